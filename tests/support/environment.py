@@ -1,0 +1,45 @@
+"""What the machine may lack: the shared recordings, and programs."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tick.config.settings import load_settings
+from tick.tools.toolbox import Toolbox
+
+SHARED = Path(__file__).resolve().parents[3] / "shared"
+
+
+def shared(relative):
+    """A path under ../shared, or a skip."""
+    path = SHARED / relative
+    if not path.exists():
+        pytest.skip(f"../shared/{relative} is absent")
+    return path
+
+
+def program(*names):
+    """The first of these programs on PATH. Without one: a skip, or in CI a failure."""
+    for name in names:
+        if path := shutil.which(name):
+            return path
+    if os.environ.get("CI") == "true":
+        pytest.fail(f"{names[0]} is not installed")
+    pytest.skip(f"{names[0]} is not installed")
+
+
+def local_settings(config=None, **variables):
+    """Settings that name no built-in endpoint."""
+    return load_settings({"builtin": False, **(config or {})}, **variables)
+
+
+async def run_tool(config, name, arguments, http=None, **variables):
+    """One tool call on a fresh Toolbox. `http` fakes the transport."""
+    async with Toolbox(local_settings(config, **variables), http) as toolbox:
+        return await toolbox.run(name, arguments)
+
+
+def check_of(result, check_id):
+    return next(check for check in result.checks if check.id == check_id)

@@ -1,0 +1,1 @@
+"""Tick tells people and agents whether a crypto token is dangerous."""

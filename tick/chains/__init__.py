@@ -1,0 +1,1 @@
+"""From a chain's bytes and logs to neutral facts."""

@@ -1,0 +1,46 @@
+"""What every chain can be asked. A read that fails raises UnreadableError."""
+
+from typing import Protocol
+
+from tick.config.chain import Chain
+from tick.domain.holders import Holders
+from tick.domain.liquidity import Liquidity
+from tick.domain.power import Powers
+from tick.domain.quote import Quote
+from tick.domain.sale import Sale
+from tick.domain.tax import Tax
+from tick.domain.token import Identity, Token
+
+
+class TokenProbe(Protocol):
+    """One look at one token. Its reads run concurrently and share what they fetch."""
+
+    @property
+    def method(self) -> str:
+        """How the facts so far were read, and what was not read."""
+
+    async def token(self) -> Token: ...
+
+    async def sale(self) -> Sale: ...
+
+    async def tax(self) -> Tax: ...
+
+    async def powers(self) -> Powers: ...
+
+    async def liquidity(self) -> Liquidity: ...
+
+    async def holders(self) -> Holders: ...
+
+    def close(self) -> None:
+        """Cancels the shared reads that are still running."""
+
+
+class ChainReader(Protocol):
+    chain: Chain
+
+    async def identify(self, address: str) -> Identity: ...
+
+    def probe(self, token: str) -> TokenProbe: ...
+
+    async def quote(self, sell: str, buy: str, amount: int) -> Quote:
+        """The best price on the venues that Tick reads itself. Either side may be NATIVE."""

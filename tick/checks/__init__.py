@@ -1,0 +1,1 @@
+"""Pure functions from facts to a Check, one a file."""

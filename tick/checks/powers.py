@@ -1,0 +1,114 @@
+"""The four checks on what someone can do to a token's holders. They share one rule."""
+
+from dataclasses import dataclass
+
+from tick.domain.check import Check, CheckKind, Confidence, Severity
+from tick.domain.figure import Figure
+from tick.domain.power import Condition, ControllerKind, Power, PowerKind, Powers
+from tick.domain.unread import Unread
+
+_RULE = (
+    "High when proven and held by a plain wallet or open to anyone; caution when only possible, "
+    "or held by a contract, multisig or program; information for an issuer's pinned asset."
+)
+MINT = CheckKind(
+    "mint",
+    "mint power",
+    f"Whether anyone can create more tokens. {_RULE}",
+    topic=r"mint(able|ing|ed|s)|mint (authority|power|function|more|new|is|was|has)"
+    r"|(can|cannot|to|t) mint"
+    r"|(fixed|capped) supply|supply (is|was|cannot|can)|inflat\w+"
+    r"|(print|create|issue)\w* (more|new)",
+)
+SEIZE = CheckKind(
+    "seize",
+    "seize power",
+    f"Whether anyone can take or burn a holder's tokens. {_RULE}",
+    topic=r"seiz\w+|confiscat\w+|claw\w* ?back|permanent delegate|(take|burn|steal) (your|\w+'s?)",
+)
+RESTRICT = CheckKind(
+    "restrict",
+    "freeze or block power",
+    f"Whether anyone can freeze, blacklist, pause or limit holders, or run code on each "
+    f"transfer. {_RULE}",
+    topic=r"freez\w+|frozen?|(black|block|white)-?list\w*|paus\w+|transfer hook|restrict\w*",
+)
+UPGRADE = CheckKind(
+    "upgrade",
+    "upgrade power",
+    f"Whether anyone can replace the token's code or rules. {_RULE}",
+    topic=r"upgrad\w+|proxy|immutable|renounc\w+|ownerless|no owner|back ?doors?",
+)
+_NOBODY = {
+    PowerKind.MINT: (MINT, "Nobody can create more tokens."),
+    PowerKind.SEIZE: (SEIZE, "Nobody can take or burn a holder's tokens."),
+    PowerKind.RESTRICT: (RESTRICT, "Nobody can freeze, block or pause holders."),
+    PowerKind.UPGRADE: (UPGRADE, "Nobody can replace this token's code."),
+}
+_MOST_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class _Finding:
+    severity: Severity
+    confidence: Confidence
+    template: str
+    figures: dict[str, Figure]
+
+
+def check_powers(powers: Powers | Unread, *, pinned: bool) -> list[Check]:
+    return [_check(kind, powers, pinned) for kind in _NOBODY]
+
+
+def describe_power(
+    power: Power, key: str, label: str, powers: Powers
+) -> tuple[str, dict[str, Figure]]:
+    """A sentence on who can do what, with the controller's address under `key`."""
+    verb = "can" if power.confidence is Confidence.PROVEN else "may be able to"
+    who = power.controller.kind.capitalize()
+    if power.controller.address is None:
+        return f"{who} {verb} {power.action}.", {}
+    figure = Figure.address(label, power.controller.address, powers.source)
+    return f"{who} ({{{key}}}) {verb} {power.action}.", {key: figure}
+
+
+def _check(kind: PowerKind, powers: Powers | Unread, pinned: bool) -> Check:
+    check, nobody = _NOBODY[kind]
+    if isinstance(powers, Unread):
+        return check.unknown(powers)
+    findings = [_in_force(condition) for condition in powers.conditions if condition.kind is kind]
+    held = sorted((power for power in powers.found if power.kind is kind), key=_gravity)
+    for number, power in enumerate(held[:_MOST_SHOWN]):
+        key = f"{kind}_controller" + (f"_{number + 1}" if number else "")
+        template, figures = describe_power(power, key, f"{check.title.capitalize()} holder", powers)
+        findings.append(_Finding(_severity(power), power.confidence, template, figures))
+    if not findings:
+        return check.unknown(powers.unread[kind]) if kind in powers.unread else check.clear(nobody)
+
+    findings.sort(key=lambda finding: -finding.severity.rank)
+    template = " ".join(finding.template for finding in findings)
+    figures = {
+        key: figure.flagged(not pinned)
+        for finding in findings
+        for key, figure in finding.figures.items()
+    }
+    if pinned:
+        template += " That is usual for an issuer's own asset."
+    severity = Severity.INFO if pinned else findings[0].severity
+    return check.found(severity, findings[0].confidence, template, figures)
+
+
+def _severity(power: Power) -> Severity:
+    unchecked = power.controller.kind in (ControllerKind.WALLET, ControllerKind.ANYONE)
+    return (
+        Severity.HIGH if unchecked and power.confidence is Confidence.PROVEN else Severity.CAUTION
+    )
+
+
+def _gravity(power: Power) -> tuple[int, bool]:
+    return -_severity(power).rank, power.confidence is not Confidence.PROVEN
+
+
+def _in_force(condition: Condition) -> _Finding:
+    severity = Severity.HIGH if condition.blocks_holders else Severity.CAUTION
+    return _Finding(severity, condition.confidence, condition.statement, {})

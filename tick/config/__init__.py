@@ -1,0 +1,1 @@
+"""Settings, and the built-in chains as data."""

@@ -1,0 +1,65 @@
+"""A chain as a data entry."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from tick.config.fields import EvmAddress, SecretUrl, Section, canonical_address
+from tick.domain.token import PinnedAsset
+
+SOLANA = "solana"
+_Address = Annotated[str, AfterValidator(canonical_address)]
+
+
+class Venue(Section):
+    kind: Literal["uniswap_v2"]
+    name: str | None = None
+    factory: EvmAddress
+    router: EvmAddress
+
+
+class Pinned(Section):
+    address: _Address
+    symbol: str
+    name: str | None = None
+    issuer: str | None = None
+    decimals: int | None = None
+
+
+class Chain(Section):
+    name: str
+    title: str
+    aliases: tuple[str, ...] = ()
+    """Other names that people and links use for it."""
+    chain_id: int | None = None
+    rpc_url: Annotated[
+        tuple[SecretUrl, ...], BeforeValidator(lambda url: [url] if isinstance(url, str) else url)
+    ] = ()
+    """One URL, or several to be tried in order."""
+    requests_per_second: float = Field(default=0, ge=0)
+    batch_size: int = Field(default=25, ge=1)
+    native_symbol: str = "ETH"
+    wrapped_native: _Address | None = None
+    stablecoins: tuple[_Address, ...] = ()
+    pinned: tuple[Pinned, ...] = ()
+    venues: tuple[Venue, ...] = ()
+
+    @model_validator(mode="after")
+    def _evm_chains_have_an_id(self) -> Self:
+        if self.family == "evm" and self.chain_id is None:
+            raise ValueError("an EVM chain needs a chain_id")
+        return self
+
+    @property
+    def family(self) -> Literal["solana", "evm"]:
+        return "solana" if self.name == SOLANA else "evm"
+
+    @property
+    def quote_assets(self) -> tuple[str, ...]:
+        return (*filter(None, [self.wrapped_native]), *self.stablecoins)
+
+    def pinned_asset(self, address: str) -> PinnedAsset | None:
+        for asset in self.pinned:
+            if asset.address == address:
+                return PinnedAsset(**asset.model_dump())
+        return PinnedAsset(address) if address in self.quote_assets else None

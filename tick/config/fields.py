@@ -1,0 +1,38 @@
+"""Field types that the sections of the configuration share."""
+
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, HttpUrl, SecretStr
+
+_EVM_ADDRESS = r"0[xX][0-9a-fA-F]{40}"
+_SOLANA_ADDRESS = r"[1-9A-HJ-NP-Za-km-z]{32,44}"
+
+
+class Section(BaseModel):
+    # Inputs stay out of error messages because URLs hold keys.
+    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
+
+
+def canonical_address(text: str) -> str:
+    """Tick holds every EVM address in lower case."""
+    return text if re.fullmatch(_SOLANA_ADDRESS, text) else _evm_address(text)
+
+
+def _evm_address(text: str) -> str:
+    if not re.fullmatch(_EVM_ADDRESS, text):
+        raise ValueError("not a whole address")
+    return text.lower()
+
+
+def _http_url(url: SecretStr) -> SecretStr:
+    text = url.get_secret_value().strip()
+    try:
+        HttpUrl(text)
+    except ValueError:
+        raise ValueError("not an http or https URL") from None
+    return SecretStr(text)
+
+
+EvmAddress = Annotated[str, AfterValidator(_evm_address)]
+SecretUrl = Annotated[SecretStr, AfterValidator(_http_url)]

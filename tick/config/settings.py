@@ -1,0 +1,138 @@
+"""Everything an operator can set: the environment, and the TOML file that it names."""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from tick.config.chain import SOLANA, Chain
+from tick.config.fields import SecretUrl, Section
+
+_Key = Annotated[SecretStr | None, BeforeValidator(lambda key: (key or "").strip() or None)]
+
+
+class ConfigError(Exception):
+    """The configuration cannot be used. The message names the field and never its value."""
+
+
+class Environment(BaseSettings):
+    model_config = SettingsConfigDict(frozen=True, env_ignore_empty=True, hide_input_in_errors=True)
+
+    anthropic_api_key: _Key = None
+    anthropic_base_url: SecretUrl | None = None
+    tick_model: str = "claude-haiku-5-5"
+    helius_api_key: _Key = None
+    zerox_api_key: _Key = None
+    jupiter_api_key: _Key = None
+    blockscout_api_key: _Key = None
+    tick_store: str | None = None
+    tick_config: Path | None = None
+
+
+class Limits(Section):
+    requests_per_minute: int = Field(default=120, ge=0)
+
+
+class Service(Section):
+    url: SecretUrl | None = None
+    requests_per_second: float = Field(default=0, ge=0)
+
+
+class Settings(Section):
+    environment: Environment
+    builtin: bool = True
+    limits: Limits = Limits()
+    chains: dict[str, Chain]
+    """Every known chain. Only those with an `rpc_url` can be read."""
+    sources: dict[str, Service]
+
+    def chain_named(self, text: str) -> Chain | None:
+        wanted = _plain(text)
+        if wanted in self.chains:
+            return self.chains[wanted]
+        for chain in sorted(self.chains.values(), key=lambda chain: not chain.rpc_url):
+            names = (chain.name, chain.title, *chain.aliases, str(chain.chain_id or chain.name))
+            if wanted in map(_plain, names):
+                return chain
+        return None
+
+
+def load_settings(config: Mapping[str, Any] | None = None, **overrides: Any) -> Settings:
+    """`config` stands in for the file that TICK_CONFIG names, `overrides` for variables."""
+    try:
+        environment = Environment(**overrides)
+        own = _read(environment.tick_config) if config is None else config
+        return Settings.model_validate(_layered(own, environment))
+    except ValidationError as error:
+        faults = (f"{'.'.join(map(str, f['loc']))}: {f['msg']}" for f in error.errors())
+        raise ConfigError("Bad configuration: " + "; ".join(faults)) from None
+
+
+def _read(path: Path | None) -> dict[str, Any]:
+    if path is None:
+        return {}
+    try:
+        return tomllib.loads(path.expanduser().read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise ConfigError(f"Cannot read {path} as UTF-8 TOML: {error}") from None
+
+
+def _layered(own: Mapping[str, Any], environment: Environment) -> dict[str, Any]:
+    """The operator's entries over the built-in ones, field by field."""
+    chains = {
+        name: entry | {"pinned": _builtin("pinned").get(name, [])}
+        for name, entry in _builtin("chains").items()
+    }
+    sources = dict(_builtin("sources"))
+    if not _Switches.model_validate(own).builtin:
+        chains = {name: entry | {"rpc_url": []} for name, entry in chains.items()}
+        sources = {name: entry | {"url": None} for name, entry in sources.items()}
+
+    for name, entry in own.get("sources", {}).items():
+        if name not in sources:
+            raise ConfigError(f"Bad configuration: sources.{name} is none of {', '.join(sources)}")
+        sources[name] = sources[name] | entry
+    if environment.helius_api_key and sources["helius"]["url"]:
+        chains[SOLANA] |= _through_helius(sources["helius"], environment.helius_api_key)
+    for title, entry in own.get("chains", {}).items():
+        name = title.lower()
+        if name not in chains and not entry.get("rpc_url"):
+            raise ConfigError(f"Bad configuration: chains.{title} is new, so it needs an rpc_url")
+        # A public endpoint's rate says nothing about the operator's own node.
+        own_node = {"requests_per_second": 0} if "rpc_url" in entry else {}
+        chains[name] = chains.get(name, {"title": title}) | own_node | entry
+
+    named = {name: entry | {"name": name} for name, entry in chains.items()}
+    return {**own, "environment": environment, "chains": named, "sources": sources}
+
+
+class _Switches(Section):
+    """The parts of the file that layering depends on, checked before it."""
+
+    model_config = Section.model_config | {"extra": "ignore"}
+
+    builtin: bool = True
+    chains: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    sources: dict[str, dict[str, Any]] = Field(default_factory=dict)
+
+
+def _through_helius(helius: Mapping[str, Any], key: SecretStr) -> dict[str, Any]:
+    return {
+        "rpc_url": f"{str(helius['url']).rstrip('/')}/?api-key={key.get_secret_value()}",
+        "requests_per_second": helius["requests_per_second"],
+    }
+
+
+@cache
+def _builtin(name: str) -> dict[str, Any]:
+    return tomllib.loads((files("tick.config") / "builtin" / f"{name}.toml").read_text("utf-8"))
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name.lower())

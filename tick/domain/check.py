@@ -1,0 +1,101 @@
+"""One question about a subject, and how it came out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+from pydantic import computed_field
+
+from tick.domain.figure import Figure
+from tick.domain.sentence import Wording
+from tick.domain.unread import Unread
+
+
+class Status(StrEnum):
+    FOUND = "found"
+    CLEAR = "clear"
+    UNKNOWN = "unknown"
+    NOT_APPLICABLE = "not_applicable"
+
+
+class Severity(StrEnum):
+    INFO = "info"
+    CAUTION = "caution"
+    HIGH = "high"
+
+    @property
+    def rank(self) -> int:
+        return list(Severity).index(self)
+
+
+class Confidence(StrEnum):
+    PROVEN = "proven"
+    POSSIBLE = "possible"
+
+
+class Check(Wording):
+    id: str
+    title: str
+    status: Status
+    severity: Severity | None = None
+    confidence: Confidence | None = None
+    cause: str | None = None
+    remedy: str | None = None
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def summary(self) -> str:
+        return str(self)
+
+    @property
+    def is_warning(self) -> bool:
+        return self.severity in (Severity.CAUTION, Severity.HIGH)
+
+
+@dataclass(frozen=True)
+class CheckKind:
+    """A check's declaration: it makes the check's outcomes and feeds the guard and the docs."""
+
+    id: str
+    title: str
+    """A noun phrase in lower case that fits "Not checked: ...", such as "mint power"."""
+    about: str
+    """For the docs: what it looks at, and when it is caution or high."""
+    topic: str = ""
+    """A pattern for prose on this check's topic. The model must back such prose with a key."""
+
+    def found(
+        self,
+        severity: Severity,
+        confidence: Confidence,
+        template: str,
+        figures: Mapping[str, Figure] | None = None,
+    ) -> Check:
+        """The first figure marked `bad` becomes the finding's fact row."""
+        return self._outcome(
+            Status.FOUND, template, figures, severity=severity, confidence=confidence
+        )
+
+    def clear(self, template: str, figures: Mapping[str, Figure] | None = None) -> Check:
+        return self._outcome(Status.CLEAR, template, figures)
+
+    def not_applicable(self, template: str, figures: Mapping[str, Figure] | None = None) -> Check:
+        return self._outcome(Status.NOT_APPLICABLE, template, figures)
+
+    def unknown(
+        self, unread: Unread, known: str = "", figures: Mapping[str, Figure] | None = None
+    ) -> Check:
+        """`known` is a sentence on the part that was read."""
+        verdict = "The rest is unknown" if known else f"{self.title.capitalize()} is unknown"
+        template = f"{known} {verdict}: {unread.cause}. {unread.remedy}".strip()
+        return self._outcome(
+            Status.UNKNOWN, template, figures, cause=unread.cause, remedy=unread.remedy
+        )
+
+    def _outcome(
+        self, status: Status, template: str, figures: Mapping[str, Figure] | None, **more: str
+    ) -> Check:
+        return Check.model_validate(
+            {"id": self.id, "title": self.title, "status": status, "template": template}
+            | {"figures": figures or {}, **more}
+        )

@@ -1,0 +1,90 @@
+"""The one formatter. A value is rounded here, once, and nowhere else."""
+
+from datetime import UTC, datetime
+from decimal import ROUND_HALF_UP, Context, Decimal
+
+import regex
+
+NAME_LENGTH = 32
+_WIDE = Context(prec=400, rounding=ROUND_HALF_UP)
+_SCALES = (("T", 12), ("B", 9), ("M", 6))
+_SPANS = (("year", 365 * 86_400), ("day", 86_400), ("hour", 3_600), ("minute", 60))
+# Controls, direction overrides and zero-width characters can rewrite a terminal or a sentence.
+_UNPRINTABLE = regex.compile(r"[\p{C}\p{Default_Ignorable_Code_Point}]")
+_QUOTES = regex.compile(r"[\p{Quotation_Mark}--']", regex.VERSION1)
+
+
+def percent(value: Decimal, *, precise: bool = False) -> str:
+    """Never 100% for less than all, and never 0% for more than nothing."""
+    if precise:
+        shown = _significant(value, 6)
+    elif 0 < abs(value) < Decimal("0.1"):
+        return "<0.1%" if value > 0 else ">-0.1%"
+    else:
+        shown = _places(value, 2 if abs(value) < 10 else 1)
+    if abs(shown) == 100 and abs(value) < 100:
+        return ">99.9%" if value > 0 else "<-99.9%"
+    return f"{_trimmed(shown)}%"
+
+
+def usd(value: Decimal, *, precise: bool = False) -> str:
+    digits = number(value.copy_abs(), precise=precise)
+    if regex.fullmatch(r"[\d,]+\.\d", digits):
+        digits += "0"
+    return f"{'-' if value < 0 else ''}${digits}"
+
+
+def number(value: Decimal, *, precise: bool = False) -> str:
+    size = value.copy_abs()
+    if size and not Decimal("1e-18") <= size < Decimal("1e18"):
+        return f"{_significant(value, 3).normalize():e}"
+    if precise:
+        return _trimmed(_places(value, 2) if size >= 1_000 else _significant(value, 6))
+    if size < 1:
+        return _trimmed(_significant(value, 3))
+    if size < Decimal("999999.5"):
+        return _trimmed(_places(value, 2 if size < 10_000 else 0))
+    rounded = _significant(value, 3)
+    suffix, power = next(scale for scale in _SCALES if rounded.adjusted() >= scale[1])
+    return _trimmed(rounded.scaleb(-power)) + suffix
+
+
+def duration(seconds: Decimal) -> str:
+    name, span = next((span for span in _SPANS if seconds >= 2 * span[1]), ("second", 1))
+    whole = int(seconds // span)
+    if seconds and not whole:
+        return "<1 second"
+    return f"{whole:,} {name}{'' if whole == 1 else 's'}"
+
+
+def moment(time: datetime) -> str:
+    return time.astimezone(UTC).strftime("%Y-%m-%d %H:%M UTC")
+
+
+def address(text: str) -> str:
+    """Six characters at each end: look-alike addresses are made to match three or four."""
+    head = 8 if text.startswith("0x") else 6
+    return text if len(text) <= head + 8 else f"{text[:head]}…{text[-6:]}"
+
+
+def printable(text: str, length: int = 200) -> str:
+    """Foreign text as one bounded line with nothing that a terminal or a page would act on."""
+    line = _UNPRINTABLE.sub("", " ".join(text[: length * 4].split()))
+    return line if len(line) <= length else line[: length - 1] + "…"
+
+
+def quoted(text: str) -> str:
+    """Inner quotes are replaced so that a name cannot end its own quotation."""
+    return "“" + _QUOTES.sub("'", printable(text, NAME_LENGTH)) + "”"
+
+
+def _places(value: Decimal, places: int) -> Decimal:
+    return value.quantize(Decimal(1).scaleb(-places), context=_WIDE)
+
+
+def _significant(value: Decimal, digits: int) -> Decimal:
+    return Context(prec=digits, rounding=ROUND_HALF_UP).plus(value)
+
+
+def _trimmed(value: Decimal) -> str:
+    return f"{value.normalize(_WIDE):,f}" if value else "0"

@@ -1,0 +1,42 @@
+"""The closed list of verdicts."""
+
+from collections.abc import Collection, Iterable, Sequence
+from enum import StrEnum
+
+from tick.domain.check import Check, Severity, Status
+
+
+class Stamp(StrEnum):
+    """Worst first."""
+
+    FLAGGED = "FLAGGED"
+    WASH = "WASH"
+    CAREFUL = "CAREFUL"
+    NOT_YET = "NOT YET"
+    OPERATOR = "OPERATOR"
+    LOOKS_OK = "LOOKS OK"
+    PASSED = "PASSED"
+
+
+def worst(stamps: Iterable[Stamp | None]) -> Stamp | None:
+    return min(filter(None, stamps), key=list(Stamp).index, default=None)
+
+
+def unknown_core(checks: Sequence[Check], core: Collection[str]) -> list[str]:
+    """A core check that is missing counts as unknown."""
+    decided = {check.id for check in checks if check.status is not Status.UNKNOWN}
+    return [check_id for check_id in core if check_id not in decided]
+
+
+def risk_stamp(checks: Sequence[Check], core: Collection[str], *, complete: bool) -> Stamp | None:
+    """The stamp of a token or wallet. Without core checks a tool can warn but never clear."""
+    severities = {check.severity for check in checks}
+    unknown = unknown_core(checks, core)
+    if Severity.HIGH in severities:
+        return Stamp.FLAGGED
+    # CAREFUL would imply that the token can at least be sold.
+    if Severity.CAUTION in severities and "sell" not in unknown:
+        return Stamp.CAREFUL
+    if not core:
+        return None
+    return Stamp.NOT_YET if unknown or not complete else Stamp.LOOKS_OK

@@ -1,0 +1,1 @@
+"""Reads that tools share, on any chain."""

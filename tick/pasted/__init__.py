@@ -1,0 +1,1 @@
+"""Addresses, links and secrets in text as people paste it."""

@@ -1,0 +1,1 @@
+"""Local chains with planted scenarios, for the demo and the tests."""

@@ -1,0 +1,1 @@
+"""One typed client per upstream, over one transport."""

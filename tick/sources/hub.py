@@ -1,0 +1,40 @@
+"""The upstream clients of one running Tick, each made on first use."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+from tick.config.settings import Settings
+from tick.domain.unread import UnreadableError
+from tick.sources.transport import Transport, Upstream
+
+T = TypeVar("T")
+
+
+class Sources:
+    def __init__(self, settings: Settings, transport: Transport) -> None:
+        self.settings = settings
+        self.transport = transport
+        self._clients: dict[object, Any] = {}
+
+    def client(self, kind: Callable[["Sources"], T]) -> T:
+        """The one instance of a client class, so that its caches and limits are shared."""
+        if kind not in self._clients:
+            self._clients[kind] = kind(self)
+        client: T = self._clients[kind]
+        return client
+
+    def has(self, name: str) -> bool:
+        return self.settings.sources[name].url is not None
+
+    def upstream(self, name: str, title: str, headers: Mapping[str, str] | None = None) -> Upstream:
+        service = self.settings.sources[name]
+        if service.url is None:
+            raise UnreadableError(
+                f"{title} is switched off", f"The operator can give sources.{name} a url."
+            )
+        return Upstream(
+            title,
+            service.url.get_secret_value(),
+            service.requests_per_second,
+            tuple((headers or {}).items()),
+        )

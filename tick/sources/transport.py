@@ -1,0 +1,179 @@
+"""The one way out to an upstream: time and size limits, retry, rate limit, cache, no leaks."""
+
+import asyncio
+import json
+import logging
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import cached_property
+from typing import Any, TypeVar
+
+import httpx
+import tenacity
+from aiolimiter import AsyncLimiter
+from async_lru import alru_cache
+
+from tick.domain.unread import RETRY, UnreadableError
+
+T = TypeVar("T")
+
+MAX_REPLY_BYTES = 32 * 2**20
+_REQUEST_SECONDS = 6
+_ATTEMPTS = 3
+_LONGEST_WAIT_SECONDS = 4
+_BACKOFF = tenacity.wait_exponential_jitter(0.1, jitter=0.1)
+
+# httpx logs each request's URL, and upstream keys sit in URLs.
+logging.getLogger("httpx").addFilter(lambda _: False)
+
+
+class UpstreamError(UnreadableError):
+    """Holds only code-written words: never a URL, and nothing that the upstream said."""
+
+    def __init__(self, cause: str, remedy: str = RETRY, *, retry_in: float | None = None) -> None:
+        super().__init__(cause, remedy)
+        self.retry_in = retry_in
+        """Seconds until another attempt is worth making; None if it never is."""
+
+
+@dataclass(frozen=True)
+class Upstream:
+    title: str
+    """How a sentence names it: "the RPC node", "Jupiter"."""
+    url: str = field(repr=False)
+    requests_per_second: float = 0
+    headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+
+
+@dataclass(frozen=True)
+class Request:
+    upstream: Upstream
+    path: str = ""
+    query: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    body: str | None = None
+    """JSON text to POST; None makes it a GET."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    upstream: Upstream
+    status: int
+    headers: httpx.Headers = field(repr=False)
+    body: bytes = field(repr=False)
+
+    def json(self) -> Any:
+        return json.loads(self.body, parse_float=Decimal)
+
+    def raise_for_status(self) -> None:
+        title = self.upstream.title
+        if self.status == 429:
+            wait = self.headers.get("retry-after", "")
+            raise UpstreamError(
+                f"{title} is limiting requests", retry_in=int(wait) if wait.isdecimal() else 0
+            )
+        if self.status >= 500:
+            raise UpstreamError(f"{title} is failing", retry_in=0)
+        if self.status in (401, 402, 403):
+            raise UpstreamError(
+                f"{title} refused access", "The operator should check its key and plan."
+            )
+        if self.status >= 300:
+            raise UpstreamError(f"{title} refused the request")
+
+
+class Transport:
+    def __init__(self, http: httpx.AsyncBaseTransport | None = None) -> None:
+        self._http = http
+        self._limiters: dict[Upstream, AsyncLimiter] = {}
+        self._caches: dict[float, Callable[..., Awaitable[Any]]] = {}
+
+    async def fetch(
+        self, request: Request, parse: Callable[[Reply], T], *, cache_seconds: float = 0
+    ) -> T:
+        """`parse` sees every status, since error bodies carry meaning, and raises UpstreamError
+        or lets a shape error escape. Only parsed values are cached, keyed by request and
+        `parse`, and concurrent callers of a cached request share one flight."""
+        if not cache_seconds:
+            return await self._fetch(request, parse)
+        if cache_seconds not in self._caches:
+            self._caches[cache_seconds] = alru_cache(maxsize=1024, ttl=cache_seconds)(self._fetch)
+        parsed: T = await self._caches[cache_seconds](request, parse)
+        return parsed
+
+    async def aclose(self) -> None:
+        if "_client" in vars(self):
+            await self._client.aclose()
+
+    @cached_property
+    def _client(self) -> httpx.AsyncClient:
+        return httpx.AsyncClient(
+            transport=self._http,
+            timeout=None,
+            headers={"user-agent": "tick-agent", "content-type": "application/json"},
+        )
+
+    async def _fetch(self, request: Request, parse: Callable[[Reply], T]) -> T:
+        retrying = tenacity.AsyncRetrying(
+            retry=tenacity.retry_if_exception(_worth_retrying),
+            stop=tenacity.stop_after_attempt(_ATTEMPTS),
+            wait=_wait,
+            reraise=True,
+        )
+        return await retrying(self._attempt, request, parse)
+
+    async def _attempt(self, request: Request, parse: Callable[[Reply], T]) -> T:
+        title = request.upstream.title
+        await self._wait_for_turn(request.upstream)
+        try:
+            async with asyncio.timeout(_REQUEST_SECONDS):
+                reply = await self._send(request)
+            return parse(reply)
+        except TimeoutError:
+            failure = UpstreamError(f"{title} did not answer in time")
+        except (httpx.HTTPError, httpx.InvalidURL):
+            failure = UpstreamError(f"{title} could not be reached", retry_in=0)
+        except (ValueError, LookupError, TypeError, ArithmeticError, RecursionError):
+            failure = misshapen(title)
+        # Raised out here so that the original, which holds the URL, is not chained to it.
+        raise failure
+
+    async def _wait_for_turn(self, upstream: Upstream) -> None:
+        if rate := upstream.requests_per_second:
+            if upstream not in self._limiters:
+                burst = max(rate, 4)
+                self._limiters[upstream] = AsyncLimiter(burst, burst / rate)
+            await self._limiters[upstream].acquire()
+
+    async def _send(self, request: Request) -> Reply:
+        upstream = request.upstream
+        url = httpx.URL(upstream.url)
+        if request.path:
+            url = url.copy_with(path=url.path.rstrip("/") + request.path)
+        if request.query:
+            url = url.copy_merge_params(request.query)
+        method = "GET" if request.body is None else "POST"
+        body = bytearray()
+        async with self._client.stream(
+            method, url, content=request.body, headers=upstream.headers
+        ) as response:
+            async for chunk in response.aiter_bytes():
+                body += chunk
+                if len(body) > MAX_REPLY_BYTES:
+                    raise UpstreamError(f"{upstream.title} sent too large an answer")
+        return Reply(upstream, response.status_code, response.headers, bytes(body))
+
+
+def misshapen(title: str) -> UpstreamError:
+    return UpstreamError(f"{title} sent an answer that Tick cannot read")
+
+
+def _worth_retrying(error: BaseException) -> bool:
+    retry_in = error.retry_in if isinstance(error, UpstreamError) else None
+    return retry_in is not None and retry_in <= _LONGEST_WAIT_SECONDS
+
+
+def _wait(state: tenacity.RetryCallState) -> float:
+    error = state.outcome and state.outcome.exception()
+    asked = error.retry_in if isinstance(error, UpstreamError) else None
+    return max(asked or 0, _BACKOFF(state))

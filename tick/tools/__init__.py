@@ -1,0 +1,1 @@
+"""What the model, HTTP and the command line can call."""

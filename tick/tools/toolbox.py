@@ -1,0 +1,77 @@
+"""Runs tools by name."""
+
+from collections.abc import Callable, Mapping
+from functools import cache
+from importlib import import_module
+from pkgutil import iter_modules
+from typing import Any, Self
+
+import httpx
+from pydantic import ValidationError
+
+import tick.tools.catalog
+from tick.chains.registry import Chains
+from tick.config.settings import Settings
+from tick.domain import display
+from tick.domain.errors import InputError, NotFoundError
+from tick.domain.result import ToolResult
+from tick.gather.deadline import Deadline
+from tick.pasted.secrets import find_secret
+from tick.sources.hub import Sources
+from tick.sources.transport import Transport
+from tick.tools.declaration import Context, Tool
+
+
+@cache
+def tool_names() -> tuple[str, ...]:
+    return tuple(module.name for module in iter_modules(tick.tools.catalog.__path__))
+
+
+def tool_named(name: str) -> Tool[Any]:
+    """Imports the tool on first use, so that one command does not pay for all."""
+    if name not in tool_names():
+        raise NotFoundError("unknown_tool", f"No such tool. Tick has: {', '.join(tool_names())}.")
+    tool: Tool[Any] = import_module(f"tick.tools.catalog.{name}").TOOL
+    return tool
+
+
+def invalid_fields(error: ValidationError) -> InputError:
+    faults = (
+        f"{display.printable('.'.join(map(str, fault['loc'])), 60) or 'input'}: {fault['msg']}"
+        for fault in error.errors()[:5]
+    )
+    return InputError("invalid_request", "; ".join(faults))
+
+
+class Toolbox:
+    def __init__(self, settings: Settings, http: httpx.AsyncBaseTransport | None = None) -> None:
+        self.settings = settings
+        self.sources = Sources(settings, Transport(http))
+        self.chains = Chains(self.sources)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.sources.transport.aclose()
+
+    async def run(
+        self,
+        name: str,
+        arguments: Mapping[str, Any],
+        on_early: Callable[[ToolResult], None] = lambda _: None,
+    ) -> ToolResult:
+        tool = tool_named(name)
+        try:
+            parsed = tool.arguments.model_validate(arguments)
+        except ValidationError as error:
+            raise invalid_fields(error) from None
+        texts = (value for value in arguments.values() if isinstance(value, str))
+        if any(map(find_secret, texts)):
+            raise InputError(
+                "secret_withheld",
+                "That may be a private key or seed phrase, so Tick did not use it. If it is "
+                "one, treat it as exposed. Give an address instead.",
+            )
+        deadline = Deadline.after(tool.deadline_seconds)
+        return await tool.run(parsed, Context(self.sources, self.chains, deadline, on_early))
