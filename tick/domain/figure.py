@@ -64,6 +64,8 @@ class Figure(Evidence):
     unit: Unit
     source: Source
     bad: bool = False
+    assumed: bool = Field(default=False, exclude_if=lambda assumed: not assumed)
+    """An assumption given to the calculator, or a result that rests on one."""
     subject: Subject | None = Field(default=None, exclude_if=lambda subject: subject is None)
     """Set only where the figure is about something other than its result's subject."""
 

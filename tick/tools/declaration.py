@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 from pydantic import BaseModel, ConfigDict, Field
 
 from tick.chains.registry import Chains
+from tick.domain.figure import Figure
 from tick.domain.result import ToolResult
 from tick.gather.deadline import Deadline
 from tick.sources.hub import Sources
@@ -34,6 +35,8 @@ class Context:
     deadline: Deadline
     publish: Callable[[ToolResult], None]
     """Streams an early result, with `complete` false."""
+    cited: Callable[[str], Figure | None] | None
+    """Resolves a ledger key. None outside a chat."""
 
 
 A = TypeVar("A", bound=Arguments)

@@ -14,6 +14,7 @@ from tick.chains.registry import Chains
 from tick.config.settings import Settings
 from tick.domain import display
 from tick.domain.errors import InputError, NotFoundError
+from tick.domain.figure import Figure
 from tick.domain.result import ToolResult
 from tick.gather.deadline import Deadline
 from tick.pasted.secrets import find_secret
@@ -60,6 +61,7 @@ class Toolbox:
         name: str,
         arguments: Mapping[str, Any],
         on_early: Callable[[ToolResult], None] = lambda _: None,
+        cited: Callable[[str], Figure | None] | None = None,
     ) -> ToolResult:
         tool = tool_named(name)
         try:
@@ -74,4 +76,4 @@ class Toolbox:
                 "one, treat it as exposed. Give an address instead.",
             )
         deadline = Deadline.after(tool.deadline_seconds)
-        return await tool.run(parsed, Context(self.sources, self.chains, deadline, on_early))
+        return await tool.run(parsed, Context(self.sources, self.chains, deadline, on_early, cited))
