@@ -37,6 +37,7 @@ class Environment(BaseSettings):
 
 class Limits(Section):
     requests_per_minute: int = Field(default=120, ge=0)
+    model_seconds: float = Field(default=30, gt=0)
 
 
 class Service(Section):

@@ -21,3 +21,7 @@ class NotFoundError(InputError):
 
 class TooLargeError(InputError):
     """Past a stated limit of size."""
+
+
+class MalformedError(InputError):
+    """Not the JSON that was asked for."""

@@ -7,12 +7,10 @@ from pkgutil import iter_modules
 from typing import Any, Self
 
 import httpx
-from pydantic import ValidationError
 
 import tick.tools.catalog
 from tick.chains.registry import Chains
 from tick.config.settings import Settings
-from tick.domain import display
 from tick.domain.errors import InputError, NotFoundError
 from tick.domain.figure import Figure
 from tick.domain.result import ToolResult
@@ -20,6 +18,7 @@ from tick.gather.deadline import Deadline
 from tick.pasted.secrets import find_secret
 from tick.sources.hub import Sources
 from tick.sources.transport import Transport
+from tick.tools.arguments import validated
 from tick.tools.declaration import Context, Tool
 
 
@@ -34,14 +33,6 @@ def tool_named(name: str) -> Tool[Any]:
         raise NotFoundError("unknown_tool", f"No such tool. Tick has: {', '.join(tool_names())}.")
     tool: Tool[Any] = import_module(f"tick.tools.catalog.{name}").TOOL
     return tool
-
-
-def invalid_fields(error: ValidationError) -> InputError:
-    faults = (
-        f"{display.printable('.'.join(map(str, fault['loc'])), 60) or 'input'}: {fault['msg']}"
-        for fault in error.errors()[:5]
-    )
-    return InputError("invalid_request", "; ".join(faults))
 
 
 class Toolbox:
@@ -64,10 +55,7 @@ class Toolbox:
         cited: Callable[[str], Figure | None] | None = None,
     ) -> ToolResult:
         tool = tool_named(name)
-        try:
-            parsed = tool.arguments.model_validate(arguments)
-        except ValidationError as error:
-            raise invalid_fields(error) from None
+        parsed = validated(tool.arguments, arguments)
         texts = (value for value in arguments.values() if isinstance(value, str))
         if any(map(find_secret, texts)):
             raise InputError(

@@ -1,0 +1,194 @@
+"""One turn: screen, route, head start, model or narrator, compose, store."""
+
+import secrets
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+from tick.agent import knowledge, topics, transcript
+from tick.agent.calls import CALLS_A_ROUND, Calls
+from tick.agent.compose import compose
+from tick.agent.events import Emit
+from tick.agent.given import enter_given
+from tick.agent.guard.review import review
+from tick.agent.ledger import Finding, Ledger, Piece
+from tick.agent.loop import converse
+from tick.agent.narrator import SECRET_REPLIES, narrate
+from tick.agent.phrasing import Body, Phrasing
+from tick.agent.routing import Kind, Route, route, token_check
+from tick.checks.thresholds import method_figures
+from tick.config.settings import Settings
+from tick.domain.answer import Answer, ModelRequest, Turn
+from tick.domain.errors import InputError, NotFoundError, TooLargeError
+from tick.gather.locate import SeveralTokensError
+from tick.pasted.addresses import find_addresses
+from tick.pasted.secrets import find_secret
+from tick.store.sqlite import Store, open_store
+from tick.tools.toolbox import Toolbox
+
+if TYPE_CHECKING:
+    from tick.agent.model import Model
+
+MESSAGE_LENGTH = 4_000
+TURNS_REMEMBERED = 20
+_WITHHELD = "[withheld: it may have held a secret]"
+_MAY_BE_DATED = "This is general knowledge and may be out of date."
+
+
+@dataclass(frozen=True)
+class Question:
+    """A message that has been accepted, in its conversation."""
+
+    message: str
+    conversation_id: str
+    history: Sequence[Turn]
+
+
+@dataclass(frozen=True)
+class Agent:
+    toolbox: Toolbox
+    store: Store
+    model: "Model | None"
+
+    async def accept(self, message: str, conversation_id: str | None = None) -> Question:
+        """Every refusal comes from here, before anything is streamed."""
+        if len(message) > MESSAGE_LENGTH:
+            raise TooLargeError(
+                "message_too_long", f"A message has at most {MESSAGE_LENGTH:,} characters."
+            )
+        if not message.strip():
+            raise InputError("empty_message", "The message is empty.")
+        message = message.encode(errors="replace").decode()
+        if not conversation_id:
+            return Question(message, _unguessable_id(), ())
+        if history := await self.store.recent_turns(conversation_id, TURNS_REMEMBERED):
+            return Question(message, conversation_id, history)
+        raise NotFoundError(
+            "unknown_conversation", "No such conversation. Leave conversation_id out to start one."
+        )
+
+    async def answer(self, question: Question, emit: Emit = lambda _: None) -> Answer:
+        turn = await _Answering(self, question, emit).run()
+        await self.store.save(turn)
+        return turn.answer
+
+
+class _Answering:
+    def __init__(self, agent: Agent, question: Question, emit: Emit) -> None:
+        self._agent, self._question = agent, question
+        self._asked_at = datetime.now(UTC)
+        self._ledger = Ledger()
+        earlier = {call.id: call for turn in question.history for call in turn.calls}
+        numbers = sorted(int(call_id[1:]) for call_id in earlier)
+        for number in numbers:
+            self._ledger.record(earlier[f"r{number}"], earlier=True)
+        self._calls = Calls(agent.toolbox, self._ledger, emit, max(numbers, default=0))
+        self._phrasing = Phrasing(self._ledger, agent.toolbox.settings.chains)
+        self._remarks: list[list[Piece]] = []
+        self._requests: list[ModelRequest] = []
+
+    async def run(self) -> Turn:
+        message = self._question.message
+        if secret := find_secret(message):
+            return self._turn(_WITHHELD, Kind.SECRET, Body([SECRET_REPLIES[secret]]))
+        pasted = find_addresses(message)
+        given = enter_given(pasted, "user", self._ledger)
+        for back, turn in enumerate(reversed(self._question.history), 1):
+            earlier = enter_given(find_addresses(turn.message), f"earlier{back}", self._ledger)
+            given += earlier if back <= CALLS_A_ROUND else []
+        given += self._ledger.add("method", method_figures())
+        way = route(pasted, self._last_shown(), self._agent.toolbox.settings)
+        self._remarks = [self._ledger.remark(remark) for remark in way.remarks]
+        await self._head_start(way)
+
+        if (model := self._agent.model) and self._is_for_a_model(way):
+            earlier_results = [finding for finding in self._ledger.current if finding.earlier]
+            earlier_results.sort(key=lambda finding: finding in way.reused)
+            messages = transcript.opening(self._question.history, earlier_results, message, given)
+            body, self._requests = await converse(
+                model,
+                messages + transcript.made_by_code(self._calls.outcomes),
+                self._calls,
+                lambda text: review(text, self._ledger, self._phrasing, self._evidence(way)),
+                may_call_tools=way.kind is not Kind.CONVERSATION,
+            )
+            if body:
+                if way.kind is Kind.CONVERSATION:
+                    self._remarks.append([_MAY_BE_DATED])
+                return self._turn(message, way.kind, body, by_model=True)
+        return self._turn(message, way.kind, narrate(way, self._evidence(way), self._phrasing))
+
+    async def _head_start(self, way: Route) -> None:
+        if not way.wanted:
+            return
+        candidates = []
+        for outcome in await self._calls.run_round(way.wanted):
+            if isinstance(outcome.error, SeveralTokensError):
+                candidates += outcome.error.candidates
+            if outcome.error:
+                self._remarks.append(self._ledger.remark(outcome.error.sentence))
+        # A chat can show a stamp for each, where one tool call can only ask which.
+        if 0 < len(candidates) <= CALLS_A_ROUND:
+            await self._calls.run_round([token_check(token, chain) for chain, token in candidates])
+
+    def _last_shown(self) -> list[Finding]:
+        for turn in reversed(self._question.history):
+            ids = {call.id for call in turn.calls}
+            if shown := [finding for finding in self._ledger.current if finding.call.id in ids]:
+                return shown
+            # After "is PEPE safe?", "it" no longer means the token checked before.
+            if turn.route in (Kind.UNCLEAR, Kind.CHECK):
+                break
+        return []
+
+    def _evidence(self, way: Route) -> list[Finding]:
+        current = self._ledger.current
+        return [*(finding for finding in way.reused if finding in current), *self._calls.findings]
+
+    def _is_for_a_model(self, way: Route) -> bool:
+        """Code alone speaks of Tick itself, of whether to buy, and of what it could not use."""
+        if way.kind is Kind.CHECK and not self._evidence(way):
+            return False
+        known = knowledge.look_up(way.words) if way.kind is Kind.CONVERSATION else None
+        by_code = way.kind is Kind.UNCLEAR or (known and known.own)
+        return not by_code and not topics.asks_for_advice(way.words)
+
+    def _turn(self, message: str, kind: Kind, body: Body, *, by_model: bool = False) -> Turn:
+        answer = compose(
+            body,
+            self._phrasing,
+            remarks=self._remarks,
+            answer_id=_unguessable_id(),
+            conversation_id=self._question.conversation_id,
+            narrator="model" if by_model else "rules",
+        )
+        rested_on = [finding.call for finding in body.evidence if finding.earlier]
+        return Turn(
+            asked_at=self._asked_at,
+            message=message,
+            route=kind,
+            answer=answer,
+            calls=[*rested_on, *(outcome.call for outcome in self._calls.outcomes)],
+            model_requests=self._requests,
+        )
+
+
+@asynccontextmanager
+async def open_agent(settings: Settings) -> AsyncIterator[Agent]:
+    async with AsyncExitStack() as stack:
+        store = await stack.enter_async_context(open_store(settings.environment.tick_store))
+        toolbox = await stack.enter_async_context(Toolbox(settings))
+        model = None
+        if key := settings.environment.anthropic_api_key:
+            # The SDK takes over a second to import.
+            from tick.agent.model import Model
+
+            model = Model(settings, key.get_secret_value())
+            stack.push_async_callback(model.aclose)
+        yield Agent(toolbox, store, model)
+
+
+def _unguessable_id() -> str:
+    return secrets.token_urlsafe(18)

@@ -1,0 +1,123 @@
+"""Runs one turn's tool calls, for the head start and for the model alike."""
+
+import asyncio
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from tick.agent.events import Emit, Status
+from tick.agent.guard.draft import KEY
+from tick.agent.ledger import Finding, Ledger
+from tick.domain.answer import Call, Refusal
+from tick.domain.errors import InputError
+from tick.domain.figure import Figure
+from tick.pasted.addresses import find_addresses
+from tick.tools.toolbox import Toolbox, tool_named
+
+CALLS_A_ROUND = 3
+MOST_ROUNDS = 4
+
+
+@dataclass(frozen=True)
+class Wanted:
+    tool: str
+    arguments: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    call: Call
+    finding: Finding | None = None
+    error: InputError | None = None
+
+
+@dataclass
+class Calls:
+    toolbox: Toolbox
+    ledger: Ledger
+    emit: Emit
+    last_number: int
+    """Of the conversation's latest call."""
+    rounds: int = 0
+    outcomes: list[Outcome] = field(default_factory=list)
+
+    async def run_round(self, wanted: Sequence[Wanted]) -> list[Outcome]:
+        """An outcome for each, in order. Those past the round's limit are refused."""
+        self.rounds += 1
+        async with asyncio.TaskGroup() as group:
+            running = [group.create_task(self._run(one)) for one in wanted[:CALLS_A_ROUND]]
+        too_many = InputError("too_many_calls", "Not run: too many calls in this round.")
+        refused = [self._refused("", one, 0, too_many) for one in wanted[CALLS_A_ROUND:]]
+        return [task.result() for task in running] + refused
+
+    @property
+    def findings(self) -> list[Finding]:
+        current = self.ledger.current
+        return [done.finding for done in self.outcomes if done.finding and done.finding in current]
+
+    async def _run(self, wanted: Wanted) -> Outcome:
+        for done in self.outcomes:
+            if (done.call.tool, done.call.arguments) == (wanted.tool, wanted.arguments):
+                return done
+        self.last_number += 1
+        call_id, started = f"r{self.last_number}", time.monotonic()
+        try:
+            tool = tool_named(wanted.tool)
+            wanted = Wanted(tool.name, self._vouched(wanted.arguments))
+            self.emit(Status(text=f"Running {tool.name.replace('_', ' ')}", tool=tool.name))
+            result = await self.toolbox.run(tool.name, wanted.arguments, self.emit, self._cited)
+        except InputError as error:
+            outcome = self._refused(call_id, wanted, _since(started), error)
+        else:
+            self.emit(result)
+            call = Call(
+                id=call_id,
+                tool=tool.name,
+                arguments=dict(wanted.arguments),
+                milliseconds=_since(started),
+                result=result,
+            )
+            outcome = Outcome(call, self.ledger.record(call))
+        self.outcomes.append(outcome)
+        return outcome
+
+    def _cited(self, key: str) -> Figure | None:
+        entry = self.ledger.citable(key)
+        return entry.figure if entry else None
+
+    def _vouched(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """An address must come from the user, from a result or from the pinned assets."""
+        vouched = dict(arguments)
+        for name, value in arguments.items():
+            if not isinstance(value, str):
+                continue
+            if (key := KEY.fullmatch(value)) and (figure := self._cited(key[1])):
+                vouched[name] = figure.value + ("%" if figure.unit == "percent" else "")
+                if figure.unit == "usd":
+                    vouched[name] = f"${figure.value}"
+            if not all(self._is_known(a.address) for a in find_addresses(vouched[name]).addresses):
+                raise InputError(
+                    "address_not_given",
+                    "That address came neither from the user nor from a result. Ask the user.",
+                )
+        return vouched
+
+    def _is_known(self, address: str) -> bool:
+        chains = self.toolbox.settings.chains.values()
+        return address in self.ledger.addresses() or any(c.pinned_asset(address) for c in chains)
+
+    @staticmethod
+    def _refused(call_id: str, wanted: Wanted, milliseconds: int, error: InputError) -> Outcome:
+        call = Call(
+            id=call_id,
+            tool=wanted.tool,
+            arguments=dict(wanted.arguments),
+            milliseconds=milliseconds,
+            error=Refusal(code=error.code, message=str(error)),
+        )
+        return Outcome(call, error=error)
+
+
+def _since(started: float) -> int:
+    return round((time.monotonic() - started) * 1000)

@@ -1,0 +1,1 @@
+"""Everything that a model writes passes through here before anyone sees it."""

@@ -1,0 +1,103 @@
+"""Prose on a check's topic must rest on that check."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import regex
+
+from tick.agent.guard.draft import GuardError
+from tick.agent.guard.prose import pattern
+from tick.agent.ledger import Entry, Finding
+from tick.checks.catalog import check_kinds
+from tick.domain.check import Check, Status
+
+_CONTRAST = regex.compile(r"[;:\u2014]|\b(?:but|though|although|while|however|except|because)\b")
+_ADMITS_UNKNOWN = pattern(
+    r"unknown|unchecked|unread|unverified|unmeasured|untested|unclear"
+    r"|(not|\w+n't|cannot|never|unable to)( (yet|be|been|able to|fully))*"
+    r" (check|read|test|measur|verif|confirm|run|know|tell|say|see|determin|look|cover|assess)\w*"
+)
+_OPEN_CLAUSE = pattern(r"(whether|if|when|unless|how (\w+ )?(the|its)|who)\b[^,;]*")
+_STATE = pattern(
+    r"(is|are|was|were|been|remains?|stays?|looks?|seems?|got|'s)( \w+ly| not| now| all| well)*"
+    r" ((un)?locked|burn(ed|t)|revoked|renounced|disabled|enabled|active|removed|pulled|fixed"
+    r"|capped|low|high|deep|thin|small|large|tiny|none|nil|off|gone|frozen|paused|distributed"
+    r"|spread|concentrated|immutable|official|genuine|authentic|(un)?taxed|tax-free|bundled"
+    r"|sellable|mintable|fine|good|healthy|ample|plentiful|absent|clear|clean)"
+    r"|(not|\w+n't) an? (honey ?pot|fake|copy\w*|proxy)|(has|have|is|are|with) no|^no|nobody can"
+    r"|no one can|(has|have|did|does)(n't| not) (sold|sell|dump)\w*|(dev|team) (sold|holds|dumped)"
+    r"|locked liquidity|(selling|sales?) works?|you can sell"
+)
+_THIS_ASSET = pattern(
+    r"(this|that|your) (token|coin|contract|one|address)|(it|this) is an? honey ?pot"
+)
+_GENERAL = pattern(
+    r"^(an?|some|many|most|any|tick|i|look|check|ask|scammers?)|means?|usually|often|typically"
+    r"|sometimes|generally|for example|such as|in general"
+)
+
+
+def checks_to_print(
+    sentence: str,
+    cited: Sequence[Entry],
+    cited_checks: Sequence[Check],
+    evidence: Sequence[Finding],
+) -> list[tuple[Finding, Check]]:
+    """The checks whose own sentences must follow this one."""
+    about = [finding for finding in evidence if any(e.finding is finding for e in cited)]
+    subjects = {finding.result.subject.identity for finding in about or evidence}
+    scope = [finding for finding in evidence if finding.result.subject.identity in subjects]
+    to_print = []
+    for check_id, topic in _topics().items():
+        parts = [part for part in _CONTRAST.split(sentence) if topic.search(part)]
+        if not parts:
+            continue
+        runs = [(f, check) for f in scope for check in f.result.checks if check.id == check_id]
+        if not runs and any(map(_is_about_an_asset, parts)):
+            raise _unbacked(check_id, "was not run")
+        for finding, check in runs:
+            if check.status is Status.UNKNOWN:
+                measured = _backs(cited, finding, check) and not any(map(_states_a_fact, parts))
+                if not measured and not all(map(_admits_unknown, parts)):
+                    raise _unbacked(check_id, "is unknown")
+            elif check not in cited_checks and not _backs(cited, finding, check):
+                to_print.append((finding, check))
+    return to_print
+
+
+def _backs(cited: Sequence[Entry], finding: Finding, check: Check) -> bool:
+    """Only its bad figures speak for a warning, and a controller's address says nothing of what
+    the controller can do."""
+    backing = {
+        finding.key(name)
+        for name, figure in check.figures.items()
+        if figure.unit != "address" and (figure.bad or not check.is_warning)
+    }
+    return any(entry.key in backing for entry in cited)
+
+
+def _states_a_fact(part: str) -> bool:
+    return bool(_STATE.search(_OPEN_CLAUSE.sub("", part).strip()))
+
+
+def _admits_unknown(part: str) -> bool:
+    return bool(_ADMITS_UNKNOWN.search(part)) and not _states_a_fact(part)
+
+
+def _is_about_an_asset(part: str) -> bool:
+    """Explaining what a honeypot is claims nothing."""
+    if _admits_unknown(part):
+        return False
+    if _THIS_ASSET.search(_OPEN_CLAUSE.sub("", part)):
+        return _states_a_fact(part) or not _GENERAL.search(part.strip())
+    return _states_a_fact(part) and not _GENERAL.search(part.strip())
+
+
+def _unbacked(check_id: str, state: str) -> GuardError:
+    title = check_kinds()[check_id].title
+    return GuardError(f"The {title} check {state}, so claim nothing about it.")
+
+
+@cache
+def _topics() -> dict[str, "regex.Pattern[str]"]:
+    return {kind.id: pattern(kind.topic) for kind in check_kinds().values() if kind.topic}

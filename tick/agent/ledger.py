@@ -1,0 +1,130 @@
+"""Every figure that an answer may show, by key. Nothing else can become a number on screen."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from tick.domain.answer import Call
+from tick.domain.check import Check
+from tick.domain.figure import METHOD, Figure, Subject
+from tick.domain.result import ToolResult
+from tick.domain.sentence import Wording
+
+
+@dataclass(frozen=True)
+class Entry:
+    key: str
+    figure: Figure
+    finding: "Finding | None" = None
+    """None for the user's own figures, method figures and those of code's remarks."""
+
+    @property
+    def subject(self) -> Subject | None:
+        return self.figure.subject or (self.finding.result.subject if self.finding else None)
+
+
+Piece = str | Entry
+"""Words, or a figure."""
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """A call's result as the ledger sees it."""
+
+    call: Call
+    result: ToolResult
+    earlier: bool
+    """From an earlier turn."""
+
+    @cached_property
+    def entries(self) -> dict[str, Entry]:
+        """Found by walking the result, so that no tool can forget to register one."""
+        keyed = ((self.key(name), figure) for name, figure in self._figures())
+        return {key: Entry(key, figure, self) for key, figure in keyed}
+
+    def key(self, name: str) -> str:
+        return f"{self.call.id}.{name}"
+
+    def check_key(self, check: Check) -> str:
+        return self.key(f"check_{check.id}")
+
+    def say(self, wording: Wording) -> list[Piece]:
+        """One of this result's own sentences."""
+        return [
+            part if isinstance(part, str) else Entry(self.key(part[0]), part[1], self)
+            for part in wording.parts()
+        ]
+
+    def _figures(self) -> Iterator[tuple[str, Figure]]:
+        subject = self.result.subject
+        if subject.address:
+            label = f"{subject.kind.capitalize()} address"
+            yield "address", Figure.address(label, subject.address, METHOD)
+        yield from self.result.figures.items()
+        for table, rows in self.result.data.items():
+            for number, row in enumerate(rows, 1):
+                for column, cell in row.items():
+                    if isinstance(cell, Figure):
+                        yield f"{table}.{number}.{column}", cell
+
+
+class Ledger:
+    def __init__(self) -> None:
+        self.findings: list[Finding] = []
+        """Oldest first, with those that a later run replaced."""
+        self._others: dict[str, Entry] = {}
+
+    def record(self, call: Call, *, earlier: bool = False) -> Finding | None:
+        if call.result is None:
+            return None
+        self.findings.append(Finding(call, call.result, earlier))
+        return self.findings[-1]
+
+    def add(self, prefix: str, figures: Mapping[str, Figure]) -> list[Entry]:
+        entries = [Entry(f"{prefix}.{name}", figure) for name, figure in figures.items()]
+        self._others |= {entry.key: entry for entry in entries}
+        return entries
+
+    def remark(self, wording: Wording) -> list[Piece]:
+        """A sentence by code that belongs to no result."""
+        prefix = f"remark{len(self._others)}"
+        self.add(prefix, wording.figures)
+        return [
+            part if isinstance(part, str) else self._others[f"{prefix}.{part[0]}"]
+            for part in wording.parts()
+        ]
+
+    @property
+    def current(self) -> list[Finding]:
+        """The newest answer to each question that was put to a tool."""
+        return list({_question(finding): finding for finding in self.findings}.values())
+
+    def entry(self, key: str) -> Entry | None:
+        call_id = key.partition(".")[0]
+        owner = next((found for found in self.findings if found.call.id == call_id), None)
+        return owner.entries.get(key) if owner else self._others.get(key)
+
+    def citable(self, key: str) -> Entry | None:
+        """What a model may cite: not a figure that has since been read again."""
+        entry = self.entry(key)
+        return entry if entry and (not entry.finding or entry.finding in self.current) else None
+
+    def check(self, key: str) -> tuple[Finding, Check] | None:
+        for finding in self.current:
+            for check in finding.result.checks:
+                if finding.check_key(check) == key:
+                    return finding, check
+        return None
+
+    def addresses(self) -> set[str]:
+        """Every address that the user gave or a result holds."""
+        entries = [*self._others.values()]
+        for finding in self.findings:
+            entries += finding.entries.values()
+        return {entry.figure.value for entry in entries if entry.figure.unit == "address"}
+
+
+def _question(finding: Finding) -> tuple[object, ...]:
+    result = finding.result
+    about = result.subject.identity if result.stamp else repr(finding.call.arguments)
+    return result.tool, about

@@ -1,0 +1,125 @@
+"""One request to a model that speaks the Messages API."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from typing import Any, cast
+
+import anthropic
+from anthropic.types import MessageParam, ToolParam
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core.core_schema import NullableSchema
+
+from tick.agent.calls import Wanted
+from tick.agent.transcript import Message
+from tick.config.settings import Settings
+from tick.domain.answer import ModelRequest
+from tick.domain.stamp import Stamp
+from tick.tools.declaration import Tool
+from tick.tools.toolbox import tool_named, tool_names
+
+_log = logging.getLogger(__name__)
+# The SDK's client logs each request's URL, and a gateway's key may sit in it.
+logging.getLogger("httpx2").addFilter(lambda _: False)
+
+UNAVAILABLE = "unavailable"
+_MOST_TOKENS = 4_096
+_STRINGS = {"type": "array", "items": {"type": "string"}}
+_REPLY_SCHEMA = {
+    "type": "object",
+    "properties": {
+        "say": {"type": "string"},
+        "stamp": {"anyOf": [{"type": "string", "enum": list(Stamp)}, {"type": "null"}]},
+        "facts": _STRINGS,
+        "follow": _STRINGS,
+    },
+    "required": ["say", "stamp", "facts", "follow"],
+    "additionalProperties": False,
+}
+
+
+@dataclass(frozen=True)
+class Reply:
+    record: ModelRequest
+    tool_uses: dict[str, Wanted]
+    """By the id that each result must quote."""
+
+
+class Model:
+    def __init__(self, settings: Settings, api_key: str) -> None:
+        environment = settings.environment
+        base_url = environment.anthropic_base_url
+        self._name = environment.tick_model
+        self._seconds = settings.limits.model_seconds
+        # No retries: the narrator answers sooner, and a turn's requests stay countable.
+        self._client = anthropic.AsyncAnthropic(
+            api_key=api_key,
+            base_url=base_url.get_secret_value() if base_url else None,
+            max_retries=0,
+        )
+        self._system = (files("tick.prompts") / "system.txt").read_text("utf-8")
+        self._tools = [_declared(tool_named(name)) for name in tool_names()]
+
+    async def aclose(self) -> None:
+        await self._client.close()
+
+    async def ask(self, messages: Sequence[Message], *, tools: bool) -> Reply:
+        """An outage is a reply whose stop reason is UNAVAILABLE."""
+        try:
+            async with asyncio.timeout(self._seconds):
+                return await self._stream(messages, tools)
+        # Whatever an endpoint sends, however misshapen, the narrator can still answer.
+        except Exception as error:
+            status = getattr(error, "status_code", "")
+            _log.warning("The model did not answer: %s %s", type(error).__name__, status)
+            return Reply(ModelRequest(stop_reason=UNAVAILABLE), {})
+
+    async def _stream(self, messages: Sequence[Message], tools: bool) -> Reply:
+        async with self._client.messages.stream(
+            model=self._name,
+            max_tokens=_MOST_TOKENS,
+            # The tools and this text never vary, so every turn shares their cache entry.
+            system=[{"type": "text", "text": self._system, "cache_control": {"type": "ephemeral"}}],
+            tools=self._tools,
+            tool_choice={"type": "auto"} if tools else {"type": "none"},
+            output_config={"format": {"type": "json_schema", "schema": _REPLY_SCHEMA}},
+            messages=cast("Sequence[MessageParam]", messages),
+        ) as stream:
+            message = await stream.get_final_message()
+        record = ModelRequest(
+            text="".join(block.text for block in message.content if block.type == "text")
+            .encode(errors="replace")
+            .decode(),
+            stop_reason=message.stop_reason or "cut_off",
+            input_tokens=message.usage.input_tokens or 0,
+            output_tokens=message.usage.output_tokens or 0,
+        )
+        uses = (block for block in message.content if block.type == "tool_use")
+        return Reply(record, {use.id: Wanted(use.name, dict(use.input)) for use in uses})
+
+
+class _OptionalWithoutNull(GenerateJsonSchema):
+    """Strict tools may hold few unions between them, and leaving a field out says the same."""
+
+    def nullable_schema(self, schema: NullableSchema) -> JsonSchemaValue:
+        return self.generate_inner(schema["schema"])
+
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False
+
+
+def _declared(tool: Tool[Any]) -> ToolParam:
+    schema = tool.arguments.model_json_schema(schema_generator=_OptionalWithoutNull)
+    for field in schema["properties"].values():
+        if field.get("default", ...) is None:
+            del field["default"]
+    declared: ToolParam = {
+        "name": tool.name,
+        "description": tool.description,
+        "input_schema": schema,
+    }
+    if any(field.get("type") == "object" for field in schema["properties"].values()):
+        return declared
+    return {**declared, "input_schema": anthropic.transform_schema(schema), "strict": True}

@@ -1,0 +1,99 @@
+"""A result as the model sees it: keyed, bounded, and free of text from chains."""
+
+import json
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from tick.agent.ledger import Entry, Finding, Piece
+from tick.domain.figure import Figure, Subject, Unit
+from tick.domain.result import Row
+
+RESULT_LENGTH = 12_000
+_PLAIN_WORD = re.compile(r"(?:[a-z]{1,5}:)?[A-Za-z][A-Za-z0-9]{0,9}")
+_PLAIN_CELL = re.compile(r"[\w .,:%+*/()-]{0,120}", re.ASCII)
+
+
+def result_view(finding: Finding) -> str:
+    """Rows are dropped until it fits, so it is always whole JSON."""
+    result = finding.result
+    own = [finding.key("address"), *map(finding.key, result.figures)]
+    view = {
+        "subject": _subject(result.subject),
+        "stamp": result.stamp,
+        "read_at": result.as_of.isoformat(),
+        "already_shown": [shown(finding.say(line)) for line in (result.headline, *result.notes)],
+        "checks": {
+            finding.check_key(check): f"[{check.severity or check.status}] "
+            + shown(finding.say(check))
+            for check in result.checks
+        },
+    }
+    figures = [finding.entries[key] for key in dict.fromkeys(own) if key in finding.entries]
+    most = max([len(figures), *map(len, result.data.values())])
+    most_figures, most_rows = len(figures), min(most, RESULT_LENGTH // 20)
+    while True:
+        tables = {
+            table: [_row(finding, f"{table}.{n}", row) for n, row in enumerate(rows[:most_rows], 1)]
+            for table, rows in result.data.items()
+        }
+        cut = {table: len(rows) - len(tables[table]) for table, rows in result.data.items()}
+        cut["figures"] = len(figures[most_figures:])
+        parts = {
+            "figures": listed(figures[:most_figures]),
+            "data": tables,
+            "rows_left_out": {table: count for table, count in cut.items() if count},
+        }
+        text = _json(view | {name: part for name, part in parts.items() if part})
+        if len(text) <= RESULT_LENGTH:
+            return text
+        fits = 0.9 * RESULT_LENGTH / len(text)
+        if most_rows and result.data:
+            most_rows = int(most_rows * fits)
+        elif most_figures:
+            most_figures = int(most_figures * fits)
+        else:
+            return _json({"subject": view["subject"], "left_out": "The result is too long."})
+
+
+def listed(entries: Iterable[Entry]) -> dict[str, str]:
+    return {entry.key: _described(entry.figure) for entry in entries}
+
+
+def shown(pieces: Iterable[Piece]) -> str:
+    """With keys where the figures stand, which is how the model must write too."""
+    return "".join(piece if isinstance(piece, str) else f"{{{{{piece.key}}}}}" for piece in pieces)
+
+
+def value_for_model(figure: Figure) -> str:
+    if figure.unit is Unit.NAME:
+        return _word(figure.value)
+    return figure.value if figure.unit is Unit.ADDRESS else figure.display
+
+
+def _described(figure: Figure) -> str:
+    whose = f" of {_subject(figure.subject)}" if figure.subject else ""
+    return f"{figure.label}{whose}: {value_for_model(figure)}"
+
+
+def _subject(subject: Subject) -> str:
+    name = subject.name and _word(subject.name)
+    return " ".join(filter(None, [subject.kind, name, subject.chain and f"on {subject.chain}"]))
+
+
+def _word(text: str) -> str:
+    return text if _PLAIN_WORD.fullmatch(text) else "[name withheld]"
+
+
+def _row(finding: Finding, path: str, row: Row) -> dict[str, Any]:
+    cells: dict[str, Any] = {}
+    for column, cell in row.items():
+        if isinstance(cell, Figure):
+            cells[finding.key(f"{path}.{column}")] = _described(cell)
+        elif not isinstance(cell, str) or _PLAIN_CELL.fullmatch(cell):
+            cells[column] = cell
+    return cells
+
+
+def _json(view: object) -> str:
+    return json.dumps(view, ensure_ascii=False, separators=(",", ":"))

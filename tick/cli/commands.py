@@ -1,0 +1,121 @@
+"""The subcommands and their options."""
+
+import asyncio
+import logging
+import sys
+from typing import Any
+
+import click
+
+from tick.cli.report import print_answer, print_result
+from tick.config.settings import ConfigError, load_settings
+from tick.domain.answer import Answer
+from tick.domain.errors import InputError
+from tick.domain.result import ToolResult
+from tick.domain.stamp import Stamp
+from tick.tools.arguments import parse_object
+from tick.tools.toolbox import Toolbox
+
+_EXIT_CODES = {Stamp.LOOKS_OK: 0, Stamp.CAREFUL: 1, Stamp.FLAGGED: 1}
+_ERROR, _NOT_YET = 2, 3
+
+_json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON and nothing else.")
+_host_option = click.option("--host", default="127.0.0.1", show_default=True)
+_port_option = click.option(
+    "--port", default=8000, show_default=True, type=click.IntRange(0, 65535)
+)
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        """Every failure exits with 2, since 1 is a verdict."""
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except (InputError, ConfigError, OSError) as error:
+            click.echo(f"Error: {error}", err=True)
+        except KeyboardInterrupt:
+            raise click.exceptions.Exit(130) from None
+        except Exception:
+            logging.exception("Tick failed")
+        raise click.exceptions.Exit(_ERROR)
+
+
+@click.group(cls=_Commands)
+@click.version_option(package_name="tick-agent")
+def main() -> None:
+    """Tick tells you whether a crypto token is dangerous."""
+
+
+@main.command()
+@click.argument("address")
+@click.option("--chain", help="A chain's name or id. Without it, Tick looks on every chain.")
+@_json_option
+@click.pass_context
+def check(context: click.Context, address: str, chain: str | None, as_json: bool) -> None:
+    """Check a token by its ADDRESS or a link.
+
+    Exits with 0 for LOOKS OK, 1 for CAREFUL or FLAGGED, 2 for an error and 3 for NOT YET.
+    """
+    result = asyncio.run(_run_tool("token_risk", {"address": address, "chain": chain}))
+    if as_json:
+        click.echo(result.model_dump_json())
+    else:
+        print_result(result)
+    context.exit(_EXIT_CODES.get(result.stamp or Stamp.NOT_YET, _NOT_YET))
+
+
+@main.command()
+@click.argument("words", nargs=-1, required=True, metavar="MESSAGE")
+@click.option("--conversation", help="Follow up in an earlier conversation, by its id.")
+@_json_option
+def ask(words: tuple[str, ...], conversation: str | None, as_json: bool) -> None:
+    """Ask a question, as in the chat."""
+    answer = asyncio.run(_answer(" ".join(words), conversation))
+    if as_json:
+        click.echo(answer.model_dump_json())
+    else:
+        print_answer(answer)
+
+
+@main.command()
+@click.argument("name")
+@click.argument("arguments", default="{}")
+def tool(name: str, arguments: str) -> None:
+    """Call the tool NAME with ARGUMENTS as JSON (or - for standard input)."""
+    text = sys.stdin.buffer.read() if arguments == "-" else arguments
+    click.echo(asyncio.run(_run_tool(name, parse_object(text))).model_dump_json(indent=2))
+
+
+@main.command()
+@_host_option
+@_port_option
+@click.option("--workers", default=1, show_default=True, type=click.IntRange(min=1))
+def serve(host: str, port: int, workers: int) -> None:
+    """Serve the chat page and the HTTP interface."""
+    from tick.cli.serving import serve_configured
+
+    serve_configured(host, port, workers)
+
+
+@main.command()
+@_host_option
+@_port_option
+def demo(host: str, port: int) -> None:
+    """Serve the chat page on local test chains. Needs no key and no chain access."""
+    from tick.cli.serving import serve_demo
+
+    serve_demo(host, port)
+
+
+async def _run_tool(name: str, arguments: dict[str, Any]) -> ToolResult:
+    async with Toolbox(load_settings()) as toolbox:
+        return await toolbox.run(name, arguments)
+
+
+async def _answer(message: str, conversation: str | None) -> Answer:
+    from tick.agent.agent import open_agent
+
+    async with open_agent(load_settings()) as agent:
+        return await agent.answer(await agent.accept(message, conversation))

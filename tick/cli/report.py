@@ -1,0 +1,52 @@
+"""Results and answers for a terminal. Figures have already made foreign text printable."""
+
+import shutil
+
+import click
+
+from tick.domain import display
+from tick.domain.answer import Answer
+from tick.domain.result import ToolResult
+from tick.domain.stamp import Stamp
+
+_COLOURS = {
+    **dict.fromkeys((Stamp.FLAGGED, Stamp.WASH, "high"), "red"),
+    **dict.fromkeys((Stamp.CAREFUL, "caution"), "yellow"),
+    **dict.fromkeys((Stamp.LOOKS_OK, Stamp.PASSED, "clear"), "green"),
+}
+_OUTCOME_WIDTH = 9
+
+
+def print_result(result: ToolResult) -> None:
+    subject = result.subject
+    name = subject.name and display.quoted(subject.name)
+    about = [name, subject.address, subject.chain and f"on {subject.chain}"]
+    click.echo("  ".join(filter(None, [_stamp(result.stamp), " ".join(filter(None, about))])))
+    click.echo(_wrapped(" ".join(map(str, [result.headline, *result.notes]))) + "\n")
+    for check in result.checks:
+        outcome = str(check.severity or check.status).replace("not_applicable", "n/a")
+        label = click.style(outcome.ljust(_OUTCOME_WIDTH), fg=_COLOURS.get(outcome))
+        click.echo(label + _wrapped(check.summary, _OUTCOME_WIDTH).lstrip())
+    click.echo("\n" + click.style(_wrapped(result.method), dim=True))
+
+
+def print_answer(answer: Answer) -> None:
+    if answer.stamp:
+        click.echo(_stamp(answer.stamp))
+    click.echo("\n\n".join(map(_wrapped, answer.say.split("\n\n"))))
+    if answer.facts:
+        width = max(len(fact.k) for fact in answer.facts)
+        click.echo()
+        for fact in answer.facts:
+            value = click.style(f"{fact.v} (!)", fg="red") if fact.bad else fact.v
+            click.echo(f"  {fact.k.ljust(width)}  {value}")
+    click.secho(f"\nFollow up with --conversation={answer.conversation_id}", dim=True, err=True)
+
+
+def _stamp(stamp: Stamp | None) -> str:
+    return click.style(stamp, fg=_COLOURS.get(stamp), bold=True) if stamp else ""
+
+
+def _wrapped(text: str, indent: int = 0) -> str:
+    width = min(shutil.get_terminal_size().columns, 100)
+    return click.wrap_text(text, width, " " * indent, " " * indent)

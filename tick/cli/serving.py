@@ -1,0 +1,87 @@
+"""`tick serve` and `tick demo`."""
+
+import asyncio
+import signal
+import socket
+import sys
+from contextlib import ExitStack, suppress
+from typing import Any
+
+import click
+import uvicorn
+
+from tick.config.settings import Environment, load_settings
+from tick.server.app import create_app
+from tick.server.widget import Suggestion
+from tick.store.sqlite import IN_MEMORY, open_store
+
+# The access log would hold receipt ids, and clients' addresses beside them.
+_OPTIONS: dict[str, Any] = {"access_log": False, "log_level": "warning", "server_header": False}
+
+
+def serve_configured(host: str, port: int, workers: int) -> None:
+    settings = load_settings()
+    asyncio.run(_try_store(settings.environment))
+    with _listen(host, port) as listener:
+        narrator = settings.environment.tick_model
+        if not settings.environment.anthropic_api_key:
+            narrator = "its rules (ANTHROPIC_API_KEY is not set)"
+        click.echo(f"Tick is at {_page_url(listener)} and answers with {narrator}.")
+        app = "tick.server.app:create_app"
+        uvicorn.run(app, factory=True, fd=listener.fileno(), workers=workers, **_OPTIONS)
+
+
+def serve_demo(host: str, port: int) -> None:
+    # The default action would end the process before the chains are stopped.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    with ExitStack() as running, suppress(KeyboardInterrupt):
+        listener = running.enter_context(_listen(host, port))
+        chains, suggestions = _start_chains(running)
+        settings = load_settings({"builtin": False, "chains": chains}, tick_store=IN_MEMORY)
+        click.echo(f"The demo is at {_page_url(listener)}. Its chains and tokens are not real.")
+        uvicorn.Server(uvicorn.Config(create_app(settings, suggestions), **_OPTIONS)).run(
+            [listener]
+        )
+
+
+def _start_chains(running: ExitStack) -> tuple[dict[str, Any], list[Suggestion]]:
+    from tick.sandbox.evm import demo as evm_demo
+    from tick.sandbox.evm.chain import EvmSandbox
+    from tick.sandbox.evm.toolchain import NodeMissingError
+    from tick.sandbox.solana import demo as solana_demo
+    from tick.sandbox.solana.chain import SolanaSandbox
+
+    click.echo("Starting the test chains. The first run installs the EVM tools with npm.")
+    solana = running.enter_context(SolanaSandbox())
+    examples = [("Solana", example) for example in solana_demo.plant_examples(solana)]
+    chains = {"solana": solana.config | {"title": "Solana sandbox"}}
+    try:
+        evm = running.enter_context(EvmSandbox())
+    except NodeMissingError:
+        click.echo("Node.js was not found, so the demo runs its Solana half only.")
+    else:
+        examples += [("EVM", example) for example in evm_demo.plant_examples(evm)]
+        chains["sandbox"] = evm.config | {"title": "EVM sandbox"}
+    return chains, [
+        Suggestion(f"{family}: {example.label}", f"Is {example.address} safe?")
+        for family, example in examples
+    ]
+
+
+async def _try_store(environment: Environment) -> None:
+    """So that a bad store is one line here, and not a traceback from each worker."""
+    async with open_store(environment.tick_store):
+        pass
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    listener = socket.create_server((host, port), family=family)
+    # Connections inherit it; asyncio sets it only on sockets that it made itself.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _page_url(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}/tick"

@@ -1,0 +1,92 @@
+"""What a question gets, and what is kept of it."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from tick.domain.figure import Evidence, Source, Subject, Unit
+from tick.domain.result import ToolResult
+from tick.domain.stamp import Stamp
+
+
+class TextSegment(Evidence):
+    type: Literal["text"] = "text"
+    text: str
+
+
+class FigureSegment(Evidence):
+    type: Literal["figure"] = "figure"
+    text: str
+    key: str
+    label: str
+    value: str
+    unit: Unit
+    source: Source
+    bad: bool
+    call: str | None
+    """The id of the call that it came from; None for the user's own and for method figures."""
+
+
+Segment = Annotated[TextSegment | FigureSegment, Field(discriminator="type")]
+
+
+class Fact(Evidence):
+    k: str
+    v: str
+    bad: bool
+    key: str
+
+
+class SubjectStamp(Evidence):
+    subject: Subject
+    stamp: Stamp
+
+
+class Answer(Evidence):
+    id: str
+    conversation_id: str
+    say: str
+    segments: list[Segment]
+    stamp: Stamp | None
+    stamps: list[SubjectStamp]
+    complete: bool
+    facts: list[Fact]
+    follow: list[str]
+    visuals: list[dict[str, Any]]
+    narrator: Literal["model", "rules"]
+
+
+class Refusal(Evidence):
+    code: str
+    message: str
+
+
+class Call(Evidence):
+    id: str
+    """`r1`, `r2`, ...: unique in its conversation, and the prefix of its figures' keys."""
+    tool: str
+    arguments: dict[str, Any]
+    milliseconds: int
+    result: ToolResult | None = None
+    error: Refusal | None = None
+
+
+class ModelRequest(Evidence):
+    """For the operator alone: the text has not passed the guard."""
+
+    text: str = ""
+    stop_reason: str
+    faults: tuple[str, ...] = ()
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+class Turn(Evidence):
+    asked_at: datetime
+    message: str
+    route: str
+    answer: Answer
+    calls: list[Call]
+    """The calls made for this turn, and the earlier ones that its answer rests on."""
+    model_requests: list[ModelRequest]

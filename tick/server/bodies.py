@@ -1,0 +1,28 @@
+"""JSON in and out."""
+
+from typing import Any
+
+from pydantic import BaseModel
+from starlette.requests import Request
+from starlette.responses import Response
+
+from tick.domain.errors import TooLargeError
+from tick.tools.arguments import parse_object
+
+BODY_BYTES = 64 * 1024
+
+
+async def read_object(request: Request) -> dict[str, Any]:
+    too_large = TooLargeError("body_too_large", f"A body has at most {BODY_BYTES:,} bytes.")
+    if int(request.headers.get("content-length", 0)) > BODY_BYTES:
+        raise too_large
+    body = b""
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > BODY_BYTES:
+            raise too_large
+    return parse_object(body)
+
+
+def model_response(model: BaseModel) -> Response:
+    return Response(model.model_dump_json(), media_type="application/json")

@@ -1,0 +1,27 @@
+"""/v1/tools: the declarations, and one call."""
+
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+
+from tick.agent.agent import Agent
+from tick.server.bodies import model_response, read_object
+from tick.tools.toolbox import tool_named, tool_names
+
+
+async def list_tools(_: Request) -> Response:
+    tools = [
+        {
+            "name": tool.name,
+            "description": tool.description,
+            "input_schema": tool.arguments.model_json_schema(),
+            "example": tool.example,
+        }
+        for tool in map(tool_named, tool_names())
+    ]
+    return JSONResponse({"tools": tools})
+
+
+async def call_tool(request: Request) -> Response:
+    agent: Agent = request.state.agent
+    tool = tool_named(request.path_params["name"])
+    return model_response(await agent.toolbox.run(tool.name, await read_object(request)))
