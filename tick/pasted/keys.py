@@ -1,0 +1,83 @@
+"""Recognises private keys, and hex that may be one."""
+
+import re
+from collections.abc import Iterator
+
+from tick.pasted.characters import LINE_BREAK, MOST_LINES, WRAPPED
+from tick.pasted.encoding import base58_bytes, base58check_bytes, looks_random
+
+SHORTEST_KEY = 51
+_ED25519_ORDER = 2**252 + 27742317777372353535851937790883648493
+
+_LONG_WORD = re.compile(rf"[0-9A-Za-z]{{{SHORTEST_KEY},}}")
+_HEX_32_BYTES = re.compile(r"(?<![0-9a-fA-F])[0-9a-fA-F]{64}(?![0-9a-fA-F])")
+_HEX_64_BYTES = re.compile(r"(?<![0-9a-fA-F])[0-9a-fA-F]{128}(?![0-9a-fA-F])")
+_EXTENDED_KEY = re.compile(r"[xyztuvYZUV]prv[0-9A-Za-z]{100}")
+_WIF = re.compile(r"5[HJK][0-9A-Za-z]{49}|9[1-3][0-9A-Za-z]{49}|[KLc][0-9A-Za-z]{51}")
+_NUMBERS = re.compile(r"(\[\s*+)?(?<!\d)(\d{1,3}+(?:\s*+,\s*+\d{1,3}+){63,}+)")
+
+
+def long_words(text: str) -> list[str]:
+    return _LONG_WORD.findall(text)
+
+
+def unwrapped_words(text: str) -> Iterator[str]:
+    """What would be a long word without its line breaks."""
+    for wrapped in WRAPPED.finditer(text):
+        pieces = re.split(LINE_BREAK, wrapped[0])
+        for start in range(len(pieces)):
+            for end in range(start + 2, min(start + MOST_LINES, len(pieces)) + 1):
+                if len(word := "".join(pieces[start:end])) >= SHORTEST_KEY:
+                    yield word
+
+
+def is_private_key(word: str) -> bool:
+    if _EXTENDED_KEY.search(word):
+        return True
+    if any(_is_keypair(bytes.fromhex(digits)) for digits in _HEX_64_BYTES.findall(word)):
+        return True
+    return any(
+        _WIF.fullmatch(end) and base58check_bytes(end) for end in _ends(word, (51, 52))
+    ) or any(_is_keypair(base58_bytes(end)) for end in _ends(word, (86, 87, 88)))
+
+
+def has_key_array(text: str) -> bool:
+    """The content of a Solana keypair file."""
+    for bracket, listed in _NUMBERS.findall(text) if text.count(",") >= 63 else ():
+        numbers = [int(number) for number in listed.split(",")]
+        if len(numbers) == 64 and max(numbers) < 256 and (bracket or _is_keypair(bytes(numbers))):
+            return True
+    return False
+
+
+def hex_secrets(word: str) -> list[str]:
+    """Each run of 32 bytes: an EVM private key and a hash look the same."""
+    return [digits.lower() for digits in _HEX_32_BYTES.findall(word)]
+
+
+def may_be_mistyped_key(word: str) -> bool:
+    """A key with a wrong character fails its own check, and is as good as the key to a thief."""
+    if _WIF.fullmatch(word):
+        return looks_random(word) and bool(base58_bytes(word))
+    raw = base58_bytes(word)
+    return len(raw) == 64 and looks_random(word) and not _may_be_signature(raw)
+
+
+def _ends(word: str, lengths: tuple[int, ...]) -> set[str]:
+    """A label may be typed against either end of a key."""
+    return {end for size in lengths for end in (word[:size], word[-size:])}
+
+
+def _is_keypair(raw: bytes) -> bool:
+    if len(raw) != 64:
+        return False
+    from solders.keypair import Keypair
+
+    return bytes(Keypair.from_seed(raw[:32]).pubkey()) == raw[32:]
+
+
+def _may_be_signature(raw: bytes) -> bool:
+    """An Ed25519 signature is a point on the curve and a number below the group's order."""
+    from solders.pubkey import Pubkey
+
+    return int.from_bytes(raw[32:], "little") < _ED25519_ORDER and Pubkey(raw[:32]).is_on_curve()
