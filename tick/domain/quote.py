@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from tick.domain.figure import Source
+from tick.domain.tax import Tax
+from tick.domain.unread import Unread
 
 NATIVE = "native"
 """Stands for the chain's own coin where a token address is expected."""
@@ -15,8 +17,41 @@ class Quote:
     amount_in: int
     amount_out: int
     route: tuple[str, ...]
-    """The venues' names, in order."""
+    """The venues' names, in order. An aggregator's are hostile text."""
     price_impact: Decimal | None = None
+    """Percent. Negative where the price is better than the aggregator's reference."""
     pool_fee: Decimal | None = None
     tax: Decimal | None = None
     """Percent that the tokens keep. Where it is known, `amount_out` is net of it."""
+    service_fee: Decimal | None = None
+    """Percent that the aggregator keeps, already out of `amount_out`. It is not the token's."""
+    network_fee: int | None = None
+    """In raw units of the chain's coin, on top of `amount_in`."""
+    usd_in: Decimal | None = None
+    usd_out: Decimal | None = None
+    sold_token_tax: Tax | None = None
+    """As the aggregator reports it. Tick did not measure it."""
+    bought_token_tax: Tax | None = None
+
+
+@dataclass(frozen=True)
+class NoRoute(Unread):
+    """The aggregator answered and has no way to trade it. It drops thin pools and stale curves,
+    so this does not prove that the token cannot be sold."""
+
+    remedy: str = "That does not prove that it cannot be traded elsewhere."
+
+
+@dataclass(frozen=True)
+class Refused(Unread):
+    """The aggregator will not quote it, for legal or compliance reasons."""
+
+    remedy: str = "That is no finding about the token."
+
+
+def kept(*percents: Decimal | None) -> Decimal:
+    """The fraction that is left after each known charge in turn."""
+    left = Decimal(1)
+    for percent in filter(None, percents):
+        left *= 1 - percent / 100
+    return left
