@@ -9,7 +9,8 @@ from tick.domain.unread import Unread
 
 _RULE = (
     "High when proven and held by a plain wallet or open to anyone; caution when only possible, "
-    "or held by a contract, multisig or program; information for an issuer's pinned asset."
+    "held by a contract, multisig or program, or unable to take, trap or dilute anyone's tokens; "
+    "information for an issuer's pinned asset."
 )
 MINT = CheckKind(
     "mint",
@@ -77,38 +78,43 @@ def _check(kind: PowerKind, powers: Powers | Unread, pinned: bool) -> Check:
     if isinstance(powers, Unread):
         return check.unknown(powers)
     findings = [_in_force(condition) for condition in powers.conditions if condition.kind is kind]
+    # An issuer's powers are usual. A block on all holders that is in force is not.
+    usual = pinned and all(finding.severity is not Severity.HIGH for finding in findings)
     held = sorted((power for power in powers.found if power.kind is kind), key=_gravity)
     for number, power in enumerate(held[:_MOST_SHOWN]):
         key = f"{kind}_controller" + (f"_{number + 1}" if number else "")
         template, figures = describe_power(power, key, f"{check.title.capitalize()} holder", powers)
         findings.append(_Finding(_severity(power), power.confidence, template, figures))
-    if not findings:
-        return check.unknown(powers.unread[kind]) if kind in powers.unread else check.clear(nobody)
-
     findings.sort(key=lambda finding: -finding.severity.rank)
     template = " ".join(finding.template for finding in findings)
     figures = {
-        key: figure.flagged(not pinned)
+        key: figure.flagged(not usual and finding.severity is not Severity.INFO)
         for finding in findings
         for key, figure in finding.figures.items()
     }
-    if pinned:
+    if all(finding.severity is Severity.INFO for finding in findings):
+        if kind in powers.unread:
+            return check.unknown(powers.unread[kind], template, figures)
+        if not findings:
+            return check.clear(nobody)
+        template = f"{nobody} {template}"
+    elif usual:
         template += " That is usual for an issuer's own asset."
-    severity = Severity.INFO if pinned else findings[0].severity
+    severity = Severity.INFO if usual else findings[0].severity
     return check.found(severity, findings[0].confidence, template, figures)
 
 
 def _severity(power: Power) -> Severity:
     unchecked = power.controller.kind in (ControllerKind.WALLET, ControllerKind.ANYONE)
-    return (
-        Severity.HIGH if unchecked and power.confidence is Confidence.PROVEN else Severity.CAUTION
-    )
+    grave = unchecked and power.confidence is Confidence.PROVEN and not power.limited
+    return Severity.HIGH if grave else Severity.CAUTION
 
 
-def _gravity(power: Power) -> tuple[int, bool]:
-    return -_severity(power).rank, power.confidence is not Confidence.PROVEN
+def _gravity(power: Power) -> tuple[int, bool, bool]:
+    return -_severity(power).rank, power.limited, power.confidence is not Confidence.PROVEN
 
 
 def _in_force(condition: Condition) -> _Finding:
-    severity = Severity.HIGH if condition.blocks_holders else Severity.CAUTION
-    return _Finding(severity, condition.confidence, condition.statement, {})
+    lesser = Severity.INFO if condition.harmless else Severity.CAUTION
+    severity = Severity.HIGH if condition.blocks_holders else lesser
+    return _Finding(severity, condition.confidence, condition.statement, dict(condition.figures))

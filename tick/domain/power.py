@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from tick.domain.check import Confidence
-from tick.domain.figure import Source
+from tick.domain.figure import Figure, Source
 from tick.domain.unread import Unread
 
 
@@ -42,6 +42,8 @@ class Power:
     """Code-written, to follow "can": "freeze any holder's account"."""
     controller: Controller
     confidence: Confidence
+    limited: bool = False
+    """It cannot take, trap or dilute anyone's tokens, so it is never more than a caution."""
 
 
 @dataclass(frozen=True)
@@ -50,9 +52,12 @@ class Condition:
 
     kind: PowerKind
     statement: str
-    """A code-written sentence."""
+    """A code-written sentence, with a `{key}` for each of `figures`."""
     blocks_holders: bool
     confidence: Confidence = Confidence.PROVEN
+    harmless: bool = False
+    """Worth knowing, but no warning."""
+    figures: Mapping[str, Figure] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
