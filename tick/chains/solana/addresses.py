@@ -1,0 +1,36 @@
+"""Well-known addresses, and those derived from them."""
+
+from solders.pubkey import Pubkey
+
+SYSTEM_PROGRAM = "11111111111111111111111111111111"
+TOKEN_PROGRAM = "TokenkegQfeZyiNwAJbNbGKPFXCWuBvf9Ss623VQ5DA"
+TOKEN_2022_PROGRAM = "TokenzQdBNbLqP5VEhdkAS6EPFLC1PHnBqCXEpPxuEb"
+TOKEN_PROGRAMS = (TOKEN_PROGRAM, TOKEN_2022_PROGRAM)
+METAPLEX_PROGRAM = "metaqbxxUerdq28cj1RbAWkYQm3ybzjb6a8bt518x1s"
+UPGRADEABLE_LOADER = "BPFLoaderUpgradeab1e11111111111111111111111"
+FIXED_LOADERS = (
+    "BPFLoader1111111111111111111111111111111111",
+    "BPFLoader2111111111111111111111111111111111",
+)
+CLOCK_SYSVAR = "SysvarC1ock11111111111111111111111111111111"
+INCINERATOR = "1nc1nerator11111111111111111111111111111111"
+
+NOBODY = (SYSTEM_PROGRAM, INCINERATOR)
+"""No key and no program can sign for these."""
+
+
+def key_bytes(address: str) -> bytes:
+    return bytes(Pubkey.from_string(address))
+
+
+def derive(program: str, *seeds: bytes) -> str:
+    return str(Pubkey.find_program_address(seeds, Pubkey.from_string(program))[0])
+
+
+def can_have_a_private_key(address: str) -> bool:
+    """A program's derived address lies off the curve, where no key does."""
+    return Pubkey.from_string(address).is_on_curve()
+
+
+def metaplex_address(mint: str) -> str:
+    return derive(METAPLEX_PROGRAM, b"metadata", key_bytes(METAPLEX_PROGRAM), key_bytes(mint))

@@ -1,0 +1,71 @@
+"""Who stands behind an authority's address. None means provably nobody."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from construct import Const, Flag, Padding, Struct
+
+from tick.chains.solana.addresses import (
+    FIXED_LOADERS,
+    NOBODY,
+    UPGRADEABLE_LOADER,
+    can_have_a_private_key,
+    derive,
+    key_bytes,
+)
+from tick.chains.solana.layout import KEY, parse
+from tick.chains.solana.token_accounts import MULTISIG_SIZE, Multisig, read_multisig
+from tick.domain.power import Controller, ControllerKind
+from tick.sources.solana_rpc import Account
+
+HEAD_BYTES = MULTISIG_SIZE + 1
+"""Enough of an authority's account to tell a multisig from anything longer."""
+
+_PROGRAM_DATA = Struct(Const(b"\x03\0\0\0"), Padding(8), "upgradable" / Flag, "authority" / KEY)
+
+
+def token_authority(address: str, accounts: Mapping[str, Account] | None) -> Controller | None:
+    """`accounts` is None where they could not be read."""
+    if accounts is None:
+        return Controller(ControllerKind.UNKNOWN, address)
+    account = accounts.get(address)
+    # Each token program honours the other's multisigs. For any other account, its address signs.
+    if account and (multisig := read_multisig(account)):
+        return _behind_multisig(address, multisig)
+    return _signer(address)
+
+
+def program_data_address(program: str) -> str:
+    return derive(UPGRADEABLE_LOADER, key_bytes(program))
+
+
+def upgrade_authority(program: str, accounts: Mapping[str, Account] | None) -> Controller | None:
+    accounts = accounts or {}
+    account, code = accounts.get(program), accounts.get(program_data_address(program))
+    if account and account.executable and account.owner in FIXED_LOADERS:
+        return None
+    header = parse(_PROGRAM_DATA, code.data if code and code.owner == UPGRADEABLE_LOADER else b"")
+    if header is None:
+        return Controller(ControllerKind.UNKNOWN)
+    return _signer(header.authority) if header.upgradable else None
+
+
+def _signer(address: str) -> Controller | None:
+    if address in NOBODY:
+        return None
+    is_wallet = can_have_a_private_key(address)
+    return Controller(ControllerKind.WALLET if is_wallet else ControllerKind.PROGRAM, address)
+
+
+def _behind_multisig(address: str, multisig: Multisig) -> Controller | None:
+    if not multisig.initialized:
+        # Whoever initializes it first chooses its signers.
+        return Controller(ControllerKind.ANYONE)
+    # One signature counts once for each seat that its key holds.
+    seats = Counter(signer for signer in multisig.signers if signer not in NOBODY)
+    if seats.total() < multisig.needed:
+        return None
+    alone = [signer for signer, count in seats.items() if count >= multisig.needed]
+    if alone:
+        return _signer(max(alone, key=can_have_a_private_key))
+    return Controller(ControllerKind.MULTISIG, address)

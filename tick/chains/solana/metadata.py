@@ -1,0 +1,49 @@
+"""A mint's name and symbol. Metadata that is malformed, or is another mint's, counts as none."""
+
+from dataclasses import dataclass
+from hashlib import sha256
+
+from construct import Const, Construct, Padding, Struct
+
+from tick.chains.solana.addresses import METAPLEX_PROGRAM, TOKEN_PROGRAMS
+from tick.chains.solana.extensions import Extension
+from tick.chains.solana.layout import KEY, TEXT, parse
+from tick.chains.solana.token_accounts import Mint
+from tick.sources.solana_rpc import Account
+
+HEAD_BYTES = 4096
+"""The name and symbol come first in a metadata account."""
+
+_NAMES = Struct(Padding(32), "mint" / KEY, "name" / TEXT, "symbol" / TEXT)
+_METAPLEX = Struct(Const(b"\x04"), *_NAMES.subcons)
+# Any program may hold a mint's metadata in the form of the token-metadata interface.
+_INTERFACE = Struct(
+    Const(sha256(b"spl_token_metadata_interface:token_metadata").digest()[:8]),
+    Padding(4),
+    *_NAMES.subcons,
+)
+
+
+@dataclass(frozen=True)
+class Metadata:
+    name: str | None = None
+    symbol: str | None = None
+
+
+def metadata_in_mint(address: str, mint: Mint) -> Metadata | None:
+    return _names(_NAMES, mint.extensions.field(Extension.METADATA, "raw") or b"", address)
+
+
+def metadata_in_account(address: str, account: Account | None) -> Metadata | None:
+    # A token program keeps a mint's metadata nowhere but in that mint.
+    if account is None or account.owner in TOKEN_PROGRAMS:
+        return None
+    layout = _METAPLEX if account.owner == METAPLEX_PROGRAM else _INTERFACE
+    return _names(layout, account.data, address)
+
+
+def _names(layout: Construct, data: bytes, address: str) -> Metadata | None:
+    fields = parse(layout, data)
+    if fields is None or fields.mint != address:
+        return None
+    return Metadata(fields.name or None, fields.symbol or None)

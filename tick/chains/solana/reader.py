@@ -1,0 +1,70 @@
+"""Solana as a ChainReader."""
+
+import time
+
+from tick.chains.solana.addresses import SYSTEM_PROGRAM
+from tick.chains.solana.probe import SolanaProbe
+from tick.chains.solana.snapshot import Snapshot, take_snapshot
+from tick.chains.solana.token_accounts import read_token_account
+from tick.chains.solana.venues.catalog import venue_of
+from tick.config.chain import Chain
+from tick.domain.quote import Quote
+from tick.domain.token import AddressKind, Identity
+from tick.domain.unread import UNSUPPORTED, UnreadableError
+from tick.sources.hub import Sources
+from tick.sources.solana_rpc import SolanaRpc
+
+_HANDOVER_SECONDS = 2
+
+
+class SolanaReader:
+    def __init__(self, chain: Chain, sources: Sources) -> None:
+        self.chain = chain
+        self._rpc = sources.client(SolanaRpc)
+        self._identified: dict[str, tuple[float, Snapshot]] = {}
+        """Mints just read, each kept for the one probe that follows. It is no cache."""
+
+    async def identify(self, address: str) -> Identity:
+        snapshot = await take_snapshot(self._rpc, address)
+        if snapshot.mint:
+            self._forget_stale()
+            self._identified[address] = (time.monotonic(), snapshot)
+        kind, tokens = await self._classify(address, snapshot)
+        return Identity(self.chain.name, address, kind, snapshot.source, tokens)
+
+    def probe(self, token: str) -> SolanaProbe:
+        self._forget_stale()
+        _, snapshot = self._identified.pop(token, (0, None))
+        return SolanaProbe(self.chain, self._rpc, token, snapshot)
+
+    async def quote(self, sell: str, buy: str, amount: int) -> Quote:
+        raise UnreadableError(UNSUPPORTED.cause, UNSUPPORTED.remedy)
+
+    async def _classify(
+        self, address: str, snapshot: Snapshot
+    ) -> tuple[AddressKind, tuple[str, ...]]:
+        account = snapshot.account
+        if account is None:
+            return AddressKind.UNUSED, ()
+        if snapshot.mint:
+            return AddressKind.TOKEN, (address,)
+        if holding := read_token_account(account):
+            return AddressKind.TOKEN_ACCOUNT, (holding.mint,)
+        if venue := venue_of(account):
+            mints = await venue.mints(self._rpc, address, venue.layout.parse(account.data))
+            return AddressKind.POOL, self._without_quote(mints)
+        is_wallet = account.owner == SYSTEM_PROGRAM and not account.executable
+        return AddressKind.WALLET if is_wallet else AddressKind.CONTRACT, ()
+
+    def _without_quote(self, mints: tuple[str, ...]) -> tuple[str, ...]:
+        """Against a stablecoin, SOL itself is the token."""
+        for quotes in (self.chain.quote_assets, self.chain.stablecoins):
+            if rest := tuple(mint for mint in mints if mint not in quotes):
+                return rest
+        return mints
+
+    def _forget_stale(self) -> None:
+        oldest = time.monotonic() - _HANDOVER_SECONDS
+        self._identified = {
+            mint: entry for mint, entry in self._identified.items() if entry[0] > oldest
+        }

@@ -1,0 +1,56 @@
+"""A mint's transfer fee as a tax. A buy and a sale are each one transfer."""
+
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+from tick.chains.solana.extensions import WHOLE_BPS, Extension
+from tick.chains.solana.token_accounts import Mint
+from tick.domain.amounts import share, whole_units
+from tick.domain.figure import Source
+from tick.domain.tax import ScheduledTax, Tax
+
+
+@dataclass(frozen=True)
+class Fee:
+    bps: int = 0
+    most: int = 0
+    """The most that one transfer pays, in raw units."""
+
+    @property
+    def rate(self) -> Decimal:
+        return share(self.bps, WHOLE_BPS)
+
+
+@dataclass(frozen=True)
+class FeeSchedule:
+    older: Fee
+    newer: Fee
+    switch_epoch: int
+
+    @property
+    def depends_on_epoch(self) -> bool:
+        return self.older != self.newer
+
+
+def fee_schedule(mint: Mint) -> FeeSchedule:
+    config = mint.extensions.known.get(Extension.TRANSFER_FEE)
+    if config is None:
+        return FeeSchedule(Fee(), Fee(), 0)
+    # A rate that is capped at nothing charges nothing.
+    older, newer = (
+        Fee(fee.bps, fee.most) if fee.bps and fee.most else Fee()
+        for fee in (config.older, config.newer)
+    )
+    return FeeSchedule(older, newer, config.newer.epoch)
+
+
+def tax_in_epoch(schedule: FeeSchedule, epoch: int, mint: Mint, source: Source) -> Tax:
+    fee = schedule.newer if epoch >= schedule.switch_epoch else schedule.older
+    tax = Tax(source, buy=fee.rate, sell=fee.rate, transfer=fee.rate)
+    cap_binds = fee.most * WHOLE_BPS < fee.bps * mint.supply
+    # A cap that is about to be lifted would be false comfort.
+    if cap_binds and schedule.newer.most <= fee.most:
+        tax = replace(tax, cap=whole_units(fee.most, mint.decimals))
+    if schedule.newer.bps != fee.bps:
+        tax = replace(tax, scheduled=ScheduledTax(schedule.newer.rate, schedule.switch_epoch))
+    return tax

@@ -1,0 +1,1 @@
+"""Pools and launch curves, one venue a file."""
