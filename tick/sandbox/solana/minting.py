@@ -1,0 +1,99 @@
+"""Makes mints and multisigs by running the token programs."""
+
+from collections.abc import Sequence
+from hashlib import sha256
+
+from solders.instruction import Instruction
+from solders.pubkey import Pubkey
+from solders.system_program import create_account
+
+from tick.chains.solana.addresses import (
+    METAPLEX_PROGRAM,
+    TOKEN_2022_PROGRAM,
+    TOKEN_PROGRAM,
+    key_bytes,
+    metaplex_address,
+)
+from tick.chains.solana.token_accounts import EXTENSIONS_START, MINT_SIZE, MULTISIG_SIZE
+from tick.sandbox.solana.engine import Engine, new_address
+from tick.sandbox.solana.extensions import MintExtension, metadata_pointer
+from tick.sandbox.solana.instructions import Coin, Role, instruction, tagged_key, text
+
+_INITIALIZE_METADATA = sha256(b"spl_token_metadata_interface:initialize_account").digest()[:8]
+_METAPLEX_SIZE = 679
+# Rent for the metadata that the program appends to a mint, apart from its texts.
+_METADATA_ROOM = 100
+
+
+def create_mint(
+    engine: Engine,
+    *extensions: MintExtension,
+    names: tuple[str, str] | None = None,
+    mint_authority: str | None = None,
+    freeze_authority: str | None = None,
+    holder: str | None = None,
+    supply: int = 10**15,
+    decimals: int = 6,
+) -> Coin:
+    """With extensions it is a Token-2022 mint. `names` are its name and symbol. The whole
+    supply goes to `holder`, or else to the engine's payer."""
+    coin = Coin(new_address(), TOKEN_2022_PROGRAM if extensions else TOKEN_PROGRAM, decimals)
+    payer, owner = engine.payer, holder or engine.payer
+    naming = []
+    if names and extensions:
+        extensions += (metadata_pointer(coin.address),)
+        naming.append(_embed_metadata(coin, payer, *names))
+    elif names:
+        plant_metaplex(engine, coin.address, *names)
+    size = EXTENSIONS_START + sum(4 + each.size for each in extensions) if extensions else MINT_SIZE
+    # A mint is padded so that it cannot be taken for a multisig.
+    size += 2 * (size == MULTISIG_SIZE)
+    room = _METADATA_ROOM + len("".join(names or ()).encode())
+    engine.send(
+        _create_account(engine, coin.address, coin.program, size, room),
+        *(coin.on_mint(extension.initialize) for extension in extensions),
+        coin.on_mint(bytes([20, decimals]) + key_bytes(payer) + tagged_key(freeze_authority)),
+        *naming,
+    )
+    if supply:
+        engine.send(coin.open_account(owner, payer), coin.mint_to(owner, supply, payer))
+    engine.send(coin.set_authority(Role.MINT, mint_authority, payer))
+    return coin
+
+
+def create_multisig(
+    engine: Engine, needed: int, signers: Sequence[str], program: str = TOKEN_PROGRAM
+) -> str:
+    address = new_address()
+    engine.send(
+        _create_account(engine, address, program, MULTISIG_SIZE),
+        instruction(program, bytes([19, needed]), address, *signers, write=[address]),
+    )
+    return address
+
+
+def plant_metaplex(engine: Engine, mint: str, name: str, symbol: str) -> str:
+    """Written directly, since LiteSVM lacks the Metaplex program."""
+    texts = text(name.ljust(32, "\0")) + text(symbol.ljust(10, "\0")) + text("\0" * 200)
+    data = b"\x04" + key_bytes(engine.payer) + key_bytes(mint) + texts
+    return engine.plant(metaplex_address(mint), METAPLEX_PROGRAM, data.ljust(_METAPLEX_SIZE, b"\0"))
+
+
+def _embed_metadata(coin: Coin, authority: str, name: str, symbol: str) -> Instruction:
+    data = _INITIALIZE_METADATA + text(name) + text(symbol) + text("")
+    keys = (coin.address, authority) * 2
+    return instruction(coin.program, data, *keys, write=[coin.address], sign=[authority])
+
+
+def _create_account(
+    engine: Engine, address: str, program: str, size: int, room: int = 0
+) -> Instruction:
+    return create_account(
+        {
+            "from_pubkey": Pubkey.from_string(engine.payer),
+            "to_pubkey": Pubkey.from_string(address),
+            "lamports": engine.rent(size + room),
+            "space": size,
+            "owner": Pubkey.from_string(program),
+        }
+    )
