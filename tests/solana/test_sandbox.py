@@ -1,0 +1,178 @@
+"""The sandbox's replies, against the recordings and solders' parsers."""
+
+import json
+from base64 import b64encode
+
+import httpx
+import pytest
+from solders.rpc import responses
+from starlette.applications import Starlette
+
+from tests.solana.outcomes import findings, pay
+from tests.support.environment import run_tool
+from tests.support.solana import plant_recorded, recording, solana_sandbox
+from tick.chains.solana.addresses import TOKEN_2022_PROGRAM, TOKEN_PROGRAM
+from tick.sandbox.loopback import serve
+from tick.sandbox.solana.chain import SolanaSandbox
+from tick.sandbox.solana.demo import plant_examples
+from tick.sandbox.solana.engine import new_address
+from tick.sandbox.solana.extensions import transfer_fee
+from tick.sandbox.solana.minting import create_mint
+
+BASE64 = {"encoding": "base64"}
+
+
+@pytest.fixture(scope="module")
+def http():
+    with httpx.Client(base_url=solana_sandbox().url) as client:
+        yield client
+
+
+@pytest.fixture
+def ask(http):
+    def ask(method, *params, **named):
+        call = {"jsonrpc": "2.0", "id": 1, "method": method, "params": named or params}
+        return http.post("/", json=call).json()
+
+    return ask
+
+
+@pytest.fixture
+def parsed(ask):
+    def parsed(method, *params):
+        parser = getattr(responses, f"{method[0].upper()}{method[1:]}Resp")
+        reply = parser.from_json(json.dumps(ask(method, *params)))
+        assert isinstance(reply, parser)
+        return reply.value
+
+    return parsed
+
+
+def test_replies_equal_the_recorded_ones(ask):
+    mint = plant_recorded("mint_orca_base64")
+    for reply, name in [
+        (ask("getAccountInfo", mint, BASE64), "mint_orca_base64"),
+        (ask("getTokenSupply", mint), "mint_orca_token_supply"),
+    ]:
+        got, recorded = reply["result"], recording(f"accounts/{name}")["result"]
+        assert got["context"].keys() == recorded["context"].keys()
+        assert got["value"] | {"lamports": 0} == recorded["value"] | {"lamports": 0}
+
+
+@pytest.mark.parametrize("name", ["nonexistent_mint", "invalid_id_returns_error"])
+def test_das_errors_equal_the_recorded_ones(http, name):
+    recorded = recording(f"helius/getAsset_{name}")
+    assert http.post("/", json=recorded["request"]).json() == recorded["response"]
+
+
+def test_das_replies_have_the_recorded_shape(sandbox, ask, dev):
+    coin = create_mint(
+        sandbox, names=("Coin", "COIN"), holder=dev, mint_authority=dev, freeze_authority=dev
+    )
+    got = ask("getAsset", id=coin.address)["result"]
+    recorded = recording("helius/getAsset_mad_lads_1337")["response"]["result"]
+    assert got.keys() <= recorded.keys()
+    assert got["token_info"].keys() == recorded["token_info"].keys()
+    assert got["content"]["metadata"] == {"name": "Coin", "symbol": "COIN"}
+
+    got = ask("getTokenAccounts", owner=dev, page=1, limit=5)["result"]
+    recorded = recording("helius/getTokenAccounts_by_owner")["response"]["result"]
+    assert got.keys() == recorded.keys()
+    rows = (got["token_accounts"][0], recorded["token_accounts"][0])
+    assert [(key, type(value)) for key, value in rows[0].items()] == [
+        (key, type(value)) for key, value in rows[1].items()
+    ]
+
+
+def test_holders_by_size_and_by_page(sandbox, ask, parsed, dev):
+    coin = create_mint(sandbox, holder=dev, supply=sum(range(24)))
+    for amount in range(1, 24):
+        pay(sandbox, coin, dev, new_address(), amount)
+    largest = parsed("getTokenLargestAccounts", coin.address)
+    assert [int(row.amount.amount) for row in largest] == list(range(23, 3, -1))
+
+    def page(**params):
+        return ask("getTokenAccounts", mint=coin.address, **params)["result"]
+
+    pages = [page(limit=10, page=number)["token_accounts"] for number in (1, 2, 3, 4)]
+    assert [len(rows) for rows in pages] == [10, 10, 3, 0]
+    assert page(limit=10, cursor=page(limit=10)["cursor"])["token_accounts"] == pages[1]
+    assert page(options={"showZeroBalance": True})["total"] == 24
+
+
+def test_solders_parses_the_standard_replies(sandbox, parsed, dev):
+    coin = create_mint(sandbox, transfer_fee(1), holder=dev, supply=12)
+    clock, account = sandbox.clock, sandbox.account(coin.address)
+    assert parsed("getAccountInfo", coin.address, BASE64).data == account.data
+    head = BASE64 | {"dataSlice": {"offset": 36, "length": 1}}
+    found, absent = parsed("getMultipleAccounts", [coin.address, new_address()], head)
+    assert (found.data, absent) == (bytes([12]), None)
+    assert parsed("getEpochInfo").epoch == clock.epoch
+    assert parsed("getSlot") == clock.slot
+    assert parsed("getBlockTime", clock.slot) == clock.unix_timestamp
+    assert parsed("getTokenSupply", coin.address).ui_amount_string == "0.000012"
+    for which, expected in [
+        ({"mint": coin.address}, [coin.account_of(dev)]),
+        ({"programId": TOKEN_2022_PROGRAM}, [coin.account_of(dev)]),
+        ({"programId": TOKEN_PROGRAM}, []),
+    ]:
+        rows = parsed("getTokenAccountsByOwner", dev, which, BASE64)
+        assert [str(row.pubkey) for row in rows] == expected
+
+
+def test_a_simulation_runs_the_program_and_changes_nothing(sandbox, ask, parsed, dev, buyer):
+    coin = create_mint(sandbox, transfer_fee(500), holder=dev, freeze_authority=dev)
+    steps = [coin.open_account(buyer, sandbox.payer), coin.transfer(dev, buyer, 1000)]
+    packed = b64encode(bytes(sandbox.transaction(steps))).decode()
+    watched = BASE64 | {"addresses": [coin.account_of(buyer)]}
+    config = BASE64 | {"sigVerify": False, "replaceRecentBlockhash": True, "accounts": watched}
+    outcome = parsed("simulateTransaction", packed, config)
+    assert outcome.err is None
+    assert int.from_bytes(outcome.accounts[0].data[64:72], "little") == 950
+    assert sandbox.account(coin.account_of(buyer)) is None
+
+    sandbox.send(coin.freeze(dev, dev))
+    assert parsed("simulateTransaction", packed, config).accounts == [None]
+    error = ask("simulateTransaction", packed, config)["result"]["value"]["err"]
+    assert error == {"InstructionError": [1, {"Custom": 17}]}
+    signed = BASE64 | {"sigVerify": True}
+    assert ask("simulateTransaction", packed, signed)["error"]["code"] == -32003
+    assert ask("simulateTransaction", packed, config | signed)["error"]["code"] == -32602
+
+
+def test_bad_calls_get_errors(ask, http, dev):
+    assert ask("getNothing")["error"]["code"] == -32601
+    for call in [
+        ("getAccountInfo", "not an address", BASE64),
+        ("getAccountInfo", dev, {"encoding": "jsonParsed"}),
+        ("getMultipleAccounts", [dev] * 101, BASE64),
+        ("getTokenSupply", dev),
+        ("simulateTransaction", "AAAA", BASE64),
+    ]:
+        assert ask(*call)["error"]["code"] == -32602
+    assert http.post("/", content="{").json()["error"]["code"] == -32700
+    batch = http.post("/", json=[{"id": 7, "method": "getSlot"}, 5]).json()
+    assert (batch[0]["id"], batch[1]["error"]["code"]) == (7, -32600)
+
+
+@pytest.mark.anyio
+async def test_the_demo_examples_over_http():
+    with SolanaSandbox() as sandbox:
+        config = {"chains": {"solana": sandbox.config}}
+        examples = plant_examples(sandbox)
+        results = [await run_tool(config, "token_risk", {"address": e.address}) for e in examples]
+    assert all(result.subject.name for result in results)
+    assert list(map(findings, results)) == [
+        {},
+        {"mint": "high", "restrict": "high"},
+        {"seize": "high"},
+        {"tax": "high"},
+    ]
+
+
+def test_an_app_that_fails_to_start_is_an_error():
+    def failing_lifespan(_):
+        raise OSError
+
+    with pytest.raises(RuntimeError, match="start"), serve(Starlette(lifespan=failing_lifespan)):
+        pass

@@ -1,0 +1,73 @@
+"""One Solana sandbox per test process, the recorded accounts, and a node that can misbehave."""
+
+import atexit
+import json
+from base64 import b64decode
+from functools import cache
+
+import httpx
+
+from tests.support.environment import run_tool, shared
+from tick.chains.solana.addresses import CLOCK_SYSVAR
+from tick.sandbox.solana.chain import SolanaSandbox
+from tick.sandbox.solana.engine import new_address
+from tick.sandbox.solana.front import answer
+
+
+@cache
+def solana_sandbox():
+    """Shared, so plant at new addresses and never count on the slot or the epoch."""
+    sandbox = SolanaSandbox().__enter__()
+    atexit.register(sandbox.__exit__)
+    return sandbox
+
+
+def solana_config():
+    return {"chains": {"solana": solana_sandbox().config}}
+
+
+class Node(httpx.MockTransport):
+    """The sandbox's answers without a socket. `alter(call, reply)` may change a reply in place,
+    or return another reply or an httpx.Response."""
+
+    def __init__(self, alter=lambda call, reply: None):
+        super().__init__(self._respond)
+        self.alter = alter
+        self.calls = []
+
+    def _respond(self, request):
+        call = json.loads(request.content)
+        self.calls.append(call)
+        reply = answer(solana_sandbox(), call)
+        reply = self.alter(call, reply) or reply
+        return reply if isinstance(reply, httpx.Response) else httpx.Response(200, json=reply)
+
+
+def refusal(call):
+    return {"jsonrpc": "2.0", "id": call["id"], "error": {"code": -32005, "message": "behind"}}
+
+
+def without_clock(call, reply):
+    if call["method"] == "getMultipleAccounts" and CLOCK_SYSVAR in call["params"][0]:
+        reply["result"]["value"][call["params"][0].index(CLOCK_SYSVAR)] = None
+
+
+async def token_risk(address, node=None):
+    return await run_tool(solana_config(), "token_risk", {"address": address}, node or Node())
+
+
+def recording(name):
+    return json.loads(shared(f"recorded/solana/{name}.json").read_text())
+
+
+def account_data(entry):
+    data = entry.get("data_b64") or entry["data"]
+    return b64decode(data if isinstance(data, str) else data[0])
+
+
+def plant_recorded(name, *, at=None, owner=None):
+    """At its recorded address unless `at` is given or the recording has none."""
+    file = recording(f"accounts/{name}")
+    entry = file["result"]["value"] if "result" in file else file.get("account", file)
+    address = at or file.get("address") or file.get("pubkey") or new_address()
+    return solana_sandbox().plant(address, owner or entry["owner"], account_data(entry))
