@@ -22,7 +22,7 @@ MAX_REPLY_BYTES = 32 * 2**20
 _REQUEST_SECONDS = 6
 _ATTEMPTS = 3
 _LONGEST_WAIT_SECONDS = 4
-_BACKOFF = tenacity.wait_exponential_jitter(0.1, jitter=0.1)
+_BACKOFF = tenacity.wait_exponential_jitter(multiplier=0.1, jitter=0.1)
 
 # httpx logs each request's URL, and upstream keys sit in URLs.
 logging.getLogger("httpx").addFilter(lambda _: False)
