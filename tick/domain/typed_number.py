@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Literal
 
 from tick.domain import display
-from tick.domain.errors import InputError, TooLargeError
+from tick.domain.errors import InputError
 
 MAX_LENGTH = 120
 
@@ -52,12 +52,12 @@ class TypedNumber:
 def parse_number(text: str) -> TypedNumber:
     """Raises InputError: `ambiguous_number`, `invalid_number` or `number_too_long`."""
     if len(text) > MAX_LENGTH:
-        raise TooLargeError("number_too_long", f"A number has at most {MAX_LENGTH} characters.")
+        raise InputError("number_too_long", f"A number has at most {MAX_LENGTH} characters.")
     typed = _TYPED.fullmatch("".join(map(_folded, display.printable(text))).strip().lower())
     if not typed:
         raise _invalid(text)
     percent = bool(typed["percent"] or typed["basis_points"])
-    digits = _ungrouped(typed["digits"], text, percent=percent)
+    digits = _ungrouped(typed["digits"], text, point_is_decimal=percent or bool(typed["exponent"]))
     sign = typed["sign"] or typed["late_sign"] or ""
     power = int(typed["exponent"] or 0) + _SCALES.get(typed["scale"], 0)
     # Built from text, since arithmetic would round to the caller's context.
@@ -78,8 +78,8 @@ def _folded(character: str) -> str:
     return _MARKS.get(unicodedata.category(character), character)
 
 
-def _ungrouped(digits: str, text: str, *, percent: bool) -> str:
-    if _POINT_OR_THOUSANDS.fullmatch(digits) and not percent:
+def _ungrouped(digits: str, text: str, *, point_is_decimal: bool) -> str:
+    if _POINT_OR_THOUSANDS.fullmatch(digits) and not point_is_decimal:
         decimal, thousands = digits.rstrip("0").rstrip("."), digits.replace(".", "")
         raise _ambiguous(text, f"it may mean {decimal} or {thousands}. Write one of those")
     for form in (_PLAIN, _BELOW_ONE, _GROUPED, _LAKHS):
