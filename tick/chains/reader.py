@@ -1,8 +1,10 @@
 """What every chain can be asked. A read that fails raises UnreadableError."""
 
+from collections.abc import Collection, Mapping, Sequence
 from typing import Protocol
 
 from tick.config.chain import Chain
+from tick.domain.history import Funding, History, Launch
 from tick.domain.holders import Holders
 from tick.domain.liquidity import Liquidity
 from tick.domain.power import Powers
@@ -10,6 +12,7 @@ from tick.domain.quote import Quote
 from tick.domain.sale import Sale
 from tick.domain.tax import Tax
 from tick.domain.token import Identity, Token
+from tick.domain.unread import Unread
 
 
 class TokenProbe(Protocol):
@@ -31,6 +34,17 @@ class TokenProbe(Protocol):
 
     async def holders(self) -> Holders: ...
 
+    async def balances(self, owners: Collection[str]) -> Mapping[str, int]:
+        """Read from the chain, since summed transfers are wrong for a rebasing token."""
+
+    async def launch(self) -> Launch: ...
+
+    async def history(self) -> History:
+        """Bounded in requests and time, so that a busy token still gets an answer."""
+
+    async def history_of(self, owners: Collection[str]) -> History:
+        """These owners' own events in this token, for what `history` left unread."""
+
     def close(self) -> None:
         """Cancels the shared reads that are still running."""
 
@@ -44,3 +58,9 @@ class ChainReader(Protocol):
 
     async def quote(self, sell: str, buy: str, amount: int) -> Quote:
         """The best price on the venues that Tick reads itself. Either side may be NATIVE."""
+
+    async def funding(self, wallets: Collection[str]) -> Mapping[str, Funding | Unread | None]:
+        """None for a wallet that was read and has no funder."""
+
+    async def launches_by(self, deployer: str) -> Sequence[Launch]:
+        """Newest first, and bounded."""

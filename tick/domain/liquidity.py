@@ -1,10 +1,61 @@
 """The depth of a token's pools, and who can withdraw it."""
 
 from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from enum import StrEnum
 
 from tick.domain.figure import Source
+from tick.domain.unread import Unread
+
+
+class Custody(StrEnum):
+    BURNED = "burned"
+    CURVE = "held by the launch curve"
+    LOCKED = "locked"
+    WITHDRAWABLE = "withdrawable"
+    UNKNOWN_CONTRACT = "in an unknown contract"
+
+
+@dataclass(frozen=True)
+class Stake:
+    """A part of a pool, as LP tokens or as positions."""
+
+    custody: Custody
+    share: Decimal
+    """Percent of the pool."""
+    holder: str | None = None
+    until: datetime | None = None
+    """When a lock ends. None for one that is permanent."""
+
+
+@dataclass(frozen=True)
+class PoolDepth:
+    venue: str
+    address: str
+    quote: str
+    usd: Decimal | None
+    """Both sides together, counting the token at no more than the quote asset that backs it.
+    None where the quote asset has no dollar price."""
+    token_reserve: int
+    """Raw units that, sold into the pool at once, would quarter a constant-product price."""
+    fee: Decimal | None
+    """Percent of each swap."""
+    stakes: tuple[Stake, ...] = ()
+    stakes_unread: Unread | None = None
+    """Why the stakes add up to less than the whole pool, if they do."""
+    removed: bool = False
+    """It held liquidity that has been withdrawn, and did not migrate to another pool."""
 
 
 @dataclass(frozen=True)
 class Liquidity:
     source: Source
+    venues: tuple[str, ...]
+    """The names of those that were read."""
+    pools: tuple[PoolDepth, ...]
+    """The best real pool first."""
+    price_usd: Decimal | None
+    """Of one whole token, in the best pool."""
+    unread: Unread | None = None
+    """Set where a venue could not be read, so that more pools may exist."""

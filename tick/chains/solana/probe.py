@@ -1,5 +1,6 @@
 """One look at one mint."""
 
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 
 from tick.chains.shared_reads import SharedReads, once
@@ -7,11 +8,13 @@ from tick.chains.solana import controllers, metadata
 from tick.chains.solana.addresses import metaplex_address
 from tick.chains.solana.conditions import why_transfers_fail
 from tick.chains.solana.extensions import Extension
+from tick.chains.solana.history.token_past import TokenPast
 from tick.chains.solana.powers import addresses_behind, mint_powers, unread_extensions
 from tick.chains.solana.snapshot import Snapshot, take_snapshot
 from tick.chains.solana.token_accounts import Mint
 from tick.chains.solana.transfer_fee import fee_schedule, tax_in_epoch
 from tick.config.chain import Chain
+from tick.domain.history import History, Launch
 from tick.domain.holders import Holders
 from tick.domain.liquidity import Liquidity
 from tick.domain.power import Powers
@@ -19,6 +22,7 @@ from tick.domain.sale import Sale, TransfersBlocked
 from tick.domain.tax import Tax
 from tick.domain.token import Token
 from tick.domain.unread import UNSUPPORTED, UnreadableError
+from tick.sources.hub import Sources
 from tick.sources.solana_rpc import Account, SolanaRpc
 
 _METHOD = (
@@ -32,19 +36,24 @@ _NO_EPOCH = "the epoch could not be read, so Tick cannot tell which of the token
 
 class SolanaProbe(SharedReads):
     def __init__(
-        self, chain: Chain, rpc: SolanaRpc, address: str, snapshot: Snapshot | None
+        self, chain: Chain, sources: Sources, address: str, snapshot: Snapshot | None
     ) -> None:
         """`snapshot` is one that was taken a moment ago, if any was."""
         super().__init__()
         self.chain = chain
-        self.rpc = rpc
+        self.rpc = sources.client(SolanaRpc)
+        self.past = TokenPast(chain, sources, address)
         self.address = address
         self._snapshot = snapshot
         self._gaps: list[str] = []
 
     @property
     def method(self) -> str:
-        return " ".join([_METHOD, *self._gaps])
+        return " ".join([_METHOD, *self._gaps, self.past.method]).strip()
+
+    def close(self) -> None:
+        super().close()
+        self.past.close()
 
     @once
     async def snapshot(self) -> Snapshot:
@@ -95,6 +104,18 @@ class SolanaProbe(SharedReads):
 
     async def holders(self) -> Holders:
         raise UnreadableError(UNSUPPORTED.cause, UNSUPPORTED.remedy)
+
+    async def balances(self, owners: Collection[str]) -> Mapping[str, int]:
+        raise UnreadableError(UNSUPPORTED.cause, UNSUPPORTED.remedy)
+
+    async def launch(self) -> Launch:
+        return await self.past.launch()
+
+    async def history(self) -> History:
+        return await self.past.history()
+
+    async def history_of(self, owners: Collection[str]) -> History:
+        return await self.past.history_of(owners)
 
     async def _epoch(self) -> int:
         if (epoch := (await self.snapshot()).epoch) is not None:

@@ -1,16 +1,19 @@
 """Solana as a ChainReader."""
 
 import time
+from collections.abc import Collection, Mapping, Sequence
 
 from tick.chains.solana.addresses import SYSTEM_PROGRAM
+from tick.chains.solana.history.wallet_past import WalletPast
 from tick.chains.solana.probe import SolanaProbe
 from tick.chains.solana.snapshot import Snapshot, take_snapshot
 from tick.chains.solana.token_accounts import read_token_account
 from tick.chains.solana.venues.catalog import venue_of
 from tick.config.chain import Chain
+from tick.domain.history import Funding, Launch
 from tick.domain.quote import Quote
 from tick.domain.token import AddressKind, Identity
-from tick.domain.unread import UNSUPPORTED, UnreadableError
+from tick.domain.unread import UNSUPPORTED, Unread, UnreadableError
 from tick.sources.hub import Sources
 from tick.sources.solana_rpc import SolanaRpc
 
@@ -20,6 +23,8 @@ _HANDOVER_SECONDS = 2
 class SolanaReader:
     def __init__(self, chain: Chain, sources: Sources) -> None:
         self.chain = chain
+        self._sources = sources
+        self._past = WalletPast(chain, sources)
         self._rpc = sources.client(SolanaRpc)
         self._identified: dict[str, tuple[float, Snapshot]] = {}
         """Mints just read, each kept for the one probe that follows. It is no cache."""
@@ -35,10 +40,16 @@ class SolanaReader:
     def probe(self, token: str) -> SolanaProbe:
         self._forget_stale()
         _, snapshot = self._identified.pop(token, (0, None))
-        return SolanaProbe(self.chain, self._rpc, token, snapshot)
+        return SolanaProbe(self.chain, self._sources, token, snapshot)
 
     async def quote(self, sell: str, buy: str, amount: int) -> Quote:
         raise UnreadableError(UNSUPPORTED.cause, UNSUPPORTED.remedy)
+
+    async def funding(self, wallets: Collection[str]) -> Mapping[str, Funding | Unread | None]:
+        return await self._past.funding(wallets)
+
+    async def launches_by(self, deployer: str) -> Sequence[Launch]:
+        return await self._past.launches_by(deployer)
 
     async def _classify(
         self, address: str, snapshot: Snapshot

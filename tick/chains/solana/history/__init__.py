@@ -1,0 +1,1 @@
+"""From Solana transactions to launches, transfers, trades and funding."""
