@@ -111,7 +111,7 @@ class _Answering:
                 model,
                 messages + transcript.made_by_code(self._calls.outcomes),
                 self._calls,
-                lambda text: review(text, self._ledger, self._phrasing, self._evidence(way)),
+                lambda text: review(text, way.words, self._phrasing, self._evidence(way)),
                 may_call_tools=way.kind is not Kind.CONVERSATION,
             )
             if body:

@@ -18,7 +18,7 @@ SECRET_REPLIES = {
     Secret.SEED_PHRASE: f"That message holds what looks like a seed phrase. {_EXPOSED}",
     Secret.PRIVATE_KEY: f"That message holds what looks like a private key. {_EXPOSED}",
     Secret.KEY_OR_HASH: (
-        "That long hex string could be a private key or a transaction hash, so Tick withheld it: "
+        "That long string could be a private key or a transaction's hash, so Tick withheld it: "
         "it was not kept or passed on. If it is a key, treat it as exposed and move your funds "
         "to a new wallet. To check a token, paste its address or a link to it."
     ),

@@ -17,6 +17,7 @@ from tick.domain.figure import Figure
 from tick.domain.sentence import Sentence
 from tick.pasted.addresses import Pasted, PastedAddress
 
+_LONGEST_ADDRESS = 44
 _AGAIN = re.compile(r"again|re-?check|refresh|update|\bnow\b|retry|chang")
 _PRONOUN = r"(?:it|this|that|they|these|those|there|he|she|everything|(?:the|this|that|my) \w+)"
 _NAMES_A_THING = re.compile(
@@ -24,6 +25,7 @@ _NAMES_A_THING = re.compile(
     r"(?:safe|legit|scam|rug|rugpull|honeypot|good|ok|okay|risky|dangerous|real|fake)\b"
     rf"|^(?:check|scan|analy[sz]e|audit|should i (?:buy|ape)) (?!{_PRONOUN}\b|again|for|if|on|or)"
     r"\S+(?: token| coin)?$|\$[a-z]\w+"
+    rf"|^(?:(?:what|how) about|and) (?!{_PRONOUN}\b)\w+$"
 )
 _ASKS_FOR_A_CHECK = re.compile(r"safe|legit|scam|\brug|risky|dangerous|honey ?pot|^check")
 _OTHER_CHAINS = "polygon|optimism|avalanche|avax|tron|sui|ton|blast|linea|zksync|sepolia|devnet"
@@ -71,7 +73,11 @@ def route(pasted: Pasted, last_shown: Sequence[Finding], settings: Settings) -> 
         return pinned
     asks_of_a_topic = topics.checks_asked(words) or topics.figures_asked(words)
     bare_name = " " not in words and not (asks_of_a_topic or chain or _AGAIN.search(words))
-    names_a_thing = _NAMES_A_THING.search(words) or (bare_name and _is_ticker(text, last_shown))
+    named = _NAMES_A_THING.search(words)
+    about_a_topic = (
+        named and named[0].startswith(("what", "how", "and")) and (asks_of_a_topic or chain)
+    )
+    names_a_thing = (named and not about_a_topic) or (bare_name and _is_ticker(text, last_shown))
     if last_shown and (not names_a_thing or _names_one_of(words, last_shown)):
         return _follow_up(words, chain, last_shown)
     if names_a_thing or _ASKS_FOR_A_CHECK.search(words) or topics.asks_for_advice(words):
@@ -102,6 +108,9 @@ def _check(pasted: PastedAddress, named: str | None, settings: Settings) -> Want
     """A link knows its chain better than the words around it, and so does an address's form."""
     chain = settings.chains.get(named or "")
     fits = named if chain is None or chain.family == pasted.family else None
+    if len(pasted.address) > _LONGEST_ADDRESS:
+        # Outside a link, a Uniswap v4 pool id looks like a private key and is withheld.
+        return token_check(f"https://dexscreener.com/{pasted.chain}/{pasted.address}", None)
     return token_check(pasted.address, pasted.chain or fits)
 
 

@@ -42,14 +42,18 @@ async def _events(agent: Agent, question: Question) -> AsyncIterator[ServerSentE
     try:
         while event := await events.get():
             name = "status" if isinstance(event, Status) else "result"
-            yield ServerSentEvent(event.model_dump_json(), event=name)
-        yield ServerSentEvent(answering.result().model_dump_json(), event="answer")
+            yield _event(name, event.model_dump_json())
+        yield _event("answer", answering.result().model_dump_json())
     except Exception:
         _log.exception("A streamed answer failed")
-        yield ServerSentEvent(json.dumps(INTERNAL), event="error")
+        yield _event("error", json.dumps(INTERNAL))
     finally:
         # A client that leaves takes its work with it.
         answering.cancel()
+
+
+def _event(name: str, data: str) -> ServerSentEvent:
+    return ServerSentEvent(data, event=name, sep="\n")
 
 
 async def receipt(request: Request) -> Response:

@@ -1,7 +1,7 @@
 """From a caller's JSON to typed arguments, or to a message that names the fault."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from typing import Any, TypeVar
 
@@ -37,3 +37,16 @@ def validated(model: type[M], fields: Mapping[str, Any]) -> M:
             for fault in error.errors()[:5]
         )
         raise InputError("invalid_request", "; ".join(faults)) from None
+
+
+def texts_in(arguments: Mapping[str, Any]) -> Iterator[str]:
+    """Every string at any depth, names included."""
+    pending: list[object] = [arguments]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, str):
+            yield value
+        elif isinstance(value, Mapping):
+            pending += [*value, *value.values()]
+        elif isinstance(value, list):
+            pending += value

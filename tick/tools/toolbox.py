@@ -18,7 +18,7 @@ from tick.gather.deadline import Deadline
 from tick.pasted.secrets import find_secret
 from tick.sources.hub import Sources
 from tick.sources.transport import Transport
-from tick.tools.arguments import validated
+from tick.tools.arguments import texts_in, validated
 from tick.tools.declaration import Context, Tool
 
 
@@ -55,13 +55,12 @@ class Toolbox:
         cited: Callable[[str], Figure | None] | None = None,
     ) -> ToolResult:
         tool = tool_named(name)
-        parsed = validated(tool.arguments, arguments)
-        texts = (value for value in arguments.values() if isinstance(value, str))
-        if any(map(find_secret, texts)):
+        if any(map(find_secret, texts_in(arguments))):
             raise InputError(
                 "secret_withheld",
                 "That may be a private key or seed phrase, so Tick did not use it. If it is "
                 "one, treat it as exposed. Give an address instead.",
             )
+        parsed = validated(tool.arguments, arguments)
         deadline = Deadline.after(tool.deadline_seconds)
         return await tool.run(parsed, Context(self.sources, self.chains, deadline, on_early, cited))

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 
 import regex
 
-from tick.agent.guard.prose import is_open_question, pattern
+from tick.agent.guard.prose import pattern
 from tick.domain.stamp import Stamp
 
 _PRAISE = r"good|fine|ok(ay)?|alright|clean|solid|healthy|great|sound|strong|promising|normal"
@@ -48,6 +48,17 @@ _ADVICE = pattern(
     r"| \ue000(?! ?\w)|[.!]|$)|go for it|to the moon|(will|going to) (moon|pump|go up|rise|soar)"
     r"|undervalued|don't miss|bullish|a (strong )?buy(?=[.!]|$)(?<=\b(is|'s) a (strong )?buy)"
 )
+_HOPED = pattern(rf"{_PRAISE}|trust|real|{_BUY}")
+_FEARED = pattern(r"scam|rug\w*|fraud|risky?|danger(ous)?|unsafe|trap|worr(y|ied)")
+YES = pattern(
+    r"(yes|yeah|yep|sure|absolutely|definitely|certainly|indeed|of course|correct"
+    r"|(probably|it is|it's|it does|it has|you can|i think so|it seems so|looks like it))"
+    r"(?=[.,!;:]|$)|yes"
+)
+NO = pattern(
+    r"(no|nope|not at all|not really|probably not|unlikely|it is not|it isn't|it's not)"
+    r"(?= ?[-.,!;:\u2014]|$)"
+)
 _STAMP = regex.compile(rf"\b({'|'.join(Stamp)})\b(?! means)")
 
 
@@ -56,8 +67,6 @@ def assurance_faults(sentence: str, stamps: Collection[Stamp | None]) -> Iterato
     for stamp in _STAMP.findall(sentence):
         if stamp not in stamps:
             yield f"{stamp} is not this evidence's stamp. Leave stamps out of the text."
-    if is_open_question(sentence):
-        return
     words = _STAMP.sub("stamp", sentence)
     for match in _ASSURANCE.finditer(words):
         before = words[: match.start()]
@@ -68,3 +77,10 @@ def assurance_faults(sentence: str, stamps: Collection[Stamp | None]) -> Iterato
         if not _DENIED.search(words[: match.start()]):
             yield f'"{match[0]}" is advice to buy. Give none.'
             break
+
+
+def bare_verdict_faults(sentence: str, question: str) -> Iterator[str]:
+    """To "is it safe?", a plain yes is an assurance; to "is it a scam?", a plain no is."""
+    hoped, feared = _ASSURANCE.search(question) or _HOPED.search(question), _FEARED.search(question)
+    if (hoped and YES.match(sentence)) or (feared and not hoped and NO.match(sentence)):
+        yield "A yes or no to that question is an assurance. State findings only."

@@ -1,16 +1,18 @@
 """Prose on a check's topic must rest on that check."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 
 import regex
 
+from tick.agent.guard.assurances import NO, YES
 from tick.agent.guard.draft import GuardError
 from tick.agent.guard.prose import pattern
 from tick.agent.ledger import Entry, Finding
 from tick.checks.catalog import check_kinds
 from tick.domain.check import Check, Status
 
+_A_CLAIM = "this token is clear"
 _CONTRAST = regex.compile(r"[;:\u2014]|\b(?:but|though|although|while|however|except|because)\b")
 _ADMITS_UNKNOWN = pattern(
     r"unknown|unchecked|unread|unverified|unmeasured|untested|unclear"
@@ -42,14 +44,19 @@ def checks_to_print(
     cited: Sequence[Entry],
     cited_checks: Sequence[Check],
     evidence: Sequence[Finding],
+    asked: Collection[str] = (),
 ) -> list[tuple[Finding, Check]]:
-    """The checks whose own sentences must follow this one."""
+    """The checks whose own sentences must follow this one. `asked` are the checks that the user
+    asked about, on which a bare yes or no is a claim."""
+    answers = bool(YES.match(sentence) or NO.match(sentence))
     about = [finding for finding in evidence if any(e.finding is finding for e in cited)]
     subjects = {finding.result.subject.identity for finding in about or evidence}
     scope = [finding for finding in evidence if finding.result.subject.identity in subjects]
     to_print = []
     for check_id, topic in _topics().items():
         parts = [part for part in _CONTRAST.split(sentence) if topic.search(part)]
+        if answers and check_id in asked and not _ADMITS_UNKNOWN.search(sentence):
+            parts.append(_A_CLAIM)
         if not parts:
             continue
         runs = [(f, check) for f in scope for check in f.result.checks if check.id == check_id]

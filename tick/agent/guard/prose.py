@@ -12,7 +12,7 @@ CHECK = "\ue001"
 _INVISIBLE = regex.compile(r"[\p{C}\p{Default_Ignorable_Code_Point}*`]")
 _SENTENCE_END = regex.compile(rf"(?<=[.!?]['\")]?) +(?=[^a-z])|(?<={CHECK}\.?) +")
 _OPEN_QUESTION = regex.compile(
-    r"(?:is|are|can|could|should|does|do|how (?:do|can) i (?:tell|know|check))\b"
+    r"(?:is|are|can|could|should|does|do|did|has|who|which|how|what(?! makes))\b"
     r"(?:(?! - )[^,;.!?\u2014])*\?",
     regex.IGNORECASE,
 )

@@ -4,37 +4,38 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from tick.agent.guard import labels
-from tick.agent.guard.assurances import assurance_faults
+from tick.agent.guard.assurances import assurance_faults, bare_verdict_faults
 from tick.agent.guard.claims import checks_to_print
 from tick.agent.guard.draft import KEY, Draft, GuardError, parse_draft
 from tick.agent.guard.language import language_faults
 from tick.agent.guard.literals import literal_faults
-from tick.agent.guard.prose import CHECK, FIGURE, cleaned, sentences
+from tick.agent.guard.prose import CHECK, FIGURE, cleaned, is_open_question, sentences
 from tick.agent.guard.units import is_numeric, without_doubled_units
 from tick.agent.ledger import Entry, Finding, Ledger, Piece
 from tick.agent.phrasing import Body, Phrasing, joined
 from tick.agent.standing import standings
+from tick.agent.topics import checks_asked
 from tick.domain.check import Check
 from tick.domain.figure import USER, Unit
 
 _Cited = Entry | tuple[Finding, Check]
 
 
-def review(text: str, ledger: Ledger, phrasing: Phrasing, evidence: Sequence[Finding]) -> Body:
+def review(text: str, question: str, phrasing: Phrasing, evidence: Sequence[Finding]) -> Body:
     """Raises GuardError with every fault found, so that one repair can mend them all."""
-    draft = parse_draft(text)
+    draft, ledger = parse_draft(text), phrasing.ledger
     marked, cited = _marked(draft.say, ledger)
     facts = [entry for key in draft.facts if (entry := ledger.citable(key))]
     sources = [item.finding if isinstance(item, Entry) else item[0] for item in [*cited, *facts]]
     evidence = list(dict.fromkeys([*evidence, *filter(None, sources)]))
-    reviewer = _Reviewer(phrasing, evidence, ledger)
+    reviewer = _Reviewer(phrasing, evidence, question)
 
     faults = [*_unknown_keys(draft, ledger)]
     lines = []
     remaining = iter(cited)
     for sentence in sentences(marked):
         own = [next(remaining) for mark in sentence if mark in (FIGURE, CHECK)]
-        faults += reviewer.word_faults(sentence)
+        faults += reviewer.sentence_faults(sentence)
         try:
             lines += reviewer.rendered(sentence, own)
         except GuardError as error:
@@ -42,6 +43,7 @@ def review(text: str, ledger: Ledger, phrasing: Phrasing, evidence: Sequence[Fin
     follow = [cleaned(line).strip() for line in draft.follow if not KEY.search(line)]
     for line in follow:
         faults += reviewer.follow_faults(line)
+    follow = [line for line in follow if reviewer.claims_nothing(line)]
     if not lines:
         faults.append('"say" holds no words.')
     if faults:
@@ -71,31 +73,35 @@ def _unknown_keys(draft: Draft, ledger: Ledger) -> Iterator[str]:
 class _Reviewer:
     phrasing: Phrasing
     evidence: list[Finding]
-    ledger: Ledger
+    question: str
 
     def __post_init__(self) -> None:
-        each = standings(self.evidence, self.ledger)
+        each = standings(self.evidence, self.phrasing.ledger)
         self._stamps = {standing.stamp for standing in each}
         self._subjects = [s.subject for s in each if s.subject.kind != "calculation"]
         self._printed: set[str] = set()
 
-    def word_faults(self, sentence: str) -> list[str]:
+    def sentence_faults(self, sentence: str) -> list[str]:
         return [
             *literal_faults(sentence),
             *language_faults(sentence),
             *assurance_faults(sentence, self._stamps),
+            *bare_verdict_faults(sentence, self.question),
         ]
 
     def follow_faults(self, line: str) -> list[str]:
-        """A chip has no room for a check's sentence, so it may only ask about a topic."""
-        faults = [fault for sentence in sentences(line) for fault in self.word_faults(sentence)]
-        if not (line.endswith("?") and len(sentences(line)) == 1):
-            try:
-                if checks_to_print(line, [], [], self.evidence):
-                    faults.append(f'"{line}" is a claim. "follow" holds questions.')
-            except GuardError as error:
-                faults += error.faults
-        return faults
+        """A chip is the user's next question, so it may ask whether a thing is safe."""
+        verdicts = [] if is_open_question(line) else assurance_faults(line, self._stamps)
+        return [*literal_faults(line), *language_faults(line), *verdicts]
+
+    def claims_nothing(self, line: str) -> bool:
+        """A chip has no room for a check's sentence, so one that would need it is dropped."""
+        if is_open_question(line):
+            return True
+        try:
+            return not checks_to_print(line, [], [], self.evidence)
+        except GuardError:
+            return False
 
     def rendered(self, sentence: str, cited: list[_Cited]) -> list[list[Piece]]:
         """The sentence, then the checks' sentences that it cites or must be followed by."""
@@ -103,7 +109,8 @@ class _Reviewer:
         checks = [item for item in cited if not isinstance(item, Entry)]
         # A check's sentence stands whole and apart, so the model's words cannot bend it.
         words = sentence.replace(f"({CHECK})", "").replace(CHECK, "").strip()
-        checks += checks_to_print(words, entries, [check for _, check in checks], self.evidence)
+        asked = checks_asked(self.question)
+        checks += checks_to_print(words, entries, [c for _, c in checks], self.evidence, asked)
         lines = [self._with_figures(words, entries)] if words.strip(" .,;:") else []
         for finding, check in checks:
             if finding.check_key(check) not in self._printed:

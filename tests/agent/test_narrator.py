@@ -1,0 +1,149 @@
+import pytest
+from mnemonic import Mnemonic
+from solders.keypair import Keypair
+from starlette.responses import Response
+
+from tests.support.chat import running_tick
+from tests.support.solana import plant_recorded, solana_sandbox
+from tick.sandbox.loopback import serve
+from tick.sandbox.solana.front import front
+
+
+def test_a_check_says_what_was_found_and_what_was_not_read(keyless, risky):
+    answer = keyless.ask(f"Hey, is CA: “{risky}” safe?")
+    assert (answer["stamp"], answer["narrator"], answer["complete"]) == ("FLAGGED", "rules", True)
+    assert "can create more tokens" in answer["say"]
+    assert "Sell tax 5%" in answer["say"]
+    assert "Not checked: sale" in answer["say"]
+
+
+def test_a_token_with_unread_checks_is_not_cleared(keyless, plain):
+    answer = keyless.ask(plain)
+    assert answer["stamp"] == "NOT YET"
+    assert "not a clearance" in answer["say"]
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("who holds it?", "concentration"),
+        ("can they freeze it?", "Nobody can freeze"),
+        ("what's the tax?", "Sell tax 5%"),
+        ("what is the supply", "Supply: "),
+        ("Who controls it?", "Nobody can take or burn"),
+        ("What was not checked?", "unknown: "),
+        ("why?", "Sell tax 5%"),
+        ("is RISKY safe?", "Sell tax 5%"),
+        ("should I buy it?", "does not advise"),
+    ],
+)
+def test_follow_ups_are_about_the_earlier_token(keyless, risky, question, expected):
+    answer = keyless.ask(question, keyless.ask(risky))
+    assert answer["stamps"][0]["subject"]["address"] == risky
+    assert expected in answer["say"].partition("\n\n")[2]
+
+
+def test_a_definition_does_not_lose_the_subject(keyless, risky):
+    aside = keyless.ask("what is a honeypot?", keyless.ask(risky))
+    assert (aside["stamp"], keyless.calls(aside)) == (None, [])
+    assert keyless.ask("and can they freeze it?", aside)["stamp"] == "FLAGGED"
+
+
+@pytest.mark.parametrize(
+    "message",
+    ["is pump legit?", "BONK", "$wif", "check pepe", "Is Moo Deng a scam?", "what about BONK?"],
+)
+@pytest.mark.parametrize("after_a_check", [False, True])
+def test_a_name_is_never_looked_up_or_given_anothers_stamp(keyless, plain, message, after_a_check):
+    answer = keyless.ask(message, keyless.ask(plain) if after_a_check else None)
+    assert "needs the address" in answer["say"]
+    assert (answer["stamp"], keyless.calls(answer)) == (None, [])
+    assert keyless.ask("is it safe?", answer)["stamp"] is None
+
+
+def test_a_pinned_asset_may_be_named_by_ticker(keyless):
+    usdc = plant_recorded("mint_usdc_base64")
+    answer = keyless.ask("is usdc safe?")
+    assert answer["stamps"][0]["subject"]["address"] == usdc
+    assert "at another address is not" in answer["say"]
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("hi", "I'm Tick"),
+        ("What can you do?", "I'm Tick"),
+        ("which chains do you support?", "This Tick reads Solana."),
+        ("what does NOT YET mean?", "could not be run"),
+        ("What do the stamps mean?", "FLAGGED means"),
+        ("how do you work", "Code reads the chain"),
+        ("do you store my messages?", "keeps your messages"),
+        ("what is x402?", "pay for a web request"),
+        ("What's a rug pull?", "take its value out"),
+        ("write me a poem about frogs", "can't answer that"),
+    ],
+)
+def test_questions_about_tick_and_its_terms(keyless, question, expected):
+    answer = keyless.ask(question)
+    assert expected in answer["say"]
+    assert answer["stamp"] is None
+
+
+def test_several_tokens_each_show_their_stamp_and_the_worst_is_carried(keyless, risky, plain):
+    answer = keyless.ask(f"{plain} vs {risky}")
+    assert answer["stamp"] == "FLAGGED"
+    stamps = {entry["subject"]["address"]: entry["stamp"] for entry in answer["stamps"]}
+    assert stamps == {risky: "FLAGGED", plain: "NOT YET"}
+    assert "on Solana is NOT YET." in answer["say"]
+
+
+@pytest.mark.parametrize(
+    ("message", "cause"),
+    [
+        ("check 0x6982508145454ce325ddbe47a25d4ec3d23119", "cut off"),
+        ("0x6982508145454Ce325dDbE47a25d4ec3d2311934", "checksum"),
+        ("0x6982508145454ce325ddbe47a25d4ec3d2311933 on polygon", "does not read the chain"),
+    ],
+)
+def test_an_unusable_address_gets_its_cause(keyless, risky, message, cause):
+    answer = keyless.ask(message, keyless.ask(risky))
+    assert cause in answer["say"]
+    assert answer["stamp"] is None
+
+
+def test_an_outage_does_not_lift_an_earlier_stamp(risky):
+    node, down = front(solana_sandbox()), []
+
+    async def failing(scope, receive, send):
+        await (Response(status_code=403) if down and scope["type"] == "http" else node)(
+            scope, receive, send
+        )
+
+    with serve(failing) as url, running_tick({"chains": {"solana": {"rpc_url": url}}}) as chat:
+        first = chat.ask(risky)
+        down.append(True)
+        second = chat.ask("check again", first)
+        third = chat.ask("check again", second)
+    for answer in (second, third):
+        assert answer["stamp"] == "FLAGGED"
+        assert "not ruled out since: A plain wallet" in answer["say"]
+
+
+@pytest.mark.parametrize(
+    "secret",
+    [
+        Mnemonic("english").to_mnemonic(bytes(range(16))),
+        str(Keypair.from_seed(bytes(32))),
+        "ab12" * 16,
+    ],
+)
+def test_a_secret_is_not_sent_stored_or_logged(tmp_path, caplog, risky, secret):
+    caplog.set_level("DEBUG")
+    with running_tick(with_model=True, tick_store=str(tmp_path / "tick.db")) as chat:
+        answer = chat.ask(f"is {risky} safe? here is my wallet: {secret}")
+        chat.ask("what is a honeypot?", answer)
+    assert "treat it as exposed" in answer["say"]
+    assert len(chat.model.requests) == 1
+    stored = b"".join(path.read_bytes() for path in tmp_path.iterdir()).decode(errors="ignore")
+    assert answer["id"] in stored
+    assert secret not in f"{answer} {chat.model.requests} {stored} {caplog.text}"
