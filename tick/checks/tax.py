@@ -16,7 +16,9 @@ TAX = CheckKind(
     f"high level; high at {thresholds.TAX.high}% or more, now or scheduled.",
     topic=r"(un)?tax(es|ed|ing|-free)?|transfer fees?|(no|hidden|any) fees?|fee-free",
 )
-_PARTLY_MEASURED = Unread("a buy and a sale could not both be run", "See the sale check for why.")
+_PARTLY_MEASURED = Unread(
+    "a buy and a sale could not both be measured", "See the sale check for why."
+)
 
 
 def check_tax(tax: Tax | Unread, powers: Powers | Unread, *, pinned: bool) -> Check:

@@ -1,0 +1,160 @@
+import asyncio
+
+import httpx
+import pytest
+
+from tests.support.environment import check_of, local_settings
+from tests.support.evm import CHAIN, Meddler, evm_config, token_risk
+from tick.chains.evm import erc20
+from tick.sandbox.evm.chain import DOLLAR
+from tick.sandbox.evm.scenarios.trading import plain_token, trading_token
+from tick.sources.evm_calls import Call, Override, SimulatedBlock
+from tick.tools.toolbox import Toolbox
+
+pytestmark = pytest.mark.anyio
+
+
+def failing(method, reply, *, after=0):
+    seen = []
+
+    def answer(call):
+        if call["method"] == method:
+            seen.append(call)
+        return reply if call["method"] == method and len(seen) > after else None
+
+    return Meddler(answer)
+
+
+def error(code, message):
+    return {"error": {"code": code, "message": message}}
+
+
+@pytest.mark.parametrize(
+    ("method", "reply", "after", "cause"),
+    [
+        ("eth_chainId", {"result": "0x1"}, 0, "serves another chain"),
+        ("eth_getBlockByNumber", {"result": None}, 0, "cannot read"),
+        ("eth_getCode", error(-32603, "internal error"), 0, "refused"),
+        ("eth_call", error(-32000, "execution aborted (timeout = 5s)"), 0, "refused"),
+        ("eth_call", error(-32000, "historical state is not available"), 8, "refused"),
+        ("eth_call", {"result": 5}, 8, "cannot read"),
+        ("eth_simulateV1", error(-32601, "method not found"), 0, "cannot simulate"),
+        ("eth_simulateV1", error(-38014, "insufficient funds"), 1, "refused"),
+        ("eth_simulateV1", {"result": []}, 1, "cannot read"),
+    ],
+)
+async def test_a_failed_read_is_unknown(sandbox, method, reply, after, cause):
+    result = await token_risk(plain_token(sandbox).token, failing(method, reply, after=after))
+    sell = check_of(result, "sell")
+    assert (result.stamp, sell.status) == ("NOT YET", "unknown")
+    assert cause in sell.cause
+    assert check_of(result, "tax").status == "unknown"
+    assert "sell_tax" not in result.figures
+
+
+async def test_a_node_that_refuses_validation_still_simulates(sandbox):
+    def refuse(call):
+        if call["method"] == "eth_simulateV1" and call["params"][0]["validation"]:
+            return error(-38010, "nonce too low")
+        return None
+
+    result = await token_risk(trading_token(sandbox, "Honeypot").token, Meddler(refuse))
+    assert result.stamp == "FLAGGED"
+
+
+async def test_a_node_that_is_down_is_unknown(sandbox):
+    result = await token_risk(
+        sandbox.stablecoin, httpx.MockTransport(lambda _: httpx.Response(403))
+    )
+    assert result.stamp == "NOT YET"
+    assert {check.status for check in result.checks} == {"unknown"}
+
+
+async def test_a_wrong_address_in_the_configuration_is_named(sandbox):
+    token, nothing = plain_token(sandbox).token, sandbox.new_wallet()
+    for fields, cause in (
+        ({"venues": [sandbox.v2.config | {"factory": nothing}]}, "configured venue"),
+        ({"venues": [sandbox.v2.config | {"router": nothing}]}, "configured venue"),
+        ({"stablecoins": [nothing]}, "configured stablecoin"),
+    ):
+        assert cause in check_of(await token_risk(token, **fields), "sell").cause
+
+
+async def test_a_probe_reads_one_block_while_the_chain_moves(sandbox):
+    token = plain_token(sandbox).token
+    block = sandbox.rpc("eth_blockNumber")
+
+    def mine(call):
+        if call["method"] == "eth_simulateV1":
+            sandbox.rpc("evm_mine")
+
+    node = Meddler(mine)
+    result = await token_risk(token, node)
+    pinned = [call for call in node.calls if call["method"] in ("eth_call", "eth_simulateV1")]
+    assert {call["params"][1] for call in pinned} == {"latest", block}
+    assert {figure.source.block for figure in result.figures.values()} <= {int(block, 16), None}
+    assert check_of(result, "sell").status == "clear"
+
+
+class Waves(httpx.AsyncHTTPTransport):
+    """Holds requests until no more arrive, then answers them together: one round trip."""
+
+    def __init__(self):
+        super().__init__()
+        self.count = 0
+        self._held = []
+        self._tasks = []
+
+    async def handle_async_request(self, request):
+        reply = asyncio.get_running_loop().create_future()
+        self._held.append((request, reply))
+        if len(self._held) == 1:
+            self._tasks.append(asyncio.create_task(self._release()))
+        return await reply
+
+    async def _release(self):
+        size = 0
+        while size < len(self._held):
+            size = len(self._held)
+            await asyncio.sleep(0.03)
+        held, self._held = self._held, []
+        self.count += 1
+        responses = [await super(Waves, self).handle_async_request(sent) for sent, _ in held]
+        for response in responses:
+            await response.aread()
+        for (_, reply), response in zip(held, responses, strict=True):
+            reply.set_result(httpx.Response(200, content=response.content))
+
+
+async def test_the_sale_takes_five_round_trips_from_cold(sandbox):
+    honeypot = trading_token(sandbox, "Honeypot")
+    in_dollars = plain_token(sandbox, quote=sandbox.stablecoin, depth=50_000 * DOLLAR)
+    for address in (honeypot.token, honeypot.pool, in_dollars.token, in_dollars.pool):
+        waves = Waves()
+        async with Toolbox(local_settings(evm_config()), waves) as toolbox:
+            reader = toolbox.chains.reader(toolbox.chains.named(CHAIN))
+            probe = reader.probe((await reader.identify(address)).tokens[0])
+            sale, _ = await asyncio.gather(probe.sale(), probe.token())
+        assert sale.trial.size == 100
+        assert waves.count <= 5
+
+
+async def test_storage_logs_overrides_and_any_sender(sandbox):
+    planted = plain_token(sandbox)
+    async with Toolbox(local_settings(evm_config())) as toolbox:
+        reader = toolbox.chains.reader(toolbox.chains.named(CHAIN))
+        probe = reader.probe(planted.token)
+        snapshot = await probe.snapshot()
+        assert await snapshot.storage(planted.token, 2) == 10**27
+        logs = await snapshot.node.logs(planted.token, [erc20.TRANSFERRED.topic], 0, snapshot.block)
+        assert erc20.TRANSFERRED.fields(logs[-1]) == (sandbox.deployer, planted.pool, 10**27)
+        assert await probe.balances([planted.pool]) == {planted.pool: 10**27}
+        as_contract = Call(planted.token, erc20.TRANSFER(sandbox.deployer, 5), planted.pool)
+        balance = Call(planted.token, erc20.BALANCE_OF(sandbox.deployer))
+        ((_, held),) = await snapshot.simulate(SimulatedBlock([as_contract, balance]))
+        assert erc20.BALANCE_OF.result(held) == 5
+        supply = Call(planted.token, erc20.TOTAL_SUPPLY())
+        patched = await snapshot.call(supply, {planted.token: Override(storage={2: 7})})
+        assert erc20.TOTAL_SUPPLY.result(patched) == 7
+        broken = await snapshot.call(supply, {planted.token: Override(code=b"\xfe")})
+        assert not broken.succeeded

@@ -1,0 +1,65 @@
+"""One local EVM chain for each test process. Tests plant their own tokens on it."""
+
+import atexit
+import json
+from contextlib import ExitStack
+from decimal import Decimal
+from functools import cache
+
+import httpx
+
+from tests.support.environment import program, run_tool
+from tick.sandbox.evm.chain import EvmSandbox
+
+CHAIN = "sandbox"
+
+
+def evm_sandbox():
+    """Started on first use. Without Node: a skip, or in CI a failure."""
+    program("node")
+    return _started()
+
+
+@cache
+def _started():
+    stack = ExitStack()
+    atexit.register(stack.close)
+    return stack.enter_context(EvmSandbox())
+
+
+def evm_config(**fields):
+    """A configuration whose only chain is the sandbox, with these fields replaced."""
+    return {"chains": {CHAIN: evm_sandbox().config | fields}}
+
+
+async def token_risk(address, http=None, **fields):
+    return await run_tool(evm_config(**fields), "token_risk", {"address": address}, http)
+
+
+def value(result, key):
+    return Decimal(result.figures[key].value)
+
+
+class Meddler(httpx.AsyncHTTPTransport):
+    """Passes calls on to the sandbox, except those for which `answer(call)` gives the
+    `result` or `error` part of a reply. It keeps every call in `calls`."""
+
+    def __init__(self, answer=lambda call: None):
+        super().__init__()
+        self._answer = answer
+        self.calls = []
+
+    async def handle_async_request(self, request):
+        sent = json.loads(request.content)
+        calls = sent if isinstance(sent, list) else [sent]
+        self.calls += calls
+        response = await super().handle_async_request(request)
+        body = json.loads(await response.aread())
+        real = {reply["id"]: reply for reply in (body if isinstance(body, list) else [body])}
+        replies = [
+            {"jsonrpc": "2.0", "id": call["id"], **own}
+            if (own := self._answer(call))
+            else real[call["id"]]
+            for call in calls
+        ]
+        return httpx.Response(200, json=replies if isinstance(sent, list) else replies[0])

@@ -1,0 +1,25 @@
+"""Owners' balances at the probe's block."""
+
+import asyncio
+from collections.abc import Collection
+
+from tick.chains.evm import erc20
+from tick.chains.evm.look import Look
+from tick.domain.unread import UnreadableError
+from tick.sources.evm_calls import Call, Outcome
+
+
+async def read_balances(look: Look, owners: Collection[str]) -> dict[str, int]:
+    snapshot = await look.snapshot()
+    calls = (Call(look.address, erc20.BALANCE_OF(owner)) for owner in owners)
+    outcomes = await asyncio.gather(*map(snapshot.call, calls))
+    return dict(zip(owners, map(balance_in, outcomes), strict=True))
+
+
+def balance_in(outcome: Outcome) -> int:
+    balance: int | None = erc20.BALANCE_OF.result(outcome)
+    if balance is None:
+        raise UnreadableError(
+            "the token does not tell a wallet's balance", "Treat it as unchecked."
+        )
+    return balance

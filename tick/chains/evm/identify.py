@@ -1,0 +1,67 @@
+"""What an address is, judged by how it answers. One round trip."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import Any
+
+from tick.chains.evm import erc20
+from tick.chains.evm.abi import Function
+from tick.chains.evm.wallets import fresh_wallet
+from tick.domain.token import AddressKind
+from tick.sources.evm_calls import Call
+from tick.sources.evm_node import EvmNode
+
+_SUPPORTS = Function("supportsInterface(bytes4)", "bool")
+_ERC721, _ERC1155, _NO_INTERFACE = map(bytes.fromhex, ("80ac58cd", "d9b67a26", "ffffffff"))
+_TOKEN0, _TOKEN1 = Function("token0()", "address"), Function("token1()", "address")
+_DELEGATION = bytes.fromhex("ef0100")
+
+
+@dataclass(frozen=True)
+class Appearance:
+    kind: AddressKind
+    """What it is unless a venue vouches for it as a pool."""
+    pool_assets: tuple[str, str] | None = None
+    """Only a claim: any contract can name two tokens."""
+
+
+def is_wallet_code(code: bytes) -> bool:
+    """No code, or an EIP-7702 delegation: a private key controls the account either way."""
+    return not code or (len(code) == 23 and code.startswith(_DELEGATION))
+
+
+async def appearance_of(node: EvmNode, address: str) -> Appearance:
+    async def view(function: Function, *arguments: Any) -> Any:
+        return function.result(await node.call(Call(address, function(*arguments)), "latest"))
+
+    someone = fresh_wallet()
+    code, used, token_answers, (erc721, erc1155, anything), (token0, token1) = await asyncio.gather(
+        node.code(address, "latest"),
+        asyncio.gather(node.nonce(address, "latest"), node.balance(address, "latest")),
+        asyncio.gather(
+            view(erc20.TOTAL_SUPPLY),
+            view(erc20.BALANCE_OF, someone),
+            view(erc20.ALLOWANCE, someone, fresh_wallet()),
+        ),
+        asyncio.gather(*(view(_SUPPORTS, name) for name in (_ERC721, _ERC1155, _NO_INTERFACE))),
+        asyncio.gather(view(_TOKEN0), view(_TOKEN1)),
+    )
+    if is_wallet_code(code):
+        return Appearance(AddressKind.WALLET if code or any(used) else AddressKind.UNUSED)
+    # No NFT standard has allowances, so a token cannot escape its check by claiming to be one.
+    if (erc721 or erc1155) and not anything and token_answers[-1] is None:
+        return Appearance(AddressKind.NFT)
+    is_token = sum(answer is not None for answer in token_answers) >= 2 or _has_token_code(code)
+    return Appearance(
+        AddressKind.TOKEN if is_token else AddressKind.CONTRACT,
+        (token0, token1) if token0 and token1 and token0 != token1 else None,
+    )
+
+
+def _has_token_code(code: bytes) -> bool:
+    """For a token whose getters revert."""
+    from evmole import contract_info
+
+    functions = contract_info(code, selectors=True).functions or []
+    selectors = {bytes.fromhex(function.selector) for function in functions}
+    return {erc20.TRANSFER.selector, erc20.BALANCE_OF.selector} <= selectors

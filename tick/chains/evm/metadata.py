@@ -1,0 +1,33 @@
+"""A token's name, symbol, decimals and supply. Any of them may be missing or odd."""
+
+import asyncio
+
+from tick.chains.evm import erc20
+from tick.chains.evm.abi import Function
+from tick.chains.evm.look import Look
+from tick.chains.evm.snapshot import Snapshot
+from tick.chains.shared_reads import once
+from tick.domain.token import Token
+from tick.sources.evm_calls import Call
+
+_LONGEST_TEXT_BYTES = 1_024
+
+
+@once
+async def read_metadata(look: Look) -> Token:
+    snapshot = await look.snapshot()
+    _, name, symbol, decimals, supply = await asyncio.gather(
+        look.code(),
+        _text(snapshot, look.address, erc20.NAME),
+        _text(snapshot, look.address, erc20.SYMBOL),
+        snapshot.view(look.address, erc20.DECIMALS),
+        snapshot.view(look.address, erc20.TOTAL_SUPPLY),
+    )
+    return Token(look.chain.name, look.address, snapshot.source, name, symbol, decimals, supply)
+
+
+async def _text(snapshot: Snapshot, token: str, getter: Function) -> str | None:
+    outcome = await snapshot.call(Call(token, getter()))
+    # Early tokens such as MKR return one padded word in place of a string.
+    raw: bytes = outcome.data if len(outcome.data) == 32 else getter.result(outcome) or b""
+    return raw[:_LONGEST_TEXT_BYTES].decode(errors="replace").strip("\0").strip() or None

@@ -1,0 +1,56 @@
+"""One look at one EVM token. Each fact is read by a module of its own."""
+
+from collections.abc import Collection, Mapping
+
+from tick.chains.evm.balances import read_balances
+from tick.chains.evm.holders import read_holders
+from tick.chains.evm.liquidity import read_liquidity
+from tick.chains.evm.look import Look
+from tick.chains.evm.metadata import read_metadata
+from tick.chains.evm.powers import read_powers
+from tick.chains.evm.sale import read_sale
+from tick.chains.evm.token_past import read_history, read_history_of, read_launch
+from tick.domain.history import History, Launch
+from tick.domain.holders import Holders
+from tick.domain.liquidity import Liquidity
+from tick.domain.power import Powers
+from tick.domain.sale import Sale
+from tick.domain.tax import Tax
+from tick.domain.token import Token
+
+
+class EvmProbe(Look):
+    @property
+    def method(self) -> str:
+        parts = (sentences for _, sentences in sorted(self.methods.items()))
+        return " ".join(["Read from the chain's RPC node at one block.", *parts])
+
+    async def token(self) -> Token:
+        return await read_metadata(self)
+
+    async def sale(self) -> Sale:
+        return (await read_sale(self)).sale
+
+    async def tax(self) -> Tax:
+        return (await read_sale(self)).tax
+
+    async def powers(self) -> Powers:
+        return await read_powers(self)
+
+    async def liquidity(self) -> Liquidity:
+        return await read_liquidity(self)
+
+    async def holders(self) -> Holders:
+        return await read_holders(self)
+
+    async def balances(self, owners: Collection[str]) -> Mapping[str, int]:
+        return await read_balances(self, owners)
+
+    async def launch(self) -> Launch:
+        return await read_launch(self)
+
+    async def history(self) -> History:
+        return await read_history(self)
+
+    async def history_of(self, owners: Collection[str]) -> History:
+        return await read_history_of(self, owners)

@@ -1,0 +1,102 @@
+"""Reads one EVM chain."""
+
+import asyncio
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from time import monotonic
+
+from tick.chains.evm.identify import appearance_of
+from tick.chains.evm.probe import EvmProbe
+from tick.chains.evm.quote import best_quote
+from tick.chains.evm.sale import prepare_sale
+from tick.chains.evm.snapshot import Snapshot
+from tick.chains.evm.venues.venue import venues_of
+from tick.chains.evm.wallet_past import read_funding, read_launches_by
+from tick.config.chain import Chain
+from tick.domain.history import Funding, Launch
+from tick.domain.quote import Quote
+from tick.domain.token import AddressKind, Identity
+from tick.domain.unread import Unread, UnreadableError
+from tick.sources.evm_node import EvmNode
+from tick.sources.hub import Sources
+
+_POOL_ID_LENGTH = 66
+# Covers the wait for other chains between identifying a token and probing it.
+_HANDOVER_SECONDS = 2
+
+
+class EvmReader:
+    def __init__(self, chain: Chain, sources: Sources) -> None:
+        self.chain = chain
+        self._sources = sources
+        self._node = EvmNode(chain, sources.transport)
+        self._venues = venues_of(chain)
+        self._begun: dict[str, tuple[float, EvmProbe]] = {}
+        """Probes that start from what `identify` has just read, which saves round trips."""
+
+    async def identify(self, address: str) -> Identity:
+        if len(address) == _POOL_ID_LENGTH:
+            raise UnreadableError(
+                "this is the id of a Uniswap v4 pool, which Tick cannot look up",
+                "Give the token's own address.",
+            )
+        appearance, snapshot = await asyncio.gather(
+            appearance_of(self._node, address), self._snapshot()
+        )
+        if appearance.pool_assets and (
+            tokens := await self._tokens_of_pool(snapshot, address, appearance.pool_assets)
+        ):
+            return Identity(self.chain.name, address, AddressKind.POOL, snapshot.source, tokens)
+        if appearance.kind is not AddressKind.TOKEN:
+            return Identity(self.chain.name, address, appearance.kind, snapshot.source)
+        self._hand_over(self._new_probe(address, snapshot))
+        return Identity(self.chain.name, address, AddressKind.TOKEN, snapshot.source, (address,))
+
+    def probe(self, token: str) -> EvmProbe:
+        expiry, begun = self._begun.pop(token, (0, None))
+        return begun if begun and monotonic() < expiry else self._new_probe(token)
+
+    async def quote(self, sell: str, buy: str, amount: int) -> Quote:
+        return await best_quote(await self._snapshot(), self._venues, sell, buy, amount)
+
+    async def funding(self, wallets: Collection[str]) -> Mapping[str, Funding | Unread | None]:
+        return await read_funding(self.chain, self._sources, self._node, wallets)
+
+    async def launches_by(self, deployer: str) -> Sequence[Launch]:
+        return await read_launches_by(self.chain, self._sources, self._node, deployer)
+
+    async def _snapshot(self) -> Snapshot:
+        return Snapshot(self.chain, self._node, await self._node.head())
+
+    async def _tokens_of_pool(
+        self, snapshot: Snapshot, address: str, assets: tuple[str, str]
+    ) -> tuple[str, ...]:
+        """Nothing unless a venue vouches for the pool: else a trap could name a good token
+        and borrow its verdict."""
+        tokens = (
+            tuple(asset for asset in assets if asset not in self.chain.quote_assets)
+            or tuple(asset for asset in assets if asset not in self.chain.stablecoins)
+            or assets
+        )
+        vouched, _ = await asyncio.gather(
+            asyncio.gather(*(venue.has_pool(snapshot, address, assets) for venue in self._venues)),
+            asyncio.gather(*(self._begin(snapshot, token) for token in tokens if len(tokens) == 1)),
+        )
+        return tokens if any(vouched) else ()
+
+    async def _begin(self, snapshot: Snapshot, token: str) -> None:
+        probe = self._new_probe(token, snapshot)
+        try:
+            with suppress(UnreadableError):
+                await prepare_sale(probe)
+                self._hand_over(probe)
+        finally:
+            probe.close()
+
+    def _hand_over(self, probe: EvmProbe) -> None:
+        now = monotonic()
+        self._begun = {token: begun for token, begun in self._begun.items() if now < begun[0]}
+        self._begun[probe.address] = (now + _HANDOVER_SECONDS, probe)
+
+    def _new_probe(self, token: str, snapshot: Snapshot | None = None) -> EvmProbe:
+        return EvmProbe(token, self.chain, self._sources, self._node, self._venues, snapshot)

@@ -1,0 +1,1 @@
+"""One venue a file: each module is named after its `kind` and declares `VENUE`."""

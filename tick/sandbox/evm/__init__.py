@@ -1,0 +1,1 @@
+"""A local EVM chain: anvil, Uniswap's own contracts and planted tokens."""

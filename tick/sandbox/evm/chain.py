@@ -1,0 +1,52 @@
+"""The local EVM chain, with a wrapped coin, a stablecoin and the venues."""
+
+from contextlib import ExitStack
+from typing import Any, Self
+
+import httpx
+
+from tick.sandbox.evm.anvil import running_anvil
+from tick.sandbox.evm.artifacts import compiled, packaged
+from tick.sandbox.evm.client import ETHER, SandboxClient
+from tick.sandbox.evm.uniswap_v2 import UniswapV2
+
+DOLLAR = 10**6
+"""In raw units of the stablecoin."""
+COIN_PRICE_USD = 2_000
+
+
+class EvmSandbox(SandboxClient):
+    """Runs inside `with`. Entering raises NodeMissingError without Node.js."""
+
+    def __init__(self, chain_id: int = 31337) -> None:
+        self.chain_id = chain_id
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            url = stack.enter_context(running_anvil(self.chain_id))
+            self.connect(url, stack.enter_context(httpx.Client(timeout=60, trust_env=False)))
+            self._deploy_basics()
+            self._running = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._running.close()
+
+    @property
+    def config(self) -> dict[str, Any]:
+        """A `[chains.NAME]` entry."""
+        return {
+            "chain_id": self.chain_id,
+            "rpc_url": self.url,
+            "wrapped_native": self.wrapped_native,
+            "stablecoins": [self.stablecoin],
+            "venues": [self.v2.config],
+        }
+
+    def _deploy_basics(self) -> None:
+        self.wrapped_native = self.deploy(packaged("@uniswap/v2-periphery/build/WETH9.json"))
+        self.stablecoin = self.deploy(
+            compiled("Plain.sol", "CustomToken"), "Sandbox Dollar", "SUSD", 6, 10**12 * DOLLAR
+        )
+        self.v2 = UniswapV2(self, self.wrapped_native)
+        self.v2.open_pool(self.stablecoin, 10_000 * COIN_PRICE_USD * DOLLAR, 10_000 * ETHER)

@@ -1,0 +1,1 @@
+"""Tokens to plant, one file for each area."""

@@ -1,0 +1,76 @@
+"""anvil, solc and the contracts of Uniswap and OpenZeppelin, from their makers' npm packages."""
+
+import hashlib
+import json
+import shutil
+import subprocess
+from functools import cache
+from pathlib import Path
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+PACKAGES = {
+    "@foundry-rs/anvil": "1.7.1",
+    "@openzeppelin/contracts": "5.7.0",
+    "@uniswap/v2-core": "1.0.1",
+    "@uniswap/v2-periphery": "1.1.0-beta.0",
+    "@uniswap/v3-core": "1.0.1",
+    "@uniswap/v3-periphery": "1.4.4",
+    "@uniswap/v4-core": "1.0.2",
+    "@uniswap/v4-periphery": "1.0.3",
+    "solc": "0.8.39",
+}
+
+
+class SandboxError(Exception):
+    """The local chain could not be set up, or refused a transaction."""
+
+
+class NodeMissingError(SandboxError):
+    """Node.js or npm is not installed."""
+
+
+def node_program(name: str = "node") -> str:
+    if path := shutil.which(name):
+        return path
+    raise NodeMissingError(f"The EVM sandbox needs Node.js, and {name} is not on PATH.")
+
+
+def fingerprint(*texts: str) -> str:
+    return hashlib.sha256(json.dumps(texts).encode()).hexdigest()[:16]
+
+
+def run(command: list[str], folder: Path, stdin: str = "") -> str:
+    done = subprocess.run(
+        command, cwd=folder, input=stdin, capture_output=True, encoding="utf-8", check=False
+    )
+    if done.returncode:
+        raise SandboxError(f"{Path(command[0]).name} failed: {done.stderr.strip()[-2_000:]}")
+    return done.stdout
+
+
+@cache
+def installed() -> Path:
+    """The folder that holds `node_modules`, installed on first use."""
+    manifest = json.dumps({"private": True, "dependencies": PACKAGES})
+    folder = user_cache_path("tick") / f"evm-{fingerprint(manifest)}"
+    folder.mkdir(parents=True, exist_ok=True)
+    finished = folder / "installed"
+    with FileLock(folder / "install.lock"):
+        if not finished.exists():
+            options = ["--ignore-scripts", "--include=optional", "--no-audit", "--no-fund"]
+            command = [node_program("npm"), "install", *options]
+            # npm would trust what an interrupted install left behind.
+            shutil.rmtree(folder / "node_modules", ignore_errors=True)
+            (folder / "package.json").write_text(manifest)
+            run(command, folder)
+            finished.touch()
+    return folder
+
+
+def anvil_program() -> Path:
+    """npm installs only the build for this system."""
+    for program in installed().glob("node_modules/@foundry-rs/anvil-*/bin/anvil*"):
+        return program
+    raise SandboxError("anvil has no build for this system.")

@@ -1,0 +1,86 @@
+"""What goes to an EVM node and what comes back. Addresses are in lower case."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+ZERO_ADDRESS = "0x" + "00" * 20
+READ_GAS = 1_000_000
+"""Ample for any honest getter. It also bounds what a hostile one can return or burn."""
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str) or not value.startswith("0x"):
+        raise ValueError("not hex")
+    return value
+
+
+Quantity = Annotated[int, BeforeValidator(lambda value: int(_text(value), 16))]
+Data = Annotated[bytes, BeforeValidator(lambda value: bytes.fromhex(_text(value)[2:]))]
+_Address = Annotated[str, AfterValidator(str.lower)]
+
+
+@dataclass(frozen=True)
+class Call:
+    to: str
+    data: bytes = b""
+    sender: str = ZERO_ADDRESS
+    value: int = 0
+    gas: int = READ_GAS
+
+
+@dataclass(frozen=True)
+class Override:
+    """Changes to one account that last for one request. `storage` patches single slots."""
+
+    balance: int | None = None
+    code: bytes | None = None
+    storage: Mapping[int, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class SimulatedBlock:
+    calls: Sequence[Call]
+    seconds_later: int = 1
+    """Than the block before it."""
+    overrides: Mapping[str, Override] = field(default_factory=dict)
+
+
+class _Reply(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Block(_Reply):
+    number: Quantity
+    timestamp: Quantity = Field(lt=2**36)
+    base_fee: Quantity | None = Field(default=None, alias="baseFeePerGas")
+    miner: _Address | None = None
+
+
+class Log(_Reply):
+    address: _Address
+    topics: tuple[Data, ...]
+    data: Data
+    block: Quantity | None = Field(default=None, alias="blockNumber")
+    transaction: str | None = Field(default=None, alias="transactionHash")
+    index: Quantity | None = Field(default=None, alias="logIndex")
+
+
+@dataclass(frozen=True)
+class Head:
+    block: Block
+    gas_price: int
+    """What a real transaction would pay. Tokens that detect simulations look for zero."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a call ended on the chain. A revert is a fact, unlike a read that failed."""
+
+    succeeded: bool
+    data: bytes = b""
+    """What it returned; empty after a revert."""
+    logs: Sequence[Log] = ()
+    """Only a simulation gives them."""

@@ -1,0 +1,199 @@
+"""A typed client for an EVM node. A revert is an Outcome; a failed read raises."""
+
+import asyncio
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field, TypeAdapter
+
+from tick.config.chain import Chain
+from tick.sources.evm_calls import (
+    Block,
+    Call,
+    Data,
+    Head,
+    Log,
+    Outcome,
+    Override,
+    Quantity,
+    SimulatedBlock,
+)
+from tick.sources.jsonrpc import NODE, JsonRpc, RpcError
+from tick.sources.transport import Transport, UpstreamError, misshapen
+
+At = int | Literal["latest"]
+
+_REVERTED = 3
+_NO_SUCH_METHOD = -32601
+# Only a revert with data has a code of its own. Every other way for code to fail is told in words.
+_EXECUTION_FAILED = re.compile(
+    r"revert|out ?of ?gas|invalid ?(fe)?(opcode|jump)|opcode ?not ?found|bad (instruction|jump)"
+    r"|stack ?(underflow|overflow|limit)|out ?of ?(bounds|offset)|write protection"
+    r"|gas uint64 overflow|max call depth|evm error",
+    re.IGNORECASE,
+)
+_POCKET_MONEY = 10**18
+
+
+class _SimulatedCall(BaseModel):
+    status: Quantity
+    data: Data = Field(alias="returnData")
+    logs: list[Log] | None = None
+
+    def outcome(self) -> Outcome:
+        return Outcome(True, self.data, self.logs or ()) if self.status else Outcome(False)
+
+
+class _SimulatedBlock(BaseModel):
+    calls: list[_SimulatedCall]
+
+
+_QUANTITY: TypeAdapter[int] = TypeAdapter(Quantity)
+_DATA: TypeAdapter[bytes] = TypeAdapter(Data)
+_BLOCK = TypeAdapter(Block)
+_LOGS = TypeAdapter(list[Log])
+_SIMULATION = TypeAdapter(list[_SimulatedBlock])
+
+
+class SimulationUnsupportedError(UpstreamError):
+    def __init__(self) -> None:
+        super().__init__(
+            f"{NODE} cannot simulate transactions",
+            "The operator can name a node that supports simulation.",
+        )
+
+
+class EvmNode:
+    def __init__(self, chain: Chain, transport: Transport) -> None:
+        self._chain_id = chain.chain_id
+        self._rpc = JsonRpc(chain, transport)
+
+    async def head(self) -> Head:
+        """Also proves that the node serves the configured chain."""
+        chain_id, gas_price, block = await asyncio.gather(
+            self._rpc.call("eth_chainId", [], _QUANTITY),
+            self._rpc.call("eth_gasPrice", [], _QUANTITY),
+            self._rpc.call("eth_getBlockByNumber", ["latest", False], _BLOCK),
+        )
+        if chain_id != self._chain_id:
+            raise UpstreamError(
+                f"{NODE} serves another chain than the one configured",
+                "The operator should correct the chain's rpc_url or chain_id.",
+            )
+        return Head(block, max(gas_price, block.base_fee or 0, 1))
+
+    async def code(self, address: str, at: At) -> bytes:
+        return await self._rpc.call("eth_getCode", [address, _tag(at)], _DATA)
+
+    async def storage(self, address: str, slot: int, at: At) -> int:
+        return await self._rpc.call("eth_getStorageAt", [address, _word(slot), _tag(at)], _QUANTITY)
+
+    async def balance(self, address: str, at: At) -> int:
+        return await self._rpc.call("eth_getBalance", [address, _tag(at)], _QUANTITY)
+
+    async def nonce(self, address: str, at: At) -> int:
+        return await self._rpc.call("eth_getTransactionCount", [address, _tag(at)], _QUANTITY)
+
+    async def call(
+        self, call: Call, at: At, overrides: Mapping[str, Override] | None = None
+    ) -> Outcome:
+        params = [_transaction(call), _tag(at), *([_accounts(overrides)] if overrides else [])]
+        try:
+            return Outcome(True, await self._rpc.call("eth_call", params, _DATA))
+        except RpcError as error:
+            if error.code == _REVERTED or _EXECUTION_FAILED.search(error.said):
+                return Outcome(False)
+            raise
+
+    async def simulate(self, blocks: Sequence[SimulatedBlock], head: Head) -> list[list[Outcome]]:
+        """Runs the blocks on top of `head`, at its gas price. State carries from call to call,
+        and any account can be a sender: each is given the coin that its calls need."""
+        time = head.block.timestamp
+        requests = []
+        for block in blocks:
+            time += block.seconds_later
+            requests.append(_block_request(block, head, time))
+        try:
+            # Without validation some nodes show the token a base fee of zero, whatever is asked.
+            replies = await self._simulate(requests, head, validation=True)
+        except RpcError:
+            replies = await self._simulate(requests, head, validation=False)
+        if [len(reply.calls) for reply in replies] != [len(block.calls) for block in blocks]:
+            raise misshapen(NODE)
+        return [[call.outcome() for call in reply.calls] for reply in replies]
+
+    async def logs(
+        self, address: str, topics: Sequence[bytes | None], first: int, last: int
+    ) -> list[Log]:
+        """One request. A range that the node finds too large raises its RpcError."""
+        query = {
+            "address": address,
+            "topics": [topic and "0x" + topic.hex() for topic in topics],
+            "fromBlock": _tag(first),
+            "toBlock": _tag(last),
+        }
+        return await self._rpc.call("eth_getLogs", [query], _LOGS, alone=True)
+
+    async def _simulate(
+        self, requests: Sequence[Any], head: Head, *, validation: bool
+    ) -> list[_SimulatedBlock]:
+        params = [{"blockStateCalls": requests, "validation": validation}, _tag(head.block.number)]
+        try:
+            return await self._rpc.call("eth_simulateV1", params, _SIMULATION, alone=True)
+        except RpcError as error:
+            if error.code == _NO_SUCH_METHOD:
+                raise SimulationUnsupportedError from None
+            raise
+
+
+def _block_request(block: SimulatedBlock, head: Head, time: int) -> dict[str, Any]:
+    needs: dict[str, int] = {}
+    for call in block.calls:
+        cost = call.value + call.gas * head.gas_price
+        needs[call.sender] = needs.get(call.sender, _POCKET_MONEY) + cost
+    accounts = dict(block.overrides)
+    for sender, need in needs.items():
+        account = accounts.get(sender, Override())
+        if account.balance is None:
+            accounts[sender] = replace(account, balance=need)
+    header = {"time": hex(time), "baseFeePerGas": hex(head.block.base_fee or 0)}
+    return {
+        "blockOverrides": header | ({"feeRecipient": head.block.miner} if head.block.miner else {}),
+        "stateOverrides": _accounts(accounts),
+        "calls": [_transaction(call) | {"gasPrice": hex(head.gas_price)} for call in block.calls],
+    }
+
+
+def _transaction(call: Call) -> dict[str, str]:
+    return {
+        "from": call.sender,
+        "to": call.to,
+        "data": "0x" + call.data.hex(),
+        "value": hex(call.value),
+        "gas": hex(call.gas),
+    }
+
+
+def _accounts(overrides: Mapping[str, Override]) -> dict[str, dict[str, Any]]:
+    return {address: _account(override) for address, override in overrides.items()}
+
+
+def _account(override: Override) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    if override.balance is not None:
+        fields["balance"] = hex(override.balance)
+    if override.code is not None:
+        fields["code"] = "0x" + override.code.hex()
+    if override.storage:
+        fields["stateDiff"] = {_word(slot): _word(word) for slot, word in override.storage.items()}
+    return fields
+
+
+def _tag(at: At) -> str:
+    return hex(at) if isinstance(at, int) else at
+
+
+def _word(value: int) -> str:
+    return f"0x{value:064x}"
