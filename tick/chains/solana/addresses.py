@@ -6,6 +6,7 @@ SYSTEM_PROGRAM = "11111111111111111111111111111111"
 TOKEN_PROGRAM = "TokenkegQfeZyiNwAJbNbGKPFXCWuBvf9Ss623VQ5DA"
 TOKEN_2022_PROGRAM = "TokenzQdBNbLqP5VEhdkAS6EPFLC1PHnBqCXEpPxuEb"
 TOKEN_PROGRAMS = (TOKEN_PROGRAM, TOKEN_2022_PROGRAM)
+ASSOCIATED_TOKEN_PROGRAM = "ATokenGPvbdGVxr1b2hvZbsiqW5xWH25efTNsLJA8knL"
 METAPLEX_PROGRAM = "metaqbxxUerdq28cj1RbAWkYQm3ybzjb6a8bt518x1s"
 UPGRADEABLE_LOADER = "BPFLoaderUpgradeab1e11111111111111111111111"
 FIXED_LOADERS = (
@@ -14,6 +15,8 @@ FIXED_LOADERS = (
 )
 CLOCK_SYSVAR = "SysvarC1ock11111111111111111111111111111111"
 INCINERATOR = "1nc1nerator11111111111111111111111111111111"
+WRAPPED_SOL = "So11111111111111111111111111111111111111112"
+USDC = "EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v"
 
 NOBODY = (SYSTEM_PROGRAM, INCINERATOR)
 """No key and no program can sign for these."""
@@ -30,6 +33,10 @@ def derive(program: str, *seeds: bytes) -> str:
 def can_have_a_private_key(address: str) -> bool:
     """A program's derived address lies off the curve, where no key does."""
     return Pubkey.from_string(address).is_on_curve()
+
+
+def associated_account(owner: str, mint: str, program: str) -> str:
+    return derive(ASSOCIATED_TOKEN_PROGRAM, *map(key_bytes, (owner, program, mint)))
 
 
 def metaplex_address(mint: str) -> str:

@@ -34,11 +34,16 @@ def create_mint(
     holder: str | None = None,
     supply: int = 10**15,
     decimals: int = 6,
+    address: str | None = None,
+    creator: str | None = None,
 ) -> Coin:
     """With extensions it is a Token-2022 mint. `names` are its name and symbol. The whole
-    supply goes to `holder`, or else to the engine's payer."""
-    coin = Coin(new_address(), TOKEN_2022_PROGRAM if extensions else TOKEN_PROGRAM, decimals)
-    payer, owner = engine.payer, holder or engine.payer
+    supply goes to `holder`, or else to `creator`, who pays for the one transaction that makes
+    it and is by default the engine's payer."""
+    program = TOKEN_2022_PROGRAM if extensions else TOKEN_PROGRAM
+    coin = Coin(address or new_address(), program, decimals)
+    payer = creator or engine.payer
+    owner = holder or payer
     naming = []
     if names and extensions:
         extensions += (metadata_pointer(coin.address),)
@@ -49,15 +54,15 @@ def create_mint(
     # A mint is padded so that it cannot be taken for a multisig.
     size += 2 * (size == MULTISIG_SIZE)
     room = _METADATA_ROOM + len("".join(names or ()).encode())
+    minting = [coin.open_account(owner, payer), coin.mint_to(owner, supply, payer)]
     engine.send(
-        _create_account(engine, coin.address, coin.program, size, room),
+        _create_account(engine, payer, coin.address, coin.program, size, room),
         *(coin.on_mint(extension.initialize) for extension in extensions),
         coin.on_mint(bytes([20, decimals]) + key_bytes(payer) + tagged_key(freeze_authority)),
         *naming,
+        *(minting if supply else ()),
+        coin.set_authority(Role.MINT, mint_authority, payer),
     )
-    if supply:
-        engine.send(coin.open_account(owner, payer), coin.mint_to(owner, supply, payer))
-    engine.send(coin.set_authority(Role.MINT, mint_authority, payer))
     return coin
 
 
@@ -66,7 +71,7 @@ def create_multisig(
 ) -> str:
     address = new_address()
     engine.send(
-        _create_account(engine, address, program, MULTISIG_SIZE),
+        _create_account(engine, engine.payer, address, program, MULTISIG_SIZE),
         instruction(program, bytes([19, needed]), address, *signers, write=[address]),
     )
     return address
@@ -86,11 +91,11 @@ def _embed_metadata(coin: Coin, authority: str, name: str, symbol: str) -> Instr
 
 
 def _create_account(
-    engine: Engine, address: str, program: str, size: int, room: int = 0
+    engine: Engine, payer: str, address: str, program: str, size: int, room: int = 0
 ) -> Instruction:
     return create_account(
         {
-            "from_pubkey": Pubkey.from_string(engine.payer),
+            "from_pubkey": Pubkey.from_string(payer),
             "to_pubkey": Pubkey.from_string(address),
             "lamports": engine.rent(size + room),
             "space": size,

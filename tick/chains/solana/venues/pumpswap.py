@@ -8,6 +8,16 @@ from tick.chains.solana.venues import pump_curve
 from tick.chains.solana.venues.venue import Venue, anchor
 from tick.sources.solana_rpc import SolanaRpc
 
+PROGRAM = "pAMMBay6oceH9fJKBRHGP5D4bD4sWpmSwMn52FMfXEA"
+
+
+def migrator(mint: str) -> str:
+    return derive(pump_curve.PROGRAM, b"pool-authority", key_bytes(mint))
+
+
+def pool_address(creator: str, mint: str, quote: str) -> str:
+    return derive(PROGRAM, b"pool", bytes(2), *map(key_bytes, (creator, mint, quote)))
+
 
 async def _mints(_rpc: SolanaRpc, _address: str, pool: Any) -> tuple[str, ...]:
     """A graduate's own pool is its coin's, whatever the quote. Others may be either way round."""

@@ -1,0 +1,263 @@
+"""pump.fun curves and PumpSwap pools for real mints.
+
+LiteSVM lacks both programs, so a trade is the token and SOL transfers that they would make, and
+the account's bytes are written from the balances afterwards:
+
+    with market.trading():
+        engine.send(*market.buy(alice, tokens), *market.buy(bob, tokens))
+"""
+
+import struct
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from fractions import Fraction
+from math import isqrt
+
+from solders.instruction import Instruction
+
+from tick.chains.solana.addresses import SYSTEM_PROGRAM, WRAPPED_SOL, key_bytes
+from tick.chains.solana.extensions import WHOLE_BPS
+from tick.chains.solana.venues import pump_curve, pump_fees, pumpswap
+from tick.chains.solana.venues.constant_product import ConstantProduct, FeeOn
+from tick.chains.solana.venues.venue import anchor
+from tick.sandbox.solana.balances import balance_of, plant_account, plant_holding, wrapped_sol
+from tick.sandbox.solana.engine import SOL, Engine, new_address
+from tick.sandbox.solana.instructions import Coin, instruction, key_or_zero
+from tick.sandbox.solana.minting import create_mint
+
+FEE_RECIPIENT = "CebN5WGQ4jvEPvsVU4EoHEpgzq1VV7AbicfhtW4xC9iM"
+CURVE_RATES = (0, 95, 30)
+POOL_RATES = (20, 5, 95)
+_OTHER_POOL_RATES = (25, 5, 0)
+_CURVE_SIZE = 151
+_POOL_SIZE = 301
+# Parts of the supply, which is a billion on pump.fun.
+_VIRTUAL_TOKENS = Fraction(1073, 1000)
+_FOR_SALE = Fraction(7931, 10_000)
+_UNMINTED_LP = 100
+
+
+def plant_fees(engine: Engine, program: str, tiers: Sequence[tuple[int, pump_fees.Rates]]) -> None:
+    """Each tier starts at a market value in lamports."""
+    rows = b"".join(struct.pack("<Q8x3Q", value, *rates) for value, rates in tiers)
+    head = anchor("FeeConfig")[0] + struct.pack("<33x3QI", *_OTHER_POOL_RATES, len(tiers))
+    engine.plant(pump_fees.config_address(program), pump_fees.PROGRAM, head + rows + bytes(28))
+
+
+def cost_of(formula: ConstantProduct, tokens: int) -> int:
+    """What buying exactly these tokens pays into the pool, before fees."""
+    return tokens * formula.quote // (formula.token - tokens) + 1
+
+
+class Market(ABC):
+    address: str
+    formula: ConstantProduct
+
+    def __init__(self, engine: Engine, coin: Coin, program: str, rates: pump_fees.Rates) -> None:
+        self.engine = engine
+        self.coin = coin
+        self._fees = tuple(Fraction(bps, WHOLE_BPS) for bps in rates)
+        if not engine.account(FEE_RECIPIENT):
+            engine.fund(FEE_RECIPIENT)
+        if not engine.account(pump_fees.config_address(program)):
+            usual = CURVE_RATES if program == pump_curve.PROGRAM else POOL_RATES
+            plant_fees(engine, program, [(0, usual)])
+
+    @contextmanager
+    def trading(self) -> Iterator[None]:
+        """Send what `buy` and `sell` return inside this block, in the order it was made."""
+        with self.engine.lock:
+            self._open()
+            try:
+                yield
+            finally:
+                self._settle()
+
+    def buy(self, buyer: str, tokens: int) -> list[Instruction]:
+        if tokens > self.formula.real_token:
+            raise ValueError("The market has fewer tokens for sale than that")
+        cost = cost_of(self.formula, tokens)
+        self.formula = self.formula.moved(-tokens, cost)
+        return [
+            self.coin.open_account(buyer, buyer),
+            *self._pay_in(buyer, cost),
+            _pay(buyer, FEE_RECIPIENT, self.formula.charge(cost)),
+            self.coin.transfer(self.address, buyer, tokens),
+        ]
+
+    def sell(self, seller: str, tokens: int) -> list[Instruction]:
+        gross = tokens * self.formula.quote // (self.formula.token + tokens)
+        if gross > self.formula.real_quote:
+            raise ValueError("The market cannot pay for that many tokens")
+        self.formula = self.formula.moved(tokens, -gross)
+        return [
+            self.coin.transfer(seller, self.address, tokens),
+            *self._pay_out(seller, gross),
+            _pay(seller, FEE_RECIPIENT, self.formula.charge(gross)),
+        ]
+
+    @abstractmethod
+    def _open(self) -> None: ...
+
+    @abstractmethod
+    def _settle(self) -> None: ...
+
+    @abstractmethod
+    def _pay_in(self, buyer: str, lamports: int) -> list[Instruction]: ...
+
+    @abstractmethod
+    def _pay_out(self, seller: str, lamports: int) -> list[Instruction]: ...
+
+
+class Curve(Market):
+    """For a coin whose whole supply `pump_curve.curve_address` holds, as `launch_curve` makes."""
+
+    def __init__(
+        self, engine: Engine, coin: Coin, creator: str, virtual_sol: int = 30 * SOL
+    ) -> None:
+        super().__init__(engine, coin, pump_curve.PROGRAM, CURVE_RATES)
+        self.address = pump_curve.curve_address(coin.address)
+        self._creator = creator
+        self._virtual_sol = virtual_sol
+        self._supply = balance_of(engine, coin, self.address)
+        engine.fund(self.address, engine.rent(_CURVE_SIZE))
+        self._settle()
+
+    def migrate(self) -> "Pool":
+        """Moves all that the curve holds into its canonical pool."""
+        tokens = balance_of(self.engine, self.coin, self.address)
+        pool = Pool(self.engine, self.coin, self.address, tokens, self.formula.real_quote)
+        self.engine.fund(self.address, self.engine.rent(_CURVE_SIZE))
+        self._write(ConstantProduct(0, 0, 0, 0, ()))
+        return pool
+
+    def _open(self) -> None:
+        # The system program moves lamports only out of an account that it owns.
+        self.engine.fund(self.address, self._lamports())
+
+    def _settle(self) -> None:
+        sold = self._supply - balance_of(self.engine, self.coin, self.address)
+        tokens, for_sale = (int(self._supply * part) for part in (_VIRTUAL_TOKENS, _FOR_SALE))
+        start = ConstantProduct(tokens, self._virtual_sol, for_sale, 0, self._fees, FeeOn.QUOTE)
+        self._write(start.moved(-sold, self._lamports() - self.engine.rent(_CURVE_SIZE)))
+
+    def _write(self, state: ConstantProduct) -> None:
+        self.formula = state
+        reserves = (state.token, state.quote, state.real_token, state.real_quote)
+        fields = struct.pack("<5Q?", *reserves, self._supply, not state.real_token)
+        data = anchor("BondingCurve")[0] + fields + key_bytes(self._creator)
+        plant_account(
+            self.engine,
+            self.address,
+            pump_curve.PROGRAM,
+            data.ljust(_CURVE_SIZE, b"\0"),
+            state.real_quote,
+        )
+
+    def _lamports(self) -> int:
+        account = self.engine.account(self.address)
+        return account.lamports if account else 0
+
+    def _pay_in(self, buyer: str, lamports: int) -> list[Instruction]:
+        return [_pay(buyer, self.address, lamports)]
+
+    def _pay_out(self, seller: str, lamports: int) -> list[Instruction]:
+        return [_pay(self.address, seller, lamports)]
+
+
+class Pool(Market):
+    """Takes its tokens from `holder`. With `provider`, it is that wallet's own pool, and the
+    wallet holds the LP tokens; without, it is the canonical pool and they are burned."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        coin: Coin,
+        holder: str,
+        tokens: int,
+        lamports: int,
+        provider: str | None = None,
+    ) -> None:
+        super().__init__(
+            engine, coin, pumpswap.PROGRAM, _OTHER_POOL_RATES if provider else POOL_RATES
+        )
+        self._creator = provider or pumpswap.migrator(coin.address)
+        self._fee_recipient = None if provider else holder
+        self._sol = wrapped_sol(engine)
+        self.address = pumpswap.pool_address(self._creator, coin.address, WRAPPED_SOL)
+        self._issued = isqrt(tokens * lamports)
+        minted = self._issued - _UNMINTED_LP if provider else 0
+        self.lp = create_mint(
+            engine, holder=provider, supply=minted, decimals=9, mint_authority=self.address
+        )
+        plant_holding(engine, self._sol, self.address, lamports)
+        self._write()
+        engine.send(
+            coin.open_account(self.address, engine.payer),
+            coin.transfer(holder, self.address, tokens),
+        )
+        self._settle()
+
+    def withdraw(self, provider: str, lp_tokens: int) -> list[Instruction]:
+        """Like a trade, it is sent inside `trading`."""
+        part = Fraction(lp_tokens, self._issued)
+        tokens, lamports = int(self.formula.token * part), int(self.formula.quote * part)
+        self._issued -= lp_tokens
+        return [
+            self.lp.burn(provider, lp_tokens),
+            self.coin.open_account(provider, provider),
+            self.coin.transfer(self.address, provider, tokens),
+            *self._pay_out(provider, lamports),
+        ]
+
+    def _open(self) -> None:
+        """Its vaults are token accounts, so nothing needs unlocking."""
+
+    def _settle(self) -> None:
+        held = [balance_of(self.engine, coin, self.address) for coin in (self.coin, self._sol)]
+        self.formula = ConstantProduct(held[0], held[1], held[0], held[1], self._fees, FeeOn.QUOTE)
+        self._write()
+
+    def _write(self) -> None:
+        vaults = (coin.account_of(self.address) for coin in (self.coin, self._sol))
+        keys = (self._creator, self.coin.address, WRAPPED_SOL, self.lp.address, *vaults)
+        data = anchor("Pool")[0] + bytes(3) + b"".join(map(key_bytes, keys))
+        data += struct.pack("<Q", self._issued) + key_or_zero(self._fee_recipient)
+        self.engine.plant(self.address, pumpswap.PROGRAM, data.ljust(_POOL_SIZE, b"\0"))
+
+    def _pay_in(self, buyer: str, lamports: int) -> list[Instruction]:
+        wrapped = self._sol.account_of(buyer)
+        return [
+            self._sol.open_account(buyer, buyer),
+            _pay(buyer, wrapped, lamports),
+            instruction(self._sol.program, bytes([17]), wrapped, write=[wrapped]),
+            self._sol.transfer(buyer, self.address, lamports),
+            self._unwrap(buyer),
+        ]
+
+    def _pay_out(self, seller: str, lamports: int) -> list[Instruction]:
+        return [
+            self._sol.open_account(seller, seller),
+            self._sol.transfer(self.address, seller, lamports),
+            self._unwrap(seller),
+        ]
+
+    def _unwrap(self, owner: str) -> Instruction:
+        keys = (self._sol.account_of(owner), owner)
+        return instruction(self._sol.program, bytes([9]), *keys, owner, write=keys, sign=[owner])
+
+
+def launch_curve(
+    engine: Engine, dev: str, names: tuple[str, str] | None = None, virtual_sol: int = 30 * SOL
+) -> Curve:
+    """A plain coin that `dev` creates, all of it on its curve."""
+    mint = new_address()
+    curve = pump_curve.curve_address(mint)
+    coin = create_mint(engine, names=names, holder=curve, address=mint, creator=dev)
+    return Curve(engine, coin, dev, virtual_sol)
+
+
+def _pay(sender: str, to: str, lamports: int) -> Instruction:
+    data = struct.pack("<IQ", 2, lamports)
+    return instruction(SYSTEM_PROGRAM, data, sender, to, write=[sender, to], sign=[sender])
