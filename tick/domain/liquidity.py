@@ -8,6 +8,9 @@ from enum import StrEnum
 from tick.domain.figure import Source
 from tick.domain.unread import Unread
 
+TRAP_FEE = 20
+"""Percent. No market trades at this fee: such pools are opened to catch careless routers."""
+
 
 class Custody(StrEnum):
     BURNED = "burned"
@@ -25,6 +28,7 @@ class Stake:
     share: Decimal
     """Percent of the pool."""
     holder: str | None = None
+    """None for burned LP, and for small stakes that were summed."""
     until: datetime | None = None
     """When a lock ends. None for one that is permanent."""
 
@@ -45,7 +49,14 @@ class PoolDepth:
     stakes_unread: Unread | None = None
     """Why the stakes add up to less than the whole pool, if they do."""
     removed: bool = False
-    """It held liquidity that has been withdrawn, and did not migrate to another pool."""
+    """It held liquidity that has been withdrawn, and did not migrate to another pool. Anyone can
+    open and empty a pool, so set it only for one that held a real part of the supply."""
+    removed_usd: Decimal | None = None
+    """What was withdrawn, counted as `usd` is, where that is known."""
+
+    @property
+    def is_trap(self) -> bool:
+        return self.fee is not None and self.fee >= TRAP_FEE
 
 
 @dataclass(frozen=True)
