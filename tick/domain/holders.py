@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from tick.domain.figure import Source
+from tick.domain.unread import Unread
 
 
 class HolderKind(StrEnum):
@@ -42,3 +43,5 @@ class Holders:
     """The most that any one owner can hold of `unseen`: all of it, if the scan had no order."""
     count: int | None = None
     """Of all owners, where every one was counted."""
+    unread: Unread | None = None
+    """Why the scan left `unseen` untraced, and what would trace it."""

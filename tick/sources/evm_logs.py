@@ -1,0 +1,246 @@
+"""Logs over any range of blocks, in requests that fit the provider and a budget.
+
+scan = await log_reader(sources, chain).read(LogQuery(token, [topic]), range(head + 1))
+"""
+
+import asyncio
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from time import monotonic
+from typing import Annotated, Any
+
+from pydantic import Field, TypeAdapter
+
+from tick.config.chain import Chain
+from tick.domain.unread import TIMED_OUT, Unread
+from tick.sources.evm_calls import Log, Quantity
+from tick.sources.evm_log_refusals import Refusal, refusal_of, stated_span, suggested_last_block
+from tick.sources.hub import Sources
+from tick.sources.jsonrpc import NODE, JsonRpc
+from tick.sources.transport import UpstreamError
+
+_BETTER_NODE = "The operator can name an RPC node that serves more logs."
+NARROW_NODE = Unread(f"{NODE} serves too few blocks of logs at a time", _BETTER_NODE)
+NO_OLD_LOGS = Unread(f"{NODE} does not serve old logs", _BETTER_NODE)
+TOO_BUSY = Unread("there are more logs than one check reads", "Check it elsewhere too.")
+_AT_ONCE = 8
+_PIECES = 4
+_PAUSE_SECONDS = 0.5
+_REMEMBER_SECONDS = 600
+# Nodes that drop old logs keep about ten thousand blocks.
+_RECENT_BLOCKS = 8_000
+
+
+class MinedLog(Log):
+    block: Quantity = Field(alias="blockNumber")
+    transaction: str = Field(alias="transactionHash")
+    index: Quantity = Field(alias="logIndex")
+    time: Annotated[Quantity, Field(lt=2**36)] | None = Field(default=0, alias="blockTimestamp")
+    """Zero or None where the node does not give it."""
+    removed: bool | None = False
+
+
+_LOGS = TypeAdapter(list[MinedLog])
+
+
+@dataclass(frozen=True)
+class LogQuery:
+    address: str | Collection[str] | None
+    """One emitter, any of several, or any at all."""
+    topics: Sequence[bytes | Sequence[bytes] | None] = ()
+    """At each position: one topic, any of several, or any at all."""
+
+    @property
+    def shape(self) -> tuple[bool, bool]:
+        """What a provider's limit on blocks depends on."""
+        return not self.address, any(len(_listed(topic)) > 1 for topic in self.topics)
+
+    def over(self, blocks: range) -> dict[str, Any]:
+        topics = [["0x" + each.hex() for each in _listed(topic)] for topic in self.topics]
+        emitters = [self.address] if isinstance(self.address, str) else sorted(self.address or ())
+        return ({"address": _fewest(emitters)} if emitters else {}) | {
+            "topics": [_fewest(choices) for choices in topics],
+            "fromBlock": hex(blocks[0]),
+            "toBlock": hex(blocks[-1]),
+        }
+
+
+@dataclass(frozen=True)
+class LogBudget:
+    requests: int = 40
+    seconds: float = 3
+    logs: int = 30_000
+    """No request starts once this many are in hand."""
+
+
+@dataclass(frozen=True)
+class LogScan:
+    logs: Sequence[MinedLog]
+    """In the chain's order."""
+    unread: Sequence[range] = ()
+    """Exactly the blocks that were not read, oldest first."""
+    cause: Unread | None = None
+    """Why, whenever there are any and the caller did not have `enough`."""
+
+
+@dataclass
+class LogReader:
+    rpc: JsonRpc
+    _spans: dict[object, tuple[int, float]] = field(default_factory=dict)
+
+    async def read(
+        self,
+        query: LogQuery,
+        blocks: range,
+        budget: LogBudget = LogBudget(),  # noqa: B008 - frozen
+        *,
+        both_ends: bool = False,
+        enough: Callable[[LogScan], bool] | None = None,
+    ) -> LogScan:
+        """Newest blocks first, or from `both_ends` inward. It never raises for a failed read:
+        look at `unread`. `enough` is shown the scan so far, and may end it."""
+        return await _Reading(self, query, blocks, budget, both_ends).run(enough)
+
+    def span(self, query: LogQuery) -> int | None:
+        """The provider's limit on the blocks of one request, if it has shown one."""
+        span, expiry = self._spans.get(query.shape, (None, 0))
+        return span if monotonic() < expiry else None
+
+    def learn(self, query: LogQuery, refused: range, stated: int | None) -> None:
+        # Some providers state a limit that is far above their real one.
+        span = stated if stated and stated < len(refused) else max(1, len(refused) // _PIECES)
+        self._spans[query.shape] = (
+            min(span, self.span(query) or span),
+            monotonic() + _REMEMBER_SECONDS,
+        )
+
+
+class _Readers(dict[str, LogReader]):
+    def __init__(self, _: Sources) -> None:
+        super().__init__()
+
+
+def log_reader(sources: Sources, chain: Chain) -> LogReader:
+    """One for each chain, so that what it learns of the provider is shared."""
+    readers = sources.client(_Readers)
+    if chain.name not in readers:
+        readers[chain.name] = LogReader(JsonRpc(chain, sources.transport))
+    return readers[chain.name]
+
+
+class _Reading:
+    def __init__(
+        self, reader: LogReader, query: LogQuery, blocks: range, budget: LogBudget, both_ends: bool
+    ) -> None:
+        self._reader, self._query, self._blocks, self._budget = reader, query, blocks, budget
+        self._both_ends = both_ends
+        self._waiting = [blocks] if blocks else []
+        self._read: dict[range, list[MinedLog]] = {}
+        self._requests = 0
+        self._at_once = _AT_ONCE
+        self._resume_at = 0.0
+        self._cause: Unread | None = None
+
+    async def run(self, enough: Callable[[LogScan], bool] | None) -> LogScan:
+        flights: set[asyncio.Task[None]] = set()
+        end = monotonic() + self._budget.seconds
+        try:
+            while True:
+                while len(flights) < self._at_once and (blocks := self._next()):
+                    flights.add(asyncio.create_task(self._fetch(blocks)))
+                if not flights:
+                    return self._scan(self._cause or NARROW_NODE)
+                landed, flights = await asyncio.wait(
+                    flights, timeout=end - monotonic(), return_when=asyncio.FIRST_COMPLETED
+                )
+                for flight in landed:
+                    flight.result()
+                if enough and enough(scan := self._scan(None)):
+                    return scan
+                if monotonic() >= end:
+                    return self._scan(self._cause or TIMED_OUT)
+        finally:
+            for flight in flights:
+                flight.cancel()
+
+    def _next(self) -> range | None:
+        if not self._waiting or self._requests >= self._budget.requests:
+            return None
+        if sum(map(len, self._read.values())) >= self._budget.logs:
+            self._cause = TOO_BUSY
+            return None
+        oldest = self._both_ends and self._requests % 2
+        self._requests += 1
+        self._waiting.sort(key=lambda blocks: blocks.start)
+        blocks = self._waiting.pop(0 if oldest else -1)
+        span = self._reader.span(self._query) or len(blocks)
+        taken, rest = (blocks[:span], blocks[span:]) if oldest else (blocks[-span:], blocks[:-span])
+        self._waiting += filter(None, [rest])
+        return taken
+
+    async def _fetch(self, blocks: range) -> None:
+        await asyncio.sleep(self._resume_at - monotonic())
+        try:
+            logs = await self._reader.rpc.call(
+                "eth_getLogs", [self._query.over(blocks)], _LOGS, alone=True
+            )
+        except UpstreamError as error:
+            again = self._after_refusal(blocks, error)
+            self._waiting += filter(None, again)
+        else:
+            kept = (log for log in logs if log.block in blocks and not log.removed)
+            self._read[blocks] = sorted(kept, key=lambda log: (log.block, log.index))
+
+    def _after_refusal(self, blocks: range, error: UpstreamError) -> list[range]:
+        """The ranges to ask for in its place."""
+        match refusal_of(error):
+            case Refusal.BUSY:
+                self._cause = Unread(f"{NODE} is limiting requests")
+                self._at_once = max(1, self._at_once // 2)
+                self._resume_at = monotonic() + (error.retry_in or _PAUSE_SECONDS)
+                return [blocks]
+            case Refusal.TOO_MANY_BLOCKS if len(blocks) > 1:
+                self._reader.learn(self._query, blocks, stated_span(error))
+                return [blocks]
+            case Refusal.TOO_MANY_LOGS:
+                self._cause = TOO_BUSY
+                # Large answers ahead: fewer at once bound the memory that they take.
+                self._at_once = min(self._at_once, _PIECES)
+                return _pieces(blocks, suggested_last_block(error))
+            case Refusal.TOO_OLD:
+                self._cause = NO_OLD_LOGS
+                self._waiting = [each for each in self._waiting if each.start > blocks.start]
+                is_newest = blocks.stop == self._blocks.stop and len(blocks) > _RECENT_BLOCKS
+                return [blocks[-_RECENT_BLOCKS:]] if is_newest else []
+            case _:
+                self._cause = error.unread
+                self._waiting = []
+                return []
+
+    def _scan(self, cause: Unread | None) -> LogScan:
+        read = sorted(self._read, key=lambda blocks: blocks.start)
+        starts = [self._blocks.start, *(blocks.stop for blocks in read)]
+        stops = [*(blocks.start for blocks in read), self._blocks.stop]
+        unread = tuple(filter(None, map(range, starts, stops)))
+        logs = [log for blocks in read for log in self._read[blocks]]
+        return LogScan(logs, unread, cause if unread else None)
+
+
+def _pieces(blocks: range, suggested_last: int | None) -> list[range]:
+    if len(blocks) == 1:
+        return []
+    fitting = range(blocks.start, suggested_last + 1) if suggested_last else range(0)
+    if len(fitting) >= len(blocks):
+        fitting = range(0)
+    rest = blocks[len(fitting) :]
+    cuts = [len(rest) * piece // _PIECES for piece in range(_PIECES + 1)]
+    return [fitting, *(rest[start:stop] for start, stop in pairwise(cuts))]
+
+
+def _listed(topic: bytes | Sequence[bytes] | None) -> Sequence[bytes]:
+    return [topic] if isinstance(topic, bytes) else topic or []
+
+
+def _fewest(choices: list[str]) -> str | list[str] | None:
+    return choices[0] if len(choices) == 1 else choices or None
