@@ -1,17 +1,23 @@
 """Whether a buyer can get out again, and at what cost."""
 
+from decimal import Decimal
+
 from tick.checks import thresholds
+from tick.checks.account import Account
+from tick.checks.sale_witnesses import RULE, missing_witness, tell_witnesses
 from tick.domain.check import Check, CheckKind, Confidence, Severity
-from tick.domain.figure import Figure
+from tick.domain.figure import Figure, Source
 from tick.domain.sale import (
     TRIAL_USD,
     BuyFailed,
     NoPool,
+    Quoted,
     RoundTrip,
     Sale,
     SaleFailed,
     TransfersBlocked,
     Trial,
+    Unpriced,
 )
 from tick.domain.unread import Unread
 
@@ -21,7 +27,7 @@ SELL = CheckKind(
     f"Whether a buyer can sell again, and what a ${TRIAL_USD} round trip loses to tax and pool "
     f"fees. Caution over {thresholds.ROUND_TRIP_LOSS.caution}%, or when only part of a balance "
     f"sells; high over {thresholds.ROUND_TRIP_LOSS.high}%, or when buying works and selling does "
-    "not. A failed buy, or no pool, is unknown.",
+    f"not. {RULE} A failed buy, or no pool, is unknown.",
     topic=r"honey ?pot|(un)?sellable"
     r"|(can|cannot|t|could|to|be|not|may) (still |easily )?(sell|sold|exit)"
     r"|(sell(s|ing)?|sales?) "
@@ -39,35 +45,65 @@ _NEGLIGIBLE = 2
 
 
 def check_sell(sale: Sale | Unread) -> Check:
+    if isinstance(sale, Unread):
+        return SELL.unknown(sale)
+    if isinstance(sale, TransfersBlocked):
+        return SELL.found(Severity.HIGH, Confidence.PROVEN, f"It cannot be sold: {sale.reason}.")
+    account = Account()
     match sale:
-        case Unread():
-            return SELL.unknown(sale)
+        case Unpriced():
+            account.gap = sale.unread
         case NoPool():
-            return _no_pool(sale)
+            _no_pool(account, sale)
         case BuyFailed():
             buy, figures = _trial(sale.trial)
-            return SELL.unknown(_INCONCLUSIVE, f"A {buy} failed, so no sale was tried.", figures)
+            account.say(f"A {buy} failed, so no test sale was tried.", figures)
+            account.gap = _INCONCLUSIVE
         case SaleFailed():
             buy, figures = _trial(sale.trial)
-            template = f"It could not be sold: a {buy} worked, but {sale.reason}."
             outcome = Figure.words("Test sale", "failed", sale.trial.source).flagged()
-            figures = {"sale_outcome": outcome} | figures
-            return SELL.found(Severity.HIGH, Confidence.PROVEN, template, figures)
-        case TransfersBlocked():
-            template = f"It cannot be sold: {sale.reason}."
-            return SELL.found(Severity.HIGH, Confidence.PROVEN, template)
+            template = f"It could not be sold: a {buy} worked, but {sale.reason}."
+            account.say(template, {"sale_outcome": outcome} | figures, Severity.HIGH)
+        case Quoted():
+            _quoted(account, sale)
         case RoundTrip():
-            return _round_trip(sale)
+            _round_trip(account, sale)
+    tell_witnesses(account, sale)
+    # A caution would imply that the token can at least be sold.
+    return account.check(SELL, Severity.CAUTION if _sells(sale) else Severity.HIGH)
 
 
-def _no_pool(sale: NoPool) -> Check:
-    if not sale.venues:
-        return SELL.unknown(_NO_VENUE)
-    found = "Only an empty pool" if sale.only_empty else "No pool"
-    venues = Figure.words("Venues read", ", ".join(sale.venues), sale.source)
-    return SELL.unknown(
-        _UNLISTED, f"{found} was found on {{venues_read}}.", {"venues_read": venues}
+def _sells(sale: Sale) -> bool:
+    if isinstance(sale, RoundTrip) and sale.executed:
+        return True
+    return isinstance(sale, RoundTrip | Quoted) and missing_witness(sale) is None
+
+
+def _no_pool(account: Account, sale: NoPool) -> None:
+    account.gap = _UNLISTED if sale.venues else _NO_VENUE
+    if sale.venues:
+        found = "Only an empty pool" if sale.only_empty else "No pool"
+        venues = Figure.words("Venues read", ", ".join(sale.venues), sale.source)
+        account.say(f"{found} was found on {{venues_read}}.", {"venues_read": venues})
+
+
+def _quoted(account: Account, sale: Quoted) -> None:
+    severity = thresholds.ROUND_TRIP_LOSS.severity(sale.loss)
+    figures = {
+        "round_trip_loss": _loss(sale.loss, sale.source),
+        "trial_size": Figure.usd("Test buy", sale.size, sale.source),
+        "sale_venue": Figure.words("Quoted by", sale.aggregator, sale.source),
+    }
+    template = (
+        "{sale_venue} quotes a buy of {trial_size} and its sale at a loss of {round_trip_loss}."
     )
+    account.say(template, figures, severity, Confidence.POSSIBLE)
+    account.gap = sale.gap or missing_witness(sale)
+
+
+def _loss(percent: Decimal, source: Source) -> Figure:
+    severity = thresholds.ROUND_TRIP_LOSS.severity(percent)
+    return Figure.percent("Round-trip loss", percent, source).flagged(severity is not None)
 
 
 def _trial(trial: Trial) -> tuple[str, dict[str, Figure]]:
@@ -84,14 +120,11 @@ def _trial(trial: Trial) -> tuple[str, dict[str, Figure]]:
     return "test buy of {trial_size} {trial_coin} on {sale_venue}", figures
 
 
-def _round_trip(sale: RoundTrip) -> Check:
+def _round_trip(account: Account, sale: RoundTrip) -> None:
     source = sale.trial.source
-    severity = thresholds.ROUND_TRIP_LOSS.severity(sale.loss)
     buy, about_trial = _trial(sale.trial)
     figures = {
-        "round_trip_loss": Figure.percent("Round-trip loss", sale.loss, source).flagged(
-            severity is not None
-        ),
+        "round_trip_loss": _loss(sale.loss, source),
         "round_trip_tax": Figure.percent("Tax on a round trip", sale.tax, source),
         "pool_fee": Figure.percent("Pool fee", sale.pool_fee, source),
         "price_impact": Figure.percent("Price impact of the test buy", sale.price_impact, source),
@@ -104,17 +137,14 @@ def _round_trip(sale: RoundTrip) -> Check:
         "{pool_fee} each way.",
         *_remarks(sale),
     ]
+    account.say(" ".join(sentences), figures, thresholds.ROUND_TRIP_LOSS.severity(sale.loss))
     if sale.sold_share < 100 - _NEGLIGIBLE:
-        figures["sold_share"] = Figure.percent("Share that sold", sale.sold_share, source).flagged()
-        sentences.append("Selling everything at once failed: only {sold_share} went through.")
-        severity = severity or Severity.CAUTION
+        sold_share = Figure.percent("Share that sold", sale.sold_share, source).flagged()
+        template = "Selling everything at once failed: only {sold_share} went through."
+        account.say(template, {"sold_share": sold_share}, Severity.CAUTION)
     if sale.transfer_failed:
-        sentences.append("A plain transfer to another wallet failed.")
-        severity = severity or Severity.INFO
-    template = " ".join(sentences)
-    if severity is None:
-        return SELL.clear(template, figures)
-    return SELL.found(severity, Confidence.PROVEN, template, figures)
+        account.say("A plain transfer to another wallet failed.", {}, Severity.INFO)
+    account.gap = sale.gap or (None if sale.executed else missing_witness(sale))
 
 
 def _remarks(sale: RoundTrip) -> list[str]:

@@ -29,7 +29,7 @@ def check_tax(tax: Tax | Unread, powers: Powers | Unread, *, pinned: bool) -> Ch
         raisers = [power for power in powers.found if power.kind is PowerKind.RAISE_TAX]
         if raiser := min(raisers, key=lambda p: p.confidence is not confidence, default=None):
             sentence, holder = describe_power(raiser, "tax_controller", "Tax power holder", powers)
-            sentences.append(sentence)
+            sentences += [sentence, "That is usual for an issuer's own asset." if pinned else ""]
             figures |= {key: figure.flagged(not pinned) for key, figure in holder.items()}
             if severity is None:
                 severity = Severity.INFO if pinned else Severity.CAUTION
@@ -41,6 +41,8 @@ def check_tax(tax: Tax | Unread, powers: Powers | Unread, *, pinned: bool) -> Ch
         return TAX.unknown(gap, template, figures)
     if severity is None:
         return TAX.clear(template, figures)
+    if gap:
+        template = TAX.unknown(gap, template, figures).template
     return TAX.found(severity, confidence, template, figures)
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from tick.domain.figure import Source
+from tick.domain.unread import Unread
 
 TRIAL_USD = 100
 
@@ -24,7 +25,39 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class RoundTrip:
+class HoldersTried:
+    """A sample of real holders, without the dev, its wallets and the pools."""
+
+    source: Source
+    tried: int
+    """Zero where none was found. One whose simulation shows nothing is not counted."""
+    failed: int
+    """Of `tried`, the frozen ones included."""
+    frozen: int = 0
+    """Of `failed`, those whom the chain's own record shows as frozen."""
+    example: str | None = None
+    """One of those that failed."""
+    only_transfers: bool = False
+    """A transfer was simulated in place of a sale."""
+
+
+@dataclass(frozen=True)
+class RecentSales:
+    source: Source
+    sellers: int
+    """Different wallets, independent of the dev, that sold in the latest trades read."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Witnessed:
+    """What real wallets show, beside the trial. None is not looked for."""
+
+    holders: HoldersTried | Unread | None = None
+    recent_sales: RecentSales | Unread | None = None
+
+
+@dataclass(frozen=True)
+class RoundTrip(Witnessed):
     trial: Trial
     loss: Decimal
     """With tax and pool fees, without gas."""
@@ -38,11 +71,27 @@ class RoundTrip:
     """Of the tokens bought, where selling all of them failed."""
     transfer_failed: bool = False
     executed: bool = True
-    """False where the amounts come from the pool's own formula, and only transfers were run."""
+    """False where the amounts come from the pool's own formula. Only real wallets clear that."""
+    gap: Unread | None = None
+    """Something unread that could hide a trap, and so keeps the sale from clearing."""
 
 
 @dataclass(frozen=True)
-class SaleFailed:
+class Quoted(Witnessed):
+    """An aggregator's price for a buy and for selling it back. Only real wallets clear that."""
+
+    source: Source
+    aggregator: str
+    """Code-written: "Jupiter"."""
+    size: Decimal
+    """In dollars."""
+    loss: Decimal
+    """With tax and pool fees, without the aggregator's own fee or the price impact it reports."""
+    gap: Unread | None = None
+
+
+@dataclass(frozen=True)
+class SaleFailed(Witnessed):
     """Buying works and getting out does not."""
 
     trial: Trial
@@ -51,19 +100,26 @@ class SaleFailed:
 
 
 @dataclass(frozen=True)
-class BuyFailed:
+class BuyFailed(Witnessed):
     """It shows nothing about selling: trading may not be open yet."""
 
     trial: Trial
 
 
 @dataclass(frozen=True)
-class NoPool:
+class NoPool(Witnessed):
     source: Source
     venues: tuple[str, ...]
     """The names of those that were read."""
     only_empty: bool = False
     """There is a pool, with next to nothing in it."""
+
+
+@dataclass(frozen=True)
+class Unpriced(Witnessed):
+    """The round trip could not be read, though real wallets may still show a trap."""
+
+    unread: Unread
 
 
 @dataclass(frozen=True)
@@ -75,4 +131,4 @@ class TransfersBlocked:
     """A code-written clause: "transfers are paused"."""
 
 
-Sale = RoundTrip | SaleFailed | BuyFailed | NoPool | TransfersBlocked
+Sale = RoundTrip | Quoted | SaleFailed | BuyFailed | NoPool | Unpriced | TransfersBlocked
