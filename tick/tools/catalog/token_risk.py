@@ -1,9 +1,9 @@
 """The verdict on a token."""
 
-from tick.checks.concentration import CONCENTRATION
+from tick.checks.concentration import check_concentration
 from tick.checks.impersonation import IMPERSONATION
 from tick.checks.launch import check_launch
-from tick.checks.liquidity import LIQUIDITY
+from tick.checks.liquidity import check_liquidity
 from tick.checks.powers import check_powers
 from tick.checks.sell import check_sell
 from tick.checks.tax import check_tax
@@ -39,8 +39,8 @@ def _checks(facts: TokenFacts, pinned: PinnedAsset | None) -> list[Check]:
         check_sell(facts.sale),
         check_tax(facts.tax, facts.powers, pinned=bool(pinned)),
         *check_powers(facts.powers, pinned=bool(pinned)),
-        LIQUIDITY.unknown(UNSUPPORTED),
-        CONCENTRATION.unknown(UNSUPPORTED),
+        check_liquidity(facts.liquidity, pinned=bool(pinned)),
+        check_concentration(facts.holders, facts.liquidity, young=True, pinned=bool(pinned)),
         IMPERSONATION.unknown(UNSUPPORTED),
         *check_launch(),
     ]
