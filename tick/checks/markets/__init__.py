@@ -1,0 +1,1 @@
+"""Warnings about perps, stock tokens and swaps. They never make a stamp."""

@@ -1,0 +1,1 @@
+"""Figures and results that the market tools share."""

@@ -1,0 +1,35 @@
+"""Sentences whose slots depend on what was read."""
+
+from collections.abc import Mapping, Sequence
+from string import ascii_lowercase
+
+from tick.domain.check import Check, Severity
+from tick.domain.figure import Figure
+from tick.domain.sentence import Sentence
+
+
+def sentence_from(template: str, figures: Mapping[str, Figure]) -> Sentence:
+    """With those of the figures that the template names."""
+    named = {key: figure for key, figure in figures.items() if f"{{{key}}}" in template}
+    return Sentence(template=template, figures=named)
+
+
+def listed(key: str, figures: list[Figure]) -> tuple[str, dict[str, Figure]]:
+    """A phrase that names each figure, and the figures for its slots."""
+    slots = {
+        f"{key}_{mark}": figure for mark, figure in zip(ascii_lowercase, figures, strict=False)
+    }
+    *most, last = (f"{{{slot}}}" for slot in slots)
+    return (f"{', '.join(most)} and {last}" if most else last), slots
+
+
+def with_warning(answer: Sentence, checks: Sequence[Check]) -> Sentence:
+    """The headline is the one thing always said, so it carries the worst warning: a grave one
+    before the answer, a lesser one after it."""
+    warnings = [check for check in checks if check.is_warning]
+    worst = max(warnings, key=lambda check: check.severity is Severity.HIGH, default=None)
+    if worst is None or worst.template in answer.template:
+        return answer
+    first, second = (worst, answer) if worst.severity is Severity.HIGH else (answer, worst)
+    template = f"{first.template} {second.template}"
+    return Sentence(template=template, figures=answer.figures | worst.figures)
