@@ -11,7 +11,7 @@ from tests.support.environment import run_tool, shared
 from tick.chains.solana.addresses import CLOCK_SYSVAR
 from tick.sandbox.solana.chain import SolanaSandbox
 from tick.sandbox.solana.engine import new_address
-from tick.sandbox.solana.front import answer
+from tick.sandbox.solana.methods import answer
 
 
 @cache

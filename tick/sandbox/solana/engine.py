@@ -15,6 +15,10 @@ from solders.signature import Signature
 from solders.transaction import Transaction
 from solders.transaction_metadata import FailedTransactionMetadata
 
+from tick.sandbox.solana.invocation import Step, runnable
+from tick.sandbox.solana.ledger import Ledger
+from tick.sandbox.solana.receipt import Receipt, Version
+
 SLOTS_PER_EPOCH = 432_000
 SLOTS_PER_SECOND = 5
 SOL = 10**9
@@ -36,6 +40,7 @@ class Engine:
     def __init__(self) -> None:
         self.lock = threading.RLock()
         self.svm = LiteSVM().with_sigverify(False).with_blockhash_check(False)
+        self.ledger = Ledger()
         self.payer = new_address()
         self.fund(self.payer, 10**6 * SOL)
         self._started = (self.clock.slot, int(time.time()))
@@ -80,16 +85,24 @@ class Engine:
         self._set(address, Account(lamports, b"", Pubkey.default()))
         return address
 
-    def transaction(self, instructions: Sequence[Instruction]) -> Transaction:
-        message = Message(instructions, Pubkey.from_string(self.payer))
+    def transaction(
+        self, instructions: Sequence[Instruction], payer: str | None = None
+    ) -> Transaction:
+        message = Message(instructions, Pubkey.from_string(payer or self.payer))
         signers = range(message.header.num_required_signatures)
         return Transaction.populate(message, [Signature.new_unique() for _ in signers])
 
-    def send(self, *instructions: Instruction) -> None:
+    def send(self, *steps: Step, payer: str | None = None, version: Version = "legacy") -> str:
+        """Gives its signature. One that fails is on the ledger too. `version` is how the ledger
+        shows it."""
+        transaction = self.transaction(list(runnable(steps)), payer)
         with self.lock:
-            outcome = self.svm.send_transaction(self.transaction(instructions))
+            receipt = Receipt(self.svm, transaction, steps, version)
+            outcome = self.svm.send_transaction(transaction)
+            self.ledger.add(receipt.row(outcome))
         if isinstance(outcome, FailedTransactionMetadata):
             raise TransactionFailedError("\n".join([*outcome.meta().logs(), str(outcome.err())]))
+        return str(transaction.signatures[0])
 
     def _set(self, address: str, account: Account) -> None:
         with self.lock:

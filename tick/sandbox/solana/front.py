@@ -1,64 +1,20 @@
-"""JSON-RPC over HTTP in front of the engine."""
-
-from collections.abc import Callable
-from typing import Any
+"""The HTTP routes in front of the engine."""
 
 from starlette.applications import Starlette
-from starlette.requests import Request
-from starlette.responses import JSONResponse
-from starlette.routing import Route
 
-from tick.sandbox.solana import das, simulation, standard
+from tick.sandbox.solana.endpoint import Endpoint
 from tick.sandbox.solana.engine import Engine
-from tick.sandbox.solana.replies import INVALID_PARAMS, Json, RefusalError
-
-_METHODS: dict[str, Callable[..., Any]] = {
-    "getAccountInfo": standard.account_info,
-    "getMultipleAccounts": standard.multiple_accounts,
-    "getEpochInfo": standard.epoch_info,
-    "getSlot": standard.head_slot,
-    "getBlockTime": standard.block_time,
-    "getTokenSupply": standard.token_supply,
-    "getTokenLargestAccounts": standard.largest_accounts,
-    "getTokenAccountsByOwner": standard.accounts_by_owner,
-    "simulateTransaction": simulation.simulate,
-    "getAsset": das.asset,
-    "getTokenAccounts": das.token_accounts,
-}
+from tick.sandbox.solana.plans import UNLIMITED
 
 
 def front(engine: Engine) -> Starlette:
-    async def endpoint(request: Request) -> JSONResponse:
-        try:
-            body = await request.json()
-        except ValueError:
-            return JSONResponse(_error(None, -32700, "Parse error"))
-        if isinstance(body, list):
-            return JSONResponse([answer(engine, call) for call in body])
-        return JSONResponse(answer(engine, body))
-
-    return Starlette(routes=[Route("/", endpoint, methods=["POST"])])
+    """At its root is an endpoint that has every method and no limits."""
+    app = Starlette()
+    attach(app, "", Endpoint(engine, UNLIMITED, url="", latency=0))
+    return app
 
 
-def answer(engine: Engine, call: Any) -> Json:
-    if not isinstance(call, dict) or not isinstance(call.get("method"), str):
-        return _error(None, -32600, "Invalid request")
-    number, params = call.get("id"), call.get("params") or []
-    if not (method := _METHODS.get(call["method"])):
-        return _error(number, -32601, "Method not found")
-    try:
-        # Held throughout, so that one reply is of one slot.
-        with engine.lock:
-            if isinstance(params, dict):
-                result = method(engine, **params)
-            else:
-                result = method(engine, *params)
-    except RefusalError as refusal:
-        return _error(number, refusal.code, str(refusal))
-    except (TypeError, ValueError, KeyError, AttributeError) as fault:
-        return _error(number, INVALID_PARAMS, f"Invalid params: {fault}")
-    return {"jsonrpc": "2.0", "result": result, "id": number}
-
-
-def _error(number: object, code: int, message: str) -> Json:
-    return {"jsonrpc": "2.0", "error": {"code": code, "message": message}, "id": number}
+def attach(app: Starlette, path: str, endpoint: Endpoint) -> None:
+    for rpc_path in {path or "/", path + "/"}:
+        app.add_route(rpc_path, endpoint.rpc, ["POST"])
+    app.add_route(path + "/v1/wallet/{wallet}/funded-by", endpoint.funded_by)

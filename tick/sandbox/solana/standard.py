@@ -1,11 +1,15 @@
 """The standard RPC methods that read state."""
 
+from base64 import b64decode
+from collections.abc import Callable
 from typing import Any
+
+from base58 import b58decode
 
 from tick.chains.solana.addresses import TOKEN_PROGRAMS
 from tick.chains.solana.token_accounts import Mint
-from tick.domain.amounts import whole_units
 from tick.sandbox.solana.engine import SLOTS_PER_EPOCH, Engine
+from tick.sandbox.solana.receipt import token_amount
 from tick.sandbox.solana.replies import (
     INVALID_PARAMS,
     Json,
@@ -18,6 +22,7 @@ from tick.sandbox.solana.replies import (
 
 _MOST_KEYS = 100
 _MOST_LARGEST = 20
+_MOST_FILTERS = 4
 
 
 def account_info(engine: Engine, address: str, config: Json | None = None) -> Json:
@@ -54,14 +59,15 @@ def block_time(engine: Engine, slot: int) -> int:
 
 def token_supply(engine: Engine, address: str, _config: Any = None) -> Json:
     mint = _mint(engine, address)
-    return at_slot(engine, _amount(mint.supply, mint))
+    return at_slot(engine, token_amount(mint.supply, mint.decimals))
 
 
 def largest_accounts(engine: Engine, address: str, _config: Any = None) -> Json:
     mint = _mint(engine, address)
     held = holdings(engine, mint=address, program=mint.program)
     largest = sorted(held, key=lambda key: -held[key].amount)[:_MOST_LARGEST]
-    return at_slot(engine, [{"address": key, **_amount(held[key].amount, mint)} for key in largest])
+    rows = [{"address": key, **token_amount(held[key].amount, mint.decimals)} for key in largest]
+    return at_slot(engine, rows)
 
 
 def accounts_by_owner(engine: Engine, owner: str, which: Json, config: Json | None = None) -> Json:
@@ -73,17 +79,30 @@ def accounts_by_owner(engine: Engine, owner: str, which: Json, config: Json | No
     return at_slot(engine, rows)
 
 
+def program_accounts(engine: Engine, program: str, config: Json | None = None) -> Any:
+    config = config or {}
+    filters = config.get("filters") or []
+    if len(filters) > _MOST_FILTERS:
+        raise RefusalError(INVALID_PARAMS, f"Too many filters provided; max {_MOST_FILTERS}")
+    tests = [_filter(each) for each in filters]
+    rows = [
+        {"pubkey": key, "account": encoded(account, config)}
+        for key, account in sorted(engine.accounts_of(program).items())
+        if account.lamports and all(test(account.data) for test in tests)
+    ]
+    return at_slot(engine, rows) if config.get("withContext") else rows
+
+
+def _filter(given: Json) -> Callable[[bytes], bool]:
+    if "dataSize" in given:
+        return lambda data: bool(len(data) == given["dataSize"])
+    match = given["memcmp"]
+    decode = b64decode if match.get("encoding") == "base64" else b58decode
+    wanted = decode(match["bytes"])
+    return lambda data: data.startswith(wanted, match["offset"])
+
+
 def _mint(engine: Engine, address: str) -> Mint:
     if mint := mint_at(engine, address):
         return mint
     raise RefusalError(INVALID_PARAMS, "Invalid param: not a Token mint")
-
-
-def _amount(raw: int, mint: Mint) -> Json:
-    whole = whole_units(raw, mint.decimals)
-    return {
-        "amount": str(raw),
-        "decimals": mint.decimals,
-        "uiAmount": float(whole),
-        "uiAmountString": f"{whole.normalize():f}",
-    }

@@ -1,0 +1,145 @@
+"""The methods that read the ledger: the standard ones and Helius's."""
+
+import operator
+from collections.abc import Callable
+from itertools import islice
+from typing import Any
+
+from solders.signature import Signature
+
+from tick.chains.solana.addresses import key_bytes
+from tick.sandbox.solana.engine import SOL, Engine
+from tick.sandbox.solana.ledger import Entry
+from tick.sandbox.solana.replies import INVALID_PARAMS, Json, RefusalError
+
+_MOST_ROWS = 1000
+_UNSUPPORTED_VERSION = -32015
+_NATIVE_MINT = "So11111111111111111111111111111111111111111"
+_BOUNDS: dict[str, Callable[[int, int], bool]] = {
+    "gt": operator.gt,
+    "gte": operator.ge,
+    "lt": operator.lt,
+    "lte": operator.le,
+    "eq": operator.eq,
+}
+_FAILED = {"any": (True, False), "succeeded": (False,), "failed": (True,)}
+
+
+def signatures(engine: Engine, address: str, config: Json | None = None) -> list[Json]:
+    config = _checked(address, config)
+    entries, known = engine.ledger.naming.get(address, []), engine.ledger.by_signature
+    if before := config.get("before"):
+        entries = [e for e in entries if before in known and e.position < known[before].position]
+    if until := known.get(config.get("until") or ""):
+        entries = [entry for entry in entries if entry.position > until.position]
+    return [_summary(entry) for entry in islice(reversed(entries), config["limit"])]
+
+
+def transaction(engine: Engine, signature: str, config: Json | None = None) -> Json | None:
+    entry = engine.ledger.by_signature.get(str(Signature.from_string(signature)))
+    return _in_full(entry, _committed(config)) if entry else None
+
+
+def transactions_for(engine: Engine, address: str, config: Json | None = None) -> Json:
+    config = _checked(address, config)
+    filters, ledger = config.get("filters", {}), engine.ledger
+    by_owner: dict[str, list[Entry]] = {
+        "none": {},
+        "balanceChanged": ledger.changing_tokens_of,
+        "all": ledger.touching_tokens_of,
+    }[filters.get("tokenAccounts", "none")]
+    descending = {"desc": True, "asc": False}[config.get("sortOrder", "desc")]
+    entries = sorted(
+        {*ledger.naming.get(address, []), *by_owner.get(address, [])},
+        key=lambda entry: entry.position,
+        reverse=descending,
+    )
+    if token := config.get("paginationToken"):
+        after, beyond = (
+            tuple(map(int, token.split(":"))),
+            operator.lt if descending else operator.gt,
+        )
+        entries = [entry for entry in entries if beyond(entry.position, after)]
+    page = list(islice((entry for entry in entries if _passes(entry, filters)), config["limit"]))
+    in_full = {"signatures": False, "full": True}[config.get("transactionDetails", "signatures")]
+    rows = [_in_full(entry, config) if in_full else _summary(entry) for entry in page]
+    return {
+        "data": [
+            row | {"transactionIndex": entry.position[1]}
+            for row, entry in zip(rows, page, strict=True)
+        ],
+        "paginationToken": "{}:{}".format(*page[-1].position)
+        if len(page) == config["limit"]
+        else None,
+    }
+
+
+def funded_by(engine: Engine, wallet: str, exchanges: set[str]) -> Json | None:
+    """The first transaction in which the wallet gained SOL, however little."""
+    for entry in engine.ledger.naming.get(wallet, []):
+        row, meta = entry.row, entry.row["meta"]
+        keys = row["transaction"]["message"]["accountKeys"] + meta["loadedAddresses"]["writable"]
+        changes = dict(
+            zip(keys, map(operator.sub, meta["postBalances"], meta["preBalances"]), strict=False)
+        )
+        if (gain := changes.get(wallet, 0)) > 0:
+            funder = min(changes, key=changes.__getitem__)
+            return {
+                "funder": funder,
+                "funderName": "Exchange" if funder in exchanges else None,
+                "funderType": "exchange" if funder in exchanges else None,
+                "mint": _NATIVE_MINT,
+                "amount": gain / SOL,
+                "amountRaw": str(gain),
+                "signature": entry.signature,
+                "timestamp": row["blockTime"],
+                "slot": row["slot"],
+            }
+    return None
+
+
+def _committed(config: Json | None) -> Json:
+    if (config or {}).get("commitment") == "processed":
+        raise RefusalError(INVALID_PARAMS, "Method does not support commitment below `confirmed`")
+    return config or {}
+
+
+def _checked(address: str, config: Json | None) -> Json:
+    key_bytes(address)
+    config = {"limit": _MOST_ROWS} | _committed(config)
+    if not 0 < config["limit"] <= _MOST_ROWS:
+        raise RefusalError(INVALID_PARAMS, f"Invalid limit; max {_MOST_ROWS}")
+    return config
+
+
+def _passes(entry: Entry, filters: Json) -> bool:
+    return bool(entry.row["meta"]["err"]) in _FAILED[filters.get("status", "any")] and all(
+        _BOUNDS[bound](entry.row[field], limit)
+        for field in ("slot", "blockTime")
+        for bound, limit in filters.get(field, {}).items()
+    )
+
+
+def _summary(entry: Entry) -> Json:
+    return {
+        "signature": entry.signature,
+        "slot": entry.row["slot"],
+        "err": entry.row["meta"]["err"],
+        "memo": None,
+        "blockTime": entry.row["blockTime"],
+        "confirmationStatus": "finalized",
+    }
+
+
+def _in_full(entry: Entry, config: Json) -> dict[str, Any]:
+    if config.get("encoding", "json") != "json":
+        raise RefusalError(INVALID_PARAMS, "Invalid params: the sandbox encodes only json")
+    version, supported = entry.row["version"], config.get("maxSupportedTransactionVersion")
+    if version != "legacy" and (supported is None or version > supported):
+        raise RefusalError(
+            _UNSUPPORTED_VERSION,
+            f"Transaction version ({version}) is not supported by the requesting client",
+        )
+    if supported is None:
+        return {field: value for field, value in entry.row.items() if field != "version"}
+    return entry.row

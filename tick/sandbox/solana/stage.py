@@ -1,0 +1,91 @@
+"""Launch stories on Solana: each coin is on a pump.fun curve."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from functools import cached_property
+
+from solders.instruction import Instruction
+from solders.pubkey import Pubkey
+from solders.system_program import transfer
+
+from tick.chains.solana.addresses import USDC
+from tick.sandbox.solana import trades
+from tick.sandbox.solana.balances import known_coin, plant_holding
+from tick.sandbox.solana.engine import SLOTS_PER_SECOND, SOL, Engine, new_address
+from tick.sandbox.solana.pump import Curve, launch_curve
+
+_SUPPLY = 10**15
+_VIRTUAL_SOL = 300 * SOL
+_FORTUNE = 10**8 * SOL
+# A wallet passes on this part of its SOL, so that the third in a line can still trade.
+_PASSED_ON = 40
+_DOLLARS = 5_000 * 10**6
+_CUSTOMERS = 1_000
+
+
+def pay(sender: str, recipient: str, lamports: int) -> Instruction:
+    source, target = Pubkey.from_string(sender), Pubkey.from_string(recipient)
+    return transfer({"from_pubkey": source, "to_pubkey": target, "lamports": lamports})
+
+
+class SolanaStage:
+    def __init__(self, sandbox: Engine) -> None:
+        self._engine = sandbox
+        self._usdc = known_coin(sandbox, USDC, 6)
+        self.curves: dict[str, Curve] = {}
+
+    @cached_property
+    def exchange(self) -> str:
+        exchange = self._engine.fund(new_address(), 50 * _FORTUNE)
+        for _ in range(_CUSTOMERS):
+            self._engine.send(pay(exchange, new_address(), SOL), payer=exchange)
+        return exchange
+
+    def wallet(self, funder: str | None = None, *, stablecoin: bool = False) -> str:
+        engine, wallet = self._engine, new_address()
+        funder = funder or engine.fund(new_address(), _FORTUNE)
+        account = engine.account(funder)
+        lamports = min(account.lamports if account else 0, _FORTUNE) // _PASSED_ON
+        if stablecoin:
+            # Its SOL appears without a transaction, so that only the dollars have a sender.
+            engine.fund(wallet, lamports)
+            plant_holding(engine, self._usdc, funder, _DOLLARS)
+            opening = self._usdc.open_account(wallet, funder)
+            engine.send(opening, self._usdc.transfer(funder, wallet, _DOLLARS), payer=funder)
+        else:
+            engine.send(pay(funder, wallet, lamports), payer=funder)
+        return wallet
+
+    def launch(self, dev: str, symbol: str, kept: Decimal = Decimal(0)) -> str:
+        curve = launch_curve(self._engine, dev, (symbol.title(), symbol), _VIRTUAL_SOL)
+        token = curve.coin.address
+        self.curves[token] = curve
+        if kept:
+            self.buy(token, [(dev, kept)])
+        return token
+
+    def buy(
+        self, token: str, buyers: Sequence[tuple[str, Decimal]], *, together: bool = False
+    ) -> None:
+        curve = self.curves[token]
+        with curve.trading():
+            for group in [buyers] if together else [[buyer] for buyer in buyers]:
+                calls = [trades.buy(curve, buyer, _raw(share)) for buyer, share in group]
+                self._engine.send(*calls, payer=group[0][0], version=0)
+
+    def sell(self, token: str, seller: str, share: Decimal) -> None:
+        curve = self.curves[token]
+        with curve.trading():
+            self._engine.send(trades.sell(curve, seller, _raw(share)), payer=seller, version=1)
+
+    def transfer(self, token: str, sender: str, recipient: str, share: Decimal) -> None:
+        coin = self.curves[token].coin
+        opening = coin.open_account(recipient, sender)
+        self._engine.send(opening, coin.transfer(sender, recipient, _raw(share)), payer=sender)
+
+    def wait(self, seconds: int) -> None:
+        self._engine.advance(max(1, seconds * SLOTS_PER_SECOND))
+
+
+def _raw(share: Decimal) -> int:
+    return int(_SUPPLY * share / 100)
