@@ -93,7 +93,7 @@ class LogReader:
         self,
         query: LogQuery,
         blocks: range,
-        budget: LogBudget = LogBudget(),  # noqa: B008 - frozen
+        budget: LogBudget = LogBudget(),
         *,
         both_ends: bool = False,
         enough: Callable[[LogScan], bool] | None = None,
