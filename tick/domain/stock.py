@@ -1,13 +1,14 @@
 """An issuer's token that tracks a share, and what is known of its price."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from decimal import Decimal
 from enum import StrEnum
 
 from tick.domain import display
-from tick.domain.figure import Source
+from tick.domain.figure import Source, Subject
 from tick.domain.token import PinnedAsset
+from tick.domain.unread import Unread
 
 SYMBOL_PATTERN = r"[A-Za-z0-9][A-Za-z0-9.\-]{0,11}"
 """Every listed symbol fits it, so a symbol can go in a URL's path or be shown as plain words."""
@@ -27,12 +28,16 @@ class Multiplier:
     after: Decimal | None = None
     changes_at: datetime | None = None
 
-    def at(self, time: datetime) -> Decimal:
-        return self.after if self.after and not self.is_pending(time) else self.before
+    @property
+    def current(self) -> Decimal:
+        return self.after if self.after and not self.is_pending else self.before
 
-    def is_pending(self, time: datetime) -> bool:
+    @property
+    def is_pending(self) -> bool:
+        """A change that is over keeps its date, so only a different value counts."""
+        now = self.source.time if self.source.block and self.source.time else datetime.now(UTC)
         changes = self.after is not None and self.after != self.before
-        return changes and (self.changes_at is None or time < self.changes_at)
+        return changes and (self.changes_at is None or now < self.changes_at)
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,10 @@ class Stock:
     @property
     def ticker(self) -> str:
         return self.symbol.removesuffix("x") if self.issuer is Issuer.XSTOCKS else self.symbol
+
+    @property
+    def subject(self) -> Subject:
+        return Subject(kind="market", chain=self.chain, address=self.address, name=self.symbol)
 
     @property
     def pinned(self) -> PinnedAsset:
@@ -88,4 +97,30 @@ class StockState:
 
     source: Source
     multiplier: Multiplier
-    paused: bool | None
+    paused: bool
+
+
+@dataclass(frozen=True)
+class StockPrices:
+    """`feed` and `state` are None for a token that has none to read."""
+
+    stock: Stock
+    share: SharePrice | Unread
+    feed: FeedPrice | Unread | None
+    state: StockState | Unread | None
+
+    @property
+    def multiplier(self) -> Multiplier | None:
+        return (
+            self.state.multiplier if isinstance(self.state, StockState) else self.stock.multiplier
+        )
+
+    @property
+    def issuer_price(self) -> Decimal | None:
+        """Of one token as a wallet shows it. An xStock's balance already holds the multiplier,
+        while a Robinhood token's never changes, so there the multiplier goes on the price."""
+        if isinstance(self.share, Unread) or self.share.price is None:
+            return None
+        if self.stock.issuer is Issuer.XSTOCKS:
+            return self.share.price
+        return self.share.price * self.multiplier.current if self.multiplier else None

@@ -1,0 +1,61 @@
+"""What a Robinhood stock token and its Chainlink feed say on the chain."""
+
+import asyncio
+from datetime import UTC, datetime
+
+from tick.chains.evm import erc20
+from tick.chains.evm.abi import Function
+from tick.chains.evm.snapshot import Snapshot
+from tick.config.chain import Chain
+from tick.domain.amounts import whole_units
+from tick.domain.stock import FeedPrice, Multiplier, StockState
+from tick.domain.unread import UnreadableError
+from tick.sources.evm_node import EvmNode
+from tick.sources.hub import Sources
+
+# Every token is a proxy of this beacon, which can pause them all at once.
+_REGISTRY = "0xe10b6f6b275de231345c20d14ab812db62151b00"
+_MULTIPLIER_DECIMALS = 18
+_MULTIPLIER = Function("uiMultiplier()", "uint256")
+_NEW_MULTIPLIER = Function("newUIMultiplier()", "uint256")
+_EFFECTIVE_AT = Function("effectiveAt()", "uint32")
+_PAUSED = Function("paused()", "bool")
+_ORACLE_PAUSED = Function("oraclePaused()", "bool")
+_LATEST_ROUND = Function("latestRoundData()", "uint80,int256,uint256,uint32,uint80")
+
+
+async def latest(sources: Sources, chain: Chain) -> Snapshot:
+    node = EvmNode(chain, sources.transport)
+    return Snapshot(chain, node, await node.head())
+
+
+async def read_state(snapshot: Snapshot, token: str) -> StockState:
+    current, new, effective_at, paused, all_paused = await asyncio.gather(
+        snapshot.view(token, _MULTIPLIER),
+        snapshot.view(token, _NEW_MULTIPLIER),
+        snapshot.view(token, _EFFECTIVE_AT),
+        snapshot.view(token, _PAUSED),
+        snapshot.view(_REGISTRY, _PAUSED),
+    )
+    if not current:
+        raise UnreadableError("the token gives no multiplier", "Check it with the issuer.")
+    multiplier = Multiplier(
+        snapshot.source,
+        whole_units(current, _MULTIPLIER_DECIMALS),
+        whole_units(new, _MULTIPLIER_DECIMALS) if new else None,
+        datetime.fromtimestamp(effective_at, UTC) if effective_at else None,
+    )
+    return StockState(snapshot.source, multiplier, paused or all_paused or False)
+
+
+async def read_feed(snapshot: Snapshot, token: str, feed: str) -> FeedPrice:
+    latest_round, decimals, paused = await asyncio.gather(
+        snapshot.view(feed, _LATEST_ROUND),
+        snapshot.view(feed, erc20.DECIMALS),
+        snapshot.view(token, _ORACLE_PAUSED),
+    )
+    if latest_round is None or decimals is None or latest_round[1] <= 0:
+        raise UnreadableError("the Chainlink feed gives no price")
+    _, answer, _, updated, _ = latest_round
+    price, time = whole_units(answer, decimals), datetime.fromtimestamp(updated, UTC)
+    return FeedPrice(snapshot.source, price, time, bool(paused))
