@@ -39,7 +39,7 @@ class CustodyShares:
 
     @property
     def unread(self) -> Decimal:
-        return round(max(Decimal(0), 100 - sum(self.shares.values())), 6)
+        return round(max(Decimal(0), 100 - sum(self.shares.values(), Decimal(0))), 6)
 
     @property
     def lock_end(self) -> datetime | None:

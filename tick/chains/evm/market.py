@@ -11,7 +11,7 @@ from tick.chains.evm.look import Look
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.venue import Pool, Venue
 from tick.chains.shared_reads import once
-from tick.domain.unread import UnreadableError
+from tick.domain.unread import Unread, UnreadableError
 
 NATIVE_DECIMALS = 18
 # Anyone can set the price of a pool that holds less.
@@ -21,11 +21,14 @@ _LEAST_PRICING_DEPTH_USD = 100
 @dataclass(frozen=True)
 class Market:
     pools: Sequence[Pool]
-    """The token's pools against the chain's quote assets, emptied ones too."""
+    """The token's pools, emptied ones too, without those that have a trap's fee. The quote
+    asset is the native coin, a stablecoin or an official stock token."""
     coin_pools: Sequence[Pool]
-    """The native coin's pools against the stablecoins."""
+    """The native coin's pools against the other quote assets."""
     unit_usd: Mapping[str, Fraction]
     """Dollars for one raw unit of each quote asset. The native coin may have no price."""
+    unread: Unread | None = None
+    """Set where a better pool may exist on a venue that could not be read."""
 
     def usd(self, asset: str, amount: int) -> Decimal | None:
         if asset not in self.unit_usd:

@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
 from importlib import import_module
 from typing import Protocol
 
 from tick.chains.evm.snapshot import Snapshot
+from tick.chains.evm.venues.hook import Hook
 from tick.config.chain import Chain
 from tick.sources.evm_calls import Call, Log
 
@@ -22,6 +23,10 @@ class Fill:
 
     amount_in: int
     amount_out: int
+    """Of a sale, what the wallet was paid, after any hook's cut."""
+    levy: Decimal = Decimal(0)
+    """Percent that a hook or a launch's creator took beside the pool's fee. It is a tax that no
+    balance of the token shows, and is already out of `amount_out`."""
 
 
 @dataclass(frozen=True)
@@ -30,14 +35,17 @@ class Pool(ABC):
 
     venue: str
     address: str
+    """What holds its tokens. All v4 pools share the PoolManager's."""
     token: str
     quote: str
     depth: int
-    """Raw units of the quote asset that sellers could take out. Zero for an emptied pool."""
+    """Raw units of the quote asset, for sizing trades: what sellers could take out or, for a
+    launch that buyers have yet to fund, its virtual reserve. Zero for an emptied pool."""
     price: Fraction
     """Raw units of the quote asset for one raw unit of the token."""
     fee: Decimal
     """Percent of each swap."""
+    hook: Hook | None = field(default=None, kw_only=True)
 
     def other(self, asset: str) -> str:
         return self.quote if asset == self.token else self.token
