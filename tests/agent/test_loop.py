@@ -12,7 +12,7 @@ def checking(*addresses):
 
 
 def last_results(request):
-    return request["messages"][-1]["content"]
+    return [block for block in request["messages"][-1]["content"] if block["type"] == "tool_result"]
 
 
 def test_the_head_start_leaves_one_model_request(chat, risky):

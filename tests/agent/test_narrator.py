@@ -1,12 +1,9 @@
 import pytest
 from mnemonic import Mnemonic
 from solders.keypair import Keypair
-from starlette.responses import Response
 
-from tests.support.chat import running_tick
-from tests.support.solana import plant_recorded, solana_sandbox
-from tick.sandbox.loopback import serve
-from tick.sandbox.solana.front import front
+from tests.support.chat import refuse, relayed_solana, running_tick
+from tests.support.solana import plant_recorded
 
 
 def test_a_check_says_what_was_found_and_what_was_not_read(keyless, risky):
@@ -112,16 +109,9 @@ def test_an_unusable_address_gets_its_cause(keyless, risky, message, cause):
 
 
 def test_an_outage_does_not_lift_an_earlier_stamp(risky):
-    node, down = front(solana_sandbox()), []
-
-    async def failing(scope, receive, send):
-        await (Response(status_code=403) if down and scope["type"] == "http" else node)(
-            scope, receive, send
-        )
-
-    with serve(failing) as url, running_tick({"chains": {"solana": {"rpc_url": url}}}) as chat:
+    with relayed_solana() as (relay, config), running_tick(config) as chat:
         first = chat.ask(risky)
-        down.append(True)
+        relay.meddle = refuse
         second = chat.ask("check again", first)
         third = chat.ask("check again", second)
     for answer in (second, third):

@@ -4,7 +4,6 @@ import socket
 import pytest
 
 from tests.support.chat import risky_mint, running_tick
-from tests.support.solana import solana_config
 
 
 @pytest.fixture(scope="module")
@@ -109,18 +108,6 @@ def test_a_large_body_is_refused_before_it_is_sent(chat):
 
 def test_a_body_of_unstated_length_is_refused_too(chat):
     assert chat.http.post("/tick", content=iter([b" " * 40_000] * 2)).status_code == 413
-
-
-def test_another_site_cannot_post(chat):
-    headers = {"sec-fetch-site": "cross-site", "origin": "http://other.test"}
-    assert chat.http.post("/tick", json={"message": "hi"}, headers=headers).status_code == 403
-
-
-def test_requests_per_minute():
-    with running_tick(solana_config() | {"limits": {"requests_per_minute": 2}}) as chat:
-        replies = [chat.http.post("/tick", json={"message": "hi"}) for _ in range(3)]
-    assert [reply.status_code for reply in replies] == [200, 200, 429]
-    assert 0 < int(replies[-1].headers["retry-after"]) <= 60
 
 
 def test_an_outage_is_a_result_and_leaks_no_key(caplog, mint):

@@ -4,11 +4,13 @@ import json
 from contextlib import ExitStack, contextmanager
 
 import httpx
+from starlette.responses import Response
 
 from tests.support.environment import local_settings
 from tests.support.solana import solana_config, solana_sandbox
 from tick.sandbox.loopback import serve
 from tick.sandbox.model import Scripted, ScriptedModel
+from tick.sandbox.relay import Relay
 from tick.sandbox.solana.engine import new_address
 from tick.sandbox.solana.extensions import transfer_fee
 from tick.sandbox.solana.minting import create_mint
@@ -75,3 +77,15 @@ def running_tick(config=None, *, with_model=False, demo=(), **variables):
 
 def _body(message, after):
     return {"message": message} | ({"conversation_id": after["conversation_id"]} if after else {})
+
+
+@contextmanager
+def relayed_solana():
+    """(relay, configuration that reads the Solana sandbox through it)"""
+    relay = Relay(solana_sandbox().url)
+    with serve(relay.app) as url:
+        yield relay, {"chains": {"solana": {"rpc_url": url}}}
+
+
+async def refuse(_):
+    return Response(status_code=404)

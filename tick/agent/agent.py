@@ -1,9 +1,9 @@
 """One turn: screen, route, head start, model or narrator, compose, store."""
 
+import logging
 import secrets
-from collections.abc import AsyncIterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
@@ -19,17 +19,18 @@ from tick.agent.narrator import SECRET_REPLIES, narrate
 from tick.agent.phrasing import Body, Phrasing
 from tick.agent.routing import Kind, Route, route, token_check
 from tick.checks.thresholds import method_figures
-from tick.config.settings import Settings
 from tick.domain.answer import Answer, ModelRequest, Turn
 from tick.domain.errors import InputError, NotFoundError, TooLargeError
 from tick.gather.locate import SeveralTokensError
 from tick.pasted.addresses import find_addresses
 from tick.pasted.secrets import find_secret
-from tick.store.sqlite import Store, open_store
-from tick.tools.toolbox import Toolbox
+from tick.store.store import StoreDownError
+from tick.tools.flights import Flights
 
 if TYPE_CHECKING:
     from tick.agent.model import Model
+
+_log = logging.getLogger(__name__)
 
 MESSAGE_LENGTH = 4_000
 TURNS_REMEMBERED = 20
@@ -48,8 +49,7 @@ class Question:
 
 @dataclass(frozen=True)
 class Agent:
-    toolbox: Toolbox
-    store: Store
+    tools: Flights
     model: "Model | None"
 
     async def accept(self, message: str, conversation_id: str | None = None) -> Question:
@@ -63,7 +63,12 @@ class Agent:
         message = message.encode(errors="replace").decode()
         if not conversation_id:
             return Question(message, _unguessable_id(), ())
-        if history := await self.store.recent_turns(conversation_id, TURNS_REMEMBERED):
+        try:
+            history = await self.tools.store.recent_turns(conversation_id, TURNS_REMEMBERED)
+        except StoreDownError:
+            # Not the old id: nothing shows that it is this caller's.
+            return Question(message, _unguessable_id(), ())
+        if history:
             return Question(message, conversation_id, history)
         raise NotFoundError(
             "unknown_conversation", "No such conversation. Leave conversation_id out to start one."
@@ -71,8 +76,32 @@ class Agent:
 
     async def answer(self, question: Question, emit: Emit = lambda _: None) -> Answer:
         turn = await _Answering(self, question, emit).run()
-        await self.store.save(turn)
+        meter = self.tools.toolbox.meter
+        meter.turn_answered(turn.answer.narrator)
+        for request in turn.model_requests:
+            meter.model_answered(request)
+        try:
+            await self.tools.store.save(turn)
+        except StoreDownError:
+            _log.error("The store is down, so an answer was not kept")
         return turn.answer
+
+    async def after(self, earlier: Sequence[str], question: Question) -> Question:
+        """For a client that sends its own history, which is never evidence: the last thing that
+        the user asked about is looked up again, so that "it" has a meaning."""
+        settings = self.tools.toolbox.settings
+        for message in reversed([*earlier[-TURNS_REMEMBERED:], question.message]):
+            if len(message) > MESSAGE_LENGTH or find_secret(message):
+                continue
+            way = route(message, find_addresses(message), (), settings)
+            if message is question.message:
+                if way.wanted or way.remarks or way.kind is Kind.CONVERSATION:
+                    break
+            elif way.wanted or way.remarks or way.names_a_thing:
+                asked = replace(question, message=message.encode(errors="replace").decode())
+                turn = await _Answering(replace(self, model=None), asked, lambda _: None).run()
+                return replace(question, history=[turn])
+        return question
 
 
 class _Answering:
@@ -84,8 +113,8 @@ class _Answering:
         numbers = sorted(int(call_id[1:]) for call_id in earlier)
         for number in numbers:
             self._ledger.record(earlier[f"r{number}"], earlier=True)
-        self._calls = Calls(agent.toolbox, self._ledger, emit, max(numbers, default=0))
-        self._phrasing = Phrasing(self._ledger, agent.toolbox.settings.chains)
+        self._calls = Calls(agent.tools, self._ledger, emit, max(numbers, default=0))
+        self._phrasing = Phrasing(self._ledger, agent.tools.toolbox.settings.chains)
         self._remarks: list[list[Piece]] = []
         self._requests: list[ModelRequest] = []
 
@@ -99,9 +128,12 @@ class _Answering:
             earlier = enter_given(find_addresses(turn.message), f"earlier{back}", self._ledger)
             given += earlier if back <= CALLS_A_ROUND else []
         given += self._ledger.add("method", method_figures())
-        way = route(pasted, self._last_shown(), self._agent.toolbox.settings)
+        way = route(message, pasted, self._last_shown(), self._agent.tools.toolbox.settings)
         self._remarks = [self._ledger.remark(remark) for remark in way.remarks]
-        await self._head_start(way)
+        refusals = await self._head_start(way)
+        # Where the rules only guessed at the question, a model may still read it better.
+        if way.kind is not Kind.OPEN:
+            self._remarks += refusals
 
         if (model := self._agent.model) and self._is_for_a_model(way):
             earlier_results = [finding for finding in self._ledger.current if finding.earlier]
@@ -118,20 +150,25 @@ class _Answering:
                 if way.kind is Kind.CONVERSATION:
                     self._remarks.append([_MAY_BE_DATED])
                 return self._turn(message, way.kind, body, by_model=True)
+        if way.kind is Kind.OPEN:
+            self._remarks += refusals
         return self._turn(message, way.kind, narrate(way, self._evidence(way), self._phrasing))
 
-    async def _head_start(self, way: Route) -> None:
+    async def _head_start(self, way: Route) -> list[list[Piece]]:
+        """Returns what the tools refused, in words."""
         if not way.wanted:
-            return
-        candidates = []
+            return []
+        candidates, refusals = [], []
         for outcome in await self._calls.run_round(way.wanted):
             if isinstance(outcome.error, SeveralTokensError):
                 candidates += outcome.error.candidates
             if outcome.error:
-                self._remarks.append(self._ledger.remark(outcome.error.sentence))
+                refusals.append(self._ledger.remark(outcome.error.sentence))
         # A chat can show a stamp for each, where one tool call can only ask which.
         if 0 < len(candidates) <= CALLS_A_ROUND:
             await self._calls.run_round([token_check(token, chain) for chain, token in candidates])
+        self._calls.rounds = 1
+        return refusals
 
     def _last_shown(self) -> list[Finding]:
         for turn in reversed(self._question.history):
@@ -173,21 +210,6 @@ class _Answering:
             calls=[*rested_on, *(outcome.call for outcome in self._calls.outcomes)],
             model_requests=self._requests,
         )
-
-
-@asynccontextmanager
-async def open_agent(settings: Settings) -> AsyncIterator[Agent]:
-    async with AsyncExitStack() as stack:
-        store = await stack.enter_async_context(open_store(settings.environment.tick_store))
-        toolbox = await stack.enter_async_context(Toolbox(settings))
-        model = None
-        if key := settings.environment.anthropic_api_key:
-            # The SDK takes over a second to import.
-            from tick.agent.model import Model
-
-            model = Model(settings, key.get_secret_value())
-            stack.push_async_callback(model.aclose)
-        yield Agent(toolbox, store, model)
 
 
 def _unguessable_id() -> str:

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tick.agent.events import Emit, Status
@@ -13,7 +13,8 @@ from tick.domain.answer import Call, Refusal
 from tick.domain.errors import InputError
 from tick.domain.figure import Figure
 from tick.pasted.addresses import find_addresses
-from tick.tools.toolbox import Toolbox, tool_named
+from tick.tools.flights import Flights
+from tick.tools.toolbox import tool_named
 
 CALLS_A_ROUND = 3
 MOST_ROUNDS = 4
@@ -23,6 +24,8 @@ MOST_ROUNDS = 4
 class Wanted:
     tool: str
     arguments: Mapping[str, Any]
+    fresh: bool = False
+    """The user asked for it to be read again, so no cached result will do."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Outcome:
 
 @dataclass
 class Calls:
-    toolbox: Toolbox
+    tools: Flights
     ledger: Ledger
     emit: Emit
     last_number: int
@@ -64,19 +67,21 @@ class Calls:
         call_id, started = f"r{self.last_number}", time.monotonic()
         try:
             tool = tool_named(wanted.tool)
-            wanted = Wanted(tool.name, self._vouched(wanted.arguments))
+            wanted = replace(wanted, arguments=self._vouched(wanted.arguments))
             self.emit(Status(text=f"Running {tool.name.replace('_', ' ')}", tool=tool.name))
-            result = await self.toolbox.run(tool.name, wanted.arguments, self.emit, self._cited)
+            landed = await self.tools.run(
+                tool.name, wanted.arguments, self.emit, self._cited, fresh=wanted.fresh
+            )
         except InputError as error:
             outcome = self._refused(call_id, wanted, _since(started), error)
         else:
-            self.emit(result)
+            self.emit(landed.result)
             call = Call(
                 id=call_id,
                 tool=tool.name,
                 arguments=dict(wanted.arguments),
                 milliseconds=_since(started),
-                result=result,
+                result=landed.result,
             )
             outcome = Outcome(call, self.ledger.record(call))
         self.outcomes.append(outcome)
@@ -104,7 +109,7 @@ class Calls:
         return vouched
 
     def _is_known(self, address: str) -> bool:
-        chains = self.toolbox.settings.chains.values()
+        chains = self.tools.toolbox.settings.chains.values()
         return address in self.ledger.addresses() or any(c.pinned_asset(address) for c in chains)
 
     @staticmethod

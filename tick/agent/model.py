@@ -8,6 +8,7 @@ from importlib.resources import files
 from typing import Any, cast
 
 import anthropic
+import tenacity
 from anthropic.types import MessageParam, ToolParam
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core.core_schema import NullableSchema
@@ -17,6 +18,7 @@ from tick.agent.transcript import Message
 from tick.config.settings import Settings
 from tick.domain.answer import ModelRequest
 from tick.domain.stamp import Stamp
+from tick.store.budget import TokenBudget
 from tick.tools.declaration import Tool
 from tick.tools.toolbox import tool_named, tool_names
 
@@ -26,6 +28,7 @@ logging.getLogger("httpx2").addFilter(lambda _: False)
 
 UNAVAILABLE = "unavailable"
 _MOST_TOKENS = 4_096
+_USUAL_TOKENS = 4_000
 _STRINGS = {"type": "array", "items": {"type": "string"}}
 _REPLY_SCHEMA = {
     "type": "object",
@@ -48,7 +51,8 @@ class Reply:
 
 
 class Model:
-    def __init__(self, settings: Settings, api_key: str) -> None:
+    def __init__(self, settings: Settings, api_key: str, budget: TokenBudget) -> None:
+        self._budget = budget
         environment = settings.environment
         base_url = environment.anthropic_base_url
         self._name = environment.tick_model
@@ -66,7 +70,17 @@ class Model:
         await self._client.close()
 
     async def ask(self, messages: Sequence[Message], *, tools: bool) -> Reply:
-        """An outage is a reply whose stop reason is UNAVAILABLE."""
+        """An outage or a spent budget is a reply with that as its stop reason."""
+        if not await self._budget.reserve(_USUAL_TOKENS):
+            return Reply(ModelRequest(stop_reason="over_budget"), {})
+        reply = await self._try(messages, tools)
+        used = reply.record.input_tokens + reply.record.output_tokens
+        # An endpoint that reports no usage is charged the reservation.
+        if used or reply.record.stop_reason == UNAVAILABLE:
+            await self._budget.settle(used - _USUAL_TOKENS)
+        return reply
+
+    async def _try(self, messages: Sequence[Message], tools: bool) -> Reply:
         try:
             async with asyncio.timeout(self._seconds):
                 return await self._stream(messages, tools)
@@ -76,6 +90,12 @@ class Model:
             _log.warning("The model did not answer: %s %s", type(error).__name__, status)
             return Reply(ModelRequest(stop_reason=UNAVAILABLE), {})
 
+    # Some servers close a kept-alive connection just as the next request is put on it.
+    @tenacity.retry(
+        retry=tenacity.retry_if_exception_type(anthropic.APIConnectionError),
+        stop=tenacity.stop_after_attempt(2),
+        reraise=True,
+    )
     async def _stream(self, messages: Sequence[Message], tools: bool) -> Reply:
         async with self._client.messages.stream(
             model=self._name,
@@ -88,13 +108,15 @@ class Model:
             messages=cast("Sequence[MessageParam]", messages),
         ) as stream:
             message = await stream.get_final_message()
+        usage = message.usage
         record = ModelRequest(
             text="".join(block.text for block in message.content if block.type == "text")
             .encode(errors="replace")
             .decode(),
             stop_reason=message.stop_reason or "cut_off",
-            input_tokens=message.usage.input_tokens or 0,
-            output_tokens=message.usage.output_tokens or 0,
+            input_tokens=(usage.input_tokens or 0) + (usage.cache_creation_input_tokens or 0),
+            cached_tokens=usage.cache_read_input_tokens or 0,
+            output_tokens=usage.output_tokens or 0,
         )
         uses = (block for block in message.content if block.type == "tool_use")
         return Reply(record, {use.id: Wanted(use.name, dict(use.input)) for use in uses})

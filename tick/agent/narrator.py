@@ -62,7 +62,7 @@ def narrate(route: Route, evidence: Sequence[Finding], phrasing: Phrasing) -> Bo
 
 
 def _without_evidence(route: Route, phrasing: Phrasing) -> list[Piece]:
-    if route.remarks or route.kind is Kind.CHECK:
+    if route.remarks or route.wanted or route.kind is Kind.CHECK:
         return []
     if route.kind is Kind.UNCLEAR:
         return [_NEEDS_AN_ADDRESS]

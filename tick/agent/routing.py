@@ -9,6 +9,7 @@ from enum import StrEnum
 from tick.agent import knowledge, topics
 from tick.agent.calls import CALLS_A_ROUND, Wanted
 from tick.agent.ledger import Finding
+from tick.agent.market_questions import market_call
 from tick.agent.phrasing import has_expired
 from tick.config.chain import Chain
 from tick.config.settings import Settings
@@ -49,14 +50,21 @@ class Route:
     reused: Sequence[Finding] = ()
     remarks: Sequence[Sentence] = ()
     """What code must say, whoever writes the rest."""
+    names_a_thing: bool = False
+    """It asks about a token by its name alone."""
 
 
-def route(pasted: Pasted, last_shown: Sequence[Finding], settings: Settings) -> Route:
+def route(message: str, pasted: Pasted, last_shown: Sequence[Finding], settings: Settings) -> Route:
     """`last_shown` are the results that the conversation was last about."""
     text = unicodedata.normalize("NFKC", display.printable(pasted.rest, len(pasted.rest) + 1))
     words = text.lower().replace("\u2019", "'").strip(" ?!.,:;\"'\u00bf\u00a1")
     problems = [problem.sentence for problem in pasted.problems[:CALLS_A_ROUND]]
     chain = _chain_named(words, settings)
+    market = None if problems else market_call(words, pasted.addresses, chain, message)
+    known = knowledge.look_up(words)
+    defines = known and market and market.tool == "perps_markets" and "top" not in words
+    if market and not defines and not _names_one_of(words, last_shown):
+        return Route(Kind.OPEN, words, [market])
     if pasted.addresses:
         if len(pasted.addresses) > CALLS_A_ROUND:
             problems.append(
@@ -66,7 +74,6 @@ def route(pasted: Pasted, last_shown: Sequence[Finding], settings: Settings) -> 
         return Route(Kind.CHECK, words, wanted, remarks=problems)
     if problems:
         return Route(Kind.UNCLEAR, words, remarks=problems)
-    known = knowledge.look_up(words)
     if known or (knowledge.asks_for_a_definition(words) and not _pinned(words, chain, settings)):
         return Route(Kind.CONVERSATION, words)
     if pinned := _pinned(words, chain, settings):
@@ -81,7 +88,11 @@ def route(pasted: Pasted, last_shown: Sequence[Finding], settings: Settings) -> 
     if last_shown and (not names_a_thing or _names_one_of(words, last_shown)):
         return _follow_up(words, chain, last_shown)
     if names_a_thing or _ASKS_FOR_A_CHECK.search(words) or topics.asks_for_advice(words):
-        return Route(Kind.UNCLEAR if len(words.split()) <= 8 else Kind.OPEN, words)
+        return Route(
+            Kind.UNCLEAR if len(words.split()) <= 8 else Kind.OPEN,
+            words,
+            names_a_thing=bool(names_a_thing),
+        )
     return Route(Kind.OPEN, words)
 
 
@@ -166,4 +177,4 @@ def _same_call(finding: Finding) -> Wanted:
     """Pinned to the chain where it was found, so that the subject stays the same."""
     arguments, chain = finding.call.arguments, finding.result.subject.chain
     pinned = {"chain": chain} if chain and finding.result.stamp else {}
-    return Wanted(finding.call.tool, arguments | pinned)
+    return Wanted(finding.call.tool, arguments | pinned, fresh=True)

@@ -11,6 +11,11 @@ from tick.domain.answer import Turn
 
 Message = dict[str, Any]
 
+# Without it, a small model on an endpoint with no structured output repeats the result.
+_REMINDER = (
+    "Answer the user now, unless you need another tool. Reply with one JSON object only, with "
+    'keys in double braces and no numbers: {"say": "...", "stamp": null, "facts": [], "follow": []}'
+)
 _TURNS_SHOWN = 6
 _EARLIER_RESULTS_SHOWN = 3
 
@@ -49,6 +54,7 @@ def exchange(uses: Mapping[str, Wanted], outcomes: Sequence[Outcome]) -> list[Me
         {"type": "tool_result", "tool_use_id": use_id, **_content(outcome)}
         for use_id, outcome in zip(uses, outcomes, strict=True)
     ]
+    answered.append({"type": "text", "text": _REMINDER})
     return [{"role": "assistant", "content": asked}, {"role": "user", "content": answered}]
 
 

@@ -8,9 +8,9 @@ from typing import Any
 from tick.agent.ledger import Entry, Finding, Piece
 from tick.domain.figure import Figure, Subject, Unit
 from tick.domain.result import Row
+from tick.tools.for_models import plain_word
 
 RESULT_LENGTH = 12_000
-_PLAIN_WORD = re.compile(r"(?:[a-z]{1,5}:)?[A-Za-z][A-Za-z0-9]{0,9}")
 _PLAIN_CELL = re.compile(r"[\w .,:%+*/()-]{0,120}", re.ASCII)
 
 
@@ -67,7 +67,7 @@ def shown(pieces: Iterable[Piece]) -> str:
 
 def value_for_model(figure: Figure) -> str:
     if figure.unit is Unit.NAME:
-        return _word(figure.value)
+        return plain_word(figure.value)
     return figure.value if figure.unit is Unit.ADDRESS else figure.display
 
 
@@ -77,12 +77,8 @@ def _described(figure: Figure) -> str:
 
 
 def _subject(subject: Subject) -> str:
-    name = subject.name and _word(subject.name)
+    name = subject.name and plain_word(subject.name)
     return " ".join(filter(None, [subject.kind, name, subject.chain and f"on {subject.chain}"]))
-
-
-def _word(text: str) -> str:
-    return text if _PLAIN_WORD.fullmatch(text) else "[name withheld]"
 
 
 def _row(finding: Finding, path: str, row: Row) -> dict[str, Any]:

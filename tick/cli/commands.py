@@ -109,13 +109,26 @@ def demo(host: str, port: int) -> None:
     serve_demo(host, port)
 
 
+@main.command()
+def mcp() -> None:
+    """Serve the tools over MCP on standard input and output."""
+    from tick.agent.runtime import open_tools
+    from tick.server.mcp import over_stdio
+
+    async def run() -> None:
+        async with open_tools(load_settings()) as tools:
+            await over_stdio(tools)
+
+    asyncio.run(run())
+
+
 async def _run_tool(name: str, arguments: dict[str, Any]) -> ToolResult:
     async with Toolbox(load_settings()) as toolbox:
         return await toolbox.run(name, arguments)
 
 
 async def _answer(message: str, conversation: str | None) -> Answer:
-    from tick.agent.agent import open_agent
+    from tick.agent.runtime import open_agent
 
     async with open_agent(load_settings()) as agent:
         return await agent.answer(await agent.accept(message, conversation))

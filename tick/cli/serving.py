@@ -1,28 +1,42 @@
 """`tick serve` and `tick demo`."""
 
 import asyncio
+import os
 import signal
 import socket
 import sys
 from contextlib import ExitStack, suppress
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import click
 import uvicorn
 
-from tick.config.settings import Environment, load_settings
+from tick.config.settings import Settings, load_settings
 from tick.server.app import create_app
+from tick.server.logs import LOGGING
+from tick.server.metrics import WORKERS_DIRECTORY
+from tick.server.streams import DRAIN_SECONDS
 from tick.server.widget import Suggestion
-from tick.store.sqlite import IN_MEMORY, open_store
+from tick.store.store import IN_MEMORY, open_store
 
-# The access log would hold receipt ids, and clients' addresses beside them.
-_OPTIONS: dict[str, Any] = {"access_log": False, "log_level": "warning", "server_header": False}
+_OPTIONS: dict[str, Any] = {
+    # uvicorn's access log would hold receipt ids, and it trusts any local proxy.
+    "access_log": False,
+    "proxy_headers": False,
+    "server_header": False,
+    "log_config": LOGGING,
+    "timeout_graceful_shutdown": DRAIN_SECONDS + 5,
+}
 
 
 def serve_configured(host: str, port: int, workers: int) -> None:
+    _unwind_on_sigterm()
     settings = load_settings()
-    asyncio.run(_try_store(settings.environment))
-    with _listen(host, port) as listener:
+    asyncio.run(_try_store(settings))
+    with _listen(host, port) as listener, TemporaryDirectory() as metrics:
+        if workers > 1:
+            os.environ[WORKERS_DIRECTORY] = metrics
         narrator = settings.environment.tick_model
         if not settings.environment.anthropic_api_key:
             narrator = "its rules (ANTHROPIC_API_KEY is not set)"
@@ -32,8 +46,7 @@ def serve_configured(host: str, port: int, workers: int) -> None:
 
 
 def serve_demo(host: str, port: int) -> None:
-    # The default action would end the process before the chains are stopped.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    _unwind_on_sigterm()
     with ExitStack() as running, suppress(KeyboardInterrupt):
         listener = running.enter_context(_listen(host, port))
         chains, suggestions = _start_chains(running)
@@ -68,9 +81,14 @@ def _start_chains(running: ExitStack) -> tuple[dict[str, Any], list[Suggestion]]
     ]
 
 
-async def _try_store(environment: Environment) -> None:
+def _unwind_on_sigterm() -> None:
+    """uvicorn raises the signal again once it has drained, which would skip all clean-up."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+
+
+async def _try_store(settings: Settings) -> None:
     """So that a bad store is one line here, and not a traceback from each worker."""
-    async with open_store(environment.tick_store):
+    async with open_store(settings):
         pass
 
 

@@ -34,5 +34,14 @@ def _http_url(url: SecretStr) -> SecretStr:
     return SecretStr(text)
 
 
+def _origin(text: str) -> str:
+    """As a browser writes it. It goes into a header, so nothing else may pass."""
+    origin = text.strip().lower().rstrip("/")
+    if not re.fullmatch(r"https?://([a-z0-9.-]+|\[[0-9a-f:]+\])(:\d+)?", origin):
+        raise ValueError("not an origin such as https://example.com")
+    return origin
+
+
+Origin = Annotated[str, AfterValidator(_origin)]
 EvmAddress = Annotated[str, AfterValidator(_evm_address)]
 SecretUrl = Annotated[SecretStr, AfterValidator(_http_url)]

@@ -8,11 +8,18 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, SecretStr, ValidationError
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    IPvAnyNetwork,
+    SecretStr,
+    ValidationError,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from tick.config.chain import SOLANA, Chain
-from tick.config.fields import SecretUrl, Section
+from tick.config.fields import Origin, SecretUrl, Section
 
 _Key = Annotated[SecretStr | None, BeforeValidator(lambda key: (key or "").strip() or None)]
 
@@ -31,24 +38,38 @@ class Environment(BaseSettings):
     zerox_api_key: _Key = None
     jupiter_api_key: _Key = None
     blockscout_api_key: _Key = None
-    tick_store: str | None = None
+    tick_api_keys: _Key = None
+    tick_store: _Key = None
     tick_config: Path | None = None
 
 
 class Limits(Section):
     requests_per_minute: int = Field(default=120, ge=0)
+    concurrent_turns: int = Field(default=2_000, ge=1)
     model_seconds: float = Field(default=30, gt=0)
+    model_tokens_per_day: int = Field(default=10_000_000, ge=0)
+    cache_seconds: float = Field(default=5, ge=0)
+    retention_days: int = Field(default=30, ge=0)
+
+
+class Server(Section):
+    allowed_hosts: tuple[Annotated[str, AfterValidator(str.lower)], ...] = ()
+    allowed_origins: tuple[Origin, ...] = ()
+    trusted_proxies: tuple[IPvAnyNetwork, ...] = ()
+    open_chat: bool = False
 
 
 class Service(Section):
     url: SecretUrl | None = None
     requests_per_second: float = Field(default=0, ge=0)
+    credits_per_day: int = Field(default=0, ge=0)
 
 
 class Settings(Section):
     environment: Environment
     builtin: bool = True
     limits: Limits = Limits()
+    server: Server = Server()
     chains: dict[str, Chain]
     """Every known chain. Only those with an `rpc_url` can be read."""
     sources: dict[str, Service]

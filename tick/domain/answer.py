@@ -79,6 +79,7 @@ class ModelRequest(Evidence):
     stop_reason: str
     faults: tuple[str, ...] = ()
     input_tokens: int = 0
+    cached_tokens: int = 0
     output_tokens: int = 0
 
 

@@ -13,7 +13,12 @@ import uvicorn
 def serve(app: Callable[..., Any]) -> Iterator[str]:
     """Yields the base URL, without a final slash, once the app's lifespan has started."""
     config = uvicorn.Config(
-        app, log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=1
+        app,
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+        ws="none",
+        timeout_graceful_shutdown=1,
     )
     server = uvicorn.Server(config)
     # Without the protocol named, asyncio leaves Nagle's delay on for each connection.

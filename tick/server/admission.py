@@ -1,43 +1,102 @@
-"""Turns away work before it costs anything."""
+"""Turns a request away before it costs anything: by host, origin, key, rate and load."""
 
-import math
-import time
+import hmac
+import ipaddress
+from contextlib import suppress
+from urllib.parse import urlsplit
 
-from limits import RateLimitItemPerMinute
-from limits.storage import MemoryStorage
-from limits.strategies import FixedWindowRateLimiter
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from tick.config.settings import Limits
+from tick.config.settings import Settings
 from tick.server.errors import error_response
+from tick.server.rate_limit import RateLimit
+
+# A receipt's id and a conversation's id are their own keys.
+_KEYLESS = ("/healthz", "/openapi.json", "/tick/", "/v1/answers/", "/v1/conversations/")
 
 
 class Admission:
-    def __init__(self, app: ASGIApp, limits: Limits) -> None:
+    def __init__(self, app: ASGIApp, settings: Settings, rate_limit: RateLimit) -> None:
         self._app = app
-        self._rate = RateLimitItemPerMinute(limits.requests_per_minute)
-        self._limiter = FixedWindowRateLimiter(MemoryStorage())
+        self._server = settings.server
+        self._rate_limit = rate_limit
+        self._places = settings.limits.concurrent_turns
+        keys = settings.environment.tick_api_keys
+        self._keys = keys.get_secret_value().replace(",", " ").encode().split() if keys else []
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        app = self._app
-        if scope["type"] == "http" and scope["method"] == "POST":
-            request = Request(scope)
-            if refusal := self._refusal(request):
-                app = await error_response(request, refusal)
-        await app(scope, receive, send)
+        if scope["type"] != "http" or scope["path"] == "/healthz":
+            return await self._app(scope, receive, send)
+        request = Request(scope)
+        is_work = scope["method"] == "POST"
+        try:
+            self._check_host_and_origin(request)
+            key = self._valid_key(request)
+            if is_work or scope["path"].startswith("/v1/"):
+                await self._rate_limit.admit(f"key{key}" if key is not None else _client(request))
+            if self._keys and key is None and self._needs_a_key(request):
+                challenge = {"www-authenticate": "Bearer"}
+                raise HTTPException(401, "Send an API key as a bearer token.", challenge)
+            if is_work and not self._places:
+                raise HTTPException(503, "Tick is at capacity.", {"retry-after": "1"})
+        except HTTPException as refusal:
+            return await (await error_response(request, refusal))(scope, receive, send)
+        self._places -= is_work
+        try:
+            return await self._app(scope, receive, send)
+        finally:
+            self._places += is_work
 
-    def _refusal(self, request: Request) -> HTTPException | None:
-        # Any page that the operator visits could otherwise spend their keys through a plain form.
-        if request.headers.get("sec-fetch-site") in ("cross-site", "same-site"):
-            return HTTPException(403, "Pages on other sites may not post here.")
-        client = request.client.host if request.client else ""
-        if not self._rate.amount or self._limiter.hit(self._rate, client):
+    def _check_host_and_origin(self, request: Request) -> None:
+        """Else any page that the operator visits could spend their keys, by a plain form or by
+        pointing its own name at this machine."""
+        host = request.headers.get("host", "").lower()
+        if not self._is_own(_name_in(f"//{host}")):
+            raise HTTPException(421, "This host name is not in server.allowed_hosts.")
+        origin = request.headers.get("origin", "").lower()
+        if origin and request.method != "GET":
+            is_own = origin.partition("://")[2] == host
+            behind_a_proxy = _name_in(origin) in self._server.allowed_hosts
+            if not (is_own or behind_a_proxy or origin in self._server.allowed_origins):
+                raise HTTPException(403, "This origin is not in server.allowed_origins.")
+
+    def _is_own(self, name: str) -> bool:
+        allowed = self._server.allowed_hosts
+        if name in ("127.0.0.1", "localhost") or name in allowed or "*" in allowed:
+            return True
+        with suppress(ValueError):
+            return bool(ipaddress.ip_address(name))
+        return False
+
+    def _valid_key(self, request: Request) -> int | None:
+        """Its position, so that the key itself is never used as a name."""
+        if not self._keys:
             return None
-        wait = self._limiter.get_window_stats(self._rate, client).reset_time - time.time()
-        return HTTPException(
-            429,
-            f"At most {self._rate.amount} requests a minute.",
-            {"retry-after": str(max(1, math.ceil(wait)))},
-        )
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        given = token.strip().encode() if scheme.lower() == "bearer" else b""
+        matches = [hmac.compare_digest(given, key) for key in self._keys]
+        return matches.index(True) if any(matches) else None
+
+    def _needs_a_key(self, request: Request) -> bool:
+        path: str = request.scope["path"]
+        if path in ("/", "/tick"):
+            return request.method == "POST" and not self._server.open_chat
+        return not path.startswith(_KEYLESS)
+
+
+def _name_in(url: str) -> str:
+    with suppress(ValueError):
+        return urlsplit(url).hostname or ""
+    return ""
+
+
+def _client(request: Request) -> str:
+    """One IPv6 customer has a whole /64."""
+    host = request.client.host if request.client else ""
+    if ":" in host:
+        with suppress(ValueError):
+            address = ipaddress.IPv6Address(host)
+            return str(address.ipv4_mapped or ipaddress.ip_network((address, 64), strict=False))
+    return host

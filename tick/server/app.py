@@ -1,22 +1,29 @@
-"""The routes."""
+"""The routes, and what stands in front of them."""
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
 
 from starlette.applications import Starlette
-from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
+from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
-from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
+from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
-from tick.agent.agent import open_agent
-from tick.config.settings import Settings, load_settings
-from tick.domain.errors import InputError
+from tick.agent.runtime import open_agent
+from tick.config.settings import Server, Settings, load_settings
+from tick.server import mcp
 from tick.server.admission import Admission
-from tick.server.chat import chat, receipt
-from tick.server.errors import error_response
+from tick.server.chat import chat, forget, receipt
+from tick.server.completions import completions, models
+from tick.server.errors import HANDLED, error_response
+from tick.server.logs import RequestLog
+from tick.server.metrics import Metrics
+from tick.server.openapi import openapi
+from tick.server.rate_limit import RateLimit
 from tick.server.tool_routes import call_tool, list_tools
 from tick.server.widget import Suggestion, widget_routes
 
@@ -24,26 +31,63 @@ from tick.server.widget import Suggestion, widget_routes
 def create_app(settings: Settings | None = None, demo: Sequence[Suggestion] = ()) -> Starlette:
     """With `demo` questions, the page offers those and says that its chains are a sandbox."""
     chosen = settings or load_settings()
+    metrics = Metrics()
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[dict[str, Any]]:
-        async with open_agent(chosen) as agent:
-            yield {"agent": agent}
+        async with open_agent(chosen, metrics) as agent:
+            sessions = mcp.over_http(agent.tools)
+            async with sessions.run():
+                yield {"agent": agent, "mcp": sessions.handle_request}
 
     return Starlette(
         routes=[
+            Route("/v1/tools/{name}", call_tool, methods=["POST"]),
             Route("/tick", chat, methods=["POST"]),
             Route("/v1/tools", list_tools),
-            Route("/v1/tools/{name}", call_tool, methods=["POST"]),
             Route("/v1/answers/{id}", receipt),
+            Route("/v1/conversations/{id}", forget, methods=["DELETE"]),
+            Route("/v1/chat/completions", completions, methods=["POST"]),
+            Route("/v1/models", models),
+            Route("/mcp", _McpEndpoint(), methods=["POST"]),
+            Route("/openapi.json", openapi),
             Route("/healthz", _health),
-            Route("/", RedirectResponse("tick"), methods=["GET"]),
-            *widget_routes(demo),
+            Route("/metrics", metrics.export),
+            *widget_routes(chosen, demo),
         ],
-        middleware=[Middleware(Admission, limits=chosen.limits)],
-        exception_handlers=dict.fromkeys((InputError, HTTPException, Exception), error_response),
+        middleware=[
+            Middleware(RequestLog),
+            *_by_configuration(chosen.server),
+            Middleware(Admission, settings=chosen, rate_limit=RateLimit(chosen)),
+        ],
+        exception_handlers=dict.fromkeys(HANDLED, error_response),
         lifespan=lifespan,
     )
+
+
+def _by_configuration(server: Server) -> list[Middleware]:
+    middleware = []
+    if server.trusted_proxies:
+        proxies = [str(network) for network in server.trusted_proxies]
+        middleware.append(Middleware(ProxyHeadersMiddleware, trusted_hosts=proxies))
+    if server.allowed_origins:
+        middleware.append(
+            Middleware(
+                CORSMiddleware,
+                allow_origins=server.allowed_origins,
+                allow_methods=["GET", "POST", "DELETE"],
+                allow_headers=["*"],
+                expose_headers=["retry-after", "x-request-id"],
+            )
+        )
+    return middleware
+
+
+class _McpEndpoint:
+    """A class, so that Starlette hands it the raw request."""
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await scope["state"]["mcp"](scope, receive, send)
 
 
 async def _health(_: Request) -> Response:

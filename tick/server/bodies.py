@@ -12,14 +12,14 @@ from tick.tools.arguments import parse_object
 BODY_BYTES = 64 * 1024
 
 
-async def read_object(request: Request) -> dict[str, Any]:
-    too_large = TooLargeError("body_too_large", f"A body has at most {BODY_BYTES:,} bytes.")
-    if int(request.headers.get("content-length", 0)) > BODY_BYTES:
+async def read_object(request: Request, most: int = BODY_BYTES) -> dict[str, Any]:
+    too_large = TooLargeError("body_too_large", f"A body has at most {most:,} bytes.")
+    if int(request.headers.get("content-length", 0)) > most:
         raise too_large
     body = b""
     async for chunk in request.stream():
         body += chunk
-        if len(body) > BODY_BYTES:
+        if len(body) > most:
             raise too_large
     return parse_object(body)
 

@@ -4,7 +4,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from tick.agent.agent import Agent
-from tick.server.bodies import model_response, read_object
+from tick.server.bodies import read_object
 from tick.tools.toolbox import tool_named, tool_names
 
 
@@ -24,4 +24,5 @@ async def list_tools(_: Request) -> Response:
 async def call_tool(request: Request) -> Response:
     agent: Agent = request.state.agent
     tool = tool_named(request.path_params["name"])
-    return model_response(await agent.toolbox.run(tool.name, await read_object(request)))
+    landed = await agent.tools.run(tool.name, await read_object(request))
+    return Response(landed.json, media_type="application/json")

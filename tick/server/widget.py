@@ -5,9 +5,11 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from starlette.requests import Request
-from starlette.responses import FileResponse, JSONResponse, Response
+from starlette.responses import FileResponse, JSONResponse, RedirectResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
+
+from tick.config.settings import Settings
 
 _STATIC = Path(__file__).parent / "static"
 _PAGE_HEADERS = {
@@ -33,7 +35,7 @@ _STARTERS = [
 ]
 
 
-def widget_routes(demo: Sequence[Suggestion]) -> list[BaseRoute]:
+def widget_routes(settings: Settings, demo: Sequence[Suggestion]) -> list[BaseRoute]:
     async def page(_: Request) -> Response:
         return FileResponse(_STATIC / "index.html", headers=_PAGE_HEADERS)
 
@@ -42,6 +44,7 @@ def widget_routes(demo: Sequence[Suggestion]) -> list[BaseRoute]:
         return JSONResponse({"demo": bool(demo), "suggestions": suggestions})
 
     return [
+        Route("/", RedirectResponse("tick"), methods=["GET"]),
         Route("/tick", page),
         Route("/tick/setup", setup),
         Mount("/tick/static", StaticFiles(directory=_STATIC)),

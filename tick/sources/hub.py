@@ -37,4 +37,5 @@ class Sources:
             service.url.get_secret_value(),
             service.requests_per_second,
             tuple((headers or {}).items()),
+            name,
         )

@@ -38,7 +38,7 @@ class JsonRpc:
     def __init__(self, chain: Chain, transport: Transport) -> None:
         self._transport = transport
         self._nodes = [
-            Upstream(NODE, url.get_secret_value(), chain.requests_per_second)
+            Upstream(NODE, url.get_secret_value(), chain.requests_per_second, name=chain.name)
             for url in chain.rpc_url
         ]
         self._batch_size = chain.batch_size

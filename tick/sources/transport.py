@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -15,6 +16,7 @@ from aiolimiter import AsyncLimiter
 from async_lru import alru_cache
 
 from tick.domain.unread import RETRY, UnreadableError
+from tick.sources.meter import Meter
 
 T = TypeVar("T")
 
@@ -44,6 +46,8 @@ class Upstream:
     url: str = field(repr=False)
     requests_per_second: float = 0
     headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    name: str = field(default="", compare=False)
+    """Its name in the configuration, for budgets and metrics."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,8 @@ class Request:
     query: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     body: str | None = None
     """JSON text to POST; None makes it a GET."""
+    cost: int = 1
+    """In the upstream's credits."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +89,12 @@ class Reply:
 
 
 class Transport:
-    def __init__(self, http: httpx.AsyncBaseTransport | None = None) -> None:
+    def __init__(
+        self, http: httpx.AsyncBaseTransport | None = None, meter: Meter | None = None
+    ) -> None:
+        self.meter = meter or Meter()
+        self.budgets: dict[str, Callable[[int], bool]] = {}
+        """By upstream's name: takes the credits of one request, or says that none are left."""
         self._http = http
         self._limiters: dict[Upstream, AsyncLimiter] = {}
         self._caches: dict[float, Callable[..., Awaitable[Any]]] = {}
@@ -125,18 +136,33 @@ class Transport:
     async def _attempt(self, request: Request, parse: Callable[[Reply], T]) -> T:
         title = request.upstream.title
         await self._wait_for_turn(request.upstream)
+        self._charge(request)
+        started, ok = time.monotonic(), False
         try:
             async with asyncio.timeout(_REQUEST_SECONDS):
                 reply = await self._send(request)
-            return parse(reply)
+            parsed, ok = parse(reply), True
+            return parsed
         except TimeoutError:
             failure = UpstreamError(f"{title} did not answer in time")
         except (httpx.HTTPError, httpx.InvalidURL):
             failure = UpstreamError(f"{title} could not be reached", retry_in=0)
         except (ValueError, LookupError, TypeError, ArithmeticError, RecursionError):
             failure = misshapen(title)
+        finally:
+            self.meter.upstream_answered(request.upstream.name, time.monotonic() - started, ok=ok)
         # Raised out here so that the original, which holds the URL, is not chained to it.
         raise failure
+
+    def _charge(self, request: Request) -> None:
+        upstream = request.upstream
+        take = self.budgets.get(upstream.name)
+        if take and not take(request.cost):
+            raise UpstreamError(
+                f"today's budget for {upstream.title} is spent",
+                "Try again tomorrow, or ask the operator to raise it.",
+            )
+        self.meter.credits_spent(upstream.name, request.cost)
 
     async def _wait_for_turn(self, upstream: Upstream) -> None:
         if rate := upstream.requests_per_second:

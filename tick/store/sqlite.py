@@ -1,9 +1,10 @@
-"""Conversations and receipts in one SQLite file."""
+"""The store as one SQLite file."""
 
 import asyncio
 import sqlite3
+import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 import aiosqlite
@@ -11,10 +12,10 @@ import platformdirs
 
 from tick.config.settings import ConfigError
 from tick.domain.answer import Turn
+from tick.store.store import FORMAT_VERSION, IN_MEMORY, StoreDownError
 
-FORMAT_VERSION = 1
-IN_MEMORY = ":memory:"
 _APPLICATION_ID = int.from_bytes(b"Tick")
+_PURGE_SECONDS = 3_600
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS turns (
@@ -25,61 +26,108 @@ CREATE TABLE IF NOT EXISTS turns (
     turn TEXT NOT NULL
 );
 CREATE INDEX IF NOT EXISTS turns_by_conversation ON turns (conversation_id, position);
+CREATE INDEX IF NOT EXISTS turns_by_age ON turns (asked_at);
+CREATE TABLE IF NOT EXISTS budgets (
+    name TEXT PRIMARY KEY,
+    day TEXT NOT NULL,
+    spent INTEGER NOT NULL
+);
 PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
+PRAGMA secure_delete = ON;
 """
 
 
-class Store:
+class SqliteStore:
     def __init__(self, database: aiosqlite.Connection) -> None:
         self._database = database
 
     async def save(self, turn: Turn) -> None:
-        answer = turn.answer
-        await self._database.execute_insert(
+        await self._rows(
             "INSERT INTO turns (answer_id, conversation_id, asked_at, turn) VALUES (?, ?, ?, ?)",
-            (
-                answer.id,
-                answer.conversation_id,
-                int(turn.asked_at.timestamp()),
-                turn.model_dump_json(exclude_computed_fields=True),
-            ),
+            turn.answer.id,
+            turn.answer.conversation_id,
+            int(turn.asked_at.timestamp()),
+            turn.model_dump_json(exclude_computed_fields=True),
         )
 
     async def turn(self, answer_id: str) -> Turn | None:
-        turns = await self._turns("answer_id = ?", answer_id)
-        return turns[0] if turns else None
+        rows = await self._rows("SELECT turn FROM turns WHERE answer_id = ?", answer_id)
+        return Turn.model_validate_json(rows[0][0]) if rows else None
 
     async def recent_turns(self, conversation_id: str, most: int) -> list[Turn]:
-        """Oldest first."""
-        where = "conversation_id = ? ORDER BY position DESC LIMIT ?"
-        return (await self._turns(where, conversation_id, most))[::-1]
-
-    async def _turns(self, where: str, *values: str | int) -> list[Turn]:
-        rows = await self._database.execute_fetchall(
-            f"SELECT turn FROM turns WHERE {where}", values
+        rows = await self._rows(
+            "SELECT turn FROM turns WHERE conversation_id = ? ORDER BY position DESC LIMIT ?",
+            conversation_id,
+            most,
         )
-        return [Turn.model_validate_json(row[0]) for row in rows]
+        return [Turn.model_validate_json(row[0]) for row in reversed(rows)]
+
+    async def forget(self, conversation_id: str) -> bool:
+        gone = await self._rows(
+            "DELETE FROM turns WHERE conversation_id = ? RETURNING position", conversation_id
+        )
+        if gone:
+            # Otherwise the text lives on in the write-ahead log.
+            await self._rows("PRAGMA wal_checkpoint(TRUNCATE)")
+        return bool(gone)
+
+    async def spend(self, budget: str, day: str, amount: int) -> int:
+        rows = await self._rows(
+            "INSERT INTO budgets VALUES (?, ?, ?) ON CONFLICT (name) DO UPDATE SET"
+            " spent = excluded.spent + iif(day = excluded.day, spent, 0), day = excluded.day"
+            " RETURNING spent",
+            budget,
+            day,
+            amount,
+        )
+        return int(rows[0][0])
+
+    async def cached(self, key: str) -> bytes | None:
+        """A file serves one machine, where each process's own cache is quicker."""
+        return None
+
+    async def cache(self, key: str, value: bytes, seconds: float) -> None:
+        pass
+
+    async def keep_only(self, seconds: int) -> None:
+        """Runs until cancelled."""
+        while True:
+            with suppress(StoreDownError):
+                oldest = int(time.time()) - seconds
+                await self._rows("DELETE FROM turns WHERE asked_at < ?", oldest)
+            await asyncio.sleep(_PURGE_SECONDS)
+
+    async def _rows(self, statement: str, *values: str | int) -> list[sqlite3.Row]:
+        try:
+            return list(await self._database.execute_fetchall(statement, values))
+        except sqlite3.Error:
+            raise StoreDownError from None
 
 
 @asynccontextmanager
-async def open_store(location: str | None) -> AsyncIterator[Store]:
+async def open_sqlite(location: str | None, retention: int | None) -> AsyncIterator[SqliteStore]:
     path = location or str(platformdirs.user_data_path("tick") / "tick.db")
     if "://" in path:
-        raise ConfigError("TICK_STORE must be the path of a file.")
+        raise ConfigError("TICK_STORE must be the path of a file, or a redis:// URL.")
     try:
         if path != IN_MEMORY:
             path = await asyncio.to_thread(_private_file, Path(path))
         database = await aiosqlite.connect(path, isolation_level=None)
     except (OSError, sqlite3.Error) as error:
         raise ConfigError(f"Cannot open the store {path}: {error}") from None
+    store, purging = SqliteStore(database), None
     try:
         await _prepare(database, path)
-        yield Store(database)
+        if retention:
+            purging = asyncio.create_task(store.keep_only(retention))
+        yield store
     finally:
+        if purging:
+            purging.cancel()
         await database.close()
 
 

@@ -52,3 +52,5 @@ class Tool(Generic[A]):
     """Raises InputError for bad input. An outage is a result with unknown checks."""
     example: Mapping[str, Any]
     deadline_seconds: float = 20
+    reads_ledger: bool = False
+    """Its result depends on the conversation, so it is never shared between callers."""

@@ -1,5 +1,6 @@
 """Runs tools by name."""
 
+import time
 from collections.abc import Callable, Mapping
 from functools import cache
 from importlib import import_module
@@ -17,6 +18,7 @@ from tick.domain.result import ToolResult
 from tick.gather.deadline import Deadline
 from tick.pasted.secrets import find_secret
 from tick.sources.hub import Sources
+from tick.sources.meter import Meter
 from tick.sources.transport import Transport
 from tick.tools.arguments import texts_in, validated
 from tick.tools.declaration import Context, Tool
@@ -36,9 +38,15 @@ def tool_named(name: str) -> Tool[Any]:
 
 
 class Toolbox:
-    def __init__(self, settings: Settings, http: httpx.AsyncBaseTransport | None = None) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        http: httpx.AsyncBaseTransport | None = None,
+        meter: Meter | None = None,
+    ) -> None:
         self.settings = settings
-        self.sources = Sources(settings, Transport(http))
+        self.sources = Sources(settings, Transport(http, meter))
+        self.meter = self.sources.transport.meter
         self.chains = Chains(self.sources)
 
     async def __aenter__(self) -> Self:
@@ -63,4 +71,9 @@ class Toolbox:
             )
         parsed = validated(tool.arguments, arguments)
         deadline = Deadline.after(tool.deadline_seconds)
-        return await tool.run(parsed, Context(self.sources, self.chains, deadline, on_early, cited))
+        started = time.monotonic()
+        result = await tool.run(
+            parsed, Context(self.sources, self.chains, deadline, on_early, cited)
+        )
+        self.meter.tool_ran(name, time.monotonic() - started)
+        return result

@@ -89,6 +89,7 @@ TOOL = Tool(
     ),
     arguments=CalculationArguments,
     run=financial_calc,
+    reads_ledger=True,
     example={
         "inputs": {"start": "1000", "growth": "0.05"},
         "periods": 12,

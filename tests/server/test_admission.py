@@ -1,0 +1,149 @@
+import asyncio
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.support.chat import refuse, relayed_solana, risky_mint, running_tick, says
+from tests.support.process import eventually
+from tests.support.solana import solana_config
+
+HI = {"message": "hi"}
+
+
+def configured(**sections):
+    return solana_config() | sections
+
+
+def holding(relay):
+    """Holds every upstream request until the returned event is set."""
+    release = threading.Event()
+
+    async def hold(_):
+        while not release.is_set():  # noqa: ASYNC110 - it is set from another thread
+            await asyncio.sleep(0.01)
+
+    relay.meddle = hold
+    return release
+
+
+def test_hosts_and_origins():
+    server = {"allowed_hosts": ["Tick.test"], "allowed_origins": ["https://shop.test/"]}
+    with running_tick(configured(server=server)) as chat:
+
+        def post(**headers):
+            return chat.http.post("/tick", json=HI, headers=headers)
+
+        assert post(host="rebound.test").status_code == 421
+        assert post(host="tick.test:8000").status_code == 200
+        assert post(origin=str(chat.http.base_url)).status_code == 200
+        assert post(origin="https://tick.test").status_code == 200
+        for stranger in ("https://other.test", "http://127.0.0.1:1", "null"):
+            assert post(origin=stranger).status_code == 403
+        listed = post(origin="https://shop.test")
+        assert listed.headers["access-control-allow-origin"] == "https://shop.test"
+
+
+@pytest.mark.parametrize(("proxies", "third"), [([], 429), (["127.0.0.0/8"], 200)])
+def test_forwarded_addresses_count_only_from_listed_proxies(proxies, third):
+    config = configured(limits={"requests_per_minute": 2}, server={"trusted_proxies": proxies})
+    with running_tick(config) as chat:
+        replies = [
+            chat.http.post("/tick", json=HI, headers={"x-forwarded-for": f"192.0.2.{n}"})
+            for n in (1, 1, 2, 1)
+        ]
+    assert [reply.status_code for reply in replies] == [200, 200, third, 429]
+    assert 0 < int(replies[-1].headers["retry-after"]) <= 60
+
+
+@pytest.mark.parametrize("open_chat", [False, True])
+def test_api_keys(open_chat):
+    config = configured(server={"open_chat": open_chat})
+    with running_tick(config, tick_api_keys="first, second") as chat:
+        for path in ("/v1/tools/token_risk", "/v1/chat/completions", "/mcp"):
+            for header in ("", "Bearer third", "second"):
+                assert chat.http.post(path, headers={"authorization": header}).status_code == 401
+        assert chat.http.get("/metrics").status_code == 401
+        assert chat.http.post("/tick", json=HI).status_code == (200 if open_chat else 401)
+        keyed = chat.http.post("/tick", json=HI, headers={"authorization": "Bearer second"})
+        assert keyed.status_code == 200
+        assert {chat.http.get(path).status_code for path in ("/tick", "/healthz")} == {200}
+
+
+def test_past_the_cap_on_turns_the_refusal_is_immediate():
+    with relayed_solana() as (relay, config), ThreadPoolExecutor() as pool:
+        release = holding(relay)
+        with running_tick(config | {"limits": {"concurrent_turns": 1}}) as chat:
+            first = pool.submit(chat.ask, risky_mint())
+            eventually(lambda: relay.bodies)
+            refused = chat.http.post("/tick", json=HI)
+            release.set()
+            assert (refused.status_code, refused.headers["retry-after"]) == (503, "1")
+            assert first.result()["stamp"] == "FLAGGED"
+            eventually(lambda: chat.http.post("/tick", json=HI).status_code == 200)
+
+
+def test_many_who_ask_at_once_cost_the_requests_of_one():
+    with relayed_solana() as (relay, config), running_tick(config) as chat:
+        chat.ask(risky_mint())
+        relay.bodies.clear()
+        chat.ask(risky_mint())
+        alone, mint = len(relay.bodies), risky_mint()
+        relay.bodies.clear()
+        with ThreadPoolExecutor(20) as pool:
+            answers = list(pool.map(chat.ask, [mint] * 20))
+        assert {answer["stamp"] for answer in answers} == {"FLAGGED"}
+        assert 0 < len(relay.bodies) <= alone
+
+
+def test_a_failure_is_not_cached_as_a_result():
+    mint = risky_mint()
+    with relayed_solana() as (relay, config), running_tick(config) as chat:
+        working, relay.meddle = relay.meddle, refuse
+        assert chat.ask(mint)["stamp"] == "NOT YET"
+        relay.meddle = working
+        assert chat.ask(mint)["stamp"] == "FLAGGED"
+
+
+def test_a_client_that_leaves_cancels_its_work():
+    with relayed_solana() as (relay, config), running_tick(config, with_model=True) as chat:
+        release = holding(relay)
+        headers = {"accept": "text/event-stream"}
+        with chat.http.stream("POST", "/tick", json={"message": risky_mint()}, headers=headers):
+            eventually(lambda: relay.bodies)
+        eventually(lambda: 'outcome="failed"' in chat.http.get("/metrics").text)
+        release.set()
+        chat.ask("hi")
+        assert "tick_tool_seconds_count" not in chat.http.get("/metrics").text
+        assert chat.model.requests == []
+
+
+def test_past_the_model_budget_the_narrator_answers_even_after_a_restart(tmp_path):
+    config = configured(limits={"model_tokens_per_day": 5_000})
+    narrators = []
+    for _ in range(3):
+        with running_tick(config, with_model=True, tick_store=str(tmp_path / "db")) as chat:
+            narrators.append(chat.ask("what is a honeypot?")["narrator"])
+    assert (narrators, chat.model.requests) == (["model", "model", "rules"], [])
+
+
+def test_past_the_credit_budget_the_upstream_is_left_alone():
+    with relayed_solana() as (relay, config):
+        helius = {"url": config["chains"]["solana"]["rpc_url"], "credits_per_day": 1}
+        with running_tick({"sources": {"helius": helius}}, helius_api_key="key") as chat:
+            chat.ask(risky_mint())
+            answer = chat.ask(risky_mint())
+    assert len(relay.bodies) == 1
+    assert answer["stamp"] == "NOT YET"
+    assert "budget" in answer["say"]
+
+
+def test_metrics():
+    with running_tick(with_model=True) as chat:
+        chat.script(says("It is safe."))
+        chat.ask(risky_mint())
+        metrics = chat.http.get("/metrics").text
+    assert 'tick_tool_seconds_count{tool="token_risk"} 1.0' in metrics
+    assert "tick_guard_rejections_total 2.0" in metrics
+    assert 'tick_answers_total{narrator="rules"} 1.0' in metrics
+    assert 'tick_upstream_seconds_count{outcome="ok",upstream="solana"}' in metrics

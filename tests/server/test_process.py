@@ -1,0 +1,53 @@
+import asyncio
+import json
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.support.chat import relayed_solana, risky_mint
+from tests.support.process import environment, eventually, serving
+
+
+async def slowly(_):
+    await asyncio.sleep(0.3)
+
+
+def test_sigterm_drains_open_streams_and_logs_hold_no_message(tmp_path):
+    mint, log = risky_mint(), tmp_path / "log"
+    with relayed_solana() as (relay, config), log.open("w") as stderr, ThreadPoolExecutor() as pool:
+        relay.meddle = slowly
+        with serving(environment(tmp_path, config), stderr=stderr) as (process, chat):
+            assert chat.http.base_url.host == "127.0.0.1"
+            request_id = chat.http.get("/v1/answers/private-id").headers["x-request-id"]
+            streaming = pool.submit(chat.stream, f"my aunt holds {mint}")
+            eventually(lambda: relay.bodies)
+            process.send_signal(signal.SIGTERM)
+            name, answer = streaming.result()[-1]
+            assert (name, answer["stamp"], process.wait(60)) == ("answer", "FLAGGED", 0)
+    lines = [json.loads(line) for line in log.read_text().splitlines()]
+    assert [(line["route"], line["status"]) for line in lines] == [
+        ("/v1/answers/{id}", 404),
+        ("/tick", 200),
+    ]
+    assert lines[0]["request_id"] == request_id
+    assert not any(word in log.read_text() for word in ("aunt", mint, "private-id"))
+
+
+def test_a_kill_mid_answer_loses_no_answered_conversation(tmp_path):
+    with relayed_solana() as (relay, config), ThreadPoolExecutor() as pool:
+        env = environment(tmp_path, config)
+        with serving(env) as (process, chat):
+            answered = chat.ask(risky_mint())
+            usual, relay.meddle = relay.meddle, slowly
+            relay.bodies.clear()
+            interrupted = pool.submit(chat.ask, risky_mint(), answered)
+            eventually(lambda: relay.bodies)
+            process.kill()
+            with pytest.raises(Exception, match=r"disconnected|reset"):
+                interrupted.result()
+        relay.meddle = usual
+        with serving(env, "serve", "--workers", "2") as (_, chat):
+            assert chat.calls(answered)[0]["result"]["stamp"] == "FLAGGED"
+            assert chat.ask("what is the tax?", answered)["stamps"] == answered["stamps"]
+            assert 'tick_answers_total{narrator="rules"} 1.0' in chat.http.get("/metrics").text

@@ -1,0 +1,44 @@
+"""Starts and stops everything that an agent needs."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from tick.agent.agent import Agent
+from tick.config.settings import Settings
+from tick.sources.meter import Meter
+from tick.store.budget import CreditBudget, TokenBudget
+from tick.store.store import open_store
+from tick.tools.flights import Flights
+from tick.tools.toolbox import Toolbox
+
+
+@asynccontextmanager
+async def open_tools(settings: Settings, meter: Meter | None = None) -> AsyncIterator[Flights]:
+    """The tools, within the operator's credit budgets."""
+    async with AsyncExitStack() as stack:
+        store = await stack.enter_async_context(open_store(settings))
+        toolbox = await stack.enter_async_context(Toolbox(settings, meter=meter))
+        for name, service in settings.sources.items():
+            if service.url and service.credits_per_day:
+                budget = CreditBudget(store, name, service.credits_per_day)
+                await budget.sync()
+                stack.push_async_callback(budget.sync)
+                stack.callback(asyncio.create_task(budget.keep_in_sync()).cancel)
+                toolbox.sources.transport.budgets[name] = budget.take
+        yield Flights(toolbox, store)
+
+
+@asynccontextmanager
+async def open_agent(settings: Settings, meter: Meter | None = None) -> AsyncIterator[Agent]:
+    async with AsyncExitStack() as stack:
+        tools = await stack.enter_async_context(open_tools(settings, meter))
+        model = None
+        if key := settings.environment.anthropic_api_key:
+            # The SDK takes over a second to import.
+            from tick.agent.model import Model
+
+            budget = TokenBudget(tools.store, settings.limits.model_tokens_per_day)
+            model = Model(settings, key.get_secret_value(), budget)
+            stack.push_async_callback(model.aclose)
+        yield Agent(tools, model)

@@ -1,0 +1,103 @@
+"""The chat in OpenAI's shape."""
+
+import json
+import logging
+import re
+import time
+from collections.abc import AsyncIterator
+from typing import Any
+
+from pydantic import BaseModel, Field
+from sse_starlette import ServerSentEvent
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+
+from tick.agent.agent import Agent, Question
+from tick.domain.answer import Answer
+from tick.domain.errors import InputError, NotFoundError
+from tick.server.bodies import read_object
+from tick.server.errors import INTERNAL
+from tick.server.streams import event, event_stream
+from tick.tools.arguments import validated
+
+_log = logging.getLogger(__name__)
+
+MODEL = "tick"
+# Clients resend the whole conversation.
+_BODY_BYTES = 1024 * 1024
+_QUOTED_NAME = re.compile("“[^“”]*”")
+_NO_USAGE = {"prompt_tokens": 0, "completion_tokens": 0, "total_tokens": 0}
+
+
+class Part(BaseModel):
+    type: str
+    text: str = ""
+
+
+class ClientMessage(BaseModel):
+    role: str
+    content: str | list[Part] | None = None
+
+    @property
+    def text(self) -> str:
+        content = self.content or ""
+        return content if isinstance(content, str) else "\n".join(part.text for part in content)
+
+
+class CompletionRequest(BaseModel):
+    model: str = MODEL
+    messages: list[ClientMessage] = Field(min_length=1)
+    stream: bool | None = False
+
+
+async def models(_: Request) -> Response:
+    listed = {"id": MODEL, "object": "model", "created": 0, "owned_by": "tick"}
+    return JSONResponse({"object": "list", "data": [listed]})
+
+
+async def completions(request: Request) -> Response:
+    agent: Agent = request.state.agent
+    asked = validated(CompletionRequest, await read_object(request, _BODY_BYTES))
+    if asked.model != MODEL:
+        raise NotFoundError("model_not_found", f"The only model is {MODEL}.")
+    if not (messages := [message.text for message in asked.messages if message.role == "user"]):
+        raise InputError("invalid_request", "messages: there is no user message.")
+    question = await agent.accept(messages[-1])
+    if asked.stream:
+        return event_stream(_chunks(agent, messages[:-1], question))
+    answer = await agent.answer(await agent.after(messages[:-1], question))
+    choice = {"message": {"role": "assistant", "content": _text(answer)}, "finish_reason": "stop"}
+    return JSONResponse(_envelope("chat.completion", answer, choice) | {"usage": _NO_USAGE})
+
+
+async def _chunks(
+    agent: Agent, earlier: list[str], question: Question
+) -> AsyncIterator[ServerSentEvent]:
+    """The text comes whole: nothing leaves before the guard has read all of it."""
+    try:
+        answer = await agent.answer(await agent.after(earlier, question))
+    except Exception:
+        _log.exception("A streamed answer failed")
+        yield event(json.dumps(INTERNAL))
+        return
+    words = {"delta": {"role": "assistant", "content": _text(answer)}, "finish_reason": None}
+    for choice in (words, {"delta": {}, "finish_reason": "stop"}):
+        yield event(json.dumps(_envelope("chat.completion.chunk", answer, choice)))
+    yield event("[DONE]")
+
+
+def _envelope(kind: str, answer: Answer, choice: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "id": f"chatcmpl-{answer.id}",
+        "object": kind,
+        "created": int(time.time()),
+        "model": MODEL,
+        "choices": [{"index": 0, **choice}],
+    }
+
+
+def _text(answer: Answer) -> str:
+    facts = "\n".join(f"- {f.k}: {f.v}{' (!)' if f.bad else ''}" for f in answer.facts)
+    text = "\n\n".join(filter(None, [answer.stamp, answer.say, facts]))
+    # These clients render Markdown, in which a token's name could be a link or an image.
+    return _QUOTED_NAME.sub(lambda name: "`" + name[0].replace("`", "'") + "`", text)

@@ -1,0 +1,65 @@
+"""One JSON line for each request, and the request's id on every other line."""
+
+import logging
+import secrets
+import time
+import traceback
+from contextvars import ContextVar
+from typing import Any
+
+from pythonjsonlogger.json import JsonFormatter
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+_log = logging.getLogger("tick.requests")
+_request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
+
+LOGGING: dict[str, Any] = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"json": {"()": "tick.server.logs.LineFormatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"tick": {"level": "INFO"}},
+}
+
+
+class LineFormatter(JsonFormatter):
+    def __init__(self) -> None:
+        super().__init__("%(levelname)s %(name)s %(message)s", timestamp=True)
+
+    def process_log_record(self, log_data: dict[str, Any]) -> dict[str, Any]:
+        return log_data | {"request_id": _request_id.get()}
+
+    def formatException(self, ei: Any) -> str:  # noqa: N802 - logging's name
+        """Without the exception's own words, which may quote a message or a URL."""
+        return "".join([*traceback.format_tb(ei[2]), type(ei[1]).__name__])
+
+
+class RequestLog:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        request_id, started, status = secrets.token_hex(8), time.monotonic(), 500
+        _request_id.set(request_id)
+
+        async def send_with_id(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                message["headers"] = [*message["headers"], (b"x-request-id", request_id.encode())]
+            await send(message)
+
+        try:
+            return await self._app(scope, receive, send_with_id)
+        finally:
+            # The route's pattern, since paths hold the ids of receipts and conversations.
+            line = {
+                "method": scope["method"],
+                "route": getattr(scope.get("route"), "path", None),
+                "status": status,
+                "milliseconds": round((time.monotonic() - started) * 1000),
+            }
+            _log.info("request", extra=line)

@@ -1,0 +1,90 @@
+"""/openapi.json, made from the same types and declarations that the routes use."""
+
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic.json_schema import JsonSchemaMode, models_json_schema
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+
+from tick.domain.answer import Answer
+from tick.domain.result import ToolResult
+from tick.server.chat import ChatRequest, Receipt
+from tick.server.completions import CompletionRequest
+from tick.server.errors import ErrorBody
+from tick.tools.toolbox import tool_named, tool_names
+
+_JSON = "application/json"
+_ID = {"name": "id", "in": "path", "required": True, "schema": {"type": "string", "minLength": 1}}
+
+
+async def openapi(_: Request) -> Response:
+    return JSONResponse(_document())
+
+
+@cache
+def _document() -> dict[str, Any]:
+    tools = [tool_named(name) for name in tool_names()]
+    taken: list[type[BaseModel]] = [
+        ChatRequest,
+        CompletionRequest,
+        *(tool.arguments for tool in tools),
+    ]
+    models: list[tuple[type[BaseModel], JsonSchemaMode]] = [(m, "validation") for m in taken]
+    models += [(model, "serialization") for model in (Answer, ToolResult, Receipt, ErrorBody)]
+    references, definitions = models_json_schema(
+        models, ref_template="#/components/schemas/{model}"
+    )
+    schemas = {model: schema for (model, _), schema in references.items()}
+
+    def operation(
+        name: str,
+        about: str,
+        takes: type[BaseModel] | None = None,
+        gives: type[BaseModel] | None = None,
+        **example: object,
+    ) -> dict[str, Any]:
+        content = {_JSON: {"schema": schemas[gives] if gives else {"type": "object"}}}
+        if takes in (ChatRequest, CompletionRequest):
+            content["text/event-stream"] = {"schema": {"type": "string"}}
+        refusal = {"description": "Refused", "content": {_JSON: {"schema": schemas[ErrorBody]}}}
+        responses = {"200": {"description": "Done", "content": content}, "default": refusal}
+        described = {"operationId": name, "description": about, "responses": responses}
+        if takes:
+            body = {_JSON: {"schema": schemas[takes], **example}}
+            return described | {"requestBody": {"required": True, "content": body}}
+        return described
+
+    receipt = operation("receipt", "An answer with each call's full result.", gives=Receipt)
+    forget = operation("forget", "Deletes a conversation and its receipts.")
+    paths = {
+        "/tick": {"post": operation("ask", "Answers a message.", ChatRequest, Answer)},
+        "/v1/tools": {"get": operation("list_tools", "The tools' declarations.")},
+        **{
+            f"/v1/tools/{tool.name}": {
+                "post": operation(
+                    tool.name, tool.description, tool.arguments, ToolResult, example=tool.example
+                )
+            }
+            for tool in tools
+        },
+        "/v1/answers/{id}": {"parameters": [_ID], "get": receipt},
+        "/v1/conversations/{id}": {"parameters": [_ID], "delete": forget},
+        "/v1/chat/completions": {
+            "post": operation("complete", "The chat, in OpenAI's shape.", CompletionRequest)
+        },
+        "/v1/models": {"get": operation("list_models", "The one model, in OpenAI's shape.")},
+        "/healthz": {"get": operation("health", "Whether the process is serving.")},
+    }
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "Tick", "version": version("tick-agent")},
+        "paths": paths,
+        "security": [{}, {"key": []}],
+        "components": {
+            "schemas": definitions["$defs"],
+            "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}},
+        },
+    }

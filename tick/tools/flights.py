@@ -1,0 +1,98 @@
+"""People who ask the same thing at about the same time share one run of the tool."""
+
+import asyncio
+import hashlib
+import json
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from cachetools import TTLCache
+
+from tick.domain.figure import Figure
+from tick.domain.result import ToolResult
+from tick.domain.unread import RETRY
+from tick.store.store import Store, StoreDownError
+from tick.tools.toolbox import Toolbox, tool_named
+
+_CACHE_BYTES = 32 * 2**20
+OnEarly = Callable[[ToolResult], None]
+
+
+@dataclass(frozen=True)
+class Landed:
+    result: ToolResult
+
+    @cached_property
+    def json(self) -> bytes:
+        return self.result.model_dump_json().encode()
+
+
+@dataclass
+class _Flight:
+    task: asyncio.Task[Landed] = field(init=False)
+    passengers: list[OnEarly] = field(default_factory=list)
+    early: ToolResult | None = None
+
+    def publish(self, early: ToolResult) -> None:
+        self.early = early
+        for on_early in self.passengers:
+            on_early(early)
+
+
+class Flights:
+    def __init__(self, toolbox: Toolbox, store: Store) -> None:
+        self.toolbox = toolbox
+        self.store = store
+        self._seconds = toolbox.settings.limits.cache_seconds
+        self._flying: dict[str, _Flight] = {}
+        self._landed: TTLCache[str, Landed] = TTLCache(
+            _CACHE_BYTES, self._seconds, getsizeof=lambda landed: len(landed.json)
+        )
+
+    async def run(
+        self,
+        name: str,
+        arguments: Mapping[str, Any],
+        on_early: OnEarly = lambda _: None,
+        cited: Callable[[str], Figure | None] | None = None,
+        *,
+        fresh: bool = False,
+    ) -> Landed:
+        """`fresh` passes over cached results."""
+        if tool_named(name).reads_ledger:
+            return Landed(await self.toolbox.run(name, arguments, on_early, cited))
+        key = f"{name} {json.dumps(arguments, sort_keys=True, default=repr)}"
+        if not fresh and (landed := self._landed.get(key)):
+            return landed
+        if (flight := self._flying.get(key)) is None:
+            flight = self._flying[key] = _Flight()
+            flight.task = asyncio.create_task(self._fly(key, name, arguments, flight, fresh))
+        elif flight.early:
+            on_early(flight.early)
+        flight.passengers.append(on_early)
+        try:
+            return await asyncio.shield(flight.task)
+        finally:
+            flight.passengers.remove(on_early)
+            if not flight.passengers:
+                del self._flying[key]
+                flight.task.cancel()
+
+    async def _fly(
+        self, key: str, name: str, arguments: Mapping[str, Any], flight: _Flight, fresh: bool
+    ) -> Landed:
+        digest = hashlib.sha256(key.encode()).hexdigest()
+        with suppress(StoreDownError):
+            if self._seconds and not fresh and (text := await self.store.cached(digest)):
+                return Landed(ToolResult.model_validate_json(text))
+        landed = Landed(await self.toolbox.run(name, arguments, flight.publish))
+        self._landed.pop(key, None)
+        failed = any(check.remedy == RETRY for check in landed.result.checks)
+        if self._seconds and not failed and len(landed.json) < _CACHE_BYTES:
+            self._landed[key] = landed
+            with suppress(StoreDownError):
+                await self.store.cache(digest, landed.json, self._seconds)
+        return landed
