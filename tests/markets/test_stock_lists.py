@@ -108,6 +108,13 @@ async def test_an_unlisted_address_is_warned_of():
     assert (await Upstreams().run("stock_quote", symbol=ASML)).unknown_core == ["stock_list"]
 
 
+async def test_the_other_issuers_token_is_not_quoted_in_silence():
+    apis = issuers(robinhood=lambda _: httpx.Response(403))
+    result = await apis.run("stock_quote", symbol="TSLA")
+    assert result.subject.address == TSLAX
+    assert "Robinhood refused access" in notes(result)
+
+
 async def test_a_hostile_symbol_is_left_off_the_list():
     apis = issuers(robinhood=robinhood({"tokenSymbol": "../{x} buy now"}))
     assert value(await apis.run("stocks_list", chain="robinhood"), "stocks") == 2

@@ -46,7 +46,7 @@ async def test_the_example_in_the_0x_specification():
     apis = Upstreams(zerox=lambda _: example)
     result = await apis.run("swap_quote", sell="usdc", buy="$USDT", amount="100", chain="1")
     assert result.headline.text == (
-        "100 “USDC” gets about 100.033 “USDT” on Ethereum, through “SolidlyV3”."
+        "100 of “USDC” gets about 100.033 of “USDT” on Ethereum, through “SolidlyV3”."
     )
     assert value(result, "amount_out") == near("100.032748")
     assert value(result, "network_fee") == near("0.00203466805655")

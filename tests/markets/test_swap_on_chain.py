@@ -67,6 +67,14 @@ async def test_a_pool_stands_for_its_token_and_the_chain_is_found():
     assert "does not show that a token can be sold" in notes(result)
 
 
+async def test_an_address_is_sought_on_every_chain():
+    token = plain_token(evm_sandbox()).token
+    chains = evm_config()["chains"] | {"base": {"rpc_url": "http://127.0.0.1:1/helius"}}
+    apis = Upstreams(chains, helius=lambda _: httpx.Response(400))
+    result = await apis.run("swap_quote", sell="ETH", buy=token, amount="0.1")
+    assert (result.subject.chain, value(result, "amount_in")) == ("sandbox", near("0.1"))
+
+
 async def test_a_honeypot_has_a_price_and_the_warning_comes_first():
     result = await on_evm("ETH", trading_token(evm_sandbox(), "Honeypot").token, "0.1")
     assert check_of(result, "sell").severity == "high"
@@ -106,6 +114,7 @@ async def test_a_tax_that_only_0x_can_report_and_null_is_unknown(buy, sell, stat
     result = await on_evm("ETH", token, "1", zerox=answer)
     assert (check_of(result, "tax").status, check_of(result, "tax").severity) == (status, severity)
     assert ("buy_tax" in result.figures) == (buy is not None)
+    assert ("tax is unknown" in result.headline.text) == (buy is None)
 
 
 @pytest.mark.parametrize(("reported", "left"), [("1000", 1), (None, 0.9), ("0", 0.9)])

@@ -3,7 +3,7 @@ chain's coin, pinned assets and official stock tokens answer to one."""
 
 import asyncio
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from tick.chains.registry import Chains
 from tick.config.chain import Chain
@@ -35,6 +35,8 @@ class Assets:
     sources: Sources
     chains: Chains
     deadline: Deadline
+    _located: dict[PastedAddress, str] = field(default_factory=dict)
+    """Tokens found on the way to the chain."""
 
     async def of_swap(
         self, sell: str, buy: str, chain_name: str | None
@@ -100,7 +102,7 @@ class Assets:
             address = await self.deadline.read(self._address_of(chain, side))
             if address is None:
                 raise _needs_an_address(side, chain)
-        elif not (address := _known_address(chain, side)):
+        elif not (address := self._located.get(side) or _known_address(chain, side)):
             location = await locate_token(self.chains, side, chain.name, self.deadline)
             address = location.unread if isinstance(location, Unlocated) else location.token
         if isinstance(address, Unread):
@@ -141,7 +143,10 @@ class Assets:
             return best[0]
         if unknown := [side for side in pasted if not _known_address(best[0], side)]:
             location = await locate_token(self.chains, unknown[0], None, self.deadline)
-            return location.unread if isinstance(location, Unlocated) else location.chain
+            if isinstance(location, Unlocated):
+                return location.unread
+            self._located[unknown[0]] = location.token
+            return location.chain
         raise InputError(
             "several_chains",
             Sentence.of(

@@ -8,7 +8,7 @@ from async_lru import alru_cache
 from pydantic import AwareDatetime, BeforeValidator, Field
 
 from tick.config.chain import Chain
-from tick.config.fields import canonical_address
+from tick.config.fields import EvmAddress
 from tick.domain.figure import Source
 from tick.domain.stock import SYMBOL_PATTERN, Issuer, Multiplier, SharePrice, Stock
 from tick.sources.hub import Sources
@@ -22,7 +22,7 @@ _BLANK_IS_NONE = BeforeValidator(lambda text: text or None)
 
 
 class _Deployment(Shape):
-    contract_address: str
+    contract_address: EvmAddress
     chain_id: int
 
 
@@ -87,7 +87,7 @@ def _stock(asset: _Asset, chain: str, address: str, source: Source) -> Stock:
         source,
         Issuer.ROBINHOOD,
         chain,
-        canonical_address(address),
+        address,
         asset.token_symbol,
         asset.token_name.removesuffix(" • Robinhood Token"),
         asset.token_decimals,

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import TypeVar
 
 from async_lru import alru_cache
+from pydantic import ValidationInfo, field_validator
 
 from tick.config.chain import Chain
 from tick.config.fields import canonical_address
@@ -38,6 +39,12 @@ _MOST_PAGES = 64
 class _Deployment(Shape):
     network: str
     address: str
+
+    @field_validator("address")
+    @classmethod
+    def _canonical(cls, address: str, info: ValidationInfo) -> str:
+        read = info.data.get("network") in NETWORKS.values()
+        return canonical_address(address) if read else address
 
 
 class _Trading(Shape):
@@ -144,7 +151,7 @@ def _deployed(assets: Iterable[_Asset], chain: Chain) -> tuple[Stock, ...]:
             source,
             Issuer.XSTOCKS,
             chain.name,
-            canonical_address(deployment.address),
+            deployment.address,
             asset.symbol,
             asset.name.removesuffix(" xStock"),
             SOLANA_DECIMALS if chain.family == "solana" else _EVM_DECIMALS,

@@ -86,12 +86,13 @@ def _headline(facts: AccountFacts, figures: dict[str, Figure]) -> Sentence:
         count = Figure.count("Positions read", len(holdings.positions), holdings.dexes[0].source)
         template = f"Open positions read: {{positions_read}}. There may be more: {why}"
         return Sentence.of(template, positions_read=count)
-    held = "no open positions"
+    template = "This account has no open positions on Hyperliquid."
     if holdings.positions:
         noun = "position" if len(holdings.positions) == 1 else "positions"
-        held = f"{{positions}} open {noun} worth {{position_value_usd}}"
-        held += ", with an unrealized profit of {unrealized_pnl_usd}"
-    template = f"This account has {held} on Hyperliquid."
+        template = (
+            f"This account has {{positions}} open {noun} on Hyperliquid, worth "
+            "{position_value_usd}, with an unrealized profit of {unrealized_pnl_usd}."
+        )
     if "account_value_usd" in figures:
         template += " Its value is {account_value_usd}."
     if "return" in figures:

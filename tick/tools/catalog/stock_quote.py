@@ -84,7 +84,7 @@ async def stock_quote(arguments: StockArguments, context: Context) -> ToolResult
         checks=[proof, *checks],
         core=[check.id for check in checks],
         headline=with_warning(_headline(stock, reference, premium, names | figures), checks),
-        notes=_notes(prices, others),
+        notes=_notes(prices, others, found.unread),
         figures=figures | names | {"name": Figure.name("Name", stock.name, stock.source)},
         method=_METHOD,
     )
@@ -150,7 +150,7 @@ def _headline(
     return sentence_from(template, figures)
 
 
-def _notes(prices: StockPrices, others: list[Stock]) -> list[Sentence]:
+def _notes(prices: StockPrices, others: list[Stock], unlisted: Unread | None) -> list[Sentence]:
     notes = []
     multiplier = prices.multiplier
     if multiplier and multiplier.is_pending and multiplier.after:
@@ -171,6 +171,8 @@ def _notes(prices: StockPrices, others: list[Stock]) -> list[Sentence]:
                 other_symbol=Figure.name("Other issuer's token", other.symbol, other.source),
             )
         )
+    if unlisted:
+        notes.append(Sentence.of(f"Another issuer may list it too, but {unlisted.cause}."))
     return notes
 
 

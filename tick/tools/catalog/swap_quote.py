@@ -10,9 +10,10 @@ from tick.checks.markets.swap import (
     check_swap_sale,
     check_swap_tax,
 )
+from tick.checks.tax import TAX
 from tick.config.chain import Chain
 from tick.domain.amounts import whole_units
-from tick.domain.check import Check
+from tick.domain.check import Check, Status
 from tick.domain.figure import USER, Figure, Subject
 from tick.domain.quote import NATIVE, Quote
 from tick.domain.result import ToolResult
@@ -68,7 +69,8 @@ async def swap_quote(arguments: SwapArguments, context: Context) -> ToolResult:
         headline, figures, notes = Sentence.of(checks[0].template), names, []
     else:
         figures = _figures(quote, chain, sell, buy, size, checks) | names
-        headline, notes = _headline(quote, chain, figures), _notes(facts, quote, sell, buy, size)
+        headline = _headline(quote, chain, figures, checks)
+        notes = _notes(facts, quote, sell, buy, size)
     addresses = {
         f"{side}_address": Figure.address(f"Address to {side}", asset.address, asset.source)
         for side, asset in (("sell", sell), ("buy", buy))
@@ -130,12 +132,16 @@ def _figures(
     return figures
 
 
-def _headline(quote: Quote, chain: Chain, figures: dict[str, Figure]) -> Sentence:
+def _headline(
+    quote: Quote, chain: Chain, figures: dict[str, Figure], checks: list[Check]
+) -> Sentence:
     slots = {key: figures[key] for key in ("amount_in", "sell_token", "amount_out", "buy_token")}
-    template = "{amount_in} {sell_token} gets about {amount_out} {buy_token} on {chain}"
+    template = "{amount_in} of {sell_token} gets about {amount_out} of {buy_token} on {chain}"
     if venues := _venues(quote)[:_MOST_VENUES_NAMED]:
         phrase, named = listed("venue", venues)
         template, slots = f"{template}, through {phrase}", slots | named
+    if any(check.id == TAX.id and check.status is Status.UNKNOWN for check in checks):
+        template += ". Some or all of the tax is unknown"
     return Sentence.of(f"{template}.", chain=titles("Chain", [chain]), **slots)
 
 

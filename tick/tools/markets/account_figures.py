@@ -14,6 +14,15 @@ from tick.gather.perp_account import AccountFacts
 from tick.tools.markets.rows import row_about
 
 _PERIODS = {"day": "in a day", "week": "in a week", "month": "in a month", "allTime": "in all"}
+_FIRST = (
+    "account_value_usd",
+    "leverage",
+    "unrealized_pnl_usd",
+    "funding_paid_usd",
+    "return",
+    "drawdown",
+    "volatility",
+)
 
 
 def account_figures(facts: AccountFacts) -> dict[str, Figure]:
@@ -29,7 +38,7 @@ def account_figures(facts: AccountFacts) -> dict[str, Figure]:
         figures["withdrawn_usd"] = Figure.usd(
             "Bridged out, in a month", moved.withdrawn_usd, source
         )
-    return figures
+    return {key: figures[key] for key in _FIRST if key in figures} | figures
 
 
 def account_rows(facts: AccountFacts) -> dict[str, list[Row]]:
