@@ -1,19 +1,24 @@
 """Solana's standard RPC methods. Accounts always come as raw bytes."""
 
 import asyncio
-from base64 import b64decode
+from base64 import b64decode, b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, Field, TypeAdapter
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, TypeAdapter
+from solders.pubkey import Pubkey
 
-from tick.config.chain import SOLANA
 from tick.sources.hub import Sources
-from tick.sources.jsonrpc import NODE, JsonRpc
+from tick.sources.jsonrpc import NODE
+from tick.sources.solana_node import SolanaNode
+from tick.sources.solana_plan import SCAN
+from tick.sources.solana_transaction import RawTransaction, Signature
 from tick.sources.transport import misshapen
 
 T = TypeVar("T")
+LARGEST_LISTED = 20
+ROWS_PER_PAGE = 1000
 _KEYS_PER_CALL = 100
 _CONFIRMED = {"commitment": "confirmed"}
 _ENCODED = TypeAdapter(tuple[str, Literal["base64"]])
@@ -23,11 +28,15 @@ def _decoded(data: object) -> bytes:
     return b64decode(_ENCODED.validate_python(data)[0], validate=True)
 
 
+_Address = Annotated[str, AfterValidator(lambda text: str(Pubkey.from_string(text)))]
+
+
 class Account(BaseModel, frozen=True):
     owner: str
     """The program that owns it."""
     data: Annotated[bytes, BeforeValidator(_decoded)]
     executable: bool = False
+    lamports: int = 0
     space: int | None = None
     """The length of all its data, of which `data` may be only the head."""
 
@@ -37,6 +46,32 @@ class Accounts:
     slot: int
     found: dict[str, Account]
     """By address. An address without an account is left out."""
+
+
+class IndexedAccount(BaseModel):
+    """A token account, as Helius's index has it."""
+
+    address: _Address
+    owner: _Address
+    amount: int = Field(ge=0)
+    frozen: bool = False
+
+
+class Simulation(BaseModel):
+    err: Any
+    logs: list[str] | None = None
+
+
+class _Listed(BaseModel):
+    address: _Address
+
+
+class _Signed(BaseModel):
+    signature: Signature
+
+
+class _Page(BaseModel):
+    token_accounts: list[IndexedAccount]
 
 
 class _Context(BaseModel):
@@ -59,12 +94,18 @@ class _EpochInfo(BaseModel):
 
 _MULTIPLE = TypeAdapter(_AtSlot[list[Account | None]])
 _KEYED = TypeAdapter(_AtSlot[list[_Keyed]])
+_SCANNED = TypeAdapter(list[_Keyed])
+_LARGEST = TypeAdapter(_AtSlot[list[_Listed]])
+_SIGNATURES = TypeAdapter(list[_Signed])
+_TRANSACTION: TypeAdapter[RawTransaction | None] = TypeAdapter(RawTransaction | None)
+_PAGE = TypeAdapter(_Page)
+_SIMULATION = TypeAdapter(_AtSlot[Simulation])
 _EPOCH_INFO = TypeAdapter(_EpochInfo)
 
 
 class SolanaRpc:
     def __init__(self, sources: Sources) -> None:
-        self._rpc = JsonRpc(sources.settings.chains[SOLANA], sources.transport)
+        self._rpc = sources.client(SolanaNode)
 
     async def accounts(self, addresses: Sequence[str], *, head: int | None = None) -> Accounts:
         """One or more accounts; up to a hundred are read at one slot. `head` asks for only their
@@ -80,12 +121,51 @@ class SolanaRpc:
         return Accounts(min(page.slot for page in pages), found)
 
     async def token_accounts_of(self, owner: str, program: str) -> Accounts:
-        params = [owner, {"programId": program}, _encoding(None)]
-        reply = await self._rpc.call("getTokenAccountsByOwner", params, _KEYED)
-        return Accounts(reply.context.slot, {row.pubkey: row.account for row in reply.value})
+        return await self._by_owner(owner, {"programId": program}, bulk=False)
+
+    async def holdings_in(self, mint: str, owner: str) -> Accounts:
+        return await self._by_owner(owner, {"mint": mint}, bulk=True)
+
+    async def largest_accounts(self, mint: str) -> list[str]:
+        """Token accounts, not owners, and empty ones too."""
+        params = [mint, _CONFIRMED]
+        reply = await self._rpc.call("getTokenLargestAccounts", params, _LARGEST, alone=True)
+        return [row.address for row in reply.value]
+
+    async def indexed_accounts(self, mint: str, page: int) -> list[IndexedAccount]:
+        """Helius only. Pages count from one, and are in no order of size."""
+        params = {"mint": mint, "page": page, "limit": ROWS_PER_PAGE}
+        return (await self._rpc.call("getTokenAccounts", params, _PAGE, alone=True)).token_accounts
+
+    async def scan(self, program: str, offset: int, key: str) -> dict[str, Account]:
+        """The program's accounts that hold this address at this offset."""
+        config = _encoding(None) | {"filters": [{"memcmp": {"offset": offset, "bytes": key}}]}
+        rows = await self._rpc.call(SCAN, [program, config], _SCANNED, alone=True, bulk=True)
+        return {row.pubkey: row.account for row in rows}
+
+    async def last_named_with(self, address: str) -> list[str]:
+        """The accounts of the latest transaction that names this one."""
+        params = [address, _CONFIRMED | {"limit": 1}]
+        for row in await self._rpc.call("getSignaturesForAddress", params, _SIGNATURES):
+            config = _CONFIRMED | {"encoding": "json", "maxSupportedTransactionVersion": 1}
+            if found := await self._rpc.call(
+                "getTransaction", [row.signature, config], _TRANSACTION
+            ):
+                return found.keys
+        return []
+
+    async def simulate(self, unsigned: bytes) -> Simulation:
+        config = _encoding(None) | {"sigVerify": False, "replaceRecentBlockhash": True}
+        params = [b64encode(unsigned).decode(), config]
+        return (await self._rpc.call("simulateTransaction", params, _SIMULATION)).value
 
     async def epoch(self) -> int:
         return (await self._rpc.call("getEpochInfo", [_CONFIRMED], _EPOCH_INFO)).epoch
+
+    async def _by_owner(self, owner: str, which: dict[str, str], *, bulk: bool) -> Accounts:
+        params = [owner, which, _encoding(None)]
+        reply = await self._rpc.call("getTokenAccountsByOwner", params, _KEYED, bulk=bulk)
+        return Accounts(reply.context.slot, {row.pubkey: row.account for row in reply.value})
 
     async def _page(self, keys: list[str], head: int | None) -> Accounts:
         reply = await self._rpc.call("getMultipleAccounts", [keys, _encoding(head)], _MULTIPLE)

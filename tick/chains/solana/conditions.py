@@ -18,6 +18,10 @@ def why_transfers_fail(extensions: Extensions) -> str | None:
     return "transfers are paused" if extensions.field(Extension.PAUSABLE, "paused") else None
 
 
+def starts_frozen(extensions: Extensions) -> bool:
+    return bool(extensions.field(Extension.DEFAULT_STATE, "state") == _FROZEN)
+
+
 def conditions(extensions: Extensions, source: Source) -> tuple[Condition, ...]:
     return (*_on_transfers(extensions, source), *_on_amounts(extensions, source))
 
@@ -25,7 +29,7 @@ def conditions(extensions: Extensions, source: Source) -> tuple[Condition, ...]:
 def _on_transfers(extensions: Extensions, source: Source) -> Iterator[Condition]:
     if reason := why_transfers_fail(extensions):
         yield Condition(PowerKind.RESTRICT, f"{reason.capitalize()}.", blocks_holders=True)
-    if extensions.field(Extension.DEFAULT_STATE, "state") == _FROZEN:
+    if starts_frozen(extensions):
         yield Condition(
             PowerKind.RESTRICT, "Every new holder's account starts frozen.", blocks_holders=True
         )

@@ -4,6 +4,7 @@ from typing import Any
 
 from construct import (
     Bytes,
+    BytesInteger,
     Construct,
     ConstructError,
     ExprAdapter,
@@ -19,6 +20,7 @@ from solders.pubkey import Pubkey
 
 from tick.chains.solana.addresses import SYSTEM_PROGRAM
 
+U128 = BytesInteger(16, swapped=True)
 KEY = ExprAdapter(Bytes(32), lambda raw, _: str(Pubkey(raw)), None)
 KEY_OR_ZERO = ExprAdapter(KEY, lambda key, _: None if key == SYSTEM_PROGRAM else key, None)
 TAGGED_KEY = ExprAdapter(

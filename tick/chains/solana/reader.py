@@ -2,10 +2,13 @@
 
 import time
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import closing
 
-from tick.chains.solana.addresses import SYSTEM_PROGRAM
+from tick.chains.solana.addresses import SYSTEM_PROGRAM, WRAPPED_SOL
 from tick.chains.solana.history.wallet_past import WalletPast
+from tick.chains.solana.look import Look
 from tick.chains.solana.probe import SolanaProbe
+from tick.chains.solana.quote import best_quote
 from tick.chains.solana.snapshot import Snapshot, take_snapshot
 from tick.chains.solana.token_accounts import read_token_account
 from tick.chains.solana.venues.catalog import venue_of
@@ -13,7 +16,7 @@ from tick.config.chain import Chain
 from tick.domain.history import Funding, Launch
 from tick.domain.quote import Quote
 from tick.domain.token import AddressKind, Identity
-from tick.domain.unread import UNSUPPORTED, Unread, UnreadableError
+from tick.domain.unread import Unread
 from tick.sources.hub import Sources
 from tick.sources.solana_rpc import SolanaRpc
 
@@ -43,7 +46,8 @@ class SolanaReader:
         return SolanaProbe(self.chain, self._sources, token, snapshot)
 
     async def quote(self, sell: str, buy: str, amount: int) -> Quote:
-        raise UnreadableError(UNSUPPORTED.cause, UNSUPPORTED.remedy)
+        with closing(Look(self.chain, self._sources, WRAPPED_SOL)) as look:
+            return await best_quote(look, sell, buy, amount)
 
     async def funding(self, wallets: Collection[str]) -> Mapping[str, Funding | Unread | None]:
         return await self._past.funding(wallets)

@@ -20,6 +20,10 @@ class Fee:
     def rate(self) -> Decimal:
         return share(self.bps, WHOLE_BPS)
 
+    def net(self, amount: int) -> int:
+        """What arrives of one transfer."""
+        return amount - min(self.most, -(-amount * self.bps // WHOLE_BPS))
+
 
 @dataclass(frozen=True)
 class FeeSchedule:
@@ -30,6 +34,9 @@ class FeeSchedule:
     @property
     def depends_on_epoch(self) -> bool:
         return self.older != self.newer
+
+    def in_epoch(self, epoch: int) -> Fee:
+        return self.newer if epoch >= self.switch_epoch else self.older
 
 
 def fee_schedule(mint: Mint) -> FeeSchedule:
@@ -45,7 +52,7 @@ def fee_schedule(mint: Mint) -> FeeSchedule:
 
 
 def tax_in_epoch(schedule: FeeSchedule, epoch: int, mint: Mint, source: Source) -> Tax:
-    fee = schedule.newer if epoch >= schedule.switch_epoch else schedule.older
+    fee = schedule.in_epoch(epoch)
     tax = Tax(source, buy=fee.rate, sell=fee.rate, transfer=fee.rate)
     cap_binds = fee.most * WHOLE_BPS < fee.bps * mint.supply
     # A cap that is about to be lifted would be false comfort.

@@ -62,6 +62,7 @@ def create_mint(
         *naming,
         *(minting if supply else ()),
         coin.set_authority(Role.MINT, mint_authority, payer),
+        payer=payer,
     )
     return coin
 

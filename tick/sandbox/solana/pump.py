@@ -25,23 +25,21 @@ from tick.sandbox.solana.balances import balance_of, plant_account, plant_holdin
 from tick.sandbox.solana.engine import SOL, Engine, new_address
 from tick.sandbox.solana.instructions import Coin, instruction, key_or_zero
 from tick.sandbox.solana.minting import create_mint
+from tick.sandbox.solana.sol_price import plant_sol_price
 
 FEE_RECIPIENT = "CebN5WGQ4jvEPvsVU4EoHEpgzq1VV7AbicfhtW4xC9iM"
-CURVE_RATES = (0, 95, 30)
 POOL_RATES = (20, 5, 95)
-_OTHER_POOL_RATES = (25, 5, 0)
 _CURVE_SIZE = 151
 _POOL_SIZE = 301
 # Parts of the supply, which is a billion on pump.fun.
 _VIRTUAL_TOKENS = Fraction(1073, 1000)
 _FOR_SALE = Fraction(7931, 10_000)
-_UNMINTED_LP = 100
 
 
 def plant_fees(engine: Engine, program: str, tiers: Sequence[tuple[int, pump_fees.Rates]]) -> None:
     """Each tier starts at a market value in lamports."""
     rows = b"".join(struct.pack("<Q8x3Q", value, *rates) for value, rates in tiers)
-    head = anchor("FeeConfig")[0] + struct.pack("<33x3QI", *_OTHER_POOL_RATES, len(tiers))
+    head = anchor("FeeConfig")[0] + struct.pack("<33x3QI", *pumpswap.PUBLISHED_RATES, len(tiers))
     engine.plant(pump_fees.config_address(program), pump_fees.PROGRAM, head + rows + bytes(28))
 
 
@@ -58,10 +56,11 @@ class Market(ABC):
         self.engine = engine
         self.coin = coin
         self._fees = tuple(Fraction(bps, WHOLE_BPS) for bps in rates)
+        plant_sol_price(engine)
         if not engine.account(FEE_RECIPIENT):
             engine.fund(FEE_RECIPIENT)
         if not engine.account(pump_fees.config_address(program)):
-            usual = CURVE_RATES if program == pump_curve.PROGRAM else POOL_RATES
+            usual = pump_curve.PUBLISHED_RATES if program == pump_curve.PROGRAM else POOL_RATES
             plant_fees(engine, program, [(0, usual)])
 
     @contextmanager
@@ -116,7 +115,7 @@ class Curve(Market):
     def __init__(
         self, engine: Engine, coin: Coin, creator: str, virtual_sol: int = 30 * SOL
     ) -> None:
-        super().__init__(engine, coin, pump_curve.PROGRAM, CURVE_RATES)
+        super().__init__(engine, coin, pump_curve.PROGRAM, pump_curve.PUBLISHED_RATES)
         self.address = pump_curve.curve_address(coin.address)
         self._creator = creator
         self._virtual_sol = virtual_sol
@@ -180,14 +179,14 @@ class Pool(Market):
         provider: str | None = None,
     ) -> None:
         super().__init__(
-            engine, coin, pumpswap.PROGRAM, _OTHER_POOL_RATES if provider else POOL_RATES
+            engine, coin, pumpswap.PROGRAM, pumpswap.PUBLISHED_RATES if provider else POOL_RATES
         )
         self._creator = provider or pumpswap.migrator(coin.address)
         self._fee_recipient = None if provider else holder
         self._sol = wrapped_sol(engine)
         self.address = pumpswap.pool_address(self._creator, coin.address, WRAPPED_SOL)
         self._issued = isqrt(tokens * lamports)
-        minted = self._issued - _UNMINTED_LP if provider else 0
+        minted = self._issued - pumpswap.UNMINTED_LP if provider else 0
         self.lp = create_mint(
             engine, holder=provider, supply=minted, decimals=9, mint_authority=self.address
         )

@@ -29,6 +29,9 @@ VENUES = (
     raydium_launchlab.VENUE,
     raydium_v4.VENUE,
 )
+DECODED = tuple(venue for venue in VENUES if venue.decode)
+BY_AUTHORITY = {venue.authority: venue for venue in VENUES if venue.authority}
+LARGEST_POOL_BYTES = max(venue.size for venue in VENUES)
 
 
 def venue_of(account: Account) -> Venue | None:

@@ -4,6 +4,7 @@ from tick.chains.solana.layout import KEY, at_offsets
 from tick.chains.solana.venues.venue import Venue, anchor
 
 VENUE = Venue(
+    name="Meteora DAMM v1",
     program="Eo7WjKq67rjJQSZxS6z3YkapzY3eMj6Xy8X5EQVn5UaB",
     discriminators=anchor("Pool"),
     size=234,

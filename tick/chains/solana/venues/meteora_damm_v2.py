@@ -1,11 +1,68 @@
 """Meteora's DAMM v2 pools."""
 
-from tick.chains.solana.layout import KEY, at_offsets
-from tick.chains.solana.venues.venue import Venue, anchor
+from fractions import Fraction
+
+from construct import Bytes, Flag, Int64ul
+
+from tick.chains.solana.addresses import derive, key_bytes
+from tick.chains.solana.layout import KEY, U128, at_offsets
+from tick.chains.solana.venues.pool import Pool
+from tick.chains.solana.venues.venue import State, Venue, anchor, in_order, squared
+from tick.domain.amounts import share
+from tick.domain.liquidity import Custody, Stake
+
+_PROGRAM = "cpamdpZCGKUy5JxQXB4dcpGPiikHawvSWAd6mEn1sGG"
+# Those to which Meteora's bonding curves graduate.
+_CONFIGS = (
+    "7F6dnUcRuyM2TwR8myT1dYypFXpPSxqwKNSFNkxyNESd",
+    "2nHK1kju6XjphBLbNxpM5XRGFj7p9U8vvNzyZiha1z6k",
+    "Hv8Lmzmnju6m7kcokVKvwqz7QPmdX9XfKjJsXz8RXcjp",
+    "2c4cYd4reUYVRAB9kUUkrq55VPyy2FNQ3FDL4o12JXmq",
+    "AkmQWebAwFvWk55wBoCr5D62C6VVDTzi84NJuD9H7cFD",
+    "DbCRBj8McvPYHJG1ukj8RE15h2dCNUdTAESG49XpQ44u",
+    "A8gMrEPJkacWkcb3DGwtJwTe16HktSEfvwtuDh2MCtck",
+)
+
+
+def _usual_pools(token: str, quote: str) -> list[str]:
+    pair = in_order(token, quote)[::-1]
+    graduates = (derive(_PROGRAM, b"pool", key_bytes(config), *pair) for config in _CONFIGS)
+    return [derive(_PROGRAM, b"cpool", *pair), *graduates]
+
+
+def _decode(state: State) -> Pool:
+    pool = state.fields
+    locked = min(pool.locked, pool.liquidity)
+    return state.pool(
+        state.sides(*pool.owed),
+        squared(pool.root_price),
+        # Under a schedule, the stored fee is only the one that the pool opened with.
+        None if any(pool.fee_schedule) else Fraction(pool.fee, 10**9),
+        stakes=(Stake(Custody.LOCKED, share(locked, pool.liquidity)),) if locked else (),
+        trading=not pool.disabled,
+        redeemed=not pool.liquidity,
+    )
+
 
 VENUE = Venue(
-    program="cpamdpZCGKUy5JxQXB4dcpGPiikHawvSWAd6mEn1sGG",
+    name="Meteora DAMM v2",
+    program=_PROGRAM,
     discriminators=anchor("Pool"),
     size=1112,
-    layout=at_offsets(first_mint=(168, KEY), second_mint=(200, KEY)),
+    layout=at_offsets(
+        fee=(8, Int64ul),
+        fee_schedule=(22, Bytes(18)),
+        first_mint=(168, KEY),
+        second_mint=(200, KEY),
+        first_vault=(232, KEY),
+        second_vault=(264, KEY),
+        liquidity=(360, U128),
+        owed=(392, Int64ul[2]),
+        root_price=(456, U128),
+        disabled=(481, Flag),
+        locked=(552, U128),
+    ),
+    decode=_decode,
+    derived=_usual_pools,
+    authority="HLnpSz9h2S4hiLQ43rnSD9XkcUThA7B8hQMKmDaiTLcC",
 )

@@ -1,12 +1,53 @@
 """Meteora's dynamic bonding curves."""
 
-from tick.chains.solana.layout import KEY, at_offsets
-from tick.chains.solana.venues.venue import Venue, anchor, launched_mint
+from fractions import Fraction
+
+from construct import Bytes, Flag, Int64ul
+
+from tick.chains.solana.layout import KEY, U128, at_offsets
+from tick.chains.solana.venues.pool import ON_CURVE, Pool, Side
+from tick.chains.solana.venues.venue import State, Venue, anchor, launched_mint, squared
+
+_CONFIG = at_offsets(
+    quote_mint=(8, KEY), fee=(104, Int64ul), fee_schedule=(112, Bytes(18)), goal=(264, Int64ul)
+)
+
+
+def _decode(state: State) -> Pool | None:
+    curve = state.fields
+    if curve.migrated:
+        return None
+    config = state.linked(curve.config, _CONFIG)
+    return state.pool(
+        (
+            Side(curve.first_mint, curve.first_vault, curve.unsold),
+            Side(config.quote_mint, curve.second_vault, curve.raised),
+        ),
+        squared(curve.root_price),
+        # Under a schedule, the stored fee is only the one that the curve opened with.
+        None if any(config.fee_schedule) else Fraction(config.fee, 10**9),
+        stakes=ON_CURVE,
+        trading=curve.raised < config.goal,
+    )
+
 
 VENUE = Venue(
+    name="Meteora DBC",
     program="dbcij3LWUppWqq96dh6gJWwBifmcGfLSB5D4DuSMaqN",
     discriminators=anchor("VirtualPool", "TransferHookPool"),
     size=424,
-    layout=at_offsets(base_mint=(136, KEY)),
+    layout=at_offsets(
+        config=(72, KEY),
+        first_mint=(136, KEY),
+        first_vault=(168, KEY),
+        second_vault=(200, KEY),
+        unsold=(232, Int64ul),
+        raised=(240, Int64ul),
+        root_price=(280, U128),
+        migrated=(305, Flag),
+    ),
+    decode=_decode,
+    linked=lambda state: [state.fields.config],
+    authority="FhVo3mqL8PW5pH5U2CN4XE33DokiyZnUwuGpH2hmHLuM",
     mints=launched_mint,
 )

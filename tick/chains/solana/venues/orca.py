@@ -1,11 +1,47 @@
 """Orca's Whirlpools."""
 
-from tick.chains.solana.layout import KEY, at_offsets
-from tick.chains.solana.venues.venue import Venue, anchor
+from fractions import Fraction
+
+from construct import Int16ul, Int64ul
+
+from tick.chains.solana.addresses import derive, key_bytes
+from tick.chains.solana.layout import KEY, U128, at_offsets
+from tick.chains.solana.venues.pool import Pool
+from tick.chains.solana.venues.venue import MILLION, State, Venue, anchor, in_order, squared
+
+_PROGRAM = "whirLbMiicVdio4qvUfM5KAg6Ct8VwpYzGff3uctyCc"
+_CONFIG = key_bytes("2LecshUwdy9xi7meFgHtFJQNSKk4KdTrcpvaB56dP2NQ")
+_USUAL_TICK_SPACINGS = (1, 4, 8, 16, 64, 128, 256, 32896)
+
+
+def _usual_pools(token: str, quote: str) -> list[str]:
+    pair = in_order(token, quote)
+    return [
+        derive(_PROGRAM, b"whirlpool", _CONFIG, *pair, spacing.to_bytes(2, "little"))
+        for spacing in _USUAL_TICK_SPACINGS
+    ]
+
+
+def _decode(state: State) -> Pool:
+    pool = state.fields
+    fee = Fraction(pool.fee, MILLION)
+    return state.pool(state.sides(*pool.owed), squared(pool.root_price), fee)
+
 
 VENUE = Venue(
-    program="whirLbMiicVdio4qvUfM5KAg6Ct8VwpYzGff3uctyCc",
+    name="Orca",
+    program=_PROGRAM,
     discriminators=anchor("Whirlpool"),
     size=653,
-    layout=at_offsets(first_mint=(101, KEY), second_mint=(181, KEY)),
+    layout=at_offsets(
+        fee=(45, Int16ul),
+        root_price=(65, U128),
+        owed=(85, Int64ul[2]),
+        first_mint=(101, KEY),
+        first_vault=(133, KEY),
+        second_mint=(181, KEY),
+        second_vault=(213, KEY),
+    ),
+    decode=_decode,
+    derived=_usual_pools,
 )

@@ -3,14 +3,28 @@
 import asyncio
 from typing import Any
 
-from tick.chains.solana.addresses import TOKEN_PROGRAMS, derive, key_bytes
-from tick.chains.solana.layout import at_offsets
+from construct import Flag, Int64ul, Optional
+
+from tick.chains.solana.addresses import (
+    TOKEN_PROGRAMS,
+    WRAPPED_SOL,
+    associated_account,
+    derive,
+    key_bytes,
+)
+from tick.chains.solana.layout import KEY_OR_ZERO, at_offsets
 from tick.chains.solana.token_accounts import read_token_account
-from tick.chains.solana.venues.venue import Venue, anchor
+from tick.chains.solana.venues import pump_fees
+from tick.chains.solana.venues.constant_product import FeeOn
+from tick.chains.solana.venues.pool import ON_CURVE, Pool, Side
+from tick.chains.solana.venues.venue import State, Venue, anchor
 from tick.domain.unread import UnreadableError
 from tick.sources.solana_rpc import SolanaRpc
 
 PROGRAM = "6EF8rrecthR5Dkzon8Nwu78hRvfCKubJ14M5uBEwF6P"
+MAYHEM_AGENT = "BwWK17cbHxwWBKZkUYvzxLcNQ1YVyaFezduWbtm2de6s"
+"""Holds the extra supply of a coin in mayhem mode, and burns what it has not sold after a day."""
+PUBLISHED_RATES = (0, 95, 30)
 
 
 def curve_address(mint: str) -> str:
@@ -32,10 +46,46 @@ async def _mint_of_curve(rpc: SolanaRpc, address: str, _curve: Any) -> tuple[str
     )
 
 
+def _decode(state: State) -> Pool | None:
+    curve, token = state.fields, state.subject
+    if not curve.virtual_token:
+        return None
+    quote = curve.quote_mint or WRAPPED_SOL
+    supply = token.supply if curve.mayhem else pump_fees.STANDARD_SUPPLY
+    value = curve.virtual_quote * supply // curve.virtual_token
+    rates = pump_fees.live_rates(PROGRAM, state.accounts, quote, value)
+    _, protocol, creator = rates or PUBLISHED_RATES
+    vault = associated_account(state.address, token.address, token.program)
+    return state.constant_product(
+        (Side(token.address, vault, curve.real_token), Side(quote, None, curve.real_quote)),
+        pump_fees.charged((0, protocol, creator), curve),
+        FeeOn.QUOTE,
+        (curve.virtual_token, curve.virtual_quote),
+        stakes=ON_CURVE,
+        trading=not curve.complete,
+        assumed_fee=rates is None,
+    )
+
+
 VENUE = Venue(
+    name="pump.fun",
     program=PROGRAM,
     discriminators=anchor("BondingCurve"),
     size=49,
-    layout=at_offsets(),
+    # Older curves end sooner.
+    layout=at_offsets(
+        virtual_token=(8, Int64ul),
+        virtual_quote=(16, Int64ul),
+        real_token=(24, Int64ul),
+        real_quote=(32, Int64ul),
+        complete=(48, Flag),
+        fee_recipient=(49, Optional(KEY_OR_ZERO)),
+        mayhem=(81, Optional(Flag)),
+        quote_mint=(83, Optional(KEY_OR_ZERO)),
+        creator_fee=(115, Optional(Int64ul)),
+    ),
+    decode=_decode,
+    linked=lambda _: [pump_fees.config_address(PROGRAM)],
+    derived=lambda token, _: [curve_address(token)],
     mints=_mint_of_curve,
 )

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
 
-from construct import BytesInteger, Int32ul, Int64ul, Optional, Padding, PrefixedArray, Struct
+from construct import Int32ul, Int64ul, Optional, Padding, PrefixedArray, Struct
 
 from tick.chains.solana.addresses import USDC, WRAPPED_SOL, derive, key_bytes
 from tick.chains.solana.extensions import WHOLE_BPS
-from tick.chains.solana.layout import parse
+from tick.chains.solana.layout import U128, parse
 from tick.sources.solana_rpc import Account
 
 PROGRAM = "pfeeUxB6jkeY1Hxd7CsFCAjcbHA9rWtchMGdZ6VojVZ"
@@ -17,9 +17,7 @@ STANDARD_SUPPLY = 10**15
 Rates = tuple[int, int, int]
 """Basis points for the liquidity providers, the protocol and the creator."""
 
-_TIERS = PrefixedArray(
-    Int32ul, Struct("from_value" / BytesInteger(16, swapped=True), "rates" / Int64ul[3])
-)
+_TIERS = PrefixedArray(Int32ul, Struct("from_value" / U128, "rates" / Int64ul[3]))
 _CONFIG = Struct(
     Padding(41),
     "flat" / Int64ul[3],

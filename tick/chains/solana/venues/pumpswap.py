@@ -2,13 +2,20 @@
 
 from typing import Any
 
+from construct import BytesInteger, Flag, Int64ul, Optional
+
 from tick.chains.solana.addresses import derive, key_bytes
-from tick.chains.solana.layout import KEY, at_offsets
-from tick.chains.solana.venues import pump_curve
-from tick.chains.solana.venues.venue import Venue, anchor
+from tick.chains.solana.layout import KEY, KEY_OR_ZERO, at_offsets
+from tick.chains.solana.venues import pump_curve, pump_fees
+from tick.chains.solana.venues.constant_product import FeeOn
+from tick.chains.solana.venues.pool import Pool
+from tick.chains.solana.venues.venue import State, Venue, anchor
 from tick.sources.solana_rpc import SolanaRpc
 
 PROGRAM = "pAMMBay6oceH9fJKBRHGP5D4bD4sWpmSwMn52FMfXEA"
+UNMINTED_LP = 100
+PUBLISHED_RATES = (25, 5, 0)
+_DEAREST_GRADUATE_RATES = (2, 93, 30)
 
 
 def migrator(mint: str) -> str:
@@ -19,16 +26,56 @@ def pool_address(creator: str, mint: str, quote: str) -> str:
     return derive(PROGRAM, b"pool", bytes(2), *map(key_bytes, (creator, mint, quote)))
 
 
+def _is_canonical(pool: Any) -> bool:
+    return bool(pool.creator == migrator(pool.first_mint))
+
+
 async def _mints(_rpc: SolanaRpc, _address: str, pool: Any) -> tuple[str, ...]:
     """A graduate's own pool is its coin's, whatever the quote. Others may be either way round."""
-    migrator = derive(pump_curve.PROGRAM, b"pool-authority", key_bytes(pool.base_mint))
-    return (pool.base_mint,) if pool.creator == migrator else (pool.base_mint, pool.quote_mint)
+    return (pool.first_mint,) if _is_canonical(pool) else (pool.first_mint, pool.second_mint)
+
+
+def _decode(state: State) -> Pool:
+    pool, (base, quote) = state.fields, state.sides()
+    priced_quote = quote.reserve + (pool.virtual_quote or 0)
+    own_supply = base.mint == state.subject.address and not pool.mayhem
+    supply = state.subject.supply if own_supply else pump_fees.STANDARD_SUPPLY
+    value = priced_quote * supply // max(base.reserve, 1)
+    canonical = _is_canonical(pool)
+    rates = pump_fees.live_rates(PROGRAM, state.accounts, quote.mint if canonical else None, value)
+    published = _DEAREST_GRADUATE_RATES if canonical else PUBLISHED_RATES
+    return state.constant_product(
+        (base, quote),
+        pump_fees.charged(rates or published, pool),
+        FeeOn.QUOTE,
+        (base.reserve, priced_quote),
+        lp=state.lp_token(),
+        redeemed=pool.lp_issued <= UNMINTED_LP,
+        assumed_fee=rates is None,
+    )
 
 
 VENUE = Venue(
-    program="pAMMBay6oceH9fJKBRHGP5D4bD4sWpmSwMn52FMfXEA",
+    name="PumpSwap",
+    program=PROGRAM,
     discriminators=anchor("Pool"),
     size=211,
-    layout=at_offsets(creator=(11, KEY), base_mint=(43, KEY), quote_mint=(75, KEY)),
+    # Older pools end sooner.
+    layout=at_offsets(
+        creator=(11, KEY),
+        first_mint=(43, KEY),
+        second_mint=(75, KEY),
+        lp_mint=(107, KEY),
+        first_vault=(139, KEY),
+        second_vault=(171, KEY),
+        lp_issued=(203, Int64ul),
+        fee_recipient=(211, Optional(KEY_OR_ZERO)),
+        mayhem=(243, Optional(Flag)),
+        virtual_quote=(245, Optional(BytesInteger(16, signed=True, swapped=True))),
+        creator_fee=(261, Optional(Int64ul)),
+    ),
+    decode=_decode,
+    linked=lambda _: [pump_fees.config_address(PROGRAM)],
+    derived=lambda token, quote: [pool_address(migrator(token), token, quote)],
     mints=_mints,
 )

@@ -1,11 +1,47 @@
 """Raydium's concentrated-liquidity pools."""
 
-from tick.chains.solana.layout import KEY, at_offsets
-from tick.chains.solana.venues.venue import Venue, anchor
+from fractions import Fraction
+from functools import partial
+
+from construct import Int8ul, Int32ul, Int64ul
+
+from tick.chains.solana.layout import KEY, U128, at_offsets
+from tick.chains.solana.venues.pool import Pool
+from tick.chains.solana.venues.raydium_configs import usual_pools
+from tick.chains.solana.venues.venue import MILLION, State, Venue, anchor, squared
+
+_PROGRAM = "CAMMCzo5YL8w4VFF8KVHrK22GGUsp5VTaW7grrKgrWqK"
+_CONFIG = at_offsets(trade_fee=(47, Int32ul))
+_SWAPS_OFF = 0b10000
+
+
+def _decode(state: State) -> Pool:
+    pool = state.fields
+    return state.pool(
+        state.sides(*map(sum, zip(pool.owed, pool.owed_to_fund, strict=True))),
+        squared(pool.root_price),
+        Fraction(state.linked(pool.config, _CONFIG).trade_fee, MILLION),
+        trading=not pool.status & _SWAPS_OFF,
+    )
+
 
 VENUE = Venue(
-    program="CAMMCzo5YL8w4VFF8KVHrK22GGUsp5VTaW7grrKgrWqK",
+    name="Raydium CLMM",
+    program=_PROGRAM,
     discriminators=anchor("PoolState"),
     size=1544,
-    layout=at_offsets(first_mint=(73, KEY), second_mint=(105, KEY)),
+    layout=at_offsets(
+        config=(9, KEY),
+        first_mint=(73, KEY),
+        second_mint=(105, KEY),
+        first_vault=(137, KEY),
+        second_vault=(169, KEY),
+        root_price=(253, U128),
+        owed=(309, Int64ul[2]),
+        status=(389, Int8ul),
+        owed_to_fund=(1064, Int64ul[2]),
+    ),
+    decode=_decode,
+    linked=lambda state: [state.fields.config],
+    derived=partial(usual_pools, _PROGRAM),
 )

@@ -1,18 +1,36 @@
-"""What every venue declares."""
+"""What every venue declares, and what it is given to decode a pool."""
 
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
 from hashlib import sha256
 from typing import Any
 
 from construct import Construct
 
+from tick.chains.solana.addresses import key_bytes
+from tick.chains.solana.layout import parse
+from tick.chains.solana.token_accounts import read_mint, read_token_account
+from tick.chains.solana.venues.constant_product import ConstantProduct, FeeOn
+from tick.chains.solana.venues.pool import LpToken, Pool, Side
+from tick.domain.unread import UnreadableError
 from tick.sources.solana_rpc import Account, SolanaRpc
+
+MILLION = 10**6
 
 
 def anchor(*account_types: str) -> tuple[bytes, ...]:
     """The first bytes of the Anchor accounts with these type names."""
     return tuple(sha256(f"account:{name}".encode()).digest()[:8] for name in account_types)
+
+
+def in_order(*mints: str) -> list[bytes]:
+    return sorted(map(key_bytes, mints))
+
+
+def squared(root: int) -> Fraction:
+    """A price from its square root in 64.64 fixed point."""
+    return Fraction(root, 2**64) ** 2
 
 
 async def both_mints(_rpc: SolanaRpc, _address: str, pool: Any) -> tuple[str, ...]:
@@ -21,17 +39,90 @@ async def both_mints(_rpc: SolanaRpc, _address: str, pool: Any) -> tuple[str, ..
 
 async def launched_mint(_rpc: SolanaRpc, _address: str, curve: Any) -> tuple[str, ...]:
     """A launch curve is its base token's, whatever it is quoted in."""
-    return (curve.base_mint,)
+    return (curve.first_mint,)
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The token whose pools are wanted."""
+
+    address: str
+    program: str
+    supply: int
+    now: int
+
+
+@dataclass(frozen=True)
+class State:
+    venue: "Venue"
+    address: str
+    fields: Any
+    subject: Subject
+    accounts: Mapping[str, Account] = field(default_factory=dict)
+    """The pool's vaults and the others that it names, read at one slot."""
+
+    def linked(self, address: str, layout: Construct) -> Any:
+        account = self.accounts.get(address)
+        owned = account and account.owner == self.venue.program
+        return _required(parse(layout, account.data) if account and owned else None)
+
+    def held(self, vault: str) -> int:
+        account = self.accounts.get(vault)
+        return int(_required(account and read_token_account(account)).amount)
+
+    def sides(self, first_owed: int = 0, second_owed: int = 0) -> tuple[Side, Side]:
+        pool = self.fields
+        first, second = self.held(pool.first_vault), self.held(pool.second_vault)
+        return (
+            Side(pool.first_mint, pool.first_vault, max(first - first_owed, 0)),
+            Side(pool.second_mint, pool.second_vault, max(second - second_owed, 0)),
+        )
+
+    def lp_token(self) -> LpToken | None:
+        account = self.accounts.get(self.fields.lp_mint)
+        mint = read_mint(account) if account else None
+        return LpToken(self.fields.lp_mint, self.fields.lp_issued, mint.supply) if mint else None
+
+    def pool(
+        self, sides: tuple[Side, Side], price: Fraction, fee: Fraction | None, **rest: Any
+    ) -> Pool:
+        owner = self.venue.authority or self.address
+        return Pool(self.venue.name, self.address, owner, *sides, price, fee, **rest)
+
+    def constant_product(
+        self,
+        sides: tuple[Side, Side],
+        fees: tuple[Fraction, ...],
+        fee_on: FeeOn = FeeOn.INPUT,
+        virtual: tuple[int, int] | None = None,
+        **rest: Any,
+    ) -> Pool:
+        """`virtual` are the reserves that set the price, where the real ones do not."""
+        real = (sides[0].reserve, sides[1].reserve)
+        token, quote = virtual or real
+        formula = ConstantProduct(token, quote, *real, fees, fee_on)
+        if token <= 0 or quote <= 0:
+            return self.pool(sides, Fraction(), formula.fee, **rest)
+        return self.pool(sides, Fraction(quote, token), formula.fee, formula=formula, **rest)
 
 
 @dataclass(frozen=True)
 class Venue:
+    name: str
     program: str
     """Discriminators collide across programs, so only the owner tells venues apart."""
     discriminators: tuple[bytes, ...]
     size: int
     """The least, since programs grow their accounts. Exact where there is no discriminator."""
     layout: Construct
+    decode: Callable[[State], Pool | None] | None = None
+    """It gives None for a curve that has migrated. Without it, pools are only identified."""
+    linked: Callable[[State], Iterable[str]] = lambda _: ()
+    """The accounts that `decode` needs besides the vaults and the LP mint."""
+    derived: Callable[[str, str], Iterable[str]] = lambda _token, _quote: ()
+    """Where the usual pools of a token and a quote asset would be."""
+    authority: str | None = None
+    """Owns the vaults of all its pools. Without one, each pool owns its own."""
     mints: Callable[[SolanaRpc, str, Any], Awaitable[tuple[str, ...]]] = both_mints
     """From a pool's address and parsed layout to the tokens that it may stand for."""
 
@@ -41,3 +132,12 @@ class Venue:
         if not self.discriminators:
             return len(account.data) == self.size
         return account.data.startswith(self.discriminators) and len(account.data) >= self.size
+
+    def offsets(self, *names: str) -> list[int]:
+        return [part.subcon.offset for part in self.layout.subcons if part.name in names]
+
+
+def _required(value: Any) -> Any:
+    if value is None:
+        raise UnreadableError("an account of one of its pools is missing or malformed")
+    return value

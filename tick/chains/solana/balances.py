@@ -1,0 +1,43 @@
+"""What given owners hold of a mint."""
+
+import asyncio
+from collections.abc import Collection
+
+from tick.chains.solana.addresses import associated_account
+from tick.chains.solana.holdings import Holdings, by_owner, census, decode_holdings, total
+from tick.chains.solana.look import Look, attempt
+from tick.domain.unread import Unread
+
+_MOST_SEARCHED = 10
+_USUAL_ONLY = (
+    "Named wallets' balances come from their usual token accounts and from the listed ones, so "
+    "tokens that one keeps in a further small account may be missed."
+)
+
+
+async def read_balances(look: Look, owners: Collection[str]) -> dict[str, int]:
+    if not owners:
+        return {}
+    mint, listed = await look.mint(), await attempt(census(look))
+    seen = {} if isinstance(listed, Unread) else dict(listed)
+    if not mint.supply or total(seen) != mint.supply:
+        seen |= await usual_accounts(look, owners)
+        # An owner with nothing in its usual account is the likeliest to use another.
+        held = by_owner(seen.values())
+        searched = sorted(owners, key=lambda owner: owner in held)[:_MOST_SEARCHED]
+        replies = await asyncio.gather(
+            *(look.rpc.holdings_in(look.address, owner) for owner in searched)
+        )
+        for reply in replies:
+            seen |= decode_holdings(reply.found, look.address)
+        if len(searched) < len(owners):
+            look.notes.add(_USUAL_ONLY)
+    balances = by_owner(seen.values())
+    return {owner: balances[owner] for owner in owners}
+
+
+async def usual_accounts(look: Look, owners: Collection[str]) -> Holdings:
+    program = (await look.mint()).program
+    addresses = [associated_account(owner, look.address, program) for owner in owners]
+    found = (await look.rpc.accounts(addresses)).found if addresses else {}
+    return decode_holdings(found, look.address)

@@ -1,0 +1,80 @@
+"""Who owns a mint's supply, with each owner's accounts summed."""
+
+import asyncio
+from collections import Counter
+
+from tick.chains.shared_reads import once
+from tick.chains.solana import holdings
+from tick.chains.solana.discovery import find_pools
+from tick.chains.solana.holdings import Holdings, Largest, by_owner, total
+from tick.chains.solana.look import Look
+from tick.chains.solana.owners import accounts_behind, evident_kind, kind_of
+from tick.chains.solana.venues import meteora_dbc, raydium_launchlab
+from tick.chains.solana.venues.pump_curve import curve_address
+from tick.domain.holders import Holder, HolderKind, Holders
+from tick.domain.unread import Unread
+
+_MOST_LOOKED_UP = 100
+_LAUNCHPADS = {meteora_dbc.VENUE.authority, raydium_launchlab.VENUE.authority}
+_UNTRACED = Unread(
+    "too much of the supply is in accounts that were not listed",
+    "With HELIUS_API_KEY set, Tick lists all the holders of a token that has up to a few thousand.",
+)
+_METHOD = (
+    "Token accounts were summed by owner. Pools, curves and pump.fun's mayhem agent are no owners; "
+    "a locker is Raydium's lock, or a Jupiter Lock that cannot be cancelled and has not opened."
+)
+_PARTIAL = (
+    "Not every holder was listed. An unlisted owner is taken to hold no more than the smallest of "
+    "the largest accounts, which misses one who spreads tokens over many small accounts."
+)
+
+
+@once
+async def read_holders(look: Look) -> Holders:
+    top = await holdings.largest(look)
+    seen, _ = await asyncio.gather(holdings.census(look), holdings.behind_largest(look))
+    balances, supply = by_owner(seen.values()), (await look.mint()).supply
+    kinds = await _kinds(look, balances, top)
+    frozen = {holding.owner for holding in seen.values() if holding.frozen and holding.amount}
+    unseen = max(0, supply - total(seen))
+    unseen_each = _most_each(top, seen, unseen)
+    look.notes |= {_METHOD, _PARTIAL} if unseen_each < unseen else {_METHOD}
+    return Holders(
+        (await look.snapshot()).source,
+        supply,
+        tuple(
+            Holder(owner, balance, kinds[owner], owner in frozen)
+            for owner, balance in balances.most_common()
+        ),
+        unseen,
+        unseen_each,
+        count=len(balances) if top.complete or (supply and not unseen) else None,
+        unread=_UNTRACED if unseen else None,
+    )
+
+
+def _most_each(top: Largest, seen: Holdings, unseen: int) -> int:
+    """What no account shows, such as withheld fees, may be all one owner's. So may the unlisted
+    accounts, once an owner is seen to split a large holding among small ones."""
+    smallest = min((holding.amount for holding in top.accounts.values()), default=0)
+    small = by_owner(each for address, each in seen.items() if address not in top.accounts)
+    if top.complete or not smallest or max(small.values(), default=0) > smallest:
+        return unseen
+    return min(unseen, smallest)
+
+
+async def _kinds(look: Look, balances: Counter[str], top: Largest) -> dict[str, HolderKind]:
+    curve, now = curve_address(look.address), (await look.subject()).now
+    in_top = {holding.owner for holding in top.accounts.values()}
+    rest = [owner for owner, _ in balances.most_common() if owner not in in_top]
+    unclear = [owner for owner in rest if evident_kind(owner) is None][:_MOST_LOOKED_UP]
+    accounts = await holdings.behind_largest(look) | await accounts_behind(look.rpc, unclear)
+    kinds = {owner: kind_of(owner, accounts.get(owner), now) for owner in balances}
+    if launchpads := _LAUNCHPADS & in_top:
+        # What a migrated curve still holds is its creator's, as vesting or as leftover.
+        found = await find_pools(look)
+        trading = {pool.vault_owner for pool in found.pools}
+        retired = (launchpads & found.migrated) - trading
+        kinds |= {str(owner): HolderKind.CONTRACT for owner in retired}
+    return kinds | {curve: HolderKind.POOL}

@@ -1,0 +1,101 @@
+"""The depth of a mint's pools, who can withdraw them, and whether someone has."""
+
+import asyncio
+from dataclasses import replace
+from decimal import Decimal
+from fractions import Fraction
+
+from tick.chains.solana import custody
+from tick.chains.solana.discovery import VENUE_NAMES, find_pools
+from tick.chains.solana.history.token_past import TokenPast
+from tick.chains.solana.look import SLOW_READ_SECONDS, Look, attempt
+from tick.chains.solana.market import Valued, dollars, ranked_pools
+from tick.domain.history import History, LiquidityChange
+from tick.domain.liquidity import Custody, Liquidity, PoolDepth
+from tick.domain.unread import Unread
+
+_MOST_TRACED = 3
+# With this many dollars there is a market, whatever else was withdrawn or went unread.
+_MARKET_USD = 10_000
+_HUNDREDTH = Fraction(1, 100)
+_REMOVED_TO_LEFT = 9
+_ELSEWHERE = "Check it elsewhere before you trade."
+_POSITIONS = Unread("the liquidity is in positions, whose owners Tick does not read", _ELSEWHERE)
+_SMALL_STAKES = Unread("the holders of part of the liquidity were not listed", _ELSEWHERE)
+_MIGRATED = Unread("its launch curve has migrated to a pool that was not found", _ELSEWHERE)
+
+
+async def read_liquidity(look: Look, past: TokenPast) -> Liquidity:
+    ranked = await ranked_pools(look)
+    depths = await asyncio.gather(
+        *(_depth(look, each, traced=rank < _MOST_TRACED) for rank, each in enumerate(ranked))
+    )
+    found, mint = await find_pools(look), await look.mint()
+    thin = sum(depth.usd or 0 for depth in depths) < _MARKET_USD
+    if thin and not all(valued.pool.is_curve for valued in ranked):
+        history = await attempt(past.history(), SLOW_READ_SECONDS)
+        pairs = zip(depths, ranked, strict=True)
+        depths = [_with_removal(*pair, history, mint.supply) for pair in pairs]
+    unread = found.unread or (_MIGRATED if found.migrated and not ranked else None)
+    pinned = look.chain.pinned_asset(look.address) is not None
+    if unread and any(_stands_alone(depth, pinned=pinned) for depth in depths):
+        look.notes.add(f"It may have more pools: {unread.cause}.")
+        unread = None
+    price = _price(ranked[0], mint.decimals) if ranked and not depths[0].removed else None
+    return Liquidity((await look.snapshot()).source, VENUE_NAMES, tuple(depths), price, unread)
+
+
+async def _depth(look: Look, valued: Valued, *, traced: bool) -> PoolDepth:
+    pool, lp, usd = valued.pool, valued.pool.lp, valued.usd
+    stakes, gap = pool.stakes, _POSITIONS
+    if lp and not pool.redeemed:
+        stakes, gap = custody.burned(lp), _SMALL_STAKES
+        if traced and Fraction(lp.supply) > lp.issued * _HUNDREDTH:
+            held = await attempt(custody.held(look, lp))
+            stakes, gap = (stakes, held) if isinstance(held, Unread) else (stakes + held, gap)
+    return PoolDepth(
+        pool.venue,
+        pool.address,
+        pool.quote.mint,
+        None if usd is None else dollars(usd),
+        pool.formula.token if pool.formula else pool.token.reserve,
+        valued.fee,
+        stakes,
+        gap if round(sum(stake.share for stake in stakes), 6) < 100 else None,
+    )
+
+
+def _with_removal(
+    depth: PoolDepth, valued: Valued, history: History | Unread, supply: int
+) -> PoolDepth:
+    """The pool's bytes show that it was emptied, and its history how much it once held."""
+    pool = valued.pool
+    changes = [
+        event.amount
+        for event in (() if isinstance(history, Unread) else history.events)
+        if isinstance(event, LiquidityChange) and event.pool in (pool.address, pool.vault_owner)
+    ]
+    taken = -sum(change for change in changes if change < 0)
+    if pool.is_curve or not taken:
+        return replace(depth, removed=pool.redeemed)
+    if taken < supply * _HUNDREDTH or taken < pool.token.reserve * _REMOVED_TO_LEFT:
+        return depth
+    # What rounding leaves in an emptied pool has no true price.
+    worth = None if pool.redeemed else valued.worth
+    usd = dollars(2 * taken * pool.price * worth.per_unit) if worth else None
+    return replace(depth, removed=True, removed_usd=usd)
+
+
+def _stands_alone(depth: PoolDepth, *, pinned: bool) -> bool:
+    """No other pool could take away the market that this one is."""
+    if any(stake.custody is Custody.CURVE for stake in depth.stakes):
+        return True
+    lasting = (Custody.BURNED, Custody.LOCKED)
+    kept = sum(s.share for s in depth.stakes if s.custody in lasting and s.until is None)
+    return not depth.is_trap and (depth.usd or 0) * (100 if pinned else kept) >= 100 * _MARKET_USD
+
+
+def _price(best: Valued, decimals: int) -> Decimal | None:
+    if not best.worth or not best.pool.price or not (best.pool.is_curve or best.pool.quote.reserve):
+        return None
+    return dollars(best.pool.price * best.worth.per_unit * 10**decimals)

@@ -1,0 +1,108 @@
+"""A mint's pools with their dollar values, the best first."""
+
+import asyncio
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+
+from tick.chains.shared_reads import once
+from tick.chains.solana.addresses import WRAPPED_SOL
+from tick.chains.solana.discovery import derived_pools, find_pools
+from tick.chains.solana.look import SLOW_READ_SECONDS, Look, attempt
+from tick.chains.solana.sol_price import LAMPORTS, SolPrice, dollars_per_unit
+from tick.chains.solana.venues.pool import Pool, percent
+from tick.domain.liquidity import TRAP_FEE
+from tick.domain.unread import Unread
+
+_MOST_OTHER_QUOTES = 3
+_ASSUMED_FEE = "pump.fun's fee account could not be found, so its published rates were used."
+
+
+@dataclass(frozen=True)
+class Worth:
+    """Of a quote asset."""
+
+    per_unit: Fraction
+    backing: Fraction | None = None
+    """The dollars in its own pool. A coin that is priced by one can fetch no more in all."""
+
+
+@dataclass(frozen=True)
+class Valued:
+    pool: Pool
+    worth: Worth | None
+
+    @property
+    def fee(self) -> Decimal | None:
+        return None if self.pool.fee is None else percent(self.pool.fee)
+
+    @property
+    def backing(self) -> Fraction | None:
+        """The dollars that sellers could take out."""
+        if self.worth is None:
+            return None
+        held = self.pool.quote.reserve * self.worth.per_unit
+        return held if self.worth.backing is None else min(held, self.worth.backing)
+
+    @property
+    def usd(self) -> Fraction | None:
+        pool, backing = self.pool, self.backing
+        if self.worth is None or backing is None:
+            return None
+        if not pool.price:
+            return 2 * backing if pool.token.reserve else backing
+        return backing + min(backing, pool.token.reserve * pool.price * self.worth.per_unit)
+
+    @property
+    def is_trap(self) -> bool:
+        return (self.fee or 0) >= TRAP_FEE
+
+
+def dollars(amount: Fraction) -> Decimal:
+    return percent(amount).scaleb(-2)
+
+
+@once
+async def sol_worth(look: Look) -> Worth | None:
+    price = await attempt(look.sources.client(SolPrice).per_lamport(), SLOW_READ_SECONDS)
+    return None if isinstance(price, Unread) else Worth(price)
+
+
+@once
+async def ranked_pools(look: Look) -> list[Valued]:
+    found, _ = await asyncio.gather(find_pools(look), sol_worth(look))
+    if any(pool.assumed_fee for pool in found.pools):
+        look.notes.add(_ASSUMED_FEE)
+    by_size = sorted(found.pools, key=lambda pool: (not pool.is_curve, -pool.token.reserve))
+    quotes = list(dict.fromkeys(pool.quote.mint for pool in by_size))
+    usual = [quote for quote in quotes if _is_usual(look, quote)]
+    priced = usual + [quote for quote in quotes if quote not in usual][:_MOST_OTHER_QUOTES]
+    read = await asyncio.gather(*(attempt(_worth(look, quote)) for quote in priced))
+    worths = {q: each for q, each in zip(priced, read, strict=True) if isinstance(each, Worth)}
+    valued = (Valued(pool, worths.get(pool.quote.mint)) for pool in by_size)
+    return sorted(valued, key=_merit, reverse=True)
+
+
+def _is_usual(look: Look, quote: str) -> bool:
+    return quote == WRAPPED_SOL or quote in look.chain.stablecoins
+
+
+async def _worth(look: Look, quote: str) -> Worth | None:
+    if quote == WRAPPED_SOL:
+        return await sol_worth(look)
+    if quote in look.chain.stablecoins:
+        return Worth(await dollars_per_unit(look, quote))
+    pools = (await derived_pools(look.at(quote))).pools
+    own = [Valued(pool, await _worth(look, pool.quote.mint)) for pool in pools if pool.price]
+    best = max(own, key=_merit, default=None)
+    if best is None or best.worth is None:
+        return None
+    return Worth(best.pool.price * best.worth.per_unit, best.backing)
+
+
+def _merit(valued: Valued) -> tuple[bool, bool, Fraction]:
+    pool, depth = valued.pool, valued.backing
+    if depth is None:
+        # Without a dollar price, a SOL counts as a dollar.
+        depth = Fraction(pool.quote.reserve * (pool.quote.mint == WRAPPED_SOL), LAMPORTS)
+    return not valued.is_trap and bool(pool.is_curve or pool.quote.reserve), pool.trading, depth

@@ -1,0 +1,87 @@
+"""The best price for a swap on curves and constant-product pools, through SOL or a stablecoin."""
+
+import asyncio
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from tick.chains.solana.addresses import WRAPPED_SOL
+from tick.chains.solana.discovery import find_pools
+from tick.chains.solana.look import Look
+from tick.chains.solana.sol_price import pinned_pool
+from tick.chains.solana.transfer_fee import Fee
+from tick.chains.solana.venues.pool import Pool, percent
+from tick.domain.quote import NATIVE, Quote
+from tick.domain.unread import UnreadableError
+
+_MOST_HOPS = 3
+
+
+@dataclass(frozen=True)
+class _Route:
+    """The last three are the parts of the value that each kind of charge has left."""
+
+    mints: tuple[str, ...]
+    amount: int
+    venues: tuple[str, ...] = ()
+    after_fees: Fraction = Fraction(1)
+    after_tax: Fraction = Fraction(1)
+    after_impact: Fraction = Fraction(1)
+
+
+async def best_quote(look: Look, sell: str, buy: str, amount: int) -> Quote:
+    first, last = (WRAPPED_SOL if asset == NATIVE else asset for asset in (sell, buy))
+    coins = [look.at(mint) for mint in (first, last) if mint != WRAPPED_SOL]
+    found, fees, snapshot = await asyncio.gather(
+        asyncio.gather(pinned_pool(look.rpc), *map(find_pools, coins)),
+        asyncio.gather(*(coin.transfer_fee() for coin in coins)),
+        (coins[0] if coins else look).snapshot(),
+    )
+    pools = [pool for each in found for pool in each.pools if pool.trading]
+    taxes = {coin.address: fee for coin, fee in zip(coins, fees, strict=True)}
+    routes = _routes(_Route((first,), amount), last, pools, taxes) if amount > 0 else ()
+    best = max(routes, key=lambda route: route.amount, default=None)
+    if best is None:
+        raise UnreadableError(
+            "no curve or constant-product pool that Tick reads can fill this swap",
+            "It may trade elsewhere.",
+        )
+    return Quote(
+        snapshot.source,
+        amount,
+        best.amount,
+        best.venues,
+        price_impact=percent(max(1 - best.after_impact, Fraction())),
+        pool_fee=percent(1 - best.after_fees),
+        tax=percent(1 - best.after_tax),
+    )
+
+
+def _routes(
+    route: _Route, goal: str, pools: Sequence[Pool], taxes: Mapping[str, Fee]
+) -> Iterator[_Route]:
+    held = route.mints[-1]
+    if held == goal:
+        yield route
+    elif len(route.venues) < _MOST_HOPS:
+        for pool in pools:
+            joins = held in (pool.token.mint, pool.quote.mint)
+            if joins and (longer := _swapped(route, pool.facing(held), taxes)):
+                yield from _routes(longer, goal, pools, taxes)
+
+
+def _swapped(route: _Route, pool: Pool, taxes: Mapping[str, Fee]) -> _Route | None:
+    if pool.formula is None or pool.quote.mint in route.mints:
+        return None
+    sent = taxes.get(pool.token.mint, Fee()).net(route.amount)
+    out = pool.formula.sell(sent)
+    if not out or not (received := taxes.get(pool.quote.mint, Fee()).net(out)):
+        return None
+    return _Route(
+        (*route.mints, pool.quote.mint),
+        received,
+        (*route.venues, pool.venue),
+        route.after_fees * (1 - pool.formula.fee),
+        route.after_tax * Fraction(sent, route.amount) * Fraction(received, out),
+        route.after_impact * Fraction(pool.formula.token, pool.formula.token + sent),
+    )

@@ -1,0 +1,84 @@
+"""What a lamport is worth in dollars."""
+
+import time
+from contextlib import closing
+from fractions import Fraction
+
+from async_lru import alru_cache
+
+from tick.chains.solana.addresses import TOKEN_PROGRAM, USDC, WRAPPED_SOL
+from tick.chains.solana.discovery import find_pools
+from tick.chains.solana.look import Look, attempt
+from tick.chains.solana.venues.decoding import Found, read_pools
+from tick.chains.solana.venues.raydium_v4 import SOL_USDC_POOL
+from tick.chains.solana.venues.venue import Subject
+from tick.config.chain import SOLANA
+from tick.domain.quote import Quote
+from tick.domain.unread import Unread, UnreadableError
+from tick.sources.hub import Sources
+from tick.sources.jupiter import Jupiter
+from tick.sources.solana_rpc import SolanaRpc
+
+LAMPORTS = 10**9
+MICRO_DOLLARS = 10**6
+_CACHE_SECONDS = 10
+# The price of a shallower pool costs too little to move.
+_LEAST_DOLLARS = 1000
+
+
+async def dollars_per_unit(look: Look, stablecoin: str) -> Fraction:
+    pinned = look.chain.pinned_asset(stablecoin)
+    decimals = pinned.decimals if pinned else None
+    if decimals is None:
+        decimals = (await look.at(stablecoin).mint()).decimals
+    return Fraction(1, 10**decimals)
+
+
+class SolPrice:
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        self._chain = sources.settings.chains[SOLANA]
+        self._rpc = sources.client(SolanaRpc)
+        self.per_lamport = alru_cache(ttl=_CACHE_SECONDS)(self._per_lamport)
+
+    async def _per_lamport(self) -> Fraction:
+        for read in (self._in_pinned_pool, self._from_jupiter, self._in_any_pool):
+            price = await attempt(read())
+            if price and not isinstance(price, Unread):
+                return price
+        raise UnreadableError("SOL has no dollar price here")
+
+    async def _in_pinned_pool(self) -> Fraction | None:
+        return _deepest(await pinned_pool(self._rpc), USDC, Fraction(1, MICRO_DOLLARS))
+
+    async def _from_jupiter(self) -> Fraction | None:
+        quote = await self._sources.client(Jupiter).quote(WRAPPED_SOL, USDC, LAMPORTS)
+        if not isinstance(quote, Quote):
+            return None
+        return Fraction(quote.amount_out, MICRO_DOLLARS * LAMPORTS)
+
+    async def _in_any_pool(self) -> Fraction | None:
+        for coin in self._chain.stablecoins[:1]:
+            with closing(Look(self._chain, self._sources, coin)) as look:
+                await look.mint()
+                return _deepest(await find_pools(look), coin, await dollars_per_unit(look, coin))
+        return None
+
+
+async def pinned_pool(rpc: SolanaRpc) -> Found:
+    subject = Subject(WRAPPED_SOL, TOKEN_PROGRAM, 0, int(time.time()))
+    return await read_pools(rpc, subject, (await rpc.accounts([SOL_USDC_POOL])).found)
+
+
+def _deepest(found: Found, stablecoin: str, unit: Fraction) -> Fraction | None:
+    facing = (pool.facing(WRAPPED_SOL) for pool in found.pools)
+    pools = [
+        pool
+        for pool in facing
+        if (pool.token.mint, pool.quote.mint) == (WRAPPED_SOL, stablecoin)
+        and pool.trading
+        and min(Fraction(pool.quote.reserve), pool.token.reserve * pool.price) * unit
+        >= _LEAST_DOLLARS
+    ]
+    best = max(pools, key=lambda pool: pool.quote.reserve, default=None)
+    return best.price * unit if best else None
