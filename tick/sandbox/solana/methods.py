@@ -18,6 +18,7 @@ _METHODS: dict[str, Callable[..., Any]] = {
     "getTokenAccountsByOwner": standard.accounts_by_owner,
     "getProgramAccounts": standard.program_accounts,
     "getSignaturesForAddress": past.signatures,
+    "getFirstAvailableBlock": lambda _engine: 0,
     "getTransaction": past.transaction,
     "getTransactionsForAddress": past.transactions_for,
     "simulateTransaction": simulation.simulate,

@@ -13,12 +13,12 @@ from tick.sandbox.solana import trades
 from tick.sandbox.solana.balances import known_coin, plant_holding
 from tick.sandbox.solana.engine import SLOTS_PER_SECOND, SOL, Engine, new_address
 from tick.sandbox.solana.pump import Curve, launch_curve
+from tick.sandbox.solana.sol_price import plant_sol_price
 
 _SUPPLY = 10**15
 _VIRTUAL_SOL = 300 * SOL
-_FORTUNE = 10**8 * SOL
-# A wallet passes on this part of its SOL, so that the third in a line can still trade.
-_PASSED_ON = 40
+_FIRST_MONEY = 2 * SOL
+_FORTUNE = 10**6 * SOL
 _DOLLARS = 5_000 * 10**6
 _CUSTOMERS = 1_000
 
@@ -31,29 +31,28 @@ def pay(sender: str, recipient: str, lamports: int) -> Instruction:
 class SolanaStage:
     def __init__(self, sandbox: Engine) -> None:
         self._engine = sandbox
+        plant_sol_price(sandbox)
         self._usdc = known_coin(sandbox, USDC, 6)
         self.curves: dict[str, Curve] = {}
 
     @cached_property
     def exchange(self) -> str:
-        exchange = self._engine.fund(new_address(), 50 * _FORTUNE)
+        exchange = self._engine.fund(new_address(), _FORTUNE)
         for _ in range(_CUSTOMERS):
             self._engine.send(pay(exchange, new_address(), SOL), payer=exchange)
         return exchange
 
     def wallet(self, funder: str | None = None, *, stablecoin: bool = False) -> str:
         engine, wallet = self._engine, new_address()
-        funder = funder or engine.fund(new_address(), _FORTUNE)
-        account = engine.account(funder)
-        lamports = min(account.lamports if account else 0, _FORTUNE) // _PASSED_ON
+        funder = self._able_to_pay(funder or self.wallet(new_address()), 2 * _FIRST_MONEY)
         if stablecoin:
             # Its SOL appears without a transaction, so that only the dollars have a sender.
-            engine.fund(wallet, lamports)
+            engine.fund(wallet, _FIRST_MONEY)
             plant_holding(engine, self._usdc, funder, _DOLLARS)
             opening = self._usdc.open_account(wallet, funder)
             engine.send(opening, self._usdc.transfer(funder, wallet, _DOLLARS), payer=funder)
         else:
-            engine.send(pay(funder, wallet, lamports), payer=funder)
+            engine.send(pay(funder, wallet, _FIRST_MONEY), payer=funder)
         return wallet
 
     def launch(self, dev: str, symbol: str, kept: Decimal = Decimal(0)) -> str:
@@ -68,6 +67,8 @@ class SolanaStage:
         self, token: str, buyers: Sequence[tuple[str, Decimal]], *, together: bool = False
     ) -> None:
         curve = self.curves[token]
+        for buyer, _ in buyers:
+            self._able_to_pay(buyer, _FORTUNE)
         with curve.trading():
             for group in [buyers] if together else [[buyer] for buyer in buyers]:
                 calls = [trades.buy(curve, buyer, _raw(share)) for buyer, share in group]
@@ -85,6 +86,11 @@ class SolanaStage:
 
     def wait(self, seconds: int) -> None:
         self._engine.advance(max(1, seconds * SLOTS_PER_SECOND))
+
+    def _able_to_pay(self, wallet: str, lamports: int) -> str:
+        """What it lacks appears without a transaction, and so links it to nobody."""
+        account = self._engine.account(wallet)
+        return self._engine.fund(wallet, max(lamports, account.lamports if account else 0))
 
 
 def _raw(share: Decimal) -> int:

@@ -1,19 +1,79 @@
 """Wallets' pasts, for the reader."""
 
+import asyncio
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
+from async_lru import alru_cache
+
+from tick.chains.solana.exchanges import EXCHANGES
+from tick.chains.solana.history.first_money import STABLECOIN_DECIMALS, FirstMoney, FirstMoneyFinder
+from tick.chains.solana.history.hubs import Hubs
+from tick.chains.solana.history.scanner import Scanner
 from tick.config.chain import Chain
+from tick.domain.amounts import whole_units
 from tick.domain.history import Funding, Launch
-from tick.domain.unread import UNSUPPORTED, Unread, UnreadableError
+from tick.domain.quote import NATIVE
+from tick.domain.unread import Unread, UnreadableError
 from tick.sources.hub import Sources
+from tick.sources.solana_node import SolanaNode
+from tick.sources.solana_plan import FREE_RATE
+
+_LATEST_OF_A_DEPLOYER = 300
+# No service that pays the public runs on less.
+_FLOAT_LAMPORTS = 25 * 10**9
 
 
 class WalletPast:
     def __init__(self, chain: Chain, sources: Sources) -> None:
-        self._chain = chain
+        self._node = sources.client(SolanaNode)
+        self._scanner = sources.client(Scanner)
+        self._finder = sources.client(FirstMoneyFinder)
+        self._hubs = sources.client(Hubs)
+        self.launches_by = alru_cache(maxsize=1000, ttl=30)(self._launches_by)
 
     async def funding(self, wallets: Collection[str]) -> Mapping[str, Funding | Unread | None]:
-        return dict.fromkeys(wallets, UNSUPPORTED)
+        firsts = dict(zip(wallets, await asyncio.gather(*map(self._first, wallets)), strict=True))
+        found = {wallet: each for wallet, each in firsts.items() if isinstance(each, FirstMoney)}
+        funded = Counter(each.funder for each in found.values())
+        fundings = await asyncio.gather(
+            *(self._funding(w, each, shared=funded[each.funder] > 1) for w, each in found.items())
+        )
+        without = {w: each for w, each in firsts.items() if not isinstance(each, FirstMoney)}
+        return without | dict(zip(found, fundings, strict=True))
 
-    async def launches_by(self, deployer: str) -> Sequence[Launch]:
-        raise UnreadableError(UNSUPPORTED.cause, UNSUPPORTED.remedy)
+    async def _launches_by(self, deployer: str) -> Sequence[Launch]:
+        latest = await self._scanner.newest(deployer, _LATEST_OF_A_DEPLOYER)
+        return [
+            created.launch
+            for transaction in reversed(latest.transactions)
+            for created in transaction.created
+            if created.is_coin and created.launch.deployer == deployer
+        ]
+
+    async def _first(self, wallet: str) -> FirstMoney | Unread | None:
+        try:
+            return await self._finder.of(wallet)
+        except UnreadableError as error:
+            return error.unread
+
+    async def _funding(self, wallet: str, first: FirstMoney, *, shared: bool) -> Funding | Unread:
+        payment, funder = first.payment, first.funder
+        is_exchange = first.from_exchange or funder in EXCHANGES
+        try:
+            is_busy = is_exchange or (
+                (shared or self._worth_asking(first)) and await self._hubs.is_busy(funder)
+            )
+        except UnreadableError as error:
+            return error.unread
+        usd = None if payment.asset == NATIVE else whole_units(payment.amount, STABLECOIN_DECIMALS)
+        stamp = (payment.transaction, payment.block, payment.time)
+        return Funding(
+            *stamp, wallet, funder, payment.asset, payment.amount, usd, is_exchange, is_busy
+        )
+
+    def _worth_asking(self, first: FirstMoney) -> bool:
+        """On a free plan, a request for each small funder of a single wallet would use up the
+        time that the second hop needs."""
+        small = first.payment.asset == NATIVE and 0 < (first.funder_lamports or 0) < _FLOAT_LAMPORTS
+        return not (small and 0 < self._node.rate <= FREE_RATE)

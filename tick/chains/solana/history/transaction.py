@@ -1,0 +1,119 @@
+"""A transaction with its accounts named and its instructions as a tree of calls."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from base58 import b58decode
+
+from tick.chains.solana.addresses import SYSTEM_PROGRAM, TOKEN_PROGRAMS
+from tick.sources.solana_transaction import Instruction, Loaded, RawTransaction
+
+_LEAVES = (SYSTEM_PROGRAM, *TOKEN_PROGRAMS)
+_DEEPEST = 9
+
+
+@dataclass(eq=False)
+class Call:
+    program: str
+    accounts: list[str]
+    encoded: str
+    parent: "Call | None" = None
+    children: list["Call"] = field(default_factory=list)
+
+    @cached_property
+    def data(self) -> bytes:
+        return b58decode(self.encoded)
+
+    def number(self, offset: int) -> int:
+        return int.from_bytes(self.data[offset : offset + 8], "little")
+
+    def account(self, position: int) -> str | None:
+        return self.accounts[position] if position < len(self.accounts) else None
+
+    def walk(self) -> Iterator["Call"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    def callers(self) -> Iterator["Call"]:
+        """Innermost first."""
+        call = self.parent
+        while call:
+            yield call
+            call = call.parent
+
+
+@dataclass(slots=True)
+class Holding:
+    """A token account."""
+
+    mint: str
+    owner: str
+    before: int = 0
+    after: int = 0
+
+
+class Transaction:
+    def __init__(self, raw: RawTransaction) -> None:
+        self.raw = raw
+        self.keys = raw.keys
+        message = raw.transaction.message
+        self.signers = self.keys[: message.header.num_required_signatures]
+        inner = {group.index: group.instructions for group in raw.meta.inner_instructions or ()}
+        self.instructions = [
+            self._tree(outer, inner.get(index, []))
+            for index, outer in enumerate(message.instructions)
+        ]
+        self.calls = [call for outer in self.instructions for call in outer.walk()]
+        self.holdings = self._holdings()
+
+    @property
+    def stamp(self) -> tuple[str, int, int]:
+        """The fields that every event starts with."""
+        return self.raw.signature, self.raw.slot, self.raw.block_time
+
+    @cached_property
+    def gains(self) -> dict[str, int]:
+        """Each account's change in lamports, apart from the network's fee."""
+        meta = self.raw.meta
+        balances = zip(self.keys, meta.pre_balances, meta.post_balances, strict=True)
+        gains = {key: after - before for key, before, after in balances}
+        gains[self.keys[0]] += meta.fee
+        return gains
+
+    @cached_property
+    def read_only(self) -> set[str]:
+        message = self.raw.transaction.message
+        first = len(message.account_keys) - message.header.num_readonly_unsigned_accounts
+        loaded = self.raw.meta.loaded_addresses or Loaded()
+        return {*message.account_keys[first:], *loaded.readonly}
+
+    def _tree(self, outer: Instruction, inner: list[Instruction]) -> Call:
+        stack = [self._call(outer)]
+        for instruction in inner:
+            call = self._call(instruction)
+            # Old transactions give no heights: there a transfer belongs to the last program.
+            guess = min(len(stack) + (stack[-1].program not in _LEAVES), 3)
+            height = instruction.stack_height or (guess if call.program in _LEAVES else 2)
+            del stack[min(max(height - 1, 1), _DEEPEST) :]
+            call.parent = stack[-1]
+            call.parent.children.append(call)
+            stack.append(call)
+        return stack[0]
+
+    def _call(self, instruction: Instruction) -> Call:
+        accounts = [self.keys[index] for index in instruction.accounts]
+        return Call(self.keys[instruction.program_id_index], accounts, instruction.data)
+
+    def _holdings(self) -> dict[str, Holding]:
+        """Each under the owner that it had first."""
+        found: dict[str, Holding] = {}
+        for balance in self.raw.meta.pre_token_balances:
+            key, amount = self.keys[balance.account_index], balance.ui_token_amount.amount
+            found[key] = Holding(balance.mint, balance.owner or key, before=amount)
+        for balance in self.raw.meta.post_token_balances:
+            key = self.keys[balance.account_index]
+            holding = found.setdefault(key, Holding(balance.mint, balance.owner or key))
+            holding.after = balance.ui_token_amount.amount
+        return found

@@ -1,0 +1,92 @@
+"""The calls that read an address's transactions: the standard ones, and Helius's faster one."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from tick.sources.hub import Sources
+from tick.sources.jsonrpc import NODE, RpcError
+from tick.sources.shape import Shape
+from tick.sources.solana_node import NotOfferedError, SolanaNode
+from tick.sources.solana_plan import HISTORY
+from tick.sources.solana_transaction import Signature, Time
+from tick.sources.transport import UpstreamError
+
+SIGNATURES_PER_PAGE = 1000
+_CONFIRMED = {"commitment": "confirmed"}
+_WHOLE = {"encoding": "json", "maxSupportedTransactionVersion": 1, **_CONFIRMED}
+_SMALL_PAGE = 100
+_INVALID_REQUEST, _INVALID_PARAMS = -32600, -32602
+
+
+class Listed(Shape):
+    signature: Signature
+    slot: int
+    err: Any
+    block_time: Time | None = None
+
+
+class Page(Shape):
+    data: list[Any]
+    """Left unchecked, since checking hundreds belongs off the event loop."""
+    pagination_token: str | None = None
+
+
+_LISTED, _PAGE, _SLOT = TypeAdapter(list[Listed]), TypeAdapter(Page), TypeAdapter(int)
+_ROW: TypeAdapter[dict[str, Any] | None] = TypeAdapter(dict[str, Any] | None)
+
+
+class SolanaHistory:
+    def __init__(self, sources: Sources) -> None:
+        self.node = sources.client(SolanaNode)
+        self._largest_page = SIGNATURES_PER_PAGE
+
+    async def signatures(self, address: str, before: str | None = None) -> list[Listed]:
+        """Newest first, with the failed ones."""
+        config = {"limit": SIGNATURES_PER_PAGE, **_CONFIRMED}
+        params = [address, config | {"before": before} if before else config]
+        return await self.node.call("getSignaturesForAddress", params, _LISTED, bulk=True)
+
+    async def transaction(self, signature: str) -> dict[str, Any]:
+        if row := await self.node.call("getTransaction", [signature, _WHOLE], _ROW, bulk=True):
+            return row
+        raise UpstreamError(f"{NODE} lists a transaction that it does not have")
+
+    async def first_slot(self) -> int:
+        """The oldest that the node keeps."""
+        return await self.node.call("getFirstAvailableBlock", [], _SLOT, bulk=True)
+
+    async def page(
+        self, address: str, order: str, limit: int, after: str | None, filters: Mapping[str, Any]
+    ) -> Page:
+        """Whole successful transactions. NotOfferedError means that the standard calls remain."""
+        config = {
+            "transactionDetails": "full",
+            "sortOrder": order,
+            "limit": (asked := min(limit, self._largest_page)),
+            "filters": {"status": "succeeded", **filters},
+            **({"paginationToken": after} if after else {}),
+            **_WHOLE,
+        }
+        try:
+            return await self.node.call(
+                HISTORY,
+                [address, config],
+                _PAGE,
+                alone=True,
+                bulk=True,
+                transactions=lambda page: len(page.data),
+            )
+        except UpstreamError as error:
+            code = error.code if isinstance(error, RpcError) else None
+            # Helius documents both a hundred and a thousand as the most.
+            if code == _INVALID_PARAMS and asked > _SMALL_PAGE:
+                self._largest_page = _SMALL_PAGE
+                return await self.page(address, order, limit, after, filters)
+            # Providers turn away a method that they lack with all kinds of status and code.
+            turned_away = code is None and " refused " in error.unread.cause
+            if turned_away or code in (_INVALID_REQUEST, _INVALID_PARAMS):
+                self.node.remember_refusal(HISTORY)
+                raise NotOfferedError from None
+            raise

@@ -1,0 +1,100 @@
+"""A transaction as a node gives it in the `json` encoding, of any version."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
+
+from tick.sources.shape import RawAmount, Shape
+
+_Index = Annotated[int, Field(ge=0)]
+_BASE58 = "[1-9A-HJ-NP-Za-km-z]"
+Address = Annotated[str, Field(pattern=f"^{_BASE58}{{32,44}}$")]
+Signature = Annotated[str, Field(pattern=f"^{_BASE58}{{64,88}}$")]
+Time = Annotated[int, Field(ge=0, lt=2**35)]
+
+
+class Instruction(Shape):
+    program_id_index: _Index
+    accounts: list[_Index]
+    data: Annotated[str, Field(pattern=f"^{_BASE58}*$")]
+    stack_height: int | None = None
+
+
+class _Inner(Shape):
+    index: _Index
+    instructions: list[Instruction]
+
+
+class _Header(Shape):
+    num_required_signatures: Annotated[int, Field(ge=1)]
+    num_readonly_unsigned_accounts: _Index
+
+
+class _Message(Shape):
+    account_keys: Annotated[list[Address], Field(min_length=1)]
+    header: _Header
+    instructions: list[Instruction]
+
+
+class _Signed(Shape):
+    signatures: Annotated[list[Signature], Field(min_length=1)]
+    message: _Message
+
+
+class _Amount(Shape):
+    amount: RawAmount
+
+
+class TokenBalance(Shape):
+    account_index: _Index
+    mint: Address
+    owner: Address | None = None
+    """Missing from the oldest transactions."""
+    ui_token_amount: _Amount
+
+
+class Loaded(Shape):
+    writable: tuple[Address, ...] = ()
+    readonly: tuple[Address, ...] = ()
+
+
+class _Meta(Shape):
+    err: Any
+    fee: RawAmount
+    pre_balances: list[RawAmount]
+    post_balances: list[RawAmount]
+    pre_token_balances: list[TokenBalance]
+    post_token_balances: list[TokenBalance]
+    inner_instructions: list[_Inner] | None = None
+    log_messages: list[str] | None = None
+    loaded_addresses: Loaded | None = None
+
+
+class RawTransaction(Shape):
+    slot: _Index
+    block_time: Time
+    transaction_index: int | None = None
+    transaction: _Signed
+    meta: _Meta
+
+    @property
+    def signature(self) -> str:
+        return self.transaction.signatures[0]
+
+    @property
+    def keys(self) -> list[str]:
+        loaded = self.meta.loaded_addresses or Loaded()
+        return [*self.transaction.message.account_keys, *loaded.writable, *loaded.readonly]
+
+    @model_validator(mode="after")
+    def _indexes_fit(self) -> Self:
+        meta, count = self.meta, len(self.keys)
+        inner = (each for group in meta.inner_instructions or () for each in group.instructions)
+        calls = [*self.transaction.message.instructions, *inner]
+        used = [max([call.program_id_index, *call.accounts]) for call in calls]
+        used += (each.account_index for each in meta.pre_token_balances + meta.post_token_balances)
+        if max(used, default=0) >= count or {len(meta.pre_balances), len(meta.post_balances)} != {
+            count
+        }:
+            raise ValueError("it names accounts that it does not list")
+        return self
