@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from tick.domain.figure import Source
+from tick.domain.liquidity import Liquidity
+from tick.domain.unread import Unread
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +66,8 @@ class History:
     unread_between: tuple[int, int] | None = None
     """The times between which a bounded scan read nothing. It reads from the launch forward
     and from the head backward; one that never reached the launch has zero as its first time."""
+    unread: Unread | None = None
+    """Why the scan left that gap, and what would close it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,3 +82,14 @@ class Funding(Event):
     funder_is_exchange: bool
     funder_is_busy: bool
     """It deals with so many wallets that paying two of them links nothing, unless it is the dev."""
+
+
+@dataclass(frozen=True)
+class EarlierLaunch:
+    """Another token by the same dev."""
+
+    launch: Launch
+    symbol: str | None
+    dev_sold: tuple[Decimal, Decimal] | None
+    """Percent of supply: the least, and the most that what was not read allows."""
+    liquidity: Liquidity | Unread

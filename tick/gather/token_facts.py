@@ -1,19 +1,23 @@
-"""Reads everything about one token at once, the sale first."""
+"""Everything that a token tool can know of one token."""
 
-import asyncio
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
 from typing import Self
 
-from tick.chains.reader import TokenProbe
+from tick.analysis.age import Age
+from tick.analysis.insiders import Insiders
+from tick.analysis.likeness import Originals
+from tick.domain.figure import Source
+from tick.domain.history import EarlierLaunch
 from tick.domain.holders import Holders
 from tick.domain.liquidity import Liquidity
+from tick.domain.listing import Listing
 from tick.domain.power import Powers
 from tick.domain.sale import Sale
 from tick.domain.tax import Tax
-from tick.domain.token import Token
+from tick.domain.token import PinnedAsset, Token
 from tick.domain.unread import STILL_READING, Unread
-from tick.gather.deadline import Deadline
 
 
 @dataclass(frozen=True)
@@ -22,29 +26,20 @@ class TokenFacts:
     sale: Sale | Unread
     tax: Tax | Unread
     powers: Powers | Unread
+    pinned: PinnedAsset | Unread | None
+    """Unread where it calls itself a stock token and the issuer's list could not settle that."""
     liquidity: Liquidity | Unread = STILL_READING
     holders: Holders | Unread = STILL_READING
+    originals: Originals | Unread = STILL_READING
+    insiders: Insiders | Unread = STILL_READING
+    earlier: Sequence[EarlierLaunch] | Unread = STILL_READING
+    listing: Listing | None = None
+    age: Age | None = None
+    is_old: bool = False
+    """Proven so, by its age or by being an issuer's asset."""
+    volume: tuple[Decimal, Source] | None = None
+    """Dollars over the last day."""
 
     @classmethod
     def nothing(cls, unread: Unread) -> Self:
-        return cls(unread, unread, unread, unread, unread, unread)
-
-
-async def read_token(
-    probe: TokenProbe, deadline: Deadline, on_early: Callable[[TokenFacts], None]
-) -> TokenFacts:
-    """`on_early` gets the sale, tax and powers if the slower reads are still running by then."""
-    try:
-        async with asyncio.TaskGroup() as reads:
-            sale = reads.create_task(deadline.read(probe.sale()))
-            token = reads.create_task(deadline.read(probe.token()))
-            tax = reads.create_task(deadline.read(probe.tax()))
-            powers = reads.create_task(deadline.read(probe.powers()))
-            liquidity = reads.create_task(deadline.read(probe.liquidity()))
-            holders = reads.create_task(deadline.read(probe.holders()))
-            early = TokenFacts(await token, await sale, await tax, await powers)
-            if not (liquidity.done() and holders.done()):
-                on_early(early)
-            return replace(early, liquidity=await liquidity, holders=await holders)
-    finally:
-        probe.close()
+        return cls(unread, unread, unread, unread, None, unread, unread, unread, unread, unread)

@@ -1,0 +1,1 @@
+"""Pure rules on chain-neutral facts: who is linked, who bought early, where tokens went."""

@@ -1,0 +1,33 @@
+"""How old a token is. Any trace of it proves that it is at least that old."""
+
+from dataclasses import dataclass
+
+from tick.analysis.definitions import DAY
+from tick.domain.figure import Source
+from tick.domain.history import History, Launch
+from tick.domain.listing import Listing
+
+
+@dataclass(frozen=True)
+class Age:
+    source: Source
+    since: int
+    seconds: int
+    exact: bool
+
+
+def age_of(head: Source, now: int, *traces: object) -> Age | None:
+    """Whatever is no launch, history or listing, such as a failed read, is passed over."""
+    starts = []
+    for trace in traces:
+        if isinstance(trace, Launch):
+            # Another source's clock may be a little off.
+            starts.append((trace.time - DAY, trace.time, head, True))
+        elif isinstance(trace, History) and trace.events:
+            starts.append((trace.events[0].time, trace.events[0].time, trace.source, False))
+        elif isinstance(trace, Listing) and trace.since:
+            starts.append((trace.since, trace.since, trace.source, False))
+    if not starts:
+        return None
+    _, since, source, exact = min(starts, key=lambda start: start[0])
+    return Age(source, since, max(0, now - since), exact)

@@ -1,0 +1,115 @@
+"""Early buyers who act together. Timing alone is sniping: a bundle needs a link."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from tick.analysis.definitions import MATERIAL, SPLIT_WALLETS
+from tick.analysis.flow import follow
+from tick.analysis.funders import why_untraced
+from tick.analysis.link import Groups, Reason
+from tick.analysis.opening import Opening
+from tick.analysis.record import Record
+from tick.domain.figure import Source
+from tick.domain.holders import HolderKind
+from tick.domain.unread import Unread
+
+
+@dataclass(frozen=True)
+class Position:
+    """Of some wallets and those that they passed tokens to. Burned and locked are in neither."""
+
+    held: int
+    sold: int
+
+    @property
+    def total(self) -> int:
+        return self.held + self.sold
+
+
+@dataclass(frozen=True)
+class Bundles:
+    source: Source
+    supply: int
+    opening: Opening
+    bundled: frozenset[str]
+    dev_linked: frozenset[str]
+    """The part of `bundled` that is in the dev's group."""
+    position: Position
+    early_position: Position
+    """Of all early buyers, linked or not."""
+    at_most: int | None
+    """What `position` could come to if all that was not read were linked. None for no bound."""
+    unread: Unread | None
+
+
+def find_bundles(record: Record, opening: Opening, groups: Groups, no_launch: Unread) -> Bundles:
+    by_group: dict[str, list[str]] = defaultdict(list)
+    for buyer in opening.bought:
+        by_group[groups.of(buyer)].append(buyer)
+    dev_linked = frozenset(by_group.pop(groups.of(record.dev), []) if record.dev else [])
+    bundled = dev_linked.union(
+        _splitters(record, opening, groups),
+        *(buyers for buyers in by_group.values() if _is_bundle(record, buyers)),
+    )
+    position, early = position_of(record, bundled), position_of(record, opening.bought)
+    doubts = doubtful_buyers(record, opening)
+    unread = next(iter(doubts.values()), None)
+    # A small unread buyer can make a bundle of a larger one, but only by being a material part.
+    unseen = sum(record.activity.bought[buyer] for buyer in doubts) * 100 // MATERIAL
+    at_most = min(early.total, position.total + unseen)
+    # Any one buyer might be the dev's.
+    if dev_unread := why_untraced(record, record.dev) if record.dev else no_launch:
+        at_most, unread = early.total, unread or dev_unread
+    return Bundles(
+        record.source,
+        record.supply,
+        opening,
+        bundled,
+        dev_linked,
+        position,
+        early,
+        at_most if opening.is_read else None,
+        unread if opening.is_read else record.why_partial,
+    )
+
+
+def position_of(record: Record, wallets: Collection[str]) -> Position:
+    if not wallets:
+        return Position(0, 0)
+    flow = follow(record, wallets)
+    # What left a wallet unseen was sold or is held elsewhere, and counts either way.
+    gone = flow.net_sold + flow.ended[HolderKind.EXCHANGE] + flow.ended[HolderKind.POOL]
+    strayed = sum(n for wallet, n in flow.strayed(record).items() if wallet in record.balances)
+    return Position(flow.holdings(record).total() + flow.pooled.total() + strayed, gone)
+
+
+def doubtful_buyers(record: Record, opening: Opening) -> dict[str, Unread]:
+    """The early buyers whose links may have been missed, largest first."""
+    doubts = {}
+    for buyer, _ in opening.bought.most_common():
+        if unread := why_untraced(record, buyer):
+            doubts[buyer] = unread
+        elif not record.is_explained(buyer):
+            doubts[buyer] = record.why_partial
+    return doubts
+
+
+def _is_bundle(record: Record, buyers: list[str]) -> bool:
+    """A whale with a speck attached is still one buyer."""
+    amounts = [record.activity.bought[buyer] for buyer in buyers]
+    return (sum(amounts) - max(amounts)) * 100 >= MATERIAL * sum(amounts) > 0
+
+
+def _splitters(record: Record, opening: Opening, groups: Groups) -> list[str]:
+    """Early buyers who spread most of what they bought over several linked wallets."""
+    wallets, amounts = Counter[str](), Counter[str]()
+    for link in groups.links:
+        if link.reason is Reason.TRANSFER and link.source in opening.bought:
+            wallets[link.source] += 1
+            amounts[link.source] += record.activity.moves[link.source, link.target]
+    return [
+        buyer
+        for buyer, count in wallets.items()
+        if count >= SPLIT_WALLETS and amounts[buyer] * 2 > record.activity.bought[buyer]
+    ]

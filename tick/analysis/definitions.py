@@ -1,0 +1,27 @@
+"""What the rules mean by their words. The levels at which they warn are in checks/thresholds."""
+
+from decimal import Decimal
+
+DAY = 86_400
+# Bots and insiders buy within this; people who have only just heard of the token do not.
+OPENING_SECONDS = 60
+# Percent of supply. The opening starts once outsiders have bought this much, so that a token
+# buy cannot start the clock ahead of the real ones.
+OPENING_SHARE = Decimal("0.1")
+# Percent of supply. Anyone can send this much to anyone at almost no cost.
+DUST_SHARE = Decimal("0.01")
+DUST_USD = 1
+# With this many counterparties in one token, an address is a service or an airdrop.
+HUB_COUNTERPARTIES = 20
+# Percent of supply. An airdrop gives each less; a holding split over wallets gives each more.
+AIRDROP_SHARE = Decimal("0.25")
+# Percent of a holding. To tie a holder to others, a stranger has to give away this much of it.
+MATERIAL = 10
+# One other wallet may be cold storage. This many hide a holding.
+SPLIT_WALLETS = 3
+# The range of a round trip's gain, in percent, in which it only paid fees, tax and slippage.
+FLAT_GAIN = (-12, 4)
+
+
+def part_of(amount: int, percent: Decimal | int) -> int:
+    return int(amount * Decimal(percent) / 100)

@@ -1,0 +1,39 @@
+"""What the deployer got, and what became of it."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from tick.analysis.flow import Flow, follow
+from tick.analysis.record import Record
+from tick.domain.figure import Source
+from tick.domain.history import Launch
+from tick.domain.unread import Unread
+
+_NO_BALANCE = Unread("the dev's balance could not be read")
+
+
+@dataclass(frozen=True)
+class DevActivity:
+    source: Source
+    supply: int
+    launch: Launch
+    flow: Flow
+    holdings: Counter[str]
+    """The dev's balance, and what others still hold of its tokens."""
+    strayed: int
+    """Its tokens that may have been sold or passed on unseen."""
+    unread: Unread | None
+    """Set where no bound can be put on what was not seen."""
+
+
+def dev_activity(record: Record, launch: Launch) -> DevActivity:
+    dev = launch.deployer
+    flow = follow(record, [dev], allocations=True)
+    unread = None
+    if not (record.reaches_launch and record.is_followed(dev)):
+        unread = record.why_partial
+    elif dev not in record.balances:
+        unread = _NO_BALANCE
+    strayed = flow.strayed(record).total()
+    holdings = flow.holdings(record)
+    return DevActivity(record.source, record.supply, launch, flow, holdings, strayed, unread)

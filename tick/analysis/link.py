@@ -1,0 +1,58 @@
+"""Ties between wallets, and the groups that they make."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Reason(StrEnum):
+    COIN_FUNDING = "first funded in the native coin"
+    STABLECOIN_FUNDING = "first funded in a stablecoin"
+    TRANSFER = "direct transfer"
+    ONE_TRANSACTION = "traded in one transaction"
+    CONSOLIDATION = "consolidation"
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    source: str
+    """The funder or the sender, where there is one."""
+    target: str
+    reason: Reason
+
+
+class Groups:
+    """Disjoint sets of wallets. One without a link is a group by itself."""
+
+    def __init__(self) -> None:
+        self.links: list[Link] = []
+        self._parents: dict[str, str] = {}
+
+    def add(self, links: Iterable[Link]) -> None:
+        for link in links:
+            self.links.append(link)
+            source, target = self.of(link.source), self.of(link.target)
+            if source != target:
+                self._parents[target] = source
+
+    def of(self, wallet: str) -> str:
+        """One member, the same for the whole group."""
+        parents = self._parents
+        while (parent := parents.get(wallet, wallet)) != wallet:
+            parents[wallet] = wallet = parents.get(parent, parent)
+        return wallet
+
+    def members(self) -> dict[str, list[str]]:
+        """Of each group that has a link."""
+        members = {root: [root] for root in map(self.of, self._parents)}
+        for wallet in self._parents:
+            members[self.of(wallet)].append(wallet)
+        return members
+
+    def totals(self, amounts: Mapping[str, int]) -> Counter[str]:
+        """Each wallet's amount, summed by group."""
+        totals = Counter[str]()
+        for wallet, amount in amounts.items():
+            totals[self.of(wallet)] += amount
+        return totals

@@ -1,0 +1,28 @@
+"""Traces where wallets got their first money, two hops back, asking about each wallet once."""
+
+from collections.abc import Iterable
+
+from tick.chains.reader import ChainReader
+from tick.domain.history import Funding
+from tick.domain.unread import Unread
+from tick.gather.deadline import Deadline
+
+
+class FunderTrace:
+    def __init__(self, reader: ChainReader, deadline: Deadline) -> None:
+        self.funding: dict[str, Funding | Unread | None] = {}
+        self._reader = reader
+        self._deadline = deadline
+        self._asked: set[str] = set()
+
+    async def trace(self, wallets: Iterable[str]) -> None:
+        fundings = await self._hop(wallets)
+        await self._hop(each.funder for each in fundings if not each.funder_is_exchange)
+
+    async def _hop(self, wallets: Iterable[str]) -> list[Funding]:
+        named = list(dict.fromkeys(wallets))
+        if new := [wallet for wallet in named if wallet not in self._asked]:
+            self._asked.update(new)
+            read = await self._deadline.read(self._reader.funding(new))
+            self.funding |= dict.fromkeys(new, read) if isinstance(read, Unread) else read
+        return [each for each in map(self.funding.get, named) if isinstance(each, Funding)]

@@ -1,0 +1,86 @@
+"""Reads the assets that a token could be taken for."""
+
+import asyncio
+from collections.abc import Sequence
+
+from async_lru import alru_cache
+
+from tick.analysis.likeness import Originals
+from tick.analysis.names import searchable
+from tick.chains.reader import ChainReader
+from tick.config.chain import Chain
+from tick.domain.listing import Listing
+from tick.domain.stock import Issuer, Stock
+from tick.domain.token import PinnedAsset
+from tick.domain.unread import Unread
+from tick.gather.deadline import Deadline
+from tick.gather.stock_search import stock_chains
+from tick.gather.stocks import has_list, issuer_on, listed_stocks, shipped_stocks, stocks_called
+from tick.sources.dexscreener import DexScreener
+from tick.sources.hub import Sources
+
+
+class QuoteAssets:
+    """An operator pins a coin or stablecoin by address alone, so its name is on the chain."""
+
+    def __init__(self, _: Sources) -> None:
+        self.described = alru_cache()(self._described)
+
+    async def _described(self, reader: ChainReader, address: str) -> PinnedAsset:
+        known = reader.chain.pinned_asset(address)
+        if known and known.decimals is not None:
+            return known
+        probe = reader.probe(address)
+        try:
+            token = await probe.token()
+        finally:
+            probe.close()
+        return PinnedAsset(address, token.symbol, token.name, decimals=token.decimals)
+
+
+async def read_originals(
+    sources: Sources, reader: ChainReader | None, text: str | None, deadline: Deadline
+) -> Originals:
+    """For a token on `reader`'s chain whose symbol is `text`, or for a search."""
+    text = searchable(text or "")
+    homes = {issuer_on(chain): chain for chain in stock_chains(sources, None)}
+    if reader and issuer_on(reader.chain):
+        homes[issuer_on(reader.chain)] = reader.chain
+    index = sources.client(DexScreener)
+    quotes, listings, stocks = await asyncio.gather(
+        deadline.read(_quote_assets(sources, reader)),
+        deadline.read(_namesakes(index, text)),
+        asyncio.gather(*(deadline.read(_stocks(sources, home, text)) for home in homes.values())),
+    )
+    chains = sources.settings.chains.values()
+    pinned = [(c.name, PinnedAsset(**asset.model_dump())) for c in chains for asset in c.pinned]
+    listed = [stock for found in stocks if not isinstance(found, Unread) for stock in found]
+    off = [f"the {issuer} list" for issuer, home in homes.items() if not has_list(sources, home)]
+    return Originals(
+        pinned + ([] if isinstance(quotes, Unread) else quotes),
+        [*listed, *(stock for chain in chains for stock in shipped_stocks(chain))],
+        () if isinstance(listings, Unread) else listings,
+        next((each for each in (quotes, *stocks, listings) if isinstance(each, Unread)), None),
+        off if index.available else [*off, "DexScreener"],
+    )
+
+
+async def _quote_assets(
+    sources: Sources, reader: ChainReader | None
+) -> list[tuple[str, PinnedAsset]]:
+    if reader is None:
+        return []
+    described = sources.client(QuoteAssets).described
+    assets = await asyncio.gather(*(described(reader, at) for at in reader.chain.quote_assets))
+    return [(reader.chain.name, asset) for asset in assets]
+
+
+async def _namesakes(index: DexScreener, text: str) -> Sequence[Listing]:
+    return await index.search(text) if index.available and text else ()
+
+
+async def _stocks(sources: Sources, chain: Chain, text: str) -> Sequence[Stock]:
+    """Robinhood's whole list is one request. That of xStocks is dozens, so it is asked by name."""
+    if issuer_on(chain) is Issuer.ROBINHOOD:
+        return await listed_stocks(sources, chain)
+    return await stocks_called(sources, chain, text) if text else ()

@@ -1,0 +1,196 @@
+"""Reads what a tool needs of one token, all at once and the sale first."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from dataclasses import replace
+from decimal import Decimal
+from typing import Any, TypeVar
+
+from tick.analysis.age import Age, age_of
+from tick.analysis.insiders import NOT_ASKED, Insiders
+from tick.analysis.likeness import Originals, claimed_issuer
+from tick.domain.figure import METHOD, Source
+from tick.domain.history import EarlierLaunch, History, Launch
+from tick.domain.listing import Listing
+from tick.domain.token import PinnedAsset, Token
+from tick.domain.unread import STILL_READING, Unread
+from tick.gather.earlier_launches import earlier_launches
+from tick.gather.insiders import Inquiry
+from tick.gather.originals import read_originals
+from tick.gather.scope import Scope
+from tick.gather.stocks import has_list, issuer_on, official_stock
+from tick.gather.token_facts import TokenFacts
+from tick.gather.volume import day_volume
+from tick.sources.dexscreener import DexScreener
+from tick.sources.hub import Sources
+
+T = TypeVar("T")
+_NO_SUPPLY = Unread("the token reports no supply", "Check again once it has one.")
+_NO_LIST = Unread(
+    "it calls itself a stock token, and the issuer's list is switched off",
+    "Compare the address with the issuer's own list.",
+)
+
+
+class TokenReading:
+    def __init__(self, sources: Sources, inquiry: Inquiry, address: str) -> None:
+        self._sources, self._inquiry, self._address = sources, inquiry, address
+        self._scope, self._deadline = inquiry.scope, inquiry.deadline
+        self._chain = inquiry.reader.chain
+        self._tasks: list[asyncio.Task[Any]] = []
+        probe, traps = inquiry.probe, Scope.TRAPS in inquiry.scope
+        self._pinned = self._chain.pinned_asset(address)
+        past = not (self._pinned and Scope.VERDICT_ONLY in self._scope)
+        self._sale = self._read(probe.sale, traps)
+        self._token = self._read(probe.token)
+        self._tax = self._read(probe.tax, traps)
+        self._powers = self._read(probe.powers, traps)
+        self._asset = self._read(self._issuers_asset)
+        self._liquidity = self._read(probe.liquidity)
+        self._holders = self._read(probe.holders)
+        self._listing = self._read(self._own_listing)
+        self._launch = self._read(probe.launch, past)
+        self._history = self._read(probe.history, past)
+
+    async def facts(self, on_early: Callable[[TokenFacts], None]) -> TokenFacts:
+        """`on_early` gets the sale, tax and powers if the slower reads are still running."""
+        try:
+            originals, insiders = self._start(self._originals()), self._start(self._insiders())
+            earlier, volume = self._start(self._earlier()), self._start(self._volume())
+            first = await self._token, await self._sale, await self._tax, await self._powers
+            if Scope.TRAPS in self._scope and not all(task.done() for task in self._tasks):
+                on_early(self._so_far(TokenFacts(*first, pinned=None)))
+            await asyncio.wait([self._asset, self._listing])
+            facts = TokenFacts(
+                *first,
+                pinned=None,
+                liquidity=await self._liquidity,
+                holders=await self._holders,
+                originals=await originals,
+                insiders=await insiders,
+                earlier=await earlier,
+                volume=await volume,
+            )
+            return self._so_far(facts)
+        finally:
+            for task in self._tasks:
+                task.cancel()
+            self._inquiry.probe.close()
+
+    def _so_far(self, facts: TokenFacts) -> TokenFacts:
+        listing = _result(self._listing)
+        return replace(
+            facts,
+            pinned=self._standing(),
+            listing=listing if isinstance(listing, Listing) else None,
+            age=self._age(),
+            is_old=self._is_old(),
+        )
+
+    def _standing(self) -> PinnedAsset | Unread | None:
+        stock, token = _result(self._asset), _result(self._token)
+        issuer = issuer_on(self._chain)
+        if isinstance(stock, PinnedAsset):
+            return stock
+        if isinstance(token, Unread) or token.name is None:
+            return stock if issuer and has_list(self._sources, self._chain) else None
+        if issuer is None or claimed_issuer(token.name) is not issuer:
+            return None
+        # On Solana the list that ships with Tick, and the form of the address, settle most.
+        known = has_list(self._sources, self._chain) or self._chain.family == "solana"
+        return stock if known else _NO_LIST
+
+    def _age(self) -> Age | None:
+        traces = map(_result, (self._launch, self._history, self._listing))
+        return age_of(*self._head(), *traces)
+
+    def _is_old(self) -> bool:
+        age = self._age()
+        aged = age is not None and age.seconds >= self._inquiry.levels.young_seconds
+        return aged or isinstance(_result(self._asset), PinnedAsset)
+
+    def _head(self) -> tuple[Source, int]:
+        """Ages and windows count from the head block's time."""
+        read = (_result(task) for task in (self._token, self._history))
+        for source in (each.source for each in read if isinstance(each, Token | History)):
+            if source.time:
+                return source, int(source.time.timestamp())
+        return METHOD, int(time.time())
+
+    async def _issuers_asset(self) -> PinnedAsset | None:
+        if self._pinned:
+            return self._pinned
+        token = await asyncio.shield(self._token)
+        symbol = token.symbol if isinstance(token, Token) else None
+        return await official_stock(self._sources, self._chain, self._address, symbol)
+
+    async def _own_listing(self) -> Listing | None:
+        index = self._sources.client(DexScreener)
+        return await index.listing(self._chain, self._address) if index.available else None
+
+    async def _originals(self) -> Originals | Unread:
+        if self._pinned or Scope.TRAPS not in self._scope:
+            return NOT_ASKED
+        token = await self._token
+        if isinstance(token, Unread):
+            return token
+        reader = self._inquiry.reader
+        return await read_originals(self._sources, reader, token.symbol, self._deadline)
+
+    async def _insiders(self) -> Insiders | Unread:
+        token = await self._token
+        if Scope.VERDICT_ONLY in self._scope and await self._turns_out_old():
+            return NOT_ASKED
+        launch, history = await self._launch, await self._history
+        if isinstance(token, Unread):
+            return token
+        if not token.supply:
+            return _NO_SUPPLY
+        if isinstance(history, Unread):
+            # The dev's own events and the holders' funders may still be readable.
+            history = History(token.source, (), (0, self._head()[1]), history)
+        return await self._inquiry.insiders(token.supply, launch, history, self._holders)
+
+    async def _turns_out_old(self) -> bool:
+        """The first proof will do. A launch that was read ends the wait for the others."""
+        proofs: set[asyncio.Task[Any]] = {self._asset, self._listing, self._launch, self._history}
+        while proofs and not self._is_old() and not isinstance(_result(self._launch), Launch):
+            _, proofs = await asyncio.wait(proofs, return_when=asyncio.FIRST_COMPLETED)
+        return self._is_old()
+
+    async def _earlier(self) -> Sequence[EarlierLaunch] | Unread:
+        if Scope.EARLIER_LAUNCHES not in self._scope:
+            return NOT_ASKED
+        launch = await self._launch
+        if isinstance(launch, Unread):
+            return launch
+        return await earlier_launches(self._inquiry.reader, launch, self._deadline)
+
+    async def _volume(self) -> tuple[Decimal, Source] | None:
+        listing = await self._listing
+        if isinstance(listing, Listing) and listing.volume_usd is not None:
+            return listing.volume_usd, listing.source
+        history = await self._history
+        if isinstance(history, Unread):
+            return None
+        reading = day_volume(self._sources, self._inquiry.reader, history, self._head()[1])
+        volume = await self._deadline.read(reading)
+        return (volume, history.source) if isinstance(volume, Decimal) else None
+
+    def _read(
+        self, read: Callable[[], Awaitable[T]], wanted: bool = True
+    ) -> asyncio.Task[T | Unread]:
+        async def guarded() -> T | Unread:
+            return await self._deadline.read(read()) if wanted else NOT_ASKED
+
+        return self._start(guarded())
+
+    def _start(self, reading: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        task = asyncio.create_task(reading)
+        self._tasks.append(task)
+        return task
+
+
+def _result(task: asyncio.Task[T]) -> T | Unread:
+    return task.result() if task.done() else STILL_READING

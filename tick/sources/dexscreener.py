@@ -1,0 +1,135 @@
+"""DexScreener's index of pools: a token's age, depth and volume, and its namesakes."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from decimal import Decimal
+from typing import Annotated
+
+from pydantic import Field, TypeAdapter
+
+from tick.config.chain import Chain
+from tick.config.fields import canonical_address
+from tick.domain.figure import Source
+from tick.domain.listing import Listing
+from tick.sources.hub import Sources
+from tick.sources.shape import Price, Shape
+from tick.sources.transport import Reply, Request
+
+_SLUGS = {1: "ethereum", 56: "bsc", 4663: "robinhood", 8453: "base", 42161: "arbitrum"}
+_LISTING_SECONDS = 10
+_SEARCH_SECONDS = 60
+
+
+class _Side(Shape):
+    address: str
+    name: str | None = None
+    symbol: str | None = None
+
+
+class _Depth(Shape):
+    usd: Price | None = None
+
+
+class _Volume(Shape):
+    day: Price | None = Field(default=None, alias="h24")
+
+
+class _Pair(Shape):
+    chain_id: str
+    base_token: _Side
+    quote_token: _Side | None = None
+    price_usd: Price | None = None
+    liquidity: _Depth | None = None
+    volume: _Volume | None = None
+    pair_created_at: Annotated[int, Field(ge=0, lt=10**14)] | None = None
+    """Milliseconds."""
+
+    @property
+    def depth(self) -> Decimal | None:
+        return self.liquidity.usd if self.liquidity else None
+
+
+class _Search(Shape):
+    pairs: list[_Pair] | None
+
+
+class DexScreener:
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        chains = sorted(sources.settings.chains.values(), key=lambda chain: bool(chain.rpc_url))
+        self._chains = {_slug(chain): chain for chain in chains}
+
+    @property
+    def available(self) -> bool:
+        return self._sources.has("dexscreener")
+
+    async def listing(self, chain: Chain, token: str) -> Listing | None:
+        request = self._request(f"/token-pairs/v1/{_slug(chain)}/{token}")
+        pairs = await self._sources.transport.fetch(
+            request, _token_pairs, cache_seconds=_LISTING_SECONDS
+        )
+        own = [
+            (pair, side)
+            for pair in pairs
+            for side in (pair.base_token, pair.quote_token)
+            if side and _address(side) == token
+        ]
+        return _listing(chain, token, own) if own else None
+
+    async def search(self, text: str) -> list[Listing]:
+        """Only tokens on the chains that Tick knows. The index gives a few dozen pools at most."""
+        request = self._request("/latest/dex/search", ("q", text))
+        pairs = await self._sources.transport.fetch(request, _found, cache_seconds=_SEARCH_SECONDS)
+        tokens = defaultdict(list)
+        for pair in pairs:
+            if pair.chain_id in self._chains and (address := _address(pair.base_token)):
+                tokens[pair.chain_id, address].append((pair, pair.base_token))
+        return [_listing(self._chains[slug], at, own) for (slug, at), own in tokens.items()]
+
+    def _request(self, path: str, *query: tuple[str, str]) -> Request:
+        return Request(self._sources.upstream("dexscreener", "DexScreener"), path, query)
+
+
+def _slug(chain: Chain) -> str:
+    return _SLUGS.get(chain.chain_id or 0, chain.name)
+
+
+def _token_pairs(reply: Reply) -> list[_Pair]:
+    reply.raise_for_status()
+    return TypeAdapter(list[_Pair]).validate_python(reply.json())
+
+
+def _found(reply: Reply) -> list[_Pair]:
+    reply.raise_for_status()
+    return _Search.model_validate(reply.json()).pairs or []
+
+
+def _address(side: _Side) -> str | None:
+    with suppress(ValueError):
+        return canonical_address(side.address)
+    return None
+
+
+def _listing(chain: Chain, address: str, pools: Sequence[tuple[_Pair, _Side]]) -> Listing:
+    pairs, token = [pair for pair, _ in pools], pools[0][1]
+    # A pair's price is that of its base token.
+    priced = [pair for pair, side in pools if side is pair.base_token and pair.price_usd]
+    deepest = max(priced, key=lambda pair: pair.depth or 0, default=None)
+    return Listing(
+        Source(upstream="DexScreener", time=datetime.now(UTC)),
+        chain.name,
+        address,
+        token.name,
+        token.symbol,
+        min((pair.pair_created_at // 1000 for pair in pairs if pair.pair_created_at), default=None),
+        _total(pair.depth for pair in pairs),
+        _total(pair.volume.day for pair in pairs if pair.volume),
+        deepest.price_usd if deepest else None,
+    )
+
+
+def _total(values: Iterable[Decimal | None]) -> Decimal | None:
+    known = [value for value in values if value is not None]
+    return sum(known, Decimal(0)) if known else None
