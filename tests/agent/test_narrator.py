@@ -3,7 +3,8 @@ from mnemonic import Mnemonic
 from solders.keypair import Keypair
 
 from tests.support.chat import refuse, relayed_solana, running_tick
-from tests.support.solana import plant_recorded
+from tests.support.solana import plant_recorded, solana_sandbox
+from tick.sandbox.solana.minting import create_mint
 
 
 def test_a_check_says_what_was_found_and_what_was_not_read(keyless, risky):
@@ -23,7 +24,6 @@ def test_a_token_with_unread_checks_is_not_cleared(keyless, plain):
 @pytest.mark.parametrize(
     ("question", "expected"),
     [
-        ("who holds it?", "concentration"),
         ("can they freeze it?", "Nobody can freeze"),
         ("what's the tax?", "Sell tax 5%"),
         ("what is the supply", "Supply: "),
@@ -38,6 +38,14 @@ def test_follow_ups_are_about_the_earlier_token(keyless, risky, question, expect
     answer = keyless.ask(question, keyless.ask(risky))
     assert answer["stamps"][0]["subject"]["address"] == risky
     assert expected in answer["say"].partition("\n\n")[2]
+
+
+def test_who_holds_it_looks_up_the_earlier_tokens_holders(keyless):
+    mint = create_mint(solana_sandbox(), names=("Held", "HELD")).address
+    answer = keyless.ask("who holds it?", keyless.ask(mint))
+    holders = keyless.calls(answer)[-1]
+    assert (holders["tool"], holders["arguments"]["address"]) == ("token_holders", mint)
+    assert "100%" in answer["say"]
 
 
 def test_a_definition_does_not_lose_the_subject(keyless, risky):

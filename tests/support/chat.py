@@ -8,6 +8,7 @@ from starlette.responses import Response
 
 from tests.support.environment import local_settings
 from tests.support.solana import solana_config, solana_sandbox
+from tick.chains.solana.addresses import INCINERATOR
 from tick.sandbox.loopback import serve
 from tick.sandbox.model import Scripted, ScriptedModel
 from tick.sandbox.relay import Relay
@@ -25,11 +26,13 @@ def risky_mint(symbol="RISKY", name="Risky Coin"):
     """A wallet can mint it, every transfer pays 5%, and it has no pool."""
     sandbox = solana_sandbox()
     dev = sandbox.fund(new_address())
-    return create_mint(sandbox, transfer_fee(500), names=(name, symbol), mint_authority=dev).address
+    return create_mint(
+        sandbox, transfer_fee(500), names=(name, symbol), mint_authority=dev, holder=INCINERATOR
+    ).address
 
 
 def plain_mint(symbol="PLAIN"):
-    return create_mint(solana_sandbox(), names=("Plain Coin", symbol)).address
+    return create_mint(solana_sandbox(), names=("Plain Coin", symbol), holder=INCINERATOR).address
 
 
 class Chat:

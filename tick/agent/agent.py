@@ -13,16 +13,17 @@ from tick.agent.compose import compose
 from tick.agent.events import Emit
 from tick.agent.given import enter_given
 from tick.agent.guard.review import review
+from tick.agent.head_start import head_start
 from tick.agent.ledger import Finding, Ledger, Piece
 from tick.agent.loop import converse
 from tick.agent.narrator import SECRET_REPLIES, narrate
 from tick.agent.phrasing import Body, Phrasing
-from tick.agent.routing import Kind, Route, route, token_check
+from tick.agent.routing.reading import read_message
+from tick.agent.routing.route import Kind, Route
+from tick.agent.routing.router import route
 from tick.checks.thresholds import method_figures
 from tick.domain.answer import Answer, ModelRequest, Turn
 from tick.domain.errors import InputError, NotFoundError, TooLargeError
-from tick.gather.locate import SeveralTokensError
-from tick.pasted.addresses import find_addresses
 from tick.pasted.secrets import find_secret
 from tick.store.store import StoreDownError
 from tick.tools.flights import Flights
@@ -93,11 +94,11 @@ class Agent:
         for message in reversed([*earlier[-TURNS_REMEMBERED:], question.message]):
             if len(message) > MESSAGE_LENGTH or find_secret(message):
                 continue
-            way = route(message, find_addresses(message), (), settings)
+            way = route(read_message(message, settings), (), settings)
             if message is question.message:
                 if way.wanted or way.remarks or way.kind is Kind.CONVERSATION:
                     break
-            elif way.wanted or way.remarks or way.names_a_thing:
+            elif way.wanted or way.remarks or way.name:
                 asked = replace(question, message=message.encode(errors="replace").decode())
                 turn = await _Answering(replace(self, model=None), asked, lambda _: None).run()
                 return replace(question, history=[turn])
@@ -122,15 +123,18 @@ class _Answering:
         message = self._question.message
         if secret := find_secret(message):
             return self._turn(_WITHHELD, Kind.SECRET, Body([SECRET_REPLIES[secret]]))
-        pasted = find_addresses(message)
-        given = enter_given(pasted, "user", self._ledger)
+        settings = self._agent.tools.toolbox.settings
+        reading = read_message(message, settings)
+        given = enter_given(reading, "user", self._ledger)
         for back, turn in enumerate(reversed(self._question.history), 1):
-            earlier = enter_given(find_addresses(turn.message), f"earlier{back}", self._ledger)
+            earlier = enter_given(
+                read_message(turn.message, settings), f"earlier{back}", self._ledger
+            )
             given += earlier if back <= CALLS_A_ROUND else []
         given += self._ledger.add("method", method_figures())
-        way = route(message, pasted, self._last_shown(), self._agent.tools.toolbox.settings)
+        way = route(reading, self._last_shown(), settings)
         self._remarks = [self._ledger.remark(remark) for remark in way.remarks]
-        refusals = await self._head_start(way)
+        refusals = [self._ledger.remark(e.sentence) for e in await head_start(way, self._calls)]
         # Where the rules only guessed at the question, a model may still read it better.
         if way.kind is not Kind.OPEN:
             self._remarks += refusals
@@ -153,22 +157,6 @@ class _Answering:
         if way.kind is Kind.OPEN:
             self._remarks += refusals
         return self._turn(message, way.kind, narrate(way, self._evidence(way), self._phrasing))
-
-    async def _head_start(self, way: Route) -> list[list[Piece]]:
-        """Returns what the tools refused, in words."""
-        if not way.wanted:
-            return []
-        candidates, refusals = [], []
-        for outcome in await self._calls.run_round(way.wanted):
-            if isinstance(outcome.error, SeveralTokensError):
-                candidates += outcome.error.candidates
-            if outcome.error:
-                refusals.append(self._ledger.remark(outcome.error.sentence))
-        # A chat can show a stamp for each, where one tool call can only ask which.
-        if 0 < len(candidates) <= CALLS_A_ROUND:
-            await self._calls.run_round([token_check(token, chain) for chain, token in candidates])
-        self._calls.rounds = 1
-        return refusals
 
     def _last_shown(self) -> list[Finding]:
         for turn in reversed(self._question.history):

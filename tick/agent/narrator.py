@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from tick.agent import knowledge, topics
 from tick.agent.ledger import Entry, Finding, Piece
 from tick.agent.phrasing import Body, Phrasing, joined
-from tick.agent.routing import Kind, Route
+from tick.agent.routing.route import Kind, Route
 from tick.domain.check import Check, Status
 from tick.domain.figure import Figure, Unit
 from tick.pasted.secrets import Secret
@@ -44,6 +44,7 @@ _FOLLOW_UPS = {
 }
 _FIRST_FACTS = ("round_trip_loss", "sell_tax", "buy_tax", "liquidity_usd", "top10_share", "supply")
 _MORE_WARNINGS = 3
+_LONGEST_TICKER = 12
 
 
 def narrate(route: Route, evidence: Sequence[Finding], phrasing: Phrasing) -> Body:
@@ -51,20 +52,24 @@ def narrate(route: Route, evidence: Sequence[Finding], phrasing: Phrasing) -> Bo
     if not evidence:
         lines = [*advice, _without_evidence(route, phrasing)]
         follow = [starter for starter in _STARTERS if starter.lower()[:-1] != route.words]
+        if route.name and route.name.isalpha() and len(route.name) <= _LONGEST_TICKER:
+            follow = [f"Search for {route.name.upper()}"]
         return Body(joined(lines), follow=follow)
     lines = advice
-    for finding in evidence:
+    # Of several results on one subject, the last was fetched for this very question.
+    latest = {finding.result.subject.identity: finding for finding in evidence}
+    for finding in latest.values():
         if said := joined(_about(finding, "" if advice else route.words)):
-            owner = phrasing.name_of(finding.result.subject) if len(evidence) > 1 else []
+            owner = phrasing.name_of(finding.result.subject) if len(latest) > 1 else []
             lines.append([*owner, ": ", *said] if owner else said)
-    facts = [entry for finding in evidence for entry in _facts(finding, route.words)]
+    facts = [entry for finding in latest.values() for entry in _facts(finding, route.words)]
     return Body(joined(lines), evidence, facts, _follow_ups(evidence[0], route.words))
 
 
 def _without_evidence(route: Route, phrasing: Phrasing) -> list[Piece]:
     if route.remarks or route.wanted or route.kind is Kind.CHECK:
         return []
-    if route.kind is Kind.UNCLEAR:
+    if route.kind is Kind.UNCLEAR or route.name:
         return [_NEEDS_AN_ADDRESS]
     if known := knowledge.look_up(route.words):
         titles = ", ".join(chain.title for chain in phrasing.chains.values() if chain.rpc_url)
@@ -74,13 +79,13 @@ def _without_evidence(route: Route, phrasing: Phrasing) -> list[Piece]:
 
 def _about(finding: Finding, words: str) -> Iterator[list[Piece]]:
     result = finding.result
-    asked = topics.checks_asked(words)
+    asked, shown = topics.checks_asked(words), str(result.headline)
     checks = [check for check in result.checks if check.id in asked]
     figures = topics.figures_asked(words) if result.stamp and not checks else []
     if topics.asks_what_is_unknown(words) and result.unknown_core:
         yield from _unknowns(result.checks)
     elif checks or figures:
-        yield from (finding.say(check) for check in checks if check not in result.warnings[:1])
+        yield from (finding.say(check) for check in checks if check.summary not in shown)
         read = [finding.entries[finding.key(key)] for key in figures if key in result.figures]
         for entry in read:
             yield [f"{entry.figure.label}: ", entry, "."]

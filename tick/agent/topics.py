@@ -10,10 +10,17 @@ _CHECKS = {
     "restrict": r"freez|frozen|black.?list|paus|\bblock(ed)? |hook|restrict",
     "upgrade": r"upgrad|proxy|renounc|change the (code|contract|rules)",
     "liquidity": r"liquid|\blp\b|locked|\bpools?\b|depth",
-    "concentration": r"\bhold|whale|concentrat|distribut|who owns|top.?(10|ten)|owners",
+    "concentration": r"who holds|holders?|bubble|linked|whale"
+    r"|concentrat|distribut|who owns|top.?(10|ten)|owners",
     "impersonation": r"fake|\breal\b|official|copy|imperson|genuine",
     "bundle": r"bundl|snip|insider|launch",
     "dev": r"\bdevs?\b|developer|deployer|creator|team|who (made|created)",
+    "wash": r"\bwash|(fake|real) volume|volume (is )?(fake|real)",
+    "approvals": r"approv|allowance|revoke",
+    "delegation": r"delegation|7702",
+    "poisoning": r"poison|look-?alike",
+    "drain": r"drain|sweep",
+    "sanctions": r"sanction|ofac",
 }
 _POWERS = ("mint", "seize", "restrict", "upgrade")
 _FIGURES = {
@@ -26,6 +33,11 @@ _FIGURES = {
     "age": r"how old|\bage\b|when was",
     "volume_usd": r"volume",
 }
+_RISK = re.compile(r"safe|legit|scam|\brug|risky|dangerous|honey ?pot|exposed|^check")
+_DRAINED = re.compile(
+    r"\b(i|we|my [\w ]{1,20}?)('ve)? (\w+ )?(was|were|got|been|is|are|getting) (just |being )?"
+    r"(drained|hacked|stolen|swept|emptied|compromised|phished)|(drained|hacked|emptied|stole) my"
+)
 _UNKNOWNS = re.compile(r"(not|n't)( be| you)? (check|read)|unknown|not yet|missing")
 _ADVICE = re.compile(
     r"(should|shall) (i|we)( \w+)? (buy|ape|invest|sell|hold|get in|long|short)"
@@ -51,3 +63,17 @@ def asks_what_is_unknown(words: str) -> bool:
 
 def asks_for_advice(words: str) -> bool:
     return bool(_ADVICE.search(words))
+
+
+def asks_of_risk(words: str) -> bool:
+    return bool(_RISK.search(words))
+
+
+def asks_for_a_search(words: str) -> bool:
+    return bool(
+        re.search(r"search|find|look (up|for)|candidates|busca|cherch|such[e ]|\u641c", words)
+    )
+
+
+def says_drained(words: str) -> bool:
+    return bool(_DRAINED.search(words))

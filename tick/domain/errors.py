@@ -1,6 +1,7 @@
 """Input that Tick refuses, with the cause."""
 
 from tick.domain.sentence import Sentence
+from tick.domain.token import AddressKind
 
 
 class InputError(Exception):
@@ -25,3 +26,11 @@ class TooLargeError(InputError):
 
 class MalformedError(InputError):
     """Not the JSON that was asked for."""
+
+
+class WrongKindError(InputError):
+    """The address is not the kind of thing that the tool takes."""
+
+    def __init__(self, code: str, message: Sentence, kind: AddressKind) -> None:
+        super().__init__(code, message)
+        self.kind = kind

@@ -3,6 +3,7 @@
 import re
 
 from tick.agent.calls import Wanted
+from tick.agent.routing.reading import Reading
 from tick.pasted.addresses import PastedAddress
 
 _AMOUNT = r"(?P<amount>\$?\.?\d[\d.,]*[kmb]?)"
@@ -40,12 +41,10 @@ _NOT_A_NAME = frozenset(
 )
 
 
-def market_call(
-    words: str, addresses: tuple[PastedAddress, ...], chain: str | None, text: str
-) -> Wanted | None:
-    """`words` is the message without its addresses, and `text` is all of it."""
+def market_call(reading: Reading) -> Wanted | None:
+    words, addresses, chain = reading.words, reading.pasted.addresses, reading.chain
     on_chain = {"chain": chain} if chain else {}
-    if swap := _swap(text, addresses):
+    if swap := _swap(reading.message, addresses):
         return Wanted("swap_quote", swap | on_chain)
     if addresses:
         asks = addresses[0].family == "evm" and _POSITIONS.search(words)

@@ -1,0 +1,1 @@
+"""What kind of message it is, and what to look up before any model is asked."""

@@ -1,0 +1,46 @@
+"""A message in the forms that the routing rules read."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from tick.config.settings import Settings
+from tick.domain import display
+from tick.pasted.addresses import Pasted, find_addresses
+
+_ENS_NAME = re.compile(r"(?<![\w.-])(?:[\w-]{1,63}\.){1,4}eth\b(?!\.\w)", re.IGNORECASE)
+_OTHER_CHAINS = re.compile(
+    "polygon|optimism|avalanche|avax|tron|sui|ton|blast|linea|zksync|sepolia|devnet"
+)
+_AFTER_ON = re.compile(r"\b(?:on|en|sur|auf|na|chain[:=]?) (?:the )?(\w+)")
+
+
+@dataclass(frozen=True)
+class Reading:
+    message: str
+    pasted: Pasted
+    ens_names: tuple[str, ...]
+    text: str
+    """Without its addresses and names."""
+    words: str
+    """The same in lower case, without end punctuation."""
+    chain: str | None
+    """The chain that the words name, which Tick may not read."""
+
+
+def read_message(message: str, settings: Settings) -> Reading:
+    pasted = find_addresses(message)
+    text = unicodedata.normalize("NFKC", display.printable(pasted.rest, len(pasted.rest) + 1))
+    names = tuple(dict.fromkeys(name.lower() for name in _ENS_NAME.findall(text)))
+    text = " ".join(_ENS_NAME.sub(" ", text).split())
+    words = text.lower().replace("\u2019", "'").strip(" ?!.,:;\"'\u00bf\u00a1")
+    return Reading(message, pasted, names, text, words, _chain_named(words, settings))
+
+
+def _chain_named(words: str, settings: Settings) -> str | None:
+    for name in (*_AFTER_ON.findall(words), words):
+        if chain := name and not name.isdigit() and settings.chain_named(name):
+            return chain.name
+        if _OTHER_CHAINS.fullmatch(name):
+            return str(name)
+    return None
