@@ -75,8 +75,12 @@ class Agent:
             "unknown_conversation", "No such conversation. Leave conversation_id out to start one."
         )
 
+    async def rehearse(self, question: Question, emit: Emit = lambda _: None) -> Turn:
+        """The whole turn, not kept."""
+        return await _Answering(self, question, emit).run()
+
     async def answer(self, question: Question, emit: Emit = lambda _: None) -> Answer:
-        turn = await _Answering(self, question, emit).run()
+        turn = await self.rehearse(question, emit)
         meter = self.tools.toolbox.meter
         meter.turn_answered(turn.answer.narrator)
         for request in turn.model_requests:
@@ -100,7 +104,7 @@ class Agent:
                     break
             elif way.wanted or way.remarks or way.name:
                 asked = replace(question, message=message.encode(errors="replace").decode())
-                turn = await _Answering(replace(self, model=None), asked, lambda _: None).run()
+                turn = await replace(self, model=None).rehearse(asked)
                 return replace(question, history=[turn])
         return question
 

@@ -7,17 +7,14 @@ from typing import Any
 
 import click
 
-from tick.cli.report import print_answer, print_result
+from tick.cli.checking import ERROR, check_all, listed
+from tick.cli.report import print_answer
 from tick.config.settings import ConfigError, load_settings
 from tick.domain.answer import Answer
 from tick.domain.errors import InputError
 from tick.domain.result import ToolResult
-from tick.domain.stamp import Stamp
 from tick.tools.arguments import parse_object
 from tick.tools.toolbox import Toolbox
-
-_EXIT_CODES = {Stamp.LOOKS_OK: 0, Stamp.CAREFUL: 1, Stamp.FLAGGED: 1}
-_ERROR, _NOT_YET = 2, 3
 
 _json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON and nothing else.")
 _host_option = click.option("--host", default="127.0.0.1", show_default=True)
@@ -39,7 +36,7 @@ class _Commands(click.Group):
             raise click.exceptions.Exit(130) from None
         except Exception:
             logging.exception("Tick failed")
-        raise click.exceptions.Exit(_ERROR)
+        raise click.exceptions.Exit(ERROR)
 
 
 @click.group(cls=_Commands)
@@ -49,21 +46,33 @@ def main() -> None:
 
 
 @main.command()
-@click.argument("address")
+@click.argument("addresses", nargs=-1, metavar="[ADDRESS_OR_LINK]...")
 @click.option("--chain", help="A chain's name or id. Without it, Tick looks on every chain.")
 @_json_option
 @click.pass_context
-def check(context: click.Context, address: str, chain: str | None, as_json: bool) -> None:
-    """Check a token by its ADDRESS or a link.
+def check(
+    context: click.Context, addresses: tuple[str, ...], chain: str | None, as_json: bool
+) -> None:
+    """Check tokens. With no argument, or -, read a list from standard input.
 
     Exits with 0 for LOOKS OK, 1 for CAREFUL or FLAGGED, 2 for an error and 3 for NOT YET.
     """
-    result = asyncio.run(_run_tool("token_risk", {"address": address, "chain": chain}))
-    if as_json:
-        click.echo(result.model_dump_json())
-    else:
-        print_result(result)
-    context.exit(_EXIT_CODES.get(result.stamp or Stamp.NOT_YET, _NOT_YET))
+    # An unquoted "CA: address" arrives as two arguments.
+    entries = [entry for entry in addresses if entry != "-" and not entry.endswith(":")]
+    if "-" in addresses or not (addresses or sys.stdin.isatty()):
+        entries += listed(sys.stdin.buffer.read().decode("utf-8-sig", errors="replace"))
+    if not entries:
+        raise click.UsageError("Give a token's address or a link to it. A list must be UTF-8.")
+    context.exit(asyncio.run(check_all(load_settings(), entries, chain, as_json=as_json)))
+
+
+@main.command()
+@click.pass_context
+def doctor(context: click.Context) -> None:
+    """Try the store, the model and every upstream, and say how to fix what fails."""
+    from tick.cli.doctor import run_doctor
+
+    context.exit(0 if run_doctor(load_settings()) else 1)
 
 
 @main.command()

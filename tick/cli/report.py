@@ -15,19 +15,26 @@ _COLOURS = {
     **dict.fromkeys((Stamp.LOOKS_OK, Stamp.PASSED, "clear"), "green"),
 }
 _OUTCOME_WIDTH = 9
+_MARKET_FIGURES = ("price_usd", "market_value_usd", "volume_usd", "age", "supply")
 
 
-def print_result(result: ToolResult) -> None:
+def print_result(result: ToolResult, *, in_full: bool) -> None:
+    """In a list, only the warnings are spelled out."""
     subject = result.subject
     name = subject.name and display.quoted(subject.name)
     about = [name, subject.address, subject.chain and f"on {subject.chain}"]
     click.echo("  ".join(filter(None, [_stamp(result.stamp), " ".join(filter(None, about))])))
     click.echo(_wrapped(" ".join(map(str, [result.headline, *result.notes]))) + "\n")
-    for check in result.checks:
+    for check in result.checks if in_full else result.warnings[1:]:
         outcome = str(check.severity or check.status).replace("not_applicable", "n/a")
         label = click.style(outcome.ljust(_OUTCOME_WIDTH), fg=_COLOURS.get(outcome))
         click.echo(label + _wrapped(check.summary, _OUTCOME_WIDTH).lstrip())
-    click.echo("\n" + click.style(_wrapped(result.method), dim=True))
+    if in_full:
+        figures = (result.figures[key] for key in _MARKET_FIGURES if key in result.figures)
+        click.echo("\n" + _wrapped(" · ".join(f"{f.label} {f.display}" for f in figures)))
+        click.secho(_wrapped(result.method), dim=True)
+    elif result.warnings[1:]:
+        click.echo()
 
 
 def print_answer(answer: Answer) -> None:

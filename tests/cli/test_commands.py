@@ -1,0 +1,114 @@
+import json
+import os
+import sys
+
+import pytest
+
+from tests.support.chat import plain_mint, risky_mint, says
+from tests.support.environment import program
+from tests.support.process import environment, serving, tick
+from tests.support.solana import solana_config
+from tick.sandbox.loopback import serve
+from tick.sandbox.model import ScriptedModel
+
+
+@pytest.fixture
+def env(tmp_path):
+    return environment(tmp_path, solana_config())
+
+
+def test_check_reports_and_exits_with_the_verdict(env):
+    run = tick(env, "check", "CA:", risky_mint(symbol="\x1b[2JEVIL"))
+    assert (run.returncode, run.stderr) == (1, "")
+    assert run.stdout.startswith("FLAGGED  “[2JEVIL”")
+    assert "caution  Sell tax 5%" in run.stdout
+    assert "\x1b" not in run.stdout
+
+
+def test_check_as_json_of_a_link(env):
+    mint = plain_mint()
+    run = tick(env, "check", f"https://solscan.io/token/{mint}", "--json")
+    result = json.loads(run.stdout)
+    assert (run.returncode, result["stamp"], result["subject"]["address"]) == (3, "NOT YET", mint)
+
+
+def test_check_reads_a_list_as_a_spreadsheet_saves_it(env):
+    plain, risky, other = plain_mint(), risky_mint(), plain_mint()
+    rows = f'\ufeffName;Address\r\nA;"{plain}"\r\n;\r\n# note\r\n{risky}, {other}\r\nBONK\r\n'
+    run = tick(env, "check", "--json", stdin=rows)
+    *results, refused = map(json.loads, run.stdout.splitlines())
+    assert [result["subject"]["address"] for result in results] == [plain, risky, other]
+    assert (run.returncode, "error" in refused) == (2, True)
+    assert tick(env, "check", plain, risky).returncode == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["check", "0x1234…abcd"], "cut off"),
+        (["check", "1" * 32, "--chain", "base"], "does not read the chain"),
+        (["tool", "token_risk", "{address"], "not valid JSON"),
+        (["tool", "nothing"], "No such tool"),
+    ],
+)
+def test_an_error_names_its_cause_and_exits_with_two(env, arguments, cause):
+    run = tick(env, *arguments)
+    assert (run.returncode, run.stdout) == (2, "")
+    assert cause in run.stderr
+
+
+def test_a_bad_configuration_exits_with_two(env):
+    run = tick(env | {"TICK_CONFIG": "missing.toml"}, "serve")
+    assert (run.returncode, "Cannot read missing.toml" in run.stderr) == (2, True)
+
+
+def test_ask_and_follow_up(env):
+    first = json.loads(tick(env, "ask", "is", risky_mint(), "safe?", "--json").stdout)
+    run = tick(env, "ask", "can they freeze it?", f"--conversation={first['conversation_id']}")
+    assert run.stdout.startswith("FLAGGED\n")
+    assert "Nobody can freeze" in run.stdout
+
+
+def test_tool(env):
+    run = tick(env, "tool", "financial_calc", '{"inputs": {"a": 0.1}, "formulas": {"b": "a * 3"}}')
+    assert json.loads(run.stdout)["figures"]["b"]["value"] == "0.3"
+
+
+def test_doctor_says_what_works_and_how_to_fix_the_rest(tmp_path):
+    config = solana_config() | {
+        "sources": {"hyperliquid": {"url": solana_config()["chains"]["solana"]["rpc_url"]}}
+    }
+    config["chains"]["base"] = {"rpc_url": "http://127.0.0.1:1/hidden-key"}
+    with serve(ScriptedModel(lambda _: says("A honeypot is a trap.")).app) as url:
+        run = tick(
+            environment(tmp_path, config, ANTHROPIC_API_KEY="key", ANTHROPIC_BASE_URL=url), "doctor"
+        )
+    lines = [" ".join(line.split()) for line in run.stdout.splitlines()]
+    assert run.returncode == 1
+    assert {"ok store", "ok model claude-haiku-5-5"} <= set(lines)
+    assert (
+        "failed chain base: the RPC node could not be reached. Check chains.base.rpc_url." in lines
+    )
+    assert any(line.startswith("failed hyperliquid") for line in lines)
+    assert any(line.startswith("no key HELIUS_API_KEY: It would unlock") for line in lines)
+    assert "hidden-key" not in run.stdout + run.stderr
+
+
+def stamps_of_the_examples(chat):
+    setup = chat.http.get("/tick/setup").json()
+    assert setup["demo"]
+    return {each["label"]: chat.ask(each["message"])["stamp"] for each in setup["suggestions"]}
+
+
+def test_the_demo_runs_both_kinds_of_chain():
+    program("node")
+    with serving(os.environ, "demo") as (_, chat):
+        stamps = stamps_of_the_examples(chat)
+    for family in ("Solana", "EVM"):
+        assert {"FLAGGED", "LOOKS OK"} <= {s for label, s in stamps.items() if family in label}
+
+
+def test_without_node_the_demo_runs_its_solana_half_and_says_so():
+    with serving(os.environ | {"PATH": os.path.dirname(sys.executable)}, "demo") as (process, chat):  # noqa: PTH120
+        assert "Solana half only" in process.said
+        assert all(label.startswith("Solana") for label in stamps_of_the_examples(chat))

@@ -1,0 +1,87 @@
+"""`tick check`: one address or many."""
+
+import asyncio
+import json
+import sys
+from collections.abc import Sequence
+
+import click
+
+from tick.cli.report import print_result
+from tick.config.settings import Settings
+from tick.domain.errors import InputError
+from tick.domain.result import ToolResult
+from tick.domain.stamp import Stamp
+from tick.pasted.addresses import find_addresses
+from tick.pasted.secrets import find_secret
+from tick.tools.toolbox import Toolbox
+
+LOOKS_OK, WARNED, ERROR, NOT_YET = range(4)
+_EXIT_CODES = {Stamp.LOOKS_OK: LOOKS_OK, Stamp.CAREFUL: WARNED, Stamp.FLAGGED: WARNED}
+_WORST_FIRST = (ERROR, WARNED, NOT_YET, LOOKS_OK)
+# More at once would only queue at an upstream's rate limit while their deadlines run.
+_AT_ONCE = 2
+
+
+def listed(text: str) -> list[str]:
+    """The entries of a list: one or more a line. A heading or a comment holds no address."""
+    entries = []
+    for line in text.splitlines():
+        pasted = find_addresses(line)
+        if len(pasted.addresses) > 1 and not pasted.problems and not find_secret(line):
+            entries += [
+                f"{a.chain}:{a.address}" if a.chain else a.address for a in pasted.addresses
+            ]
+        elif pasted.addresses or pasted.problems or find_secret(line):
+            entries.append(line)
+        elif entries and any(map(str.isalnum, line)) and not line.lstrip().startswith("#"):
+            # Past the heading, a line that is skipped in silence would pass for checked.
+            entries.append(line)
+    return entries
+
+
+async def check_all(
+    settings: Settings, entries: Sequence[str], chain: str | None, *, as_json: bool
+) -> int:
+    """Prints in the order given, and returns the worst exit code."""
+    places = asyncio.Semaphore(_AT_ONCE)
+
+    async def check(toolbox: Toolbox, entry: str) -> ToolResult | InputError:
+        async with places:
+            try:
+                return await toolbox.run("token_risk", {"address": entry, "chain": chain}, _early)
+            except InputError as error:
+                return error
+
+    codes = set()
+    async with Toolbox(settings) as toolbox, asyncio.TaskGroup() as group:
+        running = [group.create_task(check(toolbox, entry)) for entry in entries]
+        for number, task in enumerate(running, 1):
+            place = f" {number} of {len(entries)}" if len(entries) > 1 else ""
+            _progress(f"Checking{place}…")
+            outcome = await task
+            _progress("")
+            codes.add(_print(outcome, place, as_json=as_json))
+    return min(codes, key=_WORST_FIRST.index)
+
+
+def _print(outcome: ToolResult | InputError, place: str, *, as_json: bool) -> int:
+    if isinstance(outcome, InputError):
+        click.echo(f"Error{place}: {outcome}", err=True)
+        if as_json:
+            click.echo(json.dumps({"error": {"code": outcome.code, "message": str(outcome)}}))
+        return ERROR
+    if as_json:
+        click.echo(outcome.model_dump_json())
+    else:
+        print_result(outcome, in_full=not place)
+    return _EXIT_CODES.get(outcome.stamp or Stamp.NOT_YET, NOT_YET)
+
+
+def _early(result: ToolResult) -> None:
+    _progress(f"So far {result.stamp}. Reading holders and the launch…")
+
+
+def _progress(line: str) -> None:
+    if sys.stderr.isatty():
+        click.echo(f"\r\x1b[K{line}", nl=False, err=True)
