@@ -38,7 +38,6 @@ def error(code, message):
         ("eth_call", error(-32000, "execution aborted (timeout = 5s)"), 0, "refused"),
         ("eth_call", error(-32000, "historical state is not available"), 8, "refused"),
         ("eth_call", {"result": 5}, 8, "cannot read"),
-        ("eth_simulateV1", error(-32601, "method not found"), 0, "cannot simulate"),
         ("eth_simulateV1", error(-38014, "insufficient funds"), 1, "refused"),
         ("eth_simulateV1", {"result": []}, 1, "cannot read"),
     ],

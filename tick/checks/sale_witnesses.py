@@ -18,10 +18,10 @@ _UNWITNESSED = Unread(
 )
 RULE = (
     "Real holders independent of the dev are tried too: high when several, and at least a third, "
-    "are frozen or blocked, or when the only one is and nobody else has sold; caution when over a "
-    "fifth are; otherwise information, as for a lone blocked bot. A price from a pool's formula "
-    "or an aggregator clears only if a real holder's transfer works or several independent "
-    "wallets sold recently."
+    "are frozen, blocked or emptied, or when the only one is and nobody else has sold; caution "
+    "when over a fifth are; otherwise information, as for a lone blocked bot. A price from a "
+    "pool's formula or an aggregator clears only if a real holder's transfer works or several "
+    "independent wallets sold recently."
 )
 
 
@@ -67,6 +67,9 @@ def _tell_holders(account: Account, holders: HoldersTried, sellers: int) -> None
     if holders.frozen:
         figures["holders_frozen"] = Figure.count("Frozen holders", holders.frozen, source)
         template += " ({holders_frozen} frozen)"
+    if holders.emptied:
+        figures["holders_emptied"] = Figure.count("Holders emptied", holders.emptied, source)
+        template += " (the tokens of {holders_emptied} had vanished)"
     if holders.example:
         figures["blocked_holder"] = Figure.address("Blocked holder", holders.example, source)
         template += ": {blocked_holder}" if holders.failed == 1 else ", such as {blocked_holder}"

@@ -2,11 +2,12 @@
 
 from decimal import Decimal
 
-from tick.checks import thresholds
+from tick.checks import sale_retrials, sale_witnesses, thresholds
 from tick.checks.account import Account
-from tick.checks.sale_witnesses import RULE, missing_witness, tell_witnesses
+from tick.checks.sale_witnesses import missing_witness, tell_witnesses
 from tick.domain.check import Check, CheckKind, Confidence, Severity
 from tick.domain.figure import Figure, Source
+from tick.domain.quote import kept
 from tick.domain.sale import (
     TRIAL_USD,
     BuyFailed,
@@ -27,7 +28,8 @@ SELL = CheckKind(
     f"Whether a buyer can sell again, and what a ${TRIAL_USD} round trip loses to tax and pool "
     f"fees. Caution over {thresholds.ROUND_TRIP_LOSS.caution}%, or when only part of a balance "
     f"sells; high over {thresholds.ROUND_TRIP_LOSS.high}%, or when buying works and selling does "
-    f"not. {RULE} A failed buy, or no pool, is unknown.",
+    f"not. {sale_retrials.RULE} {sale_witnesses.RULE} A pool's unknown hook that can alter or "
+    "refuse swaps is a caution. A failed buy, no pool, or an aggregator's refusal is unknown.",
     topic=r"honey ?pot|(un)?sellable"
     r"|(can|cannot|t|could|to|be|not|may) (still |easily )?(sell|sold|exit)"
     r"|(sell(s|ing)?|sales?) "
@@ -97,6 +99,9 @@ def _quoted(account: Account, sale: Quoted) -> None:
     template = (
         "{sale_venue} quotes a buy of {trial_size} and its sale at a loss of {round_trip_loss}."
     )
+    if sale.includes_impact:
+        template += " That includes price impact."
+        severity = severity and Severity.CAUTION
     account.say(template, figures, severity, Confidence.POSSIBLE)
     account.gap = sale.gap or missing_witness(sale)
 
@@ -123,38 +128,79 @@ def _trial(trial: Trial) -> tuple[str, dict[str, Figure]]:
 def _round_trip(account: Account, sale: RoundTrip) -> None:
     source = sale.trial.source
     buy, about_trial = _trial(sale.trial)
-    figures = {
-        "round_trip_loss": _loss(sale.loss, source),
-        "round_trip_tax": Figure.percent("Tax on a round trip", sale.tax, source),
-        "pool_fee": Figure.percent("Pool fee", sale.pool_fee, source),
-        "price_impact": Figure.percent("Price impact of the test buy", sale.price_impact, source),
-        **about_trial,
-    }
+    figures = {"round_trip_loss": _loss(sale.loss, source)}
+    costs = "a pool fee of {pool_fee} each way"
+    if sale.tax is not None:
+        figures["round_trip_tax"] = Figure.percent("Tax on a round trip", sale.tax, source)
+        costs = ("{round_trip_tax} in tax" if sale.tax else "no tax") + f" and {costs}"
+    figures["pool_fee"] = Figure.percent("Pool fee", sale.pool_fee, source)
+    figures["price_impact"] = Figure.percent(
+        "Price impact of the test buy", sale.price_impact, source
+    )
+    if sale.levy:
+        figures["round_trip_levy"] = Figure.percent(
+            "Venue's cut of a round trip", sale.levy, source
+        )
     sold = "sold again" if sale.executed else "would, by the pool's formula, sell again"
-    tax = "{round_trip_tax} in tax" if sale.tax else "no tax"
-    sentences = [
-        f"A {buy} {sold} at a loss of {{round_trip_loss}}, with {tax} and a pool fee of "
-        "{pool_fee} each way.",
-        *_remarks(sale),
-    ]
-    account.say(" ".join(sentences), figures, thresholds.ROUND_TRIP_LOSS.severity(sale.loss))
-    if sale.sold_share < 100 - _NEGLIGIBLE:
-        sold_share = Figure.percent("Share that sold", sale.sold_share, source).flagged()
-        template = "Selling everything at once failed: only {sold_share} went through."
-        account.say(template, {"sold_share": sold_share}, Severity.CAUTION)
-    if sale.transfer_failed:
-        account.say("A plain transfer to another wallet failed.", {}, Severity.INFO)
+    opening = f"A {buy} {sold} at a loss of {{round_trip_loss}}, with {costs}."
+    severity = thresholds.ROUND_TRIP_LOSS.severity(sale.loss)
+    account.say(" ".join([opening, *_remarks(sale)]), figures | about_trial, severity)
+    _tell_hindrances(account, sale)
+    sale_retrials.tell_retrials(account, sale)
+    _tell_hooks(account, sale)
     account.gap = sale.gap or (None if sale.executed else missing_witness(sale))
 
 
 def _remarks(sale: RoundTrip) -> list[str]:
-    explained = 100 - (100 - sale.tax) * (1 - sale.pool_fee / 100) ** 2
+    explained = 100 - sale.left_share * kept(sale.tax, sale.levy, sale.pool_fee, sale.pool_fee)
     remarks = {
+        "The pool's hook or the launch's creator kept a further {round_trip_levy}.": sale.levy > 0,
         "The rest of the loss arose between the buy and the sale.": (
-            sale.loss - explained > _NEGLIGIBLE
+            sale.tax is not None and sale.loss - explained > _NEGLIGIBLE
         ),
         "The pool is too thin for the usual test, so this one was smaller.": sale.trial.reduced,
+        "A buy of the usual size failed, so this one was smaller.": sale.trial.limited,
         "The buy's price impact was {price_impact}.": sale.price_impact > _NEGLIGIBLE,
         "The native coin has no dollar price here.": sale.trial.coin is not None,
+        "It cannot be sold in the block of its buy.": sale.same_block_failed and not sale.delayed,
+        "A contract made both trades in a single call, as the node simulates no more.": (
+            sale.by_contract
+        ),
     }
     return [remark for remark, applies in remarks.items() if applies]
+
+
+def _tell_hindrances(account: Account, sale: RoundTrip) -> None:
+    source = sale.trial.source
+    if sale.sold_share < 100 - _NEGLIGIBLE:
+        sold_share = Figure.percent("Share that sold", sale.sold_share, source).flagged()
+        template = "Selling everything at once failed: only {sold_share} went through."
+        account.say(template, {"sold_share": sold_share}, Severity.CAUTION)
+    if sale.delayed:
+        outcome = Figure.words("Sale soon after a buy", "failed", source).flagged()
+        template = (
+            "A sale soon after the buy failed, and worked only after a wait of up to an hour."
+        )
+        account.say(template, {"early_sale": outcome}, Severity.CAUTION)
+    if sale.transfer_failed:
+        account.say("A plain transfer to another wallet failed.", {}, Severity.INFO)
+
+
+def _tell_hooks(account: Account, sale: RoundTrip) -> None:
+    source = sale.trial.source
+    if hook := sale.hook:
+        power = "change what a swap pays" if hook.alters_amounts else "refuse a swap"
+        account.say(
+            "The pool runs code that Tick does not know (a hook, {pool_hook}), which can "
+            f"{power} at any time.",
+            {"pool_hook": Figure.address("Pool's hook", hook.address, source).flagged()},
+            Severity.CAUTION,
+            Confidence.POSSIBLE,
+        )
+    elif hook := sale.avoided_hook:
+        account.say(
+            "A deeper pool runs code that Tick does not know (a hook, {other_hook}), and was not "
+            "tested.",
+            {"other_hook": Figure.address("Another pool's hook", hook.address, source)},
+            Severity.INFO,
+        )

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
+from enum import StrEnum
 
 from tick.domain.figure import Source
 from tick.domain.unread import Unread
@@ -22,6 +23,44 @@ class Trial:
     """The native coin's symbol, where it has no dollar price and so measures the size."""
     reduced: bool = False
     """The pool is too thin for the usual size."""
+    limited: bool = False
+    """A buy of the usual size failed, and this smaller one worked."""
+
+
+class Occasion(StrEnum):
+    """Each value reads as the opening of a sentence."""
+
+    HOUR = "an hour after the buy"
+    DAY = "a day after the buy"
+    MONTH = "a month after the buy"
+    ANOTHER_BUY = "after another wallet's buy"
+    REPEATED = "after selling a part"
+    LARGER = "with a larger buy"
+    HOLDERS = "for real holders"
+
+
+LATER = (Occasion.HOUR, Occasion.DAY, Occasion.MONTH)
+
+
+@dataclass(frozen=True)
+class Retrial:
+    """The sale once more, where a trap that passes the usual test would spring."""
+
+    occasion: Occasion
+    left_share: Decimal
+    """Of the tokens bought, those still in the wallet."""
+    sold_share: Decimal
+    """Of those left. Zero where every sale failed."""
+    loss: Decimal | None
+
+
+@dataclass(frozen=True)
+class PoolHook:
+    """Code that Tick does not know, which runs inside each swap of the pool."""
+
+    address: str
+    alters_amounts: bool
+    """If not, it can only refuse a swap."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +78,8 @@ class HoldersTried:
     """One of those that failed."""
     only_transfers: bool = False
     """A transfer was simulated in place of a sale."""
+    emptied: int = 0
+    """Of `failed`, those whose tokens vanished with no transfer on record."""
 
 
 @dataclass(frozen=True)
@@ -61,8 +102,8 @@ class RoundTrip(Witnessed):
     trial: Trial
     loss: Decimal
     """With tax and pool fees, without gas."""
-    tax: Decimal
-    """Of the buy and the sale together."""
+    tax: Decimal | None
+    """Of the buy and the sale together. None where it could not be told from the rest."""
     pool_fee: Decimal
     """Of each swap."""
     price_impact: Decimal
@@ -74,6 +115,19 @@ class RoundTrip(Witnessed):
     """False where the amounts come from the pool's own formula. Only real wallets clear that."""
     gap: Unread | None = None
     """Something unread that could hide a trap, and so keeps the sale from clearing."""
+    levy: Decimal = Decimal(0)
+    """What a pool's hook or a launch's creator kept, of the buy and the sale together."""
+    left_share: Decimal = Decimal(100)
+    """Of the tokens bought, those still in the wallet when it came to sell."""
+    retrials: tuple[Retrial, ...] = ()
+    delayed: bool = False
+    """The sale failed soon after the buy. These figures are of one an hour later."""
+    same_block_failed: bool = False
+    hook: PoolHook | None = None
+    avoided_hook: PoolHook | None = None
+    """Of a deeper pool that was not judged, since anyone can open a pool on any token."""
+    by_contract: bool = False
+    """The node cannot simulate transactions, so a contract made both trades within one call."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +142,8 @@ class Quoted(Witnessed):
     loss: Decimal
     """With tax and pool fees, without the aggregator's own fee or the price impact it reports."""
     gap: Unread | None = None
+    includes_impact: bool = False
+    """It reports no price impact, so a thin pool alone can explain any loss."""
 
 
 @dataclass(frozen=True)

@@ -46,6 +46,8 @@ class SimulatedBlock:
     seconds_later: int = 1
     """Than the block before it."""
     overrides: Mapping[str, Override] = field(default_factory=dict)
+    miner: str | None = None
+    """In place of the head's."""
 
 
 class _Reply(BaseModel):
@@ -57,6 +59,8 @@ class Block(_Reply):
     timestamp: Quantity = Field(lt=2**36)
     base_fee: Quantity | None = Field(default=None, alias="baseFeePerGas")
     miner: _Address | None = None
+    l1_number: Quantity | None = Field(default=None, alias="l1BlockNumber")
+    """On Arbitrum's Nitro chains, what contracts see as the block number."""
 
 
 class Log(_Reply):

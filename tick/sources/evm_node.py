@@ -27,6 +27,12 @@ At = int | Literal["latest"]
 
 _REVERTED = 3
 _NO_SUCH_METHOD = -32601
+# Gateways that hold a method back do not all use its code.
+_WITHHELD = re.compile(
+    r"method.{0,60}(not (found|supported|allowed|available|enabled|whitelisted)|does not exist)"
+    r"|(unsupported|unknown) (rpc )?method",
+    re.IGNORECASE,
+)
 # Only a revert with data has a code of its own. Every other way for code to fail is told in words.
 _EXECUTION_FAILED = re.compile(
     r"revert|out ?of ?gas|invalid ?(fe)?(opcode|jump)|opcode ?not ?found|bad (instruction|jump)"
@@ -69,6 +75,8 @@ class EvmNode:
     def __init__(self, chain: Chain, transport: Transport) -> None:
         self._chain_id = chain.chain_id
         self._rpc = JsonRpc(chain, transport)
+        # Simulations share batches, since nodes limit requests, but hold up no plain read.
+        self._simulations = JsonRpc(chain, transport)
 
     async def head(self) -> Head:
         """Also proves that the node serves the configured chain."""
@@ -83,6 +91,9 @@ class EvmNode:
                 "The operator should correct the chain's rpc_url or chain_id.",
             )
         return Head(block, max(gas_price, block.base_fee or 0, 1))
+
+    async def block(self, number: int) -> Block:
+        return await self._rpc.call("eth_getBlockByNumber", [_tag(number), False], _BLOCK)
 
     async def code(self, address: str, at: At) -> bytes:
         return await self._rpc.call("eth_getCode", [address, _tag(at)], _DATA)
@@ -100,12 +111,16 @@ class EvmNode:
         self, call: Call, at: At, overrides: Mapping[str, Override] | None = None
     ) -> Outcome:
         params = [_transaction(call), _tag(at), *([_accounts(overrides)] if overrides else [])]
-        try:
-            return Outcome(True, await self._rpc.call("eth_call", params, _DATA))
-        except RpcError as error:
-            if error.code == _REVERTED or _EXECUTION_FAILED.search(error.said):
-                return Outcome(False)
-            raise
+        return await _outcome(self._rpc, params)
+
+    async def transact(self, block: SimulatedBlock, head: Head) -> Outcome:
+        """A block of one call through `eth_call`, paid for as in `simulate`. Not every node lets
+        the header be changed, so `seconds_later` of zero leaves it alone."""
+        request = _block_request(block, head, head.block.timestamp + block.seconds_later)
+        (transaction,) = request["calls"]
+        params = [transaction, _tag(head.block.number), request["stateOverrides"]]
+        header = [request["blockOverrides"]] if block.seconds_later else []
+        return await _outcome(self._simulations, params + header)
 
     async def simulate(self, blocks: Sequence[SimulatedBlock], head: Head) -> list[list[Outcome]]:
         """Runs the blocks on top of `head`, at its gas price. State carries from call to call,
@@ -141,11 +156,20 @@ class EvmNode:
     ) -> list[_SimulatedBlock]:
         params = [{"blockStateCalls": requests, "validation": validation}, _tag(head.block.number)]
         try:
-            return await self._rpc.call("eth_simulateV1", params, _SIMULATION, alone=True)
+            return await self._simulations.call("eth_simulateV1", params, _SIMULATION)
         except RpcError as error:
-            if error.code == _NO_SUCH_METHOD:
+            if error.code == _NO_SUCH_METHOD or _WITHHELD.search(error.said):
                 raise SimulationUnsupportedError from None
             raise
+
+
+async def _outcome(rpc: JsonRpc, params: Sequence[Any]) -> Outcome:
+    try:
+        return Outcome(True, await rpc.call("eth_call", params, _DATA))
+    except RpcError as error:
+        if error.code == _REVERTED or _EXECUTION_FAILED.search(error.said):
+            return Outcome(False)
+        raise
 
 
 def _block_request(block: SimulatedBlock, head: Head, time: int) -> dict[str, Any]:
@@ -159,8 +183,9 @@ def _block_request(block: SimulatedBlock, head: Head, time: int) -> dict[str, An
         if account.balance is None:
             accounts[sender] = replace(account, balance=need)
     header = {"time": hex(time), "baseFeePerGas": hex(head.block.base_fee or 0)}
+    miner = block.miner or head.block.miner
     return {
-        "blockOverrides": header | ({"feeRecipient": head.block.miner} if head.block.miner else {}),
+        "blockOverrides": header | ({"feeRecipient": miner} if miner else {}),
         "stateOverrides": _accounts(accounts),
         "calls": [_transaction(call) | {"gasPrice": hex(head.gas_price)} for call in block.calls],
     }

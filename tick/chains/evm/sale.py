@@ -1,108 +1,136 @@
-"""Chooses where and how much to trade, and turns the trade into the sale and tax facts."""
+"""The sale and tax facts: from trades executed in the best pool, or failing that from 0x."""
 
 import asyncio
-from dataclasses import dataclass
-from decimal import Decimal
-from fractions import Fraction
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import replace
 
-from tick.chains.evm import trade
+from tick.chains.evm.bench import Simulator
+from tick.chains.evm.buyers import read_moves, read_owner
+from tick.chains.evm.clock import read_clock
 from tick.chains.evm.look import Look
-from tick.chains.evm.market import NATIVE_DECIMALS, Market, read_market
+from tick.chains.evm.market import read_market
+from tick.chains.evm.pool_choice import is_real_market, ranked_pools
 from tick.chains.evm.purse import stablecoin_layouts
+from tick.chains.evm.round_trip import SaleAndTax, try_pool
+from tick.chains.evm.sale_by_call import try_pool_by_call
+from tick.chains.evm.second_opinion import Opinion, ask_zerox, quoted_round_trip
 from tick.chains.evm.venues.venue import Pool
 from tick.chains.shared_reads import once
-from tick.domain.amounts import share, whole_units
-from tick.domain.sale import TRIAL_USD, BuyFailed, NoPool, RoundTrip, Sale, SaleFailed, Trial
+from tick.domain.power import PowerKind, Powers
+from tick.domain.sale import BuyFailed, HoldersTried, NoPool, Quoted, RoundTrip, Sale, Unpriced
 from tick.domain.tax import Tax
+from tick.domain.unread import Unread, UnreadableError
+from tick.sources.evm_node import SimulationUnsupportedError
 
-_UNPRICED_TRIAL = 5 * 10 ** (NATIVE_DECIMALS - 2)
-# A larger buy would take so much of the supply that it trips an honest token's size limits.
-_MOST_OF_POOL = Fraction(1, 10)
-# As a part of the usual trial. Below it a pool is what remains after a withdrawal.
-_DUST = Fraction(1, 100)
-# Raw units. A tax on a handful of indivisible tokens rounds to nothing, so such a buy is enlarged.
-_AMPLE_UNITS, _FEWEST_UNITS = 1_000, 250
-
-
-@dataclass(frozen=True)
-class SaleAndTax:
-    sale: Sale
-    tax: Tax
+_MOST_POOLS = 3
+_OVER_HOLDERS = {PowerKind.RESTRICT, PowerKind.SEIZE}
+_SIMULATED = (
+    "A fresh wallet's buy was simulated in the best pool at the current gas price, at several "
+    "sizes. If it worked, so were a plain transfer and a sale: in the same block, soon after, an "
+    "hour, a day and a month later, after another wallet's buy, and after selling a part. Recent "
+    "buyers, where any were found, were made to sell too; none is the owner or was handed its "
+    "tokens, but who funded them was not traced. Nothing was sent to the chain. The round-trip "
+    "loss counts tax and pool fees, and no gas."
+)
+_BY_CALL = (
+    "The node cannot simulate transactions, so a contract bought and sold within one call, at "
+    "several sizes and times, and a plain wallet's transfer to the pool was tried apart. That "
+    "cannot show a wait between a buy and its sale, except through real holders. Nothing was "
+    "sent to the chain. The round-trip loss counts tax and pool fees, and no gas."
+)
 
 
 async def prepare_sale(look: Look) -> None:
     """The reads that come before the first simulation, made side by side."""
-    await asyncio.gather(read_market(look), stablecoin_layouts(look))
+    await asyncio.gather(
+        read_market(look), stablecoin_layouts(look), read_clock(look), _prepare_crowd(look)
+    )
 
 
 @once
 async def read_sale(look: Look) -> SaleAndTax:
-    source = (await look.snapshot()).source
     await prepare_sale(look)
     market = await read_market(look)
     venues = tuple(dict.fromkeys(venue.name for venue in look.venues))
-    look.methods["market"] = (
-        f"Venues read, against the native coin and the stablecoins: {', '.join(venues) or 'none'}."
-    )
-    pool = max(market.pools, key=lambda pool: _trials_deep(market, pool), default=None)
-    if pool is None or _trials_deep(market, pool) < _DUST:
-        no_pool = NoPool(source, venues, only_empty=pool is not None)
-        return SaleAndTax(no_pool, Tax(source, None, None, None))
+    look.methods.setdefault("market", f"Venues read: {', '.join(venues) or 'none'}.")
+    if not (pools := ranked_pools(market)):
+        return await _without_pool(look, venues)
+    result, opinion = await asyncio.gather(_first_that_trades(look, pools), ask_zerox(look))
+    sale = result.sale
+    # A trap can leave a small pool open for testers, and block the one where people trade.
+    if isinstance(sale, RoundTrip) and not is_real_market(market, pools[0]):
+        sale = replace(sale, gap=sale.gap or market.unread)
+    return SaleAndTax(sale, _with_opinion(look, result.tax, opinion))
 
-    usual = _usual_amount(market, pool.quote)
-    amount = min(max(usual, int(_AMPLE_UNITS * pool.price)), int(pool.depth * _MOST_OF_POOL))
-    usd = market.usd(pool.quote, amount)
-    trial = Trial(
-        source,
-        pool.venue,
-        pool.address,
-        size=whole_units(amount, NATIVE_DECIMALS) if usd is None else round(usd, 2),
-        coin=look.chain.native_symbol if usd is None else None,
-        reduced=amount < usual,
-    )
-    result = await _round_trip(look, pool, amount, trial)
-    look.methods["sale"] = (
-        "A fresh wallet's buy was simulated in the deepest pool at the current gas price and, "
-        "if it worked, a plain transfer and a sale in a later block. Nothing was sent to the "
-        "chain. The round-trip loss counts tax and pool fees, and no gas."
-    )
-    if usd is None:
-        look.methods["sale"] += " No stablecoin prices the native coin, so it sized the trade."
+
+async def doubt_untried_holders(sale: Sale, read_powers: Callable[[], Awaitable[Powers]]) -> Sale:
+    """Without real holders, a sale clears only where nobody could have singled them out."""
+    if not (isinstance(sale, RoundTrip) and isinstance(sale.holders, Unread)):
+        return sale
+    with suppress(UnreadableError):
+        powers = await read_powers()
+        kinds = {*powers.unread, *(each.kind for each in powers.found)}
+        if kinds.isdisjoint(_OVER_HOLDERS):
+            return sale
+    doubt = Unread("holders may have been blocked one by one", sale.holders.remedy)
+    return replace(sale, gap=sale.gap or doubt)
+
+
+async def _prepare_crowd(look: Look) -> None:
+    if not look.chain.pinned_asset(look.address):
+        with suppress(UnreadableError):
+            await asyncio.gather(read_moves(look), read_owner(look))
+
+
+async def _first_that_trades(look: Look, pools: list[Pool]) -> SaleAndTax:
+    """A pool that takes no buy may be a stranger's, or one that is yet to open."""
+    best = await _try(look, pools[0])
+    holders = best.sale.holders
+    if not isinstance(best.sale, BuyFailed) or (
+        isinstance(holders, HoldersTried) and holders.tried
+    ):
+        return best
+    others = await asyncio.gather(*(_try(look, pool) for pool in pools[1:_MOST_POOLS]))
+    return next((other for other in others if not isinstance(other.sale, BuyFailed)), best)
+
+
+async def _try(look: Look, pool: Pool) -> SaleAndTax:
+    try:
+        result = await try_pool(
+            look, Simulator(await look.snapshot(), await read_clock(look)), pool
+        )
+        look.methods["sale"] = _SIMULATED
+    except SimulationUnsupportedError:
+        result = await try_pool_by_call(look, pool)
+        look.methods["sale"] = _BY_CALL
     return result
 
 
-async def _round_trip(look: Look, pool: Pool, amount: int, trial: Trial) -> SaleAndTax:
-    purchase = await trade.buy(look, pool, amount)
-    if purchase is None:
-        return SaleAndTax(BuyFailed(trial), Tax(trial.source, None, None, None))
-    if not purchase.held:
-        failed = SaleFailed(trial, "the wallet was left with no tokens to sell")
-        return SaleAndTax(failed, Tax(trial.source, purchase.tax, None, None))
-    sold, transfer_tax = await asyncio.gather(trade.sell(purchase), trade.transfer_tax(purchase))
-    tax = Tax(trial.source, purchase.tax, sold.tax if sold else None, transfer_tax)
-    if purchase.fill.amount_out < _FEWEST_UNITS:
-        tax = Tax(trial.source, None, None, None)
-    if sold is None:
-        return SaleAndTax(SaleFailed(trial, "selling the same tokens failed"), tax)
-    parted_with = min(sold.parted_with, purchase.held)
-    recovered = share(sold.proceeds * purchase.held, amount * parted_with)
-    sale = RoundTrip(
-        trial,
-        loss=round(max(Decimal(0), 100 - recovered), 6),
-        tax=100 - (100 - purchase.tax) * (100 - sold.tax) / 100,
-        pool_fee=pool.fee,
-        price_impact=pool.price_impact(pool.quote, purchase.fill),
-        sold_share=round(share(parted_with, purchase.held), 6),
-        transfer_failed=transfer_tax is None,
+async def _without_pool(look: Look, venues: tuple[str, ...]) -> SaleAndTax:
+    market, source = await read_market(look), (await look.snapshot()).source
+    opinion = await ask_zerox(look)
+    tax = _with_opinion(look, Tax(source, None, None, None), opinion)
+    if isinstance(opinion, Opinion):
+        quoted = await quoted_round_trip(look, opinion)
+        if isinstance(quoted, Quoted):
+            return SaleAndTax(quoted, tax)
+        _tell_silence(look, quoted)
+    if market.unread:
+        return SaleAndTax(Unpriced(market.unread), tax)
+    return SaleAndTax(NoPool(source, venues, only_empty=bool(market.pools)), tax)
+
+
+def _with_opinion(look: Look, tax: Tax, opinion: Opinion | Unread | None) -> Tax:
+    if isinstance(opinion, Unread):
+        _tell_silence(look, opinion)
+    if not isinstance(opinion, Opinion):
+        return tax
+    look.methods["second opinion"] = "0x was asked for a price and for the taxes that it knows of."
+    return replace(tax, reported=opinion.buy.bought_token_tax)
+
+
+def _tell_silence(look: Look, unread: Unread) -> None:
+    look.methods["second opinion"] = (
+        f"There is no price from an aggregator, which is no finding: {unread.cause}."
     )
-    return SaleAndTax(sale, tax)
-
-
-def _usual_amount(market: Market, asset: str) -> int:
-    unit_usd = market.unit_usd.get(asset)
-    return max(1, round(TRIAL_USD / unit_usd)) if unit_usd else _UNPRICED_TRIAL
-
-
-def _trials_deep(market: Market, pool: Pool) -> Fraction:
-    """A measure of depth that also compares a priced asset with an unpriced one."""
-    return Fraction(pool.depth, _usual_amount(market, pool.quote))

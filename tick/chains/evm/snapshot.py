@@ -44,3 +44,6 @@ class Snapshot:
 
     async def simulate(self, *blocks: SimulatedBlock) -> list[list[Outcome]]:
         return await self.node.simulate(blocks, self.head)
+
+    async def transact(self, block: SimulatedBlock) -> Outcome:
+        return await self.node.transact(block, self.head)

@@ -86,6 +86,26 @@ contract ReflectionToken is BareToken {
     }
 }
 
+/// Every balance grows with time, by about a hundredth a month.
+contract RebasingToken is BareToken {
+    event Transfer(address indexed from, address indexed to, uint256 amount);
+
+    uint256 private immutable born = block.timestamp;
+
+    function balanceOf(address holder) public view override returns (uint256) {
+        return shares[holder] * _index() / 1e18;
+    }
+
+    function _move(address from, address to, uint256 amount) internal override {
+        super._move(from, to, amount * 1e18 / _index());
+        emit Transfer(from, to, amount);
+    }
+
+    function _index() private view returns (uint256) {
+        return 1e18 + (block.timestamp - born) / 1 days * 3e14;
+    }
+}
+
 contract SilentToken {
     function balanceOf(address) external pure returns (uint256) {
         revert();

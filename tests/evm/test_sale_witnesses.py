@@ -1,0 +1,170 @@
+"""What real holders, real sales and 0x add to the sale."""
+
+import httpx
+import pytest
+
+from tests.support.environment import check_of, run_tool
+from tests.support.evm import Meddler, evm_config, token_risk, value
+from tick.sandbox.evm.artifacts import compiled
+from tick.sandbox.evm.client import ETHER
+from tick.sandbox.evm.scenarios.trading import draw_buyers, exit_token, plain_token
+
+pytestmark = pytest.mark.anyio
+
+BARRED, TAXED, EMPTIED = 1, 2, 3
+NO_METHOD = {"error": {"code": -32601, "message": "method not found"}}
+
+
+def watched(sandbox, buyers, marked, fate=BARRED):
+    token = exit_token(sandbox, "WatchList").token
+    wallets = draw_buyers(sandbox, token, buyers)
+    for wallet in wallets[:marked]:
+        sandbox.send(token, "mark(address,uint8)", wallet, fate)
+    return token, wallets
+
+
+def without(method):
+    return Meddler(lambda call: NO_METHOD if call["method"] == method else None)
+
+
+@pytest.mark.parametrize("fate", [BARRED, TAXED, EMPTIED])
+async def test_buyers_who_are_trapped_one_by_one(sandbox, fate):
+    token, wallets = watched(sandbox, 4, 3, fate)
+    for node in (None, without("eth_simulateV1")):
+        result = await token_risk(token, node)
+        sell = check_of(result, "sell")
+        assert (result.stamp, sell.severity) == ("FLAGGED", "high")
+        assert sell.summary.startswith("Of 4 real holders tried, 3 could not sell")
+        assert result.figures["blocked_holder"].value in wallets[:3]
+        assert ("holders_emptied" in result.figures) == (fate == EMPTIED)
+
+
+@pytest.mark.parametrize(
+    ("buyers", "marked", "severity"),
+    [(1, 1, "high"), (2, 1, "caution"), (8, 2, "caution"), (8, 1, "info"), (3, 0, None)],
+)
+async def test_how_many_blocked_holders_matter(sandbox, buyers, marked, severity):
+    result = await token_risk(watched(sandbox, buyers, marked)[0])
+    assert check_of(result, "sell").severity == severity
+    assert value(result, "holders_tried") == buyers
+
+
+async def test_a_blocked_bot_among_many_sellers(sandbox):
+    token, (_, *sellers) = watched(sandbox, 6, 1)
+    for seller in sellers:
+        held = sandbox.call(token, "balanceOf(address)", "uint256", seller)
+        sandbox.v2.sell(token, held, seller)
+    result = await token_risk(token)
+    assert check_of(result, "sell").severity == "info"
+    assert (value(result, "holders_tried"), value(result, "recent_sellers")) == (1, 5)
+
+
+async def test_the_dev_and_its_wallets_are_no_witnesses(sandbox):
+    token = exit_token(sandbox, "WatchList").token
+    sandbox.v2.buy(token, ETHER, sandbox.deployer)
+    locked, seller = sandbox.new_wallet(), sandbox.new_wallet()
+    for wallet in (locked, seller):
+        sandbox.send(token, "transfer(address,uint256)", wallet, 10**6 * ETHER)
+    sandbox.send(token, "mark(address,uint8)", locked, BARRED)
+    sandbox.v2.sell(token, ETHER, seller)
+    result = await token_risk(token)
+    sell = check_of(result, "sell")
+    assert (sell.status, "No real holder was found" in sell.summary) == ("clear", True)
+    assert "recent_sellers" not in result.figures
+
+
+async def test_a_gift_of_dust_hides_no_victim(sandbox):
+    token, wallets = watched(sandbox, 2, 2)
+    sandbox.v2.buy(token, ETHER, sandbox.deployer)
+    for wallet in wallets:
+        sandbox.send(token, "transfer(address,uint256)", wallet, ETHER)
+    assert value(await token_risk(token), "holders_failed") == 2
+
+
+async def test_sales_by_listed_wallets_clear_nothing(sandbox):
+    token = exit_token(sandbox, "InsidersOnly").token
+    for insider in draw_buyers(sandbox, token, 3):
+        sandbox.send(token, "list(address)", insider)
+        sandbox.v2.sell(token, ETHER, insider)
+    for node in (None, without("eth_simulateV1")):
+        sell = check_of(await token_risk(token, node), "sell")
+        assert (sell.severity, sell.summary[:20]) == ("high", "It could not be sold")
+
+
+async def test_without_logs_only_a_token_that_can_block_nobody_clears(sandbox):
+    plain = check_of(await token_risk(plain_token(sandbox).token, without("eth_getLogs")), "sell")
+    assert (plain.status, "No real holder was tried" in plain.summary) == ("clear", True)
+    trap = await token_risk(watched(sandbox, 2, 2)[0], without("eth_getLogs"))
+    assert check_of(trap, "sell").status == "unknown"
+
+
+class ZeroX(httpx.AsyncHTTPTransport):
+    """Answers for 0x, and passes the rest on to the sandbox."""
+
+    def __init__(self, reply):
+        super().__init__()
+        self._reply = reply
+
+    async def handle_async_request(self, request):
+        if request.url.path.startswith("/swap/"):
+            return self._reply(request.url.params)
+        return await super().handle_async_request(request)
+
+
+def price(percent_back, sell_tax_bps):
+    taxes = {"buyTaxBps": "0", "sellTaxBps": sell_tax_bps}
+
+    def reply(query):
+        body = {
+            "liquidityAvailable": True,
+            "sellAmount": query["sellAmount"],
+            "buyAmount": str(int(query["sellAmount"]) * percent_back // 100),
+            "route": {"fills": [{"source": "Elsewhere"}]},
+            "tokenMetadata": {"buyToken": taxes, "sellToken": taxes},
+        }
+        return httpx.Response(200, json=body)
+
+    return reply
+
+
+async def with_zerox(sandbox, token, reply):
+    config = evm_config() | {"sources": {"zerox": {"url": sandbox.url}}}
+    arguments = {"address": token}
+    return await run_tool(config, "token_risk", arguments, ZeroX(reply), ZEROX_API_KEY="key")
+
+
+def unlisted(sandbox):
+    return sandbox.deploy(compiled("Plain.sol", "PlainToken"), "Elsewhere", "ELSE")
+
+
+@pytest.mark.parametrize(("percent_back", "loss"), [(99, "1.99"), (50, "75")])
+async def test_a_quote_alone_decides_no_sale(sandbox, percent_back, loss):
+    result = await with_zerox(sandbox, unlisted(sandbox), price(percent_back, "0"))
+    assert {check_of(result, name).status for name in ("sell", "tax")} == {"unknown"}
+    assert result.figures["round_trip_loss"].value == loss
+
+
+async def test_a_tax_that_only_0x_reports(sandbox):
+    for token, severity in ((unlisted(sandbox), "high"), (plain_token(sandbox).token, "caution")):
+        result = await with_zerox(sandbox, token, price(99, "2500"))
+        tax = check_of(result, "tax")
+        assert (tax.severity, tax.confidence) == (severity, "possible")
+        assert value(result, "reported_tax") == 25
+
+
+@pytest.mark.parametrize(
+    ("status", "body"),
+    [
+        (429, {}),
+        (422, {"name": "BUY_TOKEN_NOT_AUTHORIZED_FOR_TRADE"}),
+        (200, {"liquidityAvailable": False}),
+    ],
+)
+async def test_a_refusal_by_0x_is_no_finding(sandbox, status, body):
+    def reply(_):
+        return httpx.Response(status, json=body)
+
+    for token, expected in ((unlisted(sandbox), "unknown"), (plain_token(sandbox).token, "clear")):
+        result = await with_zerox(sandbox, token, reply)
+        assert check_of(result, "sell").status == expected
+        assert "no price from an aggregator" in result.method

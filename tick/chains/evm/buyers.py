@@ -1,0 +1,134 @@
+"""A token's recent buyers and sellers who have no link to its dev, from a quick read of logs."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple, TypeVar
+
+from tick.chains.evm import erc20
+from tick.chains.evm.abi import Function
+from tick.chains.evm.balances import read_balances
+from tick.chains.evm.identify import is_wallet_code
+from tick.chains.evm.look import Look
+from tick.chains.shared_reads import once
+from tick.domain.unread import UnreadableError
+from tick.sources.evm_logs import LogBudget, LogQuery, MinedLog, log_reader
+
+T = TypeVar("T")
+_OWNER = Function("owner()", "address")
+# Read apart from the rest, so that a token too busy for a long range still shows some buyers.
+_LATEST_BLOCKS = 500
+_BUDGET = LogBudget(requests=6, seconds=1.5, logs=1_000)
+_MOST_LOGS = 3_000
+_LOOKED_UP = 16
+# Burn addresses and precompiles.
+_LOWEST_WALLET = 2**32
+
+
+class _Move(NamedTuple):
+    transaction: str
+    sender: str
+    recipient: str
+    amount: int
+
+
+@dataclass(frozen=True)
+class Buyer:
+    address: str
+    balance: int
+    due: int
+    """What its logged transfers leave it with, at least."""
+
+
+@dataclass(frozen=True)
+class Crowd:
+    buyers: Sequence[Buyer]
+    """Plain wallets, spread over the time that was read."""
+    sellers: int
+
+
+@once
+async def read_moves(look: Look) -> list[_Move]:
+    """The latest transfers, with none missing between them and the head."""
+    blocks = range((await look.snapshot()).block + 1)
+    reader = log_reader(look.sources, look.chain)
+    query = LogQuery(look.address, [erc20.TRANSFERRED.topic])
+    older, latest = await asyncio.gather(
+        reader.read(query, blocks[:-_LATEST_BLOCKS], _BUDGET),
+        reader.read(query, blocks[-_LATEST_BLOCKS:], _BUDGET),
+    )
+    start = max((gap.stop for gap in (*older.unread, *latest.unread)), default=0)
+    logs = [log for log in (*older.logs, *latest.logs) if log.block >= start]
+    if not logs and (cause := latest.cause or older.cause):
+        raise UnreadableError(cause.cause, cause.remedy)
+    return list(_moves(logs[-_MOST_LOGS:]))
+
+
+@once
+async def read_owner(look: Look) -> str | None:
+    owner: str | None = await (await look.snapshot()).view(look.address, _OWNER)
+    return owner
+
+
+async def find_crowd(look: Look, pools: Collection[str]) -> Crowd:
+    """`pools` are the addresses that hold the pools' tokens."""
+    ledger, insiders = _Ledger(), (look.address, await read_owner(look))
+    for _, together in groupby(await read_moves(look), lambda move: move.transaction):
+        ledger.enter(together, pools)
+    # Whoever was minted or handed most of its tokens may be the dev's. A witness paid for them.
+    buyers = [
+        buyer
+        for buyer, bought in ledger.bought.items()
+        if bought > ledger.given[buyer]
+        and buyer not in insiders
+        and int(buyer, 16) >= _LOWEST_WALLET
+    ]
+    sample = spread([buyer for buyer in buyers if ledger.net[buyer] > 0], _LOOKED_UP)
+    snapshot = await look.snapshot()
+    balances, codes = await asyncio.gather(
+        read_balances(look, sample), asyncio.gather(*map(snapshot.code, sample))
+    )
+    wallets = [buyer for buyer, code in zip(sample, codes, strict=True) if is_wallet_code(code)]
+    return Crowd(
+        [Buyer(wallet, balances[wallet], ledger.net[wallet]) for wallet in wallets],
+        len(ledger.sellers.intersection(buyers)),
+    )
+
+
+class _Ledger:
+    def __init__(self) -> None:
+        self.bought: Counter[str] = Counter()
+        self.given: Counter[str] = Counter()
+        self.net: Counter[str] = Counter()
+        self.sellers: set[str] = set()
+
+    def enter(self, transaction: Iterable[_Move], pools: Collection[str]) -> None:
+        """Net changes see through routers, which keep nothing of what passes through them."""
+        change: Counter[str] = Counter()
+        for move in transaction:
+            change[move.sender] -= move.amount
+            change[move.recipient] += move.amount
+        self.net.update(change)
+        pooled = sum(change.pop(pool, 0) for pool in pools)
+        gains = +change
+        if pooled < 0:
+            self.bought.update(dict(gains.most_common(1)))
+        else:
+            self.given.update(gains)
+        if pooled > 0:
+            self.sellers.update(-change)
+
+
+def spread(items: Sequence[T], count: int) -> Sequence[T]:
+    """At most `count`, evenly from the first to the last."""
+    if len(items) <= count:
+        return items
+    return [items[(len(items) - 1) * place // (count - 1)] for place in range(count)]
+
+
+def _moves(logs: Sequence[MinedLog]) -> Iterator[_Move]:
+    for log in logs:
+        if fields := erc20.TRANSFERRED.fields(log):
+            yield _Move(log.transaction, *fields)

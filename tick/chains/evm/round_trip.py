@@ -1,0 +1,168 @@
+"""Every trade of the test in one pool, in two round trips, and the facts that they give."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+from tick.chains.evm import trade
+from tick.chains.evm.bench import Bench
+from tick.chains.evm.buyers import Crowd, find_crowd
+from tick.chains.evm.holder_sales import HolderSales, sell_as_holders
+from tick.chains.evm.look import Look
+from tick.chains.evm.market import read_market
+from tick.chains.evm.pool_choice import avoided_hook, sizes_for, trial_of, unknown_hook
+from tick.chains.evm.retrials import Attempt, rates_of, retrials_of, retry_sale
+from tick.chains.evm.trade import Exit, Purchase
+from tick.chains.evm.venues.venue import Pool
+from tick.domain.amounts import share
+from tick.domain.quote import kept
+from tick.domain.sale import (
+    LATER,
+    BuyFailed,
+    NoPool,
+    Occasion,
+    Quoted,
+    RecentSales,
+    RoundTrip,
+    SaleFailed,
+    Trial,
+    Unpriced,
+)
+from tick.domain.tax import OtherRate, Tax
+from tick.domain.unread import Unread, UnreadableError
+
+# Raw units. A tax on fewer indivisible tokens rounds to nothing.
+_FEWEST_UNITS = 250
+# Percent of a position. A token that lets less out, or leaves less in the wallet, is a trap.
+_DUST_SHARE = 10
+_NEARLY_ALL = 90
+
+
+@dataclass(frozen=True)
+class SaleAndTax:
+    sale: RoundTrip | Quoted | SaleFailed | BuyFailed | NoPool | Unpriced
+    tax: Tax
+
+
+@dataclass(frozen=True)
+class _Trades:
+    purchase: Purchase
+    usual: Exit
+    same_block: Exit
+    transfer_tax: Decimal | None
+    attempts: dict[Occasion, Attempt]
+
+
+async def try_pool(look: Look, bench: Bench, pool: Pool) -> SaleAndTax:
+    market, source = await read_market(look), (await look.snapshot()).source
+    sizes = sizes_for(market, pool)
+    amounts = [*filter(None, [sizes.larger]), sizes.usual, *sizes.smaller]
+    crowd, purchases = await asyncio.gather(
+        read_crowd(look), asyncio.gather(*(trade.buy(look, bench, pool, each) for each in amounts))
+    )
+    larger = purchases.pop(0) if sizes.larger else None
+    purchase = next(filter(None, purchases), None)
+    trial = trial_of(look, market, pool, purchase.spent if purchase else sizes.usual, source)
+    tokens = purchase.fill.amount_out if purchase else int(sizes.usual / pool.price)
+    buyers = crowd.buyers if isinstance(crowd, Crowd) else ()
+    trades, holders = await asyncio.gather(
+        _trades(look, purchase, larger), sell_as_holders(bench, pool, buyers, tokens)
+    )
+    sale = _sale(trial, trades) if trades else BuyFailed(trial)
+    if isinstance(sale, RoundTrip):
+        sale = replace(sale, hook=unknown_hook(pool), avoided_hook=avoided_hook(market, pool))
+    if isinstance(crowd, Crowd):
+        tried = holders.tried(source, trades.usual if trades else None)
+        sale = replace(sale, holders=tried, recent_sales=RecentSales(source, crowd.sellers))
+    else:
+        sale = replace(sale, holders=crowd)
+    return SaleAndTax(sale, _tax(trial, trades, holders))
+
+
+async def read_crowd(look: Look) -> Crowd | Unread | None:
+    """None for an issuer's asset: whom an issuer blocks says nothing of other holders."""
+    if look.chain.pinned_asset(look.address):
+        return None
+    try:
+        return await find_crowd(look, {pool.address for pool in (await read_market(look)).pools})
+    except UnreadableError as error:
+        return error.unread
+
+
+async def _trades(look: Look, purchase: Purchase | None, larger: Purchase | None) -> _Trades | None:
+    if purchase is None:
+        return None
+    position = purchase.position
+    return _Trades(
+        purchase,
+        *await asyncio.gather(
+            trade.sell(position),
+            trade.sell(position, 0, [_NEARLY_ALL]),
+            trade.transfer_tax(position),
+            retry_sale(look, purchase, larger),
+        ),
+    )
+
+
+def _judged_exit(trades: _Trades) -> Exit:
+    """A cooldown of up to an hour is a delay, and no trap."""
+    later = trades.attempts[Occasion.HOUR].exit
+    return later if later.parted_with and not trades.usual.parted_with else trades.usual
+
+
+def _sale(trial: Trial, trades: _Trades) -> RoundTrip | SaleFailed:
+    purchase, sold = trades.purchase, _judged_exit(trades)
+    pool, loss = purchase.position.pool, sold.loss(purchase.spent)
+    left_share = round(share(sold.left, purchase.arrived or 1), 6)
+    if not purchase.arrived:
+        return SaleFailed(trial, "the wallet was left with no tokens to sell")
+    if left_share < _DUST_SHARE:
+        return SaleFailed(trial, "the tokens then vanished from the wallet")
+    if loss is None and trades.same_block.parted_with:
+        return SaleFailed(trial, "selling worked only in the same block, where testers try it")
+    if loss is None:
+        return SaleFailed(trial, "selling the same tokens failed")
+    if sold.sold_share < _DUST_SHARE:
+        return SaleFailed(trial, "only a sliver of the tokens could be sold")
+    delayed = sold is not trades.usual
+    # The cooldown fails every other trial that did not wait for it.
+    retrials = [
+        each for each in retrials_of(trades.attempts) if each.occasion in LATER or not delayed
+    ]
+    return RoundTrip(
+        trial,
+        loss=loss,
+        tax=_together([purchase.tax, sold.tax]) if None not in (purchase.tax, sold.tax) else None,
+        levy=_together([purchase.fill.levy, sold.fill.levy]),
+        pool_fee=pool.fee,
+        price_impact=pool.price_impact(pool.quote, purchase.fill),
+        sold_share=sold.sold_share,
+        left_share=left_share,
+        transfer_failed=trades.transfer_tax is None and not delayed,
+        retrials=tuple(retrials),
+        delayed=delayed,
+        same_block_failed=sold.sold_share >= _NEARLY_ALL and not trades.same_block.parted_with,
+    )
+
+
+def _tax(trial: Trial, trades: _Trades | None, holders: HolderSales) -> Tax:
+    if trades is None or trades.purchase.fill.amount_out < _FEWEST_UNITS:
+        return Tax(trial.source, None, None, None)
+    purchase, sold = trades.purchase, _judged_exit(trades)
+    others = rates_of(trades.attempts)
+    if holders.tax is not None:
+        others.append(OtherRate(Occasion.HOLDERS, holders.tax))
+    return Tax(
+        trial.source,
+        purchase.tax,
+        sold.tax,
+        trades.transfer_tax,
+        buy_levy=purchase.fill.levy,
+        sell_levy=sold.fill.levy,
+        others=tuple(others),
+    )
+
+
+def _together(percents: Sequence[Decimal | None]) -> Decimal:
+    return 100 - 100 * kept(*percents)
