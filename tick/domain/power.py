@@ -8,6 +8,9 @@ from tick.domain.check import Confidence
 from tick.domain.figure import Figure, Source
 from tick.domain.unread import Unread
 
+HIGH_TAX = 10
+"""Percent. A tax that cannot be raised this far is no power."""
+
 
 class PowerKind(StrEnum):
     MINT = "mint"

@@ -1,0 +1,1 @@
+"""Measures the checks on an EVM token's powers."""

@@ -1,0 +1,85 @@
+"""Chooses the arguments with which a nominee is tried."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+from tick.chains.evm.powers.bytecode.calldata import kind_of
+from tick.chains.evm.powers.bytecode.terms import Term, leaves
+from tick.chains.evm.powers.guards import SENDERS
+from tick.chains.evm.powers.levers import accepted_numbers, numeric_words
+from tick.chains.evm.powers.nominee import Nominee, Site, Step
+from tick.chains.evm.powers.stage import Stage
+from tick.domain.power import PowerKind
+
+# The EIP-1967 slot of the implementation, which a UUPS proxy wants to hear from its new code.
+_UUPS_ANSWER = 0x360894A13BA1A3210667C828492DB98DCA3E2076CC3735A920A3CA505D382BBC
+_MOST_ATTEMPTS = 6
+
+
+class Props:
+    """Planted contracts that an attempt can name."""
+
+    def __init__(self, stage: Stage, addresses: Sequence[str]) -> None:
+        self.impostor, self.refuser, self.scribbler = addresses
+        slot = (stage.holder_slot or 0).to_bytes(32).hex()
+        self.code = {
+            # Returns the same word for any call.
+            self.impostor: bytes.fromhex(f"7f{_UUPS_ANSWER:064x}60005260206000f3"),
+            self.refuser: bytes.fromhex("60006000fd"),
+            # Delegated to, it empties the holder's balance.
+            self.scribbler: bytes.fromhex(f"60007f{slot}5500"),
+        }
+
+
+def attempts(
+    nominee: Nominee, site: Site, sender: str, stage: Stage, props: Props
+) -> list[Sequence[Step]]:
+    """The likeliest first, and none that the code is sure to refuse."""
+    if nominee.plans:
+        return list(nominee.plans)
+    as_sender = dict.fromkeys(SENDERS, int(sender, 16))
+    words = [word for word in site.flow.words if isinstance(word, Term)]
+    victims = leaves(nominee.victim or 0)
+    found: dict[tuple[int, ...], Step] = {}
+    for number, address, flag in product(
+        _numbers(nominee, site, as_sender, stage), _addresses(nominee, sender, stage, props), (1, 0)
+    ):
+        values = {"address": int(address, 16), "bool": flag, "content": 0}
+        pinned = {word: values.get(kind_of(word), number) & word.bits for word in words}
+        pinned |= {word: int(stage.holder, 16) for word in words if word in victims}
+        world = site.contract.world(pinned | as_sender)
+        if site.is_reached(world.allows) or not site.nodes:
+            found.setdefault(tuple(pinned.values()), Step(site.flow, pinned))
+    return [[step] for step in found.values()][:_MOST_ATTEMPTS]
+
+
+def encoded(step: Step) -> bytes:
+    """Bytes and strings are sent empty."""
+    words = list(step.flow.words)
+    for index, word in enumerate(words[1:]):
+        if isinstance(word, Term) and kind_of(word) == "content" and isinstance(words[index], int):
+            words[index] = 0
+    values = (word if isinstance(word, int) else step.pinned.get(word, 0) for word in words)
+    selector = b"" if step.flow.selector is None else step.flow.selector.to_bytes(4)
+    return selector + b"".join(value.to_bytes(32) for value in values)
+
+
+def _addresses(nominee: Nominee, sender: str, stage: Stage, props: Props) -> Iterator[str]:
+    if nominee.kind is PowerKind.UPGRADE:
+        yield from (props.impostor, props.scribbler)
+    elif nominee.kind in (PowerKind.MINT, PowerKind.SEIZE):
+        yield from (stage.accomplice, sender)
+    else:
+        yield from filter(None, (stage.holder, stage.pool, props.refuser))
+
+
+def _numbers(nominee: Nominee, site: Site, as_sender: dict[Term, int], stage: Stage) -> list[int]:
+    if nominee.kind is PowerKind.MINT:
+        return [stage.held, 1, stage.supply]
+    if nominee.kind in (PowerKind.SEIZE, PowerKind.UPGRADE):
+        return [stage.small, 1, 0]
+    words = numeric_words(site.flow)
+    accepted = accepted_numbers(site.contract, site.flow, site.nodes, words, as_sender)
+    if nominee.kind is PowerKind.RAISE_TAX:
+        return [number for number in (50, 900, 9000) if number in accepted] + accepted[-1:]
+    return accepted[:1] + accepted[-1:] + accepted[1:2]

@@ -1,0 +1,1 @@
+"""What each function of a contract can do, read from its code alone."""

@@ -1,0 +1,64 @@
+"""A function's arguments as words: the layout is fixed, and each value is left open."""
+
+from collections.abc import Sequence
+from itertools import count
+
+from eth_abi.exceptions import ParseError
+from eth_abi.grammar import ABIType, BasicType, TupleType, parse
+
+from tick.chains.evm.powers.bytecode.terms import ADDRESS, WORD, Term, Value, term
+
+_SIGNATURE_BYTES = 65
+_MOST_ITEMS = 8
+
+
+def argument_words(types: str) -> tuple[Value, ...]:
+    """Each list has one item, and bytes are as long as a signature."""
+    try:
+        components = parse(f"({types})").components if types else ()
+    except ParseError:
+        components = ()
+    position = count(4, 32)
+    return tuple(
+        word if isinstance(word, int) else term("argument", offset, word, bits=_bits(word))
+        for word, offset in zip(_sequence(components), position, strict=False)
+    )
+
+
+def argument(offset: Value) -> Term:
+    """A word beyond those that were expected."""
+    return term("argument", offset, "uint256")
+
+
+def kind_of(word: Term) -> str:
+    """Its ABI type. For the words of `bytes` and `string`, "content"."""
+    return str(word.args[1])
+
+
+def _sequence(components: Sequence[ABIType]) -> list[int | str]:
+    encoded = [(each.is_dynamic, _words(each)) for each in components]
+    head_words = sum(1 if dynamic else len(words) for dynamic, words in encoded)
+    head: list[int | str] = []
+    tail: list[int | str] = []
+    for dynamic, words in encoded:
+        head += [32 * (head_words + len(tail))] if dynamic else words
+        tail += words if dynamic else []
+    return head + tail
+
+
+def _words(kind: ABIType) -> list[int | str]:
+    if kind.arrlist:
+        size = kind.arrlist[-1]
+        items = _sequence([kind.item_type] * min(size[0] if size else 1, _MOST_ITEMS))
+        return items if size else [1, *items]
+    if isinstance(kind, TupleType):
+        return _sequence(kind.components)
+    if isinstance(kind, BasicType) and kind.is_dynamic:
+        return [_SIGNATURE_BYTES, "content", "content", "content"]
+    return [kind.to_type_str()]
+
+
+def _bits(kind: str) -> int:
+    if kind.startswith("uint"):
+        return (1 << int(kind[4:])) - 1
+    return {"address": ADDRESS, "bool": 1}.get(kind, WORD)

@@ -1,0 +1,191 @@
+"""Follows both sides of every test in one function. Paths that meet in like states are merged,
+and a loop is followed once round, so the work grows with the code and not with its paths."""
+
+from collections import Counter
+from collections.abc import Set
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from tick.chains.evm.powers.bytecode.flow import Ending, Flow, Node, Test, Write
+from tick.chains.evm.powers.bytecode.listing import Listing
+from tick.chains.evm.powers.bytecode.machine import Machine, State, Stop
+from tick.chains.evm.powers.bytecode.places import fields, place
+from tick.chains.evm.powers.bytecode.terms import (
+    ADDRESS,
+    CALLER,
+    SELECTOR,
+    THIS,
+    Term,
+    Value,
+    leaves,
+    parts,
+    plain_test,
+)
+
+_MOST_ROUNDS = 64
+_KEPT_APART = 3
+# Past so many states at one test, they are merged though they wrote different slots.
+_CROWD = 12
+# What a fork costs, in steps of the machine.
+_FORK_STEPS = 40
+_DEEPEST_STACK = 1024
+
+
+@dataclass
+class _Meeting:
+    """The states that came to one test by the same calls, with the same slots written."""
+
+    exact: dict[object, Node] = field(default_factory=dict)
+    sources: dict[Node, set[object]] = field(default_factory=dict)
+
+
+class Explorer:
+    def __init__(
+        self, listing: Listing, flow: Flow, selectors: Set[int | None], steps: int
+    ) -> None:
+        self.machine = Machine(listing, flow, steps)
+        self.other_selectors: set[int] = set()
+        """Functions that only the fallback knows, such as a transparent proxy's upgrade."""
+        self._targets = listing.jump_targets
+        self._flow = flow
+        self._selectors = selectors
+        self._waiting = [State(flow.start)]
+        self._meetings: dict[object, _Meeting] = {}
+        self._arrivals: Counter[object] = Counter()
+        self._endings: dict[Ending, Node] = {}
+
+    def run(self) -> None:
+        while self._waiting:
+            self._follow(self._waiting.pop())
+
+    def _follow(self, state: State) -> None:
+        while (stop := self.machine.advance(state)) is Stop.BRANCH:
+            target, condition = state.stack.pop(), state.stack.pop()
+            if len(state.stack) > _DEEPEST_STACK:
+                return
+            self.machine.steps -= len(state.stack) // 8
+            site = (state.pc, *[each for each in state.stack if each in self._targets])
+            jumps = self._decided(state, condition)
+            if site in state.visits:
+                jumps = self._round_again(state, site, target, jumps)
+            if jumps is None:
+                self._fork(state, site, target, condition)
+                return
+            if not self._take(state, site, target, jumps):
+                return
+        if stop is Stop.LOST:
+            self._flow.complete = False
+        elif stop is not Stop.REVERT:
+            writes = tuple(Write(*each) for each in state.storage.items())
+            ending = Ending(writes, state.returned, stop is Stop.DESTROY, state.stale)
+            state.node.edges.append((None, self._endings.setdefault(ending, Node(ending=ending))))
+
+    def _take(self, state: State, site: object, target: Value, jumps: bool) -> bool:
+        rounds = state.visits[site][2] if site in state.visits else 0
+        state.visits[site] = (jumps, state.node, rounds + 1)
+        if jumps and isinstance(target, int) and target in self._targets:
+            state.pc = target
+        elif jumps:
+            self._flow.complete &= self.machine.after_bad_jump(target) is Stop.REVERT
+            return False
+        return True
+
+    def _decided(self, state: State, condition: Value) -> bool | None:
+        if isinstance(condition, int):
+            return bool(condition)
+        tested, holds = plain_test(condition)
+        if tested in state.nonzero or tested in (CALLER, THIS):
+            return holds
+        if tested.op == "eq" and leaves(tested) == {SELECTOR} and isinstance(tested.args[1], int):
+            pieces = parts(tested.args[0])[1]
+            selector = tested.args[1] >> max(0, pieces[0][1])
+            if [base for base, _, _ in pieces] == [SELECTOR]:
+                if selector not in self._selectors:
+                    self.other_selectors.add(selector)
+                return not holds
+        return None
+
+    def _round_again(self, state: State, site: object, target: Value, jumps: bool | None) -> bool:
+        """Leaves a loop by the first test whose other side does not simply revert."""
+        before, node, rounds = state.visits[site]
+        if jumps is not None and node is state.node and rounds < _MOST_ROUNDS:
+            return jumps
+        if jumps == (not before):
+            return not before
+        return before if self._reverts(state, site, target, not before) else not before
+
+    def _reverts(self, state: State, site: object, target: Value, jumps: bool) -> bool:
+        ahead = state.fork(Node())
+        self.machine.steps -= _FORK_STEPS
+        while self._take(ahead, site, target, jumps):
+            if (stop := self.machine.advance(ahead)) is not Stop.BRANCH:
+                return stop is Stop.REVERT
+            target, condition = ahead.stack.pop(), ahead.stack.pop()
+            if not isinstance(condition, int):
+                return False
+            jumps = bool(condition)
+        return True
+
+    def _fork(self, state: State, site: object, target: Value, condition: Term) -> None:
+        self.machine.steps -= _FORK_STEPS + len(state.memory) + len(state.visits) // 16
+        node, is_new = self._meet(state, site, condition)
+        state.node.edges.append((None, node))
+        if not is_new:
+            return
+        tested, holds = plain_test(condition)
+        for jumps in (True, False):
+            test = Test(tested, holds == jumps)
+            side = state.fork(Node()) if jumps else state
+            side.node = node
+            if self._take(side, site, target, jumps):
+                side.node = Node()
+                _learn(side, test)
+                self._waiting.append(side)
+            node.edges.append((test, Node() if side.node is node else side.node))
+
+    def _meet(self, state: State, site: object, condition: Term) -> tuple[Node, bool]:
+        """A state is followed further if it is among the first, or computes from a new source."""
+        crowded = self._arrivals[site] >= _CROWD
+        flags = tuple([each if each in (0, 1) else None for each in state.stack])
+        key = (site, flags) if crowded else (site, flags, frozenset(state.storage), state.nonzero)
+        meeting = self._meetings.setdefault(key, _Meeting())
+        # Offsets in memory differ between paths that are otherwise alike.
+        stack = [None if _is_offset(each) else each for each in (*state.stack, condition)]
+        held: list[tuple[object, Value | None]] = [*enumerate(stack)]
+        held += [(place(slot).variable, word) for slot, word in state.storage.items()]
+        exact = tuple(held)
+        held += [(~at, word) for at, word in state.memory.items() if at > 3 and type(word) is Term]
+        sources: set[object] = {(where, each) for where, word in held for each in _sources(word)}
+        if meeting.sources and not sources.difference(*meeting.sources.values()):
+            if exact in meeting.exact:
+                return meeting.exact[exact], False
+            if crowded or len(meeting.sources) >= _KEPT_APART:
+                return min(meeting.sources, key=lambda n: len(meeting.sources[n] ^ sources)), False
+        node = meeting.exact[exact] = Node()
+        meeting.sources[node] = sources
+        self._arrivals[site] += 1
+        return node, True
+
+
+@lru_cache(maxsize=4096)
+def _sources(word: Value | None) -> frozenset[object]:
+    if not isinstance(word, Term):
+        return frozenset({word})
+    inputs = (leaf if leaf.op == "argument" else leaf.op for leaf in leaves(word))
+    return frozenset({*fields(word), *inputs})
+
+
+def _learn(state: State, test: Test) -> None:
+    """Only what merging can respect: the outcome's copies on the stack, which is how `a || b` is
+    compiled, and that an address is not zero, which tells a transfer from a mint."""
+    if test.holds and test.condition.bits == ADDRESS:
+        state.nonzero |= {test.condition}
+    for index, each in enumerate(state.stack[-2:], max(0, len(state.stack) - 2)):
+        if isinstance(each, Term) and each.bits <= 0xFF:
+            tested, holds = plain_test(each)
+            if tested is test.condition and (each.bits == 1 or index == len(state.stack) - 1):
+                state.stack[index] = int(holds == test.holds)
+
+
+def _is_offset(value: Value) -> bool:
+    return isinstance(value, int) and 0x80 <= value < 0x4000 and value % 4 == 0 and value % 50 != 0

@@ -1,0 +1,239 @@
+"""Runs EVM code on terms, from one conditional jump to the next."""
+
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from typing import Any
+
+from tick.chains.evm.powers.bytecode import terms
+from tick.chains.evm.powers.bytecode.calldata import argument
+from tick.chains.evm.powers.bytecode.flow import Flow, Node, OutCall
+from tick.chains.evm.powers.bytecode.listing import Listing
+from tick.chains.evm.powers.bytecode.memory import MOST_WORDS, Memory, digest
+from tick.chains.evm.powers.bytecode.places import LEAST_HASH, load, place
+from tick.chains.evm.powers.bytecode.terms import Term, Value, computed, cut, joined, term
+
+_OPERANDS = {op: rule.__code__.co_argcount for op, rule in terms.ARITHMETIC.items()}
+_CONSTANTS: dict[str, Value] = {
+    "caller": terms.CALLER,
+    "origin": terms.ORIGIN,
+    "address": terms.THIS,
+    **{
+        op: term(op)
+        for op in (
+            *("callvalue", "calldatasize", "gasprice", "coinbase", "timestamp", "number"),
+            *("prevrandao", "gaslimit", "chainid", "selfbalance", "basefee", "blobbasefee"),
+            *("msize", "gas"),
+        )
+    },
+}
+_LOOKUPS = {"balance", "extcodesize", "extcodehash", "blockhash", "blobhash", "clz"}
+_ECRECOVER = 1
+
+
+class Stop(Enum):
+    BRANCH = auto()
+    RETURN = auto()
+    DESTROY = auto()
+    REVERT = auto()
+    LOST = auto()
+
+
+@dataclass
+class State:
+    node: Node
+    pc: int = 0
+    stack: list[Any] = field(default_factory=list)
+    memory: Memory = field(default_factory=Memory)
+    storage: dict[Value, Value] = field(default_factory=dict)
+    transient: dict[Value, Value] = field(default_factory=dict)
+    overtaken: dict[Value, bool] = field(default_factory=dict)
+    """For each mapping entry read, whether another entry has been written since."""
+    stale: frozenset[Value] = frozenset()
+    last_call: OutCall | None = None
+    returned: Value | None = None
+    nonzero: frozenset[Term] = frozenset()
+    visits: dict[object, tuple[bool, Node, int]] = field(default_factory=dict)
+
+    def fork(self, node: Node) -> "State":
+        return replace(
+            self,
+            node=node,
+            stack=self.stack.copy(),
+            memory=Memory(self.memory),
+            storage=self.storage.copy(),
+            transient=self.transient.copy(),
+            overtaken=self.overtaken.copy(),
+            visits=self.visits.copy(),
+        )
+
+
+class Machine:
+    def __init__(self, listing: Listing, flow: Flow, steps: int) -> None:
+        self.steps = steps
+        """Left to spend."""
+        self._listing = listing
+        self._flow = flow
+        selector = terms.SELECTOR if flow.selector is None else flow.selector
+        first = flow.words[0] if flow.words else argument(4)
+        self._calldata = {0: joined(cut(selector, 224), cut(first, -32))}
+        self._calldata |= {4 + 32 * index: word for index, word in enumerate(flow.words)}
+
+    def advance(self, state: State) -> Stop:
+        """At a BRANCH the jump's operands are still on the stack."""
+        stack, instructions = state.stack, self._listing.instructions
+        pop, push, pc = stack.pop, stack.append, state.pc
+        try:
+            while self.steps > 0:
+                self.steps -= 1
+                op, operand, pc = instructions[pc]
+                if op == "push":
+                    push(operand)
+                elif op == "dup":
+                    push(stack[-operand])
+                elif op == "swap":
+                    stack[-1], stack[-1 - operand] = stack[-1 - operand], stack[-1]
+                elif op == "pop":
+                    pop()
+                elif op == "jump":
+                    if (pc := pop()) not in self._listing.jump_targets:
+                        return self.after_bad_jump(pc)
+                elif op in _OPERANDS:
+                    push(computed(op, *[pop() for _ in range(_OPERANDS[op])]))
+                elif op == "jumpi":
+                    state.pc = pc
+                    return Stop.BRANCH if len(stack) > 1 else Stop.REVERT
+                elif op != "jumpdest" and (stop := self._execute(state, op, operand)):
+                    return stop
+        except IndexError:
+            return Stop.REVERT
+        return Stop.LOST
+
+    def after_bad_jump(self, target: Value) -> Stop:
+        # Vyper dispatches through a table, to functions that are each followed by themselves.
+        known = isinstance(target, int) or terms.SELECTOR in terms.leaves(target)
+        return Stop.REVERT if known else Stop.LOST
+
+    def _execute(self, state: State, op: str, operand: int) -> Stop | None:
+        stack, memory = state.stack, state.memory
+        pop, push = stack.pop, stack.append
+        match op:
+            case "mstore":
+                memory.write(pop(), pop())
+            case "mload":
+                push(memory.read(pop()))
+            case "mstore8":
+                memory.write(pop(), cut(pop(), 248), 1)
+            case "keccak256":
+                push(memory.hashed(pop(), pop()))
+            case "sload":
+                slot = _unfolded(pop(), memory)
+                state.overtaken[slot] = False
+                self._flow.read.add(place(slot).variable[0])
+                push(state.storage[slot] if slot in state.storage else load(slot))
+            case "sstore":
+                self._store(state, _unfolded(pop(), memory), pop())
+            case "tload":
+                push(state.transient.get(slot := pop(), term("transient", slot)))
+            case "tstore":
+                slot = pop()
+                state.transient[slot] = pop()
+            case "calldataload":
+                push(self._input(pop()))
+            case "gt" | "sgt":
+                right, left = pop(), pop()
+                push(computed(op.replace("g", "l"), left, right))
+            case "calldatacopy" | "codecopy" | "returndatacopy" | "mcopy":
+                self._copy(state, op, pop(), pop(), pop())
+            case "extcodecopy":
+                del stack[-4:]
+            case "returndatasize":
+                push(term(op) if state.last_call else 0)
+            case "call" | "callcode" | "delegatecall" | "staticcall":
+                _call(state, op)
+            case "create" | "create2":
+                push(term(op, *[pop() for _ in range(3 + (op == "create2"))]))
+            case "log":
+                if topics := [pop() for _ in range(2 + operand)][2:3]:
+                    self._flow.topics.update(each for each in topics if isinstance(each, int))
+            case "return":
+                offset, size = pop(), pop()
+                state.returned = memory.read(offset) if size else None
+                return Stop.RETURN
+            case "stop":
+                return Stop.RETURN
+            case "selfdestruct":
+                return Stop.DESTROY
+            case "revert" | "invalid":
+                return Stop.REVERT
+            case _ if op in _CONSTANTS:
+                push(_CONSTANTS[op])
+            case _ if op in _LOOKUPS:
+                push(term(op, pop()))
+            case _:
+                return Stop.LOST
+        return None
+
+    def _input(self, offset: Value) -> Value:
+        known = self._calldata.get(offset) if isinstance(offset, int) else None
+        return argument(offset) if known is None else known
+
+    def _store(self, state: State, slot: Value, word: Value) -> None:
+        variable = place(slot).variable
+        self._flow.written.add(variable[0])
+        if state.overtaken.get(slot):
+            state.stale |= {slot}
+        if len(variable) > 1:
+            for other in state.overtaken:
+                if other is not slot and place(other).variable == variable:
+                    state.overtaken[other] = True
+        state.storage[slot] = word
+        if word is load(slot):
+            del state.storage[slot]
+
+    def _copy(self, state: State, op: str, to: Value, origin: Value, size: Value) -> None:
+        length = min(size, 32 * MOST_WORDS) if isinstance(size, int) else 64
+        words = []
+        for start in range(0, length, 32):
+            at = computed("add", origin, start)
+            if op == "calldatacopy":
+                words.append(self._input(at))
+            elif op == "mcopy":
+                words.append(state.memory.read(at))
+            elif op == "returndatacopy":
+                words.append(_reply(state.last_call, at))
+            elif isinstance(at, int):
+                words.append(int.from_bytes(self._listing.code[at : at + 32].ljust(32, b"\0")))
+            else:
+                words.append(term("hash", term("code"), at))
+        for index, word in enumerate(words):
+            state.memory.write(computed("add", to, 32 * index), word, min(32, length - 32 * index))
+
+
+def _call(state: State, op: str) -> None:
+    pop, memory = state.stack.pop, state.memory
+    _, target = pop(), cut(pop(), 0, terms.ADDRESS)
+    value = pop() if op in ("call", "callcode") else 0
+    offset, size, reply_offset, reply_size = pop(), pop(), pop(), pop()
+    selector = cut(memory.read(offset), -224) if size else 0
+    rest = max(0, size - 4) if isinstance(size, int) else size
+    call = OutCall(op, target, selector, memory.words(computed("add", offset, 4), rest), value)
+    state.node.calls.append(call)
+    state.last_call = call
+    for start in range(0, min(reply_size, 96) if isinstance(reply_size, int) else 32, 32):
+        memory.write(computed("add", reply_offset, start), _reply(call, start))
+    state.stack.append(term("success", call, bits=1))
+
+
+def _reply(call: OutCall | None, offset: Value) -> Value:
+    if call and call.target == _ECRECOVER:
+        return term("signer", call, bits=terms.ADDRESS)
+    return term("reply", call, offset) if call else 0
+
+
+def _unfolded(slot: Value, memory: Memory) -> Value:
+    """The optimiser works out the slot for a constant key, but leaves the key in memory."""
+    if isinstance(slot, int) and slot >= LEAST_HASH:
+        key, base = memory.read(0), memory.read(32)
+        if isinstance(key, int) and isinstance(base, int) and digest(64, [key, base]) == slot:
+            return term("hash", 64, key, base)
+    return slot

@@ -1,0 +1,66 @@
+"""A call's memory, in aligned words. Only what sits at a known offset can be read back."""
+
+from eth_utils.crypto import keccak
+
+from tick.chains.evm.powers.bytecode.terms import WORD, Value, cut, joined, shifted, term
+
+_FREE_POINTER = 0x40
+_ROOM = 0x200
+MOST_WORDS = 12
+"""Of one hash, copy or call that are followed."""
+
+
+class Memory(dict[int, Value]):
+    def read(self, offset: Value) -> Value:
+        if not isinstance(offset, int):
+            return term("memory", offset)
+        index, spare = divmod(offset, 32)
+        word = self.get(index, 0)
+        if not spare:
+            return word
+        return joined(cut(word, 8 * spare), cut(self.get(index + 1, 0), 8 * spare - 256))
+
+    def write(self, offset: Value, word: Value, size: int = 32) -> None:
+        """The first `size` bytes of the word."""
+        if not isinstance(offset, int):
+            return
+        if offset == _FREE_POINTER and size == 32 and _is_sum(word):
+            # An allocation of unknown size. Any roomy one keeps later offsets known.
+            before = self.read(offset)
+            word = before + _ROOM if isinstance(before, int) and before else word
+        index, spare = divmod(offset, 32)
+        if not spare and size == 32:
+            self[index] = word
+            return
+        span = WORD << 256 - 8 * size & WORD
+        for place, left in ((index, -8 * spare), (index + 1, 256 - 8 * spare)):
+            if mask := shifted(span, left):
+                kept = cut(self.get(place, 0), 0, WORD ^ mask)
+                self[place] = joined(kept, cut(word, left, mask))
+
+    def words(self, offset: Value, size: Value) -> tuple[Value, ...]:
+        if not isinstance(offset, int):
+            return (self.read(offset),)
+        length = min(size, 32 * MOST_WORDS) if isinstance(size, int) else 32 * 3
+        return tuple(
+            cut(self.read(offset + start), 0, WORD << 8 * max(0, start + 32 - length) & WORD)
+            for start in range(0, length, 32)
+        )
+
+    def hashed(self, offset: Value, size: Value) -> Value:
+        """Two words stay a term even when known: they are a mapping's key and slot."""
+        words = self.words(offset, size)
+        known = [word for word in words if isinstance(word, int)]
+        if not isinstance(size, int) or size > 32 * MOST_WORDS:
+            return term("hash", term("memory", size), *words)
+        if len(known) == len(words) and size != 64:
+            return digest(size, known)
+        return term("hash", size, *words)
+
+
+def digest(size: int, words: list[int]) -> int:
+    return int.from_bytes(keccak(b"".join(word.to_bytes(32) for word in words)[:size]))
+
+
+def _is_sum(word: Value) -> bool:
+    return not isinstance(word, int) and word.op in ("add", "sub")

@@ -1,0 +1,78 @@
+"""All the functions of one piece of code."""
+
+import asyncio
+from collections.abc import Set
+from dataclasses import dataclass
+
+from async_lru import alru_cache
+from evmole import contract_info
+
+from tick.chains.evm import erc20
+from tick.chains.evm.abi import Function
+from tick.chains.evm.powers.bytecode.calldata import argument_words
+from tick.chains.evm.powers.bytecode.explorer import Explorer
+from tick.chains.evm.powers.bytecode.flow import Flow
+from tick.chains.evm.powers.bytecode.listing import Listing
+
+TRANSFER_FROM = Function("transferFrom(address,address,uint256)")
+_STANDARD_ARGUMENTS = {
+    erc20.BALANCE_OF.selector: "address",
+    erc20.ALLOWANCE.selector: "address,address",
+    erc20.TRANSFER.selector: "address,uint256",
+    TRANSFER_FROM.selector: "address,address,uint256",
+}
+# Proxies take their upgrade call in the fallback, where evmole finds no arguments.
+_UPGRADE_ARGUMENTS = "address,bytes"
+# A few seconds of work, and several times what the largest honest tokens need.
+_STEPS = 3_000_000
+# Every function gets a short turn before any gets a long one.
+_TURNS = (10_000, 1_200_000)
+_MOST_FUNCTIONS = 250
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    flows: tuple[Flow, ...]
+    constants: tuple[int, ...]
+
+
+@alru_cache(maxsize=128)
+async def program_of(code: bytes) -> Program:
+    """Launchpads deploy the same code thousands of times."""
+    return await asyncio.to_thread(_analysed, code)
+
+
+def _analysed(code: bytes) -> Program:
+    listing = Listing.of(code)
+    modest = len(contract_info(code, selectors=True).functions or []) <= _MOST_FUNCTIONS
+    info = contract_info(code, selectors=True, arguments=modest, storage=modest)
+    arguments: dict[int | None, str] = {None: ""}
+    for function in info.functions or []:
+        standard = _STANDARD_ARGUMENTS.get(bytes.fromhex(function.selector))
+        arguments[int(function.selector, 16)] = standard or function.arguments or ""
+    flows = _explored(listing, arguments)
+    for record in info.storage or []:
+        for selector in record.writes:
+            flow = flows.get(int(selector, 16))
+            if flow and (slot := int(record.slot, 16)) not in flow.written:
+                flow.missed |= {slot}
+    return Program(tuple(flows.values()), tuple(dict.fromkeys(listing.constants)))
+
+
+def _explored(listing: Listing, arguments: dict[int | None, str]) -> dict[int | None, Flow]:
+    flows: dict[int | None, Flow] = {}
+    known: Set[int | None] = arguments.keys()
+    steps = _STEPS
+    for turn in _TURNS:
+        waiting = [each for each in arguments if each not in flows or not flows[each].complete]
+        for selector in waiting:
+            allowed = min(steps, turn)
+            if selector in flows and allowed <= _TURNS[0]:
+                break
+            flow = flows[selector] = Flow(selector, argument_words(arguments[selector]))
+            explorer = Explorer(listing, flow, known, allowed)
+            explorer.run()
+            steps -= allowed - explorer.machine.steps
+            waiting += explorer.other_selectors
+            arguments |= dict.fromkeys(explorer.other_selectors, _UPGRADE_ARGUMENTS)
+    return flows

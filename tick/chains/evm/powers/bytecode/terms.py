@@ -1,0 +1,214 @@
+"""Words that are not known until a call runs, as expressions. Equal terms are one object."""
+
+from collections.abc import Callable, Iterable, Iterator
+from threading import Lock
+from typing import Any
+from weakref import WeakValueDictionary
+
+WORD = (1 << 256) - 1
+ADDRESS = (1 << 160) - 1
+_DEEPEST = 60
+
+
+def signed(word: int) -> int:
+    return word - (1 << 256) if word >> 255 else word
+
+
+def _signed_division(a: int, b: int) -> int:
+    quotient = abs(signed(a)) // abs(signed(b)) if b else 0
+    return -quotient if (a ^ b) >> 255 else quotient
+
+
+def _sign_extended(size: int, word: int) -> int:
+    spare = 248 - 8 * min(size, 31)
+    return signed(word << spare & WORD) >> spare
+
+
+ARITHMETIC: dict[str, Callable[..., int]] = {
+    "add": lambda a, b: a + b,
+    "mul": lambda a, b: a * b,
+    "sub": lambda a, b: a - b,
+    "div": lambda a, b: b and a // b,
+    "sdiv": _signed_division,
+    "mod": lambda a, b: b and a % b,
+    "smod": lambda a, b: b and a - b * _signed_division(a, b),
+    "addmod": lambda a, b, n: n and (a + b) % n,
+    "mulmod": lambda a, b, n: n and a * b % n,
+    "exp": lambda a, b: pow(a, b, 1 << 256),
+    "signextend": _sign_extended,
+    "lt": lambda a, b: a < b,
+    "slt": lambda a, b: signed(a) < signed(b),
+    "eq": lambda a, b: a == b,
+    "iszero": lambda a: not a,
+    "and": lambda a, b: a & b,
+    "or": lambda a, b: a | b,
+    "xor": lambda a, b: a ^ b,
+    "not": lambda a: ~a,
+    "byte": lambda index, word: word >> 248 - 8 * index & 255 if index < 32 else 0,
+    "shl": lambda by, word: word << min(by, 256),
+    "shr": lambda by, word: word >> min(by, 256),
+    "sar": lambda by, word: signed(word) >> min(by, 256),
+}
+_TESTS = {"lt", "slt", "eq", "iszero"}
+
+
+class Term:
+    """An operation of ARITHMETIC, a `hash`, a `pack` of bit fields, or a leaf such as `load`."""
+
+    __slots__ = ("__weakref__", "args", "bits", "depth", "leaves", "op")
+
+    def __init__(self, op: str, args: tuple[Any, ...], bits: int) -> None:
+        self.op = op
+        self.args = args
+        self.bits = bits
+        """Those that can be set."""
+        inner = self.operands()
+        self.depth: int = 1 + max((each.depth for each in inner), default=0)
+        self.leaves: frozenset[tuple[Term, int]]
+        """What it is computed from. For storage, with the bits of the slot that it uses."""
+        if op == "pack":
+            self.leaves = frozenset().union(
+                *(
+                    {(base, shifted(mask, -shift))} if base.op == "load" else base.leaves
+                    for base, shift, mask in args[1:]
+                )
+            )
+        elif op in ARITHMETIC or op == "hash":
+            self.leaves = frozenset().union(*(each.leaves for each in inner))
+        elif op == "tangle":
+            self.leaves = args[0]
+        else:
+            self.leaves = frozenset({(self, WORD)})
+
+    def operands(self) -> list["Term"]:
+        if self.op == "pack":
+            return [base for base, _, _ in self.args[1:]]
+        return [each for each in self.args if isinstance(each, Term)]
+
+
+Value = int | Term
+Part = tuple[Term, int, int]
+"""A term, how far left it is shifted, and the mask applied after that."""
+
+_made: WeakValueDictionary[tuple[Any, ...], Term] = WeakValueDictionary()
+_making = Lock()
+
+
+def term(op: str, *args: Any, bits: int = WORD) -> Term:
+    key = (op, args, bits)
+    if (made := _made.get(key)) is None:
+        with _making:
+            made = _made.setdefault(key, Term(op, args, bits))
+    return made if made.depth < _DEEPEST else term("tangle", made.leaves, bits=bits)
+
+
+CALLER = term("caller", bits=ADDRESS)
+ORIGIN = term("origin", bits=ADDRESS)
+THIS = term("address", bits=ADDRESS)
+PAYMENT = term("callvalue")
+SELECTOR = term("selector", bits=0xFFFFFFFF)
+
+
+def leaves(value: Value, *ops: str) -> set[Term]:
+    found = () if isinstance(value, int) else value.leaves
+    return {leaf for leaf, _ in found if not ops or leaf.op in ops}
+
+
+def subterms(values: Iterable[Value]) -> Iterator[Term]:
+    """Each once. The keys of storage reads and the arguments of calls are not entered."""
+    waiting = [value for value in values if isinstance(value, Term)]
+    seen = set(waiting)
+    while waiting:
+        yield (current := waiting.pop())
+        if current.op in ARITHMETIC or current.op in ("pack", "hash"):
+            fresh = set(current.operands()) - seen
+            seen |= fresh
+            waiting += fresh
+
+
+def shifted(word: int, left: int) -> int:
+    return (word << left if left >= 0 else word >> -left) & WORD
+
+
+def parts(value: Value) -> tuple[int, tuple[Part, ...]]:
+    if isinstance(value, int):
+        return value, ()
+    return (value.args[0], value.args[1:]) if value.op == "pack" else (0, ((value, 0, value.bits),))
+
+
+def cut(value: Value, left: int, mask: int = WORD) -> Value:
+    """Shifted, then masked. Storage and memory pack fields this way, and it must undo exactly."""
+    constant, pieces = parts(value)
+    moved = [(base, shift + left, shifted(bits, left) & mask) for base, shift, bits in pieces]
+    return _packed(shifted(constant, left) & mask, moved)
+
+
+def joined(a: Value, b: Value) -> Value:
+    (first, some), (second, others) = parts(a), parts(b)
+    return _packed(first | second, some + others)
+
+
+def _packed(constant: int, pieces: Iterable[Part]) -> Value:
+    masks: dict[tuple[Term, int], int] = {}
+    bits = constant
+    for base, shift, mask in pieces:
+        if mask:
+            masks[base, shift] = masks.get((base, shift), 0) | mask
+            bits |= mask
+    kept = sorted(((*key, mask) for key, mask in masks.items()), key=lambda p: (id(p[0]), p[1]))
+    if not kept:
+        return constant
+    if not constant and kept == [(kept[0][0], 0, kept[0][0].bits)]:
+        return kept[0][0]
+    return term("pack", constant, *kept, bits=bits)
+
+
+def computed(op: str, *args: Any) -> Value:
+    if Term not in map(type, args):
+        return ARITHMETIC[op](*args) & WORD
+    if op in ("add", "mul", "and", "or", "xor", "eq") and isinstance(args[0], int):
+        args = args[::-1]
+    if len(args) == 2 and (simpler := _simplified(op, *args)) is not None:
+        return simpler
+    is_test = op in _TESTS or (op == "and" and 1 in (args[0].bits, args[1].bits))
+    return term(op, *args, bits=1 if is_test else WORD)
+
+
+def _simplified(op: str, a: Value, b: Value) -> Value | None:
+    if op == "or":
+        return joined(a, b)
+    if a is b and op in ("sub", "xor", "lt", "eq"):
+        return int(op == "eq")
+    if isinstance(a, int):
+        if op in ("shl", "shr"):
+            return cut(b, min(a, 256) * (1 if op == "shl" else -1))
+        return 0 if op == "div" and not a else None
+    if not isinstance(b, int):
+        return None
+    if op == "and":
+        return cut(a, 0, b)
+    if b == 0 and op in ("add", "sub", "xor", "mul", "lt"):
+        return 0 if op in ("mul", "lt") else a
+    if op == "eq" and (b == 0 or b == a.bits == 1):
+        return a if b else computed("iszero", a)
+    if op in ("mul", "div") and b.bit_count() == 1 and b.bit_length() % 8 == 1:
+        return cut(a, (b.bit_length() - 1) * (1 if op == "mul" else -1))
+    return None
+
+
+def plain_test(condition: Term) -> tuple[Term, bool]:
+    """A simpler term, and whether it is non-zero when the condition is."""
+    holds = True
+    while True:
+        inner: Value
+        if condition.op == "iszero":
+            inner, flips = condition.args[0], True
+        elif condition.op in ("sub", "xor"):
+            inner, flips = computed("eq", *condition.args), True
+        elif condition.op == "lt" and condition.args[0] == 0:
+            inner, flips = condition.args[1], False
+        else:
+            return condition, holds
+        if isinstance(inner, int):
+            return condition, holds
+        condition, holds = inner, holds != flips

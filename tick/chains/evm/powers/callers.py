@@ -1,0 +1,147 @@
+"""Finds who can get to a function's guarded part, directly or by first taking control."""
+
+import asyncio
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from tick.chains.evm import erc20
+from tick.chains.evm.abi import Event
+from tick.chains.evm.look import Look
+from tick.chains.evm.powers.bytecode.calldata import kind_of
+from tick.chains.evm.powers.bytecode.flow import Test
+from tick.chains.evm.powers.bytecode.places import fields, place
+from tick.chains.evm.powers.bytecode.terms import ADDRESS, Term, leaves
+from tick.chains.evm.powers.contract import KEYED_ADDRESSES, Change, Contract
+from tick.chains.evm.powers.guards import SENDERS, Access, Guard
+from tick.chains.evm.powers.loading import address_of, resolve
+from tick.chains.evm.powers.memo import Memo
+from tick.chains.evm.powers.nominee import Site, Step
+from tick.chains.evm.token_past import read_launch
+from tick.chains.evm.wallets import fresh_wallet
+from tick.domain.unread import UnreadableError
+from tick.sources.evm_logs import LogBudget, LogQuery, log_reader
+
+# The first result waits for this search, so what it misses is left as merely possible.
+_SEARCH = LogBudget(requests=4, seconds=1.2, logs=200)
+_ROUTINE_TOPICS = {erc20.TRANSFERRED.topic, Event("Approval(address,address,uint256)").topic}
+_MOST_CANDIDATES = 24
+_MOST_GUARDS = 6
+_MOST_CALLERS = 3
+
+
+class Caller(NamedTuple):
+    address: str
+    is_anyone: bool = False
+    prelude: Sequence[Step] = ()
+    """What it calls first, to make itself the owner or give itself a role."""
+
+
+class Callers(Memo):
+    def __init__(self, look: Look) -> None:
+        super().__init__()
+        self._look = look
+
+    async def of(self, site: Site) -> list[Caller]:
+        direct, indirect = await asyncio.gather(self._direct(site), self._usurping(site))
+        distinct = {each.address: each for each in (*indirect, *direct)}
+        ordered = sorted(distinct.values(), key=lambda each: bool(each.prelude))
+        return [each for each in direct if each.is_anyone] or ordered[:_MOST_CALLERS]
+
+    async def _direct(self, site: Site) -> list[Caller]:
+        if site.is_open:
+            return [Caller(fresh_wallet(), is_anyone=True)]
+        snapshot, contract = await self._look.snapshot(), site.contract
+        guards = site.guards[:_MOST_GUARDS]
+        marks = await asyncio.gather(
+            *(resolve(snapshot, contract, guard.mark) for guard in guards if not guard.is_list)
+        )
+        candidates = _addresses(marks)
+        if any(guard.is_list or not {*SENDERS} & {*guard.test.condition.args} for guard in guards):
+            candidates += await self.shared((contract, "known"), lambda: self._known(contract))
+        candidates = [each for each in dict.fromkeys(candidates) if each not in contract.gone]
+        passes = await asyncio.gather(*(self._passes(site, guards, c) for c in candidates))
+        return [Caller(address_of(c)) for c, ok in zip(candidates, passes, strict=True) if ok]
+
+    async def _passes(self, site: Site, guards: list[Guard], candidate: int) -> bool:
+        snapshot, pinned = await self._look.snapshot(), dict.fromkeys(SENDERS, candidate)
+
+        async def fails(test: Test) -> bool:
+            signed = dict.fromkeys(leaves(test.condition, "signer"), candidate)
+            value = await self.shared(
+                (site.contract, test.condition, candidate),
+                lambda: resolve(snapshot, site.contract, test.condition, pinned | signed),
+            )
+            return value is not None and bool(value) != test.holds
+
+        failed = await asyncio.gather(*(fails(guard.test) for guard in guards))
+        barred = {guard.test for guard, no in zip(guards, failed, strict=True) if no}
+        return site.is_reached(lambda test: test not in barred)
+
+    async def _usurping(self, site: Site) -> list[Caller]:
+        ways = [
+            (guard, change)
+            for guard in ([] if site.is_open else site.guards[:_MOST_GUARDS])
+            for part in fields(guard.mark)
+            for change in site.contract.changes(part)
+            if change.value != 0 and change.flow is not site.flow
+        ][:_MOST_GUARDS]
+        found = await asyncio.gather(
+            *(self._direct(Site(site.contract, site.access, c.flow, c.nodes)) for _, c in ways)
+        )
+        return [
+            caller._replace(prelude=[_takeover(site.contract, guard, change, caller.address)])
+            for (guard, change), callers in zip(ways, found, strict=True)
+            for caller in callers
+        ]
+
+    async def _known(self, contract: Contract) -> list[int]:
+        """The deployer, those named by the contract's own events, and those in storage or code."""
+        stored = [
+            contract.stored(part).exact
+            for part in contract.read_fields
+            if part.mask.bit_count() == 160
+        ]
+        coded = [each for program in contract.programs for each in program.constants]
+        plausible = [each for each in coded if 40 < each.bit_count() < 120 and each >> 120]
+        deployer, logged = await asyncio.gather(self._deployer(), self._logged(contract))
+        found = _addresses([*deployer, *stored, *logged[: _MOST_CANDIDATES // 2], *plausible])
+        return list(dict.fromkeys(found))[:_MOST_CANDIDATES]
+
+    async def _deployer(self) -> list[int]:
+        with suppress(UnreadableError, TimeoutError):
+            async with asyncio.timeout(_SEARCH.seconds):
+                return [int((await read_launch(self._look)).deployer, 16)]
+        return []
+
+    async def _logged(self, contract: Contract) -> list[int]:
+        """From the events of the functions that grant control, and from the first mints."""
+        access = Access(contract)
+        guards = (access.guard(test) for flow in contract.flows for test in flow.tests)
+        lists = {part for guard in guards if guard for part in fields(guard.mark)}
+        granting = {change.flow for part in lists for change in contract.changes(part)}
+        topics = {t.to_bytes(32) for flow in granting for t in flow.topics} - _ROUTINE_TOPICS
+        queries = [LogQuery(contract.address, [erc20.TRANSFERRED.topic, bytes(32)])]
+        queries += [LogQuery(contract.address, [sorted(topics)])] if topics else []
+        reader = log_reader(self._look.sources, self._look.chain)
+        blocks = range((await self._look.snapshot()).block + 1)
+        scans = await asyncio.gather(*(reader.read(query, blocks, _SEARCH) for query in queries))
+        minted, *granted = (scan.logs for scan in scans)
+        logs = [*minted[:2], *(log for logs in granted for log in reversed(logs))]
+        words = (word for log in logs for word in (*log.topics[1:], log.data[:32]))
+        return list(dict.fromkeys(_addresses(map(int.from_bytes, words))))
+
+
+def _addresses(words: Iterable[int | None]) -> list[int]:
+    return [word for word in words if word and KEYED_ADDRESSES.low <= word < ADDRESS]
+
+
+def _takeover(contract: Contract, guard: Guard, change: Change, address: str) -> Step:
+    words = [word for word in change.flow.words if isinstance(word, Term)]
+    pinned = {word: int(address, 16) if kind_of(word) == "address" else 1 for word in words}
+    if isinstance(guard.mark, Term) and guard.mark.op == "load":
+        wanted = place(guard.mark.args[0]).keys
+        for key, needed in zip(change.write.place.keys, wanted, strict=False):
+            if key in pinned and (role := contract.world().exact(needed)) is not None:
+                pinned[key] = role
+    return Step(change.flow, pinned)

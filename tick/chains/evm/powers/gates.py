@@ -1,0 +1,216 @@
+"""Nominates the functions that can make a holder's transfer fail."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from tick.chains.evm.powers.bytecode.flow import Node, Test
+from tick.chains.evm.powers.bytecode.places import Field, fields
+from tick.chains.evm.powers.bytecode.terms import ADDRESS, Term, leaves, subterms
+from tick.chains.evm.powers.contract import BLOCK, TIME, Change
+from tick.chains.evm.powers.guards import SENDERS, Access, singles_out
+from tick.chains.evm.powers.ledger import Ledger, Leg, direction, summed
+from tick.chains.evm.powers.levers import accepted_numbers, levers, numeric_words
+from tick.chains.evm.powers.nominee import Nominee, Site
+from tick.chains.evm.powers.ranges import Range, World, anything, exactly
+from tick.domain.power import PowerKind
+
+_SOME_TIME = 1_800_000_000
+_HUGE = 1 << 120
+
+
+class Gate(NamedTuple):
+    """A test after which an ordinary holder's transfer cannot succeed."""
+
+    leg: Leg
+    node: Node
+    test: Test
+    beyond: Node
+
+
+class Gates:
+    def __init__(self, ledger: Ledger, access: Access, supply: int, rates: set[Field]) -> None:
+        self._ledger = ledger
+        self._token = ledger.token
+        self._access = access
+        self._amount = supply // 4 or 1000
+        self._rates = rates
+        self._legs = [leg.flow for leg in ledger.legs]
+
+    @cached_property
+    def all(self) -> list[Gate]:
+        return [gate for leg in self._ledger.legs for gate in self._gates_of(leg)]
+
+    @cached_property
+    def rules(self) -> list[Gate]:
+        """The gates that are more than arithmetic, balances and allowances."""
+        return [gate for gate in self.all if self._is_rule(gate)]
+
+    def nominees(self) -> Iterator[Nominee]:
+        tried: set[tuple[Test, bool]] = set()
+        for gate in self.rules:
+            sized = self.is_sized(gate)
+            for test in (gate.test, *self._switches(gate), *self._exemptions(gate)):
+                if (test, sized) not in tried:
+                    tried.add((test, sized))
+                    yield from self._setters(test, sized)
+
+    @staticmethod
+    def is_sized(gate: Gate) -> bool:
+        return gate.leg.amount in leaves(gate.test.condition)
+
+    def _setters(self, test: Test, sized: bool) -> Iterator[Nominee]:
+        for part in self.settings(test):
+            for change in levers(self._token, self._access, part, self._legs):
+                if self._trips(test, part, change) and not self._locks_a_grant(change):
+                    site = Site(self._token, self._access, change.flow, change.nodes)
+                    yield Nominee(PowerKind.RESTRICT, site, sized=sized)
+
+    @cached_property
+    def _world(self) -> World:
+        """Without state, a switch that only goes one way is taken to have been thrown."""
+        if self._token.has_state:
+            return self._token.ever
+        spans = {}
+        for part in self._token.read_fields:
+            written = [self._token.ever.range(each.value) for each in self._token.changes(part)]
+            if written and len(part.variable) == 1:
+                spans[part] = Range(min(written)[0], max(high for _, high in written))
+        return self._token.future(spans)
+
+    def _gates_of(self, leg: Leg) -> Iterator[Gate]:
+        flow, allows = leg.flow, self._world.allows
+        special = {test for test in flow.tests if self._singles_out(leg, test)}
+        moving = self._ledger.moving(flow)
+        good = flow.leading_to(moving, lambda test: test not in special and allows(test))
+        if flow.start not in good:
+            good = flow.leading_to(moving, allows)
+        for node in flow.reached(allows):
+            for test, beyond in node.edges if node in good else ():
+                if test and beyond not in good and allows(test):
+                    yield Gate(leg, node, test, beyond)
+
+    def _singles_out(self, leg: Leg, test: Test) -> bool:
+        parties = (leg.sender, leg.recipient, *SENDERS)
+        return singles_out(test, parties, self._ledger.variables) is not None
+
+    def settings(self, test: Test) -> list[Field]:
+        return [
+            part
+            for part in fields(test.condition) - self._rates - self._ledger.scales
+            if part.variable not in self._ledger.variables
+        ]
+
+    def _is_rule(self, gate: Gate) -> bool:
+        condition = gate.test.condition
+        # Checks for overflow divide a product again.
+        if any(
+            each.op == "eq" and any(_is_quotient(side) for side in each.args)
+            for each in subterms([condition])
+        ):
+            return False
+        used = leaves(condition)
+        if {TIME, BLOCK} & used or self.settings(gate.test):
+            return True
+        if self._singles_out(gate.leg, gate.test):
+            return bool(gate.beyond.edges)
+        return gate.leg.amount in used and condition.op == "lt" and self._is_met(gate.test)
+
+    def _is_met(self, test: Test) -> bool:
+        return self._sample(test).allows(test)
+
+    def _switches(self, gate: Gate) -> Iterator[Test]:
+        """Flags that turn a limit on, while transfers also work with them off."""
+        flow, allows = gate.leg.flow, self._world.allows
+        limits = {gate.leg.amount, TIME, BLOCK} & leaves(gate.test.condition)
+        if not limits or not self._is_met(gate.test):
+            return
+        gated = {each.test for each in self.all}
+        for test in dict.fromkeys(flow.tests_before([gate.node], allows)):
+            is_flag = test.condition.bits <= 0xFF and len(leaves(test.condition)) == 1
+            if is_flag and test._replace(holds=not test.holds) not in gated:
+                scalars = [part for part in self.settings(test) if len(part.variable) == 1]
+                if scalars and gate.node not in flow.reached(lambda t, off=test: t != off):
+                    yield test
+
+    def _exemptions(self, gate: Gate) -> Iterator[Test]:
+        """Where only listed wallets may send to the pool, the list is the lever."""
+        if not self._singles_out(gate.leg, gate.test):
+            return
+        waiting = [gate.beyond]
+        for node in waiting:
+            for test, beyond in node.edges:
+                if test and self._singles_out(gate.leg, test):
+                    yield test._replace(holds=not test.holds)
+                elif len(waiting) < 20:
+                    waiting.append(beyond)
+
+    def _trips(self, test: Test, part: Field, change: Change) -> bool:
+        """Whether the change can make the test come out this way, where it need not have."""
+
+        def passes(value: int) -> bool:
+            return self._sample(test, {part: exactly(value)}).allows(test)
+
+        top = min(_HUGE, anything(part).high)
+        if part.mask.bit_count() == 160 and test.condition.op == "eq":
+            # Naming one address as barred. Naming another as exempt, or as owner, bars nobody.
+            return (
+                test.holds and bool(leaves(change.value, "argument")) and not self._rules_it(part)
+            )
+        if all(map(passes, (0, 1, 2, self._amount, top))):
+            return False
+        current = self._token.stored(part).exact
+        tripping = [value for value in self._written(part, change) if passes(value)]
+        if current is not None and passes(current):
+            return any(value > current if passes(top) else value < current for value in tripping)
+        return bool(tripping)
+
+    def _rules_it(self, part: Field) -> bool:
+        tests = (t for flow in self._token.flows if flow not in self._legs for t in flow.tests)
+        guards = filter(None, map(self._access.guard, tests))
+        return any(part in fields(guard.mark) for guard in guards)
+
+    def _written(self, part: Field, change: Change) -> set[int]:
+        flow, nodes, _, value = change
+        chosen = leaves(value, "argument", "memory", "reply")
+        words = [word for word in numeric_words(flow) if word in chosen]
+        if words and (numbers := accepted_numbers(self._token, flow, nodes, words)):
+            worlds = (self._sample(None, pinned=dict.fromkeys(words, n)) for n in numbers)
+            return {bound for world in worlds for bound in world.range(value)}
+        if chosen or part in fields(value):
+            return {0, 1, self._amount, min(_HUGE, anything(part).high)}
+        return set(self._sample(None).range(value))
+
+    def _locks_a_grant(self, change: Change) -> bool:
+        """Vesting locks just the tokens that the same call gives."""
+        keys, locked = change.write.place.keys, summed(change.value)
+        moves = self._ledger.moves(change.flow.endings[change.nodes[0]])
+        return any(
+            keys[:1] == (move.holder,)
+            and direction(move.change) > 0
+            and all(locked[each] == factor for each, factor in (+move.change).items())
+            for move in moves
+        )
+
+    def _sample(
+        self, test: Test | None, stored: dict[Field, Range] = {}, pinned: dict[Term, int] = {}
+    ) -> World:
+        """An ordinary, large transfer, with plausible values for all that is not known."""
+        time = self._token.block.timestamp if self._token.has_state else _SOME_TIME
+
+        def value_of(part: Field) -> Range:
+            known = stored.get(part) or self._token.stored(part)
+            if known.exact is not None:
+                return known
+            if part.variable in self._ledger.variables:
+                return exactly(self._amount)
+            return exactly(min(time, known.high))
+
+        inputs = leaves(test.condition, "argument") if test else ()
+        pins = {leaf: self._amount for leaf in inputs if leaf.bits != ADDRESS}
+        pins |= {TIME: time, BLOCK: time} | pinned
+        return World(value_of, {leaf: exactly(value) for leaf, value in pins.items()})
+
+
+def _is_quotient(value: object) -> bool:
+    return isinstance(value, Term) and value.op == "div"

@@ -1,0 +1,223 @@
+"""Nominates the functions that create tokens or take them."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from tick.chains.evm import erc20
+from tick.chains.evm.powers.bytecode.flow import Ending, Flow, Node, OutCall, Test
+from tick.chains.evm.powers.bytecode.places import ANYWHERE, LEAST_HASH, Field, fields, load
+from tick.chains.evm.powers.bytecode.program import TRANSFER_FROM
+from tick.chains.evm.powers.bytecode.terms import CALLER, PAYMENT, THIS, Value, leaves
+from tick.chains.evm.powers.contract import is_fixed
+from tick.chains.evm.powers.guards import Access, shows_consent
+from tick.chains.evm.powers.ledger import Ledger, Move, Sum, direction, summed
+from tick.chains.evm.powers.nominee import Nominee, Site
+from tick.domain.power import PowerKind
+
+_PULL, _PUSH = (int.from_bytes(each.selector) for each in (TRANSFER_FROM, erc20.TRANSFER))
+_SELLS = "buy newly created tokens from the token itself"
+_DRAINS = "take or burn the tokens in the pool"
+# How far from its hashed slot a long string or an array reaches.
+_NEARBY = 1 << 16
+
+
+class Holdings:
+    def __init__(self, ledger: Ledger, access: Access, pools: frozenset[int]) -> None:
+        self._ledger = ledger
+        self._token = ledger.token
+        self._access = access
+        self._pools = pools
+
+    def nominees(self) -> Iterator[Nominee]:
+        for flow, live in self._token.live.items():
+            endings = {node: node.ending for node in live if node.ending and node.ending.writes}
+            yield from self._mints(flow, endings)
+            yield from self._seizures(flow, endings)
+        yield from self._rescalings()
+
+    def _mints(self, flow: Flow, endings: dict[Node, Ending]) -> Iterator[Nominee]:
+        creating = [node for node, ending in endings.items() if self._creates(flow, node, ending)]
+        pulling = [node for node in flow.nodes if any(map(_is_payment, node.calls))]
+        unpaid = flow.reached(self._token.ever.allows, avoiding=pulling) if creating else {}
+        free = [node for node in creating if node in unpaid and not self._is_bought(endings[node])]
+        if free:
+            yield Nominee(PowerKind.MINT, self._site(flow, free))
+        elif creating and not self._is_redeemable():
+            yield Nominee(PowerKind.MINT, self._site(flow, creating), _SELLS, limited=True)
+
+    def _creates(self, flow: Flow, node: Node, ending: Ending) -> bool:
+        moves = self._ledger.moves(ending)
+        if self._writes_blindly(ending):
+            return True
+        if any(move.slot in ending.stale for move in moves if direction(move.change) > 0):
+            # Sent to oneself, the credit overwrites the debit.
+            return len(moves) > 1 and not any(map(_compares_parties, flow.tests))
+        debits = [move for move in moves if direction(move.change) < 0]
+        if any(self._can_wrap(flow, node, move) for move in debits):
+            return True
+        if self._ledger.counts_shares and debits:
+            return False
+        total: Sum = Counter()
+        for move in moves:
+            total.update(move.change)
+        set_freely = any(move.overwrites and direction(move.change) > 0 for move in moves)
+        return (direction(total) > 0 or (set_freely and not debits)) and not self._releases(ending)
+
+    def _can_wrap(self, flow: Flow, node: Node, debit: Move) -> bool:
+        """Taking more than a balance holds, unchecked, leaves it enormous."""
+        taken = [each for each in debit.change if debit.change[each] < 0]
+        balance = load(debit.slot)
+        if debit.overwrites or any(balance in leaves(each) for each in taken):
+            return False
+        if self._ledger.counts_shares or len(self._ledger.balances) > 1:
+            return False
+        variables = {part.variable for part in self._ledger.balances}
+
+        def unchecked(test: Test) -> bool:
+            if len(next(iter(variables))) > 2:
+                return not variables & {part.variable for part in fields(test.condition)}
+            return balance not in leaves(test.condition)
+
+        return node in flow.reached(lambda test: unchecked(test) and self._token.ever.allows(test))
+
+    def _releases(self, ending: Ending) -> bool:
+        """The credit comes out of another entry of the same holder, such as a locked balance."""
+        if self._raises_supply(ending):
+            return False
+        credits = {move.holder: move.change for move in self._ledger.moves(ending)}
+        for write in ending.writes:
+            variable, keys = write.place
+            if variable not in self._ledger.variables and keys and keys[0] in credits:
+                change = summed(write.word)
+                change.subtract(summed(load(write.slot)))
+                change.update(credits[keys[0]])
+                if not any(change.values()):
+                    return True
+        return False
+
+    def _raises_supply(self, ending: Ending) -> bool:
+        for part in self._ledger.supply:
+            for write in ending.writes:
+                if (value := write.to(part)) is not None:
+                    change = summed(value)
+                    change.subtract(summed(part.of(load(write.slot))))
+                    return direction(change) > 0
+        return False
+
+    def _is_bought(self, ending: Ending) -> bool:
+        credits = [each for move in self._ledger.moves(ending) for each in +move.change]
+        return bool(credits) and all(PAYMENT in leaves(each) for each in credits)
+
+    def _is_redeemable(self) -> bool:
+        """Anyone can give tokens back and be paid, as with a wrapped coin or a vault."""
+        for flow, nodes, call in self._token.reaches:
+            pays = call.value != 0 or (call.selector == _PUSH and is_fixed(call))
+            if pays and self._access.is_open(flow, nodes):
+                moves = (self._ledger.moves(ending) for ending in flow.endings.values())
+                if any(each and all(direction(m.change) < 0 for m in each) for each in moves):
+                    return True
+        return False
+
+    def _writes_blindly(self, ending: Ending) -> bool:
+        """To a slot of the caller's choice, or one worked out beforehand that nothing reads."""
+        for write in ending.writes:
+            variable = write.place.variable
+            if variable == ANYWHERE:
+                return True
+            if len(variable) == 1 and variable[0] >= LEAST_HASH and self._is_unread(variable[0]):
+                return write.word != 0 if isinstance(write.word, int) else write.word.op != "pack"
+        return False
+
+    def _is_unread(self, slot: int) -> bool:
+        return all(abs(read - slot) > _NEARBY for flow in self._token.flows for read in flow.read)
+
+    def _seizures(self, flow: Flow, endings: dict[Node, Ending]) -> Iterator[Nominee]:
+        losses: dict[Value, list[Node]] = {}
+        for node, ending in endings.items():
+            for holder in self._losers(ending):
+                losses.setdefault(holder, []).append(node)
+        for holder, nodes in losses.items():
+            is_pool = self._token.world().exact(holder) in self._pools
+            if not is_pool and not self._is_anyone(holder):
+                continue
+
+            def unasked(test: Test, holder: Value = holder) -> bool:
+                return self._token.ever.allows(test) and not (
+                    shows_consent(test, holder) or _is_permit2(test)
+                )
+
+            reached = flow.reached(unasked)
+            if forced := [node for node in nodes if node in reached]:
+                site = Site(self._token, self._access, flow, forced, unasked)
+                yield Nominee(PowerKind.SEIZE, site, _DRAINS if is_pool else "", victim=holder)
+
+    def _losers(self, ending: Ending) -> Iterator[Value]:
+        for move in self._ledger.moves(ending):
+            if move.overwrites or direction(move.change) < 0:
+                yield move.holder
+        for write in ending.writes:
+            variable, keys = write.place
+            if variable == ANYWHERE:
+                yield keys[0]
+            elif variable in self._ledger.allowances and write.word != 0:
+                change = summed(write.word)
+                change.subtract(summed(load(write.slot)))
+                if load(write.slot) not in leaves(write.word) or direction(change) > 0:
+                    yield keys[0]
+
+    def _is_anyone(self, holder: Value) -> bool:
+        """Not the caller, a signer, the token, or one of the project's own fixed accounts."""
+        if holder in (CALLER, THIS) or leaves(holder, "signer"):
+            return False
+        if leaves(holder, "argument", "memory", "reply", "origin"):
+            return True
+        # An address that can be set to any holder, unless whoever it names is given control.
+        return any(
+            len(part.variable) > 1 or (self._is_settable(part) and part not in self._controllers())
+            for part in fields(holder)
+        )
+
+    def _is_settable(self, part: Field) -> bool:
+        return any(leaves(change.value, "argument") for change in self._token.changes(part))
+
+    def _controllers(self) -> set[Field]:
+        legs = [leg.flow for leg in self._ledger.legs]
+        tests = (test for flow in self._token.flows if flow not in legs for test in flow.tests)
+        guards = filter(None, map(self._access.guard, tests))
+        return {part for guard in guards for part in fields(guard.mark)}
+
+    def _rescalings(self) -> Iterator[Nominee]:
+        """A rebase moves the supply with the balances, and so takes nobody's share."""
+        for part in self._ledger.scales:
+            for flow, nodes, _, value in self._token.changes(part):
+                ending = flow.endings[nodes[0]]
+                rebases = part in self._ledger.supply or any(
+                    write.to(each) is not None
+                    for write in ending.writes
+                    for each in self._ledger.supply
+                )
+                if leaves(value, "argument") and not rebases and not self._ledger.moves(ending):
+                    kind = PowerKind.SEIZE if self._ledger.counts_shares else PowerKind.MINT
+                    yield Nominee(kind, self._site(flow, nodes))
+
+    def _site(self, flow: Flow, nodes: list[Node]) -> Site:
+        return Site(self._token, self._access, flow, nodes)
+
+
+def _is_payment(call: OutCall) -> bool:
+    return call.selector == _PULL and is_fixed(call) and call.arguments[:1] == (CALLER,)
+
+
+def _compares_parties(test: Test) -> bool:
+    sides = test.condition.args
+    return (
+        test.condition.op == "eq"
+        and all(leaves(side, "argument", "caller") for side in sides)
+        and (leaves(sides[0]) != leaves(sides[1]))
+    )
+
+
+def _is_permit2(test: Test) -> bool:
+    """Solady lets Permit2 spend for every holder, which it does only with their signature."""
+    permit2 = 0x000000000022D473030F116DDEE9F6B43AC78BA3
+    return test.holds and test.condition.op == "eq" and test.condition.args == (CALLER, permit2)

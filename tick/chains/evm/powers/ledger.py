@@ -1,0 +1,155 @@
+"""Where a token keeps its balances, and how each ending of a call moves them."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from tick.chains.evm import erc20
+from tick.chains.evm.abi import Function
+from tick.chains.evm.powers.bytecode.flow import Ending, Flow, Node
+from tick.chains.evm.powers.bytecode.places import Field, Variable, fields, load, place
+from tick.chains.evm.powers.bytecode.program import TRANSFER_FROM
+from tick.chains.evm.powers.bytecode.terms import CALLER, Term, Value, leaves, signed, subterms
+from tick.chains.evm.powers.contract import Contract
+
+Sum = Counter[Value]
+"""Terms with their factors, and under the key one the constant."""
+
+
+class Move(NamedTuple):
+    holder: Value
+    slot: Value
+    change: Sum
+    overwrites: bool
+    """The new balance does not depend on the old one."""
+
+
+class Leg(NamedTuple):
+    """`transfer` or `transferFrom`."""
+
+    flow: Flow
+    sender: Value
+    recipient: Value
+    amount: Value
+
+
+@dataclass(frozen=True, eq=False)
+class Ledger:
+    token: Contract
+
+    def returned(self, getter: Function) -> list[Value]:
+        flow = self.token.function(getter)
+        return [ending.returned or 0 for ending in flow.endings.values()] if flow else []
+
+    @cached_property
+    def balances(self) -> dict[Field, int]:
+        """With the position of the holder among the keys."""
+        flow = self.token.function(erc20.BALANCE_OF)
+        return {
+            Field(place(leaf.args[0]).variable, mask): index
+            for value in self.returned(erc20.BALANCE_OF)
+            if flow and isinstance(value, Term)
+            for leaf, mask in value.leaves
+            if leaf.op == "load" and mask.bit_count() > 8
+            for index, key in enumerate(place(leaf.args[0]).keys[:2])
+            if flow.words[0] in leaves(key)
+        }
+
+    @cached_property
+    def allowances(self) -> set[Variable]:
+        read = (part.variable for each in self.returned(erc20.ALLOWANCE) for part in fields(each))
+        return {variable for variable in read if len(variable) > 1}
+
+    @cached_property
+    def variables(self) -> set[Variable]:
+        return {part.variable for part in self.balances} | self.allowances
+
+    @cached_property
+    def supply(self) -> set[Field]:
+        return {part for each in self.returned(erc20.TOTAL_SUPPLY) for part in fields(each)}
+
+    @cached_property
+    def scales(self) -> set[Field]:
+        """What else goes into every balance, such as the rate of a reflection token."""
+        read = (part for each in self.returned(erc20.BALANCE_OF) for part in fields(each))
+        return {part for part in read if len(part.variable) == 1}
+
+    @cached_property
+    def counts_shares(self) -> bool:
+        return any(each.op in ("mul", "div") for each in subterms(self.returned(erc20.BALANCE_OF)))
+
+    @cached_property
+    def legs(self) -> list[Leg]:
+        direct, indirect = map(self.token.function, (erc20.TRANSFER, TRANSFER_FROM))
+        legs = [Leg(direct, CALLER, *direct.words)] if direct else []
+        return legs + ([Leg(indirect, *indirect.words)] if indirect else [])
+
+    def moving(self, flow: Flow) -> list[Node]:
+        return [node for node, ending in flow.endings.items() if self.moves(ending)]
+
+    def moves(self, ending: Ending) -> list[Move]:
+        if ending not in self._moves:
+            self._moves[ending] = self._moves_in(ending)
+        return self._moves[ending]
+
+    @cached_property
+    def _moves(self) -> dict[Ending, list[Move]]:
+        return {}
+
+    def _moves_in(self, ending: Ending) -> list[Move]:
+        moves = []
+        for part, position in self.balances.items():
+            for write in ending.writes:
+                if (value := write.to(part)) is None or len(write.place.keys) <= position:
+                    continue
+                holder = write.place.keys[position]
+                # A history of balances appends the new one beside the old.
+                before = [
+                    part.of(leaf)
+                    for leaf in leaves(value, "load")
+                    if (read := place(leaf.args[0])).variable == part.variable
+                    and read.keys[position : position + 1] == (holder,)
+                ]
+                appends = len(write.place.keys) > position + 1
+                change = summed(value)
+                if before or not appends:
+                    change.subtract(summed(before[0] if before else part.of(load(write.slot))))
+                overwrites = not before and not appends
+                # A reflection token keeps a second copy of some balances, which it sets anew.
+                if not (overwrites and len(self.balances) > 1 and not leaves(value, "argument")):
+                    moves.append(Move(holder, write.slot, change, overwrites))
+        return moves
+
+
+def summed(value: Value, factor: int = 1) -> Sum:
+    total: Sum = Counter()
+    waiting = [(value, factor)]
+    while waiting and len(waiting) + len(total) < 200:
+        each, factor = waiting.pop()
+        if isinstance(each, int):
+            total[1] += factor * signed(each)
+        elif each.op in ("add", "sub") and each.depth < 16:
+            a, b = each.args
+            waiting += [(a, factor), (b, factor if each.op == "add" else -factor)]
+        elif each.op == "mul" and isinstance(each.args[1], int):
+            waiting.append((each.args[0], factor * signed(each.args[1])))
+        elif _is_narrowing(each):
+            waiting.append((each.args[1][0], factor))
+        else:
+            total[each] += factor
+    return total
+
+
+def direction(change: Sum) -> int:
+    """The sign of its simplest term: a fee is worked out from the amount that it comes off."""
+    depths = {each: each.depth for each in change if isinstance(each, Term) and change[each]}
+    simplest = [each for each in depths if depths[each] == min(depths.values())] or [1]
+    return max((change[each] > 0) - (change[each] < 0) for each in simplest)
+
+
+def _is_narrowing(value: Term) -> bool:
+    if value.op != "pack" or value.args[0] or len(value.args) != 2:
+        return False
+    base, shift, mask = value.args[1]
+    return bool(base.op != "load" and not shift and mask & 1)

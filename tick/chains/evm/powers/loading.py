@@ -1,0 +1,105 @@
+"""Reads a contract's code and storage, and those of whatever it delegates to."""
+
+import asyncio
+from collections.abc import Mapping
+from dataclasses import replace
+
+from tick.chains.evm.identify import is_wallet_code
+from tick.chains.evm.powers.bytecode.program import program_of
+from tick.chains.evm.powers.bytecode.terms import Term, Value, leaves
+from tick.chains.evm.powers.contract import Contract, calls_in, is_fixed
+from tick.chains.evm.powers.memo import Memo
+from tick.chains.evm.snapshot import Snapshot
+from tick.sources.evm_calls import Call
+
+_MOST_PROGRAMS = 6
+_MOST_SLOTS = 100
+
+
+def address_of(word: int) -> str:
+    return f"0x{word:040x}"
+
+
+class Contracts(Memo):
+    """The other contracts that one check looks into, each read once."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        super().__init__()
+        self.snapshot = snapshot
+
+    async def load(self, address: str) -> Contract | None:
+        """None for a wallet."""
+        return await self.shared(address, lambda: self._read(address))
+
+    async def _read(self, address: str) -> Contract | None:
+        code = await self.snapshot.code(address)
+        if is_wallet_code(code):
+            return None
+        contract = await load_contract(self.snapshot, address, code)
+        await asyncio.to_thread(lambda: contract.reaches)
+        return contract
+
+
+async def load_contract(snapshot: Snapshot, address: str, code: bytes) -> Contract:
+    """Proxies of every kind are followed alike: by working out where they delegate."""
+    contract = Contract(address, snapshot.head.block, (await program_of(code),))
+    while True:
+        contract = await _with_storage(snapshot, contract)
+        calls = (call for flow in contract.flows for call in calls_in(flow))
+        targets = {
+            call.target for call in calls if contract.is_unknown_code(call) and is_fixed(call)
+        }
+        followed = await asyncio.gather(
+            *(_delegate(snapshot, contract, each) for each in list(targets)[:_MOST_PROGRAMS])
+        )
+        programs, delegates = dict.fromkeys(contract.programs), dict(contract.delegates)
+        for target, found, delegated in followed:
+            if found is not None and len(programs) < _MOST_PROGRAMS:
+                delegates[target] = found
+                programs |= {await program_of(delegated): None} if delegated else {}
+        if delegates == contract.delegates:
+            return contract
+        contract = replace(contract, programs=tuple(programs), delegates=delegates)
+
+
+async def resolve(
+    snapshot: Snapshot, contract: Contract, value: Value, pinned: Mapping[Term, int] = {}
+) -> int | None:
+    """Its value now. It may come from a mapping, or from another contract such as a beacon."""
+    world = contract.world(pinned)
+    unknown = [leaf for leaf in leaves(value, "load", "reply") if world.exact(leaf) is None]
+    words = await asyncio.gather(*(_looked_up(snapshot, contract, u, pinned) for u in unknown))
+    found = {leaf: word for leaf, word in zip(unknown, words, strict=True) if word is not None}
+    return contract.world({**pinned, **found}).exact(value)
+
+
+async def _looked_up(
+    snapshot: Snapshot, contract: Contract, leaf: Term, pinned: Mapping[Term, int]
+) -> int | None:
+    if leaf.op == "load":
+        slot = await resolve(snapshot, contract, leaf.args[0], pinned)
+        return None if slot is None else await snapshot.storage(contract.address, slot)
+    call, offset = leaf.args
+    target = await resolve(snapshot, contract, call.target, pinned)
+    words = [contract.world(pinned).exact(each) for each in (call.selector, *call.arguments)]
+    if target is None or offset != 0 or None in words:
+        return None
+    data = b"".join((word or 0).to_bytes(32) for word in words)[28:]
+    outcome = await snapshot.call(Call(address_of(target), data, contract.address))
+    return int.from_bytes(outcome.data[:32]) if len(outcome.data) >= 32 else None
+
+
+async def _delegate(
+    snapshot: Snapshot, contract: Contract, target: Value
+) -> tuple[Value, int | None, bytes]:
+    found = await resolve(snapshot, contract, target)
+    code = await snapshot.code(address_of(found)) if found else b""
+    # Code can still be deployed at an empty address, so that one stays unknown.
+    return target, found if code or found == 0 else None, code
+
+
+async def _with_storage(snapshot: Snapshot, contract: Contract) -> Contract:
+    wanted = {part.variable[0] for part in contract.read_fields if len(part.variable) == 1}
+    slots = sorted(wanted - contract.slots.keys() - {-1})[:_MOST_SLOTS]
+    words = await asyncio.gather(*(snapshot.storage(contract.address, slot) for slot in slots))
+    return replace(contract, slots={**contract.slots, **dict(zip(slots, words, strict=True))})

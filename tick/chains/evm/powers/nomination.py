@@ -1,0 +1,69 @@
+"""Step one: every power that the code appears to give and that its state does not rule out."""
+
+import asyncio
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tick.chains.evm.powers.contract import Contract
+from tick.chains.evm.powers.gates import Gates
+from tick.chains.evm.powers.guards import Access
+from tick.chains.evm.powers.holdings import Holdings
+from tick.chains.evm.powers.ledger import Ledger
+from tick.chains.evm.powers.loading import Contracts
+from tick.chains.evm.powers.nominee import Nominee, Site
+from tick.chains.evm.powers.outside import Outside
+from tick.chains.evm.powers.taxes import Taxes
+from tick.domain.power import PowerKind
+
+
+@dataclass(frozen=True)
+class Nomination:
+    ledger: Ledger
+    nominees: list[Nominee]
+    has_rules: bool
+    """Transfers are subject to more than balances and allowances."""
+    has_size_rules: bool
+
+
+async def nominate(
+    contracts: Contracts, token: Contract, supply: int, pools: frozenset[int]
+) -> Nomination:
+    ledger, gates, taxes, own = await asyncio.to_thread(_within, token, supply, pools)
+    nominees = own + await Outside(contracts).nominees(ledger, gates, taxes)
+    return Nomination(ledger, nominees, bool(gates.rules), any(map(gates.is_sized, gates.rules)))
+
+
+def _within(
+    token: Contract, supply: int, pools: frozenset[int]
+) -> tuple[Ledger, Gates, Taxes, list[Nominee]]:
+    ledger = Ledger(token)
+    access = Access(token, ledger.variables)
+    taxes = Taxes(ledger, access, supply)
+    gates = Gates(ledger, access, supply, taxes.rates)
+    nominees = [
+        *Holdings(ledger, access, pools).nominees(),
+        *gates.nominees(),
+        *taxes.nominees(),
+        *_unfollowed(ledger, access, gates, taxes),
+    ]
+    return ledger, gates, taxes, nominees
+
+
+def _unfollowed(ledger: Ledger, access: Access, gates: Gates, taxes: Taxes) -> Iterator[Nominee]:
+    """What could not be read is never ruled out."""
+    token = ledger.token
+    understood = any(ledger.moving(leg.flow) for leg in ledger.legs)
+    if token.is_opaque:
+        yield from map(Nominee, PowerKind)
+    elif not understood:
+        yield from (Nominee(kind) for kind in PowerKind if kind is not PowerKind.UPGRADE)
+    stakes = {
+        PowerKind.MINT: ledger.balances.keys(),
+        PowerKind.SEIZE: ledger.balances.keys(),
+        PowerKind.RESTRICT: {part for gate in gates.rules for part in gates.settings(gate.test)},
+        PowerKind.RAISE_TAX: taxes.rates,
+    }
+    for flow, live in token.live.items():
+        for kind, parts in stakes.items():
+            if (live or not flow.endings) and flow.missed & {part.variable[0] for part in parts}:
+                yield Nominee(kind, Site(token, access, flow, list(flow.endings)))

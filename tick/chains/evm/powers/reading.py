@@ -1,0 +1,98 @@
+"""Nominates from the code, proves by simulation, and says who holds each power."""
+
+import asyncio
+from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
+
+from tick.chains.evm.look import Look
+from tick.chains.evm.market import read_market
+from tick.chains.evm.metadata import read_metadata
+from tick.chains.evm.powers.callers import Callers
+from tick.chains.evm.powers.contract import Contract
+from tick.chains.evm.powers.inquiry import Inquiry
+from tick.chains.evm.powers.limits import limits_in_force
+from tick.chains.evm.powers.loading import Contracts, load_contract
+from tick.chains.evm.powers.nomination import Nomination, nominate
+from tick.chains.evm.powers.scripts import Scripts
+from tick.chains.evm.powers.stage import Stage
+from tick.chains.evm.powers.trial import Trial
+from tick.domain.power import Condition, PowerKind, Powers
+from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
+
+_PROOF_SECONDS = 4
+_READ = "The token's code was read for what each function can do, and who can call it."
+_TRIED = " Each power found was then tried in simulation; what was not proved is only possible."
+_RELAYED = (
+    " The node cannot simulate transactions, so contracts stood in for the callers, which a"
+    " token can notice."
+)
+_STATELESS = " The token has no supply, so no power could be tried or tied to a controller."
+
+
+async def read_powers(look: Look) -> Powers:
+    snapshot = await look.snapshot()
+    token, metadata, pools = await asyncio.gather(_token(look), read_metadata(look), _pools(look))
+    supply = metadata.supply or 0
+    token = replace(token, has_state=supply > 0)
+    pooled = frozenset(int(pool, 16) for pool in pools)
+    with ExitStack() as reads:
+        contracts = reads.enter_context(closing(Contracts(snapshot)))
+        nomination = await nominate(contracts, token, supply, pooled)
+        scripts = Scripts(snapshot)
+        stage = Stage(nomination.ledger, supply, pools[0] if pools else None)
+        trial = reads.enter_context(closing(Trial(stage, scripts, nomination.has_size_rules)))
+        inquiry = Inquiry(contracts, reads.enter_context(closing(Callers(look))), trial)
+        look.methods["powers"] = _READ
+        if not supply:
+            look.methods["powers"] += _STATELESS
+            return Powers(snapshot.source, tuple(inquiry.powers(nomination.nominees)))
+        limits, _ = await asyncio.gather(
+            _limits(look, nomination, trial), _inquire(inquiry, nomination)
+        )
+        if nomination.nominees:
+            look.methods["powers"] += _TRIED + (_RELAYED if scripts.relayed else "")
+        if inquiry.gone:
+            token = replace(token, gone=token.gone | inquiry.gone)
+            nomination = await nominate(contracts, token, supply, pooled)
+    found = tuple(inquiry.powers(nomination.nominees))
+    if isinstance(limits, Unread):
+        return Powers(snapshot.source, found, unread={PowerKind.RESTRICT: limits})
+    return Powers(snapshot.source, found, limits)
+
+
+async def _token(look: Look) -> Contract:
+    return await load_contract(await look.snapshot(), look.address, await look.code())
+
+
+async def _pools(look: Look) -> list[str]:
+    """The deepest first."""
+    try:
+        market = await read_market(look)
+    except UnreadableError:
+        return []
+    deep = (pool for pool in market.pools if pool.depth)
+    ranked = sorted(deep, key=lambda pool: market.usd(pool.quote, pool.depth) or 0, reverse=True)
+    return [pool.address for pool in ranked]
+
+
+async def _inquire(inquiry: Inquiry, nomination: Nomination) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_PROOF_SECONDS):
+            await inquiry.run(nomination.nominees)
+
+
+async def _limits(
+    look: Look, nomination: Nomination, trial: Trial
+) -> tuple[Condition, ...] | Unread:
+    if not nomination.has_rules:
+        return ()
+    if trial.stage.holder_slot is None and trial.stage.pool is None:
+        return Unread("no holder could be simulated", "Check it elsewhere before you trade.")
+    try:
+        async with asyncio.timeout(_PROOF_SECONDS):
+            taxes = await trial.as_things_are()
+    except TimeoutError:
+        return TIMED_OUT
+    except UnreadableError as error:
+        return error.unread
+    return tuple(limits_in_force(taxes, (await look.snapshot()).source))

@@ -1,0 +1,215 @@
+"""Works out how high the tax can be set, and nominates the calls that take it to a high level."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from tick.chains.evm.powers.bytecode.calldata import kind_of
+from tick.chains.evm.powers.bytecode.flow import Flow, Node
+from tick.chains.evm.powers.bytecode.places import Field, fields, place
+from tick.chains.evm.powers.bytecode.terms import Term, Value, leaves, subterms
+from tick.chains.evm.powers.contract import BLOCK, TIME, Change
+from tick.chains.evm.powers.guards import Access
+from tick.chains.evm.powers.ledger import Ledger, Leg, Sum
+from tick.chains.evm.powers.levers import accepted_numbers, levers, numeric_words
+from tick.chains.evm.powers.nominee import Nominee, Site, Step
+from tick.chains.evm.powers.ranges import Range, World, exactly
+from tick.domain.power import HIGH_TAX, PowerKind
+
+Settings = Mapping[Field, Range]
+_MOST_ROUNDS = 12
+_MOST_WORDS = 8
+# Past this a transfer tends to fail, which would prove no tax.
+_WORKABLE = 95
+
+
+class _Charge(NamedTuple):
+    """One way through a transfer, by what it takes from the sender and gives the recipient."""
+
+    leg: Leg
+    debit: tuple[tuple[Value, int], ...]
+    credit: tuple[tuple[Value, int], ...]
+
+
+class Taxes:
+    def __init__(self, ledger: Ledger, access: Access, supply: int) -> None:
+        self._ledger = ledger
+        self._token = ledger.token
+        self._access = access
+        self._amount = max(supply // 10**4, 10**6) if supply else 10**18
+        self._legs = [leg.flow for leg in ledger.legs]
+
+    @cached_property
+    def amounts(self) -> list[Value]:
+        """All that goes into what a taxed transfer moves."""
+        return [each for charge in self._charges for each, _ in (*charge.debit, *charge.credit)]
+
+    @cached_property
+    def rates(self) -> set[Field]:
+        used = {part for each in self.amounts for part in fields(each)} - self._ledger.scales
+        return {part for part in used if part.variable not in self._ledger.variables}
+
+    def nominees(self) -> Iterator[Nominee]:
+        setters: dict[Flow, list[tuple[Field, Change]]] = {}
+        for part in self.rates:
+            for change in levers(self._token, self._access, part, self._legs):
+                setters.setdefault(change.flow, []).append((part, change))
+        for changes in setters.values():
+            if self._is_incalculable(changes):
+                yield self._nominee(changes[0][1])
+        # Each function alone, and then all together: several capped parts can add up.
+        for group in (*([changes] for changes in setters.values()), [*setters.values()]):
+            if steps := self._raising(group):
+                yield self._nominee(setters[steps[0].flow][0][1], steps)
+        yield from self._switches()
+
+    def _nominee(self, change: Change, steps: list[Step] | None = None) -> Nominee:
+        site = Site(self._token, self._access, change.flow, change.nodes)
+        return Nominee(PowerKind.RAISE_TAX, site, plans=[steps] if steps else ())
+
+    @cached_property
+    def _charges(self) -> dict[_Charge, list[Node]]:
+        charges: dict[_Charge, list[Node]] = {}
+        for leg in self._ledger.legs:
+            for node in self._ledger.moving(leg.flow):
+                moves = self._ledger.moves(leg.flow.endings[node])
+                # A reflection token's second copy of a balance is in other units.
+                moves = [m for m in moves if _root(m.slot) == min(_root(n.slot) for n in moves)]
+                by_holder = {move.holder: _terms(move.change) for move in moves}
+                debit, credit = by_holder.get(leg.sender, ()), by_holder.get(leg.recipient, ())
+                taxed = {(each, -factor) for each, factor in debit} != set(credit)
+                if debit and taxed and node in self._token.live[leg.flow]:
+                    charges.setdefault(_Charge(leg, debit, credit), []).append(node)
+        return charges
+
+    def _raising(self, setters: list[list[tuple[Field, Change]]]) -> list[Step]:
+        """Calls that end in a high tax, each chosen as the one that raises it most."""
+        settings: Settings = {}
+        steps: list[Step] = []
+        first = rates = self._taxes(settings)
+        for _ in range(_MOST_ROUNDS):
+            before = len(steps)
+            for changes in setters:
+                options = [
+                    (self._taxes(new), new, step) for new, step in self._options(changes, settings)
+                ]
+                best = max(options, key=lambda option: _merit(option[0]), default=None)
+                if best and any(best[0][each] > rates[each] for each in rates):
+                    rates, settings = best[0], best[1]
+                    steps.append(best[2])
+                    high = [c for c in rates if rates[c] >= HIGH_TAX and rates[c] > first[c]]
+                    if self._can_happen(high, settings):
+                        return steps
+            if len(steps) == before:
+                break
+        return []
+
+    def _options(
+        self, changes: list[tuple[Field, Change]], settings: Settings
+    ) -> Iterator[tuple[Settings, Step]]:
+        flow = changes[0][1].flow
+        nodes = [node for _, change in changes for node in change.nodes]
+        words = numeric_words(flow)[:_MOST_WORDS]
+        flags = {w: 1 for w in flow.words if isinstance(w, Term) and kind_of(w) == "bool"}
+        choices = [(words, flags)]
+        if len(words) > 1:
+            choices += [
+                ([word], flags | dict.fromkeys(words, least)) for word in words for least in (0, 1)
+            ]
+        for varied, others in choices:
+            numbers = accepted_numbers(self._token, flow, nodes, varied, others, settings)
+            for number in numbers if varied else numbers[:1]:
+                pinned = others | dict.fromkeys(varied, number)
+                reached = flow.reached(self._token.world(pinned, settings).allows)
+                sample = self._sample(settings, pinned)
+                written = {
+                    part: sample.range(change.value)
+                    for part, change in changes
+                    if any(node in reached for node in change.nodes)
+                }
+                yield {**settings, **written}, Step(flow, pinned)
+
+    def _is_incalculable(self, changes: list[tuple[Field, Change]]) -> bool:
+        """It accepts no number now, or takes the rate from elsewhere, as after a delay."""
+        for _, change in changes:
+            if leaves(change.value, "reply", "memory") or (
+                any(
+                    leaves(earlier.value, "argument")
+                    for source in fields(change.value) - self.rates
+                    for earlier in self._token.changes(source)
+                )
+                and not leaves(change.value, "argument")
+            ):
+                return True
+        chosen = any(leaves(change.value, "argument") for _, change in changes)
+        return chosen and next(self._options(changes, {}), None) is None
+
+    def _switches(self) -> Iterator[Nominee]:
+        """Flags and lists that put a holder on a way whose tax is high already."""
+        taxes = self._taxes({})
+        high = [charge for charge in taxes if taxes[charge] >= HIGH_TAX]
+        for charge in high:
+            flow, nodes = charge.leg.flow, self._charges[charge]
+            for test in dict.fromkeys(flow.tests_before(nodes, self._token.ever.allows)):
+                for part in fields(test.condition) - self.rates:
+                    if part.variable in self._ledger.variables:
+                        continue
+                    usual = {part: exactly(0)} if len(part.variable) > 1 else {}
+                    if self._token.world(stored=usual).allows(test):
+                        continue
+                    if not self._can_happen([charge], usual):
+                        for change in levers(self._token, self._access, part, self._legs):
+                            written = {part: self._token.ever.range(change.value)}
+                            if self._can_happen([charge], written):
+                                yield self._nominee(change)
+
+    def _can_happen(self, charges: list[_Charge], settings: Settings) -> bool:
+        for leg in {charge.leg for charge in charges}:
+            pinned = {leg.amount: self._amount} if isinstance(leg.amount, Term) else {}
+            reached = leg.flow.reached(self._token.world(pinned, settings).allows)
+            if any(node in reached for charge in charges for node in self._charges[charge]):
+                return True
+        return False
+
+    def _taxes(self, settings: Settings) -> dict[_Charge, int]:
+        """In whole percent, with a little added so that a token's own rounding hides nothing."""
+        amounts = {leg.amount: self._amount for leg in self._ledger.legs}
+        world = self._sample(settings, {a: n for a, n in amounts.items() if isinstance(a, Term)})
+        taxes = {}
+        for charge in self._charges:
+            debit, credit = (
+                sum(world.range(each).low * factor for each, factor in side)
+                for side in (charge.debit, charge.credit)
+            )
+            taxes[charge] = (10**5 * (debit + credit) // debit + 1) // 1000 if debit else 0
+        return taxes
+
+    def _sample(self, settings: Settings, pinned: Mapping[Term, int]) -> World:
+        def value_of(part: Field) -> Range:
+            known = settings.get(part) or self._token.stored(part)
+            if known.exact is not None:
+                return known
+            if part in self._ledger.scales:
+                return exactly(min(1 << 160, known.high))
+            return exactly(100 if part in self._divisors else 0)
+
+        block = self._token.block
+        clock = {TIME: block.timestamp, BLOCK: block.l1_number or block.number}
+        return World(value_of, {leaf: exactly(n) for leaf, n in (clock | dict(pinned)).items()})
+
+    @cached_property
+    def _divisors(self) -> set[Field]:
+        quotients = (each for each in subterms(self.amounts) if each.op == "div")
+        return {part for each in quotients for part in fields(each.args[1])}
+
+
+def _terms(change: Sum) -> tuple[tuple[Value, int], ...]:
+    return tuple((each, factor) for each, factor in change.items() if factor)
+
+
+def _root(slot: Value) -> int:
+    return place(slot).variable[0]
+
+
+def _merit(taxes: Mapping[_Charge, int]) -> int:
+    return sum(tax if tax <= _WORKABLE else HIGH_TAX for tax in taxes.values())
