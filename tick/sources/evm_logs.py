@@ -5,11 +5,12 @@ scan = await log_reader(sources, chain).read(LogQuery(token, [topic]), range(hea
 
 import asyncio
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import pairwise
 from time import monotonic
 from typing import Annotated, Any
 
+from cachetools import TTLCache
 from pydantic import Field, TypeAdapter
 
 from tick.config.chain import Chain
@@ -18,6 +19,7 @@ from tick.sources.evm_calls import Log, Quantity
 from tick.sources.evm_log_refusals import Refusal, refusal_of, stated_span, suggested_last_block
 from tick.sources.hub import Sources
 from tick.sources.jsonrpc import NODE, JsonRpc
+from tick.sources.on_chain import OnChain
 from tick.sources.transport import UpstreamError
 
 _BETTER_NODE = "The operator can name an RPC node that serves more logs."
@@ -36,6 +38,7 @@ class MinedLog(Log):
     block: Quantity = Field(alias="blockNumber")
     transaction: str = Field(alias="transactionHash")
     index: Quantity = Field(alias="logIndex")
+    position: Quantity = Field(default=0, alias="transactionIndex")
     time: Annotated[Quantity, Field(lt=2**36)] | None = Field(default=0, alias="blockTimestamp")
     """Zero or None where the node does not give it."""
     removed: bool | None = False
@@ -71,7 +74,7 @@ class LogBudget:
     requests: int = 40
     seconds: float = 3
     logs: int = 30_000
-    """No request starts once this many are in hand."""
+    """It goes no further once this many are in hand."""
 
 
 @dataclass(frozen=True)
@@ -84,10 +87,10 @@ class LogScan:
     """Why, whenever there are any and the caller did not have `enough`."""
 
 
-@dataclass
 class LogReader:
-    rpc: JsonRpc
-    _spans: dict[object, tuple[int, float]] = field(default_factory=dict)
+    def __init__(self, chain: Chain, sources: Sources) -> None:
+        self.rpc = JsonRpc(chain, sources.transport)
+        self._spans: TTLCache[object, int] = TTLCache(maxsize=4, ttl=_REMEMBER_SECONDS)
 
     async def read(
         self,
@@ -95,46 +98,39 @@ class LogReader:
         blocks: range,
         budget: LogBudget = LogBudget(),
         *,
-        both_ends: bool = False,
+        oldest_first: bool = False,
         enough: Callable[[LogScan], bool] | None = None,
     ) -> LogScan:
-        """Newest blocks first, or from `both_ends` inward. It never raises for a failed read:
-        look at `unread`. `enough` is shown the scan so far, and may end it."""
-        return await _Reading(self, query, blocks, budget, both_ends).run(enough)
+        """Newest blocks first, by default. It never raises for a failed read: look at `unread`.
+        `enough` is shown the scan so far, and may end it."""
+        return await _Reading(self, query, blocks, budget, oldest_first).run(enough)
 
     def span(self, query: LogQuery) -> int | None:
         """The provider's limit on the blocks of one request, if it has shown one."""
-        span, expiry = self._spans.get(query.shape, (None, 0))
-        return span if monotonic() < expiry else None
+        return self._spans.get(query.shape)
 
     def learn(self, query: LogQuery, refused: range, stated: int | None) -> None:
         # Some providers state a limit that is far above their real one.
         span = stated if stated and stated < len(refused) else max(1, len(refused) // _PIECES)
-        self._spans[query.shape] = (
-            min(span, self.span(query) or span),
-            monotonic() + _REMEMBER_SECONDS,
-        )
-
-
-class _Readers(dict[str, LogReader]):
-    def __init__(self, _: Sources) -> None:
-        super().__init__()
+        self._spans[query.shape] = min(span, self.span(query) or span)
 
 
 def log_reader(sources: Sources, chain: Chain) -> LogReader:
     """One for each chain, so that what it learns of the provider is shared."""
-    readers = sources.client(_Readers)
-    if chain.name not in readers:
-        readers[chain.name] = LogReader(JsonRpc(chain, sources.transport))
-    return readers[chain.name]
+    return sources.client(OnChain(LogReader, chain.name))
 
 
 class _Reading:
     def __init__(
-        self, reader: LogReader, query: LogQuery, blocks: range, budget: LogBudget, both_ends: bool
+        self,
+        reader: LogReader,
+        query: LogQuery,
+        blocks: range,
+        budget: LogBudget,
+        oldest_first: bool,
     ) -> None:
         self._reader, self._query, self._blocks, self._budget = reader, query, blocks, budget
-        self._both_ends = both_ends
+        self._oldest_first = oldest_first
         self._waiting = [blocks] if blocks else []
         self._read: dict[range, list[MinedLog]] = {}
         self._requests = 0
@@ -167,13 +163,16 @@ class _Reading:
     def _next(self) -> range | None:
         if not self._waiting or self._requests >= self._budget.requests:
             return None
-        if sum(map(len, self._read.values())) >= self._budget.logs:
+        oldest = self._oldest_first
+        blocks = (min if oldest else max)(self._waiting, key=lambda blocks: blocks.start)
+        counts = [(read.start < blocks.start, len(logs)) for read, logs in self._read.items()]
+        # A hole near the end that matters is still filled, though logs beyond it came first.
+        nearer = sum(count for is_older, count in counts if is_older == oldest)
+        if max(nearer, sum(count for _, count in counts) // 2) >= self._budget.logs:
             self._cause = TOO_BUSY
             return None
-        oldest = self._both_ends and self._requests % 2
         self._requests += 1
-        self._waiting.sort(key=lambda blocks: blocks.start)
-        blocks = self._waiting.pop(0 if oldest else -1)
+        self._waiting.remove(blocks)
         span = self._reader.span(self._query) or len(blocks)
         taken, rest = (blocks[:span], blocks[span:]) if oldest else (blocks[-span:], blocks[:-span])
         self._waiting += filter(None, [rest])

@@ -1,9 +1,107 @@
-"""Who owns an EVM token's supply."""
+"""Who holds an EVM token. An index or the logs name the candidates; only the chain's own
+balances count, since logs can lie and a rebasing token's do not add up."""
 
+import asyncio
+import heapq
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from tick.chains.evm.balances import read_balances
+from tick.chains.evm.burn import is_burn
+from tick.chains.evm.history.claims import find_claims
+from tick.chains.evm.history.exchanges import exchange_of
+from tick.chains.evm.history.unseen import most_unseen, spot_checks
+from tick.chains.evm.identify import appearance_of, is_wallet_code
 from tick.chains.evm.look import Look
-from tick.domain.holders import Holders
-from tick.domain.unread import UNSUPPORTED, UnreadableError
+from tick.chains.evm.metadata import read_metadata
+from tick.chains.evm.pooled import pooled_holders
+from tick.chains.shared_reads import once
+from tick.domain.holders import Holder, HolderKind, Holders
+from tick.domain.unread import Unread, UnreadableError
+from tick.sources.evm_calls import ZERO_ADDRESS
+
+_LARGEST = 50
+_CONTRACTS_ASKED = 4
+# Reflection tokens round each balance on its own.
+_ROUNDING_DIVISOR = 1_000
+_UNEXPLAINED = Unread(
+    "the holders that could be found do not account for the token's supply",
+    "Treat it as unchecked.",
+)
 
 
+@once
 async def read_holders(look: Look) -> Holders:
-    raise UnreadableError(UNSUPPORTED.cause, UNSUPPORTED.remedy)
+    token, pooled, claims = await asyncio.gather(
+        read_metadata(look), pooled_holders(look), find_claims(look)
+    )
+    if token.supply is None:
+        raise UnreadableError("the token does not tell its supply", "Treat it as unchecked.")
+    pools = (address for address, kind in pooled.items() if kind is HolderKind.POOL)
+    largest = heapq.nlargest(_LARGEST, claims.amounts, key=claims.amounts.__getitem__)
+    wanted = {*largest, *claims.suspects, *pools, look.address}
+    checked = spot_checks(claims, wanted)
+    # Some tokens refuse to tell the zero address's balance.
+    owners = sorted((wanted | checked) - ({ZERO_ADDRESS} - claims.amounts.keys()))
+    snapshot = await look.snapshot()
+    balances, codes = await asyncio.gather(
+        read_balances(look, owners), asyncio.gather(*map(snapshot.code, owners))
+    )
+    holders = [
+        Holder(owner, balances[owner], _kind(owner, code, pooled))
+        for owner, code in zip(owners, codes, strict=True)
+        if balances[owner]
+    ]
+    holders = _within(token.supply, sorted(holders, key=lambda holder: -holder.balance))
+    holders = await _with_other_pools(look, holders, token.supply)
+    unseen = max(0, token.supply - sum(holder.balance for holder in holders))
+    each = most_unseen(claims, balances, checked, unseen)
+    look.methods["holders"] = f"{claims.method}; the largest balances were read from the chain."
+    count = None
+    if (claims.is_everyone or not unseen) and each * _ROUNDING_DIVISOR <= token.supply * 10:
+        count = len(claims.amounts.keys() - balances) + sum(h.kind.is_owner for h in holders)
+    unread = (claims.unread or _UNEXPLAINED) if unseen else None
+    return Holders(token.source, token.supply, tuple(holders), unseen, each, count, unread)
+
+
+def _kind(address: str, code: bytes, pooled: Mapping[str, HolderKind]) -> HolderKind:
+    if address in pooled:
+        return pooled[address]
+    if is_burn(address):
+        return HolderKind.BURN
+    if exchange_of(address):
+        return HolderKind.EXCHANGE
+    return HolderKind.WALLET if is_wallet_code(code) else HolderKind.CONTRACT
+
+
+def _within(supply: int, holders: list[Holder]) -> list[Holder]:
+    """Some tokens take what a burn address holds off their supply."""
+    for counted in (holders, [each for each in holders if each.kind is not HolderKind.BURN]):
+        if sum(each.balance for each in counted) <= supply + supply // _ROUNDING_DIVISOR:
+            return counted
+    raise UnreadableError(
+        "the token reports balances that add up to more than its supply", "Treat it as unchecked."
+    )
+
+
+async def _with_other_pools(look: Look, holders: Sequence[Holder], supply: int) -> list[Holder]:
+    """Pools against assets that Tick does not price show only among the holders."""
+    contracts = [
+        holder.address
+        for holder in holders
+        if holder.kind is HolderKind.CONTRACT
+        and holder.address != look.address
+        and holder.balance * 100 >= supply
+    ][:_CONTRACTS_ASKED]
+    vouched = await asyncio.gather(*(_is_pool(look, contract) for contract in contracts))
+    pools = {contract for contract, is_pool in zip(contracts, vouched, strict=True) if is_pool}
+    return [replace(h, kind=HolderKind.POOL) if h.address in pools else h for h in holders]
+
+
+async def _is_pool(look: Look, contract: str) -> bool:
+    snapshot = await look.snapshot()
+    assets = (await appearance_of(snapshot.node, contract)).pool_assets
+    if not assets or look.address not in assets:
+        return False
+    asked = (venue.has_pool(snapshot, contract, assets) for venue in look.venues)
+    return any(await asyncio.gather(*asked))

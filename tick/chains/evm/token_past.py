@@ -1,19 +1,130 @@
-"""An EVM token's launch and its transfers since."""
+"""An EVM token's transfers, trades and liquidity changes, from its logs and its pools'."""
 
+import asyncio
 from collections.abc import Collection
 
+from tick.chains.evm.history.block_times import block_times
+from tick.chains.evm.history.books import read_books
+from tick.chains.evm.history.launch import known_launch
+from tick.chains.evm.history.launch import read_launch as read_launch
+from tick.chains.evm.history.moves import moves_in, transfers
+from tick.chains.evm.history.opening import read_early_scan
+from tick.chains.evm.history.past import Past, past_of
+from tick.chains.evm.history.pool_events import pool_events
+from tick.chains.evm.history.scan import Scan, read_scan
+from tick.chains.evm.history.story import Story
+from tick.chains.evm.history.stretch import Stretch, read_stretch, unbroken
 from tick.chains.evm.look import Look
-from tick.domain.history import History, Launch
-from tick.domain.unread import UNSUPPORTED, UnreadableError
+from tick.chains.evm.metadata import read_metadata
+from tick.chains.shared_reads import once
+from tick.domain.history import History
+from tick.domain.unread import Unread, UnreadableError
+from tick.sources.evm_calls import ZERO_ADDRESS
+from tick.sources.evm_logs import NO_OLD_LOGS, TOO_BUSY, LogBudget
+
+_OWNERS_BUDGET = LogBudget(requests=16, seconds=1, logs=1_000)
+_MOST_RECEIPTS = 150
+# Rebasing and reflection leave crumbs in a pool that bots swap without a transfer.
+_CRUMBS_DIVISOR = 100
+_SILENT = Unread("the token moves balances without logging it", "Treat its history as unknown.")
 
 
-async def read_launch(look: Look) -> Launch:
-    raise UnreadableError(UNSUPPORTED.cause, UNSUPPORTED.remedy)
-
-
+@once
 async def read_history(look: Look) -> History:
-    raise UnreadableError(UNSUPPORTED.cause, UNSUPPORTED.remedy)
+    past, head = past_of(look.sources, look.chain), (await look.snapshot()).block
+    scan, books = await asyncio.gather(read_scan(look), read_books(look))
+    reading = read_stretch(past.logs, books, scan, range(head + 1), oldest_first=False)
+    if scan.unread:
+        recent, opening = await asyncio.gather(reading, _opening(look, past))
+    else:
+        recent = await reading
+        opening = await _opening(look, past) if recent.blocks.start else Stretch(range(0))
+    if not recent.blocks.start and not await _starts_at_launch(look, scan):
+        # A node that has dropped old logs may answer for them with none.
+        blocks = range(scan.moves[0].block, head + 1)
+        recent = Stretch(blocks, recent.moves, recent.events, NO_OLD_LOGS)
+    if not (recent.blocks or opening.blocks) and recent.cause:
+        raise UnreadableError(recent.cause.cause, recent.cause.remedy)
+    history = await _history(look, past, opening, recent)
+    look.methods["history"] = _method(history)
+    return history
 
 
 async def read_history_of(look: Look, owners: Collection[str]) -> History:
-    raise UnreadableError(UNSUPPORTED.cause, UNSUPPORTED.remedy)
+    """Finds their transactions by logs, and reads each whole from its receipt."""
+    past, head = past_of(look.sources, look.chain), (await look.snapshot()).block
+    launch = await known_launch(look)
+    blocks = range(launch.block if launch else 0, head + 1)
+    sides = (transfers(look.address, owners), transfers(look.address, recipients=owners))
+    scans, books = await asyncio.gather(
+        asyncio.gather(
+            *(past.logs.read(side, blocks, _OWNERS_BUDGET, oldest_first=True) for side in sides)
+        ),
+        read_books(look),
+    )
+    gaps = [gap for scan in scans for gap in scan.unread]
+    own = sorted(move for scan in scans for move in moves_in(scan.logs))
+    placed = list({move.transaction: move.block for move in own}.items())
+    gaps += [range(block, head + 1) for _, block in placed[_MOST_RECEIPTS:][:1]]
+    blocks = unbroken(blocks, gaps, oldest_first=True)
+    receipts = await asyncio.gather(
+        *(past.records.receipt(transaction) for transaction, block in placed if block in blocks)
+    )
+    logs = [log for receipt in receipts for log in receipt.logs]
+    moves = moves_in(log for log in logs if log.address == look.address)
+    cause = next((scan.cause for scan in scans if scan.cause), TOO_BUSY)
+    stretch = Stretch(blocks, moves, pool_events(books, logs))
+    return await _history(look, past, stretch, Stretch(range(head + 1, head + 1), cause=cause))
+
+
+async def _starts_at_launch(look: Look, scan: Scan) -> bool:
+    if not scan.moves:
+        if (await read_metadata(look)).supply:
+            raise UnreadableError(_SILENT.cause, _SILENT.remedy)
+        return True
+    if scan.moves[0].sender == ZERO_ADDRESS:
+        return True
+    return (launch := await known_launch(look)) is not None and launch.block == scan.moves[0].block
+
+
+async def _opening(look: Look, past: Past) -> Stretch:
+    blocks, scan = await read_early_scan(look)
+    return await read_stretch(past.logs, await read_books(look), scan, blocks, oldest_first=True)
+
+
+async def _history(look: Look, past: Past, opening: Stretch, recent: Stretch) -> History:
+    snapshot = await look.snapshot()
+    gap = range(opening.blocks.stop, recent.blocks.start)
+    moves = [*(m for m in opening.moves if m.block < gap.stop), *recent.moves]
+    events = [*(e for e in opening.events if e.block < gap.stop), *recent.events]
+    edges = [gap.start - 1] if gap and opening.blocks else []
+    edges += [min(gap.stop, snapshot.block)] if gap else []
+    stamped = dict.fromkeys(edges) | {move.block: move.time for move in moves}
+    times = await block_times(past.records, stamped)
+    vaults = frozenset(book.vault for book in await read_books(look))
+    story = Story(look.address, vaults, times)
+    await asyncio.to_thread(story.read, moves, events)
+    if story.unlogged * _CRUMBS_DIVISOR > ((await read_metadata(look)).supply or 0):
+        raise UnreadableError(_SILENT.cause, _SILENT.remedy)
+    if not gap:
+        return History(snapshot.source, story.events)
+    between = times[edges[0]] if opening.blocks else 0, times[edges[-1]]
+    return History(snapshot.source, story.events, between, recent.cause or opening.cause)
+
+
+def _method(history: History) -> str:
+    sentences = [
+        "Trades come from the token's Transfer logs and its pools' own events. Where a node's "
+        "logs carry no time, times lie on the line between sampled blocks."
+    ]
+    if history.unread_between:
+        sentences.append(
+            "The history was cut: only the launch, if found, and the latest logs were read."
+        )
+    first, last = history.events[:1], history.events[-1:]
+    if first and last[0].block - first[0].block > last[0].time - first[0].time:
+        sentences.append(
+            "Blocks here last under a second: the opening block is the single block of the first "
+            "buy, and early buyers are counted by time, not by block."
+        )
+    return " ".join(sentences)

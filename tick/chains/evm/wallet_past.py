@@ -1,10 +1,18 @@
 """Who funded an EVM wallet, and what it has launched."""
 
+import asyncio
 from collections.abc import Collection, Mapping, Sequence
 
+from tick.chains.evm.history.deployments import deployed_tokens
+from tick.chains.evm.history.funding import FundingTrace
+from tick.chains.evm.history.past import past_of
+from tick.chains.evm.look import Look
+from tick.chains.evm.snapshot import Snapshot
+from tick.chains.evm.venues.venue import venues_of
 from tick.config.chain import Chain
 from tick.domain.history import Funding, Launch
-from tick.domain.unread import UNSUPPORTED, Unread, UnreadableError
+from tick.domain.unread import Unread
+from tick.sources.evm_calls import ZERO_ADDRESS
 from tick.sources.evm_node import EvmNode
 from tick.sources.hub import Sources
 
@@ -12,10 +20,22 @@ from tick.sources.hub import Sources
 async def read_funding(
     chain: Chain, sources: Sources, node: EvmNode, wallets: Collection[str]
 ) -> Mapping[str, Funding | Unread | None]:
-    raise UnreadableError(UNSUPPORTED.cause, UNSUPPORTED.remedy)
+    past = past_of(sources, chain)
+    known = {wallet: funding for wallet in wallets if (funding := past.fundings.get(wallet))}
+    new = [wallet for wallet in wallets if wallet not in known]
+    coin = Look(chain.wrapped_native or ZERO_ADDRESS, chain, sources, node, venues_of(chain))
+    trace = FundingTrace(past, coin, new)
+    try:
+        traced = await asyncio.gather(*map(trace.first_funding, new))
+    finally:
+        trace.close()
+        coin.close()
+    return {**known, **dict(zip(new, traced, strict=True))}
 
 
 async def read_launches_by(
     chain: Chain, sources: Sources, node: EvmNode, deployer: str
 ) -> Sequence[Launch]:
-    raise UnreadableError(UNSUPPORTED.cause, UNSUPPORTED.remedy)
+    past, snapshot = past_of(sources, chain), Snapshot(chain, node, await node.head())
+    launches = await deployed_tokens(past, snapshot, deployer)
+    return sorted(launches, key=lambda launch: -launch.block)

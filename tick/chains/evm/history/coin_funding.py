@@ -1,0 +1,101 @@
+"""A wallet's first payment in the native coin, from old state or from Blockscout."""
+
+import asyncio
+from datetime import datetime
+from functools import partial
+
+from tick.chains.evm.history.past import Past
+from tick.chains.evm.history.payment import COIN_DUST, Payment
+from tick.chains.evm.history.search import NO_OLD_STATE, first_block
+from tick.domain.quote import NATIVE
+from tick.domain.unread import UnreadableError
+from tick.sources.blockscout import Cursor, InternalTransfer
+
+_MOST_PAGES = 3
+
+
+async def searched_payment(past: Past, wallet: str, head: int, probes: int) -> Payment | None:
+    is_used = partial(_is_used, past, wallet)
+    used, number = await asyncio.gather(is_used(head), first_block(is_used, head, probes))
+    # Coin from the chain's first block has no payer.
+    if not used or number == 0:
+        return None
+    if number is None:
+        raise UnreadableError(NO_OLD_STATE.cause, NO_OLD_STATE.remedy)
+    block, balance = await asyncio.gather(
+        past.records.block(number), past.state.balance(wallet, number)
+    )
+    named = bytes.fromhex(wallet[2:])
+    paying = [each for each in block.transactions if each.value and each.sender != wallet]
+    direct = (each for each in paying if each.to == wallet and each.value >= COIN_DUST)
+    # A contract that pays out leaves no log. Whoever named the wallet to it and paid is the funder.
+    through = (each for each in paying if named in each.input and each.value >= COIN_DUST)
+    if not (paid := next(direct, None) or next(through, None)):
+        raise UnreadableError(
+            "a contract paid this wallet, which a plain RPC node does not show",
+            "Check it elsewhere.",
+        )
+    amount = paid.value if paid.to == wallet else min(paid.value, max(balance, COIN_DUST))
+    return Payment(number, paid.position, paid.hash, block.timestamp, paid.sender, NATIVE, amount)
+
+
+async def _is_used(past: Past, wallet: str, block: int) -> bool:
+    """By its nonce too, since a balance can go back to nothing."""
+    balance, nonce = await asyncio.gather(
+        past.state.balance(wallet, block), past.state.nonce(wallet, block)
+    )
+    return balance >= COIN_DUST or nonce > 0
+
+
+async def indexed_payment(past: Past, wallet: str) -> Payment | None:
+    """One request for a wallet that was paid directly before it first acted."""
+    page = await past.index.transactions(wallet, oldest_first=True)
+    mined = [each for each in page.items if each.block_number is not None]
+    places = [(each.block_number or 0, each.position or 0) for each in mined]
+    if places != sorted(places):
+        raise UnreadableError("Blockscout did not list the oldest transactions first")
+    direct, has_acted = None, False
+    for each, place in zip(mined, places, strict=True):
+        if each.sender.hash == wallet:
+            has_acted = True
+        elif each.status == "ok" and each.value >= COIN_DUST:
+            time = _seconds(each.timestamp)
+            direct = Payment(*place, each.hash, time, each.sender.hash, NATIVE, each.value)
+            break
+    if direct and not has_acted:
+        return direct
+    if first := min(filter(None, [direct, await _internal_payment(past, wallet)]), default=None):
+        return first
+    if has_acted or page.next_page_params:
+        raise UnreadableError("Blockscout does not show where this wallet's first coin came from")
+    return None
+
+
+async def _internal_payment(past: Past, wallet: str) -> Payment | None:
+    paid: list[InternalTransfer] = []
+    after: Cursor | None = None
+    for _ in range(_MOST_PAGES):
+        page = await past.index.internal_transfers(wallet, "to", after=after)
+        paid += (each for each in page.items if each.success and each.value >= COIN_DUST)
+        if not (after := page.next_page_params):
+            break
+    else:
+        raise UnreadableError("this wallet has too long a history", "Check it elsewhere.")
+    if not paid:
+        return None
+    first = min(paid, key=lambda each: (each.block_number, each.transaction_index))
+    outer = await past.records.transaction(first.transaction_hash)
+    passed_on = outer.value >= first.value and outer.sender != wallet
+    return Payment(
+        first.block_number or 0,
+        first.transaction_index,
+        first.transaction_hash,
+        _seconds(first.timestamp),
+        outer.sender if passed_on else first.sender.hash,
+        NATIVE,
+        first.value,
+    )
+
+
+def _seconds(moment: datetime | None) -> int | None:
+    return int(moment.timestamp()) if moment else None

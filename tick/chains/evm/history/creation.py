@@ -1,0 +1,77 @@
+"""Finds the transaction that made a token: by Blockscout, its first mint, or old state."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+
+from tick.chains.evm.history.created import created_address
+from tick.chains.evm.history.moves import Move, minted
+from tick.chains.evm.history.past import Past
+from tick.chains.evm.history.search import Test, answer, first_block
+from tick.domain.unread import UnreadableError
+from tick.sources.evm_calls import ZERO_ADDRESS
+from tick.sources.evm_logs import LogQuery
+from tick.sources.evm_records import Receipt
+
+_PROBES = 16
+
+
+async def indexed_creation(past: Past, token: str) -> Receipt | None:
+    if not past.index.available or not (transaction := await past.index.creation(token)):
+        return None
+    with suppress(UnreadableError):
+        return await past.records.receipt(transaction)
+    indexed = await past.index.transaction(transaction)
+    if indexed.block_number is None:
+        return None
+    return Receipt.model_construct(
+        transaction_hash=transaction,
+        block_number=indexed.block_number,
+        sender=indexed.sender.hash,
+        to=indexed.to.hash if indexed.to else None,
+        logs=[],
+    )
+
+
+async def creation_at_first_move(
+    past: Past, moves: Sequence[Move], supply: int, *, all_read: bool
+) -> Receipt | None:
+    """None unless the earliest of these moves can be shown to be the launch."""
+    if not moves:
+        return None
+    first = moves[0]
+    receipt, existed = await asyncio.gather(
+        past.records.receipt(first.transaction), answer(_exists(past, first.token), first.block - 1)
+    )
+    if receipt.contract_address == first.token:
+        return receipt
+    if existed is not None:
+        return None if existed else receipt
+    # A factory, on a node without old state. The mints must then account for the supply.
+    mints = moves if all_read else (m for m in moves if m.transaction == first.transaction)
+    return receipt if first.sender == ZERO_ADDRESS and minted(mints) >= supply else None
+
+
+async def searched_creation(past: Past, token: str, head: int) -> Receipt | None:
+    number = await first_block(_exists(past, token), head, _PROBES)
+    if number is None:
+        return None
+    block, scan = await asyncio.gather(
+        past.records.block(number), past.logs.read(LogQuery(token), range(number, number + 1))
+    )
+    direct = (
+        transaction.hash
+        for transaction in block.transactions
+        if not transaction.to and created_address(transaction.sender, transaction.nonce) == token
+    )
+    transaction = next(direct, scan.logs[0].transaction if scan.logs else None)
+    return await past.records.receipt(transaction) if transaction else None
+
+
+def _exists(past: Past, token: str) -> Test:
+    return partial(_has_code, past, token)
+
+
+async def _has_code(past: Past, token: str, block: int) -> bool:
+    return bool(await past.state.code(token, block))

@@ -1,0 +1,119 @@
+"""Who gave wallets their first money."""
+
+import asyncio
+from collections.abc import Collection
+from contextlib import suppress
+from decimal import Decimal
+
+from tick.chains.evm.history.coin_funding import indexed_payment, searched_payment
+from tick.chains.evm.history.exchanges import exchange_of
+from tick.chains.evm.history.past import Past
+from tick.chains.evm.history.payment import Payment
+from tick.chains.evm.history.stable_funding import StableReceipts
+from tick.chains.evm.identify import is_wallet_code
+from tick.chains.evm.look import Look
+from tick.chains.evm.market import Market, read_market
+from tick.chains.shared_reads import SharedReads, once
+from tick.domain.history import Funding
+from tick.domain.quote import NATIVE
+from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
+from tick.sources.evm_calls import ZERO_ADDRESS
+
+# Two hops are traced in turn, and what was found of each must still reach the check.
+_SECONDS = 3
+# Blocks asked about in one round trip, for all wallets together, and the bounds for each.
+_PROBES, _FEWEST_PROBES, _MOST_PROBES = 200, 4, 32
+# Exchanges and bridges pass it within days; a person, or a launch's paymaster, hardly ever.
+_BUSY = 1_000
+
+
+class FundingTrace(SharedReads):
+    def __init__(self, past: Past, coin: Look, wallets: Collection[str]) -> None:
+        """`coin` is a look at the wrapped native coin, which prices it."""
+        super().__init__()
+        self._past, self._coin, self._wallets = past, coin, wallets
+
+    async def first_funding(self, wallet: str) -> Funding | Unread | None:
+        try:
+            async with asyncio.timeout(_SECONDS):
+                funding = await self._trace(wallet)
+        except TimeoutError:
+            return TIMED_OUT
+        except UnreadableError as error:
+            return self._past.index.offered_for(error.unread)
+        if funding:
+            self._past.fundings[wallet] = funding
+        return funding
+
+    async def _trace(self, wallet: str) -> Funding | None:
+        coin, stable, _ = await asyncio.gather(
+            self._coin_payment(wallet), self._stable(), self._market()
+        )
+        move = stable.earliest(wallet)
+        if isinstance(coin, Payment) and not (move and (move.block, move.position) < coin[:2]):
+            return await self._funding(wallet, coin)
+        if isinstance(coin, Unread) and not move:
+            raise UnreadableError(coin.cause, coin.remedy)
+        if not isinstance(coin, Payment):
+            await stable.prove_earliest(wallet)
+        funding = await self._funding(wallet, await stable.payment(move)) if move else None
+        if isinstance(coin, Unread) and funding and funding.funder_is_busy:
+            # Coin may have come first. A private payer is a link all the same; a hub clears nobody.
+            raise UnreadableError(coin.cause, coin.remedy)
+        return funding
+
+    async def _coin_payment(self, wallet: str) -> Payment | Unread | None:
+        """Old state first: it costs no credits, and is not held to a few wallets a second."""
+        head = (await self._coin.snapshot()).block
+        probes = min(max(_PROBES // len(self._wallets), _FEWEST_PROBES), _MOST_PROBES)
+        try:
+            try:
+                return await searched_payment(self._past, wallet, head, probes)
+            except UnreadableError:
+                if not self._past.index.available:
+                    raise
+            return await indexed_payment(self._past, wallet)
+        except UnreadableError as error:
+            return error.unread
+
+    @once
+    async def _stable(self) -> StableReceipts:
+        return await StableReceipts.read(self._past, await self._coin.snapshot(), self._wallets)
+
+    async def _market(self) -> Market | None:
+        with suppress(UnreadableError):
+            return await read_market(self._coin)
+        return None
+
+    async def _funding(self, wallet: str, payment: Payment) -> Funding:
+        block, _, transaction, time, payer, asset, amount = payment
+        is_exchange = exchange_of(payer) is not None
+        is_busy = is_exchange or await self._is_busy(payer)
+        time = time or await self._past.records.time(block)
+        usd = await self._usd(asset, amount)
+        return Funding(
+            transaction, block, time, wallet, payer, asset, amount, usd, is_exchange, is_busy
+        )
+
+    async def _usd(self, asset: str, amount: int) -> Decimal | None:
+        if asset != NATIVE:
+            return Decimal(amount) / (await self._stable()).dollar[asset]
+        market = await self._market()
+        return market.usd(self._coin.address, amount) if market else None
+
+    async def _is_busy(self, payer: str) -> bool:
+        if payer == ZERO_ADDRESS:
+            # Minted, as by a bridge.
+            return True
+        state, index = self._past.state, self._past.index
+        nonce, code = await asyncio.gather(
+            state.nonce(payer, "latest"), state.code(payer, "latest")
+        )
+        if is_wallet_code(code):
+            return nonce >= _BUSY
+        if not index.available:
+            raise UnreadableError(
+                "a contract paid this wallet, and a plain RPC node does not show whom it serves",
+                "Check it elsewhere.",
+            )
+        return await index.dealings(payer) >= _BUSY

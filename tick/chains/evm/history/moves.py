@@ -1,0 +1,71 @@
+"""Transfer logs in a compact form. Read by hand, as the ABI decoder is too slow for a scan."""
+
+import sys
+from collections import Counter
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from tick.chains.evm import erc20
+from tick.sources.evm_calls import ZERO_ADDRESS
+from tick.sources.evm_logs import LogQuery, MinedLog
+
+
+class Move(NamedTuple):
+    block: int
+    order: int
+    """Among the logs of its block."""
+    time: int | None
+    transaction: str
+    position: int
+    """Of the transaction in its block."""
+    token: str
+    sender: str
+    recipient: str
+    amount: int
+
+
+def transfers(
+    tokens: str | Collection[str], senders: Collection[str] = (), recipients: Collection[str] = ()
+) -> LogQuery:
+    parties = [[as_topic(address) for address in sorted(side)] for side in (senders, recipients)]
+    while parties and not parties[-1]:
+        parties.pop()
+    return LogQuery(tokens, [erc20.TRANSFERRED.topic, *parties])
+
+
+def as_topic(address: str) -> bytes:
+    return bytes.fromhex(address[2:]).rjust(32, b"\0")
+
+
+def moves_in(logs: Iterable[MinedLog]) -> list[Move]:
+    """Without those of nothing, which anyone can cause in anyone's name."""
+    return [
+        Move(
+            log.block,
+            log.index,
+            log.time,
+            log.transaction,
+            log.position,
+            sys.intern(log.address),
+            sys.intern("0x" + log.topics[1][12:].hex()),
+            sys.intern("0x" + log.topics[2][12:].hex()),
+            amount,
+        )
+        for log in logs
+        if len(log.topics) == 3
+        and log.topics[0] == erc20.TRANSFERRED.topic
+        and (amount := int.from_bytes(log.data[:32]))
+    ]
+
+
+def net_amounts(moves: Iterable[Move]) -> Counter[str]:
+    """What each party gained. The zero address has lost all that was minted and not burned."""
+    net = Counter[str]()
+    for move in moves:
+        net[move.sender] -= move.amount
+        net[move.recipient] += move.amount
+    return net
+
+
+def minted(moves: Iterable[Move]) -> int:
+    return sum(move.amount for move in moves if move.sender == ZERO_ADDRESS)

@@ -1,0 +1,135 @@
+"""Swaps and liquidity changes as the pools themselves logged them."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tick.chains.evm.abi import Event
+from tick.chains.evm.history.moves import Move
+from tick.sources.evm_logs import LogQuery, MinedLog
+
+
+@dataclass(frozen=True)
+class Book:
+    """Where one pool logs. Any contract can emit a swap's topic, so only these emitters count."""
+
+    vault: str
+    quote: str
+    token_is_first: bool
+    pool_id: bytes | None = None
+    """Where many pools share the vault."""
+
+
+class PoolEvent(NamedTuple):
+    block: int
+    order: int
+    transaction: str
+    book: Book
+    is_swap: bool
+    is_inflow: bool
+    """Of the token, into the pool."""
+    tokens: int
+    """Zero for a liquidity change, whose amount the token's own logs give."""
+    quote_amount: int
+    caller: str
+    recipient: str | None
+
+
+class _Swap(NamedTuple):
+    """Amounts are positive into the pool."""
+
+    first: int
+    second: int
+    recipient: str | None = None
+
+
+def _word(log: MinedLog, place: int, *, signed: bool = False) -> int:
+    return int.from_bytes(log.data[32 * place : 32 * place + 32], signed=signed)
+
+
+def _party(log: MinedLog, place: int) -> str:
+    return "0x" + log.topics[min(place, len(log.topics) - 1)][12:].hex()
+
+
+def _pair_swap(log: MinedLog, _: Book) -> _Swap:
+    return _Swap(_word(log, 0) - _word(log, 2), _word(log, 1) - _word(log, 3), _party(log, 2))
+
+
+def _range_swap(log: MinedLog, _: Book) -> _Swap:
+    return _Swap(_word(log, 0, signed=True), _word(log, 1, signed=True), _party(log, 2))
+
+
+def _singleton_swap(log: MinedLog, _: Book) -> _Swap:
+    return _Swap(-_word(log, 0, signed=True), -_word(log, 1, signed=True))
+
+
+def _curve_buy(log: MinedLog, book: Book) -> _Swap:
+    amounts = (-_word(log, 1), _word(log, 0))
+    return _Swap(*(amounts if book.token_is_first else amounts[::-1]), _party(log, 2))
+
+
+def _curve_sale(log: MinedLog, book: Book) -> _Swap:
+    amounts = (_word(log, 0), -_word(log, 1))
+    return _Swap(*(amounts if book.token_is_first else amounts[::-1]))
+
+
+def _topic(signature: str) -> bytes:
+    return Event(signature).topic
+
+
+_FOUR = "uint256,uint256,uint256,uint256"
+_RANGE = "address,address,int256,int256,uint160,uint128,int24"
+_SWAPS: Mapping[bytes, Callable[[MinedLog, Book], _Swap]] = {
+    _topic(f"Swap(address,{_FOUR},address)"): _pair_swap,  # v2
+    _topic(f"Swap(address,address,{_FOUR})"): _pair_swap,  # Aerodrome
+    _topic(f"Swap({_RANGE})"): _range_swap,  # v3 and Slipstream
+    _topic(f"Swap({_RANGE},uint128,uint128)"): _range_swap,  # PancakeSwap v3
+    _topic("Swap(bytes32,address,int128,int128,uint160,uint128,int24,uint24)"): _singleton_swap,
+    _topic(f"CurveBuy(address,address,{_FOUR})"): _curve_buy,
+    _topic(f"CurveSell(address,address,{_FOUR})"): _curve_sale,
+}
+_ADDS: Mapping[bytes, Callable[[MinedLog], bool]] = {
+    _topic("Mint(address,uint256,uint256)"): lambda _: True,
+    _topic("Burn(address,uint256,uint256,address)"): lambda _: False,
+    _topic("Burn(address,address,uint256,uint256)"): lambda _: False,  # Aerodrome
+    _topic("Mint(address,address,int24,int24,uint128,uint256,uint256)"): lambda _: True,
+    # A v3 position's tokens leave when they are collected, not when it is burned.
+    _topic("Collect(address,address,int24,int24,uint128,uint128)"): lambda _: False,
+    _topic("ModifyLiquidity(bytes32,address,int24,int24,int256,bytes32)"): lambda log: (
+        _word(log, 2, signed=True) > 0
+    ),
+}
+
+
+def queries_for(books: Iterable[Book], moves: Sequence[Move]) -> list[LogQuery]:
+    """For the pools that these moves touch. No topic is a list, which some nodes limit."""
+    touched = {party for move in moves for party in (move.sender, move.recipient)}
+    active = [book for book in books if book.vault in touched]
+    own = [book.vault for book in active if not book.pool_id]
+    shared = [LogQuery(book.vault, [None, book.pool_id]) for book in active if book.pool_id]
+    return [LogQuery(own), *shared] if own else shared
+
+
+def pool_events(books: Iterable[Book], logs: Iterable[MinedLog]) -> list[PoolEvent]:
+    by_place = {(book.vault, book.pool_id): book for book in books}
+    events = []
+    for log in logs:
+        if len(log.topics) < 2:
+            continue
+        book = by_place.get((log.address, None)) or by_place.get((log.address, log.topics[1]))
+        if book and (event := _event(log, book)):
+            events.append(event)
+    return events
+
+
+def _event(log: MinedLog, book: Book) -> PoolEvent | None:
+    place, caller = (log.block, log.index, log.transaction), _party(log, 2 if book.pool_id else 1)
+    if adds := _ADDS.get(log.topics[0]):
+        return PoolEvent(*place, book, False, adds(log), 0, 0, caller, None)
+    if not (decode := _SWAPS.get(log.topics[0])):
+        return None
+    first, second, recipient = decode(log, book)
+    tokens, quote = (first, second) if book.token_is_first else (second, first)
+    if not tokens:
+        return None
+    return PoolEvent(*place, book, True, tokens > 0, abs(tokens), abs(quote), caller, recipient)

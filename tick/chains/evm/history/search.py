@@ -1,0 +1,45 @@
+"""Finds the block in which something became true, from a node's old state."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+from tick.domain.unread import Unread, UnreadableError
+from tick.sources.jsonrpc import NODE
+
+Test = Callable[[int], Awaitable[bool]]
+
+NO_OLD_STATE = Unread(f"{NODE} does not keep old state", "The operator can name an archive node.")
+_ROUNDS = 12
+_AGE_STEP = 4
+
+
+async def answer(test: Test, block: int) -> bool | None:
+    """None where the node does not say."""
+    try:
+        return await test(block)
+    except UnreadableError:
+        return None
+
+
+async def first_block(test: Test, head: int, probes: int) -> int | None:
+    """`test` holds at `head`, and from some block on. Each round trip asks about `probes` blocks.
+    None if the node does not keep the state that would tell."""
+    low, high, is_low_known = -1, head, True
+    # Most of what Tick looks for is recent, so the first probes lie thick near the head.
+    blocks = {max(0, head - _AGE_STEP**power) for power in range(head.bit_length() // 2 + 2)}
+    for round_ in range(_ROUNDS):
+        asked = sorted(block for block in blocks if low < block < high)
+        replies = await asyncio.gather(*(answer(test, block) for block in asked))
+        answers = dict(zip(asked, replies, strict=True))
+        high = min((block for block in asked if answers[block]), default=high)
+        before = [block for block in asked if block < high]
+        if denied := [block for block in before if answers[block] is False]:
+            low, is_low_known = denied[-1], True
+        elif before and (low < 0 or not is_low_known):
+            low, is_low_known = before[-1], False
+        elif before and len(before) == len(asked):
+            return None
+        if high - low == 1 or (round_ and not is_low_known):
+            return high if is_low_known else None
+        blocks = {low + (high - low) * step // (probes + 1) for step in range(1, probes + 1)}
+    return None

@@ -1,0 +1,192 @@
+"""Blockscout's index of an EVM chain, through its keyed API. Addresses are in lower case."""
+
+import math
+from collections.abc import Mapping
+from datetime import datetime
+from functools import partial
+from typing import Annotated, Any, Generic, Literal, TypeVar
+
+from pydantic import AfterValidator, AliasPath, BaseModel, Field
+
+from tick.config.chain import Chain
+from tick.domain.unread import Unread
+from tick.sources.hub import Sources
+from tick.sources.shape import RawAmount, Shape
+from tick.sources.transport import Reply, Request, UpstreamError
+
+T = TypeVar("T")
+S = TypeVar("S", bound=BaseModel)
+Direction = Literal["to", "from"]
+Cursor = Mapping[str, Any]
+
+_TITLE = "Blockscout"
+_BNB_CHAIN = 56
+_Address = Annotated[str, Field(pattern=r"^0x[0-9a-fA-F]{40}$"), AfterValidator(str.lower)]
+
+
+class Account(Shape):
+    hash: _Address
+    is_contract: bool | None = None
+    proxy_type: str | None = None
+
+    @property
+    def is_wallet(self) -> bool:
+        return not self.is_contract or self.proxy_type == "eip7702"
+
+
+class Holding(Shape):
+    address: Account
+    value: RawAmount | None
+
+
+class _Movement(Shape):
+    sender: Account = Field(alias="from")
+    to: Account | None = None
+    block_number: int | None
+    timestamp: datetime | None
+
+
+class IndexedTransaction(_Movement):
+    hash: str
+    position: int | None
+    value: RawAmount
+    status: Literal["ok", "error"] | None
+    created_contract: Account | None = None
+
+
+class InternalTransfer(_Movement):
+    transaction_hash: str
+    transaction_index: int
+    value: RawAmount
+    success: bool
+
+
+class TokenTransfer(_Movement):
+    transaction_hash: str
+    log_index: int
+    token: _Address = Field(validation_alias=AliasPath("token", "address_hash"))
+    value: RawAmount | None = Field(default=None, validation_alias=AliasPath("total", "value"))
+
+
+class Page(Shape, Generic[T]):
+    items: list[T]
+    next_page_params: dict[str, Any] | None
+
+
+class _Token(Shape):
+    holders_count: RawAmount | None
+
+
+class _Contract(Shape):
+    creation_transaction_hash: str | None
+
+
+class _Counters(Shape):
+    transactions_count: RawAmount
+    token_transfers_count: RawAmount
+
+
+class Blockscout:
+    """A list comes fifty items a page. Pass its `next_page_params` as `after` for the next."""
+
+    def __init__(self, chain: Chain, sources: Sources) -> None:
+        self._chain_id = chain.chain_id
+        self._sources = sources
+        self._key = sources.settings.environment.blockscout_api_key
+
+    @property
+    def available(self) -> bool:
+        return bool(self._key) and self._sources.has("blockscout") and self._chain_id != _BNB_CHAIN
+
+    def offered_for(self, unread: Unread) -> Unread:
+        """The same failure, with the key as its remedy where a key is all that is missing."""
+        if self._key or self._chain_id == _BNB_CHAIN:
+            return unread
+        return Unread(unread.cause, "The operator can set BLOCKSCOUT_API_KEY to read it.")
+
+    async def holders(self, token: str) -> Page[Holding]:
+        """The largest, largest first."""
+        return await self._get(Page[Holding], f"tokens/{token}/holders")
+
+    async def holder_count(self, token: str) -> int | None:
+        return (await self._get(_Token, f"tokens/{token}")).holders_count
+
+    async def creation(self, contract: str) -> str | None:
+        """The transaction's hash."""
+        return (await self._get(_Contract, f"addresses/{contract}")).creation_transaction_hash
+
+    async def dealings(self, address: str) -> int:
+        """How many transactions and token transfers it has been party to."""
+        counters = await self._get(_Counters, f"addresses/{address}/counters")
+        return counters.transactions_count + counters.token_transfers_count
+
+    async def transaction(self, transaction: str) -> IndexedTransaction:
+        return await self._get(IndexedTransaction, f"transactions/{transaction}")
+
+    async def transactions(
+        self,
+        address: str,
+        direction: Direction | None = None,
+        *,
+        oldest_first: bool = False,
+        after: Cursor | None = None,
+    ) -> Page[IndexedTransaction]:
+        order = {"sort": "block_number", "order": "asc"} if oldest_first else {}
+        query = {**(after or {}), "filter": direction, **order}
+        return await self._get(Page[IndexedTransaction], f"addresses/{address}/transactions", query)
+
+    async def internal_transfers(
+        self, address: str, direction: Direction | None = None, *, after: Cursor | None = None
+    ) -> Page[InternalTransfer]:
+        """Newest first."""
+        path = f"addresses/{address}/internal-transactions"
+        query = {**(after or {}), "filter": direction}
+        return await self._get(Page[InternalTransfer], path, query, cost=40)
+
+    async def token_transfers(
+        self,
+        address: str,
+        direction: Direction | None = None,
+        *,
+        token: str | None = None,
+        after: Cursor | None = None,
+    ) -> Page[TokenTransfer]:
+        """Of ERC-20 tokens, newest first."""
+        path = f"addresses/{address}/token-transfers"
+        query = {**(after or {}), "type": "ERC-20", "filter": direction, "token": token}
+        return await self._get(Page[TokenTransfer], path, query, cost=30)
+
+    async def _get(
+        self, shape: type[S], path: str, query: Mapping[str, Any] | None = None, cost: int = 20
+    ) -> S:
+        key = self._key.get_secret_value() if self._key else ""
+        request = Request(
+            self._sources.upstream("blockscout", _TITLE, {"authorization": f"Bearer {key}"}),
+            f"/{self._chain_id}/api/v2/{path}",
+            tuple((name, str(value)) for name, value in (query or {}).items() if value is not None),
+            cost=cost,
+        )
+        return await self._sources.transport.fetch(request, partial(_parsed, shape))
+
+
+def _parsed(shape: type[S], reply: Reply) -> S:
+    said = reply.body[:200].lower()
+    if reply.status == 402 and b"out of credits" in said:
+        raise UpstreamError(
+            f"the {_TITLE} key is out of credits", "The operator can wait a day or raise its plan."
+        )
+    if reply.status in (401, 402, 403):
+        raise UpstreamError(
+            f"{_TITLE} refused access", "The operator should check BLOCKSCOUT_API_KEY and its plan."
+        )
+    if reply.status == 404 and b"network not supported" in said:
+        raise UpstreamError(
+            f"{_TITLE} does not index this chain", "The operator can name an archive node."
+        )
+    if reply.status == 404:
+        raise UpstreamError(f"{_TITLE} has not indexed it yet")
+    reset = reply.headers.get("x-ratelimit-reset", "")
+    if reply.status == 429 and reset.isdecimal():
+        raise UpstreamError(f"{_TITLE} is limiting requests", retry_in=math.ceil(int(reset) / 1000))
+    reply.raise_for_status()
+    return shape.model_validate(reply.json())

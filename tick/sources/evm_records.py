@@ -1,0 +1,71 @@
+"""An EVM node's mined blocks, transactions and receipts."""
+
+from typing import Annotated, TypeVar
+
+from pydantic import AfterValidator, Field, TypeAdapter
+
+from tick.config.chain import Chain
+from tick.sources.evm_calls import Block, Data, Quantity
+from tick.sources.evm_logs import MinedLog
+from tick.sources.jsonrpc import NODE, JsonRpc
+from tick.sources.shape import Shape
+from tick.sources.transport import Transport, UpstreamError
+
+T = TypeVar("T")
+_Address = Annotated[str, AfterValidator(str.lower)]
+
+
+class Transaction(Shape):
+    hash: str
+    position: Quantity = Field(alias="transactionIndex")
+    sender: _Address = Field(alias="from")
+    to: _Address | None = None
+    nonce: Quantity = 0
+    value: Quantity = 0
+    input: Data = b""
+
+
+class FullBlock(Block):
+    transactions: list[Transaction]
+
+
+class Receipt(Shape):
+    transaction_hash: str
+    block_number: Quantity
+    sender: _Address = Field(alias="from")
+    to: _Address | None = None
+    contract_address: _Address | None = None
+    logs: list[MinedLog]
+
+
+_HEADER: TypeAdapter[Block | None] = TypeAdapter(Block | None)
+_BLOCK: TypeAdapter[FullBlock | None] = TypeAdapter(FullBlock | None)
+_TRANSACTION: TypeAdapter[Transaction | None] = TypeAdapter(Transaction | None)
+_RECEIPT: TypeAdapter[Receipt | None] = TypeAdapter(Receipt | None)
+
+
+class EvmRecords:
+    def __init__(self, chain: Chain, transport: Transport) -> None:
+        self._rpc = JsonRpc(chain, transport)
+
+    async def time(self, block: int) -> int:
+        header = await self._rpc.call("eth_getBlockByNumber", [hex(block), False], _HEADER)
+        return _kept(header).timestamp
+
+    async def block(self, number: int) -> FullBlock:
+        params = [hex(number), True]
+        return _kept(await self._rpc.call("eth_getBlockByNumber", params, _BLOCK, alone=True))
+
+    async def transaction(self, transaction: str) -> Transaction:
+        return _kept(await self._rpc.call("eth_getTransactionByHash", [transaction], _TRANSACTION))
+
+    async def receipt(self, transaction: str) -> Receipt:
+        return _kept(await self._rpc.call("eth_getTransactionReceipt", [transaction], _RECEIPT))
+
+
+def _kept(record: T | None) -> T:
+    if record is None:
+        raise UpstreamError(
+            f"{NODE} does not keep old records", "The operator can name an archive node."
+        )
+    return record
