@@ -3,15 +3,20 @@
 import atexit
 import json
 from base64 import b64decode
+from contextlib import asynccontextmanager
 from functools import cache
 
 import httpx
 
-from tests.support.environment import run_tool, shared
+from tests.support.environment import local_settings, run_tool, shared
 from tick.chains.solana.addresses import CLOCK_SYSVAR
+from tick.chains.solana.reader import SolanaReader
 from tick.sandbox.solana.chain import SolanaSandbox
 from tick.sandbox.solana.engine import new_address
 from tick.sandbox.solana.methods import answer
+from tick.sandbox.solana.stage import SolanaStage
+from tick.sources.hub import Sources
+from tick.sources.transport import Transport
 
 
 @cache
@@ -24,6 +29,30 @@ def solana_sandbox():
 
 def solana_config():
     return {"chains": {"solana": solana_sandbox().config}}
+
+
+@cache
+def solana_stage():
+    return SolanaStage(solana_sandbox())
+
+
+def helius_config(endpoint, rate=0):
+    """Goes with `helius_api_key`."""
+    service = {"url": endpoint.url, "requests_per_second": rate}
+    return {"sources": {"helius": service, "helius_wallet": service}}
+
+
+@asynccontextmanager
+async def solana_sources(config=None, http=None, **variables):
+    transport = Transport(http)
+    try:
+        yield Sources(local_settings(config or solana_config(), **variables), transport)
+    finally:
+        await transport.aclose()
+
+
+def solana_reader(sources):
+    return SolanaReader(sources.settings.chains["solana"], sources)
 
 
 class Node(httpx.MockTransport):

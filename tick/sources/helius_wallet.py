@@ -5,7 +5,7 @@ from pydantic import Field
 from tick.sources.hub import Sources
 from tick.sources.shape import RawAmount, Shape
 from tick.sources.solana_node import Credits, NotOfferedError, SolanaNode
-from tick.sources.solana_plan import FUNDED_BY
+from tick.sources.solana_plan import FUNDED_BY, credits_for
 from tick.sources.solana_transaction import Address, Signature, Time
 from tick.sources.transport import Reply, Request
 
@@ -33,7 +33,7 @@ class HeliusWallet:
         if not (key and sources.has(_SOURCE) and self._node.offers(FUNDED_BY)):
             return None
         upstream = sources.upstream(_SOURCE, "Helius", {"x-api-key": key.get_secret_value()})
-        request = Request(upstream, f"/v1/wallet/{wallet}/funded-by")
+        request = Request(upstream, f"/v1/wallet/{wallet}/funded-by", cost=credits_for(FUNDED_BY))
         try:
             funding = await sources.transport.fetch(request, _funding)
         except NotOfferedError:

@@ -1,18 +1,21 @@
 """Every call to the Solana node, kept within its plan and counted in Helius's credits."""
 
 import asyncio
+import json
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
 from typing import Any, TypeVar
 
-from aiolimiter import AsyncLimiter
 from pydantic import TypeAdapter
 
 from tick.config.chain import SOLANA
 from tick.sources.hub import Sources
 from tick.sources.jsonrpc import NODE, JsonRpc, RpcError
-from tick.sources.solana_plan import DAS_METHODS, FREE_RATE, SCAN, credits_for, lower_rates
+from tick.sources.solana_pace import Pace
+from tick.sources.solana_plan import FREE_RATE, credits_for
 from tick.sources.transport import Reply, Request, Transport, UpstreamError
 
 T = TypeVar("T")
@@ -20,8 +23,7 @@ NEEDS_HELIUS = "The operator can set HELIUS_API_KEY, which a free account gives.
 
 # A plan can be upgraded or refilled while Tick runs.
 _REMEMBER_SECONDS = 300
-# Requests do not arrive as evenly as they leave.
-_WINDOW_SECONDS = 1.05
+_NEVER_PUBLIC = "getTokenLargestAccounts"
 _NO_SUCH_METHOD, _NOT_ON_PLAN = -32601, -32403
 
 
@@ -40,52 +42,21 @@ class _OutOfCreditsError(UpstreamError):
 class Credits:
     """By method, since Tick started: what Helius would charge, whoever the provider is."""
 
-    def __init__(self, _sources: Sources) -> None:
-        self.requests: Counter[str] = Counter()
+    def __init__(self, sources: Sources) -> None:
+        self._transport = sources.transport
         self.spent: Counter[str] = Counter()
 
     def charge(self, method: str, transactions: int = 0) -> None:
-        self.requests[method] += 1
-        self.spent[method] += credits_for(method, transactions)
-
-
-class _Window:
-    """At most `rate` requests in any second. A bucket's burst would let twice that through."""
-
-    def __init__(self, rate: float) -> None:
-        size = max(1, int(rate))
-        self._free = asyncio.Semaphore(size)
-        self._seconds = _WINDOW_SECONDS * size / rate
-
-    async def enter(self) -> None:
-        await self._free.acquire()
-        asyncio.get_running_loop().call_later(self._seconds, self._free.release)
-
-
-class _Pace:
-    def __init__(self, rate: float) -> None:
-        self._all = _Window(rate)
-        das, scans = map(_Window, lower_rates(rate))
-        self._lower = {SCAN: scans, **dict.fromkeys(DAS_METHODS, das)}
-        self._next_in_bulk = asyncio.Lock()
-        burst = max(1, rate / 5)
-        self._evenly = AsyncLimiter(burst, burst / rate)
-
-    async def wait(self, method: str, *, bulk: bool) -> None:
-        """Bulk reads are spread evenly and queue one at a time, so another read waits for at
-        most one of them."""
-        if lower := self._lower.get(method):
-            await lower.enter()
-        if bulk:
-            async with self._next_in_bulk:
-                await self._evenly.acquire()
-                await self._all.enter()
-        else:
-            await self._all.enter()
+        self.spent[method] += (cost := credits_for(method, transactions))
+        # The transport took the least that the call could cost before it was made.
+        if rest := cost - credits_for(method):
+            self._transport.meter.credits_spent(SOLANA, rest)
+            if take := self._transport.budgets.get(SOLANA):
+                take(rest)
 
 
 class _Screened(Transport):
-    """Picks out the refusals that a retry would only repeat."""
+    """Prices each request, and picks out the refusals that a retry would only repeat."""
 
     def __init__(self, transport: Transport) -> None:
         self._transport = transport
@@ -93,17 +64,21 @@ class _Screened(Transport):
     async def fetch(
         self, request: Request, parse: Callable[[Reply], T], *, cache_seconds: float = 0
     ) -> T:
+        body = json.loads(request.body or "[]")
+        methods = [call["method"] for call in (body if isinstance(body, list) else [body])]
+
         def screened(reply: Reply) -> T:
             if reply.status == 429 and b"max usage reached" in reply.body.lower():
                 raise _OutOfCreditsError
             throttled = reply.status == 429 and b"for a specific RPC call" in reply.body
             # The public endpoint says this of any method that is over its rate, but of this one
             # however seldom it is asked.
-            if throttled and "getTokenLargestAccounts" in (request.body or ""):
+            if throttled and methods == [_NEVER_PUBLIC]:
                 raise NotOfferedError
             return parse(reply)
 
-        return await self._transport.fetch(request, screened, cache_seconds=cache_seconds)
+        priced = replace(request, cost=sum(map(credits_for, methods)))
+        return await self._transport.fetch(priced, screened, cache_seconds=cache_seconds)
 
 
 class SolanaNode:
@@ -113,7 +88,7 @@ class SolanaNode:
         self._credits = sources.client(Credits)
         self.rate = chain.requests_per_second
         """Requests a second; zero for a node with no known limit."""
-        self._pace = _Pace(self.rate) if self.rate else None
+        self._pace = Pace(self.rate) if self.rate else None
         self._refused_until: dict[str, float] = {}
         self._spent_until = 0.0
 
@@ -136,25 +111,25 @@ class SolanaNode:
     ) -> T:
         """`bulk` marks one of many reads that a first verdict does not wait for. `transactions`
         counts those in the result, where they are charged for."""
-        paced = self._pace is not None
-        await self._turn(method, bulk=bulk)
+        pace = self._pace
+        self._raise_if_refused(method)
+        if pace and not self.offers(_NEVER_PUBLIC):
+            pace.limit_like_the_public_endpoint()
         try:
-            result = await self._rpc.call(method, params, shape, alone=alone)
+            async with pace.turn(method, bulk=bulk) if pace else nullcontext():
+                self._raise_if_refused(method)
+                result = await self._rpc.call(method, params, shape, alone=alone)
         except UpstreamError as error:
-            if not paced and error.unread.cause.endswith("is limiting requests"):
+            if not pace and error.unread.cause.endswith("is limiting requests"):
                 self._assume_free_plan()
+                # The node's count of this second is full.
+                await asyncio.sleep(1)
                 return await self.call(
                     method, params, shape, alone=alone, bulk=bulk, transactions=transactions
                 )
             raise self._learned(method, error) from None
         self._credits.charge(method, transactions(result))
         return result
-
-    async def _turn(self, method: str, *, bulk: bool) -> None:
-        self._raise_if_refused(method)
-        if self._pace:
-            await self._pace.wait(method, bulk=bulk)
-            self._raise_if_refused(method)
 
     def _raise_if_refused(self, method: str) -> None:
         if self._spent_until > time.monotonic():
@@ -165,7 +140,7 @@ class SolanaNode:
     def _assume_free_plan(self) -> None:
         """The operator's own URL comes without a rate, and has turned out to have one."""
         if self._pace is None:
-            self.rate, self._pace = FREE_RATE, _Pace(FREE_RATE)
+            self.rate, self._pace = FREE_RATE, Pace(FREE_RATE)
             asyncio.get_running_loop().call_later(_REMEMBER_SECONDS, self._assume_no_limit)
 
     def _assume_no_limit(self) -> None:

@@ -1,10 +1,12 @@
-"""What Helius charges for each method, and the lower rates that it sets for some."""
+"""What Helius charges for each method, and the lower rates that providers set for some."""
 
 HISTORY = "getTransactionsForAddress"
 FUNDED_BY = "funded-by"
 SCAN = "getProgramAccounts"
 DAS_METHODS = ("getAsset", "getAssetBatch", "getAssetsByOwner", "getTokenAccounts")
 FREE_RATE = 10
+PUBLIC_METHOD_RATE = (4, 10)
+"""Requests a second, and the seconds over which they are counted."""
 
 _CREDITS = {HISTORY: 10, SCAN: 10, FUNDED_BY: 100, **dict.fromkeys(DAS_METHODS, 10)}
 _ROWS_PER_CHARGE = 100

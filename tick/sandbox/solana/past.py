@@ -1,6 +1,7 @@
 """The methods that read the ledger: the standard ones and Helius's."""
 
 import operator
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from itertools import islice
 from typing import Any
@@ -22,17 +23,19 @@ _BOUNDS: dict[str, Callable[[int, int], bool]] = {
     "lte": operator.le,
     "eq": operator.eq,
 }
+_POSITION = operator.attrgetter("position")
 _FAILED = {"any": (True, False), "succeeded": (False,), "failed": (True,)}
 
 
 def signatures(engine: Engine, address: str, config: Json | None = None) -> list[Json]:
     config = _checked(address, config)
     entries, known = engine.ledger.naming.get(address, []), engine.ledger.by_signature
+    start, end = 0, len(entries)
     if before := config.get("before"):
-        entries = [e for e in entries if before in known and e.position < known[before].position]
+        end = bisect_left(entries, known[before].position, key=_POSITION) if before in known else 0
     if until := known.get(config.get("until") or ""):
-        entries = [entry for entry in entries if entry.position > until.position]
-    return [_summary(entry) for entry in islice(reversed(entries), config["limit"])]
+        start = bisect_right(entries, until.position, key=_POSITION)
+    return [_summary(entry) for entry in entries[max(start, end - config["limit"]) : end][::-1]]
 
 
 def transaction(engine: Engine, signature: str, config: Json | None = None) -> Json | None:
@@ -49,17 +52,14 @@ def transactions_for(engine: Engine, address: str, config: Json | None = None) -
         "all": ledger.touching_tokens_of,
     }[filters.get("tokenAccounts", "none")]
     descending = {"desc": True, "asc": False}[config.get("sortOrder", "desc")]
-    entries = sorted(
-        {*ledger.naming.get(address, []), *by_owner.get(address, [])},
-        key=lambda entry: entry.position,
-        reverse=descending,
-    )
+    held = ledger.naming.get(address, [])
+    if address in by_owner:
+        held = sorted({*held, *by_owner[address]}, key=_POSITION)
     if token := config.get("paginationToken"):
-        after, beyond = (
-            tuple(map(int, token.split(":"))),
-            operator.lt if descending else operator.gt,
-        )
-        entries = [entry for entry in entries if beyond(entry.position, after)]
+        after = tuple(map(int, token.split(":")))
+        cut = (bisect_left if descending else bisect_right)(held, after, key=_POSITION)
+        held = held[:cut] if descending else held[cut:]
+    entries = reversed(held) if descending else held
     page = list(islice((entry for entry in entries if _passes(entry, filters)), config["limit"]))
     in_full = {"signatures": False, "full": True}[config.get("transactionDetails", "signatures")]
     rows = [_in_full(entry, config) if in_full else _summary(entry) for entry in page]

@@ -7,7 +7,7 @@ from async_lru import alru_cache
 
 from tick.chains.solana.history.decoder import Decoded
 from tick.chains.solana.history.hubs import Hubs
-from tick.chains.solana.history.scanner import Scanner, Stretch
+from tick.chains.solana.history.scanner import FIRST_LOOK, Scanner, Stretch
 from tick.config.chain import SOLANA
 from tick.domain.history import Transfer
 from tick.domain.quote import NATIVE
@@ -20,7 +20,7 @@ from tick.sources.solana_node import NEEDS_HELIUS
 _DUST_LAMPORTS = 3_000_000
 STABLECOIN_DECIMALS = 6
 # Transactions read from the start: most wallets begin with their funding.
-_ATTEMPTS = (10, 100)
+_ATTEMPTS = (FIRST_LOOK, 100)
 
 
 @dataclass(frozen=True)

@@ -22,9 +22,12 @@ class Hubs:
         self.is_busy = alru_cache(maxsize=10_000, ttl=3600)(self._is_busy)
         self._opening = alru_cache(maxsize=10_000, ttl=30)(self._list)
 
+    def has_listed(self, funder: str) -> bool:
+        return self._opening.cache_contains(funder)
+
     async def known_opening(self, funder: str) -> Sequence[Listed] | None:
         """Its first transaction, if asking whether it is busy has just shown it."""
-        return await self._opening(funder) if self._opening.cache_contains(funder) else None
+        return await self._opening(funder) if self.has_listed(funder) else None
 
     async def _list(self, funder: str) -> Sequence[Listed] | None:
         listing = await self._scanner.listing(funder)

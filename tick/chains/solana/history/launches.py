@@ -6,13 +6,13 @@ from async_lru import alru_cache
 
 from tick.chains.solana.addresses import metaplex_address
 from tick.chains.solana.history.creation import Creation
-from tick.chains.solana.history.scanner import Scanner
+from tick.chains.solana.history.scanner import FIRST_LOOK, Scanner
 from tick.domain.unread import UnreadableError
 from tick.sources.hub import Sources
 from tick.sources.solana_node import NEEDS_HELIUS
 
 # Others can name a mint's address before it is created.
-_BEFORE_CREATION = (10, 200)
+_BEFORE_CREATION = (FIRST_LOOK, 200)
 
 
 class Launches:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
 
-from tick.chains.solana.addresses import WRAPPED_SOL
+from tick.chains.solana.addresses import WRAPPED_SOL, can_have_a_private_key
 from tick.chains.solana.history.moves import Move
 from tick.chains.solana.history.pump_events import PumpEvents
 from tick.chains.solana.history.transaction import Call, Transaction
@@ -101,8 +101,8 @@ class PoolLegs:
         paying = dict.fromkeys(m.sender for m in transfers if m.by_program and m.sender)
         first = transfers[0].sender if transfers else None
         swapping = [p for p in paying if p != first and any(m.recipient == p for m in transfers)]
-        unsigned = [party for party in parties if party not in self._transaction.signers]
-        return swapping or sorted(unsigned, key=self._wealth)[-1:]
+        derived = [party for party in parties if not can_have_a_private_key(party)]
+        return swapping or sorted(derived, key=self._wealth)[-1:]
 
     def _wealth(self, owner: str) -> int:
         """A pool holds more than a program that brings it liquidity or takes some away."""

@@ -21,6 +21,8 @@ from tick.sources.transport import misshapen
 
 # The most that one step of a scan may take, so that the steps after it still fit the deadline.
 _STEP_SECONDS = 3
+FIRST_LOOK = 10
+"""Transactions: the start of an address is nearly always among this many."""
 _MOST_LISTED = 5 * SIGNATURES_PER_PAGE
 _MOST_AT_ONCE = 32
 # An archive starts in the chain's first epoch.
@@ -152,7 +154,8 @@ class Scanner:
             read += await asyncio.to_thread(_decoded, page.data)
             after = page.pagination_token
             whole = not after or not page.data
-            if whole or len(read) >= count or time.monotonic() > stop:
+            # A short page may still carry a token, which a first look does not follow.
+            if whole or len(read) >= count or count <= FIRST_LOOK or time.monotonic() > stop:
                 return read, whole
 
     async def _read_transaction(self, signature: str) -> Decoded:
@@ -164,7 +167,7 @@ class Scanner:
 
     def _affordable(self, count: int) -> int:
         rate = self._calls.node.rate
-        return min(count, max(3, int(rate * _STEP_SECONDS))) if rate else count
+        return min(count, max(3, int(rate * _STEP_SECONDS / 2))) if rate else count
 
 
 def _decoded(rows: Iterable[Any]) -> list[Decoded]:

@@ -23,6 +23,8 @@ from tick.sources.solana_plan import HISTORY
 # Transactions at each end. Helius charges a credit for every ten.
 _OF_THE_TOKEN, _OF_AN_ACCOUNT = 500, 100
 _MOST_MENDED, _MOST_MISSED = 4, 20
+# One part in this many of the largest balance, which at a launch is about the supply.
+_NEGLIGIBLE = 200
 
 _DECODED = (
     "Trades and transfers were decoded from the token moves in successful transactions, "
@@ -64,7 +66,7 @@ class TokenPast(SharedReads):
             gap = (0, gap[1] if gap else _first_time(read))
         missed = await self._missed(read, whole=not gap)
         read = in_order(read, *(stretch.transactions for stretch in missed))
-        unfinished = any(stretch.gap for stretch in missed)
+        unfinished = any(stretch.gap for stretch in missed) or self._still_jumps(read)
         self._describe(gap, unfinished=unfinished)
         if not gap and unfinished:
             gap = (read[0].time, read[-1].time)
@@ -73,7 +75,7 @@ class TokenPast(SharedReads):
     async def history_of(self, owners: Collection[str]) -> History:
         accounts = {account for owner in owners for account in await self._accounts_of(owner)}
         stretches = await asyncio.gather(
-            *(self._scanner.both_ends(account, _OF_AN_ACCOUNT) for account in sorted(accounts))
+            *(self._of_account(account) for account in sorted(accounts))
         )
         gaps = [stretch.gap for stretch in stretches if stretch.gap]
         gap = (min(start for start, _ in gaps), max(end for _, end in gaps)) if gaps else None
@@ -85,6 +87,14 @@ class TokenPast(SharedReads):
     @once
     async def _creation(self) -> Creation:
         return await self._creations.of(self._mint)
+
+    async def _of_account(self, account: str) -> Stretch:
+        stretch = await self._scanner.both_ends(account, _OF_AN_ACCOUNT)
+        for first in stretch.transactions[:1]:
+            if account in first.holdings and first.holdings[account].before:
+                # The node has dropped the transactions that filled it.
+                return Stretch(stretch.transactions, (0, (stretch.gap or (0, first.time))[1]))
+        return stretch
 
     async def _accounts_of(self, owner: str) -> set[str]:
         programs: Sequence[str] = TOKEN_PROGRAMS
@@ -115,6 +125,10 @@ class TokenPast(SharedReads):
             return await self._scanner.beyond(account, known, _MOST_MISSED)
         except UnreadableError:
             return Stretch((), (0, 0))
+
+    def _still_jumps(self, read: Sequence[Decoded]) -> bool:
+        held = (h.after for each in read for h in each.holdings.values() if h.mint == self._mint)
+        return sum(self._follow_balances(read).values()) * _NEGLIGIBLE > max(held, default=0)
 
     def _follow_balances(self, read: Sequence[Decoded]) -> dict[str, int]:
         """How far each account's balance moved between the transactions read."""

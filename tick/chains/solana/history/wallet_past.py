@@ -62,7 +62,7 @@ class WalletPast:
         is_exchange = first.from_exchange or funder in EXCHANGES
         try:
             is_busy = is_exchange or (
-                (shared or self._worth_asking(first)) and await self._hubs.is_busy(funder)
+                (shared or self._worth_asking(wallet, first)) and await self._hubs.is_busy(funder)
             )
         except UnreadableError as error:
             return error.unread
@@ -72,8 +72,8 @@ class WalletPast:
             *stamp, wallet, funder, payment.asset, payment.amount, usd, is_exchange, is_busy
         )
 
-    def _worth_asking(self, first: FirstMoney) -> bool:
-        """On a free plan, a request for each small funder of a single wallet would use up the
-        time that the second hop needs."""
+    def _worth_asking(self, wallet: str, first: FirstMoney) -> bool:
+        """A small funder of a single wallet is asked about only for the listing, which makes the
+        next hop cheap. A free plan lacks the time for that, and a funder's funder needs none."""
         small = first.payment.asset == NATIVE and 0 < (first.funder_lamports or 0) < _FLOAT_LAMPORTS
-        return not (small and 0 < self._node.rate <= FREE_RATE)
+        return not (small and (0 < self._node.rate <= FREE_RATE or self._hubs.has_listed(wallet)))

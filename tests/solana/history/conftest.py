@@ -1,0 +1,20 @@
+import pytest
+
+from tests.support.solana import helius_config, solana_reader, solana_sources, solana_stage
+from tick.sandbox.solana.plans import PLAIN_NODE, UNLIMITED
+
+
+@pytest.fixture
+def stage():
+    return solana_stage()
+
+
+@pytest.fixture(params=[UNLIMITED, PLAIN_NODE], ids=["helius", "plain node"])
+def endpoint(request, sandbox):
+    return sandbox.endpoint(request.param)
+
+
+@pytest.fixture
+async def reader(endpoint):
+    async with solana_sources(helius_config(endpoint), helius_api_key="key") as sources:
+        yield solana_reader(sources)

@@ -1,0 +1,107 @@
+"""Tick under each provider's limits."""
+
+import asyncio
+from dataclasses import replace
+from decimal import Decimal
+
+import pytest
+from pydantic import TypeAdapter
+
+from tests.support.environment import check_of, run_tool
+from tests.support.solana import Node, helius_config, solana_reader, solana_sources
+from tick.domain.unread import Unread, UnreadableError
+from tick.sandbox.solana.engine import new_address
+from tick.sandbox.solana.plans import HELIUS_FREE, HELIUS_PAID, PLAIN_NODE, PUBLIC, UNLIMITED
+from tick.sources.solana_node import Credits, SolanaNode
+
+pytestmark = pytest.mark.anyio
+ANY = TypeAdapter(object)
+HISTORY = "getTransactionsForAddress"
+
+
+def own_node(endpoint):
+    return {"chains": {"solana": {"rpc_url": endpoint.url}}}
+
+
+async def test_a_young_bundled_coin_gets_a_whole_answer_on_the_free_plan(sandbox, stage):
+    dev, endpoint = stage.wallet(), sandbox.endpoint(HELIUS_FREE)
+    buyers = [stage.wallet(dev) for _ in range(25)]
+    token = stage.launch(dev, "FREE")
+    stage.buy(token, [(buyer, Decimal("1.2")) for buyer in buyers])
+    stage.wait(100)
+    stage.buy(token, [(stage.wallet(), Decimal("0.02")) for _ in range(274)])
+    stage.wait(1)
+    config = helius_config(endpoint, rate=10)
+    result = await run_tool(config, "token_risk", {"address": token}, helius_api_key="key")
+    assert (result.complete, list(result.unknown_core)) == (True, [])
+    assert check_of(result, "bundle").severity == "high"
+    assert endpoint.credits.total() <= 400
+
+
+@pytest.mark.parametrize("plan", [PLAIN_NODE, replace(UNLIMITED, paid_only=(HISTORY,))])
+async def test_a_refusal_is_not_repeated(sandbox, stage, plan):
+    endpoint = sandbox.endpoint(plan)
+    async with solana_sources(own_node(endpoint)) as sources:
+        for wallet in [stage.wallet(), stage.wallet()]:
+            assert (await solana_reader(sources).funding([wallet]))[wallet].funder
+    assert endpoint.refusals == {HISTORY: 1}
+
+
+async def test_the_public_endpoints_refusal_is_not_retried(sandbox):
+    endpoint = sandbox.endpoint(PUBLIC)
+    async with solana_sources(own_node(endpoint)) as sources:
+        for _ in range(2):
+            with pytest.raises(UnreadableError) as raised:
+                await sources.client(SolanaNode).call("getTokenLargestAccounts", [], ANY)
+    assert endpoint.requests.total() == 1
+    assert "HELIUS_API_KEY" in raised.value.unread.remedy
+
+
+async def test_a_plan_without_credits_is_asked_once(sandbox):
+    endpoint = sandbox.endpoint(replace(HELIUS_PAID, credits=0))
+    async with solana_sources(own_node(endpoint)) as sources:
+        for wallet in (new_address(), new_address()):
+            unread = (await solana_reader(sources).funding([wallet]))[wallet]
+            assert isinstance(unread, Unread)
+            assert "no credits left" in unread.cause
+    assert endpoint.requests.total() == 1
+
+
+async def test_an_operators_url_that_turns_out_to_have_a_rate(sandbox):
+    async with solana_sources(own_node(sandbox.endpoint(HELIUS_FREE))) as sources:
+        node = sources.client(SolanaNode)
+        slots = await asyncio.gather(*(node.call("getSlot", [], ANY) for _ in range(16)))
+    assert slots == [sandbox.clock.slot] * 16
+
+
+async def test_das_keeps_to_its_lower_rate(sandbox):
+    endpoint = sandbox.endpoint(HELIUS_FREE)
+    async with solana_sources(helius_config(endpoint, rate=10), helius_api_key="key") as sources:
+        node, params = sources.client(SolanaNode), {"owner": new_address()}
+        await node.call("getSlot", [], ANY)
+        await asyncio.gather(*(node.call("getTokenAccounts", params, ANY) for _ in range(3)))
+    assert not endpoint.refusals
+
+
+async def test_a_verdicts_read_goes_ahead_of_queued_history(sandbox):
+    fake, config = Node(), {"rpc_url": sandbox.url, "requests_per_second": 10}
+    async with solana_sources({"chains": {"solana": config}}, fake) as sources:
+        node = sources.client(SolanaNode)
+        bulk = [asyncio.create_task(node.call("getSlot", [], ANY, bulk=True)) for _ in range(50)]
+        await bulk[0]
+        await node.call("getEpochInfo", [], ANY)
+        for task in bulk:
+            task.cancel()
+    assert [call["method"] for call in fake.calls].index("getEpochInfo") <= 11
+
+
+async def test_credits_are_counted_as_helius_does_and_taken_from_the_budget(sandbox, stage):
+    dev, endpoint, taken = stage.wallet(), sandbox.endpoint(HELIUS_PAID), []
+    stage.buy(stage.launch(dev, "PAY"), [(dev, Decimal("0.01"))] * 110)
+    async with solana_sources(own_node(endpoint)) as sources:
+        sources.transport.budgets["solana"] = lambda cost: taken.append(cost) or True
+        await solana_reader(sources).funding([dev])
+        await solana_reader(sources).launches_by(dev)
+        spent = sources.client(Credits).spent
+    assert spent == endpoint.credits == {HISTORY: 30, "getSignaturesForAddress": 1}
+    assert sum(taken) == 31
