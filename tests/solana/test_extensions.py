@@ -10,7 +10,6 @@ from tests.support.environment import check_of, run_tool
 from tests.support.solana import Node, token_risk
 from tick.chains.solana.addresses import INCINERATOR, UPGRADEABLE_LOADER, key_bytes
 from tick.chains.solana.controllers import program_data_address
-from tick.domain.unread import UNSUPPORTED
 from tick.sandbox.solana import extensions as ext
 from tick.sandbox.solana.engine import SLOTS_PER_EPOCH, TransactionFailedError, new_address
 from tick.sandbox.solana.instructions import Role
@@ -92,7 +91,7 @@ async def test_a_permanent_delegate_takes_tokens_until_it_is_revoked(sandbox, de
 
 async def test_a_pause_blocks_the_sale_even_with_its_authority_gone(sandbox, dev, buyer):
     coin = create_mint(sandbox, ext.pausable(dev), holder=buyer)
-    assert check_of(await token_risk(coin.address), "sell").cause == UNSUPPORTED.cause
+    assert check_of(await token_risk(coin.address), "sell").status == "unknown"
     assert pay(sandbox, coin, buyer, dev, 1) == 1
     sandbox.send(coin.pause(dev), coin.set_authority(Role.PAUSE, None, dev))
     result = await token_risk(coin.address)

@@ -150,10 +150,9 @@ async def test_round_trips_and_freshness(sandbox, dev):
         for coin, requests in [(plain, 1), (controlled, 2), (controlled, 2)]:
             node.calls.clear()
             result = await toolbox.run("token_risk", {"address": coin.address})
-            assert [call["method"] for call in node.calls] == ["getMultipleAccounts"] * requests
-            options = {
-                (c["params"][1]["encoding"], c["params"][1]["commitment"]) for c in node.calls
-            }
+            reads = [c["params"] for c in node.calls if c["method"] == "getMultipleAccounts"]
+            assert sum(coin.address in keys or dev in keys for keys, _ in reads) == requests
+            options = {(config["encoding"], config["commitment"]) for _, config in reads}
             assert options == {("base64", "confirmed")}
             source = result.figures["supply"].source
             assert source.block == sandbox.clock.slot

@@ -19,7 +19,8 @@ class Traders:
     sales: RecentSales | Unread
 
 
-def independent_traders(history: History, launch: Launch | Unread) -> Traders:
+def independent_traders(history: History, launch: Launch | Unread, now: int) -> Traders:
+    """`now` is the head block's time."""
     insiders = set() if isinstance(launch, Unread) else {launch.deployer}
     trades = [event for event in history.events if isinstance(event, Trade)]
     pools = {trade.pool for trade in trades}
@@ -30,7 +31,7 @@ def independent_traders(history: History, launch: Launch | Unread) -> Traders:
     buyers = tuple(dict.fromkeys(trade.trader for trade in others if trade.is_buy))
     if isinstance(launch, Unread):
         return Traders(frozenset(insiders), buyers, launch)
-    head = history.source.time
-    now = head.timestamp() if head else max((trade.time for trade in trades), default=0)
     sellers = {t.trader for t in others if not t.is_buy and t.time >= now - _RECENT_SECONDS}
-    return Traders(frozenset(insiders), buyers, RecentSales(history.source, len(sellers)))
+    # One who sells without having bought may have been supplied in a part that was not read.
+    sales = RecentSales(history.source, len(sellers.intersection(buyers)))
+    return Traders(frozenset(insiders), buyers, sales)

@@ -11,15 +11,17 @@ from solders.pubkey import Pubkey
 
 from tick.sources.hub import Sources
 from tick.sources.jsonrpc import NODE
+from tick.sources.solana_history import Listed
 from tick.sources.solana_node import SolanaNode
 from tick.sources.solana_plan import SCAN
-from tick.sources.solana_transaction import RawTransaction, Signature
+from tick.sources.solana_transaction import RawTransaction
 from tick.sources.transport import misshapen
 
 T = TypeVar("T")
 LARGEST_LISTED = 20
 ROWS_PER_PAGE = 1000
 _KEYS_PER_CALL = 100
+_LISTED_PER_SUCCESS = 10
 _CONFIRMED = {"commitment": "confirmed"}
 _ENCODED = TypeAdapter(tuple[str, Literal["base64"]])
 
@@ -62,12 +64,8 @@ class Simulation(BaseModel):
     logs: list[str] | None = None
 
 
-class _Listed(BaseModel):
+class _Ranked(BaseModel):
     address: _Address
-
-
-class _Signed(BaseModel):
-    signature: Signature
 
 
 class _Page(BaseModel):
@@ -95,8 +93,8 @@ class _EpochInfo(BaseModel):
 _MULTIPLE = TypeAdapter(_AtSlot[list[Account | None]])
 _KEYED = TypeAdapter(_AtSlot[list[_Keyed]])
 _SCANNED = TypeAdapter(list[_Keyed])
-_LARGEST = TypeAdapter(_AtSlot[list[_Listed]])
-_SIGNATURES = TypeAdapter(list[_Signed])
+_LARGEST = TypeAdapter(_AtSlot[list[_Ranked]])
+_SIGNATURES = TypeAdapter(list[Listed])
 _TRANSACTION: TypeAdapter[RawTransaction | None] = TypeAdapter(RawTransaction | None)
 _PAGE = TypeAdapter(_Page)
 _SIMULATION = TypeAdapter(_AtSlot[Simulation])
@@ -143,16 +141,16 @@ class SolanaRpc:
         rows = await self._rpc.call(SCAN, [program, config], _SCANNED, alone=True, bulk=True)
         return {row.pubkey: row.account for row in rows}
 
-    async def last_named_with(self, address: str) -> list[str]:
-        """The accounts of the latest transaction that names this one."""
-        params = [address, _CONFIRMED | {"limit": 1}]
-        for row in await self._rpc.call("getSignaturesForAddress", params, _SIGNATURES):
-            config = _CONFIRMED | {"encoding": "json", "maxSupportedTransactionVersion": 1}
-            if found := await self._rpc.call(
-                "getTransaction", [row.signature, config], _TRANSACTION
-            ):
-                return found.keys
-        return []
+    async def latest_transactions(self, address: str, count: int) -> list[RawTransaction]:
+        """A few successful ones, read ahead of the bulk reads of a history."""
+        params = [address, _CONFIRMED | {"limit": count * _LISTED_PER_SUCCESS}]
+        rows = await self._rpc.call("getSignaturesForAddress", params, _SIGNATURES)
+        wanted = [row.signature for row in rows if row.err is None][:count]
+        config = _CONFIRMED | {"encoding": "json", "maxSupportedTransactionVersion": 1}
+        found = await asyncio.gather(
+            *(self._rpc.call("getTransaction", [each, config], _TRANSACTION) for each in wanted)
+        )
+        return [transaction for transaction in found if transaction]
 
     async def simulate(self, unsigned: bytes) -> Simulation:
         config = _encoding(None) | {"sigVerify": False, "replaceRecentBlockhash": True}

@@ -19,6 +19,7 @@ Holdings = dict[str, TokenAccount]
 
 # The free plan serves two pages a second.
 _MOST_PAGES = 4
+_LATEST_TRANSACTIONS = 4
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,18 @@ async def largest(look: Look) -> Largest:
 async def behind_largest(look: Look) -> dict[str, Account]:
     owners = {holding.owner for holding in (await largest(look)).accounts.values()}
     return await accounts_behind(look.rpc, sorted(owners - {curve_address(look.address)}))
+
+
+async def lately_used(look: Look) -> Holdings:
+    """The accounts in the token's latest transactions, for a node that ranks no holders."""
+    addresses = [
+        transaction.keys[balance.account_index]
+        for transaction in await look.rpc.latest_transactions(look.address, _LATEST_TRANSACTIONS)
+        for balance in transaction.meta.post_token_balances
+        if balance.mint == look.address and balance.ui_token_amount.amount
+    ]
+    found = (await look.rpc.accounts(addresses)).found if addresses else {}
+    return decode_holdings(found, look.address)
 
 
 @once

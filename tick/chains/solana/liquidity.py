@@ -50,7 +50,7 @@ async def _depth(look: Look, valued: Valued, *, traced: bool) -> PoolDepth:
     stakes, gap = pool.stakes, _POSITIONS
     if lp and not pool.redeemed:
         stakes, gap = custody.burned(lp), _SMALL_STAKES
-        if traced and Fraction(lp.supply) > lp.issued * _HUNDREDTH:
+        if traced and lp.supply > lp.issued * _HUNDREDTH:
             held = await attempt(custody.held(look, lp))
             stakes, gap = (stakes, held) if isinstance(held, Unread) else (stakes + held, gap)
     return PoolDepth(
@@ -61,7 +61,7 @@ async def _depth(look: Look, valued: Valued, *, traced: bool) -> PoolDepth:
         pool.formula.token if pool.formula else pool.token.reserve,
         valued.fee,
         stakes,
-        gap if round(sum(stake.share for stake in stakes), 6) < 100 else None,
+        gap if round(sum((stake.share for stake in stakes), Decimal(0)), 6) < 100 else None,
     )
 
 

@@ -2,8 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable
-from typing import TypeVar
+from collections.abc import Awaitable, Coroutine
+from typing import Any, TypeVar
 
 from tick.chains.shared_reads import SharedReads, once
 from tick.chains.solana.snapshot import Snapshot, take_snapshot
@@ -22,7 +22,17 @@ SLOW_READ_SECONDS = 2.5
 _NO_EPOCH = "the epoch could not be read, so Tick cannot tell which of the token's fees applies"
 
 
-async def attempt(reading: Awaitable[T], seconds: float | None = None) -> T | Unread:
+def attempt(
+    reading: Coroutine[Any, Any, T], seconds: float | None = None
+) -> asyncio.Task[T | Unread]:
+    """A read whose failure or lateness is a value."""
+    task = asyncio.create_task(_attempt(reading, seconds))
+    # A task that is cancelled before it starts would leave the read never awaited.
+    task.add_done_callback(lambda _: reading.close())
+    return task
+
+
+async def _attempt(reading: Awaitable[T], seconds: float | None) -> T | Unread:
     try:
         async with asyncio.timeout(seconds):
             return await reading

@@ -92,7 +92,9 @@ async def _worth(look: Look, quote: str) -> Worth | None:
         return await sol_worth(look)
     if quote in look.chain.stablecoins:
         return Worth(await dollars_per_unit(look, quote))
-    pools = (await derived_pools(look.at(quote))).pools
+    # Only one step away, since coins can be quoted in each other without end.
+    found = await derived_pools(look.at(quote))
+    pools = [pool for pool in found.pools if _is_usual(look, pool.quote.mint)]
     own = [Valued(pool, await _worth(look, pool.quote.mint)) for pool in pools if pool.price]
     best = max(own, key=_merit, default=None)
     if best is None or best.worth is None:

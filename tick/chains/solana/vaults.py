@@ -33,7 +33,7 @@ class Vaults:
         )
 
     async def _neighbours(self, vault: str) -> dict[str, Account]:
-        keys = await self._rpc.last_named_with(vault)
+        keys = [key for it in await self._rpc.latest_transactions(vault, 1) for key in it.keys]
         return (await self._rpc.accounts(keys, head=LARGEST_POOL_BYTES)).found if keys else {}
 
 

@@ -1,7 +1,6 @@
 """What real holders and real sales show of whether a mint can be sold."""
 
 import asyncio
-from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -12,20 +11,17 @@ from tick.chains.solana.extensions import Extension
 from tick.chains.solana.history.token_past import TokenPast
 from tick.chains.solana.holdings import Holdings
 from tick.chains.solana.look import SLOW_READ_SECONDS, Look, attempt
-from tick.chains.solana.market import Valued, ranked_pools
-from tick.chains.solana.owners import evident_kind
-from tick.chains.solana.round_trip import trial_spend
-from tick.chains.solana.token_accounts import Mint, TokenAccount
-from tick.chains.solana.transfers import can_transfer
+from tick.chains.solana.sample import count_frozen, spread, thawed, try_holders, wallets
+from tick.chains.solana.token_accounts import Mint
 from tick.chains.traders import Traders, independent_traders
-from tick.domain.figure import Source
-from tick.domain.holders import HolderKind
 from tick.domain.sale import HoldersTried, RecentSales
 from tick.domain.unread import Unread
 
 # A mint with no hook or freeze treats all holders alike, so few need trying.
 _PLAIN_SAMPLE, _SELECTIVE_SAMPLE = 3, 6
 _RECENT_BUYERS = 20
+# The public endpoint serves four requests a second.
+_LATEST_SECONDS = 5
 _METHOD = (
     "No swap was run: a sale's token transfer was simulated as real holders, and the listed "
     "holders' accounts were checked for a freeze."
@@ -43,33 +39,46 @@ class Witnesses:
 
 async def read_witnesses(look: Look, past: TokenPast) -> Witnesses:
     """The slower reads of the history are waited for only where they can change the result."""
-    mint, top = await look.mint(), await attempt(holdings.largest(look))
+    mint = await look.mint()
     look.notes.add(_METHOD)
-    if not isinstance(top, Unread) and not _is_selective(mint, top.accounts):
-        tried = await _simulate(look, _spread(_wallets(top.accounts), _PLAIN_SAMPLE), top.accounts)
-        if isinstance(tried, HoldersTried) and tried.tried and not tried.failed:
-            return Witnesses(tried)
-        return Witnesses(tried, _sales(await _traders(past)))
-    traders, listed = await asyncio.gather(_traders(past), attempt(holdings.census(look)))
-    return await _try_selective(look, top, listed, traders)
+    if _is_selective(mint):
+        known, traders = await asyncio.gather(_known_accounts(look), _traders(look, past))
+        return await _try_selective(look, known, traders)
+    known = await _known_accounts(look)
+    # A freeze outlasts the authority that made it.
+    if isinstance(known, Unread) or any(holding.frozen for holding in known.values()):
+        return await _try_selective(look, known, await _traders(look, past))
+    tried = await try_holders(look, spread(wallets(known), _PLAIN_SAMPLE), known)
+    if isinstance(tried, HoldersTried) and tried.tried and not tried.failed:
+        return Witnesses(tried)
+    return Witnesses(tried, _sales(await _traders(look, past)))
 
 
-def _is_selective(mint: Mint, accounts: Holdings) -> bool:
-    return bool(
-        mint.freeze_authority
-        or starts_frozen(mint.extensions)
-        or mint.extensions.field(Extension.TRANSFER_HOOK, "program")
-        or any(holding.frozen for holding in accounts.values())
-    )
+async def _known_accounts(look: Look) -> Holdings | Unread:
+    top = await attempt(holdings.largest(look))
+    if not isinstance(top, Unread):
+        return top.accounts
+    latest = await attempt(holdings.lately_used(look), _LATEST_SECONDS)
+    return top if isinstance(latest, Unread) or not wallets(latest) else latest
 
 
-async def _traders(past: TokenPast) -> Traders | Unread:
+def _is_selective(mint: Mint) -> bool:
+    return bool(mint.freeze_authority) or _may_favour(mint)
+
+
+def _may_favour(mint: Mint) -> bool:
+    """The dev's wallets may be the only ones that can transfer, with nobody frozen yet."""
+    hook = mint.extensions.field(Extension.TRANSFER_HOOK, "program")
+    return bool(hook) or starts_frozen(mint.extensions)
+
+
+async def _traders(look: Look, past: TokenPast) -> Traders | Unread:
     launch, history = await asyncio.gather(
         attempt(past.launch(), SLOW_READ_SECONDS), attempt(past.history(), SLOW_READ_SECONDS)
     )
     if isinstance(history, Unread):
         return history
-    return independent_traders(history, launch)
+    return independent_traders(history, launch, (await look.subject()).now)
 
 
 def _sales(traders: Traders | Unread) -> RecentSales | Unread:
@@ -77,26 +86,28 @@ def _sales(traders: Traders | Unread) -> RecentSales | Unread:
 
 
 async def _try_selective(
-    look: Look, top: holdings.Largest | Unread, listed: Holdings | Unread, traders: Traders | Unread
+    look: Look, known: Holdings | Unread, traders: Traders | Unread
 ) -> Witnesses:
-    sales = _sales(traders)
+    sales, source = _sales(traders), (await look.snapshot()).source
     if isinstance(sales, Unread):
         look.notes.add(_DEV_UNKNOWN)
     buyers = () if isinstance(traders, Unread) else traders.buyers[:_RECENT_BUYERS]
     insiders = () if isinstance(traders, Unread) else traders.insiders
-    bought = await attempt(usual_accounts(look, buyers))
-    reads = (top if isinstance(top, Unread) else top.accounts, bought, listed)
-    groups = [{} if isinstance(read, Unread) else read for read in reads]
-    large, recent, everyone = (_wallets(group, insiders) for group in groups)
-    if isinstance(top, Unread) and not recent:
-        return Witnesses(top, sales)
-    sample = _spread(_thawed(recent), _SELECTIVE_SAMPLE // 2)
-    owners = {holding.owner for holding in sample.values()}
-    sample |= _spread(_wallets(_thawed(large or everyone), owners), _SELECTIVE_SAMPLE - len(sample))
-    tried = await _simulate(look, sample, groups[0] | groups[1])
-    source = (await look.snapshot()).source
+    reads = await asyncio.gather(
+        attempt(usual_accounts(look, buyers)), attempt(holdings.census(look))
+    )
+    groups = [{} if isinstance(read, Unread) else read for read in (known, *reads)]
+    large, recent, everyone = (wallets(group, insiders) for group in groups)
+    if isinstance(known, Unread) and not recent:
+        return Witnesses(known, sales)
+    strangers = _sample(recent, large or everyone)
+    tried = await try_holders(look, strangers or _sample({}, groups[0]), groups[0] | groups[1])
+    passed = isinstance(tried, HoldersTried) and not tried.failed
+    if passed and not strangers and _may_favour(await look.mint()):
+        tried = HoldersTried(source, 0, 0)
     # Counted apart, so that dust sent to many wallets cannot dilute a freeze of the real buyers.
-    counts = [tried, *(_frozen(source, group) for group in (large, recent, everyone))]
+    samples = (large, recent, everyone, wallets(groups[0]))
+    counts = [tried, *(count_frozen(source, sample) for sample in samples)]
     failures = [each for each in counts if isinstance(each, HoldersTried) and each.failed]
     if not failures:
         return Witnesses(tried, sales)
@@ -104,60 +115,7 @@ async def _try_selective(
     return Witnesses(worst, sales, tried if isinstance(tried, Unread) else None)
 
 
-def _wallets(accounts: Holdings, insiders: Iterable[str] = ()) -> Holdings:
-    """One account for each wallet that holds some: its first, which is its largest."""
-    skipped, chosen = set(insiders), {}
-    for address, holding in accounts.items():
-        is_wallet = holding.amount and evident_kind(holding.owner) is HolderKind.WALLET
-        if is_wallet and holding.owner not in skipped:
-            skipped.add(holding.owner)
-            chosen[address] = holding
-    return chosen
-
-
-def _thawed(accounts: Holdings) -> Holdings:
-    return {address: holding for address, holding in accounts.items() if not holding.frozen}
-
-
-def _spread(accounts: Holdings, count: int) -> Holdings:
-    """From the first to the last, since the largest holders may all be the dev's."""
-    keys = list(accounts)
-    picks = [keys[(len(keys) - 1) * step // (count - 1)] for step in range(count)] if keys else []
-    return {key: accounts[key] for key in picks}
-
-
-def _frozen(source: Source, wallets: Holdings) -> HoldersTried:
-    frozen = [holding.owner for holding in wallets.values() if holding.frozen]
-    example = next(iter(frozen), None)
-    return HoldersTried(source, len(wallets), len(frozen), len(frozen), example, True)
-
-
-async def _simulate(look: Look, sample: Holdings, known: Holdings) -> HoldersTried | Unread:
-    ranked = await attempt(ranked_pools(look))
-    best = ranked[0] if ranked and not isinstance(ranked, Unread) else None
-    outcomes = await asyncio.gather(
-        *(attempt(_can_sell(look, best, *holder, known)) for holder in sample.items())
-    )
-    gaps = [outcome for outcome in outcomes if isinstance(outcome, Unread)]
-    if gaps and len(gaps) == len(outcomes):
-        return gaps[0]
-    pairs = zip(sample.values(), outcomes, strict=True)
-    failed = [holding.owner for holding, outcome in pairs if outcome is False]
-    source, example = (await look.snapshot()).source, next(iter(failed), None)
-    tried = len(outcomes) - len(gaps)
-    return HoldersTried(source, tried, len(failed), 0, example, only_transfers=not failed)
-
-
-async def _can_sell(
-    look: Look, best: Valued | None, address: str, holding: TokenAccount, known: Holdings
-) -> bool:
-    amount = holding.amount
-    if best and best.pool.price and (spend := trial_spend(best)):
-        amount = min(amount, max(1, spend // best.pool.price))
-    # In mayhem mode a curve's price is reset, and can promise more than the curve holds.
-    if best and best.pool.formula and best.pool.formula.sell(amount) is None:
-        return False
-    # A hook may refuse only transfers to the pool.
-    vault = best.pool.token.vault if best else None
-    others = (key for key in _thawed(known) if key != address)
-    return await can_transfer(look, address, holding.owner, vault or next(others, address), amount)
+def _sample(recent: Holdings, large: Holdings) -> Holdings:
+    sample = spread(thawed(recent), _SELECTIVE_SAMPLE // 2)
+    others = wallets(thawed(large), {holding.owner for holding in sample.values()})
+    return sample | spread(others, _SELECTIVE_SAMPLE - len(sample))

@@ -1,0 +1,75 @@
+"""Picks real holders, and tries a sale as each of them."""
+
+import asyncio
+from collections.abc import Iterable
+
+from tick.chains.solana.holdings import Holdings
+from tick.chains.solana.look import Look, attempt
+from tick.chains.solana.market import Valued, ranked_pools
+from tick.chains.solana.owners import evident_kind
+from tick.chains.solana.round_trip import trial_spend
+from tick.chains.solana.token_accounts import TokenAccount
+from tick.chains.solana.transfers import can_transfer
+from tick.domain.figure import Source
+from tick.domain.holders import HolderKind
+from tick.domain.sale import HoldersTried
+from tick.domain.unread import Unread
+
+
+def wallets(accounts: Holdings, insiders: Iterable[str] = ()) -> Holdings:
+    """One account for each wallet that holds some: its first, which is its largest."""
+    skipped, chosen = set(insiders), {}
+    for address, holding in accounts.items():
+        is_wallet = holding.amount and evident_kind(holding.owner) is HolderKind.WALLET
+        if is_wallet and holding.owner not in skipped:
+            skipped.add(holding.owner)
+            chosen[address] = holding
+    return chosen
+
+
+def thawed(accounts: Holdings) -> Holdings:
+    return {address: holding for address, holding in accounts.items() if not holding.frozen}
+
+
+def spread(accounts: Holdings, count: int) -> Holdings:
+    """From the first to the last, since the largest holders may all be the dev's."""
+    keys = list(accounts)
+    picks = [keys[(len(keys) - 1) * step // (count - 1)] for step in range(count)] if keys else []
+    return {key: accounts[key] for key in picks}
+
+
+def count_frozen(source: Source, sample: Holdings) -> HoldersTried:
+    frozen = [holding.owner for holding in sample.values() if holding.frozen]
+    example = next(iter(frozen), None)
+    return HoldersTried(source, len(sample), len(frozen), len(frozen), example, True)
+
+
+async def try_holders(look: Look, sample: Holdings, known: Holdings) -> HoldersTried | Unread:
+    ranked = await attempt(ranked_pools(look))
+    best = ranked[0] if ranked and not isinstance(ranked, Unread) else None
+    outcomes = await asyncio.gather(
+        *(attempt(_can_sell(look, best, *holder, known)) for holder in sample.items())
+    )
+    gaps = [outcome for outcome in outcomes if isinstance(outcome, Unread)]
+    if gaps and len(gaps) == len(outcomes):
+        return gaps[0]
+    pairs = zip(sample.values(), outcomes, strict=True)
+    failed = [holding.owner for holding, outcome in pairs if outcome is False]
+    source, example = (await look.snapshot()).source, next(iter(failed), None)
+    tried = len(outcomes) - len(gaps)
+    return HoldersTried(source, tried, len(failed), 0, example, only_transfers=not failed)
+
+
+async def _can_sell(
+    look: Look, best: Valued | None, address: str, holding: TokenAccount, known: Holdings
+) -> bool:
+    amount = holding.amount
+    if best and best.pool.price and (spend := trial_spend(best)):
+        amount = min(amount, max(1, spend // best.pool.price))
+    # In mayhem mode a curve's price is reset, and can promise more than the curve holds.
+    if best and best.pool.formula and best.pool.formula.sell(amount) is None:
+        return False
+    # A hook may refuse only transfers to the pool.
+    vault = best.pool.token.vault if best else None
+    others = (key for key in thawed(known) if key != address)
+    return await can_transfer(look, address, holding.owner, vault or next(others, address), amount)
