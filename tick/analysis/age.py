@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from tick.analysis.definitions import DAY
 from tick.domain.figure import Source
-from tick.domain.history import History, Launch
+from tick.domain.history import History, Launch, Transfer
 from tick.domain.listing import Listing
 
 
@@ -31,3 +31,10 @@ def age_of(head: Source, now: int, *traces: object) -> Age | None:
         return None
     _, since, source, exact = min(starts, key=lambda start: start[0])
     return Age(source, since, max(0, now - since), exact)
+
+
+def market_opening(history: History) -> int | None:
+    """The time of the first trade or pool deposit, if all before it was read."""
+    first = next((each.time for each in history.events if not isinstance(each, Transfer)), None)
+    gap = history.unread_between
+    return None if first is None or (gap and gap[0] < first) else first

@@ -21,6 +21,10 @@ MATERIAL = 10
 SPLIT_WALLETS = 3
 # The range of a round trip's gain, in percent, in which it only paid fees, tax and slippage.
 FLAT_GAIN = (-12, 4)
+# A trader's round trips come out flat by chance now and then. With fewer than this many, they
+# must also all cost the same, to within these percentage points, as fees alone would make them.
+MANY_ROUND_TRIPS = 10
+STEADY_GAIN = Decimal("1.5")
 
 
 def part_of(amount: int, percent: Decimal | int) -> int:

@@ -20,6 +20,8 @@ class DevActivity:
     flow: Flow
     holdings: Counter[str]
     """The dev's balance, and what others still hold of its tokens."""
+    holders_known: bool
+    """Without the holders' kinds, a recipient may be a locker or a pool."""
     strayed: int
     """Its tokens that may have been sold or passed on unseen."""
     unread: Unread | None
@@ -35,5 +37,5 @@ def dev_activity(record: Record, launch: Launch) -> DevActivity:
     elif dev not in record.balances:
         unread = _NO_BALANCE
     strayed = flow.strayed(record).total()
-    holdings = flow.holdings(record)
-    return DevActivity(record.source, record.supply, launch, flow, holdings, strayed, unread)
+    holdings, known = flow.holdings(record), bool(record.kinds)
+    return DevActivity(record.source, record.supply, launch, flow, holdings, known, strayed, unread)

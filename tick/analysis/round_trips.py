@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
-from tick.analysis.definitions import DAY, FLAT_GAIN
+from tick.analysis.definitions import DAY
 from tick.domain.history import Trade
 
 
@@ -26,9 +26,9 @@ class RoundTrip:
         return self.one_block and (self.returned > self.paid or unpriced_across_pools)
 
     @property
-    def is_flat(self) -> bool:
-        gain = Decimal(100 * (self.returned - self.paid)) / (self.paid or 1)
-        return FLAT_GAIN[0] <= gain <= FLAT_GAIN[1]
+    def gain(self) -> Decimal:
+        """Percent."""
+        return Decimal(100 * (self.returned - self.paid)) / (self.paid or 1)
 
     def match(self, buy: Trade, sale: Trade, amount: int) -> None:
         self.amount += amount

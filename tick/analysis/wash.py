@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from tick.analysis.definitions import FLAT_GAIN, MANY_ROUND_TRIPS, STEADY_GAIN
 from tick.analysis.funders import why_untraced
 from tick.analysis.link import Groups
 from tick.analysis.record import Record
-from tick.analysis.round_trips import round_trips
+from tick.analysis.round_trips import RoundTrip, round_trips
 from tick.domain.figure import Source
 from tick.domain.history import Trade
 from tick.domain.unread import Unread
@@ -94,13 +95,20 @@ def _judge(
     wallets: tuple[str, ...], trades: Sequence[Trade], least_trips: int
 ) -> tuple[list[Washer], int]:
     """A trader's results swing with the price or add up to a gain. A washer only pays fees."""
+    if len(trades) == 1:
+        return [], 0
     trips = list(round_trips(trades))
     arbitrage = 2 * sum(trip.amount for trip in trips if trip.is_arbitrage)
     others = [trip for trip in trips if not trip.is_arbitrage]
-    flat = [trip for trip in others if trip.is_flat]
+    flat = [trip for trip in others if FLAT_GAIN[0] <= trip.gain <= FLAT_GAIN[1]]
     volume = 2 * sum(trip.amount for trip in flat)
     mostly_flat = volume * 3 >= 2 * 2 * sum(trip.amount for trip in others)
     gained = sum(trip.returned - trip.paid for trip in flat) > 0
-    if len(flat) < least_trips or not mostly_flat or gained:
+    if len(flat) < least_trips or not mostly_flat or gained or not _is_steady(flat):
         return [], arbitrage
     return [Washer(wallets, len(flat), volume)], arbitrage
+
+
+def _is_steady(trips: Sequence[RoundTrip]) -> bool:
+    gains = [trip.gain for trip in trips]
+    return len(trips) >= MANY_ROUND_TRIPS or max(gains) - min(gains) <= STEADY_GAIN

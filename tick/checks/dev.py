@@ -46,7 +46,7 @@ def check_dev(dev: DevActivity | Unread) -> Check:
         (severity, confidence, key)
         for severity, confidence, key in (
             (DEV_SOLD.severity(sold), Confidence.PROVEN, "dev_sold"),
-            (DEV_HELD.severity(held), Confidence.PROVEN, "dev_held"),
+            (*_holding(dev, held), "dev_held"),
             (
                 DEV_SOLD.severity(gone) if gone > sold else None,
                 Confidence.POSSIBLE,
@@ -86,6 +86,13 @@ def outcome_of(earlier: EarlierLaunch) -> Outcome | None:
     return None if DEV_SOLD.severity(most) else Outcome.FADED
 
 
+def _holding(dev: DevActivity, held: Decimal) -> tuple[Severity | None, Confidence]:
+    certain = held if dev.holders_known else _share(dev, dev.holdings[dev.launch.deployer])
+    if DEV_HELD.severity(held) and not DEV_HELD.severity(certain):
+        return Severity.CAUTION, Confidence.POSSIBLE
+    return DEV_HELD.severity(certain), Confidence.PROVEN
+
+
 def _sentences(dev: DevActivity) -> list[str]:
     own = dev.launch.deployer
     others_hold = dev.holdings.total() > dev.holdings[own]
@@ -96,6 +103,8 @@ def _sentences(dev: DevActivity) -> list[str]:
         sentences = [f"{who} {{dev_held}} of the supply and have sold {sold}."]
     else:
         sentences = [f"The dev ({{dev}}) holds {{dev_held}} of the supply and has sold {sold}."]
+    if others_hold and not dev.holders_known:
+        sentences.append("Some of those wallets may be lockers or pools, which could not be told.")
     if others_sold:
         sentences.append("Sales through other wallets came to {dev_sold_by_others}.")
     if _deposited(dev):

@@ -1,6 +1,6 @@
 """How much of the volume is wallets trading with themselves."""
 
-from tick.analysis.definitions import FLAT_GAIN
+from tick.analysis.definitions import FLAT_GAIN, MANY_ROUND_TRIPS, STEADY_GAIN
 from tick.analysis.wash import Wash
 from tick.checks import thresholds
 from tick.domain.amounts import share
@@ -13,7 +13,8 @@ WASH = CheckKind(
     "wash trading",
     "The share of the volume, in tokens, that comes from wallets or linked groups with "
     f"{thresholds.WASH_ROUND_TRIPS} or more round trips that net to nothing: undone within a day, "
-    f"each for between {FLAT_GAIN[0]}% and +{FLAT_GAIN[1]}%, and with no gain in all. Arbitrage "
+    f"each for between {FLAT_GAIN[0]}% and +{FLAT_GAIN[1]}%, with no gain in all and, if there "
+    f"are fewer than {MANY_ROUND_TRIPS}, within {STEADY_GAIN} points of each other. Arbitrage "
     "and sandwiches (in and out within a block, for a gain or between pools) are told apart. "
     f"Caution over {thresholds.WASH.caution}%, high over {thresholds.WASH.high}%. Unknown where "
     "trades that were not read, or links that were not traced, could change that.",

@@ -1,5 +1,6 @@
 """Traces where wallets got their first money, two hops back, asking about each wallet once."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 from tick.chains.reader import ChainReader
@@ -17,7 +18,13 @@ class FunderTrace:
 
     async def trace(self, wallets: Iterable[str]) -> None:
         fundings = await self._hop(wallets)
-        await self._hop(each.funder for each in fundings if not each.funder_is_exchange)
+        paid = Counter(each.funder for each in fundings)
+        # A busy funder matters only as the dev's distributor, which pays more than one.
+        await self._hop(
+            each.funder
+            for each in fundings
+            if not each.funder_is_exchange and (paid[each.funder] > 1 or not each.funder_is_busy)
+        )
 
     async def _hop(self, wallets: Iterable[str]) -> list[Funding]:
         named = list(dict.fromkeys(wallets))

@@ -23,7 +23,7 @@ from tick.gather.scope import Scope
 # Wallets whose funders are traced. Each costs a request or two for each hop.
 _EARLY_BUYERS = 25
 _HOLDERS = 20
-_TRADERS = 15
+_TRADERS = 25
 # Time kept back from the reads, for the rules to run in.
 _SECONDS_PER_EVENT = 3e-6
 

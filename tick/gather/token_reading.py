@@ -7,7 +7,7 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import Any, TypeVar
 
-from tick.analysis.age import Age, age_of
+from tick.analysis.age import Age, age_of, market_opening
 from tick.analysis.insiders import NOT_ASKED, Insiders
 from tick.analysis.likeness import Originals, claimed_issuer
 from tick.domain.figure import METHOD, Source
@@ -140,7 +140,11 @@ class TokenReading:
 
     async def _insiders(self) -> Insiders | Unread:
         token = await self._token
-        if Scope.VERDICT_ONLY in self._scope and await self._turns_out_old():
+        if (
+            Scope.VERDICT_ONLY in self._scope
+            and await self._turns_out_old()
+            and not await self._opened_lately()
+        ):
             return NOT_ASKED
         launch, history = await self._launch, await self._history
         if isinstance(token, Unread):
@@ -158,6 +162,17 @@ class TokenReading:
         while proofs and not self._is_old() and not isinstance(_result(self._launch), Launch):
             _, proofs = await asyncio.wait(proofs, return_when=asyncio.FIRST_COMPLETED)
         return self._is_old()
+
+    async def _opened_lately(self) -> bool:
+        """A token can be made a month ahead of its market, just to pass for old."""
+        now, young = self._head()[1], self._inquiry.levels.young_seconds
+        asset, listing = await self._asset, await self._listing
+        listed = listing.since if isinstance(listing, Listing) else None
+        if isinstance(asset, PinnedAsset) or (listed and now - listed >= young):
+            return False
+        history = await self._history
+        opened = market_opening(history) if isinstance(history, History) else None
+        return opened is not None and now - opened < young
 
     async def _earlier(self) -> Sequence[EarlierLaunch] | Unread:
         if Scope.EARLIER_LAUNCHES not in self._scope:

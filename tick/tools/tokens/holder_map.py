@@ -77,7 +77,7 @@ class HolderMap:
 
     def _ties(self) -> Iterator[Link]:
         """First the shortest chain of links from each member to its group's first one, so that
-        a cut leaves groups joined; then the other links among those wallets."""
+        a cut leaves groups joined; then the other links among them, and their shared funders."""
         links = [link for link in self._groups.links if self.group(link.source)]
         around: dict[str, list[Link]] = defaultdict(list)
         for link in links:
@@ -92,6 +92,8 @@ class HolderMap:
                     yield step
                     wallet = step.source if wallet == step.target else step.target
         ends = {end for link in told for end in (link.source, link.target)}
+        paid = Counter(link.source for link in links if link.target in ends)
+        ends |= {funder for funder, count in paid.items() if count > 1}
         yield from (
             each for each in links if each not in told and {each.source, each.target} <= ends
         )

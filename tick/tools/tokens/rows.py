@@ -22,17 +22,18 @@ from tick.tools.tokens.holder_map import HolderMap
 from tick.tools.tokens.timeline import timeline
 
 MOST_ROWS = 100
-_FEW_ROWS = 20
+_FEW_ROWS = 25
 
 
 def tables(facts: TokenFacts, scope: Scope, chain: str) -> dict[str, list[Row]]:
     found = facts.insiders if isinstance(facts.insiders, Insiders) else None
     holders = facts.holders if isinstance(facts.holders, Holders) else None
+    brief = Scope.VERDICT_ONLY in scope
     most = MOST_ROWS if Scope.HOLDER_LINKS in scope else _FEW_ROWS
     holder_map = HolderMap(holders, found, most)
     data = holder_map.tables(MOST_ROWS)
     if found and scope & (Scope.BUNDLE | Scope.DEV):
-        data["timeline"] = timeline(found, holder_map, MOST_ROWS)
+        data["timeline"] = timeline(found, holder_map, _FEW_ROWS if brief else MOST_ROWS)
     if found and Scope.DEV in scope and isinstance(found.dev, DevActivity):
         data["dev_wallets"] = list(_dev_wallets(found.dev))
     if found and Scope.WASH in scope and isinstance(found.wash, Wash):

@@ -59,7 +59,7 @@ def _checks(scope: Scope, facts: TokenFacts, *, pinned: bool) -> list[Check]:
     if scope & (Scope.TRAPS | Scope.HOLDER_LINKS):
         young = not facts.is_old
         checks += [check_concentration(facts.holders, facts.liquidity, young=young, pinned=pinned)]
-    if Scope.VERDICT_ONLY in scope and facts.is_old:
+    if Scope.VERDICT_ONLY in scope and facts.is_old and isinstance(facts.insiders, Unread):
         whom = "an issuer's asset" if pinned else "a token this old"
         skipped = [(kind, _SKIPPED.format(kind.title.capitalize(), whom)) for kind in (BUNDLE, DEV)]
         return checks + [kind.not_applicable(template) for kind, template in skipped]

@@ -1,0 +1,1 @@
+"""Synthetic launches, and how well the launch checks judge them."""

@@ -1,0 +1,54 @@
+"""Runs token_report on generated launches, and counts where it agrees with the truth."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from evals.launches.generator import launch
+from evals.launches.reader import Paper
+from tick.domain.check import Check, Status
+
+_CHECKS = {"bundle": "bundle", "dev exit": "dev", "dev exit, airdrop aside": "dev", "wash": "wash"}
+
+
+@dataclass
+class Score:
+    """An unknown check counts as not found."""
+
+    found: int = 0
+    false_alarms: list[int] = field(default_factory=list)
+    missed: Counter[str] = field(default_factory=Counter)
+    """By the tactic that got past."""
+    wrongly_cleared: int = 0
+    unknown: int = 0
+
+    @property
+    def precision(self) -> float:
+        return self.found / (self.found + len(self.false_alarms) or 1)
+
+    @property
+    def recall(self) -> float:
+        return self.found / (self.found + self.missed.total() or 1)
+
+
+async def score(seeds: Iterable[int]) -> dict[str, Score]:
+    scores = {question: Score() for question in _CHECKS}
+    for seed in seeds:
+        case = launch(seed)
+        checks = {check.id: check for check in (await Paper(case.world).run("token_report")).checks}
+        for question, tally in scores.items():
+            check, truth = checks[_CHECKS[question]], case.truth[question]
+            tally.unknown += check.status is Status.UNKNOWN
+            if _says_so(check) and truth:
+                tally.found += 1
+            elif _says_so(check):
+                tally.false_alarms.append(seed)
+            elif truth:
+                tally.missed[case.tactics.get(check.id, "airdrop")] += 1
+                tally.wrongly_cleared += check.status is Status.CLEAR
+    return scores
+
+
+def _says_so(check: Check) -> bool:
+    """The dev check also warns of a large holding, which is no exit."""
+    return any(figure.bad and key != "dev_held" for key, figure in check.figures.items())

@@ -1,0 +1,79 @@
+"""The same stories give the same findings on both sandboxes."""
+
+from decimal import Decimal
+from functools import cache
+
+import pytest
+
+from tests.launches.wording import assert_well_formed
+from tests.support.environment import run_tool
+from tests.support.evm import evm_config, evm_sandbox
+from tests.support.solana import solana_config, solana_sandbox
+from tick.sandbox.evm.stage import EvmStage
+from tick.sandbox.solana.stage import SolanaStage
+from tick.sandbox.stories import STORIES
+
+pytestmark = pytest.mark.anyio
+
+COIN, DOLLARS = "first funded in the native coin", "first funded in a stablecoin"
+# The stamp, the warnings, some figures, and the reasons for the links.
+EXPECTED = {
+    "organic": ("LOOKS OK", {}, {"bundle_share": 0, "dev_held": 2, "wash_share": 0}, set()),
+    "sniped": ("LOOKS OK", {}, {"bundle_share": 0, "snipers": 6, "sniper_bought": 18}, set()),
+    "bundled": (
+        "FLAGGED",
+        {"bundle": "high"},
+        {"bundle_share": 30, "bundle_held": 20, "bundle_sold": 10, "bundle_dev_wallets": 6},
+        {COIN},
+    ),
+    "two_hops": ("CAREFUL", {"bundle": "caution"}, {"bundle_share": 16, "snipers": 0}, {COIN}),
+    "stablecoin_funded": ("CAREFUL", {"bundle": "caution"}, {"bundle_share": 12}, {DOLLARS}),
+    "one_transaction": (
+        "CAREFUL",
+        {"bundle": "caution"},
+        {"bundle_share": 12},
+        {"traded in one transaction"},
+    ),
+    "consolidated": ("CAREFUL", {"bundle": "caution"}, {"bundle_held": 14}, {"consolidation"}),
+    "exchange_strangers": ("LOOKS OK", {}, {"bundle_share": 0, "snipers": 6}, set()),
+    "dev_exit": (
+        "FLAGGED",
+        {"dev": "high"},
+        {"dev_held": 3, "dev_sent": 12, "dev_sold": 12, "dev_sold_by_others": 12},
+        set(),
+    ),
+    "wash_ring": (
+        "FLAGGED",
+        {"wash": "high"},
+        {"wash_share": Decimal("71.29"), "wash_wallets": 3, "bundle_share": 0},
+        {COIN, "direct transfer"},
+    ),
+}
+
+
+@cache
+def staged(family):
+    if family == "solana":
+        return SolanaStage(solana_sandbox()), solana_config()
+    return EvmStage(evm_sandbox()), evm_config()
+
+
+@pytest.mark.parametrize("family", ["solana", "evm"])
+@pytest.mark.parametrize("story", STORIES)
+async def test_story(story, family):
+    stage, config = staged(family)
+    arguments = {"address": STORIES[story](stage)}
+    stamp, warnings, figures, reasons = EXPECTED[story]
+
+    report = await run_tool(config, "token_report", arguments)
+    assert [check.summary for check in report.checks if check.status == "unknown"] == []
+    assert {check.id: check.severity for check in report.warnings} == warnings
+    assert report.stamp == stamp
+    assert {key: round(Decimal(report.figures[key].value), 2) for key in figures} == figures
+    assert {link["reason"] for link in report.data.get("links", [])} == reasons
+    market = {"price_usd", "market_value_usd", "age", "volume_usd", "top10_linked_share"}
+    assert market <= report.figures.keys()
+    assert_well_formed(report)
+
+    risk = await run_tool(config, "token_risk", arguments)
+    assert risk.stamp == ("LOOKS OK" if "wash" in warnings else stamp)
