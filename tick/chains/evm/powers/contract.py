@@ -100,10 +100,10 @@ class Contract:
             self.gone,
         )
 
-    def future(self, stored: Mapping[Field, Range]) -> World:
-        return World(
-            lambda part: stored.get(part) or anything(part), self._parties | self._times, self.gone
-        )
+    def future(self, stored: Mapping[Field, Range], pinned: Mapping[Term, Range] = {}) -> World:
+        """At any time to come, with all other fields free."""
+        pins = {**self._parties, **self._times, **pinned}
+        return World(lambda part: stored.get(part) or anything(part), pins, self.gone)
 
     @cached_property
     def ever(self) -> World:

@@ -4,14 +4,16 @@ from collections import Counter
 from collections.abc import Iterator
 
 from tick.chains.evm import erc20
-from tick.chains.evm.powers.bytecode.flow import Ending, Flow, Node, OutCall, Test
-from tick.chains.evm.powers.bytecode.places import ANYWHERE, LEAST_HASH, Field, fields, load
+from tick.chains.evm.powers.bytecode.flow import Ending, Flow, Node, OutCall, Test, Write
+from tick.chains.evm.powers.bytecode.places import ANYWHERE, LEAST_HASH, Field, fields, load, place
 from tick.chains.evm.powers.bytecode.program import TRANSFER_FROM
 from tick.chains.evm.powers.bytecode.terms import CALLER, PAYMENT, THIS, Value, leaves
 from tick.chains.evm.powers.contract import is_fixed
 from tick.chains.evm.powers.guards import Access, shows_consent
-from tick.chains.evm.powers.ledger import Ledger, Move, Sum, direction, summed
+from tick.chains.evm.powers.ledger import Ledger, Move, Sum, difference, direction
 from tick.chains.evm.powers.nominee import Nominee, Site
+from tick.chains.evm.powers.levers import numeric_words
+from tick.chains.evm.powers.ranges import Range
 from tick.domain.power import PowerKind
 
 _PULL, _PUSH = (int.from_bytes(each.selector) for each in (TRANSFER_FROM, erc20.TRANSFER))
@@ -37,6 +39,7 @@ class Holdings:
 
     def _mints(self, flow: Flow, endings: dict[Node, Ending]) -> Iterator[Nominee]:
         creating = [node for node, ending in endings.items() if self._creates(flow, node, ending)]
+        creating = self._below_cap(flow, creating)
         pulling = [node for node in flow.nodes if any(map(_is_payment, node.calls))]
         unpaid = flow.reached(self._token.ever.allows, avoiding=pulling) if creating else {}
         free = [node for node in creating if node in unpaid and not self._is_bought(endings[node])]
@@ -44,6 +47,17 @@ class Holdings:
             yield Nominee(PowerKind.MINT, self._site(flow, free))
         elif creating and not self._is_redeemable():
             yield Nominee(PowerKind.MINT, self._site(flow, creating), _SELLS, limited=True)
+
+    def _below_cap(self, flow: Flow, creating: list[Node]) -> list[Node]:
+        """None of them if the supply is at its cap, and nothing can lower it."""
+        token, supply = self._token, self._ledger.supply
+        changes = ((part, change) for part in supply for change in token.changes(part))
+        if not creating or any(_growth(part, change.write) <= 0 for part, change in changes):
+            return creating
+        amounts = dict.fromkeys(numeric_words(flow), Range(1, 1 << 200))
+        capped = token.future(token.spans | {part: token.stored(part) for part in supply}, amounts)
+        reached = flow.reached(lambda t: capped.allows(t) or supply.isdisjoint(fields(t.condition)))
+        return [node for node in creating if node in reached]
 
     def _creates(self, flow: Flow, node: Node, ending: Ending) -> bool:
         moves = self._ledger.moves(ending)
@@ -60,8 +74,10 @@ class Holdings:
         total: Sum = Counter()
         for move in moves:
             total.update(move.change)
-        set_freely = any(move.overwrites and direction(move.change) > 0 for move in moves)
-        return (direction(total) > 0 or (set_freely and not debits)) and not self._releases(ending)
+        set_freely = any(move.overwrites and +move.change for move in moves)
+        if set_freely and all(move.overwrites for move in debits) and len(moves) == 1:
+            return True
+        return direction(total) > 0 and not self._releases(ending)
 
     def _can_wrap(self, flow: Flow, node: Node, debit: Move) -> bool:
         """Taking more than a balance holds, unchecked, leaves it enormous."""
@@ -82,26 +98,16 @@ class Holdings:
 
     def _releases(self, ending: Ending) -> bool:
         """The credit comes out of another entry of the same holder, such as a locked balance."""
-        if self._raises_supply(ending):
+        if any(_growth(part, w) > 0 for part in self._ledger.supply for w in ending.writes):
             return False
         credits = {move.holder: move.change for move in self._ledger.moves(ending)}
         for write in ending.writes:
             variable, keys = write.place
             if variable not in self._ledger.variables and keys and keys[0] in credits:
-                change = summed(write.word)
-                change.subtract(summed(load(write.slot)))
+                change = difference(write.word, load(write.slot))
                 change.update(credits[keys[0]])
                 if not any(change.values()):
                     return True
-        return False
-
-    def _raises_supply(self, ending: Ending) -> bool:
-        for part in self._ledger.supply:
-            for write in ending.writes:
-                if (value := write.to(part)) is not None:
-                    change = summed(value)
-                    change.subtract(summed(part.of(load(write.slot))))
-                    return direction(change) > 0
         return False
 
     def _is_bought(self, ending: Ending) -> bool:
@@ -143,13 +149,19 @@ class Holdings:
 
             def unasked(test: Test, holder: Value = holder) -> bool:
                 return self._token.ever.allows(test) and not (
-                    shows_consent(test, holder) or _is_permit2(test)
+                    shows_consent(test, holder) or _is_permit2(test) or self._is_empty(test, holder)
                 )
 
             reached = flow.reached(unasked)
             if forced := [node for node in nodes if node in reached]:
                 site = Site(self._token, self._access, flow, forced, unasked)
                 yield Nominee(PowerKind.SEIZE, site, _DRAINS if is_pool else "", victim=holder)
+
+    def _is_empty(self, test: Test, holder: Value) -> bool:
+        if test.holds or test.condition.op != "load":
+            return False
+        variable, keys = place(test.condition.args[0])
+        return keys == (holder,) and variable in self._ledger.variables
 
     def _losers(self, ending: Ending) -> Iterator[Value]:
         for move in self._ledger.moves(ending):
@@ -160,8 +172,7 @@ class Holdings:
             if variable == ANYWHERE:
                 yield keys[0]
             elif variable in self._ledger.allowances and write.word != 0:
-                change = summed(write.word)
-                change.subtract(summed(load(write.slot)))
+                change = difference(write.word, load(write.slot))
                 if load(write.slot) not in leaves(write.word) or direction(change) > 0:
                     yield keys[0]
 
@@ -202,6 +213,12 @@ class Holdings:
 
     def _site(self, flow: Flow, nodes: list[Node]) -> Site:
         return Site(self._token, self._access, flow, nodes)
+
+
+def _growth(part: Field, write: Write) -> int:
+    """Its sign. Zero for a write to something else."""
+    value = write.to(part)
+    return 0 if value is None else direction(difference(value, part.of(load(write.slot))))
 
 
 def _is_payment(call: OutCall) -> bool:

@@ -112,9 +112,8 @@ class Ledger:
                     and read.keys[position : position + 1] == (holder,)
                 ]
                 appends = len(write.place.keys) > position + 1
-                change = summed(value)
-                if before or not appends:
-                    change.subtract(summed(before[0] if before else part.of(load(write.slot))))
+                old = before[0] if before else 0 if appends else part.of(load(write.slot))
+                change = difference(value, old)
                 overwrites = not before and not appends
                 # A reflection token keeps a second copy of some balances, which it sets anew.
                 if not (overwrites and len(self.balances) > 1 and not leaves(value, "argument")):
@@ -139,6 +138,12 @@ def summed(value: Value, factor: int = 1) -> Sum:
         else:
             total[each] += factor
     return total
+
+
+def difference(new: Value, old: Value) -> Sum:
+    change = summed(new)
+    change.subtract(summed(old))
+    return change
 
 
 def direction(change: Sum) -> int:

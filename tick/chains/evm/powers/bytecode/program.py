@@ -3,8 +3,10 @@
 import asyncio
 from collections.abc import Set
 from dataclasses import dataclass
+from threading import Condition
 
-from async_lru import alru_cache
+from cachetools import LRUCache, cached
+from eth_utils.crypto import keccak
 from evmole import contract_info
 
 from tick.chains.evm import erc20
@@ -36,13 +38,13 @@ class Program:
     constants: tuple[int, ...]
 
 
-@alru_cache(maxsize=128)
 async def program_of(code: bytes) -> Program:
-    """Launchpads deploy the same code thousands of times."""
     return await asyncio.to_thread(_analysed, code)
 
 
+@cached(LRUCache(maxsize=128), key=keccak, condition=Condition())
 def _analysed(code: bytes) -> Program:
+    """Launchpads deploy the same code thousands of times."""
     listing = Listing.of(code)
     modest = len(contract_info(code, selectors=True).functions or []) <= _MOST_FUNCTIONS
     info = contract_info(code, selectors=True, arguments=modest, storage=modest)
