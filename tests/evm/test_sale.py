@@ -191,6 +191,14 @@ async def test_the_quote_assets_themselves_sell(sandbox):
         assert (check_of(result, "sell").status, taxes(result)) == ("clear", (0, 0, 0))
 
 
+async def test_the_wrapped_coin_needs_no_pool(sandbox):
+    sell = check_of(await token_risk(sandbox.wrapped_native, stablecoins=[]), "sell")
+    assert (sell.status, "back into the coin" in sell.summary) == ("clear", True)
+    impostor = sandbox.deploy(compiled("Plain.sol", "PlainToken"), "Wrapped", "W")
+    result = await token_risk(impostor, wrapped_native=impostor, stablecoins=[])
+    assert check_of(result, "sell").status == "unknown"
+
+
 @pytest.mark.parametrize(("decimals", "supply"), [(0, 10**6), (24, 10**33)])
 async def test_unusual_decimals(sandbox, decimals, supply):
     planted = launch(sandbox, compiled("Plain.sol", "CustomToken"), "Odd", "ODD", decimals, supply)
@@ -223,7 +231,8 @@ async def test_a_check_changes_nothing_and_never_reuses_a_wallet(sandbox):
 
 
 async def test_the_demo_tokens_are_what_their_labels_say(sandbox):
-    plain, honeypot, taxed = [await token_risk(each.address) for each in plant_examples(sandbox)]
-    assert check_of(plain, "sell").status == "clear"
-    assert check_of(honeypot, "sell").severity == "high"
-    assert value(taxed, "sell_tax") == 10
+    results = [await token_risk(each.address) for each in plant_examples(sandbox)]
+    assert [result.stamp for result in results] == ["LOOKS OK", "FLAGGED", "FLAGGED", "FLAGGED"]
+    high = [[check.id for check in each.checks if check.severity == "high"] for each in results]
+    assert [found[:1] for found in high] == [[], ["sell"], ["tax"], ["mint"]]
+    assert value(results[2], "sell_tax") == 10

@@ -138,6 +138,16 @@ async def test_blocks_are_counted_where_the_node_does_not_count_them(sandbox):
         assert (sell.status != "unknown", sell.severity) == (True, severity)
 
 
+async def test_blocks_are_counted_behind_a_clone(sandbox):
+    token = exit_token(sandbox, *TWINS["few blocks"][0]).token
+    logic = sandbox.new_wallet()
+    sandbox.rpc("anvil_setCode", logic, sandbox.rpc("eth_getCode", token, "latest"))
+    clone = f"0x363d3d373d3d3d363d73{logic[2:]}5af43d82803e903d91602b57fd5bf3"
+    sandbox.rpc("anvil_setCode", token, clone)
+    sandbox.rpc("evm_mine")
+    assert check_of(await token_risk(token, nitro_node(sandbox)), "sell").status == "clear"
+
+
 @pytest.mark.parametrize("contract", ["BareToken", "Bytes32Token", "RebasingToken"])
 async def test_odd_but_honest_tokens_sell_untaxed(sandbox, contract):
     token = launch(sandbox, compiled("Oddities.sol", contract)).token
@@ -188,6 +198,21 @@ async def test_buyers_who_can_still_sell_clear_no_trap_on_an_old_node(sandbox, n
     for node in (old_node(), old_node(header="refused")):
         result = await token_risk(token, node)
         assert check_of(result, "sell").status != "clear"
+
+
+async def test_a_later_trial_that_is_refused_neither_clears_nor_hides_a_trap(sandbox):
+    horizon = int(sandbox.rpc("eth_getBlockByNumber", "latest", False)["timestamp"], 16) + 9 * DAY
+
+    def refuse(call):
+        blocks = call["params"][0]["blockStateCalls"] if call["method"] == "eth_simulateV1" else []
+        if any(int(block["blockOverrides"]["time"], 16) > horizon for block in blocks):
+            return {"error": {"code": -32000, "message": "no"}}
+        return None
+
+    plain = await token_risk(plain_token(sandbox).token, Meddler(refuse))
+    assert {check_of(plain, name).status for name in ("sell", "tax")} == {"unknown"}
+    trap = await token_risk(trading_token(sandbox, "Honeypot").token, Meddler(refuse))
+    assert check_of(trap, "sell").severity == "high"
 
 
 async def test_a_node_that_ignores_overrides_shows_nothing(sandbox):

@@ -19,6 +19,7 @@ from tick.domain.sale import (
     TransfersBlocked,
     Trial,
     Unpriced,
+    Unwrapped,
 )
 from tick.domain.unread import Unread
 
@@ -55,6 +56,10 @@ def check_sell(sale: Sale | Unread) -> Check:
     match sale:
         case Unpriced():
             account.gap = sale.unread
+        case Unwrapped():
+            account.say(
+                "It is the chain's wrapped coin: a test wallet turned it back into the coin."
+            )
         case NoPool():
             _no_pool(account, sale)
         case BuyFailed():

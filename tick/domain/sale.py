@@ -179,6 +179,13 @@ class Unpriced(Witnessed):
 
 
 @dataclass(frozen=True)
+class Unwrapped(Witnessed):
+    """The chain's wrapped coin was made from the coin, and turned back into it."""
+
+    source: Source
+
+
+@dataclass(frozen=True)
 class TransfersBlocked:
     """The token's own state stops every transfer, so no trade needs trying."""
 
@@ -187,4 +194,6 @@ class TransfersBlocked:
     """A code-written clause: "transfers are paused"."""
 
 
-Sale = RoundTrip | Quoted | SaleFailed | BuyFailed | NoPool | Unpriced | TransfersBlocked
+Sale = (
+    RoundTrip | Quoted | SaleFailed | BuyFailed | NoPool | Unpriced | Unwrapped | TransfersBlocked
+)

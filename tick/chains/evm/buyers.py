@@ -2,19 +2,20 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
-from tick.chains.evm import erc20
 from tick.chains.evm.abi import Function
 from tick.chains.evm.balances import read_balances
+from tick.chains.evm.burn import is_burn
+from tick.chains.evm.history.moves import Move, moves_in, net_amounts, transfers
 from tick.chains.evm.identify import is_wallet_code
 from tick.chains.evm.look import Look
 from tick.chains.shared_reads import once
 from tick.domain.unread import UnreadableError
-from tick.sources.evm_logs import LogBudget, LogQuery, MinedLog, log_reader
+from tick.sources.evm_logs import LogBudget, log_reader
 
 T = TypeVar("T")
 _OWNER = Function("owner()", "address")
@@ -23,15 +24,6 @@ _LATEST_BLOCKS = 500
 _BUDGET = LogBudget(requests=6, seconds=1.5, logs=1_000)
 _MOST_LOGS = 3_000
 _LOOKED_UP = 16
-# Burn addresses and precompiles.
-_LOWEST_WALLET = 2**32
-
-
-class _Move(NamedTuple):
-    transaction: str
-    sender: str
-    recipient: str
-    amount: int
 
 
 @dataclass(frozen=True)
@@ -50,11 +42,11 @@ class Crowd:
 
 
 @once
-async def read_moves(look: Look) -> list[_Move]:
+async def read_latest_moves(look: Look) -> list[Move]:
     """The latest transfers, with none missing between them and the head."""
     blocks = range((await look.snapshot()).block + 1)
     reader = log_reader(look.sources, look.chain)
-    query = LogQuery(look.address, [erc20.TRANSFERRED.topic])
+    query = transfers(look.address)
     older, latest = await asyncio.gather(
         reader.read(query, blocks[:-_LATEST_BLOCKS], _BUDGET),
         reader.read(query, blocks[-_LATEST_BLOCKS:], _BUDGET),
@@ -63,7 +55,7 @@ async def read_moves(look: Look) -> list[_Move]:
     logs = [log for log in (*older.logs, *latest.logs) if log.block >= start]
     if not logs and (cause := latest.cause or older.cause):
         raise UnreadableError(cause.cause, cause.remedy)
-    return list(_moves(logs[-_MOST_LOGS:]))
+    return moves_in(logs[-_MOST_LOGS:])
 
 
 @once
@@ -75,15 +67,13 @@ async def read_owner(look: Look) -> str | None:
 async def find_crowd(look: Look, pools: Collection[str]) -> Crowd:
     """`pools` are the addresses that hold the pools' tokens."""
     ledger, insiders = _Ledger(), (look.address, await read_owner(look))
-    for _, together in groupby(await read_moves(look), lambda move: move.transaction):
+    for _, together in groupby(await read_latest_moves(look), lambda move: move.transaction):
         ledger.enter(together, pools)
     # Whoever was minted or handed most of its tokens may be the dev's. A witness paid for them.
     buyers = [
         buyer
         for buyer, bought in ledger.bought.items()
-        if bought > ledger.given[buyer]
-        and buyer not in insiders
-        and int(buyer, 16) >= _LOWEST_WALLET
+        if bought > ledger.given[buyer] and buyer not in insiders and not is_burn(buyer)
     ]
     sample = spread([buyer for buyer in buyers if ledger.net[buyer] > 0], _LOOKED_UP)
     snapshot = await look.snapshot()
@@ -104,12 +94,9 @@ class _Ledger:
         self.net: Counter[str] = Counter()
         self.sellers: set[str] = set()
 
-    def enter(self, transaction: Iterable[_Move], pools: Collection[str]) -> None:
+    def enter(self, transaction: Iterable[Move], pools: Collection[str]) -> None:
         """Net changes see through routers, which keep nothing of what passes through them."""
-        change: Counter[str] = Counter()
-        for move in transaction:
-            change[move.sender] -= move.amount
-            change[move.recipient] += move.amount
+        change = net_amounts(transaction)
         self.net.update(change)
         pooled = sum(change.pop(pool, 0) for pool in pools)
         gains = +change
@@ -126,9 +113,3 @@ def spread(items: Sequence[T], count: int) -> Sequence[T]:
     if len(items) <= count:
         return items
     return [items[(len(items) - 1) * place // (count - 1)] for place in range(count)]
-
-
-def _moves(logs: Sequence[MinedLog]) -> Iterator[_Move]:
-    for log in logs:
-        if fields := erc20.TRANSFERRED.fields(log):
-            yield _Move(log.transaction, *fields)

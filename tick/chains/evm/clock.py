@@ -5,19 +5,23 @@ Ethereum's that does not advance at all. So the token's code is made to read the
 in its place, which a simulation can set to any number.
 """
 
+import asyncio
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from math import ceil
 
 from tick.chains.evm.look import Look
-from tick.chains.evm.opcodes import COINBASE, NUMBER, live_opcodes
+from tick.chains.evm.opcodes import COINBASE, DELEGATECALL, NUMBER, live_opcodes
+from tick.chains.evm.powers.loading import address_of, load_contract
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.shared_reads import once
 from tick.sources.evm_calls import Override, SimulatedBlock
 
 _ETHEREUM_PACE, _FASTEST_PACE = Fraction(12), Fraction(1, 4)
 _BLOCKS_TIMED = 100
+_PATIENCE_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -42,17 +46,39 @@ class Clock:
 
 @once
 async def read_clock(look: Look) -> Clock:
-    code = await look.code()
+    if look.chain.pinned_asset(look.address):
+        return Clock()
+    programs = {look.address: await look.code()} | await _delegates(look)
+    rewritten = {
+        address: new for address, code in programs.items() if (new := _rewritten(code)) != code
+    }
+    if not rewritten:
+        return Clock()
+    snapshot = await look.snapshot()
+    if l1_number := snapshot.head.block.l1_number:
+        return Clock(rewritten, l1_number)
+    return Clock(rewritten, snapshot.block, await _pace(snapshot))
+
+
+def _rewritten(code: bytes) -> bytes:
     rewritten = bytearray(code)
     for offset, opcode in live_opcodes(code):
         if opcode == NUMBER:
             rewritten[offset] = COINBASE
-    if rewritten == code:
-        return Clock()
-    snapshot = await look.snapshot()
-    if l1_number := snapshot.head.block.l1_number:
-        return Clock({look.address: bytes(rewritten)}, l1_number)
-    return Clock({look.address: bytes(rewritten)}, snapshot.block, await _pace(snapshot))
+    return bytes(rewritten)
+
+
+async def _delegates(look: Look) -> dict[str, bytes]:
+    """The code behind a proxy or a clone, unless finding it would hold up the sale."""
+    snapshot, code = await look.snapshot(), await look.code()
+    if any(opcode == DELEGATECALL for _, opcode in live_opcodes(code)):
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_PATIENCE_SECONDS):
+                contract = await load_contract(snapshot, look.address, code)
+                addresses = [address_of(each) for each in contract.delegates.values() if each]
+                codes = await asyncio.gather(*map(snapshot.code, addresses))
+                return dict(zip(addresses, codes, strict=True))
+    return {}
 
 
 async def _pace(snapshot: Snapshot) -> Fraction:

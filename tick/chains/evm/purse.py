@@ -5,15 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from math import ceil
 
-from tick.chains.evm.abi import Function
 from tick.chains.evm.look import Look
 from tick.chains.evm.market import read_market
 from tick.chains.evm.wallets import BalanceLayout, find_balance_layout
+from tick.chains.evm.wrapping import DEPOSIT
 from tick.chains.shared_reads import once
 from tick.domain.unread import UnreadableError
 from tick.sources.evm_calls import Call, Override
-
-_DEPOSIT = Function("deposit()")
 
 
 @dataclass(frozen=True)
@@ -46,7 +44,7 @@ async def fill_purse(look: Look, wallet: str, asset: str, amount: int) -> Purse:
     for pool in (await read_market(look)).coin_pools:
         if pool.quote == asset and pool.depth > 4 * amount:
             coin, cost = pool.token, ceil(2 * amount / pool.price)
-            wrap = Call(coin, _DEPOSIT(), wallet, cost)
+            wrap = Call(coin, DEPOSIT(), wallet, cost)
             swap = pool.swap(wallet, coin, cost)
             return Purse([wrap, *pool.approvals(wallet, coin, cost), swap])
     raise UnreadableError(

@@ -1,9 +1,10 @@
 """Every trade of the test in one pool, in two round trips, and the facts that they give."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from typing import TypeVar
 
 from tick.chains.evm import trade
 from tick.chains.evm.bench import Bench
@@ -15,6 +16,7 @@ from tick.chains.evm.pool_choice import avoided_hook, sizes_for, trial_of, unkno
 from tick.chains.evm.retrials import Attempt, rates_of, retrials_of, retry_sale
 from tick.chains.evm.trade import Exit, Purchase
 from tick.chains.evm.venues.venue import Pool
+from tick.chains.shared_reads import once
 from tick.domain.amounts import share
 from tick.domain.quote import kept
 from tick.domain.sale import (
@@ -28,10 +30,12 @@ from tick.domain.sale import (
     SaleFailed,
     Trial,
     Unpriced,
+    Unwrapped,
 )
 from tick.domain.tax import OtherRate, Tax
 from tick.domain.unread import Unread, UnreadableError
 
+T = TypeVar("T")
 # Raw units. A tax on fewer indivisible tokens rounds to nothing.
 _FEWEST_UNITS = 250
 # Percent of a position. A token that lets less out, or leaves less in the wallet, is a trap.
@@ -41,7 +45,7 @@ _NEARLY_ALL = 90
 
 @dataclass(frozen=True)
 class SaleAndTax:
-    sale: RoundTrip | Quoted | SaleFailed | BuyFailed | NoPool | Unpriced
+    sale: RoundTrip | Quoted | SaleFailed | BuyFailed | NoPool | Unpriced | Unwrapped
     tax: Tax
 
 
@@ -52,6 +56,7 @@ class _Trades:
     same_block: Exit
     transfer_tax: Decimal | None
     attempts: dict[Occasion, Attempt]
+    gap: Unread | None = None
 
 
 async def try_pool(look: Look, bench: Bench, pool: Pool) -> SaleAndTax:
@@ -65,27 +70,41 @@ async def try_pool(look: Look, bench: Bench, pool: Pool) -> SaleAndTax:
     purchase = next(filter(None, purchases), None)
     trial = trial_of(look, market, pool, purchase.spent if purchase else sizes.usual, source)
     tokens = purchase.fill.amount_out if purchase else int(sizes.usual / pool.price)
-    buyers = crowd.buyers if isinstance(crowd, Crowd) else ()
     trades, holders = await asyncio.gather(
-        _trades(look, purchase, larger), sell_as_holders(bench, pool, buyers, tokens)
+        _trades(look, purchase, larger), _holder_sales(bench, pool, crowd, tokens)
     )
     sale = _sale(trial, trades) if trades else BuyFailed(trial)
     if isinstance(sale, RoundTrip):
         sale = replace(sale, hook=unknown_hook(pool), avoided_hook=avoided_hook(market, pool))
     if isinstance(crowd, Crowd):
-        tried = holders.tried(source, trades.usual if trades else None)
-        sale = replace(sale, holders=tried, recent_sales=RecentSales(source, crowd.sellers))
-    else:
-        sale = replace(sale, holders=crowd)
-    return SaleAndTax(sale, _tax(trial, trades, holders))
+        sale = replace(sale, recent_sales=RecentSales(source, crowd.sellers))
+    if not isinstance(holders, HolderSales):
+        return SaleAndTax(replace(sale, holders=holders), _tax(trial, trades, None))
+    tried = holders.tried(source, trades.usual if trades else None)
+    return SaleAndTax(replace(sale, holders=tried), _tax(trial, trades, holders.tax))
 
 
+@once
 async def read_crowd(look: Look) -> Crowd | Unread | None:
     """None for an issuer's asset: whom an issuer blocks says nothing of other holders."""
     if look.chain.pinned_asset(look.address):
         return None
+    pools = {pool.address for pool in (await read_market(look)).pools}
+    return await _or_unread(find_crowd(look, pools))
+
+
+async def _holder_sales(
+    bench: Bench, pool: Pool, crowd: Crowd | Unread | None, tokens: int
+) -> HolderSales | Unread | None:
+    if not isinstance(crowd, Crowd):
+        return crowd
+    return await _or_unread(sell_as_holders(bench, pool, crowd.buyers, tokens))
+
+
+async def _or_unread(reading: Awaitable[T]) -> T | Unread:
+    """So that a further trial's failure cannot hide what the first one proved."""
     try:
-        return await find_crowd(look, {pool.address for pool in (await read_market(look)).pools})
+        return await reading
     except UnreadableError as error:
         return error.unread
 
@@ -94,21 +113,22 @@ async def _trades(look: Look, purchase: Purchase | None, larger: Purchase | None
     if purchase is None:
         return None
     position = purchase.position
-    return _Trades(
-        purchase,
-        *await asyncio.gather(
-            trade.sell(position),
-            trade.sell(position, 0, [_NEARLY_ALL]),
-            trade.transfer_tax(position),
-            retry_sale(look, purchase, larger),
-        ),
+    usual, same_block, transfer_tax, attempts = await asyncio.gather(
+        trade.sell(position),
+        trade.sell(position, 0, [_NEARLY_ALL]),
+        trade.transfer_tax(position),
+        _or_unread(retry_sale(look, purchase, larger)),
     )
+    if isinstance(attempts, Unread):
+        return _Trades(purchase, usual, same_block, transfer_tax, {}, attempts)
+    return _Trades(purchase, usual, same_block, transfer_tax, attempts)
 
 
 def _judged_exit(trades: _Trades) -> Exit:
     """A cooldown of up to an hour is a delay, and no trap."""
-    later = trades.attempts[Occasion.HOUR].exit
-    return later if later.parted_with and not trades.usual.parted_with else trades.usual
+    later = trades.attempts.get(Occasion.HOUR)
+    is_delay = later and later.exit.parted_with and not trades.usual.parted_with
+    return later.exit if later and is_delay else trades.usual
 
 
 def _sale(trial: Trial, trades: _Trades) -> RoundTrip | SaleFailed:
@@ -142,17 +162,18 @@ def _sale(trial: Trial, trades: _Trades) -> RoundTrip | SaleFailed:
         transfer_failed=trades.transfer_tax is None and not delayed,
         retrials=tuple(retrials),
         delayed=delayed,
+        gap=trades.gap,
         same_block_failed=sold.sold_share >= _NEARLY_ALL and not trades.same_block.parted_with,
     )
 
 
-def _tax(trial: Trial, trades: _Trades | None, holders: HolderSales) -> Tax:
+def _tax(trial: Trial, trades: _Trades | None, holders_tax: Decimal | None) -> Tax:
     if trades is None or trades.purchase.fill.amount_out < _FEWEST_UNITS:
         return Tax(trial.source, None, None, None)
     purchase, sold = trades.purchase, _judged_exit(trades)
     others = rates_of(trades.attempts)
-    if holders.tax is not None:
-        others.append(OtherRate(Occasion.HOLDERS, holders.tax))
+    if holders_tax is not None:
+        others.append(OtherRate(Occasion.HOLDERS, holders_tax))
     return Tax(
         trial.source,
         purchase.tax,
@@ -161,6 +182,7 @@ def _tax(trial: Trial, trades: _Trades | None, holders: HolderSales) -> Tax:
         buy_levy=purchase.fill.levy,
         sell_levy=sold.fill.levy,
         others=tuple(others),
+        gap=trades.gap,
     )
 
 

@@ -4,9 +4,10 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
+from decimal import Decimal
 
 from tick.chains.evm.bench import Simulator
-from tick.chains.evm.buyers import read_moves, read_owner
+from tick.chains.evm.buyers import read_latest_moves, read_owner
 from tick.chains.evm.clock import read_clock
 from tick.chains.evm.look import Look
 from tick.chains.evm.market import read_market
@@ -16,9 +17,19 @@ from tick.chains.evm.round_trip import SaleAndTax, try_pool
 from tick.chains.evm.sale_by_call import try_pool_by_call
 from tick.chains.evm.second_opinion import Opinion, ask_zerox, quoted_round_trip
 from tick.chains.evm.venues.venue import Pool
+from tick.chains.evm.wrapping import unwraps
 from tick.chains.shared_reads import once
 from tick.domain.power import PowerKind, Powers
-from tick.domain.sale import BuyFailed, HoldersTried, NoPool, Quoted, RoundTrip, Sale, Unpriced
+from tick.domain.sale import (
+    BuyFailed,
+    HoldersTried,
+    NoPool,
+    Quoted,
+    RoundTrip,
+    Sale,
+    Unpriced,
+    Unwrapped,
+)
 from tick.domain.tax import Tax
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources.evm_node import SimulationUnsupportedError
@@ -79,8 +90,7 @@ async def doubt_untried_holders(sale: Sale, read_powers: Callable[[], Awaitable[
 
 async def _prepare_crowd(look: Look) -> None:
     if not look.chain.pinned_asset(look.address):
-        with suppress(UnreadableError):
-            await asyncio.gather(read_moves(look), read_owner(look))
+        await asyncio.gather(read_latest_moves(look), read_owner(look), return_exceptions=True)
 
 
 async def _first_that_trades(look: Look, pools: list[Pool]) -> SaleAndTax:
@@ -108,7 +118,11 @@ async def _try(look: Look, pool: Pool) -> SaleAndTax:
 
 
 async def _without_pool(look: Look, venues: tuple[str, ...]) -> SaleAndTax:
-    market, source = await read_market(look), (await look.snapshot()).source
+    market, snapshot = await read_market(look), await look.snapshot()
+    source = snapshot.source
+    if look.address == look.chain.wrapped_native and await unwraps(snapshot, look.address):
+        look.methods["sale"] = "With no pool to sell it in, wrapping and unwrapping were simulated."
+        return SaleAndTax(Unwrapped(source), Tax(source, Decimal(0), Decimal(0), None))
     opinion = await ask_zerox(look)
     tax = _with_opinion(look, Tax(source, None, None, None), opinion)
     if isinstance(opinion, Opinion):

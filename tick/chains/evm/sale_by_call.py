@@ -10,7 +10,7 @@ from tick.chains.evm.clock import read_clock
 from tick.chains.evm.holder_sales import sample_of, sell_as_holders
 from tick.chains.evm.look import Look
 from tick.chains.evm.market import read_market
-from tick.chains.evm.opcodes import is_timeless
+from tick.chains.evm.opcodes import is_self_contained
 from tick.chains.evm.pool_choice import sizes_for, unknown_hook
 from tick.chains.evm.relay import Relay
 from tick.chains.evm.retrials import MONTH
@@ -48,16 +48,23 @@ async def try_pool_by_call(look: Look, pool: Pool) -> SaleAndTax:
     )
     sale = result.sale
     if isinstance(sale, RoundTrip):
-        timeless = is_timeless(await look.code()) and not unknown_hook(pool)
-        pinned = look.chain.pinned_asset(look.address)
-        gap = None if timeless or pinned or (lasts and relay.sets_time) else _LATER_UNSHOWN
-        sale = replace(sale, by_contract=True, gap=gap if wallet_can_send else _WALLET_UNSHOWN)
+        gap = None if lasts and relay.sets_time else _LATER_UNSHOWN
+        gap = gap if wallet_can_send else _WALLET_UNSHOWN
+        gap = None if await _cannot_tell(look, pool) else gap
+        sale = replace(sale, by_contract=True, gap=sale.gap or gap)
         return SaleAndTax(sale, replace(result.tax, gap=sale.gap))
     if isinstance(sale, SaleFailed) and wallet_can_send is not False:
         return replace(result, sale=Unpriced(_CONTRACT_REFUSED))
     # Real holders were run as contracts too, so their failures add nothing.
     holders = None if isinstance(sale.holders, HoldersTried) else sale.holders
     return replace(result, sale=replace(sale, holders=holders))
+
+
+async def _cannot_tell(look: Look, pool: Pool) -> bool:
+    """Whether one call is as good as a simulation: no stranger's code can tell them apart."""
+    if unknown_hook(pool):
+        return False
+    return bool(look.chain.pinned_asset(look.address)) or is_self_contained(await look.code())
 
 
 async def _wallet_can_send(look: Look, pool: Pool, tokens: int) -> bool | None:
