@@ -39,6 +39,11 @@ class _OutOfCreditsError(UpstreamError):
         )
 
 
+class _HasARateError(UpstreamError):
+    def __init__(self) -> None:
+        super().__init__(f"{NODE} is limiting requests")
+
+
 class Credits:
     """By method, since Tick started: what Helius would charge, whoever the provider is."""
 
@@ -58,14 +63,15 @@ class Credits:
 class _Screened(Transport):
     """Prices each request, and picks out the refusals that a retry would only repeat."""
 
-    def __init__(self, transport: Transport) -> None:
-        self._transport = transport
+    def __init__(self, transport: Transport, is_paced: Callable[[], bool]) -> None:
+        self._transport, self._is_paced = transport, is_paced
 
     async def fetch(
         self, request: Request, parse: Callable[[Reply], T], *, cache_seconds: float = 0
     ) -> T:
         body = json.loads(request.body or "[]")
         methods = [call["method"] for call in (body if isinstance(body, list) else [body])]
+        paced = self._is_paced()
 
         def screened(reply: Reply) -> T:
             if reply.status == 429 and b"max usage reached" in reply.body.lower():
@@ -75,6 +81,8 @@ class _Screened(Transport):
             # however seldom it is asked.
             if throttled and methods == [_NEVER_PUBLIC]:
                 raise NotOfferedError
+            if reply.status == 429 and not paced and "retry-after" not in reply.headers:
+                raise _HasARateError
             return parse(reply)
 
         priced = replace(request, cost=sum(map(credits_for, methods)))
@@ -84,7 +92,7 @@ class _Screened(Transport):
 class SolanaNode:
     def __init__(self, sources: Sources) -> None:
         chain = sources.settings.chains[SOLANA]
-        self._rpc = JsonRpc(chain, _Screened(sources.transport))
+        self._rpc = JsonRpc(chain, _Screened(sources.transport, lambda: self._pace is not None))
         self._credits = sources.client(Credits)
         self.rate = chain.requests_per_second
         """Requests a second; zero for a node with no known limit."""
@@ -120,7 +128,7 @@ class SolanaNode:
                 self._raise_if_refused(method)
                 result = await self._rpc.call(method, params, shape, alone=alone)
         except UpstreamError as error:
-            if not pace and error.unread.cause.endswith("is limiting requests"):
+            if isinstance(error, _HasARateError):
                 self._assume_free_plan()
                 # The node's count of this second is full.
                 await asyncio.sleep(1)

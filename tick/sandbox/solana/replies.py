@@ -9,9 +9,9 @@ from solders.account import Account
 from tick.chains.solana.addresses import TOKEN_PROGRAMS
 from tick.chains.solana.token_accounts import Mint, TokenAccount, read_mint, read_token_account
 from tick.sandbox.solana.engine import Engine
+from tick.sandbox.solana.receipt import Json as Json
 from tick.sources import solana_rpc
 
-Json = dict[str, Any]
 INVALID_PARAMS = -32602
 _API_VERSION = "3.1.13"
 _RENT_EXEMPT = 2**64 - 1
