@@ -1,10 +1,9 @@
 import pytest
 
 from tests.support.environment import check_of, local_settings, run_tool
-from tests.support.evm import CHAIN, evm_config, token_risk, value
+from tests.support.evm import CHAIN, evm_config, on, token_risk, value
 from tick.chains.evm.wallets import fresh_wallet
 from tick.domain.errors import InputError
-from tick.domain.unread import UnreadableError
 from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.chain import EvmSandbox
 from tick.sandbox.evm.client import ETHER
@@ -99,8 +98,7 @@ async def test_a_token_on_two_chains_asks_which(sandbox):
         assert (await run_tool(config, "token_risk", only_here)).subject.chain == CHAIN
 
 
-async def test_a_v4_pool_id_is_unreadable_with_its_cause():
-    async with Toolbox(local_settings(evm_config())) as toolbox:
+async def test_an_unknown_v4_pool_id_is_no_token():
+    async with Toolbox(local_settings(evm_config(**on("v4")))) as toolbox:
         reader = toolbox.chains.reader(toolbox.chains.named(CHAIN))
-        with pytest.raises(UnreadableError, match="v4 pool"):
-            await reader.identify("0x" + "ab" * 32)
+        assert (await reader.identify("0x" + "ab" * 32)).kind == "unused"

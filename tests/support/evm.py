@@ -28,8 +28,18 @@ def _started():
 
 
 def evm_config(**fields):
-    """A configuration whose only chain is the sandbox, with these fields replaced."""
-    return {"chains": {CHAIN: evm_sandbox().config | fields}}
+    """A configuration whose only chain is the sandbox, with these fields replaced. Whatever other
+    tests have deployed, its only venue is v2, unless the fields are those of `on`."""
+    return {"chains": {CHAIN: evm_sandbox().config | on("v2") | fields}}
+
+
+def on(*names):
+    """The fields that name v2 and these venues or "lockers": `token_risk(token, **on("v4"))`."""
+    sandbox = evm_sandbox()
+    parts = {name: getattr(sandbox, name) for name in ("v2", *names)}
+    lockers = parts.pop("lockers").config if "lockers" in parts else {}
+    pons = {"pons": [sandbox.pons.locker]} if "pons" in parts else {}
+    return {"venues": [part.config for part in parts.values()], "lockers": lockers | pons}
 
 
 async def token_risk(address, http=None, **fields):

@@ -1,9 +1,9 @@
 """How deep the pools are, and who can withdraw them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from decimal import Decimal
 
+from tick.checks.account import Account
 from tick.checks.lp_custody import SHORT_LOCK, CustodyShares
 from tick.checks.thresholds import THIN_LIQUIDITY_USD
 from tick.domain.check import Check, CheckKind, Confidence, Severity
@@ -35,68 +35,27 @@ _UNPRICED = Unread(
 _CUSTODY_UNREAD = Unread(
     "who can withdraw enough of it could not be established", "Check it elsewhere before you trade."
 )
-_CUSTODIES = {
-    Custody.BURNED: ("lp_burned", "Liquidity burned", "is burned"),
-    Custody.CURVE: ("lp_on_curve", "Liquidity on the curve", "is held by the launch curve"),
-    Custody.LOCKED: ("lp_locked", "Liquidity locked", "is locked"),
-    Custody.WITHDRAWABLE: ("lp_withdrawable", "Liquidity withdrawable", "can be withdrawn"),
-    Custody.UNKNOWN_CONTRACT: (
-        "lp_unknown",
-        "Liquidity in unknown contracts",
-        "is in unknown contracts",
-    ),
-}
-
-
-@dataclass
-class _Account:
-    """What there is to say, and what it adds up to."""
-
-    source: Source
-    sentences: list[str] = field(default_factory=list)
-    figures: dict[str, Figure] = field(default_factory=dict)
-    findings: list[tuple[Severity, Confidence]] = field(default_factory=list)
-    gap: Unread | None = None
-
-    def say(self, sentence: str, **figures: Figure) -> None:
-        self.sentences.append(sentence)
-        self.figures |= figures
-
-    def find(self, severity: Severity, key: str, *, proven: bool = True) -> None:
-        self.findings.append((severity, Confidence.PROVEN if proven else Confidence.POSSIBLE))
-        self.figures[key] = self.figures[key].flagged(severity is not Severity.INFO)
-
-    def check(self) -> Check:
-        template = " ".join(self.sentences)
-        worst = max(
-            self.findings,
-            key=lambda each: (each[0].rank, each[1] is Confidence.PROVEN),
-            default=None,
-        )
-        if self.gap and (worst is None or worst[0] is Severity.INFO):
-            return LIQUIDITY.unknown(self.gap, template, self.figures)
-        if worst is None:
-            return LIQUIDITY.clear(template, self.figures)
-        return LIQUIDITY.found(*worst, template, self.figures)
 
 
 def check_liquidity(liquidity: Liquidity | Unread, *, pinned: bool) -> Check:
     if isinstance(liquidity, Unread):
         return LIQUIDITY.unknown(liquidity)
-    account = _Account(liquidity.source, gap=liquidity.unread)
+    account, source = Account(), liquidity.source
+    account.gap = liquidity.unread
     real = [pool for pool in liquidity.pools if not pool.is_trap]
-    live = [pool for pool in real if _on_curve(pool) or (pool.usd != 0 and not pool.removed)]
+    live = [pool for pool in real if not pool.removed and (pool.usd != 0 or pool.stakes)]
     if not pinned and (removed := _removed_market(real)):
-        _tell_removal(account, removed, real)
+        _tell_removal(account, removed, _total_usd(real), source)
     elif live:
-        _tell_depth(account, live)
-        _tell_custody(account, live, pinned=pinned)
+        _tell_depth(account, live, liquidity)
+        _tell_custody(account, live, source, pinned=pinned)
     else:
-        venues = Figure.words("Venues read", ", ".join(liquidity.venues) or "none")
-        account.say("Venues read: {liquidity_venues}.", liquidity_venues=venues)
+        _tell_venues(account, liquidity)
         account.gap = account.gap or _NO_POOL
-    _tell_traps(account, [pool for pool in liquidity.pools if pool.is_trap and pool.usd != 0])
-    return account.check()
+    traps = [pool for pool in liquidity.pools if pool.is_trap and pool.usd != 0]
+    if traps:
+        _tell_trap(account, max(traps, key=lambda pool: pool.fee or 0), source)
+    return account.check(LIQUIDITY)
 
 
 def _on_curve(pool: PoolDepth) -> bool:
@@ -118,98 +77,86 @@ def _removed_market(pools: Sequence[PoolDepth]) -> PoolDepth | None:
     return removed if _total_usd(pools) < min(allowed, Decimal(THIN_LIQUIDITY_USD)) else None
 
 
-def _tell_removal(account: _Account, removed: PoolDepth, pools: Sequence[PoolDepth]) -> None:
-    source = account.source
+def _tell_removal(account: Account, removed: PoolDepth, left: Decimal, source: Source) -> None:
+    """With a venue unread, the liquidity may only have moved."""
     account.say(
         "The liquidity of its pool on {removed_venue} has been removed; {liquidity_usd} is left.",
-        liquidity_usd=Figure.usd("Liquidity", _total_usd(pools), source),
-        removed_venue=Figure.words("Venue of the emptied pool", removed.venue, source),
-        removed_pool=Figure.address("Emptied pool", removed.address, source),
+        {
+            "liquidity_usd": Figure.usd("Liquidity", left, source).flagged(),
+            "removed_venue": Figure.words("Venue of the emptied pool", removed.venue, source),
+            "removed_pool": Figure.address("Emptied pool", removed.address, source),
+        },
+        Severity.CAUTION if account.gap else Severity.HIGH,
+        Confidence.POSSIBLE if account.gap else Confidence.PROVEN,
     )
     if removed.removed_usd:
         taken = Figure.usd("Liquidity removed", removed.removed_usd, source)
-        account.say("About {liquidity_removed} was taken out.", liquidity_removed=taken)
-    if account.gap:
-        account.say("Not every venue could be read, so it may have moved to another pool.")
-    severity = Severity.CAUTION if account.gap else Severity.HIGH
-    account.find(severity, "liquidity_usd", proven=not account.gap)
+        account.say("About {liquidity_removed} was taken out.", {"liquidity_removed": taken})
 
 
-def _tell_depth(account: _Account, pools: Sequence[PoolDepth]) -> None:
-    venue = Figure.words("Venue of the best pool", pools[0].venue, account.source)
-    total = _total_usd(pools)
+def _tell_depth(account: Account, pools: Sequence[PoolDepth], liquidity: Liquidity) -> None:
+    source, total = liquidity.source, _total_usd(pools)
+    figures = {"liquidity_venue": Figure.words("Venue of the best pool", pools[0].venue, source)}
     thin = total < THIN_LIQUIDITY_USD
     if thin and any(pool.usd is None for pool in pools):
-        account.say("Its best pool is on {liquidity_venue}.", liquidity_venue=venue)
+        account.say("Its best pool is on {liquidity_venue}.", figures)
         account.gap = account.gap or _UNPRICED
         return
     where = "on" if len(pools) == 1 else "with the best pool on"
     account.say(
         f"Liquidity is {'only ' if thin else ''}{{liquidity_usd}}, {where} {{liquidity_venue}}.",
-        liquidity_usd=Figure.usd("Liquidity", total, account.source),
-        liquidity_venue=venue,
+        {"liquidity_usd": Figure.usd("Liquidity", total, source).flagged(thin), **figures},
+        Severity.CAUTION if thin else None,
+        Confidence.POSSIBLE if account.gap else Confidence.PROVEN,
     )
-    if thin:
-        account.find(Severity.CAUTION, "liquidity_usd", proven=not account.gap)
-        if account.gap:
-            account.say("Not every venue could be read, so there may be more.")
+    # Such a speck may be a stranger's, on a token whose market is elsewhere.
+    if total < _DUST_USD and not _on_curve(pools[0]):
+        _tell_venues(account, liquidity)
 
 
-def _tell_custody(account: _Account, pools: Sequence[PoolDepth], *, pinned: bool) -> None:
-    custody = CustodyShares.of(pools, account.source.time)
-    _tell_shares(account, custody)
-    severity, source = Severity.INFO if pinned else Severity.CAUTION, account.source
+def _tell_venues(account: Account, liquidity: Liquidity) -> None:
+    venues = Figure.words("Venues read", ", ".join(liquidity.venues) or "none")
+    account.say("Venues read: {liquidity_venues}.", {"liquidity_venues": venues})
+
+
+def _tell_custody(
+    account: Account, pools: Sequence[PoolDepth], source: Source, *, pinned: bool
+) -> None:
+    custody = CustodyShares.of(pools, source.time)
+    shares, figures = custody.describe(source)
+    severity = Severity.INFO if pinned else Severity.CAUTION
     wallet, largest = max(custody.by_wallet.items(), key=lambda each: each[1], default=("", 0))
     in_contracts = custody.shares[Custody.UNKNOWN_CONTRACT]
+
+    def find(template: str, key: str, confidence: Confidence = Confidence.PROVEN) -> None:
+        figures[key] = figures[key].flagged(not pinned)
+        account.say(f"{shares} {template}", figures, severity, confidence)
+
     if largest > _MOST:
-        account.say(
-            "One wallet, {lp_holder}, can withdraw {lp_largest} at any time.",
-            lp_largest=Figure.percent("Liquidity one wallet can withdraw", largest, source),
-            lp_holder=Figure.address("Largest liquidity holder", wallet, source),
-        )
-        account.find(severity, "lp_largest")
+        figures["lp_largest"] = Figure.percent("Liquidity one wallet can withdraw", largest, source)
+        figures["lp_holder"] = Figure.address("Largest liquidity holder", wallet, source)
+        find("One wallet, {lp_holder}, can withdraw {lp_largest} at any time.", "lp_largest")
     elif in_contracts > _MOST:
         if contract := max(custody.by_contract, key=custody.by_contract.__getitem__, default=None):
-            holder = Figure.address("Contract holding liquidity", contract, source)
-            account.say("Tick cannot tell who can withdraw from {lp_holder}.", lp_holder=holder)
-        account.find(severity, "lp_unknown", proven=False)
+            figures["lp_holder"] = Figure.address("Contract holding liquidity", contract, source)
+        where = "{lp_holder}" if contract else "them"
+        find(f"Tick cannot tell who can withdraw from {where}.", "lp_unknown", Confidence.POSSIBLE)
     elif custody.unlocking and custody.unlocking + largest > _MOST:
-        account.say("The lock ends within days.")
-        account.find(severity, "lp_locked_until")
-    elif largest + in_contracts + custody.unread > _MOST and not pinned:
+        find("A lock ends within days.", "lp_locked_until")
+    elif shares:
+        account.say(shares, figures)
+    if max(largest, in_contracts) <= _MOST < largest + in_contracts + custody.unread and not pinned:
         unread = next((pool.stakes_unread for pool in pools if pool.stakes_unread), None)
         account.gap = account.gap or unread or _CUSTODY_UNREAD
-    elif custody.shares[Custody.WITHDRAWABLE] > _MOST and not pinned:
-        account.say("No single wallet can withdraw most of it.")
 
 
-def _tell_shares(account: _Account, custody: CustodyShares) -> None:
-    clauses, figures = [], {}
-    for kind, exact in sorted(custody.shares.items(), key=lambda each: -each[1]):
-        key, label, words = _CUSTODIES[kind]
-        # Every v2 pool burns a speck of its first LP tokens, which is not worth a clause.
-        if share := round(exact, 4):
-            figures[key] = Figure.percent(label, share, account.source)
-            if kind is Custody.LOCKED and custody.lock_end:
-                figures["lp_locked_until"] = Figure.time(
-                    "Lock end", custody.lock_end, account.source
-                )
-                words += " until {lp_locked_until}"
-            elif kind is Custody.LOCKED:
-                words += " for good"
-            clauses.append(f"{{{key}}} {words}")
-    if clauses:
-        account.say(f"Of the liquidity, {' and '.join(clauses)}.", **figures)
-
-
-def _tell_traps(account: _Account, traps: Sequence[PoolDepth]) -> None:
-    if worst := max(traps, key=lambda pool: pool.fee or 0, default=None):
-        account.say(
-            "Avoid the pool {trap_pool}, which keeps {trap_pool_fee} of each swap; anyone can open "
-            "such a pool, and it is not counted.",
-            trap_pool_fee=Figure.percent(
-                "Fee of the pool to avoid", worst.fee or 0, account.source
-            ),
-            trap_pool=Figure.address("Pool to avoid", worst.address, account.source),
-        )
-        account.find(Severity.INFO, "trap_pool_fee")
+def _tell_trap(account: Account, pool: PoolDepth, source: Source) -> None:
+    account.say(
+        "Avoid the pool {trap_pool}, which keeps {trap_pool_fee} of each swap; anyone can open "
+        "such a pool, and it is not counted.",
+        {
+            "trap_pool_fee": Figure.percent("Fee of the pool to avoid", pool.fee or 0, source),
+            "trap_pool": Figure.address("Pool to avoid", pool.address, source),
+        },
+        Severity.INFO,
+    )

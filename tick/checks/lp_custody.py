@@ -7,10 +7,22 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Self
 
+from tick.domain.figure import Figure, Source
 from tick.domain.liquidity import Custody, PoolDepth, Stake
 
 SHORT_LOCK = timedelta(days=7)
 """A lock that ends sooner protects a buyer too briefly to count."""
+_CUSTODIES = {
+    Custody.BURNED: ("lp_burned", "Liquidity burned", "is burned"),
+    Custody.CURVE: ("lp_on_curve", "Liquidity on the curve", "is held by the launch curve"),
+    Custody.LOCKED: ("lp_locked", "Liquidity locked", "is locked"),
+    Custody.WITHDRAWABLE: ("lp_withdrawable", "Liquidity withdrawable", "can be withdrawn"),
+    Custody.UNKNOWN_CONTRACT: (
+        "lp_unknown",
+        "Liquidity in unknown contracts",
+        "is in unknown contracts",
+    ),
+}
 
 
 @dataclass
@@ -50,6 +62,21 @@ class CustodyShares:
             if left <= 0:
                 return end
         return None
+
+    def describe(self, source: Source) -> tuple[str, dict[str, Figure]]:
+        """A sentence's template, which is empty where nothing was read."""
+        clauses, figures = [], {}
+        for kind, exact in sorted(self.shares.items(), key=lambda each: -each[1]):
+            key, label, words = _CUSTODIES[kind]
+            # Every v2 pool burns a speck of its first LP tokens, which is not worth a clause.
+            if share := round(exact, 4):
+                figures[key] = Figure.percent(label, share, source)
+                if kind is Custody.LOCKED:
+                    words += " until {lp_locked_until}" if self.locks else " for good"
+                clauses.append(f"{{{key}}} {words}")
+        if end := self.lock_end:
+            figures["lp_locked_until"] = Figure.time("Lock end", end, source)
+        return f"Of the liquidity, {' and '.join(clauses)}." if clauses else "", figures
 
     def _add(self, stake: Stake, share: Decimal, now: datetime | None) -> None:
         custody = stake.custody

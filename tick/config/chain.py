@@ -5,17 +5,11 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from tick.config.fields import EvmAddress, SecretUrl, Section, canonical_address
+from tick.config.venues import LockerKind, VenueEntry
 from tick.domain.token import PinnedAsset
 
 SOLANA = "solana"
 _Address = Annotated[str, AfterValidator(canonical_address)]
-
-
-class Venue(Section):
-    kind: Literal["uniswap_v2"]
-    name: str | None = None
-    factory: EvmAddress
-    router: EvmAddress
 
 
 class Pinned(Section):
@@ -42,7 +36,9 @@ class Chain(Section):
     wrapped_native: _Address | None = None
     stablecoins: tuple[_Address, ...] = ()
     pinned: tuple[Pinned, ...] = ()
-    venues: tuple[Venue, ...] = ()
+    venues: tuple[VenueEntry, ...] = ()
+    """List first those where the native coin's deepest pools are."""
+    lockers: dict[LockerKind, tuple[EvmAddress, ...]] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _evm_chains_have_an_id(self) -> Self:
@@ -57,6 +53,10 @@ class Chain(Section):
     @property
     def quote_assets(self) -> tuple[str, ...]:
         return (*filter(None, [self.wrapped_native]), *self.stablecoins)
+
+    @property
+    def locker_kinds(self) -> dict[str, LockerKind]:
+        return {address: kind for kind, listed in self.lockers.items() for address in listed}
 
     def pinned_asset(self, address: str) -> PinnedAsset | None:
         for asset in self.pinned:

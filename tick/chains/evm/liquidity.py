@@ -1,9 +1,103 @@
 """The depth of an EVM token's pools, and who can withdraw it."""
 
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+from decimal import Decimal
+
+from tick.chains.evm import erc20
+from tick.chains.evm.custody.removal import removed_quote
+from tick.chains.evm.custody.stakes import read_stakes
 from tick.chains.evm.look import Look
-from tick.domain.liquidity import Liquidity
-from tick.domain.unread import UNSUPPORTED, UnreadableError
+from tick.chains.evm.market import Market, read_market, read_whole_market
+from tick.chains.evm.venues.venue import Pool
+from tick.domain.liquidity import Liquidity, PoolDepth
+from tick.domain.unread import Unread, UnreadableError
+from tick.sources.evm_logs import log_reader
+
+# Each costs scans of the logs. A pool with less than this part of the whole changes no finding.
+_MOST_POOLS, _LEAST_PERCENT = 4, 2
+# In dollars of backing. With this much left, the token's market has not been taken away.
+_SURVIVING = 5_000
 
 
 async def read_liquidity(look: Look) -> Liquidity:
-    raise UnreadableError(UNSUPPORTED.cause, UNSUPPORTED.remedy)
+    snapshot = await look.snapshot()
+    # The best pools' custody is read while the logs are searched for others.
+    first, decimals = await asyncio.gather(
+        read_market(look), snapshot.view(look.address, erc20.DECIMALS)
+    )
+    market, custody, (removed, past_unread) = await asyncio.gather(
+        read_whole_market(look), _with_custody(look, first, _main(first)), _removed(look, first)
+    )
+    custody |= await _with_custody(look, market, [p for p in _main(market) if p.id not in custody])
+    pools = [
+        removed.get(pool.id) or custody.get(pool.id) or _depth(market, pool)
+        for pool in (*market.pools, *market.traps)
+    ]
+    look.methods["liquidity"] = (
+        "Liquidity counts the quote asset that sellers could take out, and the token at no more "
+        "than that. Positions are weighed by the quote asset in them. Locks are read from the "
+        "lockers' own records; any other contract is unknown."
+    )
+    best = next((pool for pool in market.live if pool.id not in removed), None)
+    price = None
+    if best and decimals is not None:
+        price = market.usd(best.quote, best.price * 10**decimals)
+    return Liquidity(
+        snapshot.source,
+        tuple(dict.fromkeys(venue.name for venue in look.venues)),
+        tuple(pools),
+        price,
+        market.unread or (None if best or removed else past_unread),
+    )
+
+
+def _depth(market: Market, pool: Pool) -> PoolDepth:
+    both_sides = pool.backing + min(pool.backing, round(pool.tokens * pool.price))
+    usd = market.usd(pool.quote, both_sides) if both_sides else Decimal(0)
+    return PoolDepth(
+        pool.venue,
+        pool.id,
+        pool.quote,
+        None if usd is None else round(usd, 2),
+        pool.token_reserve,
+        pool.fee,
+    )
+
+
+def _main(market: Market) -> list[Pool]:
+    """The best pool, and others that hold a real part of the liquidity."""
+    least = sum(map(market.weight, market.pools)) * _LEAST_PERCENT / 100
+    live = market.live
+    return [*live[:1], *(pool for pool in live[1:_MOST_POOLS] if market.weight(pool) > least)]
+
+
+async def _with_custody(look: Look, market: Market, pools: Sequence[Pool]) -> dict[str, PoolDepth]:
+    snapshot, logs = await look.snapshot(), log_reader(look.sources, look.chain)
+    if look.address in look.chain.quote_assets:
+        return {}
+    found = await asyncio.gather(*(read_stakes(snapshot, logs, pool) for pool in pools))
+    return {
+        pool.id: replace(_depth(market, pool), stakes=stakes, stakes_unread=unread)
+        for pool, (stakes, unread) in zip(pools, found, strict=True)
+    }
+
+
+async def _removed(look: Look, market: Market) -> tuple[dict[str, PoolDepth], Unread | None]:
+    if sum(map(market.weight, market.pools)) >= _SURVIVING:
+        return {}, None
+    snapshot, logs = await look.snapshot(), log_reader(look.sources, look.chain)
+    pools = market.pools[: 2 * _MOST_POOLS]
+    try:
+        pasts = await asyncio.gather(*(pool.changes(snapshot, logs) for pool in pools))
+    except UnreadableError as error:
+        return {}, error.unread
+    removed = {
+        pool.id: replace(
+            _depth(market, pool), removed=True, removed_usd=market.usd(pool.quote, 2 * quote)
+        )
+        for pool, past in zip(pools, pasts, strict=True)
+        if (quote := removed_quote(market, pool, past.changes)) is not None
+    }
+    return removed, next((past.unread for past in pasts if past.unread), None)

@@ -9,4 +9,8 @@ from tick.domain.holders import HolderKind
 @once
 async def pooled_holders(look: Look) -> dict[str, HolderKind]:
     """Pools, the PoolManager and launch curves as POOL, and the known lockers as LOCKER."""
-    return {pool.address: HolderKind.POOL for pool in (await read_market(look)).pools}
+    market = await read_market(look)
+    pools = [pool.address for pool in (*market.pools, *market.traps)]
+    vaults = [venue.vault for venue in look.venues if venue.vault]
+    lockers = dict.fromkeys(look.chain.locker_kinds, HolderKind.LOCKER)
+    return lockers | dict.fromkeys([*pools, *vaults], HolderKind.POOL)

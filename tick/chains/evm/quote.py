@@ -1,16 +1,18 @@
-"""The best price for a swap, directly or through one of the chain's quote assets."""
+"""The best price for a swap, directly or through the assets that either side trades against."""
 
 import asyncio
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from itertools import pairwise
-from math import prod
+from fractions import Fraction
+from itertools import pairwise, permutations
 
-from tick.chains.evm.market import find_pools
+from tick.chains.evm.market import read_market
+from tick.chains.evm.probe import EvmProbe
 from tick.chains.evm.snapshot import Snapshot
-from tick.chains.evm.venues.venue import Fill, Pool, Venue
-from tick.domain.quote import NATIVE, Quote
+from tick.chains.evm.venues.venue import Fill, Pool
+from tick.domain.quote import Quote, kept
+from tick.domain.tax import Tax
 from tick.domain.unread import UnreadableError
 
 
@@ -19,52 +21,113 @@ class _Hop:
     pool: Pool
     sell: str
     fill: Fill
+    tax: Decimal | None
+    """Percent that the token and its launchpad keep."""
+    arrives: int
 
 
-async def best_quote(
-    snapshot: Snapshot, venues: Sequence[Venue], sell: str, buy: str, amount: int
-) -> Quote:
-    """From the pools' state alone, so any tax of the tokens is unknown."""
-    coin = snapshot.chain.wrapped_native
-    first, last = (coin if asset == NATIVE else asset for asset in (sell, buy))
-    if first is None or last is None or amount <= 0:
+@dataclass(frozen=True)
+class _Side:
+    """One end of the swap."""
+
+    token: str
+    pools: Sequence[Pool]
+    tax: Tax | None
+    """As measured in its best pool. None for a quote asset, which has none."""
+
+    def rate(self, pool: Pool, *, selling: bool) -> Decimal | None:
+        """A tax is taken to apply in every pool, so that an untried one cannot win by it."""
+        if self.tax is None:
+            return Decimal(0)
+        # An unknown hook's cut is in the pool's own amounts, and cannot be told from a tax.
+        if pool.hook and pool.hook.can_alter_amounts and not pool.hook.known:
+            return None
+        rate = self.tax.sell if selling else self.tax.buy
+        return None if rate is None else max(rate, pool.levy)
+
+
+async def best_quote(probes: Sequence[EvmProbe], amount: int) -> Quote:
+    """`probes` are of the asset sold and the asset bought."""
+    if len(probes) != 2 or amount <= 0:
         raise _no_route()
-    if first == last:
+    snapshot = await probes[0].snapshot()
+    if probes[0].address == probes[1].address:
         return Quote(snapshot.source, amount, amount, (), Decimal(0), Decimal(0))
-    hubs = [hub for hub in snapshot.chain.quote_assets if hub not in (first, last)]
-    paths = [(first, last), *((first, hub, last) for hub in hubs)]
-    pools = await find_pools(snapshot, venues, (leg for path in paths for leg in pairwise(path)))
-    routes = await asyncio.gather(*(_route(snapshot, pools, path, amount) for path in paths))
-    hops = max(filter(None, routes), key=lambda hops: hops[-1].fill.amount_out, default=None)
+    sides = await asyncio.gather(*map(_side, probes))
+    pools = {pool.id: pool for side in sides for pool in side.pools if pool.depth}
+    first, last = (side.token for side in sides)
+    hubs = sorted({pool.quote for pool in pools.values()} - {first, last})
+    paths = ((first, *between, last) for count in range(3) for between in permutations(hubs, count))
+    routes = await asyncio.gather(
+        *(_route(snapshot, list(pools.values()), sides, path, amount) for path in paths)
+    )
+    hops = max(filter(None, routes), key=lambda hops: hops[-1].arrives, default=None)
     if hops is None:
         raise _no_route()
+    taxes = [hop.tax for hop in hops]
     return Quote(
         snapshot.source,
         amount,
-        hops[-1].fill.amount_out,
+        hops[-1].arrives,
         tuple(hop.pool.venue for hop in hops),
         price_impact=_compounded(hop.pool.price_impact(hop.sell, hop.fill) for hop in hops),
         pool_fee=_compounded(hop.pool.fee for hop in hops),
+        tax=None if None in taxes else _compounded(taxes),
     )
 
 
+async def _side(probe: EvmProbe) -> _Side:
+    market = await read_market(probe)
+    pools = [*market.live, *market.coin_pools]
+    if probe.address in probe.chain.quote_assets:
+        return _Side(probe.address, pools, None)
+    try:
+        tax = await probe.tax()
+    except UnreadableError:
+        tax = Tax((await probe.snapshot()).source, None, None, None)
+    return _Side(probe.address, pools, tax)
+
+
 async def _route(
-    snapshot: Snapshot, pools: Sequence[Pool], path: Sequence[str], amount: int
+    snapshot: Snapshot,
+    pools: Sequence[Pool],
+    sides: Sequence[_Side],
+    path: Sequence[str],
+    amount: int,
 ) -> list[_Hop] | None:
-    hops = []
-    for sell, buy in pairwise(path):
-        usable = [pool for pool in pools if (pool.token, pool.quote) == (sell, buy) and pool.depth]
-        paid = await asyncio.gather(*(pool.amount_out(snapshot, sell, amount) for pool in usable))
-        if not any(paid):
+    legs = [
+        [pool for pool in pools if {pool.token, pool.quote} == {*leg}] for leg in pairwise(path)
+    ]
+    if not all(legs):
+        return None
+    hops: list[_Hop] = []
+    for sell, usable in zip(path, legs, strict=False):
+        tried = await asyncio.gather(*(_hop(snapshot, p, sides, sell, amount) for p in usable))
+        hops.append(max(tried, key=lambda hop: hop.arrives))
+        if not (amount := hops[-1].arrives):
             return None
-        best = max(paid)
-        hops.append(_Hop(usable[paid.index(best)], sell, Fill(amount, best)))
-        amount = best
     return hops
 
 
-def _compounded(percents: Iterable[Decimal]) -> Decimal:
-    return 100 - prod((1 - percent / 100 for percent in percents), start=Decimal(100))
+async def _hop(
+    snapshot: Snapshot, pool: Pool, sides: Sequence[_Side], sell: str, amount: int
+) -> _Hop:
+    sold, bought = sides
+    on_sale = sold.rate(pool, selling=True) if sell == sold.token else Decimal(0)
+    on_buy = bought.rate(pool, selling=False) if pool.other(sell) == bought.token else Decimal(0)
+    amount_in = _after(amount, on_sale, pool)
+    paid = await pool.amount_out(snapshot, sell, amount_in)
+    tax = None if on_sale is None or on_buy is None else _compounded([on_sale, on_buy])
+    return _Hop(pool, sell, Fill(amount_in, paid, pool.levy), tax, _after(paid, on_buy, pool))
+
+
+def _after(amount: int, tax: Decimal | None, pool: Pool) -> int:
+    """The pool's own amounts are already net of its levy."""
+    return int(amount * Fraction(min(kept(tax), kept(pool.levy))) / Fraction(kept(pool.levy)))
+
+
+def _compounded(percents: Iterable[Decimal | None]) -> Decimal:
+    return 100 - 100 * kept(*percents)
 
 
 def _no_route() -> UnreadableError:

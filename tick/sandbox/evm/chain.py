@@ -1,6 +1,7 @@
 """The local EVM chain, with a wrapped coin, a stablecoin and the venues."""
 
 from contextlib import ExitStack
+from functools import cached_property
 from typing import Any, Self
 
 import httpx
@@ -8,15 +9,22 @@ import httpx
 from tick.sandbox.evm.anvil import running_anvil
 from tick.sandbox.evm.artifacts import compiled, packaged
 from tick.sandbox.evm.client import ETHER, SandboxClient
+from tick.sandbox.evm.forks import Aerodrome, PancakeSwapV3, Slipstream
+from tick.sandbox.evm.lockers import Lockers
+from tick.sandbox.evm.pons import Pons
 from tick.sandbox.evm.uniswap_v2 import UniswapV2
+from tick.sandbox.evm.uniswap_v3 import UniswapV3
+from tick.sandbox.evm.uniswap_v4 import UniswapV4
 
 DOLLAR = 10**6
 """In raw units of the stablecoin."""
 COIN_PRICE_USD = 2_000
+VENUES = ("v2", "v3", "v4", "pons", "pancake", "aerodrome", "slipstream")
 
 
 class EvmSandbox(SandboxClient):
-    """Runs inside `with`. Entering raises NodeMissingError without Node.js."""
+    """Runs inside `with`. Entering raises NodeMissingError without Node.js. Venues other than
+    v2, and the lockers, are deployed on first use."""
 
     def __init__(self, chain_id: int = 31337) -> None:
         self.chain_id = chain_id
@@ -34,14 +42,45 @@ class EvmSandbox(SandboxClient):
 
     @property
     def config(self) -> dict[str, Any]:
-        """A `[chains.NAME]` entry."""
+        """A `[chains.NAME]` entry, with what has been deployed so far."""
+        deployed = vars(self)
         return {
             "chain_id": self.chain_id,
             "rpc_url": self.url,
             "wrapped_native": self.wrapped_native,
             "stablecoins": [self.stablecoin],
-            "venues": [self.v2.config],
+            "venues": [deployed[name].config for name in VENUES if name in deployed],
+            "lockers": (self.lockers.config if "lockers" in deployed else {})
+            | ({"pons": [self.pons.locker]} if "pons" in deployed else {}),
         }
+
+    @cached_property
+    def v3(self) -> UniswapV3:
+        return UniswapV3(self, self.wrapped_native)
+
+    @cached_property
+    def v4(self) -> UniswapV4:
+        return UniswapV4(self, self.wrapped_native)
+
+    @cached_property
+    def pons(self) -> Pons:
+        return Pons(self, self.v4)
+
+    @cached_property
+    def pancake(self) -> PancakeSwapV3:
+        return PancakeSwapV3(self, self.wrapped_native)
+
+    @cached_property
+    def aerodrome(self) -> Aerodrome:
+        return Aerodrome(self, self.wrapped_native)
+
+    @cached_property
+    def slipstream(self) -> Slipstream:
+        return Slipstream(self, self.wrapped_native)
+
+    @cached_property
+    def lockers(self) -> Lockers:
+        return Lockers(self)
 
     def _deploy_basics(self) -> None:
         self.wrapped_native = self.deploy(packaged("@uniswap/v2-periphery/build/WETH9.json"))

@@ -1,4 +1,4 @@
-"""anvil, solc and the contracts of Uniswap and OpenZeppelin, from their makers' npm packages."""
+"""anvil, solc and the exchanges' and OpenZeppelin's contracts, from their makers' npm packages."""
 
 import hashlib
 import json
@@ -13,6 +13,9 @@ from platformdirs import user_cache_path
 PACKAGES = {
     "@foundry-rs/anvil": "1.7.1",
     "@openzeppelin/contracts": "5.7.0",
+    "@pancakeswap/v3-core": "1.0.2",
+    "@uniswap/swap-router-contracts": "1.3.1",
+    "@uniswap/universal-router": "2.1.0",
     "@uniswap/v2-core": "1.0.1",
     "@uniswap/v2-periphery": "1.1.0-beta.0",
     "@uniswap/v3-core": "1.0.1",
@@ -60,7 +63,8 @@ def installed() -> Path:
     with FileLock(folder / "install.lock"):
         if not finished.exists():
             options = ["--ignore-scripts", "--include=optional", "--no-audit", "--no-fund"]
-            command = [node_program("npm"), "install", *options]
+            # The contracts' packages name whole build tools as their peers.
+            command = [node_program("npm"), "install", "--legacy-peer-deps", *options]
             # npm would trust what an interrupted install left behind.
             shutil.rmtree(folder / "node_modules", ignore_errors=True)
             (folder / "package.json").write_text(manifest)

@@ -1,9 +1,8 @@
 """Uniswap v2 on the local chain."""
 
+from tick.chains.evm.venues.venue import NO_DEADLINE
 from tick.sandbox.evm.artifacts import packaged
 from tick.sandbox.evm.client import SandboxClient
-
-_NO_DEADLINE = 2**64
 
 
 class UniswapV2:
@@ -51,11 +50,17 @@ class UniswapV2:
         send(pair, "mint(address)", lp_to or provider, sender=provider)
         return pair
 
+    def withdraw(self, pair: str, provider: str, percent: int = 100) -> None:
+        held = self._client.call(pair, "balanceOf(address)", "uint256", provider)
+        send = self._client.send
+        send(pair, "transfer(address,uint256)", pair, held * percent // 100, sender=provider)
+        send(pair, "burn(address)", provider, sender=provider)
+
     def buy(self, token: str, coins: int, buyer: str) -> None:
         self._client.send(
             self.router,
             "swapExactETHForTokensSupportingFeeOnTransferTokens(uint256,address[],address,uint256)",
-            *(0, [self._wrapped_native, token], buyer, _NO_DEADLINE),
+            *(0, [self._wrapped_native, token], buyer, NO_DEADLINE),
             sender=buyer,
             value=coins,
         )
@@ -66,6 +71,6 @@ class UniswapV2:
             self.router,
             "swapExactTokensForETHSupportingFeeOnTransferTokens"
             "(uint256,uint256,address[],address,uint256)",
-            *(tokens, 0, [token, self._wrapped_native], seller, _NO_DEADLINE),
+            *(tokens, 0, [token, self._wrapped_native], seller, NO_DEADLINE),
             sender=seller,
         )

@@ -1,119 +1,142 @@
 """Uniswap v2, and forks that keep its factory and router, such as PancakeSwap v2."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
+from typing import Any, ClassVar, NamedTuple, Self
 
-from tick.chains.evm import erc20
 from tick.chains.evm.abi import Event, Function
 from tick.chains.evm.snapshot import Snapshot
-from tick.chains.evm.venues.venue import TRADE_GAS, Fill, Pool
-from tick.config.chain import Chain, Venue
-from tick.domain.unread import UnreadableError
+from tick.chains.evm.venues.lp_tokens import lp_provision
+from tick.chains.evm.venues.pool_logs import changes_of, creations, quotes_among, read_events
+from tick.chains.evm.venues.provision import Changes, Provision
+from tick.chains.evm.venues.venue import (
+    NO_DEADLINE,
+    TRADE_GAS,
+    Fill,
+    Found,
+    Pool,
+    Venue,
+    ask,
+    misconfigured,
+)
+from tick.config.chain import Chain
+from tick.config.venues import PairsEntry
 from tick.sources.evm_calls import ZERO_ADDRESS, Call, Log
+from tick.sources.evm_logs import LogReader
 
 _GET_PAIR = Function("getPair(address,address)", "address")
 _GET_RESERVES = Function("getReserves()", "uint256,uint256")
 _GET_AMOUNT_OUT = Function("getAmountOut(uint256,uint256,uint256)", "uint256")
-_TOLERANT = "SupportingFeeOnTransferTokens"
-_COIN_FOR_TOKENS = Function(f"swapExactETHForTokens{_TOLERANT}(uint256,address[],address,uint256)")
-_TOKENS_FOR_COIN, _TOKENS_FOR_TOKENS = (
-    Function(f"swapExactTokensFor{out}{_TOLERANT}(uint256,uint256,address[],address,uint256)")
-    for out in ("ETH", "Tokens")
-)
-_SWAP = Event("Swap(address indexed,uint256,uint256,uint256,uint256,address indexed)")
-_NO_DEADLINE = 2**64
+_CREATED = Event("PairCreated(address indexed,address indexed,address,uint256)")
+_MINT = Event("Mint(address indexed,uint256,uint256)")
 
 
-@dataclass(frozen=True)
+class Swaps(NamedTuple):
+    """A router's functions that tolerate a tax."""
+
+    coin_for_tokens: Function
+    tokens_for_coin: Function
+    tokens_for_tokens: Function
+
+    @classmethod
+    def along(cls, path: str) -> Self:
+        tolerant, terms = "SupportingFeeOnTransferTokens", f"uint256,{path},address,uint256"
+        return cls(
+            Function(f"swapExactETHForTokens{tolerant}({terms})"),
+            Function(f"swapExactTokensForETH{tolerant}(uint256,{terms})"),
+            Function(f"swapExactTokensForTokens{tolerant}(uint256,{terms})"),
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
 class V2Pool(Pool):
-    token_reserve: int
-    router: str
-    wrapped_native: str | None
+    swaps: ClassVar = Swaps.along("address[]")
+    swapped: ClassVar = Event(
+        "Swap(address indexed,uint256,uint256,uint256,uint256,address indexed)"
+    )
+    burned: ClassVar = Event("Burn(address indexed,uint256,uint256,address indexed)")
 
     async def amount_out(self, snapshot: Snapshot, sell: str, amount: int) -> int:
-        reserves = {self.token: self.token_reserve, self.quote: self.depth}
+        reserves = {self.token: self.tokens, self.quote: self.backing}
         net = amount * (1 - Fraction(self.fee) / 100)
         return net * reserves[self.other(sell)] // (reserves[sell] + net)
 
-    def approvals(self, wallet: str, sell: str, amount: int) -> list[Call]:
-        if self._pays_coin(sell):
-            return []
-        return [Call(sell, erc20.APPROVE(self.router, amount), wallet)]
+    def path(self, sell: str) -> list[Any]:
+        return [sell, self.other(sell)]
 
     def swap(self, wallet: str, sell: str, amount: int) -> Call:
-        terms = (0, [sell, self.other(sell)], wallet, _NO_DEADLINE)
-        if self._pays_coin(sell):
-            return Call(self.router, _COIN_FOR_TOKENS(*terms), wallet, amount, TRADE_GAS)
-        function = _TOKENS_FOR_COIN if self._pays_coin(self.other(sell)) else _TOKENS_FOR_TOKENS
+        terms = (0, self.path(sell), wallet, NO_DEADLINE)
+        if self.pays_coin(sell):
+            return Call(self.router, self.swaps.coin_for_tokens(*terms), wallet, amount, TRADE_GAS)
+        for_coin = self.pays_coin(self.other(sell))
+        function = self.swaps.tokens_for_coin if for_coin else self.swaps.tokens_for_tokens
         return Call(self.router, function(amount, *terms), wallet, gas=TRADE_GAS)
 
     def fill(self, sell: str, logs: Sequence[Log]) -> Fill | None:
-        swaps = _SWAP.emitted(self.address, logs)
+        swaps = self.swapped.emitted(self.address, logs)
         if not swaps:
             return None
         # A token that sells its collected tax does so before the wallet's own swap.
         _, _, in0, in1, out0, out1 = swaps[-1]
         return Fill(in0, out1) if sell < self.other(sell) else Fill(in1, out0)
 
-    def _pays_coin(self, asset: str) -> bool:
-        return asset == self.quote == self.wrapped_native
+    async def provision(self, snapshot: Snapshot, logs: LogReader) -> Provision:
+        return await lp_provision(snapshot, logs, self.address)
+
+    async def changes(self, snapshot: Snapshot, logs: LogReader) -> Changes:
+        mints, burns = await asyncio.gather(
+            *(read_events(snapshot, logs, self.address, event) for event in (_MINT, self.burned))
+        )
+        return changes_of(mints, burns, token_first=self.token < self.quote)
 
 
-class UniswapV2:
-    def __init__(self, entry: Venue, chain: Chain) -> None:
+class UniswapV2(Venue):
+    def __init__(self, entry: PairsEntry, chain: Chain) -> None:
         self.name = entry.name or "Uniswap v2"
         self._entry = entry
-        self._wrapped_native = chain.wrapped_native
 
     async def pools(self, snapshot: Snapshot, token: str, quote: str) -> Sequence[Pool]:
-        pair = await self._pair(snapshot, (token, quote))
+        pair = await ask(snapshot, self._entry.factory, _GET_PAIR, token, quote)
         if pair == ZERO_ADDRESS:
             return []
         reserves, fee = await asyncio.gather(
-            snapshot.view(pair, _GET_RESERVES), self._fee(snapshot)
+            ask(snapshot, pair, _GET_RESERVES), self._fee(snapshot)
         )
-        if reserves is None:
-            raise _misconfigured()
-        token_reserve, depth = reserves if token < quote else reversed(reserves)
+        tokens, backing = reserves if token < quote else reversed(reserves)
         pool = V2Pool(
             venue=self.name,
             address=pair,
+            router=self._entry.router,
             token=token,
             quote=quote,
-            depth=depth if token_reserve else 0,
-            price=Fraction(depth, token_reserve or 1),
+            wrapped_native=snapshot.chain.wrapped_native,
+            depth=backing if tokens else 0,
+            backing=backing if tokens else 0,
+            tokens=tokens,
+            price=Fraction(backing, tokens or 1),
             fee=fee,
-            token_reserve=token_reserve,
-            router=self._entry.router,
-            wrapped_native=self._wrapped_native,
         )
         return [pool]
 
-    async def has_pool(self, snapshot: Snapshot, address: str, assets: tuple[str, str]) -> bool:
-        return await self._pair(snapshot, assets) == address
+    async def search(
+        self, snapshot: Snapshot, logs: LogReader, token: str, quotes: Collection[str]
+    ) -> Found:
+        created = await creations(snapshot, logs, self._entry.factory, _CREATED, token)
+        pairs = (self.pools(snapshot, token, quote) for quote in quotes_among(created, quotes))
+        return Found([p for pools in await asyncio.gather(*pairs) for p in pools], created.unread)
 
-    async def _pair(self, snapshot: Snapshot, assets: tuple[str, str]) -> str:
-        pair: str | None = await snapshot.view(self._entry.factory, _GET_PAIR, *assets)
-        if pair is None:
-            raise _misconfigured()
-        return pair
+    async def has_pool(self, snapshot: Snapshot, address: str, assets: tuple[str, str]) -> bool:
+        return bool(await ask(snapshot, self._entry.factory, _GET_PAIR, *assets) == address)
 
     async def _fee(self, snapshot: Snapshot) -> Decimal:
         """Forks differ, so the router is asked what a swap pays in a bottomless pool."""
-        paid = await snapshot.view(self._entry.router, _GET_AMOUNT_OUT, 10**12, 10**33, 10**33)
-        if not paid or paid > 10**12:
-            raise _misconfigured()
+        paid = await ask(snapshot, self._entry.router, _GET_AMOUNT_OUT, 10**12, 10**33, 10**33)
+        if not 0 < paid <= 10**12:
+            raise misconfigured()
         return round(Decimal(10**12 - paid).scaleb(-10), 4)
-
-
-def _misconfigured() -> UnreadableError:
-    return UnreadableError(
-        "a configured venue does not answer as a v2 exchange",
-        "The operator should check its factory and router.",
-    )
 
 
 VENUE = UniswapV2

@@ -1,20 +1,27 @@
 """What every venue and pool can be asked."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from importlib import import_module
-from typing import Protocol
+from typing import Any, ClassVar
 
+from tick.chains.evm import erc20
+from tick.chains.evm.abi import Function
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.hook import Hook
+from tick.chains.evm.venues.provision import Changes, Provision
 from tick.config.chain import Chain
+from tick.domain.liquidity import TRAP_FEE
+from tick.domain.unread import Unread, UnreadableError
 from tick.sources.evm_calls import Call, Log
+from tick.sources.evm_logs import LogReader
 
 TRADE_GAS = 5_000_000
 """Several times what a token needs that swaps its tax and pays dividends inside a sale."""
+NO_DEADLINE = 2**47
 
 
 @dataclass(frozen=True)
@@ -29,40 +36,70 @@ class Fill:
     balance of the token shows, and is already out of `amount_out`."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Pool(ABC):
     """A pool at one block, seen from `token`. The native coin goes by its wrapped address."""
 
+    is_curve: ClassVar[bool] = False
     venue: str
     address: str
     """What holds its tokens. All v4 pools share the PoolManager's."""
+    router: str
     token: str
     quote: str
+    wrapped_native: str | None
     depth: int
-    """Raw units of the quote asset, for sizing trades: what sellers could take out or, for a
-    launch that buyers have yet to fund, its virtual reserve. Zero for an emptied pool."""
+    """Raw units of the quote asset, for sizing trades: `backing` or, for a launch that buyers
+    have yet to fund, its virtual reserve. Zero for an emptied pool."""
+    backing: int
+    """Raw units of the quote asset that sellers could take out."""
+    tokens: int
+    """Raw units of the token that buyers could take out."""
     price: Fraction
     """Raw units of the quote asset for one raw unit of the token."""
     fee: Decimal
     """Percent of each swap."""
-    hook: Hook | None = field(default=None, kw_only=True)
+    levy: Decimal = Decimal(0)
+    """What a launchpad's record says that the creator takes of each swap, in percent."""
+    hook: Hook | None = None
+
+    @property
+    def id(self) -> str:
+        """What explorers know it by."""
+        return self.address
+
+    @property
+    def is_trap(self) -> bool:
+        return self.fee >= TRAP_FEE
+
+    @property
+    def token_reserve(self) -> int:
+        """That of a constant-product pool with the same depth."""
+        return self.depth // self.price if self.price else 0
 
     def other(self, asset: str) -> str:
         return self.quote if asset == self.token else self.token
 
+    def pays_coin(self, asset: str) -> bool:
+        return asset == self.quote == self.wrapped_native
+
     def price_impact(self, sell: str, fill: Fill) -> Decimal:
-        """Percent by which a swap fell short of the pool's price, its fee aside."""
+        """Percent by which a swap fell short of the pool's price, its fee and levy aside."""
         rate = self.price if sell == self.token else 1 / self.price
-        ideal = fill.amount_in * rate * (1 - Fraction(self.fee) / 100)
-        return Decimal(int(max(Fraction(0), 1 - fill.amount_out / ideal) * 10**8)).scaleb(-6)
+        ideal = fill.amount_in * rate * (1 - Fraction(self.fee + fill.levy) / 100)
+        short = 1 - fill.amount_out / ideal if ideal > 0 else Fraction(0)
+        return Decimal(int(max(Fraction(0), short) * 10**8)).scaleb(-6)
+
+    def approvals(self, wallet: str, sell: str, amount: int) -> list[Call]:
+        """What a wallet sends before it can swap."""
+        if self.pays_coin(sell):
+            return []
+        return [Call(sell, erc20.APPROVE(self.router, amount), wallet)]
 
     @abstractmethod
     async def amount_out(self, snapshot: Snapshot, sell: str, amount: int) -> int:
-        """What the pool pays for `amount` of either of its assets, before any tax."""
-
-    @abstractmethod
-    def approvals(self, wallet: str, sell: str, amount: int) -> list[Call]:
-        """What a wallet sends before it can swap."""
+        """What the pool pays for `amount` of either of its assets, after any levy and before the
+        token's own tax. Zero where it cannot fill the swap."""
 
     @abstractmethod
     def swap(self, wallet: str, sell: str, amount: int) -> Call:
@@ -73,15 +110,63 @@ class Pool(ABC):
     def fill(self, sell: str, logs: Sequence[Log]) -> Fill | None:
         """The wallet's own swap among the logs of `swap`."""
 
+    @abstractmethod
+    async def provision(self, snapshot: Snapshot, logs: LogReader) -> Provision:
+        """Who holds its LP tokens or its positions."""
 
-class Venue(Protocol):
+    @abstractmethod
+    async def changes(self, snapshot: Snapshot, logs: LogReader) -> Changes:
+        """What providers have put in and taken out."""
+
+
+@dataclass(frozen=True)
+class Found:
+    pools: Sequence[Pool] = ()
+    unread: Unread | None = None
+    """Why there may be more."""
+
+
+class Venue(ABC):
     name: str
+    vault: str | None = None
+    """A contract that holds the tokens of all its pools."""
 
     async def pools(self, snapshot: Snapshot, token: str, quote: str) -> Sequence[Pool]:
-        """Its pools between two assets, emptied ones too."""
+        """Its pools between two assets that need no logs to be found, emptied ones too."""
+        return ()
+
+    async def launched(self, snapshot: Snapshot, token: str) -> Sequence[Pool]:
+        """Where a token that this venue launched trades, against whatever asset."""
+        return ()
+
+    async def search(
+        self, snapshot: Snapshot, logs: LogReader, token: str, quotes: Collection[str]
+    ) -> Found:
+        """The token's pools against any of many assets, from the logs of their creation."""
+        return Found()
 
     async def has_pool(self, snapshot: Snapshot, address: str, assets: tuple[str, str]) -> bool:
         """Whether the venue itself vouches for a contract that claims to be this pool."""
+        return False
+
+    async def pool_assets(self, snapshot: Snapshot, logs: LogReader, pool: str) -> tuple[str, ...]:
+        """For a pool of its own that does not name its assets as a pair does: an id, a curve."""
+        return ()
+
+
+async def ask(snapshot: Snapshot, contract: str, function: Function, *arguments: Any) -> Any:
+    """A view of a venue's own contract, which has no reason to revert."""
+    answer = await snapshot.view(contract, function, *arguments)
+    if answer is None:
+        raise misconfigured()
+    return answer
+
+
+def misconfigured() -> UnreadableError:
+    return UnreadableError(
+        "a configured venue does not answer as an exchange of its kind",
+        "The operator should check its addresses.",
+    )
 
 
 def venues_of(chain: Chain) -> list[Venue]:

@@ -1,0 +1,201 @@
+"""Who can withdraw a pool's liquidity, and whether someone has."""
+
+from datetime import datetime
+
+import pytest
+
+from tests.support.environment import check_of
+from tests.support.evm import Meddler, on, token_risk, value
+from tests.support.pools import DEAD, DEEP, SUPPLY, minted, near, refusing_logs
+from tick.sandbox.evm.artifacts import compiled
+from tick.sandbox.evm.client import ETHER
+
+pytestmark = pytest.mark.anyio
+DAY = 86_400
+VENUES = ["v2", "v3", "v4"]
+
+
+async def liquidity(token, *venues, http=None):
+    result = await token_risk(token, http, **on(*venues))
+    return result, check_of(result, "liquidity")
+
+
+def funded(sandbox, token, tokens):
+    wallet = sandbox.new_wallet()
+    sandbox.send(token, "transfer(address,uint256)", wallet, tokens)
+    return wallet
+
+
+def lock(sandbox, venue, locker, token, seconds):
+    exchange = getattr(sandbox, venue)
+    pool = exchange.open_pool(token, SUPPLY, DEEP)
+    if venue == "v2":
+        held = (pool, sandbox.call(pool, "balanceOf(address)", "uint256", sandbox.deployer))
+    else:
+        held = (exchange.positions, pool.nft)
+    return sandbox.lockers.lock(locker, *held, seconds, sandbox.deployer)
+
+
+@pytest.mark.parametrize("venue", VENUES)
+async def test_one_wallet_that_can_withdraw_is_a_caution(sandbox, venue):
+    token, provider = minted(sandbox), sandbox.new_wallet()
+    getattr(sandbox, venue).open_pool(token, SUPPLY // 4, DEEP, lp_to=DEAD)
+    getattr(sandbox, venue).open_pool(token, SUPPLY * 3 // 4, 3 * DEEP, lp_to=provider)
+    result, check = await liquidity(token, venue)
+    assert (check.severity, check.confidence) == ("caution", "proven")
+    assert result.figures["lp_holder"].value == provider
+    assert near(result, "lp_largest", 75)
+    assert near(result, "lp_burned", 25)
+
+
+@pytest.mark.parametrize("venue", VENUES)
+async def test_liquidity_spread_over_wallets_is_clear(sandbox, venue):
+    token = minted(sandbox)
+    for _ in range(4):
+        getattr(sandbox, venue).open_pool(token, SUPPLY // 4, DEEP, lp_to=sandbox.new_wallet())
+    result, check = await liquidity(token, venue)
+    assert (check.status, value(result, "lp_withdrawable")) == ("clear", 100)
+
+
+@pytest.mark.parametrize("venue", VENUES)
+async def test_an_unfamiliar_contract_is_no_lock(sandbox, venue):
+    token, keeper = minted(sandbox), sandbox.deploy(compiled("Lockers.sol", "Keeper"))
+    getattr(sandbox, venue).open_pool(token, SUPPLY, DEEP, lp_to=keeper)
+    result, check = await liquidity(token, venue)
+    assert (check.severity, check.confidence) == ("caution", "possible")
+    assert (value(result, "lp_unknown"), result.figures["lp_holder"].value) == (100, keeper)
+
+
+@pytest.mark.parametrize(
+    ("venue", "locker"),
+    [
+        *(("v2", name) for name in ("UncxByPair", "UncxById", "TeamFinance", "PinkLockV1")),
+        *(("v2", "PinkLock"), ("v3", "UncxV3"), ("v4", "UncxV4")),
+    ],
+)
+async def test_a_lock_counts_until_its_date(sandbox, venue, locker):
+    token, expired = minted(sandbox), minted(sandbox)
+    until = lock(sandbox, venue, locker, token, 3_650 * DAY)
+    lock(sandbox, venue, locker, expired, -1)
+    result, check = await liquidity(token, venue, "lockers")
+    assert (check.status, value(result, "lp_locked")) == ("clear", 100)
+    assert datetime.fromisoformat(result.figures["lp_locked_until"].value).timestamp() == until
+    result, check = await liquidity(expired, venue, "lockers")
+    assert (check.severity, result.figures["lp_holder"].value) == ("caution", sandbox.deployer)
+
+
+@pytest.mark.parametrize(
+    ("seconds", "severity", "words"), [(DAY, "caution", "within days"), (2**255, None, "for good")]
+)
+async def test_a_short_lock_and_an_endless_one(sandbox, seconds, severity, words):
+    token = minted(sandbox)
+    lock(sandbox, "v3", "UncxV3", token, seconds)
+    _, check = await liquidity(token, "v3", "lockers")
+    assert (check.severity, words in check.summary) == (severity, True)
+
+
+async def test_what_a_locker_has_no_record_of_is_unknown(sandbox):
+    token = minted(sandbox)
+    sandbox.v2.open_pool(token, SUPPLY, DEEP, lp_to=sandbox.lockers.addresses["PinkLock"])
+    _, check = await liquidity(token, "lockers")
+    assert (check.status, "locker" in check.cause) == ("unknown", True)
+
+
+@pytest.mark.parametrize("venue", ["v3", "v4"])
+async def test_a_burned_position_of_tokens_does_not_hide_the_one_with_the_money(sandbox, venue):
+    token = minted(sandbox)
+    exchange = getattr(sandbox, venue)
+    exchange.open_pool(token, SUPPLY // 20, DEEP)
+    exchange.open_pool(token, SUPPLY * 19 // 20, 19 * DEEP, band=(120, None), lp_to=DEAD)
+    result, check = await liquidity(token, venue)
+    assert (check.severity, value(result, "lp_largest")) == ("caution", 100)
+
+
+async def test_a_small_burned_pool_does_not_excuse_a_deep_withdrawable_one(sandbox):
+    token = minted(sandbox)
+    sandbox.v2.open_pool(token, SUPPLY // 10, DEEP // 10, lp_to=DEAD)
+    sandbox.v3.open_pool(token, SUPPLY * 9 // 10, DEEP * 9 // 10)
+    result, check = await liquidity(token, "v3")
+    assert check.severity == "caution"
+    assert near(result, "lp_largest", 90)
+
+
+@pytest.mark.parametrize("venue", VENUES)
+async def test_removed_liquidity_is_high(sandbox, venue):
+    token, exchange = minted(sandbox), getattr(sandbox, venue)
+    exchange.withdraw(exchange.open_pool(token, SUPPLY, DEEP), sandbox.deployer)
+    result, check = await liquidity(token, venue)
+    assert (result.stamp, check.severity, value(result, "liquidity_usd")) == ("FLAGGED", "high", 0)
+
+
+async def test_a_pool_left_with_scraps_is_removed_and_a_halved_one_is_not(sandbox):
+    for depth, percent, severity in ((DEEP, 99, "high"), (2 * ETHER, 50, "caution")):
+        token = minted(sandbox)
+        sandbox.v2.withdraw(sandbox.v2.open_pool(token, SUPPLY, depth), sandbox.deployer, percent)
+        _, check = await liquidity(token)
+        assert check.severity == severity
+
+
+async def test_liquidity_that_moved_to_another_pool_is_not_removed(sandbox):
+    token = minted(sandbox)
+    sandbox.v2.withdraw(sandbox.v2.open_pool(token, SUPPLY, DEEP), sandbox.deployer)
+    sandbox.v4.open_pool(token, SUPPLY * 99 // 100, DEEP, fee=4_000, lp_to=DEAD)
+    assert (await liquidity(token, "v4"))[1].status == "clear"
+
+
+@pytest.mark.parametrize("venue", VENUES)
+@pytest.mark.parametrize(
+    ("depth", "percent", "outcome"),
+    [(DEEP, 10, "clear"), (ETHER, 10, "caution"), (0, 1, "unknown")],
+)
+async def test_a_stranger_cannot_flag_a_token_by_emptying_a_pool(
+    sandbox, venue, depth, percent, outcome
+):
+    token, exchange, tokens = minted(sandbox), getattr(sandbox, venue), SUPPLY * percent // 100
+    if depth:
+        sandbox.v3.open_pool(token, SUPPLY // 2, depth, fee=10_000, lp_to=DEAD)
+    stranger = funded(sandbox, token, tokens)
+    exchange.withdraw(exchange.open_pool(token, tokens, 20 * DEEP, provider=stranger), stranger)
+    _, check = await liquidity(token, "v3", "v4")
+    assert (check.severity or check.status) == outcome
+
+
+@pytest.mark.parametrize("venue", VENUES)
+async def test_without_logs_custody_is_unknown(sandbox, venue):
+    token = minted(sandbox)
+    getattr(sandbox, venue).open_pool(token, SUPPLY, DEEP)
+    result, check = await liquidity(token, venue, http=refusing_logs())
+    assert check.status == "unknown"
+    assert near(result, "liquidity_usd", 200_000)
+
+
+async def test_without_logs_a_hidden_v4_pool_keeps_a_small_one_from_clearing(sandbox):
+    hidden, plain = minted(sandbox), minted(sandbox)
+    for token in (hidden, plain):
+        sandbox.v2.open_pool(token, SUPPLY // 10, DEEP // 10, lp_to=DEAD)
+    sandbox.v4.open_pool(hidden, SUPPLY // 2, DEEP, fee=4_000)
+    assert (await liquidity(hidden, "v4", http=refusing_logs()))[1].status == "unknown"
+    assert (await liquidity(plain, "v4", http=refusing_logs()))[1].status == "clear"
+
+
+async def test_a_failed_read_of_lp_balances_is_never_burned(sandbox):
+    token = minted(sandbox)
+    pair = sandbox.v2.open_pool(token, SUPPLY, DEEP, lp_to=DEAD)
+
+    def refuse(call):
+        asked = call["params"][0] if call["method"] == "eth_call" else {}
+        if asked.get("to") == pair and asked["data"].startswith("0x70a08231"):
+            return {"error": {"code": -32603, "message": "internal error"}}
+        return None
+
+    result, check = await liquidity(token, http=Meddler(refuse))
+    assert (check.status, "lp_burned" in result.figures) == ("unknown", False)
+
+
+async def test_a_broken_venue_leaves_the_others_read_and_nothing_clear(sandbox):
+    token = minted(sandbox)
+    sandbox.v2.open_pool(token, SUPPLY, DEEP, lp_to=DEAD)
+    broken = sandbox.v3.config | {"factory": DEAD}
+    result = await token_risk(token, venues=[sandbox.v2.config, sandbox.v4.config, broken])
+    assert check_of(result, "liquidity").status == "unknown"
+    assert near(result, "liquidity_usd", 200_000)

@@ -1,0 +1,38 @@
+"""For tests of pools."""
+
+from decimal import Decimal
+
+from tests.support.evm import Meddler, value
+from tick.sandbox.evm.artifacts import compiled
+from tick.sandbox.evm.client import ETHER
+from tick.sandbox.evm.scenarios.launch import BURN_ADDRESS
+
+DEAD = BURN_ADDRESS
+DEEP = 50 * ETHER
+SUPPLY = 10**9 * ETHER
+
+
+def minted(sandbox):
+    """A plain token with no pool. The deployer has it all."""
+    return sandbox.deploy(compiled("Plain.sol", "PlainToken"), "Plain Token", "PLAIN")
+
+
+def sorted_token(sandbox, other, *, first):
+    """Pools order their assets by address, and each order has sums of its own."""
+    while ((token := minted(sandbox)) < other) != first:
+        pass
+    return token
+
+
+def near(result, key, expected, within="0.01"):
+    return abs(value(result, key) / Decimal(expected) - 1) < Decimal(within)
+
+
+def refusing_logs():
+    refusal = {"error": {"code": -32601, "message": "the method is not available"}}
+    return Meddler(lambda call: refusal if call["method"] == "eth_getLogs" else None)
+
+
+def link(pool, chain="sandbox"):
+    """A bare v4 pool id cannot be told from a private key."""
+    return f"https://dexscreener.com/{chain}/{pool}"

@@ -1,0 +1,60 @@
+"""From who holds a pool's liquidity to who can withdraw it."""
+
+import asyncio
+from datetime import UTC, datetime
+from decimal import Decimal
+
+from tick.chains.evm.burn import is_burn
+from tick.chains.evm.custody.lockers import Lock, read_locks
+from tick.chains.evm.identify import is_wallet_code
+from tick.chains.evm.snapshot import Snapshot
+from tick.chains.evm.venues.provision import Holding
+from tick.chains.evm.venues.venue import Pool
+from tick.domain.amounts import share
+from tick.domain.liquidity import Custody, Stake
+from tick.domain.unread import Unread, UnreadableError
+from tick.sources.evm_logs import LogReader
+
+_LAST_DATE = int(datetime(9999, 1, 1, tzinfo=UTC).timestamp())
+_NO_TERMS = Unread(
+    "a locker holds liquidity on terms that could not be read", "Look it up on the locker's site."
+)
+
+
+async def read_stakes(
+    snapshot: Snapshot, logs: LogReader, pool: Pool
+) -> tuple[tuple[Stake, ...], Unread | None]:
+    """The largest first, and why they may be less than the whole."""
+    try:
+        provision = await pool.provision(snapshot, logs)
+        parts = await asyncio.gather(
+            *(_stakes(snapshot, logs, pool, each, provision.total) for each in provision.holdings)
+        )
+    except UnreadableError as error:
+        return (), error.unread
+    stakes = sorted((stake for part in parts for stake in part), key=lambda stake: -stake.share)
+    return tuple(stakes), provision.unread or (None if all(parts) else _NO_TERMS)
+
+
+async def _stakes(
+    snapshot: Snapshot, logs: LogReader, pool: Pool, holding: Holding, total: int
+) -> list[Stake]:
+    holder, part = holding.holder, share(holding.size, total)
+    if pool.is_curve:
+        return [Stake(Custody.CURVE, part, holder)]
+    if is_burn(holder):
+        return [Stake(Custody.BURNED, part)]
+    if kind := snapshot.chain.locker_kinds.get(holder):
+        locks = await read_locks(snapshot, logs, kind, holding)
+        return [_locked(snapshot, lock, share(lock.size, total)) for lock in locks if lock.size]
+    is_wallet = is_wallet_code(await snapshot.code(holder))
+    return [Stake(Custody.WITHDRAWABLE if is_wallet else Custody.UNKNOWN_CONTRACT, part, holder)]
+
+
+def _locked(snapshot: Snapshot, lock: Lock, part: Decimal) -> Stake:
+    if is_burn(lock.owner):
+        return Stake(Custody.BURNED, part)
+    if lock.until <= snapshot.head.block.timestamp:
+        return Stake(Custody.WITHDRAWABLE, part, lock.owner)
+    until = datetime.fromtimestamp(lock.until, UTC) if lock.until < _LAST_DATE else None
+    return Stake(Custody.LOCKED, part, lock.owner, until)

@@ -1,0 +1,135 @@
+"""What the assets that tokens trade against are worth."""
+
+import asyncio
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+
+from tick.chains.evm import erc20
+from tick.chains.evm.look import Look
+from tick.chains.evm.snapshot import Snapshot
+from tick.chains.evm.venues.venue import Pool, Venue
+from tick.chains.shared_reads import once
+from tick.config.chain import Chain
+from tick.domain.stock import Stock
+from tick.domain.unread import UnreadableError
+from tick.sources import robinhood
+from tick.sources.hub import Sources
+
+# Anyone can set the price of a pool that holds less.
+_LEAST_PRICING_DEPTH_USD = 100
+_LEADING_VENUES = 2
+# Only for comparing pools, where no stablecoin prices the coin.
+_NOMINAL_COIN_USD = Fraction(2_000, 10**18)
+
+
+@dataclass(frozen=True)
+class Prices:
+    coin_pools: Sequence[Pool]
+    """The native coin's pools against the other quote assets."""
+    unit_usd: Mapping[str, Fraction]
+    """Dollars for one raw unit of each quote asset. The native coin may have no price."""
+
+    def usd(self, asset: str, amount: int | Fraction) -> Decimal | None:
+        if asset not in self.unit_usd:
+            return None
+        value = amount * self.unit_usd[asset]
+        return Decimal(value.numerator) / value.denominator
+
+    def weight(self, pool: Pool, amount: int | None = None) -> Fraction:
+        """Dollars, or nearly, of an amount of the pool's quote asset: by default its backing."""
+        nominal = _NOMINAL_COIN_USD if pool.quote == pool.wrapped_native else Fraction(0)
+        return (pool.backing if amount is None else amount) * self.unit_usd.get(pool.quote, nominal)
+
+    def unit_price(self, pools: Iterable[Pool]) -> Fraction | None:
+        """Of the token, in the deepest of these pools."""
+        usable = (pool for pool in pools if pool.quote in self.unit_usd and not pool.is_trap)
+        deepest = max(usable, key=self.weight, default=None)
+        if deepest is None or self.weight(deepest) < _LEAST_PRICING_DEPTH_USD:
+            return None
+        return deepest.price * self.unit_usd[deepest.quote]
+
+
+async def find_pools(
+    snapshot: Snapshot, venues: Sequence[Venue], pairs: Iterable[tuple[str, str]]
+) -> list[Pool]:
+    """Every venue's pools for each pair of a token and a quote asset."""
+    found = await asyncio.gather(
+        *(
+            venue.pools(snapshot, token, quote)
+            for token, quote in pairs
+            if token != quote
+            for venue in venues
+        )
+    )
+    return [pool for pools in found for pool in pools]
+
+
+@once
+async def usual_prices(look: Look) -> Prices:
+    """The coin has a pool on nearly every venue, so the first ones listed are asked first."""
+    snapshot = await look.snapshot()
+    coin, stablecoins = look.chain.wrapped_native, look.chain.stablecoins
+    pairs = [(coin, stable) for stable in stablecoins if coin]
+    pools, units = await asyncio.gather(
+        find_pools(snapshot, look.venues[:_LEADING_VENUES], pairs),
+        asyncio.gather(*(_unit_usd(snapshot, stable) for stable in stablecoins)),
+    )
+    unit_usd = dict(zip(stablecoins, units, strict=True))
+    if Prices((), unit_usd).unit_price(pools) is None:
+        pools += await find_pools(snapshot, look.venues[_LEADING_VENUES:], pairs)
+    if coin and (price := Prices((), unit_usd).unit_price(pools)):
+        unit_usd[coin] = price
+    return Prices([pool for pool in pools if not pool.is_trap], unit_usd)
+
+
+async def prices_with(look: Look, assets: Collection[str]) -> Prices:
+    """Also of these stock tokens or other pinned assets: by their own pools, else by the issuer."""
+    snapshot, usual = await asyncio.gather(look.snapshot(), usual_prices(look))
+    extra = sorted(set(assets) - set(look.chain.quote_assets))
+    coin, quotes = look.chain.wrapped_native, look.chain.quote_assets
+    pools, coin_pools = await asyncio.gather(
+        find_pools(snapshot, look.venues, ((asset, q) for asset in extra for q in quotes)),
+        find_pools(snapshot, look.venues, ((coin, asset) for asset in extra if coin)),
+    )
+
+    async def price(asset: str) -> Fraction | None:
+        own = (pool for pool in pools if pool.token == asset)
+        return usual.unit_price(own) or await _issuers_price(look, asset)
+
+    found = zip(extra, await asyncio.gather(*map(price, extra)), strict=True)
+    return Prices(
+        [*usual.coin_pools, *(pool for pool in coin_pools if not pool.is_trap)],
+        {**usual.unit_usd, **{asset: unit for asset, unit in found if unit}},
+    )
+
+
+async def stock_tokens(sources: Sources, chain: Chain) -> dict[str, Stock]:
+    """The official ones, on the chain where launches are quoted in them."""
+    on_robinhood = chain.chain_id == robinhood.CHAIN_ID or chain.name == "robinhood"
+    if not on_robinhood or not sources.has("robinhood"):
+        return {}
+    stocks = await sources.client(robinhood.Robinhood).stocks(chain)
+    return {stock.address: stock for stock in stocks}
+
+
+async def _issuers_price(look: Look, asset: str) -> Fraction | None:
+    with suppress(UnreadableError):
+        stock = (await stock_tokens(look.sources, look.chain)).get(asset)
+        if stock and stock.multiplier and stock.decimals is not None:
+            share = await look.sources.client(robinhood.Robinhood).price(stock.symbol)
+            if share.price:
+                return Fraction((share.price * stock.multiplier.current).scaleb(-stock.decimals))
+    return None
+
+
+async def _unit_usd(snapshot: Snapshot, stablecoin: str) -> Fraction:
+    decimals = await snapshot.view(stablecoin, erc20.DECIMALS)
+    if decimals is None:
+        raise UnreadableError(
+            "a configured stablecoin does not answer as a token",
+            "The operator should check the chain's stablecoins.",
+        )
+    return Fraction(1, 10**decimals)

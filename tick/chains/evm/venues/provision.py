@@ -1,0 +1,41 @@
+"""A pool's liquidity by provider, and over time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tick.domain.unread import Unread
+
+MOST_PROVIDERS = 20
+"""The largest ones, which are read one by one."""
+
+
+@dataclass(frozen=True)
+class Holding:
+    holder: str
+    size: int
+    asset: str | None = None
+    """The LP token, or the contract that issued the position's NFT."""
+    nft: int | None = None
+
+
+@dataclass(frozen=True)
+class Provision:
+    holdings: Sequence[Holding]
+    total: int
+    """The whole pool, in the unit of the holdings' sizes."""
+    unread: Unread | None = None
+
+
+@dataclass(frozen=True)
+class Change:
+    """Raw units, negative for a withdrawal."""
+
+    block: int
+    tokens: int
+    quote: int
+
+
+@dataclass(frozen=True)
+class Changes:
+    changes: Sequence[Change] = ()
+    unread: Unread | None = None

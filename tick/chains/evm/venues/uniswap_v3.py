@@ -1,0 +1,99 @@
+"""Uniswap v3."""
+
+import asyncio
+from collections.abc import Collection, Sequence
+from decimal import Decimal
+from functools import partial
+from typing import ClassVar
+
+from tick.chains.evm import erc20
+from tick.chains.evm.abi import Event, Function
+from tick.chains.evm.snapshot import Snapshot
+from tick.chains.evm.venues.pool_logs import creations, quotes_among
+from tick.chains.evm.venues.ticks import Spot, read_reserves
+from tick.chains.evm.venues.v3_pool import V3Pool
+from tick.chains.evm.venues.venue import Found, Pool, Venue, ask
+from tick.config.chain import Chain
+from tick.config.venues import RangesEntry
+from tick.sources.evm_calls import ZERO_ADDRESS
+from tick.sources.evm_logs import LogReader
+
+_SLOT0 = Function("slot0()", "uint160,int24")
+_LIQUIDITY = Function("liquidity()", "uint128")
+_FEE = Function("fee()", "uint24")
+_SPACING = Function("tickSpacing()", "int24")
+_BITMAP = Function("tickBitmap(int16)", "uint256")
+_TICK = Function("ticks(int24)", "uint128,int128")
+
+
+class UniswapV3(Venue):
+    name = "Uniswap v3"
+    tiers: ClassVar[tuple[int, ...]] = (100, 500, 3_000, 10_000)
+    pool_type: ClassVar = V3Pool
+    get_pool: ClassVar = Function("getPool(address,address,uint24)", "address")
+    created: ClassVar = Event(
+        "PoolCreated(address indexed,address indexed,uint24 indexed,int24,address)"
+    )
+
+    def __init__(self, entry: RangesEntry, chain: Chain) -> None:
+        self.name = entry.name or self.name
+        self._entry = entry
+
+    async def pools(self, snapshot: Snapshot, token: str, quote: str) -> Sequence[Pool]:
+        tiers = (self._pool(snapshot, token, quote, tier) for tier in self.tiers)
+        return [pool for pool in await asyncio.gather(*tiers) if pool]
+
+    async def search(
+        self, snapshot: Snapshot, logs: LogReader, token: str, quotes: Collection[str]
+    ) -> Found:
+        created = await creations(snapshot, logs, self._entry.factory, self.created, token)
+        pairs = (self.pools(snapshot, token, quote) for quote in quotes_among(created, quotes))
+        return Found([p for pools in await asyncio.gather(*pairs) for p in pools], created.unread)
+
+    async def has_pool(self, snapshot: Snapshot, address: str, assets: tuple[str, str]) -> bool:
+        lookup = partial(ask, snapshot, self._entry.factory, self.get_pool, *assets)
+        return address in await asyncio.gather(*map(lookup, self.tiers))
+
+    async def _pool(self, snapshot: Snapshot, token: str, quote: str, tier: int) -> Pool | None:
+        address = await ask(snapshot, self._entry.factory, self.get_pool, token, quote, tier)
+        if address == ZERO_ADDRESS:
+            return None
+        view = partial(ask, snapshot, address)
+        (root, tick), liquidity, fee, spacing, held, money = await asyncio.gather(
+            *map(view, (_SLOT0, _LIQUIDITY, _FEE, _SPACING)),
+            *(snapshot.view(asset, erc20.BALANCE_OF, address) for asset in (token, quote)),
+        )
+        if not root:
+            return None
+        spot, side = Spot(root, tick, liquidity), 1 if token < quote else -1
+        held, money = held or 0, money or 0
+        tokens, backing = spot.virtual_reserves[::side]
+        # Where the active range does not account for the balance, the rest may be out of reach.
+        if 2 * backing < money or (held and not liquidity):
+
+            async def net(tick: int) -> int:
+                return int((await view(_TICK, tick))[1])
+
+            reserves = await read_reserves(spot, spacing, partial(view, _BITMAP), net)
+            tokens, backing = reserves[::side]
+        return self.pool_type(
+            venue=self.name,
+            address=address,
+            router=self._entry.router,
+            token=token,
+            quote=quote,
+            wrapped_native=snapshot.chain.wrapped_native,
+            depth=min(backing, money),
+            backing=min(backing, money),
+            tokens=min(tokens, held),
+            price=spot.price(of_first=token < quote),
+            fee=Decimal(fee).scaleb(-4),
+            spot=spot,
+            token_first=token < quote,
+            position_manager=self._entry.position_manager,
+            quoter=self._entry.quoter,
+            tier=tier,
+        )
+
+
+VENUE = UniswapV3

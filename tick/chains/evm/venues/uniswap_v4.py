@@ -1,0 +1,131 @@
+"""Uniswap v4. Its pools have no address: the usual keys are tried, and logs give the rest."""
+
+import asyncio
+from collections.abc import Collection, Iterable, Sequence
+from decimal import Decimal
+from functools import partial
+from typing import Any
+
+from tick.chains.evm.abi import Event, Function
+from tick.chains.evm.snapshot import Snapshot
+from tick.chains.evm.venues.hook import Hook
+from tick.chains.evm.venues.pool_logs import creations, read_events, topic
+from tick.chains.evm.venues.ticks import Spot, read_reserves
+from tick.chains.evm.venues.v4_key import DYNAMIC_FEE, KEY, POOL_ID_LENGTH, PoolKey
+from tick.chains.evm.venues.v4_pool import V4Pool
+from tick.chains.evm.venues.venue import Found, Pool, Venue, ask
+from tick.config.chain import Chain
+from tick.config.venues import PonsEntry, V4Entry
+from tick.domain.unread import Unread, UnreadableError
+from tick.sources.evm_calls import ZERO_ADDRESS
+from tick.sources.evm_logs import LogReader
+
+_SLOT0 = Function("getSlot0(bytes32)", "uint160,int24,uint24,uint24")
+_LIQUIDITY = Function("getLiquidity(bytes32)", "uint128")
+_BITMAP = Function("getTickBitmap(bytes32,int16)", "uint256")
+_TICK = Function("getTickLiquidity(bytes32,int24)", "uint128,int128")
+_POOL_KEYS = Function("poolKeys(bytes25)", KEY)
+_INITIALIZED = Event(
+    "Initialize(bytes32 indexed,address indexed,address indexed,uint24,int24,address,uint160,int24)"
+)
+# Fee and tick spacing: Uniswap's four tiers, and that of the Pools.trade launchpad.
+_USUAL_TIERS = ((100, 1), (500, 10), (3_000, 60), (10_000, 200), (2_500, 25))
+_MOST_POOLS, _MOST_TRAPS = 16, 3
+_TOO_MANY = Unread("it has more v4 pools than one check reads", "Check it elsewhere too.")
+
+
+class UniswapV4(Venue):
+    def __init__(self, entry: V4Entry, chain: Chain) -> None:
+        self.name = entry.name or "Uniswap v4"
+        self.vault = entry.pool_manager
+        self._entry = entry
+        self._coin = chain.wrapped_native
+        self._known_hooks = {each.hook for each in chain.venues if isinstance(each, PonsEntry)}
+
+    async def pools(self, snapshot: Snapshot, token: str, quote: str) -> Sequence[Pool]:
+        """The coin is tried unwrapped, as nearly every pool has it."""
+        currencies = [ZERO_ADDRESS if asset == self._coin else asset for asset in (token, quote)]
+        keys = (PoolKey.between(currencies[0], currencies[1], *tier) for tier in _USUAL_TIERS)
+        return await self.pools_at(snapshot, keys, token)
+
+    async def search(
+        self, snapshot: Snapshot, logs: LogReader, token: str, quotes: Collection[str]
+    ) -> Found:
+        created = await creations(snapshot, logs, self._entry.pool_manager, _INITIALIZED, token, 1)
+        keys = [PoolKey(*fields[1:6]) for _, fields in created.found]
+        quoted = [key for key in keys if any(each in quotes for each in key.assets(self._coin))]
+        # Oldest first, so that no flood of pools opened later can hide the launch.
+        traps = [key for key in quoted if key.is_trap]
+        real = [key for key in quoted if not key.is_trap]
+        pools = await self.pools_at(snapshot, [*real[:_MOST_POOLS], *traps[-_MOST_TRAPS:]], token)
+        return Found(pools, created.unread or (_TOO_MANY if len(real) > _MOST_POOLS else None))
+
+    async def pool_assets(self, snapshot: Snapshot, logs: LogReader, pool: str) -> tuple[str, ...]:
+        if len(pool) != POOL_ID_LENGTH:
+            return ()
+        manager, wanted = self._entry.pool_manager, topic(pool)
+        (root, *_), key = await asyncio.gather(
+            ask(snapshot, self._entry.state_view, _SLOT0, wanted),
+            ask(snapshot, self._entry.position_manager, _POOL_KEYS, wanted[:25]),
+        )
+        if not root:
+            return ()
+        if PoolKey(*key).id == wanted:
+            return PoolKey(*key).assets(self._coin)
+        created = await read_events(snapshot, logs, manager, _INITIALIZED, wanted)
+        for _, fields in created.found:
+            return PoolKey(*fields[1:6]).assets(self._coin)
+        raise UnreadableError(
+            "the RPC node does not serve the log that names this v4 pool's tokens",
+            "Give the token's own address.",
+        )
+
+    async def pools_at(
+        self, snapshot: Snapshot, keys: Iterable[PoolKey], token: str
+    ) -> list[V4Pool]:
+        found = await asyncio.gather(*(self._pool(snapshot, key, token) for key in keys))
+        return [pool for pool in found if pool]
+
+    async def _pool(self, snapshot: Snapshot, key: PoolKey, token: str) -> V4Pool | None:
+        entry, pool_id = self._entry, key.id
+
+        async def view(function: Function, *arguments: int) -> Any:
+            return await ask(snapshot, entry.state_view, function, pool_id, *arguments)
+
+        async def net(tick: int) -> int:
+            return int((await view(_TICK, tick))[1])
+
+        (root, tick, protocol_fees, lp_fee), liquidity = await asyncio.gather(
+            view(_SLOT0), view(_LIQUIDITY)
+        )
+        if not root:
+            return None
+        spot, assets = Spot(root, tick, liquidity), key.assets(self._coin)
+        side = 1 if assets[0] == token else -1
+        reserves = await read_reserves(spot, key.spacing, partial(view, _BITMAP), net)
+        tokens, backing = reserves[::side]
+        hook = Hook(key.hooks, key.hooks in self._known_hooks, key.fee == DYNAMIC_FEE)
+        return V4Pool(
+            venue=self.name,
+            address=entry.pool_manager,
+            router=entry.router,
+            token=token,
+            quote=assets[::side][1],
+            wrapped_native=self._coin,
+            depth=backing,
+            backing=backing,
+            tokens=tokens,
+            price=spot.price(of_first=side == 1),
+            fee=Decimal(lp_fee + max(divmod(protocol_fees, 2**12))).scaleb(-4),
+            hook=None if key.hooks == ZERO_ADDRESS else hook,
+            spot=spot,
+            token_first=side == 1,
+            position_manager=entry.position_manager,
+            quoter=entry.quoter,
+            key=key,
+            state_view=entry.state_view,
+            permit2=entry.permit2,
+        )
+
+
+VENUE = UniswapV4

@@ -1,0 +1,120 @@
+"""A pool of Uniswap v4."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from tick.chains.evm import erc20
+from tick.chains.evm.abi import Event, Function
+from tick.chains.evm.snapshot import Snapshot
+from tick.chains.evm.tax_rate import tax_rate
+from tick.chains.evm.venues.pool_logs import Events, logs_beside, read_events
+from tick.chains.evm.venues.positions import RangedPool, Span
+from tick.chains.evm.venues.provision import MOST_PROVIDERS, Change, Changes, Holding, Provision
+from tick.chains.evm.venues.universal_router import swap_data
+from tick.chains.evm.venues.v4_key import KEY, PoolKey
+from tick.chains.evm.venues.venue import NO_DEADLINE, TRADE_GAS, Fill, ask
+from tick.domain.quote import kept
+from tick.sources.evm_calls import Call, Log
+from tick.sources.evm_logs import LogQuery, LogReader, MinedLog
+
+_PERMIT = Function("approve(address,address,uint160,uint48)")
+_QUOTE = Function(f"quoteExactInputSingle(({KEY},bool,uint128,bytes))", "uint256")
+_POSITION = Function("getPositionInfo(bytes32,address,int24,int24,bytes32)", "uint128")
+_SWAP = Event("Swap(bytes32 indexed,address indexed,int128,int128,uint160,uint128,int24,uint24)")
+_MODIFIED = Event("ModifyLiquidity(bytes32 indexed,address indexed,int24,int24,int256,bytes32)")
+
+
+@dataclass(frozen=True, kw_only=True)
+class V4Pool(RangedPool):
+    key: PoolKey
+    state_view: str
+    permit2: str
+
+    @property
+    def id(self) -> str:
+        return "0x" + self.key.id.hex()
+
+    async def amount_out(self, snapshot: Snapshot, sell: str, amount: int) -> int:
+        if amount >= 2**127:
+            return 0
+        call = Call(self.quoter, _QUOTE((self.key, self._first(sell), amount, b"")), gas=TRADE_GAS)
+        return _QUOTE.result(await snapshot.call(call)) or 0
+
+    def approvals(self, wallet: str, sell: str, amount: int) -> list[Call]:
+        if self.pays_coin(sell):
+            return []
+        permit = _PERMIT(sell, self.router, min(amount, 2**160 - 1), NO_DEADLINE)
+        # As wallets do. Tokens built on Solady refuse any other allowance for Permit2.
+        return [
+            Call(sell, erc20.APPROVE(self.permit2, 2**256 - 1), wallet),
+            Call(self.permit2, permit, wallet),
+        ]
+
+    def swap(self, wallet: str, sell: str, amount: int) -> Call:
+        data = swap_data(
+            self.key,
+            self.key.assets(self.wrapped_native),
+            sell,
+            amount,
+            wallet,
+            coin=self.quote if self.pays_coin(self.quote) else None,
+            selling_token=sell == self.token,
+        )
+        return Call(self.router, data, wallet, amount if self.pays_coin(sell) else 0, TRADE_GAS)
+
+    def fill(self, sell: str, logs: Sequence[Log]) -> Fill | None:
+        ours = (self.key.id, self.router)
+        swaps = [swap for swap in _SWAP.emitted(self.address, logs) if swap[:2] == ours]
+        if not swaps:
+            return None
+        owed, earned = swaps[-1][2:4][:: 1 if self._first(sell) else -1]
+        paid = earned
+        if sell == self.token:
+            transfers = erc20.TRANSFERRED.emitted(self.quote, logs)
+            paid = next((sent for by, _, sent in reversed(transfers) if by == self.router), 0)
+        # A hook may set a fee for this swap alone.
+        surcharge = max(Decimal(0), Decimal(swaps[-1][-1]).scaleb(-4) - self.fee)
+        return Fill(-owed, paid, 100 - 100 * kept(surcharge, tax_rate(earned - paid, earned)))
+
+    async def provision(self, snapshot: Snapshot, logs: LogReader) -> Provision:
+        modified = await self._modifications(snapshot, logs)
+        liquidity: Counter[Span] = Counter()
+        for _, (_, sender, lower, upper, change, salt) in modified.found:
+            liquidity[Span(sender, lower, upper, salt)] += change
+
+        async def holdings_of(span: Span) -> Sequence[Holding]:
+            where = (self.key.id, span.owner, span.lower, span.upper, span.salt)
+            reading = ask(snapshot, self.state_view, _POSITION, *where)
+            if span.owner != self.position_manager:
+                return [Holding(span.owner, self.size(span, await reading))]
+            nft = int.from_bytes(span.salt)
+            held, owner = await asyncio.gather(reading, self.owner_of(snapshot, nft))
+            return [Holding(owner, self.size(span, held), span.owner, nft)] if owner else []
+
+        return await self.weigh(liquidity, modified.unread, holdings_of)
+
+    async def changes(self, snapshot: Snapshot, logs: LogReader) -> Changes:
+        """The logs give no amounts, and anyone can move an empty pool's price, so the tokens are
+        counted from their own transfers, for the largest changes."""
+        modified = await self._modifications(snapshot, logs)
+        largest = sorted(modified.found, key=lambda each: -abs(each[1][4]))[:MOST_PROVIDERS]
+        transactions = {log.transaction: log for log, _ in largest}.values()
+        changes = await asyncio.gather(*(self._change(logs, log) for log in transactions))
+        return Changes(changes, modified.unread)
+
+    async def _change(self, logs: LogReader, log: MinedLog) -> Change:
+        beside = await logs_beside(logs, log, LogQuery(self.token, [erc20.TRANSFERRED.topic]))
+        tokens = sum(
+            amount * ((recipient == self.address) - (sender == self.address))
+            for sender, recipient, amount in erc20.TRANSFERRED.emitted(self.token, beside)
+        )
+        return Change(log.block, tokens, int(tokens * self.price) if self.spot.liquidity else 0)
+
+    async def _modifications(self, snapshot: Snapshot, logs: LogReader) -> Events:
+        return await read_events(snapshot, logs, self.address, _MODIFIED, self.key.id)
+
+    def _first(self, asset: str) -> bool:
+        return (asset == self.token) == self.token_first

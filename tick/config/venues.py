@@ -1,0 +1,52 @@
+"""The contracts of a chain's exchanges and liquidity lockers."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from tick.config.fields import EvmAddress, Section
+
+PERMIT2 = "0x000000000022d473030f116ddee9f6b43ac78ba3"
+
+LockerKind = Literal[
+    "uncx_v2", "uncx_v3", "uncx_v4", "team_finance", "pinklock_v1", "pinklock", "pons"
+]
+
+
+class _Entry(Section):
+    name: str | None = None
+
+
+class PairsEntry(_Entry):
+    kind: Literal["uniswap_v2", "aerodrome"]
+    factory: EvmAddress
+    router: EvmAddress
+
+
+class RangesEntry(_Entry):
+    kind: Literal["uniswap_v3", "pancakeswap_v3", "slipstream"]
+    factory: EvmAddress
+    router: EvmAddress
+    """SwapRouter02, PancakeSwap's SmartRouter or Slipstream's SwapRouter."""
+    quoter: EvmAddress
+    position_manager: EvmAddress
+
+
+class V4Entry(_Entry):
+    kind: Literal["uniswap_v4"]
+    pool_manager: EvmAddress
+    router: EvmAddress
+    """The Universal Router."""
+    quoter: EvmAddress
+    position_manager: EvmAddress
+    state_view: EvmAddress
+    permit2: EvmAddress = PERMIT2
+
+
+class PonsEntry(_Entry):
+    kind: Literal["pons"]
+    factory: EvmAddress
+    hook: EvmAddress
+
+
+VenueEntry = Annotated[PairsEntry | RangesEntry | V4Entry | PonsEntry, Field(discriminator="kind")]

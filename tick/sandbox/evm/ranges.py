@@ -1,0 +1,50 @@
+"""The sums for opening a position of concentrated liquidity."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from math import floor, isqrt
+from typing import Self
+
+from tick.chains.evm.venues.ticks import MAX_TICK, root_at
+
+Band = tuple[int | None, int | None]
+"""Ticks from the opening price, upward as the token gets dearer. None is the end of the range."""
+FULL: Band = (None, None)
+
+
+@dataclass(frozen=True)
+class Opening:
+    """In the order of the pool's own assets."""
+
+    root_x96: int
+    lower: int
+    upper: int
+    amounts: tuple[int, int]
+
+    @classmethod
+    def of(cls, tokens: int, depth: int, spacing: int, band: Band, *, token_first: bool) -> Self:
+        """The price is `depth` for `tokens`. The band takes no more of either than it needs."""
+        side = 1 if token_first else -1
+        first, second = (tokens, depth)[::side]
+        tick = floor((Decimal(second) / first).ln() / Decimal("1.0001").ln())
+        last = MAX_TICK // spacing * spacing
+        lower, upper = (
+            end if offset is None else (tick + side * offset) // spacing * spacing
+            for offset, end in zip(band[::side], (-last, last), strict=True)
+        )
+        return cls(isqrt((second << 192) // first), lower, upper, (first, second))
+
+    @property
+    def liquidity(self) -> int:
+        low, high = root_at(self.lower), root_at(self.upper)
+        root = min(max(Decimal(self.root_x96) / 2**96, low), high)
+        needs = (1 / root - 1 / high, root - low)
+        most = min(amount / need for amount, need in zip(self.amounts, needs, strict=True) if need)
+        return int(most * Decimal("0.999999999"))
+
+
+@dataclass(frozen=True)
+class Position:
+    pool: str
+    """Its address, or in v4 its id."""
+    nft: int
