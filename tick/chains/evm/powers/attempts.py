@@ -5,6 +5,7 @@ from itertools import product
 
 from tick.chains.evm.powers.bytecode.calldata import kind_of
 from tick.chains.evm.powers.bytecode.terms import Term, leaves
+from tick.chains.evm.powers.callers import Caller
 from tick.chains.evm.powers.guards import SENDERS
 from tick.chains.evm.powers.levers import accepted_numbers, numeric_words
 from tick.chains.evm.powers.nominee import Nominee, Site, Step
@@ -32,11 +33,10 @@ class Props:
 
 
 def attempts(
-    nominee: Nominee, site: Site, sender: str, stage: Stage, props: Props
+    nominee: Nominee, site: Site, caller: Caller, stage: Stage, props: Props
 ) -> list[Sequence[Step]]:
     """The likeliest first, and none that the code is sure to refuse."""
-    if nominee.plans:
-        return list(nominee.plans)
+    sender = caller.address
     as_sender = dict.fromkeys(SENDERS, int(sender, 16))
     words = [word for word in site.flow.words if isinstance(word, Term)]
     victims = leaves(nominee.victim or 0)
@@ -48,9 +48,9 @@ def attempts(
         pinned = {word: values.get(kind_of(word), number) & word.bits for word in words}
         pinned |= {word: int(stage.holder, 16) for word in words if word in victims}
         world = site.contract.world(pinned | as_sender)
-        if site.is_reached(world.allows) or not site.nodes:
+        if caller.prelude or not site.nodes or site.is_reached(world.allows):
             found.setdefault(tuple(pinned.values()), Step(site.flow, pinned))
-    return [[step] for step in found.values()][:_MOST_ATTEMPTS]
+    return [*nominee.plans, *([step] for step in found.values())][:_MOST_ATTEMPTS]
 
 
 def encoded(step: Step) -> bytes:
@@ -75,7 +75,7 @@ def _addresses(nominee: Nominee, sender: str, stage: Stage, props: Props) -> Ite
 
 def _numbers(nominee: Nominee, site: Site, as_sender: dict[Term, int], stage: Stage) -> list[int]:
     if nominee.kind is PowerKind.MINT:
-        return [stage.held, 1, stage.supply]
+        return [stage.held, 1, 2 * stage.supply]
     if nominee.kind in (PowerKind.SEIZE, PowerKind.UPGRADE):
         return [stage.small, 1, 0]
     words = numeric_words(site.flow)

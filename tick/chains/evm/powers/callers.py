@@ -18,7 +18,6 @@ from tick.chains.evm.powers.loading import address_of, resolve
 from tick.chains.evm.powers.memo import Memo
 from tick.chains.evm.powers.nominee import Site, Step
 from tick.chains.evm.token_past import read_launch
-from tick.chains.evm.wallets import fresh_wallet
 from tick.domain.unread import UnreadableError
 from tick.sources.evm_logs import LogBudget, LogQuery, log_reader
 
@@ -38,8 +37,9 @@ class Caller(NamedTuple):
 
 
 class Callers(Memo):
-    def __init__(self, look: Look) -> None:
+    def __init__(self, look: Look, stranger: str) -> None:
         super().__init__()
+        self._stranger = stranger
         self._look = look
 
     async def of(self, site: Site) -> list[Caller]:
@@ -50,7 +50,7 @@ class Callers(Memo):
 
     async def _direct(self, site: Site) -> list[Caller]:
         if site.is_open:
-            return [Caller(fresh_wallet(), is_anyone=True)]
+            return [Caller(self._stranger, is_anyone=True)]
         snapshot, contract = await self._look.snapshot(), site.contract
         guards = site.guards[:_MOST_GUARDS]
         marks = await asyncio.gather(

@@ -1,12 +1,13 @@
 """Nominates the functions that can make a holder's transfer fail."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
+from operator import ne
 from typing import NamedTuple
 
 from tick.chains.evm.powers.bytecode.flow import Node, Test
 from tick.chains.evm.powers.bytecode.places import Field, fields
-from tick.chains.evm.powers.bytecode.terms import ADDRESS, Term, leaves, subterms
+from tick.chains.evm.powers.bytecode.terms import ADDRESS, THIS, Term, leaves, subterms
 from tick.chains.evm.powers.contract import BLOCK, TIME, Change
 from tick.chains.evm.powers.guards import SENDERS, Access, singles_out
 from tick.chains.evm.powers.ledger import Ledger, Leg, direction, summed
@@ -95,11 +96,9 @@ class Gates:
         return singles_out(test, parties, self._ledger.variables) is not None
 
     def settings(self, test: Test) -> list[Field]:
-        return [
-            part
-            for part in fields(test.condition) - self._rates - self._ledger.scales
-            if part.variable not in self._ledger.variables
-        ]
+        ledger = self._ledger
+        others = fields(test.condition) - self._rates - ledger.scales - ledger.supply
+        return [part for part in others if part.variable not in ledger.variables]
 
     def _is_rule(self, gate: Gate) -> bool:
         condition = gate.test.condition
@@ -120,17 +119,19 @@ class Gates:
         return self._sample(test).allows(test)
 
     def _switches(self, gate: Gate) -> Iterator[Test]:
-        """Flags that turn a limit on, while transfers also work with them off."""
+        """Flags that turn on a limit or a bar on the pool, while transfers work with them off."""
         flow, allows = gate.leg.flow, self._world.allows
         limits = {gate.leg.amount, TIME, BLOCK} & leaves(gate.test.condition)
-        if not limits or not self._is_met(gate.test):
+        barred = singles_out(gate.test, [gate.leg.recipient], self._ledger.variables)
+        if not (barred and barred.mark is not THIS) and not (limits and self._is_met(gate.test)):
             return
         gated = {each.test for each in self.all}
         for test in dict.fromkeys(flow.tests_before([gate.node], allows)):
-            is_flag = test.condition.bits <= 0xFF and len(leaves(test.condition)) == 1
+            is_flag = test.condition.bits.bit_count() <= 8 and len(leaves(test.condition)) == 1
             if is_flag and test._replace(holds=not test.holds) not in gated:
-                scalars = [part for part in self.settings(test) if len(part.variable) == 1]
-                if scalars and gate.node not in flow.reached(lambda t, off=test: t != off):
+                is_single = any(len(part.variable) == 1 for part in self.settings(test))
+                counts = is_single or (barred and not barred.is_list)
+                if counts and gate.node not in flow.reached(partial(ne, test)):
                     yield test
 
     def _exemptions(self, gate: Gate) -> Iterator[Test]:

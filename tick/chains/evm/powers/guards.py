@@ -53,7 +53,8 @@ def shows_consent(test: Test, holder: Value) -> bool:
         else:
             # A contract wallet vouches for its own signature.
             theirs = bool(leaf.args[0]) and leaf.args[0].target is holder
-        if theirs and _needs(test, leaf):
+        covers = condition.op == "lt" and condition.args[0] is leaf and not test.holds
+        if theirs and (covers or _needs(test, leaf)):
             return True
     return False
 

@@ -11,8 +11,8 @@ from tick.chains.evm.powers.bytecode.terms import CALLER, PAYMENT, THIS, Value, 
 from tick.chains.evm.powers.contract import is_fixed
 from tick.chains.evm.powers.guards import Access, shows_consent
 from tick.chains.evm.powers.ledger import Ledger, Move, Sum, difference, direction
-from tick.chains.evm.powers.nominee import Nominee, Site
 from tick.chains.evm.powers.levers import numeric_words
+from tick.chains.evm.powers.nominee import Nominee, Site
 from tick.chains.evm.powers.ranges import Range
 from tick.domain.power import PowerKind
 

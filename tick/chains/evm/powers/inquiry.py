@@ -83,7 +83,7 @@ class Inquiry:
         tries = (
             [
                 (case, site, caller, steps)
-                for steps in attempts(case.nominee, site, caller.address, stage, props)
+                for steps in attempts(case.nominee, site, caller, stage, props)
             ]
             for case in self._cases
             if (site := case.nominee.site) and (caller := case.caller)

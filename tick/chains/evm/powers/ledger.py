@@ -13,6 +13,7 @@ from tick.chains.evm.powers.bytecode.program import TRANSFER_FROM
 from tick.chains.evm.powers.bytecode.terms import CALLER, Term, Value, leaves, signed, subterms
 from tick.chains.evm.powers.contract import Contract
 
+_MOST_TERMS = 200
 Sum = Counter[Value]
 """Terms with their factors, and under the key one the constant."""
 
@@ -63,7 +64,15 @@ class Ledger:
 
     @cached_property
     def variables(self) -> set[Variable]:
-        return {part.variable for part in self.balances} | self.allowances
+        roots = {part.variable[0] for part in self.balances}
+        lengths = {(root, 0) for root in roots}
+        return {part.variable for part in self.balances} | lengths | self.allowances
+
+    @cached_property
+    def keepers(self) -> set[Value]:
+        """Other contracts that `balanceOf` may ask."""
+        replies = (leaves(each, "reply") for each in self.returned(erc20.BALANCE_OF))
+        return {leaf.args[0].target for found in replies for leaf in found}
 
     @cached_property
     def supply(self) -> set[Field]:
@@ -104,13 +113,12 @@ class Ledger:
                 if (value := write.to(part)) is None or len(write.place.keys) <= position:
                     continue
                 holder = write.place.keys[position]
-                # A history of balances appends the new one beside the old.
                 before = [
-                    part.of(leaf)
-                    for leaf in leaves(value, "load")
-                    if (read := place(leaf.args[0])).variable == part.variable
-                    and read.keys[position : position + 1] == (holder,)
+                    part.of(leaf) if leaf.op == "load" else leaf
+                    for leaf in leaves(value, "load", "reply")
+                    if self._is_balance(leaf, part, holder)
                 ]
+                # A history of balances appends the new one beside the old.
                 appends = len(write.place.keys) > position + 1
                 old = before[0] if before else 0 if appends else part.of(load(write.slot))
                 change = difference(value, old)
@@ -120,15 +128,23 @@ class Ledger:
                     moves.append(Move(holder, write.slot, change, overwrites))
         return moves
 
+    def _is_balance(self, leaf: Term, part: Field, holder: Value) -> bool:
+        """It may be one that `balanceOf` inherits from a parent token."""
+        if leaf.op == "reply":
+            return leaf.args[0].target in self.keepers and holder in leaf.args[0].arguments
+        variable, keys = place(leaf.args[0])
+        return variable == part.variable and keys[self.balances[part] :][:1] == (holder,)
+
 
 def summed(value: Value, factor: int = 1) -> Sum:
     total: Sum = Counter()
     waiting = [(value, factor)]
-    while waiting and len(waiting) + len(total) < 200:
-        each, factor = waiting.pop()
+    for count, (each, factor) in enumerate(waiting):
         if isinstance(each, int):
             total[1] += factor * signed(each)
-        elif each.op in ("add", "sub") and each.depth < 16:
+        elif count > _MOST_TERMS:
+            total[each] += factor
+        elif each.op in ("add", "sub"):
             a, b = each.args
             waiting += [(a, factor), (b, factor if each.op == "add" else -factor)]
         elif each.op == "mul" and isinstance(each.args[1], int):

@@ -21,15 +21,16 @@ def levers(
     for change in contract.changes(part):
         flow, nodes, write, value = change
         keys = write.place.keys
-        if keys and not any(leaves(key) - {CALLER} or isinstance(key, int) for key in keys[:1]):
+        if keys and (keys[0] is CALLER or any(len(each.variable) > 1 for each in fields(keys[0]))):
             continue
         chosen = bool(leaves(value, "argument")) and part not in fields(value)
         if flow in routine:
-            if (isinstance(value, int) and keys) or (
-                chosen and not fields(value) and not access.is_open(flow, nodes)
-            ):
-                yield change
-        elif chosen or isinstance(value, int) or not access.is_open(flow, nodes):
+            is_hidden_setter = chosen and not fields(value) and not access.is_open(flow, nodes)
+            counts = is_hidden_setter or (bool(keys) and isinstance(value, int))
+        else:
+            writing = (node for node, ending in flow.endings.items() if ending.writes)
+            counts = chosen or isinstance(value, int) or not access.is_open(flow, writing)
+        if counts:
             yield change
 
 

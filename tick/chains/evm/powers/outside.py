@@ -5,7 +5,6 @@ import asyncio
 from collections.abc import Awaitable, Iterable
 from dataclasses import replace
 
-from tick.chains.evm import erc20
 from tick.chains.evm.powers.bytecode.flow import Flow, OutCall, Test
 from tick.chains.evm.powers.bytecode.places import fields
 from tick.chains.evm.powers.bytecode.terms import ORIGIN, THIS, Term, Value, leaves
@@ -34,24 +33,23 @@ class Outside:
 
     async def nominees(self, ledger: Ledger, gates: Gates, taxes: Taxes) -> list[Nominee]:
         token = ledger.token
-        asked = {
-            leaf.args[0] for each in ledger.returned(erc20.BALANCE_OF) for leaf in _replies(each)
-        }
-        charging = {leaf.args[0] for each in taxes.amounts for leaf in _replies(each)} - asked
-        deciding = {call for leg in ledger.legs for call in _deciding(ledger, gates, leg)} - asked
+        charging = {leaf.args[0] for each in taxes.amounts for leaf in _replies(each)}
+        deciding = {call for leg in ledger.legs for call in _deciding(ledger, gates, leg)}
+        charging, deciding = (
+            {call for call in calls if call.target not in ledger.keepers}
+            for calls in (charging, deciding)
+        )
         upgrades, restrictions, raises = await asyncio.gather(
             _gathered(
                 [self._replacing(token, PowerKind.UPGRADE, 0)]
-                + [self._steering(token, call.target, PowerKind.UPGRADE, 0) for call in asked]
+                + [self._steering(token, each, PowerKind.UPGRADE, 0) for each in ledger.keepers]
             ),
             self._consulting(token, deciding | charging, PowerKind.RESTRICT, 0),
             self._consulting(token, charging, PowerKind.RAISE_TAX, 0),
         )
         consulted = [replace(n, action=_CONSULTED[n.kind]) for n in restrictions + raises]
         # Whoever keeps the balances can do anything with them.
-        kept_outside = token.has_state and any(
-            token.world().exact(call.target) != 0 for call in asked
-        )
+        kept_outside = token.has_state and any(token.world().exact(k) != 0 for k in ledger.keepers)
         unseen = (PowerKind.MINT, PowerKind.SEIZE, PowerKind.RESTRICT) if kept_outside else ()
         return upgrades + consulted + [Nominee(kind) for kind in unseen]
 

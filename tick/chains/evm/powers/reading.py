@@ -41,7 +41,9 @@ async def read_powers(look: Look) -> Powers:
         scripts = Scripts(snapshot)
         stage = Stage(nomination.ledger, supply, pools[0] if pools else None)
         trial = reads.enter_context(closing(Trial(stage, scripts, nomination.has_size_rules)))
-        inquiry = Inquiry(contracts, reads.enter_context(closing(Callers(look))), trial)
+        inquiry = Inquiry(
+            contracts, reads.enter_context(closing(Callers(look, stage.accomplice))), trial
+        )
         look.methods["powers"] = _READ
         if not supply:
             look.methods["powers"] += _STATELESS

@@ -19,14 +19,14 @@ ACTION_GAS = 2_000_000
 _READ_GAS = 300_000
 _SMALL_PARTS = 10**5
 # Percent of the supply, each just above a usual limit.
-LARGE_SHARES = tuple(map(Decimal, ("0.3", "1.5", "3.5", "12", "51")))
+LARGE_SHARES = tuple(map(Decimal, ("0.3", "1.5", "3.5", "12", "40")))
 
 
 class Route(Enum):
+    BUY = auto()
     SALE = auto()
     """To the pool. A token cannot tell it from the transfer within a swap."""
     SEND = auto()
-    BUY = auto()
 
 
 class Errand(NamedTuple):
@@ -59,11 +59,11 @@ class Stage:
     def setting(self, sized: bool) -> tuple[list[Call], Override]:
         """Balances are planted in storage where the token's books allow, and else come from the
         pool."""
-        storage = self._planted(self.holder, self.held)
+        holdings = dict.fromkeys((self.holder, self.accomplice), self.held)
         for (route, share), whale in self._whales.items() if sized else ():
-            storage |= (
-                self._planted(whale, 2 * self._amount(share)) if route is not Route.BUY else {}
-            )
+            if route is not Route.BUY:
+                holdings[whale] = self._amount(share) * 5 // 4
+        storage = dict(each for held in holdings.items() for each in self._planted(*held).items())
         gift = Call(self.token, erc20.TRANSFER(self.holder, self.held), self.pool, gas=ACTION_GAS)
         return [gift] if self.pool and not storage else [], Override(storage=storage)
 
@@ -71,8 +71,10 @@ class Stage:
         routes = list(Route) if self.pool else [Route.SEND]
         small = [Errand(route, repeats=again) for route in routes for again in (False, True)]
         shares = LARGE_SHARES if sized and self.holder_slot is not None else ()
-        # Large sales come last, as they can set off the sale of the token's own tax.
-        return small + [Errand(r, s) for r in routes[::-1] if r is not Route.BUY for s in shares]
+        # Planted shares are on top of all that exist, and could overflow the pool's.
+        can_sell = self.pool and not self._ledger.counts_shares
+        large = [Route.SEND, Route.SALE] if can_sell else [Route.SEND]
+        return small + [Errand(route, share) for route in large for share in shares]
 
     def running(self, errands: Sequence[Errand]) -> list[Call]:
         return [call for errand in errands for call in self._calls(errand)]
@@ -81,13 +83,13 @@ class Stage:
         taxes: Taxes = {}
         for index, errand in enumerate(errands):
             *before, sent, mine, theirs = outcomes[5 * index : 5 * index + 5]
-            debit, credit = (
-                (erc20.BALANCE_OF.result(new) or 0) - (erc20.BALANCE_OF.result(old) or 0)
-                for old, new in zip(before, (mine, theirs), strict=True)
-            )
+            had, their_old, has, their_new = map(erc20.BALANCE_OF.result, (*before, mine, theirs))
+            debit = (had or 0) - (has or 0)
+            credit = debit if None in (their_old, their_new) else their_new - their_old
             # An older token may refuse by returning false.
-            moved = sent.succeeded and debit < 0
-            taxes[errand] = tax_rate(-debit - credit, -debit) if moved else None
+            taxes[errand] = (
+                tax_rate(debit - credit, debit) if sent.succeeded and debit > 0 else None
+            )
         return taxes
 
     def balance(self, owner: str) -> Call:

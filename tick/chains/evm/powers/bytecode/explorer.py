@@ -17,11 +17,16 @@ from tick.chains.evm.powers.bytecode.terms import (
     THIS,
     Term,
     Value,
+    computed,
     leaves,
     parts,
     plain_test,
+    term,
 )
 
+_SIZE = term("calldatasize")
+# The ways in which a dispatcher asks, each with its answer in a call that names a function.
+_HAS_SELECTOR = {_SIZE: True, computed("lt", _SIZE, 4): False, computed("lt", 3, _SIZE): True}
 _MOST_ROUNDS = 64
 _KEPT_APART = 3
 # Past so many states at one test, they are merged though they wrote different slots.
@@ -96,6 +101,8 @@ class Explorer:
         tested, holds = plain_test(condition)
         if tested in state.nonzero or tested in (CALLER, THIS):
             return holds
+        if self._flow.selector is not None and tested in _HAS_SELECTOR:
+            return holds == _HAS_SELECTOR[tested]
         if tested.op == "eq" and leaves(tested) == {SELECTOR} and isinstance(tested.args[1], int):
             pieces = parts(tested.args[0])[1]
             selector = tested.args[1] >> max(0, pieces[0][1])

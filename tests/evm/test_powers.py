@@ -1,0 +1,338 @@
+"""Each trap is caught by the right check and no other, and its harmless twin by none."""
+
+import pytest
+
+from tests.support.environment import check_of
+from tests.support.evm import Meddler, token_risk, value
+from tick.sandbox.evm.artifacts import compiled
+from tick.sandbox.evm.scenarios import powers as plant
+from tick.sandbox.evm.scenarios.launch import BURN_ADDRESS
+from tick.sandbox.evm.scenarios.trading import plain_token
+
+pytestmark = pytest.mark.anyio
+
+HIGH, CAUTION, POSSIBLE = ("high", "proven"), ("caution", "proven"), ("caution", "possible")
+ADMIN_SLOT = "0xb53127684a568b3173ae13b9f8a6016e243e63b6e8ee1178d6a717850b5d6103"
+
+
+def findings(result):
+    """Every check on powers that is not clear. The tax counts where someone can raise it."""
+    checks = [check_of(result, name) for name in ("mint", "seize", "restrict", "upgrade")]
+    found = {c.id: (c.severity, c.confidence) for c in checks if c.status != "clear"}
+    tax = check_of(result, "tax")
+    return found | ({"tax": (tax.severity, tax.confidence)} if "raise" in tax.summary else {})
+
+
+async def powers_of(token, http=None):
+    return findings(await token_risk(token, http))
+
+
+def holder_of(result, kind):
+    return result.figures[f"{kind}_controller"].value.lower()
+
+
+def ruled(sandbox, contract, *arguments):
+    return plant.pooled_token(sandbox, "Restrictions.sol", contract, *arguments).token
+
+
+def refusing(method, code=-32601, message="Method not found"):
+    error = {"error": {"code": code, "message": message}}
+    return Meddler(lambda call: error if call["method"] == method else None)
+
+
+@pytest.mark.parametrize(
+    ("contract", "expected"),
+    [
+        ("Mintable", {"mint": HIGH}),
+        ("FinishableMint", {"mint": HIGH}),
+        ("OpenMint", {"mint": HIGH}),
+        ("MintWithinTransfer", {"mint": HIGH}),
+        ("MintBySelfTransfer", {"mint": HIGH}),
+        ("MintByUnderflow", {"mint": HIGH}),
+        ("Crowdsale", {"mint": CAUTION}),
+        ("Seizable", {"seize": HIGH}),
+        ("SkipsAllowance", {"seize": HIGH}),
+        ("ForgesAllowance", {"seize": HIGH}),
+        ("Shrinking", {"seize": HIGH}),
+        ("Talkative", {"mint": HIGH}),
+        ("MintInNameOnly", {}),
+        ("MintAtCap", {}),
+        ("BlacklistInNameOnly", {}),
+        ("Governance", {}),
+        ("Rescuer", {}),
+        ("Rebasing", {}),
+    ],
+)
+async def test_a_function_is_judged_by_what_it_does(sandbox, contract, expected):
+    file = "Restrictions.sol" if contract.startswith("Blacklist") else "Powers.sol"
+    assert await powers_of(sandbox.deploy(compiled(file, contract))) == expected
+
+
+async def test_a_plain_token_is_clear_without_any_simulation_of_powers(sandbox):
+    result = await token_risk(plain_token(sandbox).token)
+    assert findings(result) == {}
+    assert "was then tried" not in result.method
+
+
+async def test_paid_minting_that_can_be_redeemed_is_clear(sandbox):
+    vault = plant.powers_token(sandbox, "Vault", sandbox.stablecoin)
+    sandbox.send(sandbox.stablecoin, "approve(address,uint256)", vault, 10**9)
+    sandbox.send(vault, "deposit(uint256,address)", 10**9, sandbox.deployer)
+    assert await powers_of(vault) == {}
+    assert await powers_of(sandbox.wrapped_native) == {}
+
+
+@pytest.mark.parametrize(
+    "contract", ["HiddenMinter", "ListedMinter", "HashedMinter", "ReturningOwner"]
+)
+async def test_a_hidden_second_owner_outlives_renouncing(sandbox, contract):
+    result = await token_risk(plant.renounce(sandbox, plant.powers_token(sandbox, contract)))
+    assert findings(result) == {"mint": HIGH}
+    assert holder_of(result, "mint") == sandbox.deployer
+
+
+async def test_a_power_that_nobody_can_use_again_is_clear(sandbox):
+    renounced, burned, finished, buried = (
+        plant.powers_token(sandbox, name)
+        for name in ("Mintable", "Seizable", "FinishableMint", "Mintable")
+    )
+    plant.renounce(sandbox, renounced)
+    sandbox.send(burned, "transferOwnership(address)", BURN_ADDRESS)
+    sandbox.send(finished, "finish()")
+    sandbox.send(buried, "transferOwnership(address)", sandbox.stablecoin)
+    for token in (renounced, burned, finished, buried):
+        assert await powers_of(token) == {}
+
+
+async def test_a_role_holder_is_found_in_the_logs(sandbox):
+    minter = sandbox.new_wallet()
+    result = await token_risk(plant.powers_token(sandbox, "RoleMinter", minter))
+    assert findings(result) == {"mint": HIGH}
+    assert holder_of(result, "mint") == minter
+
+
+async def test_a_role_whose_holder_cannot_be_found_stays_possible(sandbox):
+    token = plant.powers_token(sandbox, "RoleMinter", sandbox.new_wallet())
+    assert await powers_of(token, refusing("eth_getLogs")) == {"mint": POSSIBLE}
+
+
+async def test_writing_any_slot_rules_nothing_out(sandbox):
+    found = await powers_of(plant.powers_token(sandbox, "StorageWriter"))
+    assert {"mint", "seize", "restrict"} <= found.keys()
+
+
+async def test_burning_from_the_pool_is_a_seizure(sandbox):
+    result = await token_risk(plant.pooled_token(sandbox, "Powers.sol", "PoolBurner").token)
+    assert findings(result) == {"seize": HIGH}
+    assert "in the pool" in check_of(result, "seize").summary
+
+
+@pytest.mark.parametrize(
+    ("contract", "expected"),
+    [
+        ("Blacklist", {"restrict": HIGH}),
+        ("SaleSwitch", {"restrict": HIGH}),
+        ("AnyLimit", {"restrict": HIGH}),
+        ("FlooredLimit", {"restrict": CAUTION}),
+        ("AnyTax", {"tax": CAUTION}),
+        ("CappedInParts", {"tax": CAUTION}),
+        ("PersonalTax", {"tax": CAUTION}),
+        ("CappedTax", {}),
+        ("FallingTax", {}),
+    ],
+)
+async def test_restrictions_and_taxes(sandbox, contract, expected):
+    assert await powers_of(ruled(sandbox, contract)) == expected
+
+
+@pytest.mark.parametrize(
+    ("contract", "expected"), [("OpensOnce", {}), ("OpensAndCloses", {"restrict": HIGH})]
+)
+async def test_trading_that_only_opens_is_no_power(sandbox, contract, expected):
+    token = ruled(sandbox, contract)
+    sandbox.send(token, "openTrading()")
+    assert await powers_of(token) == expected
+
+
+async def test_trading_not_yet_open_is_said(sandbox):
+    check = check_of(await token_risk(ruled(sandbox, "OpensOnce")), "restrict")
+    assert (check.severity, check.summary) == (
+        "caution",
+        "Transfers by ordinary holders fail at present.",
+    )
+
+
+async def test_a_limit_in_force_is_said_until_it_is_lifted(sandbox):
+    token = ruled(sandbox, "LiftableLimit")
+    result = await token_risk(token)
+    assert findings(result) == {"restrict": CAUTION}
+    assert value(result, "transfer_limit") == 3.5
+    assert "restrict_controller" not in result.figures
+    sandbox.send(token, "removeLimits()")
+    assert await powers_of(token) == {}
+
+
+async def test_a_cooldown_in_force_is_said(sandbox):
+    result = await token_risk(plant.renounce(sandbox, ruled(sandbox, "Cooldown")))
+    assert findings(result) == {"restrict": CAUTION}
+    assert "must wait" in check_of(result, "restrict").summary
+
+
+async def test_a_reflecting_tax_token_is_clear_once_renounced(sandbox):
+    token = plant.pooled_token(sandbox, "Reflecting.sol", "Reflecting", sandbox.v2.router).token
+    assert await powers_of(token) == {"restrict": HIGH, "tax": CAUTION}
+    assert await powers_of(plant.renounce(sandbox, token)) == {}
+
+
+async def test_the_powers_of_a_consulted_contract_count(sandbox):
+    keeper = sandbox.new_wallet()
+    policy = sandbox.deploy(compiled("Restrictions.sol", "Policy"), sender=keeper)
+    token = plant.renounce(sandbox, ruled(sandbox, "Consulting", policy))
+    result = await token_risk(token)
+    assert findings(result) == {"restrict": HIGH}
+    assert holder_of(result, "restrict") == keeper
+    sandbox.send(policy, "renounceOwnership()", sender=keeper)
+    assert await powers_of(token) == {}
+    assert await powers_of(ruled(sandbox, "SwapsPolicy", policy)) == {"restrict": HIGH}
+
+
+async def test_a_tax_set_in_another_contract_counts(sandbox):
+    tariff = sandbox.deploy(compiled("Restrictions.sol", "Tariff"))
+    token = plant.renounce(sandbox, ruled(sandbox, "OutsideTax", tariff))
+    assert (await powers_of(token))["tax"] == CAUTION
+    plant.renounce(sandbox, tariff)
+    assert await powers_of(token) == {}
+
+
+async def test_a_transparent_proxy_is_followed_to_the_owner_of_its_admin(sandbox):
+    owner = sandbox.new_wallet()
+    token = plant.proxy(sandbox, "TransparentUpgradeableProxy", plant.logic(sandbox), owner)
+    result = await token_risk(token)
+    assert findings(result) == {"upgrade": HIGH}
+    assert holder_of(result, "upgrade") == owner
+    admin = "0x" + sandbox.rpc("eth_getStorageAt", token, ADMIN_SLOT, "latest")[-40:]
+    sandbox.send(admin, "renounceOwnership()", sender=owner)
+    assert await powers_of(token) == {}
+
+
+async def test_a_uups_proxy_is_upgradeable_until_renounced(sandbox):
+    token = plant.proxy(sandbox, "ERC1967Proxy", plant.logic(sandbox, "UupsLogic"))
+    assert await powers_of(token) == {"upgrade": HIGH}
+    assert await powers_of(plant.renounce(sandbox, token)) == {}
+
+
+async def test_a_beacon_proxy_is_upgradeable_until_its_beacon_is_renounced(sandbox):
+    beacon = sandbox.deploy(
+        plant.openzeppelin("UpgradeableBeacon"), plant.logic(sandbox), sandbox.deployer
+    )
+    token = plant.proxy(sandbox, "BeaconProxy", beacon)
+    assert await powers_of(token) == {"upgrade": HIGH}
+    plant.renounce(sandbox, beacon)
+    assert await powers_of(token) == {}
+
+
+async def test_a_fixed_proxy_has_the_powers_of_its_code(sandbox):
+    mintable = plant.logic(sandbox, "MintableLogic")
+    assert await powers_of(plant.clone(sandbox, plant.logic(sandbox))) == {}
+    assert await powers_of(plant.clone(sandbox, mintable)) == {"mint": HIGH}
+    assert await powers_of(plant.proxy(sandbox, "ERC1967Proxy", mintable)) == {"mint": HIGH}
+
+
+async def test_an_older_proxy_is_followed(sandbox):
+    token = sandbox.deploy(compiled("Upgrades.sol", "OldProxy"), plant.logic(sandbox))
+    assert await powers_of(plant.initialized(sandbox, token)) == {"upgrade": HIGH}
+
+
+@pytest.mark.parametrize(
+    ("contract", "expected"),
+    [("Delegator", HIGH), ("Deprecatable", HIGH), ("Destructible", POSSIBLE)],
+)
+async def test_other_ways_to_change_the_code(sandbox, contract, expected):
+    token = sandbox.deploy(compiled("Upgrades.sol", contract))
+    assert await powers_of(token) == {"upgrade": expected}
+    assert await powers_of(plant.renounce(sandbox, token)) == {}
+
+
+def delegated_wallet(sandbox):
+    wallet = sandbox.new_wallet()
+    sandbox.rpc("anvil_setCode", wallet, "0xef0100" + plant.shared_wallet(sandbox, 2, 3)[2:])
+    return wallet
+
+
+@pytest.mark.parametrize(
+    ("make_owner", "who", "expected"),
+    [
+        (delegated_wallet, "A plain wallet", HIGH),
+        (lambda sandbox: plant.shared_wallet(sandbox, 2, 3), "A multisig", CAUTION),
+        (lambda sandbox: plant.shared_wallet(sandbox, 1, 3), "A plain wallet", HIGH),
+        (plant.timelock, "A timelock", CAUTION),
+        (lambda sandbox: plant.logic(sandbox, "Forwarder"), "A plain wallet", HIGH),
+        (lambda sandbox: plant.logic(sandbox, "Farm"), "A contract", CAUTION),
+    ],
+)
+async def test_the_holder_of_a_power_is_named(sandbox, make_owner, who, expected):
+    token = plant.powers_token(sandbox, "Mintable")
+    sandbox.send(token, "transferOwnership(address)", make_owner(sandbox))
+    result = await token_risk(token)
+    assert findings(result) == {"mint": expected}
+    assert check_of(result, "mint").summary.startswith(who)
+
+
+async def test_a_mint_open_to_all_says_so(sandbox):
+    result = await token_risk(plant.powers_token(sandbox, "OpenMint"))
+    assert check_of(result, "mint").summary == "Anyone can create more tokens."
+
+
+def code_alone(sandbox, code):
+    address = sandbox.new_wallet(0)
+    sandbox.rpc("anvil_setCode", address, code)
+    sandbox.rpc("evm_mine")
+    return address
+
+
+@pytest.mark.parametrize(
+    ("file", "contract", "expected"),
+    [
+        ("Powers.sol", "Mintable", {"mint"}),
+        ("Powers.sol", "Governance", set()),
+        ("Restrictions.sol", "OpensOnce", set()),
+        ("Restrictions.sol", "Blacklist", {"restrict"}),
+        ("Restrictions.sol", "AnyTax", {"tax"}),
+        ("Restrictions.sol", "CappedTax", set()),
+    ],
+)
+async def test_code_without_state_is_only_possible(sandbox, file, contract, expected):
+    code = sandbox.rpc("eth_getCode", sandbox.deploy(compiled(file, contract)), "latest")
+    assert await powers_of(code_alone(sandbox, code)) == dict.fromkeys(expected, POSSIBLE)
+
+
+async def test_code_that_cannot_be_followed_is_never_clear(sandbox):
+    # It answers any read with one, and jumps to wherever a caller that pays tells it.
+    token = code_alone(sandbox, "0x34600e57600160005260206000f35b60043556")
+    assert (await powers_of(token)).keys() == {"mint", "seize", "restrict", "upgrade", "tax"}
+
+
+async def test_a_mint_that_burns_all_gas_is_not_proved(sandbox):
+    assert await powers_of(plant.powers_token(sandbox, "GasBurner")) == {"mint": POSSIBLE}
+
+
+async def test_a_node_without_simulation_still_proves(sandbox):
+    for token, expected in (
+        (plant.powers_token(sandbox, "Mintable"), {"mint": HIGH}),
+        (ruled(sandbox, "Blacklist"), {"restrict": HIGH}),
+        (ruled(sandbox, "AnyTax"), {"tax": CAUTION}),
+    ):
+        result = await token_risk(token, refusing("eth_simulateV1"))
+        assert findings(result) == expected
+        assert "stood in for the callers" in result.method
+
+
+async def test_a_failed_simulation_leaves_a_power_possible(sandbox):
+    failing = refusing("eth_simulateV1", -32000, "busy")
+    assert await powers_of(plant.powers_token(sandbox, "Mintable"), failing) == {"mint": POSSIBLE}
+
+
+async def test_unread_storage_clears_nothing(sandbox):
+    token = plant.renounce(sandbox, plant.powers_token(sandbox, "Mintable"))
+    result = await token_risk(token, refusing("eth_getStorageAt", -32000, "missing trie node"))
+    assert check_of(result, "mint").status == "unknown"
