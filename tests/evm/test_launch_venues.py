@@ -73,7 +73,7 @@ async def test_the_creators_charge_is_a_tax(sandbox, in_pool):
         graduated(sandbox, creator_bps=500) if in_pool else sandbox.pons.launch(creator_bps=500)
     )
     result = await pons_risk(launch.token)
-    assert (value(result, "buy_tax"), value(result, "sell_tax")) == (5, 5)
+    assert (value(result, "buy_levy"), value(result, "sell_levy")) == (5, 5)
     assert check_of(result, "tax").severity == "caution"
 
 

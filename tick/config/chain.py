@@ -4,8 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from tick.config.fields import EvmAddress, SecretUrl, Section, canonical_address
-from tick.config.venues import LockerKind, VenueEntry
+from tick.config.fields import SecretUrl, Section, canonical_address
+from tick.config.venues import Lockers, VenueEntry
 from tick.domain.token import PinnedAsset
 
 SOLANA = "solana"
@@ -38,7 +38,7 @@ class Chain(Section):
     pinned: tuple[Pinned, ...] = ()
     venues: tuple[VenueEntry, ...] = ()
     """List first those where the native coin's deepest pools are."""
-    lockers: dict[LockerKind, tuple[EvmAddress, ...]] = Field(default_factory=dict)
+    lockers: Lockers = Lockers()
 
     @model_validator(mode="after")
     def _evm_chains_have_an_id(self) -> Self:
@@ -53,10 +53,6 @@ class Chain(Section):
     @property
     def quote_assets(self) -> tuple[str, ...]:
         return (*filter(None, [self.wrapped_native]), *self.stablecoins)
-
-    @property
-    def locker_kinds(self) -> dict[str, LockerKind]:
-        return {address: kind for kind, listed in self.lockers.items() for address in listed}
 
     def pinned_asset(self, address: str) -> PinnedAsset | None:
         for asset in self.pinned:

@@ -8,9 +8,21 @@ from tick.config.fields import EvmAddress, Section
 
 PERMIT2 = "0x000000000022d473030f116ddee9f6b43ac78ba3"
 
-LockerKind = Literal[
-    "uncx_v2", "uncx_v3", "uncx_v4", "team_finance", "pinklock_v1", "pinklock", "pons"
-]
+
+class Lockers(Section):
+    """By the shape of their records."""
+
+    uncx_v2: tuple[EvmAddress, ...] = ()
+    uncx_v3: tuple[EvmAddress, ...] = ()
+    uncx_v4: tuple[EvmAddress, ...] = ()
+    team_finance: tuple[EvmAddress, ...] = ()
+    pinklock_v1: tuple[EvmAddress, ...] = ()
+    pinklock: tuple[EvmAddress, ...] = ()
+    pons: tuple[EvmAddress, ...] = ()
+
+    @property
+    def kinds(self) -> dict[str, str]:
+        return {address: kind for kind, listed in self for address in listed}
 
 
 class _Entry(Section):

@@ -12,5 +12,5 @@ async def pooled_holders(look: Look) -> dict[str, HolderKind]:
     market = await read_market(look)
     pools = [pool.address for pool in (*market.pools, *market.traps)]
     vaults = [venue.vault for venue in look.venues if venue.vault]
-    lockers = dict.fromkeys(look.chain.locker_kinds, HolderKind.LOCKER)
+    lockers = dict.fromkeys(look.chain.lockers.kinds, HolderKind.LOCKER)
     return lockers | dict.fromkeys([*pools, *vaults], HolderKind.POOL)

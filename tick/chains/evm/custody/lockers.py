@@ -10,7 +10,6 @@ from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.pool_logs import logs_beside, read_events, topic
 from tick.chains.evm.venues.provision import MOST_PROVIDERS, Holding
 from tick.chains.evm.venues.v4_key import KEY
-from tick.config.venues import LockerKind
 from tick.sources.evm_logs import LogQuery, LogReader
 
 FOREVER = 2**256 - 1
@@ -129,7 +128,7 @@ async def _pons(locker: _Locker) -> list[Lock]:
     return [Lock(locker.holding.holder, locker.holding.size, FOREVER)]
 
 
-_READERS: dict[LockerKind, Callable[[_Locker], Awaitable[list[Lock]]]] = {
+_READERS: dict[str, Callable[[_Locker], Awaitable[list[Lock]]]] = {
     "uncx_v2": _uncx_v2,
     "uncx_v3": _uncx_v3,
     "uncx_v4": _uncx_v4,
@@ -141,7 +140,7 @@ _READERS: dict[LockerKind, Callable[[_Locker], Awaitable[list[Lock]]]] = {
 
 
 async def read_locks(
-    snapshot: Snapshot, logs: LogReader, kind: LockerKind, holding: Holding
+    snapshot: Snapshot, logs: LogReader, kind: str, holding: Holding
 ) -> Sequence[Lock]:
     """They may add up to less than the holding: what has no record is not known to be locked."""
     locks = await _READERS[kind](_Locker(snapshot, logs, holding))

@@ -44,7 +44,7 @@ async def _stakes(
         return [Stake(Custody.CURVE, part, holder)]
     if is_burn(holder):
         return [Stake(Custody.BURNED, part)]
-    if kind := snapshot.chain.locker_kinds.get(holder):
+    if kind := snapshot.chain.lockers.kinds.get(holder):
         locks = await read_locks(snapshot, logs, kind, holding)
         return [_locked(snapshot, lock, share(lock.size, total)) for lock in locks if lock.size]
     is_wallet = is_wallet_code(await snapshot.code(holder))

@@ -23,7 +23,7 @@ async def lp_provision(snapshot: Snapshot, logs: LogReader, pair: str) -> Provis
 
         return [each for each in await asyncio.gather(*map(holding, holders)) if each.size]
 
-    usual = {*_USUAL_BURNS, *snapshot.chain.locker_kinds}
+    usual = {*_USUAL_BURNS, *snapshot.chain.lockers.kinds}
     supply, known = await asyncio.gather(
         ask(snapshot, pair, erc20.TOTAL_SUPPLY), holdings(sorted(usual))
     )
