@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tick.chains.registry import Chains
 from tick.config.chain import Chain
-from tick.domain.errors import InputError
+from tick.domain.errors import InputError, WrongKindError
 from tick.domain.figure import USER, Figure
 from tick.domain.sentence import Sentence
 from tick.domain.token import AddressKind, Identity
@@ -51,7 +51,7 @@ async def locate_token(
     chains: Chains, pasted: PastedAddress, chain_name: str | None, deadline: Deadline
 ) -> TokenLocation | Unlocated:
     candidates = candidate_chains(chains, pasted, chain_name)
-    answers = await _identify(chains, candidates, pasted.address, deadline)
+    answers = await identify_on(chains, candidates, pasted.address, deadline)
     known = [(chain, answer) for chain, answer in answers if isinstance(answer, Identity)]
     failed = [(chain, answer) for chain, answer in answers if isinstance(answer, Unread)]
     unsearched = tuple(chain for chain, _ in failed)
@@ -86,7 +86,7 @@ def titles(label: str, chains: list[Chain] | tuple[Chain, ...]) -> Figure:
     return Figure.words(label, ", ".join(chain.title for chain in chains))
 
 
-async def _identify(
+async def identify_on(
     chains: Chains, candidates: list[Chain], address: str, deadline: Deadline
 ) -> list[tuple[Chain, Identity | Unread]]:
     lookups = [
@@ -112,13 +112,14 @@ def _not_a_token(address: str, known: list[tuple[Chain, Identity]]) -> InputErro
     kinds = {identity.kind for _, identity in known}
     kind = next((kind for kind in _NOT_A_TOKEN if kind in kinds), AddressKind.CONTRACT)
     where = [chain for chain, identity in known if identity.kind is kind]
-    return InputError(
+    return WrongKindError(
         "not_a_token",
         Sentence.of(
             _NOT_A_TOKEN[kind] + " Give the token's own address.",
             address=Figure.address("Address given", address, USER),
             chains=titles("Chains searched", where or [chain for chain, _ in known]),
         ),
+        kind,
     )
 
 

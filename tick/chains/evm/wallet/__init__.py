@@ -1,0 +1,1 @@
+"""Reads about one wallet on an EVM chain."""

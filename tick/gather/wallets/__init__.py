@@ -1,0 +1,1 @@
+"""Reads about a wallet, on any chain."""

@@ -1,0 +1,1 @@
+"""What the wallet tools share."""
