@@ -54,11 +54,12 @@ def _sentences(bundles: Bundles) -> list[str]:
         return ["Nobody but the dev has bought it yet."]
     if not bundles.bundled:
         together = "Early buyers ({early_buyers}) hold or have sold {early_share} of the supply"
-        if bundles.unread and bundles.at_most is not None:
-            if _share(bundles, bundles.early_position.total) <= thresholds.BUNDLE.caution:
-                return [f"{together}, too little to be a bundle."]
-            return [f"{together}, with no link found between those that were traced."]
-        return [f"{together}, with no link found between them."]
+        if not bundles.unread:
+            return [f"{together}, with no link found between them."]
+        small = _share(bundles, bundles.early_position.total) <= thresholds.BUNDLE.caution
+        if small and bundles.opening.is_read:
+            return [f"{together}, too little to be a bundle."]
+        return [f"{together}, with no link found in what was read."]
     sentences = [
         "Linked early buyers ({bundle_wallets}) took {bundle_share} of the supply: they hold "
         "{bundle_held} and have sold {bundle_sold}."

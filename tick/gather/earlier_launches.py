@@ -53,6 +53,6 @@ async def _dev_sales(
         return None, None
     nothing = Activity((), token.supply)
     record = Record(token.source, token.supply, launch, nothing, gap=(launch.time, _END_OF_TIME))
-    dev = dev_activity(await follow_wallets(probe, record, [], deadline), launch)
+    dev = dev_activity(await follow_wallets(probe, record, [launch.deployer], deadline), launch)
     most = token.supply if dev.unread else dev.flow.most_sold + dev.strayed
     return token.symbol, (share(dev.flow.most_sold, token.supply), share(most, token.supply))

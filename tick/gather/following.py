@@ -20,12 +20,11 @@ _MOST_FOLLOWED = 25
 
 
 async def follow_wallets(
-    probe: TokenProbe, record: Record, buyers: Sequence[str], deadline: Deadline
+    probe: TokenProbe, record: Record, wallets: Sequence[str], deadline: Deadline
 ) -> Record:
-    """The dev, those who hold its tokens, and `buyers`, which come largest first."""
+    """`wallets`, and then whoever turns out to have got the dev's tokens."""
     asked: set[str] = set()
     for _ in range(_HOPS):
-        wallets = [*await asyncio.to_thread(_dev_circle, record), *buyers[:_MOST_BALANCES]]
         if not (new := [wallet for wallet in dict.fromkeys(wallets) if wallet not in asked]):
             break
         asked.update(new)
@@ -40,10 +39,12 @@ async def follow_wallets(
             break
         unexplained = [each for each in new if each not in dev and not record.is_explained(each)]
         record = await _filled(probe, record, unexplained[:_MOST_FOLLOWED], deadline)
+        wallets = await asyncio.to_thread(dev_circle, record)
     return record
 
 
-def _dev_circle(record: Record) -> list[str]:
+def dev_circle(record: Record) -> list[str]:
+    """The dev, and those who should hold the most of its tokens."""
     if record.dev is None:
         return []
     carried = follow(record, [record.dev], allocations=True).carried

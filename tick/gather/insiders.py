@@ -16,7 +16,7 @@ from tick.domain.history import History, Launch
 from tick.domain.holders import Holders
 from tick.domain.unread import STILL_READING, Unread
 from tick.gather.deadline import Deadline
-from tick.gather.following import follow_wallets
+from tick.gather.following import dev_circle, follow_wallets
 from tick.gather.funders import FunderTrace
 from tick.gather.scope import Scope
 
@@ -51,9 +51,12 @@ class Inquiry:
         harmless = sum(map(record.stake, early)) <= limit and record.gap is None
         if Scope.BUNDLE not in self.scope or (Scope.VERDICT_ONLY in self.scope and harmless):
             early = []
-        _, record, _ = await asyncio.gather(
+        followed = await asyncio.to_thread(dev_circle, record)
+        followed += early[: 2 * _EARLY_BUYERS] if record.gap else []
+        # Under a rate limit the order counts: the few balances go before the many funders.
+        record, _, _ = await asyncio.gather(
+            follow_wallets(self.probe, record, followed, deadline),
             funders.trace(self._first_traced(record, early)),
-            follow_wallets(self.probe, record, early if record.gap else [], deadline),
             self._trace_holders(funders, holders, record),
         )
         record = replace(_with_holders(record, await holders), funding=funders.funding)
