@@ -49,8 +49,10 @@ async def test_the_opening_charge_and_a_closed_curve_are_unknown(sandbox):
     young, full = sandbox.pons.launch(snipe_seconds=10**9), sandbox.pons.launch()
     sandbox.pons.buy(full, 2 * THRESHOLD, sandbox.deployer)
     for launch, words in ((young, "opening charge"), (full, "has closed")):
-        sell = check_of(await pons_risk(launch.token), "sell")
+        result = await pons_risk(launch.token)
+        sell = check_of(result, "sell")
         assert (sell.status, words in sell.summary) == ("unknown", True)
+        assert launch is full or not check_of(result, "concentration").is_warning
 
 
 async def test_a_graduated_token_is_locked_for_good(sandbox):
@@ -82,7 +84,7 @@ class WithIssuer(httpx.AsyncHTTPTransport):
 
     def __init__(self, stock, chain_id):
         super().__init__()
-        addresses = [stock, *(f"0x{number:040x}" for number in range(2**40, 2**40 + 200))]
+        addresses = [stock, *(f"0x{'5ca1ab1e' * 4}{number:08x}" for number in range(200))]
         self.unused, self.asked = addresses[1][2:], b""
         self._assets = [
             {

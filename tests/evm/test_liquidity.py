@@ -57,6 +57,16 @@ async def test_liquidity_spread_over_wallets_is_clear(sandbox, venue):
     assert (check.status, value(result, "lp_withdrawable")) == ("clear", 100)
 
 
+async def test_more_providers_than_are_read_one_by_one(sandbox):
+    token = minted(sandbox)
+    pair = sandbox.v2.open_pool(token, SUPPLY, DEEP)
+    part = sandbox.call(pair, "balanceOf(address)", "uint256", sandbox.deployer) // 50
+    for _ in range(50):
+        sandbox.send(pair, "transfer(address,uint256)", sandbox.new_wallet(), part)
+    result, check = await liquidity(token)
+    assert (check.status, value(result, "lp_withdrawable")) == ("clear", 100)
+
+
 @pytest.mark.parametrize("venue", VENUES)
 async def test_an_unfamiliar_contract_is_no_lock(sandbox, venue):
     token, keeper = minted(sandbox), sandbox.deploy(compiled("Lockers.sol", "Keeper"))

@@ -157,6 +157,13 @@ async def test_a_launch_with_tokens_alone_trades_and_is_thin(sandbox, venue, tok
     assert near(funded, "liquidity_usd", 2 * 5 * 2_000)
 
 
+async def test_tokens_far_above_the_price_are_no_hidden_pool(sandbox):
+    token = minted(sandbox)
+    sandbox.v4.open_pool(token, SUPPLY // 10, DEEP, spacing=8, lp_to=DEAD)
+    sandbox.v4.open_pool(token, SUPPLY // 2, 5 * DEEP, spacing=8, band=(50_000, 60_000))
+    assert_clear(await token_risk(token, **on("v4")), "Uniswap v4")
+
+
 async def test_a_v4_pool_id_leads_to_its_token(sandbox):
     token = minted(sandbox)
     position = sandbox.v4.open_pool(token, SUPPLY, DEEP, fee=1_234, spacing=7)

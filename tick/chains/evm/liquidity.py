@@ -75,7 +75,7 @@ def _main(market: Market) -> list[Pool]:
 
 async def _with_custody(look: Look, market: Market, pools: Sequence[Pool]) -> dict[str, PoolDepth]:
     snapshot, logs = await look.snapshot(), log_reader(look.sources, look.chain)
-    if look.address in look.chain.quote_assets:
+    if look.chain.pinned_asset(look.address):
         return {}
     found = await asyncio.gather(*(read_stakes(snapshot, logs, pool) for pool in pools))
     return {

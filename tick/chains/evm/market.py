@@ -19,10 +19,6 @@ _ESTABLISHED = 5_000
 _FUNDED = 1_000
 # The part of the supply that marks a pool as the launch's own, and not a stranger's.
 _LAUNCH_PERCENT = 10
-_ELSEWHERE = Unread(
-    "most of its pooled tokens are in v4 pools whose depth Tick cannot value",
-    "Check it elsewhere before you trade.",
-)
 _UNPRICED = Unread("the asset that it trades against has no dollar price here")
 
 
@@ -66,7 +62,7 @@ async def read_whole_market(look: Look) -> Market:
     pools = distinct([*survey.found.pools, *vaulted.pools, *made.pools])
     if pools == survey.found.pools and not (made.unread or unlisted or survey.hides_more(pools)):
         return usual
-    hidden = (vaulted.unread or unlisted or _ELSEWHERE) if survey.hides_more(pools) else None
+    hidden = (unlisted or vaulted.unread) if survey.hides_more(pools) else None
     market = await _ranked(look, Found(pools, survey.found.unread or hidden), survey.supply)
     if _is_established(market):
         return market

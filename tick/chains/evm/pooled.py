@@ -1,5 +1,7 @@
 """The addresses that hold a token for others, and so are none of its owners."""
 
+import asyncio
+
 from tick.chains.evm.look import Look
 from tick.chains.evm.market import read_market
 from tick.chains.shared_reads import once
@@ -9,8 +11,12 @@ from tick.domain.holders import HolderKind
 @once
 async def pooled_holders(look: Look) -> dict[str, HolderKind]:
     """Pools, the PoolManager and launch curves as POOL, and the known lockers as LOCKER."""
-    market = await read_market(look)
+    snapshot = await look.snapshot()
+    market, custodians = await asyncio.gather(
+        read_market(look),
+        asyncio.gather(*(venue.custodians(snapshot, look.address) for venue in look.venues)),
+    )
     pools = [pool.address for pool in (*market.pools, *market.traps)]
-    vaults = [venue.vault for venue in look.venues if venue.vault]
+    pools += (address for listed in custodians for address in listed)
     lockers = dict.fromkeys(look.chain.lockers.kinds, HolderKind.LOCKER)
-    return lockers | dict.fromkeys([*pools, *vaults], HolderKind.POOL)
+    return lockers | dict.fromkeys(pools, HolderKind.POOL)

@@ -33,6 +33,8 @@ async def read_stakes(
     except UnreadableError as error:
         return (), error.unread
     stakes = sorted((stake for part in parts for stake in part), key=lambda stake: -stake.share)
+    if provision.scattered:
+        stakes.append(Stake(Custody.WITHDRAWABLE, share(provision.scattered, provision.total)))
     return tuple(stakes), provision.unread or (None if all(parts) else _NO_TERMS)
 
 

@@ -35,4 +35,6 @@ async def lp_provision(snapshot: Snapshot, logs: LogReader, pair: str) -> Provis
         received.subtract({sender: amount})
         received.update({recipient: amount})
     others = [holder for holder, net in received.most_common() if net and holder not in usual]
-    return Provision([*known, *await holdings(others[:MOST_PROVIDERS])], supply, transfers.unread)
+    largest = [*known, *await holdings(others[:MOST_PROVIDERS])]
+    scattered = 0 if transfers.unread else sum(received[each] for each in others[MOST_PROVIDERS:])
+    return Provision(largest, supply, transfers.unread, scattered)

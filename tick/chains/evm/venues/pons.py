@@ -1,7 +1,7 @@
 """Pons: each token starts on a curve of its own, and graduates to a hooked Uniswap v4 pool."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
@@ -124,6 +124,11 @@ class Pons(Venue):
         raise UnreadableError(
             "its launch curve has closed and its pool is not open", "Try again in a few minutes."
         )
+
+    async def custodians(self, snapshot: Snapshot, token: str) -> Collection[str]:
+        """The factory holds a closed curve's reserves until the pool opens."""
+        launch = await self._launch(snapshot, token)
+        return [launch.curve, self._entry.factory] if launch.token == token else []
 
     async def pool_assets(self, snapshot: Snapshot, logs: LogReader, pool: str) -> tuple[str, ...]:
         token = None if len(pool) == POOL_ID_LENGTH else await snapshot.view(pool, _TOKEN)

@@ -32,7 +32,12 @@ async def read_events(
     """One event a query, since providers serve far fewer blocks for a list of topics."""
     query = LogQuery(emitter, [event.topic, *indexed])
     scan = await logs.read(query, range(snapshot.block + 1), _BUDGET)
-    return Events([(log, fields) for log in scan.logs if (fields := event.fields(log))], scan.cause)
+
+    def decoded() -> Events:
+        found = [(log, fields) for log in scan.logs if (fields := event.fields(log))]
+        return Events(found, scan.cause)
+
+    return await asyncio.to_thread(decoded)
 
 
 async def logs_beside(logs: LogReader, log: MinedLog, query: LogQuery) -> list[MinedLog]:

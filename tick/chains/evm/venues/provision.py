@@ -24,6 +24,8 @@ class Provision:
     total: int
     """The whole pool, in the unit of the holdings' sizes."""
     unread: Unread | None = None
+    scattered: int = 0
+    """Held by others, of whom each is known to have less than any listed."""
 
 
 @dataclass(frozen=True)

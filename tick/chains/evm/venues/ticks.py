@@ -10,6 +10,7 @@ from math import ceil
 MAX_TICK = 887_272
 REACH = 46_054
 """Ticks in a hundredfold move of the price. Liquidity further out serves no seller."""
+_ROOT_STEP = Decimal("1.0001").sqrt()
 _WORD = 256
 # On each side of the price. What lies beyond counts only if it spans the whole range.
 _MOST_WORDS, _MOST_TICKS = 6, 24
@@ -18,7 +19,7 @@ Reader = Callable[[int], Awaitable[int]]
 
 
 def root_at(tick: int) -> Decimal:
-    return Decimal("1.0001") ** (Decimal(tick) / 2)
+    return _ROOT_STEP**tick
 
 
 @dataclass(frozen=True)

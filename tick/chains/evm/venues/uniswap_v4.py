@@ -32,6 +32,9 @@ _INITIALIZED = Event(
 _USUAL_TIERS = ((100, 1), (500, 10), (3_000, 60), (10_000, 200), (2_500, 25))
 _MOST_POOLS, _MOST_TRAPS = 16, 3
 _TOO_MANY = Unread("it has more v4 pools than one check reads", "Check it elsewhere too.")
+_UNVALUED = Unread(
+    "it has v4 pools against assets that Tick cannot value", "Check it elsewhere before you trade."
+)
 
 
 class UniswapV4(Venue):
@@ -58,7 +61,8 @@ class UniswapV4(Venue):
         traps = [key for key in quoted if key.is_trap]
         real = [key for key in quoted if not key.is_trap]
         pools = await self.pools_at(snapshot, [*real[:_MOST_POOLS], *traps[-_MOST_TRAPS:]], token)
-        return Found(pools, created.unread or (_TOO_MANY if len(real) > _MOST_POOLS else None))
+        skipped = _TOO_MANY if len(real) > _MOST_POOLS else None
+        return Found(pools, created.unread or skipped or (_UNVALUED if quoted != keys else None))
 
     async def pool_assets(self, snapshot: Snapshot, logs: LogReader, pool: str) -> tuple[str, ...]:
         if len(pool) != POOL_ID_LENGTH:

@@ -139,6 +139,10 @@ class Venue(ABC):
         """Where a token that this venue launched trades, against whatever asset."""
         return ()
 
+    async def custodians(self, snapshot: Snapshot, token: str) -> Collection[str]:
+        """Its contracts that may hold the token for traders, even while no pool is open."""
+        return [self.vault] if self.vault else []
+
     async def search(
         self, snapshot: Snapshot, logs: LogReader, token: str, quotes: Collection[str]
     ) -> Found:
