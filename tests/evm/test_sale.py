@@ -160,7 +160,7 @@ async def test_a_stablecoin_with_unusual_storage_is_bought_first(sandbox):
     dollar = sandbox.deploy(compiled("Oddities.sol", "Bytes32Token"))
     planted = taxed_token(sandbox, sell=500, quote=dollar, depth=50_000 * ETHER)
     unfunded = await token_risk(planted.token, stablecoins=[dollar])
-    assert "could not be given the stablecoin" in check_of(unfunded, "sell").cause
+    assert "could not be given the asset" in check_of(unfunded, "sell").cause
     sandbox.v2.open_pool(dollar, 200_000 * ETHER, 100 * ETHER)
     assert taxes(await token_risk(planted.token, stablecoins=[dollar])) == (0, 5, 0)
 

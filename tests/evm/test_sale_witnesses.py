@@ -5,8 +5,10 @@ import pytest
 
 from tests.support.environment import check_of, run_tool
 from tests.support.evm import Meddler, evm_config, token_risk, value
+from tests.support.evm_provider import limits, node
 from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.client import ETHER
+from tick.sandbox.evm.scenarios.powers import pooled_token
 from tick.sandbox.evm.scenarios.trading import draw_buyers, exit_token, plain_token
 
 pytestmark = pytest.mark.anyio
@@ -30,8 +32,8 @@ def without(method):
 @pytest.mark.parametrize("fate", [BARRED, TAXED, EMPTIED])
 async def test_buyers_who_are_trapped_one_by_one(sandbox, fate):
     token, wallets = watched(sandbox, 4, 3, fate)
-    for node in (None, without("eth_simulateV1")):
-        result = await token_risk(token, node)
+    for http in (None, without("eth_simulateV1")):
+        result = await token_risk(token, http)
         sell = check_of(result, "sell")
         assert (result.stamp, sell.severity) == ("FLAGGED", "high")
         assert sell.summary.startswith("Of 4 real holders tried, 3 could not sell")
@@ -47,6 +49,12 @@ async def test_how_many_blocked_holders_matter(sandbox, buyers, marked, severity
     result = await token_risk(watched(sandbox, buyers, marked)[0])
     assert check_of(result, "sell").severity == severity
     assert value(result, "holders_tried") == buyers
+
+
+@pytest.mark.parametrize("provider", ["alchemy free", "publicnode"])
+async def test_blocked_buyers_are_found_on_a_node_that_serves_few_blocks(sandbox, provider):
+    result = await token_risk(watched(sandbox, 3, 3)[0], node(limits(provider)))
+    assert (check_of(result, "sell").severity, value(result, "holders_failed")) == ("high", 3)
 
 
 async def test_a_blocked_bot_among_many_sellers(sandbox):
@@ -86,8 +94,8 @@ async def test_sales_by_listed_wallets_clear_nothing(sandbox):
     for insider in draw_buyers(sandbox, token, 3):
         sandbox.send(token, "list(address)", insider)
         sandbox.v2.sell(token, ETHER, insider)
-    for node in (None, without("eth_simulateV1")):
-        sell = check_of(await token_risk(token, node), "sell")
+    for http in (None, without("eth_simulateV1")):
+        sell = check_of(await token_risk(token, http), "sell")
         assert (sell.severity, sell.summary[:20]) == ("high", "It could not be sold")
 
 
@@ -168,3 +176,12 @@ async def test_a_refusal_by_0x_is_no_finding(sandbox, status, body):
         result = await with_zerox(sandbox, token, reply)
         assert check_of(result, "sell").status == expected
         assert "no price from an aggregator" in result.method
+
+
+async def test_an_issuers_power_over_the_tax_is_information(sandbox):
+    token = pooled_token(sandbox, "Restrictions.sol", "AnyTax").token
+    assert check_of(await token_risk(token), "tax").severity == "caution"
+    pinned = await token_risk(token, pinned=[{"address": token, "symbol": "ANY"}])
+    tax = check_of(pinned, "tax")
+    assert (tax.severity, "usual for an issuer" in tax.summary) == ("info", True)
+    assert check_of(pinned, "sell").status == "clear"

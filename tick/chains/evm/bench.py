@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Protocol
 
+from tick.chains.evm import erc20
 from tick.chains.evm.clock import Clock
 from tick.chains.evm.snapshot import Snapshot
+from tick.chains.evm.tax_rate import tax_rate
 from tick.chains.evm.venues.venue import Fill, Pool
+from tick.domain.quote import kept
 from tick.domain.unread import UnreadableError
 from tick.sources.evm_calls import Call, Outcome, SimulatedBlock
 
@@ -61,4 +64,24 @@ class Simulator:
                 "the simulated trade left no record in the pool",
                 "The operator should check the venue's router and the RPC node.",
             )
-        return Measure(fill)
+        return Measure(_with_hooks_cut(pool, swap, fill) if pool.hook else fill)
+
+
+def _with_hooks_cut(pool: Pool, swap: Swap, fill: Fill) -> Fill:
+    """A hook takes its cut outside the pool's own record, where it would pass for the token's tax.
+    What the token logs as entering and leaving the pool's vault tells the two apart."""
+    hook = pool.hook
+    if not (hook and hook.can_alter_amounts and fill.amount_in and fill.amount_out):
+        return fill
+    moves = erc20.TRANSFERRED.emitted(pool.token, swap.outcome.logs)
+    if swap.sell == pool.token:
+        paid_in = [amount for _, to, amount in moves if to == pool.address]
+        sent, received = max(fill.amount_in, min(swap.amount, sum(paid_in[-1:]))), fill.amount_out
+    else:
+        out = sum(amount for by, to, amount in moves if by == pool.address and to != hook.address)
+        sent, received = swap.amount, min(fill.amount_out, out) if moves else fill.amount_out
+    cuts = (
+        tax_rate(sent - fill.amount_in, sent),
+        tax_rate(fill.amount_out - received, fill.amount_out),
+    )
+    return Fill(sent, received, 100 - 100 * kept(fill.levy, *cuts))

@@ -57,8 +57,10 @@ async def sell_as_holders(
     tokens: int,
     seconds: int = trade.HOLD_SECONDS,
 ) -> HolderSales:
-    """Each sells at most `tokens`, so that a limit on size blocks nobody."""
-    sample = sample_of(buyers, tokens)
+    """Each sells at most `tokens`, and no more than the pool can pay for, so that neither a limit
+    on size nor an unfunded pool blocks anyone."""
+    tokens = min(tokens * 3 // 4, int(pool.backing / pool.price / 2))
+    sample = sample_of(buyers, tokens) if tokens else ()
     holders = [buyer for buyer in sample if not _emptied(buyer)]
     positions = (Position(bench, pool, each.address, min(each.balance, tokens)) for each in holders)
     exits = await asyncio.gather(*(trade.sell(position, seconds) for position in positions))

@@ -62,7 +62,8 @@ def avoided_hook(market: Market, judged: Pool) -> PoolHook | None:
 
 
 def sizes_for(market: Market, pool: Pool) -> Sizes:
-    most = int(pool.depth * _MOST_OF_POOL)
+    # A buy that ran past the end of a range would be only partly filled.
+    most = max(1, int(min(pool.depth * _MOST_OF_POOL, pool.tokens * pool.price / 2)))
     usual = min(max(_usual_amount(market, pool.quote), int(_AMPLE_UNITS * pool.price)), most)
     larger = min(usual * _LARGER, most)
     smaller = tuple(filter(None, (usual // part for part in _SMALLER)))
@@ -74,7 +75,7 @@ def trial_of(look: Look, market: Market, pool: Pool, amount: int, source: Source
     return Trial(
         source,
         pool.venue,
-        pool.address,
+        pool.id,
         size=whole_units(amount, NATIVE_DECIMALS) if usd is None else round(usd, 2),
         coin=look.chain.native_symbol if usd is None else None,
         reduced=planned < _usual_amount(market, pool.quote),

@@ -7,6 +7,7 @@ from math import ceil
 
 from tick.chains.evm.look import Look
 from tick.chains.evm.market import read_market
+from tick.chains.evm.venues.venue import Pool
 from tick.chains.evm.wallets import BalanceLayout, find_balance_layout
 from tick.chains.evm.wrapping import DEPOSIT
 from tick.chains.shared_reads import once
@@ -35,10 +36,14 @@ async def stablecoin_layouts(look: Look) -> dict[str, BalanceLayout | None]:
     }
 
 
-async def fill_purse(look: Look, wallet: str, asset: str, amount: int) -> Purse:
-    if asset == look.chain.wrapped_native:
+async def fill_purse(look: Look, wallet: str, traded: Pool, amount: int) -> Purse:
+    asset, layouts = traded.quote, await stablecoin_layouts(look)
+    if traded.pays_coin(asset):
         return Purse()
-    if layout := (await stablecoin_layouts(look)).get(asset):
+    if asset == look.chain.wrapped_native:
+        return Purse([Call(asset, DEPOSIT(), wallet, amount)])
+    snapshot = await look.snapshot()
+    if layout := layouts[asset] if asset in layouts else await find_balance_layout(snapshot, asset):
         return Purse(overrides={asset: layout.holding(wallet, amount)})
     # Twice the price buys enough from any pool that is several times deeper than the amount.
     for pool in (await read_market(look)).coin_pools:
@@ -48,6 +53,6 @@ async def fill_purse(look: Look, wallet: str, asset: str, amount: int) -> Purse:
             swap = pool.swap(wallet, coin, cost)
             return Purse([wrap, *pool.approvals(wallet, coin, cost), swap])
     raise UnreadableError(
-        "the test wallet could not be given the stablecoin that this token trades against",
+        "the test wallet could not be given the asset that this token trades against",
         "Check it elsewhere before you trade.",
     )

@@ -11,7 +11,9 @@ from tick.chains.evm.balances import balance_in
 from tick.chains.evm.bench import Measure, Swap
 from tick.chains.evm.clock import Clock
 from tick.chains.evm.snapshot import Snapshot
+from tick.chains.evm.venues.aerodrome import AerodromePool
 from tick.chains.evm.venues.venue import Fill, Pool
+from tick.domain.quote import kept
 from tick.sources.evm_calls import Call, Outcome, Override, SimulatedBlock
 from tick.sources.evm_node import SimulationUnsupportedError
 from tick.sources.jsonrpc import RpcError
@@ -62,7 +64,7 @@ class Relay:
 
     def gauges(self, pool: Pool, wallet: str) -> list[Call]:
         paid = Call(pool.quote, erc20.BALANCE_OF(wallet), wallet)
-        if pool.quote == self.snapshot.chain.wrapped_native:
+        if pool.pays_coin(pool.quote):
             paid = Call(_COIN_GAUGE, sender=wallet)
         assets = (pool.token, pool.quote)
         return [*(Call(each, erc20.BALANCE_OF(pool.address), wallet) for each in assets), paid]
@@ -72,10 +74,15 @@ class Relay:
             balance_in(after) - balance_in(before)
             for before, after in zip(swap.before, swap.after, strict=True)
         )
+        hooked = pool.hook is not None and pool.hook.can_alter_amounts
         if swap.sell == pool.quote:
-            return Measure(Fill(swap.amount, -tokens_in), pool.hook is None)
+            return Measure(Fill(swap.amount, -tokens_in, pool.levy), not hooked)
+        if isinstance(pool, AerodromePool):
+            # It moves its fee out at once, which would pass for a tax.
+            tokens_in = round(tokens_in / kept(pool.fee))
         # A pool that paid someone else too was also sold the tax that the token had collected.
-        return Measure(Fill(tokens_in, paid), pool.hook is None and -quote_in <= paid)
+        mixed = hooked or (-quote_in > paid and not pool.is_curve)
+        return Measure(Fill(tokens_in, paid, pool.levy), not mixed)
 
     async def _later(self, whole: SimulatedBlock, seconds: int) -> bytes | None:
         block = self.clock.set(replace(whole, seconds_later=seconds), seconds)

@@ -62,7 +62,7 @@ def rates_of(attempts: Mapping[Occasion, Attempt]) -> list[OtherRate]:
 
 async def _after(purchase: Purchase, seconds: int) -> Attempt:
     sold = await trade.sell(purchase.position, seconds)
-    return Attempt(sold, purchase.arrived, purchase.spent, purchase.tax)
+    return Attempt(sold, purchase.position.held, purchase.spent, purchase.tax)
 
 
 async def _after_another_buy(look: Look, purchase: Purchase) -> Attempt:
@@ -73,7 +73,7 @@ async def _after_another_buy(look: Look, purchase: Purchase) -> Attempt:
 
 async def _repeated(purchase: Purchase) -> Attempt:
     """Long after the first, since an honest token may allow one sale a day."""
-    position, part = purchase.position, purchase.arrived // 5
+    position, part = purchase.position, purchase.position.held // 5
     pool, wallet = position.pool, position.wallet
     first = [*pool.approvals(wallet, pool.token, part), pool.swap(wallet, pool.token, part)]
     # Twice the part, for a tax that is charged on top.

@@ -13,11 +13,13 @@ from tick.chains.evm.holder_sales import HolderSales, sell_as_holders
 from tick.chains.evm.look import Look
 from tick.chains.evm.market import read_market
 from tick.chains.evm.pool_choice import avoided_hook, sizes_for, trial_of, unknown_hook
+from tick.chains.evm.pooled import pooled_holders
 from tick.chains.evm.retrials import Attempt, rates_of, retrials_of, retry_sale
 from tick.chains.evm.trade import Exit, Purchase
 from tick.chains.evm.venues.venue import Pool
 from tick.chains.shared_reads import once
 from tick.domain.amounts import share
+from tick.domain.holders import HolderKind
 from tick.domain.quote import kept
 from tick.domain.sale import (
     LATER,
@@ -69,7 +71,7 @@ async def try_pool(look: Look, bench: Bench, pool: Pool) -> SaleAndTax:
     larger = purchases.pop(0) if sizes.larger else None
     purchase = next(filter(None, purchases), None)
     trial = trial_of(look, market, pool, purchase.spent if purchase else sizes.usual, source)
-    tokens = purchase.fill.amount_out if purchase else int(sizes.usual / pool.price)
+    tokens = int((purchase.spent if purchase else sizes.usual) / pool.price)
     trades, holders = await asyncio.gather(
         _trades(look, purchase, larger), _holder_sales(bench, pool, crowd, tokens)
     )
@@ -89,7 +91,7 @@ async def read_crowd(look: Look) -> Crowd | Unread | None:
     """None for an issuer's asset: whom an issuer blocks says nothing of other holders."""
     if look.chain.pinned_asset(look.address):
         return None
-    pools = {pool.address for pool in (await read_market(look)).pools}
+    pools = {each for each, kind in (await pooled_holders(look)).items() if kind is HolderKind.POOL}
     return await _or_unread(find_crowd(look, pools))
 
 
@@ -134,8 +136,8 @@ def _judged_exit(trades: _Trades) -> Exit:
 def _sale(trial: Trial, trades: _Trades) -> RoundTrip | SaleFailed:
     purchase, sold = trades.purchase, _judged_exit(trades)
     pool, loss = purchase.position.pool, sold.loss(purchase.spent)
-    left_share = round(share(sold.left, purchase.arrived or 1), 6)
-    if not purchase.arrived:
+    left_share = round(share(sold.left, purchase.position.held or 1), 6)
+    if not purchase.position.held:
         return SaleFailed(trial, "the wallet was left with no tokens to sell")
     if left_share < _DUST_SHARE:
         return SaleFailed(trial, "the tokens then vanished from the wallet")

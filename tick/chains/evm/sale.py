@@ -10,12 +10,13 @@ from tick.chains.evm.bench import Simulator
 from tick.chains.evm.buyers import read_latest_moves, read_owner
 from tick.chains.evm.clock import read_clock
 from tick.chains.evm.look import Look
-from tick.chains.evm.market import read_market
-from tick.chains.evm.pool_choice import is_real_market, ranked_pools
+from tick.chains.evm.market import Market, read_market
+from tick.chains.evm.pool_choice import is_real_market, ranked_pools, unknown_hook
 from tick.chains.evm.purse import stablecoin_layouts
 from tick.chains.evm.round_trip import SaleAndTax, try_pool
 from tick.chains.evm.sale_by_call import try_pool_by_call
 from tick.chains.evm.second_opinion import Opinion, ask_zerox, quoted_round_trip
+from tick.chains.evm.venues.v3_pool import V3Pool
 from tick.chains.evm.venues.venue import Pool
 from tick.chains.evm.wrapping import unwraps
 from tick.chains.shared_reads import once
@@ -27,6 +28,7 @@ from tick.domain.sale import (
     Quoted,
     RoundTrip,
     Sale,
+    SaleFailed,
     Unpriced,
     Unwrapped,
 )
@@ -67,7 +69,7 @@ async def read_sale(look: Look) -> SaleAndTax:
     look.methods.setdefault("market", f"Venues read: {', '.join(venues) or 'none'}.")
     if not (pools := ranked_pools(market)):
         return await _without_pool(look, venues)
-    result, opinion = await asyncio.gather(_first_that_trades(look, pools), ask_zerox(look))
+    result, opinion = await asyncio.gather(_first_that_trades(look, market, pools), ask_zerox(look))
     sale = result.sale
     # A trap can leave a small pool open for testers, and block the one where people trade.
     if isinstance(sale, RoundTrip) and not is_real_market(market, pools[0]):
@@ -93,16 +95,19 @@ async def _prepare_crowd(look: Look) -> None:
         await asyncio.gather(read_latest_moves(look), read_owner(look), return_exceptions=True)
 
 
-async def _first_that_trades(look: Look, pools: list[Pool]) -> SaleAndTax:
-    """A pool that takes no buy may be a stranger's, or one that is yet to open."""
-    best = await _try(look, pools[0])
-    holders = best.sale.holders
-    if not isinstance(best.sale, BuyFailed) or (
-        isinstance(holders, HoldersTried) and holders.tried
-    ):
-        return best
-    others = await asyncio.gather(*(_try(look, pool) for pool in pools[1:_MOST_POOLS]))
-    return next((other for other in others if not isinstance(other.sale, BuyFailed)), best)
+async def _first_that_trades(look: Look, market: Market, pools: list[Pool]) -> SaleAndTax:
+    best, rest = await _try(look, pools[0]), pools[1:_MOST_POOLS]
+    shut_in = isinstance(best.sale.holders, HoldersTried) and best.sale.holders.failed
+    # A pool that takes no buy may be a stranger's, or one that is yet to open.
+    if isinstance(best.sale, BuyFailed) and (unknown_hook(pools[0]) or not shut_in):
+        others = await asyncio.gather(*(_try(look, pool) for pool in rest))
+        return next((other for other in others if not isinstance(other.sale, BuyFailed)), best)
+    # A v3 pool takes no taxed token in, which is no trap where it has a real market elsewhere.
+    if isinstance(best.sale, SaleFailed) and isinstance(pools[0], V3Pool):
+        real = (pool for pool in rest if is_real_market(market, pool))
+        others = await asyncio.gather(*(_try(look, pool) for pool in real))
+        return next((other for other in others if other.tax.sell), best)
+    return best
 
 
 async def _try(look: Look, pool: Pool) -> SaleAndTax:

@@ -67,7 +67,6 @@ class Purchase:
 
     position: Position
     spent: int
-    arrived: int
     fill: Fill
     tax: Decimal | None
 
@@ -97,7 +96,7 @@ class Exit:
 
 async def buying_block(look: Look, pool: Pool, wallet: str, amount: int) -> SimulatedBlock:
     """Its last call is the swap."""
-    purse = await fill_purse(look, wallet, pool.quote, amount)
+    purse = await fill_purse(look, wallet, pool, amount)
     approvals = pool.approvals(wallet, pool.quote, amount)
     calls = [*purse.calls, *approvals, pool.swap(wallet, pool.quote, amount)]
     return SimulatedBlock(calls, BUY_SECONDS, purse.overrides)
@@ -120,9 +119,7 @@ async def buy(look: Look, bench: Bench, pool: Pool, amount: int) -> Purchase | N
         return None
     net = delivered(pool.token, pool.address, empty.wallet, paid_out, arrived, outcome.logs)
     position = replace(empty, held=arrived, past=(block,))
-    return Purchase(
-        position, amount, arrived, measure.fill, _tax(measure, paid_out - net, paid_out)
-    )
+    return Purchase(position, amount, measure.fill, _tax(measure, paid_out - net, paid_out))
 
 
 async def sell(

@@ -223,3 +223,13 @@ contract Flood is TradedToken {
         _move(from, to, amount);
     }
 }
+
+/// Keeps a hundredth of every transfer.
+contract FlatTax is TradedToken {
+    constructor(IRouter router_) TradedToken(router_, "Flat Toll", "FLAT") {}
+
+    function _trade(address from, address to, uint256 amount) internal override {
+        _move(from, address(this), amount / 100);
+        _move(from, to, amount - amount / 100);
+    }
+}
