@@ -1,7 +1,7 @@
 """Blockscout's index of an EVM chain, through its keyed API. Addresses are in lower case."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from datetime import datetime
 from functools import partial
 from typing import Annotated, Any, Generic, Literal, TypeVar
@@ -9,7 +9,7 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 from pydantic import AfterValidator, AliasPath, BaseModel, Field
 
 from tick.config.chain import Chain
-from tick.domain.unread import Unread
+from tick.domain.unread import RETRY, Unread
 from tick.sources.hub import Sources
 from tick.sources.shape import RawAmount, Shape
 from tick.sources.transport import Reply, Request, UpstreamError
@@ -21,6 +21,7 @@ Cursor = Mapping[str, Any]
 
 _TITLE = "Blockscout"
 _BNB_CHAIN = 56
+_MOST_PAGES = 3
 _Address = Annotated[str, Field(pattern=r"^0x[0-9a-fA-F]{40}$"), AfterValidator(str.lower)]
 
 
@@ -44,6 +45,10 @@ class _Movement(Shape):
     to: Account | None = None
     block_number: int | None
     timestamp: datetime | None
+
+    @property
+    def time(self) -> int | None:
+        return int(self.timestamp.timestamp()) if self.timestamp else None
 
 
 class IndexedTransaction(_Movement):
@@ -102,7 +107,8 @@ class Blockscout:
         """The same failure, with the key as its remedy where a key is all that is missing."""
         if self._key or self._chain_id == _BNB_CHAIN:
             return unread
-        return Unread(unread.cause, "The operator can set BLOCKSCOUT_API_KEY to read it.")
+        remedy = "The operator can set BLOCKSCOUT_API_KEY to read it."
+        return Unread(unread.cause, f"{RETRY} {remedy}" if unread.remedy == RETRY else remedy)
 
     async def holders(self, token: str) -> Page[Holding]:
         """The largest, largest first."""
@@ -167,6 +173,18 @@ class Blockscout:
             cost=cost,
         )
         return await self._sources.transport.fetch(request, partial(_parsed, shape))
+
+
+async def whole_list(read: Callable[..., Awaitable[Page[T]]]) -> list[T]:
+    """Follows the pages of a short list. A long one raises, since its end is out of reach."""
+    items: list[T] = []
+    after = None
+    for _ in range(_MOST_PAGES):
+        page = await read(after=after)
+        items += page.items
+        if not (after := page.next_page_params):
+            return items
+    raise UpstreamError("this wallet has too long a history", "Check it elsewhere.")
 
 
 def _parsed(shape: type[S], reply: Reply) -> S:

@@ -28,6 +28,7 @@ NO_OLD_LOGS = Unread(f"{NODE} does not serve old logs", _BETTER_NODE)
 TOO_BUSY = Unread("there are more logs than one check reads", "Check it elsewhere too.")
 _AT_ONCE = 8
 _PIECES = 4
+_USUAL_SPAN = 10_000
 _PAUSE_SECONDS = 0.5
 _REMEMBER_SECONDS = 600
 # Nodes that drop old logs keep about ten thousand blocks.
@@ -109,10 +110,13 @@ class LogReader:
         """The provider's limit on the blocks of one request, if it has shown one."""
         return self._spans.get(query.shape)
 
-    def learn(self, query: LogQuery, refused: range, stated: int | None) -> None:
-        # Some providers state a limit that is far above their real one.
-        span = stated if stated and stated < len(refused) else max(1, len(refused) // _PIECES)
+    def learn(self, query: LogQuery, refused: range, stated: int | None) -> bool:
+        """Whether it had to guess. Some providers state no limit, or one far above the real one."""
+        is_guess = not stated or stated >= len(refused)
+        guess = min(max(1, len(refused) // _PIECES), _USUAL_SPAN)
+        span = guess if is_guess else stated or guess
         self._spans[query.shape] = min(span, self.span(query) or span)
+        return is_guess
 
 
 def log_reader(sources: Sources, chain: Chain) -> LogReader:
@@ -135,6 +139,8 @@ class _Reading:
         self._read: dict[range, list[MinedLog]] = {}
         self._requests = 0
         self._at_once = _AT_ONCE
+        self._is_guessing = False
+        """A guess at the provider's limit is tried with one request, to spare the budget."""
         self._resume_at = 0.0
         self._cause: Unread | None = None
 
@@ -143,7 +149,8 @@ class _Reading:
         end = monotonic() + self._budget.seconds
         try:
             while True:
-                while len(flights) < self._at_once and (blocks := self._next()):
+                at_once = 1 if self._is_guessing else self._at_once
+                while len(flights) < at_once and (blocks := self._next()):
                     flights.add(asyncio.create_task(self._fetch(blocks)))
                 if not flights:
                     return self._scan(self._cause or NARROW_NODE)
@@ -188,6 +195,7 @@ class _Reading:
             again = self._after_refusal(blocks, error)
             self._waiting += filter(None, again)
         else:
+            self._is_guessing = False
             kept = (log for log in logs if log.block in blocks and not log.removed)
             self._read[blocks] = sorted(kept, key=lambda log: (log.block, log.index))
 
@@ -200,13 +208,13 @@ class _Reading:
                 self._resume_at = monotonic() + (error.retry_in or _PAUSE_SECONDS)
                 return [blocks]
             case Refusal.TOO_MANY_BLOCKS if len(blocks) > 1:
-                self._reader.learn(self._query, blocks, stated_span(error))
+                self._is_guessing = self._reader.learn(self._query, blocks, stated_span(error))
                 return [blocks]
             case Refusal.TOO_MANY_LOGS:
                 self._cause = TOO_BUSY
                 # Large answers ahead: fewer at once bound the memory that they take.
                 self._at_once = min(self._at_once, _PIECES)
-                return _pieces(blocks, suggested_last_block(error))
+                return _pieces(blocks, suggested_last_block(error), oldest_first=self._oldest_first)
             case Refusal.TOO_OLD:
                 self._cause = NO_OLD_LOGS
                 self._waiting = [each for each in self._waiting if each.start > blocks.start]
@@ -226,15 +234,18 @@ class _Reading:
         return LogScan(logs, unread, cause if unread else None)
 
 
-def _pieces(blocks: range, suggested_last: int | None) -> list[range]:
+def _pieces(blocks: range, suggested_last: int | None, *, oldest_first: bool) -> list[range]:
+    """Smallest at the end that is read first, so that it yields logs in few round trips."""
     if len(blocks) == 1:
         return []
-    fitting = range(blocks.start, suggested_last + 1) if suggested_last else range(0)
-    if len(fitting) >= len(blocks):
-        fitting = range(0)
-    rest = blocks[len(fitting) :]
-    cuts = [len(rest) * piece // _PIECES for piece in range(_PIECES + 1)]
-    return [fitting, *(rest[start:stop] for start, stop in pairwise(cuts))]
+    if oldest_first and suggested_last is not None and suggested_last in blocks[:-1]:
+        sizes = [blocks.index(suggested_last) + 1]
+    else:
+        sizes = [max(1, len(blocks) // _PIECES**power) for power in range(1, _PIECES)]
+    cuts = sorted(
+        {0, len(blocks), *(size if oldest_first else len(blocks) - size for size in sizes)}
+    )
+    return [blocks[start:stop] for start, stop in pairwise(cuts)]
 
 
 def _listed(topic: bytes | Sequence[bytes] | None) -> Sequence[bytes]:

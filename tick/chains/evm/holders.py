@@ -6,6 +6,7 @@ import heapq
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from tick.chains.evm import erc20
 from tick.chains.evm.balances import read_balances
 from tick.chains.evm.burn import is_burn
 from tick.chains.evm.history.claims import find_claims
@@ -41,15 +42,18 @@ async def read_holders(look: Look) -> Holders:
     largest = heapq.nlargest(_LARGEST, claims.amounts, key=claims.amounts.__getitem__)
     wanted = {*largest, *claims.suspects, *pools, look.address}
     checked = spot_checks(claims, wanted)
-    # Some tokens refuse to tell the zero address's balance.
-    owners = sorted((wanted | checked) - ({ZERO_ADDRESS} - claims.amounts.keys()))
+    owners = sorted((wanted | checked) - {ZERO_ADDRESS})
     snapshot = await look.snapshot()
-    balances, codes = await asyncio.gather(
-        read_balances(look, owners), asyncio.gather(*map(snapshot.code, owners))
+    balances, codes, at_zero = await asyncio.gather(
+        read_balances(look, owners),
+        asyncio.gather(*map(snapshot.code, owners)),
+        # Some tokens burn by crediting it; others refuse to be asked.
+        snapshot.view(look.address, erc20.BALANCE_OF, ZERO_ADDRESS),
     )
+    balances[ZERO_ADDRESS] = at_zero or 0
     holders = [
         Holder(owner, balances[owner], _kind(owner, code, pooled))
-        for owner, code in zip(owners, codes, strict=True)
+        for owner, code in [*zip(owners, codes, strict=True), (ZERO_ADDRESS, b"")]
         if balances[owner]
     ]
     holders = _within(token.supply, sorted(holders, key=lambda holder: -holder.balance))
@@ -57,11 +61,14 @@ async def read_holders(look: Look) -> Holders:
     unseen = max(0, token.supply - sum(holder.balance for holder in holders))
     each = most_unseen(claims, balances, checked, unseen)
     look.methods["holders"] = f"{claims.method}; the largest balances were read from the chain."
-    count = None
-    if (claims.is_everyone or not unseen) and each * _ROUNDING_DIVISOR <= token.supply * 10:
-        count = len(claims.amounts.keys() - balances) + sum(h.kind.is_owner for h in holders)
-    unread = (claims.unread or _UNEXPLAINED) if unseen else None
-    return Holders(token.source, token.supply, tuple(holders), unseen, each, count, unread)
+    small = [amount for owner, amount in claims.amounts.items() if owner not in balances]
+    # With room for a rebase, no unseen holding is larger than the logs say that any is.
+    is_explained = not unseen or (claims.is_everyone and each <= 2 * max(small, default=0))
+    count = sum(holder.kind.is_owner for holder in holders) + (len(small) if unseen else 0)
+    unread = None if is_explained else claims.unread or _UNEXPLAINED
+    return Holders(
+        token.source, token.supply, tuple(holders), unseen, each, None if unread else count, unread
+    )
 
 
 def _kind(address: str, code: bytes, pooled: Mapping[str, HolderKind]) -> HolderKind:

@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from tick.chains.evm.history.block_times import block_times
 from tick.chains.evm.history.books import read_books
+from tick.chains.evm.history.doubts import SILENT, doubt_about
 from tick.chains.evm.history.launch import known_launch
 from tick.chains.evm.history.launch import read_launch as read_launch
 from tick.chains.evm.history.moves import moves_in, transfers
@@ -18,15 +19,12 @@ from tick.chains.evm.look import Look
 from tick.chains.evm.metadata import read_metadata
 from tick.chains.shared_reads import once
 from tick.domain.history import History
-from tick.domain.unread import Unread, UnreadableError
+from tick.domain.unread import UnreadableError
 from tick.sources.evm_calls import ZERO_ADDRESS
 from tick.sources.evm_logs import NO_OLD_LOGS, TOO_BUSY, LogBudget
 
 _OWNERS_BUDGET = LogBudget(requests=16, seconds=1, logs=1_000)
 _MOST_RECEIPTS = 150
-# Rebasing and reflection leave crumbs in a pool that bots swap without a transfer.
-_CRUMBS_DIVISOR = 100
-_SILENT = Unread("the token moves balances without logging it", "Treat its history as unknown.")
 
 
 @once
@@ -80,7 +78,7 @@ async def read_history_of(look: Look, owners: Collection[str]) -> History:
 async def _starts_at_launch(look: Look, scan: Scan) -> bool:
     if not scan.moves:
         if (await read_metadata(look)).supply:
-            raise UnreadableError(_SILENT.cause, _SILENT.remedy)
+            raise UnreadableError(SILENT.cause, SILENT.remedy)
         return True
     if scan.moves[0].sender == ZERO_ADDRESS:
         return True
@@ -102,10 +100,11 @@ async def _history(look: Look, past: Past, opening: Stretch, recent: Stretch) ->
     stamped = dict.fromkeys(edges) | {move.block: move.time for move in moves}
     times = await block_times(past.records, stamped)
     vaults = frozenset(book.vault for book in await read_books(look))
+    vaults |= {venue.vault for venue in look.venues if venue.vault}
     story = Story(look.address, vaults, times)
     await asyncio.to_thread(story.read, moves, events)
-    if story.unlogged * _CRUMBS_DIVISOR > ((await read_metadata(look)).supply or 0):
-        raise UnreadableError(_SILENT.cause, _SILENT.remedy)
+    if doubt := await doubt_about(look, story):
+        raise UnreadableError(doubt.cause, doubt.remedy)
     if not gap:
         return History(snapshot.source, story.events)
     between = times[edges[0]] if opening.blocks else 0, times[edges[-1]]

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from tick.chains.evm.history.deployments import deployed_tokens
 from tick.chains.evm.history.funding import FundingTrace
+from tick.chains.evm.history.launchpads import launchpad_launches
 from tick.chains.evm.history.past import past_of
 from tick.chains.evm.look import Look
 from tick.chains.evm.snapshot import Snapshot
@@ -37,5 +38,8 @@ async def read_launches_by(
     chain: Chain, sources: Sources, node: EvmNode, deployer: str
 ) -> Sequence[Launch]:
     past, snapshot = past_of(sources, chain), Snapshot(chain, node, await node.head())
-    launches = await deployed_tokens(past, snapshot, deployer)
-    return sorted(launches, key=lambda launch: -launch.block)
+    deployed, launched = await asyncio.gather(
+        deployed_tokens(past, snapshot, deployer),
+        launchpad_launches(past, snapshot.block, deployer),
+    )
+    return sorted([*deployed, *launched], key=lambda launch: -launch.block)

@@ -1,21 +1,21 @@
 """A wallet's first payment in the native coin, from old state or from Blockscout."""
 
 import asyncio
-from datetime import datetime
 from functools import partial
 
 from tick.chains.evm.history.past import Past
 from tick.chains.evm.history.payment import COIN_DUST, Payment
-from tick.chains.evm.history.search import NO_OLD_STATE, first_block
+from tick.chains.evm.history.search import NO_OLD_STATE, answer, first_block
 from tick.domain.quote import NATIVE
 from tick.domain.unread import UnreadableError
-from tick.sources.blockscout import Cursor, InternalTransfer
-
-_MOST_PAGES = 3
+from tick.sources.blockscout import whole_list
 
 
-async def searched_payment(past: Past, wallet: str, head: int, probes: int) -> Payment | None:
-    is_used = partial(_is_used, past, wallet)
+async def searched_payment(past: Past, wallet: str, kept: range, probes: int) -> Payment | None:
+    """`kept` are the blocks whose state the node has."""
+    is_used, head = partial(_is_used, past, wallet), kept[-1]
+    if kept.start and await answer(is_used, kept.start):
+        raise UnreadableError(NO_OLD_STATE.cause, NO_OLD_STATE.remedy)
     used, number = await asyncio.gather(is_used(head), first_block(is_used, head, probes))
     # Coin from the chain's first block has no payer.
     if not used or number == 0:
@@ -59,8 +59,7 @@ async def indexed_payment(past: Past, wallet: str) -> Payment | None:
         if each.sender.hash == wallet:
             has_acted = True
         elif each.status == "ok" and each.value >= COIN_DUST:
-            time = _seconds(each.timestamp)
-            direct = Payment(*place, each.hash, time, each.sender.hash, NATIVE, each.value)
+            direct = Payment(*place, each.hash, each.time, each.sender.hash, NATIVE, each.value)
             break
     if direct and not has_acted:
         return direct
@@ -72,15 +71,8 @@ async def indexed_payment(past: Past, wallet: str) -> Payment | None:
 
 
 async def _internal_payment(past: Past, wallet: str) -> Payment | None:
-    paid: list[InternalTransfer] = []
-    after: Cursor | None = None
-    for _ in range(_MOST_PAGES):
-        page = await past.index.internal_transfers(wallet, "to", after=after)
-        paid += (each for each in page.items if each.success and each.value >= COIN_DUST)
-        if not (after := page.next_page_params):
-            break
-    else:
-        raise UnreadableError("this wallet has too long a history", "Check it elsewhere.")
+    received = await whole_list(partial(past.index.internal_transfers, wallet, "to"))
+    paid = [each for each in received if each.success and each.value >= COIN_DUST]
     if not paid:
         return None
     first = min(paid, key=lambda each: (each.block_number, each.transaction_index))
@@ -90,12 +82,8 @@ async def _internal_payment(past: Past, wallet: str) -> Payment | None:
         first.block_number or 0,
         first.transaction_index,
         first.transaction_hash,
-        _seconds(first.timestamp),
+        first.time,
         outer.sender if passed_on else first.sender.hash,
         NATIVE,
         first.value,
     )
-
-
-def _seconds(moment: datetime | None) -> int | None:
-    return int(moment.timestamp()) if moment else None

@@ -9,10 +9,11 @@ from tick.chains.evm.history.coin_funding import indexed_payment, searched_payme
 from tick.chains.evm.history.exchanges import exchange_of
 from tick.chains.evm.history.past import Past
 from tick.chains.evm.history.payment import Payment
+from tick.chains.evm.history.search import oldest_answered
 from tick.chains.evm.history.stable_funding import StableReceipts
 from tick.chains.evm.identify import is_wallet_code
 from tick.chains.evm.look import Look
-from tick.chains.evm.market import Market, read_market
+from tick.chains.evm.pricing import Prices, usual_prices
 from tick.chains.shared_reads import SharedReads, once
 from tick.domain.history import Funding
 from tick.domain.quote import NATIVE
@@ -23,6 +24,7 @@ from tick.sources.evm_calls import ZERO_ADDRESS
 _SECONDS = 3
 # Blocks asked about in one round trip, for all wallets together, and the bounds for each.
 _PROBES, _FEWEST_PROBES, _MOST_PROBES = 200, 4, 32
+_MANY = 4
 # Exchanges and bridges pass it within days; a person, or a launch's paymaster, hardly ever.
 _BUSY = 1_000
 
@@ -47,7 +49,7 @@ class FundingTrace(SharedReads):
 
     async def _trace(self, wallet: str) -> Funding | None:
         coin, stable, _ = await asyncio.gather(
-            self._coin_payment(wallet), self._stable(), self._market()
+            self._coin_payment(wallet), self._stable(), self._prices()
         )
         move = stable.earliest(wallet)
         if isinstance(coin, Payment) and not (move and (move.block, move.position) < coin[:2]):
@@ -55,7 +57,7 @@ class FundingTrace(SharedReads):
         if isinstance(coin, Unread) and not move:
             raise UnreadableError(coin.cause, coin.remedy)
         if not isinstance(coin, Payment):
-            await stable.prove_earliest(wallet)
+            move = await stable.first(wallet)
         funding = await self._funding(wallet, await stable.payment(move)) if move else None
         if isinstance(coin, Unread) and funding and funding.funder_is_busy:
             # Coin may have come first. A private payer is a link all the same; a hub clears nobody.
@@ -64,11 +66,10 @@ class FundingTrace(SharedReads):
 
     async def _coin_payment(self, wallet: str) -> Payment | Unread | None:
         """Old state first: it costs no credits, and is not held to a few wallets a second."""
-        head = (await self._coin.snapshot()).block
         probes = min(max(_PROBES // len(self._wallets), _FEWEST_PROBES), _MOST_PROBES)
         try:
             try:
-                return await searched_payment(self._past, wallet, head, probes)
+                return await searched_payment(self._past, wallet, await self._kept(), probes)
             except UnreadableError:
                 if not self._past.index.available:
                     raise
@@ -77,12 +78,23 @@ class FundingTrace(SharedReads):
             return error.unread
 
     @once
+    async def _kept(self) -> range:
+        """Asked once, so that a node without old state is not asked in vain for each wallet."""
+        head = (await self._coin.snapshot()).block
+
+        async def has_balance(block: int) -> bool:
+            return bool(await self._past.state.balance(ZERO_ADDRESS, block))
+
+        is_worth_it = len(self._wallets) >= _MANY
+        return range(await oldest_answered(has_balance, head) if is_worth_it else 0, head + 1)
+
+    @once
     async def _stable(self) -> StableReceipts:
         return await StableReceipts.read(self._past, await self._coin.snapshot(), self._wallets)
 
-    async def _market(self) -> Market | None:
+    async def _prices(self) -> Prices | None:
         with suppress(UnreadableError):
-            return await read_market(self._coin)
+            return await usual_prices(self._coin)
         return None
 
     async def _funding(self, wallet: str, payment: Payment) -> Funding:
@@ -98,8 +110,8 @@ class FundingTrace(SharedReads):
     async def _usd(self, asset: str, amount: int) -> Decimal | None:
         if asset != NATIVE:
             return Decimal(amount) / (await self._stable()).dollar[asset]
-        market = await self._market()
-        return market.usd(self._coin.address, amount) if market else None
+        prices = await self._prices()
+        return prices.usd(self._coin.address, amount) if prices else None
 
     async def _is_busy(self, payer: str) -> bool:
         if payer == ZERO_ADDRESS:

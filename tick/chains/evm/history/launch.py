@@ -10,7 +10,7 @@ from tick.chains.evm.history.creation import (
     searched_creation,
 )
 from tick.chains.evm.history.deployer import deployer_in
-from tick.chains.evm.history.launchpads import named_deployer
+from tick.chains.evm.history.launchpads import read_launch_record
 from tick.chains.evm.history.moves import Move, moves_in, transfers
 from tick.chains.evm.history.past import Past, past_of
 from tick.chains.evm.history.scan import read_scan
@@ -34,8 +34,8 @@ _NOT_FOUND = Unread(
 async def read_launch(look: Look) -> Launch:
     past = past_of(look.sources, look.chain)
     if not (launch := past.launches.get(look.address)):
-        (receipt, time), named = await asyncio.gather(_creation(look, past), named_deployer(look))
-        launch = await launch_in(past, look.address, receipt, named, time)
+        receipt, record = await asyncio.gather(_creation(look, past), read_launch_record(look))
+        launch = await launch_in(past, look.address, receipt, record.deployer if record else None)
     return launch
 
 
@@ -45,29 +45,27 @@ async def known_launch(look: Look) -> Launch | None:
     return None
 
 
-async def launch_in(
-    past: Past, token: str, receipt: Receipt, deployer: str | None, time: int | None = None
-) -> Launch:
-    """Reads the deployer and the time unless they are given, and keeps the result."""
+async def launch_in(past: Past, token: str, receipt: Receipt, deployer: str | None) -> Launch:
+    """Reads the deployer unless it is given, and keeps the result."""
 
     async def read_deployer() -> str:
         return deployer or await deployer_in(receipt, token, past.state)
 
     async def read_time() -> int:
-        return time or await past.records.time(receipt.block_number)
+        logged = receipt.logs[0].time if receipt.logs else None
+        return logged or await past.records.time(receipt.block_number)
 
     who, when = await asyncio.gather(read_deployer(), read_time())
     past.launches[token] = Launch(receipt.transaction_hash, receipt.block_number, when, token, who)
     return past.launches[token]
 
 
-async def _creation(look: Look, past: Past) -> tuple[Receipt, int | None]:
-    """With its time, where its logs give it."""
+async def _creation(look: Look, past: Past) -> Receipt:
     unread = past.index.offered_for(_NOT_FOUND)
     for way in (_by_index, _by_logs, _by_state):
         try:
             if receipt := await way(look, past):
-                return receipt, receipt.logs[0].time if receipt.logs else None
+                return receipt
         except UnreadableError as error:
             unread = past.index.offered_for(error.unread)
     raise UnreadableError(unread.cause, unread.remedy)

@@ -1,5 +1,63 @@
+"""What a launchpad's own records say of a token, and of a deployer."""
+
+import asyncio
+from typing import NamedTuple
+
+from tick.chains.evm.abi import Event, Function
+from tick.chains.evm.history.moves import as_topic
+from tick.chains.evm.history.past import Past
 from tick.chains.evm.look import Look
+from tick.chains.evm.venues.venue import ask
+from tick.chains.shared_reads import once
+from tick.config.chain import Chain
+from tick.config.venues import PonsEntry
+from tick.domain.history import Launch
+from tick.domain.unread import UnreadableError
+from tick.sources.evm_logs import LogBudget, LogQuery, MinedLog
+
+_RECORD = Function("getLaunchedToken(address)", "address,address,address,address,address")
+_LAUNCHED = Event(
+    "TokenLaunched(address indexed,address indexed,address indexed,address,uint256,uint256)"
+)
+_BUDGET = LogBudget(requests=24, seconds=2, logs=100)
+_MOST_LAUNCHES = 100
 
 
-async def named_deployer(look: Look) -> str | None:
-    return None
+class LaunchRecord(NamedTuple):
+    token: str
+    curve: str
+    deployer: str
+    fee_recipient: str
+    currency: str
+
+
+@once
+async def read_launch_record(look: Look) -> LaunchRecord | None:
+    snapshot = await look.snapshot()
+    asked = (ask(snapshot, factory, _RECORD, look.address) for factory in _factories(look.chain))
+    records = (LaunchRecord(*fields) for fields in await asyncio.gather(*asked))
+    return next((record for record in records if record.token == look.address), None)
+
+
+async def launchpad_launches(past: Past, head: int, deployer: str) -> list[Launch]:
+    """The latest. Forks copy the event, so only the configured factories are asked."""
+    if not (factories := _factories(past.chain)):
+        return []
+    query = LogQuery(factories, [_LAUNCHED.topic, None, None, as_topic(deployer)])
+    scan = await past.logs.read(query, range(head + 1), _BUDGET)
+    if scan.cause and len(scan.logs) < _MOST_LAUNCHES:
+        raise UnreadableError(scan.cause.cause, scan.cause.remedy)
+
+    async def launch(log: MinedLog, token: str) -> Launch:
+        time = log.time or await past.records.time(log.block)
+        past.launches[token] = made = Launch(log.transaction, log.block, time, token, deployer)
+        return made
+
+    latest = scan.logs[-_MOST_LAUNCHES:]
+    return await asyncio.gather(
+        *(launch(log, fields[0]) for log in latest if (fields := _LAUNCHED.fields(log)))
+    )
+
+
+def _factories(chain: Chain) -> list[str]:
+    return [entry.factory for entry in chain.venues if isinstance(entry, PonsEntry)]

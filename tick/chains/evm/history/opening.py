@@ -10,7 +10,7 @@ from tick.chains.evm.look import Look
 from tick.chains.shared_reads import once
 from tick.sources.evm_logs import LogBudget
 
-_BUDGET = LogBudget(requests=16, seconds=1, logs=3_000)
+_BUDGET = LogBudget(requests=16, seconds=1.5, logs=3_000)
 
 
 @once

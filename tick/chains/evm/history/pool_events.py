@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tick.chains.evm.abi import Event
-from tick.chains.evm.history.moves import Move
 from tick.sources.evm_logs import LogQuery, MinedLog
 
 
@@ -101,12 +100,10 @@ _ADDS: Mapping[bytes, Callable[[MinedLog], bool]] = {
 }
 
 
-def queries_for(books: Iterable[Book], moves: Sequence[Move]) -> list[LogQuery]:
-    """For the pools that these moves touch. No topic is a list, which some nodes limit."""
-    touched = {party for move in moves for party in (move.sender, move.recipient)}
-    active = [book for book in books if book.vault in touched]
-    own = [book.vault for book in active if not book.pool_id]
-    shared = [LogQuery(book.vault, [None, book.pool_id]) for book in active if book.pool_id]
+def queries_for(books: Sequence[Book]) -> list[LogQuery]:
+    """No topic is a list, for which some nodes serve far fewer blocks."""
+    own = [book.vault for book in books if not book.pool_id]
+    shared = [LogQuery(book.vault, [None, book.pool_id]) for book in books if book.pool_id]
     return [LogQuery(own), *shared] if own else shared
 
 

@@ -11,6 +11,8 @@ Test = Callable[[int], Awaitable[bool]]
 NO_OLD_STATE = Unread(f"{NODE} does not keep old state", "The operator can name an archive node.")
 _ROUNDS = 12
 _AGE_STEP = 4
+# Together they reach further back than the windows of nodes that are not archives.
+_FINE_STEP, _FINE_PROBES = 1.25, 54
 
 
 async def answer(test: Test, block: int) -> bool | None:
@@ -43,3 +45,12 @@ async def first_block(test: Test, head: int, probes: int) -> int | None:
             return high if is_low_known else None
         blocks = {low + (high - low) * step // (probes + 1) for step in range(1, probes + 1)}
     return None
+
+
+async def oldest_answered(test: Test, head: int) -> int:
+    """About the oldest block whose state the node keeps, in one round trip."""
+    ages = {int(_FINE_STEP**power) for power in range(_FINE_PROBES)}
+    blocks = sorted({0, *(head - age for age in ages if age < head)})
+    answers = await asyncio.gather(*(answer(test, block) for block in blocks))
+    kept = (block for block, told in zip(blocks, answers, strict=True) if told is not None)
+    return next(kept, head)

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Collection, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 
 from tick.chains.evm import erc20
 from tick.chains.evm.history.moves import Move, moves_in, transfers
@@ -12,6 +12,7 @@ from tick.chains.evm.history.routes import routes_of
 from tick.chains.evm.history.stretch import unbroken
 from tick.chains.evm.snapshot import Snapshot
 from tick.domain.unread import UnreadableError
+from tick.sources.blockscout import whole_list
 from tick.sources.evm_calls import ZERO_ADDRESS
 from tick.sources.evm_logs import NARROW_NODE, LogBudget, LogScan
 
@@ -44,7 +45,36 @@ class StableReceipts:
         paid = (move for move in self._moves if move.recipient == wallet != move.sender)
         return next((move for move in paid if move.amount >= self.dollar[move.token]), None)
 
-    async def prove_earliest(self, wallet: str) -> None:
+    async def first(self, wallet: str) -> Move | None:
+        """Of all time. Raises where neither the logs nor Blockscout can show it."""
+        try:
+            await self._prove_earliest(wallet)
+        except UnreadableError:
+            if not self._past.index.available:
+                raise
+            return await self._indexed(wallet)
+        return self.earliest(wallet)
+
+    async def _indexed(self, wallet: str) -> Move | None:
+        received = await whole_list(partial(self._past.index.token_transfers, wallet, "to"))
+        paid = (
+            Move(
+                block=each.block_number or 0,
+                order=each.log_index,
+                time=each.time,
+                transaction=each.transaction_hash,
+                position=0,
+                token=each.token,
+                sender=each.sender.hash,
+                recipient=wallet,
+                amount=each.value,
+            )
+            for each in received
+            if each.token in self.dollar and each.value and each.value >= self.dollar[each.token]
+        )
+        return min(paid, default=None)
+
+    async def _prove_earliest(self, wallet: str) -> None:
         """Raises unless the wallet had no stablecoin before the blocks that were read."""
         if not self._scan.unread:
             return

@@ -15,7 +15,7 @@ class Story:
         self.events: list[Deal] = []
         self.unlogged = 0
         """Tokens that pools say were swapped, and the token does not say were moved."""
-        self._token, self._vaults, self._times = token, vaults, times
+        self._token, self.vaults, self._times = token, vaults, times
         self._parked: dict[str, list[tuple[int, Transfer]]] = defaultdict(list)
         """Sent to a pool by plain transfer. The pool's next event shows what for."""
         self._given = 0
@@ -38,7 +38,7 @@ class Story:
         paid: set[PoolEvent] = set()
         if moves:
             stamp = (moves[0].transaction, moves[0].block, self._times[moves[0].block])
-            dealing = Dealing(stamp, self._vaults, moves, events)
+            dealing = Dealing(stamp, self.vaults, moves, events)
             deals, paid = dealing.deals(), {*dealing.paid_in, *dealing.paid_out}
         for event in events:
             if not event.book.pool_id:
@@ -69,6 +69,6 @@ class Story:
                 self._given = max(0, self._given - deal.amount)
             case Transfer(recipient=self._token):
                 self._given += deal.amount
-        if isinstance(deal, Transfer) and deal.sender and deal.recipient in self._vaults:
+        if isinstance(deal, Transfer) and deal.sender and deal.recipient in self.vaults:
             self._parked[deal.recipient].append((len(self.events), deal))
         self.events.append(deal)

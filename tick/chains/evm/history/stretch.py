@@ -33,7 +33,7 @@ async def read_stretch(
     pool_scans = await asyncio.gather(
         *(
             logs.read(query, active, _POOL_BUDGET, oldest_first=oldest_first)
-            for query in queries_for(books, moves)
+            for query in queries_for(books)
         )
     )
     gaps = [gap for each in pool_scans for gap in each.unread]

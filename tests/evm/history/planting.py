@@ -1,0 +1,80 @@
+"""Tokens with chosen holders, and readers to look at them with."""
+
+from contextlib import asynccontextmanager
+
+from tests.support.environment import local_settings, run_tool
+from tests.support.evm import CHAIN, evm_config
+from tick.domain.history import LiquidityChange, Trade, Transfer
+from tick.sandbox.evm.artifacts import compiled
+from tick.sandbox.evm.client import ETHER
+from tick.sandbox.evm.scenarios.launch import BURN_ADDRESS
+from tick.tools.toolbox import Toolbox
+
+PERCENT = 10**7 * ETHER
+
+
+def plain(sandbox, dev=None):
+    return sandbox.deploy(compiled("Plain.sol", "PlainToken"), "Plain", "PLAIN", sender=dev)
+
+
+def pool(sandbox, token, percent, dev=None):
+    tokens = percent * PERCENT
+    return sandbox.v2.open_pool(token, tokens, 50 * ETHER, provider=dev, lp_to=BURN_ADDRESS)
+
+
+def give(sandbox, token, percent, to=None, sender=None):
+    to = to or sandbox.new_wallet()
+    sandbox.send(token, "transfer(address,uint256)", to, int(percent * PERCENT), sender=sender)
+    return to
+
+
+def strangers(count):
+    return [f"0x{0xFACE << 144 | number:040x}" for number in range(count)]
+
+
+def courier(sandbox):
+    return sandbox.deploy(compiled("Holding.sol", "Courier"))
+
+
+def spread(sandbox, token, recipients, each, sender=None):
+    carrier = courier(sandbox)
+    sandbox.send(token, "approve(address,uint256)", carrier, 2**255, sender=sender)
+    sandbox.send(
+        carrier, "spread(address,address[],uint256)", token, recipients, each, sender=sender
+    )
+
+
+def told(events):
+    def one(event):
+        match event:
+            case Trade():
+                return "buy" if event.is_buy else "sell", event.trader, event.amount
+            case LiquidityChange():
+                return "liquidity", event.provider, event.amount
+            case Transfer():
+                return event.sender, event.recipient, event.amount
+
+    return list(map(one, events))
+
+
+def balance(sandbox, token, holder):
+    return sandbox.call(token, "balanceOf(address)", "uint256", holder)
+
+
+async def run(tool, token, http=None, config=None, **variables):
+    return await run_tool(config or evm_config(), tool, {"address": token}, http, **variables)
+
+
+@asynccontextmanager
+async def reading(http=None, config=None, **variables):
+    async with Toolbox(local_settings(config or evm_config(), **variables), http) as toolbox:
+        yield toolbox.chains.reader(toolbox.settings.chains[CHAIN])
+
+
+async def probed(token, read, http=None, config=None, **variables):
+    async with reading(http, config, **variables) as reader:
+        probe = reader.probe(token)
+        try:
+            return await read(probe)
+        finally:
+            probe.close()

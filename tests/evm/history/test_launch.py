@@ -1,0 +1,95 @@
+import pytest
+
+from tests.evm.history.planting import give, plain, probed, reading
+from tests.support.evm_index import KEY, Index, indexed_config, transaction
+from tests.support.evm_provider import head, limits, logs_from, no_logs, no_old_state, node
+from tick.chains.evm.history.created import created_address
+from tick.domain.unread import UnreadableError
+from tick.sandbox.evm.artifacts import compiled
+
+pytestmark = pytest.mark.anyio
+ENTRY_POINT = "0x0000000071727de22e5e9d8baf0edac6f37da032"
+
+
+async def launch_of(token, http=None, config=None, **variables):
+    return await probed(token, lambda probe: probe.launch(), http, config, **variables)
+
+
+def latest(sandbox, factory):
+    return sandbox.call(factory, "latest()", "address")
+
+
+@pytest.mark.parametrize(
+    "rules", [(), (no_old_state,), (no_logs,), (no_old_state, limits("robinhood span"))]
+)
+async def test_a_direct_deployment(sandbox, rules):
+    dev = sandbox.new_wallet()
+    token, block = plain(sandbox, dev), head()
+    give(sandbox, token, 1, sender=dev)
+    launch = await launch_of(token, node(*rules))
+    assert (launch.deployer, launch.block) == (dev, block)
+
+
+@pytest.mark.parametrize("rules", [(), (no_old_state,)])
+async def test_not_the_factory_nor_the_recipient(sandbox, rules):
+    dev, factory = sandbox.new_wallet(), sandbox.deploy(compiled("Holding.sol", "TokenFactory"))
+    sent = sandbox.send(factory, "launch(address)", sandbox.new_wallet(), sender=dev)
+    launch = await launch_of(latest(sandbox, factory), node(*rules))
+    assert (launch.deployer, launch.transaction) == (dev, sent["transactionHash"])
+
+
+@pytest.mark.parametrize("is_real", [True, False])
+async def test_not_the_bundler_unless_the_entry_point_is_a_copy(sandbox, is_real):
+    stranger, account, bundler = (sandbox.new_wallet() for _ in range(3))
+    entry = sandbox.deploy(compiled("Holding.sol", "Operations"))
+    if is_real:
+        sandbox.rpc("anvil_setCode", ENTRY_POINT, sandbox.rpc("eth_getCode", entry, "latest"))
+        entry = ENTRY_POINT
+    sandbox.send(entry, "handle(address,address)", stranger, account, sender=bundler)
+    launch = await launch_of(latest(sandbox, entry))
+    assert launch.deployer == (account if is_real else bundler)
+
+
+async def test_the_oldest_log_that_a_node_kept_is_not_the_launch(sandbox):
+    token = plain(sandbox)
+    give(sandbox, token, 1)
+    with pytest.raises(UnreadableError) as raised:
+        await launch_of(token, node(no_old_state, logs_from(head(), silently=True)))
+    assert "BLOCKSCOUT_API_KEY" in raised.value.unread.remedy
+
+
+async def test_blockscout_knows_what_the_node_has_dropped(sandbox):
+    token, dev, sent = plain(sandbox), sandbox.new_wallet(), "0x" + "ab" * 32
+    replies = {
+        f"addresses/{token}": {"creation_transaction_hash": sent},
+        f"transactions/{sent}": transaction(sent, dev, sandbox.v2.factory, 0, 3),
+    }
+    http = Index(node(no_logs, no_old_state), replies)
+    launch = await launch_of(token, http, indexed_config(), blockscout_api_key=KEY)
+    assert (launch.deployer, launch.block) == (dev, 3)
+
+
+@pytest.mark.parametrize("rules", [(), (no_old_state,), (no_logs,)])
+async def test_a_wallets_launches_newest_first(sandbox, rules):
+    dev = sandbox.new_wallet()
+    first = plain(sandbox, dev)
+    sandbox.deploy(compiled("Oddities.sol", "Collection"), sender=dev)
+    give(sandbox, first, 1, sender=dev)
+    second = plain(sandbox, dev)
+    async with reading(node(*rules)) as reader:
+        assert [launch.token for launch in await reader.launches_by(dev)] == [second, first]
+
+
+async def test_launches_that_cannot_be_read_are_not_none(sandbox):
+    dev = sandbox.new_wallet()
+    give(sandbox, plain(sandbox, dev), 1, sender=dev)
+    async with reading(node(no_logs, no_old_state)) as reader:
+        with pytest.raises(UnreadableError, match="other tokens"):
+            await reader.launches_by(dev)
+
+
+@pytest.mark.parametrize("nonce", [0, 1, 127, 128, 255, 256, 70_000])
+def test_where_a_deployment_lands(sandbox, nonce):
+    dev = sandbox.new_wallet()
+    sandbox.rpc("anvil_setNonce", dev, hex(nonce))
+    assert plain(sandbox, dev) == created_address(dev, nonce)
