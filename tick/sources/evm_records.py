@@ -36,6 +36,15 @@ class Receipt(Shape):
     to: _Address | None = None
     contract_address: _Address | None = None
     logs: list[MinedLog]
+    status: Quantity = 1
+    gas_used: Quantity = 0
+    effective_gas_price: Quantity = 0
+    l1_fee: Quantity | None = None
+    """What an OP Stack chain charges on top."""
+
+    @property
+    def fee(self) -> int:
+        return self.gas_used * self.effective_gas_price + (self.l1_fee or 0)
 
 
 _HEADER: TypeAdapter[Block | None] = TypeAdapter(Block | None)

@@ -1,0 +1,94 @@
+"""A wallet's transfers as Blockscout lists them."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from time import monotonic
+from typing import TypeVar
+
+from tick.chains.evm.wallet.entries import Cut, Entries, Entry, leg_of
+from tick.domain.activity import TOO_ACTIVE, Part
+from tick.domain.quote import NATIVE
+from tick.domain.unread import TIMED_OUT, UnreadableError
+from tick.sources.blockscout import (
+    Blockscout,
+    Cursor,
+    IndexedTransaction,
+    InternalTransfer,
+    Page,
+    TokenTransfer,
+)
+
+R = TypeVar("R", IndexedTransaction, InternalTransfer, TokenTransfer)
+MOST_PAGES = 20
+
+
+class IndexedPast:
+    def __init__(self, index: Blockscout, wallet: str, blocks: range, end: float) -> None:
+        self._index, self._wallet, self._blocks, self._end = index, wallet, blocks, end
+
+    async def tokens(self) -> Entries:
+        rows, cuts = await self._rows(
+            lambda after: self._index.token_transfers(self._wallet, after=after), Part.TOKENS
+        )
+        entries = (self._entry(row, row.transaction_hash, 0, row.token) for row in rows[::-1])
+        return Entries(list(filter(None, entries)), cuts)
+
+    async def coin(self, has_code: bool) -> Entries:
+        """Only a wallet with code can pay from inside another's transaction."""
+        (outer, outer_cuts), (inner, inner_cuts) = await asyncio.gather(
+            self._rows(
+                lambda after: self._index.transactions(self._wallet, after=after), Part.COIN
+            ),
+            self._rows(
+                lambda after: self._index.internal_transfers(self._wallet, after=after),
+                Part.COIN if has_code else Part.COIN_IN,
+            ),
+        )
+        entries = [
+            self._entry(row, row.hash, row.position or 0, NATIVE)
+            for row in outer
+            if row.status == "ok"
+        ]
+        # Some instances list a transaction's own call among the internal ones.
+        calls = {(row.hash, row.sender.hash, row.to and row.to.hash, row.value) for row in outer}
+        entries += (
+            self._entry(row, row.transaction_hash, row.transaction_index, NATIVE)
+            for row in inner
+            if row.success
+            and (row.transaction_hash, row.sender.hash, row.to and row.to.hash, row.value)
+            not in calls
+            and row.value
+        )
+        # A call that carries no coin is no transfer, unless a stranger sends it to be listed.
+        kept = [each for each in entries if each and (each.leg.amount or each.leg.is_inflow)]
+        senders = {row.hash: row.sender.hash for row in outer}
+        return Entries(kept[::-1], [*outer_cuts, *inner_cuts], senders)
+
+    def _entry(self, row: R, transaction: str, position: int, asset: str) -> Entry | None:
+        if not row.to or row.value is None or row.block_number is None:
+            return None
+        leg = leg_of(self._wallet, asset, row.sender.hash, row.to.hash, row.value)
+        time = int(row.timestamp.timestamp()) if row.timestamp else None
+        return Entry(row.block_number, position, transaction, time, leg) if leg else None
+
+    async def _rows(
+        self, fetch: Callable[[Cursor | None], Awaitable[Page[R]]], part: Part
+    ) -> tuple[list[R], list[Cut]]:
+        """Newest first."""
+        rows: list[R] = []
+        after, reached, cause = None, self._blocks[-1], TOO_ACTIVE
+        try:
+            async with asyncio.timeout(self._end - monotonic()):
+                for _ in range(MOST_PAGES):
+                    page = await fetch(after)
+                    for row in page.items:
+                        if (block := row.block_number) is not None:
+                            reached = min(reached, block)
+                            rows += [row] if block in self._blocks else []
+                    if reached < self._blocks.start or not (after := page.next_page_params):
+                        return rows, []
+        except TimeoutError:
+            cause = TOO_ACTIVE if rows else TIMED_OUT
+        except UnreadableError as error:
+            cause = error.unread
+        return rows, [Cut(part, reached, cause)]

@@ -1,0 +1,136 @@
+"""A wallet's transactions by the standard calls. A token transfer need not name the wallet, so
+its token accounts are listed too: those it has, and those that its transactions show it had."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+
+from async_lru import alru_cache
+
+from tick.chains.in_time import read_in_time
+from tick.chains.solana.addresses import TOKEN_PROGRAMS
+from tick.chains.solana.token_accounts import read_token_account
+from tick.chains.solana.wallet.deals import Seen, seen_by
+from tick.config.chain import SOLANA
+from tick.domain.activity import Gap, Part
+from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
+from tick.sources.hub import Sources
+from tick.sources.jsonrpc import NODE
+from tick.sources.solana_history import SIGNATURES_PER_PAGE, Listed, SolanaHistory
+from tick.sources.solana_node import NEEDS_HELIUS
+from tick.sources.solana_rpc import SolanaRpc
+from tick.sources.transport import misshapen
+
+MOST_ACCOUNTS = 200
+_AT_ONCE = 32
+# Of the time, for listing token accounts. The rest is for the transactions.
+_LISTING_SHARE = 0.35
+_TOO_MANY = Unread("the standard calls read too few transactions in the time", NEEDS_HELIUS)
+_UNLISTED = Unread(
+    "the wallet has more token accounts than the standard calls can list in time", NEEDS_HELIUS
+)
+
+
+class _Transactions:
+    """What was read stays, so that asking again reaches further back on a slow node."""
+
+    def __init__(self, sources: Sources) -> None:
+        self._calls = sources.client(SolanaHistory)
+        self.seen = alru_cache(maxsize=20_000, ttl=3600)(self._read)
+
+    async def _read(self, wallet: str, signature: str) -> Seen:
+        row = await self._calls.transaction(signature)
+        [seen] = seen_by(wallet, [row])
+        if seen.deal.transaction != signature:
+            raise misshapen(NODE)
+        return seen
+
+
+class SignatureWalk:
+    def __init__(self, sources: Sources, wallet: str, since: int, now: int, end: float) -> None:
+        self._calls, self._rpc = sources.client(SolanaHistory), sources.client(SolanaRpc)
+        self._transactions = sources.client(_Transactions)
+        self._money = sources.settings.chains[SOLANA].quote_assets
+        self._wallet, self._since, self._now, self._end = wallet, since, now, end
+        self._listed: dict[str, Listed] = {}
+        self._asked: set[str] = set()
+        self._seen: dict[str, Seen] = {}
+        self._gaps: list[Gap] = []
+        self.saw_the_start = False
+        """The node's history reaches the start of the window, or of the wallet."""
+
+    async def read(self) -> tuple[list[Seen], list[Gap]]:
+        """Newest first."""
+        own, accounts = await asyncio.gather(self._calls.signatures(self._wallet), self._accounts())
+        self._add(own, Part.ALL)
+        while True:
+            await self._list(accounts)
+            is_whole = await self._fetch()
+            had = {account for each in self._seen.values() for account in each.accounts}
+            if not (accounts := sorted(had - self._asked)):
+                break
+            if not is_whole or time.monotonic() > self._end:
+                self._gaps.append(Gap(Part.TOKENS, self._last_use(accounts), _UNLISTED))
+                break
+        first = self._seen.get(own[-1].signature) if own else None
+        self.saw_the_start |= bool(first and first.began_empty)
+        newest_first = sorted(self._listed.values(), key=lambda row: -row.slot)
+        return [seen for row in newest_first if (seen := self._seen.get(row.signature))], self._gaps
+
+    async def _accounts(self) -> list[str]:
+        """Those that hold money come first."""
+        replies = await asyncio.gather(
+            *(self._rpc.token_accounts_of(self._wallet, program) for program in TOKEN_PROGRAMS)
+        )
+        held = {
+            address: holding.mint in self._money
+            for reply in replies
+            for address, account in reply.found.items()
+            if (holding := read_token_account(account))
+        }
+        return sorted(held, key=lambda address: not held[address])
+
+    async def _list(self, accounts: Sequence[str]) -> None:
+        now, room = time.monotonic(), max(0, MOST_ACCOUNTS - len(self._asked))
+        self._asked.update(accounts)
+        end = now + (self._end - now) * _LISTING_SHARE
+        pages, cause = await read_in_time(self._calls.signatures, accounts[:room], end, _AT_ONCE)
+        for page in pages:
+            self._add(page, Part.TOKENS)
+        if len(pages) < len(accounts):
+            self._gaps.append(Gap(Part.TOKENS, self._now, _or_if_late(cause, _UNLISTED)))
+
+    def _add(self, page: Sequence[Listed], part: Part) -> None:
+        rows = [row for row in page if row.block_time is None or row.block_time >= self._since]
+        self._listed |= {row.signature: row for row in rows if row.err is None}
+        if len(rows) < len(page):
+            self.saw_the_start = True
+        elif len(page) >= SIGNATURES_PER_PAGE:
+            self._gaps.append(Gap(part, page[-1].block_time or self._now, _TOO_MANY))
+
+    async def _fetch(self) -> bool:
+        """Whether all that are listed have been read."""
+        rows = [row for row in self._listed.values() if row.signature not in self._seen]
+        rows.sort(key=lambda row: -row.slot)
+        seen, cause = await read_in_time(
+            lambda row: self._transactions.seen(self._wallet, row.signature),
+            rows[:SIGNATURES_PER_PAGE],
+            self._end,
+            _AT_ONCE,
+        )
+        if cause and not seen and not self._seen:
+            raise UnreadableError(cause.cause, cause.remedy)
+        self._seen |= {each.deal.transaction: each for each in seen}
+        if missing := rows[len(seen) :]:
+            until = missing[0].block_time or self._now
+            self._gaps.append(Gap(Part.ALL, until, _or_if_late(cause, _TOO_MANY)))
+        return not missing
+
+    def _last_use(self, accounts: Sequence[str]) -> int:
+        """These are closed, which the wallet signs for, so they got nothing after that."""
+        seen = self._seen.values()
+        return max(each.deal.time for each in seen if not each.accounts.isdisjoint(accounts))
+
+
+def _or_if_late(cause: Unread | None, limit: Unread) -> Unread:
+    return cause if cause and cause != TIMED_OUT else limit

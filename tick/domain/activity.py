@@ -1,0 +1,75 @@
+"""What a wallet sent and received. Amounts are raw units and times are Unix seconds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Flag, auto
+
+from tick.domain.figure import Source
+from tick.domain.history import Event
+from tick.domain.unread import Unread
+
+TOO_ACTIVE = Unread("the wallet has more activity than one check reads", "Check it elsewhere too.")
+
+
+@dataclass(frozen=True, slots=True)
+class Leg:
+    asset: str
+    """A token's address, or NATIVE. Wrapped SOL counts as NATIVE; a wrapped EVM coin does not.
+    Any token can claim any move, so only its price says whether one was money."""
+    amount: int
+    """Zero for the empty transfers that address poisoners make."""
+    is_inflow: bool
+    counterparty: str | None
+    """An owner, never a token account. None for a mint, a burn or a payer that is not shown."""
+    is_trade: bool = False
+    """Part of a swap, a wrap or a liquidity change, and no payment."""
+
+
+@dataclass(frozen=True, slots=True)
+class Deal(Event):
+    """One successful transaction, as it touched the wallet. Network fees and rent are left out.
+    `transaction` is empty for coin that arrived in a block with no transaction to show for it."""
+
+    legs: Sequence[Leg]
+    signer: str | None
+    """The wallet itself wherever it signed or authorized the transaction; else who sent it.
+    Always known where a leg takes something out, and otherwise None if it was not looked up."""
+
+
+class Part(Flag):
+    TOKENS_IN = auto()
+    TOKENS_OUT = auto()
+    COIN_IN = auto()
+    COIN_OUT = auto()
+    TOKENS = TOKENS_IN | TOKENS_OUT
+    COIN = COIN_IN | COIN_OUT
+    OUT = TOKENS_OUT | COIN_OUT
+    ALL = TOKENS | COIN
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Up to the time `until`, some of this part may be missing."""
+
+    part: Part
+    until: int
+    unread: Unread
+
+
+@dataclass(frozen=True)
+class Activity:
+    wallet: str
+    source: Source
+    now: int
+    """The head block's time."""
+    since: int
+    """The start of the window asked for; zero for the wallet's whole life."""
+    deals: Sequence[Deal]
+    """Oldest first, with what is known from inside the gaps."""
+    gaps: Sequence[Gap] = ()
+    """None at all means that the whole window was read. NFTs are never read on EVM chains."""
+
+    def gap_in(self, part: Part = Part.ALL) -> Gap | None:
+        """The one that reaches nearest to now."""
+        gaps = (gap for gap in self.gaps if gap.part & part)
+        return max(gaps, key=lambda gap: gap.until, default=None)
