@@ -25,7 +25,9 @@ async def open_tools(settings: Settings, meter: Meter | None = None) -> AsyncIte
                 await budget.sync()
                 stack.push_async_callback(budget.sync)
                 stack.callback(asyncio.create_task(budget.keep_in_sync()).cancel)
-                toolbox.sources.transport.budgets[name] = budget.take
+                for upstream in (*settings.sources, *settings.chains):
+                    if settings.budget_of(upstream) == name:
+                        toolbox.sources.transport.budgets[upstream] = budget.take
         yield Flights(toolbox, store)
 
 

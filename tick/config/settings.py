@@ -74,6 +74,13 @@ class Settings(Section):
     """Every known chain. Only those with an `rpc_url` can be read."""
     sources: dict[str, Service]
 
+    def budget_of(self, upstream: str) -> str:
+        """The source whose credits an upstream spends."""
+        helius = self.sources["helius"].url
+        urls = (url.get_secret_value() for url in self.chains[SOLANA].rpc_url)
+        at_helius = helius and any(url.startswith(helius.get_secret_value()) for url in urls)
+        return "helius" if upstream == SOLANA and at_helius else upstream
+
     def chain_named(self, text: str) -> Chain | None:
         wanted = _plain(text)
         if wanted in self.chains:
