@@ -14,8 +14,11 @@ from tests.support.evm import evm_sandbox
 from tests.support.solana import solana_sandbox
 from tick.domain.errors import InputError
 from tick.sandbox.evm.artifacts import compiled
+from tick.sandbox.evm.scenarios.launch import launch
 from tick.sandbox.solana.engine import new_address
 from tick.sandbox.solana.minting import create_mint
+from tick.sandbox.solana.stage import SolanaStage
+from tick.sandbox.stories import organic
 
 pytestmark = pytest.mark.anyio
 
@@ -133,6 +136,20 @@ async def test_a_pools_age_is_proof_enough_and_the_index_gives_what_the_chain_do
     assert figures == ["0.5", "500000000", "2469"]
 
 
+@pytest.mark.parametrize(("days", "stamp"), [(9_000, "LOOKS OK"), (-9_000, "NOT YET")])
+async def test_only_an_old_token_is_cleared_without_its_past(days, stamp):
+    class NoPast(Upstreams):
+        async def handle_async_request(self, request):
+            if b"ForAddress" in request.content:
+                return down(request)
+            return await super().handle_async_request(request)
+
+    token = organic(SolanaStage(solana_sandbox()))
+    listed = index(own=[pair(token, "MEADOW", days=days, usd=10**5, chain="solana")])
+    apis = NoPast({"solana": solana_sandbox().config}, dexscreener=listed)
+    assert (await run("token_risk", apis, address=token)).stamp == stamp
+
+
 async def test_a_copy_of_the_operators_own_stablecoin():
     sandbox = evm_sandbox()
     plain = compiled("Plain.sol", "PlainToken")
@@ -179,8 +196,9 @@ async def test_a_slow_list_does_not_hold_up_the_first_result():
         early.append(result)
         first_result.set()
 
-    apis = on_robinhood(Slow, robinhood=robinhood(stock_like()))
-    result = await run("token_risk", apis, on_early, address=stock_like())
+    token = launch(evm_sandbox(), compiled("Plain.sol", "PlainToken"), STOCK_NAME, "NVDA").token
+    apis = on_robinhood(Slow, robinhood=robinhood(token))
+    result = await run("token_risk", apis, on_early, address=token)
     assert [(each.stamp, each.complete) for each in early] == [("NOT YET", False)]
     assert result.figures["pinned_as"].value == "NVDA"
 

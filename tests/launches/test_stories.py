@@ -73,6 +73,12 @@ async def test_story(story, family):
     assert {link["reason"] for link in report.data.get("links", [])} == reasons
     market = {"price_usd", "market_value_usd", "age", "volume_usd", "top10_linked_share"}
     assert market <= report.figures.keys()
+    if story == "organic":
+        # 14.5% of the supply changed hands, nearly all of it below today's price.
+        volume, worth = (
+            Decimal(report.figures[f"{k}_usd"].value) for k in ("volume", "market_value")
+        )
+        assert 10 < 100 * volume / worth < 15
     assert_well_formed(report)
 
     risk = await run_tool(config, "token_risk", arguments)
