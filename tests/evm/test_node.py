@@ -4,10 +4,10 @@ import httpx
 import pytest
 
 from tests.support.environment import check_of, local_settings
-from tests.support.evm import CHAIN, Meddler, evm_config, token_risk
+from tests.support.evm import CHAIN, Meddler, evm_config, on, token_risk
 from tick.chains.evm import erc20
 from tick.sandbox.evm.chain import DOLLAR
-from tick.sandbox.evm.scenarios.trading import plain_token, trading_token
+from tick.sandbox.evm.scenarios.trading import draw_buyers, plain_token, trading_token
 from tick.sources.evm_calls import Call, Override, SimulatedBlock
 from tick.tools.toolbox import Toolbox
 
@@ -128,9 +128,10 @@ class Waves(httpx.AsyncHTTPTransport):
 async def test_the_sale_takes_five_round_trips_from_cold(sandbox):
     honeypot = trading_token(sandbox, "Honeypot")
     in_dollars = plain_token(sandbox, quote=sandbox.stablecoin, depth=50_000 * DOLLAR)
+    draw_buyers(sandbox, honeypot.token, 2)
     for address in (honeypot.token, honeypot.pool, in_dollars.token, in_dollars.pool):
         waves = Waves()
-        async with Toolbox(local_settings(evm_config()), waves) as toolbox:
+        async with Toolbox(local_settings(evm_config(**on("v3", "v4", "pons"))), waves) as toolbox:
             reader = toolbox.chains.reader(toolbox.chains.named(CHAIN))
             probe = reader.probe((await reader.identify(address)).tokens[0])
             sale, _ = await asyncio.gather(probe.sale(), probe.token())

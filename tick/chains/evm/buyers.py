@@ -13,7 +13,9 @@ from tick.chains.evm.burn import is_burn
 from tick.chains.evm.history.moves import Move, moves_in, net_amounts, transfers
 from tick.chains.evm.identify import is_wallet_code
 from tick.chains.evm.look import Look
+from tick.chains.evm.pooled import pooled_holders
 from tick.chains.shared_reads import once
+from tick.domain.holders import HolderKind
 from tick.domain.unread import UnreadableError
 from tick.sources.evm_logs import LogBudget, log_reader
 
@@ -42,7 +44,7 @@ class Crowd:
 
 
 @once
-async def read_latest_moves(look: Look) -> list[Move]:
+async def _latest_moves(look: Look) -> list[Move]:
     """The latest transfers, with none missing between them and the head."""
     blocks = range((await look.snapshot()).block + 1)
     reader = log_reader(look.sources, look.chain)
@@ -59,15 +61,21 @@ async def read_latest_moves(look: Look) -> list[Move]:
 
 
 @once
-async def read_owner(look: Look) -> str | None:
+async def _owner(look: Look) -> str | None:
     owner: str | None = await (await look.snapshot()).view(look.address, _OWNER)
     return owner
 
 
-async def find_crowd(look: Look, pools: Collection[str]) -> Crowd:
-    """`pools` are the addresses that hold the pools' tokens."""
-    ledger, insiders = _Ledger(), (look.address, await read_owner(look))
-    for _, together in groupby(await read_latest_moves(look), lambda move: move.transaction):
+async def prepare_crowd(look: Look) -> None:
+    """A failure here is met again, and told, by `find_crowd`."""
+    reads = (_latest_moves(look), _owner(look), pooled_holders(look))
+    await asyncio.gather(*reads, return_exceptions=True)
+
+
+async def find_crowd(look: Look) -> Crowd:
+    pools = {each for each, kind in (await pooled_holders(look)).items() if kind is HolderKind.POOL}
+    ledger, insiders = _Ledger(), (look.address, await _owner(look))
+    for _, together in groupby(await _latest_moves(look), lambda move: move.transaction):
         ledger.enter(together, pools)
     # Whoever was minted or handed most of its tokens may be the dev's. A witness paid for them.
     buyers = [

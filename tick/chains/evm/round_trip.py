@@ -13,13 +13,11 @@ from tick.chains.evm.holder_sales import HolderSales, sell_as_holders
 from tick.chains.evm.look import Look
 from tick.chains.evm.market import read_market
 from tick.chains.evm.pool_choice import avoided_hook, sizes_for, trial_of, unknown_hook
-from tick.chains.evm.pooled import pooled_holders
 from tick.chains.evm.retrials import Attempt, rates_of, retrials_of, retry_sale
 from tick.chains.evm.trade import Exit, Purchase
 from tick.chains.evm.venues.venue import Pool
 from tick.chains.shared_reads import once
 from tick.domain.amounts import share
-from tick.domain.holders import HolderKind
 from tick.domain.quote import kept
 from tick.domain.sale import (
     LATER,
@@ -91,8 +89,7 @@ async def read_crowd(look: Look) -> Crowd | Unread | None:
     """None for an issuer's asset: whom an issuer blocks says nothing of other holders."""
     if look.chain.pinned_asset(look.address):
         return None
-    pools = {each for each, kind in (await pooled_holders(look)).items() if kind is HolderKind.POOL}
-    return await _or_unread(find_crowd(look, pools))
+    return await _or_unread(find_crowd(look))
 
 
 async def _holder_sales(

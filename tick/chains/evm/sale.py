@@ -7,7 +7,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from tick.chains.evm.bench import Simulator
-from tick.chains.evm.buyers import read_latest_moves, read_owner
+from tick.chains.evm.buyers import prepare_crowd
 from tick.chains.evm.clock import read_clock
 from tick.chains.evm.look import Look
 from tick.chains.evm.market import Market, read_market
@@ -56,9 +56,8 @@ _BY_CALL = (
 
 async def prepare_sale(look: Look) -> None:
     """The reads that come before the first simulation, made side by side."""
-    await asyncio.gather(
-        read_market(look), stablecoin_layouts(look), read_clock(look), _prepare_crowd(look)
-    )
+    crowd = [] if look.chain.pinned_asset(look.address) else [prepare_crowd(look)]
+    await asyncio.gather(read_market(look), stablecoin_layouts(look), read_clock(look), *crowd)
 
 
 @once
@@ -88,11 +87,6 @@ async def doubt_untried_holders(sale: Sale, read_powers: Callable[[], Awaitable[
             return sale
     doubt = Unread("holders may have been blocked one by one", sale.holders.remedy)
     return replace(sale, gap=sale.gap or doubt)
-
-
-async def _prepare_crowd(look: Look) -> None:
-    if not look.chain.pinned_asset(look.address):
-        await asyncio.gather(read_latest_moves(look), read_owner(look), return_exceptions=True)
 
 
 async def _first_that_trades(look: Look, market: Market, pools: list[Pool]) -> SaleAndTax:
