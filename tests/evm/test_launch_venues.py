@@ -131,6 +131,14 @@ async def test_a_pool_quoted_in_a_stock_token_is_found_and_priced(sandbox, venue
     assert near(result, "liquidity_usd", 2 * 100 * 200)
 
 
+async def test_a_launch_quoted_in_a_stock_token_graduates_against_it(sandbox):
+    stock = minted(sandbox)
+    sandbox.v3.open_pool(stock, 50 * ETHER, DEEP)
+    result = await on_robinhood(sandbox, graduated(sandbox, quote=stock).token, stock)
+    assert check_of(result, "sell").status == check_of(result, "liquidity").status == "clear"
+    assert near(result, "liquidity_usd", 16_800)
+
+
 async def test_a_stock_token_without_a_pool_has_the_issuers_price(sandbox):
     stock = minted(sandbox)
     launch = sandbox.pons.launch(quote=stock)

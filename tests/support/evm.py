@@ -36,7 +36,8 @@ def evm_config(**fields):
 def on(*names):
     """The fields that name v2 and these venues or "lockers": `token_risk(token, **on("v4"))`."""
     sandbox = evm_sandbox()
-    parts = {name: getattr(sandbox, name) for name in ("v2", *names)}
+    names = ("v2", *(["v4"] if "pons" in names else []), *names)
+    parts = {name: getattr(sandbox, name) for name in names}
     lockers = parts.pop("lockers").config if "lockers" in parts else {}
     pons = {"pons": [sandbox.pons.locker]} if "pons" in parts else {}
     return {"venues": [part.config for part in parts.values()], "lockers": lockers | pons}

@@ -46,6 +46,13 @@ class Chain(Section):
             raise ValueError("an EVM chain needs a chain_id")
         return self
 
+    @model_validator(mode="after")
+    def _curves_have_somewhere_to_graduate(self) -> Self:
+        kinds = {venue.kind for venue in self.venues}
+        if "pons" in kinds and "uniswap_v4" not in kinds:
+            raise ValueError("a pons venue needs a uniswap_v4 venue beside it")
+        return self
+
     @property
     def family(self) -> Literal["solana", "evm"]:
         return "solana" if self.name == SOLANA else "evm"

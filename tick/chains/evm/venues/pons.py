@@ -1,7 +1,7 @@
 """Pons: each token starts on a curve of its own, and graduates to a hooked Uniswap v4 pool."""
 
 import asyncio
-from collections.abc import Collection, Sequence
+from collections.abc import Awaitable, Collection, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
@@ -14,7 +14,7 @@ from tick.chains.evm.venues.provision import Changes, Holding, Provision
 from tick.chains.evm.venues.uniswap_v4 import UniswapV4
 from tick.chains.evm.venues.v4_key import POOL_ID_LENGTH, PoolKey
 from tick.chains.evm.venues.v4_pool import V4Pool
-from tick.chains.evm.venues.venue import TRADE_GAS, Fill, Pool, Venue, ask, misconfigured
+from tick.chains.evm.venues.venue import TRADE_GAS, Fill, Pool, Venue, ask
 from tick.config.chain import Chain
 from tick.config.venues import PonsEntry, V4Entry
 from tick.domain.unread import UnreadableError
@@ -37,6 +37,7 @@ _BOUGHT, _SOLD = (
     for side in ("Buy", "Sell")
 )
 _ON_CURVE, _IN_POOL = 0, 2
+_USUAL_TIER = (0, 200)
 
 
 class _Launch(NamedTuple):
@@ -111,14 +112,24 @@ class Pons(Venue):
     def __init__(self, entry: PonsEntry, chain: Chain) -> None:
         self.name = entry.name or "Pons"
         self._entry = entry
-        self._v4 = [UniswapV4(each, chain) for each in chain.venues if isinstance(each, V4Entry)]
+        self._v4 = UniswapV4(next(v4 for v4 in chain.venues if isinstance(v4, V4Entry)), chain)
 
     async def launched(self, snapshot: Snapshot, token: str) -> Sequence[Pool]:
-        launch = await self._launch(snapshot, token)
-        if launch.token != token:
-            return []
-        if launch.phase == _IN_POOL:
-            return await self._graduated(snapshot, launch)
+        # Reading the usual pool beside the record saves a graduated token a round trip.
+        usual = PoolKey.between(token, ZERO_ADDRESS, *_USUAL_TIER, self._entry.hook)
+        reading = asyncio.create_task(self._v4.pools_at(snapshot, [usual], token))
+        try:
+            launch = await self._launch(snapshot, token)
+            if launch.token != token:
+                return []
+            if launch.phase == _IN_POOL:
+                terms = (launch.pool_fee, launch.spacing, self._entry.hook)
+                key = PoolKey.between(token, launch.currency, *terms)
+                pools = reading if key == usual else self._v4.pools_at(snapshot, [key], token)
+                return await self._graduated(snapshot, launch, pools)
+        finally:
+            if not reading.cancel():
+                reading.exception()
         if launch.phase == _ON_CURVE and (curve := await self._curve(snapshot, launch)):
             return [curve]
         raise UnreadableError(
@@ -168,14 +179,10 @@ class Pons(Venue):
             native=native,
         )
 
-    async def _graduated(self, snapshot: Snapshot, launch: _Launch) -> list[Pool]:
-        if not self._v4:
-            raise misconfigured()
-        terms = (launch.pool_fee, launch.spacing, self._entry.hook)
-        key = PoolKey.between(launch.token, launch.currency, *terms)
-        pools, fee = await asyncio.gather(
-            self._v4[0].pools_at(snapshot, [key], launch.token), ask(snapshot, launch.curve, _FEE)
-        )
+    async def _graduated(
+        self, snapshot: Snapshot, launch: _Launch, reading: Awaitable[list[V4Pool]]
+    ) -> list[Pool]:
+        pools, fee = await asyncio.gather(reading, ask(snapshot, launch.curve, _FEE))
         charges = {"fee": Decimal(fee).scaleb(-2), "levy": Decimal(launch.creator_bps).scaleb(-2)}
         return [GraduatedPool(**vars(pool) | charges) for pool in pools]
 
