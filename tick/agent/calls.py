@@ -12,9 +12,11 @@ from tick.agent.ledger import Finding, Ledger
 from tick.domain.answer import Call, Refusal
 from tick.domain.errors import InputError
 from tick.domain.figure import Figure
+from tick.domain.result import ToolResult
 from tick.pasted.addresses import find_addresses
 from tick.tools.flights import Flights
 from tick.tools.toolbox import tool_named
+from tick.visuals.charts import charts_of
 
 CALLS_A_ROUND = 3
 MOST_ROUNDS = 4
@@ -65,17 +67,26 @@ class Calls:
                 return done
         self.last_number += 1
         call_id, started = f"r{self.last_number}", time.monotonic()
+        status = None
+
+        def show(result: ToolResult) -> None:
+            for event in (result, *charts_of(result, call_id)):
+                self.emit(event)
+
         try:
             tool = tool_named(wanted.tool)
             wanted = replace(wanted, arguments=self._vouched(wanted.arguments))
-            self.emit(Status(text=f"Running {tool.name.replace('_', ' ')}", tool=tool.name))
+            status = Status(
+                text=tool.name.replace("_", " ").capitalize(), tool=tool.name, call=call_id
+            )
+            self.emit(status)
             landed = await self.tools.run(
-                tool.name, wanted.arguments, self.emit, self._cited, fresh=wanted.fresh
+                tool.name, wanted.arguments, show, self._cited, fresh=wanted.fresh
             )
         except InputError as error:
             outcome = self._refused(call_id, wanted, _since(started), error)
         else:
-            self.emit(landed.result)
+            show(landed.result)
             call = Call(
                 id=call_id,
                 tool=tool.name,
@@ -84,6 +95,8 @@ class Calls:
                 result=landed.result,
             )
             outcome = Outcome(call, self.ledger.record(call))
+        if status:
+            self.emit(status.model_copy(update={"state": "refused" if outcome.error else "done"}))
         self.outcomes.append(outcome)
         return outcome
 

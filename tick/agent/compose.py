@@ -2,21 +2,37 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from tick.agent.guard.draft import MOST_FACTS
 from tick.agent.ledger import Entry, Finding, Ledger, Piece
+from tick.agent.narrator import SECRET_REPLIES
 from tick.agent.phrasing import Body, Phrasing, has_expired, joined
 from tick.agent.standing import Standing, standings
 from tick.domain import display
-from tick.domain.answer import Answer, Fact, FigureSegment, Segment, SubjectStamp, TextSegment
+from tick.domain.answer import (
+    Answer,
+    Fact,
+    FigureSegment,
+    Passage,
+    Segment,
+    SubjectStamp,
+    TextSegment,
+)
 from tick.domain.check import Check, Status
 from tick.domain.figure import Subject
 from tick.domain.stamp import worst
+from tick.visuals.charts import charts_of
 
 
 class BrokenPipelineError(Exception):
     """A rendered value differs from the ledger's. No answer is better than that one."""
+
+
+class _Line(NamedTuple):
+    role: Literal["name", "headline", "note", "words"]
+    subject: Subject | None
+    pieces: list[Piece]
 
 
 def compose(
@@ -30,36 +46,43 @@ def compose(
 ) -> Answer:
     each = standings(body.evidence, phrasing.ledger)
     stamped = [SubjectStamp(subject=s.subject, stamp=s.stamp) for s in each if s.stamp]
-    openings = [joined(_opening(s, phrasing, with_stamp=len(stamped) > 1)) for s in each]
-    paragraphs = list(filter(None, [*openings, body.pieces, joined(remarks)]))
-    pieces = [piece for paragraph in paragraphs for piece in ("\n\n", *paragraph)][1:]
-    segments = list(_segments(pieces, phrasing.ledger))
+    paragraphs = [_opening(s, phrasing, with_stamp=len(stamped) > 1) for s in each]
+    paragraphs += [[_Line("words", None, own)] for own in (body.pieces, joined(remarks)) if own]
+    segments, passages = _set(paragraphs, phrasing.ledger)
     return Answer(
         id=answer_id,
         conversation_id=conversation_id,
         say="".join(segment.text for segment in segments),
         segments=segments,
+        passages=passages,
         stamp=worst(subject.stamp for subject in stamped),
         stamps=stamped,
         complete=all(finding.result.complete for finding in body.evidence),
-        facts=_facts(each, body.facts),
+        facts=_facts(each, body.facts, phrasing.ledger),
         follow=list(body.follow),
-        visuals=[],
+        visuals=[chart for f in body.evidence for chart in charts_of(f.result, f.call.id)],
         narrator=narrator,
+        withheld=any(body.pieces == [reply] for reply in SECRET_REPLIES.values()),
     )
 
 
-def _opening(standing: Standing, phrasing: Phrasing, *, with_stamp: bool) -> Iterator[list[Piece]]:
-    if standing.subject.address and standing.subject.kind != "market":
+def _opening(standing: Standing, phrasing: Phrasing, *, with_stamp: bool) -> list[_Line]:
+    subject, lines = standing.subject, []
+    if subject.address and subject.kind != "market":
         stamp = f" is {standing.stamp}." if with_stamp and standing.stamp else ":"
-        yield [*phrasing.name_of(standing.subject), stamp]
+        lines.append(_Line("name", subject, [*phrasing.name_of(subject), stamp]))
+    headline, *notes = _sentences(standing, phrasing)
+    lines.append(_Line("headline", subject, headline))
+    return lines + [_Line("note", subject, note) for note in notes]
+
+
+def _sentences(standing: Standing, phrasing: Phrasing) -> Iterator[list[Piece]]:
     for finding, check in standing.carried:
         when = phrasing.read_at(finding)
         yield ["Found at ", *when, " and not ruled out since: ", *finding.say(check)]
     for finding in standing.findings:
-        if has_expired(finding):
-            yield ["As read at ", *phrasing.read_at(finding), ":"]
-        yield finding.say(finding.result.headline)
+        dated = ["As read at ", *phrasing.read_at(finding), ": "] if has_expired(finding) else []
+        yield [*dated, *finding.say(finding.result.headline)]
         yield from (finding.say(note) for note in finding.result.notes)
     if standing.replaced:
         yield from _changes(standing.replaced, standing)
@@ -85,6 +108,18 @@ def _outcome(check: Check) -> str:
     return str(check.severity if check.status is Status.FOUND else check.status).replace("_", " ")
 
 
+def _set(paragraphs: list[list[_Line]], ledger: Ledger) -> tuple[list[Segment], list[Passage]]:
+    segments, passages = list[Segment](), list[Passage]()
+    for paragraph in paragraphs:
+        for position, (role, subject, pieces) in enumerate(paragraph):
+            if segments:
+                segments.append(TextSegment(text=" " if position else "\n\n"))
+            start = len(segments)
+            segments += _segments(pieces, ledger)
+            passages.append(Passage(role=role, subject=subject, start=start, end=len(segments)))
+    return segments, passages
+
+
 def _segments(pieces: Sequence[Piece], ledger: Ledger) -> Iterator[Segment]:
     for is_text, run in groupby(filter(None, pieces), key=lambda piece: isinstance(piece, str)):
         if is_text:
@@ -108,23 +143,24 @@ def _figure_segment(entry: Entry, ledger: Ledger) -> FigureSegment:
         unit=figure.unit,
         source=figure.source,
         bad=figure.bad,
+        chain=entry.subject.chain if entry.subject else None,
         call=entry.finding.call.id if entry.finding else None,
     )
 
 
-def _facts(each: Sequence[Standing], chosen: Sequence[Entry]) -> list[Fact]:
+def _facts(each: Sequence[Standing], chosen: Sequence[Entry], ledger: Ledger) -> list[Fact]:
     several = len([standing for standing in each if standing.subject.kind != "calculation"]) > 1
     warnings = [warning for standing in each for warning in standing.warnings]
     warnings.sort(key=lambda warning: warning[1].severity != "high")
-    rows = [_warning_row(finding, check, several) for finding, check in warnings]
-    rows += [_row(entry, several) for entry in chosen]
+    rows = [_warning_row(finding, check, several, ledger) for finding, check in warnings]
+    rows += [_row(entry, several, ledger) for entry in chosen]
     return list({row.key: row for row in rows}.values())[:MOST_FACTS]
 
 
-def _warning_row(finding: Finding, check: Check, several: bool) -> Fact:
+def _warning_row(finding: Finding, check: Check, several: bool, ledger: Ledger) -> Fact:
     for name, figure in check.figures.items():
         if figure.bad:
-            return _row(finding.entries[finding.key(name)], several)
+            return _row(finding.entries[finding.key(name)], several, ledger)
     label = check.title.capitalize() + (_owner(finding.result.subject) if several else "")
     return Fact(
         k=label,
@@ -134,11 +170,17 @@ def _warning_row(finding: Finding, check: Check, several: bool) -> Fact:
     )
 
 
-def _row(entry: Entry, several: bool) -> Fact:
+def _row(entry: Entry, several: bool, ledger: Ledger) -> Fact:
     figure = entry.figure
     owner = _owner(entry.subject) if entry.subject and (several or figure.subject) else ""
     assumed = " (on assumptions)" if figure.assumed and "Assumed" not in figure.label else ""
-    return Fact(k=figure.label + assumed + owner, v=figure.display, bad=figure.bad, key=entry.key)
+    return Fact(
+        k=figure.label + assumed + owner,
+        v=figure.display,
+        bad=figure.bad,
+        key=entry.key,
+        figure=_figure_segment(entry, ledger),
+    )
 
 
 def _owner(subject: Subject) -> str:

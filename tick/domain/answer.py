@@ -3,11 +3,12 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_serializer
 
 from tick.domain.figure import Evidence, Source, Subject, Unit
 from tick.domain.result import ToolResult
 from tick.domain.stamp import Stamp
+from tick.domain.visual import Visual
 
 
 class TextSegment(Evidence):
@@ -24,6 +25,7 @@ class FigureSegment(Evidence):
     unit: Unit
     source: Source
     bad: bool
+    chain: str | None
     call: str | None
     """The id of the call that it came from; None for the user's own and for method figures."""
 
@@ -31,11 +33,22 @@ class FigureSegment(Evidence):
 Segment = Annotated[TextSegment | FigureSegment, Field(discriminator="type")]
 
 
+class Passage(Evidence):
+    """A run of an answer's segments, for a client that sets them apart."""
+
+    role: Literal["name", "headline", "note", "words"]
+    """All but the words are code's, and about the subject."""
+    subject: Subject | None
+    start: int
+    end: int
+
+
 class Fact(Evidence):
     k: str
     v: str
     bad: bool
     key: str
+    figure: FigureSegment | None = None
 
 
 class SubjectStamp(Evidence):
@@ -48,13 +61,16 @@ class Answer(Evidence):
     conversation_id: str
     say: str
     segments: list[Segment]
+    passages: list[Passage]
     stamp: Stamp | None
     stamps: list[SubjectStamp]
     complete: bool
     facts: list[Fact]
     follow: list[str]
-    visuals: list[dict[str, Any]]
+    visuals: list[Visual]
     narrator: Literal["model", "rules"]
+    withheld: bool
+    """The message may have held a secret, so a client must not keep or show it."""
 
 
 class Refusal(Evidence):
@@ -91,3 +107,8 @@ class Turn(Evidence):
     calls: list[Call]
     """The calls made for this turn, and the earlier ones that its answer rests on."""
     model_requests: list[ModelRequest]
+
+    @field_serializer("answer")
+    def _without_charts(self, answer: Answer) -> Answer:
+        """They can be made again from the calls."""
+        return answer.model_copy(update={"visuals": []})

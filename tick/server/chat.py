@@ -15,12 +15,15 @@ from tick.agent.agent import Agent, Question
 from tick.agent.events import Event, Status
 from tick.domain.answer import Answer, Call
 from tick.domain.errors import NotFoundError
+from tick.domain.result import ToolResult
 from tick.server.bodies import model_response, read_object
 from tick.server.errors import INTERNAL
 from tick.server.streams import event, event_stream
 from tick.tools.arguments import validated
+from tick.visuals.charts import charts_of
 
 _log = logging.getLogger(__name__)
+_EVENT_NAMES: dict[type, str] = {Status: "status", ToolResult: "result"}
 
 
 class ChatRequest(BaseModel):
@@ -53,7 +56,7 @@ async def _events(agent: Agent, question: Question) -> AsyncIterator[ServerSentE
     answering.add_done_callback(lambda _: events.put_nowait(None))
     try:
         while news := await events.get():
-            yield event(news.model_dump_json(), "status" if isinstance(news, Status) else "result")
+            yield event(news.model_dump_json(), _EVENT_NAMES.get(type(news), "visual"))
         yield event(answering.result().model_dump_json(), "answer")
     except Exception:
         _log.exception("A streamed answer failed")
@@ -68,11 +71,12 @@ async def receipt(request: Request) -> Response:
     turn = await agent.tools.store.turn(request.path_params["id"])
     if turn is None:
         raise NotFoundError("unknown_answer", "No such answer.")
+    charts = [c for call in turn.calls if call.result for c in charts_of(call.result, call.id)]
     return model_response(
         Receipt(
             id=turn.answer.id,
             asked_at=turn.asked_at,
-            answer=turn.answer.model_copy(update={"conversation_id": ""}),
+            answer=turn.answer.model_copy(update={"conversation_id": "", "visuals": charts}),
             # A refused call holds nothing but the model's unguarded words.
             calls=[call for call in turn.calls if call.result],
         )

@@ -1,0 +1,1 @@
+"""Chart JSON, from a tool result and nothing else."""

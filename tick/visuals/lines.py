@@ -1,0 +1,62 @@
+"""Values over time, on one scale that always holds zero."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from decimal import Decimal
+
+from tick.domain.figure import Figure
+from tick.domain.result import ToolResult
+from tick.domain.visual import Line, Lines
+from tick.visuals.cells import figures, fraction, size
+
+Points = Sequence[tuple[Decimal, Decimal]]
+_MOST_STRETCHES = 100
+
+
+def scaled(named: Sequence[tuple[Figure | str, Figure, Points]]) -> tuple[list[Line], float]:
+    """A line for each name, last value and points; and the height of zero."""
+    xs, ys = zip(*(point for *_, points in named for point in points), strict=True)
+    left, low = min(xs), min([Decimal(0), *ys])
+    width, height = max(xs) - left, max([Decimal(0), *ys]) - low
+    lines = [
+        Line(
+            name=name,
+            last=last,
+            points=[(fraction(x - left, width), fraction(y - low, height)) for x, y in _few(own)],
+        )
+        for name, last, own in named
+    ]
+    return lines, fraction(-low, height)
+
+
+def _few(points: Points) -> Points:
+    """The ends, and each stretch's lowest and highest, so that no spike is lost."""
+    step = -(-len(points) // _MOST_STRETCHES)
+    kept = {points[0], points[-1]}
+    for start in range(0, len(points), step):
+        stretch = sorted(points[start : start + step], key=lambda point: point[1])
+        kept |= {stretch[0], stretch[-1]}
+    return sorted(kept)
+
+
+def funding_history(result: ToolResult) -> Lines | None:
+    pairs = (figures(row, ("time", "rate")) for row in result.data["funding"])
+    paid = [pair for pair in pairs if len(pair) == 2]
+    if len(paid) < 2:
+        return None
+    rates = [rate for _, rate in paid]
+    points = [(Decimal(datetime.fromisoformat(t.value).timestamp()), size(r)) for t, r in paid]
+    lines, zero = scaled([("Latest", rates[-1], points)])
+    return Lines(
+        title="Funding",
+        subject=result.subject,
+        caption=f"{rates[-1].label}. Above the dotted line longs pay shorts; below it, shorts pay.",
+        lines=lines,
+        zero=zero,
+        marks=[
+            ("Highest", max(rates, key=size)),
+            ("Lowest", min(rates, key=size)),
+            ("From", paid[0][0]),
+            ("To", paid[-1][0]),
+        ],
+    )
