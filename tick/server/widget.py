@@ -1,8 +1,9 @@
-"""The page at /tick and its files."""
+"""The page at /tick, the receipt page, the embed script, and their files."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from starlette.requests import Request
 from starlette.responses import FileResponse, JSONResponse, RedirectResponse, Response
@@ -10,17 +11,13 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from tick.config.settings import Settings
+from tick.server.explorers import explorer
 
 _STATIC = Path(__file__).parent / "static"
-_PAGE_HEADERS = {
-    "content-security-policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
-        "img-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
-        "require-trusted-types-for 'script'"
-    ),
-    "referrer-policy": "no-referrer",
-    "x-content-type-options": "nosniff",
-}
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+    "img-src 'self'; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
+)
 
 
 @dataclass(frozen=True)
@@ -36,16 +33,55 @@ _STARTERS = [
 
 
 def widget_routes(settings: Settings, demo: Sequence[Suggestion]) -> list[BaseRoute]:
-    async def page(_: Request) -> Response:
-        return FileResponse(_STATIC / "index.html", headers=_PAGE_HEADERS)
+    """Every link and redirect is relative, so the pages work behind a path prefix."""
+    headers = _headers(settings.server.allowed_origins)
+    setup = JSONResponse(
+        {
+            "demo": bool(demo),
+            "suggestions": [asdict(suggestion) for suggestion in demo or _STARTERS],
+            "chains": {
+                name: {
+                    "title": chain.title,
+                    "readable": bool(chain.rpc_url),
+                    "explorer": None if demo else explorer(chain),
+                }
+                for name, chain in settings.chains.items()
+            },
+        }
+    )
 
-    async def setup(_: Request) -> Response:
-        suggestions = [asdict(suggestion) for suggestion in demo or _STARTERS]
-        return JSONResponse({"demo": bool(demo), "suggestions": suggestions})
+    def file(path: str, name: str) -> Route:
+        async def send(_: Request) -> Response:
+            return FileResponse(_STATIC / name, headers=headers)
+
+        return Route(path, send)
+
+    async def send_setup(_: Request) -> Response:
+        return Response(setup.body, headers=headers, media_type=setup.media_type)
+
+    class Files(StaticFiles):
+        def file_response(self, *arguments: Any, **options: Any) -> Response:
+            response = super().file_response(*arguments, **options)
+            response.headers.update(headers)
+            return response
 
     return [
         Route("/", RedirectResponse("tick"), methods=["GET"]),
-        Route("/tick", page),
-        Route("/tick/setup", setup),
-        Mount("/tick/static", StaticFiles(directory=_STATIC)),
+        Route("/tick/", RedirectResponse("../tick"), methods=["GET"]),
+        file("/tick", "index.html"),
+        file("/tick/receipts/{id}", "receipt.html"),
+        file("/tick/embed.js", "embed.js"),
+        Route("/tick/setup", send_setup),
+        Mount("/tick/static", Files(directory=_STATIC)),
     ]
+
+
+def _headers(framers: Sequence[str]) -> dict[str, str]:
+    ancestors = " ".join(framers) or "'none'"
+    return {
+        "content-security-policy": f"{_POLICY}; frame-ancestors {ancestors}",
+        "referrer-policy": "no-referrer",
+        "x-content-type-options": "nosniff",
+        # Else a browser may mix the modules of two versions of Tick.
+        "cache-control": "no-cache",
+    }

@@ -1,57 +1,135 @@
-import { chip, element } from "./dom.js";
+// One answer, from its first status to its last word.
+import { copyButton } from "./actions.js";
+import { ChartDeck } from "./charts/deck.js";
+import { button, element, fill, link } from "./dom.js";
+import { figure, prose } from "./figure.js";
+import { icon } from "./icons.js";
+import { ROOT, askTick, canAsk, moment } from "./site.js";
+import { clears, identity, verdict, worstStamp } from "./verdict.js";
 
-const STAMP_TONES = { FLAGGED: "high", WASH: "high", CAREFUL: "caution", "LOOKS OK": "clear", PASSED: "clear" };
-const OUTCOMES = {
-  high: "High risk",
-  caution: "Caution",
-  info: "Note",
-  clear: "Clear",
-  unknown: "Not checked",
-  not_applicable: "Does not apply",
-};
+const STEP_ICONS = { running: "reading", done: "done", refused: "not_applicable" };
+const STEP_WORDS = { running: "running", done: "done", refused: "not run" };
 
-function stamp(name) {
-  return name && element("p", { className: `stamp ${STAMP_TONES[name] ?? "unknown"}` }, name);
+function factRow({ k, v, bad, figure: own }) {
+  const warning = bad && [icon("caution"), element("span.unseen", {}, "Warning: ")];
+  const value = element(`dd.${bad ? "bad" : ""}`, {}, warning, own ? figure(own) : v);
+  return element("div", {}, element("dt", {}, k), value);
 }
 
-function figure({ text, label, value, bad, source }) {
-  const where = [source.upstream, source.block && `block ${source.block}`, source.time];
-  const title = `${label}: ${value}\n${where.filter(Boolean).join(", ")}`;
-  return element("bdi", { className: bad ? "figure bad" : "figure", title }, text);
-}
-
-function factRows(facts) {
-  const rows = facts.map(({ k, v, bad }) =>
-    element("div", { className: bad ? "bad" : "" }, element("dt", {}, k), element("dd", {}, bad && "⚠ ", v)),
+function footer(answer, time) {
+  const receipt = `${ROOT}tick/receipts/${answer.id}`;
+  const facts = answer.facts.map(({ k, v }) => `${k}: ${v}`);
+  const text = [answer.stamp, answer.say, ...facts, receipt].filter(Boolean).join("\n");
+  return element(
+    "div.actions",
+    {},
+    copyButton("Copy", text),
+    copyButton("Copy link", receipt),
+    canAsk && link(receipt, icon("receipt"), "Receipt"),
+    element("time", { datetime: time }, moment(time)),
   );
-  return rows.length && element("dl", { className: "facts" }, ...rows);
 }
 
-function checkList({ checks, subject }) {
-  const rows = checks.map((check) => {
-    const outcome = check.severity ?? check.status;
-    const label = element("span", { className: `outcome ${outcome}` }, OUTCOMES[outcome]);
-    return element("li", {}, label, element("span", {}, check.summary));
-  });
-  const title = element("summary", {}, "All checks", subject.chain && ` on ${subject.chain}`);
-  const address = subject.address && element("code", {}, subject.address);
-  return rows.length && element("details", {}, title, address, element("ul", {}, ...rows));
-}
+export class AnswerView {
+  #steps = new Map();
+  #decks = new Map();
+  #answer;
+  #cutOff = false;
+  #standing;
+  #slots = Object.fromEntries(["verdicts", "progress", "words", "charts", "end"].map((name) => [name, element(`div.${name}`)]));
+  node = element("article.answer", { "aria-label": "Tick's answer" }, Object.values(this.#slots));
 
-export function preview(result) {
-  return [stamp(result.stamp), element("p", { className: "say" }, result.headline.text)].filter(Boolean);
-}
+  // `standing` maps a subject's identity to the stamp that the conversation last gave it.
+  constructor(standing = new Map()) {
+    this.#standing = standing;
+  }
 
-export function finished(answer, results, onFollow) {
-  const words = answer.segments.map((part) => (part.type === "figure" ? figure(part) : part.text));
-  const chips = answer.follow.map((question) => chip(question, () => onFollow(question)));
-  const receipt = { href: `v1/answers/${answer.id}`, target: "_blank", className: "receipt" };
-  return [
-    stamp(answer.stamp),
-    element("p", { className: "say" }, ...words),
-    factRows(answer.facts),
-    ...results.map(checkList),
-    chips.length && element("div", { className: "chips" }, ...chips),
-    answer.segments.some((part) => part.call) && element("a", receipt, "Receipt"),
-  ].filter(Boolean);
+  status({ text, call, state }) {
+    this.#steps.delete(null);
+    this.#steps.set(call, { text, state });
+    const step = ({ text, state }) =>
+      element("li", {}, icon(STEP_ICONS[state]), text, element("span.unseen", {}, `: ${STEP_WORDS[state]}`));
+    fill(this.#slots.progress, element("ul", {}, Array.from(this.#steps.values(), step)));
+  }
+
+  get ranTools() {
+    return [...this.#steps.keys()].some(Boolean);
+  }
+
+  // With `open` false the charts stay folded, as for results that an earlier answer showed.
+  charts(visuals, { open = true } = {}) {
+    for (const visual of visuals) {
+      const key = visual.subject.address ? identity(visual.subject) : visual.call;
+      if (!this.#decks.has(key)) {
+        this.#decks.set(key, new ChartDeck(visual.subject));
+        this.#slots.charts.append(this.#decks.get(key).node);
+      }
+      this.#decks.get(key).add(visual);
+    }
+    for (const deck of this.#decks.values()) deck.draw({ open, named: this.#decks.size > 1 });
+    this.#drawVerdicts();
+  }
+
+  finish(answer, time, options) {
+    this.#answer = answer;
+    this.charts(answer.visuals, options);
+    const words = this.#passages("words").map((parts) => element("p", {}, prose(parts)));
+    const chips = canAsk && answer.follow.map((question) => button("chip", () => askTick(question), question));
+    fill(this.#slots.progress);
+    fill(this.#slots.words, words, answer.facts.length > 0 && element("dl.facts", {}, answer.facts.map(factRow)));
+    fill(
+      this.#slots.end,
+      chips?.length > 0 && element("div.chips", {}, chips),
+      this.#passages("headline").length > 0 && footer(answer, time),
+    );
+    this.node.classList.toggle("alarm", answer.withheld);
+  }
+
+  fail(cause, retry) {
+    this.#cutOff = true;
+    for (const deck of this.#decks.values()) deck.abandon();
+    this.#drawVerdicts();
+    const partial = this.#decks.size > 0 ? " This check is unfinished." : "";
+    const again = button("chip", retry, icon("retry"), "Try again");
+    fill(this.#slots.progress, element("div.failure", {}, element("p", { role: "alert" }, cause + partial), again));
+  }
+
+  #passages(role, subject) {
+    const { passages, segments } = this.#answer;
+    return passages
+      .filter((own) => own.role === role && (!subject || identity(own.subject) === identity(subject)))
+      .map(({ start, end }) => segments.slice(start, end));
+  }
+
+  #drawVerdicts() {
+    const drawn = (this.#answer ? this.#verdicts() : this.#previews()).map((own) => {
+      const deck = this.#decks.get(identity(own.subject));
+      return verdict({ ...own, card: deck?.card, onTile: () => deck.showChecks() });
+    });
+    fill(this.#slots.verdicts, drawn);
+  }
+
+  #verdicts() {
+    const { passages, stamps } = this.#answer;
+    return passages
+      .filter(({ role }) => role === "headline")
+      .map(({ subject }) => ({
+        subject,
+        stamp: stamps.find((own) => identity(own.subject) === identity(subject))?.stamp,
+        name: this.#passages("name", subject).flat(),
+        headline: this.#passages("headline", subject).flat(),
+        notes: this.#passages("note", subject),
+      }));
+  }
+
+  // Only the finished answer can lift a stamp, and a check that was cut off clears nothing.
+  #previews() {
+    return [...this.#decks.values()].flatMap(({ subject, cards }) => {
+      const own = worstStamp(cards.map((card) => card.stamp));
+      const stamp = own && worstStamp([own, this.#standing.get(identity(subject))]);
+      const card = cards.find((card) => card.stamp === own) ?? cards[0];
+      if (!card || stamp !== own || (this.#cutOff && clears(stamp))) return [];
+      return { subject, stamp, name: card.names, headline: card.headline };
+    });
+  }
 }

@@ -1,3 +1,8 @@
+import { ROOT } from "./site.js";
+
+// The server sends a heartbeat every ten seconds, so this much silence is a dead connection.
+const SILENCE_MILLISECONDS = 35_000;
+
 export class Refused extends Error {
   constructor({ code, message }) {
     super(message);
@@ -5,22 +10,43 @@ export class Refused extends Error {
   }
 }
 
+export async function request(path, options) {
+  const response = await fetch(ROOT + path, options);
+  if (response.ok) return response;
+  // A proxy's error page is no JSON.
+  const body = await response.json().catch(() => null);
+  throw new Refused(body?.error ?? { message: `The server answered with status ${response.status}.` });
+}
+
+export function causeOf(error) {
+  return error instanceof Refused ? error.message : "The connection dropped before the answer came.";
+}
+
 // EventSource cannot POST, so the stream is read by hand. Yields [event name, data].
-export async function* ask(message, conversationId) {
-  const response = await fetch("tick", {
-    method: "POST",
-    headers: { "content-type": "application/json", accept: "text/event-stream" },
-    body: JSON.stringify({ message, conversation_id: conversationId }),
-  });
-  if (!response.ok) throw new Refused((await response.json()).error);
-  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  let pending = "";
-  for (let read = await reader.read(); !read.done; read = await reader.read()) {
-    const blocks = (pending + read.value).split("\n\n");
-    pending = blocks.pop();
-    for (const block of blocks) {
-      const event = block.match(/^event: (\w+)\ndata: (.*)$/s);
-      if (event) yield [event[1], JSON.parse(event[2])];
+export async function* ask(message, conversationId, key, stopped) {
+  const silence = new AbortController();
+  const watch = () => setTimeout(() => silence.abort(), SILENCE_MILLISECONDS);
+  let timer = watch();
+  try {
+    const response = await request("tick", {
+      method: "POST",
+      headers: { "content-type": "application/json", accept: "text/event-stream", ...(key && { authorization: `Bearer ${key}` }) },
+      body: JSON.stringify({ message, conversation_id: conversationId }),
+      signal: AbortSignal.any([stopped, silence.signal]),
+    });
+    const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+    let pending = "";
+    for (let read = await reader.read(); !read.done; read = await reader.read()) {
+      clearTimeout(timer);
+      timer = watch();
+      const blocks = (pending + read.value).split("\n\n");
+      pending = blocks.pop();
+      for (const block of blocks) {
+        const event = block.match(/^event: (\w+)\ndata: (.*)$/s);
+        if (event) yield [event[1], JSON.parse(event[2])];
+      }
     }
+  } finally {
+    clearTimeout(timer);
   }
 }

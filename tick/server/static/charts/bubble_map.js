@@ -1,0 +1,122 @@
+import { askButton, copyButton, explorerLink } from "../actions.js";
+import { button, capitalized, element, fill, firstOf, shape } from "../dom.js";
+import { figure, labelled, stats } from "../figure.js";
+import { choosable } from "./choosing.js";
+
+const SIZE = 340;
+const MARGIN = 10;
+const COLOURS = 5;
+const KINDS = { link: "Not among the holders shown", dev: "The dev" };
+
+const at = ({ x, y }) => [x * SIZE, (1 - y) * SIZE];
+const kindOf = ({ kind, frozen }) => (KINDS[kind] ?? capitalized(kind)) + (frozen ? ", frozen" : "");
+
+function circle(name, place) {
+  const [cx, cy] = at(place);
+  return shape(`circle.${name}`, { cx, cy, r: place.r * SIZE });
+}
+
+function bubble(own, colour) {
+  const [x, y] = at(own);
+  const r = own.r * SIZE;
+  const words = [own.kind === "dev" && "DEV", own.frozen && "FROZEN", r > 13 && own.share?.display].filter(Boolean);
+  const size = Math.min(17, r * 0.56, (r * 2.5) / Math.max(...words.map((word) => word.length), 1));
+  const label = [own.address.display, own.share?.display, kindOf(own), own.group && `group ${own.group}`];
+  return shape(
+    `g.bubble.${own.kind}.${colour}`,
+    { "aria-label": label.filter(Boolean).join(", ") },
+    circle("", own),
+    words.map((word, line) => shape("text", { x, y: y + (line - (words.length - 1) / 2) * size * 1.1, "font-size": size }, word)),
+  );
+}
+
+// From rim to rim, with a head at the wallet that received. It bends so that it does not seem to
+// join the bubbles that it passes.
+function arrow(source, target) {
+  const [[x1, y1], [x2, y2]] = [at(source), at(target)];
+  const [start, end] = [source.r * SIZE, Math.hypot(x2 - x1, y2 - y1) - target.r * SIZE];
+  const transform = `translate(${x1} ${y1}) rotate(${(Math.atan2(y2 - y1, x2 - x1) * 180) / Math.PI})`;
+  const bend = (end - start) / 4;
+  return shape("path.tie", { d: `M${start} 0Q${(start + end) / 2} ${bend} ${end} 0m-5 -0.7l5 0.7l-2.4 4.4`, transform });
+}
+
+function badge(group, colour) {
+  const [x, y] = at({ x: group.x - group.r * Math.SQRT1_2, y: group.y + group.r * Math.SQRT1_2 });
+  return shape(`g.badge.${colour}`, { "aria-hidden": "true" }, shape("circle", { cx: x, cy: y, r: 10 }), shape("text", { x, y }, group.name));
+}
+
+// The packing is round but seldom fills its circle, so the empty top and bottom are cut.
+function frame({ bubbles, groups }) {
+  const edges = [...bubbles, ...groups].flatMap(({ y, r }) => [(1 - y - r) * SIZE, (1 - y + r) * SIZE]);
+  const [top, bottom] = [Math.min(...edges) - MARGIN, Math.max(...edges) + MARGIN];
+  return [-MARGIN, top, SIZE + 2 * MARGIN, bottom - top].join(" ");
+}
+
+function groupRow(group, colour, chain) {
+  return element(
+    `p.group.${colour}`,
+    {},
+    element("b", {}, `Group ${group.name}`),
+    group.share && element("span", {}, figure(group.share, chain), " of supply"),
+    group.holders && element("span", {}, "in ", figure(group.holders, chain), group.holders.value === "1" ? " wallet" : " wallets"),
+    group.has_dev && element("span.tag", {}, "With the dev"),
+  );
+}
+
+export function bubbleMap(map, chain) {
+  const places = new Map(map.bubbles.map((own, index) => [own.address.value, index]));
+  const wallet = (address) => map.bubbles[places.get(address)];
+  const colour = (name) => (name ? `colour${map.groups.findIndex((group) => group.name === name) % COLOURS}` : "");
+  const marks = map.bubbles.map((own) => bubble(own, colour(own.group)));
+  const arrows = map.links.map(({ source, target }) => arrow(wallet(source), wallet(target)));
+  const chosen = element("div.chosen", { "aria-live": "polite", tabindex: -1 }, element("p.label", {}, "Select a bubble to see the wallet and its links."));
+  const choose = choosable(marks, describe);
+
+  function tie({ source, target, reason }, address) {
+    const other = source === address ? target : source;
+    function follow() {
+      choose(places.get(other));
+      chosen.focus({ preventScroll: true });
+    }
+    return element("li", {}, source === address ? "To " : "From ", button("figure.address", follow, wallet(other).address.display), `: ${reason}`);
+  }
+
+  function describe(index) {
+    const own = map.bubbles[index];
+    const address = own.address.value;
+    const touches = ({ source, target }) => source === address || target === address;
+    arrows.forEach((drawn, position) => drawn.classList.toggle("lit", touches(map.links[position])));
+    const ties = element("ul.ties");
+    const more = firstOf(ties, map.links.filter(touches), (link) => tie(link, address), 4);
+    fill(
+      chosen,
+      element("p.wallet", {}, figure(own.address, chain), own.share && figure(own.share, chain)),
+      element("p.label", {}, kindOf(own), own.group ? `, in group ${own.group}` : ", with no link shown"),
+      ties.childElementCount > 0 && [ties, more],
+      element(
+        "div.actions",
+        {},
+        askButton("Who funded it?", `Who funded wallet ${address}`, chain),
+        askButton("Its holdings", `Show the holdings of wallet ${address}`, chain),
+        copyButton("Copy", address),
+        explorerLink(chain, "address", address),
+      ),
+    );
+  }
+
+  const picture = shape(
+    "svg.map",
+    { viewBox: frame(map), role: "group", "aria-label": "Holders. The arrow keys move between them." },
+    map.groups.map((group) => circle(`ring.${colour(group.name)}`, group)),
+    marks,
+    arrows,
+    map.groups.map((group) => badge(group, colour(group.name))),
+  );
+  const groups = element("div");
+  const moreGroups = firstOf(groups, map.groups, (group) => groupRow(group, colour(group.name), chain), 4);
+  const leftOut = map.left_out.map((own) => element("span", {}, `${own.kind} `, figure(own.address, chain), " ", own.share && figure(own.share, chain)));
+  return [
+    element("div.beside", {}, picture, element("div.aside", {}, chosen, map.groups.length > 0 && [groups, moreGroups], stats(labelled(map.stats), chain))),
+    leftOut.length > 0 && element("p.caption.left-out", {}, "Not drawn: ", leftOut),
+  ];
+}

@@ -1,0 +1,55 @@
+// The stamp, whose it is, and code's headline: what must be read in the first seconds.
+import { button, element } from "./dom.js";
+import { figure, prose } from "./figure.js";
+import { icon } from "./icons.js";
+import { outcome } from "./outcomes.js";
+import { chainTitle } from "./site.js";
+
+// Worst first.
+const TONES = {
+  FLAGGED: "high",
+  WASH: "high",
+  CAREFUL: "caution",
+  "NOT YET": "unknown",
+  OPERATOR: "info",
+  "LOOKS OK": "clear",
+  PASSED: "clear",
+};
+
+export function worstStamp(stamps) {
+  return Object.keys(TONES).find((stamp) => stamps.includes(stamp));
+}
+
+export function clears(stamp) {
+  return TONES[stamp] === "clear";
+}
+
+export function identity({ kind, chain, address, name }) {
+  return JSON.stringify([kind, chain, address ?? name]);
+}
+
+function tiles(card, onTile) {
+  const tile = ({ title, checks }) => button("tile", onTile, element("span", {}, title), outcome(checks[0].outcome));
+  return card?.sections.length > 1 && element("div.tiles", {}, card.sections.map(tile));
+}
+
+export function verdict({ subject, stamp, name, headline, notes = [], card, onTile }) {
+  const tone = TONES[stamp] ?? "";
+  const figures = name.filter((part) => ["name", "address"].includes(part.unit));
+  const whose =
+    figures.length > 0 &&
+    element(
+      "p.subject",
+      {},
+      figures.map((own) => figure(own, subject.chain)),
+      subject.chain && element("span", {}, chainTitle(subject.chain)),
+    );
+  return element(
+    `div.verdict.${tone}`,
+    {},
+    (stamp || whose) && element("div.whose", {}, stamp && element("p.stamp", {}, icon(tone), stamp), whose),
+    element("p.headline", {}, prose(headline, subject.chain)),
+    notes.map((note) => element("p.note", {}, prose(note, subject.chain))),
+    stamp && tiles(card, onTile),
+  );
+}
