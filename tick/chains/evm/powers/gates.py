@@ -1,6 +1,6 @@
 """Nominates the functions that can make a holder's transfer fail."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
 from operator import ne
 from typing import NamedTuple
@@ -45,16 +45,18 @@ class Gates:
     @cached_property
     def rules(self) -> list[Gate]:
         """The gates that are more than arithmetic, balances and allowances."""
-        return [gate for gate in self.all if self._is_rule(gate)]
+        kinds = {(gate.test, bool(gate.beyond.edges)): gate for gate in self.all}
+        rules = {kind for kind, gate in kinds.items() if self._is_rule(gate)}
+        return [gate for gate in self.all if (gate.test, bool(gate.beyond.edges)) in rules]
 
     def nominees(self) -> Iterator[Nominee]:
-        tried: set[tuple[Test, bool]] = set()
-        for gate in self.rules:
-            sized = self.is_sized(gate)
-            for test in (gate.test, *self._switches(gate), *self._exemptions(gate)):
-                if (test, sized) not in tried:
-                    tried.add((test, sized))
-                    yield from self._setters(test, sized)
+        tests = (
+            (test, self.is_sized(gate))
+            for gate in self.rules
+            for test in (gate.test, *self._switches(gate), *self._exemptions(gate))
+        )
+        for test, sized in dict.fromkeys(tests):
+            yield from self._setters(test, sized)
 
     @staticmethod
     def is_sized(gate: Gate) -> bool:
@@ -120,19 +122,29 @@ class Gates:
 
     def _switches(self, gate: Gate) -> Iterator[Test]:
         """Flags that turn on a limit or a bar on the pool, while transfers work with them off."""
-        flow, allows = gate.leg.flow, self._world.allows
         limits = {gate.leg.amount, TIME, BLOCK} & leaves(gate.test.condition)
         barred = singles_out(gate.test, [gate.leg.recipient], self._ledger.variables)
-        if not (barred and barred.mark is not THIS) and not (limits and self._is_met(gate.test)):
-            return
-        gated = {each.test for each in self.all}
-        for test in dict.fromkeys(flow.tests_before([gate.node], allows)):
-            is_flag = test.condition.bits.bit_count() <= 8 and len(leaves(test.condition)) == 1
-            if is_flag and test._replace(holds=not test.holds) not in gated:
+        if (barred and barred.mark is not THIS) or (limits and self._is_met(gate.test)):
+            for test, bypass in self._flags[gate.leg].items():
                 is_single = any(len(part.variable) == 1 for part in self.settings(test))
-                counts = is_single or (barred and not barred.is_list)
-                if counts and gate.node not in flow.reached(partial(ne, test)):
+                if gate.node not in bypass and (is_single or (barred and not barred.is_list)):
                     yield test
+
+    @cached_property
+    def _flags(self) -> dict[Leg, dict[Test, dict[Node, None]]]:
+        """The tests of flags whose other side works too, each with all that is reached without."""
+        gated = {gate.test for gate in self.all}
+        return {
+            leg: {
+                test: leg.flow.reached(partial(ne, test))
+                for test in leg.flow.tests
+                if test.condition.bits.bit_count() <= 8
+                and test.condition.op == "pack"
+                and self.settings(test)
+                and test._replace(holds=not test.holds) not in gated
+            }
+            for leg in self._ledger.legs
+        }
 
     def _exemptions(self, gate: Gate) -> Iterator[Test]:
         """Where only listed wallets may send to the pool, the list is the lever."""
@@ -194,7 +206,7 @@ class Gates:
         )
 
     def _sample(
-        self, test: Test | None, stored: dict[Field, Range] = {}, pinned: dict[Term, int] = {}
+        self, test: Test | None, stored: Mapping[Field, Range] = {}, pinned: Mapping[Term, int] = {}
     ) -> World:
         """An ordinary, large transfer, with plausible values for all that is not known."""
         time = self._token.block.timestamp if self._token.has_state else _SOME_TIME
@@ -209,7 +221,7 @@ class Gates:
 
         inputs = leaves(test.condition, "argument") if test else ()
         pins = {leaf: self._amount for leaf in inputs if leaf.bits != ADDRESS}
-        pins |= {TIME: time, BLOCK: time} | pinned
+        pins |= {TIME: time, BLOCK: time, **pinned}
         return World(value_of, {leaf: exactly(value) for leaf, value in pins.items()})
 
 

@@ -100,19 +100,19 @@ class Holdings:
         """The credit comes out of another entry of the same holder, such as a locked balance."""
         if any(_growth(part, w) > 0 for part in self._ledger.supply for w in ending.writes):
             return False
-        credits = {move.holder: move.change for move in self._ledger.moves(ending)}
+        gains = {move.holder: move.change for move in self._ledger.moves(ending)}
         for write in ending.writes:
             variable, keys = write.place
-            if variable not in self._ledger.variables and keys and keys[0] in credits:
+            if variable not in self._ledger.variables and keys and keys[0] in gains:
                 change = difference(write.word, load(write.slot))
-                change.update(credits[keys[0]])
+                change.update(gains[keys[0]])
                 if not any(change.values()):
                     return True
         return False
 
     def _is_bought(self, ending: Ending) -> bool:
-        credits = [each for move in self._ledger.moves(ending) for each in +move.change]
-        return bool(credits) and all(PAYMENT in leaves(each) for each in credits)
+        gains = [each for move in self._ledger.moves(ending) for each in +move.change]
+        return bool(gains) and all(PAYMENT in leaves(each) for each in gains)
 
     def _is_redeemable(self) -> bool:
         """Anyone can give tokens back and be paid, as with a wrapped coin or a vault."""

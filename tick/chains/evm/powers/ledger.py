@@ -14,6 +14,8 @@ from tick.chains.evm.powers.bytecode.terms import CALLER, Term, Value, leaves, s
 from tick.chains.evm.powers.contract import Contract
 
 _MOST_TERMS = 200
+# A smaller constant is a rounding or a decoy beside the real amount.
+_LEAST_FIXED_AMOUNT = 1 << 40
 Sum = Counter[Value]
 """Terms with their factors, and under the key one the constant."""
 
@@ -122,6 +124,8 @@ class Ledger:
                 appends = len(write.place.keys) > position + 1
                 old = before[0] if before else 0 if appends else part.of(load(write.slot))
                 change = difference(value, old)
+                for each in change:
+                    change[each] *= ending.zero.isdisjoint(leaves(each) - {load(write.slot)})
                 overwrites = not before and not appends
                 # A reflection token keeps a second copy of some balances, which it sets anew.
                 if not (overwrites and len(self.balances) > 1 and not leaves(value, "argument")):
@@ -165,8 +169,10 @@ def difference(new: Value, old: Value) -> Sum:
 def direction(change: Sum) -> int:
     """The sign of its simplest term: a fee is worked out from the amount that it comes off."""
     depths = {each: each.depth for each in change if isinstance(each, Term) and change[each]}
-    simplest = [each for each in depths if depths[each] == min(depths.values())] or [1]
-    return max((change[each] > 0) - (change[each] < 0) for each in simplest)
+    factors = [change[each] for each in depths if depths[each] == min(depths.values())]
+    if not factors or abs(change[1]) > _LEAST_FIXED_AMOUNT:
+        factors = [change[1]]
+    return max((factor > 0) - (factor < 0) for factor in factors)
 
 
 def _is_narrowing(value: Term) -> bool:

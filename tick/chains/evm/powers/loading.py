@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from tick.chains.evm.identify import is_wallet_code
+from tick.chains.evm.powers.bytecode.effort import bounded_effort
 from tick.chains.evm.powers.bytecode.program import program_of
 from tick.chains.evm.powers.bytecode.terms import Term, Value, leaves
 from tick.chains.evm.powers.contract import Contract, calls_in, is_fixed
@@ -36,7 +37,7 @@ class Contracts(Memo):
         if is_wallet_code(code):
             return None
         contract = await load_contract(self.snapshot, address, code)
-        await asyncio.to_thread(lambda: contract.reaches)
+        await asyncio.to_thread(bounded_effort()(lambda: contract.reaches))
         return contract
 
 

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from tick.chains.evm.powers.bytecode.effort import TooIntricateError, bounded_effort
 from tick.chains.evm.powers.contract import Contract
 from tick.chains.evm.powers.gates import Gates
 from tick.chains.evm.powers.guards import Access
@@ -28,11 +29,15 @@ class Nomination:
 async def nominate(
     contracts: Contracts, token: Contract, supply: int, pools: frozenset[int]
 ) -> Nomination:
-    ledger, gates, taxes, own = await asyncio.to_thread(_within, token, supply, pools)
+    try:
+        ledger, gates, taxes, own = await asyncio.to_thread(_within, token, supply, pools)
+    except TooIntricateError:
+        return Nomination(Ledger(token), [Nominee(kind) for kind in PowerKind], False, False)
     nominees = own + await Outside(contracts).nominees(ledger, gates, taxes)
     return Nomination(ledger, nominees, bool(gates.rules), any(map(gates.is_sized, gates.rules)))
 
 
+@bounded_effort()
 def _within(
     token: Contract, supply: int, pools: frozenset[int]
 ) -> tuple[Ledger, Gates, Taxes, list[Nominee]]:

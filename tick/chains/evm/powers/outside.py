@@ -122,7 +122,7 @@ class Outside:
 
 def _setters_behind(contract: Contract, flow: Flow, kind: PowerKind) -> list[Nominee]:
     access = Access(contract)
-    used = [test.condition for test in flow.tests if not access.guard(test)]
+    used: list[Value] = [test.condition for test in flow.tests if not access.guard(test)]
     used += [ending.returned or 0 for ending in flow.endings.values()]
     return [
         Nominee(kind, Site(contract, access, change.flow, change.nodes))

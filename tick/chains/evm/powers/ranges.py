@@ -80,9 +80,9 @@ class World:
             if value.op == "hash":
                 return exactly(digest(words[0], words[1:]))
             return exactly(ARITHMETIC[value.op](*words) & WORD)
-        if value.op == "eq" and {CALLER, ORIGIN} & {*value.args}:
-            if any(each.exact in self._gone for each in ranges):
-                return exactly(0)
+        names_sender = value.op == "eq" and {CALLER, ORIGIN} & {*value.args}
+        if names_sender and any(each.exact in self._gone for each in ranges):
+            return exactly(0)
         return _bounds(value.op, *ranges) if len(ranges) <= 2 else None
 
     def _packed(self, value: Term) -> Range:

@@ -26,13 +26,15 @@ _RELAYED = (
     " The node cannot simulate transactions, so contracts stood in for the callers, which a"
     " token can notice."
 )
-_STATELESS = " The token has no supply, so no power could be tried or tied to a controller."
+_STATELESS = " The token has no supply or no stored state, so no power could be tried or tied to a controller."
 
 
 async def read_powers(look: Look) -> Powers:
     snapshot = await look.snapshot()
     token, metadata, pools = await asyncio.gather(_token(look), read_metadata(look), _pools(look))
-    supply = metadata.supply or 0
+    # A supply that is a constant of the code says nothing of the state.
+    is_blank = bool(token.slots) and not any(token.slots.values()) and not pools
+    supply = 0 if is_blank else metadata.supply or 0
     token = replace(token, has_state=supply > 0)
     pooled = frozenset(int(pool, 16) for pool in pools)
     with ExitStack() as reads:

@@ -64,8 +64,9 @@ class Stage:
             if route is not Route.BUY:
                 holdings[whale] = self._amount(share) * 5 // 4
         storage = dict(each for held in holdings.items() for each in self._planted(*held).items())
-        gift = Call(self.token, erc20.TRANSFER(self.holder, self.held), self.pool, gas=ACTION_GAS)
-        return [gift] if self.pool and not storage else [], Override(storage=storage)
+        gift = erc20.TRANSFER(self.holder, self.held)
+        setup = [Call(self.token, gift, self.pool, gas=ACTION_GAS)] if self.pool else []
+        return [] if storage else setup, Override(storage=storage)
 
     def errands(self, sized: bool) -> list[Errand]:
         routes = list(Route) if self.pool else [Route.SEND]

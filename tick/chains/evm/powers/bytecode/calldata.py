@@ -55,7 +55,7 @@ def _words(kind: ABIType) -> list[int | str]:
         return _sequence(kind.components)
     if isinstance(kind, BasicType) and kind.is_dynamic:
         return [_SIGNATURE_BYTES, "content", "content", "content"]
-    return [kind.to_type_str()]
+    return [kind.to_type_str()]  # type: ignore[no-untyped-call]
 
 
 def _bits(kind: str) -> int:

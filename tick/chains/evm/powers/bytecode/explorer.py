@@ -1,15 +1,13 @@
 """Follows both sides of every test in one function. Paths that meet in like states are merged,
 and a loop is followed once round, so the work grows with the code and not with its paths."""
 
-from collections import Counter
 from collections.abc import Set
-from dataclasses import dataclass, field
-from functools import lru_cache
 
 from tick.chains.evm.powers.bytecode.flow import Ending, Flow, Node, Test, Write
 from tick.chains.evm.powers.bytecode.listing import Listing
-from tick.chains.evm.powers.bytecode.machine import Machine, State, Stop
-from tick.chains.evm.powers.bytecode.places import fields, place
+from tick.chains.evm.powers.bytecode.machine import Machine, Stop
+from tick.chains.evm.powers.bytecode.meetings import Meetings
+from tick.chains.evm.powers.bytecode.state import State
 from tick.chains.evm.powers.bytecode.terms import (
     ADDRESS,
     CALLER,
@@ -28,20 +26,9 @@ _SIZE = term("calldatasize")
 # The ways in which a dispatcher asks, each with its answer in a call that names a function.
 _HAS_SELECTOR = {_SIZE: True, computed("lt", _SIZE, 4): False, computed("lt", 3, _SIZE): True}
 _MOST_ROUNDS = 64
-_KEPT_APART = 3
-# Past so many states at one test, they are merged though they wrote different slots.
-_CROWD = 12
 # What a fork costs, in steps of the machine.
 _FORK_STEPS = 40
 _DEEPEST_STACK = 1024
-
-
-@dataclass
-class _Meeting:
-    """The states that came to one test by the same calls, with the same slots written."""
-
-    exact: dict[object, Node] = field(default_factory=dict)
-    sources: dict[Node, set[object]] = field(default_factory=dict)
 
 
 class Explorer:
@@ -55,13 +42,15 @@ class Explorer:
         self._flow = flow
         self._selectors = selectors
         self._waiting = [State(flow.start)]
-        self._meetings: dict[object, _Meeting] = {}
-        self._arrivals: Counter[object] = Counter()
+        self._meetings = Meetings()
+        self._dead_ends: set[object] = set()
+        """The sides of tests that revert whatever the state."""
         self._endings: dict[Ending, Node] = {}
 
     def run(self) -> None:
         while self._waiting:
             self._follow(self._waiting.pop())
+        _shorten(self._flow)
 
     def _follow(self, state: State) -> None:
         while (stop := self.machine.advance(state)) is Stop.BRANCH:
@@ -80,9 +69,11 @@ class Explorer:
                 return
         if stop is Stop.LOST:
             self._flow.complete = False
-        elif stop is not Stop.REVERT:
+        elif stop is Stop.REVERT:
+            self._dead_ends.add(state.since)
+        else:
             writes = tuple(Write(*each) for each in state.storage.items())
-            ending = Ending(writes, state.returned, stop is Stop.DESTROY, state.stale)
+            ending = Ending(writes, state.returned, stop is Stop.DESTROY, state.stale, state.zero)
             state.node.edges.append((None, self._endings.setdefault(ending, Node(ending=ending))))
 
     def _take(self, state: State, site: object, target: Value, jumps: bool) -> bool:
@@ -99,6 +90,8 @@ class Explorer:
         if isinstance(condition, int):
             return bool(condition)
         tested, holds = plain_test(condition)
+        if tested in state.zero:
+            return not holds
         if tested in state.nonzero or tested in (CALLER, THIS):
             return holds
         if self._flow.selector is not None and tested in _HAS_SELECTOR:
@@ -135,58 +128,33 @@ class Explorer:
 
     def _fork(self, state: State, site: object, target: Value, condition: Term) -> None:
         self.machine.steps -= _FORK_STEPS + len(state.memory) + len(state.visits) // 16
-        node, is_new = self._meet(state, site, condition)
+        node, is_new = self._meetings.meet(state, site, condition)
         state.node.edges.append((None, node))
         if not is_new:
             return
         tested, holds = plain_test(condition)
+        flags = tuple([each for each in state.stack if each in (0, 1)])
+        ways = [jumps for jumps in (True, False) if (site, flags, jumps) not in self._dead_ends]
         for jumps in (True, False):
-            test = Test(tested, holds == jumps)
-            side = state.fork(Node()) if jumps else state
-            side.node = node
-            if self._take(side, site, target, jumps):
-                side.node = Node()
-                _learn(side, test)
-                self._waiting.append(side)
-            node.edges.append((test, Node() if side.node is node else side.node))
-
-    def _meet(self, state: State, site: object, condition: Term) -> tuple[Node, bool]:
-        """A state is followed further if it is among the first, or computes from a new source."""
-        crowded = self._arrivals[site] >= _CROWD
-        flags = tuple([each if each in (0, 1) else None for each in state.stack])
-        key = (site, flags) if crowded else (site, flags, frozenset(state.storage), state.nonzero)
-        meeting = self._meetings.setdefault(key, _Meeting())
-        # Offsets in memory differ between paths that are otherwise alike.
-        stack = [None if _is_offset(each) else each for each in (*state.stack, condition)]
-        held: list[tuple[object, Value | None]] = [*enumerate(stack)]
-        held += [(place(slot).variable, word) for slot, word in state.storage.items()]
-        exact = tuple(held)
-        held += [(~at, word) for at, word in state.memory.items() if at > 3 and type(word) is Term]
-        sources: set[object] = {(where, each) for where, word in held for each in _sources(word)}
-        if meeting.sources and not sources.difference(*meeting.sources.values()):
-            if exact in meeting.exact:
-                return meeting.exact[exact], False
-            if crowded or len(meeting.sources) >= _KEPT_APART:
-                return min(meeting.sources, key=lambda n: len(meeting.sources[n] ^ sources)), False
-        node = meeting.exact[exact] = Node()
-        meeting.sources[node] = sources
-        self._arrivals[site] += 1
-        return node, True
-
-
-@lru_cache(maxsize=4096)
-def _sources(word: Value | None) -> frozenset[object]:
-    if not isinstance(word, Term):
-        return frozenset({word})
-    inputs = (leaf if leaf.op == "argument" else leaf.op for leaf in leaves(word))
-    return frozenset({*fields(word), *inputs})
+            test, beyond = Test(tested, holds == jumps), Node()
+            node.edges.append((test, beyond))
+            if jumps in ways:
+                side = state if jumps is ways[-1] else state.fork(node)
+                side.node = node
+                if self._take(side, site, target, jumps):
+                    side.node, side.since = beyond, (site, flags, jumps)
+                    _learn(side, test)
+                    self._waiting.append(side)
 
 
 def _learn(state: State, test: Test) -> None:
     """Only what merging can respect: the outcome's copies on the stack, which is how `a || b` is
-    compiled, and that an address is not zero, which tells a transfer from a mint."""
-    if test.holds and test.condition.bits == ADDRESS:
+    compiled, and whether an address or an argument is zero, which tells a transfer from a mint."""
+    is_argument = test.condition.op == "argument"
+    if test.holds and (is_argument or test.condition.bits == ADDRESS):
         state.nonzero |= {test.condition}
+    elif is_argument and not test.holds:
+        state.zero |= {test.condition}
     for index, each in enumerate(state.stack[-2:], max(0, len(state.stack) - 2)):
         if isinstance(each, Term) and each.bits <= 0xFF:
             tested, holds = plain_test(each)
@@ -194,5 +162,13 @@ def _learn(state: State, test: Test) -> None:
                 state.stack[index] = int(holds == test.holds)
 
 
-def _is_offset(value: Value) -> bool:
-    return isinstance(value, int) and 0x80 <= value < 0x4000 and value % 4 == 0 and value % 50 != 0
+def _shorten(flow: Flow) -> None:
+    """Skips the nodes that only lead on to another."""
+    waiting, seen = [flow.start], {flow.start}
+    for node in waiting:
+        for index, (test, target) in enumerate(node.edges):
+            if len(target.edges) == 1 and not target.calls:
+                node.edges[index] = (test, target := target.edges[0][1])
+            if target not in seen:
+                seen.add(target)
+                waiting.append(target)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from tick.chains.evm.powers.bytecode.effort import spend
 from tick.chains.evm.powers.bytecode.places import Field, Place, load, place
 from tick.chains.evm.powers.bytecode.terms import Term, Value
 
@@ -44,6 +45,8 @@ class Ending:
     destroys: bool
     stale: frozenset[Value]
     """Slots written from a value read before another entry of their mapping was written."""
+    zero: frozenset[Term]
+    """Arguments that are zero on this path."""
 
 
 class Test(NamedTuple):
@@ -128,4 +131,5 @@ def _spread(
             if node not in found and node not in avoided and (test is None or passable(test)):
                 found[node] = None
                 waiting.append(node)
+    spend(len(found))
     return found

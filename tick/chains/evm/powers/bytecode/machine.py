@@ -1,16 +1,15 @@
 """Runs EVM code on terms, from one conditional jump to the next."""
 
-from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from typing import Any
 
 from tick.chains.evm.powers.bytecode import terms
 from tick.chains.evm.powers.bytecode.calldata import argument
-from tick.chains.evm.powers.bytecode.flow import Flow, Node, OutCall
+from tick.chains.evm.powers.bytecode.flow import Flow, OutCall
 from tick.chains.evm.powers.bytecode.listing import Listing
 from tick.chains.evm.powers.bytecode.memory import MOST_WORDS, Memory, digest
 from tick.chains.evm.powers.bytecode.places import LEAST_HASH, load, place
-from tick.chains.evm.powers.bytecode.terms import Term, Value, computed, cut, joined, term
+from tick.chains.evm.powers.bytecode.state import State
+from tick.chains.evm.powers.bytecode.terms import Value, computed, cut, joined, term
 
 _OPERANDS = {op: rule.__code__.co_argcount for op, rule in terms.ARITHMETIC.items()}
 _CONSTANTS: dict[str, Value] = {
@@ -26,7 +25,13 @@ _CONSTANTS: dict[str, Value] = {
         )
     },
 }
-_LOOKUPS = {"balance", "extcodesize", "extcodehash", "blockhash", "blobhash", "clz"}
+# Operations whose result is not followed, with how many operands each takes.
+_OPAQUE = dict.fromkeys(("balance", "extcodesize", "extcodehash", "blockhash", "blobhash"), 1)
+_OPAQUE |= {"clz": 1, "create": 3, "create2": 4}
+_MEMORY = {"mload", "mstore", "mstore8", "keccak256"}
+_STORAGE = {"sload", "sstore", "tload", "tstore"}
+_CALLS = {"call", "callcode", "delegatecall", "staticcall"}
+_COPIES = {"calldatacopy", "codecopy", "returndatacopy", "mcopy"}
 _ECRECOVER = 1
 
 
@@ -38,33 +43,12 @@ class Stop(Enum):
     LOST = auto()
 
 
-@dataclass
-class State:
-    node: Node
-    pc: int = 0
-    stack: list[Any] = field(default_factory=list)
-    memory: Memory = field(default_factory=Memory)
-    storage: dict[Value, Value] = field(default_factory=dict)
-    transient: dict[Value, Value] = field(default_factory=dict)
-    overtaken: dict[Value, bool] = field(default_factory=dict)
-    """For each mapping entry read, whether another entry has been written since."""
-    stale: frozenset[Value] = frozenset()
-    last_call: OutCall | None = None
-    returned: Value | None = None
-    nonzero: frozenset[Term] = frozenset()
-    visits: dict[object, tuple[bool, Node, int]] = field(default_factory=dict)
-
-    def fork(self, node: Node) -> "State":
-        return replace(
-            self,
-            node=node,
-            stack=self.stack.copy(),
-            memory=Memory(self.memory),
-            storage=self.storage.copy(),
-            transient=self.transient.copy(),
-            overtaken=self.overtaken.copy(),
-            visits=self.visits.copy(),
-        )
+_STOPS = {
+    "stop": Stop.RETURN,
+    "selfdestruct": Stop.DESTROY,
+    "revert": Stop.REVERT,
+    "invalid": Stop.REVERT,
+}
 
 
 class Machine:
@@ -114,64 +98,60 @@ class Machine:
         return Stop.REVERT if known else Stop.LOST
 
     def _execute(self, state: State, op: str, operand: int) -> Stop | None:
-        stack, memory = state.stack, state.memory
-        pop, push = stack.pop, stack.append
+        stack = state.stack
+        if op in _MEMORY:
+            _use_memory(state, op)
+        elif op in _CONSTANTS:
+            stack.append(_CONSTANTS[op])
+        elif op in _STORAGE:
+            self._use_storage(state, op)
+        elif op in _CALLS:
+            _call(state, op)
+        elif op in _COPIES:
+            self._copy(state, op, stack.pop(), stack.pop(), stack.pop())
+        elif op in _OPAQUE:
+            stack.append(term(op, *[stack.pop() for _ in range(_OPAQUE[op])]))
+        elif op == "return":
+            offset, size = stack.pop(), stack.pop()
+            state.returned = state.memory.read(offset) if size else None
+            return Stop.RETURN
+        elif op in _STOPS:
+            return _STOPS[op]
+        else:
+            return self._execute_other(state, op, operand)
+        return None
+
+    def _execute_other(self, state: State, op: str, operand: int) -> Stop | None:
+        pop, push = state.stack.pop, state.stack.append
         match op:
-            case "mstore":
-                memory.write(pop(), pop())
-            case "mload":
-                push(memory.read(pop()))
-            case "mstore8":
-                memory.write(pop(), cut(pop(), 248), 1)
-            case "keccak256":
-                push(memory.hashed(pop(), pop()))
-            case "sload":
-                slot = _unfolded(pop(), memory)
-                state.overtaken[slot] = False
-                self._flow.read.add(place(slot).variable[0])
-                push(state.storage[slot] if slot in state.storage else load(slot))
-            case "sstore":
-                self._store(state, _unfolded(pop(), memory), pop())
-            case "tload":
-                push(state.transient.get(slot := pop(), term("transient", slot)))
-            case "tstore":
-                slot = pop()
-                state.transient[slot] = pop()
-            case "calldataload":
-                push(self._input(pop()))
             case "gt" | "sgt":
                 right, left = pop(), pop()
                 push(computed(op.replace("g", "l"), left, right))
-            case "calldatacopy" | "codecopy" | "returndatacopy" | "mcopy":
-                self._copy(state, op, pop(), pop(), pop())
-            case "extcodecopy":
-                del stack[-4:]
+            case "calldataload":
+                push(self._input(pop()))
             case "returndatasize":
                 push(term(op) if state.last_call else 0)
-            case "call" | "callcode" | "delegatecall" | "staticcall":
-                _call(state, op)
-            case "create" | "create2":
-                push(term(op, *[pop() for _ in range(3 + (op == "create2"))]))
             case "log":
-                if topics := [pop() for _ in range(2 + operand)][2:3]:
-                    self._flow.topics.update(each for each in topics if isinstance(each, int))
-            case "return":
-                offset, size = pop(), pop()
-                state.returned = memory.read(offset) if size else None
-                return Stop.RETURN
-            case "stop":
-                return Stop.RETURN
-            case "selfdestruct":
-                return Stop.DESTROY
-            case "revert" | "invalid":
-                return Stop.REVERT
-            case _ if op in _CONSTANTS:
-                push(_CONSTANTS[op])
-            case _ if op in _LOOKUPS:
-                push(term(op, pop()))
+                topics = [pop() for _ in range(2 + operand)][2:3]
+                self._flow.topics.update(each for each in topics if isinstance(each, int))
+            case "extcodecopy":
+                del state.stack[-4:]
             case _:
                 return Stop.LOST
         return None
+
+    def _use_storage(self, state: State, op: str) -> None:
+        slot, state.since = _unfolded(state.stack.pop(), state.memory), None
+        if op == "sload":
+            state.overtaken[slot] = False
+            self._flow.read.add(place(slot).variable[0])
+            state.stack.append(state.storage[slot] if slot in state.storage else load(slot))
+        elif op == "sstore":
+            self._store(state, slot, state.stack.pop())
+        elif op == "tload":
+            state.stack.append(state.transient.get(slot, term("transient", slot)))
+        else:
+            state.transient[slot] = state.stack.pop()
 
     def _input(self, offset: Value) -> Value:
         known = self._calldata.get(offset) if isinstance(offset, int) else None
@@ -207,6 +187,18 @@ class Machine:
                 words.append(term("hash", term("code"), at))
         for index, word in enumerate(words):
             state.memory.write(computed("add", to, 32 * index), word, min(32, length - 32 * index))
+
+
+def _use_memory(state: State, op: str) -> None:
+    stack, memory = state.stack, state.memory
+    if op == "mload":
+        stack.append(memory.read(stack.pop()))
+    elif op == "mstore":
+        memory.write(stack.pop(), stack.pop())
+    elif op == "mstore8":
+        memory.write(stack.pop(), cut(stack.pop(), 248), 1)
+    else:
+        stack.append(memory.hashed(stack.pop(), stack.pop()))
 
 
 def _call(state: State, op: str) -> None:

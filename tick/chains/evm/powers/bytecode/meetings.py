@@ -1,0 +1,87 @@
+"""Decides when a path has nothing new to show, and can join one that came to the same test."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from itertools import count
+
+from tick.chains.evm.powers.bytecode.flow import Node
+from tick.chains.evm.powers.bytecode.places import fields, place
+from tick.chains.evm.powers.bytecode.state import State
+from tick.chains.evm.powers.bytecode.terms import CALLER, Term, Value, leaves
+
+_KEPT_APART = 3
+# Past so many paths at one test, they are merged though they wrote different single variables.
+_CROWD = 5
+_SOURCE_BITS = 256
+_SCRATCH_WORDS = 4
+
+
+@dataclass
+class _Meeting:
+    exact: dict[object, Node] = field(default_factory=dict)
+    sources: dict[Node, int] = field(default_factory=dict)
+    """For each path, a bit for each source of each word that it holds."""
+    seen: int = 0
+
+
+class Meetings:
+    def __init__(self) -> None:
+        self._meetings: dict[object, _Meeting] = defaultdict(_Meeting)
+        self._arrivals: Counter[object] = Counter()
+        self._source_bits: dict[object, int] = defaultdict(count().__next__)
+        self._positions: dict[object, int] = defaultdict(count(0, _SOURCE_BITS).__next__)
+        self._masks: dict[Value, int] = {}
+
+    def meet(self, state: State, site: object, condition: Term) -> tuple[Node, bool]:
+        """The test's node, and whether it is new. A path is followed further if it is among the
+        first, or computes something from a source that no other did."""
+        crowded = self._arrivals[site] >= _CROWD
+        stack = (*state.stack, condition)
+        flags = tuple([each if each in (0, 1) else None for each in stack])
+        entries = frozenset(filter(_is_a_partys, state.storage) if crowded else state.storage)
+        meeting = self._meetings[site, flags, entries, state.zero, crowded or state.nonzero]
+        held: list[tuple[object, Value]] = [*enumerate(stack)]
+        held += [(place(slot).variable, word) for slot, word in state.storage.items()]
+        exact = tuple([word for _, word in held if type(word) is Term])
+        held += [
+            (~at, word)
+            for at, word in state.memory.items()
+            if type(word) is Term and at >= _SCRATCH_WORDS and not crowded
+        ]
+        sources, masks = 0, self._masks
+        for where, word in held:
+            if mask := masks[word] if word in masks else self._mask(word):
+                sources |= mask << self._positions[where]
+        if meeting.sources and not sources & ~meeting.seen:
+            if exact in meeting.exact:
+                return meeting.exact[exact], False
+            if crowded or len(meeting.sources) >= _KEPT_APART:
+                differences = {node: each ^ sources for node, each in meeting.sources.items()}
+                return min(differences, key=lambda node: differences[node].bit_count()), False
+        node = meeting.exact[exact] = Node()
+        meeting.sources[node] = sources
+        meeting.seen |= sources
+        self._arrivals[site] += 1
+        return node, True
+
+    def _mask(self, word: Value) -> int:
+        sources: set[object] = set()
+        if isinstance(word, Term):
+            sources = {leaf if leaf.op == "argument" else leaf.op for leaf in leaves(word)}
+            sources |= fields(word)
+        elif word <= 100 or word % 50 == 0 or word >= 0x6000:
+            # The rest are offsets in code and memory, which differ between paths that are alike.
+            sources = {word}
+        bits = {1 << self._source_bits[source] % _SOURCE_BITS for source in sources}
+        self._masks[word] = sum(bits)
+        return self._masks[word]
+
+
+def _is_a_partys(slot: Value) -> bool:
+    """Such as the balance of the caller, or of an address that it names."""
+    keys = place(slot).keys
+    return (
+        len(keys) == 1
+        and isinstance(keys[0], Term)
+        and (keys[0] is CALLER or keys[0].op == "argument")
+    )
