@@ -6,10 +6,11 @@ from datetime import datetime
 from functools import partial
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
-from pydantic import AfterValidator, AliasPath, BaseModel, Field
+from pydantic import AfterValidator, AliasPath, BaseModel, Field, field_validator
 
 from tick.config.chain import Chain
 from tick.domain.unread import RETRY, Unread
+from tick.sources.evm_logs import TOO_BUSY, LogQuery, LogScan, MinedLog
 from tick.sources.hub import Sources
 from tick.sources.shape import RawAmount, Shape
 from tick.sources.transport import Reply, Request, UpstreamError
@@ -22,6 +23,7 @@ Cursor = Mapping[str, Any]
 _TITLE = "Blockscout"
 _BNB_CHAIN = 56
 _MOST_PAGES = 3
+_LOGS_PER_PAGE = 1_000
 _Address = Annotated[str, Field(pattern=r"^0x[0-9a-fA-F]{40}$"), AfterValidator(str.lower)]
 
 
@@ -89,6 +91,17 @@ class _Contract(Shape):
 class _Counters(Shape):
     transactions_count: RawAmount
     token_transfers_count: RawAmount
+
+
+class _IndexedLog(MinedLog):
+    @field_validator("topics", mode="before")
+    @classmethod
+    def _unpadded(cls, topics: list[str | None]) -> list[str]:
+        return [topic for topic in topics if topic]
+
+
+class _Logs(Shape):
+    result: list[_IndexedLog]
 
 
 class Blockscout:
@@ -162,13 +175,34 @@ class Blockscout:
         query = {**(after or {}), "type": "ERC-20", "filter": direction, "token": token}
         return await self._get(Page[TokenTransfer], path, query, cost=30)
 
+    async def logs(self, query: LogQuery, blocks: range) -> LogScan:
+        """Oldest first. For one emitter or any, and one choice for each of the first two topics."""
+        asked = query.over(blocks)
+        first, second = asked["topics"]
+        filters = {"address": asked.get("address"), "topic0": first, "topic1": second}
+        filters |= {"topic0_1_opr": "and" if first else None, "module": "logs", "action": "getLogs"}
+        logs: list[MinedLog] = []
+        for _ in range(_MOST_PAGES):
+            span = {"fromBlock": blocks[0], "toBlock": blocks[-1]}
+            page = (await self._fetch(_Logs, "api", filters | span)).result
+            logs += page
+            if len(page) < _LOGS_PER_PAGE:
+                return LogScan(logs)
+            blocks = range(max(log.block for log in page), blocks.stop)
+        return LogScan(logs, [blocks], TOO_BUSY)
+
     async def _get(
+        self, shape: type[S], path: str, query: Mapping[str, Any] | None = None, cost: int = 20
+    ) -> S:
+        return await self._fetch(shape, f"api/v2/{path}", query, cost)
+
+    async def _fetch(
         self, shape: type[S], path: str, query: Mapping[str, Any] | None = None, cost: int = 20
     ) -> S:
         key = self._key.get_secret_value() if self._key else ""
         request = Request(
             self._sources.upstream("blockscout", _TITLE, {"authorization": f"Bearer {key}"}),
-            f"/{self._chain_id}/api/v2/{path}",
+            f"/{self._chain_id}/{path}",
             tuple((name, str(value)) for name, value in (query or {}).items() if value is not None),
             cost=cost,
         )

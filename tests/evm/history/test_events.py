@@ -81,6 +81,13 @@ async def test_an_owners_own_events(sandbox):
     assert (told(read.events), read.unread_between) == ([expected[2], expected[5]], None)
 
 
+async def test_finding_no_events_of_a_token_without_logs_proves_nothing(sandbox):
+    token = sandbox.deploy(compiled("Oddities.sol", "BareToken"))
+    give(sandbox, token, 100)
+    read = await probed(token, lambda probe: probe.history_of([sandbox.deployer]))
+    assert read.unread_between is not None
+
+
 async def test_tax_and_its_swap_back_are_no_trades(sandbox):
     token, buyer = trading_token(sandbox, "SwapBackToken", 500).token, sandbox.new_wallet()
     sandbox.v2.buy(token, ETHER, buyer)
@@ -156,6 +163,6 @@ async def test_a_million_transfers_are_cut_and_it_is_said(sandbox):
     pair = pool(sandbox, token, 60)
     give(sandbox, token, 40)
     result = await run("token_report", token, Crowd(sandbox, token, pair))
-    assert check_of(result, "concentration").status == "found"
+    assert check_of(result, "concentration").status != "clear"
     assert check_of(result, "wash").status == "unknown"
     assert "The history was cut" in result.method

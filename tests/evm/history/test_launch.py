@@ -93,3 +93,10 @@ def test_where_a_deployment_lands(sandbox, nonce):
     dev = sandbox.new_wallet()
     sandbox.rpc("anvil_setNonce", dev, hex(nonce))
     assert plain(sandbox, dev) == created_address(dev, nonce)
+
+
+async def test_not_the_sponsor_of_a_delegated_wallet(sandbox):
+    dev, code = sandbox.new_wallet(), sandbox.deploy(compiled("Holding.sol", "TokenFactory"))
+    sandbox.rpc("anvil_setCode", dev, "0xef0100" + code[2:])
+    sandbox.send(dev, "launch(address)", dev, sender=sandbox.new_wallet())
+    assert (await launch_of(latest(sandbox, dev))).deployer == dev

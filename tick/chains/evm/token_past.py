@@ -8,7 +8,7 @@ from tick.chains.evm.history.books import read_books
 from tick.chains.evm.history.doubts import SILENT, doubt_about
 from tick.chains.evm.history.launch import known_launch
 from tick.chains.evm.history.launch import read_launch as read_launch
-from tick.chains.evm.history.moves import moves_in, transfers
+from tick.chains.evm.history.moves import minted, moves_in, transfers
 from tick.chains.evm.history.opening import read_early_scan
 from tick.chains.evm.history.past import Past, past_of
 from tick.chains.evm.history.pool_events import pool_events
@@ -54,14 +54,17 @@ async def read_history_of(look: Look, owners: Collection[str]) -> History:
     launch = await known_launch(look)
     blocks = range(launch.block if launch else 0, head + 1)
     sides = (transfers(look.address, owners), transfers(look.address, recipients=owners))
-    scans, books = await asyncio.gather(
-        asyncio.gather(
-            *(past.logs.read(side, blocks, _OWNERS_BUDGET, oldest_first=True) for side in sides)
-        ),
+    reads = (past.logs.read(side, blocks, _OWNERS_BUDGET, oldest_first=True) for side in sides)
+    scans, books, at_launch = await asyncio.gather(
+        asyncio.gather(*reads),
         read_books(look),
+        past.logs.read(transfers(look.address), blocks[:1]),
     )
     gaps = [gap for scan in scans for gap in scan.unread]
     own = sorted(move for scan in scans for move in moves_in(scan.logs))
+    if not (gaps or at_launch.logs or minted(own[:1])):
+        # Finding nothing proves nothing where the token, or the node, has no logs to find.
+        gaps = [blocks]
     placed = list({move.transaction: move.block for move in own}.items())
     gaps += [range(block, head + 1) for _, block in placed[_MOST_RECEIPTS:][:1]]
     blocks = unbroken(blocks, gaps, oldest_first=True)
@@ -70,7 +73,7 @@ async def read_history_of(look: Look, owners: Collection[str]) -> History:
     )
     logs = [log for receipt in receipts for log in receipt.logs]
     moves = moves_in(log for log in logs if log.address == look.address)
-    cause = next((scan.cause for scan in scans if scan.cause), TOO_BUSY)
+    cause = next((scan.cause for scan in scans if scan.cause), TOO_BUSY if blocks else SILENT)
     stretch = Stretch(blocks, moves, pool_events(books, logs))
     return await _history(look, past, stretch, Stretch(range(head + 1, head + 1), cause=cause))
 
