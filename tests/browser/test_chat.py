@@ -5,8 +5,11 @@ from playwright.sync_api import expect
 
 from tests.browser.driving import PREFIX, Proxy, answered, ask, click, fits, send, stored, url_of
 from tests.support.chat import risky_mint, running_tick
+from tests.support.solana import solana_sandbox
 from tests.visuals.results import bundled_launch
 from tick.sandbox.loopback import serve
+from tick.sandbox.solana.stage import SolanaStage
+from tick.sandbox.stories import organic
 
 
 def question():
@@ -47,6 +50,15 @@ def test_stop_keeps_the_warning_and_offers_another_try(page, slow_model):
     expect(page.locator(".question")).to_have_count(1)
 
 
+def test_a_check_that_is_cut_off_clears_nothing(page, slow_model):
+    page.goto(url_of(slow_model[0]))
+    send(page, organic(SolanaStage(solana_sandbox())))
+    expect(page.locator(".stamp")).to_have_text("LOOKS OK")
+    click(page, "Stop")
+    expect(page.get_by_role("alert")).to_contain_text("unfinished")
+    expect(page.locator(".stamp")).to_have_count(0)
+
+
 def test_a_follow_up_a_reload_and_deletion(page, chat):
     ask(page, url_of(chat), question())
     click(page, "Can I sell it?")
@@ -68,7 +80,7 @@ def test_a_follow_up_a_reload_and_deletion(page, chat):
 
 def test_a_conversation_that_the_server_has_lost_starts_again(page, chat):
     ask(page, url_of(chat), "what is a honeypot?")
-    lost = re.search(r"conversation_id\W+([\w-]{24})", stored(page).replace('\\":\\"', " "))[1]
+    lost = re.search(r'conversation_id[\\":]+([\w-]+)', stored(page))[1]
     chat.http.delete(f"/v1/conversations/{lost}").raise_for_status()
     send(page, question())
     expect(page.locator(".notice")).to_contain_text("no longer on the server")

@@ -33,6 +33,16 @@ function tiles(card, onTile) {
   return card?.sections.length > 1 && element("div.tiles", {}, card.sections.map(tile));
 }
 
+// A headline can run to several sentences, and its first is the finding.
+function leadAndRest(parts) {
+  const words = (part) => (typeof part === "string" ? part : part.type === "text" ? part.text : "");
+  const index = parts.findIndex((part) => words(part).includes(". "));
+  if (index < 0) return [parts, []];
+  const text = words(parts[index]);
+  const end = text.indexOf(". ") + 2;
+  return [[...parts.slice(0, index), text.slice(0, end)], [text.slice(end), ...parts.slice(index + 1)]];
+}
+
 export function verdict({ subject, stamp, name, headline, notes = [], card, onTile }) {
   const tone = TONES[stamp] ?? "";
   const figures = name.filter((part) => ["name", "address"].includes(part.unit));
@@ -44,11 +54,12 @@ export function verdict({ subject, stamp, name, headline, notes = [], card, onTi
       figures.map((own) => figure(own, subject.chain)),
       subject.chain && element("span", {}, chainTitle(subject.chain)),
     );
+  const [lead, rest] = leadAndRest(headline).map((parts) => prose(parts, subject.chain));
   return element(
     `div.verdict.${tone}`,
     {},
     (stamp || whose) && element("div.whose", {}, stamp && element("p.stamp", {}, icon(tone), stamp), whose),
-    element("p.headline", {}, prose(headline, subject.chain)),
+    element("p.headline", {}, element("strong", {}, lead), rest),
     notes.map((note) => element("p.note", {}, prose(note, subject.chain))),
     stamp && tiles(card, onTile),
   );

@@ -1,4 +1,4 @@
-import { askButton, copyButton, explorerLink } from "../actions.js";
+import { askButton } from "../actions.js";
 import { button, capitalized, element, fill, firstOf, shape } from "../dom.js";
 import { figure, labelled, stats } from "../figure.js";
 import { choosable } from "./choosing.js";
@@ -23,7 +23,7 @@ function bubble(own, colour) {
   const size = Math.min(17, r * 0.56, (r * 2.5) / Math.max(...words.map((word) => word.length), 1));
   const label = [own.address.display, own.share?.display, kindOf(own), own.group && `group ${own.group}`];
   return shape(
-    `g.bubble.${own.kind}.${colour}`,
+    `g.bubble.${own.kind}.${colour || (own.frozen ? "frozen" : "")}`,
     { "aria-label": label.filter(Boolean).join(", ") },
     circle("", own),
     words.map((word, line) => shape("text", { x, y: y + (line - (words.length - 1) / 2) * size * 1.1, "font-size": size }, word)),
@@ -98,8 +98,6 @@ export function bubbleMap(map, chain) {
         {},
         askButton("Who funded it?", `Who funded wallet ${address}`, chain),
         askButton("Its holdings", `Show the holdings of wallet ${address}`, chain),
-        copyButton("Copy", address),
-        explorerLink(chain, "address", address),
       ),
     );
   }
