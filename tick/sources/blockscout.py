@@ -75,6 +75,10 @@ class TokenTransfer(_Movement):
     value: RawAmount | None = Field(default=None, validation_alias=AliasPath("total", "value"))
 
 
+class HeldToken(Shape):
+    token: _Address = Field(validation_alias=AliasPath("token", "address_hash"))
+
+
 class Page(Shape, Generic[T]):
     items: list[T]
     next_page_params: dict[str, Any] | None
@@ -129,6 +133,11 @@ class Blockscout:
 
     async def holder_count(self, token: str) -> int | None:
         return (await self._get(_Token, f"tokens/{token}")).holders_count
+
+    async def tokens_of(self, address: str, *, after: Cursor | None = None) -> Page[HeldToken]:
+        """Its ERC-20 tokens, the most valuable first."""
+        query = {**(after or {}), "type": "ERC-20"}
+        return await self._get(Page[HeldToken], f"addresses/{address}/tokens", query)
 
     async def creation(self, contract: str) -> str | None:
         """The transaction's hash."""

@@ -1,0 +1,61 @@
+"""The tokens that an EVM wallet may hold, the likelier to have value first."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from time import monotonic
+
+from tick.chains.evm.history.moves import moves_in, transfers
+from tick.chains.evm.history.past import Past
+from tick.domain.holding import TOO_MANY_TOKENS
+from tick.domain.unread import Unread, UnreadableError
+from tick.sources.evm_logs import LogBudget, MinedLog
+
+_MOST_PAGES = 4
+_REQUESTS = 60
+_MOST_LOGS = 20_000
+
+
+@dataclass(frozen=True)
+class Candidates:
+    tokens: Sequence[str]
+    unread: Unread | None = None
+
+
+async def held_tokens(past: Past, wallet: str, head: int, end: float) -> Candidates:
+    indexed, is_whole = await _indexed(past, wallet, end) if past.index.available else ([], False)
+    if is_whole:
+        return Candidates(indexed)
+    budget = LogBudget(_REQUESTS, end - monotonic(), _MOST_LOGS)
+    scan = await past.logs.read(transfers((), recipients=[wallet]), range(head + 1), budget)
+    logged = await asyncio.to_thread(_ranked, scan.logs)
+    unread = scan.cause and (TOO_MANY_TOKENS if indexed else past.index.offered_for(scan.cause))
+    return Candidates([*indexed, *logged], unread)
+
+
+async def _indexed(past: Past, wallet: str, end: float) -> tuple[list[str], bool]:
+    """With whether that is all. Half of the time is left for the logs."""
+    tokens: list[str] = []
+    after = None
+    with suppress(UnreadableError, TimeoutError):
+        async with asyncio.timeout((end - monotonic()) / 2):
+            for _ in range(_MOST_PAGES):
+                page = await past.index.tokens_of(wallet, after=after)
+                tokens += [item.token for item in page.items]
+                if not (after := page.next_page_params):
+                    return tokens, True
+    return tokens, False
+
+
+def _ranked(logs: Sequence[MinedLog]) -> list[str]:
+    """An airdrop comes once and in a round amount, while a swap leaves odd digits. Among equals,
+    the newest goes first."""
+    amounts: defaultdict[str, list[int]] = defaultdict(list)
+    for move in reversed(moves_in(logs)):
+        amounts[move.token].append(move.amount)
+    return sorted(
+        amounts,
+        key=lambda token: (all(n % 1_000 == 0 for n in amounts[token]), len(amounts[token]) == 1),
+    )

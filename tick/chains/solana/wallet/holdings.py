@@ -1,0 +1,51 @@
+"""A Solana wallet's SOL, and its accounts in both token programs summed by mint."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Iterable
+
+from tick.chains.solana.addresses import TOKEN_PROGRAMS
+from tick.chains.solana.look import attempt
+from tick.chains.solana.snapshot import take_snapshot
+from tick.chains.solana.token_accounts import read_token_account
+from tick.config.chain import Chain
+from tick.domain.holding import Balance, Holdings
+from tick.domain.quote import NATIVE
+from tick.domain.unread import Unread
+from tick.sources.hub import Sources
+from tick.sources.solana_rpc import Accounts, SolanaRpc
+
+# Launchpads grind their mints to end this way. Anyone can, so it only decides what is read first.
+_LAUNCH_ENDINGS = ("pump", "bonk")
+
+
+async def read_solana_holdings(chain: Chain, sources: Sources, wallet: str) -> Holdings:
+    rpc = sources.client(SolanaRpc)
+    snapshot, replies = await asyncio.gather(
+        take_snapshot(rpc, wallet),
+        asyncio.gather(*(attempt(rpc.token_accounts_of(wallet, p)) for p in TOKEN_PROGRAMS)),
+    )
+    tokens = await asyncio.to_thread(_by_mint, [r for r in replies if isinstance(r, Accounts)])
+    tokens.sort(key=lambda balance: _standing(chain, balance))
+    coin = Balance(NATIVE, snapshot.account.lamports if snapshot.account else 0)
+    unread = next((reply for reply in replies if isinstance(reply, Unread)), None)
+    return Holdings(snapshot.source, [each for each in (coin, *tokens) if each.amount], unread)
+
+
+def _by_mint(replies: Iterable[Accounts]) -> list[Balance]:
+    amounts, frozen = Counter[str](), Counter[str]()
+    for reply in replies:
+        for held in filter(None, map(read_token_account, reply.found.values())):
+            amounts[held.mint] += held.amount
+            frozen[held.mint] += held.amount * held.frozen
+    return [Balance(mint, amount, frozen[mint]) for mint, amount in amounts.items()]
+
+
+def _standing(chain: Chain, balance: Balance) -> tuple[bool, ...]:
+    """Airdrops come in round amounts and as single units, while a swap leaves odd digits."""
+    return (
+        chain.pinned_asset(balance.asset) is None,
+        balance.frozen == balance.amount,
+        balance.amount == 1 or balance.amount % 1_000 == 0,
+        not balance.asset.endswith(_LAUNCH_ENDINGS),
+    )
