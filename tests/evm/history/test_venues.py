@@ -18,7 +18,9 @@ async def trade(sandbox, config, token, wallet, *, sell=None):
     asset, amount = (token, sell) if sell else (pool.quote, ETHER)
     for call in (*pool.approvals(wallet, asset, amount), pool.swap(wallet, asset, amount)):
         sent = {"from": wallet, "to": call.to, "data": "0x" + call.data.hex()}
-        receipt = sandbox.rpc("eth_sendTransactionSync", sent | {"value": hex(call.value)})
+        receipt = sandbox.rpc(
+            "eth_sendTransactionSync", sent | {"value": hex(call.value), "gas": hex(call.gas)}
+        )
         assert receipt["status"] == "0x1"
 
 
