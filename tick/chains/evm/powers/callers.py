@@ -46,22 +46,23 @@ class Callers(Memo):
         direct, indirect = await asyncio.gather(self._direct(site), self._usurping(site))
         distinct = {each.address: each for each in (*indirect, *direct)}
         ordered = sorted(distinct.values(), key=lambda each: bool(each.prelude))
-        return [each for each in direct if each.is_anyone] or ordered[:_MOST_CALLERS]
+        return ordered[:_MOST_CALLERS]
 
     async def _direct(self, site: Site) -> list[Caller]:
-        if site.is_open:
-            return [Caller(self._stranger, is_anyone=True)]
+        anyone = [Caller(self._stranger, is_anyone=True)] if site.is_open else []
         snapshot, contract = await self._look.snapshot(), site.contract
         guards = site.guards[:_MOST_GUARDS]
         marks = await asyncio.gather(
             *(resolve(snapshot, contract, guard.mark) for guard in guards if not guard.is_list)
         )
         candidates = _addresses(marks)
-        if any(guard.is_list or not {*SENDERS} & {*guard.test.condition.args} for guard in guards):
+        unnamed = (g.is_list or not {*SENDERS} & {*g.test.condition.args} for g in guards)
+        if not anyone and any(unnamed):
             candidates += await self.shared((contract, "known"), lambda: self._known(contract))
         candidates = [each for each in dict.fromkeys(candidates) if each not in contract.gone]
         passes = await asyncio.gather(*(self._passes(site, guards, c) for c in candidates))
-        return [Caller(address_of(c)) for c, ok in zip(candidates, passes, strict=True) if ok]
+        passed = (each for each, ok in zip(candidates, passes, strict=True) if ok)
+        return anyone + [Caller(address_of(each)) for each in passed]
 
     async def _passes(self, site: Site, guards: list[Guard], candidate: int) -> bool:
         snapshot, pinned = await self._look.snapshot(), dict.fromkeys(SENDERS, candidate)
@@ -116,9 +117,7 @@ class Callers(Memo):
 
     async def _logged(self, contract: Contract) -> list[int]:
         """From the events of the functions that grant control, and from the first mints."""
-        access = Access(contract)
-        guards = (access.guard(test) for flow in contract.flows for test in flow.tests)
-        lists = {part for guard in guards if guard for part in fields(guard.mark)}
+        lists = Access(contract).owner_fields()
         granting = {change.flow for part in lists for change in contract.changes(part)}
         topics = {t.to_bytes(32) for flow in granting for t in flow.topics} - _ROUTINE_TOPICS
         queries = [LogQuery(contract.address, [erc20.TRANSFERRED.topic, bytes(32)])]

@@ -47,7 +47,13 @@ class Gates:
         """The gates that are more than arithmetic, balances and allowances."""
         kinds = {(gate.test, bool(gate.beyond.edges)): gate for gate in self.all}
         rules = {kind for kind, gate in kinds.items() if self._is_rule(gate)}
-        return [gate for gate in self.all if (gate.test, bool(gate.beyond.edges)) in rules]
+        gates = [gate for gate in self.all if (gate.test, bool(gate.beyond.edges)) in rules]
+        # A test that repeats one already passed, such as a list's bounds in a loop, never fails.
+        unrepeated = {
+            (flow, test): flow.reached(partial(ne, test.opposite))
+            for flow, test in {(gate.leg.flow, gate.test) for gate in gates}
+        }
+        return [gate for gate in gates if gate.node in unrepeated[gate.leg.flow, gate.test]]
 
     def nominees(self) -> Iterator[Nominee]:
         tests = (
@@ -141,7 +147,7 @@ class Gates:
                 if test.condition.bits.bit_count() <= 8
                 and test.condition.op == "pack"
                 and self.settings(test)
-                and test._replace(holds=not test.holds) not in gated
+                and test.opposite not in gated
             }
             for leg in self._ledger.legs
         }
@@ -154,7 +160,7 @@ class Gates:
         for node in waiting:
             for test, beyond in node.edges:
                 if test and self._singles_out(gate.leg, test):
-                    yield test._replace(holds=not test.holds)
+                    yield test.opposite
                 elif len(waiting) < 20:
                     waiting.append(beyond)
 
@@ -168,7 +174,9 @@ class Gates:
         if part.mask.bit_count() == 160 and test.condition.op == "eq":
             # Naming one address as barred. Naming another as exempt, or as owner, bars nobody.
             return (
-                test.holds and bool(leaves(change.value, "argument")) and not self._rules_it(part)
+                test.holds
+                and bool(leaves(change.value, "argument"))
+                and part not in self._access.owner_fields(self._legs)
             )
         if all(map(passes, (0, 1, 2, self._amount, top))):
             return False
@@ -177,11 +185,6 @@ class Gates:
         if current is not None and passes(current):
             return any(value > current if passes(top) else value < current for value in tripping)
         return bool(tripping)
-
-    def _rules_it(self, part: Field) -> bool:
-        tests = (t for flow in self._token.flows if flow not in self._legs for t in flow.tests)
-        guards = filter(None, map(self._access.guard, tests))
-        return any(part in fields(guard.mark) for guard in guards)
 
     def _written(self, part: Field, change: Change) -> set[int]:
         flow, nodes, _, value = change

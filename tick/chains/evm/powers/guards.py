@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from tick.chains.evm.powers.bytecode.flow import Flow, Node, Test
-from tick.chains.evm.powers.bytecode.places import place
+from tick.chains.evm.powers.bytecode.places import Field, fields, place
 from tick.chains.evm.powers.bytecode.terms import CALLER, ORIGIN, Term, Value, leaves
 from tick.chains.evm.powers.contract import Contract
 from tick.chains.evm.powers.ranges import World, anything, exactly
@@ -79,6 +79,13 @@ class Access:
         if flow not in self._open:
             self._open[flow] = dict.fromkeys(flow.between(flow.endings, self.unguarded))
         return any(node in self._open[flow] for node in nodes)
+
+    def owner_fields(self, ignored: Collection[Flow] = ()) -> set[Field]:
+        """All that decides who may call a function, other than the ignored ones."""
+        tests = (
+            test for flow in self._contract.flows if flow not in ignored for test in flow.tests
+        )
+        return {part for guard in map(self.guard, tests) if guard for part in fields(guard.mark)}
 
     def unguarded(self, test: Test) -> bool:
         return self._contract.ever.allows(test) and not self.guard(test)

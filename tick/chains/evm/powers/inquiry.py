@@ -71,6 +71,13 @@ class Inquiry:
             if _identity(case.nominee) in standing
             and not (case.caller and int(case.caller.address, 16) in self.gone)
         ]
+        # A function that looked open to all is tried as its insiders too, who count if proved.
+        open_ones = {_identity(c.nominee) for c in cases if c.caller and c.caller.is_anyone}
+        cases = [
+            case
+            for case in cases
+            if case.proof or not case.controller.address or _identity(case.nominee) not in open_ones
+        ]
         opened = {_identity(case.nominee) for case in cases}
         cases += [_Case(nominee) for key, nominee in standing.items() if key not in opened]
         return merged(case.power() for case in cases)

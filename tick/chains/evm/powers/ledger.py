@@ -12,6 +12,7 @@ from tick.chains.evm.powers.bytecode.places import Field, Variable, fields, load
 from tick.chains.evm.powers.bytecode.program import TRANSFER_FROM
 from tick.chains.evm.powers.bytecode.terms import CALLER, Term, Value, leaves, signed, subterms
 from tick.chains.evm.powers.contract import Contract
+from tick.chains.evm.powers.ranges import World, anything, exactly
 
 _MOST_TERMS = 200
 # A smaller constant is a rounding or a decoy beside the real amount.
@@ -110,6 +111,7 @@ class Ledger:
 
     def _moves_in(self, ending: Ending) -> list[Move]:
         moves = []
+        zeroed = World(anything, dict.fromkeys(ending.zero, exactly(0)))
         for part, position in self.balances.items():
             for write in ending.writes:
                 if (value := write.to(part)) is None or len(write.place.keys) <= position:
@@ -124,8 +126,8 @@ class Ledger:
                 appends = len(write.place.keys) > position + 1
                 old = before[0] if before else 0 if appends else part.of(load(write.slot))
                 change = difference(value, old)
-                for each in change:
-                    change[each] *= ending.zero.isdisjoint(leaves(each) - {load(write.slot)})
+                for each in change if ending.zero else ():
+                    change[each] *= zeroed.exact(each) != 0
                 overwrites = not before and not appends
                 # A reflection token keeps a second copy of some balances, which it sets anew.
                 if not (overwrites and len(self.balances) > 1 and not leaves(value, "argument")):

@@ -8,11 +8,12 @@ from tick.chains.evm.powers.bytecode.effort import TooIntricateError, bounded_ef
 from tick.chains.evm.powers.contract import Contract
 from tick.chains.evm.powers.gates import Gates
 from tick.chains.evm.powers.guards import Access
-from tick.chains.evm.powers.holdings import Holdings
 from tick.chains.evm.powers.ledger import Ledger
 from tick.chains.evm.powers.loading import Contracts
+from tick.chains.evm.powers.mints import Mints
 from tick.chains.evm.powers.nominee import Nominee, Site
 from tick.chains.evm.powers.outside import Outside
+from tick.chains.evm.powers.seizures import Seizures
 from tick.chains.evm.powers.taxes import Taxes
 from tick.domain.power import PowerKind
 
@@ -46,7 +47,8 @@ def _within(
     taxes = Taxes(ledger, access, supply)
     gates = Gates(ledger, access, supply, taxes.rates)
     nominees = [
-        *Holdings(ledger, access, pools).nominees(),
+        *Mints(ledger, access).nominees(),
+        *Seizures(ledger, access, pools).nominees(),
         *gates.nominees(),
         *taxes.nominees(),
         *_unfollowed(ledger, access, gates, taxes),

@@ -26,7 +26,7 @@ _RELAYED = (
     " The node cannot simulate transactions, so contracts stood in for the callers, which a"
     " token can notice."
 )
-_STATELESS = " The token has no supply or no stored state, so no power could be tried or tied to a controller."
+_STATELESS = " The token has no supply or no stored state, so no power could be tried."
 
 
 async def read_powers(look: Look) -> Powers:

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tick.chains.evm.powers.bytecode.calldata import kind_of
-from tick.chains.evm.powers.bytecode.flow import Flow, Node
+from tick.chains.evm.powers.bytecode.flow import Flow, Node, Test
 from tick.chains.evm.powers.bytecode.places import Field, fields, place
 from tick.chains.evm.powers.bytecode.terms import Term, Value, leaves, subterms
 from tick.chains.evm.powers.contract import BLOCK, TIME, Change
@@ -17,6 +17,9 @@ from tick.chains.evm.powers.ranges import Range, World, exactly
 from tick.domain.power import HIGH_TAX, PowerKind
 
 Settings = Mapping[Field, Range]
+Setter = list[tuple[Field, Change]]
+"""The rates that one function writes."""
+_MOST_OPTIONS = 6
 _MOST_ROUNDS = 12
 _MOST_WORDS = 8
 # Past this a transfer tends to fail, which would prove no tax.
@@ -37,6 +40,7 @@ class Taxes:
         self._token = ledger.token
         self._access = access
         self._amount = max(supply // 10**4, 10**6) if supply else 10**18
+        self._amount_words = [leg.amount for leg in ledger.legs if isinstance(leg.amount, Term)]
         self._legs = [leg.flow for leg in ledger.legs]
 
     @cached_property
@@ -50,7 +54,7 @@ class Taxes:
         return {part for part in used if part.variable not in self._ledger.variables}
 
     def nominees(self) -> Iterator[Nominee]:
-        setters: dict[Flow, list[tuple[Field, Change]]] = {}
+        setters: dict[Flow, Setter] = {}
         for part in self.rates:
             for change in levers(self._token, self._access, part, self._legs):
                 setters.setdefault(change.flow, []).append((part, change))
@@ -82,31 +86,30 @@ class Taxes:
                     charges.setdefault(_Charge(leg, debit, credit), []).append(node)
         return charges
 
-    def _raising(self, setters: list[list[tuple[Field, Change]]]) -> list[Step]:
+    def _raising(self, setters: list[Setter]) -> list[Step]:
         """Calls that end in a high tax, each chosen as the one that raises it most."""
         settings: Settings = {}
         steps: list[Step] = []
-        first = rates = self._taxes(settings)
+        first = taxes = self._taxes(settings)
         for _ in range(_MOST_ROUNDS):
             before = len(steps)
             for changes in setters:
                 options = [
-                    (self._taxes(new), new, step) for new, step in self._options(changes, settings)
+                    (self._taxes(each[0]), *each) for each in self._options(changes, settings)
                 ]
-                best = max(options, key=lambda option: _merit(option[0]), default=None)
-                if best and any(best[0][each] > rates[each] for each in rates):
-                    rates, settings = best[0], best[1]
-                    steps.append(best[2])
-                    high = [c for c in rates if rates[c] >= HIGH_TAX and rates[c] > first[c]]
-                    if self._can_happen(high, settings):
-                        return steps
+                options.sort(key=lambda option: _merit(option[0]), reverse=True)
+                for raised, changed, step in options[:_MOST_OPTIONS]:
+                    high = [c for c, tax in raised.items() if tax >= max(HIGH_TAX, first[c] + 1)]
+                    if self._can_happen(high, changed):
+                        return [*steps, step]
+                if options and _merit(options[0][0]) > _merit(taxes):
+                    taxes, settings, step = options[0]
+                    steps.append(step)
             if len(steps) == before:
                 break
         return []
 
-    def _options(
-        self, changes: list[tuple[Field, Change]], settings: Settings
-    ) -> Iterator[tuple[Settings, Step]]:
+    def _options(self, changes: Setter, settings: Settings) -> Iterator[tuple[Settings, Step]]:
         flow = changes[0][1].flow
         nodes = [node for _, change in changes for node in change.nodes]
         words = numeric_words(flow)[:_MOST_WORDS]
@@ -129,20 +132,16 @@ class Taxes:
                 }
                 yield {**settings, **written}, Step(flow, pinned)
 
-    def _is_incalculable(self, changes: list[tuple[Field, Change]]) -> bool:
+    def _is_incalculable(self, changes: Setter) -> bool:
         """It accepts no number now, or takes the rate from elsewhere, as after a delay."""
-        for _, change in changes:
-            if leaves(change.value, "reply", "memory") or (
-                any(
-                    leaves(earlier.value, "argument")
-                    for source in fields(change.value) - self.rates
-                    for earlier in self._token.changes(source)
-                )
-                and not leaves(change.value, "argument")
-            ):
-                return True
-        chosen = any(leaves(change.value, "argument") for _, change in changes)
-        return chosen and next(self._options(changes, {}), None) is None
+        values = [change.value for _, change in changes]
+        if any(leaves(value, "reply", "memory") for value in values):
+            return True
+        if any(leaves(value, "argument") for value in values):
+            return next(self._options(changes, {}), None) is None
+        sources = {part for value in values for part in fields(value)} - self.rates
+        earlier = (change for part in sources for change in self._token.changes(part))
+        return any(leaves(change.value, "argument") for change in earlier)
 
     def _switches(self) -> Iterator[Nominee]:
         """Flags and lists that put a holder on a way whose tax is high already."""
@@ -164,17 +163,21 @@ class Taxes:
                                 yield self._nominee(change)
 
     def _can_happen(self, charges: list[_Charge], settings: Settings) -> bool:
-        for leg in {charge.leg for charge in charges}:
-            pinned = {leg.amount: self._amount} if isinstance(leg.amount, Term) else {}
-            reached = leg.flow.reached(self._token.world(pinned, settings).allows)
-            if any(node in reached for charge in charges for node in self._charges[charge]):
-                return True
-        return False
+        amounts = dict.fromkeys(self._amount_words, self._amount)
+        world = self._token.world(amounts, settings)
+
+        def passable(test: Test) -> bool:
+            # Paths that differ only in which rates are zero may have been merged.
+            is_zero_test = test.condition.op != "lt" and self.rates & fields(test.condition)
+            return world.allows(test) or bool(is_zero_test)
+
+        wanted = {node for charge in charges for node in self._charges[charge]}
+        flows = {charge.leg.flow for charge in charges}
+        return any(not wanted.isdisjoint(flow.reached(passable)) for flow in flows)
 
     def _taxes(self, settings: Settings) -> dict[_Charge, int]:
         """In whole percent, with a little added so that a token's own rounding hides nothing."""
-        amounts = {leg.amount: self._amount for leg in self._ledger.legs}
-        world = self._sample(settings, {a: n for a, n in amounts.items() if isinstance(a, Term)})
+        world = self._sample(settings, dict.fromkeys(self._amount_words, self._amount))
         taxes = {}
         for charge in self._charges:
             debit, credit = (

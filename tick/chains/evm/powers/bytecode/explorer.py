@@ -134,8 +134,10 @@ class Explorer:
             return
         tested, holds = plain_test(condition)
         flags = tuple([each for each in state.stack if each in (0, 1)])
-        ways = [jumps for jumps in (True, False) if (site, flags, jumps) not in self._dead_ends]
-        for jumps in (True, False):
+        # The last is followed first. A shortcut for zero then has nothing new, and is merged.
+        sides = (not holds, holds)
+        ways = [jumps for jumps in sides if (site, flags, jumps) not in self._dead_ends]
+        for jumps in sides:
             test, beyond = Test(tested, holds == jumps), Node()
             node.edges.append((test, beyond))
             if jumps in ways:

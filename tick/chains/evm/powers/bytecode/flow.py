@@ -53,6 +53,10 @@ class Test(NamedTuple):
     condition: Term
     holds: bool
 
+    @property
+    def opposite(self) -> "Test":
+        return Test(self.condition, not self.holds)
+
 
 @dataclass(eq=False)
 class Node:

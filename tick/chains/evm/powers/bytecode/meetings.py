@@ -5,13 +5,15 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from tick.chains.evm.powers.bytecode.flow import Node
-from tick.chains.evm.powers.bytecode.places import fields, place
+from tick.chains.evm.powers.bytecode.places import ANYWHERE, fields, place
 from tick.chains.evm.powers.bytecode.state import State
-from tick.chains.evm.powers.bytecode.terms import CALLER, Term, Value, leaves
+from tick.chains.evm.powers.bytecode.terms import Term, Value, leaves
 
 _KEPT_APART = 3
 # Past so many paths at one test, they are merged though they wrote different single variables.
-_CROWD = 5
+_CROWD = 4
+# And past so many, though they hold different flags.
+_THRONG = 7
 _SOURCE_BITS = 256
 _SCRATCH_WORDS = 4
 
@@ -37,8 +39,9 @@ class Meetings:
         first, or computes something from a source that no other did."""
         crowded = self._arrivals[site] >= _CROWD
         stack = (*state.stack, condition)
-        flags = tuple([each if each in (0, 1) else None for each in stack])
-        entries = frozenset(filter(_is_a_partys, state.storage) if crowded else state.storage)
+        flagged = stack if self._arrivals[site] < _THRONG else ()
+        flags = tuple([each if each in (0, 1) else None for each in flagged])
+        entries = frozenset(filter(_is_an_account, state.storage) if crowded else state.storage)
         meeting = self._meetings[site, flags, entries, state.zero, crowded or state.nonzero]
         held: list[tuple[object, Value]] = [*enumerate(stack)]
         held += [(place(slot).variable, word) for slot, word in state.storage.items()]
@@ -77,11 +80,7 @@ class Meetings:
         return self._masks[word]
 
 
-def _is_a_partys(slot: Value) -> bool:
-    """Such as the balance of the caller, or of an address that it names."""
-    keys = place(slot).keys
-    return (
-        len(keys) == 1
-        and isinstance(keys[0], Term)
-        and (keys[0] is CALLER or keys[0].op == "argument")
-    )
+def _is_an_account(slot: Value) -> bool:
+    """Such as a balance, as opposed to an item of a list."""
+    variable, keys = place(slot)
+    return len(keys) == 1 and isinstance(slot, Term) and slot.op == "hash" and variable != ANYWHERE

@@ -25,10 +25,10 @@ _STANDARD_ARGUMENTS = {
 }
 # Proxies take their upgrade call in the fallback, where evmole finds no arguments.
 _UPGRADE_ARGUMENTS = "address,bytes"
-# A few seconds of work, and several times what the largest honest tokens need.
-_STEPS = 3_000_000
+# A few seconds of work, and more than the largest honest tokens need.
+_STEPS = 4_500_000
 # Every function gets a short turn before any gets a long one.
-_TURNS = (10_000, 1_200_000)
+_TURNS = (10_000, 1_800_000)
 _MOST_FUNCTIONS = 250
 
 

@@ -1,15 +1,15 @@
-"""Nominates the functions that create tokens or take them."""
+"""Nominates the functions that create tokens, or scale every balance."""
 
 from collections import Counter
 from collections.abc import Iterator
 
 from tick.chains.evm import erc20
 from tick.chains.evm.powers.bytecode.flow import Ending, Flow, Node, OutCall, Test, Write
-from tick.chains.evm.powers.bytecode.places import ANYWHERE, LEAST_HASH, Field, fields, load, place
+from tick.chains.evm.powers.bytecode.places import ANYWHERE, LEAST_HASH, Field, fields, load
 from tick.chains.evm.powers.bytecode.program import TRANSFER_FROM
-from tick.chains.evm.powers.bytecode.terms import CALLER, PAYMENT, THIS, Value, leaves
+from tick.chains.evm.powers.bytecode.terms import CALLER, PAYMENT, leaves
 from tick.chains.evm.powers.contract import is_fixed
-from tick.chains.evm.powers.guards import Access, shows_consent
+from tick.chains.evm.powers.guards import Access
 from tick.chains.evm.powers.ledger import Ledger, Move, Sum, difference, direction
 from tick.chains.evm.powers.levers import numeric_words
 from tick.chains.evm.powers.nominee import Nominee, Site
@@ -18,23 +18,20 @@ from tick.domain.power import PowerKind
 
 _PULL, _PUSH = (int.from_bytes(each.selector) for each in (TRANSFER_FROM, erc20.TRANSFER))
 _SELLS = "buy newly created tokens from the token itself"
-_DRAINS = "take or burn the tokens in the pool"
 # How far from its hashed slot a long string or an array reaches.
 _NEARBY = 1 << 16
 
 
-class Holdings:
-    def __init__(self, ledger: Ledger, access: Access, pools: frozenset[int]) -> None:
+class Mints:
+    def __init__(self, ledger: Ledger, access: Access) -> None:
         self._ledger = ledger
         self._token = ledger.token
         self._access = access
-        self._pools = pools
 
     def nominees(self) -> Iterator[Nominee]:
         for flow, live in self._token.live.items():
             endings = {node: node.ending for node in live if node.ending and node.ending.writes}
             yield from self._mints(flow, endings)
-            yield from self._seizures(flow, endings)
         yield from self._rescalings()
 
     def _mints(self, flow: Flow, endings: dict[Node, Ending]) -> Iterator[Nominee]:
@@ -137,66 +134,6 @@ class Holdings:
     def _is_unread(self, slot: int) -> bool:
         return all(abs(read - slot) > _NEARBY for flow in self._token.flows for read in flow.read)
 
-    def _seizures(self, flow: Flow, endings: dict[Node, Ending]) -> Iterator[Nominee]:
-        losses: dict[Value, list[Node]] = {}
-        for node, ending in endings.items():
-            for holder in self._losers(ending):
-                losses.setdefault(holder, []).append(node)
-        for holder, nodes in losses.items():
-            is_pool = self._token.world().exact(holder) in self._pools
-            if not is_pool and not self._is_anyone(holder):
-                continue
-
-            def unasked(test: Test, holder: Value = holder) -> bool:
-                return self._token.ever.allows(test) and not (
-                    shows_consent(test, holder) or _is_permit2(test) or self._is_empty(test, holder)
-                )
-
-            reached = flow.reached(unasked)
-            if forced := [node for node in nodes if node in reached]:
-                site = Site(self._token, self._access, flow, forced, unasked)
-                yield Nominee(PowerKind.SEIZE, site, _DRAINS if is_pool else "", victim=holder)
-
-    def _is_empty(self, test: Test, holder: Value) -> bool:
-        if test.holds or test.condition.op != "load":
-            return False
-        variable, keys = place(test.condition.args[0])
-        return keys == (holder,) and variable in self._ledger.variables
-
-    def _losers(self, ending: Ending) -> Iterator[Value]:
-        for move in self._ledger.moves(ending):
-            if move.overwrites or direction(move.change) < 0:
-                yield move.holder
-        for write in ending.writes:
-            variable, keys = write.place
-            if variable == ANYWHERE:
-                yield keys[0]
-            elif variable in self._ledger.allowances and write.word != 0:
-                change = difference(write.word, load(write.slot))
-                if load(write.slot) not in leaves(write.word) or direction(change) > 0:
-                    yield keys[0]
-
-    def _is_anyone(self, holder: Value) -> bool:
-        """Not the caller, a signer, the token, or one of the project's own fixed accounts."""
-        if holder in (CALLER, THIS) or leaves(holder, "signer"):
-            return False
-        if leaves(holder, "argument", "memory", "reply", "origin"):
-            return True
-        # An address that can be set to any holder, unless whoever it names is given control.
-        return any(
-            len(part.variable) > 1 or (self._is_settable(part) and part not in self._controllers())
-            for part in fields(holder)
-        )
-
-    def _is_settable(self, part: Field) -> bool:
-        return any(leaves(change.value, "argument") for change in self._token.changes(part))
-
-    def _controllers(self) -> set[Field]:
-        legs = [leg.flow for leg in self._ledger.legs]
-        tests = (test for flow in self._token.flows if flow not in legs for test in flow.tests)
-        guards = filter(None, map(self._access.guard, tests))
-        return {part for guard in guards for part in fields(guard.mark)}
-
     def _rescalings(self) -> Iterator[Nominee]:
         """A rebase moves the supply with the balances, and so takes nobody's share."""
         for part in self._ledger.scales:
@@ -232,9 +169,3 @@ def _compares_parties(test: Test) -> bool:
         and all(leaves(side, "argument", "caller") for side in sides)
         and (leaves(sides[0]) != leaves(sides[1]))
     )
-
-
-def _is_permit2(test: Test) -> bool:
-    """Solady lets Permit2 spend for every holder, which it does only with their signature."""
-    permit2 = 0x000000000022D473030F116DDEE9F6B43AC78BA3
-    return test.holds and test.condition.op == "eq" and test.condition.args == (CALLER, permit2)
