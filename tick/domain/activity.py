@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import Flag, auto
+from enum import Flag, StrEnum, auto
 
 from tick.domain.figure import Source
 from tick.domain.history import Event
@@ -34,6 +34,19 @@ class Deal(Event):
     signer: str | None
     """The wallet itself wherever it signed or authorized the transaction; else who sent it.
     Always known where a leg takes something out, and otherwise None if it was not looked up."""
+
+
+class PartyKind(StrEnum):
+    EXCHANGE = "exchange"
+    BUSY = "busy wallet"
+    """It deals with the public, as an unlisted exchange or a bridge's relayer does."""
+    CONTRACT = "contract"
+    FRESH = "fresh wallet"
+    WALLET = "wallet"
+
+    @property
+    def is_service(self) -> bool:
+        return self not in (PartyKind.FRESH, PartyKind.WALLET)
 
 
 class Part(Flag):
@@ -68,6 +81,8 @@ class Activity:
     """Oldest first, with what is known from inside the gaps."""
     gaps: Sequence[Gap] = ()
     """None at all means that the whole window was read. NFTs are never read on EVM chains."""
+    runs_code: bool = False
+    """A program or a delegate can act for it, so another's signature proves no theft."""
 
     def gap_in(self, part: Part = Part.ALL) -> Gap | None:
         """The one that reaches nearest to now."""

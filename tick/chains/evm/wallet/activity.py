@@ -60,7 +60,8 @@ async def read_evm_activity(
     ends = await asyncio.gather(*(past.records.time(cut.block) for cut in cuts))
     gaps = [Gap(c.part, end, c.unread) for c, end in zip(cuts, ends, strict=True) if end >= since]
     source = Snapshot(chain, past.state, head).source
-    return Activity(wallet, source, now, since, [deal for deal in deals if deal.legs], gaps)
+    moving = [deal for deal in deals if deal.legs]
+    return Activity(wallet, source, now, since, moving, gaps, runs_code=bool(code))
 
 
 async def _block_before(past: Past, head: int, since: int) -> int:

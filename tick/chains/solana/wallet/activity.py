@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
+from tick.chains.solana.addresses import can_have_a_private_key
 from tick.chains.solana.history.scanner import Scanner
 from tick.chains.solana.snapshot import take_snapshot
 from tick.chains.solana.wallet.deals import Seen, seen_by
@@ -38,7 +39,7 @@ async def read_solana_activity(
         if drops_old and not walk.saw_the_start:
             gaps.append(Gap(Part.ALL, _oldest(seen, now), _RECENT_ONLY))
     deals = [each.deal for each in reversed(seen) if each.deal.legs and each.deal.time >= since]
-    return Activity(wallet, source, now, since, deals, gaps)
+    return Activity(wallet, source, now, since, deals, gaps, not can_have_a_private_key(wallet))
 
 
 async def _indexed(

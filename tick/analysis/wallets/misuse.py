@@ -1,0 +1,55 @@
+"""What the poisoning and drain checks judge."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from tick.analysis.wallets.drain import Loss, Worth
+from tick.analysis.wallets.lookalikes import Lookalike, PayeeBook
+from tick.analysis.wallets.misuse_levels import BAIT_USD
+from tick.analysis.wallets.sweeps import Sweeps
+from tick.domain.activity import Activity
+from tick.domain.unread import Unread
+
+
+@dataclass(frozen=True)
+class Poisoning:
+    activity: Activity
+    payees: int
+    baited: Sequence[Lookalike]
+    """They came into the history by an empty, tiny or worthless transfer."""
+    unbaited: Sequence[Lookalike]
+    """Paid, and very much alike, with no bait to be seen."""
+    paid_usd: Mapping[str, Decimal]
+    """By look-alike."""
+
+
+@dataclass(frozen=True)
+class Drain:
+    activity: Activity
+    losses: Sequence[Loss] = ()
+    sweeps: Sequence[Sweeps] = ()
+    unread: Unread | None = None
+    """Why something that left could not be valued or followed."""
+
+
+@dataclass(frozen=True)
+class Misuse:
+    poisoning: Poisoning | Unread
+    drain: Drain | Unread
+    used: bool
+    """Something was seen to move."""
+
+
+def poisoning_of(activity: Activity, book: PayeeBook, worth: Worth) -> Poisoning:
+    baited, unbaited = [], []
+    for each in book.lookalikes:
+        if any(worth(leg) <= BAIT_USD for _, leg in each.unasked):
+            baited.append(each)
+        elif each.payments and each.is_close:
+            unbaited.append(each)
+    paid = {
+        each.address: sum((worth(leg) for _, leg in each.payments), Decimal(0))
+        for each in book.lookalikes
+    }
+    return Poisoning(activity, book.payees, baited, unbaited, paid)
