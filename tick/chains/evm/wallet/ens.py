@@ -56,7 +56,7 @@ async def resolve_name(ethereum: Chain, sources: Sources, typed: str) -> str:
 
 def _normalised(typed: str) -> str:
     # Its tables take most of a second to load.
-    from ens_normalize import DisallowedSequence, ens_normalize
+    from ens_normalize import DisallowedSequence, ens_normalize  # type: ignore[import-untyped]
 
     try:
         return str(ens_normalize(typed))

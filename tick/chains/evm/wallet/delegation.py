@@ -1,0 +1,55 @@
+"""The code that a wallet runs under EIP-7702, and what that code does with coin."""
+
+import asyncio
+
+from tick.chains.evm.identify import is_wallet_code
+from tick.chains.evm.snapshot import Snapshot
+from tick.chains.evm.wallet.known import maker_of
+from tick.chains.evm.wallets import fresh_wallet
+from tick.domain.exposure import Delegation
+from tick.domain.unread import Unread, UnreadableError
+from tick.sources.evm_calls import Call, Override, SimulatedBlock
+
+# Coinbase's delegate runs whatever code the wallet's EIP-1967 slot names.
+_PROXY = "0x7702cb554e6bfb442cb743a7df23154544a7176c"
+_IMPLEMENTATION = 0x360894A13BA1A3210667C828492DB98DCA3E2076CC3735A920A3CA505D382BBC
+# Pays its call's value to the address in its call's data, then returns whether that succeeded
+# and the address's balance. A contract, so that a node without eth_simulateV1 can run it.
+_PAYER = bytes.fromhex("6000600060006000346000355af16000526000353160205260406000f3")
+# A sweeper may wait for a worthwhile sum, or take only what is meant for gas.
+_GIFTS = (10**15, 100 * 10**18)
+
+
+async def read_delegation(snapshot: Snapshot, wallet: str) -> Delegation | None:
+    code = await snapshot.code(wallet)
+    if not is_wallet_code(code):
+        raise UnreadableError(
+            "the address is a contract, whose code and owners this check does not read",
+            "If it is a multisig, check its owners and modules in its own app.",
+        )
+    if not code:
+        return None
+    target = "0x" + code[3:].hex()
+    if target == _PROXY and (behind := await snapshot.storage(wallet, _IMPLEMENTATION) % 2**160):
+        target = f"0x{behind:040x}"
+    deployed, sweeps = await asyncio.gather(snapshot.code(target), _sweeps(snapshot, wallet))
+    return Delegation(snapshot.source, target, maker_of(target) if deployed else None, sweeps)
+
+
+async def _sweeps(snapshot: Snapshot, wallet: str) -> bool | Unread:
+    payer = fresh_wallet()
+    overrides = {payer: Override(code=_PAYER)}
+    calls = [Call(payer, int(wallet, 16).to_bytes(32), fresh_wallet(), gift) for gift in _GIFTS]
+    try:
+        before, outcomes = await asyncio.gather(
+            snapshot.node.balance(wallet, snapshot.block),
+            asyncio.gather(*(snapshot.transact(SimulatedBlock([c], 0, overrides)) for c in calls)),
+        )
+    except UnreadableError as error:
+        return error.unread
+    if any(len(outcome.data) != 64 for outcome in outcomes):
+        return Unread("a payment to the wallet could not be simulated", "Send it nothing yet.")
+    return any(
+        any(outcome.data[:32]) and int.from_bytes(outcome.data[32:]) < before + gift
+        for outcome, gift in zip(outcomes, _GIFTS, strict=True)
+    )

@@ -1,0 +1,40 @@
+"""The names of spenders and EIP-7702 delegates that are known by their address."""
+
+import tomllib
+from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from tick.chains.evm.venues.venue import venues_of
+from tick.config.chain import Chain
+from tick.config.venues import PERMIT2, V4Entry
+
+
+@cache
+def known_spenders(chain: Chain) -> dict[str, str]:
+    listed = _listed()["spenders"]
+    venues = {
+        address: venue.name
+        for entry, venue in zip(chain.venues, venues_of(chain), strict=True)
+        for address in entry.model_dump(include={"router", "position_manager"}).values()
+    }
+    own = _by_address(listed.get(str(chain.chain_id), {}))
+    return venues | own | _by_address(listed["any"]) | {permit2_of(chain): "Permit2"}
+
+
+def permit2_of(chain: Chain) -> str:
+    return next((entry.permit2 for entry in chain.venues if isinstance(entry, V4Entry)), PERMIT2)
+
+
+def maker_of(delegate: str) -> str | None:
+    return _by_address(_listed()["delegates"]).get(delegate)
+
+
+def _by_address(by_name: Mapping[str, list[str]]) -> dict[str, str]:
+    return {address: name for name, addresses in by_name.items() for address in addresses}
+
+
+@cache
+def _listed() -> dict[str, Any]:
+    return tomllib.loads((files(__package__) / "known.toml").read_text("utf-8"))

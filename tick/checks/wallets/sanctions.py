@@ -1,0 +1,46 @@
+"""Whether an address is on a sanction or scam list."""
+
+from collections.abc import Sequence
+
+from tick.domain.check import Check, CheckKind, Confidence, Severity
+from tick.domain.exposure import AddressList, listing
+from tick.domain.figure import Figure, Source
+from tick.domain.unread import Unread
+
+SANCTIONS = CheckKind(
+    id="sanctions",
+    title="list screening",
+    about=(
+        "High when the address is on OFAC's sanctions list or, on EVM chains, on ScamSniffer's "
+        "scam list. Each list is loaded from its publisher, kept for six hours and shown with its "
+        "date. Not applicable when the lists are switched off, and unknown when one fails to load."
+    ),
+    topic=r"\bsanction|\bOFAC\b|\bscam (?:lists?|database)\b",
+)
+
+
+def check_sanctions(address: str, lists: Sequence[AddressList | Unread]) -> Check:
+    """`lists` are those that are switched on."""
+    if not lists:
+        return SANCTIONS.not_applicable("Sanction and scam lists are switched off here.")
+    if listed := listing(address, lists):
+        words, figures = _dated(listed)
+        named = Figure.words("Listed on", listed.title).flagged()
+        confidence = Confidence.PROVEN if listed.sanctions else Confidence.POSSIBLE
+        template = f"This address is on {words}."
+        return SANCTIONS.found(Severity.HIGH, confidence, template, {"listed_on": named} | figures)
+    read = [_dated(each) for each in lists if isinstance(each, AddressList)]
+    known = f"This address is not on {' or on '.join(words for words, _ in read)}." if read else ""
+    figures = {key: figure for _, dates in read for key, figure in dates.items()}
+    if failed := next((each for each in lists if isinstance(each, Unread)), None):
+        return SANCTIONS.unknown(failed, known, figures)
+    return SANCTIONS.clear(known, figures)
+
+
+def _dated(listed: AddressList) -> tuple[str, dict[str, Figure]]:
+    """A host need not say when a list was published. The time of loading is then all there is."""
+    name = "Sanctions" if listed.sanctions else "Scam"
+    verb = "published" if listed.published else "loaded"
+    key, source = f"{name.lower()}_list_date", Source(upstream=listed.title, time=listed.loaded)
+    date = Figure.time(f"{name} list {verb}", listed.published or listed.loaded, source)
+    return f"{listed.title} ({verb} {{{key}}})", {key: date}
