@@ -14,6 +14,9 @@ class Unread:
 
 
 class UnreadableError(Exception):
+    lasting = False
+    """A limit of the upstream's, which the same read would meet again, and not an outage."""
+
     def __init__(self, cause: str, remedy: str = RETRY) -> None:
         super().__init__(cause)
         self.unread = Unread(cause, remedy)
@@ -21,6 +24,3 @@ class UnreadableError(Exception):
 
 TIMED_OUT = Unread("the read did not finish in time")
 STILL_READING = Unread("it is still being read", "Wait for the complete result.")
-UNSUPPORTED = Unread(
-    "this version of Tick does not read it on this chain", "Check it elsewhere before you trade."
-)

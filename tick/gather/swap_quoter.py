@@ -9,7 +9,7 @@ from tick.chains.registry import Chains
 from tick.config.chain import Chain
 from tick.domain.amounts import share
 from tick.domain.quote import NoRoute, Quote
-from tick.domain.unread import UNSUPPORTED, Unread, UnreadableError
+from tick.domain.unread import Unread, UnreadableError
 from tick.gather.deadline import Deadline
 from tick.sources.hub import Sources
 from tick.sources.jupiter import Jupiter
@@ -60,13 +60,12 @@ class Quoter:
             elif not isinstance(answer, NoRoute):
                 self._failed[provider] = answer
             self.passed_over.append(answer)
-        reasons = [why for why in self.passed_over if why != UNSUPPORTED] or self.passed_over
-        if not reasons:
+        if not self.passed_over:
             raise UnreadableError(
                 "this Tick has no node or aggregator for the chain", "The operator can name one."
             )
-        causes = dict.fromkeys(why.cause for why in reasons)
-        remedies = dict.fromkeys(why.remedy for why in reasons)
+        causes = dict.fromkeys(why.cause for why in self.passed_over)
+        remedies = dict.fromkeys(why.remedy for why in self.passed_over)
         raise UnreadableError(", and ".join(causes), " ".join(remedies))
 
     async def _through_zerox(self, sell: str, buy: str, amount: int) -> Quote | Unread:

@@ -7,7 +7,6 @@ import asyncio
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from time import monotonic
 from typing import Annotated, Any
 
 from cachetools import TTLCache
@@ -15,6 +14,7 @@ from pydantic import Field, TypeAdapter
 
 from tick.config.chain import Chain
 from tick.domain.unread import TIMED_OUT, Unread
+from tick.sources.clock import now
 from tick.sources.evm_calls import Log, Quantity
 from tick.sources.evm_log_refusals import Refusal, refusal_of, stated_span, suggested_last_block
 from tick.sources.hub import Sources
@@ -146,7 +146,7 @@ class _Reading:
 
     async def run(self, enough: Callable[[LogScan], bool] | None) -> LogScan:
         flights: set[asyncio.Task[None]] = set()
-        end = monotonic() + self._budget.seconds
+        end = now() + self._budget.seconds
         try:
             while True:
                 at_once = 1 if self._is_guessing else self._at_once
@@ -155,13 +155,13 @@ class _Reading:
                 if not flights:
                     return self._scan(self._cause or NARROW_NODE)
                 landed, flights = await asyncio.wait(
-                    flights, timeout=end - monotonic(), return_when=asyncio.FIRST_COMPLETED
+                    flights, timeout=end - now(), return_when=asyncio.FIRST_COMPLETED
                 )
                 for flight in landed:
                     flight.result()
                 if enough and enough(scan := self._scan(None)):
                     return scan
-                if monotonic() >= end:
+                if now() >= end:
                     return self._scan(self._cause or TIMED_OUT)
         finally:
             for flight in flights:
@@ -186,7 +186,7 @@ class _Reading:
         return taken
 
     async def _fetch(self, blocks: range) -> None:
-        await asyncio.sleep(self._resume_at - monotonic())
+        await asyncio.sleep(self._resume_at - now())
         try:
             logs = await self._reader.rpc.call(
                 "eth_getLogs", [self._query.over(blocks)], _LOGS, alone=True
@@ -205,7 +205,7 @@ class _Reading:
             case Refusal.BUSY:
                 self._cause = Unread(f"{NODE} is limiting requests")
                 self._at_once = max(1, self._at_once // 2)
-                self._resume_at = monotonic() + (error.retry_in or _PAUSE_SECONDS)
+                self._resume_at = now() + (error.retry_in or _PAUSE_SECONDS)
                 return [blocks]
             case Refusal.TOO_MANY_BLOCKS if len(blocks) > 1:
                 self._is_guessing = self._reader.learn(self._query, blocks, stated_span(error))

@@ -20,7 +20,7 @@ from tick.sources.evm_calls import (
     Quantity,
     SimulatedBlock,
 )
-from tick.sources.jsonrpc import NODE, JsonRpc, RpcError
+from tick.sources.jsonrpc import NODE, Dialect, JsonRpc, RpcError
 from tick.sources.transport import Transport, UpstreamError, misshapen
 
 At = int | Literal["latest"]
@@ -71,12 +71,17 @@ class SimulationUnsupportedError(UpstreamError):
         )
 
 
+class _Reverts(Dialect):
+    def is_answer(self, error: RpcError) -> bool:
+        return _is_revert(error)
+
+
 class EvmNode:
     def __init__(self, chain: Chain, transport: Transport) -> None:
         self._chain_id = chain.chain_id
-        self._rpc = JsonRpc(chain, transport)
+        self._rpc = JsonRpc(chain, transport, _Reverts())
         # Simulations share batches, since nodes limit requests, but hold up no plain read.
-        self._simulations = JsonRpc(chain, transport)
+        self._simulations = JsonRpc(chain, transport, _Reverts())
 
     async def head(self) -> Head:
         """Also proves that the node serves the configured chain."""
@@ -133,7 +138,9 @@ class EvmNode:
         try:
             # Without validation some nodes show the token a base fee of zero, whatever is asked.
             replies = await self._simulate(requests, head, validation=True)
-        except RpcError:
+        except RpcError as error:
+            if not error.lasting:
+                raise
             replies = await self._simulate(requests, head, validation=False)
         if [len(reply.calls) for reply in replies] != [len(block.calls) for block in blocks]:
             raise misshapen(NODE)
@@ -167,9 +174,13 @@ async def _outcome(rpc: JsonRpc, params: Sequence[Any]) -> Outcome:
     try:
         return Outcome(True, await rpc.call("eth_call", params, _DATA))
     except RpcError as error:
-        if error.code == _REVERTED or _EXECUTION_FAILED.search(error.said):
+        if _is_revert(error):
             return Outcome(False)
         raise
+
+
+def _is_revert(error: RpcError) -> bool:
+    return error.code == _REVERTED or bool(_EXECUTION_FAILED.search(error.said))
 
 
 def _block_request(block: SimulatedBlock, head: Head, time: int) -> dict[str, Any]:

@@ -1,42 +1,65 @@
-"""JSON-RPC to a chain's nodes. Calls made together travel as one batch."""
+"""JSON-RPC to a chain's nodes. Calls made together travel as one batch, and what one node fails
+at or is slow with goes to the next."""
 
 import asyncio
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
 from tick.config.chain import Chain
+from tick.sources.clock import now
+from tick.sources.jsonrpc_replies import NODE as NODE
+from tick.sources.jsonrpc_replies import RpcError as RpcError
+from tick.sources.jsonrpc_replies import results_in
+from tick.sources.setbacks import watched
 from tick.sources.transport import Reply, Request, Transport, Upstream, UpstreamError, misshapen
 
 T = TypeVar("T")
-NODE = "the RPC node"
+# How long a node has a request to itself, and how long one that failed is asked last.
+_PATIENCE_SECONDS = 1
+_AILING_SECONDS = 30
 
 
-class RpcError(UpstreamError):
-    """The node's own refusal of one call. `said` and `data` are for matching, never for showing:
-    a node may echo its URL, and a contract writes its own revert reason."""
+class Dialect:
+    """What is particular to one kind of node."""
 
-    def __init__(self, code: int, said: str, data: Any = None) -> None:
-        super().__init__(f"{NODE} refused the request")
-        self.code = code
-        self.said = said
-        self.data = data
+    def cost(self, method: str) -> int:
+        """In the provider's credits."""
+        return 0
+
+    def screen(self, methods: Sequence[str], reply: Reply) -> None:
+        """Raises for a refusal that has a meaning of its own."""
+
+    def is_answer(self, error: RpcError) -> bool:
+        """Whether it tells of the chain and not of the node, so that every node would say so."""
+        return False
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Call:
     method: str
     params: Sequence[Any] | Mapping[str, Any]
+    shape: TypeAdapter[Any]
     outcome: asyncio.Future[Any]
+    failure: UpstreamError | None = None
+    """The most telling so far."""
+
+    @property
+    def is_refused(self) -> bool:
+        return self.failure is not None and self.failure.lasting
+
+    def settle(self, outcome: Any) -> None:
+        if not self.outcome.done():
+            self.outcome.set_result(outcome)
 
 
 class JsonRpc:
-    def __init__(self, chain: Chain, transport: Transport) -> None:
+    def __init__(self, chain: Chain, transport: Transport, dialect: Dialect | None = None) -> None:
         self._transport = transport
+        self._dialect = dialect or Dialect()
         self._nodes = [
             Upstream(NODE, url.get_secret_value(), chain.requests_per_second, name=chain.name)
             for url in chain.rpc_url
@@ -55,7 +78,7 @@ class JsonRpc:
     ) -> T:
         """`alone` keeps a slow or large call from holding up a batch."""
         loop = asyncio.get_running_loop()
-        call = _Call(method, params, loop.create_future())
+        call = _Call(method, params, shape, loop.create_future())
         if alone:
             self._launch([call])
         else:
@@ -63,13 +86,11 @@ class JsonRpc:
                 # A timer, unlike call_soon, also catches the calls of tasks started just now.
                 loop.call_later(0.001, self._flush)
             self._waiting.append(call)
-        result = await call.outcome
-        if isinstance(result, UpstreamError):
-            raise result
-        try:
-            return shape.validate_python(result)
-        except ValueError:
-            raise misshapen(NODE) from None
+        with watched():
+            result: T = await call.outcome
+            if isinstance(result, UpstreamError):
+                raise result
+        return result
 
     def _flush(self) -> None:
         calls = [call for call in self._waiting if not call.outcome.done()]
@@ -83,59 +104,82 @@ class JsonRpc:
         flight.add_done_callback(self._flights.discard)
 
         def drop_if_unwanted(_: object) -> None:
-            if all(call.outcome.cancelled() for call in calls):
+            if all(call.outcome.done() for call in calls):
                 flight.cancel()
 
         for call in calls:
             call.outcome.add_done_callback(drop_if_unwanted)
 
     async def _fly(self, calls: list[_Call]) -> None:
-        for call, result in zip(calls, await self._exchange(calls), strict=True):
-            if not call.outcome.done():
-                call.outcome.set_result(result)
+        """A refusal by a node that works is not held back for one that does not."""
+        asking: set[asyncio.Task[None]] = set()
+        try:
+            for node in sorted(self._nodes, key=self._ailing_until):
+                ailing = self._ailing_until(node)
+                if due := [c for c in calls if not (c.outcome.done() or (ailing and c.is_refused))]:
+                    asking.add(ask := asyncio.create_task(self._ask(node, due)))
+                    await asyncio.wait([ask], timeout=_PATIENCE_SECONDS)
+                    if not ask.done():
+                        self._ails(node)
+            while asking:
+                for call in calls:
+                    if call.is_refused:
+                        call.settle(call.failure)
+                done, asking = await asyncio.wait(asking, return_when=asyncio.FIRST_COMPLETED)
+                for ask in done:
+                    ask.result()
+        finally:
+            for ask in asking:
+                ask.cancel()
+            for call in calls:
+                call.settle(call.failure or UpstreamError("no RPC node answered"))
 
-    async def _exchange(self, calls: list[_Call]) -> list[Any]:
-        """Each call's result or UpstreamError, from the first node that answers."""
+    async def _ask(self, node: Upstream, calls: list[_Call]) -> None:
+        try:
+            results = await self._exchange(node, calls)
+        except UpstreamError as error:
+            results = [error] * len(calls)
+        if results is None:
+            await asyncio.gather(*(self._ask(node, [call]) for call in calls))
+            return
+        for call, result in zip(calls, results, strict=True):
+            outcome = _validated(call.shape, result)
+            if isinstance(outcome, RpcError) and self._dialect.is_answer(outcome):
+                outcome.lasting = True
+            elif isinstance(outcome, UpstreamError):
+                call.failure = call.failure if call.is_refused else outcome
+                if not outcome.lasting:
+                    self._ails(node)
+                continue
+            call.settle(outcome)
+
+    async def _exchange(self, node: Upstream, calls: list[_Call]) -> list[Any] | None:
         messages = [
             {"jsonrpc": "2.0", "id": number, "method": call.method, "params": call.params}
             for number, call in enumerate(calls)
         ]
         body = json.dumps(messages if len(calls) > 1 else messages[0], separators=(",", ":"))
-        failure = UpstreamError("no RPC node is configured")
-        for node in self._nodes:
-            try:
-                results = await self._transport.fetch(
-                    Request(node, body=body), partial(_results, len(calls))
-                )
-            except UpstreamError as error:
-                failure = error
-                continue
-            if results is None:
-                singles = await asyncio.gather(*(self._exchange([call]) for call in calls))
-                return [single[0] for single in singles]
-            return results
-        return [failure] * len(calls)
+        methods = [call.method for call in calls]
+
+        def parse(reply: Reply) -> list[Any] | None:
+            self._dialect.screen(methods, reply)
+            return results_in(reply, len(calls))
+
+        cost = max(1, sum(map(self._dialect.cost, methods)))
+        return await self._transport.fetch(Request(node, body=body, cost=cost), parse)
+
+    def _ails(self, node: Upstream) -> None:
+        self._transport.ailing_until[node] = now() + _AILING_SECONDS
+
+    def _ailing_until(self, node: Upstream) -> float:
+        until = self._transport.ailing_until.get(node, 0)
+        return until if until > now() else 0
 
 
-def _results(count: int, reply: Reply) -> list[Any] | None:
-    """In the order asked; None where the node refuses batches."""
-    # Some gateways send a call's own error under an HTTP error status.
-    if reply.status in (401, 402, 429) or b'"jsonrpc"' not in reply.body:
-        reply.raise_for_status()
-    body = reply.json()
-    if isinstance(body, dict):
-        result = _result(body)
-        return None if count > 1 else [result]
-    by_id = {message["id"]: _result(message) for message in body}
-    if count > 1 and by_id.keys() != set(range(count)):
-        return None
-    return [by_id[number] for number in range(count)]
-
-
-def _result(message: dict[str, Any]) -> Any:
-    if "error" not in message or message["error"] is None:
-        return message["result"]
-    error = message["error"]
-    if error["code"] == 429:
-        raise UpstreamError(f"{NODE} is limiting requests", retry_in=0)
-    return RpcError(int(error["code"]), str(error.get("message", "")), error.get("data"))
+def _validated(shape: TypeAdapter[T], result: Any) -> T | UpstreamError:
+    if isinstance(result, UpstreamError):
+        return result
+    try:
+        return shape.validate_python(result)
+    except ValueError:
+        return misshapen(NODE)

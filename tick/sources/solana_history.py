@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 from tick.sources.hub import Sources
 from tick.sources.jsonrpc import NODE, RpcError
 from tick.sources.shape import Shape
-from tick.sources.solana_node import NotOfferedError, SolanaNode
+from tick.sources.solana_node import ONE_CHECK_SECONDS, NotOfferedError, SolanaNode
 from tick.sources.solana_plan import HISTORY
 from tick.sources.solana_transaction import Signature, Time
 from tick.sources.transport import UpstreamError
@@ -85,8 +85,10 @@ class SolanaHistory:
                 self._largest_page = _SMALL_PAGE
                 return await self.page(address, order, limit, after, filters)
             # Providers turn away a method that they lack with all kinds of status and code.
-            turned_away = code is None and " refused " in error.unread.cause
-            if turned_away or code in (_INVALID_REQUEST, _INVALID_PARAMS):
+            if code in (_INVALID_REQUEST, _INVALID_PARAMS):
                 self.node.remember_refusal(HISTORY)
-                raise NotOfferedError from None
-            raise
+            elif code is None and " refused " in error.unread.cause:
+                self.node.remember_refusal(HISTORY, ONE_CHECK_SECONDS)
+            else:
+                raise
+            raise NotOfferedError from None

@@ -1,33 +1,35 @@
 """Every call to the Solana node, kept within its plan and counted in Helius's credits."""
 
 import asyncio
-import json
-import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import replace
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
 from tick.config.chain import SOLANA
+from tick.sources.clock import now
 from tick.sources.hub import Sources
-from tick.sources.jsonrpc import NODE, JsonRpc, RpcError
+from tick.sources.jsonrpc import NODE, Dialect, JsonRpc, RpcError
 from tick.sources.solana_pace import Pace
 from tick.sources.solana_plan import FREE_RATE, credits_for
-from tick.sources.transport import Reply, Request, Transport, UpstreamError
+from tick.sources.transport import Reply, UpstreamError
 
 T = TypeVar("T")
 NEEDS_HELIUS = "The operator can set HELIUS_API_KEY, which a free account gives."
 
 # A plan can be upgraded or refilled while Tick runs.
 _REMEMBER_SECONDS = 300
+ONE_CHECK_SECONDS = 8
+"""How long a refusal is remembered that may be an outage."""
 _NEVER_PUBLIC = "getTokenLargestAccounts"
 _NO_SUCH_METHOD, _NOT_ON_PLAN = -32601, -32403
 
 
 class NotOfferedError(UpstreamError):
+    lasting = True
+
     def __init__(self) -> None:
         super().__init__(f"{NODE} does not offer that read", NEEDS_HELIUS)
 
@@ -60,39 +62,37 @@ class Credits:
                 take(rest)
 
 
-class _Screened(Transport):
-    """Prices each request, and picks out the refusals that a retry would only repeat."""
+class _Plan(Dialect):
+    """Prices each call, and picks out the refusals that a retry would only repeat."""
 
-    def __init__(self, transport: Transport, is_paced: Callable[[], bool]) -> None:
-        self._transport, self._is_paced = transport, is_paced
+    def __init__(self, is_paced: Callable[[], bool]) -> None:
+        self._is_paced = is_paced
 
-    async def fetch(
-        self, request: Request, parse: Callable[[Reply], T], *, cache_seconds: float = 0
-    ) -> T:
-        body = json.loads(request.body or "[]")
-        methods = [call["method"] for call in (body if isinstance(body, list) else [body])]
-        paced = self._is_paced()
+    def cost(self, method: str) -> int:
+        return credits_for(method)
 
-        def screened(reply: Reply) -> T:
-            if reply.status == 429 and b"max usage reached" in reply.body.lower():
-                raise _OutOfCreditsError
-            throttled = reply.status == 429 and b"for a specific RPC call" in reply.body
-            # The public endpoint says this of any method that is over its rate, but of this one
-            # however seldom it is asked.
-            if throttled and methods == [_NEVER_PUBLIC]:
-                raise NotOfferedError
-            if reply.status == 429 and not paced and "retry-after" not in reply.headers:
-                raise _HasARateError
-            return parse(reply)
-
-        priced = replace(request, cost=sum(map(credits_for, methods)))
-        return await self._transport.fetch(priced, screened, cache_seconds=cache_seconds)
+    def screen(self, methods: Sequence[str], reply: Reply) -> None:
+        if reply.status != 429:
+            return
+        if b"max usage reached" in reply.body.lower():
+            raise _OutOfCreditsError
+        of_one_method = b"for a specific RPC call" in reply.body
+        # The public endpoint says this of any method that is over its rate, but of this one
+        # however seldom it is asked.
+        if of_one_method and methods == [_NEVER_PUBLIC]:
+            raise NotOfferedError
+        says_when = "retry-after" in reply.headers
+        if of_one_method and says_when:
+            # Its wait of ten seconds is too long for this call, and does not bind the others.
+            raise UpstreamError(f"{NODE} is limiting requests")
+        if not says_when and not self._is_paced():
+            raise _HasARateError
 
 
 class SolanaNode:
     def __init__(self, sources: Sources) -> None:
         chain = sources.settings.chains[SOLANA]
-        self._rpc = JsonRpc(chain, _Screened(sources.transport, lambda: self._pace is not None))
+        self._rpc = JsonRpc(chain, sources.transport, _Plan(lambda: self._pace is not None))
         self._credits = sources.client(Credits)
         self.rate = chain.requests_per_second
         """Requests a second; zero for a node with no known limit."""
@@ -102,10 +102,10 @@ class SolanaNode:
 
     def offers(self, method: str) -> bool:
         """True until the node has refused it."""
-        return self._refused_until.get(method, 0) <= time.monotonic()
+        return self._refused_until.get(method, 0) <= now()
 
-    def remember_refusal(self, method: str) -> None:
-        self._refused_until[method] = time.monotonic() + _REMEMBER_SECONDS
+    def remember_refusal(self, method: str, seconds: float = _REMEMBER_SECONDS) -> None:
+        self._refused_until[method] = now() + seconds
 
     async def call(
         self,
@@ -140,7 +140,7 @@ class SolanaNode:
         return result
 
     def _raise_if_refused(self, method: str) -> None:
-        if self._spent_until > time.monotonic():
+        if self._spent_until > now():
             raise _OutOfCreditsError
         if not self.offers(method):
             raise NotOfferedError
@@ -160,5 +160,5 @@ class SolanaNode:
         if isinstance(error, NotOfferedError):
             self.remember_refusal(method)
         if isinstance(error, _OutOfCreditsError):
-            self._spent_until = time.monotonic() + _REMEMBER_SECONDS
+            self._spent_until = now() + ONE_CHECK_SECONDS
         return error

@@ -1,12 +1,12 @@
 """Keeps calls within a plan's rates, and lets a verdict's reads go ahead of bulk ones."""
 
 import asyncio
-import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from aiolimiter import AsyncLimiter
 
+from tick.sources.clock import now
 from tick.sources.solana_plan import DAS_METHODS, PUBLIC_METHOD_RATE, SCAN, lower_rates
 
 # How much later than usual a request may arrive, as the first on a connection does.
@@ -26,10 +26,10 @@ class _Window:
     async def place(self) -> AsyncIterator[None]:
         """A reply slower than the fastest may mean that its request arrived late by as much."""
         await self._free.acquire()
-        loop, sent = asyncio.get_running_loop(), time.monotonic()
+        loop, sent = asyncio.get_running_loop(), now()
         latest = loop.call_later(self._seconds + _MOST_MARGIN, self._free.release)
         yield
-        took = time.monotonic() - sent
+        took = now() - sent
         margin = _LEAST_MARGIN + took - self._fastest
         if margin < _MOST_MARGIN and took < self._seconds and self._fastest <= self._seconds:
             latest.cancel()

@@ -5,8 +5,10 @@ import json
 import logging
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
+from email.utils import mktime_tz, parsedate_tz
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -16,7 +18,9 @@ from aiolimiter import AsyncLimiter
 from async_lru import alru_cache
 
 from tick.domain.unread import RETRY, UnreadableError
+from tick.sources.clock import now
 from tick.sources.meter import Meter
+from tick.sources.setbacks import watched
 
 T = TypeVar("T")
 
@@ -24,6 +28,8 @@ MAX_REPLY_BYTES = 32 * 2**20
 _REQUEST_SECONDS = 6
 _ATTEMPTS = 3
 _LONGEST_WAIT_SECONDS = 4
+# However long an upstream asks to be left alone, it is tried again after this.
+_LONGEST_PAUSE_SECONDS = 60
 _BACKOFF = tenacity.wait_exponential_jitter(multiplier=0.1, jitter=0.1)
 
 # httpx logs each request's URL, and upstream keys sit in URLs.
@@ -74,18 +80,26 @@ class Reply:
     def raise_for_status(self) -> None:
         title = self.upstream.title
         if self.status == 429:
-            wait = self.headers.get("retry-after", "")
-            raise UpstreamError(
-                f"{title} is limiting requests", retry_in=int(wait) if wait.isdecimal() else 0
-            )
+            raise UpstreamError(f"{title} is limiting requests", retry_in=self._retry_after())
         if self.status >= 500:
-            raise UpstreamError(f"{title} is failing", retry_in=0)
+            raise UpstreamError(f"{title} is failing", retry_in=self._retry_after())
         if self.status in (401, 402, 403):
             raise UpstreamError(
                 f"{title} refused access", "The operator should check its key and plan."
             )
         if self.status >= 300:
             raise UpstreamError(f"{title} refused the request")
+
+    def _retry_after(self) -> float:
+        """It is given in seconds or as a date, which counts from the upstream's own clock."""
+        wait = self.headers.get("retry-after", "")
+        with suppress(ValueError, OverflowError):
+            if wait.isdecimal():
+                return int(wait)
+            if until := parsedate_tz(wait):
+                sent = parsedate_tz(self.headers.get("date", ""))
+                return max(0, mktime_tz(until) - (mktime_tz(sent) if sent else time.time()))
+        return 0
 
 
 class Transport:
@@ -95,6 +109,10 @@ class Transport:
         self.meter = meter or Meter()
         self.budgets: dict[str, Callable[[int], bool]] = {}
         """By upstream's name: takes the credits of one request, or says that none are left."""
+        self.ailing_until: dict[Upstream, float] = {}
+        """Those that failed lately, and are asked last where there is a choice."""
+        self._pauses: dict[Upstream, tuple[float, str]] = {}
+        """Until when each has asked to be left alone, and the cause."""
         self._http = http
         self._limiters: dict[Upstream, AsyncLimiter] = {}
         self._caches: dict[float, Callable[..., Awaitable[Any]]] = {}
@@ -105,11 +123,10 @@ class Transport:
         """`parse` sees every status, since error bodies carry meaning, and raises UpstreamError
         or lets a shape error escape. Only parsed values are cached, keyed by request and
         `parse`, and concurrent callers of a cached request share one flight."""
-        if not cache_seconds:
-            return await self._fetch(request, parse)
-        if cache_seconds not in self._caches:
+        if cache_seconds and cache_seconds not in self._caches:
             self._caches[cache_seconds] = alru_cache(maxsize=1024, ttl=cache_seconds)(self._fetch)
-        parsed: T = await self._caches[cache_seconds](request, parse)
+        with watched():
+            parsed: T = await self._caches.get(cache_seconds, self._fetch)(request, parse)
         return parsed
 
     async def aclose(self) -> None:
@@ -137,12 +154,17 @@ class Transport:
         title = request.upstream.title
         await self._wait_for_turn(request.upstream)
         self._charge(request)
-        started, ok = time.monotonic(), False
+        started, ok = now(), False
         try:
             async with asyncio.timeout(_REQUEST_SECONDS):
                 reply = await self._send(request)
             parsed, ok = parse(reply), True
             return parsed
+        except UpstreamError as error:
+            if error.retry_in:
+                pause = min(error.retry_in, _LONGEST_PAUSE_SECONDS)
+                self._pauses[request.upstream] = now() + pause, error.unread.cause
+            raise
         except TimeoutError:
             failure = UpstreamError(f"{title} did not answer in time")
         except (httpx.HTTPError, httpx.InvalidURL):
@@ -150,7 +172,7 @@ class Transport:
         except (ValueError, LookupError, TypeError, ArithmeticError, RecursionError):
             failure = misshapen(title)
         finally:
-            self.meter.upstream_answered(request.upstream.name, time.monotonic() - started, ok=ok)
+            self.meter.upstream_answered(request.upstream.name, now() - started, ok=ok)
         # Raised out here so that the original, which holds the URL, is not chained to it.
         raise failure
 
@@ -165,6 +187,11 @@ class Transport:
         self.meter.credits_spent(upstream.name, request.cost)
 
     async def _wait_for_turn(self, upstream: Upstream) -> None:
+        until, cause = self._pauses.get(upstream, (0, ""))
+        if (wait := until - now()) > _LONGEST_WAIT_SECONDS:
+            raise UpstreamError(cause, retry_in=wait)
+        if wait > 0:
+            await asyncio.sleep(wait)
         if rate := upstream.requests_per_second:
             if upstream not in self._limiters:
                 burst = max(rate, 4)

@@ -14,6 +14,7 @@ from cachetools import TTLCache
 from tick.domain.figure import Figure
 from tick.domain.result import ToolResult
 from tick.domain.unread import RETRY
+from tick.sources.setbacks import counting_setbacks
 from tick.store.store import Store, StoreDownError
 from tick.tools.toolbox import Toolbox, tool_named
 
@@ -88,9 +89,11 @@ class Flights:
         with suppress(StoreDownError):
             if self._seconds and not fresh and (text := await self.store.cached(digest)):
                 return Landed(ToolResult.model_validate_json(text))
-        landed = Landed(await self.toolbox.run(name, arguments, flight.publish))
+        with counting_setbacks() as setbacks:
+            landed = Landed(await self.toolbox.run(name, arguments, flight.publish))
         self._landed.pop(key, None)
-        failed = any(check.remedy == RETRY for check in landed.result.checks)
+        # A read can also run out of time in a queue, or fail in a flight that another run began.
+        failed = setbacks or any(RETRY in (check.remedy or "") for check in landed.result.checks)
         if self._seconds and not failed and len(landed.json) < _CACHE_BYTES:
             self._landed[key] = landed
             with suppress(StoreDownError):

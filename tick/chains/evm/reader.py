@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from time import monotonic
 
 from tick.chains.evm.identify import appearance_of
 from tick.chains.evm.pricing import stock_tokens
@@ -19,6 +18,7 @@ from tick.domain.history import Funding, Launch
 from tick.domain.quote import NATIVE, Quote
 from tick.domain.token import AddressKind, Identity
 from tick.domain.unread import Unread, UnreadableError
+from tick.sources.clock import now
 from tick.sources.evm_logs import log_reader
 from tick.sources.evm_node import EvmNode
 from tick.sources.hub import Sources
@@ -55,7 +55,7 @@ class EvmReader:
 
     def probe(self, token: str) -> EvmProbe:
         expiry, begun = self._begun.pop(token, (0, None))
-        return begun if begun and monotonic() < expiry else self._new_probe(token)
+        return begun if begun and now() < expiry else self._new_probe(token)
 
     async def quote(self, sell: str, buy: str, amount: int) -> Quote:
         coin = self.chain.wrapped_native
@@ -118,9 +118,8 @@ class EvmReader:
             probe.close()
 
     def _hand_over(self, probe: EvmProbe) -> None:
-        now = monotonic()
-        self._begun = {token: begun for token, begun in self._begun.items() if now < begun[0]}
-        self._begun[probe.address] = (now + _HANDOVER_SECONDS, probe)
+        self._begun = {token: begun for token, begun in self._begun.items() if now() < begun[0]}
+        self._begun[probe.address] = (now() + _HANDOVER_SECONDS, probe)
 
     def _new_probe(self, token: str, snapshot: Snapshot | None = None) -> EvmProbe:
         return EvmProbe(token, self.chain, self._sources, self._node, self._venues, snapshot)

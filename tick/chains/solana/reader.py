@@ -1,6 +1,5 @@
 """Solana as a ChainReader."""
 
-import time
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import closing
 
@@ -17,6 +16,7 @@ from tick.domain.history import Funding, Launch
 from tick.domain.quote import Quote
 from tick.domain.token import AddressKind, Identity
 from tick.domain.unread import Unread
+from tick.sources.clock import now
 from tick.sources.hub import Sources
 from tick.sources.solana_rpc import SolanaRpc
 
@@ -36,7 +36,7 @@ class SolanaReader:
         snapshot = await take_snapshot(self._rpc, address)
         if snapshot.mint:
             self._forget_stale()
-            self._identified[address] = (time.monotonic(), snapshot)
+            self._identified[address] = (now(), snapshot)
         kind, tokens = await self._classify(address, snapshot)
         return Identity(self.chain.name, address, kind, snapshot.source, tokens)
 
@@ -79,7 +79,7 @@ class SolanaReader:
         return mints
 
     def _forget_stale(self) -> None:
-        oldest = time.monotonic() - _HANDOVER_SECONDS
+        oldest = now() - _HANDOVER_SECONDS
         self._identified = {
             mint: entry for mint, entry in self._identified.items() if entry[0] > oldest
         }

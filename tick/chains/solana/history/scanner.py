@@ -11,6 +11,7 @@ from async_lru import alru_cache
 
 from tick.chains.solana.history.decoder import Decoded, decode
 from tick.domain.unread import UnreadableError
+from tick.sources.clock import now
 from tick.sources.hub import Sources
 from tick.sources.jsonrpc import NODE
 from tick.sources.solana_history import SIGNATURES_PER_PAGE, Listed, SolanaHistory
@@ -111,8 +112,8 @@ class Scanner:
 
     async def listing(self, address: str, most: int = SIGNATURES_PER_PAGE) -> Listing:
         page = await self._signatures(address)
-        rows, stop = list(page), time.monotonic() + _STEP_SECONDS / 2
-        while len(page) >= SIGNATURES_PER_PAGE and len(rows) < most and time.monotonic() < stop:
+        rows, stop = list(page), now() + _STEP_SECONDS / 2
+        while len(page) >= SIGNATURES_PER_PAGE and len(rows) < most and now() < stop:
             page = await self._signatures(address, page[-1].signature)
             rows += page
         return Listing([row for row in rows if row.err is None], len(page) < SIGNATURES_PER_PAGE)
@@ -148,14 +149,14 @@ class Scanner:
     ) -> tuple[list[Decoded], bool]:
         """In the order asked, and whether they are all."""
         read: list[Decoded] = []
-        after, stop = None, time.monotonic() + _STEP_SECONDS / 2
+        after, stop = None, now() + _STEP_SECONDS / 2
         while True:
             page = await self._calls.page(address, order, count - len(read), after, filters)
             read += await asyncio.to_thread(_decoded, page.data)
             after = page.pagination_token
             whole = not after or not page.data
             # A short page may still carry a token, which a first look does not follow.
-            if whole or len(read) >= count or count <= FIRST_LOOK or time.monotonic() > stop:
+            if whole or len(read) >= count or count <= FIRST_LOOK or now() > stop:
                 return read, whole
 
     async def _read_transaction(self, signature: str) -> Decoded:
