@@ -60,7 +60,8 @@ def strange_outflows(activity: Activity, worth: Worth, held_usd: Decimal) -> lis
         for deal in activity.deals
     ]
     had, received = held_usd - sum(gains), Decimal(0)
-    known, outflows = _Acquaintances(), []
+    known = _Acquaintances()
+    outflows: list[Outflow] = []
     for deal, gain in zip(activity.deals, gains, strict=True):
         is_signed = deal.signer == activity.wallet
         sent = [leg for leg in deal.legs if not leg.is_inflow and worth(leg)]
@@ -82,7 +83,7 @@ def strange_outflows(activity: Activity, worth: Worth, held_usd: Decimal) -> lis
                 and not known.knows(deal, leg)
             )
         known.meet(deal, worth, is_signed=is_signed)
-        had, received = had + gain, received + max(gain, 0)
+        had, received = had + gain, received + max(gain, Decimal(0))
     return _to_major_destinations(outflows)
 
 

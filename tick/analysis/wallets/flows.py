@@ -1,6 +1,6 @@
 """Whom a wallet's money came from and went to."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -32,11 +32,17 @@ def payments(activity: Activity, worth: Worth) -> Iterator[tuple[Deal, Leg]]:
         yield from ((deal, leg) for leg in deal.legs if not (traded and leg.is_trade))
 
 
-def flows(activity: Activity, worth: Worth, *, inward: bool) -> list[Flow]:
-    """Largest first. What has no worth makes no flow."""
-    found: dict[str | None, Flow] = {}
+def flows(activity: Activity, worth: Worth) -> tuple[list[Flow], list[Flow]]:
+    """Sources and destinations, largest first. What has no worth makes no flow."""
+    sources: dict[str | None, Flow] = {}
+    destinations: dict[str | None, Flow] = {}
     for deal, leg in payments(activity, worth):
-        if leg.is_inflow == inward and (usd := worth(leg)):
+        if usd := worth(leg):
+            found = sources if leg.is_inflow else destinations
             flow = found.setdefault(leg.counterparty, Flow(leg.counterparty, deal.time, deal.time))
             flow.usd, flow.transfers, flow.last = flow.usd + usd, flow.transfers + 1, deal.time
-    return sorted(found.values(), key=lambda flow: -flow.usd)
+    return _largest_first(sources.values()), _largest_first(destinations.values())
+
+
+def _largest_first(found: Iterable[Flow]) -> list[Flow]:
+    return sorted(found, key=lambda flow: -flow.usd)

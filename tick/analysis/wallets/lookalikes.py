@@ -51,7 +51,7 @@ def payee_book(activity: Activity) -> PayeeBook:
     found: dict[str, Lookalike] = {}
     for party in {**paid, **unasked}:
         alike = (first_with.get(ends, party) for ends in _ends(party, LOOSE_ENDS))
-        if payee := next((each for each in alike if each != party), None):
+        if payee := next((each for each in alike if each != party), ""):
             # Whichever was paid first, no real payee starts with a transfer forged in one's name.
             if party in paid and _is_forged(unasked[payee]) and not _is_forged(unasked[party]):
                 party, payee = payee, party

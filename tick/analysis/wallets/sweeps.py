@@ -20,7 +20,8 @@ class Sweeps:
 
 
 def sweeps(activity: Activity, worth: Worth, coin_held: int) -> list[Sweeps]:
-    """By destination. None for a wallet that has since been left more than it was ever sent."""
+    """By destination, most frequent first. A top-up smaller than what the wallet still holds
+    was not swept: a bot would have taken the rest."""
     swept: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
     waiting, arrived = 0, 0
     for deal in activity.deals:
@@ -36,4 +37,5 @@ def sweeps(activity: Activity, worth: Worth, coin_held: int) -> list[Sweeps]:
             if is_gas and leg.counterparty and least <= share(leg.amount, waiting) <= most:
                 swept[leg.counterparty].append((deal.time - arrived, deal.time))
             waiting = 0
-    return [Sweeps(to, [delay for delay, _ in each], each[-1][1]) for to, each in swept.items()]
+    found = (Sweeps(to, [delay for delay, _ in each], each[-1][1]) for to, each in swept.items())
+    return sorted(found, key=lambda each: -len(each.delays))

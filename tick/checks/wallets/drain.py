@@ -22,7 +22,8 @@ DRAIN = CheckKind(
     f"where over {levels.SOME}% went to wallets unsigned, over {levels.MOST}% to a contract "
     f"unsigned, or over {levels.NEARLY_ALL}% to new wallets signed. Swaps, exchanges and their "
     "deposit addresses, earlier payees, and signed transfers to contracts such as bridges do not "
-    f"count. NFTs are not valued. Unknown unless {levels.LEAST_WINDOW // levels.DAY} days were read.",
+    "count. NFTs are not valued. Unknown unless the last "
+    f"{levels.LEAST_WINDOW // levels.DAY} days were read.",
     topic=r"drain(ed|er|ers|ing)?|sweep(er|ers|ing)|swept|(wallet|key) (is|was|has been) "
     r"(not )?(hacked|compromised|emptied|stolen)",
 )

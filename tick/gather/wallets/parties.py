@@ -7,7 +7,10 @@ from tick.config.chain import Chain
 from tick.domain.activity import PartyKind
 from tick.domain.unread import Unread
 from tick.gather.deadline import Deadline
+from tick.gather.wallets.activity import read_activity
 from tick.sources.hub import Sources
+
+_MOST_HOT_WALLETS = 5
 
 
 async def read_kinds(
@@ -15,6 +18,21 @@ async def read_kinds(
 ) -> dict[str, PartyKind | Unread]:
     kinds = await asyncio.gather(*(deadline.read(_kind(chain, sources, a)) for a in addresses))
     return dict(zip(addresses, kinds, strict=True))
+
+
+async def is_deposit_address(
+    chain: Chain, sources: Sources, address: str, assets: Collection[str], deadline: Deadline
+) -> bool:
+    """It has passed these assets on, and only to exchanges."""
+    activity = await read_activity(chain, sources, address, deadline)
+    if isinstance(activity, Unread):
+        return False
+    legs = (leg for deal in activity.deals for leg in deal.legs if leg.asset in assets)
+    onward = {leg.counterparty or address for leg in legs if leg.amount and not leg.is_inflow}
+    if not 0 < len(onward) <= _MOST_HOT_WALLETS:
+        return False
+    kinds = await read_kinds(chain, sources, onward, deadline)
+    return all(kind in (PartyKind.EXCHANGE, PartyKind.BUSY) for kind in kinds.values())
 
 
 def exchange_name(chain: Chain, address: str) -> str | None:

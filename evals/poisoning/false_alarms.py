@@ -1,0 +1,58 @@
+"""False alarms of the poisoning check on honest wallets, each with a thousand random payees and as
+many strangers who sent it dust.
+
+python -m evals.poisoning.false_alarms [BOOKS]
+"""
+
+import random
+import sys
+from collections import Counter
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+
+from solders.pubkey import Pubkey
+
+from tick.analysis.wallets.lookalikes import payee_book
+from tick.analysis.wallets.misuse import poisoning_of
+from tick.checks.wallets.poisoning import check_poisoning
+from tick.domain.activity import Activity, Deal, Leg
+from tick.domain.check import Check
+from tick.domain.figure import METHOD
+
+PAYEES = 1_000
+ADDRESSES: dict[str, Callable[[random.Random], str]] = {
+    "hex": lambda chance: "0x" + chance.randbytes(20).hex(),
+    "base58": lambda chance: str(Pubkey(chance.randbytes(32))),
+}
+_WALLET = "wallet"
+
+
+def payment(payee: str) -> Deal:
+    return Deal("", 0, 0, [Leg("dollar", 100, False, payee)], _WALLET)
+
+
+def dust(stranger: str) -> Deal:
+    return Deal("", 0, 0, [Leg("dollar", 1, True, stranger)], stranger)
+
+
+def judged(deals: Sequence[Deal]) -> Check:
+    activity = Activity(_WALLET, METHOD, 0, 0, deals)
+    book = payee_book(activity)
+    return check_poisoning(poisoning_of(activity, book, lambda leg: Decimal(leg.amount)))
+
+
+def alarms(family: str, books: int) -> Counter[str]:
+    """How many books end with each severity."""
+    chance, address = random.Random(family), ADDRESSES[family]
+    checks = (
+        judged([make(address(chance)) for make in (payment, dust) for _ in range(PAYEES)])
+        for _ in range(books)
+    )
+    return Counter(check.severity or check.status for check in checks)
+
+
+if __name__ == "__main__":
+    count = int(sys.argv[1]) if sys.argv[1:] else 2_000
+    for name in ADDRESSES:
+        found = alarms(name, count)
+        print(f"{name}: of {count} books, {found['high']} high and {found['info']} information")

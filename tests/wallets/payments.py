@@ -1,0 +1,64 @@
+"""Both sandboxes as places to make payments, each with the configuration that reads it."""
+
+from dataclasses import dataclass, field
+from functools import cache
+
+from tests.support.environment import local_settings, run_tool
+from tests.support.evm import evm_config, evm_sandbox
+from tests.support.solana import helius_config, solana_sandbox, solana_stage
+from tick.checks.wallets.drain import check_drain
+from tick.checks.wallets.poisoning import check_poisoning
+from tick.gather.deadline import Deadline
+from tick.gather.wallets.activity import read_activity
+from tick.gather.wallets.locate import locate_wallet
+from tick.gather.wallets.misuse import read_misuse
+from tick.sandbox.evm.payments import EvmPayments
+from tick.sandbox.solana.payments import SolanaPayments
+from tick.sandbox.solana.plans import PLAIN_NODE, UNLIMITED
+from tick.tools.toolbox import Toolbox
+
+WORLDS = ["evm", "solana", "helius"]
+
+
+@dataclass
+class World:
+    stage: object
+    config: dict
+    variables: dict = field(default_factory=dict)
+
+    async def run(self, tool, address, http=None, **arguments):
+        arguments = {"address": address, **arguments}
+        return await run_tool(self.config, tool, arguments, http, **self.variables)
+
+    async def activity(self, wallet, http=None, seconds=None):
+        async with self._toolbox(http) as box:
+            [chain] = box.chains.readable
+            return await read_activity(chain, box.sources, wallet, Deadline.after(20), seconds)
+
+    async def misuse(self, address, http=None):
+        """The poisoning and drain checks."""
+        async with self._toolbox(http) as box:
+            deadline = Deadline.after(20)
+            [wallet] = (
+                await locate_wallet(box.chains, box.sources, address, None, deadline)
+            ).wallets
+            misuse = await read_misuse(box.chains, box.sources, wallet, deadline)
+        return check_poisoning(misuse.poisoning), check_drain(misuse.drain)
+
+    def _toolbox(self, http):
+        return Toolbox(local_settings(self.config, **self.variables), http)
+
+
+@cache
+def _solana_payments():
+    return SolanaPayments(solana_sandbox(), solana_stage())
+
+
+@cache
+def world_of(name):
+    if name == "evm":
+        return World(EvmPayments(evm_sandbox()), evm_config())
+    endpoint = solana_sandbox().endpoint(UNLIMITED if name == "helius" else PLAIN_NODE)
+    if name == "helius":
+        return World(_solana_payments(), helius_config(endpoint), {"helius_api_key": "key"})
+    return World(_solana_payments(), {"chains": {"solana": {"rpc_url": endpoint.url}}})

@@ -1,0 +1,109 @@
+from decimal import Decimal
+from functools import partial
+
+import pytest
+
+from tests.support import evm_provider as provider
+from tests.support.evm import evm_sandbox
+from tests.wallets.payments import WORLDS, world_of
+from tick.checks.drain_advice import DRAIN_ADVICE
+from tick.sandbox import misuse_stories as stories
+
+pytestmark = pytest.mark.anyio
+every_world = pytest.mark.parametrize("name", WORLDS)
+TWINS = {
+    "an exchange": lambda stage: stories.emptied(stage, stage.exchange),
+    "a deposit address": stories.emptied_to_a_deposit_address,
+    "a bridge": lambda stage: stories.emptied(stage, stage.bridge),
+    "an old payee": stories.emptied_to_an_old_payee,
+    "a trial payment": stories.emptied_after_a_trial_payment,
+    "a swap": stories.swapped_everything,
+    "a subscription": partial(stories.drained_by_a_grant, usd=50),
+    "gas spent hours later": partial(stories.swept, delay=7_200),
+    "gas forwarded to an exchange": lambda stage: stories.swept(stage, stage.exchange),
+}
+
+
+async def drain_of(world, story, http=None):
+    return (await world.misuse(story.wallet, http))[1]
+
+
+@every_world
+async def test_value_taken_by_a_stranger_is_high_and_comes_with_the_advice(name):
+    world = world_of(name)
+    story = stories.drained_by_a_grant(world.stage)
+    drain = await drain_of(world, story)
+    assert (drain.severity, drain.confidence) == ("high", "proven")
+    assert drain.figures["drained_to"].value == story.other
+    assert Decimal(drain.figures["drained_usd"].value) == stories.DOLLARS
+    assert 82 < Decimal(drain.figures["drained_share"].value) < 85
+    assert drain.summary.endswith(DRAIN_ADVICE.text)
+
+
+@every_world
+async def test_swept_gas_is_high(name):
+    world = world_of(name)
+    story = stories.swept(world.stage)
+    drain = await drain_of(world, story)
+    assert (drain.severity, drain.figures["swept_to"].value) == ("high", story.other)
+
+
+@every_world
+async def test_a_signed_move_to_a_new_wallet_is_a_caution_until_gas_follows_it(name):
+    world, stage = world_of(name), world_of(name).stage
+    story = stories.emptied(stage)
+    stage.pay_coin(story.wallet, story.other)
+    assert (await drain_of(world, story)).severity == "caution"
+    stage.wait(3_600)
+    stage.pay_coin(stage.exchange, story.wallet, 8)
+    stage.pay_coin(story.wallet, story.other)
+    assert (await drain_of(world, story)).severity == "high"
+
+
+@every_world
+async def test_an_unsigned_move_to_a_contract_is_a_caution(name):
+    world = world_of(name)
+    story = stories.drained_by_a_grant(world.stage, world.stage.bridge)
+    assert (await drain_of(world, story)).severity == "caution"
+
+
+async def test_everything_signed_away_in_one_transaction_is_high():
+    world = world_of("solana")
+    story = stories.Story(stories.owner(world.stage), world.stage.address())
+    world.stage.sign_all_away(story.wallet, story.other)
+    drain = await drain_of(world, story)
+    assert (drain.severity, drain.confidence) == ("high", "possible")
+
+
+@pytest.mark.parametrize("name", ["evm", "helius"])
+@pytest.mark.parametrize("twin", TWINS)
+async def test_an_owners_own_business_is_no_drain(name, twin):
+    world = world_of(name)
+    assert (await drain_of(world, TWINS[twin](world.stage))).status == "clear"
+
+
+async def test_a_counterfeits_claim_of_a_loss_is_no_drain():
+    world = world_of("evm")
+    story = stories.Story(stories.owner(world.stage), world.stage.address())
+    world.stage.forge(story.wallet, story.other, 10**6)
+    assert (await drain_of(world, story)).status == "clear"
+
+
+async def test_a_node_that_hides_the_coin_finds_a_theft_and_clears_nobody():
+    world = world_of("evm")
+    for story, status in ((stories.drained_by_a_grant, "found"), (stories.swept, "unknown")):
+        planted = story(world.stage)
+        drain = await drain_of(world, planted, provider.node(provider.no_old_state))
+        assert drain.status == status
+
+
+async def test_a_stolen_token_is_valued_though_the_wallet_has_none_left():
+    world, sandbox = world_of("evm"), evm_sandbox()
+    bought, thief = stories.swapped_everything(world.stage), sandbox.new_wallet()
+    wallet, token = bought.wallet, bought.other
+    held = sandbox.call(token, "balanceOf(address)", "uint256", wallet)
+    sandbox.send(token, "approve(address,uint256)", thief, held, sender=wallet)
+    sandbox.send(token, "transferFrom(address,address,uint256)", wallet, thief, held, sender=thief)
+    drain = await drain_of(world, bought)
+    assert drain.severity == "high"
+    assert 900 < Decimal(drain.figures["drained_usd"].value) < 1_000

@@ -1,0 +1,151 @@
+from decimal import Decimal
+
+import pytest
+
+from tests.support import evm_provider as provider
+from tests.support.evm import evm_sandbox, value
+from tests.wallets.payments import WORLDS, world_of
+from tick.chains.evm.history.exchanges import exchange_of
+from tick.domain.errors import InputError, WrongKindError
+from tick.sandbox import misuse_stories as stories
+
+pytestmark = pytest.mark.anyio
+every_world = pytest.mark.parametrize("name", WORLDS)
+both_tools = pytest.mark.parametrize("tool", ["wallet_flows", "wallet_events"])
+BINANCE = "0x28c6c06298d514db089934071355e5743bf21d60"
+
+
+def notes(result):
+    return " ".join(note.text for note in result.notes)
+
+
+def about(dollars):
+    """The coin's price moves a little with other tests' trades."""
+    return pytest.approx(Decimal(dollars), rel=Decimal("0.02"))
+
+
+@every_world
+async def test_flows_rank_counterparties_and_say_what_they_are(name):
+    world, stage = world_of(name), world_of(name).stage
+    old = stories.owner(stage)
+    stage.wait(8 * 86_400)
+    wallet, fresh = stories.owner(stage), stage.address()
+    for payee, usd in ((fresh, 1_000), (old, 600), (stage.bridge, 500), (fresh, 400)):
+        stage.pay(wallet, payee, usd)
+    stage.buy(wallet, 300)
+    result = await world.run("wallet_flows", wallet)
+    assert [
+        (row["address"].value, row["value_usd"].value, row["share"].value, row["kind"])
+        for row in result.data["destinations"]
+    ] == [
+        (fresh, "1400", "56", "fresh wallet"),
+        (old, "600", "24", "wallet"),
+        (stage.bridge, "500", "20", "contract"),
+    ]
+    [source] = result.data["sources"]
+    assert (source["address"].value, source["kind"]) == (stage.exchange, "busy wallet")
+    assert result.figures["first_funder"].value == stage.exchange
+    assert (value(result, "received_usd"), value(result, "sent_usd")) == (about(6_000), 2_500)
+    assert result.headline.text.startswith("In all")
+    assert result.stamp is None
+
+
+async def test_a_listed_exchange_is_named():
+    world = world_of("evm")
+    result = await world.run("wallet_flows", stories.emptied(world.stage, BINANCE).wallet)
+    assert result.data["destinations"][0]["kind"] == "exchange"
+    assert f"an exchange ({exchange_of(BINANCE)})" in notes(result)
+
+
+@every_world
+@both_tools
+async def test_a_fake_token_is_never_money_received(name, tool):
+    world = world_of(name)
+    wallet, forger = stories.owner(world.stage), stories.owner(world.stage)
+    world.stage.forge(forger, wallet, 10**6)
+    result = await world.run(tool, wallet)
+    assert value(result, "received_usd") == about(6_000)
+    assert value(result, "worthless_transfers") == 1
+
+
+@every_world
+async def test_events_cover_the_hours_asked_for(name):
+    world, stage = world_of(name), world_of(name).stage
+    wallet, friend = stories.owner(stage), stage.address()
+    stage.wait(30 * 3_600)
+    stage.pay(wallet, friend, 250)
+    stage.buy(wallet, 100)
+    stage.wait(5)
+    stage.take(wallet, stage.address(), 40)
+    day = await world.run("wallet_events", wallet)
+    assert [value(day, key) for key in ("received_usd", "sent_usd", "trades")] == [0, 290, 1]
+    assert value(day, "unsigned_usd") == 40
+    assert day.data["events"][0]["kind"] == "moved out by another"
+    assert {row["kind"] for row in day.data["events"][1:]} == {
+        "sent",
+        "gave in a trade",
+        "got in a trade",
+    }
+    longer = await world.run("wallet_events", wallet, hours=48)
+    assert value(longer, "received_usd") == about(6_000)
+
+
+@every_world
+async def test_a_quiet_wallet_is_said_to_be_quiet(name):
+    world = world_of(name)
+    result = await world.run("wallet_events", world.stage.address())
+    assert result.headline.text.endswith("no money moved in or out of this wallet.")
+
+
+@both_tools
+async def test_what_a_node_hides_is_said(tool):
+    world = world_of("evm")
+    wallet = stories.emptied(world.stage).wallet
+    result = await world.run(tool, wallet, provider.node(provider.no_old_state))
+    assert "was read" in result.headline.text
+    assert "transfers of the native coin up to" in notes(result)
+
+
+@both_tools
+async def test_a_node_that_is_down_gives_no_totals(tool):
+    world = world_of("evm")
+    result = await world.run(
+        tool, world.stage.address(), provider.node(lambda _: provider.refusal("down"))
+    )
+    assert result.headline.text.startswith("Nothing could be checked")
+    assert "received_usd" not in result.figures
+
+
+async def test_fifty_thousand_transfers_are_cut_and_it_is_said():
+    world = world_of("evm")
+    wallet = stories.owner(world.stage)
+    world.stage.forge(world.stage.address(), wallet, 1)
+    template = evm_sandbox().rpc("eth_getLogs", {"fromBlock": "latest"})[0]
+    flood = [
+        template | {"transactionHash": f"0x{n:064x}", "logIndex": hex(n)} for n in range(50_000)
+    ]
+
+    def flooded(call):
+        is_inward = call["method"] == "eth_getLogs" and len(call["params"][0]["topics"]) == 3
+        return {"result": flood} if is_inward else None
+
+    result = await world.run("wallet_events", wallet, provider.node(flooded))
+    assert "incoming token transfers up to" in notes(result)
+    assert "more activity than one check reads" in notes(result)
+    assert len(result.data["events"]) == 50
+
+
+@both_tools
+@pytest.mark.parametrize("name", ["evm", "solana"])
+async def test_a_tokens_address_is_said_to_be_one(name, tool):
+    world = world_of(name)
+    token = stories.swapped_everything(world.stage).other
+    with pytest.raises(WrongKindError, match=r"is a token on .*, not a wallet"):
+        await world.run(tool, token)
+
+
+@pytest.mark.parametrize("hours", [0, -1, 10**9, "soon"])
+async def test_hours_out_of_range_are_refused(hours):
+    world = world_of("solana")
+    with pytest.raises(InputError, match="hours"):
+        await world.run("wallet_events", world.stage.address(), hours=hours)

@@ -1,0 +1,115 @@
+import csv
+from decimal import Decimal
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from evals.poisoning.false_alarms import alarms, dust, judged, payment
+from tests.support import evm_provider as provider
+from tests.support.environment import shared
+from tests.wallets.payments import WORLDS, world_of
+from tick.domain.activity import Deal, Leg
+from tick.sandbox import misuse_stories as stories
+
+pytestmark = pytest.mark.anyio
+every_world = pytest.mark.parametrize("name", WORLDS)
+every_bait = pytest.mark.parametrize("bait", ["empty", "dust", "counterfeit"])
+PAYEE, FAKE = ("0xabc" + middle * 33 + "1234" for middle in "57")
+
+
+def named(check):
+    return check.figures["lookalike"].value, check.figures["real_payee"].value
+
+
+@every_world
+@every_bait
+async def test_an_attempt_is_information_that_names_the_lookalike(name, bait):
+    world = world_of(name)
+    story = stories.poisoned(world.stage, bait)
+    poisoning, drain = await world.misuse(story.wallet)
+    assert (poisoning.severity, named(poisoning)[0]) == ("info", story.other)
+    assert drain.status == "clear"
+
+
+@every_world
+@every_bait
+async def test_a_payment_to_a_lookalike_is_high(name, bait):
+    world = world_of(name)
+    story = stories.paid_a_lookalike(world.stage, bait)
+    poisoning, _ = await world.misuse(story.wallet)
+    assert (poisoning.severity, poisoning.confidence) == ("high", "proven")
+    assert named(poisoning)[0] == story.other
+    assert Decimal(poisoning.figures["lookalike_paid"].value) == 700
+
+
+@every_world
+@every_bait
+async def test_bait_that_resembles_no_payee_is_nothing(name, bait):
+    world = world_of(name)
+    poisoning, _ = await world.misuse(stories.dusted_by_a_stranger(world.stage, bait).wallet)
+    assert poisoning.status == "clear"
+    assert "whole history" in poisoning.summary
+
+
+async def test_an_attempt_clears_nothing_where_payments_were_not_read():
+    world = world_of("evm")
+    story = stories.poisoned(world.stage)
+    poisoning, _ = await world.misuse(story.wallet, provider.node(provider.no_old_state))
+    assert (poisoning.status, named(poisoning)[0]) == ("unknown", story.other)
+
+
+async def test_a_cut_history_clears_the_window_that_it_names():
+    world = world_of("evm")
+    wallet = stories.owner(world.stage)
+    first = provider.head()
+    world.stage.wait(10 * 86_400)
+    world.stage.pay(wallet, world.stage.address(), 10)
+
+    def recent_only(call):
+        is_crowded = call["method"] == "eth_getLogs" and first in provider.blocks_of(call)
+        return is_crowded and provider.refusal("query returned more than 10000 results")
+
+    for check in await world.misuse(wallet, provider.node(recent_only)):
+        assert check.status == "clear"
+        assert check.summary.startswith("Since ")
+
+
+def test_every_recorded_loss_is_caught():
+    path = shared("recorded/evm/address-poisoning/payoff_transfers_ethereum.csv")
+    with path.open() as file:
+        cases = [
+            (r["topics_to_addr"].lower(), r["intended_addr"].lower()) for r in csv.DictReader(file)
+        ]
+    assert len(cases) == 1_738
+    for fake, payee in cases:
+        for bait in ([], [dust(fake)]):
+            check = judged([payment(payee), *bait, payment(fake)])
+            assert (check.severity, named(check)) == ("high", (fake, payee))
+            assert check.figures["lookalike"].display != check.figures["real_payee"].display
+        assert judged([payment(payee), dust(fake)]).severity == "info"
+
+
+@pytest.mark.parametrize("family", ["hex", "base58"])
+def test_honest_books_seldom_raise_an_alarm(family):
+    assert alarms(family, 20)["high"] == 0
+
+
+@given(st.permutations([dust(PAYEE), dust(FAKE), payment("0x" + "9" * 40)]))
+def test_addresses_that_were_never_paid_are_not_compared(deals):
+    assert judged(deals).status == "clear"
+
+
+def test_tokens_with_a_shared_vanity_are_not_compared():
+    legs = [Leg(token, 5, False, "0x" + "9" * 40) for token in (PAYEE, FAKE)]
+    assert judged([Deal("", 0, 0, legs, "wallet")]).status == "clear"
+
+
+def test_a_large_payment_from_a_similar_address_is_no_bait():
+    income = Deal("", 0, 0, [Leg("dollar", 500, True, FAKE)], FAKE)
+    assert judged([payment(PAYEE), income]).status == "clear"
+
+
+def test_the_forged_address_is_named_even_if_it_was_paid_first():
+    forged = Deal("", 0, 0, [Leg("dollar", 0, False, FAKE)], "poisoner")
+    assert named(judged([forged, payment(FAKE), payment(PAYEE)])) == (FAKE, PAYEE)
