@@ -11,6 +11,7 @@ from tick.domain.swap import Asset
 from tick.domain.unread import Unread
 
 NO_MARKET = Unread("Tick found no market for it", "It may trade elsewhere.")
+EMPTY_POOLS = Unread("the pools that Tick found for it are empty", "It may trade elsewhere.")
 TOO_MANY_TOKENS = Unread(
     "the wallet has more tokens than one check reads", "Check a token by its own address."
 )
@@ -59,13 +60,27 @@ class Price:
     unit_usd: Fraction
     """For one raw unit."""
     depth_usd: Fraction | None = None
-    """All that sellers could take out. None where `unit_usd` already allows for the size."""
+    """All that sellers could take out, where that is known."""
 
     def usd(self, amount: int) -> Decimal:
-        value = amount * self.unit_usd
-        if value and self.depth_usd is not None:
-            value *= self.depth_usd / (value + self.depth_usd)
+        """An estimate slides as a constant-product pool would; other prices allow for size."""
+        value, depth = amount * self.unit_usd, self.depth_usd
+        if value and depth is not None:
+            slides = self.basis is Basis.ESTIMATED
+            value = value * depth / (value + depth) if slides else min(value, depth)
         return Decimal(value.numerator) / value.denominator
+
+
+@dataclass(frozen=True)
+class ListedPrice:
+    """A market index's view of a token's top pool."""
+
+    source: Source
+    usd: Decimal
+    """For a whole token."""
+    depth_usd: Decimal
+    change: Decimal | None
+    """Percent over the last day."""
 
 
 @dataclass(frozen=True)

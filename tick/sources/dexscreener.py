@@ -1,7 +1,7 @@
 """DexScreener's index of pools: a token's age, depth and volume, and its namesakes."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -12,11 +12,14 @@ from pydantic import Field, TypeAdapter
 from tick.config.chain import Chain
 from tick.config.fields import canonical_address
 from tick.domain.figure import Source
+from tick.domain.holding import ListedPrice
 from tick.domain.listing import Listing
+from tick.sources.evm_calls import ZERO_ADDRESS
 from tick.sources.hub import Sources
-from tick.sources.shape import Price, Shape
+from tick.sources.shape import Number, Price, Shape
 from tick.sources.transport import Reply, Request
 
+TOKENS_PER_CALL = 30
 _SLUGS = {1: "ethereum", 56: "bsc", 4663: "robinhood", 8453: "base", 42161: "arbitrum"}
 _LISTING_SECONDS = 10
 _SEARCH_SECONDS = 60
@@ -30,6 +33,11 @@ class _Side(Shape):
 
 class _Depth(Shape):
     usd: Price | None = None
+    quote: Price | None = None
+
+
+class _Change(Shape):
+    day: Number | None = Field(default=None, alias="h24")
 
 
 class _Volume(Shape):
@@ -41,6 +49,8 @@ class _Pair(Shape):
     base_token: _Side
     quote_token: _Side | None = None
     price_usd: Price | None = None
+    price_native: Price | None = None
+    price_change: _Change | None = None
     liquidity: _Depth | None = None
     volume: _Volume | None = None
     pair_created_at: Annotated[int, Field(ge=0, lt=10**14)] | None = None
@@ -77,6 +87,30 @@ class DexScreener:
             if side and _address(side) == token
         ]
         return _listing(chain, token, own) if own else None
+
+    async def prices(
+        self, chain: Chain, tokens: Sequence[str], quotes: Collection[str]
+    ) -> dict[str, ListedPrice]:
+        """Only by pools against the coin or one of `quotes`: anyone can fill a pool with a token
+        of their own, and name its price."""
+        request = self._request(f"/tokens/v1/{_slug(chain)}/{','.join(tokens)}")
+        pairs = await self._sources.transport.fetch(
+            request, _token_pairs, cache_seconds=_LISTING_SECONDS
+        )
+        source = Source(upstream="DexScreener", time=datetime.now(UTC))
+        prices = {}
+        for pair in sorted(pairs, key=lambda pair: pair.depth or 0):
+            token, quote = (
+                _address(pair.base_token),
+                pair.quote_token and _address(pair.quote_token),
+            )
+            backing = pair.liquidity and pair.liquidity.quote
+            is_wanted = token in tokens and (quote in quotes or quote == ZERO_ADDRESS)
+            if token and is_wanted and backing and pair.price_usd and pair.price_native:
+                depth = backing * pair.price_usd / pair.price_native
+                change = pair.price_change.day if pair.price_change else None
+                prices[token] = ListedPrice(source, pair.price_usd, depth, change)
+        return prices
 
     async def search(self, text: str) -> list[Listing]:
         """Only tokens on the chains that Tick knows. The index gives a few dozen pools at most."""

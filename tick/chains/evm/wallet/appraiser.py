@@ -1,0 +1,100 @@
+"""Prices an EVM wallet's tokens in the pools of Tick's own venues."""
+
+import asyncio
+from collections.abc import Sequence
+from decimal import Decimal
+from fractions import Fraction
+
+from tick.chains.appraiser import EMPTY_POOL_USD, Worth
+from tick.chains.evm import erc20
+from tick.chains.evm.look import Look
+from tick.chains.evm.market import read_market
+from tick.chains.evm.metadata import read_metadata
+from tick.chains.evm.pricing import Prices, usual_prices
+from tick.chains.evm.survey import read_survey
+from tick.chains.evm.venues.venue import Pool, venues_of
+from tick.chains.evm.wallet.day_ago import growth_in_a_day
+from tick.chains.evm.wallet.exits import Seller, can_send
+from tick.config.chain import Chain
+from tick.domain.figure import Source
+from tick.domain.holding import EMPTY_POOLS, NO_MARKET, Basis, Price, Worthless
+from tick.domain.quote import NATIVE
+from tick.domain.token import Token
+from tick.domain.unread import UnreadableError
+from tick.sources.evm_node import EvmNode
+from tick.sources.hub import Sources
+
+_MOST_POOLS = 3
+
+
+class EvmAppraiser:
+    # A token costs a call for each venue, fee tier and quote asset.
+    at_once = 6
+    most_screened = 200
+
+    def __init__(self, chain: Chain, sources: Sources, wallet: str) -> None:
+        self._wallet = wallet
+        self._node = EvmNode(chain, sources.transport)
+        self._coin = Look(NATIVE, chain, sources, self._node, venues_of(chain))
+        self._looks: dict[str, Look] = {}
+        self._best: dict[str, Pool] = {}
+
+    async def cash(self, asset: str) -> Price:
+        if (unit := (await usual_prices(self._coin)).unit_usd.get(asset)) is None:
+            raise UnreadableError("the chain's coin has no dollar price here")
+        return Price((await self._coin.snapshot()).source, Basis.CASH, unit)
+
+    async def screen(self, token: str, amount: int) -> tuple[Token, Worth]:
+        look = await self._look(token)
+        facts, survey, prices = await asyncio.gather(
+            read_metadata(look), read_survey(look), usual_prices(self._coin)
+        )
+        if pools := self._funded(prices, survey.found.pools):
+            return facts, _estimate(facts.source, prices, pools[0])
+        snapshot = await look.snapshot()
+        held = await snapshot.view(token, erc20.BALANCE_OF, self._wallet)
+        # Before it graduates, a launch may let only its curve move it.
+        is_stuck = held and not survey.found.unread and not survey.hides_more(survey.found.pools)
+        if is_stuck and not await can_send(snapshot, token, self._wallet, held):
+            return facts, Worthless.UNSELLABLE
+        return facts, survey.found.unread or NO_MARKET
+
+    async def multiplier(self, token: str) -> Decimal:
+        """A stock token's multiplier is in its price, and its balances never change."""
+        return Decimal(1)
+
+    async def sell(self, token: str, amount: int) -> Worth:
+        look = await self._look(token)
+        market, snapshot = await asyncio.gather(read_market(look), look.snapshot())
+        if not (pools := self._funded(market, market.pools)):
+            return market.unread or (EMPTY_POOLS if market.pools else NO_MARKET)
+        estimate = _estimate(snapshot.source, market, pools[0])
+        return await Seller(look, market, self._wallet).sell(pools[:_MOST_POOLS], amount, estimate)
+
+    async def growth(self, asset: str) -> Fraction | None:
+        if asset == self._coin.chain.wrapped_native:
+            return await growth_in_a_day(self._coin, None)
+        pool = self._best.get(asset)
+        return await growth_in_a_day(self._coin, pool) if pool else None
+
+    def close(self) -> None:
+        for look in (self._coin, *self._looks.values()):
+            look.close()
+
+    async def _look(self, token: str) -> Look:
+        coin, snapshot = self._coin, await self._coin.snapshot()
+        look = Look(token, coin.chain, coin.sources, self._node, coin.venues, snapshot)
+        return self._looks.setdefault(token, look)
+
+    def _funded(self, prices: Prices, pools: Sequence[Pool]) -> list[Pool]:
+        """Deepest first, which is remembered."""
+        real = (pool for pool in pools if pool.quote in prices.unit_usd and not pool.is_trap)
+        funded = [pool for pool in real if prices.weight(pool) >= EMPTY_POOL_USD]
+        funded.sort(key=prices.weight, reverse=True)
+        self._best.update((pool.token, pool) for pool in funded[:1])
+        return funded
+
+
+def _estimate(source: Source, prices: Prices, pool: Pool) -> Price:
+    unit = pool.price * prices.unit_usd[pool.quote]
+    return Price(source, Basis.ESTIMATED, unit, prices.weight(pool))

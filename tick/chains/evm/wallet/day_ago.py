@@ -1,0 +1,66 @@
+"""Prices a day before the head block, from a node that keeps old state."""
+
+import asyncio
+from contextlib import closing
+from dataclasses import replace
+from fractions import Fraction
+
+from tick.chains.evm.history.past import past_of
+from tick.chains.evm.history.search import first_block
+from tick.chains.evm.look import Look
+from tick.chains.evm.pricing import Prices, prices_with, usual_prices
+from tick.chains.evm.snapshot import Snapshot
+from tick.chains.evm.venues.venue import Pool
+from tick.chains.shared_reads import once
+from tick.domain.unread import UnreadableError
+
+_DAY = 86_400
+_PROBES = 20
+
+
+async def growth_in_a_day(coin: Look, pool: Pool | None) -> Fraction | None:
+    """Of the pool's token in dollars, or with no pool of the coin. None for a younger pool."""
+    then, prices = await _day_ago(coin)
+    quote = pool.quote if pool else coin.chain.wrapped_native or ""
+    today = await prices_with(coin, [quote])
+    if quote not in prices.unit_usd:
+        with closing(_at(coin, then)) as look:
+            prices = await prices_with(look, [quote])
+        # The issuer's price stands in where a stock token has no pool, and is today's.
+        if prices.unit_usd.get(quote) == today.unit_usd.get(quote):
+            return None
+    if not (quote in today.unit_usd and prices.unit_usd.get(quote)):
+        return None
+    growth = today.unit_usd[quote] / prices.unit_usd[quote]
+    if pool is None:
+        return growth
+    found = await asyncio.gather(
+        *(
+            venue.pools(then, pool.token, quote)
+            for venue in coin.venues
+            if venue.name == pool.venue
+        ),
+        *(venue.launched(then, pool.token) for venue in coin.venues),
+    )
+    same = (old for pools in found for old in pools if old.id == pool.id and old.depth)
+    return next((growth * pool.price / old.price for old in same if old.price), None)
+
+
+@once
+async def _day_ago(coin: Look) -> tuple[Snapshot, Prices]:
+    now, past = await coin.snapshot(), past_of(coin.sources, coin.chain)
+    start = now.head.block.timestamp - _DAY
+
+    async def is_later(block: int) -> bool:
+        return await past.records.time(block) > start
+
+    if not (after := await first_block(is_later, now.block, _PROBES)):
+        raise UnreadableError("the chain has no block of a day ago")
+    head = replace(now.head, block=await past.state.block(after - 1))
+    then = Snapshot(coin.chain, past.state, head)
+    with closing(_at(coin, then)) as look:
+        return then, await usual_prices(look)
+
+
+def _at(coin: Look, then: Snapshot) -> Look:
+    return Look(coin.address, coin.chain, coin.sources, then.node, coin.venues, then)

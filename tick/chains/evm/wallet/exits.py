@@ -1,0 +1,93 @@
+"""A holding's sale, simulated as the wallet that holds it."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from tick.chains.evm import erc20, trade
+from tick.chains.evm.bench import Bench, Simulator
+from tick.chains.evm.clock import read_clock
+from tick.chains.evm.look import Look
+from tick.chains.evm.market import Market
+from tick.chains.evm.pool_choice import sizes_for
+from tick.chains.evm.relay import Relay
+from tick.chains.evm.snapshot import Snapshot
+from tick.chains.evm.trade import Exit, Position
+from tick.chains.evm.venues.venue import TRADE_GAS, Pool
+from tick.chains.evm.wallets import fresh_wallet
+from tick.domain.holding import Basis, Price, Worthless
+from tick.domain.quote import kept
+from tick.sources.evm_calls import Call, SimulatedBlock
+from tick.sources.evm_node import SimulationUnsupportedError
+
+# Past any honest wait between a buy and its sale.
+_DAY = 86_400
+# Tokens keep a last unit in each wallet, or take their tax on top.
+_WHOLE_PERCENT = 90
+# Of a balance: under any honest limit on a transfer's size.
+_SMALL_PART = 1_000
+# A pool with less than this part of the deepest one's money would not pay more.
+_RIVAL_PART = 10
+
+
+async def can_send(
+    snapshot: Snapshot, token: str, wallet: str, held: int, to: str | None = None
+) -> bool:
+    transfer = erc20.TRANSFER(to or fresh_wallet(), max(1, held // _SMALL_PART))
+    call = Call(token, transfer, wallet, gas=TRADE_GAS)
+    outcome = await snapshot.transact(SimulatedBlock([call], 0))
+    return outcome.succeeded and outcome.data != bytes(32)
+
+
+@dataclass(frozen=True)
+class Seller:
+    look: Look
+    market: Market
+    wallet: str
+
+    async def sell(self, pools: Sequence[Pool], amount: int, estimate: Price) -> Price | Worthless:
+        """`pools` go deepest first. An amount that has left the wallet is tried by a stranger."""
+        snapshot, clock = await asyncio.gather(self.look.snapshot(), read_clock(self.look))
+        token, best = self.look.address, pools[0]
+        held = min(amount, await snapshot.view(token, erc20.BALANCE_OF, self.wallet) or 0)
+        real = [p for p in pools if self.market.weight(p) * _RIVAL_PART >= self.market.weight(best)]
+
+        async def on(bench: Bench) -> Price | Worthless:
+            if held == amount or estimate.usd(held) >= 1:
+                return await self._as_holder(bench, real, held, estimate)
+            return await self._as_stranger(bench, best, estimate)
+
+        try:
+            return await on(Simulator(snapshot, clock))
+        except SimulationUnsupportedError:
+            sold = await on(Relay(snapshot, clock))
+        # There the wallet runs code and cannot wait, which a guard against bots would refuse.
+        if isinstance(sold, Price):
+            return sold
+        is_free = not held or await can_send(snapshot, token, self.wallet, held, best.address)
+        return estimate if is_free else sold
+
+    async def _as_holder(
+        self, bench: Bench, pools: Sequence[Pool], held: int, estimate: Price
+    ) -> Price | Worthless:
+        positions = [Position(bench, pool, self.wallet, held) for pool in pools]
+        for seconds in (trade.HOLD_SECONDS, _DAY):
+            exits = await asyncio.gather(*(trade.sell(each, seconds) for each in positions))
+            pool, sold = max(zip(pools, exits, strict=True), key=lambda pair: self._paid(*pair))
+            if paid := self._paid(pool, sold):
+                basis = Basis.SOLD if sold.sold_share >= _WHOLE_PERCENT else Basis.PARTLY_SOLD
+                return replace(estimate, basis=basis, unit_usd=paid / held)
+        return Worthless.UNSELLABLE
+
+    async def _as_stranger(self, bench: Bench, pool: Pool, estimate: Price) -> Price | Worthless:
+        bought = await trade.buy(self.look, bench, pool, sizes_for(self.market, pool).usual)
+        if bought is None:
+            return estimate
+        sold = await trade.sell(bought.position)
+        if not sold.fill.amount_out:
+            return Worthless.UNSELLABLE
+        return replace(estimate, unit_usd=estimate.unit_usd * Fraction(kept(sold.tax)))
+
+    def _paid(self, pool: Pool, sold: Exit) -> Fraction:
+        return sold.fill.amount_out * self.market.unit_usd[pool.quote]

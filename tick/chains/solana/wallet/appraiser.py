@@ -1,0 +1,137 @@
+"""Prices a Solana wallet's tokens in the pools of Tick's own venues."""
+
+import asyncio
+from collections.abc import Iterable
+from decimal import Decimal
+from fractions import Fraction
+
+from tick.chains.appraiser import EMPTY_POOL_USD, Worth
+from tick.chains.solana.addresses import WRAPPED_SOL, associated_account
+from tick.chains.solana.conditions import why_transfers_fail
+from tick.chains.solana.discovery import find_pools
+from tick.chains.solana.extensions import Extension
+from tick.chains.solana.look import attempt
+from tick.chains.solana.market import Valued, ranked_pools, sol_worth
+from tick.chains.solana.probe import SolanaProbe
+from tick.chains.solana.sol_price import SolPrice, dollars_per_unit, pinned_pool
+from tick.chains.solana.stock_token import read_state
+from tick.chains.solana.transfers import can_transfer
+from tick.chains.solana.venues import pump_curve, pumpswap
+from tick.chains.solana.venues.decoding import read_pools
+from tick.chains.solana.venues.pool import Pool
+from tick.chains.solana.wallet.day_ago import growth_in_pool
+from tick.chains.solana.wallet.shared_requests import SharedRequests
+from tick.config.chain import Chain
+from tick.domain.holding import EMPTY_POOLS, NO_MARKET, Basis, Price, Worthless
+from tick.domain.token import Token
+from tick.domain.unread import Unread
+from tick.sources.hub import Sources
+
+# Most tokens in wallets began there, and each has one address to look at.
+_SCREENED_VENUES = (pump_curve.VENUE, pumpswap.VENUE)
+_NFT = Unread("it is an NFT, which Tick does not price", "Look it up on a marketplace.")
+
+
+class SolanaAppraiser:
+    # A mint, its name and its two pools are four accounts, and a request takes a hundred.
+    at_once = 96
+    most_screened = 1_000
+
+    def __init__(self, chain: Chain, sources: Sources, wallet: str) -> None:
+        self._chain, self._sources, self._wallet = chain, sources, wallet
+        self._rpc = SharedRequests(sources)
+        self._looks: dict[str, SolanaProbe] = {}
+        self._best: dict[str, Pool] = {}
+        self._sol = self._look(WRAPPED_SOL)
+        self._sol_growth: asyncio.Task[Fraction | Unread | None] | None = None
+
+    async def cash(self, asset: str) -> Price:
+        price = self._sources.client(SolPrice).per_lamport
+        unit, snapshot = await asyncio.gather(
+            price() if asset == WRAPPED_SOL else dollars_per_unit(self._sol, asset),
+            self._sol.snapshot(),
+        )
+        return Price(snapshot.source, Basis.CASH, unit)
+
+    async def screen(self, token: str, amount: int) -> tuple[Token, Worth]:
+        look = self._look(token)
+        addresses = [key for venue in _SCREENED_VENUES for key in venue.derived(token, WRAPPED_SOL)]
+        facts, accounts = await asyncio.gather(look.token(), self._rpc.accounts(addresses))
+        extensions = (await look.mint()).extensions
+        if why_transfers_fail(extensions):
+            is_forever = Extension.NON_TRANSFERABLE in extensions
+            return facts, Worthless.UNSELLABLE if is_forever else Worthless.FROZEN
+        if (facts.supply, facts.decimals) == (1, 0):
+            return facts, _NFT
+        found = await read_pools(self._rpc, await look.subject(), accounts.found)
+        sol = await sol_worth(self._sol)
+        pools = (Valued(pool, sol) for pool in found.pools if pool.quote.mint == WRAPPED_SOL)
+        return facts, await self._price(look, pools, amount) or found.unread or NO_MARKET
+
+    async def multiplier(self, token: str) -> Decimal:
+        if Extension.SCALED_AMOUNT not in (await self._look(token).mint()).extensions:
+            return Decimal(1)
+        return (await read_state(self._sources, token)).multiplier.current
+
+    async def sell(self, token: str, amount: int) -> Worth:
+        look = self._look(token)
+        screened = self._best.get(token)
+        pools = [Valued(screened, await sol_worth(self._sol))] if screened else []
+        if (price := await self._price(look, pools or await ranked_pools(look), amount)) is None:
+            found = await find_pools(look)
+            return found.unread or (EMPTY_POOLS if found.pools else NO_MARKET)
+        return Worthless.UNSELLABLE if await self._is_refused(look, amount) else price
+
+    async def growth(self, asset: str) -> Fraction | None:
+        if asset == WRAPPED_SOL:
+            self._sol_growth = self._sol_growth or attempt(self._growth_of_sol())
+            growth = await asyncio.shield(self._sol_growth)
+            return None if isinstance(growth, Unread) else growth
+        if (pool := self._best.get(asset)) is None:
+            return None
+        own = await growth_in_pool(self._look(asset), pool)
+        if own is None or pool.quote.mint in self._chain.stablecoins:
+            return own
+        sol = await self.growth(WRAPPED_SOL) if pool.quote.mint == WRAPPED_SOL else None
+        return sol and sol * own
+
+    def close(self) -> None:
+        if self._sol_growth:
+            self._sol_growth.cancel()
+        for look in self._looks.values():
+            look.close()
+
+    def _look(self, mint: str) -> SolanaProbe:
+        if mint not in self._looks:
+            self._looks[mint] = SolanaProbe(self._chain, self._sources, mint, None)
+            self._looks[mint].rpc = self._rpc
+        return self._looks[mint]
+
+    async def _price(self, look: SolanaProbe, pools: Iterable[Valued], amount: int) -> Price | None:
+        """In the pool that pays most, which is remembered."""
+        funded = [v for v in pools if (v.backing or 0) >= EMPTY_POOL_USD and not v.is_trap]
+        if not funded:
+            return None
+        sent, source = (await look.transfer_fee()).net(amount), (await look.snapshot()).source
+        offers = []
+        for valued in funded:
+            pool, unit = valued.pool, valued.worth.per_unit if valued.worth else Fraction()
+            paid = pool.formula.sell(sent) if pool.formula and pool.trading else None
+            basis = Basis.ESTIMATED if paid is None else Basis.QUOTED
+            out = pool.price * sent if paid is None else paid
+            offers.append((Price(source, basis, out * unit / amount, valued.backing), pool))
+        price, self._best[look.address] = max(offers, key=lambda offer: offer[0].usd(amount))
+        return price
+
+    async def _is_refused(self, look: SolanaProbe, amount: int) -> bool:
+        """A hook can refuse this wallet alone, and a freeze authority can freeze the pool."""
+        mint, vault = await look.mint(), self._best[look.address].token.vault
+        hook = mint.extensions.field(Extension.TRANSFER_HOOK, "program")
+        if not (vault and (hook or mint.freeze_authority)):
+            return False
+        account = associated_account(self._wallet, look.address, mint.program)
+        return await attempt(can_transfer(look, account, self._wallet, vault, amount)) is False
+
+    async def _growth_of_sol(self) -> Fraction | None:
+        pools = (await pinned_pool(self._rpc)).pools
+        return await growth_in_pool(self._sol, pools[0]) if pools else None
