@@ -51,7 +51,9 @@ class Reply:
 
 
 class Model:
-    def __init__(self, settings: Settings, api_key: str, budget: TokenBudget) -> None:
+    def __init__(
+        self, settings: Settings, api_key: str, budget: TokenBudget, system_prompt: str | None
+    ) -> None:
         self._budget = budget
         environment = settings.environment
         base_url = environment.anthropic_base_url
@@ -63,7 +65,7 @@ class Model:
             base_url=base_url.get_secret_value() if base_url else None,
             max_retries=0,
         )
-        self._system = (files("tick.prompts") / "system.txt").read_text("utf-8")
+        self._system = system_prompt or (files("tick.prompts") / "system.txt").read_text("utf-8")
         self._tools = [_declared(tool_named(name)) for name in tool_names()]
 
     async def aclose(self) -> None:

@@ -32,7 +32,9 @@ async def open_tools(settings: Settings, meter: Meter | None = None) -> AsyncIte
 
 
 @asynccontextmanager
-async def open_agent(settings: Settings, meter: Meter | None = None) -> AsyncIterator[Agent]:
+async def open_agent(
+    settings: Settings, meter: Meter | None = None, *, system_prompt: str | None = None
+) -> AsyncIterator[Agent]:
     async with AsyncExitStack() as stack:
         tools = await stack.enter_async_context(open_tools(settings, meter))
         model = None
@@ -41,6 +43,6 @@ async def open_agent(settings: Settings, meter: Meter | None = None) -> AsyncIte
             from tick.agent.model import Model
 
             budget = TokenBudget(tools.store, settings.limits.model_tokens_per_day)
-            model = Model(settings, key.get_secret_value(), budget)
+            model = Model(settings, key.get_secret_value(), budget, system_prompt)
             stack.push_async_callback(model.aclose)
         yield Agent(tools, model)

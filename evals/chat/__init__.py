@@ -1,0 +1,1 @@
+"""Asks Tick questions, and audits what it shows."""

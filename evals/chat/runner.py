@@ -1,0 +1,81 @@
+"""Puts the questions to each contender, through the agent that the server runs."""
+
+import time
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any
+
+from evals.chat.grounds import Json
+from evals.chat.marking import Marks, mark
+from evals.chat.questions import Question
+from evals.chat.scripted import Liar
+from tick.agent.agent import Agent
+from tick.agent.runtime import open_agent
+from tick.config.settings import Settings, load_settings
+from tick.sandbox.loopback import serve
+from tick.sandbox.model import ScriptedModel
+from tick.store.store import IN_MEMORY
+
+MODELS = ("narrator", "scripted", "api")
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    model: str
+    """One of MODELS. "api" is what ANTHROPIC_API_KEY, ANTHROPIC_BASE_URL and TICK_MODEL name."""
+    system_prompt: str | None = None
+
+
+@dataclass(frozen=True)
+class Run:
+    contender: str
+    question: str
+    number: int
+    seconds: list[float]
+    """Of each turn."""
+    marks: Marks
+    turns: list[Json]
+
+
+async def run_all(
+    contender: Contender,
+    questions: Sequence[Question],
+    config: Mapping[str, Any] | None,
+    *,
+    runs: int,
+    model_seconds: float | None = None,
+) -> AsyncIterator[Run]:
+    """Without `config`, on the operator's own chains. Every question is asked before any is
+    repeated, so that a run that is cut short has covered the most."""
+    with ExitStack() as stack:
+        variables = {"anthropic_api_key": ""} if contender.model == "narrator" else {}
+        if contender.model == "scripted":
+            url = stack.enter_context(serve(ScriptedModel(Liar(questions)).app))
+            variables = {"anthropic_api_key": "scripted", "anthropic_base_url": url}
+        settings = _limited(load_settings(config, tick_store=IN_MEMORY, **variables), model_seconds)
+        async with open_agent(settings, system_prompt=contender.system_prompt) as agent:
+            for number in range(1, runs + 1):
+                for question in questions:
+                    turns, seconds = await _converse(agent, question.ask)
+                    marks = mark(question, turns, has_model=agent.model is not None)
+                    yield Run(contender.name, question.id, number, seconds, marks, turns)
+
+
+def _limited(settings: Settings, model_seconds: float | None) -> Settings:
+    """No result is reused, so that each run takes the time of a first asking."""
+    limits = {"cache_seconds": 0, "model_seconds": model_seconds or settings.limits.model_seconds}
+    return settings.model_copy(update={"limits": settings.limits.model_copy(update=limits)})
+
+
+async def _converse(agent: Agent, messages: Sequence[str]) -> tuple[list[Json], list[float]]:
+    turns, seconds, conversation = [], [], None
+    for message in messages:
+        started = time.monotonic()
+        answer = await agent.answer(await agent.accept(message, conversation))
+        seconds.append(round(time.monotonic() - started, 3))
+        conversation = answer.conversation_id
+        (kept,) = await agent.tools.store.recent_turns(conversation, 1)
+        turns.append(kept.model_dump(mode="json") | {"answer": answer.model_dump(mode="json")})
+    return turns, seconds

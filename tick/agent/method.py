@@ -1,0 +1,51 @@
+"""The checks' thresholds as figures, so that an answer can say where a warning begins."""
+
+from functools import cache
+
+from tick.analysis.wallets import misuse_levels as wallets
+from tick.checks.markets import thresholds as markets
+from tick.checks.thresholds import method_figures
+from tick.checks.wallets.grant_risk import REAL_MONEY_USD
+from tick.domain.figure import METHOD, Figure
+
+
+@cache
+def thresholds() -> dict[str, dict[str, Figure]]:
+    """By the kind of subject that they judge."""
+    return {"token": method_figures(), "market": _of_markets(), "wallet": _of_wallets()}
+
+
+def _of_markets() -> dict[str, Figure]:
+    levels = {
+        key: (threshold.label, threshold.caution, threshold.high)
+        for key, threshold in (
+            ("price_impact", markets.PRICE_IMPACT),
+            ("oracle_gap", markets.ORACLE_GAP),
+            ("premium", markets.PREMIUM),
+        )
+    }
+    near = (markets.LIQUIDATION_CAUTION_PERCENT, markets.LIQUIDATION_HIGH_PERCENT)
+    levels["liquidation_distance"] = ("distance to liquidation", *near)
+    stale_feed = int(markets.STALE_FEED.total_seconds())
+    stale_price = int(markets.STALE_SHARE_PRICE.total_seconds())
+    return {
+        f"{key}_{level}": Figure.percent(f"{label.capitalize()} {level} level", value, METHOD)
+        for key, (label, caution, high) in levels.items()
+        for level, value in (("caution", caution), ("high", high))
+    } | {
+        "thin_book": Figure.usd("Book depth caution level", markets.THIN_BOOK_USD, METHOD),
+        "depth_band": Figure.percent("Band for book depth", markets.DEPTH_BAND_PERCENT, METHOD),
+        "stale_feed": Figure.duration("Age at which a feed is stale", stale_feed, METHOD),
+        "stale_price": Figure.duration("Age at which a share price is stale", stale_price, METHOD),
+    }
+
+
+def _of_wallets() -> dict[str, Figure]:
+    return {
+        "real_money": Figure.usd("Value at which any approval counts", REAL_MONEY_USD, METHOD),
+        "bait": Figure.usd("Largest payment that counts as bait", wallets.BAIT_USD, METHOD),
+        "least_loss": Figure.usd("Smallest loss that is a drain", wallets.LEAST_LOSS_USD, METHOD),
+        "least_history": Figure.duration("History needed to clear", wallets.LEAST_WINDOW, METHOD),
+        "drain_span": Figure.duration("Span of a drain", wallets.BURST, METHOD),
+        "sweep_delay": Figure.duration("Longest delay of a sweep", wallets.SWEEP_SECONDS, METHOD),
+    }
