@@ -55,6 +55,10 @@ class Grant:
     """In raw units; None for no limit."""
     exposed: int | None
     """How much of the balance the spender can take at this moment; None if the token won't say."""
+    held: int | None
+    """The balance, which all the grants on it share."""
+    account: str | None = None
+    """On Solana, the account that has that balance."""
     expires: datetime | None = None
     dormant: bool = False
     """It moves nothing as things stand: Permit2 lacks the token's own allowance, or a close
@@ -86,7 +90,6 @@ class Stake:
     decimals: int | None = None
     usd: Decimal | None = None
     """What is exposed would sell for this; None where it has no price."""
-    pinned: bool = False
     worthless: bool = False
     """A counterfeit, or unsellable."""
 

@@ -52,9 +52,8 @@ _COULD = {
 
 def check_approvals(grants: Grants, risks: Risks) -> Check:
     gap = grants.gap or (_UNTRACED if risks.untraced else None)
-    warnings = [risk for risk in risks.ranked if risk.severity is not Severity.INFO]
-    if warnings:
-        return _warning(warnings, grants.source, gap)
+    if risks.warnings:
+        return _warning(risks.warnings, grants.source, gap)
     if not risks.ranked:
         return APPROVALS.unknown(gap) if gap else APPROVALS.clear("No live approval was found.")
     figures = {"live_approvals": Figure.count("Live approvals", len(risks.ranked), grants.source)}

@@ -26,6 +26,12 @@ class Risk:
     severity: Severity
     listed: AddressList | None
 
+    @property
+    def weight(self) -> tuple[Decimal, bool, int]:
+        """An unpriced holding ranks below those with a value, and above those with none."""
+        usd = self.stake.usd
+        return usd or Decimal(0), usd is None, self.severity.rank
+
 
 @dataclass(frozen=True)
 class Risks:
@@ -35,6 +41,10 @@ class Risks:
     """Grants that a token claims and the owner never made."""
     untraced: int
     """Grants that may be either."""
+
+    @property
+    def warnings(self) -> list[Risk]:
+        return [risk for risk in self.ranked if risk.severity is not Severity.INFO]
 
 
 def risks_of(approvals: Approvals, lists: Sequence[AddressList | Unread]) -> Risks:
@@ -47,17 +57,22 @@ def risks_of(approvals: Approvals, lists: Sequence[AddressList | Unread]) -> Ris
             untraced += 1
         else:
             planted += 1
-    return Risks(sorted(risks, key=_weight, reverse=True), planted, untraced)
+    return Risks(sorted(risks, key=lambda risk: risk.weight, reverse=True), planted, untraced)
 
 
-def total_usd(risks: Sequence[Risk]) -> Decimal | None:
-    """The same tokens can be taken only once, however many may take them."""
-    most: dict[str, Decimal] = {}
-    for risk in risks:
-        if (usd := risk.stake.usd) is not None:
-            token = risk.stake.grant.token
-            most[token] = max(usd, most.get(token, usd))
-    return sum(most.values(), Decimal(0)) if most else None
+def total_usd(risks: Sequence[Risk]) -> Decimal:
+    """Grants on one balance add up, but only as far as that balance."""
+    by_balance: dict[object, list[tuple[int, int, Decimal]]] = {}
+    for stake in (risk.stake for risk in risks):
+        grant = stake.grant
+        if stake.usd and grant.exposed and grant.held:
+            shares = by_balance.setdefault((grant.token, grant.account), [])
+            shares.append((grant.exposed, grant.held, stake.usd))
+    total = Decimal(0)
+    for shares in by_balance.values():
+        largest, held, usd = max(shares)
+        total += usd * min(held, sum(exposed for exposed, _, _ in shares)) / largest
+    return total
 
 
 def _is_real(stake: Stake) -> bool:
@@ -76,9 +91,3 @@ def _severity(stake: Stake, *, is_listed: bool) -> Severity:
         return Severity.HIGH
     has_nothing_to_take = grant.exposed == 0 or stake.worthless
     return Severity.INFO if kind is SpenderKind.KNOWN or has_nothing_to_take else Severity.CAUTION
-
-
-def _weight(risk: Risk) -> tuple[Decimal, bool, int]:
-    """An unpriced holding comes after those with a value, and before those with none."""
-    usd = risk.stake.usd
-    return usd or Decimal(0), usd is None, risk.severity.rank

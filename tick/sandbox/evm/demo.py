@@ -3,6 +3,7 @@
 from tick.sandbox import stories
 from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.chain import EvmSandbox
+from tick.sandbox.evm.scenarios.exposure import exposed_wallet
 from tick.sandbox.evm.scenarios.launch import launch
 from tick.sandbox.evm.scenarios.powers import renounce
 from tick.sandbox.evm.scenarios.trading import draw_buyers, taxed_token, trading_token
@@ -21,4 +22,5 @@ def plant_examples(sandbox: EvmSandbox) -> list[Example]:
     ]
     for trap in traps:
         draw_buyers(sandbox, trap.address, _BUYERS)
-    return [Example("A plain token", stories.organic(EvmStage(sandbox))), *traps]
+    wallet = Example("A wallet with a risky approval", exposed_wallet(sandbox))
+    return [Example("A plain token", stories.organic(EvmStage(sandbox))), *traps, wallet]

@@ -6,6 +6,7 @@ from tick.chains.solana.venues.pump_curve import curve_address
 from tick.sandbox.example import Example
 from tick.sandbox.solana.chain import SolanaSandbox
 from tick.sandbox.solana.engine import SOL, new_address
+from tick.sandbox.solana.exposure import exposed_wallet
 from tick.sandbox.solana.extensions import NO_CAP, MintExtension, permanent_delegate, transfer_fee
 from tick.sandbox.solana.minting import create_mint
 from tick.sandbox.solana.pump import Curve
@@ -55,6 +56,7 @@ def plant_examples(sandbox: SolanaSandbox) -> list[Example]:
         Example("A coin whose buyers are being frozen", frosty.coin.address),
         Example("A coin that can be taken back", seizable.coin.address),
         Example("A coin with a high fee scheduled", taxed.coin.address),
+        Example("A wallet with a stranger as delegate", exposed_wallet(sandbox)),
     ]
 
 

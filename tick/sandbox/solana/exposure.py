@@ -4,8 +4,11 @@ import struct
 
 from solders.instruction import Instruction
 
+from tick.chains.solana.addresses import USDC
+from tick.sandbox.solana.balances import known_coin
 from tick.sandbox.solana.engine import SOL, Engine, new_address
 from tick.sandbox.solana.instructions import Coin, instruction, tagged_key
+from tick.sandbox.solana.stage import SolanaStage
 
 UNLIMITED = 2**64 - 1
 _APPROVE, _REVOKE, _SET_AUTHORITY = 4, 5, 6
@@ -34,6 +37,13 @@ def holder(engine: Engine, coin: Coin, amount: int) -> str:
     engine.send(
         coin.open_account(wallet, engine.payer), coin.transfer(engine.payer, wallet, amount)
     )
+    return wallet
+
+
+def exposed_wallet(engine: Engine) -> str:
+    """It has made a stranger the delegate of its dollars."""
+    wallet = SolanaStage(engine).wallet(stablecoin=True)
+    engine.send(approve(known_coin(engine, USDC, 6), wallet, new_address()), payer=wallet)
     return wallet
 
 

@@ -109,22 +109,19 @@ def _worst_checks(verdicts: Sequence[_Verdict]) -> list[Check]:
     for verdict in verdicts:
         for check in verdict.checks:
             by_id.setdefault(check.id, []).append((check, verdict.title))
-    worst = [
-        min(outcomes, key=lambda pair: _WORST_FIRST.index(pair[0].severity or pair[0].status))
-        for outcomes in by_id.values()
-    ]
-    return [_placed(check, chain) if len(verdicts) > 1 else check for check, chain in worst]
+    return [_worst(outcomes, len(verdicts)) for outcomes in by_id.values()]
 
 
-def _placed(check: Check, chain: Figure) -> Check:
-    if check.status is Status.NOT_APPLICABLE:
+def _worst(outcomes: Sequence[tuple[Check, Figure]], chains: int) -> Check:
+    """It names its chain, unless every chain says the same."""
+    check, chain = min(
+        outcomes, key=lambda pair: _WORST_FIRST.index(pair[0].severity or pair[0].status)
+    )
+    if len({other.summary for other, _ in outcomes}) == 1 and len(outcomes) == chains:
         return check
     key = f"{check.id}_chain"
-    placed = {
-        "template": f"On {{{key}}}: {check.template}",
-        "figures": check.figures | {key: chain},
-    }
-    return check.model_copy(update=placed)
+    template, figures = f"On {{{key}}}: {check.template}", check.figures | {key: chain}
+    return check.model_copy(update={"template": template, "figures": figures})
 
 
 def _rows(found: Sequence[ChainFindings]) -> dict[str, list[Row]]:

@@ -2,7 +2,6 @@
 
 import asyncio
 
-from tick.chains.evm.identify import is_wallet_code
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.wallet.known import maker_of
 from tick.chains.evm.wallets import fresh_wallet
@@ -21,12 +20,8 @@ _GIFTS = (10**15, 100 * 10**18)
 
 
 async def read_delegation(snapshot: Snapshot, wallet: str) -> Delegation | None:
+    """For a wallet, whose only possible code is a pointer to its delegate."""
     code = await snapshot.code(wallet)
-    if not is_wallet_code(code):
-        raise UnreadableError(
-            "the address is a contract, whose code and owners this check does not read",
-            "If it is a multisig, check its owners and modules in its own app.",
-        )
     if not code:
         return None
     target = "0x" + code[3:].hex()

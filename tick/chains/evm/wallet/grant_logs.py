@@ -9,7 +9,7 @@ from tick.chains.evm.abi import Event
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.wallet.known import permit2_of
 from tick.domain.exposure import GrantKind
-from tick.domain.unread import Unread, UnreadableError
+from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
 from tick.sources.blockscout import Blockscout
 from tick.sources.evm_logs import LogBudget, LogQuery, LogScan, MinedLog, log_reader
 from tick.sources.hub import Sources
@@ -21,7 +21,8 @@ _PERMIT2_EVENTS = (
     Event("Approval(address indexed,address indexed,address indexed,uint160,uint48)"),
     Event("Permit(address indexed,address indexed,address indexed,uint160,uint48,uint48)"),
 )
-_BUDGET = LogBudget(requests=30, seconds=5)
+_BUDGET = LogBudget(requests=30, seconds=4)
+_INDEX_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,10 @@ async def _scan(snapshot: Snapshot, sources: Sources, query: LogQuery) -> LogSca
     if not index.available:
         return LogScan(scan.logs, scan.unread, index.offered_for(scan.cause))
     try:
-        older = await index.logs(query, range(scan.unread[0].start, scan.unread[-1].stop))
+        async with asyncio.timeout(_INDEX_SECONDS):
+            older = await index.logs(query, range(scan.unread[0].start, scan.unread[-1].stop))
+    except TimeoutError:
+        return LogScan(scan.logs, scan.unread, TIMED_OUT)
     except UnreadableError as error:
         return LogScan(scan.logs, scan.unread, error.unread)
     merged = {(log.block, log.index): log for log in (*older.logs, *scan.logs)}

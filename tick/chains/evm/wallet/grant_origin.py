@@ -11,23 +11,26 @@ from tick.domain.exposure import Origin
 from tick.sources.evm_records import Transaction
 
 _NONCES = Function("nonces(address)", "uint256")
+_GRANTING = (
+    erc20.APPROVE,
+    Function("increaseAllowance(address,uint256)"),
+    Function("setApprovalForAll(address,bool)"),
+)
 
 
 async def origin_of(snapshot: Snapshot, wallet: str, lead: Lead, sent: Transaction) -> Origin:
     spender = bytes.fromhex(lead.spender[2:])
-    # A lure logs a new grant in the very transaction that revokes the last.
-    if spender in sent.input and not sent.input.startswith(erc20.APPROVE(lead.spender, 0)):
-        if sent.sender == wallet:
-            return Origin.OWNER
-    elif sent.sender == wallet:
-        return Origin.STRANGER
+    if sent.sender == wallet:
+        # A lure logs a new grant in the very transaction that revokes the last.
+        is_revocation = sent.input.startswith(erc20.APPROVE(lead.spender, 0))
+        return Origin.OWNER if spender in sent.input and not is_revocation else Origin.STRANGER
     code, permits, anyones = await asyncio.gather(
         snapshot.code(wallet),
         snapshot.view(lead.token, _NONCES, wallet),
         snapshot.view(lead.token, _NONCES, fresh_wallet()),
     )
-    # A relayer or a bundler sends a smart wallet's call, which must name the token.
-    relayed = (code or sent.to == wallet) and sent.to != lead.token
-    relayed = relayed and spender in sent.input and bytes.fromhex(lead.token[2:]) in sent.input
+    # A relayer or a bundler sends a smart wallet's call inside its own.
+    is_carried = any(each.selector + spender.rjust(32, b"\0") in sent.input for each in _GRANTING)
+    is_relayed = is_carried and sent.to != lead.token and (code or sent.to == wallet)
     # A drainer sends the permit that the owner was tricked into signing.
-    return Origin.CLAIMED if relayed or (permits and not anyones) else Origin.STRANGER
+    return Origin.CLAIMED if is_relayed or (permits and not anyones) else Origin.STRANGER

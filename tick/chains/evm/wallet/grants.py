@@ -39,9 +39,11 @@ async def read_grants(
     sources: Sources,
     wallet: str,
     held: Callable[[], Awaitable[Collection[str]]],
+    end: float,
 ) -> Grants:
-    """`held` gives the wallet's tokens, best first. It is asked only where logs are missing."""
-    reading, quotes = _Reading(snapshot, sources, wallet), snapshot.chain.quote_assets
+    """`held` gives the wallet's tokens, best first. It is asked only where logs are missing.
+    What is read by `end`, on the monotonic clock, is kept."""
+    reading, quotes = _Reading(snapshot, sources, wallet, end), snapshot.chain.quote_assets
     logged, (probed, probe_gap) = await asyncio.gather(
         read_leads(snapshot, sources, wallet),
         reading.all_of(_usual(snapshot, quotes, GrantKind.ALLOWANCE)),
@@ -69,8 +71,8 @@ def _usual(snapshot: Snapshot, tokens: Iterable[str], kind: GrantKind) -> dict[L
 
 
 class _Reading:
-    def __init__(self, snapshot: Snapshot, sources: Sources, wallet: str) -> None:
-        self._snapshot, self._wallet = snapshot, wallet
+    def __init__(self, snapshot: Snapshot, sources: Sources, wallet: str, end: float) -> None:
+        self._snapshot, self._wallet, self._end = snapshot, wallet, end
         self._transaction = alru_cache(None)(
             EvmRecords(snapshot.chain, sources.transport).transaction
         )
@@ -85,7 +87,7 @@ class _Reading:
         grants, gap = await read_in_time(
             lambda lead: self._grant(lead, leads[lead]),
             list(leads),
-            monotonic() + _STEP_SECONDS,
+            min(monotonic() + _STEP_SECONDS, self._end),
             _AT_ONCE,
         )
         return {lead: grant for lead, grant in zip(leads, grants, strict=False) if grant}, gap
@@ -109,7 +111,8 @@ class _Reading:
             origin,
             terms.limit,
             exposed,
-            terms.expires,
+            balance,
+            expires=terms.expires,
             dormant=terms.outer == 0,
             backing=shares.redeemed(exposed) if shares and exposed else (),
         )

@@ -66,34 +66,35 @@ def _granted(wallet: str, accounts: Mapping[str, Account]) -> Iterator[Grant]:
         if key != wallet:
             yield from _on_token_account(wallet, key, account)
         elif account.owner != SYSTEM_PROGRAM and not account.data and can_have_a_private_key(key):
-            yield _grant(GrantKind.REASSIGNED, NATIVE, account.owner, None, account.lamports)
+            program, coin = Spender(account.owner, SpenderKind.CONTRACT), account.lamports
+            yield Grant(GrantKind.REASSIGNED, NATIVE, program, Origin.OWNER, None, coin, coin, key)
 
 
 def _on_token_account(wallet: str, key: str, account: Account) -> Iterator[Grant]:
     if not (held := read_token_account(account)):
         return
+
+    def grant(kind: GrantKind, to: str, limit: int = _UNLIMITED) -> Grant:
+        spender, allowed = Spender(to, SpenderKind.CONTRACT), limit if limit < _UNLIMITED else None
+        exposed = held.amount if allowed is None else min(allowed, held.amount)
+        return Grant(kind, held.mint, spender, Origin.OWNER, allowed, exposed, held.amount, key)
+
     if held.owner != wallet:
-        yield _grant(GrantKind.REASSIGNED, held.mint, held.owner, None, held.amount)
+        yield grant(GrantKind.REASSIGNED, held.owner)
         return
     named = _AUTHORITIES.parse(account.data)
     if named.delegate not in (None, wallet) and held.delegated:
-        limit = held.delegated if held.delegated < _UNLIMITED else None
-        exposed = min(held.amount, held.delegated)
-        yield _grant(GrantKind.DELEGATE, held.mint, named.delegate, limit, exposed)
+        yield grant(GrantKind.DELEGATE, named.delegate, held.delegated)
     if named.closer in (None, wallet):
         return
     # Only wrapped SOL can be closed with a balance, which goes where the closer says.
     if held.mint == WRAPPED_SOL:
-        yield _grant(GrantKind.CLOSE, held.mint, named.closer, None, held.amount)
+        yield grant(GrantKind.CLOSE, named.closer)
         return
     # Anyone can set a close authority on an account and then give that account away.
     is_own = key == associated_account(wallet, held.mint, account.owner)
-    closing = _grant(GrantKind.CLOSE, held.mint, named.closer, 0, 0)
+    closing = grant(GrantKind.CLOSE, named.closer, 0)
     yield replace(closing, dormant=True, origin=Origin.OWNER if is_own else Origin.CLAIMED)
-
-
-def _grant(kind: GrantKind, mint: str, to: str, allowed: int | None, exposed: int) -> Grant:
-    return Grant(kind, mint, Spender(to, SpenderKind.CONTRACT), Origin.OWNER, allowed, exposed)
 
 
 def _with_spender(grant: Grant, accounts: Mapping[str, Account]) -> Grant | None:
@@ -101,6 +102,9 @@ def _with_spender(grant: Grant, accounts: Mapping[str, Account]) -> Grant | None
     controller = token_authority(grant.spender.address, accounts)
     if controller is None:
         return grant if grant.kind is GrantKind.REASSIGNED else None
-    if grant.token == NATIVE or controller.kind is ControllerKind.PROGRAM:
+    if grant.token == NATIVE or controller.kind in (
+        ControllerKind.PROGRAM,
+        ControllerKind.MULTISIG,
+    ):
         return grant
     return replace(grant, spender=Spender(grant.spender.address, SpenderKind.WALLET))

@@ -75,10 +75,12 @@ contract Sweeper {
 }
 
 contract SmartAccount {
+    address private immutable relayer = msg.sender;
+
     receive() external payable {}
 
     function execute(address to, bytes calldata data) external {
-        require(msg.sender == address(this));
+        require(msg.sender == relayer);
         (bool done,) = to.call(data);
         require(done);
     }
