@@ -1,11 +1,14 @@
 """Both sandboxes as places to make payments, each with the configuration that reads it."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cache
 
+from tests.launches.wording import assert_well_formed
 from tests.support.environment import local_settings, run_tool
 from tests.support.evm import evm_config, evm_sandbox
 from tests.support.solana import helius_config, solana_sandbox, solana_stage
+from tick.agent.guard.literals import literal_faults
 from tick.checks.wallets.drain import check_drain
 from tick.checks.wallets.poisoning import check_poisoning
 from tick.gather.deadline import Deadline
@@ -28,7 +31,9 @@ class World:
 
     async def run(self, tool, address, http=None, **arguments):
         arguments = {"address": address, **arguments}
-        return await run_tool(self.config, tool, arguments, http, **self.variables)
+        result = await run_tool(self.config, tool, arguments, http, **self.variables)
+        assert_well_formed(result)
+        return result
 
     async def activity(self, wallet, http=None, seconds=None):
         async with self._toolbox(http) as box:
@@ -43,7 +48,10 @@ class World:
                 await locate_wallet(box.chains, box.sources, address, None, deadline)
             ).wallets
             misuse = await read_misuse(box.chains, box.sources, wallet, deadline)
-        return check_poisoning(misuse.poisoning), check_drain(misuse.drain)
+        checks = check_poisoning(misuse.poisoning), check_drain(misuse.drain)
+        for check in checks:
+            assert not list(literal_faults(re.sub(r"\{\w+\}", "it", check.template)))
+        return checks
 
     def _toolbox(self, http):
         return Toolbox(local_settings(self.config, **self.variables), http)

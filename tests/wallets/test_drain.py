@@ -2,11 +2,18 @@ from decimal import Decimal
 from functools import partial
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.support import evm_provider as provider
 from tests.support.evm import evm_sandbox
 from tests.wallets.payments import WORLDS, world_of
+from tick.analysis.wallets.drain import Way, losses, strange_outflows
+from tick.chains.evm.abi import Event
+from tick.chains.evm.history.moves import as_topic
 from tick.checks.drain_advice import DRAIN_ADVICE
+from tick.domain.activity import Activity, Deal, Leg, PartyKind
+from tick.domain.figure import METHOD
 from tick.sandbox import misuse_stories as stories
 
 pytestmark = pytest.mark.anyio
@@ -107,3 +114,48 @@ async def test_a_stolen_token_is_valued_though_the_wallet_has_none_left():
     drain = await drain_of(world, bought)
     assert drain.severity == "high"
     assert 900 < Decimal(drain.figures["drained_usd"].value) < 1_000
+
+
+async def test_forged_transfers_cannot_bury_a_theft():
+    world = world_of("evm")
+    story = stories.drained_by_a_grant(world.stage)
+    for _ in range(3):
+        world.stage.forge(story.wallet, world.stage.address(), 1, times=3_500)
+    assert (await drain_of(world, story)).severity == "high"
+
+
+@pytest.mark.parametrize(("by_the_token", "severity"), [(True, "caution"), (False, "high")])
+async def test_a_gasless_payment_is_signed_only_if_the_token_says_so(by_the_token, severity):
+    world, sandbox = world_of("evm"), evm_sandbox()
+    story = stories.drained_by_a_grant(world.stage)
+    used = Event("AuthorizationUsed(address,bytes32)").topic
+    topics = ["0x" + topic.hex() for topic in (used, as_topic(story.wallet), bytes(32))]
+
+    def authorized(call):
+        if call["method"] != "eth_getTransactionReceipt":
+            return None
+        receipt = sandbox.rpc(call["method"], *call["params"])
+        emitter = sandbox.stablecoin if by_the_token else story.other
+        claims = [log | {"address": emitter, "topics": topics} for log in receipt["logs"][:1]]
+        return {"result": receipt | {"logs": claims + receipt["logs"]}}
+
+    assert (await drain_of(world, story, provider.node(authorized))).severity == severity
+
+
+_LEGS = st.builds(
+    Leg, st.sampled_from("xy"), st.integers(0, 10**4), st.booleans(), st.sampled_from("abc")
+)
+
+
+@given(st.lists(st.tuples(st.integers(0, 10**6), _LEGS)), st.integers(0, 10**4))
+def test_plain_signed_payments_are_never_more_than_a_move_of_what_there_was(moves, held):
+    deals = [
+        Deal(str(number), number, time, [leg], "wallet")
+        for number, (time, leg) in enumerate(sorted(moves, key=lambda move: move[0]))
+    ]
+    activity = Activity("wallet", METHOD, 10**6, 0, deals)
+    outflows = strange_outflows(activity, lambda leg: Decimal(leg.amount), Decimal(held))
+    for loss in losses(outflows, dict.fromkeys("abc", PartyKind.WALLET)):
+        assert loss.way is Way.MOVED
+        assert 0 < loss.share <= 100
+    assert not losses(outflows, dict.fromkeys("abc", PartyKind.EXCHANGE))

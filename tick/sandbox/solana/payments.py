@@ -15,10 +15,10 @@ from tick.sandbox.misuse_stories import Bait
 from tick.sandbox.solana import trades
 from tick.sandbox.solana.balances import balance_of, known_coin, plant_holding
 from tick.sandbox.solana.engine import SOL, Engine, new_address
-from tick.sandbox.solana.instructions import Coin, instruction
+from tick.sandbox.solana.instructions import Coin, instruction, pay
 from tick.sandbox.solana.minting import create_mint
 from tick.sandbox.solana.sol_price import SOL_USD
-from tick.sandbox.solana.stage import SolanaStage, pay
+from tick.sandbox.solana.stage import SolanaStage
 
 _DOLLAR = 10**6
 _FEE = 5_000

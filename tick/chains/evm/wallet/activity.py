@@ -111,6 +111,9 @@ async def _sign_outflows(
         draft.learn(wallet, await past.records.receipt(draft.transaction))
 
     outflows = [draft for draft in drafts if draft.takes_out and draft.signer != wallet]
+    # Forged outflows must not use up the receipts that real ones need.
+    money = {NATIVE, *past.chain.quote_assets}
+    outflows.sort(key=lambda draft: money.isdisjoint(leg.asset for leg in draft.legs if leg.amount))
     # With the coin unread, only its receipt shows that a token left in a sale.
     sales = [d for d in drafts if d.signer == wallet and d.takes_out and d.legs[-1].asset != NATIVE]
     done, cause = await read_in_time(learn, (outflows + sales)[:MOST_RECEIPTS], end, _AT_ONCE)
@@ -118,7 +121,8 @@ async def _sign_outflows(
     for draft in missing:
         draft.signer = None
     unread = past.index.offered_for(cause) if cause and cause != TIMED_OUT else TOO_ACTIVE
-    return [Cut(Part.OUT if has_code else Part.TOKENS_OUT, d.block, unread) for d in missing[:1]]
+    part = Part.OUT if has_code else Part.TOKENS_OUT
+    return [Cut(part, max(draft.block for draft in missing), unread)] if missing else []
 
 
 async def _sign_the_rest(

@@ -14,24 +14,39 @@ from tick.sources.evm_logs import TOO_BUSY, LogBudget, MinedLog
 MOST_TRANSFERS = 10_000
 """In each direction."""
 _REQUESTS = 60
+# Of the time. If that scan is cut, the rest is for the wrapped coin and the stablecoins.
+_ANY_TOKEN_SHARE = 0.7
 
 
 async def logged_transfers(past: Past, wallet: str, blocks: range, end: float) -> Entries:
-    budget = LogBudget(_REQUESTS, end - monotonic(), MOST_TRANSFERS)
-    scans = await asyncio.gather(
-        past.logs.read(transfers((), senders=[wallet]), blocks, budget),
-        past.logs.read(transfers((), recipients=[wallet]), blocks, budget),
+    sides = await asyncio.gather(
+        _one_way(past, Part.TOKENS_OUT, ([wallet], []), blocks, end),
+        _one_way(past, Part.TOKENS_IN, ([], [wallet]), blocks, end),
     )
-    logs: list[MinedLog] = []
-    cuts = []
-    for part, scan in zip((Part.TOKENS_OUT, Part.TOKENS_IN), scans, strict=True):
-        logs += scan.logs[-MOST_TRANSFERS:]
-        if len(scan.logs) > MOST_TRANSFERS:
-            cuts.append(Cut(part, scan.logs[-MOST_TRANSFERS - 1].block, TOO_ACTIVE))
-        if scan.cause:
-            cause = TOO_ACTIVE if scan.cause == TOO_BUSY else past.index.offered_for(scan.cause)
-            cuts.append(Cut(part, scan.unread[-1][-1], cause))
+    logs = [log for found, _ in sides for log in found]
+    cuts = [cut for _, found in sides for cut in found]
     return Entries(await asyncio.to_thread(entries_in, wallet, logs), cuts)
+
+
+async def _one_way(
+    past: Past, part: Part, parties: tuple[list[str], list[str]], blocks: range, end: float
+) -> tuple[list[MinedLog], list[Cut]]:
+    budget = LogBudget(_REQUESTS, (end - monotonic()) * _ANY_TOKEN_SHARE, MOST_TRANSFERS)
+    scan = await past.logs.read(transfers((), *parties), blocks, budget)
+    logs, cuts = list(scan.logs[-MOST_TRANSFERS:]), []
+    if len(scan.logs) > MOST_TRANSFERS:
+        cuts.append(Cut(part, scan.logs[-MOST_TRANSFERS - 1].block, TOO_ACTIVE))
+    if scan.cause:
+        cause = TOO_ACTIVE if scan.cause == TOO_BUSY else past.index.offered_for(scan.cause)
+        cuts.append(Cut(part, scan.unread[-1][-1], cause))
+    if cuts and past.chain.quote_assets:
+        # Spam cannot crowd out these, and nodes serve more blocks where the emitters are named.
+        older = range(blocks.start, max(cut.block for cut in cuts) + 1)
+        budget = LogBudget(_REQUESTS // 3, end - monotonic(), MOST_TRANSFERS)
+        money = await past.logs.read(transfers(past.chain.quote_assets, *parties), older, budget)
+        known = {(log.block, log.index) for log in logs}
+        logs += (log for log in money.logs[-MOST_TRANSFERS:] if (log.block, log.index) not in known)
+    return logs, cuts
 
 
 def entries_in(wallet: str, logs: Iterable[MinedLog]) -> list[Entry]:
