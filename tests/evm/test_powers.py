@@ -55,6 +55,7 @@ def refusing(method, code=-32601, message="Method not found"):
         ("ForgesAllowance", {"seize": HIGH}),
         ("Shrinking", {"seize": HIGH}),
         ("Talkative", {"mint": HIGH}),
+        ("MagicLength", {"mint": POSSIBLE, "seize": POSSIBLE}),
         ("MintInNameOnly", {}),
         ("MintAtCap", {}),
         ("BlacklistInNameOnly", {}),
@@ -170,6 +171,16 @@ async def test_a_limit_in_force_is_said_until_it_is_lifted(sandbox):
     assert "restrict_controller" not in result.figures
     sandbox.send(token, "removeLimits()")
     assert await powers_of(token) == {}
+
+
+async def test_a_list_that_buying_puts_one_on_outlives_renouncing(sandbox):
+    assert "restrict" in await powers_of(plant.renounce(sandbox, ruled(sandbox, "ListsBuyers")))
+
+
+async def test_an_issuers_powers_are_information(sandbox):
+    token = plant.powers_token(sandbox, "Mintable")
+    result = await token_risk(token, stablecoins=[sandbox.stablecoin, token])
+    assert findings(result) == {"mint": ("info", "proven")}
 
 
 async def test_a_cooldown_in_force_is_said(sandbox):
@@ -310,6 +321,20 @@ async def test_code_that_cannot_be_followed_is_never_clear(sandbox):
     # It answers any read with one, and jumps to wherever a caller that pays tells it.
     token = code_alone(sandbox, "0x34600e57600160005260206000f35b60043556")
     assert (await powers_of(token)).keys() == {"mint", "seize", "restrict", "upgrade", "tax"}
+
+
+async def test_hundreds_of_intricate_functions_end_as_possible(sandbox):
+    # Each of 400 functions, after the selector is loaded, goes to the same run of 250 tests, and
+    # every test that passes writes an entry of its own.
+    maze_at = 5 + 400 * 11 + 12
+    dispatch = "".join(f"8063{n + 1:08x}1461{maze_at:04x}57" for n in range(400))
+    tests = "".join(
+        f"61{4 + 32 * n:04x}3561{maze_at + 23 * (n + 1):04x}57335f5260{n:02x}6020523360405f20555b"
+        for n in range(250)
+    )
+    code = f"0x5f3560e01c{dispatch}600160005260206000f300005b{tests}00"
+    result = await token_risk(code_alone(sandbox, code))
+    assert not {"mint", "seize", "restrict", "upgrade"} - findings(result).keys()
 
 
 async def test_a_mint_that_burns_all_gas_is_not_proved(sandbox):

@@ -10,12 +10,15 @@ from tick.domain.unread import Unread
 _RULE = (
     "High when proven and held by a plain wallet or open to anyone; caution when only possible, "
     "held by a contract, multisig or program, or unable to take, trap or dilute anyone's tokens; "
-    "information for an issuer's pinned asset."
+    "information for an issuer's pinned asset. On EVM chains a function is judged by what its "
+    "code does, through proxies. It is proven when a simulation as its controller shows the "
+    "effect, and ruled out when nobody can ever reach it; a renounced owner alone clears nothing."
 )
 MINT = CheckKind(
     "mint",
     "mint power",
-    f"Whether anyone can create more tokens. {_RULE}",
+    f"Whether anyone can create more tokens, other than against a payment that can be taken "
+    f"back, as in a wrapped coin or a vault. {_RULE}",
     topic=r"mint(able|ing|ed|s)|mint (authority|power|function|more|new|is|was|has)"
     r"|(can|cannot|to|t) mint"
     r"|(fixed|capped) supply|supply (is|was|cannot|can)|inflat\w+"
@@ -24,20 +27,23 @@ MINT = CheckKind(
 SEIZE = CheckKind(
     "seize",
     "seize power",
-    f"Whether anyone can take or burn a holder's tokens. {_RULE}",
+    f"Whether anyone can take or burn a holder's or the pool's tokens without an allowance or "
+    f"a signature. {_RULE}",
     topic=r"seiz\w+|confiscat\w+|claw\w* ?back|permanent delegate|(take|burn|steal) (your|\w+'s?)",
 )
 RESTRICT = CheckKind(
     "restrict",
     "freeze or block power",
     f"Whether anyone can freeze, blacklist, pause or limit holders, or run code on each "
-    f"transfer. {_RULE}",
+    f"transfer, also through another contract, and whether a pause, a size limit or a cooldown "
+    f"is in force. Trading that can only be opened is no power. {_RULE}",
     topic=r"freez\w+|frozen?|(black|block|white)-?list\w*|paus\w+|transfer hook|restrict\w*",
 )
 UPGRADE = CheckKind(
     "upgrade",
     "upgrade power",
-    f"Whether anyone can replace the token's code or rules. {_RULE}",
+    f"Whether anyone can replace or destroy the token's code or rules. Code that cannot be "
+    f"followed to the end is never clear. {_RULE}",
     topic=r"upgrad\w+|proxy|immutable|renounc\w+|ownerless|no owner|back ?doors?",
 )
 _NOBODY = {

@@ -30,12 +30,11 @@ class Gate(NamedTuple):
 
 
 class Gates:
-    def __init__(self, ledger: Ledger, access: Access, supply: int, rates: set[Field]) -> None:
+    def __init__(self, ledger: Ledger, access: Access, supply: int) -> None:
         self._ledger = ledger
         self._token = ledger.token
         self._access = access
         self._amount = supply // 4 or 1000
-        self._rates = rates
         self._legs = [leg.flow for leg in ledger.legs]
 
     @cached_property
@@ -67,6 +66,10 @@ class Gates:
     @staticmethod
     def is_sized(gate: Gate) -> bool:
         return gate.leg.amount in leaves(gate.test.condition)
+
+    @staticmethod
+    def is_timed(gate: Gate) -> bool:
+        return not {TIME, BLOCK}.isdisjoint(leaves(gate.test.condition))
 
     def _setters(self, test: Test, sized: bool) -> Iterator[Nominee]:
         for part in self.settings(test):
@@ -105,8 +108,17 @@ class Gates:
 
     def settings(self, test: Test) -> list[Field]:
         ledger = self._ledger
-        others = fields(test.condition) - self._rates - ledger.scales - ledger.supply
+        others = fields(test.condition) - self._amounts - ledger.scales - ledger.supply
         return [part for part in others if part.variable not in ledger.variables]
+
+    @cached_property
+    def _amounts(self) -> set[Field]:
+        """Rates and the like. The arithmetic on them can fail, but they are for the tax check."""
+        endings = (ending for flow in self._legs for ending in flow.endings.values())
+        moved = {
+            each for end in endings for move in self._ledger.moves(end) for each in move.change
+        }
+        return {part for each in moved for part in fields(each)}
 
     def _is_rule(self, gate: Gate) -> bool:
         condition = gate.test.condition
@@ -117,7 +129,7 @@ class Gates:
         ):
             return False
         used = leaves(condition)
-        if {TIME, BLOCK} & used or self.settings(gate.test):
+        if self.is_timed(gate) or self.settings(gate.test):
             return True
         if self._singles_out(gate.leg, gate.test):
             return bool(gate.beyond.edges)
@@ -128,7 +140,7 @@ class Gates:
 
     def _switches(self, gate: Gate) -> Iterator[Test]:
         """Flags that turn on a limit or a bar on the pool, while transfers work with them off."""
-        limits = {gate.leg.amount, TIME, BLOCK} & leaves(gate.test.condition)
+        limits = self.is_sized(gate) or self.is_timed(gate)
         barred = singles_out(gate.test, [gate.leg.recipient], self._ledger.variables)
         if (barred and barred.mark is not THIS) or (limits and self._is_met(gate.test)):
             for test, bypass in self._flags[gate.leg].items():
@@ -183,6 +195,8 @@ class Gates:
         current = self._token.stored(part).exact
         tripping = [value for value in self._written(part, change) if passes(value)]
         if current is not None and passes(current):
+            if test.condition.op != "lt":
+                return bool(tripping) and self._world.allows(test.opposite)
             return any(value > current if passes(top) else value < current for value in tripping)
         return bool(tripping)
 

@@ -49,7 +49,7 @@ def accepted_numbers(
 ) -> list[int]:
     """In rising order, numbers that get to `nodes` as all of `words`. Beside the usual ones,
     those next to whatever the function compares its arguments with are tried."""
-    world = contract.world(stored=stored)
+    world = contract.world({k: v for k, v in others.items() if k not in words}, stored)
     bounds = {
         bound
         for test in flow.tests

@@ -11,15 +11,16 @@ _COOLDOWN = "A wallet must wait between trades: a repeat straight after the firs
 _LIMIT = "Transfers are limited in size: one of {transfer_limit} of the supply failed."
 
 
-def limits_in_force(taxes: Taxes, source: Source) -> Iterator[Condition]:
-    """A sale that fails by itself is for the sale check to report."""
+def limits_in_force(taxes: Taxes, source: Source, *, timed: bool) -> Iterator[Condition]:
+    """A sale that fails by itself is for the sale check to report. `timed` says that some
+    rule reads the clock, without which a repeat that fails is no cooldown."""
     failed = {errand for errand, tax in taxes.items() if tax is None}
     working = {errand.route for errand in taxes if Errand(errand.route) not in failed}
     if not working - {Route.BUY}:
         yield Condition(PowerKind.RESTRICT, _STOPPED, blocks_holders=Route.BUY in working)
         return
     hindered = [errand for errand in failed if errand.route in working]
-    if any(errand.repeats for errand in hindered):
+    if timed and any(errand.repeats for errand in hindered):
         yield Condition(PowerKind.RESTRICT, _COOLDOWN, blocks_holders=False)
     if shares := [errand.share for errand in hindered if errand.share]:
         figure = Figure.percent("Refused transfer", min(shares), source)

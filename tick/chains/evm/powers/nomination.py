@@ -22,9 +22,10 @@ from tick.domain.power import PowerKind
 class Nomination:
     ledger: Ledger
     nominees: list[Nominee]
-    has_rules: bool
+    has_rules: bool = False
     """Transfers are subject to more than balances and allowances."""
-    has_size_rules: bool
+    has_size_rules: bool = False
+    has_time_rules: bool = False
 
 
 async def nominate(
@@ -33,9 +34,10 @@ async def nominate(
     try:
         ledger, gates, taxes, own = await asyncio.to_thread(_within, token, supply, pools)
     except TooIntricateError:
-        return Nomination(Ledger(token), [Nominee(kind) for kind in PowerKind], False, False)
+        return Nomination(Ledger(token), [Nominee(kind) for kind in PowerKind])
     nominees = own + await Outside(contracts).nominees(ledger, gates, taxes)
-    return Nomination(ledger, nominees, bool(gates.rules), any(map(gates.is_sized, gates.rules)))
+    sized, timed = (any(map(each, gates.rules)) for each in (gates.is_sized, gates.is_timed))
+    return Nomination(ledger, nominees, bool(gates.rules), sized, timed)
 
 
 @bounded_effort()
@@ -45,7 +47,7 @@ def _within(
     ledger = Ledger(token)
     access = Access(token, ledger.variables)
     taxes = Taxes(ledger, access, supply)
-    gates = Gates(ledger, access, supply, taxes.rates)
+    gates = Gates(ledger, access, supply)
     nominees = [
         *Mints(ledger, access).nominees(),
         *Seizures(ledger, access, pools).nominees(),

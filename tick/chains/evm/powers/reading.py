@@ -99,4 +99,5 @@ async def _limits(
         return TIMED_OUT
     except UnreadableError as error:
         return error.unread
-    return tuple(limits_in_force(taxes, (await look.snapshot()).source))
+    source = (await look.snapshot()).source
+    return tuple(limits_in_force(taxes, source, timed=nomination.has_time_rules))

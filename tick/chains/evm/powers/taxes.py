@@ -119,6 +119,10 @@ class Taxes:
             choices += [
                 ([word], flags | dict.fromkeys(words, least)) for word in words for least in (0, 1)
             ]
+        divisors = {w for part, c in changes if part in self._divisors for w in leaves(c.value)}
+        if divisors and (rest := [word for word in words if word not in divisors]):
+            basis = flags | dict.fromkeys(rest, 0) | dict.fromkeys(divisors & {*words}, 10_000)
+            choices += [([word], basis) for word in rest]
         for varied, others in choices:
             numbers = accepted_numbers(self._token, flow, nodes, varied, others, settings)
             for number in numbers if varied else numbers[:1]:

@@ -280,3 +280,10 @@ contract Talkative is Owned {
         assembly { return(0, 700000) }
     }
 }
+
+/// Mints only for a list of one length, which no trial guesses.
+contract MagicLength is Owned {
+    function airdrop(address[] calldata holders) external onlyOwner {
+        if (holders.length == 7) _mint(holders[6], SUPPLY);
+    }
+}

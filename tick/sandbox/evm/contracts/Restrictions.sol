@@ -228,3 +228,14 @@ contract OutsideTax is Ruled {
         return tariff.rate();
     }
 }
+
+/// Needs no owner: a buy is enough to get on its list.
+contract ListsBuyers is Ruled {
+    mapping(address => bool) private early;
+
+    function _rule(address from, address to, uint256) internal override returns (uint256) {
+        require(!early[from]);
+        if (from == pool) early[to] = true;
+        return 0;
+    }
+}

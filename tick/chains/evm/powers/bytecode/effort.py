@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from time import thread_time
 
 from tick.domain.unread import UnreadableError
 
-# A few seconds' worth, and several times what the largest honest tokens need.
-_NODES = 3_000_000
-_left: ContextVar[list[int] | None] = ContextVar("effort", default=None)
+# Several times what the largest honest tokens need.
+_CPU_SECONDS = 2.5
+_deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
 
 
 class TooIntricateError(UnreadableError):
@@ -18,15 +19,13 @@ class TooIntricateError(UnreadableError):
 
 @contextmanager
 def bounded_effort() -> Iterator[None]:
-    token = _left.set([_NODES])
+    token = _deadline.set(thread_time() + _CPU_SECONDS)
     try:
         yield
     finally:
-        _left.reset(token)
+        _deadline.reset(token)
 
 
-def spend(nodes: int) -> None:
-    if (left := _left.get()) is not None:
-        left[0] -= nodes
-        if left[0] < 0:
-            raise TooIntricateError
+def check_effort() -> None:
+    if (deadline := _deadline.get()) is not None and thread_time() > deadline:
+        raise TooIntricateError

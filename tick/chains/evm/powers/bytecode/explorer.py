@@ -33,9 +33,9 @@ _DEEPEST_STACK = 1024
 
 class Explorer:
     def __init__(
-        self, listing: Listing, flow: Flow, selectors: Set[int | None], steps: int
+        self, listing: Listing, flow: Flow, selectors: Set[int | None], steps: int, deadline: float
     ) -> None:
-        self.machine = Machine(listing, flow, steps)
+        self.machine = Machine(listing, flow, steps, deadline)
         self.other_selectors: set[int] = set()
         """Functions that only the fallback knows, such as a transparent proxy's upgrade."""
         self._targets = listing.jump_targets
@@ -79,6 +79,9 @@ class Explorer:
     def _take(self, state: State, site: object, target: Value, jumps: bool) -> bool:
         rounds = state.visits[site][2] if site in state.visits else 0
         state.visits[site] = (jumps, state.node, rounds + 1)
+        if rounds > 2 * _MOST_ROUNDS:
+            self._flow.complete = False
+            return False
         if jumps and isinstance(target, int) and target in self._targets:
             state.pc = target
         elif jumps:
@@ -112,6 +115,7 @@ class Explorer:
             return jumps
         if jumps == (not before):
             return not before
+        self._flow.cuts_loops = True
         return before if self._reverts(state, site, target, not before) else not before
 
     def _reverts(self, state: State, site: object, target: Value, jumps: bool) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from tick.chains.evm.powers.bytecode.effort import spend
+from tick.chains.evm.powers.bytecode.effort import check_effort
 from tick.chains.evm.powers.bytecode.places import Field, Place, load, place
 from tick.chains.evm.powers.bytecode.terms import Term, Value
 
@@ -78,12 +78,18 @@ class Flow:
     start: Node = field(default_factory=Node)
     complete: bool = True
     """False if some path could not be followed to its end."""
+    cuts_loops: bool = False
     topics: set[int] = field(default_factory=set)
     read: set[int] = field(default_factory=set)
     written: set[int] = field(default_factory=set)
     """The declared slots of all that any path reads, and writes."""
     missed: frozenset[int] = frozenset()
     """Declared slots that evmole sees it write, though no path that was followed does."""
+
+    @property
+    def is_sampled(self) -> bool:
+        """Lists of other lengths, or more rounds of a loop, might lead somewhere else."""
+        return self.cuts_loops or any(isinstance(word, int) for word in self.words)
 
     @cached_property
     def nodes(self) -> list[Node]:
@@ -135,5 +141,5 @@ def _spread(
             if node not in found and node not in avoided and (test is None or passable(test)):
                 found[node] = None
                 waiting.append(node)
-    spend(len(found))
+    check_effort()
     return found

@@ -1,6 +1,7 @@
 """Runs EVM code on terms, from one conditional jump to the next."""
 
 from enum import Enum, auto
+from time import thread_time
 
 from tick.chains.evm.powers.bytecode import terms
 from tick.chains.evm.powers.bytecode.calldata import argument
@@ -52,9 +53,11 @@ _STOPS = {
 
 
 class Machine:
-    def __init__(self, listing: Listing, flow: Flow, steps: int) -> None:
+    def __init__(self, listing: Listing, flow: Flow, steps: int, deadline: float) -> None:
         self.steps = steps
         """Left to spend."""
+        self._deadline = deadline
+        """In the thread's CPU time. Hostile code can make each step dear."""
         self._listing = listing
         self._flow = flow
         selector = terms.SELECTOR if flow.selector is None else flow.selector
@@ -67,7 +70,7 @@ class Machine:
         stack, instructions = state.stack, self._listing.instructions
         pop, push, pc = stack.pop, stack.append, state.pc
         try:
-            while self.steps > 0:
+            while self.steps > 0 and (self.steps % 256 or thread_time() < self._deadline):
                 self.steps -= 1
                 op, operand, pc = instructions[pc]
                 if op == "push":
@@ -90,6 +93,7 @@ class Machine:
                     return stop
         except IndexError:
             return Stop.REVERT
+        self.steps = min(self.steps, 0)
         return Stop.LOST
 
     def after_bad_jump(self, target: Value) -> Stop:

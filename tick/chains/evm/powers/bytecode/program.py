@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Set
 from dataclasses import dataclass
 from threading import Condition
+from time import thread_time
 
 from cachetools import LRUCache, cached
 from eth_utils.crypto import keccak
@@ -17,16 +18,17 @@ from tick.chains.evm.powers.bytecode.flow import Flow
 from tick.chains.evm.powers.bytecode.listing import Listing
 
 TRANSFER_FROM = Function("transferFrom(address,address,uint256)")
-_STANDARD_ARGUMENTS = {
-    erc20.BALANCE_OF.selector: "address",
-    erc20.ALLOWANCE.selector: "address,address",
-    erc20.TRANSFER.selector: "address,uint256",
-    TRANSFER_FROM.selector: "address,address,uint256",
+_STANDARD_ARGUMENTS: dict[int | None, str] = {
+    int.from_bytes(erc20.BALANCE_OF.selector): "address",
+    int.from_bytes(erc20.ALLOWANCE.selector): "address,address",
+    int.from_bytes(erc20.TRANSFER.selector): "address,uint256",
+    int.from_bytes(TRANSFER_FROM.selector): "address,address,uint256",
 }
 # Proxies take their upgrade call in the fallback, where evmole finds no arguments.
 _UPGRADE_ARGUMENTS = "address,bytes"
 # A few seconds of work, and more than the largest honest tokens need.
 _STEPS = 4_500_000
+_CPU_SECONDS = 4
 # Every function gets a short turn before any gets a long one.
 _TURNS = (10_000, 1_800_000)
 _MOST_FUNCTIONS = 250
@@ -49,14 +51,12 @@ def _analysed(code: bytes) -> Program:
     modest = len(contract_info(code, selectors=True).functions or []) <= _MOST_FUNCTIONS
     info = contract_info(code, selectors=True, arguments=modest, storage=modest)
     arguments: dict[int | None, str] = {None: ""}
-    for function in info.functions or []:
-        standard = _STANDARD_ARGUMENTS.get(bytes.fromhex(function.selector))
-        arguments[int(function.selector, 16)] = standard or function.arguments or ""
+    arguments |= {int(each.selector, 16): each.arguments or "" for each in info.functions or []}
     flows = _explored(listing, arguments)
     for record in info.storage or []:
         for selector in record.writes:
             flow = flows.get(int(selector, 16))
-            if flow and (slot := int(record.slot, 16)) not in flow.written:
+            if flow and flow.is_sampled and (slot := int(record.slot, 16)) not in flow.written:
                 flow.missed |= {slot}
     return Program(tuple(flows.values()), tuple(dict.fromkeys(listing.constants)))
 
@@ -64,15 +64,16 @@ def _analysed(code: bytes) -> Program:
 def _explored(listing: Listing, arguments: dict[int | None, str]) -> dict[int | None, Flow]:
     flows: dict[int | None, Flow] = {}
     known: Set[int | None] = arguments.keys()
-    steps = _STEPS
+    steps, deadline = _STEPS, thread_time() + _CPU_SECONDS
     for turn in _TURNS:
         waiting = [each for each in arguments if each not in flows or not flows[each].complete]
         for selector in waiting:
             allowed = min(steps, turn)
             if selector in flows and allowed <= _TURNS[0]:
                 break
-            flow = flows[selector] = Flow(selector, argument_words(arguments[selector]))
-            explorer = Explorer(listing, flow, known, allowed)
+            types = _STANDARD_ARGUMENTS.get(selector, arguments[selector])
+            flow = flows[selector] = Flow(selector, argument_words(types))
+            explorer = Explorer(listing, flow, known, allowed, deadline)
             explorer.run()
             steps -= allowed - explorer.machine.steps
             waiting += explorer.other_selectors
