@@ -78,7 +78,7 @@ def wallet_result(
         checks=checks,
         core=[kind.id for kind in core],
         headline=headline,
-        notes=[*_on_name(where), *notes, *_on_chains(where, verdicts)],
+        notes=[*on_name(where), *notes, *_on_chains(where, verdicts)],
         figures=figures,
         data={**_rows(found), **(data or {}), "chains": stamps},
         method=method if found else "The address could not be looked up, so nothing was read.",
@@ -134,7 +134,7 @@ def _rows(found: Sequence[ChainFindings]) -> dict[str, list[Row]]:
     return tables
 
 
-def _on_name(where: Whereabouts) -> list[Sentence]:
+def on_name(where: Whereabouts) -> list[Sentence]:
     if not (where.ens_name and where.address):
         return []
     name = Figure.name("ENS name", where.ens_name, USER)
