@@ -11,7 +11,6 @@ from tick.domain.swap import Asset
 from tick.domain.unread import Unread
 
 NO_MARKET = Unread("Tick found no market for it", "It may trade elsewhere.")
-EMPTY_POOLS = Unread("the pools that Tick found for it are empty", "It may trade elsewhere.")
 TOO_MANY_TOKENS = Unread(
     "the wallet has more tokens than one check reads", "Check a token by its own address."
 )

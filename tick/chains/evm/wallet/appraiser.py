@@ -17,7 +17,7 @@ from tick.chains.evm.wallet.day_ago import growth_in_a_day
 from tick.chains.evm.wallet.exits import Seller, can_send
 from tick.config.chain import Chain
 from tick.domain.figure import Source
-from tick.domain.holding import EMPTY_POOLS, NO_MARKET, Basis, Price, Worthless
+from tick.domain.holding import NO_MARKET, Basis, Price, Worthless
 from tick.domain.quote import NATIVE
 from tick.domain.token import Token
 from tick.domain.unread import UnreadableError
@@ -67,7 +67,7 @@ class EvmAppraiser:
         look = await self._look(token)
         market, snapshot = await asyncio.gather(read_market(look), look.snapshot())
         if not (pools := self._funded(market, market.pools)):
-            return market.unread or (EMPTY_POOLS if market.pools else NO_MARKET)
+            return market.unread or NO_MARKET
         estimate = _estimate(snapshot.source, market, pools[0])
         return await Seller(look, market, self._wallet).sell(pools[:_MOST_POOLS], amount, estimate)
 

@@ -7,25 +7,25 @@ from functools import partial
 from time import monotonic
 
 from tick.chains.evm import erc20
-from tick.chains.evm.clock import Clock
 from tick.chains.evm.history.past import past_of
 from tick.chains.evm.pricing import stock_tokens
-from tick.chains.evm.relay import Relay
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.stock_token import latest
+from tick.chains.evm.wallet.bulk_calls import GROUP, first_words
 from tick.chains.evm.wallet.held_tokens import held_tokens
+from tick.chains.evm.wallet.pool_signs import with_pools
 from tick.chains.evm.wallets import fresh_wallet
 from tick.chains.in_time import read_in_time
 from tick.config.chain import Chain
 from tick.domain.holding import TOO_MANY_TOKENS, Balance, Holdings
 from tick.domain.quote import NATIVE
 from tick.domain.unread import TIMED_OUT, UnreadableError
-from tick.sources.evm_calls import Call, Outcome, SimulatedBlock
+from tick.sources.evm_calls import Call
 from tick.sources.hub import Sources
 
-_LISTING_SHARE = 0.6
-# A whole group fits one call's gas even if every token burns its part.
-_GROUP, _GAS_EACH = 200, 100_000
+_LISTING_SHARE = 0.5
+# Fewer tokens than this are all priced, in any order.
+_MANY = 50
 _AT_ONCE = 4
 
 
@@ -43,9 +43,13 @@ async def read_evm_holdings(chain: Chain, sources: Sources, wallet: str, end: fl
         with suppress(UnreadableError):
             candidates[:0] = await stock_tokens(sources, chain)
     tokens = [token for token in dict.fromkeys(candidates) if token not in pinned]
-    groups = [tokens[start : start + _GROUP] for start in range(0, len(tokens), _GROUP)]
+    groups = [tokens[start : start + GROUP] for start in range(0, len(tokens), GROUP)]
     read, cause = await read_in_time(partial(_balances, snapshot, wallet), groups, end, _AT_ONCE)
-    balances = [Balance(NATIVE, coin), *known, *(each for group in read for each in group)]
+    others = [each for group in read for each in group]
+    if len(others) > _MANY:
+        pooled = await with_pools(snapshot, others, end)
+        others.sort(key=lambda each: each.asset not in pooled)
+    balances = [Balance(NATIVE, coin), *known, *others]
     if cause == TIMED_OUT and read:
         cause = TOO_MANY_TOKENS
     return Holdings(snapshot.source, [b for b in balances if b.amount], found.unread or cause)
@@ -63,14 +67,11 @@ async def _pinned_balance(snapshot: Snapshot, wallet: str, token: str) -> Balanc
 async def _balances(snapshot: Snapshot, wallet: str, tokens: Sequence[str]) -> list[Balance]:
     """More than a batch holds go in one call, where the node allows it. A contract that tells no
     balance only emitted logs, so the wallet holds none of it."""
-    asker, data = fresh_wallet(), erc20.BALANCE_OF(wallet)
-    outcomes = [Outcome(False)] * len(tokens)
+    data, told = erc20.BALANCE_OF(wallet), dict[str, int | None].fromkeys(tokens)
     if len(tokens) > snapshot.chain.batch_size:
-        block = SimulatedBlock([Call(token, data, asker, gas=_GAS_EACH) for token in tokens], 0)
-        with suppress(UnreadableError):
-            (outcomes,) = await Relay(snapshot, Clock(), sets_time=False).run(asker, [block])
-    told = dict(zip(tokens, outcomes, strict=True))
-    again = [token for token in tokens if not told[token].succeeded]
-    retried = await asyncio.gather(*(snapshot.call(Call(token, data)) for token in again))
+        words = await first_words(snapshot, [(token, data) for token in tokens])
+        told.update(zip(tokens, words, strict=True))
+    again = [token for token in tokens if told[token] is None]
+    retried = await asyncio.gather(*(snapshot.view(t, erc20.BALANCE_OF, wallet) for t in again))
     told.update(zip(again, retried, strict=True))
-    return [Balance(token, erc20.BALANCE_OF.result(told[token]) or 0) for token in tokens]
+    return [Balance(token, amount) for token, amount in told.items() if amount]

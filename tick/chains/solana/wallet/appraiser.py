@@ -22,7 +22,7 @@ from tick.chains.solana.venues.pool import Pool
 from tick.chains.solana.wallet.day_ago import growth_in_pool
 from tick.chains.solana.wallet.shared_requests import SharedRequests
 from tick.config.chain import Chain
-from tick.domain.holding import EMPTY_POOLS, NO_MARKET, Basis, Price, Worthless
+from tick.domain.holding import NO_MARKET, Basis, Price, Worthless
 from tick.domain.token import Token
 from tick.domain.unread import Unread
 from tick.sources.hub import Sources
@@ -78,8 +78,7 @@ class SolanaAppraiser:
         screened = self._best.get(token)
         pools = [Valued(screened, await sol_worth(self._sol))] if screened else []
         if (price := await self._price(look, pools or await ranked_pools(look), amount)) is None:
-            found = await find_pools(look)
-            return found.unread or (EMPTY_POOLS if found.pools else NO_MARKET)
+            return (await find_pools(look)).unread or NO_MARKET
         return Worthless.UNSELLABLE if await self._is_refused(look, amount) else price
 
     async def growth(self, asset: str) -> Fraction | None:
