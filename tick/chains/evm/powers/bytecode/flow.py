@@ -89,7 +89,15 @@ class Flow:
     @property
     def is_sampled(self) -> bool:
         """Lists of other lengths, or more rounds of a loop, might lead somewhere else."""
-        return self.cuts_loops or any(isinstance(word, int) for word in self.words)
+        # Nearly every token copies its name out in a loop.
+        may_write = (
+            self.written
+            or self.words
+            or any(ending.returned is None for ending in self.endings.values())
+        )
+        return (self.cuts_loops and bool(may_write)) or any(
+            isinstance(word, int) for word in self.words
+        )
 
     @cached_property
     def nodes(self) -> list[Node]:

@@ -16,6 +16,7 @@ from tick.chains.evm.powers.bytecode.calldata import argument_words
 from tick.chains.evm.powers.bytecode.explorer import Explorer
 from tick.chains.evm.powers.bytecode.flow import Flow
 from tick.chains.evm.powers.bytecode.listing import Listing
+from tick.chains.evm.powers.bytecode.second_opinion import slots_written
 
 TRANSFER_FROM = Function("transferFrom(address,address,uint256)")
 _STANDARD_ARGUMENTS: dict[int | None, str] = {
@@ -49,15 +50,16 @@ def _analysed(code: bytes) -> Program:
     """Launchpads deploy the same code thousands of times."""
     listing = Listing.of(code)
     modest = len(contract_info(code, selectors=True).functions or []) <= _MOST_FUNCTIONS
-    info = contract_info(code, selectors=True, arguments=modest, storage=modest)
+    info = contract_info(code, selectors=True, arguments=modest)
     arguments: dict[int | None, str] = {None: ""}
     arguments |= {int(each.selector, 16): each.arguments or "" for each in info.functions or []}
     flows = _explored(listing, arguments)
-    for record in info.storage or []:
-        for selector in record.writes:
-            flow = flows.get(int(selector, 16))
-            if flow and flow.is_sampled and (slot := int(record.slot, 16)) not in flow.written:
-                flow.missed |= {slot}
+    sampled = {selector: flow for selector, flow in flows.items() if flow.is_sampled}
+    written = slots_written(code) if sampled else []
+    for flow in sampled.values():
+        flow.complete &= written is not None
+        theirs = {slot for selector, slot in written or () if selector == flow.selector}
+        flow.missed = frozenset(theirs - flow.written)
     return Program(tuple(flows.values()), tuple(dict.fromkeys(listing.constants)))
 
 
