@@ -8,6 +8,7 @@ from tests.support.chat import risky_mint, running_tick
 from tests.support.solana import solana_sandbox
 from tests.visuals.results import bundled_launch
 from tick.sandbox.loopback import serve
+from tick.sandbox.solana.exposure import exposed_wallet
 from tick.sandbox.solana.stage import SolanaStage
 from tick.sandbox.stories import organic
 
@@ -180,3 +181,10 @@ def test_the_page_asks_for_an_api_key(page):
             click(page, "Continue")
         expect(page.locator(".words")).to_contain_text("honeypot")
         assert "right-key" not in page.evaluate("JSON.stringify({...localStorage})")
+
+
+def test_a_wallets_approvals_and_where_to_revoke_them(page, chat):
+    answer = ask(page, url_of(chat), f"is wallet {exposed_wallet(solana_sandbox())} exposed?")
+    expect(answer.locator(".tile", has_text="Access")).to_contain_text("High risk")
+    expect(answer.locator(".rows li")).to_contain_text(re.compile(r"High risk.*\$5,000"))
+    expect(answer.locator(".note a")).to_have_attribute("href", re.compile("^https://.*/revoke$"))

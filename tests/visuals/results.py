@@ -10,6 +10,7 @@ from tests.support.solana import solana_config, solana_sandbox
 from tick.domain.figure import Figure, Source, Subject
 from tick.domain.result import ToolResult
 from tick.domain.sentence import Sentence
+from tick.sandbox.solana.exposure import exposed_wallet
 from tick.sandbox.solana.stage import SolanaStage
 
 SOURCE = Source(upstream="ethereum rpc", block=21_000_000, time=datetime(2027, 1, 1, tzinfo=UTC))
@@ -45,6 +46,11 @@ def bundled_launch():
 
 def on_the_launch(tool):
     return asyncio.run(run_tool(solana_config(), tool, {"address": bundled_launch()[0]}))
+
+
+def on_a_wallet(tool):
+    arguments = {"address": exposed_wallet(solana_sandbox())}
+    return asyncio.run(run_tool(solana_config(), tool, arguments))
 
 
 def calculation(**changes):

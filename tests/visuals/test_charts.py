@@ -40,6 +40,10 @@ def on_the_launch(tool, *titles):
     return tool, (lambda: results.on_the_launch(tool), {"Checks", *titles})
 
 
+def on_a_wallet(tool, *titles):
+    return tool, (lambda: results.on_a_wallet(tool), set(titles))
+
+
 CHARTED = dict(
     [
         on_the_launch("token_risk", "Holders", "Launch", "Dev", "Pools"),
@@ -48,6 +52,11 @@ CHARTED = dict(
         on_the_launch("bundle_check", "Launch"),
         on_the_launch("dev_check", "Launch", "Dev"),
         on_the_launch("wash_check"),
+        on_a_wallet("wallet_risk", "Checks", "Approvals"),
+        on_a_wallet("wallet_holdings", "Portfolio"),
+        on_a_wallet("wallet_flows", "Flows"),
+        on_a_wallet("wallet_events", "Events"),
+        on_a_wallet("check_seller", "Checks"),
     ],
     token_search=(lambda: run(Upstreams(), "token_search", query="usdc"), {"Candidates"}),
     perps_markets=(lambda: run(Hyperliquid(), "perps_markets"), {"Markets"}),

@@ -14,7 +14,7 @@ _SITES = {
 
 
 def explorer(chain: Chain) -> dict[str, str] | None:
-    """The site's name, and what goes before an address and before a block's number."""
+    """The site's name, and what goes before an address, a block's number and a transaction's id."""
     if (site := _SITES.get((chain.name, chain.chain_id))) is None:
         return None
     address = "account" if chain.family == "solana" else "address"
@@ -22,4 +22,5 @@ def explorer(chain: Chain) -> dict[str, str] | None:
         "site": site,
         "address": f"https://{site}/{address}/",
         "block": f"https://{site}/block/",
+        "transaction": f"https://{site}/tx/",
     }

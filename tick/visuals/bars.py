@@ -7,6 +7,7 @@ from tick.domain.result import Row, ToolResult
 from tick.domain.visual import Bar, BarGroup, Bars
 from tick.visuals.cells import CUT, MOST_ROWS, figure, figures, fraction, size, word
 
+_OF_A_FLOW = ("exchange", "share", "transfers", "last")
 _WHOLE = Decimal(100)
 _DIRECTIONS = {"sources": "Money in, from", "destinations": "Money out, to"}
 
@@ -18,7 +19,7 @@ def bar(name: Figure | str, value: Figure | None, longest: Decimal) -> Bar:
 
 def weights(result: ToolResult) -> Bars:
     rows = result.data["holdings"]
-    details = ("token", "amount", "value_usd", "change_24h", "contribution")
+    details = ("token", "amount", "value_usd", "change_24h", "contribution", "profit_usd")
     bars = [
         _of_row(row, ("name", "token"), "weight", _WHOLE, details, "mark")
         for row in rows[:MOST_ROWS]
@@ -43,7 +44,7 @@ def flows(result: ToolResult) -> Bars:
             BarGroup(
                 title=title,
                 bars=[
-                    _of_row(row, ("address",), "value_usd", longest, ("share",), "kind")
+                    _of_row(row, ("address", "kind"), "value_usd", longest, _OF_A_FLOW, "kind")
                     for row in rows[:MOST_ROWS]
                 ],
             )
@@ -64,7 +65,7 @@ def _of_row(
     name = next(filter(None, map(row.get, names)), None)
     more = {
         "chain": word(row, "chain"),
-        "tags": list(filter(None, [word(row, tag)])),
+        "tags": [each for each in [word(row, tag)] if each and each != name],
         "details": [each for each in figures(row, details) if each is not name],
     }
     named = name if isinstance(name, Figure | str) else "Unnamed"

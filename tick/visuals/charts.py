@@ -21,7 +21,8 @@ _DRAWN_FROM: dict[_Drawing, tuple[str, ...]] = {
     flows: ("sources", "destinations"),
     funding_history: ("funding",),
 }
-_DRAWN = {name for names in _DRAWN_FROM.values() for name in names}
+# A note already gives the stamp on each of several chains.
+_NO_TABLE = {"chains", *(name for names in _DRAWN_FROM.values() for name in names)}
 
 # By identity and for as long as the result lives: one result is shared by all who asked for it.
 _made: dict[int, list[Visual]] = {}
@@ -45,4 +46,4 @@ def _charts(result: ToolResult) -> Iterator[Visual | None]:
     for draw, names in _DRAWN_FROM.items():
         if any(map(result.data.get, names)):
             yield draw(result)
-    yield from (table(result, name) for name in result.data if name not in _DRAWN)
+    yield from (table(result, name) for name in result.data if name not in _NO_TABLE)

@@ -17,7 +17,7 @@ export function copyButton(label, text) {
   return node;
 }
 
-// `kind` is "address" or "block".
+// `kind` is "address", "transaction" or "block".
 export function explorerLink(chain, kind, value) {
   const explorer = setup.chains[chain]?.explorer;
   if (!explorer || value == null) return null;

@@ -1,14 +1,17 @@
 // A figure on the page, and the card that says where it came from.
 import { askButton, copyButton, explorerLink } from "./actions.js";
 import { element, fill } from "./dom.js";
-import { moment } from "./site.js";
+import { moment, setup } from "./site.js";
 
 const ORIGINS = { method: "Tick itself", user: "Your message", assumption: "An assumption", calculator: "Tick's calculator" };
+const LONGEST_ADDRESS = 44;
 const GAP = 8;
 const HOVER_MILLISECONDS = 200;
 
 const card = element("div.source", { popover: "auto", role: "dialog", "aria-label": "About this figure", tabindex: -1 });
-document.querySelector("main").append(card);
+const main = document.querySelector("main");
+main.append(card);
+let shownAt;
 let pinned = false;
 let timer;
 
@@ -16,8 +19,7 @@ card.addEventListener("beforetoggle", () => (pinned = false));
 card.addEventListener("pointerenter", () => clearTimeout(timer));
 card.addEventListener("pointerleave", leave);
 document.addEventListener("ask", () => card.hidePopover());
-document.querySelector("main").addEventListener("wheel", () => card.hidePopover(), { passive: true });
-document.querySelector("main").addEventListener("touchmove", () => card.hidePopover(), { passive: true });
+main.addEventListener("scroll", () => main.scrollTop !== shownAt && card.hidePopover());
 
 function later(action) {
   clearTimeout(timer);
@@ -30,6 +32,9 @@ function leave() {
 
 function details({ label, value, unit, source }, shown, chain) {
   const isAddress = unit === "address";
+  // The unit also covers the longer ids of transactions and of Uniswap v4 pools.
+  const isAccount = isAddress && value.length <= LONGEST_ADDRESS;
+  const page = isAccount ? ["address", value] : label === "Transaction" ? ["transaction", value] : ["block", source.block];
   const rows = [
     ["Exactly", !isAddress && value !== shown && value],
     ["Source", ORIGINS[source.upstream] ?? source.upstream],
@@ -45,8 +50,8 @@ function details({ label, value, unit, source }, shown, chain) {
       "div.actions",
       {},
       copyButton("Copy", value),
-      isAddress && askButton("Check it", `Check ${value}`, chain),
-      isAddress ? explorerLink(chain, "address", value) : explorerLink(chain, "block", source.block),
+      isAccount && askButton("Check it", `Check ${value}`, chain),
+      explorerLink(chain, ...page),
     ),
   ];
 }
@@ -55,6 +60,7 @@ function show(anchor, contents) {
   if (!anchor.isConnected) return;
   card.hidePopover();
   fill(card, contents).showPopover();
+  shownAt = main.scrollTop;
   const { left, top, bottom } = anchor.getBoundingClientRect();
   const fitsBelow = bottom + card.offsetHeight + 2 * GAP < innerHeight;
   card.style.left = `${Math.max(GAP, Math.min(left, innerWidth - card.offsetWidth - GAP))}px`;
@@ -90,11 +96,17 @@ export function figure(given, chain) {
   return node;
 }
 
+// Text from Tick's code or configuration, which alone may be a link, such as where to revoke.
+function ownWords(text) {
+  const isLink = /^https:\/\/\S+$/.test(text) && !setup.demo;
+  return isLink ? element("a", { href: text, target: "_blank", rel: "noopener noreferrer" }, new URL(text).host) : text;
+}
+
 // Words and figures, from a chart or from an answer's segments.
 export function prose(parts, chain) {
   return parts.map((part) => {
     if (typeof part === "string" || part.type === "text") return part.text ?? part;
-    return part.unit === "words" ? (part.display ?? part.text) : figure(part, chain);
+    return part.unit === "words" ? ownWords(part.value) : figure(part, chain);
   });
 }
 

@@ -60,7 +60,7 @@ export function verdict({ subject, stamp, name, headline, notes = [], card, onTi
     {},
     (stamp || whose) && element("div.whose", {}, stamp && element("p.stamp", {}, icon(tone), stamp), whose),
     element("p.headline", {}, element("strong", {}, lead), rest),
-    notes.map((note) => element("p.note", {}, prose(note, subject.chain))),
     stamp && tiles(card, onTile),
+    notes.map((note) => element("p.note", {}, prose(note, subject.chain))),
   );
 }
