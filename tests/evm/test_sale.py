@@ -231,7 +231,8 @@ async def test_a_check_changes_nothing_and_never_reuses_a_wallet(sandbox):
 
 
 async def test_the_demo_tokens_are_what_their_labels_say(sandbox):
-    results = [await token_risk(each.address) for each in plant_examples(sandbox)]
+    *tokens, _wallet = plant_examples(sandbox)
+    results = [await token_risk(each.address) for each in tokens]
     assert [result.stamp for result in results] == ["LOOKS OK", "FLAGGED", "FLAGGED", "FLAGGED"]
     high = [[check.id for check in each.checks if check.severity == "high"] for each in results]
     assert [found[:1] for found in high] == [[], ["sell"], ["tax"], ["mint"]]

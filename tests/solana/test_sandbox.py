@@ -159,7 +159,7 @@ def test_bad_calls_get_errors(ask, http, dev):
 async def test_the_demo_examples_over_http():
     with SolanaSandbox() as sandbox:
         config = {"chains": {"solana": sandbox.config}}
-        examples = plant_examples(sandbox)
+        *examples, _bundled, _wallet = plant_examples(sandbox)
         results = [await run_tool(config, "token_risk", {"address": e.address}) for e in examples]
     assert all(result.subject.name for result in results)
     assert list(map(findings, results)) == [

@@ -60,7 +60,7 @@ CHARTED = dict(
     ],
     token_search=(lambda: run(Upstreams(), "token_search", query="usdc"), {"Candidates"}),
     perps_markets=(lambda: run(Hyperliquid(), "perps_markets"), {"Markets"}),
-    perp_quote=(lambda: run(Hyperliquid(), "perp_quote", coin="BTC"), {"Checks"}),
+    perp_quote=(lambda: run(Hyperliquid(), "perp_quote", coin="BTC"), {"Checks", "Funding"}),
     perp_account=(positions, {"Positions", "Performance"}),
     stocks_list=(lambda: run(issuers(), "stocks_list"), {"Stocks"}),
     stock_quote=(lambda: run(issuers(), "stock_quote", symbol="NVDA"), {"Checks"}),

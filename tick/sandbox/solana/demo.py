@@ -3,6 +3,7 @@
 from decimal import Decimal
 
 from tick.chains.solana.venues.pump_curve import curve_address
+from tick.sandbox import stories
 from tick.sandbox.example import Example
 from tick.sandbox.solana.chain import SolanaSandbox
 from tick.sandbox.solana.engine import SOL, new_address
@@ -50,12 +51,14 @@ def plant_examples(sandbox: SolanaSandbox) -> list[Example]:
     taxed, _ = launch(dev, ("Toll Road", "TOLL"), transfer_fee(50, authority=dev))
     sandbox.send(taxed.coin.set_fee(4_500, NO_CAP, dev), payer=dev)
 
+    bundled = stories.bundled(stage)
     stage.wait(_MINUTE)
     return [
         Example("A coin with its authorities revoked", plain.coin.address),
         Example("A coin whose buyers are being frozen", frosty.coin.address),
         Example("A coin that can be taken back", seizable.coin.address),
         Example("A coin with a high fee scheduled", taxed.coin.address),
+        Example("A coin bought up by the dev's wallets", bundled),
         Example("A wallet with a stranger as delegate", exposed_wallet(sandbox)),
     ]
 

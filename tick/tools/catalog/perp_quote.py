@@ -21,7 +21,7 @@ from tick.domain.perp import (
     market_subject,
     split_name,
 )
-from tick.domain.result import ToolResult
+from tick.domain.result import Row, ToolResult
 from tick.domain.sentence import Sentence
 from tick.domain.unread import Unread
 from tick.gather.perps import FoundPerp, find_perp
@@ -55,6 +55,7 @@ async def perp_quote(arguments: PerpArguments, context: Context) -> ToolResult:
         return outage(TOOL.name, market_subject(arguments.coin), MARKET_DATA, found)
     perp = found.perp
     checks = [check_delisting(perp)]
+    data: dict[str, list[Row]] = {}
     if perp.delisted:
         headline, figures = Sentence.of(checks[0].template, **checks[0].figures), {}
     else:
@@ -68,6 +69,8 @@ async def perp_quote(arguments: PerpArguments, context: Context) -> ToolResult:
         headline = _headline(perp, figures)
         if isinstance(funding, Unread):
             checks.append(PAST_FUNDING.unknown(funding))
+        else:
+            data["funding"] = _payments(funding)
     return ToolResult.build(
         TOOL.name,
         market_subject(perp.name),
@@ -76,6 +79,7 @@ async def perp_quote(arguments: PerpArguments, context: Context) -> ToolResult:
         headline=with_warning(headline, checks),
         notes=_notes(found),
         figures=figures,
+        data=data,
         method=_METHOD,
     )
 
@@ -105,6 +109,16 @@ def _more_figures(book: Book | Unread, funding: FundingHistory | Unread) -> dict
             "Span of the funding average", funding.hours * 3_600, source
         )
     return figures
+
+
+def _payments(funding: FundingHistory) -> list[Row]:
+    return [
+        {
+            "time": Figure.time("Paid at", time, funding.source),
+            "rate": Figure.percent("Funding paid", rate, funding.source, precise=True),
+        }
+        for time, rate in funding.payments
+    ]
 
 
 def _notes(found: FoundPerp) -> list[Sentence]:
