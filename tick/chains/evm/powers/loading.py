@@ -5,12 +5,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from tick.chains.evm.identify import is_wallet_code
+from tick.chains.evm.look import Look
 from tick.chains.evm.powers.bytecode.effort import bounded_effort
 from tick.chains.evm.powers.bytecode.program import program_of
 from tick.chains.evm.powers.bytecode.terms import Term, Value, leaves
 from tick.chains.evm.powers.contract import Contract, calls_in, is_fixed
 from tick.chains.evm.powers.memo import Memo
 from tick.chains.evm.snapshot import Snapshot
+from tick.chains.shared_reads import once
 from tick.sources.evm_calls import Call
 
 _MOST_PROGRAMS = 6
@@ -39,6 +41,11 @@ class Contracts(Memo):
         contract = await load_contract(self.snapshot, address, code)
         await asyncio.to_thread(bounded_effort()(lambda: contract.reaches))
         return contract
+
+
+@once
+async def token_contract(look: Look) -> Contract:
+    return await load_contract(await look.snapshot(), look.address, await look.code())
 
 
 async def load_contract(snapshot: Snapshot, address: str, code: bytes) -> Contract:

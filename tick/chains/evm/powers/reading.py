@@ -8,10 +8,9 @@ from tick.chains.evm.look import Look
 from tick.chains.evm.market import read_market
 from tick.chains.evm.metadata import read_metadata
 from tick.chains.evm.powers.callers import Callers
-from tick.chains.evm.powers.contract import Contract
 from tick.chains.evm.powers.inquiry import Inquiry
 from tick.chains.evm.powers.limits import limits_in_force
-from tick.chains.evm.powers.loading import Contracts, load_contract
+from tick.chains.evm.powers.loading import Contracts, token_contract
 from tick.chains.evm.powers.nomination import Nomination, nominate
 from tick.chains.evm.powers.scripts import Scripts
 from tick.chains.evm.powers.stage import Stage
@@ -31,7 +30,9 @@ _STATELESS = " The token has no supply or no stored state, so no power could be 
 
 async def read_powers(look: Look) -> Powers:
     snapshot = await look.snapshot()
-    token, metadata, pools = await asyncio.gather(_token(look), read_metadata(look), _pools(look))
+    token, metadata, pools = await asyncio.gather(
+        token_contract(look), read_metadata(look), _pools(look)
+    )
     # A supply that is a constant of the code says nothing of the state.
     is_blank = bool(token.slots) and not any(token.slots.values()) and not pools
     supply = 0 if is_blank else metadata.supply or 0
@@ -62,10 +63,6 @@ async def read_powers(look: Look) -> Powers:
     if isinstance(limits, Unread):
         return Powers(snapshot.source, found, unread={PowerKind.RESTRICT: limits})
     return Powers(snapshot.source, found, limits)
-
-
-async def _token(look: Look) -> Contract:
-    return await load_contract(await look.snapshot(), look.address, await look.code())
 
 
 async def _pools(look: Look) -> list[str]:
