@@ -74,6 +74,21 @@ async def test_each_token_is_worth_what_really_selling_it_brings(sandbox, wallet
     assert "cannot sell them: “HONEY”" in said(result)
 
 
+async def test_traps_are_told_from_honest_limits(sandbox, wallet):
+    traps = ["SimulationAwareHoneypot", "GasBurningHoneypot", "ClosedTrading"]
+    exits = ["HollowSale", "DeadApproval", "Flood", "ContractsOnly"]
+    honest = [("Cooldown",), ("BarsContracts",), ("PoolOnly",), ("TaxOnTop", 300)]
+    for name in traps:
+        trading(sandbox, wallet, name)
+    for name in exits:
+        trading(sandbox, wallet, name, file="Exits.sol")
+    sellable = {trading(sandbox, wallet, *each) for each in honest}
+    result = await holdings(evm_config(), wallet)
+    marks = {row["token"].value: row["mark"] for row in result.data["holdings"] if row["token"]}
+    assert {token for token in marks if marks[token] == "sale simulated"} == sellable
+    assert number(result.figures["unsellable_count"]) == len(traps + exits), said(result)
+
+
 async def test_a_guard_against_bots_is_no_trap_on_a_node_without_simulation(sandbox, wallet):
     token = trading(sandbox, wallet, "BarsContracts")
     row = row_of(await holdings(evm_config(), wallet, without_simulation()), token)
@@ -102,6 +117,24 @@ async def test_a_holding_is_sold_on_other_venues(sandbox, wallet, venue):
     result = await holdings(evm_config(**on(venue)), wallet)
     assert row_of(result, token)["mark"] == "sale simulated"
     assert is_near(row_of(result, token)["value_usd"], coin_price(result) / 2, within=10)
+
+
+async def test_spam_that_cannot_be_moved_is_unsellable_and_dust_is_not(sandbox, wallet):
+    spam(sandbox, wallet, 3)
+    token = plain_token(sandbox).token
+    sandbox.v2.buy(token, 10, wallet)
+    result = await holdings(evm_config(**on("v4")), wallet)
+    assert number(result.figures["unsellable_count"]) == 3
+    assert row_of(result, token)["mark"] == "estimated"
+    assert str(result.headline).startswith("Everything in the wallet")
+
+
+async def test_a_token_on_a_launch_curve_is_sold_there(sandbox, wallet):
+    launch = sandbox.pons.launch(creator_bps=200)
+    sandbox.pons.buy(launch, ETHER // 2, wallet)
+    result = await holdings(evm_config(**on("pons")), wallet)
+    paid = coin_price(result) / 2 * Decimal("0.97") ** 2
+    assert is_near(row_of(result, launch.token)["value_usd"], paid, "0.01")
 
 
 async def test_look_alikes_are_worth_nothing_even_with_a_pool(sandbox, wallet):
@@ -210,6 +243,7 @@ async def test_the_days_return_is_split_among_the_holdings(sandbox, wallet):
     assert number(row_of(result, flat)["contribution"]) == 0
     assert row_of(result, young)["change_24h"] is None
     assert is_near(result.figures["return_24h"], number(row_of(result, risen)["contribution"]))
+    assert "no earlier price was found: “YOUNG”." in said(result)
     assert "whose earlier price is known" in str(result.headline)
 
     now = hex(head())

@@ -20,7 +20,9 @@ from tick.gather.wallets.screening import Screening
 from tick.sources.hub import Sources
 
 _SCREENING_SHARE = 0.5
-_MOST_SOLD, _MOST_SEARCHED, _MOST_QUOTED, _AT_ONCE = 40, 12, 6, 6
+_MOST_SOLD, _MOST_QUOTED, _AT_ONCE = 40, 6, 6
+# A search is costly, and seldom finds a pool that an index lacks or one for a heap of airdrops.
+_MOST_SEARCHED, _FEW_SEARCHED, _HEAP = 12, 3, 50
 _LEAST_SOLD_USD, _LEAST_QUOTED_USD = 1, 20
 # Beyond this part of its pool, a sale may fetch more across the pools that an aggregator knows.
 _LARGE_PART = Fraction(1, 20)
@@ -63,8 +65,8 @@ class Pricing:
         largest = [asset for asset in largest if values[asset] >= _LEAST_SOLD_USD]
         quoted = {asset for asset in largest[:_MOST_QUOTED] if values[asset] >= _LEAST_QUOTED_USD}
         unlisted = [asset for asset, each in found.items() if each.price == NO_MARKET]
-        # Where an index knows of no pool either, a search is the less likely to find one.
-        unlisted.sort(key=lambda asset: asset in self._screening.asked)
+        is_unlikely = len(unlisted) > _HEAP or self._screening.asked.issuperset(unlisted)
+        searched = unlisted[: _FEW_SEARCHED if is_unlikely else _MOST_SEARCHED]
         places = asyncio.Semaphore(_AT_ONCE)
 
         async def sell(asset: str) -> None:
@@ -73,7 +75,7 @@ class Pricing:
                 price = await self._sold(asset, amounts[asset], found[asset], coin)
                 found[asset] = replace(found[asset], price=price)
 
-        await asyncio.gather(*map(sell, [*largest, *unlisted[:_MOST_SEARCHED]]))
+        await asyncio.gather(*map(sell, [*largest, *searched]))
         return found
 
     async def day_change(self, asset: str, deadline: Deadline) -> Decimal | None:
@@ -101,13 +103,16 @@ class Pricing:
         if asks_first and (quoted := await self._quoted(asset, amount, coin, is_net=True)):
             return quoted
         own = await self._deadline.read(self._own.sell(asset, amount))
+        # An issuer's asset that one pool refuses has other ways out.
         if isinstance(own, Worthless):
-            return Worthless.FROZEN if known.asset and known.asset.pinned else own
+            return screened if known.asset and known.asset.pinned else own
         if known.asset:
             own = self._screening.with_index(own, known.asset)
         if not isinstance(own, Price):
-            own = screened if isinstance(screened, Price) else own
-        if not isinstance(own, Price) or asks_first or own.basis is Basis.PARTLY_SOLD:
+            if not isinstance(screened, Price):
+                return own
+            own = screened
+        if asks_first or own.basis is Basis.PARTLY_SOLD:
             return own
         is_exact = own.basis is not Basis.ESTIMATED
         if is_exact and own.unit_usd * amount < _LARGE_PART * (own.depth_usd or 0):

@@ -48,11 +48,11 @@ class Screening:
         cash = [NATIVE, *(asset for asset in self._chain.quote_assets if asset in amounts)]
         tokens = [asset for asset in amounts if asset not in cash]
         listing = asyncio.ensure_future(self._ask_index(tokens))
-        money, screened = await asyncio.gather(
+        money, screened, _ = await asyncio.gather(
             asyncio.gather(*(self._cash(asset, listing) for asset in cash)),
             self._tokens(tokens, amounts, listing),
+            listing,
         )
-        await listing
         return dict(zip(cash, money, strict=True)) | screened
 
     def with_index(self, own: Worth, asset: Asset) -> Worth:

@@ -17,6 +17,7 @@ _WORTHLESS = {
     Worthless.UNSELLABLE: "Counted as nothing, since this wallet cannot sell them",
     Worthless.FROZEN: "Counted as nothing, being frozen or paused",
 }
+_OF_THE_DAY = ("change_24h", "contribution")
 _PARTS = {
     "name": "{name}",
     "chain": " on {chain}",
@@ -29,7 +30,8 @@ _PARTS = {
 
 
 def on_holding(key: str, figures: Mapping[str, Figure]) -> Sentence:
-    told = [part for part in _PARTS if part in figures]
+    is_flat = "change_24h" in figures and figures["change_24h"].value == "0"
+    told = [part for part in _PARTS if part in figures and not (is_flat and part in _OF_THE_DAY)]
     template = "".join(_PARTS[part] for part in told).replace("{", f"{{{key}_")
     return Sentence(template=template, figures={f"{key}_{part}": figures[part] for part in told})
 
@@ -38,6 +40,9 @@ def on_marks(portfolio: Portfolio, source: Source) -> Iterator[Sentence]:
     def marked(mark: object) -> list[Position]:
         return [each for each in portfolio.positions if each.mark == mark]
 
+    if untracked := [each for each in portfolio.valued if each.change is None]:
+        opening = "Left out of the day's return, as no earlier price was found"
+        yield _listing(opening, "untracked", "Holdings not in the return", untracked, source)
     for mark, opening in _WORTHLESS.items():
         if positions := marked(mark):
             yield _listing(

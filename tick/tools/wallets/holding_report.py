@@ -18,7 +18,7 @@ from tick.tools.wallets.holding_notes import on_holding, on_marks, on_verdicts
 from tick.tools.wallets.holding_verdicts import Verdicts, verdicts_on
 from tick.tools.wallets.merge import ChainFindings, wallet_result
 
-_MOST_ROWS, _MOST_TOLD = 100, 8
+_MOST_ROWS, _MOST_TOLD = 100, 10
 _COLUMNS = ("token", "name", "amount", "value_usd", "weight", "change_24h", "contribution")
 _METHOD = (
     "Balances were read from the chain; staked coin, NFTs and positions inside other protocols "
@@ -32,7 +32,6 @@ _METHOD = (
     "stablecoin. Flags come from the sale, tax and powers alone. Only the largest holdings have "
     "a row."
 )
-_NO_PAST = "The operator can switch on DexScreener, or name a node that keeps history."
 
 
 class Report:
@@ -132,11 +131,6 @@ class Report:
                 smaller_weight=Figure.percent(
                     "Smaller holdings' weight", portfolio.weight(*rest), source
                 ),
-            )
-        if any(each.change is None for each in portfolio.valued[:_MOST_TOLD]):
-            yield Sentence.of(
-                "A holding with no price change given is newly listed, or its earlier price "
-                f"could not be read. {_NO_PAST}"
             )
         for number, part in enumerate(self._parts.values(), 1):
             if why := part.unread:

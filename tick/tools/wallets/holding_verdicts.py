@@ -9,10 +9,11 @@ from tick.checks.sell import check_sell
 from tick.checks.tax import check_tax
 from tick.checks.wallets.flagged_holdings import check_flagged_holdings
 from tick.domain.check import Check, Severity, Status
-from tick.domain.holding import TOO_MANY_TOKENS
 from tick.domain.unread import Unread
 from tick.gather.wallets.portfolio import LEAST_CHECKED_USD, Part
 from tick.tools.wallets.holding_figures import name_of
+
+_SMALLER = Unread("only the largest tokens are checked", "Check another by its own address.")
 
 
 @dataclass
@@ -43,7 +44,7 @@ def verdicts_on(portfolio: Portfolio, parts: Sequence[Part]) -> Verdicts:
         if position.is_issuers or (position.usd or 0) < LEAST_CHECKED_USD:
             continue
         if (facts := read.get((position.chain, position.balance.asset))) is None:
-            verdicts.unchecked.append((position, TOO_MANY_TOKENS))
+            verdicts.unchecked.append((position, _SMALLER))
             continue
         checks = [
             check_sell(facts.sale),

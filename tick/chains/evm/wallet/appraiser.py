@@ -53,9 +53,10 @@ class EvmAppraiser:
             return facts, _estimate(facts.source, prices, pools[0])
         snapshot = await look.snapshot()
         held = await snapshot.view(token, erc20.BALANCE_OF, self._wallet)
-        # Before it graduates, a launch may let only its curve move it.
-        is_stuck = held and not survey.found.unread and not survey.hides_more(survey.found.pools)
-        if is_stuck and not await can_send(snapshot, token, self._wallet, held):
+        # A token may let only its own pool move it. Spam shows a vault what it shows everyone.
+        in_vault = survey.hides_more(survey.found.pools) and held not in survey.in_vaults.values()
+        may_have_pool = in_vault or survey.found.unread
+        if held and not may_have_pool and not await can_send(snapshot, token, self._wallet, held):
             return facts, Worthless.UNSELLABLE
         return facts, survey.found.unread or NO_MARKET
 

@@ -29,6 +29,8 @@ _WHOLE_PERCENT = 90
 _SMALL_PART = 1_000
 # A pool with less than this part of the deepest one's money would not pay more.
 _RIVAL_PART = 10
+# A sale of less may fail for rounding alone.
+_DUST_USD = 1
 
 
 async def can_send(
@@ -48,13 +50,15 @@ class Seller:
 
     async def sell(self, pools: Sequence[Pool], amount: int, estimate: Price) -> Price | Worthless:
         """`pools` go deepest first. An amount that has left the wallet is tried by a stranger."""
+        if estimate.usd(amount) < _DUST_USD:
+            return estimate
         snapshot, clock = await asyncio.gather(self.look.snapshot(), read_clock(self.look))
         token, best = self.look.address, pools[0]
         held = min(amount, await snapshot.view(token, erc20.BALANCE_OF, self.wallet) or 0)
         real = [p for p in pools if self.market.weight(p) * _RIVAL_PART >= self.market.weight(best)]
 
         async def on(bench: Bench) -> Price | Worthless:
-            if held == amount or estimate.usd(held) >= 1:
+            if estimate.usd(held) >= _DUST_USD:
                 return await self._as_holder(bench, real, held, estimate)
             return await self._as_stranger(bench, best, estimate)
 

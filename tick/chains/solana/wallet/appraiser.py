@@ -12,6 +12,7 @@ from tick.chains.solana.discovery import find_pools
 from tick.chains.solana.extensions import Extension
 from tick.chains.solana.look import attempt
 from tick.chains.solana.market import Valued, ranked_pools, sol_worth
+from tick.chains.solana.market import Worth as QuoteWorth
 from tick.chains.solana.probe import SolanaProbe
 from tick.chains.solana.sol_price import SolPrice, dollars_per_unit, pinned_pool
 from tick.chains.solana.stock_token import read_state
@@ -64,8 +65,7 @@ class SolanaAppraiser:
         if (facts.supply, facts.decimals) == (1, 0):
             return facts, _NFT
         found = await read_pools(self._rpc, await look.subject(), accounts.found)
-        sol = await sol_worth(self._sol)
-        pools = (Valued(pool, sol) for pool in found.pools if pool.quote.mint == WRAPPED_SOL)
+        pools = [await self._valued(pool) for pool in found.pools]
         return facts, await self._price(look, pools, amount) or found.unread or NO_MARKET
 
     async def multiplier(self, token: str) -> Decimal:
@@ -76,7 +76,7 @@ class SolanaAppraiser:
     async def sell(self, token: str, amount: int) -> Worth:
         look = self._look(token)
         screened = self._best.get(token)
-        pools = [Valued(screened, await sol_worth(self._sol))] if screened else []
+        pools = [await self._valued(screened)] if screened else []
         if (price := await self._price(look, pools or await ranked_pools(look), amount)) is None:
             return (await find_pools(look)).unread or NO_MARKET
         return Worthless.UNSELLABLE if await self._is_refused(look, amount) else price
@@ -105,6 +105,11 @@ class SolanaAppraiser:
             self._looks[mint] = SolanaProbe(self._chain, self._sources, mint, None)
             self._looks[mint].rpc = self._rpc
         return self._looks[mint]
+
+    async def _valued(self, pool: Pool) -> Valued:
+        if (quote := pool.quote.mint) in self._chain.stablecoins:
+            return Valued(pool, QuoteWorth(await dollars_per_unit(self._sol, quote)))
+        return Valued(pool, await sol_worth(self._sol) if quote == WRAPPED_SOL else None)
 
     async def _price(self, look: SolanaProbe, pools: Iterable[Valued], amount: int) -> Price | None:
         """In the pool that pays most, which is remembered."""
