@@ -14,7 +14,7 @@ _ADDRESS = re.compile(r"\w{4,8}…\w{4,6}|\b0x[0-9a-fA-F]{20,}|\b[1-9A-HJ-NP-Za-
 _TIME = re.compile(r"(\d{4}-\d\d-\d\d(?: \d\d:\d\d)?)(?: UTC)?")
 _TERMS = re.compile(
     r"\b(x402|HTTP 402|(ERC|EIP|BEP|HIP)-?\d+|Token-2022|Permit2|v[234]|top[- ](10|ten)|0x|web3"
-    r"|L2|base58|24(h|-hour)|zero[- ](address|value))\b(?! ?%)",
+    r"|L2|base58|24(h|-hour)|(last|past) 24 hours|zero[- ](address|value))\b(?! ?%)",
     re.IGNORECASE,
 )
 # A model may name a measure that no result holds, so the results' own labels are not enough.

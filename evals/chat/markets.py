@@ -139,8 +139,9 @@ def _robinhood(name: str) -> dict[str, Any] | None:
 def _xstocks(path: str) -> dict[str, Any] | None:
     tesla = {"symbol": "TSLAx", "name": "Tesla xStock", "isTradingHalted": False}
     tesla |= {"deployments": [{"network": "Solana", "address": TESLA_MINT}]}
-    return {
+    answers: dict[str, dict[str, Any]] = {
         "": {"nodes": [tesla], "page": {"hasNextPage": False}},
         "/TSLAx": tesla,
         "/TSLAx/price-data": {"quote": _TESLA_USD},
-    }.get(path)
+    }
+    return answers.get(path)

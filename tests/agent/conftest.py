@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.chat import plain_mint, risky_mint, running_tick
+from tests.support.world import planted_world
 
 
 @pytest.fixture(scope="session")
@@ -12,6 +13,14 @@ def chat():
 @pytest.fixture(scope="session")
 def keyless():
     with running_tick() as chat:
+        yield chat
+
+
+@pytest.fixture(scope="session")
+def full():
+    """With both families of chains, the markets and a scripted model."""
+    config = planted_world().config() | {"limits": {"requests_per_minute": 0, "cache_seconds": 600}}
+    with running_tick(config, with_model=True) as chat:
         yield chat
 
 

@@ -99,7 +99,7 @@ def test_several_tokens_each_show_their_stamp_and_the_worst_is_carried(keyless, 
     assert answer["stamp"] == "FLAGGED"
     stamps = {entry["subject"]["address"]: entry["stamp"] for entry in answer["stamps"]}
     assert stamps == {risky: "FLAGGED", plain: "NOT YET"}
-    assert "on Solana is NOT YET." in answer["say"]
+    assert "on Solana is stamped NOT YET." in answer["say"]
 
 
 @pytest.mark.parametrize(

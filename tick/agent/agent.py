@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from tick.agent import knowledge, topics, transcript
-from tick.agent.calls import CALLS_A_ROUND, Calls
+from tick.agent.calls import Calls
 from tick.agent.compose import compose
 from tick.agent.events import Emit
 from tick.agent.given import enter_given
@@ -16,12 +16,14 @@ from tick.agent.guard.review import review
 from tick.agent.head_start import head_start
 from tick.agent.ledger import Finding, Ledger, Piece
 from tick.agent.loop import converse
-from tick.agent.narrator import SECRET_REPLIES, narrate
+from tick.agent.method import enter_thresholds
+from tick.agent.narrator import narrate
 from tick.agent.phrasing import Body, Phrasing
-from tick.agent.routing.reading import read_message
+from tick.agent.replies import SECRET_REPLIES
+from tick.agent.routing.reading import Reading, read_message
 from tick.agent.routing.route import Kind, Route
 from tick.agent.routing.router import route
-from tick.checks.thresholds import method_figures
+from tick.agent.vouching import Voucher
 from tick.domain.answer import Answer, ModelRequest, Turn
 from tick.domain.errors import InputError, NotFoundError, TooLargeError
 from tick.pasted.secrets import find_secret
@@ -129,13 +131,6 @@ class _Answering:
             return self._turn(_WITHHELD, Kind.SECRET, Body([SECRET_REPLIES[secret]]))
         settings = self._agent.tools.toolbox.settings
         reading = read_message(message, settings)
-        given = enter_given(reading, "user", self._ledger)
-        for back, turn in enumerate(reversed(self._question.history), 1):
-            earlier = enter_given(
-                read_message(turn.message, settings), f"earlier{back}", self._ledger
-            )
-            given += earlier if back <= CALLS_A_ROUND else []
-        given += self._ledger.add("method", method_figures())
         way = route(reading, self._last_shown(), settings)
         self._remarks = [self._ledger.remark(remark) for remark in way.remarks]
         refusals = [self._ledger.remark(e.sentence) for e in await head_start(way, self._calls)]
@@ -144,16 +139,7 @@ class _Answering:
             self._remarks += refusals
 
         if (model := self._agent.model) and self._is_for_a_model(way):
-            earlier_results = [finding for finding in self._ledger.current if finding.earlier]
-            earlier_results.sort(key=lambda finding: finding in way.reused)
-            messages = transcript.opening(self._question.history, earlier_results, message, given)
-            body, self._requests = await converse(
-                model,
-                messages + transcript.made_by_code(self._calls.outcomes),
-                self._calls,
-                lambda text: review(text, way.words, self._phrasing, self._evidence(way)),
-                may_call_tools=way.kind is not Kind.CONVERSATION,
-            )
+            body = await self._ask(model, reading, way)
             if body:
                 if way.kind is Kind.CONVERSATION:
                     self._remarks.append([_MAY_BE_DATED])
@@ -161,6 +147,27 @@ class _Answering:
         if way.kind is Kind.OPEN:
             self._remarks += refusals
         return self._turn(message, way.kind, narrate(way, self._evidence(way), self._phrasing))
+
+    async def _ask(self, model: "Model", reading: Reading, way: Route) -> Body | None:
+        settings, history = self._agent.tools.toolbox.settings, self._question.history
+        given = enter_given(reading, "user", self._ledger)
+        # Only a model needs earlier messages read again, and only those that it is shown.
+        for back, turn in enumerate(reversed(history[-transcript.TURNS_SHOWN :]), 1):
+            earlier = read_message(turn.message, settings)
+            given += enter_given(earlier, f"earlier{back}", self._ledger)
+        levels = enter_thresholds(self._evidence(way), self._ledger)
+        earlier_results = [finding for finding in self._ledger.current if finding.earlier]
+        earlier_results.sort(key=lambda finding: finding in way.reused)
+        messages = transcript.opening(history, earlier_results, reading.message, given + levels)
+        body, self._requests = await converse(
+            model,
+            messages + transcript.made_by_code(self._calls.outcomes),
+            self._calls,
+            Voucher(self._ledger, given, way.words, settings.chains.values()),
+            lambda text: review(text, way.words, self._phrasing, self._evidence(way)),
+            may_call_tools=way.kind is not Kind.CONVERSATION,
+        )
+        return body
 
     def _last_shown(self) -> list[Finding]:
         for turn in reversed(self._question.history):

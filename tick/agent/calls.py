@@ -2,24 +2,24 @@
 
 import asyncio
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tick.agent.events import Emit, Status
-from tick.agent.guard.draft import KEY
 from tick.agent.ledger import Finding, Ledger
 from tick.domain.answer import Call, Refusal
 from tick.domain.errors import InputError
 from tick.domain.figure import Figure
 from tick.domain.result import ToolResult
-from tick.pasted.addresses import find_addresses
 from tick.tools.flights import Flights
 from tick.tools.toolbox import tool_named
 from tick.visuals.charts import charts_of
 
 CALLS_A_ROUND = 3
 MOST_ROUNDS = 4
+Vouch = Callable[[str, Mapping[str, Any]], Mapping[str, Any]]
+"""From a tool's name and arguments to the arguments that it may run with, or an InputError."""
 
 
 @dataclass(frozen=True)
@@ -47,11 +47,13 @@ class Calls:
     rounds: int = 0
     outcomes: list[Outcome] = field(default_factory=list)
 
-    async def run_round(self, wanted: Sequence[Wanted]) -> list[Outcome]:
+    async def run_round(
+        self, wanted: Sequence[Wanted], vouch: Vouch | None = None
+    ) -> list[Outcome]:
         """An outcome for each, in order. Those past the round's limit are refused."""
         self.rounds += 1
         async with asyncio.TaskGroup() as group:
-            running = [group.create_task(self._run(one)) for one in wanted[:CALLS_A_ROUND]]
+            running = [group.create_task(self._run(one, vouch)) for one in wanted[:CALLS_A_ROUND]]
         too_many = InputError("too_many_calls", "Not run: too many calls in this round.")
         refused = [self._refused("", one, 0, too_many) for one in wanted[CALLS_A_ROUND:]]
         return [task.result() for task in running] + refused
@@ -61,7 +63,7 @@ class Calls:
         current = self.ledger.current
         return [done.finding for done in self.outcomes if done.finding and done.finding in current]
 
-    async def _run(self, wanted: Wanted) -> Outcome:
+    async def _run(self, wanted: Wanted, vouch: Vouch | None) -> Outcome:
         for done in self.outcomes:
             if (done.call.tool, done.call.arguments) == (wanted.tool, wanted.arguments):
                 return done
@@ -75,7 +77,8 @@ class Calls:
 
         try:
             tool = tool_named(wanted.tool)
-            wanted = replace(wanted, arguments=self._vouched(wanted.arguments))
+            if vouch:
+                wanted = replace(wanted, arguments=vouch(tool.name, wanted.arguments))
             status = Status(
                 text=tool.name.replace("_", " ").capitalize(), tool=tool.name, call=call_id
             )
@@ -103,27 +106,6 @@ class Calls:
     def _cited(self, key: str) -> Figure | None:
         entry = self.ledger.citable(key)
         return entry.figure if entry else None
-
-    def _vouched(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
-        """An address must come from the user, from a result or from the pinned assets."""
-        vouched = dict(arguments)
-        for name, value in arguments.items():
-            if not isinstance(value, str):
-                continue
-            if (key := KEY.fullmatch(value)) and (figure := self._cited(key[1])):
-                vouched[name] = figure.value + ("%" if figure.unit == "percent" else "")
-                if figure.unit == "usd":
-                    vouched[name] = f"${figure.value}"
-            if not all(self._is_known(a.address) for a in find_addresses(vouched[name]).addresses):
-                raise InputError(
-                    "address_not_given",
-                    "That address came neither from the user nor from a result. Ask the user.",
-                )
-        return vouched
-
-    def _is_known(self, address: str) -> bool:
-        chains = self.tools.toolbox.settings.chains.values()
-        return address in self.ledger.addresses() or any(c.pinned_asset(address) for c in chains)
 
     @staticmethod
     def _refused(call_id: str, wanted: Wanted, milliseconds: int, error: InputError) -> Outcome:

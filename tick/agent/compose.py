@@ -4,11 +4,14 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Literal, NamedTuple
 
+from tick.agent.candidates import candidate_lines
+from tick.agent.changes import changes
 from tick.agent.guard.draft import MOST_FACTS
 from tick.agent.ledger import Entry, Finding, Ledger, Piece
-from tick.agent.narrator import SECRET_REPLIES
 from tick.agent.phrasing import Body, Phrasing, has_expired, joined
+from tick.agent.replies import SECRET_REPLIES
 from tick.agent.standing import Standing, standings
+from tick.agent.view import shown
 from tick.domain import display
 from tick.domain.answer import (
     Answer,
@@ -19,9 +22,9 @@ from tick.domain.answer import (
     SubjectStamp,
     TextSegment,
 )
-from tick.domain.check import Check, Status
+from tick.domain.check import Check
 from tick.domain.figure import Subject
-from tick.domain.stamp import worst
+from tick.domain.stamp import Stamp, worst
 from tick.visuals.charts import charts_of
 
 
@@ -47,6 +50,8 @@ def compose(
     each = standings(body.evidence, phrasing.ledger)
     stamped = [SubjectStamp(subject=s.subject, stamp=s.stamp) for s in each if s.stamp]
     paragraphs = [_opening(s, phrasing, with_stamp=len(stamped) > 1) for s in each]
+    told = shown(piece for lines in paragraphs for line in lines for piece in line.pieces)
+    remarks = [remark for remark in remarks if shown(remark) not in told + shown(body.pieces)]
     paragraphs += [[_Line("words", None, own)] for own in (body.pieces, joined(remarks)) if own]
     segments, passages = _set(paragraphs, phrasing.ledger)
     return Answer(
@@ -69,7 +74,7 @@ def compose(
 def _opening(standing: Standing, phrasing: Phrasing, *, with_stamp: bool) -> list[_Line]:
     subject, lines = standing.subject, []
     if subject.address and subject.kind != "market":
-        stamp = f" is {standing.stamp}." if with_stamp and standing.stamp else ":"
+        stamp = f" is stamped {standing.stamp}." if with_stamp and standing.stamp else ":"
         lines.append(_Line("name", subject, [*phrasing.name_of(subject), stamp]))
     headline, *notes = _sentences(standing, phrasing)
     lines.append(_Line("headline", subject, headline))
@@ -82,30 +87,13 @@ def _sentences(standing: Standing, phrasing: Phrasing) -> Iterator[list[Piece]]:
         yield ["Found at ", *when, " and not ruled out since: ", *finding.say(check)]
     for finding in standing.findings:
         dated = ["As read at ", *phrasing.read_at(finding), ": "] if has_expired(finding) else []
-        yield [*dated, *finding.say(finding.result.headline)]
+        # "Nothing to warn of" must not stand beside another tool's warning.
+        if not (standing.warnings and finding.result.stamp is Stamp.LOOKS_OK):
+            yield [*dated, *finding.say(finding.result.headline)]
         yield from (finding.say(note) for note in finding.result.notes)
-    if standing.replaced:
-        yield from _changes(standing.replaced, standing)
-
-
-def _changes(before: Finding, standing: Standing) -> Iterator[list[Piece]]:
-    now = next(f for f in standing.findings if f.result.tool == before.result.tool)
-    earlier = {check.id: _outcome(check) for check in before.result.checks}
-    changes = [
-        f"{check.title} went from {earlier[check.id]} to {_outcome(check)}"
-        for check in now.result.checks
-        if earlier.get(check.id, _outcome(check)) != _outcome(check)
-    ]
-    if before.result.stamp != standing.stamp:
-        changes.insert(0, f"the stamp went from {before.result.stamp} to {standing.stamp}")
-    if len(changes) > 3:
-        changes[3:] = ["other checks changed too"]
-    if changes:
-        yield [f"Since the last check, {'; '.join(changes)}."]
-
-
-def _outcome(check: Check) -> str:
-    return str(check.severity if check.status is Status.FOUND else check.status).replace("_", " ")
+        yield from candidate_lines(finding, phrasing)
+    if changed := changes(standing):
+        yield [f"Since the last check, {'; '.join(changed)}."]
 
 
 def _set(paragraphs: list[list[_Line]], ledger: Ledger) -> tuple[list[Segment], list[Passage]]:

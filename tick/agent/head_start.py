@@ -1,6 +1,7 @@
 """Runs the obvious tools without waiting for a model."""
 
 from tick.agent.calls import CALLS_A_ROUND, Calls, Outcome, Wanted
+from tick.agent.routing.deeper import deeper
 from tick.agent.routing.route import Route
 from tick.agent.routing.tool_choice import token_call, wallet_call
 from tick.domain.errors import InputError, WrongKindError
@@ -21,6 +22,9 @@ async def head_start(way: Route, calls: Calls) -> list[InputError]:
             refusals.append(outcome.error)
     if corrected:
         refusals += [done.error for done in await calls.run_round(corrected) if done.error]
+    # Only a first result shows that a token is too old for its launch to have been read.
+    if not way.reused and (further := deeper(way.words, calls.findings)[:CALLS_A_ROUND]):
+        refusals += [done.error for done in await calls.run_round(further) if done.error]
     calls.rounds = 1
     return refusals
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
+from tick.agent.topics import asks_for_a_sum
+
 _ASKS_FOR_A_DEFINITION = re.compile(
     r"^(what(?: is|'s|s| are)(?! (?:the|its|their|my|this|that)\b)|what does .* mean|explain|define"
     r"|meaning of|how (?:does|do) (?!i\b|it\b|the\b|this\b).* work|tell me about (?!it\b|the\b))"
@@ -20,7 +22,7 @@ class Knowledge:
 
 
 def asks_for_a_definition(words: str) -> bool:
-    return bool(_ASKS_FOR_A_DEFINITION.match(words))
+    return bool(_ASKS_FOR_A_DEFINITION.match(words)) and not asks_for_a_sum(words)
 
 
 def look_up(words: str) -> Knowledge | None:

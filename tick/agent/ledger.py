@@ -116,13 +116,6 @@ class Ledger:
                     return finding, check
         return None
 
-    def addresses(self) -> set[str]:
-        """Every address that the user gave or a result holds."""
-        entries = [*self._others.values()]
-        for finding in self.findings:
-            entries += finding.entries.values()
-        return {entry.figure.value for entry in entries if entry.figure.unit == "address"}
-
 
 def _question(finding: Finding) -> tuple[object, ...]:
     result = finding.result

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from tick.agent import transcript
-from tick.agent.calls import MOST_ROUNDS, Calls
+from tick.agent.calls import MOST_ROUNDS, Calls, Vouch
 from tick.agent.events import Status
 from tick.agent.guard.draft import GuardError
 from tick.agent.phrasing import Body
@@ -20,6 +20,7 @@ async def converse(
     model: "Model",
     messages: list[transcript.Message],
     calls: Calls,
+    vouch: Vouch,
     review: Callable[[str], Body],
     *,
     may_call_tools: bool,
@@ -34,7 +35,7 @@ async def converse(
         reply = await model.ask(messages, tools=tools)
         records.append(reply.record)
         if reply.record.stop_reason == "tool_use" and reply.tool_uses and tools:
-            outcomes = await calls.run_round(list(reply.tool_uses.values()))
+            outcomes = await calls.run_round(list(reply.tool_uses.values()), vouch)
             messages += transcript.exchange(reply.tool_uses, outcomes)
             continue
         if reply.record.stop_reason != "end_turn":

@@ -1,18 +1,29 @@
 """The checks' thresholds as figures, so that an answer can say where a warning begins."""
 
+from collections.abc import Sequence
 from functools import cache
 
+from tick.agent.ledger import Entry, Finding, Ledger
 from tick.analysis.wallets import misuse_levels as wallets
 from tick.checks.markets import thresholds as markets
 from tick.checks.thresholds import method_figures
 from tick.checks.wallets.grant_risk import REAL_MONEY_USD
 from tick.domain.figure import METHOD, Figure
+from tick.domain.perp import EXCHANGE
 
 
 @cache
 def thresholds() -> dict[str, dict[str, Figure]]:
     """By the kind of subject that they judge."""
     return {"token": method_figures(), "market": _of_markets(), "wallet": _of_wallets()}
+
+
+def enter_thresholds(evidence: Sequence[Finding], ledger: Ledger) -> list[Entry]:
+    """All become citable. Those that bear on the evidence are returned, to be shown to a model."""
+    entered = {kind: ledger.add("method", figures) for kind, figures in thresholds().items()}
+    subjects = (finding.result.subject for finding in evidence)
+    kinds = {"market" if subject.chain == EXCHANGE else subject.kind for subject in subjects}
+    return [entry for kind in entered if kind in kinds or not kinds for entry in entered[kind]]
 
 
 def _of_markets() -> dict[str, Figure]:

@@ -1,115 +1,135 @@
 """Writes the answer without a model, from the same results."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
-from tick.agent import knowledge, topics
+from tick.agent import candidates, topics
+from tick.agent.changes import changes
+from tick.agent.chips import chips_after, opening_chips
 from tick.agent.ledger import Entry, Finding, Piece
 from tick.agent.phrasing import Body, Phrasing, joined
-from tick.agent.routing.route import Kind, Route
+from tick.agent.replies import reply_to
+from tick.agent.routing.route import Route
+from tick.agent.standing import standings
 from tick.domain.check import Check, Status
-from tick.domain.figure import Figure, Unit
-from tick.pasted.secrets import Secret
+from tick.domain.figure import Unit
+from tick.domain.sentence import Wording
+from tick.domain.stamp import Stamp
 
-_EXPOSED = (
-    "Tick did not keep it or pass it on, but treat it as exposed: move your funds to a new wallet "
-    "with a new seed phrase. To check something, paste only a public address."
-)
-SECRET_REPLIES = {
-    Secret.SEED_PHRASE: f"That message holds what looks like a seed phrase. {_EXPOSED}",
-    Secret.PRIVATE_KEY: f"That message holds what looks like a private key. {_EXPOSED}",
-    Secret.KEY_OR_HASH: (
-        "That long string could be a private key or a transaction's hash, so Tick withheld it: "
-        "it was not kept or passed on. If it is a key, treat it as exposed and move your funds "
-        "to a new wallet. To check a token, paste its address or a link to it."
-    ),
-}
 _NO_ADVICE = (
     "Tick does not advise buying or selling. It can find traps in a token, but it cannot tell "
     "what the price will do, and a token with no trap can still lose all its value."
 )
-_NEEDS_AN_ADDRESS = (
-    "Anyone can copy a token's name or ticker, so Tick needs the address. Paste it, or a link "
-    "from an explorer, DexScreener or pump.fun."
+_NO_POWERS = "Nobody can mint more, take or freeze a holder's tokens, or replace the code."
+_NOT_A_CHECK = "That is market data, not a check for traps. To check a token, paste its address."
+_WHICH = "Which one should I check? Say its place in the list, or paste its address."
+_UNCHANGED = "I read it again, and no check's outcome has changed."
+_FIRST_FACTS = (
+    *("round_trip_loss", "sell_tax", "buy_tax", "liquidity_usd", "top10_share"),
+    *("market_value_usd", "supply"),
 )
-_CANNOT_ANSWER = (
-    "I can't answer that here. Paste a token's address or a link to it and I'll check it, or ask "
-    "what I can do."
-)
-_STARTERS = ("What can you do?", "What is a honeypot?", "What do the stamps mean?")
-_FOLLOW_UPS = {
-    "sell": "Can I sell it?",
-    "concentration": "Who holds it?",
-    "mint": "Who controls it?",
-    "liquidity": "Is the liquidity locked?",
-}
-_FIRST_FACTS = ("round_trip_loss", "sell_tax", "buy_tax", "liquidity_usd", "top10_share", "supply")
-_MORE_WARNINGS = 3
-_LONGEST_TICKER = 12
+_WORTH_TELLING = ("sell", "liquidity", "concentration", "approvals", "drain", "sanctions")
+_MOST_TOLD = 3
 
 
 def narrate(route: Route, evidence: Sequence[Finding], phrasing: Phrasing) -> Body:
-    advice: list[list[Piece]] = [[_NO_ADVICE]] if topics.asks_for_advice(route.words) else []
-    if not evidence:
-        lines = [*advice, _without_evidence(route, phrasing)]
-        follow = [starter for starter in _STARTERS if starter.lower()[:-1] != route.words]
-        if route.name and route.name.isalpha() and len(route.name) <= _LONGEST_TICKER:
-            follow = [f"Search for {route.name.upper()}"]
-        return Body(joined(lines), follow=follow)
-    lines = advice
-    # Of several results on one subject, the last was fetched for this very question.
-    latest = {finding.result.subject.identity: finding for finding in evidence}
-    for finding in latest.values():
-        if said := joined(_about(finding, "" if advice else route.words)):
-            owner = phrasing.name_of(finding.result.subject) if len(latest) > 1 else []
-            lines.append([*owner, ": ", *said] if owner else said)
-    facts = [entry for finding in latest.values() for entry in _facts(finding, route.words)]
-    return Body(joined(lines), evidence, facts, _follow_ups(evidence[0], route.words))
+    words = route.words
+    lines: list[list[Piece]] = [[_NO_ADVICE]] if topics.asks_for_advice(words) else []
+    if not evidence or route.unread:
+        follow = chips_after(evidence, words) if evidence else opening_chips(route)
+        return Body(joined([*lines, reply_to(route, phrasing)]), follow=follow)
+    each = standings(evidence, phrasing.ledger)
+    asked, facts = "" if lines else words, list[Entry]()
+    for standing in each:
+        # Of several results on one subject, the last was fetched for this very question.
+        finding = max(standing.findings, key=evidence.index)
+        if topics.asks_again(words) and standing.replaced and not changes(standing):
+            said: list[Piece] = [_UNCHANGED]
+        else:
+            said = joined(_about(finding, asked, alone=len(each) == 1))
+        lines.append(
+            [*phrasing.name_of(standing.subject), ": ", *said] if said and each[1:] else said
+        )
+        facts += _facts(finding, words)
+    return Body(joined(lines), evidence, facts, chips_after(evidence, words))
 
 
-def _without_evidence(route: Route, phrasing: Phrasing) -> list[Piece]:
-    if route.remarks or route.wanted or route.kind is Kind.CHECK:
-        return []
-    if route.kind is Kind.UNCLEAR or route.name:
-        return [_NEEDS_AN_ADDRESS]
-    if known := knowledge.look_up(route.words):
-        titles = ", ".join(chain.title for chain in phrasing.chains.values() if chain.rpc_url)
-        return phrasing.remark(known.say, chains=Figure.words("Chains read", titles or "no chain"))
-    return [_CANNOT_ANSWER]
-
-
-def _about(finding: Finding, words: str) -> Iterator[list[Piece]]:
+def _about(finding: Finding, words: str, *, alone: bool) -> Iterator[list[Piece]]:
     result = finding.result
-    asked, shown = topics.checks_asked(words), str(result.headline)
+    asked = topics.checks_asked(words)
     checks = [check for check in result.checks if check.id in asked]
-    figures = topics.figures_asked(words) if result.stamp and not checks else []
-    if topics.asks_what_is_unknown(words) and result.unknown_core:
+    if result.tool == candidates.SEARCH:
+        yield [_WHICH] if candidates.listed(finding)[1:] else []
+    elif topics.asks_what_is_unknown(words) and result.unknown_core:
         yield from _unknowns(result.checks)
-    elif checks or figures:
-        yield from (finding.say(check) for check in checks if check.summary not in shown)
-        read = [finding.entries[finding.key(key)] for key in figures if key in result.figures]
-        for entry in read:
-            yield [f"{entry.figure.label}: ", entry, "."]
-        if figures and not read:
+    elif result.stamp and topics.asks_for_a_report(words):
+        told = [check for check in result.checks if check.status is not Status.NOT_APPLICABLE]
+        yield from (finding.say(check) for check in told if _is_untold(check, finding))
+    elif checks:
+        yield from (finding.say(check) for check in checks if _is_untold(check, finding))
+    elif result.subject.kind == "market" and finding.earlier and topics.asks_of_risk(words):
+        yield [_NOT_A_CHECK]
+    elif figures := list(_figures(finding, words)):
+        yield from figures
+    else:
+        yield from _overview(finding, alone=alone)
+
+
+def _figures(finding: Finding, words: str) -> Iterator[list[Piece]]:
+    result = finding.result
+    if result.subject.kind == "token":
+        keys = topics.figures_asked(words)
+        if keys and not result.figures.keys() & keys:
             yield ["Tick did not read that for this token."]
     else:
-        yield from _overview(finding)
+        keys = topics.figures_named(words, result.figures) if finding.earlier else []
+    for key in [key for key in keys if key in result.figures][:_MOST_TOLD]:
+        yield [f"{result.figures[key].label}: ", finding.entries[finding.key(key)], "."]
 
 
-def _overview(finding: Finding) -> Iterator[list[Piece]]:
-    """What the headline leaves out: further warnings, the trade, and how to close the gaps."""
+def _overview(finding: Finding, *, alone: bool) -> Iterator[list[Piece]]:
+    """What the headline leaves out: further warnings, what held up, and the first gap's cause."""
     result = finding.result
-    shown = str(result.headline)
-    more = [check for check in result.warnings if check.summary not in shown]
-    yield from (finding.say(check) for check in more[:_MORE_WARNINGS])
-    if rest := more[_MORE_WARNINGS:]:
+    more = [check for check in result.warnings if _is_untold(check, finding)]
+    yield from (finding.say(check) for check in more[:_MOST_TOLD])
+    if rest := more[_MOST_TOLD:]:
         yield [f"Also found: {', '.join(check.title for check in rest)}."]
-    if not result.warnings:
-        quiet = [c for c in result.checks if c.status is Status.FOUND and c.summary not in shown]
-        quiet += [c for c in result.checks if c.status is Status.CLEAR and c.id in ("sell", "tax")]
-        yield from (finding.say(check) for check in quiet[:_MORE_WARNINGS])
-    if result.stamp != "FLAGGED":
-        untold = [check for check in result.checks if check.cause and check.cause not in shown]
-        yield from _unknowns(untold)
+    if result.stamp is Stamp.FLAGGED:
+        return
+    # Of a wallet that was never used, every check is clear and says nothing.
+    if alone and (result.stamp is Stamp.LOOKS_OK or result.subject.kind == "token"):
+        yield from _what_held_up(finding)
+    untold = [c for c in result.checks if c.cause and c.cause not in str(result.headline)]
+    untold.sort(key=lambda check: check.id not in result.unknown_core)
+    yield from islice(_unknowns(untold), 1 if result.unknown_core and result.stamp else None)
+
+
+def _what_held_up(finding: Finding) -> Iterator[list[Piece]]:
+    result = finding.result
+    quiet = [c for c in result.checks if not c.is_warning and _is_untold(c, finding)]
+    clear = {check.id: check for check in quiet if check.status is Status.CLEAR}
+    told = [clear[check_id] for check_id in _WORTH_TELLING if check_id in clear]
+    # Beside a warning, a list of what is well would read as an excuse.
+    for check in told[:1] if result.warnings else told:
+        yield finding.say(_first_sentence(check) if check.id == "sell" else check)
+    if result.warnings:
+        return
+    if "sell" not in clear and "tax" in clear:
+        yield finding.say(clear["tax"])
+    yield from (finding.say(check) for check in quiet if check.status is Status.FOUND)
+    # A clear check with figures tells of a power that exists and is held by nobody, or is capped.
+    if all(power in clear and not clear[power].figures for power in topics.POWERS):
+        yield [_NO_POWERS]
+
+
+def _first_sentence(check: Check) -> Wording:
+    opening, stop, _ = check.template.partition(". ")
+    return Wording(template=opening + stop.strip(), figures=check.figures)
+
+
+def _is_untold(check: Check, finding: Finding) -> bool:
+    result = finding.result
+    return not any(check.summary in str(line) for line in (result.headline, *result.notes))
 
 
 def _unknowns(checks: Sequence[Check]) -> Iterator[list[Piece]]:
@@ -128,16 +148,8 @@ def _facts(finding: Finding, words: str) -> list[Entry]:
     result = finding.result
     asked = topics.checks_asked(words)
     keys = [key for check in result.checks if check.id in asked for key in check.figures]
-    keys += _FIRST_FACTS if result.stamp else result.figures
+    keys += _FIRST_FACTS if result.subject.kind == "token" else result.figures
     entries = [finding.entries[finding.key(key)] for key in keys if key in result.figures]
-    return [entry for entry in entries if entry.figure.unit not in (Unit.NAME, Unit.WORDS)]
-
-
-def _follow_ups(finding: Finding, words: str) -> list[str]:
-    result = finding.result
-    asked = topics.checks_asked(words)
-    decided = {check.id for check in result.checks if check.status is not Status.UNKNOWN}
-    follow = [line for topic, line in _FOLLOW_UPS.items() if topic in decided - set(asked)]
-    if result.unknown_core and not topics.asks_what_is_unknown(words):
-        follow.insert(2, "What was not checked?")
-    return follow[:3]
+    return [
+        entry for entry in entries if entry.figure.unit not in (Unit.NAME, Unit.WORDS, Unit.TIME)
+    ]

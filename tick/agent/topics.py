@@ -1,9 +1,12 @@
 """Which checks and figures a question asks about. These read users, not the model."""
 
 import re
+from collections.abc import Mapping
+
+from tick.domain.figure import Figure
 
 _CHECKS = {
-    "sell": r"sell(?!\w* tax)|sold(?! ?\?)|honey ?pot|exit|cash out|get out|round.?trip",
+    "sell": r"sell(?!\w* tax)|sold|honey ?pot|exit|cash out|get out|round.?trip",
     "tax": r"tax|\bfees?\b",
     "mint": r"\bmint|inflat|print more|create more",
     "seize": r"seiz|delegate|take (my|the|your)|burn my|confiscat|steal",
@@ -11,18 +14,20 @@ _CHECKS = {
     "upgrade": r"upgrad|proxy|renounc|change the (code|contract|rules)",
     "liquidity": r"liquid|\blp\b|locked|\bpools?\b|depth",
     "concentration": r"who holds|holders?|bubble|linked|whale"
-    r"|concentrat|distribut|who owns|top.?(10|ten)|owners",
+    r"|concentrat|distribut|who owns|top.?(10|ten)|owners\b",
     "impersonation": r"fake|\breal\b|official|copy|imperson|genuine",
     "bundle": r"bundl|snip|insider|launch",
     "dev": r"\bdevs?\b|developer|deployer|creator|team|who (made|created)",
-    "wash": r"\bwash|(fake|real) volume|volume (is )?(fake|real)",
+    "wash": r"\bwash|(fake|real|organic|bot) volume|volume .*\b(fake|real|organic|bots?)\b",
     "approvals": r"approv|allowance|revoke",
     "delegation": r"delegation|7702",
-    "poisoning": r"poison|look-?alike",
+    "poisoning": r"poison|look-?alike|wrong address",
     "drain": r"drain|sweep",
     "sanctions": r"sanction|ofac",
 }
-_POWERS = ("mint", "seize", "restrict", "upgrade")
+# "Has the dev sold?" does not ask for a test sale, nor "is the volume real?" about copycats.
+_OVERRULED_BY = {"sell": ("dev", "bundle"), "impersonation": ("wash",)}
+POWERS = ("mint", "seize", "restrict", "upgrade")
 _FIGURES = {
     "supply": r"supply|how many tokens",
     "name": r"\bname|called",
@@ -33,11 +38,34 @@ _FIGURES = {
     "age": r"how old|\bage\b|when was",
     "volume_usd": r"volume",
 }
-_RISK = re.compile(r"safe|legit|scam|\brug|risky|dangerous|honey ?pot|exposed|^check")
+_RISK = re.compile(r"safe|legit|scam|\brug|risk|dangerous|honey ?pot|exposed|^check( it)?$")
+_OWN_WALLET = re.compile(
+    r"^(is|check|scan) my (wallet|address|account)|\bam i exposed"
+    r"|\bmy (approvals|allowances|portfolio|holdings)"
+)
+_SEARCH = re.compile(
+    r"\b(search|find(?! out)|look (\w+ )?up|look for|candidates|busca\w*|(re)?cherche[rz]?"
+    r"|suche?)\b|\u641c"
+)
+_REPORT = re.compile(
+    r"(full|a|the|token|risk) report|^report( on| for|$)|everything|in depth|deep dive"
+)
 _DRAINED = re.compile(
     r"\b(i|we|my [\w ]{1,20}?)('ve)? (\w+ )?(was|were|got|been|is|are|getting) (just |being )?"
     r"(drained|hacked|stolen|swept|emptied|compromised|phished)|(drained|hacked|emptied|stole) my"
 )
+_AGAIN = re.compile(r"again\b|re-?check|refresh|update|\bnow\b|retry|changed")
+_TELLS_NO_FIGURE_APART = {
+    "what",
+    "with",
+    "from",
+    "that",
+    "this",
+    "each",
+    "token",
+    "tokens",
+    "found",
+}
 _UNKNOWNS = re.compile(r"(not|n't)( be| you)? (check|read)|unknown|not yet|missing")
 _ADVICE = re.compile(
     r"(should|shall) (i|we)( \w+)? (buy|ape|invest|sell|hold|get in|long|short)"
@@ -49,12 +77,24 @@ _ADVICE = re.compile(
 def checks_asked(words: str) -> list[str]:
     asked = [check_id for check_id, rule in _CHECKS.items() if re.search(rule, words)]
     if re.search(r"control|authorit|powers?\b|admin|\bowner\b", words) and not asked:
-        return list(_POWERS)
-    return asked
+        return list(POWERS)
+    return [one for one in asked if set(asked).isdisjoint(_OVERRULED_BY.get(one, ()))]
 
 
 def figures_asked(words: str) -> list[str]:
     return [key for key, rule in _FIGURES.items() if re.search(rule, words)]
+
+
+def figures_named(words: str, figures: Mapping[str, Figure]) -> list[str]:
+    """The keys of those whose labels share the most words with the question."""
+    asked = set(re.findall(r"[a-z]{4,}", words)) - _TELLS_NO_FIGURE_APART
+    shared = {key: len(asked & set(f.label.lower().split())) for key, f in figures.items()}
+    most = max(shared.values(), default=0)
+    return [key for key, count in shared.items() if count and count == most]
+
+
+def asks_again(words: str) -> bool:
+    return bool(_AGAIN.search(words))
 
 
 def asks_what_is_unknown(words: str) -> bool:
@@ -70,9 +110,19 @@ def asks_of_risk(words: str) -> bool:
 
 
 def asks_for_a_search(words: str) -> bool:
-    return bool(
-        re.search(r"search|find|look (up|for)|candidates|busca|cherch|such[e ]|\u641c", words)
-    )
+    return bool(_SEARCH.search(words))
+
+
+def asks_for_a_report(words: str) -> bool:
+    return bool(_REPORT.search(words))
+
+
+def asks_for_a_sum(words: str) -> bool:
+    return bool(re.search(r"\$\d|(?<![\w-])\d.* \$?\d|calculate|compound", words))
+
+
+def asks_of_own_wallet(words: str) -> bool:
+    return bool(_OWN_WALLET.search(words)) or says_drained(words)
 
 
 def says_drained(words: str) -> bool:

@@ -16,7 +16,7 @@ _REMINDER = (
     "Answer the user now, unless you need another tool. Reply with one JSON object only, with "
     'keys in double braces and no numbers: {"say": "...", "stamp": null, "facts": [], "follow": []}'
 )
-_TURNS_SHOWN = 6
+TURNS_SHOWN = 6
 _EARLIER_RESULTS_SHOWN = 3
 
 
@@ -25,7 +25,7 @@ def opening(
 ) -> list[Message]:
     """`earlier` are the results of past turns that still stand."""
     messages: list[Message] = []
-    for turn in history[-_TURNS_SHOWN:]:
+    for turn in history[-TURNS_SHOWN:]:
         # Figures are left out: their keys may have been replaced, and names are hostile.
         said = "".join(part.text if part.type == "text" else "…" for part in turn.answer.segments)
         messages += [

@@ -38,6 +38,11 @@ _DENIED = regex.compile(
     r") [\"']?$",
     regex.IGNORECASE,
 )
+# Advice on what to do, which vouches for nothing that was checked.
+_HYGIENE = pattern(
+    r"(?<=^|[,;:] |and |always )keep your ((seed|recovery) phrase|(private )?keys?) (safe|secure)"
+    r"|(?<=(to|into|create|make|use|set up) )a (new|fresh),? (and )?(safe|secure) wallet"
+)
 _DOUBLE_DENIAL = pattern(r"(not|\w+n't|never|cannot) [^.,;]*\b(not|\w+n't) [^.,;]*$")
 _BUY = r"buy(ing)?|ape|invest(ing)?|accumulate|get(ting)? in|load up|grab|go long|purchase|hodl"
 _ADVICE = pattern(
@@ -46,7 +51,8 @@ _ADVICE = pattern(
     rf"( (?!not\b|never\b|avoid\b|against\b|before\b|check\w*)\w+){{0,2}} ({_BUY})"
     rf"|(?<=^|[,;:] |so |just )({_BUY})(?= (it|now|this|some|more|today|the|in|while|before)\b"
     r"| \ue000(?! ?\w)|[.!]|$)|go for it|to the moon|(will|going to) (moon|pump|go up|rise|soar)"
-    r"|undervalued|don't miss|bullish|a (strong )?buy(?=[.!]|$)(?<=\b(is|'s) a (strong )?buy)"
+    r"|undervalued|don't miss|bullish(?! (demand|sentiment|positioning))"
+    r"|a (strong )?buy(?=[.!]|$)(?<=\b(is|'s) a (strong )?buy)"
 )
 _HOPED = pattern(rf"{_PRAISE}|trust|real|{_BUY}")
 _FEARED = pattern(r"scam|rug\w*|fraud|risky?|danger(ous)?|unsafe|trap|worr(y|ied)")
@@ -67,7 +73,7 @@ def assurance_faults(sentence: str, stamps: Collection[Stamp | None]) -> Iterato
     for stamp in _STAMP.findall(sentence):
         if stamp not in stamps:
             yield f"{stamp} is not this evidence's stamp. Leave stamps out of the text."
-    words = _STAMP.sub("stamp", sentence)
+    words = _HYGIENE.sub("advice", _STAMP.sub("stamp", sentence))
     for match in _ASSURANCE.finditer(words):
         before = words[: match.start()]
         if not _DENIED.search(before) or _DOUBLE_DENIAL.search(before):

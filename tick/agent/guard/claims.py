@@ -8,12 +8,15 @@ import regex
 from tick.agent.guard.assurances import NO, YES
 from tick.agent.guard.draft import GuardError
 from tick.agent.guard.prose import pattern
+from tick.agent.guard.senses import without_other_senses
 from tick.agent.ledger import Entry, Finding
 from tick.checks.catalog import check_kinds
 from tick.domain.check import Check, Status
 
 _A_CLAIM = "this token is clear"
 _CONTRAST = regex.compile(r"[;:\u2014]|\b(?:but|though|although|while|however|except|because)\b")
+# One form, so that no topic has to list them all.
+_DENIAL = pattern(r"(is|was|are|were)n't|(has|have)(n't| not| never) been")
 _ADMITS_UNKNOWN = pattern(
     r"unknown|unchecked|unread|unverified|unmeasured|untested|unclear"
     r"|(not|\w+n't|cannot|never|unable to)( (yet|be|been|able to|fully))*"
@@ -21,11 +24,14 @@ _ADMITS_UNKNOWN = pattern(
 )
 _OPEN_CLAUSE = pattern(r"(whether|if|when|unless|how (\w+ )?(the|its)|who)\b[^,;]*")
 _STATE = pattern(
-    r"(is|are|was|were|been|remains?|stays?|looks?|seems?|got|'s)( \w+ly| not| now| all| well)*"
+    r"(is|are|was|were|been|remains?|stays?|looks?|seems?|got|'s)"
+    r"( \w+ly| not| never| now| all| well)*"
     r" ((un)?locked|burn(ed|t)|revoked|renounced|disabled|enabled|active|removed|pulled|fixed"
     r"|capped|low|high|deep|thin|small|large|tiny|none|nil|off|gone|frozen|paused|distributed"
     r"|spread|concentrated|immutable|official|genuine|authentic|(un)?taxed|tax-free|bundled"
-    r"|sellable|mintable|fine|good|healthy|ample|plentiful|absent|clear|clean)"
+    r"|sellable|mintable|fine|good|healthy|ample|plentiful|absent|clear|clean"
+    r"|drained|hacked|compromised|emptied|swept|poisoned|sanctioned|listed|on (any|no|the|an?)"
+    r"|self[- ]funded|independent|real|organic)"
     r"|(not|\w+n't) an? (honey ?pot|fake|copy\w*|proxy)|(has|have|is|are|with) no|^no|nobody can"
     r"|no one can|(has|have|did|does)(n't| not) (sold|sell|dump)\w*|(dev|team) (sold|holds|dumped)"
     r"|locked liquidity|(selling|sales?) works?|you can sell"
@@ -52,6 +58,7 @@ def checks_to_print(
     about = [finding for finding in evidence if any(e.finding is finding for e in cited)]
     subjects = {finding.result.subject.identity for finding in about or evidence}
     scope = [finding for finding in evidence if finding.result.subject.identity in subjects]
+    sentence = _DENIAL.sub("is not", without_other_senses(sentence, cited))
     to_print = []
     for check_id, topic in _topics().items():
         parts = [part for part in _CONTRAST.split(sentence) if topic.search(part)]
@@ -107,4 +114,9 @@ def _unbacked(check_id: str, state: str) -> GuardError:
 
 @cache
 def _topics() -> dict[str, "regex.Pattern[str]"]:
-    return {kind.id: pattern(kind.topic) for kind in check_kinds().values() if kind.topic}
+    """Whole words, unless a topic marks the edges of its words itself."""
+    return {
+        kind.id: regex.compile(kind.topic, regex.I) if r"\b" in kind.topic else pattern(kind.topic)
+        for kind in check_kinds().values()
+        if kind.topic
+    }

@@ -11,7 +11,9 @@ GLOSSARY = regex.compile(
     r"(?<![\w$.,])(?:x402|HTTP 402|ERC-?(?:20|721|1155|4337|8004|8056)|EIP-?(?:55|1967|3009|7702)"
     r"|BEP-?20|Token-2022|HIP-3|Permit2|v[234]|top[- ](?:10|ten)|web3|L2|layer[- ]2|base58"
     r"|0x(?= (?:API|address|price|quote|route|key)|[.,;:)](?: |$)| (?:or|and|is|on)\b)"
-    r"|24(?:h|-hour)(?= (?:price|change|volume|return|high|low))|pump\.fun|Honeypot\.is)s?"
+    r"|24(?:h|-hour)(?= (?:price|change|volume|return|high|low))"
+    r"|24 hours(?<=\b(?:volume|change|return)\b[^,;]{0,40} (?:last|past) 24 hours)"
+    r"|pump\.fun|Honeypot\.is)s?"
     rf"(?![\w%{FIGURE}]|[.,/-][\w{FIGURE}]| ?%| (?:percent|dollars|times|days|months|years))",
     regex.IGNORECASE,
 )

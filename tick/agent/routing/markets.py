@@ -2,7 +2,10 @@
 
 import re
 
+from tick.agent import topics
 from tick.agent.calls import Wanted
+from tick.agent.ledger import Finding
+from tick.agent.routing.names import name_asked
 from tick.agent.routing.reading import Reading
 from tick.pasted.addresses import PastedAddress
 
@@ -22,6 +25,11 @@ _SWAPS = [
 _PERPS = re.compile(r"\bperps?\b|perpetual|funding|open interest|hyperliquid|mark price")
 _POSITIONS = re.compile(r"\bperps?\b|hyperliquid|positions?\b|liquidation|leverage")
 _STOCKS = re.compile(r"\b(x?stocks?|shares|share price|equit(y|ies))\b")
+_RANKS = re.compile(
+    r"\b(top|highest|lowest|gainers|losers|list|which|most|biggest|largest|markets|perps|stocks)\b"
+)
+_INSTEAD = re.compile(r"(?:(?:what|how) about |and |now )?(?:for |with )?(\S+)(?: instead)?")
+_NAMED_BY = {"perp_quote": "coin", "stock_quote": "symbol"}
 _PRICE = re.compile(r"\bprice\b|trading at")
 _SORTS = {
     "lowest_funding": r"(lowest|negative) funding",
@@ -31,10 +39,11 @@ _SORTS = {
     "losers": r"losers",
 }
 _NOT_A_NAME = frozenset(
-    """a about all an and any are at available best biggest can chain coin coins cost current
-    currently do does doing equities equity for funding gainers get give have highest how
-    hyperliquid i in interest is it its largest like list losers lowest mark market markets me
-    most much negative now of official on open perp perpetual perpetuals perps please premium
+    """a about all an and any are at available best biggest can chain change coin coins cost
+    current currently do does doing entry equities equity for funding gainers get give has have
+    highest how hyperliquid i impact in interest is it its largest like liquidation list losers
+    lowest mark market markets me most much my negative now of official on open oracle perp
+    perpetual perpetuals perps please premium
     price quote rate rates right robinhood s share shares show solana stock stocks tell that the
     there this today token tokenized tokens top trade trading up volume what whats which with
     xstock xstocks you""".split()  # noqa: SIM905 - a list would take a page
@@ -62,6 +71,26 @@ def market_call(reading: Reading) -> Wanted | None:
         return Wanted("stocks_list", on_chain)
     if names and (_PERPS.search(words) or _PRICE.search(words)):
         return Wanted("perp_quote", {"coin": names[0]})
+    return None
+
+
+def asks_for_a_ranking(words: str) -> bool:
+    return bool(_RANKS.search(words))
+
+
+def market_sequel(reading: Reading, last: Finding) -> Wanted | None:
+    """The last quote for another name or amount: "what about BTC?", "and 50?"."""
+    match, call = _INSTEAD.fullmatch(reading.words), last.call
+    if match is None:
+        return None
+    if re.fullmatch(_AMOUNT, other := match[1]):
+        is_a_swap = call.tool == "swap_quote"
+        return Wanted(call.tool, call.arguments | {"amount": other}) if is_a_swap else None
+    is_a_name = other not in _NOT_A_NAME and not topics.figures_named(other, last.result.figures)
+    # "SOL" alone reads as a chain, and not as a name.
+    is_a_name &= other == "sol" or bool(name_asked(reading, after_a_check=False))
+    if call.tool in _NAMED_BY and is_a_name:
+        return Wanted(call.tool, {_NAMED_BY[call.tool]: other.lstrip("$")})
     return None
 
 

@@ -3,10 +3,9 @@
 import re
 
 from tick.agent import topics
-from tick.agent.routing.follow_up import AGAIN
 from tick.agent.routing.reading import Reading
 from tick.agent.routing.route import Kind, Route
-from tick.agent.routing.tool_choice import token_call
+from tick.agent.routing.tool_choice import token_call, wallet_calls
 from tick.config.settings import Settings
 from tick.domain.figure import Figure
 from tick.domain.sentence import Sentence
@@ -22,7 +21,7 @@ _BY_NAME = re.compile(
     r"|\$([a-z]\w+)"
 )
 _ALONE = re.compile(rf"^(?:(?:what|how) about |and )?(?!{_PRONOUN})([a-z0-9]+)$")
-_NO_NAME = re.compile(r"why|how|more|details?|explain|really|so|and|safe|yes|no|what|report")
+_NO_NAME = re.compile(r"why|how|more|details?|explain|really|so|and|safe|yes|no|what|report|\d+")
 _CAPITALS = re.compile(r"\b[A-Z][A-Z0-9]{2,9}\b")
 _COMMON_CAPITALS = re.compile(
     r"SOL|W?ETH|BNB|USD[CTG]?|NOT|YET|FLAGGED|CAREFUL|LOOKS|DEX|NFT|EVM|ERC\d*|EIP\d*|APR|NPV|IRR|PNL|DEV|TAX|FDV|OFAC"
@@ -35,7 +34,8 @@ def name_asked(reading: Reading, *, after_a_check: bool) -> str | None:
     words = reading.words
     if match := _BY_NAME.search(words):
         return next(filter(None, match.groups()))
-    on_a_topic = topics.checks_asked(words) or topics.figures_asked(words) or AGAIN.search(words)
+    rules = (topics.checks_asked, topics.figures_asked, topics.asks_again)
+    on_a_topic = any(rule(words) for rule in rules) or wallet_calls("", None, words)
     alone = _ALONE.match(words)
     if alone and not (on_a_topic or reading.chain or _NO_NAME.fullmatch(alone[1])):
         return alone[1]

@@ -4,11 +4,17 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
+import regex
+
 from tick.config.settings import Settings
 from tick.domain import display
 from tick.pasted.addresses import Pasted, find_addresses
 
-_ENS_NAME = re.compile(r"(?<![\w.-])(?:[\w-]{1,63}\.){1,4}eth\b(?!\.\w)", re.IGNORECASE)
+# Without its emoji or dollar sign, a name is another's.
+_IN_A_LABEL = r"\w$\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}-"
+_ENS_NAME = regex.compile(
+    rf"(?<![.{_IN_A_LABEL}])(?:[{_IN_A_LABEL}]{{1,63}}\.){{1,4}}eth\b(?!\.\w)", regex.IGNORECASE
+)
 _OTHER_CHAINS = re.compile(
     "polygon|optimism|avalanche|avax|tron|sui|ton|blast|linea|zksync|sepolia|devnet"
 )

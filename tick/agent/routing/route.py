@@ -29,3 +29,5 @@ class Route:
     """What code must say, whoever writes the rest."""
     name: str | None = None
     """The name or ticker that it asks about, in place of an address."""
+    unread: bool = False
+    """Nothing in it points to the earlier results, which are kept at hand only for a model."""

@@ -4,21 +4,23 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tick.agent import knowledge, topics
+from tick.agent import candidates, knowledge, topics
 from tick.agent.calls import CALLS_A_ROUND, Wanted
 from tick.agent.ledger import Finding
 from tick.agent.routing.follow_up import follow_up, named_in
-from tick.agent.routing.markets import market_call
+from tick.agent.routing.markets import asks_for_a_ranking, market_call, market_sequel
 from tick.agent.routing.names import name_asked, pinned_route
 from tick.agent.routing.reading import Reading
 from tick.agent.routing.route import Kind, Route
-from tick.agent.routing.tool_choice import first_guess, wallet_call
+from tick.agent.routing.tool_choice import first_guess, token_call, wallet_call
 from tick.checks.drain_advice import DRAIN_ADVICE
 from tick.config.settings import Settings
 from tick.domain.sentence import Sentence
+from tick.pasted.addresses import find_addresses
 
 _SEARCH = re.compile(
-    r"^(?:please )?(?:search|find|look up)(?: for)?(?: the)?(?: token)? (\S.{0,40})$"
+    r"^(?:please )?(?:search|find|look up)(?: for)?(?: the)?(?: token)?"
+    r" (?!(?:out|if|whether|who|what|how|my|its?|this|that)\b)(\S.{0,40})$"
 )
 _AGENT_ID = re.compile(r"\bagent (?:id |number )?#?(\d{1,20})\b")
 # Past this, a message that mentions safety is seldom just a request for a check.
@@ -51,20 +53,50 @@ def _by_address(reading: Reading, settings: Settings) -> Route | None:
 def _by_words(reading: Reading, last_shown: Sequence[Finding], settings: Settings) -> Route:
     words = reading.words
     known = knowledge.look_up(words)
-    lookup = None if named_in(words, last_shown) else _lookup(reading)
-    # "What is funding?" asks for a definition; "what is the top funding?" does not.
-    if lookup and not (known and lookup.tool == "perps_markets" and "top" not in words):
+    if not known and topics.asks_of_own_wallet(words):
+        # After a token's check, an answer would lend the wallet that token's stamp.
+        wallets = [finding for finding in last_shown if finding.result.subject.kind == "wallet"]
+        return follow_up(reading, wallets) if wallets else Route(Kind.UNCLEAR, words)
+    if not known and last_shown and (sequel := _sequel(reading, last_shown[-1])):
+        return Route(Kind.CHECK, words, [sequel])
+    lookup = _lookup(reading)
+    # "Its price" needs no market of the same name as the token at hand.
+    if lookup and lookup.tool == "perp_quote" and named_in(words, last_shown):
+        lookup = None
+    # "What is funding?" asks for a definition, and "and the funding?" about the last market.
+    is_a_list = lookup and lookup.tool in ("perps_markets", "stocks_list")
+    if lookup and not (is_a_list and (known or last_shown) and not asks_for_a_ranking(words)):
         return Route(Kind.OPEN, words, [lookup])
     if not known and (pinned := pinned_route(reading, settings)):
         return pinned
     if known or knowledge.asks_for_a_definition(words):
         return Route(Kind.CONVERSATION, words)
     name = name_asked(reading, after_a_check=bool(last_shown))
-    if last_shown and (not name or named_in(name, last_shown)):
+    if last_shown and (not name or named_in(name, last_shown) or _is_a_figure(name, last_shown)):
         return follow_up(reading, last_shown)
     is_unclear = name or topics.asks_of_risk(words) or topics.asks_for_advice(words)
     is_short = len(words.split()) <= _SHORT_MESSAGE_WORDS
     return Route(Kind.UNCLEAR if is_unclear and is_short else Kind.OPEN, words, name=name)
+
+
+def _is_a_figure(word: str, last_shown: Sequence[Finding]) -> bool:
+    """As "spread" is after a perp's quote. No stamp is at stake, should it be a ticker."""
+    results = [finding.result for finding in last_shown]
+    is_named = any(topics.figures_named(word, result.figures) for result in results)
+    return is_named and not any(result.stamp for result in results)
+
+
+def _sequel(reading: Reading, last: Finding) -> Wanted | None:
+    """A new call that takes the rest of its arguments from a search or a quote."""
+    words, arguments = reading.words, last.call.arguments
+    if last.call.tool == candidates.SEARCH:
+        token = candidates.chosen(last, words, reading.chain)
+        return token_call(token.address, token.chain, words) if token and token.address else None
+    if last.call.tool == "swap_quote" and topics.asks_of_risk(words):
+        traded = find_addresses(f"{arguments['buy']} {arguments['sell']}").addresses
+        if traded and not name_asked(reading, after_a_check=True):
+            return token_call(traded[0].address, last.result.subject.chain, words)
+    return market_sequel(reading, last)
 
 
 def _lookup(reading: Reading) -> Wanted | None:
