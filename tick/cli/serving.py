@@ -20,7 +20,7 @@ from tick.server.streams import DRAIN_SECONDS
 from tick.server.widget import Suggestion
 from tick.store.store import IN_MEMORY, open_store
 
-_OPTIONS: dict[str, Any] = {
+SERVER_OPTIONS: dict[str, Any] = {
     # uvicorn's access log would hold receipt ids, and it trusts any local proxy.
     "access_log": False,
     "proxy_headers": False,
@@ -34,25 +34,25 @@ def serve_configured(host: str, port: int, workers: int) -> None:
     _unwind_on_sigterm()
     settings = load_settings()
     asyncio.run(_try_store(settings))
-    with _listen(host, port) as listener, TemporaryDirectory() as metrics:
+    with listen(host, port) as listener, TemporaryDirectory() as metrics:
         if workers > 1:
             os.environ[WORKERS_DIRECTORY] = metrics
         narrator = settings.environment.tick_model
         if not settings.environment.anthropic_api_key:
             narrator = "its rules (ANTHROPIC_API_KEY is not set)"
-        click.echo(f"Tick is at {_page_url(listener)} and answers with {narrator}.")
+        click.echo(f"Tick is at {page_url(listener)} and answers with {narrator}.")
         app = "tick.server.app:create_app"
-        uvicorn.run(app, factory=True, fd=listener.fileno(), workers=workers, **_OPTIONS)
+        uvicorn.run(app, factory=True, fd=listener.fileno(), workers=workers, **SERVER_OPTIONS)
 
 
 def serve_demo(host: str, port: int) -> None:
     _unwind_on_sigterm()
     with ExitStack() as running, suppress(KeyboardInterrupt):
-        listener = running.enter_context(_listen(host, port))
+        listener = running.enter_context(listen(host, port))
         chains, suggestions = _start_chains(running)
         settings = load_settings({"builtin": False, "chains": chains}, tick_store=IN_MEMORY)
-        click.echo(f"The demo is at {_page_url(listener)}. Its chains and tokens are not real.")
-        uvicorn.Server(uvicorn.Config(create_app(settings, suggestions), **_OPTIONS)).run(
+        click.echo(f"The demo is at {page_url(listener)}. Its chains and tokens are not real.")
+        uvicorn.Server(uvicorn.Config(create_app(settings, suggestions), **SERVER_OPTIONS)).run(
             [listener]
         )
 
@@ -92,7 +92,7 @@ async def _try_store(settings: Settings) -> None:
         pass
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     listener = socket.create_server((host, port), family=family)
     # Connections inherit it; asyncio sets it only on sockets that it made itself.
@@ -100,6 +100,6 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _page_url(listener: socket.socket) -> str:
+def page_url(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
     return f"http://{f'[{host}]' if ':' in host else host}:{port}/tick"

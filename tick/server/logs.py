@@ -31,8 +31,14 @@ class LineFormatter(JsonFormatter):
         return log_data | {"request_id": _request_id.get()}
 
     def formatException(self, ei: Any) -> str:  # noqa: N802 - logging's name
-        """Without the exception's own words, which may quote a message or a URL."""
-        return "".join([*traceback.format_tb(ei[2]), type(ei[1]).__name__])
+        return _trace(ei[1])
+
+
+def _trace(error: BaseException) -> str:
+    """Without the exception's own words, which may quote a message or a URL."""
+    own = "".join([*traceback.format_tb(error.__traceback__), type(error).__name__])
+    inner = error.exceptions if isinstance(error, BaseExceptionGroup) else ()
+    return "\n".join([own, *map(_trace, inner)])
 
 
 class RequestLog:

@@ -1,0 +1,1 @@
+"""How fast Tick is, beside agent frameworks that are given the same tools."""

@@ -1,0 +1,51 @@
+"""`python -m benchmarks [NAME]...`: prints the results as rows of a Markdown table."""
+
+import asyncio
+import sys
+
+import click
+
+from benchmarks.cached import http_check, turn_cpu
+from benchmarks.chains import Chains
+from benchmarks.latency import latency
+from benchmarks.memory import soak, streams
+from benchmarks.start_up import start_up
+from benchmarks.upstream import crowd, free_plan, helius_credits, round_trips
+
+_BENCHMARKS = {
+    benchmark.__name__: benchmark
+    for benchmark in (
+        latency,
+        round_trips,
+        helius_credits,
+        turn_cpu,
+        http_check,
+        crowd,
+        free_plan,
+        start_up,
+        streams,
+        soak,
+    )
+}
+
+
+async def _run(names: tuple[str, ...]) -> bool:
+    met = True
+    click.echo("| What | Target | Measured | |\n|---|---|---|---|")
+    with Chains() as chains:
+        for name in names:
+            async for row in _BENCHMARKS[name](chains):
+                click.echo(row)
+                met &= row.met
+    return met
+
+
+@click.command()
+@click.argument("names", nargs=-1, type=click.Choice(list(_BENCHMARKS)))
+def main(names: tuple[str, ...]) -> None:
+    """Runs the named benchmarks, or all. Exits with 1 if a target is missed."""
+    sys.exit(not asyncio.run(_run(names or tuple(_BENCHMARKS))))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,42 @@
+"""From a message to the first verdict, and to the finished answer."""
+
+from collections import defaultdict
+from collections.abc import AsyncIterator
+from statistics import median
+
+from benchmarks.chains import Chains
+from benchmarks.client import Timing, ask, session
+from benchmarks.model import scripted_model, thinking_for
+from benchmarks.row import Row
+from benchmarks.servers import CONTENDERS, PEERS, TICK, running
+from tick.sandbox import stories
+from tick.sandbox.evm.scenarios.trading import trading_token
+
+_MODEL_SECONDS = 0.8
+_ROUNDS = 3
+
+
+async def latency(chains: Chains) -> AsyncIterator[Row]:
+    """Each round has new servers. They have answered about other tokens, with other code."""
+    others = stories.bundled(chains.solana_stage), trading_token(chains.evm, "Honeypot").token
+    tokens = {"Solana": chains.solana_token, "EVM": chains.evm_token}
+    config = chains.distant_solana() | chains.distant_evm()
+    timings: dict[tuple[str, str], list[Timing]] = defaultdict(list)
+    with scripted_model(thinking_for(_MODEL_SECONDS)) as model:
+        for name in CONTENDERS * _ROUNDS:
+            with running(name, config, model) as server:
+                async with session() as http:
+                    for other in others:
+                        await ask(http, server, other, "FLAGGED")
+                    for family, token in tokens.items():
+                        timings[family, name].append(await ask(http, server, token))
+    for family in tokens:
+        peer, name = min((median(t.answer for t in timings[family, p]), p) for p in PEERS)
+        for what, field, target in ("first verdict", "verdict", 5), ("answer", "answer", 1.6):
+            own = median(getattr(timing, field) for timing in timings[family, TICK])
+            yield Row(
+                f"Message to {what}, cold, {family}",
+                f"{target}x sooner than the faster peer's answer",
+                f"{peer / own:.2f}x: {own * 1000:,.0f} ms, {name} {peer * 1000:,.0f} ms",
+                peer / own >= target,
+            )

@@ -1,0 +1,69 @@
+"""Tick's server, with another agent behind POST /tick; or a bare route to compare with."""
+
+import json
+import sys
+from collections.abc import AsyncIterator
+from importlib import import_module
+
+import uvicorn
+from sse_starlette import ServerSentEvent
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from tick.cli.serving import SERVER_OPTIONS, listen, page_url
+from tick.server.app import create_app
+from tick.server.bodies import read_object
+from tick.server.streams import event, event_stream
+
+_MODULES = {"pydantic-ai": "on_pydantic_ai", "LangChain": "on_langchain"}
+
+
+def peer_app(name: str, model_url: str) -> Starlette:
+    """A peer streams its words, and neither guards nor stores them."""
+    peer = import_module(f"benchmarks.peers.{_MODULES[name]}").Peer(model_url)
+
+    async def events(request: Request, message: str) -> AsyncIterator[ServerSentEvent]:
+        said = ""
+        async for piece in peer.stream(message, request.state.agent.tools):
+            if isinstance(piece, str):
+                said += piece
+                yield event(json.dumps(piece), "text")
+            else:
+                yield event(piece.json.decode(), "result")
+        yield event(said, "answer")
+
+    async def chat(request: Request) -> Response:
+        return event_stream(events(request, (await read_object(request))["message"]))
+
+    app = create_app()
+    app.routes.insert(0, Route("/tick", chat, methods=["POST"]))
+    return app
+
+
+def bare_app() -> Starlette:
+    """It answers every POST with the bytes that it was last PUT."""
+    kept = [b""]
+
+    async def answer(_: Request) -> Response:
+        return Response(kept[0], media_type="application/json")
+
+    async def keep(request: Request) -> Response:
+        kept[0] = await request.body()
+        return Response()
+
+    return Starlette(
+        routes=[
+            Route("/v1/tools/{name}", answer, methods=["POST"]),
+            Route("/healthz", keep, methods=["GET", "PUT"]),
+        ]
+    )
+
+
+if __name__ == "__main__":
+    name, model_url = sys.argv[1:]
+    app = peer_app(name, model_url) if name in _MODULES else bare_app()
+    with listen("127.0.0.1", 0) as listener:
+        print(page_url(listener), flush=True)
+        uvicorn.run(app, fd=listener.fileno(), **SERVER_OPTIONS)

@@ -1,0 +1,51 @@
+"""The peer on pydantic-ai."""
+
+from collections.abc import AsyncIterator
+from typing import Any
+
+from pydantic_ai import (
+    Agent,
+    FunctionToolResultEvent,
+    PartDeltaEvent,
+    PartStartEvent,
+    RunContext,
+    TextPart,
+    TextPartDelta,
+    Tool,
+    ToolReturn,
+)
+from pydantic_ai.models.anthropic import AnthropicModel
+from pydantic_ai.providers.anthropic import AnthropicProvider
+
+from benchmarks.peers import MODEL, SYSTEM, TOOLS
+from tick.tools.flights import Flights, Landed
+from tick.tools.for_models import as_text
+
+
+class Peer:
+    def __init__(self, model_url: str) -> None:
+        provider = AnthropicProvider(api_key="scripted", base_url=model_url)
+        tools = [
+            Tool.from_schema(
+                _call, tool.name, tool.description, tool.arguments.model_json_schema(), True
+            )
+            for tool in TOOLS
+        ]
+        model = AnthropicModel(MODEL, provider=provider)
+        self._agent = Agent(model, instructions=SYSTEM, tools=tools, deps_type=Flights)
+
+    async def stream(self, message: str, tools: Flights) -> AsyncIterator[str | Landed]:
+        async with self._agent.run_stream_events(message, deps=tools) as events:
+            async for event in events:
+                match event:
+                    case FunctionToolResultEvent():
+                        yield event.part.metadata
+                    case PartStartEvent(part=TextPart(content=text)):
+                        yield text
+                    case PartDeltaEvent(delta=TextPartDelta(content_delta=text)):
+                        yield text
+
+
+async def _call(context: RunContext[Flights], **arguments: Any) -> ToolReturn:
+    landed = await context.deps.run(context.tool_name, arguments)
+    return ToolReturn(as_text(landed.result), metadata=landed)

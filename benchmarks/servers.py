@@ -1,0 +1,80 @@
+"""Each contender as a process of its own, so that its CPU and memory can be read."""
+
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import httpx
+import psutil
+import tomli_w
+
+from tick.config.settings import Environment
+
+TICK = "Tick"
+PEERS = ("pydantic-ai", "LangChain")
+CONTENDERS = (TICK, *PEERS)
+BARE = "bare Starlette"
+# Every limit stays on, and is set too high to be reached.
+_LIMITS = {"requests_per_minute": 10**9, "model_tokens_per_day": 10**12}
+
+
+@dataclass(frozen=True)
+class Server:
+    name: str
+    url: str
+    process: psutil.Process
+
+    def cpu_seconds(self) -> float:
+        times = self.process.cpu_times()
+        return times.user + times.system
+
+    def megabytes(self) -> float:
+        return self.process.memory_info().rss / 2**20
+
+
+@contextmanager
+def configured(chains: dict[str, Any], **limits: float) -> Iterator[dict[str, str]]:
+    """The environment of a Tick that knows only these chains, and has an empty store."""
+    own = ("ANTHROPIC_", "LANGSMITH_", "LANGCHAIN_", *map(str.upper, Environment.model_fields))
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(own)}
+    with TemporaryDirectory() as folder:
+        config = Path(folder, "tick.toml")
+        config.write_text(
+            tomli_w.dumps({"builtin": False, "chains": chains, "limits": _LIMITS | limits})
+        )
+        yield inherited | {"TICK_CONFIG": str(config), "TICK_STORE": str(Path(folder, "tick.db"))}
+
+
+@contextmanager
+def running(name: str, chains: dict[str, Any], model: str, **limits: float) -> Iterator[Server]:
+    with configured(chains, **limits) as environment:
+        command = ["-m", "benchmarks.peer_server", name, model]
+        if name == TICK:
+            command = ["-m", "tick", "serve", "--port", "0"]
+            environment |= {"ANTHROPIC_API_KEY": "scripted", "ANTHROPIC_BASE_URL": model}
+        with subprocess.Popen(
+            [sys.executable, *command],
+            env=environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            text=True,
+        ) as process:
+            try:
+                yield Server(name, _url_once_up(process), psutil.Process(process.pid))
+            finally:
+                process.kill()
+
+
+def _url_once_up(process: subprocess.Popen[str]) -> str:
+    found = re.search(r"http://[\d.:]+", process.stdout.readline())
+    if not found:
+        raise RuntimeError(f"{process.args} did not start")
+    httpx.get(f"{found[0]}/healthz", timeout=120, trust_env=False).raise_for_status()
+    return found[0]
