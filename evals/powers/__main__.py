@@ -32,6 +32,8 @@ async def found_in(folder: Path, names: list[str]) -> dict[str, set[str]]:
                 sandbox.rpc("evm_mine")
                 result = await toolbox.run("token_risk", {"address": address})
                 found[name] = {check.id for check in result.checks if check.status == "found"}
+                if any(each.id == "mint" and each.status == "unknown" for each in result.checks):
+                    print(f"{name} was not read in time or at all, and counts as nothing found")
     return found
 
 

@@ -5,7 +5,7 @@ from functools import cached_property, partial
 from operator import ne
 from typing import NamedTuple
 
-from tick.chains.evm.powers.bytecode.flow import Node, Test
+from tick.chains.evm.powers.bytecode.flow import Node, Passable, Test
 from tick.chains.evm.powers.bytecode.places import Field, fields
 from tick.chains.evm.powers.bytecode.terms import ADDRESS, THIS, Term, leaves, subterms
 from tick.chains.evm.powers.contract import BLOCK, TIME, Change
@@ -91,10 +91,14 @@ class Gates:
         return self._token.future(spans)
 
     def _gates_of(self, leg: Leg) -> Iterator[Gate]:
-        flow, allows = leg.flow, self._world.allows
+        flow = leg.flow
         special = {test for test in flow.tests if self._singles_out(leg, test)}
         moving = self._ledger.moving(flow)
-        good = flow.leading_to(moving, lambda test: test not in special and allows(test))
+        # A switch that was taken as thrown may be one that stops every holder.
+        for allows in (self._world.allows, self._token.ever.allows):
+            good = flow.leading_to(moving, partial(_is_ordinary, special, allows))
+            if flow.start in good:
+                break
         if flow.start not in good:
             good = flow.leading_to(moving, allows)
         for node in flow.reached(allows):
@@ -204,7 +208,11 @@ class Gates:
         flow, nodes, _, value = change
         chosen = leaves(value, "argument", "memory", "reply")
         words = [word for word in numeric_words(flow) if word in chosen]
-        if words and (numbers := accepted_numbers(self._token, flow, nodes, words)):
+        if (
+            words
+            and flow not in self._legs
+            and (numbers := accepted_numbers(self._token, flow, nodes, words))
+        ):
             worlds = (self._sample(None, pinned=dict.fromkeys(words, n)) for n in numbers)
             return {bound for world in worlds for bound in world.range(value)}
         if chosen or part in fields(value):
@@ -240,6 +248,10 @@ class Gates:
         pins = {leaf: self._amount for leaf in inputs if leaf.bits != ADDRESS}
         pins |= {TIME: time, BLOCK: time, **pinned}
         return World(value_of, {leaf: exactly(value) for leaf, value in pins.items()})
+
+
+def _is_ordinary(special: set[Test], allows: Passable, test: Test) -> bool:
+    return test not in special and allows(test)
 
 
 def _is_quotient(value: object) -> bool:

@@ -37,7 +37,8 @@ async def nominate(
         return Nomination(Ledger(token), [Nominee(kind) for kind in PowerKind])
     nominees = own + await Outside(contracts).nominees(ledger, gates, taxes)
     sized, timed = (any(map(each, gates.rules)) for each in (gates.is_sized, gates.is_timed))
-    return Nomination(ledger, nominees, bool(gates.rules), sized, timed)
+    stuck = not any(token.live[leg.flow].keys() & ledger.moving(leg.flow) for leg in ledger.legs)
+    return Nomination(ledger, nominees, stuck or bool(gates.rules), sized, timed)
 
 
 @bounded_effort()

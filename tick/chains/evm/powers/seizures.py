@@ -43,7 +43,7 @@ class Seizures:
 
         @cache
         def unasked(test: Test) -> bool:
-            agreed = shows_consent(test, holder) or _is_permit2(test)
+            agreed = shows_consent(test, holder) or _is_permit2(test) or self._is_relayed(test)
             return self._token.ever.allows(test) and not agreed and not self._is_empty(test, holder)
 
         reached = flow.reached(unasked)
@@ -61,6 +61,19 @@ class Seizures:
             any(leg.flow is site.flow for leg in self._ledger.legs)
             and not any(leaves(each, "argument") for each in amounts)
             and not any(self._is_settable(part) for part in parts if len(part.variable) == 1)
+        )
+
+    def _is_relayed(self, test: Test) -> bool:
+        """A meta-transaction: the token calls itself for whoever signed."""
+        is_self_call = test.condition.op == "eq" and {*test.condition.args} == {CALLER, THIS}
+        return (
+            test.holds
+            and is_self_call
+            and all(
+                any(leaves(each.condition, "signer") for each in flow.tests)
+                for flow, _, call in self._token.reaches
+                if call.target is THIS and call.opcode == "call"
+            )
         )
 
     def _is_empty(self, test: Test, holder: Value) -> bool:

@@ -142,7 +142,8 @@ class Taxes:
         if any(leaves(value, "reply", "memory") for value in values):
             return True
         if any(leaves(value, "argument") for value in values):
-            return next(self._options(changes, {}), None) is None
+            is_split = any(map(_is_fixed_sum, changes[0][1].flow.tests))
+            return is_split or next(self._options(changes, {}), None) is None
         sources = {part for value in values for part in fields(value)} - self.rates
         earlier = (change for part in sources for change in self._token.changes(part))
         return any(leaves(change.value, "argument") for change in earlier)
@@ -208,6 +209,14 @@ class Taxes:
     def _divisors(self) -> set[Field]:
         quotients = (each for each in subterms(self.amounts) if each.op == "div")
         return {part for each in quotients for part in fields(each.args[1])}
+
+
+def _is_fixed_sum(test: Test) -> bool:
+    """Arguments that must add up exactly, which trying one at a time cannot explore."""
+    sides = test.condition.args if test.condition.op == "eq" else ()
+    return (
+        any(isinstance(side, int) for side in sides) and len(leaves(test.condition, "argument")) > 1
+    )
 
 
 def _terms(change: Sum) -> tuple[tuple[Value, int], ...]:

@@ -239,3 +239,36 @@ contract ListsBuyers is Ruled {
         return 0;
     }
 }
+
+contract KillSwitch is Ruled {
+    bool private stopped;
+
+    function retire() external onlyOwner {
+        stopped = true;
+    }
+
+    function _rule(address, address, uint256) internal view override returns (uint256) {
+        require(!stopped);
+        return 0;
+    }
+}
+
+/// Only one of many combinations of flags leads to its tax.
+contract BuriedTax is Ruled {
+    mapping(uint256 => mapping(address => bool)) private groups;
+    uint256 private rate;
+
+    function setRate(uint256 rate_) external onlyOwner {
+        rate = rate_;
+    }
+
+    function _rule(address from, address to, uint256) internal view override returns (uint256) {
+        bool a = groups[0][from] || groups[0][to];
+        bool b = groups[1][from] || groups[1][to];
+        bool c = groups[2][from] || groups[2][to];
+        bool d = groups[3][from] || groups[3][to];
+        bool e = groups[4][from] || groups[4][to];
+        bool selling = to == pool || groups[5][to];
+        return a || b || c || d || e || !selling ? 0 : rate;
+    }
+}

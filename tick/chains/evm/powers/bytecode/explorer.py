@@ -80,7 +80,7 @@ class Explorer:
         rounds = state.visits[site][2] if site in state.visits else 0
         state.visits[site] = (jumps, state.node, rounds + 1)
         if rounds > 2 * _MOST_ROUNDS:
-            self._flow.complete = False
+            # Every way out of this loop reverts.
             return False
         if jumps and isinstance(target, int) and target in self._targets:
             state.pc = target

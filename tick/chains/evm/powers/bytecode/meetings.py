@@ -7,12 +7,12 @@ from itertools import count
 from tick.chains.evm.powers.bytecode.flow import Node
 from tick.chains.evm.powers.bytecode.places import ANYWHERE, fields, place
 from tick.chains.evm.powers.bytecode.state import State
-from tick.chains.evm.powers.bytecode.terms import Term, Value, leaves
+from tick.chains.evm.powers.bytecode.terms import Term, Value, leaves, term
 
 _KEPT_APART = 3
 # Past so many paths at one test, they are merged though they wrote different single variables.
 _CROWD = 4
-# And past so many, though they hold different flags.
+# And past so many, their flags are blurred.
 _THRONG = 7
 _SOURCE_BITS = 256
 _SCRATCH_WORDS = 4
@@ -32,15 +32,17 @@ class Meetings:
         self._arrivals: Counter[object] = Counter()
         self._source_bits: dict[object, int] = defaultdict(count().__next__)
         self._positions: dict[object, int] = defaultdict(count(0, _SOURCE_BITS).__next__)
+        self._flags: dict[object, dict[int, Value | None]] = defaultdict(dict)
         self._masks: dict[Value, int] = {}
 
     def meet(self, state: State, site: object, condition: Term) -> tuple[Node, bool]:
         """The test's node, and whether it is new. A path is followed further if it is among the
         first, or computes something from a source that no other did."""
         crowded = self._arrivals[site] >= _CROWD
+        self._blur_flags(state, site)
         stack = (*state.stack, condition)
-        flagged = stack if self._arrivals[site] < _THRONG else ()
-        flags = tuple([each if each in (0, 1) else None for each in flagged])
+        # A known flag decides later tests, so paths that differ in one are never merged.
+        flags = tuple([each if each in (0, 1) else None for each in stack])
         entries = frozenset(filter(_is_an_account, state.storage) if crowded else state.storage)
         meeting = self._meetings[site, flags, entries, state.zero, crowded or state.nonzero]
         held: list[tuple[object, Value]] = [*enumerate(stack)]
@@ -66,6 +68,17 @@ class Meetings:
         meeting.seen |= sources
         self._arrivals[site] += 1
         return node, True
+
+    def _blur_flags(self, state: State, site: object) -> None:
+        """In a throng a flag that varies becomes unknown, so that its combinations can meet."""
+        seen = self._flags[site]
+        for index, word in enumerate(state.stack):
+            if word in (0, 1) or (type(word) is Term and word.bits <= 0xFF):
+                varies = seen.setdefault(index, word) != word
+                if varies:
+                    seen[index] = None
+                if varies and word in (0, 1) and self._arrivals[site] >= _THRONG:
+                    state.stack[index] = term("flag", index, bits=1)
 
     def _mask(self, word: Value) -> int:
         sources: set[object] = set()
