@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tick.agent.ledger import Finding, Ledger
 from tick.domain.check import Check, Status
 from tick.domain.figure import Subject
-from tick.domain.stamp import Stamp, risk_stamp, worst
+from tick.domain.stamp import Stamp, stamp_of, worst
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def _standing(findings: list[Finding], ledger: Ledger) -> Standing:
     stamps = [run.result.stamp for run in latest_by_tool.values()]
     # A warning that was not decided again weighs what it did in the run that found it.
     stamps += [
-        risk_stamp([check], run.result.unknown_core, complete=True) for run, check in carried
+        stamp_of(subject, [check], run.result.unknown_core, complete=True) for run, check in carried
     ]
     fresh = [finding for finding in findings if not finding.earlier]
     repeated = (
@@ -75,7 +75,8 @@ def _standing(findings: list[Finding], ledger: Ledger) -> Standing:
 
 
 def _same(earlier: Subject, subject: Subject) -> bool:
-    """A run in which no chain answered knows its address only."""
+    """A run in which no chain answered knows only the address or the name that it was given."""
     if subject.chain is None:
-        return subject.address is not None and earlier.address == subject.address
+        known = earlier.address if subject.address else earlier.name
+        return earlier.kind == subject.kind and known == (subject.address or subject.name)
     return earlier.identity == subject.identity

@@ -43,7 +43,7 @@ USER = Source(upstream="user")
 
 
 class Subject(Evidence):
-    kind: Literal["token", "wallet", "market", "calculation"]
+    kind: Literal["token", "wallet", "seller", "agent", "market", "calculation"]
     chain: str | None = None
     address: str | None = None
     name: Annotated[str, AfterValidator(display.printable)] | None = None

@@ -7,7 +7,7 @@ from typing import Self
 from tick.domain.check import Check, Confidence, Severity
 from tick.domain.figure import Evidence, Figure, Subject
 from tick.domain.sentence import Sentence, Wording
-from tick.domain.stamp import Stamp, risk_stamp, unknown_core
+from tick.domain.stamp import Stamp, stamp_of, unknown_core
 
 Row = dict[str, Figure | str | bool | None]
 """A plain string is a code-written word or an exact number. Only figures can be cited."""
@@ -52,11 +52,10 @@ class ToolResult(Evidence):
         that a reader wants them; those of the checks and sentences are added."""
         unknown = unknown_core(checks, core)
         headline = headline or _headline(checks, unknown)
-        stamped = subject.kind in ("token", "wallet")
         return cls(
             tool=tool,
             subject=subject,
-            stamp=risk_stamp(checks, core, complete=complete) if stamped else None,
+            stamp=stamp_of(subject, checks, core, complete=complete),
             complete=complete,
             unknown_core=unknown,
             as_of=datetime.now(UTC).replace(microsecond=0),

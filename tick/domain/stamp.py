@@ -4,6 +4,9 @@ from collections.abc import Collection, Iterable, Sequence
 from enum import StrEnum
 
 from tick.domain.check import Check, Severity, Status
+from tick.domain.figure import Subject
+
+SELLER_CORE = ("self_funding", "payers")
 
 
 class Stamp(StrEnum):
@@ -40,3 +43,23 @@ def risk_stamp(checks: Sequence[Check], core: Collection[str], *, complete: bool
     if not core:
         return None
     return Stamp.NOT_YET if unknown or not complete else Stamp.LOOKS_OK
+
+
+def seller_stamp(checks: Sequence[Check]) -> Stamp | None:
+    """The stamp of a seller or an agent. Its other checks inform and do not count."""
+    outcomes = {c.id: c.severity or c.status for c in checks if c.id in SELLER_CORE}
+    if outcomes.get("self_funding") is Severity.HIGH:
+        return Stamp.WASH
+    if outcomes.get("self_funding") is Severity.INFO:
+        return Stamp.OPERATOR
+    if not outcomes:
+        return None
+    return Stamp.PASSED if outcomes == dict.fromkeys(SELLER_CORE, Status.CLEAR) else Stamp.NOT_YET
+
+
+def stamp_of(
+    subject: Subject, checks: Sequence[Check], core: Collection[str], *, complete: bool
+) -> Stamp | None:
+    if subject.kind in ("token", "wallet"):
+        return risk_stamp(checks, core, complete=complete)
+    return seller_stamp(checks)
