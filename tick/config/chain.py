@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from tick.config.fields import SecretUrl, Section, canonical_address
+from tick.config.fields import EvmAddress, SecretUrl, Section, canonical_address
 from tick.config.venues import Lockers, VenueEntry
 from tick.domain.token import PinnedAsset
 
@@ -39,6 +39,9 @@ class Chain(Section):
     venues: tuple[VenueEntry, ...] = ()
     """List first those where the native coin's deepest pools are."""
     lockers: Lockers = Lockers()
+    identity_registry: EvmAddress = "0x8004a169fb4a3325136eb29fa0ceb6d2e539a432"
+    reputation_registry: EvmAddress = "0x8004baa17c55a88189ae136b182e5fda19de9b63"
+    """ERC-8004's two, which have these addresses on every built-in EVM chain."""
 
     @model_validator(mode="after")
     def _evm_chains_have_an_id(self) -> Self:

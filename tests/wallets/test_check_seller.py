@@ -1,0 +1,268 @@
+import httpx
+import pytest
+
+from tests.support.evm import Meddler, value
+from tests.support.evm_provider import blocks_of, logs_from, no_logs, node, refusal
+from tests.wallets.sellers import (
+    DAY,
+    anvil,
+    checked,
+    evm_entry,
+    market_on,
+    screened,
+    solana,
+    told,
+)
+from tick.chains.evm.history.moves import as_topic
+from tick.chains.solana.exchanges import EXCHANGES
+from tick.domain.errors import WrongKindError
+from tick.sandbox.sellers import stories
+from tick.sandbox.sellers.stories import CROWD, PRICE, all_pay, funded, rich_seller
+from tick.sandbox.solana.balances import plant_holding
+from tick.sandbox.solana.instructions import instruction
+from tick.sandbox.solana.methods import answer
+
+pytestmark = pytest.mark.anyio
+EVM = "eip3009"
+both = pytest.mark.parametrize("family", [EVM, "solana"])
+STORIES = {
+    "popular": (stories.popular, "PASSED", 0, 0),
+    "small": (lambda market: stories.popular(market, 3), "NOT YET", 0, 0),
+    "testing": (stories.trying_it_out, "OPERATOR", 100, 0),
+    "ring": (stories.ring, "WASH", 100, 0),
+    "go-between": (stories.ring_by_go_between, "WASH", 100, 0),
+    "cashing out": (stories.cashing_out, "PASSED", 0, 0),
+    "paying back": (stories.paying_back, "WASH", 0, 100),
+    "refunding": (lambda market: stories.paying_back(market, 20), "PASSED", 0, 10),
+}
+
+
+def head():
+    return int(anvil().rpc("eth_blockNumber"), 16)
+
+
+def senders_of(call):
+    topics = call["params"][0]["topics"] if call["method"] == "eth_getLogs" else []
+    return str(topics[1:2])
+
+
+def hiding_outflows_of(wallet):
+    hidden = as_topic(wallet).hex()
+    return Meddler(lambda call: no_logs(call) if hidden in senders_of(call) else None)
+
+
+@pytest.mark.parametrize(
+    ("family", "story"),
+    [(family, story) for family in (EVM, "solana") for story in STORIES]
+    + [
+        (family, story)
+        for family in ("permit2", "helius")
+        for story in ("cashing out", "go-between")
+    ],
+)
+async def test_each_story_gets_its_stamp_and_shares(family, story):
+    plant, stamp, self_funded, returned = STORIES[story]
+    result = await screened(family, plant(market_on(family)))
+    assert (result.stamp, result.unknown_core) == (stamp, [])
+    assert value(result, "self_funded_share") == self_funded
+    assert value(result, "returned_share") == returned
+    assert value(result, "volume_usd") == value(result, "payments") == 2 * value(result, "payers")
+    assert "not followed" not in told(result)
+    assert market_on(family).facilitator not in result.model_dump_json()
+
+
+@both
+async def test_an_unseen_seller_is_not_accused_and_plain_transfers_are_no_payments(family):
+    market = market_on(family)
+    result = await screened(family, rich_seller(market))
+    assert (result.stamp, result.unknown_core, result.warnings) == ("NOT YET", [], [])
+    assert "no mark against it" in told(result)
+
+
+@both
+async def test_ten_payers_pass_and_nine_do_not_and_yesterdays_do_not_count(family):
+    market = market_on(family)
+    seller = stories.popular(market, 1)
+    market.wait(DAY + 5)
+    buyers = funded(market, market.exchange, 10)
+    all_pay(market, buyers[:9], seller, 1)
+    assert (await screened(family, seller)).stamp == "NOT YET"
+    all_pay(market, buyers[9:], seller, 1)
+    result = await screened(family, seller)
+    assert (result.stamp, value(result, "independent_payers")) == ("PASSED", 10)
+
+
+@both
+@pytest.mark.parametrize("days", [20, 90])
+async def test_funding_from_long_before_is_found(family, days):
+    market = market_on(family)
+    seller = rich_seller(market)
+    buyers = funded(market, funded(market, seller, 1, 120 * PRICE)[0], CROWD)
+    market.wait(days * DAY)
+    assert (await screened(family, all_pay(market, buyers, seller, 1))).stamp == "WASH"
+
+
+@both
+async def test_old_refunds_do_not_outweigh_todays_payments(family):
+    market = market_on(family)
+    buyers, seller = funded(market, market.exchange, 10), market.wallet()
+    for buyer in buyers:
+        market.pay(buyer, seller, 8 * PRICE)
+        market.send(seller, buyer, 2 * PRICE)
+    market.wait(2 * DAY)
+    result = await screened(family, all_pay(market, buyers, seller, 1))
+    assert (result.stamp, value(result, "linked_share")) == ("PASSED", 0)
+
+
+@both
+async def test_one_refunded_customer_is_no_accusation(family):
+    market = market_on(family)
+    [buyer] = funded(market, market.exchange, 1)
+    seller = all_pay(market, [buyer], market.wallet(), 1)
+    market.send(seller, buyer, PRICE)
+    result = await screened(family, seller)
+    assert (result.stamp, result.warnings, value(result, "returned_share")) == ("NOT YET", [], 100)
+
+
+async def test_a_go_between_passes_on_no_more_than_the_seller_gave_it():
+    market = market_on(EVM)
+    platform = rich_seller(market)
+    seller = all_pay(market, funded(market, platform, CROWD), market.wallet(), 1)
+    market.send(seller, platform, 3 * PRICE)
+    result = await screened(EVM, seller)
+    assert (result.stamp, value(result, "linked_share")) == ("PASSED", 25)
+
+
+async def test_a_busy_distributor_of_the_sellers_money_is_no_hub():
+    market = market_on(EVM)
+    seller = rich_seller(market)
+    [distributor] = funded(market, seller, 1, 50 * PRICE)
+    anvil().rpc("anvil_setNonce", distributor, hex(50_000))
+    buyers = funded(market, distributor, 45, PRICE)[:CROWD]
+    assert (await screened(EVM, all_pay(market, buyers, seller, 1))).stamp == "WASH"
+
+
+@pytest.mark.parametrize("stamp", ["WASH", "PASSED"])
+async def test_a_public_contract_links_only_within_one_transaction(stamp):
+    market = market_on(EVM)
+    seller, buyers = rich_seller(market), [market.wallet() for _ in range(CROWD)]
+    market.spread(seller if stamp == "WASH" else market.exchange, buyers, PRICE)
+    market.spread(seller, [market.wallet()], 50 * PRICE)
+    assert (await screened(EVM, all_pay(market, buyers, seller, 1))).stamp == stamp
+
+
+async def test_a_counterfeit_coin_pays_nobody():
+    seller = stories.popular(market_on("permit2"), 1)
+    assert "no x402 payment" in told(await screened(EVM, seller))
+
+
+async def test_a_delegate_cannot_hide_funding_on_solana():
+    market, engine = market_on("solana"), solana()
+    seller, delegate, coin = rich_seller(market), market.wallet(), market.dollar
+    account, allowance = coin.account_of(seller), b"\x04" + b"\xff" * 8
+    approve = instruction(
+        coin.program, allowance, account, delegate, seller, write=[account], sign=[seller]
+    )
+    engine.send(approve, payer=seller)
+    buyers = [market.wallet() for _ in range(CROWD)]
+    for buyer in buyers:
+        engine.send(coin.transfer(seller, buyer, 10**7, by=delegate), payer=delegate)
+    assert (await screened("solana", all_pay(market, buyers, seller, 1))).stamp == "WASH"
+
+
+async def test_a_narrow_node_gives_the_same_answer():
+    seller = stories.ring_by_go_between(market_on(EVM))
+
+    def narrow(call):
+        if call["method"] == "eth_getLogs" and len(blocks_of(call)) > 20:
+            return refusal("exceed maximum block range: 20")
+        return None
+
+    result = await screened(EVM, seller, node(narrow))
+    assert (result.stamp, value(result, "payments"), result.unknown_core) == ("WASH", 24, [])
+
+
+async def test_funding_that_the_node_dropped_is_unknown_and_never_passed():
+    market = market_on(EVM)
+    seller = rich_seller(market)
+    buyers = funded(market, seller, CROWD)
+    kept = head() + 1
+    market.wait(2 * DAY)
+    market.wait(2 * DAY)
+    result = await screened(EVM, all_pay(market, buyers, seller, 1), node(logs_from(kept)))
+    assert (result.stamp, value(result, "payers")) == ("NOT YET", CROWD)
+    assert "does not serve old logs" in told(result)
+
+
+@pytest.mark.parametrize(("cents", "stamp"), [(PRICE, "PASSED"), (20 * PRICE, "NOT YET")])
+async def test_an_unread_payee_blocks_a_pass_only_if_it_could_matter(cents, stamp):
+    market = market_on(EVM)
+    seller = stories.popular(market)
+    [payee] = funded(market, seller, 1, cents)
+    result = await screened(EVM, seller, hiding_outflows_of(payee))
+    assert result.stamp == stamp
+    assert ("could not change the stamp" in told(result)) == (stamp == "PASSED")
+
+
+@pytest.mark.parametrize("method", ["eth_getLogs", "eth_getTransactionReceipt", "eth_chainId"])
+async def test_a_failed_read_is_not_an_unseen_seller(method):
+    seller = stories.popular(market_on(EVM), 1)
+    failing = Meddler(lambda call: refusal("no") if call["method"] == method else None)
+    result = await screened(EVM, seller, failing)
+    assert (result.stamp, result.unknown_core) == ("NOT YET", ["self_funding", "payers"])
+    assert "volume_usd" not in result.figures
+
+
+async def test_thousands_of_payments_take_few_requests():
+    market = market_on(EVM)
+    seller, counting = market.wallet(), Meddler()
+    market.rush(seller, 2_000, 1)
+    result = await screened(EVM, seller, counting)
+    assert (result.stamp, value(result, "payers"), value(result, "volume_usd")) == (
+        "PASSED",
+        2_000,
+        20,
+    )
+    assert len(counting.calls) < 100
+
+
+@pytest.mark.parametrize("sweep", [None, "exchange", "wallet"])
+async def test_a_cut_day_passes_only_if_too_little_left_the_seller_to_matter(sweep):
+    market, engine = market_on("solana"), solana()
+    buyers = funded(market, market.exchange, CROWD)
+    seller = all_pay(market, buyers, market.wallet(), 3)
+    oldest = engine.clock.slot - 2 * CROWD
+    if sweep:
+        [deposit] = funded(market, seller, 1, 30 * PRICE)
+        plant_holding(engine, market.dollar, EXCHANGES[0], 0)
+        market.send(deposit, EXCHANGES[0] if sweep == "exchange" else market.wallet(), 30 * PRICE)
+
+    def respond(request):
+        call = httpx.Response(200, content=request.content).json()
+        reply = answer(engine, call)
+        if call["method"] == "getTransactionsForAddress":
+            reply = {"id": call["id"], "error": {"code": -32601, "message": "Method not found"}}
+        elif call["method"] == "getTransaction" and reply["result"]["slot"] < oldest:
+            reply["result"] = None
+        return httpx.Response(200, json=reply)
+
+    result = await screened("solana", seller, httpx.MockTransport(respond))
+    assert result.stamp == ("NOT YET" if sweep == "wallet" else "PASSED")
+    assert (value(result, "payments"), result.figures["payments"].label) == (24, "Payments read")
+    assert "only a part of the day" in told(result)
+
+
+async def test_only_chains_where_it_is_paid_or_unread_count():
+    seller = stories.popular(market_on(EVM))
+    chains = {"paid": evm_entry(), "quiet": evm_entry("permit2")}
+    result = await checked({"chains": chains}, "check_seller", {"address": seller})
+    assert (result.stamp, result.subject.chain) == ("PASSED", "paid")
+    chains["wrong"] = evm_entry(chain_id=5)
+    result = await checked({"chains": chains}, "check_seller", {"address": seller})
+    assert result.stamp == "NOT YET"
+    assert "paid PASSED; wrong NOT YET" in told(result)
+
+
+async def test_a_token_is_no_seller():
+    with pytest.raises(WrongKindError, match="is a token"):
+        await screened(EVM, market_on(EVM).dollar)

@@ -1,0 +1,55 @@
+from dataclasses import replace
+from decimal import Decimal
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tick.analysis.sellers.screen import Screen
+from tick.checks.sellers.payers import check_payers
+from tick.checks.sellers.self_funding import check_self_funding
+from tick.domain.figure import METHOD
+from tick.domain.seller import DollarMove, Outflow, Sales, Trail
+from tick.domain.stamp import seller_stamp
+from tick.domain.unread import TIMED_OUT
+
+SELLER = "seller"
+PAYERS = [f"payer {number}" for number in range(14)]
+WALLETS = [SELLER, "east", "west", *PAYERS]
+ROUNDING = Decimal("1e-15")
+
+
+@st.composite
+def trails(draw):
+    cents = st.integers(1, 400)
+    paid = [(payer, SELLER, draw(cents), True) for payer in PAYERS]
+    senders = st.sampled_from([SELLER, SELLER, SELLER, "east", "west", PAYERS[0]])
+    other = st.tuples(senders, st.sampled_from(WALLETS[1:]), st.integers(1, 2_000), st.booleans())
+    rows = draw(st.permutations(paid + draw(st.lists(other, max_size=10))))
+    moves = [
+        DollarMove(str(at), (recent, at), sender, recipient, Decimal(amount) / 100, recent)
+        for at, (sender, recipient, amount, recent) in enumerate(rows)
+    ]
+    outflows = {w: Outflow([move for move in moves if move.sender == w]) for w in WALLETS}
+    return Trail(SELLER, Sales(METHOD, [m for m in moves if m.recipient == SELLER]), outflows)
+
+
+def stamp(trail):
+    screen = Screen(trail)
+    return seller_stamp([check_self_funding(screen), check_payers(screen)])
+
+
+@given(trails())
+def test_no_more_is_linked_than_was_paid_or_than_left_the_seller(trail):
+    screen = Screen(trail)
+    sent = sum(move.usd for move in trail.outflows[SELLER].moves)
+    assert screen.linked <= min(screen.volume, sent) + ROUNDING
+    assert all(0 <= p.funded_directly <= p.funded <= p.linked <= p.paid for p in screen.payers)
+
+
+@settings(max_examples=400)
+@given(trails(), st.sets(st.sampled_from(WALLETS[:5]), max_size=3), st.integers(0, 4))
+def test_a_partial_read_passes_only_what_the_whole_read_passes(trail, unread, cut):
+    outflows = trail.outflows | dict.fromkeys(unread, Outflow((), TIMED_OUT))
+    sales = Sales(METHOD, trail.sales.payments[cut:], TIMED_OUT if cut else None)
+    if stamp(replace(trail, sales=sales, outflows=outflows)) == "PASSED":
+        assert stamp(trail) == "PASSED"

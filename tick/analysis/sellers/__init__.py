@@ -1,0 +1,1 @@
+"""Rules on x402 sellers and the agents behind them."""

@@ -1,0 +1,1 @@
+"""The ERC-8004 registries."""

@@ -1,0 +1,105 @@
+"""The identity registry, where each agent is an NFT."""
+
+import asyncio
+from collections.abc import Iterable
+from dataclasses import dataclass
+from time import monotonic
+from typing import Self
+
+from eth_utils.crypto import keccak
+
+from tick.chains.evm import erc20
+from tick.chains.evm.abi import Event, Function
+from tick.chains.evm.history.moves import transfers
+from tick.chains.evm.history.past import Past
+from tick.chains.evm.snapshot import Snapshot
+from tick.domain.agent import Agent, Registration
+from tick.domain.unread import Unread, UnreadableError
+from tick.sources.evm_calls import ZERO_ADDRESS
+from tick.sources.evm_logs import NARROW_NODE, LogBudget, LogQuery, LogScan, MinedLog
+
+_OWNER = Function("ownerOf(uint256)", "address")
+_WALLET = Function("getAgentWallet(uint256)", "address")
+_URI = Function("tokenURI(uint256)", "bytes")
+_REGISTERED = Event("Registered(uint256,string,address)").topic
+_METADATA_SET = Event("MetadataSet(uint256,string,string,bytes)").topic
+_WALLET_KEY = keccak(text="agentWallet")
+_REQUESTS = 128
+_MOST_AGENTS = 25
+_GIVE_THE_ID = "Give the agent's id."
+
+
+@dataclass(frozen=True)
+class IdentityRegistry:
+    past: Past
+    snapshot: Snapshot
+
+    @classmethod
+    async def open(cls, past: Past) -> Self | None:
+        """None on a chain that has none."""
+        head, code = await asyncio.gather(
+            past.state.head(), past.state.code(past.chain.identity_registry, "latest")
+        )
+        return cls(past, Snapshot(past.chain, past.state, head)) if code else None
+
+    @property
+    def _address(self) -> str:
+        return self.past.chain.identity_registry
+
+    async def agent(self, number: int) -> Agent | None:
+        owner, wallet, uri = await asyncio.gather(
+            *(self.snapshot.view(self._address, read, number) for read in (_OWNER, _WALLET, _URI))
+        )
+        if not owner:
+            return None
+        text = (uri or b"").decode(errors="replace")
+        paid_at = None if wallet == ZERO_ADDRESS else wallet
+        return Agent(number, owner, paid_at, text, self.snapshot.source)
+
+    async def owned_by(self, wallet: str, end: float) -> list[Agent]:
+        """Newest first. The registry keeps only their number, so the ids come from logs."""
+        if not (owned := await self.snapshot.view(self._address, erc20.BALANCE_OF, wallet)):
+            return []
+        scan = await self._scan(transfers(self._address, recipients=[wallet]), end, owned)
+        agents = await self._agents(log.topics[3] for log in scan.logs if len(log.topics) == 4)
+        if own := [agent for agent in agents if agent.owner == wallet]:
+            return own
+        cause = (scan.cause or NARROW_NODE).cause
+        raise UnreadableError(f"the wallet owns an agent, but {cause}", _GIVE_THE_ID)
+
+    async def paid_at(self, wallet: str, end: float) -> list[Agent]:
+        """Newest first. The wallet is in no topic, so every agent's changes are read."""
+        scan = await self._scan(LogQuery(self._address, [_METADATA_SET, None, _WALLET_KEY]), end)
+        packed = bytes.fromhex(wallet[2:])
+        agents = await self._agents(log.topics[1] for log in scan.logs if packed in log.data)
+        if not (own := [agent for agent in agents if agent.wallet == wallet]) and scan.cause:
+            raise UnreadableError(scan.cause.cause, _GIVE_THE_ID)
+        return own
+
+    async def registration(self, number: int, end: float) -> Registration | Unread:
+        scan = await self._scan(LogQuery(self._address, [_REGISTERED, number.to_bytes(32)]), end, 1)
+        if scan.logs:
+            log = scan.logs[0]
+            return Registration(await self._age(log.block, log.time), _registrant(log))
+        if not scan.unread or scan.unread[-1].stop > self.snapshot.block:
+            return scan.cause or Unread("the node has no log of the registration")
+        return Registration(await self._age(scan.unread[-1].stop), None)
+
+    async def _age(self, block: int, time: int | None = None) -> int:
+        return self.snapshot.head.block.timestamp - (time or await self.past.records.time(block))
+
+    async def _scan(self, query: LogQuery, end: float, wanted: int | None = None) -> LogScan:
+        return await self.past.logs.read(
+            query,
+            range(self.snapshot.block + 1),
+            LogBudget(_REQUESTS, end - monotonic()),
+            enough=(lambda scan: len(scan.logs) >= wanted) if wanted else None,
+        )
+
+    async def _agents(self, topics: Iterable[bytes]) -> list[Agent]:
+        numbers = list(dict.fromkeys(map(int.from_bytes, reversed(list(topics)))))
+        return list(filter(None, await asyncio.gather(*map(self.agent, numbers[:_MOST_AGENTS]))))
+
+
+def _registrant(log: MinedLog) -> str:
+    return "0x" + log.topics[-1][12:].hex()

@@ -1,0 +1,92 @@
+"""Tells x402 payments from other transfers, by what else their transactions logged."""
+
+import asyncio
+from collections.abc import Iterable, Sequence
+from time import monotonic
+
+from tick.chains.evm.abi import Event
+from tick.chains.evm.history.moves import Move, as_topic
+from tick.chains.evm.history.past import Past
+from tick.chains.in_time import read_in_time
+from tick.domain.unread import Unread
+from tick.sources.evm_logs import LogBudget, LogQuery, MinedLog
+
+PROXIES = (
+    "0x402085c248eea27d92e8b30b2c58ed07f9e20001",
+    "0x4020a4f3b7b90cca423b9fabcc0ce57c6c240002",
+)
+"""Those that settle through Permit2, for the exact and the upto scheme, on every chain."""
+TOO_MANY_PAYMENTS = Unread(
+    "the seller has more payments than one check reads", "Check it elsewhere too."
+)
+_AUTHORIZED = Event("AuthorizationUsed(address,bytes32)").topic
+_SETTLED = (Event("Settled()").topic, Event("SettledWithPermit()").topic)
+# A scan also brings other sellers' payments, so for this many the receipts are cheaper.
+_FEW = 50
+_MOST_RECEIPTS = 1_000
+_AT_ONCE = 100
+# Nodes take at most a thousand choices for a topic.
+_PAYERS_A_SCAN = 500
+_SCANS_AT_ONCE = 4
+
+
+async def payments_among(
+    past: Past, moves: Sequence[Move], end: float
+) -> tuple[list[Move], Unread | None]:
+    """The payments, and why some of the other moves could not be told."""
+    marks = _Marks()
+    if len(moves) > _FEW:
+        payers = [as_topic(payer) for payer in dict.fromkeys(move.sender for move in moves)]
+        coins = {move.token for move in moves}
+        queries = [
+            LogQuery(coins, [_AUTHORIZED, payers[start : start + _PAYERS_A_SCAN]])
+            for start in range(0, len(payers), _PAYERS_A_SCAN)
+        ]
+        await _scan(past, queries, moves, marks, end)
+    if len(rest := marks.without(moves)) > _FEW:
+        await _scan(past, [LogQuery(PROXIES, [_SETTLED])], rest, marks, end)
+    largest_first = sorted(marks.without(moves), key=lambda move: -move.amount)
+    asked = list(dict.fromkeys(move.transaction for move in largest_first))
+    receipts, cause = await read_in_time(
+        past.records.receipt, asked[:_MOST_RECEIPTS], end, _AT_ONCE
+    )
+    marks.add(log for receipt in receipts for log in receipt.logs)
+    unread = (cause or TOO_MANY_PAYMENTS) if len(receipts) < len(asked) else None
+    return [move for move in moves if move in marks], unread
+
+
+class _Marks:
+    """Anyone can emit these events, so each counts only from the contract that would know."""
+
+    def __init__(self) -> None:
+        self._authorized: set[tuple[str, str, bytes]] = set()
+        self._settled: set[str] = set()
+
+    def add(self, logs: Iterable[MinedLog]) -> None:
+        for log in logs:
+            if len(log.topics) == 3 and log.topics[0] == _AUTHORIZED:
+                self._authorized.add((log.transaction, log.address, log.topics[1]))
+            elif log.address in PROXIES and log.topics and log.topics[0] in _SETTLED:
+                self._settled.add(log.transaction)
+
+    def __contains__(self, move: Move) -> bool:
+        signed = (move.transaction, move.token, as_topic(move.sender))
+        return signed in self._authorized or move.transaction in self._settled
+
+    def without(self, moves: Iterable[Move]) -> list[Move]:
+        return [move for move in moves if move not in self]
+
+
+async def _scan(
+    past: Past, queries: Sequence[LogQuery], moves: Sequence[Move], marks: _Marks, end: float
+) -> None:
+    """It takes at most half of the time, and leaves what it misses to the receipts."""
+    blocks, stop = range(moves[0].block, moves[-1].block + 1), (monotonic() + end) / 2
+    places = asyncio.Semaphore(_SCANS_AT_ONCE)
+
+    async def read(query: LogQuery) -> None:
+        async with places:
+            if (seconds := stop - monotonic()) > 0:
+                marks.add((await past.logs.read(query, blocks, LogBudget(seconds=seconds))).logs)
+
+    await asyncio.gather(*map(read, queries))

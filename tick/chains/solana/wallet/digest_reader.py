@@ -1,0 +1,116 @@
+"""The latest transactions of one address, as digests: by Helius's history call, or one by one."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+from time import monotonic
+
+from async_lru import alru_cache
+
+from tick.chains.in_time import read_in_time
+from tick.chains.solana.history.scanner import Scanner
+from tick.chains.solana.wallet.x402 import Digest, digests
+from tick.domain.activity import TOO_ACTIVE
+from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
+from tick.sources.hub import Sources
+from tick.sources.jsonrpc import NODE
+from tick.sources.solana_history import SIGNATURES_PER_PAGE, Listed, SolanaHistory
+from tick.sources.solana_node import NEEDS_HELIUS, NotOfferedError
+from tick.sources.transport import misshapen
+
+_AT_ONCE = 32
+_FIRST_PAGE = 200
+# Before the period: a quiet wallet's whole life fits, and costs a busy one little.
+_MOST_OLDER = 20
+_TOO_SLOW = Unread("the standard calls read too few transactions in the time", NEEDS_HELIUS)
+_RECENT_ONLY = Unread("the node keeps only recent history", NEEDS_HELIUS)
+# Slots are no shorter than this, so a count of them gives the least time that they span.
+_SLOTS_A_SECOND = 5
+
+
+@dataclass(frozen=True)
+class Latest:
+    digests: Sequence[Digest]
+    """Newest first."""
+    unread: Unread | None = None
+    overflows: bool = False
+    """The period has more than were asked for."""
+
+
+class DigestReader:
+    def __init__(self, sources: Sources) -> None:
+        self._calls, self._scanner = sources.client(SolanaHistory), sources.client(Scanner)
+        # What was read stays, so that asking again reaches further back on a slow node.
+        self._digest = alru_cache(maxsize=20_000, ttl=3600)(self._read)
+        self._first_slot = alru_cache(ttl=600)(self._calls.first_slot)
+
+    async def why_short(self, slot: int, seconds: int) -> Unread | None:
+        """Whether a node at this slot may have dropped history from the last `seconds`."""
+        if not await self._scanner.drops_old_blocks():
+            return None
+        kept = slot - await self._first_slot()
+        return _RECENT_ONLY if kept < seconds * _SLOTS_A_SECOND else None
+
+    async def since(self, address: str, time: int, most: int, end: float, *, older: bool) -> Latest:
+        """`older` adds a few from before `time`. It never raises for a failed read."""
+        extra = _MOST_OLDER if older else 0
+        try:
+            return await self._indexed(address, time, most, end, extra)
+        except NotOfferedError:
+            return await self._listed(address, time, most, end, extra)
+
+    async def _indexed(self, address: str, time: int, most: int, end: float, extra: int) -> Latest:
+        read: list[Digest] = []
+        filters, after = {} if extra else {"blockTime": {"gte": time}}, None
+        try:
+            async with asyncio.timeout(end - monotonic()):
+                while len(read) < most:
+                    limit = min(most - len(read), most if read else _FIRST_PAGE)
+                    page = await self._calls.page(address, "desc", limit, after, filters)
+                    read += await asyncio.to_thread(digests, page.data)
+                    after = page.pagination_token
+                    if not (page.data and after) or read[-1].time < time:
+                        return Latest(read)
+        except NotOfferedError:
+            raise
+        except TimeoutError:
+            return Latest(read, TOO_ACTIVE if read else TIMED_OUT)
+        except UnreadableError as error:
+            return Latest(read, error.unread)
+        return Latest(read, TOO_ACTIVE, overflows=True)
+
+    async def _listed(self, address: str, time: int, most: int, end: float, extra: int) -> Latest:
+        try:
+            async with asyncio.timeout(end - monotonic()):
+                rows = await self._signatures(address, time, most)
+        except TimeoutError:
+            return Latest([], TIMED_OUT)
+        except UnreadableError as error:
+            return Latest([], error.unread)
+        recent = [row for row in rows if _is_since(row, time)]
+        wanted = [row.signature for row in recent if row.err is None]
+        before = [row.signature for row in rows[len(recent) :] if row.err is None][:extra]
+        read, cause = await read_in_time(self._digest, (wanted + before)[:most], end, _AT_ONCE)
+        if len(recent) > most:
+            return Latest(read, _TOO_SLOW, overflows=bool(read))
+        if len(read) < len(wanted):
+            return Latest(read, _TOO_SLOW if cause == TIMED_OUT else cause)
+        return Latest(read)
+
+    async def _signatures(self, address: str, time: int, most: int) -> list[Listed]:
+        page = await self._calls.signatures(address)
+        rows = list(page)
+        while len(page) >= SIGNATURES_PER_PAGE and len(rows) <= most and _is_since(page[-1], time):
+            page = await self._calls.signatures(address, page[-1].signature)
+            rows += page
+        return rows
+
+    async def _read(self, signature: str) -> Digest:
+        [digest] = digests([await self._calls.transaction(signature)])
+        if digest.signature != signature:
+            raise misshapen(NODE)
+        return digest
+
+
+def _is_since(row: Listed, time: int) -> bool:
+    return row.block_time is None or row.block_time >= time

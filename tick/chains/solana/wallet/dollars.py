@@ -1,0 +1,114 @@
+"""Stablecoin payments and outflows on Solana.
+
+A payment names only the seller's token account, and a wallet signs for what it sends. So the
+wallet's own list of transactions shows its outflows, however many payments it gets.
+"""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from tick.chains.solana.addresses import associated_account
+from tick.chains.solana.exchanges import EXCHANGES
+from tick.chains.solana.snapshot import take_snapshot
+from tick.chains.solana.token_accounts import read_mint
+from tick.chains.solana.wallet.digest_reader import DigestReader, Latest
+from tick.chains.solana.wallet.x402 import Sent
+from tick.config.chain import Chain
+from tick.domain.activity import TOO_ACTIVE
+from tick.domain.amounts import whole_units
+from tick.domain.figure import Source
+from tick.domain.seller import TRACE_SECONDS, WINDOW_SECONDS, DollarMove, Outflow, Sales
+from tick.domain.unread import Unread
+from tick.sources.hub import Sources
+from tick.sources.solana_rpc import SolanaRpc
+
+MOST_PAYMENTS = 5_000
+_MOST_TRANSACTIONS, _SAMPLE = 1_000, 100
+_MOST_DELEGATED = 5
+
+
+@dataclass(frozen=True)
+class SolanaDollars:
+    reader: DigestReader
+    source: Source
+    now: int
+    coins: Mapping[str, tuple[str, int]]
+    """Each one's token program and decimals."""
+
+    @classmethod
+    async def open(cls, chain: Chain, sources: Sources) -> Self:
+        rpc = sources.client(SolanaRpc)
+        snapshot, mints = await asyncio.gather(
+            take_snapshot(rpc, chain.stablecoins[0]), rpc.accounts(chain.stablecoins)
+        )
+        coins = {
+            address: (account.owner, mint.decimals)
+            for address, account in mints.found.items()
+            if (mint := read_mint(account))
+        }
+        source = snapshot.source
+        now = int(source.time.timestamp() if source.time else time.time())
+        return cls(sources.client(DigestReader), source, now, coins)
+
+    def is_exchange(self, address: str) -> bool:
+        return address in EXCHANGES
+
+    async def sales(self, seller: str, end: float) -> Sales:
+        accounts = [associated_account(seller, mint, of[0]) for mint, of in self.coins.items()]
+        since = self.now - WINDOW_SECONDS + 1
+        reads = await asyncio.gather(
+            *(self.reader.since(each, since, MOST_PAYMENTS, end, older=False) for each in accounts)
+        )
+        moves = self._moves(reads, lambda sent: sent.is_payment and sent.recipient == seller)
+        payments = [move for move in moves if move.in_window]
+        return Sales(self.source, payments, await self._unread(reads, WINDOW_SECONDS))
+
+    async def payouts(self, wallet: str, end: float) -> Outflow:
+        return await self._sent(wallet, _MOST_TRANSACTIONS, end)
+
+    async def outflows(
+        self, quiet: Sequence[str], busy: Sequence[str], end: float
+    ) -> dict[str, Outflow]:
+        most = dict.fromkeys(quiet, _MOST_TRANSACTIONS) | dict.fromkeys(busy, _SAMPLE)
+        sent = await asyncio.gather(*(self._sent(wallet, most[wallet], end) for wallet in most))
+        return dict(zip(most, sent, strict=True))
+
+    async def _sent(self, wallet: str, most: int, end: float) -> Outflow:
+        since = self.now - TRACE_SECONDS
+        own = await self.reader.since(wallet, since, most, end, older=True)
+        # What a delegate spends names the token account alone.
+        delegated = [] if own.overflows else [a for each in own.digests for a in each.delegated]
+        accounts = list(dict.fromkeys(delegated))
+        more = await asyncio.gather(
+            *(
+                self.reader.since(account, since, most, end, older=True)
+                for account in accounts[:_MOST_DELEGATED]
+            )
+        )
+        moves = self._moves([own, *more], lambda sent: sent.sender == wallet)
+        skipped = TOO_ACTIVE if accounts[_MOST_DELEGATED:] else None
+        unread = await self._unread([own, *more], TRACE_SECONDS)
+        return Outflow(moves, unread or skipped, own.overflows)
+
+    async def _unread(self, reads: Iterable[Latest], seconds: int) -> Unread | None:
+        cut = next((read.unread for read in reads if read.unread), None)
+        return cut or await self.reader.why_short(self.source.block or 0, seconds)
+
+    def _moves(self, reads: Iterable[Latest], wanted: Callable[[Sent], bool]) -> list[DollarMove]:
+        unique = {digest.signature: digest for read in reads for digest in read.digests}
+        return [
+            DollarMove(
+                digest.signature,
+                digest.place,
+                sent.sender,
+                sent.recipient,
+                whole_units(sent.amount, self.coins[sent.mint][1]),
+                digest.time > self.now - WINDOW_SECONDS,
+            )
+            for digest in unique.values()
+            for sent in digest.moves
+            if sent.mint in self.coins and wanted(sent)
+        ]

@@ -1,0 +1,71 @@
+"""A transaction's token moves, and which of them have the form of an x402 payment."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from tick.chains.solana.addresses import TOKEN_PROGRAMS
+from tick.chains.solana.history.moves import Move, token_moves
+from tick.chains.solana.history.transaction import Transaction
+from tick.sources.jsonrpc import NODE
+from tick.sources.solana_transaction import RawTransaction
+from tick.sources.transport import misshapen
+
+_TRANSFER_CHECKED = b"\x0c"
+_APPROVALS = (b"\x04", b"\x0d")
+
+
+class Sent(NamedTuple):
+    mint: str
+    sender: str
+    recipient: str
+    amount: int
+    is_payment: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Digest:
+    signature: str
+    place: tuple[int, int]
+    time: int
+    moves: tuple[Sent, ...]
+    delegated: tuple[str, ...]
+    """The token accounts that it let someone else spend from."""
+
+
+def digests(rows: Iterable[Any]) -> list[Digest]:
+    try:
+        return [_digest(Transaction(RawTransaction.model_validate(row))) for row in rows]
+    except ValueError:
+        raise misshapen(NODE) from None
+
+
+def _digest(transaction: Transaction) -> Digest:
+    signature, slot, time = transaction.stamp
+    # The buyer signs a plain transfer, and the facilitator, who comes first, pays the fee.
+    buyers = transaction.signers[1:]
+    moves = tuple(
+        Sent(m.mint, m.sender, m.recipient, m.received, m.sender in buyers and _is_outermost(m))
+        for m in (*token_moves(transaction), *_to_oneself(transaction))
+        if m.sender and m.recipient and m.received
+    )
+    delegated = tuple(
+        call.accounts[0]
+        for call in transaction.calls
+        if call.program in TOKEN_PROGRAMS and call.data[:1] in _APPROVALS and call.accounts
+    )
+    return Digest(signature, (slot, transaction.raw.transaction_index or 0), time, moves, delegated)
+
+
+def _is_outermost(move: Move) -> bool:
+    return move.call is not None and move.call.parent is None
+
+
+def _to_oneself(transaction: Transaction) -> Iterator[Move]:
+    """These change no owner's balance, but a seller who tries its own service makes them."""
+    for call in transaction.instructions:
+        if call.program in TOKEN_PROGRAMS and call.data[:1] == _TRANSFER_CHECKED:
+            source, target = (transaction.holdings.get(call.account(at) or "") for at in (0, 2))
+            if source and target and source.owner == target.owner:
+                amount = call.number(1)
+                yield Move(source.mint, source.owner, source.owner, amount, amount, call)

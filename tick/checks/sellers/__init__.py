@@ -1,0 +1,1 @@
+"""The checks of x402 sellers and ERC-8004 agents."""

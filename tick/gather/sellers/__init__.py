@@ -1,0 +1,1 @@
+"""Reads of x402 sellers and ERC-8004 agents."""

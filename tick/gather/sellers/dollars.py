@@ -1,0 +1,47 @@
+"""One way to a chain's stablecoin moves, on either family."""
+
+from collections.abc import Sequence
+from time import monotonic
+from typing import Protocol
+
+from tick.config.chain import Chain
+from tick.domain.seller import Outflow, Sales
+from tick.domain.unread import UnreadableError
+from tick.gather.deadline import Deadline
+from tick.sources.hub import Sources
+
+
+class Dollars(Protocol):
+    """Each read gives what it has by `end`, on the monotonic clock, and says what it lacks."""
+
+    def is_exchange(self, address: str) -> bool: ...
+
+    async def sales(self, seller: str, end: float) -> Sales: ...
+
+    async def payouts(self, wallet: str, end: float) -> Outflow:
+        """One wallet's outflow, read as thoroughly as the chain allows."""
+
+    async def outflows(
+        self, quiet: Sequence[str], busy: Sequence[str], end: float
+    ) -> dict[str, Outflow]:
+        """Of a busy wallet a sample will do."""
+
+
+async def open_dollars(chain: Chain, sources: Sources) -> Dollars:
+    if not chain.stablecoins:
+        raise UnreadableError(
+            "no stablecoin is configured for the chain", "The operator can name its stablecoins."
+        )
+    if chain.family == "solana":
+        from tick.chains.solana.wallet.dollars import SolanaDollars
+
+        return await SolanaDollars.open(chain, sources)
+    from tick.chains.evm.history.past import past_of
+    from tick.chains.evm.wallet.dollars import EvmDollars
+
+    return await EvmDollars.open(past_of(sources, chain))
+
+
+def after_part(deadline: Deadline, part: float) -> float:
+    """When this part of the time left is over, on the monotonic clock."""
+    return monotonic() + deadline.seconds_left * part

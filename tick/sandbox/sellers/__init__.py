@@ -1,0 +1,1 @@
+"""x402 sellers and ERC-8004 agents on the local chains."""

@@ -1,0 +1,1 @@
+"""What the seller and agent tools share."""
