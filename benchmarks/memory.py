@@ -83,6 +83,6 @@ async def soak(chains: Chains) -> AsyncIterator[Row]:
     yield Row(
         f"Memory over {_SOAK_TURNS:,} turns",
         f"within {_FLAT - 1:.0%} of that after {step:,}",
-        f"{sizes[0]:.0f} MB after {step:,}, {sizes[-1]:.0f} MB at the end, peak {max(sizes):.0f} MB",
+        f"{sizes[0]:.0f} MB then, {sizes[-1]:.0f} at the end, {max(sizes):.0f} at most",
         max(sizes) <= sizes[0] * _FLAT,
     )

@@ -6,14 +6,12 @@ from collections.abc import AsyncIterator
 from importlib import import_module
 
 import uvicorn
-from sse_starlette import ServerSentEvent
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from tick.cli.serving import SERVER_OPTIONS, listen, page_url
-from tick.server.app import create_app
+from tick.cli.serving import SERVER_OPTIONS, listen, page_url, worker_app
 from tick.server.bodies import read_object
 from tick.server.streams import event, event_stream
 
@@ -24,7 +22,7 @@ def peer_app(name: str, model_url: str) -> Starlette:
     """A peer streams its words, and neither guards nor stores them."""
     peer = import_module(f"benchmarks.peers.{_MODULES[name]}").Peer(model_url)
 
-    async def events(request: Request, message: str) -> AsyncIterator[ServerSentEvent]:
+    async def events(request: Request, message: str) -> AsyncIterator[bytes]:
         said = ""
         async for piece in peer.stream(message, request.state.agent.tools):
             if isinstance(piece, str):
@@ -37,7 +35,7 @@ def peer_app(name: str, model_url: str) -> Starlette:
     async def chat(request: Request) -> Response:
         return event_stream(events(request, (await read_object(request))["message"]))
 
-    app = create_app()
+    app = worker_app()
     app.routes.insert(0, Route("/tick", chat, methods=["POST"]))
     return app
 

@@ -3,17 +3,17 @@
 import asyncio
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
 from importlib.resources import files
-from typing import Any, cast
+from typing import Any
 
 import anthropic
 import tenacity
-from anthropic.types import MessageParam, ToolParam
+from anthropic.types import ToolParam
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core import to_json
 from pydantic_core.core_schema import NullableSchema
 
-from tick.agent.calls import Wanted
+from tick.agent.model_reply import Reply, reply_from
 from tick.agent.transcript import Message
 from tick.config.settings import Settings
 from tick.domain.answer import ModelRequest
@@ -43,13 +43,6 @@ _REPLY_SCHEMA = {
 }
 
 
-@dataclass(frozen=True)
-class Reply:
-    record: ModelRequest
-    tool_uses: dict[str, Wanted]
-    """By the id that each result must quote."""
-
-
 class Model:
     def __init__(
         self, settings: Settings, api_key: str, budget: TokenBudget, system_prompt: str | None
@@ -57,16 +50,16 @@ class Model:
         self._budget = budget
         environment = settings.environment
         base_url = environment.anthropic_base_url
-        self._name = environment.tick_model
         self._seconds = settings.limits.model_seconds
         # No retries: the narrator answers sooner, and a turn's requests stay countable.
         self._client = anthropic.AsyncAnthropic(
             api_key=api_key,
             base_url=base_url.get_secret_value() if base_url else None,
             max_retries=0,
+            http_client=anthropic.DefaultAioHttpClient(),
         )
-        self._system = system_prompt or (files("tick.prompts") / "system.txt").read_text("utf-8")
-        self._tools = [_declared(tool_named(name)) for name in tool_names()]
+        system = system_prompt or (files("tick.prompts") / "system.txt").read_text("utf-8")
+        self._fixed_part = _fixed_part(environment.tick_model, system)
 
     async def aclose(self) -> None:
         await self._client.close()
@@ -99,29 +92,30 @@ class Model:
         reraise=True,
     )
     async def _stream(self, messages: Sequence[Message], tools: bool) -> Reply:
-        async with self._client.messages.stream(
-            model=self._name,
-            max_tokens=_MOST_TOKENS,
-            # The tools and this text never vary, so every turn shares their cache entry.
-            system=[{"type": "text", "text": self._system, "cache_control": {"type": "ephemeral"}}],
-            tools=self._tools,
-            tool_choice={"type": "auto"} if tools else {"type": "none"},
-            output_config={"format": {"type": "json_schema", "schema": _REPLY_SCHEMA}},
-            messages=cast("Sequence[MessageParam]", messages),
-        ) as stream:
-            message = await stream.get_final_message()
-        usage = message.usage
-        record = ModelRequest(
-            text="".join(block.text for block in message.content if block.type == "text")
-            .encode(errors="replace")
-            .decode(),
-            stop_reason=message.stop_reason or "cut_off",
-            input_tokens=(usage.input_tokens or 0) + (usage.cache_creation_input_tokens or 0),
-            cached_tokens=usage.cache_read_input_tokens or 0,
-            output_tokens=usage.output_tokens or 0,
+        varying = {"tool_choice": {"type": "auto" if tools else "none"}, "messages": messages}
+        stream = await self._client.post(
+            "/v1/messages",
+            content=self._fixed_part + to_json(varying).removeprefix(b"{"),
+            cast_to=object,
+            stream=True,
+            stream_cls=anthropic.AsyncStream[object],
         )
-        uses = (block for block in message.content if block.type == "tool_use")
-        return Reply(record, {use.id: Wanted(use.name, dict(use.input)) for use in uses})
+        async with stream:
+            return reply_from([event async for event in stream])
+
+
+def _fixed_part(model: str, system: str) -> bytes:
+    """The start of every request's JSON, written once: it is most of the request."""
+    fixed = {
+        "model": model,
+        "max_tokens": _MOST_TOKENS,
+        "stream": True,
+        # The tools and this text never vary, so every turn shares their cache entry.
+        "system": [{"type": "text", "text": system, "cache_control": {"type": "ephemeral"}}],
+        "tools": [_declared(tool_named(name)) for name in tool_names()],
+        "output_config": {"format": {"type": "json_schema", "schema": _REPLY_SCHEMA}},
+    }
+    return to_json(fixed).removesuffix(b"}") + b","
 
 
 class _OptionalWithoutNull(GenerateJsonSchema):

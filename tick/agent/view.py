@@ -7,6 +7,7 @@ from typing import Any
 
 from tick.agent.ledger import Entry, Finding, Piece
 from tick.domain.figure import Figure, Subject, Unit
+from tick.domain.memo import kept_with
 from tick.domain.result import Row
 from tick.tools.for_models import plain_word
 
@@ -15,6 +16,10 @@ _PLAIN_CELL = re.compile(r"[\w .,:%+*/()-]{0,120}", re.ASCII)
 
 
 def result_view(finding: Finding) -> str:
+    return kept_with(finding.result, ("view", finding.call.id), lambda: _view(finding))
+
+
+def _view(finding: Finding) -> str:
     """Rows are dropped until it fits, so it is always whole JSON."""
     result = finding.result
     own = [finding.key("address"), *map(finding.key, result.figures)]

@@ -11,6 +11,7 @@ from typing import Any
 
 import click
 import uvicorn
+from starlette.applications import Starlette
 
 from tick.config.settings import Settings, load_settings
 from tick.server.app import create_app
@@ -41,8 +42,12 @@ def serve_configured(host: str, port: int, workers: int) -> None:
         if not settings.environment.anthropic_api_key:
             narrator = "its rules (ANTHROPIC_API_KEY is not set)"
         click.echo(f"Tick is at {page_url(listener)} and answers with {narrator}.")
-        app = "tick.server.app:create_app"
+        app = f"{__name__}:{worker_app.__name__}"
         uvicorn.run(app, factory=True, fd=listener.fileno(), workers=workers, **SERVER_OPTIONS)
+
+
+def worker_app() -> Starlette:
+    return create_app(warm=True)
 
 
 def serve_demo(host: str, port: int) -> None:

@@ -25,11 +25,15 @@ from tick.server.metrics import Metrics
 from tick.server.openapi import openapi
 from tick.server.rate_limit import RateLimit
 from tick.server.tool_routes import call_tool, list_tools
+from tick.server.warm_up import warm_up
 from tick.server.widget import Suggestion, widget_routes
 
 
-def create_app(settings: Settings | None = None, demo: Sequence[Suggestion] = ()) -> Starlette:
-    """With `demo` questions, the page offers those and says that its chains are a sandbox."""
+def create_app(
+    settings: Settings | None = None, demo: Sequence[Suggestion] = (), *, warm: bool = False
+) -> Starlette:
+    """With `demo` questions, the page offers those and says that its chains are a sandbox.
+    `warm` is for an app that has its process to itself."""
     chosen = settings or load_settings()
     metrics = Metrics()
 
@@ -38,6 +42,8 @@ def create_app(settings: Settings | None = None, demo: Sequence[Suggestion] = ()
         async with open_agent(chosen, metrics) as agent:
             sessions = mcp.over_http(agent.tools)
             async with sessions.run():
+                if warm:
+                    warm_up(agent)
                 yield {"agent": agent, "mcp": sessions.handle_request}
 
     return Starlette(

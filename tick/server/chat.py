@@ -7,7 +7,6 @@ from collections.abc import AsyncIterator
 from datetime import datetime
 
 from pydantic import BaseModel, Field
-from sse_starlette import ServerSentEvent
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
@@ -15,6 +14,7 @@ from tick.agent.agent import Agent, Question
 from tick.agent.events import Event, Status
 from tick.domain.answer import Answer, Call
 from tick.domain.errors import NotFoundError
+from tick.domain.memo import kept_with
 from tick.domain.result import ToolResult
 from tick.server.bodies import model_response, read_object
 from tick.server.errors import INTERNAL
@@ -49,14 +49,19 @@ async def chat(request: Request) -> Response:
     return model_response(await agent.answer(question))
 
 
-async def _events(agent: Agent, question: Question) -> AsyncIterator[ServerSentEvent]:
+async def _events(agent: Agent, question: Question) -> AsyncIterator[bytes]:
     events: asyncio.Queue[Event | None] = asyncio.Queue()
     events.put_nowait(Status(text="Reading the message"))
     answering = asyncio.create_task(agent.answer(question, events.put_nowait))
     answering.add_done_callback(lambda _: events.put_nowait(None))
     try:
-        while news := await events.get():
-            yield event(news.model_dump_json(), _EVENT_NAMES.get(type(news), "visual"))
+        is_over = False
+        while not is_over:
+            # All that is ready goes out in one write.
+            ready = [await events.get(), *(events.get_nowait() for _ in range(events.qsize()))]
+            is_over = any(news is None for news in ready)
+            if written := b"".join(_encoded_once(news) for news in ready if news):
+                yield written
         yield event(answering.result().model_dump_json(), "answer")
     except Exception:
         _log.exception("A streamed answer failed")
@@ -64,6 +69,11 @@ async def _events(agent: Agent, question: Question) -> AsyncIterator[ServerSentE
     finally:
         # A client that leaves takes its work with it.
         answering.cancel()
+
+
+def _encoded_once(news: Event) -> bytes:
+    name = _EVENT_NAMES.get(type(news), "visual")
+    return kept_with(news, "event", lambda: event(news.model_dump_json(), name))
 
 
 async def receipt(request: Request) -> Response:

@@ -8,7 +8,6 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 from pydantic import BaseModel, Field
-from sse_starlette import ServerSentEvent
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
@@ -70,9 +69,7 @@ async def completions(request: Request) -> Response:
     return JSONResponse(_envelope("chat.completion", answer, choice) | {"usage": _NO_USAGE})
 
 
-async def _chunks(
-    agent: Agent, earlier: list[str], question: Question
-) -> AsyncIterator[ServerSentEvent]:
+async def _chunks(agent: Agent, earlier: list[str], question: Question) -> AsyncIterator[bytes]:
     """The text comes whole: nothing leaves before the guard has read all of it."""
     try:
         answer = await agent.answer(await agent.after(earlier, question))

@@ -9,11 +9,11 @@ _HEARTBEAT_SECONDS = 10
 _SLOW_READER_SECONDS = 30
 
 
-def event(data: str, name: str | None = None) -> ServerSentEvent:
-    return ServerSentEvent(data, event=name, sep="\n")
+def event(data: str, name: str | None = None) -> bytes:
+    return ServerSentEvent(data, event=name, sep="\n").encode()
 
 
-def event_stream(events: AsyncIterator[ServerSentEvent]) -> EventSourceResponse:
+def event_stream(events: AsyncIterator[bytes]) -> EventSourceResponse:
     return EventSourceResponse(
         events,
         sep="\n",

@@ -1,8 +1,8 @@
 """Every chart of a result."""
 
-import weakref
 from collections.abc import Callable, Iterator
 
+from tick.domain.memo import kept_with
 from tick.domain.result import ToolResult
 from tick.domain.visual import Visual
 from tick.visuals.bars import flows, weights
@@ -24,15 +24,12 @@ _DRAWN_FROM: dict[_Drawing, tuple[str, ...]] = {
 # A note already gives the stamp on each of several chains.
 _NO_TABLE = {"chains", *(name for names in _DRAWN_FROM.values() for name in names)}
 
-# By identity and for as long as the result lives: one result is shared by all who asked for it.
-_made: dict[int, list[Visual]] = {}
-
 
 def charts_of(result: ToolResult, call: str) -> list[Visual]:
-    if id(result) not in _made:
-        _made[id(result)] = list(filter(None, _charts(result)))
-        weakref.finalize(result, _made.pop, id(result))
-    return [chart.model_copy(update={"call": call}) for chart in _made[id(result)]]
+    drawn = kept_with(result, "charts", lambda: list(filter(None, _charts(result))))
+    return kept_with(
+        result, ("charts", call), lambda: [c.model_copy(update={"call": call}) for c in drawn]
+    )
 
 
 def _charts(result: ToolResult) -> Iterator[Visual | None]:
