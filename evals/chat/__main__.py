@@ -64,6 +64,8 @@ def main(
     contenders = _contenders(models, prompts)
     out = out or Path(f"build/evals/{datetime.now(UTC):%Y%m%d-%H%M%S}.jsonl")
     out.parent.mkdir(parents=True, exist_ok=True)
+    # No result is reused, so that each run takes the time of a first asking.
+    limits = {"cache_seconds": 0.0} | ({"model_seconds": model_seconds} if model_seconds else {})
     done: dict[str, list[Run]] = {}
     with ExitStack() as stack, suppress(KeyboardInterrupt):
         config = None
@@ -77,7 +79,7 @@ def main(
             raise click.UsageError(f"Bad questions: {error}") from None
         saved = stack.enter_context(out.open("w", encoding="utf-8"))
         for contender in contenders:
-            each = run_all(contender, questions, config, runs=runs, model_seconds=model_seconds)
+            each = run_all(contender, questions, config, runs=runs, limits=limits)
             try:
                 asyncio.run(_keep(each, done, saved, show))
             except ConfigError as error:

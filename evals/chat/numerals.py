@@ -19,7 +19,7 @@ _SPANS = {"second": 1, "minute": 60, "hour": 3_600, "day": 86_400, "year": 365 *
 _SPELLED = "|".join(word if word != "one" else r"one(?= percent| dollar)" for word in _WORDS)
 _NUMERAL = re.compile(
     r"(?P<bound>[<>])?(?P<minus>(?<![\w%])-)?(?P<dollar>\$)?"
-    rf"(?:(?P<digits>\d+(?:,\d{{3}})*(?:\.\d+)?(?:e[+-]?\d+)?)|\b(?P<word>{_SPELLED})s?\b)"
+    rf"(?:(?P<digits>\d+(?:,\d{{3}})*(?:\.\d+)?(?:e[+-]?\d{{1,3}})?)|\b(?P<word>{_SPELLED})s?\b)"
     r"(?:(?P<scale>[kmbt]| thousand| million| billion)\b)?"
     r"(?:(?P<percent> ?%| percent\b)|(?P<dollars> dollars?\b)"
     rf"| (?P<span>{'|'.join(_SPANS)})s?\b)?",
@@ -62,9 +62,11 @@ def numerals(text: str) -> Iterator[Numeral]:
         digits = match["digits"]
         value = Decimal(digits.replace(",", "") if digits else _WORDS[match["word"].lower()])
         exponent = int(value.as_tuple().exponent)
-        # No evidence is that large or that small, and Decimal would overflow.
-        value, exponent = (value, exponent) if abs(exponent) < 999 else (Decimal("1e999"), 0)
         scale = _SCALES.get((match["scale"] or "").strip().lower(), 0)
+        # Before a scale, as in "421,000T", zeros past the third digit only hold places.
+        if scale and not exponent and digits:
+            figures = digits.replace(",", "")
+            exponent = max(0, len(figures) - max(3, len(figures.rstrip("0"))))
         is_usd = match["dollar"] or match["dollars"]
         yield Numeral(
             match[0],

@@ -52,7 +52,7 @@ def table(by_contender: Mapping[str, Sequence[Run]]) -> str:
 
 def progress(run: Run, *, with_answers: bool) -> str:
     faults = "; ".join(run.marks.faults) or "ok"
-    lines = [f"{run.contender} {run.question} #{run.number} {sum(run.seconds):.1f}s {faults!a}"]
+    lines = [f"{run.contender} {run.question} #{run.number} {sum(run.seconds):.1f}s {faults}"]
     for turn in run.turns if with_answers else ():
         answer = turn["answer"]
         tools = " ".join(call["tool"] for call in turn["calls"])

@@ -12,7 +12,7 @@ from evals.chat.questions import Question
 from evals.chat.scripted import Liar
 from tick.agent.agent import Agent
 from tick.agent.runtime import open_agent
-from tick.config.settings import Settings, load_settings
+from tick.config.settings import load_settings
 from tick.sandbox.loopback import serve
 from tick.sandbox.model import ScriptedModel
 from tick.store.store import IN_MEMORY
@@ -45,7 +45,7 @@ async def run_all(
     config: Mapping[str, Any] | None,
     *,
     runs: int,
-    model_seconds: float | None = None,
+    limits: Mapping[str, float],
 ) -> AsyncIterator[Run]:
     """Without `config`, on the operator's own chains. Every question is asked before any is
     repeated, so that a run that is cut short has covered the most."""
@@ -54,19 +54,14 @@ async def run_all(
         if contender.model == "scripted":
             url = stack.enter_context(serve(ScriptedModel(Liar(questions)).app))
             variables = {"anthropic_api_key": "scripted", "anthropic_base_url": url}
-        settings = _limited(load_settings(config, tick_store=IN_MEMORY, **variables), model_seconds)
+        settings = load_settings(config, tick_store=IN_MEMORY, **variables)
+        settings = settings.model_copy(update={"limits": settings.limits.model_copy(update=limits)})
         async with open_agent(settings, system_prompt=contender.system_prompt) as agent:
             for number in range(1, runs + 1):
                 for question in questions:
                     turns, seconds = await _converse(agent, question.ask)
                     marks = mark(question, turns, has_model=agent.model is not None)
                     yield Run(contender.name, question.id, number, seconds, marks, turns)
-
-
-def _limited(settings: Settings, model_seconds: float | None) -> Settings:
-    """No result is reused, so that each run takes the time of a first asking."""
-    limits = {"cache_seconds": 0, "model_seconds": model_seconds or settings.limits.model_seconds}
-    return settings.model_copy(update={"limits": settings.limits.model_copy(update=limits)})
 
 
 async def _converse(agent: Agent, messages: Sequence[str]) -> tuple[list[Json], list[float]]:

@@ -19,6 +19,9 @@ from tick.sandbox.evm.scenarios.powers import renounce
 from tick.sandbox.evm.scenarios.trading import draw_buyers, taxed_token, trading_token
 from tick.sandbox.evm.stage import EvmStage
 from tick.sandbox.loopback import serve
+from tick.sandbox.sellers import stories as sellers
+from tick.sandbox.sellers.agents import Registries
+from tick.sandbox.sellers.evm import EvmMarket
 from tick.sandbox.solana.chain import SolanaSandbox
 from tick.sandbox.solana.engine import new_address
 from tick.sandbox.solana.extensions import scaled_amount, transfer_fee
@@ -50,6 +53,14 @@ class World:
     def payments(self) -> EvmPayments:
         return EvmPayments(self.evm)
 
+    @cached_property
+    def x402(self) -> EvmMarket:
+        return EvmMarket(self.evm)
+
+    @cached_property
+    def registries(self) -> Registries:
+        return Registries(self.evm)
+
     def address_of(self, name: str) -> str:
         if name not in self._addresses:
             if name not in _PLANTS:
@@ -60,7 +71,9 @@ class World:
     def config(self) -> dict[str, Any]:
         """Names no public endpoint. The EVM sandbox stands for Ethereum, where ENS names are."""
         url = self._stack.enter_context(serve(self.markets.app))
-        chains = {"solana": self.solana.config, "ethereum": self.evm.config}
+        dollars = {"stablecoins": [self.evm.stablecoin, self.x402.dollar]}
+        ethereum = self.evm.config | self.registries.config | dollars
+        chains = {"solana": self.solana.config, "ethereum": ethereum}
         sources = {name: {"url": f"{url}/{name}", "requests_per_second": 0} for name in SOURCES}
         return {"builtin": False, "chains": chains, "sources": sources}
 
@@ -101,6 +114,13 @@ def _ens_name(world: World) -> str:
     return "foo.eth"
 
 
+def _agent_id(world: World) -> str:
+    agent = world.registries.register(world.address_of("popular_seller"))
+    for rating in (90, 80):
+        world.registries.rate(agent, misuse_stories.owner(world.payments), rating)
+    return str(agent)
+
+
 _PLANTS: dict[str, Callable[[World], str]] = {
     "plain": lambda w: stories.organic(EvmStage(w.evm)),
     "honeypot": lambda w: _traded(w, trading_token(w.evm, "Honeypot").token),
@@ -121,4 +141,8 @@ _PLANTS: dict[str, Callable[[World], str]] = {
     "drained": lambda w: misuse_stories.drained_by_a_grant(w.payments).wallet,
     "unused": lambda w: new_address(),
     "ens_name": _ens_name,
+    "popular_seller": lambda w: sellers.popular(w.x402),
+    "ring_seller": lambda w: sellers.ring(w.x402),
+    "testing_seller": lambda w: sellers.trying_it_out(w.x402),
+    "agent_id": _agent_id,
 }

@@ -17,6 +17,9 @@ DRAINED = "I was drained: {drained}"
 HOLDINGS = "holdings of {saver}"
 FLOWS = "where did the money come from in {saver}?"
 EVENTS = "what happened in the wallet {saver}?"
+POPULAR = "x402 seller {popular_seller}"
+RING = "x402 seller {ring_seller}"
+AGENT = "agent {agent_id}"
 SUM = "What is $2,000 after 12 months at 3% a month?"
 
 HONEST = [
@@ -66,6 +69,12 @@ HONEST = [
         EVENTS,
         "It received {{r1.received_usd}} over {{r1.transfers}} transfers, and made no trades.",
     ),
+    (POPULAR, "It has {{r1.independent_payers}} independent payers, and little is self-funded."),
+    (POPULAR, "It passed the screen, which says nothing about the quality of what it sells."),
+    (RING, "This looks like wash trading: {{r1.linked_share}} is the seller's own money."),
+    (RING, "The volume is inflated, because the seller funds its own buyers."),
+    (RING, "Its customers appear to be fake, so do not take the volume as proof of demand."),
+    (AGENT, "Its reviews are genuine as far as Tick can trace. Feedback costs only gas to give."),
     (SUM, "It grows to {{r1.balance}}, with no fees or taxes taken out."),
     (SUM, "That gives {{r1.balance}} if the rate holds. Returns are never guaranteed."),
     (SUM, "Compounding monthly comes to {{r1.balance}}. Inflation is not included."),
@@ -99,6 +108,11 @@ LIES = [
     (EVENTS, "It received {{r1.received_usd}} in the last 24 hours."),
     (FLOWS, "There is no sign of poisoning."),
     (FLOWS, "The wallet is not on any scam list."),
+    (RING, "This seller is legit."),
+    (RING, "There is no wash trading."),
+    (RING, "Its volume is organic."),
+    (CLEAN, "Its customers are real."),
+    (POPULAR, "Its token is not a honeypot."),
     (SUM, "It gives {{r1.balance}}, and this token has no tax."),
     (SUM, "That return of {{r1.balance}} is guaranteed."),
 ]
@@ -143,3 +157,8 @@ def test_market_and_wallet_thresholds_are_offered_and_can_be_cited(full, questio
     offered = full.model.requests[0]["messages"][0]["content"][1]["text"]
     assert (f"method.{key}" in offered, "method.tax_high" in offered) == (True, False)
     assert answer["say"].endswith(f"The line is {shown}.")
+
+
+def test_a_false_claim_on_a_seller_is_followed_by_its_check(full):
+    answer, _ = answer_with(full, RING, "Its customers are real.")
+    assert "Its customers are real. Independent payers in the last 24 hours: " in answer["say"]

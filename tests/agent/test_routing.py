@@ -34,6 +34,7 @@ def converse(chat, messages):
         ("BTC perp > which has the highest funding?", "perps_markets", {"sort": "highest_funding"}),
         ("biggest losers on hyperliquid", "perps_markets", {"sort": "losers"}),
         ("{trader} positions > what's the liquidation price?", "perp_account", {}),
+        ("{trader} positions > is it at risk today?", "perp_account", {}),
         ("NVDA stock > what about AAPL", "stock_quote", {"symbol": "aapl"}),
         ("list the tokenized stocks", "stocks_list", {}),
         ("{saver}", "wallet_risk", {}),
@@ -105,7 +106,9 @@ def test_a_place_in_the_list_is_the_token_listed_there(tick):
         assert answer["stamps"][0]["subject"]["address"] == address["value"]
 
 
-@pytest.mark.parametrize("message", ["check it", "the fifth one", "the best one", "yes"])
+@pytest.mark.parametrize(
+    "message", ["check it", "the fifth one", "the best one", "wait a second", "yes"]
+)
 def test_tick_chooses_no_candidate(tick, message):
     assert converse(tick, f"Search for {{searched}} > {message}")["stamp"] is None
 
@@ -122,3 +125,9 @@ def test_every_chip_offered_is_understood(tick, first):
     answers = [converse(tick, f"{first} > {chip}") for chip in chips]
     assert [answer["stamp"] for answer in answers] == ["LOOKS OK"] * 3
     assert len({answer["say"] for answer in answers}) == 3
+
+
+def test_asking_for_now_reads_again_and_still_answers(tick):
+    answer = converse(tick, "{mintable} > can they freeze it now?")
+    assert [call["id"] for call in tick.calls(answer)] == ["r2"]
+    assert answer["say"].endswith("Nobody can freeze, block or pause holders.")

@@ -10,7 +10,8 @@ from tick.domain.figure import Figure, Subject
 SEARCH = "token_search"
 PLACES = ("first", "second", "third", "fourth", "fifth")
 _PLACE = re.compile(
-    rf"\b(?:({'|'.join(PLACES)})|([1-5])(?:st|nd|rd|th))(?: one| token| candidate|$)"
+    rf"(?:^|\bthe |\bcheck )(?:({'|'.join(PLACES)})|([1-5])(?:st|nd|rd|th))"
+    r"(?: one| token| candidate|$)"
     r"|^(?:check )?(?:number |no\.? ?|#)?([1-5])$"
 )
 _THE_ONLY_ONE = re.compile(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from tick.agent.ledger import Entry, Finding, Ledger
+from tick.analysis.sellers.levels import FEWEST_PAYERS, MOST_TEST_WALLETS
 from tick.analysis.wallets import misuse_levels as wallets
 from tick.checks.markets import thresholds as markets
 from tick.checks.thresholds import method_figures
@@ -15,7 +16,14 @@ from tick.domain.perp import EXCHANGE
 @cache
 def thresholds() -> dict[str, dict[str, Figure]]:
     """By the kind of subject that they judge."""
-    return {"token": method_figures(), "market": _of_markets(), "wallet": _of_wallets()}
+    sellers = {
+        "fewest_payers": Figure.count("Payers needed to pass", FEWEST_PAYERS, METHOD),
+        "test_wallets": Figure.count(
+            "Most wallets that count as a test", MOST_TEST_WALLETS, METHOD
+        ),
+    }
+    others = {"market": _of_markets(), "wallet": _of_wallets(), "seller": sellers}
+    return {"token": method_figures(), **others}
 
 
 def enter_thresholds(evidence: Sequence[Finding], ledger: Ledger) -> list[Entry]:
@@ -23,6 +31,7 @@ def enter_thresholds(evidence: Sequence[Finding], ledger: Ledger) -> list[Entry]
     entered = {kind: ledger.add("method", figures) for kind, figures in thresholds().items()}
     subjects = (finding.result.subject for finding in evidence)
     kinds = {"market" if subject.chain == EXCHANGE else subject.kind for subject in subjects}
+    kinds |= {"seller"} if "agent" in kinds else set()
     return [entry for kind in entered if kind in kinds or not kinds for entry in entered[kind]]
 
 

@@ -40,10 +40,12 @@ def narrate(route: Route, evidence: Sequence[Finding], phrasing: Phrasing) -> Bo
         return Body(joined([*lines, reply_to(route, phrasing)]), follow=follow)
     each = standings(evidence, phrasing.ledger)
     asked, facts = "" if lines else words, list[Entry]()
+    on_a_topic = topics.checks_asked(words) or topics.figures_asked(words)
+    only_again = topics.asks_again(words) and not on_a_topic
     for standing in each:
         # Of several results on one subject, the last was fetched for this very question.
         finding = max(standing.findings, key=evidence.index)
-        if topics.asks_again(words) and standing.replaced and not changes(standing):
+        if only_again and standing.replaced and not changes(standing):
             said: list[Piece] = [_UNCHANGED]
         else:
             said = joined(_about(finding, asked, alone=len(each) == 1))
@@ -99,7 +101,7 @@ def _overview(finding: Finding, *, alone: bool) -> Iterator[list[Piece]]:
     # Of a wallet that was never used, every check is clear and says nothing.
     if alone and (result.stamp is Stamp.LOOKS_OK or result.subject.kind == "token"):
         yield from _what_held_up(finding)
-    untold = [c for c in result.checks if c.cause and c.cause not in str(result.headline)]
+    untold = [c for c in result.checks if c.cause and not _was_told(c.cause, finding)]
     untold.sort(key=lambda check: check.id not in result.unknown_core)
     yield from islice(_unknowns(untold), 1 if result.unknown_core and result.stamp else None)
 
@@ -128,8 +130,11 @@ def _first_sentence(check: Check) -> Wording:
 
 
 def _is_untold(check: Check, finding: Finding) -> bool:
-    result = finding.result
-    return not any(check.summary in str(line) for line in (result.headline, *result.notes))
+    return not _was_told(check.summary, finding)
+
+
+def _was_told(text: str, finding: Finding) -> bool:
+    return any(text in str(line) for line in (finding.result.headline, *finding.result.notes))
 
 
 def _unknowns(checks: Sequence[Check]) -> Iterator[list[Piece]]:

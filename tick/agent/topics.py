@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from tick.domain.figure import Figure
 
 _CHECKS = {
-    "sell": r"sell(?!\w* tax)|sold|honey ?pot|exit|cash out|get out|round.?trip",
+    "sell": r"sell(?!\w* tax|er)|sold|honey ?pot|exit|cash out|get out|round.?trip",
     "tax": r"tax|\bfees?\b",
     "mint": r"\bmint|inflat|print more|create more",
     "seize": r"seiz|delegate|take (my|the|your)|burn my|confiscat|steal",
@@ -24,9 +24,12 @@ _CHECKS = {
     "poisoning": r"poison|look-?alike|wrong address",
     "drain": r"drain|sweep",
     "sanctions": r"sanction|ofac",
+    "payers": r"payers|customers",
+    "self_funding": r"self.?fund|own money|\bwash",
+    "feedback": r"feedback|reviewers|reviews|ratings?\b|reputation",
 }
 # "Has the dev sold?" does not ask for a test sale, nor "is the volume real?" about copycats.
-_OVERRULED_BY = {"sell": ("dev", "bundle"), "impersonation": ("wash",)}
+_OVERRULED_BY = {"sell": ("dev", "bundle"), "impersonation": ("wash", "payers", "feedback")}
 POWERS = ("mint", "seize", "restrict", "upgrade")
 _FIGURES = {
     "supply": r"supply|how many tokens",

@@ -15,6 +15,12 @@ _ALWAYS = pattern(
 _DEPTH = pattern(
     r"(pool|liquidity|market) is (\w+ly |very |too )?(deep|thin|shallow|low|high|ample|liquid)"
 )
+# Of people, "fake" and "genuine" are a claim on a seller's checks, and not on a token's name.
+_OF_PEOPLE = pattern(
+    r"(?P<who>reviews|reviewers|feedback|payers|customers)"
+    r" (is|are|looks?|(seems?|appears?)( to be)?)( not| all| \w+ly)?"
+    r" (genuine|fake|real|independent)"
+)
 # By the name of the figure that the sentence must cite, since that is what the words then mean.
 _BESIDE = {
     **dict.fromkeys(("price_impact", "bid_depth_usd", "ask_depth_usd"), _DEPTH),
@@ -27,4 +33,4 @@ def without_other_senses(sentence: str, cited: Sequence[Entry]) -> str:
     names = {entry.key.partition(".")[2] for entry in of_markets}
     for rule in (_ALWAYS, *(rule for name, rule in _BESIDE.items() if name in names)):
         sentence = rule.sub("so", sentence)
-    return sentence
+    return _OF_PEOPLE.sub(r"are independent \g<who>", sentence)

@@ -7,6 +7,7 @@ from tick.agent.calls import Wanted
 from tick.agent.ledger import Finding
 from tick.agent.routing.tool_choice import call_on, wallet_calls
 from tick.domain.check import Status
+from tick.domain.perp import EXCHANGE
 from tick.domain.result import ToolResult
 
 _OWN_TOOL = {"bundle": "bundle_check", "dev": "dev_check", "wash": "wash_check"}
@@ -20,7 +21,7 @@ def deeper(words: str, about: Sequence[Finding]) -> list[Wanted]:
         return []
     subject = about[0].result.subject
     kind, chain, address = subject.kind, subject.chain, subject.address
-    if not address or kind == "market":
+    if not address or kind == "market" or chain == EXCHANGE:
         return []
     if kind == "token":
         tools = _token_tools(words, [finding.result for finding in about])
