@@ -6,13 +6,16 @@ from tests.markets.upstreams import Upstreams, near, notes, value
 from tests.support.environment import check_of
 from tests.support.evm import evm_config, evm_sandbox
 from tests.support.solana import solana_config, solana_sandbox
+from tick.chains.solana.venues.pump_curve import curve_address
 from tick.domain.errors import InputError
 from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.client import ETHER
 from tick.sandbox.evm.scenarios.launch import launch
 from tick.sandbox.evm.scenarios.trading import plain_token, taxed_token, trading_token
+from tick.sandbox.solana.engine import new_address
 from tick.sandbox.solana.extensions import scaled_amount, transfer_fee
 from tick.sandbox.solana.minting import create_mint
+from tick.sandbox.solana.pump import Curve
 
 pytestmark = pytest.mark.anyio
 
@@ -140,3 +143,16 @@ async def test_a_node_that_is_down_is_an_unknown():
     result = await apis.run("swap_quote", sell="SOL", buy="TSLAx", amount="1")
     assert result.unknown_core == ["swap_price"]
     assert not result.figures
+
+
+async def test_a_transfer_fee_comes_off_a_curves_own_quote_once():
+    sandbox, out = solana_sandbox(), []
+    for bps in (0, 1_000):
+        mint = new_address()
+        coin = create_mint(sandbox, transfer_fee(bps), holder=curve_address(mint), address=mint)
+        Curve(sandbox, coin, sandbox.payer, 30 * 10**9)
+        apis = Upstreams(solana_config()["chains"])
+        out.append(
+            value(await apis.run("swap_quote", sell="SOL", buy=mint, amount="1"), "amount_out")
+        )
+    assert out[1] / out[0] == near("0.9", "1e-6")

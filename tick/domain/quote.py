@@ -32,6 +32,8 @@ class Quote:
     sold_token_tax: Tax | None = None
     """As the aggregator reports it. Tick did not measure it."""
     bought_token_tax: Tax | None = None
+    is_own: bool = False
+    """Priced by Tick, and so already net of the taxes that it measures."""
 
 
 @dataclass(frozen=True)

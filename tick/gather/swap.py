@@ -112,6 +112,8 @@ async def _after_tax(
     sold: Trialled | None,
     bought: Trialled | None,
 ) -> Quote:
+    if quote.is_own:
+        return quote
     arrives = _left_out(sold, quote.sold_token_tax, "sell")
     received = _left_out(bought, quote.bought_token_tax, "buy")
     amount = quote.amount_in

@@ -73,6 +73,7 @@ async def best_quote(probes: Sequence[EvmProbe], amount: int) -> Quote:
         price_impact=_compounded(hop.pool.price_impact(hop.sell, hop.fill) for hop in hops),
         pool_fee=_compounded(hop.pool.fee for hop in hops),
         tax=None if None in taxes else _compounded(taxes),
+        is_own=True,
     )
 
 

@@ -54,6 +54,7 @@ async def best_quote(look: Look, sell: str, buy: str, amount: int) -> Quote:
         price_impact=percent(max(1 - best.after_impact, Fraction())),
         pool_fee=percent(1 - best.after_fees),
         tax=percent(1 - best.after_tax),
+        is_own=True,
     )
 
 
