@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Self
 
+from tick.domain.amounts import rounded
 from tick.domain.figure import Figure, Source
 from tick.domain.liquidity import Custody, PoolDepth, Stake
 
@@ -69,7 +70,7 @@ class CustodyShares:
         for kind, exact in sorted(self.shares.items(), key=lambda each: -each[1]):
             key, label, words = _CUSTODIES[kind]
             # Every v2 pool burns a speck of its first LP tokens, which is not worth a clause.
-            if share := round(exact, 4):
+            if share := rounded(exact, 4):
                 figures[key] = Figure.percent(label, share, source)
                 if kind is Custody.LOCKED:
                     words += " until {lp_locked_until}" if self.locks else " for good"

@@ -1,14 +1,20 @@
 """Exact arithmetic on raw token amounts."""
 
-from decimal import ROUND_DOWN, Context, Decimal
+from decimal import ROUND_DOWN, ROUND_HALF_UP, Context, Decimal
 
 # Rounding down keeps a part that is short of the whole below 100.
 _SHARES = Context(prec=20, rounding=ROUND_DOWN)
+WIDE = Context(prec=400, rounding=ROUND_HALF_UP)
 
 
 def share(part: int | Decimal, whole: int | Decimal) -> Decimal:
     """`part` as a percentage of `whole`."""
     return _SHARES.divide(Decimal(part), Decimal(whole)).scaleb(2)
+
+
+def rounded(value: Decimal, places: int) -> Decimal:
+    """`round` raises past 28 digits, and a contract can report any amount."""
+    return value.quantize(Decimal(1).scaleb(-places), context=WIDE)
 
 
 def whole_units(raw: int, decimals: int) -> Decimal:

@@ -5,8 +5,9 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 
 import regex
 
+from tick.domain.amounts import WIDE, rounded
+
 NAME_LENGTH = 32
-_WIDE = Context(prec=400, rounding=ROUND_HALF_UP)
 _SCALES = (("T", 12), ("B", 9), ("M", 6))
 _SPANS = (("year", 365 * 86_400), ("day", 86_400), ("hour", 3_600), ("minute", 60))
 # Controls, direction overrides and zero-width characters can rewrite a terminal or a sentence.
@@ -21,7 +22,7 @@ def percent(value: Decimal, *, precise: bool = False) -> str:
     elif 0 < abs(value) < Decimal("0.1"):
         return "<0.1%" if value > 0 else ">-0.1%"
     else:
-        shown = _places(value, 2 if abs(value) < 10 else 1)
+        shown = rounded(value, 2 if abs(value) < 10 else 1)
     if abs(shown) == 100 and abs(value) < 100:
         return ">99.9%" if value > 0 else "<-99.9%"
     return f"{_trimmed(shown)}%"
@@ -39,14 +40,14 @@ def number(value: Decimal, *, precise: bool = False) -> str:
     if size and not Decimal("1e-18") <= size < Decimal("1e18"):
         return f"{_significant(value, 3).normalize():e}"
     if precise:
-        return _trimmed(_places(value, 2) if size >= 1_000 else _significant(value, 6))
+        return _trimmed(rounded(value, 2) if size >= 1_000 else _significant(value, 6))
     if size < 1:
         return _trimmed(_significant(value, 3))
     if size < Decimal("999999.5"):
-        return _trimmed(_places(value, 2 if size < 10_000 else 0))
-    rounded = _significant(value, 3)
-    suffix, power = next(scale for scale in _SCALES if rounded.adjusted() >= scale[1])
-    return _trimmed(rounded.scaleb(-power)) + suffix
+        return _trimmed(rounded(value, 2 if size < 10_000 else 0))
+    short = _significant(value, 3)
+    suffix, power = next(scale for scale in _SCALES if short.adjusted() >= scale[1])
+    return _trimmed(short.scaleb(-power)) + suffix
 
 
 def duration(seconds: Decimal) -> str:
@@ -78,13 +79,9 @@ def quoted(text: str) -> str:
     return "“" + _QUOTES.sub("'", printable(text, NAME_LENGTH)) + "”"
 
 
-def _places(value: Decimal, places: int) -> Decimal:
-    return value.quantize(Decimal(1).scaleb(-places), context=_WIDE)
-
-
 def _significant(value: Decimal, digits: int) -> Decimal:
     return Context(prec=digits, rounding=ROUND_HALF_UP).plus(value)
 
 
 def _trimmed(value: Decimal) -> str:
-    return f"{value.normalize(_WIDE):,f}" if value else "0"
+    return f"{value.normalize(WIDE):,f}" if value else "0"

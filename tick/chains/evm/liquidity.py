@@ -11,6 +11,7 @@ from tick.chains.evm.custody.stakes import read_stakes
 from tick.chains.evm.look import Look
 from tick.chains.evm.market import Market, read_market, read_whole_market
 from tick.chains.evm.venues.venue import Pool
+from tick.domain.amounts import rounded
 from tick.domain.liquidity import Liquidity, PoolDepth
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources.evm_logs import log_reader
@@ -60,7 +61,7 @@ def _depth(market: Market, pool: Pool) -> PoolDepth:
         pool.venue,
         pool.id,
         pool.quote,
-        None if usd is None else round(usd, 2),
+        None if usd is None else rounded(usd, 2),
         pool.token_reserve,
         pool.fee,
     )

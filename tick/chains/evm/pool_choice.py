@@ -6,7 +6,7 @@ from fractions import Fraction
 from tick.chains.evm.look import Look
 from tick.chains.evm.market import NATIVE_DECIMALS, Market
 from tick.chains.evm.venues.venue import Pool
-from tick.domain.amounts import whole_units
+from tick.domain.amounts import rounded, whole_units
 from tick.domain.figure import Source
 from tick.domain.sale import TRIAL_USD, PoolHook, Trial
 
@@ -76,7 +76,7 @@ def trial_of(look: Look, market: Market, pool: Pool, amount: int, source: Source
         source,
         pool.venue,
         pool.id,
-        size=whole_units(amount, NATIVE_DECIMALS) if usd is None else round(usd, 2),
+        size=whole_units(amount, NATIVE_DECIMALS) if usd is None else rounded(usd, 2),
         coin=look.chain.native_symbol if usd is None else None,
         reduced=planned < _usual_amount(market, pool.quote),
         limited=amount < planned,

@@ -9,7 +9,7 @@ from tick.chains.evm import trade
 from tick.chains.evm.look import Look
 from tick.chains.evm.trade import Exit, Purchase
 from tick.chains.evm.wallets import fresh_wallet
-from tick.domain.amounts import share
+from tick.domain.amounts import rounded, share
 from tick.domain.sale import Occasion, Retrial
 from tick.domain.tax import OtherRate
 from tick.sources.evm_calls import SimulatedBlock
@@ -43,7 +43,7 @@ def retrials_of(attempts: Mapping[Occasion, Attempt]) -> tuple[Retrial, ...]:
     return tuple(
         Retrial(
             occasion,
-            left_share=round(share(attempt.exit.left, attempt.held or 1), 6),
+            left_share=rounded(share(attempt.exit.left, attempt.held or 1), 6),
             sold_share=attempt.exit.sold_share,
             loss=attempt.exit.loss(attempt.spent) if attempt.spent else None,
         )

@@ -17,7 +17,7 @@ from tick.chains.evm.retrials import Attempt, rates_of, retrials_of, retry_sale
 from tick.chains.evm.trade import Exit, Purchase
 from tick.chains.evm.venues.venue import Pool
 from tick.chains.shared_reads import once
-from tick.domain.amounts import share
+from tick.domain.amounts import rounded, share
 from tick.domain.quote import kept
 from tick.domain.sale import (
     LATER,
@@ -133,7 +133,7 @@ def _judged_exit(trades: _Trades) -> Exit:
 def _sale(trial: Trial, trades: _Trades) -> RoundTrip | SaleFailed:
     purchase, sold = trades.purchase, _judged_exit(trades)
     pool, loss = purchase.position.pool, sold.loss(purchase.spent)
-    left_share = round(share(sold.left, purchase.position.held or 1), 6)
+    left_share = rounded(share(sold.left, purchase.position.held or 1), 6)
     if not purchase.position.held:
         return SaleFailed(trial, "the wallet was left with no tokens to sell")
     if left_share < _DUST_SHARE:

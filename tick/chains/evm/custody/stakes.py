@@ -16,6 +16,9 @@ from tick.domain.unread import Unread, UnreadableError
 from tick.sources.evm_logs import LogReader
 
 _LAST_DATE = int(datetime(9999, 1, 1, tzinfo=UTC).timestamp())
+_OVER_THE_WHOLE = Unread(
+    "a provider is said to hold more than the whole pool", "Treat it as unchecked."
+)
 _NO_TERMS = Unread(
     "a locker holds liquidity on terms that could not be read", "Look it up on the locker's site."
 )
@@ -27,6 +30,8 @@ async def read_stakes(
     """The largest first, and why they may be less than the whole."""
     try:
         provision = await pool.provision(snapshot, logs)
+        if max((each.size for each in provision.holdings), default=0) > provision.total:
+            return (), _OVER_THE_WHOLE
         parts = await asyncio.gather(
             *(_stakes(snapshot, logs, pool, each, provision.total) for each in provision.holdings)
         )
