@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter
@@ -20,7 +20,8 @@ from tick.sources.evm_calls import (
     Quantity,
     SimulatedBlock,
 )
-from tick.sources.jsonrpc import NODE, Dialect, JsonRpc, RpcError
+from tick.sources.jsonrpc import NODE, JsonRpc, RpcError
+from tick.sources.jsonrpc_dialect import Dialect
 from tick.sources.transport import Transport, UpstreamError, misshapen
 
 At = int | Literal["latest"]
@@ -39,6 +40,9 @@ _EXECUTION_FAILED = re.compile(
     r"|stack ?(underflow|overflow|limit)|out ?of ?(bounds|offset)|write protection"
     r"|gas uint64 overflow|max call depth|evm error",
     re.IGNORECASE,
+)
+_NO_STATE = re.compile(
+    r"missing trie|historical state|unknown block|block not found", re.IGNORECASE
 )
 _POCKET_MONEY = 10**18
 
@@ -71,17 +75,24 @@ class SimulationUnsupportedError(UpstreamError):
         )
 
 
-class _Reverts(Dialect):
+@dataclass(frozen=True)
+class _Evm(Dialect):
+    old_state: bool
+
     def is_answer(self, error: RpcError) -> bool:
         return _is_revert(error)
 
+    def is_limit(self, error: RpcError) -> bool:
+        return super().is_limit(error) and (self.old_state or not _NO_STATE.search(error.said))
+
 
 class EvmNode:
-    def __init__(self, chain: Chain, transport: Transport) -> None:
+    def __init__(self, chain: Chain, transport: Transport, *, old_state: bool = False) -> None:
+        """A node may lack `old_state` for good. One that lacks the head's is only lagging."""
         self._chain_id = chain.chain_id
-        self._rpc = JsonRpc(chain, transport, _Reverts())
+        self._rpc = JsonRpc(chain, transport, _Evm(old_state))
         # Simulations share batches, since nodes limit requests, but hold up no plain read.
-        self._simulations = JsonRpc(chain, transport, _Reverts())
+        self._simulations = JsonRpc(chain, transport, _Evm(old_state))
 
     async def head(self) -> Head:
         """Also proves that the node serves the configured chain."""

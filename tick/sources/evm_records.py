@@ -8,6 +8,7 @@ from tick.config.chain import Chain
 from tick.sources.evm_calls import Block, Data, Quantity
 from tick.sources.evm_logs import MinedLog
 from tick.sources.jsonrpc import NODE, JsonRpc
+from tick.sources.setbacks import count_setback
 from tick.sources.shape import Shape
 from tick.sources.transport import Transport, UpstreamError
 
@@ -74,6 +75,8 @@ class EvmRecords:
 
 def _kept(record: T | None) -> T:
     if record is None:
+        # A node that lags gives the same answer.
+        count_setback()
         raise UpstreamError(
             f"{NODE} does not keep old records", "The operator can name an archive node."
         )

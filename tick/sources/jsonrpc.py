@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 
 from tick.config.chain import Chain
 from tick.sources.clock import now
+from tick.sources.jsonrpc_dialect import Dialect
 from tick.sources.jsonrpc_replies import NODE as NODE
 from tick.sources.jsonrpc_replies import RpcError as RpcError
 from tick.sources.jsonrpc_replies import results_in
@@ -21,21 +22,6 @@ T = TypeVar("T")
 # How long a node has a request to itself, and how long one that failed is asked last.
 _PATIENCE_SECONDS = 1
 _AILING_SECONDS = 30
-
-
-class Dialect:
-    """What is particular to one kind of node."""
-
-    def cost(self, method: str) -> int:
-        """In the provider's credits."""
-        return 0
-
-    def screen(self, methods: Sequence[str], reply: Reply) -> None:
-        """Raises for a refusal that has a meaning of its own."""
-
-    def is_answer(self, error: RpcError) -> bool:
-        """Whether it tells of the chain and not of the node, so that every node would say so."""
-        return False
 
 
 @dataclass
@@ -144,14 +130,16 @@ class JsonRpc:
             return
         for call, result in zip(calls, results, strict=True):
             outcome = _validated(call.shape, result)
-            if isinstance(outcome, RpcError) and self._dialect.is_answer(outcome):
-                outcome.lasting = True
-            elif isinstance(outcome, UpstreamError):
+            is_answer = not isinstance(outcome, UpstreamError)
+            if isinstance(outcome, RpcError):
+                is_answer = self._dialect.is_answer(outcome)
+                outcome.lasting = is_answer or self._dialect.is_limit(outcome)
+            if is_answer:
+                call.settle(outcome)
+            else:
                 call.failure = call.failure if call.is_refused else outcome
                 if not outcome.lasting:
                     self._ails(node)
-                continue
-            call.settle(outcome)
 
     async def _exchange(self, node: Upstream, calls: list[_Call]) -> list[Any] | None:
         messages = [

@@ -1,17 +1,10 @@
 """What a JSON-RPC node answers to a call or a batch."""
 
-import re
 from typing import Any
 
 from tick.sources.transport import Reply, UpstreamError
 
 NODE = "the RPC node"
-_INTERNAL_ERROR = -32603
-_PASSING = re.compile(
-    r"rate.?limit|too many requests|per second|busy|overload|behind|unhealthy|temporar|try again"
-    r"|timed? ?out|internal|header not found|credits|quota|capacity",
-    re.IGNORECASE,
-)
 
 
 class RpcError(UpstreamError):
@@ -23,7 +16,6 @@ class RpcError(UpstreamError):
         self.code = code
         self.said = said
         self.data = data
-        self.lasting = code != _INTERNAL_ERROR and not _PASSING.search(said)
 
 
 def results_in(reply: Reply, count: int) -> list[Any] | None:

@@ -1,5 +1,6 @@
 """Whether a piece of work met a failure that may pass, however well it then did without."""
 
+from asyncio import CancelledError
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -7,18 +8,21 @@ from contextvars import ContextVar
 from tick.domain.unread import UnreadableError
 from tick.sources.clock import now
 
-# A request that is dropped sooner was not needed. One that is dropped later was given up on.
+# A request may be dropped as not needed. In work that waited this long, it was given up on.
 _LATE_SECONDS = 0.7
 
 
 class Setbacks:
     def __init__(self) -> None:
         self.failed = False
-        self.unanswered: dict[object, float] = {}
-        """When each was asked."""
+        self.waited_long = False
+        self.dropped = False
+        self.waiting: dict[object, float] = {}
+        """When each request was made."""
 
     def __bool__(self) -> bool:
-        return self.failed or any(map(_is_late, self.unanswered.values()))
+        slow = self.waited_long or any(map(_is_late, self.waiting.values()))
+        return self.failed or (slow and (self.dropped or bool(self.waiting)))
 
 
 _current: ContextVar[Setbacks] = ContextVar("setbacks")
@@ -34,21 +38,26 @@ def counting_setbacks() -> Iterator[Setbacks]:
         _current.reset(reset)
 
 
+def count_setback() -> None:
+    """For an answer that came, and turns out to be of no use."""
+    _current.get(Setbacks()).failed = True
+
+
 @contextmanager
 def watched() -> Iterator[None]:
     """Goes around the wait for an upstream's answer."""
     setbacks, request = _current.get(Setbacks()), object()
-    asked = setbacks.unanswered[request] = now()
+    setbacks.waiting[request] = now()
     try:
         yield
     except UnreadableError as error:
         setbacks.failed |= not error.lasting
         raise
-    except BaseException:
-        setbacks.failed |= _is_late(asked)
+    except CancelledError:
+        setbacks.dropped = True
         raise
     finally:
-        del setbacks.unanswered[request]
+        setbacks.waited_long |= _is_late(setbacks.waiting.pop(request))
 
 
 def _is_late(asked: float) -> bool:

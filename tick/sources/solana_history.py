@@ -7,6 +7,7 @@ from pydantic import TypeAdapter
 
 from tick.sources.hub import Sources
 from tick.sources.jsonrpc import NODE, RpcError
+from tick.sources.setbacks import count_setback
 from tick.sources.shape import Shape
 from tick.sources.solana_node import ONE_CHECK_SECONDS, NotOfferedError, SolanaNode
 from tick.sources.solana_plan import HISTORY
@@ -51,6 +52,7 @@ class SolanaHistory:
     async def transaction(self, signature: str) -> dict[str, Any]:
         if row := await self.node.call("getTransaction", [signature, _WHOLE], _ROW, bulk=True):
             return row
+        count_setback()
         raise UpstreamError(f"{NODE} lists a transaction that it does not have")
 
     async def first_slot(self) -> int:

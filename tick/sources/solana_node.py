@@ -11,12 +11,14 @@ from pydantic import TypeAdapter
 from tick.config.chain import SOLANA
 from tick.sources.clock import now
 from tick.sources.hub import Sources
-from tick.sources.jsonrpc import NODE, Dialect, JsonRpc, RpcError
+from tick.sources.jsonrpc import NODE, JsonRpc, RpcError
+from tick.sources.jsonrpc_dialect import Dialect
 from tick.sources.solana_pace import Pace
 from tick.sources.solana_plan import FREE_RATE, credits_for
 from tick.sources.transport import Reply, UpstreamError
 
 T = TypeVar("T")
+_Params = Sequence[Any] | Mapping[str, Any]
 NEEDS_HELIUS = "The operator can set HELIUS_API_KEY, which a free account gives."
 
 # A plan can be upgraded or refilled while Tick runs.
@@ -25,6 +27,8 @@ ONE_CHECK_SECONDS = 8
 """How long a refusal is remembered that may be an outage."""
 _NEVER_PUBLIC = "getTokenLargestAccounts"
 _NO_SUCH_METHOD, _NOT_ON_PLAN = -32601, -32403
+# With a request or its parameters refused, a key left out of an index, and no history kept.
+_LIMITS = (_NO_SUCH_METHOD, _NOT_ON_PLAN, -32600, -32602, -32010, -32011)
 
 
 class NotOfferedError(UpstreamError):
@@ -71,6 +75,9 @@ class _Plan(Dialect):
     def cost(self, method: str) -> int:
         return credits_for(method)
 
+    def is_limit(self, error: RpcError) -> bool:
+        return error.code in _LIMITS
+
     def screen(self, methods: Sequence[str], reply: Reply) -> None:
         if reply.status != 429:
             return
@@ -110,7 +117,7 @@ class SolanaNode:
     async def call(
         self,
         method: str,
-        params: Sequence[Any] | Mapping[str, Any],
+        params: _Params | Callable[[], _Params],
         shape: TypeAdapter[T],
         *,
         alone: bool = False,
@@ -118,7 +125,8 @@ class SolanaNode:
         transactions: Callable[[T], int] = lambda _: 0,
     ) -> T:
         """`bulk` marks one of many reads that a first verdict does not wait for. `transactions`
-        counts those in the result, where they are charged for."""
+        counts those in the result, where they are charged for. `params` may be a function, which
+        is called when the call's turn has come."""
         pace = self._pace
         self._raise_if_refused(method)
         if pace and not self.offers(_NEVER_PUBLIC):
@@ -126,7 +134,8 @@ class SolanaNode:
         try:
             async with pace.turn(method, bulk=bulk) if pace else nullcontext():
                 self._raise_if_refused(method)
-                result = await self._rpc.call(method, params, shape, alone=alone)
+                sent = params() if callable(params) else params
+                result = await self._rpc.call(method, sent, shape, alone=alone)
         except UpstreamError as error:
             if isinstance(error, _HasARateError):
                 self._assume_free_plan()

@@ -20,7 +20,7 @@ from async_lru import alru_cache
 from tick.domain.unread import RETRY, UnreadableError
 from tick.sources.clock import now
 from tick.sources.meter import Meter
-from tick.sources.setbacks import watched
+from tick.sources.setbacks import count_setback, watched
 
 T = TypeVar("T")
 
@@ -218,6 +218,7 @@ class Transport:
 
 
 def misshapen(title: str) -> UpstreamError:
+    count_setback()
     return UpstreamError(f"{title} sent an answer that Tick cannot read")
 
 

@@ -24,7 +24,7 @@ class Past:
         self.logs = log_reader(sources, chain)
         self.records = EvmRecords(chain, sources.transport)
         self.index = Blockscout(chain, sources)
-        self.state = EvmNode(chain, sources.transport)
+        self.state = EvmNode(chain, sources.transport, old_state=True)
         """For old state, in batches of its own: a gateway may refuse a whole batch for one call."""
         self.launches: TTLCache[str, Launch] = TTLCache(maxsize=10_000, ttl=_HOUR)
         self.fundings: TTLCache[str, Funding] = TTLCache(maxsize=20_000, ttl=_HOUR)
