@@ -16,8 +16,11 @@ class SharedReads:
         self.reads: dict[object, asyncio.Task[Any]] = {}
 
     def close(self) -> None:
-        for task in self.reads.values():
-            if not task.cancel() and not task.cancelled():
+        """What was read is kept, and what was cut short is read again if it is asked for."""
+        for read, task in list(self.reads.items()):
+            if task.cancel() or task.cancelled():
+                del self.reads[read]
+            else:
                 task.exception()
 
 

@@ -14,6 +14,7 @@ from tick.domain.stock import Issuer, Stock
 from tick.domain.token import PinnedAsset
 from tick.domain.unread import Unread
 from tick.gather.deadline import Deadline
+from tick.gather.metadata import read_token
 from tick.gather.stock_search import stock_chains
 from tick.gather.stocks import has_list, issuer_on, listed_stocks, shipped_stocks, stocks_called
 from tick.sources.dexscreener import DexScreener
@@ -30,11 +31,7 @@ class QuoteAssets:
         known = reader.chain.pinned_asset(address)
         if known and known.decimals is not None:
             return known
-        probe = reader.probe(address)
-        try:
-            token = await probe.token()
-        finally:
-            probe.close()
+        token = await read_token(reader, address)
         return PinnedAsset(address, token.symbol, token.name, decimals=token.decimals)
 
 

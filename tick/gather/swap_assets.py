@@ -14,10 +14,10 @@ from tick.domain.quote import NATIVE
 from tick.domain.sentence import Sentence
 from tick.domain.stock import Issuer
 from tick.domain.swap import Asset
-from tick.domain.token import Token
 from tick.domain.unread import Unread, UnreadableError
 from tick.gather.deadline import Deadline
 from tick.gather.locate import Unlocated, locate_token, titles
+from tick.gather.metadata import read_token
 from tick.gather.stocks import issuer_on, shipped_stocks, stock_at, stocks_called
 from tick.gather.swap_quoter import has_aggregator
 from tick.pasted.addresses import PastedAddress, find_addresses, one_address
@@ -75,7 +75,7 @@ class Assets:
         return replace(asset, multiplier=state.multiplier.current)
 
     async def _token(self, chain: Chain, address: str) -> Asset:
-        token = await self._metadata(chain, address)
+        token = await read_token(self.chains.reader(chain), address)
         if token.decimals is None or token.decimals > _MOST_DECIMALS:
             raise UnreadableError(
                 "a token states no usable decimals, so its amounts cannot be read",
@@ -88,13 +88,6 @@ class Assets:
         pinned = chain.pinned_asset(address)
         symbol = (pinned and pinned.symbol) or token.symbol
         return Asset(token.source, address, symbol, token.decimals, pinned is not None)
-
-    async def _metadata(self, chain: Chain, address: str) -> Token:
-        probe = self.chains.reader(chain).probe(address)
-        try:
-            return await probe.token()
-        finally:
-            probe.close()
 
     async def _asset(self, chain: Chain, side: str | PastedAddress) -> Asset | Unread:
         address: str | Unread | None
@@ -114,7 +107,8 @@ class Assets:
             return NATIVE
         # An operator pins a coin or stablecoin by address alone, so its symbol is on the chain.
         unnamed = set(chain.quote_assets) - {asset.address for asset in chain.pinned}
-        for token in await asyncio.gather(*(self._metadata(chain, at) for at in sorted(unnamed))):
+        reads = (read_token(self.chains.reader(chain), at) for at in sorted(unnamed))
+        for token in await asyncio.gather(*reads):
             if (token.symbol or "").lower() == ticker:
                 return token.address
         if address := _known_address(chain, ticker):

@@ -19,10 +19,9 @@ from tick.sandbox.solana import trades
 from tick.sandbox.solana.balances import balance_of, plant_holding, wrapped_sol
 from tick.sandbox.solana.engine import SOL, TransactionFailedError, new_address
 from tick.sandbox.solana.extensions import transfer_fee
-from tick.sandbox.solana.instructions import instruction
+from tick.sandbox.solana.instructions import instruction, pay
 from tick.sandbox.solana.invocation import Invocation
 from tick.sandbox.solana.minting import create_mint
-from tick.sandbox.solana.stage import pay
 from tick.sandbox.solana.trades import call_of
 from tick.sources.solana_transaction import RawTransaction
 

@@ -12,10 +12,9 @@ from tick.domain.history import Trade, Transfer
 from tick.domain.unread import UnreadableError
 from tick.sandbox.solana import trades
 from tick.sandbox.solana.engine import new_address
-from tick.sandbox.solana.instructions import Coin, instruction
+from tick.sandbox.solana.instructions import Coin, instruction, pay
 from tick.sandbox.solana.invocation import Invocation
 from tick.sandbox.solana.minting import create_mint
-from tick.sandbox.solana.stage import pay
 
 pytestmark = pytest.mark.anyio
 PERCENT = 10**13

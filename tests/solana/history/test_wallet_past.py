@@ -8,9 +8,9 @@ from tick.chains.solana.exchanges import EXCHANGES
 from tick.domain.quote import NATIVE
 from tick.domain.unread import Unread
 from tick.sandbox.solana.engine import SOL, new_address
+from tick.sandbox.solana.instructions import pay
 from tick.sandbox.solana.minting import create_mint
 from tick.sandbox.solana.plans import HELIUS_FREE, HELIUS_PAID
-from tick.sandbox.solana.stage import pay
 
 pytestmark = pytest.mark.anyio
 

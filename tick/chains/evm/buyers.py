@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import TypeVar
 
 from tick.chains.evm.abi import Function
 from tick.chains.evm.balances import read_balances
@@ -15,17 +14,18 @@ from tick.chains.evm.identify import is_wallet_code
 from tick.chains.evm.look import Look
 from tick.chains.evm.pooled import pooled_holders
 from tick.chains.shared_reads import once
+from tick.chains.spread import spread
 from tick.domain.holders import HolderKind
-from tick.domain.unread import UnreadableError
-from tick.sources.evm_logs import LogBudget, log_reader
+from tick.domain.unread import Unread, UnreadableError
+from tick.sources.evm_logs import NARROW_NODE, NO_OLD_LOGS, TOO_BUSY, LogBudget, log_reader
 
-T = TypeVar("T")
 _OWNER = Function("owner()", "address")
 # Read apart from the rest, so that a token too busy for a long range still shows some buyers.
 _LATEST_BLOCKS = 500
 _BUDGET = LogBudget(requests=6, seconds=1.5, logs=1_000)
 _MOST_LOGS = 3_000
 _LOOKED_UP = 16
+_LIMITS = (NARROW_NODE, NO_OLD_LOGS, TOO_BUSY)
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,9 @@ class Crowd:
 
 
 @once
-async def _latest_moves(look: Look) -> list[Move]:
-    """The latest transfers, with none missing between them and the head."""
+async def _latest_moves(look: Look) -> tuple[list[Move], Unread | None]:
+    """The latest transfers, with none missing between them and the head, and the outage that kept
+    earlier ones from being read."""
     blocks = range((await look.snapshot()).block + 1)
     reader = log_reader(look.sources, look.chain)
     query = transfers(look.address)
@@ -55,9 +56,10 @@ async def _latest_moves(look: Look) -> list[Move]:
     )
     start = max((gap.stop for gap in (*older.unread, *latest.unread)), default=0)
     logs = [log for log in (*older.logs, *latest.logs) if log.block >= start]
-    if not logs and (cause := latest.cause or older.cause):
+    cause = latest.cause or older.cause
+    if cause and not logs:
         raise UnreadableError(cause.cause, cause.remedy)
-    return moves_in(logs[-_MOST_LOGS:])
+    return moves_in(logs[-_MOST_LOGS:]), None if cause in _LIMITS else cause
 
 
 @once
@@ -75,7 +77,8 @@ async def prepare_crowd(look: Look) -> None:
 async def find_crowd(look: Look) -> Crowd:
     pools = {each for each, kind in (await pooled_holders(look)).items() if kind is HolderKind.POOL}
     ledger, insiders = _Ledger(), (look.address, await _owner(look))
-    for _, together in groupby(await _latest_moves(look), lambda move: move.transaction):
+    moves, outage = await _latest_moves(look)
+    for _, together in groupby(moves, lambda move: move.transaction):
         ledger.enter(together, pools)
     # Whoever was minted or handed most of its tokens may be the dev's. A witness paid for them.
     buyers = [
@@ -89,6 +92,8 @@ async def find_crowd(look: Look) -> Crowd:
         read_balances(look, sample), asyncio.gather(*map(snapshot.code, sample))
     )
     wallets = [buyer for buyer, code in zip(sample, codes, strict=True) if is_wallet_code(code)]
+    if outage and not wallets:
+        raise UnreadableError(outage.cause, outage.remedy)
     return Crowd(
         [Buyer(wallet, balances[wallet], ledger.net[wallet]) for wallet in wallets],
         len(ledger.sellers.intersection(buyers)),
@@ -114,10 +119,3 @@ class _Ledger:
             self.given.update(gains)
         if pooled > 0:
             self.sellers.update(-change)
-
-
-def spread(items: Sequence[T], count: int) -> Sequence[T]:
-    """At most `count`, evenly from the first to the last."""
-    if len(items) <= count:
-        return items
-    return [items[(len(items) - 1) * place // (count - 1)] for place in range(count)]

@@ -14,7 +14,7 @@ from math import ceil
 
 from tick.chains.evm.look import Look
 from tick.chains.evm.opcodes import COINBASE, DELEGATECALL, NUMBER, live_opcodes
-from tick.chains.evm.powers.loading import address_of, load_contract
+from tick.chains.evm.powers.loading import address_of, token_contract
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.shared_reads import once
 from tick.sources.evm_calls import Override, SimulatedBlock
@@ -74,7 +74,7 @@ async def _delegates(look: Look) -> dict[str, bytes]:
     if any(opcode == DELEGATECALL for _, opcode in live_opcodes(code)):
         with suppress(TimeoutError):
             async with asyncio.timeout(_PATIENCE_SECONDS):
-                contract = await load_contract(snapshot, look.address, code)
+                contract = await token_contract(look)
                 addresses = [address_of(each) for each in contract.delegates.values() if each]
                 codes = await asyncio.gather(*map(snapshot.code, addresses))
                 return dict(zip(addresses, codes, strict=True))

@@ -8,9 +8,10 @@ from statistics import median_high
 
 from tick.chains.evm import trade
 from tick.chains.evm.bench import Bench
-from tick.chains.evm.buyers import Buyer, spread
+from tick.chains.evm.buyers import Buyer
 from tick.chains.evm.trade import Exit, Position
 from tick.chains.evm.venues.venue import Pool
+from tick.chains.spread import spread
 from tick.domain.figure import Source
 from tick.domain.sale import HoldersTried
 

@@ -8,7 +8,7 @@ from tick.chains.evm.liquidity import read_liquidity
 from tick.chains.evm.look import Look
 from tick.chains.evm.metadata import read_metadata
 from tick.chains.evm.powers import read_powers
-from tick.chains.evm.sale import doubt_untried_holders, read_sale
+from tick.chains.evm.sale import read_sale
 from tick.chains.evm.token_past import read_history, read_history_of, read_launch
 from tick.chains.shared_reads import once
 from tick.domain.history import History, Launch
@@ -30,7 +30,7 @@ class EvmProbe(Look):
         return await read_metadata(self)
 
     async def sale(self) -> Sale:
-        return await doubt_untried_holders((await read_sale(self)).sale, self.powers)
+        return (await read_sale(self)).sale
 
     async def tax(self) -> Tax:
         return (await read_sale(self)).tax

@@ -1,8 +1,6 @@
 """The sale and tax facts: from trades executed in the best pool, or failing that from 0x."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 
@@ -16,28 +14,24 @@ from tick.chains.evm.purse import stablecoin_layouts
 from tick.chains.evm.round_trip import SaleAndTax, try_pool
 from tick.chains.evm.sale_by_call import try_pool_by_call
 from tick.chains.evm.second_opinion import Opinion, ask_zerox, quoted_round_trip
-from tick.chains.evm.venues.v3_pool import V3Pool
 from tick.chains.evm.venues.venue import Pool
 from tick.chains.evm.wrapping import unwraps
 from tick.chains.shared_reads import once
-from tick.domain.power import PowerKind, Powers
 from tick.domain.sale import (
     BuyFailed,
     HoldersTried,
     NoPool,
     Quoted,
     RoundTrip,
-    Sale,
     SaleFailed,
     Unpriced,
     Unwrapped,
 )
 from tick.domain.tax import Tax
-from tick.domain.unread import Unread, UnreadableError
+from tick.domain.unread import Unread
 from tick.sources.evm_node import SimulationUnsupportedError
 
 _MOST_POOLS = 3
-_OVER_HOLDERS = {PowerKind.RESTRICT, PowerKind.SEIZE}
 _SIMULATED = (
     "A fresh wallet's buy was simulated in the best pool at the current gas price, at several "
     "sizes. If it worked, so were a plain transfer and a sale: in the same block, soon after, an "
@@ -73,20 +67,11 @@ async def read_sale(look: Look) -> SaleAndTax:
     # A trap can leave a small pool open for testers, and block the one where people trade.
     if isinstance(sale, RoundTrip) and not is_real_market(market, pools[0]):
         sale = replace(sale, gap=sale.gap or market.unread)
+    # Holders stay blocked after the power that blocked them is renounced.
+    if isinstance(sale, RoundTrip) and isinstance(sale.holders, Unread):
+        doubt = Unread("holders may have been blocked one by one", sale.holders.remedy)
+        sale = replace(sale, gap=sale.gap or doubt)
     return SaleAndTax(sale, _with_opinion(look, result.tax, opinion))
-
-
-async def doubt_untried_holders(sale: Sale, read_powers: Callable[[], Awaitable[Powers]]) -> Sale:
-    """Without real holders, a sale clears only where nobody could have singled them out."""
-    if not (isinstance(sale, RoundTrip) and isinstance(sale.holders, Unread)):
-        return sale
-    with suppress(UnreadableError):
-        powers = await read_powers()
-        kinds = {*powers.unread, *(each.kind for each in powers.found)}
-        if kinds.isdisjoint(_OVER_HOLDERS):
-            return sale
-    doubt = Unread("holders may have been blocked one by one", sale.holders.remedy)
-    return replace(sale, gap=sale.gap or doubt)
 
 
 async def _first_that_trades(look: Look, market: Market, pools: list[Pool]) -> SaleAndTax:
@@ -97,7 +82,7 @@ async def _first_that_trades(look: Look, market: Market, pools: list[Pool]) -> S
         others = await asyncio.gather(*(_try(look, pool) for pool in rest))
         return next((other for other in others if not isinstance(other.sale, BuyFailed)), best)
     # A v3 pool takes no taxed token in, which is no trap where it has a real market elsewhere.
-    if isinstance(best.sale, SaleFailed) and isinstance(pools[0], V3Pool):
+    if isinstance(best.sale, SaleFailed) and pools[0].refuses_taxed_tokens:
         real = (pool for pool in rest if is_real_market(market, pool))
         others = await asyncio.gather(*(_try(look, pool) for pool in real))
         return next((other for other in others if other.tax.sell), best)

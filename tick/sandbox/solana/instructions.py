@@ -7,10 +7,14 @@ from enum import IntEnum
 
 from solders.instruction import AccountMeta, Instruction
 from solders.pubkey import Pubkey
+from solders.system_program import transfer
 
-from tick.chains.solana.addresses import SYSTEM_PROGRAM, derive, key_bytes
-
-_ASSOCIATED_TOKEN_PROGRAM = "ATokenGPvbdGVxr1b2hvZbsiqW5xWH25efTNsLJA8knL"
+from tick.chains.solana.addresses import (
+    ASSOCIATED_TOKEN_PROGRAM,
+    SYSTEM_PROGRAM,
+    associated_account,
+    key_bytes,
+)
 
 
 class Role(IntEnum):
@@ -28,6 +32,11 @@ def instruction(
 ) -> Instruction:
     metas = [AccountMeta(Pubkey.from_string(key), key in sign, key in write) for key in accounts]
     return Instruction(Pubkey.from_string(program), data, metas)
+
+
+def pay(sender: str, recipient: str, lamports: int) -> Instruction:
+    source, target = Pubkey.from_string(sender), Pubkey.from_string(recipient)
+    return transfer({"from_pubkey": source, "to_pubkey": target, "lamports": lamports})
 
 
 def tagged_key(address: str | None) -> bytes:
@@ -52,15 +61,14 @@ class Coin:
     decimals: int
 
     def account_of(self, owner: str) -> str:
-        seeds = map(key_bytes, (owner, self.program, self.address))
-        return derive(_ASSOCIATED_TOKEN_PROGRAM, *seeds)
+        return associated_account(owner, self.address, self.program)
 
     def open_account(self, owner: str, payer: str) -> Instruction:
         """Does nothing where the account exists."""
         account = self.account_of(owner)
         keys = (payer, account, owner, self.address, SYSTEM_PROGRAM, self.program)
         return instruction(
-            _ASSOCIATED_TOKEN_PROGRAM, b"\x01", *keys, write=[payer, account], sign=[payer]
+            ASSOCIATED_TOKEN_PROGRAM, b"\x01", *keys, write=[payer, account], sign=[payer]
         )
 
     def mint_to(self, owner: str, amount: int, by: str, signers: Sequence[str] = ()) -> Instruction:

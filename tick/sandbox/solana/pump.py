@@ -16,14 +16,14 @@ from math import isqrt
 
 from solders.instruction import Instruction
 
-from tick.chains.solana.addresses import SYSTEM_PROGRAM, WRAPPED_SOL, key_bytes
+from tick.chains.solana.addresses import WRAPPED_SOL, key_bytes
 from tick.chains.solana.extensions import WHOLE_BPS
 from tick.chains.solana.venues import pump_curve, pump_fees, pumpswap
 from tick.chains.solana.venues.constant_product import ConstantProduct, FeeOn
 from tick.chains.solana.venues.venue import anchor
 from tick.sandbox.solana.balances import balance_of, plant_account, plant_holding, wrapped_sol
 from tick.sandbox.solana.engine import SOL, Engine, new_address
-from tick.sandbox.solana.instructions import Coin, instruction, key_or_zero
+from tick.sandbox.solana.instructions import Coin, instruction, key_or_zero, pay
 from tick.sandbox.solana.minting import create_mint
 from tick.sandbox.solana.sol_price import plant_sol_price
 
@@ -81,7 +81,7 @@ class Market(ABC):
         return [
             self.coin.open_account(buyer, buyer),
             *self._pay_in(buyer, cost),
-            _pay(buyer, FEE_RECIPIENT, self.formula.charge(cost)),
+            pay(buyer, FEE_RECIPIENT, self.formula.charge(cost)),
             self.coin.transfer(self.address, buyer, tokens),
         ]
 
@@ -93,7 +93,7 @@ class Market(ABC):
         return [
             self.coin.transfer(seller, self.address, tokens),
             *self._pay_out(seller, gross),
-            _pay(seller, FEE_RECIPIENT, self.formula.charge(gross)),
+            pay(seller, FEE_RECIPIENT, self.formula.charge(gross)),
         ]
 
     @abstractmethod
@@ -159,10 +159,10 @@ class Curve(Market):
         return account.lamports if account else 0
 
     def _pay_in(self, buyer: str, lamports: int) -> list[Instruction]:
-        return [_pay(buyer, self.address, lamports)]
+        return [pay(buyer, self.address, lamports)]
 
     def _pay_out(self, seller: str, lamports: int) -> list[Instruction]:
-        return [_pay(self.address, seller, lamports)]
+        return [pay(self.address, seller, lamports)]
 
 
 class Pool(Market):
@@ -229,7 +229,7 @@ class Pool(Market):
         wrapped = self._sol.account_of(buyer)
         return [
             self._sol.open_account(buyer, buyer),
-            _pay(buyer, wrapped, lamports),
+            pay(buyer, wrapped, lamports),
             instruction(self._sol.program, bytes([17]), wrapped, write=[wrapped]),
             self._sol.transfer(buyer, self.address, lamports),
             self._unwrap(buyer),
@@ -255,8 +255,3 @@ def launch_curve(
     curve = pump_curve.curve_address(mint)
     coin = create_mint(engine, names=names, holder=curve, address=mint, creator=dev)
     return Curve(engine, coin, dev, virtual_sol)
-
-
-def _pay(sender: str, to: str, lamports: int) -> Instruction:
-    data = struct.pack("<IQ", 2, lamports)
-    return instruction(SYSTEM_PROGRAM, data, sender, to, write=[sender, to], sign=[sender])

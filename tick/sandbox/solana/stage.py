@@ -4,14 +4,11 @@ from collections.abc import Sequence
 from decimal import Decimal
 from functools import cached_property
 
-from solders.instruction import Instruction
-from solders.pubkey import Pubkey
-from solders.system_program import transfer
-
 from tick.chains.solana.addresses import USDC
 from tick.sandbox.solana import trades
 from tick.sandbox.solana.balances import known_coin, plant_holding
 from tick.sandbox.solana.engine import SLOTS_PER_SECOND, SOL, Engine, new_address
+from tick.sandbox.solana.instructions import pay
 from tick.sandbox.solana.pump import Curve, launch_curve
 from tick.sandbox.solana.sol_price import plant_sol_price
 
@@ -21,11 +18,6 @@ _FIRST_MONEY = 2 * SOL
 _FORTUNE = 10**6 * SOL
 _DOLLARS = 5_000 * 10**6
 _CUSTOMERS = 1_000
-
-
-def pay(sender: str, recipient: str, lamports: int) -> Instruction:
-    source, target = Pubkey.from_string(sender), Pubkey.from_string(recipient)
-    return transfer({"from_pubkey": source, "to_pubkey": target, "lamports": lamports})
 
 
 class SolanaStage:

@@ -1,13 +1,12 @@
 """What a launchpad's own records say of a token, and of a deployer."""
 
 import asyncio
-from typing import NamedTuple
 
-from tick.chains.evm.abi import Event, Function
+from tick.chains.evm.abi import Event
 from tick.chains.evm.history.moves import as_topic
 from tick.chains.evm.history.past import Past
 from tick.chains.evm.look import Look
-from tick.chains.evm.venues.venue import ask
+from tick.chains.evm.venues.pons import LaunchRecord, Pons
 from tick.chains.shared_reads import once
 from tick.config.chain import Chain
 from tick.config.venues import PonsEntry
@@ -15,7 +14,6 @@ from tick.domain.history import Launch
 from tick.domain.unread import UnreadableError
 from tick.sources.evm_logs import LogBudget, LogQuery, MinedLog
 
-_RECORD = Function("getLaunchedToken(address)", "address,address,address,address,address")
 _LAUNCHED = Event(
     "TokenLaunched(address indexed,address indexed,address indexed,address,uint256,uint256)"
 )
@@ -23,20 +21,13 @@ _BUDGET = LogBudget(requests=24, seconds=2, logs=100)
 _MOST_LAUNCHES = 100
 
 
-class LaunchRecord(NamedTuple):
-    token: str
-    curve: str
-    deployer: str
-    fee_recipient: str
-    currency: str
-
-
 @once
 async def read_launch_record(look: Look) -> LaunchRecord | None:
     snapshot = await look.snapshot()
-    asked = (ask(snapshot, factory, _RECORD, look.address) for factory in _factories(look.chain))
-    records = (LaunchRecord(*fields) for fields in await asyncio.gather(*asked))
-    return next((record for record in records if record.token == look.address), None)
+    asked = (
+        venue.record_of(snapshot, look.address) for venue in look.venues if isinstance(venue, Pons)
+    )
+    return next(filter(None, await asyncio.gather(*asked)), None)
 
 
 async def launchpad_launches(past: Past, head: int, deployer: str) -> list[Launch]:

@@ -24,6 +24,7 @@ _GET_AMOUNT_OUT = Function("getAmountOut(uint256,address)", "uint256")
 
 @dataclass(frozen=True, kw_only=True)
 class AerodromePool(V2Pool):
+    moves_fee_out: ClassVar = True
     swaps: ClassVar = Swaps.along("(address,address,bool,address)[]")
     swapped: ClassVar = Event(
         "Swap(address indexed,address indexed,uint256,uint256,uint256,uint256)"

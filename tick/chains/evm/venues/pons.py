@@ -40,7 +40,7 @@ _ON_CURVE, _IN_POOL = 0, 2
 _USUAL_TIER = (0, 200)
 
 
-class _Launch(NamedTuple):
+class LaunchRecord(NamedTuple):
     token: str
     curve: str
     deployer: str
@@ -119,8 +119,7 @@ class Pons(Venue):
         usual = PoolKey.between(token, ZERO_ADDRESS, *_USUAL_TIER, self._entry.hook)
         reading = asyncio.create_task(self._v4.pools_at(snapshot, [usual], token))
         try:
-            launch = await self._launch(snapshot, token)
-            if launch.token != token:
+            if (launch := await self.record_of(snapshot, token)) is None:
                 return []
             if launch.phase == _IN_POOL:
                 terms = (launch.pool_fee, launch.spacing, self._entry.hook)
@@ -138,17 +137,19 @@ class Pons(Venue):
 
     async def custodians(self, snapshot: Snapshot, token: str) -> Collection[str]:
         """The factory holds a closed curve's reserves until the pool opens."""
-        launch = await self._launch(snapshot, token)
-        return [launch.curve, self._entry.factory] if launch.token == token else []
+        launch = await self.record_of(snapshot, token)
+        return [launch.curve, self._entry.factory] if launch else []
 
     async def pool_assets(self, snapshot: Snapshot, logs: LogReader, pool: str) -> tuple[str, ...]:
         token = None if len(pool) == POOL_ID_LENGTH else await snapshot.view(pool, _TOKEN)
-        return (token,) if token and (await self._launch(snapshot, token)).curve == pool else ()
+        launch = await self.record_of(snapshot, token) if token else None
+        return (launch.token,) if launch and launch.curve == pool else ()
 
-    async def _launch(self, snapshot: Snapshot, token: str) -> _Launch:
-        return _Launch(*await ask(snapshot, self._entry.factory, _LAUNCH, token))
+    async def record_of(self, snapshot: Snapshot, token: str) -> LaunchRecord | None:
+        launch = LaunchRecord(*await ask(snapshot, self._entry.factory, _LAUNCH, token))
+        return launch if launch.token == token else None
 
-    async def _curve(self, snapshot: Snapshot, launch: _Launch) -> Curve | None:
+    async def _curve(self, snapshot: Snapshot, launch: LaunchRecord) -> Curve | None:
         view = partial(ask, snapshot, launch.curve)
         (virtual_quote, tokens), backing, sellable, fee, snipe_tax = await asyncio.gather(
             *map(view, (_RESERVES, _REAL_QUOTE, _SELLABLE, _FEE)), view(_SNIPE_TAX, ZERO_ADDRESS)
@@ -180,7 +181,7 @@ class Pons(Venue):
         )
 
     async def _graduated(
-        self, snapshot: Snapshot, launch: _Launch, reading: Awaitable[list[V4Pool]]
+        self, snapshot: Snapshot, launch: LaunchRecord, reading: Awaitable[list[V4Pool]]
     ) -> list[Pool]:
         pools, fee = await asyncio.gather(reading, ask(snapshot, launch.curve, _FEE))
         charges = {"fee": Decimal(fee).scaleb(-2), "levy": Decimal(launch.creator_bps).scaleb(-2)}

@@ -29,6 +29,7 @@ _MOST_MINTS = 24
 
 @dataclass(frozen=True, kw_only=True)
 class V3Pool(RangedPool):
+    refuses_taxed_tokens: ClassVar = True
     swapped: ClassVar = Event(
         "Swap(address indexed,address indexed,int256,int256,uint160,uint128,int24)"
     )
@@ -103,9 +104,9 @@ class V3Pool(RangedPool):
     async def _nft_of(self, logs: LogReader, mint: MinedLog) -> int | None:
         """The pool does not know of NFTs: their manager names one in its next log."""
         beside = await logs_beside(logs, mint, LogQuery(self.position_manager, [_INCREASED.topic]))
-        return next(
-            (int.from_bytes(log.topics[1]) for log in beside if log.index > mint.index), None
-        )
+        later = (log for log in beside if log.index > mint.index)
+        increases = _INCREASED.emitted(self.position_manager, later)
+        return int(increases[0][0]) if increases else None
 
     async def _holding(self, snapshot: Snapshot, span: Span, nft: int) -> list[Holding]:
         position, owner = await asyncio.gather(

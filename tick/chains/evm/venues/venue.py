@@ -41,6 +41,10 @@ class Pool(ABC):
     """A pool at one block, seen from `token`. The native coin goes by its wrapped address."""
 
     is_curve: ClassVar[bool] = False
+    refuses_taxed_tokens: ClassVar[bool] = False
+    """A sale fails unless all that was sent arrives."""
+    moves_fee_out: ClassVar[bool] = False
+    """Within the swap, so that its balance rises by less than it was paid."""
     venue: str
     address: str
     """What holds its tokens. All v4 pools share the PoolManager's."""
