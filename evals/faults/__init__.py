@@ -1,0 +1,1 @@
+"""Token checks while each upstream fails in each way."""

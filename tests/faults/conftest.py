@@ -1,0 +1,18 @@
+import pytest
+
+from evals.faults.subjects import evm_subjects, solana_subjects
+from tests.support.environment import program
+from tick.sandbox.evm.chain import EvmSandbox
+
+
+@pytest.fixture(scope="session")
+def still_sandbox():
+    """Its own, since replies are replayed and other tests move the shared one's clock."""
+    program("node")
+    with EvmSandbox() as sandbox:
+        yield sandbox
+
+
+@pytest.fixture(scope="session")
+def subjects(still_sandbox):
+    return {each.label: each for each in (*evm_subjects(still_sandbox), *solana_subjects())}

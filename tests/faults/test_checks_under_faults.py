@@ -1,0 +1,77 @@
+"""A seeded sample of `python -m evals.faults`, and the faults that it has found."""
+
+import random
+from dataclasses import replace
+
+import httpx
+import pytest
+
+from evals.faults.faults import DOWN, SLOW
+from evals.faults.network import Injection
+from evals.faults.plan import injections
+from evals.faults.trial import Trials
+from tests.support.environment import check_of
+
+BARRING = "EVM: buyers blacklisted, then renounced"
+
+
+def at_each(trials, method, fault):
+    """The fault at each call of that method, once."""
+    places = [
+        Injection("node", fault, request, False, call)
+        for request, methods in enumerate(trials.requests["node"])
+        for call, asked in enumerate(methods)
+        if asked == method
+    ]
+    assert places
+    return [trials.run(injection) for injection in places]
+
+
+def test_a_sample_of_faults_does_no_harm(subjects):
+    dice, stamps = random.Random(0), set()
+    for subject in subjects.values():
+        trials = Trials(subject)
+        for injection in dice.sample(injections(trials, share=1, seed=0), 3):
+            outcome = trials.run(injection)
+            assert (outcome.network.struck, outcome.wrongs) == (True, []), (trials.label, injection)
+            stamps.add(outcome.result.stamp)
+    assert stamps >= {"FLAGGED", "NOT YET", "LOOKS OK"}
+
+
+def test_unread_logs_do_not_clear_a_token_whose_blacklist_was_renounced(subjects):
+    outcomes = at_each(Trials(subjects[BARRING]), "eth_getLogs", "fails a call")
+    assert {outcome.result.stamp for outcome in outcomes} == {"FLAGGED", "NOT YET"}
+    assert not [wrong for outcome in outcomes for wrong in outcome.wrongs]
+
+
+@pytest.mark.parametrize(
+    ("label", "method", "fault"),
+    [
+        ("EVM: hidden mint", "eth_getCode", "refuses a call"),
+        ("Solana: bundled launch", "getSignaturesForAddress", "gives a call another shape"),
+        ("Solana: plain coin", "getTransactionsForAddress", "answers 403"),
+        ("Solana: plain coin", "getTokenLargestAccounts", "is out of credits (429)"),
+    ],
+)
+def test_a_failure_ends_with_the_outage(subjects, label, method, fault):
+    outcomes = at_each(Trials(subjects[label]), method, fault)
+    assert not [wrong for outcome in outcomes for wrong in outcome.wrongs]
+
+
+@pytest.mark.parametrize("label", ["EVM: honeypot", "Solana: plain coin"])
+@pytest.mark.parametrize("fault", [SLOW, DOWN, "sends HTML", "fails a call", "refuses a call"])
+def test_a_spare_node_gives_the_whole_answer(subjects, label, fault):
+    outcome = Trials(subjects[label], spare=True).run(Injection("node", fault, 0, onward=True))
+    assert (outcome.result.stamp, outcome.wrongs) == (subjects[label].stamp, [])
+
+
+def test_the_eval_sees_a_wrong_verdict(subjects):
+    """The issuer's list, which is believed, comes to name another token."""
+    stock = subjects["EVM: official stock token that can mint"]
+    trials = Trials(replace(stock, upstreams=dict(stock.upstreams)))
+    listed = stock.upstreams["robinhood"](None).text.replace(stock.address, "0x" + "12" * 20)
+    trials.subject.upstreams["robinhood"] = lambda _: httpx.Response(200, text=listed)
+    outcome = trials.run(None)
+    assert check_of(outcome.result, "impersonation").severity == "high"
+    assert any(wrong.startswith("stamped FLAGGED") for wrong in outcome.wrongs)
+    assert any(wrong.startswith("kept the failure") for wrong in outcome.wrongs)
