@@ -9,6 +9,7 @@ from benchmarks.cached import http_check, turn_cpu
 from benchmarks.chains import Chains
 from benchmarks.latency import latency
 from benchmarks.memory import soak, streams
+from benchmarks.scaling import scaling
 from benchmarks.start_up import start_up
 from benchmarks.upstream import crowd, free_plan, helius_credits, round_trips
 
@@ -22,6 +23,7 @@ _BENCHMARKS = {
         http_check,
         crowd,
         free_plan,
+        scaling,
         start_up,
         streams,
         soak,

@@ -60,7 +60,9 @@ class Paper:
     def probe(self, token: str) -> "Paper":
         return next((Paper(other) for other in self.others if other.token == token), self)
 
-    async def funding(self, wallets: Collection[str]) -> Mapping[str, Funding | Unread | None]:
+    async def funding(
+        self, wallets: Collection[str], spare_seconds: float = 0
+    ) -> Mapping[str, Funding | Unread | None]:
         return {wallet: self.world.funding.get(wallet) for wallet in wallets}
 
     async def launches_by(self, deployer: str) -> Sequence[Launch]:

@@ -59,8 +59,11 @@ class ChainReader(Protocol):
     async def quote(self, sell: str, buy: str, amount: int) -> Quote:
         """The best price on the venues that Tick reads itself. Either side may be NATIVE."""
 
-    async def funding(self, wallets: Collection[str]) -> Mapping[str, Funding | Unread | None]:
-        """None for a wallet that was read and has no funder."""
+    async def funding(
+        self, wallets: Collection[str], spare_seconds: float = 0
+    ) -> Mapping[str, Funding | Unread | None]:
+        """None for a wallet that was read and has no funder. `spare_seconds` may be spent on
+        reads that are slower and cost fewer credits."""
 
     async def launches_by(self, deployer: str) -> Sequence[Launch]:
         """Newest first, and bounded."""

@@ -8,6 +8,9 @@ from tick.domain.history import Funding
 from tick.domain.unread import Unread
 from tick.gather.deadline import Deadline
 
+# What the quickest way can need under a free plan's rate. A verdict has none to spare.
+_TRACE_SECONDS = 14
+
 
 class FunderTrace:
     def __init__(self, reader: ChainReader, deadline: Deadline) -> None:
@@ -30,6 +33,7 @@ class FunderTrace:
         named = list(dict.fromkeys(wallets))
         if new := [wallet for wallet in named if wallet not in self._asked]:
             self._asked.update(new)
-            read = await self._deadline.read(self._reader.funding(new))
+            spare = max(0, self._deadline.seconds_left - _TRACE_SECONDS)
+            read = await self._deadline.read(self._reader.funding(new, spare))
             self.funding |= dict.fromkeys(new, read) if isinstance(read, Unread) else read
         return [each for each in map(self.funding.get, named) if isinstance(each, Funding)]

@@ -5,13 +5,28 @@ from collections import defaultdict
 from decimal import Decimal
 from statistics import median_high
 
+from async_lru import alru_cache
+
 from tick.analysis.definitions import DAY
 from tick.chains.reader import ChainReader
 from tick.domain.amounts import whole_units
 from tick.domain.history import History, Trade
+from tick.domain.quote import Quote
 from tick.domain.unread import UnreadableError
 from tick.gather.originals import QuoteAssets
 from tick.sources.hub import Sources
+
+_RATE_SECONDS = 30
+
+
+class _Rates:
+    """Most tokens trade against the same coin, so quotes of round sizes serve them all."""
+
+    def __init__(self, _: Sources) -> None:
+        self.quote = alru_cache(maxsize=1024, ttl=_RATE_SECONDS)(self._quote)
+
+    async def _quote(self, reader: ChainReader, asset: str, dollar: str, size: int) -> Quote:
+        return await reader.quote(asset, dollar, size)
 
 
 async def day_volume(
@@ -51,6 +66,7 @@ async def _usd(sources: Sources, reader: ChainReader, asset: str, amounts: list[
         raise UnreadableError("the chain has no stablecoin to price it in")
     total = sum(amounts)
     if asset != dollar:
-        quote = await reader.quote(asset, dollar, median_high(amounts))
+        size = 10 ** (len(str(median_high(amounts))) - 1)
+        quote = await sources.client(_Rates).quote(reader, asset, dollar, size)
         total = total * quote.amount_out // quote.amount_in
     return whole_units(total, decimals)

@@ -13,15 +13,17 @@ BODY_BYTES = 64 * 1024
 
 
 async def read_object(request: Request, most: int = BODY_BYTES) -> dict[str, Any]:
-    too_large = TooLargeError("body_too_large", f"A body has at most {most:,} bytes.")
-    if int(request.headers.get("content-length", 0)) > most:
-        raise too_large
+    _require_at_most(most, int(request.headers.get("content-length", 0)))
     body = b""
     async for chunk in request.stream():
         body += chunk
-        if len(body) > most:
-            raise too_large
+        _require_at_most(most, len(body))
     return parse_object(body)
+
+
+def _require_at_most(most: int, size: int) -> None:
+    if size > most:
+        raise TooLargeError("body_too_large", f"A body has at most {most:,} bytes.")
 
 
 def model_response(model: BaseModel) -> Response:

@@ -4,6 +4,7 @@ import asyncio
 from base64 import b64decode, b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, TypeAdapter
@@ -13,6 +14,7 @@ from tick.sources.hub import Sources
 from tick.sources.jsonrpc import NODE
 from tick.sources.solana_history import Listed
 from tick.sources.solana_node import SolanaNode
+from tick.sources.solana_pages import KEYS_PER_CALL, Keys, SharedPages
 from tick.sources.solana_plan import SCAN
 from tick.sources.solana_transaction import RawTransaction
 from tick.sources.transport import misshapen
@@ -20,7 +22,6 @@ from tick.sources.transport import misshapen
 T = TypeVar("T")
 LARGEST_LISTED = 20
 ROWS_PER_PAGE = 1000
-_KEYS_PER_CALL = 100
 _LISTED_PER_SUCCESS = 10
 _CONFIRMED = {"commitment": "confirmed"}
 _ENCODED = TypeAdapter(tuple[str, Literal["base64"]])
@@ -104,6 +105,7 @@ _EPOCH_INFO = TypeAdapter(_EpochInfo)
 class SolanaRpc:
     def __init__(self, sources: Sources) -> None:
         self._rpc = sources.client(SolanaNode)
+        self._shared = cache(lambda head: SharedPages(partial(self._read_page, head)))
 
     async def accounts(self, addresses: Sequence[str], *, head: int | None = None) -> Accounts:
         """One or more accounts; up to a hundred are read at one slot. `head` asks for only their
@@ -111,8 +113,8 @@ class SolanaRpc:
         keys = list(dict.fromkeys(addresses))
         pages = await asyncio.gather(
             *(
-                self._page(keys[start : start + _KEYS_PER_CALL], head)
-                for start in range(0, len(keys), _KEYS_PER_CALL)
+                self._page(keys[start : start + KEYS_PER_CALL], head)
+                for start in range(0, len(keys), KEYS_PER_CALL)
             )
         )
         found = {address: account for page in pages for address, account in page.found.items()}
@@ -166,10 +168,19 @@ class SolanaRpc:
         return Accounts(reply.context.slot, {row.pubkey: row.account for row in reply.value})
 
     async def _page(self, keys: list[str], head: int | None) -> Accounts:
-        reply = await self._rpc.call("getMultipleAccounts", [keys, _encoding(head)], _MULTIPLE)
-        if len(reply.value) != len(keys):
+        if self._rpc.rate:
+            page = await self._shared(head).with_keys(keys)
+        else:
+            page = await self._read_page(head, lambda: keys)
+        return Accounts(page.slot, {key: page.found[key] for key in keys if key in page.found})
+
+    async def _read_page(self, head: int | None, keys: Keys) -> Accounts:
+        reply = await self._rpc.call(
+            "getMultipleAccounts", lambda: [keys(), _encoding(head)], _MULTIPLE
+        )
+        if len(reply.value) != len(asked := keys()):
             raise misshapen(NODE)
-        found = {key: account for key, account in zip(keys, reply.value, strict=True) if account}
+        found = {key: account for key, account in zip(asked, reply.value, strict=True) if account}
         if any(_is_cut_off(account, head) for account in found.values()):
             raise misshapen(NODE)
         return Accounts(reply.context.slot, found)

@@ -68,7 +68,9 @@ class EvmReader:
             for probe in probes:
                 probe.close()
 
-    async def funding(self, wallets: Collection[str]) -> Mapping[str, Funding | Unread | None]:
+    async def funding(
+        self, wallets: Collection[str], spare_seconds: float = 0
+    ) -> Mapping[str, Funding | Unread | None]:
         return await read_funding(self.chain, self._sources, self._node, wallets)
 
     async def launches_by(self, deployer: str) -> Sequence[Launch]:

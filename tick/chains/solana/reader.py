@@ -49,8 +49,10 @@ class SolanaReader:
         with closing(Look(self.chain, self._sources, WRAPPED_SOL)) as look:
             return await best_quote(look, sell, buy, amount)
 
-    async def funding(self, wallets: Collection[str]) -> Mapping[str, Funding | Unread | None]:
-        return await self._past.funding(wallets)
+    async def funding(
+        self, wallets: Collection[str], spare_seconds: float = 0
+    ) -> Mapping[str, Funding | Unread | None]:
+        return await self._past.funding(wallets, spare_seconds)
 
     async def launches_by(self, deployer: str) -> Sequence[Launch]:
         return await self._past.launches_by(deployer)

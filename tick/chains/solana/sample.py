@@ -3,13 +3,15 @@
 import asyncio
 from collections.abc import Iterable
 
+from tick.chains.solana.extensions import Extension
 from tick.chains.solana.holdings import Holdings
 from tick.chains.solana.look import Look, attempt
 from tick.chains.solana.market import Valued, ranked_pools
 from tick.chains.solana.owners import evident_kind
 from tick.chains.solana.round_trip import trial_spend
 from tick.chains.solana.token_accounts import TokenAccount
-from tick.chains.solana.transfers import can_transfer
+from tick.chains.solana.transfers import Move, can_transfer
+from tick.chains.spread import spread
 from tick.domain.figure import Source
 from tick.domain.holders import HolderKind
 from tick.domain.sale import HoldersTried
@@ -31,11 +33,9 @@ def thawed(accounts: Holdings) -> Holdings:
     return {address: holding for address, holding in accounts.items() if not holding.frozen}
 
 
-def spread(accounts: Holdings, count: int) -> Holdings:
+def some_of(accounts: Holdings, count: int) -> Holdings:
     """From the first to the last, since the largest holders may all be the dev's."""
-    keys = list(accounts)
-    picks = [keys[(len(keys) - 1) * step // (count - 1)] for step in range(count)] if keys else []
-    return {key: accounts[key] for key in picks}
+    return dict(spread(list(accounts.items()), count))
 
 
 def count_frozen(source: Source, sample: Holdings) -> HoldersTried:
@@ -47,9 +47,7 @@ def count_frozen(source: Source, sample: Holdings) -> HoldersTried:
 async def try_holders(look: Look, sample: Holdings, known: Holdings) -> HoldersTried | Unread:
     ranked = await attempt(ranked_pools(look))
     best = ranked[0] if ranked and not isinstance(ranked, Unread) else None
-    outcomes = await asyncio.gather(
-        *(attempt(_can_sell(look, best, *holder, known)) for holder in sample.items())
-    )
+    outcomes = await _outcomes(look, [_sale(best, *holder, known) for holder in sample.items()])
     gaps = [outcome for outcome in outcomes if isinstance(outcome, Unread)]
     if gaps and len(gaps) == len(outcomes):
         return gaps[0]
@@ -60,16 +58,25 @@ async def try_holders(look: Look, sample: Holdings, known: Holdings) -> HoldersT
     return HoldersTried(source, tried, len(failed), 0, example, only_transfers=not failed)
 
 
-async def _can_sell(
-    look: Look, best: Valued | None, address: str, holding: TokenAccount, known: Holdings
-) -> bool:
+async def _outcomes(look: Look, sales: list[Move | None]) -> list[bool | Unread]:
+    """Without a hook one transfer cannot help another, so all pass if they pass together."""
+    moves = [move for move in sales if move]
+    hook = (await look.mint()).extensions.field(Extension.TRANSFER_HOOK, "program")
+    if len(moves) > 1 and not hook and await attempt(can_transfer(look, *moves)) is True:
+        return [move is not None for move in sales]
+    alone = iter(await asyncio.gather(*(attempt(can_transfer(look, move)) for move in moves)))
+    return [next(alone) if move else False for move in sales]
+
+
+def _sale(best: Valued | None, address: str, holding: TokenAccount, known: Holdings) -> Move | None:
+    """None if the pool could not pay for it."""
     amount = holding.amount
     if best and best.pool.price and (spend := trial_spend(best)):
         amount = min(amount, max(1, spend // best.pool.price))
     # In mayhem mode a curve's price is reset, and can promise more than the curve holds.
     if best and best.pool.formula and best.pool.formula.sell(amount) is None:
-        return False
+        return None
     # A hook may refuse only transfers to the pool.
     vault = best.pool.token.vault if best else None
     others = (key for key in thawed(known) if key != address)
-    return await can_transfer(look, address, holding.owner, vault or next(others, address), amount)
+    return Move(address, holding.owner, vault or next(others, address), amount)

@@ -1,6 +1,7 @@
 """Simulates a holder's transfer, which is the part of a sale that a token can refuse."""
 
 import struct
+from typing import NamedTuple
 
 from solders.instruction import AccountMeta, Instruction
 from solders.message import Message
@@ -30,17 +31,23 @@ _NO_FEE = (
 _INCONCLUSIVE = "the simulated transfers failed for a reason that is not the token's"
 
 
-async def can_transfer(look: Look, source: str, owner: str, to: str, amount: int) -> bool:
-    """`source` and `to` are token accounts. A failure that is not the token's doing raises."""
-    mint, hook = await look.mint(), await transfer_hook(look)
-    keys = (source, look.address, to, owner)
-    metas = [AccountMeta(Pubkey.from_string(k), k == owner, k in (source, to)) for k in keys]
-    metas += await hook.accounts(keys, amount) if hook else []
-    data = struct.pack("<BQB", _TRANSFER_CHECKED, amount, mint.decimals)
-    transfer = Instruction(Pubkey.from_string(mint.program), data, metas)
-    outcome = await _simulate(look, transfer, owner)
+class Move(NamedTuple):
+    """Between token accounts."""
+
+    source: str
+    owner: str
+    to: str
+    amount: int
+
+
+async def can_transfer(look: Look, *moves: Move) -> bool:
+    """Whether all go through, in one transaction. A failure that is not the token's doing
+    raises."""
+    hook = await transfer_hook(look)
+    transfers = [await _instruction(look, hook, move) for move in moves]
+    outcome = await _simulate(look, transfers, moves[0].owner)
     if any(name in str(outcome.err) for name in _NO_FEE):
-        outcome = await _simulate(look, transfer, await _sponsor(look))
+        outcome = await _simulate(look, transfers, await _sponsor(look))
     if outcome.err is None:
         return True
     if _is_refusal(outcome, hook):
@@ -54,8 +61,17 @@ async def transfer_hook(look: Look) -> Hook | None:
     return await read_hook(look.rpc, program, look.address) if program else None
 
 
-async def _simulate(look: Look, transfer: Instruction, payer: str) -> Simulation:
-    message = Message([transfer], Pubkey.from_string(payer))
+async def _instruction(look: Look, hook: Hook | None, move: Move) -> Instruction:
+    mint, (source, owner, to, amount) = await look.mint(), move
+    keys = (source, look.address, to, owner)
+    metas = [AccountMeta(Pubkey.from_string(k), k == owner, k in (source, to)) for k in keys]
+    metas += await hook.accounts(keys, amount) if hook else []
+    data = struct.pack("<BQB", _TRANSFER_CHECKED, amount, mint.decimals)
+    return Instruction(Pubkey.from_string(mint.program), data, metas)
+
+
+async def _simulate(look: Look, transfers: list[Instruction], payer: str) -> Simulation:
+    message = Message(transfers, Pubkey.from_string(payer))
     return await look.rpc.simulate(bytes(Transaction.new_unsigned(message)))
 
 

@@ -32,12 +32,19 @@ class WalletPast:
         self._hubs = sources.client(Hubs)
         self.launches_by = alru_cache(maxsize=1000, ttl=30)(self._launches_by)
 
-    async def funding(self, wallets: Collection[str]) -> Mapping[str, Funding | Unread | None]:
+    async def funding(
+        self, wallets: Collection[str], spare_seconds: float = 0
+    ) -> Mapping[str, Funding | Unread | None]:
         firsts = dict(zip(wallets, await asyncio.gather(*map(self._first, wallets)), strict=True))
         found = {wallet: each for wallet, each in firsts.items() if isinstance(each, FirstMoney)}
         funded = Counter(each.funder for each in found.values())
+        rate = self._node.rate
+        hurried = 0 < rate <= FREE_RATE and len(funded) > rate * spare_seconds
         fundings = await asyncio.gather(
-            *(self._funding(w, each, shared=funded[each.funder] > 1) for w, each in found.items())
+            *(
+                self._funding(w, each, funded[each.funder] > 1 or self._asks(w, each, hurried))
+                for w, each in found.items()
+            )
         )
         without = {w: each for w, each in firsts.items() if not isinstance(each, FirstMoney)}
         return without | dict(zip(found, fundings, strict=True))
@@ -57,13 +64,11 @@ class WalletPast:
         except UnreadableError as error:
             return error.unread
 
-    async def _funding(self, wallet: str, first: FirstMoney, *, shared: bool) -> Funding | Unread:
+    async def _funding(self, wallet: str, first: FirstMoney, ask: bool) -> Funding | Unread:
         payment, funder = first.payment, first.funder
         is_exchange = first.from_exchange or funder in EXCHANGES
         try:
-            is_busy = is_exchange or (
-                (shared or self._worth_asking(wallet, first)) and await self._hubs.is_busy(funder)
-            )
+            is_busy = is_exchange or (ask and await self._hubs.is_busy(funder))
         except UnreadableError as error:
             return error.unread
         usd = None if payment.asset == NATIVE else whole_units(payment.amount, STABLECOIN_DECIMALS)
@@ -72,8 +77,8 @@ class WalletPast:
             *stamp, wallet, funder, payment.asset, payment.amount, usd, is_exchange, is_busy
         )
 
-    def _worth_asking(self, wallet: str, first: FirstMoney) -> bool:
+    def _asks(self, wallet: str, first: FirstMoney, hurried: bool) -> bool:
         """A small funder of a single wallet is asked about only for the listing, which makes the
-        next hop cheap. A free plan lacks the time for that, and a funder's funder needs none."""
+        next hop cheap and takes a request more. A funder's funder needs none."""
         small = first.payment.asset == NATIVE and 0 < (first.funder_lamports or 0) < _FLOAT_LAMPORTS
-        return not (small and (0 < self._node.rate <= FREE_RATE or self._hubs.has_listed(wallet)))
+        return not (small and (hurried or self._hubs.has_listed(wallet)))

@@ -16,7 +16,7 @@ from tick.chains.solana.market import Worth as QuoteWorth
 from tick.chains.solana.probe import SolanaProbe
 from tick.chains.solana.sol_price import SolPrice, dollars_per_unit, pinned_pool
 from tick.chains.solana.stock_token import read_state
-from tick.chains.solana.transfers import can_transfer
+from tick.chains.solana.transfers import Move, can_transfer
 from tick.chains.solana.venues import pump_curve, pumpswap
 from tick.chains.solana.venues.decoding import read_pools
 from tick.chains.solana.venues.pool import Pool
@@ -134,7 +134,8 @@ class SolanaAppraiser:
         if not (vault and (hook or mint.freeze_authority)):
             return False
         account = associated_account(self._wallet, look.address, mint.program)
-        return await attempt(can_transfer(look, account, self._wallet, vault, amount)) is False
+        move = Move(account, self._wallet, vault, amount)
+        return await attempt(can_transfer(look, move)) is False
 
     async def _growth_of_sol(self) -> Fraction | None:
         pools = (await pinned_pool(self._rpc)).pools
