@@ -12,7 +12,7 @@ from tick.chains.evm.purse import fill_purse
 from tick.chains.evm.tax_rate import delivered, tax_rate
 from tick.chains.evm.venues.venue import TRADE_GAS, Fill, Pool
 from tick.chains.evm.wallets import fresh_wallet
-from tick.domain.amounts import share
+from tick.domain.amounts import rounded, share
 from tick.sources.evm_calls import Call, Outcome, SimulatedBlock
 
 # No person buys sooner after asking, and a launch's charge on snipers is over by then.
@@ -91,7 +91,7 @@ class Exit:
             return None
         sold = min(self.parted_with, self.left) or 1
         recovered = share(self.fill.amount_out * self.left, spent * sold)
-        return round(max(Decimal(0), 100 - recovered), 6)
+        return rounded(max(Decimal(0), 100 - recovered), 6)
 
 
 async def buying_block(look: Look, pool: Pool, wallet: str, amount: int) -> SimulatedBlock:
