@@ -132,6 +132,19 @@ def test_a_failing_model_ends_in_the_narrators_answer(chat, keyless, risky, fail
     assert len(chat.model.requests) == 1
 
 
+def test_an_endpoint_that_rejects_a_request_is_sent_a_plainer_one(chat, risky):
+    too_long = JSONResponse({"error": {"message": "exceeds the context size"}}, 400)
+    chat.script(too_long, too_long, says("The sell tax is {{r1.sell_tax}}."))
+    answer = chat.ask(risky)
+    _, plain, bare = chat.model.requests
+    assert answer["say"].endswith("The sell tax is 5%.")
+    assert "output_config" not in plain
+    assert [tool for tool in plain["tools"] if "strict" in tool] == []
+    assert not {"tools", "tool_choice"} & bare.keys()
+    (message,) = bare["messages"]
+    assert '"r1.sell_tax":"Sell tax: 5%"' in message["content"]
+
+
 def test_a_model_that_is_down_ends_in_the_narrators_answer(risky):
     with running_tick(anthropic_api_key="key", anthropic_base_url="http://127.0.0.1:1") as chat:
         assert chat.ask(risky)["stamp"] == "FLAGGED"

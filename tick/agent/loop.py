@@ -27,13 +27,16 @@ async def converse(
 ) -> tuple[Body | None, list[ModelRequest]]:
     """The guarded body, or None when the narrator must answer; and a record of each request."""
     records: list[ModelRequest] = []
-    repairing = False
+    repairing, forms = False, list(transcript.Form)
     for number in range(1, MOST_REQUESTS + 1):
         has_room = number < MOST_REQUESTS and calls.rounds < MOST_ROUNDS
         tools = may_call_tools and has_room and not repairing
         calls.emit(Status(text="Writing the answer"))
-        reply = await model.ask(messages, tools=tools)
+        reply = await model.ask(messages, forms[0], tools=tools)
         records.append(reply.record)
+        if reply.record.stop_reason == transcript.REJECTED and forms[1:]:
+            forms.pop(0)
+            continue
         if reply.record.stop_reason == "tool_use" and reply.tool_uses and tools:
             outcomes = await calls.run_round(list(reply.tool_uses.values()), vouch)
             messages += transcript.exchange(reply.tool_uses, outcomes)

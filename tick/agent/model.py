@@ -14,7 +14,7 @@ from pydantic_core import to_json
 from pydantic_core.core_schema import NullableSchema
 
 from tick.agent.model_reply import Reply, reply_from
-from tick.agent.transcript import Message
+from tick.agent.transcript import REJECTED, Form, Message, without_tool_blocks
 from tick.config.settings import Settings
 from tick.domain.answer import ModelRequest
 from tick.domain.stamp import Stamp
@@ -59,31 +59,32 @@ class Model:
             http_client=anthropic.DefaultAioHttpClient(),
         )
         system = system_prompt or (files("tick.prompts") / "system.txt").read_text("utf-8")
-        self._fixed_part = _fixed_part(environment.tick_model, system)
+        self._fixed = {form: _fixed_part(environment.tick_model, system, form) for form in Form}
 
     async def aclose(self) -> None:
         await self._client.close()
 
-    async def ask(self, messages: Sequence[Message], *, tools: bool) -> Reply:
+    async def ask(self, messages: Sequence[Message], form: Form, *, tools: bool) -> Reply:
         """An outage or a spent budget is a reply with that as its stop reason."""
         if not await self._budget.reserve(_USUAL_TOKENS):
             return Reply(ModelRequest(stop_reason="over_budget"), {})
-        reply = await self._try(messages, tools)
+        reply = await self._try(messages, form, tools)
         used = reply.record.input_tokens + reply.record.output_tokens
         # An endpoint that reports no usage is charged the reservation.
-        if used or reply.record.stop_reason == UNAVAILABLE:
+        if used or reply.record.stop_reason in (UNAVAILABLE, REJECTED):
             await self._budget.settle(used - _USUAL_TOKENS)
         return reply
 
-    async def _try(self, messages: Sequence[Message], tools: bool) -> Reply:
+    async def _try(self, messages: Sequence[Message], form: Form, tools: bool) -> Reply:
         try:
             async with asyncio.timeout(self._seconds):
-                return await self._stream(messages, tools)
+                return await self._stream(messages, form, tools)
         # Whatever an endpoint sends, however misshapen, the narrator can still answer.
         except Exception as error:
             status = getattr(error, "status_code", "")
             _log.warning("The model did not answer: %s %s", type(error).__name__, status)
-            return Reply(ModelRequest(stop_reason=UNAVAILABLE), {})
+            reason = REJECTED if status in (400, 413, 422) else UNAVAILABLE
+            return Reply(ModelRequest(stop_reason=reason), {})
 
     # Some servers close a kept-alive connection just as the next request is put on it.
     @tenacity.retry(
@@ -91,11 +92,13 @@ class Model:
         stop=tenacity.stop_after_attempt(2),
         reraise=True,
     )
-    async def _stream(self, messages: Sequence[Message], tools: bool) -> Reply:
+    async def _stream(self, messages: Sequence[Message], form: Form, tools: bool) -> Reply:
         varying = {"tool_choice": {"type": "auto" if tools else "none"}, "messages": messages}
+        if form is Form.BARE:
+            varying = {"messages": without_tool_blocks(messages)}
         stream = await self._client.post(
             "/v1/messages",
-            content=self._fixed_part + to_json(varying).removeprefix(b"{"),
+            content=self._fixed[form] + to_json(varying).removeprefix(b"{"),
             cast_to=object,
             stream=True,
             stream_cls=anthropic.AsyncStream[object],
@@ -104,17 +107,16 @@ class Model:
             return reply_from([event async for event in stream])
 
 
-def _fixed_part(model: str, system: str) -> bytes:
+def _fixed_part(model: str, system: str, form: Form) -> bytes:
     """The start of every request's JSON, written once: it is most of the request."""
-    fixed = {
-        "model": model,
-        "max_tokens": _MOST_TOKENS,
-        "stream": True,
+    fixed = {"model": model, "max_tokens": _MOST_TOKENS, "stream": True, "system": system}
+    if form is not Form.BARE:
+        strict = form is Form.FULL
+        fixed["tools"] = [_declared(tool_named(name), strict=strict) for name in tool_names()]
+    if form is Form.FULL:
         # The tools and this text never vary, so every turn shares their cache entry.
-        "system": [{"type": "text", "text": system, "cache_control": {"type": "ephemeral"}}],
-        "tools": [_declared(tool_named(name)) for name in tool_names()],
-        "output_config": {"format": {"type": "json_schema", "schema": _REPLY_SCHEMA}},
-    }
+        fixed["system"] = [{"type": "text", "text": system, "cache_control": {"type": "ephemeral"}}]
+        fixed["output_config"] = {"format": {"type": "json_schema", "schema": _REPLY_SCHEMA}}
     return to_json(fixed).removesuffix(b"}") + b","
 
 
@@ -128,7 +130,7 @@ class _OptionalWithoutNull(GenerateJsonSchema):
         return False
 
 
-def _declared(tool: Tool[Any]) -> ToolParam:
+def _declared(tool: Tool[Any], *, strict: bool) -> ToolParam:
     schema = tool.arguments.model_json_schema(schema_generator=_OptionalWithoutNull)
     for field in schema["properties"].values():
         if field.get("default", ...) is None:
@@ -138,6 +140,6 @@ def _declared(tool: Tool[Any]) -> ToolParam:
         "description": tool.description,
         "input_schema": schema,
     }
-    if any(field.get("type") == "object" for field in schema["properties"].values()):
+    if not strict or any(field.get("type") == "object" for field in schema["properties"].values()):
         return declared
     return {**declared, "input_schema": anthropic.transform_schema(schema), "strict": True}

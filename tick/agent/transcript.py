@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from enum import Enum, auto
 from typing import Any
 
 from tick.agent.calls import Outcome, Wanted
@@ -10,6 +11,19 @@ from tick.agent.view import listed, result_view, value_for_model
 from tick.domain.answer import Turn
 
 Message = dict[str, Any]
+REJECTED = "rejected"
+"""The stop reason of a request that the endpoint would not take as it was."""
+
+
+class Form(Enum):
+    """How much a request asks of an endpoint. One that rejects a form is sent the next."""
+
+    FULL = auto()
+    PLAIN = auto()
+    """Without strict tools, structured output or caching."""
+    BARE = auto()
+    """Without tools either, which halves the request for a model with a small context."""
+
 
 # Without it, a small model on an endpoint with no structured output repeats the result.
 _REMINDER = (
@@ -66,6 +80,24 @@ def repair(text: str, faults: Sequence[str]) -> list[Message]:
         {"role": "assistant", "content": text.strip()[:4_000] or "{}"},
         {"role": "user", "content": request},
     ]
+
+
+def without_tool_blocks(messages: Sequence[Message]) -> list[Message]:
+    """Each result becomes text in the user's turn that led to it."""
+    plain: list[Message] = []
+    for message in messages:
+        content = message["content"]
+        blocks = [{"text": content}] if isinstance(content, str) else content
+        texts = [
+            f"Result: {block['content']}" if "content" in block else block["text"]
+            for block in blocks
+            if block.get("type") != "tool_use"
+        ]
+        if texts and plain and plain[-1]["role"] == message["role"]:
+            plain[-1]["content"] += "\n\n" + "\n\n".join(texts)
+        elif texts:
+            plain.append({"role": message["role"], "content": "\n\n".join(texts)})
+    return plain
 
 
 def _content(outcome: Outcome) -> dict[str, Any]:
