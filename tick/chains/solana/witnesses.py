@@ -11,7 +11,7 @@ from tick.chains.solana.extensions import Extension
 from tick.chains.solana.history.token_past import TokenPast
 from tick.chains.solana.holdings import Holdings
 from tick.chains.solana.look import SLOW_READ_SECONDS, Look, attempt
-from tick.chains.solana.sample import count_frozen, spread, thawed, try_holders, wallets
+from tick.chains.solana.sample import count_frozen, some_of, thawed, try_holders, wallets
 from tick.chains.solana.token_accounts import Mint
 from tick.chains.traders import Traders, independent_traders
 from tick.domain.sale import HoldersTried, RecentSales
@@ -48,7 +48,7 @@ async def read_witnesses(look: Look, past: TokenPast) -> Witnesses:
     # A freeze outlasts the authority that made it.
     if isinstance(known, Unread) or any(holding.frozen for holding in known.values()):
         return await _try_selective(look, known, await _traders(look, past))
-    tried = await try_holders(look, spread(wallets(known), _PLAIN_SAMPLE), known)
+    tried = await try_holders(look, some_of(wallets(known), _PLAIN_SAMPLE), known)
     if isinstance(tried, HoldersTried) and tried.tried and not tried.failed:
         return Witnesses(tried)
     return Witnesses(tried, _sales(await _traders(look, past)))
@@ -116,6 +116,6 @@ async def _try_selective(
 
 
 def _sample(recent: Holdings, large: Holdings) -> Holdings:
-    sample = spread(thawed(recent), _SELECTIVE_SAMPLE // 2)
+    sample = some_of(thawed(recent), _SELECTIVE_SAMPLE // 2)
     others = wallets(thawed(large), {holding.owner for holding in sample.values()})
-    return sample | spread(others, _SELECTIVE_SAMPLE - len(sample))
+    return sample | some_of(others, _SELECTIVE_SAMPLE - len(sample))
