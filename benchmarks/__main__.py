@@ -7,6 +7,7 @@ import click
 
 from benchmarks.cached import http_check, turn_cpu
 from benchmarks.chains import Chains
+from benchmarks.every_tool import every_tool
 from benchmarks.latency import latency
 from benchmarks.memory import soak, streams
 from benchmarks.scaling import scaling
@@ -27,6 +28,7 @@ _BENCHMARKS = {
         start_up,
         streams,
         soak,
+        every_tool,
     )
 }
 

@@ -23,8 +23,9 @@ class Timing:
     answer: float
 
 
-def session() -> aiohttp.ClientSession:
-    return aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0), read_bufsize=2**20)
+def session(base_url: str | None = None) -> aiohttp.ClientSession:
+    connector = aiohttp.TCPConnector(limit=0)
+    return aiohttp.ClientSession(base_url, connector=connector, read_bufsize=2**20)
 
 
 def has_first_verdict(result: dict[str, Any]) -> bool:

@@ -10,7 +10,8 @@ from benchmarks.model import scripted_model, thinking_for
 from benchmarks.row import Row
 from benchmarks.servers import CONTENDERS, PEERS, TICK, running
 from tick.sandbox import stories
-from tick.sandbox.evm.scenarios.trading import trading_token
+from tick.sandbox.evm.artifacts import compiled
+from tick.sandbox.evm.scenarios.launch import launch
 
 _MODEL_SECONDS = 0.8
 _ROUNDS = 3
@@ -18,7 +19,8 @@ _ROUNDS = 3
 
 async def latency(chains: Chains) -> AsyncIterator[Row]:
     """Each round has new servers. They have answered about other tokens, with other code."""
-    others = stories.bundled(chains.solana_stage), trading_token(chains.evm, "Honeypot").token
+    minter = launch(chains.evm, compiled("Powers.sol", "HiddenMinter"))
+    others = stories.bundled(chains.solana_stage), minter.token
     tokens = {"Solana": chains.solana_token, "EVM": chains.evm_token}
     config = chains.distant_solana() | chains.distant_evm()
     timings: dict[tuple[str, str], list[Timing]] = defaultdict(list)

@@ -1,5 +1,6 @@
 """Each contender as a process of its own, so that its CPU and memory can be read."""
 
+import asyncio
 import os
 import re
 import subprocess
@@ -40,25 +41,33 @@ class Server:
 
 
 @contextmanager
-def configured(chains: dict[str, Any], **limits: float) -> Iterator[dict[str, str]]:
+def configured(
+    chains: dict[str, Any], sources: dict[str, Any] | None = None, **limits: float
+) -> Iterator[dict[str, str]]:
     """The environment of a Tick that knows only these chains, and has an empty store."""
     own = ("ANTHROPIC_", "LANGSMITH_", "LANGCHAIN_", *map(str.upper, Environment.model_fields))
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(own)}
     with TemporaryDirectory() as folder:
         config = Path(folder, "tick.toml")
-        config.write_text(
-            tomli_w.dumps({"builtin": False, "chains": chains, "limits": _LIMITS | limits})
-        )
+        tables = {"chains": chains, "sources": sources or {}, "limits": _LIMITS | limits}
+        config.write_text(tomli_w.dumps({"builtin": False, **tables}))
         yield inherited | {"TICK_CONFIG": str(config), "TICK_STORE": str(Path(folder, "tick.db"))}
 
 
 @contextmanager
-def running(name: str, chains: dict[str, Any], model: str, **limits: float) -> Iterator[Server]:
-    with configured(chains, **limits) as environment:
+def running(
+    name: str,
+    chains: dict[str, Any],
+    model: str | None,
+    sources: dict[str, Any] | None = None,
+    **limits: float,
+) -> Iterator[Server]:
+    with configured(chains, sources, **limits) as environment:
         command = ["-m", "benchmarks.peer_server", name, model]
         if name == TICK:
             command = ["-m", "tick", "serve", "--port", "0"]
-            environment |= {"ANTHROPIC_API_KEY": "scripted", "ANTHROPIC_BASE_URL": model}
+            if model:
+                environment |= {"ANTHROPIC_API_KEY": "scripted", "ANTHROPIC_BASE_URL": model}
         with subprocess.Popen(
             [sys.executable, *command],
             env=environment,
@@ -70,6 +79,14 @@ def running(name: str, chains: dict[str, Any], model: str, **limits: float) -> I
                 yield Server(name, _url_once_up(process), psutil.Process(process.pid))
             finally:
                 process.kill()
+
+
+async def python(environment: dict[str, str], *arguments: str) -> bytes:
+    """What it printed."""
+    process = await asyncio.create_subprocess_exec(
+        sys.executable, *arguments, env=environment, stdout=subprocess.PIPE
+    )
+    return (await process.communicate())[0]
 
 
 def _url_once_up(process: subprocess.Popen[str]) -> str:

@@ -1,19 +1,19 @@
 """How long `tick check` takes to send its first request."""
 
-import asyncio
 import json
-import sys
 import time
 from collections.abc import AsyncIterator
 from statistics import median
 
 from benchmarks.chains import Chains
 from benchmarks.row import Row, require
-from benchmarks.servers import configured
+from benchmarks.servers import configured, python
 from tick.sandbox.loopback import serve
 from tick.sandbox.relay import Relay
 
 _ROUNDS = 5
+# From the launch too, and without the interpreter's exit.
+_IMPORT = "import anthropic, sys, time; print(time.time() - float(sys.argv[1]))"
 
 
 async def start_up(chains: Chains) -> AsyncIterator[Row]:
@@ -33,10 +33,10 @@ async def start_up(chains: Chains) -> AsyncIterator[Row]:
         ):
             for _ in range(_ROUNDS):
                 started = time.perf_counter()
-                printed = await _python(environment, "-m", "tick", "check", "--json", token)
+                printed = await python(environment, "-m", "tick", "check", "--json", token)
                 require(json.loads(printed)["stamp"] == "LOOKS OK", "a plain token did not pass")
                 own.append(min(at for at in arrivals if at > started) - started)
-                sdk.append(float(await _python(environment, "-c", _IMPORT, str(time.time()))))
+                sdk.append(float(await python(environment, "-c", _IMPORT, str(time.time()))))
         ratio = median(own) / median(sdk)
         yield Row(
             f"`tick check`, launch to first request, {family}",
@@ -44,14 +44,3 @@ async def start_up(chains: Chains) -> AsyncIterator[Row]:
             f"{ratio:.2f}: {median(own) * 1000:,.0f} ms against {median(sdk) * 1000:,.0f} ms",
             ratio < 1 / 2,
         )
-
-
-# From the launch too, and without the interpreter's exit.
-_IMPORT = "import anthropic, sys, time; print(time.time() - float(sys.argv[1]))"
-
-
-async def _python(environment: dict[str, str], *arguments: str) -> bytes:
-    process = await asyncio.create_subprocess_exec(
-        sys.executable, *arguments, env=environment, stdout=asyncio.subprocess.PIPE
-    )
-    return (await process.communicate())[0]

@@ -15,12 +15,12 @@ from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from tick.agent.runtime import open_agent
 from tick.config.settings import Server, Settings, load_settings
-from tick.server import mcp
 from tick.server.admission import Admission
 from tick.server.chat import chat, forget, receipt
 from tick.server.completions import completions, models
 from tick.server.errors import HANDLED, error_response
 from tick.server.logs import RequestLog
+from tick.server.mcp_on_demand import mcp_on_demand
 from tick.server.metrics import Metrics
 from tick.server.openapi import openapi
 from tick.server.rate_limit import RateLimit
@@ -39,12 +39,10 @@ def create_app(
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[dict[str, Any]]:
-        async with open_agent(chosen, metrics) as agent:
-            sessions = mcp.over_http(agent.tools)
-            async with sessions.run():
-                if warm:
-                    warm_up(agent)
-                yield {"agent": agent, "mcp": sessions.handle_request}
+        async with open_agent(chosen, metrics) as agent, mcp_on_demand(agent.tools) as mcp:
+            if warm:
+                warm_up(agent)
+            yield {"agent": agent, "mcp": mcp}
 
     return Starlette(
         routes=[

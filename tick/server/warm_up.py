@@ -1,8 +1,10 @@
 """Readies a process that does nothing but serve."""
 
 import gc
+import sys
 
 from tick.agent.agent import Agent
+from tick.agent.guard.language import language_faults
 from tick.tools.toolbox import tool_named, tool_names
 
 
@@ -13,6 +15,10 @@ def warm_up(agent: Agent) -> None:
         chains.reader(chain)
     for name in tool_names():
         tool_named(name)
+    if agent.model:
+        list(language_faults("This loads the dictionary"))
+    # A thread that analyses code holds up the event loop for this long at each of its steps.
+    sys.setswitchinterval(0.001)
     # Else each full collection walks all that was imported, which is a fifth of a turn's CPU.
     gc.collect()
     gc.freeze()

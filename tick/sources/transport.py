@@ -9,7 +9,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
 from email.utils import mktime_tz, parsedate_tz
-from functools import cached_property
 from typing import Any, TypeVar
 
 import httpx
@@ -19,6 +18,7 @@ from async_lru import alru_cache
 
 from tick.domain.unread import RETRY, UnreadableError
 from tick.sources.clock import now
+from tick.sources.connections import Connections
 from tick.sources.meter import Meter
 from tick.sources.setbacks import count_setback, watched
 
@@ -113,7 +113,7 @@ class Transport:
         """Those that failed lately, and are asked last where there is a choice."""
         self._pauses: dict[Upstream, tuple[float, str]] = {}
         """Until when each has asked to be left alone, and the cause."""
-        self._http = http
+        self._connections = Connections(http)
         self._limiters: dict[Upstream, AsyncLimiter] = {}
         self._caches: dict[float, Callable[..., Awaitable[Any]]] = {}
 
@@ -130,16 +130,7 @@ class Transport:
         return parsed
 
     async def aclose(self) -> None:
-        if "_client" in vars(self):
-            await self._client.aclose()
-
-    @cached_property
-    def _client(self) -> httpx.AsyncClient:
-        return httpx.AsyncClient(
-            transport=self._http,
-            timeout=None,
-            headers={"user-agent": "tick-agent", "content-type": "application/json"},
-        )
+        await self._connections.aclose()
 
     async def _fetch(self, request: Request, parse: Callable[[Reply], T]) -> T:
         retrying = tenacity.AsyncRetrying(
@@ -207,9 +198,10 @@ class Transport:
             url = url.copy_merge_params(request.query)
         method = "GET" if request.body is None else "POST"
         body = bytearray()
-        async with self._client.stream(
-            method, url, content=request.body, headers=upstream.headers
-        ) as response:
+        async with (
+            self._connections.to(url) as client,
+            client.stream(method, url, content=request.body, headers=upstream.headers) as response,
+        ):
             async for chunk in response.aiter_bytes():
                 body += chunk
                 if len(body) > MAX_REPLY_BYTES:
