@@ -41,7 +41,7 @@ def test_charts_are_in_the_answer_and_the_receipt_but_not_in_the_store(chat, sto
     assert receipt["answer"]["visuals"] == answer["visuals"]
     with closing(sqlite3.connect(store)) as database:
         (kept,) = database.execute("SELECT turn FROM turns").fetchone()
-    assert '"visuals":[]' in kept
+    assert b'"visuals":[]' in kept
 
 
 def test_passages_set_the_headline_apart_from_the_words(chat, events):

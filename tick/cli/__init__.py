@@ -1,5 +1,10 @@
 """The `tick` command. Each subcommand imports what it needs, so that `check` starts fast."""
 
-from tick.cli.commands import main
+import gc
+
+# Imports make many objects and no garbage. Collecting as often as usual slows them a tenth.
+gc.set_threshold(50_000)
+
+from tick.cli.commands import main  # noqa: E402
 
 __all__ = ["main"]

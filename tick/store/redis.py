@@ -11,6 +11,7 @@ from redis.exceptions import RedisError
 from tick.config.settings import ConfigError
 from tick.domain.answer import Turn
 from tick.store.store import FORMAT_VERSION, StoreDownError
+from tick.store.stored_turn import packed, unpacked
 
 TIMEOUT_SECONDS = 1
 _BUDGET_SECONDS = 2 * 86_400
@@ -22,12 +23,12 @@ class RedisStore:
         self._retention = retention
 
     async def save(self, turn: Turn) -> None:
-        answer, text = turn.answer, turn.model_dump_json(exclude_computed_fields=True)
+        answer, stored = turn.answer, packed(turn)
         conversation = _conversation(answer.conversation_id)
 
         def write(pipeline: Pipeline) -> None:
             pipeline.set("tick:format", FORMAT_VERSION, nx=True)
-            pipeline.set(_turn(answer.id), text, ex=self._retention)
+            pipeline.set(_turn(answer.id), stored, ex=self._retention)
             pipeline.rpush(conversation, answer.id)
             if self._retention:
                 pipeline.expire(conversation, self._retention)
@@ -35,14 +36,14 @@ class RedisStore:
         await self._run(write)
 
     async def turn(self, answer_id: str) -> Turn | None:
-        (text,) = await self._run(lambda pipeline: pipeline.get(_turn(answer_id)))
-        return Turn.model_validate_json(text) if text else None
+        (stored,) = await self._run(lambda pipeline: pipeline.get(_turn(answer_id)))
+        return unpacked(stored) if stored else None
 
     async def recent_turns(self, conversation_id: str, most: int) -> list[Turn]:
         if not (keys := await self._turn_keys(conversation_id, -most)):
             return []
-        (texts,) = await self._run(lambda pipeline: pipeline.mget(keys))
-        return [Turn.model_validate_json(text) for text in texts if text]
+        (turns,) = await self._run(lambda pipeline: pipeline.mget(keys))
+        return [unpacked(stored) for stored in turns if stored]
 
     async def forget(self, conversation_id: str) -> bool:
         keys = [_conversation(conversation_id), *await self._turn_keys(conversation_id, 0)]

@@ -13,6 +13,7 @@ import platformdirs
 from tick.config.settings import ConfigError
 from tick.domain.answer import Turn
 from tick.store.store import FORMAT_VERSION, IN_MEMORY, StoreDownError
+from tick.store.stored_turn import packed, unpacked
 
 _APPLICATION_ID = int.from_bytes(b"Tick")
 _PURGE_SECONDS = 3_600
@@ -23,7 +24,7 @@ CREATE TABLE IF NOT EXISTS turns (
     answer_id TEXT NOT NULL UNIQUE,
     conversation_id TEXT NOT NULL,
     asked_at INTEGER NOT NULL,
-    turn TEXT NOT NULL
+    turn BLOB NOT NULL
 );
 CREATE INDEX IF NOT EXISTS turns_by_conversation ON turns (conversation_id, position);
 CREATE INDEX IF NOT EXISTS turns_by_age ON turns (asked_at);
@@ -51,12 +52,12 @@ class SqliteStore:
             turn.answer.id,
             turn.answer.conversation_id,
             int(turn.asked_at.timestamp()),
-            turn.model_dump_json(exclude_computed_fields=True),
+            packed(turn),
         )
 
     async def turn(self, answer_id: str) -> Turn | None:
         rows = await self._rows("SELECT turn FROM turns WHERE answer_id = ?", answer_id)
-        return Turn.model_validate_json(rows[0][0]) if rows else None
+        return unpacked(rows[0][0]) if rows else None
 
     async def recent_turns(self, conversation_id: str, most: int) -> list[Turn]:
         rows = await self._rows(
@@ -64,7 +65,7 @@ class SqliteStore:
             conversation_id,
             most,
         )
-        return [Turn.model_validate_json(row[0]) for row in reversed(rows)]
+        return [unpacked(row[0]) for row in reversed(rows)]
 
     async def forget(self, conversation_id: str) -> bool:
         gone = await self._rows(
@@ -101,7 +102,7 @@ class SqliteStore:
                 await self._rows("DELETE FROM turns WHERE asked_at < ?", oldest)
             await asyncio.sleep(_PURGE_SECONDS)
 
-    async def _rows(self, statement: str, *values: str | int) -> list[sqlite3.Row]:
+    async def _rows(self, statement: str, *values: str | int | bytes) -> list[sqlite3.Row]:
         try:
             return list(await self._database.execute_fetchall(statement, values))
         except sqlite3.Error:
