@@ -4,6 +4,7 @@ import socket
 import pytest
 from hypothesis import settings
 
+from tests.support.isolation import end_of_file
 from tick.config.settings import Environment
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -13,6 +14,12 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def anyio_backend():
     return "asyncio"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def fresh_engines():
+    yield
+    end_of_file()
 
 
 @pytest.fixture(scope="session", autouse=True)

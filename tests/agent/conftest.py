@@ -4,13 +4,13 @@ from tests.support.chat import plain_mint, risky_mint, running_tick
 from tests.support.world import planted_world
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def chat():
     with running_tick(with_model=True) as chat:
         yield chat
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def keyless():
     with running_tick() as chat:
         yield chat
@@ -24,11 +24,11 @@ def full():
         yield chat
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def risky():
     return risky_mint()
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def plain():
     return plain_mint()

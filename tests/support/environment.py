@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.evidence import assert_can_be_answered_with
 from tick.config.settings import load_settings
 from tick.tools.toolbox import Toolbox
 
@@ -38,7 +39,9 @@ def local_settings(config=None, **variables):
 async def run_tool(config, name, arguments, http=None, **variables):
     """One tool call on a fresh Toolbox. `http` fakes the transport."""
     async with Toolbox(local_settings(config, **variables), http) as toolbox:
-        return await toolbox.run(name, arguments)
+        result = await toolbox.run(name, arguments)
+    assert_can_be_answered_with(result)
+    return result
 
 
 def check_of(result, check_id):

@@ -8,7 +8,8 @@ from tick.agent.view import RESULT_LENGTH, result_view
 from tick.domain.answer import Call
 
 NAMES_WITH_DIGITS = re.compile(
-    r"(?i)\b(v[1-4]|top 10|0x|x402|ERC-\d+|EIP-\d+|HIP-3|Token-2022|Permit2|24-hour|eth_simulateV1)\b"
+    r"(?i)\b(v[1-4]|top 10|0x|x402|ERC-\d+|EIP-\d+|HIP-3"
+    r"|Token-2022|Permit2|24-hour|eth_simulateV1)\b"
 )
 
 

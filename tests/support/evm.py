@@ -1,14 +1,12 @@
-"""One local EVM chain for each test process. Tests plant their own tokens on it."""
+"""One local EVM chain for each test file. Tests plant their own tokens on it."""
 
-import atexit
 import json
-from contextlib import ExitStack
 from decimal import Decimal
-from functools import cache
 
 import httpx
 
 from tests.support.environment import program, run_tool
+from tests.support.isolation import per_file, running
 from tick.sandbox.evm.chain import EvmSandbox
 
 CHAIN = "sandbox"
@@ -20,11 +18,9 @@ def evm_sandbox():
     return _started()
 
 
-@cache
+@per_file
 def _started():
-    stack = ExitStack()
-    atexit.register(stack.close)
-    return stack.enter_context(EvmSandbox())
+    return running.enter_context(EvmSandbox())
 
 
 def evm_config(**fields):

@@ -1,14 +1,13 @@
-"""One Solana sandbox per test process, the recorded accounts, and a node that can misbehave."""
+"""One Solana sandbox per test file, the recorded accounts, and a node that can misbehave."""
 
-import atexit
 import json
 from base64 import b64decode
 from contextlib import asynccontextmanager
-from functools import cache
 
 import httpx
 
 from tests.support.environment import local_settings, run_tool, shared
+from tests.support.isolation import per_file, running
 from tick.chains.solana.addresses import CLOCK_SYSVAR
 from tick.chains.solana.reader import SolanaReader
 from tick.sandbox.solana.chain import SolanaSandbox
@@ -19,19 +18,17 @@ from tick.sources.hub import Sources
 from tick.sources.transport import Transport
 
 
-@cache
+@per_file
 def solana_sandbox():
     """Shared, so plant at new addresses and never count on the slot or the epoch."""
-    sandbox = SolanaSandbox().__enter__()
-    atexit.register(sandbox.__exit__)
-    return sandbox
+    return running.enter_context(SolanaSandbox())
 
 
 def solana_config():
     return {"chains": {"solana": solana_sandbox().config}}
 
 
-@cache
+@per_file
 def solana_stage():
     return SolanaStage(solana_sandbox())
 

@@ -3,9 +3,9 @@
 import asyncio
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
-from functools import cache
 
 from tests.support.environment import run_tool
+from tests.support.isolation import per_file
 from tests.support.solana import solana_config, solana_sandbox
 from tick.domain.figure import Figure, Source, Subject
 from tick.domain.result import ToolResult
@@ -23,7 +23,7 @@ SAVINGS = {
 }
 
 
-@cache
+@per_file
 def bundled_launch():
     """(token, dev, the dev's four wallets), which buy 7% each in the launch block; one sells out.
     Three other buyers share a funder that holds nothing, and eight are strangers."""

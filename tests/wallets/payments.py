@@ -2,11 +2,11 @@
 
 import re
 from dataclasses import dataclass, field
-from functools import cache
 
 from tests.launches.wording import assert_well_formed
 from tests.support.environment import local_settings, run_tool
 from tests.support.evm import evm_config, evm_sandbox
+from tests.support.isolation import per_file
 from tests.support.solana import helius_config, solana_sandbox, solana_stage
 from tick.agent.guard.literals import literal_faults
 from tick.checks.wallets.drain import check_drain
@@ -57,12 +57,12 @@ class World:
         return Toolbox(local_settings(self.config, **self.variables), http)
 
 
-@cache
+@per_file
 def _solana_payments():
     return SolanaPayments(solana_sandbox(), solana_stage())
 
 
-@cache
+@per_file
 def world_of(name):
     if name == "evm":
         return World(EvmPayments(evm_sandbox()), evm_config())

@@ -199,6 +199,7 @@ class _Answering:
             answer_id=_unguessable_id(),
             conversation_id=self._question.conversation_id,
             narrator="model" if by_model else "rules",
+            withheld=kind is Kind.SECRET,
         )
         rested_on = [finding.call for finding in body.evidence if finding.earlier]
         return Turn(

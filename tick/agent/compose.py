@@ -9,7 +9,6 @@ from tick.agent.changes import changes
 from tick.agent.guard.draft import MOST_FACTS
 from tick.agent.ledger import Entry, Finding, Ledger, Piece
 from tick.agent.phrasing import Body, Phrasing, has_expired, joined
-from tick.agent.replies import SECRET_REPLIES
 from tick.agent.standing import Standing, standings
 from tick.agent.view import shown
 from tick.domain import display
@@ -46,6 +45,7 @@ def compose(
     answer_id: str,
     conversation_id: str,
     narrator: Literal["model", "rules"],
+    withheld: bool,
 ) -> Answer:
     each = standings(body.evidence, phrasing.ledger)
     stamped = [SubjectStamp(subject=s.subject, stamp=s.stamp) for s in each if s.stamp]
@@ -67,7 +67,7 @@ def compose(
         follow=list(body.follow),
         visuals=[chart for f in body.evidence for chart in charts_of(f.result, f.call.id)],
         narrator=narrator,
-        withheld=any(body.pieces == [reply] for reply in SECRET_REPLIES.values()),
+        withheld=withheld,
     )
 
 

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import click
@@ -16,6 +17,7 @@ from tick.domain.quote import NATIVE
 from tick.domain.result import ToolResult
 from tick.domain.unread import RETRY, Unread, UnreadableError
 from tick.gather.deadline import Deadline
+from tick.sources.address_lists import AddressLists
 from tick.sources.blockscout import Blockscout
 from tick.sources.dexscreener import DexScreener
 from tick.sources.jupiter import Jupiter
@@ -114,6 +116,8 @@ def _services(toolbox: Toolbox) -> Iterator[tuple[str, Callable[[], Awaitable[ob
     yield "dexscreener", lambda: client(DexScreener).search("USDC")
     yield "robinhood", lambda: client(Robinhood).stocks(chains["robinhood"])
     yield "xstocks", lambda: client(XStocks).stock(solana, "TSLAx")
+    for name in client(AddressLists).offered("evm"):
+        yield name, partial(client(AddressLists).load, name, "evm")
     if client(ZeroX).available:
         yield "zerox", lambda: client(ZeroX).quote(ethereum, NATIVE, dollar, 10**17)
     if (blockscout := Blockscout(ethereum, toolbox.sources)).available:

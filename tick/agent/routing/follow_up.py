@@ -28,8 +28,11 @@ def follow_up(reading: Reading, shown: Sequence[Finding]) -> Route:
     on_chain = [finding for finding in shown if chain and finding.result.subject.chain == chain]
     subject = shown[0].result.subject
     if chain and not on_chain and subject.address and subject.kind in ("token", "wallet"):
-        call = token_call if subject.kind == "token" else wallet_call
-        return Route(Kind.CHECK, words, [call(subject.address, chain, words)])
+        ask = token_call if subject.kind == "token" else wallet_call
+        return Route(Kind.CHECK, words, [ask(subject.address, chain, words)])
+    if chain and not on_chain and subject.kind in ("seller", "agent"):
+        call = shown[0].call
+        return Route(Kind.CHECK, words, [Wanted(call.tool, call.arguments | {"chain": chain})])
     about = on_chain or named_in(words, shown) or shown
     further = deeper(words, about)[:CALLS_A_ROUND]
     if further and subject.kind == "wallet":

@@ -65,8 +65,8 @@ async def _run(arguments: AddressArguments, context: Context) -> ToolResult:
         [ChainFindings(each.wallet) for each in ledgers],
         headline=Sentence(template=headline, figures=figures),
         notes=[
-            *_on_largest("source", "came from", rows["sources"]),
-            *_on_largest("destination", "went to", rows["destinations"]),
+            *_on_largest("source", rows["sources"]),
+            *_on_largest("destination", rows["destinations"]),
             *_on_funder(found),
             *_on_ages(found),
             *coverage.coverage_notes(ledgers),
@@ -108,7 +108,7 @@ def _rows(side: Side) -> list[Row]:
     return rows
 
 
-def _on_largest(role: str, verb: str, rows: Sequence[Row]) -> Iterator[Sentence]:
+def _on_largest(role: str, rows: Sequence[Row]) -> Iterator[Sentence]:
     for row in rows[:1]:
         labels = {
             "address": f"Largest {role}",
@@ -125,7 +125,7 @@ def _on_largest(role: str, verb: str, rows: Sequence[Row]) -> Iterator[Sentence]
         who = f"{{{slot}address}}" if row["address"] else f"a {row['kind']}"
         if what := next((text for kind, text in _A_KIND.items() if kind == row["kind"]), None):
             who += f", {what}" + (f" ({{{slot}exchange}})" if row["exchange"] else "")
-        template = f"The largest part, {{{slot}value_usd}} ({{{slot}share}}), {verb} {who}."
+        template = f"The largest {role} is {who}: {{{slot}value_usd}} ({{{slot}share}})."
         yield Sentence(template=template, figures=figures)
 
 

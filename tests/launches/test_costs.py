@@ -1,0 +1,27 @@
+"""What a check of a plain token asks of its node."""
+
+import pytest
+
+from tests.support.environment import local_settings
+from tick.sandbox import stories
+from tick.sandbox.solana.chain import SolanaSandbox
+from tick.sandbox.solana.plans import UNLIMITED
+from tick.sandbox.solana.stage import SolanaStage
+from tick.tools.toolbox import Toolbox
+
+pytestmark = pytest.mark.anyio
+
+
+async def test_a_further_token_takes_one_simulation_and_no_new_price_of_sol():
+    with SolanaSandbox() as sandbox:
+        stage, endpoint = SolanaStage(sandbox), sandbox.endpoint(UNLIMITED)
+        tokens = [stories.organic(stage) for _ in range(2)]
+        settings = local_settings({"chains": {"solana": {"rpc_url": endpoint.url}}})
+        async with Toolbox(settings) as toolbox:
+            for token in tokens:
+                endpoint.requests.clear()
+                result = await toolbox.run("token_risk", {"address": token})
+    assert result.stamp == "LOOKS OK"
+    assert "volume_usd" in result.figures
+    assert endpoint.requests["simulateTransaction"] == 1
+    assert endpoint.requests["getTokenLargestAccounts"] == 1
