@@ -32,9 +32,7 @@ class Connections:
         """For one request."""
         async with self._places[url.netloc]:
             idle = self._idle[url.netloc]
-            if not idle:
-                self._clients.append(self._new_client())
-            client = idle.pop() if idle else self._clients[-1]
+            client = idle.pop() if idle else self._new_client()
             try:
                 yield client
             finally:
@@ -45,13 +43,15 @@ class Connections:
             await client.aclose()
 
     def _new_client(self) -> httpx.AsyncClient:
-        return httpx.AsyncClient(
+        client = httpx.AsyncClient(
             transport=self._http,
             verify=self._http is not None or self._certificates,
             limits=httpx.Limits(keepalive_expiry=_IDLE_SECONDS),
             timeout=None,
             headers=_HEADERS,
         )
+        self._clients.append(client)
+        return client
 
     @cached_property
     def _certificates(self) -> SSLContext:

@@ -15,7 +15,9 @@ from tick.chains.spread import spread
 from tick.domain.figure import Source
 from tick.domain.holders import HolderKind
 from tick.domain.sale import HoldersTried
-from tick.domain.unread import Unread
+from tick.domain.unread import Unread, UnreadableError
+from tick.sources.jsonrpc import RpcError
+from tick.sources.transport import UpstreamError
 
 
 def wallets(accounts: Holdings, insiders: Iterable[str] = ()) -> Holdings:
@@ -62,10 +64,19 @@ async def _outcomes(look: Look, sales: list[Move | None]) -> list[bool | Unread]
     """Without a hook one transfer cannot help another, so all pass if they pass together."""
     moves = [move for move in sales if move]
     hook = (await look.mint()).extensions.field(Extension.TRANSFER_HOOK, "program")
-    if len(moves) > 1 and not hook and await attempt(can_transfer(look, *moves)) is True:
-        return [move is not None for move in sales]
+    if len(moves) > 1 and not hook and (outcome := await _together(look, moves)):
+        return [outcome if move else False for move in sales]
     alone = iter(await asyncio.gather(*(attempt(can_transfer(look, move)) for move in moves)))
     return [next(alone) if move else False for move in sales]
+
+
+async def _together(look: Look, moves: list[Move]) -> bool | Unread:
+    """False sends each to be tried alone. A node that is down would only use up the deadline."""
+    try:
+        return await can_transfer(look, *moves)
+    except UnreadableError as error:
+        is_down = isinstance(error, UpstreamError) and not isinstance(error, RpcError)
+        return error.unread if is_down else False
 
 
 def _sale(best: Valued | None, address: str, holding: TokenAccount, known: Holdings) -> Move | None:
