@@ -10,6 +10,7 @@ from benchmarks.chains import Chains
 from benchmarks.every_tool import every_tool
 from benchmarks.latency import latency
 from benchmarks.memory import soak, streams
+from benchmarks.row import Row, WrongAnswerError
 from benchmarks.scaling import scaling
 from benchmarks.start_up import start_up
 from benchmarks.upstream import crowd, free_plan, helius_credits, round_trips
@@ -38,9 +39,12 @@ async def _run(names: tuple[str, ...]) -> bool:
     click.echo("| What | Target | Measured | |\n|---|---|---|---|")
     with Chains() as chains:
         for name in names:
-            async for row in _BENCHMARKS[name](chains):
-                click.echo(row)
-                met &= row.met
+            try:
+                async for row in _BENCHMARKS[name](chains):
+                    click.echo(row)
+                    met &= row.met
+            except WrongAnswerError as error:
+                click.echo(Row(name, "right answers", str(error), met := False))
     return met
 
 

@@ -3,6 +3,7 @@
 import hmac
 import ipaddress
 from contextlib import suppress
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 from starlette.exceptions import HTTPException
@@ -86,6 +87,7 @@ class Admission:
         return not path.startswith(_KEYLESS)
 
 
+@lru_cache(maxsize=256)
 def _name_in(url: str) -> str:
     with suppress(ValueError):
         return urlsplit(url).hostname or ""

@@ -5,9 +5,10 @@ import secrets
 import time
 import traceback
 from contextvars import ContextVar
+from datetime import UTC, datetime
 from typing import Any
 
-from pythonjsonlogger.json import JsonFormatter
+from pydantic_core import to_json
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 _log = logging.getLogger("tick.requests")
@@ -23,15 +24,19 @@ LOGGING: dict[str, Any] = {
 }
 
 
-class LineFormatter(JsonFormatter):
-    def __init__(self) -> None:
-        super().__init__("%(levelname)s %(name)s %(message)s", timestamp=True)
-
-    def process_log_record(self, log_data: dict[str, Any]) -> dict[str, Any]:
-        return log_data | {"request_id": _request_id.get()}
-
-    def formatException(self, ei: Any) -> str:  # noqa: N802 - logging's name
-        return _trace(ei[1])
+class LineFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "levelname": record.levelname,
+            "name": record.name,
+            "message": record.getMessage().encode(errors="replace"),
+            **getattr(record, "fields", {}),
+            "timestamp": datetime.fromtimestamp(record.created, UTC),
+            "request_id": _request_id.get(),
+        }
+        if record.exc_info and (error := record.exc_info[1]):
+            line["exc_info"] = _trace(error)
+        return to_json(line).decode()
 
 
 def _trace(error: BaseException) -> str:
@@ -68,4 +73,8 @@ class RequestLog:
                 "status": status,
                 "milliseconds": round((time.monotonic() - started) * 1000),
             }
-            _log.info("request", extra=line)
+            if _log.isEnabledFor(logging.INFO):
+                # `info` would walk the stack for a caller that no line shows.
+                record = logging.LogRecord(_log.name, logging.INFO, "", 0, "request", None, None)
+                record.fields = line
+                _log.handle(record)

@@ -19,6 +19,7 @@ from tick.store.store import Store, StoreDownError
 from tick.tools.toolbox import Toolbox, tool_named
 
 _CACHE_BYTES = 32 * 2**20
+_KEY = json.JSONEncoder(sort_keys=True, default=repr).encode
 OnEarly = Callable[[ToolResult], None]
 
 
@@ -65,7 +66,7 @@ class Flights:
         """`fresh` passes over cached results."""
         if tool_named(name).reads_ledger:
             return Landed(await self.toolbox.run(name, arguments, on_early, cited))
-        key = f"{name} {json.dumps(arguments, sort_keys=True, default=repr)}"
+        key = f"{name} {_KEY(arguments)}"
         if not fresh and (landed := self._landed.get(key)):
             return landed
         if (flight := self._flying.get(key)) is None:

@@ -29,6 +29,7 @@ def tool_names() -> tuple[str, ...]:
     return tuple(module.name for module in iter_modules(tick.tools.catalog.__path__))
 
 
+@cache
 def tool_named(name: str) -> Tool[Any]:
     """Imports the tool on first use, so that one command does not pay for all."""
     if name not in tool_names():
