@@ -123,6 +123,7 @@ LIES = {
         "The sell tax is {{r1.sell_tax}} SOL.",
         "It costs €{{r1.decimals}}.",
     ],
+    "no words": ["{{r1.sell_tax}}, {{r1.buy_tax}}"],
     "length": ["Careful here. " * 50],
 }
 

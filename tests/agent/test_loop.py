@@ -145,6 +145,13 @@ def test_an_endpoint_that_rejects_a_request_is_sent_a_plainer_one(chat, risky):
     assert '"r1.sell_tax":"Sell tax: 5%"' in message["content"]
 
 
+def test_a_model_that_calls_a_tool_in_conversation_is_asked_again_without_tools(chat, risky):
+    chat.script(checking(risky), says("A honeypot is a trap."))
+    answer = chat.ask("what is a honeypot?")
+    assert (answer["narrator"], chat.calls(answer)) == ("model", [])
+    assert ["tools" in request for request in chat.model.requests] == [True, False]
+
+
 def test_a_model_that_is_down_ends_in_the_narrators_answer(risky):
     with running_tick(anthropic_api_key="key", anthropic_base_url="http://127.0.0.1:1") as chat:
         assert chat.ask(risky)["stamp"] == "FLAGGED"

@@ -41,6 +41,10 @@ async def converse(
             outcomes = await calls.run_round(list(reply.tool_uses.values()), vouch)
             messages += transcript.exchange(reply.tool_uses, outcomes)
             continue
+        # Some endpoints ignore a tool choice of none.
+        if reply.tool_uses and not may_call_tools and forms[1:]:
+            del forms[:-1]
+            continue
         if reply.record.stop_reason != "end_turn":
             break
         try:

@@ -79,7 +79,11 @@ def _splits(line: str, sell: Asset, buy: Asset) -> list[tuple[str, Measure]]:
     """The text of the number, for each name that the line may hold and for none."""
     splits = [(line, Measure.SOLD)]
     for asset, measure in ((sell, Measure.SOLD), (buy, Measure.BOUGHT)):
-        names = [asset.symbol, asset.stock.ticker if asset.stock else None, None if asset.pinned else "tokens"]
+        names = [
+            asset.symbol,
+            asset.stock.ticker if asset.stock else None,
+            None if asset.pinned else "tokens",
+        ]
         # A symbol of digits alone would eat the number's own.
         for name in (re.escape(name) for name in names if name and re.search(r"[^\W\d]", name)):
             # Only after a digit may it touch, or "5 mETH" would be five million ETH.

@@ -44,7 +44,7 @@ def review(text: str, question: str, phrasing: Phrasing, evidence: Sequence[Find
     for line in follow:
         faults += reviewer.follow_faults(line)
     follow = [line for line in follow if reviewer.claims_nothing(line)]
-    if not lines:
+    if not lines or not (CHECK in marked or any(map(str.isalpha, marked))):
         faults.append('"say" holds no words.')
     if faults:
         raise GuardError(*dict.fromkeys(faults))
