@@ -28,8 +28,8 @@ _BENCHMARKS = {
         scaling,
         start_up,
         streams,
-        soak,
         every_tool,
+        soak,
     )
 }
 
