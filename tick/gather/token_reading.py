@@ -189,6 +189,9 @@ class TokenReading:
         history = await self._history
         if isinstance(history, Unread):
             return None
+        if self._chain.requests_per_second:
+            # Pricing the volume would take the sale's places within the rate.
+            await self._sale
         reading = day_volume(self._sources, self._inquiry.reader, history, self._head()[1])
         volume = await self._deadline.read(reading)
         return (volume, history.source) if isinstance(volume, Decimal) else None
