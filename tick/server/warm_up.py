@@ -7,6 +7,8 @@ from tick.agent.agent import Agent
 from tick.agent.guard.language import language_faults
 from tick.tools.toolbox import tool_named, tool_names
 
+_PYTHONS_OWN_THRESHOLD = 700
+
 
 def warm_up(agent: Agent) -> None:
     """So that the first people to ask do not wait for imports, nor hold up the others."""
@@ -22,3 +24,5 @@ def warm_up(agent: Agent) -> None:
     # Else each full collection walks all that was imported, which is a fifth of a turn's CPU.
     gc.collect()
     gc.freeze()
+    # The command line collects seldom, which in a server would let garbage pile up for hours.
+    gc.set_threshold(_PYTHONS_OWN_THRESHOLD)
