@@ -47,7 +47,7 @@ def event_stream(reply: Scripted, number: int) -> str:
 
 
 def _events(reply: Scripted, number: int) -> Iterator[dict[str, Any]]:
-    message = {
+    message: dict[str, Any] = {
         "id": f"msg_{number}",
         "type": "message",
         "role": "assistant",
