@@ -62,7 +62,7 @@ def evm_subjects(sandbox: EvmSandbox) -> list[Subject]:
         ("snipers from one exchange", stories.exchange_strangers(stage), "LOOKS OK"),
         ("plain token", stories.organic(stage), "LOOKS OK"),
     ]
-    upstreams = {
+    upstreams: dict[str, Upstream] = {
         "node": evm_node(sandbox),
         "blockscout": Blockscout(sandbox),
         "zerox": zerox,

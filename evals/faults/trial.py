@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from logging.handlers import BufferingHandler
 from traceback import format_exception
+from typing import cast
 from unittest.mock import patch
 
 from evals.faults.network import SPARE, Injection, Network
@@ -17,6 +18,7 @@ from evals.faults.virtual_time import VirtualLoop
 from tick.config.settings import Settings, load_settings
 from tick.domain.result import ToolResult
 from tick.sources.clock import now
+from tick.store.store import Store
 from tick.tools.flights import Flights
 from tick.tools.toolbox import Toolbox, tool_named
 
@@ -74,7 +76,7 @@ class Trials:
     async def _check(self, outcome: Outcome) -> None:
         arguments = {"address": self.subject.address, "chain": self.subject.chain}
         async with Toolbox(self._settings, outcome.network) as toolbox:
-            flights, shown = Flights(toolbox, _SharedCache()), []
+            flights, shown = Flights(toolbox, cast("Store", _SharedCache())), list[ToolResult]()
             result = outcome.result = (await flights.run(TOOL, arguments, shown.append)).result
             if now() > tool_named(TOOL).deadline_seconds + _ROUNDING_SECONDS:
                 outcome.wrongs.append(f"took {now():.1f} s")
@@ -98,7 +100,7 @@ class Trials:
         return [
             f"{check.id}: {check.summary}"
             for check in result.checks
-            if found.get(check.id) != self._usual.get(check.id)
+            if found.get(check.id) != (self._usual or {}).get(check.id)
         ]
 
 

@@ -2,7 +2,6 @@
 nothing to try and the load on the machine changes no result."""
 
 import asyncio
-from collections.abc import Callable
 from selectors import DefaultSelector
 from typing import Any
 
@@ -30,8 +29,8 @@ class VirtualLoop(asyncio.SelectorEventLoop):
     def time(self) -> float:
         return self._clock.now
 
-    def run_in_executor(self, _: Any, work: Callable[..., Any], *arguments: Any) -> Any:
+    def run_in_executor(self, executor: Any, func: Any, *args: Any) -> Any:  # type: ignore[override]
         async def inline() -> Any:
-            return work(*arguments)
+            return func(*args)
 
         return self.create_task(inline())

@@ -51,11 +51,8 @@ async def test_a_withdrawal_is_no_buy_and_the_vault_no_owner(sandbox, venue):
 
 
 async def test_a_curve_is_no_holder_and_its_launchpad_names_the_dev(sandbox):
-    config, launch, buyer = (
-        evm_config(**on("v4", "pons")),
-        sandbox.pons.launch(),
-        sandbox.new_wallet(),
-    )
+    dev, buyer = sandbox.new_wallet(), sandbox.new_wallet()
+    config, launch = evm_config(**on("v4", "pons")), sandbox.pons.launch(dev=dev)
     sandbox.pons.buy(launch, ETHER // 100, buyer)
     result = await run("token_report", launch.token, node(no_old_state), config)
     assert check_of(result, "concentration").status == "clear"
@@ -63,7 +60,7 @@ async def test_a_curve_is_no_holder_and_its_launchpad_names_the_dev(sandbox):
     assert (check_of(result, "dev").status, value(result, "dev_held")) == ("clear", 0)
     async with reading(node(no_old_state), config) as reader:
         sandbox.rpc("anvil_mine", "0x1")
-        assert (await reader.launches_by(sandbox.deployer))[0].token == launch.token
+        assert (await reader.launches_by(dev))[0].token == launch.token
 
 
 async def test_a_graduated_token_keeps_its_trades_on_the_curve(sandbox):

@@ -33,10 +33,17 @@ class Pons:
         return {"kind": "pons", "factory": self.factory, "hook": self.hook}
 
     def launch(
-        self, *, quote: str | None = None, creator_bps: int = 0, snipe_seconds: int = 0
+        self,
+        *,
+        quote: str | None = None,
+        creator_bps: int = 0,
+        snipe_seconds: int = 0,
+        dev: str | None = None,
     ) -> CurveLaunch:
         terms = (quote or ZERO_ADDRESS, creator_bps, snipe_seconds)
-        receipt = self._client.send(self.factory, "launch(address,uint16,uint256)", *terms)
+        receipt = self._client.send(
+            self.factory, "launch(address,uint16,uint256)", *terms, sender=dev
+        )
         token, curve = ("0x" + topic[-40:] for topic in receipt["logs"][-1]["topics"][1:3])
         return CurveLaunch(token, curve, quote, creator_bps)
 
