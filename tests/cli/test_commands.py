@@ -39,6 +39,7 @@ def test_check_reads_a_list_as_a_spreadsheet_saves_it(env):
     *results, refused = map(json.loads, run.stdout.splitlines())
     assert [result["subject"]["address"] for result in results] == [plain, risky, other]
     assert (run.returncode, "error" in refused) == (2, True)
+    assert "Line 1 holds no address" in run.stderr
     assert tick(env, "check", plain, risky).returncode == 1
 
 

@@ -26,7 +26,7 @@ _AT_ONCE = 2
 def listed(text: str) -> list[str]:
     """The entries of a list: one or more a line. A heading or a comment holds no address."""
     entries = []
-    for line in text.splitlines():
+    for number, line in enumerate(text.splitlines(), 1):
         pasted = find_addresses(line)
         if len(pasted.addresses) > 1 and not pasted.problems and not find_secret(line):
             entries += [
@@ -34,9 +34,12 @@ def listed(text: str) -> list[str]:
             ]
         elif pasted.addresses or pasted.problems or find_secret(line):
             entries.append(line)
-        elif entries and any(map(str.isalnum, line)) and not line.lstrip().startswith("#"):
-            # Past the heading, a line that is skipped in silence would pass for checked.
-            entries.append(line)
+        # A line that is skipped in silence would pass for checked.
+        elif any(map(str.isalnum, line)) and not line.lstrip().startswith("#"):
+            if entries:
+                entries.append(line)
+            else:
+                click.echo(f"Line {number} holds no address: taken as a heading.", err=True)
     return entries
 
 
