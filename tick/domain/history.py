@@ -9,6 +9,9 @@ from tick.domain.figure import Source
 from tick.domain.liquidity import Liquidity
 from tick.domain.unread import Unread
 
+BUSY_TRANSACTIONS = 1_000
+"""Exchanges and bridges pass it within days; a person, or a launch's paymaster, hardly ever."""
+
 
 @dataclass(frozen=True, slots=True)
 class Event:

@@ -15,7 +15,7 @@ from tick.chains.evm.identify import is_wallet_code
 from tick.chains.evm.look import Look
 from tick.chains.evm.pricing import Prices, usual_prices
 from tick.chains.shared_reads import SharedReads, once
-from tick.domain.history import Funding
+from tick.domain.history import BUSY_TRANSACTIONS, Funding
 from tick.domain.quote import NATIVE
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
 from tick.sources.evm_calls import ZERO_ADDRESS
@@ -25,8 +25,6 @@ _SECONDS = 3
 # Blocks asked about in one round trip, for all wallets together, and the bounds for each.
 _PROBES, _FEWEST_PROBES, _MOST_PROBES = 200, 4, 32
 _MANY = 4
-# Exchanges and bridges pass it within days; a person, or a launch's paymaster, hardly ever.
-_BUSY = 1_000
 
 
 class FundingTrace(SharedReads):
@@ -122,10 +120,10 @@ class FundingTrace(SharedReads):
             state.nonce(payer, "latest"), state.code(payer, "latest")
         )
         if is_wallet_code(code):
-            return nonce >= _BUSY
+            return nonce >= BUSY_TRANSACTIONS
         if not index.available:
             raise UnreadableError(
                 "a contract paid this wallet, and a plain RPC node does not show whom it serves",
                 "Check it elsewhere.",
             )
-        return await index.dealings(payer) >= _BUSY
+        return await index.dealings(payer) >= BUSY_TRANSACTIONS
