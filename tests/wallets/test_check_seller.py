@@ -32,6 +32,7 @@ STORIES = {
     "ring": (stories.ring, "WASH", 100, 0),
     "go-between": (stories.ring_by_go_between, "WASH", 100, 0),
     "cashing out": (stories.cashing_out, "PASSED", 0, 0),
+    "one backer": (stories.one_backer, "NOT YET", 0, 0),
     "paying back": (stories.paying_back, "WASH", 0, 100),
     "refunding": (lambda market: stories.paying_back(market, 20), "PASSED", 0, 10),
 }
@@ -57,7 +58,7 @@ def hiding_outflows_of(wallet):
     + [
         (family, story)
         for family in ("permit2", "helius")
-        for story in ("cashing out", "go-between")
+        for story in ("cashing out", "go-between", "one backer")
     ],
 )
 async def test_each_story_gets_its_stamp_and_shares(family, story):
@@ -130,7 +131,113 @@ async def test_a_go_between_passes_on_no_more_than_the_seller_gave_it():
     seller = all_pay(market, funded(market, platform, CROWD), market.wallet(), 1)
     market.send(seller, platform, 3 * PRICE)
     result = await screened(EVM, seller)
-    assert (result.stamp, value(result, "linked_share")) == ("PASSED", 25)
+    assert (result.stamp, value(result, "linked_share")) == ("NOT YET", 25)
+
+
+def each_funds_one(market, funders, cents=PRICE):
+    return [funded(market, funder, 1, cents)[0] for funder in funders]
+
+
+def through_go_betweens(market):
+    return each_funds_one(market, funded(market, rich_seller(market), CROWD))
+
+
+def in_a_chain(market):
+    buyers = [rich_seller(market)]
+    for left in range(CROWD - 1, 0, -1):
+        buyers += funded(market, buyers[-1], 1, left * PRICE)
+    return buyers
+
+
+def after_a_cent_from_an_exchange(market):
+    buyers, backer = funded(market, market.exchange, CROWD, 1), rich_seller(market)
+    for buyer in buyers:
+        market.send(backer, buyer, PRICE)
+    return buyers
+
+
+def from_their_own_savings(market):
+    return each_funds_one(market, funded(market, market.exchange, CROWD))
+
+
+def given_a_cent_by_one_stranger(market):
+    buyers, stranger = funded(market, market.exchange, CROWD), rich_seller(market)
+    for buyer in buyers:
+        market.send(stranger, buyer, 1)
+    return buyers
+
+
+def with_a_family(market):
+    return funded(market, market.exchange, 9) + funded(market, rich_seller(market), 3)
+
+
+@both
+@pytest.mark.parametrize(
+    ("buyers", "count"),
+    [
+        (through_go_betweens, 1),
+        (in_a_chain, 1),
+        (after_a_cent_from_an_exchange, 1),
+        (from_their_own_savings, CROWD),
+        (given_a_cent_by_one_stranger, CROWD),
+        (with_a_family, 10),
+    ],
+)
+async def test_payers_with_one_private_funder_count_once(family, buyers, count):
+    market = market_on(family)
+    result = await screened(family, all_pay(market, buyers(market), market.wallet(), 1))
+    assert (value(result, "payers"), value(result, "independent_payers")) == (CROWD, count)
+    assert (result.stamp, result.warnings) == ("PASSED" if count >= 10 else "NOT YET", [])
+    assert ("share a funder" in told(result)) == (count < CROWD)
+    links = [row["link"] for row in result.data["payers"]]
+    assert links.count("same funder as another payer") == {1: CROWD, 10: 3, CROWD: 0}[count]
+
+
+@pytest.mark.parametrize("disguise", ["public contract", "busy", "code"])
+async def test_a_backer_cannot_pass_for_a_service(disguise):
+    market = market_on(EVM)
+    backer, buyers = rich_seller(market), [market.wallet() for _ in range(CROWD)]
+    if disguise == "public contract":
+        market.spread(market.exchange, [market.wallet() for _ in range(30)], 100 * PRICE)
+        market.spread(backer, buyers, PRICE)
+    else:
+        buyers = funded(market, backer, CROWD)
+        change = ("anvil_setCode", "0x00") if disguise == "code" else ("anvil_setNonce", "0xffff")
+        anvil().rpc(change[0], backer, change[1])
+    result = await screened(EVM, all_pay(market, buyers, market.wallet(), 1))
+    assert (result.stamp, value(result, "independent_payers")) == ("NOT YET", 1)
+
+
+async def test_smaller_payers_are_traced_when_the_largest_are_one():
+    market = market_on(EVM)
+    seller = all_pay(market, funded(market, rich_seller(market), 30, 2 * PRICE), market.wallet())
+    result = await screened(EVM, all_pay(market, funded(market, market.exchange, 9), seller, 1))
+    assert (result.stamp, value(result, "independent_payers")) == ("PASSED", 10)
+
+
+@pytest.mark.parametrize("family", ["solana", "helius"])
+async def test_a_payers_many_payments_do_not_bury_its_funder(family):
+    market = market_on(family)
+    buyers, seller = funded(market, rich_seller(market), 2), market.wallet()
+    for _ in range(110):
+        market.pay(buyers[0], seller, 1)
+    result = await screened(family, all_pay(market, buyers, seller, 1))
+    assert (value(result, "independent_payers"), "at most" in told(result)) == (1, False)
+
+
+async def test_payers_whose_funders_were_not_read_do_not_pass():
+    market = market_on(EVM)
+    [backer] = funded(market, market.exchange, 1, CROWD * PRICE)
+    buyers = each_funds_one(market, funded(market, backer, CROWD, PRICE))
+    seller = all_pay(market, buyers, market.wallet(), 1)
+
+    def only_the_sellers(call):
+        is_others = call["method"] == "eth_getLogs" and seller[2:] not in str(call["params"])
+        return no_logs(call) if is_others else None
+
+    result = await screened(EVM, seller, Meddler(only_the_sellers))
+    assert (result.stamp, result.unknown_core) == ("NOT YET", ["payers"])
+    assert {row["link"] for row in result.data["payers"]} == {"not traced"}
 
 
 async def test_a_busy_distributor_of_the_sellers_money_is_no_hub():
@@ -223,26 +330,27 @@ async def test_thousands_of_payments_take_few_requests():
         2_000,
         20,
     )
-    assert len(counting.calls) < 100
+    assert len(counting.calls) < 150
 
 
 @pytest.mark.parametrize("sweep", [None, "exchange", "wallet"])
 async def test_a_cut_day_passes_only_if_too_little_left_the_seller_to_matter(sweep):
     market, engine = market_on("solana"), solana()
     buyers = funded(market, market.exchange, CROWD)
-    seller = all_pay(market, buyers, market.wallet(), 3)
-    oldest = engine.clock.slot - 2 * CROWD
+    seller = stories.popular(market, 1)
+    lost = range(engine.clock.slot - 2, engine.clock.slot)
+    all_pay(market, buyers, seller)
     if sweep:
-        [deposit] = funded(market, seller, 1, 30 * PRICE)
+        [deposit] = funded(market, seller, 1, 20 * PRICE)
         plant_holding(engine, market.dollar, EXCHANGES[0], 0)
-        market.send(deposit, EXCHANGES[0] if sweep == "exchange" else market.wallet(), 30 * PRICE)
+        market.send(deposit, EXCHANGES[0] if sweep == "exchange" else market.wallet(), 20 * PRICE)
 
     def respond(request):
         call = httpx.Response(200, content=request.content).json()
         reply = answer(engine, call)
         if call["method"] == "getTransactionsForAddress":
             reply = {"id": call["id"], "error": {"code": -32601, "message": "Method not found"}}
-        elif call["method"] == "getTransaction" and reply["result"]["slot"] < oldest:
+        elif call["method"] == "getTransaction" and reply["result"]["slot"] in lost:
             reply["result"] = None
         return httpx.Response(200, json=reply)
 

@@ -8,7 +8,7 @@ from tick.analysis.sellers.screen import Screen
 from tick.checks.sellers.payers import check_payers
 from tick.checks.sellers.self_funding import check_self_funding
 from tick.domain.figure import METHOD
-from tick.domain.seller import DollarMove, Outflow, Sales, Trail
+from tick.domain.seller import DollarMove, Sales, Statement, Trail
 from tick.domain.stamp import seller_stamp
 from tick.domain.unread import TIMED_OUT
 
@@ -26,11 +26,14 @@ def trails(draw):
     other = st.tuples(senders, st.sampled_from(WALLETS[1:]), st.integers(1, 2_000), st.booleans())
     rows = draw(st.permutations(paid + draw(st.lists(other, max_size=10))))
     moves = [
-        DollarMove(str(at), (recent, at), sender, recipient, Decimal(amount) / 100, recent)
+        DollarMove(str(at), (recent, at), sender, recipient, Decimal(amount) / 100, recent, "coin")
         for at, (sender, recipient, amount, recent) in enumerate(rows)
     ]
-    outflows = {w: Outflow([move for move in moves if move.sender == w]) for w in WALLETS}
-    return Trail(SELLER, Sales(METHOD, [m for m in moves if m.recipient == SELLER]), outflows)
+    outflows = {w: Statement([move for move in moves if move.sender == w]) for w in WALLETS}
+    wallets = st.sampled_from(WALLETS[1:])
+    funders = dict.fromkeys(WALLETS[1:]) | draw(st.dictionaries(wallets, wallets, max_size=5))
+    sales = Sales(METHOD, [m for m in moves if m.recipient == SELLER])
+    return Trail(SELLER, sales, outflows, funders=funders)
 
 
 def stamp(trail):
@@ -49,7 +52,8 @@ def test_no_more_is_linked_than_was_paid_or_than_left_the_seller(trail):
 @settings(max_examples=400)
 @given(trails(), st.sets(st.sampled_from(WALLETS[:5]), max_size=3), st.integers(0, 4))
 def test_a_partial_read_passes_only_what_the_whole_read_passes(trail, unread, cut):
-    outflows = trail.outflows | dict.fromkeys(unread, Outflow((), TIMED_OUT))
+    outflows = trail.outflows | dict.fromkeys(unread, Statement((), TIMED_OUT))
     sales = Sales(METHOD, trail.sales.payments[cut:], TIMED_OUT if cut else None)
-    if stamp(replace(trail, sales=sales, outflows=outflows)) == "PASSED":
+    funders = trail.funders | dict.fromkeys(unread, TIMED_OUT)
+    if stamp(replace(trail, sales=sales, outflows=outflows, funders=funders)) == "PASSED":
         assert stamp(trail) == "PASSED"

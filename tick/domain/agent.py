@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from tick.domain.figure import Source
 from tick.domain.history import Funding
-from tick.domain.seller import Outflow
+from tick.domain.seller import Statement
 from tick.domain.unread import Unread
 
 
@@ -53,4 +53,4 @@ class Reviews:
     """The owner, the agent's wallet and whoever registered it."""
     funding: Mapping[str, Funding | Unread | None]
     """Of reviewers and insiders, and of their funders."""
-    paid_by_insiders: Sequence[Outflow]
+    paid_by_insiders: Sequence[Statement]

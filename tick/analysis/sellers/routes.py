@@ -1,14 +1,14 @@
 """Which of the seller's money reached whom, within two hops."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
 
 from tick.analysis.sellers.levels import PUBLIC_PAYEES
 from tick.domain.activity import PartyKind
-from tick.domain.seller import DollarMove, Trail
+from tick.domain.seller import DollarMove, Statement, Trail
 
 Moves = dict[str, list[DollarMove]]
 
@@ -22,6 +22,15 @@ def by_recipient(moves: Iterable[DollarMove]) -> Moves:
     for move in moves:
         found[move.recipient].append(move)
     return dict(found)
+
+
+def deals_with_the_public(kind: PartyKind | None, sent: Statement, payers: Container[str]) -> bool:
+    strangers = {move.recipient for move in sent.moves if move.recipient not in payers}
+    return (
+        kind is PartyKind.BUSY
+        or len(strangers) >= PUBLIC_PAYEES
+        or (kind is PartyKind.CONTRACT and sent.is_sample)
+    )
 
 
 class Routes:
@@ -64,14 +73,7 @@ class Routes:
         outflow, kind = self._trail.outflows.get(payee), self._trail.kinds.get(payee)
         if not outflow or (outflow.unread and not outflow.is_sample):
             return False
-        strangers = {
-            move.recipient for move in outflow.moves if move.recipient not in self.payments
-        }
-        is_public = (
-            kind is PartyKind.BUSY
-            or len(strangers) >= PUBLIC_PAYEES
-            or (kind is PartyKind.CONTRACT and outflow.is_sample)
-        )
+        is_public = deals_with_the_public(kind, outflow, self.payments)
         if not is_public or not outflow.moves:
             return is_public
         given, spent = self.direct[payee], total(outflow.moves)

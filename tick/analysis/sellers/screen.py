@@ -6,13 +6,14 @@ from decimal import Decimal
 from functools import cached_property
 from itertools import accumulate
 
+from tick.analysis.sellers.backers import Backers
 from tick.analysis.sellers.levels import MOST_TEST_WALLETS
 from tick.analysis.sellers.routes import Routes, total
-from tick.domain.seller import DollarMove, Outflow, Trail
+from tick.domain.seller import DollarMove, Statement, Trail
 from tick.domain.unread import Unread
 
 _NOTHING, _ANY = Decimal(0), Decimal("Infinity")
-_NOT_FOLLOWED = Outflow(
+_NOT_FOLLOWED = Statement(
     (), Unread("the seller pays more wallets than one check follows", "Check it elsewhere too.")
 )
 
@@ -49,6 +50,12 @@ class Screen:
         self.returned = sum((payer.returned for payer in self.payers), _NOTHING)
         self.linked = self.funded + self.returned
         self.independent = [payer for payer in self.payers if payer.is_independent]
+        """Of the seller."""
+        backers = Backers(trail.funders)
+        wallets = [payer.address for payer in self.independent]
+        self.customers = backers.grouped(wallets)
+        """Those, with the wallets of one private funder together."""
+        self.untraced = {each: why for each in wallets if (why := backers.why_untraced(each))}
 
     def is_most(self, usd: Decimal) -> bool:
         return 2 * usd > self.volume
@@ -89,8 +96,10 @@ class Screen:
 
     @cached_property
     def surely_independent(self) -> int:
-        """How many stay so if all of `doubt` went where it links the most payers."""
-        margins = sorted(payer.paid / 2 - payer.linked for payer in self.independent)
+        """How many traced customers stay so if all of `doubt` went where it links the most."""
+        margin = {payer.address: payer.paid / 2 - payer.linked for payer in self.independent}
+        traced = ([each for each in group if each not in self.untraced] for group in self.customers)
+        margins = sorted(sum(margin[each] for each in group) for group in traced if group)
         return sum(needed >= self.doubt for needed in accumulate(margins))
 
     def _at_large(self, payee: str) -> Decimal:
@@ -104,7 +113,7 @@ class Screen:
         own = amounts.pop(self.trail.seller, _NOTHING)
         return own + sum(sorted(amounts.values())[-MOST_TEST_WALLETS:])
 
-    def _outflow(self, wallet: str) -> Outflow:
+    def _outflow(self, wallet: str) -> Statement:
         return self.trail.outflows.get(wallet, _NOT_FOLLOWED)
 
     def _payer(self, address: str) -> Payer:

@@ -11,7 +11,7 @@ from tick.chains.evm.agents.reputation import read_feedback
 from tick.chains.registry import Chains
 from tick.config.chain import Chain
 from tick.domain.agent import Agent, Registration, Reviews
-from tick.domain.seller import Outflow
+from tick.domain.seller import Statement
 from tick.domain.unread import Unread
 from tick.gather.deadline import Deadline
 from tick.gather.funders import FunderTrace
@@ -65,12 +65,12 @@ async def _reviewers(
         funders.trace([*insiders, *(rating.reviewer for rating in feedback.ratings)]),
         soon.read(_payouts(chain, sources, insiders, after_part(soon, 0.7))),
     )
-    outflows = [Outflow((), paid)] if isinstance(paid, Unread) else paid
+    outflows = [Statement((), paid)] if isinstance(paid, Unread) else paid
     return Reviewers(Reviews(feedback, insiders, funders.funding, outflows))
 
 
 async def _payouts(
     chain: Chain, sources: Sources, wallets: frozenset[str], end: float
-) -> list[Outflow]:
+) -> list[Statement]:
     dollars = await open_dollars(chain, sources)
     return await asyncio.gather(*(dollars.payouts(wallet, end) for wallet in wallets))

@@ -1,11 +1,11 @@
 """One way to a chain's stablecoin moves, on either family."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from time import monotonic
 from typing import Protocol
 
 from tick.config.chain import Chain
-from tick.domain.seller import Outflow, Sales
+from tick.domain.seller import DollarMove, Sales, Statement
 from tick.domain.unread import UnreadableError
 from tick.gather.deadline import Deadline
 from tick.sources.hub import Sources
@@ -18,13 +18,20 @@ class Dollars(Protocol):
 
     async def sales(self, seller: str, end: float) -> Sales: ...
 
-    async def payouts(self, wallet: str, end: float) -> Outflow:
+    async def payouts(self, wallet: str, end: float) -> Statement:
         """One wallet's outflow, read as thoroughly as the chain allows."""
 
     async def outflows(
         self, quiet: Sequence[str], busy: Sequence[str], end: float
-    ) -> dict[str, Outflow]:
+    ) -> dict[str, Statement]:
         """Of a busy wallet a sample will do."""
+
+    async def inflows(
+        self, wallets: Sequence[str], coins: Collection[str], end: float
+    ) -> dict[str, Statement]: ...
+
+    async def origin(self, move: DollarMove) -> str | None:
+        """Whose money it was, whatever contract passed it on. None for a mint."""
 
 
 async def open_dollars(chain: Chain, sources: Sources) -> Dollars:

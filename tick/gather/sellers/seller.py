@@ -1,23 +1,27 @@
-"""Reads a seller's payments, then follows its money forward. Going forward costs the same however
-many payers there are, and finds both what funded them and what they got back."""
+"""Reads a seller's payments, then follows its money forward and its payers' back. Going forward
+costs the same however many payers there are, and finds what funded them and what they got back."""
 
 import asyncio
 from collections.abc import Iterable
 from dataclasses import replace
 
+from tick.analysis.sellers.levels import FEWEST_PAYERS
 from tick.analysis.sellers.routes import total
 from tick.analysis.sellers.screen import Screen
 from tick.config.chain import Chain
 from tick.domain.activity import PartyKind
-from tick.domain.seller import Outflow, Trail
+from tick.domain.seller import Statement, Trail
 from tick.domain.unread import Unread
 from tick.gather.deadline import Deadline
 from tick.gather.sellers.dollars import Dollars, after_part, open_dollars
+from tick.gather.sellers.funders import PayerTrace
 from tick.gather.wallets.parties import read_kinds
 from tick.sources.hub import Sources
 
 MOST_FOLLOWED = 100
 _MOST_BUSY = 8
+# Enough for most sellers to pass, and for each row that is shown.
+_FIRST_TRACED = 25
 
 
 async def read_seller(
@@ -30,9 +34,22 @@ async def _screen(chain: Chain, sources: Sources, seller: str, deadline: Deadlin
     dollars = await open_dollars(chain, sources)
     sales = await dollars.sales(seller, after_part(deadline, 0.45))
     if not sales.payments:
-        return Screen(Trail(seller, sales, {seller: Outflow(())}))
-    payouts = await dollars.payouts(seller, after_part(deadline, 0.4))
-    screen = await _with(dollars, Trail(seller, sales, {}), {seller: payouts})
+        return Screen(Trail(seller, sales, {seller: Statement(())}))
+    screen = await _forward(chain, sources, dollars, Trail(seller, sales, {}), deadline)
+    trace = PayerTrace(chain, sources, dollars, screen.trail)
+    for most in (_FIRST_TRACED, MOST_FOLLOWED):
+        paid = {payer.address: payer.paid for payer in screen.independent[:most]}
+        if screen.surely_independent < FEWEST_PAYERS and paid.keys() & screen.untraced:
+            await trace.trace(paid, Deadline.after(deadline.seconds_left * 0.9))
+            screen = await asyncio.to_thread(Screen, replace(screen.trail, funders=trace.funders))
+    return screen
+
+
+async def _forward(
+    chain: Chain, sources: Sources, dollars: Dollars, trail: Trail, deadline: Deadline
+) -> Screen:
+    payouts = await dollars.payouts(trail.seller, after_part(deadline, 0.4))
+    screen = await _with(dollars, trail, {trail.seller: payouts})
     direct = screen.routes.direct
     if screen.linked == screen.volume or not direct:
         return screen
@@ -56,7 +73,7 @@ def _largest(wallets: Iterable[str]) -> list[str]:
     return list(wallets)[:MOST_FOLLOWED]
 
 
-async def _with(dollars: Dollars, trail: Trail, more: dict[str, Outflow]) -> Screen:
+async def _with(dollars: Dollars, trail: Trail, more: dict[str, Statement]) -> Screen:
     outflows = {**trail.outflows, **more}
     payees = {move.recipient for outflow in outflows.values() for move in outflow.moves}
     exchanges = set(filter(dollars.is_exchange, payees))

@@ -76,6 +76,12 @@ def cashing_out(market: Market) -> str:
     return all_pay(market, funded(market, market.exchange, CROWD), seller)
 
 
+def one_backer(market: Market) -> str:
+    """NOT YET: a wallet with no tie to the seller funds all its payers. Its twin is `popular`."""
+    [backer] = funded(market, market.exchange, 1, CROWD * _BUDGET)
+    return all_pay(market, funded(market, backer, CROWD), market.wallet())
+
+
 def paying_back(market: Market, cents: int = _ROUNDS * PRICE) -> str:
     """WASH: its payers get it all back. PASSED where that is only a small refund."""
     buyers = funded(market, market.exchange, CROWD)

@@ -22,8 +22,9 @@ METHOD = (
     "the head block. The seller's stablecoin outflows are followed for two hops, at least 30 days "
     "back and further where the node serves that at no cost; older funding may be missed. A payer "
     "is linked for no more than the seller's money that reached it, less what it paid before the "
-    "window. Exchanges and hubs make no link, and equal amounts or timing are no evidence. Payers "
-    "are independent of the seller; ties among them, and whether it delivers, are not checked."
+    "window. Exchanges and hubs make no link, and equal amounts or timing are no evidence. The "
+    "largest payers are traced two hops back, each by the largest stablecoin transfer to it, and "
+    "those that meet at a private wallet count once. Whether the seller delivers is not checked."
 )
 _MOST_ROWS = 25
 
@@ -104,8 +105,10 @@ class SellerReport:
 def _row(payer: Payer, screen: Screen, source: Source) -> Row:
     if payer.address == screen.trail.seller:
         link = "the seller itself"
+    elif any(group[1:] and payer.address in group for group in screen.customers):
+        link = "same funder as another payer"
     elif payer.is_independent:
-        link = "none found"
+        link = "not traced" if payer.address in screen.untraced else "none found"
     elif payer.returned > payer.funded:
         link = "paid back"
     else:

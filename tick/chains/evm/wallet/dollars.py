@@ -1,7 +1,7 @@
-"""Stablecoin payments and outflows on an EVM chain, from a plain node's logs."""
+"""Stablecoin payments and transfers on an EVM chain, from a plain node's logs."""
 
 import asyncio
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from time import monotonic
 from typing import Self
@@ -18,10 +18,10 @@ from tick.chains.evm.wallet.x402 import TOO_MANY_PAYMENTS, payments_among
 from tick.chains.in_time import read_in_time
 from tick.domain.activity import TOO_ACTIVE
 from tick.domain.amounts import whole_units
-from tick.domain.seller import TRACE_SECONDS, WINDOW_SECONDS, DollarMove, Outflow, Sales
+from tick.domain.seller import TRACE_SECONDS, WINDOW_SECONDS, DollarMove, Sales, Statement
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources.evm_calls import ZERO_ADDRESS
-from tick.sources.evm_logs import TOO_BUSY, LogBudget, LogScan
+from tick.sources.evm_logs import TOO_BUSY, LogBudget, LogQuery, LogScan
 from tick.sources.jsonrpc import NODE
 
 MOST_PAYMENTS = 20_000
@@ -82,7 +82,7 @@ class EvmDollars:
         unread = TOO_MANY_PAYMENTS if is_cut else scan.cause or untold
         return Sales(self.snapshot.source, self._in_dollars(payments), unread)
 
-    async def payouts(self, wallet: str, end: float) -> Outflow:
+    async def payouts(self, wallet: str, end: float) -> Statement:
         """What a contract passed on in the same transaction went to those who ended up with it,
         however public the contract."""
         moves, unread = await self._sent([wallet], _MOST_MOVES, (monotonic() + 2 * end) / 3)
@@ -100,11 +100,11 @@ class EvmDollars:
         for receipt in receipts:
             kept += self._ends(wallet, moves_in(receipt.logs))
         too_many = TOO_ACTIVE if len(followed) < len(via) else None
-        return Outflow(self._in_dollars(kept), unread or no_code or no_receipt or too_many)
+        return Statement(self._in_dollars(kept), unread or no_code or no_receipt or too_many)
 
     async def outflows(
         self, quiet: Sequence[str], busy: Sequence[str], end: float
-    ) -> dict[str, Outflow]:
+    ) -> dict[str, Statement]:
         """The quiet wallets share one scan. Each busy one has its own, so as not to drown it."""
         groups = [[wallet] for wallet in quiet] if len(quiet) <= _MOST_ALONE else [list(quiet)]
         reads = [(group, _MOST_MOVES) for group in groups] + [([w], _SAMPLE) for w in busy]
@@ -116,17 +116,49 @@ class EvmDollars:
                 own.get(move.sender, []).append(move)
             for wallet, sent in own.items():
                 is_sample = unread == TOO_ACTIVE and 2 * len(sent) >= _SAMPLE
-                found[wallet] = Outflow(self._in_dollars(sent), unread, is_sample)
+                found[wallet] = Statement(self._in_dollars(sent), unread, is_sample)
         return found
+
+    async def inflows(
+        self, wallets: Sequence[str], coins: Collection[str], end: float
+    ) -> dict[str, Statement]:
+        """They share one scan, which is repeated without those that drown it."""
+        moves, unread = await self._scan(transfers(coins, recipients=wallets), _MOST_MOVES, end)
+        own: dict[str, list[Move]] = {wallet: [] for wallet in wallets}
+        for move in moves:
+            own.get(move.recipient, []).append(move)
+        is_cut = unread == TOO_ACTIVE
+        found = {w: Statement(self._in_dollars(got), unread, is_cut) for w, got in own.items()}
+        quiet = [wallet for wallet in wallets if len(own[wallet]) < _SAMPLE]
+        if is_cut and 0 < len(quiet) < len(wallets):
+            found |= await self.inflows(quiet, coins, end)
+        return found
+
+    async def origin(self, move: DollarMove) -> str | None:
+        sender = move.sender
+        if sender != ZERO_ADDRESS and await self.snapshot.code(sender):
+            receipt = await self.past.records.receipt(move.transaction)
+            moves = moves_in(log for log in receipt.logs if log.address == move.coin)
+            routes = routes_of(moves, {move.recipient, ZERO_ADDRESS})
+            parts = [(each.amount, each.origin) for each in routes if each.arrived == move.place[1]]
+            _, sender = max(parts, default=(0, sender))
+        return None if sender == ZERO_ADDRESS else sender
 
     async def _sent(
         self, wallets: Sequence[str], most: int, end: float
     ) -> tuple[list[Move], Unread | None]:
+        return await self._scan(transfers(self.decimals, senders=wallets), most, end)
+
+    async def _scan(
+        self, query: LogQuery, most: int, end: float
+    ) -> tuple[list[Move], Unread | None]:
+        """The latest moves, and why they are not all of the traced period."""
+
         def covers(scan: LogScan) -> bool:
             return not scan.unread or scan.unread[-1].stop <= self.traced_from
 
         scan = await self.past.logs.read(
-            transfers(self.decimals, senders=wallets),
+            query,
             range(self.window.stop),
             LogBudget(_REQUESTS, end - monotonic(), most),
             enough=lambda scan: covers(scan) or len(scan.logs) > most,
@@ -159,7 +191,8 @@ class EvmDollars:
                 move.recipient,
                 whole_units(move.amount, self.decimals[move.token]),
                 move.block in self.window,
+                move.token,
             )
             for move in moves
-            if move.recipient != ZERO_ADDRESS
+            if move.recipient != ZERO_ADDRESS and move.token in self.decimals
         ]

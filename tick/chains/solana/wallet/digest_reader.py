@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from time import monotonic
 
 from async_lru import alru_cache
 
 from tick.chains.in_time import read_in_time
-from tick.chains.solana.history.scanner import Scanner
+from tick.chains.solana.history.scanner import FIRST_LOOK, Scanner
 from tick.chains.solana.wallet.x402 import Digest, digests
 from tick.domain.activity import TOO_ACTIVE
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
@@ -58,6 +59,22 @@ class DigestReader:
             return await self._indexed(address, time, most, end, extra)
         except NotOfferedError:
             return await self._listed(address, time, most, end, extra)
+
+    async def first(self, address: str, end: float) -> Latest:
+        """Its first few, where the node reaches them."""
+        try:
+            async with asyncio.timeout(end - monotonic()):
+                return Latest((await self._first(address))[::-1])
+        except TimeoutError:
+            return Latest([], TIMED_OUT)
+        except UnreadableError as error:
+            return Latest([], error.unread)
+
+    async def _first(self, address: str) -> list[Digest]:
+        with suppress(NotOfferedError):
+            return digests((await self._calls.page(address, "asc", FIRST_LOOK, None, {})).data)
+        listed = (await self._scanner.listing(address)).successes[::-1][:FIRST_LOOK]
+        return await asyncio.gather(*(self._digest(row.signature) for row in listed))
 
     async def _indexed(self, address: str, time: int, most: int, end: float, extra: int) -> Latest:
         read: list[Digest] = []

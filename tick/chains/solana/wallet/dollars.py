@@ -1,4 +1,4 @@
-"""Stablecoin payments and outflows on Solana.
+"""Stablecoin payments and transfers on Solana.
 
 A payment names only the seller's token account, and a wallet signs for what it sends. So the
 wallet's own list of transactions shows its outflows, however many payments it gets.
@@ -6,7 +6,7 @@ wallet's own list of transactions shows its outflows, however many payments it g
 
 import asyncio
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -20,7 +20,7 @@ from tick.config.chain import Chain
 from tick.domain.activity import TOO_ACTIVE
 from tick.domain.amounts import whole_units
 from tick.domain.figure import Source
-from tick.domain.seller import TRACE_SECONDS, WINDOW_SECONDS, DollarMove, Outflow, Sales
+from tick.domain.seller import TRACE_SECONDS, WINDOW_SECONDS, DollarMove, Sales, Statement
 from tick.domain.unread import Unread
 from tick.sources.hub import Sources
 from tick.sources.solana_rpc import SolanaRpc
@@ -28,6 +28,9 @@ from tick.sources.solana_rpc import SolanaRpc
 MOST_PAYMENTS = 5_000
 _MOST_TRANSACTIONS, _SAMPLE = 1_000, 100
 _MOST_DELEGATED = 5
+_OTHER_ACCOUNT = Unread(
+    "a wallet pays from another token account than its usual one", "Check it elsewhere too."
+)
 
 
 @dataclass(frozen=True)
@@ -66,17 +69,42 @@ class SolanaDollars:
         payments = [move for move in moves if move.in_window]
         return Sales(self.source, payments, await self._unread(reads, WINDOW_SECONDS))
 
-    async def payouts(self, wallet: str, end: float) -> Outflow:
+    async def payouts(self, wallet: str, end: float) -> Statement:
         return await self._sent(wallet, _MOST_TRANSACTIONS, end)
 
     async def outflows(
         self, quiet: Sequence[str], busy: Sequence[str], end: float
-    ) -> dict[str, Outflow]:
+    ) -> dict[str, Statement]:
         most = dict.fromkeys(quiet, _MOST_TRANSACTIONS) | dict.fromkeys(busy, _SAMPLE)
         sent = await asyncio.gather(*(self._sent(wallet, most[wallet], end) for wallet in most))
         return dict(zip(most, sent, strict=True))
 
-    async def _sent(self, wallet: str, most: int, end: float) -> Outflow:
+    async def inflows(
+        self, wallets: Sequence[str], coins: Collection[str], end: float
+    ) -> dict[str, Statement]:
+        received = await asyncio.gather(*(self._received(each, coins, end) for each in wallets))
+        return dict(zip(wallets, received, strict=True))
+
+    async def origin(self, move: DollarMove) -> str:
+        """A program spends from the owner's own account, so the sender is the origin."""
+        return move.sender
+
+    async def _received(self, wallet: str, coins: Collection[str], end: float) -> Statement:
+        """A keen payer's funding lies under its payments, so its start is read too."""
+        accounts = [associated_account(wallet, mint, self.coins[mint][0]) for mint in coins]
+        since = self.now - TRACE_SECONDS
+        reads = await asyncio.gather(
+            *(self.reader.since(each, since, _SAMPLE, end, older=True) for each in accounts)
+        )
+        long = [each for each, read in zip(accounts, reads, strict=True) if read.overflows]
+        reads += await asyncio.gather(*(self.reader.first(each, end) for each in long))
+        unread = await self._unread(reads, TRACE_SECONDS)
+        if not (unread or self._moves(reads, lambda sent: sent.sender == wallet)):
+            unread = _OTHER_ACCOUNT
+        moves = self._moves(reads, lambda sent: sent.recipient == wallet)
+        return Statement(moves, unread, bool(long))
+
+    async def _sent(self, wallet: str, most: int, end: float) -> Statement:
         since = self.now - TRACE_SECONDS
         own = await self.reader.since(wallet, since, most, end, older=True)
         # What a delegate spends names the token account alone.
@@ -91,7 +119,7 @@ class SolanaDollars:
         moves = self._moves([own, *more], lambda sent: sent.sender == wallet)
         skipped = TOO_ACTIVE if accounts[_MOST_DELEGATED:] else None
         unread = await self._unread([own, *more], TRACE_SECONDS)
-        return Outflow(moves, unread or skipped, own.overflows)
+        return Statement(moves, unread or skipped, own.overflows)
 
     async def _unread(self, reads: Iterable[Latest], seconds: int) -> Unread | None:
         cut = next((read.unread for read in reads if read.unread), None)
@@ -107,6 +135,7 @@ class SolanaDollars:
                 sent.recipient,
                 whole_units(sent.amount, self.coins[sent.mint][1]),
                 digest.time > self.now - WINDOW_SECONDS,
+                sent.mint,
             )
             for digest in unique.values()
             for sent in digest.moves

@@ -1,0 +1,76 @@
+"""Follows payers' stablecoins back for two hops. Payers need no gas, so their coin tells little."""
+
+import asyncio
+from collections.abc import Collection, Mapping
+from decimal import Decimal
+
+from tick.analysis.sellers.backers import is_hub, main_funding
+from tick.config.chain import Chain
+from tick.domain.activity import PartyKind
+from tick.domain.seller import DollarMove, Trail
+from tick.domain.unread import Unread
+from tick.gather.deadline import Deadline
+from tick.gather.sellers.dollars import Dollars, after_part
+from tick.gather.wallets.parties import read_kinds
+from tick.sources.hub import Sources
+
+
+class PayerTrace:
+    def __init__(self, chain: Chain, sources: Sources, dollars: Dollars, trail: Trail) -> None:
+        self.funders: dict[str, str | Unread | None] = {}
+        self._chain, self._sources, self._dollars = chain, sources, dollars
+        self._seller, payments = trail.seller, trail.sales.payments
+        self._coins = {payment.coin for payment in payments}
+        self._circle = {payment.sender for payment in payments}
+        """The payers, and the private wallets that fund them."""
+        self._hubs: dict[str, bool | Unread] = {}
+
+    async def trace(self, paid: Mapping[str, Decimal], deadline: Deadline) -> None:
+        """`paid` has each payer's volume. It never raises, and ends by the deadline."""
+        given = await self._hop(paid, Deadline.after(deadline.seconds_left * 0.7))
+        self._circle.update(given)
+        await self._hop(given, deadline)
+
+    async def _hop(self, spent: Mapping[str, Decimal], deadline: Deadline) -> dict[str, Decimal]:
+        """Gives the private funders of these wallets, each with a sum that it passed on."""
+        if new := [wallet for wallet in spent if wallet not in self.funders]:
+            read = await deadline.read(self._read(new, spent, deadline))
+            self.funders |= dict.fromkeys(new, read) if isinstance(read, Unread) else read
+        funders = ((self.funders[wallet], usd) for wallet, usd in spent.items())
+        return {funder: usd for funder, usd in funders if isinstance(funder, str)}
+
+    async def _read(
+        self, wallets: list[str], spent: Mapping[str, Decimal], deadline: Deadline
+    ) -> dict[str, str | Unread | None]:
+        received = await self._dollars.inflows(wallets, self._coins, after_part(deadline, 0.5))
+        soon = Deadline.after(deadline.seconds_left * 0.3)
+
+        async def funder_of(wallet: str) -> str | Unread | None:
+            funding = main_funding(received[wallet], spent[wallet], self._seller)
+            if not isinstance(funding, DollarMove):
+                return funding
+            origin = await soon.read(self._dollars.origin(funding))
+            return None if origin == self._seller else origin
+
+        funders = await asyncio.gather(*map(funder_of, wallets))
+        await self._find_hubs({each for each in funders if isinstance(each, str)}, deadline)
+        return dict(zip(wallets, map(self._if_private, funders), strict=True))
+
+    async def _find_hubs(self, funders: Collection[str], deadline: Deadline) -> None:
+        new = [funder for funder in funders if funder not in self._hubs]
+        soon = Deadline.after(deadline.seconds_left * 0.5)
+        services = {}
+        for funder, kind in (await read_kinds(self._chain, self._sources, new, soon)).items():
+            if kind is PartyKind.BUSY or kind is PartyKind.CONTRACT:
+                services[funder] = kind
+            else:
+                self._hubs[funder] = kind if isinstance(kind, Unread) else kind.is_service
+        sent = await self._dollars.outflows([], list(services), after_part(deadline, 0.8))
+        for funder, kind in services.items():
+            self._hubs[funder] = is_hub(kind, sent[funder], self._circle)
+
+    def _if_private(self, funder: str | Unread | None) -> str | Unread | None:
+        hub = self._hubs[funder] if isinstance(funder, str) else False
+        if isinstance(hub, Unread):
+            return hub
+        return None if hub else funder
