@@ -3,9 +3,9 @@ import subprocess
 import pytest
 import redis
 
-from tests.support.chat import relayed_solana, risky_mint, says
+from tests.support.chat import relayed_solana, risky_mint, running_tick, says
 from tests.support.environment import program
-from tests.support.process import environment, free_port, serving
+from tests.support.process import environment, eventually, free_port, serving
 from tick.sandbox.loopback import serve
 from tick.sandbox.model import ScriptedModel
 
@@ -49,6 +49,15 @@ def test_two_processes_share_redis_and_outlive_it(tmp_path, redis_server):
 
             server.kill()
             server.wait()
-            without = one.ask(risky_mint(), follow_up)
-            assert (without["stamp"], without["narrator"]) == ("FLAGGED", "rules")
+            assert one.ask(risky_mint(), follow_up)["stamp"] == "FLAGGED"
             assert other.http.get(f"/v1/answers/{first['id']}").status_code == 503
+
+
+def test_the_model_is_not_asked_while_its_budget_cannot_be_counted(redis_server):
+    server, url = redis_server
+    config = {"limits": {"requests_per_minute": 0}}
+    with running_tick(config, with_model=True, tick_store=url) as chat:
+        assert chat.ask("what is a honeypot?")["narrator"] == "model"
+        server.kill()
+        server.wait()
+        eventually(lambda: chat.ask("what is a honeypot?")["narrator"] == "rules")

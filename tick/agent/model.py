@@ -18,7 +18,7 @@ from tick.agent.transcript import REJECTED, Form, Message, without_tool_blocks
 from tick.config.settings import Settings
 from tick.domain.answer import ModelRequest
 from tick.domain.stamp import Stamp
-from tick.store.budget import TokenBudget
+from tick.store.budget import Budget
 from tick.tools.declaration import Tool
 from tick.tools.toolbox import tool_named, tool_names
 
@@ -45,7 +45,7 @@ _REPLY_SCHEMA = {
 
 class Model:
     def __init__(
-        self, settings: Settings, api_key: str, budget: TokenBudget, system_prompt: str | None
+        self, settings: Settings, api_key: str, budget: Budget | None, system_prompt: str | None
     ) -> None:
         self._budget = budget
         environment = settings.environment
@@ -66,13 +66,18 @@ class Model:
 
     async def ask(self, messages: Sequence[Message], form: Form, *, tools: bool) -> Reply:
         """An outage or a spent budget is a reply with that as its stop reason."""
-        if not await self._budget.reserve(_USUAL_TOKENS):
+        if not (budget := self._budget):
+            return await self._try(messages, form, tools)
+        # Without the store, each worker and each restart could spend the whole budget again.
+        if budget.left <= 0 or not budget.is_in_sync:
             return Reply(ModelRequest(stop_reason="over_budget"), {})
+        # Reserving first keeps concurrent turns from overrunning the limit together.
+        budget.spend(_USUAL_TOKENS)
         reply = await self._try(messages, form, tools)
         used = reply.record.input_tokens + reply.record.output_tokens
         # An endpoint that reports no usage is charged the reservation.
         if used or reply.record.stop_reason in (UNAVAILABLE, REJECTED):
-            await self._budget.settle(used - _USUAL_TOKENS)
+            budget.spend(used - _USUAL_TOKENS)
         return reply
 
     async def _try(self, messages: Sequence[Message], form: Form, tools: bool) -> Reply:

@@ -1,13 +1,12 @@
 """Starts and stops everything that an agent needs."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from tick.agent.agent import Agent
 from tick.config.settings import Settings
 from tick.sources.meter import Meter
-from tick.store.budget import CreditBudget, TokenBudget
+from tick.store.budget import open_budget
 from tick.store.store import open_store
 from tick.tools.flights import Flights
 from tick.tools.toolbox import Toolbox
@@ -21,10 +20,8 @@ async def open_tools(settings: Settings, meter: Meter | None = None) -> AsyncIte
         toolbox = await stack.enter_async_context(Toolbox(settings, meter=meter))
         for name, service in settings.sources.items():
             if service.url and service.credits_per_day:
-                budget = CreditBudget(store, name, service.credits_per_day)
-                await budget.sync()
-                stack.push_async_callback(budget.sync)
-                stack.callback(asyncio.create_task(budget.keep_in_sync()).cancel)
+                opening = open_budget(store, name, service.credits_per_day)
+                budget = await stack.enter_async_context(opening)
                 for upstream in (*settings.sources, *settings.chains):
                     if settings.budget_of(upstream) == name:
                         toolbox.sources.transport.budgets[upstream] = budget.take
@@ -42,7 +39,9 @@ async def open_agent(
             # The SDK takes over a second to import.
             from tick.agent.model import Model
 
-            budget = TokenBudget(tools.store, settings.limits.model_tokens_per_day)
+            budget = None
+            if per_day := settings.limits.model_tokens_per_day:
+                budget = await stack.enter_async_context(open_budget(tools.store, "model", per_day))
             model = Model(settings, key.get_secret_value(), budget, system_prompt)
             stack.push_async_callback(model.aclose)
         yield Agent(tools, model)
