@@ -37,22 +37,26 @@ class Store(Protocol):
     async def cache(self, key: str, value: bytes, seconds: float) -> None: ...
 
 
-def is_redis(location: str | None) -> bool:
-    return (location or "").startswith(("redis://", "rediss://"))
+def redis_url(settings: Settings) -> str | None:
+    location = _location(settings) or ""
+    return location if location.startswith(("redis://", "rediss://")) else None
 
 
 @asynccontextmanager
 async def open_store(settings: Settings) -> AsyncIterator[Store]:
-    secret = settings.environment.tick_store
-    location = secret.get_secret_value() if secret else None
     retention = settings.limits.retention_days * 86_400 or None
-    if location and is_redis(location):
+    if url := redis_url(settings):
         from tick.store.redis import open_redis
 
-        async with open_redis(location, retention) as shared:
+        async with open_redis(url, retention) as shared:
             yield shared
     else:
         from tick.store.sqlite import open_sqlite
 
-        async with open_sqlite(location, retention) as local:
+        async with open_sqlite(_location(settings), retention) as local:
             yield local
+
+
+def _location(settings: Settings) -> str | None:
+    secret = settings.environment.tick_store
+    return secret.get_secret_value() if secret else None
