@@ -1,17 +1,18 @@
 """Tick's server, with another agent behind POST /tick; or a bare route to compare with."""
 
-import json
 import sys
 from collections.abc import AsyncIterator
 from importlib import import_module
 
 import uvicorn
+from pydantic_core import to_json
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
 from tick.cli.serving import SERVER_OPTIONS, listen, page_url, worker_app
+from tick.domain.memo import json_of
 from tick.server.bodies import read_object
 from tick.server.streams import event, event_stream
 
@@ -27,10 +28,10 @@ def peer_app(name: str, model_url: str) -> Starlette:
         async for piece in peer.stream(message, request.state.agent.tools):
             if isinstance(piece, str):
                 said += piece
-                yield event(json.dumps(piece), "text")
+                yield event(to_json(piece), "text")
             else:
-                yield event(piece.json.decode(), "result")
-        yield event(said, "answer")
+                yield event(json_of(piece), "result")
+        yield event(said.encode(), "answer")
 
     async def chat(request: Request) -> Response:
         return event_stream(events(request, (await read_object(request))["message"]))

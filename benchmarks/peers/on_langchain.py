@@ -10,8 +10,9 @@ from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import StructuredTool
 
 from benchmarks.peers import MODEL, SYSTEM, TOOLS
+from tick.domain.result import ToolResult
 from tick.tools.declaration import Tool
-from tick.tools.flights import Flights, Landed
+from tick.tools.flights import Flights
 from tick.tools.for_models import as_text
 
 
@@ -20,7 +21,7 @@ class Peer:
         model = ChatAnthropic(model=MODEL, api_key="scripted", base_url=model_url, max_tokens=4096)
         self._agent = create_agent(model, list(map(_wrapped, TOOLS)), system_prompt=SYSTEM)
 
-    async def stream(self, message: str, tools: Flights) -> AsyncIterator[str | Landed]:
+    async def stream(self, message: str, tools: Flights) -> AsyncIterator[str | ToolResult]:
         async for chunk, _ in self._agent.astream(
             {"messages": [("user", message)]},
             {"configurable": {"tools": tools}},
@@ -33,9 +34,9 @@ class Peer:
 
 
 def _wrapped(tool: Tool[Any]) -> StructuredTool:
-    async def call(config: RunnableConfig, **arguments: Any) -> tuple[str, Landed]:
-        landed = await config["configurable"]["tools"].run(tool.name, arguments)
-        return as_text(landed.result), landed
+    async def call(config: RunnableConfig, **arguments: Any) -> tuple[str, ToolResult]:
+        result = await config["configurable"]["tools"].run(tool.name, arguments)
+        return as_text(result), result
 
     return StructuredTool(
         name=tool.name,

@@ -18,7 +18,8 @@ from pydantic_ai.models.anthropic import AnthropicModel
 from pydantic_ai.providers.anthropic import AnthropicProvider
 
 from benchmarks.peers import MODEL, SYSTEM, TOOLS
-from tick.tools.flights import Flights, Landed
+from tick.domain.result import ToolResult
+from tick.tools.flights import Flights
 from tick.tools.for_models import as_text
 
 
@@ -34,7 +35,7 @@ class Peer:
         model = AnthropicModel(MODEL, provider=provider)
         self._agent = Agent(model, instructions=SYSTEM, tools=tools, deps_type=Flights)
 
-    async def stream(self, message: str, tools: Flights) -> AsyncIterator[str | Landed]:
+    async def stream(self, message: str, tools: Flights) -> AsyncIterator[str | ToolResult]:
         async with self._agent.run_stream_events(message, deps=tools) as events:
             async for event in events:
                 match event:
@@ -47,5 +48,5 @@ class Peer:
 
 
 async def _call(context: RunContext[Flights], **arguments: Any) -> ToolReturn:
-    landed = await context.deps.run(context.tool_name, arguments)
-    return ToolReturn(as_text(landed.result), metadata=landed)
+    result = await context.deps.run(context.tool_name, arguments)
+    return ToolReturn(as_text(result), metadata=result)

@@ -77,7 +77,7 @@ class Trials:
         arguments = {"address": self.subject.address, "chain": self.subject.chain}
         async with Toolbox(self._settings, outcome.network) as toolbox:
             flights, shown = Flights(toolbox, cast("Store", _SharedCache())), list[ToolResult]()
-            result = outcome.result = (await flights.run(TOOL, arguments, shown.append)).result
+            result = outcome.result = await flights.run(TOOL, arguments, shown.append)
             if now() > tool_named(TOOL).deadline_seconds + _ROUNDING_SECONDS:
                 outcome.wrongs.append(f"took {now():.1f} s")
             if self._usual is None:
@@ -92,7 +92,7 @@ class Trials:
                 outcome.wrongs.append(f"did not fail over: {changes}")
             outcome.network.injection = None
             await asyncio.sleep(_RECOVERY_SECONDS)
-            if changes := self._changes((await flights.run(TOOL, arguments)).result):
+            if changes := self._changes(await flights.run(TOOL, arguments)):
                 outcome.wrongs.append(f"kept the failure: {changes}")
 
     def _changes(self, result: ToolResult) -> list[str]:

@@ -27,7 +27,7 @@ def assert_can_be_answered_with(result):
     finding = ledger.record(
         Call(id="r1", tool=result.tool, arguments={}, milliseconds=0, result=result)
     )
-    figures = [entry.figure for entry in finding.entries.values()]
+    figures = list(finding.figures.values())
     registered = {(figure.unit, figure.value, figure.display) for figure in figures}
     assert set(figures_in(json.loads(result.model_dump_json()))) <= registered
 

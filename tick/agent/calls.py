@@ -83,19 +83,19 @@ class Calls:
                 text=tool.name.replace("_", " ").capitalize(), tool=tool.name, call=call_id
             )
             self.emit(status)
-            landed = await self.tools.run(
+            result = await self.tools.run(
                 tool.name, wanted.arguments, show, self._cited, fresh=wanted.fresh
             )
         except InputError as error:
             outcome = self._refused(call_id, wanted, _since(started), error)
         else:
-            show(landed.result)
+            show(result)
             call = Call(
                 id=call_id,
                 tool=tool.name,
                 arguments=dict(wanted.arguments),
                 milliseconds=_since(started),
-                result=landed.result,
+                result=result,
             )
             outcome = Outcome(call, self.ledger.record(call))
         if status:

@@ -30,8 +30,8 @@ def candidate_lines(search: Finding, phrasing: Phrasing) -> Iterator[list[Piece]
         row = search.result.data["candidates"][number - 1]
         line: list[Piece] = [f"{place.capitalize()}: ", *phrasing.name_of(token)]
         for column, words in _TOLD.items():
-            if entry := search.entries.get(search.key(f"candidates.{number}.{column}")):
-                line += [words, entry, " old" if column == "age" else ""]
+            if (name := f"candidates.{number}.{column}") in search.figures:
+                line += [words, search.entry(name), " old" if column == "age" else ""]
         marks = {"official": ", the issuer's own", "copycat": ", bearing another token's name"}
         yield [*line, *(words for mark, words in marks.items() if row[mark]), "."]
 

@@ -148,7 +148,7 @@ def _facts(each: Sequence[Standing], chosen: Sequence[Entry], ledger: Ledger) ->
 def _warning_row(finding: Finding, check: Check, several: bool, ledger: Ledger) -> Fact:
     for name, figure in check.figures.items():
         if figure.bad:
-            return _row(finding.entries[finding.key(name)], several, ledger)
+            return _row(finding.entry(name), several, ledger)
     label = check.title.capitalize() + (_owner(finding.result.subject) if several else "")
     return Fact(
         k=label,

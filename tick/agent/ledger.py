@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 from tick.domain.answer import Call
 from tick.domain.check import Check
 from tick.domain.figure import METHOD, Figure, Subject
+from tick.domain.memo import kept_with
 from tick.domain.result import ToolResult
 from tick.domain.sentence import Wording
 
@@ -36,11 +36,13 @@ class Finding:
     earlier: bool
     """From an earlier turn."""
 
-    @cached_property
-    def entries(self) -> dict[str, Entry]:
+    @property
+    def figures(self) -> Mapping[str, Figure]:
         """Found by walking the result, so that no tool can forget to register one."""
-        keyed = ((self.key(name), figure) for name, figure in self._figures())
-        return {key: Entry(key, figure, self) for key, figure in keyed}
+        return kept_with(self.result, "figures", lambda: dict(self._walk()))
+
+    def entry(self, name: str) -> Entry:
+        return Entry(self.key(name), self.figures[name], self)
 
     def key(self, name: str) -> str:
         return f"{self.call.id}.{name}"
@@ -55,7 +57,7 @@ class Finding:
             for part in wording.parts()
         ]
 
-    def _figures(self) -> Iterator[tuple[str, Figure]]:
+    def _walk(self) -> Iterator[tuple[str, Figure]]:
         subject = self.result.subject
         if subject.address:
             label = f"{subject.kind.capitalize()} address"
@@ -81,9 +83,12 @@ class Ledger:
         return self.findings[-1]
 
     def add(self, prefix: str, figures: Mapping[str, Figure]) -> list[Entry]:
-        entries = [Entry(f"{prefix}.{name}", figure) for name, figure in figures.items()]
-        self._others |= {entry.key: entry for entry in entries}
-        return entries
+        entries = keyed(prefix, figures)
+        self.include(entries)
+        return list(entries.values())
+
+    def include(self, entries: Mapping[str, Entry]) -> None:
+        self._others |= entries
 
     def remark(self, wording: Wording) -> list[Piece]:
         """A sentence by code that belongs to no result."""
@@ -100,9 +105,11 @@ class Ledger:
         return list({_question(finding): finding for finding in self.findings}.values())
 
     def entry(self, key: str) -> Entry | None:
-        call_id = key.partition(".")[0]
-        owner = next((found for found in self.findings if found.call.id == call_id), None)
-        return owner.entries.get(key) if owner else self._others.get(key)
+        call_id, _, name = key.partition(".")
+        for finding in self.findings:
+            if finding.call.id == call_id:
+                return finding.entry(name) if name in finding.figures else None
+        return self._others.get(key)
 
     def citable(self, key: str) -> Entry | None:
         """What a model may cite: not a figure that has since been read again."""
@@ -115,6 +122,11 @@ class Ledger:
                 if finding.check_key(check) == key:
                     return finding, check
         return None
+
+
+def keyed(prefix: str, figures: Mapping[str, Figure]) -> dict[str, Entry]:
+    entries = (Entry(f"{prefix}.{name}", figure) for name, figure in figures.items())
+    return {entry.key: entry for entry in entries}
 
 
 def _question(finding: Finding) -> tuple[object, ...]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 
-from tick.agent.ledger import Entry, Finding, Ledger
+from tick.agent.ledger import Entry, Finding, Ledger, keyed
 from tick.analysis.sellers.levels import FEWEST_PAYERS, MOST_TEST_WALLETS
 from tick.analysis.wallets import misuse_levels as wallets
 from tick.checks.markets import thresholds as markets
@@ -28,11 +28,18 @@ def thresholds() -> dict[str, dict[str, Figure]]:
 
 def enter_thresholds(evidence: Sequence[Finding], ledger: Ledger) -> list[Entry]:
     """All become citable. Those that bear on the evidence are returned, to be shown to a model."""
-    entered = {kind: ledger.add("method", figures) for kind, figures in thresholds().items()}
+    for entries in _entries().values():
+        ledger.include(entries)
     subjects = (finding.result.subject for finding in evidence)
     kinds = {"market" if subject.chain == EXCHANGE else subject.kind for subject in subjects}
     kinds |= {"seller"} if "agent" in kinds else set()
-    return [entry for kind in entered if kind in kinds or not kinds for entry in entered[kind]]
+    bearing = (entries for kind, entries in _entries().items() if kind in kinds or not kinds)
+    return [entry for entries in bearing for entry in entries.values()]
+
+
+@cache
+def _entries() -> dict[str, dict[str, Entry]]:
+    return {kind: keyed("method", figures) for kind, figures in thresholds().items()}
 
 
 def _of_markets() -> dict[str, Figure]:

@@ -86,7 +86,7 @@ def _figures(finding: Finding, words: str) -> Iterator[list[Piece]]:
     else:
         keys = topics.figures_named(words, result.figures) if finding.earlier else []
     for key in [key for key in keys if key in result.figures][:_MOST_TOLD]:
-        yield [f"{result.figures[key].label}: ", finding.entries[finding.key(key)], "."]
+        yield [f"{result.figures[key].label}: ", finding.entry(key), "."]
 
 
 def _overview(finding: Finding, *, alone: bool) -> Iterator[list[Piece]]:
@@ -154,7 +154,7 @@ def _facts(finding: Finding, words: str) -> list[Entry]:
     asked = topics.checks_asked(words)
     keys = [key for check in result.checks if check.id in asked for key in check.figures]
     keys += _FIRST_FACTS if result.subject.kind == "token" else result.figures
-    entries = [finding.entries[finding.key(key)] for key in keys if key in result.figures]
+    entries = [finding.entry(key) for key in keys if key in result.figures]
     return [
         entry for entry in entries if entry.figure.unit not in (Unit.NAME, Unit.WORDS, Unit.TIME)
     ]

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from tick.domain.figure import Figure
 
-_CHECKS = {
+_CHECK_RULES = {
     "sell": r"sell(?!\w* tax|er)|sold|honey ?pot|exit|cash out|get out|round.?trip",
     "tax": r"tax|\bfees?\b",
     "mint": r"\bmint|inflat|print more|create more",
@@ -28,6 +28,7 @@ _CHECKS = {
     "self_funding": r"self.?fund|own money|\bwash",
     "feedback": r"feedback|reviewers|reviews|ratings?\b|reputation",
 }
+_CHECKS = {check_id: re.compile(rule) for check_id, rule in _CHECK_RULES.items()}
 # "Has the dev sold?" does not ask for a test sale, nor "is the volume real?" about copycats.
 _OVERRULED_BY = {"sell": ("dev", "bundle"), "impersonation": ("wash", "payers", "feedback")}
 POWERS = ("mint", "seize", "restrict", "upgrade")
@@ -78,7 +79,7 @@ _ADVICE = re.compile(
 
 
 def checks_asked(words: str) -> list[str]:
-    asked = [check_id for check_id, rule in _CHECKS.items() if re.search(rule, words)]
+    asked = [check_id for check_id, rule in _CHECKS.items() if rule.search(words)]
     if re.search(r"control|authorit|powers?\b|admin|\bowner\b", words) and not asked:
         return list(POWERS)
     return [one for one in asked if set(asked).isdisjoint(_OVERRULED_BY.get(one, ()))]

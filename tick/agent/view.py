@@ -22,7 +22,6 @@ def result_view(finding: Finding) -> str:
 def _view(finding: Finding) -> str:
     """Rows are dropped until it fits, so it is always whole JSON."""
     result = finding.result
-    own = [finding.key("address"), *map(finding.key, result.figures)]
     view = {
         "subject": _subject(result.subject),
         "stamp": result.stamp,
@@ -34,7 +33,8 @@ def _view(finding: Finding) -> str:
             for check in result.checks
         },
     }
-    figures = [finding.entries[key] for key in dict.fromkeys(own) if key in finding.entries]
+    own = dict.fromkeys(["address", *result.figures])
+    figures = [finding.entry(name) for name in own if name in finding.figures]
     most = max([len(figures), *map(len, result.data.values())])
     most_figures, most_rows = len(figures), min(most, RESULT_LENGTH // 20)
     while True:

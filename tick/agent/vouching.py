@@ -1,7 +1,7 @@
 """What a model may pass to a tool: nothing that it made up or chose for the user."""
 
 import unicodedata
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,7 @@ from tick.agent.ledger import Entry, Ledger
 from tick.agent.topics import asks_for_a_search
 from tick.config.chain import Chain
 from tick.domain.errors import InputError
-from tick.domain.figure import Unit
+from tick.domain.figure import Figure, Unit
 from tick.pasted.addresses import find_addresses
 
 
@@ -49,9 +49,10 @@ class Voucher:
         return value
 
     def _vouch_for(self, address: str) -> None:
-        if _holds(self.given, address) or any(c.pinned_asset(address) for c in self.chains):
+        given = (entry.figure for entry in self.given)
+        if _holds(given, address) or any(chain.pinned_asset(address) for chain in self.chains):
             return
-        tools = {f.call.tool for f in self.ledger.findings if _holds(f.entries.values(), address)}
+        tools = {f.call.tool for f in self.ledger.findings if _holds(f.figures.values(), address)}
         if tools == {SEARCH}:
             message = "That address is a search's candidate, which the user has not chosen."
             raise InputError("candidate_not_chosen", f"{message} Ask which one they mean.")
@@ -60,5 +61,5 @@ class Voucher:
             raise InputError("address_not_given", f"{message} Ask the user.")
 
 
-def _holds(entries: Collection[Entry], address: str) -> bool:
-    return any((e.figure.unit, e.figure.value) == (Unit.ADDRESS, address) for e in entries)
+def _holds(figures: Iterable[Figure], address: str) -> bool:
+    return any((figure.unit, figure.value) == (Unit.ADDRESS, address) for figure in figures)

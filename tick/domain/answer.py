@@ -4,8 +4,10 @@ from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_serializer
+from pydantic_core import to_json
 
 from tick.domain.figure import Evidence, Source, Subject, Unit
+from tick.domain.memo import json_of
 from tick.domain.result import ToolResult
 from tick.domain.stamp import Stamp
 from tick.domain.visual import Visual
@@ -71,6 +73,11 @@ class Answer(Evidence):
     narrator: Literal["model", "rules"]
     withheld: bool
     """The message may have held a secret, so a client must not keep or show it."""
+
+    def as_json(self) -> bytes:
+        """The charts are most of it, and are written once for all who are shown them."""
+        words = to_json(self, exclude={"visuals"}).removesuffix(b"}")
+        return b'%b,"visuals":[%b]}' % (words, b",".join(map(json_of, self.visuals)))
 
 
 class Refusal(Evidence):

@@ -4,6 +4,9 @@ import weakref
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
+from pydantic import BaseModel
+from pydantic_core import to_json
+
 T = TypeVar("T")
 
 # By identity, and for as long as the owner lives.
@@ -19,3 +22,7 @@ def kept_with(owner: object, key: Hashable, make: Callable[[], T]) -> T:
         kept[key] = make()
     made: T = kept[key]
     return made
+
+
+def json_of(model: BaseModel) -> bytes:
+    return kept_with(model, "json", lambda: to_json(model))

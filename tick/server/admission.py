@@ -33,10 +33,10 @@ class Admission:
         request = Request(scope)
         is_work = scope["method"] == "POST"
         try:
-            self._check_host_and_origin(request)
+            self._check_host_and_origin(scope)
             key = self._valid_key(request)
             if is_work or scope["path"].startswith("/v1/"):
-                await self._rate_limit.admit(f"key{key}" if key is not None else _client(request))
+                await self._rate_limit.admit(f"key{key}" if key is not None else _client(scope))
             if self._keys and key is None and self._needs_a_key(request):
                 challenge = {"www-authenticate": "Bearer"}
                 raise HTTPException(401, "Send an API key as a bearer token.", challenge)
@@ -50,14 +50,15 @@ class Admission:
         finally:
             self._places += is_work
 
-    def _check_host_and_origin(self, request: Request) -> None:
+    def _check_host_and_origin(self, scope: Scope) -> None:
         """Else any page that the operator visits could spend their keys, by a plain form or by
         pointing its own name at this machine."""
-        host = request.headers.get("host", "").lower()
+        headers = dict(scope["headers"])
+        host = headers.get(b"host", b"").decode("latin-1").lower()
         if not self._is_own(_name_in(f"//{host}")):
             raise HTTPException(421, "This host name is not in server.allowed_hosts.")
-        origin = request.headers.get("origin", "").lower()
-        if origin and request.method != "GET":
+        origin = headers.get(b"origin", b"").decode("latin-1").lower()
+        if origin and scope["method"] != "GET":
             is_own = origin.partition("://")[2] == host
             behind_a_proxy = _name_in(origin) in self._server.allowed_hosts
             if not (is_own or behind_a_proxy or origin in self._server.allowed_origins):
@@ -94,9 +95,9 @@ def _name_in(url: str) -> str:
     return ""
 
 
-def _client(request: Request) -> str:
+def _client(scope: Scope) -> str:
     """One IPv6 customer has a whole /64."""
-    host = request.client.host if request.client else ""
+    host: str = client[0] if (client := scope.get("client")) else ""
     if ":" in host:
         with suppress(ValueError):
             address = ipaddress.IPv6Address(host)

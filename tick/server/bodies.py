@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from pydantic import BaseModel
 from starlette.requests import Request
 from starlette.responses import Response
 
@@ -26,5 +25,5 @@ def _require_at_most(most: int, size: int) -> None:
         raise TooLargeError("body_too_large", f"A body has at most {most:,} bytes.")
 
 
-def model_response(model: BaseModel) -> Response:
-    return Response(model.model_dump_json(), media_type="application/json")
+def json_response(body: bytes) -> Response:
+    return Response(body, media_type="application/json")

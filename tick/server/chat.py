@@ -1,12 +1,12 @@
 """POST /tick, as JSON or as server-sent events; receipts; deleting a conversation."""
 
 import asyncio
-import json
 import logging
 from collections.abc import AsyncIterator
 from datetime import datetime
 
 from pydantic import BaseModel, Field
+from pydantic_core import to_json
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
@@ -14,16 +14,15 @@ from tick.agent.agent import Agent, Question
 from tick.agent.events import Event, Status
 from tick.domain.answer import Answer, Call
 from tick.domain.errors import NotFoundError
-from tick.domain.memo import kept_with
+from tick.domain.memo import json_of
 from tick.domain.result import ToolResult
-from tick.server.bodies import model_response, read_object
+from tick.server.bodies import json_response, read_object
 from tick.server.errors import INTERNAL
 from tick.server.streams import event, event_stream
 from tick.tools.arguments import validated
 from tick.visuals.charts import charts_of
 
 _log = logging.getLogger(__name__)
-_EVENT_NAMES: dict[type, str] = {Status: "status", ToolResult: "result"}
 
 
 class ChatRequest(BaseModel):
@@ -46,7 +45,7 @@ async def chat(request: Request) -> Response:
     question = await agent.accept(asked.message, asked.conversation_id)
     if "text/event-stream" in request.headers.get("accept", "").lower():
         return event_stream(_events(agent, question))
-    return model_response(await agent.answer(question))
+    return json_response((await agent.answer(question)).as_json())
 
 
 async def _events(agent: Agent, question: Question) -> AsyncIterator[bytes]:
@@ -60,20 +59,21 @@ async def _events(agent: Agent, question: Question) -> AsyncIterator[bytes]:
             # All that is ready goes out in one write.
             ready = [await events.get(), *(events.get_nowait() for _ in range(events.qsize()))]
             is_over = any(news is None for news in ready)
-            if written := b"".join(_encoded_once(news) for news in ready if news):
+            if written := b"".join(_encoded(news) for news in ready if news):
                 yield written
-        yield event(answering.result().model_dump_json(), "answer")
+        yield event(answering.result().as_json(), "answer")
     except Exception:
         _log.exception("A streamed answer failed")
-        yield event(json.dumps(INTERNAL), "error")
+        yield event(to_json(INTERNAL), "error")
     finally:
         # A client that leaves takes its work with it.
         answering.cancel()
 
 
-def _encoded_once(news: Event) -> bytes:
-    name = _EVENT_NAMES.get(type(news), "visual")
-    return kept_with(news, "event", lambda: event(news.model_dump_json(), name))
+def _encoded(news: Event) -> bytes:
+    if isinstance(news, Status):
+        return event(to_json(news), "status")
+    return event(json_of(news), "result" if isinstance(news, ToolResult) else "visual")
 
 
 async def receipt(request: Request) -> Response:
@@ -82,15 +82,14 @@ async def receipt(request: Request) -> Response:
     if turn is None:
         raise NotFoundError("unknown_answer", "No such answer.")
     charts = [c for call in turn.calls if call.result for c in charts_of(call.result, call.id)]
-    return model_response(
-        Receipt(
-            id=turn.answer.id,
-            asked_at=turn.asked_at,
-            answer=turn.answer.model_copy(update={"conversation_id": "", "visuals": charts}),
-            # A refused call holds nothing but the model's unguarded words.
-            calls=[call for call in turn.calls if call.result],
-        )
+    shared = Receipt(
+        id=turn.answer.id,
+        asked_at=turn.asked_at,
+        answer=turn.answer.model_copy(update={"conversation_id": "", "visuals": charts}),
+        # A refused call holds nothing but the model's unguarded words.
+        calls=[call for call in turn.calls if call.result],
     )
+    return json_response(to_json(shared))
 
 
 async def forget(request: Request) -> Response:

@@ -1,6 +1,5 @@
 """The chat in OpenAI's shape."""
 
-import json
 import logging
 import re
 import time
@@ -8,6 +7,7 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 from pydantic import BaseModel, Field
+from pydantic_core import to_json
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
@@ -75,12 +75,12 @@ async def _chunks(agent: Agent, earlier: list[str], question: Question) -> Async
         answer = await agent.answer(await agent.after(earlier, question))
     except Exception:
         _log.exception("A streamed answer failed")
-        yield event(json.dumps(INTERNAL))
+        yield event(to_json(INTERNAL))
         return
     words = {"delta": {"role": "assistant", "content": _text(answer)}, "finish_reason": None}
     for choice in (words, {"delta": {}, "finish_reason": "stop"}):
-        yield event(json.dumps(_envelope("chat.completion.chunk", answer, choice)))
-    yield event("[DONE]")
+        yield event(to_json(_envelope("chat.completion.chunk", answer, choice)))
+    yield event(b"[DONE]")
 
 
 def _envelope(kind: str, answer: Answer, choice: dict[str, Any]) -> dict[str, Any]:

@@ -1,9 +1,11 @@
 """One JSON line for each request, and the request's id on every other line."""
 
 import logging
-import secrets
+import random
+import sys
 import time
 import traceback
+from contextlib import suppress
 from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import Any
@@ -26,17 +28,16 @@ LOGGING: dict[str, Any] = {
 
 class LineFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        line = {
-            "levelname": record.levelname,
-            "name": record.name,
-            "message": record.getMessage().encode(errors="replace"),
-            **getattr(record, "fields", {}),
-            "timestamp": datetime.fromtimestamp(record.created, UTC),
-            "request_id": _request_id.get(),
-        }
-        if record.exc_info and (error := record.exc_info[1]):
-            line["exc_info"] = _trace(error)
-        return to_json(line).decode()
+        error = record.exc_info and record.exc_info[1]
+        fields = {"exc_info": _trace(error)} if error else {}
+        message = record.getMessage().encode(errors="replace")
+        return _line(record.levelname, record.name, message, fields)
+
+
+def _line(level: str, name: str, message: bytes, fields: dict[str, Any]) -> str:
+    line = {"levelname": level, "name": name, "message": message, **fields}
+    line["timestamp"], line["request_id"] = datetime.now(UTC), _request_id.get()
+    return to_json(line).decode()
 
 
 def _trace(error: BaseException) -> str:
@@ -53,7 +54,7 @@ class RequestLog:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        request_id, started, status = secrets.token_hex(8), time.monotonic(), 500
+        request_id, started, status = random.randbytes(8).hex(), time.monotonic(), 500
         _request_id.set(request_id)
 
         async def send_with_id(message: Message) -> None:
@@ -67,14 +68,13 @@ class RequestLog:
             return await self._app(scope, receive, send_with_id)
         finally:
             # The route's pattern, since paths hold the ids of receipts and conversations.
-            line = {
+            fields = {
                 "method": scope["method"],
                 "route": getattr(scope.get("route"), "path", None),
                 "status": status,
                 "milliseconds": round((time.monotonic() - started) * 1000),
             }
             if _log.isEnabledFor(logging.INFO):
-                # `info` would walk the stack for a caller that no line shows.
-                record = logging.LogRecord(_log.name, logging.INFO, "", 0, "request", None, None)
-                record.fields = line
-                _log.handle(record)
+                # A log record would cost a tenth of a cached check.
+                with suppress(OSError):
+                    sys.stderr.write(_line("INFO", _log.name, b"request", fields) + "\n")

@@ -28,10 +28,9 @@ def mcp_server(tools: Flights) -> Server[Any]:
 
     async def call_tool(_: object, call: types.CallToolRequestParams) -> types.CallToolResult:
         try:
-            landed = await tools.run(call.name, call.arguments or {})
+            result = with_names_withheld(await tools.run(call.name, call.arguments or {}))
         except InputError as error:
             return types.CallToolResult(content=[_text(str(error))], is_error=True)
-        result = with_names_withheld(landed.result)
         return types.CallToolResult(
             content=[_text(as_text(result))], structured_content=result.model_dump(mode="json")
         )

@@ -2,15 +2,17 @@
 
 from collections.abc import AsyncIterator
 
-from sse_starlette import EventSourceResponse, ServerSentEvent
+from sse_starlette import EventSourceResponse
 
 DRAIN_SECONDS = 60
 _HEARTBEAT_SECONDS = 10
 _SLOW_READER_SECONDS = 30
 
 
-def event(data: str, name: str | None = None) -> bytes:
-    return ServerSentEvent(data, event=name, sep="\n").encode()
+def event(line: bytes, name: str | None = None) -> bytes:
+    """Compact JSON is one line, so the library's search for line breaks is not needed."""
+    field = f"event: {name}\n" if name else ""
+    return b"%bdata: %b\n\n" % (field.encode(), line)
 
 
 def event_stream(events: AsyncIterator[bytes]) -> EventSourceResponse:

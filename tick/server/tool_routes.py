@@ -4,7 +4,8 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from tick.agent.agent import Agent
-from tick.server.bodies import read_object
+from tick.domain.memo import json_of
+from tick.server.bodies import json_response, read_object
 from tick.tools.toolbox import tool_named, tool_names
 
 
@@ -24,5 +25,4 @@ async def list_tools(_: Request) -> Response:
 async def call_tool(request: Request) -> Response:
     agent: Agent = request.state.agent
     tool = tool_named(request.path_params["name"])
-    landed = await agent.tools.run(tool.name, await read_object(request))
-    return Response(landed.json, media_type="application/json")
+    return json_response(json_of(await agent.tools.run(tool.name, await read_object(request))))

@@ -11,12 +11,15 @@ from tick.domain import display
 from tick.domain.errors import InputError, MalformedError
 
 M = TypeVar("M", bound=BaseModel)
+# Fractions never pass through a float.
+_DECODER = json.JSONDecoder(parse_float=Decimal, parse_constant=str)
 
 
 def parse_object(text: str | bytes) -> dict[str, Any]:
     try:
-        # Fractions never pass through a float.
-        parsed = json.loads(text, parse_float=Decimal, parse_constant=str)
+        if isinstance(text, bytes):
+            text = text.decode(json.detect_encoding(text), "surrogatepass")
+        parsed = _DECODER.decode(text)
     except json.JSONDecodeError as error:
         raise MalformedError("invalid_json", f"That is not valid JSON: {error}.") from None
     except (ValueError, ArithmeticError, RecursionError):

@@ -6,12 +6,12 @@ import json
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 from cachetools import TTLCache
 
 from tick.domain.figure import Figure
+from tick.domain.memo import json_of
 from tick.domain.result import ToolResult
 from tick.domain.unread import RETRY
 from tick.sources.setbacks import counting_setbacks
@@ -23,18 +23,9 @@ _KEY = json.JSONEncoder(sort_keys=True, default=repr).encode
 OnEarly = Callable[[ToolResult], None]
 
 
-@dataclass(frozen=True)
-class Landed:
-    result: ToolResult
-
-    @cached_property
-    def json(self) -> bytes:
-        return self.result.model_dump_json().encode()
-
-
 @dataclass
 class _Flight:
-    task: asyncio.Task[Landed] = field(init=False)
+    task: asyncio.Task[ToolResult] = field(init=False)
     passengers: list[OnEarly] = field(default_factory=list)
     early: ToolResult | None = None
 
@@ -50,8 +41,8 @@ class Flights:
         self.store = store
         self._seconds = toolbox.settings.limits.cache_seconds
         self._flying: dict[str, _Flight] = {}
-        self._landed: TTLCache[str, Landed] = TTLCache(
-            _CACHE_BYTES, self._seconds, getsizeof=lambda landed: len(landed.json)
+        self._landed: TTLCache[str, ToolResult] = TTLCache(
+            _CACHE_BYTES, self._seconds, getsizeof=lambda result: len(json_of(result))
         )
 
     async def run(
@@ -62,13 +53,14 @@ class Flights:
         cited: Callable[[str], Figure | None] | None = None,
         *,
         fresh: bool = False,
-    ) -> Landed:
+    ) -> ToolResult:
         """`fresh` passes over cached results."""
         if tool_named(name).reads_ledger:
-            return Landed(await self.toolbox.run(name, arguments, on_early, cited))
+            return await self.toolbox.run(name, arguments, on_early, cited)
         key = f"{name} {_KEY(arguments)}"
-        if not fresh and (landed := self._landed.get(key)):
-            return landed
+        if not fresh:
+            with suppress(KeyError):
+                return self._landed[key]
         if (flight := self._flying.get(key)) is None:
             flight = self._flying[key] = _Flight()
             flight.task = asyncio.create_task(self._fly(key, name, arguments, flight, fresh))
@@ -85,18 +77,18 @@ class Flights:
 
     async def _fly(
         self, key: str, name: str, arguments: Mapping[str, Any], flight: _Flight, fresh: bool
-    ) -> Landed:
+    ) -> ToolResult:
         digest = hashlib.sha256(key.encode()).hexdigest()
         with suppress(StoreDownError):
             if self._seconds and not fresh and (text := await self.store.cached(digest)):
-                return Landed(ToolResult.model_validate_json(text))
+                return ToolResult.model_validate_json(text)
         with counting_setbacks() as setbacks:
-            landed = Landed(await self.toolbox.run(name, arguments, flight.publish))
+            result = await self.toolbox.run(name, arguments, flight.publish)
         self._landed.pop(key, None)
         # A read can also run out of time in a queue, or fail in a flight that another run began.
-        failed = setbacks or any(RETRY in (check.remedy or "") for check in landed.result.checks)
-        if self._seconds and not failed and len(landed.json) < _CACHE_BYTES:
-            self._landed[key] = landed
+        failed = setbacks or any(RETRY in (check.remedy or "") for check in result.checks)
+        if self._seconds and not failed and len(json_of(result)) < _CACHE_BYTES:
+            self._landed[key] = result
             with suppress(StoreDownError):
-                await self.store.cache(digest, landed.json, self._seconds)
-        return landed
+                await self.store.cache(digest, json_of(result), self._seconds)
+        return result

@@ -9,6 +9,8 @@ FIGURE = "\ue000"
 CHECK = "\ue001"
 """Stands where the model cited a check's whole sentence."""
 
+_FOLDABLE = regex.compile(r"\P{ASCII}")
+_SPACES = regex.compile(r"\s+")
 _INVISIBLE = regex.compile(r"[\p{C}\p{Default_Ignorable_Code_Point}*`]")
 _SENTENCE_END = regex.compile(rf"(?<=[.!?]['\")]?) +(?=[^a-z])|(?<={CHECK}\.?) +")
 _OPEN_QUESTION = regex.compile(
@@ -25,10 +27,13 @@ _PUNCTUATION = str.maketrans(
 
 def cleaned(text: str) -> str:
     """Drops what could hide a word from the rules. Curly quotes are left to names from chains."""
-    # Folding would turn a Roman numeral character into plain letters.
-    kept = (c if c.isnumeric() else unicodedata.normalize("NFKC", c) for c in text)
-    spaced = regex.sub(r"\s+", " ", "".join(kept))
+    spaced = _SPACES.sub(" ", _FOLDABLE.sub(lambda found: _folded(found[0]), text))
     return _INVISIBLE.sub("", spaced).translate(_PUNCTUATION)
+
+
+def _folded(character: str) -> str:
+    """Folding would turn a Roman numeral character into plain letters."""
+    return character if character.isnumeric() else unicodedata.normalize("NFKC", character)
 
 
 def sentences(text: str) -> list[str]:

@@ -79,6 +79,7 @@ class _Reviewer:
         each = standings(self.evidence, self.phrasing.ledger)
         self._stamps = {standing.stamp for standing in each}
         self._subjects = [s.subject for s in each if s.subject.kind != "calculation"]
+        self._asked = checks_asked(self.question)
         self._printed: set[str] = set()
 
     def sentence_faults(self, sentence: str) -> list[str]:
@@ -109,8 +110,9 @@ class _Reviewer:
         checks = [item for item in cited if not isinstance(item, Entry)]
         # A check's sentence stands whole and apart, so the model's words cannot bend it.
         words = sentence.replace(f"({CHECK})", "").replace(CHECK, "").strip()
-        asked = checks_asked(self.question)
-        checks += checks_to_print(words, entries, [c for _, c in checks], self.evidence, asked)
+        checks += checks_to_print(
+            words, entries, [c for _, c in checks], self.evidence, self._asked
+        )
         lines = [self._with_figures(words, entries)] if words.strip(" .,;:") else []
         for finding, check in checks:
             if finding.check_key(check) not in self._printed:
