@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 
 from tick.chains.solana.extensions import Extension
-from tick.chains.solana.snapshot import take_snapshot
+from tick.chains.solana.snapshot import Snapshot, take_snapshot
 from tick.domain.stock import Multiplier, StockState
 from tick.domain.unread import UnreadableError
 from tick.sources.hub import Sources
@@ -15,7 +15,10 @@ _LATEST_TIME = 2**35
 
 
 async def read_state(sources: Sources, address: str) -> StockState:
-    snapshot = await take_snapshot(sources.client(SolanaRpc), address)
+    return state_in(await take_snapshot(sources.client(SolanaRpc), address))
+
+
+def state_in(snapshot: Snapshot) -> StockState:
     mint, source = snapshot.mint, snapshot.source
     if mint is None or mint.extensions.damaged:
         raise UnreadableError("the node has no readable mint at that address", "Check the address.")
