@@ -7,6 +7,7 @@ from tick.analysis import definitions
 from tick.analysis.levels import Levels
 from tick.domain.check import Severity
 from tick.domain.figure import METHOD, Figure
+from tick.domain.power import HIGH_TAX
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Threshold:
 # Two pool fees and a small tax stay under the first; past the second a trade cannot pay.
 ROUND_TRIP_LOSS = Threshold("round-trip loss", caution=8, high=30)
 # Ten percent is a common trap setting, so the limit itself is high.
-TAX = Threshold("tax", caution=1, high=10, high_includes_limit=True)
+TAX = Threshold("tax", caution=1, high=HIGH_TAX, high_includes_limit=True)
 # With a majority, ten owners set the price.
 CONCENTRATION = Threshold("top 10 share", caution=50, high=80)
 # Below this, an ordinary sale moves the price by several percent.
