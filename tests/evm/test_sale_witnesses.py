@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.environment import check_of, run_tool
 from tests.support.evm import Meddler, evm_config, token_risk, value
-from tests.support.evm_provider import limits, node
+from tests.support.evm_provider import limits, no_log_times, node
 from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.client import ETHER
 from tick.sandbox.evm.scenarios.powers import pooled_token
@@ -65,6 +65,20 @@ async def test_a_blocked_bot_among_many_sellers(sandbox):
     result = await token_risk(token)
     assert check_of(result, "sell").severity == "info"
     assert (value(result, "holders_tried"), value(result, "recent_sellers")) == (1, 5)
+
+
+@pytest.mark.parametrize("rules", [(), (no_log_times,)])
+async def test_old_sales_excuse_no_blocked_holder(sandbox, rules):
+    token, (_, *sellers) = watched(sandbox, 3, 1)
+    for seller in sellers:
+        sandbox.v2.sell(token, sandbox.call(token, "balanceOf(address)", "uint256", seller), seller)
+    assert value(await token_risk(token, node(*rules)), "recent_sellers") == 2
+    sandbox.rpc("anvil_mine", 72, 3_600)
+    result = await token_risk(token, node(*rules))
+    assert (check_of(result, "sell").severity, "recent_sellers" in result.figures) == (
+        "high",
+        False,
+    )
 
 
 async def test_the_dev_and_its_wallets_are_no_witnesses(sandbox):

@@ -1,8 +1,10 @@
-"""The wallets in a token's history that have no visible tie to its dev."""
+"""The wallets in a token's history that have no visible tie to its dev, on any chain."""
 
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 
-from tick.domain.history import History, Launch, Trade, Transfer
+from tick.domain.history import History, Trade, Transfer
 from tick.domain.sale import RecentSales
 from tick.domain.unread import Unread
 
@@ -12,26 +14,30 @@ _RECENT_SECONDS = 24 * 3600
 
 @dataclass(frozen=True)
 class Traders:
-    insiders: frozenset[str]
-    """The dev, and the wallets whose tokens were minted to them or passed on from the dev."""
     buyers: tuple[str, ...]
-    """The others who bought, the latest first."""
+    """Those other than the dev who bought more than they were handed, the latest first. Whoever
+    was handed most of its tokens may be the dev's, and a gift of dust hides no victim."""
+    insiders: frozenset[str]
+    """The dev, and the others whose tokens were minted to them or passed on from the dev."""
     sales: RecentSales | Unread
+    """By `buyers`. One who sells without buying may have been supplied in a part not read."""
 
 
-def independent_traders(history: History, launch: Launch | Unread, now: int) -> Traders:
-    """`now` is the head block's time."""
-    insiders = set() if isinstance(launch, Unread) else {launch.deployer}
+def independent_traders(history: History, dev: Collection[str] | Unread, now: int) -> Traders:
+    """`dev` is the addresses known to be the dev's, and `now` the head block's time."""
+    own = set() if isinstance(dev, Unread) else set(dev)
     trades = [event for event in history.events if isinstance(event, Trade)]
-    pools = {trade.pool for trade in trades}
+    pools, supplied = {trade.pool for trade in trades}, set(own)
+    paid_for = Counter[str]()
     for event in history.events:
-        if isinstance(event, Transfer) and event.recipient and event.recipient not in pools:
-            insiders |= {event.recipient} if not event.sender or event.sender in insiders else set()
-    others = [trade for trade in reversed(trades) if trade.trader not in insiders]
-    buyers = tuple(dict.fromkeys(trade.trader for trade in others if trade.is_buy))
-    if isinstance(launch, Unread):
-        return Traders(frozenset(insiders), buyers, launch)
-    sellers = {t.trader for t in others if not t.is_buy and t.time >= now - _RECENT_SECONDS}
-    # One who sells without having bought may have been supplied in a part that was not read.
-    sales = RecentSales(history.source, len(sellers.intersection(buyers)))
-    return Traders(frozenset(insiders), buyers, sales)
+        if isinstance(event, Trade) and event.is_buy:
+            paid_for[event.trader] += event.amount
+        elif isinstance(event, Transfer) and event.recipient and event.recipient not in pools:
+            paid_for[event.recipient] -= event.amount
+            if not event.sender or event.sender in supplied:
+                supplied.add(event.recipient)
+    theirs = [t for t in reversed(trades) if paid_for[t.trader] > 0 and t.trader not in own]
+    buyers = tuple(dict.fromkeys(trade.trader for trade in theirs if trade.is_buy))
+    sellers = {t.trader for t in theirs if not t.is_buy and t.time >= now - _RECENT_SECONDS}
+    sales = dev if isinstance(dev, Unread) else RecentSales(history.source, len(sellers))
+    return Traders(buyers, frozenset(supplied.difference(buyers)), sales)

@@ -8,7 +8,7 @@ from tick.checks.powers import describe_power
 from tick.domain.check import Check, CheckKind, Confidence, Severity
 from tick.domain.figure import Figure, Source
 from tick.domain.power import PowerKind, Powers
-from tick.domain.quote import kept
+from tick.domain.quote import compounded
 from tick.domain.tax import Tax
 from tick.domain.unread import Unread
 
@@ -83,7 +83,7 @@ def _tell_rates(account: Account, tax: Tax) -> None:
 
 def _tell_levies(account: Account, tax: Tax) -> None:
     if tax.buy_levy or tax.sell_levy:
-        dearest = min(kept(tax.buy, tax.buy_levy), kept(tax.sell, tax.sell_levy))
+        dearest = max(compounded(tax.buy, tax.buy_levy), compounded(tax.sell, tax.sell_levy))
         account.say(
             "The pool's hook or the launch's creator keeps {sell_levy} of a sale and {buy_levy} "
             "of a buy, apart from any tax of the token's own.",
@@ -91,7 +91,7 @@ def _tell_levies(account: Account, tax: Tax) -> None:
                 "sell_levy": _figure("Venue's cut of a sale", tax.sell_levy, tax.source),
                 "buy_levy": _figure("Venue's cut of a buy", tax.buy_levy, tax.source),
             },
-            thresholds.TAX.severity(100 - 100 * dearest),
+            thresholds.TAX.severity(dearest),
         )
 
 

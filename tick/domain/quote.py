@@ -57,3 +57,8 @@ def kept(*percents: Decimal | None) -> Decimal:
     for percent in filter(None, percents):
         left *= 1 - percent / 100
     return left
+
+
+def compounded(*percents: Decimal | None) -> Decimal:
+    """The percentage that these charges take together."""
+    return 100 - 100 * kept(*percents)

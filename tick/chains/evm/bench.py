@@ -10,7 +10,7 @@ from tick.chains.evm.clock import Clock
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.tax_rate import tax_rate
 from tick.chains.evm.venues.venue import Fill, Pool
-from tick.domain.quote import kept
+from tick.domain.quote import compounded
 from tick.domain.unread import UnreadableError
 from tick.sources.evm_calls import Call, Outcome, SimulatedBlock
 
@@ -84,4 +84,4 @@ def _with_hooks_cut(pool: Pool, swap: Swap, fill: Fill) -> Fill:
         tax_rate(sent - fill.amount_in, sent),
         tax_rate(fill.amount_out - received, fill.amount_out),
     )
-    return Fill(sent, received, 100 - 100 * kept(fill.levy, *cuts))
+    return Fill(sent, received, compounded(fill.levy, *cuts))

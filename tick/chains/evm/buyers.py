@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -15,7 +15,10 @@ from tick.chains.evm.look import Look
 from tick.chains.evm.pooled import pooled_holders
 from tick.chains.shared_reads import once
 from tick.chains.spread import spread
+from tick.chains.traders import independent_traders
+from tick.domain.history import History, Trade, Transfer
 from tick.domain.holders import HolderKind
+from tick.domain.sale import RecentSales
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources.evm_logs import NARROW_NODE, NO_OLD_LOGS, TOO_BUSY, LogBudget, log_reader
 
@@ -40,15 +43,15 @@ class Buyer:
 class Crowd:
     buyers: Sequence[Buyer]
     """Plain wallets, spread over the time that was read."""
-    sellers: int
+    sales: RecentSales | Unread
 
 
 @once
-async def _latest_moves(look: Look) -> tuple[list[Move], Unread | None]:
+async def latest_moves(look: Look) -> tuple[list[Move], Unread | None]:
     """The latest transfers, with none missing between them and the head, and the outage that kept
     earlier ones from being read."""
-    blocks = range((await look.snapshot()).block + 1)
-    reader = log_reader(look.sources, look.chain)
+    snapshot = await look.snapshot()
+    blocks, reader = range(snapshot.block + 1), log_reader(look.sources, look.chain)
     query = transfers(look.address)
     older, latest = await asyncio.gather(
         reader.read(query, blocks[:-_LATEST_BLOCKS], _BUDGET),
@@ -59,7 +62,11 @@ async def _latest_moves(look: Look) -> tuple[list[Move], Unread | None]:
     cause = latest.cause or older.cause
     if cause and not logs:
         raise UnreadableError(cause.cause, cause.remedy)
-    return moves_in(logs[-_MOST_LOGS:]), None if cause in _LIMITS else cause
+    moves = moves_in(logs[-_MOST_LOGS:])
+    if not all(move.time for move in moves):
+        now, pace = snapshot.head.block.timestamp, await snapshot.pace_since(moves[0].block)
+        moves = [m._replace(time=now - int((snapshot.block - m.block) * pace)) for m in moves]
+    return moves, None if cause in _LIMITS else cause
 
 
 @once
@@ -70,52 +77,41 @@ async def _owner(look: Look) -> str | None:
 
 async def prepare_crowd(look: Look) -> None:
     """A failure here is met again, and told, by `find_crowd`."""
-    reads = (_latest_moves(look), _owner(look), pooled_holders(look))
+    reads = (latest_moves(look), _owner(look), pooled_holders(look))
     await asyncio.gather(*reads, return_exceptions=True)
 
 
 async def find_crowd(look: Look) -> Crowd:
     pools = {each for each, kind in (await pooled_holders(look)).items() if kind is HolderKind.POOL}
-    ledger, insiders = _Ledger(), (look.address, await _owner(look))
-    moves, outage = await _latest_moves(look)
-    for _, together in groupby(moves, lambda move: move.transaction):
-        ledger.enter(together, pools)
-    # Whoever was minted or handed most of its tokens may be the dev's. A witness paid for them.
-    buyers = [
-        buyer
-        for buyer, bought in ledger.bought.items()
-        if bought > ledger.given[buyer] and buyer not in insiders and not is_burn(buyer)
-    ]
-    sample = spread([buyer for buyer in buyers if ledger.net[buyer] > 0], _LOOKED_UP)
-    snapshot = await look.snapshot()
+    snapshot, (moves, outage) = await look.snapshot(), await latest_moves(look)
+    by_transaction = groupby(moves, lambda move: move.transaction)
+    events = [event for _, its in by_transaction for event in _events(list(its), pools)]
+    # The deployer is not waited for: it takes more round trips to find than the sale may.
+    dev = [look.address, *filter(None, [await _owner(look)])]
+    history, due = History(snapshot.source, events), net_amounts(moves)
+    traders = independent_traders(history, dev, snapshot.head.block.timestamp)
+    holding = [buyer for buyer in reversed(traders.buyers) if due[buyer] > 0 and not is_burn(buyer)]
+    sample = spread(holding, _LOOKED_UP)
     balances, codes = await asyncio.gather(
         read_balances(look, sample), asyncio.gather(*map(snapshot.code, sample))
     )
     wallets = [buyer for buyer, code in zip(sample, codes, strict=True) if is_wallet_code(code)]
     if outage and not wallets:
         raise UnreadableError(outage.cause, outage.remedy)
-    return Crowd(
-        [Buyer(wallet, balances[wallet], ledger.net[wallet]) for wallet in wallets],
-        len(ledger.sellers.intersection(buyers)),
-    )
+    return Crowd([Buyer(each, balances[each], due[each]) for each in wallets], traders.sales)
 
 
-class _Ledger:
-    def __init__(self) -> None:
-        self.bought: Counter[str] = Counter()
-        self.given: Counter[str] = Counter()
-        self.net: Counter[str] = Counter()
-        self.sellers: set[str] = set()
-
-    def enter(self, transaction: Iterable[Move], pools: Collection[str]) -> None:
-        """Net changes see through routers, which keep nothing of what passes through them."""
-        change = net_amounts(transaction)
-        self.net.update(change)
-        pooled = sum(change.pop(pool, 0) for pool in pools)
-        gains = +change
-        if pooled < 0:
-            self.bought.update(dict(gains.most_common(1)))
-        else:
-            self.given.update(gains)
-        if pooled > 0:
-            self.sellers.update(-change)
+def _events(transaction: Sequence[Move], pools: Collection[str]) -> list[Trade | Transfer]:
+    """Net changes see through routers, which keep nothing of what passes through them."""
+    first, change = transaction[0], net_amounts(transaction)
+    stamp = (first.transaction, first.block, first.time or 0)
+    pooled = Counter({pool: change.pop(pool) for pool in change.keys() & pools})
+    pool, gains, losses = next(iter(pooled), ""), +change, -change
+    if pooled.total() < 0:
+        bought = gains.most_common(1)
+        return [Trade(*stamp, buyer, pool, True, got, None, None) for buyer, got in bought]
+    sold = losses.items() if pooled.total() else ()
+    return [
+        *(Trade(*stamp, seller, pool, False, paid, None, None) for seller, paid in sold),
+        *(Transfer(*stamp, first.token, first.sender, to, got) for to, got in gains.items()),
+    ]

@@ -15,7 +15,6 @@ from math import ceil
 from tick.chains.evm.look import Look
 from tick.chains.evm.opcodes import COINBASE, DELEGATECALL, NUMBER, live_opcodes
 from tick.chains.evm.powers.loading import address_of, token_contract
-from tick.chains.evm.snapshot import Snapshot
 from tick.chains.shared_reads import once
 from tick.sources.evm_calls import Override, SimulatedBlock
 
@@ -57,7 +56,8 @@ async def read_clock(look: Look) -> Clock:
     snapshot = await look.snapshot()
     if l1_number := snapshot.head.block.l1_number:
         return Clock(rewritten, l1_number)
-    return Clock(rewritten, snapshot.block, await _pace(snapshot))
+    pace = await snapshot.pace_since(max(0, snapshot.block - _BLOCKS_TIMED))
+    return Clock(rewritten, snapshot.block, min(max(pace, _FASTEST_PACE), _ETHEREUM_PACE))
 
 
 def _rewritten(code: bytes) -> bytes:
@@ -79,10 +79,3 @@ async def _delegates(look: Look) -> dict[str, bytes]:
                 codes = await asyncio.gather(*map(snapshot.code, addresses))
                 return dict(zip(addresses, codes, strict=True))
     return {}
-
-
-async def _pace(snapshot: Snapshot) -> Fraction:
-    head = snapshot.head.block
-    earlier = await snapshot.node.block(max(0, head.number - _BLOCKS_TIMED))
-    pace = Fraction(head.timestamp - earlier.timestamp, max(1, head.number - earlier.number))
-    return min(max(pace, _FASTEST_PACE), _ETHEREUM_PACE)

@@ -1,7 +1,7 @@
 """The best price for a swap, directly or through the assets that either side trades against."""
 
 import asyncio
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -11,7 +11,7 @@ from tick.chains.evm.market import read_market
 from tick.chains.evm.probe import EvmProbe
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.venue import Fill, Pool
-from tick.domain.quote import Quote, kept
+from tick.domain.quote import Quote, compounded, kept
 from tick.domain.tax import Tax
 from tick.domain.unread import UnreadableError
 
@@ -70,9 +70,9 @@ async def best_quote(probes: Sequence[EvmProbe], amount: int) -> Quote:
         amount,
         hops[-1].arrives,
         tuple(hop.pool.venue for hop in hops),
-        price_impact=_compounded(hop.pool.price_impact(hop.sell, hop.fill) for hop in hops),
-        pool_fee=_compounded(hop.pool.fee for hop in hops),
-        tax=None if None in taxes else _compounded(taxes),
+        price_impact=compounded(*(hop.pool.price_impact(hop.sell, hop.fill) for hop in hops)),
+        pool_fee=compounded(*(hop.pool.fee for hop in hops)),
+        tax=None if None in taxes else compounded(*taxes),
         is_own=True,
     )
 
@@ -118,17 +118,13 @@ async def _hop(
     on_buy = bought.rate(pool, selling=False) if pool.other(sell) == bought.token else Decimal(0)
     amount_in = _after(amount, on_sale, pool)
     paid = await pool.amount_out(snapshot, sell, amount_in)
-    tax = None if on_sale is None or on_buy is None else _compounded([on_sale, on_buy])
+    tax = None if on_sale is None or on_buy is None else compounded(on_sale, on_buy)
     return _Hop(pool, sell, Fill(amount_in, paid, pool.levy), tax, _after(paid, on_buy, pool))
 
 
 def _after(amount: int, tax: Decimal | None, pool: Pool) -> int:
     """The pool's own amounts are already net of its levy."""
     return int(amount * Fraction(min(kept(tax), kept(pool.levy))) / Fraction(kept(pool.levy)))
-
-
-def _compounded(percents: Iterable[Decimal | None]) -> Decimal:
-    return 100 - 100 * kept(*percents)
 
 
 def _no_route() -> UnreadableError:

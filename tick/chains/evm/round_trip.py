@@ -1,7 +1,7 @@
 """Every trade of the test in one pool, in two round trips, and the facts that they give."""
 
 import asyncio
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import TypeVar
@@ -18,14 +18,13 @@ from tick.chains.evm.trade import Exit, Purchase
 from tick.chains.evm.venues.venue import Pool
 from tick.chains.shared_reads import once
 from tick.domain.amounts import rounded, share
-from tick.domain.quote import kept
+from tick.domain.quote import compounded
 from tick.domain.sale import (
     LATER,
     BuyFailed,
     NoPool,
     Occasion,
     Quoted,
-    RecentSales,
     RoundTrip,
     SaleFailed,
     Trial,
@@ -77,7 +76,7 @@ async def try_pool(look: Look, bench: Bench, pool: Pool) -> SaleAndTax:
     if isinstance(sale, RoundTrip):
         sale = replace(sale, hook=unknown_hook(pool), avoided_hook=avoided_hook(market, pool))
     if isinstance(crowd, Crowd):
-        sale = replace(sale, recent_sales=RecentSales(source, crowd.sellers))
+        sale = replace(sale, recent_sales=crowd.sales)
     if not isinstance(holders, HolderSales):
         return SaleAndTax(replace(sale, holders=holders), _tax(trial, trades, None))
     tried = holders.tried(source, trades.usual if trades else None)
@@ -152,8 +151,8 @@ def _sale(trial: Trial, trades: _Trades) -> RoundTrip | SaleFailed:
     return RoundTrip(
         trial,
         loss=loss,
-        tax=_together([purchase.tax, sold.tax]) if None not in (purchase.tax, sold.tax) else None,
-        levy=_together([purchase.fill.levy, sold.fill.levy]),
+        tax=compounded(purchase.tax, sold.tax) if None not in (purchase.tax, sold.tax) else None,
+        levy=compounded(purchase.fill.levy, sold.fill.levy),
         pool_fee=pool.fee,
         price_impact=pool.price_impact(pool.quote, purchase.fill),
         sold_share=sold.sold_share,
@@ -183,7 +182,3 @@ def _tax(trial: Trial, trades: _Trades | None, holders_tax: Decimal | None) -> T
         others=tuple(others),
         gap=trades.gap,
     )
-
-
-def _together(percents: Sequence[Decimal | None]) -> Decimal:
-    return 100 - 100 * kept(*percents)

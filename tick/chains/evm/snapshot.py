@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from fractions import Fraction
 from typing import Any
 
 from tick.chains.evm.abi import Function
@@ -28,6 +29,11 @@ class Snapshot:
     def source(self) -> Source:
         time = datetime.fromtimestamp(self.head.block.timestamp, UTC)
         return Source(upstream=f"{self.chain.name} rpc", block=self.block, time=time)
+
+    async def pace_since(self, block: int) -> Fraction:
+        """Seconds a block, on average."""
+        seconds = self.head.block.timestamp - (await self.node.block(block)).timestamp
+        return Fraction(seconds, max(1, self.block - block))
 
     async def code(self, address: str) -> bytes:
         return await self.node.code(address, self.block)

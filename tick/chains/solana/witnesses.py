@@ -78,7 +78,8 @@ async def _traders(look: Look, past: TokenPast) -> Traders | Unread:
     )
     if isinstance(history, Unread):
         return history
-    return independent_traders(history, launch, (await look.subject()).now)
+    dev = launch if isinstance(launch, Unread) else [launch.deployer]
+    return independent_traders(history, dev, (await look.subject()).now)
 
 
 def _sales(traders: Traders | Unread) -> RecentSales | Unread:

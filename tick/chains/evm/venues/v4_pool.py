@@ -16,7 +16,7 @@ from tick.chains.evm.venues.provision import MOST_PROVIDERS, Change, Changes, Ho
 from tick.chains.evm.venues.universal_router import swap_data
 from tick.chains.evm.venues.v4_key import KEY, PoolKey
 from tick.chains.evm.venues.venue import NO_DEADLINE, TRADE_GAS, Fill, ask
-from tick.domain.quote import kept
+from tick.domain.quote import compounded
 from tick.sources.evm_calls import Call, Log
 from tick.sources.evm_logs import LogQuery, LogReader, MinedLog
 
@@ -77,7 +77,7 @@ class V4Pool(RangedPool):
             paid = next((sent for by, _, sent in reversed(transfers) if by == self.router), 0)
         # A hook may set a fee for this swap alone.
         surcharge = max(Decimal(0), Decimal(swaps[-1][-1]).scaleb(-4) - self.fee)
-        return Fill(-owed, paid, 100 - 100 * kept(surcharge, tax_rate(earned - paid, earned)))
+        return Fill(-owed, paid, compounded(surcharge, tax_rate(earned - paid, earned)))
 
     async def provision(self, snapshot: Snapshot, logs: LogReader) -> Provision:
         modified = await self._modifications(snapshot, logs)
