@@ -2,10 +2,11 @@
 
 from datetime import datetime
 
+import httpx
 import pytest
 
-from tests.support.environment import check_of
-from tests.support.evm import Meddler, on, token_risk, value
+from tests.support.environment import check_of, run_tool
+from tests.support.evm import Meddler, evm_config, on, token_risk, value
 from tests.support.pools import DEAD, DEEP, SUPPLY, minted, near, refusing_logs
 from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.client import ETHER
@@ -151,6 +152,74 @@ async def test_liquidity_that_moved_to_another_pool_is_not_removed(sandbox):
     sandbox.v2.withdraw(sandbox.v2.open_pool(token, SUPPLY, DEEP), sandbox.deployer)
     sandbox.v4.open_pool(token, SUPPLY * 99 // 100, DEEP, fee=4_000, lp_to=DEAD)
     assert (await liquidity(token, "v4"))[1].status == "clear"
+
+
+def emptied(sandbox):
+    """A token whose only pool was withdrawn. The deployer has it all again."""
+    token = minted(sandbox)
+    sandbox.v2.withdraw(sandbox.v2.open_pool(token, SUPPLY, DEEP), sandbox.deployer)
+    return token
+
+
+def assert_moved(result):
+    check = check_of(result, "liquidity")
+    assert (check.status, "Tick does not read" in check.cause) == ("unknown", True)
+    assert not [row for row in result.data["pools"] if row["removed"]]
+
+
+@pytest.mark.parametrize("home", ["unread pair", "unread vault", "unpriced pair"])
+async def test_liquidity_that_moved_out_of_sight_is_unknown(sandbox, home):
+    token, tokens = emptied(sandbox), SUPPLY * 99 // 100
+    if home == "unread pair":
+        sandbox.v3.open_pool(token, tokens, DEEP)
+    elif home == "unpriced pair":
+        sandbox.v2.open_pool(token, tokens, DEEP, quote=minted(sandbox))
+    else:
+        pool = sandbox.v4.open_pool(token, tokens, DEEP).pool
+        for _ in range(2):
+            sandbox.v4.swap(pool, ETHER, sandbox.new_wallet())
+    assert_moved(await token_risk(token))
+
+
+async def test_a_pair_with_next_to_no_money_does_not_excuse_a_removal(sandbox):
+    token = emptied(sandbox)
+    sandbox.v3.open_pool(token, SUPPLY // 2, ETHER // 100)
+    for _ in range(3):
+        sandbox.v3.buy(token, ETHER // 1_000, sandbox.new_wallet())
+    assert (await liquidity(token))[1].severity == "high"
+
+
+async def with_index(sandbox, token, usd):
+    class Index(httpx.AsyncHTTPTransport):
+        async def handle_async_request(self, request):
+            if request.method == "POST":
+                return await super().handle_async_request(request)
+            if "token-pairs" not in request.url.path:
+                return httpx.Response(200, json={"pairs": []})
+            pair = {"chainId": "sandbox", "baseToken": {"address": token}}
+            return httpx.Response(200 if usd else 403, json=[pair | {"liquidity": {"usd": usd}}])
+
+    config = evm_config() | {"sources": {"dexscreener": {"url": sandbox.url}}}
+    return await run_tool(config, "token_risk", {"address": token}, Index())
+
+
+async def test_an_index_shows_a_market_only_where_a_contract_has_the_tokens(sandbox):
+    token = emptied(sandbox)
+    assert check_of(await with_index(sandbox, token, 150_000), "liquidity").severity == "high"
+    keeper = sandbox.deploy(compiled("Lockers.sol", "Keeper"))
+    sandbox.send(token, "transfer(address,uint256)", keeper, SUPPLY // 2)
+    assert_moved(await with_index(sandbox, token, 150_000))
+    assert check_of(await with_index(sandbox, token, 40), "liquidity").severity == "high"
+    index_down = check_of(await with_index(sandbox, token, None), "liquidity")
+    assert (index_down.severity, index_down.confidence) == ("caution", "possible")
+
+
+async def test_taking_tokens_out_of_a_launch_that_has_no_money_yet_is_no_removal(sandbox):
+    token, terms = minted(sandbox), {"band": (60, None)}
+    sandbox.v3.open_pool(token, SUPPLY * 9 // 10, 9 * ETHER, lp_to=DEAD, **terms)
+    sandbox.v3.withdraw(sandbox.v3.open_pool(token, SUPPLY // 10, ETHER, **terms), sandbox.deployer)
+    _, check = await liquidity(token, "v3")
+    assert (check.severity, "removed" in check.summary) == ("caution", False)
 
 
 @pytest.mark.parametrize("venue", VENUES)

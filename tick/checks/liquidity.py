@@ -23,8 +23,9 @@ LIQUIDITY = CheckKind(
     "until a date, held by a launch curve, withdrawable, or in an unknown contract. Caution under "
     f"${THIN_LIQUIDITY_USD:,}, or when over {_MOST}% can be withdrawn by one wallet, sits in "
     f"unknown contracts or comes unlocked within {SHORT_LOCK.days} days. High when liquidity has "
-    "been removed and next to none is left. Unknown when no pool is found, or when what was not "
-    f"read could change the result. A pool with a fee of {TRAP_FEE}% or more is not counted and is "
+    "been removed and next to none is left. Unknown when no pool is found, when the liquidity "
+    "seems to have moved to a venue that Tick does not read, or when what was not read could "
+    f"change the result. A pool with a fee of {TRAP_FEE}% or more is not counted and is "
     "reported as information, as is the custody of a pinned asset's pools.",
     topic=r"liquidity|(il)?liquid|LP|(un)?locked|pool (is|was|has)|(deep|thin|shallow) pools?",
 )

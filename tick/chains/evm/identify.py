@@ -9,11 +9,11 @@ from tick.chains.evm.abi import Function
 from tick.chains.evm.wallets import fresh_wallet
 from tick.domain.token import AddressKind
 from tick.sources.evm_calls import Call
-from tick.sources.evm_node import EvmNode
+from tick.sources.evm_node import At, EvmNode
 
 _SUPPORTS = Function("supportsInterface(bytes4)", "bool")
 _ERC721, _ERC1155, _NO_INTERFACE = map(bytes.fromhex, ("80ac58cd", "d9b67a26", "ffffffff"))
-_TOKEN0, _TOKEN1 = Function("token0()", "address"), Function("token1()", "address")
+_SIDES = Function("token0()", "address"), Function("token1()", "address")
 _DELEGATION = bytes.fromhex("ef0100")
 
 
@@ -35,7 +35,7 @@ async def appearance_of(node: EvmNode, address: str) -> Appearance:
         return function.result(await node.call(Call(address, function(*arguments)), "latest"))
 
     someone = fresh_wallet()
-    code, used, token_answers, (erc721, erc1155, anything), (token0, token1) = await asyncio.gather(
+    code, used, token_answers, (erc721, erc1155, anything), assets = await asyncio.gather(
         node.code(address, "latest"),
         asyncio.gather(node.nonce(address, "latest"), node.balance(address, "latest")),
         asyncio.gather(
@@ -44,18 +44,23 @@ async def appearance_of(node: EvmNode, address: str) -> Appearance:
             view(erc20.ALLOWANCE, someone, fresh_wallet()),
         ),
         asyncio.gather(*(view(_SUPPORTS, name) for name in (_ERC721, _ERC1155, _NO_INTERFACE))),
-        asyncio.gather(view(_TOKEN0), view(_TOKEN1)),
+        claimed_assets(node, address, "latest"),
     )
     if is_wallet_code(code):
         return Appearance(AddressKind.WALLET if code or any(used) else AddressKind.UNUSED)
     # No NFT standard has allowances, so a token cannot escape its check by claiming to be one.
     if (erc721 or erc1155) and not anything and token_answers[-1] is None:
         return Appearance(AddressKind.NFT)
-    is_token = sum(answer is not None for answer in token_answers) >= 2 or _has_token_code(code)
-    return Appearance(
-        AddressKind.TOKEN if is_token else AddressKind.CONTRACT,
-        (token0, token1) if token0 and token1 and token0 != token1 else None,
-    )
+    answered = sum(answer is not None for answer in token_answers)
+    is_token = answered >= 2 or await asyncio.to_thread(_has_token_code, code)
+    return Appearance(AddressKind.TOKEN if is_token else AddressKind.CONTRACT, assets)
+
+
+async def claimed_assets(node: EvmNode, address: str, at: At) -> tuple[str, str] | None:
+    """The two that a contract names if it is a pair."""
+    outcomes = await asyncio.gather(*(node.call(Call(address, side()), at) for side in _SIDES))
+    first, second = map(Function.result, _SIDES, outcomes)
+    return (first, second) if first and second and first != second else None
 
 
 def _has_token_code(code: bytes) -> bool:

@@ -6,10 +6,11 @@ from dataclasses import replace
 from decimal import Decimal
 
 from tick.chains.evm import erc20
-from tick.chains.evm.custody.removal import removed_quote
+from tick.chains.evm.custody.migration import has_migrated
+from tick.chains.evm.custody.removal import removal_of
 from tick.chains.evm.custody.stakes import read_stakes
 from tick.chains.evm.look import Look
-from tick.chains.evm.market import Market, read_market, read_whole_market
+from tick.chains.evm.market import ESTABLISHED_USD, Market, read_market, read_whole_market
 from tick.chains.evm.venues.venue import Pool
 from tick.domain.amounts import rounded
 from tick.domain.liquidity import Liquidity, PoolDepth
@@ -18,8 +19,10 @@ from tick.sources.evm_logs import log_reader
 
 # Each costs scans of the logs. A pool with less than this part of the whole changes no finding.
 _MOST_POOLS, _LEAST_PERCENT = 4, 2
-# In dollars of backing. With this much left, the token's market has not been taken away.
-_SURVIVING = 5_000
+_MIGRATED = Unread(
+    "its pool was emptied, and the liquidity seems to have moved to one that Tick does not read",
+    "Check it elsewhere before you trade.",
+)
 
 
 async def read_liquidity(look: Look) -> Liquidity:
@@ -28,7 +31,7 @@ async def read_liquidity(look: Look) -> Liquidity:
     first, decimals = await asyncio.gather(
         read_market(look), snapshot.view(look.address, erc20.DECIMALS)
     )
-    market, custody, (removed, past_unread) = await asyncio.gather(
+    market, custody, (removed, doubt) = await asyncio.gather(
         read_whole_market(look), _with_custody(look, first, _main(first)), _removed(look, first)
     )
     custody |= await _with_custody(look, market, [p for p in _main(market) if p.id not in custody])
@@ -47,10 +50,10 @@ async def read_liquidity(look: Look) -> Liquidity:
         price = market.usd(best.quote, best.price * 10**decimals)
     return Liquidity(
         snapshot.source,
-        tuple(dict.fromkeys(venue.name for venue in look.venues)),
+        look.venue_names,
         tuple(pools),
         price,
-        market.unread or (None if best or removed else past_unread),
+        market.unread or doubt,
     )
 
 
@@ -86,19 +89,20 @@ async def _with_custody(look: Look, market: Market, pools: Sequence[Pool]) -> di
 
 
 async def _removed(look: Look, market: Market) -> tuple[dict[str, PoolDepth], Unread | None]:
-    if sum(map(market.weight, market.pools)) >= _SURVIVING:
+    """The pools whose liquidity was taken away, and why what is left may not be all there is."""
+    if sum(map(market.weight, market.pools)) >= ESTABLISHED_USD:
         return {}, None
     snapshot, logs = await look.snapshot(), log_reader(look.sources, look.chain)
-    pools = market.pools[: 2 * _MOST_POOLS]
+    pools, removed = market.pools[: 2 * _MOST_POOLS], {}
     try:
         pasts = await asyncio.gather(*(pool.changes(snapshot, logs) for pool in pools))
+        found = (removal_of(market, p, past.changes) for p, past in zip(pools, pasts, strict=True))
+        if not (removals := list(filter(None, found))):
+            return {}, None if market.live else next((p.unread for p in pasts if p.unread), None)
+        for removal in removals:
+            pool, usd = removal.pool, market.usd(removal.pool.quote, 2 * removal.quote)
+            removed[pool.id] = replace(_depth(market, pool), removed=True, removed_usd=usd)
+        largest = max(removals, key=lambda removal: removal.tokens)
+        return ({}, _MIGRATED) if await has_migrated(look, market, largest) else (removed, None)
     except UnreadableError as error:
-        return {}, error.unread
-    removed = {
-        pool.id: replace(
-            _depth(market, pool), removed=True, removed_usd=market.usd(pool.quote, 2 * quote)
-        )
-        for pool, past in zip(pools, pasts, strict=True)
-        if (quote := removed_quote(market, pool, past.changes)) is not None
-    }
-    return removed, next((past.unread for past in pasts if past.unread), None)
+        return removed, error.unread if removed or not market.live else None

@@ -33,6 +33,10 @@ class Look(SharedReads):
         self._node = node
         self._snapshot = snapshot
 
+    @property
+    def venue_names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(venue.name for venue in self.venues))
+
     @once
     async def snapshot(self) -> Snapshot:
         return self._snapshot or Snapshot(self.chain, self._node, await self._node.head())

@@ -13,8 +13,8 @@ from tick.domain.unread import Unread, UnreadableError
 from tick.sources.evm_logs import log_reader
 
 NATIVE_DECIMALS = 18
-# In dollars of backing. A token with such a pool needs no search of the factories' logs.
-_ESTABLISHED = 5_000
+ESTABLISHED_USD = 5_000
+"""Of backing. With this much a token has a market, whatever other pools it has or had."""
 # Below this backing no pool can take a usual trade, so an unfunded launch stands for the market.
 _FUNDED = 1_000
 # The part of the supply that marks a pool as the launch's own, and not a stranger's.
@@ -100,7 +100,7 @@ def _as_launch(pool: Pool, supply: int) -> Pool:
 
 
 def _is_established(market: Market) -> bool:
-    return any(pool.is_curve or market.weight(pool) >= _ESTABLISHED for pool in market.pools)
+    return any(pool.is_curve or market.weight(pool) >= ESTABLISHED_USD for pool in market.pools)
 
 
 async def _extra_quotes(look: Look) -> tuple[set[str], Unread | None]:

@@ -58,10 +58,9 @@ async def prepare_sale(look: Look) -> None:
 async def read_sale(look: Look) -> SaleAndTax:
     await prepare_sale(look)
     market = await read_market(look)
-    venues = tuple(dict.fromkeys(venue.name for venue in look.venues))
-    look.methods.setdefault("market", f"Venues read: {', '.join(venues) or 'none'}.")
+    look.methods.setdefault("market", f"Venues read: {', '.join(look.venue_names) or 'none'}.")
     if not (pools := ranked_pools(market)):
-        return await _without_pool(look, venues)
+        return await _without_pool(look)
     result, opinion = await asyncio.gather(_first_that_trades(look, market, pools), ask_zerox(look))
     sale = result.sale
     # A trap can leave a small pool open for testers, and block the one where people trade.
@@ -101,7 +100,7 @@ async def _try(look: Look, pool: Pool) -> SaleAndTax:
     return result
 
 
-async def _without_pool(look: Look, venues: tuple[str, ...]) -> SaleAndTax:
+async def _without_pool(look: Look) -> SaleAndTax:
     market, snapshot = await read_market(look), await look.snapshot()
     source = snapshot.source
     if look.address == look.chain.wrapped_native and await unwraps(snapshot, look.address):
@@ -116,7 +115,7 @@ async def _without_pool(look: Look, venues: tuple[str, ...]) -> SaleAndTax:
         _tell_silence(look, quoted)
     if market.unread:
         return SaleAndTax(Unpriced(market.unread), tax)
-    return SaleAndTax(NoPool(source, venues, only_empty=bool(market.pools)), tax)
+    return SaleAndTax(NoPool(source, look.venue_names, only_empty=bool(market.pools)), tax)
 
 
 def _with_opinion(look: Look, tax: Tax, opinion: Opinion | Unread | None) -> Tax:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from itertools import accumulate
 from operator import attrgetter
 
@@ -11,16 +12,27 @@ from tick.chains.evm.venues.venue import Pool
 
 # Anyone can fill a pool with borrowed coins and empty it. The token is harder to come by.
 _LEAST_PERCENT_OF_SUPPLY = 5
-_WITHDRAWN_TO_LEFT = 10
+WITHDRAWN_TO_LEFT = 10
 
 
-def removed_quote(market: Market, pool: Pool, changes: Sequence[Change]) -> int | None:
-    """Raw units of the quote asset that went with its liquidity. None if that was not removed."""
+@dataclass(frozen=True)
+class Removal:
+    pool: Pool
+    block: int
+    """Of the largest withdrawal."""
+    tokens: int
+    quote: int
+    """Raw units, like `tokens`. Zero where the logs do not tell."""
+
+
+def removal_of(market: Market, pool: Pool, changes: Sequence[Change]) -> Removal | None:
     tokens, quote = (_withdrawn(changes, attrgetter(side)) for side in ("tokens", "quote"))
     elsewhere = sum(other.tokens for other in market.pools if other.id != pool.id)
     was_the_market = tokens > elsewhere and 100 * tokens >= _LEAST_PERCENT_OF_SUPPLY * market.supply
-    emptied = quote >= _WITHDRAWN_TO_LEFT * pool.backing or pool not in market.live
-    return quote if was_the_market and emptied else None
+    emptied = quote > WITHDRAWN_TO_LEFT * pool.backing or pool not in market.live
+    if not (was_the_market and emptied):
+        return None
+    return Removal(pool, min(changes, key=attrgetter("tokens")).block, tokens, quote)
 
 
 def _withdrawn(changes: Sequence[Change], amount: Callable[[Change], int]) -> int:
