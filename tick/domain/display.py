@@ -1,4 +1,7 @@
-"""The one formatter. A value is rounded here, once, and nowhere else."""
+"""The one formatter. A value is rounded here, once, and nowhere else.
+
+A number is within half of its last digit shown, so no zero is ever padding. A duration is
+rounded down."""
 
 from datetime import UTC, datetime
 from decimal import ROUND_HALF_UP, Context, Decimal
@@ -9,6 +12,7 @@ from tick.domain.amounts import WIDE, rounded
 
 NAME_LENGTH = 32
 _SCALES = (("T", 12), ("B", 9), ("M", 6))
+_SMALLEST, _LARGEST = Decimal("1e-18"), Decimal("1e18")
 _SPANS = (("year", 365 * 86_400), ("day", 86_400), ("hour", 3_600), ("minute", 60))
 # Controls, direction overrides and zero-width characters can rewrite a terminal or a sentence.
 _UNPRINTABLE = regex.compile(r"[\p{C}\p{Default_Ignorable_Code_Point}]")
@@ -17,27 +21,30 @@ _QUOTES = regex.compile(r"[\p{Quotation_Mark}--']", regex.VERSION1)
 
 def percent(value: Decimal, *, precise: bool = False) -> str:
     """Never 100% for less than all, and never 0% for more than nothing."""
+    size = value.copy_abs()
+    if size >= _LARGEST:
+        return f"{number(value)}%"
     if precise:
-        shown = _significant(value, 6)
-    elif 0 < abs(value) < Decimal("0.1"):
+        shown = _significant(value, max(6, size.adjusted() + 1))
+    elif 0 < size < Decimal("0.1"):
         return "<0.1%" if value > 0 else ">-0.1%"
     else:
-        shown = rounded(value, 2 if abs(value) < 10 else 1)
-    if abs(shown) == 100 and abs(value) < 100:
+        shown = rounded(value, 2 if size < 10 else 1)
+    if abs(shown) == 100 and size < 100:
         return ">99.9%" if value > 0 else "<-99.9%"
     return f"{_trimmed(shown)}%"
 
 
 def usd(value: Decimal, *, precise: bool = False) -> str:
     digits = number(value.copy_abs(), precise=precise)
-    if regex.fullmatch(r"[\d,]+\.\d", digits):
+    if digits[-2:-1] == ".":
         digits += "0"
     return f"{'-' if value < 0 else ''}${digits}"
 
 
 def number(value: Decimal, *, precise: bool = False) -> str:
     size = value.copy_abs()
-    if size and not Decimal("1e-18") <= size < Decimal("1e18"):
+    if size and not _SMALLEST <= size < _LARGEST:
         return f"{_significant(value, 3).normalize():e}"
     if precise:
         return _trimmed(rounded(value, 2) if size >= 1_000 else _significant(value, 6))
@@ -45,14 +52,15 @@ def number(value: Decimal, *, precise: bool = False) -> str:
         return _trimmed(_significant(value, 3))
     if size < Decimal("999999.5"):
         return _trimmed(rounded(value, 2 if size < 10_000 else 0))
-    short = _significant(value, 3)
+    # There is no suffix past trillions, so all of those are shown.
+    short = _significant(value, max(3, size.adjusted() - 11))
     suffix, power = next(scale for scale in _SCALES if short.adjusted() >= scale[1])
     return _trimmed(short.scaleb(-power)) + suffix
 
 
 def duration(seconds: Decimal) -> str:
     name, span = next((span for span in _SPANS if seconds >= 2 * span[1]), ("second", 1))
-    whole = int(seconds // span)
+    whole = int(seconds) // span
     if seconds and not whole:
         return "<1 second"
     return f"{whole:,} {name}{'' if whole == 1 else 's'}"
