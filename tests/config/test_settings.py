@@ -36,6 +36,19 @@ def test_a_helius_key_routes_solana_and_stays_out_of_sight(monkeypatch):
     assert "hidden-key" not in repr(settings)
 
 
+def test_stray_spaces_and_line_ends_are_no_part_of_a_value(monkeypatch, tmp_path):
+    file = tmp_path / "tick.toml"
+    file.write_text(
+        f'server.allowed_hosts = ["Tick.example "]\nchains.solana.stablecoins = [" {USDC}"]'
+    )
+    monkeypatch.setenv("TICK_CONFIG", f"{file}\r")
+    monkeypatch.setenv("TICK_MODEL", "my-model\r")
+    settings = load_settings()
+    assert settings.environment.tick_model == "my-model"
+    assert settings.server.allowed_hosts == ("tick.example",)
+    assert settings.chains["solana"].stablecoins == (USDC,)
+
+
 @pytest.mark.parametrize("name", ["bnb", "BSC", "BNB Chain", "56"])
 def test_a_chain_goes_by_several_names(name):
     assert load_settings().chain_named(name).name == "bnb"
@@ -52,6 +65,14 @@ def test_a_chain_goes_by_several_names(name):
         ({"chains": "base"}, "chains"),
         ({"sources": {"helios": {}}}, "sources.helios"),
         ({"limit": {}}, "limit"),
+        ({"environment": {"helius_api_key": "hidden-key"}}, "environment"),
+        ({"chains": {"base": {"name": "mine"}}}, "chains.base.name"),
+        ({"chains": {"base": {"stablecoins": [USDC]}}}, "another kind of chain"),
+        ({"chains": {"solana": {"wrapped_native": "0x" + "1" * 40}}}, "another kind of chain"),
+        ({"chains": {"base": {"title": " "}}}, "chains.base.title"),
+        ({"chains": {"base": {"requests_per_second": float("inf")}}}, "requests_per_second"),
+        ({"server": {"allowed_hosts": ["https://tick.example"]}}, "not a host name"),
+        ({"server": {"allowed_hosts": ["tick.example:8000"]}}, "not a host name"),
     ],
 )
 def test_a_bad_configuration_names_the_field_and_no_value(config, named):

@@ -22,7 +22,7 @@ class Pinned(Section):
 
 class Chain(Section):
     name: str
-    title: str
+    title: str = Field(min_length=1)
     aliases: tuple[str, ...] = ()
     """Other names that people and links use for it."""
     chain_id: int | None = None
@@ -47,6 +47,13 @@ class Chain(Section):
     def _evm_chains_have_an_id(self) -> Self:
         if self.family == "evm" and self.chain_id is None:
             raise ValueError("an EVM chain needs a chain_id")
+        return self
+
+    @model_validator(mode="after")
+    def _addresses_are_of_its_family(self) -> Self:
+        addresses = (*self.quote_assets, *(asset.address for asset in self.pinned))
+        if any(address.startswith("0x") != (self.family == "evm") for address in addresses):
+            raise ValueError("an asset has the address of another kind of chain")
         return self
 
     @model_validator(mode="after")

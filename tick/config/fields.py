@@ -5,22 +5,28 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, HttpUrl, SecretStr
 
-_EVM_ADDRESS = r"0[xX][0-9a-fA-F]{40}"
-_SOLANA_ADDRESS = r"[1-9A-HJ-NP-Za-km-z]{32,44}"
+_EVM_ADDRESS = re.compile(r"0[xX][0-9a-fA-F]{40}")
+_SOLANA_ADDRESS = re.compile(r"[1-9A-HJ-NP-Za-km-z]{32,44}")
 
 
 class Section(BaseModel):
-    # Inputs stay out of error messages because URLs hold keys.
-    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        str_strip_whitespace=True,
+        allow_inf_nan=False,
+        # URLs hold keys.
+        hide_input_in_errors=True,
+    )
 
 
 def canonical_address(text: str) -> str:
     """Tick holds every EVM address in lower case."""
-    return text if re.fullmatch(_SOLANA_ADDRESS, text) else _evm_address(text)
+    return text if _SOLANA_ADDRESS.fullmatch(text) else _evm_address(text)
 
 
 def _evm_address(text: str) -> str:
-    if not re.fullmatch(_EVM_ADDRESS, text):
+    if not _EVM_ADDRESS.fullmatch(text):
         raise ValueError("not a whole address")
     return text.lower()
 
@@ -36,12 +42,19 @@ def _http_url(url: SecretStr) -> SecretStr:
 
 def _origin(text: str) -> str:
     """As a browser writes it. It goes into a header, so nothing else may pass."""
-    origin = text.strip().lower().rstrip("/")
+    origin = text.lower().rstrip("/")
     if not re.fullmatch(r"https?://([a-z0-9.-]+|\[[0-9a-f:]+\])(:\d+)?", origin):
         raise ValueError("not an origin such as https://example.com")
     return origin
 
 
+def _host(text: str) -> str:
+    if not re.fullmatch(r"\*|[\w.-]+|\w*(:\w*){2,}", text):
+        raise ValueError("not a host name such as example.com, with no scheme, port or wildcard")
+    return text.lower()
+
+
+Host = Annotated[str, AfterValidator(_host)]
 Origin = Annotated[str, AfterValidator(_origin)]
 EvmAddress = Annotated[str, AfterValidator(_evm_address)]
 SecretUrl = Annotated[SecretStr, AfterValidator(_http_url)]

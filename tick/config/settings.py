@@ -3,25 +3,20 @@
 import re
 import tomllib
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    Field,
-    IPvAnyNetwork,
-    SecretStr,
-    ValidationError,
-)
+from pydantic import BeforeValidator, Field, IPvAnyNetwork, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from tick.config.chain import SOLANA, Chain
-from tick.config.fields import Origin, SecretUrl, Section
+from tick.config.fields import Host, Origin, SecretUrl, Section
 
-_Key = Annotated[SecretStr | None, BeforeValidator(lambda key: (key or "").strip() or None)]
+# A variable from a file with Windows line ends has a stray character.
+_TRIMMED = BeforeValidator(lambda given: str(given or "").strip() or None)
+_Key = Annotated[SecretStr | None, _TRIMMED]
 
 
 class ConfigError(Exception):
@@ -33,14 +28,14 @@ class Environment(BaseSettings):
 
     anthropic_api_key: _Key = None
     anthropic_base_url: SecretUrl | None = None
-    tick_model: str = "claude-haiku-5-5"
+    tick_model: Annotated[str, _TRIMMED] = "claude-haiku-5-5"
     helius_api_key: _Key = None
     zerox_api_key: _Key = None
     jupiter_api_key: _Key = None
     blockscout_api_key: _Key = None
     tick_api_keys: _Key = None
     tick_store: _Key = None
-    tick_config: Path | None = None
+    tick_config: Annotated[Path | None, _TRIMMED] = None
 
 
 class Limits(Section):
@@ -53,7 +48,7 @@ class Limits(Section):
 
 
 class Server(Section):
-    allowed_hosts: tuple[Annotated[str, AfterValidator(str.lower)], ...] = ()
+    allowed_hosts: tuple[Host, ...] = ()
     allowed_origins: tuple[Origin, ...] = ()
     trusted_proxies: tuple[IPvAnyNetwork, ...] = ()
     open_chat: bool = False
@@ -82,14 +77,16 @@ class Settings(Section):
         return "helius" if upstream == SOLANA and at_helius else upstream
 
     def chain_named(self, text: str) -> Chain | None:
-        wanted = _plain(text)
-        if wanted in self.chains:
-            return self.chains[wanted]
+        return self._by_any_name.get(_plain(text))
+
+    @cached_property
+    def _by_any_name(self) -> dict[str, Chain]:
+        """A chain's own name wins, then a chain that can be read, then the first."""
+        names: dict[str, Chain] = dict(self.chains)
         for chain in sorted(self.chains.values(), key=lambda chain: not chain.rpc_url):
-            names = (chain.name, chain.title, *chain.aliases, str(chain.chain_id or chain.name))
-            if wanted in map(_plain, names):
-                return chain
-        return None
+            for name in (chain.name, chain.title, *chain.aliases, chain.chain_id or chain.name):
+                names.setdefault(_plain(str(name)), chain)
+        return names
 
 
 def load_settings(config: Mapping[str, Any] | None = None, **overrides: Any) -> Settings:
@@ -123,6 +120,8 @@ def _layered(own: Mapping[str, Any], environment: Environment) -> dict[str, Any]
         chains = {name: entry | {"rpc_url": []} for name, entry in chains.items()}
         sources = {name: entry | {"url": None} for name, entry in sources.items()}
 
+    if "environment" in own:
+        raise ConfigError("Bad configuration: environment is set by variables, not in the file")
     for name, entry in own.get("sources", {}).items():
         if name not in sources:
             raise ConfigError(f"Bad configuration: sources.{name} is none of {', '.join(sources)}")
@@ -133,6 +132,8 @@ def _layered(own: Mapping[str, Any], environment: Environment) -> dict[str, Any]
         name = title.lower()
         if name not in chains and not entry.get("rpc_url"):
             raise ConfigError(f"Bad configuration: chains.{title} is new, so it needs an rpc_url")
+        if "name" in entry:
+            raise ConfigError(f"Bad configuration: chains.{title}.name is no field. Use title")
         # A public endpoint's rate says nothing about the operator's own node.
         own_node = {"requests_per_second": 0} if "rpc_url" in entry else {}
         chains[name] = chains.get(name, {"title": title}) | own_node | entry
