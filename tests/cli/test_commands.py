@@ -1,12 +1,13 @@
 import json
 import os
+import subprocess
 import sys
 
 import pytest
 
 from tests.support.chat import plain_mint, risky_mint, says
 from tests.support.environment import program
-from tests.support.process import environment, serving, tick
+from tests.support.process import TICK, environment, serving, tick
 from tests.support.solana import solana_config
 from tick.sandbox.loopback import serve
 from tick.sandbox.model import ScriptedModel
@@ -41,6 +42,36 @@ def test_check_reads_a_list_as_a_spreadsheet_saves_it(env):
     assert (run.returncode, "error" in refused) == (2, True)
     assert "Line 1 holds no address" in run.stderr
     assert tick(env, "check", plain, risky).returncode == 1
+
+
+def test_check_reads_a_list_as_powershell_saves_it(env):
+    mint = plain_mint()
+    rows = f"# mine\r\n{mint}\r\n# the end\r\n".encode("utf-16")
+    run = subprocess.run([*TICK, "check", "--json"], env=env, input=rows, capture_output=True)
+    assert (run.returncode, run.stderr) == (3, b"")
+    assert json.loads(run.stdout)["subject"]["address"] == mint
+
+
+def test_addresses_that_share_a_line_keep_their_chains(env):
+    one, other = "0x" + "1a" * 20, "0x" + "2b" * 20
+    rows = f"eip155:31337:{one} {other}\ndexscreener.com/newchain/{one} {other}"
+    errors = tick(env, "check", stdin=rows).stderr.splitlines()
+    assert "does not read the chain “31337”" in errors[0]
+    assert "holds 2 addresses" in errors[2]
+
+
+def test_a_name_outside_the_systems_code_page_is_printed(env):
+    legacy, mint = env | {"PYTHONIOENCODING": "cp1252"}, risky_mint(symbol="币安")
+    assert tick(legacy, "check", mint).stdout.startswith("FLAGGED  “币安”")
+    assert json.loads(tick(legacy, "check", mint, "--json").stdout)["subject"]["name"] == "币安"
+
+
+def test_a_reader_that_stops_early_gets_no_traceback_and_no_verdict(env):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([*TICK, "check", plain_mint()], env=env, **pipes) as process:
+        process.stdout.close()
+        assert b"Traceback" not in process.stderr.read()
+    assert process.returncode == 2
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from tick.config.settings import Settings
 from tick.domain.errors import InputError
 from tick.domain.result import ToolResult
 from tick.domain.stamp import Stamp
-from tick.pasted.addresses import find_addresses
+from tick.pasted.addresses import PastedAddress, find_addresses
 from tick.pasted.secrets import find_secret
 from tick.tools.toolbox import Toolbox
 
@@ -29,9 +29,7 @@ def listed(text: str) -> list[str]:
     for number, line in enumerate(text.splitlines(), 1):
         pasted = find_addresses(line)
         if len(pasted.addresses) > 1 and not pasted.problems and not find_secret(line):
-            entries += [
-                f"{a.chain}:{a.address}" if a.chain else a.address for a in pasted.addresses
-            ]
+            entries += _one_by_one(pasted.addresses) or [line]
         elif pasted.addresses or pasted.problems or find_secret(line):
             entries.append(line)
         # A line that is skipped in silence would pass for checked.
@@ -41,6 +39,16 @@ def listed(text: str) -> list[str]:
             else:
                 click.echo(f"Line {number} holds no address: taken as a heading.", err=True)
     return entries
+
+
+def _one_by_one(addresses: tuple[PastedAddress, ...]) -> list[str]:
+    """Each with its chain. Nothing where one would not read back the same, so that the line is
+    refused and no token is checked on the wrong chain."""
+    entries = []
+    for each in addresses:
+        chain = f"eip155:{each.chain}" if each.chain and each.chain.isdigit() else each.chain
+        entries.append(f"{chain}:{each.address}" if chain else each.address)
+    return entries if find_addresses(" ".join(entries)).addresses == addresses else []
 
 
 async def check_all(
@@ -57,14 +65,19 @@ async def check_all(
                 return error
 
     codes = set()
-    async with Toolbox(settings) as toolbox, asyncio.TaskGroup() as group:
-        running = [group.create_task(check(toolbox, entry)) for entry in entries]
-        for number, task in enumerate(running, 1):
-            place = f" {number} of {len(entries)}" if len(entries) > 1 else ""
-            _progress(f"Checking{place}…")
-            outcome = await task
-            _progress("")
-            codes.add(_print(outcome, place, as_json=as_json))
+    async with Toolbox(settings) as toolbox:
+        running = [asyncio.create_task(check(toolbox, entry)) for entry in entries]
+        try:
+            for number, task in enumerate(running, 1):
+                place = f" {number} of {len(entries)}" if len(entries) > 1 else ""
+                _progress(f"Checking{place}…")
+                outcome = await task
+                _progress("")
+                codes.add(_print(outcome, place, as_json=as_json))
+        finally:
+            # A task group would wrap a closed pipe's error, which would then be taken for a bug.
+            for task in running:
+                task.cancel()
     return min(codes, key=_WORST_FIRST.index)
 
 

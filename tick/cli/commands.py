@@ -1,6 +1,8 @@
 """The subcommands and their options."""
 
 import asyncio
+import io
+import json
 import logging
 import sys
 from typing import Any
@@ -43,6 +45,9 @@ class _Commands(click.Group):
 @click.version_option(package_name="tick-agent")
 def main() -> None:
     """Tick tells you whether a crypto token is dangerous."""
+    # Redirected output would otherwise take the system's code page, which lacks most names.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
 
 
 @main.command()
@@ -60,9 +65,10 @@ def check(
     # An unquoted "CA: address" arrives as two arguments.
     entries = [entry for entry in addresses if entry != "-" and not entry.endswith(":")]
     if "-" in addresses or not (addresses or sys.stdin.isatty()):
-        entries += listed(sys.stdin.buffer.read().decode("utf-8-sig", errors="replace"))
+        saved = sys.stdin.buffer.read()
+        entries += listed(saved.decode(json.detect_encoding(saved), errors="replace"))
     if not entries:
-        raise click.UsageError("Give a token's address or a link to it. A list must be UTF-8.")
+        raise click.UsageError("Give a token's address or a link to it.")
     context.exit(asyncio.run(check_all(load_settings(), entries, chain, as_json=as_json)))
 
 
