@@ -207,6 +207,12 @@ async def test_the_recorded_balances_ledger_and_role():
     assert "vault" in notes(result)
 
 
+async def test_a_deposit_without_an_amount_is_not_counted_as_nothing():
+    result = await look(userNonFundingLedgerUpdates=[{"delta": {"type": "deposit"}}])
+    assert "deposited_usd" not in result.figures
+    assert "Not read: transfers." in notes(result)
+
+
 async def test_a_failed_history_does_not_hide_the_positions():
     result = await look(states={"": account({})}, portfolio=DOWN, userFills=DOWN)
     assert value(result, "positions") == 1

@@ -85,9 +85,8 @@ class _Fill(Shape):
     liquidation: _Liquidation | None = None
 
 
-class _Delta(Shape):
-    type: str
-    usdc: Number | None = None
+class _Bridged(Shape):
+    usdc: Number
 
 
 class HyperliquidAccounts:
@@ -206,6 +205,7 @@ def _transfers(body: Any, source: Source) -> Transfers:
     if len(body) >= _ROWS_A_PAGE:
         raise UnreadableError("there are more transfers than Hyperliquid lists at once", "")
     totals: defaultdict[str, Decimal] = defaultdict(Decimal)
-    for delta in (_Delta.model_validate(row["delta"]) for row in body):
-        totals[delta.type] += delta.usdc or 0
+    for delta in (row["delta"] for row in body):
+        if delta["type"] in ("deposit", "withdraw"):
+            totals[delta["type"]] += _Bridged.model_validate(delta).usdc
     return Transfers(source, totals["deposit"], totals["withdraw"])
