@@ -9,8 +9,10 @@ from tick.sources.hub import Sources
 from tick.sources.jsonrpc import NODE, RpcError
 from tick.sources.setbacks import count_setback
 from tick.sources.shape import Shape
-from tick.sources.solana_node import ONE_CHECK_SECONDS, NotOfferedError, SolanaNode
+from tick.sources.solana_node import SolanaNode
+from tick.sources.solana_pace import Lane
 from tick.sources.solana_plan import HISTORY
+from tick.sources.solana_provider import ONE_CHECK_SECONDS, NotOfferedError
 from tick.sources.solana_transaction import Signature, Time
 from tick.sources.transport import UpstreamError
 
@@ -47,20 +49,26 @@ class SolanaHistory:
         """Newest first, with the failed ones."""
         config = {"limit": SIGNATURES_PER_PAGE, **_CONFIRMED}
         params = [address, config | {"before": before} if before else config]
-        return await self.node.call("getSignaturesForAddress", params, _LISTED, bulk=True)
+        return await self.node.call("getSignaturesForAddress", params, _LISTED, lane=Lane.BULK)
 
     async def transaction(self, signature: str) -> dict[str, Any]:
-        if row := await self.node.call("getTransaction", [signature, _WHOLE], _ROW, bulk=True):
+        if row := await self.node.call("getTransaction", [signature, _WHOLE], _ROW, lane=Lane.BULK):
             return row
         count_setback()
         raise UpstreamError(f"{NODE} lists a transaction that it does not have")
 
     async def first_slot(self) -> int:
         """The oldest that the node keeps."""
-        return await self.node.call("getFirstAvailableBlock", [], _SLOT, bulk=True)
+        return await self.node.call("getFirstAvailableBlock", [], _SLOT, lane=Lane.BULK)
 
     async def page(
-        self, address: str, order: str, limit: int, after: str | None, filters: Mapping[str, Any]
+        self,
+        address: str,
+        order: str,
+        limit: int,
+        after: str | None,
+        filters: Mapping[str, Any],
+        lane: Lane = Lane.BULK,
     ) -> Page:
         """Whole successful transactions. NotOfferedError means that the standard calls remain."""
         config = {
@@ -77,7 +85,7 @@ class SolanaHistory:
                 [address, config],
                 _PAGE,
                 alone=True,
-                bulk=True,
+                lane=lane,
                 transactions=lambda page: len(page.data),
             )
         except UpstreamError as error:
@@ -85,7 +93,7 @@ class SolanaHistory:
             # Helius documents both a hundred and a thousand as the most.
             if code == _INVALID_PARAMS and asked > _SMALL_PAGE:
                 self._largest_page = _SMALL_PAGE
-                return await self.page(address, order, limit, after, filters)
+                return await self.page(address, order, limit, after, filters, lane)
             # Providers turn away a method that they lack with all kinds of status and code.
             if code in (_INVALID_REQUEST, _INVALID_PARAMS):
                 self.node.remember_refusal(HISTORY)

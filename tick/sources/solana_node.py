@@ -1,53 +1,31 @@
-"""Every call to the Solana node, kept within its plan and counted in Helius's credits."""
+"""Every call to the Solana node, counted in Helius's credits. While those are spent, calls go
+where they would without a key."""
 
-import asyncio
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
-from typing import Any, TypeVar
+from collections.abc import Callable
+from functools import cached_property
+from typing import TypeVar
 
 from pydantic import TypeAdapter
 
-from tick.config.chain import SOLANA
+from tick.config.chain import SOLANA, Chain
+from tick.config.settings import Settings, load_settings
+from tick.domain.unread import Unread
 from tick.sources.clock import now
 from tick.sources.hub import Sources
-from tick.sources.jsonrpc import NODE, JsonRpc, RpcError
-from tick.sources.jsonrpc_dialect import Dialect
-from tick.sources.solana_pace import Pace
-from tick.sources.solana_plan import FREE_RATE, credits_for
-from tick.sources.transport import Reply, UpstreamError
+from tick.sources.solana_pace import Lane
+from tick.sources.solana_plan import FUNDED_BY, credits_for
+from tick.sources.solana_provider import NEEDS_HELIUS as NEEDS_HELIUS
+from tick.sources.solana_provider import (
+    ONE_CHECK_SECONDS,
+    REMEMBER_SECONDS,
+    Params,
+    Provider,
+    SpentError,
+)
+from tick.sources.solana_provider import NotOfferedError as NotOfferedError
 
 T = TypeVar("T")
-_Params = Sequence[Any] | Mapping[str, Any]
-NEEDS_HELIUS = "The operator can set HELIUS_API_KEY, which a free account gives."
-
-# A plan can be upgraded or refilled while Tick runs.
-_REMEMBER_SECONDS = 300
-ONE_CHECK_SECONDS = 8
-"""How long a refusal is remembered that may be an outage."""
-_NEVER_PUBLIC = "getTokenLargestAccounts"
-_NO_SUCH_METHOD, _NOT_ON_PLAN = -32601, -32403
-# With a request or its parameters refused, a key left out of an index, and no history kept.
-_LIMITS = (_NO_SUCH_METHOD, _NOT_ON_PLAN, -32600, -32602, -32010, -32011)
-
-
-class NotOfferedError(UpstreamError):
-    lasting = True
-
-    def __init__(self) -> None:
-        super().__init__(f"{NODE} does not offer that read", NEEDS_HELIUS)
-
-
-class _OutOfCreditsError(UpstreamError):
-    def __init__(self) -> None:
-        super().__init__(
-            f"the plan of {NODE} has no credits left", "The operator can buy more or wait for new."
-        )
-
-
-class _HasARateError(UpstreamError):
-    def __init__(self) -> None:
-        super().__init__(f"{NODE} is limiting requests")
 
 
 class Credits:
@@ -66,108 +44,71 @@ class Credits:
                 take(rest)
 
 
-class _Plan(Dialect):
-    """Prices each call, and picks out the refusals that a retry would only repeat."""
-
-    def __init__(self, is_paced: Callable[[], bool]) -> None:
-        self._is_paced = is_paced
-
-    def cost(self, method: str) -> int:
-        return credits_for(method)
-
-    def is_limit(self, error: RpcError) -> bool:
-        return error.code in _LIMITS
-
-    def screen(self, methods: Sequence[str], reply: Reply) -> None:
-        if reply.status != 429:
-            return
-        if b"max usage reached" in reply.body.lower():
-            raise _OutOfCreditsError
-        of_one_method = b"for a specific RPC call" in reply.body
-        # The public endpoint says this of any method that is over its rate, but of this one
-        # however seldom it is asked.
-        if of_one_method and methods == [_NEVER_PUBLIC]:
-            raise NotOfferedError
-        says_when = "retry-after" in reply.headers
-        if of_one_method and says_when:
-            # Its wait of ten seconds is too long for this call, and does not bind the others.
-            raise UpstreamError(f"{NODE} is limiting requests")
-        if not says_when and not self._is_paced():
-            raise _HasARateError
-
-
 class SolanaNode:
     def __init__(self, sources: Sources) -> None:
-        chain = sources.settings.chains[SOLANA]
-        self._rpc = JsonRpc(chain, sources.transport, _Plan(lambda: self._pace is not None))
+        self._sources = sources
+        self._main = Provider(sources.settings.chains[SOLANA], sources.transport)
         self._credits = sources.client(Credits)
-        self.rate = chain.requests_per_second
+        self._spent: tuple[float, Unread] | None = None
+        """Until when the main provider is left alone, and why."""
+
+    @property
+    def rate(self) -> float:
         """Requests a second; zero for a node with no known limit."""
-        self._pace = Pace(self.rate) if self.rate else None
-        self._refused_until: dict[str, float] = {}
-        self._spent_until = 0.0
+        return self._provider().rate
 
     def offers(self, method: str) -> bool:
         """True until the node has refused it."""
-        return self._refused_until.get(method, 0) <= now()
+        return self._provider().offers(method) and not (method == FUNDED_BY and self._why_spent())
 
-    def remember_refusal(self, method: str, seconds: float = _REMEMBER_SECONDS) -> None:
-        self._refused_until[method] = now() + seconds
+    def remember_refusal(self, method: str, seconds: float = REMEMBER_SECONDS) -> None:
+        self._provider().remember_refusal(method, seconds)
 
     async def call(
         self,
         method: str,
-        params: _Params | Callable[[], _Params],
+        params: Params,
         shape: TypeAdapter[T],
         *,
         alone: bool = False,
-        bulk: bool = False,
+        lane: Lane = Lane.VERDICT,
         transactions: Callable[[T], int] = lambda _: 0,
     ) -> T:
-        """`bulk` marks one of many reads that a first verdict does not wait for. `transactions`
-        counts those in the result, where they are charged for. `params` may be a function, which
-        is called when the call's turn has come."""
-        pace = self._pace
-        self._raise_if_refused(method)
-        if pace and not self.offers(_NEVER_PUBLIC):
-            pace.limit_like_the_public_endpoint()
-        try:
-            async with pace.turn(method, bulk=bulk) if pace else nullcontext():
-                self._raise_if_refused(method)
-                sent = params() if callable(params) else params
-                result = await self._rpc.call(method, sent, shape, alone=alone)
-        except UpstreamError as error:
-            if isinstance(error, _HasARateError):
-                self._assume_free_plan()
-                # The node's count of this second is full.
-                await asyncio.sleep(1)
-                return await self.call(
-                    method, params, shape, alone=alone, bulk=bulk, transactions=transactions
-                )
-            raise self._learned(method, error) from None
-        self._credits.charge(method, transactions(result))
-        return result
+        """`transactions` counts those in the result, where they are charged for."""
+        if not (spent := self._why_spent()):
+            try:
+                result = await self._main.call(method, params, shape, alone=alone, lane=lane)
+            except SpentError as error:
+                spent = error.unread
+                seconds = REMEMBER_SECONDS if self._spare else ONE_CHECK_SECONDS
+                self._spent = now() + seconds, spent
+            else:
+                self._credits.charge(method, transactions(result))
+                return result
+        if self._spare is None:
+            raise SpentError(spent.cause, spent.remedy)
+        return await self._spare.call(method, params, shape, alone=alone, lane=lane)
 
-    def _raise_if_refused(self, method: str) -> None:
-        if self._spent_until > now():
-            raise _OutOfCreditsError
-        if not self.offers(method):
-            raise NotOfferedError
+    def _why_spent(self) -> Unread | None:
+        return self._spent[1] if self._spent and self._spent[0] > now() else None
 
-    def _assume_free_plan(self) -> None:
-        """The operator's own URL comes without a rate, and has turned out to have one."""
-        if self._pace is None:
-            self.rate, self._pace = FREE_RATE, Pace(FREE_RATE)
-            asyncio.get_running_loop().call_later(_REMEMBER_SECONDS, self._assume_no_limit)
+    def _provider(self) -> Provider:
+        return (self._why_spent() and self._spare) or self._main
 
-    def _assume_no_limit(self) -> None:
-        self.rate, self._pace = 0, None
+    @cached_property
+    def _spare(self) -> Provider | None:
+        chain = without_helius(self._sources.settings)
+        return Provider(chain, self._sources.transport) if chain.rpc_url else None
 
-    def _learned(self, method: str, error: UpstreamError) -> UpstreamError:
-        if isinstance(error, RpcError) and error.code in (_NO_SUCH_METHOD, _NOT_ON_PLAN):
-            error = NotOfferedError()
-        if isinstance(error, NotOfferedError):
-            self.remember_refusal(method)
-        if isinstance(error, _OutOfCreditsError):
-            self._spent_until = now() + ONE_CHECK_SECONDS
-        return error
+
+def without_helius(settings: Settings) -> Chain:
+    """Solana on the operator's other nodes, or else on the built-in one. It has no node where
+    Helius is not in use, and a name of its own, which no budget has."""
+    chain, helius = settings.chains[SOLANA], settings.sources["helius"].url
+    if not helius or settings.budget_of(SOLANA) != "helius":
+        return chain.model_copy(update={"rpc_url": ()})
+    prefix = helius.get_secret_value()
+    urls = tuple(url for url in chain.rpc_url if not url.get_secret_value().startswith(prefix))
+    if not urls:
+        chain = load_settings({"builtin": settings.builtin}, helius_api_key="").chains[SOLANA]
+    return chain.model_copy(update={"name": f"{SOLANA}_spare", "rpc_url": urls or chain.rpc_url})

@@ -2,7 +2,8 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
+from enum import Enum, auto
 
 from aiolimiter import AsyncLimiter
 
@@ -11,6 +12,14 @@ from tick.sources.solana_plan import DAS_METHODS, PUBLIC_METHOD_RATE, SCAN, lowe
 
 # How much later than usual a request may arrive, as the first on a connection does.
 _LEAST_MARGIN, _MOST_MARGIN = 0.01, 0.3
+
+
+class Lane(Enum):
+    VERDICT = auto()
+    BULK = auto()
+    """One of many reads that a first verdict does not wait for."""
+    OPENING = auto()
+    """The first read of a token's past, which leads to bulk ones."""
 
 
 class _Window:
@@ -42,7 +51,7 @@ class Pace:
         self._all = _Window(rate)
         das, scans = map(_Window, lower_rates(rate))
         self._lower = {SCAN: scans, **dict.fromkeys(DAS_METHODS, das)}
-        self._next_in_bulk = asyncio.Lock()
+        self._next_in_bulk, self._next_opening = asyncio.Lock(), asyncio.Lock()
         burst = max(1, rate / 3)
         self._evenly = AsyncLimiter(burst, burst / rate)
 
@@ -52,16 +61,18 @@ class Pace:
             self._lower.setdefault(method, _Window(*PUBLIC_METHOD_RATE))
 
     @asynccontextmanager
-    async def turn(self, method: str, *, bulk: bool) -> AsyncIterator[None]:
+    async def turn(self, method: str, lane: Lane) -> AsyncIterator[None]:
         """Bulk reads are spread evenly and queue one at a time, so that another read waits for
-        at most one of them."""
+        at most one of them. Openings join that queue one at a time, so that under load some
+        tokens are finished, rather than all begun."""
         async with AsyncExitStack() as places:
             if lower := self._lower.get(method):
                 await places.enter_async_context(lower.place())
-            if bulk:
-                async with self._next_in_bulk:
+            if lane is Lane.VERDICT:
+                await places.enter_async_context(self._all.place())
+            else:
+                admitted = self._next_opening if lane is Lane.OPENING else nullcontext()
+                async with admitted, self._next_in_bulk:
                     await self._evenly.acquire()
                     await places.enter_async_context(self._all.place())
-            else:
-                await places.enter_async_context(self._all.place())
             yield

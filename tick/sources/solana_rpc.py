@@ -14,6 +14,7 @@ from tick.sources.hub import Sources
 from tick.sources.jsonrpc import NODE
 from tick.sources.solana_history import Listed
 from tick.sources.solana_node import SolanaNode
+from tick.sources.solana_pace import Lane
 from tick.sources.solana_pages import KEYS_PER_CALL, Keys, SharedPages
 from tick.sources.solana_plan import SCAN
 from tick.sources.solana_transaction import RawTransaction
@@ -121,10 +122,10 @@ class SolanaRpc:
         return Accounts(min(page.slot for page in pages), found)
 
     async def token_accounts_of(self, owner: str, program: str) -> Accounts:
-        return await self._by_owner(owner, {"programId": program}, bulk=False)
+        return await self._by_owner(owner, {"programId": program}, Lane.VERDICT)
 
     async def holdings_in(self, mint: str, owner: str) -> Accounts:
-        return await self._by_owner(owner, {"mint": mint}, bulk=True)
+        return await self._by_owner(owner, {"mint": mint}, Lane.BULK)
 
     async def largest_accounts(self, mint: str) -> list[str]:
         """Token accounts, not owners, and empty ones too."""
@@ -140,7 +141,7 @@ class SolanaRpc:
     async def scan(self, program: str, offset: int, key: str) -> dict[str, Account]:
         """The program's accounts that hold this address at this offset."""
         config = _encoding(None) | {"filters": [{"memcmp": {"offset": offset, "bytes": key}}]}
-        rows = await self._rpc.call(SCAN, [program, config], _SCANNED, alone=True, bulk=True)
+        rows = await self._rpc.call(SCAN, [program, config], _SCANNED, alone=True, lane=Lane.BULK)
         return {row.pubkey: row.account for row in rows}
 
     async def latest_transactions(self, address: str, count: int) -> list[RawTransaction]:
@@ -162,9 +163,9 @@ class SolanaRpc:
     async def epoch(self) -> int:
         return (await self._rpc.call("getEpochInfo", [_CONFIRMED], _EPOCH_INFO)).epoch
 
-    async def _by_owner(self, owner: str, which: dict[str, str], *, bulk: bool) -> Accounts:
+    async def _by_owner(self, owner: str, which: dict[str, str], lane: Lane) -> Accounts:
         params = [owner, which, _encoding(None)]
-        reply = await self._rpc.call("getTokenAccountsByOwner", params, _KEYED, bulk=bulk)
+        reply = await self._rpc.call("getTokenAccountsByOwner", params, _KEYED, lane=lane)
         return Accounts(reply.context.slot, {row.pubkey: row.account for row in reply.value})
 
     async def _page(self, keys: list[str], head: int | None) -> Accounts:

@@ -13,6 +13,7 @@ from tick.domain.unread import Unread, UnreadableError
 from tick.sandbox.solana.engine import new_address
 from tick.sandbox.solana.plans import HELIUS_FREE, HELIUS_PAID, PLAIN_NODE, PUBLIC, UNLIMITED
 from tick.sources.solana_node import Credits, SolanaNode
+from tick.sources.solana_pace import Lane
 
 pytestmark = pytest.mark.anyio
 ANY = TypeAdapter(object)
@@ -87,7 +88,8 @@ async def test_a_verdicts_read_goes_ahead_of_queued_history(sandbox):
     fake, config = Node(), {"rpc_url": sandbox.url, "requests_per_second": 10}
     async with solana_sources({"chains": {"solana": config}}, fake) as sources:
         node = sources.client(SolanaNode)
-        bulk = [asyncio.create_task(node.call("getSlot", [], ANY, bulk=True)) for _ in range(50)]
+        calls = (node.call("getSlot", [], ANY, lane=Lane.BULK) for _ in range(50))
+        bulk = list(map(asyncio.create_task, calls))
         await bulk[0]
         await node.call("getEpochInfo", [], ANY)
         for task in bulk:
