@@ -8,11 +8,15 @@ from tick.analysis.definitions import MATERIAL, SPLIT_WALLETS
 from tick.analysis.flow import follow
 from tick.analysis.funders import why_untraced
 from tick.analysis.link import Groups, Reason
+from tick.analysis.markets import UNREAD_MARKET
 from tick.analysis.opening import Opening
 from tick.analysis.record import Record
 from tick.domain.figure import Source
+from tick.domain.history import Transfer
 from tick.domain.holders import HolderKind
 from tick.domain.unread import Unread
+
+_OUTLETS = (HolderKind.EXCHANGE, HolderKind.POOL, HolderKind.MARKET)
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,8 @@ def find_bundles(record: Record, opening: Opening, groups: Groups, no_launch: Un
     # Any one buyer might be the dev's.
     if dev_unread := why_untraced(record, record.dev) if record.dev else no_launch:
         at_most, unread = early.total, unread or dev_unread
+    if elsewhere := _bought_elsewhere(record, opening):
+        at_most, unread = at_most + elsewhere if opening.buys else record.supply, UNREAD_MARKET
     return Bundles(
         record.source,
         record.supply,
@@ -79,7 +85,7 @@ def position_of(record: Record, wallets: Collection[str]) -> Position:
         return Position(0, 0)
     flow = follow(record, wallets)
     # What left a wallet unseen was sold or is held elsewhere, and counts either way.
-    gone = flow.net_sold + flow.ended[HolderKind.EXCHANGE] + flow.ended[HolderKind.POOL]
+    gone = flow.net_sold + sum(flow.ended[kind] for kind in _OUTLETS)
     strayed = sum(n for wallet, n in flow.strayed(record).items() if wallet in record.balances)
     return Position(flow.holdings(record).total() + flow.pooled.total() + strayed, gone)
 
@@ -93,6 +99,15 @@ def doubtful_buyers(record: Record, opening: Opening) -> dict[str, Unread]:
         elif not record.is_explained(buyer):
             doubts[buyer] = record.why_partial
     return doubts
+
+
+def _bought_elsewhere(record: Record, opening: Opening) -> int:
+    """What possible markets paid out by the end of the opening."""
+    if not (markets := record.markets):
+        return 0
+    events = record.activity.events
+    paid = (each for each in events if isinstance(each, Transfer) and each.sender in markets)
+    return sum(each.amount for each in paid if opening.end is None or each.time <= opening.end)
 
 
 def _is_bundle(record: Record, buyers: list[str]) -> bool:

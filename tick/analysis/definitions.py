@@ -17,6 +17,8 @@ HUB_COUNTERPARTIES = 20
 AIRDROP_SHARE = Decimal("0.25")
 # Percent of a holding. To tie a holder to others, a stranger has to give away this much of it.
 MATERIAL = 10
+# Percent of supply. A contract with less is not worth a wait to learn whether it is a market.
+MARKET_SHARE = 5
 # One other wallet may be cold storage. This many hide a holding.
 SPLIT_WALLETS = 3
 # The range of a round trip's gain, in percent, in which it only paid fees, tax and slippage.

@@ -7,6 +7,7 @@ from tick.analysis.flow import Flow, follow
 from tick.analysis.record import Record
 from tick.domain.figure import Source
 from tick.domain.history import Launch
+from tick.domain.holders import HolderKind
 from tick.domain.unread import Unread
 
 _NO_BALANCE = Unread("the dev's balance could not be read")
@@ -22,6 +23,8 @@ class DevActivity:
     """The dev's balance, and what others still hold of its tokens."""
     holders_known: bool
     """Without the holders' kinds, a recipient may be a locker or a pool."""
+    in_contracts: int
+    """The part of `holdings` in contracts, which may hold for others or under a lock."""
     strayed: int
     """Its tokens that may have been sold or passed on unseen."""
     unread: Unread | None
@@ -36,6 +39,16 @@ def dev_activity(record: Record, launch: Launch) -> DevActivity:
         unread = record.why_partial
     elif dev not in record.balances:
         unread = _NO_BALANCE
-    strayed = flow.strayed(record).total()
-    holdings, known = flow.holdings(record), bool(record.kinds)
-    return DevActivity(record.source, record.supply, launch, flow, holdings, known, strayed, unread)
+    holdings = flow.holdings(record)
+    contracts = (each for each in holdings if record.kind(each) is HolderKind.CONTRACT)
+    return DevActivity(
+        record.source,
+        record.supply,
+        launch,
+        flow,
+        holdings,
+        bool(record.kinds),
+        sum(holdings[each] for each in contracts if each != dev),
+        flow.strayed(record).total() + flow.ended[HolderKind.MARKET],
+        unread,
+    )

@@ -21,7 +21,7 @@ class Flow:
     sales: Counter[str] = field(default_factory=Counter)
     pooled: Counter[str] = field(default_factory=Counter)
     ended: Counter[HolderKind] = field(default_factory=Counter)
-    """Sent to a burn address, a locker, an exchange or a pool."""
+    """Sent to a burn address, a locker, an exchange, a pool or a possible market."""
     sent_on: int = 0
     """By the origins, to other owners."""
     net_sold: int = 0

@@ -15,6 +15,8 @@ class Opening:
     bought: Counter[str]
     is_read: bool
     """False where the scan stopped short of the opening's end."""
+    end: int | None = None
+    """None until enough has been bought to start the clock."""
 
     @property
     def first_block_buyers(self) -> set[str]:
@@ -37,4 +39,4 @@ def find_opening(record: Record) -> Opening:
             if end is None and to_start <= 0:
                 end = trade.time + OPENING_SECONDS
     is_read = record.gap is None or (end is not None and end < record.gap[0])
-    return Opening(buys, bought, is_read)
+    return Opening(buys, bought, is_read, end)

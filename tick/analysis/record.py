@@ -36,6 +36,12 @@ class Record:
     def reaches_launch(self) -> bool:
         return self.gap is None or (self.launch is not None and self.gap[0] >= self.launch.time)
 
+    @property
+    def markets(self) -> set[str]:
+        """Contracts whose transfers may be trades."""
+        possible = {each for each, kind in self.kinds.items() if kind is HolderKind.MARKET}
+        return possible - self.activity.pools
+
     def kind(self, address: str) -> HolderKind:
         if address in self.activity.pools:
             return HolderKind.POOL

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from tick.analysis.definitions import FLAT_GAIN, MANY_ROUND_TRIPS, STEADY_GAIN
 from tick.analysis.funders import why_untraced
 from tick.analysis.link import Groups
+from tick.analysis.markets import UNREAD_MARKET
 from tick.analysis.record import Record
 from tick.analysis.round_trips import RoundTrip, round_trips
 from tick.domain.figure import Source
@@ -61,6 +62,9 @@ def find_wash(record: Record, groups: Groups, least_trips: int) -> Wash:
     }
     unmatched = 2 * min(bought, sold) - arbitrage - sum(washer.volume for washer in washers)
     unseen = min(unmatched, 2 * sum(map(activity.volume, doubts)))
+    unread = doubts.get(max(doubts, key=activity.volume, default=""))
+    if elsewhere := sum(activity.sent.get(market, 0) for market in record.markets):
+        unseen, unread = unseen + 2 * elsewhere, UNREAD_MARKET
     return Wash(
         record.source,
         len(activity.trades),
@@ -68,9 +72,7 @@ def find_wash(record: Record, groups: Groups, least_trips: int) -> Wash:
         washers,
         arbitrage,
         None if record.gap else unseen,
-        record.why_partial
-        if record.gap
-        else doubts.get(max(doubts, key=activity.volume, default="")),
+        record.why_partial if record.gap else unread,
     )
 
 

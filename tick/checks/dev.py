@@ -4,6 +4,7 @@ from decimal import Decimal
 from enum import StrEnum
 
 from tick.analysis.dev import DevActivity
+from tick.analysis.markets import UNREAD_MARKET
 from tick.checks import thresholds
 from tick.checks.thresholds import DEV_HELD, DEV_SOLD
 from tick.domain.amounts import share
@@ -19,7 +20,8 @@ DEV = CheckKind(
     "What the deployer holds and has sold, with the tokens that it sent to others or that were "
     "minted to others before trading, followed through any number of wallets. Only those tokens "
     "count, never the rest of a recipient's holding. Adding liquidity, burning and locking are no "
-    "sales; tokens sent to an exchange or straight to a pool are possible ones. Caution when they "
+    "sales; tokens sent to an exchange or straight to a pool are possible ones, and a holding that "
+    "rests on a contract's is only possible. Caution when they "
     f"hold over {DEV_HELD.caution}% of the supply or sold over {DEV_SOLD.caution}%; high over "
     f"{DEV_HELD.high}% or {DEV_SOLD.high}%. Core for a token under {thresholds.YOUNG_DAYS} days "
     "old or of unknown age.",
@@ -64,7 +66,8 @@ def check_dev(dev: DevActivity | Unread) -> Check:
     if dev.unread:
         return DEV.unknown(dev.unread, "The dev is {dev}.", {"dev": figures["dev"]})
     if DEV_SOLD.severity(gone + strayed) or DEV_HELD.severity(held + strayed):
-        return DEV.unknown(_STRAYED, template, figures)
+        is_market = dev.flow.ended[HolderKind.MARKET] * 2 > dev.strayed
+        return DEV.unknown(UNREAD_MARKET if is_market else _STRAYED, template, figures)
     return DEV.clear(template, figures)
 
 
@@ -90,7 +93,9 @@ def _holding(dev: DevActivity, held: Decimal) -> tuple[Severity | None, Confiden
     certain = held if dev.holders_known else _share(dev, dev.holdings[dev.launch.deployer])
     if DEV_HELD.severity(held) and not DEV_HELD.severity(certain):
         return Severity.CAUTION, Confidence.POSSIBLE
-    return DEV_HELD.severity(certain), Confidence.PROVEN
+    severity = DEV_HELD.severity(certain)
+    is_proven = DEV_HELD.severity(certain - _share(dev, dev.in_contracts)) is severity
+    return severity, Confidence.PROVEN if is_proven else Confidence.POSSIBLE
 
 
 def _sentences(dev: DevActivity) -> list[str]:
@@ -105,6 +110,8 @@ def _sentences(dev: DevActivity) -> list[str]:
         sentences = [f"The dev ({{dev}}) holds {{dev_held}} of the supply and has sold {sold}."]
     if others_hold and not dev.holders_known:
         sentences.append("Some of those wallets may be lockers or pools, which could not be told.")
+    if dev.in_contracts:
+        sentences.append("Contracts, which may hold for others, account for {dev_in_contracts}.")
     if others_sold:
         sentences.append("Sales through other wallets came to {dev_sold_by_others}.")
     if _deposited(dev):
@@ -124,6 +131,7 @@ def _figures(dev: DevActivity) -> dict[str, Figure]:
         "dev_sold": ("Sold by the dev and its recipients", flow.most_sold),
         "dev_received": ("Received by the dev", flow.got[own]),
         "dev_balance": ("Held by the dev itself", dev.holdings[own]),
+        "dev_in_contracts": ("The dev's tokens in contracts", dev.in_contracts),
         "dev_sent": ("Sent on by the dev", flow.sent_on),
         "dev_sold_by_others": ("Sold by the dev's recipients", by_others),
         "dev_liquidity": ("Added as liquidity by the dev", flow.pooled.total()),

@@ -10,8 +10,10 @@ from typing import Any, TypeVar
 from tick.analysis.age import Age, age_of, market_opening
 from tick.analysis.insiders import NOT_ASKED, Insiders
 from tick.analysis.likeness import Originals, claimed_issuer
+from tick.analysis.markets import large_contracts, with_markets
 from tick.domain.figure import METHOD, Source
 from tick.domain.history import EarlierLaunch, History, Launch
+from tick.domain.holders import Holders
 from tick.domain.listing import Listing
 from tick.domain.token import PinnedAsset, Token
 from tick.domain.unread import STILL_READING, Unread
@@ -48,7 +50,7 @@ class TokenReading:
         self._powers = self._read(probe.powers, traps)
         self._asset = self._read(self._issuers_asset)
         self._liquidity = self._read(probe.liquidity)
-        self._holders = self._read(probe.holders)
+        self._holders = self._start(self._owners())
         self._listing = self._read(self._own_listing)
         self._launch = self._read(probe.launch, past)
         self._history = self._read(probe.history, past)
@@ -124,6 +126,12 @@ class TokenReading:
         token = await asyncio.shield(self._token)
         symbol = token.symbol if isinstance(token, Token) else None
         return await official_stock(self._sources, self._chain, self._address, symbol)
+
+    async def _owners(self) -> Holders | Unread:
+        holders = await self._deadline.read(self._inquiry.probe.holders())
+        if isinstance(holders, Unread) or not large_contracts(holders):
+            return holders
+        return await asyncio.to_thread(with_markets, holders, await self._history)
 
     async def _own_listing(self) -> Listing | None:
         index = self._sources.client(DexScreener)

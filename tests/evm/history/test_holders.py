@@ -79,7 +79,7 @@ async def test_an_issuers_treasury_is_information(sandbox):
 async def test_exchanges_and_other_pools_are_left_out_but_a_pretender_is_not(sandbox):
     token, other = plain(sandbox), plain(sandbox)
     pool(sandbox, token, 40)
-    side = sandbox.v2.open_pool(token, 25 * PERCENT, ETHER, quote=other)
+    side = sandbox.v2.open_pool(token, 25 * PERCENT, ETHER, quote=other, lp_to=BURN_ADDRESS)
     pretender = sandbox.deploy(
         compiled("Oddities.sol", "Pretender"), token, other, sandbox.v2.factory
     )

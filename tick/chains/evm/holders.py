@@ -11,11 +11,13 @@ from tick.chains.evm.balances import read_balances
 from tick.chains.evm.burn import is_burn
 from tick.chains.evm.history.claims import find_claims
 from tick.chains.evm.history.exchanges import exchange_of
+from tick.chains.evm.history.pooled_supply import market_supply, pooled_supply
 from tick.chains.evm.history.unseen import most_unseen, spot_checks
 from tick.chains.evm.identify import appearance_of, is_wallet_code
 from tick.chains.evm.look import Look
 from tick.chains.evm.metadata import read_metadata
 from tick.chains.evm.pooled import pooled_holders
+from tick.chains.evm.venues.venue import Pool
 from tick.chains.shared_reads import once
 from tick.domain.holders import Holder, HolderKind, Holders
 from tick.domain.unread import Unread, UnreadableError
@@ -33,6 +35,14 @@ _UNEXPLAINED = Unread(
 
 @once
 async def read_holders(look: Look) -> Holders:
+    if look.chain.pinned_asset(look.address):
+        return replace((await _largest_holders(look))[0], pooled=())
+    (holders, others), in_market = await asyncio.gather(_largest_holders(look), market_supply(look))
+    return replace(holders, pooled=in_market + await pooled_supply(look, others, holders.supply))
+
+
+async def _largest_holders(look: Look) -> tuple[Holders, list[Pool]]:
+    """With the pools among them that are not in the token's market."""
     token, pooled, claims = await asyncio.gather(
         read_metadata(look), pooled_holders(look), find_claims(look)
     )
@@ -57,7 +67,8 @@ async def read_holders(look: Look) -> Holders:
         if balances[owner]
     ]
     holders = _within(token.supply, sorted(holders, key=lambda holder: -holder.balance))
-    holders = await _with_other_pools(look, holders, token.supply)
+    others = await _other_pools(look, holders, token.supply)
+    holders = [replace(h, kind=HolderKind.POOL) if h.address in others else h for h in holders]
     unseen = max(0, token.supply - sum(holder.balance for holder in holders))
     each = most_unseen(claims, balances, checked, unseen)
     look.methods["holders"] = f"{claims.method}; the largest balances were read from the chain."
@@ -66,9 +77,10 @@ async def read_holders(look: Look) -> Holders:
     is_explained = not unseen or (claims.is_everyone and each <= 2 * max(small, default=0))
     count = sum(holder.kind.is_owner for holder in holders) + (len(small) if unseen else 0)
     unread = None if is_explained else claims.unread or _UNEXPLAINED
-    return Holders(
+    found = Holders(
         token.source, token.supply, tuple(holders), unseen, each, None if unread else count, unread
     )
+    return found, list(others.values())
 
 
 def _kind(address: str, code: bytes, pooled: Mapping[str, HolderKind]) -> HolderKind:
@@ -91,7 +103,7 @@ def _within(supply: int, holders: list[Holder]) -> list[Holder]:
     )
 
 
-async def _with_other_pools(look: Look, holders: Sequence[Holder], supply: int) -> list[Holder]:
+async def _other_pools(look: Look, holders: Sequence[Holder], supply: int) -> dict[str, Pool]:
     """Pools against assets that Tick does not price show only among the holders."""
     contracts = [
         holder.address
@@ -100,15 +112,16 @@ async def _with_other_pools(look: Look, holders: Sequence[Holder], supply: int) 
         and holder.address != look.address
         and holder.balance * 100 >= supply
     ][:_CONTRACTS_ASKED]
-    vouched = await asyncio.gather(*(_is_pool(look, contract) for contract in contracts))
-    pools = {contract for contract, is_pool in zip(contracts, vouched, strict=True) if is_pool}
-    return [replace(h, kind=HolderKind.POOL) if h.address in pools else h for h in holders]
+    found = await asyncio.gather(*(_pools_named_by(look, contract) for contract in contracts))
+    return {pool.address: pool for pools in found for pool in pools if pool.address in contracts}
 
 
-async def _is_pool(look: Look, contract: str) -> bool:
-    snapshot = await look.snapshot()
+async def _pools_named_by(look: Look, contract: str) -> list[Pool]:
+    """The venues' own pools for the pair that the contract claims to be."""
+    snapshot, token = await look.snapshot(), look.address
     assets = (await appearance_of(snapshot.node, contract)).pool_assets
-    if not assets or look.address not in assets:
-        return False
-    asked = (venue.has_pool(snapshot, contract, assets) for venue in look.venues)
-    return any(await asyncio.gather(*asked))
+    if not assets or token not in assets:
+        return []
+    quote = assets[assets[0] == token]
+    asked = (venue.pools(snapshot, token, quote) for venue in look.venues if not venue.vault)
+    return [pool for pools in await asyncio.gather(*asked) for pool in pools]

@@ -8,6 +8,7 @@ from tick.chains.evm.identify import is_wallet_code
 from tick.chains.evm.look import Look
 from tick.chains.evm.metadata import read_metadata
 from tick.domain.history import Transfer
+from tick.domain.holders import is_traded_with
 from tick.domain.unread import Unread
 
 SILENT = Unread("the token moves balances without logging it", "Treat its history as unknown.")
@@ -16,7 +17,6 @@ _FOREIGN_CURVE = Unread(
 )
 # Rebasing and reflection leave crumbs in a pool that bots swap without a transfer.
 _CRUMBS_DIVISOR = 100
-_ROUND_TRIPPERS = 3
 
 
 async def doubt_about(look: Look, story: Story) -> Unread | None:
@@ -36,6 +36,5 @@ def _two_way_recipient(events: Sequence[Deal]) -> str | None:
     if not transfers or transfers[0].sender:
         return None
     first = transfers[0].recipient
-    paid = {each.recipient for each in transfers if each.sender == first}
-    paid_back = {each.sender for each in transfers if each.recipient == first and each.sender}
-    return first if len(paid & paid_back) >= _ROUND_TRIPPERS else None
+    moves = ((each.sender, each.recipient) for each in transfers)
+    return first if first and is_traded_with(first, moves) else None

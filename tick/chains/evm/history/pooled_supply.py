@@ -1,0 +1,101 @@
+"""Who can take the token itself out of its pools. The liquidity check weighs the quote asset, and
+so does not see a position of tokens alone, or a pool against something worthless."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import replace
+
+from tick.chains.evm.balances import read_balances
+from tick.chains.evm.burn import is_burn
+from tick.chains.evm.custody.lockers import Lock, read_locks
+from tick.chains.evm.identify import is_wallet_code
+from tick.chains.evm.look import Look
+from tick.chains.evm.market import read_whole_market
+from tick.chains.evm.venues.positions import RangedPool
+from tick.chains.evm.venues.provision import Holding
+from tick.chains.evm.venues.ticks import Spot, root_at
+from tick.chains.evm.venues.venue import Pool
+from tick.domain.amounts import share
+from tick.domain.holders import PooledSupply
+from tick.domain.liquidity import Custody, Stake
+from tick.domain.unread import UnreadableError
+from tick.sources.evm_logs import log_reader
+
+# Each costs scans of the logs. What the others hold is left unassigned.
+_MOST_POOLS = 4
+
+
+class _WholeRange(Spot):
+    def amounts(self, liquidity: int, lower: int, upper: int) -> tuple[int, int]:
+        """Tokens can be parked at any price, however far out of a buyer's reach."""
+        low, high = root_at(lower), root_at(upper)
+        root = min(max(self.root, low), high)
+        return int(liquidity * (1 / root - 1 / high)), int(liquidity * (root - low))
+
+
+async def market_supply(look: Look) -> list[PooledSupply]:
+    """Without a main pool of LP tokens, whose two sides have the same holders."""
+    market = await read_whole_market(look)
+    pools = [
+        pool
+        for pool in (*market.pools, *market.traps)
+        if isinstance(pool, RangedPool) or not (pool.is_curve or pool in market.pools[:1])
+    ]
+    vaults = [venue.vault for venue in look.venues if venue.vault]
+    return await pooled_supply(look, pools, market.supply, vaults)
+
+
+async def pooled_supply(
+    look: Look, pools: Collection[Pool], supply: int, vaults: Collection[str] = ()
+) -> list[PooledSupply]:
+    """Also what the pools and `vaults` hold beyond their positions, as nobody's stake."""
+
+    async def read(pool: Pool) -> PooledSupply | None:
+        # `tokens` leaves out positions far from the price, but saves a round trip where it tells.
+        if pool.tokens * 100 < supply and (await balances)[pool.address] * 100 < supply:
+            return None
+        return await _supply_in(look, pool)
+
+    balances = asyncio.ensure_future(read_balances(look, {*vaults, *(p.address for p in pools)}))
+    largest = sorted(pools, key=lambda pool: -pool.tokens)[:_MOST_POOLS]
+    held, parts = await asyncio.gather(balances, asyncio.gather(*map(read, largest)))
+    rest = Counter(held)
+    for pool, part in zip(largest, parts, strict=True):
+        rest[pool.address] -= part.tokens if part else 0
+    return [*filter(None, parts), *(PooledSupply(None, tokens) for tokens in (+rest).values())]
+
+
+async def _supply_in(look: Look, pool: Pool) -> PooledSupply:
+    snapshot, logs = await look.snapshot(), log_reader(look.sources, look.chain)
+    if isinstance(pool, RangedPool):
+        # A pool without backing weighs its positions by their tokens.
+        pool = replace(pool, backing=0, spot=_WholeRange(**vars(pool.spot)))
+    try:
+        provision = await pool.provision(snapshot, logs)
+        total = max(provision.total, sum(holding.size for holding in provision.holdings))
+        parts = await asyncio.gather(*(_stakes(look, each, total) for each in provision.holdings))
+    except UnreadableError:
+        return PooledSupply(pool.id, pool.tokens)
+    stakes = [stake for part in parts for stake in part]
+    if provision.scattered:
+        stakes.append(Stake(Custody.WITHDRAWABLE, share(provision.scattered, total)))
+    return PooledSupply(pool.id, total if isinstance(pool, RangedPool) else pool.tokens, stakes)
+
+
+async def _stakes(look: Look, holding: Holding, total: int) -> list[Stake]:
+    snapshot, logs = await look.snapshot(), log_reader(look.sources, look.chain)
+    locks, custody = [Lock(holding.holder, holding.size, 0)], Custody.WITHDRAWABLE
+    if kind := look.chain.lockers.kinds.get(holding.holder):
+        locks = list(await read_locks(snapshot, logs, kind, holding))
+    elif not (is_burn(holding.holder) or is_wallet_code(await snapshot.code(holding.holder))):
+        custody = Custody.UNKNOWN_CONTRACT
+    now = snapshot.head.block.timestamp
+    return [
+        Stake(
+            Custody.LOCKED if is_burn(lock.owner) or lock.until > now else custody,
+            share(lock.size, total),
+            lock.owner,
+        )
+        for lock in locks
+    ]
