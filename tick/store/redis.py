@@ -37,13 +37,13 @@ class RedisStore:
 
     async def turn(self, answer_id: str) -> Turn | None:
         (stored,) = await self._run(lambda pipeline: pipeline.get(_turn(answer_id)))
-        return unpacked(stored) if stored else None
+        return (await unpacked([stored]))[0] if stored else None
 
     async def recent_turns(self, conversation_id: str, most: int) -> list[Turn]:
         if not (keys := await self._turn_keys(conversation_id, -most)):
             return []
         (turns,) = await self._run(lambda pipeline: pipeline.mget(keys))
-        return [unpacked(stored) for stored in turns if stored]
+        return await unpacked(filter(None, turns))
 
     async def forget(self, conversation_id: str) -> bool:
         keys = [_conversation(conversation_id), *await self._turn_keys(conversation_id, 0)]

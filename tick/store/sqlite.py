@@ -57,7 +57,7 @@ class SqliteStore:
 
     async def turn(self, answer_id: str) -> Turn | None:
         rows = await self._rows("SELECT turn FROM turns WHERE answer_id = ?", answer_id)
-        return unpacked(rows[0][0]) if rows else None
+        return (await unpacked(rows[0]))[0] if rows else None
 
     async def recent_turns(self, conversation_id: str, most: int) -> list[Turn]:
         rows = await self._rows(
@@ -65,7 +65,7 @@ class SqliteStore:
             conversation_id,
             most,
         )
-        return [unpacked(row[0]) for row in reversed(rows)]
+        return await unpacked(row[0] for row in reversed(rows))
 
     async def forget(self, conversation_id: str) -> bool:
         gone = await self._rows(

@@ -1,6 +1,9 @@
 """A turn as bytes: a line of JSON, then its calls' results as gzipped lines of JSON."""
 
+import asyncio
 import gzip
+from collections.abc import Callable, Iterable
+from functools import cache
 
 from pydantic_core import from_json
 
@@ -14,12 +17,22 @@ def packed(turn: Turn) -> bytes:
     return b"".join([head.encode(), b"\n", *(_member(call.result) for call in turn.calls)])
 
 
-def unpacked(stored: bytes) -> Turn:
+async def unpacked(turns: Iterable[bytes]) -> list[Turn]:
+    """Each follow-up stores again the results that it rests on, and these are parsed once."""
+    parse = cache(_result)
+    return await asyncio.to_thread(lambda: [_turn(stored, parse) for stored in turns])
+
+
+def _turn(stored: bytes, parse: Callable[[bytes], ToolResult | None]) -> Turn:
     head, _, members = stored.partition(b"\n")
     turn = from_json(head)
-    for call, result in zip(turn["calls"], gzip.decompress(members).splitlines(), strict=True):
-        call["result"] = from_json(result)
+    for call, line in zip(turn["calls"], gzip.decompress(members).splitlines(), strict=True):
+        call["result"] = parse(line)
     return Turn.model_validate(turn)
+
+
+def _result(line: bytes) -> ToolResult | None:
+    return None if line == b"null" else ToolResult.model_validate_json(line)
 
 
 def _member(result: ToolResult | None) -> bytes:
