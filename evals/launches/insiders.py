@@ -1,10 +1,12 @@
 """Actors who cheat, or nearly do. Each writes down what it was told to do."""
 
+from collections.abc import Iterator
+
 from evals.launches.script import Part, Script
 from evals.launches.world import percent
 from tick.domain.holders import HolderKind
 
-# The last two leave no trace that Tick looks for, and are there to be missed.
+# The last leaves no trace that Tick looks for, and is there to be missed.
 _BUNDLES = {
     "dev funds": 20,
     "dev funds many": 8,
@@ -14,8 +16,10 @@ _BUNDLES = {
     "dev's funder": 8,
     "one transaction": 10,
     "consolidates": 12,
-    "three hops": 1,
-    "exchange only": 1,
+    "three hops": 8,
+    "more hops": 4,
+    "exchange only": 12,
+    "aged wallets": 2,
 }
 _EXITS = {"direct": 30, "second wallet": 25, "chain": 15, "fan": 20, "exchange": 10}
 _WASHES = {"same block": 25, "solo": 25, "hand over": 25, "from stock": 15, "swarm": 10}
@@ -42,8 +46,21 @@ def bundler(script: Script, share: float) -> None:
 
     if tactic == "dev funds many":
         world.busy.add(script.dev)
+    withdrawn = _withdrawals(script)
     for amount in script.split(percent(share), size):
-        script.cast(part(_funded(script, tactic, boss), amount), random.randint(0, spread))
+        wallet = next(withdrawn) if tactic == "exchange only" else _funded(script, tactic, boss)
+        script.cast(part(wallet, amount), random.randint(0, spread))
+
+
+def _withdrawals(script: Script) -> Iterator[str]:
+    """One after another, by a script or by hand, with the amount varied a little."""
+    random, world = script.random, script.world
+    usd, age = random.randint(100, 3_000), random.randint(3_600, 2 * 86_400)
+    pause, jitter = random.choice([5, 60, 200]), random.choice([0, 3, 10])
+    while True:
+        age -= random.randint(0, pause)
+        varied = usd * random.randint(100 - jitter, 100 + jitter) // 100
+        yield world.wallet(random.choice([world.exchange, world.bridge]), usd=varied, age=age)
 
 
 def _funded(script: Script, tactic: str, boss: str) -> str:
@@ -57,8 +74,9 @@ def _funded(script: Script, tactic: str, boss: str) -> str:
             return world.wallet(boss, asset="dollar")
         case "two hops":
             return world.wallet(world.wallet(boss))
-        case "three hops":
-            return world.wallet(world.wallet(world.wallet(boss)))
+        case "three hops" | "more hops":
+            hops = 3 if tactic == "three hops" else script.random.randint(4, 6)
+            return script.relayed(boss, hops, script.random.randint(100, 3_000))
         case "dev's funder":
             return world.wallet(world.funding[script.dev].funder)
     return world.wallet()

@@ -39,10 +39,18 @@ def snipers(script: Script, share: float) -> list[str]:
             world.sell(wallet, got)
 
     amounts = script.split(percent(share), script.random.randint(2, 18))
-    wallets = [world.wallet() if one_exchange else script.stranger() for _ in amounts]
+    wallets = [_snipers_wallet(script, one_exchange) for _ in amounts]
     for wallet, amount in zip(wallets, amounts, strict=True):
         script.cast(sniper(wallet, amount), script.random.choice([0, 0, 1, 20]))
     return wallets
+
+
+def _snipers_wallet(script: Script, one_exchange: bool) -> str:
+    """Some hide their main wallet behind a fresh one or two."""
+    if script.chance(0.1):
+        hops, usd = script.random.randint(1, 3), script.random.randint(100, 3_000)
+        return script.relayed(script.stranger(), hops, usd)
+    return script.customer(script.world.exchange) if one_exchange else script.stranger()
 
 
 def friends(script: Script, share: float) -> None:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any, NoReturn
 
-from evals.launches.world import COIN, SUPPLY, World
+from evals.launches.world import COIN, COIN_USD, SUPPLY, World
 from tick.chains.registry import Chains
 from tick.config.chain import Chain
 from tick.config.settings import load_settings
@@ -25,7 +25,6 @@ from tick.tools.declaration import Context
 from tick.tools.toolbox import tool_named
 
 _CONFIG = {"builtin": False, "chains": {"paper": {"chain_id": 1337, "rpc_url": "http://127.0.0.1"}}}
-_COIN_USD = 150
 _LARGEST = 100
 
 
@@ -81,7 +80,7 @@ class Paper:
         pools = tuple(
             PoolDepth("paper", pool.address, NATIVE, usd, pool.tokens, None, burned)
             for pool in self.world.pools
-            for usd in [Decimal(2 * pool.coins * _COIN_USD) / COIN]
+            for usd in [Decimal(2 * pool.coins * COIN_USD) / COIN]
         )
         return Liquidity(self.source, ("paper",), pools, None)
 

@@ -56,7 +56,20 @@ class Script:
     def stranger(self) -> str:
         """Funded from an exchange, a bridge or a main wallet of its own."""
         world = self.world
-        return world.wallet(self.random.choice([world.exchange, world.bridge, world.wallet()]))
+        return self.customer(self.random.choice([world.exchange, world.bridge, world.wallet()]))
+
+    def customer(self, funder: str) -> str:
+        """Its first money is a usual sum, from minutes to a year before the launch."""
+        usd = self.random.choice([50, 100, 100, 150, 200, 300, 500, 1_000, 3_000])
+        return self.world.wallet(funder, usd=usd, age=int(10 ** self.random.uniform(2, 7.5)))
+
+    def relayed(self, source: str, hops: int, usd: int) -> str:
+        """The last of a chain of new wallets, each of which passes on nearly all that it got."""
+        age = self.random.randint(600, 40_000)
+        for _ in range(hops):
+            source = self.world.wallet(source, usd=usd, age=age)
+            usd, age = usd * self.random.randint(90, 100) // 100, self.random.randint(age // 2, age)
+        return source
 
     def later(self) -> int:
         return self.random.randint(90, self.length)

@@ -11,6 +11,7 @@ from tick.domain.quote import NATIVE
 
 SUPPLY = 10**18
 COIN = 10**9
+COIN_USD = 150
 START = 1_790_000_000
 
 
@@ -53,12 +54,14 @@ class World:
     def wait(self, seconds: int) -> None:
         self.time, self.block = self.time + seconds, self.block + 1 + seconds
 
-    def wallet(self, funder: str | None = None, asset: str = NATIVE, usd: int = 200) -> str:
-        """Funded before the launch, by default from the exchange."""
+    def wallet(
+        self, funder: str | None = None, asset: str = NATIVE, usd: int = 200, age: int = 10**7
+    ) -> str:
+        """Funded `age` seconds before the launch, by default long ago and from the exchange."""
         wallet, funder = self.address(), funder or self.exchange
-        event = self.transaction(), 0, START - 600
+        event, amount = (self.transaction(), 0, START - age), usd * COIN // COIN_USD
         flags = funder == self.exchange, funder in self.busy
-        self.funding[wallet] = Funding(*event, wallet, funder, asset, COIN, Decimal(usd), *flags)
+        self.funding[wallet] = Funding(*event, wallet, funder, asset, amount, Decimal(usd), *flags)
         return wallet
 
     def create(self, dev: str) -> None:

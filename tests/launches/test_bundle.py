@@ -5,9 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from evals.launches.reader import Paper
 from evals.launches.world import START, percent
 from tests.launches.scene import Scene, failing, judged, run
 from tick.domain.holders import HolderKind
+from tick.domain.unread import TIMED_OUT
 
 pytestmark = pytest.mark.anyio
 
@@ -43,6 +45,82 @@ async def test_hubs_and_dust_funding_make_no_link():
         scene.buy(scene.wallet(duster, usd=0), percent(8))
     outcome, figures = await judged("bundle", scene)
     assert (outcome, figures["bundle_share"]) == ("unknown", 0)
+
+
+async def confidence_and_share(scene, paper=Paper):
+    (check,) = (await run("bundle_check", scene, paper)).checks
+    took = check.figures.get("bundle_possible_share")
+    return check.severity or check.status, check.confidence, took and took.display
+
+
+POSSIBLE, CLEAR = ("caution", "possible", "30%"), ("clear", None, None)
+
+
+@pytest.mark.parametrize(
+    ("ages", "sums", "expected"),
+    [
+        ((600, 700, 800), (200, 210, 190), POSSIBLE),
+        ((600, 900, 1_200, 1_500, 1_800), (200,) * 5, POSSIBLE),
+        ((600, 700), (200, 200), CLEAR),
+        ((600, 2_000, 4_000), (200, 200, 200), CLEAR),
+        ((600, 700, 800), (100, 200, 500), CLEAR),
+        ((10**6, 10**6, 10**6), (200, 200, 200), CLEAR),
+    ],
+)
+async def test_fresh_wallets_that_withdrew_alike_are_a_possible_bundle(ages, sums, expected):
+    scene = Scene()
+    for age, usd in zip(ages, sums, strict=True):
+        scene.buy(scene.wallet(usd=usd, age=age), percent(30 / len(ages)))
+    assert await confidence_and_share(scene) == expected
+
+
+def relayed(scene, sources, hops, passed_on=0.9):
+    """Sums and times differ from buyer to buyer, so that only the chain can tell."""
+    for number, wallet in enumerate(sources, 1):
+        for hop in range(hops):
+            usd, age = int(1_000 * 2**number * passed_on**hop), 9_000 * number - 60 * hop
+            wallet = scene.wallet(wallet, usd=usd, age=age)
+        scene.buy(wallet, percent(30 / len(sources)))
+    return scene
+
+
+@pytest.mark.parametrize(
+    ("buyers", "shared", "hops", "passed_on", "expected"),
+    [
+        (2, True, 3, 0.9, POSSIBLE),
+        (3, True, 6, 0.9, POSSIBLE),
+        (2, False, 3, 0.9, CLEAR),
+        (3, False, 2, 0.9, CLEAR),
+        (3, True, 3, 0.2, CLEAR),
+    ],
+)
+async def test_chains_of_pass_through_wallets(buyers, shared, hops, passed_on, expected):
+    scene = Scene()
+    sources = [scene.wallet()] * buyers if shared else [scene.wallet() for _ in range(buyers)]
+    assert await confidence_and_share(relayed(scene, sources, hops, passed_on)) == expected
+
+
+async def test_one_buyer_three_hops_from_the_dev():
+    scene = Scene()
+    assert await confidence_and_share(relayed(scene, [scene.dev], 3)) == POSSIBLE
+
+
+async def test_a_third_hop_that_could_not_be_read_clears_nothing():
+    scene = Scene()
+    source = scene.wallet()
+    relayed(scene, [source] * 2, 3)
+    for wallet, funding in list(scene.funding.items()):
+        if funding.funder == source:
+            scene.funding[wallet] = TIMED_OUT
+    assert await confidence_and_share(scene) == ("unknown", None, None)
+
+
+async def test_lookalikes_do_not_raise_a_proven_finding():
+    scene = Scene()
+    scene.buyers(6, 6, funder=scene.wallet())
+    for _ in range(3):
+        scene.buy(scene.wallet(age=600), percent(6))
+    assert await confidence_and_share(scene) == ("caution", "proven", "30%")
 
 
 @pytest.mark.parametrize("through_distributor", [False, True])

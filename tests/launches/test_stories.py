@@ -36,6 +36,12 @@ EXPECTED = {
     ),
     "consolidated": ("CAREFUL", {"bundle": "caution"}, {"bundle_held": 14}, {"consolidation"}),
     "exchange_strangers": ("LOOKS OK", {}, {"bundle_share": 0, "snipers": 6}, set()),
+    "exchange_bundle": (
+        "CAREFUL",
+        {"bundle": "caution"},
+        {"bundle_share": 0, "bundle_possible_share": 30},
+        set(),
+    ),
     "dev_exit": (
         "FLAGGED",
         {"dev": "high"},

@@ -1,13 +1,14 @@
 """Early buyers who act together. Timing alone is sniping: a bundle needs a link."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Set
 from dataclasses import dataclass
 
 from tick.analysis.definitions import MATERIAL, SPLIT_WALLETS
 from tick.analysis.flow import follow
 from tick.analysis.funders import why_untraced
 from tick.analysis.link import Groups, Reason
+from tick.analysis.lookalikes import lookalike_ties, second_hops, third_hop
 from tick.analysis.markets import UNREAD_MARKET
 from tick.analysis.opening import Opening
 from tick.analysis.record import Record
@@ -36,32 +37,33 @@ class Bundles:
     source: Source
     supply: int
     opening: Opening
-    bundled: frozenset[str]
-    dev_linked: frozenset[str]
+    bundled: Set[str]
+    dev_linked: Set[str]
     """The part of `bundled` that is in the dev's group."""
     position: Position
+    suspected: Set[str]
+    """`bundled`, and the buyers whose wallets only look set up together."""
+    suspected_position: Position
     early_position: Position
     """Of all early buyers, linked or not."""
     at_most: int | None
-    """What `position` could come to if all that was not read were linked. None for no bound."""
+    """What `suspected_position` could come to if all that is unread were linked; None for
+    no bound."""
     unread: Unread | None
 
 
 def find_bundles(record: Record, opening: Opening, groups: Groups, no_launch: Unread) -> Bundles:
-    by_group: dict[str, list[str]] = defaultdict(list)
-    for buyer in opening.bought:
-        by_group[groups.of(buyer)].append(buyer)
-    dev_linked = frozenset(by_group.pop(groups.of(record.dev), []) if record.dev else [])
-    bundled = dev_linked.union(
-        _splitters(record, opening, groups),
-        *(buyers for buyers in by_group.values() if _is_bundle(record, buyers)),
-    )
-    position, early = position_of(record, bundled), position_of(record, opening.bought)
-    doubts = doubtful_buyers(record, opening)
+    dev_linked, others = _bundled(record, opening, groups)
+    bundled = dev_linked.union(others, _splitters(record, opening, groups))
+    wider = groups.joined(lookalike_ties(record, opening.bought))
+    suspected = bundled.union(*_bundled(record, opening, wider))
+    position, early = _position_of(record, bundled), _position_of(record, opening.bought)
+    widest = position if suspected == bundled else _position_of(record, suspected)
+    doubts = _doubtful_buyers(record, opening)
     unread = next(iter(doubts.values()), None)
     # A small unread buyer can make a bundle of a larger one, but only by being a material part.
     unseen = sum(record.activity.bought[buyer] for buyer in doubts) * 100 // MATERIAL
-    at_most = min(early.total, position.total + unseen)
+    at_most = min(early.total, widest.total + unseen)
     # Any one buyer might be the dev's.
     if dev_unread := why_untraced(record, record.dev) if record.dev else no_launch:
         at_most, unread = early.total, unread or dev_unread
@@ -74,13 +76,15 @@ def find_bundles(record: Record, opening: Opening, groups: Groups, no_launch: Un
         bundled,
         dev_linked,
         position,
+        suspected,
+        widest,
         early,
         at_most if opening.is_read else None,
         unread if opening.is_read else record.why_partial,
     )
 
 
-def position_of(record: Record, wallets: Collection[str]) -> Position:
+def _position_of(record: Record, wallets: Collection[str]) -> Position:
     if not wallets:
         return Position(0, 0)
     flow = follow(record, wallets)
@@ -90,12 +94,25 @@ def position_of(record: Record, wallets: Collection[str]) -> Position:
     return Position(flow.holdings(record).total() + flow.pooled.total() + strayed, gone)
 
 
-def doubtful_buyers(record: Record, opening: Opening) -> dict[str, Unread]:
+def _bundled(record: Record, opening: Opening, groups: Groups) -> tuple[set[str], set[str]]:
+    """The early buyers in the dev's group, and those in any other that is a bundle."""
+    by_group: dict[str, list[str]] = defaultdict(list)
+    for buyer in opening.bought:
+        by_group[groups.of(buyer)].append(buyer)
+    with_dev = set(by_group.pop(groups.of(record.dev), []) if record.dev else [])
+    bundles = (buyers for buyers in by_group.values() if _is_bundle(record, buyers))
+    return with_dev, set().union(*bundles)
+
+
+def _doubtful_buyers(record: Record, opening: Opening) -> dict[str, Unread]:
     """The early buyers whose links may have been missed, largest first."""
     doubts = {}
+    relayed = second_hops(record, opening.bought)
     for buyer, _ in opening.bought.most_common():
         if unread := why_untraced(record, buyer):
             doubts[buyer] = unread
+        elif buyer in relayed and isinstance(third := third_hop(record, relayed[buyer]), Unread):
+            doubts[buyer] = third
         elif not record.is_explained(buyer):
             doubts[buyer] = record.why_partial
     return doubts

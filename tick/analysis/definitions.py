@@ -21,6 +21,13 @@ MATERIAL = 10
 MARKET_SHARE = 5
 # One other wallet may be cold storage. This many hide a holding.
 SPLIT_WALLETS = 3
+# A wallet that got its first money this shortly before it acted was made for the purpose.
+FRESH_SECONDS = 3 * DAY
+# A script's withdrawals come within minutes of each other, in amounts a few percent apart. Two
+# strangers' often do; a third makes it a pattern.
+ALIKE_SECONDS, ALIKE_PERCENT, ALIKE_WALLETS = 300, 15, 3
+# Percent of its first money. A wallet that pays this much to one other only passed it through.
+PASSED_ON = 50
 # The range of a round trip's gain, in percent, in which it only paid fees, tax and slippage.
 FLAT_GAIN = (-12, 4)
 # A trader's round trips come out flat by chance now and then. With fewer than this many, they

@@ -18,7 +18,7 @@ _BEYOND_BUDGET = Unread(
 def funding_links(record: Record) -> Iterator[Link]:
     """Wallets with one funder meet at it. Funders are traced too, which gives the second hop."""
     for wallet, funding in record.funding.items():
-        if isinstance(funding, Funding) and _is_link(record, funding):
+        if isinstance(funding, Funding) and is_link(record, funding):
             native = funding.asset == NATIVE
             reason = Reason.COIN_FUNDING if native else Reason.STABLECOIN_FUNDING
             yield Link(funding.funder, wallet, reason)
@@ -42,7 +42,7 @@ def why_untraced(record: Record, wallet: str) -> Unread | None:
     return further if isinstance(further, Unread) else None
 
 
-def _is_link(record: Record, funding: Funding) -> bool:
+def is_link(record: Record, funding: Funding) -> bool:
     # A wallet that traded on a sponsor's fees can be given its first money by anyone, later.
     first_trade = record.activity.first_trade.get(funding.wallet)
     late = first_trade is not None and first_trade.block < funding.block

@@ -32,9 +32,15 @@ class Groups:
     def add(self, links: Iterable[Link]) -> None:
         for link in links:
             self.links.append(link)
-            source, target = self.of(link.source), self.of(link.target)
-            if source != target:
-                self._parents[target] = source
+            self._join(link.source, link.target)
+
+    def joined(self, ties: Iterable[tuple[str, str]]) -> "Groups":
+        """What the groups would be if these pairs were linked too."""
+        wider = Groups()
+        wider._parents = dict(self._parents)
+        for tie in ties:
+            wider._join(*tie)
+        return wider
 
     def of(self, wallet: str) -> str:
         """One member, the same for the whole group."""
@@ -56,3 +62,7 @@ class Groups:
         for wallet, amount in amounts.items():
             totals[self.of(wallet)] += amount
         return totals
+
+    def _join(self, one: str, other: str) -> None:
+        if (root := self.of(one)) != (other_root := self.of(other)):
+            self._parents[other_root] = root

@@ -27,6 +27,8 @@ class Record:
     kinds: Mapping[str, HolderKind] = field(default_factory=dict)
     balances: Mapping[str, int] = field(default_factory=dict)
     funding: Mapping[str, Funding | Unread | None] = field(default_factory=dict)
+    third_hops: Mapping[str, Funding | Unread | None] = field(default_factory=dict)
+    """Kept apart from `funding`, as a funder this far back is no proven link."""
 
     @property
     def dev(self) -> str | None:

@@ -5,6 +5,9 @@ from decimal import Decimal
 from tick.analysis.bundle import Bundles
 from tick.analysis.definitions import (
     AIRDROP_SHARE,
+    ALIKE_PERCENT,
+    ALIKE_SECONDS,
+    ALIKE_WALLETS,
     DUST_SHARE,
     MATERIAL,
     OPENING_SECONDS,
@@ -13,7 +16,7 @@ from tick.analysis.definitions import (
 )
 from tick.checks import thresholds
 from tick.domain.amounts import share
-from tick.domain.check import Check, CheckKind, Confidence
+from tick.domain.check import Check, CheckKind, Confidence, Severity
 from tick.domain.figure import Figure
 from tick.domain.unread import Unread
 
@@ -26,11 +29,19 @@ BUNDLE = CheckKind(
     f"one that spreads its buy over {SPLIT_WALLETS} or more wallets counts too. Exchanges, hubs, "
     f"dust (up to {DUST_SHARE}% of the supply), mass airdrops (under {AIRDROP_SHARE}% each) and "
     f"gifts under {MATERIAL}% of a holding make no link, and timing alone is only sniping. "
-    f"Caution over {thresholds.BUNDLE.caution}%, high over {thresholds.BUNDLE.high}%. Unknown "
+    f"Caution over {thresholds.BUNDLE.caution}%, high over {thresholds.BUNDLE.high}%. Fresh "
+    f"wallets without a link are a possible bundle, and at most a caution, if {ALIKE_WALLETS} or "
+    f"more got amounts within {ALIKE_PERCENT}% and {ALIKE_SECONDS // 60} minutes of each other, or "
+    "if their money came through chains of fresh pass-through wallets. Unknown "
     "where buyers who were not traced could change that. Core for a token under "
     f"{thresholds.YOUNG_DAYS} days old or of unknown age.",
     topic=r"bundl\w+|snip(er|ers|ed|ing)|insiders?|fair(ly)? launch\w*"
     r"|(linked|early) (wallet|buyer)s",
+)
+_SUSPECT = (
+    "Counting fresh wallets that were funded alike or through chains of other fresh wallets, early "
+    "buyers who may act together ({bundle_possible_wallets}) took {bundle_possible_share} of the "
+    "supply. That pattern is no proof of a link."
 )
 
 
@@ -42,11 +53,34 @@ def check_bundle(bundles: Bundles | Unread) -> Check:
     unread = bundles.unread if most > thresholds.BUNDLE.caution else None
     if unread and not bundles.opening.buys:
         return BUNDLE.unknown(unread)
-    figures = _figures(bundles, bad=severity is not None)
-    template = " ".join(_sentences(bundles))
+    figures, sentences = _figures(bundles, bad=severity is not None), _sentences(bundles)
+    if is_suspect := _is_suspect(bundles):
+        figures |= _suspect_figures(bundles)
+        sentences = [*sentences, _SUSPECT] if severity else [_SUSPECT]
+    template = " ".join(sentences)
     if severity:
         return BUNDLE.found(severity, Confidence.PROVEN, template, figures)
+    if is_suspect:
+        return BUNDLE.found(Severity.CAUTION, Confidence.POSSIBLE, template, figures)
     return BUNDLE.unknown(unread, template, figures) if unread else BUNDLE.clear(template, figures)
+
+
+def _is_suspect(bundles: Bundles) -> bool:
+    """Whether the wallets that only look set up together would make it worse."""
+    linked, widest = (
+        thresholds.BUNDLE.severity(_share(bundles, position.total))
+        for position in (bundles.position, bundles.suspected_position)
+    )
+    return widest is not None and widest is not linked
+
+
+def _suspect_figures(bundles: Bundles) -> dict[str, Figure]:
+    took, source = _share(bundles, bundles.suspected_position.total), bundles.source
+    wallets = len(bundles.suspected)
+    return {
+        "bundle_possible_share": Figure.percent("Possible bundle share", took, source).flagged(),
+        "bundle_possible_wallets": Figure.count("Possibly bundled buyers", wallets, source),
+    }
 
 
 def _sentences(bundles: Bundles) -> list[str]:

@@ -20,16 +20,16 @@ class FunderTrace:
         self._asked: set[str] = set()
 
     async def trace(self, wallets: Iterable[str]) -> None:
-        fundings = await self._hop(wallets)
+        fundings = await self.hop(wallets)
         paid = Counter(each.funder for each in fundings)
         # A busy funder matters only as the dev's distributor, which pays more than one.
-        await self._hop(
+        await self.hop(
             each.funder
             for each in fundings
             if not each.funder_is_exchange and (paid[each.funder] > 1 or not each.funder_is_busy)
         )
 
-    async def _hop(self, wallets: Iterable[str]) -> list[Funding]:
+    async def hop(self, wallets: Iterable[str]) -> list[Funding]:
         named = list(dict.fromkeys(wallets))
         if new := [wallet for wallet in named if wallet not in self._asked]:
             self._asked.update(new)

@@ -9,6 +9,7 @@ from tick.analysis.activity import Activity
 from tick.analysis.definitions import part_of
 from tick.analysis.insiders import Insiders, find_insiders
 from tick.analysis.levels import Levels
+from tick.analysis.lookalikes import second_hops
 from tick.analysis.opening import find_opening
 from tick.analysis.record import PARTLY_READ, Record
 from tick.chains.reader import ChainReader, TokenProbe
@@ -59,13 +60,21 @@ class Inquiry:
             funders.trace(self._first_traced(record, early)),
             self._trace_holders(funders, holders, record),
         )
-        record = replace(_with_holders(record, await holders), funding=funders.funding)
+        further = FunderTrace(self.reader, deadline)
+        record = _with_holders(record, await holders)
+        record = replace(record, funding=funders.funding, third_hops=further.funding)
         no_launch = launch if isinstance(launch, Unread) else STILL_READING
         trips = self.levels.round_trips if Scope.WASH in self.scope else None
-        found = await asyncio.to_thread(find_insiders, record, no_launch, trips)
+
+        async def judged() -> Insiders:
+            relayed = second_hops(record, early).values()
+            await further.hop(each.funder for each in relayed if each.funder not in record.funding)
+            return await asyncio.to_thread(find_insiders, record, no_launch, trips)
+
+        found = await judged()
         if (more := early[_EARLY_BUYERS : 2 * _EARLY_BUYERS]) and _is_open(found, limit):
             await funders.trace(more)
-            found = await asyncio.to_thread(find_insiders, record, no_launch, trips)
+            found = await judged()
         return found
 
     def _first_traced(self, record: Record, early: list[str]) -> list[str]:
