@@ -70,7 +70,7 @@ def test_a_reader_that_stops_early_gets_no_traceback_and_no_verdict(env):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen([*TICK, "check", plain_mint()], env=env, **pipes) as process:
         process.stdout.close()
-        assert b"Traceback" not in process.stderr.read()
+        assert not process.stderr.read()
     assert process.returncode == 2
 
 
