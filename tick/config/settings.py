@@ -112,10 +112,10 @@ def _read(path: Path | None) -> dict[str, Any]:
 def _layered(own: Mapping[str, Any], environment: Environment) -> dict[str, Any]:
     """The operator's entries over the built-in ones, field by field."""
     chains = {
-        name: entry | {"pinned": _builtin("pinned").get(name, [])}
-        for name, entry in _builtin("chains").items()
+        name: entry | {"pinned": shipped_table("config/builtin/pinned.toml").get(name, [])}
+        for name, entry in shipped_table("config/builtin/chains.toml").items()
     }
-    sources = dict(_builtin("sources"))
+    sources = dict(shipped_table("config/builtin/sources.toml"))
     if not _Switches.model_validate(own).builtin:
         chains = {name: entry | {"rpc_url": []} for name, entry in chains.items()}
         sources = {name: entry | {"url": None} for name, entry in sources.items()}
@@ -160,8 +160,9 @@ def _through_helius(helius: Mapping[str, Any], key: SecretStr) -> dict[str, Any]
 
 
 @cache
-def _builtin(name: str) -> dict[str, Any]:
-    return tomllib.loads((files("tick.config") / "builtin" / f"{name}.toml").read_text("utf-8"))
+def shipped_table(path: str) -> dict[str, Any]:
+    """A TOML file of the package. Callers share it, so none may change it."""
+    return tomllib.loads((files("tick") / path).read_text("utf-8"))
 
 
 def _plain(name: str) -> str:

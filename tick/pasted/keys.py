@@ -1,10 +1,10 @@
 """Recognises private keys, and hex that may be one."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from tick.pasted.characters import LINE_BREAK, MOST_LINES, WRAPPED
-from tick.pasted.encoding import base58_bytes, base58check_bytes, looks_random
+from tick.pasted.encoding import OUTSIDE_BASE58, base58_bytes, base58check_bytes, looks_random
 
 SHORTEST_KEY = 51
 _ED25519_ORDER = 2**252 + 27742317777372353535851937790883648493
@@ -31,14 +31,14 @@ def unwrapped_words(text: str) -> Iterator[str]:
                     yield word
 
 
-def is_private_key(word: str) -> bool:
-    if _EXTENDED_KEY.search(word):
-        return True
-    if any(_is_keypair(bytes.fromhex(digits)) for digits in _HEX_64_BYTES.findall(word)):
-        return True
-    return any(
-        _WIF.fullmatch(end) and base58check_bytes(end) for end in _ends(word, (51, 52))
-    ) or any(_is_keypair(base58_bytes(end)) for end in _ends(word, (86, 87, 88)))
+def has_private_key(words: Collection[str]) -> bool:
+    text = " ".join(words)
+    return (
+        _EXTENDED_KEY.search(text) is not None
+        or any(_is_keypair(bytes.fromhex(digits)) for digits in _HEX_64_BYTES.findall(text))
+        or any(_WIF.fullmatch(end) and base58check_bytes(end) for end in _ends(words, (51, 52)))
+        or any(_is_keypair(_64_bytes(end)) for end in _ends(words, (86, 87, 88)))
+    )
 
 
 def has_key_array(text: str) -> bool:
@@ -59,13 +59,26 @@ def may_be_mistyped_key(word: str) -> bool:
     """A key with a wrong character fails its own check, and is as good as the key to a thief."""
     if _WIF.fullmatch(word):
         return looks_random(word) and bool(base58_bytes(word))
-    raw = base58_bytes(word)
-    return len(raw) == 64 and looks_random(word) and not _may_be_signature(raw)
+    raw = _64_bytes(word)
+    return bool(raw) and looks_random(word) and not _may_be_signature(raw)
 
 
-def _ends(word: str, lengths: tuple[int, ...]) -> set[str]:
+def _ends(words: Collection[str], lengths: tuple[int, ...]) -> set[str]:
     """A label may be typed against either end of a key."""
-    return {end for size in lengths for end in (word[:size], word[-size:])}
+    return {end for word in words for size in lengths for end in (word[:size], word[-size:])}
+
+
+def _64_bytes(word: str) -> bytes:
+    """Empty for other text. A list of addresses gives a thousand words to try, and solders
+    decodes far faster than base58 does."""
+    if len(word) < 64 or OUTSIDE_BASE58.search(word):
+        return b""
+    from solders.signature import Signature
+
+    try:
+        return bytes(Signature.from_string(word))
+    except ValueError:
+        return b""
 
 
 def _is_keypair(raw: bytes) -> bool:

@@ -26,7 +26,7 @@ def find_secret(text: str) -> Secret | None:
     visible = readings[0]
     whole = {word for reading in readings for word in keys.long_words(reading)}
     words = whole.union(keys.unwrapped_words(visible))
-    if any(map(keys.is_private_key, words)) or keys.has_key_array(visible):
+    if keys.has_private_key(words) or keys.has_key_array(visible):
         return Secret.PRIVATE_KEY
     doubtful = {digits for word in words for digits in keys.hex_secrets(word)}
     doubtful.update(filter(keys.may_be_mistyped_key, keys.long_words(visible)))

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from tick.config.settings import shipped_table
+
 
 @dataclass(frozen=True)
 class Site:
@@ -65,16 +67,8 @@ def _key(spelling: str) -> str:
 
 
 def _sites() -> dict[str, Any]:
-    return _table("tick.pasted", "sites.toml")
+    return shipped_table("pasted/sites.toml")
 
 
 def _built_in_chains() -> dict[str, Any]:
-    return _table("tick.config", "builtin/chains.toml")
-
-
-@cache
-def _table(package: str, name: str) -> dict[str, Any]:
-    import tomllib
-    from importlib.resources import files
-
-    return tomllib.loads(files(package).joinpath(name).read_text(encoding="utf-8"))
+    return shipped_table("config/builtin/chains.toml")
