@@ -3,7 +3,7 @@
 A label is shown as Tick's own words, and a name such as `safe_to_buy` or `tax_is_zero` is a claim.
 So a name reaches a label only if it is made of neutral nouns, and is otherwise given a letter."""
 
-from string import ascii_uppercase
+from tick.domain.display import letters
 
 _MEASURES = """
     after amount annual apr apy asset assets average balance before break breakeven budget burn buy
@@ -28,12 +28,12 @@ _ACRONYMS = frozenset(
 
 
 def measure_words(name: str, position: int, noun: str) -> str:
-    return _words(name, _MEASURE_WORDS) or f"{noun} {_letters(position)}"
+    return _words(name, _MEASURE_WORDS) or f"{noun} {letters(position)}"
 
 
 def scenario_words(name: str, position: int) -> str:
     words = _words(name, _CASE_WORDS)
-    return f"{words} scenario" if words else f"scenario {_letters(position)}"
+    return f"{words} scenario" if words else f"scenario {letters(position)}"
 
 
 def _words(name: str, neutral: frozenset[str]) -> str | None:
@@ -41,8 +41,3 @@ def _words(name: str, neutral: frozenset[str]) -> str | None:
     if not neutral.issuperset(words):
         return None
     return " ".join(word.upper() if word in _ACRONYMS else word for word in words)
-
-
-def _letters(position: int) -> str:
-    rounds, letter = divmod(position, len(ascii_uppercase))
-    return (ascii_uppercase[rounds - 1] if rounds else "") + ascii_uppercase[letter]

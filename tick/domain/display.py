@@ -76,6 +76,12 @@ def address(text: str) -> str:
     return text if len(text) <= head + 8 else f"{text[:head]}…{text[-6:]}"
 
 
+def letters(index: int) -> str:
+    """A name without digits for a place in a list: A to Z, then AA."""
+    before, last = divmod(index, 26)
+    return (letters(before - 1) if before else "") + chr(ord("A") + last)
+
+
 def printable(text: str, length: int = 200) -> str:
     """Foreign text as one bounded line with nothing that a terminal or a page would act on."""
     line = _UNPRINTABLE.sub("", " ".join(text[: length * 4].split()))

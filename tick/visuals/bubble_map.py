@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from string import ascii_uppercase
 
+from tick.domain.display import letters
 from tick.domain.holders import HolderKind
 from tick.domain.result import Row, ToolResult
 from tick.domain.visual import Bubble, BubbleGroup, BubbleLink, BubbleMap, Holding
@@ -17,6 +17,8 @@ _STATS = ("top10_share", "top10_linked_share")
 _SMALLEST = 0.045
 _GAP = 0.018
 _GAP_IN_A_GROUP = 0.06
+# A tight core's time grows with the fourth power of its count, and a map has many groups.
+_CORE, _CORE_OF_A_GROUP = 14, 7
 
 
 @dataclass(frozen=True)
@@ -74,14 +76,14 @@ def _laid_out(
     def radius(wallet: _Wallet) -> float:
         return max(_SMALLEST, round(math.sqrt(fraction(size(wallet.holding.share), total)), 3))
 
+    def room(wallet: _Wallet) -> float:
+        return radius(wallet) + (_GAP_IN_A_GROUP if wallet.group else 0)
+
     clusters: dict[str, list[_Wallet]] = {}
     for wallet in wallets:
         clusters.setdefault(wallet.group or wallet.holding.address.value, []).append(wallet)
-    insides = [
-        pack(tuple(radius(each) + (_GAP_IN_A_GROUP if each.group else 0) for each in members))
-        for members in clusters.values()
-    ]
-    centres, reach = pack(tuple(own + _GAP for _, own in insides))
+    insides = [pack(tuple(map(room, members)), _CORE_OF_A_GROUP) for members in clusters.values()]
+    centres, reach = pack(tuple(own + _GAP for _, own in insides), _CORE)
 
     def placed(x: float, y: float, r: float) -> dict[str, float]:
         return {"x": (1 + x / reach) / 2, "y": (1 + y / reach) / 2, "r": r / reach / 2}
@@ -90,7 +92,7 @@ def _laid_out(
     for members, (offsets, own), (x, y) in zip(clusters.values(), insides, centres, strict=True):
         name = None
         if members[0].group:
-            name, row = _letters(len(rings)), groups.get(members[0].group, {})
+            name, row = letters(len(rings)), groups.get(members[0].group, {})
             held = {"share": figure(row, "share"), "holders": figure(row, "holders")}
             has_dev = row.get("has_dev") is True
             rings.append(BubbleGroup(name=name, has_dev=has_dev, **held, **placed(x, y, own)))
@@ -99,11 +101,6 @@ def _laid_out(
             bubbles.append(Bubble(**dict(wallet.holding), group=name, **place))
     bubbles.sort(key=lambda bubble: -size(bubble.share))
     return bubbles, rings
-
-
-def _letters(index: int) -> str:
-    before, last = divmod(index, len(ascii_uppercase))
-    return (_letters(before - 1) if before else "") + ascii_uppercase[last]
 
 
 def _caption(result: ToolResult, *, linked: bool) -> str:

@@ -9,7 +9,7 @@ from tick.domain.result import ToolResult
 from tick.domain.visual import Line, Lines
 from tick.visuals.cells import figures, fraction, size
 
-Points = Sequence[tuple[Decimal, Decimal]]
+Points = Sequence[tuple[int, Decimal]]
 _MOST_STRETCHES = 100
 
 
@@ -22,21 +22,21 @@ def scaled(named: Sequence[tuple[Figure | str, Figure, Points]]) -> tuple[list[L
         Line(
             name=name,
             last=last,
-            points=[(fraction(x - left, width), fraction(y - low, height)) for x, y in _few(own)],
+            points=[((x - left) / (width or 1), fraction(y - low, height)) for x, y in own],
         )
         for name, last, own in named
     ]
     return lines, fraction(-low, height)
 
 
-def _few(points: Points) -> Points:
+def thinned(xs: Sequence[int], ys: Sequence[Decimal]) -> Points:
     """The ends, and each stretch's lowest and highest, so that no spike is lost."""
-    step = -(-len(points) // _MOST_STRETCHES)
-    kept = {points[0], points[-1]}
-    for start in range(0, len(points), step):
-        stretch = sorted(points[start : start + step], key=lambda point: point[1])
-        kept |= {stretch[0], stretch[-1]}
-    return sorted(kept)
+    step = -(-len(ys) // _MOST_STRETCHES)
+    kept = {0, len(ys) - 1}
+    for start in range(0, len(ys), step):
+        stretch = ys[start : start + step]
+        kept |= {start + stretch.index(min(stretch)), start + stretch.index(max(stretch))}
+    return sorted((xs[place], ys[place]) for place in kept)
 
 
 def funding_history(result: ToolResult) -> Lines | None:
@@ -45,8 +45,8 @@ def funding_history(result: ToolResult) -> Lines | None:
     if len(paid) < 2:
         return None
     rates = [rate for _, rate in paid]
-    points = [(Decimal(datetime.fromisoformat(t.value).timestamp()), size(r)) for t, r in paid]
-    lines, zero = scaled([("Latest", rates[-1], points)])
+    times = [int(datetime.fromisoformat(time.value).timestamp()) for time, _ in paid]
+    lines, zero = scaled([("Latest", rates[-1], thinned(times, list(map(size, rates))))])
     return Lines(
         title="Funding",
         subject=result.subject,

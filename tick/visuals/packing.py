@@ -5,17 +5,15 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 Point = tuple[float, float]
-# circlify's time grows with the fourth power of the count: a second for a hundred circles.
-_MOST_IN_THE_CORE = 14
 
 
 @lru_cache(maxsize=512)
-def pack(radii: tuple[float, ...]) -> tuple[tuple[Point, ...], float]:
+def pack(radii: tuple[float, ...], most_in_core: int) -> tuple[tuple[Point, ...], float]:
     """Each circle's centre, and the radius that holds them all. The largest make a tight core
     and the rest lie in rings around it."""
     order = sorted(range(len(radii)), key=lambda index: -radii[index])
     falling = [radii[index] for index in order]
-    centres, reach = _core(falling[:_MOST_IN_THE_CORE])
+    centres, reach = _core(falling[:most_in_core])
     while rest := falling[len(centres) :]:
         centres += _ring(rest, reach + rest[0])
         reach += 2 * rest[0]

@@ -6,8 +6,8 @@ from tick.domain.figure import Figure
 from tick.domain.result import Row, ToolResult
 from tick.domain.visual import BarGroup, Bars, Lines
 from tick.visuals.bars import bar
-from tick.visuals.cells import size, word
-from tick.visuals.lines import Points, scaled
+from tick.visuals.cells import size
+from tick.visuals.lines import Points, scaled, thinned
 
 _TABLE = "table"
 
@@ -45,5 +45,6 @@ def scenarios(result: ToolResult) -> Lines | Bars | None:
 
 
 def _points(rows: list[Row], column: str) -> Points:
-    cells = enumerate(word(row, column) for row in rows)
-    return [(Decimal(period), Decimal(cell)) for period, cell in cells if cell]
+    """A column that rests on `irr` is empty before its last period."""
+    values = [Decimal(cell) for row in rows if isinstance(cell := row.get(column), str)]
+    return thinned(range(len(rows) - len(values), len(rows)), values)
