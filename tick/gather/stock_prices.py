@@ -51,9 +51,9 @@ async def _on_chain(
     if chain.family == "solana":
         from tick.chains.solana.stock_token import read_state
 
-        return await read(
-            read_state(assets.sources, stock.address)
-        ) if chain.rpc_url else _NO_NODE, None
+        if not chain.rpc_url:
+            return _NO_NODE, None
+        return await read(read_state(assets.sources, stock.address)), None
     # On EVM chains an xStock's balance rebases, so there is no multiplier to apply.
     if stock.issuer is Issuer.XSTOCKS:
         return None, None

@@ -23,7 +23,7 @@ from tick.gather.swap_quoter import has_aggregator
 from tick.pasted.addresses import PastedAddress, find_addresses, one_address
 from tick.sources.hub import Sources
 
-_NATIVE_DECIMALS = {"solana": 9, "evm": 18}
+NATIVE_DECIMALS = {"solana": 9, "evm": 18}
 _NATIVE_ADDRESSES = {"0x" + "e" * 40, "0x" + "0" * 40, "So" + "1" * 41}
 _DOLLAR_WORDS = {"usd", "dollar", "dollars"}
 _COIN_NAMES = {"ether": "eth", "ethereum": "eth", "solana": "sol"}
@@ -61,7 +61,7 @@ class Assets:
     async def at(self, chain: Chain, address: str) -> Asset:
         """A failed read raises UnreadableError."""
         if address == NATIVE:
-            return Asset(METHOD, NATIVE, chain.native_symbol, _NATIVE_DECIMALS[chain.family], True)
+            return Asset(METHOD, NATIVE, chain.native_symbol, NATIVE_DECIMALS[chain.family], True)
         pinned = chain.pinned_asset(address)
         if pinned and pinned.decimals is not None and address in chain.quote_assets:
             return Asset(METHOD, address, pinned.symbol, pinned.decimals, True)

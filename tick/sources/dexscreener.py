@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Annotated
 
-from pydantic import Field, TypeAdapter
+from pydantic import Field
 
 from tick.config.chain import Chain
 from tick.config.fields import canonical_address
@@ -61,6 +61,10 @@ class _Pair(Shape):
         return self.liquidity.usd if self.liquidity else None
 
 
+class _Pairs(Shape):
+    pairs: list[_Pair]
+
+
 class _Search(Shape):
     pairs: list[_Pair] | None
 
@@ -100,10 +104,8 @@ class DexScreener:
         source = Source(upstream="DexScreener", time=datetime.now(UTC))
         prices = {}
         for pair in sorted(pairs, key=lambda pair: pair.depth or 0):
-            token, quote = (
-                _address(pair.base_token),
-                pair.quote_token and _address(pair.quote_token),
-            )
+            token = _address(pair.base_token)
+            quote = pair.quote_token and _address(pair.quote_token)
             backing = pair.liquidity and pair.liquidity.quote
             is_wanted = token in tokens and (quote in quotes or quote == ZERO_ADDRESS)
             if token and is_wanted and backing and pair.price_usd and pair.price_native:
@@ -132,7 +134,7 @@ def _slug(chain: Chain) -> str:
 
 def _token_pairs(reply: Reply) -> list[_Pair]:
     reply.raise_for_status()
-    return TypeAdapter(list[_Pair]).validate_python(reply.json())
+    return _Pairs.model_validate({"pairs": reply.json()}).pairs
 
 
 def _found(reply: Reply) -> list[_Pair]:

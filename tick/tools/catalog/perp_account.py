@@ -58,7 +58,7 @@ async def perp_account(arguments: AccountArguments, context: Context) -> ToolRes
         headline=with_warning(_headline(facts, figures), checks),
         notes=_notes(facts, gaps),
         figures=figures,
-        data=account_rows(facts),
+        data=await account_rows(facts),
         method=_METHOD,
     )
     # A stamp says whether a wallet is exposed to theft, which a risky trade does not show.

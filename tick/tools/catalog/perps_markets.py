@@ -11,7 +11,7 @@ from tick.checks.markets.perp import MARKET_DATA, check_market_data
 from tick.domain.errors import InputError
 from tick.domain.figure import USER, Figure, Subject
 from tick.domain.perp import EXCHANGE, MAIN_DEX, Perp, market_subject
-from tick.domain.result import ToolResult
+from tick.domain.result import Row, ToolResult
 from tick.domain.sentence import Sentence
 from tick.domain.unread import Unread
 from tick.gather.perps import sweep
@@ -19,7 +19,7 @@ from tick.sources.hyperliquid_markets import HyperliquidMarkets
 from tick.tools.declaration import Arguments, Context, Tool
 from tick.tools.markets.outage import outage
 from tick.tools.markets.perp_figures import perp_figures
-from tick.tools.markets.rows import row_about
+from tick.tools.markets.rows import row_about, rows_of
 from tick.tools.markets.sentences import listed
 
 _LEADERS = 3
@@ -97,9 +97,13 @@ async def perps_markets(arguments: MarketsArguments, context: Context) -> ToolRe
         headline=_headline(figures, top[:_LEADERS], ranking),
         notes=[Sentence.of("These figures leave out some dexes.")] if gap else [],
         figures=figures,
-        data={"markets": [row_about(market_subject(p.name), perp_figures(p)) for p in top]},
+        data={"markets": await rows_of(top, _row)},
         method=_METHOD,
     )
+
+
+def _row(perp: Perp) -> Row:
+    return row_about(market_subject(perp.name), perp_figures(perp))
 
 
 def _chosen(wanted: str, dexes: list[str]) -> list[str]:

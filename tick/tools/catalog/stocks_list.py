@@ -11,7 +11,7 @@ from tick.domain.stock import Issuer, Stock
 from tick.gather.stock_search import every_stock, stock_chains
 from tick.tools.declaration import Arguments, Context, Tool
 from tick.tools.markets.outage import outage
-from tick.tools.markets.rows import row_about
+from tick.tools.markets.rows import row_about, rows_of
 from tick.tools.markets.sentences import listed
 
 _MOST_NAMED = 5
@@ -57,7 +57,7 @@ async def stocks_list(arguments: ListArguments, context: Context) -> ToolResult:
         headline=_headline(shown, search, figures["stocks"]),
         notes=[Sentence.of("An issuer's list was not read, so there may be more.")] if gap else [],
         figures=figures,
-        data={"stocks": [_row(stock) for stock in shown]},
+        data={"stocks": await rows_of(shown, _row)},
         method=_METHOD,
     )
 

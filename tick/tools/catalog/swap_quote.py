@@ -23,14 +23,13 @@ from tick.domain.typed_number import MAX_LENGTH
 from tick.domain.unread import Unread
 from tick.gather.locate import titles
 from tick.gather.swap import SwapFacts, read_swap
-from tick.gather.swap_assets import Assets
+from tick.gather.swap_assets import NATIVE_DECIMALS, Assets
 from tick.tools.declaration import Arguments, Context, Tool
 from tick.tools.markets.outage import outage
 from tick.tools.markets.sentences import listed, with_warning
 
 _MOST_VENUES_NAMED = 4
 _NEAR_ENOUGH = Decimal("0.005")
-_EVM_COIN_DECIMALS = 18
 _SIDE = "a token's address, or the ticker of the chain's coin, a pinned asset or an official stock"
 _METHOD = (
     "An indicative price from the first source that had one: Jupiter, 0x, then the venues that "
@@ -120,7 +119,7 @@ def _figures(
         if fee is not None:
             figures[key] = Figure.percent(label, fee, source, precise=True)
     if quote.network_fee is not None:
-        gas = whole_units(quote.network_fee, _EVM_COIN_DECIMALS)
+        gas = whole_units(quote.network_fee, NATIVE_DECIMALS[chain.family])
         figures["network_fee"] = Figure.amount("Network fee, in the chain's coin", gas, source)
     if size.measure is Measure.DOLLARS:
         figures["value_usd"] = Figure.usd("Value paid", size.value, USER)

@@ -11,7 +11,7 @@ from tick.domain.perp_account import Fills, Position, SpotBalance, Transfers
 from tick.domain.result import Row
 from tick.domain.unread import Unread
 from tick.gather.perp_account import AccountFacts
-from tick.tools.markets.rows import row_about
+from tick.tools.markets.rows import row_about, rows_of
 
 _PERIODS = {"day": "in a day", "week": "in a week", "month": "in a month", "allTime": "in all"}
 _FIRST = (
@@ -41,8 +41,8 @@ def account_figures(facts: AccountFacts) -> dict[str, Figure]:
     return {key: figures[key] for key in _FIRST if key in figures} | figures
 
 
-def account_rows(facts: AccountFacts) -> dict[str, list[Row]]:
-    rows = {"positions": [_position(position) for position in facts.holdings.positions]}
+async def account_rows(facts: AccountFacts) -> dict[str, list[Row]]:
+    rows = {"positions": await rows_of(facts.holdings.positions, _position)}
     if not isinstance(facts.performance, Unread):
         rows["performance"] = [
             {"period": period, **_performance(period, facts.performance[period])}
@@ -50,7 +50,7 @@ def account_rows(facts: AccountFacts) -> dict[str, list[Row]]:
             if period in facts.performance
         ]
     if not isinstance(facts.spot, Unread):
-        rows["spot"] = [_balance(held) for held in sorted(facts.spot, key=lambda b: -(b.usd or 0))]
+        rows["spot"] = await rows_of(sorted(facts.spot, key=lambda b: -(b.usd or 0)), _balance)
     if isinstance(fills := facts.fills, Fills):
         rows["fees"] = [
             {

@@ -1,9 +1,20 @@
 """Rows whose figures belong to one market or token of several."""
 
-from collections.abc import Mapping
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
 
 from tick.domain.figure import Figure, Subject
 from tick.domain.result import Row
+
+T = TypeVar("T")
+# Ten milliseconds of the widest rows.
+_MOST_ON_THE_LOOP = 100
+
+
+async def rows_of(items: Sequence[T], row: Callable[[T], Row]) -> list[Row]:
+    rows = map(row, items)
+    return list(rows) if len(items) <= _MOST_ON_THE_LOOP else await asyncio.to_thread(list, rows)
 
 
 def row_about(subject: Subject, cells: Mapping[str, Figure | str | bool | None]) -> Row:
