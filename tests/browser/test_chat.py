@@ -1,13 +1,15 @@
+import json
 import re
 
 from mnemonic import Mnemonic
 from playwright.sync_api import expect
 
 from tests.browser.driving import PREFIX, Proxy, answered, ask, click, fits, send, stored, url_of
-from tests.support.chat import risky_mint, running_tick
+from tests.support.chat import risky_mint, running_tick, says
 from tests.support.solana import solana_sandbox
 from tests.visuals.results import bundled_launch
 from tick.sandbox.loopback import serve
+from tick.sandbox.model import Scripted
 from tick.sandbox.solana.exposure import exposed_wallet
 from tick.sandbox.solana.stage import SolanaStage
 from tick.sandbox.stories import organic
@@ -188,3 +190,19 @@ def test_a_wallets_approvals_and_where_to_revoke_them(page, chat):
     expect(answer.locator(".tile", has_text="Access")).to_contain_text("High risk")
     expect(answer.locator(".rows li")).to_contain_text(re.compile(r"High risk.*\$5,000"))
     expect(answer.locator(".note a")).to_have_attribute("href", re.compile("^https://.*/revoke$"))
+
+
+def test_a_result_of_thousands_of_rows_is_streamed_and_its_receipt_copies_it_whole(page):
+    plan = {"formulas": {"paid": "prev(paid, 0) + 10"}, "periods": 5_000}
+    with running_tick(with_model=True) as chat:
+        chat.script(Scripted(tool_uses=[("financial_calc", plan)]), says("Here is the plan."))
+        answer = ask(page, url_of(chat), "Work out my savings plan")
+        expect(answer.locator(".series li")).to_contain_text("50,000")
+        page.goto(answer.get_by_role("link", name="Receipt").get_attribute("href"))
+        page.get_by_text("The result as JSON").click()
+        expect(page.locator(".fold")).to_contain_text(["Only the start is shown"])
+        assert len(page.locator("pre").text_content()) == 200_000
+        click(page.locator(".fold"), "Copy")
+        expect(page.get_by_role("status")).to_have_text("Copied")
+        copied = json.loads(page.evaluate("navigator.clipboard.readText()"))
+        assert len(copied["data"]["table"]) == 5_000

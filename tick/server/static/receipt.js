@@ -8,6 +8,8 @@ import { ROOT, moment } from "./site.js";
 import { causeOf, request } from "./stream.js";
 
 const path = `v1/answers/${location.pathname.split("/").at(-1)}`;
+// A large calculation is millions of characters, which take a browser seconds to lay out.
+const MOST_CHARACTERS = 200_000;
 
 // Drawn when opened, since a result can be long.
 function folded(title, draw) {
@@ -17,10 +19,18 @@ function folded(title, draw) {
   return node;
 }
 
+function asJson(result) {
+  const json = JSON.stringify(result, null, 2);
+  return [
+    copyButton("Copy", json),
+    json.length > MOST_CHARACTERS && element("p.caption", {}, "Only the start is shown. Copy gives all of it."),
+    element("pre", { tabindex: 0 }, json.slice(0, MOST_CHARACTERS)),
+  ];
+}
+
 function callCard({ id, tool, arguments: given, milliseconds, result }) {
   const row = (term, text) => element("div", {}, element("dt", {}, term), element("dd", {}, text));
   const figures = labelled(Object.values(result.figures));
-  const json = () => JSON.stringify(result, null, 2);
   return element(
     "section.call",
     {},
@@ -30,7 +40,7 @@ function callCard({ id, tool, arguments: given, milliseconds, result }) {
     element("dl.facts", {}, result.stamp && row("Stamp", result.stamp), row("Read at", moment(result.as_of)), row("Took", `${milliseconds.toLocaleString()} ms`)),
     element("p.caption", {}, result.method),
     figures.length > 0 && folded("Every figure", () => stats(figures, result.subject.chain)),
-    folded("The result as JSON", () => [copyButton("Copy", json()), element("pre", { tabindex: 0 }, json())]),
+    folded("The result as JSON", () => asJson(result)),
   );
 }
 

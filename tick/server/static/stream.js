@@ -22,7 +22,7 @@ export function causeOf(error) {
   return error instanceof Refused ? error.message : "The connection dropped before the answer came.";
 }
 
-// EventSource cannot POST, so the stream is read by hand. Yields [event name, data].
+// EventSource cannot POST, so the stream is read by hand. Yields [event name, JSON text].
 export async function* ask(message, conversationId, key, stopped) {
   const silence = new AbortController();
   const watch = () => setTimeout(() => silence.abort(), SILENCE_MILLISECONDS);
@@ -39,11 +39,14 @@ export async function* ask(message, conversationId, key, stopped) {
     for (let read = await reader.read(); !read.done; read = await reader.read()) {
       clearTimeout(timer);
       timer = watch();
-      const blocks = (pending + read.value).split("\n\n");
+      pending += read.value;
+      // A result can run to megabytes, which must not be searched again at each piece.
+      if (!read.value.includes("\n")) continue;
+      const blocks = pending.split("\n\n");
       pending = blocks.pop();
       for (const block of blocks) {
         const event = block.match(/^event: (\w+)\ndata: (.*)$/s);
-        if (event) yield [event[1], JSON.parse(event[2])];
+        if (event) yield event.slice(1);
       }
     }
   } finally {

@@ -18,7 +18,7 @@ export function restored({ message, answer, time, open, hasCharts }) {
     if (!entries.some((entry) => entry.isIntersecting)) return;
     watcher.disconnect();
     // Without its receipt, an answer still has its stamp, words and facts.
-    const receipt = await request(`v1/answers/${answer.id}`).then((response) => response.json(), () => null);
+    const receipt = await request(`v1/answers/${answer.id}`).then((response) => response.json()).catch(() => null);
     if (receipt) view.charts(receipt.answer.visuals, { open });
   });
   if (hasCharts) watcher.observe(view.node);
@@ -26,7 +26,10 @@ export function restored({ message, answer, time, open, hasCharts }) {
 }
 
 async function streamed(message, view, stopped) {
-  for await (const [name, data] of ask(message, conversation.id(), apiKey.get(), stopped)) {
+  for await (const [name, json] of ask(message, conversation.id(), apiKey.get(), stopped)) {
+    // The page draws a result's charts, and has no use for its rows.
+    if (name === "result") continue;
+    const data = JSON.parse(json);
     if (name === "error") throw new Refused(data.error);
     if (name === "status") view.status(data);
     if (name === "visual") view.charts([data]);
