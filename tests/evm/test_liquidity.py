@@ -263,7 +263,7 @@ async def test_a_failed_read_of_lp_balances_is_never_burned(sandbox):
 
     def refuse(call):
         asked = call["params"][0] if call["method"] == "eth_call" else {}
-        if asked.get("to") == pair and asked["data"].startswith("0x70a08231"):
+        if pair[2:] in str(asked) and "70a08231" in asked["data"]:
             return {"error": {"code": -32603, "message": "internal error"}}
         return None
 

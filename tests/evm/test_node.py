@@ -1,12 +1,16 @@
 import asyncio
+from collections import Counter
 
 import httpx
 import pytest
 
-from tests.support.environment import check_of, local_settings
-from tests.support.evm import CHAIN, Meddler, evm_config, on, token_risk
+from tests.support.environment import check_of, local_settings, run_tool
+from tests.support.evm import CHAIN, Meddler, evm_config, on, token_risk, value
+from tests.support.pools import DEEP, SUPPLY, is_bundle, minted
 from tick.chains.evm import erc20
+from tick.domain.quote import NATIVE
 from tick.sandbox.evm.chain import DOLLAR
+from tick.sandbox.evm.scenarios.exposure import delegate
 from tick.sandbox.evm.scenarios.trading import draw_buyers, plain_token, trading_token
 from tick.sources.evm_calls import Call, Override, SimulatedBlock
 from tick.tools.toolbox import Toolbox
@@ -139,15 +143,92 @@ async def test_the_sale_takes_five_round_trips_from_cold(sandbox):
         assert waves.count <= 5
 
 
-async def test_storage_logs_overrides_and_any_sender(sandbox):
+async def test_a_v4_pool_that_only_logs_name_takes_one_more(sandbox):
+    token, waves = minted(sandbox), Waves()
+    sandbox.v4.swap(
+        sandbox.v4.open_pool(token, SUPPLY, DEEP, fee=4_000).pool, DEEP, sandbox.deployer
+    )
+    async with Toolbox(local_settings(evm_config(**on("v4"))), waves) as toolbox:
+        sale = await toolbox.chains.reader(toolbox.chains.named(CHAIN)).probe(token).sale()
+    assert (sale.trial.venue, waves.count <= 6) == ("Uniswap v4", True)
+
+
+async def test_a_swap_quote_reads_the_head_once_and_tries_the_tax_once(sandbox):
+    token, config = plain_token(sandbox).token, evm_config(**on("v3", "v4"))
+    checking, quoting = Meddler(), Meddler()
+    await run_tool(config, "token_risk", {"address": token}, checking)
+    await run_tool(config, "swap_quote", {"sell": token, "buy": "ETH", "amount": "$100"}, quoting)
+    checked, quoted = (Counter(call["method"] for call in n.calls) for n in (checking, quoting))
+    assert (quoted["eth_chainId"], quoted["eth_simulateV1"]) == (1, checked["eth_simulateV1"])
+
+
+async def test_a_quote_outlives_the_probe_whose_reads_it_shares(sandbox):
+    token = plain_token(sandbox).token
+    async with Toolbox(local_settings(evm_config())) as toolbox:
+        reader = toolbox.chains.reader(toolbox.chains.named(CHAIN))
+        probe = reader.probe(token)
+        quoting = asyncio.create_task(reader.quote(token, NATIVE, 10**20))
+        await probe.token()
+        probe.close()
+        assert (await quoting).tax == 0
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        error(-32602, "too many arguments, want at most 2"),
+        error(-32603, "internal error"),
+        error(-32000, "out of gas"),
+        {"result": "0x"},
+        {"result": "0x" + "ff" * 64},
+    ],
+)
+async def test_reads_share_calls_and_go_alone_where_a_node_will_not_have_that(sandbox, reply):
+    token, fields = plain_token(sandbox).token, on("v3", "v4", "pons")
+    delegate(sandbox, draw_buyers(sandbox, token, 6)[0], token)
+    usual, odd = Meddler(), Meddler(lambda call: reply if is_bundle(call) else None)
+    shared, alone = [await token_risk(token, node, **fields) for node in (usual, odd)]
+    assert (value(shared, "holders_tried"), shared.checks) == (6, alone.checks)
+    assert sum(call["method"] == "eth_call" for call in usual.calls) < 40 < len(odd.calls)
+
+
+async def test_getters_that_burn_gas_or_flood_spoil_no_other_read(sandbox):
+    token, burner, flood = plain_token(sandbox).token, sandbox.new_wallet(), sandbox.new_wallet()
+    sandbox.rpc("anvil_setCode", burner, "0xfe")
+    sandbox.rpc("anvil_setCode", flood, "0x6007600052620100006000f3")
+    async with Toolbox(local_settings(evm_config())) as toolbox:
+        snapshot = await toolbox.chains.reader(toolbox.chains.named(CHAIN)).probe(token).snapshot()
+        for burners in (1, 30):
+            asked = [*[burner] * burners, flood, sandbox.deployer, token]
+            reads = (
+                snapshot.view(contract, erc20.BALANCE_OF, sandbox.new_wallet(), bundled=True)
+                for contract in asked
+            )
+            assert await asyncio.gather(*reads) == [*[None] * burners, 7, None, 0]
+
+
+async def test_the_logs_of_new_pools_are_read_on_from_the_last_check(sandbox):
+    token, node = minted(sandbox), Meddler()
+    first = sandbox.v4.open_pool(token, SUPPLY // 2, DEEP, fee=4_000).pool
+    sandbox.rpc("anvil_mine", 300)
+    async with Toolbox(local_settings(evm_config(**on("v4"))), node) as toolbox:
+        await toolbox.run("token_risk", {"address": token})
+        second = sandbox.v4.open_pool(token, SUPPLY // 4, DEEP // 2, fee=4_100).pool
+        node.calls.clear()
+        result = await toolbox.run("token_risk", {"address": token})
+    assert [row["address"].value for row in result.data["pools"]] == [first, second]
+    queries = [call["params"][0] for call in node.calls if call["method"] == "eth_getLogs"]
+    searches = [q for q in queries if q["address"] == sandbox.v4.manager and len(q["topics"]) > 2]
+    assert [query["fromBlock"] != "0x0" for query in searches] == [True, True]
+
+
+async def test_storage_overrides_and_any_sender(sandbox):
     planted = plain_token(sandbox)
     async with Toolbox(local_settings(evm_config())) as toolbox:
         reader = toolbox.chains.reader(toolbox.chains.named(CHAIN))
         probe = reader.probe(planted.token)
         snapshot = await probe.snapshot()
         assert await snapshot.storage(planted.token, 2) == 10**27
-        logs = await snapshot.node.logs(planted.token, [erc20.TRANSFERRED.topic], 0, snapshot.block)
-        assert erc20.TRANSFERRED.fields(logs[-1]) == (sandbox.deployer, planted.pool, 10**27)
         assert await probe.balances([planted.pool]) == {planted.pool: 10**27}
         as_contract = Call(planted.token, erc20.TRANSFER(sandbox.deployer, 5), planted.pool)
         balance = Call(planted.token, erc20.BALANCE_OF(sandbox.deployer))

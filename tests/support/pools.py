@@ -6,6 +6,7 @@ from tests.support.evm import Meddler, value
 from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.client import ETHER
 from tick.sandbox.evm.scenarios.launch import BURN_ADDRESS
+from tick.sources.evm_calls import ZERO_ADDRESS
 
 DEAD = BURN_ADDRESS
 DEEP = 50 * ETHER
@@ -31,6 +32,11 @@ def near(result, key, expected, within="0.01"):
 def refusing_logs():
     refusal = {"error": {"code": -32601, "message": "the method is not available"}}
     return Meddler(lambda call: refusal if call["method"] == "eth_getLogs" else None)
+
+
+def is_bundle(call):
+    """Whether it is the call that many reads share."""
+    return call["method"] == "eth_call" and call["params"][0]["to"] == ZERO_ADDRESS
 
 
 def link(pool, chain="sandbox"):

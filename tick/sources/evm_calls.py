@@ -67,9 +67,6 @@ class Log(_Reply):
     address: _Address
     topics: tuple[Data, ...]
     data: Data
-    block: Quantity | None = Field(default=None, alias="blockNumber")
-    transaction: str | None = Field(default=None, alias="transactionHash")
-    index: Quantity | None = Field(default=None, alias="logIndex")
 
 
 @dataclass(frozen=True)

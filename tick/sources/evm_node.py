@@ -63,7 +63,6 @@ class _SimulatedBlock(BaseModel):
 _QUANTITY: TypeAdapter[int] = TypeAdapter(Quantity)
 _DATA: TypeAdapter[bytes] = TypeAdapter(Data)
 _BLOCK = TypeAdapter(Block)
-_LOGS = TypeAdapter(list[Log])
 _SIMULATION = TypeAdapter(list[_SimulatedBlock])
 
 
@@ -93,6 +92,7 @@ class EvmNode:
         self._rpc = JsonRpc(chain, transport, _Evm(old_state))
         # Simulations share batches, since nodes limit requests, but hold up no plain read.
         self._simulations = JsonRpc(chain, transport, _Evm(old_state))
+        self.bundles_refused_until = 0.0
 
     async def head(self) -> Head:
         """Also proves that the node serves the configured chain."""
@@ -156,18 +156,6 @@ class EvmNode:
         if [len(reply.calls) for reply in replies] != [len(block.calls) for block in blocks]:
             raise misshapen(NODE)
         return [[call.outcome() for call in reply.calls] for reply in replies]
-
-    async def logs(
-        self, address: str, topics: Sequence[bytes | None], first: int, last: int
-    ) -> list[Log]:
-        """One request. A range that the node finds too large raises its RpcError."""
-        query = {
-            "address": address,
-            "topics": [topic and "0x" + topic.hex() for topic in topics],
-            "fromBlock": _tag(first),
-            "toBlock": _tag(last),
-        }
-        return await self._rpc.call("eth_getLogs", [query], _LOGS, alone=True)
 
     async def _simulate(
         self, requests: Sequence[Any], head: Head, *, validation: bool

@@ -12,7 +12,7 @@ from tick.sources.evm_calls import Call, Outcome
 async def read_balances(look: Look, owners: Collection[str]) -> dict[str, int]:
     snapshot = await look.snapshot()
     calls = (Call(look.address, erc20.BALANCE_OF(owner)) for owner in owners)
-    outcomes = await asyncio.gather(*map(snapshot.call, calls))
+    outcomes = await asyncio.gather(*(snapshot.read(call, bundled=True) for call in calls))
     return dict(zip(owners, map(balance_in, outcomes), strict=True))
 
 

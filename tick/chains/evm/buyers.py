@@ -93,7 +93,7 @@ async def find_crowd(look: Look) -> Crowd:
     holding = [buyer for buyer in reversed(traders.buyers) if due[buyer] > 0 and not is_burn(buyer)]
     sample = spread(holding, _LOOKED_UP)
     balances, codes = await asyncio.gather(
-        read_balances(look, sample), asyncio.gather(*map(snapshot.code, sample))
+        read_balances(look, sample), asyncio.gather(*map(snapshot.code_start, sample))
     )
     wallets = [buyer for buyer, code in zip(sample, codes, strict=True) if is_wallet_code(code)]
     if outage and not wallets:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from tick.chains.evm.look import Look
 from tick.chains.evm.pricing import Prices, prices_with, stock_tokens, usual_prices
 from tick.chains.evm.survey import distinct, read_survey, together
-from tick.chains.evm.venues.venue import Found, Pool
+from tick.chains.evm.venues.venue import Found, Pool, Venue
 from tick.chains.shared_reads import once
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources.evm_logs import log_reader
@@ -44,38 +44,58 @@ async def _usual_market(look: Look) -> Market:
     return await _ranked(look, survey.found, survey.supply)
 
 
+async def _vaulted(look: Look) -> Found:
+    """It waits for no price, which saves a token that trades only in a vault a round trip."""
+    survey = await read_survey(look)
+    venues = [venue for venue in look.venues if venue.vault and survey.in_vaults[venue.vault]]
+    if not venues:
+        return Found()
+    extra, unlisted = await _extra_quotes(look)
+    found = await _search(look, venues, {*look.chain.quote_assets, *extra})
+    return replace(found, unread=unlisted or found.unread)
+
+
+async def _made(look: Look) -> Found:
+    """By factories, against other assets than the usual ones."""
+    if _is_established(await _usual_market(look)):
+        return Found()
+    extra, unlisted = await _extra_quotes(look)
+    found = await _search(look, [v for v in look.venues if extra and not v.vault], extra)
+    return replace(found, unread=found.unread or unlisted)
+
+
+async def _search(look: Look, venues: Sequence[Venue], quotes: set[str]) -> Found:
+    snapshot, logs = await look.snapshot(), log_reader(look.sources, look.chain)
+    return await together(venue.search(snapshot, logs, look.address, quotes) for venue in venues)
+
+
 @once
 async def read_whole_market(look: Look) -> Market:
-    usual = await _usual_market(look)
-    snapshot, survey = await look.snapshot(), await read_survey(look)
-    in_vaults = [v for v in look.venues if v.vault and survey.in_vaults[v.vault]]
-    factories = [v for v in look.venues if not v.vault and not _is_established(usual)]
-    if look.address in look.chain.quote_assets or not (in_vaults or factories):
-        return usual
-    extra, unlisted = await _extra_quotes(look)
-    logs = log_reader(look.sources, look.chain)
-    quotes = {*look.chain.quote_assets, *extra} - {look.address}
-    vaulted, made = await asyncio.gather(
-        together(venue.search(snapshot, logs, look.address, quotes) for venue in in_vaults),
-        together(venue.search(snapshot, logs, look.address, extra) for venue in factories if extra),
+    if look.address in look.chain.quote_assets:
+        return await _usual_market(look)
+    usual, survey, vaulted, made = await asyncio.gather(
+        _usual_market(look), read_survey(look), _vaulted(look), _made(look)
     )
     pools = distinct([*survey.found.pools, *vaulted.pools, *made.pools])
-    if pools == survey.found.pools and not (made.unread or unlisted or survey.hides_more(pools)):
+    if pools == survey.found.pools and not (made.unread or survey.hides_more(pools)):
         return usual
-    hidden = (unlisted or vaulted.unread) if survey.hides_more(pools) else None
+    hidden = vaulted.unread if survey.hides_more(pools) else None
     market = await _ranked(look, Found(pools, survey.found.unread or hidden), survey.supply)
     if _is_established(market):
         return market
-    return replace(market, unread=market.unread or made.unread or unlisted)
+    return replace(market, unread=market.unread or made.unread)
 
 
 @once
 async def read_market(look: Look) -> Market:
     """It waits for logs only where they could show a better pool."""
-    market, survey = await _usual_market(look), await read_survey(look)
-    if not _is_established(market) or survey.hides_more(survey.found.pools):
-        return await read_whole_market(look)
-    return market
+    market, whole = await asyncio.gather(_usual_market(look), _whole_if_hidden(look))
+    return whole or (market if _is_established(market) else await read_whole_market(look))
+
+
+async def _whole_if_hidden(look: Look) -> Market | None:
+    survey = await read_survey(look)
+    return await read_whole_market(look) if survey.hides_more(survey.found.pools) else None
 
 
 async def _ranked(look: Look, found: Found, supply: int) -> Market:

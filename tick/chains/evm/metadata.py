@@ -27,7 +27,7 @@ async def read_metadata(look: Look) -> Token:
 
 
 async def _text(snapshot: Snapshot, token: str, getter: Function) -> str | None:
-    outcome = await snapshot.call(Call(token, getter()))
+    outcome = await snapshot.read(Call(token, getter()))
     # Early tokens such as MKR return one padded word in place of a string.
     raw: bytes = outcome.data if len(outcome.data) == 32 else getter.result(outcome) or b""
     return raw[:_LONGEST_TEXT_BYTES].decode(errors="replace").strip("\0").strip() or None

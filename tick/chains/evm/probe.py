@@ -1,15 +1,19 @@
 """One look at one EVM token. Each fact is read by a module of its own."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from typing import Self
 
 from tick.chains.evm.balances import read_balances
 from tick.chains.evm.holders import read_holders
 from tick.chains.evm.liquidity import read_liquidity
 from tick.chains.evm.look import Look
 from tick.chains.evm.metadata import read_metadata
+from tick.chains.evm.moment import Moment
 from tick.chains.evm.powers import read_powers
 from tick.chains.evm.sale import read_sale
+from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.token_past import read_history, read_history_of, read_launch
+from tick.chains.evm.venues.venue import Venue
 from tick.chains.shared_reads import once
 from tick.domain.history import History, Launch
 from tick.domain.holders import Holders
@@ -18,9 +22,31 @@ from tick.domain.power import Powers
 from tick.domain.sale import Sale
 from tick.domain.tax import Tax
 from tick.domain.token import Token
+from tick.sources.hub import Sources
 
 
 class EvmProbe(Look):
+    def __init__(
+        self, address: str, moment: Moment, sources: Sources, venues: Sequence[Venue]
+    ) -> None:
+        super().__init__(address, moment.chain, sources, moment.node, venues)
+        self.moment = moment
+        self._users = 1
+
+    @once
+    async def snapshot(self) -> Snapshot:
+        return await self.moment.snapshot()
+
+    def borrow(self) -> Self:
+        """For a further user, who must also close it. Its reads go on until all have."""
+        self._users += 1
+        return self
+
+    def close(self) -> None:
+        self._users = max(0, self._users - 1)
+        if not self._users:
+            super().close()
+
     @property
     def method(self) -> str:
         parts = (sentences for _, sentences in sorted(self.methods.items()))

@@ -2,9 +2,12 @@
 
 import asyncio
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
+
+from cachetools import TTLCache
 
 from tick.chains.evm.identify import appearance_of
+from tick.chains.evm.moment import Moment
 from tick.chains.evm.pricing import stock_tokens
 from tick.chains.evm.probe import EvmProbe
 from tick.chains.evm.quote import best_quote
@@ -22,9 +25,10 @@ from tick.sources.clock import now
 from tick.sources.evm_logs import log_reader
 from tick.sources.evm_node import EvmNode
 from tick.sources.hub import Sources
+from tick.sources.setbacks import watched
 
 # Covers the wait for other chains between identifying a token and probing it.
-_HANDOVER_SECONDS = 2
+_HANDOVER_SECONDS, _MOST_BEGUN = 2, 1_000
 
 
 class EvmReader:
@@ -33,37 +37,50 @@ class EvmReader:
         self._sources = sources
         self._node = EvmNode(chain, sources.transport)
         self._venues = venues_of(chain)
-        self._begun: dict[str, tuple[float, EvmProbe]] = {}
+        self._moment: Moment | None = None
+        self._latest: dict[str, EvmProbe] = {}
+        """Each token's last probe of the moment, whose trial of the tax a quote can use."""
+        self._begun: TTLCache[str, EvmProbe] = TTLCache(_MOST_BEGUN, _HANDOVER_SECONDS, now)
         """Probes that start from what `identify` has just read, which saves round trips."""
 
     async def identify(self, address: str) -> Identity:
+        moment = self._now(afresh=True)
         if len(address) == POOL_ID_LENGTH:
-            return await self._unpaired(await self._snapshot(), address, AddressKind.UNUSED)
+            return await self._unpaired(await moment.snapshot(), address, AddressKind.UNUSED)
         appearance, snapshot = await asyncio.gather(
-            appearance_of(self._node, address), self._snapshot()
+            appearance_of(self._node, address), moment.snapshot()
         )
         if appearance.pool_assets and (
-            tokens := await self._tokens_of_pool(snapshot, address, appearance.pool_assets)
+            tokens := await self._tokens_of_pool(moment, address, appearance.pool_assets)
         ):
             return Identity(self.chain.name, address, AddressKind.POOL, snapshot.source, tokens)
         if appearance.kind is AddressKind.CONTRACT:
             return await self._unpaired(snapshot, address, appearance.kind)
         if appearance.kind is not AddressKind.TOKEN:
             return Identity(self.chain.name, address, appearance.kind, snapshot.source)
-        self._hand_over(self._new_probe(address, snapshot))
+        self._begun[address] = self._new_probe(address, moment)
         return Identity(self.chain.name, address, AddressKind.TOKEN, snapshot.source, (address,))
 
     def probe(self, token: str) -> EvmProbe:
-        expiry, begun = self._begun.pop(token, (0, None))
-        return begun if begun and now() < expiry else self._new_probe(token)
+        moment = self._now()
+        probe = self._begun.pop(token, None) or self._new_probe(token, moment)
+        if probe.moment is moment:
+            self._latest[token] = probe
+        return probe
 
     async def quote(self, sell: str, buy: str, amount: int) -> Quote:
         coin = self.chain.wrapped_native
         assets = (coin if asset == NATIVE else asset for asset in (sell, buy))
-        snapshot = await self._snapshot()
-        probes = [self._new_probe(asset, snapshot) for asset in assets if asset]
+        moment = self._now()
+        probes = [
+            self._latest[asset].borrow()
+            if asset in self._latest
+            else self._new_probe(asset, moment)
+            for asset in filter(None, assets)
+        ]
         try:
-            return await best_quote(probes, amount)
+            with watched():
+                return await best_quote(probes, amount)
         finally:
             for probe in probes:
                 probe.close()
@@ -76,18 +93,20 @@ class EvmReader:
     async def launches_by(self, deployer: str) -> Sequence[Launch]:
         return await read_launches_by(self.chain, self._sources, self._node, deployer)
 
-    async def _snapshot(self) -> Snapshot:
-        return Snapshot(self.chain, self._node, await self._node.head())
+    def _now(self, *, afresh: bool = False) -> Moment:
+        if afresh or self._moment is None or now() >= self._moment.end:
+            self._moment, self._latest = Moment(self.chain, self._node), {}
+        return self._moment
 
     async def _tokens_of_pool(
-        self, snapshot: Snapshot, address: str, assets: tuple[str, str]
+        self, moment: Moment, address: str, assets: tuple[str, str]
     ) -> tuple[str, ...]:
         """Nothing unless a venue vouches for the pool: else a trap could name a good token
         and borrow its verdict."""
-        tokens = await self._traded(assets)
+        snapshot, tokens = await moment.snapshot(), await self._traded(assets)
         vouched, _ = await asyncio.gather(
             asyncio.gather(*(venue.has_pool(snapshot, address, assets) for venue in self._venues)),
-            asyncio.gather(*(self._begin(snapshot, token) for token in tokens if len(tokens) == 1)),
+            asyncio.gather(*(self._begin(moment, token) for token in tokens if len(tokens) == 1)),
         )
         return tokens if any(vouched) else ()
 
@@ -110,21 +129,15 @@ class EvmReader:
                 return _without(tokens, await stock_tokens(self._sources, self.chain))
         return tokens
 
-    async def _begin(self, snapshot: Snapshot, token: str) -> None:
-        probe = self._new_probe(token, snapshot)
-        try:
-            with suppress(UnreadableError):
+    async def _begin(self, moment: Moment, token: str) -> None:
+        probe = self._new_probe(token, moment)
+        with suppress(UnreadableError):
+            with closing(probe):
                 await prepare_sale(probe)
-                self._hand_over(probe)
-        finally:
-            probe.close()
+            self._begun[token] = probe.borrow()
 
-    def _hand_over(self, probe: EvmProbe) -> None:
-        self._begun = {token: begun for token, begun in self._begun.items() if now() < begun[0]}
-        self._begun[probe.address] = (now() + _HANDOVER_SECONDS, probe)
-
-    def _new_probe(self, token: str, snapshot: Snapshot | None = None) -> EvmProbe:
-        return EvmProbe(token, self.chain, self._sources, self._node, self._venues, snapshot)
+    def _new_probe(self, token: str, moment: Moment) -> EvmProbe:
+        return EvmProbe(token, moment, self._sources, self._venues)
 
 
 def _without(assets: tuple[str, ...], quotes: Collection[str]) -> tuple[str, ...]:

@@ -1,25 +1,32 @@
 """A chain at one block, so that all the facts of a check agree with each other."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from fractions import Fraction
 from typing import Any
 
+from async_lru import alru_cache
+
 from tick.chains.evm.abi import Function
 from tick.config.chain import Chain
 from tick.domain.figure import Source
+from tick.sources.evm_bundles import Bundles
 from tick.sources.evm_calls import Call, Head, Outcome, Override, SimulatedBlock
 from tick.sources.evm_node import EvmNode
+from tick.sources.setbacks import watched
+
+_KEPT = 4_096
 
 
-@dataclass(frozen=True)
 class Snapshot:
-    """Reads that are awaited together travel in one batch."""
+    """Reads that are awaited together travel in one batch. `code`, `read` and `view` ask once,
+    unless that fails. Each caller is `watched`, since another may have begun the read."""
 
-    chain: Chain
-    node: EvmNode
-    head: Head
+    def __init__(self, chain: Chain, node: EvmNode, head: Head) -> None:
+        self.chain, self.node, self.head = chain, node, head
+        self._bundles = Bundles(node, self.block)
+        self._code = alru_cache(maxsize=_KEPT)(node.code)
+        self._reads = alru_cache(maxsize=_KEPT, key=lambda call, _bundled: call)(self._read)
 
     @property
     def block(self) -> int:
@@ -36,7 +43,14 @@ class Snapshot:
         return Fraction(seconds, max(1, self.block - block))
 
     async def code(self, address: str) -> bytes:
-        return await self.node.code(address, self.block)
+        with watched():
+            return await self._code(address, self.block)
+
+    async def code_start(self, address: str) -> bytes:
+        """Enough of it to tell a wallet from a contract, for many addresses in one call."""
+        with watched():
+            start = await self._bundles.code_start(address)
+        return await self.code(address) if start is None else start
 
     async def storage(self, address: str, slot: int) -> int:
         return await self.node.storage(address, slot, self.block)
@@ -44,12 +58,26 @@ class Snapshot:
     async def call(self, call: Call, overrides: Mapping[str, Override] | None = None) -> Outcome:
         return await self.node.call(call, self.block, overrides)
 
-    async def view(self, contract: str, function: Function, *arguments: Any) -> Any:
+    async def read(self, call: Call, *, bundled: bool = False) -> Outcome:
+        """Plain getters that are `bundled` share one call. One of them that reverts takes a
+        further round trip."""
+        with watched():
+            return await self._reads(call, bundled)
+
+    async def view(
+        self, contract: str, function: Function, *arguments: Any, bundled: bool = False
+    ) -> Any:
         """None where the contract reverts or answers in another shape."""
-        return function.result(await self.call(Call(contract, function(*arguments))))
+        return function.result(
+            await self.read(Call(contract, function(*arguments)), bundled=bundled)
+        )
 
     async def simulate(self, *blocks: SimulatedBlock) -> list[list[Outcome]]:
         return await self.node.simulate(blocks, self.head)
 
     async def transact(self, block: SimulatedBlock) -> Outcome:
         return await self.node.transact(block, self.head)
+
+    async def _read(self, call: Call, bundled: bool) -> Outcome:
+        answer = await self._bundles.answer(call) if bundled else None
+        return Outcome(True, answer) if answer else await self.call(call)

@@ -17,7 +17,7 @@ class Survey:
     supply: int
     in_vaults: Mapping[str, int]
 
-    def hides_more(self, pools: Iterable[Pool]) -> bool:
+    def hides_more(self, pools: Sequence[Pool]) -> bool:
         """Whether the vaults hold more of the token outside these pools than the real ones do."""
         seen = sum(pool.tokens for pool in pools if pool.address in self.in_vaults)
         real = sum(pool.tokens for pool in pools if not pool.is_trap)

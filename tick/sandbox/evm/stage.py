@@ -9,6 +9,7 @@ from typing import Any
 from tick.chains.evm import erc20
 from tick.chains.evm.abi import Function
 from tick.chains.evm.history.created import created_address
+from tick.chains.evm.venues.venue import NO_DEADLINE
 from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.chain import DOLLAR, EvmSandbox
 from tick.sandbox.evm.client import ETHER
@@ -27,7 +28,6 @@ _PART = 30
 _STABLE_GRANT = 1_000 * DOLLAR
 _BUSY_NONCE = 1_000_000
 _GAS = 6_000_000
-_NO_DEADLINE = 2**64
 
 
 class EvmStage:
@@ -62,7 +62,7 @@ class EvmStage:
         self._send(dev, None, compiled("Plain.sol", "PlainToken").creation(symbol, symbol))
         self._send(dev, token, erc20.APPROVE(router, pooled))
         self._send(
-            dev, router, _ADD_LIQUIDITY(token, pooled, 0, 0, BURN_ADDRESS, _NO_DEADLINE), _DEPTH
+            dev, router, _ADD_LIQUIDITY(token, pooled, 0, 0, BURN_ADDRESS, NO_DEADLINE), _DEPTH
         )
         return token
 
@@ -77,13 +77,13 @@ class EvmStage:
             self._send(wallets[0], self._basket, order, self._spendable(wallets[0]))
             return
         for wallet, amount in zip(wallets, amounts, strict=True):
-            order = _BUY(amount, path, wallet, _NO_DEADLINE)
+            order = _BUY(amount, path, wallet, NO_DEADLINE)
             self._send(wallet, router, order, self._spendable(wallet))
 
     def sell(self, token: str, seller: str, share: Decimal) -> None:
         router, path = self._sandbox.v2.router, [token, self._sandbox.wrapped_native]
         self._send(seller, token, erc20.APPROVE(router, _amount(share)))
-        self._send(seller, router, _SELL(_amount(share), 0, path, seller, _NO_DEADLINE))
+        self._send(seller, router, _SELL(_amount(share), 0, path, seller, NO_DEADLINE))
 
     def transfer(self, token: str, sender: str, recipient: str, share: Decimal) -> None:
         self._send(sender, token, erc20.TRANSFER(recipient, _amount(share)))

@@ -54,7 +54,7 @@ async def _stakes(
     if kind := snapshot.chain.lockers.kinds.get(holder):
         locks = await read_locks(snapshot, logs, kind, holding)
         return [_locked(snapshot, lock, share(lock.size, total)) for lock in locks if lock.size]
-    is_wallet = is_wallet_code(await snapshot.code(holder))
+    is_wallet = is_wallet_code(await snapshot.code_start(holder))
     return [Stake(Custody.WITHDRAWABLE if is_wallet else Custody.UNKNOWN_CONTRACT, part, holder)]
 
 

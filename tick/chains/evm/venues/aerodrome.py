@@ -56,7 +56,7 @@ class Aerodrome(Venue):
         self, snapshot: Snapshot, token: str, quote: str, *, stable: bool
     ) -> Pool | None:
         factory = self._entry.factory
-        address = await ask(snapshot, factory, _GET_POOL, token, quote, stable)
+        address = await ask(snapshot, factory, _GET_POOL, *sorted((token, quote)), stable)
         if address == ZERO_ADDRESS:
             return None
         metadata, fee = await asyncio.gather(

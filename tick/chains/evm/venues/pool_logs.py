@@ -1,18 +1,23 @@
 """Reads of the logs that factories and pools write."""
 
 import asyncio
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
+
+from cachetools import TTLCache
 
 from tick.chains.evm.abi import Event
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.provision import Change, Changes
 from tick.domain.unread import Unread, UnreadableError
-from tick.sources.evm_logs import LogBudget, LogQuery, LogReader, MinedLog
+from tick.sources.evm_logs import NARROW_NODE, NO_OLD_LOGS, LogBudget, LogQuery, LogReader, MinedLog
 
 # A search, then the positions, then their locks must all fit in one check's deadline.
 _BUDGET = LogBudget(requests=24, seconds=2, logs=10_000)
+_KEPT_TOKENS, _KEPT_EACH, _KEPT_SECONDS = 256, 100, 3_600
+# The newest blocks may yet be replaced, or have been served by a node that lagged.
+_UNSETTLED_BLOCKS = 256
 
 
 @dataclass(frozen=True)
@@ -21,17 +26,25 @@ class Events:
     """Each log with its fields."""
     unread: Unread | None
 
+    def before(self, block: int) -> "Events":
+        return Events([each for each in self.found if each[0].block < block], self.unread)
+
 
 def topic(value: str | int) -> bytes:
     return (value if isinstance(value, int) else int(value, 16)).to_bytes(32)
 
 
 async def read_events(
-    snapshot: Snapshot, logs: LogReader, emitter: str, event: Event, *indexed: bytes | None
+    snapshot: Snapshot,
+    logs: LogReader,
+    emitter: str,
+    event: Event,
+    *indexed: bytes | None,
+    start: int = 0,
 ) -> Events:
     """One event a query, since providers serve far fewer blocks for a list of topics."""
     query = LogQuery(emitter, [event.topic, *indexed])
-    scan = await logs.read(query, range(snapshot.block + 1), _BUDGET)
+    scan = await logs.read(query, range(start, snapshot.block + 1), _BUDGET)
 
     def decoded() -> Events:
         found = [(log, fields) for log in scan.logs if (fields := event.fields(log))]
@@ -48,22 +61,38 @@ async def logs_beside(logs: LogReader, log: MinedLog, query: LogQuery) -> list[M
     return [other for other in scan.logs if other.transaction == log.transaction]
 
 
-async def creations(
-    snapshot: Snapshot, logs: LogReader, factory: str, event: Event, token: str, skip: int = 0
-) -> Events:
-    """Of the pools that have the token on either side. `skip` indexed fields precede the sides."""
-    sides = await asyncio.gather(
-        *(
-            read_events(snapshot, logs, factory, event, *[None] * position, topic(token))
-            for position in (skip, skip + 1)
+@dataclass
+class _Settled:
+    events: Events
+    stop: int = 0
+    """The first block that they do not cover."""
+
+
+class Creations:
+    """A factory's logs of new pools. They cannot change, so only new blocks are read again."""
+
+    def __init__(self, factory: str, event: Event, skip: int = 0) -> None:
+        """`skip` indexed fields precede the pool's two assets."""
+        self._factory, self._event, self._skip = factory, event, skip
+        self._settled: TTLCache[str, _Settled] = TTLCache(_KEPT_TOKENS, _KEPT_SECONDS)
+
+    async def of(self, snapshot: Snapshot, logs: LogReader, token: str) -> Events:
+        """Those with the token on either side, oldest first."""
+        settled = self._settled.setdefault(token, _Settled(Events((), None)))
+        old, start = settled.events, settled.stop
+        topics = ([*[None] * (self._skip + side), topic(token)] for side in (0, 1))
+        reads = (
+            read_events(snapshot, logs, self._factory, self._event, *indexed, start=start)
+            for indexed in topics
         )
-    )
-    found = sorted((each for side in sides for each in side.found), key=lambda each: each[0].block)
-    return Events(found, sides[0].unread or sides[1].unread)
-
-
-def quotes_among(created: Events, quotes: Collection[str]) -> set[str]:
-    return {asset for _, fields in created.found for asset in fields[:2] if asset in quotes}
+        parts = [old, *await asyncio.gather(*reads)]
+        found = sorted((each for part in parts for each in part.found), key=lambda e: e[0].block)
+        causes = [part.unread for part in parts if part.unread]
+        whole, stop = Events(found, next(iter(causes), None)), snapshot.block - _UNSETTLED_BLOCKS
+        # What a node does not serve, it would not serve to a second scan either.
+        if stop > start and len(found) <= _KEPT_EACH and set(causes) <= {NARROW_NODE, NO_OLD_LOGS}:
+            settled.events, settled.stop = whole.before(stop), stop
+        return whole.before(snapshot.block + 1)
 
 
 def changes_of(mints: Events, burns: Events, *, token_first: bool) -> Changes:

@@ -53,5 +53,5 @@ class RangedPool(Pool):
 
     async def owner_of(self, snapshot: Snapshot, nft: int) -> str | None:
         """None for the NFT of a closed position."""
-        owner: str | None = await snapshot.view(self.position_manager, _OWNER_OF, nft)
+        owner: str | None = await snapshot.view(self.position_manager, _OWNER_OF, nft, bundled=True)
         return owner

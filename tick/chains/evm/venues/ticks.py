@@ -14,6 +14,7 @@ _ROOT_STEP = Decimal("1.0001").sqrt()
 _WORD = 256
 # On each side of the price. What lies beyond counts only if it spans the whole range.
 _MOST_WORDS, _MOST_TICKS = 6, 24
+_WORDS_AHEAD = 2
 
 Reader = Callable[[int], Awaitable[int]]
 
@@ -54,10 +55,9 @@ class Spot:
 async def read_reserves(spot: Spot, spacing: int, bitmap: Reader, net: Reader) -> tuple[int, int]:
     """A lower bound. Active liquidity alone would let a narrow speck pass for a deep pool.
     `bitmap` reads a word of the tick bitmap, and `net` a tick's net liquidity."""
-    span, last = spacing * _WORD, MAX_TICK // spacing * spacing
-    here, count = spot.tick // span, min(_MOST_WORDS, ceil(REACH / span))
-    words = range(here - count, here + count + 1)
-    from_bottom, to_top, *bits = await asyncio.gather(net(-last), net(last), *map(bitmap, words))
+    span = spacing * _WORD
+    words = _words_around(spot.tick, spacing)
+    from_bottom, to_top, *bits = await _outline(spacing, words, bitmap, net)
     ticks = [
         word * span + bit * spacing
         for word, marks in zip(words, bits, strict=True)
@@ -70,6 +70,22 @@ async def read_reserves(spot: Spot, spacing: int, bitmap: Reader, net: Reader) -
         _walk(spot, -1, [*above, words.stop * span], net, -to_top),
         _walk(spot, 1, [*below, words.start * span], net, from_bottom),
     )
+
+
+async def read_ahead(tick: int, spacing: int, bitmap: Reader, net: Reader) -> None:
+    """What `read_reserves` begins with, if the price turns out to be anywhere near this tick."""
+    await _outline(spacing, _words_around(tick, spacing, _WORDS_AHEAD), bitmap, net)
+
+
+def _words_around(tick: int, spacing: int, more: int = 0) -> range:
+    span = spacing * _WORD
+    here, count = tick // span, min(_MOST_WORDS, ceil(REACH / span)) + more
+    return range(here - count, here + count + 1)
+
+
+async def _outline(spacing: int, words: range, bitmap: Reader, net: Reader) -> list[int]:
+    last = MAX_TICK // spacing * spacing
+    return await asyncio.gather(net(-last), net(last), *map(bitmap, words))
 
 
 async def _walk(spot: Spot, side: int, ticks: Sequence[int], net: Reader, endless: int) -> int:

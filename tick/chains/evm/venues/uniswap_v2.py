@@ -1,7 +1,7 @@
 """Uniswap v2, and forks that keep its factory and router, such as PancakeSwap v2."""
 
 import asyncio
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -10,13 +10,12 @@ from typing import Any, ClassVar, NamedTuple, Self
 from tick.chains.evm.abi import Event, Function
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.lp_tokens import lp_provision
-from tick.chains.evm.venues.pool_logs import changes_of, creations, quotes_among, read_events
+from tick.chains.evm.venues.pool_logs import Creations, changes_of, read_events
 from tick.chains.evm.venues.provision import Changes, Provision
 from tick.chains.evm.venues.venue import (
     NO_DEADLINE,
     TRADE_GAS,
     Fill,
-    Found,
     Pool,
     Venue,
     ask,
@@ -96,10 +95,11 @@ class V2Pool(Pool):
 class UniswapV2(Venue):
     def __init__(self, entry: PairsEntry, chain: Chain) -> None:
         self.name = entry.name or "Uniswap v2"
+        self.creations = Creations(entry.factory, _CREATED)
         self._entry = entry
 
     async def pools(self, snapshot: Snapshot, token: str, quote: str) -> Sequence[Pool]:
-        pair = await ask(snapshot, self._entry.factory, _GET_PAIR, token, quote)
+        pair = await ask(snapshot, self._entry.factory, _GET_PAIR, *sorted((token, quote)))
         if pair == ZERO_ADDRESS:
             return []
         reserves, fee = await asyncio.gather(
@@ -120,13 +120,6 @@ class UniswapV2(Venue):
             fee=fee,
         )
         return [pool]
-
-    async def search(
-        self, snapshot: Snapshot, logs: LogReader, token: str, quotes: Collection[str]
-    ) -> Found:
-        created = await creations(snapshot, logs, self._entry.factory, _CREATED, token)
-        pairs = (self.pools(snapshot, token, quote) for quote in quotes_among(created, quotes))
-        return Found([p for pools in await asyncio.gather(*pairs) for p in pools], created.unread)
 
     async def has_pool(self, snapshot: Snapshot, address: str, assets: tuple[str, str]) -> bool:
         return bool(await ask(snapshot, self._entry.factory, _GET_PAIR, *assets) == address)

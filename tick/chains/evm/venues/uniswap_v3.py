@@ -1,7 +1,7 @@
 """Uniswap v3."""
 
 import asyncio
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
 from functools import partial
 from typing import ClassVar
@@ -9,14 +9,13 @@ from typing import ClassVar
 from tick.chains.evm import erc20
 from tick.chains.evm.abi import Event, Function
 from tick.chains.evm.snapshot import Snapshot
-from tick.chains.evm.venues.pool_logs import creations, quotes_among
+from tick.chains.evm.venues.pool_logs import Creations
 from tick.chains.evm.venues.ticks import Spot, read_reserves
 from tick.chains.evm.venues.v3_pool import V3Pool
-from tick.chains.evm.venues.venue import Found, Pool, Venue, ask
+from tick.chains.evm.venues.venue import Pool, Venue, ask
 from tick.config.chain import Chain
 from tick.config.venues import RangesEntry
 from tick.sources.evm_calls import ZERO_ADDRESS
-from tick.sources.evm_logs import LogReader
 
 _SLOT0 = Function("slot0()", "uint160,int24")
 _LIQUIDITY = Function("liquidity()", "uint128")
@@ -37,31 +36,29 @@ class UniswapV3(Venue):
 
     def __init__(self, entry: RangesEntry, chain: Chain) -> None:
         self.name = entry.name or self.name
+        self.creations = Creations(entry.factory, self.created)
         self._entry = entry
 
     async def pools(self, snapshot: Snapshot, token: str, quote: str) -> Sequence[Pool]:
         tiers = (self._pool(snapshot, token, quote, tier) for tier in self.tiers)
         return [pool for pool in await asyncio.gather(*tiers) if pool]
 
-    async def search(
-        self, snapshot: Snapshot, logs: LogReader, token: str, quotes: Collection[str]
-    ) -> Found:
-        created = await creations(snapshot, logs, self._entry.factory, self.created, token)
-        pairs = (self.pools(snapshot, token, quote) for quote in quotes_among(created, quotes))
-        return Found([p for pools in await asyncio.gather(*pairs) for p in pools], created.unread)
-
     async def has_pool(self, snapshot: Snapshot, address: str, assets: tuple[str, str]) -> bool:
         lookup = partial(ask, snapshot, self._entry.factory, self.get_pool, *assets)
         return address in await asyncio.gather(*map(lookup, self.tiers))
 
     async def _pool(self, snapshot: Snapshot, token: str, quote: str, tier: int) -> Pool | None:
-        address = await ask(snapshot, self._entry.factory, self.get_pool, token, quote, tier)
+        assets = sorted((token, quote))
+        address = await ask(snapshot, self._entry.factory, self.get_pool, *assets, tier)
         if address == ZERO_ADDRESS:
             return None
         view = partial(ask, snapshot, address)
         (root, tick), liquidity, fee, spacing, held, money = await asyncio.gather(
             *map(view, (_SLOT0, _LIQUIDITY, _FEE, _SPACING)),
-            *(snapshot.view(asset, erc20.BALANCE_OF, address) for asset in (token, quote)),
+            *(
+                snapshot.view(asset, erc20.BALANCE_OF, address, bundled=True)
+                for asset in (token, quote)
+            ),
         )
         if not root:
             return None

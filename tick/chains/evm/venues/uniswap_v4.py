@@ -4,13 +4,12 @@ import asyncio
 from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
 from functools import partial
-from typing import Any
 
 from tick.chains.evm.abi import Event, Function
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.hook import Hook
-from tick.chains.evm.venues.pool_logs import creations, read_events, topic
-from tick.chains.evm.venues.ticks import Spot, read_reserves
+from tick.chains.evm.venues.pool_logs import Creations, read_events, topic
+from tick.chains.evm.venues.ticks import Reader, Spot, read_ahead, read_reserves
 from tick.chains.evm.venues.v4_key import DYNAMIC_FEE, KEY, POOL_ID_LENGTH, PoolKey
 from tick.chains.evm.venues.v4_pool import V4Pool
 from tick.chains.evm.venues.venue import Found, Pool, Venue, ask
@@ -42,6 +41,7 @@ class UniswapV4(Venue):
         self.name = entry.name or "Uniswap v4"
         self.vault = entry.pool_manager
         self._entry = entry
+        self._initialized = Creations(entry.pool_manager, _INITIALIZED, skip=1)
         self._coin = chain.wrapped_native
         self._known_hooks = {each.hook for each in chain.venues if isinstance(each, PonsEntry)}
 
@@ -54,13 +54,18 @@ class UniswapV4(Venue):
     async def search(
         self, snapshot: Snapshot, logs: LogReader, token: str, quotes: Collection[str]
     ) -> Found:
-        created = await creations(snapshot, logs, self._entry.pool_manager, _INITIALIZED, token, 1)
-        keys = [PoolKey(*fields[1:6]) for _, fields in created.found]
+        created = await self._initialized.of(snapshot, logs, token)
+        first_ticks = {PoolKey(*fields[1:6]): fields[-1] for _, fields in created.found}
+        keys = list(first_ticks)
         quoted = [key for key in keys if any(each in quotes for each in key.assets(self._coin))]
         # Oldest first, so that no flood of pools opened later can hide the launch.
         traps = [key for key in quoted if key.is_trap]
         real = [key for key in quoted if not key.is_trap]
-        pools = await self.pools_at(snapshot, [*real[:_MOST_POOLS], *traps[-_MOST_TRAPS:]], token)
+        chosen = [*real[:_MOST_POOLS], *traps[-_MOST_TRAPS:]]
+        ahead = (read_ahead(first_ticks[k], k.spacing, *self._ticks(snapshot, k)) for k in chosen)
+        pools, _ = await asyncio.gather(
+            self.pools_at(snapshot, chosen, token), asyncio.gather(*ahead)
+        )
         skipped = _TOO_MANY if len(real) > _MOST_POOLS else None
         return Found(pools, created.unread or skipped or (_UNVALUED if quoted != keys else None))
 
@@ -90,23 +95,25 @@ class UniswapV4(Venue):
         found = await asyncio.gather(*(self._pool(snapshot, key, token) for key in keys))
         return [pool for pool in found if pool]
 
-    async def _pool(self, snapshot: Snapshot, key: PoolKey, token: str) -> V4Pool | None:
-        entry, pool_id = self._entry, key.id
-
-        async def view(function: Function, *arguments: int) -> Any:
-            return await ask(snapshot, entry.state_view, function, pool_id, *arguments)
+    def _ticks(self, snapshot: Snapshot, key: PoolKey) -> tuple[Reader, Reader]:
+        """Readers of a word of the pool's bitmap, and of a tick's net liquidity."""
+        view, pool_id = partial(ask, snapshot, self._entry.state_view), key.id
 
         async def net(tick: int) -> int:
-            return int((await view(_TICK, tick))[1])
+            return int((await view(_TICK, pool_id, tick))[1])
 
+        return partial(view, _BITMAP, pool_id), net
+
+    async def _pool(self, snapshot: Snapshot, key: PoolKey, token: str) -> V4Pool | None:
+        entry, pool_id = self._entry, key.id
         (root, tick, protocol_fees, lp_fee), liquidity = await asyncio.gather(
-            view(_SLOT0), view(_LIQUIDITY)
+            *(ask(snapshot, entry.state_view, getter, pool_id) for getter in (_SLOT0, _LIQUIDITY))
         )
         if not root:
             return None
         spot, assets = Spot(root, tick, liquidity), key.assets(self._coin)
         side = 1 if assets[0] == token else -1
-        reserves = await read_reserves(spot, key.spacing, partial(view, _BITMAP), net)
+        reserves = await read_reserves(spot, key.spacing, *self._ticks(snapshot, key))
         tokens, backing = reserves[::side]
         hook = Hook(key.hooks, key.hooks in self._known_hooks, key.fee == DYNAMIC_FEE)
         return V4Pool(

@@ -110,7 +110,8 @@ class V3Pool(RangedPool):
 
     async def _holding(self, snapshot: Snapshot, span: Span, nft: int) -> list[Holding]:
         position, owner = await asyncio.gather(
-            snapshot.view(self.position_manager, _POSITION, nft), self.owner_of(snapshot, nft)
+            snapshot.view(self.position_manager, _POSITION, nft, bundled=True),
+            self.owner_of(snapshot, nft),
         )
         if not position or not owner:
             return []

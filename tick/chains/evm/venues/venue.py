@@ -1,5 +1,6 @@
 """What every venue and pool can be asked."""
 
+import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from tick.chains.evm import erc20
 from tick.chains.evm.abi import Function
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.hook import Hook
+from tick.chains.evm.venues.pool_logs import Creations
 from tick.chains.evm.venues.provision import Changes, Provision
 from tick.config.chain import Chain
 from tick.domain.liquidity import TRAP_FEE
@@ -134,6 +136,8 @@ class Venue(ABC):
     name: str
     vault: str | None = None
     """A contract that holds the tokens of all its pools."""
+    creations: Creations | None = None
+    """Of a factory whose logs begin with a pool's two assets."""
 
     async def pools(self, snapshot: Snapshot, token: str, quote: str) -> Sequence[Pool]:
         """Its pools between two assets that need no logs to be found, emptied ones too."""
@@ -151,7 +155,12 @@ class Venue(ABC):
         self, snapshot: Snapshot, logs: LogReader, token: str, quotes: Collection[str]
     ) -> Found:
         """The token's pools against any of many assets, from the logs of their creation."""
-        return Found()
+        if self.creations is None:
+            return Found()
+        created = await self.creations.of(snapshot, logs, token)
+        paired = {asset for _, fields in created.found for asset in fields[:2] if asset in quotes}
+        found = await asyncio.gather(*(self.pools(snapshot, token, quote) for quote in paired))
+        return Found([pool for pools in found for pool in pools], created.unread)
 
     async def has_pool(self, snapshot: Snapshot, address: str, assets: tuple[str, str]) -> bool:
         """Whether the venue itself vouches for a contract that claims to be this pool."""
@@ -164,7 +173,7 @@ class Venue(ABC):
 
 async def ask(snapshot: Snapshot, contract: str, function: Function, *arguments: Any) -> Any:
     """A view of a venue's own contract, which has no reason to revert."""
-    answer = await snapshot.view(contract, function, *arguments)
+    answer = await snapshot.view(contract, function, *arguments, bundled=True)
     if answer is None:
         raise misconfigured()
     return answer
