@@ -63,14 +63,21 @@ def dollars(amount: Fraction) -> Decimal:
 
 
 @once
+async def _per_lamport(look: Look) -> Fraction:
+    return await look.sources.client(SolPrice).per_lamport()
+
+
+@once
 async def sol_worth(look: Look) -> Worth | None:
-    price = await attempt(look.sources.client(SolPrice).per_lamport(), SLOW_READ_SECONDS)
+    price = await attempt(_per_lamport(look), SLOW_READ_SECONDS)
     return None if isinstance(price, Unread) else Worth(price)
 
 
 @once
 async def ranked_pools(look: Look) -> list[Valued]:
-    found, _ = await asyncio.gather(find_pools(look), sol_worth(look))
+    # Begun at once but timed only from here on, since it waits in the same queue as the pools.
+    attempt(_per_lamport(look))
+    found = await find_pools(look)
     if any(pool.assumed_fee for pool in found.pools):
         look.notes.add(_ASSUMED_FEE)
     by_size = sorted(found.pools, key=lambda pool: (not pool.is_curve, -pool.token.reserve))
