@@ -1,6 +1,5 @@
 """Once Helius's credits are spent, Tick reads as it would without a key."""
 
-
 import pytest
 
 from tests.support.environment import check_of, local_settings

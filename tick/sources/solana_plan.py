@@ -5,18 +5,18 @@ FUNDED_BY = "funded-by"
 SCAN = "getProgramAccounts"
 DAS_METHODS = ("getAsset", "getAssetBatch", "getAssetsByOwner", "getTokenAccounts")
 FREE_RATE = 10
+ROWS_PER_CHARGE = 100
 PUBLIC_METHOD_RATE = (4, 10)
 """Requests a second, and the seconds over which they are counted."""
 
 _CREDITS = {HISTORY: 10, SCAN: 10, FUNDED_BY: 100, **dict.fromkeys(DAS_METHODS, 10)}
-_ROWS_PER_CHARGE = 100
 # A plan's requests a second, then those of DAS and of program scans.
 _PLANS = ((500, 100, 75), (200, 50, 50), (50, 10, 25), (FREE_RATE, 2, 5))
 
 
 def credits_for(method: str, transactions: int = 0) -> int:
     """`transactions` is how many whole ones a page of history holds."""
-    return _CREDITS.get(method, 1) * max(1, -(-transactions // _ROWS_PER_CHARGE))
+    return _CREDITS.get(method, 1) * max(1, -(-transactions // ROWS_PER_CHARGE))
 
 
 def lower_rates(rate: float) -> tuple[int, int]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 import pytest
+from base58 import b58encode
 from hypothesis import given
 from hypothesis import strategies as st
 from solders.keypair import Keypair
@@ -12,6 +13,7 @@ from solders.keypair import Keypair
 from tests.support.solana import solana_sandbox, solana_stage
 from tick.chains.solana.addresses import derive, key_bytes
 from tick.chains.solana.history.decoder import decode
+from tick.chains.solana.history.transaction import Call
 from tick.chains.solana.venues import meteora_damm_v1, orca, pump_curve, pumpswap, raydium_cpmm
 from tick.domain.history import LiquidityChange, Trade, Transfer
 from tick.domain.quote import NATIVE
@@ -248,3 +250,9 @@ def test_the_facts_are_what_was_done_and_add_up_to_the_balances(actions, version
         else:
             change[each.trader] += each.amount if each.is_buy else -each.amount
     assert all(balance_of(sandbox, coin, each) == 10**13 + change[each] for each in wallets)
+
+
+@given(st.integers(0, 5), st.binary(max_size=80))
+def test_instruction_data_is_decoded_with_its_leading_zeros(zeros, rest):
+    data = bytes(zeros) + rest
+    assert Call(ROUTER, [], b58encode(data).decode()).data == data

@@ -1,3 +1,4 @@
+import asyncio
 import struct
 from contextlib import closing
 from decimal import Decimal
@@ -212,3 +213,47 @@ async def test_a_misshapen_transaction_is_unread_and_not_skipped(stage, field):
     async with solana_sources(http=Node(damaged)) as sources:
         with closing(solana_reader(sources).probe(token)) as probe, pytest.raises(UnreadableError):
             await probe.history()
+
+
+def pages_asked(node):
+    configs = [call["params"][1] for call in node.calls if call["method"] == HISTORY]
+    node.calls.clear()
+    return [(config["sortOrder"], config["limit"] > 100) for config in configs]
+
+
+async def read_past(reader, token):
+    with closing(reader.probe(token)) as probe:
+        return (await asyncio.gather(probe.launch(), probe.history()))[1]
+
+
+async def test_one_page_gives_a_young_tokens_launch_and_history(stage):
+    token, node = stage.launch(stage.wallet(), "ONE", Decimal(1)), Node()
+    async with solana_sources(http=node) as sources:
+        await read_past(solana_reader(sources), token)
+    assert pages_asked(node) == [("asc", False)]
+
+
+async def test_a_busy_tokens_start_is_paid_for_once():
+    (token, _), node = busy_token(), Node()
+    async with solana_sources(http=node) as sources:
+        first = await read_past(solana_reader(sources), token)
+        assert pages_asked(node) == [("asc", False), ("asc", True), ("desc", True)]
+        assert await read_past(solana_reader(sources), token) == first
+    assert pages_asked(node) == [("asc", False), ("desc", True)]
+    assert len(first.events) == 1_000
+
+
+@pytest.mark.parametrize("trades_before", [1, 99, 130, 510])
+async def test_asking_again_shows_the_newest_trade(stage, trades_before):
+    dev = stage.wallet()
+    token = stage.launch(dev, "MORE")
+    for count in range(trades_before):
+        stage.buy(token, [(dev, Decimal("0.01"))])
+        if count % 7 == 0:
+            stage.wait(1)
+    async with solana_sources(http=Node()) as sources:
+        before = await read_past(solana_reader(sources), token)
+        stage.sell(token, dev, Decimal("0.01"))
+        after = await read_past(solana_reader(sources), token)
+    assert (len(before.events), after.unread_between) == (trades_before + 1, None)
+    assert (after.events[:-1], after.events[-1].is_buy) == (before.events, False)

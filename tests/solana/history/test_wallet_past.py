@@ -6,7 +6,7 @@ from tests.support.solana import Node, helius_config, refusal, solana_reader, so
 from tick.chains.solana.addresses import USDC
 from tick.chains.solana.exchanges import EXCHANGES
 from tick.domain.quote import NATIVE
-from tick.domain.unread import Unread
+from tick.domain.unread import Unread, UnreadableError
 from tick.sandbox.solana.engine import SOL, new_address
 from tick.sandbox.solana.instructions import pay
 from tick.sandbox.solana.minting import create_mint
@@ -103,3 +103,33 @@ async def test_launches_are_a_wallets_own_coins(reader, sandbox, stage):
     create_mint(sandbox, holder=dev)
     second = stage.launch(dev, "TWO")
     assert [launch.token for launch in await reader.launches_by(dev)] == [second, first]
+
+
+def failing_after_two_transactions():
+    served = set()
+
+    def alter(call, reply):
+        if call["method"] == "getTransactionsForAddress":
+            reply["error"] = {"code": -32601, "message": "no"}
+        if call["method"] == "getTransaction":
+            served.add(call["params"][0])
+            return refusal(call) if len(served) > 2 else None
+        return None
+
+    return Node(alter)
+
+
+async def test_a_hub_is_not_judged_by_a_sample_that_an_outage_cut_short(stage):
+    wallet = stage.wallet(stage.exchange)
+    stage.wallet(stage.exchange)
+    async with solana_sources(http=failing_after_two_transactions()) as sources:
+        assert isinstance((await solana_reader(sources).funding([wallet]))[wallet], Unread)
+
+
+async def test_launches_that_an_outage_cut_short_are_unread(stage):
+    dev = stage.wallet()
+    for symbol in ("ONE", "TWO", "SIX"):
+        stage.launch(dev, symbol)
+    async with solana_sources(http=failing_after_two_transactions()) as sources:
+        with pytest.raises(UnreadableError):
+            await solana_reader(sources).launches_by(dev)

@@ -40,7 +40,7 @@ class SolanaProbe(Look):
         self, chain: Chain, sources: Sources, address: str, snapshot: Snapshot | None
     ) -> None:
         super().__init__(chain, sources, address, snapshot)
-        self.past = TokenPast(chain, sources, address)
+        self.past = TokenPast(sources, address)
 
     @property
     def method(self) -> str:
@@ -98,7 +98,7 @@ class SolanaProbe(Look):
         return await self.past.history()
 
     async def history_of(self, owners: Collection[str]) -> History:
-        return await self.past.history_of(owners)
+        return await self.past.history_of(owners, (await self.mint()).program)
 
     async def _behind(self, mint: Mint) -> dict[str, Account] | None:
         if not (addresses := addresses_behind(mint)):

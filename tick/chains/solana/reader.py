@@ -27,7 +27,7 @@ class SolanaReader:
     def __init__(self, chain: Chain, sources: Sources) -> None:
         self.chain = chain
         self._sources = sources
-        self._past = WalletPast(chain, sources)
+        self._past = WalletPast(sources)
         self._rpc = sources.client(SolanaRpc)
         self._identified: dict[str, tuple[float, Snapshot]] = {}
         """Mints just read, each kept for the one probe that follows. It is no cache."""

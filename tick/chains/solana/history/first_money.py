@@ -7,7 +7,8 @@ from async_lru import alru_cache
 
 from tick.chains.solana.history.decoder import Decoded
 from tick.chains.solana.history.hubs import Hubs
-from tick.chains.solana.history.scanner import FIRST_LOOK, Scanner, Stretch
+from tick.chains.solana.history.pages import FIRST_LOOK
+from tick.chains.solana.history.scanner import Scanner, Stretch
 from tick.config.chain import SOLANA
 from tick.domain.history import Transfer
 from tick.domain.quote import NATIVE
@@ -71,7 +72,7 @@ class FirstMoneyFinder:
 
     async def _search(self, wallet: str) -> FirstMoney:
         for count in _ATTEMPTS:
-            first = await self._scanner.oldest(wallet, count, with_tokens=True)
+            first = await self._scanner.oldest(wallet, count, is_wallet=True)
             await self._require_the_start(wallet, first)
             if found := self._first(wallet, first.transactions):
                 return found

@@ -6,7 +6,8 @@ from async_lru import alru_cache
 
 from tick.chains.solana.addresses import metaplex_address
 from tick.chains.solana.history.creation import Creation
-from tick.chains.solana.history.scanner import FIRST_LOOK, Scanner
+from tick.chains.solana.history.pages import FIRST_LOOK
+from tick.chains.solana.history.scanner import Scanner
 from tick.domain.unread import UnreadableError
 from tick.sources.hub import Sources
 from tick.sources.solana_node import NEEDS_HELIUS

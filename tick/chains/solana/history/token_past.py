@@ -2,17 +2,15 @@
 
 import asyncio
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import suppress
 
 from tick.chains.shared_reads import SharedReads, once
-from tick.chains.solana.addresses import TOKEN_PROGRAMS, associated_account
+from tick.chains.solana.addresses import associated_account
 from tick.chains.solana.history.creation import Creation
-from tick.chains.solana.history.decoder import Decoded, Fact
+from tick.chains.solana.history.decoder import Decoded, Fact, in_order
 from tick.chains.solana.history.launches import Launches
-from tick.chains.solana.history.scanner import Scanner, Stretch, in_order
+from tick.chains.solana.history.scanner import Scanner, Stretch
 from tick.chains.solana.snapshot import UPSTREAM
 from tick.chains.solana.venues.pump_curve import MAYHEM_AGENT
-from tick.config.chain import Chain
 from tick.domain.figure import Source
 from tick.domain.history import History, Launch, LiquidityChange, Trade
 from tick.domain.unread import UnreadableError
@@ -42,7 +40,7 @@ _MISSED = "Not all of them could be read."
 
 
 class TokenPast(SharedReads):
-    def __init__(self, chain: Chain, sources: Sources, mint: str) -> None:
+    def __init__(self, sources: Sources, mint: str) -> None:
         super().__init__()
         self._mint = mint
         self._scanner = sources.client(Scanner)
@@ -58,7 +56,8 @@ class TokenPast(SharedReads):
     @once
     async def history(self) -> History:
         scan, _ = await asyncio.gather(
-            self._scanner.both_ends(self._mint, _OF_THE_TOKEN), self._deployer_accounts()
+            self._scanner.both_ends(self._mint, _OF_THE_TOKEN, is_mint=True),
+            self._deployer_accounts(),
         )
         read, gap = scan.transactions, scan.gap
         if not any(created.launch.token == self._mint for each in read for created in each.created):
@@ -72,8 +71,8 @@ class TokenPast(SharedReads):
             gap = (read[0].time, read[-1].time)
         return self._history(read, gap)
 
-    async def history_of(self, owners: Collection[str]) -> History:
-        accounts = {account for owner in owners for account in await self._accounts_of(owner)}
+    async def history_of(self, owners: Collection[str], program: str) -> History:
+        accounts = {account for owner in owners for account in self._accounts_of(owner, program)}
         stretches = await asyncio.gather(
             *(self._of_account(account) for account in sorted(accounts))
         )
@@ -96,18 +95,15 @@ class TokenPast(SharedReads):
                 return Stretch(stretch.transactions, (0, (stretch.gap or (0, first.time))[1]))
         return stretch
 
-    async def _accounts_of(self, owner: str) -> set[str]:
-        programs: Sequence[str] = TOKEN_PROGRAMS
-        with suppress(UnreadableError):
-            programs = [(await self._creation()).program]
-        usual = {associated_account(owner, self._mint, program) for program in programs}
-        return usual | self._accounts.get(owner, set())
+    def _accounts_of(self, owner: str, program: str) -> set[str]:
+        return {associated_account(owner, self._mint, program), *self._accounts.get(owner, ())}
 
     async def _deployer_accounts(self) -> set[str]:
         try:
-            return await self._accounts_of((await self.launch()).deployer)
+            creation = await self._creation()
         except UnreadableError:
             return set()
+        return self._accounts_of(creation.launch.deployer, creation.program)
 
     async def _missed(self, read: Sequence[Decoded], *, whole: bool) -> list[Stretch]:
         """A plain transfer and a Raydium v4 swap name only token accounts, and so are not among

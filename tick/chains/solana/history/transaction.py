@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from base58 import b58decode
+from base58 import b58decode_int
 
 from tick.chains.solana.addresses import SYSTEM_PROGRAM, TOKEN_PROGRAMS
 from tick.sources.solana_transaction import Instruction, Loaded, RawTransaction
@@ -23,7 +23,9 @@ class Call:
 
     @cached_property
     def data(self) -> bytes:
-        return b58decode(self.encoded)
+        # Three times as fast as b58decode, which takes the number apart one byte at a time.
+        number = b58decode_int(digits := self.encoded.lstrip("1"))
+        return number.to_bytes(len(self.encoded) - len(digits) + (number.bit_length() + 7) // 8)
 
     def number(self, offset: int) -> int:
         return int.from_bytes(self.data[offset : offset + 8], "little")

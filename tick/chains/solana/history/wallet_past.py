@@ -10,7 +10,6 @@ from tick.chains.solana.exchanges import EXCHANGES
 from tick.chains.solana.history.first_money import STABLECOIN_DECIMALS, FirstMoney, FirstMoneyFinder
 from tick.chains.solana.history.hubs import Hubs
 from tick.chains.solana.history.scanner import Scanner
-from tick.config.chain import Chain
 from tick.domain.amounts import whole_units
 from tick.domain.history import Funding, Launch
 from tick.domain.quote import NATIVE
@@ -25,7 +24,7 @@ _FLOAT_LAMPORTS = 25 * 10**9
 
 
 class WalletPast:
-    def __init__(self, chain: Chain, sources: Sources) -> None:
+    def __init__(self, sources: Sources) -> None:
         self._node = sources.client(SolanaNode)
         self._scanner = sources.client(Scanner)
         self._finder = sources.client(FirstMoneyFinder)

@@ -1,0 +1,44 @@
+"""Checks whose requests have to wait, as on Helius's free plan. Time is simulated."""
+
+import asyncio
+
+from evals.faults.virtual_time import VirtualLoop
+from tests.support.environment import check_of, local_settings
+from tests.support.solana import Node, solana_stage
+from tick.sandbox import stories
+from tick.tools.toolbox import Toolbox
+
+FREE_PLAN = {"chains": {"solana": {"rpc_url": "http://node.test", "requests_per_second": 10}}}
+
+
+def ask_twice(count, latency):
+    """About that many tokens at once, then about those that were left unfinished."""
+    tokens = [stories.organic(solana_stage()) for _ in range(count)]
+
+    class Distant(Node):
+        async def handle_async_request(self, request):
+            await asyncio.sleep(latency)
+            return await super().handle_async_request(request)
+
+    async def ask(toolbox, addresses):
+        return await asyncio.gather(*(toolbox.run("token_risk", {"address": a}) for a in addresses))
+
+    async def both():
+        async with Toolbox(local_settings(FREE_PLAN), Distant()) as toolbox:
+            first = await ask(toolbox, tokens)
+            await asyncio.sleep(2)
+            return first, await ask(toolbox, [r.subject.address for r in first if r.unknown_core])
+
+    with asyncio.Runner(loop_factory=VirtualLoop) as runner:
+        return runner.run(both())
+
+
+def test_of_twenty_tokens_every_sale_is_decided_and_a_second_ask_finishes_the_rest():
+    first, second = ask_twice(20, 0.05)
+    assert {check_of(result, "sell").status for result in first} == {"clear"}
+    assert {result.stamp for result in second} == {"LOOKS OK"}
+
+
+def test_the_price_of_sol_may_take_as_long_as_the_pools():
+    (result,), _ = ask_twice(1, 1.3)
+    assert check_of(result, "liquidity").status == "clear"
