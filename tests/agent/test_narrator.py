@@ -66,6 +66,52 @@ def test_a_name_is_never_looked_up_or_given_anothers_stamp(keyless, plain, messa
     assert keyless.ask("is it safe?", answer)["stamp"] is None
 
 
+@pytest.mark.parametrize(
+    "message",
+    [
+        "can i sell pepe",
+        "is the liquidity of bonk locked?",
+        "who holds molly",
+        "does fartcoin have a tax",
+        "is safemoon bundled?",
+        "is wif's liquidity locked?",
+        "compare it to bonk",
+        "how about the other one, trump coin",
+        "ok now check my friend's token",
+        "is this other token safe?",
+    ],
+)
+def test_a_question_on_another_token_borrows_no_stamp(keyless, plain, message):
+    answer = keyless.ask(message, keyless.ask(plain))
+    assert "the address" in answer["say"]
+    assert (answer["stamp"], keyless.calls(answer)) == (None, [])
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "can i sell now?",
+        "can i sell my tokens",
+        "can i sell easily?",
+        "can another wallet sell it?",
+        "who holds most",
+        "what is the tax on transfers?",
+        "what is the tax on selling?",
+        "is liquidity locked?",
+        "can supply be minted?",
+        "is the supply in one wallet?",
+        "has anyone been frozen?",
+        "can they mint more?",
+        "check liquidity",
+        "is liquidity ok?",
+        "what is the token's tax?",
+        "is the tax higher than usual?",
+    ],
+)
+def test_a_question_on_the_same_token_keeps_it(keyless, risky, message):
+    assert keyless.ask(message, keyless.ask(risky))["stamp"] == "FLAGGED"
+
+
 def test_a_pinned_asset_may_be_named_by_ticker(keyless):
     usdc = plant_recorded("mint_usdc_base64")
     answer = keyless.ask("is usdc safe?")

@@ -10,6 +10,7 @@ from tick.agent.ledger import Finding
 from tick.agent.routing.follow_up import follow_up, named_in
 from tick.agent.routing.markets import asks_for_a_ranking, market_call, market_sequel
 from tick.agent.routing.names import name_asked, pinned_route
+from tick.agent.routing.other_subject import asks_of_another, is_a_topic, name_in_passing
 from tick.agent.routing.reading import Reading
 from tick.agent.routing.route import Kind, Route
 from tick.agent.routing.tool_choice import first_guess, token_call, wallet_call
@@ -71,7 +72,16 @@ def _by_words(reading: Reading, last_shown: Sequence[Finding], settings: Setting
         return pinned
     if known or knowledge.asks_for_a_definition(words):
         return Route(Kind.CONVERSATION, words)
-    name = name_asked(reading, after_a_check=bool(last_shown))
+    return _by_subject(reading, last_shown)
+
+
+def _by_subject(reading: Reading, last_shown: Sequence[Finding]) -> Route:
+    words, name = reading.words, name_asked(reading, after_a_check=bool(last_shown))
+    stamped = [finding.result.subject for finding in last_shown if finding.result.stamp]
+    if any(subject.kind == "token" for subject in stamped) and (not name or is_a_topic(name)):
+        name = None if reading.chain else name_in_passing(words)
+    if not name and len({subject.identity for subject in stamped}) == 1 and asks_of_another(words):
+        return Route(Kind.UNCLEAR, words)
     if last_shown and (not name or named_in(name, last_shown) or _is_a_figure(name, last_shown)):
         return follow_up(reading, last_shown)
     is_unclear = name or topics.asks_of_risk(words) or topics.asks_for_advice(words)
