@@ -2,11 +2,12 @@
 
 import asyncio
 from base64 import b64decode, b64encode
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
+from base58 import b58encode
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, TypeAdapter
 from solders.pubkey import Pubkey
 
@@ -94,7 +95,7 @@ class _EpochInfo(BaseModel):
 
 _MULTIPLE = TypeAdapter(_AtSlot[list[Account | None]])
 _KEYED = TypeAdapter(_AtSlot[list[_Keyed]])
-_SCANNED = TypeAdapter(list[_Keyed])
+_UNCHECKED = TypeAdapter(list[Any])
 _LARGEST = TypeAdapter(_AtSlot[list[_Ranked]])
 _SIGNATURES = TypeAdapter(list[Listed])
 _TRANSACTION: TypeAdapter[RawTransaction | None] = TypeAdapter(RawTransaction | None)
@@ -127,10 +128,12 @@ class SolanaRpc:
     async def holdings_in(self, mint: str, owner: str) -> Accounts:
         return await self._by_owner(owner, {"mint": mint}, Lane.BULK)
 
-    async def largest_accounts(self, mint: str) -> list[str]:
+    async def largest_accounts(self, mint: str, lane: Lane = Lane.VERDICT) -> list[str]:
         """Token accounts, not owners, and empty ones too."""
         params = [mint, _CONFIRMED]
-        reply = await self._rpc.call("getTokenLargestAccounts", params, _LARGEST, alone=True)
+        reply = await self._rpc.call(
+            "getTokenLargestAccounts", params, _LARGEST, alone=True, lane=lane
+        )
         return [row.address for row in reply.value]
 
     async def indexed_accounts(self, mint: str, page: int) -> list[IndexedAccount]:
@@ -138,11 +141,23 @@ class SolanaRpc:
         params = {"mint": mint, "page": page, "limit": ROWS_PER_PAGE}
         return (await self._rpc.call("getTokenAccounts", params, _PAGE, alone=True)).token_accounts
 
-    async def scan(self, program: str, offset: int, key: str) -> dict[str, Account]:
-        """The program's accounts that hold this address at this offset."""
-        config = _encoding(None) | {"filters": [{"memcmp": {"offset": offset, "bytes": key}}]}
-        rows = await self._rpc.call(SCAN, [program, config], _SCANNED, alone=True, lane=Lane.BULK)
-        return {row.pubkey: row.account for row in rows}
+    async def scan(
+        self, program: str, holding: Mapping[int, bytes], part: range | None = None
+    ) -> dict[str, Account]:
+        """The program's accounts that hold these bytes at these offsets. `part` asks
+        for only those of their bytes."""
+        filters = [
+            {
+                "memcmp": {
+                    "offset": at,
+                    "bytes": b58encode(it).decode(),
+                }
+            }
+            for at, it in holding.items()
+        ]
+        params = [program, _encoding(part) | {"filters": filters}]
+        rows = await self._rpc.call(SCAN, params, _UNCHECKED, alone=True, lane=Lane.BULK)
+        return await asyncio.to_thread(_by_address, rows)
 
     async def latest_transactions(self, address: str, count: int) -> list[RawTransaction]:
         """A few successful ones, read ahead of the bulk reads of a history."""
@@ -156,7 +171,7 @@ class SolanaRpc:
         return [transaction for transaction in found if transaction]
 
     async def simulate(self, unsigned: bytes) -> Simulation:
-        config = _encoding(None) | {"sigVerify": False, "replaceRecentBlockhash": True}
+        config = _encoding() | {"sigVerify": False, "replaceRecentBlockhash": True}
         params = [b64encode(unsigned).decode(), config]
         return (await self._rpc.call("simulateTransaction", params, _SIMULATION)).value
 
@@ -164,7 +179,7 @@ class SolanaRpc:
         return (await self._rpc.call("getEpochInfo", [_CONFIRMED], _EPOCH_INFO)).epoch
 
     async def _by_owner(self, owner: str, which: dict[str, str], lane: Lane) -> Accounts:
-        params = [owner, which, _encoding(None)]
+        params = [owner, which, _encoding()]
         reply = await self._rpc.call("getTokenAccountsByOwner", params, _KEYED, lane=lane)
         return Accounts(reply.context.slot, {row.pubkey: row.account for row in reply.value})
 
@@ -176,9 +191,8 @@ class SolanaRpc:
         return Accounts(page.slot, {key: page.found[key] for key in keys if key in page.found})
 
     async def _read_page(self, head: int | None, keys: Keys) -> Accounts:
-        reply = await self._rpc.call(
-            "getMultipleAccounts", lambda: [keys(), _encoding(head)], _MULTIPLE
-        )
+        config = _encoding(None if head is None else range(head))
+        reply = await self._rpc.call("getMultipleAccounts", lambda: [keys(), config], _MULTIPLE)
         if len(reply.value) != len(asked := keys()):
             raise misshapen(NODE)
         found = {key: account for key, account in zip(asked, reply.value, strict=True) if account}
@@ -187,9 +201,16 @@ class SolanaRpc:
         return Accounts(reply.context.slot, found)
 
 
-def _encoding(head: int | None) -> dict[str, Any]:
-    part = {} if head is None else {"dataSlice": {"offset": 0, "length": head}}
-    return {"encoding": "base64", **_CONFIRMED, **part}
+def _encoding(part: range | None = None) -> dict[str, Any]:
+    cut = {} if part is None else {"dataSlice": {"offset": part.start, "length": len(part)}}
+    return {"encoding": "base64", **_CONFIRMED, **cut}
+
+
+def _by_address(rows: list[Any]) -> dict[str, Account]:
+    try:
+        return {row.pubkey: row.account for row in map(_Keyed.model_validate, rows)}
+    except ValueError:
+        raise misshapen(NODE) from None
 
 
 def _is_cut_off(account: Account, head: int | None) -> bool:

@@ -102,6 +102,6 @@ def dbc(world, coin, **changes):
     return _plant(world, coin, DBC, 424, "VirtualPool", (136, None, 168, 200), fields)
 
 
-def orca(world, coin):
+def orca(world, coin, reserves=None):
     fields = {"at45": (2_500, 2), "at65": ROOT}
-    return _plant(world, coin, ORCA, 653, "Whirlpool", (101, 181, 133, 213), fields)
+    return _plant(world, coin, ORCA, 653, "Whirlpool", (101, 181, 133, 213), fields, None, reserves)

@@ -1,13 +1,20 @@
 import pytest
 
 from tests.solana.market import planted
-from tests.solana.market.world import PERCENT, SUPPLY, outcome, packed, program_address, value
+from tests.solana.market.world import (
+    PERCENT,
+    SUPPLY,
+    outcome,
+    packed,
+    program_address,
+    scatter,
+    value,
+)
 from tests.support.environment import check_of, run_tool
 from tick.chains.solana.addresses import INCINERATOR
 from tick.chains.solana.exchanges import EXCHANGES
 from tick.chains.solana.venues.pump_curve import MAYHEM_AGENT
 from tick.sandbox.solana import plans
-from tick.sandbox.solana.balances import plant_holding
 from tick.sandbox.solana.chain import SolanaSandbox
 from tick.sandbox.solana.engine import SOL, new_address
 from tick.sandbox.solana.pump import Pool, launch_curve
@@ -19,14 +26,6 @@ def pooled(world, percent):
     coin = world.coin()
     Pool(world, coin, world.dev, percent * PERCENT, 100 * SOL)
     return coin
-
-
-def scatter(world, coin, amounts, owner=None):
-    """Moves these from the dev into new accounts, without a transaction each."""
-    left = int.from_bytes(world.account(coin.account_of(world.dev)).data[64:72], "little")
-    plant_holding(world, coin, world.dev, left - sum(amounts))
-    for amount in amounts:
-        world.vault(coin, owner or new_address(), amount)
 
 
 async def test_pools_burns_and_exchanges_are_no_owners(world):

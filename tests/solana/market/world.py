@@ -52,6 +52,14 @@ def value(result, key):
     return float(result.figures[key].value)
 
 
+def scatter(world, coin, amounts, owner=None):
+    """Moves these from the dev into new accounts, without a transaction each."""
+    left = int.from_bytes(world.account(coin.account_of(world.dev)).data[64:72], "little")
+    plant_holding(world, coin, world.dev, left - sum(amounts))
+    for amount in amounts:
+        world.vault(coin, owner or new_address(), amount)
+
+
 class World(Engine):
     def __init__(self):
         super().__init__()

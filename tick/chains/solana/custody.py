@@ -1,37 +1,142 @@
-"""Who can withdraw a pool."""
+"""Who can withdraw a mint's pools."""
 
+import asyncio
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+from tick.chains.shared_reads import once
 from tick.chains.solana.holdings import by_owner, read_largest
-from tick.chains.solana.look import Look
+from tick.chains.solana.look import Look, attempt
+from tick.chains.solana.market import Valued, ranked_pools
 from tick.chains.solana.owners import accounts_behind, kind_of, locked_until
-from tick.chains.solana.venues.pool import LpToken
+from tick.chains.solana.venues.pool import LpToken, Pool, Position
 from tick.domain.amounts import share
 from tick.domain.holders import HolderKind
 from tick.domain.liquidity import Custody, Stake
+from tick.domain.unread import Unread
+from tick.sources.solana_pace import Lane
+from tick.sources.solana_rpc import Account
 
+_MOST_TRACED = 3
+# Finding who holds a position's NFT takes a request.
+_MOST_NFTS = 12
+_POSITIONS_SECONDS = 4
 _CUSTODY = {
     HolderKind.BURN: Custody.BURNED,
     HolderKind.LOCKER: Custody.LOCKED,
     HolderKind.WALLET: Custody.WITHDRAWABLE,
     HolderKind.EXCHANGE: Custody.WITHDRAWABLE,
 }
+_UNLISTED = Unread(
+    "the holders of part of the liquidity were not listed", "Check it elsewhere before you trade."
+)
+_POSITIONS = (
+    "Positions were weighed by the quote asset in them. Fees not yet collected, small positions, "
+    "and those under a timed lock were left unread."
+)
 
 
-def burned(lp: LpToken) -> tuple[Stake, ...]:
-    gone = lp.issued - lp.supply
-    return (Stake(Custody.BURNED, share(gone, lp.issued)),) if gone > 0 else ()
+@dataclass(frozen=True)
+class Stakes:
+    by_quote: tuple[Stake, ...]
+    by_token: tuple[Stake, ...]
+    """These differ where a position can hold more of one side than of the other."""
+    gap: Unread = _UNLISTED
+
+    @property
+    def unread(self) -> Unread | None:
+        read = sum((stake.share for stake in self.by_quote), Decimal(0))
+        return self.gap if round(read, 6) < 100 else None
 
 
-async def held(look: Look, lp: LpToken) -> tuple[Stake, ...]:
-    """The stakes in the largest accounts of the LP token."""
+@once
+async def read_stakes(look: Look) -> list[Stakes]:
+    """In the order of `ranked_pools`."""
+    ranked = await ranked_pools(look)
+    return await asyncio.gather(*(_stakes(look, each, ranked[:_MOST_TRACED]) for each in ranked))
+
+
+async def _stakes(look: Look, valued: Valued, traced: Sequence[Valued]) -> Stakes:
+    pool, lp = valued.pool, valued.pool.lp
+    shown, reading = pool.stakes, None
+    if lp and not pool.redeemed:
+        burned = lp.issued - lp.supply
+        shown = (Stake(Custody.BURNED, share(burned, lp.issued)),) if burned > 0 else ()
+        if valued in traced and lp.supply * 100 > lp.issued:
+            reading = attempt(_in_lp_tokens(look, lp))
+    elif pool.positions and valued in traced and await _is_worth_a_scan(look, valued, traced[0]):
+        reading = attempt(_in_positions(look, pool), _POSITIONS_SECONDS)
+    held = await reading if reading else _UNLISTED
+    if isinstance(held, Unread):
+        return Stakes(shown, shown, held)
+    return Stakes(shown + held.by_quote, shown + held.by_token)
+
+
+async def _is_worth_a_scan(look: Look, valued: Valued, best: Valued) -> bool:
+    """A pinned asset's pools have thousands of positions, and their custody decides nothing."""
+    pool, supply = valued.pool, (await look.mint()).supply
+    is_deep = (valued.backing or 0) * 10 >= (best.backing or 0)
+    is_locked = sum(stake.share for stake in pool.stakes) >= 99
+    matters = (is_deep or pool.token.reserve * 100 >= supply) and not is_locked
+    return matters and not look.chain.pinned_asset(look.address)
+
+
+async def _in_lp_tokens(look: Look, lp: LpToken) -> Stakes:
     balances = by_owner((await read_largest(look.rpc, lp.mint)).accounts.values())
     accounts, now = await accounts_behind(look.rpc, balances), (await look.subject()).now
     whole = max(lp.issued, lp.supply, balances.total())
-    return tuple(
-        Stake(
-            _CUSTODY.get(kind_of(owner, accounts.get(owner), now), Custody.UNKNOWN_CONTRACT),
-            share(balance, whole),
-            owner,
-            locked_until(accounts.get(owner), now),
-        )
+    stakes = tuple(
+        replace(_stake_of(owner, accounts, now), share=share(balance, whole))
         for owner, balance in balances.most_common()
     )
+    return Stakes(stakes, stakes)
+
+
+async def _in_positions(look: Look, pool: Pool) -> Stakes:
+    """Shares are of what the vaults hold, so a position that a node leaves out stays unread."""
+    positions = await pool.positions(look.rpc) if pool.positions else []
+    look.notes.add(_POSITIONS)
+    wholes = {
+        side.mint: max(side.reserve, sum(each.amounts[side.mint] for each in positions), 1)
+        for side in (pool.quote, pool.token)
+    }
+
+    def size(position: Position) -> Decimal:
+        return max(share(position.amounts[mint], whole) for mint, whole in wholes.items())
+
+    with_nft = sorted((p for p in positions if p.has_nft and size(p) >= 1), key=size, reverse=True)
+    read = with_nft[:_MOST_NFTS] + [each for each in positions if not each.has_nft]
+    owners = await asyncio.gather(*(_owner(look, each) for each in read))
+    accounts = await accounts_behind(look.rpc, {owner for owner, _ in owners if owner})
+    now = (await look.subject()).now
+    held = [
+        (position, _stake_of(owner, accounts, now, locked=frozen and pool.freezes_to_lock))
+        for position, (owner, frozen) in zip(read, owners, strict=True)
+        if owner
+    ]
+
+    def weighed_by(mint: str) -> tuple[Stake, ...]:
+        amounts = ((stake, position.amounts[mint]) for position, stake in held)
+        return tuple(replace(s, share=share(part, wholes[mint])) for s, part in amounts if part)
+
+    return Stakes(weighed_by(pool.quote.mint), weighed_by(pool.token.mint))
+
+
+async def _owner(look: Look, position: Position) -> tuple[str | None, bool]:
+    """And whether its NFT is frozen."""
+    if not position.has_nft:
+        return position.key, False
+    accounts = (await read_largest(look.rpc, position.key, Lane.BULK)).accounts.values()
+    return next(((each.owner, each.frozen) for each in accounts if each.amount), (None, False))
+
+
+def _stake_of(
+    owner: str, accounts: Mapping[str, Account], now: int, *, locked: bool = False
+) -> Stake:
+    """Of the whole pool."""
+    if locked:
+        return Stake(Custody.LOCKED, Decimal(100), owner)
+    account = accounts.get(owner)
+    custody = _CUSTODY.get(kind_of(owner, account, now), Custody.UNKNOWN_CONTRACT)
+    return Stake(custody, Decimal(100), owner, locked_until(account, now))

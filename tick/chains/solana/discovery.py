@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tick.chains.shared_reads import once
 from tick.chains.solana import holdings
-from tick.chains.solana.addresses import WRAPPED_SOL
+from tick.chains.solana.addresses import WRAPPED_SOL, key_bytes
 from tick.chains.solana.look import SLOW_READ_SECONDS, Look, attempt
 from tick.chains.solana.owners import evident_kind
 from tick.chains.solana.vaults import Vaults
@@ -99,9 +99,10 @@ async def _scan(look: Look, known: Found) -> Found:
     look.notes.add(_SCANNED)
     # No address of its pools can be derived, and a slow plan may not get through all the venues.
     venues = sorted(DECODED, key=lambda venue: venue is not raydium_v4.VENUE)
+    mint = key_bytes(look.address)
     replies = await asyncio.gather(
         *(
-            attempt(look.rpc.scan(venue.program, offset, look.address), SLOW_READ_SECONDS)
+            attempt(look.rpc.scan(venue.program, {offset: mint}), SLOW_READ_SECONDS)
             for venue in venues
             for offset in venue.offsets("first_mint", "second_mint")
         )

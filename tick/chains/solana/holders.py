@@ -5,17 +5,27 @@ from collections import Counter
 
 from tick.chains.shared_reads import once
 from tick.chains.solana import holdings
+from tick.chains.solana.custody import read_stakes
 from tick.chains.solana.discovery import find_pools
 from tick.chains.solana.holdings import Holdings, Largest, by_owner, total
-from tick.chains.solana.look import Look
+from tick.chains.solana.look import Look, attempt
+from tick.chains.solana.market import ranked_pools
 from tick.chains.solana.owners import accounts_behind, evident_kind, kind_of
-from tick.chains.solana.venues import meteora_dbc, raydium_launchlab
+from tick.chains.solana.venues import (
+    meteora_dbc,
+    meteora_dlmm,
+    orca,
+    raydium_clmm,
+    raydium_launchlab,
+)
+from tick.chains.solana.venues.catalog import venue_of
 from tick.chains.solana.venues.pump_curve import curve_address
-from tick.domain.holders import Holder, HolderKind, Holders
+from tick.domain.holders import Holder, HolderKind, Holders, PooledSupply
 from tick.domain.unread import Unread
 
 _MOST_LOOKED_UP = 100
 _LAUNCHPADS = {meteora_dbc.VENUE.authority, raydium_launchlab.VENUE.authority}
+_CONCENTRATED = (meteora_dlmm.VENUE, orca.VENUE, raydium_clmm.VENUE)
 _UNTRACED = Unread(
     "too much of the supply is in accounts that were not listed",
     "With HELIUS_API_KEY set, Tick lists all the holders of a token that has up to a few thousand.",
@@ -51,7 +61,29 @@ async def read_holders(look: Look) -> Holders:
         unseen_each,
         count=len(balances) if top.complete or (supply and not unseen) else None,
         unread=_UNTRACED if unseen else None,
+        pooled=await _pooled(
+            look, sum(balances[o] for o in balances if kinds[o] is HolderKind.POOL)
+        ),
     )
+
+
+async def _pooled(look: Look, in_pools: int) -> list[PooledSupply] | None:
+    """None unless a large holder is a pool in which a position can hold only the token."""
+    if look.chain.pinned_asset(look.address):
+        return []
+    venues = map(venue_of, (await holdings.behind_largest(look)).values())
+    if not any(venue in _CONCENTRATED for venue in venues):
+        return None
+    if isinstance(ranked := await attempt(ranked_pools(look)), Unread):
+        return None
+    pools = [valued.pool for valued in ranked]
+    supplies = [
+        PooledSupply(pool.address, pool.token.reserve, stakes.by_token)
+        for pool, stakes in zip(pools, await read_stakes(look), strict=True)
+    ]
+    if pools and pools[0].is_curve:
+        return supplies
+    return [*supplies, PooledSupply(None, max(0, in_pools - sum(s.tokens for s in supplies)))]
 
 
 def _most_each(top: Largest, seen: Holdings, unseen: int) -> int:

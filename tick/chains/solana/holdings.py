@@ -12,6 +12,7 @@ from tick.chains.solana.venues.pump_curve import curve_address
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources.jsonrpc import NODE, RpcError
 from tick.sources.solana_node import NEEDS_HELIUS, NotOfferedError
+from tick.sources.solana_pace import Lane
 from tick.sources.solana_rpc import LARGEST_LISTED, ROWS_PER_PAGE, Account, SolanaRpc
 
 Holdings = dict[str, TokenAccount]
@@ -46,9 +47,9 @@ def decode_holdings(accounts: dict[str, Account], mint: str) -> Holdings:
     return {address: each for address, each in decoded.items() if each and each.mint == mint}
 
 
-async def read_largest(rpc: SolanaRpc, mint: str) -> Largest:
+async def read_largest(rpc: SolanaRpc, mint: str, lane: Lane = Lane.VERDICT) -> Largest:
     try:
-        listed = await rpc.largest_accounts(mint)
+        listed = await rpc.largest_accounts(mint, lane)
     except NotOfferedError:
         raise UnreadableError(f"{NODE} does not list a token's holders", NEEDS_HELIUS) from None
     except RpcError as error:

@@ -1,11 +1,10 @@
 """The depth of a mint's pools, who can withdraw them, and whether someone has."""
 
-import asyncio
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 
-from tick.chains.solana import custody
+from tick.chains.solana.custody import Stakes, read_stakes
 from tick.chains.solana.discovery import VENUE_NAMES, find_pools
 from tick.chains.solana.history.token_past import TokenPast
 from tick.chains.solana.look import SLOW_READ_SECONDS, Look, attempt
@@ -14,22 +13,19 @@ from tick.domain.history import History, LiquidityChange
 from tick.domain.liquidity import Custody, Liquidity, PoolDepth
 from tick.domain.unread import Unread
 
-_MOST_TRACED = 3
 # With this many dollars there is a market, whatever else was withdrawn or went unread.
 _MARKET_USD = 10_000
 _HUNDREDTH = Fraction(1, 100)
 _REMOVED_TO_LEFT = 9
-_ELSEWHERE = "Check it elsewhere before you trade."
-_POSITIONS = Unread("the liquidity is in positions, whose owners Tick does not read", _ELSEWHERE)
-_SMALL_STAKES = Unread("the holders of part of the liquidity were not listed", _ELSEWHERE)
-_MIGRATED = Unread("its launch curve has migrated to a pool that was not found", _ELSEWHERE)
+_MIGRATED = Unread(
+    "its launch curve has migrated to a pool that was not found",
+    "Check it elsewhere before you trade.",
+)
 
 
 async def read_liquidity(look: Look, past: TokenPast) -> Liquidity:
     ranked = await ranked_pools(look)
-    depths = await asyncio.gather(
-        *(_depth(look, each, traced=rank < _MOST_TRACED) for rank, each in enumerate(ranked))
-    )
+    depths = list(map(_depth, ranked, await read_stakes(look)))
     found, mint = await find_pools(look), await look.mint()
     thin = sum(depth.usd or 0 for depth in depths) < _MARKET_USD
     if thin and not all(valued.pool.is_curve for valued in ranked):
@@ -45,14 +41,8 @@ async def read_liquidity(look: Look, past: TokenPast) -> Liquidity:
     return Liquidity((await look.snapshot()).source, VENUE_NAMES, tuple(depths), price, unread)
 
 
-async def _depth(look: Look, valued: Valued, *, traced: bool) -> PoolDepth:
-    pool, lp, usd = valued.pool, valued.pool.lp, valued.usd
-    stakes, gap = pool.stakes, _POSITIONS
-    if lp and not pool.redeemed:
-        stakes, gap = custody.burned(lp), _SMALL_STAKES
-        if traced and lp.supply > lp.issued * _HUNDREDTH:
-            held = await attempt(custody.held(look, lp))
-            stakes, gap = (stakes, held) if isinstance(held, Unread) else (stakes + held, gap)
+def _depth(valued: Valued, stakes: Stakes) -> PoolDepth:
+    pool, usd = valued.pool, valued.usd
     return PoolDepth(
         pool.venue,
         pool.address,
@@ -60,8 +50,8 @@ async def _depth(look: Look, valued: Valued, *, traced: bool) -> PoolDepth:
         None if usd is None else dollars(usd),
         pool.formula.token if pool.formula else pool.token.reserve,
         valued.fee,
-        stakes,
-        gap if round(sum((stake.share for stake in stakes), Decimal(0)), 6) < 100 else None,
+        stakes.by_quote,
+        stakes.unread,
     )
 
 

@@ -16,6 +16,7 @@ from tick.sources.solana_rpc import Account, SolanaRpc
 
 RAYDIUM_LOCK = "3f7GcQFG397GAaEnv51zR6tsTVihYRydnydDD1cXekxH"
 """Holds LP tokens for good."""
+RAYDIUM_POSITION_LOCK = "kN1kEznaF5Xbd8LYuqtEFcxzWSBk5Fv6ygX6SqEGJVy"
 JUPITER_LOCK = "LocpQgucEQHbqNABEYvBvwoxCPsSbG91A1QaQhQQqjn"
 
 _ESCROW = at_offsets(cancellable=(138, Int8ul), cliff=(144, Int64ul))
@@ -24,7 +25,7 @@ _KNOWN = {
     **dict.fromkeys(NOBODY, HolderKind.BURN),
     **dict.fromkeys((*BY_AUTHORITY, MAYHEM_AGENT), HolderKind.POOL),
     **dict.fromkeys(EXCHANGES, HolderKind.EXCHANGE),
-    RAYDIUM_LOCK: HolderKind.LOCKER,
+    **dict.fromkeys((RAYDIUM_LOCK, RAYDIUM_POSITION_LOCK), HolderKind.LOCKER),
 }
 
 

@@ -2,6 +2,7 @@
 
 from async_lru import alru_cache
 
+from tick.chains.solana.addresses import key_bytes
 from tick.chains.solana.look import attempt
 from tick.chains.solana.venues.catalog import BY_AUTHORITY, LARGEST_POOL_BYTES
 from tick.chains.solana.venues.venue import Venue
@@ -25,7 +26,8 @@ class Vaults:
         if not isinstance(neighbours, Unread) and (pool := _holding(venue, vault, neighbours)):
             return pool
         for offset in venue.offsets(*_VAULTS):
-            if pool := _holding(venue, vault, await self._rpc.scan(venue.program, offset, vault)):
+            scanned = await self._rpc.scan(venue.program, {offset: key_bytes(vault)})
+            if pool := _holding(venue, vault, scanned):
                 return pool
         raise UnreadableError(
             "a venue holds some of the token in a pool that could not be found",

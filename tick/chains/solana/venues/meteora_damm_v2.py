@@ -1,15 +1,18 @@
 """Meteora's DAMM v2 pools."""
 
 from fractions import Fraction
+from functools import partial
 
 from construct import Bytes, Flag, Int64ul
 
 from tick.chains.solana.addresses import derive, key_bytes
 from tick.chains.solana.layout import KEY, U128, at_offsets
-from tick.chains.solana.venues.pool import Pool
+from tick.chains.solana.venues.pool import Pool, Position
+from tick.chains.solana.venues.positions import PositionAccounts
 from tick.chains.solana.venues.venue import State, Venue, anchor, in_order, squared
 from tick.domain.amounts import share
 from tick.domain.liquidity import Custody, Stake
+from tick.sources.solana_rpc import SolanaRpc
 
 _PROGRAM = "cpamdpZCGKUy5JxQXB4dcpGPiikHawvSWAd6mEn1sGG"
 # Those to which Meteora's bonding curves graduate.
@@ -22,12 +25,24 @@ _CONFIGS = (
     "DbCRBj8McvPYHJG1ukj8RE15h2dCNUdTAESG49XpQ44u",
     "A8gMrEPJkacWkcb3DGwtJwTe16HktSEfvwtuDh2MCtck",
 )
+_POSITIONS = PositionAccounts(
+    "Position", 8, range(168), at_offsets(nft=(40, KEY), unlocked=(152, U128))
+)
 
 
 def _usual_pools(token: str, quote: str) -> list[str]:
     pair = in_order(token, quote)[::-1]
     graduates = (derive(_PROGRAM, b"pool", key_bytes(config), *pair) for config in _CONFIGS)
     return [derive(_PROGRAM, b"cpool", *pair), *graduates]
+
+
+async def _unlocked(state: State, rpc: SolanaRpc) -> list[Position]:
+    """All positions span the pool's one range. What is vesting is left out."""
+    sides, whole = state.sides(*state.fields.owed), state.fields.liquidity
+    return [
+        Position({side.mint: side.reserve * each.unlocked // whole for side in sides}, each.nft)
+        for each in (await _POSITIONS.read(state, rpc)).values()
+    ]
 
 
 def _decode(state: State) -> Pool:
@@ -39,6 +54,7 @@ def _decode(state: State) -> Pool:
         # Under a schedule, the stored fee is only the one that the pool opened with.
         None if any(pool.fee_schedule) else Fraction(pool.fee, 10**9),
         stakes=(Stake(Custody.LOCKED, share(locked, pool.liquidity)),) if locked else (),
+        positions=partial(_unlocked, state) if locked < pool.liquidity else None,
         trading=not pool.disabled,
         redeemed=not pool.liquidity,
     )

@@ -2,11 +2,13 @@
 
 from decimal import Decimal
 from fractions import Fraction
+from functools import partial
 
 from construct import Flag, Int8ul, Int16ul, Int32sl, Int64ul
 
 from tick.chains.solana.extensions import WHOLE_BPS
 from tick.chains.solana.layout import KEY, at_offsets
+from tick.chains.solana.venues.meteora_dlmm_positions import read_positions
 from tick.chains.solana.venues.pool import Pool
 from tick.chains.solana.venues.venue import State, Venue, anchor
 
@@ -16,7 +18,13 @@ def _decode(state: State) -> Pool:
     price = (1 + Decimal(pair.bin_step) / WHOLE_BPS) ** pair.active_bin
     # The base fee. A part that follows volatility comes on top.
     fee = Fraction(pair.fee_factor * pair.bin_step * 10**pair.fee_power, 10**8)
-    return state.pool(state.sides(*pair.owed), Fraction(price), fee, trading=not pair.disabled)
+    return state.pool(
+        state.sides(*pair.owed),
+        Fraction(price),
+        fee,
+        positions=partial(read_positions, state),
+        trading=not pair.disabled,
+    )
 
 
 VENUE = Venue(

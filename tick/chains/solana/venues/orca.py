@@ -1,17 +1,25 @@
 """Orca's Whirlpools."""
 
 from fractions import Fraction
+from functools import partial
 
-from construct import Int16ul, Int64ul
+from construct import Int16ul, Int32sl, Int64ul
 
 from tick.chains.solana.addresses import derive, key_bytes
 from tick.chains.solana.layout import KEY, U128, at_offsets
 from tick.chains.solana.venues.pool import Pool
+from tick.chains.solana.venues.positions import PositionAccounts
 from tick.chains.solana.venues.venue import MILLION, State, Venue, anchor, in_order, squared
 
 _PROGRAM = "whirLbMiicVdio4qvUfM5KAg6Ct8VwpYzGff3uctyCc"
 _CONFIG = key_bytes("2LecshUwdy9xi7meFgHtFJQNSKk4KdTrcpvaB56dP2NQ")
 _USUAL_TICK_SPACINGS = (1, 4, 8, 16, 64, 128, 256, 32896)
+_POSITIONS = PositionAccounts(
+    "Position",
+    8,
+    range(96),
+    at_offsets(nft=(40, KEY), liquidity=(72, U128), ticks=(88, Int32sl[2])),
+)
 
 
 def _usual_pools(token: str, quote: str) -> list[str]:
@@ -24,8 +32,13 @@ def _usual_pools(token: str, quote: str) -> list[str]:
 
 def _decode(state: State) -> Pool:
     pool = state.fields
-    fee = Fraction(pool.fee, MILLION)
-    return state.pool(state.sides(*pool.owed), squared(pool.root_price), fee)
+    return state.pool(
+        state.sides(*pool.owed),
+        squared(pool.root_price),
+        Fraction(pool.fee, MILLION),
+        positions=partial(_POSITIONS.in_ranges, state),
+        freezes_to_lock=True,
+    )
 
 
 VENUE = Venue(

@@ -1,5 +1,6 @@
 """A pool or a launch curve, decoded. Amounts are raw units."""
 
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
@@ -8,6 +9,7 @@ from typing import Self
 from tick.chains.solana.venues.constant_product import ConstantProduct
 from tick.domain.amounts import share
 from tick.domain.liquidity import Custody, Stake
+from tick.sources.solana_rpc import SolanaRpc
 
 ON_CURVE = (Stake(Custody.CURVE, Decimal(100)),)
 
@@ -34,6 +36,15 @@ class LpToken:
 
 
 @dataclass(frozen=True)
+class Position:
+    amounts: Mapping[str, int]
+    """By mint."""
+    key: str
+    """The mint of the NFT whose holder owns it, or else its owner."""
+    has_nft: bool = True
+
+
+@dataclass(frozen=True)
 class Pool:
     venue: str
     address: str
@@ -47,6 +58,10 @@ class Pool:
     lp: LpToken | None = None
     stakes: tuple[Stake, ...] = ()
     """Those that the pool's own bytes show."""
+    positions: Callable[[SolanaRpc], Awaitable[list[Position]]] | None = None
+    """Reads the rest. It leaves out a position, or a part of one, whose terms it cannot tell."""
+    freezes_to_lock: bool = False
+    """A position whose NFT is frozen is locked for good."""
     trading: bool = True
     redeemed: bool = False
     """Its providers have taken out all that they put in."""

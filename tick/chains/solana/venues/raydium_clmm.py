@@ -3,16 +3,23 @@
 from fractions import Fraction
 from functools import partial
 
-from construct import Int8ul, Int32ul, Int64ul
+from construct import Int8ul, Int32sl, Int32ul, Int64ul
 
 from tick.chains.solana.layout import KEY, U128, at_offsets
 from tick.chains.solana.venues.pool import Pool
+from tick.chains.solana.venues.positions import PositionAccounts
 from tick.chains.solana.venues.raydium_configs import usual_pools
 from tick.chains.solana.venues.venue import MILLION, State, Venue, anchor, squared
 
 _PROGRAM = "CAMMCzo5YL8w4VFF8KVHrK22GGUsp5VTaW7grrKgrWqK"
 _CONFIG = at_offsets(trade_fee=(47, Int32ul))
 _SWAPS_OFF = 0b10000
+_POSITIONS = PositionAccounts(
+    "PersonalPositionState",
+    41,
+    range(97),
+    at_offsets(nft=(9, KEY), ticks=(73, Int32sl[2]), liquidity=(81, U128)),
+)
 
 
 def _decode(state: State) -> Pool:
@@ -21,6 +28,7 @@ def _decode(state: State) -> Pool:
         state.sides(*map(sum, zip(pool.owed, pool.owed_to_fund, strict=True))),
         squared(pool.root_price),
         Fraction(state.linked(pool.config, _CONFIG).trade_fee, MILLION),
+        positions=partial(_POSITIONS.in_ranges, state),
         trading=not pool.status & _SWAPS_OFF,
     )
 

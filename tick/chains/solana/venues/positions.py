@@ -1,0 +1,63 @@
+"""What providers have in a pool that issues no LP token."""
+
+import asyncio
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from construct import Construct
+
+from tick.chains.solana.addresses import key_bytes
+from tick.chains.solana.layout import parse
+from tick.chains.solana.venues.pool import Position
+from tick.chains.solana.venues.venue import State, anchor
+from tick.domain.unread import UnreadableError
+from tick.sources.solana_rpc import Account, SolanaRpc
+
+_ROOT_STEP = Decimal("1.0001").sqrt()
+_MOST_TICK = 443_636
+
+
+@dataclass(frozen=True)
+class PositionAccounts:
+    """Where a venue keeps its positions."""
+
+    account_type: str
+    pool_offset: int
+    part: range
+    """The bytes that are fetched. The layout counts from the first of them."""
+    layout: Construct
+    most: int = 3_000
+
+    async def read(self, state: State, rpc: SolanaRpc) -> dict[str, Any]:
+        """By address."""
+        holding = {0: anchor(self.account_type)[0], self.pool_offset: key_bytes(state.address)}
+        accounts = await rpc.scan(state.venue.program, holding, self.part)
+        if len(accounts) > self.most:
+            raise UnreadableError(
+                "its liquidity is in more positions than Tick reads",
+                "Check it elsewhere before you trade.",
+            )
+        return await asyncio.to_thread(self._parsed, accounts)
+
+    async def in_ranges(self, state: State, rpc: SolanaRpc) -> list[Position]:
+        """For positions that each have an NFT, and liquidity between two ticks."""
+        listed = (await self.read(state, rpc)).values()
+        return await asyncio.to_thread(
+            lambda: [_in_range(state.fields, each) for each in listed if each.liquidity]
+        )
+
+    def _parsed(self, accounts: Mapping[str, Account]) -> dict[str, Any]:
+        parsed = {address: parse(self.layout, each.data) for address, each in accounts.items()}
+        return {address: fields for address, fields in parsed.items() if fields}
+
+
+def _in_range(pool: Any, position: Any) -> Position:
+    low, high = (_ROOT_STEP ** max(-_MOST_TICK, min(tick, _MOST_TICK)) for tick in position.ticks)
+    root = min(max(Decimal(pool.root_price) / 2**64, low), high)
+    first, second = 1 / root - 1 / high, max(root - low, Decimal(0))
+    amounts = {pool.first_mint: first, pool.second_mint: second}
+    return Position(
+        {m: int(position.liquidity * each) for m, each in amounts.items()}, position.nft
+    )
