@@ -28,8 +28,8 @@ _MOST_POOLS = 3
 
 
 class EvmAppraiser:
-    # A token costs a call for each venue, fee tier and quote asset.
-    at_once = 6
+    # A token takes a few round trips in sequence, and all share the call that asks the venues.
+    at_once = 25
     most_screened = 200
 
     def __init__(self, chain: Chain, sources: Sources, wallet: str) -> None:
@@ -46,13 +46,15 @@ class EvmAppraiser:
 
     async def screen(self, token: str, amount: int) -> tuple[Token, Worth]:
         look = await self._look(token)
-        facts, survey, prices = await asyncio.gather(
-            read_metadata(look), read_survey(look), usual_prices(self._coin)
+        snapshot = await look.snapshot()
+        facts, survey, prices, held = await asyncio.gather(
+            read_metadata(look),
+            read_survey(look),
+            usual_prices(self._coin),
+            snapshot.view(token, erc20.BALANCE_OF, self._wallet, bundled=True),
         )
         if pools := self._funded(prices, survey.found.pools):
             return facts, _estimate(facts.source, prices, pools[0])
-        snapshot = await look.snapshot()
-        held = await snapshot.view(token, erc20.BALANCE_OF, self._wallet)
         # A token may let only its own pool move it. Spam shows a vault what it shows everyone.
         in_vault = survey.hides_more(survey.found.pools) and held not in survey.in_vaults.values()
         may_have_pool = in_vault or survey.found.unread
