@@ -78,6 +78,14 @@ async def test_linked_reviewers_are_left_out_and_one_funders_wallets_count_once(
     assert result.figures["raw_score"].display.startswith("77.7")
 
 
+async def test_reviewers_at_different_hops_from_one_funder_count_once(market, registries):
+    agent = registries.register(given_gas(market.exchange))
+    funder = given_gas(given_gas(market.exchange, 20 * ETHER), 10 * ETHER)
+    for reviewer in (given_gas(funder), given_gas(given_gas(funder, 2 * ETHER))):
+        registries.rate(agent, reviewer, 100)
+    assert value(await looked_up(registries, agent_id=agent), "counted_reviewers") == 1
+
+
 async def test_an_exchange_links_nobody_and_tags_and_revoked_ratings_stay_apart(market, registries):
     agent = registries.register(given_gas(market.exchange))
     reviewers = [given_gas(market.exchange) for _ in range(4)]

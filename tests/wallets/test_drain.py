@@ -68,6 +68,16 @@ async def test_a_signed_move_to_a_new_wallet_is_a_caution_until_gas_follows_it(n
 
 
 @every_world
+async def test_a_large_first_part_is_no_trial_payment(name):
+    world = world_of(name)
+    story = stories.Story(stories.owner(world.stage), world.stage.address())
+    for usd in (2_400, 2_600):
+        world.stage.pay(story.wallet, story.other, usd)
+    drain = await drain_of(world, story)
+    assert (drain.severity, drain.figures["drained_usd"].value) == ("caution", "5000")
+
+
+@every_world
 async def test_an_unsigned_move_to_a_contract_is_a_caution(name):
     world = world_of(name)
     story = stories.drained_by_a_grant(world.stage, world.stage.bridge)

@@ -178,6 +178,15 @@ async def test_value_in_a_token_whose_owner_can_mint_is_flagged(sandbox, wallet)
     assert (twin.stamp, check_of(twin, "flagged_holdings").status) == (None, "clear")
 
 
+async def test_flagged_value_is_summed_over_the_chains(sandbox):
+    wallet = sandbox.new_wallet(3 * ETHER)
+    airdrop(sandbox, wallet, compiled("Powers.sol", "Mintable"))
+    chains = dict.fromkeys(("east", "west"), evm_config()["chains"]["sandbox"])
+    result = await holdings({"chains": chains}, wallet)
+    assert 10 < number(result.figures["flagged_part"]) < 20
+    assert result.stamp == "CAREFUL"
+
+
 async def test_tokens_beyond_the_largest_are_named_as_unchecked(sandbox, wallet):
     for _ in range(6):
         plain(sandbox, wallet)

@@ -131,7 +131,7 @@ async def test_lists_are_loaded_once_and_dated(wallet):
 
 
 @pytest.mark.parametrize(
-    "files", [{"BSC": 404}, {"all": 403}, {"all": {"address": []}}, {"ETH": [], "USDT": []}]
+    "files", [{"BSC": 404}, {"all": 403}, {"all": {"address": []}}, {"ETH": []}]
 )
 async def test_a_list_that_fails_or_comes_empty_is_unknown(wallet, files):
     result = await wallet_risk(wallet, Publishers(**files), with_lists())

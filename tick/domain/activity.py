@@ -24,6 +24,16 @@ class Leg:
     is_trade: bool = False
     """Part of a swap, a wrap or a liquidity change, and no payment."""
 
+    @property
+    def gain(self) -> int:
+        return self.amount if self.is_inflow else -self.amount
+
+
+def is_swap(legs: Sequence[Leg]) -> bool:
+    """Something came, something went, and they are not all one asset."""
+    moved = [leg for leg in legs if leg.amount]
+    return len({leg.is_inflow for leg in moved}) > 1 and len({leg.asset for leg in moved}) > 1
+
 
 @dataclass(frozen=True, slots=True)
 class Deal(Event):

@@ -25,6 +25,11 @@ class Balance:
     """Of `amount`, what the issuer keeps the wallet from moving."""
 
 
+def is_round(amount: int) -> bool:
+    """Airdrops come in round amounts and as single units, while a swap leaves odd digits."""
+    return amount == 1 or amount % 1_000 == 0
+
+
 @dataclass(frozen=True)
 class Holdings:
     source: Source

@@ -1,7 +1,7 @@
 """What was found on each chain, as one result that carries the worst."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from tick.domain.check import Check, CheckKind, Severity, Status
 from tick.domain.figure import USER, Figure, Source, Subject
@@ -29,8 +29,6 @@ _NEVER_USED = (
 class ChainFindings:
     wallet: Wallet
     checks: Sequence[Check] = ()
-    data: Mapping[str, list[Row]] = field(default_factory=dict)
-    """Each row gains its `chain`."""
     used: bool = True
     """False where nothing has ever happened to the address, which therefore cannot be cleared."""
 
@@ -78,9 +76,9 @@ def wallet_result(
         checks=checks,
         core=[kind.id for kind in core],
         headline=headline,
-        notes=[*on_name(where), *notes, *_on_chains(where, verdicts)],
+        notes=[*_on_name(where), *notes, *_on_chains(where, verdicts)],
         figures=figures,
-        data={**_rows(found), **(data or {}), "chains": stamps},
+        data={**(data or {}), "chains": stamps},
         method=method if found else "The address could not be looked up, so nothing was read.",
         complete=complete,
     )
@@ -124,17 +122,7 @@ def _worst(outcomes: Sequence[tuple[Check, Figure]], chains: int) -> Check:
     return check.model_copy(update={"template": template, "figures": figures})
 
 
-def _rows(found: Sequence[ChainFindings]) -> dict[str, list[Row]]:
-    tables: dict[str, list[Row]] = {}
-    for each in found:
-        for name, rows in each.data.items():
-            tables.setdefault(name, []).extend(
-                row | {"chain": each.wallet.chain.name} for row in rows
-            )
-    return tables
-
-
-def on_name(where: Whereabouts) -> list[Sentence]:
+def _on_name(where: Whereabouts) -> list[Sentence]:
     if not (where.ens_name and where.address):
         return []
     name = Figure.name("ENS name", where.ens_name, USER)

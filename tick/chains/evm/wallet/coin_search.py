@@ -125,7 +125,7 @@ class CoinSearch:
         legs = list(_direct(wallet, own, receipts))
         rest = self._states[number].balance - self._states[number - 1].balance
         rest += sum(receipt.fee for receipt in receipts if receipt.sender == wallet)
-        rest -= sum(leg.amount if leg.is_inflow else -leg.amount for _, leg in legs)
+        rest -= sum(leg.gain for _, leg in legs)
         entries = [_entry(block, transaction, leg) for transaction, leg in legs]
         senders = {each.hash: each.sender for each in own}
         done = [each for each, receipt in zip(own, receipts, strict=True) if receipt.status]

@@ -8,11 +8,11 @@ from tick.chains.evm.abi import Event
 from tick.chains.evm.history.moves import as_topic
 from tick.chains.evm.history.pool_events import Book, pool_events
 from tick.chains.evm.wallet.token_logs import entries_in
-from tick.domain.activity import Deal, Leg
+from tick.chains.evm.wallet.x402 import AUTHORIZED
+from tick.domain.activity import Deal, Leg, is_swap
 from tick.domain.quote import NATIVE
 from tick.sources.evm_records import Receipt
 
-_AUTHORIZED = Event("AuthorizationUsed(address,bytes32)").topic
 _USER_OPERATION = Event(
     "UserOperationEvent(bytes32,address,address,uint256,bool,uint256,uint256)"
 ).topic
@@ -50,11 +50,10 @@ class Draft:
 
     def deal(self, wallet: str, wrapped: str | None, time: int) -> Deal:
         moved = [leg for leg in self.legs if leg.amount]
-        swaps = len({leg.is_inflow for leg in moved}) > 1 and len({leg.asset for leg in moved}) > 1
         wraps = any(
             leg.asset == NATIVE and wrapped and leg.counterparty == wrapped for leg in moved
         )
-        if swaps or (self.signer == wallet and (self.has_swap or wraps)):
+        if is_swap(moved) or (self.signer == wallet and (self.has_swap or wraps)):
             legs = [replace(leg, is_trade=True) for leg in _netted(moved)]
             return Deal(self.transaction, self.block, time, legs, self.signer)
         return Deal(self.transaction, self.block, time, self.legs, self.signer)
@@ -63,7 +62,7 @@ class Draft:
 def _is_authorized(wallet: str, receipt: Receipt, legs: Sequence[Leg]) -> bool:
     """Anyone can emit these events, so each counts only from the contract that would know."""
     own, sent = as_topic(wallet), {leg.asset for leg in legs if not leg.is_inflow}
-    vouching = {log.address for log in receipt.logs if log.topics[:2] == (_AUTHORIZED, own)}
+    vouching = {log.address for log in receipt.logs if log.topics[:2] == (AUTHORIZED, own)}
     return (
         receipt.sender == wallet
         or (bool(sent) and sent <= vouching)
@@ -81,7 +80,7 @@ def _netted(legs: Sequence[Leg]) -> list[Leg]:
     gains: dict[str, int] = {}
     parties: dict[str, str | None] = {}
     for leg in sorted(legs, key=lambda leg: leg.amount):
-        gains[leg.asset] = gains.get(leg.asset, 0) + (leg.amount if leg.is_inflow else -leg.amount)
+        gains[leg.asset] = gains.get(leg.asset, 0) + leg.gain
         parties[leg.asset] = leg.counterparty
     return [
         Leg(asset, abs(gain), gain > 0, parties[asset]) for asset, gain in gains.items() if gain

@@ -76,11 +76,12 @@ class EvmDollars:
         budget = LogBudget(_REQUESTS, (end - monotonic()) / 2, MOST_PAYMENTS)
         query = transfers(self.decimals, recipients=[seller])
         scan = await self.past.logs.read(query, self.window, budget)
-        moves = moves_in(scan.logs[-MOST_PAYMENTS:])
+        moves = await asyncio.to_thread(moves_in, scan.logs[-MOST_PAYMENTS:])
         payments, untold = await payments_among(self.past, moves, end)
         is_cut = scan.cause == TOO_BUSY or len(scan.logs) > MOST_PAYMENTS
         unread = TOO_MANY_PAYMENTS if is_cut else scan.cause or untold
-        return Sales(self.snapshot.source, self._in_dollars(payments), unread)
+        in_dollars = await asyncio.to_thread(self._in_dollars, payments)
+        return Sales(self.snapshot.source, in_dollars, unread)
 
     async def payouts(self, wallet: str, end: float) -> Statement:
         """What a contract passed on in the same transaction went to those who ended up with it,

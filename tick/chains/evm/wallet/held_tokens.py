@@ -9,7 +9,7 @@ from time import monotonic
 
 from tick.chains.evm.history.moves import moves_in, transfers
 from tick.chains.evm.history.past import Past
-from tick.domain.holding import TOO_MANY_TOKENS
+from tick.domain.holding import TOO_MANY_TOKENS, is_round
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources.evm_logs import LogBudget, MinedLog
 
@@ -50,12 +50,10 @@ async def _indexed(past: Past, wallet: str, end: float) -> tuple[list[str], bool
 
 
 def _ranked(logs: Sequence[MinedLog]) -> list[str]:
-    """An airdrop comes once and in a round amount, while a swap leaves odd digits. Among equals,
-    the newest goes first."""
+    """An airdrop comes once and in a round amount. Among equals, the newest goes first."""
     amounts: defaultdict[str, list[int]] = defaultdict(list)
     for move in reversed(moves_in(logs)):
         amounts[move.token].append(move.amount)
     return sorted(
-        amounts,
-        key=lambda token: (all(n % 1_000 == 0 for n in amounts[token]), len(amounts[token]) == 1),
+        amounts, key=lambda token: (all(map(is_round, amounts[token])), len(amounts[token]) == 1)
     )

@@ -68,8 +68,7 @@ class IndexedPast:
         if not row.to or row.value is None or row.block_number is None:
             return None
         leg = leg_of(self._wallet, asset, row.sender.hash, row.to.hash, row.value)
-        time = int(row.timestamp.timestamp()) if row.timestamp else None
-        return Entry(row.block_number, position, transaction, time, leg) if leg else None
+        return Entry(row.block_number, position, transaction, row.time, leg) if leg else None
 
     async def _rows(
         self, fetch: Callable[[Cursor | None], Awaitable[Page[R]]], part: Part

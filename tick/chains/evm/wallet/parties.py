@@ -5,10 +5,8 @@ import asyncio
 from tick.chains.evm.history.exchanges import exchange_of
 from tick.chains.evm.identify import is_wallet_code
 from tick.domain.activity import PartyKind
+from tick.domain.history import BUSY_TRANSACTIONS
 from tick.sources.evm_node import EvmNode
-
-# Exchanges and bridges pass it within days, and a person hardly ever.
-_BUSY_NONCE = 1_000
 
 
 async def party_kind(node: EvmNode, address: str) -> PartyKind:
@@ -17,4 +15,4 @@ async def party_kind(node: EvmNode, address: str) -> PartyKind:
     code, nonce = await asyncio.gather(node.code(address, "latest"), node.nonce(address, "latest"))
     if not is_wallet_code(code):
         return PartyKind.CONTRACT
-    return PartyKind.BUSY if nonce >= _BUSY_NONCE else PartyKind.WALLET
+    return PartyKind.BUSY if nonce >= BUSY_TRANSACTIONS else PartyKind.WALLET

@@ -19,7 +19,7 @@ PROXIES = (
 TOO_MANY_PAYMENTS = Unread(
     "the seller has more payments than one check reads", "Check it elsewhere too."
 )
-_AUTHORIZED = Event("AuthorizationUsed(address,bytes32)").topic
+AUTHORIZED = Event("AuthorizationUsed(address,bytes32)").topic
 _SETTLED = (Event("Settled()").topic, Event("SettledWithPermit()").topic)
 # A scan also brings other sellers' payments, so for this many the receipts are cheaper.
 _FEW = 50
@@ -39,7 +39,7 @@ async def payments_among(
         payers = [as_topic(payer) for payer in dict.fromkeys(move.sender for move in moves)]
         coins = {move.token for move in moves}
         queries = [
-            LogQuery(coins, [_AUTHORIZED, payers[start : start + _PAYERS_A_SCAN]])
+            LogQuery(coins, [AUTHORIZED, payers[start : start + _PAYERS_A_SCAN]])
             for start in range(0, len(payers), _PAYERS_A_SCAN)
         ]
         await _scan(past, queries, moves, marks, end)
@@ -59,18 +59,20 @@ class _Marks:
     """Anyone can emit these events, so each counts only from the contract that would know."""
 
     def __init__(self) -> None:
-        self._authorized: set[tuple[str, str, bytes]] = set()
+        self._authorized: set[tuple[str, str, str]] = set()
         self._settled: set[str] = set()
 
     def add(self, logs: Iterable[MinedLog]) -> None:
         for log in logs:
-            if len(log.topics) == 3 and log.topics[0] == _AUTHORIZED:
-                self._authorized.add((log.transaction, log.address, log.topics[1]))
+            if len(log.topics) == 3 and log.topics[0] == AUTHORIZED:
+                self._authorized.add(
+                    (log.transaction, log.address, "0x" + log.topics[1][12:].hex())
+                )
             elif log.address in PROXIES and log.topics and log.topics[0] in _SETTLED:
                 self._settled.add(log.transaction)
 
     def __contains__(self, move: Move) -> bool:
-        signed = (move.transaction, move.token, as_topic(move.sender))
+        signed = (move.transaction, move.token, move.sender)
         return signed in self._authorized or move.transaction in self._settled
 
     def without(self, moves: Iterable[Move]) -> list[Move]:

@@ -3,24 +3,25 @@
 import asyncio
 import time
 from collections.abc import Sequence
-from typing import Any
+from functools import partial
 
 from tick.chains.solana.addresses import can_have_a_private_key
 from tick.chains.solana.history.scanner import Scanner
 from tick.chains.solana.snapshot import take_snapshot
 from tick.chains.solana.wallet.deals import Seen, seen_by
 from tick.chains.solana.wallet.signatures import SignatureWalk
-from tick.domain.activity import TOO_ACTIVE, Activity, Gap, Part
-from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
+from tick.chains.solana.wallet.transactions import (
+    RECENT_ONLY,
+    read_latest,
+)
+from tick.domain.activity import Activity, Gap, Part
+from tick.domain.unread import TIMED_OUT, UnreadableError
 from tick.sources.hub import Sources
 from tick.sources.solana_history import SolanaHistory
-from tick.sources.solana_node import NEEDS_HELIUS, NotOfferedError
+from tick.sources.solana_node import NotOfferedError
 from tick.sources.solana_rpc import SolanaRpc
 
 MOST_TRANSACTIONS = 3_000
-# A small first page answers most wallets, and leaves something in hand if the next is late.
-_FIRST_PAGE = 200
-_RECENT_ONLY = Unread("the node keeps only recent history", NEEDS_HELIUS)
 
 
 async def read_solana_activity(
@@ -37,7 +38,7 @@ async def read_solana_activity(
             walk.read(), sources.client(Scanner).drops_old_blocks()
         )
         if drops_old and not walk.saw_the_start:
-            gaps.append(Gap(Part.ALL, _oldest(seen, now), _RECENT_ONLY))
+            gaps.append(Gap(Part.ALL, _oldest(seen, now), RECENT_ONLY))
     deals = [each.deal for each in reversed(seen) if each.deal.legs and each.deal.time >= since]
     return Activity(wallet, source, now, since, deals, gaps, not can_have_a_private_key(wallet))
 
@@ -46,24 +47,12 @@ async def _indexed(
     calls: SolanaHistory, wallet: str, since: int, now: int, end: float
 ) -> tuple[list[Seen], list[Gap]]:
     """Newest first. "all" includes the empty transfers, which change no balance."""
-    filters: dict[str, Any] = {"tokenAccounts": "all", "blockTime": {"gte": since}}
-    seen: list[Seen] = []
-    after, cause = None, TOO_ACTIVE
-    try:
-        async with asyncio.timeout(end - time.monotonic()):
-            while len(seen) < MOST_TRANSACTIONS:
-                limit = MOST_TRANSACTIONS - len(seen) if seen else _FIRST_PAGE
-                page = await calls.page(wallet, "desc", limit, after, filters)
-                seen += await asyncio.to_thread(seen_by, wallet, page.data)
-                if not page.data or not (after := page.pagination_token):
-                    return seen, []
-    except TimeoutError:
-        cause = TOO_ACTIVE if seen else TIMED_OUT
-    except UnreadableError as error:
-        if not seen:
-            raise
-        cause = error.unread
-    return seen, [Gap(Part.ALL, _oldest(seen, now), cause)]
+    filters = {"tokenAccounts": "all", "blockTime": {"gte": since}}
+    parse = partial(seen_by, wallet)
+    seen, cause = await read_latest(calls, wallet, filters, parse, MOST_TRANSACTIONS, end)
+    if cause and cause != TIMED_OUT and not seen:
+        raise UnreadableError(cause.cause, cause.remedy)
+    return seen, [Gap(Part.ALL, _oldest(seen, now), cause)] if cause else []
 
 
 def _oldest(seen: Sequence[Seen], now: int) -> int:

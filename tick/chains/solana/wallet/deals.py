@@ -1,19 +1,16 @@
 """One transaction as one wallet saw it."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 from tick.chains.solana.addresses import WRAPPED_SOL, can_have_a_private_key
 from tick.chains.solana.history.decoder import Decoded, decode
 from tick.chains.solana.history.transaction import Transaction
-from tick.domain.activity import Deal, Leg
+from tick.domain.activity import Deal, Leg, is_swap
 from tick.domain.history import LiquidityChange, Trade, Transfer
 from tick.domain.quote import NATIVE
-from tick.sources.jsonrpc import NODE
 from tick.sources.solana_transaction import RawTransaction
-from tick.sources.transport import misshapen
 
 _TRANSFERS = {b"\x03": 1, b"\x0c": 2}
 """By instruction: where its destination is."""
@@ -28,14 +25,7 @@ class Seen:
     """The wallet had no SOL before it."""
 
 
-def seen_by(wallet: str, rows: Iterable[Any]) -> list[Seen]:
-    try:
-        return [_seen(wallet, RawTransaction.model_validate(row)) for row in rows]
-    except ValueError:
-        raise misshapen(NODE) from None
-
-
-def _seen(wallet: str, raw: RawTransaction) -> Seen:
+def seen_by(wallet: str, raw: RawTransaction) -> Seen:
     transaction, decoded = Transaction(raw), decode(raw)
     signer = wallet if wallet in transaction.signers else transaction.signers[0]
     legs = [*_payments(wallet, decoded), *_empty_transfers(wallet, transaction, decoded)]
@@ -48,7 +38,7 @@ def _seen(wallet: str, raw: RawTransaction) -> Seen:
     ]
     if pools:
         legs += _traded(wallet, transaction, legs, pools[0])
-    elif _swaps(legs):
+    elif is_swap([leg for leg in legs if _is_vault(leg.counterparty)]):
         # A venue that the decoder does not know: its vaults are addresses without a key.
         legs = [replace(leg, is_trade=_is_vault(leg.counterparty)) for leg in legs]
     own = (
@@ -91,13 +81,8 @@ def _traded(wallet: str, transaction: Transaction, paid: list[Leg], pool: str) -
                     gains[balance.mint] += sign * balance.ui_token_amount.amount
     gains[NATIVE] += sum(transaction.gains[account] for account in accounts)
     for leg in paid:
-        gains[leg.asset] -= leg.amount if leg.is_inflow else -leg.amount
+        gains[leg.asset] -= leg.gain
     return [Leg(asset, abs(gain), gain > 0, pool, True) for asset, gain in gains.items() if gain]
-
-
-def _swaps(legs: list[Leg]) -> bool:
-    pooled = [leg for leg in legs if leg.amount and _is_vault(leg.counterparty)]
-    return len({leg.is_inflow for leg in pooled}) > 1 and len({leg.asset for leg in pooled}) > 1
 
 
 def _is_vault(party: str | None) -> bool:

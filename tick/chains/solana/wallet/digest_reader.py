@@ -4,27 +4,29 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from time import monotonic
 
 from async_lru import alru_cache
 
 from tick.chains.in_time import read_in_time
 from tick.chains.solana.history.scanner import FIRST_LOOK, Scanner
-from tick.chains.solana.wallet.x402 import Digest, digests
-from tick.domain.activity import TOO_ACTIVE
+from tick.chains.solana.wallet.transactions import (
+    RECENT_ONLY,
+    TOO_SLOW,
+    parsed,
+    read_latest,
+    read_one,
+)
+from tick.chains.solana.wallet.x402 import Digest, digest_of
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
 from tick.sources.hub import Sources
-from tick.sources.jsonrpc import NODE
 from tick.sources.solana_history import SIGNATURES_PER_PAGE, Listed, SolanaHistory
-from tick.sources.solana_node import NEEDS_HELIUS, NotOfferedError
-from tick.sources.transport import misshapen
+from tick.sources.solana_node import NotOfferedError
 
 _AT_ONCE = 32
-_FIRST_PAGE = 200
 # Before the period: a quiet wallet's whole life fits, and costs a busy one little.
 _MOST_OLDER = 20
-_TOO_SLOW = Unread("the standard calls read too few transactions in the time", NEEDS_HELIUS)
-_RECENT_ONLY = Unread("the node keeps only recent history", NEEDS_HELIUS)
 # Slots are no shorter than this, so a count of them gives the least time that they span.
 _SLOTS_A_SECOND = 5
 
@@ -42,7 +44,9 @@ class DigestReader:
     def __init__(self, sources: Sources) -> None:
         self._calls, self._scanner = sources.client(SolanaHistory), sources.client(Scanner)
         # What was read stays, so that asking again reaches further back on a slow node.
-        self._digest = alru_cache(maxsize=20_000, ttl=3600)(self._read)
+        self._digest = alru_cache(maxsize=20_000, ttl=3600)(
+            partial(read_one, self._calls, parse=digest_of)
+        )
         self._first_slot = alru_cache(ttl=600)(self._calls.first_slot)
 
     async def why_short(self, slot: int, seconds: int) -> Unread | None:
@@ -50,7 +54,7 @@ class DigestReader:
         if not await self._scanner.drops_old_blocks():
             return None
         kept = slot - await self._first_slot()
-        return _RECENT_ONLY if kept < seconds * _SLOTS_A_SECOND else None
+        return RECENT_ONLY if kept < seconds * _SLOTS_A_SECOND else None
 
     async def since(self, address: str, time: int, most: int, end: float, *, older: bool) -> Latest:
         """`older` adds a few from before `time`. It never raises for a failed read."""
@@ -72,29 +76,17 @@ class DigestReader:
 
     async def _first(self, address: str) -> list[Digest]:
         with suppress(NotOfferedError):
-            return digests((await self._calls.page(address, "asc", FIRST_LOOK, None, {})).data)
+            page = await self._calls.page(address, "asc", FIRST_LOOK, None, {})
+            return parsed(page.data, digest_of)
         listed = (await self._scanner.listing(address)).successes[::-1][:FIRST_LOOK]
         return await asyncio.gather(*(self._digest(row.signature) for row in listed))
 
     async def _indexed(self, address: str, time: int, most: int, end: float, extra: int) -> Latest:
-        read: list[Digest] = []
-        filters, after = {} if extra else {"blockTime": {"gte": time}}, None
-        try:
-            async with asyncio.timeout(end - monotonic()):
-                while len(read) < most:
-                    limit = min(most - len(read), most if read else _FIRST_PAGE)
-                    page = await self._calls.page(address, "desc", limit, after, filters)
-                    read += await asyncio.to_thread(digests, page.data)
-                    after = page.pagination_token
-                    if not (page.data and after) or read[-1].time < time:
-                        return Latest(read)
-        except NotOfferedError:
-            raise
-        except TimeoutError:
-            return Latest(read, TOO_ACTIVE if read else TIMED_OUT)
-        except UnreadableError as error:
-            return Latest(read, error.unread)
-        return Latest(read, TOO_ACTIVE, overflows=True)
+        filters = {} if extra else {"blockTime": {"gte": time}}
+        read, cause = await read_latest(
+            self._calls, address, filters, digest_of, most, end, lambda last: last.time < time
+        )
+        return Latest(read, cause, overflows=cause is not None and len(read) >= most)
 
     async def _listed(self, address: str, time: int, most: int, end: float, extra: int) -> Latest:
         try:
@@ -109,9 +101,9 @@ class DigestReader:
         before = [row.signature for row in rows[len(recent) :] if row.err is None][:extra]
         read, cause = await read_in_time(self._digest, (wanted + before)[:most], end, _AT_ONCE)
         if len(recent) > most:
-            return Latest(read, _TOO_SLOW, overflows=bool(read))
+            return Latest(read, TOO_SLOW, overflows=bool(read))
         if len(read) < len(wanted):
-            return Latest(read, _TOO_SLOW if cause == TIMED_OUT else cause)
+            return Latest(read, TOO_SLOW if cause == TIMED_OUT else cause)
         return Latest(read)
 
     async def _signatures(self, address: str, time: int, most: int) -> list[Listed]:
@@ -121,12 +113,6 @@ class DigestReader:
             page = await self._calls.signatures(address, page[-1].signature)
             rows += page
         return rows
-
-    async def _read(self, signature: str) -> Digest:
-        [digest] = digests([await self._calls.transaction(signature)])
-        if digest.signature != signature:
-            raise misshapen(NODE)
-        return digest
 
 
 def _is_since(row: Listed, time: int) -> bool:

@@ -9,7 +9,7 @@ from tick.chains.solana.look import attempt
 from tick.chains.solana.snapshot import take_snapshot
 from tick.chains.solana.token_accounts import read_token_account
 from tick.config.chain import Chain
-from tick.domain.holding import Balance, Holdings
+from tick.domain.holding import Balance, Holdings, is_round
 from tick.domain.quote import NATIVE
 from tick.domain.unread import Unread
 from tick.sources.hub import Sources
@@ -42,10 +42,9 @@ def _by_mint(replies: Iterable[Accounts]) -> list[Balance]:
 
 
 def _standing(chain: Chain, balance: Balance) -> tuple[bool, ...]:
-    """Airdrops come in round amounts and as single units, while a swap leaves odd digits."""
     return (
         chain.pinned_asset(balance.asset) is None,
         balance.frozen == balance.amount,
-        balance.amount == 1 or balance.amount % 1_000 == 0,
+        is_round(balance.amount),
         not balance.asset.endswith(_LAUNCH_ENDINGS),
     )

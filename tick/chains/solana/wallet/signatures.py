@@ -4,6 +4,7 @@ its token accounts are listed too: those it has, and those that its transactions
 import asyncio
 import time
 from collections.abc import Sequence
+from functools import partial
 
 from async_lru import alru_cache
 
@@ -11,21 +12,22 @@ from tick.chains.in_time import read_in_time
 from tick.chains.solana.addresses import TOKEN_PROGRAMS
 from tick.chains.solana.token_accounts import read_token_account
 from tick.chains.solana.wallet.deals import Seen, seen_by
+from tick.chains.solana.wallet.transactions import (
+    TOO_SLOW,
+    read_one,
+)
 from tick.config.chain import SOLANA
 from tick.domain.activity import Gap, Part
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
 from tick.sources.hub import Sources
-from tick.sources.jsonrpc import NODE
 from tick.sources.solana_history import SIGNATURES_PER_PAGE, Listed, SolanaHistory
 from tick.sources.solana_node import NEEDS_HELIUS
 from tick.sources.solana_rpc import SolanaRpc
-from tick.sources.transport import misshapen
 
 MOST_ACCOUNTS = 200
 _AT_ONCE = 32
 # Of the time, for listing token accounts. The rest is for the transactions.
 _LISTING_SHARE = 0.35
-_TOO_MANY = Unread("the standard calls read too few transactions in the time", NEEDS_HELIUS)
 _UNLISTED = Unread(
     "the wallet has more token accounts than the standard calls can list in time", NEEDS_HELIUS
 )
@@ -39,11 +41,7 @@ class _Transactions:
         self.seen = alru_cache(maxsize=20_000, ttl=3600)(self._read)
 
     async def _read(self, wallet: str, signature: str) -> Seen:
-        row = await self._calls.transaction(signature)
-        [seen] = seen_by(wallet, [row])
-        if seen.deal.transaction != signature:
-            raise misshapen(NODE)
-        return seen
+        return await read_one(self._calls, signature, partial(seen_by, wallet))
 
 
 class SignatureWalk:
@@ -106,7 +104,7 @@ class SignatureWalk:
         if len(rows) < len(page):
             self.saw_the_start = True
         elif len(page) >= SIGNATURES_PER_PAGE:
-            self._gaps.append(Gap(part, page[-1].block_time or self._now, _TOO_MANY))
+            self._gaps.append(Gap(part, page[-1].block_time or self._now, TOO_SLOW))
 
     async def _fetch(self) -> bool:
         """Whether all that are listed have been read."""
@@ -123,7 +121,7 @@ class SignatureWalk:
         self._seen |= {each.deal.transaction: each for each in seen}
         if missing := rows[len(seen) :]:
             until = missing[0].block_time or self._now
-            self._gaps.append(Gap(Part.ALL, until, _or_if_late(cause, _TOO_MANY)))
+            self._gaps.append(Gap(Part.ALL, until, _or_if_late(cause, TOO_SLOW)))
         return not missing
 
     def _last_use(self, accounts: Sequence[str]) -> int:

@@ -1,15 +1,13 @@
 """A transaction's token moves, and which of them have the form of an x402 payment."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tick.chains.solana.addresses import TOKEN_PROGRAMS
 from tick.chains.solana.history.moves import Move, token_moves
 from tick.chains.solana.history.transaction import Transaction
-from tick.sources.jsonrpc import NODE
 from tick.sources.solana_transaction import RawTransaction
-from tick.sources.transport import misshapen
 
 _TRANSFER_CHECKED = b"\x0c"
 _APPROVALS = (b"\x04", b"\x0d")
@@ -33,14 +31,8 @@ class Digest:
     """The token accounts that it let someone else spend from."""
 
 
-def digests(rows: Iterable[Any]) -> list[Digest]:
-    try:
-        return [_digest(Transaction(RawTransaction.model_validate(row))) for row in rows]
-    except ValueError:
-        raise misshapen(NODE) from None
-
-
-def _digest(transaction: Transaction) -> Digest:
+def digest_of(raw: RawTransaction) -> Digest:
+    transaction = Transaction(raw)
     signature, slot, time = transaction.stamp
     # The buyer signs a plain transfer, and the facilitator, who comes first, pays the fee.
     buyers = transaction.signers[1:]
@@ -54,7 +46,7 @@ def _digest(transaction: Transaction) -> Digest:
         for call in transaction.calls
         if call.program in TOKEN_PROGRAMS and call.data[:1] in _APPROVALS and call.accounts
     )
-    return Digest(signature, (slot, transaction.raw.transaction_index or 0), time, moves, delegated)
+    return Digest(signature, (slot, raw.transaction_index or 0), time, moves, delegated)
 
 
 def _is_outermost(move: Move) -> bool:
