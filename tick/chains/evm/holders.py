@@ -56,7 +56,7 @@ async def _largest_holders(look: Look) -> tuple[Holders, list[Pool]]:
     snapshot = await look.snapshot()
     balances, codes, at_zero = await asyncio.gather(
         read_balances(look, owners),
-        asyncio.gather(*map(snapshot.code, owners)),
+        asyncio.gather(*map(snapshot.code_start, owners)),
         # Some tokens burn by crediting it; others refuse to be asked.
         snapshot.view(look.address, erc20.BALANCE_OF, ZERO_ADDRESS),
     )

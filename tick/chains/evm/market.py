@@ -73,9 +73,8 @@ async def _search(look: Look, venues: Sequence[Venue], quotes: set[str]) -> Foun
 async def read_whole_market(look: Look) -> Market:
     if look.address in look.chain.quote_assets:
         return await _usual_market(look)
-    usual, survey, vaulted, made = await asyncio.gather(
-        _usual_market(look), read_survey(look), _vaulted(look), _made(look)
-    )
+    vaulted, made = await asyncio.gather(_vaulted(look), _made(look))
+    usual, survey = await _usual_market(look), await read_survey(look)
     pools = distinct([*survey.found.pools, *vaulted.pools, *made.pools])
     if pools == survey.found.pools and not (made.unread or survey.hides_more(pools)):
         return usual

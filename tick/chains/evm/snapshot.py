@@ -12,6 +12,7 @@ from tick.config.chain import Chain
 from tick.domain.figure import Source
 from tick.sources.evm_bundles import Bundles
 from tick.sources.evm_calls import Call, Head, Outcome, Override, SimulatedBlock
+from tick.sources.evm_logs import LogReader
 from tick.sources.evm_node import EvmNode
 from tick.sources.setbacks import watched
 
@@ -27,6 +28,8 @@ class Snapshot:
         self._bundles = Bundles(node, self.block)
         self._code = alru_cache(maxsize=_KEPT)(node.code)
         self._reads = alru_cache(maxsize=_KEPT, key=lambda call, _bundled: call)(self._read)
+        self.scan = alru_cache(maxsize=_KEPT)(LogReader.read)
+        """`LogReader.read`, for a pool's logs, which several checks need."""
 
     @property
     def block(self) -> int:

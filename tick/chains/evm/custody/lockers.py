@@ -10,7 +10,7 @@ from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.pool_logs import logs_beside, read_events, topic
 from tick.chains.evm.venues.provision import MOST_PROVIDERS, Holding
 from tick.chains.evm.venues.v4_key import KEY
-from tick.sources.evm_logs import LogQuery, LogReader
+from tick.sources.evm_logs import LogReader
 
 FOREVER = 2**256 - 1
 _UNCX_COUNT = Function("getNumLocksForToken(address)", "uint256")
@@ -59,7 +59,7 @@ class _Locker:
         )
         if not moves.found:
             return []
-        beside = await logs_beside(self.logs, moves.found[-1][0], LogQuery(locker))
+        beside = await logs_beside(self.snapshot, self.logs, moves.found[-1][0], locker)
         ids = {int.from_bytes((*log.topics[1:], log.data[:32])[0]) for log in beside}
         records = (self.view(function, each) for each in sorted(ids)[:MOST_PROVIDERS])
         return [record for record in await asyncio.gather(*records) if record]

@@ -31,8 +31,8 @@ async def has_migrated(look: Look, market: Market, removal: Removal) -> bool:
         and holder.address not in read
         and holder.balance > least
     ][:_MOST_CONTRACTS]
-    gone_usd = 2 * market.weight(removal.pool, removal.quote)
-    enough_usd = int(max(_LEAST_USD, min(gone_usd / WITHDRAWN_TO_LEFT, ESTABLISHED_USD)))
+    gone_usd = int(2 * market.weight(removal.pool, removal.quote))
+    enough_usd = max(_LEAST_USD, min(gone_usd // WITHDRAWN_TO_LEFT, ESTABLISHED_USD))
     trading = (_trades(look, market, each, removal, enough_usd) for each in contracts)
     if any(await asyncio.gather(*trading)):
         return True

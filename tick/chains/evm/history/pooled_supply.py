@@ -88,7 +88,7 @@ async def _stakes(look: Look, holding: Holding, total: int) -> list[Stake]:
     locks, custody = [Lock(holding.holder, holding.size, 0)], Custody.WITHDRAWABLE
     if kind := look.chain.lockers.kinds.get(holding.holder):
         locks = list(await read_locks(snapshot, logs, kind, holding))
-    elif not (is_burn(holding.holder) or is_wallet_code(await snapshot.code(holding.holder))):
+    elif not (is_burn(holding.holder) or is_wallet_code(await snapshot.code_start(holding.holder))):
         custody = Custody.UNKNOWN_CONTRACT
     now = snapshot.head.block.timestamp
     return [

@@ -43,8 +43,8 @@ async def read_events(
     start: int = 0,
 ) -> Events:
     """One event a query, since providers serve far fewer blocks for a list of topics."""
-    query = LogQuery(emitter, [event.topic, *indexed])
-    scan = await logs.read(query, range(start, snapshot.block + 1), _BUDGET)
+    query = LogQuery(emitter, (event.topic, *indexed))
+    scan = await snapshot.scan(logs, query, range(start, snapshot.block + 1), _BUDGET)
 
     def decoded() -> Events:
         found = [(log, fields) for log in scan.logs if (fields := event.fields(log))]
@@ -53,9 +53,12 @@ async def read_events(
     return await asyncio.to_thread(decoded)
 
 
-async def logs_beside(logs: LogReader, log: MinedLog, query: LogQuery) -> list[MinedLog]:
+async def logs_beside(
+    snapshot: Snapshot, logs: LogReader, log: MinedLog, emitter: str, *topics: bytes
+) -> list[MinedLog]:
     """Those of the same transaction. Nodes keep logs for longer than receipts."""
-    scan = await logs.read(query, range(log.block, log.block + 1), _BUDGET)
+    query = LogQuery(emitter, topics)
+    scan = await snapshot.scan(logs, query, range(log.block, log.block + 1), _BUDGET)
     if scan.cause:
         raise UnreadableError(scan.cause.cause, scan.cause.remedy)
     return [other for other in scan.logs if other.transaction == log.transaction]

@@ -13,7 +13,7 @@ from tick.chains.evm.venues.positions import RangedPool, Span
 from tick.chains.evm.venues.provision import Changes, Holding, Provision
 from tick.chains.evm.venues.venue import TRADE_GAS, Fill
 from tick.sources.evm_calls import Call, Log
-from tick.sources.evm_logs import LogQuery, LogReader, MinedLog
+from tick.sources.evm_logs import LogReader, MinedLog
 
 _MULTICALL = Function("multicall(bytes[])")
 _UNWRAP = Function("unwrapWETH9(uint256,address)")
@@ -86,7 +86,9 @@ class V3Pool(RangedPool):
         async def holdings_of(span: Span) -> Sequence[Holding]:
             if span.owner != self.position_manager:
                 return [Holding(span.owner, self.size(span, liquidity[span]))]
-            nfts = await asyncio.gather(*(self._nft_of(logs, mint) for mint in traced[span]))
+            nfts = await asyncio.gather(
+                *(self._nft_of(snapshot, logs, mint) for mint in traced[span])
+            )
             held = (self._holding(snapshot, span, nft) for nft in set(nfts) if nft is not None)
             return [holding for each in await asyncio.gather(*held) for holding in each]
 
@@ -101,9 +103,9 @@ class V3Pool(RangedPool):
             read_events(snapshot, logs, self.address, _BURN),
         )
 
-    async def _nft_of(self, logs: LogReader, mint: MinedLog) -> int | None:
+    async def _nft_of(self, snapshot: Snapshot, logs: LogReader, mint: MinedLog) -> int | None:
         """The pool does not know of NFTs: their manager names one in its next log."""
-        beside = await logs_beside(logs, mint, LogQuery(self.position_manager, [_INCREASED.topic]))
+        beside = await logs_beside(snapshot, logs, mint, self.position_manager, _INCREASED.topic)
         later = (log for log in beside if log.index > mint.index)
         increases = _INCREASED.emitted(self.position_manager, later)
         return int(increases[0][0]) if increases else None

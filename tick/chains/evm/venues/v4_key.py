@@ -1,5 +1,6 @@
 """What identifies a Uniswap v4 pool."""
 
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 from eth_abi.abi import encode
@@ -30,7 +31,7 @@ class PoolKey(NamedTuple):
 
     @property
     def id(self) -> bytes:
-        return keccak(encode([KEY], [self]))
+        return _hashed(self)
 
     @property
     def is_trap(self) -> bool:
@@ -39,3 +40,8 @@ class PoolKey(NamedTuple):
     def assets(self, wrapped_native: str | None) -> tuple[str, str]:
         is_coin = self.currency0 == ZERO_ADDRESS and wrapped_native
         return is_coin or self.currency0, self.currency1
+
+
+@lru_cache(maxsize=1_024)
+def _hashed(key: PoolKey) -> bytes:
+    return keccak(encode([KEY], [key]))

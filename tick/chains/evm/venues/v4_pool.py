@@ -18,7 +18,7 @@ from tick.chains.evm.venues.v4_key import KEY, PoolKey
 from tick.chains.evm.venues.venue import NO_DEADLINE, TRADE_GAS, Fill, ask
 from tick.domain.quote import compounded
 from tick.sources.evm_calls import Call, Log
-from tick.sources.evm_logs import LogQuery, LogReader, MinedLog
+from tick.sources.evm_logs import LogReader, MinedLog
 
 _PERMIT = Function("approve(address,address,uint160,uint48)")
 _QUOTE = Function(f"quoteExactInputSingle(({KEY},bool,uint128,bytes))", "uint256")
@@ -102,11 +102,11 @@ class V4Pool(RangedPool):
         modified = await self._modifications(snapshot, logs)
         largest = sorted(modified.found, key=lambda each: -abs(each[1][4]))[:MOST_PROVIDERS]
         transactions = {log.transaction: log for log, _ in largest}.values()
-        changes = await asyncio.gather(*(self._change(logs, log) for log in transactions))
+        changes = await asyncio.gather(*(self._change(snapshot, logs, log) for log in transactions))
         return Changes(changes, modified.unread)
 
-    async def _change(self, logs: LogReader, log: MinedLog) -> Change:
-        beside = await logs_beside(logs, log, LogQuery(self.token, [erc20.TRANSFERRED.topic]))
+    async def _change(self, snapshot: Snapshot, logs: LogReader, log: MinedLog) -> Change:
+        beside = await logs_beside(snapshot, logs, log, self.token, erc20.TRANSFERRED.topic)
         tokens = sum(
             amount * ((recipient == self.address) - (sender == self.address))
             for sender, recipient, amount in erc20.TRANSFERRED.emitted(self.token, beside)
