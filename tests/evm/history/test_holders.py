@@ -224,6 +224,7 @@ async def test_a_second_check_reads_only_new_blocks_and_survives_a_reorg(sandbox
     give(sandbox, token, 60)
 
     async def shares(reader):
+        await reader.identify(token)
         probe = reader.probe(token)
         holders, history = await probe.holders(), await probe.history()
         probe.close()
