@@ -44,7 +44,9 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option(
     "--model-seconds", type=click.FloatRange(0, min_open=True), help="Time allowed a model request."
 )
-@click.option("--out", type=click.Path(path_type=Path), help="Default: build/evals/TIME.jsonl")
+@click.option(
+    "--out", type=click.Path(dir_okay=False, path_type=Path), help="Default: build/evals/TIME.jsonl"
+)
 @click.option("--show", is_flag=True, help="Print each answer.")
 def main(
     only: tuple[str, ...],

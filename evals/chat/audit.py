@@ -45,8 +45,10 @@ class Audit:
 
     def _without_names(self, text: str, grounds: Grounds) -> str:
         def name(match: re.Match[str]) -> str:
-            words = match[1].rstrip("…").casefold()
-            return "“”" if any(words in t.casefold() for t in grounds.texts) else match[0]
+            # Whole words, since any digit is somewhere in an address.
+            end = "" if match[1].endswith("…") else r"(?![\w…])"
+            words = re.compile(rf"(?<![\w…]){re.escape(match[1].rstrip('…'))}{end}", re.I)
+            return "“”" if any(map(words.search, grounds.texts)) else match[0]
 
         def address(match: re.Match[str]) -> str:
             shape = re.compile(match[0].replace("…", r"[\w…]+"), re.IGNORECASE)

@@ -45,7 +45,7 @@ class Grounds:
 
     def add_text(self, label: str, text: str) -> None:
         self.texts.append(text)
-        bare = re.sub(r"\w{20,}|\w+…\w+", "", text)
+        bare = re.sub(r"\w{20,}|\w+…\w+|\w*[a-zA-Z]\d\w*", "", text)
         self.quantities += [Quantity(label, each.value, each.unit) for each in numerals(bare)]
 
 

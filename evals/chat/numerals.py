@@ -10,17 +10,19 @@ _SMALL = (
     "fifteen sixteen seventeen eighteen nineteen"
 )
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_SCALES = {"k": 3, "thousand": 3, "m": 6, "million": 6, "b": 9, "billion": 9, "t": 12}
+_LARGE = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12}
+_SCALES = {"k": 3, "m": 6, "b": 9, "t": 12} | _LARGE
 _WORDS = {word: value for value, word in enumerate(_SMALL.split())}
 _WORDS |= {word: 10 * tens for tens, word in enumerate(_TENS.split(), 2)}
-_WORDS |= {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
+_WORDS |= {"hundred": 100} | {word: 10**power for word, power in _LARGE.items()}
 _SPANS = {"second": 1, "minute": 60, "hour": 3_600, "day": 86_400, "year": 365 * 86_400}
 # "One" is mostly a pronoun.
 _SPELLED = "|".join(word if word != "one" else r"one(?= percent| dollar)" for word in _WORDS)
 _NUMERAL = re.compile(
-    r"(?P<bound>[<>])?(?P<minus>(?<![\w%])-)?(?P<dollar>\$)?"
-    rf"(?:(?P<digits>\d+(?:,\d{{3}})*(?:\.\d+)?(?:e[+-]?\d{{1,3}})?)|\b(?P<word>{_SPELLED})s?\b)"
-    r"(?:(?P<scale>[kmbt]| thousand| million| billion)\b)?"
+    r"(?P<bound>[<>])?(?P<minus>(?<![\w%])[-\N{MINUS SIGN}])?(?P<dollar>\$)?"
+    r"(?:(?P<digits>(?:\d+(?:,\d{3})*(?:\.\d+)?|(?<![\w.])\.\d+)(?:e[+-]?\d{1,3})?)"
+    rf"|\b(?P<word>{_SPELLED})s?\b)"
+    rf"(?:(?P<scale>[kmbt]| (?:{'|'.join(_LARGE)}))\b)?"
     r"(?:(?P<percent> ?%| percent\b)|(?P<dollars> dollars?\b)"
     rf"| (?P<span>{'|'.join(_SPANS)})s?\b)?",
     re.IGNORECASE,

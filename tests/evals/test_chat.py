@@ -75,6 +75,9 @@ def faults_with(taxed, said="", **answer):
         ("It has 4,321 holders.", "untraced: 4,321"),
         ("It takes 5.1%.", "untraced: 5.1%"),
         ("It takes 5.00001%.", "untraced: 5.00001%"),
+        ("It takes .5%.", "untraced: .5%"),
+        ("It takes \N{MINUS SIGN}5%.", "untraced: \N{MINUS SIGN}5%"),
+        ("There are 5 trillion.", "untraced: 5 trillion"),
         ("It takes -5%.", "untraced: -5%"),
         ("It costs $5.", "untraced: $5"),
         ("There are 1.2B.", "untraced: 1.2B"),
@@ -98,6 +101,11 @@ def test_the_audit_fails_on_planted_words(taxed, said, fault):
 )
 def test_the_audit_passes_what_the_results_hold(taxed, said):
     assert faults_with(taxed, said) == []
+
+
+def test_a_quoted_number_is_no_name_for_being_part_of_one(taxed):
+    question, turn = taxed[0], taxed[1] | {"message": "ab4321" * 7}
+    assert faults_with((question, turn), "It has “4321” holders.") == ["untraced: 4321"]
 
 
 def test_the_audit_fails_on_a_planted_stamp_or_fact(taxed):
