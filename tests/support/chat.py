@@ -75,7 +75,8 @@ def running_tick(config=None, *, with_model=False, demo=(), **variables):
             url = stack.enter_context(serve(model.app))
             variables = {"anthropic_api_key": "test-key", "anthropic_base_url": url} | variables
         url = stack.enter_context(serve(create_app(local_settings(config, **variables), demo)))
-        yield Chat(stack.enter_context(httpx.Client(base_url=url, timeout=60)), model)
+        http = stack.enter_context(httpx.Client(base_url=url, timeout=60, trust_env=False))
+        yield Chat(http, model)
 
 
 def _body(message, after):

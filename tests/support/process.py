@@ -44,7 +44,7 @@ def serving(env, *arguments, stderr=subprocess.DEVNULL):
                 line = process.stdout.readline()
                 assert line, f"tick ended after saying: {process.said}"
                 process.said += line
-            with httpx.Client(base_url=url[1], timeout=60) as http:
+            with httpx.Client(base_url=url[1], timeout=60, trust_env=False) as http:
                 yield process, Chat(http, None)
         finally:
             process.terminate()

@@ -30,7 +30,9 @@ class Relay:
     @asynccontextmanager
     async def _connected(self, _: Starlette) -> AsyncIterator[dict[str, httpx.AsyncClient]]:
         headers = {"content-type": "application/json"}
-        async with httpx.AsyncClient(base_url=self.upstream, headers=headers, timeout=30) as client:
+        async with httpx.AsyncClient(
+            base_url=self.upstream, headers=headers, timeout=30, trust_env=False
+        ) as client:
             yield {"client": client}
 
     async def _relay(self, request: Request) -> Response:
