@@ -1,105 +1,53 @@
 """A tool's time and memory when its subject is ten times as large."""
 
-import asyncio
 import time
 import tracemalloc
-from collections.abc import AsyncIterator, Callable
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
-from multiprocessing import get_context
+from collections.abc import AsyncIterator
+from functools import partial
 from typing import Any
 
-from benchmarks.chains import Chains, local_settings
-from benchmarks.row import Row, require
-from tick.domain.result import ToolResult
-from tick.sandbox.evm.scenarios import exposure
-from tick.sandbox.solana.balances import plant_holding
-from tick.sandbox.solana.engine import new_address
-from tick.sandbox.solana.minting import create_mint
-from tick.tools.toolbox import Toolbox
+from benchmarks import subjects
+from benchmarks.chains import Chains
+from benchmarks.in_process import own_process, planted, teach, timed_runs
+from benchmarks.row import Row
+from benchmarks.subjects import EVM, SOLANA, Case
 
 _MOST = 12
 _ROUNDS = 3
-_SUPPLY = 10**15
+# The larger size of each is near the most that Tick reads, so fixed costs count for the least.
+_SUBJECTS = (
+    (partial(subjects.token, family=EVM), 1_000, ("token_holders", "wash_check")),
+    (partial(subjects.wallet, family=EVM), 400, ("wallet_risk", "wallet_flows")),
+    (partial(subjects.wallet, family=SOLANA), 240, ("wallet_risk", "wallet_flows")),
+    (subjects.calculation, 200, ("financial_calc",)),
+)
 
 
-@dataclass(frozen=True)
-class _Job:
-    tool: str
-    address: str
-    chains: dict[str, Any]
-    figure: str
-    value: int
-    """What that figure must be, to show that all was read."""
+async def scaling(_: Chains) -> AsyncIterator[Row]:
+    with own_process() as process:
+        for plant, size, tools in _SUBJECTS:
+            measured: dict[str, list[Any]] = {tool: [] for tool in tools}
+            for times in (1, 10):
+                with planted([plant], times * size) as (config, cases):
+                    for case in (case for case in cases if case.tool in tools):
+                        measured[case.tool] += process.submit(_measure, config, case).result()
+            for tool, (subject, seconds, peak, _, more_seconds, more_peak) in measured.items():
+                slower, larger = more_seconds / seconds, more_peak / peak
+                yield Row(
+                    f"`{tool}`, {subject}, and ten times that",
+                    f"at most {_MOST}x the time and memory",
+                    f"{slower:.1f}x the time ({more_seconds * 1000:,.0f} ms), "
+                    f"{larger:.1f}x the memory",
+                    max(slower, larger) <= _MOST,
+                )
 
 
-def _holders(chains: Chains, count: int) -> _Job:
-    engine, first = chains.solana, new_address()
-    coin = create_mint(engine, holder=first)
-    for owner in (first, *(new_address() for _ in range(count - 1))):
-        plant_holding(engine, coin, owner, _SUPPLY // count)
-    return _Job("token_holders", coin.address, {"solana": engine.config}, "holders", count)
-
-
-def _transfers(chains: Chains, count: int) -> _Job:
-    evm = chains.evm
-    wallet, sender = evm.new_wallet(0), exposure.saver(evm, count)
-    evm.send(sender, "fund()", value=10**20)
-    for _ in range(count):
-        evm.send(evm.stablecoin, "transfer(address,uint256)", wallet, 10**6, sender=sender)
-    return _Job("wallet_flows", wallet, {"sandbox": evm.config}, "received_usd", count)
-
-
-def _approvals(chains: Chains, count: int) -> _Job:
-    evm = chains.evm
-    wallet = exposure.saver(evm)
-    evm.send(wallet, "fund()", value=10**20)
-    for _ in range(count):
-        exposure.approve(evm, wallet, evm.stablecoin, evm.new_wallet(0))
-    return _Job("wallet_risk", wallet, {"sandbox": evm.config}, "risky_approvals", count)
-
-
-_SUBJECTS: dict[str, tuple[Callable[[Chains, int], _Job], int]] = {
-    "holders": (_holders, 250),
-    "transfers": (_transfers, 50),
-    "approvals": (_approvals, 20),
-}
-
-
-async def scaling(chains: Chains) -> AsyncIterator[Row]:
-    """In a process of its own, so that the chains' memory is not counted."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        for what, (plant, count) in _SUBJECTS.items():
-            jobs = plant(chains, count), plant(chains, 10 * count)
-            small, large = (process.submit(_measure, job).result() for job in jobs)
-            slower, larger = large[0] / small[0], large[1] / small[1]
-            yield Row(
-                f"`{jobs[0].tool}`, {count:,} and {10 * count:,} {what}",
-                f"at most {_MOST}x the time and memory",
-                f"{slower:.1f}x the time ({large[0] * 1000:,.0f} ms), {larger:.1f}x the memory",
-                max(slower, larger) <= _MOST,
-            )
-
-
-def _measure(job: _Job) -> tuple[float, int]:
-    """The best time of a few cold runs, and the peak of memory allocated in another."""
-    seconds = min(asyncio.run(_timed(job)) for _ in range(_ROUNDS))
+def _measure(config: dict[str, Any], case: Case) -> tuple[str, float, int]:
+    """The least CPU time of a few cold runs, and the peak of memory allocated in another."""
+    teach(config, case)
+    seconds = min(timed_runs(config, case, 1, time.process_time)[0] for _ in range(_ROUNDS))
     tracemalloc.start()
-    asyncio.run(_timed(job))
+    timed_runs(config, case, 1)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    return seconds, peak
-
-
-async def _timed(job: _Job) -> float:
-    async with Toolbox(local_settings(job.chains)) as toolbox:
-        started = time.perf_counter()
-        result = await toolbox.run(job.tool, {"address": job.address})
-        seconds = time.perf_counter() - started
-    _require_whole(job, result)
-    return seconds
-
-
-def _require_whole(job: _Job, result: ToolResult) -> None:
-    values = {key: figure.value for key, figure in result.figures.items()}
-    require(values.get(job.figure) == str(job.value), f"{job.figure} is wrong in {values}")
+    return case.subject, seconds, peak

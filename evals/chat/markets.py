@@ -1,6 +1,7 @@
 """Stand-ins for the market APIs and the address lists. Their figures are made up."""
 
 import time
+from copy import deepcopy
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
@@ -34,12 +35,29 @@ _PERPS = {
     "xyz": {"xyz:NVDA": (183.62, 181.05, 0.0000063, 96_000)},
 }
 _SHARES = {"NVDA": ("NVIDIA", 183.4), "AAPL": ("Apple", 254.1)}
+_POSITION = {
+    "coin": "ETH",
+    "szi": 12,
+    "entryPx": 3_450,
+    "positionValue": 39_820.8,
+    "unrealizedPnl": -1_579.2,
+    "returnOnEquity": -0.381,
+    "liquidationPx": 3_105.5,
+    "leverage": {"type": "cross", "value": 10},
+}
 
 
 @dataclass
 class Markets:
     pools: list[dict[str, Any]] = field(default_factory=list)
     """What DexScreener's search finds."""
+    perps: dict[str, dict[str, Any]] = field(default_factory=lambda: deepcopy(_PERPS))
+    """By dex and name."""
+    positions: list[dict[str, Any]] = field(default_factory=lambda: [_POSITION])
+    """TRADER's, on the main dex."""
+    fills: list[dict[str, Any]] = field(default_factory=list)
+    shares: dict[str, tuple[str, float]] = field(default_factory=_SHARES.copy)
+    """Robinhood's: the company and the price, by ticker."""
 
     @property
     def app(self) -> Starlette:
@@ -55,11 +73,11 @@ class Markets:
         body: Any
         match request.path_params["source"]:
             case "hyperliquid":
-                body = _hyperliquid(await request.json())
+                body = self._hyperliquid(await request.json())
             case "jupiter":
                 body = _jupiter(query["inputMint"], query["outputMint"], int(query["amount"]))
             case "robinhood":
-                body = _robinhood(path.rpartition("/")[2])
+                body = self._robinhood(path.rpartition("/")[2])
             case "xstocks":
                 body = _xstocks(path.partition("assets")[2])
             case "dexscreener" if "q" in query:
@@ -74,39 +92,60 @@ class Markets:
             return JSONResponse({"error": "NO_ROUTES_FOUND"}, 400 if is_a_quote else 404)
         return JSONResponse(body)
 
-
-def _hyperliquid(asked: dict[str, Any]) -> Any:
-    kind, now = asked["type"], int(time.time()) * 1_000
-    if kind == "metaAndAssetCtxs":
-        perps = _PERPS[asked["dex"]]
-        contexts = [
-            {"markPx": mark, "oraclePx": round(mark * 0.9996, 3), "prevDayPx": before}
-            | {"funding": funding, "openInterest": size, "dayNtlVlm": round(1.7 * size * mark)}
-            for mark, before, funding, size in perps.values()
-        ]
-        return [{"universe": [{"name": name, "maxLeverage": 20} for name in perps]}, contexts]
-    if kind in ("l2Book", "fundingHistory"):
-        mark, _, funding, size = (_PERPS[""] | _PERPS["xyz"])[asked["coin"]]
-        if kind == "fundingHistory":
-            return [{"time": now - n * _HOUR, "fundingRate": funding} for n in range(48, 0, -1)]
-        sides = ([round(mark * (1 + way * n / 500), 3) for n in range(1, 13)] for way in (-1, 1))
-        return {"levels": [[{"px": px, "sz": size / 1_000} for px in side] for side in sides]}
-    if kind == "clearinghouseState":
-        holds = asked["user"] == TRADER and not asked["dex"]
-        position = {"coin": "ETH", "szi": 12, "entryPx": 3_450, "positionValue": 39_820.8}
-        position |= {"unrealizedPnl": -1_579.2, "returnOnEquity": -0.381, "liquidationPx": 3_105.5}
-        position |= {"leverage": {"type": "cross", "value": 10}}
+    def _hyperliquid(self, asked: dict[str, Any]) -> Any:
+        match asked["type"]:
+            case "metaAndAssetCtxs":
+                return _listed(self.perps[asked["dex"]])
+            case "l2Book" | "fundingHistory" as kind:
+                perp = self.perps[asked["coin"].rpartition(":")[0]][asked["coin"]]
+                return _book(perp) if kind == "l2Book" else _funding_history(perp)
+            case "clearinghouseState":
+                held = self.positions if asked["user"] == TRADER and not asked["dex"] else []
+                return {
+                    "marginSummary": {"accountValue": round(3_412.6 * len(held), 2)},
+                    "withdrawable": 0,
+                    "assetPositions": [{"position": position} for position in held],
+                }
         return {
-            "marginSummary": {"accountValue": 3_412.6 if holds else 0},
-            "withdrawable": 0,
-            "assetPositions": [{"position": position}] if holds else [],
-        }
-    return {
-        "perpDexs": [None, {"name": "xyz"}],
-        "userAbstraction": "default",
-        "spotClearinghouseState": {"balances": []},
-        "userRole": {"role": "user"},
-    }.get(kind, [])
+            "perpDexs": [{"name": dex} if dex else None for dex in self.perps],
+            "userAbstraction": "default",
+            "spotClearinghouseState": {"balances": []},
+            "userRole": {"role": "user"},
+            "userFills": self.fills,
+        }.get(asked["type"], [])
+
+    def _robinhood(self, name: str) -> dict[str, Any] | None:
+        if name in self.shares:
+            price, now = self.shares[name][1], datetime.now(UTC).isoformat()
+            quote = {"bid": price, "ask": round(price + 0.06, 2), "isTradingHalt": False}
+            return {"quotes": [quote | {"generatedAt": now}]}
+        assets = [
+            {"tokenSymbol": symbol, "tokenName": company, "currentMultiplier": "1"}
+            | {"status": "ASSET_STATUS_ACTIVE"}
+            | {"deployments": [{"contractAddress": "0x" + f"a{n:03}" * 10, "chainId": CHAIN_ID}]}
+            for n, (symbol, (company, _)) in enumerate(self.shares.items())
+        ]
+        return {"assets": assets} if name == "assets" else None
+
+
+def _listed(perps: dict[str, Any]) -> list[Any]:
+    contexts = [
+        {"markPx": mark, "oraclePx": round(mark * 0.9996, 3), "prevDayPx": before}
+        | {"funding": funding, "openInterest": size, "dayNtlVlm": round(1.7 * size * mark)}
+        for mark, before, funding, size in perps.values()
+    ]
+    return [{"universe": [{"name": name, "maxLeverage": 20} for name in perps]}, contexts]
+
+
+def _book(perp: Any) -> dict[str, Any]:
+    mark, _, _, size = perp
+    sides = ([round(mark * (1 + way * n / 500), 3) for n in range(1, 13)] for way in (-1, 1))
+    return {"levels": [[{"px": px, "sz": size / 1_000} for px in side] for side in sides]}
+
+
+def _funding_history(perp: Any) -> list[dict[str, Any]]:
+    (_, _, funding, _), now = perp, int(time.time()) * 1_000
+    return [{"time": now - n * _HOUR, "fundingRate": funding} for n in range(48, 0, -1)]
 
 
 def _jupiter(sell: str, buy: str, amount: int) -> dict[str, Any] | None:
@@ -120,20 +159,6 @@ def _jupiter(sell: str, buy: str, amount: int) -> dict[str, Any] | None:
         "priceImpact": -100 * impact,
         "routePlan": [{"swapInfo": {"label": "Whirlpool"}}],
     }
-
-
-def _robinhood(name: str) -> dict[str, Any] | None:
-    if name in _SHARES:
-        price, now = _SHARES[name][1], datetime.now(UTC).isoformat()
-        quote = {"bid": price, "ask": round(price + 0.06, 2), "isTradingHalt": False}
-        return {"quotes": [quote | {"generatedAt": now}]}
-    assets = [
-        {"tokenSymbol": symbol, "tokenName": company, "currentMultiplier": "1"}
-        | {"status": "ASSET_STATUS_ACTIVE"}
-        | {"deployments": [{"contractAddress": "0x" + f"a{number}" * 20, "chainId": CHAIN_ID}]}
-        for number, (symbol, (company, _)) in enumerate(_SHARES.items())
-    ]
-    return {"assets": assets} if name == "assets" else None
 
 
 def _xstocks(path: str) -> dict[str, Any] | None:

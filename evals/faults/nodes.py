@@ -1,12 +1,10 @@
-"""The sandboxes as upstreams. Their chains stand still, so each call is run once and replayed."""
+"""The sandboxes as upstreams."""
 
-import json
 from collections.abc import Callable
-from functools import cache
-from typing import Any
 
 import httpx
 
+from evals.replay import Message, replaying
 from tick.sandbox.evm.chain import EvmSandbox
 from tick.sandbox.evm.toolchain import SandboxError
 from tick.sandbox.solana.engine import Engine
@@ -17,34 +15,25 @@ Upstream = Callable[[httpx.Request], httpx.Response]
 
 
 def evm_node(sandbox: EvmSandbox) -> Upstream:
-    def run(call: dict[str, Any]) -> dict[str, Any]:
+    def run(call: Message) -> Message:
         try:
-            return {"jsonrpc": "2.0", "result": sandbox.rpc(call["method"], *call["params"])}
+            result = sandbox.rpc(call["method"], *call["params"])
         except SandboxError as refusal:
-            return error(None, -32000, str(refusal))
+            return error(call["id"], -32000, str(refusal))
+        return {"jsonrpc": "2.0", "id": call["id"], "result": result}
 
-    return _replaying(run)
+    return _node(run)
 
 
 def solana_node(engine: Engine, *, helius: bool) -> Upstream:
-    def run(call: dict[str, Any]) -> dict[str, Any]:
+    def run(call: Message) -> Message:
         if not helius and call["method"] in (*DAS_METHODS, HISTORY):
-            return error(None, -32601, "Method not found")
+            return error(call["id"], -32601, "Method not found")
         return answer(engine, call)
 
-    return _replaying(run)
+    return _node(run)
 
 
-def _replaying(run: Callable[[dict[str, Any]], dict[str, Any]]) -> Upstream:
-    @cache
-    def recorded(call: str) -> dict[str, Any]:
-        return run(json.loads(call))
-
-    def reply(call: dict[str, Any]) -> dict[str, Any]:
-        return recorded(json.dumps(call | {"id": 0})) | {"id": call["id"]}
-
-    def respond(request: httpx.Request) -> httpx.Response:
-        sent = json.loads(request.content)
-        return httpx.Response(200, json=[*map(reply, sent)] if type(sent) is list else reply(sent))
-
-    return respond
+def _node(run: Callable[[Message], Message]) -> Upstream:
+    respond = replaying(lambda calls: map(run, calls))
+    return lambda request: httpx.Response(200, content=respond(request.content))
