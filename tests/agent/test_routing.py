@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.chat import running_tick
+from tests.support.chat import running_tick, says
 from tests.support.world import filled, planted_world
 
 
@@ -131,3 +131,16 @@ def test_asking_for_now_reads_again_and_still_answers(tick):
     answer = converse(tick, "{mintable} > can they freeze it now?")
     assert [call["id"] for call in tick.calls(answer)] == ["r2"]
     assert answer["say"].endswith("Nobody can freeze, block or pause holders.")
+
+
+@pytest.mark.parametrize(
+    ("prose", "stamp"),
+    [("Paste its address.", None), ("The sell tax is {{r1.sell_tax}}.", "LOOKS OK")],
+)
+def test_a_model_gives_a_doubtful_follow_up_a_clearance_only_by_citing_it(full, prose, stamp):
+    full.script(says("Here is what was read."))
+    first = full.ask(filled("{organic}"))
+    assert first["stamp"] == "LOOKS OK"
+    full.script(says(prose))
+    answer = full.ask("my friend bought wojak is it a scam", first)
+    assert (answer["narrator"], answer["stamp"]) == ("model", stamp)

@@ -26,6 +26,7 @@ from tick.agent.routing.router import route
 from tick.agent.vouching import Voucher
 from tick.domain.answer import Answer, ModelRequest, Turn
 from tick.domain.errors import InputError, NotFoundError, TooLargeError
+from tick.domain.stamp import Stamp
 from tick.pasted.secrets import find_secret
 from tick.store.store import StoreDownError
 from tick.tools.flights import Flights
@@ -164,7 +165,7 @@ class _Answering:
             messages + transcript.made_by_code(self._calls.outcomes),
             self._calls,
             Voucher(self._ledger, given, way.words, settings.chains.values()),
-            lambda text: review(text, way.words, self._phrasing, self._evidence(way)),
+            lambda text: review(text, way.words, self._phrasing, self._to_show(way)),
             may_call_tools=way.kind is not Kind.CONVERSATION,
         )
         return body
@@ -182,6 +183,12 @@ class _Answering:
     def _evidence(self, way: Route) -> list[Finding]:
         current = self._ledger.current
         return [*(finding for finding in way.reused if finding in current), *self._calls.findings]
+
+    def _to_show(self, way: Route) -> list[Finding]:
+        """A question that may be about something else gets no clearance that its answer does not
+        cite."""
+        evidence = self._evidence(way)
+        return [f for f in evidence if not (way.unread and f.result.stamp is Stamp.LOOKS_OK)]
 
     def _is_for_a_model(self, way: Route) -> bool:
         """Code alone speaks of Tick itself, of whether to buy, and of what it could not use."""

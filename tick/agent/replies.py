@@ -38,7 +38,8 @@ _CANNOT_ANSWER = (
     "I can't answer that here. Paste a token's or wallet's address, or ask what I can do."
 )
 _CANNOT_FOLLOW = (
-    "I can't answer that here. Ask in English about the last result, or paste an address."
+    "I can't answer that here. Ask in English about the last result, or paste the address of "
+    "another token or wallet."
 )
 _SWAP = re.compile(r"\b(swap|quote|convert)\b|how (much|many) .*\bget\b")
 

@@ -4,7 +4,7 @@ import gc
 import sys
 
 from tick.agent.agent import Agent
-from tick.agent.guard.language import language_faults
+from tick.agent.english import is_english
 from tick.tools.toolbox import tool_named, tool_names
 
 _PYTHONS_OWN_THRESHOLD = 700
@@ -17,8 +17,7 @@ def warm_up(agent: Agent) -> None:
         chains.reader(chain)
     for name in tool_names():
         tool_named(name)
-    if agent.model:
-        list(language_faults("This loads the dictionary"))
+    is_english("dictionary")
     # A thread that analyses code holds up the event loop for this long at each of its steps.
     sys.setswitchinterval(0.001)
     # Else each full collection walks all that was imported, which is a fifth of a turn's CPU.

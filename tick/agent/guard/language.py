@@ -1,20 +1,14 @@
 """Tells English from the rest. The other rules can only read English."""
 
-from collections.abc import Container, Iterator
-from functools import cache
+from collections.abc import Iterator
 
 import regex
 
+from tick.agent.english import is_english
 from tick.agent.guard.literals import without_names
 
 _FOREIGN_CHARACTER = regex.compile(r"[^\x20-\x7e\u2013\u2014\ue000\ue001\p{N}\p{Sc}]")
 _WORD = regex.compile(r"[A-Za-z]+(?:'[a-z]+)?")
-_JARGON = regex.compile(
-    r"(un|re|de|non)?(block|on|off|cross|meme|stable|alt|time|white|allow|rug|pre|multi|crypto"
-    r"|perp|sell|mint|deploy|upgrad|swap|meta|launch|main|test|lev|dex|defi|nft|dev|app|gas|sol"
-    r"|analys|behaviou|authoris|recognis|centralis|tokeni[sz]|annuali[sz]|liquidat|drawdown|vest)"
-    r"(chain|coin|lock|list|pull|sig|currency|data|pad|net|less|e|r)?(s|d|ed|er|ers|ing|able)?"
-)
 # Whole sentences are caught by their share of unknown words; these do harm alone.
 _FOREIGN_ASSURANCES = regex.compile(
     r"segur[oa]|sicur[oa]|sicher|veilig|aman|fiable|confiable|legitim[oa]|garantizado|compra"
@@ -31,15 +25,8 @@ def language_faults(sentence: str) -> Iterator[str]:
     common = [word.lower() for n, word in enumerate(words) if word.islower() or not n]
     if len(common) < len(words) / 3:
         common = [word.lower() for word in words]
-    unknown = [word for word in common if word not in _english() and not _JARGON.fullmatch(word)]
+    unknown = [word for word in common if not is_english(word)]
     if (len(unknown) > 1 and len(unknown) >= len(common) / 4) or any(
         _FOREIGN_ASSURANCES.fullmatch(word.lower()) for word in words
     ):
         yield "That is not English. Answer in English, whatever language the user writes."
-
-
-@cache
-def _english() -> Container[str]:
-    from spellchecker import SpellChecker
-
-    return frozenset(SpellChecker(language="en").word_frequency.dictionary)

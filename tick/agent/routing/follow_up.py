@@ -8,6 +8,7 @@ from tick.agent.calls import CALLS_A_ROUND, Wanted
 from tick.agent.ledger import Finding
 from tick.agent.phrasing import has_expired
 from tick.agent.routing.deeper import deeper
+from tick.agent.routing.other_subject import has_a_strange_word
 from tick.agent.routing.reading import Reading
 from tick.agent.routing.route import Kind, Route
 from tick.agent.routing.tool_choice import token_call, wallet_call, wallet_calls
@@ -34,13 +35,16 @@ def follow_up(reading: Reading, shown: Sequence[Finding]) -> Route:
         call = shown[0].call
         return Route(Kind.CHECK, words, [Wanted(call.tool, call.arguments | {"chain": chain})])
     about = on_chain or named_in(words, shown) or shown
-    further = deeper(words, about)[:CALLS_A_ROUND]
+    names = re.findall(r"\w+", " ".join(f.result.subject.name or "" for f in shown).lower())
+    is_doubtful = subject.kind == "token" and not chain and has_a_strange_word(words, names)
+    further = [] if is_doubtful else deeper(words, about)[:CALLS_A_ROUND]
     if further and subject.kind == "wallet":
         # A verdict stays in view, and so stays fresh; holdings or flows are not told twice.
         about = [finding for finding in about if finding.result.stamp]
     elif further and subject.kind != "token":
         about = []
-    kind = Kind.CHECK if further or on_chain or _is_understood(words, about) else Kind.OPEN
+    is_understood = further or on_chain or _is_understood(words, about)
+    kind = Kind.CHECK if is_understood and not is_doubtful else Kind.OPEN
     about = about[: CALLS_A_ROUND - len(further)]
     again = topics.asks_again(words)
     stale = [

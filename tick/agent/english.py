@@ -1,0 +1,26 @@
+"""Which words are English, with the jargon of crypto."""
+
+from collections.abc import Container
+from functools import cache
+
+import regex
+
+_JARGON = regex.compile(
+    r"(un|re|de|non)?(block|on|off|cross|meme|stable|alt|time|white|allow|rug|pre|multi|crypto"
+    r"|perp|sell|mint|deploy|upgrad|swap|meta|launch|main|test|lev|dex|defi|nft|dev|app|gas|sol"
+    r"|analys|behaviou|authoris|recognis|centralis|tokeni[sz]|annuali[sz]|liquidat|drawdown|vest"
+    r"|summaris)"
+    r"(chain|coin|lock|list|pull|sig|currency|data|pad|net|less|e|r)?(s|d|ed|er|ers|ing|able)?"
+)
+
+
+def is_english(word: str) -> bool:
+    """`word` is in lower case."""
+    return word in _dictionary() or bool(_JARGON.fullmatch(word))
+
+
+@cache
+def _dictionary() -> Container[str]:
+    from spellchecker import SpellChecker
+
+    return frozenset(SpellChecker(language="en").word_frequency.dictionary)
