@@ -12,7 +12,6 @@ from decimal import Decimal
 
 from solders.pubkey import Pubkey
 
-from tick.analysis.wallets.lookalikes import payee_book
 from tick.analysis.wallets.misuse import poisoning_of
 from tick.checks.wallets.poisoning import check_poisoning
 from tick.domain.activity import Activity, Deal, Leg
@@ -37,8 +36,7 @@ def dust(stranger: str) -> Deal:
 
 def judged(deals: Sequence[Deal]) -> Check:
     activity = Activity(_WALLET, METHOD, 0, 0, deals)
-    book = payee_book(activity)
-    return check_poisoning(poisoning_of(activity, book, lambda leg: Decimal(leg.amount)))
+    return check_poisoning(poisoning_of(activity, lambda leg: Decimal(leg.amount)))
 
 
 def alarms(family: str, books: int) -> Counter[str]:

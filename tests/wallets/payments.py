@@ -13,6 +13,7 @@ from tick.checks.wallets.drain import check_drain
 from tick.checks.wallets.poisoning import check_poisoning
 from tick.gather.deadline import Deadline
 from tick.gather.wallets.activity import read_activity
+from tick.gather.wallets.holdings import read_holdings
 from tick.gather.wallets.locate import locate_wallet
 from tick.gather.wallets.misuse import read_misuse
 from tick.sandbox.evm.payments import EvmPayments
@@ -47,7 +48,8 @@ class World:
             [wallet] = (
                 await locate_wallet(box.chains, box.sources, address, None, deadline)
             ).wallets
-            misuse = await read_misuse(box.chains, box.sources, wallet, deadline)
+            holding = read_holdings(wallet.chain, box.sources, wallet.address, deadline)
+            misuse = await read_misuse(box.chains, box.sources, wallet, holding, deadline)
         checks = check_poisoning(misuse.poisoning), check_drain(misuse.drain)
         for check in checks:
             assert not list(literal_faults(re.sub(r"\{\w+\}", "it", check.template)))

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from evals.poisoning.false_alarms import alarms, dust, judged, payment
 from tests.support import evm_provider as provider
 from tests.support.environment import shared
+from tests.support.evm import evm_sandbox
 from tests.wallets.payments import WORLDS, world_of
 from tick.domain.activity import Deal, Leg
 from tick.sandbox import misuse_stories as stories
@@ -50,6 +51,20 @@ async def test_bait_that_resembles_no_payee_is_nothing(name, bait):
     poisoning, _ = await world.misuse(stories.dusted_by_a_stranger(world.stage, bait).wallet)
     assert poisoning.status == "clear"
     assert "whole history" in poisoning.summary
+
+
+@pytest.mark.parametrize("is_paid", [True, False])
+async def test_a_smart_accounts_sponsored_payments_are_its_own(is_paid):
+    world, stage = world_of("evm"), world_of("evm").stage
+    wallet, payee = stories.owner(stage), stage.address()
+    evm_sandbox().rpc("anvil_setCode", wallet, "0xef0100" + stage.bridge[2:])
+    stage.take(wallet, payee, 200)
+    stage.bait(lookalike := stage.address(like=payee), wallet, "counterfeit")
+    if is_paid:
+        stage.take(wallet, lookalike, 700)
+    poisoning, _ = await world.misuse(wallet)
+    assert poisoning.severity == ("high" if is_paid else "info")
+    assert named(poisoning) == (lookalike, payee)
 
 
 async def test_an_attempt_clears_nothing_where_payments_were_not_read():

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from tick.analysis.wallets.drain import Worth
 from tick.analysis.wallets.misuse_levels import CLOSE_ENDS, LOOSE_ENDS
 from tick.domain.activity import Activity, Deal, Leg
 
@@ -31,7 +32,7 @@ class PayeeBook:
     lookalikes: Sequence[Lookalike]
 
 
-def payee_book(activity: Activity) -> PayeeBook:
+def payee_book(activity: Activity, worth: Worth) -> PayeeBook:
     """Only payees are originals: token contracts and routers often share a vanity prefix."""
     paid: defaultdict[str, list[Move]] = defaultdict(list)
     unasked: defaultdict[str, list[Move]] = defaultdict(list)
@@ -39,7 +40,9 @@ def payee_book(activity: Activity) -> PayeeBook:
         for leg in deal.legs:
             if not (party := leg.counterparty):
                 continue
-            if deal.signer != activity.wallet:
+            # A sponsor sends a smart account's payments, and no poisoner can forge real money.
+            is_sponsored = activity.runs_code and not leg.is_inflow and worth(leg)
+            if deal.signer != activity.wallet and not is_sponsored:
                 if party not in paid:
                     unasked[party].append((deal, leg))
             elif leg.amount and not leg.is_inflow and not leg.is_trade:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from tick.analysis.wallets.drain import Loss, Worth
-from tick.analysis.wallets.lookalikes import Lookalike, PayeeBook
+from tick.analysis.wallets.lookalikes import Lookalike, payee_book
 from tick.analysis.wallets.misuse_levels import BAIT_USD
 from tick.analysis.wallets.sweeps import Sweeps
 from tick.domain.activity import Activity
@@ -41,7 +41,8 @@ class Misuse:
     """Something was seen to move."""
 
 
-def poisoning_of(activity: Activity, book: PayeeBook, worth: Worth) -> Poisoning:
+def poisoning_of(activity: Activity, worth: Worth) -> Poisoning:
+    book = payee_book(activity, worth)
     baited, unbaited = [], []
     for each in book.lookalikes:
         if any(worth(leg) <= BAIT_USD for _, leg in each.unasked):

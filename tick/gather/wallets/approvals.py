@@ -1,16 +1,16 @@
 """A wallet's live grants, each with what its spender could sell."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from time import monotonic
 
 from tick.chains.registry import Chains
 from tick.domain.exposure import Approvals, Grant, Grants, Origin, Stake
-from tick.domain.holding import Appraisal, Worthless
+from tick.domain.holding import Appraisal, Holdings, Worthless
 from tick.domain.quote import NATIVE
 from tick.domain.unread import Unread
 from tick.gather.deadline import Deadline
-from tick.gather.wallets.holdings import read_holdings
 from tick.gather.wallets.locate import Wallet
 from tick.gather.wallets.prices import read_prices
 from tick.sources.hub import Sources
@@ -24,9 +24,13 @@ _MOST_LURES_PRICED = 25
 
 
 async def read_approvals(
-    chains: Chains, sources: Sources, wallet: Wallet, deadline: Deadline
+    chains: Chains,
+    sources: Sources,
+    wallet: Wallet,
+    holding: asyncio.Future[Holdings | Unread],
+    deadline: Deadline,
 ) -> Approvals | Unread:
-    grants = await deadline.read(_read_grants(sources, wallet, deadline))
+    grants = await deadline.read(_read_grants(sources, wallet, holding, deadline))
     if isinstance(grants, Unread):
         return grants
     prices: Mapping[str, Appraisal] = {}
@@ -36,7 +40,9 @@ async def read_approvals(
     return Approvals(grants, [_stake(grant, prices) for grant in grants.live])
 
 
-async def _read_grants(sources: Sources, wallet: Wallet, deadline: Deadline) -> Grants:
+async def _read_grants(
+    sources: Sources, wallet: Wallet, holding: asyncio.Future[Holdings | Unread], deadline: Deadline
+) -> Grants:
     chain, address = wallet.chain, wallet.address
     if chain.family == "solana":
         from tick.chains.solana.wallet import grants as solana
@@ -48,7 +54,7 @@ async def _read_grants(sources: Sources, wallet: Wallet, deadline: Deadline) -> 
     soon = Deadline.after(deadline.seconds_left * _GRANTS_SHARE)
 
     async def held() -> list[str]:
-        holdings = await read_holdings(chain, sources, address, soon)
+        holdings = await soon.read(asyncio.shield(holding))
         balances = () if isinstance(holdings, Unread) else holdings.balances
         return [each.asset for each in balances if each.asset != NATIVE]
 

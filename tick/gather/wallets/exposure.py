@@ -1,5 +1,6 @@
 """All that the verdict on a wallet reads on one chain, filled in as each read lands."""
 
+import asyncio
 from collections.abc import Coroutine, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,6 +12,7 @@ from tick.domain.token import AddressKind
 from tick.domain.unread import STILL_READING, Unread
 from tick.gather.deadline import Deadline
 from tick.gather.wallets.approvals import read_approvals
+from tick.gather.wallets.holdings import read_holdings
 from tick.gather.wallets.locate import Wallet
 from tick.gather.wallets.misuse import read_misuse
 from tick.sources.address_lists import AddressLists
@@ -37,15 +39,18 @@ class Exposure:
         wallet, publishers = self.wallet, sources.client(AddressLists)
         names = publishers.offered(wallet.chain.family)
         self.lists = [STILL_READING] * len(names)
+        holding = asyncio.create_task(
+            read_holdings(wallet.chain, sources, wallet.address, deadline)
+        )
 
         async def approvals() -> None:
-            self.approvals = await read_approvals(chains, sources, wallet, deadline)
+            self.approvals = await read_approvals(chains, sources, wallet, holding, deadline)
 
         async def delegation() -> None:
             self.delegation = await deadline.read(_read_delegation(sources, wallet))
 
         async def misuse() -> None:
-            self.misuse = await read_misuse(chains, sources, wallet, deadline)
+            self.misuse = await read_misuse(chains, sources, wallet, holding, deadline)
 
         async def one_list(place: int, name: str) -> None:
             self.lists[place] = await deadline.read(publishers.load(name, wallet.chain.family))

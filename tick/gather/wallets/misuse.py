@@ -1,16 +1,11 @@
-"""What the poisoning and drain checks need, from one read of the wallet's activity.
-
-misuse = await read_misuse(chains, sources, wallet, deadline)
-checks = [check_poisoning(misuse.poisoning), check_drain(misuse.drain)]
-"""
+"""What the poisoning and drain checks need, from one read of the wallet's activity."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from decimal import Decimal
 
 from tick.analysis.wallets import misuse_levels as levels
 from tick.analysis.wallets.drain import Outflow, losses, strange_outflows
-from tick.analysis.wallets.lookalikes import payee_book
 from tick.analysis.wallets.misuse import Drain, Misuse, poisoning_of
 from tick.analysis.wallets.sweeps import sweeps
 from tick.chains.registry import Chains
@@ -21,7 +16,6 @@ from tick.domain.quote import NATIVE
 from tick.domain.unread import Unread
 from tick.gather.deadline import Deadline
 from tick.gather.wallets.activity import read_activity
-from tick.gather.wallets.holdings import read_holdings
 from tick.gather.wallets.locate import Wallet
 from tick.gather.wallets.parties import is_deposit_address, read_kinds
 from tick.gather.wallets.valuation import Valuation, assets_in, read_valuation
@@ -33,17 +27,19 @@ _MOST_FOLLOWED = 3
 
 
 async def read_misuse(
-    chains: Chains, sources: Sources, wallet: Wallet, deadline: Deadline
+    chains: Chains,
+    sources: Sources,
+    wallet: Wallet,
+    holding: Awaitable[Holdings | Unread],
+    deadline: Deadline,
 ) -> Misuse:
     """It never raises, and ends by the deadline."""
     chain = wallet.chain
     activity, holdings = await asyncio.gather(
-        read_activity(chain, sources, wallet.address, deadline),
-        read_holdings(chain, sources, wallet.address, deadline),
+        read_activity(chain, sources, wallet.address, deadline), holding
     )
     if isinstance(activity, Unread):
         return Misuse(activity, activity, used=False)
-    book = await asyncio.to_thread(payee_book, activity)
     amounts = {}
     if any(not leg.is_inflow for deal in activity.deals for leg in deal.legs):
         held = () if isinstance(holdings, Unread) else holdings.balances
@@ -52,7 +48,7 @@ async def read_misuse(
     soon = Deadline.after(deadline.seconds_left * _PRICING_SHARE)
     valuation = await read_valuation(chains, sources, wallet, amounts, soon)
     return Misuse(
-        poisoning_of(activity, book, valuation.worth),
+        await asyncio.to_thread(poisoning_of, activity, valuation.worth),
         await _drain(chain, sources, activity, holdings, valuation, deadline),
         used=any(leg.amount for deal in activity.deals for leg in deal.legs),
     )
