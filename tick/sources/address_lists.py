@@ -44,8 +44,9 @@ class AddressLists:
         parts = await asyncio.gather(
             *(fetch(request, _sanctions, cache_seconds=_CACHE_SECONDS) for request in requests)
         )
-        # An emptied file would clear everyone.
-        if not (addresses := frozenset[str]().union(*(part.addresses for part in parts))):
+        addresses = frozenset[str]().union(*(part.addresses for part in parts))
+        # An emptied file would clear everyone, and nearly all EVM addresses are in the first.
+        if not (parts[0].addresses if family == "evm" else addresses):
             raise misshapen(_OFAC)
         return replace(parts[0], addresses=addresses)
 

@@ -7,6 +7,7 @@ from decimal import Decimal
 from enum import StrEnum
 from statistics import median
 
+from tick.analysis.link import Groups, Link, Reason
 from tick.domain.agent import Rating, Reviews
 from tick.domain.history import Funding
 from tick.domain.unread import Unread
@@ -39,7 +40,13 @@ class Reviewers:
         self.all = list(dict.fromkeys(rating.reviewer for rating in reviews.feedback.ratings))
         self.ties = {each: tie for each in self.all if (tie := self._tie(each))}
         unlinked = [each for each in self.all if each not in self.ties]
-        self.voice = {each: [each, *self._funders(each)][-1] for each in unlinked}
+        groups = Groups()
+        groups.add(
+            Link(funder, each, Reason.COIN_FUNDING)
+            for each in unlinked
+            for funder in self._funders(each)
+        )
+        self.voice = {each: groups.of(each) for each in unlinked}
         """Reviewers whose money has one private source speak with one voice."""
         self.untraced = {each: why for each in unlinked if (why := self._why_untraced(each))}
 

@@ -113,7 +113,8 @@ class _Acquaintances:
         Or by a small trial payment, which a thief has no reason to make."""
         party = leg.counterparty or ""
         is_old = self._since.get(party, deal.time) < deal.time - levels.BURST
-        return is_old or self._tested.get((party, leg.asset), leg.amount) < leg.amount
+        trial = self._tested.get((party, leg.asset), leg.amount)
+        return is_old or trial * levels.TRIAL_TIMES <= leg.amount
 
     def meet(self, deal: Deal, worth: Worth, *, is_signed: bool) -> None:
         for leg in deal.legs:

@@ -26,6 +26,8 @@ LATELY = 30 * DAY
 BURST = DAY
 # Less is not worth an alarm, whatever share of the wallet it is.
 LEAST_LOSS_USD = Decimal(20)
+# A trial payment is followed by one at least this many times as large.
+TRIAL_TIMES = 10
 # Percent of the wallet's value. Drainers split their take between two or three addresses, while a
 # payroll's many payees each stay below the first.
 MAJOR_DESTINATION = 5

@@ -30,7 +30,7 @@ class Verdicts:
         flagged = [position for position, _ in self.flagged if position.chain == chain]
         doubts = (why for position, why in self.unchecked if position.chain == chain)
         return check_flagged_holdings(
-            portfolio.weight(*flagged),
+            portfolio.weight(*(position for position, _ in self.flagged)),
             name_of(flagged[0]) if flagged else None,
             next(doubts, part.unread),
             part.wallet.source,

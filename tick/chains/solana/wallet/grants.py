@@ -43,7 +43,7 @@ async def read_grants(chain: Chain, sources: Sources, wallet: str) -> Grants:
     mints = (*chain.quote_assets, *(asset.address for asset in chain.pinned))
     usual = [associated_account(wallet, mint, TOKEN_PROGRAM) for mint in mints]
     others = [key for key in (*usual, *recent) if key not in accounts]
-    former = await rpc.accounts([wallet, *others[:_MOST_LOOKED_UP]], head=HEAD_BYTES)
+    former = await rpc.accounts([wallet, *others], head=HEAD_BYTES)
     grants = await asyncio.to_thread(lambda: list(_granted(wallet, accounts | former.found)))
     spenders = list(dict.fromkeys(grant.spender.address for grant in grants))[:_MOST_LOOKED_UP]
     behind = (await rpc.accounts(spenders, head=HEAD_BYTES)).found if spenders else {}
