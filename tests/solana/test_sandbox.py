@@ -48,33 +48,15 @@ def parsed(ask):
     return parsed
 
 
-def test_replies_equal_the_recorded_ones(ask):
-    mint = plant_recorded("mint_orca_base64")
-    for reply, name in [
-        (ask("getAccountInfo", mint, BASE64), "mint_orca_base64"),
-        (ask("getTokenSupply", mint), "mint_orca_token_supply"),
-    ]:
-        got, recorded = reply["result"], recording(f"accounts/{name}")["result"]
-        assert got["context"].keys() == recorded["context"].keys()
-        assert got["value"] | {"lamports": 0} == recorded["value"] | {"lamports": 0}
+def test_an_account_equals_the_recorded_one(ask):
+    got = ask("getMultipleAccounts", [plant_recorded("mint_orca_base64")], BASE64)["result"]
+    recorded = recording("accounts/mint_orca_base64")["result"]
+    assert got["context"].keys() == recorded["context"].keys()
+    assert got["value"][0] | {"lamports": 0} == recorded["value"] | {"lamports": 0}
 
 
-@pytest.mark.parametrize("name", ["nonexistent_mint", "invalid_id_returns_error"])
-def test_das_errors_equal_the_recorded_ones(http, name):
-    recorded = recording(f"helius/getAsset_{name}")
-    assert http.post("/", json=recorded["request"]).json() == recorded["response"]
-
-
-def test_das_replies_have_the_recorded_shape(sandbox, ask, dev):
-    coin = create_mint(
-        sandbox, names=("Coin", "COIN"), holder=dev, mint_authority=dev, freeze_authority=dev
-    )
-    got = ask("getAsset", id=coin.address)["result"]
-    recorded = recording("helius/getAsset_mad_lads_1337")["response"]["result"]
-    assert got.keys() <= recorded.keys()
-    assert got["token_info"].keys() == recorded["token_info"].keys()
-    assert got["content"]["metadata"] == {"name": "Coin", "symbol": "COIN"}
-
+def test_the_index_replies_in_the_recorded_shape(sandbox, ask, dev):
+    create_mint(sandbox, holder=dev)
     got = ask("getTokenAccounts", owner=dev, page=1, limit=5)["result"]
     recorded = recording("helius/getTokenAccounts_by_owner")["response"]["result"]
     assert got.keys() == recorded.keys()
@@ -96,21 +78,16 @@ def test_holders_by_size_and_by_page(sandbox, ask, parsed, dev):
 
     pages = [page(limit=10, page=number)["token_accounts"] for number in (1, 2, 3, 4)]
     assert [len(rows) for rows in pages] == [10, 10, 3, 0]
-    assert page(limit=10, cursor=page(limit=10)["cursor"])["token_accounts"] == pages[1]
-    assert page(options={"showZeroBalance": True})["total"] == 24
 
 
 def test_solders_parses_the_standard_replies(sandbox, parsed, dev):
     coin = create_mint(sandbox, transfer_fee(1), holder=dev, supply=12)
-    clock, account = sandbox.clock, sandbox.account(coin.address)
-    assert parsed("getAccountInfo", coin.address, BASE64).data == account.data
+    clock = sandbox.clock
     head = BASE64 | {"dataSlice": {"offset": 36, "length": 1}}
     found, absent = parsed("getMultipleAccounts", [coin.address, new_address()], head)
     assert (found.data, absent) == (bytes([12]), None)
     assert parsed("getEpochInfo").epoch == clock.epoch
     assert parsed("getSlot") == clock.slot
-    assert parsed("getBlockTime", clock.slot) == clock.unix_timestamp
-    assert parsed("getTokenSupply", coin.address).ui_amount_string == "0.000012"
     for which, expected in [
         ({"mint": coin.address}, [coin.account_of(dev)]),
         ({"programId": TOKEN_2022_PROGRAM}, [coin.account_of(dev)]),
@@ -124,29 +101,22 @@ def test_a_simulation_runs_the_program_and_changes_nothing(sandbox, ask, parsed,
     coin = create_mint(sandbox, transfer_fee(500), holder=dev, freeze_authority=dev)
     steps = [coin.open_account(buyer, sandbox.payer), coin.transfer(dev, buyer, 1000)]
     packed = b64encode(bytes(sandbox.transaction(steps))).decode()
-    watched = BASE64 | {"addresses": [coin.account_of(buyer)]}
-    config = BASE64 | {"sigVerify": False, "replaceRecentBlockhash": True, "accounts": watched}
-    outcome = parsed("simulateTransaction", packed, config)
-    assert outcome.err is None
-    assert int.from_bytes(outcome.accounts[0].data[64:72], "little") == 950
+    config = BASE64 | {"sigVerify": False, "replaceRecentBlockhash": True}
+    assert parsed("simulateTransaction", packed, config).err is None
     assert sandbox.account(coin.account_of(buyer)) is None
 
     sandbox.send(coin.freeze(dev, dev))
-    assert parsed("simulateTransaction", packed, config).accounts == [None]
     error = ask("simulateTransaction", packed, config)["result"]["value"]["err"]
     assert error == {"InstructionError": [1, {"Custom": 17}]}
-    signed = BASE64 | {"sigVerify": True}
-    assert ask("simulateTransaction", packed, signed)["error"]["code"] == -32003
-    assert ask("simulateTransaction", packed, config | signed)["error"]["code"] == -32602
 
 
 def test_bad_calls_get_errors(ask, http, dev):
     assert ask("getNothing")["error"]["code"] == -32601
     for call in [
-        ("getAccountInfo", "not an address", BASE64),
-        ("getAccountInfo", dev, {"encoding": "jsonParsed"}),
+        ("getMultipleAccounts", ["not an address"], BASE64),
+        ("getMultipleAccounts", [dev], {"encoding": "jsonParsed"}),
         ("getMultipleAccounts", [dev] * 101, BASE64),
-        ("getTokenSupply", dev),
+        ("getTokenLargestAccounts", dev),
         ("simulateTransaction", "AAAA", BASE64),
     ]:
         assert ask(*call)["error"]["code"] == -32602

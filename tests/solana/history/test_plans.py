@@ -7,6 +7,7 @@ from decimal import Decimal
 import pytest
 from pydantic import TypeAdapter
 
+from evals.faults.virtual_time import VirtualLoop
 from tests.support.environment import check_of, run_tool
 from tests.support.solana import Node, helius_config, solana_reader, solana_sources
 from tick.domain.unread import Unread, UnreadableError
@@ -75,13 +76,18 @@ async def test_an_operators_url_that_turns_out_to_have_a_rate(sandbox):
     assert slots == [sandbox.clock.slot] * 16
 
 
-async def test_das_keeps_to_its_lower_rate(sandbox):
-    endpoint = sandbox.endpoint(HELIUS_FREE)
-    async with solana_sources(helius_config(endpoint, rate=10), helius_api_key="key") as sources:
-        node, params = sources.client(SolanaNode), {"owner": new_address()}
-        await node.call("getSlot", [], ANY)
-        await asyncio.gather(*(node.call("getTokenAccounts", params, ANY) for _ in range(3)))
-    assert not endpoint.refusals
+def test_das_keeps_to_its_lower_rate():
+    sent, config = [], {"rpc_url": "http://node.test", "requests_per_second": 10}
+    fake = Node(lambda *_: sent.append(asyncio.get_running_loop().time()))
+
+    async def ask_three():
+        async with solana_sources({"chains": {"solana": config}}, fake) as sources:
+            node, params = sources.client(SolanaNode), {"owner": new_address()}
+            await asyncio.gather(*(node.call("getTokenAccounts", params, ANY) for _ in range(3)))
+
+    with asyncio.Runner(loop_factory=VirtualLoop) as runner:
+        runner.run(ask_three())
+    assert [int(time) for time in sent] == [0, 0, 1]
 
 
 async def test_a_verdicts_read_goes_ahead_of_queued_history(sandbox):

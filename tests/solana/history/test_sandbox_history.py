@@ -103,7 +103,9 @@ def test_plans_refuse_what_their_providers_do(sandbox):
     free, public = sandbox.endpoint(HELIUS_FREE), sandbox.endpoint(PUBLIC)
     with httpx.Client() as http:
         assert http.post(free.url, json=[call("getSlot")] * 2).status_code == 403
-        assert http.post(public.url, json=call("getAsset")).json()["error"]["code"] == -32601
+        assert (
+            http.post(public.url, json=call("getTokenAccounts")).json()["error"]["code"] == -32601
+        )
         assert http.post(public.url, json=call("getTokenLargestAccounts")).status_code == 429
         assert http.post(public.url, json=[call("getSlot")] * 40).status_code == 200
         assert http.post(public.url, json=call("getSlot")).status_code == 429

@@ -2,20 +2,10 @@
 
 import struct
 
-from solders.account import Account
-from solders.pubkey import Pubkey
-
 from tick.chains.solana.addresses import TOKEN_PROGRAM, WRAPPED_SOL, key_bytes
 from tick.chains.solana.token_accounts import TOKEN_ACCOUNT_SIZE
 from tick.sandbox.solana.engine import Engine
 from tick.sandbox.solana.instructions import Coin
-
-
-def plant_account(engine: Engine, address: str, owner: str, data: bytes, lamports: int) -> None:
-    """`lamports` come on top of its rent."""
-    account = Account(engine.rent(len(data)) + lamports, data, Pubkey.from_string(owner))
-    with engine.lock:
-        engine.svm.set_account(Pubkey.from_string(address), account)
 
 
 def known_coin(engine: Engine, address: str, decimals: int) -> Coin:
@@ -37,7 +27,7 @@ def plant_holding(
     reserve = engine.rent(TOKEN_ACCOUNT_SIZE) * native
     fields = struct.pack("<Q36xBIQ44x", amount, 1, native, reserve)
     data = key_bytes(coin.address) + key_bytes(owner) + fields
-    plant_account(engine, address, coin.program, data, amount * native)
+    engine.plant(address, coin.program, data, amount * native)
     return address
 
 

@@ -75,9 +75,10 @@ class Engine:
         with self.lock:
             return self.svm.minimum_balance_for_rent_exemption(size)
 
-    def plant(self, address: str, owner: str, data: bytes) -> str:
-        """Writes an account as given, such as a recorded one."""
-        self._set(address, Account(self.rent(len(data)), data, Pubkey.from_string(owner)))
+    def plant(self, address: str, owner: str, data: bytes, lamports: int = 0) -> str:
+        """Writes an account as given. `lamports` come on top of its rent."""
+        balance = self.rent(len(data)) + lamports
+        self._set(address, Account(balance, data, Pubkey.from_string(owner)))
         return address
 
     def fund(self, address: str, lamports: int = SOL) -> str:

@@ -8,12 +8,9 @@ from tick.sandbox.solana.engine import Engine
 from tick.sandbox.solana.replies import INVALID_PARAMS, Json, RefusalError
 
 _METHODS: dict[str, Callable[..., Any]] = {
-    "getAccountInfo": standard.account_info,
     "getMultipleAccounts": standard.multiple_accounts,
     "getEpochInfo": standard.epoch_info,
     "getSlot": standard.head_slot,
-    "getBlockTime": standard.block_time,
-    "getTokenSupply": standard.token_supply,
     "getTokenLargestAccounts": standard.largest_accounts,
     "getTokenAccountsByOwner": standard.accounts_by_owner,
     "getProgramAccounts": standard.program_accounts,
@@ -22,7 +19,6 @@ _METHODS: dict[str, Callable[..., Any]] = {
     "getTransaction": past.transaction,
     "getTransactionsForAddress": past.transactions_for,
     "simulateTransaction": simulation.simulate,
-    "getAsset": das.asset,
     "getTokenAccounts": das.token_accounts,
 }
 

@@ -1,6 +1,5 @@
 """Payments between wallets on the local Solana."""
 
-import struct
 from decimal import Decimal
 from functools import cached_property
 
@@ -15,14 +14,14 @@ from tick.sandbox.misuse_stories import Bait
 from tick.sandbox.solana import trades
 from tick.sandbox.solana.balances import balance_of, known_coin, plant_holding
 from tick.sandbox.solana.engine import SOL, Engine, new_address
-from tick.sandbox.solana.instructions import Coin, instruction, pay
+from tick.sandbox.solana.exposure import approve
+from tick.sandbox.solana.instructions import Coin, pay
 from tick.sandbox.solana.minting import create_mint
 from tick.sandbox.solana.sol_price import SOL_USD
 from tick.sandbox.solana.stage import SolanaStage
 
 _DOLLAR = 10**6
 _FEE = 5_000
-_APPROVE = 4
 # Of a new curve, in the raw tokens that a lamport buys.
 _OPENING_RATE = Decimal(3_400)
 
@@ -78,11 +77,8 @@ class SolanaPayments:
     def take(self, owner: str, recipient: str, usd: int) -> None:
         """The second transaction names only the owner's token account."""
         engine, usdc, amount = self._engine, self.usdc, usd * _DOLLAR
-        delegate, account = engine.fund(new_address()), usdc.account_of(owner)
-        data, keys = struct.pack("<BQ", _APPROVE, amount), (account, delegate, owner)
-        engine.send(
-            instruction(usdc.program, data, *keys, write=[account], sign=[owner]), payer=owner
-        )
+        delegate = engine.fund(new_address())
+        engine.send(approve(usdc, owner, delegate, amount), payer=owner)
         opening = usdc.open_account(recipient, delegate)
         engine.send(opening, usdc.transfer(owner, recipient, amount, delegate), payer=delegate)
 

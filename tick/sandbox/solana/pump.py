@@ -21,7 +21,7 @@ from tick.chains.solana.extensions import WHOLE_BPS
 from tick.chains.solana.venues import pump_curve, pump_fees, pumpswap
 from tick.chains.solana.venues.constant_product import ConstantProduct, FeeOn
 from tick.chains.solana.venues.venue import anchor
-from tick.sandbox.solana.balances import balance_of, plant_account, plant_holding, wrapped_sol
+from tick.sandbox.solana.balances import balance_of, plant_holding, wrapped_sol
 from tick.sandbox.solana.engine import SOL, Engine, new_address
 from tick.sandbox.solana.instructions import Coin, instruction, key_or_zero, pay
 from tick.sandbox.solana.minting import create_mint
@@ -146,13 +146,8 @@ class Curve(Market):
         reserves = (state.token, state.quote, state.real_token, state.real_quote)
         fields = struct.pack("<5Q?", *reserves, self._supply, not state.real_token)
         data = anchor("BondingCurve")[0] + fields + key_bytes(self._creator)
-        plant_account(
-            self.engine,
-            self.address,
-            pump_curve.PROGRAM,
-            data.ljust(_CURVE_SIZE, b"\0"),
-            state.real_quote,
-        )
+        data = data.ljust(_CURVE_SIZE, b"\0")
+        self.engine.plant(self.address, pump_curve.PROGRAM, data, state.real_quote)
 
     def _lamports(self) -> int:
         account = self.engine.account(self.address)

@@ -6,7 +6,7 @@ from typing import Any
 
 from solders.account import Account
 
-from tick.chains.solana.addresses import TOKEN_PROGRAMS
+from tick.chains.solana.addresses import TOKEN_PROGRAMS, key_bytes
 from tick.chains.solana.token_accounts import Mint, TokenAccount, read_mint, read_token_account
 from tick.sandbox.solana.engine import Engine
 from tick.sandbox.solana.receipt import Json as Json
@@ -47,26 +47,28 @@ def encoded(account: Account | None, config: Mapping[str, Any] | None) -> Json |
     }
 
 
-def as_read(account: Account | None) -> solana_rpc.Account | None:
+def _as_read(account: Account) -> solana_rpc.Account:
     """As Tick's decoders take it."""
-    if account is None:
-        return None
     return solana_rpc.Account.model_construct(owner=str(account.owner), data=account.data)
 
 
 def mint_at(engine: Engine, address: str) -> Mint | None:
-    account = as_read(engine.account(address))
-    return read_mint(account) if account else None
+    account = engine.account(address)
+    return read_mint(_as_read(account)) if account else None
 
 
 def holdings(
     engine: Engine, *, mint: str | None = None, owner: str | None = None, program: str | None = None
 ) -> dict[str, TokenAccount]:
     """The token accounts that match, in the order of their addresses."""
-    found = {}
-    for token_program in [program] if program else TOKEN_PROGRAMS:
-        for address, raw in engine.accounts_of(token_program).items():
-            holding = read_token_account(account) if (account := as_read(raw)) else None
-            if holding and mint in (None, holding.mint) and owner in (None, holding.owner):
-                found[address] = holding
-    return dict(sorted(found.items()))
+    start = b"" if mint is None else key_bytes(mint)
+    signer = b"" if owner is None else key_bytes(owner)
+    # Decoding every account of a crowded chain would take most of a request's time.
+    accounts = {
+        address: _as_read(raw)
+        for token_program in ([program] if program else TOKEN_PROGRAMS)
+        for address, raw in engine.accounts_of(token_program).items()
+        if raw.data.startswith(start) and raw.data.startswith(signer, 32)
+    }
+    decoded = ((address, read_token_account(accounts[address])) for address in sorted(accounts))
+    return {address: holding for address, holding in decoded if holding}

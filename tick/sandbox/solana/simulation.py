@@ -7,7 +7,7 @@ from solders.transaction import VersionedTransaction
 from solders.transaction_metadata import FailedTransactionMetadata
 
 from tick.sandbox.solana.engine import Engine
-from tick.sandbox.solana.replies import INVALID_PARAMS, Json, RefusalError, at_slot, encoded
+from tick.sandbox.solana.replies import INVALID_PARAMS, Json, RefusalError, at_slot
 
 _BLOCKHASH_LIFE = 150
 
@@ -15,15 +15,8 @@ _BLOCKHASH_LIFE = 150
 def simulate(engine: Engine, packed: str, config: Json) -> Json:
     transaction = _transaction(packed, config)
     outcome = engine.svm.simulate_transaction(transaction)
-    wanted = config.get("accounts")
-    addresses = wanted["addresses"] if wanted else []
-    accounts: list[Json | None]
-    if isinstance(outcome, FailedTransactionMetadata):
-        error, accounts = json.loads(outcome.to_json())["err"], [None] * len(addresses)
-    else:
-        after = {str(address): account for address, account in outcome.post_accounts()}
-        error = None
-        accounts = [encoded(after.get(key) or engine.account(key), wanted) for key in addresses]
+    failed = isinstance(outcome, FailedTransactionMetadata)
+    error = json.loads(outcome.to_json())["err"] if failed else None
     replacement = {
         "blockhash": str(engine.svm.latest_blockhash()),
         "lastValidBlockHeight": engine.clock.slot + _BLOCKHASH_LIFE,
@@ -34,7 +27,7 @@ def simulate(engine: Engine, packed: str, config: Json) -> Json:
         {
             "err": error,
             "logs": meta.logs(),
-            "accounts": accounts if wanted else None,
+            "accounts": None,
             "unitsConsumed": meta.compute_units_consumed(),
             "fee": meta.fee(),
             "returnData": None,
@@ -47,9 +40,6 @@ def simulate(engine: Engine, packed: str, config: Json) -> Json:
 def _transaction(packed: str, config: Json) -> VersionedTransaction:
     if config.get("encoding") != "base64":
         raise RefusalError(INVALID_PARAMS, "Invalid params: the sandbox decodes only base64")
-    transaction = VersionedTransaction.from_bytes(b64decode(packed, validate=True))
-    if config.get("sigVerify") and config.get("replaceRecentBlockhash"):
-        raise RefusalError(INVALID_PARAMS, "sigVerify may not be used with replaceRecentBlockhash")
-    if config.get("sigVerify") and not all(transaction.verify_with_results()):
-        raise RefusalError(-32003, "Transaction signature verification failure")
-    return transaction
+    if config.get("sigVerify"):
+        raise RefusalError(INVALID_PARAMS, "Invalid params: the sandbox checks no signatures")
+    return VersionedTransaction.from_bytes(b64decode(packed, validate=True))

@@ -1,6 +1,5 @@
 """The standard RPC methods that read state."""
 
-from base64 import b64decode
 from collections.abc import Callable
 from typing import Any
 
@@ -25,10 +24,6 @@ _MOST_LARGEST = 20
 _MOST_FILTERS = 4
 
 
-def account_info(engine: Engine, address: str, config: Json | None = None) -> Json:
-    return at_slot(engine, encoded(engine.account(address), config))
-
-
 def multiple_accounts(engine: Engine, addresses: list[str], config: Json | None = None) -> Json:
     if len(addresses) > _MOST_KEYS:
         raise RefusalError(INVALID_PARAMS, f"Too many inputs provided; max {_MOST_KEYS}")
@@ -51,17 +46,6 @@ def head_slot(engine: Engine, _config: Any = None) -> int:
     return engine.clock.slot
 
 
-def block_time(engine: Engine, slot: int) -> int:
-    if slot > engine.clock.slot:
-        raise RefusalError(-32004, f"Block not available for slot {slot}")
-    return engine.time_of(slot)
-
-
-def token_supply(engine: Engine, address: str, _config: Any = None) -> Json:
-    mint = _mint(engine, address)
-    return at_slot(engine, token_amount(mint.supply, mint.decimals))
-
-
 def largest_accounts(engine: Engine, address: str, _config: Any = None) -> Json:
     mint = _mint(engine, address)
     held = holdings(engine, mint=address, program=mint.program)
@@ -79,26 +63,24 @@ def accounts_by_owner(engine: Engine, owner: str, which: Json, config: Json | No
     return at_slot(engine, rows)
 
 
-def program_accounts(engine: Engine, program: str, config: Json | None = None) -> Any:
+def program_accounts(engine: Engine, program: str, config: Json | None = None) -> list[Json]:
     config = config or {}
     filters = config.get("filters") or []
     if len(filters) > _MOST_FILTERS:
         raise RefusalError(INVALID_PARAMS, f"Too many filters provided; max {_MOST_FILTERS}")
     tests = [_filter(each) for each in filters]
-    rows = [
+    return [
         {"pubkey": key, "account": encoded(account, config)}
         for key, account in sorted(engine.accounts_of(program).items())
         if account.lamports and all(test(account.data) for test in tests)
     ]
-    return at_slot(engine, rows) if config.get("withContext") else rows
 
 
 def _filter(given: Json) -> Callable[[bytes], bool]:
     if "dataSize" in given:
         return lambda data: bool(len(data) == given["dataSize"])
     match = given["memcmp"]
-    decode = b64decode if match.get("encoding") == "base64" else b58decode
-    wanted = decode(match["bytes"])
+    wanted = b58decode(match["bytes"])
     return lambda data: data.startswith(wanted, match["offset"])
 
 
