@@ -17,8 +17,8 @@ from tick.sources.solana_transaction import Signature, Time
 from tick.sources.transport import UpstreamError
 
 SIGNATURES_PER_PAGE = 1000
-_CONFIRMED = {"commitment": "confirmed"}
-_WHOLE = {"encoding": "json", "maxSupportedTransactionVersion": 1, **_CONFIRMED}
+CONFIRMED = {"commitment": "confirmed"}
+IN_FULL = {"encoding": "json", "maxSupportedTransactionVersion": 1, **CONFIRMED}
 _SMALL_PAGE = 100
 _INVALID_REQUEST, _INVALID_PARAMS = -32600, -32602
 
@@ -47,12 +47,14 @@ class SolanaHistory:
 
     async def signatures(self, address: str, before: str | None = None) -> list[Listed]:
         """Newest first, with the failed ones."""
-        config = {"limit": SIGNATURES_PER_PAGE, **_CONFIRMED}
+        config = {"limit": SIGNATURES_PER_PAGE, **CONFIRMED}
         params = [address, config | {"before": before} if before else config]
         return await self.node.call("getSignaturesForAddress", params, _LISTED, lane=Lane.BULK)
 
     async def transaction(self, signature: str) -> dict[str, Any]:
-        if row := await self.node.call("getTransaction", [signature, _WHOLE], _ROW, lane=Lane.BULK):
+        if row := await self.node.call(
+            "getTransaction", [signature, IN_FULL], _ROW, lane=Lane.BULK
+        ):
             return row
         count_setback()
         raise UpstreamError(f"{NODE} lists a transaction that it does not have")
@@ -77,7 +79,7 @@ class SolanaHistory:
             "limit": (asked := min(limit, self._largest_page)),
             "filters": {"status": "succeeded", **filters},
             **({"paginationToken": after} if after else {}),
-            **_WHOLE,
+            **IN_FULL,
         }
         try:
             return await self.node.call(

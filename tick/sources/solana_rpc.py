@@ -13,7 +13,7 @@ from solders.pubkey import Pubkey
 
 from tick.sources.hub import Sources
 from tick.sources.jsonrpc import NODE
-from tick.sources.solana_history import Listed
+from tick.sources.solana_history import CONFIRMED, IN_FULL, Listed
 from tick.sources.solana_node import SolanaNode
 from tick.sources.solana_pace import Lane
 from tick.sources.solana_pages import KEYS_PER_CALL, Keys, SharedPages
@@ -25,7 +25,6 @@ T = TypeVar("T")
 LARGEST_LISTED = 20
 ROWS_PER_PAGE = 1000
 _LISTED_PER_SUCCESS = 10
-_CONFIRMED = {"commitment": "confirmed"}
 _ENCODED = TypeAdapter(tuple[str, Literal["base64"]])
 
 
@@ -130,7 +129,7 @@ class SolanaRpc:
 
     async def largest_accounts(self, mint: str, lane: Lane = Lane.VERDICT) -> list[str]:
         """Token accounts, not owners, and empty ones too."""
-        params = [mint, _CONFIRMED]
+        params = [mint, CONFIRMED]
         reply = await self._rpc.call(
             "getTokenLargestAccounts", params, _LARGEST, alone=True, lane=lane
         )
@@ -161,12 +160,11 @@ class SolanaRpc:
 
     async def latest_transactions(self, address: str, count: int) -> list[RawTransaction]:
         """A few successful ones, read ahead of the bulk reads of a history."""
-        params = [address, _CONFIRMED | {"limit": count * _LISTED_PER_SUCCESS}]
+        params = [address, CONFIRMED | {"limit": count * _LISTED_PER_SUCCESS}]
         rows = await self._rpc.call("getSignaturesForAddress", params, _SIGNATURES)
         wanted = [row.signature for row in rows if row.err is None][:count]
-        config = _CONFIRMED | {"encoding": "json", "maxSupportedTransactionVersion": 1}
         found = await asyncio.gather(
-            *(self._rpc.call("getTransaction", [each, config], _TRANSACTION) for each in wanted)
+            *(self._rpc.call("getTransaction", [each, IN_FULL], _TRANSACTION) for each in wanted)
         )
         return [transaction for transaction in found if transaction]
 
@@ -176,7 +174,7 @@ class SolanaRpc:
         return (await self._rpc.call("simulateTransaction", params, _SIMULATION)).value
 
     async def epoch(self) -> int:
-        return (await self._rpc.call("getEpochInfo", [_CONFIRMED], _EPOCH_INFO)).epoch
+        return (await self._rpc.call("getEpochInfo", [CONFIRMED], _EPOCH_INFO)).epoch
 
     async def _by_owner(self, owner: str, which: dict[str, str], lane: Lane) -> Accounts:
         params = [owner, which, _encoding()]
@@ -203,7 +201,7 @@ class SolanaRpc:
 
 def _encoding(part: range | None = None) -> dict[str, Any]:
     cut = {} if part is None else {"dataSlice": {"offset": part.start, "length": len(part)}}
-    return {"encoding": "base64", **_CONFIRMED, **cut}
+    return {"encoding": "base64", **CONFIRMED, **cut}
 
 
 def _by_address(rows: list[Any]) -> dict[str, Account]:

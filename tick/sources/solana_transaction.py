@@ -93,8 +93,7 @@ class RawTransaction(Shape):
         calls = [*self.transaction.message.instructions, *inner]
         used = [max([call.program_id_index, *call.accounts]) for call in calls]
         used += (each.account_index for each in meta.pre_token_balances + meta.post_token_balances)
-        if max(used, default=0) >= count or {len(meta.pre_balances), len(meta.post_balances)} != {
-            count
-        }:
+        has_balances = len(meta.pre_balances) == len(meta.post_balances) == count
+        if max(used, default=0) >= count or not has_balances:
             raise ValueError("it names accounts that it does not list")
         return self

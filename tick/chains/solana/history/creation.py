@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from hashlib import sha256
 
 from solders.pubkey import Pubkey
 
@@ -10,10 +9,11 @@ from tick.chains.solana.addresses import SYSTEM_PROGRAM, TOKEN_PROGRAMS
 from tick.chains.solana.history.pool_legs import VENUE_OF_PROGRAM
 from tick.chains.solana.history.transaction import Call, Transaction
 from tick.chains.solana.venues import meteora_dbc, pump_curve, raydium_launchlab
+from tick.chains.solana.venues.venue import anchor_call
 from tick.domain.history import Launch
 
 _INITIALIZE_MINT = (b"\x00", b"\x14")
-_CREATE_V2 = sha256(b"global:create_v2").digest()[:8]
+_CREATE_V2 = anchor_call("create_v2")
 # Where each launchpad's instruction names the wallet that launches. pump.fun's `creator`
 # argument is only where fees go, and needs no signature.
 _LAUNCHER = {

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from hashlib import sha256
 
 from tick.chains.solana.addresses import WRAPPED_SOL, can_have_a_private_key
 from tick.chains.solana.history.moves import Move
@@ -12,11 +11,10 @@ from tick.chains.solana.history.pump_events import PumpEvents
 from tick.chains.solana.history.transaction import Call, Transaction
 from tick.chains.solana.venues import meteora_damm_v1, pump_curve, pumpswap
 from tick.chains.solana.venues.catalog import VENUES
+from tick.chains.solana.venues.venue import anchor_call
 
 VENUE_OF_PROGRAM = {venue.program: venue for venue in VENUES}
-_EMPTYING_A_CURVE = tuple(
-    sha256(f"global:{name}".encode()).digest()[:8] for name in ("migrate", "migrate_v2", "withdraw")
-)
+_EMPTYING_A_CURVE = tuple(map(anchor_call, ("migrate", "migrate_v2", "withdraw")))
 # More than the rent that an escrow takes or gives back.
 _LEAST_LAMPORTS_PAID = 10**7
 

@@ -24,6 +24,11 @@ def anchor(*account_types: str) -> tuple[bytes, ...]:
     return tuple(sha256(f"account:{name}".encode()).digest()[:8] for name in account_types)
 
 
+def anchor_call(name: str) -> bytes:
+    """The first bytes of the Anchor instruction with this name."""
+    return sha256(f"global:{name}".encode()).digest()[:8]
+
+
 def in_order(*mints: str) -> list[bytes]:
     return sorted(map(key_bytes, mints))
 
