@@ -11,7 +11,6 @@ from async_lru import alru_cache
 
 from tick.chains.in_time import read_in_time
 from tick.chains.solana.history.decoder import Decoded, decode_rows, in_order
-from tick.chains.solana.history.pages import FIRST_LOOK as FIRST_LOOK
 from tick.chains.solana.history.pages import STEP_SECONDS, Pages
 from tick.domain.unread import UnreadableError
 from tick.sources.clock import now

@@ -15,7 +15,7 @@ from tick.chains.solana.market import Valued, ranked_pools, sol_worth
 from tick.chains.solana.market import Worth as QuoteWorth
 from tick.chains.solana.probe import SolanaProbe
 from tick.chains.solana.sol_price import SolPrice, dollars_per_unit, pinned_pool
-from tick.chains.solana.stock_token import read_state
+from tick.chains.solana.stock_token import state_in
 from tick.chains.solana.transfers import Move, can_transfer
 from tick.chains.solana.venues import pump_curve, pumpswap
 from tick.chains.solana.venues.decoding import read_pools
@@ -71,7 +71,7 @@ class SolanaAppraiser:
     async def multiplier(self, token: str) -> Decimal:
         if Extension.SCALED_AMOUNT not in (await self._look(token).mint()).extensions:
             return Decimal(1)
-        return (await read_state(self._sources, token)).multiplier.current
+        return state_in(await self._look(token).snapshot()).multiplier.current
 
     async def sell(self, token: str, amount: int) -> Worth:
         look = self._look(token)

@@ -10,7 +10,8 @@ from time import monotonic
 from async_lru import alru_cache
 
 from tick.chains.in_time import read_in_time
-from tick.chains.solana.history.scanner import FIRST_LOOK, Scanner
+from tick.chains.solana.history.pages import FIRST_LOOK
+from tick.chains.solana.history.scanner import Scanner
 from tick.chains.solana.wallet.transactions import (
     RECENT_ONLY,
     TOO_SLOW,
