@@ -62,6 +62,13 @@ async def test_parked_supply_is_added_to_its_providers_balance_in_every_figure()
     assert [figures[key].display for key in keys] == ["31%", "31%", "30%"]
 
 
+@pytest.mark.parametrize(("parked", "expected"), [(8, "clear"), (20, "caution"), (40, "caution")])
+async def test_what_the_dev_parked_is_still_the_devs(parked, expected):
+    scene = two_pools(parked)
+    paper = with_stakes(1, Stake(Custody.WITHDRAWABLE, Decimal(100), scene.dev))
+    assert outcome(await run("dev_check", scene, paper), "dev")[0] == expected
+
+
 async def test_the_main_pool_and_a_small_unread_one_change_nothing():
     scene = two_pools(5)
     own = Stake(Custody.WITHDRAWABLE, Decimal(100), scene.dev)

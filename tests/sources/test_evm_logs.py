@@ -111,3 +111,14 @@ async def test_a_limit_that_is_misstated_is_found_in_few_requests():
     scan = await node.reader.read(QUERY, range(10**8 + 1))
     assert len(scan.logs) == 1
     assert sum(len(blocks) > 101 for blocks in node.asked) <= 12
+
+
+@pytest.mark.parametrize("place", [0, 50])
+async def test_one_misshapen_log_leaves_its_blocks_unread(place):
+    log = {"address": TOKEN, "topics": [], "data": "0x", "transactionHash": "0x1"}
+    logs = [log | {"blockNumber": "0x1", "logIndex": hex(index)} for index in range(60)]
+    logs[place]["data"] = "lots"
+    node = Node([], lambda *_: httpx.Response(200, json={"id": 0, "result": logs}))
+    scan = await node.reader.read(QUERY, range(10))
+    assert (scan.logs, scan.unread) == ([], (range(10),))
+    assert "cannot read" in scan.cause.cause

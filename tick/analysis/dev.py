@@ -1,6 +1,7 @@
 """What the deployer got, and what became of it."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from tick.analysis.flow import Flow, follow
@@ -29,6 +30,12 @@ class DevActivity:
     """Its tokens that may have been sold or passed on unseen."""
     unread: Unread | None
     """Set where no bound can be put on what was not seen."""
+
+    def parked(self, withdrawable: Mapping[str, int]) -> int:
+        """Its part of what each wallet can take out of pools."""
+        own = self.launch.deployer
+        others = (min(n, self.flow.pooled[each]) for each, n in withdrawable.items() if each != own)
+        return withdrawable.get(own, 0) + sum(others)
 
 
 def dev_activity(record: Record, launch: Launch) -> DevActivity:

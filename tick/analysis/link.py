@@ -46,7 +46,9 @@ class Groups:
         """One member, the same for the whole group."""
         parents = self._parents
         while (parent := parents.get(wallet, wallet)) != wallet:
-            parents[wallet] = wallet = parents.get(parent, parent)
+            # Skipping a generation keeps the paths short.
+            parents[wallet] = parents.get(parent, parent)
+            wallet = parents[wallet]
         return wallet
 
     def members(self) -> dict[str, list[str]]:

@@ -9,7 +9,7 @@ from tick.checks import thresholds
 from tick.domain.amounts import share
 from tick.domain.check import Check, CheckKind, Confidence, Severity
 from tick.domain.figure import Figure
-from tick.domain.holders import Holders
+from tick.domain.holders import NO_SUPPLY, OVERSTATED, Holders
 from tick.domain.liquidity import Liquidity
 from tick.domain.unread import Unread
 
@@ -39,10 +39,6 @@ CONCENTRATION = CheckKind(
 )
 _LEFT_OUT = "leaving out pools, burned tokens, lockers and known exchanges"
 _UNTRACED = Unread("too much of the supply could not be traced to its owners")
-_NO_SUPPLY = Unread("the token reports no supply", "Check again once it has one.")
-_OVERSTATED = Unread(
-    "the token reports balances that add up to more than its supply", "Treat it as unchecked."
-)
 _NO_POOL = Unread(
     "no pool was found to weigh the largest owner's sale against", "See the liquidity check."
 )
@@ -60,11 +56,11 @@ def check_concentration(
     if isinstance(holders, Unread):
         return _undecided(holders, pinned)
     if not holders.supply:
-        return _undecided(_NO_SUPPLY, pinned)
+        return _undecided(NO_SUPPLY, pinned)
     owned = ownership_of(holders, liquidity)
     least = top_share(owned.amounts.values(), holders.supply)
     if least > 100:
-        return _undecided(_OVERSTATED, pinned)
+        return _undecided(OVERSTATED, pinned)
     reserve = _main_reserve(liquidity) if young and not pinned else None
     severity = _severity(owned.amounts.values(), holders.supply, reserve)
     template, figures = _top_owners(holders, owned, bad=not pinned)

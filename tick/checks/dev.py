@@ -1,5 +1,6 @@
 """What the deployer holds and has sold, itself or through others."""
 
+from collections.abc import Mapping
 from decimal import Decimal
 from enum import StrEnum
 
@@ -21,7 +22,8 @@ DEV = CheckKind(
     "minted to others before trading, followed through any number of wallets. Only those tokens "
     "count, never the rest of a recipient's holding. Adding liquidity, burning and locking are no "
     "sales; tokens sent to an exchange or straight to a pool are possible ones, and a holding that "
-    "rests on a contract's is only possible. Caution when they "
+    "rests on a contract's is only possible. What they can withdraw from pools, beyond a stake in "
+    "the main one, counts as held, for a caution at most. Caution when they "
     f"hold over {DEV_HELD.caution}% of the supply or sold over {DEV_SOLD.caution}%; high over "
     f"{DEV_HELD.high}% or {DEV_SOLD.high}%. Core for a token under {thresholds.YOUNG_DAYS} days "
     "old or of unknown age.",
@@ -39,7 +41,8 @@ class Outcome(StrEnum):
     DUMPED = "dumped"
 
 
-def check_dev(dev: DevActivity | Unread) -> Check:
+def check_dev(dev: DevActivity | Unread, withdrawable: Mapping[str, int]) -> Check:
+    """`withdrawable` is what each wallet has in pools, beyond what the liquidity check judges."""
     if isinstance(dev, Unread):
         return DEV.unknown(dev)
     held, sold = _share(dev, dev.holdings.total()), _share(dev, dev.flow.most_sold)
@@ -59,6 +62,11 @@ def check_dev(dev: DevActivity | Unread) -> Check:
     ]
     figures = _figures(dev)
     template = " ".join(_sentences(dev))
+    if (parked := _share(dev, dev.parked(withdrawable))) and DEV_HELD.severity(held + parked):
+        # No more than a caution, as a second market is also an honest use of the tokens.
+        findings.append((Severity.CAUTION, Confidence.PROVEN, "dev_in_pools"))
+        figures["dev_in_pools"] = Figure.percent("The dev's tokens in pools", parked, dev.source)
+        template += " Another {dev_in_pools} is theirs to withdraw from pools."
     if findings:
         findings.sort(key=lambda finding: finding[0] is not Severity.HIGH)
         bad = {key: figures.pop(key).flagged() for _, _, key in findings}

@@ -8,6 +8,10 @@ from tick.domain.figure import Source
 from tick.domain.liquidity import Stake
 from tick.domain.unread import Unread
 
+NO_SUPPLY = Unread("the token reports no supply", "Check again once it has one.")
+OVERSTATED = Unread(
+    "the token reports balances that add up to more than its supply", "Treat it as unchecked."
+)
 _ROUND_TRIPPERS = 3
 
 

@@ -13,7 +13,7 @@ from tick.analysis.likeness import Originals, claimed_issuer
 from tick.analysis.markets import large_contracts, with_markets
 from tick.domain.figure import METHOD, Source
 from tick.domain.history import EarlierLaunch, History, Launch
-from tick.domain.holders import Holders
+from tick.domain.holders import NO_SUPPLY, Holders
 from tick.domain.listing import Listing
 from tick.domain.token import PinnedAsset, Token
 from tick.domain.unread import STILL_READING, Unread
@@ -28,7 +28,6 @@ from tick.sources.dexscreener import DexScreener
 from tick.sources.hub import Sources
 
 T = TypeVar("T")
-_NO_SUPPLY = Unread("the token reports no supply", "Check again once it has one.")
 _NO_LIST = Unread(
     "it calls itself a stock token, and the issuer's list is switched off",
     "Compare the address with the issuer's own list.",
@@ -158,7 +157,7 @@ class TokenReading:
         if isinstance(token, Unread):
             return token
         if not token.supply:
-            return _NO_SUPPLY
+            return NO_SUPPLY
         if isinstance(history, Unread):
             # The dev's own events and the holders' funders may still be readable.
             history = History(token.source, (), (0, self._head()[1]), history)

@@ -7,20 +7,20 @@ import asyncio
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Annotated, Any
+from typing import Any
 
 from cachetools import TTLCache
-from pydantic import Field, TypeAdapter
 
 from tick.config.chain import Chain
 from tick.domain.unread import TIMED_OUT, Unread
 from tick.sources.clock import now
-from tick.sources.evm_calls import Log, Quantity
 from tick.sources.evm_log_refusals import Refusal, refusal_of, stated_span, suggested_last_block
+from tick.sources.evm_mined_logs import RAW_LOGS, mined_in
+from tick.sources.evm_mined_logs import MinedLog as MinedLog
 from tick.sources.hub import Sources
 from tick.sources.jsonrpc import NODE, JsonRpc
 from tick.sources.on_chain import OnChain
-from tick.sources.transport import UpstreamError
+from tick.sources.transport import UpstreamError, misshapen
 
 _BETTER_NODE = "The operator can name an RPC node that serves more logs."
 NARROW_NODE = Unread(f"{NODE} serves too few blocks of logs at a time", _BETTER_NODE)
@@ -33,19 +33,6 @@ _PAUSE_SECONDS = 0.5
 _REMEMBER_SECONDS = 600
 # Nodes that drop old logs keep about ten thousand blocks.
 _RECENT_BLOCKS = 8_000
-
-
-class MinedLog(Log):
-    block: Quantity = Field(alias="blockNumber")
-    transaction: str = Field(alias="transactionHash")
-    index: Quantity = Field(alias="logIndex")
-    position: Quantity = Field(default=0, alias="transactionIndex")
-    time: Annotated[Quantity, Field(lt=2**36)] | None = Field(default=0, alias="blockTimestamp")
-    """Zero or None where the node does not give it."""
-    removed: bool | None = False
-
-
-_LOGS = TypeAdapter(list[MinedLog])
 
 
 @dataclass(frozen=True)
@@ -136,7 +123,9 @@ class _Reading:
         self._reader, self._query, self._blocks, self._budget = reader, query, blocks, budget
         self._oldest_first = oldest_first
         self._waiting = [blocks] if blocks else []
-        self._read: dict[range, list[MinedLog]] = {}
+        self._counts: dict[range, int] = {}
+        self._decoded: dict[range, asyncio.Task[list[MinedLog] | None]] = {}
+        """Off the event loop, and outside the budget's time: no answer that came is dropped."""
         self._requests = 0
         self._at_once = _AT_ONCE
         self._is_guessing = False
@@ -153,16 +142,16 @@ class _Reading:
                 while len(flights) < at_once and (blocks := self._next()):
                     flights.add(asyncio.create_task(self._fetch(blocks)))
                 if not flights:
-                    return self._scan(self._cause or NARROW_NODE)
+                    return await self._scan(self._cause or NARROW_NODE)
                 landed, flights = await asyncio.wait(
                     flights, timeout=end - now(), return_when=asyncio.FIRST_COMPLETED
                 )
                 for flight in landed:
                     flight.result()
-                if enough and enough(scan := self._scan(None)):
+                if enough and enough(scan := await self._scan(None)):
                     return scan
                 if now() >= end:
-                    return self._scan(self._cause or TIMED_OUT)
+                    return await self._scan(self._cause or TIMED_OUT)
         finally:
             for flight in flights:
                 flight.cancel()
@@ -172,7 +161,7 @@ class _Reading:
             return None
         oldest = self._oldest_first
         blocks = (min if oldest else max)(self._waiting, key=lambda blocks: blocks.start)
-        counts = [(read.start < blocks.start, len(logs)) for read, logs in self._read.items()]
+        counts = [(read.start < blocks.start, count) for read, count in self._counts.items()]
         # A hole near the end that matters is still filled, though logs beyond it came first.
         nearer = sum(count for is_older, count in counts if is_older == oldest)
         if max(nearer, sum(count for _, count in counts) // 2) >= self._budget.logs:
@@ -188,16 +177,15 @@ class _Reading:
     async def _fetch(self, blocks: range) -> None:
         await asyncio.sleep(self._resume_at - now())
         try:
-            logs = await self._reader.rpc.call(
-                "eth_getLogs", [self._query.over(blocks)], _LOGS, alone=True
+            raw = await self._reader.rpc.call(
+                "eth_getLogs", [self._query.over(blocks)], RAW_LOGS, alone=True
             )
         except UpstreamError as error:
             again = self._after_refusal(blocks, error)
             self._waiting += filter(None, again)
         else:
-            self._is_guessing = False
-            kept = (log for log in logs if log.block in blocks and not log.removed)
-            self._read[blocks] = sorted(kept, key=lambda log: (log.block, log.index))
+            self._is_guessing, self._counts[blocks] = False, len(raw)
+            self._decoded[blocks] = asyncio.create_task(asyncio.to_thread(mined_in, blocks, raw))
 
     def _after_refusal(self, blocks: range, error: UpstreamError) -> list[range]:
         """The ranges to ask for in its place."""
@@ -225,12 +213,15 @@ class _Reading:
                 self._waiting = []
                 return []
 
-    def _scan(self, cause: Unread | None) -> LogScan:
-        read = sorted(self._read, key=lambda blocks: blocks.start)
+    async def _scan(self, cause: Unread | None) -> LogScan:
+        landed = sorted(self._decoded, key=lambda blocks: blocks.start)
+        read = {each: logs for each in landed if (logs := await self._decoded[each]) is not None}
+        if len(read) < len(landed):
+            cause = misshapen(NODE).unread
         starts = [self._blocks.start, *(blocks.stop for blocks in read)]
         stops = [*(blocks.start for blocks in read), self._blocks.stop]
         unread = tuple(filter(None, map(range, starts, stops)))
-        logs = [log for blocks in read for log in self._read[blocks]]
+        logs = [log for found in read.values() for log in found]
         return LogScan(logs, unread, cause if unread else None)
 
 

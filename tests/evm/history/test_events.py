@@ -148,9 +148,12 @@ async def test_dropped_logs_leave_a_gap(sandbox, silently):
 
 
 async def test_times_take_a_bounded_number_of_requests(sandbox):
+    # By the wall clock, a busy machine would space the blocks unevenly.
+    sandbox.rpc("anvil_setBlockTimestampInterval", 2)
     token, wallet = plain(sandbox), sandbox.new_wallet()
     for _ in range(100):
         sandbox.send(token, "transfer(address,uint256)", wallet, 1)
+    sandbox.rpc("anvil_removeBlockTimestampInterval")
     http = node(no_log_times)
     times = [event.time for event in (await history(token, http)).events]
     assert sum(call["method"] == "eth_getBlockByNumber" for call in http.calls) < 60

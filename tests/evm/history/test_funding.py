@@ -1,6 +1,9 @@
+from contextlib import closing
+
 import pytest
 
-from tests.evm.history.planting import courier, reading, spread
+from tests.evm.history.planting import courier, plain, pool, reading, run, spread
+from tests.support.environment import check_of
 from tests.support.evm_index import (
     KEY,
     Index,
@@ -48,6 +51,31 @@ async def test_the_first_funder_is_not_dust_nor_a_refill(sandbox):
     found = await funding_of(wallet)
     assert (found.funder, found.transaction, found.asset) == (funder, sent, NATIVE)
     assert (round(found.usd), found.funder_is_busy) == (2_000, False)
+
+
+async def test_a_wallet_that_is_newer_than_the_last_scan(sandbox):
+    funder, wallet = sandbox.new_wallet(), sandbox.new_wallet(0)
+    async with reading() as reader:
+        with closing(reader.probe(plain(sandbox))) as probe:
+            await probe.holders()
+        pay(sandbox, funder, wallet, ETHER)
+        assert (await reader.funding([wallet]))[wallet].funder == funder
+
+
+async def test_a_bundle_behind_three_hops_on_the_chain(sandbox):
+    source, token = sandbox.new_wallet(100 * ETHER), plain(sandbox)
+    pool(sandbox, token, 100)
+    buyers = []
+    for coins in (9, 15):
+        wallet = source
+        for hop in range(3):
+            sender, wallet = wallet, sandbox.new_wallet(0)
+            pay(sandbox, sender, wallet, (coins - hop) * ETHER)
+        buyers.append(wallet)
+    for buyer in buyers:
+        sandbox.v2.buy(token, 6 * ETHER, buyer)
+    check = check_of(await run("bundle_check", token), "bundle")
+    assert (check.severity, check.confidence) == ("caution", "possible")
 
 
 async def test_an_exchange_and_a_busy_wallet(sandbox):

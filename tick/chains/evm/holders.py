@@ -19,7 +19,7 @@ from tick.chains.evm.metadata import read_metadata
 from tick.chains.evm.pooled import pooled_holders
 from tick.chains.evm.venues.venue import Pool
 from tick.chains.shared_reads import once
-from tick.domain.holders import Holder, HolderKind, Holders
+from tick.domain.holders import OVERSTATED, Holder, HolderKind, Holders
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources.evm_calls import ZERO_ADDRESS
 
@@ -98,9 +98,7 @@ def _within(supply: int, holders: list[Holder]) -> list[Holder]:
     for counted in (holders, [each for each in holders if each.kind is not HolderKind.BURN]):
         if sum(each.balance for each in counted) <= supply + supply // _ROUNDING_DIVISOR:
             return counted
-    raise UnreadableError(
-        "the token reports balances that add up to more than its supply", "Treat it as unchecked."
-    )
+    raise UnreadableError(OVERSTATED.cause, OVERSTATED.remedy)
 
 
 async def _other_pools(look: Look, holders: Sequence[Holder], supply: int) -> dict[str, Pool]:

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from decimal import Decimal
 
-from tick.analysis.insiders import Insiders
 from tick.analysis.likeness import Original, Originals, original_of
+from tick.analysis.ownership import ownership_of
 from tick.checks.bundle import BUNDLE, check_bundle
 from tick.checks.catalog import check_kinds
 from tick.checks.concentration import check_concentration
@@ -63,16 +63,19 @@ def _checks(scope: Scope, facts: TokenFacts, *, pinned: bool) -> list[Check]:
         whom = "an issuer's asset" if pinned else "a token this old"
         skipped = [(kind, _SKIPPED.format(kind.title.capitalize(), whom)) for kind in (BUNDLE, DEV)]
         return checks + [kind.not_applicable(template) for kind, template in skipped]
-    past = _checks_on_past(scope, facts.insiders)
+    past = _checks_on_past(scope, facts)
     return checks + [_as_usual(check) if pinned else check for check in past]
 
 
-def _checks_on_past(scope: Scope, found: Insiders | Unread) -> list[Check]:
-    checks = []
+def _checks_on_past(scope: Scope, facts: TokenFacts) -> list[Check]:
+    checks, found, holders = [], facts.insiders, facts.holders
     if Scope.BUNDLE in scope:
         checks.append(check_bundle(found if isinstance(found, Unread) else found.bundles))
     if Scope.DEV in scope:
-        checks.append(check_dev(found if isinstance(found, Unread) else found.dev))
+        pooled = (
+            {} if isinstance(holders, Unread) else ownership_of(holders, facts.liquidity).pooled
+        )
+        checks.append(check_dev(found if isinstance(found, Unread) else found.dev, pooled))
     if Scope.WASH in scope:
         checks.append(check_wash(found if isinstance(found, Unread) else found.wash))
     return checks

@@ -22,9 +22,7 @@ async def searched_payment(past: Past, wallet: str, kept: range, probes: int) ->
         return None
     if number is None:
         raise UnreadableError(NO_OLD_STATE.cause, NO_OLD_STATE.remedy)
-    block, balance = await asyncio.gather(
-        past.records.block(number), past.state.balance(wallet, number)
-    )
+    block, balance = await asyncio.gather(past.block(number), past.state.balance(wallet, number))
     named = bytes.fromhex(wallet[2:])
     paying = [each for each in block.transactions if each.value and each.sender != wallet]
     direct = (each for each in paying if each.to == wallet and each.value >= COIN_DUST)

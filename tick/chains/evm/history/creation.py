@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 
 from tick.chains.evm.history.created import created_address
 from tick.chains.evm.history.moves import Move, minted
@@ -70,8 +69,7 @@ async def searched_creation(past: Past, token: str, head: int) -> Receipt | None
 
 
 def _exists(past: Past, token: str) -> Test:
-    return partial(_has_code, past, token)
+    async def has_code(block: int) -> bool:
+        return bool(await past.state.code(token, block))
 
-
-async def _has_code(past: Past, token: str, block: int) -> bool:
-    return bool(await past.state.code(token, block))
+    return has_code

@@ -64,10 +64,9 @@ class FundingTrace(SharedReads):
 
     async def _coin_payment(self, wallet: str) -> Payment | Unread | None:
         """Old state first: it costs no credits, and is not held to a few wallets a second."""
-        probes = min(max(_PROBES // len(self._wallets), _FEWEST_PROBES), _MOST_PROBES)
         try:
             try:
-                return await searched_payment(self._past, wallet, await self._kept(), probes)
+                return await self._searched_payment(wallet)
             except UnreadableError:
                 if not self._past.index.available:
                     raise
@@ -75,16 +74,29 @@ class FundingTrace(SharedReads):
         except UnreadableError as error:
             return error.unread
 
+    async def _searched_payment(self, wallet: str) -> Payment | None:
+        """The search does not wait for the head, so a wallet may be newer than its blocks."""
+        probes = min(max(_PROBES // len(self._wallets), _FEWEST_PROBES), _MOST_PROBES)
+        kept = await self._kept()
+        payment = await searched_payment(self._past, wallet, kept, probes)
+        if payment or (head := (await self._coin.snapshot()).block) in kept:
+            return payment
+        return await searched_payment(self._past, wallet, range(kept.start, head + 1), probes)
+
     @once
     async def _kept(self) -> range:
         """Asked once, so that a node without old state is not asked in vain for each wallet."""
-        head = (await self._coin.snapshot()).block
+        past = self._past
 
         async def has_balance(block: int) -> bool:
-            return bool(await self._past.state.balance(ZERO_ADDRESS, block))
+            return bool(await past.state.balance(ZERO_ADDRESS, block))
 
-        is_worth_it = len(self._wallets) >= _MANY
+        head, is_archive = await asyncio.gather(self._recent_head(), past.is_archive())
+        is_worth_it = len(self._wallets) >= _MANY and not is_archive
         return range(await oldest_answered(has_balance, head) if is_worth_it else 0, head + 1)
+
+    async def _recent_head(self) -> int:
+        return self._past.heads.get(None) or (await self._coin.snapshot()).block
 
     @once
     async def _stable(self) -> StableReceipts:

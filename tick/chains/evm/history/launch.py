@@ -34,7 +34,10 @@ _NOT_FOUND = Unread(
 async def read_launch(look: Look) -> Launch:
     past = past_of(look.sources, look.chain)
     if not (launch := past.launches.get(look.address)):
-        receipt, record = await asyncio.gather(_creation(look, past), read_launch_record(look))
+        # Whoever wants a launch may trace its buyers next, which `is_archive` spares a round trip.
+        receipt, record, _ = await asyncio.gather(
+            _creation(look, past), read_launch_record(look), past.is_archive()
+        )
         launch = await launch_in(past, look.address, receipt, record.deployer if record else None)
     return launch
 

@@ -31,6 +31,7 @@ class Scan:
 @once
 async def read_scan(look: Look) -> Scan:
     past, head = past_of(look.sources, look.chain), (await look.snapshot()).block
+    past.heads[None] = head
     start, kept = past.scans.get(look.address, (0, ()))
     if start > head:
         start, kept = 0, ()

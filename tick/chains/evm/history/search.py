@@ -50,7 +50,7 @@ async def first_block(test: Test, head: int, probes: int) -> int | None:
 async def oldest_answered(test: Test, head: int) -> int:
     """About the oldest block whose state the node keeps, in one round trip."""
     ages = {int(_FINE_STEP**power) for power in range(_FINE_PROBES)}
-    blocks = sorted({0, *(head - age for age in ages if age < head)})
+    blocks = sorted({head - age for age in ages if age < head})
     answers = await asyncio.gather(*(answer(test, block) for block in blocks))
     kept = (block for block, told in zip(blocks, answers, strict=True) if told is not None)
     return next(kept, head)
