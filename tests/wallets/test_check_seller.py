@@ -289,6 +289,35 @@ async def test_a_narrow_node_gives_the_same_answer():
     assert (result.stamp, value(result, "payments"), result.unknown_core) == ("WASH", 24, [])
 
 
+async def test_payers_are_traced_one_by_one_where_a_list_of_them_gets_few_blocks():
+    seller = stories.popular(market_on(EVM))
+    anvil().rpc("anvil_mine", hex(150))
+
+    def narrow(call):
+        topics = call["params"][0]["topics"] if call["method"] == "eth_getLogs" else []
+        if any(isinstance(topic, list) for topic in topics) and len(blocks_of(call)) > 1:
+            return refusal("exceed maximum block range: 1")
+        return None
+
+    result = await screened(EVM, seller, counting := Meddler(narrow))
+    assert (result.stamp, value(result, "independent_payers")) == ("PASSED", CROWD)
+    assert len(counting.calls) < 100
+
+
+async def test_a_payer_with_a_flood_of_income_hides_no_others_funder():
+    market = market_on(EVM)
+    buyers = funded(market, market.exchange, CROWD)
+    last = anvil().rpc("eth_getLogs", {"fromBlock": "latest"})[0]
+    flood = [last | {"logIndex": hex(n)} for n in range(20_001)]
+
+    def flooded(call):
+        topics = call["params"][0]["topics"] if call["method"] == "eth_getLogs" else []
+        return {"result": flood} if buyers[-1][2:] in str(topics[2:]) else None
+
+    result = await screened(EVM, all_pay(market, buyers, market.wallet(), 1), Meddler(flooded))
+    assert (result.stamp, value(result, "independent_payers")) == ("PASSED", CROWD)
+
+
 async def test_funding_that_the_node_dropped_is_unknown_and_never_passed():
     market = market_on(EVM)
     seller = rich_seller(market)

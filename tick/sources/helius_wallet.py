@@ -7,7 +7,7 @@ from tick.sources.shape import RawAmount, Shape
 from tick.sources.solana_node import Credits, NotOfferedError, SolanaNode
 from tick.sources.solana_plan import FUNDED_BY, credits_for
 from tick.sources.solana_transaction import Address, Signature, Time
-from tick.sources.transport import Reply, Request
+from tick.sources.transport import Reply, Request, SpentError
 
 _SOURCE = "helius_wallet"
 
@@ -36,7 +36,7 @@ class HeliusWallet:
         request = Request(upstream, f"/v1/wallet/{wallet}/funded-by", cost=credits_for(FUNDED_BY))
         try:
             funding = await sources.transport.fetch(request, _funding)
-        except NotOfferedError:
+        except (NotOfferedError, SpentError):
             self._node.remember_refusal(FUNDED_BY)
             return None
         sources.client(Credits).charge(FUNDED_BY)

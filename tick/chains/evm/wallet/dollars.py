@@ -1,7 +1,7 @@
 """Stablecoin payments and transfers on an EVM chain, from a plain node's logs."""
 
 import asyncio
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from time import monotonic
 from typing import Self
@@ -21,7 +21,7 @@ from tick.domain.amounts import whole_units
 from tick.domain.seller import TRACE_SECONDS, WINDOW_SECONDS, DollarMove, Sales, Statement
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources.evm_calls import ZERO_ADDRESS
-from tick.sources.evm_logs import TOO_BUSY, LogBudget, LogQuery, LogScan
+from tick.sources.evm_logs import NARROW_NODE, TOO_BUSY, LogBudget, LogQuery, LogScan
 from tick.sources.jsonrpc import NODE
 
 MOST_PAYMENTS = 20_000
@@ -112,10 +112,7 @@ class EvmDollars:
         scans = await asyncio.gather(*(self._sent(group, most, end) for group, most in reads))
         found = {}
         for (group, _), (moves, unread) in zip(reads, scans, strict=True):
-            own: dict[str, list[Move]] = {wallet: [] for wallet in group}
-            for move in moves:
-                own.get(move.sender, []).append(move)
-            for wallet, sent in own.items():
+            for wallet, sent in _by_wallet(group, moves, lambda move: move.sender).items():
                 is_sample = unread == TOO_ACTIVE and 2 * len(sent) >= _SAMPLE
                 found[wallet] = Statement(self._in_dollars(sent), unread, is_sample)
         return found
@@ -123,11 +120,21 @@ class EvmDollars:
     async def inflows(
         self, wallets: Sequence[str], coins: Collection[str], end: float
     ) -> dict[str, Statement]:
-        """They share one scan, which is repeated without those that drown it."""
-        moves, unread = await self._scan(transfers(coins, recipients=wallets), _MOST_MOVES, end)
-        own: dict[str, list[Move]] = {wallet: [] for wallet in wallets}
-        for move in moves:
-            own.get(move.recipient, []).append(move)
+        """They share one scan, unless the node serves too few blocks for a list. It is repeated
+        without those that drown it."""
+        query = transfers(coins, recipients=wallets)
+
+        def is_out_of_reach() -> bool:
+            span = self.past.logs.span(query)
+            return span is not None and span * _REQUESTS < self.window.stop - self.traced_from
+
+        moves, unread = await self._scan(query, _MOST_MOVES, end, is_out_of_reach)
+        if unread and is_out_of_reach():
+            if len(wallets) == 1:
+                return {wallets[0]: Statement((), NARROW_NODE)}
+            alone = await asyncio.gather(*(self.inflows([each], coins, end) for each in wallets))
+            return {wallet: read[wallet] for wallet, read in zip(wallets, alone, strict=True)}
+        own = _by_wallet(wallets, moves, lambda move: move.recipient)
         is_cut = unread == TOO_ACTIVE
         found = {w: Statement(self._in_dollars(got), unread, is_cut) for w, got in own.items()}
         quiet = [wallet for wallet in wallets if len(own[wallet]) < _SAMPLE]
@@ -151,7 +158,7 @@ class EvmDollars:
         return await self._scan(transfers(self.decimals, senders=wallets), most, end)
 
     async def _scan(
-        self, query: LogQuery, most: int, end: float
+        self, query: LogQuery, most: int, end: float, gives_up: Callable[[], bool] = lambda: False
     ) -> tuple[list[Move], Unread | None]:
         """The latest moves, and why they are not all of the traced period."""
 
@@ -162,7 +169,7 @@ class EvmDollars:
             query,
             range(self.window.stop),
             LogBudget(_REQUESTS, end - monotonic(), most),
-            enough=lambda scan: covers(scan) or len(scan.logs) > most,
+            enough=lambda scan: covers(scan) or len(scan.logs) > most or gives_up(),
         )
         moves = moves_in(scan.logs[-most:])
         if len(scan.logs) > most and scan.logs[-most - 1].block >= self.traced_from:
@@ -197,3 +204,12 @@ class EvmDollars:
             for move in moves
             if move.recipient != ZERO_ADDRESS and move.token in self.decimals
         ]
+
+
+def _by_wallet(
+    wallets: Iterable[str], moves: Iterable[Move], party: Callable[[Move], str]
+) -> dict[str, list[Move]]:
+    own: dict[str, list[Move]] = {wallet: [] for wallet in wallets}
+    for move in moves:
+        own.get(party(move), []).append(move)
+    return own
