@@ -51,6 +51,7 @@ async def test_a_passing_failure_is_retried_and_fractions_stay_exact():
         ((429, "", ("retry-after", "60")), "limiting requests", 1),
         ((302, "", ("location", "http://127.0.0.1/elsewhere")), "refused the request", 1),
         ((200, "<html>SECRET"), "cannot read", 1),
+        ((200, "[" + "{}," * 2**18), "cannot read", 1),
         ((200, "null"), "cannot read", 1),
         ((200, b" " * (MAX_REPLY_BYTES + 1)), "too large", 1),
         (httpx.ConnectError("no route to http://127.0.0.1/?api-key=SECRET"), "not be reached", 3),

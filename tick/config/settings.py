@@ -74,7 +74,8 @@ class Settings(Section):
         helius = self.sources["helius"].url
         urls = (url.get_secret_value() for url in self.chains[SOLANA].rpc_url)
         at_helius = helius and any(url.startswith(helius.get_secret_value()) for url in urls)
-        return "helius" if upstream == SOLANA and at_helius else upstream
+        is_helius = upstream == "helius_wallet" or (upstream == SOLANA and at_helius)
+        return "helius" if is_helius else upstream
 
     def chain_named(self, text: str) -> Chain | None:
         return self._by_any_name.get(_plain(text))

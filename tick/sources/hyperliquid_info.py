@@ -38,17 +38,21 @@ class Info:
             )
         self._spend(weight)
         request = Request(upstream, "/info", body=json.dumps({"type": kind, **fields}))
-        return await self._sources.transport.fetch(request, partial(self._parse, kind, read))
+        parsed, rows = await self._sources.transport.fetch(
+            request, partial(self._parse, kind, read)
+        )
+        self._spend(rows // _ROWS_PER_WEIGHT)
+        return parsed
 
-    def _parse(self, kind: str, read: Callable[[Any, Source], T], reply: Reply) -> T:
+    def _parse(self, kind: str, read: Callable[[Any, Source], T], reply: Reply) -> tuple[T, int]:
+        """With the number of rows that Hyperliquid charges for."""
         # Its answer to a name that it does not know, which no retry would change.
         if reply.status == 500 and reply.body.strip() == b"null":
             raise UpstreamError("Hyperliquid has no record of it")
         reply.raise_for_status()
         body = reply.json()
-        if kind in _HISTORIES:
-            self._spend(len(body) // _ROWS_PER_WEIGHT)
-        return read(body, Source(upstream="Hyperliquid", time=datetime.now(UTC)))
+        source = Source(upstream="Hyperliquid", time=datetime.now(UTC))
+        return read(body, source), len(body) if kind in _HISTORIES else 0
 
     def _spend(self, weight: int) -> None:
         self._spent += weight

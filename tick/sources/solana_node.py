@@ -21,9 +21,9 @@ from tick.sources.solana_provider import (
     REMEMBER_SECONDS,
     Params,
     Provider,
-    SpentError,
 )
 from tick.sources.solana_provider import NotOfferedError as NotOfferedError
+from tick.sources.transport import SpentError
 
 T = TypeVar("T")
 

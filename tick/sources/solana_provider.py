@@ -13,7 +13,7 @@ from tick.sources.jsonrpc import NODE, JsonRpc, RpcError
 from tick.sources.jsonrpc_dialect import Dialect
 from tick.sources.solana_pace import Lane, Pace
 from tick.sources.solana_plan import FREE_RATE, credits_for
-from tick.sources.transport import Reply, Transport, UpstreamError
+from tick.sources.transport import Reply, SpentError, Transport, UpstreamError
 
 T = TypeVar("T")
 _Params = Sequence[Any] | Mapping[str, Any]
@@ -36,10 +36,6 @@ class NotOfferedError(UpstreamError):
 
     def __init__(self) -> None:
         super().__init__(f"{NODE} does not offer that read", NEEDS_HELIUS)
-
-
-class SpentError(UpstreamError):
-    """The plan's credits are, or the day's budget."""
 
 
 class _HasARateError(UpstreamError):
@@ -131,6 +127,4 @@ class Provider:
             error = NotOfferedError()
         if isinstance(error, NotOfferedError):
             self.remember_refusal(method)
-        if " budget " in error.unread.cause:
-            return SpentError(error.unread.cause, error.unread.remedy)
         return error

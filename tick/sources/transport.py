@@ -25,6 +25,7 @@ from tick.sources.setbacks import count_setback, watched
 T = TypeVar("T")
 
 MAX_REPLY_BYTES = 32 * 2**20
+_LARGE_REPLY_BYTES = 2**19
 _REQUEST_SECONDS = 6
 _ATTEMPTS = 3
 _LONGEST_WAIT_SECONDS = 4
@@ -43,6 +44,10 @@ class UpstreamError(UnreadableError):
         super().__init__(cause, remedy)
         self.retry_in = retry_in
         """Seconds until another attempt is worth making; None if it never is."""
+
+
+class SpentError(UpstreamError):
+    """The day's budget is spent, or the credits of the upstream's plan are."""
 
 
 @dataclass(frozen=True)
@@ -74,8 +79,14 @@ class Reply:
     headers: httpx.Headers = field(repr=False)
     body: bytes = field(repr=False)
 
+    @property
+    def is_large(self) -> bool:
+        return len(self.body) > _LARGE_REPLY_BYTES
+
     def json(self) -> Any:
-        return json.loads(self.body, parse_float=Decimal)
+        # Only while it is in a hook does the parser let other threads run.
+        hook = (lambda parsed: parsed) if self.is_large else None
+        return json.loads(self.body, parse_float=Decimal, object_hook=hook)
 
     def raise_for_status(self) -> None:
         title = self.upstream.title
@@ -121,8 +132,8 @@ class Transport:
         self, request: Request, parse: Callable[[Reply], T], *, cache_seconds: float = 0
     ) -> T:
         """`parse` sees every status, since error bodies carry meaning, and raises UpstreamError
-        or lets a shape error escape. Only parsed values are cached, keyed by request and
-        `parse`, and concurrent callers of a cached request share one flight."""
+        or lets a shape error escape. It may run in a thread. Only parsed values are cached, keyed
+        by request and `parse`, and concurrent callers of a cached request share one flight."""
         if cache_seconds and cache_seconds not in self._caches:
             self._caches[cache_seconds] = alru_cache(maxsize=1024, ttl=cache_seconds)(self._fetch)
         with watched():
@@ -149,7 +160,8 @@ class Transport:
         try:
             async with asyncio.timeout(_REQUEST_SECONDS):
                 reply = await self._send(request)
-            parsed, ok = parse(reply), True
+            parsed = await asyncio.to_thread(parse, reply) if reply.is_large else parse(reply)
+            ok = True
             return parsed
         except UpstreamError as error:
             if error.retry_in:
@@ -171,7 +183,7 @@ class Transport:
         upstream = request.upstream
         take = self.budgets.get(upstream.name)
         if take and not take(request.cost):
-            raise UpstreamError(
+            raise SpentError(
                 f"today's budget for {upstream.title} is spent",
                 "Try again tomorrow, or ask the operator to raise it.",
             )
