@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
-from operator import ne
 from typing import NamedTuple
 
 from tick.chains.evm.powers.bytecode.flow import Node, Passable, Test
@@ -48,11 +47,7 @@ class Gates:
         rules = {kind for kind, gate in kinds.items() if self._is_rule(gate)}
         gates = [gate for gate in self.all if (gate.test, bool(gate.beyond.edges)) in rules]
         # A test that repeats one already passed, such as a list's bounds in a loop, never fails.
-        unrepeated = {
-            (flow, test): flow.reached(partial(ne, test.opposite))
-            for flow, test in {(gate.leg.flow, gate.test) for gate in gates}
-        }
-        return [gate for gate in gates if gate.node in unrepeated[gate.leg.flow, gate.test]]
+        return [g for g in gates if not g.leg.flow.always_passes(g.test.opposite, g.node)]
 
     def nominees(self) -> Iterator[Nominee]:
         tests = (
@@ -147,24 +142,25 @@ class Gates:
         limits = self.is_sized(gate) or self.is_timed(gate)
         barred = singles_out(gate.test, [gate.leg.recipient], self._ledger.variables)
         if (barred and barred.mark is not THIS) or (limits and self._is_met(gate.test)):
-            for test, bypass in self._flags[gate.leg].items():
+            for test in self._flags[gate.leg]:
                 is_single = any(len(part.variable) == 1 for part in self.settings(test))
-                if gate.node not in bypass and (is_single or (barred and not barred.is_list)):
+                counts = is_single or (barred and not barred.is_list)
+                if counts and gate.leg.flow.always_passes(test, gate.node):
                     yield test
 
     @cached_property
-    def _flags(self) -> dict[Leg, dict[Test, dict[Node, None]]]:
-        """The tests of flags whose other side works too, each with all that is reached without."""
+    def _flags(self) -> dict[Leg, list[Test]]:
+        """The tests of flags whose other side works too."""
         gated = {gate.test for gate in self.all}
         return {
-            leg: {
-                test: leg.flow.reached(partial(ne, test))
+            leg: [
+                test
                 for test in leg.flow.tests
                 if test.condition.bits.bit_count() <= 8
                 and test.condition.op == "pack"
                 and self.settings(test)
                 and test.opposite not in gated
-            }
+            ]
             for leg in self._ledger.legs
         }
 

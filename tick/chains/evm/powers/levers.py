@@ -70,6 +70,5 @@ def accepted_numbers(
     for number in numbers[:_MOST_NUMBERS]:
         if all(number <= word.bits for word in words):
             trial = contract.world({**others, **dict.fromkeys(words, number)}, stored)
-            reached = flow.reached(trial.allows)
-            accepted += [number] if any(node in reached for node in nodes) else []
+            accepted += [number] if flow.gets_to(nodes, trial.allows) else []
     return accepted

@@ -91,7 +91,7 @@ class Mints:
                 return not variables & {part.variable for part in fields(test.condition)}
             return balance not in leaves(test.condition)
 
-        return node in flow.reached(lambda test: unchecked(test) and self._token.ever.allows(test))
+        return flow.gets_to([node], lambda test: unchecked(test) and self._token.ever.allows(test))
 
     def _releases(self, ending: Ending) -> bool:
         """The credit comes out of another entry of the same holder, such as a locked balance."""

@@ -78,7 +78,7 @@ class World:
         if all(low == high for low, high in ranges):
             words = [low for low, _ in ranges]
             if value.op == "hash":
-                return exactly(digest(words[0], words[1:]))
+                return exactly(digest(*words))
             return exactly(ARITHMETIC[value.op](*words) & WORD)
         names_sender = value.op == "eq" and {CALLER, ORIGIN} & {*value.args}
         if names_sender and any(each.exact in self._gone for each in ranges):

@@ -178,7 +178,7 @@ class Taxes:
 
         wanted = {node for charge in charges for node in self._charges[charge]}
         flows = {charge.leg.flow for charge in charges}
-        return any(not wanted.isdisjoint(flow.reached(passable)) for flow in flows)
+        return any(flow.gets_to(wanted, passable) for flow in flows)
 
     def _taxes(self, settings: Settings) -> dict[_Charge, int]:
         """In whole percent, with a little added so that a token's own rounding hides nothing."""

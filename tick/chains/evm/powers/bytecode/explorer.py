@@ -3,10 +3,11 @@ and a loop is followed once round, so the work grows with the code and not with 
 
 from collections.abc import Set
 
+from tick.chains.evm.powers.bytecode.effort import Effort
 from tick.chains.evm.powers.bytecode.flow import Ending, Flow, Node, Test, Write
 from tick.chains.evm.powers.bytecode.listing import Listing
 from tick.chains.evm.powers.bytecode.machine import Machine, Stop
-from tick.chains.evm.powers.bytecode.meetings import Meetings
+from tick.chains.evm.powers.bytecode.meetings import FLAGS, Meetings
 from tick.chains.evm.powers.bytecode.state import State
 from tick.chains.evm.powers.bytecode.terms import (
     ADDRESS,
@@ -33,9 +34,9 @@ _DEEPEST_STACK = 1024
 
 class Explorer:
     def __init__(
-        self, listing: Listing, flow: Flow, selectors: Set[int | None], steps: int, deadline: float
+        self, listing: Listing, flow: Flow, selectors: Set[int | None], steps: int, effort: Effort
     ) -> None:
-        self.machine = Machine(listing, flow, steps, deadline)
+        self.machine = Machine(listing, flow, steps, effort)
         self.other_selectors: set[int] = set()
         """Functions that only the fallback knows, such as a transparent proxy's upgrade."""
         self._targets = listing.jump_targets
@@ -45,6 +46,7 @@ class Explorer:
         self._meetings = Meetings()
         self._dead_ends: set[object] = set()
         """The sides of tests that revert whatever the state."""
+        self._reverted = Node()
         self._endings: dict[Ending, Node] = {}
 
     def run(self) -> None:
@@ -58,7 +60,7 @@ class Explorer:
             if len(state.stack) > _DEEPEST_STACK:
                 return
             self.machine.steps -= len(state.stack) // 8
-            site = (state.pc, *[each for each in state.stack if each in self._targets])
+            site = (state.pc, *filter(self._targets.__contains__, state.stack))
             jumps = self._decided(state, condition)
             if site in state.visits:
                 jumps = self._round_again(state, site, target, jumps)
@@ -132,23 +134,22 @@ class Explorer:
 
     def _fork(self, state: State, site: object, target: Value, condition: Term) -> None:
         self.machine.steps -= _FORK_STEPS + len(state.memory) + len(state.visits) // 16
-        node, is_new = self._meetings.meet(state, site, condition)
-        state.node.edges.append((None, node))
-        if not is_new:
-            return
         tested, holds = plain_test(condition)
-        flags = tuple([each for each in state.stack if each in (0, 1)])
+        flags = tuple(filter(FLAGS.__contains__, state.stack))
         # The last is followed first. A shortcut for zero then has nothing new, and is merged.
         sides = (not holds, holds)
         ways = [jumps for jumps in sides if (site, flags, jumps) not in self._dead_ends]
-        for jumps in sides:
-            test, beyond = Test(tested, holds == jumps), Node()
+        node, is_new = self._meetings.meet(state, site, condition, splits=len(ways) > 1)
+        state.node.edges.append((None, node))
+        for jumps in sides if is_new else ():
+            test, beyond = Test(tested, holds == jumps), Node() if jumps in ways else self._reverted
             node.edges.append((test, beyond))
             if jumps in ways:
                 side = state if jumps is ways[-1] else state.fork(node)
                 side.node = node
                 if self._take(side, site, target, jumps):
                     side.node, side.since = beyond, (site, flags, jumps)
+                    side.came_by = site, jumps
                     _learn(side, test)
                     self._waiting.append(side)
 

@@ -1,6 +1,7 @@
 """One function as a graph: the tests that it makes, its calls, and how it can end."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -68,6 +69,7 @@ class Node:
 
 
 Passable = Callable[[Test], bool]
+_Edges = dict[Node, list[tuple[Test | None, Node]]]
 
 
 @dataclass(eq=False)
@@ -101,7 +103,13 @@ class Flow:
 
     @cached_property
     def nodes(self) -> list[Node]:
-        return list(self.reached(lambda _: True))
+        found, seen = [self.start], {self.start}
+        for node in found:
+            for _, target in node.edges:
+                if target not in seen:
+                    seen.add(target)
+                    found.append(target)
+        return found
 
     @cached_property
     def endings(self) -> dict[Node, Ending]:
@@ -112,18 +120,45 @@ class Flow:
         return list(dict.fromkeys(test for node in self.nodes for test, _ in node.edges if test))
 
     @cached_property
-    def _arrivals(self) -> Mapping[Node, list[tuple[Test | None, Node]]]:
-        arrivals: dict[Node, list[tuple[Test | None, Node]]] = {node: [] for node in self.nodes}
+    def _exits(self) -> _Edges:
+        return {node: node.edges for node in self.nodes}
+
+    @cached_property
+    def _arrivals(self) -> _Edges:
+        arrivals: _Edges = {node: [] for node in self.nodes}
         for node in self.nodes:
             for test, target in node.edges:
                 arrivals[target].append((test, node))
         return arrivals
 
+    def always_passes(self, test: Test, node: Node) -> bool:
+        """Whether every way to the node goes through the test."""
+        return bool(self._passed[node] & self._bits.get(test, 0))
+
+    @cached_property
+    def _bits(self) -> dict[Test | None, int]:
+        return {None: 0} | {test: 1 << index for index, test in enumerate(self.tests)}
+
+    @cached_property
+    def _passed(self) -> dict[Node, int]:
+        passed, waiting = {self.start: 0}, deque([self.start])
+        while waiting:
+            check_effort()
+            for test, target in (node := waiting.popleft()).edges:
+                known = passed.get(target, -1)
+                if (common := known & (passed[node] | self._bits[test])) != known:
+                    passed[target] = common
+                    waiting.append(target)
+        return passed
+
     def reached(self, passable: Passable, avoiding: Iterable[Node] = ()) -> dict[Node, None]:
-        return _spread([self.start], lambda node: node.edges, passable, set(avoiding))
+        return dict.fromkeys(_spread([self.start], self._exits, passable, avoiding))
+
+    def gets_to(self, targets: Iterable[Node], passable: Passable) -> bool:
+        return not set(targets).isdisjoint(_spread([self.start], self._exits, passable))
 
     def leading_to(self, targets: Iterable[Node], passable: Passable) -> dict[Node, None]:
-        return _spread(targets, self._arrivals.__getitem__, passable, set())
+        return dict.fromkeys(_spread(targets, self._arrivals, passable))
 
     def between(self, targets: Iterable[Node], passable: Passable) -> list[Node]:
         """The nodes on some way from the start to one of the targets."""
@@ -137,17 +172,21 @@ class Flow:
 
 
 def _spread(
-    starts: Iterable[Node],
-    edges: Callable[[Node], list[tuple[Test | None, Node]]],
-    passable: Passable,
-    avoided: set[Node],
-) -> dict[Node, None]:
-    found = dict.fromkeys(node for node in starts if node not in avoided)
-    waiting = list(found)
-    while waiting:
-        for test, node in edges(waiting.pop()):
-            if node not in found and node not in avoided and (test is None or passable(test)):
-                found[node] = None
-                waiting.append(node)
+    starts: Iterable[Node], edges: _Edges, passable: Passable, avoiding: Iterable[Node] = ()
+) -> Iterator[Node]:
     check_effort()
-    return found
+    seen = set(avoiding)
+    waiting = [node for node in dict.fromkeys(starts) if node not in seen]
+    seen.update(waiting)
+    # The same few tests stand on most edges.
+    verdicts: dict[Test | None, bool] = {None: True}
+    yield from waiting
+    while waiting:
+        for test, node in edges[waiting.pop()]:
+            if node not in seen:
+                if (passes := verdicts.get(test)) is None:
+                    passes = verdicts[test] = test is None or passable(test)
+                if passes:
+                    seen.add(node)
+                    waiting.append(node)
+                    yield node

@@ -1,13 +1,28 @@
 """Code as instructions, by their offsets."""
 
 import re
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
 
 from evmole import contract_info
 
 _NUMBERED = re.compile(r"(push|dup|swap|log)(\d+)")
 _LONGEST_INSTRUCTION = 33
+_LONGEST_RUN = 64
+
+
+class Run(NamedTuple):
+    """Most instructions only shuffle the stack. A run does all those before the next that works."""
+
+    constants: list[int]
+    """Pushed first."""
+    replaced: slice
+    picks: list[int]
+    """The positions on the stack of the words that go there."""
+    steps: int
+    op: str
+    operand: int
+    next: int
 
 
 @dataclass(frozen=True)
@@ -16,6 +31,8 @@ class Listing:
     instructions: list[tuple[str, int, int]]
     """The operation, its number if it has one, and the offset of the next."""
     jump_targets: frozenset[int]
+    runs: dict[int, Run] = field(default_factory=dict)
+    """By offset, those that were asked for."""
 
     @classmethod
     def of(cls, code: bytes) -> Self:
@@ -36,3 +53,36 @@ class Listing:
     @property
     def constants(self) -> list[int]:
         return [number for op, number, _ in self.instructions if op == "push"]
+
+    def run_from(self, start: int) -> Run:
+        constants: list[int] = []
+        # What lies on the stack: a constant by its index, or a word from before by its position.
+        top: list[int] = []
+        depth, steps, offset = 0, 0, start
+        while True:
+            op, number, offset = self.instructions[offset]
+            steps += 1
+            while len(top) < {"dup": number, "swap": number + 1, "pop": 1}.get(op, 0):
+                depth += 1
+                top.insert(0, -depth)
+            if op == "push":
+                top.append(len(constants))
+                constants.append(number)
+            elif op == "dup":
+                top.append(top[-number])
+            elif op == "swap":
+                top[-1], top[-1 - number] = top[-1 - number], top[-1]
+            elif op == "pop":
+                top.pop()
+            elif op == "jump" and top and top[-1] >= 0 and constants[top[-1]] in self.jump_targets:
+                offset = constants[top.pop()]
+            elif op != "jumpdest":
+                break
+            if steps == _LONGEST_RUN:
+                op = "jumpdest"
+                break
+        size = depth + len(constants)
+        replaced = slice(-size, None) if size else slice(0, 0)
+        picks = [each - len(constants) for each in top]
+        self.runs[start] = Run(constants, replaced, picks, steps, op, number, offset)
+        return self.runs[start]

@@ -1,10 +1,10 @@
 """Runs EVM code on terms, from one conditional jump to the next."""
 
 from enum import Enum, auto
-from time import thread_time
 
 from tick.chains.evm.powers.bytecode import terms
 from tick.chains.evm.powers.bytecode.calldata import argument
+from tick.chains.evm.powers.bytecode.effort import Effort
 from tick.chains.evm.powers.bytecode.flow import Flow, OutCall
 from tick.chains.evm.powers.bytecode.listing import Listing
 from tick.chains.evm.powers.bytecode.memory import MOST_WORDS, Memory, digest
@@ -53,11 +53,11 @@ _STOPS = {
 
 
 class Machine:
-    def __init__(self, listing: Listing, flow: Flow, steps: int, deadline: float) -> None:
+    def __init__(self, listing: Listing, flow: Flow, steps: int, effort: Effort) -> None:
         self.steps = steps
         """Left to spend."""
-        self._deadline = deadline
-        """In the thread's CPU time. Hostile code can make each step dear."""
+        self._effort = effort
+        """Hostile code can make each step dear."""
         self._listing = listing
         self._flow = flow
         selector = terms.SELECTOR if flow.selector is None else flow.selector
@@ -67,25 +67,24 @@ class Machine:
 
     def advance(self, state: State) -> Stop:
         """At a BRANCH the jump's operands are still on the stack."""
-        stack, instructions = state.stack, self._listing.instructions
-        pop, push, pc = stack.pop, stack.append, state.pc
+        stack, listing, runs = state.stack, self._listing, self._listing.runs
+        pop, push, word_at, pc = stack.pop, stack.append, stack.__getitem__, state.pc
         try:
-            while self.steps > 0 and (self.steps % 256 or thread_time() < self._deadline):
-                self.steps -= 1
-                op, operand, pc = instructions[pc]
-                if op == "push":
-                    push(operand)
-                elif op == "dup":
-                    push(stack[-operand])
-                elif op == "swap":
-                    stack[-1], stack[-1 - operand] = stack[-1 - operand], stack[-1]
-                elif op == "pop":
-                    pop()
-                elif op == "jump":
-                    if (pc := pop()) not in self._listing.jump_targets:
+            while self.steps > 0:
+                run = runs.get(pc) or listing.run_from(pc)
+                constants, replaced, picks, steps, op, operand, pc = run
+                self.steps -= steps
+                if self.steps % 256 < steps and self._effort.is_spent():
+                    break
+                stack += constants
+                stack[replaced] = map(word_at, picks)
+                if op == "jump":
+                    if (pc := pop()) not in listing.jump_targets:
                         return self.after_bad_jump(pc)
-                elif op in _OPERANDS:
-                    push(computed(op, *[pop() for _ in range(_OPERANDS[op])]))
+                elif (operands := _OPERANDS.get(op)) == 2:
+                    push(computed(op, pop(), pop()))
+                elif operands:
+                    push(computed(op, *[pop() for _ in range(operands)]))
                 elif op == "jumpi":
                     state.pc = pc
                     return Stop.BRANCH if len(stack) > 1 else Stop.REVERT
@@ -230,6 +229,6 @@ def _unfolded(slot: Value, memory: Memory) -> Value:
     """The optimiser works out the slot for a constant key, but leaves the key in memory."""
     if isinstance(slot, int) and slot >= LEAST_HASH:
         key, base = memory.read(0), memory.read(32)
-        if isinstance(key, int) and isinstance(base, int) and digest(64, [key, base]) == slot:
+        if isinstance(key, int) and isinstance(base, int) and digest(64, key, base) == slot:
             return term("hash", 64, key, base)
     return slot

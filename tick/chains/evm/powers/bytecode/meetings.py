@@ -2,13 +2,16 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from itertools import count
+from functools import cache, lru_cache, reduce
+from itertools import count, starmap
+from operator import or_
 
 from tick.chains.evm.powers.bytecode.flow import Node
 from tick.chains.evm.powers.bytecode.places import ANYWHERE, fields, place
 from tick.chains.evm.powers.bytecode.state import State
 from tick.chains.evm.powers.bytecode.terms import Term, Value, leaves, term
 
+FLAGS: dict[Value, int] = {0: 0, 1: 1}
 _KEPT_APART = 3
 # Past so many paths at one test, they are merged though they wrote different single variables.
 _CROWD = 4
@@ -29,34 +32,39 @@ class _Meeting:
 class Meetings:
     def __init__(self) -> None:
         self._meetings: dict[object, _Meeting] = defaultdict(_Meeting)
+        self._ways_in: dict[object, set[object]] = defaultdict(set)
         self._arrivals: Counter[object] = Counter()
         self._source_bits: dict[object, int] = defaultdict(count().__next__)
         self._positions: dict[object, int] = defaultdict(count(0, _SOURCE_BITS).__next__)
         self._flags: dict[object, dict[int, Value | None]] = defaultdict(dict)
-        self._masks: dict[Value, int] = {}
+        self._bits = cache(self._bits_of)
 
-    def meet(self, state: State, site: object, condition: Term) -> tuple[Node, bool]:
+    def meet(
+        self, state: State, site: object, condition: Term, *, splits: bool
+    ) -> tuple[Node, bool]:
         """The test's node, and whether it is new. A path is followed further if it is among the
         first, or computes something from a source that no other did."""
+        ways_in = self._ways_in[site]
+        ways_in.add(state.came_by)
+        if not splits and len(ways_in) == 1:
+            # Most tests are checks in a row, whose paths were told apart at the first.
+            return Node(), True
         crowded = self._arrivals[site] >= _CROWD
         self._blur_flags(state, site)
         stack = (*state.stack, condition)
         # A known flag decides later tests, so paths that differ in one are never merged.
-        flags = tuple([each if each in (0, 1) else None for each in stack])
+        flags = tuple(map(FLAGS.get, stack))
         entries = frozenset(filter(_is_an_account, state.storage) if crowded else state.storage)
         meeting = self._meetings[site, flags, entries, state.zero, crowded or state.nonzero]
         held: list[tuple[object, Value]] = [*enumerate(stack)]
         held += [(place(slot).variable, word) for slot, word in state.storage.items()]
         exact = tuple([word for _, word in held if type(word) is Term])
-        held += [
-            (~at, word)
-            for at, word in state.memory.items()
-            if type(word) is Term and at >= _SCRATCH_WORDS and not crowded
-        ]
-        sources, masks = 0, self._masks
-        for where, word in held:
-            if mask := masks[word] if word in masks else self._mask(word):
-                sources |= mask << self._positions[where]
+        if not crowded:
+            words = state.memory.items()
+            held += [
+                (~at, word) for at, word in words if type(word) is Term and at >= _SCRATCH_WORDS
+            ]
+        sources = reduce(or_, starmap(self._bits, held))
         if meeting.sources and not sources & ~meeting.seen:
             if exact in meeting.exact:
                 return meeting.exact[exact], False
@@ -73,14 +81,14 @@ class Meetings:
         """In a throng a flag that varies becomes unknown, so that its combinations can meet."""
         seen = self._flags[site]
         for index, word in enumerate(state.stack):
-            if word in (0, 1) or (type(word) is Term and word.bits <= 0xFF):
+            if word.bits <= 0xFF if type(word) is Term else word in FLAGS:
                 varies = seen.setdefault(index, word) != word
                 if varies:
                     seen[index] = None
-                if varies and word in (0, 1) and self._arrivals[site] >= _THRONG:
+                if varies and word in FLAGS and self._arrivals[site] >= _THRONG:
                     state.stack[index] = term("flag", index, bits=1)
 
-    def _mask(self, word: Value) -> int:
+    def _bits_of(self, where: object, word: Value) -> int:
         sources: set[object] = set()
         if isinstance(word, Term):
             sources = {leaf if leaf.op == "argument" else leaf.op for leaf in leaves(word)}
@@ -89,10 +97,10 @@ class Meetings:
             # The rest are offsets in code and memory, which differ between paths that are alike.
             sources = {word}
         bits = {1 << self._source_bits[source] % _SOURCE_BITS for source in sources}
-        self._masks[word] = sum(bits)
-        return self._masks[word]
+        return sum(bits) << self._positions[where] if bits else 0
 
 
+@lru_cache(maxsize=4096)
 def _is_an_account(slot: Value) -> bool:
     """Such as a balance, as opposed to an item of a list."""
     variable, keys = place(slot)

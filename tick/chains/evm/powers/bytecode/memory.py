@@ -1,5 +1,7 @@
 """A call's memory, in aligned words. Only what sits at a known offset can be read back."""
 
+from functools import lru_cache
+
 from eth_utils.crypto import keccak
 
 from tick.chains.evm.powers.bytecode.terms import WORD, Value, cut, joined, shifted, term
@@ -49,16 +51,19 @@ class Memory(dict[int, Value]):
 
     def hashed(self, offset: Value, size: Value) -> Value:
         """Two words stay a term even when known: they are a mapping's key and slot."""
+        if offset == 0 and size == 64:
+            return term("hash", 64, self.get(0, 0), self.get(1, 0))
         words = self.words(offset, size)
         known = [word for word in words if isinstance(word, int)]
         if not isinstance(size, int) or size > 32 * MOST_WORDS:
             return term("hash", term("memory", size), *words)
         if len(known) == len(words) and size != 64:
-            return digest(size, known)
+            return digest(size, *known)
         return term("hash", size, *words)
 
 
-def digest(size: int, words: list[int]) -> int:
+@lru_cache(maxsize=1024)
+def digest(size: int, *words: int) -> int:
     return int.from_bytes(keccak(b"".join(word.to_bytes(32) for word in words)[:size]))
 
 

@@ -35,9 +35,11 @@ def load(slot: Value) -> Term:
     return term("load", slot)
 
 
-def fields(value: Value) -> set[Field]:
+@lru_cache(maxsize=4096)
+def fields(value: Value) -> frozenset[Field]:
     found = () if isinstance(value, int) else value.leaves
-    return {Field(place(leaf.args[0]).variable, mask) for leaf, mask in found if leaf.op == "load"}
+    loads = ((leaf.args[0], mask) for leaf, mask in found if leaf.op == "load")
+    return frozenset(Field(place(slot).variable, mask) for slot, mask in loads)
 
 
 @lru_cache(maxsize=4096)

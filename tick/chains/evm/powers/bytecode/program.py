@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Set
 from dataclasses import dataclass
 from threading import Condition
-from time import thread_time
 
 from cachetools import LRUCache, cached
 from eth_utils.crypto import keccak
@@ -13,6 +12,7 @@ from evmole import contract_info
 from tick.chains.evm import erc20
 from tick.chains.evm.abi import Function
 from tick.chains.evm.powers.bytecode.calldata import argument_words
+from tick.chains.evm.powers.bytecode.effort import Effort
 from tick.chains.evm.powers.bytecode.explorer import Explorer
 from tick.chains.evm.powers.bytecode.flow import Flow
 from tick.chains.evm.powers.bytecode.listing import Listing
@@ -66,7 +66,7 @@ def _analysed(code: bytes) -> Program:
 def _explored(listing: Listing, arguments: dict[int | None, str]) -> dict[int | None, Flow]:
     flows: dict[int | None, Flow] = {}
     known: Set[int | None] = arguments.keys()
-    steps, deadline = _STEPS, thread_time() + _CPU_SECONDS
+    steps, effort = _STEPS, Effort(_CPU_SECONDS)
     for turn in _TURNS:
         waiting = [each for each in arguments if each not in flows or not flows[each].complete]
         for selector in waiting:
@@ -75,7 +75,7 @@ def _explored(listing: Listing, arguments: dict[int | None, str]) -> dict[int | 
                 break
             types = _STANDARD_ARGUMENTS.get(selector, arguments[selector])
             flow = flows[selector] = Flow(selector, argument_words(types))
-            explorer = Explorer(listing, flow, known, allowed, deadline)
+            explorer = Explorer(listing, flow, known, allowed, effort)
             explorer.run()
             steps -= allowed - explorer.machine.steps
             waiting += explorer.other_selectors

@@ -1,6 +1,6 @@
 """Where one path through a function has got to."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from tick.chains.evm.powers.bytecode.flow import Node, OutCall
@@ -24,17 +24,14 @@ class State:
     zero: frozenset[Term] = frozenset()
     since: object = None
     """The side of the last test, until storage is read."""
+    came_by: object = None
+    """The side of the last test."""
     nonzero: frozenset[Term] = frozenset()
     visits: dict[object, tuple[bool, Node, int]] = field(default_factory=dict)
 
     def fork(self, node: Node) -> "State":
-        return replace(
-            self,
-            node=node,
-            stack=self.stack.copy(),
-            memory=Memory(self.memory),
-            storage=self.storage.copy(),
-            transient=self.transient.copy(),
-            overtaken=self.overtaken.copy(),
-            visits=self.visits.copy(),
-        )
+        twin = State(**vars(self))
+        twin.node, twin.stack, twin.memory = node, self.stack.copy(), Memory(self.memory)
+        twin.storage, twin.transient = self.storage.copy(), self.transient.copy()
+        twin.overtaken, twin.visits = self.overtaken.copy(), self.visits.copy()
+        return twin

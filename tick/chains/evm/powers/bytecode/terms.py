@@ -1,6 +1,7 @@
 """Words that are not known until a call runs, as expressions. Equal terms are one object."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from threading import Lock
 from typing import Any
 from weakref import WeakValueDictionary
@@ -8,6 +9,8 @@ from weakref import WeakValueDictionary
 WORD = (1 << 256) - 1
 ADDRESS = (1 << 160) - 1
 _DEEPEST = 60
+# The paths through a function work out the same few things over and over.
+_remembered = lru_cache(maxsize=8192, typed=True)
 
 
 def signed(word: int) -> int:
@@ -136,6 +139,7 @@ def parts(value: Value) -> tuple[int, tuple[Part, ...]]:
     return (value.args[0], value.args[1:]) if value.op == "pack" else (0, ((value, 0, value.bits),))
 
 
+@_remembered
 def cut(value: Value, left: int, mask: int = WORD) -> Value:
     """Shifted, then masked. Storage and memory pack fields this way, and it must undo exactly."""
     constant, pieces = parts(value)
@@ -143,6 +147,7 @@ def cut(value: Value, left: int, mask: int = WORD) -> Value:
     return _packed(shifted(constant, left) & mask, moved)
 
 
+@_remembered
 def joined(a: Value, b: Value) -> Value:
     (first, some), (second, others) = parts(a), parts(b)
     return _packed(first | second, some + others)
@@ -163,6 +168,7 @@ def _packed(constant: int, pieces: Iterable[Part]) -> Value:
     return term("pack", constant, *kept, bits=bits)
 
 
+@_remembered
 def computed(op: str, *args: Any) -> Value:
     if Term not in map(type, args):
         return ARITHMETIC[op](*args) & WORD
@@ -196,6 +202,7 @@ def _simplified(op: str, a: Value, b: Value) -> Value | None:
     return None
 
 
+@_remembered
 def plain_test(condition: Term) -> tuple[Term, bool]:
     """A simpler term, and whether it is non-zero when the condition is."""
     holds = True
