@@ -29,12 +29,6 @@ _Address = Annotated[str, Field(pattern=r"^0x[0-9a-fA-F]{40}$"), AfterValidator(
 
 class Account(Shape):
     hash: _Address
-    is_contract: bool | None = None
-    proxy_type: str | None = None
-
-    @property
-    def is_wallet(self) -> bool:
-        return not self.is_contract or self.proxy_type == "eip7702"
 
 
 class Holding(Shape):
@@ -58,7 +52,6 @@ class IndexedTransaction(_Movement):
     position: int | None
     value: RawAmount
     status: Literal["ok", "error"] | None
-    created_contract: Account | None = None
 
 
 class InternalTransfer(_Movement):

@@ -89,7 +89,7 @@ class EvmDollars:
         moves, unread = await self._sent([wallet], _MOST_MOVES, (monotonic() + 2 * end) / 3)
         payees = list(dict.fromkeys(m.recipient for m in sorted(moves, key=lambda m: -m.amount)))
         codes, no_code = await read_in_time(
-            self.snapshot.code, payees[:_MOST_LOOKUPS], end, _AT_ONCE
+            self.snapshot.code_start, payees[:_MOST_LOOKUPS], end, _AT_ONCE
         )
         contracts = {p for p, code in zip(payees, codes, strict=False) if not is_wallet_code(code)}
         via = list(dict.fromkeys(m.transaction for m in moves[::-1] if m.recipient in contracts))
@@ -144,7 +144,7 @@ class EvmDollars:
 
     async def origin(self, move: DollarMove) -> str | None:
         sender = move.sender
-        if sender != ZERO_ADDRESS and await self.snapshot.code(sender):
+        if sender != ZERO_ADDRESS and await self.snapshot.code_start(sender):
             receipt = await self.past.records.receipt(move.transaction)
             moves = moves_in(log for log in receipt.logs if log.address == move.coin)
             routes = routes_of(moves, {move.recipient, ZERO_ADDRESS})

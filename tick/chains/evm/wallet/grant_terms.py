@@ -43,14 +43,14 @@ async def read_terms(snapshot: Snapshot, wallet: str, lead: Lead) -> Terms | Non
             )
             return Terms(1) if tuple(parties) == (wallet, lead.spender) else None
         case _:
-            allowed = await view(token, erc20.ALLOWANCE, wallet, lead.spender)
+            allowed = await view(token, erc20.ALLOWANCE, wallet, lead.spender, bundled=True)
             return Terms(_limit(allowed)) if allowed else None
 
 
 async def _through_permit2(snapshot: Snapshot, wallet: str, lead: Lead) -> Terms | None:
     permit2 = permit2_of(snapshot.chain)
     inner, outer = await asyncio.gather(
-        snapshot.view(permit2, _PERMITTED, wallet, lead.token, lead.spender),
+        snapshot.view(permit2, _PERMITTED, wallet, lead.token, lead.spender, bundled=True),
         snapshot.view(lead.token, erc20.ALLOWANCE, wallet, permit2),
     )
     allowed, expiry, _ = inner or (0, 0, 0)

@@ -135,7 +135,7 @@ class _Reading:
     async def _read_spender(self, address: str) -> Spender:
         snapshot = self._snapshot
         code, sent = await asyncio.gather(
-            snapshot.code(address), snapshot.node.nonce(address, snapshot.block)
+            snapshot.code_start(address), snapshot.node.nonce(address, snapshot.block)
         )
         if is_wallet_code(code):
             return Spender(address, SpenderKind.WALLET if sent else SpenderKind.UNDEPLOYED)
