@@ -31,7 +31,9 @@ def launch(seed: int) -> Case:
     script.play()
     volume = sum(event.amount for event in world.events if isinstance(event, Trade))
     truth = {
-        "bundle": script.bundled > percent(10),
+        # An exchange makes no link, so its customers are pointed out and never warned of.
+        "bundle": script.bundled > percent(10) and script.tactics["bundle"] != "exchange only",
+        "bundle, or funded alike": script.bundled > percent(10),
         # The check is defined on the dev and whoever it sent tokens to. The second reading is
         # stricter: there, a warning that rests on its airdrop's sellers is a false alarm.
         "dev exit": script.dev_exit + script.gifts_sold > percent(2),

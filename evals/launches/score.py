@@ -8,7 +8,14 @@ from evals.launches.generator import launch
 from evals.launches.reader import Paper
 from tick.domain.check import Check, Status
 
-_CHECKS = {"bundle": "bundle", "dev exit": "dev", "dev exit, airdrop aside": "dev", "wash": "wash"}
+_ALIKE = "bundle, or funded alike"
+_CHECKS = {
+    "bundle": "bundle",
+    _ALIKE: "bundle",
+    "dev exit": "dev",
+    "dev exit, airdrop aside": "dev",
+    "wash": "wash",
+}
 
 
 @dataclass
@@ -39,9 +46,10 @@ async def score(seeds: Iterable[int]) -> dict[str, Score]:
         for question, tally in scores.items():
             check, truth = checks[_CHECKS[question]], case.truth[question]
             tally.unknown += check.status is Status.UNKNOWN
-            if _says_so(check) and truth:
+            said = _says_so(check) or (question == _ALIKE and "alike_share" in check.figures)
+            if said and truth:
                 tally.found += 1
-            elif _says_so(check):
+            elif said:
                 tally.false_alarms.append(seed)
             elif truth:
                 tally.missed[case.tactics.get(check.id, "airdrop")] += 1

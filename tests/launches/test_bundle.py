@@ -49,25 +49,26 @@ async def test_hubs_and_dust_funding_make_no_link():
 
 async def confidence_and_share(scene, paper=Paper):
     (check,) = (await run("bundle_check", scene, paper)).checks
-    took = check.figures.get("bundle_possible_share")
+    took = check.figures.get("bundle_possible_share") or check.figures.get("alike_share")
     return check.severity or check.status, check.confidence, took and took.display
 
 
 POSSIBLE, CLEAR = ("caution", "possible", "30%"), ("clear", None, None)
+ALIKE = ("info", "possible", "30%")
 
 
 @pytest.mark.parametrize(
     ("ages", "sums", "expected"),
     [
-        ((600, 700, 800), (200, 210, 190), POSSIBLE),
-        ((600, 900, 1_200, 1_500, 1_800), (200,) * 5, POSSIBLE),
+        ((600, 700, 800), (200, 210, 190), ALIKE),
+        ((600, 900, 1_200, 1_500, 1_800), (200,) * 5, ALIKE),
         ((600, 700), (200, 200), CLEAR),
         ((600, 2_000, 4_000), (200, 200, 200), CLEAR),
         ((600, 700, 800), (100, 200, 500), CLEAR),
         ((10**6, 10**6, 10**6), (200, 200, 200), CLEAR),
     ],
 )
-async def test_fresh_wallets_that_withdrew_alike_are_a_possible_bundle(ages, sums, expected):
+async def test_fresh_wallets_that_withdrew_alike_are_pointed_out(ages, sums, expected):
     scene = Scene()
     for age, usd in zip(ages, sums, strict=True):
         scene.buy(scene.wallet(usd=usd, age=age), percent(30 / len(ages)))

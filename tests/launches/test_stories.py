@@ -35,13 +35,7 @@ EXPECTED = {
         {"traded in one transaction"},
     ),
     "consolidated": ("CAREFUL", {"bundle": "caution"}, {"bundle_held": 14}, {"consolidation"}),
-    "exchange_strangers": ("LOOKS OK", {}, {"bundle_share": 0, "snipers": 6}, set()),
-    "exchange_bundle": (
-        "CAREFUL",
-        {"bundle": "caution"},
-        {"bundle_share": 0, "bundle_possible_share": 30},
-        set(),
-    ),
+    "exchange_strangers": ("LOOKS OK", {}, {"bundle_share": 0, "alike_share": Decimal("24.3")}, set()),
     "dev_exit": (
         "FLAGGED",
         {"dev": "high"},

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from tick.analysis.definitions import MATERIAL, SPLIT_WALLETS
 from tick.analysis.flow import follow
+from tick.analysis.fresh_wallets import alike_ties, relay_ties, second_hops, third_hop
 from tick.analysis.funders import why_untraced
 from tick.analysis.link import Groups, Reason
-from tick.analysis.lookalikes import lookalike_ties, second_hops, third_hop
 from tick.analysis.markets import UNREAD_MARKET
 from tick.analysis.opening import Opening
 from tick.analysis.record import Record
@@ -42,8 +42,11 @@ class Bundles:
     """The part of `bundled` that is in the dev's group."""
     position: Position
     suspected: Set[str]
-    """`bundled`, and the buyers whose wallets only look set up together."""
+    """`bundled`, and the buyers whose money came through pass-through wallets."""
     suspected_position: Position
+    alike: Set[str]
+    """`suspected`, and the buyers who were only funded alike."""
+    alike_position: Position
     early_position: Position
     """Of all early buyers, linked or not."""
     at_most: int | None
@@ -55,8 +58,10 @@ class Bundles:
 def find_bundles(record: Record, opening: Opening, groups: Groups, no_launch: Unread) -> Bundles:
     dev_linked, others = _bundled(record, opening, groups)
     bundled = dev_linked.union(others, _splitters(record, opening, groups))
-    wider = groups.joined(lookalike_ties(record, opening.bought))
+    wider = groups.joined(relay_ties(record, opening.bought))
     suspected = bundled.union(*_bundled(record, opening, wider))
+    loosest = wider.joined(alike_ties(record, opening.bought))
+    alike = suspected.union(*_bundled(record, opening, loosest))
     position, early = _position_of(record, bundled), _position_of(record, opening.bought)
     widest = position if suspected == bundled else _position_of(record, suspected)
     doubts = _doubtful_buyers(record, opening)
@@ -78,6 +83,8 @@ def find_bundles(record: Record, opening: Opening, groups: Groups, no_launch: Un
         position,
         suspected,
         widest,
+        alike,
+        widest if alike == suspected else _position_of(record, alike),
         early,
         at_most if opening.is_read else None,
         unread if opening.is_read else record.why_partial,

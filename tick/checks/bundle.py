@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from tick.analysis.bundle import Bundles
+from tick.analysis.bundle import Bundles, Position
 from tick.analysis.definitions import (
     AIRDROP_SHARE,
     ALIKE_PERCENT,
@@ -30,18 +30,22 @@ BUNDLE = CheckKind(
     f"dust (up to {DUST_SHARE}% of the supply), mass airdrops (under {AIRDROP_SHARE}% each) and "
     f"gifts under {MATERIAL}% of a holding make no link, and timing alone is only sniping. "
     f"Caution over {thresholds.BUNDLE.caution}%, high over {thresholds.BUNDLE.high}%. Fresh "
-    f"wallets without a link are a possible bundle, and at most a caution, if {ALIKE_WALLETS} or "
-    f"more got amounts within {ALIKE_PERCENT}% and {ALIKE_SECONDS // 60} minutes of each other, or "
-    "if their money came through chains of fresh pass-through wallets. Unknown "
+    "wallets whose money came through chains of other fresh wallets are a possible bundle, and at "
+    f"most a caution. It is information if {ALIKE_WALLETS} or more only got amounts within "
+    f"{ALIKE_PERCENT}% and {ALIKE_SECONDS // 60} minutes of each other, as strangers can. Unknown "
     "where buyers who were not traced could change that. Core for a token under "
     f"{thresholds.YOUNG_DAYS} days old or of unknown age.",
     topic=r"bundl\w+|snip(er|ers|ed|ing)|insiders?|fair(ly)? launch\w*"
     r"|(linked|early) (wallet|buyer)s",
 )
 _SUSPECT = (
-    "Counting fresh wallets that were funded alike or through chains of other fresh wallets, early "
-    "buyers who may act together ({bundle_possible_wallets}) took {bundle_possible_share} of the "
-    "supply. That pattern is no proof of a link."
+    "Counting fresh wallets that were funded through chains of other fresh wallets, early buyers "
+    "who may act together ({bundle_possible_wallets}) took {bundle_possible_share} of the supply. "
+    "That pattern is no proof of a link."
+)
+_ALIKE = (
+    "With fresh wallets that got like sums within minutes of each other, early buyers who look "
+    "alike ({alike_wallets}) took {alike_share} of the supply. They may be one buyer or strangers."
 )
 
 
@@ -54,24 +58,30 @@ def check_bundle(bundles: Bundles | Unread) -> Check:
     if unread and not bundles.opening.buys:
         return BUNDLE.unknown(unread)
     figures, sentences = _figures(bundles, bad=severity is not None), _sentences(bundles)
-    if is_suspect := _is_suspect(bundles):
+    if is_suspect := _is_worse(bundles, bundles.suspected_position, bundles.position):
         figures |= _suspect_figures(bundles)
         sentences = [*sentences, _SUSPECT] if severity else [_SUSPECT]
+    if is_alike := _is_worse(bundles, bundles.alike_position, bundles.suspected_position):
+        figures |= _alike_figures(bundles)
+        sentences.append(_ALIKE)
     template = " ".join(sentences)
     if severity:
         return BUNDLE.found(severity, Confidence.PROVEN, template, figures)
     if is_suspect:
         return BUNDLE.found(Severity.CAUTION, Confidence.POSSIBLE, template, figures)
-    return BUNDLE.unknown(unread, template, figures) if unread else BUNDLE.clear(template, figures)
+    if unread:
+        return BUNDLE.unknown(unread, template, figures)
+    if is_alike:
+        return BUNDLE.found(Severity.INFO, Confidence.POSSIBLE, template, figures)
+    return BUNDLE.clear(template, figures)
 
 
-def _is_suspect(bundles: Bundles) -> bool:
-    """Whether the wallets that only look set up together would make it worse."""
-    linked, widest = (
+def _is_worse(bundles: Bundles, wider: Position, narrower: Position) -> bool:
+    worse, base = (
         thresholds.BUNDLE.severity(_share(bundles, position.total))
-        for position in (bundles.position, bundles.suspected_position)
+        for position in (wider, narrower)
     )
-    return widest is not None and widest is not linked
+    return worse is not None and worse is not base
 
 
 def _suspect_figures(bundles: Bundles) -> dict[str, Figure]:
@@ -80,6 +90,14 @@ def _suspect_figures(bundles: Bundles) -> dict[str, Figure]:
     return {
         "bundle_possible_share": Figure.percent("Possible bundle share", took, source).flagged(),
         "bundle_possible_wallets": Figure.count("Possibly bundled buyers", wallets, source),
+    }
+
+
+def _alike_figures(bundles: Bundles) -> dict[str, Figure]:
+    took, source = _share(bundles, bundles.alike_position.total), bundles.source
+    return {
+        "alike_share": Figure.percent("Share of buyers funded alike", took, source),
+        "alike_wallets": Figure.count("Early buyers funded alike", len(bundles.alike), source),
     }
 
 

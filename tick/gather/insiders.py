@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 from tick.analysis.activity import Activity
 from tick.analysis.definitions import part_of
+from tick.analysis.fresh_wallets import second_hops
 from tick.analysis.insiders import Insiders, find_insiders
 from tick.analysis.levels import Levels
-from tick.analysis.lookalikes import second_hops
 from tick.analysis.opening import find_opening
 from tick.analysis.record import PARTLY_READ, Record
 from tick.chains.reader import ChainReader, TokenProbe

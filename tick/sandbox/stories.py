@@ -16,7 +16,7 @@ def organic(stage: Stage) -> str:
 
 def sniped(stage: Stage) -> str:
     """Bots that have nothing to do with each other take 18% in the opening block."""
-    snipers = _strangers(stage)
+    snipers = [stage.wallet() for _ in range(6)]
     token, _ = _open(stage, "HERON", snipers, each=3)
     stage.sell(token, snipers[0], Decimal(3))
     return _crowd(stage, token)
@@ -69,18 +69,11 @@ def consolidated(stage: Stage) -> str:
 
 def exchange_strangers(stage: Stage) -> str:
     """Customers of one exchange take 24% in the opening block, and a stranger gives each a tip."""
-    customers, stranger = _strangers(stage, stage.exchange), stage.wallet()
+    customers, stranger = [stage.wallet(stage.exchange) for _ in range(6)], stage.wallet()
     token, _ = _open(stage, "LINNET", customers, each=4)
     stage.buy(token, [(stranger, Decimal("0.3"))])
     for customer in customers:
         stage.transfer(token, stranger, customer, Decimal("0.05"))
-    return _crowd(stage, token)
-
-
-def exchange_bundle(stage: Stage) -> str:
-    """Six new wallets withdraw the same sum from an exchange at once, and take 30%."""
-    wallets = [stage.wallet(stage.exchange) for _ in range(6)]
-    token, _ = _open(stage, "JACKDAW", wallets, each=5)
     return _crowd(stage, token)
 
 
@@ -123,20 +116,10 @@ STORIES: dict[str, Callable[[Stage], str]] = {
         one_transaction,
         consolidated,
         exchange_strangers,
-        exchange_bundle,
         dev_exit,
         wash_ring,
     )
 }
-
-
-def _strangers(stage: Stage, funder: str | None = None) -> list[str]:
-    """Six wallets, each funded at a time of its own."""
-    wallets = []
-    for _ in range(6):
-        wallets.append(stage.wallet(funder))
-        stage.wait(10 * _MINUTE)
-    return wallets
 
 
 def _open(

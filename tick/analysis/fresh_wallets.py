@@ -16,12 +16,17 @@ from tick.domain.history import Funding
 from tick.domain.unread import Unread
 
 
-def lookalike_ties(record: Record, buyers: Collection[str]) -> Iterator[tuple[str, str]]:
+def alike_ties(record: Record, buyers: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Between fresh wallets that got like sums at about one time."""
     fresh = list(_fresh(record, buyers))
     for one in fresh:
         alike = [other.wallet for other in fresh if _are_alike(one, other)]
         if len(alike) >= ALIKE_WALLETS:
             yield from ((one.wallet, other) for other in alike)
+
+
+def relay_ties(record: Record, buyers: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Between wallets whose money came through chains of pass-through wallets."""
     relayed = []
     for buyer, second in second_hops(record, buyers).items():
         third = third_hop(record, second)
