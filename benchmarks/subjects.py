@@ -63,7 +63,7 @@ def token(world: World, size: int, family: str) -> Iterator[Case]:
         stage.buy(address, [(buyer, 4 * _SHARE)])
         for _ in range(3):
             stage.transfer(address, buyer, payments.address(), _SHARE)
-        if number % 50 == 0:
+        if number % 250 == 0:
             stage.wait(10)
     stage.wait(60)
     subject, arguments = f"{family}, {size:,} holders", {"address": address}
@@ -104,21 +104,22 @@ def wallet(world: World, size: int, family: str) -> Iterator[Case]:
 
 
 def seller(world: World, size: int, family: str) -> Iterator[Case]:
-    """A tenth of `size` pay it twice. On the EVM they also review its agent."""
+    """A tenth of `size` pay it twice. On the EVM as many review its agent."""
     market = SolanaMarket(world.solana) if family == SOLANA else world.x402
     count = max(sellers.CROWD, size // 10)
-    payers = sellers.funded(market, market.exchange, count)
+    # An exchange that had lately paid only these could be the seller's own.
+    payers = sellers.funded(market, market.exchange, 2 * count)[:count]
     address = sellers.all_pay(market, payers, market.wallet())
     subject, message = f"{family}, {count} payers", f"Check the x402 seller {address}"
-    paid = {"payers": count, "volume_usd": 2 * count, "self_funded_share": 0}
-    beyond = ("payers",) if family == SOLANA and size > _SMALL else ()
-    yield Case("check_seller", subject, {"address": address}, [message], paid, beyond)
+    paid = {"stamp": "PASSED", "payers": count, "volume_usd": 2 * count}
+    yield Case("check_seller", subject, {"address": address}, [message], paid)
     if family == EVM:
         agent = world.registries.register(address)
-        for payer in payers:
-            world.registries.rate(agent, payer, 80)
+        for reviewer in [world.payments.address() for _ in payers]:
+            world.payments.pay_coin(world.payments.exchange, reviewer, 100)
+            world.registries.rate(agent, reviewer, 80)
         subject, message = f"{count} reviewers", f"Look up agent {agent}"
-        rated = paid | {"stamp": "PASSED", "raw_score": 80}
+        rated = paid | {"raw_score": 80}
         beyond = ("feedback",) if size > _SMALL else ()
         yield Case("agent_lookup", subject, {"agent_id": agent}, [message], rated, beyond)
 
