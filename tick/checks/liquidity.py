@@ -8,13 +8,11 @@ from tick.checks.lp_custody import SHORT_LOCK, CustodyShares
 from tick.checks.thresholds import THIN_LIQUIDITY_USD
 from tick.domain.check import Check, CheckKind, Confidence, Severity
 from tick.domain.figure import Figure, Source
-from tick.domain.liquidity import TRAP_FEE, Custody, Liquidity, PoolDepth
+from tick.domain.liquidity import TRAP_FEE, WITHDRAWN_TO_LEFT, Custody, Liquidity, PoolDepth
 from tick.domain.unread import Unread
 
 _MOST = 50
 _DUST_USD = Decimal(100)
-# A withdrawal that left over a tenth of its size in the pools did not end the market.
-_REMOVED_TO_LEFT = 10
 
 LIQUIDITY = CheckKind(
     "liquidity",
@@ -74,7 +72,7 @@ def _removed_market(pools: Sequence[PoolDepth]) -> PoolDepth | None:
     )
     if removed is None or any(_on_curve(p) or (p.usd is None and not p.removed) for p in pools):
         return None
-    allowed = max(_DUST_USD, (removed.removed_usd or Decimal(0)) / _REMOVED_TO_LEFT)
+    allowed = max(_DUST_USD, (removed.removed_usd or Decimal(0)) / WITHDRAWN_TO_LEFT)
     return removed if _total_usd(pools) < min(allowed, Decimal(THIN_LIQUIDITY_USD)) else None
 
 

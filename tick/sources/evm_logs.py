@@ -26,6 +26,9 @@ _BETTER_NODE = "The operator can name an RPC node that serves more logs."
 NARROW_NODE = Unread(f"{NODE} serves too few blocks of logs at a time", _BETTER_NODE)
 NO_OLD_LOGS = Unread(f"{NODE} does not serve old logs", _BETTER_NODE)
 TOO_BUSY = Unread("there are more logs than one check reads", "Check it elsewhere too.")
+UNSETTLED_BLOCKS = 256
+"""The newest blocks of a kept scan are read again: they may have been replaced, or served by a
+node that lagged. Ethereum's blocks are final at a quarter of this depth."""
 _AT_ONCE = 8
 _PIECES = 4
 _USUAL_SPAN = 10_000

@@ -106,6 +106,24 @@ async def test_withdrawn_liquidity(world, part, expected):
     assert ("removed" in check_of(result, "liquidity").summary) == (expected == "high")
 
 
+@pytest.mark.parametrize(("buys", "expected"), [(0, "high"), (2, "unknown")])
+async def test_liquidity_in_an_unread_market_has_moved_once_it_trades(world, buys, expected):
+    coin = world.coin()
+    pool = Pool(world, coin, world.dev, 90 * PERCENT, 100 * SOL, provider=world.dev)
+    world.buyers(pool)
+    with pool.trading():
+        steps = pool.withdraw(world.dev, balance_of(world, pool.lp, world.dev))
+        call = trades.call_of(pumpswap.PROGRAM, "withdraw", pool.address, steps=steps)
+        world.send(call, payer=world.dev)
+    vault = program_address()
+    world.give(coin, vault, 50 * PERCENT)
+    for _ in range(buys):
+        buyer = world.fund(new_address())
+        world.give(coin, buyer, 0)
+        world.send(coin.transfer(vault, buyer, PERCENT), payer=buyer)
+    assert outcome(await world.risk(coin), "liquidity") == expected
+
+
 async def test_a_migration_is_no_removal(world):
     curve = world.curve()
     world.buyers(curve, 10, 7931 * PERCENT // 1000)

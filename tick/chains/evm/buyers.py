@@ -62,7 +62,7 @@ async def latest_moves(look: Look) -> tuple[list[Move], Unread | None]:
     cause = latest.cause or older.cause
     if cause and not logs:
         raise UnreadableError(cause.cause, cause.remedy)
-    moves = moves_in(logs[-_MOST_LOGS:])
+    moves = await asyncio.to_thread(moves_in, logs[-_MOST_LOGS:])
     if not all(move.time for move in moves):
         now, pace = snapshot.head.block.timestamp, await snapshot.pace_since(moves[0].block)
         moves = [m._replace(time=now - int((snapshot.block - m.block) * pace)) for m in moves]

@@ -13,16 +13,12 @@ from tick.chains.evm.look import Look
 from tick.chains.evm.market import ESTABLISHED_USD, Market, read_market, read_whole_market
 from tick.chains.evm.venues.venue import Pool
 from tick.domain.amounts import rounded
-from tick.domain.liquidity import Liquidity, PoolDepth
+from tick.domain.liquidity import MOVED, Liquidity, PoolDepth
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources.evm_logs import log_reader
 
 # Each costs scans of the logs. A pool with less than this part of the whole changes no finding.
 _MOST_POOLS, _LEAST_PERCENT = 4, 2
-_MIGRATED = Unread(
-    "its pool was emptied, and the liquidity seems to have moved to one that Tick does not read",
-    "Check it elsewhere before you trade.",
-)
 
 
 async def read_liquidity(look: Look) -> Liquidity:
@@ -103,6 +99,6 @@ async def _removed(look: Look, market: Market) -> tuple[dict[str, PoolDepth], Un
             pool, usd = removal.pool, market.usd(removal.pool.quote, 2 * removal.quote)
             removed[pool.id] = replace(_depth(market, pool), removed=True, removed_usd=usd)
         largest = max(removals, key=lambda removal: removal.tokens)
-        return ({}, _MIGRATED) if await has_migrated(look, market, largest) else (removed, None)
+        return ({}, MOVED) if await has_migrated(look, market, largest) else (removed, None)
     except UnreadableError as error:
         return removed, error.unread if removed or not market.live else None

@@ -9,8 +9,9 @@ from tick.chains.solana.discovery import VENUE_NAMES, find_pools
 from tick.chains.solana.history.token_past import TokenPast
 from tick.chains.solana.look import SLOW_READ_SECONDS, Look, attempt
 from tick.chains.solana.market import Valued, dollars, ranked_pools
+from tick.chains.solana.migration import has_migrated
 from tick.domain.history import History, LiquidityChange
-from tick.domain.liquidity import Custody, Liquidity, PoolDepth
+from tick.domain.liquidity import MOVED, Custody, Liquidity, PoolDepth
 from tick.domain.unread import Unread
 
 # With this many dollars there is a market, whatever else was withdrawn or went unread.
@@ -28,16 +29,23 @@ async def read_liquidity(look: Look, past: TokenPast) -> Liquidity:
     depths = list(map(_depth, ranked, await read_stakes(look)))
     found, mint = await find_pools(look), await look.mint()
     thin = sum(depth.usd or 0 for depth in depths) < _MARKET_USD
+    unread = found.unread or (_MIGRATED if found.migrated and not ranked else None)
     if thin and not all(valued.pool.is_curve for valued in ranked):
         history = await attempt(past.history(), SLOW_READ_SECONDS)
         pairs = zip(depths, ranked, strict=True)
         depths = [_with_removal(*pair, history, mint.supply) for pair in pairs]
-    unread = found.unread or (_MIGRATED if found.migrated and not ranked else None)
+        if isinstance(history, History) and any(depth.removed for depth in depths):
+            moved = await attempt(has_migrated(look, history), SLOW_READ_SECONDS)
+            if isinstance(moved, Unread):
+                unread = unread or moved
+            elif moved:
+                depths, unread = [depth for depth in depths if not depth.removed], MOVED
     pinned = look.chain.pinned_asset(look.address) is not None
     if unread and any(_stands_alone(depth, pinned=pinned) for depth in depths):
         look.notes.add(f"It may have more pools: {unread.cause}.")
         unread = None
-    price = _price(ranked[0], mint.decimals) if ranked and not depths[0].removed else None
+    emptied = unread is MOVED or any(depth.removed for depth in depths[:1])
+    price = _price(ranked[0], mint.decimals) if ranked and not emptied else None
     return Liquidity((await look.snapshot()).source, VENUE_NAMES, tuple(depths), price, unread)
 
 

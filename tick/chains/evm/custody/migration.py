@@ -4,19 +4,19 @@ import asyncio
 
 from tick.chains.evm import erc20
 from tick.chains.evm.buyers import latest_moves
-from tick.chains.evm.custody.removal import WITHDRAWN_TO_LEFT, Removal
+from tick.chains.evm.custody.removal import Removal
 from tick.chains.evm.holders import read_holders
 from tick.chains.evm.identify import claimed_assets
 from tick.chains.evm.look import Look
 from tick.chains.evm.market import ESTABLISHED_USD, Market
 from tick.domain.holders import Holder, HolderKind
+from tick.domain.liquidity import BUYS_OF_A_NEW_MARKET, WITHDRAWN_TO_LEFT
 from tick.domain.unread import UnreadableError
 from tick.sources.dexscreener import DexScreener
 
 # Of the tokens withdrawn. Whatever its design, a market keeps its tokens in some contract.
 _LEAST_PERCENT = 1
 _MOST_CONTRACTS = 8
-_FEWEST_BUYS = 2
 _LEAST_USD = 100
 
 
@@ -61,7 +61,7 @@ async def _trades(
     moves, outage = await latest_moves(look)
     since = [move for move in moves if move.block >= removal.block]
     buys = {move.transaction for move in since if move.sender == address}
-    if len(buys) >= _FEWEST_BUYS and any(move.recipient == address for move in since):
+    if len(buys) >= BUYS_OF_A_NEW_MARKET and any(move.recipient == address for move in since):
         return True
     if outage:
         raise UnreadableError(outage.cause, outage.remedy)

@@ -9,10 +9,10 @@ from operator import attrgetter
 from tick.chains.evm.market import Market
 from tick.chains.evm.venues.provision import Change
 from tick.chains.evm.venues.venue import Pool
+from tick.domain.liquidity import WITHDRAWN_TO_LEFT
 
 # Anyone can fill a pool with borrowed coins and empty it. The token is harder to come by.
 _LEAST_PERCENT_OF_SUPPLY = 5
-WITHDRAWN_TO_LEFT = 10
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from tick.chains.evm.burn import is_burn
 from tick.chains.evm.custody.lockers import Lock, read_locks
 from tick.chains.evm.identify import is_wallet_code
 from tick.chains.evm.snapshot import Snapshot
-from tick.chains.evm.venues.provision import Holding
+from tick.chains.evm.venues.provision import Holding, Provision
 from tick.chains.evm.venues.venue import Pool
 from tick.domain.amounts import share
 from tick.domain.liquidity import Custody, Stake
@@ -32,11 +32,17 @@ async def read_stakes(
         provision = await pool.provision(snapshot, logs)
         if max((each.size for each in provision.holdings), default=0) > provision.total:
             return (), _OVER_THE_WHOLE
-        parts = await asyncio.gather(
-            *(_stakes(snapshot, logs, pool, each, provision.total) for each in provision.holdings)
-        )
+        return await stakes_in(snapshot, logs, pool, provision)
     except UnreadableError as error:
         return (), error.unread
+
+
+async def stakes_in(
+    snapshot: Snapshot, logs: LogReader, pool: Pool, provision: Provision
+) -> tuple[tuple[Stake, ...], Unread | None]:
+    parts = await asyncio.gather(
+        *(_stakes(snapshot, logs, pool, each, provision.total) for each in provision.holdings)
+    )
     stakes = sorted((stake for part in parts for stake in part), key=lambda stake: -stake.share)
     if provision.scattered:
         stakes.append(Stake(Custody.WITHDRAWABLE, share(provision.scattered, provision.total)))

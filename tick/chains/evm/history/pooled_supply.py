@@ -7,18 +7,13 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from tick.chains.evm.balances import read_balances
-from tick.chains.evm.burn import is_burn
-from tick.chains.evm.custody.lockers import Lock, read_locks
-from tick.chains.evm.identify import is_wallet_code
+from tick.chains.evm.custody.stakes import stakes_in
 from tick.chains.evm.look import Look
 from tick.chains.evm.market import read_whole_market
 from tick.chains.evm.venues.positions import RangedPool
-from tick.chains.evm.venues.provision import Holding
 from tick.chains.evm.venues.ticks import Spot, root_at
 from tick.chains.evm.venues.venue import Pool
-from tick.domain.amounts import share
 from tick.domain.holders import PooledSupply
-from tick.domain.liquidity import Custody, Stake
 from tick.domain.unread import UnreadableError
 from tick.sources.evm_logs import log_reader
 
@@ -74,28 +69,7 @@ async def _supply_in(look: Look, pool: Pool) -> PooledSupply:
     try:
         provision = await pool.provision(snapshot, logs)
         total = max(provision.total, sum(holding.size for holding in provision.holdings))
-        parts = await asyncio.gather(*(_stakes(look, each, total) for each in provision.holdings))
+        stakes, _ = await stakes_in(snapshot, logs, pool, replace(provision, total=total))
     except UnreadableError:
         return PooledSupply(pool.id, pool.tokens)
-    stakes = [stake for part in parts for stake in part]
-    if provision.scattered:
-        stakes.append(Stake(Custody.WITHDRAWABLE, share(provision.scattered, total)))
     return PooledSupply(pool.id, total if isinstance(pool, RangedPool) else pool.tokens, stakes)
-
-
-async def _stakes(look: Look, holding: Holding, total: int) -> list[Stake]:
-    snapshot, logs = await look.snapshot(), log_reader(look.sources, look.chain)
-    locks, custody = [Lock(holding.holder, holding.size, 0)], Custody.WITHDRAWABLE
-    if kind := look.chain.lockers.kinds.get(holding.holder):
-        locks = list(await read_locks(snapshot, logs, kind, holding))
-    elif not (is_burn(holding.holder) or is_wallet_code(await snapshot.code_start(holding.holder))):
-        custody = Custody.UNKNOWN_CONTRACT
-    now = snapshot.head.block.timestamp
-    return [
-        Stake(
-            Custody.LOCKED if is_burn(lock.owner) or lock.until > now else custody,
-            share(lock.size, total),
-            lock.owner,
-        )
-        for lock in locks
-    ]

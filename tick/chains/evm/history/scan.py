@@ -11,12 +11,9 @@ from tick.chains.evm.metadata import read_metadata
 from tick.chains.shared_reads import once
 from tick.domain.unread import Unread
 from tick.sources.evm_calls import ZERO_ADDRESS
-from tick.sources.evm_logs import LogBudget, LogScan
+from tick.sources.evm_logs import UNSETTLED_BLOCKS, LogBudget, LogScan
 
 _BUDGET = LogBudget(requests=48, seconds=2.5, logs=20_000)
-# The newest blocks of a kept scan are read again: they may have been replaced, or served by a
-# node that lagged. Ethereum's blocks are final at a quarter of this depth.
-_UNSETTLED_BLOCKS = 256
 _NOBODY = as_topic(ZERO_ADDRESS)
 
 
@@ -53,7 +50,7 @@ async def read_scan(look: Look) -> Scan:
     moves = [*kept, *await asyncio.to_thread(moves_in, scan.logs)]
     if scan.unread and (kept or not _is_whole(scan, supply)):
         return Scan(moves, scan.unread, scan.cause)
-    settled = head - _UNSETTLED_BLOCKS
+    settled = head - UNSETTLED_BLOCKS
     if moves and moves[0].block < settled and len(moves) < past.scans.maxsize / 2:
         past.scans[look.address] = settled, [move for move in moves if move.block < settled]
     return Scan(moves)

@@ -11,13 +11,19 @@ from tick.chains.evm.abi import Event
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.provision import Change, Changes
 from tick.domain.unread import Unread, UnreadableError
-from tick.sources.evm_logs import NARROW_NODE, NO_OLD_LOGS, LogBudget, LogQuery, LogReader, MinedLog
+from tick.sources.evm_logs import (
+    NARROW_NODE,
+    NO_OLD_LOGS,
+    UNSETTLED_BLOCKS,
+    LogBudget,
+    LogQuery,
+    LogReader,
+    MinedLog,
+)
 
 # A search, then the positions, then their locks must all fit in one check's deadline.
 _BUDGET = LogBudget(requests=24, seconds=2, logs=10_000)
 _KEPT_TOKENS, _KEPT_EACH, _KEPT_SECONDS = 256, 100, 3_600
-# The newest blocks may yet be replaced, or have been served by a node that lagged.
-_UNSETTLED_BLOCKS = 256
 
 
 @dataclass(frozen=True)
@@ -91,7 +97,7 @@ class Creations:
         parts = [old, *await asyncio.gather(*reads)]
         found = sorted((each for part in parts for each in part.found), key=lambda e: e[0].block)
         causes = [part.unread for part in parts if part.unread]
-        whole, stop = Events(found, next(iter(causes), None)), snapshot.block - _UNSETTLED_BLOCKS
+        whole, stop = Events(found, next(iter(causes), None)), snapshot.block - UNSETTLED_BLOCKS
         # What a node does not serve, it would not serve to a second scan either.
         if stop > start and len(found) <= _KEPT_EACH and set(causes) <= {NARROW_NODE, NO_OLD_LOGS}:
             settled.events, settled.stop = whole.before(stop), stop
