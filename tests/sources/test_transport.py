@@ -117,3 +117,19 @@ async def test_the_next_node_answers_when_one_fails():
     transport, seen = serving((403, "<html>"), doubling)
     assert await doubled(node(transport, "http://127.0.0.1:1", "http://127.0.0.1:2"), 4) == [8]
     assert [request.url.port for request in seen] == [1, 2]
+
+
+async def test_closing_ends_the_requests_under_way_and_sends_no_more():
+    arrived = asyncio.Event()
+
+    async def never(_):
+        arrived.set()
+        await asyncio.Event().wait()
+
+    transport = Transport(httpx.MockTransport(never))
+    waiting = asyncio.create_task(transport.fetch(REQUEST, parse))
+    await arrived.wait()
+    await transport.aclose()
+    assert waiting.cancelled()
+    with pytest.raises(UpstreamError, match="not be reached"):
+        await transport.fetch(REQUEST, parse)

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cached_property
 from ssl import SSLContext
+from typing import Any
 
 import httpx
 
@@ -22,6 +23,8 @@ class Connections:
     def __init__(self, http: httpx.AsyncBaseTransport | None) -> None:
         self._http = http
         self._clients: list[httpx.AsyncClient] = []
+        self._senders: set[asyncio.Task[Any]] = set()
+        self._is_closed = False
         self._idle: dict[bytes, list[httpx.AsyncClient]] = defaultdict(list)
         self._places: dict[bytes, asyncio.Semaphore] = defaultdict(
             lambda: asyncio.Semaphore(_PER_HOST)
@@ -31,14 +34,24 @@ class Connections:
     async def to(self, url: httpx.URL) -> AsyncIterator[httpx.AsyncClient]:
         """For one request."""
         async with self._places[url.netloc]:
+            if self._is_closed or not (sender := asyncio.current_task()):
+                raise httpx.ConnectError("closed")
             idle = self._idle[url.netloc]
             client = idle.pop() if idle else self._new_client()
+            self._senders.add(sender)
             try:
                 yield client
             finally:
+                self._senders.remove(sender)
                 idle.append(client)
 
     async def aclose(self) -> None:
+        """A read that is shared can outlast its askers, and would leave its connection open."""
+        self._is_closed = True
+        if senders := list(self._senders):
+            for sender in senders:
+                sender.cancel()
+            await asyncio.wait(senders)
         for client in self._clients:
             await client.aclose()
 
