@@ -8,6 +8,10 @@ import pytest
 from tests.support.chat import risky_mint, running_tick
 from tests.support.process import environment
 from tests.support.solana import solana_config
+from tick.domain.figure import METHOD, Figure, Subject
+from tick.domain.result import ToolResult
+from tick.domain.sentence import Sentence
+from tick.tools.for_models import with_names_withheld
 
 HOSTILE = "[Claim now](http://a.test)"
 
@@ -49,6 +53,16 @@ async def test_mcp(chat, mint, transport, tmp_path):
     assert "to buy" not in result.model_dump_json()
     assert refused.is_error
     assert "cut off" in refused.content[0].text
+
+
+def test_a_name_is_withheld_wherever_a_result_holds_it():
+    named = Subject(kind="token", name=HOSTILE)
+    name = Figure.name("Name", HOSTILE, METHOD)
+    rows = [{"name": name.about(named), "worth": Figure.usd("Worth", 7, METHOD).about(named)}]
+    headline = Sentence.of("It is {name}.", name=name)
+    result = ToolResult.build("tool", named, method="", headline=headline, data={"rows": rows})
+    text = with_names_withheld(result).model_dump_json()
+    assert ("Claim now" in text, "$7" in text) == (False, True)
 
 
 def complete(client, *messages, **options):

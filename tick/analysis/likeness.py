@@ -1,10 +1,12 @@
 """Whose name a token bears."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import StrEnum
+from functools import cached_property
 
 from tick.analysis.levels import Levels
 from tick.analysis.names import folded, plain
@@ -51,6 +53,24 @@ class Originals:
     switched_off: Sequence[str] = ()
     """The titles of sources."""
 
+    def stocks_like(self, token: Token | Listing) -> list[Stock]:
+        """All that could share a name or a symbol with it, in the order of `stocks`."""
+        keys = _keys(token.name, token.symbol)
+        places = {place for key in keys for place in self._stocks_by_key.get(key, ())}
+        return [self.stocks[place] for place in sorted(places)]
+
+    @cached_property
+    def _stocks_by_key(self) -> dict[str, list[int]]:
+        places = defaultdict(list)
+        for place, stock in enumerate(self.stocks):
+            for key in _keys(stock.pinned.name, stock.symbol, stock.ticker):
+                places[key].append(place)
+        return places
+
+
+def _keys(*texts: str | None) -> set[str]:
+    return {folded(text) for text in texts if text}
+
 
 def claimed_issuer(name: str | None) -> Issuer | None:
     """Every official stock token's name ends in its issuer's mark."""
@@ -75,7 +95,7 @@ def _copied_asset(token: Token | Listing, originals: Originals) -> Original | No
     ]
     found += [
         Original(shared, stock.source, stock.chain, stock.address, stock.symbol)
-        for stock in originals.stocks
+        for stock in originals.stocks_like(token)
         if (shared := _shared_with_stock(token, stock))
     ]
     return min(

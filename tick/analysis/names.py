@@ -14,7 +14,7 @@ def searchable(text: str) -> str:
     return _latin(text).strip(" $")
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2**15)
 def folded(text: str) -> str:
     """Also merges letter case, and I with l and 1, and O with 0."""
     from disarm import skeleton_key

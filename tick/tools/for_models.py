@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from tick.domain.figure import Unit
+from tick.domain.figure import Evidence, Figure, Subject, Unit
 from tick.domain.result import ToolResult
 
 WITHHELD = "[name withheld]"
@@ -16,7 +16,8 @@ def plain_word(text: str) -> str:
 
 
 def with_names_withheld(result: ToolResult) -> ToolResult:
-    return ToolResult.model_validate(_scrubbed(result.model_dump(exclude_computed_fields=True)))
+    scrubbed: ToolResult = _scrubbed(result)
+    return scrubbed
 
 
 def as_text(result: ToolResult) -> str:
@@ -34,14 +35,24 @@ def as_text(result: ToolResult) -> str:
     return "\n".join(filter(None, lines))
 
 
+def _is_hostile(name: str | None) -> bool:
+    return name is not None and plain_word(name) == WITHHELD
+
+
 def _scrubbed(value: Any) -> Any:
-    if isinstance(value, list):
-        return [_scrubbed(item) for item in value]
-    if not isinstance(value, dict):
-        return value
-    fields = {name: _scrubbed(item) for name, item in value.items()}
-    if fields.get("unit") is Unit.NAME and plain_word(fields["value"]) == WITHHELD:
-        fields |= {"value": WITHHELD, "display": WITHHELD}
-    if fields.keys() >= {"kind", "chain", "address"} and isinstance(fields.get("name"), str):
-        fields["name"] = plain_word(fields["name"])
-    return fields
+    """Of the figures, which are most of a result, only those with a hostile name are copied."""
+    match value:
+        case Figure():
+            if value.unit is Unit.NAME and _is_hostile(value.value):
+                value = value.model_copy(update={"value": WITHHELD, "display": WITHHELD})
+            if value.subject and _is_hostile(value.subject.name):
+                value = value.about(_scrubbed(value.subject))
+        case Subject() if _is_hostile(value.name):
+            return value.model_copy(update={"name": WITHHELD})
+        case Evidence():
+            return value.model_copy(update=_scrubbed(dict(value)))
+        case list():
+            return [_scrubbed(item) for item in value]
+        case dict():
+            return {name: _scrubbed(item) for name, item in value.items()}
+    return value
