@@ -67,8 +67,8 @@ def token(world: World, size: int, family: str) -> Iterator[Case]:
             stage.wait(10)
     stage.wait(60)
     subject, arguments = f"{family}, {size:,} holders", {"address": address}
-    # The story leaves ten wallets holding. On Solana its curve is counted too.
-    holders = {"holders": size + 10 + (family == SOLANA)}
+    # The story leaves ten wallets holding.
+    holders = {"holders": size + 10}
     bundle = {"stamp": "FLAGGED", "bundle_share": 30}
     beyond = ("wash",) if family == SOLANA and size > _SMALL else ()
     for tool, messages, expected in (

@@ -38,7 +38,7 @@ async def test_pools_burns_and_exchanges_are_no_owners(world):
     holders = await world.read(coin.address, "holders")
     kinds = [holder.kind for holder in holders.largest]
     assert (kinds[:2], sorted(kinds[2:4])) == (["pool", "burn"], ["exchange", "pool"])
-    assert (holders.count, holders.unseen) == (14, 0)
+    assert (holders.count, holders.unseen) == (10, 0)
 
 
 async def test_a_new_curve_is_no_holder(world):

@@ -49,6 +49,7 @@ async def read_holders(look: Look) -> Holders:
     frozen = {holding.owner for holding in seen.values() if holding.frozen and holding.amount}
     unseen = max(0, supply - total(seen))
     unseen_each = _most_each(top, seen, unseen)
+    owners = sum(kinds[owner].is_owner for owner in balances)
     look.notes |= {_METHOD, _PARTIAL} if unseen_each < unseen else {_METHOD}
     return Holders(
         (await look.snapshot()).source,
@@ -59,7 +60,7 @@ async def read_holders(look: Look) -> Holders:
         ),
         unseen,
         unseen_each,
-        count=len(balances) if top.complete or (supply and not unseen) else None,
+        count=owners if top.complete or (supply and not unseen) else None,
         unread=_UNTRACED if unseen else None,
         pooled=await _pooled(
             look, sum(balances[o] for o in balances if kinds[o] is HolderKind.POOL)
