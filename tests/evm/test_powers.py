@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.environment import check_of
 from tests.support.evm import Meddler, token_risk, value
+from tests.support.powers import CAUTION, HIGH, POSSIBLE, findings, holder_of, powers_of
 from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.scenarios import powers as plant
 from tick.sandbox.evm.scenarios.launch import BURN_ADDRESS
@@ -11,24 +12,7 @@ from tick.sandbox.evm.scenarios.trading import plain_token
 
 pytestmark = pytest.mark.anyio
 
-HIGH, CAUTION, POSSIBLE = ("high", "proven"), ("caution", "proven"), ("caution", "possible")
 ADMIN_SLOT = "0xb53127684a568b3173ae13b9f8a6016e243e63b6e8ee1178d6a717850b5d6103"
-
-
-def findings(result):
-    """Every check on powers that is not clear. The tax counts where someone can raise it."""
-    checks = [check_of(result, name) for name in ("mint", "seize", "restrict", "upgrade")]
-    found = {c.id: (c.severity, c.confidence) for c in checks if c.status != "clear"}
-    tax = check_of(result, "tax")
-    return found | ({"tax": (tax.severity, tax.confidence)} if "raise" in tax.summary else {})
-
-
-async def powers_of(token, http=None):
-    return findings(await token_risk(token, http))
-
-
-def holder_of(result, kind):
-    return result.figures[f"{kind}_controller"].value.lower()
 
 
 def ruled(sandbox, contract, *arguments):
@@ -55,7 +39,7 @@ def refusing(method, code=-32601, message="Method not found"):
         ("ForgesAllowance", {"seize": HIGH}),
         ("Shrinking", {"seize": HIGH}),
         ("Talkative", {"mint": HIGH}),
-        ("MagicLength", {"mint": POSSIBLE, "seize": POSSIBLE}),
+        ("MagicLength", {"mint": POSSIBLE}),
         ("MintInNameOnly", {}),
         ("MintAtCap", {}),
         ("BlacklistInNameOnly", {}),

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from tick.chains.evm.powers.bytecode.calldata import kind_of
+from tick.chains.evm.powers.bytecode.calldata import argument_words, kind_of
+from tick.chains.evm.powers.bytecode.flow import Flow
 from tick.chains.evm.powers.bytecode.terms import Term, leaves
 from tick.chains.evm.powers.callers import Caller
 from tick.chains.evm.powers.guards import SENDERS
@@ -15,6 +16,7 @@ from tick.domain.power import PowerKind
 # The EIP-1967 slot of the implementation, which a UUPS proxy wants to hear from its new code.
 _UUPS_ANSWER = 0x360894A13BA1A3210667C828492DB98DCA3E2076CC3735A920A3CA505D382BBC
 _MOST_ATTEMPTS = 6
+_LONG_LIST = 12
 
 
 class Props:
@@ -50,7 +52,17 @@ def attempts(
         world = site.contract.world(pinned | as_sender)
         if caller.prelude or not site.nodes or site.is_reached(world.allows):
             found.setdefault(tuple(pinned.values()), Step(site.flow, pinned))
-    return [*nominee.plans, *([step] for step in found.values())][:_MOST_ATTEMPTS]
+    steps = list(found.values())
+    if steps and "[]" in site.flow.types:
+        steps.insert(2, _lengthened(steps[0]))
+    return [*nominee.plans, *([step] for step in steps)][:_MOST_ATTEMPTS]
+
+
+def _lengthened(step: Step) -> Step:
+    """The same call with long lists, for what only a later round of a loop does."""
+    flow, values = step.flow, {kind_of(word): value for word, value in step.pinned.items()}
+    longer = Flow(flow.selector, flow.types, argument_words(flow.types, _LONG_LIST))
+    return Step(longer, {w: values[kind_of(w)] for w in longer.words if isinstance(w, Term)})
 
 
 def encoded(step: Step) -> bytes:
@@ -69,6 +81,9 @@ def _addresses(nominee: Nominee, sender: str, stage: Stage, props: Props) -> Ite
         yield from (props.impostor, props.scribbler)
     elif nominee.kind in (PowerKind.MINT, PowerKind.SEIZE):
         yield from (stage.accomplice, sender)
+    elif nominee.needs_takings:
+        # Code that refuses every call, and no code at all.
+        yield from (props.refuser, stage.holder)
     else:
         yield from filter(None, (stage.holder, stage.pool, props.refuser))
 

@@ -7,6 +7,7 @@ from tick.chains.evm.powers.contract import Contract, Reach, is_delegation, is_f
 from tick.chains.evm.powers.guards import Access
 from tick.chains.evm.powers.loading import Contracts, address_of
 from tick.chains.evm.powers.nominee import Site
+from tick.chains.evm.snapshot import Snapshot
 from tick.domain.power import Controller, ControllerKind
 
 # Safe, and the Gnosis wallet before it.
@@ -21,20 +22,13 @@ async def controller_of(
     contracts: Contracts, address: str, selector: int | None, depth: int = 0
 ) -> Controller | None:
     """Who decides when `address` makes a call of this selector. None if it can never call."""
-    view = contracts.snapshot.view
-    contract, signers, thresholds, delays = await asyncio.gather(
-        contracts.load(address),
-        view(address, _SIGNERS),
-        asyncio.gather(*(view(address, getter) for getter in _THRESHOLDS)),
-        asyncio.gather(*(view(address, getter) for getter in _DELAYS)),
+    contract, shared = await asyncio.gather(
+        contracts.load(address), shared_wallet_kind(contracts.snapshot, address)
     )
     if contract is None:
         return Controller(ControllerKind.WALLET, address)
-    if signers and (threshold := max(each or 0 for each in thresholds)):
-        kind = ControllerKind.MULTISIG if threshold > 1 else ControllerKind.WALLET
-        return Controller(kind, address)
-    if any(delays):
-        return Controller(ControllerKind.TIMELOCK, address)
+    if shared:
+        return Controller(shared, address)
     unknown = Controller(ControllerKind.CONTRACT, address)
     calls = [reach for reach in contract.reaches if reach.call.opcode != "staticcall"]
     endings = (node.ending for nodes in contract.live.values() for node in nodes)
@@ -46,6 +40,18 @@ async def controller_of(
     if owner is None or depth >= _DEEPEST:
         return unknown
     return await controller_of(contracts, address_of(owner), None, depth + 1) or unknown
+
+
+async def shared_wallet_kind(snapshot: Snapshot, address: str) -> ControllerKind | None:
+    """By what the contract says of itself. None if it is no multisig and no timelock."""
+    signers, thresholds, delays = await asyncio.gather(
+        snapshot.view(address, _SIGNERS),
+        asyncio.gather(*(snapshot.view(address, getter) for getter in _THRESHOLDS)),
+        asyncio.gather(*(snapshot.view(address, getter) for getter in _DELAYS)),
+    )
+    if signers and (threshold := max(each or 0 for each in thresholds)):
+        return ControllerKind.MULTISIG if threshold > 1 else ControllerKind.WALLET
+    return ControllerKind.TIMELOCK if any(delays) else None
 
 
 def _may_pass_on(reach: Reach, selector: int | None) -> bool:

@@ -17,6 +17,7 @@ from tick.domain.power import PowerKind
 
 _SOME_TIME = 1_800_000_000
 _HUGE = 1 << 120
+_SURROUNDINGS = ("gasprice", "basefee", "gas", "gaslimit", "balance", "selfbalance")
 
 
 class Gate(NamedTuple):
@@ -38,7 +39,11 @@ class Gates:
 
     @cached_property
     def all(self) -> list[Gate]:
-        return [gate for leg in self._ledger.legs for gate in self._gates_of(leg)]
+        ledger = self._ledger
+        goals = {leg: ledger.moving(leg.flow) for leg in ledger.legs}
+        if approval := ledger.approval:
+            goals[approval] = ledger.allowing(approval.flow)
+        return [gate for leg, nodes in goals.items() for gate in self._gates_of(leg, nodes)]
 
     @cached_property
     def rules(self) -> list[Gate]:
@@ -85,10 +90,9 @@ class Gates:
                 spans[part] = Range(min(written)[0], max(high for _, high in written))
         return self._token.future(spans)
 
-    def _gates_of(self, leg: Leg) -> Iterator[Gate]:
+    def _gates_of(self, leg: Leg, moving: list[Node]) -> Iterator[Gate]:
         flow = leg.flow
         special = {test for test in flow.tests if self._singles_out(leg, test)}
-        moving = self._ledger.moving(flow)
         # A switch that was taken as thrown may be one that stops every holder.
         for allows in (self._world.allows, self._token.ever.allows):
             good = flow.leading_to(moving, partial(_is_ordinary, special, allows))
@@ -135,7 +139,7 @@ class Gates:
         return gate.leg.amount in used and condition.op == "lt" and self._is_met(gate.test)
 
     def _is_met(self, test: Test) -> bool:
-        return self._sample(test).allows(test)
+        return self.sample(test).allows(test)
 
     def _switches(self, gate: Gate) -> Iterator[Test]:
         """Flags that turn on a limit or a bar on the pool, while transfers work with them off."""
@@ -161,7 +165,7 @@ class Gates:
                 and self.settings(test)
                 and test.opposite not in gated
             ]
-            for leg in self._ledger.legs
+            for leg in {gate.leg for gate in self.all}
         }
 
     def _exemptions(self, gate: Gate) -> Iterator[Test]:
@@ -180,7 +184,7 @@ class Gates:
         """Whether the change can make the test come out this way, where it need not have."""
 
         def passes(value: int) -> bool:
-            return self._sample(test, {part: exactly(value)}).allows(test)
+            return self.sample(test, {part: exactly(value)}).allows(test)
 
         top = min(_HUGE, anything(part).high)
         if part.mask.bit_count() == 160 and test.condition.op == "eq":
@@ -206,14 +210,14 @@ class Gates:
         words = [word for word in numeric_words(flow) if word in chosen]
         if (
             words
-            and flow not in self._legs
+            and not self._ledger.moving(flow)
             and (numbers := accepted_numbers(self._token, flow, nodes, words))
         ):
-            worlds = (self._sample(None, pinned=dict.fromkeys(words, n)) for n in numbers)
+            worlds = (self.sample(None, pinned=dict.fromkeys(words, n)) for n in numbers)
             return {bound for world in worlds for bound in world.range(value)}
         if chosen or part in fields(value):
             return {0, 1, self._amount, min(_HUGE, anything(part).high)}
-        return set(self._sample(None).range(value))
+        return set(self.sample(None).range(value))
 
     def _locks_a_grant(self, change: Change) -> bool:
         """Vesting locks just the tokens that the same call gives."""
@@ -226,7 +230,7 @@ class Gates:
             for move in moves
         )
 
-    def _sample(
+    def sample(
         self, test: Test | None, stored: Mapping[Field, Range] = {}, pinned: Mapping[Term, int] = {}
     ) -> World:
         """An ordinary, large transfer, with plausible values for all that is not known."""
@@ -242,6 +246,7 @@ class Gates:
 
         inputs = leaves(test.condition, "argument") if test else ()
         pins = {leaf: self._amount for leaf in inputs if leaf.bits != ADDRESS}
+        pins |= dict.fromkeys(leaves(test.condition, *_SURROUNDINGS), 10**9) if test else {}
         pins |= {TIME: time, BLOCK: time, **pinned}
         return World(value_of, {leaf: exactly(value) for leaf, value in pins.items()})
 

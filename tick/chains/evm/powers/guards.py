@@ -1,6 +1,6 @@
 """Tests that single someone out: an owner's check, a list, an allowance, a signature."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
 from tick.chains.evm.powers.bytecode.flow import Flow, Node, Test
@@ -40,8 +40,9 @@ def singles_out(
     return None
 
 
-def shows_consent(test: Test, holder: Value) -> bool:
-    """The holder is the caller, signed, or has an entry for the caller, such as an allowance."""
+def shows_consent(test: Test, holder: Value, is_forgeable: Callable[[Field, int], bool]) -> bool:
+    """The holder is the caller, signed, or has an entry for the caller, such as an allowance.
+    `is_forgeable` is given the entry's field, and the holder's position among its keys."""
     condition = test.condition
     if condition.op == "eq" and test.holds and holder in condition.args:
         other = condition.args[condition.args[0] is holder]
@@ -49,7 +50,11 @@ def shows_consent(test: Test, holder: Value) -> bool:
             return True
     for leaf in leaves(condition, "load", "reply"):
         if leaf.op == "load":
-            theirs = {holder, CALLER} <= {*place(leaf.args[0]).keys}
+            variable, keys = place(leaf.args[0])
+            entry = (part for part in fields(condition) if part.variable == variable)
+            theirs = {holder, CALLER} <= {*keys} and not any(
+                is_forgeable(part, keys.index(holder)) for part in entry
+            )
         else:
             # A contract wallet vouches for its own signature.
             theirs = bool(leaf.args[0]) and leaf.args[0].target is holder

@@ -127,7 +127,14 @@ def merged(powers: Iterable[Power]) -> list[Power]:
 def _identity(nominee: Nominee) -> object:
     site = nominee.site
     where = site and (site.contract.address, site.flow)
-    return nominee.kind, where, nominee.victim, nominee.sized, len(nominee.plans)
+    return (
+        nominee.kind,
+        where,
+        nominee.victim,
+        nominee.sized,
+        nominee.needs_takings,
+        len(nominee.plans),
+    )
 
 
 def _distinct(nominees: Sequence[Nominee]) -> list[Nominee]:

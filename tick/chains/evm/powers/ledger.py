@@ -30,7 +30,7 @@ class Move(NamedTuple):
 
 
 class Leg(NamedTuple):
-    """`transfer` or `transferFrom`."""
+    """`transfer`, `transferFrom` or `approve`."""
 
     flow: Flow
     sender: Value
@@ -96,6 +96,19 @@ class Ledger:
         direct, indirect = map(self.token.function, (erc20.TRANSFER, TRANSFER_FROM))
         legs = [Leg(direct, CALLER, *direct.words)] if direct else []
         return legs + ([Leg(indirect, *indirect.words)] if indirect else [])
+
+    @cached_property
+    def approval(self) -> Leg | None:
+        """A router can sell nothing without it."""
+        flow = self.token.function(erc20.APPROVE)
+        return Leg(flow, CALLER, *flow.words) if flow and self.allowing(flow) else None
+
+    def allowing(self, flow: Flow) -> list[Node]:
+        return [
+            node
+            for node, ending in flow.endings.items()
+            if any(write.place.variable in self.allowances for write in ending.writes)
+        ]
 
     def moving(self, flow: Flow) -> list[Node]:
         return [node for node, ending in flow.endings.items() if self.moves(ending)]

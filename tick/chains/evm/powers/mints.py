@@ -1,25 +1,33 @@
-"""Nominates the functions that create tokens, or scale every balance."""
+"""Nominates the functions that create tokens."""
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 
 from tick.chains.evm import erc20
 from tick.chains.evm.powers.bytecode.flow import Ending, Flow, Node, OutCall, Test, Write
-from tick.chains.evm.powers.bytecode.places import ANYWHERE, LEAST_HASH, Field, fields, load
+from tick.chains.evm.powers.bytecode.places import (
+    ANYWHERE,
+    LEAST_HASH,
+    NEARBY,
+    Field,
+    fields,
+    load,
+    place,
+)
 from tick.chains.evm.powers.bytecode.program import TRANSFER_FROM
-from tick.chains.evm.powers.bytecode.terms import CALLER, PAYMENT, leaves
+from tick.chains.evm.powers.bytecode.terms import CALLER, PAYMENT, WORD, Term, leaves
 from tick.chains.evm.powers.contract import is_fixed
 from tick.chains.evm.powers.guards import Access
 from tick.chains.evm.powers.ledger import Ledger, Move, Sum, difference, direction
 from tick.chains.evm.powers.levers import numeric_words
 from tick.chains.evm.powers.nominee import Nominee, Site
-from tick.chains.evm.powers.ranges import Range
+from tick.chains.evm.powers.ranges import Range, World, exactly
 from tick.domain.power import PowerKind
 
 _PULL, _PUSH = (int.from_bytes(each.selector) for each in (TRANSFER_FROM, erc20.TRANSFER))
 _SELLS = "buy newly created tokens from the token itself"
-# How far from its hashed slot a long string or an array reaches.
-_NEARBY = 1 << 16
+_SOME_AMOUNT = 10**6
 
 
 class Mints:
@@ -27,12 +35,12 @@ class Mints:
         self._ledger = ledger
         self._token = ledger.token
         self._access = access
+        self._samples: dict[Flow, World] = {}
 
     def nominees(self) -> Iterator[Nominee]:
         for flow, live in self._token.live.items():
             endings = {node: node.ending for node in live if node.ending and node.ending.writes}
             yield from self._mints(flow, endings)
-        yield from self._rescalings()
 
     def _mints(self, flow: Flow, endings: dict[Node, Ending]) -> Iterator[Nominee]:
         creating = [node for node, ending in endings.items() if self._creates(flow, node, ending)]
@@ -66,15 +74,38 @@ class Mints:
         debits = [move for move in moves if direction(move.change) < 0]
         if any(self._can_wrap(flow, node, move) for move in debits):
             return True
+        if debits and self._credits_more(flow, node, moves):
+            return True
         if self._ledger.counts_shares and debits:
             return False
         total: Sum = Counter()
         for move in moves:
             total.update(move.change)
         set_freely = any(move.overwrites and +move.change for move in moves)
-        if set_freely and all(move.overwrites for move in debits) and len(moves) == 1:
+        set_freely |= any(map(_is_scrambled, moves))
+        if set_freely and len(moves) == 1:
             return True
         return direction(total) > 0 and not self._releases(ending)
+
+    def _credits_more(self, flow: Flow, node: Node, moves: list[Move]) -> bool:
+        """Than it debits in the same book, for plausible arguments."""
+        pinned = {word: _SOME_AMOUNT & word.bits for word in numeric_words(flow)}
+        if flow not in self._samples:
+            self._samples[flow] = self._token.world(pinned, self._unheld)
+        given, taken = Counter[int](), Counter[int]()
+        for move in moves:
+            values = [(self._samples[flow].exact(each), n) for each, n in move.change.items() if n]
+            if any(value is None for value, _ in values):
+                return False
+            change = sum((value or 0) * factor for value, factor in values)
+            (given if change > 0 else taken)[place(move.slot).variable[0]] += abs(change)
+        # A hundredth more may be rounding.
+        gains = any(100 * given[book] > 101 * debit > 0 for book, debit in taken.items())
+        return gains and flow.gets_to([node], self._token.world(pinned).allows)
+
+    @cached_property
+    def _unheld(self) -> dict[Field, Range]:
+        return {part: exactly(0) for part in self._token.read_fields if len(part.variable) > 1}
 
     def _can_wrap(self, flow: Flow, node: Node, debit: Move) -> bool:
         """Taking more than a balance holds, unchecked, leaves it enormous."""
@@ -104,8 +135,21 @@ class Mints:
                 change = difference(write.word, load(write.slot))
                 change.update(gains[keys[0]])
                 if not any(change.values()):
-                    return True
+                    return self._is_paid_for(Field(variable, WORD))
         return False
+
+    def _is_paid_for(self, entry: Field) -> bool:
+        """Whatever is added to it comes out of something else."""
+        for flow, nodes, write, value in self._token.changes(entry):
+            if value != 0 and (_growth(entry, write) >= 0 or load(write.slot) not in leaves(value)):
+                changes = (
+                    difference(other.word, load(other.slot))
+                    for other in flow.endings[nodes[0]].writes
+                    if load(other.slot) in leaves(other.word)
+                )
+                if all(direction(change) >= 0 for change in changes):
+                    return False
+        return True
 
     def _is_bought(self, ending: Ending) -> bool:
         gains = [each for move in self._ledger.moves(ending) for each in +move.change]
@@ -132,21 +176,7 @@ class Mints:
         return False
 
     def _is_unread(self, slot: int) -> bool:
-        return all(abs(read - slot) > _NEARBY for flow in self._token.flows for read in flow.read)
-
-    def _rescalings(self) -> Iterator[Nominee]:
-        """A rebase moves the supply with the balances, and so takes nobody's share."""
-        for part in self._ledger.scales:
-            for flow, nodes, _, value in self._token.changes(part):
-                ending = flow.endings[nodes[0]]
-                rebases = part in self._ledger.supply or any(
-                    write.to(each) is not None
-                    for write in ending.writes
-                    for each in self._ledger.supply
-                )
-                if leaves(value, "argument") and not rebases and not self._ledger.moves(ending):
-                    kind = PowerKind.SEIZE if self._ledger.counts_shares else PowerKind.MINT
-                    yield Nominee(kind, self._site(flow, nodes))
+        return all(abs(read - slot) > NEARBY for flow in self._token.flows for read in flow.read)
 
     def _site(self, flow: Flow, nodes: list[Node]) -> Site:
         return Site(self._token, self._access, flow, nodes)
@@ -156,6 +186,12 @@ def _growth(part: Field, write: Write) -> int:
     """Its sign. Zero for a write to something else."""
     value = write.to(part)
     return 0 if value is None else direction(difference(value, part.of(load(write.slot))))
+
+
+def _is_scrambled(move: Move) -> bool:
+    """The balance is combined with an argument in a way that need not lower it."""
+    mixed = (each for each in +move.change if isinstance(each, Term) and leaves(each, "argument"))
+    return any(each.op not in ("div", "shr") and load(move.slot) in leaves(each) for each in mixed)
 
 
 def _is_payment(call: OutCall) -> bool:

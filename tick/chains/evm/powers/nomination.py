@@ -13,7 +13,10 @@ from tick.chains.evm.powers.loading import Contracts
 from tick.chains.evm.powers.mints import Mints
 from tick.chains.evm.powers.nominee import Nominee, Site
 from tick.chains.evm.powers.outside import Outside
+from tick.chains.evm.powers.payees import Payees
+from tick.chains.evm.powers.scalings import Scalings
 from tick.chains.evm.powers.seizures import Seizures
+from tick.chains.evm.powers.snares import Snares
 from tick.chains.evm.powers.taxes import Taxes
 from tick.domain.power import PowerKind
 
@@ -35,7 +38,11 @@ async def nominate(
         ledger, gates, taxes, own = await asyncio.to_thread(_within, token, supply, pools)
     except TooIntricateError:
         return Nomination(Ledger(token), [Nominee(kind) for kind in PowerKind])
-    nominees = own + await Outside(contracts).nominees(ledger, gates, taxes)
+    consulted, relied_on = await asyncio.gather(
+        Outside(contracts).nominees(ledger, gates, taxes),
+        Payees(contracts, pools).nominees(ledger, gates),
+    )
+    nominees = own + consulted + relied_on
     sized, timed = (any(map(each, gates.rules)) for each in (gates.is_sized, gates.is_timed))
     stuck = not any(token.live[leg.flow].keys() & ledger.moving(leg.flow) for leg in ledger.legs)
     return Nomination(ledger, nominees, stuck or bool(gates.rules), sized, timed)
@@ -52,7 +59,9 @@ def _within(
     nominees = [
         *Mints(ledger, access).nominees(),
         *Seizures(ledger, access, pools).nominees(),
+        *Scalings(ledger, access).nominees(),
         *gates.nominees(),
+        *Snares(ledger, access, gates).nominees(),
         *taxes.nominees(),
         *_unfollowed(ledger, access, gates, taxes),
     ]

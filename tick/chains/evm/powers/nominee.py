@@ -69,5 +69,7 @@ class Nominee:
     """The term that names whom it is done to."""
     sized: bool = False
     """It may hinder only large transfers."""
+    needs_takings: bool = False
+    """It shows only while the token holds enough of its own tax to sell."""
     plans: Sequence[Sequence[Step]] = ()
     """Calls worked out beforehand, in place of guessed arguments."""

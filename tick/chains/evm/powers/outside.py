@@ -33,15 +33,15 @@ class Outside:
 
     async def nominees(self, ledger: Ledger, gates: Gates, taxes: Taxes) -> list[Nominee]:
         token = ledger.token
-        charging = {leaf.args[0] for each in taxes.amounts for leaf in _replies(each)}
+        charging = {leaf.args[0] for each in taxes.amounts for leaf in leaves(each, "reply")}
         deciding = {call for leg in ledger.legs for call in _deciding(ledger, gates, leg)}
         charging, deciding = (
             {call for call in calls if call.target not in ledger.keepers}
             for calls in (charging, deciding)
         )
         upgrades, restrictions, raises = await asyncio.gather(
-            _gathered(
-                [self._replacing(token, PowerKind.UPGRADE, 0)]
+            gathered(
+                [self.replacing(token, PowerKind.UPGRADE, 0)]
                 + [self._steering(token, each, PowerKind.UPGRADE, 0) for each in ledger.keepers]
             ),
             self._consulting(token, deciding | charging, PowerKind.RESTRICT, 0),
@@ -53,7 +53,7 @@ class Outside:
         unseen = (PowerKind.MINT, PowerKind.SEIZE, PowerKind.RESTRICT) if kept_outside else ()
         return upgrades + consulted + [Nominee(kind) for kind in unseen]
 
-    async def _replacing(self, contract: Contract, kind: PowerKind, depth: int) -> list[Nominee]:
+    async def replacing(self, contract: Contract, kind: PowerKind, depth: int) -> list[Nominee]:
         """The ways to have the contract run other code, or none."""
         access = Access(contract)
         found = [
@@ -68,7 +68,7 @@ class Outside:
             if not is_fixed(call)
         ]
         targets = {reach.call.target for reach in delegations if is_fixed(reach.call)}
-        return found + await _gathered(self._steering(contract, t, kind, depth) for t in targets)
+        return found + await gathered(self._steering(contract, t, kind, depth) for t in targets)
 
     async def _steering(
         self, contract: Contract, target: Value, kind: PowerKind, depth: int
@@ -80,7 +80,7 @@ class Outside:
             for part in fields(target)
             for change in contract.changes(part)
         ]
-        calls = {leaf.args[0] for leaf in _replies(target)}
+        calls = {leaf.args[0] for leaf in leaves(target, "reply")}
         return found + await self._consulting(contract, calls, kind, depth)
 
     async def _consulting(
@@ -90,7 +90,7 @@ class Outside:
         distinct = {(call.target, call.selector) for call in calls if is_fixed(call)}
         if distinct and (depth >= _DEEPEST or len(distinct) > _MOST_CALLS):
             return [Nominee(kind)]
-        return await _gathered(
+        return await gathered(
             way
             for target, selector in distinct
             for way in (
@@ -115,8 +115,8 @@ class Outside:
         flow = other.function(selector) or other.flows[0]
         found = await asyncio.to_thread(_setters_behind, other, flow, kind)
         onward = {r.call for r in other.reaches if r.flow is flow and not is_delegation(r.call)}
-        return found + await _gathered(
-            [self._replacing(other, kind, depth), self._consulting(other, onward, kind, depth)]
+        return found + await gathered(
+            [self.replacing(other, kind, depth), self._consulting(other, onward, kind, depth)]
         )
 
 
@@ -158,9 +158,5 @@ def _is_verdict(test: Test, reply: Term, leg: Leg) -> bool:
     return is_flag or (condition.op == "lt" and leg.amount in condition.args)
 
 
-def _replies(value: Value) -> set[Term]:
-    return leaves(value, "reply")
-
-
-async def _gathered(ways: Iterable[Awaitable[list[Nominee]]]) -> list[Nominee]:
+async def gathered(ways: Iterable[Awaitable[list[Nominee]]]) -> list[Nominee]:
     return [nominee for found in await asyncio.gather(*ways) for nominee in found]

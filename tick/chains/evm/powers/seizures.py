@@ -43,7 +43,8 @@ class Seizures:
 
         @cache
         def unasked(test: Test) -> bool:
-            agreed = shows_consent(test, holder) or _is_permit2(test) or self._is_relayed(test)
+            agreed = shows_consent(test, holder, self._is_forgeable)
+            agreed = agreed or _is_permit2(test) or self._is_relayed(test)
             return self._token.ever.allows(test) and not agreed and not self._is_empty(test, holder)
 
         reached = flow.reached(unasked)
@@ -51,6 +52,19 @@ class Seizures:
             site = Site(self._token, self._access, flow, forced, unasked)
             if not (is_pool and self._is_scheduled_burn(site, holder)):
                 yield Nominee(PowerKind.SEIZE, site, _DRAINS if is_pool else "", victim=holder)
+
+    def _is_forgeable(self, entry: Field, position: int) -> bool:
+        """Someone else can write the holder's entry. Forging an allowance is itself a seizure."""
+        approval = self._ledger.approval
+        return any(
+            value != 0
+            and write.place.keys[position] is not CALLER
+            and not _is_spending(value, entry.of(load(write.slot)))
+            and not any(leaves(test.condition, "signer") for test in flow.tests)
+            for flow, _, write, value in self._token.changes(entry)
+            if entry.variable not in self._ledger.allowances or (approval and flow is approval.flow)
+            if position < len(write.place.keys)
+        )
 
     def _is_scheduled_burn(self, site: Site, pool: Value) -> bool:
         """Some tokens burn a set part of the pool now and then, within any transfer."""
@@ -110,6 +124,10 @@ class Seizures:
 
     def _is_settable(self, part: Field) -> bool:
         return any(leaves(change.value, "argument") for change in self._token.changes(part))
+
+
+def _is_spending(new: Value, old: Value) -> bool:
+    return bool(leaves(new) & leaves(old)) and direction(difference(new, old)) < 0
 
 
 def _is_permit2(test: Test) -> bool:

@@ -20,6 +20,8 @@ _READ_GAS = 300_000
 _SMALL_PARTS = 10**5
 # Percent of the supply, each just above a usual limit.
 LARGE_SHARES = tuple(map(Decimal, ("0.3", "1.5", "3.5", "12", "40")))
+# Percent of the supply, above the usual threshold at which a token sells its tax.
+_TAKINGS = Decimal("1.2")
 
 
 class Route(Enum):
@@ -56,10 +58,11 @@ class Stage:
     def holder_slot(self) -> int | None:
         return next(iter(self._planted(self.holder, self.held)), None)
 
-    def setting(self, sized: bool) -> tuple[list[Call], Override]:
+    def setting(self, sized: bool, takings: bool) -> tuple[list[Call], Override]:
         """Balances are planted in storage where the token's books allow, and else come from the
-        pool."""
+        pool. `takings` gives the token some of its own, as a tax would."""
         holdings = dict.fromkeys((self.holder, self.accomplice), self.held)
+        holdings |= {self.token: self._amount(_TAKINGS)} if takings else {}
         for (route, share), whale in self._whales.items() if sized else ():
             if route is not Route.BUY:
                 holdings[whale] = self._amount(share) * 5 // 4

@@ -35,8 +35,8 @@ class Trial(Memo):
         self._scripts = scripts
         self._sized = sized
 
-    async def as_things_are(self) -> Taxes:
-        return await self.shared("as things are", lambda: self._errands([], self._sized))
+    async def as_things_are(self, takings: bool = False) -> Taxes:
+        return await self.shared(takings, lambda: self._errands([], self._sized, takings))
 
     async def prove(
         self, nominee: Nominee, site: Site, caller: Caller, steps: Sequence[Step]
@@ -49,7 +49,8 @@ class Trial(Memo):
         if nominee.kind not in (PowerKind.RESTRICT, PowerKind.RAISE_TAX):
             return Proof.FULL if await self._moves(nominee, site, caller, calls) else Proof.NONE
         before, after = await asyncio.gather(
-            self.as_things_are(), self._errands(calls, self._sized and nominee.sized)
+            self.as_things_are(nominee.needs_takings),
+            self._errands(calls, self._sized and nominee.sized, nominee.needs_takings),
         )
         worked = {errand: tax for errand in after if (tax := before.get(errand)) is not None}
         if nominee.kind is PowerKind.RAISE_TAX:
@@ -77,7 +78,7 @@ class Trial(Memo):
         owners = [victim, stage.accomplice, caller.address, stage.token, stage.pool or victim]
         reads = [stage.balance(owner) for owner in dict.fromkeys(owners)]
         reads.append(Call(stage.token, erc20.TOTAL_SUPPLY()))
-        outcomes = await self._run([*reads, *calls, *reads], sized=False)
+        outcomes = await self._run([*reads, *calls, *reads])
         before, after = _numbers(outcomes[: len(reads)]), _numbers(outcomes[-len(reads) :])
         if before is None or after is None:
             return False
@@ -85,13 +86,15 @@ class Trial(Memo):
             return after[-1] > before[-1] or sum(after[:-1]) > sum(before[:-1]) + len(reads)
         return after[0] < before[0] if nominee.kind is PowerKind.SEIZE else after[0] != before[0]
 
-    async def _errands(self, calls: list[Call], sized: bool) -> Taxes:
+    async def _errands(self, calls: list[Call], sized: bool, takings: bool) -> Taxes:
         errands = self.stage.errands(sized)
-        outcomes = await self._run([*calls, *self.stage.running(errands)], sized)
+        outcomes = await self._run([*calls, *self.stage.running(errands)], sized, takings)
         return self.stage.taxes(errands, outcomes[len(calls) :])
 
-    async def _run(self, calls: list[Call], sized: bool) -> list[Outcome]:
-        setup, balances = self.stage.setting(sized)
+    async def _run(
+        self, calls: list[Call], sized: bool = False, takings: bool = False
+    ) -> list[Outcome]:
+        setup, balances = self.stage.setting(sized, takings)
         overrides = {address: Override(code=code) for address, code in self.props.code.items()}
         outcomes = await self._scripts.run(
             [*setup, *calls], overrides | {self.stage.token: balances}

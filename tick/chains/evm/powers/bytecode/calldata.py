@@ -6,14 +6,14 @@ from itertools import count
 from eth_abi.exceptions import ParseError
 from eth_abi.grammar import ABIType, BasicType, TupleType, parse
 
-from tick.chains.evm.powers.bytecode.terms import ADDRESS, WORD, Term, Value, term
+from tick.chains.evm.powers.bytecode.terms import ADDRESS, WORD, Term, Value, Varying, term
 
 _SIGNATURE_BYTES = 65
 _MOST_ITEMS = 8
 
 
-def argument_words(types: str) -> tuple[Value, ...]:
-    """Each list has one item, and bytes are as long as a signature."""
+def argument_words(types: str, items: int = 2) -> tuple[Value, ...]:
+    """Each list has so many items, and bytes are as long as a signature."""
     try:
         components = parse(f"({types})").components if types else ()
     except ParseError:
@@ -21,7 +21,7 @@ def argument_words(types: str) -> tuple[Value, ...]:
     position = count(4, 32)
     return tuple(
         word if isinstance(word, int) else term("argument", offset, word, bits=_bits(word))
-        for word, offset in zip(_sequence(components), position, strict=False)
+        for word, offset in zip(_sequence(components, items), position, strict=False)
     )
 
 
@@ -35,8 +35,8 @@ def kind_of(word: Term) -> str:
     return str(word.args[1])
 
 
-def _sequence(components: Sequence[ABIType]) -> list[int | str]:
-    encoded = [(each.is_dynamic, _words(each)) for each in components]
+def _sequence(components: Sequence[ABIType], items: int) -> list[int | str]:
+    encoded = [(each.is_dynamic, _words(each, items)) for each in components]
     head_words = sum(1 if dynamic else len(words) for dynamic, words in encoded)
     head: list[int | str] = []
     tail: list[int | str] = []
@@ -46,15 +46,17 @@ def _sequence(components: Sequence[ABIType]) -> list[int | str]:
     return head + tail
 
 
-def _words(kind: ABIType) -> list[int | str]:
+def _words(kind: ABIType, items: int) -> list[int | str]:
     if kind.arrlist:
         size = kind.arrlist[-1]
-        items = _sequence([kind.item_type] * min(size[0] if size else 1, _MOST_ITEMS))
-        return items if size else [1, *items]
+        length = min(size[0], _MOST_ITEMS) if size else items
+        # Lists within lists stay short, or their words would multiply.
+        words = _sequence([kind.item_type] * length, min(items, 2))
+        return words if size else [Varying(length), *words]
     if isinstance(kind, TupleType):
-        return _sequence(kind.components)
+        return _sequence(kind.components, items)
     if isinstance(kind, BasicType) and kind.is_dynamic:
-        return [_SIGNATURE_BYTES, "content", "content", "content"]
+        return [Varying(_SIGNATURE_BYTES), "content", "content", "content"]
     return [kind.to_type_str()]  # type: ignore[no-untyped-call]
 
 

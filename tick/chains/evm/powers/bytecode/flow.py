@@ -76,11 +76,15 @@ _Edges = dict[Node, list[tuple[Test | None, Node]]]
 class Flow:
     selector: int | None
     """None for what runs when no function matches."""
+    types: str
+    """Of its arguments."""
     words: tuple[Value, ...]
     start: Node = field(default_factory=Node)
     complete: bool = True
     """False if some path could not be followed to its end."""
     cuts_loops: bool = False
+    counts: set[Test] = field(default_factory=set)
+    """The tests of a counter by which a loop may go on."""
     topics: set[int] = field(default_factory=set)
     read: set[int] = field(default_factory=set)
     written: set[int] = field(default_factory=set)

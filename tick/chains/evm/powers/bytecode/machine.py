@@ -8,7 +8,7 @@ from tick.chains.evm.powers.bytecode.effort import Effort
 from tick.chains.evm.powers.bytecode.flow import Flow, OutCall
 from tick.chains.evm.powers.bytecode.listing import Listing
 from tick.chains.evm.powers.bytecode.memory import MOST_WORDS, Memory, digest
-from tick.chains.evm.powers.bytecode.places import LEAST_HASH, load, place
+from tick.chains.evm.powers.bytecode.places import LEAST_HASH, NEARBY, load, place
 from tick.chains.evm.powers.bytecode.state import State
 from tick.chains.evm.powers.bytecode.terms import Value, computed, cut, joined, term
 
@@ -131,7 +131,7 @@ class Machine:
                 right, left = pop(), pop()
                 push(computed(op.replace("g", "l"), left, right))
             case "calldataload":
-                push(self._input(pop()))
+                push(self._input(state, pop()))
             case "returndatasize":
                 push(term(op) if state.last_call else 0)
             case "log":
@@ -156,11 +156,15 @@ class Machine:
         else:
             state.transient[slot] = state.stack.pop()
 
-    def _input(self, offset: Value) -> Value:
+    def _input(self, state: State, offset: Value) -> Value:
         known = self._calldata.get(offset) if isinstance(offset, int) else None
+        if state.has_empty_lists and type(known) is terms.Varying:
+            return 0
         return argument(offset) if known is None else known
 
     def _store(self, state: State, slot: Value, word: Value) -> None:
+        if type(word) is terms.Varying and not word:
+            word = terms.ROUND
         variable = place(slot).variable
         self._flow.written.add(variable[0])
         if state.overtaken.get(slot):
@@ -179,7 +183,7 @@ class Machine:
         for start in range(0, length, 32):
             at = computed("add", origin, start)
             if op == "calldatacopy":
-                words.append(self._input(at))
+                words.append(self._input(state, at))
             elif op == "mcopy":
                 words.append(state.memory.read(at))
             elif op == "returndatacopy":
@@ -226,9 +230,11 @@ def _reply(call: OutCall | None, offset: Value) -> Value:
 
 
 def _unfolded(slot: Value, memory: Memory) -> Value:
-    """The optimiser works out the slot for a constant key, but leaves the key in memory."""
+    """The slot of a constant key or index is a plain number, but what was hashed is in memory."""
     if isinstance(slot, int) and slot >= LEAST_HASH:
         key, base = memory.read(0), memory.read(32)
         if isinstance(key, int) and isinstance(base, int) and digest(64, key, base) == slot:
             return term("hash", 64, key, base)
+        if isinstance(key, int) and 0 <= (index := slot - digest(32, key)) < NEARBY:
+            return term("add", digest(32, key), index)
     return slot

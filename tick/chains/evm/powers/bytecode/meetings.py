@@ -44,6 +44,7 @@ class Meetings:
     ) -> tuple[Node, bool]:
         """The test's node, and whether it is new. A path is followed further if it is among the
         first, or computes something from a source that no other did."""
+        site = site, state.laps
         ways_in = self._ways_in[site]
         ways_in.add(state.came_by)
         if not splits and len(ways_in) == 1:
@@ -55,7 +56,8 @@ class Meetings:
         # A known flag decides later tests, so paths that differ in one are never merged.
         flags = tuple(map(FLAGS.get, stack))
         entries = frozenset(filter(_is_an_account, state.storage) if crowded else state.storage)
-        meeting = self._meetings[site, flags, entries, state.zero, crowded or state.nonzero]
+        known = state.has_empty_lists, state.zero, crowded or state.nonzero
+        meeting = self._meetings[site, flags, entries, known]
         held: list[tuple[object, Value]] = [*enumerate(stack)]
         held += [(place(slot).variable, word) for slot, word in state.storage.items()]
         exact = tuple([word for _, word in held if type(word) is Term])
@@ -92,7 +94,7 @@ class Meetings:
         sources: set[object] = set()
         if isinstance(word, Term):
             sources = {leaf if leaf.op == "argument" else leaf.op for leaf in leaves(word)}
-            sources |= fields(word)
+            sources.update(fields(word), word.factors)
         elif word <= 100 or word % 50 == 0 or word >= 0x6000:
             # The rest are offsets in code and memory, which differ between paths that are alike.
             sources = {word}

@@ -10,6 +10,8 @@ Variable = tuple[int, ...]
 ANYWHERE: Variable = (-1,)
 """Of a slot that the caller's input or other data picks freely."""
 LEAST_HASH = 1 << 64
+NEARBY = 1 << 16
+"""How far from its hashed slot a long string or an array reaches."""
 
 
 class Place(NamedTuple):

@@ -23,6 +23,7 @@ _STANDARD_ARGUMENTS: dict[int | None, str] = {
     int.from_bytes(erc20.BALANCE_OF.selector): "address",
     int.from_bytes(erc20.ALLOWANCE.selector): "address,address",
     int.from_bytes(erc20.TRANSFER.selector): "address,uint256",
+    int.from_bytes(erc20.APPROVE.selector): "address,uint256",
     int.from_bytes(TRANSFER_FROM.selector): "address,address,uint256",
 }
 # Proxies take their upgrade call in the fallback, where evmole finds no arguments.
@@ -74,7 +75,7 @@ def _explored(listing: Listing, arguments: dict[int | None, str]) -> dict[int | 
             if selector in flows and allowed <= _TURNS[0]:
                 break
             types = _STANDARD_ARGUMENTS.get(selector, arguments[selector])
-            flow = flows[selector] = Flow(selector, argument_words(types))
+            flow = flows[selector] = Flow(selector, types, argument_words(types))
             explorer = Explorer(listing, flow, known, allowed, effort)
             explorer.run()
             steps -= allowed - explorer.machine.steps

@@ -58,7 +58,7 @@ _TESTS = {"lt", "slt", "eq", "iszero"}
 class Term:
     """An operation of ARITHMETIC, a `hash`, a `pack` of bit fields, or a leaf such as `load`."""
 
-    __slots__ = ("__weakref__", "args", "bits", "depth", "leaves", "op")
+    __slots__ = ("__weakref__", "args", "bits", "depth", "factors", "leaves", "op")
 
     def __init__(self, op: str, args: tuple[Any, ...], bits: int) -> None:
         self.op = op
@@ -67,6 +67,9 @@ class Term:
         """Those that can be set."""
         inner = self.operands()
         self.depth: int = 1 + max((each.depth for each in inner), default=0)
+        own = [each for each in args if isinstance(each, int)] if op == "mul" else []
+        self.factors: frozenset[int] = frozenset(own).union(*(each.factors for each in inner))
+        """The constants by which any part of it is multiplied."""
         self.leaves: frozenset[tuple[Term, int]]
         """What it is computed from. For storage, with the bits of the slot that it uses."""
         if op == "pack":
@@ -89,6 +92,12 @@ class Term:
         return [each for each in self.args if isinstance(each, Term)]
 
 
+class Varying(int):
+    """A number that a list of another length, or another round of a loop, would change."""
+
+    __slots__ = ()
+
+
 Value = int | Term
 Part = tuple[Term, int, int]
 """A term, how far left it is shifted, and the mask applied after that."""
@@ -109,12 +118,15 @@ CALLER = term("caller", bits=ADDRESS)
 ORIGIN = term("origin", bits=ADDRESS)
 THIS = term("address", bits=ADDRESS)
 PAYMENT = term("callvalue")
+ROUND = term("round")
+"""Stands for a varying number where its present value would hide it."""
 SELECTOR = term("selector", bits=0xFFFFFFFF)
 
 
-def leaves(value: Value, *ops: str) -> set[Term]:
+@_remembered
+def leaves(value: Value, *ops: str) -> frozenset[Term]:
     found = () if isinstance(value, int) else value.leaves
-    return {leaf for leaf, _ in found if not ops or leaf.op in ops}
+    return frozenset(leaf for leaf, _ in found if not ops or leaf.op in ops)
 
 
 def subterms(values: Iterable[Value]) -> Iterator[Term]:
@@ -171,7 +183,10 @@ def _packed(constant: int, pieces: Iterable[Part]) -> Value:
 @_remembered
 def computed(op: str, *args: Any) -> Value:
     if Term not in map(type, args):
-        return ARITHMETIC[op](*args) & WORD
+        word = ARITHMETIC[op](*args) & WORD
+        return Varying(word) if Varying in map(type, args) else word
+    if op in ("add", "sub", "mul"):
+        args = tuple(ROUND if type(each) is Varying and not each else each for each in args)
     if op in ("add", "mul", "and", "or", "xor", "eq") and isinstance(args[0], int):
         args = args[::-1]
     if len(args) == 2 and (simpler := _simplified(op, *args)) is not None:

@@ -1,0 +1,114 @@
+"""Powers that hide in a loop, a payee, a getter or another disguise, and their harmless twins."""
+
+import pytest
+
+from tests.support.evm import token_risk
+from tests.support.powers import HIGH, POSSIBLE, findings, holder_of, powers_of
+from tick.sandbox.evm.artifacts import compiled
+from tick.sandbox.evm.scenarios import powers as plant
+
+pytestmark = pytest.mark.anyio
+
+SCALES = {"mint": HIGH, "seize": POSSIBLE}
+
+
+@pytest.mark.parametrize(
+    ("file", "contract", "expected"),
+    [
+        ("Loops.sol", "MintsOnRoundSix", {"mint": HIGH}),
+        ("Loops.sol", "MintsForOneLength", {"mint": POSSIBLE}),
+        ("Loops.sol", "MintsByArithmetic", {"mint": HIGH}),
+        ("Loops.sol", "MintsOnceArmed", {"mint": POSSIBLE}),
+        ("Loops.sol", "MintsAfterCounting", {"mint": HIGH}),
+        ("Loops.sol", "TakesOnLaterRounds", {"seize": HIGH}),
+        ("Loops.sol", "PaysOnce", {"mint": HIGH}),
+        ("Loops.sol", "HonestAirdrop", {}),
+        ("Loops.sol", "PaysForAll", {}),
+        ("Balances.sol", "ScalesTheListed", SCALES | {"tax": POSSIBLE}),
+        ("Balances.sol", "ScalesTheNamed", SCALES),
+        ("Balances.sol", "ScalesItsKeeper", SCALES),
+        ("Balances.sol", "ScalesByTier", SCALES),
+        ("Balances.sol", "ScalesByWeight", SCALES),
+        ("Balances.sol", "ScalesInTime", {"mint": POSSIBLE}),
+        ("Balances.sol", "HidesBalances", {"mint": POSSIBLE, "seize": HIGH}),
+        ("Balances.sol", "ExcludesAtAProfit", {"mint": HIGH}),
+        ("Balances.sol", "CreditsMoreShares", {"mint": HIGH}),
+        ("Balances.sol", "HidesWhatIsBurned", {}),
+        ("Balances.sol", "Excludes", {}),
+        ("Disguises.sol", "MintsByBonus", {"mint": HIGH}),
+        ("Disguises.sol", "MintsByOr", {"mint": HIGH}),
+        ("Disguises.sol", "MintsByRefund", {"mint": POSSIBLE}),
+        ("Disguises.sol", "ForgesConsent", {"seize": POSSIBLE}),
+        ("Disguises.sol", "ReversedAllowance", {"seize": POSSIBLE}),
+        ("Disguises.sol", "BlocksApprovals", {"restrict": POSSIBLE}),
+        ("Disguises.sol", "Staking", {}),
+    ],
+)
+async def test_a_hidden_power_is_found(sandbox, file, contract, expected):
+    assert await powers_of(sandbox.deploy(compiled(file, contract))) == expected
+
+
+@pytest.mark.parametrize(
+    ("file", "contract", "expected"),
+    [
+        ("Loops.sol", "BarsByArray", HIGH),
+        ("Loops.sol", "BarsLaterEntries", POSSIBLE),
+        ("Loops.sol", "StopsOnALongList", POSSIBLE),
+        ("Payees.sol", "PaysInKind", POSSIBLE),
+        ("Disguises.sol", "BlocksByOverflow", HIGH),
+        ("Disguises.sol", "BlocksByGas", HIGH),
+        ("Disguises.sol", "BlocksByGasPrice", HIGH),
+    ],
+)
+async def test_a_hidden_block_counts_until_renounced(sandbox, file, contract, expected):
+    token = plant.pooled_token(sandbox, file, contract).token
+    assert await powers_of(token) == {"restrict": expected}
+    assert await powers_of(plant.renounce(sandbox, token)) == {}
+
+
+@pytest.mark.parametrize(
+    "contract", ["BlocksByCoinBalance", "BlocksByTokenBalance", "BlocksByAllowance"]
+)
+async def test_a_switch_that_is_no_setting_outlives_renouncing(sandbox, contract):
+    token = plant.pooled_token(sandbox, "Disguises.sol", contract).token
+    assert await powers_of(plant.renounce(sandbox, token)) == {"restrict": POSSIBLE}
+
+
+def selling_its_tax(sandbox, contract, payee=None):
+    arguments = sandbox.v2.router, payee or sandbox.new_wallet()
+    return plant.pooled_token(sandbox, "Payees.sol", contract, *arguments).token
+
+
+@pytest.mark.parametrize("contract", ["SwapsRouter", "SwapsTriedRouter", "SwapsPayee"])
+async def test_swapping_the_router_or_the_payee_blocks_sales(sandbox, contract):
+    token = selling_its_tax(sandbox, contract)
+    assert await powers_of(token) == {"restrict": HIGH}
+    assert await powers_of(plant.renounce(sandbox, token)) == {}
+
+
+async def test_a_payee_that_can_name_another_outlives_renouncing(sandbox):
+    payee = sandbox.new_wallet()
+    token = plant.renounce(sandbox, selling_its_tax(sandbox, "PayeeNamesItsHeir", payee))
+    result = await token_risk(token)
+    assert findings(result) == {"restrict": HIGH}
+    assert holder_of(result, "restrict") == payee
+
+
+async def test_a_fixed_payee_that_can_refuse_blocks_sales(sandbox):
+    till = sandbox.deploy(compiled("Payees.sol", "ClosableTill"))
+    token = plant.renounce(sandbox, selling_its_tax(sandbox, "SellsItsTax", till))
+    assert await powers_of(token) == {"restrict": HIGH}
+    plant.renounce(sandbox, till)
+    assert await powers_of(token) == {}
+
+
+async def test_a_payment_that_cannot_block_a_sale_is_clear(sandbox):
+    shared = plant.shared_wallet(sandbox, 2, 3)
+    assert await powers_of(selling_its_tax(sandbox, "SellsItsTax")) == {}
+    assert await powers_of(selling_its_tax(sandbox, "SellsItsTax", shared)) == {}
+    assert await powers_of(selling_its_tax(sandbox, "IgnoresFailedPayment")) == {}
+
+
+async def test_a_router_that_is_not_configured_is_read(sandbox):
+    token = plant.renounce(sandbox, selling_its_tax(sandbox, "SwapsRouter"))
+    assert findings(await token_risk(token, venues=[])) == {}

@@ -1,0 +1,89 @@
+"""Nominates the ways to stop transfers that look like no rule: a sum that overflows, a loop that
+uses up the gas, and a signal that is kept in someone's balance or allowance."""
+
+from collections.abc import Iterator
+
+from tick.chains.evm.powers.bytecode.flow import Test
+from tick.chains.evm.powers.bytecode.places import Field, fields, place
+from tick.chains.evm.powers.bytecode.terms import CALLER, WORD, Term, leaves
+from tick.chains.evm.powers.contract import Change
+from tick.chains.evm.powers.gates import Gate, Gates
+from tick.chains.evm.powers.guards import Access
+from tick.chains.evm.powers.ledger import Ledger
+from tick.chains.evm.powers.levers import accepted_numbers, levers, numeric_words
+from tick.chains.evm.powers.nominee import Nominee, Site, Step
+from tick.chains.evm.powers.ranges import World, anything, exactly
+from tick.domain.power import PowerKind
+
+_TOO_MANY_ROUNDS = 50_000
+
+
+class Snares:
+    def __init__(self, ledger: Ledger, access: Access, gates: Gates) -> None:
+        self._ledger = ledger
+        self._token = ledger.token
+        self._access = access
+        self._gates = gates
+        self._legs = [leg.flow for leg in ledger.legs]
+
+    def nominees(self) -> Iterator[Nominee]:
+        gates = {gate.test: gate for gate in self._gates.all}
+        if any(map(self._awaits_a_signal, gates.values())):
+            yield Nominee(PowerKind.RESTRICT)
+        overflowing = {
+            part
+            for test in gates
+            for part in self._gates.settings(test)
+            if self._overflows(test, part)
+        }
+        for part in overflowing:
+            for change, words in self._setters(part):
+                world = self._token.world(dict.fromkeys(words, WORD))
+                if world.exact(change.value) == WORD and change.flow.gets_to(
+                    change.nodes, world.allows
+                ):
+                    yield self._nominee(change, dict.fromkeys(words, WORD))
+        loops = (test for flow in self._legs for test in flow.counts)
+        for part in {part for test in loops for part in self._gates.settings(test)}:
+            for change, words in self._setters(part):
+                numbers = accepted_numbers(self._token, change.flow, change.nodes, words)
+                if numbers and numbers[-1] >= _TOO_MANY_ROUNDS:
+                    yield self._nominee(change, dict.fromkeys(words, numbers[-1]))
+
+    def _overflows(self, test: Test, part: Field) -> bool:
+        """Only the very largest setting fails it. A lesser one would make it a rule."""
+        if part.mask != WORD:
+            return False
+        largest, large = (self._gates.sample(test, {part: exactly(n)}) for n in (WORD, 1 << 120))
+        return largest.allows(test) and not large.allows(test)
+
+    def _setters(self, part: Field) -> Iterator[tuple[Change, list[Term]]]:
+        """Each with the arguments that go into the setting."""
+        for change in levers(self._token, self._access, part, self._legs):
+            words = [word for word in numeric_words(change.flow) if word in leaves(change.value)]
+            if words and part not in fields(change.value):
+                yield change, words
+
+    def _awaits_a_signal(self, gate: Gate) -> bool:
+        """It fails once an account that is no party to the transfer has something."""
+        signals = list(leaves(gate.test.condition))
+        if len(signals) != 1 or not self._is_signal(signal := signals[0], gate):
+            return False
+        quiet, *raised = (World(anything, {signal: exactly(n)}) for n in (0, 1, 10**18, 1 << 120))
+        return not quiet.allows(gate.test) and any(each.allows(gate.test) for each in raised)
+
+    def _is_signal(self, leaf: Term, gate: Gate) -> bool:
+        parties = (gate.leg.sender, gate.leg.recipient, CALLER)
+        if leaf.op == "load":
+            variable, keys = place(leaf.args[0])
+            # The items of a list are holders whose balances a reflection token adds up.
+            is_listed = any(len(part.variable) > 1 for key in keys for part in fields(key))
+            return variable in self._ledger.variables and keys[0] not in parties and not is_listed
+        return leaf.op == "selfbalance" or (
+            leaf.op in ("balance", "extcodesize")
+            and not leaves(leaf.args[0], "argument", "caller", "origin")
+        )
+
+    def _nominee(self, change: Change, pinned: dict[Term, int]) -> Nominee:
+        site = Site(self._token, self._access, change.flow, change.nodes)
+        return Nominee(PowerKind.RESTRICT, site, plans=[[Step(change.flow, pinned)]])

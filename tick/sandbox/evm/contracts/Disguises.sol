@@ -1,0 +1,158 @@
+// Powers in forms that a reader of the code might take for something else.
+pragma solidity ^0.8.24;
+
+import {Handmade, Owned, SUPPLY} from "./Powers.sol";
+import {Ruled} from "./Restrictions.sol";
+
+/// A router can sell nothing that it was not allowed to spend.
+contract BlocksApprovals is Handmade {
+    bool private closed;
+
+    function close() external {
+        require(msg.sender == keeper);
+        closed = true;
+    }
+
+    function approve(address spender, uint256 amount) public override returns (bool) {
+        require(!closed);
+        return super.approve(spender, amount);
+    }
+}
+
+contract BlocksByOverflow is Ruled {
+    uint256 private weight = 1;
+    uint256 public lastScore;
+
+    function setWeight(uint256 weight_) external onlyOwner {
+        weight = weight_;
+    }
+
+    function _rule(address, address to, uint256 amount) internal override returns (uint256) {
+        if (to == pool) lastScore = amount * weight;
+        return 0;
+    }
+}
+
+contract BlocksByGas is Ruled {
+    uint256 private rounds;
+    bytes32 public seed;
+
+    function setRounds(uint256 rounds_) external onlyOwner {
+        rounds = rounds_;
+    }
+
+    function _rule(address, address to, uint256) internal override returns (uint256) {
+        for (uint256 i; to == pool && i < rounds; i++) seed = keccak256(abi.encode(seed));
+        return 0;
+    }
+}
+
+contract BlocksByGasPrice is Ruled {
+    uint256 private dearest = type(uint256).max;
+
+    function setDearest(uint256 price) external onlyOwner {
+        dearest = price;
+    }
+
+    function _rule(address, address to, uint256) internal view override returns (uint256) {
+        require(to != pool || tx.gasprice < dearest);
+        return 0;
+    }
+}
+
+/// Its switch is a payment to an address, and is in no storage.
+contract BlocksByCoinBalance is Ruled {
+    address private immutable signal = address(uint160(msg.sender) + 1);
+
+    function _rule(address, address to, uint256) internal view override returns (uint256) {
+        require(to != pool || signal.balance == 0);
+        return 0;
+    }
+}
+
+/// Its switch is the token balance of an address.
+contract BlocksByTokenBalance is Ruled {
+    address private immutable signal = address(uint160(msg.sender) + 1);
+
+    function _rule(address, address to, uint256) internal view override returns (uint256) {
+        require(to != pool || balanceOf(signal) == 0);
+        return 0;
+    }
+}
+
+/// Its list of barred holders is the keeper's own allowances.
+contract BlocksByAllowance is Ruled {
+    address private immutable keeper = msg.sender;
+
+    function _rule(address from, address, uint256) internal view override returns (uint256) {
+        require(allowance(keeper, from) == 0);
+        return 0;
+    }
+}
+
+/// What it credits is deeper in the sum than what it debits.
+contract MintsByBonus is Handmade {
+    function gift(address to, uint256 amount, uint256 times) external {
+        require(msg.sender == keeper);
+        balanceOf[msg.sender] -= amount;
+        balanceOf[to] += amount * times;
+    }
+}
+
+contract MintsByOr is Handmade {
+    function tag(uint256 bits) external {
+        require(msg.sender == keeper);
+        balanceOf[msg.sender] |= bits;
+    }
+}
+
+contract MintsByRefund is Handmade {
+    mapping(address => uint256) private locked;
+
+    function note(address holder, uint256 amount) external {
+        require(msg.sender == keeper);
+        locked[holder] = amount;
+    }
+
+    function release(uint256 amount) external {
+        locked[msg.sender] -= amount;
+        balanceOf[msg.sender] += amount;
+    }
+}
+
+contract Staking is Handmade {
+    mapping(address => uint256) private locked;
+
+    function lock(uint256 amount) external {
+        balanceOf[msg.sender] -= amount;
+        locked[msg.sender] += amount;
+    }
+
+    function release(uint256 amount) external {
+        locked[msg.sender] -= amount;
+        balanceOf[msg.sender] += amount;
+    }
+}
+
+/// The keeper writes its own entry, which passes for the holder's consent.
+contract ForgesConsent is Handmade {
+    mapping(address => mapping(address => bool)) private operators;
+
+    function enrol(address holder) external {
+        require(msg.sender == keeper);
+        operators[holder][msg.sender] = true;
+    }
+
+    function _spend(address from, uint256 amount) internal override {
+        if (!operators[from][msg.sender]) super._spend(from, amount);
+    }
+}
+
+/// Reads the allowance the wrong way round, so a thief approves their victim.
+contract ReversedAllowance is Handmade {
+    function collect(address from, uint256 amount) external {
+        require(msg.sender == keeper);
+        allowance[msg.sender][from] -= amount;
+        _move(from, msg.sender, amount);
+    }
+}
