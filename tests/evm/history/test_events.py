@@ -14,6 +14,7 @@ from tests.evm.history.planting import (
     told,
 )
 from tests.support.environment import check_of
+from tests.support.evm import value
 from tests.support.evm_crowd import Crowd
 from tests.support.evm_provider import head, limits, logs_from, no_log_times, node
 from tick.chains.evm.abi import Function
@@ -169,3 +170,15 @@ async def test_a_million_transfers_are_cut_and_it_is_said(sandbox):
     assert check_of(result, "concentration").status != "clear"
     assert check_of(result, "wash").status == "unknown"
     assert "The history was cut" in result.method
+
+
+async def test_a_mint_that_was_not_logged_leaves_the_history_whole(sandbox):
+    token = sandbox.deploy(compiled("Holding.sol", "UnloggedMint"))
+    give(sandbox, token, 5)
+    pool(sandbox, token, 95)
+    result = await run("dev_check", token)
+    assert check_of(result, "dev").status == "clear"
+    assert [value(result, key) for key in ("dev_received", "dev_held")] == [100, 5]
+    # Where the first transfer is among dropped logs, nothing stands in for it.
+    dropped = await run("dev_check", token, node(logs_from(head() - 1)))
+    assert check_of(dropped, "dev").status == "unknown"

@@ -84,3 +84,24 @@ async def test_tokens_taken_out_of_a_position_and_left_in_the_pool(sandbox):
     decrease = "decreaseLiquidity((uint256,uint128,uint256,uint256,uint256))"
     sandbox.send(sandbox.v3.positions, decrease, (nft, size, 0, 0, 2**64))
     assert await concentration(token, "v3") == ("unknown", None, 0)
+
+
+@pytest.mark.parametrize("venue", ["v2", "v3"])
+@pytest.mark.parametrize(("lp_to", "expected"), [(BURN_ADDRESS, "clear"), (None, "caution")])
+async def test_liquidity_against_an_unpriced_asset_is_no_sale(sandbox, venue, lp_to, expected):
+    token = plain(sandbox)
+    pool(sandbox, token, 80)
+    getattr(sandbox, venue).open_pool(token, 20 * PERCENT, ETHER, quote=plain(sandbox), lp_to=lp_to)
+    result = await run("dev_check", token, config=evm_config(**on(venue)))
+    check = check_of(result, "dev")
+    assert (check.severity or check.status, value(result, "dev_deposited")) == (expected, 0)
+
+
+async def test_a_sale_for_an_unpriced_asset_is_one(sandbox):
+    token, asset, router = plain(sandbox), plain(sandbox), sandbox.v2.router
+    pool(sandbox, token, 70)
+    sandbox.v2.open_pool(token, 10 * PERCENT, ETHER, quote=asset, lp_to=BURN_ADDRESS)
+    sandbox.send(token, "approve(address,uint256)", router, 20 * PERCENT)
+    swap = "swapExactTokensForTokens(uint256,uint256,address[],address,uint256)"
+    sandbox.send(router, swap, 20 * PERCENT, 0, [token, asset], sandbox.deployer, 2**40)
+    assert value(await run("dev_check", token), "dev_sold") == 20

@@ -3,7 +3,7 @@ balances count, since logs can lie and a rebasing token's do not add up."""
 
 import asyncio
 import heapq
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 from tick.chains.evm import erc20
@@ -13,10 +13,10 @@ from tick.chains.evm.history.claims import find_claims
 from tick.chains.evm.history.exchanges import exchange_of
 from tick.chains.evm.history.pooled_supply import market_supply, pooled_supply
 from tick.chains.evm.history.unseen import most_unseen, spot_checks
-from tick.chains.evm.identify import appearance_of, is_wallet_code
+from tick.chains.evm.identify import is_wallet_code
 from tick.chains.evm.look import Look
 from tick.chains.evm.metadata import read_metadata
-from tick.chains.evm.pooled import pooled_holders
+from tick.chains.evm.pooled import pooled_holders, pools_among
 from tick.chains.evm.venues.venue import Pool
 from tick.chains.shared_reads import once
 from tick.domain.holders import OVERSTATED, Holder, HolderKind, Holders
@@ -24,7 +24,6 @@ from tick.domain.unread import Unread, UnreadableError
 from tick.sources.evm_calls import ZERO_ADDRESS
 
 _LARGEST = 50
-_CONTRACTS_ASKED = 4
 # Reflection tokens round each balance on its own.
 _ROUNDING_DIVISOR = 1_000
 _UNEXPLAINED = Unread(
@@ -67,7 +66,8 @@ async def _largest_holders(look: Look) -> tuple[Holders, list[Pool]]:
         if balances[owner]
     ]
     holders = _within(token.supply, sorted(holders, key=lambda holder: -holder.balance))
-    others = await _other_pools(look, holders, token.supply)
+    contracts = {h.address: h.balance for h in holders if h.kind is HolderKind.CONTRACT}
+    others = await pools_among(look, contracts, token.supply)
     holders = [replace(h, kind=HolderKind.POOL) if h.address in others else h for h in holders]
     unseen = max(0, token.supply - sum(holder.balance for holder in holders))
     each = most_unseen(claims, balances, checked, unseen)
@@ -99,27 +99,3 @@ def _within(supply: int, holders: list[Holder]) -> list[Holder]:
         if sum(each.balance for each in counted) <= supply + supply // _ROUNDING_DIVISOR:
             return counted
     raise UnreadableError(OVERSTATED.cause, OVERSTATED.remedy)
-
-
-async def _other_pools(look: Look, holders: Sequence[Holder], supply: int) -> dict[str, Pool]:
-    """Pools against assets that Tick does not price show only among the holders."""
-    contracts = [
-        holder.address
-        for holder in holders
-        if holder.kind is HolderKind.CONTRACT
-        and holder.address != look.address
-        and holder.balance * 100 >= supply
-    ][:_CONTRACTS_ASKED]
-    found = await asyncio.gather(*(_pools_named_by(look, contract) for contract in contracts))
-    return {pool.address: pool for pools in found for pool in pools if pool.address in contracts}
-
-
-async def _pools_named_by(look: Look, contract: str) -> list[Pool]:
-    """The venues' own pools for the pair that the contract claims to be."""
-    snapshot, token = await look.snapshot(), look.address
-    assets = (await appearance_of(snapshot.node, contract)).pool_assets
-    if not assets or token not in assets:
-        return []
-    quote = assets[assets[0] == token]
-    asked = (venue.pools(snapshot, token, quote) for venue in look.venues if not venue.vault)
-    return [pool for pools in await asyncio.gather(*asked) for pool in pools]

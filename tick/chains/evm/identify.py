@@ -13,7 +13,7 @@ from tick.sources.evm_node import At, EvmNode
 
 _SUPPORTS = Function("supportsInterface(bytes4)", "bool")
 _ERC721, _ERC1155, _NO_INTERFACE = map(bytes.fromhex, ("80ac58cd", "d9b67a26", "ffffffff"))
-_SIDES = Function("token0()", "address"), Function("token1()", "address")
+SIDES = Function("token0()", "address"), Function("token1()", "address")
 _DELEGATION = bytes.fromhex("ef0100")
 
 
@@ -58,8 +58,8 @@ async def appearance_of(node: EvmNode, address: str) -> Appearance:
 
 async def claimed_assets(node: EvmNode, address: str, at: At) -> tuple[str, str] | None:
     """The two that a contract names if it is a pair."""
-    outcomes = await asyncio.gather(*(node.call(Call(address, side()), at) for side in _SIDES))
-    first, second = map(Function.result, _SIDES, outcomes)
+    outcomes = await asyncio.gather(*(node.call(Call(address, side()), at) for side in SIDES))
+    first, second = map(Function.result, SIDES, outcomes)
     return (first, second) if first and second and first != second else None
 
 

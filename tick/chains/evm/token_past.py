@@ -1,18 +1,22 @@
 """An EVM token's transfers, trades and liquidity changes, from its logs and its pools'."""
 
 import asyncio
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
+from tick.chains.evm import erc20
+from tick.chains.evm.balances import balance_in
 from tick.chains.evm.history.block_times import block_times
-from tick.chains.evm.history.books import read_books
+from tick.chains.evm.history.books import further_books, read_books
 from tick.chains.evm.history.doubts import SILENT, doubt_about
 from tick.chains.evm.history.launch import known_launch
 from tick.chains.evm.history.launch import read_launch as read_launch
-from tick.chains.evm.history.moves import minted, moves_in, transfers
+from tick.chains.evm.history.moves import Move, minted, moves_in, transfers
 from tick.chains.evm.history.opening import read_early_scan
-from tick.chains.evm.history.past import Past, past_of
-from tick.chains.evm.history.pool_events import pool_events
+from tick.chains.evm.history.past import past_of
+from tick.chains.evm.history.pool_events import Book, pool_events
 from tick.chains.evm.history.scan import Scan, read_scan
+from tick.chains.evm.history.search import answer
 from tick.chains.evm.history.story import Story
 from tick.chains.evm.history.stretch import Stretch, read_stretch, unbroken
 from tick.chains.evm.look import Look
@@ -20,7 +24,7 @@ from tick.chains.evm.metadata import read_metadata
 from tick.chains.shared_reads import once
 from tick.domain.history import History
 from tick.domain.unread import UnreadableError
-from tick.sources.evm_calls import ZERO_ADDRESS
+from tick.sources.evm_calls import ZERO_ADDRESS, Call
 from tick.sources.evm_logs import NO_OLD_LOGS, TOO_BUSY, LogBudget
 
 _OWNERS_BUDGET = LogBudget(requests=16, seconds=1, logs=1_000)
@@ -29,21 +33,24 @@ _MOST_RECEIPTS = 150
 
 @once
 async def read_history(look: Look) -> History:
-    past, head = past_of(look.sources, look.chain), (await look.snapshot()).block
+    head = (await look.snapshot()).block
     scan, books = await asyncio.gather(read_scan(look), read_books(look))
-    reading = read_stretch(past.logs, books, scan, range(head + 1), oldest_first=False)
-    if scan.unread:
-        recent, opening = await asyncio.gather(reading, _opening(look, past))
-    else:
-        recent = await reading
-        opening = await _opening(look, past) if recent.blocks.start else Stretch(range(0))
+    (opening, recent), further = await asyncio.gather(
+        _both_ends(look, books, scan), further_books(look, scan.moves)
+    )
+    if further:
+        books = [*books, *further]
+        opening, recent = await _both_ends(look, books, scan)
     if not recent.blocks.start and not await _starts_at_launch(look, scan):
-        # A node that has dropped old logs may answer for them with none.
-        blocks = range(scan.moves[0].block, head + 1)
-        recent = Stretch(blocks, recent.moves, recent.events, NO_OLD_LOGS)
+        if mint := await _unlogged_mint(look, scan.moves[0]):
+            recent = replace(recent, moves=[mint, *recent.moves])
+        else:
+            # A node that has dropped old logs may answer for them with none.
+            blocks = range(scan.moves[0].block, head + 1)
+            recent = replace(recent, blocks=blocks, cause=NO_OLD_LOGS)
     if not (recent.blocks or opening.blocks) and recent.cause:
         raise UnreadableError(recent.cause.cause, recent.cause.remedy)
-    history = await _history(look, past, opening, recent)
+    history = await _history(look, books, opening, recent)
     look.methods["history"] = _method(history)
     return history
 
@@ -74,8 +81,9 @@ async def read_history_of(look: Look, owners: Collection[str]) -> History:
     logs = [log for receipt in receipts for log in receipt.logs]
     moves = moves_in(log for log in logs if log.address == look.address)
     cause = next((scan.cause for scan in scans if scan.cause), TOO_BUSY if blocks else SILENT)
+    books = [*books, *await further_books(look, moves)]
     stretch = Stretch(blocks, moves, pool_events(books, logs))
-    return await _history(look, past, stretch, Stretch(range(head + 1, head + 1), cause=cause))
+    return await _history(look, books, stretch, Stretch(range(head + 1, head + 1), cause=cause))
 
 
 async def _starts_at_launch(look: Look, scan: Scan) -> bool:
@@ -88,13 +96,37 @@ async def _starts_at_launch(look: Look, scan: Scan) -> bool:
     return (launch := await known_launch(look)) is not None and launch.block == scan.moves[0].block
 
 
-async def _opening(look: Look, past: Past) -> Stretch:
-    blocks, scan = await read_early_scan(look)
-    return await read_stretch(past.logs, await read_books(look), scan, blocks, oldest_first=True)
+async def _unlogged_mint(look: Look, first: Move) -> Move | None:
+    """Some constructors log nothing. No log is missing if the first sender still had it all."""
+    launch, supply = await known_launch(look), (await read_metadata(look)).supply
+    state = past_of(look.sources, look.chain).state
+
+    async def has_all(block: int) -> bool:
+        held = await state.call(Call(look.address, erc20.BALANCE_OF(first.sender)), block)
+        return balance_in(held) == supply
+
+    if not (launch and supply and await answer(has_all, first.block - 1)):
+        return None
+    stamp = (launch.block, 0, launch.time, launch.transaction, 0)
+    return Move(*stamp, look.address, ZERO_ADDRESS, first.sender, supply)
 
 
-async def _history(look: Look, past: Past, opening: Stretch, recent: Stretch) -> History:
-    snapshot = await look.snapshot()
+async def _both_ends(look: Look, books: Sequence[Book], scan: Scan) -> tuple[Stretch, Stretch]:
+    logs, head = past_of(look.sources, look.chain).logs, (await look.snapshot()).block
+
+    async def opening() -> Stretch:
+        blocks, early = await read_early_scan(look)
+        return await read_stretch(logs, books, early, blocks, oldest_first=True)
+
+    reading = read_stretch(logs, books, scan, range(head + 1), oldest_first=False)
+    if scan.unread:
+        return await asyncio.gather(opening(), reading)
+    recent = await reading
+    return await opening() if recent.blocks.start else Stretch(range(0)), recent
+
+
+async def _history(look: Look, books: Sequence[Book], opening: Stretch, recent: Stretch) -> History:
+    past, snapshot = past_of(look.sources, look.chain), await look.snapshot()
     gap = range(opening.blocks.stop, recent.blocks.start)
     moves = [*(m for m in opening.moves if m.block < gap.stop), *recent.moves]
     events = [*(e for e in opening.events if e.block < gap.stop), *recent.events]
@@ -102,7 +134,7 @@ async def _history(look: Look, past: Past, opening: Stretch, recent: Stretch) ->
     edges += [min(gap.stop, snapshot.block)] if gap else []
     stamped = dict.fromkeys(edges) | {move.block: move.time for move in moves}
     times = await block_times(past.records, stamped)
-    vaults = frozenset(book.vault for book in await read_books(look))
+    vaults = frozenset(book.vault for book in books)
     vaults |= {venue.vault for venue in look.venues if venue.vault}
     story = Story(look.address, vaults, times)
     await asyncio.to_thread(story.read, moves, events)

@@ -30,7 +30,7 @@ async def searched_payment(past: Past, wallet: str, kept: range, probes: int) ->
     through = (each for each in paying if named in each.input and each.value >= COIN_DUST)
     if not (paid := next(direct, None) or next(through, None)):
         raise UnreadableError(
-            "a contract paid this wallet, which a plain RPC node does not show",
+            "a plain RPC node does not show who first paid a wallet, as when a contract did",
             "Check it elsewhere.",
         )
     amount = paid.value if paid.to == wallet else min(paid.value, max(balance, COIN_DUST))

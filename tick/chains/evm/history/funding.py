@@ -135,7 +135,7 @@ class FundingTrace(SharedReads):
             return nonce >= BUSY_TRANSACTIONS
         if not index.available:
             raise UnreadableError(
-                "a contract paid this wallet, and a plain RPC node does not show whom it serves",
+                "a contract first paid a wallet, and a plain RPC node does not show whom it serves",
                 "Check it elsewhere.",
             )
         return await index.dealings(payer) >= BUSY_TRANSACTIONS

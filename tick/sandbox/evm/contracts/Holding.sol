@@ -18,6 +18,16 @@ contract Storyteller is BareToken {
     }
 }
 
+/// Logs every transfer, but not its mint.
+contract UnloggedMint is BareToken {
+    event Transfer(address indexed from, address indexed to, uint256 amount);
+
+    function _move(address from, address to, uint256 amount) internal override {
+        super._move(from, to, amount);
+        emit Transfer(from, to, amount);
+    }
+}
+
 /// Doubles every balance on request, with no Transfer log.
 contract Doubler {
     event Transfer(address indexed from, address indexed to, uint256 amount);
