@@ -5,11 +5,13 @@ from datetime import datetime
 import httpx
 import pytest
 
-from tests.support.environment import check_of, run_tool
+from tests.evm.history.planting import courier, give
+from tests.support.environment import check_of, local_settings, run_tool
 from tests.support.evm import Meddler, evm_config, on, token_risk, value
 from tests.support.pools import DEAD, DEEP, SUPPLY, minted, near, refusing_logs
 from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.client import ETHER
+from tick.tools.toolbox import Toolbox
 
 pytestmark = pytest.mark.anyio
 DAY = 86_400
@@ -187,6 +189,43 @@ async def test_a_pair_with_next_to_no_money_does_not_excuse_a_removal(sandbox):
     for _ in range(3):
         sandbox.v3.buy(token, ETHER // 1_000, sandbox.new_wallet())
     assert (await liquidity(token))[1].severity == "high"
+
+
+@pytest.mark.parametrize("holder", ["staking", "moneyless"])
+async def test_a_contract_that_pays_out_is_no_new_market(sandbox, holder):
+    token, contract = minted(sandbox), courier(sandbox)
+    wallets = [funded(sandbox, token, SUPPLY // 10) for _ in range(2)]
+    if holder == "staking":
+        sandbox.rpc("anvil_setBalance", contract, hex(DEEP))
+        for wallet in wallets:
+            give(sandbox, token, 10, contract, wallet)
+    sandbox.v2.withdraw(sandbox.v2.open_pool(token, SUPPLY // 2, DEEP), sandbox.deployer)
+    give(sandbox, token, 20, contract)
+    for wallet in wallets:
+        sandbox.send(token, "approve(address,uint256)", contract, 1)
+        sandbox.send(contract, "spread(address,address[],uint256)", token, [wallet], 1)
+    assert (await liquidity(token))[1].severity == "high"
+
+
+async def test_no_sale_is_weighed_against_an_emptied_pool(sandbox):
+    token = emptied(sandbox)
+    give(sandbox, token, 99, DEAD)
+    result = await token_risk(token)
+    assert check_of(result, "concentration").status == "unknown"
+    assert "largest_sale_fall" not in result.figures
+
+
+async def test_pools_are_forgotten_when_the_chain_is_wound_back(sandbox):
+    token, v4 = minted(sandbox), sandbox.v4
+    before = sandbox.rpc("evm_snapshot")
+    async with Toolbox(local_settings(evm_config(**on("v4")))) as toolbox:
+        v4.open_pool(token, SUPPLY, DEEP, fee=2_345, lp_to=DEAD)
+        sandbox.rpc("anvil_mine", 300)
+        first = await toolbox.run("token_risk", {"address": token})
+        sandbox.rpc("evm_revert", before)
+        v4.open_pool(token, SUPPLY, DEEP, fee=1_234)
+        second = await toolbox.run("token_risk", {"address": token})
+    assert (value(first, "lp_burned"), value(second, "lp_withdrawable")) == (100, 100)
 
 
 async def with_index(sandbox, token, usd):

@@ -1,10 +1,9 @@
 """Contracts that may be a launch curve or a pool which Tick does not read."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from tick.analysis.definitions import DUST_SHARE, MARKET_SHARE, part_of
-from tick.domain.history import History, Trade, Transfer
+from tick.domain.history import History, LiquidityChange, ends_of
 from tick.domain.holders import HolderKind, Holders, is_traded_with
 from tick.domain.unread import Unread
 
@@ -24,7 +23,9 @@ def large_contracts(holders: Holders) -> set[str]:
 def with_markets(holders: Holders, history: History | Unread) -> Holders:
     """Anyone can stage trades with a contract of their own, so such a one never clears a check."""
     contracts = large_contracts(holders)
-    moves = [] if isinstance(history, Unread) else list(_moves(history, contracts))
+    events = () if isinstance(history, Unread) else history.events
+    ends = (ends_of(event) for event in events if not isinstance(event, LiquidityChange))
+    moves = [move for move in ends if not contracts.isdisjoint(move)]
     markets = {contract for contract in contracts if is_traded_with(contract, moves)}
     pooled = sum(each.balance for each in holders.largest if each.kind is HolderKind.POOL)
     if pooled <= part_of(holders.supply, DUST_SHARE):
@@ -35,13 +36,3 @@ def with_markets(holders: Holders, history: History | Unread) -> Holders:
         for each in holders.largest
     )
     return replace(holders, largest=tuple(largest))
-
-
-def _moves(history: History, contracts: set[str]) -> Iterator[tuple[str | None, str | None]]:
-    for event in history.events:
-        if isinstance(event, Trade) and event.pool in contracts:
-            yield (event.pool, event.trader) if event.is_buy else (event.trader, event.pool)
-        elif isinstance(event, Transfer) and not contracts.isdisjoint(
-            move := (event.sender, event.recipient)
-        ):
-            yield move

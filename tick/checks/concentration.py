@@ -10,7 +10,7 @@ from tick.domain.amounts import share
 from tick.domain.check import Check, CheckKind, Confidence, Severity
 from tick.domain.figure import Figure
 from tick.domain.holders import NO_SUPPLY, OVERSTATED, Holders
-from tick.domain.liquidity import Liquidity
+from tick.domain.liquidity import MOVED, Liquidity
 from tick.domain.unread import Unread
 
 _Told = tuple[str, dict[str, Figure]]
@@ -40,7 +40,7 @@ CONCENTRATION = CheckKind(
 _LEFT_OUT = "leaving out pools, burned tokens, lockers and known exchanges"
 _UNTRACED = Unread("too much of the supply could not be traced to its owners")
 _NO_POOL = Unread(
-    "no pool was found to weigh the largest owner's sale against", "See the liquidity check."
+    "no usable pool was found to weigh the largest owner's sale against", "See the liquidity check."
 )
 
 
@@ -154,8 +154,10 @@ def _parts(holders: Holders, owned: Ownership) -> Iterator[_Told]:
 def _main_reserve(liquidity: Liquidity | Unread) -> int | Unread:
     if isinstance(liquidity, Unread):
         return liquidity
-    if liquidity.pools and liquidity.pools[0].token_reserve:
-        return liquidity.pools[0].token_reserve
+    # The specks in an emptied pool are no price for a sale to move.
+    main = next((pool for pool in liquidity.pools if not pool.removed), None)
+    if main and main.token_reserve and liquidity.unread is not MOVED:
+        return main.token_reserve
     return liquidity.unread or _NO_POOL
 
 

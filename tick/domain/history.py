@@ -96,3 +96,10 @@ class EarlierLaunch:
     dev_sold: tuple[Decimal, Decimal] | None
     """Percent of supply: the least, and the most that what was not read allows."""
     liquidity: Liquidity | Unread
+
+
+def ends_of(event: Trade | Transfer) -> tuple[str | None, str | None]:
+    """Whom the tokens left, and whom they reached."""
+    if isinstance(event, Transfer):
+        return event.sender, event.recipient
+    return (event.pool, event.trader) if event.is_buy else (event.trader, event.pool)

@@ -12,7 +12,6 @@ TRAP_FEE = 20
 """Percent. No market trades at this fee: such pools are opened to catch careless routers."""
 WITHDRAWN_TO_LEFT = 10
 """A withdrawal that left over a tenth of its size in the pools did not end the market."""
-BUYS_OF_A_NEW_MARKET = 2
 MOVED = Unread(
     "its pool was emptied, and the liquidity seems to have moved to one that Tick does not read",
     "Check it elsewhere before you trade.",

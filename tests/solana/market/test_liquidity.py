@@ -106,17 +106,24 @@ async def test_withdrawn_liquidity(world, part, expected):
     assert ("removed" in check_of(result, "liquidity").summary) == (expected == "high")
 
 
-@pytest.mark.parametrize(("buys", "expected"), [(0, "high"), (2, "unknown")])
-async def test_liquidity_in_an_unread_market_has_moved_once_it_trades(world, buys, expected):
-    coin = world.coin()
-    pool = Pool(world, coin, world.dev, 90 * PERCENT, 100 * SOL, provider=world.dev)
+@pytest.mark.parametrize(
+    ("buys", "vesting", "expected"), [(0, False, "high"), (2, False, "unknown"), (2, True, "high")]
+)
+async def test_liquidity_in_an_unread_market_has_moved_once_it_trades(
+    world, buys, vesting, expected
+):
+    coin, vault = world.coin(), program_address()
+    if vesting:
+        world.give(coin, vault, 20 * PERCENT)
+        world.advance(1)
+    pool = Pool(world, coin, world.dev, 80 * PERCENT, 100 * SOL, provider=world.dev)
     world.buyers(pool)
     with pool.trading():
         steps = pool.withdraw(world.dev, balance_of(world, pool.lp, world.dev))
         call = trades.call_of(pumpswap.PROGRAM, "withdraw", pool.address, steps=steps)
         world.send(call, payer=world.dev)
-    vault = program_address()
-    world.give(coin, vault, 50 * PERCENT)
+    if not vesting:
+        world.give(coin, vault, 50 * PERCENT)
     for _ in range(buys):
         buyer = world.fund(new_address())
         world.give(coin, buyer, 0)

@@ -9,8 +9,9 @@ from tick.chains.evm.holders import read_holders
 from tick.chains.evm.identify import claimed_assets
 from tick.chains.evm.look import Look
 from tick.chains.evm.market import ESTABLISHED_USD, Market
+from tick.chains.new_market import is_new_market
 from tick.domain.holders import Holder, HolderKind
-from tick.domain.liquidity import BUYS_OF_A_NEW_MARKET, WITHDRAWN_TO_LEFT
+from tick.domain.liquidity import WITHDRAWN_TO_LEFT
 from tick.domain.unread import UnreadableError
 from tick.sources.dexscreener import DexScreener
 
@@ -48,7 +49,7 @@ async def has_migrated(look: Look, market: Market, removal: Removal) -> bool:
 async def _trades(
     look: Look, market: Market, contract: Holder, removal: Removal, enough_usd: int
 ) -> bool:
-    """A pair with money in it, or a vault that has since been both paid and bought from."""
+    """A pair with money in it, or a vault with money that has since been traded with."""
     snapshot, address = await look.snapshot(), contract.address
     assets = await claimed_assets(snapshot.node, address, snapshot.block)
     if assets and look.address in assets:
@@ -59,13 +60,23 @@ async def _trades(
     if contract.balance * WITHDRAWN_TO_LEFT < removal.tokens:
         return False
     moves, outage = await latest_moves(look)
-    since = [move for move in moves if move.block >= removal.block]
-    buys = {move.transaction for move in since if move.sender == address}
-    if len(buys) >= BUYS_OF_A_NEW_MARKET and any(move.recipient == address for move in since):
-        return True
+    parties = ((move.block, move.transaction, move.sender, move.recipient) for move in moves)
+    if is_new_market(address, removal.block, parties):
+        return await _has_money(look, market, address, enough_usd)
     if outage:
         raise UnreadableError(outage.cause, outage.remedy)
     return False
+
+
+async def _has_money(look: Look, market: Market, vault: str, enough_usd: int) -> bool:
+    snapshot, assets = await look.snapshot(), look.chain.quote_assets
+    coins, tokens = await asyncio.gather(
+        snapshot.node.balance(vault, snapshot.block),
+        asyncio.gather(*(snapshot.view(asset, erc20.BALANCE_OF, vault) for asset in assets)),
+    )
+    held = [(look.chain.wrapped_native or "", coins), *zip(assets, tokens, strict=True)]
+    values = (market.usd(asset, 2 * amount) for asset, amount in held if amount)
+    return any(usd is None or usd >= enough_usd for usd in values)
 
 
 async def _listed_usd(look: Look) -> int:

@@ -88,6 +88,9 @@ class Creations:
     async def of(self, snapshot: Snapshot, logs: LogReader, token: str) -> Events:
         """Those with the token on either side, oldest first."""
         settled = self._settled.setdefault(token, _Settled(Events((), None)))
+        if settled.stop > snapshot.block:
+            # The chain has been wound back, as a development node's can be.
+            settled.events, settled.stop = Events((), None), 0
         old, start = settled.events, settled.stop
         topics = ([*[None] * (self._skip + side), topic(token)] for side in (0, 1))
         reads = (
