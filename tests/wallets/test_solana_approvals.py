@@ -100,6 +100,25 @@ async def test_a_dollar_account_signed_over_long_ago_is_found(box, wallet, usdc)
     assert value(await risk(wallet), "at_risk_usd") == 5_000
 
 
+async def test_an_account_that_lay_idle_until_it_was_signed_over_is_found(box):
+    coin = create_mint(box, names=("Pebble", "PEB"))
+    wallet = holder(box, coin, 5)
+    for _ in range(101):
+        box.send(pay(wallet, wallet, 1), payer=wallet)
+    box.send(reassign(coin, wallet, thief := new_address()), payer=wallet)
+    assert grants(await risk(wallet)) == [("reassigned account", thief, "high")]
+
+
+async def test_hundreds_of_accounts_signed_over_are_all_found(box):
+    wallet, thief = box.fund(new_address()), new_address()
+    coins = [create_mint(box, holder=wallet) for _ in range(320)]
+    for start in range(0, len(coins), 8):
+        box.send(
+            *(reassign(coin, wallet, thief) for coin in coins[start : start + 8]), payer=wallet
+        )
+    assert value(await risk(wallet), "risky_approvals") == len(coins)
+
+
 async def test_a_wallet_assigned_to_a_program_is_high(box, wallet):
     program = Pubkey.from_string(new_address())
     box.send(assign({"pubkey": Pubkey.from_string(wallet), "owner": program}))

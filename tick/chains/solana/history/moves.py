@@ -71,6 +71,7 @@ class _Replay:
             holding, heir = self._holdings[account], str(Pubkey(data[3:35]))
             amount = max(self._balances[account], 0)
             self.moves.append(Move(holding.mint, holding.owner, heir, amount, amount, call))
+            holding.former_owners += (holding.owner,)
             holding.owner = heir
 
     def reconcile(self) -> None:

@@ -54,6 +54,8 @@ class Holding:
     owner: str
     before: int = 0
     after: int = 0
+    former_owners: tuple[str, ...] = ()
+    """Those who signed it away in this transaction."""
 
 
 class Transaction:

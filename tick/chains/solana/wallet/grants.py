@@ -58,7 +58,8 @@ async def _recently_owned(sources: Sources, wallet: str) -> tuple[list[str], Unr
     except UnreadableError as error:
         return [], error.unread
     named = (item for each in recent.transactions[::-1] for item in each.holdings.items())
-    return list(dict.fromkeys(key for key, holding in named if holding.owner == wallet)), None
+    owned = (key for key, held in named if wallet in (held.owner, *held.former_owners))
+    return list(dict.fromkeys(owned)), None
 
 
 def _granted(wallet: str, accounts: Mapping[str, Account]) -> Iterator[Grant]:
