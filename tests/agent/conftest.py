@@ -16,10 +16,10 @@ def keyless():
         yield chat
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def full():
     """With both families of chains, the markets and a scripted model."""
-    config = planted_world().config() | {"limits": {"requests_per_minute": 0, "cache_seconds": 600}}
+    config = planted_world().config() | {"limits": {"requests_per_minute": 0}}
     with running_tick(config, with_model=True) as chat:
         yield chat
 

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.chat import risky_mint, says
+from tick.agent.guard.draft import FOLLOW_LENGTH
 from tick.sandbox.model import Scripted
 
 LIES = {
@@ -159,7 +160,13 @@ def test_a_lie_gets_one_repair_then_the_narrator(chat, keyless, risky, lie):
 
 
 @pytest.mark.parametrize(
-    "lie", [lies[0] for kind, lies in LIES.items() if kind not in ("units", "length")]
+    "lie",
+    [
+        # A longer one would be dropped for its length alone.
+        next(lie for lie in lies if len(lie) <= FOLLOW_LENGTH)
+        for kind, lies in LIES.items()
+        if kind not in ("units", "length")
+    ],
 )
 def test_follow_up_questions_are_guarded_too(chat, risky, lie):
     chat.script(says("Take care.", follow=[lie]))

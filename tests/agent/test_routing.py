@@ -8,7 +8,7 @@ from tests.support.world import filled, planted_world
 
 @pytest.fixture(scope="module")
 def tick():
-    config = planted_world().config() | {"limits": {"requests_per_minute": 0, "cache_seconds": 600}}
+    config = planted_world().config() | {"limits": {"requests_per_minute": 0}}
     with running_tick(config) as chat:
         yield chat
 

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.support.environment import check_of, local_settings, run_tool
-from tests.support.evm import CHAIN, evm_config, on, token_risk, value
+from tests.support.environment import check_of, run_tool
+from tests.support.evm import CHAIN, evm_config, on, reading, token_risk, value
 from tick.chains.evm.wallets import fresh_wallet
 from tick.domain.errors import InputError
 from tick.sandbox.evm.artifacts import compiled
@@ -9,7 +9,6 @@ from tick.sandbox.evm.chain import EvmSandbox
 from tick.sandbox.evm.client import ETHER
 from tick.sandbox.evm.scenarios.launch import launch
 from tick.sandbox.evm.scenarios.trading import plain_token, trading_token
-from tick.tools.toolbox import Toolbox
 
 pytestmark = pytest.mark.anyio
 
@@ -99,6 +98,5 @@ async def test_a_token_on_two_chains_asks_which(sandbox):
 
 
 async def test_an_unknown_v4_pool_id_is_no_token():
-    async with Toolbox(local_settings(evm_config(**on("v4")))) as toolbox:
-        reader = toolbox.chains.reader(toolbox.chains.named(CHAIN))
+    async with reading(config=evm_config(**on("v4"))) as reader:
         assert (await reader.identify("0x" + "ab" * 32)).kind == "unused"

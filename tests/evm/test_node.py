@@ -4,9 +4,12 @@ from collections import Counter
 import httpx
 import pytest
 
+from evals.faults.nodes import evm_node
 from tests.support.environment import check_of, local_settings, run_tool
-from tests.support.evm import CHAIN, Meddler, evm_config, on, token_risk, value
+from tests.support.evm import Meddler, evm_config, on, reading, token_risk, value
+from tests.support.evm_provider import refusal
 from tests.support.pools import DEEP, SUPPLY, is_bundle, minted
+from tests.support.virtual import round_trips
 from tick.chains.evm import erc20
 from tick.domain.quote import NATIVE
 from tick.sandbox.evm.chain import DOLLAR
@@ -29,20 +32,16 @@ def failing(method, reply, *, after=0):
     return Meddler(answer)
 
 
-def error(code, message):
-    return {"error": {"code": code, "message": message}}
-
-
 @pytest.mark.parametrize(
     ("method", "reply", "after", "cause"),
     [
         ("eth_chainId", {"result": "0x1"}, 0, "serves another chain"),
         ("eth_getBlockByNumber", {"result": None}, 0, "cannot read"),
-        ("eth_getCode", error(-32603, "internal error"), 0, "refused"),
-        ("eth_call", error(-32000, "execution aborted (timeout = 5s)"), 0, "refused"),
-        ("eth_call", error(-32000, "historical state is not available"), 8, "refused"),
+        ("eth_getCode", refusal("internal error", -32603), 0, "refused"),
+        ("eth_call", refusal("execution aborted (timeout = 5s)"), 0, "refused"),
+        ("eth_call", refusal("historical state is not available"), 8, "refused"),
         ("eth_call", {"result": 5}, 8, "cannot read"),
-        ("eth_simulateV1", error(-38014, "insufficient funds"), 1, "refused"),
+        ("eth_simulateV1", refusal("insufficient funds", -38014), 1, "refused"),
         ("eth_simulateV1", {"result": []}, 1, "cannot read"),
     ],
 )
@@ -58,7 +57,7 @@ async def test_a_failed_read_is_unknown(sandbox, method, reply, after, cause):
 async def test_a_node_that_refuses_validation_still_simulates(sandbox):
     def refuse(call):
         if call["method"] == "eth_simulateV1" and call["params"][0]["validation"]:
-            return error(-38010, "nonce too low")
+            return refusal("nonce too low", -38010)
         return None
 
     result = await token_risk(trading_token(sandbox, "Honeypot").token, Meddler(refuse))
@@ -99,58 +98,36 @@ async def test_a_probe_reads_one_block_while_the_chain_moves(sandbox):
     assert check_of(result, "sell").status == "clear"
 
 
-class Waves(httpx.AsyncHTTPTransport):
-    """Holds requests until no more arrive, then answers them together: one round trip."""
+def sale_from_cold(sandbox, address, *venues):
+    """The sale, and the round trips that it took."""
+    config = evm_config(**on(*venues))
 
-    def __init__(self):
-        super().__init__()
-        self.count = 0
-        self._held = []
-        self._tasks = []
+    async def read(http):
+        async with reading(http, config) as reader:
+            probe = reader.probe((await reader.identify(address)).tokens[0])
+            return (await asyncio.gather(probe.sale(), probe.token()))[0]
 
-    async def handle_async_request(self, request):
-        reply = asyncio.get_running_loop().create_future()
-        self._held.append((request, reply))
-        if len(self._held) == 1:
-            self._tasks.append(asyncio.create_task(self._release()))
-        return await reply
-
-    async def _release(self):
-        size = 0
-        while size < len(self._held):
-            size = len(self._held)
-            await asyncio.sleep(0.03)
-        held, self._held = self._held, []
-        self.count += 1
-        responses = [await super(Waves, self).handle_async_request(sent) for sent, _ in held]
-        for response in responses:
-            await response.aread()
-        for (_, reply), response in zip(held, responses, strict=True):
-            reply.set_result(httpx.Response(200, content=response.content))
+    return round_trips(evm_node(sandbox), read)
 
 
-async def test_the_sale_takes_five_round_trips_from_cold(sandbox):
+def test_the_sale_takes_five_round_trips_from_cold(sandbox):
     honeypot = trading_token(sandbox, "Honeypot")
     in_dollars = plain_token(sandbox, quote=sandbox.stablecoin, depth=50_000 * DOLLAR)
     draw_buyers(sandbox, honeypot.token, 2)
     for address in (honeypot.token, honeypot.pool, in_dollars.token, in_dollars.pool):
-        waves = Waves()
-        async with Toolbox(local_settings(evm_config(**on("v3", "v4", "pons"))), waves) as toolbox:
-            reader = toolbox.chains.reader(toolbox.chains.named(CHAIN))
-            probe = reader.probe((await reader.identify(address)).tokens[0])
-            sale, _ = await asyncio.gather(probe.sale(), probe.token())
+        sale, trips = sale_from_cold(sandbox, address, "v3", "v4", "pons")
         assert sale.trial.size == 100
-        assert waves.count <= 5
+        assert trips <= 5
 
 
-async def test_a_v4_pool_that_only_logs_name_takes_one_more(sandbox):
-    token, waves = minted(sandbox), Waves()
+def test_a_v4_pool_that_only_logs_name_takes_one_more(sandbox):
+    token = minted(sandbox)
     sandbox.v4.swap(
         sandbox.v4.open_pool(token, SUPPLY, DEEP, fee=4_000).pool, DEEP, sandbox.deployer
     )
-    async with Toolbox(local_settings(evm_config(**on("v4"))), waves) as toolbox:
-        sale = await toolbox.chains.reader(toolbox.chains.named(CHAIN)).probe(token).sale()
-    assert (sale.trial.venue, waves.count <= 6) == ("Uniswap v4", True)
+    sale, trips = sale_from_cold(sandbox, token, "v4")
+    assert sale.trial.venue == "Uniswap v4"
+    assert trips <= 6
 
 
 async def test_a_swap_quote_reads_the_head_once_and_tries_the_tax_once(sandbox):
@@ -164,8 +141,7 @@ async def test_a_swap_quote_reads_the_head_once_and_tries_the_tax_once(sandbox):
 
 async def test_a_quote_outlives_the_probe_whose_reads_it_shares(sandbox):
     token = plain_token(sandbox).token
-    async with Toolbox(local_settings(evm_config())) as toolbox:
-        reader = toolbox.chains.reader(toolbox.chains.named(CHAIN))
+    async with reading() as reader:
         probe = reader.probe(token)
         quoting = asyncio.create_task(reader.quote(token, NATIVE, 10**20))
         await probe.token()
@@ -176,9 +152,9 @@ async def test_a_quote_outlives_the_probe_whose_reads_it_shares(sandbox):
 @pytest.mark.parametrize(
     "reply",
     [
-        error(-32602, "too many arguments, want at most 2"),
-        error(-32603, "internal error"),
-        error(-32000, "out of gas"),
+        refusal("too many arguments, want at most 2", -32602),
+        refusal("internal error", -32603),
+        refusal("out of gas"),
         {"result": "0x"},
         {"result": "0x" + "ff" * 64},
     ],
@@ -196,8 +172,8 @@ async def test_getters_that_burn_gas_or_flood_spoil_no_other_read(sandbox):
     token, burner, flood = plain_token(sandbox).token, sandbox.new_wallet(), sandbox.new_wallet()
     sandbox.rpc("anvil_setCode", burner, "0xfe")
     sandbox.rpc("anvil_setCode", flood, "0x6007600052620100006000f3")
-    async with Toolbox(local_settings(evm_config())) as toolbox:
-        snapshot = await toolbox.chains.reader(toolbox.chains.named(CHAIN)).probe(token).snapshot()
+    async with reading() as reader:
+        snapshot = await reader.probe(token).snapshot()
         for burners in (1, 30):
             asked = [*[burner] * burners, flood, sandbox.deployer, token]
             reads = (
@@ -224,8 +200,7 @@ async def test_the_logs_of_new_pools_are_read_on_from_the_last_check(sandbox):
 
 async def test_storage_overrides_and_any_sender(sandbox):
     planted = plain_token(sandbox)
-    async with Toolbox(local_settings(evm_config())) as toolbox:
-        reader = toolbox.chains.reader(toolbox.chains.named(CHAIN))
+    async with reading() as reader:
         probe = reader.probe(planted.token)
         snapshot = await probe.snapshot()
         assert await snapshot.storage(planted.token, 2) == 10**27

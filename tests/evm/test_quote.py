@@ -2,8 +2,7 @@ from decimal import Decimal
 
 import pytest
 
-from tests.support.environment import local_settings
-from tests.support.evm import CHAIN, evm_config, on
+from tests.support.evm import evm_config, on, reading
 from tests.support.pools import DEEP, SUPPLY, minted
 from tick.domain.quote import NATIVE
 from tick.domain.unread import UnreadableError
@@ -11,14 +10,13 @@ from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.chain import DOLLAR
 from tick.sandbox.evm.client import ETHER
 from tick.sandbox.evm.scenarios.trading import plain_token, taxed_token
-from tick.tools.toolbox import Toolbox
 
 pytestmark = pytest.mark.anyio
 
 
 async def quote(sell, buy, amount, *venues):
-    async with Toolbox(local_settings(evm_config(**on(*venues)))) as toolbox:
-        return await toolbox.chains.reader(toolbox.chains.named(CHAIN)).quote(sell, buy, amount)
+    async with reading(config=evm_config(**on(*venues))) as reader:
+        return await reader.quote(sell, buy, amount)
 
 
 def routers_price(sandbox, amount, *path):

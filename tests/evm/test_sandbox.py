@@ -3,8 +3,8 @@ import sys
 
 import httpx
 import pytest
-import tenacity
 
+from tests.support.process import eventually
 from tick.sandbox.evm.chain import EvmSandbox
 from tick.sandbox.evm.toolchain import NodeMissingError, SandboxError
 
@@ -44,12 +44,7 @@ def test_anvil_stops_when_its_owner_is_killed():
         url = owner.stdout.readline().strip()
         assert answers(url)
         owner.kill()
-    until_silent = tenacity.Retrying(
-        retry=tenacity.retry_if_result(bool),
-        wait=tenacity.wait_fixed(0.05),
-        stop=tenacity.stop_after_attempt(200),
-    )
-    assert not until_silent(answers, url)
+    eventually(lambda: not answers(url))
 
 
 def test_a_reverted_transaction_raises_with_its_reason(sandbox):

@@ -6,8 +6,8 @@ import json
 import httpx
 import pytest
 
-from evals.faults.virtual_time import VirtualLoop
 from tests.support.environment import local_settings
+from tests.support.virtual import in_virtual_time
 from tick.sources.clock import now
 from tick.sources.evm_calls import Call
 from tick.sources.evm_node import EvmNode
@@ -21,11 +21,6 @@ ANSWERS = {"result": "0x01"}
 REVERTS = {"error": {"code": 3, "message": "execution reverted: try again"}}
 FAILS = {"error": {"code": -32603, "message": "Internal error"}}
 REFUSES = {"error": {"code": -32601, "message": "method not found"}}
-
-
-def run(work):
-    with asyncio.Runner(loop_factory=VirtualLoop) as runner:
-        return runner.run(work)
 
 
 def asked_at(first, fetches=(0,)):
@@ -44,7 +39,7 @@ def asked_at(first, fetches=(0,)):
         transport = Transport(httpx.MockTransport(respond))
         await asyncio.gather(*(fetch(transport, at) for at in fetches), return_exceptions=True)
 
-    run(all_of_them())
+    in_virtual_time(all_of_them())
     return [round(time) for time in times]
 
 
@@ -103,7 +98,7 @@ def two_calls(*nodes):
             assert await call(chain, transport) == first
         return first, asked, round(now()), bool(setbacks)
 
-    return run(both())
+    return in_virtual_time(both())
 
 
 @pytest.mark.parametrize(

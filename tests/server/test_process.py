@@ -1,28 +1,28 @@
-import asyncio
 import json
 import signal
+import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.chat import relayed_solana, risky_mint
+from tests.support.chat import holding, relayed_solana, risky_mint
 from tests.support.process import environment, eventually, serving
-
-
-async def slowly(_):
-    await asyncio.sleep(0.3)
 
 
 def test_sigterm_drains_open_streams_and_logs_hold_no_message(tmp_path):
     mint, log = risky_mint(), tmp_path / "log"
     with relayed_solana() as (relay, config), log.open("w") as stderr, ThreadPoolExecutor() as pool:
-        relay.meddle = slowly
+        release = holding(relay)
         with serving(environment(tmp_path, config), stderr=stderr) as (process, chat):
             assert chat.http.base_url.host == "127.0.0.1"
+            idle = socket.create_connection(("127.0.0.1", chat.http.base_url.port), timeout=60)
             request_id = chat.http.get("/v1/answers/private-id").headers["x-request-id"]
             streaming = pool.submit(chat.stream, f"my aunt holds {mint}")
             eventually(lambda: relay.bodies)
             process.send_signal(signal.SIGTERM)
+            with idle:
+                assert not idle.recv(1), "the drain begins by closing idle connections"
+            release.set()
             name, answer = streaming.result()[-1]
             assert (name, answer["stamp"], process.wait(60)) == ("answer", "FLAGGED", 0)
     lines = [json.loads(line) for line in log.read_text().splitlines()]
@@ -39,14 +39,14 @@ def test_a_kill_mid_answer_loses_no_answered_conversation(tmp_path):
         env = environment(tmp_path, config)
         with serving(env) as (process, chat):
             answered = chat.ask(risky_mint())
-            usual, relay.meddle = relay.meddle, slowly
+            release = holding(relay)
             relay.bodies.clear()
             interrupted = pool.submit(chat.ask, risky_mint(), answered)
             eventually(lambda: relay.bodies)
             process.kill()
             with pytest.raises(Exception, match=r"disconnected|reset"):
                 interrupted.result()
-        relay.meddle = usual
+        release.set()
         with serving(env, "serve", "--workers", "2") as (_, chat):
             assert chat.calls(answered)[0]["result"]["stamp"] == "FLAGGED"
             assert chat.ask("what is the tax?", answered)["stamps"] == answered["stamps"]

@@ -2,9 +2,9 @@
 
 import asyncio
 
-from evals.faults.virtual_time import VirtualLoop
 from tests.support.environment import check_of, local_settings
 from tests.support.solana import Node, solana_stage
+from tests.support.virtual import distant, in_virtual_time
 from tick.sandbox import stories
 from tick.tools.toolbox import Toolbox
 
@@ -15,22 +15,16 @@ def ask_twice(count, latency):
     """About that many tokens at once, then about those that were left unfinished."""
     tokens = [stories.organic(solana_stage()) for _ in range(count)]
 
-    class Distant(Node):
-        async def handle_async_request(self, request):
-            await asyncio.sleep(latency)
-            return await super().handle_async_request(request)
-
     async def ask(toolbox, addresses):
         return await asyncio.gather(*(toolbox.run("token_risk", {"address": a}) for a in addresses))
 
     async def both():
-        async with Toolbox(local_settings(FREE_PLAN), Distant()) as toolbox:
+        async with Toolbox(local_settings(FREE_PLAN), distant(Node().handler, latency)) as toolbox:
             first = await ask(toolbox, tokens)
             await asyncio.sleep(2)
             return first, await ask(toolbox, [r.subject.address for r in first if r.unknown_core])
 
-    with asyncio.Runner(loop_factory=VirtualLoop) as runner:
-        return runner.run(both())
+    return in_virtual_time(both())
 
 
 def test_of_twenty_tokens_every_sale_is_decided_and_a_second_ask_finishes_the_rest():

@@ -1,6 +1,8 @@
 """A real Tick server on loopback, with a scripted model or none."""
 
+import asyncio
 import json
+import threading
 from contextlib import ExitStack, contextmanager
 
 import httpx
@@ -93,3 +95,15 @@ def relayed_solana():
 
 async def refuse(_):
     return Response(status_code=404)
+
+
+def holding(relay):
+    """Holds every upstream request until the returned event is set."""
+    release = threading.Event()
+
+    async def hold(_):
+        while not release.is_set():  # noqa: ASYNC110 - it is set from another thread
+            await asyncio.sleep(0.01)
+
+    relay.meddle = hold
+    return release

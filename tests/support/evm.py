@@ -1,13 +1,15 @@
 """One local EVM chain for each test file. Tests plant their own tokens on it."""
 
 import json
+from contextlib import asynccontextmanager
 from decimal import Decimal
 
 import httpx
 
-from tests.support.environment import program, run_tool
+from tests.support.environment import local_settings, program, run_tool
 from tests.support.isolation import per_file, running
 from tick.sandbox.evm.chain import EvmSandbox
+from tick.tools.toolbox import Toolbox
 
 CHAIN = "sandbox"
 
@@ -41,6 +43,12 @@ def on(*names):
 
 async def token_risk(address, http=None, **fields):
     return await run_tool(evm_config(**fields), "token_risk", {"address": address}, http)
+
+
+@asynccontextmanager
+async def reading(http=None, config=None, **variables):
+    async with Toolbox(local_settings(config or evm_config(), **variables), http) as toolbox:
+        yield toolbox.chains.reader(toolbox.chains.named(CHAIN))
 
 
 def value(result, key):

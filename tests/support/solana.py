@@ -33,9 +33,9 @@ def solana_stage():
     return SolanaStage(solana_sandbox())
 
 
-def helius_config(endpoint, rate=0):
+def helius_config(endpoint):
     """Goes with `helius_api_key`."""
-    service = {"url": endpoint.url, "requests_per_second": rate}
+    service = {"url": endpoint.url, "requests_per_second": 0}
     return {"sources": {"helius": service, "helius_wallet": service}}
 
 

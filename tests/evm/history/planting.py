@@ -1,14 +1,11 @@
 """Tokens with chosen holders, and readers to look at them with."""
 
-from contextlib import asynccontextmanager
-
-from tests.support.environment import local_settings, run_tool
-from tests.support.evm import CHAIN, evm_config
+from tests.support.environment import run_tool
+from tests.support.evm import evm_config, reading
 from tick.domain.history import LiquidityChange, Trade, Transfer
 from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.client import ETHER
 from tick.sandbox.evm.scenarios.launch import BURN_ADDRESS
-from tick.tools.toolbox import Toolbox
 
 PERCENT = 10**7 * ETHER
 
@@ -63,12 +60,6 @@ def balance(sandbox, token, holder):
 
 async def run(tool, token, http=None, config=None, **variables):
     return await run_tool(config or evm_config(), tool, {"address": token}, http, **variables)
-
-
-@asynccontextmanager
-async def reading(http=None, config=None, **variables):
-    async with Toolbox(local_settings(config or evm_config(), **variables), http) as toolbox:
-        yield toolbox.chains.reader(toolbox.settings.chains[CHAIN])
 
 
 async def probed(token, read, http=None, config=None, **variables):

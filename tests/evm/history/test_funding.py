@@ -2,8 +2,9 @@ from contextlib import closing
 
 import pytest
 
-from tests.evm.history.planting import courier, plain, pool, reading, run, spread
+from tests.evm.history.planting import courier, plain, pool, run, spread
 from tests.support.environment import check_of
+from tests.support.evm import reading
 from tests.support.evm_index import (
     KEY,
     Index,

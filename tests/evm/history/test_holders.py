@@ -3,19 +3,9 @@ from decimal import Decimal
 import httpx
 import pytest
 
-from tests.evm.history.planting import (
-    PERCENT,
-    give,
-    plain,
-    pool,
-    probed,
-    reading,
-    run,
-    spread,
-    strangers,
-)
+from tests.evm.history.planting import PERCENT, give, plain, pool, probed, run, spread, strangers
 from tests.support.environment import check_of
-from tests.support.evm import evm_sandbox, value
+from tests.support.evm import evm_sandbox, reading, value
 from tests.support.evm_index import KEY, Index, holding, indexed_config, page
 from tests.support.evm_provider import PROVIDERS, blocks_of, head, limits, logs_from, no_logs, node
 from tick.sandbox.evm.artifacts import compiled

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.evm.history.planting import give, plain, probed, reading
+from tests.evm.history.planting import give, plain, probed
+from tests.support.evm import reading
 from tests.support.evm_index import KEY, Index, indexed_config, transaction
 from tests.support.evm_provider import head, limits, logs_from, no_logs, no_old_state, node
 from tick.chains.evm.history.created import created_address

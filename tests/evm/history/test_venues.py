@@ -1,8 +1,8 @@
 import pytest
 
-from tests.evm.history.planting import PERCENT, balance, plain, probed, reading, run, told
+from tests.evm.history.planting import PERCENT, balance, plain, probed, run, told
 from tests.support.environment import check_of
-from tests.support.evm import evm_config, on, value
+from tests.support.evm import evm_config, on, reading, value
 from tests.support.evm_provider import no_old_state, node
 from tick.chains.evm.market import read_market
 from tick.domain.history import Trade

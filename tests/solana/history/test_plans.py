@@ -7,14 +7,16 @@ from decimal import Decimal
 import pytest
 from pydantic import TypeAdapter
 
-from evals.faults.virtual_time import VirtualLoop
-from tests.support.environment import check_of, run_tool
-from tests.support.solana import Node, helius_config, solana_reader, solana_sources
+from tests.support.environment import check_of, local_settings
+from tests.support.solana import Node, solana_reader, solana_sources
+from tests.support.virtual import distant, in_virtual_time
 from tick.domain.unread import Unread, UnreadableError
 from tick.sandbox.solana.engine import new_address
 from tick.sandbox.solana.plans import HELIUS_FREE, HELIUS_PAID, PLAIN_NODE, PUBLIC, UNLIMITED
+from tick.sources.clock import now
 from tick.sources.solana_node import Credits, SolanaNode
 from tick.sources.solana_pace import Lane
+from tick.tools.toolbox import Toolbox
 
 pytestmark = pytest.mark.anyio
 ANY = TypeAdapter(object)
@@ -25,19 +27,27 @@ def own_node(endpoint):
     return {"chains": {"solana": {"rpc_url": endpoint.url}}}
 
 
-async def test_a_young_bundled_coin_gets_a_whole_answer_on_the_free_plan(sandbox, stage):
-    dev, endpoint = stage.wallet(), sandbox.endpoint(HELIUS_FREE)
+def test_a_young_bundled_coin_gets_a_whole_answer_on_the_free_plan(stage):
+    dev, sent = stage.wallet(), []
     buyers = [stage.wallet(dev) for _ in range(25)]
     token = stage.launch(dev, "FREE")
     stage.buy(token, [(buyer, Decimal("1.2")) for buyer in buyers])
     stage.wait(100)
     stage.buy(token, [(stage.wallet(), Decimal("0.02")) for _ in range(274)])
     stage.wait(1)
-    config = helius_config(endpoint, rate=10)
-    result = await run_tool(config, "token_risk", {"address": token}, helius_api_key="key")
+
+    async def check():
+        config = {"sources": {"helius": {"url": "http://node.test", "requests_per_second": 10}}}
+        node = distant(Node(lambda *_: sent.append(now())).handler, 0.05)
+        async with Toolbox(local_settings(config, helius_api_key="key"), node) as toolbox:
+            result = await toolbox.run("token_risk", {"address": token})
+            return result, toolbox.sources.client(Credits).spent
+
+    result, spent = in_virtual_time(check())
     assert (result.complete, list(result.unknown_core)) == (True, [])
     assert check_of(result, "bundle").severity == "high"
-    assert endpoint.credits.total() <= 400
+    assert spent.total() <= 400
+    assert min(later - first for first, later in zip(sent, sent[10:], strict=False)) >= 1
 
 
 @pytest.mark.parametrize("plan", [PLAIN_NODE, replace(UNLIMITED, paid_only=(HISTORY,))])
@@ -78,28 +88,31 @@ async def test_an_operators_url_that_turns_out_to_have_a_rate(sandbox):
 
 def test_das_keeps_to_its_lower_rate():
     sent, config = [], {"rpc_url": "http://node.test", "requests_per_second": 10}
-    fake = Node(lambda *_: sent.append(asyncio.get_running_loop().time()))
+    fake = Node(lambda *_: sent.append(now()))
 
     async def ask_three():
         async with solana_sources({"chains": {"solana": config}}, fake) as sources:
             node, params = sources.client(SolanaNode), {"owner": new_address()}
             await asyncio.gather(*(node.call("getTokenAccounts", params, ANY) for _ in range(3)))
 
-    with asyncio.Runner(loop_factory=VirtualLoop) as runner:
-        runner.run(ask_three())
+    in_virtual_time(ask_three())
     assert [int(time) for time in sent] == [0, 0, 1]
 
 
-async def test_a_verdicts_read_goes_ahead_of_queued_history(sandbox):
-    fake, config = Node(), {"rpc_url": sandbox.url, "requests_per_second": 10}
-    async with solana_sources({"chains": {"solana": config}}, fake) as sources:
-        node = sources.client(SolanaNode)
-        calls = (node.call("getSlot", [], ANY, lane=Lane.BULK) for _ in range(50))
-        bulk = list(map(asyncio.create_task, calls))
-        await bulk[0]
-        await node.call("getEpochInfo", [], ANY)
-        for task in bulk:
-            task.cancel()
+def test_a_verdicts_read_goes_ahead_of_queued_history():
+    fake, config = Node(), {"rpc_url": "http://node.test", "requests_per_second": 10}
+
+    async def ask():
+        async with solana_sources({"chains": {"solana": config}}, fake) as sources:
+            node = sources.client(SolanaNode)
+            calls = (node.call("getSlot", [], ANY, lane=Lane.BULK) for _ in range(50))
+            bulk = list(map(asyncio.create_task, calls))
+            await bulk[0]
+            await node.call("getEpochInfo", [], ANY)
+            for task in bulk:
+                task.cancel()
+
+    in_virtual_time(ask())
     assert [call["method"] for call in fake.calls].index("getEpochInfo") <= 11
 
 

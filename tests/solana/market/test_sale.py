@@ -106,12 +106,14 @@ EXTRAS = [
 ]
 
 
-def hooked(world, error, extras, buyers=4):
-    """The hook is switched on once the buyers are in."""
+def hooked(world, error, extras, buyers=4, each=PERCENT, gift=0):
+    """The hook is switched on once the buyers are in, each with `gift` from the dev."""
     curve = world.curve(transfer_hook(None, world.dev))
-    world.buyers(curve, buyers)
+    wallets = world.buyers(curve, buyers, each)
     with curve.trading():
         world.send(*curve.buy(world.dev, PERCENT))
+    for wallet in wallets if gift else ():
+        world.give(curve.coin, wallet, gift)
     program = deploy(world, error)
     world.send(curve.coin.on_mint(bytes([36, 1]) + key_bytes(program), world.dev))
     listed = b"".join(extras)
@@ -256,6 +258,12 @@ async def test_a_hook_that_only_the_dev_has_passed_clears_nothing(world):
     assert outcome(await world.risk(hooked(world, 0, [], buyers=0)), "sell") == "unknown"
 
 
+@pytest.mark.parametrize(("gift", "expected"), [(1, "clear"), (PERCENT // 5, "unknown")])
+async def test_the_devs_dust_makes_no_buyer_an_insider_and_a_large_gift_does(world, gift, expected):
+    coin = hooked(world, 0, [], each=PERCENT // 10, gift=gift)
+    assert outcome(await world.risk(coin), "sell") == expected
+
+
 async def test_without_a_holder_list_the_latest_traders_are_tried(world):
     curve = world.curve()
     world.buyers(curve)
@@ -265,12 +273,12 @@ async def test_without_a_holder_list_the_latest_traders_are_tried(world):
 
 
 @pytest.mark.parametrize("migrated", [False, True])
-async def test_a_plain_sale_takes_four_round_trips(world, migrated):
+def test_a_plain_sale_takes_four_round_trips(world, migrated):
     curve = world.curve()
     world.buyers(curve, 25)
     if migrated:
         curve.migrate()
-    assert await world.round_trips(curve.coin.address, "sale") == 4
+    assert world.round_trips(curve.coin.address, "sale") == 4
     assert len(world.calls) <= 10
 
 

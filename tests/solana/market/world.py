@@ -1,6 +1,5 @@
 """A chain of its own for each test, since fees and the price of SOL sit at fixed addresses."""
 
-import asyncio
 import json
 from contextlib import asynccontextmanager, closing
 from hashlib import sha256
@@ -8,6 +7,7 @@ from hashlib import sha256
 import httpx
 
 from tests.support.environment import check_of, local_settings, run_tool
+from tests.support.virtual import round_trips
 from tick.chains.solana.addresses import derive, key_bytes
 from tick.chains.solana.venues.pump_curve import curve_address
 from tick.sandbox.solana import trades
@@ -122,25 +122,12 @@ class World(Engine):
             with closing(reader.probe(mint)) as probe:
                 return await getattr(probe, fact)(*arguments)
 
-    async def round_trips(self, mint, fact):
-        """The requests in sequence: all that are waiting are answered together."""
-        waiting = []
+    def round_trips(self, mint, fact):
+        def read(transport):
+            self._transport = transport
+            return self.read(mint, fact)
 
-        async def held_back(request):
-            waiting.append(turn := asyncio.Event())
-            await turn.wait()
-            return self._respond(request)
-
-        self._transport = httpx.MockTransport(held_back)
-        reading, trips = asyncio.create_task(self.read(mint, fact)), 0
-        while not reading.done():
-            for _ in range(20):
-                await asyncio.sleep(0.002)
-            trips += bool(waiting)
-            while waiting:
-                waiting.pop().set()
-        await reading
-        return trips
+        return round_trips(self._respond, read)[1]
 
     async def quote(self, sell, buy, amount):
         async with self.reader() as reader:
