@@ -167,6 +167,16 @@ def given_a_cent_by_one_stranger(market):
     return buyers
 
 
+def from_a_quiet_faucet(market, cents_to_others=10 * PRICE):
+    [faucet] = funded(market, market.exchange, 1, 500 * PRICE)
+    funded(market, faucet, 30, cents_to_others)
+    return funded(market, faucet, CROWD)
+
+
+def from_a_backer_who_dusts_strangers(market):
+    return from_a_quiet_faucet(market, 1)
+
+
 def with_a_family(market):
     return funded(market, market.exchange, 9) + funded(market, rich_seller(market), 3)
 
@@ -181,6 +191,8 @@ def with_a_family(market):
         (from_their_own_savings, CROWD),
         (given_a_cent_by_one_stranger, CROWD),
         (with_a_family, 10),
+        (from_a_quiet_faucet, CROWD),
+        (from_a_backer_who_dusts_strangers, 1),
     ],
 )
 async def test_payers_with_one_private_funder_count_once(family, buyers, count):
@@ -206,6 +218,27 @@ async def test_a_backer_cannot_pass_for_a_service(disguise):
         anvil().rpc(change[0], backer, change[1])
     result = await screened(EVM, all_pay(market, buyers, market.wallet(), 1))
     assert (result.stamp, value(result, "independent_payers")) == ("NOT YET", 1)
+
+
+@pytest.mark.parametrize("family", ["solana", "helius"])
+async def test_a_hub_whose_latest_payouts_all_went_to_the_payers_links_nobody(family):
+    market = market_on(family)
+    buyers = funded(market, market.exchange, 110)
+    assert (await screened(family, all_pay(market, buyers, market.wallet(), 1))).stamp == "PASSED"
+
+
+async def test_a_quiet_pool_links_neither_the_payers_nor_the_seller():
+    market, box = market_on(EVM), anvil()
+    box.send(market.dollar, "mint(address,uint256)", box.deployer, 10**12)
+    box.v2.open_pool(market.dollar, 10**12, 500 * 10**18)
+    buyers = [market.wallet() for _ in range(CROWD)]
+    for buyer in buyers:
+        box.v2.buy(market.dollar, 10**15, buyer)
+    seller = all_pay(market, buyers, market.wallet(), 1)
+    assert (await screened(EVM, seller)).stamp == "PASSED"
+    box.v2.sell(market.dollar, CROWD * 10**6, seller)
+    result = await screened(EVM, seller)
+    assert (result.stamp, value(result, "linked_share")) == ("PASSED", 0)
 
 
 async def test_smaller_payers_are_traced_when_the_largest_are_one():

@@ -31,7 +31,7 @@ class Dollars(Protocol):
     ) -> dict[str, Statement]: ...
 
     async def origin(self, move: DollarMove) -> str | None:
-        """Whose money it was, whatever contract passed it on. None for a mint."""
+        """Whose money it was, whatever contract passed it on. None for a mint or a pool."""
 
 
 async def open_dollars(chain: Chain, sources: Sources) -> Dollars:

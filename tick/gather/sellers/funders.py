@@ -1,13 +1,14 @@
 """Follows payers' stablecoins back for two hops. Payers need no gas, so their coin tells little."""
 
 import asyncio
-from collections.abc import Collection, Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
 from tick.analysis.sellers.backers import is_hub, main_funding
 from tick.config.chain import Chain
 from tick.domain.activity import PartyKind
-from tick.domain.seller import DollarMove, Trail
+from tick.domain.seller import DollarMove, Statement, Trail
 from tick.domain.unread import Unread
 from tick.gather.deadline import Deadline
 from tick.gather.sellers.dollars import Dollars, after_part
@@ -23,6 +24,8 @@ class PayerTrace:
         self._coins = {payment.coin for payment in payments}
         self._circle = {payment.sender for payment in payments}
         """The payers, and the private wallets that fund them."""
+        self._payers = frozenset(self._circle)
+        self._payers_of: Counter[str] = Counter()
         self._hubs: dict[str, bool | Unread] = {}
 
     async def trace(self, paid: Mapping[str, Decimal], deadline: Deadline) -> None:
@@ -53,24 +56,32 @@ class PayerTrace:
             return None if origin == self._seller else origin
 
         funders = await asyncio.gather(*map(funder_of, wallets))
-        await self._find_hubs({each for each in funders if isinstance(each, str)}, deadline)
+        found = {w: each for w, each in zip(wallets, funders, strict=True) if isinstance(each, str)}
+        self._payers_of.update(each for wallet, each in found.items() if wallet in self._payers)
+        await self._find_hubs([*{*found.values()} - self._hubs.keys()], deadline)
         return dict(zip(wallets, map(self._if_private, funders), strict=True))
 
-    async def _find_hubs(self, funders: Collection[str], deadline: Deadline) -> None:
-        new = [funder for funder in funders if funder not in self._hubs]
+    async def _find_hubs(self, new: Sequence[str], deadline: Deadline) -> None:
+        """A quiet wallet that several payers share may be a faucet. One further back is not
+        asked, since its other payees may be the funders of payers that were not traced."""
         soon = Deadline.after(deadline.seconds_left * 0.5)
         services = {}
         for funder, kind in (await read_kinds(self._chain, self._sources, new, soon)).items():
-            if kind is PartyKind.BUSY or kind is PartyKind.CONTRACT:
+            if isinstance(kind, Unread) or kind is PartyKind.EXCHANGE:
+                self._hubs[funder] = kind if isinstance(kind, Unread) else True
+            elif kind.is_service or self._payers_of[funder] > 1:
                 services[funder] = kind
-            else:
-                self._hubs[funder] = kind if isinstance(kind, Unread) else kind.is_service
-        sent = await self._dollars.outflows([], list(services), after_part(deadline, 0.8))
-        for funder, kind in services.items():
-            self._hubs[funder] = is_hub(kind, sent[funder], self._circle)
+
+        def judge(sent: Mapping[str, Statement]) -> None:
+            self._hubs |= {f: is_hub(services[f], sent[f], self._circle) for f in sent}
+
+        judge(sent := await self._dollars.outflows([], list(services), after_part(deadline, 0.6)))
+        # A hub's latest payouts may all have gone to these payers, as in a campaign.
+        doubtful = [each for each in sent if sent[each].is_sample and self._hubs[each] is False]
+        judge(await self._dollars.outflows(doubtful, [], after_part(deadline, 0.8)))
 
     def _if_private(self, funder: str | Unread | None) -> str | Unread | None:
-        hub = self._hubs[funder] if isinstance(funder, str) else False
+        hub = self._hubs.get(funder) if isinstance(funder, str) else False
         if isinstance(hub, Unread):
             return hub
         return None if hub else funder

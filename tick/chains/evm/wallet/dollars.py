@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from time import monotonic
 from typing import Self
 
@@ -12,8 +12,9 @@ from tick.chains.evm.history.moves import Move, moves_in, transfers
 from tick.chains.evm.history.past import Past
 from tick.chains.evm.history.routes import routes_of
 from tick.chains.evm.history.search import first_block
-from tick.chains.evm.identify import is_wallet_code
+from tick.chains.evm.identify import claimed_assets, is_wallet_code
 from tick.chains.evm.snapshot import Snapshot
+from tick.chains.evm.venues.venue import venues_of
 from tick.chains.evm.wallet.x402 import TOO_MANY_PAYMENTS, payments_among
 from tick.chains.in_time import read_in_time
 from tick.domain.activity import TOO_ACTIVE
@@ -43,6 +44,8 @@ class EvmDollars:
     window: range
     traced_from: int
     decimals: Mapping[str, int]
+    pools: set[str] = field(default_factory=set)
+    """Those met so far. Anyone trades there, as at an exchange."""
 
     @classmethod
     async def open(cls, past: Past) -> Self:
@@ -70,7 +73,7 @@ class EvmDollars:
         return cls(past, snapshot, window, next(before, 0), dict(zip(coins, places, strict=True)))
 
     def is_exchange(self, address: str) -> bool:
-        return exchange_of(address) is not None
+        return address in self.pools or exchange_of(address) is not None
 
     async def sales(self, seller: str, end: float) -> Sales:
         budget = LogBudget(_REQUESTS, (end - monotonic()) / 2, MOST_PAYMENTS)
@@ -100,6 +103,8 @@ class EvmDollars:
         kept = [m for m in moves if m.transaction not in followed or m.recipient == wallet]
         for receipt in receipts:
             kept += self._ends(wallet, moves_in(receipt.logs))
+        ends = dict.fromkeys(m.recipient for m in kept if m.transaction in followed)
+        await read_in_time(self._is_pool, list(ends)[:_AT_ONCE], end, _AT_ONCE)
         too_many = TOO_ACTIVE if len(followed) < len(via) else None
         return Statement(self._in_dollars(kept), unread or no_code or no_receipt or too_many)
 
@@ -150,7 +155,20 @@ class EvmDollars:
             routes = routes_of(moves, {move.recipient, ZERO_ADDRESS})
             parts = [(each.amount, each.origin) for each in routes if each.arrived == move.place[1]]
             _, sender = max(parts, default=(0, sender))
+            if await self._is_pool(sender):
+                return None
         return None if sender == ZERO_ADDRESS else sender
+
+    async def _is_pool(self, address: str) -> bool:
+        """Only if a venue vouches for it, since any contract can log a swap."""
+        snapshot = self.snapshot
+        if is_wallet_code(await snapshot.code_start(address)):
+            return False
+        if assets := await claimed_assets(snapshot.node, address, snapshot.block):
+            venues = venues_of(snapshot.chain)
+            if any(await asyncio.gather(*(v.has_pool(snapshot, address, assets) for v in venues))):
+                self.pools.add(address)
+        return address in self.pools
 
     async def _sent(
         self, wallets: Sequence[str], most: int, end: float
