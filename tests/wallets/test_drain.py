@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.support import evm_provider as provider
 from tests.support.evm import evm_sandbox
-from tests.wallets.payments import WORLDS, world_of
+from tests.wallets.payments import WORLDS, World, world_of
 from tick.analysis.wallets.drain import Way, losses, strange_outflows
 from tick.chains.evm.abi import Event
 from tick.chains.evm.history.moves import as_topic
@@ -15,6 +15,8 @@ from tick.checks.drain_advice import DRAIN_ADVICE
 from tick.domain.activity import Activity, Deal, Leg, PartyKind
 from tick.domain.figure import METHOD
 from tick.sandbox import misuse_stories as stories
+from tick.sandbox.sellers.evm import EvmMarket
+from tick.sandbox.sellers.stories import funded
 
 pytestmark = pytest.mark.anyio
 every_world = pytest.mark.parametrize("name", WORLDS)
@@ -75,6 +77,42 @@ async def test_a_large_first_part_is_no_trial_payment(name):
         world.stage.pay(story.wallet, story.other, usd)
     drain = await drain_of(world, story)
     assert (drain.severity, drain.figures["drained_usd"].value) == ("caution", "5000")
+
+
+@every_world
+@pytest.mark.parametrize(
+    ("parts", "severity"),
+    [([4_200], "caution"), ([2_400], None), ([1_400] * 3, None), ([2_500] * 2, "caution")],
+)
+async def test_a_signed_move_counts_from_most_to_one_or_nearly_all_to_several(
+    name, parts, severity
+):
+    world = world_of(name)
+    story = stories.Story(stories.owner(world.stage), world.stage.address())
+    for usd in parts:
+        world.stage.pay(story.wallet, world.stage.address(), usd)
+    assert (await drain_of(world, story)).severity == severity
+
+
+@every_world
+@pytest.mark.parametrize(
+    ("paid", "days", "severity"), [(5, 0, "high"), (5, 2, "high"), (1_000, 2, None)]
+)
+async def test_a_small_fee_does_not_excuse_what_its_payee_takes(name, paid, days, severity):
+    world, stage = world_of(name), world_of(name).stage
+    story = stories.Story(stories.owner(stage), stage.address())
+    stage.pay(story.wallet, story.other, paid)
+    stage.wait(days * 86_400 + 1)
+    stage.take(story.wallet, story.other, 4_000)
+    assert (await drain_of(world, story)).severity == severity
+
+
+async def test_x402_payments_through_permit2_are_the_wallets_own():
+    market = EvmMarket(evm_sandbox(), permit2=True)
+    [buyer] = funded(market, market.exchange, 1, 20_000)
+    market.pay(buyer, market.wallet(), 8_000)
+    world = World(market, {"chains": {"sandbox": evm_sandbox().config | market.config}})
+    assert (await world.misuse(buyer))[1].status == "clear"
 
 
 @every_world

@@ -11,6 +11,7 @@ from tests.support.evm_provider import head, logs_from, no_logs, node, refusal
 from tests.support.exposure import grants, notes, outcome, wallet_risk
 from tick.chains.evm.erc20 import APPROVE
 from tick.config.venues import PERMIT2
+from tick.sandbox.evm.artifacts import packaged
 from tick.sandbox.evm.chain import DOLLAR, EvmSandbox
 from tick.sandbox.evm.client import ETHER
 from tick.sandbox.evm.scenarios.exposure import (
@@ -62,6 +63,12 @@ async def test_a_grant_to_a_plain_wallet_is_high_until_it_is_revoked(box, wallet
     approve(box, wallet, box.stablecoin, spender, 0)
     result = await wallet_risk(wallet)
     assert (result.stamp, outcome(result), grants(result)) == ("LOOKS OK", "clear", [])
+
+
+async def test_nobody_can_use_a_grant_to_the_zero_address(box, wallet):
+    token = box.deploy(packaged("@uniswap/v2-core/build/ERC20.json"), ETHER, sender=wallet)
+    approve(box, wallet, token, "0x" + "0" * 40)
+    assert grants(await wallet_risk(wallet)) == []
 
 
 async def test_grants_are_ranked_by_dollars_and_no_dollar_counts_twice(box, wallet):

@@ -64,6 +64,7 @@ def strange_outflows(activity: Activity, worth: Worth, held_usd: Decimal) -> lis
     outflows: list[Outflow] = []
     for deal, gain in zip(activity.deals, gains, strict=True):
         is_signed = deal.signer == activity.wallet
+        may_be_signed = is_signed or activity.runs_code
         sent = [leg for leg in deal.legs if not leg.is_inflow and worth(leg)]
         if gain < 0 and deal.time >= activity.now - levels.LATELY:
             lost = -gain / sum(map(worth, sent))
@@ -73,14 +74,14 @@ def strange_outflows(activity: Activity, worth: Worth, held_usd: Decimal) -> lis
                     leg.counterparty,
                     leg.asset,
                     worth(leg) * lost,
-                    is_signed or activity.runs_code,
+                    may_be_signed,
                     max(had, -gain),
                     received,
                 )
                 for leg in sent
                 if leg.counterparty
                 and not (is_signed and leg.is_trade)
-                and not known.knows(deal, leg)
+                and not known.knows(deal, leg, worth(leg), is_signed=may_be_signed)
             )
         known.meet(deal, worth, is_signed=is_signed)
         had, received = had + gain, received + max(gain, Decimal(0))
@@ -94,11 +95,14 @@ def losses(outflows: Sequence[Outflow], kinds: Mapping[str, PartyKind]) -> list[
     assets: defaultdict[str, set[str]] = defaultdict(set)
     for outflow in signed:
         assets[outflow.deal.transaction].add(outflow.asset)
+    # Short of nearly all, what went to several payees is a day of paying bills.
+    moved = _largest_burst(Way.MOVED, signed)
+    only = moved.destination if moved and moved.share <= levels.NEARLY_ALL else None
     ways = {
         Way.TAKEN: [o for o in unsigned if kinds[o.to] is not PartyKind.CONTRACT],
         Way.BUNDLED: [o for o in signed if len(assets[o.deal.transaction]) > 1],
         Way.PULLED: [o for o in unsigned if kinds[o.to] is PartyKind.CONTRACT],
-        Way.MOVED: signed,
+        Way.MOVED: [o for o in signed if only in (None, o.to)],
     }
     return [loss for way, each in ways.items() if (loss := _largest_burst(way, each))]
 
@@ -107,12 +111,16 @@ class _Acquaintances:
     def __init__(self) -> None:
         self._since: dict[str, int] = {}
         self._tested: dict[tuple[str, str], int] = {}
+        self._dealt_usd: defaultdict[str, Decimal] = defaultdict(Decimal)
 
-    def knows(self, deal: Deal, leg: Leg) -> bool:
+    def knows(self, deal: Deal, leg: Leg, usd: Decimal, *, is_signed: bool) -> bool:
         """From before the burst, since a thief sends gas first and then takes asset after asset.
-        Or by a small trial payment, which a thief has no reason to make."""
+        Or by a small trial payment, which a thief has no reason to make. A small fee
+        paid to a phishing site does not excuse what it then takes."""
         party = leg.counterparty or ""
         is_old = self._since.get(party, deal.time) < deal.time - levels.BURST
+        if not is_signed:
+            return is_old and usd < self._dealt_usd[party] * levels.TRIAL_TIMES
         trial = self._tested.get((party, leg.asset), leg.amount)
         return is_old or trial * levels.TRIAL_TIMES <= leg.amount
 
@@ -125,6 +133,7 @@ class _Acquaintances:
                 self._tested.setdefault((leg.counterparty, leg.asset), leg.amount)
             if is_paid or (leg.is_inflow and worth(leg) > levels.GAS_USD):
                 self._since.setdefault(leg.counterparty, deal.time)
+                self._dealt_usd[leg.counterparty] += worth(leg)
 
 
 def _to_major_destinations(outflows: Sequence[Outflow]) -> list[Outflow]:

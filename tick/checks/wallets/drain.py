@@ -20,10 +20,11 @@ DRAIN = CheckKind(
     f"{levels.NEARLY_ALL}% went as several assets in one transaction; or where gas was passed on "
     f"to one wallet within {levels.SWEEP_SECONDS} seconds, twice or after such a loss. Caution "
     f"where over {levels.SOME}% went to wallets unsigned, over {levels.MOST}% to a contract "
-    f"unsigned, or over {levels.NEARLY_ALL}% to new wallets signed. Swaps, exchanges and their "
-    "deposit addresses, earlier payees, and signed transfers to contracts such as bridges do not "
-    "count. NFTs are not valued. Unknown unless the last "
-    f"{levels.LEAST_WINDOW // levels.DAY} days were read.",
+    f"unsigned, or, signed, over {levels.MOST}% to one new wallet or {levels.NEARLY_ALL}% to "
+    "several. Swaps, exchanges and their deposit addresses, and signed transfers to contracts such "
+    "as bridges do not count. Nor do earlier payees, unless one takes "
+    f"{levels.TRIAL_TIMES} times what it had been paid. NFTs are not valued. Unknown unless the "
+    f"last {levels.LEAST_WINDOW // levels.DAY} days were read.",
     topic=r"drain(ed|er|ers|ing)?|sweep(er|ers|ing)|swept|(wallet|key) (is|was|has been) "
     r"(not )?(hacked|compromised|emptied|stolen)",
 )
@@ -53,7 +54,7 @@ _RULES = (
     ),
     (
         Way.MOVED,
-        levels.NEARLY_ALL,
+        levels.MOST,
         Severity.CAUTION,
         Confidence.POSSIBLE,
         _LEFT + "was sent to the new address {drained_to}. If the owner did that, it is no drain.",

@@ -94,5 +94,5 @@ def _signed_destinations(outflows: Sequence[Outflow], kinds: dict[str, PartyKind
     """Only these are followed further: a thief may cash out at an exchange too."""
     signed = [outflow for outflow in outflows if outflow.is_signed]
     taken = {outflow.to for outflow in outflows if not outflow.is_signed}
-    large = (loss for loss in losses(signed, kinds) if loss.share > levels.NEARLY_ALL)
+    large = (loss for loss in losses(signed, kinds) if loss.share > levels.MOST)
     return sorted({loss.destination for loss in large} - taken)

@@ -8,7 +8,7 @@ from tick.chains.evm.abi import Event
 from tick.chains.evm.history.moves import as_topic
 from tick.chains.evm.history.pool_events import Book, pool_events
 from tick.chains.evm.wallet.token_logs import entries_in
-from tick.chains.evm.wallet.x402 import AUTHORIZED
+from tick.chains.evm.wallet.x402 import AUTHORIZED, PROXIES
 from tick.domain.activity import Deal, Leg, is_swap
 from tick.domain.quote import NATIVE
 from tick.sources.evm_records import Receipt
@@ -65,6 +65,7 @@ def _is_authorized(wallet: str, receipt: Receipt, legs: Sequence[Leg]) -> bool:
     vouching = {log.address for log in receipt.logs if log.topics[:2] == (AUTHORIZED, own)}
     return (
         receipt.sender == wallet
+        or (receipt.to in PROXIES and len(legs) == 1 and bool(sent))
         or (bool(sent) and sent <= vouching)
         or any(
             (log.address == wallet and log.topics[:1] == (_SAFE_EXECUTED,))

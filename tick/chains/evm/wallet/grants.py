@@ -18,6 +18,7 @@ from tick.chains.evm.wallet.pool_shares import read_shares
 from tick.chains.in_time import read_in_time
 from tick.domain.exposure import Grant, GrantKind, Grants, Origin, Spender, SpenderKind
 from tick.domain.unread import Unread, UnreadableError
+from tick.sources.evm_calls import ZERO_ADDRESS
 from tick.sources.evm_logs import MinedLog
 from tick.sources.evm_records import EvmRecords
 from tick.sources.hub import Sources
@@ -94,7 +95,7 @@ class _Reading:
 
     async def _grant(self, lead: Lead, log: MinedLog | None) -> Grant | None:
         terms = await read_terms(self._snapshot, self._wallet, lead)
-        if terms is None or lead.spender == self._wallet:
+        if terms is None or lead.spender in (self._wallet, ZERO_ADDRESS):
             return None
         spender, origin, balance, shares = await asyncio.gather(
             self._spender(lead.spender),
