@@ -2,9 +2,9 @@ import httpx
 import pytest
 
 from tests.markets.aggregators import ETH, USDC, jupiter, zerox
-from tests.markets.upstreams import Upstreams, near, notes, value
-from tests.support.environment import check_of
-from tests.support.evm import evm_config, evm_sandbox
+from tests.markets.upstreams import Upstreams, near, value
+from tests.support.environment import check_of, notes
+from tests.support.evm import balance, evm_config, evm_sandbox
 from tests.support.solana import solana_config, solana_sandbox
 from tick.chains.solana.venues.pump_curve import curve_address
 from tick.domain.errors import InputError
@@ -25,10 +25,6 @@ async def on_evm(sell, buy, amount, **answers):
     return await apis.run("swap_quote", sell=sell, buy=buy, amount=amount, chain="sandbox")
 
 
-def balance(token, wallet):
-    return evm_sandbox().call(token, "balanceOf(address)", "uint256", wallet)
-
-
 def taxes(buy, sell):
     none = {"buyTaxBps": "0", "sellTaxBps": "0"}
     return {"sellToken": none, "buyToken": {"buyTaxBps": buy, "sellTaxBps": sell}}
@@ -39,18 +35,27 @@ async def test_without_a_key_the_quote_is_what_a_real_taxed_swap_pays():
     token, wallet = taxed_token(sandbox, buy=500, sell=2_000).token, sandbox.new_wallet()
     buying = await on_evm("ETH", token, "1")
     sandbox.v2.buy(token, ETHER, wallet)
-    held = balance(token, wallet)
+    held = balance(sandbox, token, wallet)
     assert value(buying, "amount_out") * ETHER == near(held, "1e-5")
     assert (value(buying, "buy_tax"), value(buying, "resale_tax")) == (5, 20)
     assert (value(buying, "pool_fee"), buying.warnings[0].id) == (near("0.3"), "tax")
 
     selling = await on_evm(token, "ETH", str(held // ETHER))
     pool = sandbox.v2.pair(token)
-    before = balance(sandbox.wrapped_native, pool)
+    before = balance(sandbox, sandbox.wrapped_native, pool)
     sandbox.v2.sell(token, held // ETHER * ETHER, wallet)
-    paid = before - balance(sandbox.wrapped_native, pool)
+    paid = before - balance(sandbox, sandbox.wrapped_native, pool)
     assert value(selling, "amount_out") * ETHER == near(paid, "1e-5")
     assert value(selling, "sell_tax") == 20
+
+
+async def test_each_question_is_quoted_at_the_newest_block():
+    sandbox, swap = evm_sandbox(), {"sell": "ETH", "buy": "usd", "amount": "1", "chain": "sandbox"}
+    async with Upstreams(evm_config()["chains"]).toolbox() as toolbox:
+        for _ in range(2):
+            sandbox.rpc("anvil_mine")
+            quoted = (await toolbox.run("swap_quote", swap)).figures["amount_out"]
+            assert quoted.source.block == int(sandbox.rpc("eth_blockNumber"), 16)
 
 
 async def test_dollars_and_amounts_bought_on_own_venues():

@@ -72,6 +72,7 @@ class Toolbox:
             )
         parsed = validated(tool.arguments, arguments)
         deadline = Deadline.after(tool.deadline_seconds)
+        self.sources.questions += 1
         started = time.monotonic()
         result = await tool.run(
             parsed, Context(self.sources, self.chains, deadline, on_early, cited)

@@ -38,6 +38,7 @@ class EvmReader:
         self._node = EvmNode(chain, sources.transport)
         self._venues = venues_of(chain)
         self._moment: Moment | None = None
+        self._question = 0
         self._latest: dict[str, EvmProbe] = {}
         """Each token's last probe of the moment, whose trial of the tax a quote can use."""
         self._begun: TTLCache[str, EvmProbe] = TTLCache(_MOST_BEGUN, _HANDOVER_SECONDS, now)
@@ -94,8 +95,10 @@ class EvmReader:
         return await read_launches_by(self.chain, self._sources, self._node, deployer)
 
     def _now(self, *, afresh: bool = False) -> Moment:
-        if afresh or self._moment is None or now() >= self._moment.end:
+        is_new_question = self._question != self._sources.questions
+        if afresh or is_new_question or self._moment is None or now() >= self._moment.end:
             self._moment, self._latest = Moment(self.chain, self._node), {}
+            self._question = self._sources.questions
         return self._moment
 
     async def _tokens_of_pool(
