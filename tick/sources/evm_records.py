@@ -1,8 +1,9 @@
 """An EVM node's mined blocks, transactions and receipts."""
 
+from collections.abc import Iterator
 from typing import Annotated, TypeVar
 
-from pydantic import AfterValidator, Field, TypeAdapter
+from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter
 
 from tick.config.chain import Chain
 from tick.sources.evm_calls import Block, Data, Quantity
@@ -48,6 +49,31 @@ class Receipt(Shape):
         return self.gas_used * self.effective_gas_price + (self.l1_fee or 0)
 
 
+class Frame(Shape):
+    """A call within a transaction."""
+
+    type: str
+    sender: _Address = Field(alias="from")
+    to: _Address | None = None
+    value: Quantity = 0
+    error: str | None = None
+    calls: list["Frame"] = Field(default_factory=list)
+
+    def payments(self) -> Iterator["Frame"]:
+        """The calls that moved coin and were not undone."""
+        if not self.error:
+            # A delegated call shows the value of the call around it.
+            if self.value and self.type not in ("DELEGATECALL", "CALLCODE"):
+                yield self
+            for call in self.calls:
+                yield from call.payments()
+
+
+class _Trace(Shape):
+    result: Frame
+
+
+_TRACES = TypeAdapter(list[_Trace], config=ConfigDict(defer_build=True))
 _HEADER: TypeAdapter[Block | None] = TypeAdapter(Block | None)
 _BLOCK: TypeAdapter[FullBlock | None] = TypeAdapter(FullBlock | None)
 _TRANSACTION: TypeAdapter[Transaction | None] = TypeAdapter(Transaction | None)
@@ -65,6 +91,12 @@ class EvmRecords:
     async def block(self, number: int) -> FullBlock:
         params = [hex(number), True]
         return _kept(await self._rpc.call("eth_getBlockByNumber", params, _BLOCK, alone=True))
+
+    async def traces(self, number: int) -> list[Frame]:
+        """One for each transaction of the block. Public nodes refuse it."""
+        params = [hex(number), {"tracer": "callTracer"}]
+        traces = await self._rpc.call("debug_traceBlockByNumber", params, _TRACES, alone=True)
+        return [trace.result for trace in traces]
 
     async def transaction(self, transaction: str) -> Transaction:
         return _kept(await self._rpc.call("eth_getTransactionByHash", [transaction], _TRANSACTION))

@@ -4,7 +4,7 @@ import pytest
 
 from tests.evm.history.planting import courier, plain, pool, run, spread
 from tests.support.environment import check_of
-from tests.support.evm import reading
+from tests.support.evm import Meddler, reading
 from tests.support.evm_index import (
     KEY,
     Index,
@@ -100,6 +100,24 @@ async def test_a_contract_that_passes_money_on_is_not_the_funder(sandbox):
     for http in (node(no_old_state), node(limits("publicnode"))):
         found = await funding_of(in_dollars, http)
         assert (found.funder, found.asset, found.usd) == (funder, sandbox.stablecoin, 50)
+
+
+def tracing(reply):
+    return Meddler(lambda call: reply if call["method"] == "debug_traceBlockByNumber" else None)
+
+
+async def test_a_trace_shows_a_payer_that_hid_the_wallet_and_that_nobody_paid_another(sandbox):
+    funder, hidden = sandbox.new_wallet(), sandbox.new_wallet(0)
+    forwarder = sandbox.new_wallet(0)
+    # It passes what it is sent on to the address in its code.
+    sandbox.rpc("anvil_setCode", forwarder, f"0x5f5f5f5f3473{hidden[2:]}5af100")
+    sandbox.rpc("eth_sendTransactionSync", {"from": funder, "to": forwarder, "value": hex(ETHER)})
+    credited = sandbox.new_wallet(0)
+    sandbox.rpc("anvil_setBalance", credited, hex(ETHER))
+    pay(sandbox, credited, funder, 1)
+    assert ((await funding_of(hidden)).funder, await funding_of(credited)) == (funder, None)
+    for reply in ({"error": {"code": -32601, "message": "no such method"}}, {"result": []}):
+        assert isinstance(await funding_of(hidden, tracing(reply)), Unread)
 
 
 async def test_an_unused_wallet_has_no_funder_only_if_all_was_read(sandbox):

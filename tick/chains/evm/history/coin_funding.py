@@ -1,6 +1,7 @@
 """A wallet's first payment in the native coin, from old state or from Blockscout."""
 
 import asyncio
+from contextlib import suppress
 from functools import partial
 
 from tick.chains.evm.history.past import Past
@@ -9,6 +10,7 @@ from tick.chains.evm.history.search import NO_OLD_STATE, answer, first_block
 from tick.domain.quote import NATIVE
 from tick.domain.unread import UnreadableError
 from tick.sources.blockscout import whole_list
+from tick.sources.evm_records import FullBlock, Transaction
 
 
 async def searched_payment(past: Past, wallet: str, kept: range, probes: int) -> Payment | None:
@@ -29,12 +31,35 @@ async def searched_payment(past: Past, wallet: str, kept: range, probes: int) ->
     # A contract that pays out leaves no log. Whoever named the wallet to it and paid is the funder.
     through = (each for each in paying if named in each.input and each.value >= COIN_DUST)
     if not (paid := next(direct, None) or next(through, None)):
+        return await _traced_payment(past, wallet, block)
+    amount = paid.value if paid.to == wallet else min(paid.value, max(balance, COIN_DUST))
+    return Payment(number, paid.position, paid.hash, block.timestamp, paid.sender, NATIVE, amount)
+
+
+async def _traced_payment(past: Past, wallet: str, block: FullBlock) -> Payment | None:
+    """None where no transaction paid it, as with a validator's withdrawal."""
+    traces = None
+    # An index answers the same for less.
+    if not past.index.available:
+        with suppress(UnreadableError):
+            traces = await past.traces(block.number)
+    if traces is None or len(traces) != len(block.transactions):
         raise UnreadableError(
             "a plain RPC node does not show who first paid a wallet, as when a contract did",
             "Check it elsewhere.",
         )
-    amount = paid.value if paid.to == wallet else min(paid.value, max(balance, COIN_DUST))
-    return Payment(number, paid.position, paid.hash, block.timestamp, paid.sender, NATIVE, amount)
+    for outer, trace in zip(block.transactions, traces, strict=True):
+        for call in trace.payments():
+            if call.to == wallet != call.sender and call.value >= COIN_DUST:
+                payer = _payer(outer, call.sender, wallet, call.value)
+                place = block.number, outer.position, outer.hash, block.timestamp
+                return Payment(*place, payer, NATIVE, call.value)
+    return None
+
+
+def _payer(outer: Transaction, contract: str, wallet: str, amount: int) -> str:
+    """A contract that only passed the sender's coin on is not the payer."""
+    return outer.sender if outer.value >= amount and outer.sender != wallet else contract
 
 
 async def _is_used(past: Past, wallet: str, block: int) -> bool:
@@ -75,13 +100,12 @@ async def _internal_payment(past: Past, wallet: str) -> Payment | None:
         return None
     first = min(paid, key=lambda each: (each.block_number, each.transaction_index))
     outer = await past.records.transaction(first.transaction_hash)
-    passed_on = outer.value >= first.value and outer.sender != wallet
     return Payment(
         first.block_number or 0,
         first.transaction_index,
         first.transaction_hash,
         first.time,
-        outer.sender if passed_on else first.sender.hash,
+        _payer(outer, first.sender.hash, wallet, first.value),
         NATIVE,
         first.value,
     )

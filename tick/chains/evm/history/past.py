@@ -40,6 +40,7 @@ class Past:
         """The head that a scan has just seen, from which a search of old state can start."""
         self.block = alru_cache(maxsize=16, ttl=_ONE_CHECK_SECONDS)(self.records.block)
         """Wallets that were funded together need the same one."""
+        self.traces = alru_cache(maxsize=16, ttl=_ONE_CHECK_SECONDS)(self.records.traces)
         self.is_archive = alru_cache(ttl=_HOUR / 6)(self._is_archive)
         self._oldest_state = EvmNode(chain, sources.transport, old_state=True)
 
