@@ -140,6 +140,8 @@ def test_a_pinned_asset_may_be_named_by_ticker(keyless):
         ("how do you work", "Code reads the chain"),
         ("do you store my messages?", "keeps your messages"),
         ("what is x402?", "pay for a web request"),
+        ("what is a revoked mint authority?", "can create more tokens"),
+        ("what is a revoked approval?", "An approval lets"),
         ("What's a rug pull?", "take its value out"),
         ("write me a poem about frogs", "can't answer that"),
     ],
