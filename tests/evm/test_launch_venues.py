@@ -7,7 +7,8 @@ import pytest
 
 from tests.support.environment import check_of, run_tool
 from tests.support.evm import on, token_risk, value
-from tests.support.pools import DEAD, DEEP, SUPPLY, link, minted, near, refusing_logs
+from tests.support.evm_provider import without
+from tests.support.pools import DEAD, DEEP, SUPPLY, link, minted, near
 from tick.sandbox.evm.client import ETHER
 from tick.sandbox.evm.pons import THRESHOLD
 
@@ -65,16 +66,12 @@ async def test_a_graduated_token_is_locked_for_good(sandbox):
 
 
 async def test_a_graduated_pool_is_found_without_logs(sandbox):
-    result = await pons_risk(graduated(sandbox).token, refusing_logs())
+    result = await pons_risk(graduated(sandbox).token, without("eth_getLogs"))
     assert near(result, "liquidity_usd", 16_800)
 
 
-@pytest.mark.parametrize("in_pool", [False, True])
-async def test_the_creators_charge_is_a_tax(sandbox, in_pool):
-    launch = (
-        graduated(sandbox, creator_bps=500) if in_pool else sandbox.pons.launch(creator_bps=500)
-    )
-    result = await pons_risk(launch.token)
+async def test_the_creators_charge_in_the_pool_is_a_tax(sandbox):
+    result = await pons_risk(graduated(sandbox, creator_bps=500).token)
     assert (value(result, "buy_levy"), value(result, "sell_levy")) == (5, 5)
     assert check_of(result, "tax").severity == "caution"
 

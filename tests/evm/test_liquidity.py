@@ -8,7 +8,8 @@ import pytest
 from tests.evm.history.planting import courier, give
 from tests.support.environment import check_of, local_settings, run_tool
 from tests.support.evm import Meddler, evm_config, on, token_risk, value
-from tests.support.pools import DEAD, DEEP, SUPPLY, minted, near, refusing_logs
+from tests.support.evm_provider import without
+from tests.support.pools import DEAD, DEEP, SUPPLY, minted, near
 from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.client import ETHER
 from tick.tools.toolbox import Toolbox
@@ -282,7 +283,7 @@ async def test_a_stranger_cannot_flag_a_token_by_emptying_a_pool(
 async def test_without_logs_custody_is_unknown(sandbox, venue):
     token = minted(sandbox)
     getattr(sandbox, venue).open_pool(token, SUPPLY, DEEP)
-    result, check = await liquidity(token, venue, http=refusing_logs())
+    result, check = await liquidity(token, venue, http=without("eth_getLogs"))
     assert check.status == "unknown"
     assert near(result, "liquidity_usd", 200_000)
 
@@ -292,8 +293,8 @@ async def test_without_logs_a_hidden_v4_pool_keeps_a_small_one_from_clearing(san
     for token in (hidden, plain):
         sandbox.v2.open_pool(token, SUPPLY // 10, DEEP // 10, lp_to=DEAD)
     sandbox.v4.open_pool(hidden, SUPPLY // 2, DEEP, fee=4_000)
-    assert (await liquidity(hidden, "v4", http=refusing_logs()))[1].status == "unknown"
-    assert (await liquidity(plain, "v4", http=refusing_logs()))[1].status == "clear"
+    assert (await liquidity(hidden, "v4", http=without("eth_getLogs")))[1].status == "unknown"
+    assert (await liquidity(plain, "v4", http=without("eth_getLogs")))[1].status == "clear"
 
 
 async def test_a_failed_read_of_lp_balances_is_never_burned(sandbox):

@@ -6,7 +6,6 @@ from tests.support.evm import evm_config, on, reading
 from tests.support.pools import DEEP, SUPPLY, minted
 from tick.domain.quote import NATIVE
 from tick.domain.unread import UnreadableError
-from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.chain import DOLLAR
 from tick.sandbox.evm.client import ETHER
 from tick.sandbox.evm.scenarios.trading import plain_token, taxed_token
@@ -43,7 +42,7 @@ async def test_a_swap_goes_through_the_coin_or_a_stablecoin(sandbox):
 
 
 async def test_the_longer_route_wins_where_it_pays_more(sandbox):
-    token = sandbox.deploy(compiled("Plain.sol", "PlainToken"), "Twice", "TWO")
+    token = minted(sandbox)
     sandbox.v2.open_pool(token, 100 * ETHER, 100 * ETHER)
     sandbox.v2.open_pool(token, ETHER, 2_000 * DOLLAR, quote=sandbox.stablecoin)
     assert len((await quote(token, sandbox.stablecoin, ETHER)).route) == 2
@@ -51,7 +50,7 @@ async def test_the_longer_route_wins_where_it_pays_more(sandbox):
 
 
 async def test_no_route_is_unreadable(sandbox):
-    token = sandbox.deploy(compiled("Plain.sol", "PlainToken"), "Unlisted", "UN")
+    token = minted(sandbox)
     sandbox.v2.pair(token)
     with pytest.raises(UnreadableError, match="no pool"):
         await quote(token, NATIVE, ETHER)

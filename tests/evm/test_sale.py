@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.environment import check_of
 from tests.support.evm import Meddler, token_risk, value
+from tests.support.pools import minted
 from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.chain import DOLLAR
 from tick.sandbox.evm.client import ETHER
@@ -126,7 +127,7 @@ async def test_closed_trading_is_inconclusive(sandbox):
 
 
 async def test_no_pool_is_unknown_and_names_the_venues_read(sandbox):
-    token = sandbox.deploy(compiled("Plain.sol", "PlainToken"), "Unlisted", "UN")
+    token = minted(sandbox)
     sell = check_of(await token_risk(token), "sell")
     assert sell.status == "unknown"
     assert "No pool was found on Uniswap v2" in sell.summary
@@ -167,7 +168,7 @@ async def test_a_stablecoin_with_unusual_storage_is_bought_first(sandbox):
 
 @pytest.mark.parametrize(("dollars", "deeper"), [(1_000, "coin"), (30_000, "stablecoin")])
 async def test_the_pool_that_is_deepest_in_dollars_is_judged(sandbox, dollars, deeper):
-    token = sandbox.deploy(compiled("Plain.sol", "PlainToken"), "Twice", "TWO")
+    token = minted(sandbox)
     pools = {
         "coin": sandbox.v2.open_pool(token, ETHER, 10 * ETHER),
         "stablecoin": sandbox.v2.open_pool(

@@ -3,7 +3,8 @@
 import pytest
 
 from tests.support.environment import check_of
-from tests.support.evm import Meddler, on, token_risk, value
+from tests.support.evm import on, token_risk, value
+from tests.support.evm_provider import without
 from tests.support.pools import DEAD, DEEP, SUPPLY, minted
 from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.client import ETHER
@@ -11,11 +12,6 @@ from tick.sandbox.evm.pons import THRESHOLD
 
 pytestmark = pytest.mark.anyio
 REFUSED = 10_001
-NO_METHOD = {"error": {"code": -32601, "message": "method not found"}}
-
-
-def old_node():
-    return Meddler(lambda call: NO_METHOD if call["method"] == "eth_simulateV1" else None)
 
 
 def values(result, *keys):
@@ -30,7 +26,7 @@ async def test_what_a_hook_keeps_is_not_the_tokens_tax(sandbox):
     assert values(result, "buy_tax", "sell_tax", "buy_levy", "sell_levy") == (0, 0, 2, 3)
     assert {check_of(result, name).severity for name in ("sell", "tax")} == {"caution"}
     assert result.figures["pool_hook"].value == hook
-    old = await token_risk(token, old_node(), **on("v4"))
+    old = await token_risk(token, without("eth_simulateV1"), **on("v4"))
     assert (check_of(old, "sell").severity, "buy_tax" in old.figures) == ("caution", False)
 
 
@@ -66,7 +62,7 @@ async def test_a_curve_sells_from_its_first_to_its_last_buy(sandbox, raised):
     launch = sandbox.pons.launch(creator_bps=200)
     if raised:
         sandbox.pons.buy(launch, raised, sandbox.new_wallet())
-    for node in (None, old_node()):
+    for node in (None, without("eth_simulateV1")):
         result = await token_risk(launch.token, node, **on("v4", "pons"))
         assert check_of(result, "sell").status == "clear"
         charges = values(result, "buy_tax", "sell_tax", "pool_fee", "buy_levy", "sell_levy")
@@ -89,6 +85,6 @@ async def test_a_graduated_launch_is_no_unknown_hook(sandbox):
 async def test_an_old_node_takes_no_pool_fee_for_a_tax(sandbox, venue):
     token = minted(sandbox)
     getattr(sandbox, venue).open_pool(token, SUPPLY, DEEP, lp_to=DEAD)
-    result = await token_risk(token, old_node(), **on(venue))
+    result = await token_risk(token, without("eth_simulateV1"), **on(venue))
     assert check_of(result, "sell").status == "clear"
     assert values(result, "buy_tax", "sell_tax") == (0, 0)

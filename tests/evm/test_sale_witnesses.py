@@ -4,9 +4,9 @@ import httpx
 import pytest
 
 from tests.support.environment import check_of, run_tool
-from tests.support.evm import Meddler, evm_config, token_risk, value
-from tests.support.evm_provider import limits, no_log_times, node
-from tick.sandbox.evm.artifacts import compiled
+from tests.support.evm import evm_config, token_risk, value
+from tests.support.evm_provider import limits, no_log_times, node, without
+from tests.support.pools import minted
 from tick.sandbox.evm.client import ETHER
 from tick.sandbox.evm.scenarios.powers import pooled_token
 from tick.sandbox.evm.scenarios.trading import draw_buyers, exit_token, plain_token
@@ -14,7 +14,6 @@ from tick.sandbox.evm.scenarios.trading import draw_buyers, exit_token, plain_to
 pytestmark = pytest.mark.anyio
 
 BARRED, TAXED, EMPTIED = 1, 2, 3
-NO_METHOD = {"error": {"code": -32601, "message": "method not found"}}
 
 
 def watched(sandbox, buyers, marked, fate=BARRED):
@@ -23,10 +22,6 @@ def watched(sandbox, buyers, marked, fate=BARRED):
     for wallet in wallets[:marked]:
         sandbox.send(token, "mark(address,uint8)", wallet, fate)
     return token, wallets
-
-
-def without(method):
-    return Meddler(lambda call: NO_METHOD if call["method"] == method else None)
 
 
 @pytest.mark.parametrize("fate", [BARRED, TAXED, EMPTIED])
@@ -155,19 +150,15 @@ async def with_zerox(sandbox, token, reply):
     return await run_tool(config, "token_risk", arguments, ZeroX(reply), ZEROX_API_KEY="key")
 
 
-def unlisted(sandbox):
-    return sandbox.deploy(compiled("Plain.sol", "PlainToken"), "Elsewhere", "ELSE")
-
-
 @pytest.mark.parametrize(("percent_back", "loss"), [(99, "1.99"), (50, "75")])
 async def test_a_quote_alone_decides_no_sale(sandbox, percent_back, loss):
-    result = await with_zerox(sandbox, unlisted(sandbox), price(percent_back, "0"))
+    result = await with_zerox(sandbox, minted(sandbox), price(percent_back, "0"))
     assert {check_of(result, name).status for name in ("sell", "tax")} == {"unknown"}
     assert result.figures["round_trip_loss"].value == loss
 
 
 async def test_a_tax_that_only_0x_reports(sandbox):
-    for token, severity in ((unlisted(sandbox), "high"), (plain_token(sandbox).token, "caution")):
+    for token, severity in ((minted(sandbox), "high"), (plain_token(sandbox).token, "caution")):
         result = await with_zerox(sandbox, token, price(99, "2500"))
         tax = check_of(result, "tax")
         assert (tax.severity, tax.confidence) == (severity, "possible")
@@ -186,7 +177,7 @@ async def test_a_refusal_by_0x_is_no_finding(sandbox, status, body):
     def reply(_):
         return httpx.Response(status, json=body)
 
-    for token, expected in ((unlisted(sandbox), "unknown"), (plain_token(sandbox).token, "clear")):
+    for token, expected in ((minted(sandbox), "unknown"), (plain_token(sandbox).token, "clear")):
         result = await with_zerox(sandbox, token, reply)
         assert check_of(result, "sell").status == expected
         assert "no price from an aggregator" in result.method

@@ -7,7 +7,7 @@ from tick.sandbox.evm.chain import EvmSandbox
 
 @pytest.fixture(scope="session")
 def still_sandbox():
-    """Its own, since replies are replayed and other tests move the shared one's clock."""
+    """Its own, since replies are replayed and its subjects outlast a test file."""
     program("node")
     with EvmSandbox() as sandbox:
         yield sandbox

@@ -4,7 +4,7 @@ from decimal import Decimal
 
 from evals.launches.reader import Paper
 from evals.launches.world import COIN, SUPPLY, World, percent
-from tests.launches.wording import assert_well_formed
+from tests.support.wording import assert_well_formed
 from tick.domain.unread import UnreadableError
 
 

@@ -7,11 +7,11 @@ from functools import cache
 import httpx
 import pytest
 
-from tests.launches.wording import assert_well_formed
-from tests.markets.upstreams import Upstreams, reference
-from tests.support.environment import check_of
+from tests.markets.upstreams import Upstreams
+from tests.support.environment import check_of, reference
 from tests.support.evm import evm_sandbox
 from tests.support.solana import solana_sandbox
+from tests.support.wording import assert_well_formed
 from tick.domain.errors import InputError
 from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.scenarios.launch import launch

@@ -5,10 +5,10 @@ from functools import cache
 
 import pytest
 
-from tests.launches.wording import assert_well_formed
 from tests.support.environment import run_tool
 from tests.support.evm import evm_config, evm_sandbox
 from tests.support.solana import solana_config, solana_sandbox
+from tests.support.wording import assert_well_formed
 from tick.sandbox.evm.stage import EvmStage
 from tick.sandbox.solana.stage import SolanaStage
 from tick.sandbox.stories import STORIES
@@ -35,7 +35,12 @@ EXPECTED = {
         {"traded in one transaction"},
     ),
     "consolidated": ("CAREFUL", {"bundle": "caution"}, {"bundle_held": 14}, {"consolidation"}),
-    "exchange_strangers": ("LOOKS OK", {}, {"bundle_share": 0, "alike_share": Decimal("24.3")}, set()),
+    "exchange_strangers": (
+        "LOOKS OK",
+        {},
+        {"bundle_share": 0, "alike_share": Decimal("24.3")},
+        set(),
+    ),
     "dev_exit": (
         "FLAGGED",
         {"dev": "high"},

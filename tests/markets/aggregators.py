@@ -2,7 +2,7 @@
 
 import json
 
-from tests.markets.upstreams import reference
+from tests.support.environment import reference
 
 SOL = "So11111111111111111111111111111111111111112"
 USDC = "EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v"

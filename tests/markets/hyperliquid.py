@@ -4,7 +4,8 @@ import json
 
 import httpx
 
-from tests.markets.upstreams import Upstreams, reference
+from tests.markets.upstreams import Upstreams
+from tests.support.environment import reference
 
 USER = "0x5e9ee1089755c3435139848e47e6635505d5a13a"
 BAD_BODY = "Failed to deserialize the JSON body into the target type"

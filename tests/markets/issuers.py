@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import httpx
 
-from tests.markets.upstreams import reference
+from tests.support.environment import reference
 
 NVDA = "0xd0601ce157db5bdc3162bbac2a2c8af5320d9eec"
 ASML = "0x47f93d52cbec7c6d2cfc080e154002370a60daea"

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.markets.hyperliquid import USER, Hyperliquid, account, recorded
-from tests.markets.upstreams import near, notes, value
-from tests.support.environment import check_of
+from tests.markets.upstreams import near, value
+from tests.support.environment import check_of, notes
 from tick.domain.errors import InputError
 
 pytestmark = pytest.mark.anyio

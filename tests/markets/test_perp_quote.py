@@ -5,8 +5,8 @@ import httpx
 import pytest
 
 from tests.markets.hyperliquid import BAD_BODY, Hyperliquid, book, dex, recorded
-from tests.markets.upstreams import near, notes, value
-from tests.support.environment import check_of, run_tool
+from tests.markets.upstreams import near, value
+from tests.support.environment import check_of, notes, run_tool
 from tick.domain.errors import InputError
 
 pytestmark = pytest.mark.anyio

@@ -2,7 +2,8 @@ import httpx
 import pytest
 
 from tests.markets.hyperliquid import Hyperliquid, recorded
-from tests.markets.upstreams import near, notes, value
+from tests.markets.upstreams import near, value
+from tests.support.environment import notes
 from tick.domain.errors import InputError
 
 pytestmark = pytest.mark.anyio

@@ -2,8 +2,8 @@ import httpx
 import pytest
 
 from tests.markets.issuers import ASML, NVDA, TSLAX, robinhood, xstock, xstocks
-from tests.markets.upstreams import Upstreams, near, notes, reference, value
-from tests.support.environment import check_of
+from tests.markets.upstreams import Upstreams, near, value
+from tests.support.environment import check_of, notes, reference
 from tick.config.stocks import price_feed, shipped_xstocks
 from tick.domain.errors import InputError
 from tick.domain.unread import UnreadableError

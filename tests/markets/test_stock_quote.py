@@ -6,8 +6,8 @@ import pytest
 
 from tests.markets.aggregators import USDC, jupiter
 from tests.markets.issuers import ASML, NVDA, TSLAX, robinhood, xstock, xstocks
-from tests.markets.upstreams import Upstreams, near, notes, reference, value
-from tests.support.environment import check_of
+from tests.markets.upstreams import Upstreams, near, value
+from tests.support.environment import check_of, notes, reference
 from tests.support.evm import evm_sandbox
 from tests.support.solana import solana_config, solana_sandbox
 from tick.config.stocks import price_feed

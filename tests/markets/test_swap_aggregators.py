@@ -14,8 +14,8 @@ from tests.markets.aggregators import (
     zerox,
     zerox_on_solana,
 )
-from tests.markets.upstreams import Upstreams, near, notes, reference, value
-from tests.support.environment import check_of
+from tests.markets.upstreams import Upstreams, near, value
+from tests.support.environment import check_of, notes, reference
 from tick.domain.errors import InputError
 
 pytestmark = pytest.mark.anyio

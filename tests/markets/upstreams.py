@@ -1,22 +1,17 @@
 """Stand-ins for the market APIs, behind one transport. Anything else goes to a local sandbox."""
 
 import json
-import re
 from decimal import Decimal
+from math import inf
 
 import httpx
 import pytest
 
-from tests.support.environment import local_settings, shared
-from tick.agent.guard.literals import literal_faults
-from tick.domain.figure import Figure
+from tests.support.environment import local_settings
+from tests.support.wording import assert_well_formed
 from tick.tools.toolbox import Toolbox
 
 _STAND_IN = "http://127.0.0.1:1"
-
-
-def reference(path):
-    return json.loads(shared(f"reference/{path}.json").read_text())
 
 
 def value(holder, key):
@@ -27,10 +22,6 @@ def value(holder, key):
 def near(number, tolerance="1e-9"):
 
     return pytest.approx(Decimal(str(number)), rel=Decimal(tolerance))
-
-
-def notes(result):
-    return " ".join(note.text for note in result.notes)
 
 
 class Upstreams(httpx.AsyncHTTPTransport):
@@ -60,18 +51,6 @@ class Upstreams(httpx.AsyncHTTPTransport):
     async def run(self, tool, **arguments):
         async with self.toolbox() as toolbox:
             result = await toolbox.run(tool, arguments)
-        assert_well_formed(result)
+        assert result.stamp is None
+        assert_well_formed(result, most_rows=inf)
         return result
-
-
-def assert_well_formed(result):
-    """No stamp, and no number or foreign text outside a figure."""
-    assert result.stamp is None
-    json.loads(result.model_dump_json())
-    cells = [cell for rows in result.data.values() for row in rows for cell in row.values()]
-    figures = [*result.figures.values(), *(cell for cell in cells if isinstance(cell, Figure))]
-    wordings = [result.headline, *result.notes, *result.checks]
-    texts = [re.sub(r"\{[\w.]+\}", "it", wording.template) for wording in wordings]
-    for text in [*texts, *{figure.label for figure in figures}]:
-        plain = re.sub(r"\b0x\b|sources\.\w+", "name", text)
-        assert not list(literal_faults(plain)), text

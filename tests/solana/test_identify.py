@@ -1,9 +1,8 @@
-import json
 from hashlib import sha256
 
 import pytest
 
-from tests.support.environment import local_settings, shared
+from tests.support.environment import local_settings, reference
 from tests.support.solana import (
     Node,
     account_data,
@@ -27,10 +26,6 @@ RAYDIUM_V4 = "675kPX9MHTjS2zt1qfr1NYHuzeLXfQM9H24wFSUt1Mp8"
 CPMM = "CPMMoo8L3F4NbTegBCKVNunggL7H1ZpdTHKxQB5qKP1C"
 DBC = "dbcij3LWUppWqq96dh6gJWwBifmcGfLSB5D4DuSMaqN"
 DAMM_V2 = "cpamdpZCGKUy5JxQXB4dcpGPiikHawvSWAd6mEn1sGG"
-
-
-def reference(name):
-    return json.loads(shared(f"reference/solana-data/recorded/{name}.json").read_text())
 
 
 def plant_pool(sandbox, program, tag, size, mints):
@@ -77,7 +72,7 @@ async def test_recorded_pumpswap_pools_and_vaults_lead_to_their_coins(sandbox):
     at = {e["role"]: sandbox.plant(e["address"], e["owner"], account_data(e)) for e in accounts}
     assert await token_of(at["pool"]) == await token_of(at["base_vault"]) == at["base_mint"]
 
-    graduate = reference("pump_graduated_pool")
+    graduate = reference("solana-data/recorded/pump_graduated_pool")
     pool = graduate["accounts"][graduate["pool"]]
     quoted_in_a_coin = account_data(pool).replace(key_bytes(SOL), key_bytes(new_address()))
     for data in (account_data(pool), quoted_in_a_coin):
@@ -99,7 +94,7 @@ async def test_a_pump_curve_leads_to_its_own_coin_and_not_a_gift(sandbox, name, 
 
 @pytest.mark.parametrize("name", ["creator_rewritten", "mayhem_short_reserves"])
 async def test_a_curve_at_its_recorded_address(sandbox, name):
-    file = reference(f"pump_curve_{name}")
+    file = reference(f"solana-data/recorded/pump_curve_{name}")
     account = file["curve_account"]
     curve = sandbox.plant(file["bonding_curve"], account["owner"], account_data(account))
     holding = (key_bytes(file["mint"]) + key_bytes(curve)).ljust(108, b"\0") + b"\x01"

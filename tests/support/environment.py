@@ -1,5 +1,6 @@
 """What the machine may lack: the shared recordings, and programs."""
 
+import json
 import os
 import shutil
 from pathlib import Path
@@ -19,6 +20,10 @@ def shared(relative):
     if not path.exists():
         pytest.skip(f"../shared/{relative} is absent")
     return path
+
+
+def reference(name):
+    return json.loads(shared(f"reference/{name}.json").read_text())
 
 
 def program(*names):
@@ -46,3 +51,16 @@ async def run_tool(config, name, arguments, http=None, **variables):
 
 def check_of(result, check_id):
     return next(check for check in result.checks if check.id == check_id)
+
+
+def outcome(result, check_id):
+    check = check_of(result, check_id)
+    return check.severity or check.status
+
+
+def notes(result):
+    return " ".join(note.text for note in result.notes)
+
+
+def said(result):
+    return f"{result.headline.text} {notes(result)}"

@@ -51,6 +51,10 @@ async def reading(http=None, config=None, **variables):
         yield toolbox.chains.reader(toolbox.chains.named(CHAIN))
 
 
+def balance(sandbox, token, holder):
+    return sandbox.call(token, "balanceOf(address)", "uint256", holder)
+
+
 def value(result, key):
     return Decimal(result.figures[key].value)
 

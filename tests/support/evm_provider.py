@@ -53,6 +53,11 @@ def node(*rules):
     return Meddler(lambda call: next(filter(None, (rule(call) for rule in rules)), None))
 
 
+def without(method):
+    """A node that does not have this method."""
+    return node(lambda call: call["method"] == method and refusal("method not found", -32601))
+
+
 def limits(provider):
     most_blocks, most_logs, words = PROVIDERS[provider]
 

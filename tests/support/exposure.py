@@ -4,10 +4,10 @@ import re
 
 import httpx
 
-from tests.support.environment import check_of, run_tool
+from tests.support import environment
+from tests.support.environment import run_tool
 from tests.support.evm import evm_config
-from tick.agent.guard.literals import literal_faults
-from tick.domain.figure import Figure
+from tests.support.wording import assert_well_formed
 
 LISTS_URL = "http://127.0.0.1:9/lists"
 LISTS = {name: {"url": f"{LISTS_URL}/{name}"} for name in ("ofac", "scamsniffer")}
@@ -17,27 +17,17 @@ _SOMEONE = "0x" + "5a" * 20
 async def wallet_risk(address, http=None, config=None, chain=None, **variables):
     arguments = {"address": address, "chain": chain}
     result = await run_tool(config or evm_config(), "wallet_risk", arguments, http, **variables)
-    cells = [cell for rows in result.data.values() for row in rows for cell in row.values()]
-    figures = [*result.figures.values(), *(cell for cell in cells if isinstance(cell, Figure))]
-    own = [check_of(result, name) for name in ("approvals", "delegation", "sanctions")]
-    templates = [each.template for each in (*own, *result.notes)]
-    for text in [*templates, *{figure.label for figure in figures}]:
-        assert not list(literal_faults(re.sub(r"\{[\w.]+\}", "it", text))), text
+    assert_well_formed(result)
     return result
 
 
 def outcome(result, check_id="approvals"):
-    check = check_of(result, check_id)
-    return check.severity or check.status
+    return environment.outcome(result, check_id)
 
 
 def grants(result):
     """The kind, spender and risk of each row, in order."""
     return [(row["kind"], row["spender"].value, row["risk"]) for row in result.data["approvals"]]
-
-
-def notes(result):
-    return " ".join(map(str, result.notes))
 
 
 class Publishers(httpx.AsyncHTTPTransport):

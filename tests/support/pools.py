@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from tests.support.evm import Meddler, value
+from tests.support.evm import value
 from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.client import ETHER
 from tick.sandbox.evm.scenarios.launch import BURN_ADDRESS
@@ -13,9 +13,9 @@ DEEP = 50 * ETHER
 SUPPLY = 10**9 * ETHER
 
 
-def minted(sandbox):
-    """A plain token with no pool. The deployer has it all."""
-    return sandbox.deploy(compiled("Plain.sol", "PlainToken"), "Plain Token", "PLAIN")
+def minted(sandbox, dev=None):
+    """A plain token with no pool. Its deployer has it all."""
+    return sandbox.deploy(compiled("Plain.sol", "PlainToken"), "Plain Token", "PLAIN", sender=dev)
 
 
 def sorted_token(sandbox, other, *, first):
@@ -27,11 +27,6 @@ def sorted_token(sandbox, other, *, first):
 
 def near(result, key, expected, within="0.01"):
     return abs(value(result, key) / Decimal(expected) - 1) < Decimal(within)
-
-
-def refusing_logs():
-    refusal = {"error": {"code": -32601, "message": "the method is not available"}}
-    return Meddler(lambda call: refusal if call["method"] == "eth_getLogs" else None)
 
 
 def is_bundle(call):

@@ -1,14 +1,12 @@
 """Both sandboxes as places to make payments, each with the configuration that reads it."""
 
-import re
 from dataclasses import dataclass, field
 
-from tests.launches.wording import assert_well_formed
 from tests.support.environment import local_settings, run_tool
 from tests.support.evm import evm_config, evm_sandbox
 from tests.support.isolation import per_file
 from tests.support.solana import helius_config, solana_sandbox, solana_stage
-from tick.agent.guard.literals import literal_faults
+from tests.support.wording import assert_no_literals, assert_well_formed
 from tick.checks.wallets.drain import check_drain
 from tick.checks.wallets.poisoning import check_poisoning
 from tick.gather.deadline import Deadline
@@ -51,8 +49,7 @@ class World:
             holding = read_holdings(wallet.chain, box.sources, wallet.address, deadline)
             misuse = await read_misuse(box.chains, box.sources, wallet, holding, deadline)
         checks = check_poisoning(misuse.poisoning), check_drain(misuse.drain)
-        for check in checks:
-            assert not list(literal_faults(re.sub(r"\{\w+\}", "it", check.template)))
+        assert_no_literals(check.template for check in checks)
         return checks
 
     def _toolbox(self, http):

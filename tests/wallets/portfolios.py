@@ -1,12 +1,9 @@
-import json
-import re
 from decimal import Decimal
 
 import httpx
 
 from tests.support.environment import run_tool
-from tick.agent.guard.literals import literal_faults
-from tick.domain.figure import Figure
+from tests.support.wording import assert_well_formed
 
 DAY = 86_400
 INDEX_URL = "http://127.0.0.1:9/dexscreener"
@@ -15,13 +12,7 @@ INDEX_URL = "http://127.0.0.1:9/dexscreener"
 async def holdings(config, wallet, http=None, **variables):
     """Every result is also held to the rules on wording."""
     result = await run_tool(config, "wallet_holdings", {"address": wallet}, http, **variables)
-    json.loads(result.model_dump_json())
-    cells = [cell for row in result.data["holdings"] for cell in row.values()]
-    figures = [*result.figures.values(), *(cell for cell in cells if isinstance(cell, Figure))]
-    wordings = [result.headline, *result.notes, *result.checks]
-    texts = [re.sub(r"\{[\w.]+\}", "it", each.template) for each in wordings]
-    for text in {*texts, *(figure.label for figure in figures)}:
-        assert not list(literal_faults(text)), text
+    assert_well_formed(result)
     return result
 
 
@@ -37,10 +28,6 @@ def number(figure):
 
 def is_near(figure, expected, within="0.000001"):
     return abs(number(figure) - Decimal(expected)) <= Decimal(within)
-
-
-def said(result):
-    return " ".join(map(str, [result.headline, *result.notes]))
 
 
 def pair(token, quote, usd, backing, change=None):

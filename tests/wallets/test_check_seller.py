@@ -1,18 +1,11 @@
 import httpx
 import pytest
 
-from tests.support.evm import Meddler, value
-from tests.support.evm_provider import blocks_of, logs_from, no_logs, node, refusal
-from tests.wallets.sellers import (
-    DAY,
-    anvil,
-    checked,
-    evm_entry,
-    market_on,
-    screened,
-    solana,
-    told,
-)
+from tests.support.environment import said
+from tests.support.evm import Meddler, evm_sandbox, value
+from tests.support.evm_provider import blocks_of, head, logs_from, no_logs, node, refusal
+from tests.support.solana import solana_sandbox
+from tests.wallets.sellers import DAY, checked, evm_entry, market_on, screened
 from tick.chains.evm.history.moves import as_topic
 from tick.chains.solana.exchanges import EXCHANGES
 from tick.domain.errors import WrongKindError
@@ -36,10 +29,6 @@ STORIES = {
     "paying back": (stories.paying_back, "WASH", 0, 100),
     "refunding": (lambda market: stories.paying_back(market, 20), "PASSED", 0, 10),
 }
-
-
-def head():
-    return int(anvil().rpc("eth_blockNumber"), 16)
 
 
 def senders_of(call):
@@ -68,7 +57,7 @@ async def test_each_story_gets_its_stamp_and_shares(family, story):
     assert value(result, "self_funded_share") == self_funded
     assert value(result, "returned_share") == returned
     assert value(result, "volume_usd") == value(result, "payments") == 2 * value(result, "payers")
-    assert "not followed" not in told(result)
+    assert "not followed" not in said(result)
     assert market_on(family).facilitator not in result.model_dump_json()
 
 
@@ -77,7 +66,7 @@ async def test_an_unseen_seller_is_not_accused_and_plain_transfers_are_no_paymen
     market = market_on(family)
     result = await screened(family, rich_seller(market))
     assert (result.stamp, result.unknown_core, result.warnings) == ("NOT YET", [], [])
-    assert "no mark against it" in told(result)
+    assert "no mark against it" in said(result)
 
 
 @both
@@ -200,7 +189,7 @@ async def test_payers_with_one_private_funder_count_once(family, buyers, count):
     result = await screened(family, all_pay(market, buyers(market), market.wallet(), 1))
     assert (value(result, "payers"), value(result, "independent_payers")) == (CROWD, count)
     assert (result.stamp, result.warnings) == ("PASSED" if count >= 10 else "NOT YET", [])
-    assert ("share a funder" in told(result)) == (count < CROWD)
+    assert ("share a funder" in said(result)) == (count < CROWD)
     links = [row["link"] for row in result.data["payers"]]
     assert links.count("same funder as another payer") == {1: CROWD, 10: 3, CROWD: 0}[count]
 
@@ -215,7 +204,7 @@ async def test_a_backer_cannot_pass_for_a_service(disguise):
     else:
         buyers = funded(market, backer, CROWD)
         change = ("anvil_setCode", "0x00") if disguise == "code" else ("anvil_setNonce", "0xffff")
-        anvil().rpc(change[0], backer, change[1])
+        evm_sandbox().rpc(change[0], backer, change[1])
     result = await screened(EVM, all_pay(market, buyers, market.wallet(), 1))
     assert (result.stamp, value(result, "independent_payers")) == ("NOT YET", 1)
 
@@ -228,7 +217,7 @@ async def test_a_hub_whose_latest_payouts_all_went_to_the_payers_links_nobody(fa
 
 
 async def test_a_quiet_pool_links_neither_the_payers_nor_the_seller():
-    market, box = market_on(EVM), anvil()
+    market, box = market_on(EVM), evm_sandbox()
     box.send(market.dollar, "mint(address,uint256)", box.deployer, 10**12)
     box.v2.open_pool(market.dollar, 10**12, 500 * 10**18)
     buyers = [market.wallet() for _ in range(CROWD)]
@@ -255,7 +244,7 @@ async def test_a_payers_many_payments_do_not_bury_its_funder(family):
     for _ in range(110):
         market.pay(buyers[0], seller, 1)
     result = await screened(family, all_pay(market, buyers, seller, 1))
-    assert (value(result, "independent_payers"), "at most" in told(result)) == (1, False)
+    assert (value(result, "independent_payers"), "at most" in said(result)) == (1, False)
 
 
 async def test_payers_whose_funders_were_not_read_do_not_pass():
@@ -277,7 +266,7 @@ async def test_a_busy_distributor_of_the_sellers_money_is_no_hub():
     market = market_on(EVM)
     seller = rich_seller(market)
     [distributor] = funded(market, seller, 1, 50 * PRICE)
-    anvil().rpc("anvil_setNonce", distributor, hex(50_000))
+    evm_sandbox().rpc("anvil_setNonce", distributor, hex(50_000))
     buyers = funded(market, distributor, 45, PRICE)[:CROWD]
     assert (await screened(EVM, all_pay(market, buyers, seller, 1))).stamp == "WASH"
 
@@ -293,11 +282,11 @@ async def test_a_public_contract_links_only_within_one_transaction(stamp):
 
 async def test_a_counterfeit_coin_pays_nobody():
     seller = stories.popular(market_on("permit2"), 1)
-    assert "no x402 payment" in told(await screened(EVM, seller))
+    assert "no x402 payment" in said(await screened(EVM, seller))
 
 
 async def test_a_delegate_cannot_hide_funding_on_solana():
-    market, engine = market_on("solana"), solana()
+    market, engine = market_on("solana"), solana_sandbox()
     seller, delegate, coin = rich_seller(market), market.wallet(), market.dollar
     account, allowance = coin.account_of(seller), b"\x04" + b"\xff" * 8
     approve = instruction(
@@ -324,7 +313,7 @@ async def test_a_narrow_node_gives_the_same_answer():
 
 async def test_payers_are_traced_one_by_one_where_a_list_of_them_gets_few_blocks():
     seller = stories.popular(market_on(EVM))
-    anvil().rpc("anvil_mine", hex(150))
+    evm_sandbox().rpc("anvil_mine", hex(150))
 
     def narrow(call):
         topics = call["params"][0]["topics"] if call["method"] == "eth_getLogs" else []
@@ -340,7 +329,7 @@ async def test_payers_are_traced_one_by_one_where_a_list_of_them_gets_few_blocks
 async def test_a_payer_with_a_flood_of_income_hides_no_others_funder():
     market = market_on(EVM)
     buyers = funded(market, market.exchange, CROWD)
-    last = anvil().rpc("eth_getLogs", {"fromBlock": "latest"})[0]
+    last = evm_sandbox().rpc("eth_getLogs", {"fromBlock": "latest"})[0]
     flood = [last | {"logIndex": hex(n)} for n in range(20_001)]
 
     def flooded(call):
@@ -360,7 +349,7 @@ async def test_funding_that_the_node_dropped_is_unknown_and_never_passed():
     market.wait(2 * DAY)
     result = await screened(EVM, all_pay(market, buyers, seller, 1), node(logs_from(kept)))
     assert (result.stamp, value(result, "payers")) == ("NOT YET", CROWD)
-    assert "does not serve old logs" in told(result)
+    assert "does not serve old logs" in said(result)
 
 
 @pytest.mark.parametrize(("cents", "stamp"), [(PRICE, "PASSED"), (20 * PRICE, "NOT YET")])
@@ -370,7 +359,7 @@ async def test_an_unread_payee_blocks_a_pass_only_if_it_could_matter(cents, stam
     [payee] = funded(market, seller, 1, cents)
     result = await screened(EVM, seller, hiding_outflows_of(payee))
     assert result.stamp == stamp
-    assert ("could not change the stamp" in told(result)) == (stamp == "PASSED")
+    assert ("could not change the stamp" in said(result)) == (stamp == "PASSED")
 
 
 @pytest.mark.parametrize("method", ["eth_getLogs", "eth_getTransactionReceipt", "eth_chainId"])
@@ -397,7 +386,7 @@ async def test_thousands_of_payments_take_few_requests():
 
 @pytest.mark.parametrize("sweep", [None, "exchange", "wallet"])
 async def test_a_cut_day_passes_only_if_too_little_left_the_seller_to_matter(sweep):
-    market, engine = market_on("solana"), solana()
+    market, engine = market_on("solana"), solana_sandbox()
     buyers = funded(market, market.exchange, CROWD)
     seller = stories.popular(market, 1)
     lost = range(engine.clock.slot - 2, engine.clock.slot)
@@ -419,7 +408,7 @@ async def test_a_cut_day_passes_only_if_too_little_left_the_seller_to_matter(swe
     result = await screened("solana", seller, httpx.MockTransport(respond))
     assert result.stamp == ("NOT YET" if sweep == "wallet" else "PASSED")
     assert (value(result, "payments"), result.figures["payments"].label) == (24, "Payments read")
-    assert "only a part of the day" in told(result)
+    assert "only a part of the day" in said(result)
 
 
 async def test_only_chains_where_it_is_paid_or_unread_count():
@@ -430,7 +419,7 @@ async def test_only_chains_where_it_is_paid_or_unread_count():
     chains["wrong"] = evm_entry(chain_id=5)
     result = await checked({"chains": chains}, "check_seller", {"address": seller})
     assert result.stamp == "NOT YET"
-    assert "paid PASSED; wrong NOT YET" in told(result)
+    assert "paid PASSED; wrong NOT YET" in said(result)
 
 
 async def test_a_token_is_no_seller():

@@ -4,11 +4,11 @@ from decimal import Decimal
 import httpx
 import pytest
 
-from tests.support.environment import check_of, local_settings
+from tests.support.environment import check_of, local_settings, notes
 from tests.support.evm import Meddler, evm_config, evm_sandbox, on, value
 from tests.support.evm_index import KEY, URL, indexed_config
 from tests.support.evm_provider import head, logs_from, no_logs, node, refusal
-from tests.support.exposure import grants, notes, outcome, wallet_risk
+from tests.support.exposure import grants, outcome, wallet_risk
 from tick.chains.evm.erc20 import APPROVE
 from tick.config.venues import PERMIT2
 from tick.sandbox.evm.artifacts import packaged

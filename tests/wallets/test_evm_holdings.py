@@ -2,11 +2,11 @@ from decimal import Decimal
 
 import pytest
 
-from tests.support.environment import check_of
-from tests.support.evm import Meddler, evm_config, evm_sandbox, on
+from tests.support.environment import check_of, said
+from tests.support.evm import balance, evm_config, evm_sandbox, on
 from tests.support.evm_index import KEY, Index, indexed_config, page
-from tests.support.evm_provider import head, no_logs, node, refusal
-from tests.wallets.portfolios import DAY, Markets, holdings, is_near, number, pair, row_of, said
+from tests.support.evm_provider import head, no_logs, node, refusal, without
+from tests.wallets.portfolios import DAY, Markets, holdings, is_near, number, pair, row_of
 from tick.domain.errors import WrongKindError
 from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.chain import DOLLAR, EvmSandbox
@@ -35,10 +35,6 @@ def trading(sandbox, wallet, contract, *arguments, file="Trading.sol"):
     return airdrop(sandbox, wallet, compiled(file, contract), sandbox.v2.router, *arguments)
 
 
-def balance(sandbox, token, wallet):
-    return sandbox.call(token, "balanceOf(address)", "uint256", wallet)
-
-
 def coin_price(result):
     coin = row_of(result)
     return number(coin["value_usd"]) / number(coin["amount"])
@@ -52,17 +48,13 @@ def sold_for(sandbox, token, wallet):
     return Decimal(before - balance(sandbox, sandbox.wrapped_native, pool)) / ETHER
 
 
-def without_simulation():
-    return node(lambda call: refusal("no", -32601) if call["method"] == "eth_simulateV1" else None)
-
-
-@pytest.mark.parametrize("transport", [Meddler, without_simulation])
-async def test_each_token_is_worth_what_really_selling_it_brings(sandbox, wallet, transport):
+@pytest.mark.parametrize("lacking", [None, "eth_simulateV1"])
+async def test_each_token_is_worth_what_really_selling_it_brings(sandbox, wallet, lacking):
     tokens = [plain(sandbox, wallet), trading(sandbox, wallet, "TaxToken", 0, 500, 0)]
     honeypot = trading(sandbox, wallet, "Honeypot")
     sandbox.send(sandbox.stablecoin, "transfer(address,uint256)", wallet, 250 * DOLLAR)
 
-    result = await holdings(evm_config(), wallet, transport())
+    result = await holdings(evm_config(), wallet, without(lacking))
 
     paid = [sold_for(sandbox, token, wallet) * coin_price(result) for token in tokens]
     for token, usd in zip(tokens, paid, strict=True):
@@ -91,7 +83,7 @@ async def test_traps_are_told_from_honest_limits(sandbox, wallet):
 
 async def test_a_guard_against_bots_is_no_trap_on_a_node_without_simulation(sandbox, wallet):
     token = trading(sandbox, wallet, "BarsContracts")
-    row = row_of(await holdings(evm_config(), wallet, without_simulation()), token)
+    row = row_of(await holdings(evm_config(), wallet, without("eth_simulateV1")), token)
     assert (row["mark"], number(row["value_usd"]) > 0) == ("estimated", True)
 
 

@@ -3,6 +3,7 @@ from decimal import Decimal
 import pytest
 
 from tests.support import evm_provider as provider
+from tests.support.environment import notes
 from tests.support.evm import evm_sandbox, value
 from tests.wallets.payments import WORLDS, world_of
 from tick.chains.evm.history.exchanges import exchange_of
@@ -13,10 +14,6 @@ pytestmark = pytest.mark.anyio
 every_world = pytest.mark.parametrize("name", WORLDS)
 both_tools = pytest.mark.parametrize("tool", ["wallet_flows", "wallet_events"])
 BINANCE = "0x28c6c06298d514db089934071355e5743bf21d60"
-
-
-def notes(result):
-    return " ".join(note.text for note in result.notes)
 
 
 def about(dollars):

@@ -3,7 +3,8 @@ from contextlib import contextmanager
 import pytest
 
 from tests.support.chat import refuse, running_tick, says
-from tests.wallets.sellers import DAY, anvil, evm_entry, market_on
+from tests.support.evm import evm_sandbox
+from tests.wallets.sellers import DAY, evm_entry, market_on
 from tick.sandbox.loopback import serve
 from tick.sandbox.relay import Relay
 from tick.sandbox.sellers import stories
@@ -12,7 +13,7 @@ from tick.sandbox.sellers.agents import Registries
 
 @contextmanager
 def relayed_chat(with_model=False, **fields):
-    relay = Relay(anvil().url)
+    relay = Relay(evm_sandbox().url)
     with serve(relay.app) as url:
         chains = {"paid": evm_entry(rpc_url=url, **fields), "quiet": evm_entry("permit2")}
         with running_tick({"chains": chains}, with_model=with_model) as chat:
@@ -26,7 +27,7 @@ async def refuse_logs(body):
 @pytest.mark.parametrize("outage", [refuse, refuse_logs])
 @pytest.mark.parametrize("about", ["seller {seller}", "agent {agent}", "agent {seller}"])
 def test_an_outage_does_not_lift_wash(about, outage):
-    registries, seller = Registries(anvil()), stories.ring(market_on("eip3009"))
+    registries, seller = Registries(evm_sandbox()), stories.ring(market_on("eip3009"))
     question = "check " + about.format(seller=seller, agent=registries.register(seller))
     with relayed_chat(**registries.config) as (relay, chat):
         first = chat.ask(question)

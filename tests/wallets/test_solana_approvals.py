@@ -2,8 +2,9 @@ import pytest
 from solders.pubkey import Pubkey
 from solders.system_program import assign
 
+from tests.support.environment import notes
 from tests.support.evm import value
-from tests.support.exposure import LISTS, Publishers, grants, notes, outcome, wallet_risk
+from tests.support.exposure import LISTS, Publishers, grants, outcome, wallet_risk
 from tests.support.solana import Node, refusal, solana_config, solana_sandbox, solana_stage
 from tick.chains.solana.addresses import INCINERATOR, USDC, derive
 from tick.domain.errors import WrongKindError

@@ -3,9 +3,9 @@ from decimal import Decimal
 import pytest
 
 from tests.support.chat import running_tick
-from tests.support.environment import check_of
+from tests.support.environment import check_of, said
 from tests.support.solana import Node, refusal, solana_config, solana_sandbox, solana_stage
-from tests.wallets.portfolios import DAY, Markets, holdings, is_near, number, pair, row_of, said
+from tests.wallets.portfolios import DAY, Markets, holdings, is_near, number, pair, row_of
 from tick.chains.solana.addresses import TOKEN_2022_PROGRAM, USDC, WRAPPED_SOL
 from tick.chains.solana.venues import pumpswap
 from tick.domain.errors import WrongKindError

@@ -4,10 +4,10 @@ import httpx
 import pytest
 from eth_utils import to_checksum_address
 
-from tests.support.environment import check_of, local_settings, run_tool, shared
+from tests.support.environment import check_of, local_settings, notes, run_tool, shared
 from tests.support.evm import Meddler, evm_config, evm_sandbox
 from tests.support.evm_provider import node, refusal
-from tests.support.exposure import LISTS, Publishers, grants, notes, outcome, wallet_risk
+from tests.support.exposure import LISTS, Publishers, grants, outcome, wallet_risk
 from tick.chains.evm.wallet.ens import UNIVERSAL_RESOLVER
 from tick.domain.errors import InputError, WrongKindError
 from tick.sandbox.evm.chain import EvmSandbox

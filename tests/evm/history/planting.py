@@ -10,10 +10,6 @@ from tick.sandbox.evm.scenarios.launch import BURN_ADDRESS
 PERCENT = 10**7 * ETHER
 
 
-def plain(sandbox, dev=None):
-    return sandbox.deploy(compiled("Plain.sol", "PlainToken"), "Plain", "PLAIN", sender=dev)
-
-
 def pool(sandbox, token, percent, dev=None):
     tokens = percent * PERCENT
     return sandbox.v2.open_pool(token, tokens, 50 * ETHER, provider=dev, lp_to=BURN_ADDRESS)
@@ -52,10 +48,6 @@ def told(events):
                 return event.sender, event.recipient, event.amount
 
     return list(map(one, events))
-
-
-def balance(sandbox, token, holder):
-    return sandbox.call(token, "balanceOf(address)", "uint256", holder)
 
 
 async def run(tool, token, http=None, config=None, **variables):

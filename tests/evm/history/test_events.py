@@ -2,10 +2,8 @@ import pytest
 
 from tests.evm.history.planting import (
     PERCENT,
-    balance,
     courier,
     give,
-    plain,
     pool,
     probed,
     run,
@@ -14,9 +12,10 @@ from tests.evm.history.planting import (
     told,
 )
 from tests.support.environment import check_of
-from tests.support.evm import value
+from tests.support.evm import balance, value
 from tests.support.evm_crowd import Crowd
 from tests.support.evm_provider import head, limits, logs_from, no_log_times, node
+from tests.support.pools import minted
 from tick.chains.evm.abi import Function
 from tick.domain.history import Trade
 from tick.domain.unread import UnreadableError
@@ -34,7 +33,7 @@ async def history(token, http=None):
 def life(sandbox):
     """Each kind of event, and what should be told of them."""
     dev, buyer, router = sandbox.new_wallet(), sandbox.new_wallet(), sandbox.v2.router
-    token, carrier = plain(sandbox, dev), courier(sandbox)
+    token, carrier = minted(sandbox, dev), courier(sandbox)
     pair = sandbox.v2.open_pool(token, 60 * PERCENT, 50 * ETHER, provider=dev)
     sandbox.v2.buy(token, 10 * ETHER, buyer)
     bought = balance(sandbox, token, buyer)
@@ -112,7 +111,7 @@ async def test_a_dev_cannot_hide_a_dump_in_the_swap_back(sandbox):
 
 
 async def test_a_sale_in_two_transactions_is_a_sale(sandbox):
-    token = plain(sandbox)
+    token = minted(sandbox)
     pair = pool(sandbox, token, 80)
     give(sandbox, token, 20, pair)
     amounts = (0, ETHER) if token < sandbox.wrapped_native else (ETHER, 0)
@@ -121,7 +120,7 @@ async def test_a_sale_in_two_transactions_is_a_sale(sandbox):
 
 
 async def test_an_unlisted_factorys_swaps_are_not_believed(sandbox):
-    token = plain(sandbox)
+    token = minted(sandbox)
     pool(sandbox, token, 80)
     rogue = type(sandbox.v2)(sandbox, sandbox.wrapped_native)
     rogue.open_pool(token, 20 * PERCENT, ETHER)
@@ -139,7 +138,7 @@ async def test_swaps_that_the_token_does_not_log_make_its_history_unknown(sandbo
 
 @pytest.mark.parametrize("silently", [False, True])
 async def test_dropped_logs_leave_a_gap(sandbox, silently):
-    token = plain(sandbox)
+    token = minted(sandbox)
     pool(sandbox, token, 80)
     first = head() + 1
     sandbox.v2.buy(token, ETHER, sandbox.new_wallet())
@@ -151,7 +150,7 @@ async def test_dropped_logs_leave_a_gap(sandbox, silently):
 async def test_times_take_a_bounded_number_of_requests(sandbox):
     # By the wall clock, a busy machine would space the blocks unevenly.
     sandbox.rpc("anvil_setBlockTimestampInterval", 2)
-    token, wallet = plain(sandbox), sandbox.new_wallet()
+    token, wallet = minted(sandbox), sandbox.new_wallet()
     for _ in range(100):
         sandbox.send(token, "transfer(address,uint256)", wallet, 1)
     sandbox.rpc("anvil_removeBlockTimestampInterval")
@@ -163,7 +162,7 @@ async def test_times_take_a_bounded_number_of_requests(sandbox):
 
 
 async def test_a_million_transfers_are_cut_and_it_is_said(sandbox):
-    token = plain(sandbox)
+    token = minted(sandbox)
     pair = pool(sandbox, token, 60)
     give(sandbox, token, 40)
     result = await run("token_report", token, Crowd(sandbox, token, pair))

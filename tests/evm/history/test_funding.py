@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.evm.history.planting import courier, plain, pool, run, spread
+from tests.evm.history.planting import courier, pool, run, spread
 from tests.support.environment import check_of
 from tests.support.evm import Meddler, reading
 from tests.support.evm_index import (
@@ -15,6 +15,7 @@ from tests.support.evm_index import (
     transaction,
 )
 from tests.support.evm_provider import head, limits, no_logs, no_old_state, node
+from tests.support.pools import minted
 from tick.domain.quote import NATIVE
 from tick.domain.unread import Unread
 from tick.sandbox.evm.chain import DOLLAR
@@ -57,14 +58,14 @@ async def test_the_first_funder_is_not_dust_nor_a_refill(sandbox):
 async def test_a_wallet_that_is_newer_than_the_last_scan(sandbox):
     funder, wallet = sandbox.new_wallet(), sandbox.new_wallet(0)
     async with reading() as reader:
-        with closing(reader.probe(plain(sandbox))) as probe:
+        with closing(reader.probe(minted(sandbox))) as probe:
             await probe.holders()
         pay(sandbox, funder, wallet, ETHER)
         assert (await reader.funding([wallet]))[wallet].funder == funder
 
 
 async def test_a_bundle_behind_three_hops_on_the_chain(sandbox):
-    source, token = sandbox.new_wallet(100 * ETHER), plain(sandbox)
+    source, token = sandbox.new_wallet(100 * ETHER), minted(sandbox)
     pool(sandbox, token, 100)
     buyers = []
     for coins in (9, 15):

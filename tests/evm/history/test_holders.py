@@ -3,11 +3,12 @@ from decimal import Decimal
 import httpx
 import pytest
 
-from tests.evm.history.planting import PERCENT, give, plain, pool, probed, run, spread, strangers
+from tests.evm.history.planting import PERCENT, give, pool, probed, run, spread, strangers
 from tests.support.environment import check_of
 from tests.support.evm import evm_sandbox, reading, value
 from tests.support.evm_index import KEY, Index, holding, indexed_config, page
 from tests.support.evm_provider import PROVIDERS, blocks_of, head, limits, logs_from, no_logs, node
+from tests.support.pools import minted
 from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.client import ETHER
 from tick.sandbox.evm.scenarios.launch import BURN_ADDRESS
@@ -26,7 +27,7 @@ def kinds(result):
 
 
 def pool_burn_and_twenty(sandbox):
-    token = plain(sandbox)
+    token = minted(sandbox)
     pair = pool(sandbox, token, 70)
     give(sandbox, token, 10, BURN_ADDRESS)
     return token, pair, [give(sandbox, token, 1) for _ in range(20)]
@@ -47,7 +48,7 @@ async def test_pools_and_burns_are_no_owners_whatever_the_provider(spread_out, p
 
 @pytest.mark.parametrize(("each", "severity"), [(5, None), (6, "caution"), (9, "high")])
 async def test_the_levels(sandbox, each, severity):
-    token = plain(sandbox)
+    token = minted(sandbox)
     spread(sandbox, token, strangers(10), each * PERCENT)
     pool(sandbox, token, 100 - 10 * each)
     check, result = await concentration(token)
@@ -55,7 +56,7 @@ async def test_the_levels(sandbox, each, severity):
 
 
 async def test_a_young_tokens_whale_could_halve_the_price(sandbox):
-    token = plain(sandbox)
+    token = minted(sandbox)
     pool(sandbox, token, 70)
     check, result = await concentration(token)
     assert (check.severity, value(result, "largest_sale_fall")) == ("caution", 51)
@@ -67,7 +68,7 @@ async def test_an_issuers_treasury_is_information(sandbox):
 
 
 async def test_exchanges_and_other_pools_are_left_out_but_a_pretender_is_not(sandbox):
-    token, other = plain(sandbox), plain(sandbox)
+    token, other = minted(sandbox), minted(sandbox)
     pool(sandbox, token, 40)
     side = sandbox.v2.open_pool(token, 25 * PERCENT, ETHER, quote=other, lp_to=BURN_ADDRESS)
     pretender = sandbox.deploy(
@@ -96,7 +97,7 @@ async def test_a_rebasing_tokens_balances_are_read_not_summed(sandbox):
 
 
 async def test_many_small_holders_clear_without_each_being_read(sandbox):
-    token, http = plain(sandbox), node()
+    token, http = minted(sandbox), node()
     pool(sandbox, token, 20)
     spread(sandbox, token, strangers(400), PERCENT // 5)
     holders = await probed(token, lambda probe: probe.holders(), http)
@@ -137,7 +138,7 @@ async def test_a_token_without_logs_is_not_clear(sandbox, hidden, outcome):
 async def test_a_partial_scan_clears_only_if_the_rest_could_not_matter(
     sandbox, old, outcome, silently
 ):
-    token = plain(sandbox)
+    token = minted(sandbox)
     give(sandbox, token, old)
     first = head() + 1
     give(sandbox, token, 1)
@@ -166,7 +167,7 @@ async def test_blockscout_names_holders_and_the_chain_gives_their_balances(sprea
 
 @pytest.mark.parametrize(("count", "outcome"), [(400, "clear"), (60, "unknown")])
 async def test_an_index_bounds_the_rest_only_if_it_has_holders_enough(sandbox, count, outcome):
-    token = plain(sandbox)
+    token = minted(sandbox)
     pair = pool(sandbox, token, 20)
     spread(sandbox, token, strangers(400), PERCENT // 5)
     listed = [(pair, 20 * PERCENT), *((wallet, PERCENT // 5) for wallet in strangers(49))]
@@ -189,7 +190,7 @@ async def test_an_index_bounds_the_rest_only_if_it_has_holders_enough(sandbox, c
     ],
 )
 async def test_blockscouts_errors_fall_back_to_logs_or_are_named(sandbox, status, body, cause):
-    token = plain(sandbox)
+    token = minted(sandbox)
     give(sandbox, token, 90)
     reply = httpx.Response(status, text=body, headers={"x-ratelimit-reset": "60000"})
 
@@ -206,7 +207,7 @@ async def test_blockscouts_errors_fall_back_to_logs_or_are_named(sandbox, status
 
 
 async def test_a_second_check_reads_only_new_blocks_and_survives_a_reorg(sandbox):
-    token, http = plain(sandbox), node()
+    token, http = minted(sandbox), node()
     give(sandbox, token, 30)
     settled = head()
     sandbox.rpc("anvil_mine", hex(260))

@@ -1,9 +1,10 @@
 import pytest
 
-from tests.evm.history.planting import give, plain, probed
+from tests.evm.history.planting import give, probed
 from tests.support.evm import reading
 from tests.support.evm_index import KEY, Index, indexed_config, transaction
 from tests.support.evm_provider import head, limits, logs_from, no_logs, no_old_state, node
+from tests.support.pools import minted
 from tick.chains.evm.history.created import created_address
 from tick.domain.unread import UnreadableError
 from tick.sandbox.evm.artifacts import compiled
@@ -25,7 +26,7 @@ def latest(sandbox, factory):
 )
 async def test_a_direct_deployment(sandbox, rules):
     dev = sandbox.new_wallet()
-    token, block = plain(sandbox, dev), head()
+    token, block = minted(sandbox, dev), head()
     give(sandbox, token, 1, sender=dev)
     launch = await launch_of(token, node(*rules))
     assert (launch.deployer, launch.block) == (dev, block)
@@ -52,7 +53,7 @@ async def test_not_the_bundler_unless_the_entry_point_is_a_copy(sandbox, is_real
 
 
 async def test_the_oldest_log_that_a_node_kept_is_not_the_launch(sandbox):
-    token = plain(sandbox)
+    token = minted(sandbox)
     give(sandbox, token, 1)
     with pytest.raises(UnreadableError) as raised:
         await launch_of(token, node(no_old_state, logs_from(head(), silently=True)))
@@ -60,7 +61,7 @@ async def test_the_oldest_log_that_a_node_kept_is_not_the_launch(sandbox):
 
 
 async def test_blockscout_knows_what_the_node_has_dropped(sandbox):
-    token, dev, sent = plain(sandbox), sandbox.new_wallet(), "0x" + "ab" * 32
+    token, dev, sent = minted(sandbox), sandbox.new_wallet(), "0x" + "ab" * 32
     replies = {
         f"addresses/{token}": {"creation_transaction_hash": sent},
         f"transactions/{sent}": transaction(sent, dev, sandbox.v2.factory, 0, 3),
@@ -73,17 +74,17 @@ async def test_blockscout_knows_what_the_node_has_dropped(sandbox):
 @pytest.mark.parametrize("rules", [(), (no_old_state,), (no_logs,)])
 async def test_a_wallets_launches_newest_first(sandbox, rules):
     dev = sandbox.new_wallet()
-    first = plain(sandbox, dev)
+    first = minted(sandbox, dev)
     sandbox.deploy(compiled("Oddities.sol", "Collection"), sender=dev)
     give(sandbox, first, 1, sender=dev)
-    second = plain(sandbox, dev)
+    second = minted(sandbox, dev)
     async with reading(node(*rules)) as reader:
         assert [launch.token for launch in await reader.launches_by(dev)] == [second, first]
 
 
 async def test_launches_that_cannot_be_read_are_not_none(sandbox):
     dev = sandbox.new_wallet()
-    give(sandbox, plain(sandbox, dev), 1, sender=dev)
+    give(sandbox, minted(sandbox, dev), 1, sender=dev)
     async with reading(node(no_logs, no_old_state)) as reader:
         with pytest.raises(UnreadableError, match="other tokens"):
             await reader.launches_by(dev)
@@ -93,7 +94,7 @@ async def test_launches_that_cannot_be_read_are_not_none(sandbox):
 def test_where_a_deployment_lands(sandbox, nonce):
     dev = sandbox.new_wallet()
     sandbox.rpc("anvil_setNonce", dev, hex(nonce))
-    assert plain(sandbox, dev) == created_address(dev, nonce)
+    assert minted(sandbox, dev) == created_address(dev, nonce)
 
 
 async def test_not_the_sponsor_of_a_delegated_wallet(sandbox):

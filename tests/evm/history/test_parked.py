@@ -2,9 +2,10 @@
 
 import pytest
 
-from tests.evm.history.planting import PERCENT, courier, plain, pool, run
+from tests.evm.history.planting import PERCENT, courier, pool, run
 from tests.support.environment import check_of
 from tests.support.evm import evm_config, on, value
+from tests.support.pools import minted
 from tick.sandbox.evm.client import ETHER
 from tick.sandbox.evm.scenarios.launch import BURN_ADDRESS
 
@@ -28,9 +29,9 @@ async def concentration(token, *venues):
     ],
 )
 async def test_a_second_pool(sandbox, quote, provider, expected):
-    token = plain(sandbox)
+    token = minted(sandbox)
     pool(sandbox, token, 15)
-    asset = sandbox.stablecoin if quote == "stablecoin" else plain(sandbox)
+    asset = sandbox.stablecoin if quote == "stablecoin" else minted(sandbox)
     lp_to = {"wallet": sandbox.new_wallet(), "contract": courier(sandbox), "burned": BURN_ADDRESS}
     sandbox.v2.open_pool(token, 85 * PERCENT, 10**6, quote=asset, lp_to=lp_to[provider])
     assert await concentration(token) == expected
@@ -40,7 +41,7 @@ async def test_a_second_pool(sandbox, quote, provider, expected):
 @pytest.mark.parametrize("band", [NEAR, FAR])
 @pytest.mark.parametrize("in_main_pool", [True, False])
 async def test_one_sided_liquidity(sandbox, venue, band, in_main_pool):
-    token, exchange = plain(sandbox), getattr(sandbox, venue)
+    token, exchange = minted(sandbox), getattr(sandbox, venue)
     exchange.open_pool(token, 15 * PERCENT, 15 * ETHER, lp_to=BURN_ADDRESS)
     fee = {} if in_main_pool else {"fee": 10_000} | ({"spacing": 200} if venue == "v4" else {})
     exchange.open_pool(token, 85 * PERCENT, 85 * ETHER, band=band, **fee)
@@ -49,7 +50,7 @@ async def test_one_sided_liquidity(sandbox, venue, band, in_main_pool):
 
 @pytest.mark.parametrize("venue", ["v2", "v3", "v4"])
 async def test_the_main_pool_is_left_to_the_liquidity_check(sandbox, venue):
-    token = plain(sandbox)
+    token = minted(sandbox)
     getattr(sandbox, venue).open_pool(token, 95 * PERCENT, 50 * ETHER)
     assert await concentration(token, venue) == ("clear", None, 5)
 
@@ -57,26 +58,26 @@ async def test_the_main_pool_is_left_to_the_liquidity_check(sandbox, venue):
 @pytest.mark.parametrize("venue", ["v3", "v4"])
 @pytest.mark.parametrize("burned", [True, False])
 async def test_a_launch_with_tokens_alone(sandbox, venue, burned):
-    token, terms = plain(sandbox), {"lp_to": BURN_ADDRESS} if burned else {}
+    token, terms = minted(sandbox), {"lp_to": BURN_ADDRESS} if burned else {}
     getattr(sandbox, venue).open_pool(token, 95 * PERCENT, 50 * ETHER, band=(60, None), **terms)
     assert await concentration(token, venue) == ("clear", None, 5)
 
 
 async def test_the_only_market_is_against_an_asset_without_a_price(sandbox):
-    token = plain(sandbox)
-    sandbox.v2.open_pool(token, 95 * PERCENT, ETHER, quote=plain(sandbox))
+    token = minted(sandbox)
+    sandbox.v2.open_pool(token, 95 * PERCENT, ETHER, quote=minted(sandbox))
     assert await concentration(token) == ("unknown", None, 5)
 
 
 async def test_supply_in_a_shared_vault_that_no_pool_explains(sandbox):
-    token = plain(sandbox)
+    token = minted(sandbox)
     pool(sandbox, token, 40)
-    sandbox.v4.open_pool(token, 60 * PERCENT, ETHER, quote=plain(sandbox))
+    sandbox.v4.open_pool(token, 60 * PERCENT, ETHER, quote=minted(sandbox))
     assert await concentration(token, "v4") == ("unknown", None, 0)
 
 
 async def test_tokens_taken_out_of_a_position_and_left_in_the_pool(sandbox):
-    token = plain(sandbox)
+    token = minted(sandbox)
     sandbox.v3.open_pool(token, 15 * PERCENT, 15 * ETHER, lp_to=BURN_ADDRESS)
     nft = sandbox.v3.open_pool(token, 85 * PERCENT, 85 * ETHER, band=NEAR).nft
     fields = "uint96,address,address,address,uint24,int24,int24,uint128"
@@ -89,16 +90,18 @@ async def test_tokens_taken_out_of_a_position_and_left_in_the_pool(sandbox):
 @pytest.mark.parametrize("venue", ["v2", "v3"])
 @pytest.mark.parametrize(("lp_to", "expected"), [(BURN_ADDRESS, "clear"), (None, "caution")])
 async def test_liquidity_against_an_unpriced_asset_is_no_sale(sandbox, venue, lp_to, expected):
-    token = plain(sandbox)
+    token = minted(sandbox)
     pool(sandbox, token, 80)
-    getattr(sandbox, venue).open_pool(token, 20 * PERCENT, ETHER, quote=plain(sandbox), lp_to=lp_to)
+    getattr(sandbox, venue).open_pool(
+        token, 20 * PERCENT, ETHER, quote=minted(sandbox), lp_to=lp_to
+    )
     result = await run("dev_check", token, config=evm_config(**on(venue)))
     check = check_of(result, "dev")
     assert (check.severity or check.status, value(result, "dev_deposited")) == (expected, 0)
 
 
 async def test_a_sale_for_an_unpriced_asset_is_one(sandbox):
-    token, asset, router = plain(sandbox), plain(sandbox), sandbox.v2.router
+    token, asset, router = minted(sandbox), minted(sandbox), sandbox.v2.router
     pool(sandbox, token, 70)
     sandbox.v2.open_pool(token, 10 * PERCENT, ETHER, quote=asset, lp_to=BURN_ADDRESS)
     sandbox.send(token, "approve(address,uint256)", router, 20 * PERCENT)

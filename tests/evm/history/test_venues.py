@@ -1,9 +1,10 @@
 import pytest
 
-from tests.evm.history.planting import PERCENT, balance, plain, probed, run, told
+from tests.evm.history.planting import PERCENT, probed, run, told
 from tests.support.environment import check_of
-from tests.support.evm import evm_config, on, reading, value
+from tests.support.evm import balance, evm_config, on, reading, value
 from tests.support.evm_provider import no_old_state, node
+from tests.support.pools import minted
 from tick.chains.evm.market import read_market
 from tick.domain.history import Trade
 from tick.sandbox.evm.client import ETHER
@@ -26,7 +27,7 @@ async def trade(sandbox, config, token, wallet, *, sell=None):
 
 @pytest.mark.parametrize("venue", ["v3", "v4", "pancake", "aerodrome", "slipstream"])
 async def test_trades_on_each_venue(sandbox, venue):
-    config, token, wallet = evm_config(**on(venue)), plain(sandbox), sandbox.new_wallet()
+    config, token, wallet = evm_config(**on(venue)), minted(sandbox), sandbox.new_wallet()
     terms = {"fee": 10_000} if venue == "slipstream" else {}
     getattr(sandbox, venue).open_pool(token, 90 * PERCENT, 50 * ETHER, lp_to=wallet, **terms)
     await trade(sandbox, config, token, wallet)
@@ -42,7 +43,7 @@ async def test_trades_on_each_venue(sandbox, venue):
 
 @pytest.mark.parametrize("venue", ["v3", "v4"])
 async def test_a_withdrawal_is_no_buy_and_the_vault_no_owner(sandbox, venue):
-    config, token, exchange = evm_config(**on(venue)), plain(sandbox), getattr(sandbox, venue)
+    config, token, exchange = evm_config(**on(venue)), minted(sandbox), getattr(sandbox, venue)
     exchange.open_pool(token, 90 * PERCENT, 50 * ETHER)
     exchange.withdraw(exchange.open_pool(token, 9 * PERCENT, 5 * ETHER), sandbox.deployer)
     events = told((await probed(token, lambda probe: probe.history(), config=config)).events)

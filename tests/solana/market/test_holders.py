@@ -1,16 +1,8 @@
 import pytest
 
 from tests.solana.market import planted
-from tests.solana.market.world import (
-    PERCENT,
-    SUPPLY,
-    outcome,
-    packed,
-    program_address,
-    scatter,
-    value,
-)
-from tests.support.environment import check_of, run_tool
+from tests.solana.market.world import PERCENT, SUPPLY, packed, program_address, scatter, value
+from tests.support.environment import check_of, outcome, run_tool
 from tick.chains.solana.addresses import INCINERATOR
 from tick.chains.solana.exchanges import EXCHANGES
 from tick.chains.solana.venues.pump_curve import MAYHEM_AGENT

@@ -2,8 +2,8 @@ import pytest
 from solders.pubkey import Pubkey
 
 from tests.solana.market import planted
-from tests.solana.market.world import PERCENT, outcome, packed, program_address, value
-from tests.support.environment import check_of
+from tests.solana.market.world import PERCENT, packed, program_address, value
+from tests.support.environment import check_of, outcome
 from tick.chains.solana.addresses import INCINERATOR, USDC
 from tick.chains.solana.owners import JUPITER_LOCK, RAYDIUM_LOCK
 from tick.chains.solana.venues import pump_curve, pumpswap

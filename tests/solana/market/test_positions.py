@@ -6,15 +6,8 @@ import pytest
 
 from tests.solana.market import planted
 from tests.solana.market.planted import LAMPORTS, TOKENS
-from tests.solana.market.world import (
-    PERCENT,
-    SUPPLY,
-    outcome,
-    packed,
-    program_address,
-    scatter,
-    value,
-)
+from tests.solana.market.world import PERCENT, SUPPLY, packed, program_address, scatter, value
+from tests.support.environment import outcome
 from tick.chains.solana.addresses import INCINERATOR, derive, key_bytes
 from tick.chains.solana.owners import RAYDIUM_POSITION_LOCK
 from tick.sandbox.solana.engine import new_address

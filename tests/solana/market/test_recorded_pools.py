@@ -1,6 +1,5 @@
 """Mainnet's own pools and trades."""
 
-import json
 import struct
 from base64 import b64decode
 from decimal import Decimal
@@ -11,7 +10,7 @@ from solders.pubkey import Pubkey
 
 from tests.solana.market import planted
 from tests.solana.market.world import packed, program_address
-from tests.support.environment import shared
+from tests.support.environment import reference
 from tests.support.solana import account_data, recording
 from tick.chains.solana.addresses import TOKEN_PROGRAM, USDC, WRAPPED_SOL
 from tick.chains.solana.venues import pump_curve, pumpswap
@@ -23,10 +22,6 @@ from tick.sandbox.solana.pump import plant_fees
 
 pytestmark = pytest.mark.anyio
 TRADE_EVENT = bytes.fromhex("bddb7fd34ee661ee")
-
-
-def excerpt(name):
-    return json.loads(shared(f"reference/solana-data/recorded/{name}.json").read_text())
 
 
 def key_at(data, offset):
@@ -88,7 +83,7 @@ async def test_recorded_curve_buys_cost_the_least_that_buys_as_much(world, name)
 
 
 async def test_the_recorded_mayhem_sale_and_the_one_that_reverted(world):
-    file = excerpt("pump_curve_mayhem_short_reserves")
+    file = reference("solana-data/recorded/pump_curve_mayhem_short_reserves")
     sale, before = file["last_sell"], file["last_sell"]["reserves_before"]
     state = curve_bytes(
         before["virtual_token_reserves"],
@@ -109,7 +104,7 @@ async def test_the_recorded_mayhem_sale_and_the_one_that_reverted(world):
 
 
 async def test_the_recorded_pumpswap_sale_to_the_lamport(world):
-    file = excerpt("pump_graduated_pool")
+    file = reference("solana-data/recorded/pump_graduated_pool")
     event = b64decode(file["sell_event_log"].removeprefix("Program data: "))
     tokens, *reserves = struct.unpack_from("<Q24x2Q", event, 16)
     mint = known_coin(world, file["mint"], 6).address
@@ -145,7 +140,7 @@ async def test_recorded_curves(world, year):
         file = recording(f"accounts/pumpfun_bonding_curve_{year}")
         data = account_data(file["result"]["value"] if "result" in file else file)
     else:
-        data = account_data(excerpt(f"pump_curve_{year}")["curve_account"])
+        data = account_data(reference(f"solana-data/recorded/pump_curve_{year}")["curve_account"])
     liquidity = await world.read(plant_curve(world, new_address(), data), "liquidity")
     tokens, lamports = struct.unpack_from("<2Q", data, 8)
     assert [pool.venue for pool in liquidity.pools] == ["pump.fun"]

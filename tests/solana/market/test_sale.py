@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from tests.solana.market import planted
 from tests.solana.market.programs import deploy
-from tests.solana.market.world import PERCENT, outcome, value
-from tests.support.environment import check_of
+from tests.solana.market.world import PERCENT, value
+from tests.support.environment import check_of, outcome
 from tests.support.solana import refusal
 from tick.chains.solana.addresses import USDC, WRAPPED_SOL, key_bytes
 from tick.chains.solana.hook_accounts import EXECUTE, list_address

@@ -6,7 +6,7 @@ from hashlib import sha256
 
 import httpx
 
-from tests.support.environment import check_of, local_settings, run_tool
+from tests.support.environment import local_settings, run_tool
 from tests.support.virtual import round_trips
 from tick.chains.solana.addresses import derive, key_bytes
 from tick.chains.solana.venues.pump_curve import curve_address
@@ -41,11 +41,6 @@ def packed(size, kind=None, /, **fields):
             raw = number.to_bytes(length, "little", signed=number < 0)
         data[int(name[2:]) : int(name[2:]) + len(raw)] = raw
     return bytes(data)
-
-
-def outcome(result, check_id):
-    check = check_of(result, check_id)
-    return str(check.severity or check.status)
 
 
 def value(result, key):

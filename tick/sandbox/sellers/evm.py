@@ -78,7 +78,7 @@ class EvmMarket:
 
     @cached_property
     def _spreader(self) -> str:
-        return self._deploy("Spreader")
+        return self._sandbox.deploy(compiled("Holding.sol", "Courier"))
 
     def _deploy(self, contract: str) -> str:
         return self._sandbox.deploy(compiled("Selling.sol", contract))

@@ -34,7 +34,6 @@ contract Doubler {
 
     uint256 private scale = 1;
     mapping(address => uint256) private shares;
-    mapping(address => mapping(address => uint256)) public allowance;
 
     constructor() {
         shares[msg.sender] = totalSupply();

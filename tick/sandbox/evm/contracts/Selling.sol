@@ -62,14 +62,6 @@ contract SettlementProxy {
     }
 }
 
-// A public contract that pays many in one transaction.
-contract Spreader {
-    function spread(IERC20 token, address[] calldata payees, uint256 each) external {
-        token.transferFrom(msg.sender, address(this), each * payees.length);
-        for (uint256 i; i < payees.length; i++) token.transfer(payees[i], each);
-    }
-}
-
 // Makes a busy day in few transactions: each payer is minted the price and pays it.
 contract Rush {
     uint256 private made;
