@@ -22,6 +22,8 @@ def test_sigterm_drains_open_streams_and_logs_hold_no_message(tmp_path):
             process.send_signal(signal.SIGTERM)
             with idle:
                 assert not idle.recv(1), "the drain begins by closing idle connections"
+            with pytest.raises(ConnectionRefusedError):
+                socket.create_connection(("127.0.0.1", chat.http.base_url.port))
             release.set()
             name, answer = streaming.result()[-1]
             assert (name, answer["stamp"], process.wait(60)) == ("answer", "FLAGGED", 0)

@@ -36,14 +36,16 @@ def serve_configured(host: str, port: int, workers: int) -> None:
     settings = load_settings()
     asyncio.run(_try_store(settings))
     with listen(host, port) as listener, TemporaryDirectory() as metrics:
-        if workers > 1:
-            os.environ[WORKERS_DIRECTORY] = metrics
         narrator = settings.environment.tick_model
         if not settings.environment.anthropic_api_key:
             narrator = "its rules (ANTHROPIC_API_KEY is not set)"
         click.echo(f"Tick is at {page_url(listener)} and answers with {narrator}.")
-        app = f"{__name__}:{worker_app.__name__}"
-        uvicorn.run(app, factory=True, fd=listener.fileno(), workers=workers, **SERVER_OPTIONS)
+        if workers == 1:
+            _serve(create_app(settings, warm=True), listener)
+        else:
+            os.environ[WORKERS_DIRECTORY] = metrics
+            app = f"{__name__}:{worker_app.__name__}"
+            uvicorn.run(app, factory=True, fd=listener.fileno(), workers=workers, **SERVER_OPTIONS)
 
 
 def worker_app() -> Starlette:
@@ -57,9 +59,13 @@ def serve_demo(host: str, port: int) -> None:
         chains, suggestions = _start_chains(running)
         settings = load_settings({"builtin": False, "chains": chains}, tick_store=IN_MEMORY)
         click.echo(f"The demo is at {page_url(listener)}. Its chains and tokens are not real.")
-        uvicorn.Server(uvicorn.Config(create_app(settings, suggestions), **SERVER_OPTIONS)).run(
-            [listener]
-        )
+        _serve(create_app(settings, suggestions), listener)
+
+
+def _serve(app: Starlette, listener: socket.socket) -> None:
+    """Given the socket itself, uvicorn closes it as it starts to drain."""
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(uvicorn.Config(app, **SERVER_OPTIONS)).run([listener])
 
 
 def _start_chains(running: ExitStack) -> tuple[dict[str, Any], list[Suggestion]]:
