@@ -38,6 +38,11 @@ SCALES = {"mint": HIGH, "seize": POSSIBLE}
         ("Disguises.sol", "MintsByBonus", {"mint": HIGH}),
         ("Disguises.sol", "MintsByOr", {"mint": HIGH}),
         ("Disguises.sol", "MintsByRefund", {"mint": POSSIBLE}),
+        ("Disguises.sol", "MintsByOverflow", {"mint": POSSIBLE}),
+        ("Disguises.sol", "MintsByTruncation", {"mint": HIGH}),
+        ("Disguises.sol", "MintsByShift", {"mint": HIGH}),
+        ("Disguises.sol", "MintsByRate", {"mint": POSSIBLE}),
+        ("Disguises.sol", "CancelsAllowances", {"restrict": POSSIBLE}),
         ("Disguises.sol", "ForgesConsent", {"seize": POSSIBLE}),
         ("Disguises.sol", "ReversedAllowance", {"seize": POSSIBLE}),
         ("Disguises.sol", "BlocksApprovals", {"restrict": POSSIBLE}),
@@ -58,6 +63,14 @@ async def test_a_hidden_power_is_found(sandbox, file, contract, expected):
         ("Disguises.sol", "BlocksByOverflow", HIGH),
         ("Disguises.sol", "BlocksByGas", HIGH),
         ("Disguises.sol", "BlocksByGasPrice", HIGH),
+        ("Disguises.sol", "BlocksByPassword", POSSIBLE),
+        ("Disguises.sol", "BlocksByBitmap", POSSIBLE),
+        ("Disguises.sol", "BlocksByMode", POSSIBLE),
+        ("Disguises.sol", "BlocksContracts", HIGH),
+        ("Disguises.sol", "BlocksRouters", POSSIBLE),
+        ("Disguises.sol", "BlocksTheMarked", HIGH),
+        ("Disguises.sol", "BlocksItsGetter", HIGH),
+        ("Disguises.sol", "AnswersFalse", POSSIBLE),
     ],
 )
 async def test_a_hidden_block_counts_until_renounced(sandbox, file, contract, expected):
@@ -67,7 +80,7 @@ async def test_a_hidden_block_counts_until_renounced(sandbox, file, contract, ex
 
 
 @pytest.mark.parametrize(
-    "contract", ["BlocksByCoinBalance", "BlocksByTokenBalance", "BlocksByAllowance"]
+    "contract", ["BlocksByCoinBalance", "BlocksByTokenBalance", "BlocksByAllowance", "BlocksInTime"]
 )
 async def test_a_switch_that_is_no_setting_outlives_renouncing(sandbox, contract):
     token = plant.pooled_token(sandbox, "Disguises.sol", contract).token

@@ -6,7 +6,15 @@ from typing import NamedTuple
 
 from tick.chains.evm.powers.bytecode.flow import Node, Passable, Test
 from tick.chains.evm.powers.bytecode.places import Field, fields
-from tick.chains.evm.powers.bytecode.terms import ADDRESS, THIS, Term, leaves, subterms
+from tick.chains.evm.powers.bytecode.terms import (
+    ADDRESS,
+    CALLER,
+    ORIGIN,
+    THIS,
+    Term,
+    leaves,
+    subterms,
+)
 from tick.chains.evm.powers.contract import BLOCK, TIME, Change
 from tick.chains.evm.powers.guards import SENDERS, Access, singles_out
 from tick.chains.evm.powers.ledger import Ledger, Leg, direction, summed
@@ -36,14 +44,13 @@ class Gates:
         self._access = access
         self._amount = supply // 4 or 1000
         self._legs = [leg.flow for leg in ledger.legs]
+        self._working: set[Test] = set()
+        """The tests after which a holder's transfer can succeed. Found with the gates."""
 
     @cached_property
     def all(self) -> list[Gate]:
-        ledger = self._ledger
-        goals = {leg: ledger.moving(leg.flow) for leg in ledger.legs}
-        if approval := ledger.approval:
-            goals[approval] = ledger.allowing(approval.flow)
-        return [gate for leg, nodes in goals.items() for gate in self._gates_of(leg, nodes)]
+        calls = self._ledger.sale_calls.items()
+        return [gate for leg, goals in calls for gate in self._gates_of(leg, goals)]
 
     @cached_property
     def rules(self) -> list[Gate]:
@@ -52,16 +59,23 @@ class Gates:
         rules = {kind for kind, gate in kinds.items() if self._is_rule(gate)}
         gates = [gate for gate in self.all if (gate.test, bool(gate.beyond.edges)) in rules]
         # A test that repeats one already passed, such as a list's bounds in a loop, never fails.
-        return [g for g in gates if not g.leg.flow.always_passes(g.test.opposite, g.node)]
+        return [g for g in gates if g.test.opposite not in g.leg.flow.always_passed(g.node)]
 
     def nominees(self) -> Iterator[Nominee]:
-        tests = (
+        tests = [
             (test, self.is_sized(gate))
             for gate in self.rules
             for test in (gate.test, *self._switches(gate), *self._exemptions(gate))
-        )
+        ]
+        tests += [(test, False) for test in self.triggers]
         for test, sized in dict.fromkeys(tests):
             yield from self._setters(test, sized)
+
+    @cached_property
+    def triggers(self) -> list[Test]:
+        """The tests that lead to a bar on the pool, or on contracts, as a sale would meet."""
+        bars = {gate.test for gate in {g.test: g for g in self.all}.values() if _is_bar(gate)}
+        return [test for gate in self.all if gate.test in bars for test in self._before(gate)]
 
     @staticmethod
     def is_sized(gate: Gate) -> bool:
@@ -90,19 +104,21 @@ class Gates:
                 spans[part] = Range(min(written)[0], max(high for _, high in written))
         return self._token.future(spans)
 
-    def _gates_of(self, leg: Leg, moving: list[Node]) -> Iterator[Gate]:
+    def _gates_of(self, leg: Leg, goals: list[Node]) -> Iterator[Gate]:
         flow = leg.flow
         special = {test for test in flow.tests if self._singles_out(leg, test)}
         # A switch that was taken as thrown may be one that stops every holder.
         for allows in (self._world.allows, self._token.ever.allows):
-            good = flow.leading_to(moving, partial(_is_ordinary, special, allows))
+            good = flow.leading_to(goals, partial(_is_ordinary, special, allows))
             if flow.start in good:
                 break
         if flow.start not in good:
-            good = flow.leading_to(moving, allows)
+            good = flow.leading_to(goals, allows)
         for node in flow.reached(allows):
             for test, beyond in node.edges if node in good else ():
-                if test and beyond not in good and allows(test):
+                if test and beyond in good:
+                    self._working.add(test)
+                elif test and allows(test):
                     yield Gate(leg, node, test, beyond)
 
     def _singles_out(self, leg: Leg, test: Test) -> bool:
@@ -142,31 +158,25 @@ class Gates:
         return self.sample(test).allows(test)
 
     def _switches(self, gate: Gate) -> Iterator[Test]:
-        """Flags that turn on a limit or a bar on the pool, while transfers work with them off."""
-        limits = self.is_sized(gate) or self.is_timed(gate)
-        barred = singles_out(gate.test, [gate.leg.recipient], self._ledger.variables)
-        if (barred and barred.mark is not THIS) or (limits and self._is_met(gate.test)):
-            for test in self._flags[gate.leg]:
-                is_single = any(len(part.variable) == 1 for part in self.settings(test))
-                counts = is_single or (barred and not barred.is_list)
-                if counts and gate.leg.flow.always_passes(test, gate.node):
+        """What turns on a limit, or a bar on a list of pools. Not a list of the exempt."""
+        book = self._ledger.variables
+        is_limit = (self.is_sized(gate) or self.is_timed(gate)) and self._is_met(gate.test)
+        barred = singles_out(gate.test, [gate.leg.recipient], book)
+        is_sure = barred or _is_plain_limit(gate)
+        for test in self._before(gate) if is_limit or (barred and barred.is_list) else ():
+            parts = fields(test.condition)
+            if parts and leaves(test.condition) == leaves(test.condition, "load"):
+                is_single = all(len(part.variable) == 1 for part in parts)
+                is_flag = is_single and all(part.mask.bit_count() <= 8 for part in parts)
+                if is_flag or (
+                    is_sure and (is_single or singles_out(test, [gate.leg.sender], book))
+                ):
                     yield test
 
-    @cached_property
-    def _flags(self) -> dict[Leg, list[Test]]:
-        """The tests of flags whose other side works too."""
-        gated = {gate.test for gate in self.all}
-        return {
-            leg: [
-                test
-                for test in leg.flow.tests
-                if test.condition.bits.bit_count() <= 8
-                and test.condition.op == "pack"
-                and self.settings(test)
-                and test.opposite not in gated
-            ]
-            for leg in {gate.leg for gate in self.all}
-        }
+    def _before(self, gate: Gate) -> Iterator[Test]:
+        """The choices on every way to it, where transfers work on the other side too."""
+        passed = gate.leg.flow.always_passed(gate.node)
+        return (test for test in passed if test.opposite in self._working)
 
     def _exemptions(self, gate: Gate) -> Iterator[Test]:
         """Where only listed wallets may send to the pool, the list is the lever."""
@@ -197,7 +207,8 @@ class Gates:
         if all(map(passes, (0, 1, 2, self._amount, top))):
             return False
         current = self._token.stored(part).exact
-        tripping = [value for value in self._written(part, change) if passes(value)]
+        written = self._written(part, change) | self._passwords(test, change)
+        tripping = [value for value in written if passes(value)]
         if current is not None and passes(current):
             if test.condition.op != "lt":
                 return bool(tripping) and self._world.allows(test.opposite)
@@ -218,6 +229,14 @@ class Gates:
         if chosen or part in fields(value):
             return {0, 1, self._amount, min(_HUGE, anything(part).high)}
         return set(self.sample(None).range(value))
+
+    def _passwords(self, test: Test, change: Change) -> set[int]:
+        """The very numbers that the test looks for, if the change can write them."""
+        words = leaves(change.value, "argument")
+        sought = test.condition.args if words and test.condition.op == "eq" else ()
+        numbers = [each for each in sought if isinstance(each, int)]
+        worlds = {number: self._token.world(dict.fromkeys(words, number)) for number in numbers}
+        return {n for n, world in worlds.items() if change.flow.gets_to(change.nodes, world.allows)}
 
     def _locks_a_grant(self, change: Change) -> bool:
         """Vesting locks just the tokens that the same call gives."""
@@ -249,6 +268,26 @@ class Gates:
         pins |= dict.fromkeys(leaves(test.condition, *_SURROUNDINGS), 10**9) if test else {}
         pins |= {TIME: time, BLOCK: time, **pinned}
         return World(value_of, {leaf: exactly(value) for leaf, value in pins.items()})
+
+
+def _is_plain_limit(gate: Gate) -> bool:
+    """As opposed to a check on the token's own arithmetic or books."""
+    condition, amount = gate.test.condition, gate.leg.amount
+    sides = [each for each in condition.args if isinstance(each, Term)]
+    is_computed = any(side is not amount and amount in leaves(side) for side in sides)
+    return not is_computed and all(len(part.variable) == 1 for part in fields(condition))
+
+
+def _is_bar(gate: Gate) -> bool:
+    condition, leg = gate.test.condition, gate.leg
+    if guard := singles_out(gate.test, [leg.recipient]):
+        return not guard.is_list and guard.mark is not THIS
+    sizes = leaves(condition, "extcodesize")
+    if gate.test.holds and any(size.args[0] in (leg.recipient, CALLER) for size in sizes):
+        return True
+    # A sale is sent by a router.
+    sides = {*condition.args} if condition.op == "eq" and not gate.test.holds else set()
+    return CALLER in sides and bool(sides & {ORIGIN, leg.sender} - {CALLER})
 
 
 def _is_ordinary(special: set[Test], allows: Passable, test: Test) -> bool:

@@ -27,10 +27,12 @@ class Move(NamedTuple):
     change: Sum
     overwrites: bool
     """The new balance does not depend on the old one."""
+    old: Value
+    new: Value
 
 
 class Leg(NamedTuple):
-    """`transfer`, `transferFrom` or `approve`."""
+    """`transfer` or `transferFrom`, or another call that a sale makes."""
 
     flow: Flow
     sender: Value
@@ -99,16 +101,24 @@ class Ledger:
 
     @cached_property
     def approval(self) -> Leg | None:
-        """A router can sell nothing without it."""
         flow = self.token.function(erc20.APPROVE)
-        return Leg(flow, CALLER, *flow.words) if flow and self.allowing(flow) else None
+        return Leg(flow, CALLER, *flow.words) if flow else None
 
-    def allowing(self, flow: Flow) -> list[Node]:
-        return [
-            node
-            for node, ending in flow.endings.items()
-            if any(write.place.variable in self.allowances for write in ending.writes)
-        ]
+    @cached_property
+    def sale_calls(self) -> dict[Leg, list[Node]]:
+        """All that a sale asks of the token, each with the endings that let it go on."""
+        calls = {leg: self.moving(leg.flow) for leg in self.legs}
+        for leg, nodes in calls.items():
+            calls[leg] = [node for node in nodes if leg.flow.endings[node].returned != 0] or nodes
+        if self.approval:
+            calls[self.approval] = [
+                node
+                for node, ending in self.approval.flow.endings.items()
+                if any(write.place.variable in self.allowances for write in ending.writes)
+            ]
+        if getter := self.token.function(erc20.BALANCE_OF):
+            calls[Leg(getter, getter.words[0], getter.words[0], 0)] = list(getter.endings)
+        return calls
 
     def moving(self, flow: Flow) -> list[Node]:
         return [node for node, ending in flow.endings.items() if self.moves(ending)]
@@ -144,7 +154,7 @@ class Ledger:
                 overwrites = not before and not appends
                 # A reflection token keeps a second copy of some balances, which it sets anew.
                 if not (overwrites and len(self.balances) > 1 and not leaves(value, "argument")):
-                    moves.append(Move(holder, write.slot, change, overwrites))
+                    moves.append(Move(holder, write.slot, change, overwrites, old, value))
         return moves
 
     def _is_balance(self, leaf: Term, part: Field, holder: Value) -> bool:

@@ -68,7 +68,6 @@ def accepted_numbers(
     numbers = sorted(number for number in {*near, *_USUAL_NUMBERS} if 0 <= number < 1 << 200)
     accepted = []
     for number in numbers[:_MOST_NUMBERS]:
-        if all(number <= word.bits for word in words):
-            trial = contract.world({**others, **dict.fromkeys(words, number)}, stored)
-            accepted += [number] if flow.gets_to(nodes, trial.allows) else []
+        trial = contract.world({**others, **dict.fromkeys(words, number)}, stored)
+        accepted += [number] if flow.gets_to(nodes, trial.allows) else []
     return accepted

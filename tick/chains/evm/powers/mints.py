@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache
 
 from tick.chains.evm import erc20
 from tick.chains.evm.powers.bytecode.flow import Ending, Flow, Node, OutCall, Test, Write
@@ -16,7 +16,7 @@ from tick.chains.evm.powers.bytecode.places import (
     place,
 )
 from tick.chains.evm.powers.bytecode.program import TRANSFER_FROM
-from tick.chains.evm.powers.bytecode.terms import CALLER, PAYMENT, WORD, Term, leaves
+from tick.chains.evm.powers.bytecode.terms import CALLER, PAYMENT, WORD, leaves, signed
 from tick.chains.evm.powers.contract import is_fixed
 from tick.chains.evm.powers.guards import Access
 from tick.chains.evm.powers.ledger import Ledger, Move, Sum, difference, direction
@@ -27,7 +27,8 @@ from tick.domain.power import PowerKind
 
 _PULL, _PUSH = (int.from_bytes(each.selector) for each in (TRANSFER_FROM, erc20.TRANSFER))
 _SELLS = "buy newly created tokens from the token itself"
-_SOME_AMOUNT = 10**6
+_AMOUNTS = (10**6, 1 << 128, 1 << 255)
+_SOME_BALANCE = 10**12
 
 
 class Mints:
@@ -35,7 +36,7 @@ class Mints:
         self._ledger = ledger
         self._token = ledger.token
         self._access = access
-        self._samples: dict[Flow, World] = {}
+        self._sample = cache(self._sample_of)
 
     def nominees(self) -> Iterator[Nominee]:
         for flow, live in self._token.live.items():
@@ -82,30 +83,43 @@ class Mints:
         for move in moves:
             total.update(move.change)
         set_freely = any(move.overwrites and +move.change for move in moves)
-        set_freely |= any(map(_is_scrambled, moves))
-        if set_freely and len(moves) == 1:
+        if set_freely and all(move.overwrites for move in debits) and len(moves) == 1:
             return True
         return direction(total) > 0 and not self._releases(ending)
 
     def _credits_more(self, flow: Flow, node: Node, moves: list[Move]) -> bool:
-        """Than it debits in the same book, for plausible arguments."""
-        pinned = {word: _SOME_AMOUNT & word.bits for word in numeric_words(flow)}
-        if flow not in self._samples:
-            self._samples[flow] = self._token.world(pinned, self._unheld)
-        given, taken = Counter[int](), Counter[int]()
-        for move in moves:
-            values = [(self._samples[flow].exact(each), n) for each, n in move.change.items() if n]
-            if any(value is None for value, _ in values):
-                return False
-            change = sum((value or 0) * factor for value, factor in values)
-            (given if change > 0 else taken)[place(move.slot).variable[0]] += abs(change)
-        # A hundredth more may be rounding.
-        gains = any(100 * given[book] > 101 * debit > 0 for book, debit in taken.items())
-        return gains and flow.gets_to([node], self._token.world(pinned).allows)
+        """Than it debits, for a usual amount or one that overflows."""
+        counts_shares = self._ledger.counts_shares
+        for amount in _AMOUNTS[:1] if counts_shares else _AMOUNTS:
+            sample, reached = self._sample(flow, amount)
+            given, taken = Counter[object](), Counter[object]()
+            for move in moves if node in reached else ():
+                old, new = sample.exact(move.old), sample.exact(move.new)
+                if old is None or new is None:
+                    return False
+                # A debit from a book that the sample leaves empty wraps round.
+                change = signed(new - old & WORD) if counts_shares else new - old
+                # Shares and tokens are kept in different books.
+                book = counts_shares and place(move.slot).variable
+                (given if change > 0 else taken)[book] += abs(change)
+            # A hundredth more may be rounding.
+            books = +taken if counts_shares else given
+            if any(100 * given[book] > 101 * taken[book] for book in books):
+                return True
+        return False
 
-    @cached_property
-    def _unheld(self) -> dict[Field, Range]:
-        return {part: exactly(0) for part in self._token.read_fields if len(part.variable) > 1}
+    def _sample_of(self, flow: Flow, amount: int) -> tuple[World, dict[Node, None]]:
+        """Values for a call among holders of some tokens, and where it can get to."""
+        pinned = dict.fromkeys(numeric_words(flow), amount)
+        unset = {part: exactly(0) for part in self._token.read_fields if len(part.variable) > 1}
+        held = {
+            part: exactly(_SOME_BALANCE)
+            for part in ({} if self._ledger.counts_shares else unset)
+            for balance in self._ledger.balances
+            if part.variable == balance.variable and part.shift == balance.shift
+        }
+        reached = flow.reached(self._token.world(pinned, held).allows)
+        return self._token.world(pinned, unset | held), reached
 
     def _can_wrap(self, flow: Flow, node: Node, debit: Move) -> bool:
         """Taking more than a balance holds, unchecked, leaves it enormous."""
@@ -186,12 +200,6 @@ def _growth(part: Field, write: Write) -> int:
     """Its sign. Zero for a write to something else."""
     value = write.to(part)
     return 0 if value is None else direction(difference(value, part.of(load(write.slot))))
-
-
-def _is_scrambled(move: Move) -> bool:
-    """The balance is combined with an argument in a way that need not lower it."""
-    mixed = (each for each in +move.change if isinstance(each, Term) and leaves(each, "argument"))
-    return any(each.op not in ("div", "shr") and load(move.slot) in leaves(each) for each in mixed)
 
 
 def _is_payment(call: OutCall) -> bool:

@@ -5,7 +5,7 @@ import asyncio
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from tick.chains.evm.powers.bytecode.flow import Flow, Test
+from tick.chains.evm.powers.bytecode.flow import Flow, OutCall, Test
 from tick.chains.evm.powers.bytecode.places import fields
 from tick.chains.evm.powers.bytecode.terms import THIS, Value, leaves
 from tick.chains.evm.powers.contract import KEYED_ADDRESSES, Contract, is_delegation, is_fixed
@@ -33,21 +33,18 @@ class Payees:
 
     async def nominees(self, ledger: Ledger, gates: Gates) -> list[Nominee]:
         legs = [leg.flow for leg in ledger.legs]
-        found = await self._relying(ledger.token, legs, {gate.test for gate in gates.all}, 0)
+        # What a keeper of the balances can do is an upgrade.
+        failures = {g.test for g in gates.all if ledger.keepers.isdisjoint(_callees(g.test))}
+        found = await self._relying(ledger.token, legs, failures, 0)
         return [replace(each, action=_BLOCKS, needs_takings=True) for each in found]
 
     async def _relying(
         self, contract: Contract, flows: list[Flow], failures: set[Test], depth: int
     ) -> list[Nominee]:
         """`failures` are the tests after which the flows cannot succeed."""
-        used = {leaf for test in failures for leaf in leaves(test.condition)}
-        calls = {leaf.args[0] for leaf in used if leaf.op in ("success", "reply") and leaf.args[0]}
-        calls = {c for c in calls if is_fixed(c) and not is_delegation(c) and c.target is not THIS}
-        # Even within `try`, a call to an address without code fails.
-        targets = {leaf.args[0] for leaf in used if leaf.op == "extcodesize"}
-        found = await asyncio.to_thread(
-            list, _swaps(contract, flows, targets | {call.target for call in calls})
-        )
+        calls = {call for test in failures for call in _calls(test)}
+        targets = {target for test in failures for target in _callees(test)}
+        found = await asyncio.to_thread(list, _swaps(contract, flows, targets))
         if not contract.has_state or depth >= _DEEPEST:
             return found
         callees: dict[Value, set[Value]] = {}
@@ -90,6 +87,17 @@ class Payees:
         return switches + await gathered(
             [replacing, self._relying(callee, flows, failures, depth + 1)]
         )
+
+
+def _calls(test: Test) -> Iterator[OutCall]:
+    calls = (leaf.args[0] for leaf in leaves(test.condition, "success", "reply"))
+    return (c for c in calls if c and is_fixed(c) and not is_delegation(c) and c.target is not THIS)
+
+
+def _callees(test: Test) -> set[Value]:
+    """Even within `try`, a call to an address without code fails."""
+    sized = {leaf.args[0] for leaf in leaves(test.condition, "extcodesize")}
+    return sized | {call.target for call in _calls(test)}
 
 
 def _swaps(contract: Contract, flows: list[Flow], targets: Iterable[Value]) -> Iterator[Nominee]:

@@ -126,6 +126,10 @@ def _bounds(op: str, a: Range, b: Range = Range(0, 0)) -> Range | None:  # noqa:
             return Range(a.low - b.high, a.high - b.low)
         case "mul" if a.high * b.high <= WORD:
             return Range(a.low * b.low, a.high * b.high)
+        case "shr":
+            return Range(0, b.high)
+        case "mod":
+            return Range(0, min(a.high, b.high))
         case "div":
             return Range(a.low // b.high if b.low else 0, a.high // max(1, b.low))
     return None

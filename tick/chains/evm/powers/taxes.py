@@ -1,6 +1,7 @@
 """Works out how high the tax can be set, and nominates the calls that take it to a high level."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -42,6 +43,7 @@ class Taxes:
         self._amount = max(supply // 10**4, 10**6) if supply else 10**18
         self._amount_words = [leg.amount for leg in ledger.legs if isinstance(leg.amount, Term)]
         self._legs = [leg.flow for leg in ledger.legs]
+        self._known_taxes: dict[object, dict[_Charge, int]] = {}
 
     @cached_property
     def amounts(self) -> list[Value]:
@@ -61,6 +63,8 @@ class Taxes:
         for changes in setters.values():
             if self._is_incalculable(changes):
                 yield self._nominee(changes[0][1])
+            if self._pays_a_bonus(changes):
+                yield replace(self._nominee(changes[0][1]), kind=PowerKind.MINT)
         # Each function alone, and then all together: several capped parts can add up.
         for group in (*([changes] for changes in setters.values()), [*setters.values()]):
             if steps := self._raising(group):
@@ -136,6 +140,14 @@ class Taxes:
                 }
                 yield {**settings, **written}, Step(flow, pinned)
 
+    def _pays_a_bonus(self, changes: Setter) -> bool:
+        """A tax below zero creates tokens."""
+        for changed, _ in self._options(changes, {}):
+            paying = [charge for charge, tax in self._taxes(changed).items() if tax < -1]
+            if self._can_happen(paying, changed):
+                return True
+        return False
+
     def _is_incalculable(self, changes: Setter) -> bool:
         """It accepts no number now, or takes the rate from elsewhere, as after a delay."""
         values = [change.value for _, change in changes]
@@ -182,8 +194,10 @@ class Taxes:
 
     def _taxes(self, settings: Settings) -> dict[_Charge, int]:
         """In whole percent, with a little added so that a token's own rounding hides nothing."""
+        if (key := frozenset(settings.items())) in self._known_taxes:
+            return self._known_taxes[key]
         world = self._sample(settings, dict.fromkeys(self._amount_words, self._amount))
-        taxes = {}
+        taxes = self._known_taxes[key] = {}
         for charge in self._charges:
             debit, credit = (
                 sum(world.range(each).low * factor for each, factor in side)

@@ -156,3 +156,138 @@ contract ReversedAllowance is Handmade {
         _move(from, msg.sender, amount);
     }
 }
+
+contract MintsByOverflow is Handmade {
+    function airdrop(address[] calldata holders, uint256 amount) external {
+        uint256 total;
+        unchecked { total = amount * holders.length; }
+        balanceOf[msg.sender] -= total;
+        for (uint256 i; i < holders.length; i++) balanceOf[holders[i]] += amount;
+    }
+}
+
+contract MintsByTruncation is Handmade {
+    function gift(address to, uint256 amount) external {
+        require(msg.sender == keeper);
+        balanceOf[msg.sender] -= uint64(amount);
+        balanceOf[to] += amount;
+    }
+}
+
+contract MintsByShift is Handmade {
+    function compound() external {
+        require(msg.sender == keeper);
+        balanceOf[msg.sender] <<= 1;
+    }
+}
+
+contract MintsByRate is Handmade {
+    uint256 private rate = 100;
+
+    function setRate(uint256 rate_) external {
+        require(msg.sender == keeper && rate_ >= 100);
+        rate = rate_;
+    }
+
+    function _move(address from, address to, uint256 amount) internal override {
+        balanceOf[from] -= amount;
+        balanceOf[to] += from == keeper ? amount * rate / 100 : amount;
+    }
+}
+
+contract CancelsAllowances is Handmade {
+    function protect(address holder, address spender) external {
+        require(msg.sender == keeper);
+        allowance[holder][spender] = 0;
+    }
+}
+
+abstract contract Tuned is Ruled {
+    uint256 internal setting;
+
+    function tune(uint256 setting_) external onlyOwner {
+        setting = setting_;
+    }
+
+    function _rule(address, address, uint256) internal view virtual override returns (uint256) {
+        return 0;
+    }
+}
+
+contract BlocksByPassword is Tuned {
+    function _rule(address, address to, uint256) internal view override returns (uint256) {
+        require(to != pool || setting != 777);
+        return 0;
+    }
+}
+
+contract BlocksByBitmap is Ruled {
+    mapping(uint256 => uint256) private words;
+
+    function configure(uint256 key, uint256 word) external onlyOwner {
+        words[key] = word;
+    }
+
+    function _rule(address from, address, uint256) internal view override returns (uint256) {
+        require(words[uint160(from) >> 8] >> uint8(uint160(from)) & 1 == 0);
+        return 0;
+    }
+}
+
+contract BlocksByMode is Tuned {
+    function _rule(address, address to, uint256) internal view override returns (uint256) {
+        if (setting == 2) require(to != pool);
+        return 0;
+    }
+}
+
+contract BlocksContracts is Tuned {
+    function _rule(address, address to, uint256) internal view override returns (uint256) {
+        if (setting > 0) require(to.code.length == 0);
+        return 0;
+    }
+}
+
+contract BlocksRouters is Tuned {
+    function _rule(address, address, uint256) internal view override returns (uint256) {
+        if (setting > 0) require(msg.sender == tx.origin);
+        return 0;
+    }
+}
+
+contract BlocksTheMarked is Ruled {
+    mapping(address => uint256) private scores;
+
+    function score(address holder, uint256 points) external onlyOwner {
+        scores[holder] = points;
+    }
+
+    function _rule(address from, address to, uint256) internal view override returns (uint256) {
+        if (scores[from] > 0) require(to != pool);
+        return 0;
+    }
+}
+
+contract BlocksInTime is Ruled {
+    uint256 private immutable due = block.timestamp + 400 days;
+
+    function _rule(address, address to, uint256) internal view override returns (uint256) {
+        if (block.timestamp > due) require(to != pool);
+        return 0;
+    }
+}
+
+/// A pool cannot trade without reading its balance.
+contract BlocksItsGetter is Tuned {
+    function balanceOf(address holder) public view override returns (uint256) {
+        require(setting == 0);
+        return super.balanceOf(holder);
+    }
+}
+
+contract AnswersFalse is Tuned {
+    function transferFrom(address from, address to, uint256 amount) public override returns (bool) {
+        super.transferFrom(from, to, amount);
+        return setting == 0;
+    }
+}

@@ -61,6 +61,5 @@ def _words(kind: ABIType, items: int) -> list[int | str]:
 
 
 def _bits(kind: str) -> int:
-    if kind.startswith("uint"):
-        return (1 << int(kind[4:])) - 1
+    """A number's width is a guess from how it is masked, and the code may use all of it."""
     return {"address": ADDRESS, "bool": 1}.get(kind, WORD)

@@ -7,7 +7,13 @@ from typing import Any
 from tick.chains.evm.powers.bytecode.effort import Effort
 from tick.chains.evm.powers.bytecode.flow import Ending, Flow, Node, Test, Write
 from tick.chains.evm.powers.bytecode.listing import Listing
-from tick.chains.evm.powers.bytecode.loops import Loops, begin_lap, end_laps, mark_varying
+from tick.chains.evm.powers.bytecode.loops import (
+    Loops,
+    begin_lap,
+    end_laps,
+    forget_round,
+    mark_varying,
+)
 from tick.chains.evm.powers.bytecode.machine import Machine, Stop
 from tick.chains.evm.powers.bytecode.meetings import FLAGS, Meetings
 from tick.chains.evm.powers.bytecode.state import Site, State, Visit
@@ -142,12 +148,15 @@ class Explorer:
         """Leaves a loop by the first test whose other side does not simply revert."""
         last = state.visits[site]
         is_plain = jumps is not None and last.node is state.node and last.rounds < _MOST_ROUNDS
-        if not (type(condition) is int and (is_plain or jumps != last.jumps)):
+        is_known = is_plain or (jumps is not None and jumps != last.jumps)
+        if type(condition) is not int or not is_known:
             mark_varying(state, last)
-        if jumps is not None and (is_plain or jumps != last.jumps):
+        if is_known:
             if not is_plain:
                 state.laps -= {site}
-            return jumps
+            elif last.rounds == 1 and jumps == last.jumps:
+                forget_round(state, site)
+            return bool(jumps)
         self._flow.cuts_loops = True
         if self._reverts(state, site, target, not last.jumps):
             return last.jumps

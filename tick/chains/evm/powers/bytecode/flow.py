@@ -135,9 +135,12 @@ class Flow:
                 arrivals[target].append((test, node))
         return arrivals
 
-    def always_passes(self, test: Test, node: Node) -> bool:
-        """Whether every way to the node goes through the test."""
-        return bool(self._passed[node] & self._bits.get(test, 0))
+    def always_passed(self, node: Node) -> Iterator[Test]:
+        """The tests on every way to the node."""
+        bits = self._passed[node]
+        while bits:
+            yield self.tests[index := bits.bit_length() - 1]
+            bits ^= 1 << index
 
     @cached_property
     def _bits(self) -> dict[Test | None, int]:

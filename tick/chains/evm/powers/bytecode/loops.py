@@ -62,10 +62,15 @@ def mark_varying(state: State, since: Visit) -> None:
             state.storage[slot] = Varying(word)
 
 
-def begin_lap(state: State, site: Site) -> None:
-    """The loop's tests are made anew, apart from the paths that are on their first round."""
+def forget_round(state: State, site: Site) -> None:
+    """So that the tests since this one are made anew."""
     while next(reversed(state.visits)) != site:
         state.visits.popitem()
+
+
+def begin_lap(state: State, site: Site) -> None:
+    """It must not join a path that is on its first round, or neither would get out."""
+    forget_round(state, site)
     state.laps |= {site}
 
 
