@@ -64,7 +64,8 @@ def _add(owned: Ownership, supply: PooledSupply, judged: Sequence[Stake] | None)
     for holder, part in shares.items():
         if (beyond := part - weighed.get(holder, 0) - unweighed) > 0:
             owned.pooled[holder] += part_of(supply.tokens, beyond)
-    owned.unassigned[_UNREAD_CUSTODY] += part_of(supply.tokens, max(0, unread - unweighed))
+    unjudged = max(Decimal(0), unread - unweighed)
+    owned.unassigned[_UNREAD_CUSTODY] += part_of(supply.tokens, unjudged)
     in_contracts = (each for each in supply.stakes if each.custody is Custody.UNKNOWN_CONTRACT)
     owned.contracts.update(each.holder for each in in_contracts if each.holder)
 
