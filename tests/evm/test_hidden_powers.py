@@ -125,3 +125,12 @@ async def test_a_payment_that_cannot_block_a_sale_is_clear(sandbox):
 async def test_a_router_that_is_not_configured_is_read(sandbox):
     token = plant.renounce(sandbox, selling_its_tax(sandbox, "SwapsRouter"))
     assert findings(await token_risk(token, venues=[])) == {}
+
+
+async def test_a_write_to_a_slot_that_no_key_explains_is_never_clear(sandbox):
+    # It answers any read with one. A call that pays writes to the hash of empty memory,
+    # as much of it as the caller chooses.
+    token = sandbox.new_wallet(0)
+    sandbox.rpc("anvil_setCode", token, "0x34600e57600160005260206000f35b60013660002055")
+    sandbox.rpc("evm_mine")
+    assert (await powers_of(token))["seize"] == POSSIBLE

@@ -1,4 +1,4 @@
-"""Nominates the functions that can make a holder's transfer fail."""
+"""Finds the tests at which an ordinary holder's transfer or sale can fail."""
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
@@ -15,16 +15,12 @@ from tick.chains.evm.powers.bytecode.terms import (
     leaves,
     subterms,
 )
-from tick.chains.evm.powers.contract import BLOCK, TIME, Change
-from tick.chains.evm.powers.guards import SENDERS, Access, singles_out
-from tick.chains.evm.powers.ledger import Ledger, Leg, direction, summed
-from tick.chains.evm.powers.levers import accepted_numbers, levers, numeric_words
-from tick.chains.evm.powers.nominee import Nominee, Site
-from tick.chains.evm.powers.ranges import Range, World, anything, exactly
-from tick.domain.power import PowerKind
+from tick.chains.evm.powers.contract import BLOCK, TIME
+from tick.chains.evm.powers.guards import SENDERS, singles_out
+from tick.chains.evm.powers.ledger import Ledger, Leg
+from tick.chains.evm.powers.ranges import Range, World, exactly
 
 _SOME_TIME = 1_800_000_000
-_HUGE = 1 << 120
 _SURROUNDINGS = ("gasprice", "basefee", "gas", "gaslimit", "balance", "selfbalance")
 
 
@@ -36,13 +32,20 @@ class Gate(NamedTuple):
     test: Test
     beyond: Node
 
+    @property
+    def is_sized(self) -> bool:
+        return self.leg.amount in leaves(self.test.condition)
+
+    @property
+    def is_timed(self) -> bool:
+        return not {TIME, BLOCK}.isdisjoint(leaves(self.test.condition))
+
 
 class Gates:
-    def __init__(self, ledger: Ledger, access: Access, supply: int) -> None:
+    def __init__(self, ledger: Ledger, supply: int) -> None:
         self._ledger = ledger
         self._token = ledger.token
-        self._access = access
-        self._amount = supply // 4 or 1000
+        self.large_amount = supply // 4 or 1000
         self._legs = [leg.flow for leg in ledger.legs]
         self._working: set[Test] = set()
         """The tests after which a holder's transfer can succeed. Found with the gates."""
@@ -61,39 +64,35 @@ class Gates:
         # A test that repeats one already passed, such as a list's bounds in a loop, never fails.
         return [g for g in gates if g.test.opposite not in g.leg.flow.always_passed(g.node)]
 
-    def nominees(self) -> Iterator[Nominee]:
-        tests = [
-            (test, self.is_sized(gate))
-            for gate in self.rules
-            for test in (gate.test, *self._switches(gate), *self._exemptions(gate))
-        ]
-        tests += [(test, False) for test in self.triggers]
-        for test, sized in dict.fromkeys(tests):
-            yield from self._setters(test, sized)
-
     @cached_property
     def triggers(self) -> list[Test]:
         """The tests that lead to a bar on the pool, or on contracts, as a sale would meet."""
-        bars = {gate.test for gate in {g.test: g for g in self.all}.values() if _is_bar(gate)}
-        return [test for gate in self.all if gate.test in bars for test in self._before(gate)]
+        groups: dict[tuple[Leg, Test], list[Gate]] = {}
+        for gate in self.all:
+            groups.setdefault((gate.leg, gate.test), []).append(gate)
+        return [
+            test for gates in groups.values() if _is_bar(gates[0]) for test in self._into(gates)
+        ]
 
-    @staticmethod
-    def is_sized(gate: Gate) -> bool:
-        return gate.leg.amount in leaves(gate.test.condition)
-
-    @staticmethod
-    def is_timed(gate: Gate) -> bool:
-        return not {TIME, BLOCK}.isdisjoint(leaves(gate.test.condition))
-
-    def _setters(self, test: Test, sized: bool) -> Iterator[Nominee]:
-        for part in self.settings(test):
-            for change in levers(self._token, self._access, part, self._legs):
-                if self._trips(test, part, change) and not self._locks_a_grant(change):
-                    site = Site(self._token, self._access, change.flow, change.nodes)
-                    yield Nominee(PowerKind.RESTRICT, site, sized=sized)
+    def _into(self, gates: list[Gate]) -> Iterator[Test]:
+        """Those whose other side works, and avoids the gates or, as in `a || b`, still can."""
+        flow, nodes = gates[0].leg.flow, {gate.node for gate in gates}
+        leading = flow.leading_to(nodes, lambda _: True)
+        goals = self._ledger.sale_calls[gates[0].leg]
+        free = flow.leading_to(goals, lambda _: True, avoiding=nodes)
+        for node in leading.keys() - nodes:
+            others = {test: beyond for test, beyond in node.edges if test}
+            for test, beyond in others.items():
+                other = others.get(test.opposite)
+                if (
+                    beyond in leading
+                    and other in free
+                    and (other not in leading or beyond in nodes)
+                ):
+                    yield test
 
     @cached_property
-    def _world(self) -> World:
+    def world(self) -> World:
         """Without state, a switch that only goes one way is taken to have been thrown."""
         if self._token.has_state:
             return self._token.ever
@@ -106,9 +105,9 @@ class Gates:
 
     def _gates_of(self, leg: Leg, goals: list[Node]) -> Iterator[Gate]:
         flow = leg.flow
-        special = {test for test in flow.tests if self._singles_out(leg, test)}
+        special = {test for test in flow.tests if self.picks_on(leg, test)}
         # A switch that was taken as thrown may be one that stops every holder.
-        for allows in (self._world.allows, self._token.ever.allows):
+        for allows in (self.world.allows, self._token.ever.allows):
             good = flow.leading_to(goals, partial(_is_ordinary, special, allows))
             if flow.start in good:
                 break
@@ -121,7 +120,7 @@ class Gates:
                 elif test and allows(test):
                     yield Gate(leg, node, test, beyond)
 
-    def _singles_out(self, leg: Leg, test: Test) -> bool:
+    def picks_on(self, leg: Leg, test: Test) -> bool:
         parties = (leg.sender, leg.recipient, *SENDERS)
         return singles_out(test, parties, self._ledger.variables) is not None
 
@@ -148,106 +147,19 @@ class Gates:
         ):
             return False
         used = leaves(condition)
-        if self.is_timed(gate) or self.settings(gate.test):
+        if gate.is_timed or self.settings(gate.test):
             return True
-        if self._singles_out(gate.leg, gate.test):
+        if self.picks_on(gate.leg, gate.test):
             return bool(gate.beyond.edges)
-        return gate.leg.amount in used and condition.op == "lt" and self._is_met(gate.test)
+        return gate.leg.amount in used and condition.op == "lt" and self.is_met(gate.test)
 
-    def _is_met(self, test: Test) -> bool:
+    def is_met(self, test: Test) -> bool:
         return self.sample(test).allows(test)
 
-    def _switches(self, gate: Gate) -> Iterator[Test]:
-        """What turns on a limit, or a bar on a list of pools. Not a list of the exempt."""
-        book = self._ledger.variables
-        is_limit = (self.is_sized(gate) or self.is_timed(gate)) and self._is_met(gate.test)
-        barred = singles_out(gate.test, [gate.leg.recipient], book)
-        is_sure = barred or _is_plain_limit(gate)
-        for test in self._before(gate) if is_limit or (barred and barred.is_list) else ():
-            parts = fields(test.condition)
-            if parts and leaves(test.condition) == leaves(test.condition, "load"):
-                is_single = all(len(part.variable) == 1 for part in parts)
-                is_flag = is_single and all(part.mask.bit_count() <= 8 for part in parts)
-                if is_flag or (
-                    is_sure and (is_single or singles_out(test, [gate.leg.sender], book))
-                ):
-                    yield test
-
-    def _before(self, gate: Gate) -> Iterator[Test]:
+    def choices_before(self, gate: Gate) -> Iterator[Test]:
         """The choices on every way to it, where transfers work on the other side too."""
         passed = gate.leg.flow.always_passed(gate.node)
         return (test for test in passed if test.opposite in self._working)
-
-    def _exemptions(self, gate: Gate) -> Iterator[Test]:
-        """Where only listed wallets may send to the pool, the list is the lever."""
-        if not self._singles_out(gate.leg, gate.test):
-            return
-        waiting = [gate.beyond]
-        for node in waiting:
-            for test, beyond in node.edges:
-                if test and self._singles_out(gate.leg, test):
-                    yield test.opposite
-                elif len(waiting) < 20:
-                    waiting.append(beyond)
-
-    def _trips(self, test: Test, part: Field, change: Change) -> bool:
-        """Whether the change can make the test come out this way, where it need not have."""
-
-        def passes(value: int) -> bool:
-            return self.sample(test, {part: exactly(value)}).allows(test)
-
-        top = min(_HUGE, anything(part).high)
-        if part.mask.bit_count() == 160 and test.condition.op == "eq":
-            # Naming one address as barred. Naming another as exempt, or as owner, bars nobody.
-            return (
-                test.holds
-                and bool(leaves(change.value, "argument"))
-                and part not in self._access.owner_fields(self._legs)
-            )
-        if all(map(passes, (0, 1, 2, self._amount, top))):
-            return False
-        current = self._token.stored(part).exact
-        written = self._written(part, change) | self._passwords(test, change)
-        tripping = [value for value in written if passes(value)]
-        if current is not None and passes(current):
-            if test.condition.op != "lt":
-                return bool(tripping) and self._world.allows(test.opposite)
-            return any(value > current if passes(top) else value < current for value in tripping)
-        return bool(tripping)
-
-    def _written(self, part: Field, change: Change) -> set[int]:
-        flow, nodes, _, value = change
-        chosen = leaves(value, "argument", "memory", "reply")
-        words = [word for word in numeric_words(flow) if word in chosen]
-        if (
-            words
-            and not self._ledger.moving(flow)
-            and (numbers := accepted_numbers(self._token, flow, nodes, words))
-        ):
-            worlds = (self.sample(None, pinned=dict.fromkeys(words, n)) for n in numbers)
-            return {bound for world in worlds for bound in world.range(value)}
-        if chosen or part in fields(value):
-            return {0, 1, self._amount, min(_HUGE, anything(part).high)}
-        return set(self.sample(None).range(value))
-
-    def _passwords(self, test: Test, change: Change) -> set[int]:
-        """The very numbers that the test looks for, if the change can write them."""
-        words = leaves(change.value, "argument")
-        sought = test.condition.args if words and test.condition.op == "eq" else ()
-        numbers = [each for each in sought if isinstance(each, int)]
-        worlds = {number: self._token.world(dict.fromkeys(words, number)) for number in numbers}
-        return {n for n, world in worlds.items() if change.flow.gets_to(change.nodes, world.allows)}
-
-    def _locks_a_grant(self, change: Change) -> bool:
-        """Vesting locks just the tokens that the same call gives."""
-        keys, locked = change.write.place.keys, summed(change.value)
-        moves = self._ledger.moves(change.flow.endings[change.nodes[0]])
-        return any(
-            keys[:1] == (move.holder,)
-            and direction(move.change) > 0
-            and all(locked[each] == factor for each, factor in (+move.change).items())
-            for move in moves
-        )
 
     def sample(
         self, test: Test | None, stored: Mapping[Field, Range] = {}, pinned: Mapping[Term, int] = {}
@@ -260,22 +172,14 @@ class Gates:
             if known.exact is not None:
                 return known
             if part.variable in self._ledger.variables:
-                return exactly(self._amount)
+                return exactly(self.large_amount)
             return exactly(min(time, known.high))
 
         inputs = leaves(test.condition, "argument") if test else ()
-        pins = {leaf: self._amount for leaf in inputs if leaf.bits != ADDRESS}
+        pins = {leaf: self.large_amount for leaf in inputs if leaf.bits != ADDRESS}
         pins |= dict.fromkeys(leaves(test.condition, *_SURROUNDINGS), 10**9) if test else {}
         pins |= {TIME: time, BLOCK: time, **pinned}
         return World(value_of, {leaf: exactly(value) for leaf, value in pins.items()})
-
-
-def _is_plain_limit(gate: Gate) -> bool:
-    """As opposed to a check on the token's own arithmetic or books."""
-    condition, amount = gate.test.condition, gate.leg.amount
-    sides = [each for each in condition.args if isinstance(each, Term)]
-    is_computed = any(side is not amount and amount in leaves(side) for side in sides)
-    return not is_computed and all(len(part.variable) == 1 for part in fields(condition))
 
 
 def _is_bar(gate: Gate) -> bool:

@@ -14,6 +14,7 @@ from tick.chains.evm.powers.mints import Mints
 from tick.chains.evm.powers.nominee import Nominee, Site
 from tick.chains.evm.powers.outside import Outside
 from tick.chains.evm.powers.payees import Payees
+from tick.chains.evm.powers.restrictions import Restrictions
 from tick.chains.evm.powers.scalings import Scalings
 from tick.chains.evm.powers.seizures import Seizures
 from tick.chains.evm.powers.snares import Snares
@@ -43,7 +44,7 @@ async def nominate(
         Payees(contracts, pools).nominees(ledger, gates),
     )
     nominees = own + consulted + relied_on
-    sized, timed = (any(map(each, gates.rules)) for each in (gates.is_sized, gates.is_timed))
+    sized, timed = any(g.is_sized for g in gates.rules), any(g.is_timed for g in gates.rules)
     stuck = not any(token.live[leg.flow].keys() & ledger.moving(leg.flow) for leg in ledger.legs)
     return Nomination(ledger, nominees, stuck or bool(gates.rules), sized, timed)
 
@@ -55,12 +56,12 @@ def _within(
     ledger = Ledger(token)
     access = Access(token, ledger.variables)
     taxes = Taxes(ledger, access, supply)
-    gates = Gates(ledger, access, supply)
+    gates = Gates(ledger, supply)
     nominees = [
         *Mints(ledger, access).nominees(),
         *Seizures(ledger, access, pools).nominees(),
         *Scalings(ledger, access).nominees(),
-        *gates.nominees(),
+        *Restrictions(ledger, access, gates).nominees(),
         *Snares(ledger, access, gates).nominees(),
         *taxes.nominees(),
         *_unfollowed(ledger, access, gates, taxes),

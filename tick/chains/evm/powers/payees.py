@@ -5,6 +5,7 @@ import asyncio
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from tick.chains.evm.powers.bytecode.effort import bounded_effort
 from tick.chains.evm.powers.bytecode.flow import Flow, OutCall, Test
 from tick.chains.evm.powers.bytecode.places import fields
 from tick.chains.evm.powers.bytecode.terms import THIS, Value, leaves
@@ -44,7 +45,7 @@ class Payees:
         """`failures` are the tests after which the flows cannot succeed."""
         calls = {call for test in failures for call in _calls(test)}
         targets = {target for test in failures for target in _callees(test)}
-        found = await asyncio.to_thread(list, _swaps(contract, flows, targets))
+        found = await _worked_out(_swaps(contract, flows, targets))
         if not contract.has_state or depth >= _DEEPEST:
             return found
         callees: dict[Value, set[Value]] = {}
@@ -82,11 +83,15 @@ class Payees:
         named = (callee.function(each) if isinstance(each, int) else None for each in selectors)
         flows = [each for flow in named for each in ([flow] if flow else _fallbacks(callee))]
         failures = {test for flow in flows for test in _failures(callee, flow)}
-        switches = await asyncio.to_thread(list, _switches(callee, flows, failures))
+        switches = await _worked_out(_switches(callee, flows, failures))
         replacing = Outside(self._contracts).replacing(callee, PowerKind.RESTRICT, depth + 1)
         return switches + await gathered(
             [replacing, self._relying(callee, flows, failures, depth + 1)]
         )
+
+
+async def _worked_out(nominees: Iterator[Nominee]) -> list[Nominee]:
+    return await asyncio.to_thread(bounded_effort()(lambda: list(nominees)))
 
 
 def _calls(test: Test) -> Iterator[OutCall]:

@@ -83,7 +83,7 @@ class Scalings:
         for part in books:
             for change in self._token.changes(part):
                 keys = change.write.place.keys
-                source = frozenset(_about(keys[0], change.value) & books.keys())
+                source = frozenset(_about(keys[0] if keys else 0, change.value) & books.keys())
                 is_copy = source and part not in source and source in fair
                 if is_copy and self._shown(change.value) > 2 * fair[source]:
                     yield self._nominee(PowerKind.MINT, change)

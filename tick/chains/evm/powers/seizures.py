@@ -103,11 +103,11 @@ class Seizures:
         for write in ending.writes:
             variable, keys = write.place
             if variable == ANYWHERE:
-                yield keys[0]
+                yield from keys[:1]
             elif variable in self._ledger.allowances and write.word != 0:
                 change = difference(write.word, load(write.slot))
                 if load(write.slot) not in leaves(write.word) or direction(change) > 0:
-                    yield keys[0]
+                    yield from keys[:1]
 
     def _is_anyone(self, holder: Value) -> bool:
         """Not the caller, a signer, the token, or one of the project's own fixed accounts."""

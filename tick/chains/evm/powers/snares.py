@@ -63,7 +63,7 @@ class Snares:
     def _cancellations(self) -> Iterator[Change]:
         for variable in self._ledger.allowances:
             for change in self._token.changes(Field(variable, WORD)):
-                is_anothers = leaves(change.write.place.keys[0], "argument")
+                is_anothers = any(leaves(key, "argument") for key in change.write.place.keys[:1])
                 is_guarded = not self._access.is_open(change.flow, change.nodes)
                 if (
                     change.value == 0
@@ -109,7 +109,11 @@ class Snares:
             variable, keys = place(leaf.args[0])
             # The items of a list are holders whose balances a reflection token adds up.
             is_listed = any(len(part.variable) > 1 for key in keys for part in fields(key))
-            return variable in self._ledger.variables and keys[0] not in parties and not is_listed
+            return (
+                variable in self._ledger.variables
+                and {*parties}.isdisjoint(keys[:1])
+                and not is_listed
+            )
         return leaf.op == "selfbalance" or (
             leaf.op in ("balance", "extcodesize")
             and not leaves(leaf.args[0], "argument", "caller", "origin")

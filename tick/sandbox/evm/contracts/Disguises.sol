@@ -236,7 +236,7 @@ contract BlocksByBitmap is Ruled {
 
 contract BlocksByMode is Tuned {
     function _rule(address, address to, uint256) internal view override returns (uint256) {
-        if (setting == 2) require(to != pool);
+        if (setting == 2 || block.chainid == 0) require(to != pool);
         return 0;
     }
 }

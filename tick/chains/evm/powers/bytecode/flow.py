@@ -164,8 +164,10 @@ class Flow:
     def gets_to(self, targets: Iterable[Node], passable: Passable) -> bool:
         return not set(targets).isdisjoint(_spread([self.start], self._exits, passable))
 
-    def leading_to(self, targets: Iterable[Node], passable: Passable) -> dict[Node, None]:
-        return dict.fromkeys(_spread(targets, self._arrivals, passable))
+    def leading_to(
+        self, targets: Iterable[Node], passable: Passable, avoiding: Iterable[Node] = ()
+    ) -> dict[Node, None]:
+        return dict.fromkeys(_spread(targets, self._arrivals, passable, avoiding))
 
     def between(self, targets: Iterable[Node], passable: Passable) -> list[Node]:
         """The nodes on some way from the start to one of the targets."""

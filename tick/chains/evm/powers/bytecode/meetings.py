@@ -19,6 +19,8 @@ _CROWD = 4
 _THRONG = 7
 _SOURCE_BITS = 256
 _SCRATCH_WORDS = 4
+# The depths of the stack seldom change, so what is known of each slab of it is kept.
+_SLAB = 8
 
 
 @dataclass
@@ -38,6 +40,8 @@ class Meetings:
         self._positions: dict[object, int] = defaultdict(count(0, _SOURCE_BITS).__next__)
         self._flags: dict[object, dict[int, Value | None]] = defaultdict(dict)
         self._bits = cache(self._bits_of)
+        self._slab_bits = cache(self._bits_of_slab)
+        self._stored_bits = cache(self._bits_of_storage)
 
     def meet(
         self, state: State, site: object, condition: Term, *, splits: bool
@@ -58,15 +62,13 @@ class Meetings:
         entries = frozenset(filter(_is_an_account, state.storage) if crowded else state.storage)
         known = state.has_empty_lists, state.zero, crowded or state.nonzero
         meeting = self._meetings[site, flags, entries, known]
-        held: list[tuple[object, Value]] = [*enumerate(stack)]
-        held += [(place(slot).variable, word) for slot, word in state.storage.items()]
-        exact = tuple([word for _, word in held if type(word) is Term])
-        if not crowded:
-            words = state.memory.items()
-            held += [
-                (~at, word) for at, word in words if type(word) is Term and at >= _SCRATCH_WORDS
-            ]
-        sources = reduce(or_, starmap(self._bits, held))
+        exact = tuple([word for word in (*stack, *state.storage.values()) if type(word) is Term])
+        sources = self._stored_bits(tuple(state.storage.items()))
+        for start in range(0, len(stack), _SLAB):
+            sources |= self._slab_bits(start, stack[start : start + _SLAB])
+        for at, word in () if crowded else state.memory.items():
+            if type(word) is Term and at >= _SCRATCH_WORDS:
+                sources |= self._bits(~at, word)
         if meeting.sources and not sources & ~meeting.seen:
             if exact in meeting.exact:
                 return meeting.exact[exact], False
@@ -89,6 +91,12 @@ class Meetings:
                     seen[index] = None
                 if varies and word in FLAGS and self._arrivals[site] >= _THRONG:
                     state.stack[index] = term("flag", index, bits=1)
+
+    def _bits_of_slab(self, start: int, words: tuple[Value, ...]) -> int:
+        return reduce(or_, starmap(self._bits, enumerate(words, start)))
+
+    def _bits_of_storage(self, writes: tuple[tuple[Value, Value], ...]) -> int:
+        return reduce(or_, (self._bits(place(slot).variable, word) for slot, word in writes), 0)
 
     def _bits_of(self, where: object, word: Value) -> int:
         sources: set[object] = set()
