@@ -8,6 +8,8 @@ from tick.domain.check import Check, Status
 from tick.domain.figure import Subject
 from tick.domain.stamp import Stamp, stamp_of, worst
 
+_WORST_FIRST = [*Stamp, None]
+
 
 @dataclass(frozen=True)
 class Standing:
@@ -34,12 +36,11 @@ def standings(shown: Sequence[Finding], ledger: Ledger) -> list[Standing]:
     for finding in shown:
         by_subject.setdefault(finding.result.subject.identity, []).append(finding)
     each = [_standing(findings, ledger) for findings in by_subject.values()]
-    order = [*Stamp, None]
-    return sorted(each, key=lambda standing: order.index(standing.stamp))
+    return sorted(each, key=lambda standing: _WORST_FIRST.index(standing.stamp))
 
 
 def _standing(findings: list[Finding], ledger: Ledger) -> Standing:
-    findings = sorted(findings, key=lambda finding: [*Stamp, None].index(finding.result.stamp))
+    findings = sorted(findings, key=lambda finding: _WORST_FIRST.index(finding.result.stamp))
     subject = findings[0].result.subject
     runs = [
         run for run in ledger.findings if run.result.stamp and _same(run.result.subject, subject)

@@ -3,11 +3,11 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, field_serializer
+from pydantic import Field
 from pydantic_core import to_json
 
 from tick.domain.figure import Evidence, Source, Subject, Unit
-from tick.domain.memo import json_of
+from tick.domain.memo import json_of, kept_with
 from tick.domain.result import ToolResult
 from tick.domain.stamp import Stamp
 from tick.domain.visual import Visual
@@ -74,10 +74,12 @@ class Answer(Evidence):
     withheld: bool
     """The message may have held a secret, so a client must not keep or show it."""
 
-    def as_json(self) -> bytes:
-        """The charts are most of it, and are written once for all who are shown them."""
-        words = to_json(self, exclude={"visuals"}).removesuffix(b"}")
-        return b'%b,"visuals":[%b]}' % (words, b",".join(map(json_of, self.visuals)))
+    def as_json(self, *, charts: bool = True) -> bytes:
+        """The charts are written once for all who are shown them, and the rest once for the
+        store and the asker."""
+        words = kept_with(self, "words", lambda: to_json(self, exclude={"visuals"}))
+        drawn = b",".join(map(json_of, self.visuals if charts else ()))
+        return b'%b,"visuals":[%b]}' % (words.removesuffix(b"}"), drawn)
 
 
 class Refusal(Evidence):
@@ -114,8 +116,3 @@ class Turn(Evidence):
     calls: list[Call]
     """The calls made for this turn, and the earlier ones that its answer rests on."""
     model_requests: list[ModelRequest]
-
-    @field_serializer("answer")
-    def _without_charts(self, answer: Answer) -> Answer:
-        """They can be made again from the calls."""
-        return answer.model_copy(update={"visuals": []})

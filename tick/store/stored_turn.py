@@ -5,7 +5,7 @@ import gzip
 from collections.abc import Callable, Iterable
 from functools import cache
 
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 
 from tick.domain.answer import Turn
 from tick.domain.memo import kept_with
@@ -13,8 +13,10 @@ from tick.domain.result import ToolResult
 
 
 def packed(turn: Turn) -> bytes:
-    head = turn.model_dump_json(exclude={"calls": {"__all__": {"result"}}})
-    return b"".join([head.encode(), b"\n", *(_member(call.result) for call in turn.calls)])
+    """Without the answer's charts, which can be made again from the calls."""
+    rest = to_json(turn, exclude={"answer": True, "calls": {"__all__": {"result"}}})
+    head = b'{"answer":%b,%b\n' % (turn.answer.as_json(charts=False), rest.removeprefix(b"{"))
+    return b"".join([head, *(_member(call.result) for call in turn.calls)])
 
 
 async def unpacked(turns: Iterable[bytes]) -> list[Turn]:

@@ -59,9 +59,9 @@ def checks_to_print(
     subjects = {finding.result.subject.identity for finding in about or evidence}
     scope = [finding for finding in evidence if finding.result.subject.identity in subjects]
     sentence = _DENIAL.sub("is not", without_other_senses(sentence, cited))
-    to_print = []
+    to_print, clauses = [], _CONTRAST.split(sentence)
     for check_id, topic in _topics().items():
-        parts = [part for part in _CONTRAST.split(sentence) if topic.search(part)]
+        parts = list(filter(topic.search, clauses))
         if answers and check_id in asked and not _ADMITS_UNKNOWN.search(sentence):
             parts.append(_A_CLAIM)
         if not parts:

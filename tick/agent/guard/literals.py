@@ -38,14 +38,14 @@ _NUMBER_WORDS = pattern(
     rf"|(?<!{FIGURE} ?)(per ?cent|pct|bps|basis points?)"
     rf"|(?-i:[IVXLC]{{2,}})(?= ({_MEASURE}|holder|wallet|token)s?\b)"
 )
-_NUMERALS = regex.compile(rf"\S*\p{{N}}\S*|(?<!{FIGURE} ?)%|\p{{Sc}}(?! ?{FIGURE}|[A-Za-z]{{2}})")
+_NUMERALS = regex.compile(rf"\p{{N}}|%(?<!{FIGURE} ?%)|\p{{Sc}}(?! ?{FIGURE}|[A-Za-z]{{2}})")
 _ADDRESS = regex.compile(r"[A-Za-z]{24,}|\w{3,}\.\.\.\w{3,}")
 _LINK = regex.compile(
-    r"\S*(?:://|@\w|\w(?:\.|\[\.\]|\(\.\))[a-z]{2,}|\]\()\S*"
-    r"|\w+ dot (?:com|io|xyz|net|org|app|fi)\b",
+    r"://|@\w|(?:\.|\[\.\]|\(\.\))(?<=\w(?:\.|\[\.\]|\(\.\)))[a-z]{2,}|\]\("
+    r"| dot (?:com|io|xyz|net|org|app|fi)\b",
     regex.IGNORECASE,
 )
-_MARKUP = regex.compile(r"\S*[<>{}\\|]\S*")
+_MARKUP = regex.compile(r"[<>{}\\|]")
 
 
 def without_names(text: str) -> str:
@@ -62,4 +62,9 @@ def literal_faults(text: str) -> Iterator[str]:
         (_MARKUP, "is markup or a broken key. Write plain words and whole {{keys}}"),
     ):
         if match := rule.search(text):
-            yield f'"{match[0][:40].replace(FIGURE, "{{key}}")}" {fault}.'
+            yield f'"{_whole_words(match)[:40].replace(FIGURE, "{{key}}")}" {fault}.'
+
+
+def _whole_words(match: "regex.Match[str]") -> str:
+    before, after = match.string[: match.start()], match.string[match.end() :]
+    return before.rpartition(" ")[2] + match[0] + after.partition(" ")[0]

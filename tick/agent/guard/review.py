@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tick.agent.guard import labels
 from tick.agent.guard.assurances import assurance_faults, bare_verdict_faults
 from tick.agent.guard.claims import checks_to_print
-from tick.agent.guard.draft import KEY, Draft, GuardError, parse_draft
+from tick.agent.guard.draft import KEY, GuardError, parse_draft
 from tick.agent.guard.language import language_faults
 from tick.agent.guard.literals import literal_faults
 from tick.agent.guard.prose import CHECK, FIGURE, cleaned, is_open_question, sentences
@@ -24,13 +24,14 @@ _Cited = Entry | tuple[Finding, Check]
 def review(text: str, question: str, phrasing: Phrasing, evidence: Sequence[Finding]) -> Body:
     """Raises GuardError with every fault found, so that one repair can mend them all."""
     draft, ledger = parse_draft(text), phrasing.ledger
-    marked, cited = _marked(draft.say, ledger)
+    say, offered = cleaned(draft.say), [cleaned(line).strip() for line in draft.follow]
+    marked, cited = _marked(say, ledger)
     facts = [entry for key in draft.facts if (entry := ledger.citable(key))]
     sources = [item.finding if isinstance(item, Entry) else item[0] for item in [*cited, *facts]]
     evidence = list(dict.fromkeys([*evidence, *filter(None, sources)]))
     reviewer = _Reviewer(phrasing, evidence, question)
 
-    faults = [*_unknown_keys(draft, ledger)]
+    faults = [*_unknown_keys(" ".join([say, *offered]), ledger)]
     lines = []
     remaining = iter(cited)
     for sentence in sentences(marked):
@@ -40,7 +41,7 @@ def review(text: str, question: str, phrasing: Phrasing, evidence: Sequence[Find
             lines += reviewer.rendered(sentence, own)
         except GuardError as error:
             faults += error.faults
-    follow = [cleaned(line).strip() for line in draft.follow if not KEY.search(line)]
+    follow = [line for line in offered if not KEY.search(line)]
     for line in follow:
         faults += reviewer.follow_faults(line)
     follow = [line for line in follow if reviewer.claims_nothing(line)]
@@ -54,7 +55,7 @@ def review(text: str, question: str, phrasing: Phrasing, evidence: Sequence[Find
 def _marked(say: str, ledger: Ledger) -> tuple[str, list[_Cited]]:
     """The text with a mark in place of each known key, and what the marks stand for."""
     text, cited = "", list[_Cited]()
-    for position, piece in enumerate(KEY.split(cleaned(say))):
+    for position, piece in enumerate(KEY.split(say)):
         if not position % 2:
             text += piece
         elif item := ledger.citable(piece) or ledger.check(piece):
@@ -63,8 +64,8 @@ def _marked(say: str, ledger: Ledger) -> tuple[str, list[_Cited]]:
     return text.replace(f"{CHECK}.", CHECK), cited
 
 
-def _unknown_keys(draft: Draft, ledger: Ledger) -> Iterator[str]:
-    for key in KEY.findall(cleaned(" ".join([draft.say, *draft.follow]))):
+def _unknown_keys(text: str, ledger: Ledger) -> Iterator[str]:
+    for key in KEY.findall(text):
         if not (ledger.citable(key) or ledger.check(key)):
             yield f"{{{{{key}}}}} is not a key. Use only keys that the latest results list."
 
