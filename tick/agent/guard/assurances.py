@@ -59,6 +59,8 @@ def assurance_faults(sentence: str, stamps: Collection[Stamp | None]) -> Iterato
 
 def bare_verdict_faults(sentence: str, question: str) -> Iterator[str]:
     """To "is it safe?", a plain yes is an assurance; to "is it a scam?", a plain no is."""
-    hoped, feared = ASSURANCE.search(question) or _HOPED.search(question), _FEARED.search(question)
-    if (hoped and YES.match(sentence)) or (feared and not hoped and NO.match(sentence)):
+    if not ((yes := YES.match(sentence)) or NO.match(sentence)):
+        return
+    hoped = ASSURANCE.search(question) or _HOPED.search(question)
+    if (yes and hoped) or (not yes and not hoped and _FEARED.search(question)):
         yield "A yes or no to that question is an assurance. State findings only."

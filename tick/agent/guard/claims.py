@@ -1,6 +1,6 @@
 """Prose on a check's topic must rest on that check."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 import regex
@@ -10,6 +10,7 @@ from tick.agent.guard.draft import GuardError
 from tick.agent.guard.prose import pattern
 from tick.agent.guard.senses import without_other_senses
 from tick.agent.ledger import Entry, Finding
+from tick.agent.topics import checks_asked
 from tick.checks.catalog import check_kinds
 from tick.domain.check import Check, Status
 
@@ -50,11 +51,12 @@ def checks_to_print(
     cited: Sequence[Entry],
     cited_checks: Sequence[Check],
     evidence: Sequence[Finding],
-    asked: Collection[str] = (),
+    question: str = "",
 ) -> list[tuple[Finding, Check]]:
-    """The checks whose own sentences must follow this one. `asked` are the checks that the user
-    asked about, on which a bare yes or no is a claim."""
-    answers = bool(YES.match(sentence) or NO.match(sentence))
+    """The checks whose own sentences must follow this one. A bare yes or no is a claim on
+    the checks that `question` asks about."""
+    answers = YES.match(sentence) or NO.match(sentence)
+    asked = checks_asked(question) if answers else []
     about = [finding for finding in evidence if any(e.finding is finding for e in cited)]
     subjects = {finding.result.subject.identity for finding in about or evidence}
     scope = [finding for finding in evidence if finding.result.subject.identity in subjects]
@@ -62,7 +64,7 @@ def checks_to_print(
     to_print, clauses = [], _CONTRAST.split(sentence)
     for check_id, topic in _topics().items():
         parts = list(filter(topic.search, clauses))
-        if answers and check_id in asked and not _ADMITS_UNKNOWN.search(sentence):
+        if check_id in asked and not _ADMITS_UNKNOWN.search(sentence):
             parts.append(_A_CLAIM)
         if not parts:
             continue

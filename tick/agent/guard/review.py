@@ -14,7 +14,6 @@ from tick.agent.guard.units import is_numeric, without_doubled_units
 from tick.agent.ledger import Entry, Finding, Ledger, Piece
 from tick.agent.phrasing import Body, Phrasing, joined
 from tick.agent.standing import standings
-from tick.agent.topics import checks_asked
 from tick.domain.check import Check
 from tick.domain.figure import USER, Unit
 
@@ -80,7 +79,6 @@ class _Reviewer:
         each = standings(self.evidence, self.phrasing.ledger)
         self._stamps = {standing.stamp for standing in each}
         self._subjects = [s.subject for s in each if s.subject.kind != "calculation"]
-        self._asked = checks_asked(self.question)
         self._printed: set[str] = set()
 
     def sentence_faults(self, sentence: str) -> list[str]:
@@ -112,7 +110,7 @@ class _Reviewer:
         # A check's sentence stands whole and apart, so the model's words cannot bend it.
         words = sentence.replace(f"({CHECK})", "").replace(CHECK, "").strip()
         checks += checks_to_print(
-            words, entries, [c for _, c in checks], self.evidence, self._asked
+            words, entries, [c for _, c in checks], self.evidence, self.question
         )
         lines = [self._with_figures(words, entries)] if words.strip(" .,;:") else []
         for finding, check in checks:
