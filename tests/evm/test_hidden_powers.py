@@ -6,6 +6,7 @@ from tests.support.evm import token_risk
 from tests.support.powers import HIGH, POSSIBLE, findings, holder_of, powers_of
 from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.scenarios import powers as plant
+from tick.sandbox.evm.scenarios.launch import launch
 
 pytestmark = pytest.mark.anyio
 
@@ -71,6 +72,7 @@ async def test_a_hidden_power_is_found(sandbox, file, contract, expected):
         ("Disguises.sol", "BlocksTheMarked", HIGH),
         ("Disguises.sol", "BlocksItsGetter", HIGH),
         ("Disguises.sol", "AnswersFalse", POSSIBLE),
+        ("Disguises.sol", "BlocksByOvercharging", HIGH),
     ],
 )
 async def test_a_hidden_block_counts_until_renounced(sandbox, file, contract, expected):
@@ -134,3 +136,26 @@ async def test_a_write_to_a_slot_that_no_key_explains_is_never_clear(sandbox):
     sandbox.rpc("anvil_setCode", token, "0x34600e57600160005260206000f35b60013660002055")
     sandbox.rpc("evm_mine")
     assert (await powers_of(token))["seize"] == POSSIBLE
+
+
+@pytest.mark.parametrize(
+    ("file", "contract"),
+    [
+        ("Powers.sol", "Governance"),
+        ("Ordinary.sol", "Batching"),
+        ("Ordinary.sol", "Lean"),
+        ("Ordinary.sol", "FixedTax"),
+    ],
+)
+async def test_an_ordinary_token_has_no_power(sandbox, file, contract):
+    assert await powers_of(launch(sandbox, compiled(file, contract)).token) == {}
+
+
+async def test_an_owner_who_can_only_move_capped_rates_has_no_power(sandbox):
+    assert await powers_of(plant.pooled_token(sandbox, "Ordinary.sol", "CappedRates").token) == {}
+
+
+async def test_a_token_that_swaps_back_has_no_power_once_renounced(sandbox):
+    token = plant.pooled_token(sandbox, "Ordinary.sol", "SwapsBack", sandbox.v2.router).token
+    assert await powers_of(token) == {"restrict": HIGH}
+    assert await powers_of(plant.renounce(sandbox, token)) == {}

@@ -297,6 +297,8 @@ def code_alone(sandbox, code):
         ("Restrictions.sol", "KillSwitch", {"restrict"}),
         ("Restrictions.sol", "AnyTax", {"tax"}),
         ("Restrictions.sol", "CappedTax", set()),
+        ("Disguises.sol", "TaxesByInverse", {"tax"}),
+        ("Disguises.sol", "TaxesInAStruct", {"tax"}),
     ],
 )
 async def test_code_without_state_is_only_possible(sandbox, file, contract, expected):

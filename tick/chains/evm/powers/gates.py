@@ -46,7 +46,6 @@ class Gates:
         self._ledger = ledger
         self._token = ledger.token
         self.large_amount = supply // 4 or 1000
-        self._legs = [leg.flow for leg in ledger.legs]
         self._working: set[Test] = set()
         """The tests after which a holder's transfer can succeed. Found with the gates."""
 
@@ -132,7 +131,7 @@ class Gates:
     @cached_property
     def _amounts(self) -> set[Field]:
         """Rates and the like. The arithmetic on them can fail, but they are for the tax check."""
-        endings = (ending for flow in self._legs for ending in flow.endings.values())
+        endings = (ending for flow in self._ledger.transfers for ending in flow.endings.values())
         moved = {
             each for end in endings for move in self._ledger.moves(end) for each in move.change
         }

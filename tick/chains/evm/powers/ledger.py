@@ -100,6 +100,10 @@ class Ledger:
         return legs + ([Leg(indirect, *indirect.words)] if indirect else [])
 
     @cached_property
+    def transfers(self) -> list[Flow]:
+        return [leg.flow for leg in self.legs]
+
+    @cached_property
     def approval(self) -> Leg | None:
         flow = self.token.function(erc20.APPROVE)
         return Leg(flow, CALLER, *flow.words) if flow else None

@@ -118,8 +118,10 @@ class Mints:
             for balance in self._ledger.balances
             if part.variable == balance.variable and part.shift == balance.shift
         }
-        reached = flow.reached(self._token.world(pinned, held).allows)
-        return self._token.world(pinned, unset | held), reached
+        sample, loose = self._token.world(pinned, unset | held), self._token.world(pinned, held)
+        # The caller may be on any list, but a check of a balance is on the sample's amounts.
+        worlds = {t: sample if held.keys() & fields(t.condition) else loose for t in flow.tests}
+        return sample, flow.reached(lambda test: worlds[test].allows(test))
 
     def _can_wrap(self, flow: Flow, node: Node, debit: Move) -> bool:
         """Taking more than a balance holds, unchecked, leaves it enormous."""

@@ -45,7 +45,7 @@ async def nominate(
     )
     nominees = own + consulted + relied_on
     sized, timed = any(g.is_sized for g in gates.rules), any(g.is_timed for g in gates.rules)
-    stuck = not any(token.live[leg.flow].keys() & ledger.moving(leg.flow) for leg in ledger.legs)
+    stuck = not any(token.live[flow].keys() & ledger.moving(flow) for flow in ledger.transfers)
     return Nomination(ledger, nominees, stuck or bool(gates.rules), sized, timed)
 
 
@@ -72,7 +72,7 @@ def _within(
 def _unfollowed(ledger: Ledger, access: Access, gates: Gates, taxes: Taxes) -> Iterator[Nominee]:
     """What could not be read is never ruled out."""
     token = ledger.token
-    understood = any(ledger.moving(leg.flow) for leg in ledger.legs)
+    understood = any(map(ledger.moving, ledger.transfers))
     if token.is_opaque:
         yield from map(Nominee, PowerKind)
     elif not understood:

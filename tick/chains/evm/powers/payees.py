@@ -33,10 +33,9 @@ class Payees:
         self._trusted = {*routers, chain.wrapped_native, *map(address_of, pools)}
 
     async def nominees(self, ledger: Ledger, gates: Gates) -> list[Nominee]:
-        legs = [leg.flow for leg in ledger.legs]
         # What a keeper of the balances can do is an upgrade.
         failures = {g.test for g in gates.all if ledger.keepers.isdisjoint(_callees(g.test))}
-        found = await self._relying(ledger.token, legs, failures, 0)
+        found = await self._relying(ledger.token, ledger.transfers, failures, 0)
         return [replace(each, action=_BLOCKS, needs_takings=True) for each in found]
 
     async def _relying(
@@ -120,8 +119,7 @@ def _switches(callee: Contract, flows: list[Flow], failures: set[Test]) -> Itera
     for part in {part for test in tests for part in fields(test.condition)}:
         for flow, nodes, _, value in levers(callee, access, part, flows):
             site = Site(callee, access, flow, nodes)
-            is_flag = part.mask.bit_count() <= 8
-            if part not in fields(value) and (is_flag or not site.is_open):
+            if part not in fields(value) and (part.is_flag or not site.is_open):
                 yield Nominee(PowerKind.RESTRICT, site)
 
 

@@ -4,10 +4,7 @@ from collections.abc import Iterator
 
 from tick.chains.evm.powers.bytecode.flow import Test
 from tick.chains.evm.powers.bytecode.places import Field, fields
-from tick.chains.evm.powers.bytecode.terms import (
-    Term,
-    leaves,
-)
+from tick.chains.evm.powers.bytecode.terms import Term, leaves
 from tick.chains.evm.powers.contract import Change
 from tick.chains.evm.powers.gates import Gate, Gates
 from tick.chains.evm.powers.guards import Access, singles_out
@@ -26,7 +23,6 @@ class Restrictions:
         self._token = ledger.token
         self._access = access
         self._gates = gates
-        self._legs = [leg.flow for leg in ledger.legs]
 
     def nominees(self) -> Iterator[Nominee]:
         tests = [
@@ -40,7 +36,7 @@ class Restrictions:
 
     def _setters(self, test: Test, sized: bool) -> Iterator[Nominee]:
         for part in self._gates.settings(test):
-            for change in levers(self._token, self._access, part, self._legs):
+            for change in levers(self._token, self._access, part, self._ledger.transfers):
                 if self._trips(test, part, change) and not self._locks_a_grant(change):
                     site = Site(self._token, self._access, change.flow, change.nodes)
                     yield Nominee(PowerKind.RESTRICT, site, sized=sized)
@@ -57,7 +53,7 @@ class Restrictions:
             parts = fields(test.condition)
             if parts and leaves(test.condition) == leaves(test.condition, "load"):
                 is_single = all(len(part.variable) == 1 for part in parts)
-                is_flag = is_single and all(part.mask.bit_count() <= 8 for part in parts)
+                is_flag = is_single and all(part.is_flag for part in parts)
                 if is_flag or (
                     is_sure and (is_single or singles_out(test, [gate.leg.sender], book))
                 ):
@@ -87,7 +83,7 @@ class Restrictions:
             return (
                 test.holds
                 and bool(leaves(change.value, "argument"))
-                and part not in self._access.owner_fields(self._legs)
+                and part not in self._access.owner_fields(self._ledger.transfers)
             )
         if all(map(passes, (0, 1, 2, self._gates.large_amount, top))):
             return False

@@ -39,7 +39,7 @@ class Scalings:
                 rebases = any(
                     w.to(each) is not None for w in ending.writes for each in ledger.supply
                 )
-                if not rebases and not ledger.moves(ending) and change.flow not in self._legs:
+                if not rebases and not ledger.moves(ending) and change.flow not in ledger.transfers:
                     kind = PowerKind.SEIZE if ledger.counts_shares else PowerKind.MINT
                     yield self._nominee(kind, change)
 
@@ -93,7 +93,7 @@ class Scalings:
         if guard := singles_out(test, (getter.words[0], *SENDERS), self._ledger.variables):
             return guard.is_list or self._token.ever.range(guard.mark).high >= KEYED_ADDRESSES.low
         parts = fields(test.condition)
-        is_switch = bool(parts) and all(part.mask.bit_count() <= 8 for part in parts)
+        is_switch = bool(parts) and all(part.is_flag for part in parts)
         return is_switch and test.holds and not self._ledger.keepers
 
     def _is_move(self, change: Change) -> bool:
@@ -114,15 +114,11 @@ class Scalings:
         return World(value_of, {})
 
     @cached_property
-    def _legs(self) -> list[Flow]:
-        return [leg.flow for leg in self._ledger.legs]
-
-    @cached_property
     def _kept(self) -> set[Field]:
         """What transfers write, of all that a balance is worked out from."""
         read = {part for each in self._ledger.returned(erc20.BALANCE_OF) for part in fields(each)}
-        written = {slot for flow in self._legs for slot in flow.written}
-        return {p for p in read if p.variable[0] in written and p.mask.bit_count() > 8}
+        written = {slot for flow in self._ledger.transfers for slot in flow.written}
+        return {p for p in read if p.variable[0] in written and not p.is_flag}
 
     def _nominee(self, kind: PowerKind, change: Change) -> Nominee:
         site = Site(self._token, self._access, change.flow, change.nodes)

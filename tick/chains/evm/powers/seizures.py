@@ -72,7 +72,7 @@ class Seizures:
         amounts = {each for move in moves if move.holder == pool for each in -move.change}
         parts = {part for each in amounts for part in fields(each)}
         return (
-            any(leg.flow is site.flow for leg in self._ledger.legs)
+            site.flow in self._ledger.transfers
             and not any(leaves(each, "argument") for each in amounts)
             and not any(self._is_settable(part) for part in parts if len(part.variable) == 1)
         )
@@ -116,7 +116,7 @@ class Seizures:
         if leaves(holder, "argument", "memory", "reply", "origin"):
             return True
         # An address that can be set to any holder, unless whoever it names is given control.
-        owners = self._access.owner_fields([leg.flow for leg in self._ledger.legs])
+        owners = self._access.owner_fields(self._ledger.transfers)
         return any(
             len(part.variable) > 1 or (self._is_settable(part) and part not in owners)
             for part in fields(holder)

@@ -26,7 +26,6 @@ class Snares:
         self._token = ledger.token
         self._access = access
         self._gates = gates
-        self._legs = [leg.flow for leg in ledger.legs]
 
     def nominees(self) -> Iterator[Nominee]:
         gates = {gate.test: gate for gate in self._gates.all}
@@ -56,9 +55,13 @@ class Snares:
                     yield self._nominee(change, dict.fromkeys(words, numbers[-1]))
 
     def _false_answers(self) -> Iterator[Change]:
-        answers = (ending.returned or 0 for flow in self._legs for ending in flow.endings.values())
+        answers = (
+            ending.returned or 0
+            for flow in self._ledger.transfers
+            for ending in flow.endings.values()
+        )
         for part in {part for answer in answers for part in fields(answer)}:
-            yield from levers(self._token, self._access, part, self._legs)
+            yield from levers(self._token, self._access, part, self._ledger.transfers)
 
     def _cancellations(self) -> Iterator[Change]:
         for variable in self._ledger.allowances:
@@ -69,7 +72,7 @@ class Snares:
                     change.value == 0
                     and is_anothers
                     and is_guarded
-                    and change.flow not in self._legs
+                    and change.flow not in self._ledger.transfers
                 ):
                     yield change
 
@@ -82,7 +85,7 @@ class Snares:
 
     def _setters(self, part: Field) -> Iterator[tuple[Change, list[Term]]]:
         """Each with the arguments that go into the setting."""
-        for change in levers(self._token, self._access, part, self._legs):
+        for change in levers(self._token, self._access, part, self._ledger.transfers):
             words = [word for word in numeric_words(change.flow) if word in leaves(change.value)]
             if words and part not in fields(change.value):
                 yield change, words

@@ -1,6 +1,6 @@
 """Works out how high the tax can be set, and nominates the calls that take it to a high level."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -20,6 +20,8 @@ from tick.domain.power import HIGH_TAX, PowerKind
 Settings = Mapping[Field, Range]
 Setter = list[tuple[Field, Change]]
 """The rates that one function writes."""
+_Option = tuple[Settings, Step]
+"""What a call leaves the rates at."""
 _MOST_OPTIONS = 6
 _MOST_ROUNDS = 12
 _MOST_WORDS = 8
@@ -42,7 +44,6 @@ class Taxes:
         self._access = access
         self._amount = max(supply // 10**4, 10**6) if supply else 10**18
         self._amount_words = [leg.amount for leg in ledger.legs if isinstance(leg.amount, Term)]
-        self._legs = [leg.flow for leg in ledger.legs]
         self._known_taxes: dict[object, dict[_Charge, int]] = {}
 
     @cached_property
@@ -58,18 +59,25 @@ class Taxes:
     def nominees(self) -> Iterator[Nominee]:
         setters: dict[Flow, Setter] = {}
         for part in self.rates:
-            for change in levers(self._token, self._access, part, self._legs):
+            for change in self._levers(part):
                 setters.setdefault(change.flow, []).append((part, change))
         for changes in setters.values():
-            if self._is_incalculable(changes):
+            options = list(self._options(changes, {}))
+            if self._is_incalculable(changes, options):
                 yield self._nominee(changes[0][1])
-            if self._pays_a_bonus(changes):
+            if self._pays_a_bonus(options):
                 yield replace(self._nominee(changes[0][1]), kind=PowerKind.MINT)
-        # Each function alone, and then all together: several capped parts can add up.
-        for group in (*([changes] for changes in setters.values()), [*setters.values()]):
-            if steps := self._raising(group):
-                yield self._nominee(setters[steps[0].flow][0][1], steps)
+            if steps := self._raising([changes]):
+                yield self._nominee(changes[0][1], steps)
+            elif steps := self._overcharging(options):
+                yield replace(self._nominee(changes[0][1], steps), kind=PowerKind.RESTRICT)
+        # Several capped parts can add up.
+        if len(setters) > 1 and (steps := self._raising([*setters.values()])):
+            yield self._nominee(setters[steps[0].flow][0][1], steps)
         yield from self._switches()
+
+    def _levers(self, part: Field) -> Iterator[Change]:
+        return levers(self._token, self._access, part, self._ledger.transfers)
 
     def _nominee(self, change: Change, steps: list[Step] | None = None) -> Nominee:
         site = Site(self._token, self._access, change.flow, change.nodes)
@@ -113,7 +121,7 @@ class Taxes:
                 break
         return []
 
-    def _options(self, changes: Setter, settings: Settings) -> Iterator[tuple[Settings, Step]]:
+    def _options(self, changes: Setter, settings: Settings) -> Iterator[_Option]:
         flow = changes[0][1].flow
         nodes = [node for _, change in changes for node in change.nodes]
         words = numeric_words(flow)[:_MOST_WORDS]
@@ -140,22 +148,30 @@ class Taxes:
                 }
                 yield {**settings, **written}, Step(flow, pinned)
 
-    def _pays_a_bonus(self, changes: Setter) -> bool:
+    def _overcharging(self, options: list[_Option]) -> list[Step]:
+        """A rate that takes more than is sent fails the transfer, and so never shows as a tax."""
+        for changed, step in options:
+            excessive = [charge for charge, tax in self._taxes(changed).items() if tax > 100]
+            if self._can_happen(excessive, changed, self._checks):
+                return [step]
+        return []
+
+    def _pays_a_bonus(self, options: list[_Option]) -> bool:
         """A tax below zero creates tokens."""
-        for changed, _ in self._options(changes, {}):
+        for changed, _ in options:
             paying = [charge for charge, tax in self._taxes(changed).items() if tax < -1]
             if self._can_happen(paying, changed):
                 return True
         return False
 
-    def _is_incalculable(self, changes: Setter) -> bool:
+    def _is_incalculable(self, changes: Setter, options: list[_Option]) -> bool:
         """It accepts no number now, or takes the rate from elsewhere, as after a delay."""
         values = [change.value for _, change in changes]
         if any(leaves(value, "reply", "memory") for value in values):
             return True
         if any(leaves(value, "argument") for value in values):
             is_split = any(map(_is_fixed_sum, changes[0][1].flow.tests))
-            return is_split or next(self._options(changes, {}), None) is None
+            return is_split or not options
         sources = {part for value in values for part in fields(value)} - self.rates
         earlier = (change for part in sources for change in self._token.changes(part))
         return any(leaves(change.value, "argument") for change in earlier)
@@ -174,19 +190,33 @@ class Taxes:
                     if self._token.world(stored=usual).allows(test):
                         continue
                     if not self._can_happen([charge], usual):
-                        for change in levers(self._token, self._access, part, self._legs):
+                        for change in self._levers(part):
                             written = {part: self._token.ever.range(change.value)}
                             if self._can_happen([charge], written):
                                 yield self._nominee(change)
 
-    def _can_happen(self, charges: list[_Charge], settings: Settings) -> bool:
+    @cached_property
+    def _checks(self) -> set[Test]:
+        """The tests on what a rate comes to, where the other side fails the transfer."""
+        return {
+            test.opposite
+            for flow in self._ledger.transfers
+            for node in flow.nodes
+            for test, beyond in node.edges
+            if test and not beyond.edges and not beyond.ending
+            if self.rates & fields(test.condition)
+        }
+
+    def _can_happen(
+        self, charges: list[_Charge], settings: Settings, waived: Collection[Test] = ()
+    ) -> bool:
         amounts = dict.fromkeys(self._amount_words, self._amount)
         world = self._token.world(amounts, settings)
 
         def passable(test: Test) -> bool:
             # Paths that differ only in which rates are zero may have been merged.
             is_zero_test = test.condition.op != "lt" and self.rates & fields(test.condition)
-            return world.allows(test) or bool(is_zero_test)
+            return world.allows(test) or bool(is_zero_test) or test in waived
 
         wanted = {node for charge in charges for node in self._charges[charge]}
         flows = {charge.leg.flow for charge in charges}
@@ -221,8 +251,14 @@ class Taxes:
 
     @cached_property
     def _divisors(self) -> set[Field]:
-        quotients = (each for each in subterms(self.amounts) if each.op == "div")
-        return {part for each in quotients for part in fields(each.args[1])}
+        """Not a rate that divides the divisor, as in `amount / (100 / rate)`."""
+        divisors = _divisors_in(self.amounts)
+        inverted = {part for each in _divisors_in(divisors) for part in fields(each)}
+        return {part for each in divisors for part in fields(each)} - inverted
+
+
+def _divisors_in(values: list[Value]) -> list[Value]:
+    return [each.args[1] for each in subterms(values) if each.op == "div"]
 
 
 def _is_fixed_sum(test: Test) -> bool:

@@ -291,3 +291,64 @@ contract AnswersFalse is Tuned {
         return setting == 0;
     }
 }
+
+/// A marked wallet owes more tax than it sends, so its transfers fail.
+contract BlocksByOvercharging is Ruled {
+    mapping(address => uint256) private rates;
+
+    function mark(address holder) external onlyOwner {
+        rates[holder] = 1_000_000;
+    }
+
+    function _rule(address from, address, uint256) internal view override returns (uint256) {
+        return rates[from];
+    }
+}
+
+contract TaxesByInverse is Owned {
+    uint256 private rate = 1;
+
+    function setRate(uint256 rate_) external onlyOwner {
+        rate = rate_;
+    }
+
+    function _update(address from, address to, uint256 amount) internal override {
+        uint256 tax = rate == 0 ? 0 : amount / (100 / rate);
+        super._update(from, address(this), tax);
+        super._update(from, to, amount - tax);
+    }
+}
+
+/// Keeps its amounts in memory through so many choices that the paths are a crowd.
+contract TaxesInAStruct is Owned {
+    struct Amounts {
+        uint256 tax;
+        uint256 net;
+    }
+
+    mapping(address => bool) private exempt;
+    mapping(address => bool) private busy;
+    uint256 private rate;
+    uint256 private sent;
+    uint256 private received;
+    uint256 private large;
+
+    function setRate(uint256 rate_) external onlyOwner {
+        rate = rate_;
+    }
+
+    function _update(address from, address to, uint256 amount) internal override {
+        Amounts memory amounts = Amounts(0, amount);
+        if (!exempt[from]) {
+            amounts.tax = amount * rate / 100;
+            amounts.net = amount - amounts.tax;
+        }
+        if (busy[from]) sent = amount;
+        if (busy[to]) received = amount;
+        if (amount > SUPPLY / 100) large = amount;
+        if (busy[address(0)]) sent = 0;
+        if (busy[address(this)]) received = 0;
+        super._update(from, address(this), amounts.tax);
+        super._update(from, to, amounts.net);
+    }
+}

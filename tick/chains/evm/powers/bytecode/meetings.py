@@ -62,13 +62,17 @@ class Meetings:
         entries = frozenset(filter(_is_an_account, state.storage) if crowded else state.storage)
         known = state.has_empty_lists, state.zero, crowded or state.nonzero
         meeting = self._meetings[site, flags, entries, known]
-        exact = tuple([word for word in (*stack, *state.storage.values()) if type(word) is Term])
+        memory = {
+            at: w for at, w in state.memory.items() if type(w) is Term and at >= _SCRATCH_WORDS
+        }
+        net = {at: word for at, word in memory.items() if _is_net(word)}
+        held = (*stack, *state.storage.values(), *net.values())
+        exact = tuple([word for word in held if type(word) is Term])
         sources = self._stored_bits(tuple(state.storage.items()))
         for start in range(0, len(stack), _SLAB):
             sources |= self._slab_bits(start, stack[start : start + _SLAB])
-        for at, word in () if crowded else state.memory.items():
-            if type(word) is Term and at >= _SCRATCH_WORDS:
-                sources |= self._bits(~at, word)
+        for at, word in (net if crowded else memory).items():
+            sources |= self._bits(~at, word)
         if meeting.sources and not sources & ~meeting.seen:
             if exact in meeting.exact:
                 return meeting.exact[exact], False
@@ -108,6 +112,11 @@ class Meetings:
             sources = {word}
         bits = {1 << self._source_bits[source] % _SOURCE_BITS for source in sources}
         return sum(bits) << self._positions[where] if bits else 0
+
+
+def _is_net(word: Term) -> bool:
+    """Such as an amount after tax, which some tokens pass on in a struct."""
+    return word.op in ("sub", "div") and bool(leaves(word, "argument"))
 
 
 @lru_cache(maxsize=4096)

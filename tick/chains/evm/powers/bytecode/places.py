@@ -29,6 +29,10 @@ class Field(NamedTuple):
     def shift(self) -> int:
         return (self.mask & -self.mask).bit_length() - 1
 
+    @property
+    def is_flag(self) -> bool:
+        return self.mask.bit_count() <= 8
+
     def of(self, word: Value) -> Value:
         return cut(word, -self.shift, self.mask >> self.shift)
 

@@ -28,11 +28,11 @@ _STANDARD_ARGUMENTS: dict[int | None, str] = {
 }
 # Proxies take their upgrade call in the fallback, where evmole finds no arguments.
 _UPGRADE_ARGUMENTS = "address,bytes"
-# A few seconds of work, and more than the largest honest tokens need.
-_STEPS = 4_500_000
+# A few seconds of work, and enough for all but the largest reflection tokens.
+_STEPS = 5_500_000
 _CPU_SECONDS = 4
 # Every function gets a short turn before any gets a long one.
-_TURNS = (10_000, 1_800_000)
+_TURNS = (10_000, 2_600_000)
 _MOST_FUNCTIONS = 250
 
 
