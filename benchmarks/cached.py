@@ -15,7 +15,7 @@ from benchmarks.servers import BARE, CONTENDERS, PEERS, TICK, Server, running
 _ROUNDS = 3
 _AT_ONCE = 20
 _TURNS = 400
-_REQUESTS = 5_000
+_REQUESTS = 20_000
 _HOUR = 3_600
 
 

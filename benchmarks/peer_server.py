@@ -1,7 +1,7 @@
 """Tick's server, with another agent behind POST /tick; or a bare route to compare with."""
 
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator
 from importlib import import_module
 
 import uvicorn
@@ -14,7 +14,7 @@ from starlette.routing import Route
 from tick.cli.serving import SERVER_OPTIONS, listen, page_url, worker_app
 from tick.domain.memo import json_of
 from tick.server.bodies import read_object
-from tick.server.streams import event, event_stream
+from tick.server.streams import EventStream, event
 
 _MODULES = {"pydantic-ai": "on_pydantic_ai", "LangChain": "on_langchain"}
 
@@ -23,7 +23,7 @@ def peer_app(name: str, model_url: str) -> Starlette:
     """A peer streams its words, and neither guards nor stores them."""
     peer = import_module(f"benchmarks.peers.{_MODULES[name]}").Peer(model_url)
 
-    async def events(request: Request, message: str) -> AsyncIterator[bytes]:
+    async def events(request: Request, message: str) -> AsyncGenerator[bytes]:
         said = ""
         async for piece in peer.stream(message, request.state.agent.tools):
             if isinstance(piece, str):
@@ -34,7 +34,7 @@ def peer_app(name: str, model_url: str) -> Starlette:
         yield event(said.encode(), "answer")
 
     async def chat(request: Request) -> Response:
-        return event_stream(events(request, (await read_object(request))["message"]))
+        return EventStream(events(request, (await read_object(request))["message"]))
 
     app = worker_app()
     app.routes.insert(0, Route("/tick", chat, methods=["POST"]))

@@ -5,6 +5,7 @@ from functools import lru_cache
 _LONGEST = 200
 
 
+@lru_cache(maxsize=2**15)
 def plain(text: str) -> str:
     """Look-alike letters become the Latin ones; accents, punctuation and spaces are dropped."""
     return _letters(_latin(text))

@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import lru_cache
 from urllib.parse import urlsplit
 
+from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -30,20 +31,19 @@ class Admission:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or scope["path"] == "/healthz":
             return await self._app(scope, receive, send)
-        request = Request(scope)
         is_work = scope["method"] == "POST"
         try:
             self._check_host_and_origin(scope)
-            key = self._valid_key(request)
+            key = self._valid_key(scope)
             if is_work or scope["path"].startswith("/v1/"):
                 await self._rate_limit.admit(f"key{key}" if key is not None else _client(scope))
-            if self._keys and key is None and self._needs_a_key(request):
+            if self._keys and key is None and self._needs_a_key(scope):
                 challenge = {"www-authenticate": "Bearer"}
                 raise HTTPException(401, "Send an API key as a bearer token.", challenge)
             if is_work and not self._places:
                 raise HTTPException(503, "Tick is at capacity.", {"retry-after": "1"})
         except HTTPException as refusal:
-            return await (await error_response(request, refusal))(scope, receive, send)
+            return await (await error_response(Request(scope), refusal))(scope, receive, send)
         self._places -= is_work
         try:
             return await self._app(scope, receive, send)
@@ -72,19 +72,19 @@ class Admission:
             return bool(ipaddress.ip_address(name))
         return False
 
-    def _valid_key(self, request: Request) -> int | None:
+    def _valid_key(self, scope: Scope) -> int | None:
         """Its position, so that the key itself is never used as a name."""
         if not self._keys:
             return None
-        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        scheme, _, token = Headers(scope=scope).get("authorization", "").partition(" ")
         given = token.strip().encode() if scheme.lower() == "bearer" else b""
         matches = [hmac.compare_digest(given, key) for key in self._keys]
         return matches.index(True) if any(matches) else None
 
-    def _needs_a_key(self, request: Request) -> bool:
-        path: str = request.scope["path"]
+    def _needs_a_key(self, scope: Scope) -> bool:
+        path: str = scope["path"]
         if path in ("/", "/tick"):
-            return request.method == "POST" and not self._server.open_chat
+            return scope["method"] == "POST" and not self._server.open_chat
         return not path.startswith(_KEYLESS)
 
 

@@ -12,7 +12,7 @@ BODY_BYTES = 64 * 1024
 
 
 async def read_object(request: Request, most: int = BODY_BYTES) -> dict[str, Any]:
-    _require_at_most(most, int(request.headers.get("content-length", 0)))
+    _require_at_most(most, int(dict(request.scope["headers"]).get(b"content-length", 0)))
     body = b""
     async for chunk in request.stream():
         body += chunk

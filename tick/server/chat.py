@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator
 from datetime import datetime
 
 from pydantic import BaseModel, Field
@@ -18,7 +18,7 @@ from tick.domain.memo import json_of
 from tick.domain.result import ToolResult
 from tick.server.bodies import json_response, read_object
 from tick.server.errors import INTERNAL
-from tick.server.streams import event, event_stream
+from tick.server.streams import EventStream, event
 from tick.tools.arguments import validated
 from tick.visuals.charts import charts_of
 
@@ -44,11 +44,11 @@ async def chat(request: Request) -> Response:
     asked = validated(ChatRequest, await read_object(request))
     question = await agent.accept(asked.message, asked.conversation_id)
     if "text/event-stream" in request.headers.get("accept", "").lower():
-        return event_stream(_events(agent, question))
+        return EventStream(_events(agent, question))
     return json_response((await agent.answer(question)).as_json())
 
 
-async def _events(agent: Agent, question: Question) -> AsyncIterator[bytes]:
+async def _events(agent: Agent, question: Question) -> AsyncGenerator[bytes]:
     events: asyncio.Queue[Event | None] = asyncio.Queue()
     events.put_nowait(Status(text="Reading the message"))
     answering = asyncio.create_task(agent.answer(question, events.put_nowait))

@@ -3,7 +3,7 @@
 import logging
 import re
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator
 from typing import Any
 
 from pydantic import BaseModel, Field
@@ -16,7 +16,7 @@ from tick.domain.answer import Answer
 from tick.domain.errors import InputError, NotFoundError
 from tick.server.bodies import read_object
 from tick.server.errors import INTERNAL
-from tick.server.streams import event, event_stream
+from tick.server.streams import EventStream, event
 from tick.tools.arguments import validated
 
 _log = logging.getLogger(__name__)
@@ -63,13 +63,13 @@ async def completions(request: Request) -> Response:
         raise InputError("invalid_request", "messages: there is no user message.")
     question = await agent.accept(messages[-1])
     if asked.stream:
-        return event_stream(_chunks(agent, messages[:-1], question))
+        return EventStream(_chunks(agent, messages[:-1], question))
     answer = await agent.answer(await agent.after(messages[:-1], question))
     choice = {"message": {"role": "assistant", "content": _text(answer)}, "finish_reason": "stop"}
     return JSONResponse(_envelope("chat.completion", answer, choice) | {"usage": _NO_USAGE})
 
 
-async def _chunks(agent: Agent, earlier: list[str], question: Question) -> AsyncIterator[bytes]:
+async def _chunks(agent: Agent, earlier: list[str], question: Question) -> AsyncGenerator[bytes]:
     """The text comes whole: nothing leaves before the guard has read all of it."""
     try:
         answer = await agent.answer(await agent.after(earlier, question))

@@ -1,5 +1,6 @@
 """One JSON line for each request, and the request's id on every other line."""
 
+import asyncio
 import logging
 import random
 import sys
@@ -50,6 +51,7 @@ def _trace(error: BaseException) -> str:
 class RequestLog:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
+        self._lines: list[str] = []
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -75,6 +77,12 @@ class RequestLog:
                 "milliseconds": round((time.monotonic() - started) * 1000),
             }
             if _log.isEnabledFor(logging.INFO):
-                # A log record would cost a tenth of a cached check.
-                with suppress(OSError):
-                    sys.stderr.write(_line("INFO", _log.name, b"request", fields) + "\n")
+                if not self._lines:
+                    asyncio.get_running_loop().call_soon(self._write)
+                self._lines.append(_line("INFO", _log.name, b"request", fields) + "\n")
+
+    def _write(self) -> None:
+        """A record and a write for each request would cost a sixth of a cached check."""
+        lines, self._lines = self._lines, []
+        with suppress(OSError):
+            sys.stderr.write("".join(lines))

@@ -23,6 +23,6 @@ async def list_tools(_: Request) -> Response:
 
 
 async def call_tool(request: Request) -> Response:
-    agent: Agent = request.state.agent
+    agent: Agent = request.scope["state"]["agent"]
     tool = tool_named(request.path_params["name"])
     return json_response(json_of(await agent.tools.run(tool.name, await read_object(request))))

@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-import json
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -19,7 +18,6 @@ from tick.store.store import Store, StoreDownError
 from tick.tools.toolbox import Toolbox, tool_named
 
 _CACHE_BYTES = 32 * 2**20
-_KEY = json.JSONEncoder(sort_keys=True, default=repr).encode
 OnEarly = Callable[[ToolResult], None]
 
 
@@ -57,7 +55,7 @@ class Flights:
         """`fresh` passes over cached results."""
         if tool_named(name).reads_ledger:
             return await self.toolbox.run(name, arguments, on_early, cited)
-        key = f"{name} {_KEY(arguments)}"
+        key = f"{name} {sorted(arguments.items())}"
         if not fresh:
             with suppress(KeyError):
                 return self._landed[key]
