@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import inf
-from typing import Any
 
 from tick.chains.solana.history.creation import Creation, creations
 from tick.chains.solana.history.moves import Move, token_moves
@@ -14,9 +13,7 @@ from tick.chains.solana.history.routes import trades
 from tick.chains.solana.history.transaction import Holding, Transaction
 from tick.domain.history import Event, LiquidityChange, Trade, Transfer
 from tick.domain.quote import NATIVE
-from tick.sources.jsonrpc import NODE
 from tick.sources.solana_transaction import RawTransaction
-from tick.sources.transport import misshapen
 
 Fact = Transfer | Trade | LiquidityChange
 
@@ -41,13 +38,6 @@ class Decoded(Event):
 def in_order(*runs: Iterable[Decoded]) -> list[Decoded]:
     unique = {each.transaction: each for run in runs for each in run}
     return sorted(unique.values(), key=lambda each: each.position)
-
-
-def decode_rows(rows: Iterable[Any]) -> list[Decoded]:
-    try:
-        return [decode(RawTransaction.model_validate(row)) for row in rows]
-    except ValueError:
-        raise misshapen(NODE) from None
 
 
 def decode(raw: RawTransaction) -> Decoded:

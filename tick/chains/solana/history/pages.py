@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from async_lru import alru_cache
 
-from tick.chains.solana.history.decoder import Decoded, decode_rows, in_order
+from tick.chains.solana.history.decoder import Decoded, decode, in_order
+from tick.chains.solana.history.parsing import parsed
 from tick.sources.clock import now
 from tick.sources.hub import Sources
 from tick.sources.solana_history import SolanaHistory
@@ -61,7 +62,7 @@ class Pages:
         after, stop = None, now() + STEP_SECONDS / 2
         while True:
             page = await self._calls.page(address, order, count - len(read), after, filters, lane)
-            read += await asyncio.to_thread(decode_rows, page.data)
+            read += await asyncio.to_thread(parsed, page.data, decode)
             after = page.pagination_token
             whole = not after or not page.data
             # A short page may still carry a token, which a first look does not follow.

@@ -10,16 +10,15 @@ from math import inf
 from async_lru import alru_cache
 
 from tick.chains.in_time import read_in_time
-from tick.chains.solana.history.decoder import Decoded, decode_rows, in_order
+from tick.chains.solana.history.decoder import Decoded, decode, in_order
 from tick.chains.solana.history.pages import STEP_SECONDS, Pages
+from tick.chains.solana.history.parsing import read_one
 from tick.domain.unread import UnreadableError
 from tick.sources.clock import now
 from tick.sources.hub import Sources
-from tick.sources.jsonrpc import NODE
 from tick.sources.solana_history import SIGNATURES_PER_PAGE, Listed, SolanaHistory
 from tick.sources.solana_node import NEEDS_HELIUS, NotOfferedError
 from tick.sources.solana_plan import HISTORY
-from tick.sources.transport import misshapen
 
 _MOST_LISTED = 5 * SIGNATURES_PER_PAGE
 _MOST_AT_ONCE = 32
@@ -142,10 +141,7 @@ class Scanner:
 
     async def _read_transaction(self, signature: str) -> Decoded:
         async with self._at_once:
-            [decoded] = decode_rows([await self._calls.transaction(signature)])
-        if decoded.transaction != signature:
-            raise misshapen(NODE)
-        return decoded
+            return await read_one(self._calls, signature, decode)
 
     def _affordable(self, count: int) -> int:
         rate = self._calls.node.rate

@@ -11,13 +11,12 @@ from async_lru import alru_cache
 
 from tick.chains.in_time import read_in_time
 from tick.chains.solana.history.pages import FIRST_LOOK
+from tick.chains.solana.history.parsing import parsed, read_one
 from tick.chains.solana.history.scanner import Scanner
 from tick.chains.solana.wallet.transactions import (
     RECENT_ONLY,
     TOO_SLOW,
-    parsed,
     read_latest,
-    read_one,
 )
 from tick.chains.solana.wallet.x402 import Digest, digest_of
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError

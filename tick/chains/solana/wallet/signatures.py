@@ -10,11 +10,11 @@ from async_lru import alru_cache
 
 from tick.chains.in_time import read_in_time
 from tick.chains.solana.addresses import TOKEN_PROGRAMS
+from tick.chains.solana.history.parsing import read_one
 from tick.chains.solana.token_accounts import read_token_account
 from tick.chains.solana.wallet.deals import Seen, seen_by
 from tick.chains.solana.wallet.transactions import (
     TOO_SLOW,
-    read_one,
 )
 from tick.config.chain import SOLANA
 from tick.domain.activity import Gap, Part

@@ -1,17 +1,16 @@
-"""An address's transactions, each boiled down by `parse` to what its reader keeps."""
+"""An address's latest transactions, each boiled down by `parse` to what its reader keeps."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from time import monotonic
 from typing import Any, TypeVar
 
+from tick.chains.solana.history.parsing import parsed
 from tick.domain.activity import TOO_ACTIVE
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
-from tick.sources.jsonrpc import NODE
 from tick.sources.solana_history import SolanaHistory
 from tick.sources.solana_node import NEEDS_HELIUS, NotOfferedError
 from tick.sources.solana_transaction import RawTransaction
-from tick.sources.transport import misshapen
 
 T = TypeVar("T")
 
@@ -50,19 +49,3 @@ async def read_latest(
     except UnreadableError as error:
         return read, error.unread
     return read, TOO_ACTIVE
-
-
-async def read_one(calls: SolanaHistory, signature: str, parse: Callable[[RawTransaction], T]) -> T:
-    def checked(raw: RawTransaction) -> T:
-        if raw.signature != signature:
-            raise misshapen(NODE)
-        return parse(raw)
-
-    return parsed([await calls.transaction(signature)], checked)[0]
-
-
-def parsed(rows: Iterable[Any], parse: Callable[[RawTransaction], T]) -> list[T]:
-    try:
-        return [parse(RawTransaction.model_validate(row)) for row in rows]
-    except ValueError:
-        raise misshapen(NODE) from None
