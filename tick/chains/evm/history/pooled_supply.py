@@ -11,7 +11,7 @@ from tick.chains.evm.custody.stakes import stakes_in
 from tick.chains.evm.look import Look
 from tick.chains.evm.market import read_whole_market
 from tick.chains.evm.venues.positions import RangedPool
-from tick.chains.evm.venues.ticks import Spot, root_at
+from tick.chains.evm.venues.ticks import Spot
 from tick.chains.evm.venues.venue import Pool
 from tick.domain.holders import PooledSupply
 from tick.domain.unread import UnreadableError
@@ -24,9 +24,7 @@ _MOST_POOLS = 4
 class _WholeRange(Spot):
     def amounts(self, liquidity: int, lower: int, upper: int) -> tuple[int, int]:
         """Tokens can be parked at any price, however far out of a buyer's reach."""
-        low, high = root_at(lower), root_at(upper)
-        root = min(max(self.root, low), high)
-        return int(liquidity * (1 / root - 1 / high)), int(liquidity * (root - low))
+        return self.whole_amounts(liquidity, lower, upper)
 
 
 async def market_supply(look: Look) -> list[PooledSupply]:

@@ -45,8 +45,9 @@ class Spot:
     def amounts(self, liquidity: int, lower: int, upper: int) -> tuple[int, int]:
         """What a position holds within REACH of the price."""
         lower, upper = max(lower, self.tick - REACH), min(upper, self.tick + REACH)
-        if lower >= upper:
-            return 0, 0
+        return self.whole_amounts(liquidity, lower, upper) if lower < upper else (0, 0)
+
+    def whole_amounts(self, liquidity: int, lower: int, upper: int) -> tuple[int, int]:
         low, high = root_at(lower), root_at(upper)
         root = min(max(self.root, low), high)
         return int(liquidity * (1 / root - 1 / high)), int(liquidity * (root - low))
