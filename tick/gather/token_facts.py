@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from typing import Self
 
 from tick.analysis.age import Age
 from tick.analysis.insiders import Insiders
 from tick.analysis.likeness import Originals
+from tick.analysis.ownership import Ownership, ownership_of
 from tick.domain.figure import Source
 from tick.domain.history import EarlierLaunch
 from tick.domain.holders import Holders
@@ -39,6 +41,12 @@ class TokenFacts:
     """Proven so, by its age or by being an issuer's asset."""
     volume: tuple[Decimal, Source] | None = None
     """Dollars over the last day."""
+
+    @cached_property
+    def ownership(self) -> Ownership:
+        """Empty where the holders were not read."""
+        holders = self.holders
+        return Ownership() if isinstance(holders, Unread) else ownership_of(holders, self.liquidity)
 
     @classmethod
     def nothing(cls, unread: Unread) -> Self:

@@ -4,7 +4,6 @@ from collections import Counter
 from datetime import UTC, datetime
 
 from tick.analysis.insiders import Insiders
-from tick.analysis.ownership import ownership_of
 from tick.checks.concentration import top_share
 from tick.checks.dev import Outcome, outcome_of
 from tick.domain.amounts import whole_units
@@ -37,8 +36,7 @@ def linked_share(facts: TokenFacts) -> Figure | None:
         return None
     if all(isinstance(each, Unread) for each in found.record.funding.values()):
         return None
-    owners = ownership_of(holders, facts.liquidity).amounts
-    share = top_share(found.groups.totals(owners).values(), holders.supply)
+    share = top_share(found.groups.totals(facts.ownership.amounts).values(), holders.supply)
     return Figure.percent("Top 10 share by linked group", share, holders.source)
 
 

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from decimal import Decimal
 
 from tick.analysis.likeness import Original, Originals, original_of
-from tick.analysis.ownership import ownership_of
 from tick.checks.bundle import BUNDLE, check_bundle
 from tick.checks.catalog import check_kinds
 from tick.checks.concentration import check_concentration
@@ -68,13 +67,11 @@ def _checks(scope: Scope, facts: TokenFacts, *, pinned: bool) -> list[Check]:
 
 
 def _checks_on_past(scope: Scope, facts: TokenFacts) -> list[Check]:
-    checks, found, holders = [], facts.insiders, facts.holders
+    checks, found = [], facts.insiders
     if Scope.BUNDLE in scope:
         checks.append(check_bundle(found if isinstance(found, Unread) else found.bundles))
     if Scope.DEV in scope:
-        pooled = (
-            {} if isinstance(holders, Unread) else ownership_of(holders, facts.liquidity).pooled
-        )
+        pooled = facts.ownership.pooled
         checks.append(check_dev(found if isinstance(found, Unread) else found.dev, pooled))
     if Scope.WASH in scope:
         checks.append(check_wash(found if isinstance(found, Unread) else found.wash))
