@@ -1,5 +1,6 @@
 """The sandbox's replies, against the recordings and solders' parsers."""
 
+import asyncio
 import json
 from base64 import b64encode
 
@@ -10,7 +11,8 @@ from starlette.applications import Starlette
 
 from tests.solana.outcomes import findings, pay
 from tests.support.environment import run_tool
-from tests.support.solana import plant_recorded, recording, solana_sandbox
+from tests.support.solana import Provider, plant_recorded, recording, solana_sandbox
+from tests.support.virtual import in_virtual_time
 from tick.chains.solana.addresses import TOKEN_2022_PROGRAM, TOKEN_PROGRAM
 from tick.sandbox.loopback import serve
 from tick.sandbox.solana.chain import SolanaSandbox
@@ -18,6 +20,7 @@ from tick.sandbox.solana.demo import plant_examples
 from tick.sandbox.solana.engine import new_address
 from tick.sandbox.solana.extensions import transfer_fee
 from tick.sandbox.solana.minting import create_mint
+from tick.sandbox.solana.plans import PUBLIC
 
 BASE64 = {"encoding": "base64"}
 
@@ -123,6 +126,24 @@ def test_bad_calls_get_errors(ask, http, dev):
     assert http.post("/", content="{").json()["error"]["code"] == -32700
     batch = http.post("/", json=[{"id": 7, "method": "getSlot"}, 5]).json()
     assert (batch[0]["id"], batch[1]["error"]["code"]) == (7, -32600)
+
+
+def test_the_public_endpoint_counts_each_method_over_ten_seconds():
+    async def ask(http, method):
+        reply = await http.post("http://node.test", json={"id": 1, "method": method})
+        counts = (reply.headers[f"x-ratelimit-method-{name}"] for name in ("limit", "remaining"))
+        return reply.status_code, *map(int, counts), reply.headers.get("retry-after")
+
+    async def scene():
+        async with httpx.AsyncClient(transport=Provider(PUBLIC)) as http:
+            replies = [await ask(http, "getTransaction") for _ in range(11)]
+            assert replies[-2:] == [(200, 10, 0, None), (429, 10, -1, "10")]
+            assert await ask(http, "getSlot") == (200, 40, 39, None)
+            assert await ask(http, "getTokenLargestAccounts") == (429, 0, -1, "10")
+            await asyncio.sleep(10)
+            assert await ask(http, "getTransaction") == (200, 10, 9, None)
+
+    in_virtual_time(scene())
 
 
 @pytest.mark.anyio

@@ -1,5 +1,6 @@
 """One Solana sandbox per test file, the recorded accounts, and a node that can misbehave."""
 
+import asyncio
 import json
 from base64 import b64decode
 from contextlib import asynccontextmanager
@@ -11,6 +12,7 @@ from tests.support.isolation import per_file, running
 from tick.chains.solana.addresses import CLOCK_SYSVAR
 from tick.chains.solana.reader import SolanaReader
 from tick.sandbox.solana.chain import SolanaSandbox
+from tick.sandbox.solana.endpoint import Endpoint
 from tick.sandbox.solana.engine import new_address
 from tick.sandbox.solana.methods import answer
 from tick.sandbox.solana.stage import SolanaStage
@@ -67,6 +69,21 @@ class Node(httpx.MockTransport):
         reply = answer(solana_sandbox(), call)
         reply = self.alter(call, reply) or reply
         return reply if isinstance(reply, httpx.Response) else httpx.Response(200, json=reply)
+
+
+class Provider(httpx.MockTransport):
+    """The sandbox under a plan, without a socket, so that it also runs in virtual time."""
+
+    def __init__(self, plan, latency=0):
+        super().__init__(self._respond)
+        self.endpoint, self._latency = Endpoint(solana_sandbox(), plan, "", 0), latency
+        self.http_requests = 0
+
+    async def _respond(self, request):
+        self.http_requests += 1
+        reply = self.endpoint.respond(json.loads(request.content))
+        await asyncio.sleep(self._latency)
+        return httpx.Response(reply.status_code, headers=reply.raw_headers, content=reply.body)
 
 
 def refusal(call):

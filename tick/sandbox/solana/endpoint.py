@@ -1,12 +1,10 @@
 """The engine over HTTP, under a provider's plan."""
 
 import asyncio
-from collections import Counter
+import math
+from collections import Counter, defaultdict, deque
 from typing import Any
 
-from limits import parse
-from limits.storage import MemoryStorage
-from limits.strategies import MovingWindowRateLimiter
 from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 
@@ -14,9 +12,11 @@ from tick.sandbox.solana.engine import Engine
 from tick.sandbox.solana.methods import answer, error
 from tick.sandbox.solana.past import funded_by
 from tick.sandbox.solana.plans import Plan
+from tick.sources.clock import now
 from tick.sources.solana_plan import DAS_METHODS, FUNDED_BY, HISTORY, SCAN, credits_for
 
 _NOT_ON_PLAN = -32403
+_CONNECTIONS = 40
 
 
 class _RefusedError(Exception):
@@ -29,7 +29,7 @@ class _RefusedError(Exception):
 class Endpoint:
     def __init__(self, engine: Engine, plan: Plan, url: str, latency: float) -> None:
         self._engine, self._plan, self._latency = engine, plan, latency
-        self._limiter = MovingWindowRateLimiter(MemoryStorage())
+        self._counted: defaultdict[str, deque[float]] = defaultdict(deque)
         self.url = url
         self.exchanges: set[str] = set()
         """The funders that it labels."""
@@ -43,16 +43,23 @@ class Endpoint:
             body = await request.json()
         except ValueError:
             return JSONResponse(error(None, -32700, "Parse error"))
+        response = self.respond(body)
+        await asyncio.sleep(self._latency)
+        return response
+
+    def respond(self, body: Any) -> Response:
+        """To one call or a batch. Rates follow the running loop's clock, which may be virtual."""
+        headers: dict[str, str] = {}
         try:
             if not isinstance(body, list):
-                response = JSONResponse(self._call(body))
+                response = JSONResponse(self._call(body, headers))
             elif self._plan.batches:
-                response = JSONResponse([self._call(call) for call in body])
+                response = JSONResponse([self._call(call, headers) for call in body])
             else:
                 raise self._refusal("batch", 403, _NOT_ON_PLAN, "Batches need a paid plan")
         except _RefusedError as refusal:
             response = refusal.response
-        await asyncio.sleep(self._latency)
+        response.headers.update(headers)
         return response
 
     async def funded_by(self, request: Request) -> Response:
@@ -66,10 +73,10 @@ class Endpoint:
             funding = funded_by(self._engine, request.path_params["wallet"], self.exchanges)
         return JSONResponse(funding or {"error": "No funding found"}, 200 if funding else 404)
 
-    def _call(self, call: Any) -> Any:
+    def _call(self, call: Any, headers: dict[str, str]) -> Any:
         method = str(call.get("method")) if isinstance(call, dict) else ""
         self.requests[method] += 1
-        self._admit(method)
+        self._admit(method, headers)
         if not self._plan.helius and method in (*DAS_METHODS, HISTORY):
             self.refusals[method] += 1
             return error(call.get("id"), -32601, "Method not found")
@@ -78,23 +85,54 @@ class Endpoint:
         self.credits[method] += credits_for(method, sum("meta" in row for row in rows))
         return reply
 
-    def _admit(self, method: str) -> None:
+    def _admit(self, method: str, headers: dict[str, str]) -> None:
         plan = self._plan
         if plan.credits is not None and self.credits.total() >= plan.credits:
             raise self._refusal(method, 429, -32429, "max usage reached")
         if method in plan.paid_only:
             raise self._refusal(method, 403, _NOT_ON_PLAN, "This feature needs a paid plan")
-        if method in plan.throttled:
-            raise self._refusal(method, 429, 429, "Too many requests for a specific RPC call")
+        if plan.method_rate is not None:
+            self._count_publicly(method, plan.method_rates.get(method, plan.method_rate), headers)
+            return
         rates = {
             "all": plan.rate,
-            method: plan.method_rate,
             "das": plan.das_rate if method in DAS_METHODS else None,
             "scan": plan.scan_rate if method == SCAN else None,
         }
-        for name, rate in rates.items():
-            if rate and not self._limiter.hit(parse(rate), name):
-                raise self._refusal(method, 429, -32429, "rate limited")
+        windows = [(self._recent(name), rate) for name, rate in rates.items() if rate]
+        if any(len(calls) >= rate for calls, rate in windows):
+            raise self._refusal(method, 429, -32429, "rate limited")
+        for calls, _ in windows:
+            calls.append(now())
+
+    def _count_publicly(self, method: str, limit: int, headers: dict[str, str]) -> None:
+        """As Solana's public endpoint does: what remains goes below zero, and no header says how
+        long the window is."""
+        of_method, of_all = self._recent(method), self._recent("all")
+        of_method.append(now())
+        of_all.append(now())
+        counts = {
+            "method": (limit, len(of_method)),
+            "rps": (self._plan.rate or len(of_all), len(of_all)),
+            "conn": (_CONNECTIONS, 1),
+            "connrate": (_CONNECTIONS, 1),
+        }
+        headers["x-ratelimit-tier"] = "free"
+        headers["x-ratelimit-endpoint-limit"] = "unlimited"
+        headers["x-ratelimit-endpoint-remaining"] = str(-len(of_all))
+        for name, (most, used) in counts.items():
+            headers[f"x-ratelimit-{name}-limit"] = str(most)
+            headers[f"x-ratelimit-{name}-remaining"] = str(most - used)
+        if any(used > most for most, used in counts.values()):
+            headers["retry-after"] = str(math.ceil(self._plan.window))
+            whose = "for a specific RPC call" if len(of_method) > limit else "from your IP"
+            raise self._refusal(method, 429, 429, f"Too many requests {whose}")
+
+    def _recent(self, name: str) -> deque[float]:
+        calls = self._counted[name]
+        while calls and calls[0] <= now() - self._plan.window:
+            calls.popleft()
+        return calls
 
     def _refusal(self, method: str, status: int, code: int, message: str) -> _RefusedError:
         self.refusals[method] += 1

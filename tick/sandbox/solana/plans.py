@@ -1,23 +1,26 @@
 """What a provider lets its customer do."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
 class Plan:
-    """Rates are written as `limits` reads them. None is no limit."""
+    """Limits are calls in any `window` seconds. None is no limit."""
 
     helius: bool = True
-    """It has DAS and getTransactionsForAddress."""
+    """It has Helius's own methods, and refuses in Helius's words."""
     wallet_api: bool = True
     batches: bool = True
-    rate: str | None = None
-    method_rate: str | None = None
-    das_rate: str | None = None
-    scan_rate: str | None = None
+    window: float = 1
+    rate: int | None = None
+    method_rate: int | None = None
+    """Of each method that `method_rates` does not name. Replies then have `x-ratelimit-*`
+    headers, and refused calls count too."""
+    method_rates: Mapping[str, int] = field(default_factory=dict)
+    das_rate: int | None = None
+    scan_rate: int | None = None
     """Of getProgramAccounts."""
-    throttled: tuple[str, ...] = ()
-    """Methods that are always answered with "too many requests"."""
     paid_only: tuple[str, ...] = ()
     credits: int | None = None
 
@@ -27,16 +30,15 @@ PLAIN_NODE = Plan(helius=False, wallet_api=False)
 PUBLIC = Plan(
     helius=False,
     wallet_api=False,
-    rate="100/10 seconds",
-    method_rate="40/10 seconds",
-    throttled=("getTokenLargestAccounts",),
+    window=10,
+    rate=100,
+    method_rate=40,
+    method_rates={
+        "getTransaction": 10,
+        "getSignaturesForAddress": 10,
+        "getProgramAccounts": 10,
+        "getTokenLargestAccounts": 0,
+    },
 )
-HELIUS_FREE = Plan(
-    wallet_api=False,
-    batches=False,
-    rate="10/second",
-    das_rate="2/second",
-    scan_rate="5/second",
-    credits=10**6,
-)
-HELIUS_PAID = Plan(rate="50/second", das_rate="10/second", scan_rate="25/second", credits=10**7)
+HELIUS_FREE = Plan(wallet_api=False, batches=False, rate=10, das_rate=2, scan_rate=5, credits=10**6)
+HELIUS_PAID = Plan(rate=50, das_rate=10, scan_rate=25, credits=10**7)
