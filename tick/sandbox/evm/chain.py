@@ -1,20 +1,26 @@
 """The local EVM chain, with a wrapped coin, a stablecoin and the venues."""
 
 from contextlib import ExitStack
+from fractions import Fraction
 from functools import cached_property
 from typing import Any, Self
 
 import httpx
+from starlette.applications import Starlette
 
 from tick.sandbox.evm.anvil import running_anvil
 from tick.sandbox.evm.artifacts import compiled, packaged
+from tick.sandbox.evm.block_numbers import BlockNumbers
 from tick.sandbox.evm.client import ETHER, SandboxClient
+from tick.sandbox.evm.endpoint import Endpoint
 from tick.sandbox.evm.forks import Aerodrome, PancakeSwapV3, Slipstream
 from tick.sandbox.evm.lockers import Lockers
 from tick.sandbox.evm.pons import Pons
+from tick.sandbox.evm.profiles import Profile
 from tick.sandbox.evm.uniswap_v2 import UniswapV2
 from tick.sandbox.evm.uniswap_v3 import UniswapV3
 from tick.sandbox.evm.uniswap_v4 import UniswapV4
+from tick.sandbox.loopback import serve
 
 DOLLAR = 10**6
 """In raw units of the stablecoin."""
@@ -28,6 +34,9 @@ class EvmSandbox(SandboxClient):
 
     def __init__(self, chain_id: int = 31337) -> None:
         self.chain_id = chain_id
+        self.app = Starlette()
+        """Serves the endpoints. Through `httpx.ASGITransport` it needs no socket."""
+        self._numberings: dict[tuple[Fraction, int], BlockNumbers] = {}
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -53,6 +62,21 @@ class EvmSandbox(SandboxClient):
             "lockers": (self.lockers.config if "lockers" in deployed else {})
             | ({"pons": [self.pons.locker]} if "pons" in deployed else {}),
         }
+
+    def endpoint(self, profile: Profile, latency: float = 0) -> Endpoint:
+        """Another way to the same chain, with limits and counts of its own. `latency` is seconds
+        added to each reply."""
+        pace = profile.block_seconds, profile.first_block
+        blocks = self._numberings.setdefault(pace, BlockNumbers(self.rpc, *pace))
+        blocks.refresh()
+        path = f"/{len(self.app.routes)}"
+        endpoint = Endpoint(self, profile, blocks, self._app_url + path, latency)
+        self.app.add_route(path, endpoint.rpc, ["POST"])
+        return endpoint
+
+    @cached_property
+    def _app_url(self) -> str:
+        return self._running.enter_context(serve(self.app))
 
     @cached_property
     def v3(self) -> UniswapV3:

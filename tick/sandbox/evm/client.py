@@ -23,12 +23,21 @@ class SandboxClient:
         self.deployer = self.new_wallet(10**9 * ETHER)
         """The sender wherever none is named."""
 
-    def rpc(self, method: str, *params: Any) -> Any:
+    def reply(self, method: str, *params: Any) -> dict[str, Any]:
+        """The node's whole answer to one call, with its `result` or its `error`."""
         request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
-        reply = self._http.post(self.url, json=request).json()
+        return dict(self._http.post(self.url, json=request).json())
+
+    def rpc(self, method: str, *params: Any) -> Any:
+        reply = self.reply(method, *params)
         if "error" in reply:
             raise SandboxError(f"{method}: {reply['error']['message']}")
         return reply["result"]
+
+    def wait(self, seconds: int) -> None:
+        """Mine an empty block that much later."""
+        self.rpc("evm_increaseTime", seconds)
+        self.rpc("evm_mine")
 
     def new_wallet(self, coins: int = 10**6 * ETHER) -> str:
         """The same addresses in the same order on every run."""
