@@ -1,15 +1,11 @@
-"""Working stand-ins for the aggregators, the indexes and the issuers' lists."""
+"""Working stand-ins for the aggregators, DexScreener and the issuers' lists."""
 
 import json
 import time
-from functools import cache
-from typing import Any
 
 import httpx
 
 from evals.faults.nodes import Upstream
-from tick.chains.evm.history.moves import transfers
-from tick.sandbox.evm.chain import EvmSandbox
 
 _NOT_FOUND = {"message": "Not found"}
 
@@ -62,34 +58,6 @@ def robinhood(chain_id: int, stock: str) -> Upstream:
 
 def xstocks(_: httpx.Request) -> httpx.Response:
     return httpx.Response(404, json=_NOT_FOUND)
-
-
-class Blockscout:
-    """It knows each token's holders and creation, and has indexed no wallet."""
-
-    def __init__(self, sandbox: EvmSandbox) -> None:
-        self._sandbox = sandbox
-        self._bodies = cache(self._read)
-
-    def __call__(self, request: httpx.Request) -> httpx.Response:
-        kind, address, *part = request.url.path.split("/api/v2/")[1].split("/")
-        body = self._bodies(address).get((kind, *part)) if kind != "transactions" else None
-        return httpx.Response(200 if body else 404, json=body or _NOT_FOUND)
-
-    def _read(self, token: str) -> dict[tuple[str, ...], Any]:
-        sandbox = self._sandbox
-        blocks = range(int(sandbox.rpc("eth_blockNumber"), 16) + 1)
-        if not (logs := sandbox.rpc("eth_getLogs", transfers(token).over(blocks))):
-            return {}
-        owners = dict.fromkeys("0x" + log["topics"][2][-40:] for log in logs)
-        held = {each: sandbox.call(token, "balanceOf(address)", "uint256", each) for each in owners}
-        largest = sorted(filter(held.get, held), key=held.__getitem__, reverse=True)
-        items = [{"address": {"hash": owner}, "value": str(held[owner])} for owner in largest]
-        return {
-            ("tokens", "holders"): {"items": items, "next_page_params": None},
-            ("tokens",): {"holders_count": str(len(items))},
-            ("addresses",): {"creation_transaction_hash": logs[0]["transactionHash"]},
-        }
 
 
 def _less_fee(amount: int) -> int:

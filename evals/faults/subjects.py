@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
-from evals.faults.indexes import Blockscout, dexscreener, jupiter, robinhood, xstocks, zerox
+from evals.faults.indexes import dexscreener, jupiter, robinhood, xstocks, zerox
 from evals.faults.nodes import Upstream, evm_node, solana_node
 from tick.chains.solana.venues.pump_curve import curve_address
 from tick.sandbox import stories
 from tick.sandbox.evm.artifacts import compiled
+from tick.sandbox.evm.blockscout import UNLIMITED
 from tick.sandbox.evm.chain import EvmSandbox
 from tick.sandbox.evm.scenarios.launch import launch
 from tick.sandbox.evm.scenarios.powers import pooled_token, renounce
@@ -64,7 +65,7 @@ def evm_subjects(sandbox: EvmSandbox) -> list[Subject]:
     ]
     upstreams: dict[str, Upstream] = {
         "node": evm_node(sandbox),
-        "blockscout": Blockscout(sandbox),
+        "blockscout": sandbox.blockscout(UNLIMITED).respond,
         "zerox": zerox,
         "dexscreener": dexscreener,
         "robinhood": robinhood(sandbox.chain_id, stock),

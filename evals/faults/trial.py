@@ -17,6 +17,7 @@ from evals.faults.subjects import Subject
 from evals.faults.virtual_time import VirtualLoop
 from tick.config.settings import Settings, load_settings
 from tick.domain.result import ToolResult
+from tick.sandbox.evm.blockscout import KEY
 from tick.sources.clock import now
 from tick.store.store import Store
 from tick.tools.flights import Flights
@@ -120,7 +121,7 @@ def _settings(subject: Subject, spare: bool) -> Settings:
             name: {"url": f"{_URL}/{name}"} for name in subject.upstreams.keys() - {"node"}
         },
     }
-    return load_settings(config, zerox_api_key="key", blockscout_api_key="key", helius_api_key="")
+    return load_settings(config, zerox_api_key="key", blockscout_api_key=KEY, helius_api_key="")
 
 
 @contextmanager

@@ -1,11 +1,13 @@
-"""A stand-in for Blockscout, in front of the sandbox's node."""
+"""Blockscout beside the sandbox's node: the real index of its blocks, or scripted replies."""
+
+import asyncio
 
 import httpx
 
-from tests.support.evm import evm_config
+from tests.support.evm import evm_config, evm_sandbox
+from tick.sandbox.evm.blockscout import KEY, UNLIMITED
 
 URL = "http://127.0.0.1:9/index"
-KEY = "proapi_sandbox"
 MOMENT = "2027-01-02T09:00:00.000000Z"
 
 
@@ -47,6 +49,22 @@ def token_transfer(receipt, sender, to, value):
 def _movement(sender, to, value, block):
     parties = {"from": account(sender), "to": account(to)}
     return parties | {"value": str(value), "block_number": block, "timestamp": MOMENT}
+
+
+class Explorer(httpx.AsyncBaseTransport):
+    """The sandbox's Blockscout answers at `URL`, and the transport `node` everywhere else."""
+
+    def __init__(self, node, plan=UNLIMITED, endpoint=None):
+        self._node = node
+        self.blockscout = evm_sandbox().blockscout(plan, endpoint)
+
+    async def handle_async_request(self, request):
+        if not str(request.url).startswith(URL):
+            return await self._node.handle_async_request(request)
+        return self.blockscout.respond(request, asyncio.get_running_loop().time())
+
+    async def aclose(self):
+        await self._node.aclose()
 
 
 class Index(httpx.AsyncBaseTransport):

@@ -3,9 +3,8 @@ import pytest
 
 from tests.support import evm_provider as provider
 from tests.support.evm import evm_sandbox
-from tests.support.evm_index import KEY, Index, indexed_config, internal
+from tests.support.evm_index import KEY, Explorer, Index, indexed_config
 from tests.support.solana import Node, refusal, solana_sandbox
-from tests.wallets.explorer import Explorer
 from tests.wallets.payments import WORLDS, World, world_of
 from tick.domain.activity import TOO_ACTIVE, Leg, Part
 from tick.domain.quote import NATIVE
@@ -90,15 +89,11 @@ async def test_a_sale_shows_the_coin_that_a_contract_paid():
 
 
 async def test_coin_from_a_bridge_is_found_by_a_plain_node_and_by_the_index():
-    world, sandbox, first = world_of("evm"), evm_sandbox(), provider.head()
+    world, sandbox = world_of("evm"), evm_sandbox()
     wallet, bridge = world.stage.address(), world.stage.bridge
     world.stage.pay_coin(world.stage.exchange, bridge, 4_000)
-    sent = sandbox.send(bridge, "release(address,uint256)", wallet, ETHER)["transactionHash"]
-    explorer = Explorer(
-        provider.node(provider.no_old_state),
-        first,
-        [internal(sent, bridge, wallet, ETHER, provider.head())],
-    )
+    sandbox.send(bridge, "release(address,uint256)", wallet, ETHER)
+    explorer = Explorer(provider.node(provider.no_old_state))
     for activity in (await world.activity(wallet), await indexed().activity(wallet, explorer)):
         assert legs(activity) == [Leg(NATIVE, ETHER, True, bridge)]
 
@@ -121,12 +116,12 @@ async def test_a_node_without_logs_says_that_tokens_were_not_read():
 
 
 async def test_the_index_gives_what_an_archive_node_does():
-    world, first = world_of("evm"), provider.head()
+    world = world_of("evm")
     story = stories.paid_a_lookalike(world.stage)
     world.stage.buy(story.wallet, 100)
     world.stage.forge(story.other, story.wallet, 1, times=120)
     poor = provider.node(provider.no_logs, provider.no_old_state)
-    by_index = await indexed().activity(story.wallet, Explorer(poor, first))
+    by_index = await indexed().activity(story.wallet, Explorer(poor))
     assert not by_index.gaps
     assert by_index.deals == (await world.activity(story.wallet)).deals
 

@@ -11,9 +11,11 @@ from starlette.applications import Starlette
 from tick.sandbox.evm.anvil import running_anvil
 from tick.sandbox.evm.artifacts import compiled, packaged
 from tick.sandbox.evm.block_numbers import BlockNumbers
+from tick.sandbox.evm.blockscout import Blockscout, Plan
 from tick.sandbox.evm.client import ETHER, SandboxClient
 from tick.sandbox.evm.endpoint import Endpoint
 from tick.sandbox.evm.forks import Aerodrome, PancakeSwapV3, Slipstream
+from tick.sandbox.evm.indexer import Indexer
 from tick.sandbox.evm.lockers import Lockers
 from tick.sandbox.evm.pons import Pons
 from tick.sandbox.evm.profiles import Profile
@@ -37,6 +39,7 @@ class EvmSandbox(SandboxClient):
         self.app = Starlette()
         """Serves the endpoints. Through `httpx.ASGITransport` it needs no socket."""
         self._numberings: dict[tuple[Fraction, int], BlockNumbers] = {}
+        self._indexes: dict[BlockNumbers | None, Indexer] = {}
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -73,6 +76,19 @@ class EvmSandbox(SandboxClient):
         endpoint = Endpoint(self, profile, blocks, self._app_url + path, latency)
         self.app.add_route(path, endpoint.rpc, ["POST"])
         return endpoint
+
+    def blockscout(
+        self, plan: Plan, endpoint: Endpoint | None = None, latency: float = 0
+    ) -> Blockscout:
+        """An index of the chain, in the block numbers of `endpoint` or else in anvil's own. It
+        has read the chain so far, and reads later blocks when it is next asked."""
+        blocks = endpoint.blocks if endpoint else None
+        index = self._indexes.setdefault(blocks, Indexer(self, blocks))
+        index.update()
+        path = f"/{len(self.app.routes)}"
+        blockscout = Blockscout(index, plan, self._app_url + path, latency)
+        self.app.add_route(path + "/{chain_id:int}/{path:path}", blockscout.serve)
+        return blockscout
 
     @cached_property
     def _app_url(self) -> str:
