@@ -8,7 +8,7 @@ from tests.support.evm import evm_sandbox
 from tick.chains.evm import erc20
 from tick.sandbox.evm.blockscout import FREE, KEY, PAID, UNLIMITED
 from tick.sandbox.evm.client import ETHER
-from tick.sandbox.evm.profiles import ROBINHOOD
+from tick.sandbox.evm.profiles import BNB, ROBINHOOD
 from tick.sandbox.evm.scenarios.exposure import approve, saver, spray_lures, thief
 from tick.sandbox.evm.scenarios.trading import draw_buyers, plain_token
 
@@ -46,6 +46,21 @@ def test_it_serves_an_endpoints_block_numbers_over_http():
     assert int(log["blockNumber"], 16) == endpoint.blocks.head > ROBINHOOD.first_block + 864_000
     assert (log["topics"][0], log["topics"][3]) == (APPROVAL, None)
     assert (reply.headers["x-credits-remaining"], len(blockscout.requests)) == ("99980", 1)
+
+
+def test_its_json_rpc_has_the_receipts_that_the_endpoint_has_dropped():
+    sandbox = evm_sandbox()
+    endpoint, sent = sandbox.endpoint(BNB), sandbox.send(sandbox.deployer, "ping()")
+    sandbox.wait(86_400)
+    blockscout = sandbox.blockscout(PAID, endpoint)
+    call = {"id": 7, "method": "eth_getTransactionReceipt", "params": [sent["transactionHash"]]}
+    url = f"{blockscout.url}/31337/json-rpc?apikey={KEY}"
+    one, six = (httpx.post(url, json=body, trust_env=False) for body in (call, [call] * 6))
+    mined = endpoint.blocks.from_anvil(int(sent["blockNumber"], 16))
+    assert "error" in endpoint.reply(call["method"], *call["params"])
+    assert (one.json()["result"]["blockNumber"], six.status_code) == (hex(mined), 413)
+    head = ask(blockscout, "api", module="block", action="eth_block_number").json()
+    assert head["result"] == hex(endpoint.blocks.head)
 
 
 def test_holders_are_paged_largest_first_and_follow_sales():

@@ -85,9 +85,10 @@ class EvmSandbox(SandboxClient):
         blocks = endpoint.blocks if endpoint else None
         index = self._indexes.setdefault(blocks, Indexer(self, blocks))
         index.update()
+        node = self.endpoint(endpoint.profile.archive()) if endpoint else self
         path = f"/{len(self.app.routes)}"
-        blockscout = Blockscout(index, plan, self._app_url + path, latency)
-        self.app.add_route(path + "/{chain_id:int}/{path:path}", blockscout.serve)
+        blockscout = Blockscout(index, node.reply, plan, self._app_url + path, latency)
+        self.app.add_route(path + "/{chain_id:int}/{path:path}", blockscout.serve, ["GET", "POST"])
         return blockscout
 
     @cached_property

@@ -68,6 +68,11 @@ class Endpoint:
             self._open -= 1
         return JSONResponse(replies if isinstance(body, list) else replies[0], status)
 
+    def reply(self, method: str, *params: Any) -> dict[str, Any]:
+        """The answer to one call, uncounted and with no limit on its rate."""
+        call = {"id": 1, "method": method, "params": params}
+        return dict(self._answer_all([call], lags=False)[0][0])
+
     def _admit(self, calls: list[Any]) -> None:
         """Raise for the refusals that turn a whole request away."""
         profile, now = self.profile, asyncio.get_running_loop().time()
