@@ -9,7 +9,7 @@ from tick.domain.figure import Source
 from tick.domain.quote import NATIVE, NoRoute, Quote
 from tick.sources.hub import Sources
 from tick.sources.shape import Number, Price, RawAmount, Shape
-from tick.sources.transport import Reply, Request, UpstreamError
+from tick.sources.transport import Reply, Request, Upstream, UpstreamError
 
 _NO_ROUTE_WORDS = (
     b"failed to get quotes",
@@ -48,27 +48,35 @@ class Jupiter:
 
     async def quote(self, sell: str, buy: str, amount: int) -> Quote | NoRoute:
         """Either side may be NATIVE. A failure raises UnreadableError."""
-        settings = self._sources.settings
-        key = settings.environment.jupiter_api_key
-        headers = {"x-api-key": key.get_secret_value()} if key else {}
-        wrapped = str(settings.chains[SOLANA].wrapped_native)
+        wrapped = str(self._sources.settings.chains[SOLANA].wrapped_native)
         sell, buy = (wrapped if mint == NATIVE else mint for mint in (sell, buy))
         request = Request(
-            self._sources.upstream("jupiter", "Jupiter", headers),
+            jupiter_upstream(self._sources),
             "/swap/v2/order",
             (("inputMint", sell), ("outputMint", buy), ("amount", str(amount))),
         )
         return await self._sources.transport.fetch(request, _quote)
 
 
-def _quote(reply: Reply) -> Quote | NoRoute:
-    if reply.status == 400 and any(words in reply.body.lower() for words in _NO_ROUTE_WORDS):
-        return NoRoute("Jupiter found no route")
+def jupiter_upstream(sources: Sources) -> Upstream:
+    key = sources.settings.environment.jupiter_api_key
+    headers = {"x-api-key": key.get_secret_value()} if key else {}
+    return sources.upstream("jupiter", "Jupiter", headers)
+
+
+def check_status(reply: Reply) -> None:
+    """Raise for a failure. Jupiter says when to retry in a header of its own."""
     reset = reply.headers.get("x-ratelimit-reset", "")
     if reply.status == 429 and reset.isdecimal():
         wait = max(0, math.ceil(int(reset) - time.time()))
         raise UpstreamError("Jupiter is limiting requests", retry_in=wait)
     reply.raise_for_status()
+
+
+def _quote(reply: Reply) -> Quote | NoRoute:
+    if reply.status == 400 and any(words in reply.body.lower() for words in _NO_ROUTE_WORDS):
+        return NoRoute("Jupiter found no route")
+    check_status(reply)
     order = _Order.model_validate(reply.json())
     return Quote(
         Source(upstream="Jupiter", time=datetime.now(UTC)),
