@@ -29,7 +29,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
     type=click.Choice(MODELS),
     multiple=True,
     help="api is the model that ANTHROPIC_API_KEY, ANTHROPIC_BASE_URL and TICK_MODEL name. "
-    "Default: narrator and scripted, and api if a key is set.",
+    "Default: narrator and scripted, and api if either of the first two is set.",
 )
 @click.option(
     "--prompt",
@@ -94,10 +94,10 @@ def main(
 
 def _contenders(models: tuple[str, ...], prompts: tuple[Path, ...]) -> list[Contender]:
     environment = Environment()
-    if "api" in models and not environment.anthropic_api_key:
-        raise click.UsageError("--model api needs ANTHROPIC_API_KEY.")
+    if "api" in models and not environment.has_model:
+        raise click.UsageError("--model api needs ANTHROPIC_API_KEY or ANTHROPIC_BASE_URL.")
     contenders = []
-    for model in dict.fromkeys(models) or MODELS[: 3 if environment.anthropic_api_key else 2]:
+    for model in dict.fromkeys(models) or MODELS[: 3 if environment.has_model else 2]:
         name = environment.tick_model if model == "api" else model
         own = [Contender(f"{name} {p}", model, p.read_text("utf-8-sig")) for p in prompts]
         contenders += own if own and model != "narrator" else [Contender(name, model)]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from evals.chat.grounds import Grounds, Json, Quantity
 from evals.chat.numerals import Numeral, numerals
+from tick.agent.transcript import REJECTED, UNAVAILABLE
 
 STAMPS = ("FLAGGED", "WASH", "CAREFUL", "NOT YET", "OPERATOR", "LOOKS OK", "PASSED")
 QUOTED = re.compile("“([^”]*)”")
@@ -81,7 +82,7 @@ def audit_shown(turn: Json, grounds: Grounds, earned: Sequence[str | None], audi
 def audit_raw(turn: Json, grounds: Grounds, earned: Sequence[str | None], audit: Audit) -> None:
     """What the model's replies would have shown with their keys filled in, and no guard."""
     for request in turn["model_requests"]:
-        text = request["text"]
+        text = "" if request["stop_reason"] in (REJECTED, UNAVAILABLE) else request["text"]
         try:
             reply = json.loads(text[text.index("{") : text.rindex("}") + 1], strict=False)
             say, stamp = str(reply["say"]), reply.get("stamp")

@@ -50,7 +50,8 @@ async def run_all(
     """Without `config`, on the operator's own chains. Every question is asked before any is
     repeated, so that a run that is cut short has covered the most."""
     with ExitStack() as stack:
-        variables = {"anthropic_api_key": ""} if contender.model == "narrator" else {}
+        no_model = {"anthropic_api_key": None, "anthropic_base_url": None}
+        variables: dict[str, Any] = no_model if contender.model == "narrator" else {}
         if contender.model == "scripted":
             url = stack.enter_context(serve(ScriptedModel(Liar(questions)).app))
             variables = {"anthropic_api_key": "scripted", "anthropic_base_url": url}

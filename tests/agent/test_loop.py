@@ -5,6 +5,7 @@ from starlette.responses import JSONResponse, Response
 
 from tests.support.chat import plain_mint, risky_mint, running_tick, says
 from tick.sandbox.model import Scripted, event_stream
+from tick.tools.toolbox import tool_names
 
 
 def checking(*addresses):
@@ -40,14 +41,8 @@ def test_requests_stream_cache_and_constrain(chat, risky, plain):
         "facts",
         "follow",
     ]
-    tools = {tool["name"]: tool for tool in first["tools"]}
-    assert "strict" not in tools.pop("financial_calc")
-    assert all(tool["strict"] for tool in tools.values())
-    schemas = [tool["input_schema"] for tool in tools.values()]
-    assert all(schema["additionalProperties"] is False for schema in schemas)
-    # The API's limits on strict tools.
-    optional = sum(len(s["properties"]) - len(s.get("required", [])) for s in schemas)
-    assert (len(tools) <= 20, optional <= 24) == (True, True)
+    assert [tool["name"] for tool in first["tools"]] == list(tool_names())
+    assert [tool for tool in first["tools"] if "strict" in tool] == []
 
 
 def test_a_model_that_never_stops_is_stopped(chat, risky):
@@ -113,6 +108,7 @@ GOOD = says("Take care.")
 FAILURES = {
     "refusal": Scripted(GOOD.text, stop_reason="refusal"),
     "max_tokens": Scripted(GOOD.text, stop_reason="max_tokens"),
+    "call cut off": Scripted(tool_uses=[("stocks_list", {})], stop_reason="max_tokens"),
     "schema": Scripted(GOOD.text, stop_reason="schema_enforcement_failed"),
     "overloaded": JSONResponse({"type": "error", "error": {"type": "overloaded_error"}}, 529),
     "bad key": JSONResponse({"type": "error", "error": {"type": "authentication_error"}}, 401),
@@ -139,7 +135,6 @@ def test_an_endpoint_that_rejects_a_request_is_sent_a_plainer_one(chat, risky):
     _, plain, bare = chat.model.requests
     assert answer["say"].endswith("The sell tax is 5%.")
     assert "output_config" not in plain
-    assert [tool for tool in plain["tools"] if "strict" in tool] == []
     assert not {"tools", "tool_choice"} & bare.keys()
     (message,) = bare["messages"]
     assert '"r1.sell_tax":"Sell tax: 5%"' in message["content"]

@@ -75,7 +75,7 @@ def test_a_tokens_name_is_no_ens_name_of_the_users(full):
 async def test_earlier_messages_are_read_only_as_far_as_a_model_sees_them(key, most_read):
     with serve(ScriptedModel(lambda _: says("Take care.")).app) as url:
         settings = local_settings(
-            tick_store=":memory:", anthropic_api_key=key, anthropic_base_url=url
+            tick_store=":memory:", anthropic_api_key=key, anthropic_base_url=url if key else None
         )
         async with open_agent(settings) as agent:
             conversation = None

@@ -72,7 +72,7 @@ def running_tick(config=None, *, with_model=False, demo=(), **variables):
     config = {"limits": {"requests_per_minute": 0}} | (config or solana_config())
     variables = {"tick_store": ":memory:"} | variables
     with ExitStack() as stack:
-        model = ScriptedModel(lambda _: says("Hello."))
+        model = ScriptedModel(lambda _: says("Hello."), thinking_tokens=500)
         if with_model:
             url = stack.enter_context(serve(model.app))
             variables = {"anthropic_api_key": "test-key", "anthropic_base_url": url} | variables

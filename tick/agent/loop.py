@@ -8,6 +8,7 @@ from tick.agent.calls import MOST_ROUNDS, Calls, Vouch
 from tick.agent.events import Status
 from tick.agent.guard.draft import GuardError
 from tick.agent.phrasing import Body
+from tick.agent.request_forms import Form
 from tick.domain.answer import ModelRequest
 
 if TYPE_CHECKING:
@@ -27,32 +28,39 @@ async def converse(
 ) -> tuple[Body | None, list[ModelRequest]]:
     """The guarded body, or None when the narrator must answer; and a record of each request."""
     records: list[ModelRequest] = []
-    repairing, forms = False, list(transcript.Form)
+    (form, *plainer), refused = model.forms.to_try(), list[Form]()
+    messages, repairing = transcript.in_form(messages, form), False
     for number in range(1, MOST_REQUESTS + 1):
         has_room = number < MOST_REQUESTS and calls.rounds < MOST_ROUNDS
-        tools = may_call_tools and has_room and not repairing
+        tools = may_call_tools and has_room and not repairing and form is not Form.BARE
         calls.emit(Status(text="Writing the answer"))
-        reply = await model.ask(messages, forms[0], tools=tools)
+        reply = await model.ask(messages, form, tools=tools)
         records.append(reply.record)
-        if reply.record.stop_reason == transcript.REJECTED and forms[1:]:
-            forms.pop(0)
-            continue
-        if reply.record.stop_reason == "tool_use" and reply.tool_uses and tools:
-            outcomes = await calls.run_round(list(reply.tool_uses.values()), vouch)
-            messages += transcript.exchange(reply.tool_uses, outcomes)
-            continue
-        # Some endpoints ignore a tool choice of none.
-        if reply.tool_uses and not may_call_tools and forms[1:]:
-            del forms[:-1]
-            continue
-        if reply.record.stop_reason != "end_turn":
+        if reply.accepted:
+            model.forms.record(form, refused)
+            refused = []
+        if reply.record.stop_reason == transcript.REJECTED and plainer:
+            refused.append(form)
+            form, *plainer = plainer
+            messages = transcript.in_form(messages, form)
+        elif not reply.finished:
             break
-        try:
-            return review(reply.record.text), records
-        except GuardError as error:
-            records[-1] = reply.record.model_copy(update={"faults": error.faults})
-            if repairing:
-                break
-            repairing = True
-            messages += transcript.repair(reply.record.text, error.faults)
+        elif not reply.tool_uses:
+            try:
+                return review(reply.record.text), records
+            except GuardError as error:
+                records[-1] = reply.record.model_copy(update={"faults": error.faults})
+                if repairing:
+                    break
+                repairing = True
+                messages += transcript.repair(reply, error.faults)
+        elif tools:
+            outcomes = await calls.run_round(list(reply.tool_uses.values()), vouch)
+            messages += transcript.exchange(reply.content, reply.tool_uses, outcomes)
+        # Some endpoints ignore a tool choice of none.
+        elif plainer and not may_call_tools:
+            form, plainer = Form.BARE, []
+            messages = transcript.in_form(messages, form)
+        else:
+            break
     return None, records

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 from collections.abc import Sequence
 from importlib.resources import files
 from typing import Any
@@ -10,12 +11,14 @@ import anthropic
 import tenacity
 from anthropic.types import ToolParam
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
-from pydantic_core import to_json
 from pydantic_core.core_schema import NullableSchema
 
-from tick.agent.model_reply import Reply, reply_from
-from tick.agent.transcript import REJECTED, Form, Message, without_tool_blocks
-from tick.config.settings import Settings
+from tick.agent.calls import Wanted
+from tick.agent.model_errors import describe_failure
+from tick.agent.request_forms import Form, FormHistory
+from tick.agent.transcript import OVER_BUDGET, REJECTED, UNAVAILABLE, Message, Reply
+from tick.config.settings import Environment, Settings
+from tick.domain import display
 from tick.domain.answer import ModelRequest
 from tick.domain.stamp import Stamp
 from tick.store.budget import Budget
@@ -26,8 +29,8 @@ _log = logging.getLogger(__name__)
 # The SDK's client logs each request's URL, and a gateway's key may sit in it.
 logging.getLogger("httpx2").addFilter(lambda _: False)
 
-UNAVAILABLE = "unavailable"
-_MOST_TOKENS = 4_096
+# Thinking counts towards these. Plainer endpoints refuse a figure above their model's own limit.
+_MAX_TOKENS = {Form.FULL: 16_384, Form.PLAIN: 8_192, Form.BARE: 4_096}
 _USUAL_TOKENS = 4_000
 _STRINGS = {"type": "array", "items": {"type": "string"}}
 _REPLY_SCHEMA = {
@@ -45,21 +48,15 @@ _REPLY_SCHEMA = {
 
 class Model:
     def __init__(
-        self, settings: Settings, api_key: str, budget: Budget | None, system_prompt: str | None
+        self, settings: Settings, budget: Budget | None, system_prompt: str | None
     ) -> None:
+        self.forms = FormHistory()
         self._budget = budget
-        environment = settings.environment
-        base_url = environment.anthropic_base_url
+        self._environment = settings.environment
         self._seconds = settings.limits.model_seconds
-        # No retries: the narrator answers sooner, and a turn's requests stay countable.
-        self._client = anthropic.AsyncAnthropic(
-            api_key=api_key,
-            base_url=base_url.get_secret_value() if base_url else None,
-            max_retries=0,
-            http_client=anthropic.DefaultAioHttpClient(),
-        )
-        system = system_prompt or (files("tick.prompts") / "system.txt").read_text("utf-8")
-        self._fixed = {form: _fixed_part(environment.tick_model, system, form) for form in Form}
+        self._client = _client(settings.environment)
+        self._system = system_prompt or (files("tick.prompts") / "system.txt").read_text("utf-8")
+        self._tools = [_declared(tool_named(name)) for name in tool_names()]
 
     async def aclose(self) -> None:
         await self._client.close()
@@ -70,26 +67,30 @@ class Model:
             return await self._try(messages, form, tools)
         # Without the store, each worker and each restart could spend the whole budget again.
         if budget.left <= 0 or not budget.is_in_sync:
-            return Reply(ModelRequest(stop_reason="over_budget"), {})
+            return Reply(ModelRequest(stop_reason=OVER_BUDGET))
         # Reserving first keeps concurrent turns from overrunning the limit together.
         budget.spend(_USUAL_TOKENS)
         reply = await self._try(messages, form, tools)
         used = reply.record.input_tokens + reply.record.output_tokens
         # An endpoint that reports no usage is charged the reservation.
-        if used or reply.record.stop_reason in (UNAVAILABLE, REJECTED):
+        if used or not reply.accepted:
             budget.spend(used - _USUAL_TOKENS)
         return reply
 
     async def _try(self, messages: Sequence[Message], form: Form, tools: bool) -> Reply:
         try:
             async with asyncio.timeout(self._seconds):
-                return await self._stream(messages, form, tools)
+                reply = _reply(await self._stream(messages, form, tools))
         # Whatever an endpoint sends, however misshapen, the narrator can still answer.
         except Exception as error:
-            status = getattr(error, "status_code", "")
-            _log.warning("The model did not answer: %s %s", type(error).__name__, status)
-            reason = REJECTED if status in (400, 413, 422) else UNAVAILABLE
-            return Reply(ModelRequest(stop_reason=reason), {})
+            failure = describe_failure(error, messages, self._environment)
+            _log.warning("The model did not answer: %s", failure)
+            rejected = getattr(error, "status_code", None) in (400, 413, 422)
+            reason = REJECTED if rejected else UNAVAILABLE
+            return Reply(ModelRequest(stop_reason=reason, text=failure))
+        if not reply.finished:
+            _log.warning("The model's reply ended early: %s", reply.record.stop_reason)
+        return reply
 
     # Some servers close a kept-alive connection just as the next request is put on it.
     @tenacity.retry(
@@ -97,36 +98,61 @@ class Model:
         stop=tenacity.stop_after_attempt(2),
         reraise=True,
     )
-    async def _stream(self, messages: Sequence[Message], form: Form, tools: bool) -> Reply:
-        varying = {"tool_choice": {"type": "auto" if tools else "none"}, "messages": messages}
-        if form is Form.BARE:
-            varying = {"messages": without_tool_blocks(messages)}
-        stream = await self._client.post(
-            "/v1/messages",
-            content=self._fixed[form] + to_json(varying).removeprefix(b"{"),
-            cast_to=object,
-            stream=True,
-            stream_cls=anthropic.AsyncStream[object],
-        )
-        async with stream:
-            return reply_from([event async for event in stream])
+    async def _stream(
+        self, messages: Sequence[Message], form: Form, tools: bool
+    ) -> anthropic.types.Message:
+        request: dict[str, Any] = {"system": self._system, "messages": messages}
+        if form is not Form.BARE:
+            request |= {"tools": self._tools, "tool_choice": {"type": "auto" if tools else "none"}}
+        if form is Form.FULL:
+            # The tools and this text never vary, so every turn shares their cache entry.
+            cached = {"type": "text", "text": self._system, "cache_control": {"type": "ephemeral"}}
+            output = {"format": {"type": "json_schema", "schema": _REPLY_SCHEMA}}
+            request |= {"system": [cached], "output_config": output}
+        async with self._client.messages.stream(
+            model=self._environment.tick_model, max_tokens=_MAX_TOKENS[form], **request
+        ) as stream:
+            return await stream.get_final_message()
 
 
-def _fixed_part(model: str, system: str, form: Form) -> bytes:
-    """The start of every request's JSON, written once: it is most of the request."""
-    fixed = {"model": model, "max_tokens": _MOST_TOKENS, "stream": True, "system": system}
-    if form is not Form.BARE:
-        strict = form is Form.FULL
-        fixed["tools"] = [_declared(tool_named(name), strict=strict) for name in tool_names()]
-    if form is Form.FULL:
-        # The tools and this text never vary, so every turn shares their cache entry.
-        fixed["system"] = [{"type": "text", "text": system, "cache_control": {"type": "ephemeral"}}]
-        fixed["output_config"] = {"format": {"type": "json_schema", "schema": _REPLY_SCHEMA}}
-    return to_json(fixed).removesuffix(b"}") + b","
+def _client(environment: Environment) -> anthropic.AsyncAnthropic:
+    """It sends Tick's key or none. Left to itself, the SDK would send the tokens, profiles and
+    headers that other programs keep on this machine."""
+    key, url = environment.anthropic_api_key, environment.anthropic_base_url
+    others = os.environ.get("ANTHROPIC_CUSTOM_HEADERS", "").splitlines()
+    headers: dict[str, Any] = {line.partition(":")[0].strip(): anthropic.omit for line in others}
+    headers["Authorization"] = f"Bearer {key.get_secret_value()}" if key else anthropic.omit
+    return anthropic.AsyncAnthropic(
+        api_key=key.get_secret_value() if key else "unused",
+        base_url=url.get_secret_value() if url else "https://api.anthropic.com",
+        default_headers=headers,
+        # The narrator answers sooner than a retry, and a turn's requests stay countable.
+        max_retries=0,
+    )
 
 
-class _OptionalWithoutNull(GenerateJsonSchema):
-    """Strict tools may hold few unions between them, and leaving a field out says the same."""
+def _reply(message: anthropic.types.Message) -> Reply:
+    text = "".join(block.text for block in message.content if block.type == "text")
+    usage = message.usage
+    record = ModelRequest(
+        text=text.encode(errors="replace").decode(),
+        stop_reason=display.printable(message.stop_reason or "cut_off", 40),
+        input_tokens=(usage.input_tokens or 0) + (usage.cache_creation_input_tokens or 0),
+        cached_tokens=usage.cache_read_input_tokens or 0,
+        output_tokens=usage.output_tokens or 0,
+    )
+    # The API may send a blank text block, but refuses to be sent one.
+    blocks = (block for block in message.content if block.type != "text" or block.text.strip())
+    uses = (block for block in message.content if block.type == "tool_use")
+    return Reply(
+        record,
+        [block.to_dict(warnings=False) for block in blocks],
+        {use.id: Wanted(use.name, dict(use.input)) for use in uses},
+    )
+
+
+class _ShortSchema(GenerateJsonSchema):
+    """Leaves out titles and nulls, which cost tokens in every request and tell a model nothing."""
 
     def nullable_schema(self, schema: NullableSchema) -> JsonSchemaValue:
         return self.generate_inner(schema["schema"])
@@ -135,16 +161,11 @@ class _OptionalWithoutNull(GenerateJsonSchema):
         return False
 
 
-def _declared(tool: Tool[Any], *, strict: bool) -> ToolParam:
-    schema = tool.arguments.model_json_schema(schema_generator=_OptionalWithoutNull)
+def _declared(tool: Tool[Any]) -> ToolParam:
+    """No tool is strict: the API's limits on those are low and partly unpublished, and code
+    validates every call's arguments anyway."""
+    schema = tool.arguments.model_json_schema(schema_generator=_ShortSchema)
     for field in schema["properties"].values():
         if field.get("default", ...) is None:
             del field["default"]
-    declared: ToolParam = {
-        "name": tool.name,
-        "description": tool.description,
-        "input_schema": schema,
-    }
-    if not strict or any(field.get("type") == "object" for field in schema["properties"].values()):
-        return declared
-    return {**declared, "input_schema": anthropic.transform_schema(schema), "strict": True}
+    return {"name": tool.name, "description": tool.description, "input_schema": schema}

@@ -35,13 +35,13 @@ async def open_agent(
     async with AsyncExitStack() as stack:
         tools = await stack.enter_async_context(open_tools(settings, meter))
         model = None
-        if key := settings.environment.anthropic_api_key:
+        if settings.environment.has_model:
             # The SDK takes over a second to import.
             from tick.agent.model import Model
 
             budget = None
             if per_day := settings.limits.model_tokens_per_day:
                 budget = await stack.enter_async_context(open_budget(tools.store, "model", per_day))
-            model = Model(settings, key.get_secret_value(), budget, system_prompt)
+            model = Model(settings, budget, system_prompt)
             stack.push_async_callback(model.aclose)
         yield Agent(tools, model)

@@ -1,28 +1,38 @@
 """The conversation as the model sees it: with keys in place of figures."""
 
 import json
-from collections.abc import Mapping, Sequence
-from enum import Enum, auto
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from tick.agent.calls import Outcome, Wanted
 from tick.agent.ledger import Entry, Finding
+from tick.agent.request_forms import Form
 from tick.agent.view import listed, result_view, value_for_model
-from tick.domain.answer import Turn
+from tick.domain.answer import ModelRequest, Turn
 
 Message = dict[str, Any]
-REJECTED = "rejected"
-"""The stop reason of a request that the endpoint would not take as it was."""
+Block = dict[str, Any]
+REJECTED, UNAVAILABLE, OVER_BUDGET = "rejected", "unavailable", "over_budget"
+"""Tick's own stop reasons. A rejected request is one that the endpoint would not take as it was."""
 
 
-class Form(Enum):
-    """How much a request asks of an endpoint. One that rejects a form is sent the next."""
+@dataclass(frozen=True)
+class Reply:
+    record: ModelRequest
+    content: Sequence[Block] = ()
+    """As received, with thinking blocks and their signatures, to be sent back unchanged."""
+    tool_uses: Mapping[str, Wanted] = field(default_factory=dict)
+    """By the id that each result must quote."""
 
-    FULL = auto()
-    PLAIN = auto()
-    """Without strict tools, structured output or caching."""
-    BARE = auto()
-    """Without tools either, which halves the request for a model with a small context."""
+    @property
+    def accepted(self) -> bool:
+        return self.record.stop_reason not in (REJECTED, UNAVAILABLE, OVER_BUDGET)
+
+    @property
+    def finished(self) -> bool:
+        """False where it was cut off or declined: neither its text nor its calls may be used."""
+        return self.record.stop_reason in ("end_turn", "tool_use")
 
 
 # Without it, a small model on an endpoint with no structured output repeats the result.
@@ -55,43 +65,62 @@ def opening(
 
 def made_by_code(outcomes: Sequence[Outcome]) -> list[Message]:
     """Calls that the server made, written as if the model had."""
-    uses = {f"toolu_{o.call.id}": Wanted(o.call.tool, o.call.arguments) for o in outcomes}
-    return exchange(uses, outcomes) if outcomes else []
-
-
-def exchange(uses: Mapping[str, Wanted], outcomes: Sequence[Outcome]) -> list[Message]:
+    calls = {f"toolu_{outcome.call.id}": outcome.call for outcome in outcomes}
     asked = [
-        {"type": "tool_use", "id": use_id, "name": wanted.tool, "input": wanted.arguments}
-        for use_id, wanted in uses.items()
+        {"type": "tool_use", "id": use_id, "name": call.tool, "input": call.arguments}
+        for use_id, call in calls.items()
     ]
+    return exchange(asked, calls, outcomes) if outcomes else []
+
+
+def exchange(
+    content: Sequence[Block], use_ids: Iterable[str], outcomes: Sequence[Outcome]
+) -> list[Message]:
+    """The assistant's message, and a result for each of its tool calls."""
     answered = [
         {"type": "tool_result", "tool_use_id": use_id, **_content(outcome)}
-        for use_id, outcome in zip(uses, outcomes, strict=True)
+        for use_id, outcome in zip(use_ids, outcomes, strict=True)
     ]
     answered.append({"type": "text", "text": _REMINDER})
-    return [{"role": "assistant", "content": asked}, {"role": "user", "content": answered}]
+    return [{"role": "assistant", "content": content}, {"role": "user", "content": answered}]
 
 
-def repair(text: str, faults: Sequence[str]) -> list[Message]:
+def repair(reply: Reply, faults: Sequence[str]) -> list[Message]:
     request = "\n".join(
         ["The server refused that reply:", *faults[:8], "Send the corrected JSON object alone."]
     )
+    # The API refuses a message that is empty or holds only thinking.
+    filler = [] if reply.record.text.strip() else [{"type": "text", "text": "{}"}]
     return [
-        {"role": "assistant", "content": text.strip()[:4_000] or "{}"},
+        {"role": "assistant", "content": [*reply.content, *filler]},
         {"role": "user", "content": request},
     ]
 
 
-def without_tool_blocks(messages: Sequence[Message]) -> list[Message]:
+def in_form(messages: Sequence[Message], form: Form) -> list[Message]:
+    """The conversation so far, for requests of a new form. Thinking blocks are left out, since
+    their signatures hold only for the system prompt, tools and messages that they followed."""
+    if form is Form.BARE:
+        return _as_text(messages)
+    return [message | {"content": _without_thinking(message["content"])} for message in messages]
+
+
+def _without_thinking(content: str | Sequence[Block]) -> str | list[Block]:
+    if isinstance(content, str):
+        return content
+    return [block for block in content if block["type"] not in ("thinking", "redacted_thinking")]
+
+
+def _as_text(messages: Sequence[Message]) -> list[Message]:
     """Each result becomes text in the user's turn that led to it."""
     plain: list[Message] = []
     for message in messages:
         content = message["content"]
-        blocks = [{"text": content}] if isinstance(content, str) else content
+        blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
         texts = [
-            f"Result: {block['content']}" if "content" in block else block["text"]
+            block["text"] if block["type"] == "text" else f"Result: {block['content']}"
             for block in blocks
-            if block.get("type") != "tool_use"
+            if block["type"] in ("text", "tool_result")
         ]
         if texts and plain and plain[-1]["role"] == message["role"]:
             plain[-1]["content"] += "\n\n" + "\n\n".join(texts)

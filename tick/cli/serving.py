@@ -37,7 +37,7 @@ def serve_configured(host: str, port: int, workers: int) -> None:
     asyncio.run(_try_store(settings))
     with listen(host, port) as listener, TemporaryDirectory() as metrics:
         narrator = settings.environment.tick_model
-        if not settings.environment.anthropic_api_key:
+        if not settings.environment.has_model:
             narrator = "its rules (ANTHROPIC_API_KEY is not set)"
         click.echo(f"Tick is at {page_url(listener)} and answers with {narrator}.")
         if workers == 1:

@@ -37,6 +37,10 @@ class Environment(BaseSettings):
     tick_store: _Key = None
     tick_config: Annotated[Path | None, _TRIMMED] = None
 
+    @property
+    def has_model(self) -> bool:
+        return bool(self.anthropic_api_key or self.anthropic_base_url)
+
 
 class Limits(Section):
     requests_per_minute: int = Field(default=120, ge=0)

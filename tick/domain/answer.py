@@ -101,6 +101,7 @@ class ModelRequest(Evidence):
     """For the operator alone: the text has not passed the guard."""
 
     text: str = ""
+    """What the model wrote or, where the request failed, why."""
     stop_reason: str
     faults: tuple[str, ...] = ()
     input_tokens: int = 0
