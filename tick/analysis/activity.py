@@ -26,7 +26,8 @@ class Activity:
                 self._add_transfer(event)
             elif isinstance(event, Trade):
                 self.trades.append(event)
-                self.pools.add(event.pool)
+                if not event.pool_is_guessed:
+                    self.pools.add(event.pool)
                 self.first_trade.setdefault(event.trader, event)
                 (self.bought if event.is_buy else self.sold)[event.trader] += event.amount
             else:

@@ -42,6 +42,8 @@ class Trade(Event):
     amount: int
     quote: str | None
     quote_amount: int | None
+    pool_is_guessed: bool = False
+    """Only the shape of the swap says that `pool` is one, and anyone can stage that."""
 
 
 @dataclass(frozen=True, slots=True)

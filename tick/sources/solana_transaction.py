@@ -27,7 +27,6 @@ class _Inner(Shape):
 
 class _Header(Shape):
     num_required_signatures: Annotated[int, Field(ge=1)]
-    num_readonly_unsigned_accounts: _Index
 
 
 class _Message(Shape):

@@ -156,8 +156,15 @@ def test_a_migration_is_no_trade(sandbox, curve):
     ]
 
 
-@pytest.mark.parametrize("venue", [raydium_cpmm.VENUE, orca.VENUE, meteora_damm_v1.VENUE])
-def test_liquidity_is_told_from_trades(sandbox, venue):
+@pytest.mark.parametrize(
+    ("venue", "name", "place"),
+    [
+        (raydium_cpmm.VENUE, "deposit", 2),
+        (orca.VENUE, "increase_liquidity", 0),
+        (meteora_damm_v1.VENUE, "swap", 0),
+    ],
+)
+def test_liquidity_is_told_from_trades_by_its_moves(sandbox, venue, name, place):
     user, pool, sol = rich(), program_account(venue.program), wrapped_sol(sandbox)
     coin, owner = create_mint(sandbox, holder=user), venue.authority or pool
     sol_owner = program_account() if venue is meteora_damm_v1.VENUE else owner
@@ -165,8 +172,8 @@ def test_liquidity_is_told_from_trades(sandbox, venue):
     sandbox.send(coin.open_account(owner, user), sol.open_account(sol_owner, user))
 
     def call(*steps):
-        shown = instruction(venue.program, b"", pool, write=[pool])
-        return told(run(Invocation(shown, steps)), coin.address)
+        shown = call_of(venue.program, name, *[user] * place, pool, steps=steps)
+        return told(run(shown), coin.address)
 
     tokens_in, tokens_out = coin.transfer(user, owner, LOT), coin.transfer(owner, user, LOT)
     sol_in, sol_out = sol.transfer(user, sol_owner, SOL), sol.transfer(sol_owner, user, SOL)

@@ -10,7 +10,7 @@ from tick.chains.solana.addresses import WRAPPED_SOL, key_bytes
 from tick.chains.solana.look import SLOW_READ_SECONDS, Look, attempt
 from tick.chains.solana.owners import evident_kind
 from tick.chains.solana.vaults import Vaults
-from tick.chains.solana.venues import meteora_damm_v1, raydium_v4
+from tick.chains.solana.venues import meteora_damm_v1, pumpswap, raydium_v4
 from tick.chains.solana.venues.catalog import BY_AUTHORITY, DECODED
 from tick.chains.solana.venues.decoding import Found, read_pools
 from tick.domain.unread import Unread
@@ -35,7 +35,14 @@ async def derived_pools(look: Look) -> Found:
     quotes = [mint for mint in (WRAPPED_SOL, *look.chain.stablecoins[:1]) if mint != look.address]
     pairs = [(look.address, quote) for quote in quotes]
     addresses = [key for venue in DECODED for pair in pairs for key in venue.derived(*pair)]
-    return await _pools_at(look, addresses)
+    accounts = (await look.rpc.accounts(addresses)).found
+    found, graduate = await asyncio.gather(
+        read_pools(look.rpc, await look.subject(), accounts),
+        _pools_at(
+            look, [key for key in pumpswap.graduate(look.address, accounts) if key not in addresses]
+        ),
+    )
+    return found + graduate
 
 
 @once

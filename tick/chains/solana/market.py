@@ -1,20 +1,24 @@
 """A mint's pools with their dollar values, the best first."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
 
 from tick.chains.shared_reads import once
 from tick.chains.solana.addresses import WRAPPED_SOL
+from tick.chains.solana.conditions import why_transfers_fail
 from tick.chains.solana.discovery import derived_pools, find_pools
 from tick.chains.solana.look import SLOW_READ_SECONDS, Look, attempt
 from tick.chains.solana.sol_price import LAMPORTS, SolPrice, dollars_per_unit
+from tick.chains.solana.transfer_fee import Fee
 from tick.chains.solana.venues.pool import Pool, percent
 from tick.domain.liquidity import TRAP_FEE
 from tick.domain.unread import Unread
 
 _MOST_OTHER_QUOTES = 3
+# Coins between a token and SOL or a stablecoin. They can be quoted in each other without end.
+_MOST_BETWEEN = 3
 _ASSUMED_FEE = "pump.fun's fee account could not be found, so its published rates were used."
 
 
@@ -25,6 +29,9 @@ class Worth:
     per_unit: Fraction
     backing: Fraction | None = None
     """The dollars in its own pool. A coin that is priced by one can fetch no more in all."""
+    pool: "Valued | None" = None
+    """Its own best pool, unless it is SOL or a stablecoin."""
+    tax: Fee = field(default_factory=Fee)
 
 
 @dataclass(frozen=True)
@@ -52,6 +59,12 @@ class Valued:
         if not pool.price:
             return 2 * backing if pool.token.reserve else backing
         return backing + min(backing, pool.token.reserve * pool.price * self.worth.per_unit)
+
+    @property
+    def onward(self) -> list["Valued"]:
+        """The pools from its quote asset to SOL or a stablecoin."""
+        pool = self.worth.pool if self.worth else None
+        return [pool, *pool.onward] if pool else []
 
     @property
     def is_trap(self) -> bool:
@@ -94,19 +107,33 @@ def _is_usual(look: Look, quote: str) -> bool:
     return quote == WRAPPED_SOL or quote in look.chain.stablecoins
 
 
-async def _worth(look: Look, quote: str) -> Worth | None:
+async def _worth(look: Look, quote: str, between: tuple[str, ...] = ()) -> Worth | None:
     if quote == WRAPPED_SOL:
         return await sol_worth(look)
     if quote in look.chain.stablecoins:
         return Worth(await dollars_per_unit(look, quote))
-    # Only one step away, since coins can be quoted in each other without end.
-    found = await derived_pools(look.at(quote))
-    pools = [pool for pool in found.pools if _is_usual(look, pool.quote.mint)]
-    own = [Valued(pool, await _worth(look, pool.quote.mint)) for pool in pools if pool.price]
-    best = max(own, key=_merit, default=None)
-    if best is None or best.worth is None:
+    if quote in (look.address, *between) or len(between) >= _MOST_BETWEEN:
         return None
-    return Worth(best.pool.price * best.worth.per_unit, best.backing)
+    coin = look.at(quote)
+    found, mint = await asyncio.gather(derived_pools(coin), coin.mint())
+    own = [
+        Valued(pool, await _worth(look, pool.quote.mint, (*between, quote)))
+        for pool in found.pools
+        if pool.price
+    ]
+    best = max(own, key=_merit, default=None)
+    if best is None or best.worth is None or why_transfers_fail(mint.extensions):
+        return None
+    per_unit = best.pool.price * best.worth.per_unit
+    return Worth(per_unit, best.backing, best, await coin.transfer_fee())
+
+
+async def quote_coins(look: Look) -> list[Look]:
+    """The coins through which its pools reach SOL or a stablecoin."""
+    if all(_is_usual(look, pool.quote.mint) for pool in (await find_pools(look)).pools):
+        return []
+    mints = {step.pool.token.mint for each in await ranked_pools(look) for step in each.onward}
+    return [look.at(mint) for mint in sorted(mints)]
 
 
 def _merit(valued: Valued) -> tuple[bool, bool, Fraction]:

@@ -1,4 +1,4 @@
-"""The best price for a swap on curves and constant-product pools, through SOL or a stablecoin."""
+"""The best price for a swap on curves and constant-product pools, through their quote assets."""
 
 import asyncio
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,15 +6,17 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from tick.chains.solana.addresses import WRAPPED_SOL
-from tick.chains.solana.discovery import find_pools
+from tick.chains.solana.discovery import derived_pools, find_pools
 from tick.chains.solana.look import Look
+from tick.chains.solana.market import quote_coins
 from tick.chains.solana.sol_price import pinned_pool
 from tick.chains.solana.transfer_fee import Fee
+from tick.chains.solana.venues.decoding import Found
 from tick.chains.solana.venues.pool import Pool, percent
 from tick.domain.quote import NATIVE, Quote
 from tick.domain.unread import UnreadableError
 
-_MOST_HOPS = 3
+_MOST_HOPS = 5
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,13 @@ async def best_quote(look: Look, sell: str, buy: str, amount: int) -> Quote:
         asyncio.gather(*(coin.transfer_fee() for coin in coins)),
         (coins[0] if coins else look).snapshot(),
     )
-    pools = [pool for each in found for pool in each.pools if pool.trading]
     taxes = {coin.address: fee for coin, fee in zip(coins, fees, strict=True)}
+    more = []
+    for between in await asyncio.gather(*map(quote_coins, coins)):
+        for coin in between:
+            more.append(await derived_pools(coin))
+            taxes[coin.address] = await coin.transfer_fee()
+    pools = [pool for pool in sum([*found, *more], Found()).pools if pool.trading]
     routes = _routes(_Route((first,), amount), last, pools, taxes) if amount > 0 else ()
     best = max(routes, key=lambda route: route.amount, default=None)
     if best is None:

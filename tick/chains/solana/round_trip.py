@@ -1,6 +1,7 @@
 """What buying and selling straight back would lose: by a pool's formula, or as quoted."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from functools import partial
@@ -13,7 +14,7 @@ from tick.chains.solana.transfer_fee import Fee
 from tick.chains.solana.venues.pool import percent
 from tick.domain.amounts import share, whole_units
 from tick.domain.figure import Source
-from tick.domain.quote import NATIVE, Quote, kept
+from tick.domain.quote import NATIVE, Quote, compounded, kept
 from tick.domain.sale import TRIAL_USD, BuyFailed, Quoted, RoundTrip, Trial
 from tick.domain.unread import Unread
 from tick.sources.jupiter import Jupiter
@@ -37,7 +38,26 @@ def trial_spend(valued: Valued) -> int | None:
 
 
 def by_formula(valued: Valued, fee: Fee, source: Source) -> RoundTrip | BuyFailed | None:
-    """None for a pool without a formula, or whose quote asset cannot size a trade."""
+    """From SOL or a stablecoin and back, as far as the pools on the way have formulas. None for
+    a pool without one, or whose quote asset cannot size a trade."""
+    trip, worth = _in_one_pool(valued, fee, source), valued.worth
+    if not (isinstance(trip, RoundTrip) and worth and worth.pool):
+        return trip
+    # The quote coin's own tax is also paid into this pool and out of it.
+    spend = trial_spend(valued) or 1
+    taxed = share(spend - worth.tax.net(worth.tax.net(spend)), spend)
+    onward = by_formula(worth.pool, worth.tax, source)
+    loss, pool_fee = (
+        (onward.loss, onward.pool_fee) if isinstance(onward, RoundTrip) else (taxed, None)
+    )
+    return replace(
+        trip,
+        loss=compounded(trip.loss, taxed, loss),
+        pool_fee=compounded(trip.pool_fee, pool_fee),
+    )
+
+
+def _in_one_pool(valued: Valued, fee: Fee, source: Source) -> RoundTrip | BuyFailed | None:
     pool, usual = valued.pool, trial_spend(valued)
     if usual is None or (pool.trading and pool.formula is None):
         return None

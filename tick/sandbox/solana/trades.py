@@ -1,6 +1,7 @@
 """Trades on planted markets, shown as the calls and events of pump.fun and PumpSwap."""
 
 import struct
+from collections.abc import Sequence
 from hashlib import sha256
 
 from tick.chains.solana.addresses import key_bytes
@@ -31,6 +32,24 @@ def trade_event(mint: str, trader: str, tokens: int, lamports: int, *, is_buy: b
     return _tag("event:TradeEvent") + key_bytes(mint) + amounts + key_bytes(trader) + bytes(40)
 
 
+def rest_of_buy_event(mint: str, tokens: int, lamports: int) -> bytes:
+    """What the buy that completes a curve took beyond it."""
+    amounts = struct.pack("<72xQQ72x", tokens, lamports)
+    return _tag("event:PostCompleteBuyEvent") + bytes(32) + key_bytes(mint) + amounts
+
+
+def event_call(event: bytes) -> Invocation:
+    return Invocation(instruction(pump_curve.PROGRAM, _EVENT_CALL + event))
+
+
+def multi_hop(trader: str, pools: Sequence[str], steps: list[Step]) -> Invocation:
+    """PumpSwap's route through these pools and curves. The accounts that Tick does not read are
+    stood in for by the program's own."""
+    other = pumpswap.PROGRAM
+    hops = (key for pool in pools for key in (other, other, pool, other, other))
+    return call_of(pumpswap.PROGRAM, "multi_hop_swap", trader, *[other] * 15, *hops, steps=steps)
+
+
 def _trade(market: Market, trader: str, tokens: int, *, is_buy: bool) -> Invocation:
     mint, before = market.coin.address, market.formula.quote
     steps: list[Step] = [*(market.buy if is_buy else market.sell)(trader, tokens)]
@@ -38,7 +57,7 @@ def _trade(market: Market, trader: str, tokens: int, *, is_buy: bool) -> Invocat
     if not isinstance(market, Curve):
         return call_of(pumpswap.PROGRAM, name, market.address, trader, mint, steps=steps)
     event = trade_event(mint, trader, tokens, abs(market.formula.quote - before), is_buy=is_buy)
-    steps.append(Invocation(instruction(pump_curve.PROGRAM, _EVENT_CALL + event)))
+    steps.append(event_call(event))
     call = call_of(pump_curve.PROGRAM, name, mint, market.address, trader, steps=steps)
     return Invocation(call.instruction, steps, [event])
 

@@ -1,4 +1,7 @@
-"""Finds the moves that are a pool's: swaps, and changes of liquidity."""
+"""Finds the moves that are a pool's: swaps, and changes of liquidity.
+
+A pool is proven by an instruction that Tick knows, or by its derived address. Under any other
+instruction a swap is still told by its shape, but its other side is only a guess."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,7 +12,8 @@ from tick.chains.solana.addresses import WRAPPED_SOL, can_have_a_private_key
 from tick.chains.solana.history.moves import Move
 from tick.chains.solana.history.pump_events import PumpEvents
 from tick.chains.solana.history.transaction import Call, Transaction
-from tick.chains.solana.venues import meteora_damm_v1, pump_curve, pumpswap
+from tick.chains.solana.history.venue_calls import is_multi_hop, named_pools
+from tick.chains.solana.venues import meteora_damm_v1, pump_curve
 from tick.chains.solana.venues.catalog import VENUES
 from tick.chains.solana.venues.venue import anchor_call
 
@@ -29,12 +33,10 @@ class Leg:
     outgoing: bool
     """Out of the pool."""
     is_trade: bool
+    amount: int
     quote: str | None = None
     quote_amount: int | None = None
-
-    @property
-    def amount(self) -> int:
-        return self.move.received if self.outgoing else self.move.sent
+    is_guess: bool = False
 
 
 class PoolLegs:
@@ -48,7 +50,7 @@ class PoolLegs:
         self.claimed: set[Move] = set()
         """The legs, and the fees that came with them."""
         self.pools: dict[str, str] = {}
-        """By the owner of its vaults."""
+        """The proven ones, by the owner of their vaults."""
         for instruction in transaction.instructions:
             self._visit(instruction)
 
@@ -56,11 +58,16 @@ class PoolLegs:
         """Innermost calls first. Gives the moves that are left for its caller to explain."""
         moves = [left for child in call.children for left in self._visit(child)]
         moves += self._direct.get(call, ())
+        # A route's tokens pass from pool to curve, so only the whole of it makes sense.
+        if not moves or is_multi_hop(call.parent):
+            return moves
         transfers = [move for move in moves if move.sender and move.recipient]
-        if call.program == meteora_damm_v1.VENUE.program and transfers and call.accounts:
-            self._in_shared_vaults(call.accounts[0], transfers)
-        elif call.program in VENUE_OF_PROGRAM:
-            self._in_venue(call, moves, transfers)
+        parties = list(dict.fromkeys(p for m in moves for p in (m.sender, m.recipient) if p))
+        named = [pool for pool in named_pools(call) if pool not in self._transaction.signers]
+        if call.program == meteora_damm_v1.VENUE.program and transfers and named:
+            self._in_shared_vaults(named[0], transfers)
+        elif pools := _proven_pools(call, named, parties, moves):
+            self._in_venue(call, pools, transfers)
         else:
             self._in_unknown_program(transfers)
         return [move for move in moves if move not in self.claimed]
@@ -72,55 +79,34 @@ class PoolLegs:
         into = [move for move in transfers if pays_in and move.sender == first.sender]
         out = [move for move in transfers if move not in into]
         if not self._swap(pool, into, out):
-            self._add(pool, into, out, is_trade=False)
+            self._add(pool, into, out)
         self.claimed.update(transfers)
 
-    def _in_venue(self, call: Call, moves: list[Move], transfers: list[Move]) -> None:
-        for owner in self._vault_owners(call, moves, transfers):
-            pool = self.pools[owner] = self._pool_behind(call, owner, moves)
+    def _in_venue(self, call: Call, pools: dict[str, str], transfers: list[Move]) -> None:
+        self.pools |= pools
+        first = len(self.legs)
+        on_curve = call.program == pump_curve.PROGRAM and not call.data.startswith(
+            _EMPTYING_A_CURVE
+        )
+        for owner, pool in pools.items():
             into, out = _through(owner, transfers)
             if self._swap(pool, into, out):
                 self.claimed.update(transfers)
-            elif call.program == pump_curve.PROGRAM and not call.data.startswith(_EMPTYING_A_CURVE):
+            elif on_curve or is_multi_hop(call):
                 self._on_curve(pool, into, out)
             else:
-                self._add(pool, into, out, is_trade=False)
-
-    def _vault_owners(self, call: Call, moves: list[Move], transfers: list[Move]) -> list[str]:
-        parties = list(dict.fromkeys(p for m in moves for p in (m.sender, m.recipient) if p))
-        if authority := VENUE_OF_PROGRAM[call.program].authority:
-            return [authority] if authority in parties else []
-        if call.program == pumpswap.PROGRAM:
-            return [owner for owner in call.accounts[:1] if owner in parties]
-        if call.program == pump_curve.PROGRAM:
-            curves = {pump_curve.curve_address(mint) for mint in {move.mint for move in moves}}
-            return [party for party in parties if party in curves]
-        # On the other venues a swap starts with the trader's payment.
-        paying = dict.fromkeys(m.sender for m in transfers if m.by_program and m.sender)
-        first = transfers[0].sender if transfers else None
-        swapping = [p for p in paying if p != first and any(m.recipient == p for m in transfers)]
-        derived = [party for party in parties if not can_have_a_private_key(party)]
-        return swapping or sorted(derived, key=self._wealth)[-1:]
-
-    def _wealth(self, owner: str) -> int:
-        """A pool holds more than a program that brings it liquidity or takes some away."""
-        held = self._transaction.holdings.values()
-        return sum(each.before + each.after for each in held if each.owner == owner)
-
-    def _pool_behind(self, call: Call, owner: str, moves: list[Move]) -> str:
-        """Where one authority owns all vaults, the pool is the first state that it writes."""
-        if owner != VENUE_OF_PROGRAM[call.program].authority:
-            return owner
-        transaction = self._transaction
-        others = {*transaction.read_only, *transaction.signers, *transaction.holdings, owner}
-        others.update(holding.mint for holding in transaction.holdings.values())
-        others.update(party for move in moves for party in (move.sender, move.recipient) if party)
-        return next((key for key in call.accounts if key not in others), owner)
+                self._add(pool, into, out)
+        # What one pool of a route pays the next is bought and sold by the route's trader.
+        ends = (party for move in transfers for party in (move.sender, move.recipient))
+        if trader := next((party for party in ends if party not in pools), None):
+            for leg in self.legs[first:]:
+                leg.party = trader if leg.party in pools else leg.party
 
     def _in_unknown_program(self, moves: list[Move]) -> None:
         """A pool pays out of what it already held. So may a router, but that ends up as it was
         and is itself a party to a pool."""
-        payouts = [move for move in moves if move.by_program and move.held >= move.sent]
+        first = len(self.legs)
+        payouts = [m for m in moves if m.by_program and m.held >= m.sent and _is_derived(m.sender)]
         payouts.sort(key=lambda move: (not self._drains(move), move is moves[0]))
         for pool in dict.fromkeys(str(move.sender) for move in payouts):
             if any(leg.party == pool for leg in self.legs):
@@ -135,6 +121,8 @@ class PoolLegs:
         for move in moves:
             if move not in self.claimed:
                 self._against_sol(move)
+        for leg in self.legs[first:]:
+            leg.is_guess = True
 
     def _drains(self, move: Move) -> bool:
         held = self._transaction.holdings.values()
@@ -146,45 +134,68 @@ class PoolLegs:
 
     def _against_sol(self, move: Move) -> None:
         """A launch curve of another maker: a program's account whose SOL goes the other way."""
-        gains, signers = self._transaction.gains, self._transaction.signers
-        sender, recipient = str(move.sender), str(move.recipient)
+        gains, sender, recipient = self._transaction.gains, str(move.sender), str(move.recipient)
         if move.mint == WRAPPED_SOL:
             return
-        if move.by_program and gains.get(sender, 0) > _LEAST_LAMPORTS_PAID:
-            self._leg(Leg(move, sender, recipient, True, True, WRAPPED_SOL, gains[sender]))
-        elif recipient not in signers and gains.get(recipient, 0) < -_LEAST_LAMPORTS_PAID:
-            self._leg(Leg(move, recipient, sender, False, True, WRAPPED_SOL, -gains[recipient]))
+        if gains.get(sender, 0) > _LEAST_LAMPORTS_PAID and _is_derived(sender):
+            self._trade(sender, [move], WRAPPED_SOL, gains[sender], outgoing=True)
+        elif gains.get(recipient, 0) < -_LEAST_LAMPORTS_PAID and _is_derived(recipient):
+            self._trade(recipient, [move], WRAPPED_SOL, -gains[recipient], outgoing=False)
 
     def _swap(self, pool: str, into: list[Move], out: list[Move]) -> bool:
         # Whatever else leaves the pool is a fee, and may be in either token.
         paid = {move.mint for move in into}
-        bought = max((m for m in out if m.mint not in paid), key=_size, default=None)
+        bought = max(_payments([m for m in out if m.mint not in paid]), key=_size, default=None)
         if not bought or not into:
             return False
-        sold = max(into, key=_size)
-        self._leg(Leg(sold, pool, str(sold.sender), False, True, bought.mint, bought.received))
-        self._leg(Leg(bought, pool, str(bought.recipient), True, True, sold.mint, sold.sent))
+        sold = max(_payments(into), key=_size)
+        self._trade(pool, sold, bought[0].mint, sum(m.received for m in bought), outgoing=False)
+        self._trade(pool, bought, sold[0].mint, _size(sold), outgoing=True)
         return True
 
     def _on_curve(self, curve: str, into: list[Move], out: list[Move]) -> None:
-        for leg in self._add(curve, into, out, is_trade=True):
-            lamports = self._pump.take(leg.move.mint, leg.move.sent, is_buy=leg.outgoing)
-            leg.quote, leg.quote_amount = (WRAPPED_SOL, lamports) if lamports else (None, None)
+        for moves, is_buy in ((into, False), (out, True)):
+            for parts in _payments(moves):
+                lamports = self._pump.take(parts[0].mint, _size(parts), is_buy=is_buy) or None
+                self._trade(
+                    curve, parts, WRAPPED_SOL if lamports else None, lamports, outgoing=is_buy
+                )
 
     @cached_property
     def _pump(self) -> PumpEvents:
         return PumpEvents(self._transaction)
 
-    def _add(self, pool: str, into: list[Move], out: list[Move], *, is_trade: bool) -> list[Leg]:
-        legs = [Leg(move, pool, str(move.sender), False, is_trade) for move in into]
-        legs += (Leg(move, pool, str(move.recipient), True, is_trade) for move in out)
-        for leg in legs:
-            self._leg(leg)
-        return legs
+    def _trade(
+        self, pool: str, parts: list[Move], quote: str | None, paid: int | None, *, outgoing: bool
+    ) -> None:
+        party = str(parts[0].recipient if outgoing else parts[0].sender)
+        amount = sum(move.received for move in parts) if outgoing else _size(parts)
+        self.legs.append(Leg(parts[0], pool, party, outgoing, True, amount, quote, paid))
+        self.claimed.update(parts)
 
-    def _leg(self, leg: Leg) -> None:
-        self.legs.append(leg)
-        self.claimed.add(leg.move)
+    def _add(self, pool: str, into: list[Move], out: list[Move]) -> None:
+        """As changes of liquidity."""
+        self.legs += (Leg(move, pool, str(move.sender), False, False, move.sent) for move in into)
+        self.legs += (Leg(m, pool, str(m.recipient), True, False, m.received) for m in out)
+        self.claimed.update(into, out)
+
+
+def _proven_pools(
+    call: Call, named: list[str], parties: list[str], moves: list[Move]
+) -> dict[str, str]:
+    """Those that took part, by the owner of their vaults."""
+    venue = VENUE_OF_PROGRAM.get(call.program)
+    if venue and venue.authority:
+        pool = next((each for each in named if each not in parties), venue.authority)
+        return {venue.authority: pool} if venue.authority in parties else {}
+    if call.program == pump_curve.PROGRAM:
+        named = [pump_curve.curve_address(mint) for mint in dict.fromkeys(m.mint for m in moves)]
+    return {pool: pool for pool in named if pool in parties and _is_derived(pool)}
+
+
+def _is_derived(owner: str | None) -> bool:
+    """Whoever has the key of an address can sign for its tokens, so it is never a pool."""
+    return owner is not None and not can_have_a_private_key(owner)
 
 
 def _through(owner: str, moves: list[Move]) -> Iterator[list[Move]]:
@@ -192,5 +203,13 @@ def _through(owner: str, moves: list[Move]) -> Iterator[list[Move]]:
     yield [move for move in moves if move.sender == owner]
 
 
-def _size(move: Move) -> int:
-    return move.sent
+def _payments(moves: list[Move]) -> list[list[Move]]:
+    """Grouped by token and parties: the buy that completes a curve may come in two parts."""
+    groups = defaultdict(list)
+    for move in moves:
+        groups[move.mint, move.sender, move.recipient].append(move)
+    return list(groups.values())
+
+
+def _size(parts: list[Move]) -> int:
+    return sum(move.sent for move in parts)

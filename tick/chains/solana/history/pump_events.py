@@ -5,6 +5,7 @@ from base64 import b64decode
 from binascii import Error as NotBase64Error
 from collections.abc import Iterator
 from dataclasses import dataclass
+from hashlib import sha256
 
 from tick.chains.solana.addresses import key_bytes
 from tick.chains.solana.history.transaction import Transaction
@@ -12,12 +13,13 @@ from tick.chains.solana.venues.pump_curve import PROGRAM
 
 _TRADE = bytes.fromhex("bddb7fd34ee661ee")
 _AS_CALL = bytes.fromhex("e445a52e51cb9a1d")
-_SHORTEST = 57
+_REST_OF_BUY = sha256(b"event:PostCompleteBuyEvent").digest()[:8]
+_TRADE_BYTES, _REST_BYTES = 57, 160
 _LOGGED = "Program data: "
 _FRAME = re.compile(r"Program (\w{32,44}) (invoke|success)")
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Event:
     mint: bytes
     lamports: int
@@ -36,13 +38,21 @@ class PumpEvents:
             if call.program == PROGRAM
             and call.parent
             and call.parent.program == PROGRAM
-            and call.data.startswith(_AS_CALL + _TRADE)
+            and call.data.startswith((_AS_CALL + _TRADE, _AS_CALL + _REST_OF_BUY))
         ]
-        self._unused = [
-            _Event(raw[8:40], _number(raw[40:48]), _number(raw[48:56]), bool(raw[56]))
-            for raw in called or _logged(transaction.raw.meta.log_messages or [])
-            if raw.startswith(_TRADE) and len(raw) >= _SHORTEST
-        ]
+        self._unused: list[_Event] = []
+        for raw in called or _logged(transaction.raw.meta.log_messages or []):
+            if raw.startswith(_TRADE) and len(raw) >= _TRADE_BYTES:
+                amounts = _number(raw[40:48]), _number(raw[48:56])
+                self._unused.append(_Event(raw[8:40], *amounts, bool(raw[56])))
+            elif raw.startswith(_REST_OF_BUY) and len(raw) >= _REST_BYTES:
+                self._add_rest(raw[40:72], _number(raw[152:160]), _number(raw[144:152]))
+
+    def _add_rest(self, mint: bytes, lamports: int, tokens: int) -> None:
+        """The buy that completes a curve goes on into the tokens that were meant for its pool."""
+        if buy := next((e for e in reversed(self._unused) if e.mint == mint and e.is_buy), None):
+            buy.lamports += lamports
+            buy.tokens += tokens
 
     def take(self, mint: str, tokens: int, *, is_buy: bool) -> int | None:
         """The lamports of the next such trade, before fees."""

@@ -90,6 +90,7 @@ def _split(
                     amount,
                     leg.quote,
                     quote_amount,
+                    pool_is_guessed=leg.is_guess,
                 )
                 yield leg.move, trade
 

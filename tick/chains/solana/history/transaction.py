@@ -7,7 +7,7 @@ from functools import cached_property
 from base58 import b58decode_int
 
 from tick.chains.solana.addresses import SYSTEM_PROGRAM, TOKEN_PROGRAMS
-from tick.sources.solana_transaction import Instruction, Loaded, RawTransaction
+from tick.sources.solana_transaction import Instruction, RawTransaction
 
 _LEAVES = (SYSTEM_PROGRAM, *TOKEN_PROGRAMS)
 _DEEPEST = 9
@@ -85,13 +85,6 @@ class Transaction:
         gains = {key: after - before for key, before, after in balances}
         gains[self.keys[0]] += meta.fee
         return gains
-
-    @cached_property
-    def read_only(self) -> set[str]:
-        message = self.raw.transaction.message
-        first = len(message.account_keys) - message.header.num_readonly_unsigned_accounts
-        loaded = self.raw.meta.loaded_addresses or Loaded()
-        return {*message.account_keys[first:], *loaded.readonly}
 
     def _tree(self, outer: Instruction, inner: list[Instruction]) -> Call:
         stack = [self._call(outer)]

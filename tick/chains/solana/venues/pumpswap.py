@@ -1,5 +1,6 @@
 """PumpSwap's pools, to which pump.fun's coins graduate."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from construct import BytesInteger, Flag, Int64ul, Optional
@@ -10,7 +11,7 @@ from tick.chains.solana.venues import pump_curve, pump_fees
 from tick.chains.solana.venues.constant_product import FeeOn
 from tick.chains.solana.venues.pool import Pool
 from tick.chains.solana.venues.venue import State, Venue, anchor
-from tick.sources.solana_rpc import SolanaRpc
+from tick.sources.solana_rpc import Account, SolanaRpc
 
 PROGRAM = "pAMMBay6oceH9fJKBRHGP5D4bD4sWpmSwMn52FMfXEA"
 UNMINTED_LP = 100
@@ -26,6 +27,16 @@ def pool_address(creator: str, mint: str, quote: str) -> str:
     return derive(PROGRAM, b"pool", bytes(2), *map(key_bytes, (creator, mint, quote)))
 
 
+def graduate(mint: str, accounts: Mapping[str, Account]) -> list[str]:
+    """Where its pool is, if its curve is among the accounts, complete and not quoted in SOL."""
+    account = accounts.get(pump_curve.curve_address(mint))
+    if not account or not pump_curve.VENUE.has_pool(account):
+        return []
+    curve = pump_curve.VENUE.layout.parse(account.data)
+    is_due = curve.complete and curve.quote_mint
+    return [pool_address(migrator(mint), mint, curve.quote_mint)] if is_due else []
+
+
 def _is_canonical(pool: Any) -> bool:
     return bool(pool.creator == migrator(pool.first_mint))
 
@@ -36,8 +47,10 @@ async def _mints(_rpc: SolanaRpc, _address: str, pool: Any) -> tuple[str, ...]:
 
 
 def _decode(state: State) -> Pool:
-    pool, (base, quote) = state.fields, state.sides()
-    priced_quote = quote.reserve + (pool.virtual_quote or 0)
+    pool = state.fields
+    # Fees wait in the vault until they are swept, and the virtual reserve is already net of them.
+    base, quote = state.sides(0, sum(pool.unswept_fees or ()))
+    priced_quote = state.held(pool.second_vault) + (pool.virtual_quote or 0)
     own_supply = base.mint == state.subject.address and not pool.mayhem
     supply = state.subject.supply if own_supply else pump_fees.STANDARD_SUPPLY
     value = priced_quote * supply // max(base.reserve, 1)
@@ -73,6 +86,7 @@ VENUE = Venue(
         mayhem=(243, Optional(Flag)),
         virtual_quote=(245, Optional(BytesInteger(16, signed=True, swapped=True))),
         creator_fee=(261, Optional(Int64ul)),
+        unswept_fees=(271, Optional(Int64ul[2])),
     ),
     decode=_decode,
     linked=lambda _: [pump_fees.config_address(PROGRAM)],
