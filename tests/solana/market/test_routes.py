@@ -1,6 +1,7 @@
 """PumpSwap's routes, coins that are quoted in coins, and what may be taken for a pool."""
 
 import struct
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -232,7 +233,7 @@ async def test_a_coin_some_steps_from_sol(world, steps, graduated):
     for curve in curves:
         world.buyers(curve)
     price = curves[0].formula.quote / curves[0].formula.token * 150 / SOL
-    for quote, curve in zip(curves, curves[1:], strict=False):
+    for quote, curve in pairwise(curves):
         if graduated:
             price *= graduate(world, curve, quote.coin, 90 * PERCENT)
         else:
