@@ -4,12 +4,15 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from tick.config.fields import EvmAddress, SecretUrl, Section, canonical_address
+from tick.config.fields import EvmAddress, Paced, SecretUrl, Section, canonical_address
 from tick.config.venues import Lockers, VenueEntry
 from tick.domain.token import PinnedAsset
 
 SOLANA = "solana"
 _Address = Annotated[str, AfterValidator(canonical_address)]
+_Urls = Annotated[
+    tuple[SecretUrl, ...], BeforeValidator(lambda url: [url] if isinstance(url, str) else url)
+]
 
 
 class Pinned(Section):
@@ -20,17 +23,16 @@ class Pinned(Section):
     decimals: int | None = None
 
 
-class Chain(Section):
+class Chain(Paced):
     name: str
     title: str = Field(min_length=1)
     aliases: tuple[str, ...] = ()
     """Other names that people and links use for it."""
     chain_id: int | None = None
-    rpc_url: Annotated[
-        tuple[SecretUrl, ...], BeforeValidator(lambda url: [url] if isinstance(url, str) else url)
-    ] = ()
+    rpc_url: _Urls = ()
     """One URL, or several to be tried in order."""
-    requests_per_second: float = Field(default=0, ge=0)
+    state_rpc_url: _Urls = ()
+    """Further EVM nodes that are asked only for current state and simulations."""
     batch_size: int = Field(default=25, ge=1)
     native_symbol: str = "ETH"
     wrapped_native: _Address | None = None

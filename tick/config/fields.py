@@ -3,7 +3,7 @@
 import re
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, HttpUrl, SecretStr
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, HttpUrl, SecretStr
 
 _EVM_ADDRESS = re.compile(r"0[xX][0-9a-fA-F]{40}")
 _SOLANA_ADDRESS = re.compile(r"[1-9A-HJ-NP-Za-km-z]{32,44}")
@@ -58,3 +58,12 @@ Host = Annotated[str, AfterValidator(_host)]
 Origin = Annotated[str, AfterValidator(_origin)]
 EvmAddress = Annotated[str, AfterValidator(_evm_address)]
 SecretUrl = Annotated[SecretStr, AfterValidator(_http_url)]
+
+
+class Paced(Section):
+    """The most that Tick sends to an upstream. Zero is no limit; lower ones are learned."""
+
+    requests_per_second: float = Field(default=0, ge=0)
+    rate_window_seconds: float = Field(default=1, gt=0, le=60)
+    """The span over which the upstream counts. A longer one allows a larger burst."""
+    concurrent_requests: int = Field(default=0, ge=0)

@@ -12,11 +12,15 @@ from pydantic import BeforeValidator, Field, IPvAnyNetwork, SecretStr, Validatio
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from tick.config.chain import SOLANA, Chain
-from tick.config.fields import Host, Origin, SecretUrl, Section
+from tick.config.fields import Host, Origin, Paced, SecretUrl, Section
 
 # A variable from a file with Windows line ends has a stray character.
 _TRIMMED = BeforeValidator(lambda given: str(given or "").strip() or None)
 _Key = Annotated[SecretStr | None, _TRIMMED]
+# A public endpoint's limits say nothing of the operator's node, and no other node stands in for it.
+_OWN_NODE: dict[str, Any] = Paced().model_dump() | {"state_rpc_url": []}
+_NO_NODE: dict[str, Any] = {"rpc_url": [], "state_rpc_url": []}
+_JUPITER_FREE_KEY = {"requests_per_second": 1}
 
 
 class ConfigError(Exception):
@@ -58,9 +62,8 @@ class Server(Section):
     open_chat: bool = False
 
 
-class Service(Section):
+class Service(Paced):
     url: SecretUrl | None = None
-    requests_per_second: float = Field(default=0, ge=0)
     credits_per_day: int = Field(default=0, ge=0)
 
 
@@ -122,9 +125,11 @@ def _layered(own: Mapping[str, Any], environment: Environment) -> dict[str, Any]
     }
     sources = dict(shipped_table("config/builtin/sources.toml"))
     if not _Switches.model_validate(own).builtin:
-        chains = {name: entry | {"rpc_url": []} for name, entry in chains.items()}
+        chains = {name: entry | _NO_NODE for name, entry in chains.items()}
         sources = {name: entry | {"url": None} for name, entry in sources.items()}
 
+    if environment.jupiter_api_key:
+        sources["jupiter"] = sources["jupiter"] | _JUPITER_FREE_KEY
     if "environment" in own:
         raise ConfigError("Bad configuration: environment is set by variables, not in the file")
     for name, entry in own.get("sources", {}).items():
@@ -139,8 +144,7 @@ def _layered(own: Mapping[str, Any], environment: Environment) -> dict[str, Any]
             raise ConfigError(f"Bad configuration: chains.{title} is new, so it needs an rpc_url")
         if "name" in entry:
             raise ConfigError(f"Bad configuration: chains.{title}.name is no field. Use title")
-        # A public endpoint's rate says nothing about the operator's own node.
-        own_node = {"requests_per_second": 0} if "rpc_url" in entry else {}
+        own_node = _OWN_NODE if "rpc_url" in entry else {}
         chains[name] = chains.get(name, {"title": title}) | own_node | entry
 
     named = {name: entry | {"name": name} for name, entry in chains.items()}
@@ -160,7 +164,7 @@ class _Switches(Section):
 def _through_helius(helius: Mapping[str, Any], key: SecretStr) -> dict[str, Any]:
     return {
         "rpc_url": f"{str(helius['url']).rstrip('/')}/?api-key={key.get_secret_value()}",
-        "requests_per_second": helius["requests_per_second"],
+        **{name: helius.get(name, field.default) for name, field in Paced.model_fields.items()},
     }
 
 

@@ -26,6 +26,8 @@ from tick.gather.token_facts import TokenFacts
 from tick.gather.volume import day_volume
 from tick.sources.dexscreener import DexScreener
 from tick.sources.hub import Sources
+from tick.sources.limiter import Priority
+from tick.sources.scheduler import scheduled
 
 T = TypeVar("T")
 _NO_LIST = Unread(
@@ -43,7 +45,8 @@ class TokenReading:
         probe, traps = inquiry.probe, Scope.TRAPS in inquiry.scope
         self._pinned = self._chain.pinned_asset(address)
         past = not (self._pinned and Scope.VERDICT_ONLY in self._scope)
-        self._sale = self._read(probe.sale, traps)
+        with scheduled(priority=Priority.SALE):
+            self._sale = self._read(probe.sale, traps)
         self._token = self._read(probe.token)
         self._tax = self._read(probe.tax, traps)
         self._powers = self._read(probe.powers, traps)

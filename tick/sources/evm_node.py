@@ -41,9 +41,7 @@ _EXECUTION_FAILED = re.compile(
     r"|gas uint64 overflow|max call depth|evm error",
     re.IGNORECASE,
 )
-_NO_STATE = re.compile(
-    r"missing trie|historical state|unknown block|block not found", re.IGNORECASE
-)
+_NO_STATE = re.compile(r"missing trie|historical state", re.IGNORECASE)
 _POCKET_MONEY = 10**18
 
 
@@ -81,17 +79,21 @@ class _Evm(Dialect):
     def is_answer(self, error: RpcError) -> bool:
         return _is_revert(error)
 
-    def is_limit(self, error: RpcError) -> bool:
-        return super().is_limit(error) and (self.old_state or not _NO_STATE.search(error.said))
+    def is_lag(self, error: RpcError) -> bool:
+        """Pruned nodes tell of old state that they lack in the same words."""
+        return not self.old_state and (super().is_lag(error) or bool(_NO_STATE.search(error.said)))
 
 
 class EvmNode:
     def __init__(self, chain: Chain, transport: Transport, *, old_state: bool = False) -> None:
         """A node may lack `old_state` for good. One that lacks the head's is only lagging."""
         self._chain_id = chain.chain_id
-        self._rpc = JsonRpc(chain, transport, _Evm(old_state))
+        urls = chain.rpc_url if old_state else chain.rpc_url + chain.state_rpc_url
+        # A gateway may refuse a whole batch for one call of old state.
+        group = "old state" if old_state else ""
+        self._rpc = JsonRpc(chain, transport, _Evm(old_state), urls, group=group)
         # Simulations share batches, since nodes limit requests, but hold up no plain read.
-        self._simulations = JsonRpc(chain, transport, _Evm(old_state))
+        self._simulations = JsonRpc(chain, transport, _Evm(old_state), urls, group="simulation")
         self.bundles_refused_until = 0.0
 
     async def head(self) -> Head:

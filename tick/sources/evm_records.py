@@ -82,7 +82,7 @@ _RECEIPT: TypeAdapter[Receipt | None] = TypeAdapter(Receipt | None)
 
 class EvmRecords:
     def __init__(self, chain: Chain, transport: Transport) -> None:
-        self._rpc = JsonRpc(chain, transport)
+        self._rpc = JsonRpc(chain, transport, group="records")
 
     async def time(self, block: int) -> int:
         header = await self._rpc.call("eth_getBlockByNumber", [hex(block), False], _HEADER)

@@ -28,7 +28,14 @@ class Sources:
     def has(self, name: str) -> bool:
         return self.settings.sources[name].url is not None
 
-    def upstream(self, name: str, title: str, headers: Mapping[str, str] | None = None) -> Upstream:
+    def upstream(
+        self,
+        name: str,
+        title: str,
+        headers: Mapping[str, str] | None = None,
+        *,
+        reset_unit_seconds: float = 1,
+    ) -> Upstream:
         service = self.settings.sources[name]
         if service.url is None:
             raise UnreadableError(
@@ -38,6 +45,9 @@ class Sources:
             title,
             service.url.get_secret_value(),
             service.requests_per_second,
+            service.rate_window_seconds,
+            service.concurrent_requests,
             tuple((headers or {}).items()),
             name,
+            reset_unit_seconds,
         )

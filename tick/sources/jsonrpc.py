@@ -1,173 +1,153 @@
-"""JSON-RPC to a chain's nodes. Calls made together travel as one batch, and what one node fails
-at or is slow with goes to the next."""
+"""JSON-RPC to a chain's nodes. What one node fails at, or is slow with, goes to the next."""
 
 import asyncio
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
-from pydantic import TypeAdapter
+from pydantic import SecretStr, TypeAdapter
 
 from tick.config.chain import Chain
 from tick.sources.clock import now
+from tick.sources.errors import UpstreamError
 from tick.sources.jsonrpc_dialect import Dialect
+from tick.sources.jsonrpc_node import Node, Params
 from tick.sources.jsonrpc_replies import NODE as NODE
 from tick.sources.jsonrpc_replies import RpcError as RpcError
-from tick.sources.jsonrpc_replies import results_in
+from tick.sources.scheduler import retried
 from tick.sources.setbacks import watched
-from tick.sources.transport import Reply, Request, Transport, Upstream, UpstreamError, misshapen
+from tick.sources.transport import Transport, Upstream, misshapen
 
 T = TypeVar("T")
-# How long a node has a request to itself, and how long one that failed is asked last.
+# How long a node has a call to itself, and how long one that failed is asked last.
 _PATIENCE_SECONDS = 1
 _AILING_SECONDS = 30
+_CATCH_UP_SECONDS = 0.2
 
 
 @dataclass
 class _Call:
     method: str
-    params: Sequence[Any] | Mapping[str, Any]
+    params: Params
     shape: TypeAdapter[Any]
-    outcome: asyncio.Future[Any]
-    failure: UpstreamError | None = None
-    """The most telling so far."""
+    group: str | None
+    is_answered: bool = False
+    outcome: Any = None
+    """The answer or, until there is one, the most telling failure."""
 
     @property
     def is_refused(self) -> bool:
-        return self.failure is not None and self.failure.lasting
-
-    def settle(self, outcome: Any) -> None:
-        if not self.outcome.done():
-            self.outcome.set_result(outcome)
+        return isinstance(self.outcome, UpstreamError) and self.outcome.lasting
 
 
 class JsonRpc:
-    def __init__(self, chain: Chain, transport: Transport, dialect: Dialect | None = None) -> None:
-        self._transport = transport
-        self._dialect = dialect or Dialect()
-        self._nodes = [
-            Upstream(NODE, url.get_secret_value(), chain.requests_per_second, name=chain.name)
-            for url in chain.rpc_url
+    """All clients of one URL share its batches and its scheduler."""
+
+    def __init__(
+        self,
+        chain: Chain,
+        transport: Transport,
+        dialect: Dialect | None = None,
+        urls: Sequence[SecretStr] | None = None,
+        group: str = "",
+    ) -> None:
+        """`urls` stands in for the chain's `rpc_url`, and `group` is the default for its calls."""
+        self._dialect, self._group = dialect or Dialect(), group
+        self.nodes = [
+            _node_at(url, chain, transport) for url in (chain.rpc_url if urls is None else urls)
         ]
-        self._batch_size = chain.batch_size
-        self._waiting: list[_Call] = []
-        self._flights: set[asyncio.Task[None]] = set()
 
     async def call(
         self,
         method: str,
-        params: Sequence[Any] | Mapping[str, Any],
+        params: Params,
         shape: TypeAdapter[T],
         *,
         alone: bool = False,
+        group: str = "",
     ) -> T:
-        """`alone` keeps a slow or large call from holding up a batch."""
-        loop = asyncio.get_running_loop()
-        call = _Call(method, params, shape, loop.create_future())
-        if alone:
-            self._launch([call])
-        else:
-            if not self._waiting:
-                # A timer, unlike call_soon, also catches the calls of tasks started just now.
-                loop.call_later(0.001, self._flush)
-            self._waiting.append(call)
+        """Calls share a batch only within their `group`, so that slow kinds hold up no plain
+        read. A call that is `alone` shares none."""
+        call = _Call(method, params, shape, None if alone else group or self._group)
         with watched():
-            result: T = await call.outcome
-            if isinstance(result, UpstreamError):
-                raise result
+            if len(self.nodes) == 1:
+                await self._ask(self.nodes[0], call)
+            else:
+                await self._ask_in_order(call)
+            if isinstance(call.outcome, UpstreamError):
+                raise call.outcome
+            if not call.is_answered:
+                raise UpstreamError("no RPC node answered")
+        result: T = call.outcome
         return result
 
-    def _flush(self) -> None:
-        calls = [call for call in self._waiting if not call.outcome.done()]
-        self._waiting = []
-        for start in range(0, len(calls), self._batch_size):
-            self._launch(calls[start : start + self._batch_size])
-
-    def _launch(self, calls: list[_Call]) -> None:
-        flight = asyncio.create_task(self._fly(calls))
-        self._flights.add(flight)
-        flight.add_done_callback(self._flights.discard)
-
-        def drop_if_unwanted(_: object) -> None:
-            if all(call.outcome.done() for call in calls):
-                flight.cancel()
-
-        for call in calls:
-            call.outcome.add_done_callback(drop_if_unwanted)
-
-    async def _fly(self, calls: list[_Call]) -> None:
+    async def _ask_in_order(self, call: _Call) -> None:
         """A refusal by a node that works is not held back for one that does not."""
         asking: set[asyncio.Task[None]] = set()
+
+        async def wait(seconds: float | None) -> None:
+            done, _ = await asyncio.wait(asking, timeout=seconds, return_when="FIRST_COMPLETED")
+            asking.difference_update(done)
+            for ask in done:
+                ask.result()
+
         try:
-            for node in sorted(self._nodes, key=self._ailing_until):
-                ailing = self._ailing_until(node)
-                if due := [c for c in calls if not (c.outcome.done() or (ailing and c.is_refused))]:
-                    asking.add(ask := asyncio.create_task(self._ask(node, due)))
-                    await asyncio.wait([ask], timeout=_PATIENCE_SECONDS)
-                    if not ask.done():
-                        self._ails(node)
-            while asking:
-                for call in calls:
-                    if call.is_refused:
-                        call.settle(call.failure)
-                done, asking = await asyncio.wait(asking, return_when=asyncio.FIRST_COMPLETED)
-                for ask in done:
-                    ask.result()
+            for node in sorted(self.nodes, key=_ailing_until):
+                if not (call.is_answered or (_ailing_until(node) and call.is_refused)):
+                    asking.add(ask := asyncio.create_task(self._ask(node, call)))
+                    await wait(_PATIENCE_SECONDS)
+                    if not (ask.done() or call.is_answered):
+                        node.ailing_until = now() + _AILING_SECONDS
+            while asking and not (call.is_answered or call.is_refused):
+                await wait(None)
         finally:
             for ask in asking:
                 ask.cancel()
-            for call in calls:
-                call.settle(call.failure or UpstreamError("no RPC node answered"))
 
-    async def _ask(self, node: Upstream, calls: list[_Call]) -> None:
+    async def _ask(self, node: Node, call: _Call) -> None:
+        outcome: Any
         try:
-            results = await self._exchange(node, calls)
+            result = await retried(partial(self._attempt, node, call))
+            if result is None and self._dialect.may_be_lag(call.method):
+                await asyncio.sleep(_CATCH_UP_SECONDS)
+                result = await retried(partial(self._attempt, node, call))
+            outcome, is_answer = call.shape.validate_python(result), True
+        except RpcError as error:
+            outcome, is_answer = error, self._dialect.is_answer(error)
+            error.lasting = is_answer or (error.retry_in is None and self._dialect.is_limit(error))
         except UpstreamError as error:
-            results = [error] * len(calls)
-        if results is None:
-            await asyncio.gather(*(self._ask(node, [call]) for call in calls))
-            return
-        for call, result in zip(calls, results, strict=True):
-            outcome = _validated(call.shape, result)
-            is_answer = not isinstance(outcome, UpstreamError)
-            if isinstance(outcome, RpcError):
-                is_answer = self._dialect.is_answer(outcome)
-                outcome.lasting = is_answer or self._dialect.is_limit(outcome)
-            if is_answer:
-                call.settle(outcome)
-            else:
-                call.failure = call.failure if call.is_refused else outcome
-                if not outcome.lasting:
-                    self._ails(node)
+            outcome, is_answer = error, False
+        except ValueError:
+            outcome, is_answer = misshapen(NODE), False
+        if not (is_answer or outcome.lasting):
+            node.ailing_until = now() + _AILING_SECONDS
+        if not call.is_answered and (is_answer or not call.is_refused):
+            call.is_answered, call.outcome = is_answer, outcome
 
-    async def _exchange(self, node: Upstream, calls: list[_Call]) -> list[Any] | None:
-        messages = [
-            {"jsonrpc": "2.0", "id": number, "method": call.method, "params": call.params}
-            for number, call in enumerate(calls)
-        ]
-        body = json.dumps(messages if len(calls) > 1 else messages[0], separators=(",", ":"))
-        methods = [call.method for call in calls]
-
-        def parse(reply: Reply) -> list[Any] | None:
-            self._dialect.screen(methods, reply)
-            return results_in(reply, len(calls))
-
-        cost = max(1, sum(map(self._dialect.cost, methods)))
-        return await self._transport.fetch(Request(node, body=body, cost=cost), parse)
-
-    def _ails(self, node: Upstream) -> None:
-        self._transport.ailing_until[node] = now() + _AILING_SECONDS
-
-    def _ailing_until(self, node: Upstream) -> float:
-        until = self._transport.ailing_until.get(node, 0)
-        return until if until > now() else 0
+    async def _attempt(self, node: Node, call: _Call) -> Any:
+        try:
+            return await node.call(call.method, call.params, self._dialect, call.group)
+        except RpcError as error:
+            if not self._dialect.is_answer(error) and self._dialect.is_lag(error):
+                error.retry_in = 0
+            raise
 
 
-def _validated(shape: TypeAdapter[T], result: Any) -> T | UpstreamError:
-    if isinstance(result, UpstreamError):
-        return result
-    try:
-        return shape.validate_python(result)
-    except ValueError:
-        return misshapen(NODE)
+def _node_at(url: SecretStr, chain: Chain, transport: Transport) -> Node:
+    upstream = Upstream(
+        NODE,
+        url.get_secret_value(),
+        chain.requests_per_second,
+        chain.rate_window_seconds,
+        chain.concurrent_requests,
+        name=chain.name,
+    )
+    if (key := (chain.name, upstream)) not in transport.nodes:
+        transport.nodes[key] = Node(upstream, transport, chain.batch_size)
+    node: Node = transport.nodes[key]
+    return node
+
+
+def _ailing_until(node: Node) -> float:
+    return node.ailing_until if node.ailing_until > now() else 0

@@ -1,15 +1,23 @@
 """What a JSON-RPC node answers to a call or a batch."""
 
+import re
 from typing import Any
 
-from tick.sources.transport import Reply, UpstreamError
+from tick.sources.errors import RateLimitError, UpstreamError
+from tick.sources.transport import Reply
 
 NODE = "the RPC node"
+_RATE_LIMIT = re.compile(
+    r"rate.?limit|request (limit|rate)|too many requests|per second", re.IGNORECASE
+)
 
 
 class RpcError(UpstreamError):
     """The node's own refusal of one call. `said` and `data` are for matching, never for showing:
     a node may echo its URL, and a contract writes its own revert reason."""
+
+    attempts = 6
+    """Of a call that met a lagging backend: no other refusal is retried."""
 
     def __init__(self, code: int, said: str, data: Any = None) -> None:
         super().__init__(f"{NODE} refused the request")
@@ -19,13 +27,18 @@ class RpcError(UpstreamError):
 
 
 def results_in(reply: Reply, count: int) -> list[Any] | None:
-    """Each call's result or RpcError, in the order asked. None where the node refuses batches."""
+    """Each call's result or error, in the order asked. None where the node refuses the batch."""
+    is_rpc = b'"jsonrpc"' in reply.body
+    # This is how Cloudflare turns away an address that has sent too much.
+    if reply.status == 403 and not is_rpc and b"cloudflare" in reply.body.lower():
+        raise RateLimitError(NODE)
     # Some gateways send a call's own error under an HTTP error status.
-    if reply.status in (401, 402, 429, 502, 503, 504) or b'"jsonrpc"' not in reply.body:
+    if reply.status in (401, 402, 429, 502, 503, 504) or not is_rpc:
         reply.raise_for_status()
     body = reply.json()
     if isinstance(body, dict):
-        result = _result(body)
+        if isinstance(result := _result(body), RateLimitError):
+            raise result
         return None if count > 1 else [result]
     by_id = {message["id"]: _result(message) for message in body}
     if count > 1 and by_id.keys() != set(range(count)):
@@ -37,8 +50,10 @@ def _result(message: dict[str, Any]) -> Any:
     if "error" not in message or message["error"] is None:
         return message["result"]
     error = message["error"]
-    if error["code"] == 429:
-        raise UpstreamError(f"{NODE} is limiting requests", retry_in=0)
-    if not isinstance(error["code"], int):
+    if not isinstance(code := error["code"], int):
         raise TypeError("not a code")
-    return RpcError(error["code"], str(error.get("message", "")), error.get("data"))
+    said = str(error.get("message", ""))
+    # A contract writes its own revert reason, and must not be able to slow Tick down with it.
+    if code == 429 or (code != 3 and _RATE_LIMIT.search(said) and "revert" not in said.lower()):
+        return RateLimitError(NODE)
+    return RpcError(code, said, error.get("data"))

@@ -1,7 +1,5 @@
 """Jupiter's quotes on Solana. No taker is sent, so no transaction is built."""
 
-import math
-import time
 from datetime import UTC, datetime
 
 from tick.config.chain import SOLANA
@@ -9,7 +7,7 @@ from tick.domain.figure import Source
 from tick.domain.quote import NATIVE, NoRoute, Quote
 from tick.sources.hub import Sources
 from tick.sources.shape import Number, Price, RawAmount, Shape
-from tick.sources.transport import Reply, Request, Upstream, UpstreamError
+from tick.sources.transport import Reply, Request, Upstream
 
 _NO_ROUTE_WORDS = (
     b"failed to get quotes",
@@ -64,19 +62,10 @@ def jupiter_upstream(sources: Sources) -> Upstream:
     return sources.upstream("jupiter", "Jupiter", headers)
 
 
-def check_status(reply: Reply) -> None:
-    """Raise for a failure. Jupiter says when to retry in a header of its own."""
-    reset = reply.headers.get("x-ratelimit-reset", "")
-    if reply.status == 429 and reset.isdecimal():
-        wait = max(0, math.ceil(int(reset) - time.time()))
-        raise UpstreamError("Jupiter is limiting requests", retry_in=wait)
-    reply.raise_for_status()
-
-
 def _quote(reply: Reply) -> Quote | NoRoute:
     if reply.status == 400 and any(words in reply.body.lower() for words in _NO_ROUTE_WORDS):
         return NoRoute("Jupiter found no route")
-    check_status(reply)
+    reply.raise_for_status()
     order = _Order.model_validate(reply.json())
     return Quote(
         Source(upstream="Jupiter", time=datetime.now(UTC)),

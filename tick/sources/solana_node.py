@@ -13,13 +13,13 @@ from tick.config.settings import Settings, load_settings
 from tick.domain.unread import Unread
 from tick.sources.clock import now
 from tick.sources.hub import Sources
+from tick.sources.jsonrpc_node import Params
 from tick.sources.solana_pace import Lane
 from tick.sources.solana_plan import FUNDED_BY, credits_for
 from tick.sources.solana_provider import NEEDS_HELIUS as NEEDS_HELIUS
 from tick.sources.solana_provider import (
     ONE_CHECK_SECONDS,
     REMEMBER_SECONDS,
-    Params,
     Provider,
 )
 from tick.sources.solana_provider import NotOfferedError as NotOfferedError
@@ -56,6 +56,10 @@ class SolanaNode:
     def rate(self) -> float:
         """Requests a second; zero for a node with no known limit."""
         return self._provider().rate
+
+    def allowance(self, method: str) -> float:
+        """How many more calls of it can be sent within the deadline; infinite with no limit."""
+        return self._provider().allowance(method)
 
     def offers(self, method: str) -> bool:
         """True until the node has refused it."""

@@ -6,8 +6,6 @@ SCAN = "getProgramAccounts"
 DAS_METHODS = ("getAsset", "getAssetBatch", "getAssetsByOwner", "getTokenAccounts")
 FREE_RATE = 10
 ROWS_PER_CHARGE = 100
-PUBLIC_METHOD_RATE = (4, 10)
-"""Requests a second, and the seconds over which they are counted."""
 
 _CREDITS = {HISTORY: 10, SCAN: 10, FUNDED_BY: 100, **dict.fromkeys(DAS_METHODS, 10)}
 # A plan's requests a second, then those of DAS and of program scans.

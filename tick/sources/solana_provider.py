@@ -1,34 +1,38 @@
-"""One provider of Solana's RPC, and what its refusals show of its plan."""
+"""One provider of Solana's RPC, and what its replies show of its plan."""
 
-import asyncio
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
-from typing import Any, TypeVar
+import math
+from collections.abc import Sequence
+from typing import TypeVar
 
+import httpx
 from pydantic import TypeAdapter
 
 from tick.config.chain import Chain
 from tick.sources.clock import now
+from tick.sources.errors import RateLimitError, SpentError, UpstreamError
 from tick.sources.jsonrpc import NODE, JsonRpc, RpcError
 from tick.sources.jsonrpc_dialect import Dialect
-from tick.sources.solana_pace import Lane, Pace
-from tick.sources.solana_plan import FREE_RATE, credits_for
-from tick.sources.transport import Reply, SpentError, Transport, UpstreamError
+from tick.sources.jsonrpc_node import Params, PlainParams
+from tick.sources.limiter import Limiter, Priority
+from tick.sources.scheduler import Scheduler, scheduled
+from tick.sources.solana_plan import DAS_METHODS, SCAN, credits_for, lower_rates
+from tick.sources.transport import Reply, Transport, header_number
 
 T = TypeVar("T")
-_Params = Sequence[Any] | Mapping[str, Any]
-Params = _Params | Callable[[], _Params]
-"""A function is called when the call's turn has come."""
 NEEDS_HELIUS = "That takes a HELIUS_API_KEY with credits left, which the operator can get for free."
 
 REMEMBER_SECONDS = 300
 """A plan can be upgraded or refilled while Tick runs."""
 ONE_CHECK_SECONDS = 8
 """How long a refusal is remembered that may be an outage."""
-_NEVER_PUBLIC = "getTokenLargestAccounts"
 _NO_SUCH_METHOD, _NOT_ON_PLAN = -32601, -32403
 # With a request or its parameters refused, a key left out of an index, and no history kept.
 _LIMITS = (_NO_SUCH_METHOD, _NOT_ON_PLAN, -32600, -32602, -32010, -32011)
+# The public endpoint's headers give its limits, but not the seconds over which it counts.
+_PUBLIC_WINDOW = 10
+_NEVER_PUBLIC = "getTokenLargestAccounts"
+# A header tells a method's limit only once it has been called, and these come in bursts.
+_PUBLIC_LIMITS = {"getTransaction": 10, "getSignaturesForAddress": 10, SCAN: 10}
 
 
 class NotOfferedError(UpstreamError):
@@ -38,17 +42,7 @@ class NotOfferedError(UpstreamError):
         super().__init__(f"{NODE} does not offer that read", NEEDS_HELIUS)
 
 
-class _HasARateError(UpstreamError):
-    def __init__(self) -> None:
-        super().__init__(f"{NODE} is limiting requests")
-
-
-class _Plan(Dialect):
-    """Prices each call, and picks out the refusals that a retry would only repeat."""
-
-    def __init__(self, is_paced: Callable[[], bool]) -> None:
-        self._is_paced = is_paced
-
+class _Solana(Dialect):
     def cost(self, method: str) -> int:
         return credits_for(method)
 
@@ -63,25 +57,44 @@ class _Plan(Dialect):
                 f"the plan of {NODE} has no credits left",
                 "The operator can buy more or wait for new.",
             )
-        of_one_method = b"for a specific RPC call" in reply.body
-        # The public endpoint says this of any method that is over its rate, but of this one
-        # however seldom it is asked.
-        if of_one_method and methods == [_NEVER_PUBLIC]:
-            raise NotOfferedError
-        says_when = "retry-after" in reply.headers
-        if of_one_method and says_when:
-            # Its wait of ten seconds is too long for this call, and does not bind the others.
-            raise UpstreamError(f"{NODE} is limiting requests")
-        if not says_when and not self._is_paced():
-            raise _HasARateError
+        if b"for a specific RPC call" in reply.body:
+            limit = header_number(reply.headers, "x-ratelimit-method-limit")
+            if limit == 0 or (limit is None and methods == [_NEVER_PUBLIC]):
+                raise NotOfferedError
+            raise RateLimitError(NODE, reply.retry_after(), of_method=True)
+
+    def learn_limits(self, scheduler: Scheduler, method: str, headers: httpx.Headers) -> None:
+        if not (limit := header_number(headers, "x-ratelimit-method-limit")):
+            return
+        limiters = scheduler.method_limiters
+        for name, usual in _PUBLIC_LIMITS.items():
+            if name not in limiters or limiters[name].window < _PUBLIC_WINDOW:
+                limiters[name] = Limiter(usual / _PUBLIC_WINDOW, _PUBLIC_WINDOW)
+        limiter = limiters.setdefault(method, Limiter())
+        limiter.set_rate(limit / _PUBLIC_WINDOW, _PUBLIC_WINDOW)
+        if (remaining := header_number(headers, "x-ratelimit-method-remaining")) is not None:
+            limiter.set_remaining(remaining)
+        of_all = header_number(headers, "x-ratelimit-rps-limit")
+        if of_all and not scheduler.limiter.rate:
+            scheduler.limiter.set_rate(of_all / _PUBLIC_WINDOW, _PUBLIC_WINDOW)
 
 
 class Provider:
     def __init__(self, chain: Chain, transport: Transport) -> None:
-        self._rpc = JsonRpc(chain, transport, _Plan(lambda: self._pace is not None))
-        self.rate = chain.requests_per_second
-        self._pace = Pace(self.rate) if self.rate else None
+        self._rpc = JsonRpc(chain, transport, _Solana())
+        self._schedulers = [node.scheduler for node in self._rpc.nodes]
         self._refused_until: dict[str, float] = {}
+        for scheduler in self._schedulers if chain.requests_per_second else ():
+            das, scans = map(Limiter, lower_rates(chain.requests_per_second))
+            scheduler.method_limiters |= {SCAN: scans, **dict.fromkeys(DAS_METHODS, das)}
+
+    @property
+    def rate(self) -> float:
+        return self._schedulers[0].limiter.rate if self._schedulers else 0
+
+    def allowance(self, method: str) -> float:
+        allowances = (scheduler.allowance(method) for scheduler in self._schedulers)
+        return max(allowances, default=math.inf) if self.offers(method) else 0
 
     def offers(self, method: str) -> bool:
         return self._refused_until.get(method, 0) <= now()
@@ -90,37 +103,26 @@ class Provider:
         self._refused_until[method] = now() + seconds
 
     async def call(
-        self, method: str, params: Params, shape: TypeAdapter[T], *, alone: bool, lane: Lane
+        self, method: str, params: Params, shape: TypeAdapter[T], *, alone: bool, lane: Priority
     ) -> T:
-        pace = self._pace
+        def params_if_offered() -> PlainParams:
+            # The refusal may have come while this call was waiting for its turn.
+            self._raise_if_refused(method)
+            return params() if callable(params) else params
+
         self._raise_if_refused(method)
-        if pace and not self.offers(_NEVER_PUBLIC):
-            pace.limit_like_the_public_endpoint()
         try:
-            async with pace.turn(method, lane) if pace else nullcontext():
-                self._raise_if_refused(method)
-                sent = params() if callable(params) else params
-                return await self._rpc.call(method, sent, shape, alone=alone)
-        except _HasARateError:
-            self._assume_free_plan()
-            # The node's count of this second is full.
-            await asyncio.sleep(1)
-            return await self.call(method, params, shape, alone=alone, lane=lane)
+            with scheduled(priority=lane if lane >= Priority.BULK else None):
+                # A refusal of one method must not fail a batch that others are in.
+                return await self._rpc.call(
+                    method, params_if_offered, shape, alone=alone, group=method
+                )
         except UpstreamError as error:
             raise self._learned(method, error) from None
 
     def _raise_if_refused(self, method: str) -> None:
         if not self.offers(method):
             raise NotOfferedError
-
-    def _assume_free_plan(self) -> None:
-        """The operator's own URL comes without a rate, and has turned out to have one."""
-        if self._pace is None:
-            self.rate, self._pace = FREE_RATE, Pace(FREE_RATE)
-            asyncio.get_running_loop().call_later(REMEMBER_SECONDS, self._assume_no_limit)
-
-    def _assume_no_limit(self) -> None:
-        self.rate, self._pace = 0, None
 
     def _learned(self, method: str, error: UpstreamError) -> UpstreamError:
         if isinstance(error, RpcError) and error.code in (_NO_SUCH_METHOD, _NOT_ON_PLAN):

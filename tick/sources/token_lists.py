@@ -11,7 +11,7 @@ from tick.config.settings import shipped_table
 from tick.domain.figure import Source
 from tick.domain.listing import Listing
 from tick.sources.hub import Sources
-from tick.sources.jupiter import check_status, jupiter_upstream
+from tick.sources.jupiter import jupiter_upstream
 from tick.sources.shape import Shape
 from tick.sources.transport import Reply, Request
 
@@ -105,7 +105,7 @@ def _by_chain(reply: Reply) -> tuple[Source, Mapping[int | None, list[_Entry]]]:
 
 
 def _verified(reply: Reply) -> list[Listing]:
-    check_status(reply)
+    reply.raise_for_status()
     source = Source(upstream="Jupiter's verified list", time=datetime.now(UTC))
     return [
         Listing(source, SOLANA, mint.id, mint.name, mint.symbol)

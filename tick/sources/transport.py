@@ -1,4 +1,4 @@
-"""The one way out to an upstream: time and size limits, retry, rate limit, cache, no leaks."""
+"""The one way out to an upstream: time and size limits, scheduling, cache, and no leaks."""
 
 import asyncio
 import json
@@ -12,14 +12,16 @@ from email.utils import mktime_tz, parsedate_tz
 from typing import Any, TypeVar
 
 import httpx
-import tenacity
-from aiolimiter import AsyncLimiter
 from async_lru import alru_cache
 
-from tick.domain.unread import RETRY, UnreadableError
 from tick.sources.clock import now
 from tick.sources.connections import Connections
+from tick.sources.errors import RateLimitError
+from tick.sources.errors import SpentError as SpentError
+from tick.sources.errors import UpstreamError as UpstreamError
+from tick.sources.limiter import Limiter
 from tick.sources.meter import Meter
+from tick.sources.scheduler import Scheduler, retried
 from tick.sources.setbacks import count_setback, watched
 
 T = TypeVar("T")
@@ -27,27 +29,11 @@ T = TypeVar("T")
 MAX_REPLY_BYTES = 32 * 2**20
 _LARGE_REPLY_BYTES = 2**19
 _REQUEST_SECONDS = 6
-_ATTEMPTS = 3
-_LONGEST_WAIT_SECONDS = 4
-# However long an upstream asks to be left alone, it is tried again after this.
-_LONGEST_PAUSE_SECONDS = 60
-_BACKOFF = tenacity.wait_exponential_jitter(multiplier=0.1, jitter=0.1)
+# A larger `x-ratelimit-reset` is a Unix time, not a duration.
+_LONGEST_RESET = 10**9
 
 # httpx logs each request's URL, and upstream keys sit in URLs.
 logging.getLogger("httpx").addFilter(lambda _: False)
-
-
-class UpstreamError(UnreadableError):
-    """Holds only code-written words: never a URL, and nothing that the upstream said."""
-
-    def __init__(self, cause: str, remedy: str = RETRY, *, retry_in: float | None = None) -> None:
-        super().__init__(cause, remedy)
-        self.retry_in = retry_in
-        """Seconds until another attempt is worth making; None if it never is."""
-
-
-class SpentError(UpstreamError):
-    """The day's budget is spent, or the credits of the upstream's plan are."""
 
 
 @dataclass(frozen=True)
@@ -56,9 +42,13 @@ class Upstream:
     """How a sentence names it: "the RPC node", "Jupiter"."""
     url: str = field(repr=False)
     requests_per_second: float = 0
+    rate_window_seconds: float = 1
+    concurrent_requests: int = 0
     headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     name: str = field(default="", compare=False)
     """Its name in the configuration, for budgets and metrics."""
+    reset_unit_seconds: float = field(default=1, compare=False)
+    """Of its `x-ratelimit-reset` header."""
 
 
 @dataclass(frozen=True)
@@ -91,9 +81,9 @@ class Reply:
     def raise_for_status(self) -> None:
         title = self.upstream.title
         if self.status == 429:
-            raise UpstreamError(f"{title} is limiting requests", retry_in=self._retry_after())
+            raise RateLimitError(title, self.retry_after() or self.quota_reset())
         if self.status >= 500:
-            raise UpstreamError(f"{title} is failing", retry_in=self._retry_after())
+            raise UpstreamError(f"{title} is failing", retry_in=self.retry_after())
         if self.status in (401, 402, 403):
             raise UpstreamError(
                 f"{title} refused access", "The operator should check its key and plan."
@@ -101,7 +91,14 @@ class Reply:
         if self.status >= 300:
             raise UpstreamError(f"{title} refused the request")
 
-    def _retry_after(self) -> float:
+    def quota_reset(self) -> float:
+        """Seconds until the upstream's rate limit starts afresh; zero if it does not say."""
+        reset = header_number(self.headers, "ratelimit-reset", "x-ratelimit-reset") or 0
+        if reset > _LONGEST_RESET:
+            return max(0, reset - time.time())
+        return max(0, reset * self.upstream.reset_unit_seconds)
+
+    def retry_after(self) -> float:
         """It is given in seconds or as a date, which counts from the upstream's own clock."""
         wait = self.headers.get("retry-after", "")
         with suppress(ValueError, OverflowError):
@@ -120,12 +117,10 @@ class Transport:
         self.meter = meter or Meter()
         self.budgets: dict[str, Callable[[int], bool]] = {}
         """By upstream's name: takes the credits of one request, or says that none are left."""
-        self.ailing_until: dict[Upstream, float] = {}
-        """Those that failed lately, and are asked last where there is a choice."""
-        self._pauses: dict[Upstream, tuple[float, str]] = {}
-        """Until when each has asked to be left alone, and the cause."""
+        self.nodes: dict[tuple[str, Upstream], Any] = {}
+        """Each chain's JSON-RPC nodes, whose batches all their clients share."""
         self._connections = Connections(http)
-        self._limiters: dict[Upstream, AsyncLimiter] = {}
+        self._schedulers: dict[Upstream, Scheduler] = {}
         self._caches: dict[float, Callable[..., Awaitable[Any]]] = {}
 
     async def fetch(
@@ -143,31 +138,42 @@ class Transport:
     async def aclose(self) -> None:
         await self._connections.aclose()
 
-    async def _fetch(self, request: Request, parse: Callable[[Reply], T]) -> T:
-        retrying = tenacity.AsyncRetrying(
-            retry=tenacity.retry_if_exception(_worth_retrying),
-            stop=tenacity.stop_after_attempt(_ATTEMPTS),
-            wait=_wait,
-            reraise=True,
-        )
-        return await retrying(self._attempt, request, parse)
+    def scheduler(self, upstream: Upstream) -> Scheduler:
+        if upstream not in self._schedulers:
+            limiter = Limiter(
+                upstream.requests_per_second,
+                upstream.rate_window_seconds,
+                upstream.concurrent_requests,
+            )
+            self._schedulers[upstream] = Scheduler(upstream.title, limiter)
+        return self._schedulers[upstream]
 
-    async def _attempt(self, request: Request, parse: Callable[[Reply], T]) -> T:
+    async def _fetch(self, request: Request, parse: Callable[[Reply], T]) -> T:
+        async def attempt() -> T:
+            async with self.scheduler(request.upstream).turn():
+                return await self.send(request, parse)
+
+        return await retried(attempt)
+
+    async def send(
+        self,
+        request: Request,
+        parse: Callable[[Reply], T],
+        on_headers: Callable[[httpx.Headers], None] = lambda _: None,
+    ) -> T:
+        """Make one attempt, within a turn that the caller has from the upstream's scheduler."""
         title = request.upstream.title
-        await self._wait_for_turn(request.upstream)
         self._charge(request)
         started, ok = now(), False
         try:
             async with asyncio.timeout(_REQUEST_SECONDS):
-                reply = await self._send(request)
+                reply = await self._exchange(request)
+            if header_number(reply.headers, "ratelimit-remaining", "x-ratelimit-remaining") == 0:
+                self.scheduler(request.upstream).limiter.pause(reply.quota_reset())
+            on_headers(reply.headers)
             parsed = await asyncio.to_thread(parse, reply) if reply.is_large else parse(reply)
             ok = True
             return parsed
-        except UpstreamError as error:
-            if error.retry_in:
-                pause = min(error.retry_in, _LONGEST_PAUSE_SECONDS)
-                self._pauses[request.upstream] = now() + pause, error.unread.cause
-            raise
         except TimeoutError:
             failure = UpstreamError(f"{title} did not answer in time")
         except (httpx.HTTPError, httpx.InvalidURL):
@@ -189,19 +195,7 @@ class Transport:
             )
         self.meter.credits_spent(upstream.name, request.cost)
 
-    async def _wait_for_turn(self, upstream: Upstream) -> None:
-        until, cause = self._pauses.get(upstream, (0, ""))
-        if (wait := until - now()) > _LONGEST_WAIT_SECONDS:
-            raise UpstreamError(cause, retry_in=wait)
-        if wait > 0:
-            await asyncio.sleep(wait)
-        if rate := upstream.requests_per_second:
-            if upstream not in self._limiters:
-                burst = max(rate, 4)
-                self._limiters[upstream] = AsyncLimiter(burst, burst / rate)
-            await self._limiters[upstream].acquire()
-
-    async def _send(self, request: Request) -> Reply:
+    async def _exchange(self, request: Request) -> Reply:
         upstream = request.upstream
         url = httpx.URL(upstream.url)
         if request.path:
@@ -226,12 +220,9 @@ def misshapen(title: str) -> UpstreamError:
     return UpstreamError(f"{title} sent an answer that Tick cannot read")
 
 
-def _worth_retrying(error: BaseException) -> bool:
-    retry_in = error.retry_in if isinstance(error, UpstreamError) else None
-    return retry_in is not None and retry_in <= _LONGEST_WAIT_SECONDS
-
-
-def _wait(state: tenacity.RetryCallState) -> float:
-    error = state.outcome and state.outcome.exception()
-    asked = error.retry_in if isinstance(error, UpstreamError) else None
-    return max(asked or 0, _BACKOFF(state))
+def header_number(headers: httpx.Headers, *names: str) -> int | None:
+    """The first of these headers that holds a whole number."""
+    for name in names:
+        with suppress(KeyError, ValueError):
+            return int(headers[name][:18])
+    return None

@@ -19,6 +19,7 @@ from tick.gather.deadline import Deadline
 from tick.pasted.secrets import find_secret
 from tick.sources.hub import Sources
 from tick.sources.meter import Meter
+from tick.sources.scheduler import scheduled
 from tick.sources.transport import Transport
 from tick.tools.arguments import texts_in, validated
 from tick.tools.declaration import Context, Tool
@@ -74,8 +75,9 @@ class Toolbox:
         deadline = Deadline.after(tool.deadline_seconds)
         self.sources.questions += 1
         started = time.monotonic()
-        result = await tool.run(
-            parsed, Context(self.sources, self.chains, deadline, on_early, cited)
-        )
+        with scheduled(deadline=deadline.at):
+            result = await tool.run(
+                parsed, Context(self.sources, self.chains, deadline, on_early, cited)
+            )
         self.meter.tool_ran(name, time.monotonic() - started)
         return result

@@ -1,0 +1,186 @@
+"""One JSON-RPC node. Calls that are made together, or wait for the same turn, share a batch."""
+
+import asyncio
+import json
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from contextvars import Context, copy_context
+from dataclasses import dataclass, field
+from typing import Any
+
+from tick.sources.clock import now
+from tick.sources.errors import RateLimitError, UpstreamError
+from tick.sources.jsonrpc_dialect import Dialect
+from tick.sources.jsonrpc_replies import NODE, RpcError, results_in
+from tick.sources.limiter import Priority
+from tick.sources.scheduler import current_priority
+from tick.sources.transport import Reply, Request, Transport, Upstream
+
+PlainParams = Sequence[Any] | Mapping[str, Any]
+Params = PlainParams | Callable[[], PlainParams]
+"""A function is called when the call's turn has come."""
+# A timer, unlike call_soon, also catches the calls of tasks that were started just now.
+_GATHER_SECONDS = 0.001
+_REMEMBER_SECONDS = 600
+
+
+@dataclass(eq=False)
+class _Call:
+    method: str
+    params: Params
+    dialect: Dialect
+    priority: Priority = field(default_factory=current_priority)
+    context: Context = field(default_factory=copy_context)
+    """Its deadline and priority, for the sender of its batch."""
+    outcome: asyncio.Future[Any] = field(default_factory=asyncio.Future)
+    """The result or an UpstreamError, which is no exception here as nobody may be waiting."""
+
+
+@dataclass
+class _Queue:
+    calls: list[_Call] = field(default_factory=list)
+    sender: asyncio.Task[None] | None = None
+    """The task that waits for the turn of the next batch."""
+    priority: Priority = Priority.OPENING
+
+
+class Node:
+    def __init__(self, upstream: Upstream, transport: Transport, batch_size: int) -> None:
+        self._upstream, self._transport = upstream, transport
+        self.scheduler = transport.scheduler(upstream)
+        self._batch_size = self._learned_batch_size = batch_size
+        self._learned_until = 0.0
+        self._queues: defaultdict[str, _Queue] = defaultdict(_Queue)
+        self._senders: set[asyncio.Task[None]] = set()
+        self.ailing_until = 0.0
+        """Having failed lately, it is asked last until then."""
+
+    @property
+    def batch_size(self) -> int:
+        return self._learned_batch_size if now() < self._learned_until else self._batch_size
+
+    async def call(self, method: str, params: Params, dialect: Dialect, group: str | None) -> Any:
+        """Make one attempt. It shares a batch only with calls of its group; None goes alone."""
+        call = _Call(method, params, dialect)
+        # A method with a limit of its own is counted by the call, not by the request.
+        if group is None or self.batch_size == 1 or method in self.scheduler.method_limiters:
+            await self._send_in_turn([call])
+        else:
+            queue = self._queues[group]
+            queue.calls.append(call)
+            if queue.sender is None or call.priority < queue.priority:
+                self._start_sender(queue, call, _GATHER_SECONDS)
+        if isinstance(result := await call.outcome, UpstreamError):
+            raise result
+        return result
+
+    def _start_sender(self, queue: _Queue, first: _Call, delay: float) -> None:
+        if queue.sender:
+            queue.sender.cancel()
+        sending = self._send_next(queue, first.method, delay)
+        queue.sender = asyncio.create_task(sending, context=first.context.copy())
+        queue.priority = first.priority
+        self._senders.add(queue.sender)
+        queue.sender.add_done_callback(self._senders.discard)
+
+    async def _send_next(self, queue: _Queue, method: str, delay: float) -> None:
+        await asyncio.sleep(delay)
+        batch: list[_Call] = []
+        try:
+            await self._send_in_turn(batch, method, lambda: batch.extend(self._take(queue)))
+        finally:
+            # The sender was cancelled, or has a bug. Either way nobody must wait for ever.
+            _settle(batch, UpstreamError(f"{NODE} did not answer"))
+
+    def _take(self, queue: _Queue) -> list[_Call]:
+        """Remove the most urgent calls from the queue, and leave the rest to a new sender."""
+        calls = sorted(
+            (call for call in queue.calls if not call.outcome.done()), key=lambda c: c.priority
+        )
+        batch, queue.calls = calls[: self.batch_size], calls[self.batch_size :]
+        sender, queue.sender = queue.sender, None
+        if queue.calls:
+            self._start_sender(queue, queue.calls[0], 0)
+
+        def drop_if_unwanted(_: object) -> None:
+            if sender and all(call.outcome.cancelled() for call in batch):
+                sender.cancel()
+
+        for call in batch:
+            call.outcome.add_done_callback(drop_if_unwanted)
+        return batch
+
+    async def _send_in_turn(
+        self, batch: list[_Call], method: str = "", fill: Callable[[], None] = lambda: None
+    ) -> bool:
+        """Settle each call, and return whether the node took them as one batch. `fill` adds the
+        calls when the turn has come, so that those that arrive meanwhile join."""
+        try:
+            async with self.scheduler.turn(method or batch[0].method):
+                fill()
+                if not batch or await self._exchange(batch):
+                    return True
+        except UpstreamError as error:
+            if not batch:
+                fill()
+            elif isinstance(error, RateLimitError) and self.scheduler.limiter.refusals_in_a_row > 1:
+                # A node that counts each call can never accept a batch larger than its rate.
+                self._learn_batch_size(len(batch) // 2)
+            _settle(batch, error)
+            return True
+        halves = batch[: len(batch) // 2], batch[len(batch) // 2 :]
+        whole = await asyncio.gather(*map(self._send_in_turn, halves))
+        if all(whole) and not any(map(_has_failed, batch)):
+            # No call was at fault, so the size was.
+            self._learn_batch_size(len(halves[1]))
+        return False
+
+    async def _exchange(self, batch: list[_Call]) -> bool:
+        messages = [
+            {
+                "jsonrpc": "2.0",
+                "id": number,
+                "method": call.method,
+                "params": call.params() if callable(call.params) else call.params,
+            }
+            for number, call in enumerate(batch)
+        ]
+        body = json.dumps(messages if len(batch) > 1 else messages[0], separators=(",", ":"))
+        dialect, methods = batch[0].dialect, [call.method for call in batch]
+
+        def parse(reply: Reply) -> list[Any] | None:
+            dialect.screen(methods, reply)
+            return results_in(reply, len(batch))
+
+        results = await self._transport.send(
+            Request(self._upstream, body=body, cost=max(1, sum(map(dialect.cost, methods)))),
+            parse,
+            lambda headers: dialect.learn_limits(self.scheduler, methods[-1], headers),
+        )
+        if results is None:
+            return False
+        for call, result in zip(batch, results, strict=True):
+            _settle([call], result)
+        if limited := next((each for each in results if isinstance(each, RateLimitError)), None):
+            raise limited
+        return True
+
+    def _learn_batch_size(self, size: int) -> None:
+        if size:
+            self._learned_batch_size = min(size, self.batch_size)
+            self._learned_until = now() + _REMEMBER_SECONDS
+
+
+def _settle(calls: Sequence[_Call], outcome: Any) -> None:
+    for call in calls:
+        if not call.outcome.done():
+            call.outcome.set_result(outcome)
+
+
+def _has_failed(call: _Call) -> bool:
+    if call.outcome.cancelled():
+        return True
+    result = call.outcome.result()
+    return isinstance(result, UpstreamError) and not (
+        isinstance(result, RpcError) and call.dialect.is_answer(result)
+    )

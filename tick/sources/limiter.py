@@ -1,0 +1,241 @@
+"""Keeps requests within a rate and a concurrency, and learns both from refusals."""
+
+import asyncio
+import heapq
+import math
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum, auto
+from itertools import count
+
+from tick.sources.clock import now
+
+# A request can reach the upstream this much later than usual, as the first on a connection does.
+_LEAST_DELAY, _MOST_DELAY = 0.01, 0.3
+_FIRST_PAUSE_SECONDS = 0.25
+# However long an upstream asks to be left alone, it is tried again after this.
+_LONGEST_PAUSE_SECONDS = 60
+# One refusal may be chance, so it at most halves the rate. This stands in for an unknown one.
+_USUAL_RATE = 10
+# A learned limit holds this long, and then doubles at the same interval until the next refusal.
+_HOLD_SECONDS = 60
+_FORGET_SECONDS = 600
+_BULK_BURSTS_PER_WINDOW = 3
+
+
+class Priority(IntEnum):
+    """Who goes first when requests have to wait."""
+
+    SALE = auto()
+    VERDICT = auto()
+    BULK = auto()
+    """One of many reads that a first verdict does not wait for."""
+    OPENING = auto()
+    """The first read of a token's history. It comes after the bulk reads that it leads to, so
+    that under load some tokens are finished, rather than all begun."""
+
+
+class TooLateError(Exception):
+    """The request's turn cannot come before its deadline."""
+
+    def __init__(self, wait: float) -> None:
+        self.wait = wait
+
+
+@dataclass(eq=False)
+class Ticket:
+    """One request that has been let through."""
+
+    sent: float
+    arrived: float
+    """The latest that it can have reached the upstream, whose window counts from then."""
+    answered: float = math.inf
+    refused: bool = False
+
+
+@dataclass(order=True)
+class _Waiter:
+    priority: Priority
+    number: int
+    deadline: float = field(compare=False)
+    ticket: asyncio.Future[Ticket] = field(compare=False)
+
+
+class Limiter:
+    """A sliding window, since a token bucket lets twice its rate through at the start.
+
+    After a refusal nothing is sent for a while, and then one request at a time until one is
+    accepted: hammering an endpoint that refuses is what gets an address blocked.
+    """
+
+    def __init__(self, rate: float = 0, window: float = 1, at_once: int = 0) -> None:
+        """`rate` is requests a second, counted over `window` seconds. Zero is no limit."""
+        self.set_rate(rate, window)
+        self._at_once = at_once or math.inf
+        self._learned_size = self._learned_at_once = math.inf
+        self._learned_at = -math.inf
+        self._tickets: deque[Ticket] = deque()
+        self._open = 0
+        self._fastest = math.inf
+        self._waiters: list[_Waiter] = []
+        self._numbers = count()
+        self._timer: asyncio.TimerHandle | None = None
+        self._paused_at = self._paused_until = -math.inf
+        self._evidence: list[Ticket] = []
+        """The requests up to the last refusal, until a limit has been learned from them."""
+        self.refusals_in_a_row = 0
+
+    @property
+    def rate(self) -> float:
+        """Requests a second; zero where no limit is known."""
+        size = self._limit(self._size, self._learned_size)
+        return 0 if size == math.inf else size / self.window
+
+    def set_rate(self, rate: float, window: float) -> None:
+        self._size = max(1, round(rate * window)) if rate else math.inf
+        self.window = self._size / rate if rate else window
+
+    def set_remaining(self, remaining: int) -> None:
+        """Count the requests that the upstream has seen from other processes at this address."""
+        if self._size < math.inf:
+            unseen = int(self._size) - max(0, remaining) - len(self._in_window())
+            self._tickets.extend(Ticket(now(), now(), now()) for _ in range(unseen))
+
+    def allowance(self, deadline: float) -> float:
+        """How many more requests can be sent by then."""
+        start, size = max(now(), self._paused_until), self._limit(self._size, self._learned_size)
+        if start > deadline or size == math.inf:
+            return 0 if start > deadline else size
+        taken = sorted(max(start, each.arrived + self.window) for each in self._in_window())
+        free_at = ([start] * int(size) + taken)[-int(size) :]
+        return sum((deadline - time) // self.window + 1 for time in free_at if time <= deadline)
+
+    async def acquire(self, priority: Priority, deadline: float) -> Ticket:
+        """Wait for a turn, or raise TooLateError. The ticket must be released."""
+        future: asyncio.Future[Ticket] = asyncio.get_running_loop().create_future()
+        heapq.heappush(self._waiters, _Waiter(priority, next(self._numbers), deadline, future))
+        self._dispatch()
+        if not future.done() and (wait := self._free_at(priority) - now()) > max(
+            0, deadline - now()
+        ):
+            future.set_exception(TooLateError(wait))
+        try:
+            return await future
+        except asyncio.CancelledError:
+            if not future.cancelled() and not future.exception():
+                self.give_back(future.result())
+            raise
+
+    def give_back(self, ticket: Ticket) -> None:
+        """Release a ticket whose request was never sent."""
+        ticket.arrived = -math.inf
+        self.release(ticket)
+
+    def release(self, ticket: Ticket) -> None:
+        self._open -= 1
+        ticket.answered = now()
+        self._dispatch()
+
+    def accepted(self, ticket: Ticket) -> None:
+        """A reply that is slower than the fastest may mean that its request was late by as much."""
+        took = now() - ticket.sent
+        if self._fastest < math.inf:
+            delay = min(max(0, took - self._fastest) + _LEAST_DELAY, _MOST_DELAY)
+            ticket.arrived = ticket.sent + delay
+        ticket.arrived = min(ticket.arrived, now() + _LEAST_DELAY)
+        self._fastest = min(self._fastest, took)
+        if ticket.sent > self._paused_at:
+            self.refusals_in_a_row = 0
+
+    def refused(self, ticket: Ticket, wait: float) -> None:
+        """`wait` is what the upstream asked for, or zero."""
+        ticket.refused = True
+        # Requests that were already on their way are part of the same refusal.
+        if ticket.sent > self._paused_at:
+            self._paused_at = now()
+            self._evidence = [] if wait > self.window else self._in_window()
+            wait = wait or _FIRST_PAUSE_SECONDS * 2 ** min(self.refusals_in_a_row, 10)
+            self.refusals_in_a_row += 1
+        self.pause(wait)
+
+    def pause(self, seconds: float) -> None:
+        self._paused_until = max(self._paused_until, now() + min(seconds, _LONGEST_PAUSE_SECONDS))
+        self._dispatch()
+
+    def _dispatch(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        if self._evidence and now() >= self._paused_until:
+            self._learn(self._evidence)
+            self._evidence = []
+        while self._waiters:
+            waiter = self._waiters[0]
+            if waiter.ticket.done():
+                heapq.heappop(self._waiters)
+            elif (free_at := self._free_at(waiter.priority)) > max(now(), waiter.deadline):
+                waiter.ticket.set_exception(TooLateError(free_at - now()))
+            elif free_at > now():
+                self._timer = asyncio.get_running_loop().call_at(free_at, self._dispatch)
+                return
+            elif self._open >= self._most_open():
+                return
+            else:
+                self._open += 1
+                self._tickets.append(ticket := Ticket(now(), now() + _MOST_DELAY))
+                waiter.ticket.set_result(ticket)
+
+    def _most_open(self) -> float:
+        return 1 if self.refusals_in_a_row else self._limit(self._at_once, self._learned_at_once)
+
+    def _free_at(self, priority: Priority) -> float:
+        while self._tickets and self._tickets[0].arrived + self.window <= now():
+            self._tickets.popleft()
+        size = self._limit(self._size, self._learned_size)
+        if size == math.inf:
+            return self._paused_until
+        counted = [ticket for ticket in self._in_window() if not ticket.refused]
+        free_at = _full_until([ticket.arrived for ticket in counted], size, self.window)
+        if priority >= Priority.BULK and self.window <= 1:
+            # Spread evenly, so that a more urgent request never waits out a whole window.
+            burst = max(1, size // _BULK_BURSTS_PER_WINDOW)
+            sent = [ticket.sent for ticket in counted]
+            free_at = max(free_at, _full_until(sent, burst, self.window * burst / size))
+        return max(free_at, self._paused_until)
+
+    def _in_window(self) -> list[Ticket]:
+        start = now() - self.window
+        return [ticket for ticket in self._tickets if ticket.arrived > start]
+
+    def _learn(self, tickets: Sequence[Ticket]) -> None:
+        """A refusal does not say which limit was met. Concurrency is blamed first, where it can
+        explain the refusal, since a wrong guess at it costs less."""
+        if not (accepted := [ticket for ticket in tickets if not ticket.refused]):
+            return
+        size = self._limit(self._size, self._learned_size)
+        at_once = self._limit(self._at_once, self._learned_at_once)
+        if (peak := _most_at_once(accepted)) < min(at_once, _most_at_once(tickets)):
+            at_once = peak
+        else:
+            before = _USUAL_RATE * self.window if size == math.inf else size
+            size = max(len(accepted), before // 2)
+        self._learned_size, self._learned_at_once, self._learned_at = size, at_once, now()
+
+    def _limit(self, configured: float, learned: float) -> float:
+        if learned == math.inf or (age := now() - self._learned_at) > _FORGET_SECONDS:
+            return configured
+        return min(configured, int(learned * 2 ** max(0, age / _HOLD_SECONDS - 1)))
+
+
+def _full_until(times: list[float], size: float, window: float) -> float:
+    """When fewer than `size` of these times are left in the window."""
+    return sorted(times)[-int(size)] + window if len(times) >= size else -math.inf
+
+
+def _most_at_once(tickets: Sequence[Ticket]) -> int:
+    steps = sorted([(t.sent, 1) for t in tickets] + [(t.answered, -1) for t in tickets])
+    most = level = 0
+    for _, step in steps:
+        level += step
+        most = max(most, level)
+    return max(1, most)

@@ -1,0 +1,121 @@
+"""Decides when each request to an upstream may go, and when a failed one is made again."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+import tenacity
+
+from tick.sources.clock import now
+from tick.sources.errors import RateLimitError, UpstreamError
+from tick.sources.limiter import Limiter, Priority, Ticket, TooLateError
+
+T = TypeVar("T")
+# A request that could only be sent later than this before the deadline is not worth waiting for.
+_SECONDS_TO_FINISH = 0.05
+_SECONDS_WITHOUT_DEADLINE = 10
+_BACKOFF = tenacity.wait_exponential(multiplier=0.1)
+
+_priority = ContextVar("priority", default=Priority.VERDICT)
+_deadline = ContextVar("deadline", default=0.0)
+current_priority = _priority.get
+
+
+@contextmanager
+def scheduled(*, priority: Priority | None = None, deadline: float | None = None) -> Iterator[None]:
+    """Set the priority or deadline of the requests made in this block and the tasks it starts."""
+    before = _priority.set(priority or _priority.get()), _deadline.set(deadline or _deadline.get())
+    try:
+        yield
+    finally:
+        _priority.reset(before[0])
+        _deadline.reset(before[1])
+
+
+class Scheduler:
+    """One for each upstream URL. A JSON-RPC method can have a lower limit of its own."""
+
+    def __init__(self, title: str, limiter: Limiter) -> None:
+        self._title = title
+        self.limiter = limiter
+        self.method_limiters: dict[str, Limiter] = {}
+
+    def allowance(self, method: str) -> float:
+        """How many more calls of the method can be sent within the deadline."""
+        return min(limiter.allowance(_last_chance()) for limiter in self._limiters(method))
+
+    @asynccontextmanager
+    async def turn(self, method: str = "") -> AsyncIterator[None]:
+        """Wait until one request may be sent, and learn from the error that the block raises."""
+        tickets = await self._acquire(method)
+        try:
+            yield
+        except RateLimitError as error:
+            limiter = self.limiter
+            if error.of_method:
+                limiter = self.method_limiters.setdefault(method, Limiter())
+            limiter.refused(tickets.get(limiter, tickets[self.limiter]), error.retry_in or 0)
+            raise
+        except UpstreamError as error:
+            self.limiter.pause(error.retry_in or 0)
+            _accept(tickets)
+            raise
+        else:
+            _accept(tickets)
+        finally:
+            for limiter, ticket in tickets.items():
+                limiter.release(ticket)
+
+    def _limiters(self, method: str) -> list[Limiter]:
+        return [*filter(None, [self.method_limiters.get(method)]), self.limiter]
+
+    async def _acquire(self, method: str) -> dict[Limiter, Ticket]:
+        tickets: dict[Limiter, Ticket] = {}
+        try:
+            for limiter in self._limiters(method):
+                tickets[limiter] = await limiter.acquire(_priority.get(), _last_chance())
+        except (TooLateError, asyncio.CancelledError) as error:
+            for limiter, ticket in tickets.items():
+                limiter.give_back(ticket)
+            if isinstance(error, TooLateError):
+                raise RateLimitError(self._title, error.wait) from None
+            raise
+        # The method's window counts from the sending, not from the wait for the upstream's turn.
+        last = tickets[self.limiter]
+        for ticket in tickets.values():
+            ticket.sent, ticket.arrived = last.sent, last.arrived
+        return tickets
+
+
+async def retried(attempt: Callable[[], Awaitable[T]]) -> T:
+    """Repeat a request that fails in a passing way, as long as the deadline leaves time."""
+    retrying = tenacity.AsyncRetrying(retry=_worth_retrying, wait=_wait, reraise=True)
+    return await retrying(attempt)
+
+
+def _worth_retrying(state: tenacity.RetryCallState) -> bool:
+    error = state.outcome and state.outcome.exception()
+    if not isinstance(error, UpstreamError) or error.retry_in is None:
+        return False
+    wait = max(error.retry_in, _wait(state))
+    return state.attempt_number < error.attempts and now() + wait <= _last_chance()
+
+
+def _wait(state: tenacity.RetryCallState) -> float:
+    """No jitter, so that the calls of a failed batch come back as one batch."""
+    error = state.outcome and state.outcome.exception()
+    return 0 if isinstance(error, RateLimitError) else _BACKOFF(state)
+
+
+def _last_chance() -> float:
+    # A shared read can outlive the deadline of the check that began it.
+    if (deadline := _deadline.get()) < now():
+        return now() + _SECONDS_WITHOUT_DEADLINE
+    return deadline - _SECONDS_TO_FINISH
+
+
+def _accept(tickets: dict[Limiter, Ticket]) -> None:
+    for limiter, ticket in tickets.items():
+        limiter.accepted(ticket)
