@@ -2,10 +2,10 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from time import monotonic
 from typing import TypeVar
 
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
+from tick.sources import clock
 
 K = TypeVar("K")
 T = TypeVar("T")
@@ -14,7 +14,7 @@ T = TypeVar("T")
 async def read_in_time(
     read: Callable[[K], Awaitable[T]], keys: Sequence[K], end: float, at_once: int
 ) -> tuple[list[T], Unread | None]:
-    """The results before the first that fails or comes after `end`, on the monotonic clock, and
+    """The results before the first that fails or comes after `end`, on the loop's clock, and
     why the rest is missing."""
     places = asyncio.Semaphore(at_once)
 
@@ -25,7 +25,7 @@ async def read_in_time(
     tasks = [asyncio.create_task(in_turn(key)) for key in keys]
     results: list[T] = []
     try:
-        async with asyncio.timeout(end - monotonic()):
+        async with asyncio.timeout(end - clock.now()):
             for task in tasks:
                 results.append(await task)
     except TimeoutError:

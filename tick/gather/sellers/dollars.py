@@ -1,18 +1,18 @@
 """One way to a chain's stablecoin moves, on either family."""
 
 from collections.abc import Collection, Sequence
-from time import monotonic
 from typing import Protocol
 
 from tick.config.chain import Chain
 from tick.domain.seller import DollarMove, Sales, Statement
 from tick.domain.unread import UnreadableError
 from tick.gather.deadline import Deadline
+from tick.sources import clock
 from tick.sources.hub import Sources
 
 
 class Dollars(Protocol):
-    """Each read gives what it has by `end`, on the monotonic clock, and says what it lacks."""
+    """Each read gives what it has by `end`, on the loop's clock, and says what it lacks."""
 
     def is_exchange(self, address: str) -> bool: ...
 
@@ -50,5 +50,5 @@ async def open_dollars(chain: Chain, sources: Sources) -> Dollars:
 
 
 def after_part(deadline: Deadline, part: float) -> float:
-    """When this part of the time left is over, on the monotonic clock."""
-    return monotonic() + deadline.seconds_left * part
+    """When this part of the time left is over, on the loop's clock."""
+    return clock.now() + deadline.seconds_left * part

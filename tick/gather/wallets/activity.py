@@ -1,11 +1,10 @@
 """A wallet's transfers and trades in all assets, newest first for as far as time allows."""
 
-from time import monotonic
-
 from tick.config.chain import Chain
 from tick.domain.activity import Activity
 from tick.domain.unread import Unread
 from tick.gather.deadline import Deadline
+from tick.sources import clock
 from tick.sources.hub import Sources
 
 # Of the time left. The rest is for what callers read next: prices and counterparties.
@@ -17,7 +16,7 @@ async def read_activity(
 ) -> Activity | Unread:
     """`seconds` counts back from the head block's time; without it, the wallet's whole life.
     What was cut is in `Activity.gaps`."""
-    end = monotonic() + deadline.seconds_left * _SHARE
+    end = clock.now() + deadline.seconds_left * _SHARE
     if chain.family == "solana":
         from tick.chains.solana.wallet.activity import read_solana_activity
 

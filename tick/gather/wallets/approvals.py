@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
-from time import monotonic
 
 from tick.chains.registry import Chains
 from tick.domain.exposure import Approvals, Grant, Grants, Origin, Stake
@@ -13,6 +12,7 @@ from tick.domain.unread import Unread
 from tick.gather.deadline import Deadline
 from tick.gather.wallets.locate import Wallet
 from tick.gather.wallets.prices import read_prices
+from tick.sources import clock
 from tick.sources.hub import Sources
 
 # Of the time left. The rest is for prices.
@@ -58,7 +58,7 @@ async def _read_grants(
         balances = () if isinstance(holdings, Unread) else holdings.balances
         return [each.asset for each in balances if each.asset != NATIVE]
 
-    end = monotonic() + soon.seconds_left
+    end = clock.now() + soon.seconds_left
     return await evm.read_grants(await latest(sources, chain), sources, address, held, end)
 
 

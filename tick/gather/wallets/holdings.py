@@ -1,11 +1,10 @@
 """A wallet's balances in all assets."""
 
-from time import monotonic
-
 from tick.config.chain import Chain
 from tick.domain.holding import Holdings
 from tick.domain.unread import Unread
 from tick.gather.deadline import Deadline
+from tick.sources import clock
 from tick.sources.hub import Sources
 
 # Of the time left. The rest is for pricing them.
@@ -22,5 +21,5 @@ async def read_holdings(
         return await deadline.read(read_solana_holdings(chain, sources, wallet))
     from tick.chains.evm.wallet.holdings import read_evm_holdings
 
-    end = monotonic() + deadline.seconds_left * _SHARE
+    end = clock.now() + deadline.seconds_left * _SHARE
     return await deadline.read(read_evm_holdings(chain, sources, wallet, end))

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from time import monotonic
 
 from tick.analysis.levels import Levels
 from tick.analysis.wallets.copies import Copies
@@ -21,6 +20,7 @@ from tick.gather.deadline import Deadline
 from tick.gather.originals import read_originals
 from tick.gather.stocks import stock_at
 from tick.gather.swap_assets import Assets
+from tick.sources import clock
 from tick.sources.dexscreener import TOKENS_PER_CALL, DexScreener
 from tick.sources.hub import Sources
 
@@ -75,7 +75,7 @@ class Screening:
             self.listed.update(await index.prices(chain, group, quotes))
             self.asked.update(group)
 
-        end = monotonic() + self._deadline.seconds_left * _INDEX_SHARE
+        end = clock.now() + self._deadline.seconds_left * _INDEX_SHARE
         await read_in_time(ask, starts, end, _INDEX_CALLS_AT_ONCE)
 
     async def _cash(self, address: str, listing: asyncio.Future[None]) -> Appraisal:

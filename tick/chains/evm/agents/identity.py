@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Iterable
 from dataclasses import dataclass
-from time import monotonic
 from typing import Self
 
 from eth_utils.crypto import keccak
@@ -15,6 +14,7 @@ from tick.chains.evm.history.past import Past
 from tick.chains.evm.snapshot import Snapshot
 from tick.domain.agent import Agent, Registration
 from tick.domain.unread import Unread, UnreadableError
+from tick.sources import clock
 from tick.sources.evm_calls import ZERO_ADDRESS
 from tick.sources.evm_logs import NARROW_NODE, LogBudget, LogQuery, LogScan, MinedLog
 
@@ -92,7 +92,7 @@ class IdentityRegistry:
         return await self.past.logs.read(
             query,
             range(self.snapshot.block + 1),
-            LogBudget(_REQUESTS, end - monotonic()),
+            LogBudget(_REQUESTS, end - clock.now()),
             enough=(lambda scan: len(scan.logs) >= wanted) if wanted else None,
         )
 

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Sequence
-from time import monotonic
 
 from tick.chains.evm.history.block_times import block_times
 from tick.chains.evm.history.past import Past, past_of
@@ -17,6 +16,7 @@ from tick.config.chain import Chain
 from tick.domain.activity import TOO_ACTIVE, Activity, Gap, Part
 from tick.domain.quote import NATIVE
 from tick.domain.unread import TIMED_OUT
+from tick.sources import clock
 from tick.sources.hub import Sources
 
 MOST_RECEIPTS = 1_000
@@ -34,7 +34,7 @@ async def read_evm_activity(
     now = head.block.timestamp
     since = max(0, now - seconds) if seconds else 0
     blocks = range(await _block_before(past, head.block.number, since), head.block.number + 1)
-    listed_by = monotonic() + (end - monotonic()) * _LISTING_SHARE
+    listed_by = clock.now() + (end - clock.now()) * _LISTING_SHARE
     logged = logged_transfers(past, wallet, blocks, listed_by)
     search = CoinSearch(past, wallet, blocks, listed_by)
     if past.index.available:

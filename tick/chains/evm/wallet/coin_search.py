@@ -7,7 +7,6 @@ both are the same, and halving the other stretches finds every block that matter
 import asyncio
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from time import monotonic
 from typing import NamedTuple
 
 from tick.chains.evm.history.moves import as_topic
@@ -18,6 +17,7 @@ from tick.chains.in_time import read_in_time
 from tick.domain.activity import Leg, Part
 from tick.domain.quote import NATIVE
 from tick.domain.unread import TIMED_OUT, Unread
+from tick.sources import clock
 from tick.sources.evm_records import FullBlock, Receipt, Transaction
 from tick.sources.jsonrpc import RpcError
 
@@ -69,7 +69,7 @@ class CoinSearch:
         )
 
     async def _search(self) -> None:
-        end = monotonic() + (self._end - monotonic()) * _SEARCH_SHARE
+        end = clock.now() + (self._end - clock.now()) * _SEARCH_SHARE
         ages = (2**power for power in range((self._head - self._first).bit_length()))
         probes = sorted({self._head, self._first, *(self._head - age for age in ages)})[::-1]
         while probes and len(self._states) < _MOST_PROBES:

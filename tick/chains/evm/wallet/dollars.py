@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from time import monotonic
 from typing import Self
 
 from tick.chains.evm import erc20
@@ -21,6 +20,7 @@ from tick.domain.activity import TOO_ACTIVE
 from tick.domain.amounts import whole_units
 from tick.domain.seller import TRACE_SECONDS, WINDOW_SECONDS, DollarMove, Sales, Statement
 from tick.domain.unread import Unread, UnreadableError
+from tick.sources import clock
 from tick.sources.evm_calls import ZERO_ADDRESS
 from tick.sources.evm_logs import NARROW_NODE, TOO_BUSY, LogBudget, LogQuery, LogScan
 from tick.sources.jsonrpc import NODE
@@ -76,7 +76,7 @@ class EvmDollars:
         return address in self.pools or exchange_of(address) is not None
 
     async def sales(self, seller: str, end: float) -> Sales:
-        budget = LogBudget(_REQUESTS, (end - monotonic()) / 2, MOST_PAYMENTS)
+        budget = LogBudget(_REQUESTS, (end - clock.now()) / 2, MOST_PAYMENTS)
         query = transfers(self.decimals, recipients=[seller])
         scan = await self.past.logs.read(query, self.window, budget)
         moves = await asyncio.to_thread(moves_in, scan.logs[-MOST_PAYMENTS:])
@@ -89,7 +89,7 @@ class EvmDollars:
     async def payouts(self, wallet: str, end: float) -> Statement:
         """What a contract passed on in the same transaction went to those who ended up with it,
         however public the contract."""
-        moves, unread = await self._sent([wallet], _MOST_MOVES, (monotonic() + 2 * end) / 3)
+        moves, unread = await self._sent([wallet], _MOST_MOVES, (clock.now() + 2 * end) / 3)
         payees = list(dict.fromkeys(m.recipient for m in sorted(moves, key=lambda m: -m.amount)))
         codes, no_code = await read_in_time(
             self.snapshot.code_start, payees[:_MOST_LOOKUPS], end, _AT_ONCE
@@ -186,7 +186,7 @@ class EvmDollars:
         scan = await self.past.logs.read(
             query,
             range(self.window.stop),
-            LogBudget(_REQUESTS, end - monotonic(), most),
+            LogBudget(_REQUESTS, end - clock.now(), most),
             enough=lambda scan: covers(scan) or len(scan.logs) > most or gives_up(),
         )
         moves = moves_in(scan.logs[-most:])

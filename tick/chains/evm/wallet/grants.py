@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from functools import partial
-from time import monotonic
 
 from async_lru import alru_cache
 
@@ -18,6 +17,7 @@ from tick.chains.evm.wallet.pool_shares import read_shares
 from tick.chains.in_time import read_in_time
 from tick.domain.exposure import Grant, GrantKind, Grants, Origin, Spender, SpenderKind
 from tick.domain.unread import Unread, UnreadableError
+from tick.sources import clock
 from tick.sources.evm_calls import ZERO_ADDRESS
 from tick.sources.evm_logs import MinedLog
 from tick.sources.evm_records import EvmRecords
@@ -43,7 +43,7 @@ async def read_grants(
     end: float,
 ) -> Grants:
     """`held` gives the wallet's tokens, best first. It is asked only where logs are missing.
-    What is read by `end`, on the monotonic clock, is kept."""
+    What is read by `end`, on the loop's clock, is kept."""
     reading, quotes = _Reading(snapshot, sources, wallet, end), snapshot.chain.quote_assets
     logged, (probed, probe_gap) = await asyncio.gather(
         read_leads(snapshot, sources, wallet),
@@ -88,7 +88,7 @@ class _Reading:
         grants, gap = await read_in_time(
             lambda lead: self._grant(lead, leads[lead]),
             list(leads),
-            min(monotonic() + _STEP_SECONDS, self._end),
+            min(clock.now() + _STEP_SECONDS, self._end),
             _AT_ONCE,
         )
         return {lead: grant for lead, grant in zip(leads, grants, strict=False) if grant}, gap

@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from time import monotonic
 
 from tick.chains.evm.history.moves import moves_in, transfers
 from tick.chains.evm.history.past import Past
 from tick.domain.holding import TOO_MANY_TOKENS, is_round
 from tick.domain.unread import Unread, UnreadableError
+from tick.sources import clock
 from tick.sources.evm_logs import LogBudget, MinedLog
 
 _MOST_PAGES = 4
@@ -28,7 +28,7 @@ async def held_tokens(past: Past, wallet: str, head: int, end: float) -> Candida
     indexed, is_whole = await _indexed(past, wallet, end) if past.index.available else ([], False)
     if is_whole:
         return Candidates(indexed)
-    budget = LogBudget(_REQUESTS, end - monotonic(), _MOST_LOGS)
+    budget = LogBudget(_REQUESTS, end - clock.now(), _MOST_LOGS)
     scan = await past.logs.read(transfers((), recipients=[wallet]), range(head + 1), budget)
     logged = await asyncio.to_thread(_ranked, scan.logs)
     unread = scan.cause and (TOO_MANY_TOKENS if indexed else past.index.offered_for(scan.cause))
@@ -40,7 +40,7 @@ async def _indexed(past: Past, wallet: str, end: float) -> tuple[list[str], bool
     tokens: list[str] = []
     after = None
     with suppress(UnreadableError, TimeoutError):
-        async with asyncio.timeout((end - monotonic()) / 2):
+        async with asyncio.timeout((end - clock.now()) / 2):
             for _ in range(_MOST_PAGES):
                 page = await past.index.tokens_of(wallet, after=after)
                 tokens += [item.token for item in page.items]

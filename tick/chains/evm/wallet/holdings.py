@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
-from time import monotonic
 
 from tick.chains.evm import erc20
 from tick.chains.evm.history.past import past_of
@@ -20,6 +19,7 @@ from tick.config.chain import Chain
 from tick.domain.holding import TOO_MANY_TOKENS, Balance, Holdings
 from tick.domain.quote import NATIVE
 from tick.domain.unread import TIMED_OUT, UnreadableError
+from tick.sources import clock
 from tick.sources.evm_calls import Call
 from tick.sources.hub import Sources
 
@@ -31,7 +31,7 @@ _AT_ONCE = 4
 
 async def read_evm_holdings(chain: Chain, sources: Sources, wallet: str, end: float) -> Holdings:
     snapshot = await latest(sources, chain)
-    listed_by = monotonic() + (end - monotonic()) * _LISTING_SHARE
+    listed_by = clock.now() + (end - clock.now()) * _LISTING_SHARE
     pinned = list(dict.fromkeys([*chain.quote_assets, *(each.address for each in chain.pinned)]))
     coin, known, found = await asyncio.gather(
         snapshot.node.balance(wallet, snapshot.block),

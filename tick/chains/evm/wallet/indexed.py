@@ -2,13 +2,13 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from time import monotonic
 from typing import TypeVar
 
 from tick.chains.evm.wallet.entries import Cut, Entries, Entry, leg_of
 from tick.domain.activity import TOO_ACTIVE, Part
 from tick.domain.quote import NATIVE
 from tick.domain.unread import TIMED_OUT, UnreadableError
+from tick.sources import clock
 from tick.sources.blockscout import (
     Blockscout,
     Cursor,
@@ -77,7 +77,7 @@ class IndexedPast:
         rows: list[R] = []
         after, reached, cause = None, self._blocks[-1], TOO_ACTIVE
         try:
-            async with asyncio.timeout(self._end - monotonic()):
+            async with asyncio.timeout(self._end - clock.now()):
                 for _ in range(MOST_PAGES):
                     page = await fetch(after)
                     for row in page.items:

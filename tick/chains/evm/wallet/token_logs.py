@@ -2,13 +2,13 @@
 
 import asyncio
 from collections.abc import Iterable
-from time import monotonic
 
 from tick.chains.evm import erc20
 from tick.chains.evm.history.moves import transfers
 from tick.chains.evm.history.past import Past
 from tick.chains.evm.wallet.entries import Cut, Entries, Entry, leg_of
 from tick.domain.activity import TOO_ACTIVE, Part
+from tick.sources import clock
 from tick.sources.evm_logs import TOO_BUSY, LogBudget, MinedLog
 
 MOST_TRANSFERS = 10_000
@@ -31,7 +31,7 @@ async def logged_transfers(past: Past, wallet: str, blocks: range, end: float) -
 async def _one_way(
     past: Past, part: Part, parties: tuple[list[str], list[str]], blocks: range, end: float
 ) -> tuple[list[MinedLog], list[Cut]]:
-    budget = LogBudget(_REQUESTS, (end - monotonic()) * _ANY_TOKEN_SHARE, MOST_TRANSFERS)
+    budget = LogBudget(_REQUESTS, (end - clock.now()) * _ANY_TOKEN_SHARE, MOST_TRANSFERS)
     scan = await past.logs.read(transfers((), *parties), blocks, budget)
     logs, cuts = list(scan.logs[-MOST_TRANSFERS:]), []
     if len(scan.logs) > MOST_TRANSFERS:
@@ -42,7 +42,7 @@ async def _one_way(
     if cuts and past.chain.quote_assets:
         # Spam cannot crowd out these, and nodes serve more blocks where the emitters are named.
         older = range(blocks.start, max(cut.block for cut in cuts) + 1)
-        budget = LogBudget(_REQUESTS // 3, end - monotonic(), MOST_TRANSFERS)
+        budget = LogBudget(_REQUESTS // 3, end - clock.now(), MOST_TRANSFERS)
         money = await past.logs.read(transfers(past.chain.quote_assets, *parties), older, budget)
         known = {(log.block, log.index) for log in logs}
         logs += (log for log in money.logs[-MOST_TRANSFERS:] if (log.block, log.index) not in known)

@@ -2,13 +2,13 @@
 
 import asyncio
 from collections.abc import Iterable, Sequence
-from time import monotonic
 
 from tick.chains.evm.abi import Event
 from tick.chains.evm.history.moves import Move, as_topic
 from tick.chains.evm.history.past import Past
 from tick.chains.in_time import read_in_time
 from tick.domain.unread import Unread
+from tick.sources import clock
 from tick.sources.evm_logs import LogBudget, LogQuery, MinedLog
 
 PROXIES = (
@@ -83,12 +83,12 @@ async def _scan(
     past: Past, queries: Sequence[LogQuery], moves: Sequence[Move], marks: _Marks, end: float
 ) -> None:
     """It takes at most half of the time, and leaves what it misses to the receipts."""
-    blocks, stop = range(moves[0].block, moves[-1].block + 1), (monotonic() + end) / 2
+    blocks, stop = range(moves[0].block, moves[-1].block + 1), (clock.now() + end) / 2
     places = asyncio.Semaphore(_SCANS_AT_ONCE)
 
     async def read(query: LogQuery) -> None:
         async with places:
-            if (seconds := stop - monotonic()) > 0:
+            if (seconds := stop - clock.now()) > 0:
                 marks.add((await past.logs.read(query, blocks, LogBudget(seconds=seconds))).logs)
 
     await asyncio.gather(*map(read, queries))

@@ -122,7 +122,7 @@ class Scanner:
         """Those before the first that fails or is late. If that is the very first, it raises."""
         if not (signatures := _signatures(listed)):
             return []
-        end = time.monotonic() + STEP_SECONDS
+        end = now() + STEP_SECONDS
         first, (rest, _) = await asyncio.gather(
             self._transaction(signatures[0]),
             read_in_time(self._transaction, signatures[1:], end, _MOST_AT_ONCE),

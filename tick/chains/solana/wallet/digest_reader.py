@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from time import monotonic
 
 from async_lru import alru_cache
 
@@ -20,6 +19,7 @@ from tick.chains.solana.wallet.transactions import (
 )
 from tick.chains.solana.wallet.x402 import Digest, digest_of
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
+from tick.sources import clock
 from tick.sources.hub import Sources
 from tick.sources.solana_history import SIGNATURES_PER_PAGE, Listed, SolanaHistory
 from tick.sources.solana_node import NotOfferedError
@@ -67,7 +67,7 @@ class DigestReader:
     async def first(self, address: str, end: float) -> Latest:
         """Its first few, where the node reaches them."""
         try:
-            async with asyncio.timeout(end - monotonic()):
+            async with asyncio.timeout(end - clock.now()):
                 return Latest((await self._first(address))[::-1])
         except TimeoutError:
             return Latest([], TIMED_OUT)
@@ -90,7 +90,7 @@ class DigestReader:
 
     async def _listed(self, address: str, time: int, most: int, end: float, extra: int) -> Latest:
         try:
-            async with asyncio.timeout(end - monotonic()):
+            async with asyncio.timeout(end - clock.now()):
                 rows = await self._signatures(address, time, most)
         except TimeoutError:
             return Latest([], TIMED_OUT)

@@ -2,7 +2,6 @@
 its token accounts are listed too: those it has, and those that its transactions show it had."""
 
 import asyncio
-import time
 from collections.abc import Sequence
 from functools import partial
 
@@ -19,6 +18,7 @@ from tick.chains.solana.wallet.transactions import (
 from tick.config.chain import SOLANA
 from tick.domain.activity import Gap, Part
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
+from tick.sources import clock
 from tick.sources.hub import Sources
 from tick.sources.solana_history import SIGNATURES_PER_PAGE, Listed, SolanaHistory
 from tick.sources.solana_node import NEEDS_HELIUS
@@ -67,7 +67,7 @@ class SignatureWalk:
             had = {account for each in self._seen.values() for account in each.accounts}
             if not (accounts := sorted(had - self._asked)):
                 break
-            if not is_whole or time.monotonic() > self._end:
+            if not is_whole or clock.now() > self._end:
                 self._gaps.append(Gap(Part.TOKENS, self._last_use(accounts), _UNLISTED))
                 break
         first = self._seen.get(own[-1].signature) if own else None
@@ -89,7 +89,7 @@ class SignatureWalk:
         return sorted(held, key=lambda address: not held[address])
 
     async def _list(self, accounts: Sequence[str]) -> None:
-        now, room = time.monotonic(), max(0, MOST_ACCOUNTS - len(self._asked))
+        now, room = clock.now(), max(0, MOST_ACCOUNTS - len(self._asked))
         self._asked.update(accounts)
         end = now + (self._end - now) * _LISTING_SHARE
         pages, cause = await read_in_time(self._calls.signatures, accounts[:room], end, _AT_ONCE)

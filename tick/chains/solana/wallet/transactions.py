@@ -2,12 +2,12 @@
 
 import asyncio
 from collections.abc import Callable, Mapping
-from time import monotonic
 from typing import Any, TypeVar
 
 from tick.chains.solana.history.parsing import parsed
 from tick.domain.activity import TOO_ACTIVE
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
+from tick.sources import clock
 from tick.sources.solana_history import SolanaHistory
 from tick.sources.solana_node import NEEDS_HELIUS, NotOfferedError
 from tick.sources.solana_transaction import RawTransaction
@@ -34,7 +34,7 @@ async def read_latest(
     read: list[T] = []
     after = None
     try:
-        async with asyncio.timeout(end - monotonic()):
+        async with asyncio.timeout(end - clock.now()):
             while len(read) < most:
                 limit = most - len(read) if read else min(most, _FIRST_PAGE)
                 page = await calls.page(address, "desc", limit, after, filters)
