@@ -82,7 +82,7 @@ def solana_subjects() -> list[Subject]:
     engine, later = Engine(), Engine()
     stage = SolanaStage(engine)
     planted = [
-        ("holders frozen, then revoked", engine, _frozen(engine, stage), "FLAGGED"),
+        ("holders frozen, then revoked", engine, frozen_coin(engine, stage), "FLAGGED"),
         ("bundled launch", engine, stories.bundled(stage), "FLAGGED"),
         ("snipers from one exchange", engine, stories.exchange_strangers(stage), "LOOKS OK"),
         ("plain coin", engine, stories.organic(stage), "LOOKS OK"),
@@ -109,7 +109,7 @@ def _rename(sandbox: EvmSandbox, token: str, name: str) -> None:
     sandbox.rpc("anvil_setStorageAt", token, hex(_NAME_SLOT), "0x" + word.hex())
 
 
-def _frozen(engine: Engine, stage: SolanaStage) -> str:
+def frozen_coin(engine: Engine, stage: SolanaStage) -> str:
     dev, mint = stage.wallet(), new_address()
     coin = create_mint(
         engine,

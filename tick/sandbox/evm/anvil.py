@@ -23,13 +23,13 @@ require("readline").createInterface({ input: anvil.stdout }).on("line", (line) =
 
 
 @contextmanager
-def running_anvil(chain_id: int) -> Iterator[str]:
+def running_anvil(chain_id: int, kept_states: int = 128) -> Iterator[str]:
     """Yields its URL. Any address can send transactions on it, with no key."""
     options = [
         *("--host", "127.0.0.1", "--port", "0", "--chain-id", str(chain_id)),
         *("--auto-impersonate", "--accounts", "1"),
         # Without it anvil writes old states into the user's home folder.
-        *("--prune-history", "128"),
+        *("--prune-history", str(kept_states)),
     ]
     command = [node_program(), "-e", _KEEPER, str(anvil_program()), *options]
     pipe = subprocess.PIPE

@@ -34,8 +34,8 @@ class EvmSandbox(SandboxClient):
     """Runs inside `with`. Entering raises NodeMissingError without Node.js. Venues other than
     v2, and the lockers, are deployed on first use."""
 
-    def __init__(self, chain_id: int = 31337) -> None:
-        self.chain_id = chain_id
+    def __init__(self, chain_id: int = 31337, kept_states: int = 128) -> None:
+        self.chain_id, self._kept_states = chain_id, kept_states
         self.app = Starlette()
         """Serves the endpoints. Through `httpx.ASGITransport` it needs no socket."""
         self._numberings: dict[tuple[Fraction, int], BlockNumbers] = {}
@@ -43,7 +43,7 @@ class EvmSandbox(SandboxClient):
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
-            url = stack.enter_context(running_anvil(self.chain_id))
+            url = stack.enter_context(running_anvil(self.chain_id, self._kept_states))
             self.connect(url, stack.enter_context(httpx.Client(timeout=60, trust_env=False)))
             self._deploy_basics()
             self._running = stack.pop_all()

@@ -1,0 +1,1 @@
+"""What each built-in chain can answer with no key, a free one and a paid one."""
