@@ -7,7 +7,7 @@ from tick.analysis.levels import Levels
 from tick.analysis.likeness import Original, Originals, original_of
 from tick.analysis.names import folded
 from tick.domain.figure import METHOD
-from tick.domain.listing import Listing
+from tick.domain.listing import ListedTokens, Listing
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,9 @@ class Candidate:
     original: Original | None
 
 
-def candidates_for(query: str, originals: Originals, levels: Levels) -> list[Candidate]:
+def candidates_for(
+    query: str, originals: Originals, levels: Levels, listed: ListedTokens
+) -> list[Candidate]:
     """Issuers' assets first, then the deepest."""
     assets = [(chain, asset, [asset.symbol, asset.name]) for chain, asset in originals.pinned]
     assets += [(s.chain, s.pinned, [s.symbol, s.ticker, s.name]) for s in originals.stocks]
@@ -31,6 +33,7 @@ def candidates_for(query: str, originals: Originals, levels: Levels) -> list[Can
     found = []
     for key, token in tokens.items():
         usd = token.liquidity_usd or Decimal(0)
-        like = None if key in official else original_of(token, token.since, usd, originals, levels)
-        found.append(Candidate(token, key in official, like))
+        like = original_of(token, token.since, usd, originals, levels, listed)
+        is_excused = key in official or (like and like.listed_by)
+        found.append(Candidate(token, key in official, None if is_excused else like))
     return sorted(found, key=lambda each: (not each.official, -(each.token.liquidity_usd or 0)))

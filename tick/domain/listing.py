@@ -1,14 +1,17 @@
-"""A token as a market index lists it."""
+"""A token as a market index or a token list gives it."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
 from tick.domain.figure import Source
+from tick.domain.token import Token
+from tick.domain.unread import Unread
 
 
 @dataclass(frozen=True)
 class Listing:
-    """Its pools, summed. Names are hostile, and anyone can get a token listed."""
+    """Its pools, summed. Names are hostile, and anyone can get a token into an index."""
 
     source: Source
     chain: str
@@ -21,3 +24,19 @@ class Listing:
     volume_usd: Decimal | None = None
     """Over the last day."""
     price_usd: Decimal | None = None
+
+
+@dataclass(frozen=True)
+class ListedTokens:
+    """What the curated token lists have."""
+
+    entries: Mapping[tuple[str, str], Sequence[Listing]]
+    """By chain and address."""
+    unread: Unread | None = None
+    """Why a list is missing, so that a token's absence proves nothing."""
+
+    def of(self, token: Token | Listing) -> Sequence[Listing]:
+        return self.entries.get((token.chain, token.address), ())
+
+
+NONE_LISTED = ListedTokens({})

@@ -1,7 +1,8 @@
 """Reads the assets that a token could be taken for."""
 
 import asyncio
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 from async_lru import alru_cache
 
@@ -9,7 +10,8 @@ from tick.analysis.likeness import Originals
 from tick.analysis.names import searchable
 from tick.chains.reader import ChainReader
 from tick.config.chain import Chain
-from tick.domain.listing import Listing
+from tick.config.settings import Settings
+from tick.domain.listing import ListedTokens, Listing
 from tick.domain.stock import Issuer, Stock
 from tick.domain.token import PinnedAsset
 from tick.domain.unread import Unread
@@ -19,6 +21,7 @@ from tick.gather.stock_search import stock_chains
 from tick.gather.stocks import has_list, issuer_on, listed_stocks, shipped_stocks, stocks_called
 from tick.sources.dexscreener import DexScreener
 from tick.sources.hub import Sources
+from tick.sources.token_lists import TokenLists, bridged_assets
 
 
 class QuoteAssets:
@@ -33,6 +36,13 @@ class QuoteAssets:
             return known
         token = await read_token(reader, address)
         return PinnedAsset(address, token.symbol, token.name, decimals=token.decimals)
+
+
+def configured_originals(settings: Settings) -> Originals:
+    """Return the pinned assets and the native coins, which need no request."""
+    chains = settings.chains.values()
+    pinned = [(c.name, PinnedAsset(**asset.model_dump())) for c in chains for asset in c.pinned]
+    return Originals(pinned, coins=[(chain.name, chain.native_symbol) for chain in chains])
 
 
 async def read_originals(
@@ -50,16 +60,37 @@ async def read_originals(
         asyncio.gather(*(deadline.read(_stocks(sources, home, text)) for home in homes.values())),
     )
     chains = sources.settings.chains.values()
-    pinned = [(c.name, PinnedAsset(**asset.model_dump())) for c in chains for asset in c.pinned]
+    known = configured_originals(sources.settings)
     listed = [stock for found in stocks if not isinstance(found, Unread) for stock in found]
     off = [f"the {issuer} list" for issuer, home in homes.items() if not has_list(sources, home)]
     return Originals(
-        pinned + ([] if isinstance(quotes, Unread) else quotes),
+        [*known.pinned, *(() if isinstance(quotes, Unread) else quotes)],
         [*listed, *(stock for chain in chains for stock in shipped_stocks(chain))],
         () if isinstance(listings, Unread) else listings,
         next((each for each in (quotes, *stocks, listings) if isinstance(each, Unread)), None),
         off if index.available else [*off, "DexScreener"],
+        known.coins,
     )
+
+
+async def read_listed(
+    sources: Sources, addresses: Mapping[str, Sequence[str]], deadline: Deadline
+) -> ListedTokens:
+    """Look addresses up, by chain, in the token lists. This costs requests, so call it only for
+    tokens whose name would be flagged."""
+    lists = sources.client(TokenLists)
+    found, loads = [], []
+    for name, wanted in addresses.items():
+        chain = sources.settings.chains[name]
+        found += (shipped := bridged_assets(chain))
+        if not {entry.address for entry in shipped}.issuperset(wanted):
+            loads += [lists.load(offered, chain, wanted) for offered in lists.offered(chain)]
+    loaded = await asyncio.gather(*map(deadline.read, loads))
+    found += (entry for each in loaded if not isinstance(each, Unread) for entry in each)
+    entries = defaultdict(list)
+    for entry in found:
+        entries[entry.chain, entry.address].append(entry)
+    return ListedTokens(entries, next((each for each in loaded if isinstance(each, Unread)), None))
 
 
 async def _quote_assets(

@@ -14,7 +14,7 @@ from tick.domain.figure import Source
 from tick.domain.history import EarlierLaunch
 from tick.domain.holders import Holders
 from tick.domain.liquidity import Liquidity
-from tick.domain.listing import Listing
+from tick.domain.listing import NONE_LISTED, ListedTokens, Listing
 from tick.domain.power import Powers
 from tick.domain.sale import Sale
 from tick.domain.tax import Tax
@@ -41,6 +41,8 @@ class TokenFacts:
     """Proven so, by its age or by being an issuer's asset."""
     volume: tuple[Decimal, Source] | None = None
     """Dollars over the last day."""
+    listed: ListedTokens = NONE_LISTED
+    """Read only where its name is like another asset's."""
 
     @cached_property
     def ownership(self) -> Ownership:

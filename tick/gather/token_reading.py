@@ -9,17 +9,17 @@ from typing import Any, TypeVar
 
 from tick.analysis.age import Age, age_of, market_opening
 from tick.analysis.insiders import NOT_ASKED, Insiders
-from tick.analysis.likeness import Originals, claimed_issuer
+from tick.analysis.likeness import Originals, claimed_issuer, original_of
 from tick.analysis.markets import large_contracts, with_markets
 from tick.domain.figure import METHOD, Source
 from tick.domain.history import EarlierLaunch, History, Launch
 from tick.domain.holders import NO_SUPPLY, Holders
-from tick.domain.listing import Listing
+from tick.domain.listing import NONE_LISTED, ListedTokens, Listing
 from tick.domain.token import PinnedAsset, Token
 from tick.domain.unread import STILL_READING, Unread
 from tick.gather.earlier_launches import earlier_launches
 from tick.gather.insiders import Inquiry
-from tick.gather.originals import read_originals
+from tick.gather.originals import configured_originals, read_listed, read_originals
 from tick.gather.scope import Scope
 from tick.gather.stocks import has_list, issuer_on, official_stock
 from tick.gather.token_facts import TokenFacts
@@ -62,6 +62,7 @@ class TokenReading:
         try:
             originals, insiders = self._start(self._originals()), self._start(self._insiders())
             earlier, volume = self._start(self._earlier()), self._start(self._volume())
+            listed = self._start(self._listed(originals))
             first = await self._token, await self._sale, await self._tax, await self._powers
             if Scope.TRAPS in self._scope and not all(task.done() for task in self._tasks):
                 on_early(self._so_far(TokenFacts(*first, pinned=None)))
@@ -75,6 +76,7 @@ class TokenReading:
                 insiders=await insiders,
                 earlier=await earlier,
                 volume=await volume,
+                listed=await listed,
             )
             return self._so_far(facts)
         finally:
@@ -147,6 +149,24 @@ class TokenReading:
             return token
         reader = self._inquiry.reader
         return await read_originals(self._sources, reader, token.symbol, self._deadline)
+
+    async def _listed(self, originals: Awaitable[Originals | Unread]) -> ListedTokens:
+        """Read the token lists, only if the token's name would otherwise be flagged."""
+        token, levels = await self._token, self._inquiry.levels
+        if self._pinned or Scope.TRAPS not in self._scope or isinstance(token, Unread):
+            return NONE_LISTED
+        # The copy of a pinned name must not wait for a slow index, and then run out of time.
+        known = configured_originals(self._sources.settings)
+        if not original_of(token, None, Decimal(0), known, levels):
+            others, asset, listing = await originals, await self._asset, await self._listing
+            if isinstance(others, Unread) or isinstance(asset, PinnedAsset):
+                return NONE_LISTED
+            # The chain can only show it to be older and deeper, which adds no likeness.
+            own = listing if isinstance(listing, Listing) else None
+            since, usd = (own.since, own.liquidity_usd) if own else (None, None)
+            if not original_of(token, since, usd or Decimal(0), others, levels):
+                return NONE_LISTED
+        return await read_listed(self._sources, {token.chain: [token.address]}, self._deadline)
 
     async def _insiders(self) -> Insiders | Unread:
         token = await self._token

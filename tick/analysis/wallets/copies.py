@@ -3,20 +3,25 @@
 from decimal import Decimal
 
 from tick.analysis.levels import Levels
-from tick.analysis.likeness import Original, Originals, original_of
+from tick.analysis.likeness import Original, Originals, original_of, protected_names
 from tick.analysis.names import folded
-from tick.domain.token import Token
+from tick.domain.listing import NONE_LISTED, ListedTokens
+from tick.domain.quote import NATIVE
+from tick.domain.token import PinnedAsset, Token
 
 
 class Copies:
     def __init__(self, originals: Originals, levels: Levels) -> None:
         self._originals, self._levels = originals, levels
         assets = [*(asset for _, asset in originals.pinned), *(s.pinned for s in originals.stocks)]
-        self._names = {folded(text) for a in assets for text in (a.name, a.symbol) if text}
+        assets += [PinnedAsset(NATIVE, symbol) for _, symbol in originals.coins]
+        names = (text for a in assets for text in (a.symbol, *protected_names(a.symbol, a.name)))
+        self._names = {folded(text) for text in names if text}
 
-    def original(self, token: Token) -> Original | None:
-        """Most tokens share no name, and are spared the comparison with every asset."""
+    def original(self, token: Token, listed: ListedTokens = NONE_LISTED) -> Original | None:
+        """Return the asset whose exact name the token bears, unless a token list excuses it."""
+        # Most tokens share no name, and are spared the comparison with every asset.
         if self._names.isdisjoint(folded(text) for text in (token.name, token.symbol) if text):
             return None
-        found = original_of(token, None, Decimal(0), self._originals, self._levels)
-        return found if found and found.shared.is_copy else None
+        found = original_of(token, None, Decimal(0), self._originals, self._levels, listed)
+        return found if found and found.shared.is_copy and not found.listed_by else None

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from fractions import Fraction
 
 from tick.analysis.levels import Levels
@@ -12,17 +11,19 @@ from tick.chains.in_time import read_in_time
 from tick.chains.registry import Chains
 from tick.config.chain import Chain
 from tick.domain.holding import TOO_MANY_TOKENS, Appraisal, Basis, ListedPrice, Price, Worthless
+from tick.domain.listing import ListedTokens
 from tick.domain.quote import NATIVE
 from tick.domain.swap import Asset
-from tick.domain.token import PinnedAsset, Token
+from tick.domain.token import Token
 from tick.domain.unread import Unread
 from tick.gather.deadline import Deadline
-from tick.gather.originals import read_originals
+from tick.gather.originals import read_listed, read_originals
 from tick.gather.stocks import stock_at
 from tick.gather.swap_assets import Assets
 from tick.sources import clock
 from tick.sources.dexscreener import TOKENS_PER_CALL, DexScreener
 from tick.sources.hub import Sources
+from tick.sources.token_lists import MINTS_PER_LOOKUP
 
 # They concern namesakes in a market index, of which none is read here.
 _NO_LEVELS = Levels(0, 0, 0, 0, 0)
@@ -42,6 +43,8 @@ class Screening:
         self.listed: dict[str, ListedPrice] = {}
         self.asked: set[str] = set()
         """Those on which the index answered, with a price or without."""
+        self._held: list[str] = []
+        self._lookups: dict[int, asyncio.Future[ListedTokens]] = {}
 
     async def read(self, amounts: Mapping[str, int]) -> dict[str, Appraisal]:
         """The coin is always among them. Tokens are read in the order given, listed ones first."""
@@ -104,6 +107,8 @@ class Screening:
             await listing
             tokens.sort(key=lambda at: not (at in self.listed or self._chain.pinned_asset(at)))
 
+        self._held = tokens
+
         async def screen(address: str) -> None:
             read = await self._deadline.read(self._own.screen(address, amounts[address]))
             if isinstance(read, Unread):
@@ -124,11 +129,18 @@ class Screening:
         return found
 
     async def _copies(self) -> Copies:
-        reader, chain = self._chains.reader(self._chain), self._chain
+        reader = self._chains.reader(self._chain)
         soon = Deadline.after(self._deadline.seconds_left * _INDEX_SHARE)
-        originals = await read_originals(self._sources, reader, None, soon)
-        coin = (chain.name, PinnedAsset(NATIVE, chain.native_symbol))
-        return Copies(replace(originals, pinned=[*originals.pinned, coin]), _NO_LEVELS)
+        return Copies(await read_originals(self._sources, reader, None, soon), _NO_LEVELS)
+
+    async def _in_token_lists(self, address: str) -> ListedTokens:
+        """Held tokens are looked up in groups, so that many copies cost few requests."""
+        start = self._held.index(address) // MINTS_PER_LOOKUP * MINTS_PER_LOOKUP
+        if start not in self._lookups:
+            group = {self._chain.name: self._held[start : start + MINTS_PER_LOOKUP]}
+            reading = read_listed(self._sources, group, self._deadline)
+            self._lookups[start] = asyncio.ensure_future(reading)
+        return await asyncio.shield(self._lookups[start])
 
     async def _judged(self, token: Token, own: Worth, copies: Copies) -> Appraisal:
         pinned, original = self._chain.pinned_asset(token.address), copies.original(token)
@@ -149,5 +161,7 @@ class Screening:
             and not is_real
             and (original.chain == token.chain or not isinstance(own, Price))
         ):
-            own = Worthless.LOOK_ALIKE
+            listed = await self._in_token_lists(token.address)
+            if copies.original(token, listed):
+                own = listed.unread or Worthless.LOOK_ALIKE
         return Appraisal(own, asset, token.name)

@@ -1,6 +1,7 @@
 """Candidates for a token's name."""
 
 import time
+from collections import defaultdict
 
 from pydantic import Field
 
@@ -9,9 +10,10 @@ from tick.checks.thresholds import LEVELS
 from tick.domain import display
 from tick.domain.errors import InputError
 from tick.domain.figure import METHOD, USER, Figure, Subject
+from tick.domain.listing import NONE_LISTED, ListedTokens
 from tick.domain.result import Row, ToolResult
 from tick.domain.sentence import Sentence
-from tick.gather.originals import read_originals
+from tick.gather.originals import read_listed, read_originals
 from tick.pasted.addresses import find_addresses
 from tick.tools.declaration import Arguments, Context, Tool
 from tick.tools.markets.rows import row_about
@@ -33,9 +35,20 @@ async def token_search(arguments: SearchArguments, context: Context) -> ToolResu
     if arguments.chain and not chain:
         raise context.chains.not_read(arguments.chain)
     originals = await read_originals(context.sources, None, query, context.deadline)
-    found = candidates_for(query, originals, LEVELS)
-    found = [each for each in found if chain is None or each.token.chain == chain.name]
+
+    def candidates(listed: ListedTokens) -> list[Candidate]:
+        every = candidates_for(query, originals, LEVELS, listed)
+        return [each for each in every if chain is None or each.token.chain == chain.name]
+
+    suspects = defaultdict(list)
+    for token in (each.token for each in candidates(NONE_LISTED) if each.original):
+        suspects[token.chain].append(token.address)
+    listed = await read_listed(context.sources, suspects, context.deadline)
+    found = candidates(listed)
     notes = []
+    if listed.unread:
+        doubt = "A real bridged asset may be marked as a copycat"
+        notes.append(Sentence.of(f"{doubt}: {listed.unread.cause}."))
     if originals.unread:
         notes.append(Sentence.of(f"The search is incomplete: {originals.unread.cause}."))
     if originals.switched_off:
@@ -73,6 +86,7 @@ def _headline(query: str, found: list[Candidate]) -> Sentence:
 
 def _row(candidate: Candidate) -> Row:
     token, original = candidate.token, candidate.original
+    other = original.address if original else None
     source, depth, volume = token.source, token.liquidity_usd, token.volume_usd
     age = None if token.since is None else max(0, int(time.time()) - token.since)
     cells: Row = {
@@ -86,7 +100,7 @@ def _row(candidate: Candidate) -> Row:
         "official": candidate.official,
         "copycat": original is not None,
         "shares": original.shared if original else None,
-        "original": Figure.address("Other token", original.address, source) if original else None,
+        "original": Figure.address("Other token", other, source) if other else None,
     }
     about = Subject(kind="token", chain=token.chain, address=token.address, name=token.symbol)
     return row_about(about, cells)

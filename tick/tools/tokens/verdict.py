@@ -34,7 +34,7 @@ def checks_for(scope: Scope, facts: TokenFacts, chain_titles: Mapping[str, str])
     if Scope.TRAPS in scope:
         original = _original(facts)
         named = check_impersonation(
-            facts.token, facts.pinned, facts.originals, original, chain_titles
+            facts.token, facts.pinned, facts.originals, original, facts.listed.unread, chain_titles
         )
         # That it is not the token the reader has in mind comes before all that is wrong with it.
         checks.insert(0 if named.severity is Severity.HIGH else len(checks), named)
@@ -108,4 +108,5 @@ def _original(facts: TokenFacts) -> Original | None:
     pools = facts.liquidity.pools if isinstance(facts.liquidity, Liquidity) else ()
     depth = sum((pool.usd for pool in pools if pool.usd), Decimal(0))
     usd = max(depth, facts.listing.liquidity_usd or depth) if facts.listing else depth
-    return original_of(token, facts.age.since if facts.age else None, usd, originals, LEVELS)
+    since = facts.age.since if facts.age else None
+    return original_of(token, since, usd, originals, LEVELS, facts.listed)
