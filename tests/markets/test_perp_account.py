@@ -81,6 +81,24 @@ async def test_a_unified_account_is_worth_its_spot_balances_and_not_both(mode):
     assert not {"account_value_usd", "leverage"} & unknown.figures.keys()
 
 
+@pytest.mark.parametrize("mode", ["default", "disabled", "dexAbstraction"])
+async def test_any_other_known_mode_is_worth_its_equity_on_the_dexes(mode):
+    spot = {"balances": [{"coin": "USDC", "token": 0, "total": "4000"}]}
+    result = await look(states={"": account({})}, spotClearinghouseState=spot, userAbstraction=mode)
+    assert (value(result, "account_value_usd"), value(result, "spot_value_usd")) == (1_000, 4_000)
+    assert check_of(result, "market_data").status == "clear"
+
+
+async def test_an_unknown_mode_or_kind_of_margin_leaves_only_itself_unknown():
+    spot = {"balances": [{"coin": "USDC", "token": 0, "total": "4000"}]}
+    state = account({"leverage": {"type": "pooled", "value": 5}, "liquidationPx": "98"})
+    result = await look(states={"": state}, spotClearinghouseState=spot, userAbstraction="novel")
+    assert check_of(result, "liquidation").severity == "high"
+    assert result.data["positions"][0]["margin"] is None
+    assert "account_value_usd" not in result.figures
+    assert check_of(result, "market_data").remedy == "See its value in Hyperliquid's app."
+
+
 @pytest.mark.parametrize(
     ("size", "price", "distance", "severity"),
     [

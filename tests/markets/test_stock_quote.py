@@ -120,6 +120,11 @@ async def test_halts_pauses_and_inactive_tokens():
     assert check_of(inactive, "halt").severity == "caution"
 
 
+async def test_an_unknown_status_is_neither_active_nor_inactive():
+    result = await nvidia(robinhood=robinhood({"status": "ASSET_STATUS_WINDING_DOWN"}))
+    assert check_of(result, "halt").status == "unknown"
+
+
 async def test_a_multiplier_counts_from_its_time():
     pending = await nvidia(coming=8, at=2**32 - 1)
     assert (value(pending, "multiplier"), value(pending, "new_multiplier")) == (2, 8)

@@ -21,7 +21,8 @@ class Position:
     unrealized_usd: Decimal
     return_on_margin: Decimal
     leverage: int
-    isolated: bool
+    isolated: bool | None
+    """None for a kind of margin that Tick does not know."""
     liquidation_price: Decimal | None
     """None where the exchange gives none."""
     funding_paid_usd: Decimal | None

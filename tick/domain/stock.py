@@ -50,7 +50,8 @@ class Stock:
     name: str
     """The company or fund. Hostile."""
     decimals: int
-    active: bool = True
+    active: bool | None = True
+    """None where the issuer gives a status that Tick does not know."""
     multiplier: Multiplier | None = None
 
     @property

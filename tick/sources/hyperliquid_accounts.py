@@ -4,7 +4,7 @@ from collections import defaultdict
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 
 from async_lru import alru_cache
 from pydantic import AwareDatetime
@@ -21,11 +21,19 @@ from tick.sources.shape import Number, Price, Shape
 _FILLS_A_RESPONSE = 2_000
 _ROWS_A_PAGE = 500
 _TRANSFER_WINDOW = timedelta(days=30)
-_IS_UNIFIED = {"unifiedAccount": True, "portfolioMargin": True, "disabled": False, "default": False}
+_IS_UNIFIED = {
+    "unifiedAccount": True,
+    "portfolioMargin": True,
+    "disabled": False,
+    "default": False,
+    # Its USDC stays on the main dex, and the other dexes draw on it there.
+    "dexAbstraction": False,
+}
+_IS_ISOLATED = {"isolated": True, "cross": False}
 
 
 class _Leverage(Shape):
-    type: Literal["cross", "isolated"]
+    type: str
     value: int
 
 
@@ -119,7 +127,13 @@ class HyperliquidAccounts:
 
     async def _is_unified(self, user: str) -> bool:
         """Whether spot balances are the collateral, so that each dex's equity means little."""
-        return await self._info.ask("userAbstraction", lambda mode, _: _IS_UNIFIED[mode], user=user)
+        mode = await self._info.ask("userAbstraction", lambda body, _: str(body), user=user)
+        if mode not in _IS_UNIFIED:
+            raise UnreadableError(
+                "the account is in a margin mode that Tick does not know",
+                "See its value in Hyperliquid's app.",
+            )
+        return _IS_UNIFIED[mode]
 
     async def _performance(self, user: str) -> dict[str, Performance]:
         """By Hyperliquid's name for the period."""
@@ -151,7 +165,7 @@ def _state(dex: str, body: Any, source: Source) -> DexAccount:
             position.unrealized_pnl,
             position.return_on_equity * 100,
             position.leverage.value,
-            position.leverage.type == "isolated",
+            _IS_ISOLATED.get(position.leverage.type),
             price if (price := position.liquidation_px) and price > 0 else None,
             position.cum_funding.since_open if position.cum_funding else None,
         )

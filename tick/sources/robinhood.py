@@ -18,6 +18,7 @@ from tick.sources.transport import Reply, Request, UpstreamError
 CHAIN_ID = 4663
 _LIST_SECONDS = 600
 _PRICE_SECONDS = 5
+_IS_ACTIVE = {"ASSET_STATUS_ACTIVE": True, "ASSET_STATUS_INACTIVE": False}
 _BLANK_IS_NONE = BeforeValidator(lambda text: text or None)
 
 
@@ -91,7 +92,7 @@ def _stock(asset: _Asset, chain: str, address: str, source: Source) -> Stock:
         asset.token_symbol,
         asset.token_name.removesuffix(" • Robinhood Token"),
         asset.token_decimals,
-        active=asset.status == "ASSET_STATUS_ACTIVE",
+        active=_IS_ACTIVE.get(asset.status),
         multiplier=Multiplier(source, current, *pending) if current else None,
     )
 

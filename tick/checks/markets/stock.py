@@ -80,8 +80,11 @@ def check_halt(prices: StockPrices) -> Check:
     }
     if template := " ".join(sentence for sentence, holds in findings.items() if holds):
         return HALT.found(Severity.HIGH, Confidence.PROVEN, template)
-    if not prices.stock.active:
+    if prices.stock.active is False:
         return HALT.found(Severity.CAUTION, Confidence.PROVEN, "The issuer lists it as inactive.")
+    if prices.stock.active is None:
+        cause = "the issuer gives it a status that Tick does not know"
+        return HALT.unknown(Unread(cause, "Check it in the issuer's app."))
     if isinstance(share, Unread):
         return HALT.unknown(share)
     if share.halted is None:

@@ -106,7 +106,7 @@ def _position(position: Position) -> Row:
         "unrealized_pnl_usd": Figure.usd("Unrealized profit", position.unrealized_usd, source),
         "return_on_margin": Figure.percent("Return on margin", position.return_on_margin, source),
         "leverage": Figure.count("Leverage setting", position.leverage, source),
-        "margin": "isolated" if position.isolated else "cross",
+        "margin": {True: "isolated", False: "cross", None: None}[position.isolated],
         "liquidation_price": _maybe(
             _price, "Liquidation price", position.liquidation_price, source
         ),
