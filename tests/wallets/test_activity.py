@@ -1,3 +1,5 @@
+import re
+
 import httpx
 import pytest
 
@@ -124,6 +126,20 @@ async def test_the_index_gives_what_an_archive_node_does():
     by_index = await indexed().activity(story.wallet, Explorer(poor))
     assert not by_index.gaps
     assert by_index.deals == (await world.activity(story.wallet)).deals
+
+
+async def test_a_status_that_tick_does_not_know_is_a_gap_in_the_coin_alone():
+    class Odd(Explorer):
+        async def handle_async_request(self, request):
+            reply = await super().handle_async_request(request)
+            body = re.sub(rb'"status": ?"ok"', b'"status": "novel"', await reply.aread())
+            return httpx.Response(reply.status_code, content=body)
+
+    wallet = stories.owner(world_of("evm").stage)
+    poor = provider.node(provider.no_logs, provider.no_old_state)
+    activity = await indexed().activity(wallet, Odd(poor))
+    assert [gap.part for gap in activity.gaps] == [Part.COIN]
+    assert [leg.asset == NATIVE for leg in legs(activity)] == [False]
 
 
 async def test_the_node_answers_where_the_index_refuses():

@@ -17,6 +17,10 @@ from tick.sources.transport import Reply, Request, UpstreamError
 
 T = TypeVar("T")
 S = TypeVar("S", bound=BaseModel)
+UNKNOWN_STATUS = Unread(
+    "Blockscout gives a transaction a status that Tick does not know",
+    "Look the transaction up in a block explorer.",
+)
 Direction = Literal["to", "from"]
 Cursor = Mapping[str, Any]
 
@@ -51,7 +55,13 @@ class IndexedTransaction(_Movement):
     hash: str
     position: int | None
     value: RawAmount
-    status: Literal["ok", "error"] | None
+    status: str | None
+    """Either "ok" or "error", None while pending, or a value that Tick does not know."""
+
+    @property
+    def may_have_paid(self) -> bool:
+        """Whether it carries coin and its status leaves open if that arrived."""
+        return bool(self.value) and self.status not in ("ok", "error")
 
 
 class InternalTransfer(_Movement):

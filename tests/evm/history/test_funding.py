@@ -145,6 +145,19 @@ async def test_blockscout_gives_a_direct_funder_in_one_request(sandbox):
     assert (found.funder, len(http.requests)) == (funder, 1)
 
 
+async def test_a_payment_of_unknown_status_is_no_funding_and_hides_no_earlier_one(sandbox):
+    funder, other, wallet = sandbox.new_wallet(), sandbox.new_wallet(), sandbox.new_wallet(0)
+    sent = pay(sandbox, funder, wallet, ETHER)
+    paid = transaction(sent, funder, wallet, ETHER, head())
+    odd = transaction(sent, other, wallet, ETHER, head()) | {"status": "novel"}
+    found = []
+    for rows in ([paid, odd], [odd, paid]):
+        http = Index(node(no_old_state), {f"addresses/{wallet}/transactions": page(rows)})
+        found.append(await funding_of(wallet, http, indexed_config(), blockscout_api_key=KEY))
+    assert found[0].funder == funder
+    assert isinstance(found[1], Unread)
+
+
 @pytest.mark.parametrize("passed_on", [True, False])
 async def test_blockscout_shows_payments_by_contracts(sandbox, passed_on):
     sender, wallet, contract = sandbox.new_wallet(), sandbox.new_wallet(ETHER), courier(sandbox)

@@ -9,7 +9,7 @@ from tick.chains.evm.history.payment import COIN_DUST, Payment
 from tick.chains.evm.history.search import NO_OLD_STATE, answer, first_block
 from tick.domain.quote import NATIVE
 from tick.domain.unread import UnreadableError
-from tick.sources.blockscout import whole_list
+from tick.sources.blockscout import UNKNOWN_STATUS, whole_list
 from tick.sources.evm_records import FullBlock, Transaction
 
 
@@ -81,6 +81,8 @@ async def indexed_payment(past: Past, wallet: str) -> Payment | None:
     for each, place in zip(mined, places, strict=True):
         if each.sender.hash == wallet:
             has_acted = True
+        elif each.may_have_paid:
+            raise UnreadableError(UNKNOWN_STATUS.cause, UNKNOWN_STATUS.remedy)
         elif each.status == "ok" and each.value >= COIN_DUST:
             direct = Payment(*place, each.hash, each.time, each.sender.hash, NATIVE, each.value)
             break

@@ -10,6 +10,7 @@ from tick.domain.quote import NATIVE
 from tick.domain.unread import TIMED_OUT, UnreadableError
 from tick.sources import clock
 from tick.sources.blockscout import (
+    UNKNOWN_STATUS,
     Blockscout,
     Cursor,
     IndexedTransaction,
@@ -49,6 +50,11 @@ class IndexedPast:
             for row in outer
             if row.status == "ok"
         ]
+        outer_cuts += [
+            Cut(Part.COIN, row.block_number or 0, UNKNOWN_STATUS)
+            for row in outer
+            if row.may_have_paid
+        ][:1]
         # Some instances list a transaction's own call among the internal ones.
         calls = {(row.hash, row.sender.hash, row.to and row.to.hash, row.value) for row in outer}
         entries += (
