@@ -22,6 +22,7 @@ from tick.sources.blockscout import Blockscout
 from tick.sources.dexscreener import DexScreener
 from tick.sources.jupiter import Jupiter
 from tick.sources.robinhood import Robinhood
+from tick.sources.token_lists import TokenLists
 from tick.sources.xstocks import XStocks
 from tick.sources.zerox import ZeroX
 from tick.store.store import StoreDownError
@@ -118,6 +119,8 @@ def _services(toolbox: Toolbox) -> Iterator[tuple[str, Callable[[], Awaitable[ob
     yield "xstocks", lambda: client(XStocks).stock(solana, "TSLAx")
     for name in client(AddressLists).offered("evm"):
         yield name, partial(client(AddressLists).load, name, "evm")
+    for name in client(TokenLists).offered(ethereum):
+        yield name, partial(client(TokenLists).load, name, ethereum)
     if client(ZeroX).available:
         yield "zerox", lambda: client(ZeroX).quote(ethereum, NATIVE, dollar, 10**17)
     if (blockscout := Blockscout(ethereum, toolbox.sources)).available:

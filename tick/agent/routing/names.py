@@ -26,7 +26,9 @@ _CAPITALS = re.compile(r"\b[A-Z][A-Z0-9]{2,9}\b")
 _COMMON_CAPITALS = re.compile(
     r"SOL|W?ETH|BNB|USD[CTG]?|NOT|YET|FLAGGED|CAREFUL|LOOKS|DEX|NFT|EVM|ERC\d*|EIP\d*|APR|NPV|IRR|PNL|DEV|TAX|FDV|OFAC"
 )
-_AS_A_PRICE_UNIT = re.compile(r"\b(for|with|in|into|to|against|vs|than) \$?(usd|pyusd|w[a-z]{3})")
+_AS_A_PRICE_UNIT = re.compile(
+    r"\b(for|with|in|into|to|against|vs|than) \$?(usd|pyusd|dai|w[a-z]{3})"
+)
 
 
 def name_asked(reading: Reading, *, after_a_check: bool) -> str | None:
