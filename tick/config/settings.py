@@ -144,7 +144,7 @@ def _layered(own: Mapping[str, Any], environment: Environment) -> dict[str, Any]
             raise ConfigError(f"Bad configuration: chains.{title} is new, so it needs an rpc_url")
         if "name" in entry:
             raise ConfigError(f"Bad configuration: chains.{title}.name is no field. Use title")
-        own_node = _OWN_NODE if "rpc_url" in entry else {}
+        own_node = _own_node(name) if "rpc_url" in entry else {}
         chains[name] = chains.get(name, {"title": title}) | own_node | entry
 
     named = {name: entry | {"name": name} for name, entry in chains.items()}
@@ -161,10 +161,15 @@ class _Switches(Section):
     sources: dict[str, dict[str, Any]] = Field(default_factory=dict)
 
 
+def _own_node(chain: str) -> dict[str, Any]:
+    # Helius's free plan refuses batches, and most Solana URLs are Helius's.
+    return _OWN_NODE | ({"batch_size": 1} if chain == SOLANA else {})
+
+
 def _through_helius(helius: Mapping[str, Any], key: SecretStr) -> dict[str, Any]:
-    return {
+    return _own_node(SOLANA) | {
         "rpc_url": f"{str(helius['url']).rstrip('/')}/?api-key={key.get_secret_value()}",
-        **{name: helius.get(name, field.default) for name, field in Paced.model_fields.items()},
+        **{name: helius[name] for name in Paced.model_fields.keys() & helius.keys()},
     }
 
 

@@ -22,6 +22,8 @@ Params = PlainParams | Callable[[], PlainParams]
 # A timer, unlike call_soon, also catches the calls of tasks that were started just now.
 _GATHER_SECONDS = 0.001
 _REMEMBER_SECONDS = 600
+# An outage looks like a limit on calls, so a batch size that a 429 suggests is soon tried again.
+_GUESS_SECONDS = 5
 
 
 @dataclass(eq=False)
@@ -62,32 +64,32 @@ class Node:
     async def call(self, method: str, params: Params, dialect: Dialect, group: str | None) -> Any:
         """Make one attempt. It shares a batch only with calls of its group; None goes alone."""
         call = _Call(method, params, dialect)
-        # A method with a limit of its own is counted by the call, not by the request.
-        if group is None or self.batch_size == 1 or method in self.scheduler.method_limiters:
-            await self._send_in_turn([call])
-        else:
-            queue = self._queues[group]
-            queue.calls.append(call)
-            if queue.sender is None or call.priority < queue.priority:
-                self._start_sender(queue, call, _GATHER_SECONDS)
-        if isinstance(result := await call.outcome, UpstreamError):
-            raise result
+        async with self.scheduler.method_turn(method):
+            if group is None or self.batch_size == 1:
+                await self._send_in_turn([call])
+            else:
+                queue = self._queues[group]
+                queue.calls.append(call)
+                if queue.sender is None or call.priority < queue.priority:
+                    self._start_sender(queue, call, _GATHER_SECONDS)
+            if isinstance(result := await call.outcome, UpstreamError):
+                raise result
         return result
 
     def _start_sender(self, queue: _Queue, first: _Call, delay: float) -> None:
         if queue.sender:
             queue.sender.cancel()
-        sending = self._send_next(queue, first.method, delay)
+        sending = self._send_next(queue, delay)
         queue.sender = asyncio.create_task(sending, context=first.context.copy())
         queue.priority = first.priority
         self._senders.add(queue.sender)
         queue.sender.add_done_callback(self._senders.discard)
 
-    async def _send_next(self, queue: _Queue, method: str, delay: float) -> None:
+    async def _send_next(self, queue: _Queue, delay: float) -> None:
         await asyncio.sleep(delay)
         batch: list[_Call] = []
         try:
-            await self._send_in_turn(batch, method, lambda: batch.extend(self._take(queue)))
+            await self._send_in_turn(batch, lambda: batch.extend(self._take(queue)))
         finally:
             # The sender was cancelled, or has a bug. Either way nobody must wait for ever.
             _settle(batch, UpstreamError(f"{NODE} did not answer"))
@@ -111,12 +113,12 @@ class Node:
         return batch
 
     async def _send_in_turn(
-        self, batch: list[_Call], method: str = "", fill: Callable[[], None] = lambda: None
+        self, batch: list[_Call], fill: Callable[[], None] = lambda: None
     ) -> bool:
         """Settle each call, and return whether the node took them as one batch. `fill` adds the
         calls when the turn has come, so that those that arrive meanwhile join."""
         try:
-            async with self.scheduler.turn(method or batch[0].method):
+            async with self.scheduler.turn():
                 fill()
                 if not batch or await self._exchange(batch):
                     return True
@@ -125,14 +127,14 @@ class Node:
                 fill()
             elif isinstance(error, RateLimitError) and self.scheduler.limiter.refusals_in_a_row > 1:
                 # A node that counts each call can never accept a batch larger than its rate.
-                self._learn_batch_size(len(batch) // 2)
+                self._learn_batch_size(len(batch) // 2, _GUESS_SECONDS)
             _settle(batch, error)
             return True
         halves = batch[: len(batch) // 2], batch[len(batch) // 2 :]
         whole = await asyncio.gather(*map(self._send_in_turn, halves))
         if all(whole) and not any(map(_has_failed, batch)):
             # No call was at fault, so the size was.
-            self._learn_batch_size(len(halves[1]))
+            self._learn_batch_size(len(halves[1]), _REMEMBER_SECONDS)
         return False
 
     async def _exchange(self, batch: list[_Call]) -> bool:
@@ -165,10 +167,10 @@ class Node:
             raise limited
         return True
 
-    def _learn_batch_size(self, size: int) -> None:
+    def _learn_batch_size(self, size: int, seconds: float) -> None:
         if size:
             self._learned_batch_size = min(size, self.batch_size)
-            self._learned_until = now() + _REMEMBER_SECONDS
+            self._learned_until = now() + seconds
 
 
 def _settle(calls: Sequence[_Call], outcome: Any) -> None:

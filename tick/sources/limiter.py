@@ -49,9 +49,14 @@ class Ticket:
 
     sent: float
     arrived: float
-    """The latest that it can have reached the upstream, whose window counts from then."""
+    """The latest that it can have reached the upstream, whose window counts from then.
+    Infinite while it waits in another queue."""
     answered: float = math.inf
     refused: bool = False
+
+    @property
+    def counts_from(self) -> float:
+        return min(self.arrived, now() + _MOST_DELAY)
 
 
 @dataclass(order=True)
@@ -107,7 +112,7 @@ class Limiter:
         start, size = max(now(), self._paused_until), self._limit(self._size, self._learned_size)
         if start > deadline or size == math.inf:
             return 0 if start > deadline else size
-        taken = sorted(max(start, each.arrived + self.window) for each in self._in_window())
+        taken = sorted(max(start, each.counts_from + self.window) for each in self._in_window())
         free_at = ([start] * int(size) + taken)[-int(size) :]
         return sum((deadline - time) // self.window + 1 for time in free_at if time <= deadline)
 
@@ -124,29 +129,22 @@ class Limiter:
             return await future
         except asyncio.CancelledError:
             if not future.cancelled() and not future.exception():
-                self.give_back(future.result())
+                self.release(future.result())
             raise
 
-    def give_back(self, ticket: Ticket) -> None:
-        """Release a ticket whose request was never sent."""
-        ticket.arrived = -math.inf
-        self.release(ticket)
-
-    def release(self, ticket: Ticket) -> None:
+    def release(self, ticket: Ticket, *, accepted: bool = False) -> None:
+        """Call it when the request has ended, in whatever way."""
         self._open -= 1
         ticket.answered = now()
-        self._dispatch()
-
-    def accepted(self, ticket: Ticket) -> None:
-        """A reply that is slower than the fastest may mean that its request was late by as much."""
         took = now() - ticket.sent
-        if self._fastest < math.inf:
-            delay = min(max(0, took - self._fastest) + _LEAST_DELAY, _MOST_DELAY)
-            ticket.arrived = ticket.sent + delay
-        ticket.arrived = min(ticket.arrived, now() + _LEAST_DELAY)
-        self._fastest = min(self._fastest, took)
-        if ticket.sent > self._paused_at:
-            self.refusals_in_a_row = 0
+        # A reply that is slower than the fastest may mean that its request was late by as much.
+        late = max(0, took - self._fastest) if self._fastest < math.inf else took
+        ticket.arrived = min(ticket.arrived, ticket.sent + late + _LEAST_DELAY)
+        if accepted:
+            self._fastest = min(self._fastest, took)
+            if ticket.sent > self._paused_at:
+                self.refusals_in_a_row = 0
+        self._dispatch()
 
     def refused(self, ticket: Ticket, wait: float) -> None:
         """`wait` is what the upstream asked for, or zero."""
@@ -195,7 +193,7 @@ class Limiter:
         if size == math.inf:
             return self._paused_until
         counted = [ticket for ticket in self._in_window() if not ticket.refused]
-        free_at = _full_until([ticket.arrived for ticket in counted], size, self.window)
+        free_at = _full_until([ticket.counts_from for ticket in counted], size, self.window)
         if priority >= Priority.BULK and self.window <= 1:
             # Spread evenly, so that a more urgent request never waits out a whole window.
             burst = max(1, size // _BULK_BURSTS_PER_WINDOW)

@@ -1,6 +1,6 @@
 """Decides when each request to an upstream may go, and when a failed one is made again."""
 
-import asyncio
+import math
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from contextvars import ContextVar
@@ -44,49 +44,49 @@ class Scheduler:
 
     def allowance(self, method: str) -> float:
         """How many more calls of the method can be sent within the deadline."""
-        return min(limiter.allowance(_last_chance()) for limiter in self._limiters(method))
+        limiters = filter(None, [self.limiter, self.method_limiters.get(method)])
+        return min(limiter.allowance(_last_chance()) for limiter in limiters)
 
     @asynccontextmanager
-    async def turn(self, method: str = "") -> AsyncIterator[None]:
+    async def turn(self) -> AsyncIterator[None]:
         """Wait until one request may be sent, and learn from the error that the block raises."""
-        tickets = await self._acquire(method)
+        ticket, accepted = await self._acquire(self.limiter), False
         try:
             yield
+            accepted = True
         except RateLimitError as error:
-            limiter = self.limiter
-            if error.of_method:
-                limiter = self.method_limiters.setdefault(method, Limiter())
-            limiter.refused(tickets.get(limiter, tickets[self.limiter]), error.retry_in or 0)
+            if not error.of_method:
+                self.limiter.refused(ticket, error.retry_in or 0)
             raise
         except UpstreamError as error:
             self.limiter.pause(error.retry_in or 0)
-            _accept(tickets)
             raise
-        else:
-            _accept(tickets)
         finally:
-            for limiter, ticket in tickets.items():
+            self.limiter.release(ticket, accepted=accepted)
+
+    @asynccontextmanager
+    async def method_turn(self, method: str) -> AsyncIterator[None]:
+        """Wait until the method's own limit allows one call, which then needs a request's turn."""
+        limiter = self.method_limiters.get(method)
+        ticket = limiter and await self._acquire(limiter, queues_again=True)
+        try:
+            yield
+        except RateLimitError as error:
+            if error.of_method:
+                self.method_limiters.setdefault(method, Limiter()).pause(error.retry_in or 1)
+            raise
+        finally:
+            if limiter and ticket:
                 limiter.release(ticket)
 
-    def _limiters(self, method: str) -> list[Limiter]:
-        return [*filter(None, [self.method_limiters.get(method)]), self.limiter]
-
-    async def _acquire(self, method: str) -> dict[Limiter, Ticket]:
-        tickets: dict[Limiter, Ticket] = {}
+    async def _acquire(self, limiter: Limiter, *, queues_again: bool = False) -> Ticket:
         try:
-            for limiter in self._limiters(method):
-                tickets[limiter] = await limiter.acquire(_priority.get(), _last_chance())
-        except (TooLateError, asyncio.CancelledError) as error:
-            for limiter, ticket in tickets.items():
-                limiter.give_back(ticket)
-            if isinstance(error, TooLateError):
-                raise RateLimitError(self._title, error.wait) from None
-            raise
-        # The method's window counts from the sending, not from the wait for the upstream's turn.
-        last = tickets[self.limiter]
-        for ticket in tickets.values():
-            ticket.sent, ticket.arrived = last.sent, last.arrived
-        return tickets
+            ticket = await limiter.acquire(_priority.get(), _last_chance())
+        except TooLateError as error:
+            raise RateLimitError(self._title, error.wait) from None
+        if queues_again:
+            ticket.arrived = math.inf
+        return ticket
 
 
 async def retried(attempt: Callable[[], Awaitable[T]]) -> T:
@@ -114,8 +114,3 @@ def _last_chance() -> float:
     if (deadline := _deadline.get()) < now():
         return now() + _SECONDS_WITHOUT_DEADLINE
     return deadline - _SECONDS_TO_FINISH
-
-
-def _accept(tickets: dict[Limiter, Ticket]) -> None:
-    for limiter, ticket in tickets.items():
-        limiter.accepted(ticket)

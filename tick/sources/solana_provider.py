@@ -77,6 +77,9 @@ class _Solana(Dialect):
         of_all = header_number(headers, "x-ratelimit-rps-limit")
         if of_all and not scheduler.limiter.rate:
             scheduler.limiter.set_rate(of_all / _PUBLIC_WINDOW, _PUBLIC_WINDOW)
+        # It counts each call of a batch, where the limiter counted one request.
+        if (remaining := header_number(headers, "x-ratelimit-rps-remaining")) is not None:
+            scheduler.limiter.set_remaining(remaining)
 
 
 class Provider:

@@ -8,12 +8,14 @@ import pytest
 from pydantic import TypeAdapter
 
 from tests.support.environment import check_of, local_settings
-from tests.support.solana import Node, solana_reader, solana_sources
+from tests.support.solana import Node, Provider, solana_reader, solana_sources
 from tests.support.virtual import distant, in_virtual_time
 from tick.domain.unread import Unread, UnreadableError
 from tick.sandbox.solana.engine import new_address
 from tick.sandbox.solana.plans import HELIUS_FREE, HELIUS_PAID, PLAIN_NODE, PUBLIC, UNLIMITED
 from tick.sources.clock import now
+from tick.sources.scheduler import scheduled
+from tick.sources.solana_history import IN_FULL
 from tick.sources.solana_node import Credits, SolanaNode
 from tick.sources.solana_pace import Lane
 from tick.tools.toolbox import Toolbox
@@ -126,3 +128,25 @@ async def test_credits_are_counted_as_helius_does_and_taken_from_the_budget(sand
         spent = sources.client(Credits).spent
     assert spent == endpoint.credits == {HISTORY: 30, "getSignaturesForAddress": 1}
     assert sum(taken) == 31
+
+
+def test_the_public_endpoints_headers_are_obeyed_even_for_what_others_have_used():
+    public, signature = Provider(PUBLIC, 0.05), "1" * 64
+    config = {"chains": {"solana": {"rpc_url": "http://node.test", "batch_size": 10}}}
+
+    async def process(count):
+        async with solana_sources(config, public) as sources:
+            node = sources.client(SolanaNode)
+            with scheduled(deadline=now() + 8):
+                await node.call("getTransaction", [signature, IN_FULL], ANY)
+                calls = (
+                    node.call("getTransaction", [signature, IN_FULL], ANY) for _ in range(count)
+                )
+                answers = await asyncio.gather(*calls, return_exceptions=True)
+        return answers.count(None)
+
+    async def one_after_another():
+        return await process(3), await process(20), now() < 1
+
+    assert in_virtual_time(one_after_another()) == (3, 5, True)
+    assert (public.endpoint.refusals, public.http_requests) == ({}, 4)
