@@ -4,6 +4,7 @@ import pytest
 from starlette.responses import JSONResponse, Response
 
 from tests.support.chat import plain_mint, risky_mint, running_tick, says
+from tests.support.process import unreachable
 from tick.sandbox.model import Scripted, event_stream
 from tick.tools.toolbox import tool_names
 
@@ -148,7 +149,7 @@ def test_a_model_that_calls_a_tool_in_conversation_is_asked_again_without_tools(
 
 
 def test_a_model_that_is_down_ends_in_the_narrators_answer(risky):
-    with running_tick(anthropic_api_key="key", anthropic_base_url="http://127.0.0.1:1") as chat:
+    with unreachable() as url, running_tick(anthropic_base_url=url) as chat:
         assert chat.ask(risky)["stamp"] == "FLAGGED"
 
 

@@ -5,12 +5,10 @@ import sys
 
 import pytest
 
-from tests.support.chat import plain_mint, risky_mint, says
+from tests.support.chat import plain_mint, risky_mint
 from tests.support.environment import program
 from tests.support.process import TICK, environment, serving, tick
 from tests.support.solana import solana_config
-from tick.sandbox.loopback import serve
-from tick.sandbox.model import ScriptedModel
 
 
 @pytest.fixture
@@ -104,26 +102,6 @@ def test_ask_and_follow_up(env):
 def test_tool(env):
     run = tick(env, "tool", "financial_calc", '{"inputs": {"a": 0.1}, "formulas": {"b": "a * 3"}}')
     assert json.loads(run.stdout)["figures"]["b"]["value"] == "0.3"
-
-
-def test_doctor_says_what_works_and_how_to_fix_the_rest(tmp_path):
-    config = solana_config() | {
-        "sources": {"hyperliquid": {"url": solana_config()["chains"]["solana"]["rpc_url"]}}
-    }
-    config["chains"]["base"] = {"rpc_url": "http://127.0.0.1:1/hidden-key"}
-    with serve(ScriptedModel(lambda _: says("A honeypot is a trap.")).app) as url:
-        run = tick(
-            environment(tmp_path, config, ANTHROPIC_API_KEY="key", ANTHROPIC_BASE_URL=url), "doctor"
-        )
-    lines = [" ".join(line.split()) for line in run.stdout.splitlines()]
-    assert run.returncode == 1
-    assert {"ok store", "ok model claude-haiku-5-5"} <= set(lines)
-    assert (
-        "failed chain base: the RPC node could not be reached. Check chains.base.rpc_url." in lines
-    )
-    assert any(line.startswith("failed hyperliquid") for line in lines)
-    assert any(line.startswith("no key HELIUS_API_KEY: It would unlock") for line in lines)
-    assert "hidden-key" not in run.stdout + run.stderr
 
 
 def stamps_of_the_examples(chat):

@@ -55,6 +55,14 @@ def free_port():
         return probe.getsockname()[1]
 
 
+@contextmanager
+def unreachable():
+    """The URL of a port that is held open and refuses every connection."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{held.getsockname()[1]}"
+
+
 def eventually(condition):
     for _ in range(1_000):
         if condition():

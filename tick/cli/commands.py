@@ -79,10 +79,13 @@ def check(
 @main.command()
 @click.pass_context
 def doctor(context: click.Context) -> None:
-    """Try the store, the model and every upstream, and say how to fix what fails."""
+    """Run checks whose answers are known on each chain, and try the store, model and services.
+
+    Exits with 0 if all work at least partly, 1 if any fails or is wrong, and 2 for an error.
+    """
     from tick.cli.doctor import run_doctor
 
-    context.exit(0 if run_doctor(load_settings()) else 1)
+    context.exit(0 if asyncio.run(run_doctor(load_settings())) else 1)
 
 
 @main.command()

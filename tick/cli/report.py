@@ -24,15 +24,15 @@ def print_result(result: ToolResult, *, in_full: bool) -> None:
     name = subject.name and display.quoted(subject.name)
     about = [name, subject.address, subject.chain and f"on {subject.chain}"]
     click.echo("  ".join(filter(None, [_stamp(result.stamp), " ".join(filter(None, about))])))
-    click.echo(_wrapped(" ".join(map(str, [result.headline, *result.notes]))) + "\n")
+    click.echo(wrapped(" ".join(map(str, [result.headline, *result.notes]))) + "\n")
     for check in result.checks if in_full else result.warnings[1:]:
         outcome = str(check.severity or check.status).replace("not_applicable", "n/a")
         label = click.style(outcome.ljust(_OUTCOME_WIDTH), fg=_COLOURS.get(outcome))
-        click.echo(label + _wrapped(check.summary, _OUTCOME_WIDTH).lstrip())
+        click.echo(label + wrapped(check.summary, _OUTCOME_WIDTH).lstrip())
     if in_full:
         figures = (result.figures[key] for key in _MARKET_FIGURES if key in result.figures)
-        click.echo("\n" + _wrapped(" · ".join(f"{f.label} {f.display}" for f in figures)))
-        click.secho(_wrapped(result.method), dim=True)
+        click.echo("\n" + wrapped(" · ".join(f"{f.label} {f.display}" for f in figures)))
+        click.secho(wrapped(result.method), dim=True)
     elif result.warnings[1:]:
         click.echo()
 
@@ -40,7 +40,7 @@ def print_result(result: ToolResult, *, in_full: bool) -> None:
 def print_answer(answer: Answer) -> None:
     if answer.stamp:
         click.echo(_stamp(answer.stamp))
-    click.echo("\n\n".join(map(_wrapped, answer.say.split("\n\n"))))
+    click.echo("\n\n".join(map(wrapped, answer.say.split("\n\n"))))
     if answer.facts:
         width = max(len(fact.k) for fact in answer.facts)
         click.echo()
@@ -54,6 +54,6 @@ def _stamp(stamp: Stamp | None) -> str:
     return click.style(stamp, fg=_COLOURS.get(stamp), bold=True) if stamp else ""
 
 
-def _wrapped(text: str, indent: int = 0) -> str:
+def wrapped(text: str, indent: int = 0) -> str:
     width = min(shutil.get_terminal_size().columns, 100)
     return click.wrap_text(text, width, " " * indent, " " * indent)
