@@ -39,7 +39,9 @@ def test_a_sample_of_faults_does_no_harm(subjects):
 
 
 def test_unread_logs_do_not_clear_a_token_whose_blacklist_was_renounced(subjects):
-    outcomes = at_each(Trials(subjects[BARRING]), "eth_getLogs", "fails a call")
+    subject = subjects[BARRING]
+    without_index = replace(subject, upstreams={"node": subject.upstreams["node"]})
+    outcomes = at_each(Trials(without_index), "eth_getLogs", "fails a call")
     assert {outcome.result.stamp for outcome in outcomes} == {"FLAGGED", "NOT YET"}
     assert not [wrong for outcome in outcomes for wrong in outcome.wrongs]
 

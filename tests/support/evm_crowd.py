@@ -48,6 +48,8 @@ class Crowd(httpx.AsyncHTTPTransport):
         method, params = call["method"], call["params"]
         if method == "eth_getLogs":
             return self._logs(params[0], blocks_of(call))
+        if method == "eth_blockNumber":
+            return f'"result":"{self._last + BLOCKS:#x}"'
         if method == "eth_getBlockByNumber":
             number = self._last + BLOCKS if params[0] == "latest" else int(params[0], 16)
             header = self._header | {"number": hex(number), "timestamp": hex(self._time(number))}

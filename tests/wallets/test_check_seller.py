@@ -323,7 +323,7 @@ async def test_payers_are_traced_one_by_one_where_a_list_of_them_gets_few_blocks
 
     result = await screened(EVM, seller, counting := Meddler(narrow))
     assert (result.stamp, value(result, "independent_payers")) == ("PASSED", CROWD)
-    assert len(counting.calls) < 100
+    assert sum(call["method"] == "eth_getLogs" for call in counting.calls) < 60
 
 
 async def test_a_payer_with_a_flood_of_income_hides_no_others_funder():

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.environment import check_of, local_settings, notes
 from tests.support.evm import Meddler, evm_config, evm_sandbox, on, value
-from tests.support.evm_index import KEY, URL, indexed_config
+from tests.support.evm_index import KEY, Explorer, indexed_config
 from tests.support.evm_provider import head, logs_from, no_logs, node, refusal
 from tests.support.exposure import grants, outcome, wallet_risk
 from tick.chains.evm.erc20 import APPROVE
@@ -278,23 +278,11 @@ async def test_a_failed_allowance_read_is_unknown(box, wallet):
     assert outcome(await wallet_risk(wallet, failing)) == "unknown"
 
 
-class LogIndex(Meddler):
-    async def handle_async_request(self, request):
-        if not str(request.url).startswith(URL):
-            return await super().handle_async_request(request)
-        asked = request.url.params
-        if request.url.path != "/index/31337/api" or asked["action"] != "getLogs":
-            return httpx.Response(404, json={"message": "Not found"})
-        query = {name: hex(int(asked[name])) for name in ("fromBlock", "toBlock")}
-        query |= {"address": asked.get("address"), "topics": [asked.get("topic0"), asked["topic1"]]}
-        logs = evm_sandbox().rpc("eth_getLogs", query)
-        padded = [log | {"topics": (log["topics"] + [None] * 4)[:4]} for log in logs]
-        return httpx.Response(200, json={"status": str(int(bool(logs))), "result": padded})
-
-
 async def test_an_index_supplies_the_logs_that_the_node_lacks(box, wallet):
     approve(box, wallet, box.stablecoin, spender := thief(box))
-    result = await wallet_risk(wallet, LogIndex(no_logs), indexed_config(), blockscout_api_key=KEY)
+    result = await wallet_risk(
+        wallet, Explorer(node(no_logs)), indexed_config(), blockscout_api_key=KEY
+    )
     assert grants(result) == [("allowance", spender, "high")]
     assert "may be more" not in check_of(result, "approvals").summary
 

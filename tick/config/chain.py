@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
 
 from tick.config.fields import EvmAddress, Paced, SecretUrl, Section, canonical_address
 from tick.config.venues import Lockers, VenueEntry
@@ -23,6 +23,19 @@ class Pinned(Section):
     decimals: int | None = None
 
 
+class LogLimits(Section):
+    """Starting guesses at what a node refuses of `eth_getLogs`. What the node shows wins."""
+
+    span: PositiveInt | None = None
+    """The most blocks in one call."""
+    span_with_lists: PositiveInt | None = None
+    """The same with several addresses, or several values for one topic."""
+    span_without_address: PositiveInt | None = None
+    addresses: PositiveInt | None = None
+    depth: PositiveInt | None = None
+    """How many blocks behind the head it keeps logs for, at the least."""
+
+
 class Chain(Paced):
     name: str
     title: str = Field(min_length=1)
@@ -34,6 +47,8 @@ class Chain(Paced):
     state_rpc_url: _Urls = ()
     """Further EVM nodes that are asked only for current state and simulations."""
     batch_size: int = Field(default=25, ge=1)
+    log_limits: LogLimits = LogLimits()
+    """Those of the first `rpc_url`."""
     native_symbol: str = "ETH"
     wrapped_native: _Address | None = None
     stablecoins: tuple[_Address, ...] = ()

@@ -1,17 +1,22 @@
 """Blockscout's index of an EVM chain, through its keyed API. Addresses are in lower case."""
 
-import math
+import json
 from collections.abc import Awaitable, Callable, Mapping
 from datetime import datetime
 from functools import partial
+from itertools import combinations
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
-from pydantic import AfterValidator, AliasPath, BaseModel, Field, field_validator
+from cachetools import TTLCache
+from pydantic import AfterValidator, AliasChoices, AliasPath, BaseModel, Field, field_validator
 
 from tick.config.chain import Chain
 from tick.domain.unread import RETRY, Unread
-from tick.sources.evm_logs import TOO_BUSY, LogQuery, LogScan, MinedLog
+from tick.sources.evm_calls import Quantity
+from tick.sources.evm_log_query import TOO_BUSY, LogQuery
+from tick.sources.evm_mined_logs import MinedLog
 from tick.sources.hub import Sources
+from tick.sources.on_chain import OnChain
 from tick.sources.shape import RawAmount, Shape
 from tick.sources.transport import Reply, Request, UpstreamError
 
@@ -26,8 +31,18 @@ Cursor = Mapping[str, Any]
 
 _TITLE = "Blockscout"
 _BNB_CHAIN = 56
+_PAID_CHAINS = {8453}
 _MOST_PAGES = 3
-_LOGS_PER_PAGE = 1_000
+LOGS_PER_PAGE = 1_000
+_REFUSAL_SECONDS = 600
+_FREE_KEY = "The operator can set BLOCKSCOUT_API_KEY, which is free, to read it."
+_PAID_KEY = (
+    "The operator can set BLOCKSCOUT_API_KEY to a key with a paid plan, as this chain needs."
+)
+_ARCHIVE = "The operator can set rpc_url to an archive node."
+_PERSONAL_TOKEN = (
+    "The operator can set rpc_url to an archive node, such as PublicNode with a personal token."
+)
 _Address = Annotated[str, Field(pattern=r"^0x[0-9a-fA-F]{40}$"), AfterValidator(str.lower)]
 
 
@@ -101,14 +116,38 @@ class _Counters(Shape):
 
 
 class _IndexedLog(MinedLog):
+    time: Annotated[Quantity, Field(lt=2**36)] | None = Field(
+        default=0, validation_alias=AliasChoices("timeStamp", "blockTimestamp")
+    )
+
+    @field_validator("index", "position", mode="before")
+    @classmethod
+    def _zero(cls, quantity: str) -> str:
+        return "0x0" if quantity == "0x" else quantity
+
     @field_validator("topics", mode="before")
     @classmethod
     def _unpadded(cls, topics: list[str | None]) -> list[str]:
         return [topic for topic in topics if topic]
 
 
-class _Logs(Shape):
-    result: list[_IndexedLog]
+class _Result(Shape, Generic[T]):
+    result: T
+
+
+class _Logs(_Result[list[_IndexedLog]]):
+    status: str = "1"
+    message: str = "No logs found"
+
+
+class _RefusedError(UpstreamError):
+    """The key, its plan or the chain is refused, so every other request would be too."""
+
+    lasting = True
+
+
+def _refusals(chain: Chain, sources: Sources) -> TTLCache[None, Unread]:
+    return TTLCache(1, _REFUSAL_SECONDS)
 
 
 class Blockscout:
@@ -118,17 +157,26 @@ class Blockscout:
         self._chain_id = chain.chain_id
         self._sources = sources
         self._key = sources.settings.environment.blockscout_api_key
+        self._refusals = sources.client(OnChain(_refusals, chain.name))
 
     @property
     def available(self) -> bool:
-        return bool(self._key) and self._sources.has("blockscout") and self._chain_id != _BNB_CHAIN
+        is_set_up = bool(self._key) and self._sources.has("blockscout")
+        return is_set_up and self._chain_id != _BNB_CHAIN and None not in self._refusals
 
     def offered_for(self, unread: Unread) -> Unread:
-        """The same failure, with the key as its remedy where a key is all that is missing."""
-        if self._key or self._chain_id == _BNB_CHAIN:
+        """Return the failure with the key or plan that would read it on this chain as its remedy.
+        An outage keeps its advice to try again."""
+        if unread.cause == TOO_BUSY.cause or not (remedy := self._remedy()):
             return unread
-        remedy = "The operator can set BLOCKSCOUT_API_KEY to read it."
-        return Unread(unread.cause, f"{RETRY} {remedy}" if unread.remedy == RETRY else remedy)
+        return Unread(unread.cause, f"{RETRY} {remedy}" if RETRY in unread.remedy else remedy)
+
+    def _remedy(self) -> str | None:
+        if self._chain_id == _BNB_CHAIN:
+            return _PERSONAL_TOKEN
+        if not self._key:
+            return _PAID_KEY if self._chain_id in _PAID_CHAINS else _FREE_KEY
+        return refusal.remedy if (refusal := self._refusals.get(None)) else None
 
     async def holders(self, token: str) -> Page[Holding]:
         """The largest, largest first."""
@@ -187,21 +235,33 @@ class Blockscout:
         query = {**(after or {}), "type": "ERC-20", "filter": direction, "token": token}
         return await self._get(Page[TokenTransfer], path, query, cost=30)
 
-    async def logs(self, query: LogQuery, blocks: range) -> LogScan:
-        """Oldest first. For one emitter or any, and one choice for each of the first two topics."""
+    async def head(self) -> int:
+        """Return the newest block that it has indexed."""
+        query = {"module": "block", "action": "eth_block_number"}
+        return (await self._fetch(_Result[Quantity], "api", query)).result
+
+    async def logs(self, query: LogQuery, blocks: range) -> list[MinedLog]:
+        """Return the oldest `LOGS_PER_PAGE` logs. The query must have no lists."""
         asked = query.over(blocks)
-        first, second = asked["topics"]
-        filters = {"address": asked.get("address"), "topic0": first, "topic1": second}
-        filters |= {"topic0_1_opr": "and" if first else None, "module": "logs", "action": "getLogs"}
-        logs: list[MinedLog] = []
-        for _ in range(_MOST_PAGES):
-            span = {"fromBlock": blocks[0], "toBlock": blocks[-1]}
-            page = (await self._fetch(_Logs, "api", filters | span)).result
-            logs += page
-            if len(page) < _LOGS_PER_PAGE:
-                return LogScan(logs)
-            blocks = range(max(log.block for log in page), blocks.stop)
-        return LogScan(logs, [blocks], TOO_BUSY)
+        topics = {place: topic for place, topic in enumerate(asked["topics"]) if topic}
+        filters = {
+            "module": "logs",
+            "action": "getLogs",
+            "fromBlock": blocks[0],
+            "toBlock": blocks[-1],
+            "address": asked.get("address"),
+            **{f"topic{place}": topic for place, topic in topics.items()},
+            **{f"topic{first}_{second}_opr": "and" for first, second in combinations(topics, 2)},
+        }
+        page = await self._fetch(_Logs, "api", filters)
+        if page.status != "1" and not page.message.startswith("No "):
+            raise UpstreamError(f"{_TITLE} is failing")
+        return list(page.result)
+
+    async def rpc(self, method: str, params: list[Any]) -> Any:
+        """Return the result of a JSON-RPC call, which it passes to a node of its own."""
+        body = json.dumps({"jsonrpc": "2.0", "id": 0, "method": method, "params": params})
+        return (await self._fetch(_Result[Any], "json-rpc", body=body)).result
 
     async def _get(
         self, shape: type[S], path: str, query: Mapping[str, Any] | None = None, cost: int = 20
@@ -209,16 +269,29 @@ class Blockscout:
         return await self._fetch(shape, f"api/v2/{path}", query, cost)
 
     async def _fetch(
-        self, shape: type[S], path: str, query: Mapping[str, Any] | None = None, cost: int = 20
+        self,
+        shape: type[S],
+        path: str,
+        query: Mapping[str, Any] | None = None,
+        cost: int = 20,
+        body: str | None = None,
     ) -> S:
+        if refusal := self._refusals.get(None):
+            raise _RefusedError(refusal.cause, refusal.remedy)
         key = self._key.get_secret_value() if self._key else ""
+        headers = {"authorization": f"Bearer {key}"}
         request = Request(
-            self._sources.upstream("blockscout", _TITLE, {"authorization": f"Bearer {key}"}),
+            self._sources.upstream("blockscout", _TITLE, headers, reset_unit_seconds=0.001),
             f"/{self._chain_id}/{path}",
             tuple((name, str(value)) for name, value in (query or {}).items() if value is not None),
-            cost=cost,
+            body,
+            cost,
         )
-        return await self._sources.transport.fetch(request, partial(_parsed, shape))
+        try:
+            return await self._sources.transport.fetch(request, partial(_parsed, shape))
+        except _RefusedError as error:
+            self._refusals[None] = error.unread
+            raise
 
 
 async def whole_list(read: Callable[..., Awaitable[Page[T]]]) -> list[T]:
@@ -239,18 +312,16 @@ def _parsed(shape: type[S], reply: Reply) -> S:
         raise UpstreamError(
             f"the {_TITLE} key is out of credits", "The operator can wait a day or raise its plan."
         )
+    if reply.status == 402 and b"requires one of the following plans" in said:
+        raise _RefusedError(f"the {_TITLE} key's plan does not cover this chain", _PAID_KEY)
     if reply.status in (401, 402, 403):
-        raise UpstreamError(
+        # A 403 may be a firewall's, which passes.
+        raise (UpstreamError if reply.status == 403 else _RefusedError)(
             f"{_TITLE} refused access", "The operator should check BLOCKSCOUT_API_KEY and its plan."
         )
     if reply.status == 404 and b"network not supported" in said:
-        raise UpstreamError(
-            f"{_TITLE} does not index this chain", "The operator can name an archive node."
-        )
+        raise _RefusedError(f"{_TITLE} does not index this chain", _ARCHIVE)
     if reply.status == 404:
         raise UpstreamError(f"{_TITLE} has not indexed it yet")
-    reset = reply.headers.get("x-ratelimit-reset", "")
-    if reply.status == 429 and reset.isdecimal():
-        raise UpstreamError(f"{_TITLE} is limiting requests", retry_in=math.ceil(int(reset) / 1000))
     reply.raise_for_status()
     return shape.model_validate(reply.json())

@@ -1,14 +1,23 @@
 """Why a node refused to give logs. Providers tell it only in words, each in its own."""
 
 import re
+from collections.abc import Sequence
 from enum import Enum, auto
 
 from tick.sources.jsonrpc import RpcError
-from tick.sources.transport import UpstreamError
+from tick.sources.jsonrpc_dialect import Dialect
+from tick.sources.transport import Reply, UpstreamError
 
 
 class Refusal(Enum):
-    BUSY = auto()
+    BEHIND = auto()
+    """The backend has not reached the range's last block."""
+    TIMED_OUT = auto()
+    BATCH_TOO_LARGE = auto()
+    NEEDS_ADDRESS = auto()
+    TOO_MANY_ADDRESSES = auto()
+    BLOCKED = auto()
+    """A firewall turned the whole HTTP request away, as PublicNode's does for ten addresses."""
     TOO_MANY_LOGS = auto()
     TOO_MANY_BLOCKS = auto()
     TOO_OLD = auto()
@@ -17,11 +26,15 @@ class Refusal(Enum):
 
 # In order: a refusal for the number of logs may go on to mention block ranges.
 _WORDS = {
-    Refusal.BUSY: r"limiting requests|rate.?limit|request (limit|rate)|too many requests"
-    r"|per second",
+    Refusal.BEHIND: r"header not found|beyond (the )?(current )?head|unknown block|block not found"
+    r"|(after|greater than) (the )?(last|latest)|is behind",
+    Refusal.TIMED_OUT: r"timed? ?out|deadline exceeded|did not answer in time",
+    Refusal.BATCH_TOO_LARGE: r"response (is )?too (big|large)|too large an answer",
+    Refusal.NEEDS_ADDRESS: r"specify an address|address(es)? (is |are )?required",
+    Refusal.TOO_MANY_ADDRESSES: r"too many addresses|max(imum)? addresses",
+    Refusal.BLOCKED: r"request blocked",
     Refusal.TOO_MANY_LOGS: r"logs matched|response size|more than [\d,]+ (results|logs)"
-    r"|max results|too many (results|logs)|response (is )?too (big|large)|too large an answer"
-    r"|query timeout",
+    r"|max results|too many (results|logs)",
     Refusal.TOO_MANY_BLOCKS: r"narrow the block range|max(imum)? (block )?range|\d+k? block range"
     r"|range (is )?too (large|wide)|limited to (a )?\d|ranges over \d",
     Refusal.TOO_OLD: r"prun(ed|ing)|archive|histor(y|ical)",
@@ -30,6 +43,16 @@ _STATED_SPAN = re.compile(
     r"(?:only|range:?|up to an?|limited to(?: a)?|ranges over) (\d[\d,]{0,14})(k?)\b", re.IGNORECASE
 )
 _SUGGESTED_RANGE = re.compile(r"\[0x[\da-f]+, ?(0x[\da-f]+)\]", re.IGNORECASE)
+
+
+class LogDialect(Dialect):
+    def screen(self, methods: Sequence[str], reply: Reply) -> None:
+        """Keep the words of a 403 that is about the query, and is no block of the client."""
+        if reply.status == 403 and b'"jsonrpc"' not in reply.body:
+            error = RpcError(reply.status, reply.body[:200].decode(errors="replace"))
+            if refusal_of(error) in (Refusal.BLOCKED, Refusal.TOO_OLD):
+                error.lasting = True
+                raise error
 
 
 def refusal_of(error: UpstreamError) -> Refusal:

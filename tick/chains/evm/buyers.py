@@ -20,7 +20,7 @@ from tick.domain.history import History, Trade, Transfer
 from tick.domain.holders import HolderKind
 from tick.domain.sale import RecentSales
 from tick.domain.unread import Unread, UnreadableError
-from tick.sources.evm_logs import NARROW_NODE, NO_OLD_LOGS, TOO_BUSY, LogBudget, log_reader
+from tick.sources.evm_logs import LogBudget, is_limit, log_reader
 
 _OWNER = Function("owner()", "address")
 # Read apart from the rest, so that a token too busy for a long range still shows some buyers.
@@ -28,7 +28,6 @@ _LATEST_BLOCKS = 500
 _BUDGET = LogBudget(requests=6, seconds=1.5, logs=1_000)
 _MOST_LOGS = 3_000
 _LOOKED_UP = 16
-_LIMITS = (NARROW_NODE, NO_OLD_LOGS, TOO_BUSY)
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,7 @@ async def latest_moves(look: Look) -> tuple[list[Move], Unread | None]:
     if not all(move.time for move in moves):
         now, pace = snapshot.head.block.timestamp, await snapshot.pace_since(moves[0].block)
         moves = [m._replace(time=now - int((snapshot.block - m.block) * pace)) for m in moves]
-    return moves, None if cause in _LIMITS else cause
+    return moves, None if is_limit(cause) else cause
 
 
 @once

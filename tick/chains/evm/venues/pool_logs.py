@@ -12,13 +12,12 @@ from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.provision import Change, Changes
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources.evm_logs import (
-    NARROW_NODE,
-    NO_OLD_LOGS,
     UNSETTLED_BLOCKS,
     LogBudget,
     LogQuery,
     LogReader,
     MinedLog,
+    is_limit,
 )
 
 # A search, then the positions, then their locks must all fit in one check's deadline.
@@ -102,7 +101,7 @@ class Creations:
         causes = [part.unread for part in parts if part.unread]
         whole, stop = Events(found, next(iter(causes), None)), snapshot.block - UNSETTLED_BLOCKS
         # What a node does not serve, it would not serve to a second scan either.
-        if stop > start and len(found) <= _KEPT_EACH and set(causes) <= {NARROW_NODE, NO_OLD_LOGS}:
+        if stop > start and len(found) <= _KEPT_EACH and all(map(is_limit, causes)):
             settled.events, settled.stop = whole.before(stop), stop
         return whole.before(snapshot.block + 1)
 

@@ -9,9 +9,8 @@ from tick.chains.evm.abi import Event
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.wallet.known import permit2_of
 from tick.domain.exposure import GrantKind
-from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
-from tick.sources.blockscout import Blockscout
-from tick.sources.evm_logs import LogBudget, LogQuery, LogScan, MinedLog, log_reader
+from tick.domain.unread import Unread
+from tick.sources.evm_logs import LogBudget, LogQuery, MinedLog, log_reader
 from tick.sources.hub import Sources
 
 _APPROVAL = Event("Approval(address indexed,address indexed,uint256)")
@@ -22,7 +21,6 @@ _PERMIT2_EVENTS = (
     Event("Permit(address indexed,address indexed,address indexed,uint160,uint48,uint48)"),
 )
 _BUDGET = LogBudget(requests=30, seconds=4)
-_INDEX_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,8 @@ async def read_leads(snapshot: Snapshot, sources: Sources, wallet: str) -> Logge
         LogQuery(None, [_FOR_ALL.topic, owner]),
         LogQuery(permit2, [None, owner]),
     )
-    scans = await asyncio.gather(*(_scan(snapshot, sources, query) for query in queries))
+    reader, blocks = log_reader(sources, snapshot.chain), range(snapshot.block + 1)
+    scans = await asyncio.gather(*(reader.read(query, blocks, _BUDGET) for query in queries))
     logs = [log for scan in scans for log in scan.logs]
     raised = await asyncio.to_thread(_last_raised, logs, permit2)
     crowd = Counter(log.transaction for log in logs)
@@ -64,26 +63,6 @@ async def read_leads(snapshot: Snapshot, sources: Sources, wallet: str) -> Logge
 
     gap = next((scan.cause for scan in scans if scan.cause), None)
     return Logged({lead: raised[lead] for lead in sorted(raised, key=doubt)}, gap)
-
-
-async def _scan(snapshot: Snapshot, sources: Sources, query: LogQuery) -> LogScan:
-    """The node comes first, since an index may lag behind the head."""
-    reader = log_reader(sources, snapshot.chain)
-    scan = await reader.read(query, range(snapshot.block + 1), _BUDGET)
-    if not scan.cause:
-        return scan
-    index = Blockscout(snapshot.chain, sources)
-    if not index.available:
-        return LogScan(scan.logs, scan.unread, index.offered_for(scan.cause))
-    try:
-        async with asyncio.timeout(_INDEX_SECONDS):
-            older = await index.logs(query, range(scan.unread[0].start, scan.unread[-1].stop))
-    except TimeoutError:
-        return LogScan(scan.logs, scan.unread, TIMED_OUT)
-    except UnreadableError as error:
-        return LogScan(scan.logs, scan.unread, error.unread)
-    merged = {(log.block, log.index): log for log in (*older.logs, *scan.logs)}
-    return LogScan([merged[place] for place in sorted(merged)], older.unread, older.cause)
 
 
 def _last_raised(logs: Iterable[MinedLog], permit2: str) -> dict[Lead, MinedLog]:

@@ -1,0 +1,71 @@
+"""The blocks that a scan has read so far, and the logs found in them."""
+
+import asyncio
+from bisect import bisect_right
+from collections.abc import Iterable
+from typing import Any
+
+from tick.domain.unread import Unread
+from tick.sources.evm_log_query import LogScan
+from tick.sources.evm_mined_logs import MinedLog, mined_in
+from tick.sources.jsonrpc import NODE
+from tick.sources.transport import misshapen
+
+# A thread costs more than decoding so few, and would part scans that could share a batch.
+_FEW_LOGS = 200
+
+
+class Coverage:
+    def __init__(self, blocks: range) -> None:
+        self.blocks = blocks
+        self.counts: dict[range, int] = {}
+        """How many logs each range that was answered has."""
+        self._found: list[tuple[range, asyncio.Future[list[MinedLog] | None]]] = []
+
+    def add_raw(self, answered: range, asked: range, raw: list[Any]) -> None:
+        """Take in a node's logs for `asked`, which are all that there are for `answered`.
+        Many are decoded off the event loop, and outside the scan's time."""
+        decoded: asyncio.Future[list[MinedLog] | None]
+        if len(raw) > _FEW_LOGS:
+            decoded = asyncio.create_task(asyncio.to_thread(mined_in, asked, raw))
+        else:
+            decoded = asyncio.Future()
+            decoded.set_result(mined_in(asked, raw))
+        self._add(answered, len(raw), decoded)
+
+    def add(self, answered: range, logs: list[MinedLog]) -> None:
+        decoded: asyncio.Future[list[MinedLog] | None] = asyncio.Future()
+        decoded.set_result(logs)
+        self._add(answered, len(logs), decoded)
+
+    def _add(self, blocks: range, count: int, logs: asyncio.Future[list[MinedLog] | None]) -> None:
+        self._found.append((blocks, logs))
+        if blocks:
+            self.counts[blocks] = count
+
+    async def scan(self, cause: Unread | None) -> LogScan:
+        decoded = [(blocks, await logs) for blocks, logs in list(self._found)]
+        unread = without(self.blocks, (blocks for blocks, logs in decoded if logs is not None))
+        if any(logs is None for _, logs in decoded):
+            cause = misshapen(NODE).unread
+        # Answers overlap where a slow call was made again.
+        found = {
+            (log.block, log.index, log.transaction): log
+            for _, logs in decoded
+            for log in logs or ()
+        }
+        edges = [edge for gap in unread for edge in (gap.start, gap.stop)]
+        read: list[MinedLog] = []
+        partial: list[MinedLog] = []
+        for key in sorted(found):
+            (partial if bisect_right(edges, key[0]) % 2 else read).append(found[key])
+        return LogScan(read, tuple(unread), cause if unread else None, partial)
+
+
+def without(blocks: range, taken: Iterable[range]) -> list[range]:
+    """Return what is left of `blocks`, oldest first. The `taken` ranges may overlap."""
+    left, start = [], blocks.start
+    for each in sorted(filter(None, taken), key=lambda each: each.start):
+        left.append(range(start, min(each.start, blocks.stop)))
+        start = max(start, each.stop)
+    return [each for each in (*left, range(start, blocks.stop)) if each]
