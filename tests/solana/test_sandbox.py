@@ -20,7 +20,7 @@ from tick.sandbox.solana.demo import plant_examples
 from tick.sandbox.solana.engine import new_address
 from tick.sandbox.solana.extensions import transfer_fee
 from tick.sandbox.solana.minting import create_mint
-from tick.sandbox.solana.plans import PUBLIC
+from tick.sandbox.solana.plans import HELIUS_PAID, PUBLIC
 
 BASE64 = {"encoding": "base64"}
 
@@ -124,7 +124,8 @@ def test_bad_calls_get_errors(ask, http, dev):
     ]:
         assert ask(*call)["error"]["code"] == -32602
     assert http.post("/", content="{").json()["error"]["code"] == -32700
-    batch = http.post("/", json=[{"id": 7, "method": "getSlot"}, 5]).json()
+    paid = solana_sandbox().endpoint(HELIUS_PAID).url
+    batch = http.post(paid, json=[{"id": 7, "method": "getSlot"}, 5]).json()
     assert (batch[0]["id"], batch[1]["error"]["code"]) == (7, -32600)
 
 

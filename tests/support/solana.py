@@ -14,7 +14,7 @@ from tick.chains.solana.reader import SolanaReader
 from tick.sandbox.solana.chain import SolanaSandbox
 from tick.sandbox.solana.endpoint import Endpoint
 from tick.sandbox.solana.engine import new_address
-from tick.sandbox.solana.methods import answer
+from tick.sandbox.solana.plans import HELIUS_FREE_UNPACED
 from tick.sandbox.solana.stage import SolanaStage
 from tick.sources.hub import Sources
 from tick.sources.transport import Transport
@@ -54,6 +54,11 @@ def solana_reader(sources):
     return SolanaReader(sources.settings.chains["solana"], sources)
 
 
+def on_free_plan(engine, call):
+    """The reply of Helius's free plan, without its rates."""
+    return json.loads(Endpoint(engine, HELIUS_FREE_UNPACED, "", 0).respond(call).body)
+
+
 class Node(httpx.MockTransport):
     """The sandbox's answers without a socket. `alter(call, reply)` may change a reply in place,
     or return another reply or an httpx.Response."""
@@ -66,7 +71,7 @@ class Node(httpx.MockTransport):
     def _respond(self, request):
         call = json.loads(request.content)
         self.calls.append(call)
-        reply = answer(solana_sandbox(), call)
+        reply = on_free_plan(solana_sandbox(), call)
         reply = self.alter(call, reply) or reply
         return reply if isinstance(reply, httpx.Response) else httpx.Response(200, json=reply)
 
@@ -74,9 +79,9 @@ class Node(httpx.MockTransport):
 class Provider(httpx.MockTransport):
     """The sandbox under a plan, without a socket, so that it also runs in virtual time."""
 
-    def __init__(self, plan, latency=0):
+    def __init__(self, plan, latency=0, engine=None):
         super().__init__(self._respond)
-        self.endpoint, self._latency = Endpoint(solana_sandbox(), plan, "", 0), latency
+        self.endpoint, self._latency = Endpoint(engine or solana_sandbox(), plan, "", 0), latency
         self.http_requests = 0
 
     async def _respond(self, request):

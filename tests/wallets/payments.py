@@ -16,7 +16,7 @@ from tick.gather.wallets.locate import locate_wallet
 from tick.gather.wallets.misuse import read_misuse
 from tick.sandbox.evm.payments import EvmPayments
 from tick.sandbox.solana.payments import SolanaPayments
-from tick.sandbox.solana.plans import PLAIN_NODE, UNLIMITED
+from tick.sandbox.solana.plans import HELIUS_FREE_UNPACED, PLAIN_NODE
 from tick.tools.toolbox import Toolbox
 
 WORLDS = ["evm", "solana", "helius"]
@@ -65,7 +65,7 @@ def _solana_payments():
 def world_of(name):
     if name == "evm":
         return World(EvmPayments(evm_sandbox()), evm_config())
-    endpoint = solana_sandbox().endpoint(UNLIMITED if name == "helius" else PLAIN_NODE)
+    endpoint = solana_sandbox().endpoint(HELIUS_FREE_UNPACED if name == "helius" else PLAIN_NODE)
     if name == "helius":
         return World(_solana_payments(), helius_config(endpoint), {"helius_api_key": "key"})
     return World(_solana_payments(), {"chains": {"solana": {"rpc_url": endpoint.url}}})

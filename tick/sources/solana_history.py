@@ -1,24 +1,30 @@
 """The calls that read an address's transactions: the standard ones, and Helius's faster one."""
 
+import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeVar
 
+from async_lru import alru_cache
 from pydantic import TypeAdapter
 
+from tick.domain.unread import Unread
+from tick.sources.errors import RateLimitError
 from tick.sources.hub import Sources
 from tick.sources.jsonrpc import NODE, RpcError
+from tick.sources.limiter import Priority
 from tick.sources.setbacks import count_setback
 from tick.sources.shape import Shape
 from tick.sources.solana_node import SolanaNode
-from tick.sources.solana_pace import Lane
 from tick.sources.solana_plan import HISTORY
-from tick.sources.solana_provider import ONE_CHECK_SECONDS, NotOfferedError
+from tick.sources.solana_provider import NEEDS_HELIUS, ONE_CHECK_SECONDS, NotOfferedError
 from tick.sources.solana_transaction import Signature, Time
 from tick.sources.transport import UpstreamError
 
+T = TypeVar("T")
 SIGNATURES_PER_PAGE = 1000
 CONFIRMED = {"commitment": "confirmed"}
 IN_FULL = {"encoding": "json", "maxSupportedTransactionVersion": 1, **CONFIRMED}
+TOO_SLOW = Unread("the standard calls read too few transactions in the time", NEEDS_HELIUS)
 _SMALL_PAGE = 100
 _INVALID_REQUEST, _INVALID_PARAMS = -32600, -32602
 
@@ -44,24 +50,37 @@ class SolanaHistory:
     def __init__(self, sources: Sources) -> None:
         self.node = sources.client(SolanaNode)
         self._largest_page = SIGNATURES_PER_PAGE
+        # The readers of one check keep different parts of the same transactions.
+        self.transaction = alru_cache(maxsize=256, ttl=60)(self._transaction)
+
+    def allowance(self) -> float:
+        """How many more transactions can be read within the deadline."""
+        return math.inf if self.node.offers(HISTORY) else self.node.allowance("getTransaction")
 
     async def signatures(self, address: str, before: str | None = None) -> list[Listed]:
         """Newest first, with the failed ones."""
         config = {"limit": SIGNATURES_PER_PAGE, **CONFIRMED}
         params = [address, config | {"before": before} if before else config]
-        return await self.node.call("getSignaturesForAddress", params, _LISTED, lane=Lane.BULK)
+        return await self._call("getSignaturesForAddress", params, _LISTED)
 
-    async def transaction(self, signature: str) -> dict[str, Any]:
-        if row := await self.node.call(
-            "getTransaction", [signature, IN_FULL], _ROW, lane=Lane.BULK
-        ):
+    async def _transaction(self, signature: str) -> dict[str, Any]:
+        if row := await self._call("getTransaction", [signature, IN_FULL], _ROW):
             return row
         count_setback()
         raise UpstreamError(f"{NODE} lists a transaction that it does not have")
 
+    async def _call(self, method: str, params: list[Any], shape: TypeAdapter[T]) -> T:
+        try:
+            return await self.node.call(method, params, shape, priority=Priority.BULK)
+        except RateLimitError:
+            if self.node.offers(HISTORY):
+                raise
+            # Asking again would meet the same limit.
+            raise UpstreamError(TOO_SLOW.cause, TOO_SLOW.remedy) from None
+
     async def first_slot(self) -> int:
         """The oldest that the node keeps."""
-        return await self.node.call("getFirstAvailableBlock", [], _SLOT, lane=Lane.BULK)
+        return await self.node.call("getFirstAvailableBlock", [], _SLOT, priority=Priority.BULK)
 
     async def page(
         self,
@@ -70,7 +89,7 @@ class SolanaHistory:
         limit: int,
         after: str | None,
         filters: Mapping[str, Any],
-        lane: Lane = Lane.BULK,
+        priority: Priority = Priority.BULK,
     ) -> Page:
         """Whole successful transactions. NotOfferedError means that the standard calls remain."""
         config = {
@@ -87,7 +106,7 @@ class SolanaHistory:
                 [address, config],
                 _PAGE,
                 alone=True,
-                lane=lane,
+                priority=priority,
                 transactions=lambda page: len(page.data),
             )
         except UpstreamError as error:
@@ -95,7 +114,7 @@ class SolanaHistory:
             # Helius documents both a hundred and a thousand as the most.
             if code == _INVALID_PARAMS and asked > _SMALL_PAGE:
                 self._largest_page = _SMALL_PAGE
-                return await self.page(address, order, limit, after, filters, lane)
+                return await self.page(address, order, limit, after, filters, priority)
             # Providers turn away a method that they lack with all kinds of status and code.
             if code in (_INVALID_REQUEST, _INVALID_PARAMS):
                 self.node.remember_refusal(HISTORY)

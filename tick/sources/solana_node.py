@@ -14,7 +14,8 @@ from tick.domain.unread import Unread
 from tick.sources.clock import now
 from tick.sources.hub import Sources
 from tick.sources.jsonrpc_node import Params
-from tick.sources.solana_pace import Lane
+from tick.sources.limiter import Priority
+from tick.sources.scheduler import scheduled
 from tick.sources.solana_plan import FUNDED_BY, credits_for
 from tick.sources.solana_provider import NEEDS_HELIUS as NEEDS_HELIUS
 from tick.sources.solana_provider import (
@@ -57,9 +58,14 @@ class SolanaNode:
         """Requests a second; zero for a node with no known limit."""
         return self._provider().rate
 
-    def allowance(self, method: str) -> float:
-        """How many more calls of it can be sent within the deadline; infinite with no limit."""
-        return self._provider().allowance(method)
+    def allowance(self, method: str, seconds: float | None = None) -> float:
+        """How many more calls of it can be sent within the deadline, and within these seconds;
+        infinite with no limit."""
+        in_all = self._provider().allowance(method)
+        if seconds is None:
+            return in_all
+        with scheduled(deadline=now() + seconds):
+            return min(in_all, self._provider().allowance(method))
 
     def offers(self, method: str) -> bool:
         """True until the node has refused it."""
@@ -75,13 +81,15 @@ class SolanaNode:
         shape: TypeAdapter[T],
         *,
         alone: bool = False,
-        lane: Lane = Lane.VERDICT,
+        priority: Priority = Priority.VERDICT,
         transactions: Callable[[T], int] = lambda _: 0,
     ) -> T:
         """`transactions` counts those in the result, where they are charged for."""
         if not (spent := self._why_spent()):
             try:
-                result = await self._main.call(method, params, shape, alone=alone, lane=lane)
+                result = await self._main.call(
+                    method, params, shape, alone=alone, priority=priority
+                )
             except SpentError as error:
                 spent = error.unread
                 seconds = REMEMBER_SECONDS if self._spare else ONE_CHECK_SECONDS
@@ -91,7 +99,7 @@ class SolanaNode:
                 return result
         if self._spare is None:
             raise SpentError(spent.cause, spent.remedy)
-        return await self._spare.call(method, params, shape, alone=alone, lane=lane)
+        return await self._spare.call(method, params, shape, alone=alone, priority=priority)
 
     def _why_spent(self) -> Unread | None:
         return self._spent[1] if self._spent and self._spent[0] > now() else None

@@ -10,6 +10,8 @@ from tick.sources.transport import UpstreamError
 
 T = TypeVar("T")
 KEYS_PER_CALL = 100
+# Reads that one reply sets off begin within this time of each other.
+_GATHER_SECONDS = 0.001
 Keys = Callable[[], list[str]]
 """Asked for when the request is about to be sent."""
 
@@ -52,9 +54,13 @@ class SharedPages(Generic[T]):
 
     def _new_page(self) -> _Page[T]:
         page = _Page[T]()
-        page.reading = asyncio.ensure_future(self._read(lambda: self._close(page)))
+        page.reading = asyncio.ensure_future(self._gathered(page))
         self._open.append(page)
         return page
+
+    async def _gathered(self, page: _Page[T]) -> T:
+        await asyncio.sleep(_GATHER_SECONDS)
+        return await self._read(lambda: self._close(page))
 
     def _close(self, page: _Page[T]) -> list[str]:
         if page in self._open:

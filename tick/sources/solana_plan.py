@@ -3,6 +3,7 @@
 HISTORY = "getTransactionsForAddress"
 FUNDED_BY = "funded-by"
 SCAN = "getProgramAccounts"
+PAGED_SCAN = "getProgramAccountsV2"
 DAS_METHODS = ("getAsset", "getAssetBatch", "getAssetsByOwner", "getTokenAccounts")
 FREE_RATE = 10
 ROWS_PER_CHARGE = 100

@@ -1,7 +1,7 @@
 """One provider of Solana's RPC, and what its replies show of its plan."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 import httpx
@@ -15,7 +15,7 @@ from tick.sources.jsonrpc_dialect import Dialect
 from tick.sources.jsonrpc_node import Params, PlainParams
 from tick.sources.limiter import Limiter, Priority
 from tick.sources.scheduler import Scheduler, scheduled
-from tick.sources.solana_plan import DAS_METHODS, SCAN, credits_for, lower_rates
+from tick.sources.solana_plan import DAS_METHODS, HISTORY, SCAN, credits_for, lower_rates
 from tick.sources.transport import Reply, Transport, header_number
 
 T = TypeVar("T")
@@ -43,6 +43,9 @@ class NotOfferedError(UpstreamError):
 
 
 class _Solana(Dialect):
+    def __init__(self, remember_refusal: Callable[[str], None]) -> None:
+        self._remember_refusal = remember_refusal
+
     def cost(self, method: str) -> int:
         return credits_for(method)
 
@@ -66,6 +69,10 @@ class _Solana(Dialect):
     def learn_limits(self, scheduler: Scheduler, method: str, headers: httpx.Headers) -> None:
         if not (limit := header_number(headers, "x-ratelimit-method-limit")):
             return
+        if headers.get("x-ratelimit-tier") == "free":
+            # Solana's public endpoint, where asking for these would only cost a round trip.
+            for never_served in (_NEVER_PUBLIC, HISTORY):
+                self._remember_refusal(never_served)
         limiters = scheduler.method_limiters
         for name, usual in _PUBLIC_LIMITS.items():
             if name not in limiters or limiters[name].window < _PUBLIC_WINDOW:
@@ -84,7 +91,7 @@ class _Solana(Dialect):
 
 class Provider:
     def __init__(self, chain: Chain, transport: Transport) -> None:
-        self._rpc = JsonRpc(chain, transport, _Solana())
+        self._rpc = JsonRpc(chain, transport, _Solana(self.remember_refusal))
         self._schedulers = [node.scheduler for node in self._rpc.nodes]
         self._refused_until: dict[str, float] = {}
         for scheduler in self._schedulers if chain.requests_per_second else ():
@@ -106,7 +113,7 @@ class Provider:
         self._refused_until[method] = now() + seconds
 
     async def call(
-        self, method: str, params: Params, shape: TypeAdapter[T], *, alone: bool, lane: Priority
+        self, method: str, params: Params, shape: TypeAdapter[T], *, alone: bool, priority: Priority
     ) -> T:
         def params_if_offered() -> PlainParams:
             # The refusal may have come while this call was waiting for its turn.
@@ -115,7 +122,7 @@ class Provider:
 
         self._raise_if_refused(method)
         try:
-            with scheduled(priority=lane if lane >= Priority.BULK else None):
+            with scheduled(priority=priority if priority >= Priority.BULK else None):
                 # A refusal of one method must not fail a batch that others are in.
                 return await self._rpc.call(
                     method, params_if_offered, shape, alone=alone, group=method

@@ -7,17 +7,21 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
+from async_lru import alru_cache
 from base58 import b58encode
+from cachetools import TTLCache
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, TypeAdapter
 from solders.pubkey import Pubkey
 
+from tick.domain.unread import Unread
 from tick.sources.hub import Sources
-from tick.sources.jsonrpc import NODE
+from tick.sources.jsonrpc import NODE, RpcError
+from tick.sources.limiter import Priority
 from tick.sources.solana_history import CONFIRMED, IN_FULL, Listed
 from tick.sources.solana_node import SolanaNode
-from tick.sources.solana_pace import Lane
 from tick.sources.solana_pages import KEYS_PER_CALL, Keys, SharedPages
-from tick.sources.solana_plan import SCAN
+from tick.sources.solana_plan import PAGED_SCAN, SCAN
+from tick.sources.solana_provider import REMEMBER_SECONDS
 from tick.sources.solana_transaction import RawTransaction
 from tick.sources.transport import misshapen
 
@@ -25,6 +29,11 @@ T = TypeVar("T")
 LARGEST_LISTED = 20
 ROWS_PER_PAGE = 1000
 _LISTED_PER_SUCCESS = 10
+# A page covers this many of the program's accounts before the filters, and costs a credit.
+_SCANNED_PER_PAGE, _MOST_SCAN_PAGES = 10_000, 8
+_PARTLY_SCANNED = Unread(
+    f"a venue has more accounts than {NODE} will search", "Check it elsewhere before you trade."
+)
 _ENCODED = TypeAdapter(tuple[str, Literal["base64"]])
 
 
@@ -52,6 +61,14 @@ class Accounts:
     """By address. An address without an account is left out."""
 
 
+@dataclass(frozen=True)
+class Scan:
+    found: dict[str, Account]
+    """By address."""
+    unread: Unread | None = None
+    """Why there may be more."""
+
+
 class IndexedAccount(BaseModel):
     """A token account, as Helius's index has it."""
 
@@ -72,6 +89,11 @@ class _Ranked(BaseModel):
 
 class _Page(BaseModel):
     token_accounts: list[IndexedAccount]
+
+
+class _ScanPage(BaseModel):
+    accounts: list[Any]
+    next: str | None = Field(alias="paginationKey")
 
 
 class _Context(BaseModel):
@@ -99,6 +121,7 @@ _LARGEST = TypeAdapter(_AtSlot[list[_Ranked]])
 _SIGNATURES = TypeAdapter(list[Listed])
 _TRANSACTION: TypeAdapter[RawTransaction | None] = TypeAdapter(RawTransaction | None)
 _PAGE = TypeAdapter(_Page)
+_SCAN_PAGE = TypeAdapter(_ScanPage)
 _SIMULATION = TypeAdapter(_AtSlot[Simulation])
 _EPOCH_INFO = TypeAdapter(_EpochInfo)
 
@@ -107,6 +130,10 @@ class SolanaRpc:
     def __init__(self, sources: Sources) -> None:
         self._rpc = sources.client(SolanaNode)
         self._shared = cache(lambda head: SharedPages(partial(self._read_page, head)))
+        # The several checks of one wallet ask within a moment of each other.
+        self.token_accounts_of = alru_cache(maxsize=16, ttl=1)(self._token_accounts_of)
+        self._paged: TTLCache[str, bool] = TTLCache(64, REMEMBER_SECONDS)
+        """The programs that the node scans only in pages."""
 
     async def accounts(self, addresses: Sequence[str], *, head: int | None = None) -> Accounts:
         """One or more accounts; up to a hundred are read at one slot. `head` asks for only their
@@ -121,42 +148,57 @@ class SolanaRpc:
         found = {address: account for page in pages for address, account in page.found.items()}
         return Accounts(min(page.slot for page in pages), found)
 
-    async def token_accounts_of(self, owner: str, program: str) -> Accounts:
-        return await self._by_owner(owner, {"programId": program}, Lane.VERDICT)
+    async def _token_accounts_of(self, owner: str, program: str) -> Accounts:
+        return await self._by_owner(owner, {"programId": program}, Priority.VERDICT)
 
     async def holdings_in(self, mint: str, owner: str) -> Accounts:
-        return await self._by_owner(owner, {"mint": mint}, Lane.BULK)
+        return await self._by_owner(owner, {"mint": mint}, Priority.BULK)
 
-    async def largest_accounts(self, mint: str, lane: Lane = Lane.VERDICT) -> list[str]:
+    async def largest_accounts(self, mint: str, priority: Priority = Priority.VERDICT) -> list[str]:
         """Token accounts, not owners, and empty ones too."""
         params = [mint, CONFIRMED]
         reply = await self._rpc.call(
-            "getTokenLargestAccounts", params, _LARGEST, alone=True, lane=lane
+            "getTokenLargestAccounts", params, _LARGEST, alone=True, priority=priority
         )
         return [row.address for row in reply.value]
 
-    async def indexed_accounts(self, mint: str, page: int) -> list[IndexedAccount]:
+    async def indexed_accounts(
+        self, mint: str, page: int, *, empty_too: bool = False
+    ) -> list[IndexedAccount]:
         """Helius only. Pages count from one, and are in no order of size."""
-        params = {"mint": mint, "page": page, "limit": ROWS_PER_PAGE}
+        params: dict[str, Any] = {"mint": mint, "page": page, "limit": ROWS_PER_PAGE}
+        params |= {"options": {"showZeroBalance": True}} if empty_too else {}
         return (await self._rpc.call("getTokenAccounts", params, _PAGE, alone=True)).token_accounts
 
+    def scans_within(self, seconds: float) -> float:
+        return self._rpc.allowance(SCAN, seconds)
+
     async def scan(
-        self, program: str, holding: Mapping[int, bytes], part: range | None = None
-    ) -> dict[str, Account]:
-        """The program's accounts that hold these bytes at these offsets. `part` asks
-        for only those of their bytes."""
-        filters = [
-            {
-                "memcmp": {
-                    "offset": at,
-                    "bytes": b58encode(it).decode(),
-                }
-            }
-            for at, it in holding.items()
-        ]
-        params = [program, _encoding(part) | {"filters": filters}]
-        rows = await self._rpc.call(SCAN, params, _UNCHECKED, alone=True, lane=Lane.BULK)
-        return await asyncio.to_thread(_by_address, rows)
+        self,
+        program: str,
+        holding: Mapping[int, bytes],
+        part: range | None = None,
+        *,
+        size: int | None = None,
+        priority: Priority = Priority.BULK,
+    ) -> Scan:
+        """The program's accounts that hold these bytes at these offsets, and have this size.
+        `part` asks for only those of their bytes."""
+        filters: list[Any] = [{"dataSize": size}] if size else []
+        for offset, wanted in holding.items():
+            filters.append({"memcmp": {"offset": offset, "bytes": b58encode(wanted).decode()}})
+        config = _encoding(part) | {"filters": filters}
+        if program not in self._paged:
+            try:
+                rows = await self._rpc.call(
+                    SCAN, [program, config], _UNCHECKED, alone=True, priority=priority
+                )
+                return Scan(await asyncio.to_thread(_by_address, rows))
+            except RpcError as error:
+                if PAGED_SCAN.lower() not in error.said.lower():
+                    raise
+                self._paged[program] = True
+        return await self._scan_pages(program, config | {"limit": _SCANNED_PER_PAGE}, priority)
 
     async def latest_transactions(self, address: str, count: int) -> list[RawTransaction]:
         """A few successful ones, read ahead of the bulk reads of a history."""
@@ -176,9 +218,23 @@ class SolanaRpc:
     async def epoch(self) -> int:
         return (await self._rpc.call("getEpochInfo", [CONFIRMED], _EPOCH_INFO)).epoch
 
-    async def _by_owner(self, owner: str, which: dict[str, str], lane: Lane) -> Accounts:
+    async def _scan_pages(self, program: str, config: dict[str, Any], priority: Priority) -> Scan:
+        """An empty page is not the end."""
+        found: dict[str, Account] = {}
+        for _ in range(_MOST_SCAN_PAGES):
+            params = [program, config]
+            page = await self._rpc.call(
+                PAGED_SCAN, params, _SCAN_PAGE, alone=True, priority=priority
+            )
+            found |= await asyncio.to_thread(_by_address, page.accounts)
+            if page.next is None:
+                return Scan(found)
+            config = config | {"paginationKey": page.next}
+        return Scan(found, _PARTLY_SCANNED)
+
+    async def _by_owner(self, owner: str, which: dict[str, str], priority: Priority) -> Accounts:
         params = [owner, which, _encoding()]
-        reply = await self._rpc.call("getTokenAccountsByOwner", params, _KEYED, lane=lane)
+        reply = await self._rpc.call("getTokenAccountsByOwner", params, _KEYED, priority=priority)
         return Accounts(reply.context.slot, {row.pubkey: row.account for row in reply.value})
 
     async def _page(self, keys: list[str], head: int | None) -> Accounts:

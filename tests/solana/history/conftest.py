@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.solana import helius_config, solana_reader, solana_sources, solana_stage
-from tick.sandbox.solana.plans import PLAIN_NODE, UNLIMITED
+from tick.sandbox.solana.plans import HELIUS_FREE_UNPACED, PLAIN_NODE
 
 
 @pytest.fixture
@@ -9,7 +9,7 @@ def stage():
     return solana_stage()
 
 
-@pytest.fixture(params=[UNLIMITED, PLAIN_NODE], ids=["helius", "plain node"])
+@pytest.fixture(params=[HELIUS_FREE_UNPACED, PLAIN_NODE], ids=["helius", "plain node"])
 def endpoint(request, sandbox):
     return sandbox.endpoint(request.param)
 

@@ -14,10 +14,10 @@ from tick.domain.unread import Unread, UnreadableError
 from tick.sandbox.solana.engine import new_address
 from tick.sandbox.solana.plans import HELIUS_FREE, HELIUS_PAID, PLAIN_NODE, PUBLIC, UNLIMITED
 from tick.sources.clock import now
+from tick.sources.limiter import Priority
 from tick.sources.scheduler import scheduled
 from tick.sources.solana_history import IN_FULL
 from tick.sources.solana_node import Credits, SolanaNode
-from tick.sources.solana_pace import Lane
 from tick.tools.toolbox import Toolbox
 
 pytestmark = pytest.mark.anyio
@@ -107,7 +107,7 @@ def test_a_verdicts_read_goes_ahead_of_queued_history():
     async def ask():
         async with solana_sources({"chains": {"solana": config}}, fake) as sources:
             node = sources.client(SolanaNode)
-            calls = (node.call("getSlot", [], ANY, lane=Lane.BULK) for _ in range(50))
+            calls = (node.call("getSlot", [], ANY, priority=Priority.BULK) for _ in range(50))
             bulk = list(map(asyncio.create_task, calls))
             await bulk[0]
             await node.call("getEpochInfo", [], ANY)

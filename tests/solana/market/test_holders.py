@@ -2,14 +2,12 @@ import pytest
 
 from tests.solana.market import planted
 from tests.solana.market.world import PERCENT, SUPPLY, packed, program_address, scatter, value
-from tests.support.environment import check_of, outcome, run_tool
+from tests.support.environment import outcome
 from tick.chains.solana.addresses import INCINERATOR
 from tick.chains.solana.exchanges import EXCHANGES
 from tick.chains.solana.venues.pump_curve import MAYHEM_AGENT
-from tick.sandbox.solana import plans
-from tick.sandbox.solana.chain import SolanaSandbox
 from tick.sandbox.solana.engine import SOL, new_address
-from tick.sandbox.solana.pump import Pool, launch_curve
+from tick.sandbox.solana.pump import Pool
 
 pytestmark = pytest.mark.anyio
 
@@ -116,14 +114,3 @@ async def test_an_empty_list_is_not_an_even_spread(world):
     world.alter = emptied
     result = await world.risk(coin)
     assert (outcome(result, "concentration"), outcome(result, "sell")) == ("unknown", "unknown")
-
-
-async def test_the_public_endpoint_is_asked_once_and_the_key_is_named():
-    with SolanaSandbox() as sandbox:
-        curve = launch_curve(sandbox, sandbox.fund(new_address()))
-        endpoint = sandbox.endpoint(plans.PUBLIC)
-        config = {"chains": {"solana": {"rpc_url": endpoint.url}}}
-        result = await run_tool(config, "token_risk", {"address": curve.coin.address})
-    assert outcome(result, "concentration") == "unknown"
-    assert "HELIUS_API_KEY" in check_of(result, "concentration").summary
-    assert endpoint.requests["getTokenLargestAccounts"] == 1

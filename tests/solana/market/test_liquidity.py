@@ -149,6 +149,10 @@ async def test_an_emptied_pool_is_found_by_a_scan_when_no_holder_leads_to_it(wor
     planted.raydium_v4(world, coin, reserves=(1, 1), at720=10**9)
     for _ in range(20):
         world.give(coin, new_address(), PERCENT)
+    world.fail("getTokenAccounts", -32601, "Method not found")
+    # It may have moved to PumpSwap, which is too large to scan.
+    assert outcome(await world.risk(coin), "liquidity") == "caution"
+    world.program_sizes.clear()
     assert outcome(await world.risk(coin), "liquidity") == "high"
     world.fail("getProgramAccounts")
     assert outcome(await world.risk(coin), "liquidity") == "unknown"

@@ -7,13 +7,13 @@ from hashlib import sha256
 import httpx
 
 from tests.support.environment import local_settings, run_tool
+from tests.support.solana import on_free_plan
 from tests.support.virtual import round_trips
 from tick.chains.solana.addresses import derive, key_bytes
 from tick.chains.solana.venues.pump_curve import curve_address
 from tick.sandbox.solana import trades
 from tick.sandbox.solana.balances import plant_holding
 from tick.sandbox.solana.engine import SOL, Engine, new_address
-from tick.sandbox.solana.methods import answer
 from tick.sandbox.solana.minting import create_mint
 from tick.sandbox.solana.pump import Curve
 from tick.sandbox.solana.sol_price import plant_sol_price
@@ -137,5 +137,5 @@ class World(Engine):
             return self.aggregator(request)
         call = json.loads(request.content)
         self.calls.append(call)
-        reply = answer(self, call)
+        reply = on_free_plan(self, call)
         return httpx.Response(200, json=self.alter(call, reply) or reply)

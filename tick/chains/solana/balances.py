@@ -4,7 +4,8 @@ import asyncio
 from collections.abc import Collection
 
 from tick.chains.solana.addresses import associated_account
-from tick.chains.solana.holdings import Holdings, by_owner, census, decode_holdings, total
+from tick.chains.solana.extensions import Extension
+from tick.chains.solana.holdings import Holdings, by_owner, census, decode_holdings, largest, total
 from tick.chains.solana.look import Look, attempt
 from tick.domain.unread import Unread
 
@@ -20,7 +21,7 @@ async def read_balances(look: Look, owners: Collection[str]) -> dict[str, int]:
         return {}
     mint, listed = await look.mint(), await attempt(census(look))
     seen = {} if isinstance(listed, Unread) else dict(listed)
-    if not mint.supply or total(seen) != mint.supply:
+    if await _everyone(look) is None and (not mint.supply or total(seen) != mint.supply):
         seen |= await usual_accounts(look, owners)
         # An owner with nothing in its usual account is the likeliest to use another.
         held = by_owner(seen.values())
@@ -39,5 +40,16 @@ async def read_balances(look: Look, owners: Collection[str]) -> dict[str, int]:
 async def usual_accounts(look: Look, owners: Collection[str]) -> Holdings:
     program = (await look.mint()).program
     addresses = [associated_account(owner, look.address, program) for owner in owners]
+    if (everyone := await _everyone(look)) is not None:
+        return {address: everyone[address] for address in addresses if address in everyone}
     found = (await look.rpc.accounts(addresses)).found if addresses else {}
     return decode_holdings(found, look.address)
+
+
+async def _everyone(look: Look) -> Holdings | None:
+    """A scan's list, if it adds up to the supply. Withheld transfer fees are in no balance."""
+    top, mint = await attempt(largest(look)), await look.mint()
+    if isinstance(top, Unread) or not top.everyone:
+        return None
+    is_whole = total(top.everyone) == mint.supply or Extension.TRANSFER_FEE in mint.extensions
+    return top.everyone if is_whole else None

@@ -15,7 +15,7 @@ from tick.domain.amounts import share
 from tick.domain.holders import HolderKind
 from tick.domain.liquidity import Custody, Stake
 from tick.domain.unread import Unread
-from tick.sources.solana_pace import Lane
+from tick.sources.limiter import Priority
 from tick.sources.solana_rpc import Account
 
 _MOST_TRACED = 3
@@ -83,7 +83,7 @@ async def _is_worth_a_scan(look: Look, valued: Valued, best: Valued) -> bool:
 
 
 async def _in_lp_tokens(look: Look, lp: LpToken) -> Stakes:
-    balances = by_owner((await read_largest(look.rpc, lp.mint)).accounts.values())
+    balances = by_owner((await read_largest(look, lp.mint)).accounts.values())
     accounts, now = await accounts_behind(look.rpc, balances), (await look.subject()).now
     whole = max(lp.issued, lp.supply, balances.total())
     stakes = tuple(
@@ -127,7 +127,7 @@ async def _owner(look: Look, position: Position) -> tuple[str | None, bool]:
     """And whether its NFT is frozen."""
     if not position.has_nft:
         return position.key, False
-    accounts = (await read_largest(look.rpc, position.key, Lane.BULK)).accounts.values()
+    accounts = (await read_largest(look, position.key, Priority.BULK)).accounts.values()
     return next(((each.owner, each.frozen) for each in accounts if each.amount), (None, False))
 
 

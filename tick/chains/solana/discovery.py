@@ -1,14 +1,15 @@
-"""Finds a mint's pools: at derived addresses, behind its largest holders, and last by scanning."""
+"""Finds a mint's pools: at derived addresses, behind its holders, and last by scanning."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
 from tick.chains.shared_reads import once
 from tick.chains.solana import holdings
 from tick.chains.solana.addresses import WRAPPED_SOL, key_bytes
+from tick.chains.solana.holdings import Holdings
 from tick.chains.solana.look import SLOW_READ_SECONDS, Look, attempt
-from tick.chains.solana.owners import evident_kind
+from tick.chains.solana.owners import accounts_behind, evident_kind
 from tick.chains.solana.vaults import Vaults
 from tick.chains.solana.venues import meteora_damm_v1, pumpswap, raydium_v4
 from tick.chains.solana.venues.catalog import BY_AUTHORITY, DECODED
@@ -18,11 +19,17 @@ from tick.sources.solana_rpc import Account
 
 VENUE_NAMES = tuple(venue.name for venue in DECODED)
 
+_ReadOwners = Callable[[Look, list[str]], Awaitable[dict[str, Account]]]
 _MOST_VAULTS = 4
 _MOST_SCANNED = 30
+_MOST_OWNERS = 100
 # A pool with a smaller part of the supply may be anyone's dust.
 _MARKET_PART = 1000
 _TOO_MANY = Unread("it has more pools than Tick reads", "Check it elsewhere before you trade.")
+_TOO_FEW_SCANS = Unread(
+    "the RPC node allows too few scans to search every venue",
+    "Check it elsewhere before you trade.",
+)
 _METHOD = (
     "Pools were decoded from their accounts, found at derived addresses and behind the largest "
     f"holders, so small ones may be missed. {meteora_damm_v1.VENUE.name} is not read."
@@ -51,23 +58,31 @@ async def find_pools(look: Look) -> Found:
     found, top = await asyncio.gather(derived_pools(look), attempt(holdings.largest(look)))
     look.notes.add(_METHOD)
     if not isinstance(top, Unread):
-        more = await asyncio.gather(
-            attempt(_pools_as_owners(look, top, found)), attempt(_pools_of_vaults(look, top, found))
-        )
-        found = sum((Found(unread=it) if isinstance(it, Unread) else it for it in more), found)
+        found = await _with_pools_behind(look, top.accounts, _owners_of_largest, found)
         if top.complete:
             return found
-    least = (await look.mint()).supply // _MARKET_PART
-    has_market = any(
-        pool.is_curve or (pool.quote.reserve and pool.token.reserve > least) for pool in found.pools
-    )
     # A scan for a quote asset would return most pools on the chain.
-    if has_market or look.address in look.chain.quote_assets:
+    if await _has_market(look, found) or look.address in look.chain.quote_assets:
         return found + Found(unread=top) if isinstance(top, Unread) else found
+    if not isinstance(top, Unread):
+        # Every pool has a token account, and listing those is far cheaper than the scans.
+        everyone = await attempt(holdings.with_empty_ones(look), SLOW_READ_SECONDS)
+        seen = everyone if isinstance(everyone, dict) else await holdings.census(look)
+        small = {key: each for key, each in seen.items() if key not in top.accounts}
+        found = await _with_pools_behind(look, small, _owners_of_small, found)
+        if seen is everyone or await _has_market(look, found):
+            return found
     scanned = await _scan(look, found)
     if scanned.unread and isinstance(top, Unread):
         scanned = replace(scanned, unread=top)
     return found + scanned
+
+
+async def _has_market(look: Look, found: Found) -> bool:
+    least = (await look.mint()).supply // _MARKET_PART
+    return any(
+        pool.is_curve or (pool.quote.reserve and pool.token.reserve > least) for pool in found.pools
+    )
 
 
 async def _pools_at(look: Look, addresses: Sequence[str]) -> Found:
@@ -77,19 +92,38 @@ async def _pools_at(look: Look, addresses: Sequence[str]) -> Found:
     return await read_pools(look.rpc, await look.subject(), accounts.found)
 
 
-async def _pools_as_owners(look: Look, top: holdings.Largest, known: Found) -> Found:
-    owners = {holding.owner for holding in top.accounts.values()} - known.explained
-    if all(map(evident_kind, owners)):
+async def _with_pools_behind(look: Look, held: Holdings, read: _ReadOwners, known: Found) -> Found:
+    more = await asyncio.gather(
+        attempt(_pools_as_owners(look, held, read, known)),
+        attempt(_pools_of_vaults(look, held, known)),
+    )
+    return sum((Found(unread=it) if isinstance(it, Unread) else it for it in more), known)
+
+
+async def _pools_as_owners(look: Look, held: Holdings, read: _ReadOwners, known: Found) -> Found:
+    by_size = sorted(held.values(), key=lambda holding: -holding.amount)
+    owners = dict.fromkeys(each.owner for each in by_size if each.owner not in known.explained)
+    if not (unclear := [owner for owner in owners if evident_kind(owner) is None]):
         return Found()
+    accounts = await read(look, unclear[:_MOST_OWNERS])
+    found = await read_pools(look.rpc, await look.subject(), accounts)
+    return found + Found(unread=_TOO_MANY if unclear[_MOST_OWNERS:] else None)
+
+
+async def _owners_of_largest(look: Look, owners: list[str]) -> dict[str, Account]:
+    """The list of holders shares this read."""
     accounts = await holdings.behind_largest(look)
-    unexplained = {owner: account for owner, account in accounts.items() if owner in owners}
-    return await read_pools(look.rpc, await look.subject(), unexplained)
+    return {owner: accounts[owner] for owner in owners if owner in accounts}
 
 
-async def _pools_of_vaults(look: Look, top: holdings.Largest, known: Found) -> Found:
+async def _owners_of_small(look: Look, owners: list[str]) -> dict[str, Account]:
+    return await accounts_behind(look.rpc, owners)
+
+
+async def _pools_of_vaults(look: Look, held: Holdings, known: Found) -> Found:
     vaults = [
         (address, holding.owner)
-        for address, holding in top.accounts.items()
+        for address, holding in held.items()
         if holding.owner in BY_AUTHORITY and address not in known.explained
     ]
     pool_of = look.sources.client(Vaults).pool_of
@@ -107,20 +141,20 @@ async def _scan(look: Look, known: Found) -> Found:
     # No address of its pools can be derived, and a slow plan may not get through all the venues.
     venues = sorted(DECODED, key=lambda venue: venue is not raydium_v4.VENUE)
     mint = key_bytes(look.address)
+    wanted = [(v.program, at) for v in venues for at in v.offsets("first_mint", "second_mint")]
+    # One that is sent in the last second would not be answered in time.
+    started = wanted[: int(min(len(wanted), look.rpc.scans_within(SLOW_READ_SECONDS - 1)))]
     replies = await asyncio.gather(
-        *(
-            attempt(look.rpc.scan(venue.program, {offset: mint}), SLOW_READ_SECONDS)
-            for venue in venues
-            for offset in venue.offsets("first_mint", "second_mint")
-        )
+        *(attempt(look.rpc.scan(program, {at: mint}), SLOW_READ_SECONDS) for program, at in started)
     )
     accounts: dict[str, Account] = {}
-    gap = None
+    gap = _TOO_FEW_SCANS if len(started) < len(wanted) else None
     for reply in replies:
         if isinstance(reply, Unread):
-            gap = reply
+            gap = gap or reply
         else:
-            accounts |= {key: each for key, each in reply.items() if key not in known.explained}
+            gap = gap or reply.unread
+            accounts |= {k: each for k, each in reply.found.items() if k not in known.explained}
     kept = dict(list(accounts.items())[:_MOST_SCANNED])
     found = await read_pools(look.rpc, await look.subject(), kept)
     return found + Found(unread=_TOO_MANY if len(kept) < len(accounts) else gap)

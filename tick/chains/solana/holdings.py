@@ -1,19 +1,32 @@
-"""A mint's token accounts: the largest from any node, and the rest from Helius's index."""
+"""A mint's token accounts: the largest from any node and the rest from Helius's index, or all
+from a scan where the node ranks none."""
 
+import asyncio
+import heapq
+import struct
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from solders.pubkey import Pubkey
+
 from tick.chains.shared_reads import once
+from tick.chains.solana.addresses import TOKEN_PROGRAM, key_bytes
 from tick.chains.solana.look import SLOW_READ_SECONDS, Look, attempt
 from tick.chains.solana.owners import accounts_behind
-from tick.chains.solana.token_accounts import TokenAccount, read_token_account
+from tick.chains.solana.token_accounts import (
+    MULTISIG_SIZE,
+    TOKEN_ACCOUNT_SIZE,
+    TokenAccount,
+    read_token_account,
+)
 from tick.chains.solana.venues.pump_curve import curve_address
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources.jsonrpc import NODE, RpcError
+from tick.sources.limiter import Priority
 from tick.sources.solana_node import NEEDS_HELIUS, NotOfferedError
-from tick.sources.solana_pace import Lane
-from tick.sources.solana_rpc import LARGEST_LISTED, ROWS_PER_PAGE, Account, SolanaRpc
+from tick.sources.solana_rpc import LARGEST_LISTED, ROWS_PER_PAGE, Account, IndexedAccount
+from tick.sources.transport import misshapen
 
 Holdings = dict[str, TokenAccount]
 """By the token account's address."""
@@ -21,6 +34,10 @@ Holdings = dict[str, TokenAccount]
 # The free plan serves two pages a second.
 _MOST_PAGES = 4
 _LATEST_TRANSACTIONS = 4
+# A token account's owner, amount and state. A popular token has hundreds of thousands.
+_SCANNED_PART, _SCANNED = range(32, 109), struct.Struct("<32sQ36xB")
+_UNINITIALIZED, _FROZEN = 0, 2
+_NOT_LISTED = f"{NODE} does not list a token's holders"
 
 
 @dataclass(frozen=True)
@@ -29,6 +46,8 @@ class Largest:
     """Largest first."""
     complete: bool
     """Not even an empty account is left out."""
+    everyone: Holdings | None = None
+    """All its accounts, empty ones too, where they were read to find the largest."""
 
 
 def by_owner(holdings: Iterable[TokenAccount]) -> Counter[str]:
@@ -47,11 +66,12 @@ def decode_holdings(accounts: dict[str, Account], mint: str) -> Holdings:
     return {address: each for address, each in decoded.items() if each and each.mint == mint}
 
 
-async def read_largest(rpc: SolanaRpc, mint: str, lane: Lane = Lane.VERDICT) -> Largest:
+async def read_largest(look: Look, mint: str, priority: Priority = Priority.VERDICT) -> Largest:
+    rpc = look.rpc
     try:
-        listed = await rpc.largest_accounts(mint, lane)
+        listed = await rpc.largest_accounts(mint, priority)
     except NotOfferedError:
-        raise UnreadableError(f"{NODE} does not list a token's holders", NEEDS_HELIUS) from None
+        return await _by_scan(look if mint == look.address else look.at(mint), priority)
     except RpcError as error:
         if "too many accounts" not in error.said.lower():
             raise
@@ -63,9 +83,42 @@ async def read_largest(rpc: SolanaRpc, mint: str, lane: Lane = Lane.VERDICT) -> 
     return Largest(dict(ranked), complete=len(listed) < LARGEST_LISTED)
 
 
+async def _by_scan(look: Look, priority: Priority) -> Largest:
+    """Solana's public endpoint ranks no holders, but has an index of accounts by mint."""
+    mint, program = look.address, (await look.mint()).program
+    if look.chain.pinned_asset(mint) or mint in look.chain.quote_assets:
+        # Their millions of accounts would use up the endpoint's allowance of data.
+        raise UnreadableError(_NOT_LISTED, NEEDS_HELIUS)
+    size = TOKEN_ACCOUNT_SIZE if program == TOKEN_PROGRAM else None
+    try:
+        scan = await look.rpc.scan(
+            program, {0: key_bytes(mint)}, _SCANNED_PART, size=size, priority=priority
+        )
+    except UnreadableError as error:
+        raise UnreadableError(_NOT_LISTED, NEEDS_HELIUS) from error
+    if scan.unread:
+        raise UnreadableError(_NOT_LISTED, NEEDS_HELIUS)
+    everyone = await asyncio.to_thread(_scanned, mint, scan.found)
+    top = heapq.nlargest(LARGEST_LISTED, everyone.items(), key=lambda each: each[1].amount)
+    return Largest(dict(top), len(top) == len(everyone), everyone)
+
+
+def _scanned(mint: str, accounts: dict[str, Account]) -> Holdings:
+    if any(len(account.data) != _SCANNED.size for account in accounts.values()):
+        raise misshapen(NODE)
+    # A multisig's bytes can be chosen to begin like a token account's.
+    real = ((address, each) for address, each in accounts.items() if each.space != MULTISIG_SIZE)
+    rows = ((address, _SCANNED.unpack(account.data)) for address, account in real)
+    return {
+        address: TokenAccount(mint, str(Pubkey(owner)), amount, 0, state == _FROZEN)
+        for address, (owner, amount, state) in rows
+        if state != _UNINITIALIZED
+    }
+
+
 @once
 async def largest(look: Look) -> Largest:
-    return await read_largest(look.rpc, look.address)
+    return await read_largest(look, look.address)
 
 
 @once
@@ -90,22 +143,40 @@ async def lately_used(look: Look) -> Holdings:
 async def census(look: Look) -> Holdings:
     """The largest accounts, and all the others where that takes only a few pages."""
     top, supply = await largest(look), (await look.mint()).supply
-    seen = dict(top.accounts)
-    if top.complete or total(seen) >= supply:
+    seen = top.accounts | (top.everyone or {})
+    if top.complete or top.everyone or total(seen) >= supply:
         return seen
     if isinstance(await attempt(_add_pages(look, seen, supply), SLOW_READ_SECONDS), Unread):
         look.notes.add("The smaller holders could not all be listed, which takes Helius's index.")
     return seen
 
 
+async def with_empty_ones(look: Look) -> Holdings | None:
+    """All its accounts, or None where they are too many. A drained pool's vault may be empty."""
+    if everyone := (await largest(look)).everyone:
+        return everyone
+    seen = dict(await census(look))
+    if total(seen) < (await look.mint()).supply:
+        return None
+    for page in range(1, _MOST_PAGES + 1):
+        rows = await look.rpc.indexed_accounts(look.address, page, empty_too=True)
+        _add_rows(seen, look.address, rows)
+        if len(rows) < ROWS_PER_PAGE:
+            return seen
+    return None
+
+
+def _add_rows(seen: Holdings, mint: str, rows: list[IndexedAccount]) -> None:
+    """The index may lag behind what the node has just said, so it replaces nothing."""
+    for row in rows:
+        seen.setdefault(row.address, TokenAccount(mint, row.owner, row.amount, 0, row.frozen))
+
+
 async def _add_pages(look: Look, seen: Holdings, supply: int) -> None:
     left = supply - total(seen)
     for page in range(1, _MOST_PAGES + 1):
         rows = await look.rpc.indexed_accounts(look.address, page)
-        for row in rows:
-            # The index may lag behind what the node has just said.
-            holding = TokenAccount(look.address, row.owner, row.amount, 0, row.frozen)
-            seen.setdefault(row.address, holding)
+        _add_rows(seen, look.address, rows)
         missing = supply - total(seen)
         too_slow = (left - missing) * (_MOST_PAGES + 1) < left * page
         if len(rows) < ROWS_PER_PAGE or missing <= 0 or too_slow:

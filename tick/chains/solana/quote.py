@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from tick.chains.solana.addresses import WRAPPED_SOL
+from tick.chains.solana.addresses import USDC, WRAPPED_SOL
 from tick.chains.solana.discovery import derived_pools, find_pools
 from tick.chains.solana.look import Look
 from tick.chains.solana.market import quote_coins
-from tick.chains.solana.sol_price import pinned_pool
+from tick.chains.solana.sol_price import SolPrice
 from tick.chains.solana.transfer_fee import Fee
 from tick.chains.solana.venues.decoding import Found
 from tick.chains.solana.venues.pool import Pool, percent
@@ -35,13 +35,13 @@ async def best_quote(look: Look, sell: str, buy: str, amount: int) -> Quote:
     first, last = (WRAPPED_SOL if asset == NATIVE else asset for asset in (sell, buy))
     coins = [look.at(mint) for mint in (first, last) if mint != WRAPPED_SOL]
     found, fees, snapshot = await asyncio.gather(
-        asyncio.gather(pinned_pool(look.rpc), *map(find_pools, coins)),
+        asyncio.gather(look.sources.client(SolPrice).pinned_pool(), *map(_pools_of, coins)),
         asyncio.gather(*(coin.transfer_fee() for coin in coins)),
         (coins[0] if coins else look).snapshot(),
     )
     taxes = {coin.address: fee for coin, fee in zip(coins, fees, strict=True)}
     more = []
-    for between in await asyncio.gather(*map(quote_coins, coins)):
+    for between in await asyncio.gather(*(quote_coins(c) for c in coins if c.address != USDC)):
         for coin in between:
             more.append(await derived_pools(coin))
             taxes[coin.address] = await coin.transfer_fee()
@@ -63,6 +63,12 @@ async def best_quote(look: Look, sell: str, buy: str, amount: int) -> Quote:
         tax=percent(1 - best.after_tax),
         is_own=True,
     )
+
+
+async def _pools_of(coin: Look) -> Found:
+    """The pinned pool is USDC's way to SOL, and any other coin's own pools lead to USDC."""
+    is_served = coin.address == USDC and (await coin.sources.client(SolPrice).pinned_pool()).pools
+    return Found() if is_served else await find_pools(coin)
 
 
 def _routes(

@@ -80,7 +80,7 @@ async def _together(look: Look, moves: list[Move]) -> bool | Unread:
 
 
 def _sale(best: Valued | None, address: str, holding: TokenAccount, known: Holdings) -> Move | None:
-    """None if the pool could not pay for it."""
+    """None if the pool could not take it or pay for it."""
     amount = holding.amount
     if best and best.pool.price and (spend := trial_spend(best)):
         amount = min(amount, max(1, spend // best.pool.price))
@@ -89,5 +89,7 @@ def _sale(best: Valued | None, address: str, holding: TokenAccount, known: Holdi
         return None
     # A hook may refuse only transfers to the pool.
     vault = best.pool.token.vault if best else None
+    if vault in known and known[vault].frozen:
+        return None
     others = (key for key in thawed(known) if key != address)
     return Move(address, holding.owner, vault or next(others, address), amount)

@@ -22,6 +22,8 @@ from tick.sources.solana_rpc import SolanaRpc
 LAMPORTS = 10**9
 MICRO_DOLLARS = 10**6
 _CACHE_SECONDS = 10
+# Long enough for one check to read it once.
+_POOL_SECONDS = 3
 # The price of a shallower pool costs too little to move.
 _LEAST_DOLLARS = 1000
 
@@ -39,6 +41,7 @@ class SolPrice:
         self._sources = sources
         self._chain = sources.settings.chains[SOLANA]
         self._rpc = sources.client(SolanaRpc)
+        self.pinned_pool = alru_cache(ttl=_POOL_SECONDS)(self._pinned_pool)
         self.per_lamport = alru_cache(ttl=_CACHE_SECONDS)(self._per_lamport)
 
     async def _per_lamport(self) -> Fraction:
@@ -48,8 +51,11 @@ class SolPrice:
                 return price
         raise UnreadableError("SOL has no dollar price here")
 
+    async def _pinned_pool(self) -> Found:
+        return await pinned_pool(self._rpc)
+
     async def _in_pinned_pool(self) -> Fraction | None:
-        return _deepest(await pinned_pool(self._rpc), USDC, Fraction(1, MICRO_DOLLARS))
+        return _deepest(await self.pinned_pool(), USDC, Fraction(1, MICRO_DOLLARS))
 
     async def _from_jupiter(self) -> Fraction | None:
         quote = await self._sources.client(Jupiter).quote(WRAPPED_SOL, USDC, LAMPORTS)

@@ -27,7 +27,7 @@ class Vaults:
             return pool
         for offset in venue.offsets(*_VAULTS):
             scanned = await self._rpc.scan(venue.program, {offset: key_bytes(vault)})
-            if pool := _holding(venue, vault, scanned):
+            if pool := _holding(venue, vault, scanned.found):
                 return pool
         raise UnreadableError(
             "a venue holds some of the token in a pool that could not be found",

@@ -20,7 +20,6 @@ from tick.domain.unread import Unread
 # A mint with no hook or freeze treats all holders alike, so few need trying.
 _PLAIN_SAMPLE, _SELECTIVE_SAMPLE = 3, 6
 _RECENT_BUYERS = 20
-# The public endpoint serves four requests a second.
 _LATEST_SECONDS = 5
 _METHOD = (
     "No swap was run: a sale's token transfer was simulated as real holders, and the listed "
@@ -34,7 +33,7 @@ class Witnesses:
     holders: HoldersTried | Unread
     recent_sales: RecentSales | Unread | None = None
     gap: Unread | None = None
-    """Why no transfer was simulated, where only frozen accounts were counted."""
+    """Why a few blocked holders may stand for more."""
 
 
 async def read_witnesses(look: Look, past: TokenPast) -> Witnesses:
@@ -43,11 +42,11 @@ async def read_witnesses(look: Look, past: TokenPast) -> Witnesses:
     look.notes.add(_METHOD)
     if _is_selective(mint):
         known, traders = await asyncio.gather(_known_accounts(look), _traders(look, past))
-        return await _try_selective(look, known, traders)
+        return await _try_selective(look, past, known, traders)
     known = await _known_accounts(look)
     # A freeze outlasts the authority that made it.
     if isinstance(known, Unread) or any(holding.frozen for holding in known.values()):
-        return await _try_selective(look, known, await _traders(look, past))
+        return await _try_selective(look, past, known, await _traders(look, past))
     tried = await try_holders(look, some_of(wallets(known), _PLAIN_SAMPLE), known)
     if isinstance(tried, HoldersTried) and tried.tried and not tried.failed:
         return Witnesses(tried)
@@ -87,7 +86,7 @@ def _sales(traders: Traders | Unread) -> RecentSales | Unread:
 
 
 async def _try_selective(
-    look: Look, known: Holdings | Unread, traders: Traders | Unread
+    look: Look, past: TokenPast, known: Holdings | Unread, traders: Traders | Unread
 ) -> Witnesses:
     sales, source = _sales(traders), (await look.snapshot()).source
     if isinstance(sales, Unread):
@@ -113,7 +112,17 @@ async def _try_selective(
     if not failures:
         return Witnesses(tried, sales)
     worst = max(failures, key=lambda each: (each.failed > 1, Fraction(each.failed, each.tried)))
-    return Witnesses(worst, sales, tried if isinstance(tried, Unread) else None)
+    gap = tried if isinstance(tried, Unread) else await _why_buyers_unknown(look, past, traders)
+    return Witnesses(worst, sales, gap)
+
+
+async def _why_buyers_unknown(
+    look: Look, past: TokenPast, traders: Traders | Unread
+) -> Unread | None:
+    """Without the buyers, a few blocked holders among the dev's many wallets look like bots."""
+    if look.chain.pinned_asset(look.address):
+        return None
+    return traders if isinstance(traders, Unread) else (await past.history()).unread
 
 
 def _sample(recent: Holdings, large: Holdings) -> Holdings:

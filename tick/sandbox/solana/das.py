@@ -15,6 +15,7 @@ def token_accounts(
     owner: str | None = None,
     limit: int = _MOST_ROWS,
     page: int = 1,
+    options: Json | None = None,
 ) -> Json:
     """In the order of their addresses, as on Helius: a page is not the largest holders."""
     if not (mint or owner) or not 0 < limit <= _MOST_ROWS or page < 1:
@@ -30,7 +31,7 @@ def token_accounts(
             "frozen": holding.frozen,
         }
         for address, holding in held.items()
-        if holding.amount
+        if holding.amount or (options or {}).get("showZeroBalance")
     ][(page - 1) * limit :][:limit]
     return {
         "last_indexed_slot": engine.clock.slot,

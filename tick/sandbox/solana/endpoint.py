@@ -13,10 +13,14 @@ from tick.sandbox.solana.methods import answer, error
 from tick.sandbox.solana.past import funded_by
 from tick.sandbox.solana.plans import Plan
 from tick.sources.clock import now
-from tick.sources.solana_plan import DAS_METHODS, FUNDED_BY, HISTORY, SCAN, credits_for
+from tick.sources.solana_plan import DAS_METHODS, FUNDED_BY, HISTORY, PAGED_SCAN, SCAN, credits_for
 
 _NOT_ON_PLAN = -32403
 _CONNECTIONS = 40
+_USE_PAGES = (
+    "Too many accounts requested ({} pubkeys), Please use getProgramAccountsV2 with pagination to "
+    "handle large datasets."
+)
 
 
 class _RefusedError(Exception):
@@ -77,13 +81,22 @@ class Endpoint:
         method = str(call.get("method")) if isinstance(call, dict) else ""
         self.requests[method] += 1
         self._admit(method, headers)
-        if not self._plan.helius and method in (*DAS_METHODS, HISTORY):
+        if not self._plan.helius and method in (*DAS_METHODS, HISTORY, PAGED_SCAN):
             self.refusals[method] += 1
             return error(call.get("id"), -32601, "Method not found")
+        if method == SCAN and (size := self._too_large(call.get("params"))):
+            self.refusals[method] += 1
+            return error(call.get("id"), -32600, _USE_PAGES.format(size))
         reply = answer(self._engine, call)
         rows = reply["result"]["data"] if method == HISTORY and "result" in reply else ()
         self.credits[method] += credits_for(method, sum("meta" in row for row in rows))
         return reply
+
+    def _too_large(self, params: Any) -> int | None:
+        """The size of the scanned program, if the plan refuses it whatever the filters."""
+        program = params[0] if isinstance(params, list) and params else None
+        size, most = self._engine.program_sizes.get(str(program), 0), self._plan.most_scanned
+        return size if most is not None and size > most else None
 
     def _admit(self, method: str, headers: dict[str, str]) -> None:
         plan = self._plan

@@ -15,6 +15,7 @@ from solders.signature import Signature
 from solders.transaction import Transaction
 from solders.transaction_metadata import FailedTransactionMetadata
 
+from tick.chains.solana.venues import pump_curve, pumpswap
 from tick.sandbox.solana.invocation import Step, runnable
 from tick.sandbox.solana.ledger import Ledger
 from tick.sandbox.solana.receipt import Receipt, Version
@@ -41,6 +42,8 @@ class Engine:
         self.lock = threading.RLock()
         self.svm = LiteSVM().with_sigverify(False).with_blockhash_check(False)
         self.ledger = Ledger()
+        self.program_sizes = dict.fromkeys((pump_curve.PROGRAM, pumpswap.PROGRAM), 10_000_001)
+        """How many accounts these programs are taken to have, as on the real chain."""
         self.payer = new_address()
         self.fund(self.payer, 10**6 * SOL)
         self._started = (self.clock.slot, int(time.time()))

@@ -4,13 +4,13 @@ from starlette.applications import Starlette
 
 from tick.sandbox.solana.endpoint import Endpoint
 from tick.sandbox.solana.engine import Engine
-from tick.sandbox.solana.plans import UNLIMITED
+from tick.sandbox.solana.plans import HELIUS_FREE_UNPACED
 
 
 def front(engine: Engine) -> Starlette:
-    """At its root is an endpoint that has every method and no limits."""
+    """At its root is Helius's free plan without its rates."""
     app = Starlette()
-    attach(app, "", Endpoint(engine, UNLIMITED, url="", latency=0))
+    attach(app, "", Endpoint(engine, HELIUS_FREE_UNPACED, url="", latency=0))
     return app
 
 

@@ -14,6 +14,7 @@ _METHODS: dict[str, Callable[..., Any]] = {
     "getTokenLargestAccounts": standard.largest_accounts,
     "getTokenAccountsByOwner": standard.accounts_by_owner,
     "getProgramAccounts": standard.program_accounts,
+    "getProgramAccountsV2": standard.program_accounts_page,
     "getSignaturesForAddress": past.signatures,
     "getFirstAvailableBlock": lambda _engine: 0,
     "getTransaction": past.transaction,

@@ -1,7 +1,7 @@
 """What a provider lets its customer do."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,8 @@ class Plan:
     das_rate: int | None = None
     scan_rate: int | None = None
     """Of getProgramAccounts."""
+    most_scanned: int | None = None
+    """getProgramAccounts is refused on a program with more accounts."""
     paid_only: tuple[str, ...] = ()
     credits: int | None = None
 
@@ -40,5 +42,7 @@ PUBLIC = Plan(
         "getTokenLargestAccounts": 0,
     },
 )
-HELIUS_FREE = Plan(wallet_api=False, batches=False, rate=10, das_rate=2, scan_rate=5, credits=10**6)
-HELIUS_PAID = Plan(rate=50, das_rate=10, scan_rate=25, credits=10**7)
+HELIUS_PAID = Plan(rate=50, das_rate=10, scan_rate=25, most_scanned=10**7, credits=10**7)
+HELIUS_FREE_UNPACED = Plan(wallet_api=False, batches=False, most_scanned=10**7)
+"""What the free plan refuses however slowly it is asked."""
+HELIUS_FREE = replace(HELIUS_FREE_UNPACED, rate=10, das_rate=2, scan_rate=5, credits=10**6)

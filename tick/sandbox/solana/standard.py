@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from base58 import b58decode
+from base58 import b58decode, b58decode_int, b58encode_int
 
 from tick.chains.solana.addresses import TOKEN_PROGRAMS
 from tick.chains.solana.token_accounts import Mint
@@ -22,6 +22,8 @@ from tick.sandbox.solana.replies import (
 _MOST_KEYS = 100
 _MOST_LARGEST = 20
 _MOST_FILTERS = 4
+_MOST_PER_PAGE = 10_000
+_ADDRESSES = 2**256
 
 
 def multiple_accounts(engine: Engine, addresses: list[str], config: Json | None = None) -> Json:
@@ -74,6 +76,21 @@ def program_accounts(engine: Engine, program: str, config: Json | None = None) -
         for key, account in sorted(engine.accounts_of(program).items())
         if account.lamports and all(test(account.data) for test in tests)
     ]
+
+
+def program_accounts_page(engine: Engine, program: str, config: Json) -> Json:
+    """Helius's. A page covers `limit` of the program's accounts before the filters, so it may be
+    empty. Accounts are taken to be spread evenly over the addresses."""
+    limit = config.get("limit", 1000)
+    if not 0 < limit <= _MOST_PER_PAGE:
+        raise RefusalError(INVALID_PARAMS, "Pagination limit too large")
+    start = b58decode_int(config.get("paginationKey") or "1")
+    end = start + _ADDRESSES * limit // engine.program_sizes.get(program, 1) + 1
+    rows = program_accounts(engine, program, config)
+    return {
+        "accounts": [row for row in rows if start <= b58decode_int(row["pubkey"]) < end],
+        "paginationKey": b58encode_int(end).decode() if end < _ADDRESSES else None,
+    }
 
 
 def _filter(given: Json) -> Callable[[bytes], bool]:

@@ -46,6 +46,9 @@ class FirstMoneyFinder:
         self._dust = dict.fromkeys(stablecoins, 10**STABLECOIN_DECIMALS) | {NATIVE: _DUST_LAMPORTS}
         self._cached = alru_cache(maxsize=50_000)(self._find)
 
+    def is_known(self, wallet: str) -> bool:
+        return self._cached.cache_contains(wallet)
+
     async def of(self, wallet: str) -> FirstMoney | None:
         try:
             return await self._cached(wallet)

@@ -10,6 +10,7 @@ from tick.chains.solana.history.pages import FIRST_LOOK
 from tick.chains.solana.history.scanner import Scanner
 from tick.domain.unread import UnreadableError
 from tick.sources.hub import Sources
+from tick.sources.solana_history import TOO_SLOW
 from tick.sources.solana_node import NEEDS_HELIUS
 
 # Others can name a mint's address before it is created.
@@ -27,7 +28,7 @@ class Launches:
         try:
             return await self._among_first_of(mint, mint)
         except UnreadableError as error:
-            if error.unread.remedy != NEEDS_HELIUS:
+            if error.unread.remedy != NEEDS_HELIUS or error.unread == TOO_SLOW:
                 raise
             # Its metadata was made with it, and few transactions name that.
             with suppress(UnreadableError):

@@ -11,8 +11,8 @@ from tick.chains.solana.history.decoder import Decoded, decode, in_order
 from tick.chains.solana.history.parsing import parsed
 from tick.sources.clock import now
 from tick.sources.hub import Sources
+from tick.sources.limiter import Priority
 from tick.sources.solana_history import SolanaHistory
-from tick.sources.solana_pace import Lane
 from tick.sources.solana_plan import ROWS_PER_CHARGE
 
 STEP_SECONDS = 3
@@ -56,12 +56,14 @@ class Pages:
         order: str,
         count: int,
         filters: Mapping[str, Any],
-        lane: Lane = Lane.BULK,
+        priority: Priority = Priority.BULK,
     ) -> Run:
         read: list[Decoded] = []
         after, stop = None, now() + STEP_SECONDS / 2
         while True:
-            page = await self._calls.page(address, order, count - len(read), after, filters, lane)
+            page = await self._calls.page(
+                address, order, count - len(read), after, filters, priority
+            )
             read += await asyncio.to_thread(parsed, page.data, decode)
             after = page.pagination_token
             whole = not after or not page.data
@@ -70,4 +72,4 @@ class Pages:
                 return Run(read, whole)
 
     async def _read_opening(self, mint: str) -> Run:
-        return await self.read(mint, "asc", ROWS_PER_CHARGE, {}, Lane.OPENING)
+        return await self.read(mint, "asc", ROWS_PER_CHARGE, {}, Priority.OPENING)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import accumulate
 from math import inf
 
 from async_lru import alru_cache
@@ -13,6 +14,7 @@ from tick.chains.in_time import read_in_time
 from tick.chains.solana.history.decoder import Decoded, decode, in_order
 from tick.chains.solana.history.pages import STEP_SECONDS, Pages
 from tick.chains.solana.history.parsing import read_one
+from tick.config.chain import SOLANA
 from tick.domain.unread import UnreadableError
 from tick.sources.clock import now
 from tick.sources.hub import Sources
@@ -22,6 +24,8 @@ from tick.sources.solana_plan import HISTORY
 
 _MOST_LISTED = 5 * SIGNATURES_PER_PAGE
 _MOST_AT_ONCE = 32
+_FEWEST, _SMALL_BUDGET = 3, 12
+_YOUNG_SECONDS = 30 * 24 * 3600
 # An archive starts in the chain's first epoch.
 _ARCHIVE_START = 432_000
 _WITH_TOKENS = {"tokenAccounts": "balanceChanged"}
@@ -47,6 +51,7 @@ class Scanner:
     def __init__(self, sources: Sources) -> None:
         self._calls = sources.client(SolanaHistory)
         self._pages = sources.client(Pages)
+        self._chain = sources.settings.chains[SOLANA]
         self._at_once = asyncio.Semaphore(_MOST_AT_ONCE)
         self._signatures = alru_cache(maxsize=64, ttl=1)(self._calls.signatures)
         self._transaction = alru_cache(maxsize=4096, ttl=3600)(self._read_transaction)
@@ -72,7 +77,8 @@ class Scanner:
             read, whole = await self._pages.read(address, "desc", count, {})
         except NotOfferedError:
             listing = await self.listing(address)
-            wanted = _signatures(listing.successes[: self._affordable(count)])
+            budget = max(_FEWEST, self._budget())
+            wanted = _signatures(self._affordable(listing.successes[:count], budget))
             read, cause = await read_in_time(self._transaction, wanted, inf, _MOST_AT_ONCE)
             if cause:
                 raise UnreadableError(cause.cause, cause.remedy) from None
@@ -102,7 +108,7 @@ class Scanner:
         """Its newest transactions but the known ones: a credit each, and seldom any."""
         listing = await self.listing(address)
         missing = [each for each in listing.successes if each.signature not in known]
-        read = await self.fetch(missing[: self._affordable(count)])
+        read = await self.fetch(self._affordable(missing[:count], self._budget()))
         whole = listing.whole and len(read) == len(missing)
         return Stretch(read[::-1], None if whole else (0, _last_time(read)))
 
@@ -113,6 +119,9 @@ class Scanner:
     async def listing(self, address: str, most: int = SIGNATURES_PER_PAGE) -> Listing:
         page = await self._signatures(address)
         rows, stop = list(page), now() + STEP_SECONDS / 2
+        if self._chain.pinned_asset(address):
+            # No number of pages reaches its start.
+            most = SIGNATURES_PER_PAGE
         while len(page) >= SIGNATURES_PER_PAGE and len(rows) < most and now() < stop:
             page = await self._signatures(address, page[-1].signature)
             rows += page
@@ -131,21 +140,41 @@ class Scanner:
 
     async def _both_ends_by_signature(self, address: str, count: int) -> Stretch:
         listing = await self.listing(address, _MOST_LISTED)
-        listed, budget = listing.successes, self._affordable(2 * count)
-        forward = listed[::-1][: budget * 2 // 3] if listing.whole else []
-        backward = listed[: min(budget, len(listed)) - len(forward)]
+        listed, budget = listing.successes, self._budget()
+        if len(self._affordable(listed, budget)) < len(listed):
+            # One is left for the launch or the dev, which may lie between the ends.
+            budget = max(0, budget - 1)
+        oldest_first = listed[::-1][: count * 4 // 3] if listing.whole else []
+        # A young token is judged by its opening, which needs nearly all of a small budget.
+        times = [each.block_time or 0 for each in (*listed[:1], *listed[-1:])] or [0]
+        is_tight = budget < _SMALL_BUDGET and times[0] - times[-1] < _YOUNG_SECONDS
+        forward = self._affordable(oldest_first, budget - 1 if is_tight else budget * 2 / 3)
+        rest = listed[: min(2 * count, len(listed)) - len(forward)]
+        backward = self._affordable(rest, budget - self._cost(forward))
         first, last = await asyncio.gather(self.fetch(forward), self.fetch(backward))
-        whole = listing.whole and len(first) + len(last) == len(listed)
-        gap = (first[-1].time if first else 0, _last_time(last))
-        return Stretch([*first, *last[::-1]], None if whole else (gap[0], max(gap)))
+        if listing.whole and len(first) + len(last) == len(listed):
+            return Stretch([*first, *last[::-1]])
+        # Nothing happened between the last that was read and the next that is listed.
+        start = max(first[-1].time, (listed[-len(first) - 1].block_time or 0) - 1) if first else 0
+        return Stretch([*first, *last[::-1]], (start, max(start, _last_time(last))))
 
     async def _read_transaction(self, signature: str) -> Decoded:
         async with self._at_once:
             return await read_one(self._calls, signature, decode)
 
-    def _affordable(self, count: int) -> int:
+    def _budget(self) -> float:
+        """How many transactions one step may ask for."""
         rate = self._calls.node.rate
-        return min(count, max(3, int(rate * STEP_SECONDS / 2))) if rate else count
+        share = max(_FEWEST, int(rate * STEP_SECONDS / 2)) if rate else inf
+        return min(share, self._calls.node.allowance("getTransaction", STEP_SECONDS))
+
+    def _affordable(self, listed: Sequence[Listed], budget: float) -> Sequence[Listed]:
+        """The first ones. Those that were read before are free, so asking again gets further."""
+        costs = accumulate(self._cost([each]) for each in listed)
+        return listed[: sum(cost <= budget for cost in costs)]
+
+    def _cost(self, listed: Sequence[Listed]) -> int:
+        return sum(not self._transaction.cache_contains(each.signature) for each in listed)
 
 
 def _signatures(listed: Sequence[Listed]) -> list[str]:

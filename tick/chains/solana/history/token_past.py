@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 
 from tick.chains.shared_reads import SharedReads, once
 from tick.chains.solana.addresses import associated_account
@@ -15,7 +16,8 @@ from tick.domain.figure import Source
 from tick.domain.history import History, Launch, LiquidityChange, Trade
 from tick.domain.unread import UnreadableError
 from tick.sources.hub import Sources
-from tick.sources.solana_node import NEEDS_HELIUS, SolanaNode
+from tick.sources.solana_history import TOO_SLOW, SolanaHistory
+from tick.sources.solana_node import NEEDS_HELIUS
 from tick.sources.solana_plan import HISTORY
 
 # Transactions at each end. Helius charges a credit for every ten.
@@ -45,7 +47,7 @@ class TokenPast(SharedReads):
         self._mint = mint
         self._scanner = sources.client(Scanner)
         self._creations = sources.client(Launches)
-        self._node = sources.client(SolanaNode)
+        self._calls = sources.client(SolanaHistory)
         self._accounts: dict[str, set[str]] = {}
         """The token accounts seen so far, by owner."""
         self.method = ""
@@ -60,6 +62,8 @@ class TokenPast(SharedReads):
             self._deployer_accounts(),
         )
         read, gap = scan.transactions, scan.gap
+        if gap and not read:
+            raise UnreadableError(TOO_SLOW.cause, TOO_SLOW.remedy)
         if not any(created.launch.token == self._mint for each in read for created in each.created):
             # The node has dropped the start, or the scan did not get back to it.
             gap = (0, gap[1] if gap else _first_time(read))
@@ -72,6 +76,9 @@ class TokenPast(SharedReads):
         return self._history(read, gap)
 
     async def history_of(self, owners: Collection[str], program: str) -> History:
+        # Each was asked about for a transaction that is missing, but the dev may have none.
+        if len(owners) > max(1, self._calls.allowance()):
+            raise UnreadableError(TOO_SLOW.cause, TOO_SLOW.remedy)
         accounts = {account for owner in owners for account in self._accounts_of(owner, program)}
         stretches = await asyncio.gather(
             *(self._of_account(account) for account in sorted(accounts))
@@ -81,7 +88,7 @@ class TokenPast(SharedReads):
         history = self._history(in_order(*(each.transactions for each in stretches)), gap)
         wanted = set(owners)
         own = [event for event in history.events if not wanted.isdisjoint(_parties(event))]
-        return History(history.source, own, gap)
+        return replace(history, events=own)
 
     @once
     async def _creation(self) -> Creation:
@@ -141,7 +148,7 @@ class TokenPast(SharedReads):
 
     def _describe(self, gap: tuple[int, int] | None, *, unfinished: bool) -> None:
         if gap:
-            slow = [] if self._node.offers(HISTORY) else [_SLOW]
+            slow = [] if self._calls.node.offers(HISTORY) else [_SLOW]
             sentences = [_CUT if gap[0] else _NO_START, *slow]
         else:
             sentences = [_WHOLE, _UNNAMED, *([_MISSED] if unfinished else [])]
@@ -150,7 +157,8 @@ class TokenPast(SharedReads):
     def _history(self, read: Sequence[Decoded], gap: tuple[int, int] | None) -> History:
         events = (event for each in read for event in each.of(self._mint))
         source = Source(upstream=UPSTREAM, block=read[-1].block if read else None)
-        return History(source, [e for e in events if MAYHEM_AGENT not in _parties(e)], gap)
+        why = TOO_SLOW if gap and not self._calls.node.offers(HISTORY) else None
+        return History(source, [e for e in events if MAYHEM_AGENT not in _parties(e)], gap, why)
 
 
 def _first_time(read: Sequence[Decoded]) -> int:

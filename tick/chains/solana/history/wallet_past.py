@@ -15,7 +15,7 @@ from tick.domain.history import Funding, Launch
 from tick.domain.quote import NATIVE
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources.hub import Sources
-from tick.sources.solana_node import SolanaNode
+from tick.sources.solana_history import TOO_SLOW, SolanaHistory
 from tick.sources.solana_plan import FREE_RATE
 
 _LATEST_OF_A_DEPLOYER = 300
@@ -25,7 +25,7 @@ _FLOAT_LAMPORTS = 25 * 10**9
 
 class WalletPast:
     def __init__(self, sources: Sources) -> None:
-        self._node = sources.client(SolanaNode)
+        self._calls = sources.client(SolanaHistory)
         self._scanner = sources.client(Scanner)
         self._finder = sources.client(FirstMoneyFinder)
         self._hubs = sources.client(Hubs)
@@ -34,10 +34,12 @@ class WalletPast:
     async def funding(
         self, wallets: Collection[str], spare_seconds: float = 0
     ) -> Mapping[str, Funding | Unread | None]:
-        firsts = dict(zip(wallets, await asyncio.gather(*map(self._first, wallets)), strict=True))
+        traced = self._traceable(wallets)
+        firsts: dict[str, FirstMoney | Unread | None] = dict.fromkeys(wallets, TOO_SLOW)
+        firsts |= zip(traced, await asyncio.gather(*map(self._first, traced)), strict=True)
         found = {wallet: each for wallet, each in firsts.items() if isinstance(each, FirstMoney)}
         funded = Counter(each.funder for each in found.values())
-        rate = self._node.rate
+        rate = self._calls.node.rate
         hurried = 0 < rate <= FREE_RATE and len(funded) > rate * spare_seconds
         fundings = await asyncio.gather(
             *(
@@ -47,6 +49,13 @@ class WalletPast:
         )
         without = {w: each for w, each in firsts.items() if not isinstance(each, FirstMoney)}
         return without | dict(zip(found, fundings, strict=True))
+
+    def _traceable(self, wallets: Collection[str]) -> list[str]:
+        """Each new wallet takes a transaction or more, and one of many can show no link."""
+        known = [wallet for wallet in wallets if self._finder.is_known(wallet)]
+        new = [wallet for wallet in wallets if wallet not in known]
+        traced = known + new[: int(min(len(new), self._calls.allowance()))]
+        return traced if len(traced) >= min(2, len(wallets)) else known
 
     async def _launches_by(self, deployer: str) -> Sequence[Launch]:
         latest = await self._scanner.newest(deployer, _LATEST_OF_A_DEPLOYER)

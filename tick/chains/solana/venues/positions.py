@@ -31,9 +31,9 @@ class PositionAccounts:
     most: int = 3_000
 
     async def read(self, state: State, rpc: SolanaRpc) -> dict[str, Any]:
-        """By address."""
+        """By address. Shares are of the vaults, so what a partial scan misses stays unread."""
         holding = {0: anchor(self.account_type)[0], self.pool_offset: key_bytes(state.address)}
-        accounts = await rpc.scan(state.venue.program, holding, self.part)
+        accounts = (await rpc.scan(state.venue.program, holding, self.part)).found
         if len(accounts) > self.most:
             raise UnreadableError(
                 "its liquidity is in more positions than Tick reads",

@@ -14,14 +14,13 @@ from tick.chains.solana.history.parsing import parsed, read_one
 from tick.chains.solana.history.scanner import Scanner
 from tick.chains.solana.wallet.transactions import (
     RECENT_ONLY,
-    TOO_SLOW,
     read_latest,
 )
 from tick.chains.solana.wallet.x402 import Digest, digest_of
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
 from tick.sources import clock
 from tick.sources.hub import Sources
-from tick.sources.solana_history import SIGNATURES_PER_PAGE, Listed, SolanaHistory
+from tick.sources.solana_history import SIGNATURES_PER_PAGE, TOO_SLOW, Listed, SolanaHistory
 from tick.sources.solana_node import NotOfferedError
 
 _AT_ONCE = 32

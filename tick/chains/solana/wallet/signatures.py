@@ -12,15 +12,12 @@ from tick.chains.solana.addresses import TOKEN_PROGRAMS
 from tick.chains.solana.history.parsing import read_one
 from tick.chains.solana.token_accounts import read_token_account
 from tick.chains.solana.wallet.deals import Seen, seen_by
-from tick.chains.solana.wallet.transactions import (
-    TOO_SLOW,
-)
 from tick.config.chain import SOLANA
 from tick.domain.activity import Gap, Part
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
 from tick.sources import clock
 from tick.sources.hub import Sources
-from tick.sources.solana_history import SIGNATURES_PER_PAGE, Listed, SolanaHistory
+from tick.sources.solana_history import SIGNATURES_PER_PAGE, TOO_SLOW, Listed, SolanaHistory
 from tick.sources.solana_node import NEEDS_HELIUS
 from tick.sources.solana_rpc import SolanaRpc
 

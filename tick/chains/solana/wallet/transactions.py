@@ -15,7 +15,6 @@ from tick.sources.solana_transaction import RawTransaction
 T = TypeVar("T")
 
 RECENT_ONLY = Unread("the node keeps only recent history", NEEDS_HELIUS)
-TOO_SLOW = Unread("the standard calls read too few transactions in the time", NEEDS_HELIUS)
 # A small first page answers most wallets, and leaves something in hand if the next is late.
 _FIRST_PAGE = 200
 

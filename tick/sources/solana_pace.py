@@ -1,5 +1,0 @@
-"""Who goes first among Solana's calls."""
-
-from tick.sources.limiter import Priority
-
-Lane = Priority
