@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.environment import check_of
 from tests.support.evm import token_risk
 from tests.support.powers import HIGH, POSSIBLE, findings, holder_of, powers_of
 from tick.sandbox.evm.artifacts import compiled
@@ -145,10 +146,19 @@ async def test_a_write_to_a_slot_that_no_key_explains_is_never_clear(sandbox):
         ("Ordinary.sol", "Batching"),
         ("Ordinary.sol", "Lean"),
         ("Ordinary.sol", "FixedTax"),
+        ("Ordinary.sol", "Voting"),
     ],
 )
 async def test_an_ordinary_token_has_no_power(sandbox, file, contract):
     assert await powers_of(launch(sandbox, compiled(file, contract)).token) == {}
+
+
+async def test_a_second_book_beside_the_balances_neither_hides_nor_makes_a_pause(sandbox):
+    token = launch(sandbox, compiled("Ordinary.sol", "PausableVoting")).token
+    restrict = check_of(await token_risk(token), "restrict")
+    assert (restrict.severity, restrict.confidence) == HIGH
+    assert "fail at present" not in restrict.summary
+    assert await powers_of(plant.renounce(sandbox, token)) == {}
 
 
 async def test_an_owner_who_can_only_move_capped_rates_has_no_power(sandbox):

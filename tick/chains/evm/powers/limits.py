@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tick.chains.evm.powers.stage import Errand, Route, Taxes
+from tick.chains.evm.powers.stage import Errand, Route, Taxes, holder_is_stuck
 from tick.domain.figure import Figure, Source
 from tick.domain.power import Condition, PowerKind
 
@@ -16,7 +16,7 @@ def limits_in_force(taxes: Taxes, source: Source, *, timed: bool) -> Iterator[Co
     rule reads the clock, without which a repeat that fails is no cooldown."""
     failed = {errand for errand, tax in taxes.items() if tax is None}
     working = {errand.route for errand in taxes if Errand(errand.route) not in failed}
-    if not working - {Route.BUY}:
+    if holder_is_stuck(taxes):
         yield Condition(PowerKind.RESTRICT, _STOPPED, blocks_holders=Route.BUY in working)
         return
     hindered = [errand for errand in failed if errand.route in working]

@@ -43,6 +43,11 @@ Taxes = dict[Errand, Decimal | None]
 """What each errand paid, in percent. None where it failed."""
 
 
+def holder_is_stuck(taxes: Taxes) -> bool:
+    """Return whether the holder could neither sell nor send a small amount."""
+    return all(taxes.get(Errand(route)) is None for route in (Route.SALE, Route.SEND))
+
+
 class Stage:
     def __init__(self, ledger: Ledger, supply: int, pool: str | None) -> None:
         self.token = ledger.token.address
@@ -58,15 +63,16 @@ class Stage:
     def holder_slot(self) -> int | None:
         return next(iter(self._planted(self.holder, self.held)), None)
 
-    def setting(self, sized: bool, takings: bool) -> tuple[list[Call], Override]:
-        """Balances are planted in storage where the token's books allow, and else come from the
-        pool. `takings` gives the token some of its own, as a tax would."""
+    def setting(self, sized: bool, takings: bool, plant: bool) -> tuple[list[Call], Override]:
+        """Balances are planted in storage if `plant` and the token's books allow, and else come
+        from the pool. `takings` gives the token some of its own, as a tax would."""
         holdings = dict.fromkeys((self.holder, self.accomplice), self.held)
         holdings |= {self.token: self._amount(_TAKINGS)} if takings else {}
         for (route, share), whale in self._whales.items() if sized else ():
             if route is not Route.BUY:
                 holdings[whale] = self._amount(share) * 5 // 4
-        storage = dict(each for held in holdings.items() for each in self._planted(*held).items())
+        planted = holdings.items() if plant else ()
+        storage = dict(each for held in planted for each in self._planted(*held).items())
         gift = erc20.TRANSFER(self.holder, self.held)
         setup = [Call(self.token, gift, self.pool, gas=ACTION_GAS)] if self.pool else []
         return [] if storage else setup, Override(storage=storage)

@@ -12,7 +12,7 @@ from tick.chains.evm.powers.loading import address_of
 from tick.chains.evm.powers.memo import Memo
 from tick.chains.evm.powers.nominee import Nominee, Site, Step
 from tick.chains.evm.powers.scripts import Scripts
-from tick.chains.evm.powers.stage import ACTION_GAS, Errand, Route, Stage, Taxes
+from tick.chains.evm.powers.stage import ACTION_GAS, Errand, Route, Stage, Taxes, holder_is_stuck
 from tick.chains.evm.wallets import fresh_wallet
 from tick.domain.power import HIGH_TAX, PowerKind
 from tick.sources.evm_calls import Call, Outcome, Override
@@ -36,7 +36,21 @@ class Trial(Memo):
         self._sized = sized
 
     async def as_things_are(self, takings: bool = False) -> Taxes:
-        return await self.shared(takings, lambda: self._errands([], self._sized, takings))
+        """What each test transfer pays before any power is used."""
+        planted, plant = await asyncio.gather(self._baseline(takings, True), self._can_plant())
+        return planted if plant else await self._baseline(takings, False)
+
+    async def _baseline(self, takings: bool, plant: bool) -> Taxes:
+        return await self.shared(
+            (takings, plant), lambda: self._errands([], self._sized, takings, plant)
+        )
+
+    async def _can_plant(self) -> bool:
+        """A token that keeps a second book, such as votes, refuses to move a planted balance
+        and moves one that came from the pool."""
+        if self.stage.pool and holder_is_stuck(await self._baseline(False, True)):
+            return holder_is_stuck(await self._baseline(False, False))
+        return True
 
     async def prove(
         self, nominee: Nominee, site: Site, caller: Caller, steps: Sequence[Step]
@@ -48,10 +62,12 @@ class Trial(Memo):
         ]
         if nominee.kind not in (PowerKind.RESTRICT, PowerKind.RAISE_TAX):
             return Proof.FULL if await self._moves(nominee, site, caller, calls) else Proof.NONE
+        sized, takings = self._sized and nominee.sized, nominee.needs_takings
         before, after = await asyncio.gather(
-            self.as_things_are(nominee.needs_takings),
-            self._errands(calls, self._sized and nominee.sized, nominee.needs_takings),
+            self.as_things_are(takings), self._errands(calls, sized, takings, True)
         )
+        if not await self._can_plant():
+            after = await self._errands(calls, sized, takings, False)
         worked = {errand: tax for errand in after if (tax := before.get(errand)) is not None}
         if nominee.kind is PowerKind.RAISE_TAX:
             raised = (
@@ -86,15 +102,15 @@ class Trial(Memo):
             return after[-1] > before[-1] or sum(after[:-1]) > sum(before[:-1]) + len(reads)
         return after[0] < before[0] if nominee.kind is PowerKind.SEIZE else after[0] != before[0]
 
-    async def _errands(self, calls: list[Call], sized: bool, takings: bool) -> Taxes:
-        errands = self.stage.errands(sized)
-        outcomes = await self._run([*calls, *self.stage.running(errands)], sized, takings)
+    async def _errands(self, calls: list[Call], sized: bool, takings: bool, plant: bool) -> Taxes:
+        errands = self.stage.errands(sized and plant)
+        outcomes = await self._run([*calls, *self.stage.running(errands)], sized, takings, plant)
         return self.stage.taxes(errands, outcomes[len(calls) :])
 
     async def _run(
-        self, calls: list[Call], sized: bool = False, takings: bool = False
+        self, calls: list[Call], sized: bool = False, takings: bool = False, plant: bool = True
     ) -> list[Outcome]:
-        setup, balances = self.stage.setting(sized, takings)
+        setup, balances = self.stage.setting(sized, takings, plant)
         overrides = {address: Override(code=code) for address, code in self.props.code.items()}
         outcomes = await self._scripts.run(
             [*setup, *calls], overrides | {self.stage.token: balances}

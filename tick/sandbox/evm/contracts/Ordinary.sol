@@ -168,3 +168,34 @@ contract SwapsBack is CappedRates {
         swapping = false;
     }
 }
+
+/// Keeps each holder's votes beside the balance, so a balance planted alone cannot be spent.
+contract Voting is ERC20("Voting", "VOTE") {
+    mapping(address => uint256) public votes;
+
+    constructor() {
+        _mint(msg.sender, SUPPLY);
+    }
+
+    function _update(address from, address to, uint256 amount) internal virtual override {
+        if (from != address(0)) {
+            require(votes[from] >= amount, "too few votes");
+            votes[from] -= amount;
+        }
+        votes[to] += amount;
+        super._update(from, to, amount);
+    }
+}
+
+contract PausableVoting is Voting, Ownable(msg.sender) {
+    bool public paused;
+
+    function setPaused(bool value) external onlyOwner {
+        paused = value;
+    }
+
+    function _update(address from, address to, uint256 amount) internal override {
+        require(!paused, "paused");
+        super._update(from, to, amount);
+    }
+}
