@@ -8,17 +8,25 @@ from itertools import combinations
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from cachetools import TTLCache
-from pydantic import AfterValidator, AliasChoices, AliasPath, BaseModel, Field, field_validator
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    AliasPath,
+    BaseModel,
+    Field,
+    TypeAdapter,
+    field_validator,
+)
 
 from tick.config.chain import Chain
 from tick.domain.unread import RETRY, Unread
 from tick.sources.evm_calls import Quantity
-from tick.sources.evm_log_query import TOO_BUSY, LogQuery
+from tick.sources.evm_log_query import ARCHIVE_NODE, TOO_BUSY, LogQuery
 from tick.sources.evm_mined_logs import MinedLog
 from tick.sources.hub import Sources
 from tick.sources.on_chain import OnChain
 from tick.sources.shape import RawAmount, Shape
-from tick.sources.transport import Reply, Request, UpstreamError
+from tick.sources.transport import Reply, Request, UpstreamError, misshapen
 
 T = TypeVar("T")
 S = TypeVar("S", bound=BaseModel)
@@ -39,7 +47,6 @@ _FREE_KEY = "The operator can set BLOCKSCOUT_API_KEY, which is free, to read it.
 _PAID_KEY = (
     "The operator can set BLOCKSCOUT_API_KEY to a key with a paid plan, as this chain needs."
 )
-_ARCHIVE = "The operator can set rpc_url to an archive node."
 _PERSONAL_TOKEN = (
     "The operator can set rpc_url to an archive node, such as PublicNode with a personal token."
 )
@@ -167,15 +174,18 @@ class Blockscout:
     def offered_for(self, unread: Unread) -> Unread:
         """Return the failure with the key or plan that would read it on this chain as its remedy.
         An outage keeps its advice to try again."""
-        if unread.cause == TOO_BUSY.cause or not (remedy := self._remedy()):
+        if unread.cause == TOO_BUSY.cause or not (remedy := self._remedy(unread)):
             return unread
         return Unread(unread.cause, f"{RETRY} {remedy}" if RETRY in unread.remedy else remedy)
 
-    def _remedy(self) -> str | None:
+    def _remedy(self, unread: Unread) -> str | None:
         if self._chain_id == _BNB_CHAIN:
-            return _PERSONAL_TOKEN
+            # The token opens PublicNode's archive, and is not known to lift any other limit.
+            return _PERSONAL_TOKEN if "archive node" in unread.remedy else None
         if not self._key:
             return _PAID_KEY if self._chain_id in _PAID_CHAINS else _FREE_KEY
+        if not self._sources.has("blockscout"):
+            return "The operator can give sources.blockscout a url."
         return refusal.remedy if (refusal := self._refusals.get(None)) else None
 
     async def holders(self, token: str) -> Page[Holding]:
@@ -258,10 +268,14 @@ class Blockscout:
             raise UpstreamError(f"{_TITLE} is failing")
         return list(page.result)
 
-    async def rpc(self, method: str, params: list[Any]) -> Any:
+    async def rpc(self, method: str, params: list[Any], shape: TypeAdapter[T]) -> T:
         """Return the result of a JSON-RPC call, which it passes to a node of its own."""
         body = json.dumps({"jsonrpc": "2.0", "id": 0, "method": method, "params": params})
-        return (await self._fetch(_Result[Any], "json-rpc", body=body)).result
+        reply = await self._fetch(_Result[Any], "json-rpc", body=body)
+        try:
+            return shape.validate_python(reply.result)
+        except ValueError:
+            raise misshapen(_TITLE) from None
 
     async def _get(
         self, shape: type[S], path: str, query: Mapping[str, Any] | None = None, cost: int = 20
@@ -320,7 +334,7 @@ def _parsed(shape: type[S], reply: Reply) -> S:
             f"{_TITLE} refused access", "The operator should check BLOCKSCOUT_API_KEY and its plan."
         )
     if reply.status == 404 and b"network not supported" in said:
-        raise _RefusedError(f"{_TITLE} does not index this chain", _ARCHIVE)
+        raise _RefusedError(f"{_TITLE} does not index this chain", ARCHIVE_NODE)
     if reply.status == 404:
         raise UpstreamError(f"{_TITLE} has not indexed it yet")
     reply.raise_for_status()

@@ -14,9 +14,10 @@ UNSETTLED_BLOCKS = 256
 """The newest blocks of a kept scan are read again: they may have been replaced, or served by a
 node that lagged. Ethereum's blocks are final at a quarter of this depth."""
 
-_BETTER_NODE = "The operator can set rpc_url to a node that serves more logs."
+ARCHIVE_NODE = "The operator can set rpc_url to an archive node."
+_BETTER_NODE = "The operator can set rpc_url to a node without that limit."
 NARROW_NODE = Unread(f"{NODE} serves too few blocks of logs at a time", _BETTER_NODE)
-NO_OLD_LOGS = Unread(f"{NODE} does not serve old logs", _BETTER_NODE)
+NO_OLD_LOGS = Unread(f"{NODE} does not serve old logs", ARCHIVE_NODE)
 NEEDS_ADDRESS = Unread(f"{NODE} does not search the logs of all contracts at once", _BETTER_NODE)
 NO_LOGS = Unread(f"{NODE} refuses to serve these logs", _BETTER_NODE)
 TOO_BUSY = Unread("there are more logs than one check reads", "Check it elsewhere too.")

@@ -1,19 +1,25 @@
 """An EVM node's mined blocks, transactions and receipts."""
 
 from collections.abc import Iterator
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter
 
 from tick.config.chain import Chain
+from tick.domain.unread import Unread
+from tick.sources.blockscout import Blockscout
 from tick.sources.evm_calls import Block, Data, Quantity
-from tick.sources.evm_logs import MinedLog
-from tick.sources.jsonrpc import NODE, JsonRpc
+from tick.sources.evm_log_query import ARCHIVE_NODE
+from tick.sources.evm_log_refusals import LogDialect, Refusal, refusal_of
+from tick.sources.evm_logs import MinedLog, log_reader
+from tick.sources.hub import Sources
+from tick.sources.jsonrpc import NODE, JsonRpc, RpcError
 from tick.sources.setbacks import count_setback
 from tick.sources.shape import Shape
-from tick.sources.transport import Transport, UpstreamError
+from tick.sources.transport import UpstreamError
 
 T = TypeVar("T")
+_NOT_KEPT = Unread(f"{NODE} does not keep old records", ARCHIVE_NODE)
 _Address = Annotated[str, AfterValidator(str.lower)]
 
 
@@ -81,16 +87,18 @@ _RECEIPT: TypeAdapter[Receipt | None] = TypeAdapter(Receipt | None)
 
 
 class EvmRecords:
-    def __init__(self, chain: Chain, transport: Transport) -> None:
-        self._rpc = JsonRpc(chain, transport, group="records")
+    """What a node has dropped is asked of Blockscout, where there is a key."""
+
+    def __init__(self, chain: Chain, sources: Sources) -> None:
+        self._rpc = JsonRpc(chain, sources.transport, LogDialect(), group="records")
+        self._index = Blockscout(chain, sources)
+        self._logs = log_reader(sources, chain)
 
     async def time(self, block: int) -> int:
-        header = await self._rpc.call("eth_getBlockByNumber", [hex(block), False], _HEADER)
-        return _kept(header).timestamp
+        return (await self._read("eth_getBlockByNumber", [hex(block), False], _HEADER)).timestamp
 
     async def block(self, number: int) -> FullBlock:
-        params = [hex(number), True]
-        return _kept(await self._rpc.call("eth_getBlockByNumber", params, _BLOCK, alone=True))
+        return await self._read("eth_getBlockByNumber", [hex(number), True], _BLOCK, alone=True)
 
     async def traces(self, number: int) -> list[Frame]:
         """One for each transaction of the block. Public nodes refuse it."""
@@ -99,17 +107,37 @@ class EvmRecords:
         return [trace.result for trace in traces]
 
     async def transaction(self, transaction: str) -> Transaction:
-        return _kept(await self._rpc.call("eth_getTransactionByHash", [transaction], _TRANSACTION))
+        return await self._read("eth_getTransactionByHash", [transaction], _TRANSACTION)
 
     async def receipt(self, transaction: str) -> Receipt:
-        return _kept(await self._rpc.call("eth_getTransactionReceipt", [transaction], _RECEIPT))
+        return await self._read("eth_getTransactionReceipt", [transaction], _RECEIPT)
 
+    async def _read(
+        self, method: str, params: list[Any], shape: TypeAdapter[T | None], *, alone: bool = False
+    ) -> T:
+        try:
+            if (record := await self._rpc.call(method, params, shape, alone=alone)) is not None:
+                return record
+            # A node that lags answers with null too.
+            is_dropped = self._logs.drops_history
+        except RpcError as error:
+            if not (is_dropped := refusal_of(error) is Refusal.TOO_OLD):
+                raise
+        if self._index.available and (record := await self._indexed(method, params, shape)):
+            return record
+        if not is_dropped:
+            count_setback()
+        unread = self._index.offered_for(_NOT_KEPT)
+        failure = UpstreamError(unread.cause, unread.remedy)
+        failure.lasting = is_dropped
+        raise failure
 
-def _kept(record: T | None) -> T:
-    if record is None:
-        # A node that lags gives the same answer.
-        count_setback()
-        raise UpstreamError(
-            f"{NODE} does not keep old records", "The operator can name an archive node."
-        )
-    return record
+    async def _indexed(
+        self, method: str, params: list[Any], shape: TypeAdapter[T | None]
+    ) -> T | None:
+        try:
+            return await self._index.rpc(method, params, shape)
+        except UpstreamError as error:
+            if not error.lasting:
+                raise
+        return None

@@ -26,7 +26,7 @@ class Past:
     def __init__(self, chain: Chain, sources: Sources) -> None:
         self.chain = chain
         self.logs = log_reader(sources, chain)
-        self.records = EvmRecords(chain, sources.transport)
+        self.records = EvmRecords(chain, sources)
         self.index = Blockscout(chain, sources)
         self.state = EvmNode(chain, sources.transport, old_state=True)
         """For old state, in batches of its own: a gateway may refuse a whole batch for one call."""

@@ -74,9 +74,7 @@ def _usual(snapshot: Snapshot, tokens: Iterable[str], kind: GrantKind) -> dict[L
 class _Reading:
     def __init__(self, snapshot: Snapshot, sources: Sources, wallet: str, end: float) -> None:
         self._snapshot, self._wallet, self._end = snapshot, wallet, end
-        self._transaction = alru_cache(None)(
-            EvmRecords(snapshot.chain, sources.transport).transaction
-        )
+        self._transaction = alru_cache(None)(EvmRecords(snapshot.chain, sources).transaction)
         self._balance = alru_cache(None)(self._read_balance)
         self._shares = alru_cache(None)(partial(read_shares, snapshot))
         self._spender = alru_cache(None)(self._read_spender)
