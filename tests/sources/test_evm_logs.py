@@ -282,14 +282,17 @@ async def test_one_flooded_address_hides_no_log_of_another():
     assert ([log.address for log in scan.partial], scan.cause) == ([address(2)], TOO_BUSY)
 
 
-@pytest.mark.parametrize("words", ["limit exceeded", "internal error", "method not found"])
+@pytest.mark.parametrize(
+    ("words", "may_pass"),
+    [("limit exceeded", False), ("method not found", False), ("internal error", True), ("?", True)],
+)
 @simulated
-async def test_other_errors_split_nothing(words):
+async def test_other_errors_split_nothing(words, may_pass):
     node = LogNode([Entry(5)], 999, refuse=lambda *_: words)
     with counting_setbacks() as setbacks:
         scan = await reader_of(node).read(QUERY, range(1_000))
     assert (scan.unread, set(node.asked)) == ((range(1_000),), {range(1_000)})
-    assert bool(setbacks) == (RETRY in scan.cause.remedy) == (words == "internal error")
+    assert bool(setbacks) == (RETRY in scan.cause.remedy) == may_pass
 
 
 @pytest.mark.parametrize("refused", ["request limit reached", httpx.Response(429)])

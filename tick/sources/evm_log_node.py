@@ -80,7 +80,7 @@ class LogNode:
 
     @property
     def serves_no_logs(self) -> bool:
-        return Refusal.OTHER in self._limits and not self._has_served
+        return Refusal.NOT_OFFERED in self._limits and not self._has_served
 
     def span(self, shape: QueryShape) -> int | None:
         guesses = self._guesses
@@ -165,7 +165,7 @@ class LogNode:
                 self._limits[refusal] = count // 2
             case Refusal.NEEDS_ADDRESS if not count:
                 self._limits[refusal] = 1
-            case Refusal.OTHER if error.lasting:
+            case Refusal.NOT_OFFERED:
                 self._limits[refusal] = 1
 
 

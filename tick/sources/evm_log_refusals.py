@@ -21,6 +21,7 @@ class Refusal(Enum):
     TOO_MANY_LOGS = auto()
     TOO_MANY_BLOCKS = auto()
     TOO_OLD = auto()
+    NOT_OFFERED = auto()
     OTHER = auto()
 
 
@@ -38,6 +39,8 @@ _WORDS = {
     Refusal.TOO_MANY_BLOCKS: r"narrow the block range|max(imum)? (block )?range|\d+k? block range"
     r"|range (is )?too (large|wide)|limited to (a )?\d|ranges over \d",
     Refusal.TOO_OLD: r"prun(ed|ing)|archive|histor(y|ical)",
+    # BNB Chain's own endpoints refuse all logs with "limit exceeded".
+    Refusal.NOT_OFFERED: r"^limit exceeded|method.{0,60}(not |disabled)|unsupported",
 }
 _STATED_SPAN = re.compile(
     r"(?:only|range:?|up to an?|limited to(?: a)?|ranges over) (\d[\d,]{0,14})(k?)\b", re.IGNORECASE

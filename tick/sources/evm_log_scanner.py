@@ -315,7 +315,7 @@ class Scanner:
     ) -> None:
         """The blocks are pending again. Change whatever would get them refused again."""
         state, count = self._nodes[node], len(self._query.addresses)
-        match refusal := refusal_of(error):
+        match refusal_of(error):
             case Refusal.BEHIND:
                 state.failure = _BEHIND
             case Refusal.TOO_MANY_BLOCKS if len(blocks) > 1:
@@ -347,9 +347,10 @@ class Scanner:
                 state.group = node.own_group()
                 blocked = Unread(f"{NODE} blocked the request")
                 self._retry_later(node, blocked, round_, pause=0)
+            case Refusal.NOT_OFFERED:
+                state.failure = NO_LOGS
             case _:
-                is_lasting = error.lasting and refusal is not Refusal.TIMED_OUT
-                state.failure = NO_LOGS if is_lasting else error.unread
+                state.failure = error.unread
 
     def _retry_later(
         self, node: LogNode, cause: Unread, round_: int, pause: float = _PAUSE_SECONDS
