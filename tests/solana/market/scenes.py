@@ -26,7 +26,7 @@ from tick.tools.toolbox import Toolbox
 
 LATENCY = 0.1
 DAY = 24 * 3600
-_PACE = {"requests_per_second", "rate_window_seconds", "concurrent_requests"}
+_PACE = {"requests_per_second", "rate_window_seconds", "concurrent_requests", "batch_size"}
 
 
 @dataclass

@@ -30,27 +30,26 @@ def unknowns(result):
 
 
 @pytest.mark.parametrize(
-    ("scene", "check", "most_requests"),
+    ("scene", "check"),
     [
-        (scenes.frozen_holders, "sell", 20),
-        (scenes.frozen_then_renounced, "sell", 20),
-        (scenes.frozen_vault, "sell", 20),
-        (scenes.non_transferable, "sell", 20),
-        (scenes.paused, "sell", 20),
-        (scenes.ruinous_fee, "sell", 20),
-        (scenes.default_frozen, "restrict", 20),
-        (scenes.permanent_delegate, "seize", 20),
-        (scenes.drained_pool, "liquidity", 20),
-        # Each of six holders is simulated alone, as a hook can tell them apart.
-        (scenes.refusing_hook, "sell", 26),
+        (scenes.frozen_holders, "sell"),
+        (scenes.frozen_then_renounced, "sell"),
+        (scenes.frozen_vault, "sell"),
+        (scenes.non_transferable, "sell"),
+        (scenes.paused, "sell"),
+        (scenes.ruinous_fee, "sell"),
+        (scenes.default_frozen, "restrict"),
+        (scenes.permanent_delegate, "seize"),
+        (scenes.drained_pool, "liquidity"),
+        (scenes.refusing_hook, "sell"),
     ],
 )
-def test_every_honeypot_is_flagged(world, scene, check, most_requests):
+def test_every_honeypot_is_flagged(world, scene, check):
     coin = scene(world)
     for plan in PLANS:
         run = token_risk(world, plan, coin)
         assert (run.result.stamp, outcome(run.result, check)) == ("FLAGGED", "high")
-        assert run.requests <= most_requests
+        assert run.requests <= 20
         assert not run.endpoint.refusals
 
 
