@@ -33,7 +33,7 @@ from tick.tools.toolbox import Toolbox
 _SECONDS = 20
 _UNLOCKS = {
     "anthropic_api_key": "answers in a model's words, open questions and sums in a chat",
-    "helius_api_key": "Solana's holders, and launch history within the deadline",
+    "helius_api_key": "Solana's launch and wallet history within the deadline",
     "blockscout_api_key": (
         "holders, first funders and old history on EVM chains, except BNB Chain. Base takes a "
         "paid plan"
