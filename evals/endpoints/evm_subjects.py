@@ -29,6 +29,8 @@ _POOLED_PERCENT = 98
 _EXCHANGE_NONCE = 1_000_000
 _REGULARS = 40
 _SELLERS_ONE_IN = 5
+_OTHERS_POSITIONS = 30_000
+_NEXT_NFT_SLOT = 8
 
 
 @dataclass
@@ -41,11 +43,11 @@ class Market:
     pool: str = ""
     nft: int = 0
 
-    def open(self, token: str, dev: str, lp_to: str = BURN_ADDRESS) -> None:
+    def open(self, token: str, dev: str, lp_to: str = BURN_ADDRESS, **terms: Any) -> None:
         self.token = token
         tokens = self.balance(dev) * _POOLED_PERCENT // 100
         venue = getattr(self.sandbox, self.venue)
-        opened = venue.open_pool(token, tokens, _DEPTH, provider=dev, lp_to=lp_to)
+        opened = venue.open_pool(token, tokens, _DEPTH, provider=dev, lp_to=lp_to, **terms)
         self.pool, self.nft = (opened, 0) if self.venue == "v2" else (opened.pool, opened.nft)
 
     def balance(self, owner: str) -> int:
@@ -84,6 +86,7 @@ class History:
             sandbox.stablecoin, "transfer(address,uint256)", self._exchanges[0], 10**6 * DOLLAR
         )
         self._regulars = [self.wallet(OLD_SECONDS + DAY) for _ in range(_REGULARS)]
+        self.at(DAY, self._skip_v4_positions)
 
     def at(self, ago: int, step: Callable[..., Any], *arguments: Any, **named: Any) -> None:
         self._steps.append((ago, partial(step, *arguments, **named)))
@@ -130,6 +133,12 @@ class History:
             rpc("evm_setNextBlockTimestamp", end - ago)
             step()
         rpc("evm_mine", {"timestamp": end})
+
+    def _skip_v4_positions(self) -> None:
+        """On a real chain an old position is not among the newest, so no short search finds it."""
+        sandbox, manager = self.sandbox, self.sandbox.v4.positions
+        nft = sandbox.call(manager, "nextTokenId()", "uint256") + _OTHERS_POSITIONS
+        sandbox.rpc("anvil_setStorageAt", manager, hex(_NEXT_NFT_SLOT), f"0x{nft:064x}")
 
 
 def wallets(history: History) -> list[Subject]:

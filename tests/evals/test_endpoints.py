@@ -36,6 +36,11 @@ def test_tokens_are_as_old_as_their_headings_say(bnb):
         assert now - int(mint["blockTimestamp"], 16) == ages[subject.case]
 
 
+def test_an_old_v4_position_is_far_from_the_newest(bnb):
+    sandbox = bnb[0].sandbox
+    assert sandbox.call(sandbox.v4.positions, "nextTokenId()", "uint256") > 30_000
+
+
 def test_every_evm_subject_gets_its_stamp_on_an_archive_node(bnb):
     chain, subjects = bnb
     stamps = [measure_evm(chain, subject, Key.PAID).result.stamp for subject in subjects]
