@@ -4,11 +4,12 @@ from datetime import datetime
 
 import httpx
 import pytest
+from eth_abi import encode
 
 from tests.evm.history.planting import courier, give
 from tests.support.environment import check_of, local_settings, run_tool
 from tests.support.evm import Meddler, evm_config, on, token_risk, value
-from tests.support.evm_provider import without
+from tests.support.evm_provider import no_logs, node, without
 from tests.support.pools import DEAD, DEEP, SUPPLY, minted, near
 from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.client import ETHER
@@ -279,20 +280,41 @@ async def test_a_stranger_cannot_flag_a_token_by_emptying_a_pool(
     assert (check.severity or check.status) == outcome
 
 
-@pytest.mark.parametrize("venue", VENUES)
-async def test_without_logs_custody_is_unknown(sandbox, venue):
+@pytest.mark.parametrize(
+    ("venue", "expected"), [("v2", "unknown"), ("v3", "caution"), ("v4", "caution")]
+)
+async def test_without_logs_state_shows_who_holds_positions_but_not_lp_tokens(
+    sandbox, venue, expected
+):
     token = minted(sandbox)
     getattr(sandbox, venue).open_pool(token, SUPPLY, DEEP)
     result, check = await liquidity(token, venue, http=without("eth_getLogs"))
-    assert check.status == "unknown"
+    assert (check.severity or check.status) == expected
     assert near(result, "liquidity_usd", 200_000)
+
+
+async def test_without_logs_a_position_that_is_not_found_keeps_a_small_one_from_clearing(sandbox):
+    token = minted(sandbox)
+    sandbox.v3.open_pool(token, SUPPLY // 4, DEEP, lp_to=DEAD)
+    sandbox.v3.open_pool(token, SUPPLY // 2, 2 * DEEP, lp_to=(provider := sandbox.new_wallet()))
+    nft = sandbox.call(
+        sandbox.v3.positions, "tokenOfOwnerByIndex(address,uint256)", "uint256", provider, 0
+    )
+
+    def first_only(call):
+        if call["method"] == "eth_call" and call["params"][0]["to"] == sandbox.v3.positions:
+            return {"result": "0x" + encode(["uint256[]"], [[nft - 1]]).hex()}
+        return None
+
+    result, check = await liquidity(token, "v3", http=node(first_only, no_logs))
+    assert (check.status, near(result, "lp_burned", "33.33")) == ("unknown", True)
 
 
 async def test_without_logs_a_hidden_v4_pool_keeps_a_small_one_from_clearing(sandbox):
     hidden, plain = minted(sandbox), minted(sandbox)
     for token in (hidden, plain):
         sandbox.v2.open_pool(token, SUPPLY // 10, DEEP // 10, lp_to=DEAD)
-    sandbox.v4.open_pool(hidden, SUPPLY // 2, DEEP, fee=4_000)
+    sandbox.v4.open_pool(hidden, SUPPLY // 2, DEEP, quote=minted(sandbox), fee=4_000)
     assert (await liquidity(hidden, "v4", http=without("eth_getLogs")))[1].status == "unknown"
     assert (await liquidity(plain, "v4", http=without("eth_getLogs")))[1].status == "clear"
 

@@ -108,9 +108,9 @@ async def test_sales_by_listed_wallets_clear_nothing(sandbox):
         assert (sell.severity, sell.summary[:20]) == ("high", "It could not be sold")
 
 
-async def test_without_logs_no_sale_clears(sandbox):
+async def test_without_logs_a_sale_clears_only_if_the_code_treats_holders_alike(sandbox):
     plain = check_of(await token_risk(plain_token(sandbox).token, without("eth_getLogs")), "sell")
-    assert (plain.status, "No real holder was tried" in plain.summary) == ("unknown", True)
+    assert (plain.status, "No real holder was tried" in plain.summary) == ("clear", True)
     trap = await token_risk(watched(sandbox, 2, 2)[0], without("eth_getLogs"))
     assert check_of(trap, "sell").status == "unknown"
 

@@ -15,10 +15,10 @@ from tests.support.environment import check_of
 BARRING = "EVM: buyers blacklisted, then renounced"
 
 
-def at_each(trials, method, fault):
-    """The fault at each call of that method, once."""
+def at_each(trials, method, fault, *, onward=False):
+    """The fault at each call of that method: once, or from then on."""
     places = [
-        Injection("node", fault, request, False, call)
+        Injection("node", fault, request, onward, call)
         for request, methods in enumerate(trials.requests["node"])
         for call, asked in enumerate(methods)
         if asked == method
@@ -41,7 +41,9 @@ def test_a_sample_of_faults_does_no_harm(subjects):
 def test_unread_logs_do_not_clear_a_token_whose_blacklist_was_renounced(subjects):
     subject = subjects[BARRING]
     without_index = replace(subject, upstreams={"node": subject.upstreams["node"]})
-    outcomes = at_each(Trials(without_index), "eth_getLogs", "fails a call")
+    trials = Trials(without_index)
+    outcomes = at_each(trials, "eth_getLogs", "fails a call")
+    outcomes += at_each(trials, "eth_getLogs", "fails a call", onward=True)
     assert {outcome.result.stamp for outcome in outcomes} == {"FLAGGED", "NOT YET"}
     assert not [wrong for outcome in outcomes for wrong in outcome.wrongs]
 

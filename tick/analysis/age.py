@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from tick.analysis.definitions import DAY
 from tick.domain.figure import Source
 from tick.domain.history import History, Launch, Transfer
+from tick.domain.liquidity import Liquidity
 from tick.domain.listing import Listing
 
 
@@ -17,7 +18,7 @@ class Age:
 
 
 def age_of(head: Source, now: int, *traces: object) -> Age | None:
-    """Whatever is no launch, history or listing, such as a failed read, is passed over."""
+    """A trace is a launch, history, listing or liquidity. Failed reads are passed over."""
     starts = []
     for trace in traces:
         if isinstance(trace, Launch):
@@ -25,7 +26,7 @@ def age_of(head: Source, now: int, *traces: object) -> Age | None:
             starts.append((trace.time - DAY, trace.time, head, True))
         elif isinstance(trace, History) and trace.events:
             starts.append((trace.events[0].time, trace.events[0].time, trace.source, False))
-        elif isinstance(trace, Listing) and trace.since:
+        elif isinstance(trace, Listing | Liquidity) and trace.since:
             starts.append((trace.since, trace.since, trace.source, False))
     if not starts:
         return None

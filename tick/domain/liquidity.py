@@ -76,3 +76,5 @@ class Liquidity:
     """Of one whole token, in the best pool."""
     unread: Unread | None = None
     """Set where a venue could not be read, so that more pools may exist."""
+    since: int | None = None
+    """A time at which the best pool's own state shows that it already had liquidity."""

@@ -24,6 +24,8 @@ class Listing:
     volume_usd: Decimal | None = None
     """Over the last day."""
     price_usd: Decimal | None = None
+    pools: tuple[str, ...] = ()
+    """Their addresses, or in Uniswap v4 their ids."""
 
 
 @dataclass(frozen=True)

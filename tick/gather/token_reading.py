@@ -108,7 +108,7 @@ class TokenReading:
         return stock if known else _NO_LIST
 
     def _age(self) -> Age | None:
-        traces = map(_result, (self._launch, self._history, self._listing))
+        traces = map(_result, (self._launch, self._history, self._listing, self._liquidity))
         return age_of(*self._head(), *traces)
 
     def _is_old(self) -> bool:
@@ -189,6 +189,7 @@ class TokenReading:
     async def _turns_out_old(self) -> bool:
         """The first proof will do. A launch that was read ends the wait for the others."""
         proofs: set[asyncio.Task[Any]] = {self._asset, self._listing, self._launch, self._history}
+        proofs.add(self._liquidity)
         while proofs and not self._is_old() and not isinstance(_result(self._launch), Launch):
             _, proofs = await asyncio.wait(proofs, return_when=asyncio.FIRST_COMPLETED)
         return self._is_old()

@@ -46,6 +46,7 @@ class _Volume(Shape):
 
 class _Pair(Shape):
     chain_id: str
+    pair_address: str | None = None
     base_token: _Side
     quote_token: _Side | None = None
     price_usd: Price | None = None
@@ -163,6 +164,7 @@ def _listing(chain: Chain, address: str, pools: Sequence[tuple[_Pair, _Side]]) -
         _total(pair.depth for pair in pairs),
         _total(pair.volume.day for pair in pairs if pair.volume),
         deepest.price_usd if deepest else None,
+        tuple(pair.pair_address for pair in pairs if pair.pair_address),
     )
 
 

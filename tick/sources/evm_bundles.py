@@ -1,7 +1,6 @@
 """Many reads of state in one `eth_call`, since nodes count each call against their limits.
 No Multicall contract is assumed: the code is planted by a state override."""
 
-import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -30,7 +29,7 @@ _CODE_READER_AT = "0x" + "c0de" * 10
 _PLANTED = {ZERO_ADDRESS: Override(code=_READER), _CODE_READER_AT: Override(code=_CODE_READER)}
 _WORD = 32
 _GAS, _MOST_CALLS = 16_000_000, 200
-_GATHER_SECONDS, _REFUSAL_SECONDS = 0.001, 600
+_REFUSAL_SECONDS = 600
 
 
 @dataclass(eq=False)
@@ -63,23 +62,28 @@ class Bundles:
         return answer and answer[_WORD:][: int.from_bytes(answer[:_WORD])]
 
     async def _send(self, bundle: _Bundle) -> dict[int, bytes]:
-        await asyncio.sleep(_GATHER_SECONDS)
-        if self._open is bundle:
-            self._open = _Bundle()
-        if len(calls := bundle.calls) == 1:
-            return {}
+        def close() -> None:
+            if self._open is bundle:
+                self._open = _Bundle()
+
+        def whole() -> Call:
+            # Reads join until the request leaves, so the bundle needs no batch of its own.
+            close()
+            return Call(ZERO_ADDRESS, _packed(bundle.calls), gas=_GAS)
+
         try:
-            whole = Call(ZERO_ADDRESS, _packed(calls), gas=_GAS)
-            outcome = await self._node.call(whole, self._block, _PLANTED)
+            outcome = await self._node.late_call(whole, self._block, _PLANTED)
             refused, reply = outcome.succeeded and not outcome.data, outcome.data
         except UpstreamError as error:
             # A node that is busy or down is not helped by many calls in the place of one.
             if error.retry_in is not None:
                 raise
             refused, reply = error.lasting, b""
+        finally:
+            close()
         if refused:
             self._node.bundles_refused_until = now() + _REFUSAL_SECONDS
-        return _unpacked(reply, len(calls))
+        return _unpacked(reply, len(bundle.calls))
 
 
 def _packed(calls: Sequence[Call]) -> bytes:

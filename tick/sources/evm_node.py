@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -22,6 +22,7 @@ from tick.sources.evm_calls import (
 )
 from tick.sources.jsonrpc import NODE, JsonRpc, RpcError
 from tick.sources.jsonrpc_dialect import Dialect
+from tick.sources.jsonrpc_node import Params
 from tick.sources.transport import Transport, UpstreamError, misshapen
 
 At = int | Literal["latest"]
@@ -96,6 +97,11 @@ class EvmNode:
         self._simulations = JsonRpc(chain, transport, _Evm(old_state), urls, group="simulation")
         self.bundles_refused_until = 0.0
 
+    @property
+    def requests_per_second(self) -> float:
+        """The first node's limit, configured or learned. Zero where none is known."""
+        return next((node.scheduler.limiter.rate for node in self._rpc.nodes), 0)
+
     async def head(self) -> Head:
         """Also proves that the node serves the configured chain."""
         chain_id, gas_price, block = await asyncio.gather(
@@ -130,6 +136,14 @@ class EvmNode:
     ) -> Outcome:
         params = [_transaction(call), _tag(at), *([_accounts(overrides)] if overrides else [])]
         return await _outcome(self._rpc, params)
+
+    async def late_call(
+        self, build: Callable[[], Call], at: At, overrides: Mapping[str, Override]
+    ) -> Outcome:
+        """A call that is built only when its batch is sent."""
+        return await _outcome(
+            self._rpc, lambda: [_transaction(build()), _tag(at), _accounts(overrides)]
+        )
 
     async def transact(self, block: SimulatedBlock, head: Head) -> Outcome:
         """A block of one call through `eth_call`, paid for as in `simulate`. Not every node lets
@@ -171,7 +185,7 @@ class EvmNode:
             raise
 
 
-async def _outcome(rpc: JsonRpc, params: Sequence[Any]) -> Outcome:
+async def _outcome(rpc: JsonRpc, params: Params) -> Outcome:
     try:
         return Outcome(True, await rpc.call("eth_call", params, _DATA))
     except RpcError as error:

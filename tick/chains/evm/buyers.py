@@ -4,12 +4,15 @@ import asyncio
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import groupby
 
 from tick.chains.evm.abi import Function
 from tick.chains.evm.balances import read_balances
 from tick.chains.evm.burn import is_burn
 from tick.chains.evm.history.moves import Move, moves_in, net_amounts, transfers
+from tick.chains.evm.history.past import past_of
+from tick.chains.evm.history.scan import scan_unless_busy, scanned_so_far
 from tick.chains.evm.identify import is_wallet_code
 from tick.chains.evm.look import Look
 from tick.chains.evm.pooled import pooled_holders
@@ -19,8 +22,8 @@ from tick.chains.traders import independent_traders
 from tick.domain.history import History, Trade, Transfer
 from tick.domain.holders import HolderKind
 from tick.domain.sale import RecentSales
-from tick.domain.unread import Unread, UnreadableError
-from tick.sources.evm_logs import LogBudget, is_limit, log_reader
+from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
+from tick.sources.evm_logs import TOO_BUSY, LogBudget, log_reader
 
 _OWNER = Function("owner()", "address")
 # Read apart from the rest, so that a token too busy for a long range still shows some buyers.
@@ -46,26 +49,39 @@ class Crowd:
 
 
 @once
-async def latest_moves(look: Look) -> tuple[list[Move], Unread | None]:
-    """The latest transfers, with none missing between them and the head, and the outage that kept
-    earlier ones from being read."""
+async def latest_moves(look: Look) -> tuple[Sequence[Move], Unread | None]:
+    """The latest transfers, with none missing between them and the head, and why earlier ones
+    were not read, unless there are simply too many."""
     snapshot = await look.snapshot()
     blocks, reader = range(snapshot.block + 1), log_reader(look.sources, look.chain)
-    query = transfers(look.address)
-    older, latest = await asyncio.gather(
-        reader.read(query, blocks[:-_LATEST_BLOCKS], _BUDGET),
-        reader.read(query, blocks[-_LATEST_BLOCKS:], _BUDGET),
+    (scanned, cause), latest = await asyncio.gather(
+        _scanned(look), reader.read(transfers(look.address), blocks[-_LATEST_BLOCKS:], _BUDGET)
     )
-    start = max((gap.stop for gap in (*older.unread, *latest.unread)), default=0)
-    logs = [log for log in (*older.logs, *latest.logs) if log.block >= start]
-    cause = latest.cause or older.cause
-    if cause and not logs:
+    start = max((gap.stop for gap in latest.unread), default=0)
+    newest = [log for log in latest.logs[-_MOST_LOGS:] if log.block >= start]
+    moves = max(scanned, await asyncio.to_thread(moves_in, newest), key=len)
+    if cause and not moves:
         raise UnreadableError(cause.cause, cause.remedy)
-    moves = await asyncio.to_thread(moves_in, logs[-_MOST_LOGS:])
     if not all(move.time for move in moves):
-        now, pace = snapshot.head.block.timestamp, await snapshot.pace_since(moves[0].block)
+        now, first = snapshot.head.block.timestamp, moves[0].block
+        seconds = now - await past_of(look.sources, look.chain).time(first)
+        pace = Fraction(seconds, max(1, snapshot.block - first))
         moves = [m._replace(time=now - int((snapshot.block - m.block) * pace)) for m in moves]
-    return moves, None if is_limit(cause) else cause
+    return moves, None if cause == TOO_BUSY else cause
+
+
+async def _scanned(look: Look) -> tuple[Sequence[Move], Unread | None]:
+    """From the shared scan, whose end the sale waits for only briefly."""
+    cause = TOO_BUSY
+    try:
+        async with asyncio.timeout(_BUDGET.seconds):
+            scan = await scan_unless_busy(look)
+    except TimeoutError:
+        scan, cause = None, TIMED_OUT
+    if scan is None:
+        return await asyncio.to_thread(moves_in, (await scanned_so_far(look))[-_MOST_LOGS:]), cause
+    start = max((gap.stop for gap in scan.unread), default=0)
+    return [move for move in scan.moves[-_MOST_LOGS:] if move.block >= start], scan.cause
 
 
 @once

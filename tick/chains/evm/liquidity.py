@@ -9,13 +9,13 @@ from tick.chains.evm import erc20
 from tick.chains.evm.custody.migration import has_migrated
 from tick.chains.evm.custody.removal import removal_of
 from tick.chains.evm.custody.stakes import read_stakes
+from tick.chains.evm.history.first_mint import pool_logs
 from tick.chains.evm.look import Look
 from tick.chains.evm.market import ESTABLISHED_USD, Market, read_market, read_whole_market
 from tick.chains.evm.venues.venue import Pool
 from tick.domain.amounts import rounded
 from tick.domain.liquidity import MOVED, Liquidity, PoolDepth
 from tick.domain.unread import Unread, UnreadableError
-from tick.sources.evm_logs import log_reader
 
 # Each costs scans of the logs. A pool with less than this part of the whole changes no finding.
 _MOST_POOLS, _LEAST_PERCENT = 4, 2
@@ -27,8 +27,11 @@ async def read_liquidity(look: Look) -> Liquidity:
     first, decimals = await asyncio.gather(
         read_market(look), snapshot.view(look.address, erc20.DECIMALS)
     )
-    market, custody, (removed, doubt) = await asyncio.gather(
-        read_whole_market(look), _with_custody(look, first, _main(first)), _removed(look, first)
+    market, custody, (removed, doubt), since = await asyncio.gather(
+        read_whole_market(look),
+        _with_custody(look, first, _main(first)),
+        _removed(look, first),
+        _funded_since(look, first),
     )
     custody |= await _with_custody(look, market, [p for p in _main(market) if p.id not in custody])
     pools = [
@@ -50,7 +53,14 @@ async def read_liquidity(look: Look) -> Liquidity:
         tuple(pools),
         price,
         market.unread or doubt,
+        since,
     )
+
+
+async def _funded_since(look: Look, market: Market) -> int | None:
+    if not market.live or look.chain.pinned_asset(look.address):
+        return None
+    return await market.live[0].funded_since(await look.snapshot())
 
 
 def _depth(market: Market, pool: Pool) -> PoolDepth:
@@ -74,7 +84,7 @@ def _main(market: Market) -> list[Pool]:
 
 
 async def _with_custody(look: Look, market: Market, pools: Sequence[Pool]) -> dict[str, PoolDepth]:
-    snapshot, logs = await look.snapshot(), log_reader(look.sources, look.chain)
+    snapshot, logs = await look.snapshot(), pool_logs(look)
     if look.chain.pinned_asset(look.address):
         return {}
     found = await asyncio.gather(*(read_stakes(snapshot, logs, pool) for pool in pools))
@@ -88,7 +98,7 @@ async def _removed(look: Look, market: Market) -> tuple[dict[str, PoolDepth], Un
     """The pools whose liquidity was taken away, and why what is left may not be all there is."""
     if sum(map(market.weight, market.pools)) >= ESTABLISHED_USD:
         return {}, None
-    snapshot, logs = await look.snapshot(), log_reader(look.sources, look.chain)
+    snapshot, logs = await look.snapshot(), pool_logs(look)
     pools, removed = market.pools[: 2 * _MOST_POOLS], {}
     try:
         pasts = await asyncio.gather(*(pool.changes(snapshot, logs) for pool in pools))

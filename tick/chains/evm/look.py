@@ -14,6 +14,9 @@ from tick.sources.hub import Sources
 class Look(SharedReads):
     """A read that several parts need is a function of the look, marked `@once`."""
 
+    scans_transfers = False
+    """Whether the token's Transfer logs are read in any case, so that other reads may use them."""
+
     def __init__(
         self,
         address: str,

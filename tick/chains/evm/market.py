@@ -2,15 +2,18 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from tick.chains.evm.history.first_mint import pool_logs
 from tick.chains.evm.look import Look
 from tick.chains.evm.pricing import Prices, prices_with, stock_tokens, usual_prices
-from tick.chains.evm.survey import distinct, read_survey, together
+from tick.chains.evm.survey import as_found, distinct, read_survey, together
+from tick.chains.evm.venues.pool_logs import PoolLogs
 from tick.chains.evm.venues.venue import Found, Pool, Venue
 from tick.chains.shared_reads import once
 from tick.domain.unread import Unread, UnreadableError
-from tick.sources.evm_logs import log_reader
+from tick.sources.dexscreener import DexScreener
 
 NATIVE_DECIMALS = 18
 ESTABLISHED_USD = 5_000
@@ -19,6 +22,7 @@ ESTABLISHED_USD = 5_000
 _FUNDED = 1_000
 # The part of the supply that marks a pool as the launch's own, and not a stranger's.
 _LAUNCH_PERCENT = 10
+_INDEX_SECONDS = 1.5
 _UNPRICED = Unread("the asset that it trades against has no dollar price here")
 
 
@@ -51,8 +55,28 @@ async def _vaulted(look: Look) -> Found:
     if not venues:
         return Found()
     extra, unlisted = await _extra_quotes(look)
-    found = await _search(look, venues, {*look.chain.quote_assets, *extra})
+    quotes, logs = {*look.chain.quote_assets, *extra}, pool_logs(look)
+
+    def is_hidden(*parts: Found) -> bool:
+        return survey.hides_more(distinct(p for part in (survey.found, *parts) for p in part.pools))
+
+    # The sale waits for a hidden pool, so that search does not wait for the token's first block.
+    found = await _search(look, logs.from_genesis() if is_hidden() else logs, venues, quotes)
+    if found.unread and is_hidden(found):
+        found = await together(
+            [_search(look, logs, venues, quotes), _guessed(look, venues, quotes)]
+        )
     return replace(found, unread=unlisted or found.unread)
+
+
+async def _guessed(look: Look, venues: Sequence[Venue], quotes: set[str]) -> Found:
+    snapshot, index, listing = await look.snapshot(), look.sources.client(DexScreener), None
+    with suppress(UnreadableError, TimeoutError):
+        async with asyncio.timeout(_INDEX_SECONDS):
+            listing = await index.listing(look.chain, look.address) if index.available else None
+    ids = listing.pools if listing else ()
+    guesses = (venue.guess(snapshot, look.address, quotes, ids) for venue in venues)
+    return await together(map(as_found, guesses))
 
 
 async def _made(look: Look) -> Found:
@@ -60,12 +84,13 @@ async def _made(look: Look) -> Found:
     if _is_established(await _usual_market(look)):
         return Found()
     extra, unlisted = await _extra_quotes(look)
-    found = await _search(look, [v for v in look.venues if extra and not v.vault], extra)
+    venues = [venue for venue in look.venues if extra and not venue.vault]
+    found = await _search(look, pool_logs(look), venues, extra)
     return replace(found, unread=found.unread or unlisted)
 
 
-async def _search(look: Look, venues: Sequence[Venue], quotes: set[str]) -> Found:
-    snapshot, logs = await look.snapshot(), log_reader(look.sources, look.chain)
+async def _search(look: Look, logs: PoolLogs, venues: Sequence[Venue], quotes: set[str]) -> Found:
+    snapshot = await look.snapshot()
     return await together(venue.search(snapshot, logs, look.address, quotes) for venue in venues)
 
 

@@ -26,6 +26,8 @@ from tick.sources.hub import Sources
 
 
 class EvmProbe(Look):
+    scans_transfers = True
+
     def __init__(
         self, address: str, moment: Moment, sources: Sources, venues: Sequence[Venue]
     ) -> None:

@@ -13,6 +13,7 @@ from tick.chains.evm.probe import EvmProbe
 from tick.chains.evm.quote import best_quote
 from tick.chains.evm.sale import prepare_sale
 from tick.chains.evm.snapshot import Snapshot
+from tick.chains.evm.venues.pool_logs import PoolLogs
 from tick.chains.evm.venues.v4_key import POOL_ID_LENGTH
 from tick.chains.evm.venues.venue import venues_of
 from tick.chains.evm.wallet_past import read_funding, read_launches_by
@@ -22,6 +23,7 @@ from tick.domain.quote import NATIVE, Quote
 from tick.domain.token import AddressKind, Identity
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources.clock import now
+from tick.sources.evm_calls import ZERO_ADDRESS
 from tick.sources.evm_logs import log_reader
 from tick.sources.evm_node import EvmNode
 from tick.sources.hub import Sources
@@ -89,7 +91,8 @@ class EvmReader:
     async def funding(
         self, wallets: Collection[str], spare_seconds: float = 0
     ) -> Mapping[str, Funding | Unread | None]:
-        return await read_funding(self.chain, self._sources, self._node, wallets)
+        coin = self._new_probe(self.chain.wrapped_native or ZERO_ADDRESS, self._now())
+        return await read_funding(coin, wallets)
 
     async def launches_by(self, deployer: str) -> Sequence[Launch]:
         return await read_launches_by(self.chain, self._sources, self._node, deployer)
@@ -115,7 +118,7 @@ class EvmReader:
 
     async def _unpaired(self, snapshot: Snapshot, address: str, otherwise: AddressKind) -> Identity:
         """A v4 pool's id or a launch curve leads to its token."""
-        logs = log_reader(self._sources, self.chain)
+        logs = PoolLogs(log_reader(self._sources, self.chain))
         answers = await asyncio.gather(
             *(venue.pool_assets(snapshot, logs, address) for venue in self._venues)
         )

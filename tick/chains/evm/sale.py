@@ -10,6 +10,7 @@ from tick.chains.evm.clock import read_clock
 from tick.chains.evm.look import Look
 from tick.chains.evm.market import Market, read_market
 from tick.chains.evm.pool_choice import is_real_market, ranked_pools, unknown_hook
+from tick.chains.evm.powers.uniformity import treats_holders_alike
 from tick.chains.evm.purse import stablecoin_layouts
 from tick.chains.evm.round_trip import SaleAndTax, try_pool
 from tick.chains.evm.sale_by_call import try_pool_by_call
@@ -46,6 +47,7 @@ _BY_CALL = (
     "cannot show a wait between a buy and its sale, except through real holders. Nothing was "
     "sent to the chain. The round-trip loss counts tax and pool fees, and no gas."
 )
+_ALIKE = " The token's code cannot tell one holder from another, so the test stands for them all."
 
 
 async def prepare_sale(look: Look) -> None:
@@ -68,8 +70,11 @@ async def read_sale(look: Look) -> SaleAndTax:
         sale = replace(sale, gap=sale.gap or market.unread)
     # Holders stay blocked after the power that blocked them is renounced.
     if isinstance(sale, RoundTrip) and isinstance(sale.holders, Unread):
-        doubt = Unread("holders may have been blocked one by one", sale.holders.remedy)
-        sale = replace(sale, gap=sale.gap or doubt)
+        if await treats_holders_alike(look):
+            look.methods["sale"] += _ALIKE
+        else:
+            doubt = Unread("holders may have been blocked one by one", sale.holders.remedy)
+            sale = replace(sale, gap=sale.gap or doubt)
     return SaleAndTax(sale, _with_opinion(look, result.tax, opinion))
 
 

@@ -28,6 +28,7 @@ class Snapshot:
         self._bundles = Bundles(node, self.block)
         self._code = alru_cache(maxsize=_KEPT)(node.code)
         self._reads = alru_cache(maxsize=_KEPT, key=lambda call, _bundled: call)(self._read)
+        self._runs = alru_cache(maxsize=_KEPT)(self._run)
         self.scan = alru_cache(maxsize=_KEPT)(LogReader.read)
         """`LogReader.read`, for a pool's logs, which several checks need."""
 
@@ -75,11 +76,19 @@ class Snapshot:
             await self.read(Call(contract, function(*arguments)), bundled=bundled)
         )
 
+    async def run(self, code: bytes, call: Call) -> Outcome:
+        """Call `code`, planted at the call's target. It asks once, as `read` does."""
+        with watched():
+            return await self._runs(code, call)
+
     async def simulate(self, *blocks: SimulatedBlock) -> list[list[Outcome]]:
         return await self.node.simulate(blocks, self.head)
 
     async def transact(self, block: SimulatedBlock) -> Outcome:
         return await self.node.transact(block, self.head)
+
+    async def _run(self, code: bytes, call: Call) -> Outcome:
+        return await self.call(call, {call.to: Override(code=code)})
 
     async def _read(self, call: Call, bundled: bool) -> Outcome:
         answer = await self._bundles.answer(call) if bundled else None

@@ -30,10 +30,6 @@ async def read_survey(look: Look) -> Survey:
     snapshot, token = await look.snapshot(), look.address
     quotes = [quote for quote in look.chain.quote_assets if quote != token]
     vaults = [venue.vault for venue in look.venues if venue.vault]
-
-    async def as_found(reading: Awaitable[Sequence[Pool]]) -> Found:
-        return Found(await reading)
-
     launched = [venue.launched(snapshot, token) for venue in look.venues]
     paired = [venue.pools(snapshot, token, quote) for venue in look.venues for quote in quotes]
     found, supply, held = await asyncio.gather(
@@ -44,6 +40,10 @@ async def read_survey(look: Look) -> Survey:
     # The vault's stablecoins back other tokens' pools, and hide no market of their own.
     counted = (0 if token in look.chain.quote_assets else amount or 0 for amount in held)
     return Survey(found, supply or 0, dict(zip(vaults, counted, strict=True)))
+
+
+async def as_found(reading: Awaitable[Sequence[Pool]]) -> Found:
+    return Found(await reading)
 
 
 async def together(readings: Iterable[Awaitable[Found]]) -> Found:

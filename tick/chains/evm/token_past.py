@@ -1,7 +1,7 @@
 """An EVM token's transfers, trades and liquidity changes, from its logs and its pools'."""
 
 import asyncio
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from tick.chains.evm import erc20
@@ -34,7 +34,7 @@ _MOST_RECEIPTS = 150
 @once
 async def read_history(look: Look) -> History:
     head = (await look.snapshot()).block
-    scan, books = await asyncio.gather(read_scan(look), read_books(look))
+    scan, books, _ = await asyncio.gather(read_scan(look), read_books(look), _scan_times(look))
     (opening, recent), further = await asyncio.gather(
         _both_ends(look, books, scan), further_books(look, scan.moves)
     )
@@ -50,7 +50,7 @@ async def read_history(look: Look) -> History:
             recent = replace(recent, blocks=blocks, cause=NO_OLD_LOGS)
     if not (recent.blocks or opening.blocks) and recent.cause:
         raise UnreadableError(recent.cause.cause, recent.cause.remedy)
-    history = await _history(look, books, opening, recent)
+    history = await _history(look, books, opening, recent, await _scan_times(look))
     look.methods["history"] = _method(history)
     return history
 
@@ -112,20 +112,37 @@ async def _unlogged_mint(look: Look, first: Move) -> Move | None:
 
 
 async def _both_ends(look: Look, books: Sequence[Book], scan: Scan) -> tuple[Stretch, Stretch]:
-    logs, head = past_of(look.sources, look.chain).logs, (await look.snapshot()).block
+    logs, snapshot = past_of(look.sources, look.chain).logs, await look.snapshot()
 
     async def opening() -> Stretch:
         blocks, early = await read_early_scan(look)
-        return await read_stretch(logs, books, early, blocks, oldest_first=True)
+        return await read_stretch(snapshot, logs, books, early, blocks, oldest_first=True)
 
-    reading = read_stretch(logs, books, scan, range(head + 1), oldest_first=False)
+    reading = read_stretch(
+        snapshot, logs, books, scan, range(snapshot.block + 1), oldest_first=False
+    )
     if scan.unread:
         return await asyncio.gather(opening(), reading)
     recent = await reading
     return await opening() if recent.blocks.start else Stretch(range(0)), recent
 
 
-async def _history(look: Look, books: Sequence[Book], opening: Stretch, recent: Stretch) -> History:
+@once
+async def _scan_times(look: Look) -> dict[int, int]:
+    """The times of a whole scan's blocks, which need not wait for the pools' logs."""
+    scan, past = await read_scan(look), past_of(look.sources, look.chain)
+    stamped = {} if scan.unread else {move.block: move.time for move in scan.moves}
+    return await block_times(past.records, stamped)
+
+
+async def _history(
+    look: Look,
+    books: Sequence[Book],
+    opening: Stretch,
+    recent: Stretch,
+    known: Mapping[int, int] = {},
+) -> History:
+    """`known` are the blocks' times that have been read."""
     past, snapshot = past_of(look.sources, look.chain), await look.snapshot()
     gap = range(opening.blocks.stop, recent.blocks.start)
     moves = [*(m for m in opening.moves if m.block < gap.stop), *recent.moves]
@@ -133,6 +150,7 @@ async def _history(look: Look, books: Sequence[Book], opening: Stretch, recent: 
     edges = [gap.start - 1] if gap and opening.blocks else []
     edges += [min(gap.stop, snapshot.block)] if gap else []
     stamped = dict.fromkeys(edges) | {move.block: move.time for move in moves}
+    stamped |= known
     times = await block_times(past.records, stamped)
     vaults = frozenset(book.vault for book in books)
     vaults |= {venue.vault for venue in look.venues if venue.vault}

@@ -9,22 +9,20 @@ from tick.chains.evm.history.launchpads import launchpad_launches
 from tick.chains.evm.history.past import past_of
 from tick.chains.evm.look import Look
 from tick.chains.evm.snapshot import Snapshot
-from tick.chains.evm.venues.venue import venues_of
 from tick.config.chain import Chain
 from tick.domain.history import Funding, Launch
 from tick.domain.unread import Unread
-from tick.sources.evm_calls import ZERO_ADDRESS
 from tick.sources.evm_node import EvmNode
 from tick.sources.hub import Sources
 
 
 async def read_funding(
-    chain: Chain, sources: Sources, node: EvmNode, wallets: Collection[str]
+    coin: Look, wallets: Collection[str]
 ) -> Mapping[str, Funding | Unread | None]:
-    past = past_of(sources, chain)
+    """`coin` is a look at the wrapped native coin, which is closed afterwards."""
+    past = past_of(coin.sources, coin.chain)
     known = {wallet: funding for wallet in wallets if (funding := past.fundings.get(wallet))}
     new = [wallet for wallet in wallets if wallet not in known]
-    coin = Look(chain.wrapped_native or ZERO_ADDRESS, chain, sources, node, venues_of(chain))
     trace = FundingTrace(past, coin, new)
     try:
         traced = await asyncio.gather(*map(trace.first_funding, new))

@@ -7,10 +7,10 @@ from typing import Any
 
 from tick.chains.evm.abi import Event, Function
 from tick.chains.evm.snapshot import Snapshot
-from tick.chains.evm.venues.pool_logs import logs_beside, read_events, topic
+from tick.chains.evm.venues.pool_logs import Events, PoolLogs, logs_beside, read_events, topic
 from tick.chains.evm.venues.provision import MOST_PROVIDERS, Holding
 from tick.chains.evm.venues.v4_key import KEY
-from tick.sources.evm_logs import LogReader
+from tick.domain.unread import UnreadableError
 
 FOREVER = 2**256 - 1
 _UNCX_COUNT = Function("getNumLocksForToken(address)", "uint256")
@@ -43,7 +43,7 @@ class Lock:
 @dataclass(frozen=True)
 class _Locker:
     snapshot: Snapshot
-    logs: LogReader
+    logs: PoolLogs
     holding: Holding
 
     async def view(self, function: Function, *arguments: Any) -> Any:
@@ -58,11 +58,18 @@ class _Locker:
             self.snapshot, self.logs, issuer, _NFT_MOVED, None, topic(locker), topic(nft)
         )
         if not moves.found:
-            return []
+            return _none_found(moves)
         beside = await logs_beside(self.snapshot, self.logs, moves.found[-1][0], locker)
         ids = {int.from_bytes((*log.topics[1:], log.data[:32])[0]) for log in beside}
         records = (self.view(function, each) for each in sorted(ids)[:MOST_PROVIDERS])
         return [record for record in await asyncio.gather(*records) if record]
+
+
+def _none_found(events: Events) -> list[Any]:
+    """Raise if the logs were not all read, so that the result names what would read them."""
+    if events.unread:
+        raise UnreadableError(events.unread.cause, events.unread.remedy)
+    return []
 
 
 async def _uncx_v2(locker: _Locker) -> list[Lock]:
@@ -98,6 +105,8 @@ async def _team_finance(locker: _Locker) -> list[Lock]:
     if pair is None or locker.holding.nft is not None:
         return []
     deposits = await read_events(locker.snapshot, locker.logs, address, _TEAM_DEPOSIT, topic(pair))
+    if not deposits.found:
+        return _none_found(deposits)
     ids = list({fields[2]: None for _, fields in deposits.found})[:MOST_PROVIDERS]
     records = await asyncio.gather(*(locker.view(_TEAM_LOCK, each) for each in ids))
     return [
@@ -140,7 +149,7 @@ _READERS: dict[str, Callable[[_Locker], Awaitable[list[Lock]]]] = {
 
 
 async def read_locks(
-    snapshot: Snapshot, logs: LogReader, kind: str, holding: Holding
+    snapshot: Snapshot, logs: PoolLogs, kind: str, holding: Holding
 ) -> Sequence[Lock]:
     """They may add up to less than the holding: what has no record is not known to be locked."""
     locks = await _READERS[kind](_Locker(snapshot, logs, holding))

@@ -14,6 +14,7 @@ from tick.domain.holders import Holder, HolderKind
 from tick.domain.liquidity import WITHDRAWN_TO_LEFT
 from tick.domain.unread import UnreadableError
 from tick.sources.dexscreener import DexScreener
+from tick.sources.evm_logs import is_limit
 
 # Of the tokens withdrawn. Whatever its design, a market keeps its tokens in some contract.
 _LEAST_PERCENT = 1
@@ -63,7 +64,7 @@ async def _trades(
     parties = ((move.block, move.transaction, move.sender, move.recipient) for move in moves)
     if is_new_market(address, removal.block, parties):
         return await _has_money(look, market, address, enough_usd)
-    if outage:
+    if outage and not is_limit(outage):
         raise UnreadableError(outage.cause, outage.remedy)
     return False
 

@@ -8,12 +8,12 @@ from tick.chains.evm.burn import is_burn
 from tick.chains.evm.custody.lockers import Lock, read_locks
 from tick.chains.evm.identify import is_wallet_code
 from tick.chains.evm.snapshot import Snapshot
+from tick.chains.evm.venues.pool_logs import PoolLogs
 from tick.chains.evm.venues.provision import Holding, Provision
 from tick.chains.evm.venues.venue import Pool
 from tick.domain.amounts import share
 from tick.domain.liquidity import Custody, Stake
 from tick.domain.unread import Unread, UnreadableError
-from tick.sources.evm_logs import LogReader
 
 _LAST_DATE = int(datetime(9999, 1, 1, tzinfo=UTC).timestamp())
 _OVER_THE_WHOLE = Unread(
@@ -25,7 +25,7 @@ _NO_TERMS = Unread(
 
 
 async def read_stakes(
-    snapshot: Snapshot, logs: LogReader, pool: Pool
+    snapshot: Snapshot, logs: PoolLogs, pool: Pool
 ) -> tuple[tuple[Stake, ...], Unread | None]:
     """The largest first, and why they may be less than the whole."""
     try:
@@ -38,28 +38,33 @@ async def read_stakes(
 
 
 async def stakes_in(
-    snapshot: Snapshot, logs: LogReader, pool: Pool, provision: Provision
+    snapshot: Snapshot, logs: PoolLogs, pool: Pool, provision: Provision
 ) -> tuple[tuple[Stake, ...], Unread | None]:
     parts = await asyncio.gather(
         *(_stakes(snapshot, logs, pool, each, provision.total) for each in provision.holdings)
     )
-    stakes = sorted((stake for part in parts for stake in part), key=lambda stake: -stake.share)
+    read = (stake for part in parts if not isinstance(part, Unread) for stake in part)
+    stakes = sorted(read, key=lambda stake: -stake.share)
     if provision.scattered:
         stakes.append(Stake(Custody.WITHDRAWABLE, share(provision.scattered, provision.total)))
-    return tuple(stakes), provision.unread or (None if all(parts) else _NO_TERMS)
+    unread = next((part for part in parts if isinstance(part, Unread)), None)
+    return tuple(stakes), provision.unread or unread
 
 
 async def _stakes(
-    snapshot: Snapshot, logs: LogReader, pool: Pool, holding: Holding, total: int
-) -> list[Stake]:
+    snapshot: Snapshot, logs: PoolLogs, pool: Pool, holding: Holding, total: int
+) -> list[Stake] | Unread:
     holder, part = holding.holder, share(holding.size, total)
     if pool.is_curve:
         return [Stake(Custody.CURVE, part, holder)]
     if is_burn(holder):
         return [Stake(Custody.BURNED, part)]
     if kind := snapshot.chain.lockers.kinds.get(holder):
-        locks = await read_locks(snapshot, logs, kind, holding)
-        return [_locked(snapshot, lock, share(lock.size, total)) for lock in locks if lock.size]
+        try:
+            locks = [lock for lock in await read_locks(snapshot, logs, kind, holding) if lock.size]
+        except UnreadableError as error:
+            return error.unread
+        return [_locked(snapshot, lock, share(lock.size, total)) for lock in locks] or _NO_TERMS
     is_wallet = is_wallet_code(await snapshot.code_start(holder))
     return [Stake(Custody.WITHDRAWABLE if is_wallet else Custody.UNKNOWN_CONTRACT, part, holder)]
 

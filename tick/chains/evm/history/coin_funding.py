@@ -15,7 +15,8 @@ from tick.sources.evm_records import FullBlock, Transaction
 
 async def searched_payment(past: Past, wallet: str, kept: range, probes: int) -> Payment | None:
     """`kept` are the blocks whose state the node has."""
-    is_used, head = partial(_is_used, past, wallet), kept[-1]
+    head = kept[-1]
+    is_used = past.unless_refused(partial(_is_used, past, wallet), head)
     if kept.start and await answer(is_used, kept.start):
         raise UnreadableError(NO_OLD_STATE.cause, NO_OLD_STATE.remedy)
     used, number = await asyncio.gather(is_used(head), first_block(is_used, head, probes))

@@ -34,17 +34,20 @@ async def indexed_creation(past: Past, token: str) -> Receipt | None:
 
 
 async def creation_at_first_move(
-    past: Past, moves: Sequence[Move], supply: int, *, all_read: bool
+    past: Past, moves: Sequence[Move], supply: int, head: int, *, all_read: bool
 ) -> Receipt | None:
     """None unless the earliest of these moves can be shown to be the launch."""
     if not moves:
         return None
     first = moves[0]
-    receipt, existed = await asyncio.gather(
-        past.records.receipt(first.transaction), answer(_exists(past, first.token), first.block - 1)
+    # The launch needs the time next, and it comes in the same batch.
+    timing = [] if first.time else [past.time(first.block)]
+    receipt, _ = await asyncio.gather(
+        past.records.receipt(first.transaction), asyncio.gather(*timing)
     )
     if receipt.contract_address == first.token:
         return receipt
+    existed = await answer(_exists(past, first.token, head), first.block - 1)
     if existed is not None:
         return None if existed else receipt
     # A factory, on a node without old state. The mints must then account for the supply.
@@ -52,8 +55,9 @@ async def creation_at_first_move(
     return receipt if first.sender == ZERO_ADDRESS and minted(mints) >= supply else None
 
 
-async def searched_creation(past: Past, token: str, head: int) -> Receipt | None:
-    number = await first_block(_exists(past, token), head, _PROBES)
+async def searched_creation(past: Past, token: str, head: int, seen: int) -> Receipt | None:
+    """`seen` is a block in which the token is known to exist."""
+    number = await first_block(_exists(past, token, head), seen, _PROBES)
     if number is None:
         return None
     block, scan = await asyncio.gather(
@@ -68,8 +72,8 @@ async def searched_creation(past: Past, token: str, head: int) -> Receipt | None
     return await past.records.receipt(transaction) if transaction else None
 
 
-def _exists(past: Past, token: str) -> Test:
+def _exists(past: Past, token: str, head: int) -> Test:
     async def has_code(block: int) -> bool:
         return bool(await past.state.code(token, block))
 
-    return has_code
+    return past.unless_refused(has_code, head)

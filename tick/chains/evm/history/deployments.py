@@ -57,8 +57,8 @@ async def _launch(
         return launch
     own = [mint for mint in mints if mint.token == token]
     receipt = (
-        await creation_at_first_move(past, own, 0, all_read=False)
-        or await searched_creation(past, token, snapshot.block)
+        await creation_at_first_move(past, own, 0, snapshot.block, all_read=False)
+        or await searched_creation(past, token, snapshot.block, snapshot.block)
         or await indexed_creation(past, token)
     )
     if receipt is None:

@@ -1,7 +1,7 @@
 """Who gave wallets their first money."""
 
 import asyncio
-from collections.abc import Collection
+from collections.abc import Awaitable, Collection
 from contextlib import suppress
 from decimal import Decimal
 
@@ -9,7 +9,6 @@ from tick.chains.evm.history.coin_funding import indexed_payment, searched_payme
 from tick.chains.evm.history.exchanges import exchange_of
 from tick.chains.evm.history.past import Past
 from tick.chains.evm.history.payment import Payment
-from tick.chains.evm.history.search import oldest_answered
 from tick.chains.evm.history.stable_funding import StableReceipts
 from tick.chains.evm.identify import is_wallet_code
 from tick.chains.evm.look import Look
@@ -24,7 +23,8 @@ from tick.sources.evm_calls import ZERO_ADDRESS
 _SECONDS = 3
 # Blocks asked about in one round trip, for all wallets together, and the bounds for each.
 _PROBES, _FEWEST_PROBES, _MOST_PROBES = 200, 4, 32
-_MANY = 4
+# About what a search takes for all wallets together, and Blockscout's free wallets a second.
+_SEARCH_REQUESTS, _INDEX_RATE = 48, 5
 
 
 class FundingTrace(SharedReads):
@@ -63,37 +63,37 @@ class FundingTrace(SharedReads):
         return funding
 
     async def _coin_payment(self, wallet: str) -> Payment | Unread | None:
-        """Old state first: it costs no credits, and is not held to a few wallets a second."""
-        try:
-            try:
-                return await self._searched_payment(wallet)
-            except UnreadableError:
-                if not self._past.index.available:
-                    raise
-            return await indexed_payment(self._past, wallet)
-        except UnreadableError as error:
-            return error.unread
+        """Old state first, since it costs no credits, unless the node's rate makes it slower."""
+        past, indexed = self._past, None
+        rate = past.state.requests_per_second
+        if past.index.available and 0 < rate * len(self._wallets) < _SEARCH_REQUESTS * _INDEX_RATE:
+            indexed = await _or_unread(indexed_payment(past, wallet))
+            # An index that lags knows of no payment.
+            if isinstance(indexed, Payment):
+                return indexed
+        searched = await _or_unread(self._searched_payment(wallet))
+        if isinstance(searched, Unread) and past.index.available:
+            return indexed or await _or_unread(indexed_payment(past, wallet))
+        return searched
 
     async def _searched_payment(self, wallet: str) -> Payment | None:
         """The search does not wait for the head, so a wallet may be newer than its blocks."""
         probes = min(max(_PROBES // len(self._wallets), _FEWEST_PROBES), _MOST_PROBES)
         kept = await self._kept()
         payment = await searched_payment(self._past, wallet, kept, probes)
-        if payment or (head := (await self._coin.snapshot()).block) in kept:
+        if payment or (head := await self._newest_block()) in kept:
             return payment
         return await searched_payment(self._past, wallet, range(kept.start, head + 1), probes)
 
     @once
     async def _kept(self) -> range:
         """Asked once, so that a node without old state is not asked in vain for each wallet."""
-        past = self._past
+        head = await self._recent_head()
+        return range(await self._past.oldest_state(head), head + 1)
 
-        async def has_balance(block: int) -> bool:
-            return bool(await past.state.balance(ZERO_ADDRESS, block))
-
-        head, is_archive = await asyncio.gather(self._recent_head(), past.is_archive())
-        is_worth_it = len(self._wallets) >= _MANY and not is_archive
-        return range(await oldest_answered(has_balance, head) if is_worth_it else 0, head + 1)
+    @once
+    async def _newest_block(self) -> int:
+        return (await self._past.latest.head()).block.number
 
     async def _recent_head(self) -> int:
         return self._past.heads.get(None) or (await self._coin.snapshot()).block
@@ -127,7 +127,7 @@ class FundingTrace(SharedReads):
         if payer == ZERO_ADDRESS:
             # Minted, as by a bridge.
             return True
-        state, index = self._past.state, self._past.index
+        state, index = self._past.latest, self._past.index
         nonce, code = await asyncio.gather(
             state.nonce(payer, "latest"), state.code(payer, "latest")
         )
@@ -139,3 +139,10 @@ class FundingTrace(SharedReads):
                 "Check it elsewhere.",
             )
         return await index.dealings(payer) >= BUSY_TRANSACTIONS
+
+
+async def _or_unread(reading: Awaitable[Payment | None]) -> Payment | Unread | None:
+    try:
+        return await reading
+    except UnreadableError as error:
+        return error.unread

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tick.chains.evm.abi import Event
+from tick.chains.evm.venues.pool_logs import whole_pool
 from tick.sources.evm_logs import LogQuery, MinedLog
 
 
@@ -102,9 +103,9 @@ _ADDS: Mapping[bytes, Callable[[MinedLog], bool]] = {
 
 def queries_for(books: Sequence[Book]) -> list[LogQuery]:
     """No topic is a list, for which some nodes serve far fewer blocks."""
-    own = [book.vault for book in books if not book.pool_id]
-    shared = [LogQuery(book.vault, [None, book.pool_id]) for book in books if book.pool_id]
-    return [LogQuery(own), *shared] if own else shared
+    own = tuple(book.vault for book in books if not book.pool_id)
+    shared = [whole_pool((book.vault,), book.pool_id) for book in books if book.pool_id]
+    return [whole_pool(own), *shared] if own else shared
 
 
 def pool_events(books: Iterable[Book], logs: Iterable[MinedLog]) -> list[PoolEvent]:

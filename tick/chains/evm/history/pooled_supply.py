@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from tick.chains.evm.balances import read_balances
 from tick.chains.evm.custody.stakes import stakes_in
+from tick.chains.evm.history.first_mint import pool_logs
 from tick.chains.evm.look import Look
 from tick.chains.evm.market import read_whole_market
 from tick.chains.evm.venues.positions import RangedPool
@@ -15,7 +16,6 @@ from tick.chains.evm.venues.ticks import Spot
 from tick.chains.evm.venues.venue import Pool
 from tick.domain.holders import PooledSupply
 from tick.domain.unread import UnreadableError
-from tick.sources.evm_logs import log_reader
 
 # Each costs scans of the logs. What the others hold is left unassigned.
 _MOST_POOLS = 4
@@ -60,7 +60,7 @@ async def pooled_supply(
 
 
 async def _supply_in(look: Look, pool: Pool) -> PooledSupply:
-    snapshot, logs = await look.snapshot(), log_reader(look.sources, look.chain)
+    snapshot, logs = await look.snapshot(), pool_logs(look)
     if isinstance(pool, RangedPool):
         # A pool without backing weighs its positions by their tokens.
         pool = replace(pool, backing=0, spot=_WholeRange(**vars(pool.spot)))

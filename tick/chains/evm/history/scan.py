@@ -1,8 +1,10 @@
-"""The one scan of a token's Transfer logs, which its holders, launch and history share."""
+"""The one scan of a token's Transfer logs, which its sale, holders, launch and history share."""
 
 import asyncio
+from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from operator import attrgetter
 
 from tick.chains.evm.history.moves import Move, as_topic, moves_in, net_amounts, transfers
 from tick.chains.evm.history.past import past_of
@@ -11,9 +13,10 @@ from tick.chains.evm.metadata import read_metadata
 from tick.chains.shared_reads import once
 from tick.domain.unread import Unread
 from tick.sources.evm_calls import ZERO_ADDRESS
-from tick.sources.evm_logs import UNSETTLED_BLOCKS, LogBudget, LogScan
+from tick.sources.evm_logs import UNSETTLED_BLOCKS, LogBudget, LogScan, MinedLog
 
 _BUDGET = LogBudget(requests=48, seconds=2.5, logs=20_000)
+_BUSY_LOGS = 1_000
 _NOBODY = as_topic(ZERO_ADDRESS)
 
 
@@ -25,6 +28,44 @@ class Scan:
     cause: Unread | None = None
 
 
+@dataclass
+class _Progress:
+    newest: Sequence[MinedLog] = ()
+    """With none missing between them and the head."""
+    is_busy: asyncio.Event = field(default_factory=asyncio.Event)
+
+    def note(self, scan: LogScan) -> None:
+        start = scan.unread[-1].stop if scan.unread else 0
+        self.newest = scan.logs[bisect_left(scan.logs, start, key=attrgetter("block")) :]
+        if scan.unread and len(self.newest) >= _BUSY_LOGS:
+            self.is_busy.set()
+
+
+@once
+async def _progress(_: Look) -> _Progress:
+    return _Progress()
+
+
+async def scan_unless_busy(look: Look) -> Scan | None:
+    """None as soon as the scan has many logs and is still not at the token's start."""
+    progress = await _progress(look)
+    scan, busy = (
+        asyncio.ensure_future(read_scan(look)),
+        asyncio.ensure_future(progress.is_busy.wait()),
+    )
+    try:
+        await asyncio.wait([scan, busy], return_when=asyncio.FIRST_COMPLETED)
+        return scan.result() if scan.done() else None
+    finally:
+        scan.cancel()
+        busy.cancel()
+
+
+async def scanned_so_far(look: Look) -> Sequence[MinedLog]:
+    """The newest logs, with none missing between them and the head."""
+    return (await _progress(look)).newest
+
+
 @once
 async def read_scan(look: Look) -> Scan:
     past, head = past_of(look.sources, look.chain), (await look.snapshot()).block
@@ -32,19 +73,18 @@ async def read_scan(look: Look) -> Scan:
     start, kept = past.scans.get(look.address, (0, ()))
     if start > head:
         start, kept = 0, ()
-    supply = 0
+    supply, progress = 0, await _progress(look)
+
+    def has_enough(scan: LogScan) -> bool:
+        progress.note(scan)
+        return not kept and _is_whole(scan, supply)
 
     async def learn_supply() -> None:
         nonlocal supply
         supply = (await read_metadata(look)).supply or 0
 
     scan, _ = await asyncio.gather(
-        past.logs.read(
-            transfers(look.address),
-            range(start, head + 1),
-            _BUDGET,
-            enough=lambda scan: not kept and _is_whole(scan, supply),
-        ),
+        past.logs.read(transfers(look.address), range(start, head + 1), _BUDGET, enough=has_enough),
         learn_supply(),
     )
     moves = [*kept, *await asyncio.to_thread(moves_in, scan.logs)]

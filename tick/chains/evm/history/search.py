@@ -11,8 +11,9 @@ Test = Callable[[int], Awaitable[bool]]
 NO_OLD_STATE = Unread(f"{NODE} does not keep old state", "The operator can name an archive node.")
 _ROUNDS = 12
 _AGE_STEP = 4
-# Together they reach further back than the windows of nodes that are not archives.
-_FINE_STEP, _FINE_PROBES = 1.25, 54
+LEAST_DEPTH = 8
+"""Blocks of state that any node keeps."""
+_FINE_STEP, _FINE_PROBES = 1.37, 24
 
 
 async def answer(test: Test, block: int) -> bool | None:
@@ -48,9 +49,18 @@ async def first_block(test: Test, head: int, probes: int) -> int | None:
 
 
 async def oldest_answered(test: Test, head: int) -> int:
-    """About the oldest block whose state the node keeps, in one round trip."""
-    ages = {int(_FINE_STEP**power) for power in range(_FINE_PROBES)}
-    blocks = sorted({head - age for age in ages if age < head})
-    answers = await asyncio.gather(*(answer(test, block) for block in blocks))
-    kept = (block for block, told in zip(blocks, answers, strict=True) if told is not None)
-    return next(kept, head)
+    """About the oldest block whose state the node keeps, or zero if it keeps all. One batch finds
+    the usual windows, and a second a deeper one."""
+    oldest = head
+    for powers in (range(_FINE_PROBES), range(_FINE_PROBES, 2 * _FINE_PROBES)):
+        depths = (int(LEAST_DEPTH * _FINE_STEP**power) for power in powers)
+        # Pruned nodes too keep block zero.
+        blocks = sorted({1, *(head - depth for depth in depths if depth < head)})
+        answers = await asyncio.gather(*(answer(test, block) for block in blocks))
+        kept = [block for block, told in zip(blocks, answers, strict=True) if told is not None]
+        if 1 in kept:
+            return 0
+        oldest = min(kept, default=oldest)
+        if len(kept) < max(1, len(blocks) - 1):
+            break
+    return oldest

@@ -3,15 +3,15 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from tick.chains.evm.history.moves import Move
 from tick.chains.evm.history.pool_events import Book, PoolEvent, pool_events, queries_for
 from tick.chains.evm.history.scan import Scan
+from tick.chains.evm.snapshot import Snapshot
+from tick.chains.evm.venues.pool_logs import WHOLE_POOL_BUDGET
 from tick.domain.unread import Unread
-from tick.sources.evm_logs import LogBudget, LogReader
-
-# A v2 pool logs twice for each swap.
-_POOL_BUDGET = LogBudget(requests=32, seconds=1.5, logs=30_000)
+from tick.sources.evm_logs import LogReader
 
 
 @dataclass(frozen=True)
@@ -24,17 +24,24 @@ class Stretch:
 
 
 async def read_stretch(
-    logs: LogReader, books: Sequence[Book], scan: Scan, blocks: range, *, oldest_first: bool
+    snapshot: Snapshot,
+    logs: LogReader,
+    books: Sequence[Book],
+    scan: Scan,
+    blocks: range,
+    *,
+    oldest_first: bool,
 ) -> Stretch:
     """The part of `blocks` that is unbroken from its newest, or its oldest, end."""
     blocks = unbroken(blocks, scan.unread, oldest_first=oldest_first)
     moves = [move for move in scan.moves if move.block in blocks]
     active = range(moves[0].block, blocks.stop) if moves else range(0)
+    # The liquidity check shares a scan that starts at the newest block.
+    read_all = (
+        partial(logs.read, oldest_first=True) if oldest_first else partial(snapshot.scan, logs)
+    )
     pool_scans = await asyncio.gather(
-        *(
-            logs.read(query, active, _POOL_BUDGET, oldest_first=oldest_first)
-            for query in queries_for(books)
-        )
+        *(read_all(query, active, WHOLE_POOL_BUDGET) for query in queries_for(books))
     )
     gaps = [gap for each in pool_scans for gap in each.unread]
     blocks = unbroken(blocks, gaps, oldest_first=oldest_first)

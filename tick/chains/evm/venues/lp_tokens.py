@@ -6,17 +6,14 @@ from collections.abc import Iterable
 
 from tick.chains.evm import erc20
 from tick.chains.evm.snapshot import Snapshot
-from tick.chains.evm.venues.pool_logs import read_events
-from tick.chains.evm.venues.provision import MOST_PROVIDERS, Holding, Provision
+from tick.chains.evm.venues.pool_logs import PoolLogs, read_pool_events
+from tick.chains.evm.venues.provision import MOST_PROVIDERS, NEARLY_ALL, Holding, Provision
 from tick.chains.evm.venues.venue import ask
-from tick.sources.evm_logs import LogReader
 
 _USUAL_BURNS = tuple(f"0x{address:040x}" for address in (0, 1, 0xDEAD))
-# With this percentage burned or in lockers, the rest is not worth a scan of the logs.
-_NEARLY_ALL = 98
 
 
-async def lp_provision(snapshot: Snapshot, logs: LogReader, pair: str) -> Provision:
+async def lp_provision(snapshot: Snapshot, logs: PoolLogs, pair: str) -> Provision:
     async def holdings(holders: Iterable[str]) -> list[Holding]:
         async def holding(holder: str) -> Holding:
             return Holding(holder, await ask(snapshot, pair, erc20.BALANCE_OF, holder), pair)
@@ -27,9 +24,9 @@ async def lp_provision(snapshot: Snapshot, logs: LogReader, pair: str) -> Provis
     supply, known = await asyncio.gather(
         ask(snapshot, pair, erc20.TOTAL_SUPPLY), holdings(sorted(usual))
     )
-    if 100 * sum(holding.size for holding in known) >= _NEARLY_ALL * supply:
+    if 100 * sum(holding.size for holding in known) >= NEARLY_ALL * supply:
         return Provision(known, supply)
-    transfers = await read_events(snapshot, logs, pair, erc20.TRANSFERRED)
+    transfers = await read_pool_events(snapshot, logs, pair, erc20.TRANSFERRED)
     received: Counter[str] = Counter()
     for _, (sender, recipient, amount) in transfers.found:
         received.subtract({sender: amount})

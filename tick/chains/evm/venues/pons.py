@@ -10,6 +10,7 @@ from typing import ClassVar, NamedTuple
 
 from tick.chains.evm.abi import Event, Function
 from tick.chains.evm.snapshot import Snapshot
+from tick.chains.evm.venues.pool_logs import PoolLogs
 from tick.chains.evm.venues.provision import Changes, Holding, Provision
 from tick.chains.evm.venues.uniswap_v4 import UniswapV4
 from tick.chains.evm.venues.v4_key import POOL_ID_LENGTH, PoolKey
@@ -19,7 +20,6 @@ from tick.config.chain import Chain
 from tick.config.venues import PonsEntry, V4Entry
 from tick.domain.unread import UnreadableError
 from tick.sources.evm_calls import ZERO_ADDRESS, Call, Log
-from tick.sources.evm_logs import LogReader
 
 _LAUNCH = Function(
     "getLaunchedToken(address)",
@@ -88,10 +88,10 @@ class Curve(Pool):
         trades = (_SOLD if sell == self.token else _BOUGHT).emitted(self.address, logs)
         return Fill(trades[-1][2], trades[-1][3], self.levy) if trades else None
 
-    async def provision(self, snapshot: Snapshot, logs: LogReader) -> Provision:
+    async def provision(self, snapshot: Snapshot, logs: PoolLogs) -> Provision:
         return Provision([Holding(self.address, 1)], 1)
 
-    async def changes(self, snapshot: Snapshot, logs: LogReader) -> Changes:
+    async def changes(self, snapshot: Snapshot, logs: PoolLogs) -> Changes:
         return Changes()
 
 
@@ -140,7 +140,7 @@ class Pons(Venue):
         launch = await self.record_of(snapshot, token)
         return [launch.curve, self._entry.factory] if launch else []
 
-    async def pool_assets(self, snapshot: Snapshot, logs: LogReader, pool: str) -> tuple[str, ...]:
+    async def pool_assets(self, snapshot: Snapshot, logs: PoolLogs, pool: str) -> tuple[str, ...]:
         token = None if len(pool) == POOL_ID_LENGTH else await snapshot.view(pool, _TOKEN)
         launch = await self.record_of(snapshot, token) if token else None
         return (launch.token,) if launch and launch.curve == pool else ()

@@ -1,9 +1,9 @@
 """Reads of the logs that factories and pools write."""
 
 import asyncio
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 from cachetools import TTLCache
 
@@ -16,13 +16,40 @@ from tick.sources.evm_logs import (
     LogBudget,
     LogQuery,
     LogReader,
+    LogScan,
     MinedLog,
     is_limit,
 )
 
 # A search, then the positions, then their locks must all fit in one check's deadline.
 _BUDGET = LogBudget(requests=24, seconds=2, logs=10_000)
+_CALLS_IF_HOPELESS = 24
+"""For the newest blocks of a range that the node serves in too many pieces to finish."""
+# A v2 pool logs twice for each swap.
+WHOLE_POOL_BUDGET = LogBudget(requests=32, seconds=2, logs=30_000)
+# A pool can be opened before its token exists, so a search for pools starts this many calls sooner.
+_LEAD_CALLS = 3
 _KEPT_TOKENS, _KEPT_EACH, _KEPT_SECONDS = 256, 100, 3_600
+
+
+class LogStart(NamedTuple):
+    block: int = 0
+    is_quiet: bool = False
+    """The token has few transfers, so that all of a pool's logs take no more calls than a few."""
+
+
+@dataclass(frozen=True)
+class PoolLogs:
+    """A chain's logs, from the block in which a token was made if that can be found."""
+
+    reader: LogReader
+    find_start: Callable[[], Awaitable[LogStart]] | None = None
+
+    async def start(self) -> LogStart:
+        return await self.find_start() if self.find_start else LogStart()
+
+    def from_genesis(self) -> "PoolLogs":
+        return PoolLogs(self.reader)
 
 
 @dataclass(frozen=True)
@@ -39,31 +66,53 @@ def topic(value: str | int) -> bytes:
     return (value if isinstance(value, int) else int(value, 16)).to_bytes(32)
 
 
+def whole_pool(emitters: tuple[str, ...], pool_id: bytes | None = None) -> LogQuery:
+    """Every log of these pools, or of the one with this id in a vault."""
+    return LogQuery(emitters, (None, pool_id) if pool_id else ())
+
+
+async def read_pool_events(
+    snapshot: Snapshot, logs: PoolLogs, emitter: str, event: Event, pool_id: bytes | None = None
+) -> Events:
+    """For a quiet token they are picked from the scan that its history makes."""
+    start = await logs.start()
+    if not start.is_quiet:
+        return await read_events(snapshot, logs, emitter, event, *filter(None, [pool_id]))
+    query, blocks = whole_pool((emitter,), pool_id), range(start.block, snapshot.block + 1)
+    return await _decoded(event, await snapshot.scan(logs.reader, query, blocks, WHOLE_POOL_BUDGET))
+
+
 async def read_events(
     snapshot: Snapshot,
-    logs: LogReader,
+    logs: PoolLogs,
     emitter: str,
     event: Event,
     *indexed: bytes | None,
-    start: int = 0,
+    start: int | None = None,
 ) -> Events:
     """One event a query, since providers serve far fewer blocks for a list of topics."""
     query = LogQuery(emitter, (event.topic, *indexed))
-    scan = await snapshot.scan(logs, query, range(start, snapshot.block + 1), _BUDGET)
+    blocks = range((await logs.start()).block if start is None else start, snapshot.block + 1)
+    span = logs.reader.span(query)
+    is_hopeless = span is not None and len(blocks) > span * _BUDGET.calls
+    budget = replace(_BUDGET, calls=_CALLS_IF_HOPELESS) if is_hopeless else _BUDGET
+    return await _decoded(event, await snapshot.scan(logs.reader, query, blocks, budget))
 
-    def decoded() -> Events:
+
+async def _decoded(event: Event, scan: LogScan) -> Events:
+    def decode() -> Events:
         found = [(log, fields) for log in scan.logs if (fields := event.fields(log))]
         return Events(found, scan.cause)
 
-    return await asyncio.to_thread(decoded)
+    return await asyncio.to_thread(decode)
 
 
 async def logs_beside(
-    snapshot: Snapshot, logs: LogReader, log: MinedLog, emitter: str, *topics: bytes
+    snapshot: Snapshot, logs: PoolLogs, log: MinedLog, emitter: str, *topics: bytes
 ) -> list[MinedLog]:
     """Those of the same transaction. Nodes keep logs for longer than receipts."""
     query = LogQuery(emitter, topics)
-    scan = await snapshot.scan(logs, query, range(log.block, log.block + 1), _BUDGET)
+    scan = await snapshot.scan(logs.reader, query, range(log.block, log.block + 1), _BUDGET)
     if scan.cause:
         raise UnreadableError(scan.cause.cause, scan.cause.remedy)
     return [other for other in scan.logs if other.transaction == log.transaction]
@@ -72,7 +121,8 @@ async def logs_beside(
 @dataclass
 class _Settled:
     events: Events
-    stop: int = 0
+    start: int
+    stop: int
     """The first block that they do not cover."""
 
 
@@ -84,12 +134,15 @@ class Creations:
         self._factory, self._event, self._skip = factory, event, skip
         self._settled: TTLCache[str, _Settled] = TTLCache(_KEPT_TOKENS, _KEPT_SECONDS)
 
-    async def of(self, snapshot: Snapshot, logs: LogReader, token: str) -> Events:
+    async def of(self, snapshot: Snapshot, logs: PoolLogs, token: str) -> Events:
         """Those with the token on either side, oldest first."""
-        settled = self._settled.setdefault(token, _Settled(Events((), None)))
-        if settled.stop > snapshot.block:
-            # The chain has been wound back, as a development node's can be.
-            settled.events, settled.stop = Events((), None), 0
+        made = (await logs.start()).block
+        span = logs.reader.span(LogQuery(self._factory, (self._event.topic,)))
+        first = max(0, made - _LEAD_CALLS * span) if span else 0
+        settled = self._settled.get(token)
+        # A development node's chain can be wound back.
+        if settled is None or settled.start > first or settled.stop > snapshot.block:
+            settled = self._settled[token] = _Settled(Events((), None), first, first)
         old, start = settled.events, settled.stop
         topics = ([*[None] * (self._skip + side), topic(token)] for side in (0, 1))
         reads = (

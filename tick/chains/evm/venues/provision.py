@@ -7,6 +7,8 @@ from tick.domain.unread import Unread
 
 MOST_PROVIDERS = 20
 """The largest ones, which are read one by one."""
+NEARLY_ALL = 98
+"""With this percentage of a pool's holders known from state, the rest is not worth a scan."""
 
 
 @dataclass(frozen=True)

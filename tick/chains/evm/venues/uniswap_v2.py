@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 from tick.chains.evm.abi import Event, Function
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.lp_tokens import lp_provision
-from tick.chains.evm.venues.pool_logs import Creations, changes_of, read_events
+from tick.chains.evm.venues.pool_logs import Creations, PoolLogs, changes_of, read_pool_events
 from tick.chains.evm.venues.provision import Changes, Provision
 from tick.chains.evm.venues.venue import (
     NO_DEADLINE,
@@ -24,10 +24,9 @@ from tick.chains.evm.venues.venue import (
 from tick.config.chain import Chain
 from tick.config.venues import PairsEntry
 from tick.sources.evm_calls import ZERO_ADDRESS, Call, Log
-from tick.sources.evm_logs import LogReader
 
 _GET_PAIR = Function("getPair(address,address)", "address")
-_GET_RESERVES = Function("getReserves()", "uint256,uint256")
+_GET_RESERVES = Function("getReserves()", "uint256,uint256,uint32")
 _GET_AMOUNT_OUT = Function("getAmountOut(uint256,uint256,uint256)", "uint256")
 _CREATED = Event("PairCreated(address indexed,address indexed,address,uint256)")
 _MINT = Event("Mint(address indexed,uint256,uint256)")
@@ -57,6 +56,11 @@ class V2Pool(Pool):
         "Swap(address indexed,uint256,uint256,uint256,uint256,address indexed)"
     )
     burned: ClassVar = Event("Burn(address indexed,uint256,uint256,address indexed)")
+    updated: int | None = None
+    """When its reserves last changed."""
+
+    async def funded_since(self, snapshot: Snapshot) -> int | None:
+        return self.updated if self.backing else None
 
     async def amount_out(self, snapshot: Snapshot, sell: str, amount: int) -> int:
         reserves = {self.token: self.tokens, self.quote: self.backing}
@@ -82,12 +86,15 @@ class V2Pool(Pool):
         _, _, in0, in1, out0, out1 = swaps[-1]
         return Fill(in0, out1) if sell < self.other(sell) else Fill(in1, out0)
 
-    async def provision(self, snapshot: Snapshot, logs: LogReader) -> Provision:
+    async def provision(self, snapshot: Snapshot, logs: PoolLogs) -> Provision:
         return await lp_provision(snapshot, logs, self.address)
 
-    async def changes(self, snapshot: Snapshot, logs: LogReader) -> Changes:
+    async def changes(self, snapshot: Snapshot, logs: PoolLogs) -> Changes:
         mints, burns = await asyncio.gather(
-            *(read_events(snapshot, logs, self.address, event) for event in (_MINT, self.burned))
+            *(
+                read_pool_events(snapshot, logs, self.address, event)
+                for event in (_MINT, self.burned)
+            )
         )
         return changes_of(mints, burns, token_first=self.token < self.quote)
 
@@ -102,7 +109,7 @@ class UniswapV2(Venue):
         pair = await ask(snapshot, self._entry.factory, _GET_PAIR, *sorted((token, quote)))
         if pair == ZERO_ADDRESS:
             return []
-        reserves, fee = await asyncio.gather(
+        (*reserves, updated), fee = await asyncio.gather(
             ask(snapshot, pair, _GET_RESERVES), self._fee(snapshot)
         )
         tokens, backing = reserves if token < quote else reversed(reserves)
@@ -118,6 +125,7 @@ class UniswapV2(Venue):
             tokens=tokens,
             price=Fraction(backing, tokens or 1),
             fee=fee,
+            updated=updated,
         )
         return [pool]
 

@@ -11,7 +11,7 @@ from tick.chains.evm.abi import Event, Function
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.pool_logs import Creations
 from tick.chains.evm.venues.ticks import Spot, read_reserves
-from tick.chains.evm.venues.v3_pool import V3Pool
+from tick.chains.evm.venues.v3_pool import BITMAP, TICK, V3Pool
 from tick.chains.evm.venues.venue import Pool, Venue, ask
 from tick.config.chain import Chain
 from tick.config.venues import RangesEntry
@@ -21,8 +21,6 @@ _SLOT0 = Function("slot0()", "uint160,int24")
 _LIQUIDITY = Function("liquidity()", "uint128")
 _FEE = Function("fee()", "uint24")
 _SPACING = Function("tickSpacing()", "int24")
-_BITMAP = Function("tickBitmap(int16)", "uint256")
-_TICK = Function("ticks(int24)", "uint128,int128")
 
 
 class UniswapV3(Venue):
@@ -69,9 +67,9 @@ class UniswapV3(Venue):
         if 2 * backing < money or (held and not liquidity):
 
             async def net(tick: int) -> int:
-                return int((await view(_TICK, tick))[1])
+                return int((await view(TICK, tick))[1])
 
-            reserves = await read_reserves(spot, spacing, partial(view, _BITMAP), net)
+            reserves = await read_reserves(spot, spacing, partial(view, BITMAP), net)
             tokens, backing = reserves[::side]
         return self.pool_type(
             venue=self.name,
@@ -86,6 +84,7 @@ class UniswapV3(Venue):
             price=spot.price(of_first=token < quote),
             fee=Decimal(fee).scaleb(-4),
             spot=spot,
+            spacing=spacing,
             token_first=token < quote,
             position_manager=self._entry.position_manager,
             quoter=self._entry.quoter,

@@ -1,34 +1,35 @@
 """Uniswap v4. Its pools have no address: the usual keys are tried, and logs give the rest."""
 
 import asyncio
+import re
 from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
 from functools import partial
+from typing import Any
 
 from tick.chains.evm.abi import Event, Function
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.hook import Hook
-from tick.chains.evm.venues.pool_logs import Creations, read_events, topic
+from tick.chains.evm.venues.pool_logs import Creations, PoolLogs, read_events, topic
+from tick.chains.evm.venues.pool_search import latest_v4_nfts
 from tick.chains.evm.venues.ticks import Reader, Spot, read_ahead, read_reserves
 from tick.chains.evm.venues.v4_key import DYNAMIC_FEE, KEY, POOL_ID_LENGTH, PoolKey
-from tick.chains.evm.venues.v4_pool import V4Pool
+from tick.chains.evm.venues.v4_pool import BITMAP, KEY_OF_NFT, TICK, V4Pool
 from tick.chains.evm.venues.venue import Found, Pool, Venue, ask
 from tick.config.chain import Chain
 from tick.config.venues import PonsEntry, V4Entry
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources.evm_calls import ZERO_ADDRESS
-from tick.sources.evm_logs import LogReader
 
 _SLOT0 = Function("getSlot0(bytes32)", "uint160,int24,uint24,uint24")
 _LIQUIDITY = Function("getLiquidity(bytes32)", "uint128")
-_BITMAP = Function("getTickBitmap(bytes32,int16)", "uint256")
-_TICK = Function("getTickLiquidity(bytes32,int24)", "uint128,int128")
 _POOL_KEYS = Function("poolKeys(bytes25)", KEY)
 _INITIALIZED = Event(
     "Initialize(bytes32 indexed,address indexed,address indexed,uint24,int24,address,uint160,int24)"
 )
 # Fee and tick spacing: Uniswap's four tiers, and that of the Pools.trade launchpad.
 _USUAL_TIERS = ((100, 1), (500, 10), (3_000, 60), (10_000, 200), (2_500, 25))
+_POOL_ID = re.compile("0x[0-9a-fA-F]{64}")
 _MOST_POOLS, _MOST_TRAPS = 16, 3
 _TOO_MANY = Unread("it has more v4 pools than one check reads", "Check it elsewhere too.")
 _UNVALUED = Unread(
@@ -52,7 +53,7 @@ class UniswapV4(Venue):
         return await self.pools_at(snapshot, keys, token)
 
     async def search(
-        self, snapshot: Snapshot, logs: LogReader, token: str, quotes: Collection[str]
+        self, snapshot: Snapshot, logs: PoolLogs, token: str, quotes: Collection[str]
     ) -> Found:
         created = await self._initialized.of(snapshot, logs, token)
         first_ticks = {PoolKey(*fields[1:6]): fields[-1] for _, fields in created.found}
@@ -69,7 +70,33 @@ class UniswapV4(Venue):
         skipped = _TOO_MANY if len(real) > _MOST_POOLS else None
         return Found(pools, created.unread or skipped or (_UNVALUED if quoted != keys else None))
 
-    async def pool_assets(self, snapshot: Snapshot, logs: LogReader, pool: str) -> tuple[str, ...]:
+    async def guess(
+        self, snapshot: Snapshot, token: str, quotes: Collection[str], ids: Collection[str]
+    ) -> Sequence[Pool]:
+        """The position manager keeps the key of each pool in which it has minted an NFT."""
+        manager = self._entry.position_manager
+
+        async def of_latest_nfts() -> list[tuple[Any, ...]]:
+            nfts = await latest_v4_nfts(snapshot, manager, token)
+            records = (ask(snapshot, manager, KEY_OF_NFT, nft) for nft in nfts)
+            return [key for key, _ in await asyncio.gather(*records)]
+
+        named = (topic(each)[:25] for each in ids if _POOL_ID.fullmatch(each))
+        listed, minted = await asyncio.gather(
+            asyncio.gather(*(ask(snapshot, manager, _POOL_KEYS, each) for each in named)),
+            of_latest_nfts(),
+        )
+        wrapped = [PoolKey.between(token, self._coin or token, *tier) for tier in _USUAL_TIERS]
+        keys = [
+            key
+            for key in dict.fromkeys(PoolKey(*each) for each in (*listed, *minted, *wrapped))
+            if any({*key.assets(self._coin)} == {token, quote} for quote in quotes)
+        ]
+        return await self.pools_at(
+            snapshot, sorted(keys, key=lambda k: k.is_trap)[:_MOST_POOLS], token
+        )
+
+    async def pool_assets(self, snapshot: Snapshot, logs: PoolLogs, pool: str) -> tuple[str, ...]:
         if len(pool) != POOL_ID_LENGTH:
             return ()
         manager, wanted = self._entry.pool_manager, topic(pool)
@@ -100,9 +127,9 @@ class UniswapV4(Venue):
         view, pool_id = partial(ask, snapshot, self._entry.state_view), key.id
 
         async def net(tick: int) -> int:
-            return int((await view(_TICK, pool_id, tick))[1])
+            return int((await view(TICK, pool_id, tick))[1])
 
-        return partial(view, _BITMAP, pool_id), net
+        return partial(view, BITMAP, pool_id), net
 
     async def _pool(self, snapshot: Snapshot, key: PoolKey, token: str) -> V4Pool | None:
         entry, pool_id = self._entry, key.id
@@ -130,6 +157,7 @@ class UniswapV4(Venue):
             fee=Decimal(lp_fee + max(divmod(protocol_fees, 2**12))).scaleb(-4),
             hook=None if key.hooks == ZERO_ADDRESS else hook,
             spot=spot,
+            spacing=key.spacing,
             token_first=side == 1,
             position_manager=entry.position_manager,
             quoter=entry.quoter,

@@ -8,13 +8,22 @@ from typing import Any, ClassVar
 
 from tick.chains.evm.abi import Event, Function
 from tick.chains.evm.snapshot import Snapshot
-from tick.chains.evm.venues.pool_logs import Events, changes_of, logs_beside, read_events
+from tick.chains.evm.venues.pool_logs import (
+    Events,
+    PoolLogs,
+    changes_of,
+    logs_beside,
+    read_pool_events,
+)
+from tick.chains.evm.venues.pool_search import Tick, all_ticks, first_v3_nfts
 from tick.chains.evm.venues.positions import RangedPool, Span
 from tick.chains.evm.venues.provision import Changes, Holding, Provision
 from tick.chains.evm.venues.venue import TRADE_GAS, Fill
 from tick.sources.evm_calls import Call, Log
-from tick.sources.evm_logs import LogReader, MinedLog
+from tick.sources.evm_logs import MinedLog
 
+BITMAP = Function("tickBitmap(int16)", "uint256")
+TICK = Function("ticks(int24)", "uint128,int128")
 _MULTICALL = Function("multicall(bytes[])")
 _UNWRAP = Function("unwrapWETH9(uint256,address)")
 _POSITION = Function(
@@ -30,6 +39,7 @@ _MOST_MINTS = 24
 @dataclass(frozen=True, kw_only=True)
 class V3Pool(RangedPool):
     refuses_taxed_tokens: ClassVar = True
+    is_searched_first: ClassVar = True
     swapped: ClassVar = Event(
         "Swap(address indexed,address indexed,int256,int256,uint160,uint128,int24)"
     )
@@ -68,7 +78,32 @@ class V3Pool(RangedPool):
         paid, received = swaps[-1][2:4][:: 1 if sell < self.other(sell) else -1]
         return Fill(paid, -received)
 
-    async def provision(self, snapshot: Snapshot, logs: LogReader) -> Provision:
+    async def ticks(self, snapshot: Snapshot) -> Sequence[Tick] | None:
+        return await all_ticks(snapshot, self.address, BITMAP.selector, TICK.selector, self.spacing)
+
+    async def funded_since(self, snapshot: Snapshot) -> int | None:
+        """A tick counts the seconds for which the price has been above it since it got liquidity.
+        Only one that bounds most of the active liquidity is taken."""
+        now, active = snapshot.head.block.timestamp, self.spot.liquidity
+        starts = (
+            tick.seconds_outside if tick.at <= self.spot.tick else now - tick.seconds_outside
+            for tick in await self.ticks(snapshot) or ()
+            if 2 * abs(tick.net) > active > 0
+        )
+        return min((start for start in starts if 0 < start <= now), default=None)
+
+    async def searched_holdings(self, snapshot: Snapshot) -> Sequence[Holding]:
+        async def if_ours(nft: int) -> list[Holding]:
+            position, holdings = await asyncio.gather(
+                self._position(snapshot, nft), self._holdings(snapshot, nft)
+            )
+            ours = (*sorted((self.token, self.quote)), self.tier)
+            return holdings if position and position[2:5] == ours else []
+
+        nfts = await first_v3_nfts(snapshot, self.position_manager, self.address)
+        return [holding for each in await asyncio.gather(*map(if_ours, nfts)) for holding in each]
+
+    async def logged_provision(self, snapshot: Snapshot, logs: PoolLogs) -> Provision:
         mints, burns = await self._events(snapshot, logs)
         liquidity: Counter[Span] = Counter()
         for sign, events in ((1, mints), (-1, burns)):
@@ -89,32 +124,35 @@ class V3Pool(RangedPool):
             nfts = await asyncio.gather(
                 *(self._nft_of(snapshot, logs, mint) for mint in traced[span])
             )
-            held = (self._holding(snapshot, span, nft) for nft in set(nfts) if nft is not None)
+            held = (self._holdings(snapshot, nft) for nft in set(nfts) if nft is not None)
             return [holding for each in await asyncio.gather(*held) for holding in each]
 
         return await self.weigh(liquidity, mints.unread or burns.unread, holdings_of)
 
-    async def changes(self, snapshot: Snapshot, logs: LogReader) -> Changes:
+    async def changes(self, snapshot: Snapshot, logs: PoolLogs) -> Changes:
         return changes_of(*await self._events(snapshot, logs), token_first=self.token_first)
 
-    async def _events(self, snapshot: Snapshot, logs: LogReader) -> tuple[Events, Events]:
+    async def _events(self, snapshot: Snapshot, logs: PoolLogs) -> tuple[Events, Events]:
         return await asyncio.gather(
-            read_events(snapshot, logs, self.address, _MINT),
-            read_events(snapshot, logs, self.address, _BURN),
+            read_pool_events(snapshot, logs, self.address, _MINT),
+            read_pool_events(snapshot, logs, self.address, _BURN),
         )
 
-    async def _nft_of(self, snapshot: Snapshot, logs: LogReader, mint: MinedLog) -> int | None:
+    async def _nft_of(self, snapshot: Snapshot, logs: PoolLogs, mint: MinedLog) -> int | None:
         """The pool does not know of NFTs: their manager names one in its next log."""
         beside = await logs_beside(snapshot, logs, mint, self.position_manager, _INCREASED.topic)
         later = (log for log in beside if log.index > mint.index)
         increases = _INCREASED.emitted(self.position_manager, later)
         return int(increases[0][0]) if increases else None
 
-    async def _holding(self, snapshot: Snapshot, span: Span, nft: int) -> list[Holding]:
+    async def _position(self, snapshot: Snapshot, nft: int) -> Any:
+        return await snapshot.view(self.position_manager, _POSITION, nft, bundled=True)
+
+    async def _holdings(self, snapshot: Snapshot, nft: int) -> list[Holding]:
         position, owner = await asyncio.gather(
-            snapshot.view(self.position_manager, _POSITION, nft, bundled=True),
-            self.owner_of(snapshot, nft),
+            self._position(snapshot, nft), self.owner_of(snapshot, nft)
         )
         if not position or not owner:
             return []
-        return [Holding(owner, self.size(span, position[-1]), self.position_manager, nft)]
+        size = self.size(Span(self.position_manager, *position[-3:-1]), position[-1])
+        return [Holding(owner, size, self.position_manager, nft)] if size else []

@@ -13,13 +13,12 @@ from tick.chains.evm import erc20
 from tick.chains.evm.abi import Function
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.hook import Hook
-from tick.chains.evm.venues.pool_logs import Creations
+from tick.chains.evm.venues.pool_logs import Creations, PoolLogs
 from tick.chains.evm.venues.provision import Changes, Provision
 from tick.config.chain import Chain
 from tick.domain.liquidity import TRAP_FEE
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources.evm_calls import Call, Log
-from tick.sources.evm_logs import LogReader
 
 TRADE_GAS = 5_000_000
 """Several times what a token needs that swaps its tax and pays dividends inside a sale."""
@@ -102,6 +101,10 @@ class Pool(ABC):
             return []
         return [Call(sell, erc20.APPROVE(self.router, amount), wallet)]
 
+    async def funded_since(self, snapshot: Snapshot) -> int | None:
+        """A time at which, by its own state, it already had liquidity."""
+        return None
+
     @abstractmethod
     async def amount_out(self, snapshot: Snapshot, sell: str, amount: int) -> int:
         """What the pool pays for `amount` of either of its assets, after any levy and before the
@@ -117,11 +120,11 @@ class Pool(ABC):
         """The wallet's own swap among the logs of `swap`."""
 
     @abstractmethod
-    async def provision(self, snapshot: Snapshot, logs: LogReader) -> Provision:
+    async def provision(self, snapshot: Snapshot, logs: PoolLogs) -> Provision:
         """Who holds its LP tokens or its positions."""
 
     @abstractmethod
-    async def changes(self, snapshot: Snapshot, logs: LogReader) -> Changes:
+    async def changes(self, snapshot: Snapshot, logs: PoolLogs) -> Changes:
         """What providers have put in and taken out."""
 
 
@@ -152,7 +155,7 @@ class Venue(ABC):
         return [self.vault] if self.vault else []
 
     async def search(
-        self, snapshot: Snapshot, logs: LogReader, token: str, quotes: Collection[str]
+        self, snapshot: Snapshot, logs: PoolLogs, token: str, quotes: Collection[str]
     ) -> Found:
         """The token's pools against any of many assets, from the logs of their creation."""
         if self.creations is None:
@@ -162,11 +165,18 @@ class Venue(ABC):
         found = await asyncio.gather(*(self.pools(snapshot, token, quote) for quote in paired))
         return Found([pool for pools in found for pool in pools], created.unread)
 
+    async def guess(
+        self, snapshot: Snapshot, token: str, quotes: Collection[str], ids: Collection[str]
+    ) -> Sequence[Pool]:
+        """Further pools that state shows, for a node without the logs that `search` needs. `ids`
+        are those of the pools that an index lists."""
+        return ()
+
     async def has_pool(self, snapshot: Snapshot, address: str, assets: tuple[str, str]) -> bool:
         """Whether the venue itself vouches for a contract that claims to be this pool."""
         return False
 
-    async def pool_assets(self, snapshot: Snapshot, logs: LogReader, pool: str) -> tuple[str, ...]:
+    async def pool_assets(self, snapshot: Snapshot, logs: PoolLogs, pool: str) -> tuple[str, ...]:
         """For a pool of its own that does not name its assets as a pair does: an id, a curve."""
         return ()
 

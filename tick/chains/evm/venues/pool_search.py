@@ -1,0 +1,67 @@
+"""Bounded searches of pools' state, each in one `eth_call` to planted code: PoolSearch.sol."""
+
+import asyncio
+from collections.abc import Sequence
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+from tick.chains.evm.abi import Function
+from tick.chains.evm.snapshot import Snapshot
+from tick.domain.unread import UnreadableError
+from tick.sources.evm_calls import Call
+
+CODE = bytes.fromhex(files(__package__).joinpath("PoolSearch.hex").read_text())
+_ADDRESS = "0x" + "5ea2" * 10
+_GAS = 16_000_000
+_TICKS = Function("ticks(address,bytes,bytes,int256)", "int256[]")
+_FIRST_POSITIONS = Function("firstPositions(address)", "uint256[]")
+_LATEST_POSITIONS = Function("latestPositions(address,address,uint256,uint256)", "uint256[]")
+# A finer pool has thousands of words in its bitmap.
+_LEAST_SPACING = 10
+# An NFT of a pool that the call has not met yet takes about 11,000 gas.
+_V4_CALLS, _V4_NFTS_A_CALL = 4, 1_250
+
+
+class Tick(NamedTuple):
+    at: int
+    net: int
+    seconds_outside: int
+    """Only a v3 pool keeps it."""
+
+
+async def all_ticks(
+    snapshot: Snapshot, target: str, bitmap: bytes, record: bytes, spacing: int
+) -> list[Tick] | None:
+    """A pool's initialised ticks, lowest first, or None if they cannot all be read. `bitmap` and
+    `record` are calls to `target` for a word of the bitmap and a tick, less the last argument."""
+    if spacing < _LEAST_SPACING:
+        return None
+    words = await _search(snapshot, _ADDRESS, _TICKS, target, bitmap, record, spacing)
+    if words is None:
+        return None
+    return [Tick(*words[at : at + 3]) for at in range(0, len(words) - 2, 3)]
+
+
+async def first_v3_nfts(snapshot: Snapshot, manager: str, pool: str) -> Sequence[int]:
+    """Candidates only, since the manager's storage layout is guessed."""
+    return await _search(snapshot, manager, _FIRST_POSITIONS, pool) or ()
+
+
+async def latest_v4_nfts(snapshot: Snapshot, manager: str, token: str) -> Sequence[int]:
+    """The token's, oldest first, among the manager's newest. It keeps no index by pool or owner."""
+    skips = range(0, _V4_CALLS * _V4_NFTS_A_CALL, _V4_NFTS_A_CALL)
+    found = await asyncio.gather(
+        *(
+            _search(snapshot, _ADDRESS, _LATEST_POSITIONS, manager, token, skip, _V4_NFTS_A_CALL)
+            for skip in skips
+        )
+    )
+    return sorted(nft for nfts in found for nft in nfts or ())
+
+
+async def _search(snapshot: Snapshot, at: str, function: Function, *arguments: Any) -> Any:
+    """None where it failed, which leaves the logs to tell."""
+    try:
+        return function.result(await snapshot.run(CODE, Call(at, function(*arguments), gas=_GAS)))
+    except UnreadableError:
+        return None
