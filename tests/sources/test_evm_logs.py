@@ -336,3 +336,11 @@ async def test_blocks_that_the_index_has_not_reached_are_unread():
     node = LogNode([Entry(5), Entry(HEAD)], HEAD, ETHEREUM)
     scan = await reader_of(node, index=LogIndex(node, behind=2)).read(ANY_EMITTER, CHAIN)
     assert (blocks_in(scan), scan.unread, scan.cause.remedy) == ([5], (CHAIN[-2:],), RETRY)
+
+
+@simulated
+async def test_the_node_reads_on_while_the_index_hangs():
+    node = LogNode([Entry(HEAD - 100_000)], HEAD, ROBINHOOD)
+    reader = reader_of(node, index=lambda _: asyncio.sleep(60), log_limits=NITRO)
+    scan = await reader.read(ANY_EMITTER, CHAIN)
+    assert (blocks_in(scan), scan.cause.remedy) == ([HEAD - 100_000], RETRY)

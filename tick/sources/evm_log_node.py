@@ -23,6 +23,7 @@ NARROWING = 4
 SHARED_GROUP = "logs"
 """Concurrent scans share the batches of this group. No state read travels in them."""
 _GROUPS = 64
+_ANY_SPAN = 2**48
 _USUAL_SPAN = 10_000
 _USUAL_ADDRESSES = 9
 _AILING_SECONDS = 30
@@ -91,7 +92,7 @@ class LogNode:
             guess = guesses.span_with_lists or guess
         return self._spans.get(shape, guess)
 
-    def plan(self, query: LogQuery, blocks: int, most_parts: int, widest: int) -> Plan | None:
+    def plan(self, query: LogQuery, blocks: int, most_parts: int, widest: float) -> Plan | None:
         """Return the way to read this many blocks in the fewest calls, if any fits."""
         most_addresses = self._limits.get(Refusal.TOO_MANY_ADDRESSES, self._guesses.addresses)
         ways = [(most_addresses, False)]
@@ -99,6 +100,7 @@ class LogNode:
             ways += [(1, False)]
         if query.topic_combinations <= most_parts:
             ways += [(addresses, True) for addresses, _ in ways]
+        widest = int(min(widest, _ANY_SPAN))
         splits = (query.split(addresses, single_topics=single) for addresses, single in ways)
         plans = (
             Plan(parts, min(widest, *(self.span(each.shape) or widest for each in parts)))

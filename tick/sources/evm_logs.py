@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from tick.config.chain import Chain
 from tick.sources.blockscout_logs import BlockscoutLogs
+from tick.sources.evm_log_coverage import Coverage
 from tick.sources.evm_log_node import LogNode
 from tick.sources.evm_log_query import NARROW_NODE as NARROW_NODE
 from tick.sources.evm_log_query import NO_OLD_LOGS as NO_OLD_LOGS
@@ -43,8 +44,8 @@ class LogReader:
         """Newest blocks first, by default. It never raises for a failed read: look at `unread`.
         `enough` is shown the scan so far, and may end it."""
         self._note_block(blocks.stop - 1)
-        scanner = Scanner(self._nodes, self._index, query, blocks, budget, oldest_first)
-        return await scanner.run(enough)
+        coverage = Coverage(blocks, oldest_first=oldest_first)
+        return await Scanner(self._nodes, self._index, query, coverage, budget).run(enough)
 
     def span(self, query: LogQuery) -> int | None:
         """Return the most blocks that one call of this shape may cover, if a limit is known."""
