@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.log_node import Entry, LogIndex, LogNode, address, reader_of, topic
+from tests.support.log_node import UNLIMITED, Entry, LogIndex, LogNode, address, reader_of, topic
 from tests.support.virtual import in_virtual_time
 from tick.domain.unread import RETRY
 from tick.sandbox.evm.profiles import ETHEREUM, ROBINHOOD
@@ -246,7 +246,7 @@ async def test_the_edge_of_history_is_found_and_moves_with_the_head(guesses, mos
 
 @pytest.mark.parametrize("late", ["log query timed out", "context deadline exceeded", 60.0])
 @simulated
-async def test_a_timeout_narrows_that_scan_alone(late):
+async def test_a_timeout_narrows_the_scan(late):
     node = LogNode([Entry(5)], HEAD, refuse=lambda blocks, _: len(blocks) > HEAD / 2 and late)
     reader = reader_of(node)
     with counting_setbacks() as setbacks:
@@ -344,3 +344,22 @@ async def test_the_node_reads_on_while_the_index_hangs():
     reader = reader_of(node, index=lambda _: asyncio.sleep(60), log_limits=NITRO)
     scan = await reader.read(ANY_EMITTER, CHAIN)
     assert (blocks_in(scan), scan.cause.remedy) == ([HEAD - 100_000], RETRY)
+
+
+@simulated
+async def test_a_timeout_spares_later_scans_theirs_and_costs_them_no_block():
+    node = LogNode([Entry(5)], HEAD, timeout_span=100_000)
+    reader = reader_of(node)
+    await reader.read(QUERY, CHAIN[-1_000_000:])
+    node.requests.clear()
+    assert not (await reader.read(QUERY, CHAIN[-1_000_000:])).unread
+    assert len(node.requests) == 1
+    node.limits = UNLIMITED
+    assert blocks_in(await reader.read(QUERY, CHAIN)) == [5]
+
+
+@simulated
+async def test_a_short_range_that_is_held_up_is_asked_for_again_whole():
+    node = LogNode([Entry(5)], 999, refuse=lambda *_: len(node.requests) == 1 and 60.0)
+    assert blocks_in(await reader_of(node).read(QUERY, range(1_000))) == [5]
+    assert node.asked == [range(1_000)] * 2

@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import dataclass
 from itertools import cycle
-from math import ceil
+from math import ceil, inf
 from typing import Any
 
 from cachetools import TTLCache
@@ -52,6 +52,7 @@ class LogNode:
         self.history = LogHistory(history_rpc, guesses.depth, probes)
         self._spans: TTLCache[QueryShape, int | None] = TTLCache(8, REMEMBER_SECONDS)
         self._limits: TTLCache[Refusal, int] = TTLCache(4, REMEMBER_SECONDS)
+        self._timeouts: TTLCache[None, float] = TTLCache(1, _AILING_SECONDS, now)
         self._has_served = False
         self._reported_head = -1
         self._head_call: tuple[str, float, asyncio.Task[int | None]] | None = None
@@ -82,6 +83,14 @@ class LogNode:
     @property
     def serves_no_logs(self) -> bool:
         return Refusal.NOT_OFFERED in self._limits and not self._has_served
+
+    @property
+    def timely_span(self) -> float:
+        """A span that should not time out, where a wider one has just done so."""
+        return self._timeouts.get(None, inf)
+
+    def note_timeout(self, blocks: range) -> None:
+        self._timeouts[None] = min(self.timely_span, max(1, len(blocks) // NARROWING))
 
     def span(self, shape: QueryShape) -> int | None:
         guesses = self._guesses
@@ -133,9 +142,10 @@ class LogNode:
             call = self._head_call = group, now(), asyncio.create_task(self._head(group))
         return call[2]
 
-    async def test_guess(self, query: LogQuery, last: int) -> None:
+    async def test_guess(self, plan: Plan, last: int) -> None:
         """Try twice a guessed span, so that no guess keeps blocks unread for good."""
-        if (span := self.span(query.shape)) and query.shape not in self._spans and last > span:
+        query, span = plan.parts[0], plan.span
+        if span == self.span(query.shape) and query.shape not in self._spans and last > span:
             self._spans[query.shape] = span
             blocks = range(last + 1)[-2 * span :]
             answer = await self.logs(SHARED_GROUP, query, blocks)

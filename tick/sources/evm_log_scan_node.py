@@ -13,6 +13,9 @@ from tick.sources.jsonrpc import NODE
 from tick.sources.transport import UpstreamError
 
 FEW_RANGES = 4
+_SHORT_RANGE = 10_000
+# Scans that may time out again hold up no other.
+_NARROWED_GROUP = "narrowed logs"
 _ATTEMPTS = 3
 _CATCH_UP_SECONDS = 0.25
 _BEHIND = Unread(f"{NODE} is behind the chain")
@@ -49,6 +52,11 @@ class ScanNode:
     def plan(self, blocks: range, most_calls: int) -> Plan | None:
         if self.refusal or not (held := self.held(blocks)):
             return None
+        if (widest := self.node.timely_span) < self._widest:
+            # Another scan's timeout may be that query's alone, so it must cost this one no block.
+            plan = self.node.plan(self._query, len(held), most_calls, widest)
+            if plan and plan.calls(len(held)) <= most_calls:
+                return plan
         return self.node.plan(self._query, len(held), most_calls, self._widest)
 
     async def read(
@@ -81,7 +89,8 @@ class ScanNode:
                 self.most_ranges = None if true_span(error, blocks) else 1
             case Refusal.TIMED_OUT if len(blocks) > 1:
                 self.outage = TIMED_OUT
-                self.narrow(blocks)
+                self._narrow(blocks)
+                self.node.note_timeout(blocks)
             case Refusal.TOO_OLD:
                 self._skip_old(blocks)
             case Refusal.BLOCKED:
@@ -97,10 +106,10 @@ class ScanNode:
             case _:
                 self._failure = error.unread
 
-    def narrow(self, blocks: range) -> None:
-        """Ask for less at a time, in batches that hold up no other scan."""
-        self._widest = min(self._widest, max(1, len(blocks) // NARROWING))
-        self.most_ranges, self._group = FEW_RANGES, self.node.own_group()
+    def note_overdue(self, blocks: range) -> None:
+        """A short range has only been held up by its batch, and is asked for again as it is."""
+        if len(blocks) > _SHORT_RANGE:
+            self._narrow(blocks)
 
     def widen(self, blocks: range) -> None:
         self._widest = max(self._widest, len(blocks))
@@ -118,6 +127,10 @@ class ScanNode:
             await self.node.history.measure()
         except UpstreamError as error:
             self.outage = error.unread
+
+    def _narrow(self, blocks: range) -> None:
+        self._widest = min(self._widest, max(1, len(blocks) // NARROWING))
+        self.most_ranges, self._group = FEW_RANGES, _NARROWED_GROUP
 
     def _skip_old(self, blocks: range) -> None:
         history, lost = self.node.history, 1

@@ -129,7 +129,7 @@ class Scanner:
             return
         if not (self._can_use_index() or all(self._can_finish(source, b) for b in self._pending())):
             self._limit = self._limit or NARROW_NODE
-            testing = source.node.test_guess(plan.parts[0], ranges[0][-1])
+            testing = source.node.test_guess(plan, ranges[0][-1])
             self._start(testing, _Request(range(0), source))
         batched = ceil(len(ranges) * parts / batch_size)
         self._requests_left -= len(ranges) * requests_each if self._is_dense else batched
@@ -249,7 +249,7 @@ class Scanner:
             spares = (each for each in self._nodes if not each.node.is_ailing)
             has_spare = any(each.plan(request.blocks, self._allowance(each)) for each in spares)
             if not (has_spare or source.node.is_limiting):
-                source.narrow(request.blocks)
+                source.note_overdue(request.blocks)
 
     def _outage(self) -> Unread | None:
         failures = [*(each.refusal or each.outage for each in self._nodes), self._index_failure]
