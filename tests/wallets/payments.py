@@ -36,8 +36,9 @@ class World:
 
     async def activity(self, wallet, http=None, seconds=None):
         async with self._toolbox(http) as box:
-            [chain] = box.chains.readable
-            return await read_activity(chain, box.sources, wallet, Deadline.after(20), seconds)
+            deadline = Deadline.after(20)
+            [found] = (await locate_wallet(box.chains, box.sources, wallet, None, deadline)).wallets
+            return await read_activity(box.sources, found, deadline, seconds)
 
     async def misuse(self, address, http=None):
         """The poisoning and drain checks."""
@@ -46,7 +47,7 @@ class World:
             [wallet] = (
                 await locate_wallet(box.chains, box.sources, address, None, deadline)
             ).wallets
-            holding = read_holdings(wallet.chain, box.sources, wallet.address, deadline)
+            holding = read_holdings(box.sources, wallet, deadline)
             misuse = await read_misuse(box.chains, box.sources, wallet, holding, deadline)
         checks = check_poisoning(misuse.poisoning), check_drain(misuse.drain)
         assert_no_literals(check.template for check in checks)

@@ -110,6 +110,23 @@ async def test_a_node_without_old_state_says_that_the_coin_was_not_read():
     assert [leg.amount for leg in legs(activity)] == [stories.DOLLARS * DOLLAR] * 2
 
 
+async def test_without_old_state_the_nonce_shows_how_far_back_payments_of_coin_are_known():
+    world, pruned = world_of("evm"), provider.node(provider.no_old_state)
+    wallet = stories.owner(world.stage)
+    world.stage.buy(wallet, 100)
+    world.stage.take(wallet, world.stage.address(), 1)
+    activity = await world.activity(wallet, pruned)
+    assert [gap.part for gap in activity.gaps] == [Part.COIN_IN]
+    assert [leg.amount for leg in legs(activity) if leg.asset == NATIVE] == [ETHER // 20]
+
+    world.stage.pay_coin(wallet, world.stage.address(), 10)
+    world.stage.wait(3_600)
+    world.stage.pay(wallet, world.stage.address(), 10)
+    world.stage.wait(3_600)
+    activity = await world.activity(wallet, provider.node(provider.no_old_state))
+    assert activity.gap_in(Part.COIN_OUT).until == activity.deals[-1].time < activity.now
+
+
 async def test_a_node_without_logs_says_that_tokens_were_not_read():
     world = world_of("evm")
     activity = await world.activity(stories.owner(world.stage), provider.node(provider.no_logs))

@@ -190,6 +190,16 @@ async def test_a_gasless_payment_is_signed_only_if_the_token_says_so(by_the_toke
     assert (await drain_of(world, story, provider.node(authorized))).severity == severity
 
 
+async def test_a_theft_is_not_cleared_by_coin_that_came_later_and_unseen():
+    world = world_of("evm")
+    story = stories.drained_by_a_grant(world.stage)
+    world.stage.pay_coin(world.stage.exchange, story.wallet, 500_000)
+    world.stage.wait(60)
+    assert (await drain_of(world, story)).severity == "high"
+    unseen = await drain_of(world, story, provider.node(provider.no_old_state))
+    assert unseen.status == "unknown"
+
+
 _LEGS = st.builds(
     Leg, st.sampled_from("xy"), st.integers(0, 10**4), st.booleans(), st.sampled_from("abc")
 )

@@ -278,6 +278,25 @@ async def test_a_failed_allowance_read_is_unknown(box, wallet):
     assert outcome(await wallet_risk(wallet, failing)) == "unknown"
 
 
+async def test_a_grant_that_cannot_be_read_hides_no_other(box, wallet):
+    approve(box, wallet, box.stablecoin, spender := thief(box))
+    approve(box, wallet, box.stablecoin, unread := thief(box))
+
+    def failing(call):
+        is_asked = call["method"] == "eth_getTransactionCount" and call["params"][0] == unread
+        return is_asked and refusal("refused")
+
+    result = await wallet_risk(wallet, node(failing))
+    assert (result.stamp, grants(result)) == ("FLAGGED", [("allowance", spender, "high")])
+    assert "may be more" in check_of(result, "approvals").summary
+
+
+async def test_a_grant_to_a_known_router_needs_no_transaction_to_be_harmless(box, wallet):
+    approve(box, wallet, deploy(box, "PermitToken"), box.v2.router)
+    pruned = Meddler(lambda call: call["method"] == "eth_getTransactionByHash" and {"result": None})
+    assert outcome(await wallet_risk(wallet, pruned)) == "info"
+
+
 async def test_an_index_supplies_the_logs_that_the_node_lacks(box, wallet):
     approve(box, wallet, box.stablecoin, spender := thief(box))
     result = await wallet_risk(

@@ -70,6 +70,7 @@ async def test_a_smart_accounts_sponsored_payments_are_its_own(is_paid):
 async def test_an_attempt_clears_nothing_where_payments_were_not_read():
     world = world_of("evm")
     story = stories.poisoned(world.stage)
+    world.stage.pay_coin(story.wallet, world.stage.address(), 10)
     poisoning, _ = await world.misuse(story.wallet, provider.node(provider.no_old_state))
     assert (poisoning.status, named(poisoning)[0]) == ("unknown", story.other)
 

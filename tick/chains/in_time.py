@@ -1,7 +1,8 @@
-"""Many reads at once, of which an unbroken run from the first is kept."""
+"""Many reads at once, keeping what came in time."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from typing import TypeVar
 
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
@@ -37,3 +38,29 @@ async def read_in_time(
             if not task.cancel() and not task.cancelled():
                 task.exception()
     return results, None
+
+
+async def read_each(
+    read: Callable[[K], Awaitable[T]], keys: Sequence[K], end: float, at_once: int
+) -> tuple[dict[K, T], Unread | None]:
+    """Every result that came by `end`, in the order of `keys`, and why the first of the others is
+    missing. After a failure no further read is started, but those under way are kept."""
+    places = asyncio.Semaphore(at_once)
+    results: dict[K, T] = {}
+    failures: dict[K, Unread] = {}
+
+    async def in_turn(key: K) -> None:
+        async with places:
+            try:
+                if not failures:
+                    results[key] = await read(key)
+            except UnreadableError as error:
+                failures[key] = error.unread
+
+    with suppress(TimeoutError):
+        async with asyncio.timeout(end - clock.now()), asyncio.TaskGroup() as group:
+            for key in keys:
+                group.create_task(in_turn(key))
+    causes = (failures[key] for key in keys if key in failures)
+    cause = next(causes, TIMED_OUT) if any(key not in results for key in keys) else None
+    return {key: results[key] for key in keys if key in results}, cause

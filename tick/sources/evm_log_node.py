@@ -77,6 +77,10 @@ class LogNode:
         self._node.ailing_until = now() + _AILING_SECONDS
 
     @property
+    def limits_addresses(self) -> bool:
+        return self._guesses.addresses is not None
+
+    @property
     def needs_address(self) -> bool:
         return Refusal.NEEDS_ADDRESS in self._limits
 

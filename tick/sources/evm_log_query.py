@@ -97,6 +97,8 @@ class LogBudget:
     """The scan goes no further once this many are in hand."""
     calls: int = 100
     """`eth_getLogs` calls that the nodes answer."""
+    group: str | None = None
+    """Scans share batches, unless they name a group to keep their calls apart from slower ones."""
 
 
 @dataclass(frozen=True)

@@ -23,15 +23,18 @@ _BLOCKED = Unread(f"{NODE} blocked the request")
 
 
 class ScanNode:
-    def __init__(self, node: LogNode, query: LogQuery, *, is_spare: bool) -> None:
+    def __init__(
+        self, node: LogNode, query: LogQuery, group: str | None, *, is_spare: bool
+    ) -> None:
         self.node, self._query, self._is_spare = node, query, is_spare
         self.rounds = 0
         """How many times calls have been sent to it together."""
-        self.most_ranges: int | None = None
+        # One refusal shows that a node needs an address as well as a whole batch of them.
+        self.most_ranges = 1 if node.limits_addresses and not query.address else None
         """To ask for at once, until one is answered."""
         self.outage: Unread | None = None
         """Its last failure that may pass, unless it has answered since."""
-        self._group = SHARED_GROUP
+        self._group = group or SHARED_GROUP
         self._widest = inf
         self._oldest = 0
         self._has_measured = False

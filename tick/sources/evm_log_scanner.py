@@ -51,7 +51,9 @@ class Scanner:
         coverage: Coverage,
         budget: LogBudget,
     ) -> None:
-        self._nodes = [ScanNode(node, query, is_spare=node is not nodes[0]) for node in nodes]
+        self._nodes = [
+            ScanNode(node, query, budget.group, is_spare=node is not nodes[0]) for node in nodes
+        ]
         self._index, self._query, self._coverage, self._budget = index, query, coverage, budget
         self._open: dict[asyncio.Task[None], _Request] = {}
         self._requests_left = self._index_requests_left = budget.requests

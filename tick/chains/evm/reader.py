@@ -64,6 +64,10 @@ class EvmReader:
         self._begun[address] = self._new_probe(address, moment)
         return Identity(self.chain.name, address, AddressKind.TOKEN, snapshot.source, (address,))
 
+    async def snapshot(self) -> Snapshot:
+        """The head that `identify` has just read, or a new one."""
+        return await self._now().snapshot()
+
     def probe(self, token: str) -> EvmProbe:
         moment = self._now()
         probe = self._begun.pop(token, None) or self._new_probe(token, moment)

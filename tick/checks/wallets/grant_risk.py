@@ -50,10 +50,15 @@ class Risks:
 def risks_of(approvals: Approvals, lists: Sequence[AddressList | Unread]) -> Risks:
     risks, planted, untraced = [], 0, 0
     for stake in approvals.stakes:
-        if _is_real(stake):
-            listed = listing(stake.grant.spender.address, lists)
-            risks.append(Risk(stake, _severity(stake, is_listed=listed is not None), listed))
-        elif stake.grant.origin is Origin.UNREAD:
+        listed = listing(stake.grant.spender.address, lists)
+        risk = Risk(stake, _severity(stake, is_listed=listed is not None), listed)
+        is_untraced = stake.grant.origin is Origin.UNREAD
+        # Who made a grant does not matter if it is harmless either way.
+        if _is_real(stake) or (
+            is_untraced and risk.severity is Severity.INFO and not stake.grant.dormant
+        ):
+            risks.append(risk)
+        elif is_untraced:
             untraced += 1
         else:
             planted += 1

@@ -1,13 +1,11 @@
 """A wallet's live grants, each with what its spender could sell."""
 
-import asyncio
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
 from tick.chains.registry import Chains
 from tick.domain.exposure import Approvals, Grant, Grants, Origin, Stake
-from tick.domain.holding import Appraisal, Holdings, Worthless
-from tick.domain.quote import NATIVE
+from tick.domain.holding import Appraisal, Worthless
 from tick.domain.unread import Unread
 from tick.gather.deadline import Deadline
 from tick.gather.wallets.locate import Wallet
@@ -24,42 +22,26 @@ _MOST_LURES_PRICED = 25
 
 
 async def read_approvals(
-    chains: Chains,
-    sources: Sources,
-    wallet: Wallet,
-    holding: asyncio.Future[Holdings | Unread],
-    deadline: Deadline,
+    chains: Chains, sources: Sources, wallet: Wallet, deadline: Deadline
 ) -> Approvals | Unread:
-    grants = await deadline.read(_read_grants(sources, wallet, holding, deadline))
+    grants = await deadline.read(_read_grants(sources, wallet, deadline))
     if isinstance(grants, Unread):
         return grants
     prices: Mapping[str, Appraisal] = {}
     if amounts := _amounts(grants.live):
         soon = Deadline.after(min(_PRICING_SECONDS, deadline.seconds_left))
-        prices = await read_prices(chains, sources, wallet.chain, wallet.address, amounts, soon)
+        prices = await read_prices(chains, sources, wallet, amounts, soon)
     return Approvals(grants, [_stake(grant, prices) for grant in grants.live])
 
 
-async def _read_grants(
-    sources: Sources, wallet: Wallet, holding: asyncio.Future[Holdings | Unread], deadline: Deadline
-) -> Grants:
-    chain, address = wallet.chain, wallet.address
-    if chain.family == "solana":
+async def _read_grants(sources: Sources, wallet: Wallet, deadline: Deadline) -> Grants:
+    if not wallet.evm:
         from tick.chains.solana.wallet import grants as solana
 
-        return await solana.read_grants(chain, sources, address)
-    from tick.chains.evm.stock_token import latest
+        return await solana.read_grants(wallet.chain, sources, wallet.address)
     from tick.chains.evm.wallet import grants as evm
 
-    soon = Deadline.after(deadline.seconds_left * _GRANTS_SHARE)
-
-    async def held() -> list[str]:
-        holdings = await soon.read(asyncio.shield(holding))
-        balances = () if isinstance(holdings, Unread) else holdings.balances
-        return [each.asset for each in balances if each.asset != NATIVE]
-
-    end = clock.now() + soon.seconds_left
-    return await evm.read_grants(await latest(sources, chain), sources, address, held, end)
+    return await evm.read_grants(wallet.evm, clock.now() + deadline.seconds_left * _GRANTS_SHARE)
 
 
 def _amounts(grants: Sequence[Grant]) -> dict[str, int]:

@@ -1,6 +1,5 @@
 """All that the verdict on a wallet reads on one chain, filled in as each read lands."""
 
-import asyncio
 from collections.abc import Coroutine, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -39,17 +38,15 @@ class Exposure:
         wallet, publishers = self.wallet, sources.client(AddressLists)
         names = publishers.offered(wallet.chain.family)
         self.lists = [STILL_READING] * len(names)
-        holding = asyncio.create_task(
-            read_holdings(wallet.chain, sources, wallet.address, deadline)
-        )
 
         async def approvals() -> None:
-            self.approvals = await read_approvals(chains, sources, wallet, holding, deadline)
+            self.approvals = await read_approvals(chains, sources, wallet, deadline)
 
         async def delegation() -> None:
-            self.delegation = await deadline.read(_read_delegation(sources, wallet))
+            self.delegation = await deadline.read(_read_delegation(wallet))
 
         async def misuse() -> None:
+            holding = read_holdings(sources, wallet, deadline)
             self.misuse = await read_misuse(chains, sources, wallet, holding, deadline)
 
         async def one_list(place: int, name: str) -> None:
@@ -58,12 +55,11 @@ class Exposure:
         return [approvals(), delegation(), misuse(), *(one_list(*at) for at in enumerate(names))]
 
 
-async def _read_delegation(sources: Sources, wallet: Wallet) -> Delegation | Unread | None:
+async def _read_delegation(wallet: Wallet) -> Delegation | Unread | None:
     if wallet.kind is AddressKind.CONTRACT:
         return _A_CONTRACT
-    if wallet.chain.family == "solana" or wallet.kind is AddressKind.UNUSED:
+    if not wallet.evm or wallet.kind is AddressKind.UNUSED:
         return None
-    from tick.chains.evm.stock_token import latest
     from tick.chains.evm.wallet.delegation import read_delegation
 
-    return await read_delegation(await latest(sources, wallet.chain), wallet.address)
+    return await read_delegation(wallet.evm.snapshot, wallet.address)

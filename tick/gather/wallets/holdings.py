@@ -1,9 +1,9 @@
 """A wallet's balances in all assets."""
 
-from tick.config.chain import Chain
 from tick.domain.holding import Holdings
 from tick.domain.unread import Unread
 from tick.gather.deadline import Deadline
+from tick.gather.wallets.locate import Wallet
 from tick.sources import clock
 from tick.sources.hub import Sources
 
@@ -11,15 +11,13 @@ from tick.sources.hub import Sources
 _SHARE = 0.35
 
 
-async def read_holdings(
-    chain: Chain, sources: Sources, wallet: str, deadline: Deadline
-) -> Holdings | Unread:
+async def read_holdings(sources: Sources, wallet: Wallet, deadline: Deadline) -> Holdings | Unread:
     """What was cut is in `Holdings.unread`."""
-    if chain.family == "solana":
+    if not wallet.evm:
         from tick.chains.solana.wallet.holdings import read_solana_holdings
 
-        return await deadline.read(read_solana_holdings(chain, sources, wallet))
+        return await deadline.read(read_solana_holdings(wallet.chain, sources, wallet.address))
     from tick.chains.evm.wallet.holdings import read_evm_holdings
 
     end = clock.now() + deadline.seconds_left * _SHARE
-    return await deadline.read(read_evm_holdings(chain, sources, wallet, end))
+    return await deadline.read(read_evm_holdings(wallet.evm, end))

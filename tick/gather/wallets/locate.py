@@ -1,7 +1,9 @@
 """From an address, a link or an ENS name to the wallet on each chain to read."""
 
+import asyncio
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, cast
 
 from tick.chains.registry import Chains
 from tick.config.chain import Chain
@@ -14,6 +16,9 @@ from tick.gather.deadline import Deadline
 from tick.gather.locate import candidate_chains, identify_on, titles
 from tick.pasted.addresses import PastedAddress, one_address
 from tick.sources.hub import Sources
+
+if TYPE_CHECKING:
+    from tick.chains.evm.wallet.context import WalletContext
 
 # A slow chain must not use up the time for reading the others.
 _LOOKUP_SECONDS = 5
@@ -36,6 +41,8 @@ class Wallet:
     kind: AddressKind
     """WALLET; CONTRACT, as a multisig is; or UNUSED, which may still have been sent tokens."""
     source: Source
+    evm: "WalletContext | None" = field(default=None, compare=False)
+    """What its reads share; None on Solana."""
 
 
 @dataclass(frozen=True)
@@ -60,12 +67,27 @@ async def locate_wallet(
     answers = await identify_on(chains, candidates, address, soon)
     known = [(chain, answer) for chain, answer in answers if isinstance(answer, Identity)]
     _refuse_other_kinds(address, known)
+    opened = await asyncio.gather(
+        *(deadline.read(_wallet(chains, sources, chain, found)) for chain, found in known)
+    )
+    outcomes = [*answers, *zip((chain for chain, _ in known), opened, strict=True)]
     return Whereabouts(
         address,
-        tuple(Wallet(chain, address, found.kind, found.source) for chain, found in known),
-        tuple((chain, answer) for chain, answer in answers if isinstance(answer, Unread)),
+        tuple(wallet for wallet in opened if isinstance(wallet, Wallet)),
+        tuple((chain, outcome) for chain, outcome in outcomes if isinstance(outcome, Unread)),
         ens_name,
     )
+
+
+async def _wallet(chains: Chains, sources: Sources, chain: Chain, found: Identity) -> Wallet:
+    if chain.family == "solana":
+        return Wallet(chain, found.address, found.kind, found.source)
+    from tick.chains.evm.reader import EvmReader
+    from tick.chains.evm.wallet.context import WalletContext
+
+    snapshot = await cast(EvmReader, chains.reader(chain)).snapshot()
+    context = WalletContext(snapshot, sources, found.address)
+    return Wallet(chain, found.address, found.kind, found.source, context)
 
 
 async def _resolved(sources: Sources, name: str, deadline: Deadline) -> str | Unread:

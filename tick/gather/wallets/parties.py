@@ -2,15 +2,20 @@
 
 import asyncio
 from collections.abc import Awaitable, Collection
+from dataclasses import replace
 
 from tick.config.chain import Chain
-from tick.domain.activity import PartyKind
+from tick.domain.activity import Leg, PartyKind
 from tick.domain.unread import Unread
 from tick.gather.deadline import Deadline
 from tick.gather.wallets.activity import read_activity
+from tick.gather.wallets.locate import Wallet
+from tick.sources import clock
 from tick.sources.hub import Sources
 
 _MOST_HOT_WALLETS = 5
+# Of the time left. The rest is for asking who was paid.
+_TRANSFERS_SHARE = 0.55
 
 
 async def read_kinds(
@@ -21,18 +26,32 @@ async def read_kinds(
 
 
 async def is_deposit_address(
-    chain: Chain, sources: Sources, address: str, assets: Collection[str], deadline: Deadline
+    sources: Sources, payer: Wallet, address: str, assets: Collection[str], deadline: Deadline
 ) -> bool:
     """It has passed these assets on, and only to exchanges."""
-    activity = await read_activity(chain, sources, address, deadline)
-    if isinstance(activity, Unread):
-        return False
-    legs = (leg for deal in activity.deals for leg in deal.legs if leg.asset in assets)
+    moved = await _transfers(sources, payer, address, assets, deadline)
+    legs = (leg for leg in moved if leg.asset in assets)
     onward = {leg.counterparty or address for leg in legs if leg.amount and not leg.is_inflow}
     if not 0 < len(onward) <= _MOST_HOT_WALLETS:
         return False
-    kinds = await read_kinds(chain, sources, onward, deadline)
+    kinds = await read_kinds(payer.chain, sources, onward, deadline)
     return all(kind in (PartyKind.EXCHANGE, PartyKind.BUSY) for kind in kinds.values())
+
+
+async def _transfers(
+    sources: Sources, payer: Wallet, address: str, assets: Collection[str], deadline: Deadline
+) -> list[Leg]:
+    if not payer.evm:
+        activity = await read_activity(sources, replace(payer, address=address), deadline)
+        deals = () if isinstance(activity, Unread) else activity.deals
+        return [leg for deal in deals for leg in deal.legs]
+    from tick.chains.evm.wallet.context import WalletContext
+    from tick.chains.evm.wallet.parties import latest_transfers
+
+    context = WalletContext(payer.evm.snapshot, sources, address)
+    end = clock.now() + deadline.seconds_left * _TRANSFERS_SHARE
+    legs = await deadline.read(latest_transfers(context, assets, end))
+    return [] if isinstance(legs, Unread) else legs
 
 
 def exchange_name(chain: Chain, address: str) -> str | None:

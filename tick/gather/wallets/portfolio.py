@@ -52,14 +52,14 @@ class PartReading:
         self.whole.cancel()
 
     async def _valued(self) -> Part:
-        chain, address = self._chain, self._wallet.address
-        held = await read_holdings(chain, self._sources, address, self._deadline)
+        chain = self._chain
+        held = await read_holdings(self._sources, self._wallet, self._deadline)
         if isinstance(held, Unread):
             return Part(self._wallet, unread=held, profits=held)
         if not held.balances:
             return Part(self._wallet, unread=held.unread, profits={})
         free = {each.asset: each.amount - each.frozen for each in held.balances}
-        pricing = Pricing(self._chains, self._sources, chain, address, self._soon(_PRICING_SHARE))
+        pricing = Pricing(self._chains, self._sources, self._wallet, self._soon(_PRICING_SHARE))
         with closing(pricing):
             found = await pricing.appraise(dict.fromkeys(chain.quote_assets, 0) | free)
             positions = [Position(chain.name, each, found[each.asset]) for each in held.balances]
@@ -106,8 +106,7 @@ class PartReading:
     async def _profits(self, part: Part) -> Mapping[str, Profit | None] | Unread:
         if part.unread:
             return part.unread
-        address = self._wallet.address
-        activity = await read_activity(self._chain, self._sources, address, self._deadline)
+        activity = await read_activity(self._sources, self._wallet, self._deadline)
         if isinstance(activity, Unread):
             return activity
         if gap := activity.gap_in():

@@ -10,12 +10,12 @@ from fractions import Fraction
 
 from tick.chains.appraiser import Appraiser, Worth
 from tick.chains.registry import Chains
-from tick.config.chain import Chain
 from tick.domain.amounts import share
 from tick.domain.holding import NO_MARKET, Appraisal, Basis, Price, Worthless
 from tick.domain.quote import NATIVE, Quote
 from tick.gather.deadline import Deadline
 from tick.gather.swap_quoter import Quoter, has_aggregator
+from tick.gather.wallets.locate import Wallet
 from tick.gather.wallets.screening import Screening
 from tick.sources.hub import Sources
 
@@ -29,25 +29,21 @@ _LARGE_PART = Fraction(1, 20)
 
 
 async def read_prices(
-    chains: Chains,
-    sources: Sources,
-    chain: Chain,
-    wallet: str,
-    amounts: Mapping[str, int],
-    deadline: Deadline,
+    chains: Chains, sources: Sources, wallet: Wallet, amounts: Mapping[str, int], deadline: Deadline
 ) -> dict[str, Appraisal]:
     """`amounts` has the most that matters of each asset, the likeliest to have value first. Every
     asset gets an entry, and NATIVE too; `Appraisal.usd` then values any amount of it."""
-    with closing(Pricing(chains, sources, chain, wallet, deadline)) as pricing:
+    with closing(Pricing(chains, sources, wallet, deadline)) as pricing:
         return await pricing.appraise(amounts)
 
 
 class Pricing:
     def __init__(
-        self, chains: Chains, sources: Sources, chain: Chain, wallet: str, deadline: Deadline
+        self, chains: Chains, sources: Sources, wallet: Wallet, deadline: Deadline
     ) -> None:
+        chain = wallet.chain
         self._chains, self._sources, self._chain, self._deadline = chains, sources, chain, deadline
-        self._own = _appraiser(chain, sources, wallet)
+        self._own = _appraiser(sources, wallet)
         soon = Deadline.after(deadline.seconds_left * _SCREENING_SHARE)
         self._screening = Screening(chains, sources, chain, self._own, soon)
 
@@ -134,11 +130,11 @@ class Pricing:
         return Price(quote.source, Basis.QUOTED, coin.unit_usd * quote.amount_out / amount)
 
 
-def _appraiser(chain: Chain, sources: Sources, wallet: str) -> Appraiser:
-    if chain.family == "solana":
+def _appraiser(sources: Sources, wallet: Wallet) -> Appraiser:
+    if not wallet.evm:
         from tick.chains.solana.wallet.appraiser import SolanaAppraiser
 
-        return SolanaAppraiser(chain, sources, wallet)
+        return SolanaAppraiser(wallet.chain, sources, wallet.address)
     from tick.chains.evm.wallet.appraiser import EvmAppraiser
 
-    return EvmAppraiser(chain, sources, wallet)
+    return EvmAppraiser(wallet.evm)

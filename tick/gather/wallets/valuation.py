@@ -44,5 +44,4 @@ async def read_valuation(
 ) -> Valuation:
     if not amounts:
         return Valuation({})
-    chain, address = wallet.chain, wallet.address
-    return Valuation(await read_prices(chains, sources, chain, address, amounts, deadline))
+    return Valuation(await read_prices(chains, sources, wallet, amounts, deadline))

@@ -29,11 +29,11 @@ _LAG_SECONDS = 1
 _CORE = (DELEGATION, DRAIN, SANCTIONS, APPROVALS, POISONING)
 _METHOD = {
     "evm": (
-        "Approvals were found in the wallet's logs and read again at the head block; where logs "
-        "were missing, its main tokens were tried against known spenders. Dollars at risk are what "
-        "the approved part of a balance would sell for; NFTs are not valued. A signature that has "
-        "not been used yet leaves no trace on a chain. Delegated code was sent coin in a "
-        "simulation."
+        "Approvals were found in the wallet's logs and read again at the head block. Where logs "
+        "of all contracts could not be searched, those of its main tokens were, and those tokens "
+        "were tried against known spenders. Dollars at risk are what the approved part of a "
+        "balance would sell for; NFTs are not valued. A signature that has not been used yet "
+        "leaves no trace on a chain. Delegated code was sent coin in a simulation."
     ),
     "solana": (
         "Every token account of the wallet was read for a delegate and a close authority. "

@@ -24,7 +24,7 @@ _URI = Function("tokenURI(uint256)", "bytes")
 _REGISTERED = Event("Registered(uint256,string,address)").topic
 _METADATA_SET = Event("MetadataSet(uint256,string,string,bytes)").topic
 _WALLET_KEY = keccak(text="agentWallet")
-_REQUESTS = 128
+_REQUESTS, _CALLS = 128, 300
 _MOST_AGENTS = 25
 _GIVE_THE_ID = "Give the agent's id."
 
@@ -92,7 +92,7 @@ class IdentityRegistry:
         return await self.past.logs.read(
             query,
             range(self.snapshot.block + 1),
-            LogBudget(_REQUESTS, end - clock.now()),
+            LogBudget(_REQUESTS, end - clock.now(), calls=_CALLS),
             enough=(lambda scan: len(scan.logs) >= wanted) if wanted else None,
         )
 

@@ -1,23 +1,26 @@
 """An EVM wallet's activity: from Blockscout where there is a key, and else from the node."""
 
 import asyncio
-from collections.abc import Awaitable, Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 
 from tick.chains.evm.history.block_times import block_times
-from tick.chains.evm.history.past import Past, past_of
-from tick.chains.evm.snapshot import Snapshot
-from tick.chains.evm.wallet.coin_search import CoinSearch
+from tick.chains.evm.history.past import Past
+from tick.chains.evm.wallet.coin_search import CoinSearch, Hints
+from tick.chains.evm.wallet.context import WalletContext
 from tick.chains.evm.wallet.deals import Draft
-from tick.chains.evm.wallet.entries import Cut, Entries, leg_of
+from tick.chains.evm.wallet.entries import Cut, Entries, entries_in, leg_of
+from tick.chains.evm.wallet.grant_logs import approval_transactions
+from tick.chains.evm.wallet.held_tokens import incoming_transfers
 from tick.chains.evm.wallet.indexed import IndexedPast
-from tick.chains.evm.wallet.token_logs import logged_transfers
-from tick.chains.in_time import read_in_time
-from tick.config.chain import Chain
+from tick.chains.evm.wallet.token_logs import logged_transfers, outgoing_transfers
+from tick.chains.in_time import read_each, read_in_time
 from tick.domain.activity import TOO_ACTIVE, Activity, Gap, Part
 from tick.domain.quote import NATIVE
 from tick.domain.unread import TIMED_OUT
 from tick.sources import clock
-from tick.sources.hub import Sources
+from tick.sources.evm_calls import ZERO_ADDRESS
+from tick.sources.evm_records import Transaction
 
 MOST_RECEIPTS = 1_000
 _MOST_SENDERS = 200
@@ -26,42 +29,46 @@ _AT_ONCE = 100
 _LISTING_SHARE = 0.65
 
 
-async def read_evm_activity(
-    chain: Chain, sources: Sources, wallet: str, seconds: int | None, end: float
-) -> Activity:
-    past = past_of(sources, chain)
-    head, code = await asyncio.gather(past.state.head(), past.state.code(wallet, "latest"))
-    now = head.block.timestamp
+async def read_evm_activity(context: WalletContext, seconds: int | None, end: float) -> Activity:
+    past, snapshot, wallet = context.past, context.snapshot, context.address
+    now = snapshot.head.block.timestamp
     since = max(0, now - seconds) if seconds else 0
-    blocks = range(await _block_before(past, head.block.number, since), head.block.number + 1)
+    blocks = context.blocks[await _block_before(past, snapshot.block, since) :]
     listed_by = clock.now() + (end - clock.now()) * _LISTING_SHARE
-    logged = logged_transfers(past, wallet, blocks, listed_by)
-    search = CoinSearch(past, wallet, blocks, listed_by)
-    if past.index.available:
-        index = IndexedPast(past.index, wallet, blocks, listed_by)
-        tokens, coin = await asyncio.gather(
-            _furthest(index.tokens(), logged), _coin(index.coin(bool(code)), search)
-        )
-    else:
-        tokens, coin = await asyncio.gather(logged, search.read())
-    drafts = _drafts(tokens, coin, since)
-    unsigned = await _sign_outflows(past, wallet, drafts, bool(code), end)
-    await _sign_the_rest(past, wallet, drafts, coin.unread_to, end)
-    cuts = [*tokens.cuts, *coin.cuts, *unsigned]
+    hints = partial(_logged_blocks, context) if blocks == context.blocks else None
+    code, tokens, coin = await asyncio.gather(
+        snapshot.code(wallet),
+        _token_transfers(context, blocks, listed_by),
+        coin_transfers(context, blocks, listed_by, hints),
+    )
+    drafts = _drafts(wallet, tokens, coin, since)
+    approvals = [] if code else await _approval_drafts(context, tokens, coin, drafts, end)
+    timed = {draft.block: draft.time for draft in (*drafts, *approvals)}
+    unsigned, transactions, times, cut_times = await asyncio.gather(
+        _sign_outflows(context, drafts, bool(code), end),
+        _read_transactions(context, [*drafts, *approvals], coin, end),
+        block_times(past.records, timed),
+        _times_of(past, {cut.block for cut in (*tokens.cuts, *coin.cuts)} - {snapshot.block}),
+    )
+    times |= cut_times | {snapshot.block: now}
+    nonces = _add_senders(wallet, [*drafts, *approvals], transactions, coin.unread_to)
+    cuts = [*tokens.cuts, *(coin.cuts if code else _narrowed(coin, nonces)), *unsigned]
     if code:
         # Code can pay out with no nonce to show for it.
         cuts += [cut._replace(part=Part.COIN) for cut in coin.cuts]
-    times = await block_times(past.records, {draft.block: draft.time for draft in drafts})
+    drafts += (draft for draft in approvals if draft.legs)
     deals = [
-        draft.deal(wallet, chain.wrapped_native, times[draft.block])
+        draft.deal(wallet, context.chain.wrapped_native, times[draft.block])
         for draft in sorted(drafts, key=lambda draft: (draft.block, draft.position))
         if times[draft.block] >= since and (draft.signer or not draft.takes_out)
     ]
-    ends = await asyncio.gather(*(past.records.time(cut.block) for cut in cuts))
-    gaps = [Gap(c.part, end, c.unread) for c, end in zip(cuts, ends, strict=True) if end >= since]
-    source = Snapshot(chain, past.state, head).source
+    gaps = [Gap(c.part, times[c.block], c.unread) for c in cuts if times[c.block] >= since]
     moving = [deal for deal in deals if deal.legs]
-    return Activity(wallet, source, now, since, moving, gaps, runs_code=bool(code))
+    return Activity(wallet, snapshot.source, now, since, moving, gaps, runs_code=bool(code))
+
+
+async def _times_of(past: Past, blocks: set[int]) -> dict[int, int]:
+    return dict(zip(blocks, await asyncio.gather(*map(past.records.time, blocks)), strict=True))
 
 
 async def _block_before(past: Past, head: int, since: int) -> int:
@@ -71,31 +78,53 @@ async def _block_before(past: Past, head: int, since: int) -> int:
     return next((block for block, time in zip(blocks, times, strict=False) if time < since), 0)
 
 
-async def _furthest(indexed: Awaitable[Entries], logged: Awaitable[Entries]) -> Entries:
+async def _token_transfers(context: WalletContext, blocks: range, end: float) -> Entries:
     """The index reaches old blocks, and a generous node gives far more transfers at a time."""
-    tasks = [asyncio.ensure_future(read) for read in (indexed, logged)]
+    reads = [logged_transfers(context, blocks, end)]
+    if context.past.index.available:
+        reads.append(IndexedPast(context.past.index, context.address, blocks, end).tokens())
+    tasks = [asyncio.ensure_future(read) for read in reads]
     try:
         for task in asyncio.as_completed(tasks):
             if not (entries := await task).cuts:
                 return entries
-        return min((task.result() for task in tasks), key=lambda entries: entries.unread_to)
+        return min((task.result() for task in tasks), key=lambda entries: entries.shortfall)
     finally:
         for task in tasks:
             task.cancel()
 
 
-async def _coin(indexed: Awaitable[Entries], search: CoinSearch) -> Entries:
+async def coin_transfers(
+    context: WalletContext, blocks: range, end: float, hints: Hints | None = None
+) -> Entries:
     """The search costs the node far more, so it runs only where the index is of no use."""
-    entries = await indexed
-    if all(cut.unread == TOO_ACTIVE for cut in entries.cuts):
-        return entries
-    return min(entries, await search.read(), key=lambda each: each.unread_to)
+    search = CoinSearch(context, blocks, end, hints)
+    if not context.past.index.available:
+        return await search.read()
+    index = IndexedPast(context.past.index, context.address, blocks, end)
+    indexed = await index.coin(bool(await context.snapshot.code(context.address)))
+    if all(cut.unread == TOO_ACTIVE for cut in indexed.cuts):
+        return indexed
+    return min(indexed, await search.read(), key=lambda each: each.shortfall)
 
 
-def _drafts(tokens: Entries, coin: Entries, since: int) -> list[Draft]:
-    """Newest first."""
+async def _logged_blocks(context: WalletContext, end: float) -> set[int]:
+    """Those of the token transfers and approvals that a check of the wallet reads anyway."""
+    received, sent, approvals = await asyncio.gather(
+        context.shared(incoming_transfers, end),
+        context.shared(outgoing_transfers, end),
+        approval_transactions(context, end),
+    )
+    return {log.block for log in (*received.logs, *sent.logs, *approvals)}
+
+
+def _drafts(wallet: str, tokens: Entries, coin: Entries, since: int) -> list[Draft]:
+    """Newest first. A receipt has all the transfers that a cut scan may lack."""
+    received = entries_in(wallet, coin.logs)
+    whole = {entry.transaction for entry in received}
+    scanned = (entry for entry in tokens.entries if entry.transaction not in whole)
     drafts: dict[tuple[int, str], Draft] = {}
-    for block, position, transaction, time, leg in (*coin.entries, *tokens.entries):
+    for block, position, transaction, time, leg in (*coin.entries, *received, *scanned):
         if not time or time >= since:
             if (block, transaction) not in drafts:
                 signer = coin.senders.get(transaction)
@@ -104,38 +133,87 @@ def _drafts(tokens: Entries, coin: Entries, since: int) -> list[Draft]:
     return sorted(drafts.values(), key=lambda draft: (draft.block, draft.position))[::-1]
 
 
-async def _sign_outflows(
-    past: Past, wallet: str, drafts: Sequence[Draft], has_code: bool, end: float
-) -> list[Cut]:
-    async def learn(draft: Draft) -> None:
-        draft.learn(wallet, await past.records.receipt(draft.transaction))
+async def _approval_drafts(
+    context: WalletContext, tokens: Entries, coin: Entries, drafts: Sequence[Draft], end: float
+) -> list[Draft]:
+    """Transactions that only approved. They are sought where they can complete the count of the
+    wallet's transactions, and nothing but the coin keeps its outflows from being known."""
+    if not coin.nonce or not coin.cuts or any(cut.part & Part.TOKENS_OUT for cut in tokens.cuts):
+        return []
+    seen = {draft.transaction for draft in drafts}
+    logs = await approval_transactions(context, (clock.now() + end) / 2)
+    return [
+        Draft(log.transaction, log.block, log.position, log.time)
+        for log in reversed(logs)
+        if log.transaction not in seen and log.block <= coin.unread_to
+    ]
 
+
+async def _sign_outflows(
+    context: WalletContext, drafts: Sequence[Draft], has_code: bool, end: float
+) -> list[Cut]:
+    wallet = context.address
     outflows = [draft for draft in drafts if draft.takes_out and draft.signer != wallet]
     # Forged outflows must not use up the receipts that real ones need.
-    money = {NATIVE, *past.chain.quote_assets}
+    money = {NATIVE, *context.chain.quote_assets}
     outflows.sort(key=lambda draft: money.isdisjoint(leg.asset for leg in draft.legs if leg.amount))
     # With the coin unread, only its receipt shows that a token left in a sale.
-    sales = [d for d in drafts if d.signer == wallet and d.takes_out and d.legs[-1].asset != NATIVE]
-    done, cause = await read_in_time(learn, (outflows + sales)[:MOST_RECEIPTS], end, _AT_ONCE)
-    missing = outflows[len(done) :]
+    sales = [
+        draft
+        for draft in drafts
+        if draft.signer == wallet and draft.takes_out and draft.legs[-1].asset != NATIVE
+    ]
+    asked = [draft.transaction for draft in outflows + sales][:MOST_RECEIPTS]
+    receipts, cause = await read_each(context.receipt, asked, end, _AT_ONCE)
+    for draft in outflows + sales:
+        if receipt := receipts.get(draft.transaction):
+            draft.learn(wallet, receipt)
+    missing = [draft for draft in outflows if draft.transaction not in receipts]
     for draft in missing:
         draft.signer = None
-    unread = past.index.offered_for(cause) if cause and cause != TIMED_OUT else TOO_ACTIVE
+    unread = context.past.index.offered_for(cause) if cause and cause != TIMED_OUT else TOO_ACTIVE
     part = Part.OUT if has_code else Part.TOKENS_OUT
     return [Cut(part, max(draft.block for draft in missing), unread)] if missing else []
 
 
-async def _sign_the_rest(
-    past: Past, wallet: str, drafts: Sequence[Draft], coin_unread_to: int, end: float
-) -> None:
-    """Where the coin was not read, this also finds what the wallet paid for a token."""
+async def _read_transactions(
+    context: WalletContext, drafts: Sequence[Draft], coin: Entries, end: float
+) -> dict[str, Transaction]:
+    """Those of inflows, for their senders, and those in whose blocks the coin was not read."""
+    wanted = [
+        draft.transaction
+        for draft in sorted(drafts, key=lambda draft: -draft.block)
+        if draft.transaction
+        and draft.transaction not in coin.senders
+        and (not draft.takes_out or draft.block <= coin.unread_to)
+    ]
+    return (await read_each(context.transaction, wanted[:_MOST_SENDERS], end, _AT_ONCE))[0]
 
-    async def learn(draft: Draft) -> None:
-        sent = await past.records.transaction(draft.transaction)
-        draft.signer = sent.sender
-        if draft.block <= coin_unread_to and sent.value and sent.to:
-            paid = leg_of(wallet, NATIVE, sent.sender, sent.to, sent.value)
-            draft.legs += filter(None, [paid])
 
-    rest = [d for d in drafts if d.transaction and not d.signer and not d.takes_out]
-    await read_in_time(learn, rest[:_MOST_SENDERS], end, _AT_ONCE)
+def _add_senders(
+    wallet: str, drafts: Sequence[Draft], transactions: Mapping[str, Transaction], unread_to: int
+) -> dict[int, int]:
+    """Up to block `unread_to`, this also adds the coin that each transaction carried, and gives
+    the blocks of the wallet's own transactions by nonce."""
+    nonces: dict[int, int] = {}
+    for draft in drafts:
+        if sent := transactions.get(draft.transaction):
+            if not draft.takes_out or sent.sender == wallet:
+                draft.signer = draft.signer or sent.sender
+            if draft.block <= unread_to:
+                paid = leg_of(wallet, NATIVE, sent.sender, sent.to or ZERO_ADDRESS, sent.value)
+                draft.legs += [paid] if paid and paid.amount else []
+                nonces |= {sent.nonce: draft.block} if sent.sender == wallet else {}
+    return nonces
+
+
+def _narrowed(coin: Entries, nonces: Mapping[int, int]) -> Sequence[Cut]:
+    """A wallet without code pays coin only in its own transactions. So what it paid is known for
+    as far back as those that were seen have every nonce."""
+    if not coin.cuts or not coin.nonce or coin.nonce - 1 not in nonces:
+        return coin.cuts
+    [cut], oldest = coin.cuts, coin.nonce - 1
+    while oldest - 1 in nonces:
+        oldest -= 1
+    earlier = [cut._replace(block=nonces[oldest])] if oldest else []
+    return [cut._replace(part=Part.COIN_IN), *earlier]

@@ -13,16 +13,14 @@ from tick.chains.evm.metadata import read_metadata
 from tick.chains.evm.pricing import Prices, usual_prices
 from tick.chains.evm.survey import read_survey
 from tick.chains.evm.venues.venue import Pool, venues_of
+from tick.chains.evm.wallet.context import WalletContext
 from tick.chains.evm.wallet.day_ago import growth_in_a_day
 from tick.chains.evm.wallet.exits import Seller, can_send
-from tick.config.chain import Chain
 from tick.domain.figure import Source
 from tick.domain.holding import NO_MARKET, Basis, Price, Worthless
 from tick.domain.quote import NATIVE
 from tick.domain.token import Token
 from tick.domain.unread import UnreadableError
-from tick.sources.evm_node import EvmNode
-from tick.sources.hub import Sources
 
 _MOST_POOLS = 3
 
@@ -32,10 +30,10 @@ class EvmAppraiser:
     at_once = 25
     most_screened = 200
 
-    def __init__(self, chain: Chain, sources: Sources, wallet: str) -> None:
-        self._wallet = wallet
-        self._node = EvmNode(chain, sources.transport)
-        self._coin = Look(NATIVE, chain, sources, self._node, venues_of(chain))
+    def __init__(self, context: WalletContext) -> None:
+        chain, snapshot = context.chain, context.snapshot
+        self._wallet, self._node = context.address, snapshot.node
+        self._coin = Look(NATIVE, chain, context.sources, self._node, venues_of(chain), snapshot)
         self._looks: dict[str, Look] = {}
         self._best: dict[str, Pool] = {}
 

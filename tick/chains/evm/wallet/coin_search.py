@@ -5,27 +5,44 @@ both are the same, and halving the other stretches finds every block that matter
 """
 
 import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
 
 from tick.chains.evm.history.moves import as_topic
-from tick.chains.evm.history.past import Past
 from tick.chains.evm.history.search import NO_OLD_STATE
+from tick.chains.evm.wallet.context import Account, WalletContext
 from tick.chains.evm.wallet.entries import Cut, Entries, Entry, leg_of
 from tick.chains.in_time import read_in_time
 from tick.domain.activity import Leg, Part
 from tick.domain.quote import NATIVE
 from tick.domain.unread import TIMED_OUT, Unread
 from tick.sources import clock
+from tick.sources.evm_logs import MinedLog
 from tick.sources.evm_records import FullBlock, Receipt, Transaction
 from tick.sources.jsonrpc import RpcError
 
-MOST_BLOCKS = 200
-_PROBES_A_ROUND = 100
+
+@dataclass(frozen=True)
+class _Effort:
+    blocks: int
+    probes: int
+    probes_a_round: int
+
+
+_FULL = _Effort(blocks=200, probes=3_000, probes_a_round=100)
+# A node that keeps minutes of state can clear nothing, so only the latest events are sought.
+_LIGHT = _Effort(blocks=6, probes=80, probes_a_round=11)
+_LATEST_BLOCKS = 100
+# Nitro keeps about 6,000 blocks of state, and reth 10,000.
+_SHALLOW_BLOCKS = 12_000
+# Of the state that a node keeps. The oldest is dropped while the search runs.
+_SAFE_SHARE = 0.85
 _MOST_PROBES_IN_A_STRETCH = 15
-_MOST_PROBES = 3_000
+Hints = Callable[[float], Awaitable[Collection[int]]]
+"""Gives, by the time passed to it, blocks in which the wallet is likely to have done something."""
 _BLOCKS_AT_ONCE = 12
+_HINT_SECONDS = 0.5
 # Of the time, for finding the blocks. The rest is for reading them.
 _SEARCH_SHARE = 0.6
 _TOO_SLOW = Unread(
@@ -33,18 +50,25 @@ _TOO_SLOW = Unread(
 )
 
 
-class _State(NamedTuple):
-    balance: int
-    nonce: int
+async def latest_own_logs(context: WalletContext, end: float) -> Sequence[MinedLog]:
+    """The logs of the wallet's transactions in the newest blocks, found with no log query. They
+    name the contracts that a node which demands an address could not be asked about."""
+    return (await CoinSearch(context, context.blocks[-_LATEST_BLOCKS:], end).read()).logs
 
 
 class CoinSearch:
-    def __init__(self, past: Past, wallet: str, blocks: range, end: float) -> None:
-        self._past, self._wallet, self._end = past, wallet, end
+    def __init__(
+        self, context: WalletContext, blocks: range, end: float, hints: Hints | None = None
+    ) -> None:
+        self._hints = hints
+        self._context, self._wallet, self._end = context, context.address, end
         self._first, self._head = max(0, blocks.start - 1), blocks[-1]
-        self._states: dict[int, _State] = {}
+        self._states: dict[int, Account] = {}
         """From the oldest block after which the node has answered every question."""
-        self._cause = _TOO_SLOW
+        self._lost = -1
+        """The newest block whose state cannot be had."""
+        self._effort = _FULL
+        self._cause: Unread | None = None
 
     async def read(self) -> Entries:
         await self._search()
@@ -52,44 +76,67 @@ class CoinSearch:
         found, cause = await read_in_time(self._explain, changed, self._end, _BLOCKS_AT_ONCE)
         if len(found) < len(changed):
             floor = changed[len(found)]
-        cuts = []
-        if floor > self._first:
-            if cause and cause != TIMED_OUT:
-                self._cause = cause
-            state = self._states.get(floor)
-            never_sent = state is not None and state.nonce == 0
-            # With no transaction and no balance, it had never been paid either.
-            if state != (0, 0):
-                part = Part.COIN_IN if never_sent else Part.COIN
-                cuts.append(Cut(part, floor, self._past.index.offered_for(self._cause)))
+        cuts, state = [], self._states.get(floor)
+        # With no transaction and no balance, it had never been paid either.
+        if floor > self._first and state != (0, 0):
+            part = Part.COIN_IN if state and not state.nonce else Part.COIN
+            cuts.append(Cut(part, floor, self._why_cut(cause or self._cause)))
+        senders = {sent: sender for each in found for sent, sender in each.senders.items()}
+        # A nonce that rose with no transaction was an EIP-7702 authorization: code may have paid.
+        own = sum(sender == self._wallet for sender in senders.values())
+        is_plain = state and self._states[self._head].nonce - state.nonce == own
         return Entries(
             [entry for each in reversed(found) for entry in each.entries],
             cuts,
-            {sent: sender for each in found for sent, sender in each.senders.items()},
+            senders,
+            [log for each in reversed(found) for log in each.logs],
+            state.nonce if state and is_plain else None,
+        )
+
+    def _why_cut(self, failure: Unread | None) -> Unread:
+        """Trying again does not help where the state is gone."""
+        if self._lost >= 0:
+            failure = NO_OLD_STATE
+        return self._context.past.index.offered_for(
+            failure if failure and failure != TIMED_OUT else _TOO_SLOW
         )
 
     async def _search(self) -> None:
         end = clock.now() + (self._end - clock.now()) * _SEARCH_SHARE
-        ages = (2**power for power in range((self._head - self._first).bit_length()))
-        probes = sorted({self._head, self._first, *(self._head - age for age in ages)})[::-1]
-        while probes and len(self._states) < _MOST_PROBES:
-            states, cause = await read_in_time(self._state, probes, end, len(probes))
-            self._states |= {b: state for b, state in zip(probes, states, strict=False) if state}
-            if None in states:
-                lost, self._cause = probes[states.index(None)], NO_OLD_STATE
-                self._states = {b: state for b, state in self._states.items() if b > lost}
-            if cause:
-                self._cause = self._cause if cause == TIMED_OUT else cause
-                return
-            probes = self._next_probes()
-
-    async def _state(self, block: int) -> _State | None:
-        state, wallet = self._past.state, self._wallet
         try:
-            return _State(
-                *await asyncio.gather(state.balance(wallet, block), state.nonce(wallet, block))
-            )
-        except RpcError:
+            async with asyncio.timeout_at(end):
+                oldest = await self._context.past.oldest_state(self._head)
+        except TimeoutError:
+            return
+        depth = self._head - self._first
+        # A node that showed no state at all may only have failed.
+        if 0 < oldest < self._head:
+            kept = self._head - oldest
+            self._effort = _LIGHT if kept < _SHALLOW_BLOCKS else _FULL
+            if (safe := max(min(kept, _LATEST_BLOCKS), int(kept * _SAFE_SHARE))) < depth:
+                depth, self._lost = safe, self._head - safe - 1
+        powers = range(depth.bit_length() if self._effort is _FULL else 0)
+        probes = {self._head - age for age in (0, depth, *(2**power for power in powers))}
+        while probes and len(self._states) < self._effort.probes:
+            await self._probe(probes, end)
+            if self._cause:
+                return
+            probes = await self._hinted_probes() or self._probes_between()
+
+    async def _probe(self, probes: set[int], end: float) -> None:
+        blocks = sorted(probes, reverse=True)
+        states, self._cause = await read_in_time(self._state, blocks, end, len(blocks))
+        self._states |= {b: state for b, state in zip(blocks, states, strict=False) if state}
+        if None in states:
+            self._lost = blocks[states.index(None)]
+            self._states = {b: state for b, state in self._states.items() if b > self._lost}
+
+    async def _state(self, block: int) -> Account | None:
+        try:
+            return await self._context.account(block)
+        except RpcError as error:
+            if not error.lasting:
+                raise
             return None
 
     def _stretches(self) -> list[tuple[int, int]]:
@@ -97,31 +144,46 @@ class CoinSearch:
         pairs = pairwise(sorted(self._states, reverse=True))
         return [(last, low) for last, low in pairs if self._states[last] != self._states[low]]
 
-    def _next_probes(self) -> list[int]:
-        wide = [(last, low) for last, low in self._stretches()[:MOST_BLOCKS] if last - low > 1]
-        wide = wide[:_PROBES_A_ROUND]
-        each = min(_MOST_PROBES_IN_A_STRETCH, _PROBES_A_ROUND // max(1, len(wide)))
+    async def _hinted_probes(self) -> set[int]:
+        """A right hint settles in one round what halving takes several for."""
+        wide = [range(low + 1, last + 1) for last, low in self._stretches() if last - low > 1]
+        if not (wide and self._hints and self._effort is _LIGHT):
+            return set()
+        try:
+            async with asyncio.timeout(_HINT_SECONDS):
+                blocks = await self._hints(self._end)
+        except TimeoutError:
+            self._hints = None
+            return set()
+        hinted = sorted({block for block in blocks if any(block in each for each in wide)})
+        newest = hinted[-self._effort.blocks :]
+        return {*newest, *(block - 1 for block in newest)} - self._states.keys()
+
+    def _probes_between(self) -> set[int]:
+        effort = self._effort
+        wide = [(last, low) for last, low in self._stretches()[: effort.blocks] if last - low > 1]
+        wide = wide[: effort.probes_a_round]
+        each = min(_MOST_PROBES_IN_A_STRETCH, effort.probes_a_round // max(1, len(wide)))
         blocks = {
             low + (last - low) * step // (each + 1)
             for last, low in wide
             for step in range(1, each + 1)
         }
-        return sorted(blocks - self._states.keys(), reverse=True)
+        return blocks - self._states.keys()
 
     def _changed(self) -> tuple[list[int], int]:
         """Newest first, and the block after which they are all."""
         changed: list[int] = []
         for last, low in self._stretches():
-            if last - low > 1 or len(changed) == MOST_BLOCKS:
-                self._cause = _TOO_SLOW if self._cause == NO_OLD_STATE else self._cause
+            if last - low > 1 or len(changed) == self._effort.blocks:
                 return changed, last
             changed.append(last)
         return changed, min(self._states, default=self._head)
 
     async def _explain(self, number: int) -> Entries:
-        wallet, block = self._wallet, await self._past.records.block(number)
+        wallet, block = self._wallet, await self._context.block(number)
         own = [t for t in block.transactions if t.sender == wallet or (t.to == wallet and t.value)]
-        receipts = await asyncio.gather(*(self._past.records.receipt(each.hash) for each in own))
+        receipts = await asyncio.gather(*(self._context.receipt(each.hash) for each in own))
         legs = list(_direct(wallet, own, receipts))
         rest = self._states[number].balance - self._states[number - 1].balance
         rest += sum(receipt.fee for receipt in receipts if receipt.sender == wallet)
@@ -136,7 +198,7 @@ class CoinSearch:
         if rest > 0 or via:
             party = via.to if via and via.to != wallet else None
             entries.append(_entry(block, via, Leg(NATIVE, abs(rest), rest > 0, party)))
-        return Entries(entries, (), senders)
+        return Entries(entries, (), senders, [log for each in receipts for log in each.logs])
 
 
 def _direct(

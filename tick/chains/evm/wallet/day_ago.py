@@ -6,7 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from tick.chains.evm.history.past import past_of
-from tick.chains.evm.history.search import first_block
+from tick.chains.evm.history.search import NO_OLD_STATE, first_block
 from tick.chains.evm.look import Look
 from tick.chains.evm.pricing import Prices, prices_with, usual_prices
 from tick.chains.evm.snapshot import Snapshot
@@ -16,6 +16,8 @@ from tick.domain.unread import UnreadableError
 
 _DAY = 86_400
 _PROBES = 20
+# No chain makes fewer in a day than Ethereum.
+_LEAST_BLOCKS_A_DAY = 7_000
 
 
 async def growth_in_a_day(coin: Look, pool: Pool | None) -> Fraction | None:
@@ -49,6 +51,8 @@ async def growth_in_a_day(coin: Look, pool: Pool | None) -> Fraction | None:
 @once
 async def _day_ago(coin: Look) -> tuple[Snapshot, Prices]:
     now, past = await coin.snapshot(), past_of(coin.sources, coin.chain)
+    if 0 < now.block - _LEAST_BLOCKS_A_DAY < await past.oldest_state(now.block):
+        raise UnreadableError(NO_OLD_STATE.cause, NO_OLD_STATE.remedy)
     start = now.head.block.timestamp - _DAY
 
     async def is_later(block: int) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from tick.chains.evm.abi import Event
 from tick.chains.evm.history.moves import as_topic
 from tick.chains.evm.history.pool_events import Book, pool_events
-from tick.chains.evm.wallet.token_logs import entries_in
+from tick.chains.evm.wallet.entries import entries_in
 from tick.chains.evm.wallet.x402 import AUTHORIZED, PROXIES
 from tick.domain.activity import Deal, Leg, is_swap
 from tick.domain.quote import NATIVE

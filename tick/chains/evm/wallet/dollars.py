@@ -22,16 +22,14 @@ from tick.domain.seller import TRACE_SECONDS, WINDOW_SECONDS, DollarMove, Sales,
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources import clock
 from tick.sources.evm_calls import ZERO_ADDRESS
-from tick.sources.evm_logs import NARROW_NODE, TOO_BUSY, LogBudget, LogQuery, LogScan
+from tick.sources.evm_logs import TOO_BUSY, LogBudget, LogQuery, LogScan
 from tick.sources.jsonrpc import NODE
 
 MOST_PAYMENTS = 20_000
 _MOST_MOVES, _SAMPLE = 20_000, 2_000
-# A month of BNB Chain, at fifty thousand blocks a request.
-_REQUESTS = 128
+# A month of Robinhood Chain takes 260 calls for a list of wallets, or three for each.
+_REQUESTS, _CALLS = 128, 320
 _PROBES = 12
-# Some nodes serve a far shorter range for a list of senders than for one.
-_MOST_ALONE = 3
 _MOST_LOOKUPS, _AT_ONCE = 500, 100
 # Multiples of the last day's blocks, at which to look for the start of the traced period.
 _DAYS_BACK = (31, 36, 45, 60, 120)
@@ -76,7 +74,7 @@ class EvmDollars:
         return address in self.pools or exchange_of(address) is not None
 
     async def sales(self, seller: str, end: float) -> Sales:
-        budget = LogBudget(_REQUESTS, (end - clock.now()) / 2, MOST_PAYMENTS)
+        budget = LogBudget(_REQUESTS, (end - clock.now()) / 2, MOST_PAYMENTS, _CALLS)
         query = transfers(self.decimals, recipients=[seller])
         scan = await self.past.logs.read(query, self.window, budget)
         moves = await asyncio.to_thread(moves_in, scan.logs[-MOST_PAYMENTS:])
@@ -112,7 +110,7 @@ class EvmDollars:
         self, quiet: Sequence[str], busy: Sequence[str], end: float
     ) -> dict[str, Statement]:
         """The quiet wallets share one scan. Each busy one has its own, so as not to drown it."""
-        groups = [[wallet] for wallet in quiet] if len(quiet) <= _MOST_ALONE else [list(quiet)]
+        groups = [list(quiet)] if quiet else []
         reads = [(group, _MOST_MOVES) for group in groups] + [([w], _SAMPLE) for w in busy]
         scans = await asyncio.gather(*(self._sent(group, most, end) for group, most in reads))
         found = {}
@@ -125,20 +123,8 @@ class EvmDollars:
     async def inflows(
         self, wallets: Sequence[str], coins: Collection[str], end: float
     ) -> dict[str, Statement]:
-        """They share one scan, unless the node serves too few blocks for a list. It is repeated
-        without those that drown it."""
-        query = transfers(coins, recipients=wallets)
-
-        def is_out_of_reach() -> bool:
-            span = self.past.logs.span(query)
-            return span is not None and span * _REQUESTS < self.window.stop - self.traced_from
-
-        moves, unread = await self._scan(query, _MOST_MOVES, end, is_out_of_reach)
-        if unread and is_out_of_reach():
-            if len(wallets) == 1:
-                return {wallets[0]: Statement((), NARROW_NODE)}
-            alone = await asyncio.gather(*(self.inflows([each], coins, end) for each in wallets))
-            return {wallet: read[wallet] for wallet, read in zip(wallets, alone, strict=True)}
+        """They share one scan, which is repeated without those that drown it."""
+        moves, unread = await self._scan(transfers(coins, recipients=wallets), _MOST_MOVES, end)
         own = _by_wallet(wallets, moves, lambda move: move.recipient)
         is_cut = unread == TOO_ACTIVE
         found = {w: Statement(self._in_dollars(got), unread, is_cut) for w, got in own.items()}
@@ -176,18 +162,20 @@ class EvmDollars:
         return await self._scan(transfers(self.decimals, senders=wallets), most, end)
 
     async def _scan(
-        self, query: LogQuery, most: int, end: float, gives_up: Callable[[], bool] = lambda: False
+        self, query: LogQuery, most: int, end: float
     ) -> tuple[list[Move], Unread | None]:
         """The latest moves, and why they are not all of the traced period."""
 
         def covers(scan: LogScan) -> bool:
             return not scan.unread or scan.unread[-1].stop <= self.traced_from
 
+        # Older moves are welcome where they cost no further call.
+        first = self.traced_from if self.past.logs.span(query) else 0
         scan = await self.past.logs.read(
             query,
-            range(self.window.stop),
-            LogBudget(_REQUESTS, end - clock.now(), most),
-            enough=lambda scan: covers(scan) or len(scan.logs) > most or gives_up(),
+            range(first, self.window.stop),
+            LogBudget(_REQUESTS, end - clock.now(), most, _CALLS),
+            enough=lambda scan: covers(scan) or len(scan.logs) > most,
         )
         moves = moves_in(scan.logs[-most:])
         if len(scan.logs) > most and scan.logs[-most - 1].block >= self.traced_from:

@@ -1,12 +1,14 @@
 """What each way of reading an EVM wallet's past gives, before it is put together."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from tick.chains.evm import erc20
 from tick.domain.activity import Leg, Part
 from tick.domain.unread import Unread
 from tick.sources.evm_calls import ZERO_ADDRESS
+from tick.sources.evm_logs import MinedLog
 
 
 class Entry(NamedTuple):
@@ -31,10 +33,19 @@ class Entries:
     cuts: Sequence[Cut] = ()
     senders: dict[str, str] = field(default_factory=dict)
     """By transaction, where the read showed it."""
+    logs: Sequence[MinedLog] = ()
+    """From the receipts that the read came across."""
+    nonce: int | None = None
+    """The wallet's, at the block of the cut, where state showed it and the wallet had no code."""
 
     @property
     def unread_to(self) -> int:
         return max((cut.block for cut in self.cuts), default=-1)
+
+    @property
+    def shortfall(self) -> tuple[int, int]:
+        """Least for the read that reaches furthest back, and then for the one that found most."""
+        return self.unread_to, -len(self.entries)
 
 
 def leg_of(wallet: str, asset: str, sender: str, recipient: str, amount: int) -> Leg | None:
@@ -43,3 +54,13 @@ def leg_of(wallet: str, asset: str, sender: str, recipient: str, amount: int) ->
         return None
     party = recipient if sender == wallet else sender
     return Leg(asset, amount, recipient == wallet, None if party == ZERO_ADDRESS else party)
+
+
+def entries_in(wallet: str, logs: Iterable[MinedLog]) -> list[Entry]:
+    entries = []
+    for log in logs:
+        if len(log.topics) == 3 and log.topics[0] == erc20.TRANSFERRED.topic:
+            sender, recipient = ("0x" + topic[12:].hex() for topic in log.topics[1:])
+            if leg := leg_of(wallet, log.address, sender, recipient, int.from_bytes(log.data[:32])):
+                entries.append(Entry(log.block, log.position, log.transaction, log.time, leg))
+    return entries

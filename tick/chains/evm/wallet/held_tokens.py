@@ -7,14 +7,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from tick.chains.evm.history.moves import moves_in, transfers
-from tick.chains.evm.history.past import Past
+from tick.chains.evm.wallet.context import WalletContext
 from tick.domain.holding import TOO_MANY_TOKENS, is_round
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources import clock
-from tick.sources.evm_logs import LogBudget, MinedLog
+from tick.sources.evm_logs import LogBudget, LogQuery, LogScan, MinedLog
 
 _MOST_PAGES = 4
-_REQUESTS = 60
+_REQUESTS, _CALLS = 30, 48
 _MOST_LOGS = 20_000
 
 
@@ -24,25 +24,40 @@ class Candidates:
     unread: Unread | None = None
 
 
-async def held_tokens(past: Past, wallet: str, head: int, end: float) -> Candidates:
-    indexed, is_whole = await _indexed(past, wallet, end) if past.index.available else ([], False)
+async def held_tokens(context: WalletContext, end: float) -> Candidates:
+    indexed, is_whole = (
+        await _indexed(context, end) if context.past.index.available else ([], False)
+    )
     if is_whole:
         return Candidates(indexed)
-    budget = LogBudget(_REQUESTS, end - clock.now(), _MOST_LOGS)
-    scan = await past.logs.read(transfers((), recipients=[wallet]), range(head + 1), budget)
+    scan = await context.shared(incoming_transfers, end)
     logged = await asyncio.to_thread(_ranked, scan.logs)
-    unread = scan.cause and (TOO_MANY_TOKENS if indexed else past.index.offered_for(scan.cause))
+    unread = scan.cause and (TOO_MANY_TOKENS if indexed else scan.cause)
     return Candidates([*indexed, *logged], unread)
 
 
-async def _indexed(past: Past, wallet: str, end: float) -> tuple[list[str], bool]:
+async def incoming_transfers(context: WalletContext, end: float) -> LogScan:
+    """Of every token, in the wallet's whole life."""
+    query = transfers((), recipients=[context.address])
+    return await scan_any_token(context, query, context.blocks, end)
+
+
+async def scan_any_token(
+    context: WalletContext, query: LogQuery, blocks: range, end: float
+) -> LogScan:
+    """Public nodes serve few blocks to a query that names no contract, so it gets few calls."""
+    budget = LogBudget(_REQUESTS, end - clock.now(), _MOST_LOGS, _CALLS)
+    return await context.past.logs.read(query, blocks, budget)
+
+
+async def _indexed(context: WalletContext, end: float) -> tuple[list[str], bool]:
     """With whether that is all. Half of the time is left for the logs."""
     tokens: list[str] = []
     after = None
     with suppress(UnreadableError, TimeoutError):
         async with asyncio.timeout((end - clock.now()) / 2):
             for _ in range(_MOST_PAGES):
-                page = await past.index.tokens_of(wallet, after=after)
+                page = await context.past.index.tokens_of(context.address, after=after)
                 tokens += [item.token for item in page.items]
                 if not (after := page.next_page_params):
                     return tokens, True

@@ -6,46 +6,61 @@ from contextlib import suppress
 from functools import partial
 
 from tick.chains.evm import erc20
-from tick.chains.evm.history.past import past_of
 from tick.chains.evm.pricing import stock_tokens
 from tick.chains.evm.snapshot import Snapshot
-from tick.chains.evm.stock_token import latest
 from tick.chains.evm.wallet.bulk_calls import GROUP, first_words
+from tick.chains.evm.wallet.coin_search import latest_own_logs
+from tick.chains.evm.wallet.context import WalletContext
+from tick.chains.evm.wallet.entries import entries_in
 from tick.chains.evm.wallet.held_tokens import held_tokens
 from tick.chains.evm.wallet.pool_signs import with_pools
 from tick.chains.evm.wallets import fresh_wallet
-from tick.chains.in_time import read_in_time
-from tick.config.chain import Chain
+from tick.chains.in_time import read_each
 from tick.domain.holding import TOO_MANY_TOKENS, Balance, Holdings
 from tick.domain.quote import NATIVE
 from tick.domain.unread import TIMED_OUT, UnreadableError
 from tick.sources import clock
 from tick.sources.evm_calls import Call
-from tick.sources.hub import Sources
+from tick.sources.token_lists import TokenLists
 
-_LISTING_SHARE = 0.5
+MOST_MAIN_TOKENS = 15
+_LISTING_SHARE, _MAIN_TOKENS_SHARE = 0.6, 0.9
 # Fewer tokens than this are all priced, in any order.
 _MANY = 50
 _AT_ONCE = 4
 
 
-async def read_evm_holdings(chain: Chain, sources: Sources, wallet: str, end: float) -> Holdings:
-    snapshot = await latest(sources, chain)
-    listed_by = clock.now() + (end - clock.now()) * _LISTING_SHARE
-    pinned = list(dict.fromkeys([*chain.quote_assets, *(each.address for each in chain.pinned)]))
+async def read_evm_holdings(context: WalletContext, end: float) -> Holdings:
+    return await context.shared(_read, end)
+
+
+async def main_tokens(context: WalletContext, end: float) -> list[str]:
+    """The held tokens that are likeliest to have value, or none if they are not known by `end`."""
+    with suppress(UnreadableError, TimeoutError):
+        async with asyncio.timeout(end - clock.now()):
+            soon = clock.now() + (end - clock.now()) * _MAIN_TOKENS_SHARE
+            balances = (await read_evm_holdings(context, soon)).balances
+            return [each.asset for each in balances if each.asset != NATIVE][:MOST_MAIN_TOKENS]
+    return []
+
+
+async def _read(context: WalletContext, end: float) -> Holdings:
+    snapshot, wallet = context.snapshot, context.address
+    pinned = context.pinned_tokens
     coin, known, found = await asyncio.gather(
         snapshot.node.balance(wallet, snapshot.block),
         asyncio.gather(*(_pinned_balance(snapshot, wallet, token) for token in pinned)),
-        held_tokens(past_of(sources, chain), wallet, snapshot.block, listed_by),
+        held_tokens(context, clock.now() + (end - clock.now()) * _LISTING_SHARE),
     )
     candidates = list(found.tokens)
     if found.unread:
-        with suppress(UnreadableError):
-            candidates[:0] = await stock_tokens(sources, chain)
+        soon = clock.now() + (end - clock.now()) * _LISTING_SHARE
+        listed, traded = await asyncio.gather(_listed(context, soon), _just_traded(context, soon))
+        candidates[:0] = [*traded, *listed]
     tokens = [token for token in dict.fromkeys(candidates) if token not in pinned]
-    groups = [tokens[start : start + GROUP] for start in range(0, len(tokens), GROUP)]
-    read, cause = await read_in_time(partial(_balances, snapshot, wallet), groups, end, _AT_ONCE)
-    others = [each for group in read for each in group]
+    groups = [tuple(tokens[start : start + GROUP]) for start in range(0, len(tokens), GROUP)]
+    read, cause = await read_each(partial(_balances, snapshot, wallet), groups, end, _AT_ONCE)
+    others = [each for group in read.values() for each in group]
     if len(others) > _MANY:
         pooled = await with_pools(snapshot, others, end)
         others.sort(key=lambda each: each.asset not in pooled)
@@ -53,6 +68,31 @@ async def read_evm_holdings(chain: Chain, sources: Sources, wallet: str, end: fl
     if cause == TIMED_OUT and read:
         cause = TOO_MANY_TOKENS
     return Holdings(snapshot.source, [b for b in balances if b.amount], found.unread or cause)
+
+
+async def _listed(context: WalletContext, end: float) -> list[str]:
+    """The tokens on issuers' and public lists. A list that does not load is left out."""
+    chain, lists = context.chain, context.sources.client(TokenLists)
+    tokens = dict.fromkeys(lists.offered(chain), tuple[str, ...]())
+    stocks: list[str] = []
+
+    async def load(name: str) -> None:
+        with suppress(UnreadableError):
+            tokens[name] = tuple(listing.address for listing in await lists.load(name, chain))
+
+    async def load_stocks() -> None:
+        with suppress(UnreadableError):
+            stocks.extend(await stock_tokens(context.sources, chain))
+
+    with suppress(TimeoutError):
+        async with asyncio.timeout(end - clock.now()):
+            await asyncio.gather(load_stocks(), *map(load, tokens))
+    return [*stocks, *(token for listed in tokens.values() for token in listed)]
+
+
+async def _just_traded(context: WalletContext, end: float) -> list[str]:
+    logs = await context.shared(latest_own_logs, end)
+    return [entry.leg.asset for entry in entries_in(context.address, logs)]
 
 
 async def _pinned_balance(snapshot: Snapshot, wallet: str, token: str) -> Balance:

@@ -23,6 +23,12 @@ def known_spenders(chain: Chain) -> dict[str, str]:
     return venues | own | _by_address(listed["any"]) | {permit2_of(chain): "Permit2"}
 
 
+def position_managers(chain: Chain) -> list[str]:
+    """The NFT collections whose tokens are liquidity positions."""
+    entries = (entry.model_dump(include={"position_manager"}) for entry in chain.venues)
+    return [address for entry in entries for address in entry.values() if address]
+
+
 def permit2_of(chain: Chain) -> str:
     return next((entry.permit2 for entry in chain.venues if isinstance(entry, V4Entry)), PERMIT2)
 

@@ -1,59 +1,83 @@
-"""A wallet's token transfers, from the logs of every contract."""
+"""A wallet's token transfers: from the logs of every contract as far as the node serves those,
+and before that from the logs of the tokens that the wallet is known to have."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Awaitable, Collection
 
-from tick.chains.evm import erc20
 from tick.chains.evm.history.moves import transfers
-from tick.chains.evm.history.past import Past
-from tick.chains.evm.wallet.entries import Cut, Entries, Entry, leg_of
+from tick.chains.evm.wallet.context import WalletContext
+from tick.chains.evm.wallet.entries import Cut, Entries, entries_in
+from tick.chains.evm.wallet.held_tokens import incoming_transfers, scan_any_token
+from tick.chains.evm.wallet.holdings import main_tokens
 from tick.domain.activity import TOO_ACTIVE, Part
 from tick.sources import clock
-from tick.sources.evm_logs import TOO_BUSY, LogBudget, MinedLog
+from tick.sources.evm_logs import TOO_BUSY, LogBudget, LogScan, MinedLog
 
 MOST_TRANSFERS = 10_000
 """In each direction."""
-_REQUESTS = 60
-# Of the time. If that scan is cut, the rest is for the wrapped coin and the stablecoins.
-_ANY_TOKEN_SHARE = 0.7
+_NAMED_REQUESTS = 20
+# A month takes three calls for each token on Robinhood Chain, and 26 for nine tokens on Base.
+_CALLS_A_TOKEN, _LEAST_CALLS = 3, 30
+# Of the time. If that scan is cut, the rest is for the tokens that can be named.
+_ANY_TOKEN_SHARE = 0.65
+
+_Parties = tuple[Collection[str], Collection[str]]
 
 
-async def logged_transfers(past: Past, wallet: str, blocks: range, end: float) -> Entries:
+async def logged_transfers(context: WalletContext, blocks: range, end: float) -> Entries:
+    wallet, soon = context.address, clock.now() + (end - clock.now()) * _ANY_TOKEN_SHARE
+    out: _Parties = ([wallet], [])
+    into: _Parties = ([], [wallet])
+    if blocks == context.blocks:
+        sent, received = (
+            context.shared(each, soon) for each in (outgoing_transfers, incoming_transfers)
+        )
+    else:
+        sent, received = (
+            scan_any_token(context, transfers((), *each), blocks, soon) for each in (out, into)
+        )
     sides = await asyncio.gather(
-        _one_way(past, Part.TOKENS_OUT, ([wallet], []), blocks, end),
-        _one_way(past, Part.TOKENS_IN, ([], [wallet]), blocks, end),
+        _one_way(context, Part.TOKENS_OUT, out, sent, blocks.start, end),
+        _one_way(context, Part.TOKENS_IN, into, received, blocks.start, end),
     )
     logs = [log for found, _ in sides for log in found]
     cuts = [cut for _, found in sides for cut in found]
     return Entries(await asyncio.to_thread(entries_in, wallet, logs), cuts)
 
 
+async def outgoing_transfers(context: WalletContext, end: float) -> LogScan:
+    """Of every token, in the wallet's whole life."""
+    query = transfers((), senders=[context.address])
+    return await scan_any_token(context, query, context.blocks, end)
+
+
 async def _one_way(
-    past: Past, part: Part, parties: tuple[list[str], list[str]], blocks: range, end: float
+    context: WalletContext,
+    part: Part,
+    parties: _Parties,
+    any_token: Awaitable[LogScan],
+    first: int,
+    end: float,
 ) -> tuple[list[MinedLog], list[Cut]]:
-    budget = LogBudget(_REQUESTS, (end - clock.now()) * _ANY_TOKEN_SHARE, MOST_TRANSFERS)
-    scan = await past.logs.read(transfers((), *parties), blocks, budget)
+    scan = await any_token
     logs, cuts = list(scan.logs[-MOST_TRANSFERS:]), []
     if len(scan.logs) > MOST_TRANSFERS:
         cuts.append(Cut(part, scan.logs[-MOST_TRANSFERS - 1].block, TOO_ACTIVE))
     if scan.cause:
-        cause = TOO_ACTIVE if scan.cause == TOO_BUSY else past.index.offered_for(scan.cause)
+        cause = TOO_ACTIVE if scan.cause == TOO_BUSY else scan.cause
         cuts.append(Cut(part, scan.unread[-1][-1], cause))
-    if cuts and past.chain.quote_assets:
-        # Spam cannot crowd out these, and nodes serve more blocks where the emitters are named.
-        older = range(blocks.start, max(cut.block for cut in cuts) + 1)
-        budget = LogBudget(_REQUESTS // 3, end - clock.now(), MOST_TRANSFERS)
-        money = await past.logs.read(transfers(past.chain.quote_assets, *parties), older, budget)
+    if not cuts:
+        return logs, cuts
+    tokens = set(context.pinned_tokens)
+    # A flood of logs may be of a token that the wallet holds, and must not crowd out these.
+    if all(cut.unread != TOO_ACTIVE for cut in cuts):
+        tokens |= set(await main_tokens(context, (clock.now() + end) / 2))
+    if tokens:
+        older = range(first, max(cut.block for cut in cuts) + 1)
+        calls = max(_LEAST_CALLS, _CALLS_A_TOKEN * len(tokens))
+        budget = LogBudget(_NAMED_REQUESTS, end - clock.now(), MOST_TRANSFERS, calls)
+        named = await context.past.logs.read(transfers(tokens, *parties), older, budget)
         known = {(log.block, log.index) for log in logs}
-        logs += (log for log in money.logs[-MOST_TRANSFERS:] if (log.block, log.index) not in known)
+        found = (*named.logs[-MOST_TRANSFERS:], *named.partial[-MOST_TRANSFERS:])
+        logs += (log for log in found if (log.block, log.index) not in known)
     return logs, cuts
-
-
-def entries_in(wallet: str, logs: Iterable[MinedLog]) -> list[Entry]:
-    entries = []
-    for log in logs:
-        if len(log.topics) == 3 and log.topics[0] == erc20.TRANSFERRED.topic:
-            sender, recipient = ("0x" + topic[12:].hex() for topic in log.topics[1:])
-            if leg := leg_of(wallet, log.address, sender, recipient, int.from_bytes(log.data[:32])):
-                entries.append(Entry(log.block, log.position, log.transaction, log.time, leg))
-    return entries

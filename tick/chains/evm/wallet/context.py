@@ -1,0 +1,50 @@
+"""What the reads of one wallet share while one question is answered."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple, TypeVar
+
+from async_lru import alru_cache
+
+from tick.chains.evm.history.past import past_of
+from tick.chains.evm.snapshot import Snapshot
+from tick.sources.hub import Sources
+
+T = TypeVar("T")
+
+
+class Account(NamedTuple):
+    balance: int
+    nonce: int
+
+
+class WalletContext:
+    """Holdings, approvals and activity are read at one block, and ask for nothing twice."""
+
+    def __init__(self, snapshot: Snapshot, sources: Sources, address: str) -> None:
+        self.snapshot, self.sources, self.address = snapshot, sources, address
+        self.chain = snapshot.chain
+        self.past = past_of(sources, self.chain)
+        self.topic = int(address, 16).to_bytes(32)
+        self.blocks = range(snapshot.block + 1)
+        pinned = (*self.chain.quote_assets, *(each.address for each in self.chain.pinned))
+        self.pinned_tokens = list(dict.fromkeys(pinned))
+        self.account = alru_cache(None)(self._account)
+        self.block = alru_cache(None)(self.past.records.block)
+        self.receipt = alru_cache(None)(self.past.records.receipt)
+        self.transaction = alru_cache(None)(self.past.records.transaction)
+        self._shared = alru_cache(None, key=lambda read, _end: read)(self._run)
+
+    async def shared(self, read: Callable[["WalletContext", float], Awaitable[T]], end: float) -> T:
+        """Run `read(self, end)` once for all callers. The first caller's `end` holds."""
+        result: T = await self._shared(read, end)
+        return result
+
+    async def _run(self, read: Callable[["WalletContext", float], Awaitable[T]], end: float) -> T:
+        return await read(self, end)
+
+    async def _account(self, block: int) -> Account:
+        node, wallet = self.past.state, self.address
+        return Account(
+            *await asyncio.gather(node.balance(wallet, block), node.nonce(wallet, block))
+        )
