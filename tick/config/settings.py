@@ -18,7 +18,7 @@ from tick.config.fields import Host, Origin, Paced, SecretUrl, Section
 _TRIMMED = BeforeValidator(lambda given: str(given or "").strip() or None)
 _Key = Annotated[SecretStr | None, _TRIMMED]
 # A public endpoint's limits say nothing of the operator's node, and no other node stands in for it.
-_OWN_NODE: dict[str, Any] = Paced().model_dump() | {"state_rpc_url": []}
+_OWN_NODE: dict[str, Any] = Paced().model_dump() | {"state_rpc_url": [], "log_limits": {}}
 _NO_NODE: dict[str, Any] = {"rpc_url": [], "state_rpc_url": []}
 _JUPITER_FREE_KEY = {"requests_per_second": 1}
 
