@@ -122,6 +122,21 @@ def test_what_was_learned_spares_the_next_check_and_is_forgotten_in_time():
     assert in_virtual_time(run()) < 0.2
 
 
+def test_one_chance_refusal_does_not_slow_the_next_check():
+    server = Server(at_once=1)
+
+    async def run():
+        rpc = client(server.respond)
+        await echo(rpc, range(2))
+        server.at_once = None
+        await asyncio.sleep(15)
+        start = now()
+        await echo(rpc, range(16))
+        return now() - start
+
+    assert in_virtual_time(run()) < 0.15
+
+
 def in_body(message, code):
     def refusal(calls):
         error = {"code": code, "message": message}

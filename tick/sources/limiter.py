@@ -18,8 +18,9 @@ _FIRST_PAUSE_SECONDS = 0.25
 _LONGEST_PAUSE_SECONDS = 60
 # One refusal may be chance, so it at most halves the rate. This stands in for an unknown one.
 _USUAL_RATE = 10
-# A learned limit holds this long, and then doubles at the same interval until the next refusal.
-_HOLD_SECONDS = 60
+# A learned limit holds for a while, and then doubles at the same interval until the next refusal.
+# It holds longer each time that it is confirmed.
+_FIRST_HOLD_SECONDS, _LONGEST_HOLD_SECONDS = 3, 60
 _FORGET_SECONDS = 600
 _BULK_BURSTS_PER_WINDOW = 3
 
@@ -79,7 +80,7 @@ class Limiter:
         self.set_rate(rate, window)
         self._at_once = at_once or math.inf
         self._learned_size = self._learned_at_once = math.inf
-        self._learned_at = -math.inf
+        self._learned_at, self._hold = -math.inf, _FIRST_HOLD_SECONDS
         self._tickets: deque[Ticket] = deque()
         self._open = 0
         self._fastest = math.inf
@@ -217,12 +218,16 @@ class Limiter:
         else:
             before = _USUAL_RATE * self.window if size == math.inf else size
             size = max(len(accepted), before // 2)
+        is_confirmed = now() - self._learned_at < _FORGET_SECONDS
+        self._hold = (
+            min(4 * self._hold, _LONGEST_HOLD_SECONDS) if is_confirmed else _FIRST_HOLD_SECONDS
+        )
         self._learned_size, self._learned_at_once, self._learned_at = size, at_once, now()
 
     def _limit(self, configured: float, learned: float) -> float:
         if learned == math.inf or (age := now() - self._learned_at) > _FORGET_SECONDS:
             return configured
-        return min(configured, int(learned * 2 ** max(0, age / _HOLD_SECONDS - 1)))
+        return min(configured, int(learned * 2 ** max(0, age / self._hold - 1)))
 
 
 def _full_until(times: list[float], size: float, window: float) -> float:
