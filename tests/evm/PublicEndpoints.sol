@@ -24,6 +24,18 @@ contract OneWay is Owned {
     }
 }
 
+/// Its constructor logs nothing.
+contract Unannounced is ERC20("Meadow", "MEADOW") {
+    constructor() {
+        assembly {
+            mstore(0, caller())
+            mstore(32, 0)
+            sstore(keccak256(0, 64), 1000000000000000000000000000)
+            sstore(2, 1000000000000000000000000000)
+        }
+    }
+}
+
 contract BarredInList is Owned {
     mapping(address => bool) private barred;
 

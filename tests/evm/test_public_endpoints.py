@@ -67,6 +67,9 @@ def tokens():
     made["traded lately"] = launched("v3")[0]
     for (age, seconds), later in zip(AGES.items(), [*AGES.values(), 0][1:], strict=True):
         made |= {(age, venue): launched(venue)[0] for venue in VENUES}
+        for kept in (0, 40) if age == "3 days" else ():
+            made["no mint", kept] = token = sandbox.deploy(contract("Unannounced"))
+            sandbox.v2.open_pool(token, SUPPLY * (100 - kept) // 100, DEEP, lp_to=DEAD)
         sandbox.wait(seconds - later)
     sandbox.v3.buy(made["traded lately"], ETHER, sandbox.new_wallet())
     return made
@@ -139,6 +142,14 @@ def test_code_that_tells_holders_apart_needs_real_holders(name):
 def test_a_v3_pool_proves_its_age_though_it_was_traded_since():
     result, _ = checked(tokens()["traded lately"], "bnb")
     assert (result.stamp, check_of(result, "dev").status) == ("LOOKS OK", "not_applicable")
+
+
+@pytest.mark.parametrize(("kept", "stamp"), [(0, "LOOKS OK"), (40, "FLAGGED")])
+def test_a_launch_that_logged_no_mint_needs_no_old_state(kept, stamp):
+    dev = evm_sandbox().deployer
+    result, _ = checked(tokens()["no mint", kept], "robinhood")
+    assert (result.stamp, result.figures["dev"].value) == (stamp, dev)
+    assert value(result, "dev_held") == kept
 
 
 def test_a_v3_position_is_found_among_many_nfts():

@@ -48,6 +48,7 @@ async def _usual_market(look: Look) -> Market:
     return await _ranked(look, survey.found, survey.supply)
 
 
+@once
 async def _vaulted(look: Look) -> Found:
     """It waits for no price, which saves a token that trades only in a vault a round trip."""
     survey = await read_survey(look)
@@ -82,6 +83,11 @@ async def _guessed(look: Look, venues: Sequence[Venue], quotes: set[str]) -> Fou
 async def _made(look: Look) -> Found:
     """By factories, against other assets than the usual ones."""
     if _is_established(await _usual_market(look)):
+        return Found()
+    survey = await read_survey(look)
+    # Its market is then probably in a vault, and finding it saves these searches.
+    vaulted = await _vaulted(look) if survey.hides_more(survey.found.pools) else Found()
+    if _is_established(await _ranked(look, vaulted, survey.supply)):
         return Found()
     extra, unlisted = await _extra_quotes(look)
     venues = [venue for venue in look.venues if extra and not venue.vault]

@@ -9,6 +9,7 @@ from tick.chains.evm.balances import balance_in
 from tick.chains.evm.history.block_times import block_times
 from tick.chains.evm.history.books import further_books, read_books
 from tick.chains.evm.history.doubts import SILENT, doubt_about
+from tick.chains.evm.history.first_mint import first_sender_had_all
 from tick.chains.evm.history.launch import known_launch
 from tick.chains.evm.history.launch import read_launch as read_launch
 from tick.chains.evm.history.moves import Move, minted, moves_in, transfers
@@ -93,7 +94,10 @@ async def _starts_at_launch(look: Look, scan: Scan) -> bool:
         return True
     if scan.moves[0].sender == ZERO_ADDRESS:
         return True
-    return (launch := await known_launch(look)) is not None and launch.block == scan.moves[0].block
+    launch = await known_launch(look)
+    is_first = launch is not None and launch.block == scan.moves[0].block
+    # Where the first sender had it all, the mint that was not logged is still to be added.
+    return is_first and not await first_sender_had_all(look)
 
 
 async def _unlogged_mint(look: Look, first: Move) -> Move | None:
@@ -105,7 +109,9 @@ async def _unlogged_mint(look: Look, first: Move) -> Move | None:
         held = await state.call(Call(look.address, erc20.BALANCE_OF(first.sender)), block)
         return balance_in(held) == supply
 
-    if not (launch and supply and await answer(has_all, first.block - 1)):
+    if not (launch and supply):
+        return None
+    if not (await first_sender_had_all(look) or await answer(has_all, first.block - 1)):
         return None
     stamp = (launch.block, 0, launch.time, launch.transaction, 0)
     return Move(*stamp, look.address, ZERO_ADDRESS, first.sender, supply)

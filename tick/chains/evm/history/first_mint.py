@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
-from tick.chains.evm.history.moves import Move, minted, moves_in, transfers
+from tick.chains.evm.balances import read_balances
+from tick.chains.evm.history.moves import Move, minted, moves_in, net_amounts, transfers
 from tick.chains.evm.history.scan import scan_unless_busy
 from tick.chains.evm.look import Look
 from tick.chains.evm.metadata import read_metadata
@@ -42,6 +43,17 @@ async def earliest_moves(look: Look) -> tuple[Sequence[Move], bool]:
     return moves_in(mints.logs), not mints.unread
 
 
+async def first_sender_had_all(look: Look) -> bool:
+    """For a constructor that logs no mint: whether the first sender's balance now, less what it
+    has gained since, is the whole supply. No transfer before its first can then matter."""
+    scan, supply = await scan_unless_busy(look), (await read_metadata(look)).supply
+    if not (scan and scan.moves and supply) or scan.unread:
+        return False
+    sender = scan.moves[0].sender
+    balances = await read_balances(look, [sender])
+    return balances[sender] - net_amounts(scan.moves)[sender] == supply
+
+
 def pool_logs(look: Look) -> PoolLogs:
     is_datable = look.scans_transfers and not look.chain.pinned_asset(look.address)
     reader = log_reader(look.sources, look.chain)
@@ -55,8 +67,7 @@ async def _start(look: Look) -> LogStart:
         async with asyncio.timeout(_PATIENCE_SECONDS):
             (moves, all_read), token = await earliest_moves(look), await read_metadata(look)
             scan = await scan_unless_busy(look)
-        first = minted(moves[:1])
-        if first and (all_read or first >= (token.supply or 0)):
+        if moves and (all_read or minted(moves[:1]) >= (token.supply or 1)):
             is_quiet = scan is not None and not scan.unread and len(scan.moves) < _QUIET_MOVES
             return LogStart(moves[0].block, is_quiet)
     return LogStart()

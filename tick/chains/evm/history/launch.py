@@ -3,13 +3,14 @@
 import asyncio
 from contextlib import suppress
 
+from tick.chains.evm.history.created import created_address
 from tick.chains.evm.history.creation import (
     creation_at_first_move,
     indexed_creation,
     searched_creation,
 )
 from tick.chains.evm.history.deployer import deployer_in
-from tick.chains.evm.history.first_mint import earliest_moves
+from tick.chains.evm.history.first_mint import earliest_moves, first_sender_had_all
 from tick.chains.evm.history.launchpads import read_launch_record
 from tick.chains.evm.history.past import Past, past_of
 from tick.chains.evm.history.scan import scan_unless_busy
@@ -21,6 +22,7 @@ from tick.domain.unread import Unread, UnreadableError
 from tick.sources.evm_logs import NO_OLD_LOGS
 from tick.sources.evm_records import Receipt
 
+_NONCES = 1_000
 _NOT_FOUND = Unread(
     "the token's creation could not be found", "The operator can name an archive node."
 )
@@ -29,10 +31,15 @@ _NOT_FOUND = Unread(
 @once
 async def read_launch(look: Look) -> Launch:
     past = past_of(look.sources, look.chain)
-    if not (launch := past.launches.get(look.address)):
+    if launch := past.launches.get(look.address):
+        return launch
+    try:
         receipt, record = await asyncio.gather(_creation(look, past), read_launch_record(look))
-        launch = await launch_in(past, look.address, receipt, record.deployer if record else None)
-    return launch
+    except UnreadableError:
+        if launch := await _at_first_transfer(look, past):
+            return launch
+        raise
+    return await launch_in(past, look.address, receipt, record.deployer if record else None)
 
 
 async def known_launch(look: Look) -> Launch | None:
@@ -85,3 +92,19 @@ async def _by_state(look: Look, past: Past) -> Receipt | None:
         return None
     seen = scan.moves[0].block if scan and scan.moves else head
     return await searched_creation(past, look.address, head, seen)
+
+
+async def _at_first_transfer(look: Look, past: Past) -> Launch | None:
+    """For a token that logged no mint, on a node without old state. Its address proves who
+    deployed it, and its first transfer stands for its creation."""
+    scan = await scan_unless_busy(look)
+    if not (scan and await first_sender_had_all(look)):
+        return None
+    first = scan.moves[0]
+    count, time = await asyncio.gather(
+        past.latest.nonce(first.sender, (await look.snapshot()).block), past.time(first.block)
+    )
+    if all(created_address(first.sender, n) != look.address for n in range(count)[-_NONCES:]):
+        return None
+    look.methods["launch"] = "It logged no mint, so its age counts from its first transfer."
+    return Launch(first.transaction, first.block, time, look.address, first.sender)
