@@ -23,6 +23,7 @@ AGES = {"60 days": 60 * DAY, "3 days": 3 * DAY, "30 minutes": 30 * MINUTE}
 VENUES = ["v2", "v3", "v4"]
 KINDS = {"uniswap_v2": "v2", "uniswap_v3": "v3", "uniswap_v4": "v4", "pancakeswap_v3": "pancake"}
 MOST_REQUESTS = 20
+NEXT_NFT_SLOT = "0x8"
 KEEP_OLD_LOGS = ("robinhood", "arbitrum", "base")
 
 
@@ -144,10 +145,11 @@ def test_a_v3_pool_proves_its_age_though_it_was_traded_since():
     assert (result.stamp, check_of(result, "dev").status) == ("LOOKS OK", "not_applicable")
 
 
+@pytest.mark.parametrize("chain", ["robinhood", "base"])
 @pytest.mark.parametrize(("kept", "stamp"), [(0, "LOOKS OK"), (40, "FLAGGED")])
-def test_a_launch_that_logged_no_mint_needs_no_old_state(kept, stamp):
+def test_a_launch_that_logged_no_mint_needs_no_old_state(chain, kept, stamp):
     dev = evm_sandbox().deployer
-    result, _ = checked(tokens()["no mint", kept], "robinhood")
+    result, _ = checked(tokens()["no mint", kept], chain)
     assert (result.stamp, result.figures["dev"].value) == (stamp, dev)
     assert value(result, "dev_held") == kept
 
@@ -167,32 +169,28 @@ def test_a_v3_position_is_found_among_many_nfts():
     mint_others()
     token = launched("v3", lp_to=(provider := sandbox.new_wallet()))[0]
     mint_others()
-    result = without_logs(token)
+    sandbox.wait(2 * DAY)
+    result, _ = checked(token, "bnb")
     assert (result.figures["lp_holder"].value, value(result, "lp_largest")) == (provider, 100)
 
 
-def without_logs(token, sources=None):
-    evm_sandbox().wait(2 * DAY)
-    return checked(token, "bnb", sources=sources)[0]
-
-
-def test_an_index_names_a_v4_pool_whose_nft_is_beyond_the_search():
+@pytest.mark.parametrize("lead", [None, "an index", "a recent trade", "a round fee"])
+def test_what_names_a_v4_pool_whose_nft_is_beyond_the_search(lead):
     tokens()
-    sandbox, positions = evm_sandbox(), evm_sandbox().v4.positions
-    token, pool, _ = launched("v4", sandbox.deploy(contract("OneWay")), fee=4_321, spacing=17)
-    slots = (hex(slot) for slot in range(20))
-    slot = next(
-        slot
-        for slot in slots
-        if int(sandbox.rpc("eth_getStorageAt", positions, slot, "latest"), 16) == pool.nft + 1
-    )
-    sandbox.rpc("anvil_setStorageAt", positions, slot, f"0x{10**6:064x}")
+    sandbox, terms = evm_sandbox(), (7_000, 140) if lead == "a round fee" else (4_321, 17)
+    token = sandbox.deploy(contract("OneWay"))
+    _, pool, buyers = launched("v4", token, fee=terms[0], spacing=terms[1])
+    later = f"0x{pool.nft + 10**6:064x}"
+    sandbox.rpc("anvil_setStorageAt", sandbox.v4.positions, NEXT_NFT_SLOT, later)
+    sandbox.wait(2 * DAY)
+    if lead == "a recent trade":
+        sandbox.v4.swap(pool.pool, ETHER, buyers[0])
     pairs = [{"chainId": "sandbox", "pairAddress": pool.pool, "baseToken": {"address": token}}]
-    sandbox.app.add_route("/index/token-pairs/v1/{chain}/{token}", lambda _: JSONResponse(pairs))
-    assert check_of(without_logs(token), "sell").status == "unknown"
-    assert (
-        without_logs(token, {"dexscreener": {"url": "http://127.0.0.1/index"}}).stamp == "FLAGGED"
-    )
+    sandbox.app.add_route(f"/index/token-pairs/v1/sandbox/{token}", lambda _: JSONResponse(pairs))
+    index = {"dexscreener": {"url": "http://127.0.0.1/index"}} if lead == "an index" else None
+    result, _ = checked(token, "bnb", sources=index)
+    sell = check_of(result, "sell")
+    assert (sell.severity or sell.status) == ("high" if lead else "unknown")
 
 
 def test_the_planted_search_is_built_from_its_source():

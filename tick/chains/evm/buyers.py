@@ -12,13 +12,13 @@ from tick.chains.evm.balances import read_balances
 from tick.chains.evm.burn import is_burn
 from tick.chains.evm.history.moves import Move, moves_in, net_amounts, transfers
 from tick.chains.evm.history.past import past_of
-from tick.chains.evm.history.scan import scan_unless_busy, scanned_so_far
+from tick.chains.evm.history.scan import logs_unless_busy, scanned_so_far
 from tick.chains.evm.identify import is_wallet_code
 from tick.chains.evm.look import Look
 from tick.chains.evm.pooled import pooled_holders
 from tick.chains.shared_reads import once
 from tick.chains.spread import spread
-from tick.chains.traders import independent_traders
+from tick.chains.traders import Traders, independent_traders
 from tick.domain.history import History, Trade, Transfer
 from tick.domain.holders import HolderKind
 from tick.domain.sale import RecentSales
@@ -62,11 +62,6 @@ async def latest_moves(look: Look) -> tuple[Sequence[Move], Unread | None]:
     moves = max(scanned, await asyncio.to_thread(moves_in, newest), key=len)
     if cause and not moves:
         raise UnreadableError(cause.cause, cause.remedy)
-    if not all(move.time for move in moves):
-        now, first = snapshot.head.block.timestamp, moves[0].block
-        seconds = now - await past_of(look.sources, look.chain).time(first)
-        pace = Fraction(seconds, max(1, snapshot.block - first))
-        moves = [m._replace(time=now - int((snapshot.block - m.block) * pace)) for m in moves]
     return moves, None if cause == TOO_BUSY else cause
 
 
@@ -75,7 +70,7 @@ async def _scanned(look: Look) -> tuple[Sequence[Move], Unread | None]:
     cause = TOO_BUSY
     try:
         async with asyncio.timeout(_BUDGET.seconds):
-            scan = await scan_unless_busy(look)
+            scan = await logs_unless_busy(look)
     except TimeoutError:
         scan, cause = None, TIMED_OUT
     if scan is None:
@@ -99,21 +94,39 @@ async def prepare_crowd(look: Look) -> None:
 async def find_crowd(look: Look) -> Crowd:
     pools = {each for each, kind in (await pooled_holders(look)).items() if kind is HolderKind.POOL}
     snapshot, (moves, outage) = await look.snapshot(), await latest_moves(look)
-    by_transaction = groupby(moves, lambda move: move.transaction)
-    events = [event for _, its in by_transaction for event in _events(list(its), pools)]
     # The deployer is not waited for: it takes more round trips to find than the sale may.
     dev = [look.address, *filter(None, [await _owner(look)])]
-    history, due = History(snapshot.source, events), net_amounts(moves)
-    traders = independent_traders(history, dev, snapshot.head.block.timestamp)
+
+    def traders_in(moves: Sequence[Move]) -> Traders:
+        by_transaction = groupby(moves, lambda move: move.transaction)
+        events = [event for _, its in by_transaction for event in _events(list(its), pools)]
+        history = History(snapshot.source, events)
+        return independent_traders(history, dev, snapshot.head.block.timestamp)
+
+    async def recent_sales() -> RecentSales | Unread:
+        is_timed = all(move.time for move in moves)
+        return (traders if is_timed else traders_in(await _timed(look, moves))).sales
+
+    traders, due = traders_in(moves), net_amounts(moves)
     holding = [buyer for buyer in reversed(traders.buyers) if due[buyer] > 0 and not is_burn(buyer)]
     sample = spread(holding, _LOOKED_UP)
-    balances, codes = await asyncio.gather(
-        read_balances(look, sample), asyncio.gather(*map(snapshot.code_start, sample))
+    balances, codes, sales = await asyncio.gather(
+        read_balances(look, sample),
+        asyncio.gather(*map(snapshot.code_start, sample)),
+        recent_sales(),
     )
     wallets = [buyer for buyer, code in zip(sample, codes, strict=True) if is_wallet_code(code)]
     if outage and not wallets:
         raise UnreadableError(outage.cause, outage.remedy)
-    return Crowd([Buyer(each, balances[each], due[each]) for each in wallets], traders.sales)
+    return Crowd([Buyer(each, balances[each], due[each]) for each in wallets], sales)
+
+
+async def _timed(look: Look, moves: Sequence[Move]) -> list[Move]:
+    """For logs without a time: on the line from the first one's block to the head."""
+    head, first = (await look.snapshot()).head.block, moves[0].block
+    seconds = head.timestamp - await past_of(look.sources, look.chain).time(first)
+    pace = Fraction(seconds, max(1, head.number - first))
+    return [m._replace(time=head.timestamp - int((head.number - m.block) * pace)) for m in moves]
 
 
 def _events(transaction: Sequence[Move], pools: Collection[str]) -> list[Trade | Transfer]:

@@ -6,14 +6,16 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from tick.chains.evm.history.first_mint import pool_logs
+from tick.chains.evm.history.scan import newest_transfers
 from tick.chains.evm.look import Look
 from tick.chains.evm.pricing import Prices, prices_with, stock_tokens, usual_prices
 from tick.chains.evm.survey import as_found, distinct, read_survey, together
 from tick.chains.evm.venues.pool_logs import PoolLogs
-from tick.chains.evm.venues.venue import Found, Pool, Venue
+from tick.chains.evm.venues.venue import Found, Leads, Pool, Venue
 from tick.chains.shared_reads import once
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources.dexscreener import DexScreener
+from tick.sources.evm_logs import is_limit
 
 NATIVE_DECIMALS = 18
 ESTABLISHED_USD = 5_000
@@ -22,7 +24,9 @@ ESTABLISHED_USD = 5_000
 _FUNDED = 1_000
 # The part of the supply that marks a pool as the launch's own, and not a stranger's.
 _LAUNCH_PERCENT = 10
-_INDEX_SECONDS = 1.5
+_START_SECONDS, _INDEX_SECONDS = 0.5, 1.5
+# Up to this many assets, asking each factory about each costs less than its logs.
+_FEW_QUOTES = 20
 _UNPRICED = Unread("the asset that it trades against has no dollar price here")
 
 
@@ -61,37 +65,52 @@ async def _vaulted(look: Look) -> Found:
     def is_hidden(*parts: Found) -> bool:
         return survey.hides_more(distinct(p for part in (survey.found, *parts) for p in part.pools))
 
-    # The sale waits for a hidden pool, so that search does not wait for the token's first block.
-    found = await _search(look, logs.from_genesis() if is_hidden() else logs, venues, quotes)
-    if found.unread and is_hidden(found):
-        found = await together(
-            [_search(look, logs, venues, quotes), _guessed(look, venues, quotes)]
-        )
+    # The sale waits for a hidden pool, so that search does not wait long for the token's start.
+    first = logs.waiting_at_most(_START_SECONDS) if is_hidden() else logs
+    found = await _search(look, first, venues, quotes)
+    if is_hidden(found):
+        wider = logs if found.unread else logs.from_genesis()
+        searches = [_search(look, wider, venues, quotes), _named(look, venues, quotes)]
+        found = await together(searches)
+    if is_hidden(found) and is_limit(found.unread):
+        snapshot = await look.snapshot()
+        guessed = await together(as_found(v.guess(snapshot, look.address, quotes)) for v in venues)
+        found = replace(found, pools=distinct([*found.pools, *guessed.pools]))
     return replace(found, unread=unlisted or found.unread)
 
 
-async def _guessed(look: Look, venues: Sequence[Venue], quotes: set[str]) -> Found:
-    snapshot, index, listing = await look.snapshot(), look.sources.client(DexScreener), None
+async def _named(look: Look, venues: Sequence[Venue], quotes: set[str]) -> Found:
+    snapshot, logs = await look.snapshot(), pool_logs(look)
+    listed, transfers = await asyncio.gather(_listed_pools(look), newest_transfers(look))
+    leads = Leads(listed, transfers)
+    named = (venue.follow(snapshot, logs, look.address, quotes, leads) for venue in venues)
+    return await together(map(as_found, named))
+
+
+async def _listed_pools(look: Look) -> Sequence[str]:
+    index, listing = look.sources.client(DexScreener), None
     with suppress(UnreadableError, TimeoutError):
         async with asyncio.timeout(_INDEX_SECONDS):
             listing = await index.listing(look.chain, look.address) if index.available else None
-    ids = listing.pools if listing else ()
-    guesses = (venue.guess(snapshot, look.address, quotes, ids) for venue in venues)
-    return await together(map(as_found, guesses))
+    return listing.pools if listing else ()
 
 
 async def _made(look: Look) -> Found:
     """By factories, against other assets than the usual ones."""
     if _is_established(await _usual_market(look)):
         return Found()
-    survey = await read_survey(look)
+    snapshot, survey = await look.snapshot(), await read_survey(look)
     # Its market is then probably in a vault, and finding it saves these searches.
     vaulted = await _vaulted(look) if survey.hides_more(survey.found.pools) else Found()
     if _is_established(await _ranked(look, vaulted, survey.supply)):
         return Found()
     extra, unlisted = await _extra_quotes(look)
-    venues = [venue for venue in look.venues if extra and not venue.vault]
-    found = await _search(look, pool_logs(look), venues, extra)
+    venues = [venue for venue in look.venues if not venue.vault]
+    if len(extra) > _FEW_QUOTES:
+        found = await _search(look, pool_logs(look), venues, extra)
+    else:
+        asked = (venue.pools(snapshot, look.address, quote) for venue in venues for quote in extra)
+        found = await together(map(as_found, asked))
     return replace(found, unread=found.unread or unlisted)
 
 

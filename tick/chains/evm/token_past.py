@@ -9,7 +9,6 @@ from tick.chains.evm.balances import balance_in
 from tick.chains.evm.history.block_times import block_times
 from tick.chains.evm.history.books import further_books, read_books
 from tick.chains.evm.history.doubts import SILENT, doubt_about
-from tick.chains.evm.history.first_mint import first_sender_had_all
 from tick.chains.evm.history.launch import known_launch
 from tick.chains.evm.history.launch import read_launch as read_launch
 from tick.chains.evm.history.moves import Move, minted, moves_in, transfers
@@ -24,12 +23,16 @@ from tick.chains.evm.look import Look
 from tick.chains.evm.metadata import read_metadata
 from tick.chains.shared_reads import once
 from tick.domain.history import History
-from tick.domain.unread import UnreadableError
+from tick.domain.unread import Unread, UnreadableError
 from tick.sources.evm_calls import ZERO_ADDRESS, Call
-from tick.sources.evm_logs import NO_OLD_LOGS, TOO_BUSY, LogBudget
+from tick.sources.evm_logs import TOO_BUSY, LogBudget
 
 _OWNERS_BUDGET = LogBudget(requests=16, seconds=1, logs=1_000)
 _MOST_RECEIPTS = 150
+_NO_START = Unread(
+    "the logs that were served do not start with the token's launch",
+    "The operator can set rpc_url to an archive node.",
+)
 
 
 @once
@@ -43,12 +46,12 @@ async def read_history(look: Look) -> History:
         books = [*books, *further]
         opening, recent = await _both_ends(look, books, scan)
     if not recent.blocks.start and not await _starts_at_launch(look, scan):
-        if mint := await _unlogged_mint(look, scan.moves[0]):
+        if mint := await _unlogged_mint(look, scan):
             recent = replace(recent, moves=[mint, *recent.moves])
         else:
             # A node that has dropped old logs may answer for them with none.
             blocks = range(scan.moves[0].block, head + 1)
-            recent = replace(recent, blocks=blocks, cause=NO_OLD_LOGS)
+            recent = replace(recent, blocks=blocks, cause=_NO_START)
     if not (recent.blocks or opening.blocks) and recent.cause:
         raise UnreadableError(recent.cause.cause, recent.cause.remedy)
     history = await _history(look, books, opening, recent, await _scan_times(look))
@@ -97,13 +100,13 @@ async def _starts_at_launch(look: Look, scan: Scan) -> bool:
     launch = await known_launch(look)
     is_first = launch is not None and launch.block == scan.moves[0].block
     # Where the first sender had it all, the mint that was not logged is still to be added.
-    return is_first and not await first_sender_had_all(look)
+    return is_first and not scan.first_sender_had_all
 
 
-async def _unlogged_mint(look: Look, first: Move) -> Move | None:
+async def _unlogged_mint(look: Look, scan: Scan) -> Move | None:
     """Some constructors log nothing. No log is missing if the first sender still had it all."""
     launch, supply = await known_launch(look), (await read_metadata(look)).supply
-    state = past_of(look.sources, look.chain).state
+    state, first = past_of(look.sources, look.chain).state, scan.moves[0]
 
     async def has_all(block: int) -> bool:
         held = await state.call(Call(look.address, erc20.BALANCE_OF(first.sender)), block)
@@ -111,7 +114,7 @@ async def _unlogged_mint(look: Look, first: Move) -> Move | None:
 
     if not (launch and supply):
         return None
-    if not (await first_sender_had_all(look) or await answer(has_all, first.block - 1)):
+    if not (scan.first_sender_had_all or await answer(has_all, first.block - 1)):
         return None
     stamp = (launch.block, 0, launch.time, launch.transaction, 0)
     return Move(*stamp, look.address, ZERO_ADDRESS, first.sender, supply)

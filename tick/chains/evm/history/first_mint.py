@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
-from tick.chains.evm.balances import read_balances
-from tick.chains.evm.history.moves import Move, minted, moves_in, net_amounts, transfers
+from tick.chains.evm.history.moves import Move, minted, moves_in, transfers
 from tick.chains.evm.history.scan import scan_unless_busy
 from tick.chains.evm.look import Look
 from tick.chains.evm.metadata import read_metadata
@@ -41,17 +40,6 @@ async def earliest_moves(look: Look) -> tuple[Sequence[Move], bool]:
     reader = log_reader(look.sources, look.chain)
     mints = await reader.read(query, blocks, _BUDGET, enough=has_launch)
     return moves_in(mints.logs), not mints.unread
-
-
-async def first_sender_had_all(look: Look) -> bool:
-    """For a constructor that logs no mint: whether the first sender's balance now, less what it
-    has gained since, is the whole supply. No transfer before its first can then matter."""
-    scan, supply = await scan_unless_busy(look), (await read_metadata(look)).supply
-    if not (scan and scan.moves and supply) or scan.unread:
-        return False
-    sender = scan.moves[0].sender
-    balances = await read_balances(look, [sender])
-    return balances[sender] - net_amounts(scan.moves)[sender] == supply
 
 
 def pool_logs(look: Look) -> PoolLogs:

@@ -3,14 +3,13 @@
 import asyncio
 from contextlib import suppress
 
-from tick.chains.evm.history.created import created_address
 from tick.chains.evm.history.creation import (
     creation_at_first_move,
     indexed_creation,
     searched_creation,
 )
 from tick.chains.evm.history.deployer import deployer_in
-from tick.chains.evm.history.first_mint import earliest_moves, first_sender_had_all
+from tick.chains.evm.history.first_mint import earliest_moves
 from tick.chains.evm.history.launchpads import read_launch_record
 from tick.chains.evm.history.past import Past, past_of
 from tick.chains.evm.history.scan import scan_unless_busy
@@ -22,7 +21,6 @@ from tick.domain.unread import Unread, UnreadableError
 from tick.sources.evm_logs import NO_OLD_LOGS
 from tick.sources.evm_records import Receipt
 
-_NONCES = 1_000
 _NOT_FOUND = Unread(
     "the token's creation could not be found", "The operator can name an archive node."
 )
@@ -95,16 +93,11 @@ async def _by_state(look: Look, past: Past) -> Receipt | None:
 
 
 async def _at_first_transfer(look: Look, past: Past) -> Launch | None:
-    """For a token that logged no mint, on a node without old state. Its address proves who
-    deployed it, and its first transfer stands for its creation."""
+    """For a token that logged no mint, on a node without old state."""
     scan = await scan_unless_busy(look)
-    if not (scan and await first_sender_had_all(look)):
+    if not (scan and scan.first_sender_deployed):
         return None
     first = scan.moves[0]
-    count, time = await asyncio.gather(
-        past.latest.nonce(first.sender, (await look.snapshot()).block), past.time(first.block)
-    )
-    if all(created_address(first.sender, n) != look.address for n in range(count)[-_NONCES:]):
-        return None
+    time = first.time or await past.time(first.block)
     look.methods["launch"] = "It logged no mint, so its age counts from its first transfer."
     return Launch(first.transaction, first.block, time, look.address, first.sender)

@@ -3,20 +3,25 @@
 import asyncio
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from operator import attrgetter
 
+from tick.chains.evm.balances import read_balances
+from tick.chains.evm.history.created import created_address
 from tick.chains.evm.history.moves import Move, as_topic, moves_in, net_amounts, transfers
 from tick.chains.evm.history.past import past_of
 from tick.chains.evm.look import Look
 from tick.chains.evm.metadata import read_metadata
 from tick.chains.shared_reads import once
-from tick.domain.unread import Unread
+from tick.domain.unread import Unread, UnreadableError
 from tick.sources.evm_calls import ZERO_ADDRESS
 from tick.sources.evm_logs import UNSETTLED_BLOCKS, LogBudget, LogScan, MinedLog
 
 _BUDGET = LogBudget(requests=48, seconds=2.5, logs=20_000)
 _BUSY_LOGS = 1_000
+_BRIEF_SECONDS = 0.5
+_NONCES = 1_000
 _NOBODY = as_topic(ZERO_ADDRESS)
 
 
@@ -26,6 +31,10 @@ class Scan:
     unread: Sequence[range] = ()
     """Without the blocks that are known to come before the token."""
     cause: Unread | None = None
+    first_sender_had_all: bool = False
+    """No mint was logged, but the first sender began with the whole supply."""
+    first_sender_deployed: bool = False
+    """It had it all, and the token's address is one that its own transactions make."""
 
 
 @dataclass
@@ -48,9 +57,14 @@ async def _progress(_: Look) -> _Progress:
 
 async def scan_unless_busy(look: Look) -> Scan | None:
     """None as soon as the scan has many logs and is still not at the token's start."""
+    return await logs_unless_busy(look) and await read_scan(look)
+
+
+async def logs_unless_busy(look: Look) -> Scan | None:
+    """As `scan_unless_busy`, but without waiting for what state may add."""
     progress = await _progress(look)
     scan, busy = (
-        asyncio.ensure_future(read_scan(look)),
+        asyncio.ensure_future(_read_logs(look)),
         asyncio.ensure_future(progress.is_busy.wait()),
     )
     try:
@@ -61,6 +75,15 @@ async def scan_unless_busy(look: Look) -> Scan | None:
         busy.cancel()
 
 
+async def newest_transfers(look: Look) -> Sequence[MinedLog]:
+    """Whatever a brief wait for the scan gives. Nothing for a look that makes no scan."""
+    if not look.scans_transfers:
+        return ()
+    with suppress(TimeoutError):
+        await asyncio.wait_for(logs_unless_busy(look), _BRIEF_SECONDS)
+    return await scanned_so_far(look)
+
+
 async def scanned_so_far(look: Look) -> Sequence[MinedLog]:
     """The newest logs, with none missing between them and the head."""
     return (await _progress(look)).newest
@@ -68,6 +91,32 @@ async def scanned_so_far(look: Look) -> Sequence[MinedLog]:
 
 @once
 async def read_scan(look: Look) -> Scan:
+    """Some constructors log no mint. No older transfer can matter if the deployer still had the
+    whole supply before the first that was read, which its balance now shows."""
+    scan, snapshot = await _read_logs(look), await look.snapshot()
+    first = scan.moves[0] if scan.moves else None
+    if not first or first.sender == ZERO_ADDRESS or any(g.stop > first.block for g in scan.unread):
+        return scan
+    net = await asyncio.to_thread(net_amounts, scan.moves)
+    if any(amount < 0 for party, amount in net.items() if party != first.sender):
+        return scan
+    try:
+        balances, count, token = await asyncio.gather(
+            read_balances(look, [first.sender]),
+            snapshot.node.nonce(first.sender, snapshot.block),
+            read_metadata(look),
+        )
+    except UnreadableError:
+        return scan
+    if balances[first.sender] - net[first.sender] != token.supply:
+        return scan
+    if any(created_address(first.sender, n) == look.address for n in range(count)[-_NONCES:]):
+        return Scan(scan.moves, first_sender_had_all=True, first_sender_deployed=True)
+    return replace(scan, first_sender_had_all=not scan.unread)
+
+
+@once
+async def _read_logs(look: Look) -> Scan:
     past, head = past_of(look.sources, look.chain), (await look.snapshot()).block
     past.heads[None] = head
     start, kept = past.scans.get(look.address, (0, ()))

@@ -4,7 +4,7 @@ pragma solidity ^0.8.24;
 
 contract PoolSearch {
     uint256 private constant MOST_TICKS = 200;
-    uint256 private constant MOST_NFTS = 64;
+    uint256 private constant MOST_FOUND = 64;
     uint256 private constant SPARE_GAS = 300_000;
 
     // Every initialised tick, lowest first, as three words: the tick, its net liquidity, and the
@@ -50,7 +50,7 @@ contract PoolSearch {
                 if (hasLaterPool(slot + 2, wanted, middle, end)) high = middle;
                 else low = middle;
             }
-            found = new uint256[](MOST_NFTS);
+            found = new uint256[](MOST_FOUND);
             uint256 count;
             // The bisection errs towards later NFTs, so the search goes back, until it is some way
             // past the last one found. Of too many the earliest are kept.
@@ -59,9 +59,9 @@ contract PoolSearch {
                 uint256 position = load(--nft, slot + 2, 1);
                 if (uint80(position) != wanted) continue;
                 left = 512;
-                if (position >> 128 != 0) found[count++ % MOST_NFTS] = nft;
+                if (position >> 128 != 0) found[count++ % MOST_FOUND] = nft;
             }
-            assembly { if lt(count, MOST_NFTS) { mstore(found, count) } }
+            assembly { if lt(count, MOST_FOUND) { mstore(found, count) } }
         }
     }
 
@@ -75,16 +75,40 @@ contract PoolSearch {
         unchecked {
             (uint256 end,,) = ask(manager, abi.encodeWithSignature("nextTokenId()"), 0);
             bytes memory key = abi.encodeWithSignature("getPoolAndPositionInfo(uint256)");
-            found = new uint256[](MOST_NFTS);
+            found = new uint256[](MOST_FOUND);
             uint256 count;
             uint256 nft = end > skip ? end - skip : 0;
             for (; nft > 1 && most > 0 && gasleft() > SPARE_GAS; most--) {
                 (uint256 first, int256 second,) = ask(manager, key, int256(--nft));
                 if (first == uint160(token) || uint256(second) == uint160(token)) {
-                    found[count++ % MOST_NFTS] = nft;
+                    found[count++ % MOST_FOUND] = nft;
                 }
             }
-            assembly { if lt(count, MOST_NFTS) { mstore(found, count) } }
+            assembly { if lt(count, MOST_FOUND) { mstore(found, count) } }
+        }
+    }
+
+    // The v4 pools without a hook between two currencies, each as `fee << 24 | spacing`. It tries
+    // every fee in basis points up to a tenth, with a spacing of twice those points, 60 and 200.
+    function hooklessPools(address stateView, address first, address second)
+        external
+        view
+        returns (uint256[] memory found)
+    {
+        unchecked {
+            bytes memory slot0 = abi.encodeWithSignature("getSlot0(bytes32)");
+            uint256[5] memory key = [uint256(uint160(first)), uint160(second), 0, 0, 0];
+            found = new uint256[](MOST_FOUND);
+            uint256 count;
+            for (uint256 step; step < 3003 && gasleft() > SPARE_GAS; step++) {
+                key[2] = step / 3 * 100;
+                key[3] = step % 3 == 0 ? key[2] / 50 : step % 3 == 1 ? 60 : 200;
+                int256 id;
+                assembly { id := keccak256(key, 160) }
+                (uint256 price,,) = ask(stateView, slot0, id);
+                if (price != 0 && count < MOST_FOUND) found[count++] = key[2] << 24 | key[3];
+            }
+            assembly { mstore(found, count) }
         }
     }
 

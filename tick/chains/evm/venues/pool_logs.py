@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -50,6 +51,16 @@ class PoolLogs:
 
     def from_genesis(self) -> "PoolLogs":
         return PoolLogs(self.reader)
+
+    def waiting_at_most(self, seconds: float) -> "PoolLogs":
+        """From genesis, if the start is not found in that time."""
+
+        async def start() -> LogStart:
+            with suppress(TimeoutError):
+                return await asyncio.wait_for(self.start(), seconds)
+            return LogStart()
+
+        return PoolLogs(self.reader, start)
 
 
 @dataclass(frozen=True)
@@ -125,6 +136,10 @@ class _Settled:
     stop: int
     """The first block that they do not cover."""
 
+    def serves(self, start: int) -> bool:
+        """A scan that ran out on a long range may finish on a shorter one."""
+        return self.start == start or (self.start < start and not self.events.unread)
+
 
 class Creations:
     """A factory's logs of new pools. They cannot change, so only new blocks are read again."""
@@ -141,7 +156,7 @@ class Creations:
         first = max(0, made - _LEAD_CALLS * span) if span else 0
         settled = self._settled.get(token)
         # A development node's chain can be wound back.
-        if settled is None or settled.start > first or settled.stop > snapshot.block:
+        if settled is None or settled.stop > snapshot.block or not settled.serves(first):
             settled = self._settled[token] = _Settled(Events((), None), first, first)
         old, start = settled.events, settled.stop
         topics = ([*[None] * (self._skip + side), topic(token)] for side in (0, 1))

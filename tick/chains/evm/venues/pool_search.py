@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from tick.chains.evm.abi import Function
 from tick.chains.evm.snapshot import Snapshot
+from tick.chains.evm.venues.v4_key import PoolKey
 from tick.domain.unread import UnreadableError
 from tick.sources.evm_calls import Call
 
@@ -16,6 +17,7 @@ _GAS = 16_000_000
 _TICKS = Function("ticks(address,bytes,bytes,int256)", "int256[]")
 _FIRST_POSITIONS = Function("firstPositions(address)", "uint256[]")
 _LATEST_POSITIONS = Function("latestPositions(address,address,uint256,uint256)", "uint256[]")
+_HOOKLESS_POOLS = Function("hooklessPools(address,address,address)", "uint256[]")
 # A finer pool has thousands of words in its bitmap.
 _LEAST_SPACING = 10
 # An NFT of a pool that the call has not met yet takes about 11,000 gas.
@@ -57,6 +59,15 @@ async def latest_v4_nfts(snapshot: Snapshot, manager: str, token: str) -> Sequen
         )
     )
     return sorted(nft for nfts in found for nft in nfts or ())
+
+
+async def hookless_v4_keys(
+    snapshot: Snapshot, state_view: str, one: str, other: str
+) -> list[PoolKey]:
+    """Those between two currencies whose fee is a whole number of basis points, up to a tenth."""
+    first, second = sorted((one, other))
+    words = await _search(snapshot, _ADDRESS, _HOOKLESS_POOLS, state_view, first, second) or ()
+    return [PoolKey.between(first, second, *divmod(word, 2**24)) for word in words]
 
 
 async def _search(snapshot: Snapshot, at: str, function: Function, *arguments: Any) -> Any:

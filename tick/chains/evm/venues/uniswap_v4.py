@@ -1,21 +1,19 @@
 """Uniswap v4. Its pools have no address: the usual keys are tried, and logs give the rest."""
 
 import asyncio
-import re
 from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
 from functools import partial
-from typing import Any
 
 from tick.chains.evm.abi import Event, Function
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.hook import Hook
 from tick.chains.evm.venues.pool_logs import Creations, PoolLogs, read_events, topic
-from tick.chains.evm.venues.pool_search import latest_v4_nfts
 from tick.chains.evm.venues.ticks import Reader, Spot, read_ahead, read_reserves
-from tick.chains.evm.venues.v4_key import DYNAMIC_FEE, KEY, POOL_ID_LENGTH, PoolKey
-from tick.chains.evm.venues.v4_pool import BITMAP, KEY_OF_NFT, TICK, V4Pool
-from tick.chains.evm.venues.venue import Found, Pool, Venue, ask
+from tick.chains.evm.venues.v4_key import DYNAMIC_FEE, POOL_ID_LENGTH, PoolKey
+from tick.chains.evm.venues.v4_key_search import POOL_KEYS, named_keys, searched_keys
+from tick.chains.evm.venues.v4_pool import BITMAP, TICK, V4Pool
+from tick.chains.evm.venues.venue import Found, Leads, Pool, Venue, ask
 from tick.config.chain import Chain
 from tick.config.venues import PonsEntry, V4Entry
 from tick.domain.unread import Unread, UnreadableError
@@ -23,13 +21,11 @@ from tick.sources.evm_calls import ZERO_ADDRESS
 
 _SLOT0 = Function("getSlot0(bytes32)", "uint160,int24,uint24,uint24")
 _LIQUIDITY = Function("getLiquidity(bytes32)", "uint128")
-_POOL_KEYS = Function("poolKeys(bytes25)", KEY)
 _INITIALIZED = Event(
     "Initialize(bytes32 indexed,address indexed,address indexed,uint24,int24,address,uint160,int24)"
 )
 # Fee and tick spacing: Uniswap's four tiers, and that of the Pools.trade launchpad.
 _USUAL_TIERS = ((100, 1), (500, 10), (3_000, 60), (10_000, 200), (2_500, 25))
-_POOL_ID = re.compile("0x[0-9a-fA-F]{64}")
 _MOST_POOLS, _MOST_TRAPS = 16, 3
 _TOO_MANY = Unread("it has more v4 pools than one check reads", "Check it elsewhere too.")
 _UNVALUED = Unread(
@@ -70,31 +66,24 @@ class UniswapV4(Venue):
         skipped = _TOO_MANY if len(real) > _MOST_POOLS else None
         return Found(pools, created.unread or skipped or (_UNVALUED if quoted != keys else None))
 
-    async def guess(
-        self, snapshot: Snapshot, token: str, quotes: Collection[str], ids: Collection[str]
+    async def follow(
+        self, snapshot: Snapshot, logs: PoolLogs, token: str, quotes: Collection[str], leads: Leads
     ) -> Sequence[Pool]:
-        """The position manager keeps the key of each pool in which it has minted an NFT."""
-        manager = self._entry.position_manager
+        keys = await named_keys(snapshot, logs, self._entry, leads)
+        return await self._quoted_pools(snapshot, keys, token, quotes)
 
-        async def of_latest_nfts() -> list[tuple[Any, ...]]:
-            nfts = await latest_v4_nfts(snapshot, manager, token)
-            records = (ask(snapshot, manager, KEY_OF_NFT, nft) for nft in nfts)
-            return [key for key, _ in await asyncio.gather(*records)]
+    async def guess(
+        self, snapshot: Snapshot, token: str, quotes: Collection[str]
+    ) -> Sequence[Pool]:
+        keys = await searched_keys(snapshot, self._entry, token)
+        return await self._quoted_pools(snapshot, keys, token, quotes)
 
-        named = (topic(each)[:25] for each in ids if _POOL_ID.fullmatch(each))
-        listed, minted = await asyncio.gather(
-            asyncio.gather(*(ask(snapshot, manager, _POOL_KEYS, each) for each in named)),
-            of_latest_nfts(),
-        )
-        wrapped = [PoolKey.between(token, self._coin or token, *tier) for tier in _USUAL_TIERS]
-        keys = [
-            key
-            for key in dict.fromkeys(PoolKey(*each) for each in (*listed, *minted, *wrapped))
-            if any({*key.assets(self._coin)} == {token, quote} for quote in quotes)
-        ]
-        return await self.pools_at(
-            snapshot, sorted(keys, key=lambda k: k.is_trap)[:_MOST_POOLS], token
-        )
+    async def _quoted_pools(
+        self, snapshot: Snapshot, found: Sequence[PoolKey], token: str, quotes: Collection[str]
+    ) -> Sequence[Pool]:
+        keys = [key for key in found if {*key.assets(self._coin)} - {*quotes} == {token}]
+        keys.sort(key=lambda key: key.is_trap)
+        return await self.pools_at(snapshot, keys[:_MOST_POOLS], token)
 
     async def pool_assets(self, snapshot: Snapshot, logs: PoolLogs, pool: str) -> tuple[str, ...]:
         if len(pool) != POOL_ID_LENGTH:
@@ -102,7 +91,7 @@ class UniswapV4(Venue):
         manager, wanted = self._entry.pool_manager, topic(pool)
         (root, *_), key = await asyncio.gather(
             ask(snapshot, self._entry.state_view, _SLOT0, wanted),
-            ask(snapshot, self._entry.position_manager, _POOL_KEYS, wanted[:25]),
+            ask(snapshot, self._entry.position_manager, POOL_KEYS, wanted[:25]),
         )
         if not root:
             return ()

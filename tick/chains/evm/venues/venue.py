@@ -19,6 +19,7 @@ from tick.config.chain import Chain
 from tick.domain.liquidity import TRAP_FEE
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources.evm_calls import Call, Log
+from tick.sources.evm_logs import MinedLog
 
 TRADE_GAS = 5_000_000
 """Several times what a token needs that swaps its tax and pays dividends inside a sale."""
@@ -135,6 +136,16 @@ class Found:
     """Why there may be more."""
 
 
+@dataclass(frozen=True)
+class Leads:
+    """What may name a token's pools."""
+
+    listed: Collection[str]
+    """Addresses and ids from an index."""
+    transfers: Sequence[MinedLog]
+    """The token's newest."""
+
+
 class Venue(ABC):
     name: str
     vault: str | None = None
@@ -165,11 +176,16 @@ class Venue(ABC):
         found = await asyncio.gather(*(self.pools(snapshot, token, quote) for quote in paired))
         return Found([pool for pools in found for pool in pools], created.unread)
 
-    async def guess(
-        self, snapshot: Snapshot, token: str, quotes: Collection[str], ids: Collection[str]
+    async def follow(
+        self, snapshot: Snapshot, logs: PoolLogs, token: str, quotes: Collection[str], leads: Leads
     ) -> Sequence[Pool]:
-        """Further pools that state shows, for a node without the logs that `search` needs. `ids`
-        are those of the pools that an index lists."""
+        """The pools that the leads name, for a node without the old logs that `search` needs."""
+        return ()
+
+    async def guess(
+        self, snapshot: Snapshot, token: str, quotes: Collection[str]
+    ) -> Sequence[Pool]:
+        """The pools that a bounded search of state finds, which is heavy work for the node."""
         return ()
 
     async def has_pool(self, snapshot: Snapshot, address: str, assets: tuple[str, str]) -> bool:
