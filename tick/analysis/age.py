@@ -23,7 +23,7 @@ def age_of(head: Source, now: int, *traces: object) -> Age | None:
     for trace in traces:
         if isinstance(trace, Launch):
             # Another source's clock may be a little off.
-            starts.append((trace.time - DAY, trace.time, head, True))
+            starts.append((trace.time - DAY, trace.time, head, trace.is_exact))
         elif isinstance(trace, History) and trace.events:
             starts.append((trace.events[0].time, trace.events[0].time, trace.source, False))
         elif isinstance(trace, Listing | Liquidity) and trace.since:

@@ -61,6 +61,8 @@ class Launch(Event):
     token: str
     deployer: str
     """The wallet behind it: not a factory, a bundler or a fee recipient."""
+    is_exact: bool = True
+    """False where its first transfer stands for a creation that could not be found."""
 
 
 @dataclass(frozen=True)

@@ -144,7 +144,7 @@ async def test_dropped_logs_leave_a_gap(sandbox, silently):
     sandbox.v2.buy(token, ETHER, sandbox.new_wallet())
     result = await run("dev_check", token, node(logs_from(first, silently=silently)))
     assert check_of(result, "dev").status != "clear"
-    assert "old logs" in result.model_dump_json()
+    assert ("do not start with" if silently else "old logs") in result.model_dump_json()
 
 
 async def test_times_take_a_bounded_number_of_requests(sandbox):

@@ -55,6 +55,10 @@ async def test_not_the_bundler_unless_the_entry_point_is_a_copy(sandbox, is_real
 async def test_the_oldest_log_that_a_node_kept_is_not_the_launch(sandbox):
     token = minted(sandbox)
     give(sandbox, token, 1)
+    launch = await launch_of(token, node(no_old_state, logs_from(head(), silently=True)))
+    # The deployer still had the whole supply, so nothing is missing but the date.
+    assert (launch.deployer, launch.is_exact) == (sandbox.deployer, False)
+    give(sandbox, token, 1)
     with pytest.raises(UnreadableError) as raised:
         await launch_of(token, node(no_old_state, logs_from(head(), silently=True)))
     assert "BLOCKSCOUT_API_KEY" in raised.value.unread.remedy

@@ -100,4 +100,4 @@ async def _at_first_transfer(look: Look, past: Past) -> Launch | None:
     first = scan.moves[0]
     time = first.time or await past.time(first.block)
     look.methods["launch"] = "It logged no mint, so its age counts from its first transfer."
-    return Launch(first.transaction, first.block, time, look.address, first.sender)
+    return Launch(first.transaction, first.block, time, look.address, first.sender, is_exact=False)
