@@ -23,7 +23,7 @@ from tick.sources.evm_calls import ZERO_ADDRESS
 from tick.sources.evm_records import Transaction
 
 MOST_RECEIPTS = 1_000
-_MOST_SENDERS = 200
+_MOST_SENDERS, _FEW_RECORDS = 200, 5
 _AT_ONCE = 100
 # Of the time, for listing the transfers. The rest is for finding out who signed them.
 _LISTING_SHARE = 0.65
@@ -45,7 +45,7 @@ async def read_evm_activity(context: WalletContext, seconds: int | None, end: fl
     approvals = [] if code else await _approval_drafts(context, tokens, coin, drafts, end)
     timed = {draft.block: draft.time for draft in (*drafts, *approvals)}
     unsigned, transactions, times, cut_times = await asyncio.gather(
-        _sign_outflows(context, drafts, bool(code), end),
+        _sign_outflows(context, drafts, coin.unread_to, bool(code), end),
         _read_transactions(context, [*drafts, *approvals], coin, end),
         block_times(past.records, timed),
         _times_of(past, {cut.block for cut in (*tokens.cuts, *coin.cuts)} - {snapshot.block}),
@@ -150,7 +150,7 @@ async def _approval_drafts(
 
 
 async def _sign_outflows(
-    context: WalletContext, drafts: Sequence[Draft], has_code: bool, end: float
+    context: WalletContext, drafts: Sequence[Draft], coin_unread_to: int, has_code: bool, end: float
 ) -> list[Cut]:
     wallet = context.address
     outflows = [draft for draft in drafts if draft.takes_out and draft.signer != wallet]
@@ -163,6 +163,7 @@ async def _sign_outflows(
         for draft in drafts
         if draft.signer == wallet and draft.takes_out and draft.legs[-1].asset != NATIVE
     ]
+    sales = _worth_reading(context, sales, coin_unread_to)
     asked = [draft.transaction for draft in outflows + sales][:MOST_RECEIPTS]
     receipts, cause = await read_each(context.receipt, asked, end, _AT_ONCE)
     for draft in outflows + sales:
@@ -181,13 +182,26 @@ async def _read_transactions(
 ) -> dict[str, Transaction]:
     """Those of inflows, for their senders, and those in whose blocks the coin was not read."""
     wanted = [
-        draft.transaction
+        draft
         for draft in sorted(drafts, key=lambda draft: -draft.block)
         if draft.transaction
         and draft.transaction not in coin.senders
         and (not draft.takes_out or draft.block <= coin.unread_to)
     ]
-    return (await read_each(context.transaction, wanted[:_MOST_SENDERS], end, _AT_ONCE))[0]
+    asked = [draft.transaction for draft in _worth_reading(context, wanted, coin.unread_to)]
+    return (await read_each(context.transaction, asked[:_MOST_SENDERS], end, _AT_ONCE))[0]
+
+
+def _worth_reading(context: WalletContext, drafts: list[Draft], coin_unread_to: int) -> list[Draft]:
+    """Of records that only add detail where the coin was read. Those that the node has dropped
+    come from Blockscout, a few to a request, so then only the newest are asked for."""
+    if not context.past.logs.drops_history:
+        return drafts
+    return [
+        draft
+        for place, draft in enumerate(drafts)
+        if place < _FEW_RECORDS or draft.block <= coin_unread_to
+    ]
 
 
 def _add_senders(

@@ -38,7 +38,8 @@ _LATEST_BLOCKS = 100
 _SHALLOW_BLOCKS = 12_000
 # Of the state that a node keeps. The oldest is dropped while the search runs.
 _SAFE_SHARE = 0.85
-_MOST_PROBES_IN_A_STRETCH = 15
+# Two calls each, so that they fill one batch.
+_MOST_PROBES_IN_A_STRETCH = 12
 Hints = Callable[[float], Awaitable[Collection[int]]]
 """Gives, by the time passed to it, blocks in which the wallet is likely to have done something."""
 _BLOCKS_AT_ONCE = 12
@@ -147,16 +148,16 @@ class CoinSearch:
     async def _hinted_probes(self) -> set[int]:
         """A right hint settles in one round what halving takes several for."""
         wide = [range(low + 1, last + 1) for last, low in self._stretches() if last - low > 1]
-        if not (wide and self._hints and self._effort is _LIGHT):
+        hints, self._hints = self._hints, None
+        if not (wide and hints):
             return set()
         try:
             async with asyncio.timeout(_HINT_SECONDS):
-                blocks = await self._hints(self._end)
+                blocks = await hints(self._end)
         except TimeoutError:
-            self._hints = None
             return set()
         hinted = sorted({block for block in blocks if any(block in each for each in wide)})
-        newest = hinted[-self._effort.blocks :]
+        newest = hinted[-self._effort.probes_a_round // 2 :]
         return {*newest, *(block - 1 for block in newest)} - self._states.keys()
 
     def _probes_between(self) -> set[int]:

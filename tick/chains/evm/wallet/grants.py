@@ -88,7 +88,7 @@ def _pairs(kind: GrantKind, tokens: Iterable[str], spenders: Collection[str]) ->
 class _Reading:
     def __init__(self, context: WalletContext, end: float) -> None:
         self._snapshot, self._wallet, self._end = context.snapshot, context.address, end
-        self._transaction = context.transaction
+        self._transaction, self._logs = context.transaction, context.past.logs
         self._balance = alru_cache(None)(self._read_balance)
         self._shares = alru_cache(None)(partial(read_shares, context.snapshot))
         self._spender = alru_cache(None)(self._read_spender)
@@ -135,6 +135,9 @@ class _Reading:
             return Origin.OWNER
         if log is None:
             return Origin.CLAIMED
+        # A known contract is harmless whoever approved it, and a dropped record is costly.
+        if self._logs.drops_history and lead.spender in known_spenders(self._snapshot.chain):
+            return Origin.UNREAD
         try:
             sent = await self._transaction(log.transaction)
         except UnreadableError:
