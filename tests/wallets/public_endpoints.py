@@ -59,11 +59,12 @@ def chain_fields():
     return on("v4") | {"stablecoins": [evm_sandbox().stablecoin, dollar], "pinned": pinned}
 
 
-def run_behind(chain, tool, arguments, *, plan=None, listed=(), fields=None):
+def run_behind(chain, tool, arguments, *, plan=None, listed=(), fields=None, archive=False):
     """`chain` is a built-in one's name. With `plan` there is a Blockscout key."""
     box = evm_sandbox()
-    endpoint = box.endpoint(PROFILES[chain], LATENCY)
+    endpoint = box.endpoint(PROFILES[chain].archive() if archive else PROFILES[chain], LATENCY)
     limits = {key: value for key, value in builtin_entry(chain).items() if key in _LIMITS}
+    limits = {} if archive else limits
     config = evm_config(**(fields or chain_fields()), **limits, rpc_url=endpoint.url)
     config["sources"] = {"uniswap_tokens": {"url": _LIST_URL}}
     variables = {}

@@ -84,6 +84,10 @@ def test_a_clean_wallet_is_cleared_only_with_a_key(box, wallet, chain):
     assert wallet_risk(chain, wallet, plan=FREE).stamp == "LOOKS OK"
 
 
+def test_an_archive_node_clears_a_clean_wallet_without_a_key(wallet):
+    assert wallet_risk("bnb", wallet, archive=True).stamp == "LOOKS OK"
+
+
 def test_a_key_whose_plan_lacks_the_chain_loses_nothing_and_names_the_plan(box):
     story = misuse_stories.drained_by_a_grant(EvmPayments(box))
     box.wait(3 * DAY)
