@@ -1,6 +1,8 @@
 """Deploys to and transacts on a local chain. Each transaction is mined at once."""
 
+from collections.abc import Sequence
 from itertools import count
+from operator import itemgetter
 from typing import Any
 
 import httpx
@@ -27,6 +29,15 @@ class SandboxClient:
         """The node's whole answer to one call, with its `result` or its `error`."""
         request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
         return dict(self._http.post(self.url, json=request).json())
+
+    def replies(self, calls: Sequence[tuple[str, Sequence[Any]]]) -> list[dict[str, Any]]:
+        """The answers to several (method, params), in their order, from one request."""
+        batch = [
+            {"jsonrpc": "2.0", "id": number, "method": method, "params": params}
+            for number, (method, params) in enumerate(calls)
+        ]
+        replies = self._http.post(self.url, json=batch).json() if batch else []
+        return sorted(replies, key=itemgetter("id"))
 
     def rpc(self, method: str, *params: Any) -> Any:
         reply = self.reply(method, *params)

@@ -2,8 +2,9 @@
 
 import asyncio
 from collections import Counter, deque
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, NamedTuple
 
 from eth_utils.crypto import keccak
 from starlette.requests import Request
@@ -24,6 +25,17 @@ _STATE_BLOCK = {
 }
 _BY_HASH = ("eth_getTransactionReceipt", "eth_getTransactionByHash")
 _BY_NUMBER = ("eth_getBlockByNumber", "eth_getBlockReceipts", "debug_traceBlockByNumber")
+
+
+_Reply = dict[str, Any]
+
+
+class _Forward(NamedTuple):
+    """A call for anvil, and what turns its reply into the endpoint's."""
+
+    method: str
+    params: list[Any]
+    finish: Callable[[_Reply], _Reply] = dict
 
 
 class _RefusedError(Exception):
@@ -88,18 +100,28 @@ class Endpoint:
 
     def _answer_all(self, calls: list[Any], *, lags: bool) -> tuple[list[Any], int]:
         self.blocks.refresh()
-        replies, status = [], 200
-        for call in calls:
+        statuses = [200]
+
+        def attempt(step: Callable[..., Any], *arguments: Any) -> Any:
             try:
-                reply = self._answer(call["method"], list(call["params"]), lags=lags)
-                replies.append(reply | {"jsonrpc": "2.0", "id": call["id"]})
+                return step(*arguments)
             except _RefusedError as refusal:
                 self.refusals[refusal.kind] += 1
-                replies.append(refusal.reply(call["id"]))
-                status = max(status, refusal.status)
-        return replies, status
+                statuses.append(refusal.status)
+                return refusal.reply()
 
-    def _answer(self, method: str, params: list[Any], *, lags: bool) -> dict[str, Any]:
+        route = partial(self._route, lags=lags)
+        routes = [attempt(route, call["method"], list(call["params"])) for call in calls]
+        forwards = [(each.method, each.params) for each in routes if isinstance(each, _Forward)]
+        from_anvil = iter(self._anvil.replies(forwards))
+        replies = [
+            (attempt(each.finish, next(from_anvil)) if isinstance(each, _Forward) else each)
+            | {"jsonrpc": "2.0", "id": call["id"]}
+            for call, each in zip(calls, routes, strict=True)
+        ]
+        return replies, max(statuses)
+
+    def _route(self, method: str, params: list[Any], *, lags: bool) -> _Reply | _Forward:
         if method.startswith(("debug_", "trace_")) and not self.profile.traces:
             words = f"the method {method} does not exist/is not available"
             raise _RefusedError("traces", -32601, words)
@@ -111,9 +133,12 @@ class Endpoint:
             return self._block(method, params, lags=lags)
         if (place := _STATE_BLOCK.get(method, len(params))) < len(params):
             params[place] = self._state_tag(params[place], lags=lags)
-            return self._anvil.reply(method, *params)
-        reply = self._renumbered(self._anvil.reply(method, *params))
-        if method in _BY_HASH and (mined := (reply.get("result") or {}).get("blockNumber")):
+            return _Forward(method, params)
+        return _Forward(method, params, self._if_kept if method in _BY_HASH else self._renumbered)
+
+    def _if_kept(self, reply: _Reply) -> _Reply:
+        reply = self._renumbered(reply)
+        if mined := (reply.get("result") or {}).get("blockNumber"):
             self._require_kept(int(mined, 16), self.profile.log_depth, "log depth")
         return reply
 
@@ -126,7 +151,7 @@ class Endpoint:
         self._require_kept(number, self.profile.state_depth, "state depth")
         return hex(self.blocks.to_anvil(number))
 
-    def _block(self, method: str, params: list[Any], *, lags: bool) -> dict[str, Any]:
+    def _block(self, method: str, params: list[Any], *, lags: bool) -> _Reply | _Forward:
         number = self._number(params[0])
         if params[0].startswith("0x") and number > self.blocks.head - lags:
             return {"result": None}
@@ -136,18 +161,21 @@ class Endpoint:
         if method != "eth_getBlockByNumber" and not is_mined:
             return {"result": []}
         height = self.blocks.to_anvil(number)
-        reply = self._renumbered(self._anvil.reply(method, hex(height), *params[1:]))
-        if method == "eth_getBlockByNumber":
-            block = reply["result"]
+
+        def as_header(reply: _Reply) -> _Reply:
+            block = self._renumbered(reply)["result"]
             block["number"] = hex(number)
             if self.profile.nitro:
                 block["l1BlockNumber"] = hex(height)
             if not is_mined:
                 block["hash"] = "0x" + keccak(number).hex()
                 block |= {"timestamp": hex(self.blocks.time_of(number)), "transactions": []}
-        return reply
+            return reply
 
-    def _logs(self, query: Mapping[str, Any], *, lags: bool) -> dict[str, Any]:
+        finish = as_header if method == "eth_getBlockByNumber" else self._renumbered
+        return _Forward(method, [hex(height), *params[1:]], finish)
+
+    def _logs(self, query: Mapping[str, Any], *, lags: bool) -> _Reply | _Forward:
         profile = self.profile
         first, last = (self._number(query.get(edge, "latest")) for edge in ("fromBlock", "toBlock"))
         blocks = range(first, last + 1)
@@ -162,9 +190,11 @@ class Endpoint:
         if not (mined := self.blocks.mined_within(blocks)):
             return {"result": []}
         edges = {"fromBlock": hex(mined[0]), "toBlock": hex(mined[-1])}
-        reply = self._anvil.reply("eth_getLogs", {**query, **edges})
-        if _exceeds(len(reply.get("result", ())), profile.max_logs):
-            words = f"logs matched by query exceeds limit of {profile.max_logs}"
+        return _Forward("eth_getLogs", [{**query, **edges}], self._if_few_enough)
+
+    def _if_few_enough(self, reply: _Reply) -> _Reply:
+        if _exceeds(len(reply.get("result", ())), self.profile.max_logs):
+            words = f"logs matched by query exceeds limit of {self.profile.max_logs}"
             raise _RefusedError("logs", -32000, words)
         return self._renumbered(reply)
 

@@ -35,6 +35,10 @@ class Profile:
         """The same chain on a node that refuses nothing."""
         return Profile(self.block_seconds, self.first_block, self.nitro, traces=True)
 
+    def unpaced(self) -> "Profile":
+        """What the endpoint refuses however slowly it is asked."""
+        return replace(self, requests_per_second=None, requests_at_once=None)
+
 
 ARBITRUM = Profile(
     block_seconds=Fraction(1, 4),
