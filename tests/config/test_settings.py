@@ -1,5 +1,6 @@
 import pytest
 
+from tick.config.chain import LogLimits
 from tick.config.settings import ConfigError, load_settings
 
 USDC = "EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v"
@@ -27,6 +28,13 @@ def test_without_builtin_only_what_the_file_names_is_contacted(tmp_path):
     settings = load_settings(tick_config=file, helius_api_key="key")
     assert urls(settings) == ["http://127.0.0.1:8899"]
     assert settings.chains["solana"].pinned_asset(USDC).symbol == "USDC"
+
+
+def test_an_own_node_inherits_no_limit_of_the_public_one():
+    own = load_settings({"chains": {"ethereum": {"rpc_url": "http://127.0.0.1:8545"}}})
+    assert load_settings().chains["ethereum"].log_limits.depth
+    assert own.chains["ethereum"].log_limits == LogLimits()
+    assert own.chains["ethereum"].requests_per_second == 0
 
 
 def test_a_helius_key_routes_solana_and_stays_out_of_sight(monkeypatch):
