@@ -20,7 +20,7 @@ _HOUR = 3_600
 
 
 async def turn_cpu(chains: Chains) -> AsyncIterator[Row]:
-    token, config = chains.solana_token, {"solana": chains.solana.config}
+    token, config = chains.solana_token, chains.solana_config(0)
     with scripted_model() as model, ExitStack() as stack:
         servers = [
             stack.enter_context(running(name, config, model, cache_seconds=_HOUR))
@@ -40,7 +40,7 @@ async def turn_cpu(chains: Chains) -> AsyncIterator[Row]:
 
 async def http_check(chains: Chains) -> AsyncIterator[Row]:
     """Counted for each second of the server's CPU, so that the client's speed has no part."""
-    arguments, config = {"address": chains.solana_token}, {"solana": chains.solana.config}
+    arguments, config = {"address": chains.solana_token}, chains.solana_config(0)
     with (
         scripted_model() as model,
         running(TICK, config, model, cache_seconds=_HOUR) as tick,

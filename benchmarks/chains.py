@@ -1,21 +1,27 @@
-"""The local chains, each started when a benchmark first needs it."""
+"""The local chains behind their providers' limits, each started when a benchmark first needs it."""
 
-import asyncio
 from contextlib import ExitStack
 from functools import cached_property
 from typing import Any
 
+from evals.endpoints.evm_chain import LocalChain, local_chain
 from tick.config.settings import Settings, load_settings
 from tick.sandbox import stories
-from tick.sandbox.evm.chain import EvmSandbox
+from tick.sandbox.evm.profiles import PROFILES
 from tick.sandbox.evm.stage import EvmStage
-from tick.sandbox.loopback import serve
-from tick.sandbox.relay import Relay
 from tick.sandbox.solana.chain import SolanaSandbox
-from tick.sandbox.solana.plans import UNLIMITED
+from tick.sandbox.solana.endpoint import Endpoint
+from tick.sandbox.solana.plans import HELIUS_FREE
 from tick.sandbox.solana.stage import SolanaStage
 
 UPSTREAM_SECONDS = 0.05
+RATE_WINDOW_SECONDS = 1.5
+"""After this long, earlier requests no longer count against either provider's rate."""
+EVM_CHAIN = "robinhood"
+HELIUS_KEY = "sandbox"
+"""It has no effect unless a configuration names Helius's URL."""
+
+Config = dict[str, Any]
 
 
 class Chains(ExitStack):
@@ -24,8 +30,8 @@ class Chains(ExitStack):
         return self.enter_context(SolanaSandbox())
 
     @cached_property
-    def evm(self) -> EvmSandbox:
-        return self.enter_context(EvmSandbox())
+    def evm(self) -> LocalChain:
+        return self.enter_context(local_chain(EVM_CHAIN))
 
     @cached_property
     def solana_stage(self) -> SolanaStage:
@@ -38,15 +44,26 @@ class Chains(ExitStack):
 
     @cached_property
     def evm_token(self) -> str:
-        return stories.organic(EvmStage(self.evm))
+        return stories.organic(EvmStage(self.evm.sandbox))
 
-    def distant_solana(self, seconds: float = UPSTREAM_SECONDS) -> dict[str, Any]:
-        return {"solana": {"rpc_url": self.solana.endpoint(UNLIMITED, seconds).url}}
+    def helius(self, latency: float = UPSTREAM_SECONDS) -> Endpoint:
+        """A new account on the free plan."""
+        return self.solana.endpoint(HELIUS_FREE, latency)
 
-    def distant_evm(self, seconds: float = UPSTREAM_SECONDS) -> dict[str, Any]:
-        relay = Relay(self.evm.url, lambda _: asyncio.sleep(seconds))
-        return {"sandbox": self.evm.config | {"rpc_url": self.enter_context(serve(relay.app))}}
+    def solana_config(self, latency: float = UPSTREAM_SECONDS) -> Config:
+        return helius_config(self.helius(latency).url)
+
+    def evm_url(self, latency: float = UPSTREAM_SECONDS) -> str:
+        return self.evm.sandbox.endpoint(PROFILES[EVM_CHAIN], latency).url
+
+    def evm_config(self, url: str) -> Config:
+        """The built-in entry, with `url` as its only node."""
+        return {"chains": {EVM_CHAIN: self.evm.public_entry(url) | {"state_rpc_url": []}}}
 
 
-def local_settings(chains: dict[str, Any]) -> Settings:
-    return load_settings({"builtin": False, "chains": chains})
+def helius_config(url: str) -> Config:
+    return {"sources": {"helius": {"url": url}, "helius_wallet": {"url": url}}}
+
+
+def local_settings(config: Config) -> Settings:
+    return load_settings({"builtin": False, **config}, helius_api_key=HELIUS_KEY)

@@ -109,8 +109,8 @@ async def every_tool(_: Chains) -> AsyncIterator[Row]:
         for group, size in ((group, size) for group in _GROUPS for size in _SIZES):
             with (
                 planted(group, size) as (config, cases),
-                running(TICK, config["chains"], model, config["sources"], cache_seconds=0) as tick,
-                configured(config["chains"], config["sources"]) as environment,
+                running(TICK, config, model, cache_seconds=0) as tick,
+                configured(config) as environment,
             ):
                 async with session(tick.url) as http:
                     interfaces = _Interfaces(http, asker, environment)

@@ -1,10 +1,11 @@
 """From a message to the first verdict, and to the finished answer."""
 
+import asyncio
 from collections import defaultdict
 from collections.abc import AsyncIterator
 from statistics import median
 
-from benchmarks.chains import Chains
+from benchmarks.chains import RATE_WINDOW_SECONDS, Chains
 from benchmarks.client import Timing, ask, session
 from benchmarks.model import scripted_model, thinking_for
 from benchmarks.row import Row
@@ -19,10 +20,10 @@ _ROUNDS = 3
 
 async def latency(chains: Chains) -> AsyncIterator[Row]:
     """Each round has new servers. They have answered about other tokens, with other code."""
-    minter = launch(chains.evm, compiled("Powers.sol", "HiddenMinter"))
+    minter = launch(chains.evm.sandbox, compiled("Powers.sol", "HiddenMinter"))
     others = stories.bundled(chains.solana_stage), minter.token
     tokens = {"Solana": chains.solana_token, "EVM": chains.evm_token}
-    config = chains.distant_solana() | chains.distant_evm()
+    config = chains.solana_config() | chains.evm_config(chains.evm_url())
     timings: dict[tuple[str, str], list[Timing]] = defaultdict(list)
     with scripted_model(thinking_for(_MODEL_SECONDS)) as model:
         for name in CONTENDERS * _ROUNDS:
@@ -31,6 +32,7 @@ async def latency(chains: Chains) -> AsyncIterator[Row]:
                     for other in others:
                         await ask(http, server, other, "FLAGGED")
                     for family, token in tokens.items():
+                        await asyncio.sleep(RATE_WINDOW_SECONDS)
                         timings[family, name].append(await ask(http, server, token))
     for family in tokens:
         peer, name = min((median(t.answer for t in timings[family, p]), p) for p in PEERS)

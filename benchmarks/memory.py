@@ -37,7 +37,7 @@ async def streams(chains: Chains) -> AsyncIterator[Row]:
     """Every stream is open and waiting for the model when memory is read."""
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 8 * _STREAMS), most_files))
-    token, config = chains.solana_token, {"solana": chains.solana.config}
+    token, config = chains.solana_token, chains.solana_config(0)
     idle, busy, lost = {}, {}, {}
     for name in CONTENDERS:
         idle[name], busy[name], lost[name] = await _with_open_streams(name, config, token)
@@ -75,7 +75,7 @@ async def soak(chains: Chains) -> AsyncIterator[Row]:
     """Results expire as by default, so the tokens are read again throughout."""
     tokens = [stories.organic(chains.solana_stage) for _ in range(_SOAK_TOKENS)]
     sizes, step = [], _SOAK_TURNS // _SOAK_SAMPLES
-    with scripted_model() as model, running(TICK, {"solana": chains.solana.config}, model) as tick:
+    with scripted_model() as model, running(TICK, chains.solana_config(0), model) as tick:
         async with session() as http:
             for _ in range(_SOAK_SAMPLES):
                 await repeat(lambda turn: ask(http, tick, tokens[turn % len(tokens)]), step, 20)

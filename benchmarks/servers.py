@@ -10,12 +10,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import httpx
 import psutil
 import tomli_w
 
+from benchmarks.chains import HELIUS_KEY, Config
 from tick.config.settings import Environment
 
 TICK = "Tick"
@@ -41,28 +41,23 @@ class Server:
 
 
 @contextmanager
-def configured(
-    chains: dict[str, Any], sources: dict[str, Any] | None = None, **limits: float
-) -> Iterator[dict[str, str]]:
-    """The environment of a Tick that knows only these chains, and has an empty store."""
+def configured(config: Config, **limits: float) -> Iterator[dict[str, str]]:
+    """The environment of a Tick that knows only these upstreams, and has an empty store."""
     own = ("ANTHROPIC_", "LANGSMITH_", "LANGCHAIN_", *map(str.upper, Environment.model_fields))
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(own)}
     with TemporaryDirectory() as folder:
-        config = Path(folder, "tick.toml")
-        tables = {"chains": chains, "sources": sources or {}, "limits": _LIMITS | limits}
-        config.write_text(tomli_w.dumps({"builtin": False, **tables}))
-        yield inherited | {"TICK_CONFIG": str(config), "TICK_STORE": str(Path(folder, "tick.db"))}
+        file = Path(folder, "tick.toml")
+        file.write_text(tomli_w.dumps({**config, "builtin": False, "limits": _LIMITS | limits}))
+        yield inherited | {
+            "TICK_CONFIG": str(file),
+            "TICK_STORE": str(Path(folder, "tick.db")),
+            "HELIUS_API_KEY": HELIUS_KEY,
+        }
 
 
 @contextmanager
-def running(
-    name: str,
-    chains: dict[str, Any],
-    model: str | None,
-    sources: dict[str, Any] | None = None,
-    **limits: float,
-) -> Iterator[Server]:
-    with configured(chains, sources, **limits) as environment:
+def running(name: str, config: Config, model: str | None, **limits: float) -> Iterator[Server]:
+    with configured(config, **limits) as environment:
         command = ["-m", "benchmarks.peer_server", name, model]
         if name == TICK:
             command = ["-m", "tick", "serve", "--port", "0"]

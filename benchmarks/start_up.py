@@ -5,7 +5,7 @@ import time
 from collections.abc import AsyncIterator
 from statistics import median
 
-from benchmarks.chains import Chains
+from benchmarks.chains import Chains, helius_config
 from benchmarks.row import Row, require
 from benchmarks.servers import configured, python
 from tick.sandbox.loopback import serve
@@ -22,14 +22,15 @@ async def start_up(chains: Chains) -> AsyncIterator[Row]:
     async def note(_: bytes) -> None:
         arrivals.append(time.perf_counter())
 
-    for family, name, entry, token in (
-        ("Solana", "solana", chains.solana.config, chains.solana_token),
-        ("EVM", "sandbox", chains.evm.config, chains.evm_token),
+    for family, node, config_at, token in (
+        ("Solana", chains.helius(0).url, helius_config, chains.solana_token),
+        ("EVM", chains.evm_url(0), chains.evm_config, chains.evm_token),
     ):
         own, sdk = [], []
+        origin, path = node.rsplit("/", 1)
         with (
-            serve(Relay(entry["rpc_url"], note).app) as url,
-            configured({name: entry | {"rpc_url": url}}) as environment,
+            serve(Relay(origin, note).app) as url,
+            configured(config_at(f"{url}/{path}")) as environment,
         ):
             for _ in range(_ROUNDS):
                 started = time.perf_counter()

@@ -4,11 +4,10 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Callable
 from decimal import Decimal
-from typing import Any
 
 import httpx
 
-from benchmarks.chains import UPSTREAM_SECONDS, Chains, local_settings
+from benchmarks.chains import Chains, Config, helius_config, local_settings
 from benchmarks.client import ask, has_first_verdict, repeat, session
 from benchmarks.model import scripted_model
 from benchmarks.row import Row, require
@@ -16,8 +15,6 @@ from benchmarks.servers import TICK, running
 from tick.domain.result import ToolResult
 from tick.sandbox import stories
 from tick.sandbox.solana.endpoint import Endpoint
-from tick.sandbox.solana.plans import HELIUS_FREE, UNLIMITED, Plan
-from tick.sources.solana_plan import FREE_RATE
 from tick.tools.toolbox import Toolbox
 
 # So long that CPU time cannot pass for a round trip.
@@ -50,8 +47,8 @@ class _Timed(httpx.AsyncHTTPTransport):
 
 async def round_trips(chains: Chains) -> AsyncIterator[Row]:
     for family, token, config, target in (
-        ("Solana", chains.solana_token, chains.distant_solana(_SLOW_SECONDS), 4),
-        ("EVM", chains.evm_token, chains.distant_evm(_SLOW_SECONDS), 5),
+        ("Solana", chains.solana_token, chains.solana_config(_SLOW_SECONDS), 4),
+        ("EVM", chains.evm_token, chains.evm_config(chains.evm_url(_SLOW_SECONDS)), 5),
     ):
         http = _Timed()
         first, whole = await _readings(config, token, http.in_sequence, http)
@@ -61,7 +58,7 @@ async def round_trips(chains: Chains) -> AsyncIterator[Row]:
 
 
 async def helius_credits(chains: Chains) -> AsyncIterator[Row]:
-    config, endpoint = _on_plan(chains, HELIUS_FREE)
+    config, endpoint = _on_free_plan(chains)
     first, whole = await _readings(config, chains.solana_token, endpoint.credits.total)
     yield Row("Helius credits, first verdict", "30", f"{first} ({whole} complete)", first <= 30)
 
@@ -72,7 +69,7 @@ async def helius_credits(chains: Chains) -> AsyncIterator[Row]:
         stage.wait(600)
         stage.buy(token, [(wallet, Decimal(1))])
     stage.wait(60)
-    config, endpoint = _on_plan(chains, HELIUS_FREE)
+    config, endpoint = _on_free_plan(chains)
     async with Toolbox(local_settings(config)) as toolbox:
         _require_pass(await toolbox.run("token_report", {"address": token}))
     spent = endpoint.credits.total()
@@ -84,7 +81,7 @@ async def crowd(chains: Chains) -> AsyncIterator[Row]:
     token = chains.solana_token
 
     async def requests_for(people: int) -> int:
-        config, endpoint = _on_plan(chains, UNLIMITED)
+        config, endpoint = _on_free_plan(chains)
         with scripted_model() as model, running(TICK, config, model) as server:
             async with session() as http:
                 await repeat(lambda _: ask(http, server, token), people, people)
@@ -97,7 +94,7 @@ async def crowd(chains: Chains) -> AsyncIterator[Row]:
 
 async def free_plan(chains: Chains) -> AsyncIterator[Row]:
     tokens = [stories.organic(chains.solana_stage) for _ in range(_TOKENS)]
-    config, endpoint = _on_plan(chains, HELIUS_FREE)
+    config, endpoint = _on_free_plan(chains)
     async with Toolbox(local_settings(config)) as toolbox:
         results = await asyncio.gather(*(toolbox.run("token_risk", {"address": t}) for t in tokens))
     sold = sum(c.id == "sell" and c.status == "clear" for result in results for c in result.checks)
@@ -109,14 +106,13 @@ async def free_plan(chains: Chains) -> AsyncIterator[Row]:
     )
 
 
-def _on_plan(chains: Chains, plan: Plan) -> tuple[dict[str, Any], Endpoint]:
-    endpoint = chains.solana.endpoint(plan, UPSTREAM_SECONDS)
-    rate = FREE_RATE if plan is HELIUS_FREE else 0
-    return {"solana": {"rpc_url": endpoint.url, "requests_per_second": rate}}, endpoint
+def _on_free_plan(chains: Chains) -> tuple[Config, Endpoint]:
+    endpoint = chains.helius()
+    return helius_config(endpoint.url), endpoint
 
 
 async def _readings(
-    config: dict[str, Any], token: str, count: Callable[[], int], http: _Timed | None = None
+    config: Config, token: str, count: Callable[[], int], http: _Timed | None = None
 ) -> tuple[int, int]:
     """The count at the first verdict of a cold check, and at its end."""
     counts = []

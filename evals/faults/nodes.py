@@ -6,7 +6,7 @@ import httpx
 
 from evals.replay import Message, replaying
 from tick.sandbox.evm.chain import EvmSandbox
-from tick.sandbox.evm.toolchain import SandboxError
+from tick.sandbox.evm.endpoint import Endpoint
 from tick.sandbox.solana.engine import Engine
 from tick.sandbox.solana.methods import answer, error
 from tick.sources.solana_plan import DAS_METHODS, HISTORY
@@ -14,15 +14,9 @@ from tick.sources.solana_plan import DAS_METHODS, HISTORY
 Upstream = Callable[[httpx.Request], httpx.Response]
 
 
-def evm_node(sandbox: EvmSandbox) -> Upstream:
-    def run(call: Message) -> Message:
-        try:
-            result = sandbox.rpc(call["method"], *call["params"])
-        except SandboxError as refusal:
-            return error(call["id"], -32000, str(refusal))
-        return {"jsonrpc": "2.0", "id": call["id"], "result": result}
-
-    return _node(run)
+def evm_node(node: Endpoint | EvmSandbox) -> Upstream:
+    """An endpoint's limits apply, apart from those on rate and concurrency."""
+    return _node(lambda call: node.reply(call["method"], *call["params"]) | {"id": call["id"]})
 
 
 def solana_node(engine: Engine, *, helius: bool) -> Upstream:

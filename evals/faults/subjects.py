@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
+from evals.endpoints.evm_chain import builtin_entry
 from evals.faults.indexes import dexscreener, jupiter, robinhood, xstocks, zerox
 from evals.faults.nodes import Upstream, evm_node, solana_node
 from tick.chains.solana.venues.pump_curve import curve_address
@@ -10,6 +11,7 @@ from tick.sandbox import stories
 from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.blockscout import UNLIMITED
 from tick.sandbox.evm.chain import EvmSandbox
+from tick.sandbox.evm.profiles import ROBINHOOD
 from tick.sandbox.evm.scenarios.launch import launch
 from tick.sandbox.evm.scenarios.powers import pooled_token, renounce
 from tick.sandbox.evm.scenarios.trading import draw_buyers, trading_token
@@ -63,15 +65,17 @@ def evm_subjects(sandbox: EvmSandbox) -> list[Subject]:
         ("snipers from one exchange", stories.exchange_strangers(stage), "LOOKS OK"),
         ("plain token", stories.organic(stage), "LOOKS OK"),
     ]
+    endpoint = sandbox.endpoint(ROBINHOOD)
     upstreams: dict[str, Upstream] = {
-        "node": evm_node(sandbox),
-        "blockscout": sandbox.blockscout(UNLIMITED).respond,
+        "node": evm_node(endpoint),
+        "blockscout": sandbox.blockscout(UNLIMITED, endpoint).respond,
         "zerox": zerox,
         "dexscreener": dexscreener,
         "robinhood": robinhood(sandbox.chain_id, stock),
         "xstocks": xstocks,
     }
-    entry = sandbox.config | {"venues": [sandbox.v2.config], "lockers": {}}
+    limits = builtin_entry("robinhood")["log_limits"]
+    entry = sandbox.config | {"venues": [sandbox.v2.config], "lockers": {}, "log_limits": limits}
     return [
         Subject(f"EVM: {label}", token, stamp, "robinhood", entry, upstreams)
         for label, token, stamp in planted
