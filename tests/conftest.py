@@ -22,6 +22,11 @@ def fresh_engines():
     end_of_file()
 
 
+@pytest.fixture
+def without_profile(monkeypatch):
+    monkeypatch.setattr("tests.support.evm.PROFILE", None)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def only_loopback():
     """No test sees the developer's keys or looks up a host beyond this machine."""

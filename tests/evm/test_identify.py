@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.environment import check_of, run_tool
-from tests.support.evm import CHAIN, evm_config, on, reading, token_risk, value
+from tests.support.evm import CHAIN, evm_config, evm_entry, on, reading, token_risk, value
 from tick.chains.evm.wallets import fresh_wallet
 from tick.domain.errors import InputError
 from tick.sandbox.evm.artifacts import compiled
@@ -88,7 +88,7 @@ async def test_what_is_not_a_token_is_named(sandbox):
 async def test_a_token_on_two_chains_asks_which(sandbox):
     with EvmSandbox(chain_id=31338) as other:
         assert other.stablecoin == sandbox.stablecoin
-        config = {"chains": {CHAIN: sandbox.config, "other": other.config}}
+        config = {"chains": {CHAIN: evm_entry(), "other": other.config}}
         with pytest.raises(InputError, match="several chains: sandbox, other"):
             await run_tool(config, "token_risk", {"address": other.stablecoin})
         named = {"address": other.stablecoin, "chain": "other"}

@@ -6,7 +6,7 @@ import httpx
 import pytest
 
 from tests.support.environment import check_of, run_tool
-from tests.support.evm import on, token_risk, value
+from tests.support.evm import evm_entry, on, token_risk, value
 from tests.support.evm_provider import without
 from tests.support.pools import DEAD, DEEP, SUPPLY, link, minted, near
 from tick.sandbox.evm.client import ETHER
@@ -109,7 +109,7 @@ class WithIssuer(httpx.AsyncHTTPTransport):
 
 
 async def on_robinhood(sandbox, address, stock):
-    chain = sandbox.config | on("v3", "v4", "pons")
+    chain = evm_entry() | on("v3", "v4", "pons")
     config = {"chains": {"robinhood": chain}, "sources": {"robinhood": {"url": sandbox.url}}}
     issuer = WithIssuer(stock, sandbox.chain_id)
     result = await run_tool(config, "token_risk", {"address": address}, issuer)

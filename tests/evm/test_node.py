@@ -6,7 +6,16 @@ import pytest
 
 from evals.faults.nodes import evm_node
 from tests.support.environment import check_of, local_settings, run_tool
-from tests.support.evm import Meddler, evm_config, on, reading, token_risk, value
+from tests.support.evm import (
+    Meddler,
+    evm_config,
+    evm_endpoint,
+    node_rpc,
+    on,
+    reading,
+    token_risk,
+    value,
+)
 from tests.support.evm_provider import refusal
 from tests.support.pools import DEEP, SUPPLY, is_bundle, minted
 from tests.support.virtual import round_trips
@@ -84,7 +93,7 @@ async def test_a_wrong_address_in_the_configuration_is_named(sandbox):
 
 async def test_a_probe_reads_one_block_while_the_chain_moves(sandbox):
     token = plain_token(sandbox).token
-    block = sandbox.rpc("eth_blockNumber")
+    block = node_rpc("eth_blockNumber")
 
     def mine(call):
         if call["method"] == "eth_simulateV1":
@@ -107,7 +116,7 @@ def sale_from_cold(sandbox, address, *venues):
             probe = reader.probe((await reader.identify(address)).tokens[0])
             return (await asyncio.gather(probe.sale(), probe.token()))[0]
 
-    return round_trips(evm_node(sandbox), read)
+    return round_trips(evm_node(evm_endpoint()), read)
 
 
 def test_the_sale_takes_five_round_trips_from_cold(sandbox):

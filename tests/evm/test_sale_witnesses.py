@@ -4,7 +4,7 @@ import httpx
 import pytest
 
 from tests.support.environment import check_of, run_tool
-from tests.support.evm import evm_config, token_risk, value
+from tests.support.evm import evm_config, token_risk, unlimited_node, value
 from tests.support.evm_provider import limits, no_log_times, node, without
 from tests.support.pools import minted
 from tick.sandbox.evm.client import ETHER
@@ -47,6 +47,7 @@ async def test_how_many_blocked_holders_matter(sandbox, buyers, marked, severity
 
 
 @pytest.mark.parametrize("provider", ["alchemy free", "publicnode"])
+@unlimited_node
 async def test_blocked_buyers_are_found_on_a_node_that_serves_few_blocks(sandbox, provider):
     result = await token_risk(watched(sandbox, 3, 3)[0], node(limits(provider)))
     assert (check_of(result, "sell").severity, value(result, "holders_failed")) == ("high", 3)

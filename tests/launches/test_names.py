@@ -9,7 +9,7 @@ import pytest
 
 from tests.markets.upstreams import Upstreams
 from tests.support.environment import check_of, reference
-from tests.support.evm import evm_sandbox
+from tests.support.evm import evm_entry, evm_sandbox
 from tests.support.solana import solana_sandbox
 from tests.support.wording import assert_well_formed
 from tick.domain.errors import InputError
@@ -163,7 +163,7 @@ async def test_a_copy_of_the_operators_own_stablecoin():
     sandbox = evm_sandbox()
     plain = compiled("Plain.sol", "PlainToken")
     real, fake = (sandbox.deploy(plain, "House Money", "HOUSE") for _ in range(2))
-    apis = Upstreams({"own": sandbox.config | {"stablecoins": [real]}})
+    apis = Upstreams({"own": evm_entry() | {"stablecoins": [real]}})
     assert (await run("token_risk", apis, address=fake)).figures["original"].value == real
 
 
@@ -226,7 +226,7 @@ def on_robinhood(kind, **answers):
         return answered
 
     answers = {name: renumbered(answer) for name, answer in answers.items()}
-    return kind({"robinhood": sandbox.config}, **answers)
+    return kind({"robinhood": evm_entry()}, **answers)
 
 
 async def test_the_search_lists_and_marks_but_never_picks():

@@ -6,7 +6,7 @@ from functools import cache
 import pytest
 
 from tests.support.environment import run_tool
-from tests.support.evm import evm_config, evm_sandbox
+from tests.support.evm import evm_config, evm_sandbox, unlimited_node
 from tests.support.solana import solana_config, solana_sandbox
 from tests.support.wording import assert_well_formed
 from tick.sandbox.evm.stage import EvmStage
@@ -65,6 +65,7 @@ def staged(family):
 
 @pytest.mark.parametrize("family", ["solana", "evm"])
 @pytest.mark.parametrize("story", STORIES)
+@unlimited_node
 async def test_story(story, family):
     stage, config = staged(family)
     arguments = {"address": STORIES[story](stage)}

@@ -8,7 +8,7 @@ import pytest
 from tests.launches.test_names import ELDER, down, index, pair, run
 from tests.markets.upstreams import Upstreams
 from tests.support.environment import check_of
-from tests.support.evm import evm_sandbox
+from tests.support.evm import evm_entry, evm_sandbox
 from tests.support.solana import solana_sandbox, solana_stage
 from tests.wallets.portfolios import row_of
 from tick.sandbox.evm.artifacts import compiled
@@ -143,7 +143,7 @@ async def test_a_slow_list_does_not_hold_up_the_first_result():
     token = launch(sandbox, compiled("Plain.sol", "PlainToken"), "Dai Stablecoin", "DAI").token
     in_capitals = "0x" + token[2:].upper()
     listed = token_list((sandbox.config["chain_id"], in_capitals, "DAI", "Dai"))
-    apis = Slow({"own": sandbox.config}, uniswap_tokens=listed)
+    apis = Slow({"own": evm_entry()}, uniswap_tokens=listed)
     result = await run("token_risk", apis, lambda _: first_result.set(), address=token)
     assert outcome(result) == "info"
 

@@ -8,7 +8,7 @@ from tests.markets.aggregators import USDC, jupiter
 from tests.markets.issuers import ASML, NVDA, TSLAX, robinhood, xstock, xstocks
 from tests.markets.upstreams import Upstreams, near, value
 from tests.support.environment import check_of, notes, reference
-from tests.support.evm import evm_sandbox
+from tests.support.evm import evm_entry, evm_sandbox
 from tests.support.solana import solana_config, solana_sandbox
 from tick.config.stocks import price_feed
 from tick.sandbox.evm.artifacts import compiled
@@ -41,7 +41,7 @@ def on_robinhood(*, feed=450, age=HOUR, coming=2, at=1, paused=False, oracle_pau
     state = (2 * ETHER, coming * ETHER, at, paused, oracle_paused)
     sandbox.send(NVDA, "set(uint256,uint256,uint256,bool,bool)", *state)
     sandbox.send(price_feed(NVDA), "set(int256,uint256)", feed * 10**8, age)
-    return Upstreams({"robinhood": sandbox.config}, **{"robinhood": robinhood()} | apis)
+    return Upstreams({"robinhood": evm_entry()}, **{"robinhood": robinhood()} | apis)
 
 
 async def nvidia(**state):

@@ -4,7 +4,7 @@ import pytest
 from tests.markets.aggregators import ETH, USDC, jupiter, zerox
 from tests.markets.upstreams import Upstreams, near, value
 from tests.support.environment import check_of, notes
-from tests.support.evm import balance, evm_config, evm_sandbox
+from tests.support.evm import balance, evm_config, evm_sandbox, node_rpc
 from tests.support.solana import solana_config, solana_sandbox
 from tick.chains.solana.venues.pump_curve import curve_address
 from tick.domain.errors import InputError
@@ -55,7 +55,7 @@ async def test_each_question_is_quoted_at_the_newest_block():
         for _ in range(2):
             sandbox.rpc("anvil_mine")
             quoted = (await toolbox.run("swap_quote", swap)).figures["amount_out"]
-            assert quoted.source.block == int(sandbox.rpc("eth_blockNumber"), 16)
+            assert quoted.source.block == int(node_rpc("eth_blockNumber"), 16)
 
 
 async def test_dollars_and_amounts_bought_on_own_venues():

@@ -5,13 +5,20 @@ from contextlib import asynccontextmanager
 from decimal import Decimal
 
 import httpx
+import pytest
 
+from evals.endpoints.evm_chain import builtin_entry
 from tests.support.environment import local_settings, program, run_tool
 from tests.support.isolation import per_file, running
 from tick.sandbox.evm.chain import EvmSandbox
+from tick.sandbox.evm.profiles import ROBINHOOD
 from tick.tools.toolbox import Toolbox
 
 CHAIN = "sandbox"
+# Pacing in real time would slow every test, so rate and concurrency are tested in simulated time.
+PROFILE = ROBINHOOD.unpaced()
+unlimited_node = pytest.mark.usefixtures("without_profile")
+"""Marks a test that needs old state, traces, a wallet's whole history or anvil's block numbers."""
 
 
 def evm_sandbox():
@@ -25,10 +32,33 @@ def _started():
     return running.enter_context(EvmSandbox())
 
 
+@per_file
+def _behind(profile):
+    return evm_sandbox().endpoint(profile)
+
+
+def evm_endpoint():
+    """The endpoint that Tick reads, or None in a test marked `unlimited_node`."""
+    return PROFILE and _behind(PROFILE)
+
+
+def node_rpc(method, *params):
+    """A result as Tick would get it, in the endpoint's block numbers."""
+    return (evm_endpoint() or evm_sandbox()).reply(method, *params)["result"]
+
+
+def evm_entry():
+    """The sandbox's chain entry, with all that is deployed so far."""
+    if not (endpoint := evm_endpoint()):
+        return evm_sandbox().config
+    limits = builtin_entry("robinhood")["log_limits"]
+    return evm_sandbox().config | {"rpc_url": endpoint.url, "log_limits": limits}
+
+
 def evm_config(**fields):
     """A configuration whose only chain is the sandbox, with these fields replaced. Whatever other
     tests have deployed, its only venue is v2, unless the fields are those of `on`."""
-    return {"chains": {CHAIN: evm_sandbox().config | on("v2") | fields}}
+    return {"chains": {CHAIN: evm_entry() | on("v2") | fields}}
 
 
 def on(*names):
@@ -60,7 +90,7 @@ def value(result, key):
 
 
 class Meddler(httpx.AsyncHTTPTransport):
-    """Passes calls on to the sandbox, except those for which `answer(call)` gives the
+    """Passes calls on to the endpoint, except those for which `answer(call)` gives the
     `result` or `error` part of a reply. It keeps every call in `calls`."""
 
     def __init__(self, answer=lambda call: None):
@@ -72,13 +102,14 @@ class Meddler(httpx.AsyncHTTPTransport):
         sent = json.loads(request.content)
         calls = sent if isinstance(sent, list) else [sent]
         self.calls += calls
-        response = await super().handle_async_request(request)
-        body = json.loads(await response.aread())
-        real = {reply["id"]: reply for reply in (body if isinstance(body, list) else [body])}
-        replies = [
-            {"jsonrpc": "2.0", "id": call["id"], **own}
-            if (own := self._answer(call))
-            else real[call["id"]]
-            for call in calls
-        ]
-        return httpx.Response(200, json=replies if isinstance(sent, list) else replies[0])
+        own = {call["id"]: part for call in calls if (part := self._answer(call))}
+        if not own:
+            return await super().handle_async_request(request)
+        replies, status = [{"jsonrpc": "2.0", "id": key, **part} for key, part in own.items()], 200
+        if rest := [call for call in calls if call["id"] not in own]:
+            onward = httpx.Request("POST", request.url, json=rest, extensions=request.extensions)
+            response = await super().handle_async_request(onward)
+            if not isinstance(body := json.loads(await response.aread()), list):
+                return httpx.Response(response.status_code, json=body)
+            replies, status = replies + body, response.status_code
+        return httpx.Response(status, json=replies if isinstance(sent, list) else replies[0])

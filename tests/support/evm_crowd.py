@@ -4,6 +4,7 @@ import json
 
 import httpx
 
+from tests.support.evm import node_rpc
 from tests.support.evm_provider import blocks_of, head, refusal
 from tick.chains.evm import erc20
 from tick.chains.evm.abi import Event
@@ -23,7 +24,7 @@ class Crowd(httpx.AsyncHTTPTransport):
         super().__init__()
         self._sandbox, self._token, self._pair = sandbox, token, pool
         self._last = head()
-        self._header = sandbox.rpc("eth_getBlockByNumber", "latest", False)
+        self._header = node_rpc("eth_getBlockByNumber", "latest", False)
         self.requests = 0
 
     async def handle_async_request(self, request):
@@ -71,7 +72,7 @@ class Crowd(httpx.AsyncHTTPTransport):
         logs = []
         if blocks.start <= self._last:
             real = query | {"toBlock": hex(min(blocks[-1], self._last))}
-            logs += map(json.dumps, self._sandbox.rpc("eth_getLogs", real))
+            logs += map(json.dumps, node_rpc("eth_getLogs", real))
         for block in busy:
             for place in range(BUYS_A_BLOCK):
                 logs += self._buy(emitter, block, place)

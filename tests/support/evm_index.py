@@ -4,7 +4,7 @@ import asyncio
 
 import httpx
 
-from tests.support.evm import evm_config, evm_sandbox
+from tests.support.evm import evm_config, evm_endpoint, evm_sandbox
 from tick.sandbox.evm.blockscout import KEY, UNLIMITED
 
 URL = "http://127.0.0.1:9/index"
@@ -56,7 +56,7 @@ class Explorer(httpx.AsyncBaseTransport):
 
     def __init__(self, node, plan=UNLIMITED, endpoint=None):
         self._node = node
-        self.blockscout = evm_sandbox().blockscout(plan, endpoint)
+        self.blockscout = evm_sandbox().blockscout(plan, endpoint or evm_endpoint())
 
     async def handle_async_request(self, request):
         if not str(request.url).startswith(URL):

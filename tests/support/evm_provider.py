@@ -1,8 +1,9 @@
 """The sandbox behind a provider's limits, refused in that provider's own words."""
 
-from tests.support.evm import Meddler, evm_sandbox
+from tests.support.evm import Meddler, node_rpc
 
-# The most blocks, the most logs, and the refusal. Limits are scaled down to the sandbox.
+# The most blocks, the most logs, and the refusal. Limits are scaled down to anvil's own blocks,
+# so a test that reads more than a few seconds of chain under one is marked `unlimited_node`.
 PROVIDERS = {
     "robinhood logs": (None, 12, "logs matched by query exceeds limit of 10000"),
     "robinhood span": (
@@ -41,11 +42,11 @@ def blocks_of(call):
 
 
 def head():
-    return int(evm_sandbox().rpc("eth_blockNumber"), 16)
+    return int(node_rpc("eth_blockNumber"), 16)
 
 
 def logs_for(call):
-    return evm_sandbox().rpc("eth_getLogs", *call["params"])
+    return node_rpc("eth_getLogs", *call["params"])
 
 
 def node(*rules):

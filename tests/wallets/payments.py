@@ -63,9 +63,16 @@ def _solana_payments():
 
 
 @per_file
+def _evm_payments():
+    return EvmPayments(evm_sandbox())
+
+
 def world_of(name):
-    if name == "evm":
-        return World(EvmPayments(evm_sandbox()), evm_config())
+    return World(_evm_payments(), evm_config()) if name == "evm" else _solana_world(name)
+
+
+@per_file
+def _solana_world(name):
     endpoint = solana_sandbox().endpoint(HELIUS_FREE_UNPACED if name == "helius" else PLAIN_NODE)
     if name == "helius":
         return World(_solana_payments(), helius_config(endpoint), {"helius_api_key": "key"})

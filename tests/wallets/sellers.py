@@ -1,5 +1,6 @@
 """Both sandboxes as markets, and the tools that screen their sellers."""
 
+from tests.support import evm
 from tests.support.environment import run_tool
 from tests.support.evm import evm_sandbox
 from tests.support.isolation import per_file
@@ -20,7 +21,7 @@ def market_on(family):
 
 
 def evm_entry(family="eip3009", **fields):
-    return evm_sandbox().config | market_on(family).config | fields
+    return evm.evm_entry() | market_on(family).config | fields
 
 
 def config_on(family, **fields):

@@ -4,7 +4,7 @@ import httpx
 import pytest
 
 from tests.support import evm_provider as provider
-from tests.support.evm import evm_sandbox
+from tests.support.evm import evm_sandbox, unlimited_node
 from tests.support.evm_index import KEY, Explorer, Index, indexed_config
 from tests.support.solana import Node, refusal, solana_sandbox
 from tests.wallets.payments import WORLDS, World, world_of
@@ -29,6 +29,7 @@ def indexed():
 
 
 @every_world
+@unlimited_node
 async def test_it_has_every_asset_with_its_counterparty_and_signer(name):
     world = world_of(name)
     story = stories.drained_by_a_grant(world.stage)
@@ -61,6 +62,7 @@ async def test_a_swap_is_a_trade_with_both_its_sides(name):
 
 
 @every_world
+@unlimited_node
 async def test_a_window_counts_back_from_the_head(name):
     world = world_of(name)
     wallet, friend = stories.owner(world.stage), world.stage.address()
@@ -100,6 +102,7 @@ async def test_coin_from_a_bridge_is_found_by_a_plain_node_and_by_the_index():
         assert legs(activity) == [Leg(NATIVE, ETHER, True, bridge)]
 
 
+@unlimited_node
 async def test_a_node_without_old_state_says_that_the_coin_was_not_read():
     world = world_of("evm")
     story = stories.emptied(world.stage)
@@ -110,6 +113,7 @@ async def test_a_node_without_old_state_says_that_the_coin_was_not_read():
     assert [leg.amount for leg in legs(activity)] == [stories.DOLLARS * DOLLAR] * 2
 
 
+@unlimited_node
 async def test_without_old_state_the_nonce_shows_how_far_back_payments_of_coin_are_known():
     world, pruned = world_of("evm"), provider.node(provider.no_old_state)
     wallet = stories.owner(world.stage)
@@ -127,6 +131,7 @@ async def test_without_old_state_the_nonce_shows_how_far_back_payments_of_coin_a
     assert activity.gap_in(Part.COIN_OUT).until == activity.deals[-1].time < activity.now
 
 
+@unlimited_node
 async def test_a_node_without_logs_says_that_tokens_were_not_read():
     world = world_of("evm")
     activity = await world.activity(stories.owner(world.stage), provider.node(provider.no_logs))
@@ -134,6 +139,7 @@ async def test_a_node_without_logs_says_that_tokens_were_not_read():
     assert [leg.asset for leg in legs(activity)] == [NATIVE]
 
 
+@unlimited_node
 async def test_the_index_gives_what_an_archive_node_does():
     world = world_of("evm")
     story = stories.paid_a_lookalike(world.stage)
@@ -159,6 +165,7 @@ async def test_a_status_that_tick_does_not_know_is_a_gap_in_the_coin_alone():
     assert [leg.asset == NATIVE for leg in legs(activity)] == [False]
 
 
+@unlimited_node
 async def test_the_node_answers_where_the_index_refuses():
     world = world_of("evm")
     wallet = stories.owner(world.stage)
@@ -178,6 +185,7 @@ async def test_a_transfer_whose_signer_cannot_be_read_is_a_gap():
     assert all(leg.is_inflow for leg in legs(activity))
 
 
+@unlimited_node
 async def test_a_flood_of_incoming_transfers_does_not_hide_what_left():
     world = world_of("evm")
     story = stories.drained_by_a_grant(world.stage)

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.environment import check_of, local_settings, said
-from tests.support.evm import Meddler, evm_sandbox, value
+from tests.support.evm import Meddler, evm_endpoint, evm_sandbox, unlimited_node, value
 from tests.support.evm_provider import blocks_of, head, no_logs, node, refusal
 from tests.wallets.sellers import DAY, checked, config_on, evm_entry, market_on
 from tick.domain.errors import InputError
@@ -117,6 +117,7 @@ async def test_untraced_reviewers_are_not_cleared(market, registries):
     assert "median" not in said(result)
 
 
+@unlimited_node
 async def test_an_agent_older_than_the_logs_has_a_least_age(market, registries):
     agent = registries.register(market.wallet())
     market.wait(9 * DAY)
@@ -157,7 +158,7 @@ async def test_a_uri_is_text_and_is_never_fetched(market, registries):
     agent, recorder = registries.register(market.wallet(), uri), Recorder()
     result = await looked_up(registries, recorder, agent_id=agent)
     shown = result.figures["uri"]
-    assert (recorder.urls, shown.unit) == ({evm_sandbox().url}, "name")
+    assert (recorder.urls, shown.unit) == ({evm_endpoint().url}, "name")
     assert shown.value.isprintable()
     assert len(shown.value) < 500
     assert "ignore" not in said(result)

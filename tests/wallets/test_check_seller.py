@@ -2,7 +2,7 @@ import httpx
 import pytest
 
 from tests.support.environment import said
-from tests.support.evm import Meddler, evm_sandbox, value
+from tests.support.evm import Meddler, evm_sandbox, unlimited_node, value
 from tests.support.evm_provider import blocks_of, head, logs_from, no_logs, node, refusal
 from tests.support.solana import solana_sandbox
 from tests.wallets.sellers import DAY, checked, evm_entry, market_on, screened
@@ -82,20 +82,30 @@ async def test_ten_payers_pass_and_nine_do_not_and_yesterdays_do_not_count(famil
     assert (result.stamp, value(result, "independent_payers")) == ("PASSED", 10)
 
 
-@both
-@pytest.mark.parametrize("days", [20, 90])
-async def test_funding_from_long_before_is_found(family, days):
+async def stamp_when_funded_long_before(family, days):
     market = market_on(family)
     seller = rich_seller(market)
     buyers = funded(market, funded(market, seller, 1, 120 * PRICE)[0], CROWD)
     market.wait(days * DAY)
-    assert (await screened(family, all_pay(market, buyers, seller, 1))).stamp == "WASH"
+    return (await screened(family, all_pay(market, buyers, seller, 1))).stamp
+
+
+@both
+async def test_funding_from_long_before_is_found(family):
+    assert await stamp_when_funded_long_before(family, 20) == "WASH"
+
+
+@both
+@unlimited_node
+async def test_funding_before_the_traced_month_is_found_where_that_costs_nothing(family):
+    assert await stamp_when_funded_long_before(family, 90) == "WASH"
 
 
 @both
 async def test_old_refunds_do_not_outweigh_todays_payments(family):
     market = market_on(family)
-    buyers, seller = funded(market, market.exchange, 10), market.wallet()
+    # An exchange that had lately paid only these could be their common owner.
+    buyers, seller = funded(market, market.exchange, 20)[:10], market.wallet()
     for buyer in buyers:
         market.pay(buyer, seller, 8 * PRICE)
         market.send(seller, buyer, 2 * PRICE)
@@ -311,6 +321,7 @@ async def test_a_narrow_node_gives_the_same_answer():
     assert (result.stamp, value(result, "payments"), result.unknown_core) == ("WASH", 24, [])
 
 
+@unlimited_node
 async def test_payers_are_traced_one_by_one_where_a_list_of_them_gets_few_blocks():
     seller = stories.popular(market_on(EVM))
     evm_sandbox().rpc("anvil_mine", hex(150))

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import evm_provider as provider
-from tests.support.evm import evm_sandbox
+from tests.support.evm import evm_entry, evm_sandbox, unlimited_node
 from tests.wallets.payments import WORLDS, World, world_of
 from tick.analysis.wallets.drain import Way, losses, strange_outflows
 from tick.chains.evm.abi import Event
@@ -50,6 +50,7 @@ async def test_value_taken_by_a_stranger_is_high_and_comes_with_the_advice(name)
 
 
 @every_world
+@unlimited_node
 async def test_swept_gas_is_high(name):
     world = world_of(name)
     story = stories.swept(world.stage)
@@ -107,11 +108,12 @@ async def test_a_small_fee_does_not_excuse_what_its_payee_takes(name, paid, days
     assert (await drain_of(world, story)).severity == severity
 
 
+@unlimited_node
 async def test_x402_payments_through_permit2_are_the_wallets_own():
     market = EvmMarket(evm_sandbox(), permit2=True)
     [buyer] = funded(market, market.exchange, 1, 20_000)
     market.pay(buyer, market.wallet(), 8_000)
-    world = World(market, {"chains": {"sandbox": evm_sandbox().config | market.config}})
+    world = World(market, {"chains": {"sandbox": evm_entry() | market.config}})
     assert (await world.misuse(buyer))[1].status == "clear"
 
 
@@ -132,11 +134,13 @@ async def test_everything_signed_away_in_one_transaction_is_high():
 
 @pytest.mark.parametrize("name", ["evm", "helius"])
 @pytest.mark.parametrize("twin", TWINS)
+@unlimited_node
 async def test_an_owners_own_business_is_no_drain(name, twin):
     world = world_of(name)
     assert (await drain_of(world, TWINS[twin](world.stage))).status == "clear"
 
 
+@unlimited_node
 async def test_a_counterfeits_claim_of_a_loss_is_no_drain():
     world = world_of("evm")
     story = stories.Story(stories.owner(world.stage), world.stage.address())

@@ -5,7 +5,7 @@ import httpx
 import pytest
 
 from tests.support.environment import check_of, local_settings, notes
-from tests.support.evm import Meddler, evm_config, evm_sandbox, on, value
+from tests.support.evm import Meddler, evm_config, evm_sandbox, on, unlimited_node, value
 from tests.support.evm_index import KEY, Explorer, indexed_config
 from tests.support.evm_provider import head, logs_from, no_logs, node, refusal
 from tests.support.exposure import grants, outcome, wallet_risk
@@ -41,6 +41,7 @@ def wallet(box):
     return saver(box)
 
 
+@unlimited_node
 async def test_a_clean_active_wallet_looks_ok(box, wallet):
     token = plain_token(box).token
     box.v2.buy(token, ETHER // 10, wallet)
@@ -52,6 +53,7 @@ async def test_a_clean_active_wallet_looks_ok(box, wallet):
     assert "revoke.cash" not in notes(result)
 
 
+@unlimited_node
 async def test_a_grant_to_a_plain_wallet_is_high_until_it_is_revoked(box, wallet):
     spender = thief(box)
     approve(box, wallet, box.stablecoin, spender)
@@ -94,6 +96,7 @@ async def test_grants_are_ranked_by_dollars_and_no_dollar_counts_twice(box, wall
     assert value(result, "at_risk_usd") == 345
 
 
+@unlimited_node
 async def test_an_unknown_contract_with_nothing_to_take_is_information(box, wallet):
     approve(box, wallet, plain_token(box).token, deploy(box, "SmartAccount"))
     assert outcome(await wallet_risk(wallet)) == "info"
@@ -111,6 +114,7 @@ async def test_a_tiny_allowance_on_a_valuable_lp_token_comes_first(box, wallet):
     assert 35_000 < Decimal(first["at_risk_usd"].value) < 45_000
 
 
+@unlimited_node
 async def test_permit2_needs_both_layers_and_time(box, wallet):
     spender, config = thief(box), evm_config(**on("v4"))
     permit(box, wallet, box.stablecoin, box.v4.router)
@@ -215,6 +219,7 @@ async def test_a_smart_wallets_relayed_grant_counts_and_a_lure_on_it_does_not(bo
     assert value(result, "planted_approvals") == 2
 
 
+@unlimited_node
 async def test_nft_grants_last_until_revoked_or_the_nft_leaves(box, wallet):
     pictures, operator, taker = deploy(box, "Collection"), thief(box), thief(box)
     box.send(pictures, "mint(address,uint256)", wallet, 7)
@@ -229,6 +234,7 @@ async def test_nft_grants_last_until_revoked_or_the_nft_leaves(box, wallet):
     assert outcome(await wallet_risk(wallet)) == "clear"
 
 
+@unlimited_node
 async def test_a_lure_is_no_grant_even_after_an_attempt_to_revoke_it(box, wallet):
     lure, spender = deploy(box, "Lure"), thief(box)
     box.send(lure, "plant(address,address)", wallet, spender)
@@ -291,6 +297,7 @@ async def test_a_grant_that_cannot_be_read_hides_no_other(box, wallet):
     assert "may be more" in check_of(result, "approvals").summary
 
 
+@unlimited_node
 async def test_a_grant_to_a_known_router_needs_no_transaction_to_be_harmless(box, wallet):
     approve(box, wallet, deploy(box, "PermitToken"), box.v2.router)
     pruned = Meddler(lambda call: call["method"] == "eth_getTransactionByHash" and {"result": None})
@@ -319,6 +326,7 @@ async def test_five_thousand_spam_tokens_hide_no_real_grant():
     assert "not looked into" in notes(result)
 
 
+@unlimited_node
 async def test_approvals_stream_while_the_history_lags(box):
     early, shown = [], asyncio.Event()
 

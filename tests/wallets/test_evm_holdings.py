@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 
 from tests.support.environment import check_of, said
-from tests.support.evm import balance, evm_config, evm_sandbox, on
+from tests.support.evm import balance, evm_config, evm_entry, evm_sandbox, on, unlimited_node
 from tests.support.evm_index import KEY, Index, indexed_config, page
 from tests.support.evm_provider import head, no_logs, node, refusal, without
 from tests.wallets.portfolios import DAY, Markets, holdings, is_near, number, pair, row_of
@@ -111,6 +111,7 @@ async def test_a_holding_is_sold_on_other_venues(sandbox, wallet, venue):
     assert is_near(row_of(result, token)["value_usd"], coin_price(result) / 2, within=10)
 
 
+@unlimited_node
 async def test_spam_that_cannot_be_moved_is_unsellable_and_dust_is_not(sandbox, wallet):
     spam(sandbox, wallet, 3)
     token = plain_token(sandbox).token
@@ -158,6 +159,7 @@ async def test_an_index_prices_only_pools_that_hold_real_money(sandbox, wallet):
     assert (row["mark"], row_of(result, puffed)["mark"]) == ("estimated", "unpriced")
 
 
+@unlimited_node
 async def test_value_in_a_token_whose_owner_can_mint_is_flagged(sandbox, wallet):
     harmless = sandbox.new_wallet(ETHER)
     plain(sandbox, harmless)
@@ -189,6 +191,7 @@ async def test_tokens_beyond_the_largest_are_named_as_unchecked(sandbox, wallet)
     assert "flagged_share" not in result.figures
 
 
+@unlimited_node
 async def test_profit_counts_trades_and_leaves_out_gifts(sandbox):
     wallet, kept, gone = sandbox.new_wallet(10 * ETHER), plain_token(sandbox), plain_token(sandbox)
     for launch in (kept, gone):
@@ -232,6 +235,7 @@ async def test_a_stablecoin_that_the_wallet_cannot_move_is_frozen(sandbox, walle
     assert row_of(await holdings(config, wallet), dollar)["mark"] == "frozen"
 
 
+@unlimited_node
 async def test_the_days_return_is_split_among_the_holdings(sandbox, wallet):
     risen, flat = plain(sandbox, wallet, "RISEN"), plain(sandbox, wallet, "FLAT")
     sandbox.rpc("evm_increaseTime", DAY + 60)
@@ -255,7 +259,7 @@ async def test_the_days_return_is_split_among_the_holdings(sandbox, wallet):
 async def test_every_chain_is_summed_and_a_silent_one_is_said(sandbox, wallet):
     with EvmSandbox(31338) as other:
         other.rpc("anvil_setBalance", wallet, hex(3 * ETHER))
-        silent = sandbox.config | {"chain_id": 31339}
+        silent = evm_entry() | {"chain_id": 31339}
         config = {"chains": evm_config()["chains"] | {"other": other.config, "silent": silent}}
         result = await holdings(config, wallet)
     assert [row["chain"] for row in result.data["holdings"]] == ["other", "sandbox"]
@@ -277,6 +281,7 @@ async def test_real_tokens_are_found_among_5000_spam_tokens():
     assert len(result.data["holdings"]) == 100
 
 
+@unlimited_node
 async def test_an_empty_wallet_holds_nothing(sandbox):
     result = await holdings(evm_config(), sandbox.new_wallet(0))
     assert str(result.headline) == "The wallet holds no coin or token on sandbox."

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import evm_provider as provider
 from tests.support.environment import notes
-from tests.support.evm import evm_sandbox, value
+from tests.support.evm import evm_sandbox, unlimited_node, value
 from tests.wallets.payments import WORLDS, world_of
 from tick.chains.evm.history.exchanges import exchange_of
 from tick.domain.errors import InputError, WrongKindError
@@ -22,6 +22,7 @@ def about(dollars):
 
 
 @every_world
+@unlimited_node
 async def test_flows_rank_counterparties_and_say_what_they_are(name):
     world, stage = world_of(name), world_of(name).stage
     old = stories.owner(stage)
@@ -56,6 +57,7 @@ async def test_a_listed_exchange_is_named():
 
 @every_world
 @both_tools
+@unlimited_node
 async def test_a_fake_token_is_never_money_received(name, tool):
     world = world_of(name)
     wallet, forger = stories.owner(world.stage), stories.owner(world.stage)
@@ -66,6 +68,7 @@ async def test_a_fake_token_is_never_money_received(name, tool):
 
 
 @every_world
+@unlimited_node
 async def test_events_cover_the_hours_asked_for(name):
     world, stage = world_of(name), world_of(name).stage
     wallet, friend = stories.owner(stage), stage.address()
@@ -113,6 +116,7 @@ async def test_a_node_that_is_down_gives_no_totals(tool):
     assert "received_usd" not in result.figures
 
 
+@unlimited_node
 async def test_fifty_thousand_transfers_are_cut_and_it_is_said():
     world = world_of("evm")
     wallet = stories.owner(world.stage)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from evals.poisoning.false_alarms import alarms, dust, judged, payment
 from tests.support import evm_provider as provider
 from tests.support.environment import shared
-from tests.support.evm import evm_sandbox
+from tests.support.evm import evm_sandbox, unlimited_node
 from tests.wallets.payments import WORLDS, world_of
 from tick.domain.activity import Deal, Leg
 from tick.sandbox import misuse_stories as stories
@@ -25,6 +25,7 @@ def named(check):
 
 @every_world
 @every_bait
+@unlimited_node
 async def test_an_attempt_is_information_that_names_the_lookalike(name, bait):
     world = world_of(name)
     story = stories.poisoned(world.stage, bait)
@@ -46,6 +47,7 @@ async def test_a_payment_to_a_lookalike_is_high(name, bait):
 
 @every_world
 @every_bait
+@unlimited_node
 async def test_bait_that_resembles_no_payee_is_nothing(name, bait):
     world = world_of(name)
     poisoning, _ = await world.misuse(stories.dusted_by_a_stranger(world.stage, bait).wallet)
@@ -54,6 +56,7 @@ async def test_bait_that_resembles_no_payee_is_nothing(name, bait):
 
 
 @pytest.mark.parametrize("is_paid", [True, False])
+@unlimited_node
 async def test_a_smart_accounts_sponsored_payments_are_its_own(is_paid):
     world, stage = world_of("evm"), world_of("evm").stage
     wallet, payee = stories.owner(stage), stage.address()
@@ -75,6 +78,7 @@ async def test_an_attempt_clears_nothing_where_payments_were_not_read():
     assert (poisoning.status, named(poisoning)[0]) == ("unknown", story.other)
 
 
+@unlimited_node
 async def test_a_cut_history_clears_the_window_that_it_names():
     world = world_of("evm")
     wallet = stories.owner(world.stage)

@@ -3,7 +3,7 @@ from contextlib import contextmanager
 import pytest
 
 from tests.support.chat import refuse, running_tick, says
-from tests.support.evm import evm_sandbox
+from tests.support.evm import evm_endpoint, evm_sandbox
 from tests.wallets.sellers import DAY, evm_entry, market_on
 from tick.sandbox.loopback import serve
 from tick.sandbox.relay import Relay
@@ -13,9 +13,13 @@ from tick.sandbox.sellers.agents import Registries
 
 @contextmanager
 def relayed_chat(with_model=False, **fields):
-    relay = Relay(evm_sandbox().url)
+    origin, path = evm_endpoint().url.rsplit("/", 1)
+    relay = Relay(origin)
     with serve(relay.app) as url:
-        chains = {"paid": evm_entry(rpc_url=url, **fields), "quiet": evm_entry("permit2")}
+        chains = {
+            "paid": evm_entry(rpc_url=f"{url}/{path}", **fields),
+            "quiet": evm_entry("permit2"),
+        }
         with running_tick({"chains": chains}, with_model=with_model) as chat:
             yield relay, chat
 

@@ -5,7 +5,7 @@ import pytest
 from eth_utils import to_checksum_address
 
 from tests.support.environment import check_of, local_settings, notes, run_tool, shared
-from tests.support.evm import Meddler, evm_config, evm_sandbox
+from tests.support.evm import Meddler, evm_config, evm_sandbox, unlimited_node
 from tests.support.evm_provider import node, refusal
 from tests.support.exposure import LISTS, Publishers, grants, outcome, wallet_risk
 from tick.chains.evm.wallet.ens import UNIVERSAL_RESOLVER
@@ -58,6 +58,7 @@ def with_lists():
         ("Sweeper", METAMASK, "high", "FLAGGED"),
     ],
 )
+@unlimited_node
 async def test_a_delegate_is_judged_by_what_it_does(box, wallet, contract, at, severity, stamp):
     target = install(box, contract, at) if at else deploy(box, contract)
     delegate(box, wallet, target)
@@ -120,6 +121,7 @@ async def test_the_recorded_ofac_list_flags_an_address_never_seen_on_the_chain()
     assert (result.stamp, "sanctions list" in str(result.headline)) == ("FLAGGED", True)
 
 
+@unlimited_node
 async def test_lists_are_loaded_once_and_dated(wallet):
     publishers = Publishers({"last-modified": "Fri, 01 Jan 2027 00:05:00 GMT"})
     async with Toolbox(local_settings(with_lists()), publishers) as toolbox:
@@ -133,11 +135,13 @@ async def test_lists_are_loaded_once_and_dated(wallet):
 @pytest.mark.parametrize(
     "files", [{"BSC": 404}, {"all": 403}, {"all": {"address": []}}, {"ETH": []}]
 )
+@unlimited_node
 async def test_a_list_that_fails_or_comes_empty_is_unknown(wallet, files):
     result = await wallet_risk(wallet, Publishers(**files), with_lists())
     assert (result.stamp, result.unknown_core) == ("NOT YET", ["sanctions"])
 
 
+@unlimited_node
 async def test_each_chain_has_its_stamp_and_the_result_the_worst(box, wallet):
     class OneDown(httpx.AsyncHTTPTransport):
         async def handle_async_request(self, request):

@@ -12,7 +12,7 @@ from tests.evm.history.planting import (
     told,
 )
 from tests.support.environment import check_of
-from tests.support.evm import balance, value
+from tests.support.evm import balance, node_rpc, value
 from tests.support.evm_crowd import Crowd
 from tests.support.evm_provider import head, limits, logs_from, no_log_times, node
 from tests.support.pools import minted
@@ -70,9 +70,7 @@ async def test_routers_are_seen_through_and_liquidity_is_no_sale(sandbox, rules)
     assert (told(read.events), read.unread_between) == (expected, None)
     buy = read.events[2]
     assert (buy.quote, buy.quote_amount) == (sandbox.wrapped_native, 10 * ETHER)
-    assert buy.time == int(
-        sandbox.rpc("eth_getBlockByNumber", hex(buy.block), False)["timestamp"], 16
-    )
+    assert buy.time == int(node_rpc("eth_getBlockByNumber", hex(buy.block), False)["timestamp"], 16)
 
 
 async def test_an_owners_own_events(sandbox):

@@ -4,7 +4,7 @@ import pytest
 
 from tests.evm.history.planting import courier, pool, run, spread
 from tests.support.environment import check_of
-from tests.support.evm import Meddler, reading
+from tests.support.evm import Meddler, reading, unlimited_node
 from tests.support.evm_index import (
     KEY,
     Index,
@@ -107,6 +107,7 @@ def tracing(reply):
     return Meddler(lambda call: reply if call["method"] == "debug_traceBlockByNumber" else None)
 
 
+@unlimited_node
 async def test_a_trace_shows_a_payer_that_hid_the_wallet_and_that_nobody_paid_another(sandbox):
     funder, hidden = sandbox.new_wallet(), sandbox.new_wallet(0)
     forwarder = sandbox.new_wallet(0)
@@ -188,6 +189,7 @@ async def test_blockscout_shows_dollars_where_the_node_has_no_logs(sandbox):
     assert (found.funder, found.usd) == (payer, 1)
 
 
+@unlimited_node
 async def test_a_node_without_old_state_is_not_searched_for_each_wallet(sandbox):
     wallets, http = [sandbox.new_wallet() for _ in range(25)], node(no_old_state)
     async with reading(http) as reader:

@@ -5,7 +5,7 @@ import pytest
 
 from tests.evm.history.planting import PERCENT, give, pool, probed, run, spread, strangers
 from tests.support.environment import check_of
-from tests.support.evm import evm_sandbox, reading, value
+from tests.support.evm import evm_sandbox, reading, unlimited_node, value
 from tests.support.evm_index import KEY, Index, holding, indexed_config, page
 from tests.support.evm_provider import PROVIDERS, blocks_of, head, limits, logs_from, no_logs, node
 from tests.support.pools import minted
@@ -39,6 +39,7 @@ def spread_out():
 
 
 @pytest.mark.parametrize("provider", [None, *PROVIDERS])
+@unlimited_node
 async def test_pools_and_burns_are_no_owners_whatever_the_provider(spread_out, provider):
     token, pair, _ = spread_out
     check, result = await concentration(token, provider and node(limits(provider)))
