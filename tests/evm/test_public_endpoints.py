@@ -1,5 +1,6 @@
 """Stamps and request counts of cold checks behind the built-in endpoints' limits."""
 
+from decimal import Decimal
 from pathlib import Path
 
 import httpx
@@ -17,6 +18,7 @@ from tick.sandbox.evm import blockscout
 from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.client import ETHER
 from tick.sandbox.evm.profiles import PROFILES
+from tick.sandbox.evm.stage import EvmStage
 
 MINUTE, DAY = 60, 86_400
 AGES = {"60 days": 60 * DAY, "3 days": 3 * DAY, "30 minutes": 30 * MINUTE}
@@ -152,6 +154,22 @@ def test_a_launch_that_logged_no_mint_needs_no_old_state(chain, kept, stamp):
     result, _ = checked(tokens()["no mint", kept], chain)
     assert (result.stamp, result.figures["dev"].value) == (stamp, dev)
     assert value(result, "dev_held") == kept
+
+
+@pytest.mark.parametrize("chain", ["robinhood", "ethereum"])
+def test_a_bundle_that_was_funded_within_the_kept_state_needs_no_key(chain):
+    tokens()
+    stage = EvmStage(evm_sandbox())
+    dev, funder, buyers = stage.wallet(), stage.wallet(), []
+    for _ in range(8):
+        stage.wait(3)
+        buyers.append((stage.wallet(funder), Decimal(4)))
+    token = stage.launch(dev, "MEADOW")
+    stage.wait(1)
+    stage.buy(token, buyers)
+    stage.wait(4 * MINUTE)
+    result, _ = checked(token, chain)
+    assert (result.stamp, value(result, "bundle_wallets")) == ("FLAGGED", 8)
 
 
 def test_a_v3_position_is_found_among_many_nfts():

@@ -97,8 +97,9 @@ class EvmRecords:
     async def time(self, block: int) -> int:
         return (await self._read("eth_getBlockByNumber", [hex(block), False], _HEADER)).timestamp
 
-    async def block(self, number: int) -> FullBlock:
-        return await self._read("eth_getBlockByNumber", [hex(number), True], _BLOCK, alone=True)
+    async def block(self, number: int, *, alone: bool = True) -> FullBlock:
+        """Only where blocks are small should several share a request."""
+        return await self._read("eth_getBlockByNumber", [hex(number), True], _BLOCK, alone=alone)
 
     async def traces(self, number: int) -> list[Frame]:
         """One for each transaction of the block. Public nodes refuse it."""

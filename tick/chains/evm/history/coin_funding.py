@@ -4,6 +4,7 @@ import asyncio
 from contextlib import suppress
 from functools import partial
 
+from tick.chains.evm.history.old_balances import OldBalances
 from tick.chains.evm.history.past import Past
 from tick.chains.evm.history.payment import COIN_DUST, Payment
 from tick.chains.evm.history.search import NO_OLD_STATE, answer, first_block
@@ -11,6 +12,26 @@ from tick.domain.quote import NATIVE
 from tick.domain.unread import UnreadableError
 from tick.sources.blockscout import UNKNOWN_STATUS, whole_list
 from tick.sources.evm_records import FullBlock, Transaction
+
+
+async def quickly_searched_payment(
+    past: Past, wallet: str, kept: range, probes: int, balances: OldBalances, *, small_blocks: bool
+) -> Payment | None:
+    """By balances alone, which all wallets read in one call a block. None unless that finds coin
+    arriving in a wallet that had sent nothing, and so cannot have had any before."""
+    has_coin = partial(balances.has_coin, wallet)
+    ends = (kept[-1], *filter(None, [kept.start]))
+    now, *at_start = await asyncio.gather(*(answer(has_coin, block) for block in ends))
+    if any(at_start):
+        raise UnreadableError(NO_OLD_STATE.cause, NO_OLD_STATE.remedy)
+    if not now or not (number := await first_block(has_coin, kept[-1], probes)):
+        return None
+    block, balance, nonce = await asyncio.gather(
+        past.block(number, alone=not small_blocks),
+        past.state.balance(wallet, number),
+        past.state.nonce(wallet, number - 1),
+    )
+    return None if nonce else await _payment_in(past, wallet, block, balance)
 
 
 async def searched_payment(past: Past, wallet: str, kept: range, probes: int) -> Payment | None:
@@ -26,6 +47,11 @@ async def searched_payment(past: Past, wallet: str, kept: range, probes: int) ->
     if number is None:
         raise UnreadableError(NO_OLD_STATE.cause, NO_OLD_STATE.remedy)
     block, balance = await asyncio.gather(past.block(number), past.state.balance(wallet, number))
+    return await _payment_in(past, wallet, block, balance)
+
+
+async def _payment_in(past: Past, wallet: str, block: FullBlock, balance: int) -> Payment | None:
+    """`balance` is the wallet's after that block."""
     named = bytes.fromhex(wallet[2:])
     paying = [each for each in block.transactions if each.value and each.sender != wallet]
     direct = (each for each in paying if each.to == wallet and each.value >= COIN_DUST)
@@ -34,7 +60,8 @@ async def searched_payment(past: Past, wallet: str, kept: range, probes: int) ->
     if not (paid := next(direct, None) or next(through, None)):
         return await _traced_payment(past, wallet, block)
     amount = paid.value if paid.to == wallet else min(paid.value, max(balance, COIN_DUST))
-    return Payment(number, paid.position, paid.hash, block.timestamp, paid.sender, NATIVE, amount)
+    place = block.number, paid.position, paid.hash, block.timestamp
+    return Payment(*place, paid.sender, NATIVE, amount)
 
 
 async def _traced_payment(past: Past, wallet: str, block: FullBlock) -> Payment | None:

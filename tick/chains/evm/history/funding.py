@@ -5,8 +5,13 @@ from collections.abc import Awaitable, Collection
 from contextlib import suppress
 from decimal import Decimal
 
-from tick.chains.evm.history.coin_funding import indexed_payment, searched_payment
+from tick.chains.evm.history.coin_funding import (
+    indexed_payment,
+    quickly_searched_payment,
+    searched_payment,
+)
 from tick.chains.evm.history.exchanges import exchange_of
+from tick.chains.evm.history.old_balances import OldBalances
 from tick.chains.evm.history.past import Past
 from tick.chains.evm.history.payment import Payment
 from tick.chains.evm.history.stable_funding import StableReceipts
@@ -23,8 +28,10 @@ from tick.sources.evm_calls import ZERO_ADDRESS
 _SECONDS = 3
 # Blocks asked about in one round trip, for all wallets together, and the bounds for each.
 _PROBES, _FEWEST_PROBES, _MOST_PROBES = 200, 4, 32
+_FEW_PROBES = 48
+"""In place of the first, on a node that is pruned or limits requests."""
 # About what a search takes for all wallets together, and Blockscout's free wallets a second.
-_SEARCH_REQUESTS, _INDEX_RATE = 48, 5
+_SEARCH_REQUESTS, _INDEX_RATE = 24, 5
 
 
 class FundingTrace(SharedReads):
@@ -80,10 +87,25 @@ class FundingTrace(SharedReads):
         """The search does not wait for the head, so a wallet may be newer than its blocks."""
         probes = min(max(_PROBES // len(self._wallets), _FEWEST_PROBES), _MOST_PROBES)
         kept = await self._kept()
+        if kept.start or self._past.state.requests_per_second:
+            probes = min(max(_FEW_PROBES // len(self._wallets), _FEWEST_PROBES), _FEW_PROBES // 2)
+            if payment := await self._quick_payment(wallet, kept, probes):
+                return payment
         payment = await searched_payment(self._past, wallet, kept, probes)
         if payment or (head := await self._newest_block()) in kept:
             return payment
         return await searched_payment(self._past, wallet, range(kept.start, head + 1), probes)
+
+    async def _quick_payment(self, wallet: str, kept: range, probes: int) -> Payment | None:
+        is_nitro = (await self._coin.snapshot()).head.block.l1_number is not None
+        balances = await self._old_balances()
+        return await quickly_searched_payment(
+            self._past, wallet, kept, probes, balances, small_blocks=is_nitro
+        )
+
+    @once
+    async def _old_balances(self) -> OldBalances:
+        return OldBalances(self._past.state, self._wallets, await self._kept())
 
     @once
     async def _kept(self) -> range:

@@ -16,7 +16,7 @@ from tick.sources.blockscout import whole_list
 from tick.sources.evm_calls import ZERO_ADDRESS
 from tick.sources.evm_logs import NARROW_NODE, LogBudget, LogScan
 
-_BUDGET = LogBudget(requests=8, seconds=1.5, logs=5_000)
+_BUDGET = LogBudget(requests=8, seconds=1.5, logs=5_000, calls=48)
 
 
 class StableReceipts:
