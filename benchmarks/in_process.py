@@ -17,8 +17,10 @@ from starlette.routing import Route
 from benchmarks.subjects import Case
 from evals.chat.world import World
 from evals.replay import replaying
+from tick.config.chain import SOLANA
 from tick.config.settings import load_settings
 from tick.sandbox.loopback import serve
+from tick.sandbox.solana.plans import UNLIMITED
 from tick.tools.toolbox import Toolbox
 
 Plant = Callable[[World, int], Iterable[Case]]
@@ -31,6 +33,8 @@ def planted(plants: Iterable[Plant], size: int) -> Iterator[tuple[dict[str, Any]
         world = World(stack)
         cases = [case for plant in plants for case in plant(world, size)]
         config = world.config()
+        # The large subjects have more history than the free plan serves within a deadline.
+        config["chains"][SOLANA] |= {"rpc_url": world.solana.endpoint(UNLIMITED).url}
         http = stack.enter_context(httpx.Client(timeout=60, trust_env=False))
         for chain in config["chains"].values():
             chain["rpc_url"] = stack.enter_context(serve(_from_memory(http, chain["rpc_url"])))
