@@ -38,7 +38,9 @@ CONCENTRATION = CheckKind(
     r"|holders (are|own|hold)|spread (out|across|among)",
 )
 _LEFT_OUT = "leaving out pools, burned tokens, lockers and known exchanges"
-_UNTRACED = Unread("too much of the supply could not be traced to its owners")
+_UNTRACED = Unread(
+    "too much of the supply could not be traced to its owners", "Check its holders elsewhere too."
+)
 _NO_POOL = Unread(
     "no usable pool was found to weigh the largest owner's sale against", "See the liquidity check."
 )

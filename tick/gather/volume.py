@@ -63,7 +63,10 @@ async def _usd(sources: Sources, reader: ChainReader, asset: str, amounts: list[
     dollar = asset if asset in stablecoins else next(iter(stablecoins), None)
     decimals = dollar and (await sources.client(QuoteAssets).described(reader, dollar)).decimals
     if dollar is None or not isinstance(decimals, int):
-        raise UnreadableError("the chain has no stablecoin to price it in")
+        raise UnreadableError(
+            "the chain has no stablecoin to price it in",
+            "The operator can give the chain stablecoins.",
+        )
     total = sum(amounts)
     if asset != dollar:
         size = 10 ** (len(str(median_high(amounts))) - 1)

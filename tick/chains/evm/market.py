@@ -27,7 +27,9 @@ _LAUNCH_PERCENT = 10
 _START_SECONDS, _INDEX_SECONDS = 0.5, 1.5
 # Up to this many assets, asking each factory about each costs less than its logs.
 _FEW_QUOTES = 20
-_UNPRICED = Unread("the asset that it trades against has no dollar price here")
+_UNPRICED = Unread(
+    "the asset that it trades against has no dollar price here", "Check it elsewhere too."
+)
 
 
 @dataclass(frozen=True)

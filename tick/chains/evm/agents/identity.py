@@ -82,7 +82,10 @@ class IdentityRegistry:
             log = scan.logs[0]
             return Registration(await self._age(log.block, log.time), _registrant(log))
         if not scan.unread or scan.unread[-1].stop > self.snapshot.block:
-            return scan.cause or Unread("the node has no log of the registration")
+            return scan.cause or Unread(
+                "the node has no log of the registration",
+                "The operator can set rpc_url to an archive node.",
+            )
         return Registration(await self._age(scan.unread[-1].stop), None)
 
     async def _age(self, block: int, time: int | None = None) -> int:

@@ -104,7 +104,9 @@ async def indexed_payment(past: Past, wallet: str) -> Payment | None:
     mined = [each for each in page.items if each.block_number is not None]
     places = [(each.block_number or 0, each.position or 0) for each in mined]
     if places != sorted(places):
-        raise UnreadableError("Blockscout did not list the oldest transactions first")
+        raise UnreadableError(
+            "Blockscout did not list the oldest transactions first", "Check it elsewhere."
+        )
     direct, has_acted = None, False
     for each, place in zip(mined, places, strict=True):
         if each.sender.hash == wallet:
@@ -119,7 +121,10 @@ async def indexed_payment(past: Past, wallet: str) -> Payment | None:
     if first := min(filter(None, [direct, await _internal_payment(past, wallet)]), default=None):
         return first
     if has_acted or page.next_page_params:
-        raise UnreadableError("Blockscout does not show where this wallet's first coin came from")
+        raise UnreadableError(
+            "Blockscout does not show where this wallet's first coin came from",
+            "Check it elsewhere.",
+        )
     return None
 
 

@@ -39,7 +39,9 @@ class EvmAppraiser:
 
     async def cash(self, asset: str) -> Price:
         if (unit := (await usual_prices(self._coin)).unit_usd.get(asset)) is None:
-            raise UnreadableError("the chain's coin has no dollar price here")
+            raise UnreadableError(
+                "the chain's coin has no dollar price here", "Check it elsewhere."
+            )
         return Price((await self._coin.snapshot()).source, Basis.CASH, unit)
 
     async def screen(self, token: str, amount: int) -> tuple[Token, Worth]:
