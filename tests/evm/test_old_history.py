@@ -1,5 +1,7 @@
 """Logs and receipts from before the edge of a public node's history, with each kind of key."""
 
+import asyncio
+
 import httpx
 import pytest
 
@@ -105,3 +107,14 @@ def test_a_key_gives_old_receipts_and_transactions(box, chain_id, plan):
 
     (receipt, transaction), _, failed = run(box, ETHEREUM, plan, read, chain_id)
     assert (receipt.logs[0].address, transaction.to, failed) == (*[box.stablecoin] * 2, False)
+
+
+@pytest.mark.parametrize(("chain_id", "requests"), [(1, 2), (8453, 1)])
+def test_receipts_share_batches_and_a_refusal_of_the_plan(box, chain_id, requests):
+    async def read(sources, chain, _):
+        reads = (EvmRecords(chain, sources).receipt(box.payments[0]) for _ in range(10))
+        return await asyncio.gather(*reads, return_exceptions=True)
+
+    receipts, index, _ = run(box, ETHEREUM, FREE, read, chain_id)
+    assert {isinstance(each, UnreadableError) for each in receipts} == {chain_id == 8453}
+    assert len(index.requests) == requests

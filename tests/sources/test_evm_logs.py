@@ -2,6 +2,7 @@
 
 import asyncio
 from functools import wraps
+from itertools import product
 
 import httpx
 import pytest
@@ -39,6 +40,7 @@ def limit(low, high):
 
 
 VALUES = st.integers(1, 3)
+AT_THE_HEAD = [Entry(999, 1, pair) for pair in product((1, 2, 3), repeat=2)]
 NODES = st.fixed_dictionaries(
     {
         "log_span": limit(1, 1_200),
@@ -56,7 +58,7 @@ CASES = {
     "entries": st.lists(
         st.builds(Entry, st.integers(0, 999) | st.just(999), VALUES, st.tuples(VALUES, VALUES)),
         max_size=80,
-    ),
+    ).map(lambda entries: entries + AT_THE_HEAD),
     "limits": st.lists(NODES, min_size=1, max_size=2),
     "guesses": st.dictionaries(
         st.sampled_from([*NITRO, "addresses", "depth"]), st.integers(1, 999)
@@ -66,7 +68,7 @@ CASES = {
         st.sampled_from([0, 1, 2, 5, 12]).map(lambda n: [address(each + 1) for each in range(n)]),
         st.lists(st.lists(VALUES.map(topic), max_size=3), max_size=2),
     ),
-    "blocks": st.builds(range, st.integers(0, 500), st.integers(400, 1_000) | st.just(1_000)),
+    "blocks": st.builds(range, st.integers(0, 500), st.sampled_from([400, 990, 1_000, 1_000])),
     "oldest_first": st.booleans(),
 }
 
@@ -74,7 +76,7 @@ CASES = {
 @settings(max_examples=300)
 @given(
     **CASES,
-    index_lag=limit(0, 50),
+    index_lag=st.sampled_from([None, 0, 1, 50]),
     budget=st.builds(
         LogBudget, st.integers(1, 40), st.floats(0.05, 60), st.integers(1, 80), st.integers(1, 200)
     ),

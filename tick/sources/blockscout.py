@@ -1,7 +1,8 @@
 """Blockscout's index of an EVM chain, through its keyed API. Addresses are in lower case."""
 
-import json
-from collections.abc import Awaitable, Callable, Mapping
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from itertools import combinations
@@ -24,9 +25,14 @@ from tick.sources.evm_calls import Quantity
 from tick.sources.evm_log_query import ARCHIVE_NODE, TOO_BUSY, LogQuery
 from tick.sources.evm_mined_logs import MinedLog
 from tick.sources.hub import Sources
+from tick.sources.jsonrpc import RpcError
+from tick.sources.jsonrpc_dialect import Dialect
+from tick.sources.jsonrpc_node import Node
 from tick.sources.on_chain import OnChain
+from tick.sources.scheduler import retried
+from tick.sources.setbacks import watched
 from tick.sources.shape import RawAmount, Shape
-from tick.sources.transport import Reply, Request, UpstreamError, misshapen
+from tick.sources.transport import Reply, Request, Upstream, UpstreamError, misshapen
 
 T = TypeVar("T")
 S = TypeVar("S", bound=BaseModel)
@@ -41,6 +47,8 @@ _TITLE = "Blockscout"
 _BNB_CHAIN = 56
 _PAID_CHAINS = {8453}
 _MOST_PAGES = 3
+_COST = 20
+_BATCH_SIZE = 5
 LOGS_PER_PAGE = 1_000
 _REFUSAL_SECONDS = 600
 _FREE_KEY = "The operator can set BLOCKSCOUT_API_KEY, which is free, to read it."
@@ -153,8 +161,22 @@ class _RefusedError(UpstreamError):
     lasting = True
 
 
-def _refusals(chain: Chain, sources: Sources) -> TTLCache[None, Unread]:
-    return TTLCache(1, _REFUSAL_SECONDS)
+class _Access:
+    """What all the clients of one chain share."""
+
+    def __init__(self, chain: Chain, sources: Sources) -> None:
+        self.refusals: TTLCache[None, Unread] = TTLCache(1, _REFUSAL_SECONDS)
+        self.is_tried = False
+        self.trying = asyncio.Lock()
+        self.node: Node | None = None
+
+
+class _Dialect(Dialect):
+    def cost(self, method: str) -> int:
+        return _COST
+
+    def screen(self, methods: Sequence[str], reply: Reply) -> None:
+        _raise_for_refusal(reply)
 
 
 class Blockscout:
@@ -164,7 +186,8 @@ class Blockscout:
         self._chain_id = chain.chain_id
         self._sources = sources
         self._key = sources.settings.environment.blockscout_api_key
-        self._refusals = sources.client(OnChain(_refusals, chain.name))
+        self._access = sources.client(OnChain(_Access, chain.name))
+        self._refusals = self._access.refusals
 
     @property
     def available(self) -> bool:
@@ -270,39 +293,59 @@ class Blockscout:
 
     async def rpc(self, method: str, params: list[Any], shape: TypeAdapter[T]) -> T:
         """Return the result of a JSON-RPC call, which it passes to a node of its own."""
-        body = json.dumps({"jsonrpc": "2.0", "id": 0, "method": method, "params": params})
-        reply = await self._fetch(_Result[Any], "json-rpc", body=body)
+        if not (node := self._access.node):
+            upstream = self._upstream()
+            url = f"{upstream.url.rstrip('/')}/{self._chain_id}/json-rpc"
+            node = Node(replace(upstream, url=url), self._sources.transport, _BATCH_SIZE)
+            # The key has one rate for all routes.
+            node.scheduler = self._sources.transport.scheduler(upstream)
+            self._access.node = node
+        call = partial(node.call, method, params, _Dialect(), "")
         try:
-            return shape.validate_python(reply.result)
+            return shape.validate_python(await self._send(partial(retried, call)))
         except ValueError:
             raise misshapen(_TITLE) from None
+        except RpcError:
+            raise UpstreamError(f"{_TITLE} refused the request") from None
 
     async def _get(
-        self, shape: type[S], path: str, query: Mapping[str, Any] | None = None, cost: int = 20
+        self, shape: type[S], path: str, query: Mapping[str, Any] | None = None, cost: int = _COST
     ) -> S:
         return await self._fetch(shape, f"api/v2/{path}", query, cost)
 
     async def _fetch(
-        self,
-        shape: type[S],
-        path: str,
-        query: Mapping[str, Any] | None = None,
-        cost: int = 20,
-        body: str | None = None,
+        self, shape: type[S], path: str, query: Mapping[str, Any] | None = None, cost: int = _COST
     ) -> S:
-        if refusal := self._refusals.get(None):
-            raise _RefusedError(refusal.cause, refusal.remedy)
-        key = self._key.get_secret_value() if self._key else ""
-        headers = {"authorization": f"Bearer {key}"}
         request = Request(
-            self._sources.upstream("blockscout", _TITLE, headers, reset_unit_seconds=0.001),
+            self._upstream(),
             f"/{self._chain_id}/{path}",
             tuple((name, str(value)) for name, value in (query or {}).items() if value is not None),
-            body,
-            cost,
+            cost=cost,
         )
+        fetch = partial(self._sources.transport.fetch, request, partial(_parsed, shape))
+        return await self._send(fetch)
+
+    def _upstream(self) -> Upstream:
+        headers = {"authorization": f"Bearer {self._key.get_secret_value() if self._key else ''}"}
+        return self._sources.upstream("blockscout", _TITLE, headers, reset_unit_seconds=0.001)
+
+    async def _send(self, send: Callable[[], Awaitable[T]]) -> T:
+        """On a chain that needs a paid plan, one request shows whether the key has it."""
+        if self._chain_id in _PAID_CHAINS and not self._access.is_tried:
+            async with self._access.trying:
+                if not self._access.is_tried:
+                    try:
+                        return await self._send_now(send)
+                    finally:
+                        self._access.is_tried = None not in self._refusals
+        return await self._send_now(send)
+
+    async def _send_now(self, send: Callable[[], Awaitable[T]]) -> T:
+        if refusal := self._refusals.get(None):
+            raise _RefusedError(refusal.cause, refusal.remedy)
         try:
-            return await self._sources.transport.fetch(request, partial(_parsed, shape))
+            with watched():
+                return await send()
         except _RefusedError as error:
             self._refusals[None] = error.unread
             raise
@@ -321,6 +364,12 @@ async def whole_list(read: Callable[..., Awaitable[Page[T]]]) -> list[T]:
 
 
 def _parsed(shape: type[S], reply: Reply) -> S:
+    _raise_for_refusal(reply)
+    reply.raise_for_status()
+    return shape.model_validate(reply.json())
+
+
+def _raise_for_refusal(reply: Reply) -> None:
     said = reply.body[:200].lower()
     if reply.status == 402 and b"out of credits" in said:
         raise UpstreamError(
@@ -337,5 +386,3 @@ def _parsed(shape: type[S], reply: Reply) -> S:
         raise _RefusedError(f"{_TITLE} does not index this chain", ARCHIVE_NODE)
     if reply.status == 404:
         raise UpstreamError(f"{_TITLE} has not indexed it yet")
-    reply.raise_for_status()
-    return shape.model_validate(reply.json())
