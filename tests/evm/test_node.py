@@ -14,6 +14,7 @@ from tests.support.evm import (
     on,
     reading,
     token_risk,
+    unlimited_node,
     value,
 )
 from tests.support.evm_provider import refusal
@@ -116,7 +117,7 @@ def sale_from_cold(sandbox, address, *venues):
             probe = reader.probe((await reader.identify(address)).tokens[0])
             return (await asyncio.gather(probe.sale(), probe.token()))[0]
 
-    return round_trips(evm_node(evm_endpoint()), read)
+    return round_trips(evm_node(evm_endpoint() or sandbox), read)
 
 
 def test_the_sale_takes_five_round_trips_from_cold(sandbox):
@@ -129,6 +130,7 @@ def test_the_sale_takes_five_round_trips_from_cold(sandbox):
         assert trips <= 5
 
 
+@unlimited_node
 def test_a_v4_pool_that_only_logs_name_takes_one_more(sandbox):
     token = minted(sandbox)
     sandbox.v4.swap(

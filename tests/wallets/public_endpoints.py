@@ -64,7 +64,7 @@ def run_behind(chain, tool, arguments, *, plan=None, listed=(), fields=None, arc
     box = evm_sandbox()
     endpoint = box.endpoint(PROFILES[chain].archive() if archive else PROFILES[chain], LATENCY)
     limits = {key: value for key, value in builtin_entry(chain).items() if key in _LIMITS}
-    limits = {} if archive else limits
+    limits = {"log_limits": {}} if archive else limits
     config = evm_config(**(fields or chain_fields()), **limits, rpc_url=endpoint.url)
     config["sources"] = {"uniswap_tokens": {"url": _LIST_URL}}
     variables = {}
