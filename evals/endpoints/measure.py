@@ -1,6 +1,7 @@
 """Runs one cold check behind a chain's limits, in simulated time, and counts its requests."""
 
 import asyncio
+import random
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
@@ -24,7 +25,7 @@ from tick.sandbox.solana.engine import Engine
 from tick.sandbox.solana.front import attach
 from tick.tools.toolbox import Toolbox
 
-ROUND_TRIP_SECONDS = 0.1
+_LEAST_SECONDS, _JITTER_SECONDS = 0.05, 0.1
 _NO_KEYS = {"helius_api_key": "", "blockscout_api_key": ""}
 _SOLANA_URL = "http://127.0.0.1:9"
 
@@ -50,10 +51,16 @@ class Measurement:
 
 
 class _Counting(httpx.ASGITransport):
-    requests = 0
+    """Replies come at uneven times, as real ones do, so fewer later calls can share a batch."""
+
+    def __init__(self, app: Starlette) -> None:
+        super().__init__(app)
+        self.requests = 0
+        self._dice = random.Random(0)
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         self.requests += 1
+        await asyncio.sleep(self._dice.uniform(0, _JITTER_SECONDS))
         return await super().handle_async_request(request)
 
 
@@ -71,13 +78,13 @@ def measure_evm(chain: LocalChain, subject: Subject, key: Key) -> Measurement:
     sandbox, profile = chain.sandbox, PROFILES[chain.name]
     config: dict[str, Any] = {"builtin": False}
     if key == Key.PAID and sandbox.chain_id in blockscout.PAID.unindexed_chains:
-        entry = chain.own_entry(sandbox.endpoint(profile.archive(), ROUND_TRIP_SECONDS).url)
+        entry = chain.own_entry(sandbox.endpoint(profile.archive(), _LEAST_SECONDS).url)
         keys = _NO_KEYS
     else:
-        endpoint = sandbox.endpoint(profile, ROUND_TRIP_SECONDS)
+        endpoint = sandbox.endpoint(profile, _LEAST_SECONDS)
         entry = chain.public_entry(endpoint.url)
         plan = blockscout.PAID if key == Key.PAID else blockscout.FREE
-        index = sandbox.blockscout(plan, endpoint, ROUND_TRIP_SECONDS)
+        index = sandbox.blockscout(plan, endpoint, _LEAST_SECONDS)
         config["sources"] = {"blockscout": index.config}
         keys = _NO_KEYS | ({} if key == Key.NONE else {"blockscout_api_key": blockscout.KEY})
     settings = load_settings(config | {"chains": {chain.name: entry}}, **keys)
@@ -86,7 +93,7 @@ def measure_evm(chain: LocalChain, subject: Subject, key: Key) -> Measurement:
 
 def measure_solana(engine: Engine, subject: Subject, key: Key) -> Measurement:
     plan = {Key.NONE: plans.PUBLIC, Key.FREE: plans.HELIUS_FREE, Key.PAID: plans.HELIUS_PAID}[key]
-    attach(app := Starlette(), "", Endpoint(engine, plan, _SOLANA_URL, ROUND_TRIP_SECONDS))
+    attach(app := Starlette(), "", Endpoint(engine, plan, _SOLANA_URL, _LEAST_SECONDS))
     if key == Key.NONE:
         chains = {SOLANA: builtin_entry(SOLANA) | {"rpc_url": _SOLANA_URL}}
         settings = load_settings({"builtin": False, "chains": chains}, **_NO_KEYS)
