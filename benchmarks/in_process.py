@@ -24,13 +24,15 @@ from tick.sandbox.solana.plans import UNLIMITED
 from tick.tools.toolbox import Toolbox
 
 Plant = Callable[[World, int], Iterable[Case]]
+# A wallet check reads old state, and the largest wallet takes about 600 blocks to plant.
+_KEPT_STATES = 800
 
 
 @contextmanager
 def planted(plants: Iterable[Plant], size: int) -> Iterator[tuple[dict[str, Any], list[Case]]]:
     """The configuration of new sandboxes, and the cases that are planted on them."""
     with ExitStack() as stack:
-        world = World(stack)
+        world = World(stack, _KEPT_STATES)
         cases = [case for plant in plants for case in plant(world, size)]
         config = world.config()
         # The large subjects have more history than the free plan serves within a deadline.

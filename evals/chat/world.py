@@ -34,8 +34,8 @@ _BUYERS = 4
 
 
 class World:
-    def __init__(self, stack: ExitStack) -> None:
-        self._stack = stack
+    def __init__(self, stack: ExitStack, kept_states: int = 128) -> None:
+        self._stack, self._kept_states = stack, kept_states
         self._addresses = {"trader": TRADER, "sanctioned": SANCTIONED}
         self.markets = Markets()
         self.solana = stack.enter_context(SolanaSandbox())
@@ -47,7 +47,7 @@ class World:
 
     @cached_property
     def evm(self) -> EvmSandbox:
-        return self._stack.enter_context(EvmSandbox(chain_id=1))
+        return self._stack.enter_context(EvmSandbox(chain_id=1, kept_states=self._kept_states))
 
     @cached_property
     def payments(self) -> EvmPayments:
