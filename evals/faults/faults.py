@@ -38,7 +38,6 @@ OF_A_CALL: dict[str, dict[str, Any] | None] = {
     "gives a call another shape": {"result": {"ok": True}},
     "leaves a call out": None,
 }
-OF_RATE = {fault for fault in (*REPLIES, *OF_A_CALL) if fault.startswith("limits")}
 
 
 def misshapen(body: Any, dice: random.Random) -> Any:

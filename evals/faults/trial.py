@@ -12,7 +12,6 @@ from traceback import format_exception
 from typing import cast
 from unittest.mock import patch
 
-from evals.faults.faults import OF_RATE
 from evals.faults.network import SPARE, Injection, Network
 from evals.faults.subjects import Subject
 from evals.faults.virtual_time import VirtualLoop
@@ -28,9 +27,6 @@ TOOL = "token_risk"
 _URL = "http://127.0.0.1:1"
 # Longer than any wait that a fault asks for.
 _RECOVERY_SECONDS = 12
-# A refusal teaches Tick a lower rate, which takes minutes to loosen. This is still less than the
-# five for which a standing limit is remembered, so a refusal taken for one is caught.
-_RATE_RECOVERY_SECONDS = 240
 _ROUNDING_SECONDS = 0.01
 
 
@@ -95,9 +91,8 @@ class Trials:
                 return
             if self.spare:
                 outcome.wrongs.append(f"did not fail over: {changes}")
-            injection, outcome.network.injection = outcome.network.injection, None
-            was_limited = injection and injection.fault in OF_RATE
-            await asyncio.sleep(_RATE_RECOVERY_SECONDS if was_limited else _RECOVERY_SECONDS)
+            outcome.network.injection = None
+            await asyncio.sleep(_RECOVERY_SECONDS)
             if changes := self._changes(await flights.run(TOOL, arguments)):
                 outcome.wrongs.append(f"kept the failure: {changes}")
 

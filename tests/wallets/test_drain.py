@@ -140,6 +140,13 @@ async def test_an_owners_own_business_is_no_drain(name, twin):
     assert (await drain_of(world, TWINS[twin](world.stage))).status == "clear"
 
 
+async def test_a_payee_is_not_plainly_called_new_where_earlier_payments_are_unread():
+    world = world_of("evm")
+    drain = await drain_of(world, stories.emptied_to_an_old_payee(world.stage))
+    assert (drain.severity, drain.confidence) == ("caution", "possible")
+    assert "may be an old payee" in drain.summary
+
+
 @unlimited_node
 async def test_a_counterfeits_claim_of_a_loss_is_no_drain():
     world = world_of("evm")

@@ -33,6 +33,7 @@ _LEFT = "On {drained_at}, {drained_share} of this wallet's value ({drained_usd})
 _TAKEN = (
     _LEFT + "was moved to {drained_to} by someone else, without the wallet signing the transaction."
 )
+_PERHAPS_NOT_NEW = " Part of the history was not read, so the address may be an old payee."
 _RULES = (
     (Way.TAKEN, levels.MOST, Severity.HIGH, Confidence.PROVEN, _TAKEN),
     (
@@ -82,7 +83,8 @@ def check_drain(drain: Drain | Unread) -> Check:
         if len(sweeps.delays) >= levels.SWEEPS or follows_loss:
             return _swept(sweeps, activity)
     for loss, severity, confidence, template in findings[:1]:
-        advised = f"{template} {DRAIN_ADVICE.template}"
+        unsure = loss.way in (Way.BUNDLED, Way.MOVED) and activity.gap_in(Part.ALL)
+        advised = f"{template}{_PERHAPS_NOT_NEW if unsure else ''} {DRAIN_ADVICE.template}"
         return DRAIN.found(severity, confidence, advised, _figures(loss, activity))
     window = window_of(activity, Part.OUT, "outflows_read_since")
     gap = activity.gap_in(Part.OUT)
