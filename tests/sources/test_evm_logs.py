@@ -365,3 +365,10 @@ async def test_a_short_range_that_is_held_up_is_asked_for_again_whole():
     node = LogNode([Entry(5)], 999, refuse=lambda *_: len(node.requests) == 1 and 60.0)
     assert blocks_in(await reader_of(node).read(QUERY, range(1_000))) == [5]
     assert node.asked == [range(1_000)] * 2
+
+
+@simulated
+async def test_a_guess_that_is_too_low_spends_no_scans_budget():
+    reader = reader_of(LogNode([Entry(5)], HEAD), log_limits=NITRO)
+    reads = (reader.read(ANY_EMITTER, CHAIN, LogBudget(requests=1)) for _ in range(2))
+    assert [blocks_in(scan) for scan in await asyncio.gather(*reads)] == [[5], [5]]

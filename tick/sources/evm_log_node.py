@@ -53,6 +53,7 @@ class LogNode:
         self._spans: TTLCache[QueryShape, int | None] = TTLCache(8, REMEMBER_SECONDS)
         self._limits: TTLCache[Refusal, int] = TTLCache(4, REMEMBER_SECONDS)
         self._timeouts: TTLCache[None, float] = TTLCache(1, _AILING_SECONDS, now)
+        self._tests: dict[QueryShape, asyncio.Task[None]] = {}
         self._has_served = False
         self._reported_head = -1
         self._head_call: tuple[str, float, asyncio.Task[int | None]] | None = None
@@ -151,10 +152,15 @@ class LogNode:
         query, span = plan.parts[0], plan.span
         if span == self.span(query.shape) and query.shape not in self._spans and last > span:
             self._spans[query.shape] = span
-            blocks = range(last + 1)[-2 * span :]
-            answer = await self.logs(SHARED_GROUP, query, blocks)
-            if not isinstance(answer, UpstreamError):
-                self._spans[query.shape] = None
+            self._tests[query.shape] = asyncio.create_task(
+                self._try_wider(query, range(last + 1)[-2 * span :])
+            )
+        if test := self._tests.get(query.shape):
+            await asyncio.shield(test)
+
+    async def _try_wider(self, query: LogQuery, blocks: range) -> None:
+        if not isinstance(await self.logs(SHARED_GROUP, query, blocks), UpstreamError):
+            self._spans[query.shape] = None
 
     async def _head(self, group: str) -> int | None:
         try:

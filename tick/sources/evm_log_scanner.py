@@ -131,8 +131,7 @@ class Scanner:
             return
         if not (self._can_use_index() or all(self._can_finish(source, b) for b in self._pending())):
             self._limit = self._limit or NARROW_NODE
-            testing = source.node.test_guess(plan, ranges[0][-1])
-            self._start(testing, _Request(range(0), source))
+            self._start(self._test_guess(source, plan, ranges[0][-1]), _Request(range(0), source))
         batched = ceil(len(ranges) * parts / batch_size)
         self._requests_left -= len(ranges) * requests_each if self._is_dense else batched
         self._calls_left -= len(ranges) * parts
@@ -203,6 +202,13 @@ class Scanner:
         # A refusal that the scan works around is no setback. `_finish` counts those that last.
         with counting_setbacks():
             self._open[asyncio.create_task(work)] = request
+
+    async def _test_guess(self, source: ScanNode, plan: Plan, last: int) -> None:
+        """A round that was spent on too low a guess does not count against the budget."""
+        guess = source.node.span(shape := plan.parts[0].shape)
+        await source.node.test_guess(plan, last)
+        if guess and source.node.span(shape) != guess:
+            self._requests_left, self._calls_left = max(1, self._requests_left), self._budget.calls
 
     async def _read_index(self, blocks: range) -> None:
         try:
