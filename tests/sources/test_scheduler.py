@@ -103,13 +103,14 @@ def test_a_limit_on_concurrency_is_not_taken_for_a_rate():
     assert seconds < 2
 
 
-def test_what_was_learned_spares_the_next_check_and_is_forgotten_in_time():
+def test_a_confirmed_limit_spares_the_next_check_and_is_forgotten_in_time():
     server = Server(rate=15)
 
     async def run():
         rpc = client(server.respond)
-        await echo(rpc, range(40))
-        await asyncio.sleep(5)
+        for _ in range(2):
+            await echo(rpc, range(40))
+            await asyncio.sleep(5)
         refused = len(server.refused)
         await echo(rpc, range(40))
         assert len(server.refused) == refused

@@ -21,6 +21,7 @@ _USUAL_RATE = 10
 # A learned limit holds for a while, and then doubles at the same interval until the next refusal.
 # It holds longer each time that it is confirmed.
 _FIRST_HOLD_SECONDS, _LONGEST_HOLD_SECONDS = 3, 60
+_HOLD_GROWTH = 5
 _FORGET_SECONDS = 600
 _BULK_BURSTS_PER_WINDOW = 3
 
@@ -218,10 +219,11 @@ class Limiter:
         else:
             before = _USUAL_RATE * self.window if size == math.inf else size
             size = max(len(accepted), before // 2)
-        is_confirmed = now() - self._learned_at < _FORGET_SECONDS
-        self._hold = (
-            min(4 * self._hold, _LONGEST_HOLD_SECONDS) if is_confirmed else _FIRST_HOLD_SECONDS
-        )
+        # Only a refusal after the limit had loosened confirms it: an outage refuses at any pace.
+        if (age := now() - self._learned_at) > _FORGET_SECONDS:
+            self._hold = _FIRST_HOLD_SECONDS
+        elif age > self._hold:
+            self._hold = min(_HOLD_GROWTH * self._hold, _LONGEST_HOLD_SECONDS)
         self._learned_size, self._learned_at_once, self._learned_at = size, at_once, now()
 
     def _limit(self, configured: float, learned: float) -> float:
