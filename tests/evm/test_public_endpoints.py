@@ -1,5 +1,6 @@
 """Stamps and request counts of cold checks behind the built-in endpoints' limits."""
 
+from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 
@@ -78,10 +79,10 @@ def tokens():
     return made
 
 
-def checked(token, chain, *, key=False, sources=None):
+def checked(token, chain, *, key=False, sources=None, latency=0.1, **limits):
     """The result, and the number of HTTP requests that it took."""
     sandbox, entry = evm_sandbox(), builtin_entry(chain)
-    endpoint = sandbox.endpoint(PROFILES[chain], latency=0.1)
+    endpoint = sandbox.endpoint(replace(PROFILES[chain], **limits), latency)
     index = sandbox.blockscout(blockscout.FREE, endpoint, latency=0.1)
     kinds = (KINDS.get(venue["kind"], venue["kind"]) for venue in entry["venues"])
     venues = [getattr(sandbox, kind).config for kind in kinds]
@@ -140,6 +141,17 @@ def test_code_that_tells_holders_apart_needs_real_holders(name):
     for chain, key in (("ethereum", True), ("base", False)):
         result, _ = checked(tokens()[name], chain, key=key)
         assert (result.stamp, value(result, "holders_failed")) == ("FLAGGED", 4)
+
+
+def test_barred_holders_are_found_by_a_scan_that_is_slow():
+    result, _ = checked(tokens()["BarredInList"], "base", latency=0.6)
+    assert (result.stamp, value(result, "holders_failed")) == ("FLAGGED", 4)
+
+
+@pytest.mark.parametrize("venue", VENUES)
+def test_a_clean_token_on_a_node_that_lags_and_times_out(venue):
+    result, _ = checked(tokens()["3 days", venue], "robinhood", lag_every=3, timeout_span=10**6)
+    assert (result.stamp, unknown(result)) == ("LOOKS OK", {})
 
 
 def test_a_v3_pool_proves_its_age_though_it_was_traded_since():

@@ -52,10 +52,15 @@ class Crowd:
 async def latest_moves(look: Look) -> tuple[Sequence[Move], Unread | None]:
     """The latest transfers, with none missing between them and the head, and why earlier ones
     were not read, unless there are simply too many."""
+    return await _latest_moves(look, _BUDGET.seconds)
+
+
+async def _latest_moves(look: Look, patience: float | None) -> tuple[Sequence[Move], Unread | None]:
     snapshot = await look.snapshot()
     blocks, reader = range(snapshot.block + 1), log_reader(look.sources, look.chain)
     (scanned, cause), latest = await asyncio.gather(
-        _scanned(look), reader.read(transfers(look.address), blocks[-_LATEST_BLOCKS:], _BUDGET)
+        _scanned(look, patience),
+        reader.read(transfers(look.address), blocks[-_LATEST_BLOCKS:], _BUDGET),
     )
     start = max((gap.stop for gap in latest.unread), default=0)
     newest = [log for log in latest.logs[-_MOST_LOGS:] if log.block >= start]
@@ -65,11 +70,11 @@ async def latest_moves(look: Look) -> tuple[Sequence[Move], Unread | None]:
     return moves, None if cause == TOO_BUSY else cause
 
 
-async def _scanned(look: Look) -> tuple[Sequence[Move], Unread | None]:
-    """From the shared scan, whose end the sale waits for only briefly."""
+async def _scanned(look: Look, patience: float | None) -> tuple[Sequence[Move], Unread | None]:
+    """From the shared scan, for which it waits that many seconds."""
     cause = TOO_BUSY
     try:
-        async with asyncio.timeout(_BUDGET.seconds):
+        async with asyncio.timeout(patience):
             scan = await logs_unless_busy(look)
     except TimeoutError:
         scan, cause = None, TIMED_OUT
@@ -91,9 +96,11 @@ async def prepare_crowd(look: Look) -> None:
     await asyncio.gather(*reads, return_exceptions=True)
 
 
-async def find_crowd(look: Look) -> Crowd:
+async def find_crowd(look: Look, *, patiently: bool = False) -> Crowd:
+    """`patiently` waits for the end of a slow scan of the token's transfers."""
     pools = {each for each, kind in (await pooled_holders(look)).items() if kind is HolderKind.POOL}
-    snapshot, (moves, outage) = await look.snapshot(), await latest_moves(look)
+    snapshot = await look.snapshot()
+    moves, outage = await (_latest_moves(look, None) if patiently else latest_moves(look))
     # The deployer is not waited for: it takes more round trips to find than the sale may.
     dev = [look.address, *filter(None, [await _owner(look)])]
 

@@ -109,7 +109,7 @@ async def _made(look: Look) -> Found:
     extra, unlisted = await _extra_quotes(look)
     venues = [venue for venue in look.venues if not venue.vault]
     if len(extra) > _FEW_QUOTES:
-        found = await _search(look, pool_logs(look), venues, extra)
+        found = await _search(look, pool_logs(look).waiting_at_most(_START_SECONDS), venues, extra)
     else:
         asked = (venue.pools(snapshot, look.address, quote) for venue in venues for quote in extra)
         found = await together(map(as_found, asked))

@@ -32,7 +32,7 @@ from tick.domain.sale import (
     Unwrapped,
 )
 from tick.domain.tax import OtherRate, Tax
-from tick.domain.unread import Unread, UnreadableError
+from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
 
 T = TypeVar("T")
 # Raw units. A tax on fewer indivisible tokens rounds to nothing.
@@ -73,6 +73,10 @@ async def try_pool(look: Look, bench: Bench, pool: Pool) -> SaleAndTax:
         _trades(look, purchase, larger), _holder_sales(bench, pool, crowd, tokens)
     )
     sale = _sale(trial, trades) if trades else BuyFailed(trial)
+    if isinstance(sale, RoundTrip) and crowd == TIMED_OUT:
+        # A failed sale needs no real holder, so only one that worked waits on for them.
+        crowd = await _or_unread(find_crowd(look, patiently=True))
+        holders = await _holder_sales(bench, pool, crowd, tokens)
     if isinstance(sale, RoundTrip):
         sale = replace(sale, hook=unknown_hook(pool), avoided_hook=avoided_hook(market, pool))
     if isinstance(crowd, Crowd):

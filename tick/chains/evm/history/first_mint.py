@@ -16,7 +16,6 @@ from tick.sources.evm_calls import ZERO_ADDRESS
 from tick.sources.evm_logs import TOO_BUSY, LogBudget, LogScan, is_limit, log_reader
 
 _BUDGET = LogBudget(requests=24, seconds=1.5, logs=2_000)
-_PATIENCE_SECONDS = 1.5
 _QUIET_MOVES = 1_000
 
 
@@ -50,11 +49,10 @@ def pool_logs(look: Look) -> PoolLogs:
 
 @once
 async def _start(look: Look) -> LogStart:
-    """The chain's first block, unless the token's is found soon."""
-    with suppress(TimeoutError, UnreadableError):
-        async with asyncio.timeout(_PATIENCE_SECONDS):
-            (moves, all_read), token = await earliest_moves(look), await read_metadata(look)
-            scan = await scan_unless_busy(look)
+    """The chain's first block, unless the token's is found."""
+    with suppress(UnreadableError):
+        (moves, all_read), token = await earliest_moves(look), await read_metadata(look)
+        scan = await scan_unless_busy(look)
         if moves and (all_read or minted(moves[:1]) >= (token.supply or 1)):
             is_quiet = scan is not None and not scan.unread and len(scan.moves) < _QUIET_MOVES
             return LogStart(moves[0].block, is_quiet)

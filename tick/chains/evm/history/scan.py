@@ -15,10 +15,13 @@ from tick.chains.evm.look import Look
 from tick.chains.evm.metadata import read_metadata
 from tick.chains.shared_reads import once
 from tick.domain.unread import Unread, UnreadableError
+from tick.sources.clock import now
 from tick.sources.evm_calls import ZERO_ADDRESS
-from tick.sources.evm_logs import UNSETTLED_BLOCKS, LogBudget, LogScan, MinedLog
+from tick.sources.evm_logs import TOO_BUSY, UNSETTLED_BLOCKS, LogBudget, LogScan, MinedLog
 
-_BUDGET = LogBudget(requests=48, seconds=2.5, logs=20_000)
+_BUDGET = LogBudget(requests=48, seconds=4, logs=20_000)
+_BUSY_SECONDS = 2.5
+"""For a token with many logs, of which a part is worth more than waiting on."""
 _BUSY_LOGS = 1_000
 _BRIEF_SECONDS = 0.5
 _NONCES = 1_000
@@ -122,11 +125,12 @@ async def _read_logs(look: Look) -> Scan:
     start, kept = past.scans.get(look.address, (0, ()))
     if start > head:
         start, kept = 0, ()
-    supply, progress = 0, await _progress(look)
+    supply, progress, started = 0, await _progress(look), now()
 
     def has_enough(scan: LogScan) -> bool:
         progress.note(scan)
-        return not kept and _is_whole(scan, supply)
+        is_late = progress.is_busy.is_set() and now() > started + _BUSY_SECONDS
+        return is_late or (not kept and _is_whole(scan, supply))
 
     async def learn_supply() -> None:
         nonlocal supply
@@ -138,7 +142,7 @@ async def _read_logs(look: Look) -> Scan:
     )
     moves = [*kept, *await asyncio.to_thread(moves_in, scan.logs)]
     if scan.unread and (kept or not _is_whole(scan, supply)):
-        return Scan(moves, scan.unread, scan.cause)
+        return Scan(moves, scan.unread, scan.cause or TOO_BUSY)
     settled = head - UNSETTLED_BLOCKS
     if moves and moves[0].block < settled and len(moves) < past.scans.maxsize / 2:
         past.scans[look.address] = settled, [move for move in moves if move.block < settled]

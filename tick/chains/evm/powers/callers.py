@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from tick.chains.evm import erc20
 from tick.chains.evm.abi import Event
+from tick.chains.evm.history.first_mint import earliest_moves
+from tick.chains.evm.history.moves import Move, moves_in
 from tick.chains.evm.look import Look
 from tick.chains.evm.powers.bytecode.calldata import kind_of
 from tick.chains.evm.powers.bytecode.flow import Test
@@ -19,7 +21,8 @@ from tick.chains.evm.powers.memo import Memo
 from tick.chains.evm.powers.nominee import Site, Step
 from tick.chains.evm.token_past import read_launch
 from tick.domain.unread import UnreadableError
-from tick.sources.evm_logs import LogBudget, LogQuery, log_reader
+from tick.sources.evm_calls import ZERO_ADDRESS
+from tick.sources.evm_logs import LogBudget, LogQuery, MinedLog, log_reader
 
 # The first result waits for this search, so what it misses is left as merely possible.
 _SEARCH = LogBudget(requests=4, seconds=1.2, logs=200)
@@ -120,15 +123,28 @@ class Callers(Memo):
         lists = Access(contract).owner_fields()
         granting = {change.flow for part in lists for change in contract.changes(part)}
         topics = {t.to_bytes(32) for flow in granting for t in flow.topics} - _ROUTINE_TOPICS
-        queries = [LogQuery(contract.address, [erc20.TRANSFERRED.topic, bytes(32)])]
-        queries += [LogQuery(contract.address, [sorted(topics)])] if topics else []
+        minted, granted = await asyncio.gather(
+            self._first_minted(contract.address), self._scan(contract.address, sorted(topics))
+        )
+        words = (word for log in reversed(granted) for word in (*log.topics[1:], log.data[:32]))
+        return list(dict.fromkeys(_addresses([*minted, *map(int.from_bytes, words)])))
+
+    async def _first_minted(self, contract: str) -> list[int]:
+        """The recipients of its first two mints."""
+        moves: Sequence[Move] = ()
+        if contract != self._look.address:
+            moves = moves_in(await self._scan(contract, erc20.TRANSFERRED.topic, bytes(32)))
+        else:
+            with suppress(UnreadableError, TimeoutError):
+                moves, _ = await asyncio.wait_for(earliest_moves(self._look), _SEARCH.seconds)
+        return [int(move.recipient, 16) for move in moves if move.sender == ZERO_ADDRESS][:2]
+
+    async def _scan(self, contract: str, *topics: bytes | list[bytes]) -> Sequence[MinedLog]:
+        if not all(topics):
+            return ()
         reader = log_reader(self._look.sources, self._look.chain)
         blocks = range((await self._look.snapshot()).block + 1)
-        scans = await asyncio.gather(*(reader.read(query, blocks, _SEARCH) for query in queries))
-        minted, *granted = (scan.logs for scan in scans)
-        logs = [*minted[:2], *(log for logs in granted for log in reversed(logs))]
-        words = (word for log in logs for word in (*log.topics[1:], log.data[:32]))
-        return list(dict.fromkeys(_addresses(map(int.from_bytes, words))))
+        return (await reader.read(LogQuery(contract, topics), blocks, _SEARCH)).logs
 
 
 def _addresses(words: Iterable[int | None]) -> list[int]:
