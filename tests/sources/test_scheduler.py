@@ -195,6 +195,24 @@ def test_calls_that_wait_share_batches_and_the_sale_goes_first():
     assert batches == [[0], [99, 1, 2, 3, 4], [5, 6, 7, 8, 9], [10, 11]]
 
 
+@pytest.mark.parametrize(("rate", "requests"), [(0, 16), (100, 7)])
+def test_under_a_rate_reads_that_are_out_of_step_come_to_share_requests(rate, requests):
+    server = Server()
+
+    async def chain_of_reads(rpc, start):
+        await asyncio.sleep(start)
+        for number in range(5):
+            await echo(rpc, [number])
+
+    async def run():
+        rpc = client(server.respond, batch_size=25, requests_per_second=rate)
+        await echo(rpc, [0])
+        await asyncio.gather(*(chain_of_reads(rpc, start) for start in (0, 0.03, 0.06)))
+
+    in_virtual_time(run())
+    assert len(server.accepted) == requests
+
+
 def test_a_turn_that_would_come_after_the_deadline_is_not_waited_for():
     server = Server()
     answers, seconds = burst(server, 31, requests_per_second=0.5, rate_window_seconds=60)

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import Context, copy_context
@@ -21,6 +22,8 @@ Params = PlainParams | Callable[[], PlainParams]
 """A function is called when the call's turn has come."""
 # A timer, unlike call_soon, also catches the calls of tasks that were started just now.
 _GATHER_SECONDS = 0.001
+# Of a round trip, which counts as no longer than the slow one.
+_GATHER_SHARE, _SLOW_REPLY_SECONDS = 0.1, 0.2
 _REMEMBER_SECONDS = 600
 # An outage looks like a limit on calls, so a batch size that a 429 suggests is soon tried again.
 _GUESS_SECONDS = 5
@@ -44,6 +47,8 @@ class _Queue:
     sender: asyncio.Task[None] | None = None
     """The task that waits for the turn of the next batch."""
     priority: Priority = Priority.OPENING
+    under_way: set[asyncio.Task[None]] = field(default_factory=set)
+    """The senders whose batches have gone."""
 
 
 class Node:
@@ -71,28 +76,43 @@ class Node:
                 queue = self._queues[group]
                 queue.calls.append(call)
                 if queue.sender is None or call.priority < queue.priority:
-                    self._start_sender(queue, call, _GATHER_SECONDS)
+                    self._start_sender(queue, call, gather=True)
             if isinstance(result := await call.outcome, UpstreamError):
                 raise result
         return result
 
-    def _start_sender(self, queue: _Queue, first: _Call, delay: float) -> None:
+    def _start_sender(self, queue: _Queue, first: _Call, *, gather: bool) -> None:
         if queue.sender:
             queue.sender.cancel()
-        sending = self._send_next(queue, delay)
+        sending = self._send_next(queue, gather)
         queue.sender = asyncio.create_task(sending, context=first.context.copy())
         queue.priority = first.priority
         self._senders.add(queue.sender)
         queue.sender.add_done_callback(self._senders.discard)
 
-    async def _send_next(self, queue: _Queue, delay: float) -> None:
-        await asyncio.sleep(delay)
+    async def _send_next(self, queue: _Queue, gather: bool) -> None:
+        if gather:
+            await self._gather(queue)
         batch: list[_Call] = []
         try:
             await self._send_in_turn(batch, lambda: batch.extend(self._take(queue)))
         finally:
             # The sender was cancelled, or has a bug. Either way nobody must wait for ever.
             _settle(batch, UpstreamError(f"{NODE} did not answer"))
+
+    async def _gather(self, queue: _Queue) -> None:
+        """Wait for more calls to join the batch.
+
+        Where requests are limited it waits longer, and first for the batch that is under way, as
+        in Nagle's algorithm: reads that have fallen out of step then share requests again.
+        """
+        limiter, seconds = self.scheduler.limiter, _GATHER_SECONDS
+        if limiter.rate and limiter.fastest_reply < math.inf:
+            round_trip = min(limiter.fastest_reply, _SLOW_REPLY_SECONDS)
+            seconds = max(seconds, round_trip * _GATHER_SHARE)
+            if queue.under_way and queue.priority > Priority.SALE:
+                await asyncio.wait(queue.under_way, timeout=2 * round_trip)
+        await asyncio.sleep(seconds)
 
     def _take(self, queue: _Queue) -> list[_Call]:
         """Remove the most urgent calls from the queue, and leave the rest to a new sender."""
@@ -101,8 +121,11 @@ class Node:
         )
         batch, queue.calls = calls[: self.batch_size], calls[self.batch_size :]
         sender, queue.sender = queue.sender, None
+        if sender:
+            queue.under_way.add(sender)
+            sender.add_done_callback(queue.under_way.discard)
         if queue.calls:
-            self._start_sender(queue, queue.calls[0], 0)
+            self._start_sender(queue, queue.calls[0], gather=False)
 
         def drop_if_unwanted(_: object) -> None:
             if sender and all(call.outcome.cancelled() for call in batch):

@@ -84,7 +84,7 @@ class Limiter:
         self._learned_at, self._hold = -math.inf, _FIRST_HOLD_SECONDS
         self._tickets: deque[Ticket] = deque()
         self._open = 0
-        self._fastest = math.inf
+        self.fastest_reply = math.inf
         self._waiters: list[_Waiter] = []
         self._numbers = count()
         self._timer: asyncio.TimerHandle | None = None
@@ -140,10 +140,10 @@ class Limiter:
         ticket.answered = now()
         took = now() - ticket.sent
         # A reply that is slower than the fastest may mean that its request was late by as much.
-        late = max(0, took - self._fastest) if self._fastest < math.inf else took
+        late = max(0, took - self.fastest_reply) if self.fastest_reply < math.inf else took
         ticket.arrived = min(ticket.arrived, ticket.sent + late + _LEAST_DELAY)
         if accepted:
-            self._fastest = min(self._fastest, took)
+            self.fastest_reply = min(self.fastest_reply, took)
             if ticket.sent > self._paused_at:
                 self.refusals_in_a_row = 0
         self._dispatch()
