@@ -168,6 +168,15 @@ def test_a_launch_that_logged_no_mint_needs_no_old_state(chain, kept, stamp):
     assert value(result, "dev_held") == kept
 
 
+def test_an_unlogged_mint_comes_before_a_deposit_that_is_the_first_log_of_its_block():
+    tokens()
+    sandbox = evm_sandbox()
+    deployed = (sandbox.deploy(contract("Unannounced")) for _ in range(50))
+    token = launched("v3", next(each for each in deployed if each < sandbox.wrapped_native))[0]
+    sandbox.wait(30 * MINUTE)
+    assert check_of(checked(token, "ethereum")[0], "dev").status == "clear"
+
+
 @pytest.mark.parametrize("chain", ["robinhood", "ethereum"])
 def test_a_bundle_that_was_funded_within_the_kept_state_needs_no_key(chain):
     tokens()

@@ -116,7 +116,8 @@ async def _unlogged_mint(look: Look, scan: Scan) -> Move | None:
         return None
     if not (scan.first_sender_had_all or await answer(has_all, first.block - 1)):
         return None
-    stamp = (launch.block, 0, launch.time, launch.transaction, 0)
+    # Before the first log, which may itself be the first of this block and transaction.
+    stamp = (launch.block, -1, launch.time, launch.transaction, 0)
     return Move(*stamp, look.address, ZERO_ADDRESS, first.sender, supply)
 
 
