@@ -8,8 +8,7 @@ from typing import Any
 from benchmarks.row import require
 from evals.chat.markets import TRADER
 from evals.chat.world import World
-from tick.calculator import limits
-from tick.chains.evm import erc20
+from tick.chains.evm.rpc import erc20
 from tick.sandbox import misuse_stories, stories
 from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.chain import DOLLAR
@@ -22,6 +21,7 @@ from tick.sandbox.solana import airdrops
 from tick.sandbox.solana import exposure as delegates
 from tick.sandbox.solana.engine import SOL
 from tick.sandbox.solana.payments import SolanaPayments
+from tick.tools.calculator import limits
 
 SOLANA, EVM = "Solana", "EVM"
 _SMALL = 100

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from json import dumps
 from pathlib import Path
 
-from tick.checks.catalog import check_kinds
+from tick.tools.check_registry import check_kinds
 from tick.tools.toolbox import tool_named, tool_names
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"

@@ -12,8 +12,8 @@ from langchain_core.tools import StructuredTool
 from benchmarks.peers import MODEL, SYSTEM, TOOLS
 from tick.domain.result import ToolResult
 from tick.tools.declaration import Tool
-from tick.tools.flights import Flights
 from tick.tools.for_models import as_text
+from tick.tools.single_flight import Flights
 
 
 class Peer:

@@ -19,8 +19,8 @@ from pydantic_ai.providers.anthropic import AnthropicProvider
 
 from benchmarks.peers import MODEL, SYSTEM, TOOLS
 from tick.domain.result import ToolResult
-from tick.tools.flights import Flights
 from tick.tools.for_models import as_text
+from tick.tools.single_flight import Flights
 
 
 class Peer:

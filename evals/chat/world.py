@@ -8,7 +8,6 @@ from typing import Any
 from evals.chat.markets import SANCTIONED, SOURCES, TESLA_MINT, TRADER, Markets
 from tick.chains.evm.wallet.ens import UNIVERSAL_RESOLVER
 from tick.chains.solana.addresses import INCINERATOR
-from tick.checks.thresholds import YOUNG_SECONDS
 from tick.sandbox import misuse_stories, stories
 from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.chain import EvmSandbox
@@ -27,6 +26,7 @@ from tick.sandbox.solana.engine import new_address
 from tick.sandbox.solana.extensions import scaled_amount, transfer_fee
 from tick.sandbox.solana.minting import create_mint
 from tick.sandbox.solana.stage import SolanaStage
+from tick.tools.shared.rules.thresholds import YOUNG_SECONDS
 
 # The name "foo.eth", as EIP-137 hashes it.
 _FOO_ETH = bytes.fromhex("de9b09fd7c5f901e23a3f19fecc54828e9c848539801e86591bd9801b019f84f")

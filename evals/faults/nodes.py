@@ -5,11 +5,11 @@ from collections.abc import Callable
 import httpx
 
 from evals.replay import Message, replaying
+from tick.chains.solana.rpc.plan import DAS_METHODS, HISTORY
 from tick.sandbox.evm.chain import EvmSandbox
 from tick.sandbox.evm.endpoint import Endpoint
 from tick.sandbox.solana.engine import Engine
 from tick.sandbox.solana.methods import answer, error
-from tick.sources.solana_plan import DAS_METHODS, HISTORY
 
 Upstream = Callable[[httpx.Request], httpx.Response]
 

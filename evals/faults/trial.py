@@ -20,7 +20,7 @@ from tick.domain.result import ToolResult
 from tick.sandbox.evm.blockscout import KEY
 from tick.sources.clock import now
 from tick.store.store import Store
-from tick.tools.flights import Flights
+from tick.tools.single_flight import Flights
 from tick.tools.toolbox import Toolbox, tool_named
 
 TOOL = "token_risk"

@@ -12,11 +12,11 @@ from decimal import Decimal
 
 from solders.pubkey import Pubkey
 
-from tick.analysis.wallets.misuse import poisoning_of
-from tick.checks.wallets.poisoning import check_poisoning
 from tick.domain.activity import Activity, Deal, Leg
 from tick.domain.check import Check
 from tick.domain.figure import METHOD
+from tick.tools.wallet.rules.misuse import poisoning_of
+from tick.tools.wallet.rules.poisoning_check import check_poisoning
 
 PAYEES = 1_000
 ADDRESSES: dict[str, Callable[[random.Random], str]] = {

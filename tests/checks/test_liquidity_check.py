@@ -6,10 +6,10 @@ from decimal import Decimal
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tick.checks.liquidity import check_liquidity
 from tick.domain.figure import Source
 from tick.domain.liquidity import Custody, Liquidity, PoolDepth, Stake
 from tick.domain.unread import TIMED_OUT
+from tick.tools.token.rules.liquidity_check import check_liquidity
 
 NOW = datetime(2027, 1, 1, tzinfo=UTC)
 BURNED = (Stake(Custody.BURNED, Decimal(100)),)

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.environment import check_of, run_tool
 from tests.support.evm import CHAIN, evm_config, evm_entry, on, reading, token_risk, value
-from tick.chains.evm.wallets import fresh_wallet
+from tick.chains.evm.simulation.fresh_wallets import fresh_wallet
 from tick.domain.errors import InputError
 from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.chain import EvmSandbox

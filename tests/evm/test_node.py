@@ -20,12 +20,12 @@ from tests.support.evm import (
 from tests.support.evm_provider import refusal
 from tests.support.pools import DEEP, SUPPLY, is_bundle, minted
 from tests.support.virtual import round_trips
-from tick.chains.evm import erc20
+from tick.chains.evm.rpc import erc20
+from tick.chains.evm.rpc.calls import Call, Override, SimulatedBlock
 from tick.domain.quote import NATIVE
 from tick.sandbox.evm.chain import DOLLAR
 from tick.sandbox.evm.scenarios.exposure import delegate
 from tick.sandbox.evm.scenarios.trading import draw_buyers, plain_token, trading_token
-from tick.sources.evm_calls import Call, Override, SimulatedBlock
 from tick.tools.toolbox import Toolbox
 
 pytestmark = pytest.mark.anyio

@@ -7,14 +7,14 @@ import pytest
 
 from tests.support.environment import local_settings
 from tests.support.virtual import in_virtual_time
+from tick.chains.evm.rpc.logs import LogQuery, is_limit, log_reader
+from tick.chains.evm.rpc.records import EvmRecords
 from tick.domain.unread import UnreadableError
 from tick.sandbox.evm.blockscout import FREE, KEY, PAID
 from tick.sandbox.evm.chain import DOLLAR, EvmSandbox
 from tick.sandbox.evm.profiles import ETHEREUM, ROBINHOOD
-from tick.sources.evm_logs import LogQuery, is_limit, log_reader
-from tick.sources.evm_records import EvmRecords
 from tick.sources.hub import Sources
-from tick.sources.setbacks import counting_setbacks
+from tick.sources.transient_failures import counting_setbacks
 from tick.sources.transport import Transport
 
 OWNER = "0x" + "ab" * 20

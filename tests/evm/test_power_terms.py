@@ -8,8 +8,8 @@ from tick.chains.evm.powers.bytecode.memory import Memory
 from tick.chains.evm.powers.bytecode.program import program_of
 from tick.chains.evm.powers.bytecode.terms import ADDRESS, ARITHMETIC, WORD, computed, term
 from tick.chains.evm.powers.ranges import Range, World, anything, exactly
-from tick.checks import thresholds
 from tick.domain.power import HIGH_TAX
+from tick.tools.shared.rules import thresholds
 
 LEAVES = [term("argument", offset, "uint256") for offset in (4, 36)]
 words = st.sampled_from(

@@ -5,7 +5,7 @@ import pytest
 from eth_utils.address import to_checksum_address
 
 from tests.support.evm import evm_sandbox
-from tick.chains.evm import erc20
+from tick.chains.evm.rpc import erc20
 from tick.sandbox.evm.blockscout import FREE, KEY, PAID, UNLIMITED
 from tick.sandbox.evm.client import ETHER
 from tick.sandbox.evm.profiles import BNB, ROBINHOOD

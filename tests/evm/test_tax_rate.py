@@ -3,7 +3,7 @@ from decimal import Decimal
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tick.chains.evm.tax_rate import tax_rate
+from tick.chains.evm.simulation.tax_rate import tax_rate
 
 
 @given(st.integers(10**7, 2**112), st.lists(st.integers(0, 2_400), min_size=1, max_size=4))

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 
 from tests.support.solana import solana_sources
 from tick.chains.solana.addresses import TOKEN_PROGRAM, USDC, key_bytes
+from tick.chains.solana.rpc.client import Account, SolanaRpc
 from tick.chains.solana.venues.catalog import DECODED
 from tick.chains.solana.venues.decoding import read_pools
 from tick.chains.solana.venues.pump_curve import curve_address
 from tick.chains.solana.venues.venue import Subject
-from tick.sources.solana_rpc import Account, SolanaRpc
 
 pytestmark = pytest.mark.anyio
 NUMBERS = (0, 0, 0, 0, 1, 2, 100, 10**4, 10**9, 10**15, 2**63, 2**64 - 1)

@@ -8,10 +8,10 @@ import pytest
 
 from tests.support.environment import local_settings
 from tests.support.virtual import in_virtual_time
+from tick.chains.evm.rpc.calls import Call
+from tick.chains.evm.rpc.node import EvmNode
 from tick.sources.clock import now
-from tick.sources.evm_calls import Call
-from tick.sources.evm_node import EvmNode
-from tick.sources.setbacks import counting_setbacks
+from tick.sources.transient_failures import counting_setbacks
 from tick.sources.transport import Request, Transport, Upstream, UpstreamError
 
 REQUEST = Request(Upstream("the service", "http://127.0.0.1"))

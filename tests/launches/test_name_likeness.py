@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.environment import local_settings
-from tick.analysis.likeness import Shared, original_of
-from tick.checks.thresholds import LEVELS
 from tick.domain.figure import METHOD
 from tick.domain.listing import ListedTokens, Listing
-from tick.gather.originals import configured_originals
+from tick.tools.shared.rules.thresholds import LEVELS
+from tick.tools.token.reference_assets import configured_originals
+from tick.tools.token.rules.impersonation import Shared, original_of
 
 ORIGINALS = configured_originals(local_settings({}))
 SYMBOLS = ["SOL", "ETH", "BNB", "WETH", "WBTC", "DAI", "USDC", "USDT", "PYUSD"]

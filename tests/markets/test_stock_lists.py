@@ -7,7 +7,7 @@ from tests.support.environment import check_of, notes, reference
 from tick.config.stocks import price_feed, shipped_xstocks
 from tick.domain.errors import InputError
 from tick.domain.unread import UnreadableError
-from tick.gather.stocks import official_stock
+from tick.tools.shared.stocks import official_stock
 
 pytestmark = pytest.mark.anyio
 ON_ETHEREUM = "0x9d275685dc284c8eb1c79f6aba7a63dc75ec890a"

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.environment import local_settings, shared
 from tests.support.evm_index import KEY, MOMENT, URL
-from tick.sources.blockscout import Blockscout
+from tick.chains.evm.rpc.blockscout import Blockscout
 from tick.sources.hub import Sources
 from tick.sources.transport import Transport
 

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 
 from tests.support.log_node import UNLIMITED, Entry, LogIndex, LogNode, address, reader_of, topic
 from tests.support.virtual import in_virtual_time
+from tick.chains.evm.rpc.logs import TOO_BUSY, LogBudget, LogQuery, is_limit
 from tick.domain.unread import RETRY
 from tick.sandbox.evm.profiles import ETHEREUM, ROBINHOOD
-from tick.sources.evm_logs import TOO_BUSY, LogBudget, LogQuery, is_limit
-from tick.sources.setbacks import counting_setbacks
+from tick.sources.transient_failures import counting_setbacks
 
 QUERY = LogQuery(address(1), [topic(1), topic(1)])
 ANY_EMITTER = LogQuery(None, QUERY.topics)

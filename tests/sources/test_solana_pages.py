@@ -7,9 +7,9 @@ import httpx
 import pytest
 
 from tests.support.environment import local_settings
+from tick.chains.solana.rpc.client import SolanaRpc
 from tick.domain.unread import UnreadableError
 from tick.sandbox.solana.engine import new_address
-from tick.sources.solana_rpc import SolanaRpc
 from tick.tools.toolbox import Toolbox
 
 pytestmark = pytest.mark.anyio

@@ -6,8 +6,8 @@ import httpx
 
 from tests.support.evm import node_rpc
 from tests.support.evm_provider import blocks_of, head, refusal
-from tick.chains.evm import erc20
-from tick.chains.evm.abi import Event
+from tick.chains.evm.rpc import erc20
+from tick.chains.evm.rpc.abi import Event
 
 HOLDERS, BLOCKS, BUYS_A_BLOCK = 100_000, 100_000, 10
 _EACH = 4 * 10**20

@@ -14,10 +14,10 @@ from tests.markets.upstreams import Upstreams
 from tests.support.chat import risky_mint
 from tests.support.solana import token_risk
 from tests.visuals import results
-from tick.checks.sell import SELL
 from tick.domain.figure import Figure, Subject
 from tick.domain.result import ToolResult
 from tick.domain.unread import STILL_READING
+from tick.tools.token.rules.sell_check import SELL
 from tick.visuals.charts import charts_of
 
 PLACES = {"x", "y", "r", "height", "length", "zero", "points"}

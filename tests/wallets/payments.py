@@ -7,17 +7,17 @@ from tests.support.evm import evm_config, evm_sandbox
 from tests.support.isolation import per_file
 from tests.support.solana import helius_config, solana_sandbox, solana_stage
 from tests.support.wording import assert_no_literals, assert_well_formed
-from tick.checks.wallets.drain import check_drain
-from tick.checks.wallets.poisoning import check_poisoning
-from tick.gather.deadline import Deadline
-from tick.gather.wallets.activity import read_activity
-from tick.gather.wallets.holdings import read_holdings
-from tick.gather.wallets.locate import locate_wallet
-from tick.gather.wallets.misuse import read_misuse
 from tick.sandbox.evm.payments import EvmPayments
 from tick.sandbox.solana.payments import SolanaPayments
 from tick.sandbox.solana.plans import HELIUS_FREE_UNPACED, PLAIN_NODE
+from tick.tools.deadline import Deadline
 from tick.tools.toolbox import Toolbox
+from tick.tools.wallet.activity import read_activity
+from tick.tools.wallet.holdings import read_holdings
+from tick.tools.wallet.locate import locate_wallet
+from tick.tools.wallet.misuse import read_misuse
+from tick.tools.wallet.rules.drain_check import check_drain
+from tick.tools.wallet.rules.poisoning_check import check_poisoning
 
 WORLDS = ["evm", "solana", "helius"]
 

@@ -8,15 +8,15 @@ from hypothesis import strategies as st
 from tests.support import evm_provider as provider
 from tests.support.evm import evm_entry, evm_sandbox, unlimited_node
 from tests.wallets.payments import WORLDS, World, world_of
-from tick.analysis.wallets.drain import Way, losses, strange_outflows
-from tick.chains.evm.abi import Event
 from tick.chains.evm.history.moves import as_topic
-from tick.checks.drain_advice import DRAIN_ADVICE
+from tick.chains.evm.rpc.abi import Event
 from tick.domain.activity import Activity, Deal, Leg, PartyKind
 from tick.domain.figure import METHOD
 from tick.sandbox import misuse_stories as stories
 from tick.sandbox.sellers.evm import EvmMarket
 from tick.sandbox.sellers.stories import funded
+from tick.tools.wallet.rules.drain import Way, losses, strange_outflows
+from tick.tools.wallet.rules.drain_advice import DRAIN_ADVICE
 
 pytestmark = pytest.mark.anyio
 every_world = pytest.mark.parametrize("name", WORLDS)

@@ -9,7 +9,7 @@ from tests.support.evm import Meddler, evm_config, evm_sandbox, on, unlimited_no
 from tests.support.evm_index import KEY, Explorer, indexed_config
 from tests.support.evm_provider import head, logs_from, no_logs, node, refusal
 from tests.support.exposure import grants, outcome, wallet_risk
-from tick.chains.evm.erc20 import APPROVE
+from tick.chains.evm.rpc.erc20 import APPROVE
 from tick.config.venues import PERMIT2
 from tick.sandbox.evm.artifacts import packaged
 from tick.sandbox.evm.chain import DOLLAR, EvmSandbox

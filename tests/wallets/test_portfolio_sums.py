@@ -4,9 +4,9 @@ from fractions import Fraction
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tick.analysis.wallets.portfolio import Portfolio, Position
 from tick.domain.figure import METHOD
 from tick.domain.holding import NO_MARKET, Appraisal, Balance, Basis, Price, Worthless
+from tick.tools.wallet.rules.portfolio import Portfolio, Position
 
 SLACK = Decimal("1e-12")
 dollars = st.fractions(Fraction(1, 10**6), 10**9, max_denominator=10**6)

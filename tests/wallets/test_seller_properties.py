@@ -4,13 +4,13 @@ from decimal import Decimal
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tick.analysis.sellers.screen import Screen
-from tick.checks.sellers.payers import check_payers
-from tick.checks.sellers.self_funding import check_self_funding
 from tick.domain.figure import METHOD
 from tick.domain.seller import DollarMove, Sales, Statement, Trail
 from tick.domain.stamp import seller_stamp
 from tick.domain.unread import TIMED_OUT
+from tick.tools.x402.rules.payers_check import check_payers
+from tick.tools.x402.rules.screen import Screen
+from tick.tools.x402.rules.self_funding_check import check_self_funding
 
 SELLER = "seller"
 PAYERS = [f"payer {number}" for number in range(14)]

@@ -8,6 +8,7 @@ from tests.support.environment import check_of, local_settings, notes, run_tool,
 from tests.support.evm import Meddler, evm_config, evm_sandbox, unlimited_node
 from tests.support.evm_provider import node, refusal
 from tests.support.exposure import LISTS, Publishers, grants, outcome, wallet_risk
+from tick.chains.evm.rpc.calls import ZERO_ADDRESS
 from tick.chains.evm.wallet.ens import UNIVERSAL_RESOLVER
 from tick.domain.errors import InputError, WrongKindError
 from tick.sandbox.evm.chain import EvmSandbox
@@ -19,7 +20,6 @@ from tick.sandbox.evm.scenarios.exposure import (
     saver,
     thief,
 )
-from tick.sources.evm_calls import ZERO_ADDRESS
 from tick.tools.toolbox import Toolbox
 
 pytestmark = pytest.mark.anyio

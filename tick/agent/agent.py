@@ -8,10 +8,10 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from tick.agent import knowledge, topics, transcript
+from tick.agent.argument_provenance import Voucher
 from tick.agent.calls import Calls
 from tick.agent.compose import compose
 from tick.agent.events import Emit
-from tick.agent.given import enter_given
 from tick.agent.guard.review import review
 from tick.agent.head_start import head_start
 from tick.agent.ledger import Finding, Ledger, Piece
@@ -23,13 +23,13 @@ from tick.agent.replies import SECRET_REPLIES
 from tick.agent.routing.reading import Reading, read_message
 from tick.agent.routing.route import Kind, Route
 from tick.agent.routing.router import route
-from tick.agent.vouching import Voucher
+from tick.agent.user_inputs import enter_given
 from tick.domain.answer import Answer, ModelRequest, Turn
 from tick.domain.errors import InputError, NotFoundError, TooLargeError
 from tick.domain.stamp import Stamp
 from tick.pasted.secrets import find_secret
 from tick.store.store import StoreDownError
-from tick.tools.flights import Flights
+from tick.tools.single_flight import Flights
 
 if TYPE_CHECKING:
     from tick.agent.model import Model

@@ -1,6 +1,6 @@
 """What a second run of a tool decided differently."""
 
-from tick.agent.standing import Standing
+from tick.agent.verdict_history import Standing
 from tick.domain.check import Check, Status
 
 _MOST_TOLD = 3

@@ -9,7 +9,7 @@ from tick.agent.changes import changes
 from tick.agent.guard.draft import MOST_FACTS
 from tick.agent.ledger import Entry, Finding, Ledger, Piece
 from tick.agent.phrasing import Body, Phrasing, has_expired, joined
-from tick.agent.standing import Standing, standings
+from tick.agent.verdict_history import Standing, standings
 from tick.agent.view import shown
 from tick.domain import display
 from tick.domain.answer import (

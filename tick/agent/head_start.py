@@ -6,7 +6,7 @@ from tick.agent.routing.route import Route
 from tick.agent.routing.tool_choice import token_call, wallet_call
 from tick.domain.errors import InputError, WrongKindError
 from tick.domain.token import AddressKind
-from tick.gather.locate import SeveralTokensError
+from tick.tools.shared.locate import SeveralTokensError
 
 
 async def head_start(way: Route, calls: Calls) -> list[InputError]:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from functools import cache
 
 from tick.agent.ledger import Entry, Finding, Ledger, keyed
-from tick.analysis.sellers.levels import FEWEST_PAYERS, MOST_TEST_WALLETS
-from tick.analysis.wallets import misuse_levels as wallets
-from tick.checks.markets import thresholds as markets
-from tick.checks.thresholds import method_figures
-from tick.checks.wallets.grant_risk import REAL_MONEY_USD
 from tick.domain.figure import METHOD, Figure
 from tick.domain.perp import EXCHANGE
+from tick.tools.markets.rules import thresholds as markets
+from tick.tools.shared.rules.thresholds import method_figures
+from tick.tools.wallet.rules import misuse_levels as wallets
+from tick.tools.wallet.rules.approval_risk import REAL_MONEY_USD
+from tick.tools.x402.rules.levels import FEWEST_PAYERS, MOST_TEST_WALLETS
 
 
 @cache

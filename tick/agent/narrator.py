@@ -10,7 +10,7 @@ from tick.agent.ledger import Entry, Finding, Piece
 from tick.agent.phrasing import Body, Phrasing, joined
 from tick.agent.replies import reply_to
 from tick.agent.routing.route import Route
-from tick.agent.standing import standings
+from tick.agent.verdict_history import standings
 from tick.domain.check import Check, Status
 from tick.domain.figure import Unit
 from tick.domain.sentence import Wording

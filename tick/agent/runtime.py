@@ -8,7 +8,7 @@ from tick.config.settings import Settings
 from tick.sources.meter import Meter
 from tick.store.budget import open_budget
 from tick.store.store import open_store
-from tick.tools.flights import Flights
+from tick.tools.single_flight import Flights
 from tick.tools.toolbox import Toolbox
 
 

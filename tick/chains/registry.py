@@ -1,6 +1,6 @@
 """The chains that this Tick can read."""
 
-from tick.chains.reader import ChainReader
+from tick.chains.base import ChainReader
 from tick.config.chain import Chain
 from tick.domain.errors import InputError
 from tick.domain.figure import USER, Figure

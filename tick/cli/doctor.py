@@ -10,6 +10,7 @@ import click
 
 from tick.agent.agent import Agent
 from tick.agent.runtime import open_agent
+from tick.chains.evm.rpc.blockscout import Blockscout
 from tick.cli.diagnosis import Diagnosis, outage
 from tick.cli.known_answers import RequestCounter, diagnose_chain, diagnose_model
 from tick.config.chain import SOLANA
@@ -18,9 +19,7 @@ from tick.domain.errors import InputError
 from tick.domain.quote import NATIVE
 from tick.domain.result import ToolResult
 from tick.domain.unread import RETRY, Unread, UnreadableError
-from tick.gather.deadline import Deadline
 from tick.sources.address_lists import AddressLists
-from tick.sources.blockscout import Blockscout
 from tick.sources.dexscreener import DexScreener
 from tick.sources.jupiter import Jupiter
 from tick.sources.robinhood import Robinhood
@@ -28,6 +27,7 @@ from tick.sources.token_lists import TokenLists
 from tick.sources.xstocks import XStocks
 from tick.sources.zerox import ZeroX
 from tick.store.store import StoreDownError
+from tick.tools.deadline import Deadline
 from tick.tools.toolbox import Toolbox
 
 _SECONDS = 20

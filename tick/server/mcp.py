@@ -12,8 +12,8 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from tick.domain.errors import InputError
 from tick.domain.result import ToolResult
 from tick.server.bodies import BODY_BYTES
-from tick.tools.flights import Flights
 from tick.tools.for_models import as_text, with_names_withheld
+from tick.tools.single_flight import Flights
 from tick.tools.toolbox import tool_named, tool_names
 
 _INSTRUCTIONS = (

@@ -7,7 +7,7 @@ from importlib import import_module
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from tick.tools.flights import Flights
+from tick.tools.single_flight import Flights
 
 
 @asynccontextmanager

@@ -14,13 +14,14 @@ from tick.config.fields import canonical_address
 from tick.domain.figure import Source
 from tick.domain.holding import ListedPrice
 from tick.domain.listing import Listing
-from tick.sources.evm_calls import ZERO_ADDRESS
 from tick.sources.hub import Sources
 from tick.sources.shape import Number, Price, Shape
 from tick.sources.transport import Reply, Request
 
 TOKENS_PER_CALL = 30
 _SLUGS = {1: "ethereum", 56: "bsc", 4663: "robinhood", 8453: "base", 42161: "arbitrum"}
+# How a Uniswap v4 pool names the coin.
+_NATIVE_COIN = "0x" + "00" * 20
 _LISTING_SECONDS = 10
 _SEARCH_SECONDS = 60
 
@@ -108,7 +109,7 @@ class DexScreener:
             token = _address(pair.base_token)
             quote = pair.quote_token and _address(pair.quote_token)
             backing = pair.liquidity and pair.liquidity.quote
-            is_wanted = token in tokens and (quote in quotes or quote == ZERO_ADDRESS)
+            is_wanted = token in tokens and (quote in quotes or quote == _NATIVE_COIN)
             if token and is_wanted and backing and pair.price_usd and pair.price_native:
                 depth = backing * pair.price_usd / pair.price_native
                 change = pair.price_change.day if pair.price_change else None

@@ -16,7 +16,7 @@ from tick.sources.jsonrpc_node import Node, Params
 from tick.sources.jsonrpc_replies import NODE as NODE
 from tick.sources.jsonrpc_replies import RpcError as RpcError
 from tick.sources.scheduler import retried
-from tick.sources.setbacks import watched
+from tick.sources.transient_failures import watched
 from tick.sources.transport import Transport, Upstream, misshapen
 
 T = TypeVar("T")

@@ -22,7 +22,7 @@ from tick.sources.errors import UpstreamError as UpstreamError
 from tick.sources.limiter import Limiter
 from tick.sources.meter import Meter
 from tick.sources.scheduler import Scheduler, retried
-from tick.sources.setbacks import count_setback, watched
+from tick.sources.transient_failures import count_setback, watched
 
 T = TypeVar("T")
 

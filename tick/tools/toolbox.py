@@ -4,30 +4,38 @@ import time
 from collections.abc import Callable, Mapping
 from functools import cache
 from importlib import import_module
-from pkgutil import iter_modules
+from pathlib import Path
 from typing import Any, Self
 
 import httpx
 
-import tick.tools.catalog
 from tick.chains.registry import Chains
 from tick.config.settings import Settings
 from tick.domain.errors import InputError, NotFoundError
 from tick.domain.figure import Figure
 from tick.domain.result import ToolResult
-from tick.gather.deadline import Deadline
 from tick.pasted.secrets import find_secret
 from tick.sources.hub import Sources
 from tick.sources.meter import Meter
 from tick.sources.scheduler import scheduled
 from tick.sources.transport import Transport
 from tick.tools.arguments import texts_in, validated
+from tick.tools.deadline import Deadline
 from tick.tools.declaration import Context, Tool
 
 
 @cache
+def _tool_modules() -> dict[str, str]:
+    """Each tool is declared as `TOOL` in `tools/FEATURE/NAME_tool.py`."""
+    return {
+        file.stem.removesuffix("_tool"): f"tick.tools.{file.parent.name}.{file.stem}"
+        for file in Path(__file__).parent.glob("*/*_tool.py")
+    }
+
+
+@cache
 def tool_names() -> tuple[str, ...]:
-    return tuple(module.name for module in iter_modules(tick.tools.catalog.__path__))
+    return tuple(sorted(_tool_modules()))
 
 
 @cache
@@ -35,7 +43,7 @@ def tool_named(name: str) -> Tool[Any]:
     """Imports the tool on first use, so that one command does not pay for all."""
     if name not in tool_names():
         raise NotFoundError("unknown_tool", f"No such tool. Tick has: {', '.join(tool_names())}.")
-    tool: Tool[Any] = import_module(f"tick.tools.catalog.{name}").TOOL
+    tool: Tool[Any] = import_module(_tool_modules()[name]).TOOL
     return tool
 
 

@@ -16,7 +16,7 @@ from tests.support.evm import balance, node_rpc, value
 from tests.support.evm_crowd import Crowd
 from tests.support.evm_provider import head, limits, logs_from, no_log_times, node
 from tests.support.pools import minted
-from tick.chains.evm.abi import Function
+from tick.chains.evm.rpc.abi import Function
 from tick.domain.history import Trade
 from tick.domain.unread import UnreadableError
 from tick.sandbox.evm.artifacts import compiled

@@ -4,13 +4,13 @@ from collections import Counter
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tick.chains.evm.history.event_decoder import Story
 from tick.chains.evm.history.moves import Move, net_amounts
 from tick.chains.evm.history.search import first_block
-from tick.chains.evm.history.story import Story
-from tick.checks.concentration import check_concentration, top_share
 from tick.domain.figure import METHOD
 from tick.domain.holders import Holder, HolderKind, Holders
 from tick.domain.unread import TIMED_OUT, UnreadableError
+from tick.tools.token.rules.concentration_check import check_concentration, top_share
 
 TOKEN = "0x" + "70" * 20
 PARTY = st.sampled_from(["0x" + digit * 40 for digit in "12345"])

@@ -14,6 +14,7 @@ from tests.support.solana import solana_sandbox, solana_stage
 from tick.chains.solana.addresses import derive, key_bytes
 from tick.chains.solana.history.decoder import decode
 from tick.chains.solana.history.transaction import Call
+from tick.chains.solana.rpc.transaction import RawTransaction
 from tick.chains.solana.venues import meteora_damm_v1, orca, pump_curve, pumpswap, raydium_cpmm
 from tick.domain.history import LiquidityChange, Trade, Transfer
 from tick.domain.quote import NATIVE
@@ -25,7 +26,6 @@ from tick.sandbox.solana.instructions import instruction, pay
 from tick.sandbox.solana.invocation import Invocation
 from tick.sandbox.solana.minting import create_mint
 from tick.sandbox.solana.trades import call_of
-from tick.sources.solana_transaction import RawTransaction
 
 ROUTER = str(Keypair().pubkey())
 LOT = 10**10

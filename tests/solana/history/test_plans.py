@@ -10,14 +10,14 @@ from pydantic import TypeAdapter
 from tests.support.environment import check_of, local_settings
 from tests.support.solana import Node, Provider, solana_reader, solana_sources
 from tests.support.virtual import distant, in_virtual_time
+from tick.chains.solana.rpc.history import IN_FULL
+from tick.chains.solana.rpc.node import Credits, SolanaNode
 from tick.domain.unread import Unread, UnreadableError
 from tick.sandbox.solana.engine import new_address
 from tick.sandbox.solana.plans import HELIUS_FREE, HELIUS_PAID, PLAIN_NODE, PUBLIC, UNLIMITED
 from tick.sources.clock import now
 from tick.sources.limiter import Priority
 from tick.sources.scheduler import scheduled
-from tick.sources.solana_history import IN_FULL
-from tick.sources.solana_node import Credits, SolanaNode
 from tick.tools.toolbox import Toolbox
 
 pytestmark = pytest.mark.anyio

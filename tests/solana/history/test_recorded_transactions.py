@@ -11,9 +11,9 @@ from tests.support.environment import shared
 from tests.support.solana_transactions import recorded
 from tick.chains.solana.addresses import USDC, WRAPPED_SOL
 from tick.chains.solana.history.decoder import decode
+from tick.chains.solana.rpc.transaction import RawTransaction
 from tick.domain.history import Trade, Transfer
 from tick.domain.quote import NATIVE
-from tick.sources.solana_transaction import RawTransaction
 
 # Addresses are given by their first characters. Each row: trader, mint, is a buy, tokens, quote.
 ON_CURVES = {

@@ -11,11 +11,11 @@ from tests.support.environment import check_of, outcome, run_tool
 from tests.support.solana import Provider, solana_sources
 from tests.support.virtual import in_virtual_time
 from tick.chains.solana.addresses import TOKEN_2022_PROGRAM, key_bytes
+from tick.chains.solana.rpc.client import SolanaRpc
 from tick.sandbox.solana.engine import SOL, new_address
 from tick.sandbox.solana.extensions import transfer_fee
 from tick.sandbox.solana.plans import HELIUS_FREE, PUBLIC
 from tick.sandbox.solana.pump import Pool
-from tick.sources.solana_rpc import SolanaRpc
 
 PLANS = (PUBLIC, HELIUS_FREE)
 SCAN, PAGED_SCAN = "getProgramAccounts", "getProgramAccountsV2"

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from tests.solana.market.test_liquidity import requote
 from tests.solana.market.world import PERCENT, SUPPLY, World, packed, program_address, value
 from tests.support.environment import outcome
-from tick.analysis.activity import Activity
 from tick.chains.solana.addresses import USDC, WRAPPED_SOL
 from tick.chains.solana.history.decoder import decode
+from tick.chains.solana.rpc.transaction import RawTransaction
 from tick.chains.solana.venues import meteora_damm_v2, pump_curve, pumpswap
 from tick.chains.solana.venues.catalog import BY_AUTHORITY, VENUES
 from tick.domain.history import Trade
@@ -23,7 +23,7 @@ from tick.sandbox.solana.extensions import transfer_fee
 from tick.sandbox.solana.instructions import instruction, pay
 from tick.sandbox.solana.invocation import Invocation
 from tick.sandbox.solana.pump import Pool
-from tick.sources.solana_transaction import RawTransaction
+from tick.tools.launch.rules.activity import Activity
 
 pytestmark = pytest.mark.anyio
 SPECK = PERCENT // 100

@@ -13,7 +13,7 @@ from tests.solana.market.world import PERCENT, value
 from tests.support.environment import check_of, outcome
 from tests.support.solana import refusal
 from tick.chains.solana.addresses import USDC, WRAPPED_SOL, key_bytes
-from tick.chains.solana.hook_accounts import EXECUTE, list_address
+from tick.chains.solana.simulation.hook_accounts import EXECUTE, list_address
 from tick.chains.solana.venues import pump_curve
 from tick.chains.solana.venues.constant_product import ConstantProduct, FeeOn
 from tick.sandbox.solana.engine import SOL

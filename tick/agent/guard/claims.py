@@ -11,8 +11,8 @@ from tick.agent.guard.prose import pattern
 from tick.agent.guard.senses import without_other_senses
 from tick.agent.ledger import Entry, Finding
 from tick.agent.topics import checks_asked
-from tick.checks.catalog import check_kinds
 from tick.domain.check import Check, Status
+from tick.tools.check_registry import check_kinds
 
 _A_CLAIM = "this token is clear"
 _CONTRAST = regex.compile(r"[;:\u2014]|\b(?:but|though|although|while|however|except|because)\b")

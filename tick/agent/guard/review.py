@@ -13,7 +13,7 @@ from tick.agent.guard.prose import CHECK, FIGURE, cleaned, is_open_question, sen
 from tick.agent.guard.units import is_numeric, without_doubled_units
 from tick.agent.ledger import Entry, Finding, Ledger, Piece
 from tick.agent.phrasing import Body, Phrasing, joined
-from tick.agent.standing import standings
+from tick.agent.verdict_history import standings
 from tick.domain.check import Check
 from tick.domain.figure import USER, Unit
 

@@ -14,10 +14,10 @@ from tick.agent.routing.other_subject import asks_of_another, is_a_topic, name_i
 from tick.agent.routing.reading import Reading
 from tick.agent.routing.route import Kind, Route
 from tick.agent.routing.tool_choice import first_guess, token_call, wallet_call
-from tick.checks.drain_advice import DRAIN_ADVICE
 from tick.config.settings import Settings
 from tick.domain.sentence import Sentence
 from tick.pasted.addresses import find_addresses
+from tick.tools.wallet.rules.drain_advice import DRAIN_ADVICE
 
 _SEARCH = re.compile(
     r"^(?:please )?(?:search|find|look up)(?: for)?(?: the)?(?: token)?"

@@ -3,10 +3,10 @@
 import asyncio
 from collections.abc import Collection
 
-from tick.chains.evm import erc20
-from tick.chains.evm.look import Look
+from tick.chains.evm.rpc import erc20
+from tick.chains.evm.rpc.calls import Call, Outcome
+from tick.chains.evm.token_context import Look
 from tick.domain.unread import UnreadableError
-from tick.sources.evm_calls import Call, Outcome
 
 
 async def read_balances(look: Look, owners: Collection[str]) -> dict[str, int]:

@@ -6,22 +6,22 @@ import heapq
 from collections.abc import Mapping
 from dataclasses import replace
 
-from tick.chains.evm import erc20
 from tick.chains.evm.balances import read_balances
 from tick.chains.evm.burn import is_burn
-from tick.chains.evm.history.claims import find_claims
 from tick.chains.evm.history.exchanges import exchange_of
+from tick.chains.evm.history.holder_candidates import find_claims
 from tick.chains.evm.history.pooled_supply import market_supply, pooled_supply
 from tick.chains.evm.history.unseen import most_unseen, spot_checks
 from tick.chains.evm.identify import is_wallet_code
-from tick.chains.evm.look import Look
 from tick.chains.evm.metadata import read_metadata
 from tick.chains.evm.pooled import pooled_holders, pools_among
+from tick.chains.evm.rpc import erc20
+from tick.chains.evm.rpc.calls import ZERO_ADDRESS
+from tick.chains.evm.token_context import Look
 from tick.chains.evm.venues.venue import Pool
 from tick.chains.shared_reads import once
 from tick.domain.holders import OVERSTATED, Holder, HolderKind, Holders
 from tick.domain.unread import Unread, UnreadableError
-from tick.sources.evm_calls import ZERO_ADDRESS
 
 _LARGEST = 50
 # Reflection tokens round each balance on its own.

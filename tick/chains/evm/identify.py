@@ -4,12 +4,12 @@ import asyncio
 from dataclasses import dataclass
 from typing import Any
 
-from tick.chains.evm import erc20
-from tick.chains.evm.abi import Function
-from tick.chains.evm.wallets import fresh_wallet
+from tick.chains.evm.rpc import erc20
+from tick.chains.evm.rpc.abi import Function
+from tick.chains.evm.rpc.calls import Call
+from tick.chains.evm.rpc.node import At, EvmNode
+from tick.chains.evm.simulation.fresh_wallets import fresh_wallet
 from tick.domain.token import AddressKind
-from tick.sources.evm_calls import Call
-from tick.sources.evm_node import At, EvmNode
 
 _SUPPORTS = Function("supportsInterface(bytes4)", "bool")
 _ERC721, _ERC1155, _NO_INTERFACE = map(bytes.fromhex, ("80ac58cd", "d9b67a26", "ffffffff"))

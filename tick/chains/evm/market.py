@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 
 from tick.chains.evm.history.first_mint import pool_logs
 from tick.chains.evm.history.scan import newest_transfers
-from tick.chains.evm.look import Look
+from tick.chains.evm.pool_discovery import as_found, distinct, read_survey, together
 from tick.chains.evm.pricing import Prices, prices_with, stock_tokens, usual_prices
-from tick.chains.evm.survey import as_found, distinct, read_survey, together
+from tick.chains.evm.rpc.logs import is_limit
+from tick.chains.evm.token_context import Look
 from tick.chains.evm.venues.pool_logs import PoolLogs
 from tick.chains.evm.venues.venue import Found, Leads, Pool, Venue
 from tick.chains.shared_reads import once
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources.dexscreener import DexScreener
-from tick.sources.evm_logs import is_limit
 
 NATIVE_DECIMALS = 18
 ESTABLISHED_USD = 5_000

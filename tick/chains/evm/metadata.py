@@ -2,13 +2,13 @@
 
 import asyncio
 
-from tick.chains.evm import erc20
-from tick.chains.evm.abi import Function
-from tick.chains.evm.look import Look
+from tick.chains.evm.rpc import erc20
+from tick.chains.evm.rpc.abi import Function
+from tick.chains.evm.rpc.calls import Call
 from tick.chains.evm.snapshot import Snapshot
+from tick.chains.evm.token_context import Look
 from tick.chains.shared_reads import once
 from tick.domain.token import Token
-from tick.sources.evm_calls import Call
 
 _LONGEST_TEXT_BYTES = 1_024
 

@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Mapping
 
 from tick.chains.evm.identify import SIDES
-from tick.chains.evm.look import Look
 from tick.chains.evm.market import read_market
+from tick.chains.evm.token_context import Look
 from tick.chains.evm.venues.venue import Pool
 from tick.chains.shared_reads import once
 from tick.domain.holders import HolderKind

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 
-from tick.chains.evm import erc20
-from tick.chains.evm.look import Look
+from tick.chains.evm.rpc import erc20
 from tick.chains.evm.snapshot import Snapshot
+from tick.chains.evm.token_context import Look
 from tick.chains.evm.venues.venue import Pool, Venue
 from tick.chains.shared_reads import once
 from tick.config.chain import Chain

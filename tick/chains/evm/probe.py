@@ -4,15 +4,15 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Self
 
 from tick.chains.evm.balances import read_balances
+from tick.chains.evm.head_cache import Moment
+from tick.chains.evm.history.token_history import read_history, read_history_of, read_launch
 from tick.chains.evm.holders import read_holders
 from tick.chains.evm.liquidity import read_liquidity
-from tick.chains.evm.look import Look
 from tick.chains.evm.metadata import read_metadata
-from tick.chains.evm.moment import Moment
 from tick.chains.evm.powers import read_powers
-from tick.chains.evm.sale import read_sale
+from tick.chains.evm.simulation.sale import read_sale
 from tick.chains.evm.snapshot import Snapshot
-from tick.chains.evm.token_past import read_history, read_history_of, read_launch
+from tick.chains.evm.token_context import Look
 from tick.chains.evm.venues.venue import Venue
 from tick.chains.shared_reads import once
 from tick.domain.history import History, Launch

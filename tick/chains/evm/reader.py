@@ -6,28 +6,28 @@ from contextlib import closing, suppress
 
 from cachetools import TTLCache
 
+from tick.chains.evm.head_cache import Moment
+from tick.chains.evm.history.wallet_history import read_funding, read_launches_by
 from tick.chains.evm.identify import appearance_of
-from tick.chains.evm.moment import Moment
 from tick.chains.evm.pricing import stock_tokens
 from tick.chains.evm.probe import EvmProbe
 from tick.chains.evm.quote import best_quote
-from tick.chains.evm.sale import prepare_sale
+from tick.chains.evm.rpc.calls import ZERO_ADDRESS
+from tick.chains.evm.rpc.logs import log_reader
+from tick.chains.evm.rpc.node import EvmNode
+from tick.chains.evm.simulation.sale import prepare_sale
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.pool_logs import PoolLogs
 from tick.chains.evm.venues.v4_key import POOL_ID_LENGTH
 from tick.chains.evm.venues.venue import venues_of
-from tick.chains.evm.wallet_past import read_funding, read_launches_by
 from tick.config.chain import Chain
 from tick.domain.history import Funding, Launch
 from tick.domain.quote import NATIVE, Quote
 from tick.domain.token import AddressKind, Identity
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources.clock import now
-from tick.sources.evm_calls import ZERO_ADDRESS
-from tick.sources.evm_logs import log_reader
-from tick.sources.evm_node import EvmNode
 from tick.sources.hub import Sources
-from tick.sources.setbacks import watched
+from tick.sources.transient_failures import watched
 
 # Covers the wait for other chains between identifying a token and probing it.
 _HANDOVER_SECONDS, _MOST_BEGUN = 2, 1_000

@@ -7,14 +7,14 @@ from typing import Any
 
 from async_lru import alru_cache
 
-from tick.chains.evm.abi import Function
+from tick.chains.evm.rpc.abi import Function
+from tick.chains.evm.rpc.calls import Call, Head, Outcome, Override, SimulatedBlock
+from tick.chains.evm.rpc.logs import LogReader
+from tick.chains.evm.rpc.multicall import Bundles
+from tick.chains.evm.rpc.node import EvmNode
 from tick.config.chain import Chain
 from tick.domain.figure import Source
-from tick.sources.evm_bundles import Bundles
-from tick.sources.evm_calls import Call, Head, Outcome, Override, SimulatedBlock
-from tick.sources.evm_logs import LogReader
-from tick.sources.evm_node import EvmNode
-from tick.sources.setbacks import watched
+from tick.sources.transient_failures import watched
 
 _KEPT = 4_096
 

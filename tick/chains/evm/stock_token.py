@@ -3,14 +3,14 @@
 import asyncio
 from datetime import UTC, datetime
 
-from tick.chains.evm import erc20
-from tick.chains.evm.abi import Function
+from tick.chains.evm.rpc import erc20
+from tick.chains.evm.rpc.abi import Function
+from tick.chains.evm.rpc.node import EvmNode
 from tick.chains.evm.snapshot import Snapshot
 from tick.config.chain import Chain
 from tick.domain.amounts import whole_units
 from tick.domain.stock import FeedPrice, Multiplier, StockState
 from tick.domain.unread import UnreadableError
-from tick.sources.evm_node import EvmNode
 from tick.sources.hub import Sources
 
 # Every token is a proxy of this beacon, which can pause them all at once.

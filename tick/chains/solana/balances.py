@@ -6,7 +6,7 @@ from collections.abc import Collection
 from tick.chains.solana.addresses import associated_account
 from tick.chains.solana.extensions import Extension
 from tick.chains.solana.holdings import Holdings, by_owner, census, decode_holdings, largest, total
-from tick.chains.solana.look import Look, attempt
+from tick.chains.solana.token_context import Look, attempt
 from tick.domain.unread import Unread
 
 _MOST_SEARCHED = 10

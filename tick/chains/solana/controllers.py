@@ -14,9 +14,9 @@ from tick.chains.solana.addresses import (
     key_bytes,
 )
 from tick.chains.solana.layout import KEY, parse
+from tick.chains.solana.rpc.client import Account
 from tick.chains.solana.token_accounts import MULTISIG_SIZE, Multisig, read_multisig
 from tick.domain.power import Controller, ControllerKind
-from tick.sources.solana_rpc import Account
 
 HEAD_BYTES = MULTISIG_SIZE + 1
 """Enough of an authority's account to tell a multisig from anything longer."""

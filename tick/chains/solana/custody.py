@@ -7,16 +7,16 @@ from decimal import Decimal
 
 from tick.chains.shared_reads import once
 from tick.chains.solana.holdings import by_owner, read_largest
-from tick.chains.solana.look import Look, attempt
 from tick.chains.solana.market import Valued, ranked_pools
 from tick.chains.solana.owners import accounts_behind, kind_of, locked_until
+from tick.chains.solana.rpc.client import Account
+from tick.chains.solana.token_context import Look, attempt
 from tick.chains.solana.venues.pool import LpToken, Pool, Position
 from tick.domain.amounts import share
 from tick.domain.holders import HolderKind
 from tick.domain.liquidity import Custody, Stake
 from tick.domain.unread import Unread
 from tick.sources.limiter import Priority
-from tick.sources.solana_rpc import Account
 
 _MOST_TRACED = 3
 # Finding who holds a position's NFT takes a request.

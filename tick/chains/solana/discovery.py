@@ -8,14 +8,14 @@ from tick.chains.shared_reads import once
 from tick.chains.solana import holdings
 from tick.chains.solana.addresses import WRAPPED_SOL, key_bytes
 from tick.chains.solana.holdings import Holdings
-from tick.chains.solana.look import SLOW_READ_SECONDS, Look, attempt
 from tick.chains.solana.owners import accounts_behind, evident_kind
+from tick.chains.solana.rpc.client import Account
+from tick.chains.solana.token_context import SLOW_READ_SECONDS, Look, attempt
 from tick.chains.solana.vaults import Vaults
 from tick.chains.solana.venues import meteora_damm_v1, pumpswap, raydium_v4
 from tick.chains.solana.venues.catalog import BY_AUTHORITY, DECODED
 from tick.chains.solana.venues.decoding import Found, read_pools
 from tick.domain.unread import Unread
-from tick.sources.solana_rpc import Account
 
 VENUE_NAMES = tuple(venue.name for venue in DECODED)
 

@@ -8,9 +8,9 @@ from tick.chains.solana import holdings
 from tick.chains.solana.custody import read_stakes
 from tick.chains.solana.discovery import find_pools
 from tick.chains.solana.holdings import Holdings, Largest, by_owner, total
-from tick.chains.solana.look import Look, attempt
 from tick.chains.solana.market import ranked_pools
 from tick.chains.solana.owners import accounts_behind, evident_kind, kind_of
+from tick.chains.solana.token_context import Look, attempt
 from tick.chains.solana.venues import (
     meteora_dbc,
     meteora_dlmm,

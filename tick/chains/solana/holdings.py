@@ -12,20 +12,20 @@ from solders.pubkey import Pubkey
 
 from tick.chains.shared_reads import once
 from tick.chains.solana.addresses import TOKEN_PROGRAM, key_bytes
-from tick.chains.solana.look import SLOW_READ_SECONDS, Look, attempt
 from tick.chains.solana.owners import accounts_behind
+from tick.chains.solana.rpc.client import LARGEST_LISTED, ROWS_PER_PAGE, Account, IndexedAccount
+from tick.chains.solana.rpc.node import NEEDS_HELIUS, NotOfferedError
 from tick.chains.solana.token_accounts import (
     MULTISIG_SIZE,
     TOKEN_ACCOUNT_SIZE,
     TokenAccount,
     read_token_account,
 )
+from tick.chains.solana.token_context import SLOW_READ_SECONDS, Look, attempt
 from tick.chains.solana.venues.pump_curve import curve_address
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources.jsonrpc import NODE, RpcError
 from tick.sources.limiter import Priority
-from tick.sources.solana_node import NEEDS_HELIUS, NotOfferedError
-from tick.sources.solana_rpc import LARGEST_LISTED, ROWS_PER_PAGE, Account, IndexedAccount
 from tick.sources.transport import misshapen
 
 Holdings = dict[str, TokenAccount]

@@ -6,10 +6,10 @@ from fractions import Fraction
 
 from tick.chains.solana.custody import Stakes, read_stakes
 from tick.chains.solana.discovery import VENUE_NAMES, find_pools
-from tick.chains.solana.history.token_past import TokenPast
-from tick.chains.solana.look import SLOW_READ_SECONDS, Look, attempt
+from tick.chains.solana.history.token_history import TokenPast
 from tick.chains.solana.market import Valued, dollars, ranked_pools
 from tick.chains.solana.migration import has_migrated
+from tick.chains.solana.token_context import SLOW_READ_SECONDS, Look, attempt
 from tick.domain.history import History, LiquidityChange
 from tick.domain.liquidity import MOVED, Custody, Liquidity, PoolDepth
 from tick.domain.unread import Unread

@@ -9,8 +9,8 @@ from tick.chains.shared_reads import once
 from tick.chains.solana.addresses import WRAPPED_SOL
 from tick.chains.solana.conditions import why_transfers_fail
 from tick.chains.solana.discovery import derived_pools, find_pools
-from tick.chains.solana.look import SLOW_READ_SECONDS, Look, attempt
 from tick.chains.solana.sol_price import LAMPORTS, SolPrice, dollars_per_unit
+from tick.chains.solana.token_context import SLOW_READ_SECONDS, Look, attempt
 from tick.chains.solana.transfer_fee import Fee
 from tick.chains.solana.venues.pool import Pool, percent
 from tick.domain.liquidity import TRAP_FEE

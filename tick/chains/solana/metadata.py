@@ -8,8 +8,8 @@ from construct import Const, Construct, Padding, Struct
 from tick.chains.solana.addresses import METAPLEX_PROGRAM, TOKEN_PROGRAMS
 from tick.chains.solana.extensions import Extension
 from tick.chains.solana.layout import KEY, TEXT, parse
+from tick.chains.solana.rpc.client import Account
 from tick.chains.solana.token_accounts import Mint
-from tick.sources.solana_rpc import Account
 
 HEAD_BYTES = 4096
 """The name and symbol come first in a metadata account."""

@@ -2,7 +2,7 @@
 
 from tick.chains.new_market import is_new_market
 from tick.chains.solana.holders import read_holders
-from tick.chains.solana.look import Look
+from tick.chains.solana.token_context import Look
 from tick.domain.history import History, LiquidityChange, ends_of
 from tick.domain.holders import HolderKind
 from tick.domain.liquidity import WITHDRAWN_TO_LEFT

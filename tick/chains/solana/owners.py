@@ -8,11 +8,11 @@ from construct import Int8ul, Int64ul
 from tick.chains.solana.addresses import NOBODY, can_have_a_private_key
 from tick.chains.solana.exchanges import EXCHANGES
 from tick.chains.solana.layout import at_offsets, parse
+from tick.chains.solana.rpc.client import Account, SolanaRpc
 from tick.chains.solana.venues.catalog import BY_AUTHORITY, LARGEST_POOL_BYTES, venue_of
 from tick.chains.solana.venues.pump_curve import MAYHEM_AGENT
 from tick.chains.solana.venues.venue import anchor
 from tick.domain.holders import HolderKind
-from tick.sources.solana_rpc import Account, SolanaRpc
 
 RAYDIUM_LOCK = "3f7GcQFG397GAaEnv51zR6tsTVihYRydnydDD1cXekxH"
 """Holds LP tokens for good."""

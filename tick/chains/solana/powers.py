@@ -7,12 +7,12 @@ from tick.chains.solana.addresses import NOBODY
 from tick.chains.solana.conditions import conditions
 from tick.chains.solana.controllers import program_data_address, token_authority, upgrade_authority
 from tick.chains.solana.extensions import Extension, Extensions
+from tick.chains.solana.rpc.client import Account
 from tick.chains.solana.token_accounts import Mint
 from tick.domain.check import Confidence
 from tick.domain.figure import Source
 from tick.domain.power import ControllerKind, Power, PowerKind, Powers
 from tick.domain.unread import Unread
-from tick.sources.solana_rpc import Account
 
 _DAMAGED = Unread("part of the token's settings is cut off or malformed", "Treat it as unchecked.")
 _UNKNOWN_EXTENSION = Unread(

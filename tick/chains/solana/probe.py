@@ -7,14 +7,15 @@ from tick.chains.solana import controllers, metadata
 from tick.chains.solana.addresses import metaplex_address
 from tick.chains.solana.balances import read_balances
 from tick.chains.solana.extensions import Extension
-from tick.chains.solana.history.token_past import TokenPast
+from tick.chains.solana.history.token_history import TokenPast
 from tick.chains.solana.holders import read_holders
 from tick.chains.solana.liquidity import read_liquidity
-from tick.chains.solana.look import Look
 from tick.chains.solana.powers import addresses_behind, mint_powers, unread_extensions
-from tick.chains.solana.sale import try_sale
+from tick.chains.solana.rpc.client import Account
+from tick.chains.solana.simulation.sale import try_sale
 from tick.chains.solana.snapshot import Snapshot
 from tick.chains.solana.token_accounts import Mint
+from tick.chains.solana.token_context import Look
 from tick.chains.solana.transfer_fee import fee_schedule, tax_in_epoch
 from tick.config.chain import Chain
 from tick.domain.history import History, Launch
@@ -26,7 +27,6 @@ from tick.domain.tax import Tax
 from tick.domain.token import Token
 from tick.domain.unread import UnreadableError
 from tick.sources.hub import Sources
-from tick.sources.solana_rpc import Account
 
 _METHOD = (
     "Authorities, Token-2022 extensions and metadata were decoded from the raw bytes of the mint "

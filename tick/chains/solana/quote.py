@@ -7,9 +7,9 @@ from fractions import Fraction
 
 from tick.chains.solana.addresses import USDC, WRAPPED_SOL
 from tick.chains.solana.discovery import derived_pools, find_pools
-from tick.chains.solana.look import Look
 from tick.chains.solana.market import quote_coins
 from tick.chains.solana.sol_price import SolPrice
+from tick.chains.solana.token_context import Look
 from tick.chains.solana.transfer_fee import Fee
 from tick.chains.solana.venues.decoding import Found
 from tick.chains.solana.venues.pool import Pool, percent

@@ -4,12 +4,13 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import closing
 
 from tick.chains.solana.addresses import SYSTEM_PROGRAM, WRAPPED_SOL
-from tick.chains.solana.history.wallet_past import WalletPast
-from tick.chains.solana.look import Look
+from tick.chains.solana.history.wallet_history import WalletPast
 from tick.chains.solana.probe import SolanaProbe
 from tick.chains.solana.quote import best_quote
+from tick.chains.solana.rpc.client import SolanaRpc
 from tick.chains.solana.snapshot import Snapshot, take_snapshot
 from tick.chains.solana.token_accounts import read_token_account
+from tick.chains.solana.token_context import Look
 from tick.chains.solana.venues.catalog import venue_of
 from tick.config.chain import Chain
 from tick.domain.history import Funding, Launch
@@ -18,7 +19,6 @@ from tick.domain.token import AddressKind, Identity
 from tick.domain.unread import Unread
 from tick.sources.clock import now
 from tick.sources.hub import Sources
-from tick.sources.solana_rpc import SolanaRpc
 
 _HANDOVER_SECONDS = 2
 

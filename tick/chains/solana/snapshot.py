@@ -7,9 +7,9 @@ from construct import Int64sl, Int64ul, OneOf
 
 from tick.chains.solana.addresses import CLOCK_SYSVAR, metaplex_address
 from tick.chains.solana.layout import at_offsets, parse
+from tick.chains.solana.rpc.client import Account, SolanaRpc
 from tick.chains.solana.token_accounts import Mint, read_mint
 from tick.domain.figure import Source
-from tick.sources.solana_rpc import Account, SolanaRpc
 
 UPSTREAM = "solana rpc"
 _CLOCK = at_offsets(epoch=(16, Int64ul), time=(32, OneOf(Int64sl, range(2**35))))

@@ -8,7 +8,8 @@ from async_lru import alru_cache
 
 from tick.chains.solana.addresses import TOKEN_PROGRAM, USDC, WRAPPED_SOL
 from tick.chains.solana.discovery import find_pools
-from tick.chains.solana.look import Look, attempt
+from tick.chains.solana.rpc.client import SolanaRpc
+from tick.chains.solana.token_context import Look, attempt
 from tick.chains.solana.venues.decoding import Found, read_pools
 from tick.chains.solana.venues.raydium_v4 import SOL_USDC_POOL
 from tick.chains.solana.venues.venue import Subject
@@ -17,7 +18,6 @@ from tick.domain.quote import Quote
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources.hub import Sources
 from tick.sources.jupiter import Jupiter
-from tick.sources.solana_rpc import SolanaRpc
 
 LAMPORTS = 10**9
 MICRO_DOLLARS = 10**6

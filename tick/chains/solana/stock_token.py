@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 from decimal import Decimal
 
 from tick.chains.solana.extensions import Extension
+from tick.chains.solana.rpc.client import SolanaRpc
 from tick.chains.solana.snapshot import Snapshot, take_snapshot
 from tick.domain.stock import Multiplier, StockState
 from tick.domain.unread import UnreadableError
 from tick.sources.hub import Sources
-from tick.sources.solana_rpc import SolanaRpc
 
 _LATEST_TIME = 2**35
 

@@ -7,7 +7,7 @@ from construct import Const, Flag, Int8ul, Int64ul, OneOf, Padding, Struct
 from tick.chains.solana.addresses import TOKEN_2022_PROGRAM, TOKEN_PROGRAMS
 from tick.chains.solana.extensions import Extensions, read_extensions
 from tick.chains.solana.layout import KEY, TAGGED_KEY, parse
-from tick.sources.solana_rpc import Account
+from tick.chains.solana.rpc.client import Account
 
 MINT_SIZE = 82
 TOKEN_ACCOUNT_SIZE = 165

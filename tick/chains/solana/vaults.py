@@ -3,12 +3,12 @@
 from async_lru import alru_cache
 
 from tick.chains.solana.addresses import key_bytes
-from tick.chains.solana.look import attempt
+from tick.chains.solana.rpc.client import Account, SolanaRpc
+from tick.chains.solana.token_context import attempt
 from tick.chains.solana.venues.catalog import BY_AUTHORITY, LARGEST_POOL_BYTES
 from tick.chains.solana.venues.venue import Venue
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources.hub import Sources
-from tick.sources.solana_rpc import Account, SolanaRpc
 
 _VAULTS = ("first_vault", "second_vault")
 

@@ -8,10 +8,10 @@ from typing import Any
 import httpx
 from eth_utils.crypto import keccak
 
-from tick.chains.evm.abi import Function
+from tick.chains.evm.rpc.abi import Function
+from tick.chains.evm.rpc.calls import Outcome
 from tick.sandbox.evm.artifacts import Artifact
 from tick.sandbox.evm.toolchain import SandboxError
-from tick.sources.evm_calls import Outcome
 
 ETHER = 10**18
 _GAS = 15_000_000

@@ -1,10 +1,10 @@
 """PancakeSwap v3 and Aerodrome on the local chain, with stand-ins for what is not published."""
 
+from tick.chains.evm.rpc.calls import ZERO_ADDRESS
 from tick.sandbox.evm.artifacts import compiled, packaged
 from tick.sandbox.evm.client import SandboxClient
 from tick.sandbox.evm.ranges import FULL, Opening
 from tick.sandbox.evm.uniswap_v3 import UniswapV3
-from tick.sources.evm_calls import ZERO_ADDRESS
 
 _PANCAKE = "@pancakeswap/v3-core/artifacts/contracts/PancakeV3{0}.sol/PancakeV3{0}.json"
 

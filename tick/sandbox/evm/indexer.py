@@ -4,11 +4,11 @@ import threading
 from dataclasses import dataclass
 from typing import Any
 
-from tick.chains.evm import erc20
+from tick.chains.evm.rpc import erc20
+from tick.chains.evm.rpc.calls import ZERO_ADDRESS
 from tick.sandbox.evm.block_numbers import BlockNumbers
 from tick.sandbox.evm.client import SandboxClient
 from tick.sandbox.evm.toolchain import SandboxError
-from tick.sources.evm_calls import ZERO_ADDRESS
 
 _TRANSFER_TOPIC = "0x" + erc20.TRANSFERRED.topic.hex()
 

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from tick.chains.evm.rpc.calls import ZERO_ADDRESS
 from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.client import ETHER, SandboxClient
 from tick.sandbox.evm.ranges import Position
 from tick.sandbox.evm.uniswap_v4 import UniswapV4
-from tick.sources.evm_calls import ZERO_ADDRESS
 
 THRESHOLD = 42 * ETHER // 10
 """Of the quote asset: where a curve is complete."""

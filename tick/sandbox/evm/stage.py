@@ -6,9 +6,9 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
-from tick.chains.evm import erc20
-from tick.chains.evm.abi import Function
 from tick.chains.evm.history.created import created_address
+from tick.chains.evm.rpc import erc20
+from tick.chains.evm.rpc.abi import Function
 from tick.chains.evm.venues.venue import NO_DEADLINE
 from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.chain import DOLLAR, EvmSandbox

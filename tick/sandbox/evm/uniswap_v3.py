@@ -1,10 +1,10 @@
 """Uniswap v3 on the local chain."""
 
+from tick.chains.evm.rpc.calls import ZERO_ADDRESS
 from tick.chains.evm.venues.venue import NO_DEADLINE
 from tick.sandbox.evm.artifacts import packaged
 from tick.sandbox.evm.client import SandboxClient
 from tick.sandbox.evm.ranges import FULL, Band, Opening, Position
-from tick.sources.evm_calls import ZERO_ADDRESS
 
 _CORE, _PERIPHERY, _ROUTERS = (
     f"@uniswap/{package}/artifacts/contracts"

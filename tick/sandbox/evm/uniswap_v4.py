@@ -5,6 +5,7 @@ from typing import Any
 
 from eth_abi.abi import encode
 
+from tick.chains.evm.rpc.calls import ZERO_ADDRESS
 from tick.chains.evm.venues.hook import Permission
 from tick.chains.evm.venues.universal_router import plan, step
 from tick.chains.evm.venues.v4_key import KEY, PoolKey
@@ -14,7 +15,6 @@ from tick.sandbox.evm.artifacts import compiled, packaged
 from tick.sandbox.evm.client import SandboxClient
 from tick.sandbox.evm.ranges import FULL, Band, Opening, Position
 from tick.sandbox.evm.toolchain import installed
-from tick.sources.evm_calls import ZERO_ADDRESS
 
 TAKES_A_CUT = Permission.AFTER_SWAP | Permission.AFTER_SWAP_RETURNS_DELTA
 _PERMIT2_CODE = "node_modules/@uniswap/v4-periphery/lib/permit2/test/utils/DeployPermit2.sol"

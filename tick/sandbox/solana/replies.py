@@ -7,10 +7,10 @@ from typing import Any
 from solders.account import Account
 
 from tick.chains.solana.addresses import TOKEN_PROGRAMS, key_bytes
+from tick.chains.solana.rpc import client as solana_rpc
 from tick.chains.solana.token_accounts import Mint, TokenAccount, read_mint, read_token_account
 from tick.sandbox.solana.engine import Engine
 from tick.sandbox.solana.receipt import Json as Json
-from tick.sources import solana_rpc
 
 INVALID_PARAMS = -32602
 _API_VERSION = "3.1.13"

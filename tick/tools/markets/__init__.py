@@ -1,1 +1,1 @@
-"""Figures and results that the market tools share."""
+"""Swap quotes, Hyperliquid perps and tokenized stocks."""

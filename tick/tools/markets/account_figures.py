@@ -10,8 +10,8 @@ from tick.domain.perp import market_subject
 from tick.domain.perp_account import Fills, Position, SpotBalance, Transfers
 from tick.domain.result import Row
 from tick.domain.unread import Unread
-from tick.gather.perp_account import AccountFacts
-from tick.tools.markets.rows import row_about, rows_of
+from tick.tools.markets.perp_account import AccountFacts
+from tick.tools.shared.rows import row_about, rows_of
 
 _PERIODS = {"day": "in a day", "week": "in a week", "month": "in a month", "allTime": "in all"}
 _FIRST = (

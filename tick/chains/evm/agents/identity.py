@@ -7,16 +7,16 @@ from typing import Self
 
 from eth_utils.crypto import keccak
 
-from tick.chains.evm import erc20
-from tick.chains.evm.abi import Event, Function
+from tick.chains.evm.history.client import Past
 from tick.chains.evm.history.moves import transfers
-from tick.chains.evm.history.past import Past
+from tick.chains.evm.rpc import erc20
+from tick.chains.evm.rpc.abi import Event, Function
+from tick.chains.evm.rpc.calls import ZERO_ADDRESS
+from tick.chains.evm.rpc.logs import NARROW_NODE, LogBudget, LogQuery, LogScan, MinedLog
 from tick.chains.evm.snapshot import Snapshot
 from tick.domain.agent import Agent, Registration
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources import clock
-from tick.sources.evm_calls import ZERO_ADDRESS
-from tick.sources.evm_logs import NARROW_NODE, LogBudget, LogQuery, LogScan, MinedLog
 
 _OWNER = Function("ownerOf(uint256)", "address")
 _WALLET = Function("getAgentWallet(uint256)", "address")

@@ -2,12 +2,12 @@
 
 import asyncio
 
-from tick.chains.evm.abi import Function
+from tick.chains.evm.rpc.abi import Function
+from tick.chains.evm.rpc.calls import Call
 from tick.chains.evm.snapshot import Snapshot
 from tick.domain.agent import Feedback, Rating
 from tick.domain.amounts import whole_units
 from tick.domain.unread import UnreadableError
-from tick.sources.evm_calls import Call
 
 MOST_REVIEWERS = 100
 _CLIENTS = Function("getClients(uint256)", "address[]")

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tick.chains.evm.abi import Event, Function
+from tick.chains.evm.rpc.abi import Event, Function
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.pool_logs import Events, PoolLogs, logs_beside, read_events, topic
 from tick.chains.evm.venues.provision import MOST_PROVIDERS, Holding

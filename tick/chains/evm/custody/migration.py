@@ -2,19 +2,19 @@
 
 import asyncio
 
-from tick.chains.evm import erc20
-from tick.chains.evm.buyers import latest_moves
 from tick.chains.evm.custody.removal import Removal
 from tick.chains.evm.holders import read_holders
 from tick.chains.evm.identify import claimed_assets
-from tick.chains.evm.look import Look
 from tick.chains.evm.market import ESTABLISHED_USD, Market
+from tick.chains.evm.rpc import erc20
+from tick.chains.evm.rpc.logs import is_limit
+from tick.chains.evm.simulation.holder_sample import latest_moves
+from tick.chains.evm.token_context import Look
 from tick.chains.new_market import is_new_market
 from tick.domain.holders import Holder, HolderKind
 from tick.domain.liquidity import WITHDRAWN_TO_LEFT
 from tick.domain.unread import UnreadableError
 from tick.sources.dexscreener import DexScreener
-from tick.sources.evm_logs import is_limit
 
 # Of the tokens withdrawn. Whatever its design, a market keeps its tokens in some contract.
 _LEAST_PERCENT = 1

@@ -4,7 +4,7 @@ import asyncio
 from bisect import bisect_left
 from collections.abc import Mapping
 
-from tick.sources.evm_records import EvmRecords
+from tick.chains.evm.rpc.records import EvmRecords
 
 _EVEN_SAMPLES = 24
 

@@ -4,14 +4,14 @@ import asyncio
 from contextlib import suppress
 from functools import partial
 
+from tick.chains.evm.history.client import Past
 from tick.chains.evm.history.old_balances import OldBalances
-from tick.chains.evm.history.past import Past
 from tick.chains.evm.history.payment import COIN_DUST, Payment
 from tick.chains.evm.history.search import NO_OLD_STATE, answer, first_block
+from tick.chains.evm.rpc.blockscout import UNKNOWN_STATUS, whole_list
+from tick.chains.evm.rpc.records import FullBlock, Transaction
 from tick.domain.quote import NATIVE
 from tick.domain.unread import UnreadableError
-from tick.sources.blockscout import UNKNOWN_STATUS, whole_list
-from tick.sources.evm_records import FullBlock, Transaction
 
 
 async def quickly_searched_payment(

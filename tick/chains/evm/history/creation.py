@@ -4,14 +4,14 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 
+from tick.chains.evm.history.client import Past
 from tick.chains.evm.history.created import created_address
 from tick.chains.evm.history.moves import Move, minted
-from tick.chains.evm.history.past import Past
 from tick.chains.evm.history.search import Test, answer, first_block
+from tick.chains.evm.rpc.calls import ZERO_ADDRESS
+from tick.chains.evm.rpc.logs import LogQuery
+from tick.chains.evm.rpc.records import Receipt
 from tick.domain.unread import UnreadableError
-from tick.sources.evm_calls import ZERO_ADDRESS
-from tick.sources.evm_logs import LogQuery
-from tick.sources.evm_records import Receipt
 
 _PROBES = 16
 

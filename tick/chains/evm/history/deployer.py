@@ -1,10 +1,10 @@
 """The wallet behind a transaction, which need not be the one that sent it."""
 
-from tick.chains.evm.abi import Event
 from tick.chains.evm.identify import is_wallet_code
+from tick.chains.evm.rpc.abi import Event
+from tick.chains.evm.rpc.node import EvmNode
+from tick.chains.evm.rpc.records import Receipt
 from tick.domain.unread import UnreadableError
-from tick.sources.evm_node import EvmNode
-from tick.sources.evm_records import Receipt
 
 # ERC-4337, versions 0.6 to 0.9. Bundlers send other people's operations to these.
 _ENTRY_POINTS = {

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 
-from tick.chains.evm import erc20
+from tick.chains.evm.history.client import Past
 from tick.chains.evm.history.created import created_address
 from tick.chains.evm.history.creation import (
     creation_at_first_move,
@@ -12,12 +12,12 @@ from tick.chains.evm.history.creation import (
 )
 from tick.chains.evm.history.launch import launch_in
 from tick.chains.evm.history.moves import Move, moves_in, transfers
-from tick.chains.evm.history.past import Past
+from tick.chains.evm.rpc import erc20
+from tick.chains.evm.rpc.calls import ZERO_ADDRESS
+from tick.chains.evm.rpc.logs import LogBudget
 from tick.chains.evm.snapshot import Snapshot
 from tick.domain.history import Launch
 from tick.domain.unread import Unread, UnreadableError
-from tick.sources.evm_calls import ZERO_ADDRESS
-from tick.sources.evm_logs import LogBudget
 
 _LATEST_NONCES = 200
 _MOST_TOKENS = 20

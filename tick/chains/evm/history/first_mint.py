@@ -7,13 +7,13 @@ from functools import partial
 
 from tick.chains.evm.history.moves import Move, minted, moves_in, transfers
 from tick.chains.evm.history.scan import scan_unless_busy
-from tick.chains.evm.look import Look
 from tick.chains.evm.metadata import read_metadata
+from tick.chains.evm.rpc.calls import ZERO_ADDRESS
+from tick.chains.evm.rpc.logs import TOO_BUSY, LogBudget, LogScan, is_limit, log_reader
+from tick.chains.evm.token_context import Look
 from tick.chains.evm.venues.pool_logs import LogStart, PoolLogs
 from tick.chains.shared_reads import once
 from tick.domain.unread import UnreadableError
-from tick.sources.evm_calls import ZERO_ADDRESS
-from tick.sources.evm_logs import TOO_BUSY, LogBudget, LogScan, is_limit, log_reader
 
 _BUDGET = LogBudget(requests=24, seconds=1.5, logs=2_000)
 _QUIET_MOVES = 1_000

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Collection
 from contextlib import suppress
 from decimal import Decimal
 
+from tick.chains.evm.history.client import Past
 from tick.chains.evm.history.coin_funding import (
     indexed_payment,
     quickly_searched_payment,
@@ -12,17 +13,16 @@ from tick.chains.evm.history.coin_funding import (
 )
 from tick.chains.evm.history.exchanges import exchange_of
 from tick.chains.evm.history.old_balances import OldBalances
-from tick.chains.evm.history.past import Past
 from tick.chains.evm.history.payment import Payment
 from tick.chains.evm.history.stable_funding import StableReceipts
 from tick.chains.evm.identify import is_wallet_code
-from tick.chains.evm.look import Look
 from tick.chains.evm.pricing import Prices, usual_prices
+from tick.chains.evm.rpc.calls import ZERO_ADDRESS
+from tick.chains.evm.token_context import Look
 from tick.chains.shared_reads import SharedReads, once
 from tick.domain.history import BUSY_TRANSACTIONS, Funding
 from tick.domain.quote import NATIVE
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
-from tick.sources.evm_calls import ZERO_ADDRESS
 
 # Two hops are traced in turn, and what was found of each must still reach the check.
 _SECONDS = 3

@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import suppress
 
+from tick.chains.evm.history.client import Past, past_of
 from tick.chains.evm.history.creation import (
     creation_at_first_move,
     indexed_creation,
@@ -11,15 +12,14 @@ from tick.chains.evm.history.creation import (
 from tick.chains.evm.history.deployer import deployer_in
 from tick.chains.evm.history.first_mint import earliest_moves
 from tick.chains.evm.history.launchpads import read_launch_record
-from tick.chains.evm.history.past import Past, past_of
 from tick.chains.evm.history.scan import scan_unless_busy
-from tick.chains.evm.look import Look
 from tick.chains.evm.metadata import read_metadata
+from tick.chains.evm.rpc.logs import NO_OLD_LOGS
+from tick.chains.evm.rpc.records import Receipt
+from tick.chains.evm.token_context import Look
 from tick.chains.shared_reads import once
 from tick.domain.history import Launch
 from tick.domain.unread import Unread, UnreadableError
-from tick.sources.evm_logs import NO_OLD_LOGS
-from tick.sources.evm_records import Receipt
 
 _NOT_FOUND = Unread(
     "the token's creation could not be found", "The operator can name an archive node."

@@ -2,17 +2,17 @@
 
 import asyncio
 
-from tick.chains.evm.abi import Event
+from tick.chains.evm.history.client import Past
 from tick.chains.evm.history.moves import as_topic
-from tick.chains.evm.history.past import Past
-from tick.chains.evm.look import Look
+from tick.chains.evm.rpc.abi import Event
+from tick.chains.evm.rpc.logs import LogBudget, LogQuery, MinedLog
+from tick.chains.evm.token_context import Look
 from tick.chains.evm.venues.pons import LaunchRecord, Pons
 from tick.chains.shared_reads import once
 from tick.config.chain import Chain
 from tick.config.venues import PonsEntry
 from tick.domain.history import Launch
 from tick.domain.unread import UnreadableError
-from tick.sources.evm_logs import LogBudget, LogQuery, MinedLog
 
 _LAUNCHED = Event(
     "TokenLaunched(address indexed,address indexed,address indexed,address,uint256,uint256)"

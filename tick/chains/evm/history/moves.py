@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from tick.chains.evm import erc20
-from tick.sources.evm_calls import ZERO_ADDRESS
-from tick.sources.evm_logs import LogQuery, MinedLog
+from tick.chains.evm.rpc import erc20
+from tick.chains.evm.rpc.calls import ZERO_ADDRESS
+from tick.chains.evm.rpc.logs import LogQuery, MinedLog
 
 
 class Move(NamedTuple):

@@ -6,9 +6,9 @@ from async_lru import alru_cache
 
 from tick.chains.evm.history.payment import COIN_DUST
 from tick.chains.evm.history.search import NO_OLD_STATE
+from tick.chains.evm.rpc.calls import Call, Override
+from tick.chains.evm.rpc.node import EvmNode
 from tick.domain.unread import UnreadableError
-from tick.sources.evm_calls import Call, Override
-from tick.sources.evm_node import EvmNode
 
 # Returns the balance of each word that it is given.
 _CODE = bytes.fromhex(

@@ -2,13 +2,13 @@
 
 import asyncio
 
+from tick.chains.evm.history.client import past_of
 from tick.chains.evm.history.launch import known_launch
 from tick.chains.evm.history.moves import moves_in, transfers
-from tick.chains.evm.history.past import past_of
 from tick.chains.evm.history.scan import Scan, read_scan
-from tick.chains.evm.look import Look
+from tick.chains.evm.rpc.logs import LogBudget
+from tick.chains.evm.token_context import Look
 from tick.chains.shared_reads import once
-from tick.sources.evm_logs import LogBudget
 
 _BUDGET = LogBudget(requests=16, seconds=1.5, logs=3_000)
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tick.chains.evm.abi import Event
+from tick.chains.evm.rpc.abi import Event
+from tick.chains.evm.rpc.logs import LogQuery, MinedLog
 from tick.chains.evm.venues.pool_logs import whole_pool
-from tick.sources.evm_logs import LogQuery, MinedLog
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from dataclasses import replace
 from tick.chains.evm.balances import read_balances
 from tick.chains.evm.custody.stakes import stakes_in
 from tick.chains.evm.history.first_mint import pool_logs
-from tick.chains.evm.look import Look
 from tick.chains.evm.market import read_whole_market
+from tick.chains.evm.token_context import Look
 from tick.chains.evm.venues.positions import RangedPool
 from tick.chains.evm.venues.ticks import Spot
 from tick.chains.evm.venues.venue import Pool

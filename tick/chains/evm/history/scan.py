@@ -8,16 +8,16 @@ from dataclasses import dataclass, field, replace
 from operator import attrgetter
 
 from tick.chains.evm.balances import read_balances
+from tick.chains.evm.history.client import past_of
 from tick.chains.evm.history.created import created_address
 from tick.chains.evm.history.moves import Move, as_topic, moves_in, net_amounts, transfers
-from tick.chains.evm.history.past import past_of
-from tick.chains.evm.look import Look
 from tick.chains.evm.metadata import read_metadata
+from tick.chains.evm.rpc.calls import ZERO_ADDRESS
+from tick.chains.evm.rpc.logs import TOO_BUSY, UNSETTLED_BLOCKS, LogBudget, LogScan, MinedLog
+from tick.chains.evm.token_context import Look
 from tick.chains.shared_reads import once
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources.clock import now
-from tick.sources.evm_calls import ZERO_ADDRESS
-from tick.sources.evm_logs import TOO_BUSY, UNSETTLED_BLOCKS, LogBudget, LogScan, MinedLog
 
 _BUDGET = LogBudget(requests=48, seconds=4, logs=20_000)
 _BUSY_SECONDS = 2.5

@@ -4,17 +4,17 @@ import asyncio
 from collections.abc import Collection, Mapping
 from functools import cached_property, partial
 
-from tick.chains.evm import erc20
+from tick.chains.evm.history.client import Past
 from tick.chains.evm.history.moves import Move, moves_in, transfers
-from tick.chains.evm.history.past import Past
 from tick.chains.evm.history.payment import Payment
 from tick.chains.evm.history.routes import routes_of
 from tick.chains.evm.history.stretch import unbroken
+from tick.chains.evm.rpc import erc20
+from tick.chains.evm.rpc.blockscout import whole_list
+from tick.chains.evm.rpc.calls import ZERO_ADDRESS
+from tick.chains.evm.rpc.logs import NARROW_NODE, LogBudget, LogScan
 from tick.chains.evm.snapshot import Snapshot
 from tick.domain.unread import UnreadableError
-from tick.sources.blockscout import whole_list
-from tick.sources.evm_calls import ZERO_ADDRESS
-from tick.sources.evm_logs import NARROW_NODE, LogBudget, LogScan
 
 _BUDGET = LogBudget(requests=8, seconds=1.5, logs=5_000, calls=48)
 

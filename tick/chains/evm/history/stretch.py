@@ -8,10 +8,10 @@ from functools import partial
 from tick.chains.evm.history.moves import Move
 from tick.chains.evm.history.pool_events import Book, PoolEvent, pool_events, queries_for
 from tick.chains.evm.history.scan import Scan
+from tick.chains.evm.rpc.logs import LogReader
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.pool_logs import WHOLE_POOL_BUDGET
 from tick.domain.unread import Unread
-from tick.sources.evm_logs import LogReader
 
 
 @dataclass(frozen=True)

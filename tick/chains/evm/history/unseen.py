@@ -5,7 +5,7 @@ from fractions import Fraction
 from math import ceil
 from random import SystemRandom
 
-from tick.chains.evm.history.claims import Claims
+from tick.chains.evm.history.holder_candidates import Claims
 
 # Logs that invent a fifth of what the small holders have pass this many draws once in 800 times.
 _DRAWS = 30

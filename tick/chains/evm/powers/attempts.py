@@ -7,10 +7,10 @@ from tick.chains.evm.powers.bytecode.calldata import argument_words, kind_of
 from tick.chains.evm.powers.bytecode.flow import Flow
 from tick.chains.evm.powers.bytecode.terms import Term, leaves
 from tick.chains.evm.powers.callers import Caller
+from tick.chains.evm.powers.candidate import Nominee, Site, Step
 from tick.chains.evm.powers.guards import SENDERS
-from tick.chains.evm.powers.levers import accepted_numbers, numeric_words
-from tick.chains.evm.powers.nominee import Nominee, Site, Step
-from tick.chains.evm.powers.stage import Stage
+from tick.chains.evm.powers.harness import Stage
+from tick.chains.evm.powers.setters import accepted_numbers, numeric_words
 from tick.domain.power import PowerKind
 
 # The EIP-1967 slot of the implementation, which a UUPS proxy wants to hear from its new code.

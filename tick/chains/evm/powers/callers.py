@@ -5,24 +5,24 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from tick.chains.evm import erc20
-from tick.chains.evm.abi import Event
 from tick.chains.evm.history.first_mint import earliest_moves
 from tick.chains.evm.history.moves import Move, moves_in
-from tick.chains.evm.look import Look
+from tick.chains.evm.history.token_history import read_launch
 from tick.chains.evm.powers.bytecode.calldata import kind_of
 from tick.chains.evm.powers.bytecode.flow import Test
 from tick.chains.evm.powers.bytecode.places import fields, place
 from tick.chains.evm.powers.bytecode.terms import ADDRESS, Term, leaves
+from tick.chains.evm.powers.candidate import Site, Step
 from tick.chains.evm.powers.contract import KEYED_ADDRESSES, Change, Contract
 from tick.chains.evm.powers.guards import SENDERS, Access, Guard
 from tick.chains.evm.powers.loading import address_of, resolve
 from tick.chains.evm.powers.memo import Memo
-from tick.chains.evm.powers.nominee import Site, Step
-from tick.chains.evm.token_past import read_launch
+from tick.chains.evm.rpc import erc20
+from tick.chains.evm.rpc.abi import Event
+from tick.chains.evm.rpc.calls import ZERO_ADDRESS
+from tick.chains.evm.rpc.logs import LogBudget, LogQuery, MinedLog, log_reader
+from tick.chains.evm.token_context import Look
 from tick.domain.unread import UnreadableError
-from tick.sources.evm_calls import ZERO_ADDRESS
-from tick.sources.evm_logs import LogBudget, LogQuery, MinedLog, log_reader
 
 # The first result waits for this search, so what it misses is left as merely possible.
 _SEARCH = LogBudget(requests=4, seconds=1.2, logs=200)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from tick.chains.evm.abi import Function
 from tick.chains.evm.powers.bytecode.flow import Flow, Node, OutCall, Write
 from tick.chains.evm.powers.bytecode.places import ANYWHERE, Field, Variable, fields
 from tick.chains.evm.powers.bytecode.program import Program
@@ -19,7 +18,8 @@ from tick.chains.evm.powers.bytecode.terms import (
     term,
 )
 from tick.chains.evm.powers.ranges import Range, World, anything, exactly
-from tick.sources.evm_calls import Block
+from tick.chains.evm.rpc.abi import Function
+from tick.chains.evm.rpc.calls import Block
 
 TIME, BLOCK = term("timestamp"), term("number")
 _END_OF_TIME = 1 << 40

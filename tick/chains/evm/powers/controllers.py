@@ -2,11 +2,11 @@
 
 import asyncio
 
-from tick.chains.evm.abi import Function
+from tick.chains.evm.powers.candidate import Site
 from tick.chains.evm.powers.contract import Contract, Reach, is_delegation, is_fixed
 from tick.chains.evm.powers.guards import Access
 from tick.chains.evm.powers.loading import Contracts, address_of
-from tick.chains.evm.powers.nominee import Site
+from tick.chains.evm.rpc.abi import Function
 from tick.chains.evm.snapshot import Snapshot
 from tick.domain.power import Controller, ControllerKind
 

@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 
 from tick.chains.evm.powers.attempts import attempts
 from tick.chains.evm.powers.callers import Caller, Callers
+from tick.chains.evm.powers.candidate import ACTIONS, Nominee, Site, Step
 from tick.chains.evm.powers.controllers import controller_of
 from tick.chains.evm.powers.loading import Contracts
-from tick.chains.evm.powers.nominee import ACTIONS, Nominee, Site, Step
 from tick.chains.evm.powers.trial import Proof, Trial
 from tick.domain.check import Confidence
 from tick.domain.power import Controller, ControllerKind, Power, PowerKind

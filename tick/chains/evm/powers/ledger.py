@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from tick.chains.evm import erc20
-from tick.chains.evm.abi import Function
 from tick.chains.evm.powers.bytecode.flow import Ending, Flow, Node
 from tick.chains.evm.powers.bytecode.places import Field, Variable, fields, load, place
 from tick.chains.evm.powers.bytecode.program import TRANSFER_FROM
 from tick.chains.evm.powers.bytecode.terms import CALLER, Term, Value, leaves, signed, subterms
 from tick.chains.evm.powers.contract import Contract
 from tick.chains.evm.powers.ranges import World, anything, exactly
+from tick.chains.evm.rpc import erc20
+from tick.chains.evm.rpc.abi import Function
 
 _MOST_TERMS = 200
 # A smaller constant is a rounding or a decoy beside the real amount.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tick.chains.evm.powers.stage import Errand, Route, Taxes, holder_is_stuck
+from tick.chains.evm.powers.harness import Errand, Route, Taxes, holder_is_stuck
 from tick.domain.figure import Figure, Source
 from tick.domain.power import Condition, PowerKind
 

@@ -5,15 +5,15 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from tick.chains.evm.identify import is_wallet_code
-from tick.chains.evm.look import Look
 from tick.chains.evm.powers.bytecode.effort import bounded_effort
 from tick.chains.evm.powers.bytecode.program import program_of
 from tick.chains.evm.powers.bytecode.terms import Term, Value, leaves
 from tick.chains.evm.powers.contract import Contract, calls_in, is_fixed
 from tick.chains.evm.powers.memo import Memo
+from tick.chains.evm.rpc.calls import Call
 from tick.chains.evm.snapshot import Snapshot
+from tick.chains.evm.token_context import Look
 from tick.chains.shared_reads import once
-from tick.sources.evm_calls import Call
 
 _MOST_PROGRAMS = 6
 _MOST_SLOTS = 100

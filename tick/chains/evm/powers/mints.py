@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 
-from tick.chains.evm import erc20
 from tick.chains.evm.powers.bytecode.flow import Ending, Flow, Node, OutCall, Test, Write
 from tick.chains.evm.powers.bytecode.places import (
     ANYWHERE,
@@ -17,12 +16,13 @@ from tick.chains.evm.powers.bytecode.places import (
 )
 from tick.chains.evm.powers.bytecode.program import TRANSFER_FROM
 from tick.chains.evm.powers.bytecode.terms import CALLER, PAYMENT, WORD, leaves, signed
+from tick.chains.evm.powers.candidate import Nominee, Site
 from tick.chains.evm.powers.contract import is_fixed
 from tick.chains.evm.powers.guards import Access
 from tick.chains.evm.powers.ledger import Ledger, Move, Sum, difference, direction
-from tick.chains.evm.powers.levers import numeric_words
-from tick.chains.evm.powers.nominee import Nominee, Site
 from tick.chains.evm.powers.ranges import Range, World, exactly
+from tick.chains.evm.powers.setters import numeric_words
+from tick.chains.evm.rpc import erc20
 from tick.domain.power import PowerKind
 
 _PULL, _PUSH = (int.from_bytes(each.selector) for each in (TRANSFER_FROM, erc20.TRANSFER))

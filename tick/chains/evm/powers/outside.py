@@ -8,13 +8,13 @@ from dataclasses import replace
 from tick.chains.evm.powers.bytecode.flow import Flow, OutCall, Test
 from tick.chains.evm.powers.bytecode.places import fields
 from tick.chains.evm.powers.bytecode.terms import ORIGIN, THIS, Term, Value, leaves
+from tick.chains.evm.powers.candidate import Nominee, Site
 from tick.chains.evm.powers.contract import KEYED_ADDRESSES, Contract, is_delegation, is_fixed
-from tick.chains.evm.powers.gates import Gates
 from tick.chains.evm.powers.guards import Access
 from tick.chains.evm.powers.ledger import Ledger, Leg
-from tick.chains.evm.powers.levers import levers
 from tick.chains.evm.powers.loading import Contracts, address_of, resolve
-from tick.chains.evm.powers.nominee import Nominee, Site
+from tick.chains.evm.powers.revert_conditions import Gates
+from tick.chains.evm.powers.setters import levers
 from tick.chains.evm.powers.taxes import Taxes
 from tick.domain.power import PowerKind
 

@@ -9,15 +9,15 @@ from tick.chains.evm.powers.bytecode.effort import bounded_effort
 from tick.chains.evm.powers.bytecode.flow import Flow, OutCall, Test
 from tick.chains.evm.powers.bytecode.places import fields
 from tick.chains.evm.powers.bytecode.terms import THIS, Value, leaves
+from tick.chains.evm.powers.candidate import Nominee, Site
 from tick.chains.evm.powers.contract import KEYED_ADDRESSES, Contract, is_delegation, is_fixed
 from tick.chains.evm.powers.controllers import shared_wallet_kind
-from tick.chains.evm.powers.gates import Gates
 from tick.chains.evm.powers.guards import Access
 from tick.chains.evm.powers.ledger import Ledger
-from tick.chains.evm.powers.levers import levers
 from tick.chains.evm.powers.loading import Contracts, address_of, resolve
-from tick.chains.evm.powers.nominee import Nominee, Site
 from tick.chains.evm.powers.outside import Outside, gathered
+from tick.chains.evm.powers.revert_conditions import Gates
+from tick.chains.evm.powers.setters import levers
 from tick.domain.power import PowerKind
 
 _BLOCKS = "block sales through an address that the token calls or pays during a transfer"

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from tick.chains.evm.powers.bytecode.flow import Test
 from tick.chains.evm.powers.bytecode.places import Field, fields
 from tick.chains.evm.powers.bytecode.terms import Term, leaves
+from tick.chains.evm.powers.candidate import Nominee, Site
 from tick.chains.evm.powers.contract import Change
-from tick.chains.evm.powers.gates import Gate, Gates
 from tick.chains.evm.powers.guards import Access, singles_out
 from tick.chains.evm.powers.ledger import Ledger, direction, summed
-from tick.chains.evm.powers.levers import accepted_numbers, levers, numeric_words
-from tick.chains.evm.powers.nominee import Nominee, Site
 from tick.chains.evm.powers.ranges import anything, exactly
+from tick.chains.evm.powers.revert_conditions import Gate, Gates
+from tick.chains.evm.powers.setters import accepted_numbers, levers, numeric_words
 from tick.domain.power import PowerKind
 
 _HUGE = 1 << 120

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from tick.chains.evm import erc20
 from tick.chains.evm.powers.bytecode.flow import Flow, Test
 from tick.chains.evm.powers.bytecode.places import Field, fields, place
 from tick.chains.evm.powers.bytecode.terms import Term, Value, leaves
+from tick.chains.evm.powers.candidate import Nominee, Site
 from tick.chains.evm.powers.contract import KEYED_ADDRESSES, Change
 from tick.chains.evm.powers.guards import SENDERS, Access, singles_out
 from tick.chains.evm.powers.ledger import Ledger
-from tick.chains.evm.powers.nominee import Nominee, Site
 from tick.chains.evm.powers.ranges import Range, World, exactly
+from tick.chains.evm.rpc import erc20
 from tick.domain.power import PowerKind
 
 _SOME_SHARES = 1 << 200

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
-from tick.chains.evm.relay_code import RELAY, Relayed, packed
+from tick.chains.evm.rpc.calls import Call, Outcome, Override, SimulatedBlock
+from tick.chains.evm.rpc.node import SimulationUnsupportedError
+from tick.chains.evm.simulation.fresh_wallets import fresh_wallet
+from tick.chains.evm.simulation.relay_code import RELAY, Relayed, packed
 from tick.chains.evm.snapshot import Snapshot
-from tick.chains.evm.wallets import fresh_wallet
-from tick.sources.evm_calls import Call, Outcome, Override, SimulatedBlock
-from tick.sources.evm_node import SimulationUnsupportedError
 
 _ALL_GAS = 15_000_000
 

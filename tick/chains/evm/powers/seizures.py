@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from functools import cache
 
-from tick.chains.evm.abi import Function
 from tick.chains.evm.powers.bytecode.flow import Ending, Flow, Node, Test
 from tick.chains.evm.powers.bytecode.places import ANYWHERE, Field, fields, load, place
 from tick.chains.evm.powers.bytecode.terms import CALLER, THIS, Value, leaves
+from tick.chains.evm.powers.candidate import Nominee, Site
 from tick.chains.evm.powers.contract import calls_in
 from tick.chains.evm.powers.guards import Access, shows_consent
 from tick.chains.evm.powers.ledger import Ledger, difference, direction
-from tick.chains.evm.powers.nominee import Nominee, Site
+from tick.chains.evm.rpc.abi import Function
 from tick.domain.power import PowerKind
 
 _SYNC = int.from_bytes(Function("sync()").selector)

@@ -9,12 +9,12 @@ from tick.chains.evm.powers.bytecode.calldata import kind_of
 from tick.chains.evm.powers.bytecode.flow import Flow, Node, Test
 from tick.chains.evm.powers.bytecode.places import Field, fields, place
 from tick.chains.evm.powers.bytecode.terms import Term, Value, leaves, subterms
+from tick.chains.evm.powers.candidate import Nominee, Site, Step
 from tick.chains.evm.powers.contract import BLOCK, TIME, Change
 from tick.chains.evm.powers.guards import Access
 from tick.chains.evm.powers.ledger import Ledger, Leg, Sum
-from tick.chains.evm.powers.levers import accepted_numbers, levers, numeric_words
-from tick.chains.evm.powers.nominee import Nominee, Site, Step
 from tick.chains.evm.powers.ranges import Range, World, exactly
+from tick.chains.evm.powers.setters import accepted_numbers, levers, numeric_words
 from tick.domain.power import HIGH_TAX, PowerKind
 
 Settings = Mapping[Field, Range]

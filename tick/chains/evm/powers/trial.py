@@ -4,18 +4,18 @@ import asyncio
 from collections.abc import Sequence
 from enum import IntEnum
 
-from tick.chains.evm import erc20
 from tick.chains.evm.powers.attempts import Props, encoded
 from tick.chains.evm.powers.bytecode.program import TRANSFER_FROM
 from tick.chains.evm.powers.callers import Caller
+from tick.chains.evm.powers.candidate import Nominee, Site, Step
+from tick.chains.evm.powers.harness import ACTION_GAS, Errand, Route, Stage, Taxes, holder_is_stuck
 from tick.chains.evm.powers.loading import address_of
 from tick.chains.evm.powers.memo import Memo
-from tick.chains.evm.powers.nominee import Nominee, Site, Step
 from tick.chains.evm.powers.scripts import Scripts
-from tick.chains.evm.powers.stage import ACTION_GAS, Errand, Route, Stage, Taxes, holder_is_stuck
-from tick.chains.evm.wallets import fresh_wallet
+from tick.chains.evm.rpc import erc20
+from tick.chains.evm.rpc.calls import Call, Outcome, Override
+from tick.chains.evm.simulation.fresh_wallets import fresh_wallet
 from tick.domain.power import HIGH_TAX, PowerKind
-from tick.sources.evm_calls import Call, Outcome, Override
 
 _PAYMENT = 10**17
 

@@ -7,13 +7,13 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any, ClassVar
 
-from tick.chains.evm.abi import Event, Function
+from tick.chains.evm.rpc.abi import Event, Function
+from tick.chains.evm.rpc.calls import ZERO_ADDRESS
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.uniswap_v2 import Swaps, V2Pool
 from tick.chains.evm.venues.venue import Pool, Venue, ask
 from tick.config.chain import Chain
 from tick.config.venues import PairsEntry
-from tick.sources.evm_calls import ZERO_ADDRESS
 
 _GET_POOL = Function("getPool(address,address,bool)", "address")
 _IS_POOL = Function("isPool(address)", "bool")

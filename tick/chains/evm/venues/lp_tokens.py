@@ -4,7 +4,7 @@ import asyncio
 from collections import Counter
 from collections.abc import Iterable
 
-from tick.chains.evm import erc20
+from tick.chains.evm.rpc import erc20
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.pool_logs import PoolLogs, read_pool_events
 from tick.chains.evm.venues.provision import MOST_PROVIDERS, NEARLY_ALL, Holding, Provision

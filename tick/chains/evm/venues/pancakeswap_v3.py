@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from tick.chains.evm.abi import Event
+from tick.chains.evm.rpc.abi import Event
 from tick.chains.evm.venues.uniswap_v3 import UniswapV3
 from tick.chains.evm.venues.v3_pool import V3Pool
 

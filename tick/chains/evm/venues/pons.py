@@ -8,7 +8,8 @@ from fractions import Fraction
 from functools import partial
 from typing import ClassVar, NamedTuple
 
-from tick.chains.evm.abi import Event, Function
+from tick.chains.evm.rpc.abi import Event, Function
+from tick.chains.evm.rpc.calls import ZERO_ADDRESS, Call, Log
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.pool_logs import PoolLogs
 from tick.chains.evm.venues.provision import Changes, Holding, Provision
@@ -19,7 +20,6 @@ from tick.chains.evm.venues.venue import TRADE_GAS, Fill, Pool, Venue, ask
 from tick.config.chain import Chain
 from tick.config.venues import PonsEntry, V4Entry
 from tick.domain.unread import UnreadableError
-from tick.sources.evm_calls import ZERO_ADDRESS, Call, Log
 
 _LAUNCH = Function(
     "getLaunchedToken(address)",

@@ -8,11 +8,8 @@ from typing import Any, NamedTuple
 
 from cachetools import TTLCache
 
-from tick.chains.evm.abi import Event
-from tick.chains.evm.snapshot import Snapshot
-from tick.chains.evm.venues.provision import Change, Changes
-from tick.domain.unread import Unread, UnreadableError
-from tick.sources.evm_logs import (
+from tick.chains.evm.rpc.abi import Event
+from tick.chains.evm.rpc.logs import (
     UNSETTLED_BLOCKS,
     LogBudget,
     LogQuery,
@@ -21,6 +18,9 @@ from tick.sources.evm_logs import (
     MinedLog,
     is_limit,
 )
+from tick.chains.evm.snapshot import Snapshot
+from tick.chains.evm.venues.provision import Change, Changes
+from tick.domain.unread import Unread, UnreadableError
 
 # A search, then the positions, then their locks must all fit in one check's deadline.
 _BUDGET = LogBudget(requests=24, seconds=2, logs=10_000)

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from importlib.resources import files
 from typing import Any, NamedTuple
 
-from tick.chains.evm.abi import Function
+from tick.chains.evm.rpc.abi import Function
+from tick.chains.evm.rpc.calls import Call
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.v4_key import PoolKey
 from tick.domain.unread import UnreadableError
-from tick.sources.evm_calls import Call
 
 CODE = bytes.fromhex(files(__package__).joinpath("PoolSearch.hex").read_text())
 _ADDRESS = "0x" + "5ea2" * 10

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import ClassVar
 
-from tick.chains.evm.abi import Function
+from tick.chains.evm.rpc.abi import Function
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.pool_logs import LogStart, PoolLogs
 from tick.chains.evm.venues.pool_search import Tick

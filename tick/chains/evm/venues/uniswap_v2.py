@@ -7,7 +7,8 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any, ClassVar, NamedTuple, Self
 
-from tick.chains.evm.abi import Event, Function
+from tick.chains.evm.rpc.abi import Event, Function
+from tick.chains.evm.rpc.calls import ZERO_ADDRESS, Call, Log
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.lp_tokens import lp_provision
 from tick.chains.evm.venues.pool_logs import Creations, PoolLogs, changes_of, read_pool_events
@@ -23,7 +24,6 @@ from tick.chains.evm.venues.venue import (
 )
 from tick.config.chain import Chain
 from tick.config.venues import PairsEntry
-from tick.sources.evm_calls import ZERO_ADDRESS, Call, Log
 
 _GET_PAIR = Function("getPair(address,address)", "address")
 _GET_RESERVES = Function("getReserves()", "uint256,uint256,uint32")

@@ -6,8 +6,9 @@ from decimal import Decimal
 from functools import partial
 from typing import ClassVar
 
-from tick.chains.evm import erc20
-from tick.chains.evm.abi import Event, Function
+from tick.chains.evm.rpc import erc20
+from tick.chains.evm.rpc.abi import Event, Function
+from tick.chains.evm.rpc.calls import ZERO_ADDRESS
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.pool_logs import Creations
 from tick.chains.evm.venues.ticks import Spot, read_reserves
@@ -15,7 +16,6 @@ from tick.chains.evm.venues.v3_pool import BITMAP, TICK, V3Pool
 from tick.chains.evm.venues.venue import Pool, Venue, ask
 from tick.config.chain import Chain
 from tick.config.venues import RangesEntry
-from tick.sources.evm_calls import ZERO_ADDRESS
 
 _SLOT0 = Function("slot0()", "uint160,int24")
 _LIQUIDITY = Function("liquidity()", "uint128")

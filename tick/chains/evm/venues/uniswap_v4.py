@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
 from functools import partial
 
-from tick.chains.evm.abi import Event, Function
+from tick.chains.evm.rpc.abi import Event, Function
+from tick.chains.evm.rpc.calls import ZERO_ADDRESS
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.hook import Hook
 from tick.chains.evm.venues.pool_logs import Creations, PoolLogs, read_events, topic
@@ -17,7 +18,6 @@ from tick.chains.evm.venues.venue import Found, Leads, Pool, Venue, ask
 from tick.config.chain import Chain
 from tick.config.venues import PonsEntry, V4Entry
 from tick.domain.unread import Unread, UnreadableError
-from tick.sources.evm_calls import ZERO_ADDRESS
 
 _SLOT0 = Function("getSlot0(bytes32)", "uint160,int24,uint24,uint24")
 _LIQUIDITY = Function("getLiquidity(bytes32)", "uint128")

@@ -5,10 +5,10 @@ from typing import Any
 
 from eth_abi.abi import encode
 
-from tick.chains.evm.abi import Function
+from tick.chains.evm.rpc.abi import Function
+from tick.chains.evm.rpc.calls import ZERO_ADDRESS
 from tick.chains.evm.venues.v4_key import KEY, PoolKey
 from tick.chains.evm.venues.venue import NO_DEADLINE
-from tick.sources.evm_calls import ZERO_ADDRESS
 
 Step = tuple[int, bytes]
 

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from tick.chains.evm.abi import Event, Function
+from tick.chains.evm.rpc.abi import Event, Function
+from tick.chains.evm.rpc.calls import Call, Log
+from tick.chains.evm.rpc.logs import MinedLog
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.pool_logs import (
     Events,
@@ -19,8 +21,6 @@ from tick.chains.evm.venues.pool_search import Tick, all_ticks, first_v3_nfts
 from tick.chains.evm.venues.positions import RangedPool, Span
 from tick.chains.evm.venues.provision import Changes, Holding, Provision
 from tick.chains.evm.venues.venue import TRADE_GAS, Fill
-from tick.sources.evm_calls import Call, Log
-from tick.sources.evm_logs import MinedLog
 
 BITMAP = Function("tickBitmap(int16)", "uint256")
 TICK = Function("ticks(int24)", "uint128,int128")

@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 from eth_abi.abi import encode
 from eth_utils.crypto import keccak
 
+from tick.chains.evm.rpc.calls import ZERO_ADDRESS
 from tick.domain.liquidity import TRAP_FEE
-from tick.sources.evm_calls import ZERO_ADDRESS
 
 KEY = "(address,address,uint24,int24,address)"
 POOL_ID_LENGTH = 66

@@ -5,7 +5,9 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-from tick.chains.evm.abi import Function
+from tick.chains.evm.rpc.abi import Function
+from tick.chains.evm.rpc.calls import ZERO_ADDRESS
+from tick.chains.evm.rpc.logs import MinedLog
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.pool_logs import PoolLogs, logs_beside, topic
 from tick.chains.evm.venues.pool_search import hookless_v4_keys, latest_v4_nfts
@@ -14,8 +16,6 @@ from tick.chains.evm.venues.v4_pool import KEY_OF_NFT
 from tick.chains.evm.venues.venue import Leads, ask
 from tick.config.venues import V4Entry
 from tick.domain.unread import UnreadableError
-from tick.sources.evm_calls import ZERO_ADDRESS
-from tick.sources.evm_logs import MinedLog
 
 POOL_KEYS = Function("poolKeys(bytes25)", KEY)
 """The position manager keeps the key of each pool in which it has minted an NFT."""

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
 
-from tick.chains.evm import erc20
-from tick.chains.evm.abi import Event, Function
+from tick.chains.evm.rpc import erc20
+from tick.chains.evm.rpc.abi import Event, Function
+from tick.chains.evm.rpc.calls import Call, Log
+from tick.chains.evm.rpc.logs import MinedLog
+from tick.chains.evm.simulation.tax_rate import tax_rate
 from tick.chains.evm.snapshot import Snapshot
-from tick.chains.evm.tax_rate import tax_rate
 from tick.chains.evm.venues.pool_logs import Events, PoolLogs, logs_beside, read_pool_events
 from tick.chains.evm.venues.pool_search import Tick, all_ticks, latest_v4_nfts
 from tick.chains.evm.venues.positions import RangedPool, Span
@@ -19,8 +21,6 @@ from tick.chains.evm.venues.universal_router import swap_data
 from tick.chains.evm.venues.v4_key import KEY, PoolKey
 from tick.chains.evm.venues.venue import NO_DEADLINE, TRADE_GAS, Fill, ask
 from tick.domain.quote import compounded
-from tick.sources.evm_calls import Call, Log
-from tick.sources.evm_logs import MinedLog
 
 BITMAP = Function("getTickBitmap(bytes32,int16)", "uint256")
 TICK = Function("getTickLiquidity(bytes32,int24)", "uint128,int128")

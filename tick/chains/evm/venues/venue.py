@@ -9,8 +9,10 @@ from fractions import Fraction
 from importlib import import_module
 from typing import Any, ClassVar
 
-from tick.chains.evm import erc20
-from tick.chains.evm.abi import Function
+from tick.chains.evm.rpc import erc20
+from tick.chains.evm.rpc.abi import Function
+from tick.chains.evm.rpc.calls import Call, Log
+from tick.chains.evm.rpc.logs import MinedLog
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.hook import Hook
 from tick.chains.evm.venues.pool_logs import Creations, PoolLogs
@@ -18,8 +20,6 @@ from tick.chains.evm.venues.provision import Changes, Provision
 from tick.config.chain import Chain
 from tick.domain.liquidity import TRAP_FEE
 from tick.domain.unread import Unread, UnreadableError
-from tick.sources.evm_calls import Call, Log
-from tick.sources.evm_logs import MinedLog
 
 TRADE_GAS = 5_000_000
 """Several times what a token needs that swaps its tax and pays dividends inside a sale."""

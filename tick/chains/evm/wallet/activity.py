@@ -5,22 +5,22 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from tick.chains.evm.history.block_times import block_times
-from tick.chains.evm.history.past import Past
+from tick.chains.evm.history.client import Past
+from tick.chains.evm.rpc.calls import ZERO_ADDRESS
+from tick.chains.evm.rpc.records import Transaction
+from tick.chains.evm.wallet.approval_logs import approval_transactions
 from tick.chains.evm.wallet.coin_search import CoinSearch, Hints
 from tick.chains.evm.wallet.context import WalletContext
-from tick.chains.evm.wallet.deals import Draft
 from tick.chains.evm.wallet.entries import Cut, Entries, entries_in, leg_of
-from tick.chains.evm.wallet.grant_logs import approval_transactions
 from tick.chains.evm.wallet.held_tokens import incoming_transfers
 from tick.chains.evm.wallet.indexed import IndexedPast
 from tick.chains.evm.wallet.token_logs import logged_transfers, outgoing_transfers
+from tick.chains.evm.wallet.wallet_transactions import Draft
 from tick.chains.in_time import read_each, read_in_time
 from tick.domain.activity import TOO_ACTIVE, Activity, Gap, Part
 from tick.domain.quote import NATIVE
 from tick.domain.unread import TIMED_OUT
 from tick.sources import clock
-from tick.sources.evm_calls import ZERO_ADDRESS
-from tick.sources.evm_records import Transaction
 
 MOST_RECEIPTS = 1_000
 _MOST_SENDERS, _FEW_RECORDS = 200, 5

@@ -6,12 +6,12 @@ from decimal import Decimal
 from fractions import Fraction
 
 from tick.chains.appraiser import EMPTY_POOL_USD, Worth
-from tick.chains.evm import erc20
-from tick.chains.evm.look import Look
 from tick.chains.evm.market import read_market
 from tick.chains.evm.metadata import read_metadata
+from tick.chains.evm.pool_discovery import read_survey
 from tick.chains.evm.pricing import Prices, usual_prices
-from tick.chains.evm.survey import read_survey
+from tick.chains.evm.rpc import erc20
+from tick.chains.evm.token_context import Look
 from tick.chains.evm.venues.venue import Pool, venues_of
 from tick.chains.evm.wallet.context import WalletContext
 from tick.chains.evm.wallet.day_ago import growth_in_a_day

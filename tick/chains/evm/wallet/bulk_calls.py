@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from tick.chains.evm.clock import Clock
-from tick.chains.evm.relay import Relay
+from tick.chains.evm.rpc.calls import Call, SimulatedBlock
+from tick.chains.evm.simulation.clock import Clock
+from tick.chains.evm.simulation.fresh_wallets import fresh_wallet
+from tick.chains.evm.simulation.relay import Relay
 from tick.chains.evm.snapshot import Snapshot
-from tick.chains.evm.wallets import fresh_wallet
 from tick.domain.unread import UnreadableError
-from tick.sources.evm_calls import Call, SimulatedBlock
 
 GROUP = 250
 """So many fit one call's gas, even if each burns all of its part."""

@@ -11,6 +11,8 @@ from itertools import pairwise
 
 from tick.chains.evm.history.moves import as_topic
 from tick.chains.evm.history.search import NO_OLD_STATE
+from tick.chains.evm.rpc.logs import MinedLog
+from tick.chains.evm.rpc.records import FullBlock, Receipt, Transaction
 from tick.chains.evm.wallet.context import Account, WalletContext
 from tick.chains.evm.wallet.entries import Cut, Entries, Entry, leg_of
 from tick.chains.in_time import read_in_time
@@ -18,8 +20,6 @@ from tick.domain.activity import Leg, Part
 from tick.domain.quote import NATIVE
 from tick.domain.unread import TIMED_OUT, Unread
 from tick.sources import clock
-from tick.sources.evm_logs import MinedLog
-from tick.sources.evm_records import FullBlock, Receipt, Transaction
 from tick.sources.jsonrpc import RpcError
 
 

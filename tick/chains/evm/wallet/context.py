@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from async_lru import alru_cache
 
-from tick.chains.evm.history.past import past_of
+from tick.chains.evm.history.client import past_of
 from tick.chains.evm.snapshot import Snapshot
 from tick.sources.hub import Sources
 

@@ -5,11 +5,11 @@ from contextlib import closing
 from dataclasses import replace
 from fractions import Fraction
 
-from tick.chains.evm.history.past import past_of
+from tick.chains.evm.history.client import past_of
 from tick.chains.evm.history.search import NO_OLD_STATE, first_block
-from tick.chains.evm.look import Look
 from tick.chains.evm.pricing import Prices, prices_with, usual_prices
 from tick.chains.evm.snapshot import Snapshot
+from tick.chains.evm.token_context import Look
 from tick.chains.evm.venues.venue import Pool
 from tick.chains.shared_reads import once
 from tick.domain.unread import UnreadableError

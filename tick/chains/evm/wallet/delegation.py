@@ -2,12 +2,12 @@
 
 import asyncio
 
+from tick.chains.evm.rpc.calls import Call, Override, SimulatedBlock
+from tick.chains.evm.simulation.fresh_wallets import fresh_wallet
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.wallet.known import maker_of
-from tick.chains.evm.wallets import fresh_wallet
 from tick.domain.exposure import Delegation
 from tick.domain.unread import Unread, UnreadableError
-from tick.sources.evm_calls import Call, Override, SimulatedBlock
 
 # Coinbase's delegate runs whatever code the wallet's EIP-1967 slot names.
 _PROXY = "0x7702cb554e6bfb442cb743a7df23154544a7176c"

@@ -6,13 +6,13 @@ from functools import reduce
 from eth_utils.crypto import keccak
 from pydantic import TypeAdapter
 
-from tick.chains.evm.abi import Function
+from tick.chains.evm.rpc.abi import Function
+from tick.chains.evm.rpc.calls import ZERO_ADDRESS, Data, Outcome
 from tick.config.chain import Chain
 from tick.domain.errors import InputError
 from tick.domain.figure import USER, Figure
 from tick.domain.sentence import Sentence
 from tick.domain.unread import UnreadableError
-from tick.sources.evm_calls import ZERO_ADDRESS, Data, Outcome
 from tick.sources.hub import Sources
 from tick.sources.jsonrpc import NODE, JsonRpc, RpcError
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tick.chains.evm import erc20
+from tick.chains.evm.rpc import erc20
+from tick.chains.evm.rpc.calls import ZERO_ADDRESS
+from tick.chains.evm.rpc.logs import MinedLog
 from tick.domain.activity import Leg, Part
 from tick.domain.unread import Unread
-from tick.sources.evm_calls import ZERO_ADDRESS
-from tick.sources.evm_logs import MinedLog
 
 
 class Entry(NamedTuple):

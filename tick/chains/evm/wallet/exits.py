@@ -5,21 +5,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from tick.chains.evm import erc20, trade
-from tick.chains.evm.bench import Bench, Simulator
-from tick.chains.evm.clock import read_clock
-from tick.chains.evm.look import Look
 from tick.chains.evm.market import Market
-from tick.chains.evm.pool_choice import sizes_for
-from tick.chains.evm.relay import Relay
+from tick.chains.evm.rpc import erc20
+from tick.chains.evm.rpc.calls import Call, SimulatedBlock
+from tick.chains.evm.rpc.node import SimulationUnsupportedError
+from tick.chains.evm.simulation import trade
+from tick.chains.evm.simulation.backend import Bench, Simulator
+from tick.chains.evm.simulation.clock import read_clock
+from tick.chains.evm.simulation.fresh_wallets import fresh_wallet
+from tick.chains.evm.simulation.pool_choice import sizes_for
+from tick.chains.evm.simulation.relay import Relay
+from tick.chains.evm.simulation.trade import Exit, Position
 from tick.chains.evm.snapshot import Snapshot
-from tick.chains.evm.trade import Exit, Position
+from tick.chains.evm.token_context import Look
 from tick.chains.evm.venues.venue import TRADE_GAS, Pool
-from tick.chains.evm.wallets import fresh_wallet
 from tick.domain.holding import Basis, Price, Worthless
 from tick.domain.quote import kept
-from tick.sources.evm_calls import Call, SimulatedBlock
-from tick.sources.evm_node import SimulationUnsupportedError
 
 # Past any honest wait between a buy and its sale.
 _DAY = 86_400

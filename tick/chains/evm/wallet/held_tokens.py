@@ -7,11 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from tick.chains.evm.history.moves import moves_in, transfers
+from tick.chains.evm.rpc.logs import LogBudget, LogQuery, LogScan, MinedLog
 from tick.chains.evm.wallet.context import WalletContext
 from tick.domain.holding import TOO_MANY_TOKENS, is_round
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources import clock
-from tick.sources.evm_logs import LogBudget, LogQuery, LogScan, MinedLog
 
 _MOST_PAGES = 4
 _REQUESTS, _CALLS = 30, 48

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
-from tick.chains.evm import erc20
 from tick.chains.evm.pricing import stock_tokens
+from tick.chains.evm.rpc import erc20
+from tick.chains.evm.rpc.calls import Call
+from tick.chains.evm.simulation.fresh_wallets import fresh_wallet
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.wallet.bulk_calls import GROUP, first_words
 from tick.chains.evm.wallet.coin_search import latest_own_logs
@@ -14,13 +16,11 @@ from tick.chains.evm.wallet.context import WalletContext
 from tick.chains.evm.wallet.entries import entries_in
 from tick.chains.evm.wallet.held_tokens import held_tokens
 from tick.chains.evm.wallet.pool_signs import with_pools
-from tick.chains.evm.wallets import fresh_wallet
 from tick.chains.in_time import read_each
 from tick.domain.holding import TOO_MANY_TOKENS, Balance, Holdings
 from tick.domain.quote import NATIVE
 from tick.domain.unread import TIMED_OUT, UnreadableError
 from tick.sources import clock
-from tick.sources.evm_calls import Call
 from tick.sources.token_lists import TokenLists
 
 MOST_MAIN_TOKENS = 15

@@ -4,12 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-from tick.chains.evm.wallet.entries import Cut, Entries, Entry, leg_of
-from tick.domain.activity import TOO_ACTIVE, Part
-from tick.domain.quote import NATIVE
-from tick.domain.unread import TIMED_OUT, UnreadableError
-from tick.sources import clock
-from tick.sources.blockscout import (
+from tick.chains.evm.rpc.blockscout import (
     UNKNOWN_STATUS,
     Blockscout,
     Cursor,
@@ -18,6 +13,11 @@ from tick.sources.blockscout import (
     Page,
     TokenTransfer,
 )
+from tick.chains.evm.wallet.entries import Cut, Entries, Entry, leg_of
+from tick.domain.activity import TOO_ACTIVE, Part
+from tick.domain.quote import NATIVE
+from tick.domain.unread import TIMED_OUT, UnreadableError
+from tick.sources import clock
 
 R = TypeVar("R", IndexedTransaction, InternalTransfer, TokenTransfer)
 MOST_PAGES = 20

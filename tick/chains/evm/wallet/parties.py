@@ -6,6 +6,8 @@ from collections.abc import Collection
 from tick.chains.evm.history.exchanges import exchange_of
 from tick.chains.evm.history.moves import transfers
 from tick.chains.evm.identify import is_wallet_code
+from tick.chains.evm.rpc.logs import LogBudget
+from tick.chains.evm.rpc.node import EvmNode
 from tick.chains.evm.wallet.activity import coin_transfers
 from tick.chains.evm.wallet.context import WalletContext
 from tick.chains.evm.wallet.entries import Entries, entries_in
@@ -13,8 +15,6 @@ from tick.domain.activity import Leg, PartyKind
 from tick.domain.history import BUSY_TRANSACTIONS
 from tick.domain.quote import NATIVE
 from tick.sources import clock
-from tick.sources.evm_logs import LogBudget
-from tick.sources.evm_node import EvmNode
 
 _REQUESTS, _CALLS, _MOST_LOGS = 20, 25, 2_000
 

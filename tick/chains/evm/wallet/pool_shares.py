@@ -4,8 +4,8 @@ fortune."""
 import asyncio
 from dataclasses import dataclass
 
-from tick.chains.evm import erc20
-from tick.chains.evm.abi import Function
+from tick.chains.evm.rpc import erc20
+from tick.chains.evm.rpc.abi import Function
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.venue import venues_of
 

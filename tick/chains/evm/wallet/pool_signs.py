@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from tick.chains.evm import erc20
-from tick.chains.evm.abi import Function
+from tick.chains.evm.rpc import erc20
+from tick.chains.evm.rpc.abi import Function
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.uniswap_v3 import UniswapV3
 from tick.chains.evm.venues.venue import venues_of

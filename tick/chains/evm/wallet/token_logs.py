@@ -5,13 +5,13 @@ import asyncio
 from collections.abc import Awaitable, Collection
 
 from tick.chains.evm.history.moves import transfers
+from tick.chains.evm.rpc.logs import TOO_BUSY, LogBudget, LogScan, MinedLog
 from tick.chains.evm.wallet.context import WalletContext
 from tick.chains.evm.wallet.entries import Cut, Entries, entries_in
 from tick.chains.evm.wallet.held_tokens import incoming_transfers, scan_any_token
 from tick.chains.evm.wallet.holdings import main_tokens
 from tick.domain.activity import TOO_ACTIVE, Part
 from tick.sources import clock
-from tick.sources.evm_logs import TOO_BUSY, LogBudget, LogScan, MinedLog
 
 MOST_TRANSFERS = 10_000
 """In each direction."""

@@ -11,9 +11,9 @@ from tick.chains.solana.history.payments import payments
 from tick.chains.solana.history.pool_legs import PoolLegs
 from tick.chains.solana.history.routes import trades
 from tick.chains.solana.history.transaction import Holding, Transaction
+from tick.chains.solana.rpc.transaction import RawTransaction
 from tick.domain.history import Event, LiquidityChange, Trade, Transfer
 from tick.domain.quote import NATIVE
-from tick.sources.solana_transaction import RawTransaction
 
 Fact = Transfer | Trade | LiquidityChange
 

@@ -9,13 +9,13 @@ from tick.chains.solana.history.decoder import Decoded
 from tick.chains.solana.history.hubs import Hubs
 from tick.chains.solana.history.pages import FIRST_LOOK
 from tick.chains.solana.history.scanner import Scanner, Stretch
+from tick.chains.solana.rpc.helius_wallet import HeliusWallet
+from tick.chains.solana.rpc.node import NEEDS_HELIUS
 from tick.config.chain import SOLANA
 from tick.domain.history import Transfer
 from tick.domain.quote import NATIVE
 from tick.domain.unread import UnreadableError
-from tick.sources.helius_wallet import HeliusWallet
 from tick.sources.hub import Sources
-from tick.sources.solana_node import NEEDS_HELIUS
 
 # Address poisoners and airdrops send less, and no wallet can open an account and trade on it.
 _DUST_LAMPORTS = 3_000_000

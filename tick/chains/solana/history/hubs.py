@@ -6,9 +6,9 @@ from async_lru import alru_cache
 
 from tick.chains.solana.history.decoder import Decoded
 from tick.chains.solana.history.scanner import Scanner
+from tick.chains.solana.rpc.history import Listed
 from tick.domain.history import Trade, Transfer
 from tick.sources.hub import Sources
-from tick.sources.solana_history import Listed
 
 _SAMPLE = 100
 # It pays someone new in at least one of this many transactions.

@@ -8,10 +8,10 @@ from tick.chains.solana.addresses import metaplex_address
 from tick.chains.solana.history.creation import Creation
 from tick.chains.solana.history.pages import FIRST_LOOK
 from tick.chains.solana.history.scanner import Scanner
+from tick.chains.solana.rpc.history import TOO_SLOW
+from tick.chains.solana.rpc.node import NEEDS_HELIUS
 from tick.domain.unread import UnreadableError
 from tick.sources.hub import Sources
-from tick.sources.solana_history import TOO_SLOW
-from tick.sources.solana_node import NEEDS_HELIUS
 
 # Others can name a mint's address before it is created.
 _BEFORE_CREATION = (FIRST_LOOK, 200)

@@ -9,11 +9,11 @@ from async_lru import alru_cache
 
 from tick.chains.solana.history.decoder import Decoded, decode, in_order
 from tick.chains.solana.history.parsing import parsed
+from tick.chains.solana.rpc.history import SolanaHistory
+from tick.chains.solana.rpc.plan import ROWS_PER_CHARGE
 from tick.sources.clock import now
 from tick.sources.hub import Sources
 from tick.sources.limiter import Priority
-from tick.sources.solana_history import SolanaHistory
-from tick.sources.solana_plan import ROWS_PER_CHARGE
 
 STEP_SECONDS = 3
 """The most that one step of a scan may take, so that the steps after it still fit the deadline."""

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
+from tick.chains.solana.rpc.history import SolanaHistory
+from tick.chains.solana.rpc.transaction import RawTransaction
 from tick.sources.jsonrpc import NODE
-from tick.sources.solana_history import SolanaHistory
-from tick.sources.solana_transaction import RawTransaction
 from tick.sources.transport import misshapen
 
 T = TypeVar("T")

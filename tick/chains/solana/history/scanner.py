@@ -14,13 +14,13 @@ from tick.chains.in_time import read_in_time
 from tick.chains.solana.history.decoder import Decoded, decode, in_order
 from tick.chains.solana.history.pages import STEP_SECONDS, Pages
 from tick.chains.solana.history.parsing import read_one
+from tick.chains.solana.rpc.history import SIGNATURES_PER_PAGE, Listed, SolanaHistory
+from tick.chains.solana.rpc.node import NEEDS_HELIUS, NotOfferedError
+from tick.chains.solana.rpc.plan import HISTORY
 from tick.config.chain import SOLANA
 from tick.domain.unread import UnreadableError
 from tick.sources.clock import now
 from tick.sources.hub import Sources
-from tick.sources.solana_history import SIGNATURES_PER_PAGE, Listed, SolanaHistory
-from tick.sources.solana_node import NEEDS_HELIUS, NotOfferedError
-from tick.sources.solana_plan import HISTORY
 
 _MOST_LISTED = 5 * SIGNATURES_PER_PAGE
 _MOST_AT_ONCE = 32

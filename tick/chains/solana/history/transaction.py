@@ -7,7 +7,7 @@ from functools import cached_property
 from base58 import b58decode_int
 
 from tick.chains.solana.addresses import SYSTEM_PROGRAM, TOKEN_PROGRAMS
-from tick.sources.solana_transaction import Instruction, RawTransaction
+from tick.chains.solana.rpc.transaction import Instruction, RawTransaction
 
 _LEAVES = (SYSTEM_PROGRAM, *TOKEN_PROGRAMS)
 _DEEPEST = 9

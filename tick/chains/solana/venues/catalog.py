@@ -1,5 +1,6 @@
 """The venues that Tick reads."""
 
+from tick.chains.solana.rpc.client import Account
 from tick.chains.solana.venues import (
     meteora_damm_v1,
     meteora_damm_v2,
@@ -14,7 +15,6 @@ from tick.chains.solana.venues import (
     raydium_v4,
 )
 from tick.chains.solana.venues.venue import Venue
-from tick.sources.solana_rpc import Account
 
 VENUES = (
     meteora_damm_v1.VENUE,

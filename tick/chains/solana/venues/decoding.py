@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
+from tick.chains.solana.rpc.client import Account, SolanaRpc
 from tick.chains.solana.venues import pump_curve
 from tick.chains.solana.venues.catalog import venue_of
 from tick.chains.solana.venues.pool import Pool
 from tick.chains.solana.venues.venue import State, Subject
 from tick.domain.unread import Unread, UnreadableError
-from tick.sources.solana_rpc import Account, SolanaRpc
 
 _NAMED_ACCOUNTS = ("first_vault", "second_vault", "lp_mint")
 _MALFORMED = Unread("one of its pools holds figures that make no sense", "Treat it as unchecked.")

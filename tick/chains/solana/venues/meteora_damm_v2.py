@@ -7,12 +7,12 @@ from construct import Bytes, Flag, Int64ul
 
 from tick.chains.solana.addresses import derive, key_bytes
 from tick.chains.solana.layout import KEY, U128, at_offsets
+from tick.chains.solana.rpc.client import SolanaRpc
 from tick.chains.solana.venues.pool import Pool, Position
 from tick.chains.solana.venues.positions import PositionAccounts
 from tick.chains.solana.venues.venue import State, Venue, anchor, in_order, squared
 from tick.domain.amounts import share
 from tick.domain.liquidity import Custody, Stake
-from tick.sources.solana_rpc import SolanaRpc
 
 _PROGRAM = "cpamdpZCGKUy5JxQXB4dcpGPiikHawvSWAd6mEn1sGG"
 # Those to which Meteora's bonding curves graduate.

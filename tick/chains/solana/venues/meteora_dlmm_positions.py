@@ -9,10 +9,10 @@ from construct import Int32sl, Int64ul
 
 from tick.chains.solana.addresses import derive, key_bytes
 from tick.chains.solana.layout import KEY, U128, at_offsets, parse
+from tick.chains.solana.rpc.client import Account, SolanaRpc
 from tick.chains.solana.venues.pool import Position
 from tick.chains.solana.venues.positions import PositionAccounts
 from tick.chains.solana.venues.venue import State
-from tick.sources.solana_rpc import Account, SolanaRpc
 
 # Of a bin array, and of a position before any extension, which is left out.
 _BINS = 70

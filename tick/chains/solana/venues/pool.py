@@ -6,10 +6,10 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Self
 
+from tick.chains.solana.rpc.client import SolanaRpc
 from tick.chains.solana.venues.constant_product import ConstantProduct
 from tick.domain.amounts import share
 from tick.domain.liquidity import Custody, Stake
-from tick.sources.solana_rpc import SolanaRpc
 
 ON_CURVE = (Stake(Custody.CURVE, Decimal(100)),)
 

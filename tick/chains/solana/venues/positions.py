@@ -10,10 +10,10 @@ from construct import Construct
 
 from tick.chains.solana.addresses import key_bytes
 from tick.chains.solana.layout import parse
+from tick.chains.solana.rpc.client import Account, SolanaRpc
 from tick.chains.solana.venues.pool import Position
 from tick.chains.solana.venues.venue import State, anchor
 from tick.domain.unread import UnreadableError
-from tick.sources.solana_rpc import Account, SolanaRpc
 
 _ROOT_STEP = Decimal("1.0001").sqrt()
 _MOST_TICK = 443_636

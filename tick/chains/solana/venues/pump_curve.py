@@ -13,13 +13,13 @@ from tick.chains.solana.addresses import (
     key_bytes,
 )
 from tick.chains.solana.layout import KEY_OR_ZERO, at_offsets
+from tick.chains.solana.rpc.client import SolanaRpc
 from tick.chains.solana.token_accounts import read_token_account
 from tick.chains.solana.venues import pump_fees
 from tick.chains.solana.venues.constant_product import FeeOn
 from tick.chains.solana.venues.pool import ON_CURVE, Pool, Side
 from tick.chains.solana.venues.venue import State, Venue, anchor
 from tick.domain.unread import UnreadableError
-from tick.sources.solana_rpc import SolanaRpc
 
 PROGRAM = "6EF8rrecthR5Dkzon8Nwu78hRvfCKubJ14M5uBEwF6P"
 MAYHEM_AGENT = "BwWK17cbHxwWBKZkUYvzxLcNQ1YVyaFezduWbtm2de6s"

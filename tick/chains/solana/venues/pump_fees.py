@@ -9,7 +9,7 @@ from construct import Int32ul, Int64ul, Optional, Padding, PrefixedArray, Struct
 from tick.chains.solana.addresses import USDC, WRAPPED_SOL, derive, key_bytes
 from tick.chains.solana.extensions import WHOLE_BPS
 from tick.chains.solana.layout import U128, parse
-from tick.sources.solana_rpc import Account
+from tick.chains.solana.rpc.client import Account
 
 PROGRAM = "pfeeUxB6jkeY1Hxd7CsFCAjcbHA9rWtchMGdZ6VojVZ"
 STANDARD_SUPPLY = 10**15

@@ -7,11 +7,11 @@ from construct import BytesInteger, Flag, Int64ul, Optional
 
 from tick.chains.solana.addresses import derive, key_bytes
 from tick.chains.solana.layout import KEY, KEY_OR_ZERO, at_offsets
+from tick.chains.solana.rpc.client import Account, SolanaRpc
 from tick.chains.solana.venues import pump_curve, pump_fees
 from tick.chains.solana.venues.constant_product import FeeOn
 from tick.chains.solana.venues.pool import Pool
 from tick.chains.solana.venues.venue import State, Venue, anchor
-from tick.sources.solana_rpc import Account, SolanaRpc
 
 PROGRAM = "pAMMBay6oceH9fJKBRHGP5D4bD4sWpmSwMn52FMfXEA"
 UNMINTED_LP = 100

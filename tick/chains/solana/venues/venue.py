@@ -10,11 +10,11 @@ from construct import Construct
 
 from tick.chains.solana.addresses import key_bytes
 from tick.chains.solana.layout import parse
+from tick.chains.solana.rpc.client import Account, SolanaRpc
 from tick.chains.solana.token_accounts import read_mint, read_token_account
 from tick.chains.solana.venues.constant_product import ConstantProduct, FeeOn
 from tick.chains.solana.venues.pool import LpToken, Pool, Side
 from tick.domain.unread import UnreadableError
-from tick.sources.solana_rpc import Account, SolanaRpc
 
 MILLION = 10**6
 

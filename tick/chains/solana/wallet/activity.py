@@ -7,19 +7,19 @@ from functools import partial
 
 from tick.chains.solana.addresses import can_have_a_private_key
 from tick.chains.solana.history.scanner import Scanner
+from tick.chains.solana.rpc.client import SolanaRpc
+from tick.chains.solana.rpc.history import SolanaHistory
+from tick.chains.solana.rpc.node import NotOfferedError
 from tick.chains.solana.snapshot import take_snapshot
-from tick.chains.solana.wallet.deals import Seen, seen_by
 from tick.chains.solana.wallet.signatures import SignatureWalk
 from tick.chains.solana.wallet.transactions import (
     RECENT_ONLY,
     read_latest,
 )
+from tick.chains.solana.wallet.wallet_transactions import Seen, seen_by
 from tick.domain.activity import Activity, Gap, Part
 from tick.domain.unread import TIMED_OUT, UnreadableError
 from tick.sources.hub import Sources
-from tick.sources.solana_history import SolanaHistory
-from tick.sources.solana_node import NotOfferedError
-from tick.sources.solana_rpc import SolanaRpc
 
 MOST_TRANSACTIONS = 3_000
 

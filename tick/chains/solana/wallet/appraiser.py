@@ -10,13 +10,13 @@ from tick.chains.solana.addresses import WRAPPED_SOL, associated_account
 from tick.chains.solana.conditions import why_transfers_fail
 from tick.chains.solana.discovery import find_pools
 from tick.chains.solana.extensions import Extension
-from tick.chains.solana.look import attempt
 from tick.chains.solana.market import Valued, ranked_pools, sol_worth
 from tick.chains.solana.market import Worth as QuoteWorth
 from tick.chains.solana.probe import SolanaProbe
+from tick.chains.solana.simulation.transfers import Move, can_transfer
 from tick.chains.solana.sol_price import SolPrice, dollars_per_unit, pinned_pool
 from tick.chains.solana.stock_token import state_in
-from tick.chains.solana.transfers import Move, can_transfer
+from tick.chains.solana.token_context import attempt
 from tick.chains.solana.venues import pump_curve, pumpswap
 from tick.chains.solana.venues.decoding import read_pools
 from tick.chains.solana.venues.pool import Pool

@@ -6,12 +6,12 @@ from typing import Any
 from tick.chains.solana.addresses import WRAPPED_SOL
 from tick.chains.solana.history.scanner import Scanner
 from tick.chains.solana.history.transaction import Transaction
-from tick.chains.solana.look import Look
+from tick.chains.solana.rpc.history import SIGNATURES_PER_PAGE, SolanaHistory
+from tick.chains.solana.rpc.node import NotOfferedError
+from tick.chains.solana.rpc.transaction import RawTransaction
 from tick.chains.solana.token_accounts import read_token_account
+from tick.chains.solana.token_context import Look
 from tick.chains.solana.venues.pool import Pool
-from tick.sources.solana_history import SIGNATURES_PER_PAGE, SolanaHistory
-from tick.sources.solana_node import NotOfferedError
-from tick.sources.solana_transaction import RawTransaction
 
 _DAY = 86_400
 _MOST_PAGES = 2

@@ -12,6 +12,8 @@ from tick.chains.in_time import read_in_time
 from tick.chains.solana.history.pages import FIRST_LOOK
 from tick.chains.solana.history.parsing import parsed, read_one
 from tick.chains.solana.history.scanner import Scanner
+from tick.chains.solana.rpc.history import SIGNATURES_PER_PAGE, TOO_SLOW, Listed, SolanaHistory
+from tick.chains.solana.rpc.node import NotOfferedError
 from tick.chains.solana.wallet.transactions import (
     RECENT_ONLY,
     read_latest,
@@ -20,8 +22,6 @@ from tick.chains.solana.wallet.x402 import Digest, digest_of
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
 from tick.sources import clock
 from tick.sources.hub import Sources
-from tick.sources.solana_history import SIGNATURES_PER_PAGE, TOO_SLOW, Listed, SolanaHistory
-from tick.sources.solana_node import NotOfferedError
 
 _AT_ONCE = 32
 # Before the period: a quiet wallet's whole life fits, and costs a busy one little.

@@ -5,15 +5,15 @@ from collections import Counter
 from collections.abc import Iterable
 
 from tick.chains.solana.addresses import TOKEN_PROGRAMS
-from tick.chains.solana.look import attempt
+from tick.chains.solana.rpc.client import Accounts, SolanaRpc
 from tick.chains.solana.snapshot import take_snapshot
 from tick.chains.solana.token_accounts import read_token_account
+from tick.chains.solana.token_context import attempt
 from tick.config.chain import Chain
 from tick.domain.holding import Balance, Holdings, is_round
 from tick.domain.quote import NATIVE
 from tick.domain.unread import Unread
 from tick.sources.hub import Sources
-from tick.sources.solana_rpc import Accounts, SolanaRpc
 
 # Launchpads grind their mints to end this way. Anyone can, so it only decides what is read first.
 _LAUNCH_ENDINGS = ("pump", "bonk")

@@ -3,8 +3,8 @@
 import asyncio
 from collections.abc import Sequence
 
+from tick.chains.solana.rpc.client import Accounts, SolanaRpc
 from tick.sources.hub import Sources
-from tick.sources.solana_rpc import Accounts, SolanaRpc
 
 _GATHER_SECONDS = 0.002
 

@@ -10,16 +10,16 @@ from async_lru import alru_cache
 from tick.chains.in_time import read_in_time
 from tick.chains.solana.addresses import TOKEN_PROGRAMS
 from tick.chains.solana.history.parsing import read_one
+from tick.chains.solana.rpc.client import SolanaRpc
+from tick.chains.solana.rpc.history import SIGNATURES_PER_PAGE, TOO_SLOW, Listed, SolanaHistory
+from tick.chains.solana.rpc.node import NEEDS_HELIUS
 from tick.chains.solana.token_accounts import read_token_account
-from tick.chains.solana.wallet.deals import Seen, seen_by
+from tick.chains.solana.wallet.wallet_transactions import Seen, seen_by
 from tick.config.chain import SOLANA
 from tick.domain.activity import Gap, Part
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
 from tick.sources import clock
 from tick.sources.hub import Sources
-from tick.sources.solana_history import SIGNATURES_PER_PAGE, TOO_SLOW, Listed, SolanaHistory
-from tick.sources.solana_node import NEEDS_HELIUS
-from tick.sources.solana_rpc import SolanaRpc
 
 MOST_ACCOUNTS = 200
 _AT_ONCE = 32

@@ -5,12 +5,12 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from tick.chains.solana.history.parsing import parsed
+from tick.chains.solana.rpc.history import SolanaHistory
+from tick.chains.solana.rpc.node import NEEDS_HELIUS, NotOfferedError
+from tick.chains.solana.rpc.transaction import RawTransaction
 from tick.domain.activity import TOO_ACTIVE
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
 from tick.sources import clock
-from tick.sources.solana_history import SolanaHistory
-from tick.sources.solana_node import NEEDS_HELIUS, NotOfferedError
-from tick.sources.solana_transaction import RawTransaction
 
 T = TypeVar("T")
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tick.chains.solana.addresses import TOKEN_PROGRAMS
 from tick.chains.solana.history.moves import Move, token_moves
 from tick.chains.solana.history.transaction import Transaction
-from tick.sources.solana_transaction import RawTransaction
+from tick.chains.solana.rpc.transaction import RawTransaction
 
 _TRANSFER_CHECKED = b"\x0c"
 _APPROVALS = (b"\x04", b"\x0d")

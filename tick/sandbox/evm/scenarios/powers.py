@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tick.chains.evm.abi import Function
+from tick.chains.evm.rpc.abi import Function
 from tick.sandbox.evm.artifacts import Artifact, compiled, packaged
 from tick.sandbox.evm.chain import EvmSandbox
 from tick.sandbox.evm.scenarios.launch import Launch, launch

@@ -15,8 +15,8 @@ from tick.chains.evm.powers.bytecode.loops import (
     mark_varying,
 )
 from tick.chains.evm.powers.bytecode.machine import Machine, Stop
-from tick.chains.evm.powers.bytecode.meetings import FLAGS, Meetings
 from tick.chains.evm.powers.bytecode.state import Site, State, Visit
+from tick.chains.evm.powers.bytecode.state_merging import FLAGS, Meetings
 from tick.chains.evm.powers.bytecode.terms import (
     ADDRESS,
     CALLER,

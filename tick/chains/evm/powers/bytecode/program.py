@@ -9,14 +9,14 @@ from cachetools import LRUCache, cached
 from eth_utils.crypto import keccak
 from evmole import contract_info
 
-from tick.chains.evm import erc20
-from tick.chains.evm.abi import Function
 from tick.chains.evm.powers.bytecode.calldata import argument_words
 from tick.chains.evm.powers.bytecode.effort import Effort
+from tick.chains.evm.powers.bytecode.evmole_storage import slots_written
 from tick.chains.evm.powers.bytecode.explorer import Explorer
 from tick.chains.evm.powers.bytecode.flow import Flow
 from tick.chains.evm.powers.bytecode.listing import Listing
-from tick.chains.evm.powers.bytecode.second_opinion import slots_written
+from tick.chains.evm.rpc import erc20
+from tick.chains.evm.rpc.abi import Function
 
 TRANSFER_FROM = Function("transferFrom(address,address,uint256)")
 _STANDARD_ARGUMENTS: dict[int | None, str] = {

@@ -1,1 +1,0 @@
-"""Pure rules on chain-neutral facts: who is linked, who bought early, where tokens went."""

@@ -1,1 +1,0 @@
-"""Rules on x402 sellers and the agents behind them."""

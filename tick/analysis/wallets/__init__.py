@@ -1,1 +1,0 @@
-"""Rules over what a wallet did."""

@@ -1,1 +1,0 @@
-"""Works out formulas in decimal arithmetic, and says what each result rests on."""

@@ -1,0 +1,55 @@
+"""The token's pools, as the places where their events are logged."""
+
+import asyncio
+from collections.abc import Sequence
+
+from tick.chains.evm.history.launchpads import read_launch_record
+from tick.chains.evm.history.moves import Move, net_amounts
+from tick.chains.evm.history.pool_events import Book
+from tick.chains.evm.identify import is_wallet_code
+from tick.chains.evm.market import read_whole_market
+from tick.chains.evm.metadata import read_metadata
+from tick.chains.evm.pooled import pools_among
+from tick.chains.evm.rpc.calls import ZERO_ADDRESS
+from tick.chains.evm.token_context import Look
+from tick.chains.evm.venues.v4_pool import V4Pool
+from tick.chains.evm.venues.venue import Pool
+from tick.chains.shared_reads import once
+from tick.domain.unread import UnreadableError
+
+_LOOKED_UP = 20
+
+
+@once
+async def read_books(look: Look) -> list[Book]:
+    market, record = await asyncio.gather(read_whole_market(look), read_launch_record(look))
+    books = [_book(pool) for pool in (*market.pools, *market.traps) if not pool.is_curve]
+    if record:
+        # The first trades stay in the curve's logs after the token has left it.
+        coin = look.chain.wrapped_native or ZERO_ADDRESS
+        quote = coin if record.currency == ZERO_ADDRESS else record.currency
+        return [*books, Book(record.curve, quote, token_is_first=True)]
+    if market.unread and not market.pools:
+        # Its trades would pass for plain transfers.
+        raise UnreadableError(market.unread.cause, market.unread.remedy)
+    return books
+
+
+async def further_books(look: Look, moves: Sequence[Move]) -> list[Book]:
+    """Of pools outside the market. Liquidity added to one would otherwise pass for a sale."""
+    snapshot, supply = await look.snapshot(), (await read_metadata(look)).supply or 0
+    vaults = {book.vault for book in await read_books(look)}
+    sent = (move for move in moves if vaults.isdisjoint((move.sender, move.recipient)))
+    given = {move.recipient for move in sent if move.sender != ZERO_ADDRESS}
+    largest = (await asyncio.to_thread(net_amounts, moves)).most_common(_LOOKED_UP)
+    large = {each: net for each, net in largest if each in given and net * 100 >= supply}
+    codes = await asyncio.gather(*map(snapshot.code_start, large))
+    contracts = (each for each, code in zip(large, codes, strict=True) if not is_wallet_code(code))
+    pools = await pools_among(look, {each: large[each] for each in contracts}, supply)
+    return list(map(_book, pools.values()))
+
+
+def _book(pool: Pool) -> Book:
+    if isinstance(pool, V4Pool):
+        return Book(pool.address, pool.quote, pool.key.currency0 == pool.token, pool.key.id)
+    return Book(pool.address, pool.quote, pool.token < pool.quote)

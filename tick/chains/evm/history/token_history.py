@@ -1,0 +1,192 @@
+"""An EVM token's transfers, trades and liquidity changes, from its logs and its pools'."""
+
+import asyncio
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+from tick.chains.evm.balances import balance_in
+from tick.chains.evm.history.block_times import block_times
+from tick.chains.evm.history.client import past_of
+from tick.chains.evm.history.event_decoder import Story
+from tick.chains.evm.history.launch import known_launch
+from tick.chains.evm.history.launch import read_launch as read_launch
+from tick.chains.evm.history.moves import Move, minted, moves_in, transfers
+from tick.chains.evm.history.opening import read_early_scan
+from tick.chains.evm.history.pool_events import Book, pool_events
+from tick.chains.evm.history.pool_log_sources import further_books, read_books
+from tick.chains.evm.history.scan import Scan, read_scan
+from tick.chains.evm.history.search import answer
+from tick.chains.evm.history.stretch import Stretch, read_stretch, unbroken
+from tick.chains.evm.history.validation import SILENT, doubt_about
+from tick.chains.evm.metadata import read_metadata
+from tick.chains.evm.rpc import erc20
+from tick.chains.evm.rpc.calls import ZERO_ADDRESS, Call
+from tick.chains.evm.rpc.logs import TOO_BUSY, LogBudget
+from tick.chains.evm.token_context import Look
+from tick.chains.shared_reads import once
+from tick.domain.history import History
+from tick.domain.unread import Unread, UnreadableError
+
+_OWNERS_BUDGET = LogBudget(requests=16, seconds=1, logs=1_000)
+_MOST_RECEIPTS = 150
+_NO_START = Unread(
+    "the logs that were served do not start with the token's launch",
+    "The operator can set rpc_url to an archive node.",
+)
+
+
+@once
+async def read_history(look: Look) -> History:
+    head = (await look.snapshot()).block
+    scan, books, _ = await asyncio.gather(read_scan(look), read_books(look), _scan_times(look))
+    (opening, recent), further = await asyncio.gather(
+        _both_ends(look, books, scan), further_books(look, scan.moves)
+    )
+    if further:
+        books = [*books, *further]
+        opening, recent = await _both_ends(look, books, scan)
+    if not recent.blocks.start and not await _starts_at_launch(look, scan):
+        if mint := await _unlogged_mint(look, scan):
+            recent = replace(recent, moves=[mint, *recent.moves])
+        else:
+            # A node that has dropped old logs may answer for them with none.
+            blocks = range(scan.moves[0].block, head + 1)
+            recent = replace(recent, blocks=blocks, cause=_NO_START)
+    if not (recent.blocks or opening.blocks) and recent.cause:
+        raise UnreadableError(recent.cause.cause, recent.cause.remedy)
+    history = await _history(look, books, opening, recent, await _scan_times(look))
+    look.methods["history"] = _method(history)
+    return history
+
+
+async def read_history_of(look: Look, owners: Collection[str]) -> History:
+    """Finds their transactions by logs, and reads each whole from its receipt."""
+    past, head = past_of(look.sources, look.chain), (await look.snapshot()).block
+    launch = await known_launch(look)
+    blocks = range(launch.block if launch else 0, head + 1)
+    sides = (transfers(look.address, owners), transfers(look.address, recipients=owners))
+    reads = (past.logs.read(side, blocks, _OWNERS_BUDGET, oldest_first=True) for side in sides)
+    scans, books, at_launch = await asyncio.gather(
+        asyncio.gather(*reads),
+        read_books(look),
+        past.logs.read(transfers(look.address), blocks[:1]),
+    )
+    gaps = [gap for scan in scans for gap in scan.unread]
+    own = sorted(move for scan in scans for move in moves_in(scan.logs))
+    if not (gaps or at_launch.logs or minted(own[:1])):
+        # Finding nothing proves nothing where the token, or the node, has no logs to find.
+        gaps = [blocks]
+    placed = list({move.transaction: move.block for move in own}.items())
+    gaps += [range(block, head + 1) for _, block in placed[_MOST_RECEIPTS:][:1]]
+    blocks = unbroken(blocks, gaps, oldest_first=True)
+    receipts = await asyncio.gather(
+        *(past.records.receipt(transaction) for transaction, block in placed if block in blocks)
+    )
+    logs = [log for receipt in receipts for log in receipt.logs]
+    moves = moves_in(log for log in logs if log.address == look.address)
+    cause = next((scan.cause for scan in scans if scan.cause), TOO_BUSY if blocks else SILENT)
+    books = [*books, *await further_books(look, moves)]
+    stretch = Stretch(blocks, moves, pool_events(books, logs))
+    return await _history(look, books, stretch, Stretch(range(head + 1, head + 1), cause=cause))
+
+
+async def _starts_at_launch(look: Look, scan: Scan) -> bool:
+    if not scan.moves:
+        if (await read_metadata(look)).supply:
+            raise UnreadableError(SILENT.cause, SILENT.remedy)
+        return True
+    if scan.moves[0].sender == ZERO_ADDRESS:
+        return True
+    launch = await known_launch(look)
+    is_first = launch is not None and launch.block == scan.moves[0].block
+    # Where the first sender had it all, the mint that was not logged is still to be added.
+    return is_first and not scan.first_sender_had_all
+
+
+async def _unlogged_mint(look: Look, scan: Scan) -> Move | None:
+    """Some constructors log nothing. No log is missing if the first sender still had it all."""
+    launch, supply = await known_launch(look), (await read_metadata(look)).supply
+    state, first = past_of(look.sources, look.chain).state, scan.moves[0]
+
+    async def has_all(block: int) -> bool:
+        held = await state.call(Call(look.address, erc20.BALANCE_OF(first.sender)), block)
+        return balance_in(held) == supply
+
+    if not (launch and supply):
+        return None
+    if not (scan.first_sender_had_all or await answer(has_all, first.block - 1)):
+        return None
+    # Before the first log, which may itself be the first of this block and transaction.
+    stamp = (launch.block, -1, launch.time, launch.transaction, 0)
+    return Move(*stamp, look.address, ZERO_ADDRESS, first.sender, supply)
+
+
+async def _both_ends(look: Look, books: Sequence[Book], scan: Scan) -> tuple[Stretch, Stretch]:
+    logs, snapshot = past_of(look.sources, look.chain).logs, await look.snapshot()
+
+    async def opening() -> Stretch:
+        blocks, early = await read_early_scan(look)
+        return await read_stretch(snapshot, logs, books, early, blocks, oldest_first=True)
+
+    reading = read_stretch(
+        snapshot, logs, books, scan, range(snapshot.block + 1), oldest_first=False
+    )
+    if scan.unread:
+        return await asyncio.gather(opening(), reading)
+    recent = await reading
+    return await opening() if recent.blocks.start else Stretch(range(0)), recent
+
+
+@once
+async def _scan_times(look: Look) -> dict[int, int]:
+    """The times of a whole scan's blocks, which need not wait for the pools' logs."""
+    scan, past = await read_scan(look), past_of(look.sources, look.chain)
+    stamped = {} if scan.unread else {move.block: move.time for move in scan.moves}
+    return await block_times(past.records, stamped)
+
+
+async def _history(
+    look: Look,
+    books: Sequence[Book],
+    opening: Stretch,
+    recent: Stretch,
+    known: Mapping[int, int] = {},
+) -> History:
+    """`known` are the blocks' times that have been read."""
+    past, snapshot = past_of(look.sources, look.chain), await look.snapshot()
+    gap = range(opening.blocks.stop, recent.blocks.start)
+    moves = [*(m for m in opening.moves if m.block < gap.stop), *recent.moves]
+    events = [*(e for e in opening.events if e.block < gap.stop), *recent.events]
+    edges = [gap.start - 1] if gap and opening.blocks else []
+    edges += [min(gap.stop, snapshot.block)] if gap else []
+    stamped = dict.fromkeys(edges) | {move.block: move.time for move in moves}
+    stamped |= known
+    times = await block_times(past.records, stamped)
+    vaults = frozenset(book.vault for book in books)
+    vaults |= {venue.vault for venue in look.venues if venue.vault}
+    story = Story(look.address, vaults, times)
+    await asyncio.to_thread(story.read, moves, events)
+    if doubt := await doubt_about(look, story):
+        raise UnreadableError(doubt.cause, doubt.remedy)
+    if not gap:
+        return History(snapshot.source, story.events)
+    between = times[edges[0]] if opening.blocks else 0, times[edges[-1]]
+    return History(snapshot.source, story.events, between, recent.cause or opening.cause)
+
+
+def _method(history: History) -> str:
+    sentences = [
+        "Trades come from the token's Transfer logs and its pools' own events. Where a node's "
+        "logs carry no time, times lie on the line between sampled blocks."
+    ]
+    if history.unread_between:
+        sentences.append(
+            "The history was cut: only the launch, if found, and the latest logs were read."
+        )
+    first, last = history.events[:1], history.events[-1:]
+    if first and last[0].block - first[0].block > last[0].time - first[0].time:
+        sentences.append(
+            "Blocks here last under a second: the opening block is the single block of the first "
+            "buy, and early buyers are counted by time, not by block."
+        )
+    return " ".join(sentences)

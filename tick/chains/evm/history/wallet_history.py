@@ -1,0 +1,43 @@
+"""Who funded an EVM wallet, and what it has launched."""
+
+import asyncio
+from collections.abc import Collection, Mapping, Sequence
+
+from tick.chains.evm.history.client import past_of
+from tick.chains.evm.history.deployments import deployed_tokens
+from tick.chains.evm.history.funding import FundingTrace
+from tick.chains.evm.history.launchpads import launchpad_launches
+from tick.chains.evm.rpc.node import EvmNode
+from tick.chains.evm.snapshot import Snapshot
+from tick.chains.evm.token_context import Look
+from tick.config.chain import Chain
+from tick.domain.history import Funding, Launch
+from tick.domain.unread import Unread
+from tick.sources.hub import Sources
+
+
+async def read_funding(
+    coin: Look, wallets: Collection[str]
+) -> Mapping[str, Funding | Unread | None]:
+    """`coin` is a look at the wrapped native coin, which is closed afterwards."""
+    past = past_of(coin.sources, coin.chain)
+    known = {wallet: funding for wallet in wallets if (funding := past.fundings.get(wallet))}
+    new = [wallet for wallet in wallets if wallet not in known]
+    trace = FundingTrace(past, coin, new)
+    try:
+        traced = await asyncio.gather(*map(trace.first_funding, new))
+    finally:
+        trace.close()
+        coin.close()
+    return {**known, **dict(zip(new, traced, strict=True))}
+
+
+async def read_launches_by(
+    chain: Chain, sources: Sources, node: EvmNode, deployer: str
+) -> Sequence[Launch]:
+    past, snapshot = past_of(sources, chain), Snapshot(chain, node, await node.head())
+    deployed, launched = await asyncio.gather(
+        deployed_tokens(past, snapshot, deployer),
+        launchpad_launches(past, snapshot.block, deployer),
+    )
+    return sorted([*deployed, *launched], key=lambda launch: -launch.block)

@@ -1,0 +1,1 @@
+"""Typed clients for an EVM node's state, logs and records, and for Blockscout."""

@@ -1,0 +1,250 @@
+"""A typed client for an EVM node. A revert is an Outcome; a failed read raises."""
+
+import asyncio
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field, TypeAdapter
+
+from tick.chains.evm.rpc.calls import (
+    Block,
+    Call,
+    Data,
+    Head,
+    Log,
+    Outcome,
+    Override,
+    Quantity,
+    SimulatedBlock,
+)
+from tick.config.chain import Chain
+from tick.sources.jsonrpc import NODE, JsonRpc, RpcError
+from tick.sources.jsonrpc_dialect import Dialect
+from tick.sources.jsonrpc_node import Params
+from tick.sources.transport import Transport, UpstreamError, misshapen
+
+At = int | Literal["latest"]
+
+_REVERTED = 3
+_NO_SUCH_METHOD = -32601
+# Gateways that hold a method back do not all use its code.
+_WITHHELD = re.compile(
+    r"method.{0,60}(not (found|supported|allowed|available|enabled|whitelisted)|does not exist)"
+    r"|(unsupported|unknown) (rpc )?method",
+    re.IGNORECASE,
+)
+# Only a revert with data has a code of its own. Every other way for code to fail is told in words.
+_EXECUTION_FAILED = re.compile(
+    r"revert|out ?of ?gas|invalid ?(fe)?(opcode|jump)|opcode ?not ?found|bad (instruction|jump)"
+    r"|stack ?(underflow|overflow|limit)|out ?of ?(bounds|offset)|write protection"
+    r"|gas uint64 overflow|max call depth|evm error",
+    re.IGNORECASE,
+)
+_NO_STATE = re.compile(r"missing trie|historical state", re.IGNORECASE)
+_POCKET_MONEY = 10**18
+
+
+class _SimulatedCall(BaseModel):
+    status: Quantity
+    data: Data = Field(alias="returnData")
+    logs: list[Log] | None = None
+
+    def outcome(self) -> Outcome:
+        return Outcome(True, self.data, self.logs or ()) if self.status else Outcome(False)
+
+
+class _SimulatedBlock(BaseModel):
+    calls: list[_SimulatedCall]
+
+
+_QUANTITY: TypeAdapter[int] = TypeAdapter(Quantity)
+_DATA: TypeAdapter[bytes] = TypeAdapter(Data)
+_BLOCK = TypeAdapter(Block)
+_SIMULATION = TypeAdapter(list[_SimulatedBlock])
+
+
+class SimulationUnsupportedError(UpstreamError):
+    def __init__(self) -> None:
+        super().__init__(
+            f"{NODE} cannot simulate transactions",
+            "The operator can name a node that supports simulation.",
+        )
+
+
+@dataclass(frozen=True)
+class _Evm(Dialect):
+    old_state: bool
+
+    def is_answer(self, error: RpcError) -> bool:
+        return _is_revert(error)
+
+    def is_lag(self, error: RpcError) -> bool:
+        """Pruned nodes tell of old state that they lack in the same words."""
+        return not self.old_state and (super().is_lag(error) or bool(_NO_STATE.search(error.said)))
+
+
+class EvmNode:
+    def __init__(self, chain: Chain, transport: Transport, *, old_state: bool = False) -> None:
+        """A node may lack `old_state` for good. One that lacks the head's is only lagging."""
+        self._chain_id = chain.chain_id
+        urls = chain.rpc_url if old_state else chain.rpc_url + chain.state_rpc_url
+        # A gateway may refuse a whole batch for one call of old state.
+        group = "old state" if old_state else ""
+        self._rpc = JsonRpc(chain, transport, _Evm(old_state), urls, group=group)
+        # Simulations share batches, since nodes limit requests, but hold up no plain read.
+        self._simulations = JsonRpc(chain, transport, _Evm(old_state), urls, group="simulation")
+        self.bundles_refused_until = 0.0
+
+    @property
+    def requests_per_second(self) -> float:
+        """The first node's limit, configured or learned. Zero where none is known."""
+        return next((node.scheduler.limiter.rate for node in self._rpc.nodes), 0)
+
+    async def head(self) -> Head:
+        """Also proves that the node serves the configured chain."""
+        chain_id, gas_price, block = await asyncio.gather(
+            self._rpc.call("eth_chainId", [], _QUANTITY),
+            self._rpc.call("eth_gasPrice", [], _QUANTITY),
+            self._rpc.call("eth_getBlockByNumber", ["latest", False], _BLOCK),
+        )
+        if chain_id != self._chain_id:
+            raise UpstreamError(
+                f"{NODE} serves another chain than the one configured",
+                "The operator should correct the chain's rpc_url or chain_id.",
+            )
+        return Head(block, max(gas_price, block.base_fee or 0, 1))
+
+    async def block(self, number: int) -> Block:
+        return await self._rpc.call("eth_getBlockByNumber", [_tag(number), False], _BLOCK)
+
+    async def code(self, address: str, at: At) -> bytes:
+        return await self._rpc.call("eth_getCode", [address, _tag(at)], _DATA)
+
+    async def storage(self, address: str, slot: int, at: At) -> int:
+        return await self._rpc.call("eth_getStorageAt", [address, _word(slot), _tag(at)], _QUANTITY)
+
+    async def balance(self, address: str, at: At) -> int:
+        return await self._rpc.call("eth_getBalance", [address, _tag(at)], _QUANTITY)
+
+    async def nonce(self, address: str, at: At) -> int:
+        return await self._rpc.call("eth_getTransactionCount", [address, _tag(at)], _QUANTITY)
+
+    async def call(
+        self, call: Call, at: At, overrides: Mapping[str, Override] | None = None
+    ) -> Outcome:
+        params = [_transaction(call), _tag(at), *([_accounts(overrides)] if overrides else [])]
+        return await _outcome(self._rpc, params)
+
+    async def late_call(
+        self, build: Callable[[], Call], at: At, overrides: Mapping[str, Override]
+    ) -> Outcome:
+        """A call that is built only when its batch is sent."""
+        return await _outcome(
+            self._rpc, lambda: [_transaction(build()), _tag(at), _accounts(overrides)]
+        )
+
+    async def transact(self, block: SimulatedBlock, head: Head) -> Outcome:
+        """A block of one call through `eth_call`, paid for as in `simulate`. Not every node lets
+        the header be changed, so `seconds_later` of zero leaves it alone."""
+        request = _block_request(block, head, head.block.timestamp + block.seconds_later)
+        (transaction,) = request["calls"]
+        params = [transaction, _tag(head.block.number), request["stateOverrides"]]
+        header = [request["blockOverrides"]] if block.seconds_later else []
+        return await _outcome(self._simulations, params + header)
+
+    async def simulate(self, blocks: Sequence[SimulatedBlock], head: Head) -> list[list[Outcome]]:
+        """Runs the blocks on top of `head`, at its gas price. State carries from call to call,
+        and any account can be a sender: each is given the coin that its calls need."""
+        time = head.block.timestamp
+        requests = []
+        for block in blocks:
+            time += block.seconds_later
+            requests.append(_block_request(block, head, time))
+        try:
+            # Without validation some nodes show the token a base fee of zero, whatever is asked.
+            replies = await self._simulate(requests, head, validation=True)
+        except RpcError as error:
+            if not error.lasting:
+                raise
+            replies = await self._simulate(requests, head, validation=False)
+        if [len(reply.calls) for reply in replies] != [len(block.calls) for block in blocks]:
+            raise misshapen(NODE)
+        return [[call.outcome() for call in reply.calls] for reply in replies]
+
+    async def _simulate(
+        self, requests: Sequence[Any], head: Head, *, validation: bool
+    ) -> list[_SimulatedBlock]:
+        params = [{"blockStateCalls": requests, "validation": validation}, _tag(head.block.number)]
+        try:
+            return await self._simulations.call("eth_simulateV1", params, _SIMULATION)
+        except RpcError as error:
+            if error.code == _NO_SUCH_METHOD or _WITHHELD.search(error.said):
+                raise SimulationUnsupportedError from None
+            raise
+
+
+async def _outcome(rpc: JsonRpc, params: Params) -> Outcome:
+    try:
+        return Outcome(True, await rpc.call("eth_call", params, _DATA))
+    except RpcError as error:
+        if _is_revert(error):
+            return Outcome(False)
+        raise
+
+
+def _is_revert(error: RpcError) -> bool:
+    return error.code == _REVERTED or bool(_EXECUTION_FAILED.search(error.said))
+
+
+def _block_request(block: SimulatedBlock, head: Head, time: int) -> dict[str, Any]:
+    needs: dict[str, int] = {}
+    for call in block.calls:
+        cost = call.value + call.gas * head.gas_price
+        needs[call.sender] = needs.get(call.sender, _POCKET_MONEY) + cost
+    accounts = dict(block.overrides)
+    for sender, need in needs.items():
+        account = accounts.get(sender, Override())
+        if account.balance is None:
+            accounts[sender] = replace(account, balance=need)
+    header = {"time": hex(time), "baseFeePerGas": hex(head.block.base_fee or 0)}
+    miner = block.miner or head.block.miner
+    return {
+        "blockOverrides": header | ({"feeRecipient": miner} if miner else {}),
+        "stateOverrides": _accounts(accounts),
+        "calls": [_transaction(call) | {"gasPrice": hex(head.gas_price)} for call in block.calls],
+    }
+
+
+def _transaction(call: Call) -> dict[str, str]:
+    return {
+        "from": call.sender,
+        "to": call.to,
+        "data": "0x" + call.data.hex(),
+        "value": hex(call.value),
+        "gas": hex(call.gas),
+    }
+
+
+def _accounts(overrides: Mapping[str, Override]) -> dict[str, dict[str, Any]]:
+    return {address: _account(override) for address, override in overrides.items()}
+
+
+def _account(override: Override) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    if override.balance is not None:
+        fields["balance"] = hex(override.balance)
+    if override.code is not None:
+        fields["code"] = "0x" + override.code.hex()
+    if override.storage:
+        fields["stateDiff"] = {_word(slot): _word(word) for slot, word in override.storage.items()}
+    return fields
+
+
+def _tag(at: At) -> str:
+    return hex(at) if isinstance(at, int) else at
+
+
+def _word(value: int) -> str:
+    return f"0x{value:064x}"

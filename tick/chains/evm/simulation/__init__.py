@@ -1,0 +1,1 @@
+"""Buys and sells a token in a read-only simulation."""

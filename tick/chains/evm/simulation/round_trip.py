@@ -1,0 +1,188 @@
+"""Every trade of the test in one pool, in two round trips, and the facts that they give."""
+
+import asyncio
+from collections.abc import Awaitable
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import TypeVar
+
+from tick.chains.evm.market import read_market
+from tick.chains.evm.simulation import trade
+from tick.chains.evm.simulation.backend import Bench
+from tick.chains.evm.simulation.holder_sales import HolderSales, sell_as_holders
+from tick.chains.evm.simulation.holder_sample import Crowd, find_crowd
+from tick.chains.evm.simulation.pool_choice import avoided_hook, sizes_for, trial_of, unknown_hook
+from tick.chains.evm.simulation.sell_scenarios import Attempt, rates_of, retrials_of, retry_sale
+from tick.chains.evm.simulation.trade import Exit, Purchase
+from tick.chains.evm.token_context import Look
+from tick.chains.evm.venues.venue import Pool
+from tick.chains.shared_reads import once
+from tick.domain.amounts import rounded, share
+from tick.domain.quote import compounded
+from tick.domain.sale import (
+    LATER,
+    BuyFailed,
+    NoPool,
+    Occasion,
+    Quoted,
+    RoundTrip,
+    SaleFailed,
+    Trial,
+    Unpriced,
+    Unwrapped,
+)
+from tick.domain.tax import OtherRate, Tax
+from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
+
+T = TypeVar("T")
+# Raw units. A tax on fewer indivisible tokens rounds to nothing.
+_FEWEST_UNITS = 250
+# Percent of a position. A token that lets less out, or leaves less in the wallet, is a trap.
+_DUST_SHARE = 10
+_NEARLY_ALL = 90
+
+
+@dataclass(frozen=True)
+class SaleAndTax:
+    sale: RoundTrip | Quoted | SaleFailed | BuyFailed | NoPool | Unpriced | Unwrapped
+    tax: Tax
+
+
+@dataclass(frozen=True)
+class _Trades:
+    purchase: Purchase
+    usual: Exit
+    same_block: Exit
+    transfer_tax: Decimal | None
+    attempts: dict[Occasion, Attempt]
+    gap: Unread | None = None
+
+
+async def try_pool(look: Look, bench: Bench, pool: Pool) -> SaleAndTax:
+    market, source = await read_market(look), (await look.snapshot()).source
+    sizes = sizes_for(market, pool)
+    amounts = [*filter(None, [sizes.larger]), sizes.usual, *sizes.smaller]
+    crowd, purchases = await asyncio.gather(
+        read_crowd(look), asyncio.gather(*(trade.buy(look, bench, pool, each) for each in amounts))
+    )
+    larger = purchases.pop(0) if sizes.larger else None
+    purchase = next(filter(None, purchases), None)
+    trial = trial_of(look, market, pool, purchase.spent if purchase else sizes.usual, source)
+    tokens = int((purchase.spent if purchase else sizes.usual) / pool.price)
+    trades, holders = await asyncio.gather(
+        _trades(look, purchase, larger), _holder_sales(bench, pool, crowd, tokens)
+    )
+    sale = _sale(trial, trades) if trades else BuyFailed(trial)
+    if isinstance(sale, RoundTrip) and crowd == TIMED_OUT:
+        # A failed sale needs no real holder, so only one that worked waits on for them.
+        crowd = await _or_unread(find_crowd(look, patiently=True))
+        holders = await _holder_sales(bench, pool, crowd, tokens)
+    if isinstance(sale, RoundTrip):
+        sale = replace(sale, hook=unknown_hook(pool), avoided_hook=avoided_hook(market, pool))
+    if isinstance(crowd, Crowd):
+        sale = replace(sale, recent_sales=crowd.sales)
+    if not isinstance(holders, HolderSales):
+        return SaleAndTax(replace(sale, holders=holders), _tax(trial, trades, None))
+    tried = holders.tried(source, trades.usual if trades else None)
+    return SaleAndTax(replace(sale, holders=tried), _tax(trial, trades, holders.tax))
+
+
+@once
+async def read_crowd(look: Look) -> Crowd | Unread | None:
+    """None for an issuer's asset: whom an issuer blocks says nothing of other holders."""
+    if look.chain.pinned_asset(look.address):
+        return None
+    return await _or_unread(find_crowd(look))
+
+
+async def _holder_sales(
+    bench: Bench, pool: Pool, crowd: Crowd | Unread | None, tokens: int
+) -> HolderSales | Unread | None:
+    if not isinstance(crowd, Crowd):
+        return crowd
+    return await _or_unread(sell_as_holders(bench, pool, crowd.buyers, tokens))
+
+
+async def _or_unread(reading: Awaitable[T]) -> T | Unread:
+    """So that a further trial's failure cannot hide what the first one proved."""
+    try:
+        return await reading
+    except UnreadableError as error:
+        return error.unread
+
+
+async def _trades(look: Look, purchase: Purchase | None, larger: Purchase | None) -> _Trades | None:
+    if purchase is None:
+        return None
+    position = purchase.position
+    usual, same_block, transfer_tax, attempts = await asyncio.gather(
+        trade.sell(position),
+        trade.sell(position, 0, [_NEARLY_ALL]),
+        trade.transfer_tax(position),
+        _or_unread(retry_sale(look, purchase, larger)),
+    )
+    if isinstance(attempts, Unread):
+        return _Trades(purchase, usual, same_block, transfer_tax, {}, attempts)
+    return _Trades(purchase, usual, same_block, transfer_tax, attempts)
+
+
+def _judged_exit(trades: _Trades) -> Exit:
+    """A cooldown of up to an hour is a delay, and no trap."""
+    later = trades.attempts.get(Occasion.HOUR)
+    is_delay = later and later.exit.parted_with and not trades.usual.parted_with
+    return later.exit if later and is_delay else trades.usual
+
+
+def _sale(trial: Trial, trades: _Trades) -> RoundTrip | SaleFailed:
+    purchase, sold = trades.purchase, _judged_exit(trades)
+    pool, loss = purchase.position.pool, sold.loss(purchase.spent)
+    left_share = rounded(share(sold.left, purchase.position.held or 1), 6)
+    if not purchase.position.held:
+        return SaleFailed(trial, "the wallet was left with no tokens to sell")
+    if left_share < _DUST_SHARE:
+        return SaleFailed(trial, "the tokens then vanished from the wallet")
+    if loss is None and trades.same_block.parted_with:
+        return SaleFailed(trial, "selling worked only in the same block, where testers try it")
+    if loss is None:
+        return SaleFailed(trial, "selling the same tokens failed")
+    if sold.sold_share < _DUST_SHARE:
+        return SaleFailed(trial, "only a sliver of the tokens could be sold")
+    delayed = sold is not trades.usual
+    # The cooldown fails every other trial that did not wait for it.
+    retrials = [
+        each for each in retrials_of(trades.attempts) if each.occasion in LATER or not delayed
+    ]
+    return RoundTrip(
+        trial,
+        loss=loss,
+        tax=compounded(purchase.tax, sold.tax) if None not in (purchase.tax, sold.tax) else None,
+        levy=compounded(purchase.fill.levy, sold.fill.levy),
+        pool_fee=pool.fee,
+        price_impact=pool.price_impact(pool.quote, purchase.fill),
+        sold_share=sold.sold_share,
+        left_share=left_share,
+        transfer_failed=trades.transfer_tax is None and not delayed,
+        retrials=tuple(retrials),
+        delayed=delayed,
+        gap=trades.gap,
+        same_block_failed=sold.sold_share >= _NEARLY_ALL and not trades.same_block.parted_with,
+    )
+
+
+def _tax(trial: Trial, trades: _Trades | None, holders_tax: Decimal | None) -> Tax:
+    if trades is None or trades.purchase.fill.amount_out < _FEWEST_UNITS:
+        return Tax(trial.source, None, None, None)
+    purchase, sold = trades.purchase, _judged_exit(trades)
+    others = rates_of(trades.attempts)
+    if holders_tax is not None:
+        others.append(OtherRate(Occasion.HOLDERS, holders_tax))
+    return Tax(
+        trial.source,
+        purchase.tax,
+        sold.tax,
+        trades.transfer_tax,
+        buy_levy=purchase.fill.levy,
+        sell_levy=sold.fill.levy,
+        others=tuple(others),
+        gap=trades.gap,
+    )

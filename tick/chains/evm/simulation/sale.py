@@ -1,0 +1,138 @@
+"""The sale and tax facts: from trades executed in the best pool, or failing that from 0x."""
+
+import asyncio
+from dataclasses import replace
+from decimal import Decimal
+
+from tick.chains.evm.market import Market, read_market
+from tick.chains.evm.powers.uniformity import treats_holders_alike
+from tick.chains.evm.rpc.node import SimulationUnsupportedError
+from tick.chains.evm.simulation.aggregator_quote import Opinion, ask_zerox, quoted_round_trip
+from tick.chains.evm.simulation.backend import Simulator
+from tick.chains.evm.simulation.clock import read_clock
+from tick.chains.evm.simulation.holder_sample import prepare_crowd
+from tick.chains.evm.simulation.pool_choice import is_real_market, ranked_pools, unknown_hook
+from tick.chains.evm.simulation.round_trip import SaleAndTax, try_pool
+from tick.chains.evm.simulation.sale_by_call import try_pool_by_call
+from tick.chains.evm.simulation.wallet_funding import stablecoin_layouts
+from tick.chains.evm.simulation.wrapping import unwraps
+from tick.chains.evm.token_context import Look
+from tick.chains.evm.venues.venue import Pool
+from tick.chains.shared_reads import once
+from tick.domain.sale import (
+    BuyFailed,
+    HoldersTried,
+    NoPool,
+    Quoted,
+    RoundTrip,
+    SaleFailed,
+    Unpriced,
+    Unwrapped,
+)
+from tick.domain.tax import Tax
+from tick.domain.unread import Unread
+
+_MOST_POOLS = 3
+_SIMULATED = (
+    "A fresh wallet's buy was simulated in the best pool at the current gas price, at several "
+    "sizes. If it worked, so were a plain transfer and a sale: in the same block, soon after, an "
+    "hour, a day and a month later, after another wallet's buy, and after selling a part. Recent "
+    "buyers, where any were found, were made to sell too; none is the owner or was handed its "
+    "tokens, but who funded them was not traced. Nothing was sent to the chain. The round-trip "
+    "loss counts tax and pool fees, and no gas."
+)
+_BY_CALL = (
+    "The node cannot simulate transactions, so a contract bought and sold within one call, at "
+    "several sizes and times, and a plain wallet's transfer to the pool was tried apart. That "
+    "cannot show a wait between a buy and its sale, except through real holders. Nothing was "
+    "sent to the chain. The round-trip loss counts tax and pool fees, and no gas."
+)
+_ALIKE = " The token's code cannot tell one holder from another, so the test stands for them all."
+
+
+async def prepare_sale(look: Look) -> None:
+    """The reads that come before the first simulation, made side by side."""
+    crowd = [] if look.chain.pinned_asset(look.address) else [prepare_crowd(look)]
+    await asyncio.gather(read_market(look), stablecoin_layouts(look), read_clock(look), *crowd)
+
+
+@once
+async def read_sale(look: Look) -> SaleAndTax:
+    await prepare_sale(look)
+    market = await read_market(look)
+    look.methods.setdefault("market", f"Venues read: {', '.join(look.venue_names) or 'none'}.")
+    if not (pools := ranked_pools(market)):
+        return await _without_pool(look)
+    result, opinion = await asyncio.gather(_first_that_trades(look, market, pools), ask_zerox(look))
+    sale = result.sale
+    # A trap can leave a small pool open for testers, and block the one where people trade.
+    if isinstance(sale, RoundTrip) and not is_real_market(market, pools[0]):
+        sale = replace(sale, gap=sale.gap or market.unread)
+    # Holders stay blocked after the power that blocked them is renounced.
+    if isinstance(sale, RoundTrip) and isinstance(sale.holders, Unread):
+        if await treats_holders_alike(look):
+            look.methods["sale"] += _ALIKE
+        else:
+            doubt = Unread("holders may have been blocked one by one", sale.holders.remedy)
+            sale = replace(sale, gap=sale.gap or doubt)
+    return SaleAndTax(sale, _with_opinion(look, result.tax, opinion))
+
+
+async def _first_that_trades(look: Look, market: Market, pools: list[Pool]) -> SaleAndTax:
+    best, rest = await _try(look, pools[0]), pools[1:_MOST_POOLS]
+    shut_in = isinstance(best.sale.holders, HoldersTried) and best.sale.holders.failed
+    # A pool that takes no buy may be a stranger's, or one that is yet to open.
+    if isinstance(best.sale, BuyFailed) and (unknown_hook(pools[0]) or not shut_in):
+        others = await asyncio.gather(*(_try(look, pool) for pool in rest))
+        return next((other for other in others if not isinstance(other.sale, BuyFailed)), best)
+    # A v3 pool takes no taxed token in, which is no trap where it has a real market elsewhere.
+    if isinstance(best.sale, SaleFailed) and pools[0].refuses_taxed_tokens:
+        real = (pool for pool in rest if is_real_market(market, pool))
+        others = await asyncio.gather(*(_try(look, pool) for pool in real))
+        return next((other for other in others if other.tax.sell), best)
+    return best
+
+
+async def _try(look: Look, pool: Pool) -> SaleAndTax:
+    try:
+        result = await try_pool(
+            look, Simulator(await look.snapshot(), await read_clock(look)), pool
+        )
+        look.methods["sale"] = _SIMULATED
+    except SimulationUnsupportedError:
+        result = await try_pool_by_call(look, pool)
+        look.methods["sale"] = _BY_CALL
+    return result
+
+
+async def _without_pool(look: Look) -> SaleAndTax:
+    market, snapshot = await read_market(look), await look.snapshot()
+    source = snapshot.source
+    if look.address == look.chain.wrapped_native and await unwraps(snapshot, look.address):
+        look.methods["sale"] = "With no pool to sell it in, wrapping and unwrapping were simulated."
+        return SaleAndTax(Unwrapped(source), Tax(source, Decimal(0), Decimal(0), None))
+    opinion = await ask_zerox(look)
+    tax = _with_opinion(look, Tax(source, None, None, None), opinion)
+    if isinstance(opinion, Opinion):
+        quoted = await quoted_round_trip(look, opinion)
+        if isinstance(quoted, Quoted):
+            return SaleAndTax(quoted, tax)
+        _tell_silence(look, quoted)
+    if market.unread:
+        return SaleAndTax(Unpriced(market.unread), tax)
+    return SaleAndTax(NoPool(source, look.venue_names, only_empty=bool(market.pools)), tax)
+
+
+def _with_opinion(look: Look, tax: Tax, opinion: Opinion | Unread | None) -> Tax:
+    if isinstance(opinion, Unread):
+        _tell_silence(look, opinion)
+    if not isinstance(opinion, Opinion):
+        return tax
+    look.methods["second opinion"] = "0x was asked for a price and for the taxes that it knows of."
+    return replace(tax, reported=opinion.buy.bought_token_tax)
+
+
+def _tell_silence(look: Look, unread: Unread) -> None:
+    look.methods["second opinion"] = (
+        f"There is no price from an aggregator, which is no finding: {unread.cause}."
+    )

@@ -1,0 +1,108 @@
+"""The sale on a node without `eth_simulateV1`. A contract trades in the wallet's place, so a
+token that treats contracts differently is told apart by a plain wallet's transfer to the pool."""
+
+import asyncio
+from dataclasses import replace
+
+from tick.chains.evm.market import read_market
+from tick.chains.evm.rpc import erc20
+from tick.chains.evm.rpc.calls import Call, Override, SimulatedBlock
+from tick.chains.evm.simulation.clock import read_clock
+from tick.chains.evm.simulation.fresh_wallets import find_balance_layout, fresh_wallet
+from tick.chains.evm.simulation.holder_sales import sample_of, sell_as_holders
+from tick.chains.evm.simulation.holder_sample import Crowd
+from tick.chains.evm.simulation.opcodes import is_self_contained
+from tick.chains.evm.simulation.pool_choice import sizes_for, unknown_hook
+from tick.chains.evm.simulation.relay import Relay
+from tick.chains.evm.simulation.round_trip import SaleAndTax, read_crowd, try_pool
+from tick.chains.evm.simulation.sell_scenarios import MONTH
+from tick.chains.evm.token_context import Look
+from tick.chains.evm.venues.venue import TRADE_GAS, Pool
+from tick.domain.sale import HoldersTried, RoundTrip, SaleFailed, Unpriced
+from tick.domain.unread import Unread
+
+_BETTER_NODE = "The operator can name a node that supports simulation."
+_NO_SIMULATION = "the RPC node cannot simulate transactions, "
+_CONTRACT_REFUSED = Unread(
+    _NO_SIMULATION + "and a contract's sale in the block of its buy failed, which a guard against "
+    "bots would explain as well as a trap",
+    _BETTER_NODE,
+)
+_WALLET_UNSHOWN = Unread(
+    _NO_SIMULATION + "so only a contract was seen to sell, and no plain wallet", _BETTER_NODE
+)
+_LATER_UNSHOWN = Unread(
+    _NO_SIMULATION + "so a sale some time after the buy could not be shown", _BETTER_NODE
+)
+# Of the trial's tokens: under any honest limit on a transfer's size.
+_SMALL_PART = 10
+
+
+async def try_pool_by_call(look: Look, pool: Pool) -> SaleAndTax:
+    relay = Relay(await look.snapshot(), await read_clock(look))
+    tokens = int(sizes_for(await read_market(look), pool).usual / pool.price)
+    result, wallet_can_send, lasts = await asyncio.gather(
+        try_pool(look, relay, pool),
+        _wallet_can_send(look, pool, tokens),
+        _holders_sell_later(look, relay, pool, tokens),
+    )
+    sale = result.sale
+    if isinstance(sale, RoundTrip):
+        gap = None if lasts and relay.sets_time else _LATER_UNSHOWN
+        gap = gap if wallet_can_send else _WALLET_UNSHOWN
+        gap = None if await _cannot_tell(look, pool) else gap
+        sale = replace(sale, by_contract=True, gap=sale.gap or gap)
+        return SaleAndTax(sale, replace(result.tax, gap=sale.gap))
+    if isinstance(sale, SaleFailed) and wallet_can_send is not False:
+        return replace(result, sale=Unpriced(_CONTRACT_REFUSED))
+    # Real holders were run as contracts too, so their failures add nothing.
+    holders = None if isinstance(sale.holders, HoldersTried) else sale.holders
+    return replace(result, sale=replace(sale, holders=holders))
+
+
+async def _cannot_tell(look: Look, pool: Pool) -> bool:
+    """Whether one call is as good as a simulation: no stranger's code can tell them apart."""
+    if unknown_hook(pool):
+        return False
+    return bool(look.chain.pinned_asset(look.address)) or is_self_contained(await look.code())
+
+
+async def _wallet_can_send(look: Look, pool: Pool, tokens: int) -> bool | None:
+    """To the pool, as a wallet with a planted balance or else as real holders. None for neither."""
+    snapshot = await look.snapshot()
+    layout, crowd = await asyncio.gather(
+        find_balance_layout(snapshot, pool.token), read_crowd(look)
+    )
+    senders: dict[str, int] = {}
+    planted: dict[str, Override] = {}
+    if layout:
+        wallet = fresh_wallet()
+        senders[wallet], planted[pool.token] = tokens, layout.holding(wallet, tokens)
+    elif isinstance(crowd, Crowd):
+        senders = {each.address: each.balance for each in sample_of(crowd.buyers, tokens)}
+
+    async def send(sender: str, held: int) -> bool:
+        transfer = erc20.TRANSFER(pool.address, min(held, tokens) // _SMALL_PART or 1)
+        call = Call(pool.token, transfer, sender, gas=TRADE_GAS)
+        outcome = await snapshot.transact(SimulatedBlock([call], 0, planted))
+        return outcome.succeeded and outcome.data != bytes(32)
+
+    sent = await asyncio.gather(*map(send, senders, senders.values()))
+    # Real holders may all be in a cooldown, so only a planted wallet's failure is proof.
+    return True if any(sent) else False if layout else None
+
+
+async def _holders_sell_later(look: Look, relay: Relay, pool: Pool, tokens: int) -> bool:
+    """Real holders stand in for the wait between a buy and a sale that one call cannot have."""
+    crowd = await read_crowd(look)
+    if not isinstance(crowd, Crowd):
+        return False
+    now, later = await asyncio.gather(
+        sell_as_holders(relay, pool, crowd.buyers, tokens),
+        sell_as_holders(relay, pool, crowd.buyers, tokens, MONTH),
+    )
+    pairs = [(sold, later.exits[holder]) for holder, sold in now.exits.items() if sold.parted_with]
+    return bool(pairs) and all(
+        2 * then.fill.amount_out >= sold.fill.amount_out and (then.tax or 0) <= (sold.tax or 0) + 1
+        for sold, then in pairs
+    )

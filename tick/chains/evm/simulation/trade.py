@@ -1,0 +1,175 @@
+"""A buy, a plain transfer and a sale in one pool, executed read-only."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+from tick.chains.evm.balances import balance_in
+from tick.chains.evm.rpc import erc20
+from tick.chains.evm.rpc.calls import Call, Outcome, SimulatedBlock
+from tick.chains.evm.simulation.backend import Bench, Measure, Swap
+from tick.chains.evm.simulation.fresh_wallets import fresh_wallet
+from tick.chains.evm.simulation.tax_rate import delivered, tax_rate
+from tick.chains.evm.simulation.wallet_funding import fill_purse
+from tick.chains.evm.token_context import Look
+from tick.chains.evm.venues.venue import TRADE_GAS, Fill, Pool
+from tick.domain.amounts import rounded, share
+
+# No person buys sooner after asking, and a launch's charge on snipers is over by then.
+BUY_SECONDS = 10
+# Past the usual cooldowns against bots, which an honest token may have.
+HOLD_SECONDS = 90
+# For a cooldown in blocks, kept by another contract than the token.
+_IDLE_BLOCKS = (SimulatedBlock(()),) * 4
+# Tokens keep a last unit in each wallet, charge their tax on top, or limit a sale's size.
+_PERCENTS_TO_SELL = (100, 99, 90, 50, 20, 1)
+
+
+@dataclass(frozen=True)
+class Position:
+    """A wallet with tokens to sell. A simulation's outputs cannot feed its inputs, so whatever
+    follows replays the blocks that led here."""
+
+    bench: Bench
+    pool: Pool
+    wallet: str
+    held: int
+    past: tuple[SimulatedBlock, ...] = ()
+
+    def after(self, block: SimulatedBlock, parting_with: int = 0) -> "Position":
+        return Position(
+            self.bench, self.pool, self.wallet, self.held - parting_with, (*self.past, block)
+        )
+
+    def balance(self, holder: str | None = None) -> Call:
+        return Call(self.pool.token, erc20.BALANCE_OF(holder or self.wallet), self.wallet)
+
+    def approvals(self) -> list[Call]:
+        # Twice the amount, as some tokens count a tax on top against the allowance.
+        return self.pool.approvals(self.wallet, self.pool.token, min(2 * self.held, 2**256 - 1))
+
+    async def then(self, seconds: int, *blocks: Sequence[Call]) -> list[list[Outcome]]:
+        """With no wait, the first of the blocks is the end of the last one past."""
+        past, coming = list(self.past), [SimulatedBlock(calls) for calls in blocks]
+        if seconds:
+            past += _IDLE_BLOCKS
+            coming[0] = replace(coming[0], seconds_later=seconds)
+        else:
+            last = past.pop()
+            coming[0] = replace(last, calls=[*last.calls, *blocks[0]])
+        outcomes = (await self.bench.run(self.wallet, [*past, *coming]))[len(past) :]
+        return [outcomes[0][-len(blocks[0]) :], *outcomes[1:]]
+
+
+@dataclass(frozen=True)
+class Purchase:
+    """A buy that worked."""
+
+    position: Position
+    spent: int
+    fill: Fill
+    tax: Decimal | None
+
+
+@dataclass(frozen=True)
+class Exit:
+    """An attempt to sell. Nothing is parted with where every size failed."""
+
+    left: int
+    """What the wallet still had of its position."""
+    parted_with: int = 0
+    fill: Fill = Fill(0, 0)  # noqa: RUF009 - frozen
+    tax: Decimal | None = None
+
+    @property
+    def sold_share(self) -> Decimal:
+        return round(share(min(self.parted_with, self.left), self.left or 1), 6)
+
+    def loss(self, spent: int) -> Decimal | None:
+        """As if all that was left had sold at the price of the part that did."""
+        if not self.parted_with:
+            return None
+        sold = min(self.parted_with, self.left) or 1
+        recovered = share(self.fill.amount_out * self.left, spent * sold)
+        return rounded(max(Decimal(0), 100 - recovered), 6)
+
+
+async def buying_block(look: Look, pool: Pool, wallet: str, amount: int) -> SimulatedBlock:
+    """Its last call is the swap."""
+    purse = await fill_purse(look, wallet, pool, amount)
+    approvals = pool.approvals(wallet, pool.quote, amount)
+    calls = [*purse.calls, *approvals, pool.swap(wallet, pool.quote, amount)]
+    return SimulatedBlock(calls, BUY_SECONDS, purse.overrides)
+
+
+async def buy(look: Look, bench: Bench, pool: Pool, amount: int) -> Purchase | None:
+    """Spends `amount` of the quote asset from a fresh wallet. None if the buy fails."""
+    empty = Position(bench, pool, fresh_wallet(), 0)
+    block = await buying_block(look, pool, empty.wallet, amount)
+    readings = [empty.balance(), *bench.gauges(pool, empty.wallet)]
+    measured = replace(block, calls=[*block.calls[:-1], *readings, block.calls[-1], *readings])
+    (outcomes,) = await bench.run(empty.wallet, [measured])
+    before, outcome, after = _around(outcomes, len(readings))
+    if not outcome.succeeded:
+        return None
+    measure = bench.measure(pool, Swap(pool.quote, amount, outcome, before[1:], after[1:]))
+    paid_out = measure.fill.amount_out
+    arrived = max(0, balance_in(after[0]) - balance_in(before[0]))
+    if paid_out <= 0 and not arrived:
+        return None
+    net = delivered(pool.token, pool.address, empty.wallet, paid_out, arrived, outcome.logs)
+    position = replace(empty, held=arrived, past=(block,))
+    return Purchase(position, amount, measure.fill, _tax(measure, paid_out - net, paid_out))
+
+
+async def sell(
+    position: Position, seconds: int = HOLD_SECONDS, percents: Sequence[int] = _PERCENTS_TO_SELL
+) -> Exit:
+    """Sells the whole position after that long, or failing that the largest part that will go."""
+    pool, wallet = position.pool, position.wallet
+    amounts = [position.held * percent // 100 for percent in percents]
+    readings = [position.balance(), *position.bench.gauges(pool, wallet)]
+    # A block each, or a token that burns all gas would use up a block's and fail the request.
+    tries = [[*readings, pool.swap(wallet, pool.token, part), *readings] for part in amounts]
+    blocks = await position.then(seconds, [*position.approvals(), *tries[0]], *tries[1:])
+    attempts = [_around(outcomes, len(readings)) for outcomes in blocks]
+    left = min(position.held, balance_in(attempts[0][0][0]))
+    for amount, (before, outcome, after) in zip(amounts, attempts, strict=True):
+        if not (outcome.succeeded and amount):
+            continue
+        swap = Swap(pool.token, amount, outcome, before[1:], after[1:])
+        measure = position.bench.measure(pool, swap)
+        debited = max(amount, balance_in(before[0]) - balance_in(after[0]))
+        arrived = measure.fill.amount_in
+        net = delivered(pool.token, wallet, pool.address, debited, arrived, outcome.logs)
+        return Exit(left, debited, measure.fill, _tax(measure, debited - net, amount))
+    return Exit(left)
+
+
+async def transfer_tax(position: Position) -> Decimal | None:
+    """On sending half of the position to another fresh wallet. None if that fails."""
+    token, wallet, friend = position.pool.token, position.wallet, fresh_wallet()
+    amount = (position.held + 1) // 2
+    balances = [position.balance(), position.balance(friend)]
+    send = Call(token, erc20.TRANSFER(friend, amount), wallet, gas=TRADE_GAS)
+    (outcomes,) = await position.then(HOLD_SECONDS, [*balances, send, *balances])
+    before, sent, after = _around(outcomes, len(balances))
+    if not sent.succeeded:
+        return None
+    mine, theirs, mine_after, theirs_after = map(balance_in, [*before, *after])
+    # An older token may refuse by returning false.
+    if (mine, theirs) == (mine_after, theirs_after):
+        return None
+    debited = max(amount, mine - mine_after)
+    net = delivered(token, wallet, friend, debited, theirs_after - theirs, sent.logs)
+    return tax_rate(debited - net, amount)
+
+
+def _around(outcomes: list[Outcome], readings: int) -> tuple[list[Outcome], Outcome, list[Outcome]]:
+    """A block's last calls: readings, what they measure, and the readings again."""
+    middle = len(outcomes) - readings - 1
+    return outcomes[middle - readings : middle], outcomes[middle], outcomes[middle + 1 :]
+
+
+def _tax(measure: Measure, kept: int, amount: int) -> Decimal | None:
+    return tax_rate(kept, amount) if measure.shows_tax else None

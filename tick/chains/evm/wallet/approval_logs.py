@@ -1,0 +1,193 @@
+"""The grants that a wallet is logged to have made. Any token can log one, so each is a lead."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+from tick.chains.evm.rpc import erc20
+from tick.chains.evm.rpc.abi import Event
+from tick.chains.evm.rpc.logs import LogBudget, LogQuery, LogScan, MinedLog
+from tick.chains.evm.wallet.coin_search import latest_own_logs
+from tick.chains.evm.wallet.context import WalletContext
+from tick.chains.evm.wallet.holdings import main_tokens
+from tick.chains.evm.wallet.known import permit2_of, position_managers
+from tick.chains.in_time import read_each
+from tick.domain.exposure import GrantKind
+from tick.domain.unread import Unread
+from tick.sources import clock
+
+_APPROVAL = Event("Approval(address indexed,address indexed,uint256)")
+_NFT_APPROVAL = Event("Approval(address indexed,address indexed,uint256 indexed)")
+_FOR_ALL = Event("ApprovalForAll(address indexed,address indexed,bool)")
+_PERMIT2_EVENTS = (
+    Event("Approval(address indexed,address indexed,address indexed,uint160,uint48)"),
+    Event("Permit(address indexed,address indexed,address indexed,uint160,uint48,uint48)"),
+)
+_REQUESTS = 30
+# Log calls decide how far back a scan reaches where a node limits their blocks. Sixty days take
+# 52 calls for nine contracts on Base, and six for each on Robinhood Chain.
+_SHORT_SCAN_CALLS, _LONG_SCAN_CALLS, _CALLS_A_TOKEN = 12, 55, 6
+_MOST_CALLS = 110
+# Four months of Robinhood Chain.
+_FAR_ENOUGH_BLOCKS = 100_000_000
+# Of the time. If that scan is cut, the rest is for the tokens that can be named.
+_ANY_TOKEN_SHARE = 0.55
+_AT_ONCE = 100
+
+
+@dataclass(frozen=True)
+class Lead:
+    kind: GrantKind
+    token: str
+    spender: str
+    item: int | None = None
+    """The NFT's id, for a grant of a single one."""
+
+
+@dataclass(frozen=True)
+class Logged:
+    leads: dict[Lead, MinedLog]
+    """Each with the log that last raised it, the likeliest to be real first."""
+    gap: Unread | None
+
+
+async def read_leads(context: WalletContext, end: float) -> Logged:
+    snapshot, permit2 = context.snapshot, permit2_of(context.chain)
+    (any_token, older), through_permit2 = await asyncio.gather(
+        _token_grants(context, end), _permit2_grants(context, end)
+    )
+    found = (*older, *any_token.logs, *any_token.partial, *through_permit2.logs)
+    logs = [log for _, log in sorted({(log.block, log.index): log for log in found}.items())]
+    raised = await asyncio.to_thread(_last_raised, logs, permit2)
+    crowd = Counter(log.transaction for log in logs)
+    per_token = Counter(lead.token for lead in raised)
+    pinned = {token for token in per_token if snapshot.chain.pinned_asset(token)}
+
+    def doubt(lead: Lead) -> tuple[bool, int, int]:
+        """Spam comes many to a transaction or to a token, and must not crowd out the rest."""
+        vouched = lead.kind is GrantKind.PERMIT2 or lead.token in pinned
+        log = raised[lead]
+        return not vouched, max(crowd[log.transaction], per_token[lead.token]), -log.block
+
+    gap = any_token.cause or through_permit2.cause
+    return Logged({lead: raised[lead] for lead in sorted(raised, key=doubt)}, gap)
+
+
+async def approval_transactions(context: WalletContext, end: float) -> list[MinedLog]:
+    """One approval log for each transaction that has any, as far as the node serves them."""
+    scan = await context.shared(_any_token, end)
+    return list({log.transaction: log for log in scan.logs}.values())
+
+
+async def _any_token(context: WalletContext, end: float) -> LogScan:
+    events = (_APPROVAL.topic, _FOR_ALL.topic)
+    return await _scan(context, None, events, context.blocks, 2 * _SHORT_SCAN_CALLS, end)
+
+
+async def _permit2_grants(context: WalletContext, end: float) -> LogScan:
+    """They move nothing unless a token's own allowance lets Permit2, so only then is the scan
+    taken far back."""
+    snapshot, permit2 = context.snapshot, permit2_of(context.chain)
+    scan = await _scan(context, permit2, (), context.blocks, _SHORT_SCAN_CALLS, end)
+    if not scan.unread or scan.unread[-1].stop <= snapshot.block - _FAR_ENOUGH_BLOCKS:
+        return scan
+
+    async def allowance(token: str) -> object:
+        return await snapshot.view(token, erc20.ALLOWANCE, context.address, permit2, bundled=True)
+
+    held = await main_tokens(context, (clock.now() + end) / 2)
+    allowances, cause = await read_each(allowance, held, end, _AT_ONCE)
+    if not cause and not any(allowances.values()):
+        return scan
+    rest = await _scan(context, permit2, (), _unread(scan), _LONG_SCAN_CALLS, end)
+    return LogScan([*rest.logs, *scan.logs], rest.unread, rest.cause)
+
+
+async def _token_grants(context: WalletContext, end: float) -> tuple[LogScan, list[MinedLog]]:
+    """The scan of every contract, and what else can be found in the blocks that it left unread.
+    Only the first can show that there is no more."""
+    snapshot, pinned = context.snapshot, context.pinned_tokens
+    managers = position_managers(context.chain)
+
+    async def balance(token: str) -> object:
+        return await snapshot.view(token, erc20.BALANCE_OF, context.address, bundled=True)
+
+    soon = clock.now() + (end - clock.now()) * _ANY_TOKEN_SHARE
+    any_token, (balances, _) = await asyncio.gather(
+        context.shared(_any_token, soon), read_each(balance, [*pinned, *managers], soon, _AT_ONCE)
+    )
+    if not any_token.cause:
+        return any_token, []
+    unread = _unread(any_token)
+    money = {token for token in pinned if balances.get(token)}
+
+    async def named(tokens: Collection[str], events: Sequence[bytes], calls: int) -> list[MinedLog]:
+        scan = await _scan(context, tokens, events, unread, calls, end) if tokens else LogScan(())
+        return [*scan.logs, *scan.partial]
+
+    async def on_other_tokens() -> list[MinedLog]:
+        held = await main_tokens(context, (clock.now() + end) / 2)
+        tokens = {*pinned, *held} - money
+        calls = max(_LONG_SCAN_CALLS, _CALLS_A_TOKEN * len(tokens))
+        return await named(tokens, [_APPROVAL.topic], min(calls, _MOST_CALLS))
+
+    async def just_made() -> list[MinedLog]:
+        logs = await context.shared(latest_own_logs, end) if snapshot.block in unread else ()
+        return [log for log in logs if log.topics[1:2] == (context.topic,)]
+
+    found = await asyncio.gather(
+        named(money, [_APPROVAL.topic], _MOST_CALLS),
+        named([each for each in managers if balances.get(each)], (), _LONG_SCAN_CALLS),
+        on_other_tokens(),
+        just_made(),
+    )
+    return any_token, [log for logs in found for log in logs]
+
+
+async def _scan(
+    context: WalletContext,
+    emitters: str | Collection[str] | None,
+    events: Sequence[bytes],
+    blocks: range,
+    calls: int,
+    end: float,
+) -> LogScan:
+    query = LogQuery(emitters, [events or None, context.topic])
+    # The first scans share no batch with those of transfers, which may be slow to answer.
+    group = "approvals" if blocks == context.blocks and calls < _LONG_SCAN_CALLS else None
+    budget = LogBudget(_REQUESTS, end - clock.now(), calls=calls, group=group)
+    return await context.past.logs.read(query, blocks, budget)
+
+
+def _unread(scan: LogScan) -> range:
+    return range(scan.unread[0].start, scan.unread[-1].stop)
+
+
+def _last_raised(logs: Iterable[MinedLog], permit2: str) -> dict[Lead, MinedLog]:
+    """Some tokens also log each use of an allowance, in the spender's transaction."""
+    amounts: dict[Lead, int] = {}
+    raised: dict[Lead, MinedLog] = {}
+    for log in logs:
+        if not (granted := _granted(log, permit2)):
+            continue
+        lead, amount = granted
+        if amount > amounts.get(lead, 0):
+            raised[lead] = log
+        elif not amount:
+            raised.pop(lead, None)
+        amounts[lead] = amount
+    return raised
+
+
+def _granted(log: MinedLog, permit2: str) -> tuple[Lead, int] | None:
+    if log.address == permit2:
+        fields = next(filter(None, (event.fields(log) for event in _PERMIT2_EVENTS)), None)
+        return (Lead(GrantKind.PERMIT2, fields[1], fields[2]), fields[3]) if fields else None
+    if fields := _APPROVAL.fields(log):
+        return Lead(GrantKind.ALLOWANCE, log.address, fields[1]), fields[2]
+    if fields := _NFT_APPROVAL.fields(log):
+        return Lead(GrantKind.NFT, log.address, fields[1], fields[2]), int(fields[1], 16)
+    if fields := _FOR_ALL.fields(log):
+        return Lead(GrantKind.COLLECTION, log.address, fields[1]), fields[2]
+    return None

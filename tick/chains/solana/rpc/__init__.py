@@ -1,0 +1,1 @@
+"""Typed clients for a Solana node, and for Helius's own methods."""

@@ -1,0 +1,52 @@
+"""Helius's Wallet API, which only paid plans have."""
+
+from pydantic import Field
+
+from tick.chains.solana.rpc.node import Credits, NotOfferedError, SolanaNode
+from tick.chains.solana.rpc.plan import FUNDED_BY, credits_for
+from tick.chains.solana.rpc.transaction import Address, Signature, Time
+from tick.sources.hub import Sources
+from tick.sources.shape import RawAmount, Shape
+from tick.sources.transport import Reply, Request, SpentError
+
+_SOURCE = "helius_wallet"
+
+
+class FundedBy(Shape):
+    funder: Address
+    funder_type: str | None = None
+    lamports: RawAmount = Field(alias="amountRaw")
+    signature: Signature
+    timestamp: Time
+    slot: int
+
+
+class HeliusWallet:
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        self._node = sources.client(SolanaNode)
+
+    async def funded_by(self, wallet: str) -> FundedBy | None:
+        """Its first SOL, dust included. None where Helius does not know, or cannot be asked."""
+        sources = self._sources
+        key = sources.settings.environment.helius_api_key
+        if not (key and sources.has(_SOURCE) and self._node.offers(FUNDED_BY)):
+            return None
+        upstream = sources.upstream(_SOURCE, "Helius", {"x-api-key": key.get_secret_value()})
+        request = Request(upstream, f"/v1/wallet/{wallet}/funded-by", cost=credits_for(FUNDED_BY))
+        try:
+            funding = await sources.transport.fetch(request, _funding)
+        except (NotOfferedError, SpentError):
+            self._node.remember_refusal(FUNDED_BY)
+            return None
+        sources.client(Credits).charge(FUNDED_BY)
+        return funding
+
+
+def _funding(reply: Reply) -> FundedBy | None:
+    if reply.status in (401, 402, 403) or b"max usage reached" in reply.body[:200]:
+        raise NotOfferedError
+    if reply.status == 404:
+        return None
+    reply.raise_for_status()
+    return FundedBy.model_validate(reply.json())

@@ -1,0 +1,129 @@
+"""The extra accounts that a transfer hook asks every transfer to name."""
+
+from collections.abc import Sequence
+from hashlib import sha256
+from typing import Any
+
+from construct import (
+    Bytes,
+    Const,
+    Flag,
+    GreedyBytes,
+    GreedyRange,
+    Int8ul,
+    Int32ul,
+    OneOf,
+    Padding,
+    Prefixed,
+    PrefixedArray,
+    Struct,
+    Switch,
+)
+from solders.instruction import AccountMeta
+from solders.pubkey import Pubkey
+
+from tick.chains.solana.addresses import derive, key_bytes
+from tick.chains.solana.layout import parse
+from tick.chains.solana.rpc.client import SolanaRpc
+from tick.domain.unread import UnreadableError
+
+EXECUTE = sha256(b"spl-transfer-hook-interface:execute").digest()[:8]
+# More would not fit a transaction.
+_MOST_EXTRAS = 24
+# Both an offset and a length are one byte.
+_HEAD_BYTES = 512
+_FIXED, _DERIVED, _STORED, _DERIVED_ELSEWHERE = 0, 1, 2, 128
+_LITERAL, _IN_CALL, _KEY_OF, _IN_ACCOUNT = 1, 2, 3, 4
+_STORED_IN_CALL = 1
+_LONGEST_SEED, _MOST_SEEDS = 32, 15
+
+_EXTRA = Struct("kind" / Int8ul, "config" / Bytes(32), Padding(1), "writable" / Flag)
+_LIST = Struct(Const(EXECUTE), Padding(4), "extras" / PrefixedArray(Int32ul, _EXTRA))
+_SEED_FIELDS = {
+    _LITERAL: Prefixed(Int8ul, GreedyBytes),
+    _IN_CALL: Bytes(2),
+    _KEY_OF: Bytes(1),
+    _IN_ACCOUNT: Bytes(3),
+}
+_SEEDS = GreedyRange(
+    Struct(
+        "kind" / OneOf(Int8ul, tuple(_SEED_FIELDS)),
+        "fields" / Switch(lambda seed: seed.kind, _SEED_FIELDS),
+    )
+)
+
+
+def list_address(program: str, mint: str) -> str:
+    return derive(program, b"extra-account-metas", key_bytes(mint))
+
+
+class Hook:
+    def __init__(self, rpc: SolanaRpc, program: str, listed_at: str, extras: Sequence[Any]) -> None:
+        self.program = program
+        self._rpc = rpc
+        self._listed_at = listed_at
+        self._extras = extras
+
+    async def accounts(self, transfer: Sequence[str], amount: int) -> list[AccountMeta]:
+        """`transfer` is the source, the mint, the destination and the owner."""
+        keys, call = [*transfer, self._listed_at], EXECUTE + amount.to_bytes(8, "little")
+        metas = []
+        for extra in self._extras:
+            try:
+                keys.append(await self._resolve(extra.kind, extra.config, keys, call))
+            except (IndexError, ValueError):
+                raise _unresolved() from None
+            metas.append((keys[-1], extra.writable))
+        metas += [(self.program, False), (self._listed_at, False)]
+        return [AccountMeta(Pubkey.from_string(key), False, writable) for key, writable in metas]
+
+    async def _resolve(self, kind: int, config: bytes, keys: list[str], call: bytes) -> str:
+        if kind == _FIXED:
+            return str(Pubkey.from_bytes(config))
+        if kind == _STORED:
+            in_call = config[0] == _STORED_IN_CALL
+            data = call if in_call else await self._data(keys[config[1]])
+            return str(Pubkey.from_bytes(_part(data, config[1 if in_call else 2], 32)))
+        if kind != _DERIVED and kind < _DERIVED_ELSEWHERE:
+            raise _unresolved()
+        program = self.program if kind == _DERIVED else keys[kind - _DERIVED_ELSEWHERE]
+        seeds = [await self._seed(s.kind, s.fields, keys, call) for s in _SEEDS.parse(config)]
+        if len(seeds) > _MOST_SEEDS or any(len(seed) > _LONGEST_SEED for seed in seeds):
+            raise _unresolved()
+        return derive(program, *seeds)
+
+    async def _seed(self, kind: int, fields: bytes, keys: list[str], call: bytes) -> bytes:
+        if kind == _LITERAL:
+            return fields
+        if kind == _IN_CALL:
+            return _part(call, *fields)
+        key = keys[fields[0]]
+        return key_bytes(key) if kind == _KEY_OF else _part(await self._data(key), *fields[1:])
+
+    async def _data(self, address: str) -> bytes:
+        account = (await self._rpc.accounts([address], head=_HEAD_BYTES)).found.get(address)
+        return account.data if account else b""
+
+
+async def read_hook(rpc: SolanaRpc, program: str, mint: str) -> Hook:
+    address = list_address(program, mint)
+    head = 16 + _EXTRA.sizeof() * _MOST_EXTRAS
+    account = (await rpc.accounts([address], head=head)).found.get(address)
+    if account is None:
+        return Hook(rpc, program, address, ())
+    if listed := parse(_LIST, account.data):
+        return Hook(rpc, program, address, listed.extras)
+    raise _unresolved()
+
+
+def _part(data: bytes, start: int, length: int) -> bytes:
+    if start + length > len(data):
+        raise _unresolved()
+    return data[start : start + length]
+
+
+def _unresolved() -> UnreadableError:
+    return UnreadableError(
+        "the accounts that its transfer hook needs could not be worked out",
+        "Check it elsewhere before you trade.",
+    )

@@ -1,0 +1,125 @@
+"""What buying and selling straight back would lose: by a pool's formula, or as quoted."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from decimal import Decimal
+from fractions import Fraction
+from functools import partial
+
+from tick.chains.solana.addresses import USDC, WRAPPED_SOL
+from tick.chains.solana.market import Valued, sol_worth
+from tick.chains.solana.sol_price import LAMPORTS, MICRO_DOLLARS
+from tick.chains.solana.token_context import Look, attempt
+from tick.chains.solana.transfer_fee import Fee
+from tick.chains.solana.venues.pool import percent
+from tick.domain.amounts import share, whole_units
+from tick.domain.figure import Source
+from tick.domain.quote import NATIVE, Quote, compounded, kept
+from tick.domain.sale import TRIAL_USD, BuyFailed, Quoted, RoundTrip, Trial
+from tick.domain.unread import Unread
+from tick.sources.jupiter import Jupiter
+from tick.sources.zerox import ZeroX
+
+_Quoter = Callable[[str, str, int], Awaitable[Quote | Unread]]
+_UNPRICED_TRIAL = LAMPORTS // 2
+_SMALLER_TRIALS = (1, 10, 100)
+_NO_AGGREGATOR = Unread(
+    "pricing a trade in its pool takes Jupiter or 0x, and neither is switched on",
+    "The operator can give sources.jupiter a url, or set ZEROX_API_KEY.",
+)
+_NOTHING_QUOTED = Unread("the aggregator quoted nothing in return")
+
+
+def trial_spend(valued: Valued) -> int | None:
+    """In raw units of the pool's quote asset."""
+    if valued.worth:
+        return max(1, TRIAL_USD // valued.worth.per_unit)
+    return _UNPRICED_TRIAL if valued.pool.quote.mint == WRAPPED_SOL else None
+
+
+def by_formula(valued: Valued, fee: Fee, source: Source) -> RoundTrip | BuyFailed | None:
+    """From SOL or a stablecoin and back, as far as the pools on the way have formulas. None for
+    a pool without one, or whose quote asset cannot size a trade."""
+    trip, worth = _in_one_pool(valued, fee, source), valued.worth
+    if not (isinstance(trip, RoundTrip) and worth and worth.pool):
+        return trip
+    # The quote coin's own tax is also paid into this pool and out of it.
+    spend = trial_spend(valued) or 1
+    taxed = share(spend - worth.tax.net(worth.tax.net(spend)), spend)
+    onward = by_formula(worth.pool, worth.tax, source)
+    loss, pool_fee = (
+        (onward.loss, onward.pool_fee) if isinstance(onward, RoundTrip) else (taxed, None)
+    )
+    return replace(
+        trip,
+        loss=compounded(trip.loss, taxed, loss),
+        pool_fee=compounded(trip.pool_fee, pool_fee),
+    )
+
+
+def _in_one_pool(valued: Valued, fee: Fee, source: Source) -> RoundTrip | BuyFailed | None:
+    pool, usual = valued.pool, trial_spend(valued)
+    if usual is None or (pool.trading and pool.formula is None):
+        return None
+    size, coin = (Decimal(TRIAL_USD), None) if valued.worth else (whole_units(usual, 9), "SOL")
+    # A curve that is nearly sold out has too few tokens left for the usual size.
+    for part in _SMALLER_TRIALS:
+        spend = usual // part
+        swap = pool.formula.buy(spend) if pool.formula and pool.trading else None
+        if not swap or not swap[0]:
+            continue
+        bought, after = swap
+        returned = fee.net(fee.net(bought))
+        if (back := after.sell(returned)) is None:
+            return None
+        impact = 1 - Fraction(bought) * pool.price * (1 + after.fee) / spend
+        return RoundTrip(
+            Trial(source, pool.venue, pool.address, size / part, coin, reduced=part > 1),
+            loss=share(spend - back, spend),
+            tax=share(bought - returned, bought),
+            pool_fee=percent(after.fee),
+            price_impact=percent(max(impact, Fraction())),
+            executed=False,
+        )
+    return BuyFailed(Trial(source, pool.venue, pool.address, size, coin))
+
+
+async def by_aggregator(look: Look, backing: Fraction | None) -> Quoted | Unread:
+    """Against SOL, then USDC. No route and no refusal says anything about the token.
+    `backing` is the dollars in its best pool, if one is known."""
+    # A reported impact may hold fees and tax too, so only what the depth explains is believed.
+    most_impact = percent(TRIAL_USD / (backing + TRIAL_USD)) if backing else Decimal(0)
+    jupiter, zerox = look.sources.client(Jupiter), look.sources.client(ZeroX)
+    quoters: dict[str, _Quoter] = {"Jupiter": jupiter.quote} if jupiter.available else {}
+    quoters |= {"0x": partial(zerox.quote, look.chain)} if zerox.available else {}
+    sol = await sol_worth(look)
+    spends = {NATIVE: TRIAL_USD // sol.per_unit} if sol and look.address != WRAPPED_SOL else {}
+    spends |= {USDC: TRIAL_USD * MICRO_DOLLARS} if look.address != USDC else {}
+    gaps = []
+    for asset, spend in spends.items():
+        for name, quoter in quoters.items():
+            quoted = await attempt(_quoted(look, name, quoter, asset, spend, most_impact))
+            if isinstance(quoted, Quoted):
+                return quoted
+            gaps.append(quoted)
+    return next(iter(gaps), _NO_AGGREGATOR)
+
+
+async def _quoted(
+    look: Look, name: str, quoter: _Quoter, asset: str, spend: int, most_impact: Decimal
+) -> Quoted | Unread:
+    buy = await quoter(asset, look.address, spend)
+    if isinstance(buy, Unread) or not buy.amount_out:
+        return buy if isinstance(buy, Unread) else _NOTHING_QUOTED
+    sale = await quoter(look.address, asset, buy.amount_out)
+    if isinstance(sale, Unread) or not sale.amount_out:
+        return sale if isinstance(sale, Unread) else _NOTHING_QUOTED
+    # Both quotes start from the same pools, so neither reverses the other's price impact.
+    impacts = (
+        min(max(leg.price_impact or Decimal(0), Decimal(0)), most_impact) for leg in (buy, sale)
+    )
+    not_the_tokens = kept(buy.service_fee, sale.service_fee, *impacts)
+    back = share(sale.amount_out, spend) / not_the_tokens
+    fee = await look.transfer_fee()
+    tax = share(buy.amount_out - fee.net(fee.net(buy.amount_out)), buy.amount_out)
+    return Quoted(sale.source, name, Decimal(TRIAL_USD), max(100 - back, tax))

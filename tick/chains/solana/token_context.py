@@ -1,0 +1,100 @@
+"""What the reads of one mint share."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Coroutine
+from typing import Any, TypeVar
+
+from tick.chains.shared_reads import SharedReads, once
+from tick.chains.solana.rpc.client import SolanaRpc
+from tick.chains.solana.snapshot import Snapshot, take_snapshot
+from tick.chains.solana.token_accounts import Mint
+from tick.chains.solana.transfer_fee import Fee, fee_schedule
+from tick.chains.solana.venues.venue import Subject
+from tick.config.chain import Chain
+from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
+from tick.sources.hub import Sources
+
+T = TypeVar("T")
+SLOW_READ_SECONDS = 2.5
+"""How long an answer waits for a scan that it can do without."""
+
+_NO_EPOCH = "the epoch could not be read, so Tick cannot tell which of the token's fees applies"
+
+
+def attempt(
+    reading: Coroutine[Any, Any, T], seconds: float | None = None
+) -> asyncio.Task[T | Unread]:
+    """A read whose failure or lateness is a value."""
+    task = asyncio.create_task(_attempt(reading, seconds))
+    # A task that is cancelled before it starts would leave the read never awaited.
+    task.add_done_callback(lambda _: reading.close())
+    return task
+
+
+async def _attempt(reading: Awaitable[T], seconds: float | None) -> T | Unread:
+    try:
+        async with asyncio.timeout(seconds):
+            return await reading
+    except TimeoutError:
+        return TIMED_OUT
+    except UnreadableError as error:
+        return error.unread
+
+
+class Look(SharedReads):
+    def __init__(
+        self, chain: Chain, sources: Sources, address: str, snapshot: Snapshot | None = None
+    ) -> None:
+        """`snapshot` is one that was taken a moment ago, if any was."""
+        super().__init__()
+        self.chain = chain
+        self.sources = sources
+        self.rpc = sources.client(SolanaRpc)
+        self.address = address
+        self.notes: set[str] = set()
+        """Sentences on how the facts were read, and on what was not."""
+        self._snapshot = snapshot
+        self._others: dict[str, Look] = {}
+
+    def at(self, mint: str) -> "Look":
+        """A look at another mint, which closes with this one."""
+        if mint not in self._others:
+            self._others[mint] = Look(self.chain, self.sources, mint)
+        return self._others[mint]
+
+    def close(self) -> None:
+        super().close()
+        for other in self._others.values():
+            other.close()
+
+    @once
+    async def snapshot(self) -> Snapshot:
+        return self._snapshot or await take_snapshot(self.rpc, self.address)
+
+    async def mint(self) -> Mint:
+        if mint := (await self.snapshot()).mint:
+            return mint
+        raise UnreadableError("the node has no token at that address", "Check the address.")
+
+    async def subject(self) -> Subject:
+        mint, clock = await self.mint(), (await self.snapshot()).source.time
+        now = clock.timestamp() if clock else time.time()
+        return Subject(self.address, mint.program, mint.supply, int(now))
+
+    async def transfer_fee(self) -> Fee:
+        return fee_schedule(await self.mint()).in_epoch(await self.fee_epoch())
+
+    @once
+    async def fee_epoch(self) -> int:
+        """The epoch, which is read only if the fee depends on it."""
+        schedule = fee_schedule(await self.mint())
+        if not schedule.depends_on_epoch:
+            return schedule.switch_epoch
+        if (epoch := (await self.snapshot()).epoch) is not None:
+            return epoch
+        try:
+            return await self.rpc.epoch()
+        except UnreadableError as error:
+            self.notes.add("The epoch could not be read, so the fee in force is unknown.")
+            raise UnreadableError(_NO_EPOCH, error.unread.remedy) from None

@@ -1,0 +1,111 @@
+"""A wallet's delegates and close authorities, and the accounts that it no longer owns."""
+
+import asyncio
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from tick.chains.solana.addresses import (
+    SYSTEM_PROGRAM,
+    TOKEN_PROGRAM,
+    TOKEN_PROGRAMS,
+    WRAPPED_SOL,
+    associated_account,
+    can_have_a_private_key,
+)
+from tick.chains.solana.controllers import HEAD_BYTES, token_authority
+from tick.chains.solana.history.scanner import Scanner
+from tick.chains.solana.layout import TAGGED_KEY, at_offsets
+from tick.chains.solana.rpc.client import Account, SolanaRpc
+from tick.chains.solana.snapshot import UPSTREAM
+from tick.chains.solana.token_accounts import read_token_account
+from tick.config.chain import Chain
+from tick.domain.exposure import Grant, GrantKind, Grants, Origin, Spender, SpenderKind
+from tick.domain.figure import Source
+from tick.domain.power import ControllerKind
+from tick.domain.quote import NATIVE
+from tick.domain.unread import Unread, UnreadableError
+from tick.sources.hub import Sources
+
+RECENT_TRANSACTIONS = 100
+_UNLIMITED = 2**63
+_AUTHORITIES = at_offsets(delegate=(72, TAGGED_KEY), closer=(129, TAGGED_KEY))
+_MOST_LOOKED_UP = 300
+
+
+async def read_grants(chain: Chain, sources: Sources, wallet: str) -> Grants:
+    rpc = sources.client(SolanaRpc)
+    owned, (recent, gap) = await asyncio.gather(
+        asyncio.gather(*(rpc.token_accounts_of(wallet, program) for program in TOKEN_PROGRAMS)),
+        _recently_owned(sources, wallet),
+    )
+    accounts = {key: account for part in owned for key, account in part.found.items()}
+    # Token-2022 lets no associated account change hands.
+    mints = (*chain.quote_assets, *(asset.address for asset in chain.pinned))
+    usual = [associated_account(wallet, mint, TOKEN_PROGRAM) for mint in mints]
+    others = [key for key in (*usual, *recent) if key not in accounts]
+    former = await rpc.accounts([wallet, *others], head=HEAD_BYTES)
+    grants = await asyncio.to_thread(lambda: list(_granted(wallet, accounts | former.found)))
+    spenders = list(dict.fromkeys(grant.spender.address for grant in grants))[:_MOST_LOOKED_UP]
+    behind = (await rpc.accounts(spenders, head=HEAD_BYTES)).found if spenders else {}
+    live = [judged for grant in grants if (judged := _with_spender(grant, behind))]
+    return Grants(Source(upstream=UPSTREAM, block=owned[0].slot), live, gap)
+
+
+async def _recently_owned(sources: Sources, wallet: str) -> tuple[list[str], Unread | None]:
+    """The owner signs an account away, so that transaction is in the wallet's own history."""
+    try:
+        recent = await sources.client(Scanner).newest(wallet, RECENT_TRANSACTIONS)
+    except UnreadableError as error:
+        return [], error.unread
+    named = (item for each in recent.transactions[::-1] for item in each.holdings.items())
+    owned = (key for key, held in named if wallet in (held.owner, *held.former_owners))
+    return list(dict.fromkeys(owned)), None
+
+
+def _granted(wallet: str, accounts: Mapping[str, Account]) -> Iterator[Grant]:
+    for key, account in accounts.items():
+        if key != wallet:
+            yield from _on_token_account(wallet, key, account)
+        elif account.owner != SYSTEM_PROGRAM and not account.data and can_have_a_private_key(key):
+            program, coin = Spender(account.owner, SpenderKind.CONTRACT), account.lamports
+            yield Grant(GrantKind.REASSIGNED, NATIVE, program, Origin.OWNER, None, coin, coin, key)
+
+
+def _on_token_account(wallet: str, key: str, account: Account) -> Iterator[Grant]:
+    if not (held := read_token_account(account)):
+        return
+
+    def grant(kind: GrantKind, to: str, limit: int = _UNLIMITED) -> Grant:
+        spender, allowed = Spender(to, SpenderKind.CONTRACT), limit if limit < _UNLIMITED else None
+        exposed = held.amount if allowed is None else min(allowed, held.amount)
+        return Grant(kind, held.mint, spender, Origin.OWNER, allowed, exposed, held.amount, key)
+
+    if held.owner != wallet:
+        yield grant(GrantKind.REASSIGNED, held.owner)
+        return
+    named = _AUTHORITIES.parse(account.data)
+    if named.delegate not in (None, wallet) and held.delegated:
+        yield grant(GrantKind.DELEGATE, named.delegate, held.delegated)
+    if named.closer in (None, wallet):
+        return
+    # Only wrapped SOL can be closed with a balance, which goes where the closer says.
+    if held.mint == WRAPPED_SOL:
+        yield grant(GrantKind.CLOSE, named.closer)
+        return
+    # Anyone can set a close authority on an account and then give that account away.
+    is_own = key == associated_account(wallet, held.mint, account.owner)
+    closing = grant(GrantKind.CLOSE, named.closer, 0)
+    yield replace(closing, dormant=True, origin=Origin.OWNER if is_own else Origin.CLAIMED)
+
+
+def _with_spender(grant: Grant, accounts: Mapping[str, Account]) -> Grant | None:
+    """None where nobody can use it."""
+    controller = token_authority(grant.spender.address, accounts)
+    if controller is None:
+        return grant if grant.kind is GrantKind.REASSIGNED else None
+    if grant.token == NATIVE or controller.kind in (
+        ControllerKind.PROGRAM,
+        ControllerKind.MULTISIG,
+    ):
+        return grant
+    return replace(grant, spender=Spender(grant.spender.address, SpenderKind.WALLET))

@@ -1,0 +1,143 @@
+"""Stablecoin payments and transfers on Solana.
+
+A payment names only the seller's token account, and a wallet signs for what it sends. So the
+wallet's own list of transactions shows its outflows, however many payments it gets.
+"""
+
+import asyncio
+import time
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from tick.chains.solana.addresses import associated_account
+from tick.chains.solana.exchanges import EXCHANGES
+from tick.chains.solana.rpc.client import SolanaRpc
+from tick.chains.solana.snapshot import take_snapshot
+from tick.chains.solana.token_accounts import read_mint
+from tick.chains.solana.wallet.digest_reader import DigestReader, Latest
+from tick.chains.solana.wallet.x402 import Sent
+from tick.config.chain import Chain
+from tick.domain.activity import TOO_ACTIVE
+from tick.domain.amounts import whole_units
+from tick.domain.figure import Source
+from tick.domain.seller import TRACE_SECONDS, WINDOW_SECONDS, DollarMove, Sales, Statement
+from tick.domain.unread import Unread
+from tick.sources.hub import Sources
+
+MOST_PAYMENTS = 5_000
+_MOST_TRANSACTIONS, _SAMPLE = 1_000, 100
+_MOST_DELEGATED = 5
+_OTHER_ACCOUNT = Unread(
+    "a wallet pays from another token account than its usual one", "Check it elsewhere too."
+)
+
+
+@dataclass(frozen=True)
+class SolanaDollars:
+    reader: DigestReader
+    source: Source
+    now: int
+    coins: Mapping[str, tuple[str, int]]
+    """Each one's token program and decimals."""
+
+    @classmethod
+    async def open(cls, chain: Chain, sources: Sources) -> Self:
+        rpc = sources.client(SolanaRpc)
+        snapshot, mints = await asyncio.gather(
+            take_snapshot(rpc, chain.stablecoins[0]), rpc.accounts(chain.stablecoins)
+        )
+        coins = {
+            address: (account.owner, mint.decimals)
+            for address, account in mints.found.items()
+            if (mint := read_mint(account))
+        }
+        source = snapshot.source
+        now = int(source.time.timestamp() if source.time else time.time())
+        return cls(sources.client(DigestReader), source, now, coins)
+
+    def is_exchange(self, address: str) -> bool:
+        return address in EXCHANGES
+
+    async def sales(self, seller: str, end: float) -> Sales:
+        accounts = [associated_account(seller, mint, of[0]) for mint, of in self.coins.items()]
+        since = self.now - WINDOW_SECONDS + 1
+        reads = await asyncio.gather(
+            *(self.reader.since(each, since, MOST_PAYMENTS, end, older=False) for each in accounts)
+        )
+        moves = self._moves(reads, lambda sent: sent.is_payment and sent.recipient == seller)
+        payments = [move for move in moves if move.in_window]
+        return Sales(self.source, payments, await self._unread(reads, WINDOW_SECONDS))
+
+    async def payouts(self, wallet: str, end: float) -> Statement:
+        return await self._sent(wallet, _MOST_TRANSACTIONS, end)
+
+    async def outflows(
+        self, quiet: Sequence[str], busy: Sequence[str], end: float
+    ) -> dict[str, Statement]:
+        most = dict.fromkeys(quiet, _MOST_TRANSACTIONS) | dict.fromkeys(busy, _SAMPLE)
+        sent = await asyncio.gather(*(self._sent(wallet, most[wallet], end) for wallet in most))
+        return dict(zip(most, sent, strict=True))
+
+    async def inflows(
+        self, wallets: Sequence[str], coins: Collection[str], end: float
+    ) -> dict[str, Statement]:
+        received = await asyncio.gather(*(self._received(each, coins, end) for each in wallets))
+        return dict(zip(wallets, received, strict=True))
+
+    async def origin(self, move: DollarMove) -> str:
+        """A program spends from the owner's own account, so the sender is the origin."""
+        return move.sender
+
+    async def _received(self, wallet: str, coins: Collection[str], end: float) -> Statement:
+        """A keen payer's funding lies under its payments, so its start is read too."""
+        accounts = [associated_account(wallet, mint, self.coins[mint][0]) for mint in coins]
+        since = self.now - TRACE_SECONDS
+        reads = await asyncio.gather(
+            *(self.reader.since(each, since, _SAMPLE, end, older=True) for each in accounts)
+        )
+        long = [each for each, read in zip(accounts, reads, strict=True) if read.overflows]
+        reads += await asyncio.gather(*(self.reader.first(each, end) for each in long))
+        unread = await self._unread(reads, TRACE_SECONDS)
+        if not (unread or self._moves(reads, lambda sent: sent.sender == wallet)):
+            unread = _OTHER_ACCOUNT
+        moves = self._moves(reads, lambda sent: sent.recipient == wallet)
+        return Statement(moves, unread, bool(long))
+
+    async def _sent(self, wallet: str, most: int, end: float) -> Statement:
+        since = self.now - TRACE_SECONDS
+        own = await self.reader.since(wallet, since, most, end, older=True)
+        # What a delegate spends names the token account alone.
+        delegated = [] if own.overflows else [a for each in own.digests for a in each.delegated]
+        accounts = list(dict.fromkeys(delegated))
+        more = await asyncio.gather(
+            *(
+                self.reader.since(account, since, most, end, older=True)
+                for account in accounts[:_MOST_DELEGATED]
+            )
+        )
+        moves = self._moves([own, *more], lambda sent: sent.sender == wallet)
+        skipped = TOO_ACTIVE if accounts[_MOST_DELEGATED:] else None
+        unread = await self._unread([own, *more], TRACE_SECONDS)
+        return Statement(moves, unread or skipped, own.overflows)
+
+    async def _unread(self, reads: Iterable[Latest], seconds: int) -> Unread | None:
+        cut = next((read.unread for read in reads if read.unread), None)
+        return cut or await self.reader.why_short(self.source.block or 0, seconds)
+
+    def _moves(self, reads: Iterable[Latest], wanted: Callable[[Sent], bool]) -> list[DollarMove]:
+        unique = {digest.signature: digest for read in reads for digest in read.digests}
+        return [
+            DollarMove(
+                digest.signature,
+                digest.place,
+                sent.sender,
+                sent.recipient,
+                whole_units(sent.amount, self.coins[sent.mint][1]),
+                digest.time > self.now - WINDOW_SECONDS,
+                sent.mint,
+            )
+            for digest in unique.values()
+            for sent in digest.moves
+            if sent.mint in self.coins and wanted(sent)
+        ]

@@ -1,0 +1,93 @@
+"""One transaction as one wallet saw it."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from tick.chains.solana.addresses import WRAPPED_SOL, can_have_a_private_key
+from tick.chains.solana.history.decoder import Decoded, decode
+from tick.chains.solana.history.transaction import Transaction
+from tick.chains.solana.rpc.transaction import RawTransaction
+from tick.domain.activity import Deal, Leg, is_swap
+from tick.domain.history import LiquidityChange, Trade, Transfer
+from tick.domain.quote import NATIVE
+
+_TRANSFERS = {b"\x03": 1, b"\x0c": 2}
+"""By instruction: where its destination is."""
+
+
+@dataclass(frozen=True, slots=True)
+class Seen:
+    deal: Deal
+    accounts: frozenset[str]
+    """The wallet's token accounts that held something before or after."""
+    began_empty: bool
+    """The wallet had no SOL before it."""
+
+
+def seen_by(wallet: str, raw: RawTransaction) -> Seen:
+    transaction, decoded = Transaction(raw), decode(raw)
+    signer = wallet if wallet in transaction.signers else transaction.signers[0]
+    legs = [*_payments(wallet, decoded), *_empty_transfers(wallet, transaction, decoded)]
+    pools = [
+        event.pool
+        for events in decoded.events.values()
+        for event in events
+        if (isinstance(event, Trade) and event.trader == wallet)
+        or (isinstance(event, LiquidityChange) and event.provider == wallet)
+    ]
+    if pools:
+        legs += _traded(wallet, transaction, legs, pools[0])
+    elif is_swap([leg for leg in legs if _is_vault(leg.counterparty)]):
+        # A venue that the decoder does not know: its vaults are addresses without a key.
+        legs = [replace(leg, is_trade=_is_vault(leg.counterparty)) for leg in legs]
+    own = (
+        key for key, h in transaction.holdings.items() if h.owner == wallet and h.before | h.after
+    )
+    return Seen(
+        Deal(*transaction.stamp, legs, signer), frozenset(own), decoded.lamports.get(wallet) == 0
+    )
+
+
+def _payments(wallet: str, decoded: Decoded) -> Iterator[Leg]:
+    for asset, events in decoded.events.items():
+        for event in events:
+            if isinstance(event, Transfer) and wallet in (event.sender, event.recipient):
+                is_inflow = event.recipient == wallet
+                party = event.sender if is_inflow else event.recipient
+                yield Leg(_unwrapped(asset), event.amount, is_inflow, party)
+
+
+def _empty_transfers(wallet: str, transaction: Transaction, decoded: Decoded) -> Iterator[Leg]:
+    """The decoder drops them, but explorers list them, which is all that a poisoner needs."""
+    for call in transaction.calls if decoded.holdings else ():
+        source = decoded.holdings.get(call.account(0) or "")
+        if source and (place := _TRANSFERS.get(call.data[:1])) and not call.number(1):
+            target = decoded.holdings.get(call.account(place) or "")
+            if target and target.owner == wallet != source.owner:
+                yield Leg(_unwrapped(source.mint), 0, True, source.owner)
+
+
+def _traded(wallet: str, transaction: Transaction, paid: list[Leg], pool: str) -> list[Leg]:
+    """What the balances show beyond the plain payments, so a route's middle hops net out, and so
+    do wrapping and the rent of the wallet's own accounts."""
+    gains, meta = Counter({NATIVE: transaction.gains.get(wallet, 0)}), transaction.raw.meta
+    accounts = set()
+    for sign, balances in ((-1, meta.pre_token_balances), (1, meta.post_token_balances)):
+        for balance in balances:
+            if balance.owner == wallet:
+                accounts.add(transaction.keys[balance.account_index])
+                if balance.mint != WRAPPED_SOL:
+                    gains[balance.mint] += sign * balance.ui_token_amount.amount
+    gains[NATIVE] += sum(transaction.gains[account] for account in accounts)
+    for leg in paid:
+        gains[leg.asset] -= leg.gain
+    return [Leg(asset, abs(gain), gain > 0, pool, True) for asset, gain in gains.items() if gain]
+
+
+def _is_vault(party: str | None) -> bool:
+    return party is None or not can_have_a_private_key(party)
+
+
+def _unwrapped(asset: str) -> str:
+    return NATIVE if asset == WRAPPED_SOL else asset

@@ -1,1 +1,0 @@
-"""Pure functions from facts to a Check, one a file."""

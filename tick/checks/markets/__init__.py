@@ -1,1 +1,0 @@
-"""Warnings about perps, stock tokens and swaps. They never make a stamp."""

@@ -1,1 +1,0 @@
-"""Reads that tools share, on any chain."""

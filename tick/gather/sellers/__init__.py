@@ -1,1 +1,0 @@
-"""Reads of x402 sellers and ERC-8004 agents."""

@@ -1,1 +1,0 @@
-"""Reads about a wallet, on any chain."""

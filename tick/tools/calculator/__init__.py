@@ -1,0 +1,1 @@
+"""The formula engine, so that the model does no arithmetic."""

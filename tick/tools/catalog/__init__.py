@@ -1,1 +1,0 @@
-"""One tool a file: each module is named after its tool and declares `TOOL`."""

@@ -1,0 +1,1 @@
+"""Launch checks: linked wallets, bundles, the dev and wash trading."""

@@ -1,0 +1,18 @@
+"""Who bought a token's launch."""
+
+from tick.tools.declaration import AddressArguments, Tool
+from tick.tools.token.rules.scope import Scope
+from tick.tools.token.runner import Survey, what_was_measured
+
+TOOL = Tool(
+    name="bundle_check",
+    description=(
+        "Whether a token's launch was bundled: who bought in its opening block and first minute, "
+        "which of them are linked to each other or to the dev and why, and what they still hold "
+        "or have sold. Unlinked snipers are told apart. It cannot clear a token. Takes a token's "
+        "address."
+    ),
+    arguments=AddressArguments,
+    run=Survey("bundle_check", Scope.BUNDLE, what_was_measured),
+    example={"address": "6p6xgHyF7AeE6TZkSmFsko444wqoP15icUSqi2jfGiPN"},
+)

@@ -1,0 +1,17 @@
+"""What a token's dev has done."""
+
+from tick.tools.declaration import AddressArguments, Tool
+from tick.tools.token.rules.scope import Scope
+from tick.tools.token.runner import Survey, what_was_measured
+
+TOOL = Tool(
+    name="dev_check",
+    description=(
+        "Who deployed a token, what the dev received, holds, sold, added as liquidity or sent to "
+        "other wallets and sold there, and how its other launches ended: launched, faded or "
+        "dumped. It cannot clear a token. Takes a token's address."
+    ),
+    arguments=AddressArguments,
+    run=Survey("dev_check", Scope.DEV | Scope.EARLIER_LAUNCHES, what_was_measured),
+    example={"address": "6p6xgHyF7AeE6TZkSmFsko444wqoP15icUSqi2jfGiPN"},
+)

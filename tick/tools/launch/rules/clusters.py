@@ -1,0 +1,101 @@
+"""Which wallets act together.
+
+Anyone can send tokens to anyone, or buy in another's name. So what a wallet merely received
+links it only where that is a material part of what it and its group have."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from itertools import groupby
+
+from tick.domain.holders import HolderKind
+from tick.tools.launch.rules.funders import funding_hubs, funding_links
+from tick.tools.launch.rules.record import Record
+from tick.tools.shared.rules.definitions import AIRDROP_SHARE, HUB_COUNTERPARTIES, MATERIAL, part_of
+from tick.tools.shared.rules.links import Groups, Link, Reason
+
+
+def find_groups(record: Record, early_buyers: Collection[str]) -> Groups:
+    groups = Groups()
+    groups.add(funding_links(record))
+    groups.add(dict.fromkeys(_transaction_links(record, groups)))
+    groups.add(list(_transfer_links(record, groups, early_buyers)))
+    return groups
+
+
+def _transaction_links(record: Record, groups: Groups) -> Iterator[Link]:
+    stakes = _group_stakes(record, groups)
+    for _, trades in groupby(record.activity.trades, key=lambda trade: trade.transaction):
+        amounts = Counter[str]()
+        for trade in trades:
+            amounts[trade.trader] += trade.amount
+        if len(amounts) > 1:
+            by_group = groups.totals(amounts)
+            traders = [
+                trader
+                for trader, amount in amounts.items()
+                if amount > record.activity.dust
+                and record.kind(trader).is_owner
+                and _is_material(
+                    by_group[groups.of(trader)],
+                    stakes.get(groups.of(trader), record.stake(trader)),
+                )
+            ]
+            yield from (Link(traders[0], other, Reason.ONE_TRANSACTION) for other in traders[1:])
+
+
+def _transfer_links(record: Record, groups: Groups, early: Collection[str]) -> Iterator[Link]:
+    stakes = _group_stakes(record, groups)
+    for recipient, gifts in _gifts(record, early).items():
+        group = groups.of(recipient)
+        stake = stakes.get(group, record.stake(recipient))
+        # Senders who handed over much of their own holding, and more than a sliver of the whole.
+        pooled = {
+            sender: amount
+            for sender, amount in gifts.items()
+            if amount * 3 >= record.stake(sender) and amount * 2 * 100 >= stake
+        }
+        # The largest is left out, so that a stranger cannot ride on a holder's own move.
+        rest = sum(pooled.values()) - max(pooled.values(), default=0)
+        consolidated = _is_material(rest, stake)
+        for sender, amount in gifts.items():
+            if consolidated and sender in pooled:
+                yield Link(sender, recipient, Reason.CONSOLIDATION)
+            elif (
+                amount * 2 > stake
+                or (sender in pooled and amount * 3 >= stake)
+                or groups.of(sender) == group
+            ):
+                yield Link(sender, recipient, Reason.TRANSFER)
+
+
+def _gifts(record: Record, early: Collection[str]) -> dict[str, dict[str, int]]:
+    """What each recipient got from each sender, without hubs and airdrops."""
+    moves = record.activity.moves
+    paid = Counter(sender for sender, _ in moves)
+    # A wallet that gathers from early buyers is the very thing to find, however many they are.
+    payers = Counter[str]()
+    for sender, recipient in moves:
+        payers[recipient] += -1 if sender in early else 1
+    hubs = {address for address, count in payers.items() if count >= HUB_COUNTERPARTIES}
+    hubs |= {address for address, kind in record.kinds.items() if kind is not HolderKind.WALLET}
+    hubs = (hubs | funding_hubs(record) | record.activity.pools) - {record.dev}
+    airdrop = part_of(record.supply, AIRDROP_SHARE)
+    gifts: dict[str, dict[str, int]] = defaultdict(dict)
+    for (sender, recipient), amount in moves.items():
+        is_airdrop = paid[sender] >= HUB_COUNTERPARTIES and amount < airdrop
+        if not (is_airdrop or sender in hubs or recipient in hubs):
+            gifts[recipient][sender] = amount
+    return gifts
+
+
+def _group_stakes(record: Record, groups: Groups) -> dict[str, int]:
+    """By group, so that a gift to a whale's empty funder is weighed against the whale."""
+    stakes = {root: sum(map(record.stake, each)) for root, each in groups.members().items()}
+    for (sender, recipient), amount in record.activity.moves.items():
+        if (root := groups.of(sender)) in stakes and root == groups.of(recipient):
+            stakes[root] -= amount
+    return stakes
+
+
+def _is_material(amount: int, stake: int) -> bool:
+    return amount > 0 and amount * 100 >= MATERIAL * stake

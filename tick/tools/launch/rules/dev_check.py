@@ -1,0 +1,161 @@
+"""What the deployer holds and has sold, itself or through others."""
+
+from collections.abc import Mapping
+from decimal import Decimal
+from enum import StrEnum
+
+from tick.domain.amounts import share
+from tick.domain.check import Check, CheckKind, Confidence, Severity
+from tick.domain.figure import Figure
+from tick.domain.history import EarlierLaunch
+from tick.domain.holders import HolderKind
+from tick.domain.unread import Unread
+from tick.tools.launch.rules.dev import DevActivity
+from tick.tools.shared.rules import thresholds
+from tick.tools.shared.rules.thresholds import DEV_HELD, DEV_SOLD
+from tick.tools.token.rules.unread_markets import UNREAD_MARKET
+
+DEV = CheckKind(
+    "dev",
+    "dev activity",
+    "What the deployer holds and has sold, with the tokens that it sent to others or that were "
+    "minted to others before trading, followed through any number of wallets. Only those tokens "
+    "count, never the rest of a recipient's holding. Adding liquidity, burning and locking are no "
+    "sales; tokens sent to an exchange or straight to a pool are possible ones, and a holding that "
+    "rests on a contract's is only possible. What they can withdraw from pools, beyond a stake in "
+    "the main one, counts as held, for a caution at most. Caution when they "
+    f"hold over {DEV_HELD.caution}% of the supply or sold over {DEV_SOLD.caution}%; high over "
+    f"{DEV_HELD.high}% or {DEV_SOLD.high}%. Core for a token under {thresholds.YOUNG_DAYS} days "
+    "old or of unknown age.",
+    topic=r"devs?|developers?|deployer|creator|founders?|team",
+)
+_STRAYED = Unread(
+    "some of the dev's tokens left a wallet in transactions that were not read",
+    "Try again in a moment, or check the dev's wallets in an explorer.",
+)
+
+
+class Outcome(StrEnum):
+    LAUNCHED = "launched"
+    FADED = "faded"
+    DUMPED = "dumped"
+
+
+def check_dev(dev: DevActivity | Unread, withdrawable: Mapping[str, int]) -> Check:
+    """`withdrawable` is what each wallet has in pools, beyond what the liquidity check judges."""
+    if isinstance(dev, Unread):
+        return DEV.unknown(dev)
+    held, sold = _share(dev, dev.holdings.total()), _share(dev, dev.flow.most_sold)
+    gone, strayed = sold + _share(dev, _deposited(dev)), _share(dev, dev.strayed)
+    findings = [
+        (severity, confidence, key)
+        for severity, confidence, key in (
+            (DEV_SOLD.severity(sold), Confidence.PROVEN, "dev_sold"),
+            (*_holding(dev, held), "dev_held"),
+            (
+                DEV_SOLD.severity(gone) if gone > sold else None,
+                Confidence.POSSIBLE,
+                "dev_deposited",
+            ),
+        )
+        if severity
+    ]
+    figures = _figures(dev)
+    template = " ".join(_sentences(dev))
+    if (parked := _share(dev, dev.parked(withdrawable))) and DEV_HELD.severity(held + parked):
+        # No more than a caution, as a second market is also an honest use of the tokens.
+        findings.append((Severity.CAUTION, Confidence.PROVEN, "dev_in_pools"))
+        figures["dev_in_pools"] = Figure.percent("The dev's tokens in pools", parked, dev.source)
+        template += " Another {dev_in_pools} is theirs to withdraw from pools."
+    if findings:
+        findings.sort(key=lambda finding: finding[0] is not Severity.HIGH)
+        bad = {key: figures.pop(key).flagged() for _, _, key in findings}
+        return DEV.found(findings[0][0], findings[0][1], template, bad | figures)
+    if dev.unread:
+        return DEV.unknown(dev.unread, "The dev is {dev}.", {"dev": figures["dev"]})
+    if DEV_SOLD.severity(gone + strayed) or DEV_HELD.severity(held + strayed):
+        is_market = dev.flow.ended[HolderKind.MARKET] * 2 > dev.strayed
+        return DEV.unknown(UNREAD_MARKET if is_market else _STRAYED, template, figures)
+    return DEV.clear(template, figures)
+
+
+def outcome_of(earlier: EarlierLaunch) -> Outcome | None:
+    """None where it was not read. A token that merely lost its buyers was not dumped."""
+    least, most = earlier.dev_sold or (Decimal(0), Decimal(100))
+    if DEV_SOLD.severity(least) is Severity.HIGH:
+        return Outcome.DUMPED
+    if isinstance(earlier.liquidity, Unread):
+        return None
+    pools = earlier.liquidity.pools
+    usd = sum(pool.usd or 0 for pool in pools if not pool.is_trap)
+    if usd >= thresholds.FADED_LIQUIDITY_USD:
+        return None if DEV_SOLD.severity(most) is Severity.HIGH else Outcome.LAUNCHED
+    if earlier.liquidity.unread or not pools or any(pool.usd is None for pool in pools):
+        return None
+    if DEV_SOLD.severity(least) or any(pool.removed for pool in pools):
+        return Outcome.DUMPED
+    return None if DEV_SOLD.severity(most) else Outcome.FADED
+
+
+def _holding(dev: DevActivity, held: Decimal) -> tuple[Severity | None, Confidence]:
+    certain = held if dev.holders_known else _share(dev, dev.holdings[dev.launch.deployer])
+    if DEV_HELD.severity(held) and not DEV_HELD.severity(certain):
+        return Severity.CAUTION, Confidence.POSSIBLE
+    severity = DEV_HELD.severity(certain)
+    is_proven = DEV_HELD.severity(certain - _share(dev, dev.in_contracts)) is severity
+    return severity, Confidence.PROVEN if is_proven else Confidence.POSSIBLE
+
+
+def _sentences(dev: DevActivity) -> list[str]:
+    own = dev.launch.deployer
+    others_hold = dev.holdings.total() > dev.holdings[own]
+    others_sold = dev.flow.sales.total() > dev.flow.sales[own]
+    sold = "{dev_sold}" if dev.flow.most_sold else "none"
+    if others_hold or others_sold:
+        who = "The dev ({dev}) and the wallets that got its tokens hold"
+        sentences = [f"{who} {{dev_held}} of the supply and have sold {sold}."]
+    else:
+        sentences = [f"The dev ({{dev}}) holds {{dev_held}} of the supply and has sold {sold}."]
+    if others_hold and not dev.holders_known:
+        sentences.append("Some of those wallets may be lockers or pools, which could not be told.")
+    if dev.in_contracts:
+        sentences.append("Contracts, which may hold for others, account for {dev_in_contracts}.")
+    if others_sold:
+        sentences.append("Sales through other wallets came to {dev_sold_by_others}.")
+    if _deposited(dev):
+        sentences.append(
+            "Another {dev_deposited} went to exchanges or pools and may have been sold."
+        )
+    if dev.unread:
+        sentences.append("Not all of its history was read, so there may be more.")
+    return sentences
+
+
+def _figures(dev: DevActivity) -> dict[str, Figure]:
+    flow, own = dev.flow, dev.launch.deployer
+    by_others = min(flow.sales.total() - flow.sales[own], flow.most_sold)
+    amounts = {
+        "dev_held": ("Held by the dev and its recipients", dev.holdings.total()),
+        "dev_sold": ("Sold by the dev and its recipients", flow.most_sold),
+        "dev_received": ("Received by the dev", flow.got[own]),
+        "dev_balance": ("Held by the dev itself", dev.holdings[own]),
+        "dev_in_contracts": ("The dev's tokens in contracts", dev.in_contracts),
+        "dev_sent": ("Sent on by the dev", flow.sent_on),
+        "dev_sold_by_others": ("Sold by the dev's recipients", by_others),
+        "dev_liquidity": ("Added as liquidity by the dev", flow.pooled.total()),
+        "dev_deposited": ("Sent to exchanges or pools by the dev", _deposited(dev)),
+        "dev_burned": ("Burned by the dev", flow.ended[HolderKind.BURN]),
+        "dev_locked": ("Locked by the dev", flow.ended[HolderKind.LOCKER]),
+    }
+    return {"dev": Figure.address("Dev", own, dev.source)} | {
+        key: Figure.percent(label, _share(dev, amount), dev.source)
+        for key, (label, amount) in amounts.items()
+    }
+
+
+def _deposited(dev: DevActivity) -> int:
+    return dev.flow.ended[HolderKind.EXCHANGE] + dev.flow.ended[HolderKind.POOL]
+
+
+def _share(dev: DevActivity, amount: int) -> Decimal:
+    return share(amount, dev.supply)

@@ -1,0 +1,17 @@
+"""Whether a token's volume is real."""
+
+from tick.tools.declaration import AddressArguments, Tool
+from tick.tools.token.rules.scope import Scope
+from tick.tools.token.runner import Survey, what_was_measured
+
+TOOL = Tool(
+    name="wash_check",
+    description=(
+        "How much of a token's volume is wash trading: wallets or linked groups that buy and sell "
+        "again and again to no effect. Arbitrage is told apart. It cannot clear a token. Takes a "
+        "token's address."
+    ),
+    arguments=AddressArguments,
+    run=Survey("wash_check", Scope.WASH, what_was_measured),
+    example={"address": "6p6xgHyF7AeE6TZkSmFsko444wqoP15icUSqi2jfGiPN"},
+)

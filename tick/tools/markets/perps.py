@@ -1,0 +1,143 @@
+"""From a coin as typed to a Hyperliquid market, asking as few dexes as will settle it."""
+
+import asyncio
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+from tick.domain import display
+from tick.domain.errors import InputError
+from tick.domain.figure import USER, Figure
+from tick.domain.perp import MAIN_DEX, Perp, is_per_thousand, split_name
+from tick.domain.sentence import Sentence
+from tick.domain.unread import Unread
+from tick.sources.hyperliquid_markets import HyperliquidMarkets
+from tick.tools.deadline import Deadline
+
+_LINK = re.compile(r"\S*/trade/([^?#\s]+)\S*")
+_SUFFIX = re.compile(r"(?<=\w)([-/_ ]?usd[ct]?)?([-/_ .]?perps?|\.p)?$")
+_NAMES = {"bitcoin": "btc", "ethereum": "eth", "ether": "eth", "solana": "sol"}
+
+
+@dataclass(frozen=True)
+class FoundPerp:
+    perp: Perp
+    others: tuple[str, ...]
+    """Markets with the same ticker on other dexes."""
+    unsearched: Unread | None
+    """Why there may be more of them."""
+
+
+@dataclass(frozen=True)
+class Sweep:
+    perps: list[Perp]
+    unread: dict[str, Unread]
+    """By dex."""
+
+    def __add__(self, other: "Sweep") -> "Sweep":
+        return Sweep(self.perps + other.perps, self.unread | other.unread)
+
+
+@dataclass(frozen=True)
+class _Wanted:
+    dex: str | None
+    readings: tuple[str, ...]
+    """In lower case, the most literal first."""
+
+    def among(self, names: Iterable[str]) -> list[str]:
+        spelled = [(name, _spellings(split_name(name)[1])) for name in dict.fromkeys(names)]
+        for reading in self.readings:
+            if found := [name for name, spellings in spelled if reading in spellings]:
+                return found
+        return []
+
+
+async def find_perp(
+    markets: HyperliquidMarkets, typed: str, deadline: Deadline
+) -> FoundPerp | Unread:
+    """The main dex wins; among the others, the market with most volume."""
+    wanted = _wanted(typed)
+    first = MAIN_DEX if wanted.dex is None else wanted.dex
+    dexes, seen = await asyncio.gather(
+        deadline.read(markets.dexes()),
+        sweep(markets, [MAIN_DEX] if first == MAIN_DEX else [], deadline, fresh=True),
+    )
+    if seen.unread:
+        return seen.unread[MAIN_DEX]
+    if isinstance(dexes, Unread):
+        if first != MAIN_DEX:
+            seen = await sweep(markets, [first], deadline, fresh=True)
+        return _best(wanted, seen, [], dexes) or dexes
+
+    capped = wanted.among(name for names in dexes.values() for name in names)
+    others = [dex for dex in dexes if dex != MAIN_DEX and wanted.dex in (None, dex.lower())]
+    likely = [dex for dex in others if any(split_name(name)[0] == dex for name in capped)]
+    found = _best(wanted, seen, capped)
+    if not found or found.perp.delisted:
+        seen += await sweep(markets, likely, deadline, fresh=True)
+        found = _best(wanted, seen, capped)
+    if not found:
+        rest = await sweep(markets, [d for d in others if d not in likely], deadline, fresh=False)
+        # That sweep may be a minute old, which is good enough for names and not for a price.
+        names = wanted.among(perp.name for perp in rest.perps)
+        holders = list(dict.fromkeys(split_name(name)[0] for name in names))
+        seen += Sweep([], rest.unread) + await sweep(markets, holders, deadline, fresh=True)
+        found = _best(wanted, seen, capped)
+    if found or seen.unread:
+        return found or next(iter(seen.unread.values()))
+    raise InputError(
+        "unknown_market",
+        Sentence.of(
+            "Hyperliquid has no perp market called {coin_asked}. Give its ticker, such as BTC.",
+            coin_asked=Figure.name("Coin asked for", typed, USER),
+        ),
+    )
+
+
+async def sweep(
+    markets: HyperliquidMarkets, dexes: list[str], deadline: Deadline, *, fresh: bool
+) -> Sweep:
+    read = markets.perps if fresh else markets.recent_perps
+    answers = await asyncio.gather(*(deadline.read(read(dex)) for dex in dexes))
+    return Sweep(
+        [perp for perps in answers if not isinstance(perps, Unread) for perp in perps],
+        {dex: why for dex, why in zip(dexes, answers, strict=True) if isinstance(why, Unread)},
+    )
+
+
+def _best(
+    wanted: _Wanted, seen: Sweep, capped: list[str], unlisted: Unread | None = None
+) -> FoundPerp | None:
+    perps = {perp.name: perp for perp in seen.perps}
+    names = wanted.among(perps)
+    if not names:
+        return None
+    best = min(
+        (perps[name] for name in names),
+        key=lambda perp: (perp.delisted, split_name(perp.name)[0] != MAIN_DEX, -perp.volume_usd),
+    )
+    others = tuple(
+        name
+        for name in wanted.among([*names, *capped])
+        if name != best.name and not (name in perps and perps[name].delisted)
+    )
+    return FoundPerp(best, others, unlisted or next(iter(seen.unread.values()), None))
+
+
+def _wanted(typed: str) -> _Wanted:
+    text = unicodedata.normalize("NFKC", display.printable(typed)).lower()
+    if link := _LINK.fullmatch(text):
+        text = unquote(link[1])
+    dex, colon, ticker = (part.strip(" $\"'“”`.,?!") for part in text.rpartition(":"))
+    if ticker.startswith("@"):
+        raise InputError("spot_market", "That is a spot pair, not a perp. Give a coin's ticker.")
+    bare = _SUFFIX.sub("", ticker)
+    named_dex = MAIN_DEX if dex == "main" else dex
+    return _Wanted(named_dex if colon else None, (ticker, bare, _NAMES.get(bare, bare)))
+
+
+def _spellings(ticker: str) -> tuple[str, ...]:
+    plain = ticker.lower()
+    return (plain, plain[1:], f"1000{plain[1:]}") if is_per_thousand(ticker) else (plain,)

@@ -1,0 +1,164 @@
+"""Sizes a swap, prices it, and takes off the taxes that the price leaves out."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from fractions import Fraction
+
+from tick.chains.registry import Chains
+from tick.config.chain import Chain
+from tick.domain.errors import InputError
+from tick.domain.quote import Quote, kept
+from tick.domain.sale import Sale
+from tick.domain.swap import Asset, Measure, SwapSize
+from tick.domain.tax import Tax
+from tick.domain.unread import Unread, UnreadableError
+from tick.tools.deadline import Deadline
+from tick.tools.markets.swap_assets import Assets
+from tick.tools.shared.quotes import Quoter
+
+PRICING_USD = 100
+_TRIAL_SECONDS = 8
+_MOST_RAW = {"solana": 2**64 - 1, "evm": 2**128 - 1}
+_CLOSE_ENOUGH = Fraction(1, 2_000)
+_MOST_GUESSES = 3
+
+
+@dataclass(frozen=True)
+class Trialled:
+    """What Tick's own look at an unpinned token showed."""
+
+    tax: Tax | Unread
+    sale: Sale | Unread
+
+
+@dataclass(frozen=True)
+class SwapFacts:
+    quote: Quote | Unread
+    sold: Trialled | None
+    bought: Trialled | None
+    passed_over: list[Unread]
+
+
+async def read_swap(
+    assets: Assets, chain: Chain, sell: Asset, buy: Asset, size: SwapSize
+) -> SwapFacts:
+    if size.measure is not Measure.DOLLARS:
+        _refuse_out_of_range(chain, (sell if size.measure is Measure.SOLD else buy).raw(size.value))
+    quoter = Quoter(assets.sources, assets.chains, chain, assets.deadline)
+    soon = Deadline.after(min(_TRIAL_SECONDS, assets.deadline.seconds_left))
+    trials = asyncio.gather(
+        _trial(assets.chains, chain, sell, soon), _trial(assets.chains, chain, buy, soon)
+    )
+
+    async def net_quote(amount: int) -> Quote:
+        if not 0 < amount <= _MOST_RAW[chain.family]:
+            raise UnreadableError("that comes to an amount out of range", "Try another amount.")
+        quote = await quoter.quote(sell.address, buy.address, amount)
+        # On Solana every source reads the mint's transfer fee for itself.
+        if chain.family == "solana":
+            return quote
+        return await _after_tax(quoter, sell, buy, quote, *await asyncio.shield(trials))
+
+    async def sized_quote() -> Quote:
+        if size.measure is Measure.SOLD:
+            return await net_quote(sell.raw(size.value))
+        if size.measure is Measure.DOLLARS:
+            return await net_quote(await _worth(size.value, assets, quoter, chain, sell, buy))
+        wanted = buy.raw(size.value)
+        reverse = await quoter.quote(buy.address, sell.address, wanted)
+        return await _solve(net_quote, wanted, reverse.amount_out)
+
+    quote, (sold, bought) = await asyncio.gather(assets.deadline.read(sized_quote()), trials)
+    return SwapFacts(quote, sold, bought, quoter.passed_over)
+
+
+async def pricing_quote(
+    assets: Assets, quoter: Quoter, chain: Chain, token: str, stablecoin: str | None = None
+) -> Quote:
+    """What PRICING_USD buys of the token."""
+    if not chain.stablecoins:
+        raise UnreadableError(
+            "the chain has no stablecoin to price it with", "The operator can name one."
+        )
+    dollar = await assets.at(chain, stablecoin or chain.stablecoins[0])
+    return await quoter.quote(dollar.address, token, dollar.raw(Decimal(PRICING_USD)))
+
+
+def _refuse_out_of_range(chain: Chain, raw: int) -> None:
+    if raw < 1:
+        raise InputError("invalid_amount", "That is less than the token's smallest unit.")
+    if raw > _MOST_RAW[chain.family]:
+        raise InputError("invalid_amount", "That amount is too large for any swap on this chain.")
+
+
+async def _trial(chains: Chains, chain: Chain, asset: Asset, deadline: Deadline) -> Trialled | None:
+    if asset.pinned:
+        return None
+    probe = chains.reader(chain).probe(asset.address)
+    try:
+        tax, sale = await asyncio.gather(deadline.read(probe.tax()), deadline.read(probe.sale()))
+    finally:
+        probe.close()
+    return Trialled(tax, sale)
+
+
+async def _after_tax(
+    quoter: Quoter,
+    sell: Asset,
+    buy: Asset,
+    quote: Quote,
+    sold: Trialled | None,
+    bought: Trialled | None,
+) -> Quote:
+    if quote.is_own:
+        return quote
+    arrives = _left_out(sold, quote.sold_token_tax, "sell")
+    received = _left_out(bought, quote.bought_token_tax, "buy")
+    amount = quote.amount_in
+    if arrives < 1 and (reaching := int(amount * arrives)):
+        quote = await quoter.quote(sell.address, buy.address, reaching)
+    elif arrives < 1:
+        received = Fraction(0)
+    return replace(quote, amount_in=amount, amount_out=int(quote.amount_out * received))
+
+
+def _left_out(trial: Trialled | None, reported: Tax | None, leg: str) -> Fraction:
+    """What remains after the part of a measured tax that the quote does not count."""
+    own = getattr(trial.tax, leg) if trial and isinstance(trial.tax, Tax) else None
+    counted = (getattr(reported, leg) if reported else None) or Decimal(0)
+    return Fraction(kept(own) / kept(counted)) if own and own > counted else Fraction(1)
+
+
+async def _worth(
+    dollars: Decimal, assets: Assets, quoter: Quoter, chain: Chain, sell: Asset, buy: Asset
+) -> int:
+    """The raw amount of `sell` that has this value before any cost of trading."""
+    if sell.address in chain.stablecoins:
+        return sell.raw(dollars)
+    stablecoin = buy.address if buy.address in chain.stablecoins else None
+    quote = await pricing_quote(assets, quoter, chain, sell.address, stablecoin)
+    costs = (quote.price_impact, quote.pool_fee, quote.service_fee, quote.tax)
+    value = quote.usd_out or PRICING_USD * kept(*costs)
+    return int(quote.amount_out * Fraction(dollars) / Fraction(value))
+
+
+async def _solve(quote_for: Callable[[int], Awaitable[Quote]], wanted: int, guess: int) -> Quote:
+    """Not every source quotes an exact output. In a constant-product pool the output's
+    reciprocal is linear in the input's, so two quotes point to the answer."""
+    quotes: list[Quote] = []
+    point = (Fraction(0), Fraction(0))
+    while len(quotes) < _MOST_GUESSES:
+        quotes.append(quote := await quote_for(guess))
+        if not quote.amount_out or abs(quote.amount_out - wanted) <= wanted * _CLOSE_ENOUGH:
+            break
+        last, point = point, (Fraction(1, quote.amount_in), Fraction(1, quote.amount_out))
+        if last[0] == point[0] or last[1] == point[1]:
+            break
+        slope = (point[0] - last[0]) / (point[1] - last[1])
+        reciprocal = point[0] + (Fraction(1, wanted) - point[1]) * slope
+        if reciprocal <= 0:
+            raise UnreadableError("the pools do not hold that much", "Try a smaller amount.")
+        guess = int(1 / reciprocal) + 1
+    return min(quotes, key=lambda quote: abs(quote.amount_out - wanted))

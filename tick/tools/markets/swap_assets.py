@@ -1,0 +1,189 @@
+"""From a swap's sides as typed to a chain and two assets. Anyone can copy a ticker, so only the
+chain's coin, pinned assets and official stock tokens answer to one."""
+
+import asyncio
+import re
+from dataclasses import dataclass, field, replace
+
+from tick.chains.registry import Chains
+from tick.config.chain import Chain
+from tick.domain import display
+from tick.domain.errors import InputError
+from tick.domain.figure import METHOD, USER, Figure
+from tick.domain.quote import NATIVE
+from tick.domain.sentence import Sentence
+from tick.domain.stock import Issuer
+from tick.domain.swap import Asset
+from tick.domain.unread import Unread, UnreadableError
+from tick.pasted.addresses import PastedAddress, find_addresses, one_address
+from tick.sources.hub import Sources
+from tick.tools.deadline import Deadline
+from tick.tools.shared.locate import Unlocated, locate_token, titles
+from tick.tools.shared.metadata import read_token
+from tick.tools.shared.quotes import has_aggregator
+from tick.tools.shared.stocks import issuer_on, shipped_stocks, stock_at, stocks_called
+
+NATIVE_DECIMALS = {"solana": 9, "evm": 18}
+_NATIVE_ADDRESSES = {"0x" + "e" * 40, "0x" + "0" * 40, "So" + "1" * 41}
+_DOLLAR_WORDS = {"usd", "dollar", "dollars"}
+_COIN_NAMES = {"ether": "eth", "ethereum": "eth", "solana": "sol"}
+_MOST_DECIMALS = 60
+
+
+@dataclass(frozen=True)
+class Assets:
+    sources: Sources
+    chains: Chains
+    deadline: Deadline
+    _located: dict[PastedAddress, str] = field(default_factory=dict)
+    """Tokens found on the way to the chain."""
+
+    async def of_swap(
+        self, sell: str, buy: str, chain_name: str | None
+    ) -> tuple[Chain, Asset, Asset] | Unread:
+        sides = [read_side(sell), read_side(buy)]
+        chain = await self._chain(sides, chain_name)
+        if isinstance(chain, Unread):
+            return chain
+        found = await asyncio.gather(
+            *(self._asset(chain, side) for side in sides), return_exceptions=True
+        )
+        for side in found:
+            if isinstance(side, BaseException):
+                raise side
+        assets = [side for side in found if isinstance(side, Asset)]
+        if unread := next((side for side in found if isinstance(side, Unread)), None):
+            return unread
+        if len({chain.wrapped_native if a.address == NATIVE else a.address for a in assets}) == 1:
+            raise InputError("same_asset", "Both sides are the same asset, or its wrapped form.")
+        return chain, assets[0], assets[1]
+
+    async def at(self, chain: Chain, address: str) -> Asset:
+        """A failed read raises UnreadableError."""
+        if address == NATIVE:
+            return Asset(METHOD, NATIVE, chain.native_symbol, NATIVE_DECIMALS[chain.family], True)
+        pinned = chain.pinned_asset(address)
+        if pinned and pinned.decimals is not None and address in chain.quote_assets:
+            return Asset(METHOD, address, pinned.symbol, pinned.decimals, True)
+        if chain.family == "evm":
+            return await self._token(chain, address)
+        from tick.chains.solana.stock_token import read_state
+
+        asset, state = await asyncio.gather(
+            self._token(chain, address), read_state(self.sources, address)
+        )
+        return replace(asset, multiplier=state.multiplier.current)
+
+    async def _token(self, chain: Chain, address: str) -> Asset:
+        token = await read_token(self.chains.reader(chain), address)
+        if token.decimals is None or token.decimals > _MOST_DECIMALS:
+            raise UnreadableError(
+                "a token states no usable decimals, so its amounts cannot be read",
+                "Check it elsewhere before you trade.",
+            )
+        # A list that is down only costs the token its standing as an issuer's.
+        stock = await self.deadline.read(stock_at(self.sources, chain, address, token.symbol or ""))
+        if stock and not isinstance(stock, Unread):
+            return Asset(token.source, address, stock.symbol, token.decimals, True, stock=stock)
+        pinned = chain.pinned_asset(address)
+        symbol = (pinned and pinned.symbol) or token.symbol
+        return Asset(token.source, address, symbol, token.decimals, pinned is not None)
+
+    async def _asset(self, chain: Chain, side: str | PastedAddress) -> Asset | Unread:
+        address: str | Unread | None
+        if isinstance(side, str):
+            address = await self.deadline.read(self._address_of(chain, side))
+            if address is None:
+                raise _needs_an_address(side, chain)
+        elif not (address := self._located.get(side) or _known_address(chain, side)):
+            location = await locate_token(self.chains, side, chain.name, self.deadline)
+            address = location.unread if isinstance(location, Unlocated) else location.token
+        if isinstance(address, Unread):
+            return address
+        return await self.deadline.read(self.at(chain, address))
+
+    async def _address_of(self, chain: Chain, ticker: str) -> str | None:
+        if ticker == chain.native_symbol.lower():
+            return NATIVE
+        # An operator pins a coin or stablecoin by address alone, so its symbol is on the chain.
+        unnamed = set(chain.quote_assets) - {asset.address for asset in chain.pinned}
+        reads = (read_token(self.chains.reader(chain), at) for at in sorted(unnamed))
+        for token in await asyncio.gather(*reads):
+            if (token.symbol or "").lower() == ticker:
+                return token.address
+        if address := _known_address(chain, ticker):
+            return address
+        # An xStock answers only to its own symbol: a share's ticker, such as PUMP, may be a coin's.
+        if issuer_on(chain) is Issuer.XSTOCKS and not ticker.endswith("x"):
+            return None
+        stocks = await stocks_called(self.sources, chain, ticker)
+        return next((stock.address for stock in stocks if stock.symbol.lower() == ticker), None)
+
+    async def _chain(self, sides: list[str | PastedAddress], name: str | None) -> Chain | Unread:
+        pasted = [side for side in sides if isinstance(side, PastedAddress)]
+        every = self.sources.settings.chains.values()
+        usable = [chain for chain in every if chain.rpc_url or has_aggregator(self.sources, chain)]
+        if name := name or next((side.chain for side in pasted if side.chain), None):
+            chain = self.sources.settings.chain_named(name)
+            if chain is None or chain not in usable:
+                raise self.chains.not_read(name)
+            return chain
+        usable = [chain for chain in usable if all(chain.family == p.family for p in pasted)]
+        if not usable:
+            raise InputError("wrong_chain", "This Tick reads no chain on which both sides can be.")
+        known = [sum(bool(_known_address(chain, side)) for side in sides) for chain in usable]
+        best = [chain for chain, count in zip(usable, known, strict=True) if count == max(known)]
+        if len(best) == 1:
+            return best[0]
+        if unknown := [side for side in pasted if not _known_address(best[0], side)]:
+            location = await locate_token(self.chains, unknown[0], None, self.deadline)
+            if isinstance(location, Unlocated):
+                return location.unread
+            self._located[unknown[0]] = location.token
+            return location.chain
+        raise InputError(
+            "several_chains",
+            Sentence.of(
+                "Name the chain for this swap: {chains}.", chains=titles("Possible chains", best)
+            ),
+        )
+
+
+def read_side(text: str) -> str | PastedAddress:
+    """An address, or a ticker in lower case."""
+    pasted = find_addresses(text)
+    if pasted.addresses or pasted.problems or re.match(r"\s*0[xX][0-9a-fA-F]{4}", text):
+        return one_address(text)
+    ticker = display.printable(text).strip(" $\"'“”`,?!.").lower()
+    return _COIN_NAMES.get(ticker, ticker)
+
+
+def _known_address(chain: Chain, side: str | PastedAddress) -> str | None:
+    """What the side means on the chain, where that takes no request."""
+    if isinstance(side, PastedAddress):
+        if side.family != chain.family or side.chain:
+            return None
+        if side.address in _NATIVE_ADDRESSES:
+            return NATIVE
+        return side.address if chain.pinned_asset(side.address) else None
+    addresses = {
+        **{stock.symbol.lower(): stock.address for stock in shipped_stocks(chain)},
+        **{asset.symbol.lower(): asset.address for asset in chain.pinned},
+        **dict.fromkeys(_DOLLAR_WORDS, next(iter(chain.stablecoins), None)),
+        chain.native_symbol.lower(): NATIVE,
+    }
+    return addresses.get(side)
+
+
+def _needs_an_address(ticker: str, chain: Chain) -> InputError:
+    is_share = any(stock.ticker.lower() == ticker for stock in shipped_stocks(chain))
+    hint = " For the xStock, add an x to the ticker." if is_share else ""
+    return InputError(
+        "address_needed",
+        Sentence.of(
+            "{ticker} is no coin, pinned asset or official stock token on {chain}. Anyone can "
+            "copy a ticker, so give the token's address." + hint,
+            ticker=Figure.name("Ticker given", ticker.upper(), USER),
+            chain=titles("Chain", [chain]),
+        ),
+    )

@@ -1,1 +1,0 @@
-"""What the seller and agent tools share."""

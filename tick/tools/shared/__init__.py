@@ -1,0 +1,1 @@
+"""What several features use: finding a token, prices and the funding graph."""

@@ -1,0 +1,143 @@
+"""From an address as given to the token that it means."""
+
+import asyncio
+from dataclasses import dataclass
+
+from tick.chains.registry import Chains
+from tick.config.chain import Chain
+from tick.domain.errors import InputError, WrongKindError
+from tick.domain.figure import USER, Figure
+from tick.domain.sentence import Sentence
+from tick.domain.token import AddressKind, Identity
+from tick.domain.unread import TIMED_OUT, Unread
+from tick.pasted.addresses import PastedAddress
+from tick.tools.deadline import Deadline
+
+# Once one chain has the token, a slow one must not use up the time for checking it.
+_STRAGGLER_SECONDS = 1.5
+_NOT_A_TOKEN = {
+    AddressKind.NFT: "{address} is an NFT collection on {chains}, not a token.",
+    AddressKind.CONTRACT: "{address} is a contract or program account on {chains}, not a token.",
+    AddressKind.WALLET: "{address} is a wallet on {chains}, not a token.",
+    AddressKind.UNUSED: "There is no token or other account at {address} on {chains}.",
+}
+
+
+@dataclass(frozen=True)
+class TokenLocation:
+    chain: Chain
+    token: str
+    given: Identity
+    unsearched: tuple[Chain, ...]
+    """Chains that did not answer, where the address may be another token."""
+
+
+@dataclass(frozen=True)
+class Unlocated:
+    """Not found on the chains that answered, while others did not answer."""
+
+    unread: Unread
+    unsearched: tuple[Chain, ...]
+
+
+class SeveralTokensError(InputError):
+    def __init__(self, code: str, message: Sentence, candidates: list[tuple[str, str]]) -> None:
+        super().__init__(code, message)
+        self.candidates = candidates
+        """Chain name and address of each."""
+
+
+async def locate_token(
+    chains: Chains, pasted: PastedAddress, chain_name: str | None, deadline: Deadline
+) -> TokenLocation | Unlocated:
+    candidates = candidate_chains(chains, pasted, chain_name)
+    answers = await identify_on(chains, candidates, pasted.address, deadline)
+    known = [(chain, answer) for chain, answer in answers if isinstance(answer, Identity)]
+    failed = [(chain, answer) for chain, answer in answers if isinstance(answer, Unread)]
+    unsearched = tuple(chain for chain, _ in failed)
+    leads = [(chain, identity) for chain, identity in known if identity.tokens]
+    if not leads and failed:
+        return Unlocated(failed[0][1], unsearched)
+    if not leads:
+        raise _not_a_token(pasted.address, known)
+    chain, identity = leads[0]
+    if len(leads) > 1 or len(identity.tokens) > 1:
+        raise _several(pasted.address, leads)
+    return TokenLocation(chain, identity.tokens[0], identity, unsearched)
+
+
+def candidate_chains(chains: Chains, pasted: PastedAddress, chain_name: str | None) -> list[Chain]:
+    named = [chains.named(name) for name in (chain_name, pasted.chain) if name]
+    if not named:
+        if family := [chain for chain in chains.readable if chain.family == pasted.family]:
+            return family
+        raise chains.not_read("Solana" if pasted.family == "solana" else "EVM")
+    if named[0].name != named[-1].name:
+        message = "The link is for {linked}, but {chain} was asked for. Which one do you mean?"
+    elif named[0].family != pasted.family:
+        message = "That is not the form of an address on {chain}. Check the address and the chain."
+    else:
+        return named[:1]
+    chain, linked = titles("Chain asked for", named[:1]), titles("Chain linked", named[-1:])
+    raise InputError("wrong_chain", Sentence.of(message, chain=chain, linked=linked))
+
+
+def titles(label: str, chains: list[Chain] | tuple[Chain, ...]) -> Figure:
+    return Figure.words(label, ", ".join(chain.title for chain in chains))
+
+
+async def identify_on(
+    chains: Chains, candidates: list[Chain], address: str, deadline: Deadline
+) -> list[tuple[Chain, Identity | Unread]]:
+    lookups = [
+        asyncio.create_task(deadline.read(chains.reader(chain).identify(address)))
+        for chain in candidates
+    ]
+    try:
+        for lookup in asyncio.as_completed(lookups):
+            answer = await lookup
+            if isinstance(answer, Identity) and answer.tokens:
+                await asyncio.wait(lookups, timeout=_STRAGGLER_SECONDS)
+                break
+        return [
+            (chain, lookup.result() if lookup.done() else TIMED_OUT)
+            for chain, lookup in zip(candidates, lookups, strict=True)
+        ]
+    finally:
+        for lookup in lookups:
+            lookup.cancel()
+
+
+def _not_a_token(address: str, known: list[tuple[Chain, Identity]]) -> InputError:
+    kinds = {identity.kind for _, identity in known}
+    kind = next((kind for kind in _NOT_A_TOKEN if kind in kinds), AddressKind.CONTRACT)
+    where = [chain for chain, identity in known if identity.kind is kind]
+    return WrongKindError(
+        "not_a_token",
+        Sentence.of(
+            _NOT_A_TOKEN[kind] + " Give the token's own address.",
+            address=Figure.address("Address given", address, USER),
+            chains=titles("Chains searched", where or [chain for chain, _ in known]),
+        ),
+        kind,
+    )
+
+
+def _several(address: str, leads: list[tuple[Chain, Identity]]) -> SeveralTokensError:
+    candidates = [(chain.name, token) for chain, identity in leads for token in identity.tokens]
+    given = Figure.address("Address given", address, USER)
+    if len(leads) > 1:
+        message = Sentence.of(
+            "{address} is a token on several chains: {chains}. Name the one that you mean.",
+            address=given,
+            chains=titles("Chains with this token", [chain for chain, _ in leads]),
+        )
+        return SeveralTokensError("several_chains", message, candidates)
+    pool = leads[0][1]
+    message = Sentence.of(
+        "{address} is a pool between {first} and {second}. Give the token that you mean.",
+        address=given,
+        first=Figure.address("First token", pool.tokens[0], pool.source),
+        second=Figure.address("Second token", pool.tokens[1], pool.source),
+    )
+    return SeveralTokensError("several_tokens", message, candidates)

@@ -1,0 +1,1 @@
+"""Token checks: the sale, taxes, powers, liquidity, holders and impersonation."""

@@ -1,0 +1,245 @@
+"""Reads what a tool needs of one token, all at once and the sale first."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from dataclasses import replace
+from decimal import Decimal
+from typing import Any, TypeVar
+
+from tick.domain.figure import METHOD, Source
+from tick.domain.history import EarlierLaunch, History, Launch
+from tick.domain.holders import NO_SUPPLY, Holders
+from tick.domain.listing import NONE_LISTED, ListedTokens, Listing
+from tick.domain.token import PinnedAsset, Token
+from tick.domain.unread import STILL_READING, Unread
+from tick.sources.dexscreener import DexScreener
+from tick.sources.hub import Sources
+from tick.sources.limiter import Priority
+from tick.sources.scheduler import scheduled
+from tick.tools.launch.earlier_launches import earlier_launches
+from tick.tools.launch.reading import Inquiry
+from tick.tools.launch.rules.insiders import NOT_ASKED, Insiders
+from tick.tools.shared.stocks import has_list, issuer_on, official_stock
+from tick.tools.token.reference_assets import configured_originals, read_listed, read_originals
+from tick.tools.token.rules.age import Age, age_of, market_opening
+from tick.tools.token.rules.facts import TokenFacts
+from tick.tools.token.rules.impersonation import Originals, claimed_issuer, original_of
+from tick.tools.token.rules.scope import Scope
+from tick.tools.token.rules.unread_markets import large_contracts, with_markets
+from tick.tools.token.volume import day_volume
+
+T = TypeVar("T")
+_NO_LIST = Unread(
+    "it calls itself a stock token, and the issuer's list is switched off",
+    "Compare the address with the issuer's own list.",
+)
+
+
+class TokenReading:
+    def __init__(self, sources: Sources, inquiry: Inquiry, address: str) -> None:
+        self._sources, self._inquiry, self._address = sources, inquiry, address
+        self._scope, self._deadline = inquiry.scope, inquiry.deadline
+        self._chain = inquiry.reader.chain
+        self._tasks: list[asyncio.Task[Any]] = []
+        probe, traps = inquiry.probe, Scope.TRAPS in inquiry.scope
+        self._pinned = self._chain.pinned_asset(address)
+        past = not (self._pinned and Scope.VERDICT_ONLY in self._scope)
+        with scheduled(priority=Priority.SALE):
+            self._sale = self._read(probe.sale, traps)
+        self._token = self._read(probe.token)
+        self._tax = self._read(probe.tax, traps)
+        self._powers = self._read(probe.powers, traps)
+        self._asset = self._read(self._issuers_asset)
+        self._liquidity = self._read(probe.liquidity)
+        self._holders = self._start(self._owners())
+        self._listing = self._read(self._own_listing)
+        self._launch = self._read(probe.launch, past)
+        self._history = self._read(probe.history, past)
+
+    async def facts(self, on_early: Callable[[TokenFacts], None]) -> TokenFacts:
+        """`on_early` gets the sale, tax and powers if the slower reads are still running."""
+        try:
+            originals, insiders = self._start(self._originals()), self._start(self._insiders())
+            earlier, volume = self._start(self._earlier()), self._start(self._volume())
+            listed = self._start(self._listed(originals))
+            first = await self._token, await self._sale, await self._tax, await self._powers
+            if Scope.TRAPS in self._scope and not all(task.done() for task in self._tasks):
+                on_early(self._so_far(TokenFacts(*first, pinned=None)))
+            await asyncio.wait([self._asset, self._listing])
+            facts = TokenFacts(
+                *first,
+                pinned=None,
+                liquidity=await self._liquidity,
+                holders=await self._holders,
+                originals=await originals,
+                insiders=await insiders,
+                earlier=await earlier,
+                volume=await volume,
+                listed=await listed,
+            )
+            return self._so_far(facts)
+        finally:
+            for task in self._tasks:
+                task.cancel()
+            self._inquiry.probe.close()
+
+    def _so_far(self, facts: TokenFacts) -> TokenFacts:
+        listing = _result(self._listing)
+        return replace(
+            facts,
+            pinned=self._standing(),
+            listing=listing if isinstance(listing, Listing) else None,
+            age=self._age(),
+            is_old=self._is_old(),
+        )
+
+    def _standing(self) -> PinnedAsset | Unread | None:
+        stock, token = _result(self._asset), _result(self._token)
+        issuer = issuer_on(self._chain)
+        if isinstance(stock, PinnedAsset):
+            return stock
+        if isinstance(token, Unread) or token.name is None:
+            return stock if issuer and has_list(self._sources, self._chain) else None
+        if issuer is None or claimed_issuer(token.name) is not issuer:
+            return None
+        # On Solana the list that ships with Tick, and the form of the address, settle most.
+        known = has_list(self._sources, self._chain) or self._chain.family == "solana"
+        return stock if known else _NO_LIST
+
+    def _age(self) -> Age | None:
+        traces = map(_result, (self._launch, self._history, self._listing, self._liquidity))
+        return age_of(*self._head(), *traces)
+
+    def _is_old(self) -> bool:
+        age = self._age()
+        aged = age is not None and age.seconds >= self._inquiry.levels.young_seconds
+        return aged or isinstance(_result(self._asset), PinnedAsset)
+
+    def _head(self) -> tuple[Source, int]:
+        """Ages and windows count from the head block's time."""
+        read = (_result(task) for task in (self._token, self._history))
+        for source in (each.source for each in read if isinstance(each, Token | History)):
+            if source.time:
+                return source, int(source.time.timestamp())
+        return METHOD, int(time.time())
+
+    async def _issuers_asset(self) -> PinnedAsset | None:
+        if self._pinned:
+            return self._pinned
+        token = await asyncio.shield(self._token)
+        symbol = token.symbol if isinstance(token, Token) else None
+        return await official_stock(self._sources, self._chain, self._address, symbol)
+
+    async def _owners(self) -> Holders | Unread:
+        holders = await self._deadline.read(self._inquiry.probe.holders())
+        if isinstance(holders, Unread) or not large_contracts(holders):
+            return holders
+        return await asyncio.to_thread(with_markets, holders, await self._history)
+
+    async def _own_listing(self) -> Listing | None:
+        index = self._sources.client(DexScreener)
+        return await index.listing(self._chain, self._address) if index.available else None
+
+    async def _originals(self) -> Originals | Unread:
+        if self._pinned or Scope.TRAPS not in self._scope:
+            return NOT_ASKED
+        token = await self._token
+        if isinstance(token, Unread):
+            return token
+        reader = self._inquiry.reader
+        return await read_originals(self._sources, reader, token.symbol, self._deadline)
+
+    async def _listed(self, originals: Awaitable[Originals | Unread]) -> ListedTokens:
+        """Read the token lists, only if the token's name would otherwise be flagged."""
+        token, levels = await self._token, self._inquiry.levels
+        if self._pinned or Scope.TRAPS not in self._scope or isinstance(token, Unread):
+            return NONE_LISTED
+        # The copy of a pinned name must not wait for a slow index, and then run out of time.
+        known = configured_originals(self._sources.settings)
+        if not original_of(token, None, Decimal(0), known, levels):
+            others, asset, listing = await originals, await self._asset, await self._listing
+            if isinstance(others, Unread) or isinstance(asset, PinnedAsset):
+                return NONE_LISTED
+            # The chain can only show it to be older and deeper, which adds no likeness.
+            own = listing if isinstance(listing, Listing) else None
+            since, usd = (own.since, own.liquidity_usd) if own else (None, None)
+            if not original_of(token, since, usd or Decimal(0), others, levels):
+                return NONE_LISTED
+        return await read_listed(self._sources, {token.chain: [token.address]}, self._deadline)
+
+    async def _insiders(self) -> Insiders | Unread:
+        token = await self._token
+        if (
+            Scope.VERDICT_ONLY in self._scope
+            and await self._turns_out_old()
+            and not await self._opened_lately()
+        ):
+            return NOT_ASKED
+        launch, history = await self._launch, await self._history
+        if isinstance(token, Unread):
+            return token
+        if not token.supply:
+            return NO_SUPPLY
+        if isinstance(history, Unread):
+            # The dev's own events and the holders' funders may still be readable.
+            history = History(token.source, (), (0, self._head()[1]), history)
+        return await self._inquiry.insiders(token.supply, launch, history, self._holders)
+
+    async def _turns_out_old(self) -> bool:
+        """The first proof will do. A launch that was read ends the wait for the others."""
+        proofs: set[asyncio.Task[Any]] = {self._asset, self._listing, self._launch, self._history}
+        proofs.add(self._liquidity)
+        while proofs and not self._is_old() and not isinstance(_result(self._launch), Launch):
+            _, proofs = await asyncio.wait(proofs, return_when=asyncio.FIRST_COMPLETED)
+        return self._is_old()
+
+    async def _opened_lately(self) -> bool:
+        """A token can be made a month ahead of its market, just to pass for old."""
+        now, young = self._head()[1], self._inquiry.levels.young_seconds
+        asset, listing = await self._asset, await self._listing
+        listed = listing.since if isinstance(listing, Listing) else None
+        if isinstance(asset, PinnedAsset) or (listed and now - listed >= young):
+            return False
+        history = await self._history
+        opened = market_opening(history) if isinstance(history, History) else None
+        return opened is not None and now - opened < young
+
+    async def _earlier(self) -> Sequence[EarlierLaunch] | Unread:
+        if Scope.EARLIER_LAUNCHES not in self._scope:
+            return NOT_ASKED
+        launch = await self._launch
+        if isinstance(launch, Unread):
+            return launch
+        return await earlier_launches(self._inquiry.reader, launch, self._deadline)
+
+    async def _volume(self) -> tuple[Decimal, Source] | None:
+        listing = await self._listing
+        if isinstance(listing, Listing) and listing.volume_usd is not None:
+            return listing.volume_usd, listing.source
+        history = await self._history
+        if isinstance(history, Unread):
+            return None
+        if self._chain.requests_per_second:
+            # Pricing the volume would take the sale's places within the rate.
+            await self._sale
+        reading = day_volume(self._sources, self._inquiry.reader, history, self._head()[1])
+        volume = await self._deadline.read(reading)
+        return (volume, history.source) if isinstance(volume, Decimal) else None
+
+    def _read(
+        self, read: Callable[[], Awaitable[T]], wanted: bool = True
+    ) -> asyncio.Task[T | Unread]:
+        async def guarded() -> T | Unread:
+            return await self._deadline.read(read()) if wanted else NOT_ASKED
+
+        return self._start(guarded())
+
+    def _start(self, reading: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        task = asyncio.create_task(reading)
+        self._tasks.append(task)
+        return task
+
+
+def _result(task: asyncio.Task[T]) -> T | Unread:
+    return task.result() if task.done() else STILL_READING

@@ -1,0 +1,55 @@
+"""Everything that a token tool can know of one token."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from typing import Self
+
+from tick.domain.figure import Source
+from tick.domain.history import EarlierLaunch
+from tick.domain.holders import Holders
+from tick.domain.liquidity import Liquidity
+from tick.domain.listing import NONE_LISTED, ListedTokens, Listing
+from tick.domain.power import Powers
+from tick.domain.sale import Sale
+from tick.domain.tax import Tax
+from tick.domain.token import PinnedAsset, Token
+from tick.domain.unread import STILL_READING, Unread
+from tick.tools.launch.rules.insiders import Insiders
+from tick.tools.token.rules.age import Age
+from tick.tools.token.rules.impersonation import Originals
+from tick.tools.token.rules.ownership import Ownership, ownership_of
+
+
+@dataclass(frozen=True)
+class TokenFacts:
+    token: Token | Unread
+    sale: Sale | Unread
+    tax: Tax | Unread
+    powers: Powers | Unread
+    pinned: PinnedAsset | Unread | None
+    """Unread where it calls itself a stock token and the issuer's list could not settle that."""
+    liquidity: Liquidity | Unread = STILL_READING
+    holders: Holders | Unread = STILL_READING
+    originals: Originals | Unread = STILL_READING
+    insiders: Insiders | Unread = STILL_READING
+    earlier: Sequence[EarlierLaunch] | Unread = STILL_READING
+    listing: Listing | None = None
+    age: Age | None = None
+    is_old: bool = False
+    """Proven so, by its age or by being an issuer's asset."""
+    volume: tuple[Decimal, Source] | None = None
+    """Dollars over the last day."""
+    listed: ListedTokens = NONE_LISTED
+    """Read only where its name is like another asset's."""
+
+    @cached_property
+    def ownership(self) -> Ownership:
+        """Empty where the holders were not read."""
+        holders = self.holders
+        return Ownership() if isinstance(holders, Unread) else ownership_of(holders, self.liquidity)
+
+    @classmethod
+    def nothing(cls, unread: Unread) -> Self:
+        return cls(unread, unread, unread, unread, None, unread, unread, unread, unread, unread)

@@ -1,0 +1,133 @@
+"""What the token keeps of each trade, now, as scheduled, and at someone's whim."""
+
+from decimal import Decimal
+
+from tick.domain.check import Check, CheckKind, Confidence, Severity
+from tick.domain.figure import Figure, Source
+from tick.domain.power import PowerKind, Powers
+from tick.domain.quote import compounded
+from tick.domain.tax import Tax
+from tick.domain.unread import Unread
+from tick.tools.shared.rules import thresholds
+from tick.tools.shared.rules.check_builder import Account
+from tick.tools.token.rules.powers_check import describe_power
+
+TAX = CheckKind(
+    "tax",
+    "tax",
+    "What the token itself keeps of a buy, a sale and a plain transfer, apart from pool fees and "
+    f"price impact. Caution over {thresholds.TAX.caution}%, or when someone can raise it to a "
+    f"high level; high at {thresholds.TAX.high}% or more, now or scheduled. On EVM "
+    "chains the highest rate counts that a larger trade, a sale up to a month later or the typical "
+    "real holder paid. What a pool's hook or a launch's creator keeps is shown apart, and counts "
+    "too. An aggregator's higher figure is a possible finding, and its lower one clears nothing. "
+    "An issuer's power to raise the tax of its pinned asset is information.",
+    topic=r"(un)?tax(es|ed|ing|-free)?|transfer fees?|(no|hidden|any) fees?|fee-free",
+)
+_PARTLY_MEASURED = Unread(
+    "a buy and a sale could not both be measured", "See the sale check for why."
+)
+# Percentage points. Rates that differ by less differ by rounding.
+_SAME_RATE = Decimal("0.5")
+
+
+def check_tax(tax: Tax | Unread, powers: Powers | Unread, *, pinned: bool) -> Check:
+    account = Account()
+    if isinstance(tax, Tax):
+        _tell_rates(account, tax)
+        _tell_levies(account, tax)
+        _tell_higher(account, tax)
+        _tell_reported(account, tax)
+    if isinstance(powers, Powers):
+        _tell_raiser(account, powers, pinned)
+    account.gap = _gap(tax, powers)
+    return account.check(TAX)
+
+
+def _gap(tax: Tax | Unread, powers: Powers | Unread) -> Unread | None:
+    if isinstance(tax, Unread):
+        return tax
+    if tax.buy is None or tax.sell is None:
+        return _PARTLY_MEASURED
+    unread = powers if isinstance(powers, Unread) else powers.unread.get(PowerKind.RAISE_TAX)
+    return tax.gap or unread
+
+
+def _rates(tax: Tax) -> dict[str, Decimal]:
+    legs = {"sell": tax.sell, "buy": tax.buy, "transfer": tax.transfer}
+    return {leg: rate for leg, rate in legs.items() if rate is not None}
+
+
+def _figure(label: str, rate: Decimal, source: Source) -> Figure:
+    return Figure.percent(label, rate, source).flagged(thresholds.TAX.severity(rate) is not None)
+
+
+def _tell_rates(account: Account, tax: Tax) -> None:
+    if not (rates := _rates(tax)):
+        return
+    template = ", ".join(f"{leg} tax {{{leg}_tax}}" for leg in rates).capitalize() + "."
+    others = {}
+    if tax.cap is not None:
+        others["tax_cap"] = Figure.amount("Most tax on one transfer", tax.cap, tax.source)
+        template += " One transfer pays at most {tax_cap} tokens."
+    if tax.scheduled:
+        rates["scheduled"] = tax.scheduled.rate
+        others["tax_epoch"] = Figure.count("Epoch of the change", tax.scheduled.epoch, tax.source)
+        template += " It is scheduled to become {scheduled_tax} in epoch {tax_epoch}."
+    figures = {
+        f"{leg}_tax": _figure(f"{leg.capitalize()} tax", rate, tax.source)
+        for leg, rate in sorted(rates.items(), key=lambda leg: -leg[1])
+    }
+    account.say(template, figures | others, thresholds.TAX.severity(max(rates.values())))
+
+
+def _tell_levies(account: Account, tax: Tax) -> None:
+    if tax.buy_levy or tax.sell_levy:
+        dearest = max(compounded(tax.buy, tax.buy_levy), compounded(tax.sell, tax.sell_levy))
+        account.say(
+            "The pool's hook or the launch's creator keeps {sell_levy} of a sale and {buy_levy} "
+            "of a buy, apart from any tax of the token's own.",
+            {
+                "sell_levy": _figure("Venue's cut of a sale", tax.sell_levy, tax.source),
+                "buy_levy": _figure("Venue's cut of a buy", tax.buy_levy, tax.source),
+            },
+            thresholds.TAX.severity(dearest),
+        )
+
+
+def _tell_higher(account: Account, tax: Tax) -> None:
+    highest = max(tax.others, key=lambda other: other.rate, default=None)
+    if highest and highest.rate > max(tax.buy or 0, tax.sell or 0) + _SAME_RATE:
+        account.say(
+            f"{highest.occasion.capitalize()}, the tax was {{higher_tax}}.",
+            {"higher_tax": _figure(f"Tax {highest.occasion}", highest.rate, tax.source)},
+            thresholds.TAX.severity(highest.rate),
+        )
+
+
+def _tell_reported(account: Account, tax: Tax) -> None:
+    """Against Tick's own measurement it is only a doubt, since it may be out of date."""
+    if tax.reported is None:
+        return
+    measured, reported = _rates(tax), _rates(tax.reported)
+    higher = [leg for leg, rate in reported.items() if rate > measured.get(leg, 0) + _SAME_RATE]
+    if leg := max(higher, key=reported.__getitem__, default=None):
+        severity = thresholds.TAX.severity(reported[leg])
+        account.say(
+            f"An aggregator reports a {leg} tax of {{reported_tax}}, which Tick did not measure.",
+            {"reported_tax": _figure(f"Reported {leg} tax", reported[leg], tax.reported.source)},
+            Severity.CAUTION if severity and leg in measured else severity,
+            Confidence.POSSIBLE,
+        )
+
+
+def _tell_raiser(account: Account, powers: Powers, pinned: bool) -> None:
+    raisers = [power for power in powers.found if power.kind is PowerKind.RAISE_TAX]
+    if raiser := min(raisers, key=lambda p: p.confidence is not Confidence.PROVEN, default=None):
+        sentence, holder = describe_power(raiser, "tax_controller", "Tax power holder", powers)
+        account.say(
+            f"{sentence} That is usual for an issuer's own asset." if pinned else sentence,
+            {key: figure.flagged(not pinned) for key, figure in holder.items()},
+            Severity.INFO if pinned else Severity.CAUTION,
+            raiser.confidence,
+        )

@@ -1,0 +1,19 @@
+"""Everything that Tick can read of a token."""
+
+from tick.tools.declaration import AddressArguments, Tool
+from tick.tools.token.rules.scope import Scope
+from tick.tools.token.runner import Survey
+
+TOOL = Tool(
+    name="token_report",
+    description=(
+        "The full report on a token: all of token_risk and, whatever its age, the holder map with "
+        "linked groups, bundled buying, the dev's sales and other launches, and wash trading. "
+        "Call it when the user asks for a deep or full look, in place of the narrower tools. "
+        "Takes a token's address, or that of one of its pools or token accounts. Never a name or "
+        "a ticker."
+    ),
+    arguments=AddressArguments,
+    run=Survey("token_report", ~Scope.VERDICT_ONLY),
+    example={"address": "6p6xgHyF7AeE6TZkSmFsko444wqoP15icUSqi2jfGiPN"},
+)

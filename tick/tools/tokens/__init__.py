@@ -1,1 +1,0 @@
-"""What the token tools share: one path from an address to a result."""

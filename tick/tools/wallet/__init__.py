@@ -1,0 +1,1 @@
+"""Wallet checks and reports: approvals, delegation, poisoning, drains and holdings."""

@@ -1,0 +1,110 @@
+"""What a wallet's history leaves out: unread stretches, and transfers that were no money."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
+from operator import or_
+from typing import TypeVar
+
+from tick.domain.activity import Gap, Part
+from tick.domain.figure import Figure, Source
+from tick.domain.holding import Worthless
+from tick.domain.sentence import Sentence
+from tick.domain.unread import Unread
+from tick.tools.shared.locate import titles
+from tick.tools.wallet.locate import Whereabouts
+from tick.tools.wallet.priced_activity import Ledger
+from tick.tools.wallet.rules.window import moment
+
+T = TypeVar("T")
+
+METHOD = (
+    "Values are at today's prices, not those of the day of each transfer. Network fees, rent and "
+    "NFTs on EVM chains are left out. A token that is counterfeit, unsellable or without a price "
+    "adds nothing to any total."
+)
+_PARTS = {
+    Part.TOKENS_IN: "incoming token transfers",
+    Part.TOKENS_OUT: "outgoing token transfers",
+    Part.TOKENS: "token transfers",
+    Part.COIN_IN: "incoming transfers of the native coin",
+    Part.COIN: "transfers of the native coin",
+    Part.OUT: "outgoing transfers",
+}
+
+
+def answered(where: Whereabouts, reads: Sequence[T | Unread]) -> tuple[Whereabouts, list[T]]:
+    """A chain whose history could not be read counts as one that did not answer."""
+    pairs = list(zip(where.wallets, reads, strict=True))
+    failed = [(wallet.chain, read) for wallet, read in pairs if isinstance(read, Unread)]
+    wallets = tuple(wallet for wallet, read in pairs if not isinstance(read, Unread))
+    where = replace(where, wallets=wallets, unanswered=(*where.unanswered, *failed))
+    return where, [read for read in reads if not isinstance(read, Unread)]
+
+
+def source_of(ledgers: Sequence[Ledger]) -> Source:
+    """For a figure that sums over the chains."""
+    sources = [ledger.activity.source for ledger in ledgers]
+    if len(sources) == 1:
+        return sources[0]
+    return Source(upstream=", ".join(source.upstream for source in sources))
+
+
+def is_partial(where: Whereabouts, ledgers: Sequence[Ledger]) -> bool:
+    return bool(where.unanswered) or any(
+        each.activity.gaps or each.valuation.failure(each.valuation.appraisals) for each in ledgers
+    )
+
+
+def coverage_notes(ledgers: Sequence[Ledger]) -> list[Sentence]:
+    return [*_on_gaps(ledgers), *_on_uncounted(ledgers)]
+
+
+def _on_gaps(ledgers: Sequence[Ledger]) -> list[Sentence]:
+    """One for each cause, since the public nodes of several chains share theirs."""
+    by_cause: defaultdict[Unread, list[tuple[Ledger, Gap]]] = defaultdict(list)
+    for ledger in ledgers:
+        for gap in ledger.activity.gaps:
+            by_cause[gap.unread].append((ledger, gap))
+    notes = []
+    for number, (why, gaps) in enumerate(by_cause.items(), 1):
+        what = _PARTS.get(reduce(or_, (gap.part for _, gap in gaps)), "transfers")
+        ledger, latest = max(gaps, key=lambda pair: pair[1].until)
+        chains = {each.wallet.chain.name: each.wallet.chain for each, _ in gaps}
+        figures = {
+            f"cut{number}_chains": titles("Chains read in part", list(chains.values())),
+            f"cut{number}_until": moment("Read in full since", latest.until, ledger.activity),
+        }
+        template = (
+            f"On {{cut{number}_chains}}, {what} up to {{cut{number}_until}} were not all read: "
+            f"{why.cause}. {why.remedy}"
+        )
+        notes.append(Sentence(template=template, figures=figures))
+    return notes
+
+
+def _on_uncounted(ledgers: Sequence[Ledger]) -> list[Sentence]:
+    prices = Counter(
+        type(ledger.valuation.appraisals[leg.asset].price) if leg.amount else Worthless
+        for ledger in ledgers
+        for deal in ledger.activity.deals
+        for leg in deal.legs
+        if not leg.is_trade
+    )
+    source, notes = source_of(ledgers), []
+    if count := prices[Worthless]:
+        fake = Figure.count("Worthless transfers", count, source)
+        template = (
+            "Transfers that were empty, or of fake or unsellable tokens, are not counted as "
+            "money: {worthless_transfers}."
+        )
+        notes.append(Sentence.of(template, worthless_transfers=fake))
+    if count := prices[Unread]:
+        failures = (each.valuation.failure(each.valuation.appraisals) for each in ledgers)
+        why = next(filter(None, failures), None)
+        template = "Transfers of assets with no known price are not counted: {unpriced_transfers}."
+        template += f" Not all could be priced: {why.cause}. {why.remedy}" if why else ""
+        unpriced = Figure.count("Unpriced transfers", count, source)
+        notes.append(Sentence.of(template, unpriced_transfers=unpriced))
+    return notes

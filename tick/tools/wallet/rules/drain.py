@@ -1,0 +1,171 @@
+"""Whether a wallet's value left in a way that its owner would not have chosen."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from enum import Enum, auto
+from itertools import accumulate
+
+from tick.domain.activity import Activity, Deal, Leg, PartyKind
+from tick.domain.amounts import share
+from tick.tools.wallet.rules import misuse_levels as levels
+
+Worth = Callable[[Leg], Decimal]
+"""In dollars at today's price; nothing for an asset that has none."""
+_MOST_DESTINATIONS = 20
+
+
+class Way(Enum):
+    TAKEN = auto()
+    """To a wallet, in transactions that the owner did not sign."""
+    BUNDLED = auto()
+    """Several assets in one signed transaction, as no wallet's send screen makes."""
+    PULLED = auto()
+    """To a contract, unsigned: a drainer, but also a gasless order or bridge."""
+    MOVED = auto()
+    """Signed: a stolen key, or the owner moving house."""
+
+
+@dataclass(frozen=True, slots=True)
+class Outflow:
+    deal: Deal
+    to: str
+    asset: str
+    usd: Decimal
+    """Less what came back in the same transaction."""
+    is_signed: bool
+    had_usd: Decimal
+    """All that the wallet had just before."""
+    received_usd: Decimal
+    """All that it had gained in the deals before, from an arbitrary start."""
+
+
+@dataclass(frozen=True)
+class Loss:
+    way: Way
+    outflows: Sequence[Outflow]
+    usd: Decimal
+    share: Decimal
+
+    @property
+    def destination(self) -> str:
+        return _by_value(self.outflows)[0]
+
+
+def strange_outflows(activity: Activity, worth: Worth, held_usd: Decimal) -> list[Outflow]:
+    """Lately, and to the major ones among the addresses that the wallet did not know."""
+    gains = [
+        sum((worth(leg) if leg.is_inflow else -worth(leg) for leg in deal.legs), Decimal(0))
+        for deal in activity.deals
+    ]
+    had, received = held_usd - sum(gains), Decimal(0)
+    known = _Acquaintances()
+    outflows: list[Outflow] = []
+    for deal, gain in zip(activity.deals, gains, strict=True):
+        is_signed = deal.signer == activity.wallet
+        may_be_signed = is_signed or activity.runs_code
+        sent = [leg for leg in deal.legs if not leg.is_inflow and worth(leg)]
+        if gain < 0 and deal.time >= activity.now - levels.LATELY:
+            lost = -gain / sum(map(worth, sent))
+            outflows += (
+                Outflow(
+                    deal,
+                    leg.counterparty,
+                    leg.asset,
+                    worth(leg) * lost,
+                    may_be_signed,
+                    max(had, -gain),
+                    received,
+                )
+                for leg in sent
+                if leg.counterparty
+                and not (is_signed and leg.is_trade)
+                and not known.knows(deal, leg, worth(leg), is_signed=may_be_signed)
+            )
+        known.meet(deal, worth, is_signed=is_signed)
+        had, received = had + gain, received + max(gain, Decimal(0))
+    return _to_major_destinations(outflows)
+
+
+def losses(outflows: Sequence[Outflow], kinds: Mapping[str, PartyKind]) -> list[Loss]:
+    """The largest of each way, gravest first."""
+    unsigned = [o for o in outflows if not o.is_signed and kinds[o.to] is not PartyKind.EXCHANGE]
+    signed = [o for o in outflows if o.is_signed and not kinds[o.to].is_service]
+    assets: defaultdict[str, set[str]] = defaultdict(set)
+    for outflow in signed:
+        assets[outflow.deal.transaction].add(outflow.asset)
+    # Short of nearly all, what went to several payees is a day of paying bills.
+    moved = _largest_burst(Way.MOVED, signed)
+    only = moved.destination if moved and moved.share <= levels.NEARLY_ALL else None
+    ways = {
+        Way.TAKEN: [o for o in unsigned if kinds[o.to] is not PartyKind.CONTRACT],
+        Way.BUNDLED: [o for o in signed if len(assets[o.deal.transaction]) > 1],
+        Way.PULLED: [o for o in unsigned if kinds[o.to] is PartyKind.CONTRACT],
+        Way.MOVED: [o for o in signed if only in (None, o.to)],
+    }
+    return [loss for way, each in ways.items() if (loss := _largest_burst(way, each))]
+
+
+class _Acquaintances:
+    def __init__(self) -> None:
+        self._since: dict[str, int] = {}
+        self._tested: dict[tuple[str, str], int] = {}
+        self._dealt_usd: defaultdict[str, Decimal] = defaultdict(Decimal)
+
+    def knows(self, deal: Deal, leg: Leg, usd: Decimal, *, is_signed: bool) -> bool:
+        """From before the burst, since a thief sends gas first and then takes asset after asset.
+        Or by a small trial payment, which a thief has no reason to make. A small fee
+        paid to a phishing site does not excuse what it then takes."""
+        party = leg.counterparty or ""
+        is_old = self._since.get(party, deal.time) < deal.time - levels.BURST
+        if not is_signed:
+            return is_old and usd < self._dealt_usd[party] * levels.TRIAL_TIMES
+        trial = self._tested.get((party, leg.asset), leg.amount)
+        return is_old or trial * levels.TRIAL_TIMES <= leg.amount
+
+    def meet(self, deal: Deal, worth: Worth, *, is_signed: bool) -> None:
+        for leg in deal.legs:
+            if not leg.counterparty or not leg.amount:
+                continue
+            is_paid = is_signed and not leg.is_inflow
+            if is_paid:
+                self._tested.setdefault((leg.counterparty, leg.asset), leg.amount)
+            if is_paid or (leg.is_inflow and worth(leg) > levels.GAS_USD):
+                self._since.setdefault(leg.counterparty, deal.time)
+                self._dealt_usd[leg.counterparty] += worth(leg)
+
+
+def _to_major_destinations(outflows: Sequence[Outflow]) -> list[Outflow]:
+    shares: defaultdict[str, Decimal] = defaultdict(Decimal)
+    for outflow in outflows:
+        shares[outflow.to] += share(outflow.usd, outflow.had_usd)
+    major = [to for to in _by_value(outflows) if shares[to] >= levels.MAJOR_DESTINATION]
+    kept = set(major[:_MOST_DESTINATIONS])
+    return [outflow for outflow in outflows if outflow.to in kept]
+
+
+def _by_value(outflows: Sequence[Outflow]) -> list[str]:
+    totals: defaultdict[str, Decimal] = defaultdict(Decimal)
+    for outflow in outflows:
+        totals[outflow.to] += outflow.usd
+    return sorted(totals, key=lambda to: -totals[to])
+
+
+def _largest_burst(way: Way, outflows: Sequence[Outflow]) -> Loss | None:
+    if not (burst := max(_bursts(outflows), default=None)):
+        return None
+    part, usd, start, stop = burst
+    return Loss(way, outflows[start:stop], usd, part)
+
+
+def _bursts(outflows: Sequence[Outflow]) -> Iterator[tuple[Decimal, Decimal, int, int]]:
+    """What arrived meanwhile counts as the wallet's too, or any busy wallet would lose it all."""
+    sums, stop = [Decimal(0), *accumulate(outflow.usd for outflow in outflows)], 0
+    for start, first in enumerate(outflows):
+        while stop < len(outflows) and outflows[stop].deal.time <= first.deal.time + levels.BURST:
+            stop += 1
+        usd = sums[stop] - sums[start]
+        whole = first.had_usd + outflows[stop - 1].received_usd - first.received_usd
+        if usd >= levels.LEAST_LOSS_USD:
+            yield share(usd, max(whole, usd)), usd, start, stop

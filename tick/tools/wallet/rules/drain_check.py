@@ -1,0 +1,125 @@
+"""Signs that someone else has emptied the wallet, or holds its key."""
+
+from tick.domain.activity import Activity, Part
+from tick.domain.check import Check, CheckKind, Confidence, Severity
+from tick.domain.figure import Figure
+from tick.domain.unread import Unread
+from tick.tools.wallet.rules import misuse_levels as levels
+from tick.tools.wallet.rules.drain import Loss, Way
+from tick.tools.wallet.rules.drain_advice import DRAIN_ADVICE
+from tick.tools.wallet.rules.misuse import Drain
+from tick.tools.wallet.rules.sweeps import Sweeps
+from tick.tools.wallet.rules.window import moment, window_of
+
+DRAIN = CheckKind(
+    "drain",
+    "drain",
+    f"Value that left within a day, in the last {levels.LATELY // levels.DAY} days, for addresses "
+    "that the wallet had not dealt with, as a share of its priced assets. High where over "
+    f"{levels.MOST}% went to wallets in transactions that it did not sign; where over "
+    f"{levels.NEARLY_ALL}% went as several assets in one transaction; or where gas was passed on "
+    f"to one wallet within {levels.SWEEP_SECONDS} seconds, twice or after such a loss. Caution "
+    f"where over {levels.SOME}% went to wallets unsigned, over {levels.MOST}% to a contract "
+    f"unsigned, or, signed, over {levels.MOST}% to one new wallet or {levels.NEARLY_ALL}% to "
+    "several. Swaps, exchanges and their deposit addresses, and signed transfers to contracts such "
+    "as bridges do not count. Nor do earlier payees, unless one takes "
+    f"{levels.TRIAL_TIMES} times what it had been paid. NFTs are not valued. Unknown unless the "
+    f"last {levels.LEAST_WINDOW // levels.DAY} days were read.",
+    topic=r"drain(ed|er|ers|ing)?|sweep(er|ers|ing)|swept|(wallet|key) (is|was|has been) "
+    r"(not )?(hacked|compromised|emptied|stolen)",
+)
+
+_LEFT = "On {drained_at}, {drained_share} of this wallet's value ({drained_usd}) "
+_TAKEN = (
+    _LEFT + "was moved to {drained_to} by someone else, without the wallet signing the transaction."
+)
+_PERHAPS_NOT_NEW = " Part of the history was not read, so the address may be an old payee."
+_RULES = (
+    (Way.TAKEN, levels.MOST, Severity.HIGH, Confidence.PROVEN, _TAKEN),
+    (
+        Way.BUNDLED,
+        levels.NEARLY_ALL,
+        Severity.HIGH,
+        Confidence.POSSIBLE,
+        _LEFT + "left for the new address {drained_to}, several assets in a single transaction, "
+        "as happens after signing on a phishing site.",
+    ),
+    (Way.TAKEN, levels.SOME, Severity.CAUTION, Confidence.POSSIBLE, _TAKEN),
+    (
+        Way.PULLED,
+        levels.MOST,
+        Severity.CAUTION,
+        Confidence.POSSIBLE,
+        _LEFT + "was moved to the contract {drained_to} in someone else's transaction. A gasless "
+        "order or bridge does that, and so does a drainer.",
+    ),
+    (
+        Way.MOVED,
+        levels.MOST,
+        Severity.CAUTION,
+        Confidence.POSSIBLE,
+        _LEFT + "was sent to the new address {drained_to}. If the owner did that, it is no drain.",
+    ),
+)
+
+
+def check_drain(drain: Drain | Unread) -> Check:
+    if isinstance(drain, Unread):
+        return DRAIN.unknown(drain)
+    activity, by_way = drain.activity, {loss.way: loss for loss in drain.losses}
+    findings = [
+        (loss, severity, confidence, template)
+        for way, least, severity, confidence, template in _RULES
+        if (loss := by_way.get(way)) and loss.share > least
+    ]
+    for sweeps in drain.sweeps:
+        # A swept top-up can itself be most of an empty wallet, so the loss must be a larger one.
+        follows_loss = any(
+            loss.destination == sweeps.to
+            and loss.usd > levels.GAS_USD
+            and loss.outflows[0].deal.time < sweeps.last
+            for loss, *_ in findings
+        )
+        if len(sweeps.delays) >= levels.SWEEPS or follows_loss:
+            return _swept(sweeps, activity)
+    for loss, severity, confidence, template in findings[:1]:
+        unsure = loss.way in (Way.BUNDLED, Way.MOVED) and activity.gap_in(Part.ALL)
+        advised = f"{template}{_PERHAPS_NOT_NEW if unsure else ''} {DRAIN_ADVICE.template}"
+        return DRAIN.found(severity, confidence, advised, _figures(loss, activity))
+    window = window_of(activity, Part.OUT, "outflows_read_since")
+    gap = activity.gap_in(Part.OUT)
+    if gap and gap.until > activity.now - levels.LATELY:
+        template, figures = f"{window.words}, no sign of a drain shows.", window.figures
+    else:
+        figures = {
+            "drain_window": Figure.duration("Time looked at", levels.LATELY, activity.source)
+        }
+        template = "In the last {drain_window}, no sign of a drain shows."
+    if unread := window.too_short or drain.unread:
+        return DRAIN.unknown(unread, template if window.too_short else "", figures)
+    return DRAIN.clear(template, figures)
+
+
+def _swept(sweeps: Sweeps, activity: Activity) -> Check:
+    source = activity.source
+    figures = {
+        "sweeps": Figure.count("Times gas was swept", len(sweeps.delays), source).flagged(),
+        "sweep_delay": Figure.duration("Longest wait", max(1, *sweeps.delays), source),
+        "swept_to": Figure.address("Sweep destination", sweeps.to, source),
+        "swept_at": moment("Last sweep", sweeps.last, activity),
+    }
+    template = (
+        "Gas sent to this wallet leaves for {swept_to} within {sweep_delay}, as it does when a bot "
+        f"holds the key (times seen: {{sweeps}}, last on {{swept_at}}). {DRAIN_ADVICE.template}"
+    )
+    return DRAIN.found(Severity.HIGH, Confidence.POSSIBLE, template, figures)
+
+
+def _figures(loss: Loss, activity: Activity) -> dict[str, Figure]:
+    source = activity.source
+    return {
+        "drained_share": Figure.percent("Share of value that left", loss.share, source).flagged(),
+        "drained_usd": Figure.usd("Value that left", loss.usd, source),
+        "drained_to": Figure.address("Main destination", loss.destination, source),
+        "drained_at": moment("When it left", loss.outflows[0].deal.time, activity),
+    }

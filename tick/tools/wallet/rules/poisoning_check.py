@@ -1,0 +1,89 @@
+"""Address poisoning: a look-alike of a payee, planted in the history to be copied from there."""
+
+from tick.domain.activity import Part
+from tick.domain.check import Check, CheckKind, Confidence, Severity
+from tick.domain.figure import Figure, Source
+from tick.domain.unread import Unread
+from tick.tools.wallet.rules import misuse_levels as levels
+from tick.tools.wallet.rules.lookalikes import Lookalike
+from tick.tools.wallet.rules.misuse import Poisoning
+from tick.tools.wallet.rules.window import moment, window_of
+
+POISONING = CheckKind(
+    "poisoning",
+    "address poisoning",
+    "Addresses that start and end like one that the wallet has paid: seven hex or five base58 "
+    "characters in all. Information where one came into the history by a transfer that the wallet "
+    f"did not sign and that was empty, worth ${levels.BAIT_USD} or less, or of a token with no "
+    "price. High where the wallet then paid it. With no such bait, a payment is high, as possible, "
+    "if three leading and four trailing hex characters match, or six in base58. Unknown unless "
+    f"the wallet's payments of the last {levels.LEAST_WINDOW // levels.DAY} days were all read.",
+    topic=r"poison\w*|look-?alike (address|wallet|payee)\w*|dusting",
+)
+_CARE = "Never copy an address from the wallet's history."
+
+
+def check_poisoning(poisoning: Poisoning | Unread) -> Check:
+    if isinstance(poisoning, Unread):
+        return POISONING.unknown(poisoning)
+    activity, baited = poisoning.activity, poisoning.baited
+    if paid := [each for each in baited if each.payments] or poisoning.unbaited:
+        return _paid(poisoning, max(paid, key=lambda each: poisoning.paid_usd.get(each.address, 0)))
+    sent = window_of(activity, Part.OUT, "payments_read_since")
+    if baited:
+        latest = max(baited, key=lambda each: each.unasked[-1][0].time)
+        figures = _pair(latest, activity.source) | sent.figures
+        template = (
+            "The address {lookalike} was put into this wallet's history and looks like "
+            "{real_payee}, which the wallet has paid."
+        )
+        if len(baited) > 1:
+            figures["lookalikes"] = Figure.count("Look-alikes", len(baited), activity.source)
+            template += " Look-alikes in all: {lookalikes}."
+        template += f" {sent.words}, no payment went to a look-alike. {_CARE}"
+        if sent.too_short:
+            return POISONING.unknown(sent.too_short, template, figures)
+        return POISONING.found(Severity.INFO, Confidence.PROVEN, template, figures)
+    everything = window_of(activity, Part.ALL, "payments_read_since")
+    window, claim = (
+        (sent, "no payment went to a look-alike of another payee")
+        if everything.too_short
+        else (everything, "no look-alike of a payee appears")
+    )
+    figures = {"payees": Figure.count("Payees compared", poisoning.payees, activity.source)}
+    template = f"{window.words}, {claim} (payees compared: {{payees}})."
+    if window.too_short:
+        return POISONING.unknown(window.too_short, template, figures | window.figures)
+    return POISONING.clear(template, figures | window.figures)
+
+
+def _paid(poisoning: Poisoning, worst: Lookalike) -> Check:
+    activity, usd = poisoning.activity, poisoning.paid_usd.get(worst.address)
+    figures = {}
+    if usd:
+        figures["lookalike_paid"] = Figure.usd(
+            "Paid to a look-alike", usd, activity.source
+        ).flagged()
+    figures |= _pair(worst, activity.source)
+    figures["lookalike_paid_at"] = moment("Look-alike paid", worst.payments[-1][0].time, activity)
+    template = (
+        f"This wallet sent {'{lookalike_paid}' if usd else 'tokens'} to {{lookalike}}, last on "
+        "{lookalike_paid_at}. That address only looks like its payee {real_payee}"
+    )
+    if worst in poisoning.baited:
+        template += f", and had been planted in its history. {_CARE}"
+        return POISONING.found(Severity.HIGH, Confidence.PROVEN, template, figures)
+    template += f". Check that it was meant. {_CARE}"
+    return POISONING.found(Severity.HIGH, Confidence.POSSIBLE, template, figures)
+
+
+def _pair(lookalike: Lookalike, source: Source) -> dict[str, Figure]:
+    fake = Figure.address("Look-alike address", lookalike.address, source)
+    pair = {
+        "lookalike": fake.flagged(bool(lookalike.payments)),
+        "real_payee": Figure.address("Payee that it resembles", lookalike.payee, source),
+    }
+    if fake.display != pair["real_payee"].display:
+        return pair
+    # A good forgery matches all that the short form shows.
+    return {key: each.model_copy(update={"display": each.value}) for key, each in pair.items()}

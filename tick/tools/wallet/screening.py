@@ -1,0 +1,167 @@
+"""A first price for each of very many assets: by name, by the usual pools and by an index."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+
+from tick.chains.appraiser import Appraiser, Worth
+from tick.chains.in_time import read_in_time
+from tick.chains.registry import Chains
+from tick.config.chain import Chain
+from tick.domain.holding import TOO_MANY_TOKENS, Appraisal, Basis, ListedPrice, Price, Worthless
+from tick.domain.listing import ListedTokens
+from tick.domain.quote import NATIVE
+from tick.domain.swap import Asset
+from tick.domain.token import Token
+from tick.domain.unread import Unread
+from tick.sources import clock
+from tick.sources.dexscreener import TOKENS_PER_CALL, DexScreener
+from tick.sources.hub import Sources
+from tick.sources.token_lists import MINTS_PER_LOOKUP
+from tick.tools.deadline import Deadline
+from tick.tools.markets.swap_assets import Assets
+from tick.tools.shared.rules.levels import Levels
+from tick.tools.shared.stocks import stock_at
+from tick.tools.token.reference_assets import read_listed, read_originals
+from tick.tools.wallet.rules.copies import Copies
+
+# They concern namesakes in a market index, of which none is read here.
+_NO_LEVELS = Levels(0, 0, 0, 0, 0)
+_INDEX_SHARE = 0.4
+_MOST_INDEX_CALLS, _INDEX_CALLS_AT_ONCE = 20, 5
+_MOST_DECIMALS = 60
+# An index lags, so it wins only with a pool that is this many times deeper.
+_DEEPER = 10
+
+
+class Screening:
+    def __init__(
+        self, chains: Chains, sources: Sources, chain: Chain, own: Appraiser, deadline: Deadline
+    ) -> None:
+        self._chains, self._sources, self._chain = chains, sources, chain
+        self._own, self._deadline = own, deadline
+        self.listed: dict[str, ListedPrice] = {}
+        self.asked: set[str] = set()
+        """Those on which the index answered, with a price or without."""
+        self._held: list[str] = []
+        self._lookups: dict[int, asyncio.Future[ListedTokens]] = {}
+
+    async def read(self, amounts: Mapping[str, int]) -> dict[str, Appraisal]:
+        """The coin is always among them. Tokens are read in the order given, listed ones first."""
+        cash = [NATIVE, *(asset for asset in self._chain.quote_assets if asset in amounts)]
+        tokens = [asset for asset in amounts if asset not in cash]
+        listing = asyncio.ensure_future(self._ask_index(tokens))
+        money, screened, _ = await asyncio.gather(
+            asyncio.gather(*(self._cash(asset, listing) for asset in cash)),
+            self._tokens(tokens, amounts, listing),
+            listing,
+        )
+        return dict(zip(cash, money, strict=True)) | screened
+
+    def with_index(self, own: Worth, asset: Asset) -> Worth:
+        listed = self.listed.get(asset.address)
+        if listed is None or isinstance(own, Worthless):
+            return own
+        if isinstance(own, Price) and listed.depth_usd < _DEEPER * (own.depth_usd or 0):
+            return own
+        unit = Fraction(listed.usd) / 10**asset.decimals
+        return Price(listed.source, Basis.ESTIMATED, unit, Fraction(listed.depth_usd))
+
+    async def _ask_index(self, tokens: Sequence[str]) -> None:
+        index, chain = self._sources.client(DexScreener), self._chain
+        quotes = {*chain.quote_assets, *(asset.address for asset in chain.pinned)}
+        wanted = [*filter(None, [chain.wrapped_native]), *tokens] if index.available else []
+        starts = range(0, len(wanted), TOKENS_PER_CALL)[:_MOST_INDEX_CALLS]
+
+        async def ask(start: int) -> None:
+            group = wanted[start : start + TOKENS_PER_CALL]
+            self.listed.update(await index.prices(chain, group, quotes))
+            self.asked.update(group)
+
+        end = clock.now() + self._deadline.seconds_left * _INDEX_SHARE
+        await read_in_time(ask, starts, end, _INDEX_CALLS_AT_ONCE)
+
+    async def _cash(self, address: str, listing: asyncio.Future[None]) -> Appraisal:
+        priced = self._chain.wrapped_native or NATIVE if address == NATIVE else address
+        assets = Assets(self._sources, self._chains, self._deadline)
+        asset, price = await asyncio.gather(
+            self._deadline.read(assets.at(self._chain, address)),
+            self._deadline.read(self._own.cash(priced)),
+        )
+        if isinstance(asset, Unread):
+            return Appraisal(price)
+        if isinstance(price, Unread):
+            await listing
+            if listed := self.listed.get(priced):
+                price = Price(listed.source, Basis.CASH, Fraction(listed.usd) / 10**asset.decimals)
+        return Appraisal(price, asset)
+
+    async def _tokens(
+        self, tokens: list[str], amounts: Mapping[str, int], listing: asyncio.Future[None]
+    ) -> dict[str, Appraisal]:
+        if not tokens:
+            return {}
+        copies = asyncio.ensure_future(self._copies())
+        found = dict.fromkeys(tokens, Appraisal(TOO_MANY_TOKENS))
+        if len(tokens) > TOKENS_PER_CALL:
+            await listing
+            tokens.sort(key=lambda at: not (at in self.listed or self._chain.pinned_asset(at)))
+
+        self._held = tokens
+
+        async def screen(address: str) -> None:
+            read = await self._deadline.read(self._own.screen(address, amounts[address]))
+            if isinstance(read, Unread):
+                found[address] = Appraisal(read)
+                return
+            await asyncio.shield(listing)
+            judged = await self._deadline.read(self._judged(*read, await asyncio.shield(copies)))
+            found[address] = Appraisal(judged) if isinstance(judged, Unread) else judged
+
+        places = asyncio.Semaphore(self._own.at_once)
+
+        async def in_turn(address: str) -> None:
+            async with places:
+                if self._deadline.seconds_left:
+                    await screen(address)
+
+        await asyncio.gather(copies, *map(in_turn, tokens[: self._own.most_screened]))
+        return found
+
+    async def _copies(self) -> Copies:
+        reader = self._chains.reader(self._chain)
+        soon = Deadline.after(self._deadline.seconds_left * _INDEX_SHARE)
+        return Copies(await read_originals(self._sources, reader, None, soon), _NO_LEVELS)
+
+    async def _in_token_lists(self, address: str) -> ListedTokens:
+        """Held tokens are looked up in groups, so that many copies cost few requests."""
+        start = self._held.index(address) // MINTS_PER_LOOKUP * MINTS_PER_LOOKUP
+        if start not in self._lookups:
+            group = {self._chain.name: self._held[start : start + MINTS_PER_LOOKUP]}
+            reading = read_listed(self._sources, group, self._deadline)
+            self._lookups[start] = asyncio.ensure_future(reading)
+        return await asyncio.shield(self._lookups[start])
+
+    async def _judged(self, token: Token, own: Worth, copies: Copies) -> Appraisal:
+        pinned, original = self._chain.pinned_asset(token.address), copies.original(token)
+        stock = None
+        if original and not pinned:
+            stock = await stock_at(self._sources, self._chain, token.address, token.symbol or "")
+        is_real, asset = bool(pinned or stock), None
+        if token.decimals is not None and token.decimals <= _MOST_DECIMALS:
+            symbol = (pinned and pinned.symbol) or token.symbol
+            scale = await self._own.multiplier(token.address)
+            asset = Asset(
+                token.source, token.address, symbol, token.decimals, is_real, scale, stock
+            )
+            own = self.with_index(own, asset)
+        # Bridges honestly carry another chain's asset under its own name, and those have markets.
+        if (
+            original
+            and not is_real
+            and (original.chain == token.chain or not isinstance(own, Price))
+        ):
+            listed = await self._in_token_lists(token.address)
+            if copies.original(token, listed):
+                own = listed.unread or Worthless.LOOK_ALIKE
+        return Appraisal(own, asset, token.name)

@@ -1,0 +1,130 @@
+"""What happened in a wallet in the last hours."""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from heapq import nlargest
+
+from pydantic import Field
+
+from tick.domain.figure import USER, Figure, Source
+from tick.domain.result import ToolResult
+from tick.domain.sentence import Sentence
+from tick.tools.declaration import AddressArguments, Context, Tool
+from tick.tools.wallet import coverage
+from tick.tools.wallet.event_rows import WalletEvent, event_row, events_in
+from tick.tools.wallet.locate import locate_wallet
+from tick.tools.wallet.merge import ChainFindings, wallet_result
+from tick.tools.wallet.priced_activity import Ledger, read_ledger
+
+_HOUR = 3_600
+_MOST_HOURS = 365 * 24
+_MOST_ROWS = 50
+_TOLD = 3
+_METHOD = (
+    "Reads the wallet's transfers and trades back from the head block's time. Received and sent "
+    f"leave trades out. Of more than {_MOST_ROWS} rows, the most valuable are listed. "
+    f"{coverage.METHOD}"
+)
+
+
+class EventsArguments(AddressArguments):
+    hours: int = Field(default=24, ge=1, le=_MOST_HOURS, description="How far back to look.")
+
+
+async def _run(arguments: EventsArguments, context: Context) -> ToolResult:
+    chains, sources, deadline = context.chains, context.sources, context.deadline
+    seconds = arguments.hours * _HOUR
+    where = await locate_wallet(chains, sources, arguments.address, arguments.chain, deadline)
+    reads = await asyncio.gather(
+        *(read_ledger(chains, sources, wallet, deadline, seconds) for wallet in where.wallets)
+    )
+    where, ledgers = coverage.answered(where, reads)
+    events = await asyncio.to_thread(_events, ledgers)
+    source = coverage.source_of(ledgers)
+    paid = [event for event in events if not event.is_trade and event.usd]
+    trades = {event.deal.transaction for event in events if event.is_trade}
+    figures = {
+        "received_usd": Figure.usd("Received", _sum([e for e in paid if e.leg.is_inflow]), source),
+        "sent_usd": Figure.usd("Sent", _sum([e for e in paid if not e.leg.is_inflow]), source),
+        "transfers": Figure.count("Transfers of value", len(paid), source),
+        "trades": Figure.count("Trades", len(trades), source),
+        "window": Figure.duration("Time looked at", seconds, USER),
+    }
+    span = "In what was read of" if coverage.is_partial(where, ledgers) else "In"
+    happened = (
+        "this wallet received {received_usd} and sent {sent_usd} (transfers: {transfers}; trades "
+        "besides: {trades})"
+        if paid or trades
+        else "no money moved in or out of this wallet"
+    )
+    listed = sorted(nlargest(_MOST_ROWS, events, key=lambda e: e.usd), key=lambda e: -e.deal.time)
+    return wallet_result(
+        "wallet_events",
+        where,
+        [ChainFindings(ledger.wallet) for ledger in ledgers],
+        headline=Sentence(template=f"{span} the last {{window}}, {happened}.", figures=figures),
+        notes=[
+            *_on_unsigned(paid, source),
+            *_on_largest(events),
+            *coverage.coverage_notes(ledgers),
+            *_on_unlisted(len(events) - len(listed), source),
+        ],
+        figures=figures if ledgers else None,
+        data={"events": [event_row(event) for event in listed]},
+        method=_METHOD,
+    )
+
+
+def _events(ledgers: Sequence[Ledger]) -> list[WalletEvent]:
+    return [event for ledger in ledgers for event in events_in(ledger)]
+
+
+def _sum(events: Sequence[WalletEvent]) -> Decimal:
+    return sum((event.usd for event in events), Decimal(0))
+
+
+def _on_unsigned(paid: Sequence[WalletEvent], source: Source) -> Iterator[Sentence]:
+    if usd := _sum([event for event in paid if not event.leg.is_inflow and not event.is_signed]):
+        yield Sentence.of(
+            "Of what left, {unsigned_usd} was moved in transactions that the wallet did not sign. "
+            "If that was not meant, check the wallet's risk.",
+            unsigned_usd=Figure.usd("Moved out by others", usd, source).flagged(),
+        )
+
+
+def _on_largest(events: Sequence[WalletEvent]) -> Iterator[Sentence]:
+    """A trade is told by what it bought."""
+    told = (event for event in events if event.usd and (event.leg.is_inflow or not event.is_trade))
+    for number, event in enumerate(nlargest(_TOLD, told, key=lambda event: event.usd), 1):
+        row, key = event_row(event), f"event{number}"
+        cells = {
+            "at": row["time"],
+            "usd": row["value_usd"],
+            "asset": row["name"] or row["token"],
+            "party": None if event.is_trade else row["counterparty"],
+        }
+        figures = {f"{key}_{k}": cell for k, cell in cells.items() if isinstance(cell, Figure)}
+        verb, side = ("received", "from") if event.leg.is_inflow else ("sent", "to")
+        template = f"On {{{key}_at}} it {'traded for' if event.is_trade else verb} "
+        template += f"{{{key}_usd}} in {{{key}_asset}}"
+        template += f" {side} {{{key}_party}}." if cells["party"] else "."
+        yield Sentence(template=template, figures=figures)
+
+
+def _on_unlisted(count: int, source: Source) -> Iterator[Sentence]:
+    if count:
+        unlisted = Figure.count("Rows left out", count, source)
+        yield Sentence.of(
+            "Smaller moves are in the totals but not listed: {unlisted}.", unlisted=unlisted
+        )
+
+
+TOOL = Tool(
+    "wallet_events",
+    "What happened in a wallet in the last hours: money received and sent, trades, and who signed "
+    "each. Fake and empty transfers are marked and never counted as money.",
+    EventsArguments,
+    _run,
+    example={"address": "vitalik.eth", "hours": 24},
+)

@@ -1,0 +1,1 @@
+"""Checks on x402 sellers and ERC-8004 agents."""

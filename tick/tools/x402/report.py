@@ -1,0 +1,122 @@
+"""One chain's screen of a seller, as the parts of a result."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from tick.config.chain import Chain
+from tick.domain.amounts import share
+from tick.domain.check import Check, Status
+from tick.domain.figure import Figure, Source
+from tick.domain.result import Row
+from tick.domain.sentence import Sentence
+from tick.domain.stamp import Stamp, seller_stamp
+from tick.domain.unread import Unread
+from tick.tools.x402.rules.payers_check import check_payers
+from tick.tools.x402.rules.screen import Payer, Screen
+from tick.tools.x402.rules.self_funding_check import check_self_funding, linked_shares
+
+METHOD = (
+    "A payment is a transfer of one of the chain's stablecoins, each a dollar, that the buyer "
+    "signed and a facilitator sent: by EIP-3009 or an x402 Permit2 proxy, or on Solana with "
+    "another's fee payer. Other gasless transfers look the same. The window is the 24 hours before "
+    "the head block. The seller's stablecoin outflows are followed for two hops, at least 30 days "
+    "back and further where the node serves that at no cost; older funding may be missed. A payer "
+    "is linked for no more than the seller's money that reached it, less what it paid before the "
+    "window. Exchanges and hubs make no link, and equal amounts or timing are no evidence. The "
+    "largest payers are traced two hops back, each by the largest stablecoin transfer to it, and "
+    "those that meet at a private wallet count once. Whether the seller delivers is not checked."
+)
+_MOST_ROWS = 25
+
+
+@dataclass(frozen=True)
+class SellerReport:
+    chain: Chain
+    screen: Screen | Unread
+
+    @cached_property
+    def checks(self) -> list[Check]:
+        return [check_self_funding(self.screen), check_payers(self.screen)]
+
+    @property
+    def stamp(self) -> Stamp:
+        return seller_stamp(self.checks) or Stamp.NOT_YET
+
+    @property
+    def is_unknown(self) -> bool:
+        return any(check.status is Status.UNKNOWN for check in self.checks)
+
+    @property
+    def seen(self) -> Screen | None:
+        return self.screen if isinstance(self.screen, Screen) and self.screen.payers else None
+
+    @property
+    def headline(self) -> Sentence:
+        funding, payers = self.checks
+        if self.stamp in (Stamp.WASH, Stamp.OPERATOR) or self._both_unknown:
+            said = [funding]
+        else:
+            said = [payers, funding] if self.seen else [payers]
+        figures = {key: figure for check in said for key, figure in check.figures.items()}
+        return Sentence(template=" ".join(check.template for check in said), figures=figures)
+
+    @property
+    def _both_unknown(self) -> bool:
+        return all(check.status is Status.UNKNOWN for check in self.checks)
+
+    @cached_property
+    def figures(self) -> dict[str, Figure]:
+        if not (screen := self.seen):
+            return {}
+        sales = screen.trail.sales
+        read = " read" if sales.unread else ""
+        return {
+            "volume_usd": Figure.usd(f"Volume{read}", screen.volume, sales.source),
+            "payers": Figure.count(f"Payers{read}", len(screen.payers), sales.source),
+            "payments": Figure.count(f"Payments{read}", len(sales.payments), sales.source),
+            **linked_shares(screen),
+        }
+
+    @property
+    def notes(self) -> list[Sentence]:
+        if not (screen := self.seen):
+            return []
+        totals = {key: self.figures[key] for key in ("volume_usd", "payments", "payers")}
+        notes = [
+            Sentence.of("Volume: {volume_usd}. Payments: {payments}. Payers: {payers}.", **totals)
+        ]
+        if cut := screen.trail.sales.unread:
+            notes.append(Sentence.of(f"These cover only a part of the day: {cut.cause}."))
+        elif screen.unread and not self.is_unknown:
+            notes.append(Sentence.of(f"Some money was not followed: {screen.unread.cause}."))
+        if self.stamp is Stamp.PASSED:
+            unread = "What was not read could not change the stamp. " if screen.unread else ""
+            notes.append(Sentence.of(f"{unread}Payments do not show that the seller delivers."))
+        return notes
+
+    @property
+    def data(self) -> dict[str, list[Row]]:
+        if not (screen := self.seen):
+            return {}
+        source = screen.trail.sales.source
+        return {"payers": [_row(payer, screen, source) for payer in screen.payers[:_MOST_ROWS]]}
+
+
+def _row(payer: Payer, screen: Screen, source: Source) -> Row:
+    if payer.address == screen.trail.seller:
+        link = "the seller itself"
+    elif any(group[1:] and payer.address in group for group in screen.customers):
+        link = "same funder as another payer"
+    elif payer.is_independent:
+        link = "not traced" if payer.address in screen.untraced else "none found"
+    elif payer.returned > payer.funded:
+        link = "paid back"
+    else:
+        link = "funded directly" if payer.funded_directly else "funded through another wallet"
+    return {
+        "address": Figure.address("Payer", payer.address, source),
+        "payments": Figure.count("Payer's payments", payer.payments, source),
+        "value_usd": Figure.usd("Payer's volume", payer.paid, source),
+        "share": Figure.percent("Payer's share", share(payer.paid, screen.volume), source),
+        "link": link,
+    }

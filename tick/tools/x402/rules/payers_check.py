@@ -1,0 +1,59 @@
+"""Whether enough others pay a seller to judge it. Too few accuse nobody: every seller starts so."""
+
+from tick.domain.check import Check, CheckKind, Confidence, Severity
+from tick.domain.figure import METHOD, Figure
+from tick.domain.seller import WINDOW_SECONDS
+from tick.domain.unread import Unread
+from tick.tools.x402.rules.levels import FEWEST_PAYERS
+from tick.tools.x402.rules.screen import Screen
+
+PAYERS = CheckKind(
+    id="payers",
+    title="the number of independent payers",
+    about="How many wallets paid an x402 seller in the last 24 hours with money that is at least "
+    "half their own. Wallets whose stablecoins came from one private wallet, within two hops, "
+    "count once. Clear from ten; fewer is information and leaves the seller at NOT YET. It is "
+    "unknown where what was not read could move the count across ten.",
+    topic=r"(independent|real|genuine|organic) (payers|customers)",
+)
+
+
+def check_payers(screen: Screen | Unread) -> Check:
+    if isinstance(screen, Unread):
+        return PAYERS.unknown(screen)
+    sales, count = screen.trail.sales, len(screen.customers)
+    unread = screen.unread or next(iter(screen.untraced.values()), None)
+    shared = " Wallets that share a funder count once." if count < len(screen.independent) else ""
+    window = {"window": Figure.duration("Period screened", WINDOW_SECONDS, METHOD)}
+    if screen.surely_independent >= FEWEST_PAYERS:
+        least = "At least " if unread else ""
+        return PAYERS.clear(
+            f"{least}{{independent_payers}} independent payers paid this seller in the last "
+            f"{{window}}.{shared}",
+            _independent(screen, screen.surely_independent) | window,
+        )
+    if unread and (sales.unread or count >= FEWEST_PAYERS):
+        return PAYERS.unknown(unread)
+    if not screen.payers:
+        return PAYERS.found(
+            Severity.INFO,
+            Confidence.PROVEN,
+            "Tick saw no x402 payment to this address in the last {window}. That is no mark "
+            "against it: it may be new or quiet, or be paid on another chain.",
+            window,
+        )
+    most = "at most " if unread else ""
+    return PAYERS.found(
+        Severity.INFO,
+        Confidence.PROVEN,
+        f"Independent payers in the last {{window}}: {most}{{independent_payers}}. It takes "
+        f"{{fewest_payers}} to pass.{shared}",
+        _independent(screen, count)
+        | window
+        | {"fewest_payers": Figure.count("Payers needed to pass", FEWEST_PAYERS, METHOD)},
+    )
+
+
+def _independent(screen: Screen, count: int) -> dict[str, Figure]:
+    source = screen.trail.sales.source
+    return {"independent_payers": Figure.count("Independent payers", count, source)}

@@ -1,0 +1,104 @@
+"""Whether a seller's volume is its own money. A fixed price, or payers who act alike, prove
+nothing: only the money's path counts."""
+
+from decimal import Decimal
+
+from tick.domain.amounts import share
+from tick.domain.check import Check, CheckKind, Confidence, Severity
+from tick.domain.figure import METHOD, Figure
+from tick.domain.seller import TRACE_SECONDS
+from tick.domain.unread import Unread
+from tick.tools.x402.rules.levels import FEWEST_PAYERS, MOST_TEST_WALLETS
+from tick.tools.x402.rules.screen import Screen
+
+SELF_FUNDING = CheckKind(
+    id="self_funding",
+    title="self-funding",
+    about="The share of an x402 seller's volume in the last 24 hours that was paid with the "
+    "seller's own stablecoins or went back to its payers, directly or through one other wallet, "
+    "traced back at least 30 days. Exchanges and hubs make no link. Information (OPERATOR) when "
+    "most of it comes from the seller itself or from at most three wallets that it funded "
+    "directly; else high (WASH) when it is most of the volume. Refunds to at most three of under "
+    "ten payers are not judged. It is unknown where what was not read could make it most.",
+    topic=r"self[- ]fund\w*|funded by the seller|funds its own|circular (payments|volume)",
+)
+
+
+def check_self_funding(screen: Screen | Unread) -> Check:
+    if isinstance(screen, Unread):
+        return SELF_FUNDING.unknown(screen)
+    cut = screen.trail.sales.unread
+    if not screen.payers:
+        return (
+            SELF_FUNDING.unknown(cut)
+            if cut
+            else SELF_FUNDING.not_applicable("There are no payments to trace.")
+        )
+    if screen.is_most(screen.tested) and not cut:
+        return SELF_FUNDING.found(
+            Severity.INFO,
+            Confidence.PROVEN,
+            "{operator_share} of the volume comes from the seller itself or a few wallets that it "
+            "funded directly. That looks like testing, and shows nothing about real customers.",
+            {
+                "operator_share": _share(
+                    screen, "Share from the seller's own wallets", screen.tested
+                )
+            },
+        )
+    if screen.is_most(screen.linked):
+        return _mostly_linked(screen)
+    if screen.unread and screen.is_most(screen.linked + screen.doubt):
+        return _unknown(screen, screen.unread)
+    return SELF_FUNDING.clear(
+        f"{_finding(screen)}, going back at least {{traced_period}}.",
+        _linked(screen)
+        | {"traced_period": Figure.duration("Period traced", TRACE_SECONDS, METHOD)},
+    )
+
+
+def linked_shares(screen: Screen) -> dict[str, Figure]:
+    return {
+        "self_funded_share": _share(screen, "Self-funded share", screen.funded),
+        "returned_share": _share(screen, "Returned share", screen.returned),
+    }
+
+
+def _mostly_linked(screen: Screen) -> Check:
+    cut, linked = screen.trail.sales.unread, len(screen.payers) - len(screen.independent)
+    # What was not read may show a test, or that these few are a small part of the day.
+    if screen.unread and (screen.is_most(screen.from_few) or (cut and linked < FEWEST_PAYERS)):
+        return _unknown(screen, screen.unread)
+    is_small = len(screen.payers) < FEWEST_PAYERS and linked <= MOST_TEST_WALLETS
+    if is_small and not screen.is_most(screen.funded):
+        return SELF_FUNDING.not_applicable(
+            f"{_finding(screen)}. With so few payers that cannot be told from refunds.",
+            _linked(screen),
+        )
+    return SELF_FUNDING.found(
+        Severity.HIGH,
+        Confidence.POSSIBLE if cut else Confidence.PROVEN,
+        f"{_finding(screen)}, so the volume says little about real customers.",
+        {key: figure.flagged() for key, figure in _linked(screen).items()},
+    )
+
+
+def _unknown(screen: Screen, why: Unread) -> Check:
+    if not screen.linked:
+        return SELF_FUNDING.unknown(why)
+    return SELF_FUNDING.unknown(why, f"{_finding(screen)}.", _linked(screen))
+
+
+def _finding(screen: Screen) -> str:
+    volume = "the volume that was read" if screen.trail.sales.unread else "the volume"
+    verb = "was seen to be" if screen.unread else "was"
+    return f"{{linked_share}} of {volume} {verb} funded by the seller or returned to its payers"
+
+
+def _linked(screen: Screen) -> dict[str, Figure]:
+    return {"linked_share": _share(screen, "Self-funded or returned share", screen.linked)}
+
+
+def _share(screen: Screen, label: str, usd: Decimal) -> Figure:
+    label += " (of what was read)" if screen.unread else ""
+    return Figure.percent(label, share(usd, screen.volume), screen.trail.sales.source)
