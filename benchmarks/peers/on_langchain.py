@@ -13,7 +13,7 @@ from benchmarks.peers import MODEL, SYSTEM, TOOLS
 from tick.domain.result import ToolResult
 from tick.tools.declaration import Tool
 from tick.tools.for_models import as_text
-from tick.tools.single_flight import Flights
+from tick.tools.single_flight import SingleFlight
 
 
 class Peer:
@@ -21,7 +21,7 @@ class Peer:
         model = ChatAnthropic(model=MODEL, api_key="scripted", base_url=model_url, max_tokens=4096)
         self._agent = create_agent(model, list(map(_wrapped, TOOLS)), system_prompt=SYSTEM)
 
-    async def stream(self, message: str, tools: Flights) -> AsyncIterator[str | ToolResult]:
+    async def stream(self, message: str, tools: SingleFlight) -> AsyncIterator[str | ToolResult]:
         async for chunk, _ in self._agent.astream(
             {"messages": [("user", message)]},
             {"configurable": {"tools": tools}},

@@ -20,7 +20,7 @@ from pydantic_ai.providers.anthropic import AnthropicProvider
 from benchmarks.peers import MODEL, SYSTEM, TOOLS
 from tick.domain.result import ToolResult
 from tick.tools.for_models import as_text
-from tick.tools.single_flight import Flights
+from tick.tools.single_flight import SingleFlight
 
 
 class Peer:
@@ -33,9 +33,9 @@ class Peer:
             for tool in TOOLS
         ]
         model = AnthropicModel(MODEL, provider=provider)
-        self._agent = Agent(model, instructions=SYSTEM, tools=tools, deps_type=Flights)
+        self._agent = Agent(model, instructions=SYSTEM, tools=tools, deps_type=SingleFlight)
 
-    async def stream(self, message: str, tools: Flights) -> AsyncIterator[str | ToolResult]:
+    async def stream(self, message: str, tools: SingleFlight) -> AsyncIterator[str | ToolResult]:
         async with self._agent.run_stream_events(message, deps=tools) as events:
             async for event in events:
                 match event:
@@ -47,6 +47,6 @@ class Peer:
                         yield text
 
 
-async def _call(context: RunContext[Flights], **arguments: Any) -> ToolReturn:
+async def _call(context: RunContext[SingleFlight], **arguments: Any) -> ToolReturn:
     result = await context.deps.run(context.tool_name, arguments)
     return ToolReturn(as_text(result), metadata=result)

@@ -20,7 +20,7 @@ from tick.domain.result import ToolResult
 from tick.sandbox.evm.blockscout import KEY
 from tick.sources.clock import now
 from tick.store.store import Store
-from tick.tools.single_flight import Flights
+from tick.tools.single_flight import SingleFlight
 from tick.tools.toolbox import Toolbox, tool_named
 
 TOOL = "token_risk"
@@ -77,7 +77,10 @@ class Trials:
     async def _check(self, outcome: Outcome) -> None:
         arguments = {"address": self.subject.address, "chain": self.subject.chain}
         async with Toolbox(self._settings, outcome.network) as toolbox:
-            flights, shown = Flights(toolbox, cast("Store", _SharedCache())), list[ToolResult]()
+            flights, shown = (
+                SingleFlight(toolbox, cast("Store", _SharedCache())),
+                list[ToolResult](),
+            )
             result = outcome.result = await flights.run(TOOL, arguments, shown.append)
             if now() > tool_named(TOOL).deadline_seconds + _ROUNDING_SECONDS:
                 outcome.wrongs.append(f"took {now():.1f} s")

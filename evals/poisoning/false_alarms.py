@@ -12,7 +12,7 @@ from decimal import Decimal
 
 from solders.pubkey import Pubkey
 
-from tick.domain.activity import Activity, Deal, Leg
+from tick.domain.activity import Activity, Leg, WalletTransaction
 from tick.domain.check import Check
 from tick.domain.figure import METHOD
 from tick.tools.wallet.rules.misuse import poisoning_of
@@ -26,15 +26,15 @@ ADDRESSES: dict[str, Callable[[random.Random], str]] = {
 _WALLET = "wallet"
 
 
-def payment(payee: str) -> Deal:
-    return Deal("", 0, 0, [Leg("dollar", 100, False, payee)], _WALLET)
+def payment(payee: str) -> WalletTransaction:
+    return WalletTransaction("", 0, 0, [Leg("dollar", 100, False, payee)], _WALLET)
 
 
-def dust(stranger: str) -> Deal:
-    return Deal("", 0, 0, [Leg("dollar", 1, True, stranger)], stranger)
+def dust(stranger: str) -> WalletTransaction:
+    return WalletTransaction("", 0, 0, [Leg("dollar", 1, True, stranger)], stranger)
 
 
-def judged(deals: Sequence[Deal]) -> Check:
+def judged(deals: Sequence[WalletTransaction]) -> Check:
     activity = Activity(_WALLET, METHOD, 0, 0, deals)
     return check_poisoning(poisoning_of(activity, lambda leg: Decimal(leg.amount)))
 

@@ -14,7 +14,7 @@ from tick.sandbox.evm.blockscout import FREE, KEY, PAID
 from tick.sandbox.evm.chain import DOLLAR, EvmSandbox
 from tick.sandbox.evm.profiles import ETHEREUM, ROBINHOOD
 from tick.sources.hub import Sources
-from tick.sources.transient_failures import counting_setbacks
+from tick.sources.transient_failures import tracking_failures
 from tick.sources.transport import Transport
 
 OWNER = "0x" + "ab" * 20
@@ -45,7 +45,7 @@ def run(box, profile, plan, work, chain_id=31337):
 
     async def working():
         sources = Sources(settings, Transport(httpx.ASGITransport(box.app)))
-        with counting_setbacks() as setbacks:
+        with tracking_failures() as setbacks:
             result = await work(sources, settings.chains["own"], range(endpoint.blocks.head + 1))
         return result, index, bool(setbacks)
 

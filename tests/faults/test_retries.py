@@ -11,8 +11,9 @@ from tests.support.virtual import in_virtual_time
 from tick.chains.evm.rpc.calls import Call
 from tick.chains.evm.rpc.node import EvmNode
 from tick.sources.clock import now
-from tick.sources.transient_failures import counting_setbacks
-from tick.sources.transport import Request, Transport, Upstream, UpstreamError
+from tick.sources.errors import UpstreamError
+from tick.sources.transient_failures import tracking_failures
+from tick.sources.transport import Request, Transport, Upstream
 
 REQUEST = Request(Upstream("the service", "http://127.0.0.1"))
 SENT = "Sat, 02 Jan 2027 09:00:00 GMT"
@@ -94,7 +95,7 @@ def two_calls(*nodes):
         chain = local_settings({"chains": {"t": {"chain_id": 7, "rpc_url": urls}}}).chains["t"]
         transport = Transport(httpx.MockTransport(respond))
         first = await call(chain, transport)
-        with counting_setbacks() as setbacks:
+        with tracking_failures() as setbacks:
             assert await call(chain, transport) == first
         return first, asked, round(now()), bool(setbacks)
 

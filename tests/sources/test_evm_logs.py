@@ -14,7 +14,7 @@ from tests.support.virtual import in_virtual_time
 from tick.chains.evm.rpc.logs import TOO_BUSY, LogBudget, LogQuery, is_limit
 from tick.domain.unread import RETRY
 from tick.sandbox.evm.profiles import ETHEREUM, ROBINHOOD
-from tick.sources.transient_failures import counting_setbacks
+from tick.sources.transient_failures import tracking_failures
 
 QUERY = LogQuery(address(1), [topic(1), topic(1)])
 ANY_EMITTER = LogQuery(None, QUERY.topics)
@@ -178,7 +178,7 @@ async def test_concurrent_scans_share_a_request():
 @simulated
 async def test_a_budget_spent_on_a_standing_limit_is_no_outage(budget):
     node = LogNode([], HEAD, ROBINHOOD)
-    with counting_setbacks() as setbacks:
+    with tracking_failures() as setbacks:
         scan = await reader_of(node, log_limits=NITRO).read(ANY_EMITTER, CHAIN, budget)
     assert (is_limit(scan.cause), bool(setbacks)) == (True, False)
     assert (
@@ -251,7 +251,7 @@ async def test_the_edge_of_history_is_found_and_moves_with_the_head(guesses, mos
 async def test_a_timeout_narrows_the_scan(late):
     node = LogNode([Entry(5)], HEAD, refuse=lambda blocks, _: len(blocks) > HEAD / 2 and late)
     reader = reader_of(node)
-    with counting_setbacks() as setbacks:
+    with tracking_failures() as setbacks:
         scan = await reader.read(QUERY, CHAIN)
     assert (blocks_in(scan), scan.unread, reader.span(QUERY)) == ([5], (), None)
     assert not setbacks
@@ -291,7 +291,7 @@ async def test_one_flooded_address_hides_no_log_of_another():
 @simulated
 async def test_other_errors_split_nothing(words, may_pass):
     node = LogNode([Entry(5)], 999, refuse=lambda *_: words)
-    with counting_setbacks() as setbacks:
+    with tracking_failures() as setbacks:
         scan = await reader_of(node).read(QUERY, range(1_000))
     assert (scan.unread, set(node.asked)) == ((range(1_000),), {range(1_000)})
     assert bool(setbacks) == (RETRY in scan.cause.remedy) == may_pass

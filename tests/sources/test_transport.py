@@ -7,8 +7,9 @@ import pytest
 from pydantic import TypeAdapter
 
 from tests.support.environment import local_settings
+from tick.sources.errors import UpstreamError
 from tick.sources.jsonrpc import JsonRpc, RpcError
-from tick.sources.transport import MAX_REPLY_BYTES, Request, Transport, Upstream, UpstreamError
+from tick.sources.transport import MAX_REPLY_BYTES, Request, Transport, Upstream
 
 pytestmark = pytest.mark.anyio
 

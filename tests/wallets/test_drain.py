@@ -10,7 +10,7 @@ from tests.support.evm import evm_entry, evm_sandbox, unlimited_node
 from tests.wallets.payments import WORLDS, World, world_of
 from tick.chains.evm.history.moves import as_topic
 from tick.chains.evm.rpc.abi import Event
-from tick.domain.activity import Activity, Deal, Leg, PartyKind
+from tick.domain.activity import Activity, Leg, PartyKind, WalletTransaction
 from tick.domain.figure import METHOD
 from tick.sandbox import misuse_stories as stories
 from tick.sandbox.sellers.evm import EvmMarket
@@ -219,7 +219,7 @@ _LEGS = st.builds(
 @given(st.lists(st.tuples(st.integers(0, 10**6), _LEGS)), st.integers(0, 10**4))
 def test_plain_signed_payments_are_never_more_than_a_move_of_what_there_was(moves, held):
     deals = [
-        Deal(str(number), number, time, [leg], "wallet")
+        WalletTransaction(str(number), number, time, [leg], "wallet")
         for number, (time, leg) in enumerate(sorted(moves, key=lambda move: move[0]))
     ]
     activity = Activity("wallet", METHOD, 10**6, 0, deals)

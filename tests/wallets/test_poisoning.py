@@ -10,7 +10,7 @@ from tests.support import evm_provider as provider
 from tests.support.environment import shared
 from tests.support.evm import evm_sandbox, unlimited_node
 from tests.wallets.payments import WORLDS, world_of
-from tick.domain.activity import Deal, Leg
+from tick.domain.activity import Leg, WalletTransaction
 from tick.sandbox import misuse_stories as stories
 
 pytestmark = pytest.mark.anyio
@@ -122,14 +122,14 @@ def test_addresses_that_were_never_paid_are_not_compared(deals):
 
 def test_tokens_with_a_shared_vanity_are_not_compared():
     legs = [Leg(token, 5, False, "0x" + "9" * 40) for token in (PAYEE, FAKE)]
-    assert judged([Deal("", 0, 0, legs, "wallet")]).status == "clear"
+    assert judged([WalletTransaction("", 0, 0, legs, "wallet")]).status == "clear"
 
 
 def test_a_large_payment_from_a_similar_address_is_no_bait():
-    income = Deal("", 0, 0, [Leg("dollar", 500, True, FAKE)], FAKE)
+    income = WalletTransaction("", 0, 0, [Leg("dollar", 500, True, FAKE)], FAKE)
     assert judged([payment(PAYEE), income]).status == "clear"
 
 
 def test_the_forged_address_is_named_even_if_it_was_paid_first():
-    forged = Deal("", 0, 0, [Leg("dollar", 0, False, FAKE)], "poisoner")
+    forged = WalletTransaction("", 0, 0, [Leg("dollar", 0, False, FAKE)], "poisoner")
     assert named(judged([forged, payment(FAKE), payment(PAYEE)])) == (FAKE, PAYEE)

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tick.domain.figure import METHOD
-from tick.domain.seller import DollarMove, Sales, Statement, Trail
+from tick.domain.seller import Sales, StablecoinTransfer, Statement, Trail
 from tick.domain.stamp import seller_stamp
 from tick.domain.unread import TIMED_OUT
 from tick.tools.x402.rules.payers_check import check_payers
@@ -26,7 +26,9 @@ def trails(draw):
     other = st.tuples(senders, st.sampled_from(WALLETS[1:]), st.integers(1, 2_000), st.booleans())
     rows = draw(st.permutations(paid + draw(st.lists(other, max_size=10))))
     moves = [
-        DollarMove(str(at), (recent, at), sender, recipient, Decimal(amount) / 100, recent, "coin")
+        StablecoinTransfer(
+            str(at), (recent, at), sender, recipient, Decimal(amount) / 100, recent, "coin"
+        )
         for at, (sender, recipient, amount, recent) in enumerate(rows)
     ]
     outflows = {w: Statement([move for move in moves if move.sender == w]) for w in WALLETS}

@@ -29,7 +29,7 @@ from tick.domain.errors import InputError, NotFoundError, TooLargeError
 from tick.domain.stamp import Stamp
 from tick.pasted.secrets import find_secret
 from tick.store.store import StoreDownError
-from tick.tools.single_flight import Flights
+from tick.tools.single_flight import SingleFlight
 
 if TYPE_CHECKING:
     from tick.agent.model import Model
@@ -53,7 +53,7 @@ class Question:
 
 @dataclass(frozen=True)
 class Agent:
-    tools: Flights
+    tools: SingleFlight
     model: "Model | None"
 
     async def accept(self, message: str, conversation_id: str | None = None) -> Question:

@@ -12,7 +12,7 @@ from tick.domain.answer import Call, Refusal
 from tick.domain.errors import InputError
 from tick.domain.figure import Figure
 from tick.domain.result import ToolResult
-from tick.tools.single_flight import Flights
+from tick.tools.single_flight import SingleFlight
 from tick.tools.toolbox import tool_named
 from tick.visuals.charts import charts_of
 
@@ -39,7 +39,7 @@ class Outcome:
 
 @dataclass
 class Calls:
-    tools: Flights
+    tools: SingleFlight
     ledger: Ledger
     emit: Emit
     last_number: int

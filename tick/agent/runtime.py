@@ -8,12 +8,12 @@ from tick.config.settings import Settings
 from tick.sources.meter import Meter
 from tick.store.budget import open_budget
 from tick.store.store import open_store
-from tick.tools.single_flight import Flights
+from tick.tools.single_flight import SingleFlight
 from tick.tools.toolbox import Toolbox
 
 
 @asynccontextmanager
-async def open_tools(settings: Settings, meter: Meter | None = None) -> AsyncIterator[Flights]:
+async def open_tools(settings: Settings, meter: Meter | None = None) -> AsyncIterator[SingleFlight]:
     """The tools, within the operator's credit budgets."""
     async with AsyncExitStack() as stack:
         store = await stack.enter_async_context(open_store(settings))
@@ -25,7 +25,7 @@ async def open_tools(settings: Settings, meter: Meter | None = None) -> AsyncIte
                 for upstream in (*settings.sources, *settings.chains):
                     if settings.budget_of(upstream) == name:
                         toolbox.sources.transport.budgets[upstream] = budget.take
-        yield Flights(toolbox, store)
+        yield SingleFlight(toolbox, store)
 
 
 @asynccontextmanager

@@ -36,7 +36,7 @@ def is_swap(legs: Sequence[Leg]) -> bool:
 
 
 @dataclass(frozen=True, slots=True)
-class Deal(Event):
+class WalletTransaction(Event):
     """One successful transaction, as it touched the wallet. Network fees and rent are left out.
     `transaction` is empty for coin that arrived in a block with no transaction to show for it."""
 
@@ -87,7 +87,7 @@ class Activity:
     """The head block's time."""
     since: int
     """The start of the window asked for; zero for the wallet's whole life."""
-    deals: Sequence[Deal]
+    deals: Sequence[WalletTransaction]
     """Oldest first, with what is known from inside the gaps."""
     gaps: Sequence[Gap] = ()
     """None at all means that the whole window was read. NFTs are never read on EVM chains."""

@@ -10,7 +10,7 @@ from tick.domain.figure import Source
 from tick.domain.unread import Unread
 
 
-class GrantKind(StrEnum):
+class ApprovalKind(StrEnum):
     ALLOWANCE = "allowance"
     PERMIT2 = "Permit2"
     NFT = "NFT"
@@ -46,8 +46,8 @@ class Spender:
 
 
 @dataclass(frozen=True)
-class Grant:
-    kind: GrantKind
+class Approval:
+    kind: ApprovalKind
     token: str
     spender: Spender
     origin: Origin
@@ -68,13 +68,13 @@ class Grant:
 
     @property
     def is_nft(self) -> bool:
-        return self.kind in (GrantKind.NFT, GrantKind.COLLECTION)
+        return self.kind in (ApprovalKind.NFT, ApprovalKind.COLLECTION)
 
 
 @dataclass(frozen=True)
-class Grants:
+class ApprovalScan:
     source: Source
-    live: Sequence[Grant]
+    live: Sequence[Approval]
     gap: Unread | None = None
     """Why there may be more."""
     cut: int = 0
@@ -85,7 +85,7 @@ class Grants:
 class Stake:
     """A grant, with what is known of its token."""
 
-    grant: Grant
+    grant: Approval
     symbol: str | None = None
     decimals: int | None = None
     usd: Decimal | None = None
@@ -95,8 +95,8 @@ class Stake:
 
 
 @dataclass(frozen=True)
-class Approvals:
-    grants: Grants
+class PricedApprovals:
+    grants: ApprovalScan
     stakes: Sequence[Stake]
 
 

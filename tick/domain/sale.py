@@ -27,7 +27,7 @@ class Trial:
     """A buy of the usual size failed, and this smaller one worked."""
 
 
-class Occasion(StrEnum):
+class Scenario(StrEnum):
     """Each value reads as the opening of a sentence."""
 
     HOUR = "an hour after the buy"
@@ -39,14 +39,14 @@ class Occasion(StrEnum):
     HOLDERS = "for real holders"
 
 
-LATER = (Occasion.HOUR, Occasion.DAY, Occasion.MONTH)
+LATER = (Scenario.HOUR, Scenario.DAY, Scenario.MONTH)
 
 
 @dataclass(frozen=True)
-class Retrial:
+class ScenarioResult:
     """The sale once more, where a trap that passes the usual test would spring."""
 
-    occasion: Occasion
+    occasion: Scenario
     left_share: Decimal
     """Of the tokens bought, those still in the wallet."""
     sold_share: Decimal
@@ -90,7 +90,7 @@ class RecentSales:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Witnessed:
+class HolderEvidence:
     """What real wallets show, beside the trial. None is not looked for."""
 
     holders: HoldersTried | Unread | None = None
@@ -98,7 +98,7 @@ class Witnessed:
 
 
 @dataclass(frozen=True)
-class RoundTrip(Witnessed):
+class RoundTrip(HolderEvidence):
     trial: Trial
     loss: Decimal
     """With tax and pool fees, without gas."""
@@ -119,7 +119,7 @@ class RoundTrip(Witnessed):
     """What a pool's hook or a launch's creator kept, of the buy and the sale together."""
     left_share: Decimal = Decimal(100)
     """Of the tokens bought, those still in the wallet when it came to sell."""
-    retrials: tuple[Retrial, ...] = ()
+    retrials: tuple[ScenarioResult, ...] = ()
     delayed: bool = False
     """The sale failed soon after the buy. These figures are of one an hour later."""
     same_block_failed: bool = False
@@ -131,7 +131,7 @@ class RoundTrip(Witnessed):
 
 
 @dataclass(frozen=True)
-class Quoted(Witnessed):
+class Quoted(HolderEvidence):
     """An aggregator's price for a buy and for selling it back. Only real wallets clear that."""
 
     source: Source
@@ -147,7 +147,7 @@ class Quoted(Witnessed):
 
 
 @dataclass(frozen=True)
-class SaleFailed(Witnessed):
+class SaleFailed(HolderEvidence):
     """Buying works and getting out does not."""
 
     trial: Trial
@@ -156,14 +156,14 @@ class SaleFailed(Witnessed):
 
 
 @dataclass(frozen=True)
-class BuyFailed(Witnessed):
+class BuyFailed(HolderEvidence):
     """It shows nothing about selling: trading may not be open yet."""
 
     trial: Trial
 
 
 @dataclass(frozen=True)
-class NoPool(Witnessed):
+class NoPool(HolderEvidence):
     source: Source
     venues: tuple[str, ...]
     """The names of those that were read."""
@@ -172,14 +172,14 @@ class NoPool(Witnessed):
 
 
 @dataclass(frozen=True)
-class Unpriced(Witnessed):
+class Unpriced(HolderEvidence):
     """The round trip could not be read, though real wallets may still show a trap."""
 
     unread: Unread
 
 
 @dataclass(frozen=True)
-class Unwrapped(Witnessed):
+class Unwrapped(HolderEvidence):
     """The chain's wrapped coin was made from the coin, and turned back into it."""
 
     source: Source

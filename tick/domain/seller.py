@@ -18,7 +18,7 @@ came from an exchange, a hub, a mint or the seller, or before the traced period.
 
 
 @dataclass(frozen=True, slots=True)
-class DollarMove:
+class StablecoinTransfer:
     transaction: str
     place: tuple[int, int]
     """Its block, and its order there."""
@@ -32,7 +32,7 @@ class DollarMove:
 @dataclass(frozen=True)
 class Sales:
     source: Source
-    payments: Sequence[DollarMove]
+    payments: Sequence[StablecoinTransfer]
     """Those of the window. The sender is the buyer, never the facilitator."""
     unread: Unread | None = None
     """Why there may be more."""
@@ -42,7 +42,7 @@ class Sales:
 class Statement:
     """What one wallet sent, or what it received."""
 
-    moves: Sequence[DollarMove]
+    moves: Sequence[StablecoinTransfer]
     unread: Unread | None = None
     """Why the traced period was not read whole."""
     is_sample: bool = False

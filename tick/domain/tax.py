@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from tick.domain.figure import Source
-from tick.domain.sale import Occasion
+from tick.domain.sale import Scenario
 from tick.domain.unread import Unread
 
 
@@ -18,7 +18,7 @@ class ScheduledTax:
 class OtherRate:
     """Of a buy or a sale that was tried on another occasion than the usual test's."""
 
-    occasion: Occasion
+    occasion: Scenario
     rate: Decimal
 
 

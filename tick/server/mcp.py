@@ -13,7 +13,7 @@ from tick.domain.errors import InputError
 from tick.domain.result import ToolResult
 from tick.server.bodies import BODY_BYTES
 from tick.tools.for_models import as_text, with_names_withheld
-from tick.tools.single_flight import Flights
+from tick.tools.single_flight import SingleFlight
 from tick.tools.toolbox import tool_named, tool_names
 
 _INSTRUCTIONS = (
@@ -22,7 +22,7 @@ _INSTRUCTIONS = (
 )
 
 
-def mcp_server(tools: Flights) -> Server[Any]:
+def mcp_server(tools: SingleFlight) -> Server[Any]:
     async def list_tools(_: object, __: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=_declarations())
 
@@ -44,14 +44,14 @@ def mcp_server(tools: Flights) -> Server[Any]:
     )
 
 
-def over_http(tools: Flights) -> StreamableHTTPSessionManager:
+def over_http(tools: SingleFlight) -> StreamableHTTPSessionManager:
     """Stateless, so that any worker can answer. Admission has checked the host and origin."""
     return StreamableHTTPSessionManager(
         mcp_server(tools), json_response=True, stateless=True, max_request_body_size=BODY_BYTES
     )
 
 
-async def over_stdio(tools: Flights) -> None:
+async def over_stdio(tools: SingleFlight) -> None:
     server = mcp_server(tools)
     async with stdio_server() as (reading, writing):
         await server.run(reading, writing, server.create_initialization_options())

@@ -7,11 +7,11 @@ from importlib import import_module
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from tick.tools.single_flight import Flights
+from tick.tools.single_flight import SingleFlight
 
 
 @asynccontextmanager
-async def mcp_on_demand(tools: Flights) -> AsyncIterator[ASGIApp]:
+async def mcp_on_demand(tools: SingleFlight) -> AsyncIterator[ASGIApp]:
     wanted = asyncio.Event()
     ready: asyncio.Future[ASGIApp] = asyncio.get_running_loop().create_future()
 

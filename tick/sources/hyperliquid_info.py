@@ -8,8 +8,9 @@ from functools import partial
 from typing import Any, TypeVar
 
 from tick.domain.figure import Source
+from tick.sources.errors import UpstreamError
 from tick.sources.hub import Sources
-from tick.sources.transport import Reply, Request, UpstreamError
+from tick.sources.transport import Reply, Request
 
 T = TypeVar("T")
 

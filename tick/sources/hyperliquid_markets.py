@@ -9,10 +9,10 @@ from pydantic import AwareDatetime, Field
 
 from tick.domain.figure import Source
 from tick.domain.perp import MAIN_DEX, Book, BookSide, FundingHistory, Level, Perp
+from tick.sources.errors import UpstreamError
 from tick.sources.hub import Sources
 from tick.sources.hyperliquid_info import Info, milliseconds
 from tick.sources.shape import Number, Price, Shape
-from tick.sources.transport import UpstreamError
 
 USDC_TOKEN = 0
 _LEVELS_A_SIDE = 20

@@ -16,7 +16,7 @@ from tick.sources.jsonrpc_node import Node, Params
 from tick.sources.jsonrpc_replies import NODE as NODE
 from tick.sources.jsonrpc_replies import RpcError as RpcError
 from tick.sources.scheduler import retried
-from tick.sources.transient_failures import watched
+from tick.sources.transient_failures import track_request
 from tick.sources.transport import Transport, Upstream, misshapen
 
 T = TypeVar("T")
@@ -70,7 +70,7 @@ class JsonRpc:
         """Calls share a batch only within their `group`, so that slow kinds hold up no plain
         read. A call that is `alone` shares none."""
         call = _Call(method, params, shape, None if alone else group or self._group)
-        with watched():
+        with track_request():
             if len(self.nodes) == 1:
                 await self._ask(self.nodes[0], call)
             else:

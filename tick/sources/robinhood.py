@@ -11,9 +11,10 @@ from tick.config.chain import Chain
 from tick.config.fields import EvmAddress
 from tick.domain.figure import Source
 from tick.domain.stock import SYMBOL_PATTERN, Issuer, Multiplier, SharePrice, Stock
+from tick.sources.errors import UpstreamError
 from tick.sources.hub import Sources
 from tick.sources.shape import Price, Shape
-from tick.sources.transport import Reply, Request, UpstreamError
+from tick.sources.transport import Reply, Request
 
 CHAIN_ID = 4663
 _LIST_SECONDS = 600

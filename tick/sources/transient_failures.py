@@ -12,7 +12,7 @@ from tick.sources.clock import now
 _LATE_SECONDS = 0.7
 
 
-class Setbacks:
+class TransientFailures:
     def __init__(self) -> None:
         self.failed = False
         self.waited_long = False
@@ -25,28 +25,28 @@ class Setbacks:
         return self.failed or (slow and (self.dropped or bool(self.waiting)))
 
 
-_current: ContextVar[Setbacks] = ContextVar("setbacks")
+_current: ContextVar[TransientFailures] = ContextVar("setbacks")
 
 
 @contextmanager
-def counting_setbacks() -> Iterator[Setbacks]:
+def tracking_failures() -> Iterator[TransientFailures]:
     """Of the block, and of the tasks that it starts."""
-    reset = _current.set(setbacks := Setbacks())
+    reset = _current.set(setbacks := TransientFailures())
     try:
         yield setbacks
     finally:
         _current.reset(reset)
 
 
-def count_setback() -> None:
+def record_failure() -> None:
     """For an answer that came, and turns out to be of no use."""
-    _current.get(Setbacks()).failed = True
+    _current.get(TransientFailures()).failed = True
 
 
 @contextmanager
-def watched() -> Iterator[None]:
+def track_request() -> Iterator[None]:
     """Goes around the wait for an upstream's answer."""
-    setbacks, request = _current.get(Setbacks()), object()
+    setbacks, request = _current.get(TransientFailures()), object()
     setbacks.waiting[request] = now()
     try:
         yield

@@ -16,13 +16,11 @@ from async_lru import alru_cache
 
 from tick.sources.clock import now
 from tick.sources.connections import Connections
-from tick.sources.errors import RateLimitError
-from tick.sources.errors import SpentError as SpentError
-from tick.sources.errors import UpstreamError as UpstreamError
+from tick.sources.errors import RateLimitError, SpentError, UpstreamError
 from tick.sources.limiter import Limiter
 from tick.sources.meter import Meter
 from tick.sources.scheduler import Scheduler, retried
-from tick.sources.transient_failures import count_setback, watched
+from tick.sources.transient_failures import record_failure, track_request
 
 T = TypeVar("T")
 
@@ -131,7 +129,7 @@ class Transport:
         by request and `parse`, and concurrent callers of a cached request share one flight."""
         if cache_seconds and cache_seconds not in self._caches:
             self._caches[cache_seconds] = alru_cache(maxsize=1024, ttl=cache_seconds)(self._fetch)
-        with watched():
+        with track_request():
             parsed: T = await self._caches.get(cache_seconds, self._fetch)(request, parse)
         return parsed
 
@@ -216,7 +214,7 @@ class Transport:
 
 
 def misshapen(title: str) -> UpstreamError:
-    count_setback()
+    record_failure()
     return UpstreamError(f"{title} sent an answer that Tick cannot read")
 
 

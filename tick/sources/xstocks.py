@@ -13,9 +13,10 @@ from tick.config.chain import Chain
 from tick.config.fields import canonical_address
 from tick.domain.figure import Source
 from tick.domain.stock import SYMBOL_PATTERN, Issuer, SharePrice, Stock
+from tick.sources.errors import UpstreamError
 from tick.sources.hub import Sources
 from tick.sources.shape import Price, Shape
-from tick.sources.transport import Reply, Request, UpstreamError, misshapen
+from tick.sources.transport import Reply, Request, misshapen
 
 T = TypeVar("T")
 

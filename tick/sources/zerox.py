@@ -14,9 +14,10 @@ from tick.domain.figure import Source
 from tick.domain.quote import NATIVE, NoRoute, Quote, Refused, kept
 from tick.domain.tax import Tax
 from tick.domain.unread import UnreadableError
+from tick.sources.errors import UpstreamError
 from tick.sources.hub import Sources
 from tick.sources.shape import Number, RawAmount, Shape
-from tick.sources.transport import Reply, Request, UpstreamError
+from tick.sources.transport import Reply, Request
 
 _EVM_NATIVE = "0x" + "e" * 40
 _SOLANA_NATIVE = "So11111111111111111111111111111111111111111"

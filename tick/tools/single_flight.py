@@ -13,7 +13,7 @@ from tick.domain.figure import Figure
 from tick.domain.memo import json_of
 from tick.domain.result import ToolResult
 from tick.domain.unread import RETRY
-from tick.sources.transient_failures import counting_setbacks
+from tick.sources.transient_failures import tracking_failures
 from tick.store.store import Store, StoreDownError
 from tick.tools.toolbox import Toolbox, tool_named
 
@@ -33,7 +33,7 @@ class _Flight:
             on_early(early)
 
 
-class Flights:
+class SingleFlight:
     def __init__(self, toolbox: Toolbox, store: Store) -> None:
         self.toolbox = toolbox
         self.store = store
@@ -80,7 +80,7 @@ class Flights:
         with suppress(StoreDownError):
             if self._seconds and not fresh and (text := await self.store.cached(digest)):
                 return ToolResult.model_validate_json(text)
-        with counting_setbacks() as setbacks:
+        with tracking_failures() as setbacks:
             result = await self.toolbox.run(name, arguments, flight.publish)
         self._landed.pop(key, None)
         # A read can also run out of time in a queue, or fail in a flight that another run began.

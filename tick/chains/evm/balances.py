@@ -5,13 +5,13 @@ from collections.abc import Collection
 
 from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.calls import Call, Outcome
-from tick.chains.evm.token_context import Look
+from tick.chains.evm.token_context import TokenContext
 from tick.domain.unread import UnreadableError
 
 
-async def read_balances(look: Look, owners: Collection[str]) -> dict[str, int]:
-    snapshot = await look.snapshot()
-    calls = (Call(look.address, erc20.BALANCE_OF(owner)) for owner in owners)
+async def read_balances(context: TokenContext, owners: Collection[str]) -> dict[str, int]:
+    snapshot = await context.snapshot()
+    calls = (Call(context.address, erc20.BALANCE_OF(owner)) for owner in owners)
     outcomes = await asyncio.gather(*(snapshot.read(call, bundled=True) for call in calls))
     return dict(zip(owners, map(balance_in, outcomes), strict=True))
 

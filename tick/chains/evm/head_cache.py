@@ -6,12 +6,12 @@ from tick.chains.evm.rpc.node import EvmNode
 from tick.chains.evm.snapshot import Snapshot
 from tick.config.chain import Chain
 from tick.sources.clock import now
-from tick.sources.transient_failures import watched
+from tick.sources.transient_failures import track_request
 
 _SECONDS = 2
 
 
-class Moment:
+class HeadCache:
     """Probes that start within one share its snapshot, and so each other's reads."""
 
     def __init__(self, chain: Chain, node: EvmNode) -> None:
@@ -20,7 +20,7 @@ class Moment:
         self._snapshot = alru_cache(self._read)
 
     async def snapshot(self) -> Snapshot:
-        with watched():
+        with track_request():
             return await self._snapshot()
 
     async def _read(self) -> Snapshot:

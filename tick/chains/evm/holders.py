@@ -17,7 +17,7 @@ from tick.chains.evm.metadata import read_metadata
 from tick.chains.evm.pooled import pooled_holders, pools_among
 from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
-from tick.chains.evm.token_context import Look
+from tick.chains.evm.token_context import TokenContext
 from tick.chains.evm.venues.venue import Pool
 from tick.chains.shared_reads import once
 from tick.domain.holders import OVERSTATED, Holder, HolderKind, Holders
@@ -33,31 +33,33 @@ _UNEXPLAINED = Unread(
 
 
 @once
-async def read_holders(look: Look) -> Holders:
-    if look.chain.pinned_asset(look.address):
-        return replace((await _largest_holders(look))[0], pooled=())
-    (holders, others), in_market = await asyncio.gather(_largest_holders(look), market_supply(look))
-    return replace(holders, pooled=in_market + await pooled_supply(look, others, holders.supply))
+async def read_holders(context: TokenContext) -> Holders:
+    if context.chain.pinned_asset(context.address):
+        return replace((await _largest_holders(context))[0], pooled=())
+    (holders, others), in_market = await asyncio.gather(
+        _largest_holders(context), market_supply(context)
+    )
+    return replace(holders, pooled=in_market + await pooled_supply(context, others, holders.supply))
 
 
-async def _largest_holders(look: Look) -> tuple[Holders, list[Pool]]:
+async def _largest_holders(context: TokenContext) -> tuple[Holders, list[Pool]]:
     """With the pools among them that are not in the token's market."""
     token, pooled, claims = await asyncio.gather(
-        read_metadata(look), pooled_holders(look), find_claims(look)
+        read_metadata(context), pooled_holders(context), find_claims(context)
     )
     if token.supply is None:
         raise UnreadableError("the token does not tell its supply", "Treat it as unchecked.")
     pools = (address for address, kind in pooled.items() if kind is HolderKind.POOL)
     largest = heapq.nlargest(_LARGEST, claims.amounts, key=claims.amounts.__getitem__)
-    wanted = {*largest, *claims.suspects, *pools, look.address}
+    wanted = {*largest, *claims.suspects, *pools, context.address}
     checked = spot_checks(claims, wanted)
     owners = sorted((wanted | checked) - {ZERO_ADDRESS})
-    snapshot = await look.snapshot()
+    snapshot = await context.snapshot()
     balances, codes, at_zero = await asyncio.gather(
-        read_balances(look, owners),
+        read_balances(context, owners),
         asyncio.gather(*map(snapshot.code_start, owners)),
         # Some tokens burn by crediting it; others refuse to be asked.
-        snapshot.view(look.address, erc20.BALANCE_OF, ZERO_ADDRESS),
+        snapshot.view(context.address, erc20.BALANCE_OF, ZERO_ADDRESS),
     )
     balances[ZERO_ADDRESS] = at_zero or 0
     holders = [
@@ -67,11 +69,11 @@ async def _largest_holders(look: Look) -> tuple[Holders, list[Pool]]:
     ]
     holders = _within(token.supply, sorted(holders, key=lambda holder: -holder.balance))
     contracts = {h.address: h.balance for h in holders if h.kind is HolderKind.CONTRACT}
-    others = await pools_among(look, contracts, token.supply)
+    others = await pools_among(context, contracts, token.supply)
     holders = [replace(h, kind=HolderKind.POOL) if h.address in others else h for h in holders]
     unseen = max(0, token.supply - sum(holder.balance for holder in holders))
     each = most_unseen(claims, balances, checked, unseen)
-    look.methods["holders"] = f"{claims.method}; the largest balances were read from the chain."
+    context.methods["holders"] = f"{claims.method}; the largest balances were read from the chain."
     small = [amount for owner, amount in claims.amounts.items() if owner not in balances]
     # With room for a rebase, no unseen holding is larger than the logs say that any is.
     is_explained = not unseen or (claims.is_everyone and each <= 2 * max(small, default=0))

@@ -11,7 +11,7 @@ from tick.chains.evm.custody.stakes import read_stakes
 from tick.chains.evm.history.first_mint import pool_logs
 from tick.chains.evm.market import ESTABLISHED_USD, Market, read_market, read_whole_market
 from tick.chains.evm.rpc import erc20
-from tick.chains.evm.token_context import Look
+from tick.chains.evm.token_context import TokenContext
 from tick.chains.evm.venues.venue import Pool
 from tick.domain.amounts import rounded
 from tick.domain.liquidity import MOVED, Liquidity, PoolDepth
@@ -21,24 +21,26 @@ from tick.domain.unread import Unread, UnreadableError
 _MOST_POOLS, _LEAST_PERCENT = 4, 2
 
 
-async def read_liquidity(look: Look) -> Liquidity:
-    snapshot = await look.snapshot()
+async def read_liquidity(context: TokenContext) -> Liquidity:
+    snapshot = await context.snapshot()
     # The best pools' custody is read while the logs are searched for others.
     first, decimals = await asyncio.gather(
-        read_market(look), snapshot.view(look.address, erc20.DECIMALS)
+        read_market(context), snapshot.view(context.address, erc20.DECIMALS)
     )
     market, custody, (removed, doubt), since = await asyncio.gather(
-        read_whole_market(look),
-        _with_custody(look, first, _main(first)),
-        _removed(look, first),
-        _funded_since(look, first),
+        read_whole_market(context),
+        _with_custody(context, first, _main(first)),
+        _removed(context, first),
+        _funded_since(context, first),
     )
-    custody |= await _with_custody(look, market, [p for p in _main(market) if p.id not in custody])
+    custody |= await _with_custody(
+        context, market, [p for p in _main(market) if p.id not in custody]
+    )
     pools = [
         removed.get(pool.id) or custody.get(pool.id) or _depth(market, pool)
         for pool in (*market.pools, *market.traps)
     ]
-    look.methods["liquidity"] = (
+    context.methods["liquidity"] = (
         "Liquidity counts the quote asset that sellers could take out, and the token at no more "
         "than that. Positions are weighed by the quote asset in them. Locks are read from the "
         "lockers' own records; any other contract is unknown."
@@ -49,7 +51,7 @@ async def read_liquidity(look: Look) -> Liquidity:
         price = market.usd(best.quote, best.price * 10**decimals)
     return Liquidity(
         snapshot.source,
-        look.venue_names,
+        context.venue_names,
         tuple(pools),
         price,
         market.unread or doubt,
@@ -57,10 +59,10 @@ async def read_liquidity(look: Look) -> Liquidity:
     )
 
 
-async def _funded_since(look: Look, market: Market) -> int | None:
-    if not market.live or look.chain.pinned_asset(look.address):
+async def _funded_since(context: TokenContext, market: Market) -> int | None:
+    if not market.live or context.chain.pinned_asset(context.address):
         return None
-    return await market.live[0].funded_since(await look.snapshot())
+    return await market.live[0].funded_since(await context.snapshot())
 
 
 def _depth(market: Market, pool: Pool) -> PoolDepth:
@@ -83,9 +85,11 @@ def _main(market: Market) -> list[Pool]:
     return [*live[:1], *(pool for pool in live[1:_MOST_POOLS] if market.weight(pool) > least)]
 
 
-async def _with_custody(look: Look, market: Market, pools: Sequence[Pool]) -> dict[str, PoolDepth]:
-    snapshot, logs = await look.snapshot(), pool_logs(look)
-    if look.chain.pinned_asset(look.address):
+async def _with_custody(
+    context: TokenContext, market: Market, pools: Sequence[Pool]
+) -> dict[str, PoolDepth]:
+    snapshot, logs = await context.snapshot(), pool_logs(context)
+    if context.chain.pinned_asset(context.address):
         return {}
     found = await asyncio.gather(*(read_stakes(snapshot, logs, pool) for pool in pools))
     return {
@@ -94,11 +98,13 @@ async def _with_custody(look: Look, market: Market, pools: Sequence[Pool]) -> di
     }
 
 
-async def _removed(look: Look, market: Market) -> tuple[dict[str, PoolDepth], Unread | None]:
+async def _removed(
+    context: TokenContext, market: Market
+) -> tuple[dict[str, PoolDepth], Unread | None]:
     """The pools whose liquidity was taken away, and why what is left may not be all there is."""
     if sum(map(market.weight, market.pools)) >= ESTABLISHED_USD:
         return {}, None
-    snapshot, logs = await look.snapshot(), pool_logs(look)
+    snapshot, logs = await context.snapshot(), pool_logs(context)
     pools, removed = market.pools[: 2 * _MOST_POOLS], {}
     try:
         pasts = await asyncio.gather(*(pool.changes(snapshot, logs) for pool in pools))
@@ -109,6 +115,6 @@ async def _removed(look: Look, market: Market) -> tuple[dict[str, PoolDepth], Un
             pool, usd = removal.pool, market.usd(removal.pool.quote, 2 * removal.quote)
             removed[pool.id] = replace(_depth(market, pool), removed=True, removed_usd=usd)
         largest = max(removals, key=lambda removal: removal.tokens)
-        return ({}, MOVED) if await has_migrated(look, market, largest) else (removed, None)
+        return ({}, MOVED) if await has_migrated(context, market, largest) else (removed, None)
     except UnreadableError as error:
         return removed, error.unread if removed or not market.live else None

@@ -10,7 +10,7 @@ from tick.chains.evm.history.scan import newest_transfers
 from tick.chains.evm.pool_discovery import as_found, distinct, read_survey, together
 from tick.chains.evm.pricing import Prices, prices_with, stock_tokens, usual_prices
 from tick.chains.evm.rpc.logs import is_limit
-from tick.chains.evm.token_context import Look
+from tick.chains.evm.token_context import TokenContext
 from tick.chains.evm.venues.pool_logs import PoolLogs
 from tick.chains.evm.venues.venue import Found, Leads, Pool, Venue
 from tick.chains.shared_reads import once
@@ -49,109 +49,119 @@ class Market(Prices):
 
 
 @once
-async def _usual_market(look: Look) -> Market:
-    survey, _ = await asyncio.gather(read_survey(look), usual_prices(look))
-    return await _ranked(look, survey.found, survey.supply)
+async def _usual_market(context: TokenContext) -> Market:
+    survey, _ = await asyncio.gather(read_survey(context), usual_prices(context))
+    return await _ranked(context, survey.found, survey.supply)
 
 
 @once
-async def _vaulted(look: Look) -> Found:
+async def _vaulted(context: TokenContext) -> Found:
     """It waits for no price, which saves a token that trades only in a vault a round trip."""
-    survey = await read_survey(look)
-    venues = [venue for venue in look.venues if venue.vault and survey.in_vaults[venue.vault]]
+    survey = await read_survey(context)
+    venues = [venue for venue in context.venues if venue.vault and survey.in_vaults[venue.vault]]
     if not venues:
         return Found()
-    extra, unlisted = await _extra_quotes(look)
-    quotes, logs = {*look.chain.quote_assets, *extra}, pool_logs(look)
+    extra, unlisted = await _extra_quotes(context)
+    quotes, logs = {*context.chain.quote_assets, *extra}, pool_logs(context)
 
     def is_hidden(*parts: Found) -> bool:
         return survey.hides_more(distinct(p for part in (survey.found, *parts) for p in part.pools))
 
     # The sale waits for a hidden pool, so that search does not wait long for the token's start.
     first = logs.waiting_at_most(_START_SECONDS) if is_hidden() else logs
-    found = await _search(look, first, venues, quotes)
+    found = await _search(context, first, venues, quotes)
     if is_hidden(found):
         wider = logs if found.unread else logs.from_genesis()
-        searches = [_search(look, wider, venues, quotes), _named(look, venues, quotes)]
+        searches = [_search(context, wider, venues, quotes), _named(context, venues, quotes)]
         found = await together(searches)
     if is_hidden(found) and is_limit(found.unread):
-        snapshot = await look.snapshot()
-        guessed = await together(as_found(v.guess(snapshot, look.address, quotes)) for v in venues)
+        snapshot = await context.snapshot()
+        guessed = await together(
+            as_found(v.guess(snapshot, context.address, quotes)) for v in venues
+        )
         found = replace(found, pools=distinct([*found.pools, *guessed.pools]))
     return replace(found, unread=unlisted or found.unread)
 
 
-async def _named(look: Look, venues: Sequence[Venue], quotes: set[str]) -> Found:
-    snapshot, logs = await look.snapshot(), pool_logs(look)
-    listed, transfers = await asyncio.gather(_listed_pools(look), newest_transfers(look))
+async def _named(context: TokenContext, venues: Sequence[Venue], quotes: set[str]) -> Found:
+    snapshot, logs = await context.snapshot(), pool_logs(context)
+    listed, transfers = await asyncio.gather(_listed_pools(context), newest_transfers(context))
     leads = Leads(listed, transfers)
-    named = (venue.follow(snapshot, logs, look.address, quotes, leads) for venue in venues)
+    named = (venue.follow(snapshot, logs, context.address, quotes, leads) for venue in venues)
     return await together(map(as_found, named))
 
 
-async def _listed_pools(look: Look) -> Sequence[str]:
-    index, listing = look.sources.client(DexScreener), None
+async def _listed_pools(context: TokenContext) -> Sequence[str]:
+    index, listing = context.sources.client(DexScreener), None
     with suppress(UnreadableError, TimeoutError):
         async with asyncio.timeout(_INDEX_SECONDS):
-            listing = await index.listing(look.chain, look.address) if index.available else None
+            listing = (
+                await index.listing(context.chain, context.address) if index.available else None
+            )
     return listing.pools if listing else ()
 
 
-async def _made(look: Look) -> Found:
+async def _made(context: TokenContext) -> Found:
     """By factories, against other assets than the usual ones."""
-    if _is_established(await _usual_market(look)):
+    if _is_established(await _usual_market(context)):
         return Found()
-    snapshot, survey = await look.snapshot(), await read_survey(look)
+    snapshot, survey = await context.snapshot(), await read_survey(context)
     # Its market is then probably in a vault, and finding it saves these searches.
-    vaulted = await _vaulted(look) if survey.hides_more(survey.found.pools) else Found()
-    if _is_established(await _ranked(look, vaulted, survey.supply)):
+    vaulted = await _vaulted(context) if survey.hides_more(survey.found.pools) else Found()
+    if _is_established(await _ranked(context, vaulted, survey.supply)):
         return Found()
-    extra, unlisted = await _extra_quotes(look)
-    venues = [venue for venue in look.venues if not venue.vault]
+    extra, unlisted = await _extra_quotes(context)
+    venues = [venue for venue in context.venues if not venue.vault]
     if len(extra) > _FEW_QUOTES:
-        found = await _search(look, pool_logs(look).waiting_at_most(_START_SECONDS), venues, extra)
+        found = await _search(
+            context, pool_logs(context).waiting_at_most(_START_SECONDS), venues, extra
+        )
     else:
-        asked = (venue.pools(snapshot, look.address, quote) for venue in venues for quote in extra)
+        asked = (
+            venue.pools(snapshot, context.address, quote) for venue in venues for quote in extra
+        )
         found = await together(map(as_found, asked))
     return replace(found, unread=found.unread or unlisted)
 
 
-async def _search(look: Look, logs: PoolLogs, venues: Sequence[Venue], quotes: set[str]) -> Found:
-    snapshot = await look.snapshot()
-    return await together(venue.search(snapshot, logs, look.address, quotes) for venue in venues)
+async def _search(
+    context: TokenContext, logs: PoolLogs, venues: Sequence[Venue], quotes: set[str]
+) -> Found:
+    snapshot = await context.snapshot()
+    return await together(venue.search(snapshot, logs, context.address, quotes) for venue in venues)
 
 
 @once
-async def read_whole_market(look: Look) -> Market:
-    if look.address in look.chain.quote_assets:
-        return await _usual_market(look)
-    vaulted, made = await asyncio.gather(_vaulted(look), _made(look))
-    usual, survey = await _usual_market(look), await read_survey(look)
+async def read_whole_market(context: TokenContext) -> Market:
+    if context.address in context.chain.quote_assets:
+        return await _usual_market(context)
+    vaulted, made = await asyncio.gather(_vaulted(context), _made(context))
+    usual, survey = await _usual_market(context), await read_survey(context)
     pools = distinct([*survey.found.pools, *vaulted.pools, *made.pools])
     if pools == survey.found.pools and not (made.unread or survey.hides_more(pools)):
         return usual
     hidden = vaulted.unread if survey.hides_more(pools) else None
-    market = await _ranked(look, Found(pools, survey.found.unread or hidden), survey.supply)
+    market = await _ranked(context, Found(pools, survey.found.unread or hidden), survey.supply)
     if _is_established(market):
         return market
     return replace(market, unread=market.unread or made.unread)
 
 
 @once
-async def read_market(look: Look) -> Market:
+async def read_market(context: TokenContext) -> Market:
     """It waits for logs only where they could show a better pool."""
-    market, whole = await asyncio.gather(_usual_market(look), _whole_if_hidden(look))
-    return whole or (market if _is_established(market) else await read_whole_market(look))
+    market, whole = await asyncio.gather(_usual_market(context), _whole_if_hidden(context))
+    return whole or (market if _is_established(market) else await read_whole_market(context))
 
 
-async def _whole_if_hidden(look: Look) -> Market | None:
-    survey = await read_survey(look)
-    return await read_whole_market(look) if survey.hides_more(survey.found.pools) else None
+async def _whole_if_hidden(context: TokenContext) -> Market | None:
+    survey = await read_survey(context)
+    return await read_whole_market(context) if survey.hides_more(survey.found.pools) else None
 
 
-async def _ranked(look: Look, found: Found, supply: int) -> Market:
-    prices = await prices_with(look, {pool.quote for pool in found.pools if not pool.is_trap})
-    valued = {*look.chain.quote_assets, *prices.unit_usd}
+async def _ranked(context: TokenContext, found: Found, supply: int) -> Market:
+    prices = await prices_with(context, {pool.quote for pool in found.pools if not pool.is_trap})
+    valued = {*context.chain.quote_assets, *prices.unit_usd}
     real = [pool for pool in found.pools if not pool.is_trap]
     pools = [pool for pool in real if pool.quote in valued]
     if all(prices.weight(pool) < _FUNDED for pool in pools):
@@ -174,10 +184,10 @@ def _is_established(market: Market) -> bool:
     return any(pool.is_curve or market.weight(pool) >= ESTABLISHED_USD for pool in market.pools)
 
 
-async def _extra_quotes(look: Look) -> tuple[set[str], Unread | None]:
-    pinned = {asset.address for asset in look.chain.pinned}
-    known = {*look.chain.quote_assets, look.address}
+async def _extra_quotes(context: TokenContext) -> tuple[set[str], Unread | None]:
+    pinned = {asset.address for asset in context.chain.pinned}
+    known = {*context.chain.quote_assets, context.address}
     try:
-        return {*pinned, *await stock_tokens(look.sources, look.chain)} - known, None
+        return {*pinned, *await stock_tokens(context.sources, context.chain)} - known, None
     except UnreadableError as error:
         return pinned - known, error.unread

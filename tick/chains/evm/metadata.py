@@ -6,7 +6,7 @@ from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.abi import Function
 from tick.chains.evm.rpc.calls import Call
 from tick.chains.evm.snapshot import Snapshot
-from tick.chains.evm.token_context import Look
+from tick.chains.evm.token_context import TokenContext
 from tick.chains.shared_reads import once
 from tick.domain.token import Token
 
@@ -14,16 +14,18 @@ _LONGEST_TEXT_BYTES = 1_024
 
 
 @once
-async def read_metadata(look: Look) -> Token:
-    snapshot = await look.snapshot()
+async def read_metadata(context: TokenContext) -> Token:
+    snapshot = await context.snapshot()
     _, name, symbol, decimals, supply = await asyncio.gather(
-        look.code(),
-        _text(snapshot, look.address, erc20.NAME),
-        _text(snapshot, look.address, erc20.SYMBOL),
-        snapshot.view(look.address, erc20.DECIMALS),
-        snapshot.view(look.address, erc20.TOTAL_SUPPLY),
+        context.code(),
+        _text(snapshot, context.address, erc20.NAME),
+        _text(snapshot, context.address, erc20.SYMBOL),
+        snapshot.view(context.address, erc20.DECIMALS),
+        snapshot.view(context.address, erc20.TOTAL_SUPPLY),
     )
-    return Token(look.chain.name, look.address, snapshot.source, name, symbol, decimals, supply)
+    return Token(
+        context.chain.name, context.address, snapshot.source, name, symbol, decimals, supply
+    )
 
 
 async def _text(snapshot: Snapshot, token: str, getter: Function) -> str | None:

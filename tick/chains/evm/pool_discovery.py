@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from tick.chains.evm.rpc import erc20
-from tick.chains.evm.token_context import Look
+from tick.chains.evm.token_context import TokenContext
 from tick.chains.evm.venues.venue import Found, Pool
 from tick.chains.shared_reads import once
 from tick.domain.unread import UnreadableError
@@ -26,19 +26,19 @@ class Survey:
 
 
 @once
-async def read_survey(look: Look) -> Survey:
-    snapshot, token = await look.snapshot(), look.address
-    quotes = [quote for quote in look.chain.quote_assets if quote != token]
-    vaults = [venue.vault for venue in look.venues if venue.vault]
-    launched = [venue.launched(snapshot, token) for venue in look.venues]
-    paired = [venue.pools(snapshot, token, quote) for venue in look.venues for quote in quotes]
+async def read_survey(context: TokenContext) -> Survey:
+    snapshot, token = await context.snapshot(), context.address
+    quotes = [quote for quote in context.chain.quote_assets if quote != token]
+    vaults = [venue.vault for venue in context.venues if venue.vault]
+    launched = [venue.launched(snapshot, token) for venue in context.venues]
+    paired = [venue.pools(snapshot, token, quote) for venue in context.venues for quote in quotes]
     found, supply, held = await asyncio.gather(
         together(map(as_found, [*launched, *paired])),
         snapshot.view(token, erc20.TOTAL_SUPPLY),
         asyncio.gather(*(snapshot.view(token, erc20.BALANCE_OF, vault) for vault in vaults)),
     )
     # The vault's stablecoins back other tokens' pools, and hide no market of their own.
-    counted = (0 if token in look.chain.quote_assets else amount or 0 for amount in held)
+    counted = (0 if token in context.chain.quote_assets else amount or 0 for amount in held)
     return Survey(found, supply or 0, dict(zip(vaults, counted, strict=True)))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from tick.chains.evm.identify import SIDES
 from tick.chains.evm.market import read_market
-from tick.chains.evm.token_context import Look
+from tick.chains.evm.token_context import TokenContext
 from tick.chains.evm.venues.venue import Pool
 from tick.chains.shared_reads import once
 from tick.domain.holders import HolderKind
@@ -14,33 +14,35 @@ _CONTRACTS_ASKED = 4
 
 
 @once
-async def pooled_holders(look: Look) -> dict[str, HolderKind]:
+async def pooled_holders(context: TokenContext) -> dict[str, HolderKind]:
     """Pools, the PoolManager and launch curves as POOL, and the known lockers as LOCKER."""
-    snapshot = await look.snapshot()
+    snapshot = await context.snapshot()
     market, custodians = await asyncio.gather(
-        read_market(look),
-        asyncio.gather(*(venue.custodians(snapshot, look.address) for venue in look.venues)),
+        read_market(context),
+        asyncio.gather(*(venue.custodians(snapshot, context.address) for venue in context.venues)),
     )
     pools = [pool.address for pool in (*market.pools, *market.traps)]
     pools += (address for listed in custodians for address in listed)
-    lockers = dict.fromkeys(look.chain.lockers.kinds, HolderKind.LOCKER)
+    lockers = dict.fromkeys(context.chain.lockers.kinds, HolderKind.LOCKER)
     return lockers | dict.fromkeys(pools, HolderKind.POOL)
 
 
-async def pools_among(look: Look, contracts: Mapping[str, int], supply: int) -> dict[str, Pool]:
+async def pools_among(
+    context: TokenContext, contracts: Mapping[str, int], supply: int
+) -> dict[str, Pool]:
     """Pools against assets that Tick does not price show only by the tokens that they have got."""
     large = (each for each, amount in contracts.items() if amount * 100 >= supply)
-    asked = [each for each in large if each != look.address][:_CONTRACTS_ASKED]
-    found = await asyncio.gather(*(_pools_named_by(look, contract) for contract in asked))
+    asked = [each for each in large if each != context.address][:_CONTRACTS_ASKED]
+    found = await asyncio.gather(*(_pools_named_by(context, contract) for contract in asked))
     return {pool.address: pool for pools in found for pool in pools if pool.address in asked}
 
 
-async def _pools_named_by(look: Look, contract: str) -> list[Pool]:
+async def _pools_named_by(context: TokenContext, contract: str) -> list[Pool]:
     """The venues' own pools for the pair that the contract claims to be."""
-    snapshot, token = await look.snapshot(), look.address
+    snapshot, token = await context.snapshot(), context.address
     assets = await asyncio.gather(*(snapshot.view(contract, side) for side in SIDES))
     if not all(assets) or assets.count(token) != 1:
         return []
     quote = assets[assets[0] == token]
-    asked = (venue.pools(snapshot, token, quote) for venue in look.venues if not venue.vault)
+    asked = (venue.pools(snapshot, token, quote) for venue in context.venues if not venue.vault)
     return [pool for pools in await asyncio.gather(*asked) for pool in pools]

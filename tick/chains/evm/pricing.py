@@ -9,7 +9,7 @@ from fractions import Fraction
 
 from tick.chains.evm.rpc import erc20
 from tick.chains.evm.snapshot import Snapshot
-from tick.chains.evm.token_context import Look
+from tick.chains.evm.token_context import TokenContext
 from tick.chains.evm.venues.venue import Pool, Venue
 from tick.chains.shared_reads import once
 from tick.config.chain import Chain
@@ -68,36 +68,36 @@ async def find_pools(
 
 
 @once
-async def usual_prices(look: Look) -> Prices:
+async def usual_prices(context: TokenContext) -> Prices:
     """The coin has a pool on nearly every venue, so the first ones listed are asked first."""
-    snapshot = await look.snapshot()
-    coin, stablecoins = look.chain.wrapped_native, look.chain.stablecoins
+    snapshot = await context.snapshot()
+    coin, stablecoins = context.chain.wrapped_native, context.chain.stablecoins
     pairs = [(coin, stable) for stable in stablecoins if coin]
     pools, units = await asyncio.gather(
-        find_pools(snapshot, look.venues[:_LEADING_VENUES], pairs),
+        find_pools(snapshot, context.venues[:_LEADING_VENUES], pairs),
         asyncio.gather(*(_unit_usd(snapshot, stable) for stable in stablecoins)),
     )
     unit_usd = dict(zip(stablecoins, units, strict=True))
     if Prices((), unit_usd).unit_price(pools) is None:
-        pools += await find_pools(snapshot, look.venues[_LEADING_VENUES:], pairs)
+        pools += await find_pools(snapshot, context.venues[_LEADING_VENUES:], pairs)
     if coin and (price := Prices((), unit_usd).unit_price(pools)):
         unit_usd[coin] = price
     return Prices([pool for pool in pools if not pool.is_trap], unit_usd)
 
 
-async def prices_with(look: Look, assets: Collection[str]) -> Prices:
+async def prices_with(context: TokenContext, assets: Collection[str]) -> Prices:
     """Also of these stock tokens or other pinned assets: by their own pools, else by the issuer."""
-    snapshot, usual = await asyncio.gather(look.snapshot(), usual_prices(look))
-    extra = sorted(set(assets) - set(look.chain.quote_assets))
-    coin, quotes = look.chain.wrapped_native, look.chain.quote_assets
+    snapshot, usual = await asyncio.gather(context.snapshot(), usual_prices(context))
+    extra = sorted(set(assets) - set(context.chain.quote_assets))
+    coin, quotes = context.chain.wrapped_native, context.chain.quote_assets
     pools, coin_pools = await asyncio.gather(
-        find_pools(snapshot, look.venues, ((asset, q) for asset in extra for q in quotes)),
-        find_pools(snapshot, look.venues, ((coin, asset) for asset in extra if coin)),
+        find_pools(snapshot, context.venues, ((asset, q) for asset in extra for q in quotes)),
+        find_pools(snapshot, context.venues, ((coin, asset) for asset in extra if coin)),
     )
 
     async def price(asset: str) -> Fraction | None:
         own = (pool for pool in pools if pool.token == asset)
-        return usual.unit_price(own) or await _issuers_price(look, asset)
+        return usual.unit_price(own) or await _issuers_price(context, asset)
 
     found = zip(extra, await asyncio.gather(*map(price, extra)), strict=True)
     return Prices(
@@ -115,11 +115,11 @@ async def stock_tokens(sources: Sources, chain: Chain) -> dict[str, Stock]:
     return {stock.address: stock for stock in stocks}
 
 
-async def _issuers_price(look: Look, asset: str) -> Fraction | None:
+async def _issuers_price(context: TokenContext, asset: str) -> Fraction | None:
     with suppress(UnreadableError):
-        stock = (await stock_tokens(look.sources, look.chain)).get(asset)
+        stock = (await stock_tokens(context.sources, context.chain)).get(asset)
         if stock and stock.multiplier and stock.decimals is not None:
-            share = await look.sources.client(robinhood.Robinhood).price(stock.symbol)
+            share = await context.sources.client(robinhood.Robinhood).price(stock.symbol)
             if share.price:
                 return Fraction((share.price * stock.multiplier.current).scaleb(-stock.decimals))
     return None

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Self
 
 from tick.chains.evm.balances import read_balances
-from tick.chains.evm.head_cache import Moment
+from tick.chains.evm.head_cache import HeadCache
 from tick.chains.evm.history.token_history import read_history, read_history_of, read_launch
 from tick.chains.evm.holders import read_holders
 from tick.chains.evm.liquidity import read_liquidity
@@ -12,7 +12,7 @@ from tick.chains.evm.metadata import read_metadata
 from tick.chains.evm.powers import read_powers
 from tick.chains.evm.simulation.sale import read_sale
 from tick.chains.evm.snapshot import Snapshot
-from tick.chains.evm.token_context import Look
+from tick.chains.evm.token_context import TokenContext
 from tick.chains.evm.venues.venue import Venue
 from tick.chains.shared_reads import once
 from tick.domain.history import History, Launch
@@ -25,11 +25,11 @@ from tick.domain.token import Token
 from tick.sources.hub import Sources
 
 
-class EvmProbe(Look):
+class EvmProbe(TokenContext):
     scans_transfers = True
 
     def __init__(
-        self, address: str, moment: Moment, sources: Sources, venues: Sequence[Venue]
+        self, address: str, moment: HeadCache, sources: Sources, venues: Sequence[Venue]
     ) -> None:
         super().__init__(address, moment.chain, sources, moment.node, venues)
         self.moment = moment

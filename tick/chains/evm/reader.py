@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 
 from cachetools import TTLCache
 
-from tick.chains.evm.head_cache import Moment
+from tick.chains.evm.head_cache import HeadCache
 from tick.chains.evm.history.wallet_history import read_funding, read_launches_by
 from tick.chains.evm.identify import appearance_of
 from tick.chains.evm.pricing import stock_tokens
@@ -27,7 +27,7 @@ from tick.domain.token import AddressKind, Identity
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources.clock import now
 from tick.sources.hub import Sources
-from tick.sources.transient_failures import watched
+from tick.sources.transient_failures import track_request
 
 # Covers the wait for other chains between identifying a token and probing it.
 _HANDOVER_SECONDS, _MOST_BEGUN = 2, 1_000
@@ -39,7 +39,7 @@ class EvmReader:
         self._sources = sources
         self._node = EvmNode(chain, sources.transport)
         self._venues = venues_of(chain)
-        self._moment: Moment | None = None
+        self._moment: HeadCache | None = None
         self._question = 0
         self._latest: dict[str, EvmProbe] = {}
         """Each token's last probe of the moment, whose trial of the tax a quote can use."""
@@ -86,7 +86,7 @@ class EvmReader:
             for asset in filter(None, assets)
         ]
         try:
-            with watched():
+            with track_request():
                 return await best_quote(probes, amount)
         finally:
             for probe in probes:
@@ -101,15 +101,15 @@ class EvmReader:
     async def launches_by(self, deployer: str) -> Sequence[Launch]:
         return await read_launches_by(self.chain, self._sources, self._node, deployer)
 
-    def _now(self, *, afresh: bool = False) -> Moment:
+    def _now(self, *, afresh: bool = False) -> HeadCache:
         is_new_question = self._question != self._sources.questions
         if afresh or is_new_question or self._moment is None or now() >= self._moment.end:
-            self._moment, self._latest = Moment(self.chain, self._node), {}
+            self._moment, self._latest = HeadCache(self.chain, self._node), {}
             self._question = self._sources.questions
         return self._moment
 
     async def _tokens_of_pool(
-        self, moment: Moment, address: str, assets: tuple[str, str]
+        self, moment: HeadCache, address: str, assets: tuple[str, str]
     ) -> tuple[str, ...]:
         """Nothing unless a venue vouches for the pool: else a trap could name a good token
         and borrow its verdict."""
@@ -139,14 +139,14 @@ class EvmReader:
                 return _without(tokens, await stock_tokens(self._sources, self.chain))
         return tokens
 
-    async def _begin(self, moment: Moment, token: str) -> None:
+    async def _begin(self, moment: HeadCache, token: str) -> None:
         probe = self._new_probe(token, moment)
         with suppress(UnreadableError):
             with closing(probe):
                 await prepare_sale(probe)
             self._begun[token] = probe.borrow()
 
-    def _new_probe(self, token: str, moment: Moment) -> EvmProbe:
+    def _new_probe(self, token: str, moment: HeadCache) -> EvmProbe:
         return EvmProbe(token, moment, self._sources, self._venues)
 
 

@@ -10,22 +10,22 @@ from async_lru import alru_cache
 from tick.chains.evm.rpc.abi import Function
 from tick.chains.evm.rpc.calls import Call, Head, Outcome, Override, SimulatedBlock
 from tick.chains.evm.rpc.logs import LogReader
-from tick.chains.evm.rpc.multicall import Bundles
+from tick.chains.evm.rpc.multicall import Multicall
 from tick.chains.evm.rpc.node import EvmNode
 from tick.config.chain import Chain
 from tick.domain.figure import Source
-from tick.sources.transient_failures import watched
+from tick.sources.transient_failures import track_request
 
 _KEPT = 4_096
 
 
 class Snapshot:
     """Reads that are awaited together travel in one batch. `code`, `read` and `view` ask once,
-    unless that fails. Each caller is `watched`, since another may have begun the read."""
+    unless that fails. Each caller is `track_request`, since another may have begun the read."""
 
     def __init__(self, chain: Chain, node: EvmNode, head: Head) -> None:
         self.chain, self.node, self.head = chain, node, head
-        self._bundles = Bundles(node, self.block)
+        self._bundles = Multicall(node, self.block)
         self._code = alru_cache(maxsize=_KEPT)(node.code)
         self._reads = alru_cache(maxsize=_KEPT, key=lambda call, _bundled: call)(self._read)
         self._runs = alru_cache(maxsize=_KEPT)(self._run)
@@ -47,12 +47,12 @@ class Snapshot:
         return Fraction(seconds, max(1, self.block - block))
 
     async def code(self, address: str) -> bytes:
-        with watched():
+        with track_request():
             return await self._code(address, self.block)
 
     async def code_start(self, address: str) -> bytes:
         """Enough of it to tell a wallet from a contract, for many addresses in one call."""
-        with watched():
+        with track_request():
             start = await self._bundles.code_start(address)
         return await self.code(address) if start is None else start
 
@@ -65,7 +65,7 @@ class Snapshot:
     async def read(self, call: Call, *, bundled: bool = False) -> Outcome:
         """Plain getters that are `bundled` share one call. One of them that reverts takes a
         further round trip."""
-        with watched():
+        with track_request():
             return await self._reads(call, bundled)
 
     async def view(
@@ -78,7 +78,7 @@ class Snapshot:
 
     async def run(self, code: bytes, call: Call) -> Outcome:
         """Call `code`, planted at the call's target. It asks once, as `read` does."""
-        with watched():
+        with track_request():
             return await self._runs(code, call)
 
     async def simulate(self, *blocks: SimulatedBlock) -> list[list[Outcome]]:

@@ -11,7 +11,7 @@ from tick.domain.unread import UnreadableError
 from tick.sources.hub import Sources
 
 
-class Look(SharedReads):
+class TokenContext(SharedReads):
     """A read that several parts need is a function of the look, marked `@once`."""
 
     scans_transfers = False

@@ -10,7 +10,7 @@ from tick.chains.solana.holdings import by_owner, read_largest
 from tick.chains.solana.market import Valued, ranked_pools
 from tick.chains.solana.owners import accounts_behind, kind_of, locked_until
 from tick.chains.solana.rpc.client import Account
-from tick.chains.solana.token_context import Look, attempt
+from tick.chains.solana.token_context import TokenContext, attempt
 from tick.chains.solana.venues.pool import LpToken, Pool, Position
 from tick.domain.amounts import share
 from tick.domain.holders import HolderKind
@@ -51,40 +51,40 @@ class Stakes:
 
 
 @once
-async def read_stakes(look: Look) -> list[Stakes]:
+async def read_stakes(context: TokenContext) -> list[Stakes]:
     """In the order of `ranked_pools`."""
-    ranked = await ranked_pools(look)
-    return await asyncio.gather(*(_stakes(look, each, ranked[:_MOST_TRACED]) for each in ranked))
+    ranked = await ranked_pools(context)
+    return await asyncio.gather(*(_stakes(context, each, ranked[:_MOST_TRACED]) for each in ranked))
 
 
-async def _stakes(look: Look, valued: Valued, traced: Sequence[Valued]) -> Stakes:
+async def _stakes(context: TokenContext, valued: Valued, traced: Sequence[Valued]) -> Stakes:
     pool, lp = valued.pool, valued.pool.lp
     shown, reading = pool.stakes, None
     if lp and not pool.redeemed:
         burned = lp.issued - lp.supply
         shown = (Stake(Custody.BURNED, share(burned, lp.issued)),) if burned > 0 else ()
         if valued in traced and lp.supply * 100 > lp.issued:
-            reading = attempt(_in_lp_tokens(look, lp))
-    elif pool.positions and valued in traced and await _is_worth_a_scan(look, valued, traced[0]):
-        reading = attempt(_in_positions(look, pool), _POSITIONS_SECONDS)
+            reading = attempt(_in_lp_tokens(context, lp))
+    elif pool.positions and valued in traced and await _is_worth_a_scan(context, valued, traced[0]):
+        reading = attempt(_in_positions(context, pool), _POSITIONS_SECONDS)
     held = await reading if reading else _UNLISTED
     if isinstance(held, Unread):
         return Stakes(shown, shown, held)
     return Stakes(shown + held.by_quote, shown + held.by_token)
 
 
-async def _is_worth_a_scan(look: Look, valued: Valued, best: Valued) -> bool:
+async def _is_worth_a_scan(context: TokenContext, valued: Valued, best: Valued) -> bool:
     """A pinned asset's pools have thousands of positions, and their custody decides nothing."""
-    pool, supply = valued.pool, (await look.mint()).supply
+    pool, supply = valued.pool, (await context.mint()).supply
     is_deep = (valued.backing or 0) * 10 >= (best.backing or 0)
     is_locked = sum(stake.share for stake in pool.stakes) >= 99
     matters = (is_deep or pool.token.reserve * 100 >= supply) and not is_locked
-    return matters and not look.chain.pinned_asset(look.address)
+    return matters and not context.chain.pinned_asset(context.address)
 
 
-async def _in_lp_tokens(look: Look, lp: LpToken) -> Stakes:
-    balances = by_owner((await read_largest(look, lp.mint)).accounts.values())
-    accounts, now = await accounts_behind(look.rpc, balances), (await look.subject()).now
+async def _in_lp_tokens(context: TokenContext, lp: LpToken) -> Stakes:
+    balances = by_owner((await read_largest(context, lp.mint)).accounts.values())
+    accounts, now = await accounts_behind(context.rpc, balances), (await context.subject()).now
     whole = max(lp.issued, lp.supply, balances.total())
     stakes = tuple(
         replace(_stake_of(owner, accounts, now), share=share(balance, whole))
@@ -93,10 +93,10 @@ async def _in_lp_tokens(look: Look, lp: LpToken) -> Stakes:
     return Stakes(stakes, stakes)
 
 
-async def _in_positions(look: Look, pool: Pool) -> Stakes:
+async def _in_positions(context: TokenContext, pool: Pool) -> Stakes:
     """Shares are of what the vaults hold, so a position that a node leaves out stays unread."""
-    positions = await pool.positions(look.rpc) if pool.positions else []
-    look.notes.add(_POSITIONS)
+    positions = await pool.positions(context.rpc) if pool.positions else []
+    context.notes.add(_POSITIONS)
     wholes = {
         side.mint: max(side.reserve, sum(each.amounts[side.mint] for each in positions), 1)
         for side in (pool.quote, pool.token)
@@ -107,9 +107,9 @@ async def _in_positions(look: Look, pool: Pool) -> Stakes:
 
     with_nft = sorted((p for p in positions if p.has_nft and size(p) >= 1), key=size, reverse=True)
     read = with_nft[:_MOST_NFTS] + [each for each in positions if not each.has_nft]
-    owners = await asyncio.gather(*(_owner(look, each) for each in read))
-    accounts = await accounts_behind(look.rpc, {owner for owner, _ in owners if owner})
-    now = (await look.subject()).now
+    owners = await asyncio.gather(*(_owner(context, each) for each in read))
+    accounts = await accounts_behind(context.rpc, {owner for owner, _ in owners if owner})
+    now = (await context.subject()).now
     held = [
         (position, _stake_of(owner, accounts, now, locked=frozen and pool.freezes_to_lock))
         for position, (owner, frozen) in zip(read, owners, strict=True)
@@ -123,11 +123,11 @@ async def _in_positions(look: Look, pool: Pool) -> Stakes:
     return Stakes(weighed_by(pool.quote.mint), weighed_by(pool.token.mint))
 
 
-async def _owner(look: Look, position: Position) -> tuple[str | None, bool]:
+async def _owner(context: TokenContext, position: Position) -> tuple[str | None, bool]:
     """And whether its NFT is frozen."""
     if not position.has_nft:
         return position.key, False
-    accounts = (await read_largest(look, position.key, Priority.BULK)).accounts.values()
+    accounts = (await read_largest(context, position.key, Priority.BULK)).accounts.values()
     return next(((each.owner, each.frozen) for each in accounts if each.amount), (None, False))
 
 

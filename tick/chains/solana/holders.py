@@ -10,7 +10,7 @@ from tick.chains.solana.discovery import find_pools
 from tick.chains.solana.holdings import Holdings, Largest, by_owner, total
 from tick.chains.solana.market import ranked_pools
 from tick.chains.solana.owners import accounts_behind, evident_kind, kind_of
-from tick.chains.solana.token_context import Look, attempt
+from tick.chains.solana.token_context import TokenContext, attempt
 from tick.chains.solana.venues import (
     meteora_dbc,
     meteora_dlmm,
@@ -41,18 +41,18 @@ _PARTIAL = (
 
 
 @once
-async def read_holders(look: Look) -> Holders:
-    top = await holdings.largest(look)
-    seen, _ = await asyncio.gather(holdings.census(look), holdings.behind_largest(look))
-    balances, supply = by_owner(seen.values()), (await look.mint()).supply
-    kinds = await _kinds(look, balances, top)
+async def read_holders(context: TokenContext) -> Holders:
+    top = await holdings.largest(context)
+    seen, _ = await asyncio.gather(holdings.census(context), holdings.behind_largest(context))
+    balances, supply = by_owner(seen.values()), (await context.mint()).supply
+    kinds = await _kinds(context, balances, top)
     frozen = {holding.owner for holding in seen.values() if holding.frozen and holding.amount}
     unseen = max(0, supply - total(seen))
     unseen_each = _most_each(top, seen, unseen)
     owners = sum(kinds[owner].is_owner for owner in balances)
-    look.notes |= {_METHOD, _PARTIAL} if unseen_each < unseen else {_METHOD}
+    context.notes |= {_METHOD, _PARTIAL} if unseen_each < unseen else {_METHOD}
     return Holders(
-        (await look.snapshot()).source,
+        (await context.snapshot()).source,
         supply,
         tuple(
             Holder(owner, balance, kinds[owner], owner in frozen)
@@ -63,24 +63,24 @@ async def read_holders(look: Look) -> Holders:
         count=owners if top.complete or (supply and not unseen) else None,
         unread=_UNTRACED if unseen else None,
         pooled=await _pooled(
-            look, sum(balances[o] for o in balances if kinds[o] is HolderKind.POOL)
+            context, sum(balances[o] for o in balances if kinds[o] is HolderKind.POOL)
         ),
     )
 
 
-async def _pooled(look: Look, in_pools: int) -> list[PooledSupply] | None:
+async def _pooled(context: TokenContext, in_pools: int) -> list[PooledSupply] | None:
     """None unless a large holder is a pool in which a position can hold only the token."""
-    if look.chain.pinned_asset(look.address):
+    if context.chain.pinned_asset(context.address):
         return []
-    venues = map(venue_of, (await holdings.behind_largest(look)).values())
+    venues = map(venue_of, (await holdings.behind_largest(context)).values())
     if not any(venue in _CONCENTRATED for venue in venues):
         return None
-    if isinstance(ranked := await attempt(ranked_pools(look)), Unread):
+    if isinstance(ranked := await attempt(ranked_pools(context)), Unread):
         return None
     pools = [valued.pool for valued in ranked]
     supplies = [
         PooledSupply(pool.address, pool.token.reserve, stakes.by_token)
-        for pool, stakes in zip(pools, await read_stakes(look), strict=True)
+        for pool, stakes in zip(pools, await read_stakes(context), strict=True)
     ]
     if pools and pools[0].is_curve:
         return supplies
@@ -97,16 +97,18 @@ def _most_each(top: Largest, seen: Holdings, unseen: int) -> int:
     return min(unseen, smallest)
 
 
-async def _kinds(look: Look, balances: Counter[str], top: Largest) -> dict[str, HolderKind]:
-    curve, now = curve_address(look.address), (await look.subject()).now
+async def _kinds(
+    context: TokenContext, balances: Counter[str], top: Largest
+) -> dict[str, HolderKind]:
+    curve, now = curve_address(context.address), (await context.subject()).now
     in_top = {holding.owner for holding in top.accounts.values()}
     rest = [owner for owner, _ in balances.most_common() if owner not in in_top]
     unclear = [owner for owner in rest if evident_kind(owner) is None][:_MOST_LOOKED_UP]
-    accounts = await holdings.behind_largest(look) | await accounts_behind(look.rpc, unclear)
+    accounts = await holdings.behind_largest(context) | await accounts_behind(context.rpc, unclear)
     kinds = {owner: kind_of(owner, accounts.get(owner), now) for owner in balances}
     if launchpads := _LAUNCHPADS & in_top:
         # What a migrated curve still holds is its creator's, as vesting or as leftover.
-        found = await find_pools(look)
+        found = await find_pools(context)
         trading = {pool.vault_owner for pool in found.pools}
         retired = (launchpads & found.migrated) - trading
         kinds |= {str(owner): HolderKind.CONTRACT for owner in retired}

@@ -21,7 +21,7 @@ from tick.chains.solana.token_accounts import (
     TokenAccount,
     read_token_account,
 )
-from tick.chains.solana.token_context import SLOW_READ_SECONDS, Look, attempt
+from tick.chains.solana.token_context import SLOW_READ_SECONDS, TokenContext, attempt
 from tick.chains.solana.venues.pump_curve import curve_address
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources.jsonrpc import NODE, RpcError
@@ -66,12 +66,14 @@ def decode_holdings(accounts: dict[str, Account], mint: str) -> Holdings:
     return {address: each for address, each in decoded.items() if each and each.mint == mint}
 
 
-async def read_largest(look: Look, mint: str, priority: Priority = Priority.VERDICT) -> Largest:
-    rpc = look.rpc
+async def read_largest(
+    context: TokenContext, mint: str, priority: Priority = Priority.VERDICT
+) -> Largest:
+    rpc = context.rpc
     try:
         listed = await rpc.largest_accounts(mint, priority)
     except NotOfferedError:
-        return await _by_scan(look if mint == look.address else look.at(mint), priority)
+        return await _by_scan(context if mint == context.address else context.at(mint), priority)
     except RpcError as error:
         if "too many accounts" not in error.said.lower():
             raise
@@ -83,15 +85,15 @@ async def read_largest(look: Look, mint: str, priority: Priority = Priority.VERD
     return Largest(dict(ranked), complete=len(listed) < LARGEST_LISTED)
 
 
-async def _by_scan(look: Look, priority: Priority) -> Largest:
+async def _by_scan(context: TokenContext, priority: Priority) -> Largest:
     """Solana's public endpoint ranks no holders, but has an index of accounts by mint."""
-    mint, program = look.address, (await look.mint()).program
-    if look.chain.pinned_asset(mint) or mint in look.chain.quote_assets:
+    mint, program = context.address, (await context.mint()).program
+    if context.chain.pinned_asset(mint) or mint in context.chain.quote_assets:
         # Their millions of accounts would use up the endpoint's allowance of data.
         raise UnreadableError(_NOT_LISTED, NEEDS_HELIUS)
     size = TOKEN_ACCOUNT_SIZE if program == TOKEN_PROGRAM else None
     try:
-        scan = await look.rpc.scan(
+        scan = await context.rpc.scan(
             program, {0: key_bytes(mint)}, _SCANNED_PART, size=size, priority=priority
         )
     except UnreadableError as error:
@@ -117,50 +119,54 @@ def _scanned(mint: str, accounts: dict[str, Account]) -> Holdings:
 
 
 @once
-async def largest(look: Look) -> Largest:
-    return await read_largest(look, look.address)
+async def largest(context: TokenContext) -> Largest:
+    return await read_largest(context, context.address)
 
 
 @once
-async def behind_largest(look: Look) -> dict[str, Account]:
-    owners = {holding.owner for holding in (await largest(look)).accounts.values()}
-    return await accounts_behind(look.rpc, sorted(owners - {curve_address(look.address)}))
+async def behind_largest(context: TokenContext) -> dict[str, Account]:
+    owners = {holding.owner for holding in (await largest(context)).accounts.values()}
+    return await accounts_behind(context.rpc, sorted(owners - {curve_address(context.address)}))
 
 
-async def lately_used(look: Look) -> Holdings:
+async def lately_used(context: TokenContext) -> Holdings:
     """The accounts in the token's latest transactions, for a node that ranks no holders."""
     addresses = [
         transaction.keys[balance.account_index]
-        for transaction in await look.rpc.latest_transactions(look.address, _LATEST_TRANSACTIONS)
+        for transaction in await context.rpc.latest_transactions(
+            context.address, _LATEST_TRANSACTIONS
+        )
         for balance in transaction.meta.post_token_balances
-        if balance.mint == look.address and balance.ui_token_amount.amount
+        if balance.mint == context.address and balance.ui_token_amount.amount
     ]
-    found = (await look.rpc.accounts(addresses)).found if addresses else {}
-    return decode_holdings(found, look.address)
+    found = (await context.rpc.accounts(addresses)).found if addresses else {}
+    return decode_holdings(found, context.address)
 
 
 @once
-async def census(look: Look) -> Holdings:
+async def census(context: TokenContext) -> Holdings:
     """The largest accounts, and all the others where that takes only a few pages."""
-    top, supply = await largest(look), (await look.mint()).supply
+    top, supply = await largest(context), (await context.mint()).supply
     seen = top.accounts | (top.everyone or {})
     if top.complete or top.everyone or total(seen) >= supply:
         return seen
-    if isinstance(await attempt(_add_pages(look, seen, supply), SLOW_READ_SECONDS), Unread):
-        look.notes.add("The smaller holders could not all be listed, which takes Helius's index.")
+    if isinstance(await attempt(_add_pages(context, seen, supply), SLOW_READ_SECONDS), Unread):
+        context.notes.add(
+            "The smaller holders could not all be listed, which takes Helius's index."
+        )
     return seen
 
 
-async def with_empty_ones(look: Look) -> Holdings | None:
+async def with_empty_ones(context: TokenContext) -> Holdings | None:
     """All its accounts, or None where they are too many. A drained pool's vault may be empty."""
-    if everyone := (await largest(look)).everyone:
+    if everyone := (await largest(context)).everyone:
         return everyone
-    seen = dict(await census(look))
-    if total(seen) < (await look.mint()).supply:
+    seen = dict(await census(context))
+    if total(seen) < (await context.mint()).supply:
         return None
     for page in range(1, _MOST_PAGES + 1):
-        rows = await look.rpc.indexed_accounts(look.address, page, empty_too=True)
-        _add_rows(seen, look.address, rows)
+        rows = await context.rpc.indexed_accounts(context.address, page, empty_too=True)
+        _add_rows(seen, context.address, rows)
         if len(rows) < ROWS_PER_PAGE:
             return seen
     return None
@@ -172,11 +178,11 @@ def _add_rows(seen: Holdings, mint: str, rows: list[IndexedAccount]) -> None:
         seen.setdefault(row.address, TokenAccount(mint, row.owner, row.amount, 0, row.frozen))
 
 
-async def _add_pages(look: Look, seen: Holdings, supply: int) -> None:
+async def _add_pages(context: TokenContext, seen: Holdings, supply: int) -> None:
     left = supply - total(seen)
     for page in range(1, _MOST_PAGES + 1):
-        rows = await look.rpc.indexed_accounts(look.address, page)
-        _add_rows(seen, look.address, rows)
+        rows = await context.rpc.indexed_accounts(context.address, page)
+        _add_rows(seen, context.address, rows)
         missing = supply - total(seen)
         too_slow = (left - missing) * (_MOST_PAGES + 1) < left * page
         if len(rows) < ROWS_PER_PAGE or missing <= 0 or too_slow:

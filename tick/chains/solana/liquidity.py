@@ -9,7 +9,7 @@ from tick.chains.solana.discovery import VENUE_NAMES, find_pools
 from tick.chains.solana.history.token_history import TokenPast
 from tick.chains.solana.market import Valued, dollars, ranked_pools
 from tick.chains.solana.migration import has_migrated
-from tick.chains.solana.token_context import SLOW_READ_SECONDS, Look, attempt
+from tick.chains.solana.token_context import SLOW_READ_SECONDS, TokenContext, attempt
 from tick.domain.history import History, LiquidityChange
 from tick.domain.liquidity import MOVED, Custody, Liquidity, PoolDepth
 from tick.domain.unread import Unread
@@ -24,10 +24,10 @@ _MIGRATED = Unread(
 )
 
 
-async def read_liquidity(look: Look, past: TokenPast) -> Liquidity:
-    ranked = await ranked_pools(look)
-    depths = list(map(_depth, ranked, await read_stakes(look)))
-    found, mint = await find_pools(look), await look.mint()
+async def read_liquidity(context: TokenContext, past: TokenPast) -> Liquidity:
+    ranked = await ranked_pools(context)
+    depths = list(map(_depth, ranked, await read_stakes(context)))
+    found, mint = await find_pools(context), await context.mint()
     thin = sum(depth.usd or 0 for depth in depths) < _MARKET_USD
     unread = found.unread or (_MIGRATED if found.migrated and not ranked else None)
     if thin and not all(valued.pool.is_curve for valued in ranked):
@@ -35,18 +35,18 @@ async def read_liquidity(look: Look, past: TokenPast) -> Liquidity:
         pairs = zip(depths, ranked, strict=True)
         depths = [_with_removal(*pair, history, mint.supply) for pair in pairs]
         if isinstance(history, History) and any(depth.removed for depth in depths):
-            moved = await attempt(has_migrated(look, history), SLOW_READ_SECONDS)
+            moved = await attempt(has_migrated(context, history), SLOW_READ_SECONDS)
             if isinstance(moved, Unread):
                 unread = unread or moved
             elif moved:
                 depths, unread = [depth for depth in depths if not depth.removed], MOVED
-    pinned = look.chain.pinned_asset(look.address) is not None
+    pinned = context.chain.pinned_asset(context.address) is not None
     if unread and any(_stands_alone(depth, pinned=pinned) for depth in depths):
-        look.notes.add(f"It may have more pools: {unread.cause}.")
+        context.notes.add(f"It may have more pools: {unread.cause}.")
         unread = None
     emptied = unread is MOVED or any(depth.removed for depth in depths[:1])
     price = _price(ranked[0], mint.decimals) if ranked and not emptied else None
-    return Liquidity((await look.snapshot()).source, VENUE_NAMES, tuple(depths), price, unread)
+    return Liquidity((await context.snapshot()).source, VENUE_NAMES, tuple(depths), price, unread)
 
 
 def _depth(valued: Valued, stakes: Stakes) -> PoolDepth:

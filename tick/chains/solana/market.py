@@ -10,7 +10,7 @@ from tick.chains.solana.addresses import WRAPPED_SOL
 from tick.chains.solana.conditions import why_transfers_fail
 from tick.chains.solana.discovery import derived_pools, find_pools
 from tick.chains.solana.sol_price import LAMPORTS, SolPrice, dollars_per_unit
-from tick.chains.solana.token_context import SLOW_READ_SECONDS, Look, attempt
+from tick.chains.solana.token_context import SLOW_READ_SECONDS, TokenContext, attempt
 from tick.chains.solana.transfer_fee import Fee
 from tick.chains.solana.venues.pool import Pool, percent
 from tick.domain.liquidity import TRAP_FEE
@@ -76,48 +76,48 @@ def dollars(amount: Fraction) -> Decimal:
 
 
 @once
-async def _per_lamport(look: Look) -> Fraction:
-    return await look.sources.client(SolPrice).per_lamport()
+async def _per_lamport(context: TokenContext) -> Fraction:
+    return await context.sources.client(SolPrice).per_lamport()
 
 
 @once
-async def sol_worth(look: Look) -> Worth | None:
-    price = await attempt(_per_lamport(look), SLOW_READ_SECONDS)
+async def sol_worth(context: TokenContext) -> Worth | None:
+    price = await attempt(_per_lamport(context), SLOW_READ_SECONDS)
     return None if isinstance(price, Unread) else Worth(price)
 
 
 @once
-async def ranked_pools(look: Look) -> list[Valued]:
+async def ranked_pools(context: TokenContext) -> list[Valued]:
     # Begun at once but timed only from here on, since it waits in the same queue as the pools.
-    attempt(_per_lamport(look))
-    found = await find_pools(look)
+    attempt(_per_lamport(context))
+    found = await find_pools(context)
     if any(pool.assumed_fee for pool in found.pools):
-        look.notes.add(_ASSUMED_FEE)
+        context.notes.add(_ASSUMED_FEE)
     by_size = sorted(found.pools, key=lambda pool: (not pool.is_curve, -pool.token.reserve))
     quotes = list(dict.fromkeys(pool.quote.mint for pool in by_size))
-    usual = [quote for quote in quotes if _is_usual(look, quote)]
+    usual = [quote for quote in quotes if _is_usual(context, quote)]
     priced = usual + [quote for quote in quotes if quote not in usual][:_MOST_OTHER_QUOTES]
-    read = await asyncio.gather(*(attempt(_worth(look, quote)) for quote in priced))
+    read = await asyncio.gather(*(attempt(_worth(context, quote)) for quote in priced))
     worths = {q: each for q, each in zip(priced, read, strict=True) if isinstance(each, Worth)}
     valued = (Valued(pool, worths.get(pool.quote.mint)) for pool in by_size)
     return sorted(valued, key=_merit, reverse=True)
 
 
-def _is_usual(look: Look, quote: str) -> bool:
-    return quote == WRAPPED_SOL or quote in look.chain.stablecoins
+def _is_usual(context: TokenContext, quote: str) -> bool:
+    return quote == WRAPPED_SOL or quote in context.chain.stablecoins
 
 
-async def _worth(look: Look, quote: str, between: tuple[str, ...] = ()) -> Worth | None:
+async def _worth(context: TokenContext, quote: str, between: tuple[str, ...] = ()) -> Worth | None:
     if quote == WRAPPED_SOL:
-        return await sol_worth(look)
-    if quote in look.chain.stablecoins:
-        return Worth(await dollars_per_unit(look, quote))
-    if quote in (look.address, *between) or len(between) >= _MOST_BETWEEN:
+        return await sol_worth(context)
+    if quote in context.chain.stablecoins:
+        return Worth(await dollars_per_unit(context, quote))
+    if quote in (context.address, *between) or len(between) >= _MOST_BETWEEN:
         return None
-    coin = look.at(quote)
+    coin = context.at(quote)
     found, mint = await asyncio.gather(derived_pools(coin), coin.mint())
     own = [
-        Valued(pool, await _worth(look, pool.quote.mint, (*between, quote)))
+        Valued(pool, await _worth(context, pool.quote.mint, (*between, quote)))
         for pool in found.pools
         if pool.price
     ]
@@ -128,12 +128,12 @@ async def _worth(look: Look, quote: str, between: tuple[str, ...] = ()) -> Worth
     return Worth(per_unit, best.backing, best, await coin.transfer_fee())
 
 
-async def quote_coins(look: Look) -> list[Look]:
+async def quote_coins(context: TokenContext) -> list[TokenContext]:
     """The coins through which its pools reach SOL or a stablecoin."""
-    if all(_is_usual(look, pool.quote.mint) for pool in (await find_pools(look)).pools):
+    if all(_is_usual(context, pool.quote.mint) for pool in (await find_pools(context)).pools):
         return []
-    mints = {step.pool.token.mint for each in await ranked_pools(look) for step in each.onward}
-    return [look.at(mint) for mint in sorted(mints)]
+    mints = {step.pool.token.mint for each in await ranked_pools(context) for step in each.onward}
+    return [context.at(mint) for mint in sorted(mints)]
 
 
 def _merit(valued: Valued) -> tuple[bool, bool, Fraction]:

@@ -2,13 +2,13 @@
 
 from tick.chains.new_market import is_new_market
 from tick.chains.solana.holders import read_holders
-from tick.chains.solana.token_context import Look
+from tick.chains.solana.token_context import TokenContext
 from tick.domain.history import History, LiquidityChange, ends_of
 from tick.domain.holders import HolderKind
 from tick.domain.liquidity import WITHDRAWN_TO_LEFT
 
 
-async def has_migrated(look: Look, history: History) -> bool:
+async def has_migrated(context: TokenContext, history: History) -> bool:
     """A program holds a real part of the largest withdrawal, and has been traded with since."""
     changes = [event for event in history.events if isinstance(event, LiquidityChange)]
     withdrawal = min(changes, key=lambda change: change.amount, default=None)
@@ -21,7 +21,7 @@ async def has_migrated(look: Look, history: History) -> bool:
     ]
     return any(
         is_new_market(holder.address, withdrawal.block, moves)
-        for holder in (await read_holders(look)).largest
+        for holder in (await read_holders(context)).largest
         if holder.kind is HolderKind.CONTRACT
         and holder.balance * WITHDRAWN_TO_LEFT >= -withdrawal.amount
     )

@@ -15,7 +15,7 @@ from tick.chains.solana.rpc.client import Account
 from tick.chains.solana.simulation.sale import try_sale
 from tick.chains.solana.snapshot import Snapshot
 from tick.chains.solana.token_accounts import Mint
-from tick.chains.solana.token_context import Look
+from tick.chains.solana.token_context import TokenContext
 from tick.chains.solana.transfer_fee import fee_schedule, tax_in_epoch
 from tick.config.chain import Chain
 from tick.domain.history import History, Launch
@@ -35,7 +35,7 @@ _METHOD = (
 )
 
 
-class SolanaProbe(Look):
+class SolanaProbe(TokenContext):
     def __init__(
         self, chain: Chain, sources: Sources, address: str, snapshot: Snapshot | None
     ) -> None:

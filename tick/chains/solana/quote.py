@@ -9,7 +9,7 @@ from tick.chains.solana.addresses import USDC, WRAPPED_SOL
 from tick.chains.solana.discovery import derived_pools, find_pools
 from tick.chains.solana.market import quote_coins
 from tick.chains.solana.sol_price import SolPrice
-from tick.chains.solana.token_context import Look
+from tick.chains.solana.token_context import TokenContext
 from tick.chains.solana.transfer_fee import Fee
 from tick.chains.solana.venues.decoding import Found
 from tick.chains.solana.venues.pool import Pool, percent
@@ -31,13 +31,13 @@ class _Route:
     after_impact: Fraction = Fraction(1)
 
 
-async def best_quote(look: Look, sell: str, buy: str, amount: int) -> Quote:
+async def best_quote(context: TokenContext, sell: str, buy: str, amount: int) -> Quote:
     first, last = (WRAPPED_SOL if asset == NATIVE else asset for asset in (sell, buy))
-    coins = [look.at(mint) for mint in (first, last) if mint != WRAPPED_SOL]
+    coins = [context.at(mint) for mint in (first, last) if mint != WRAPPED_SOL]
     found, fees, snapshot = await asyncio.gather(
-        asyncio.gather(look.sources.client(SolPrice).pinned_pool(), *map(_pools_of, coins)),
+        asyncio.gather(context.sources.client(SolPrice).pinned_pool(), *map(_pools_of, coins)),
         asyncio.gather(*(coin.transfer_fee() for coin in coins)),
-        (coins[0] if coins else look).snapshot(),
+        (coins[0] if coins else context).snapshot(),
     )
     taxes = {coin.address: fee for coin, fee in zip(coins, fees, strict=True)}
     more = []
@@ -65,7 +65,7 @@ async def best_quote(look: Look, sell: str, buy: str, amount: int) -> Quote:
     )
 
 
-async def _pools_of(coin: Look) -> Found:
+async def _pools_of(coin: TokenContext) -> Found:
     """The pinned pool is USDC's way to SOL, and any other coin's own pools lead to USDC."""
     is_served = coin.address == USDC and (await coin.sources.client(SolPrice).pinned_pool()).pools
     return Found() if is_served else await find_pools(coin)

@@ -10,7 +10,7 @@ from tick.chains.solana.quote import best_quote
 from tick.chains.solana.rpc.client import SolanaRpc
 from tick.chains.solana.snapshot import Snapshot, take_snapshot
 from tick.chains.solana.token_accounts import read_token_account
-from tick.chains.solana.token_context import Look
+from tick.chains.solana.token_context import TokenContext
 from tick.chains.solana.venues.catalog import venue_of
 from tick.config.chain import Chain
 from tick.domain.history import Funding, Launch
@@ -46,8 +46,8 @@ class SolanaReader:
         return SolanaProbe(self.chain, self._sources, token, snapshot)
 
     async def quote(self, sell: str, buy: str, amount: int) -> Quote:
-        with closing(Look(self.chain, self._sources, WRAPPED_SOL)) as look:
-            return await best_quote(look, sell, buy, amount)
+        with closing(TokenContext(self.chain, self._sources, WRAPPED_SOL)) as context:
+            return await best_quote(context, sell, buy, amount)
 
     async def funding(
         self, wallets: Collection[str], spare_seconds: float = 0

@@ -9,7 +9,7 @@ from async_lru import alru_cache
 from tick.chains.solana.addresses import TOKEN_PROGRAM, USDC, WRAPPED_SOL
 from tick.chains.solana.discovery import find_pools
 from tick.chains.solana.rpc.client import SolanaRpc
-from tick.chains.solana.token_context import Look, attempt
+from tick.chains.solana.token_context import TokenContext, attempt
 from tick.chains.solana.venues.decoding import Found, read_pools
 from tick.chains.solana.venues.raydium_v4 import SOL_USDC_POOL
 from tick.chains.solana.venues.venue import Subject
@@ -28,11 +28,11 @@ _POOL_SECONDS = 3
 _LEAST_DOLLARS = 1000
 
 
-async def dollars_per_unit(look: Look, stablecoin: str) -> Fraction:
-    pinned = look.chain.pinned_asset(stablecoin)
+async def dollars_per_unit(context: TokenContext, stablecoin: str) -> Fraction:
+    pinned = context.chain.pinned_asset(stablecoin)
     decimals = pinned.decimals if pinned else None
     if decimals is None:
-        decimals = (await look.at(stablecoin).mint()).decimals
+        decimals = (await context.at(stablecoin).mint()).decimals
     return Fraction(1, 10**decimals)
 
 
@@ -65,9 +65,11 @@ class SolPrice:
 
     async def _in_any_pool(self) -> Fraction | None:
         for coin in self._chain.stablecoins[:1]:
-            with closing(Look(self._chain, self._sources, coin)) as look:
-                await look.mint()
-                return _deepest(await find_pools(look), coin, await dollars_per_unit(look, coin))
+            with closing(TokenContext(self._chain, self._sources, coin)) as context:
+                await context.mint()
+                return _deepest(
+                    await find_pools(context), coin, await dollars_per_unit(context, coin)
+                )
         return None
 
 

@@ -42,7 +42,7 @@ async def _attempt(reading: Awaitable[T], seconds: float | None) -> T | Unread:
         return error.unread
 
 
-class Look(SharedReads):
+class TokenContext(SharedReads):
     def __init__(
         self, chain: Chain, sources: Sources, address: str, snapshot: Snapshot | None = None
     ) -> None:
@@ -55,12 +55,12 @@ class Look(SharedReads):
         self.notes: set[str] = set()
         """Sentences on how the facts were read, and on what was not."""
         self._snapshot = snapshot
-        self._others: dict[str, Look] = {}
+        self._others: dict[str, TokenContext] = {}
 
-    def at(self, mint: str) -> "Look":
+    def at(self, mint: str) -> "TokenContext":
         """A look at another mint, which closes with this one."""
         if mint not in self._others:
-            self._others[mint] = Look(self.chain, self.sources, mint)
+            self._others[mint] = TokenContext(self.chain, self.sources, mint)
         return self._others[mint]
 
     def close(self) -> None:

@@ -2,7 +2,7 @@
 
 from tick.tools.declaration import AddressArguments, Tool
 from tick.tools.token.rules.scope import Scope
-from tick.tools.token.runner import Survey, what_was_measured
+from tick.tools.token.runner import TokenToolRunner, what_was_measured
 
 TOOL = Tool(
     name="wash_check",
@@ -12,6 +12,6 @@ TOOL = Tool(
         "token's address."
     ),
     arguments=AddressArguments,
-    run=Survey("wash_check", Scope.WASH, what_was_measured),
+    run=TokenToolRunner("wash_check", Scope.WASH, what_was_measured),
     example={"address": "6p6xgHyF7AeE6TZkSmFsko444wqoP15icUSqi2jfGiPN"},
 )

@@ -24,7 +24,7 @@ from tick.tools.token.verdict import checks_for, core_of
 
 
 @dataclass(frozen=True)
-class Survey:
+class TokenToolRunner:
     """A tool's `run`. Only one whose scope has the traps can clear a token."""
 
     tool: str

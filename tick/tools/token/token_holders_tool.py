@@ -6,7 +6,7 @@ from tick.tools.declaration import AddressArguments, Tool
 from tick.tools.token.figures import linked_share
 from tick.tools.token.rules.facts import TokenFacts
 from tick.tools.token.rules.scope import Scope
-from tick.tools.token.runner import Survey
+from tick.tools.token.runner import TokenToolRunner
 
 
 def _headline(facts: TokenFacts, checks: list[Check]) -> Sentence:
@@ -27,6 +27,6 @@ TOOL = Tool(
         "cannot clear a token. Takes a token's address."
     ),
     arguments=AddressArguments,
-    run=Survey("token_holders", Scope.HOLDER_LINKS, _headline),
+    run=TokenToolRunner("token_holders", Scope.HOLDER_LINKS, _headline),
     example={"address": "6p6xgHyF7AeE6TZkSmFsko444wqoP15icUSqi2jfGiPN"},
 )

@@ -2,7 +2,7 @@
 
 from tick.tools.declaration import AddressArguments, Tool
 from tick.tools.token.rules.scope import Scope
-from tick.tools.token.runner import Survey
+from tick.tools.token.runner import TokenToolRunner
 
 TOOL = Tool(
     name="token_report",
@@ -14,6 +14,6 @@ TOOL = Tool(
         "a ticker."
     ),
     arguments=AddressArguments,
-    run=Survey("token_report", ~Scope.VERDICT_ONLY),
+    run=TokenToolRunner("token_report", ~Scope.VERDICT_ONLY),
     example={"address": "6p6xgHyF7AeE6TZkSmFsko444wqoP15icUSqi2jfGiPN"},
 )

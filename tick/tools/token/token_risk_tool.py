@@ -2,7 +2,7 @@
 
 from tick.tools.declaration import AddressArguments, Tool
 from tick.tools.token.rules.scope import Scope
-from tick.tools.token.runner import Survey
+from tick.tools.token.runner import TokenToolRunner
 
 TOOL = Tool(
     name="token_risk",
@@ -13,7 +13,7 @@ TOOL = Tool(
         "address, or that of one of its pools or token accounts. Never a name or a ticker."
     ),
     arguments=AddressArguments,
-    run=Survey("token_risk", Scope.TRAPS | Scope.BUNDLE | Scope.DEV | Scope.VERDICT_ONLY),
+    run=TokenToolRunner("token_risk", Scope.TRAPS | Scope.BUNDLE | Scope.DEV | Scope.VERDICT_ONLY),
     example={"address": "EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v"},
     deadline_seconds=8,
 )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tick.domain.amounts import whole_units
 from tick.domain.check import Severity
-from tick.domain.exposure import GrantKind, Grants, Stake
+from tick.domain.exposure import ApprovalKind, ApprovalScan, Stake
 from tick.domain.figure import Figure, Source, Subject
 from tick.domain.quote import NATIVE
 from tick.domain.result import Row
@@ -17,10 +17,10 @@ from tick.tools.wallet.rules.approvals_check import token_figure
 MOST_ROWS = 100
 _SOLANA_REVOKER = "https://famousfoxes.com/revoke"
 _BEYOND_REVOKING = {
-    GrantKind.REASSIGNED: (
+    ApprovalKind.REASSIGNED: (
         "A reassigned account cannot be revoked, and what is sent to it is lost. Use a new wallet."
     ),
-    GrantKind.CLOSE: (
+    ApprovalKind.CLOSE: (
         "Only its holder can give up a close authority, so move that token to a new wallet."
     ),
 }
@@ -29,7 +29,7 @@ _BEYOND_REVOKING = {
 @dataclass(frozen=True)
 class ChainRisks:
     wallet: Wallet
-    grants: Grants
+    grants: ApprovalScan
     risks: Risks
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
 from tick.chains.registry import Chains
-from tick.domain.exposure import Approvals, Grant, Grants, Origin, Stake
+from tick.domain.exposure import Approval, ApprovalScan, Origin, PricedApprovals, Stake
 from tick.domain.holding import Appraisal, Worthless
 from tick.domain.unread import Unread
 from tick.sources import clock
@@ -23,7 +23,7 @@ _MOST_LURES_PRICED = 25
 
 async def read_approvals(
     chains: Chains, sources: Sources, wallet: Wallet, deadline: Deadline
-) -> Approvals | Unread:
+) -> PricedApprovals | Unread:
     grants = await deadline.read(_read_grants(sources, wallet, deadline))
     if isinstance(grants, Unread):
         return grants
@@ -31,10 +31,10 @@ async def read_approvals(
     if amounts := _amounts(grants.live):
         soon = Deadline.after(min(_PRICING_SECONDS, deadline.seconds_left))
         prices = await read_prices(chains, sources, wallet, amounts, soon)
-    return Approvals(grants, [_stake(grant, prices) for grant in grants.live])
+    return PricedApprovals(grants, [_stake(grant, prices) for grant in grants.live])
 
 
-async def _read_grants(sources: Sources, wallet: Wallet, deadline: Deadline) -> Grants:
+async def _read_grants(sources: Sources, wallet: Wallet, deadline: Deadline) -> ApprovalScan:
     if not wallet.evm:
         from tick.chains.solana.wallet import approvals as solana
 
@@ -44,7 +44,7 @@ async def _read_grants(sources: Sources, wallet: Wallet, deadline: Deadline) -> 
     return await evm.read_grants(wallet.evm, clock.now() + deadline.seconds_left * _GRANTS_SHARE)
 
 
-def _amounts(grants: Sequence[Grant]) -> dict[str, int]:
+def _amounts(grants: Sequence[Approval]) -> dict[str, int]:
     """The most of each token that is exposed, with the owner's own grants first."""
     amounts: dict[str, int] = {}
     others = [grant for grant in grants if grant.origin is Origin.STRANGER]
@@ -56,7 +56,7 @@ def _amounts(grants: Sequence[Grant]) -> dict[str, int]:
     return amounts
 
 
-def _stake(grant: Grant, prices: Mapping[str, Appraisal]) -> Stake:
+def _stake(grant: Approval, prices: Mapping[str, Appraisal]) -> Stake:
     if grant.is_nft:
         return Stake(grant, usd=Decimal(0) if grant.exposed == 0 else None)
     if not {grant.token, *dict(grant.backing)} <= prices.keys():

@@ -13,7 +13,7 @@ from tick.domain.holding import Worthless
 from tick.domain.sentence import Sentence
 from tick.domain.unread import Unread
 from tick.tools.shared.locate import titles
-from tick.tools.wallet.locate import Whereabouts
+from tick.tools.wallet.locate import WalletLocations
 from tick.tools.wallet.priced_activity import Ledger
 from tick.tools.wallet.rules.window import moment
 
@@ -34,7 +34,9 @@ _PARTS = {
 }
 
 
-def answered(where: Whereabouts, reads: Sequence[T | Unread]) -> tuple[Whereabouts, list[T]]:
+def answered(
+    where: WalletLocations, reads: Sequence[T | Unread]
+) -> tuple[WalletLocations, list[T]]:
     """A chain whose history could not be read counts as one that did not answer."""
     pairs = list(zip(where.wallets, reads, strict=True))
     failed = [(wallet.chain, read) for wallet, read in pairs if isinstance(read, Unread)]
@@ -51,7 +53,7 @@ def source_of(ledgers: Sequence[Ledger]) -> Source:
     return Source(upstream=", ".join(source.upstream for source in sources))
 
 
-def is_partial(where: Whereabouts, ledgers: Sequence[Ledger]) -> bool:
+def is_partial(where: WalletLocations, ledgers: Sequence[Ledger]) -> bool:
     return bool(where.unanswered) or any(
         each.activity.gaps or each.valuation.failure(each.valuation.appraisals) for each in ledgers
     )

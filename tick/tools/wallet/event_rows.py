@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
-from tick.domain.activity import Deal, Leg
+from tick.domain.activity import Leg, WalletTransaction
 from tick.domain.figure import Figure
 from tick.domain.holding import Price, Worthless
 from tick.domain.quote import NATIVE
@@ -16,7 +16,7 @@ from tick.tools.wallet.rules.window import moment
 @dataclass(frozen=True, slots=True)
 class WalletEvent:
     ledger: Ledger
-    deal: Deal
+    deal: WalletTransaction
     leg: Leg
     is_trade: bool
     usd: Decimal

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tick.chains.registry import Chains
-from tick.domain.exposure import AddressList, Approvals, Delegation
+from tick.domain.exposure import AddressList, Delegation, PricedApprovals
 from tick.domain.token import AddressKind
 from tick.domain.unread import STILL_READING, Unread
 from tick.sources.address_lists import AddressLists
@@ -26,7 +26,7 @@ _A_CONTRACT = Unread(
 @dataclass
 class Exposure:
     wallet: Wallet
-    approvals: Approvals | Unread = STILL_READING
+    approvals: PricedApprovals | Unread = STILL_READING
     delegation: Delegation | Unread | None = STILL_READING
     lists: list[AddressList | Unread] = field(default_factory=list)
     misuse: Misuse = field(default_factory=lambda: Misuse(STILL_READING, STILL_READING, True))

@@ -12,7 +12,7 @@ from tick.tools.shared.locate import titles
 from tick.tools.wallet.holding_figures import figures_of
 from tick.tools.wallet.holding_notes import on_holding, on_marks, on_verdicts
 from tick.tools.wallet.holding_verdicts import Verdicts, verdicts_on
-from tick.tools.wallet.locate import Whereabouts
+from tick.tools.wallet.locate import WalletLocations
 from tick.tools.wallet.merge import ChainFindings, wallet_result
 from tick.tools.wallet.portfolio import Part
 from tick.tools.wallet.rules.portfolio import Portfolio, Position
@@ -35,7 +35,7 @@ _METHOD = (
 
 
 class Report:
-    def __init__(self, where: Whereabouts, parts: Sequence[Part], *, complete: bool) -> None:
+    def __init__(self, where: WalletLocations, parts: Sequence[Part], *, complete: bool) -> None:
         self._where, self._complete = where, complete
         self._parts = {part.wallet.chain.name: part for part in parts}
         self._portfolio = Portfolio([each for part in parts for each in part.positions])

@@ -46,7 +46,7 @@ class Wallet:
 
 
 @dataclass(frozen=True)
-class Whereabouts:
+class WalletLocations:
     address: str | None
     """None where an ENS name could not be looked up."""
     wallets: tuple[Wallet, ...]
@@ -56,13 +56,13 @@ class Whereabouts:
 
 async def locate_wallet(
     chains: Chains, sources: Sources, given: str, chain_name: str | None, deadline: Deadline
-) -> Whereabouts:
+) -> WalletLocations:
     ens_name = named[1] if (named := _ENS_NAME.fullmatch(given)) else None
     pasted = PastedAddress("", "evm") if ens_name else one_address(given)
     candidates = candidate_chains(chains, pasted, chain_name)
     address = await _resolved(sources, ens_name, deadline) if ens_name else pasted.address
     if isinstance(address, Unread):
-        return Whereabouts(None, (), tuple((chain, address) for chain in candidates), ens_name)
+        return WalletLocations(None, (), tuple((chain, address) for chain in candidates), ens_name)
     soon = Deadline.after(min(_LOOKUP_SECONDS, deadline.seconds_left))
     answers = await identify_on(chains, candidates, address, soon)
     known = [(chain, answer) for chain, answer in answers if isinstance(answer, Identity)]
@@ -71,7 +71,7 @@ async def locate_wallet(
         *(deadline.read(_wallet(chains, sources, chain, found)) for chain, found in known)
     )
     outcomes = [*answers, *zip((chain for chain, _ in known), opened, strict=True)]
-    return Whereabouts(
+    return WalletLocations(
         address,
         tuple(wallet for wallet in opened if isinstance(wallet, Wallet)),
         tuple((chain, outcome) for chain, outcome in outcomes if isinstance(outcome, Unread)),

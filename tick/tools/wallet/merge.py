@@ -9,7 +9,7 @@ from tick.domain.result import Row, ToolResult
 from tick.domain.sentence import Sentence
 from tick.domain.stamp import Stamp, risk_stamp
 from tick.tools.shared.locate import titles
-from tick.tools.wallet.locate import Wallet, Whereabouts
+from tick.tools.wallet.locate import Wallet, WalletLocations
 
 _WORST_FIRST = (
     Severity.HIGH,
@@ -43,7 +43,7 @@ class _Verdict:
 
 def wallet_result(
     tool: str,
-    where: Whereabouts,
+    where: WalletLocations,
     found: Sequence[ChainFindings],
     *,
     method: str,
@@ -88,7 +88,10 @@ def wallet_result(
 
 
 def _verdicts(
-    where: Whereabouts, found: Sequence[ChainFindings], core: Sequence[CheckKind], complete: bool
+    where: WalletLocations,
+    found: Sequence[ChainFindings],
+    core: Sequence[CheckKind],
+    complete: bool,
 ) -> list[_Verdict]:
     """Chains where the wallet is in use come first, so that they win among equals."""
     by_use = sorted(found, key=lambda each: not each.used)
@@ -122,7 +125,7 @@ def _worst(outcomes: Sequence[tuple[Check, Figure]], chains: int) -> Check:
     return check.model_copy(update={"template": template, "figures": figures})
 
 
-def _on_name(where: Whereabouts) -> list[Sentence]:
+def _on_name(where: WalletLocations) -> list[Sentence]:
     if not (where.ens_name and where.address):
         return []
     name = Figure.name("ENS name", where.ens_name, USER)
@@ -130,7 +133,7 @@ def _on_name(where: Whereabouts) -> list[Sentence]:
     return [Sentence.of("{ens_name} is {ens_address}.", ens_name=name, ens_address=address)]
 
 
-def _on_chains(where: Whereabouts, verdicts: Sequence[_Verdict]) -> list[Sentence]:
+def _on_chains(where: WalletLocations, verdicts: Sequence[_Verdict]) -> list[Sentence]:
     notes = [_outage(where, "Nothing was read on")] if where.wallets and where.unanswered else []
     if len(verdicts) > 1 and any(verdict.stamp for verdict in verdicts):
         each = (f"{v.title.value} {v.stamp or 'no finding'}" for v in verdicts)
@@ -139,7 +142,7 @@ def _on_chains(where: Whereabouts, verdicts: Sequence[_Verdict]) -> list[Sentenc
     return notes
 
 
-def _outage(where: Whereabouts, opening: str) -> Sentence:
+def _outage(where: WalletLocations, opening: str) -> Sentence:
     why = where.unanswered[0][1]
     name = "" if where.address else "the name could not be looked up, as "
     silent = titles("Chains that did not answer", [chain for chain, _ in where.unanswered])

@@ -69,7 +69,7 @@ def _kind(chain: Chain, sources: Sources, address: str) -> Awaitable[PartyKind]:
         from tick.chains.solana.wallet import parties as solana
 
         return solana.party_kind(sources.client(Hubs), address)
-    from tick.chains.evm.history.client import past_of
+    from tick.chains.evm.history.client import history_client
     from tick.chains.evm.wallet import parties as evm
 
-    return evm.party_kind(past_of(sources, chain).state, address)
+    return evm.party_kind(history_client(sources, chain).state, address)

@@ -15,7 +15,7 @@ from tick.tools.wallet.approval_report import (
     approval_rows,
 )
 from tick.tools.wallet.exposure import Exposure
-from tick.tools.wallet.locate import Whereabouts, locate_wallet
+from tick.tools.wallet.locate import WalletLocations, locate_wallet
 from tick.tools.wallet.merge import ChainFindings, wallet_result
 from tick.tools.wallet.rules.approval_risk import risks_of
 from tick.tools.wallet.rules.approvals_check import APPROVALS, check_approvals
@@ -58,7 +58,7 @@ async def _run(arguments: AddressArguments, context: Context) -> ToolResult:
     return _result(where, exposures, complete=True)
 
 
-def _result(where: Whereabouts, exposures: Sequence[Exposure], *, complete: bool) -> ToolResult:
+def _result(where: WalletLocations, exposures: Sequence[Exposure], *, complete: bool) -> ToolResult:
     found, ranked, is_swept = [], [], False
     for each in exposures:
         if isinstance(each.approvals, Unread):

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from tick.chains.evm.agents.identity import IdentityRegistry
-from tick.chains.evm.history.client import past_of
+from tick.chains.evm.history.client import history_client
 from tick.config.chain import Chain
 from tick.domain.agent import Agent
 from tick.domain.unread import Unread
@@ -73,7 +73,7 @@ async def _everywhere(
     soon = Deadline.after(deadline.seconds_left * _SHARE)
 
     async def on(chain: Chain) -> Found | None:
-        registry = await IdentityRegistry.open(past_of(sources, chain))
+        registry = await IdentityRegistry.open(history_client(sources, chain))
         agents = await search(registry, after_part(soon, 0.75)) if registry else []
         return Found(registry, agents) if registry and agents else None
 

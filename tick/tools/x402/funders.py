@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from tick.config.chain import Chain
 from tick.domain.activity import PartyKind
-from tick.domain.seller import DollarMove, Statement, Trail
+from tick.domain.seller import StablecoinTransfer, Statement, Trail
 from tick.domain.unread import Unread
 from tick.sources.hub import Sources
 from tick.tools.deadline import Deadline
@@ -50,7 +50,7 @@ class PayerTrace:
 
         async def funder_of(wallet: str) -> str | Unread | None:
             funding = main_funding(received[wallet], spent[wallet], self._seller)
-            if not isinstance(funding, DollarMove):
+            if not isinstance(funding, StablecoinTransfer):
                 return funding
             origin = await soon.read(self._dollars.origin(funding))
             return None if origin == self._seller else origin

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import Protocol
 
 from tick.config.chain import Chain
-from tick.domain.seller import DollarMove, Sales, Statement
+from tick.domain.seller import Sales, StablecoinTransfer, Statement
 from tick.domain.unread import UnreadableError
 from tick.sources import clock
 from tick.sources.hub import Sources
@@ -30,7 +30,7 @@ class Dollars(Protocol):
         self, wallets: Sequence[str], coins: Collection[str], end: float
     ) -> dict[str, Statement]: ...
 
-    async def origin(self, move: DollarMove) -> str | None:
+    async def origin(self, move: StablecoinTransfer) -> str | None:
         """Whose money it was, whatever contract passed it on. None for a mint or a pool."""
 
 
@@ -43,10 +43,10 @@ async def open_dollars(chain: Chain, sources: Sources) -> Dollars:
         from tick.chains.solana.wallet.stablecoin_transfers import SolanaDollars
 
         return await SolanaDollars.open(chain, sources)
-    from tick.chains.evm.history.client import past_of
+    from tick.chains.evm.history.client import history_client
     from tick.chains.evm.wallet.stablecoin_transfers import EvmDollars
 
-    return await EvmDollars.open(past_of(sources, chain))
+    return await EvmDollars.open(history_client(sources, chain))
 
 
 def after_part(deadline: Deadline, part: float) -> float:

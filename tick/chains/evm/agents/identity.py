@@ -7,7 +7,7 @@ from typing import Self
 
 from eth_utils.crypto import keccak
 
-from tick.chains.evm.history.client import Past
+from tick.chains.evm.history.client import HistoryClient
 from tick.chains.evm.history.moves import transfers
 from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.abi import Event, Function
@@ -31,11 +31,11 @@ _GIVE_THE_ID = "Give the agent's id."
 
 @dataclass(frozen=True)
 class IdentityRegistry:
-    past: Past
+    past: HistoryClient
     snapshot: Snapshot
 
     @classmethod
-    async def open(cls, past: Past) -> Self | None:
+    async def open(cls, past: HistoryClient) -> Self | None:
         """None on a chain that has none."""
         head, code = await asyncio.gather(
             past.state.head(), past.state.code(past.chain.identity_registry, "latest")

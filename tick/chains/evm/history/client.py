@@ -24,7 +24,7 @@ _ONE_CHECK_SECONDS = 10
 _ANY_DEPTH = 2**64
 
 
-class Past:
+class HistoryClient:
     def __init__(self, chain: Chain, sources: Sources) -> None:
         self.chain = chain
         self.logs = log_reader(sources, chain)
@@ -80,5 +80,5 @@ class Past:
         return max(0, head - depth)
 
 
-def past_of(sources: Sources, chain: Chain) -> Past:
-    return sources.client(OnChain(Past, chain.name))
+def history_client(sources: Sources, chain: Chain) -> HistoryClient:
+    return sources.client(OnChain(HistoryClient, chain.name))

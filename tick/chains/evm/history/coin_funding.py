@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 from functools import partial
 
-from tick.chains.evm.history.client import Past
+from tick.chains.evm.history.client import HistoryClient
 from tick.chains.evm.history.old_balances import OldBalances
 from tick.chains.evm.history.payment import COIN_DUST, Payment
 from tick.chains.evm.history.search import NO_OLD_STATE, answer, first_block
@@ -15,7 +15,13 @@ from tick.domain.unread import UnreadableError
 
 
 async def quickly_searched_payment(
-    past: Past, wallet: str, kept: range, probes: int, balances: OldBalances, *, small_blocks: bool
+    past: HistoryClient,
+    wallet: str,
+    kept: range,
+    probes: int,
+    balances: OldBalances,
+    *,
+    small_blocks: bool,
 ) -> Payment | None:
     """By balances alone, which all wallets read in one call a block. None unless that finds coin
     arriving in a wallet that had sent nothing, and so cannot have had any before."""
@@ -34,7 +40,9 @@ async def quickly_searched_payment(
     return None if nonce else await _payment_in(past, wallet, block, balance)
 
 
-async def searched_payment(past: Past, wallet: str, kept: range, probes: int) -> Payment | None:
+async def searched_payment(
+    past: HistoryClient, wallet: str, kept: range, probes: int
+) -> Payment | None:
     """`kept` are the blocks whose state the node has."""
     head = kept[-1]
     is_used = past.unless_refused(partial(_is_used, past, wallet), head)
@@ -50,7 +58,9 @@ async def searched_payment(past: Past, wallet: str, kept: range, probes: int) ->
     return await _payment_in(past, wallet, block, balance)
 
 
-async def _payment_in(past: Past, wallet: str, block: FullBlock, balance: int) -> Payment | None:
+async def _payment_in(
+    past: HistoryClient, wallet: str, block: FullBlock, balance: int
+) -> Payment | None:
     """`balance` is the wallet's after that block."""
     named = bytes.fromhex(wallet[2:])
     paying = [each for each in block.transactions if each.value and each.sender != wallet]
@@ -64,7 +74,7 @@ async def _payment_in(past: Past, wallet: str, block: FullBlock, balance: int) -
     return Payment(*place, paid.sender, NATIVE, amount)
 
 
-async def _traced_payment(past: Past, wallet: str, block: FullBlock) -> Payment | None:
+async def _traced_payment(past: HistoryClient, wallet: str, block: FullBlock) -> Payment | None:
     """None where no transaction paid it, as with a validator's withdrawal."""
     traces = None
     # An index answers the same for less.
@@ -90,7 +100,7 @@ def _payer(outer: Transaction, contract: str, wallet: str, amount: int) -> str:
     return outer.sender if outer.value >= amount and outer.sender != wallet else contract
 
 
-async def _is_used(past: Past, wallet: str, block: int) -> bool:
+async def _is_used(past: HistoryClient, wallet: str, block: int) -> bool:
     """By its nonce too, since a balance can go back to nothing."""
     balance, nonce = await asyncio.gather(
         past.state.balance(wallet, block), past.state.nonce(wallet, block)
@@ -98,7 +108,7 @@ async def _is_used(past: Past, wallet: str, block: int) -> bool:
     return balance >= COIN_DUST or nonce > 0
 
 
-async def indexed_payment(past: Past, wallet: str) -> Payment | None:
+async def indexed_payment(past: HistoryClient, wallet: str) -> Payment | None:
     """One request for a wallet that was paid directly before it first acted."""
     page = await past.index.transactions(wallet, oldest_first=True)
     mined = [each for each in page.items if each.block_number is not None]
@@ -128,7 +138,7 @@ async def indexed_payment(past: Past, wallet: str) -> Payment | None:
     return None
 
 
-async def _internal_payment(past: Past, wallet: str) -> Payment | None:
+async def _internal_payment(past: HistoryClient, wallet: str) -> Payment | None:
     received = await whole_list(partial(past.index.internal_transfers, wallet, "to"))
     paid = [each for each in received if each.success and each.value >= COIN_DUST]
     if not paid:

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 
-from tick.chains.evm.history.client import Past
+from tick.chains.evm.history.client import HistoryClient
 from tick.chains.evm.history.created import created_address
 from tick.chains.evm.history.moves import Move, minted
 from tick.chains.evm.history.search import Test, answer, first_block
@@ -16,7 +16,7 @@ from tick.domain.unread import UnreadableError
 _PROBES = 16
 
 
-async def indexed_creation(past: Past, token: str) -> Receipt | None:
+async def indexed_creation(past: HistoryClient, token: str) -> Receipt | None:
     if not past.index.available or not (transaction := await past.index.creation(token)):
         return None
     with suppress(UnreadableError):
@@ -34,7 +34,7 @@ async def indexed_creation(past: Past, token: str) -> Receipt | None:
 
 
 async def creation_at_first_move(
-    past: Past, moves: Sequence[Move], supply: int, head: int, *, all_read: bool
+    past: HistoryClient, moves: Sequence[Move], supply: int, head: int, *, all_read: bool
 ) -> Receipt | None:
     """None unless the earliest of these moves can be shown to be the launch."""
     if not moves:
@@ -55,7 +55,9 @@ async def creation_at_first_move(
     return receipt if first.sender == ZERO_ADDRESS and minted(mints) >= supply else None
 
 
-async def searched_creation(past: Past, token: str, head: int, seen: int) -> Receipt | None:
+async def searched_creation(
+    past: HistoryClient, token: str, head: int, seen: int
+) -> Receipt | None:
     """`seen` is a block in which the token is known to exist."""
     number = await first_block(_exists(past, token, head), seen, _PROBES)
     if number is None:
@@ -72,7 +74,7 @@ async def searched_creation(past: Past, token: str, head: int, seen: int) -> Rec
     return await past.records.receipt(transaction) if transaction else None
 
 
-def _exists(past: Past, token: str, head: int) -> Test:
+def _exists(past: HistoryClient, token: str, head: int) -> Test:
     async def has_code(block: int) -> bool:
         return bool(await past.state.code(token, block))
 

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 
-from tick.chains.evm.history.client import Past
+from tick.chains.evm.history.client import HistoryClient
 from tick.chains.evm.history.created import created_address
 from tick.chains.evm.history.creation import (
     creation_at_first_move,
@@ -28,7 +28,7 @@ _UNDATED = Unread(
 )
 
 
-async def deployed_tokens(past: Past, snapshot: Snapshot, deployer: str) -> list[Launch]:
+async def deployed_tokens(past: HistoryClient, snapshot: Snapshot, deployer: str) -> list[Launch]:
     """Each nonce fixes where a deployment would have landed, so no index is needed."""
     count = await past.state.nonce(deployer, snapshot.block)
     nonces = range(count)[::-1][:_LATEST_NONCES]
@@ -51,7 +51,7 @@ async def deployed_tokens(past: Past, snapshot: Snapshot, deployer: str) -> list
 
 
 async def _launch(
-    past: Past, snapshot: Snapshot, token: str, deployer: str, mints: Sequence[Move]
+    past: HistoryClient, snapshot: Snapshot, token: str, deployer: str, mints: Sequence[Move]
 ) -> Launch:
     if launch := past.launches.get(token):
         return launch

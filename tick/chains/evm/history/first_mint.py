@@ -10,7 +10,7 @@ from tick.chains.evm.history.scan import scan_unless_busy
 from tick.chains.evm.metadata import read_metadata
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
 from tick.chains.evm.rpc.logs import TOO_BUSY, LogBudget, LogScan, is_limit, log_reader
-from tick.chains.evm.token_context import Look
+from tick.chains.evm.token_context import TokenContext
 from tick.chains.evm.venues.pool_logs import LogStart, PoolLogs
 from tick.chains.shared_reads import once
 from tick.domain.unread import UnreadableError
@@ -20,9 +20,9 @@ _QUIET_MOVES = 1_000
 
 
 @once
-async def earliest_moves(look: Look) -> tuple[Sequence[Move], bool]:
+async def earliest_moves(context: TokenContext) -> tuple[Sequence[Move], bool]:
     """All of the token's transfers, or failing that its mints, and whether none is missing."""
-    scan, token = await asyncio.gather(scan_unless_busy(look), read_metadata(look))
+    scan, token = await asyncio.gather(scan_unless_busy(context), read_metadata(context))
     if scan and not scan.unread:
         return scan.moves, True
     # A limit on blocks would stop a scan for mints at the same place.
@@ -33,26 +33,26 @@ async def earliest_moves(look: Look) -> tuple[Sequence[Move], bool]:
         return any(move.amount >= (token.supply or 0) for move in moves_in(mints.logs[:1]))
 
     query, blocks = (
-        transfers(look.address, [ZERO_ADDRESS]),
-        range((await look.snapshot()).block + 1),
+        transfers(context.address, [ZERO_ADDRESS]),
+        range((await context.snapshot()).block + 1),
     )
-    reader = log_reader(look.sources, look.chain)
+    reader = log_reader(context.sources, context.chain)
     mints = await reader.read(query, blocks, _BUDGET, enough=has_launch)
     return moves_in(mints.logs), not mints.unread
 
 
-def pool_logs(look: Look) -> PoolLogs:
-    is_datable = look.scans_transfers and not look.chain.pinned_asset(look.address)
-    reader = log_reader(look.sources, look.chain)
-    return PoolLogs(reader, partial(_start, look) if is_datable else None)
+def pool_logs(context: TokenContext) -> PoolLogs:
+    is_datable = context.scans_transfers and not context.chain.pinned_asset(context.address)
+    reader = log_reader(context.sources, context.chain)
+    return PoolLogs(reader, partial(_start, context) if is_datable else None)
 
 
 @once
-async def _start(look: Look) -> LogStart:
+async def _start(context: TokenContext) -> LogStart:
     """The chain's first block, unless the token's is found."""
     with suppress(UnreadableError):
-        (moves, all_read), token = await earliest_moves(look), await read_metadata(look)
-        scan = await scan_unless_busy(look)
+        (moves, all_read), token = await earliest_moves(context), await read_metadata(context)
+        scan = await scan_unless_busy(context)
         if moves and (all_read or minted(moves[:1]) >= (token.supply or 1)):
             is_quiet = scan is not None and not scan.unread and len(scan.moves) < _QUIET_MOVES
             return LogStart(moves[0].block, is_quiet)

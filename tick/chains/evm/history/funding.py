@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Collection
 from contextlib import suppress
 from decimal import Decimal
 
-from tick.chains.evm.history.client import Past
+from tick.chains.evm.history.client import HistoryClient
 from tick.chains.evm.history.coin_funding import (
     indexed_payment,
     quickly_searched_payment,
@@ -18,7 +18,7 @@ from tick.chains.evm.history.stable_funding import StableReceipts
 from tick.chains.evm.identify import is_wallet_code
 from tick.chains.evm.pricing import Prices, usual_prices
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
-from tick.chains.evm.token_context import Look
+from tick.chains.evm.token_context import TokenContext
 from tick.chains.shared_reads import SharedReads, once
 from tick.domain.history import BUSY_TRANSACTIONS, Funding
 from tick.domain.quote import NATIVE
@@ -35,7 +35,7 @@ _SEARCH_REQUESTS, _INDEX_RATE = 24, 5
 
 
 class FundingTrace(SharedReads):
-    def __init__(self, past: Past, coin: Look, wallets: Collection[str]) -> None:
+    def __init__(self, past: HistoryClient, coin: TokenContext, wallets: Collection[str]) -> None:
         """`coin` is a look at the wrapped native coin, which prices it."""
         super().__init__()
         self._past, self._coin, self._wallets = past, coin, wallets

@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import suppress
 
-from tick.chains.evm.history.client import Past, past_of
+from tick.chains.evm.history.client import HistoryClient, history_client
 from tick.chains.evm.history.creation import (
     creation_at_first_move,
     indexed_creation,
@@ -16,7 +16,7 @@ from tick.chains.evm.history.scan import scan_unless_busy
 from tick.chains.evm.metadata import read_metadata
 from tick.chains.evm.rpc.logs import NO_OLD_LOGS
 from tick.chains.evm.rpc.records import Receipt
-from tick.chains.evm.token_context import Look
+from tick.chains.evm.token_context import TokenContext
 from tick.chains.shared_reads import once
 from tick.domain.history import Launch
 from tick.domain.unread import Unread, UnreadableError
@@ -27,26 +27,30 @@ _NOT_FOUND = Unread(
 
 
 @once
-async def read_launch(look: Look) -> Launch:
-    past = past_of(look.sources, look.chain)
-    if launch := past.launches.get(look.address):
+async def read_launch(context: TokenContext) -> Launch:
+    past = history_client(context.sources, context.chain)
+    if launch := past.launches.get(context.address):
         return launch
     try:
-        receipt, record = await asyncio.gather(_creation(look, past), read_launch_record(look))
+        receipt, record = await asyncio.gather(
+            _creation(context, past), read_launch_record(context)
+        )
     except UnreadableError:
-        if launch := await _at_first_transfer(look, past):
+        if launch := await _at_first_transfer(context, past):
             return launch
         raise
-    return await launch_in(past, look.address, receipt, record.deployer if record else None)
+    return await launch_in(past, context.address, receipt, record.deployer if record else None)
 
 
-async def known_launch(look: Look) -> Launch | None:
+async def known_launch(context: TokenContext) -> Launch | None:
     with suppress(UnreadableError):
-        return await read_launch(look)
+        return await read_launch(context)
     return None
 
 
-async def launch_in(past: Past, token: str, receipt: Receipt, deployer: str | None) -> Launch:
+async def launch_in(
+    past: HistoryClient, token: str, receipt: Receipt, deployer: str | None
+) -> Launch:
     """Reads the deployer unless it is given, and keeps the result."""
 
     async def read_deployer() -> str:
@@ -61,43 +65,45 @@ async def launch_in(past: Past, token: str, receipt: Receipt, deployer: str | No
     return past.launches[token]
 
 
-async def _creation(look: Look, past: Past) -> Receipt:
+async def _creation(context: TokenContext, past: HistoryClient) -> Receipt:
     unread = past.index.offered_for(_NOT_FOUND)
     for way in (_by_index, _by_logs, _by_state):
         try:
-            if receipt := await way(look, past):
+            if receipt := await way(context, past):
                 return receipt
         except UnreadableError as error:
             unread = past.index.offered_for(error.unread)
     raise UnreadableError(unread.cause, unread.remedy)
 
 
-async def _by_index(look: Look, past: Past) -> Receipt | None:
-    return await indexed_creation(past, look.address)
+async def _by_index(context: TokenContext, past: HistoryClient) -> Receipt | None:
+    return await indexed_creation(past, context.address)
 
 
-async def _by_logs(look: Look, past: Past) -> Receipt | None:
-    supply = (await read_metadata(look)).supply or 0
-    head = (await look.snapshot()).block
-    moves, all_read = await earliest_moves(look)
+async def _by_logs(context: TokenContext, past: HistoryClient) -> Receipt | None:
+    supply = (await read_metadata(context)).supply or 0
+    head = (await context.snapshot()).block
+    moves, all_read = await earliest_moves(context)
     return await creation_at_first_move(past, moves, supply, head, all_read=all_read)
 
 
-async def _by_state(look: Look, past: Past) -> Receipt | None:
-    head, scan = (await look.snapshot()).block, await scan_unless_busy(look)
+async def _by_state(context: TokenContext, past: HistoryClient) -> Receipt | None:
+    head, scan = (await context.snapshot()).block, await scan_unless_busy(context)
     if scan and not scan.moves and scan.cause and scan.cause.cause == NO_OLD_LOGS.cause:
         # It is older than the node's logs, which outlast its state.
         return None
     seen = scan.moves[0].block if scan and scan.moves else head
-    return await searched_creation(past, look.address, head, seen)
+    return await searched_creation(past, context.address, head, seen)
 
 
-async def _at_first_transfer(look: Look, past: Past) -> Launch | None:
+async def _at_first_transfer(context: TokenContext, past: HistoryClient) -> Launch | None:
     """For a token that logged no mint, on a node without old state."""
-    scan = await scan_unless_busy(look)
+    scan = await scan_unless_busy(context)
     if not (scan and scan.first_sender_deployed):
         return None
     first = scan.moves[0]
     time = first.time or await past.time(first.block)
-    look.methods["launch"] = "It logged no mint, so its age counts from its first transfer."
-    return Launch(first.transaction, first.block, time, look.address, first.sender, is_exact=False)
+    context.methods["launch"] = "It logged no mint, so its age counts from its first transfer."
+    return Launch(
+        first.transaction, first.block, time, context.address, first.sender, is_exact=False
+    )

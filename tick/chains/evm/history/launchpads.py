@@ -2,11 +2,11 @@
 
 import asyncio
 
-from tick.chains.evm.history.client import Past
+from tick.chains.evm.history.client import HistoryClient
 from tick.chains.evm.history.moves import as_topic
 from tick.chains.evm.rpc.abi import Event
 from tick.chains.evm.rpc.logs import LogBudget, LogQuery, MinedLog
-from tick.chains.evm.token_context import Look
+from tick.chains.evm.token_context import TokenContext
 from tick.chains.evm.venues.pons import LaunchRecord, Pons
 from tick.chains.shared_reads import once
 from tick.config.chain import Chain
@@ -22,15 +22,17 @@ _MOST_LAUNCHES = 100
 
 
 @once
-async def read_launch_record(look: Look) -> LaunchRecord | None:
-    snapshot = await look.snapshot()
+async def read_launch_record(context: TokenContext) -> LaunchRecord | None:
+    snapshot = await context.snapshot()
     asked = (
-        venue.record_of(snapshot, look.address) for venue in look.venues if isinstance(venue, Pons)
+        venue.record_of(snapshot, context.address)
+        for venue in context.venues
+        if isinstance(venue, Pons)
     )
     return next(filter(None, await asyncio.gather(*asked)), None)
 
 
-async def launchpad_launches(past: Past, head: int, deployer: str) -> list[Launch]:
+async def launchpad_launches(past: HistoryClient, head: int, deployer: str) -> list[Launch]:
     """The latest. Forks copy the event, so only the configured factories are asked."""
     if not (factories := _factories(past.chain)):
         return []

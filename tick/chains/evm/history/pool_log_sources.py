@@ -11,7 +11,7 @@ from tick.chains.evm.market import read_whole_market
 from tick.chains.evm.metadata import read_metadata
 from tick.chains.evm.pooled import pools_among
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
-from tick.chains.evm.token_context import Look
+from tick.chains.evm.token_context import TokenContext
 from tick.chains.evm.venues.v4_pool import V4Pool
 from tick.chains.evm.venues.venue import Pool
 from tick.chains.shared_reads import once
@@ -21,12 +21,12 @@ _LOOKED_UP = 20
 
 
 @once
-async def read_books(look: Look) -> list[Book]:
-    market, record = await asyncio.gather(read_whole_market(look), read_launch_record(look))
+async def read_books(context: TokenContext) -> list[Book]:
+    market, record = await asyncio.gather(read_whole_market(context), read_launch_record(context))
     books = [_book(pool) for pool in (*market.pools, *market.traps) if not pool.is_curve]
     if record:
         # The first trades stay in the curve's logs after the token has left it.
-        coin = look.chain.wrapped_native or ZERO_ADDRESS
+        coin = context.chain.wrapped_native or ZERO_ADDRESS
         quote = coin if record.currency == ZERO_ADDRESS else record.currency
         return [*books, Book(record.curve, quote, token_is_first=True)]
     if market.unread and not market.pools:
@@ -35,17 +35,17 @@ async def read_books(look: Look) -> list[Book]:
     return books
 
 
-async def further_books(look: Look, moves: Sequence[Move]) -> list[Book]:
+async def further_books(context: TokenContext, moves: Sequence[Move]) -> list[Book]:
     """Of pools outside the market. Liquidity added to one would otherwise pass for a sale."""
-    snapshot, supply = await look.snapshot(), (await read_metadata(look)).supply or 0
-    vaults = {book.vault for book in await read_books(look)}
+    snapshot, supply = await context.snapshot(), (await read_metadata(context)).supply or 0
+    vaults = {book.vault for book in await read_books(context)}
     sent = (move for move in moves if vaults.isdisjoint((move.sender, move.recipient)))
     given = {move.recipient for move in sent if move.sender != ZERO_ADDRESS}
     largest = (await asyncio.to_thread(net_amounts, moves)).most_common(_LOOKED_UP)
     large = {each: net for each, net in largest if each in given and net * 100 >= supply}
     codes = await asyncio.gather(*map(snapshot.code_start, large))
     contracts = (each for each, code in zip(large, codes, strict=True) if not is_wallet_code(code))
-    pools = await pools_among(look, {each: large[each] for each in contracts}, supply)
+    pools = await pools_among(context, {each: large[each] for each in contracts}, supply)
     return list(map(_book, pools.values()))
 
 

@@ -10,7 +10,7 @@ from tick.chains.evm.balances import read_balances
 from tick.chains.evm.custody.stakes import stakes_in
 from tick.chains.evm.history.first_mint import pool_logs
 from tick.chains.evm.market import read_whole_market
-from tick.chains.evm.token_context import Look
+from tick.chains.evm.token_context import TokenContext
 from tick.chains.evm.venues.positions import RangedPool
 from tick.chains.evm.venues.ticks import Spot
 from tick.chains.evm.venues.venue import Pool
@@ -27,20 +27,20 @@ class _WholeRange(Spot):
         return self.whole_amounts(liquidity, lower, upper)
 
 
-async def market_supply(look: Look) -> list[PooledSupply]:
+async def market_supply(context: TokenContext) -> list[PooledSupply]:
     """Without a main pool of LP tokens, whose two sides have the same holders."""
-    market = await read_whole_market(look)
+    market = await read_whole_market(context)
     pools = [
         pool
         for pool in (*market.pools, *market.traps)
         if isinstance(pool, RangedPool) or not (pool.is_curve or pool in market.pools[:1])
     ]
-    vaults = [venue.vault for venue in look.venues if venue.vault]
-    return await pooled_supply(look, pools, market.supply, vaults)
+    vaults = [venue.vault for venue in context.venues if venue.vault]
+    return await pooled_supply(context, pools, market.supply, vaults)
 
 
 async def pooled_supply(
-    look: Look, pools: Collection[Pool], supply: int, vaults: Collection[str] = ()
+    context: TokenContext, pools: Collection[Pool], supply: int, vaults: Collection[str] = ()
 ) -> list[PooledSupply]:
     """Also what the pools and `vaults` hold beyond their positions, as nobody's stake."""
 
@@ -48,9 +48,9 @@ async def pooled_supply(
         # `tokens` leaves out positions far from the price, but saves a round trip where it tells.
         if pool.tokens * 100 < supply and (await balances)[pool.address] * 100 < supply:
             return None
-        return await _supply_in(look, pool)
+        return await _supply_in(context, pool)
 
-    balances = asyncio.ensure_future(read_balances(look, {*vaults, *(p.address for p in pools)}))
+    balances = asyncio.ensure_future(read_balances(context, {*vaults, *(p.address for p in pools)}))
     largest = sorted(pools, key=lambda pool: -pool.tokens)[:_MOST_POOLS]
     held, parts = await asyncio.gather(balances, asyncio.gather(*map(read, largest)))
     rest = Counter(held)
@@ -59,8 +59,8 @@ async def pooled_supply(
     return [*filter(None, parts), *(PooledSupply(None, tokens) for tokens in (+rest).values())]
 
 
-async def _supply_in(look: Look, pool: Pool) -> PooledSupply:
-    snapshot, logs = await look.snapshot(), pool_logs(look)
+async def _supply_in(context: TokenContext, pool: Pool) -> PooledSupply:
+    snapshot, logs = await context.snapshot(), pool_logs(context)
     if isinstance(pool, RangedPool):
         # A pool without backing weighs its positions by their tokens.
         pool = replace(pool, backing=0, spot=_WholeRange(**vars(pool.spot)))

@@ -8,13 +8,13 @@ from dataclasses import dataclass, field, replace
 from operator import attrgetter
 
 from tick.chains.evm.balances import read_balances
-from tick.chains.evm.history.client import past_of
+from tick.chains.evm.history.client import history_client
 from tick.chains.evm.history.created import created_address
 from tick.chains.evm.history.moves import Move, as_topic, moves_in, net_amounts, transfers
 from tick.chains.evm.metadata import read_metadata
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
 from tick.chains.evm.rpc.logs import TOO_BUSY, UNSETTLED_BLOCKS, LogBudget, LogScan, MinedLog
-from tick.chains.evm.token_context import Look
+from tick.chains.evm.token_context import TokenContext
 from tick.chains.shared_reads import once
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources.clock import now
@@ -54,20 +54,20 @@ class _Progress:
 
 
 @once
-async def _progress(_: Look) -> _Progress:
+async def _progress(_: TokenContext) -> _Progress:
     return _Progress()
 
 
-async def scan_unless_busy(look: Look) -> Scan | None:
+async def scan_unless_busy(context: TokenContext) -> Scan | None:
     """None as soon as the scan has many logs and is still not at the token's start."""
-    return await logs_unless_busy(look) and await read_scan(look)
+    return await logs_unless_busy(context) and await read_scan(context)
 
 
-async def logs_unless_busy(look: Look) -> Scan | None:
+async def logs_unless_busy(context: TokenContext) -> Scan | None:
     """As `scan_unless_busy`, but without waiting for what state may add."""
-    progress = await _progress(look)
+    progress = await _progress(context)
     scan, busy = (
-        asyncio.ensure_future(_read_logs(look)),
+        asyncio.ensure_future(_read_logs(context)),
         asyncio.ensure_future(progress.is_busy.wait()),
     )
     try:
@@ -78,25 +78,25 @@ async def logs_unless_busy(look: Look) -> Scan | None:
         busy.cancel()
 
 
-async def newest_transfers(look: Look) -> Sequence[MinedLog]:
+async def newest_transfers(context: TokenContext) -> Sequence[MinedLog]:
     """Whatever a brief wait for the scan gives. Nothing for a look that makes no scan."""
-    if not look.scans_transfers:
+    if not context.scans_transfers:
         return ()
     with suppress(TimeoutError):
-        await asyncio.wait_for(logs_unless_busy(look), _BRIEF_SECONDS)
-    return await scanned_so_far(look)
+        await asyncio.wait_for(logs_unless_busy(context), _BRIEF_SECONDS)
+    return await scanned_so_far(context)
 
 
-async def scanned_so_far(look: Look) -> Sequence[MinedLog]:
+async def scanned_so_far(context: TokenContext) -> Sequence[MinedLog]:
     """The newest logs, with none missing between them and the head."""
-    return (await _progress(look)).newest
+    return (await _progress(context)).newest
 
 
 @once
-async def read_scan(look: Look) -> Scan:
+async def read_scan(context: TokenContext) -> Scan:
     """Some constructors log no mint. No older transfer can matter if the deployer still had the
     whole supply before the first that was read, which its balance now shows."""
-    scan, snapshot = await _read_logs(look), await look.snapshot()
+    scan, snapshot = await _read_logs(context), await context.snapshot()
     first = scan.moves[0] if scan.moves else None
     if not first or first.sender == ZERO_ADDRESS or any(g.stop > first.block for g in scan.unread):
         return scan
@@ -105,27 +105,27 @@ async def read_scan(look: Look) -> Scan:
         return scan
     try:
         balances, count, token = await asyncio.gather(
-            read_balances(look, [first.sender]),
+            read_balances(context, [first.sender]),
             snapshot.node.nonce(first.sender, snapshot.block),
-            read_metadata(look),
+            read_metadata(context),
         )
     except UnreadableError:
         return scan
     if balances[first.sender] - net[first.sender] != token.supply:
         return scan
-    if any(created_address(first.sender, n) == look.address for n in range(count)[-_NONCES:]):
+    if any(created_address(first.sender, n) == context.address for n in range(count)[-_NONCES:]):
         return Scan(scan.moves, first_sender_had_all=True, first_sender_deployed=True)
     return replace(scan, first_sender_had_all=not scan.unread)
 
 
 @once
-async def _read_logs(look: Look) -> Scan:
-    past, head = past_of(look.sources, look.chain), (await look.snapshot()).block
+async def _read_logs(context: TokenContext) -> Scan:
+    past, head = history_client(context.sources, context.chain), (await context.snapshot()).block
     past.heads[None] = head
-    start, kept = past.scans.get(look.address, (0, ()))
+    start, kept = past.scans.get(context.address, (0, ()))
     if start > head:
         start, kept = 0, ()
-    supply, progress, started = 0, await _progress(look), now()
+    supply, progress, started = 0, await _progress(context), now()
 
     def has_enough(scan: LogScan) -> bool:
         progress.note(scan)
@@ -134,10 +134,12 @@ async def _read_logs(look: Look) -> Scan:
 
     async def learn_supply() -> None:
         nonlocal supply
-        supply = (await read_metadata(look)).supply or 0
+        supply = (await read_metadata(context)).supply or 0
 
     scan, _ = await asyncio.gather(
-        past.logs.read(transfers(look.address), range(start, head + 1), _BUDGET, enough=has_enough),
+        past.logs.read(
+            transfers(context.address), range(start, head + 1), _BUDGET, enough=has_enough
+        ),
         learn_supply(),
     )
     moves = [*kept, *await asyncio.to_thread(moves_in, scan.logs)]
@@ -145,7 +147,7 @@ async def _read_logs(look: Look) -> Scan:
         return Scan(moves, scan.unread, scan.cause or TOO_BUSY)
     settled = head - UNSETTLED_BLOCKS
     if moves and moves[0].block < settled and len(moves) < past.scans.maxsize / 2:
-        past.scans[look.address] = settled, [move for move in moves if move.block < settled]
+        past.scans[context.address] = settled, [move for move in moves if move.block < settled]
     return Scan(moves)
 
 

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Collection, Mapping
 from functools import cached_property, partial
 
-from tick.chains.evm.history.client import Past
+from tick.chains.evm.history.client import HistoryClient
 from tick.chains.evm.history.moves import Move, moves_in, transfers
 from tick.chains.evm.history.payment import Payment
 from tick.chains.evm.history.routes import routes_of
@@ -21,7 +21,7 @@ _BUDGET = LogBudget(requests=8, seconds=1.5, logs=5_000, calls=48)
 
 class StableReceipts:
     def __init__(
-        self, past: Past, snapshot: Snapshot, scan: LogScan, dollar: Mapping[str, int]
+        self, past: HistoryClient, snapshot: Snapshot, scan: LogScan, dollar: Mapping[str, int]
     ) -> None:
         self._past, self._snapshot, self._scan = past, snapshot, scan
         self.dollar = dollar
@@ -29,7 +29,7 @@ class StableReceipts:
 
     @classmethod
     async def read(
-        cls, past: Past, snapshot: Snapshot, wallets: Collection[str]
+        cls, past: HistoryClient, snapshot: Snapshot, wallets: Collection[str]
     ) -> "StableReceipts":
         coins = past.chain.stablecoins
         blocks = range(snapshot.block + 1 if coins else 0)

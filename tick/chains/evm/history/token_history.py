@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tick.chains.evm.balances import balance_in
 from tick.chains.evm.history.block_times import block_times
-from tick.chains.evm.history.client import past_of
+from tick.chains.evm.history.client import history_client
 from tick.chains.evm.history.event_decoder import Story
 from tick.chains.evm.history.launch import known_launch
 from tick.chains.evm.history.launch import read_launch as read_launch
@@ -22,7 +22,7 @@ from tick.chains.evm.metadata import read_metadata
 from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS, Call
 from tick.chains.evm.rpc.logs import TOO_BUSY, LogBudget
-from tick.chains.evm.token_context import Look
+from tick.chains.evm.token_context import TokenContext
 from tick.chains.shared_reads import once
 from tick.domain.history import History
 from tick.domain.unread import Unread, UnreadableError
@@ -36,17 +36,19 @@ _NO_START = Unread(
 
 
 @once
-async def read_history(look: Look) -> History:
-    head = (await look.snapshot()).block
-    scan, books, _ = await asyncio.gather(read_scan(look), read_books(look), _scan_times(look))
+async def read_history(context: TokenContext) -> History:
+    head = (await context.snapshot()).block
+    scan, books, _ = await asyncio.gather(
+        read_scan(context), read_books(context), _scan_times(context)
+    )
     (opening, recent), further = await asyncio.gather(
-        _both_ends(look, books, scan), further_books(look, scan.moves)
+        _both_ends(context, books, scan), further_books(context, scan.moves)
     )
     if further:
         books = [*books, *further]
-        opening, recent = await _both_ends(look, books, scan)
-    if not recent.blocks.start and not await _starts_at_launch(look, scan):
-        if mint := await _unlogged_mint(look, scan):
+        opening, recent = await _both_ends(context, books, scan)
+    if not recent.blocks.start and not await _starts_at_launch(context, scan):
+        if mint := await _unlogged_mint(context, scan):
             recent = replace(recent, moves=[mint, *recent.moves])
         else:
             # A node that has dropped old logs may answer for them with none.
@@ -54,22 +56,22 @@ async def read_history(look: Look) -> History:
             recent = replace(recent, blocks=blocks, cause=_NO_START)
     if not (recent.blocks or opening.blocks) and recent.cause:
         raise UnreadableError(recent.cause.cause, recent.cause.remedy)
-    history = await _history(look, books, opening, recent, await _scan_times(look))
-    look.methods["history"] = _method(history)
+    history = await _history(context, books, opening, recent, await _scan_times(context))
+    context.methods["history"] = _method(history)
     return history
 
 
-async def read_history_of(look: Look, owners: Collection[str]) -> History:
+async def read_history_of(context: TokenContext, owners: Collection[str]) -> History:
     """Finds their transactions by logs, and reads each whole from its receipt."""
-    past, head = past_of(look.sources, look.chain), (await look.snapshot()).block
-    launch = await known_launch(look)
+    past, head = history_client(context.sources, context.chain), (await context.snapshot()).block
+    launch = await known_launch(context)
     blocks = range(launch.block if launch else 0, head + 1)
-    sides = (transfers(look.address, owners), transfers(look.address, recipients=owners))
+    sides = (transfers(context.address, owners), transfers(context.address, recipients=owners))
     reads = (past.logs.read(side, blocks, _OWNERS_BUDGET, oldest_first=True) for side in sides)
     scans, books, at_launch = await asyncio.gather(
         asyncio.gather(*reads),
-        read_books(look),
-        past.logs.read(transfers(look.address), blocks[:1]),
+        read_books(context),
+        past.logs.read(transfers(context.address), blocks[:1]),
     )
     gaps = [gap for scan in scans for gap in scan.unread]
     own = sorted(move for scan in scans for move in moves_in(scan.logs))
@@ -83,33 +85,33 @@ async def read_history_of(look: Look, owners: Collection[str]) -> History:
         *(past.records.receipt(transaction) for transaction, block in placed if block in blocks)
     )
     logs = [log for receipt in receipts for log in receipt.logs]
-    moves = moves_in(log for log in logs if log.address == look.address)
+    moves = moves_in(log for log in logs if log.address == context.address)
     cause = next((scan.cause for scan in scans if scan.cause), TOO_BUSY if blocks else SILENT)
-    books = [*books, *await further_books(look, moves)]
+    books = [*books, *await further_books(context, moves)]
     stretch = Stretch(blocks, moves, pool_events(books, logs))
-    return await _history(look, books, stretch, Stretch(range(head + 1, head + 1), cause=cause))
+    return await _history(context, books, stretch, Stretch(range(head + 1, head + 1), cause=cause))
 
 
-async def _starts_at_launch(look: Look, scan: Scan) -> bool:
+async def _starts_at_launch(context: TokenContext, scan: Scan) -> bool:
     if not scan.moves:
-        if (await read_metadata(look)).supply:
+        if (await read_metadata(context)).supply:
             raise UnreadableError(SILENT.cause, SILENT.remedy)
         return True
     if scan.moves[0].sender == ZERO_ADDRESS:
         return True
-    launch = await known_launch(look)
+    launch = await known_launch(context)
     is_first = launch is not None and launch.block == scan.moves[0].block
     # Where the first sender had it all, the mint that was not logged is still to be added.
     return is_first and not scan.first_sender_had_all
 
 
-async def _unlogged_mint(look: Look, scan: Scan) -> Move | None:
+async def _unlogged_mint(context: TokenContext, scan: Scan) -> Move | None:
     """Some constructors log nothing. No log is missing if the first sender still had it all."""
-    launch, supply = await known_launch(look), (await read_metadata(look)).supply
-    state, first = past_of(look.sources, look.chain).state, scan.moves[0]
+    launch, supply = await known_launch(context), (await read_metadata(context)).supply
+    state, first = history_client(context.sources, context.chain).state, scan.moves[0]
 
     async def has_all(block: int) -> bool:
-        held = await state.call(Call(look.address, erc20.BALANCE_OF(first.sender)), block)
+        held = await state.call(Call(context.address, erc20.BALANCE_OF(first.sender)), block)
         return balance_in(held) == supply
 
     if not (launch and supply):
@@ -118,14 +120,16 @@ async def _unlogged_mint(look: Look, scan: Scan) -> Move | None:
         return None
     # Before the first log, which may itself be the first of this block and transaction.
     stamp = (launch.block, -1, launch.time, launch.transaction, 0)
-    return Move(*stamp, look.address, ZERO_ADDRESS, first.sender, supply)
+    return Move(*stamp, context.address, ZERO_ADDRESS, first.sender, supply)
 
 
-async def _both_ends(look: Look, books: Sequence[Book], scan: Scan) -> tuple[Stretch, Stretch]:
-    logs, snapshot = past_of(look.sources, look.chain).logs, await look.snapshot()
+async def _both_ends(
+    context: TokenContext, books: Sequence[Book], scan: Scan
+) -> tuple[Stretch, Stretch]:
+    logs, snapshot = history_client(context.sources, context.chain).logs, await context.snapshot()
 
     async def opening() -> Stretch:
-        blocks, early = await read_early_scan(look)
+        blocks, early = await read_early_scan(context)
         return await read_stretch(snapshot, logs, books, early, blocks, oldest_first=True)
 
     reading = read_stretch(
@@ -138,22 +142,22 @@ async def _both_ends(look: Look, books: Sequence[Book], scan: Scan) -> tuple[Str
 
 
 @once
-async def _scan_times(look: Look) -> dict[int, int]:
+async def _scan_times(context: TokenContext) -> dict[int, int]:
     """The times of a whole scan's blocks, which need not wait for the pools' logs."""
-    scan, past = await read_scan(look), past_of(look.sources, look.chain)
+    scan, past = await read_scan(context), history_client(context.sources, context.chain)
     stamped = {} if scan.unread else {move.block: move.time for move in scan.moves}
     return await block_times(past.records, stamped)
 
 
 async def _history(
-    look: Look,
+    context: TokenContext,
     books: Sequence[Book],
     opening: Stretch,
     recent: Stretch,
     known: Mapping[int, int] = {},
 ) -> History:
     """`known` are the blocks' times that have been read."""
-    past, snapshot = past_of(look.sources, look.chain), await look.snapshot()
+    past, snapshot = history_client(context.sources, context.chain), await context.snapshot()
     gap = range(opening.blocks.stop, recent.blocks.start)
     moves = [*(m for m in opening.moves if m.block < gap.stop), *recent.moves]
     events = [*(e for e in opening.events if e.block < gap.stop), *recent.events]
@@ -163,10 +167,10 @@ async def _history(
     stamped |= known
     times = await block_times(past.records, stamped)
     vaults = frozenset(book.vault for book in books)
-    vaults |= {venue.vault for venue in look.venues if venue.vault}
-    story = Story(look.address, vaults, times)
+    vaults |= {venue.vault for venue in context.venues if venue.vault}
+    story = Story(context.address, vaults, times)
     await asyncio.to_thread(story.read, moves, events)
-    if doubt := await doubt_about(look, story):
+    if doubt := await doubt_about(context, story):
         raise UnreadableError(doubt.cause, doubt.remedy)
     if not gap:
         return History(snapshot.source, story.events)

@@ -6,7 +6,7 @@ from tick.chains.evm.history.event_decoder import Story
 from tick.chains.evm.history.token_events import Deal
 from tick.chains.evm.identify import is_wallet_code
 from tick.chains.evm.metadata import read_metadata
-from tick.chains.evm.token_context import Look
+from tick.chains.evm.token_context import TokenContext
 from tick.domain.history import Transfer
 from tick.domain.holders import is_traded_with
 from tick.domain.unread import Unread
@@ -19,13 +19,13 @@ _FOREIGN_CURVE = Unread(
 _CRUMBS_DIVISOR = 100
 
 
-async def doubt_about(look: Look, story: Story) -> Unread | None:
-    if story.unlogged * _CRUMBS_DIVISOR > ((await read_metadata(look)).supply or 0):
+async def doubt_about(context: TokenContext, story: Story) -> Unread | None:
+    if story.unlogged * _CRUMBS_DIVISOR > ((await read_metadata(context)).supply or 0):
         return SILENT
     # Taken for transfers, a curve's sales would make every buyer a recipient of the dev's tokens.
     market = _two_way_recipient(story.events)
-    if market and market not in story.vaults and market != look.address:
-        code = await (await look.snapshot()).code(market)
+    if market and market not in story.vaults and market != context.address:
+        code = await (await context.snapshot()).code(market)
         return None if is_wallet_code(code) else _FOREIGN_CURVE
     return None
 

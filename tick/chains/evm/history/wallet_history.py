@@ -3,13 +3,13 @@
 import asyncio
 from collections.abc import Collection, Mapping, Sequence
 
-from tick.chains.evm.history.client import past_of
+from tick.chains.evm.history.client import history_client
 from tick.chains.evm.history.deployments import deployed_tokens
 from tick.chains.evm.history.funding import FundingTrace
 from tick.chains.evm.history.launchpads import launchpad_launches
 from tick.chains.evm.rpc.node import EvmNode
 from tick.chains.evm.snapshot import Snapshot
-from tick.chains.evm.token_context import Look
+from tick.chains.evm.token_context import TokenContext
 from tick.config.chain import Chain
 from tick.domain.history import Funding, Launch
 from tick.domain.unread import Unread
@@ -17,10 +17,10 @@ from tick.sources.hub import Sources
 
 
 async def read_funding(
-    coin: Look, wallets: Collection[str]
+    coin: TokenContext, wallets: Collection[str]
 ) -> Mapping[str, Funding | Unread | None]:
     """`coin` is a look at the wrapped native coin, which is closed afterwards."""
-    past = past_of(coin.sources, coin.chain)
+    past = history_client(coin.sources, coin.chain)
     known = {wallet: funding for wallet in wallets if (funding := past.fundings.get(wallet))}
     new = [wallet for wallet in wallets if wallet not in known]
     trace = FundingTrace(past, coin, new)
@@ -35,7 +35,7 @@ async def read_funding(
 async def read_launches_by(
     chain: Chain, sources: Sources, node: EvmNode, deployer: str
 ) -> Sequence[Launch]:
-    past, snapshot = past_of(sources, chain), Snapshot(chain, node, await node.head())
+    past, snapshot = history_client(sources, chain), Snapshot(chain, node, await node.head())
     deployed, launched = await asyncio.gather(
         deployed_tokens(past, snapshot, deployer),
         launchpad_launches(past, snapshot.block, deployer),

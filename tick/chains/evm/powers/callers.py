@@ -21,7 +21,7 @@ from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.abi import Event
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
 from tick.chains.evm.rpc.logs import LogBudget, LogQuery, MinedLog, log_reader
-from tick.chains.evm.token_context import Look
+from tick.chains.evm.token_context import TokenContext
 from tick.domain.unread import UnreadableError
 
 # The first result waits for this search, so what it misses is left as merely possible.
@@ -40,10 +40,10 @@ class Caller(NamedTuple):
 
 
 class Callers(Memo):
-    def __init__(self, look: Look, stranger: str) -> None:
+    def __init__(self, context: TokenContext, stranger: str) -> None:
         super().__init__()
         self._stranger = stranger
-        self._look = look
+        self._context = context
 
     async def of(self, site: Site) -> list[Caller]:
         direct, indirect = await asyncio.gather(self._direct(site), self._usurping(site))
@@ -53,7 +53,7 @@ class Callers(Memo):
 
     async def _direct(self, site: Site) -> list[Caller]:
         anyone = [Caller(self._stranger, is_anyone=True)] if site.is_open else []
-        snapshot, contract = await self._look.snapshot(), site.contract
+        snapshot, contract = await self._context.snapshot(), site.contract
         guards = site.guards[:_MOST_GUARDS]
         marks = await asyncio.gather(
             *(resolve(snapshot, contract, guard.mark) for guard in guards if not guard.is_list)
@@ -68,7 +68,7 @@ class Callers(Memo):
         return anyone + [Caller(address_of(each)) for each in passed]
 
     async def _passes(self, site: Site, guards: list[Guard], candidate: int) -> bool:
-        snapshot, pinned = await self._look.snapshot(), dict.fromkeys(SENDERS, candidate)
+        snapshot, pinned = await self._context.snapshot(), dict.fromkeys(SENDERS, candidate)
 
         async def fails(test: Test) -> bool:
             signed = dict.fromkeys(leaves(test.condition, "signer"), candidate)
@@ -115,7 +115,7 @@ class Callers(Memo):
     async def _deployer(self) -> list[int]:
         with suppress(UnreadableError, TimeoutError):
             async with asyncio.timeout(_SEARCH.seconds):
-                return [int((await read_launch(self._look)).deployer, 16)]
+                return [int((await read_launch(self._context)).deployer, 16)]
         return []
 
     async def _logged(self, contract: Contract) -> list[int]:
@@ -132,18 +132,18 @@ class Callers(Memo):
     async def _first_minted(self, contract: str) -> list[int]:
         """The recipients of its first two mints."""
         moves: Sequence[Move] = ()
-        if contract != self._look.address:
+        if contract != self._context.address:
             moves = moves_in(await self._scan(contract, erc20.TRANSFERRED.topic, bytes(32)))
         else:
             with suppress(UnreadableError, TimeoutError):
-                moves, _ = await asyncio.wait_for(earliest_moves(self._look), _SEARCH.seconds)
+                moves, _ = await asyncio.wait_for(earliest_moves(self._context), _SEARCH.seconds)
         return [int(move.recipient, 16) for move in moves if move.sender == ZERO_ADDRESS][:2]
 
     async def _scan(self, contract: str, *topics: bytes | list[bytes]) -> Sequence[MinedLog]:
         if not all(topics):
             return ()
-        reader = log_reader(self._look.sources, self._look.chain)
-        blocks = range((await self._look.snapshot()).block + 1)
+        reader = log_reader(self._context.sources, self._context.chain)
+        blocks = range((await self._context.snapshot()).block + 1)
         return (await reader.read(LogQuery(contract, topics), blocks, _SEARCH)).logs
 
 

@@ -12,7 +12,7 @@ from tick.chains.evm.powers.contract import Contract, calls_in, is_fixed
 from tick.chains.evm.powers.memo import Memo
 from tick.chains.evm.rpc.calls import Call
 from tick.chains.evm.snapshot import Snapshot
-from tick.chains.evm.token_context import Look
+from tick.chains.evm.token_context import TokenContext
 from tick.chains.shared_reads import once
 
 _MOST_PROGRAMS = 6
@@ -44,8 +44,8 @@ class Contracts(Memo):
 
 
 @once
-async def token_contract(look: Look) -> Contract:
-    return await load_contract(await look.snapshot(), look.address, await look.code())
+async def token_contract(context: TokenContext) -> Contract:
+    return await load_contract(await context.snapshot(), context.address, await context.code())
 
 
 async def load_contract(snapshot: Snapshot, address: str, code: bytes) -> Contract:

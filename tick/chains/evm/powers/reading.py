@@ -14,7 +14,7 @@ from tick.chains.evm.powers.limits import limits_in_force
 from tick.chains.evm.powers.loading import Contracts, token_contract
 from tick.chains.evm.powers.scripts import Scripts
 from tick.chains.evm.powers.trial import Trial
-from tick.chains.evm.token_context import Look
+from tick.chains.evm.token_context import TokenContext
 from tick.domain.power import Condition, PowerKind, Powers
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
 
@@ -28,10 +28,10 @@ _RELAYED = (
 _STATELESS = " The token has no supply or no stored state, so no power could be tried."
 
 
-async def read_powers(look: Look) -> Powers:
-    snapshot = await look.snapshot()
+async def read_powers(context: TokenContext) -> Powers:
+    snapshot = await context.snapshot()
     token, metadata, pools = await asyncio.gather(
-        token_contract(look), read_metadata(look), _pools(look)
+        token_contract(context), read_metadata(context), _pools(context)
     )
     # A supply that is a constant of the code says nothing of the state.
     is_blank = bool(token.slots) and not any(token.slots.values()) and not pools
@@ -45,17 +45,17 @@ async def read_powers(look: Look) -> Powers:
         stage = Stage(nomination.ledger, supply, pools[0] if pools else None)
         trial = reads.enter_context(closing(Trial(stage, scripts, nomination.has_size_rules)))
         inquiry = Inquiry(
-            contracts, reads.enter_context(closing(Callers(look, stage.accomplice))), trial
+            contracts, reads.enter_context(closing(Callers(context, stage.accomplice))), trial
         )
-        look.methods["powers"] = _READ
+        context.methods["powers"] = _READ
         if not supply:
-            look.methods["powers"] += _STATELESS
+            context.methods["powers"] += _STATELESS
             return Powers(snapshot.source, tuple(inquiry.powers(nomination.nominees)))
         limits, _ = await asyncio.gather(
-            _limits(look, nomination, trial), _inquire(inquiry, nomination)
+            _limits(context, nomination, trial), _inquire(inquiry, nomination)
         )
         if nomination.nominees:
-            look.methods["powers"] += _TRIED + (_RELAYED if scripts.relayed else "")
+            context.methods["powers"] += _TRIED + (_RELAYED if scripts.relayed else "")
         if inquiry.gone:
             token = replace(token, gone=token.gone | inquiry.gone)
             nomination = await nominate(contracts, token, supply, pooled)
@@ -65,10 +65,10 @@ async def read_powers(look: Look) -> Powers:
     return Powers(snapshot.source, found, limits)
 
 
-async def _pools(look: Look) -> list[str]:
+async def _pools(context: TokenContext) -> list[str]:
     """The deepest first."""
     try:
-        market = await read_market(look)
+        market = await read_market(context)
     except UnreadableError:
         return []
     deep = (pool for pool in market.pools if pool.depth)
@@ -83,7 +83,7 @@ async def _inquire(inquiry: Inquiry, nomination: Nomination) -> None:
 
 
 async def _limits(
-    look: Look, nomination: Nomination, trial: Trial
+    context: TokenContext, nomination: Nomination, trial: Trial
 ) -> tuple[Condition, ...] | Unread:
     if not nomination.has_rules:
         return ()
@@ -96,5 +96,5 @@ async def _limits(
         return TIMED_OUT
     except UnreadableError as error:
         return error.unread
-    source = (await look.snapshot()).source
+    source = (await context.snapshot()).source
     return tuple(limits_in_force(taxes, source, timed=nomination.has_time_rules))

@@ -10,15 +10,15 @@ from tick.chains.evm.powers.contract import Contract, calls_in
 from tick.chains.evm.powers.ledger import Ledger, Leg
 from tick.chains.evm.powers.loading import token_contract
 from tick.chains.evm.powers.revert_conditions import Gates
-from tick.chains.evm.token_context import Look
+from tick.chains.evm.token_context import TokenContext
 from tick.domain.unread import UnreadableError
 
 
-async def treats_holders_alike(look: Look) -> bool:
+async def treats_holders_alike(context: TokenContext) -> bool:
     """True only if a sale has no rules, asks no other contract, and reads no storage but balances
     and allowances. A test wallet's sale then stands for every holder's."""
     try:
-        token, metadata = await asyncio.gather(token_contract(look), read_metadata(look))
+        token, metadata = await asyncio.gather(token_contract(context), read_metadata(context))
         return await asyncio.to_thread(_is_uniform, token, metadata.supply or 0)
     except UnreadableError:
         return False

@@ -24,6 +24,7 @@ from tick.chains.evm.rpc.log_query import ARCHIVE_NODE, TOO_BUSY, LogQuery
 from tick.chains.evm.rpc.mined_logs import MinedLog
 from tick.config.chain import Chain
 from tick.domain.unread import RETRY, Unread
+from tick.sources.errors import UpstreamError
 from tick.sources.hub import Sources
 from tick.sources.jsonrpc import RpcError
 from tick.sources.jsonrpc_dialect import Dialect
@@ -31,8 +32,8 @@ from tick.sources.jsonrpc_node import Node
 from tick.sources.on_chain import OnChain
 from tick.sources.scheduler import retried
 from tick.sources.shape import RawAmount, Shape
-from tick.sources.transient_failures import watched
-from tick.sources.transport import Reply, Request, Upstream, UpstreamError, misshapen
+from tick.sources.transient_failures import track_request
+from tick.sources.transport import Reply, Request, Upstream, misshapen
 
 T = TypeVar("T")
 S = TypeVar("S", bound=BaseModel)
@@ -344,7 +345,7 @@ class Blockscout:
         if refusal := self._refusals.get(None):
             raise _RefusedError(refusal.cause, refusal.remedy)
         try:
-            with watched():
+            with track_request():
                 return await send()
         except _RefusedError as error:
             self._refusals[None] = error.unread

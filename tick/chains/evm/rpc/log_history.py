@@ -9,8 +9,8 @@ from tick.chains.evm.rpc.log_query import LogQuery
 from tick.chains.evm.rpc.log_refusals import Refusal, refusal_of
 from tick.chains.evm.rpc.mined_logs import RAW_LOGS
 from tick.sources.clock import now
+from tick.sources.errors import UpstreamError
 from tick.sources.jsonrpc import JsonRpc
-from tick.sources.transport import UpstreamError
 
 REMEMBER_SECONDS = 600
 BLOCK_NUMBER: TypeAdapter[int] = TypeAdapter(Quantity)

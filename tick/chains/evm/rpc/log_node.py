@@ -15,8 +15,9 @@ from tick.chains.evm.rpc.log_refusals import LogDialect, Refusal, refusal_of, st
 from tick.chains.evm.rpc.mined_logs import RAW_LOGS
 from tick.config.chain import Chain, LogLimits
 from tick.sources.clock import now
+from tick.sources.errors import UpstreamError
 from tick.sources.jsonrpc import JsonRpc
-from tick.sources.transport import Transport, UpstreamError
+from tick.sources.transport import Transport
 
 NARROWING = 4
 """A range that is refused with no stated limit is cut to one part in this many."""

@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from enum import Enum, auto
 
+from tick.sources.errors import UpstreamError
 from tick.sources.jsonrpc import RpcError
 from tick.sources.jsonrpc_dialect import Dialect
-from tick.sources.transport import Reply, UpstreamError
+from tick.sources.transport import Reply
 
 
 class Refusal(Enum):

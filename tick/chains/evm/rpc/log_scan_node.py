@@ -9,8 +9,8 @@ from tick.chains.evm.rpc.log_query import NEEDS_ADDRESS, NO_LOGS, LogQuery
 from tick.chains.evm.rpc.log_refusals import Refusal, refusal_of
 from tick.domain.unread import TIMED_OUT, Unread
 from tick.sources.clock import now
+from tick.sources.errors import UpstreamError
 from tick.sources.jsonrpc import NODE
-from tick.sources.transport import UpstreamError
 
 FEW_RANGES = 4
 _SHORT_RANGE = 10_000

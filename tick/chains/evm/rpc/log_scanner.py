@@ -24,7 +24,7 @@ from tick.chains.evm.rpc.log_refusals import Refusal, refusal_of, suggested_last
 from tick.chains.evm.rpc.log_scan_node import FEW_RANGES, ScanNode
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
 from tick.sources.clock import now
-from tick.sources.transient_failures import count_setback, counting_setbacks, watched
+from tick.sources.transient_failures import record_failure, track_request, tracking_failures
 
 _BATCHES_AT_ONCE = 3
 _LOGS_PER_ROUND = 10_000
@@ -72,7 +72,7 @@ class Scanner:
                 if not self._open:
                     return await self._finish(self._cause())
                 wake_at = min(end, *(request.overdue_at for request in self._open.values()))
-                with watched():
+                with track_request():
                     done, _ = await asyncio.wait(
                         self._open, timeout=wake_at - now(), return_when=asyncio.FIRST_COMPLETED
                     )
@@ -200,7 +200,7 @@ class Scanner:
 
     def _start(self, work: Coroutine[Any, Any, None], request: _Request) -> None:
         # A refusal that the scan works around is no setback. `_finish` counts those that last.
-        with counting_setbacks():
+        with tracking_failures():
             self._open[asyncio.create_task(work)] = request
 
     async def _test_guess(self, source: ScanNode, plan: Plan, last: int) -> None:
@@ -287,5 +287,5 @@ class Scanner:
             cause = self._index.client.offered_for(cause)
         scan = await self._coverage.scan(cause)
         if scan.cause and not is_limit(scan.cause):
-            count_setback()
+            record_failure()
         return scan

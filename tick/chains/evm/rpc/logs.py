@@ -20,9 +20,9 @@ from tick.chains.evm.rpc.log_query import is_limit as is_limit
 from tick.chains.evm.rpc.log_scanner import Scanner
 from tick.chains.evm.rpc.mined_logs import MinedLog as MinedLog
 from tick.config.chain import Chain
+from tick.sources.errors import UpstreamError
 from tick.sources.hub import Sources
 from tick.sources.on_chain import OnChain
-from tick.sources.transport import UpstreamError
 
 _BUDGET = LogBudget()
 

@@ -9,7 +9,7 @@ from async_lru import alru_cache
 from tick.chains.evm.rpc.calls import READ_GAS, ZERO_ADDRESS, Call, Override
 from tick.chains.evm.rpc.node import EvmNode
 from tick.sources.clock import now
-from tick.sources.transport import UpstreamError
+from tick.sources.errors import UpstreamError
 
 # Reads calls as words of target and size, then the data. Returns for each a word of size, then the
 # answer. The size is zero after a failure, or for an answer of a kilobyte or more.
@@ -37,7 +37,7 @@ class _Bundle:
     calls: list[Call] = field(default_factory=list)
 
 
-class Bundles:
+class Multicall:
     """Reads at one block that are asked for together. None means that a read must be made alone:
     a bundle never shows a revert, since it may itself be the cause of one."""
 

@@ -20,10 +20,11 @@ from tick.chains.evm.rpc.calls import (
     SimulatedBlock,
 )
 from tick.config.chain import Chain
+from tick.sources.errors import UpstreamError
 from tick.sources.jsonrpc import NODE, JsonRpc, RpcError
 from tick.sources.jsonrpc_dialect import Dialect
 from tick.sources.jsonrpc_node import Params
-from tick.sources.transport import Transport, UpstreamError, misshapen
+from tick.sources.transport import Transport, misshapen
 
 At = int | Literal["latest"]
 

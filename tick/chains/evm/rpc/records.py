@@ -12,11 +12,11 @@ from tick.chains.evm.rpc.log_refusals import LogDialect, Refusal, refusal_of
 from tick.chains.evm.rpc.logs import MinedLog, log_reader
 from tick.config.chain import Chain
 from tick.domain.unread import Unread
+from tick.sources.errors import UpstreamError
 from tick.sources.hub import Sources
 from tick.sources.jsonrpc import NODE, JsonRpc, RpcError
 from tick.sources.shape import Shape
-from tick.sources.transient_failures import count_setback
-from tick.sources.transport import UpstreamError
+from tick.sources.transient_failures import record_failure
 
 T = TypeVar("T")
 _NOT_KEPT = Unread(f"{NODE} does not keep old records", ARCHIVE_NODE)
@@ -127,7 +127,7 @@ class EvmRecords:
         if self._index.available and (record := await self._indexed(method, params, shape)):
             return record
         if not is_dropped:
-            count_setback()
+            record_failure()
         unread = self._index.offered_for(_NOT_KEPT)
         failure = UpstreamError(unread.cause, unread.remedy)
         failure.lasting = is_dropped

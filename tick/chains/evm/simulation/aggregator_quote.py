@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from tick.chains.evm.market import read_market
-from tick.chains.evm.token_context import Look
+from tick.chains.evm.token_context import TokenContext
 from tick.domain.amounts import share
 from tick.domain.quote import Quote, kept
 from tick.domain.sale import TRIAL_USD, Quoted
@@ -27,21 +27,23 @@ class Opinion:
     buy: Quote
 
 
-async def ask_zerox(look: Look) -> Opinion | Unread | None:
+async def ask_zerox(context: TokenContext) -> Opinion | Unread | None:
     """For a buy of the usual size. None where 0x is not set up, or nothing sizes the buy."""
-    if not look.sources.client(ZeroX).available:
+    if not context.sources.client(ZeroX).available:
         return None
-    prices = (await read_market(look)).unit_usd
-    assets = (each for each in look.chain.quote_assets if each in prices and each != look.address)
+    prices = (await read_market(context)).unit_usd
+    assets = (
+        each for each in context.chain.quote_assets if each in prices and each != context.address
+    )
     if (asset := next(assets, None)) is None:
         return None
-    buy = await _quote(look, asset, look.address, round(TRIAL_USD / prices[asset]))
+    buy = await _quote(context, asset, context.address, round(TRIAL_USD / prices[asset]))
     return Opinion(asset, buy) if isinstance(buy, Quote) else buy
 
 
-async def quoted_round_trip(look: Look, opinion: Opinion) -> Quoted | Unread:
+async def quoted_round_trip(context: TokenContext, opinion: Opinion) -> Quoted | Unread:
     buy = opinion.buy
-    sale = await _quote(look, look.address, opinion.asset, buy.amount_out)
+    sale = await _quote(context, context.address, opinion.asset, buy.amount_out)
     if not isinstance(sale, Quote):
         return sale
     without_fees = sale.amount_out / (kept(buy.service_fee, sale.service_fee) or Decimal(1))
@@ -49,11 +51,11 @@ async def quoted_round_trip(look: Look, opinion: Opinion) -> Quoted | Unread:
     return Quoted(sale.source, "0x", Decimal(TRIAL_USD), loss, _ONLY_QUOTED, includes_impact=True)
 
 
-async def _quote(look: Look, sell: str, buy: str, amount: int) -> Quote | Unread:
+async def _quote(context: TokenContext, sell: str, buy: str, amount: int) -> Quote | Unread:
     try:
         with suppress(TimeoutError):
             async with asyncio.timeout(_PATIENCE_SECONDS):
-                return await look.sources.client(ZeroX).quote(look.chain, sell, buy, amount)
+                return await context.sources.client(ZeroX).quote(context.chain, sell, buy, amount)
     except UnreadableError as error:
         return error.unread
     return _LATE

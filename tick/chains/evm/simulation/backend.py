@@ -33,7 +33,7 @@ class Measure:
     """False where the pool's side of the swap is mixed with something else."""
 
 
-class Bench(Protocol):
+class SimulationBackend(Protocol):
     async def run(self, wallet: str, blocks: Sequence[SimulatedBlock]) -> list[list[Outcome]]:
         """On top of the snapshot, changing nothing."""
 

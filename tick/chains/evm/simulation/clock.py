@@ -15,7 +15,7 @@ from math import ceil
 from tick.chains.evm.powers.loading import address_of, token_contract
 from tick.chains.evm.rpc.calls import Override, SimulatedBlock
 from tick.chains.evm.simulation.opcodes import COINBASE, DELEGATECALL, NUMBER, live_opcodes
-from tick.chains.evm.token_context import Look
+from tick.chains.evm.token_context import TokenContext
 from tick.chains.shared_reads import once
 
 _ETHEREUM_PACE, _FASTEST_PACE = Fraction(12), Fraction(1, 4)
@@ -44,16 +44,16 @@ class Clock:
 
 
 @once
-async def read_clock(look: Look) -> Clock:
-    if look.chain.pinned_asset(look.address):
+async def read_clock(context: TokenContext) -> Clock:
+    if context.chain.pinned_asset(context.address):
         return Clock()
-    programs = {look.address: await look.code()} | await _delegates(look)
+    programs = {context.address: await context.code()} | await _delegates(context)
     rewritten = {
         address: new for address, code in programs.items() if (new := _rewritten(code)) != code
     }
     if not rewritten:
         return Clock()
-    snapshot = await look.snapshot()
+    snapshot = await context.snapshot()
     if l1_number := snapshot.head.block.l1_number:
         return Clock(rewritten, l1_number)
     pace = await snapshot.pace_since(max(0, snapshot.block - _BLOCKS_TIMED))
@@ -68,13 +68,13 @@ def _rewritten(code: bytes) -> bytes:
     return bytes(rewritten)
 
 
-async def _delegates(look: Look) -> dict[str, bytes]:
+async def _delegates(context: TokenContext) -> dict[str, bytes]:
     """The code behind a proxy or a clone, unless finding it would hold up the sale."""
-    snapshot, code = await look.snapshot(), await look.code()
+    snapshot, code = await context.snapshot(), await context.code()
     if any(opcode == DELEGATECALL for _, opcode in live_opcodes(code)):
         with suppress(TimeoutError):
             async with asyncio.timeout(_PATIENCE_SECONDS):
-                contract = await token_contract(look)
+                contract = await token_contract(context)
                 addresses = [address_of(each) for each in contract.delegates.values() if each]
                 codes = await asyncio.gather(*map(snapshot.code, addresses))
                 return dict(zip(addresses, codes, strict=True))

@@ -7,7 +7,7 @@ from decimal import Decimal
 from statistics import median_high
 
 from tick.chains.evm.simulation import trade
-from tick.chains.evm.simulation.backend import Bench
+from tick.chains.evm.simulation.backend import SimulationBackend
 from tick.chains.evm.simulation.holder_sample import Buyer
 from tick.chains.evm.simulation.trade import Exit, Position
 from tick.chains.evm.venues.venue import Pool
@@ -52,7 +52,7 @@ def sample_of(buyers: Sequence[Buyer], tokens: int) -> Sequence[Buyer]:
 
 
 async def sell_as_holders(
-    bench: Bench,
+    bench: SimulationBackend,
     pool: Pool,
     buyers: Sequence[Buyer],
     tokens: int,

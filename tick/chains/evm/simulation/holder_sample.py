@@ -9,14 +9,14 @@ from itertools import groupby
 
 from tick.chains.evm.balances import read_balances
 from tick.chains.evm.burn import is_burn
-from tick.chains.evm.history.client import past_of
+from tick.chains.evm.history.client import history_client
 from tick.chains.evm.history.moves import Move, moves_in, net_amounts, transfers
 from tick.chains.evm.history.scan import logs_unless_busy, scanned_so_far
 from tick.chains.evm.identify import is_wallet_code
 from tick.chains.evm.pooled import pooled_holders
 from tick.chains.evm.rpc.abi import Function
 from tick.chains.evm.rpc.logs import TOO_BUSY, LogBudget, log_reader
-from tick.chains.evm.token_context import Look
+from tick.chains.evm.token_context import TokenContext
 from tick.chains.shared_reads import once
 from tick.chains.spread import spread
 from tick.chains.traders import Traders, independent_traders
@@ -42,25 +42,27 @@ class Buyer:
 
 
 @dataclass(frozen=True)
-class Crowd:
+class HolderSample:
     buyers: Sequence[Buyer]
     """Plain wallets, spread over the time that was read."""
     sales: RecentSales | Unread
 
 
 @once
-async def latest_moves(look: Look) -> tuple[Sequence[Move], Unread | None]:
+async def latest_moves(context: TokenContext) -> tuple[Sequence[Move], Unread | None]:
     """The latest transfers, with none missing between them and the head, and why earlier ones
     were not read, unless there are simply too many."""
-    return await _latest_moves(look, _BUDGET.seconds)
+    return await _latest_moves(context, _BUDGET.seconds)
 
 
-async def _latest_moves(look: Look, patience: float | None) -> tuple[Sequence[Move], Unread | None]:
-    snapshot = await look.snapshot()
-    blocks, reader = range(snapshot.block + 1), log_reader(look.sources, look.chain)
+async def _latest_moves(
+    context: TokenContext, patience: float | None
+) -> tuple[Sequence[Move], Unread | None]:
+    snapshot = await context.snapshot()
+    blocks, reader = range(snapshot.block + 1), log_reader(context.sources, context.chain)
     (scanned, cause), latest = await asyncio.gather(
-        _scanned(look, patience),
-        reader.read(transfers(look.address), blocks[-_LATEST_BLOCKS:], _BUDGET),
+        _scanned(context, patience),
+        reader.read(transfers(context.address), blocks[-_LATEST_BLOCKS:], _BUDGET),
     )
     start = max((gap.stop for gap in latest.unread), default=0)
     newest = [log for log in latest.logs[-_MOST_LOGS:] if log.block >= start]
@@ -70,39 +72,45 @@ async def _latest_moves(look: Look, patience: float | None) -> tuple[Sequence[Mo
     return moves, None if cause == TOO_BUSY else cause
 
 
-async def _scanned(look: Look, patience: float | None) -> tuple[Sequence[Move], Unread | None]:
+async def _scanned(
+    context: TokenContext, patience: float | None
+) -> tuple[Sequence[Move], Unread | None]:
     """From the shared scan, for which it waits that many seconds."""
     cause = TOO_BUSY
     try:
         async with asyncio.timeout(patience):
-            scan = await logs_unless_busy(look)
+            scan = await logs_unless_busy(context)
     except TimeoutError:
         scan, cause = None, TIMED_OUT
     if scan is None:
-        return await asyncio.to_thread(moves_in, (await scanned_so_far(look))[-_MOST_LOGS:]), cause
+        return await asyncio.to_thread(
+            moves_in, (await scanned_so_far(context))[-_MOST_LOGS:]
+        ), cause
     start = max((gap.stop for gap in scan.unread), default=0)
     return [move for move in scan.moves[-_MOST_LOGS:] if move.block >= start], scan.cause
 
 
 @once
-async def _owner(look: Look) -> str | None:
-    owner: str | None = await (await look.snapshot()).view(look.address, _OWNER)
+async def _owner(context: TokenContext) -> str | None:
+    owner: str | None = await (await context.snapshot()).view(context.address, _OWNER)
     return owner
 
 
-async def prepare_crowd(look: Look) -> None:
+async def prepare_crowd(context: TokenContext) -> None:
     """A failure here is met again, and told, by `find_crowd`."""
-    reads = (latest_moves(look), _owner(look), pooled_holders(look))
+    reads = (latest_moves(context), _owner(context), pooled_holders(context))
     await asyncio.gather(*reads, return_exceptions=True)
 
 
-async def find_crowd(look: Look, *, patiently: bool = False) -> Crowd:
+async def find_crowd(context: TokenContext, *, patiently: bool = False) -> HolderSample:
     """`patiently` waits for the end of a slow scan of the token's transfers."""
-    pools = {each for each, kind in (await pooled_holders(look)).items() if kind is HolderKind.POOL}
-    snapshot = await look.snapshot()
-    moves, outage = await (_latest_moves(look, None) if patiently else latest_moves(look))
+    pools = {
+        each for each, kind in (await pooled_holders(context)).items() if kind is HolderKind.POOL
+    }
+    snapshot = await context.snapshot()
+    moves, outage = await (_latest_moves(context, None) if patiently else latest_moves(context))
     # The deployer is not waited for: it takes more round trips to find than the sale may.
-    dev = [look.address, *filter(None, [await _owner(look)])]
+    dev = [context.address, *filter(None, [await _owner(context)])]
 
     def traders_in(moves: Sequence[Move]) -> Traders:
         by_transaction = groupby(moves, lambda move: move.transaction)
@@ -112,26 +120,26 @@ async def find_crowd(look: Look, *, patiently: bool = False) -> Crowd:
 
     async def recent_sales() -> RecentSales | Unread:
         is_timed = all(move.time for move in moves)
-        return (traders if is_timed else traders_in(await _timed(look, moves))).sales
+        return (traders if is_timed else traders_in(await _timed(context, moves))).sales
 
     traders, due = traders_in(moves), net_amounts(moves)
     holding = [buyer for buyer in reversed(traders.buyers) if due[buyer] > 0 and not is_burn(buyer)]
     sample = spread(holding, _LOOKED_UP)
     balances, codes, sales = await asyncio.gather(
-        read_balances(look, sample),
+        read_balances(context, sample),
         asyncio.gather(*map(snapshot.code_start, sample)),
         recent_sales(),
     )
     wallets = [buyer for buyer, code in zip(sample, codes, strict=True) if is_wallet_code(code)]
     if outage and not wallets:
         raise UnreadableError(outage.cause, outage.remedy)
-    return Crowd([Buyer(each, balances[each], due[each]) for each in wallets], sales)
+    return HolderSample([Buyer(each, balances[each], due[each]) for each in wallets], sales)
 
 
-async def _timed(look: Look, moves: Sequence[Move]) -> list[Move]:
+async def _timed(context: TokenContext, moves: Sequence[Move]) -> list[Move]:
     """For logs without a time: on the line from the first one's block to the head."""
-    head, first = (await look.snapshot()).head.block, moves[0].block
-    seconds = head.timestamp - await past_of(look.sources, look.chain).time(first)
+    head, first = (await context.snapshot()).head.block, moves[0].block
+    seconds = head.timestamp - await history_client(context.sources, context.chain).time(first)
     pace = Fraction(seconds, max(1, head.number - first))
     return [m._replace(time=head.timestamp - int((head.number - m.block) * pace)) for m in moves]
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from tick.chains.evm.market import NATIVE_DECIMALS, Market
-from tick.chains.evm.token_context import Look
+from tick.chains.evm.token_context import TokenContext
 from tick.chains.evm.venues.venue import Pool
 from tick.domain.amounts import rounded, whole_units
 from tick.domain.figure import Source
@@ -70,14 +70,16 @@ def sizes_for(market: Market, pool: Pool) -> Sizes:
     return Sizes(usual, smaller, larger if larger >= 2 * usual else None)
 
 
-def trial_of(look: Look, market: Market, pool: Pool, amount: int, source: Source) -> Trial:
+def trial_of(
+    context: TokenContext, market: Market, pool: Pool, amount: int, source: Source
+) -> Trial:
     usd, planned = market.usd(pool.quote, amount), sizes_for(market, pool).usual
     return Trial(
         source,
         pool.venue,
         pool.id,
         size=whole_units(amount, NATIVE_DECIMALS) if usd is None else rounded(usd, 2),
-        coin=look.chain.native_symbol if usd is None else None,
+        coin=context.chain.native_symbol if usd is None else None,
         reduced=planned < _usual_amount(market, pool.quote),
         limited=amount < planned,
     )

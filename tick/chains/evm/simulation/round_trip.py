@@ -8,13 +8,13 @@ from typing import TypeVar
 
 from tick.chains.evm.market import read_market
 from tick.chains.evm.simulation import trade
-from tick.chains.evm.simulation.backend import Bench
+from tick.chains.evm.simulation.backend import SimulationBackend
 from tick.chains.evm.simulation.holder_sales import HolderSales, sell_as_holders
-from tick.chains.evm.simulation.holder_sample import Crowd, find_crowd
+from tick.chains.evm.simulation.holder_sample import HolderSample, find_crowd
 from tick.chains.evm.simulation.pool_choice import avoided_hook, sizes_for, trial_of, unknown_hook
 from tick.chains.evm.simulation.sell_scenarios import Attempt, rates_of, retrials_of, retry_sale
 from tick.chains.evm.simulation.trade import Exit, Purchase
-from tick.chains.evm.token_context import Look
+from tick.chains.evm.token_context import TokenContext
 from tick.chains.evm.venues.venue import Pool
 from tick.chains.shared_reads import once
 from tick.domain.amounts import rounded, share
@@ -23,10 +23,10 @@ from tick.domain.sale import (
     LATER,
     BuyFailed,
     NoPool,
-    Occasion,
     Quoted,
     RoundTrip,
     SaleFailed,
+    Scenario,
     Trial,
     Unpriced,
     Unwrapped,
@@ -54,32 +54,33 @@ class _Trades:
     usual: Exit
     same_block: Exit
     transfer_tax: Decimal | None
-    attempts: dict[Occasion, Attempt]
+    attempts: dict[Scenario, Attempt]
     gap: Unread | None = None
 
 
-async def try_pool(look: Look, bench: Bench, pool: Pool) -> SaleAndTax:
-    market, source = await read_market(look), (await look.snapshot()).source
+async def try_pool(context: TokenContext, bench: SimulationBackend, pool: Pool) -> SaleAndTax:
+    market, source = await read_market(context), (await context.snapshot()).source
     sizes = sizes_for(market, pool)
     amounts = [*filter(None, [sizes.larger]), sizes.usual, *sizes.smaller]
     crowd, purchases = await asyncio.gather(
-        read_crowd(look), asyncio.gather(*(trade.buy(look, bench, pool, each) for each in amounts))
+        read_crowd(context),
+        asyncio.gather(*(trade.buy(context, bench, pool, each) for each in amounts)),
     )
     larger = purchases.pop(0) if sizes.larger else None
     purchase = next(filter(None, purchases), None)
-    trial = trial_of(look, market, pool, purchase.spent if purchase else sizes.usual, source)
+    trial = trial_of(context, market, pool, purchase.spent if purchase else sizes.usual, source)
     tokens = int((purchase.spent if purchase else sizes.usual) / pool.price)
     trades, holders = await asyncio.gather(
-        _trades(look, purchase, larger), _holder_sales(bench, pool, crowd, tokens)
+        _trades(context, purchase, larger), _holder_sales(bench, pool, crowd, tokens)
     )
     sale = _sale(trial, trades) if trades else BuyFailed(trial)
     if isinstance(sale, RoundTrip) and crowd == TIMED_OUT:
         # A failed sale needs no real holder, so only one that worked waits on for them.
-        crowd = await _or_unread(find_crowd(look, patiently=True))
+        crowd = await _or_unread(find_crowd(context, patiently=True))
         holders = await _holder_sales(bench, pool, crowd, tokens)
     if isinstance(sale, RoundTrip):
         sale = replace(sale, hook=unknown_hook(pool), avoided_hook=avoided_hook(market, pool))
-    if isinstance(crowd, Crowd):
+    if isinstance(crowd, HolderSample):
         sale = replace(sale, recent_sales=crowd.sales)
     if not isinstance(holders, HolderSales):
         return SaleAndTax(replace(sale, holders=holders), _tax(trial, trades, None))
@@ -88,17 +89,17 @@ async def try_pool(look: Look, bench: Bench, pool: Pool) -> SaleAndTax:
 
 
 @once
-async def read_crowd(look: Look) -> Crowd | Unread | None:
+async def read_crowd(context: TokenContext) -> HolderSample | Unread | None:
     """None for an issuer's asset: whom an issuer blocks says nothing of other holders."""
-    if look.chain.pinned_asset(look.address):
+    if context.chain.pinned_asset(context.address):
         return None
-    return await _or_unread(find_crowd(look))
+    return await _or_unread(find_crowd(context))
 
 
 async def _holder_sales(
-    bench: Bench, pool: Pool, crowd: Crowd | Unread | None, tokens: int
+    bench: SimulationBackend, pool: Pool, crowd: HolderSample | Unread | None, tokens: int
 ) -> HolderSales | Unread | None:
-    if not isinstance(crowd, Crowd):
+    if not isinstance(crowd, HolderSample):
         return crowd
     return await _or_unread(sell_as_holders(bench, pool, crowd.buyers, tokens))
 
@@ -111,7 +112,9 @@ async def _or_unread(reading: Awaitable[T]) -> T | Unread:
         return error.unread
 
 
-async def _trades(look: Look, purchase: Purchase | None, larger: Purchase | None) -> _Trades | None:
+async def _trades(
+    context: TokenContext, purchase: Purchase | None, larger: Purchase | None
+) -> _Trades | None:
     if purchase is None:
         return None
     position = purchase.position
@@ -119,7 +122,7 @@ async def _trades(look: Look, purchase: Purchase | None, larger: Purchase | None
         trade.sell(position),
         trade.sell(position, 0, [_NEARLY_ALL]),
         trade.transfer_tax(position),
-        _or_unread(retry_sale(look, purchase, larger)),
+        _or_unread(retry_sale(context, purchase, larger)),
     )
     if isinstance(attempts, Unread):
         return _Trades(purchase, usual, same_block, transfer_tax, {}, attempts)
@@ -128,7 +131,7 @@ async def _trades(look: Look, purchase: Purchase | None, larger: Purchase | None
 
 def _judged_exit(trades: _Trades) -> Exit:
     """A cooldown of up to an hour is a delay, and no trap."""
-    later = trades.attempts.get(Occasion.HOUR)
+    later = trades.attempts.get(Scenario.HOUR)
     is_delay = later and later.exit.parted_with and not trades.usual.parted_with
     return later.exit if later and is_delay else trades.usual
 
@@ -175,7 +178,7 @@ def _tax(trial: Trial, trades: _Trades | None, holders_tax: Decimal | None) -> T
     purchase, sold = trades.purchase, _judged_exit(trades)
     others = rates_of(trades.attempts)
     if holders_tax is not None:
-        others.append(OtherRate(Occasion.HOLDERS, holders_tax))
+        others.append(OtherRate(Scenario.HOLDERS, holders_tax))
     return Tax(
         trial.source,
         purchase.tax,

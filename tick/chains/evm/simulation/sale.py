@@ -16,7 +16,7 @@ from tick.chains.evm.simulation.round_trip import SaleAndTax, try_pool
 from tick.chains.evm.simulation.sale_by_call import try_pool_by_call
 from tick.chains.evm.simulation.wallet_funding import stablecoin_layouts
 from tick.chains.evm.simulation.wrapping import unwraps
-from tick.chains.evm.token_context import Look
+from tick.chains.evm.token_context import TokenContext
 from tick.chains.evm.venues.venue import Pool
 from tick.chains.shared_reads import once
 from tick.domain.sale import (
@@ -50,89 +50,101 @@ _BY_CALL = (
 _ALIKE = " The token's code cannot tell one holder from another, so the test stands for them all."
 
 
-async def prepare_sale(look: Look) -> None:
+async def prepare_sale(context: TokenContext) -> None:
     """The reads that come before the first simulation, made side by side."""
-    crowd = [] if look.chain.pinned_asset(look.address) else [prepare_crowd(look)]
-    await asyncio.gather(read_market(look), stablecoin_layouts(look), read_clock(look), *crowd)
+    crowd = [] if context.chain.pinned_asset(context.address) else [prepare_crowd(context)]
+    await asyncio.gather(
+        read_market(context), stablecoin_layouts(context), read_clock(context), *crowd
+    )
 
 
 @once
-async def read_sale(look: Look) -> SaleAndTax:
-    await prepare_sale(look)
-    market = await read_market(look)
-    look.methods.setdefault("market", f"Venues read: {', '.join(look.venue_names) or 'none'}.")
+async def read_sale(context: TokenContext) -> SaleAndTax:
+    await prepare_sale(context)
+    market = await read_market(context)
+    context.methods.setdefault(
+        "market", f"Venues read: {', '.join(context.venue_names) or 'none'}."
+    )
     if not (pools := ranked_pools(market)):
-        return await _without_pool(look)
-    result, opinion = await asyncio.gather(_first_that_trades(look, market, pools), ask_zerox(look))
+        return await _without_pool(context)
+    result, opinion = await asyncio.gather(
+        _first_that_trades(context, market, pools), ask_zerox(context)
+    )
     sale = result.sale
     # A trap can leave a small pool open for testers, and block the one where people trade.
     if isinstance(sale, RoundTrip) and not is_real_market(market, pools[0]):
         sale = replace(sale, gap=sale.gap or market.unread)
     # Holders stay blocked after the power that blocked them is renounced.
     if isinstance(sale, RoundTrip) and isinstance(sale.holders, Unread):
-        if await treats_holders_alike(look):
-            look.methods["sale"] += _ALIKE
+        if await treats_holders_alike(context):
+            context.methods["sale"] += _ALIKE
         else:
             doubt = Unread("holders may have been blocked one by one", sale.holders.remedy)
             sale = replace(sale, gap=sale.gap or doubt)
-    return SaleAndTax(sale, _with_opinion(look, result.tax, opinion))
+    return SaleAndTax(sale, _with_opinion(context, result.tax, opinion))
 
 
-async def _first_that_trades(look: Look, market: Market, pools: list[Pool]) -> SaleAndTax:
-    best, rest = await _try(look, pools[0]), pools[1:_MOST_POOLS]
+async def _first_that_trades(
+    context: TokenContext, market: Market, pools: list[Pool]
+) -> SaleAndTax:
+    best, rest = await _try(context, pools[0]), pools[1:_MOST_POOLS]
     shut_in = isinstance(best.sale.holders, HoldersTried) and best.sale.holders.failed
     # A pool that takes no buy may be a stranger's, or one that is yet to open.
     if isinstance(best.sale, BuyFailed) and (unknown_hook(pools[0]) or not shut_in):
-        others = await asyncio.gather(*(_try(look, pool) for pool in rest))
+        others = await asyncio.gather(*(_try(context, pool) for pool in rest))
         return next((other for other in others if not isinstance(other.sale, BuyFailed)), best)
     # A v3 pool takes no taxed token in, which is no trap where it has a real market elsewhere.
     if isinstance(best.sale, SaleFailed) and pools[0].refuses_taxed_tokens:
         real = (pool for pool in rest if is_real_market(market, pool))
-        others = await asyncio.gather(*(_try(look, pool) for pool in real))
+        others = await asyncio.gather(*(_try(context, pool) for pool in real))
         return next((other for other in others if other.tax.sell), best)
     return best
 
 
-async def _try(look: Look, pool: Pool) -> SaleAndTax:
+async def _try(context: TokenContext, pool: Pool) -> SaleAndTax:
     try:
         result = await try_pool(
-            look, Simulator(await look.snapshot(), await read_clock(look)), pool
+            context, Simulator(await context.snapshot(), await read_clock(context)), pool
         )
-        look.methods["sale"] = _SIMULATED
+        context.methods["sale"] = _SIMULATED
     except SimulationUnsupportedError:
-        result = await try_pool_by_call(look, pool)
-        look.methods["sale"] = _BY_CALL
+        result = await try_pool_by_call(context, pool)
+        context.methods["sale"] = _BY_CALL
     return result
 
 
-async def _without_pool(look: Look) -> SaleAndTax:
-    market, snapshot = await read_market(look), await look.snapshot()
+async def _without_pool(context: TokenContext) -> SaleAndTax:
+    market, snapshot = await read_market(context), await context.snapshot()
     source = snapshot.source
-    if look.address == look.chain.wrapped_native and await unwraps(snapshot, look.address):
-        look.methods["sale"] = "With no pool to sell it in, wrapping and unwrapping were simulated."
+    if context.address == context.chain.wrapped_native and await unwraps(snapshot, context.address):
+        context.methods["sale"] = (
+            "With no pool to sell it in, wrapping and unwrapping were simulated."
+        )
         return SaleAndTax(Unwrapped(source), Tax(source, Decimal(0), Decimal(0), None))
-    opinion = await ask_zerox(look)
-    tax = _with_opinion(look, Tax(source, None, None, None), opinion)
+    opinion = await ask_zerox(context)
+    tax = _with_opinion(context, Tax(source, None, None, None), opinion)
     if isinstance(opinion, Opinion):
-        quoted = await quoted_round_trip(look, opinion)
+        quoted = await quoted_round_trip(context, opinion)
         if isinstance(quoted, Quoted):
             return SaleAndTax(quoted, tax)
-        _tell_silence(look, quoted)
+        _tell_silence(context, quoted)
     if market.unread:
         return SaleAndTax(Unpriced(market.unread), tax)
-    return SaleAndTax(NoPool(source, look.venue_names, only_empty=bool(market.pools)), tax)
+    return SaleAndTax(NoPool(source, context.venue_names, only_empty=bool(market.pools)), tax)
 
 
-def _with_opinion(look: Look, tax: Tax, opinion: Opinion | Unread | None) -> Tax:
+def _with_opinion(context: TokenContext, tax: Tax, opinion: Opinion | Unread | None) -> Tax:
     if isinstance(opinion, Unread):
-        _tell_silence(look, opinion)
+        _tell_silence(context, opinion)
     if not isinstance(opinion, Opinion):
         return tax
-    look.methods["second opinion"] = "0x was asked for a price and for the taxes that it knows of."
+    context.methods["second opinion"] = (
+        "0x was asked for a price and for the taxes that it knows of."
+    )
     return replace(tax, reported=opinion.buy.bought_token_tax)
 
 
-def _tell_silence(look: Look, unread: Unread) -> None:
-    look.methods["second opinion"] = (
+def _tell_silence(context: TokenContext, unread: Unread) -> None:
+    context.methods["second opinion"] = (
         f"There is no price from an aggregator, which is no finding: {unread.cause}."
     )

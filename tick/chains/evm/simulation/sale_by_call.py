@@ -10,13 +10,13 @@ from tick.chains.evm.rpc.calls import Call, Override, SimulatedBlock
 from tick.chains.evm.simulation.clock import read_clock
 from tick.chains.evm.simulation.fresh_wallets import find_balance_layout, fresh_wallet
 from tick.chains.evm.simulation.holder_sales import sample_of, sell_as_holders
-from tick.chains.evm.simulation.holder_sample import Crowd
+from tick.chains.evm.simulation.holder_sample import HolderSample
 from tick.chains.evm.simulation.opcodes import is_self_contained
 from tick.chains.evm.simulation.pool_choice import sizes_for, unknown_hook
 from tick.chains.evm.simulation.relay import Relay
 from tick.chains.evm.simulation.round_trip import SaleAndTax, read_crowd, try_pool
 from tick.chains.evm.simulation.sell_scenarios import MONTH
-from tick.chains.evm.token_context import Look
+from tick.chains.evm.token_context import TokenContext
 from tick.chains.evm.venues.venue import TRADE_GAS, Pool
 from tick.domain.sale import HoldersTried, RoundTrip, SaleFailed, Unpriced
 from tick.domain.unread import Unread
@@ -38,19 +38,19 @@ _LATER_UNSHOWN = Unread(
 _SMALL_PART = 10
 
 
-async def try_pool_by_call(look: Look, pool: Pool) -> SaleAndTax:
-    relay = Relay(await look.snapshot(), await read_clock(look))
-    tokens = int(sizes_for(await read_market(look), pool).usual / pool.price)
+async def try_pool_by_call(context: TokenContext, pool: Pool) -> SaleAndTax:
+    relay = Relay(await context.snapshot(), await read_clock(context))
+    tokens = int(sizes_for(await read_market(context), pool).usual / pool.price)
     result, wallet_can_send, lasts = await asyncio.gather(
-        try_pool(look, relay, pool),
-        _wallet_can_send(look, pool, tokens),
-        _holders_sell_later(look, relay, pool, tokens),
+        try_pool(context, relay, pool),
+        _wallet_can_send(context, pool, tokens),
+        _holders_sell_later(context, relay, pool, tokens),
     )
     sale = result.sale
     if isinstance(sale, RoundTrip):
         gap = None if lasts and relay.sets_time else _LATER_UNSHOWN
         gap = gap if wallet_can_send else _WALLET_UNSHOWN
-        gap = None if await _cannot_tell(look, pool) else gap
+        gap = None if await _cannot_tell(context, pool) else gap
         sale = replace(sale, by_contract=True, gap=sale.gap or gap)
         return SaleAndTax(sale, replace(result.tax, gap=sale.gap))
     if isinstance(sale, SaleFailed) and wallet_can_send is not False:
@@ -60,25 +60,27 @@ async def try_pool_by_call(look: Look, pool: Pool) -> SaleAndTax:
     return replace(result, sale=replace(sale, holders=holders))
 
 
-async def _cannot_tell(look: Look, pool: Pool) -> bool:
+async def _cannot_tell(context: TokenContext, pool: Pool) -> bool:
     """Whether one call is as good as a simulation: no stranger's code can tell them apart."""
     if unknown_hook(pool):
         return False
-    return bool(look.chain.pinned_asset(look.address)) or is_self_contained(await look.code())
+    return bool(context.chain.pinned_asset(context.address)) or is_self_contained(
+        await context.code()
+    )
 
 
-async def _wallet_can_send(look: Look, pool: Pool, tokens: int) -> bool | None:
+async def _wallet_can_send(context: TokenContext, pool: Pool, tokens: int) -> bool | None:
     """To the pool, as a wallet with a planted balance or else as real holders. None for neither."""
-    snapshot = await look.snapshot()
+    snapshot = await context.snapshot()
     layout, crowd = await asyncio.gather(
-        find_balance_layout(snapshot, pool.token), read_crowd(look)
+        find_balance_layout(snapshot, pool.token), read_crowd(context)
     )
     senders: dict[str, int] = {}
     planted: dict[str, Override] = {}
     if layout:
         wallet = fresh_wallet()
         senders[wallet], planted[pool.token] = tokens, layout.holding(wallet, tokens)
-    elif isinstance(crowd, Crowd):
+    elif isinstance(crowd, HolderSample):
         senders = {each.address: each.balance for each in sample_of(crowd.buyers, tokens)}
 
     async def send(sender: str, held: int) -> bool:
@@ -92,10 +94,10 @@ async def _wallet_can_send(look: Look, pool: Pool, tokens: int) -> bool | None:
     return True if any(sent) else False if layout else None
 
 
-async def _holders_sell_later(look: Look, relay: Relay, pool: Pool, tokens: int) -> bool:
+async def _holders_sell_later(context: TokenContext, relay: Relay, pool: Pool, tokens: int) -> bool:
     """Real holders stand in for the wait between a buy and a sale that one call cannot have."""
-    crowd = await read_crowd(look)
-    if not isinstance(crowd, Crowd):
+    crowd = await read_crowd(context)
+    if not isinstance(crowd, HolderSample):
         return False
     now, later = await asyncio.gather(
         sell_as_holders(relay, pool, crowd.buyers, tokens),

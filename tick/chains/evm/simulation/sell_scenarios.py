@@ -9,14 +9,14 @@ from tick.chains.evm.rpc.calls import SimulatedBlock
 from tick.chains.evm.simulation import trade
 from tick.chains.evm.simulation.fresh_wallets import fresh_wallet
 from tick.chains.evm.simulation.trade import Exit, Purchase
-from tick.chains.evm.token_context import Look
+from tick.chains.evm.token_context import TokenContext
 from tick.domain.amounts import rounded, share
-from tick.domain.sale import Occasion, Retrial
+from tick.domain.sale import Scenario, ScenarioResult
 from tick.domain.tax import OtherRate
 
 _HOUR = 3_600
 MONTH = 30 * 24 * _HOUR
-_WAITS = {Occasion.HOUR: _HOUR, Occasion.DAY: 24 * _HOUR, Occasion.MONTH: MONTH}
+_WAITS = {Scenario.HOUR: _HOUR, Scenario.DAY: 24 * _HOUR, Scenario.MONTH: MONTH}
 
 
 @dataclass(frozen=True)
@@ -29,19 +29,19 @@ class Attempt:
 
 
 async def retry_sale(
-    look: Look, usual: Purchase, larger: Purchase | None
-) -> dict[Occasion, Attempt]:
+    context: TokenContext, usual: Purchase, larger: Purchase | None
+) -> dict[Scenario, Attempt]:
     attempts = {occasion: _after(usual, seconds) for occasion, seconds in _WAITS.items()}
-    attempts[Occasion.ANOTHER_BUY] = _after_another_buy(look, usual)
-    attempts[Occasion.REPEATED] = _repeated(usual)
+    attempts[Scenario.ANOTHER_BUY] = _after_another_buy(context, usual)
+    attempts[Scenario.REPEATED] = _repeated(usual)
     if larger:
-        attempts[Occasion.LARGER] = _after(larger, trade.HOLD_SECONDS)
+        attempts[Scenario.LARGER] = _after(larger, trade.HOLD_SECONDS)
     return dict(zip(attempts, await asyncio.gather(*attempts.values()), strict=True))
 
 
-def retrials_of(attempts: Mapping[Occasion, Attempt]) -> tuple[Retrial, ...]:
+def retrials_of(attempts: Mapping[Scenario, Attempt]) -> tuple[ScenarioResult, ...]:
     return tuple(
-        Retrial(
+        ScenarioResult(
             occasion,
             left_share=rounded(share(attempt.exit.left, attempt.held or 1), 6),
             sold_share=attempt.exit.sold_share,
@@ -51,7 +51,7 @@ def retrials_of(attempts: Mapping[Occasion, Attempt]) -> tuple[Retrial, ...]:
     )
 
 
-def rates_of(attempts: Mapping[Occasion, Attempt]) -> list[OtherRate]:
+def rates_of(attempts: Mapping[Scenario, Attempt]) -> list[OtherRate]:
     return [
         OtherRate(occasion, rate)
         for occasion, attempt in attempts.items()
@@ -65,9 +65,9 @@ async def _after(purchase: Purchase, seconds: int) -> Attempt:
     return Attempt(sold, purchase.position.held, purchase.spent, purchase.tax)
 
 
-async def _after_another_buy(look: Look, purchase: Purchase) -> Attempt:
+async def _after_another_buy(context: TokenContext, purchase: Purchase) -> Attempt:
     position = purchase.position
-    theirs = await trade.buying_block(look, position.pool, fresh_wallet(), purchase.spent)
+    theirs = await trade.buying_block(context, position.pool, fresh_wallet(), purchase.spent)
     return Attempt(await trade.sell(position.after(theirs)), position.held, None)
 
 

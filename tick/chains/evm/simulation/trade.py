@@ -7,11 +7,11 @@ from decimal import Decimal
 from tick.chains.evm.balances import balance_in
 from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.calls import Call, Outcome, SimulatedBlock
-from tick.chains.evm.simulation.backend import Bench, Measure, Swap
+from tick.chains.evm.simulation.backend import Measure, SimulationBackend, Swap
 from tick.chains.evm.simulation.fresh_wallets import fresh_wallet
 from tick.chains.evm.simulation.tax_rate import delivered, tax_rate
-from tick.chains.evm.simulation.wallet_funding import fill_purse
-from tick.chains.evm.token_context import Look
+from tick.chains.evm.simulation.wallet_funding import fund_wallet
+from tick.chains.evm.token_context import TokenContext
 from tick.chains.evm.venues.venue import TRADE_GAS, Fill, Pool
 from tick.domain.amounts import rounded, share
 
@@ -30,7 +30,7 @@ class Position:
     """A wallet with tokens to sell. A simulation's outputs cannot feed its inputs, so whatever
     follows replays the blocks that led here."""
 
-    bench: Bench
+    bench: SimulationBackend
     pool: Pool
     wallet: str
     held: int
@@ -94,18 +94,22 @@ class Exit:
         return rounded(max(Decimal(0), 100 - recovered), 6)
 
 
-async def buying_block(look: Look, pool: Pool, wallet: str, amount: int) -> SimulatedBlock:
+async def buying_block(
+    context: TokenContext, pool: Pool, wallet: str, amount: int
+) -> SimulatedBlock:
     """Its last call is the swap."""
-    purse = await fill_purse(look, wallet, pool, amount)
+    purse = await fund_wallet(context, wallet, pool, amount)
     approvals = pool.approvals(wallet, pool.quote, amount)
     calls = [*purse.calls, *approvals, pool.swap(wallet, pool.quote, amount)]
     return SimulatedBlock(calls, BUY_SECONDS, purse.overrides)
 
 
-async def buy(look: Look, bench: Bench, pool: Pool, amount: int) -> Purchase | None:
+async def buy(
+    context: TokenContext, bench: SimulationBackend, pool: Pool, amount: int
+) -> Purchase | None:
     """Spends `amount` of the quote asset from a fresh wallet. None if the buy fails."""
     empty = Position(bench, pool, fresh_wallet(), 0)
-    block = await buying_block(look, pool, empty.wallet, amount)
+    block = await buying_block(context, pool, empty.wallet, amount)
     readings = [empty.balance(), *bench.gauges(pool, empty.wallet)]
     measured = replace(block, calls=[*block.calls[:-1], *readings, block.calls[-1], *readings])
     (outcomes,) = await bench.run(empty.wallet, [measured])

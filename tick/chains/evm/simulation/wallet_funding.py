@@ -9,7 +9,7 @@ from tick.chains.evm.market import read_market
 from tick.chains.evm.rpc.calls import Call, Override
 from tick.chains.evm.simulation.fresh_wallets import BalanceLayout, find_balance_layout
 from tick.chains.evm.simulation.wrapping import DEPOSIT
-from tick.chains.evm.token_context import Look
+from tick.chains.evm.token_context import TokenContext
 from tick.chains.evm.venues.venue import Pool
 from tick.chains.shared_reads import once
 from tick.domain.unread import UnreadableError
@@ -22,9 +22,9 @@ class Purse:
 
 
 @once
-async def stablecoin_layouts(look: Look) -> dict[str, BalanceLayout | None]:
-    snapshot = await look.snapshot()
-    stablecoins = look.chain.stablecoins
+async def stablecoin_layouts(context: TokenContext) -> dict[str, BalanceLayout | None]:
+    snapshot = await context.snapshot()
+    stablecoins = context.chain.stablecoins
     found = await asyncio.gather(
         *(find_balance_layout(snapshot, stablecoin) for stablecoin in stablecoins),
         # A node that refuses overrides here may still simulate.
@@ -36,17 +36,17 @@ async def stablecoin_layouts(look: Look) -> dict[str, BalanceLayout | None]:
     }
 
 
-async def fill_purse(look: Look, wallet: str, traded: Pool, amount: int) -> Purse:
-    asset, layouts = traded.quote, await stablecoin_layouts(look)
+async def fund_wallet(context: TokenContext, wallet: str, traded: Pool, amount: int) -> Purse:
+    asset, layouts = traded.quote, await stablecoin_layouts(context)
     if traded.pays_coin(asset):
         return Purse()
-    if asset == look.chain.wrapped_native:
+    if asset == context.chain.wrapped_native:
         return Purse([Call(asset, DEPOSIT(), wallet, amount)])
-    snapshot = await look.snapshot()
+    snapshot = await context.snapshot()
     if layout := layouts[asset] if asset in layouts else await find_balance_layout(snapshot, asset):
         return Purse(overrides={asset: layout.holding(wallet, amount)})
     # Twice the price buys enough from any pool that is several times deeper than the amount.
-    for pool in (await read_market(look)).coin_pools:
+    for pool in (await read_market(context)).coin_pools:
         if pool.quote == asset and pool.depth > 4 * amount:
             coin, cost = pool.token, ceil(2 * amount / pool.price)
             wrap = Call(coin, DEPOSIT(), wallet, cost)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from tick.chains.evm.history.block_times import block_times
-from tick.chains.evm.history.client import Past
+from tick.chains.evm.history.client import HistoryClient
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
 from tick.chains.evm.rpc.records import Transaction
 from tick.chains.evm.wallet.approval_logs import approval_transactions
@@ -67,11 +67,11 @@ async def read_evm_activity(context: WalletContext, seconds: int | None, end: fl
     return Activity(wallet, snapshot.source, now, since, moving, gaps, runs_code=bool(code))
 
 
-async def _times_of(past: Past, blocks: set[int]) -> dict[int, int]:
+async def _times_of(past: HistoryClient, blocks: set[int]) -> dict[int, int]:
     return dict(zip(blocks, await asyncio.gather(*map(past.records.time, blocks)), strict=True))
 
 
-async def _block_before(past: Past, head: int, since: int) -> int:
+async def _block_before(past: HistoryClient, head: int, since: int) -> int:
     """In one round trip, and at most twice as far back as need be."""
     blocks = [head - 2**power for power in range(head.bit_length() if since else 0)]
     times, _ = await read_in_time(past.records.time, blocks, float("inf"), _AT_ONCE)

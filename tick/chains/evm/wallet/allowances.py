@@ -9,7 +9,7 @@ from tick.chains.evm.rpc.abi import Function
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.wallet.approval_logs import Lead
 from tick.chains.evm.wallet.known import permit2_of
-from tick.domain.exposure import GrantKind
+from tick.domain.exposure import ApprovalKind
 
 _PERMITTED = Function("allowance(address,address,address)", "uint160,uint48,uint48")
 _OPERATES = Function("isApprovedForAll(address,address)", "bool")
@@ -33,11 +33,11 @@ async def read_terms(snapshot: Snapshot, wallet: str, lead: Lead) -> Terms | Non
     """None for a grant that is revoked, spent or expired."""
     view, token = snapshot.view, lead.token
     match lead.kind:
-        case GrantKind.PERMIT2:
+        case ApprovalKind.PERMIT2:
             return await _through_permit2(snapshot, wallet, lead)
-        case GrantKind.COLLECTION:
+        case ApprovalKind.COLLECTION:
             return Terms(None) if await view(token, _OPERATES, wallet, lead.spender) else None
-        case GrantKind.NFT:
+        case ApprovalKind.NFT:
             parties = await asyncio.gather(
                 view(token, _OWNER_OF, lead.item), view(token, _APPROVED, lead.item)
             )

@@ -11,7 +11,7 @@ from tick.chains.evm.metadata import read_metadata
 from tick.chains.evm.pool_discovery import read_survey
 from tick.chains.evm.pricing import Prices, usual_prices
 from tick.chains.evm.rpc import erc20
-from tick.chains.evm.token_context import Look
+from tick.chains.evm.token_context import TokenContext
 from tick.chains.evm.venues.venue import Pool, venues_of
 from tick.chains.evm.wallet.context import WalletContext
 from tick.chains.evm.wallet.day_ago import growth_in_a_day
@@ -33,8 +33,10 @@ class EvmAppraiser:
     def __init__(self, context: WalletContext) -> None:
         chain, snapshot = context.chain, context.snapshot
         self._wallet, self._node = context.address, snapshot.node
-        self._coin = Look(NATIVE, chain, context.sources, self._node, venues_of(chain), snapshot)
-        self._looks: dict[str, Look] = {}
+        self._coin = TokenContext(
+            NATIVE, chain, context.sources, self._node, venues_of(chain), snapshot
+        )
+        self._looks: dict[str, TokenContext] = {}
         self._best: dict[str, Pool] = {}
 
     async def cash(self, asset: str) -> Price:
@@ -45,11 +47,11 @@ class EvmAppraiser:
         return Price((await self._coin.snapshot()).source, Basis.CASH, unit)
 
     async def screen(self, token: str, amount: int) -> tuple[Token, Worth]:
-        look = await self._look(token)
-        snapshot = await look.snapshot()
+        context = await self._context(token)
+        snapshot = await context.snapshot()
         facts, survey, prices, held = await asyncio.gather(
-            read_metadata(look),
-            read_survey(look),
+            read_metadata(context),
+            read_survey(context),
             usual_prices(self._coin),
             snapshot.view(token, erc20.BALANCE_OF, self._wallet, bundled=True),
         )
@@ -67,12 +69,14 @@ class EvmAppraiser:
         return Decimal(1)
 
     async def sell(self, token: str, amount: int) -> Worth:
-        look = await self._look(token)
-        market, snapshot = await asyncio.gather(read_market(look), look.snapshot())
+        context = await self._context(token)
+        market, snapshot = await asyncio.gather(read_market(context), context.snapshot())
         if not (pools := self._funded(market, market.pools)):
             return market.unread or NO_MARKET
         estimate = _estimate(snapshot.source, market, pools[0])
-        return await Seller(look, market, self._wallet).sell(pools[:_MOST_POOLS], amount, estimate)
+        return await Seller(context, market, self._wallet).sell(
+            pools[:_MOST_POOLS], amount, estimate
+        )
 
     async def growth(self, asset: str) -> Fraction | None:
         if asset == self._coin.chain.wrapped_native:
@@ -81,13 +85,13 @@ class EvmAppraiser:
         return await growth_in_a_day(self._coin, pool) if pool else None
 
     def close(self) -> None:
-        for look in (self._coin, *self._looks.values()):
-            look.close()
+        for context in (self._coin, *self._looks.values()):
+            context.close()
 
-    async def _look(self, token: str) -> Look:
+    async def _context(self, token: str) -> TokenContext:
         coin, snapshot = self._coin, await self._coin.snapshot()
-        look = Look(token, coin.chain, coin.sources, self._node, coin.venues, snapshot)
-        return self._looks.setdefault(token, look)
+        context = TokenContext(token, coin.chain, coin.sources, self._node, coin.venues, snapshot)
+        return self._looks.setdefault(token, context)
 
     def _funded(self, prices: Prices, pools: Sequence[Pool]) -> list[Pool]:
         """Deepest first, which is remembered."""

@@ -13,7 +13,7 @@ from tick.chains.evm.wallet.context import WalletContext
 from tick.chains.evm.wallet.holdings import main_tokens
 from tick.chains.evm.wallet.known import permit2_of, position_managers
 from tick.chains.in_time import read_each
-from tick.domain.exposure import GrantKind
+from tick.domain.exposure import ApprovalKind
 from tick.domain.unread import Unread
 from tick.sources import clock
 
@@ -38,7 +38,7 @@ _AT_ONCE = 100
 
 @dataclass(frozen=True)
 class Lead:
-    kind: GrantKind
+    kind: ApprovalKind
     token: str
     spender: str
     item: int | None = None
@@ -66,7 +66,7 @@ async def read_leads(context: WalletContext, end: float) -> Logged:
 
     def doubt(lead: Lead) -> tuple[bool, int, int]:
         """Spam comes many to a transaction or to a token, and must not crowd out the rest."""
-        vouched = lead.kind is GrantKind.PERMIT2 or lead.token in pinned
+        vouched = lead.kind is ApprovalKind.PERMIT2 or lead.token in pinned
         log = raised[lead]
         return not vouched, max(crowd[log.transaction], per_token[lead.token]), -log.block
 
@@ -183,11 +183,11 @@ def _last_raised(logs: Iterable[MinedLog], permit2: str) -> dict[Lead, MinedLog]
 def _granted(log: MinedLog, permit2: str) -> tuple[Lead, int] | None:
     if log.address == permit2:
         fields = next(filter(None, (event.fields(log) for event in _PERMIT2_EVENTS)), None)
-        return (Lead(GrantKind.PERMIT2, fields[1], fields[2]), fields[3]) if fields else None
+        return (Lead(ApprovalKind.PERMIT2, fields[1], fields[2]), fields[3]) if fields else None
     if fields := _APPROVAL.fields(log):
-        return Lead(GrantKind.ALLOWANCE, log.address, fields[1]), fields[2]
+        return Lead(ApprovalKind.ALLOWANCE, log.address, fields[1]), fields[2]
     if fields := _NFT_APPROVAL.fields(log):
-        return Lead(GrantKind.NFT, log.address, fields[1], fields[2]), int(fields[1], 16)
+        return Lead(ApprovalKind.NFT, log.address, fields[1], fields[2]), int(fields[1], 16)
     if fields := _FOR_ALL.fields(log):
-        return Lead(GrantKind.COLLECTION, log.address, fields[1]), fields[2]
+        return Lead(ApprovalKind.COLLECTION, log.address, fields[1]), fields[2]
     return None

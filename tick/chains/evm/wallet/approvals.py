@@ -18,7 +18,7 @@ from tick.chains.evm.wallet.holdings import main_tokens
 from tick.chains.evm.wallet.known import known_spenders, permit2_of
 from tick.chains.evm.wallet.pool_shares import read_shares
 from tick.chains.in_time import read_each
-from tick.domain.exposure import Grant, GrantKind, Grants, Origin, Spender, SpenderKind
+from tick.domain.exposure import Approval, ApprovalKind, ApprovalScan, Origin, Spender, SpenderKind
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources import clock
 from tick.sources.jsonrpc import NODE
@@ -36,12 +36,12 @@ _LOGS_MISSING = Unread(
 )
 
 
-async def read_grants(context: WalletContext, end: float) -> Grants:
+async def read_grants(context: WalletContext, end: float) -> ApprovalScan:
     """What is read by `end`, on the loop's clock, is kept."""
     reading, chain = _Reading(context, end), context.chain
     logged, (probed, probe_gap) = await asyncio.gather(
         read_leads(context, clock.now() + (end - clock.now()) * _LISTING_SHARE),
-        reading.all_of(_pairs(GrantKind.ALLOWANCE, chain.quote_assets, known_spenders(chain))),
+        reading.all_of(_pairs(ApprovalKind.ALLOWANCE, chain.quote_assets, known_spenders(chain))),
     )
     leads = dict(list(logged.leads.items())[:MOST_LEADS])
     cut = len(logged.leads) - len(leads)
@@ -51,21 +51,21 @@ async def read_grants(context: WalletContext, end: float) -> Grants:
     )
     gap = logged.gap or (_LOGS_MISSING if unlogged else None) or (_TOO_MANY if cut else None)
 
-    async def guessed() -> dict[Lead, Grant]:
+    async def guessed() -> dict[Lead, Approval]:
         return await _guessed(context, reading, leads, probed, end) if gap else {}
 
     (live, live_gap), more = await asyncio.gather(reading.all_of(leads), guessed())
     grants = [*live.values(), *(grant for lead, grant in more.items() if lead not in live)]
-    return Grants(context.snapshot.source, grants, gap or live_gap or probe_gap, cut)
+    return ApprovalScan(context.snapshot.source, grants, gap or live_gap or probe_gap, cut)
 
 
 async def _guessed(
     context: WalletContext,
     reading: "_Reading",
     leads: Iterable[Lead],
-    probed: dict[Lead, Grant],
+    probed: dict[Lead, Approval],
     end: float,
-) -> dict[Lead, Grant]:
+) -> dict[Lead, Approval]:
     """Grants whose logs are out of reach, found in state by trying likely tokens and spenders."""
     pinned, known = context.pinned_tokens, known_spenders(context.chain)
     held = await main_tokens(context, min(clock.now() + _STEP_SECONDS, end))
@@ -73,15 +73,18 @@ async def _guessed(
     strangers = list(dict.fromkeys(lead.spender for lead in leads if lead.spender not in known))
     strangers = strangers[:_MOST_STRANGERS]
     outer, _ = await reading.all_of(
-        _pairs(GrantKind.ALLOWANCE, pinned, strangers) | _pairs(GrantKind.ALLOWANCE, held, known)
+        _pairs(ApprovalKind.ALLOWANCE, pinned, strangers)
+        | _pairs(ApprovalKind.ALLOWANCE, held, known)
     )
     found = probed | outer
     permitted = {lead.token for lead in found if lead.spender == permit2_of(context.chain)}
-    inner, _ = await reading.all_of(_pairs(GrantKind.PERMIT2, permitted, [*known, *strangers]))
+    inner, _ = await reading.all_of(_pairs(ApprovalKind.PERMIT2, permitted, [*known, *strangers]))
     return found | inner
 
 
-def _pairs(kind: GrantKind, tokens: Iterable[str], spenders: Collection[str]) -> dict[Lead, None]:
+def _pairs(
+    kind: ApprovalKind, tokens: Iterable[str], spenders: Collection[str]
+) -> dict[Lead, None]:
     return {Lead(kind, token, spender): None for token in tokens for spender in spenders}
 
 
@@ -95,7 +98,7 @@ class _Reading:
 
     async def all_of(
         self, leads: Mapping[Lead, MinedLog | None]
-    ) -> tuple[dict[Lead, Grant], Unread | None]:
+    ) -> tuple[dict[Lead, Approval], Unread | None]:
         """The live ones, and why some were not read."""
         grants, gap = await read_each(
             lambda lead: self._grant(lead, leads[lead]),
@@ -105,7 +108,7 @@ class _Reading:
         )
         return {lead: grant for lead, grant in grants.items() if grant}, gap
 
-    async def _grant(self, lead: Lead, log: MinedLog | None) -> Grant | None:
+    async def _grant(self, lead: Lead, log: MinedLog | None) -> Approval | None:
         terms = await read_terms(self._snapshot, self._wallet, lead)
         if terms is None or lead.spender in (self._wallet, ZERO_ADDRESS):
             return None
@@ -117,7 +120,7 @@ class _Reading:
         )
         limits = (limit for limit in (terms.limit, terms.outer) if limit is not None)
         exposed = None if balance is None else min([balance, *limits])
-        return Grant(
+        return Approval(
             lead.kind,
             lead.token,
             spender,
@@ -131,7 +134,7 @@ class _Reading:
         )
 
     async def _origin(self, lead: Lead, log: MinedLog | None) -> Origin:
-        if lead.kind is GrantKind.PERMIT2 or self._snapshot.chain.pinned_asset(lead.token):
+        if lead.kind is ApprovalKind.PERMIT2 or self._snapshot.chain.pinned_asset(lead.token):
             return Origin.OWNER
         if log is None:
             return Origin.CLAIMED

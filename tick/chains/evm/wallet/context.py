@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from async_lru import alru_cache
 
-from tick.chains.evm.history.client import past_of
+from tick.chains.evm.history.client import history_client
 from tick.chains.evm.snapshot import Snapshot
 from tick.sources.hub import Sources
 
@@ -24,7 +24,7 @@ class WalletContext:
     def __init__(self, snapshot: Snapshot, sources: Sources, address: str) -> None:
         self.snapshot, self.sources, self.address = snapshot, sources, address
         self.chain = snapshot.chain
-        self.past = past_of(sources, self.chain)
+        self.past = history_client(sources, self.chain)
         self.topic = int(address, 16).to_bytes(32)
         self.blocks = range(snapshot.block + 1)
         pinned = (*self.chain.quote_assets, *(each.address for each in self.chain.pinned))

@@ -5,11 +5,11 @@ from contextlib import closing
 from dataclasses import replace
 from fractions import Fraction
 
-from tick.chains.evm.history.client import past_of
+from tick.chains.evm.history.client import history_client
 from tick.chains.evm.history.search import NO_OLD_STATE, first_block
 from tick.chains.evm.pricing import Prices, prices_with, usual_prices
 from tick.chains.evm.snapshot import Snapshot
-from tick.chains.evm.token_context import Look
+from tick.chains.evm.token_context import TokenContext
 from tick.chains.evm.venues.venue import Pool
 from tick.chains.shared_reads import once
 from tick.domain.unread import UnreadableError
@@ -20,14 +20,14 @@ _PROBES = 20
 _LEAST_BLOCKS_A_DAY = 7_000
 
 
-async def growth_in_a_day(coin: Look, pool: Pool | None) -> Fraction | None:
+async def growth_in_a_day(coin: TokenContext, pool: Pool | None) -> Fraction | None:
     """Of the pool's token in dollars, or with no pool of the coin. None for a younger pool."""
     then, prices = await _day_ago(coin)
     quote = pool.quote if pool else coin.chain.wrapped_native or ""
     today = await prices_with(coin, [quote])
     if quote not in prices.unit_usd:
-        with closing(_at(coin, then)) as look:
-            prices = await prices_with(look, [quote])
+        with closing(_at(coin, then)) as context:
+            prices = await prices_with(context, [quote])
         # The issuer's price stands in where a stock token has no pool, and is today's.
         if prices.unit_usd.get(quote) == today.unit_usd.get(quote):
             return None
@@ -49,8 +49,8 @@ async def growth_in_a_day(coin: Look, pool: Pool | None) -> Fraction | None:
 
 
 @once
-async def _day_ago(coin: Look) -> tuple[Snapshot, Prices]:
-    now, past = await coin.snapshot(), past_of(coin.sources, coin.chain)
+async def _day_ago(coin: TokenContext) -> tuple[Snapshot, Prices]:
+    now, past = await coin.snapshot(), history_client(coin.sources, coin.chain)
     if 0 < now.block - _LEAST_BLOCKS_A_DAY < await past.oldest_state(now.block):
         raise UnreadableError(NO_OLD_STATE.cause, NO_OLD_STATE.remedy)
     start = now.head.block.timestamp - _DAY
@@ -62,9 +62,9 @@ async def _day_ago(coin: Look) -> tuple[Snapshot, Prices]:
         raise UnreadableError("the chain has no block of a day ago")
     head = replace(now.head, block=await past.state.block(after - 1))
     then = Snapshot(coin.chain, past.state, head)
-    with closing(_at(coin, then)) as look:
-        return then, await usual_prices(look)
+    with closing(_at(coin, then)) as context:
+        return then, await usual_prices(context)
 
 
-def _at(coin: Look, then: Snapshot) -> Look:
-    return Look(coin.address, coin.chain, coin.sources, then.node, coin.venues, then)
+def _at(coin: TokenContext, then: Snapshot) -> TokenContext:
+    return TokenContext(coin.address, coin.chain, coin.sources, then.node, coin.venues, then)

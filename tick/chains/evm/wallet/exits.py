@@ -10,14 +10,14 @@ from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.calls import Call, SimulatedBlock
 from tick.chains.evm.rpc.node import SimulationUnsupportedError
 from tick.chains.evm.simulation import trade
-from tick.chains.evm.simulation.backend import Bench, Simulator
+from tick.chains.evm.simulation.backend import SimulationBackend, Simulator
 from tick.chains.evm.simulation.clock import read_clock
 from tick.chains.evm.simulation.fresh_wallets import fresh_wallet
 from tick.chains.evm.simulation.pool_choice import sizes_for
 from tick.chains.evm.simulation.relay import Relay
 from tick.chains.evm.simulation.trade import Exit, Position
 from tick.chains.evm.snapshot import Snapshot
-from tick.chains.evm.token_context import Look
+from tick.chains.evm.token_context import TokenContext
 from tick.chains.evm.venues.venue import TRADE_GAS, Pool
 from tick.domain.holding import Basis, Price, Worthless
 from tick.domain.quote import kept
@@ -45,7 +45,7 @@ async def can_send(
 
 @dataclass(frozen=True)
 class Seller:
-    look: Look
+    context: TokenContext
     market: Market
     wallet: str
 
@@ -53,12 +53,12 @@ class Seller:
         """`pools` go deepest first. An amount that has left the wallet is tried by a stranger."""
         if estimate.usd(amount) < _DUST_USD:
             return estimate
-        snapshot, clock = await asyncio.gather(self.look.snapshot(), read_clock(self.look))
-        token, best = self.look.address, pools[0]
+        snapshot, clock = await asyncio.gather(self.context.snapshot(), read_clock(self.context))
+        token, best = self.context.address, pools[0]
         held = min(amount, await snapshot.view(token, erc20.BALANCE_OF, self.wallet) or 0)
         real = [p for p in pools if self.market.weight(p) * _RIVAL_PART >= self.market.weight(best)]
 
-        async def on(bench: Bench) -> Price | Worthless:
+        async def on(bench: SimulationBackend) -> Price | Worthless:
             if estimate.usd(held) >= _DUST_USD:
                 return await self._as_holder(bench, real, held, estimate)
             return await self._as_stranger(bench, best, estimate)
@@ -74,7 +74,7 @@ class Seller:
         return estimate if is_free else sold
 
     async def _as_holder(
-        self, bench: Bench, pools: Sequence[Pool], held: int, estimate: Price
+        self, bench: SimulationBackend, pools: Sequence[Pool], held: int, estimate: Price
     ) -> Price | Worthless:
         positions = [Position(bench, pool, self.wallet, held) for pool in pools]
         for seconds in (trade.HOLD_SECONDS, _DAY):
@@ -85,8 +85,10 @@ class Seller:
                 return replace(estimate, basis=basis, unit_usd=paid / held)
         return Worthless.UNSELLABLE
 
-    async def _as_stranger(self, bench: Bench, pool: Pool, estimate: Price) -> Price | Worthless:
-        bought = await trade.buy(self.look, bench, pool, sizes_for(self.market, pool).usual)
+    async def _as_stranger(
+        self, bench: SimulationBackend, pool: Pool, estimate: Price
+    ) -> Price | Worthless:
+        bought = await trade.buy(self.context, bench, pool, sizes_for(self.market, pool).usual)
         if bought is None:
             return estimate
         sold = await trade.sell(bought.position)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
-from tick.chains.evm.history.client import Past
+from tick.chains.evm.history.client import HistoryClient
 from tick.chains.evm.history.exchanges import exchange_of
 from tick.chains.evm.history.moves import Move, moves_in, transfers
 from tick.chains.evm.history.routes import routes_of
@@ -20,7 +20,7 @@ from tick.chains.evm.wallet.x402 import TOO_MANY_PAYMENTS, payments_among
 from tick.chains.in_time import read_in_time
 from tick.domain.activity import TOO_ACTIVE
 from tick.domain.amounts import whole_units
-from tick.domain.seller import TRACE_SECONDS, WINDOW_SECONDS, DollarMove, Sales, Statement
+from tick.domain.seller import TRACE_SECONDS, WINDOW_SECONDS, Sales, StablecoinTransfer, Statement
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources import clock
 from tick.sources.jsonrpc import NODE
@@ -37,7 +37,7 @@ _DAYS_BACK = (31, 36, 45, 60, 120)
 
 @dataclass(frozen=True)
 class EvmDollars:
-    past: Past
+    past: HistoryClient
     snapshot: Snapshot
     window: range
     traced_from: int
@@ -46,7 +46,7 @@ class EvmDollars:
     """Those met so far. Anyone trades there, as at an exchange."""
 
     @classmethod
-    async def open(cls, past: Past) -> Self:
+    async def open(cls, past: HistoryClient) -> Self:
         snapshot = Snapshot(past.chain, past.state, await past.state.head())
         head, now, coins = snapshot.block, snapshot.head.block.timestamp, past.chain.stablecoins
 
@@ -133,7 +133,7 @@ class EvmDollars:
             found |= await self.inflows(quiet, coins, end)
         return found
 
-    async def origin(self, move: DollarMove) -> str | None:
+    async def origin(self, move: StablecoinTransfer) -> str | None:
         sender = move.sender
         if sender != ZERO_ADDRESS and await self.snapshot.code_start(sender):
             receipt = await self.past.records.receipt(move.transaction)
@@ -196,9 +196,9 @@ class EvmDollars:
                         amount=route.amount,
                     )
 
-    def _in_dollars(self, moves: Iterable[Move]) -> list[DollarMove]:
+    def _in_dollars(self, moves: Iterable[Move]) -> list[StablecoinTransfer]:
         return [
-            DollarMove(
+            StablecoinTransfer(
                 move.transaction,
                 (move.block, move.order),
                 move.sender,

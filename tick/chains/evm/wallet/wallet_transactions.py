@@ -10,7 +10,7 @@ from tick.chains.evm.rpc.abi import Event
 from tick.chains.evm.rpc.records import Receipt
 from tick.chains.evm.wallet.entries import entries_in
 from tick.chains.evm.wallet.x402 import AUTHORIZED, PROXIES
-from tick.domain.activity import Deal, Leg, is_swap
+from tick.domain.activity import Leg, WalletTransaction, is_swap
 from tick.domain.quote import NATIVE
 
 _USER_OPERATION = Event(
@@ -48,15 +48,15 @@ class Draft:
         books = [Book(emitter, "", True) for emitter in {log.address for log in receipt.logs}]
         self.has_swap = bool(pool_events(books, receipt.logs))
 
-    def deal(self, wallet: str, wrapped: str | None, time: int) -> Deal:
+    def deal(self, wallet: str, wrapped: str | None, time: int) -> WalletTransaction:
         moved = [leg for leg in self.legs if leg.amount]
         wraps = any(
             leg.asset == NATIVE and wrapped and leg.counterparty == wrapped for leg in moved
         )
         if is_swap(moved) or (self.signer == wallet and (self.has_swap or wraps)):
             legs = [replace(leg, is_trade=True) for leg in _netted(moved)]
-            return Deal(self.transaction, self.block, time, legs, self.signer)
-        return Deal(self.transaction, self.block, time, self.legs, self.signer)
+            return WalletTransaction(self.transaction, self.block, time, legs, self.signer)
+        return WalletTransaction(self.transaction, self.block, time, self.legs, self.signer)
 
 
 def _is_authorized(wallet: str, receipt: Receipt, legs: Sequence[Leg]) -> bool:

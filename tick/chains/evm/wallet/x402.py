@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Iterable, Sequence
 
-from tick.chains.evm.history.client import Past
+from tick.chains.evm.history.client import HistoryClient
 from tick.chains.evm.history.moves import Move, as_topic
 from tick.chains.evm.rpc.abi import Event
 from tick.chains.evm.rpc.logs import LogBudget, LogQuery, MinedLog
@@ -31,7 +31,7 @@ _SCANS_AT_ONCE = 4
 
 
 async def payments_among(
-    past: Past, moves: Sequence[Move], end: float
+    past: HistoryClient, moves: Sequence[Move], end: float
 ) -> tuple[list[Move], Unread | None]:
     """The payments, and why some of the other moves could not be told."""
     marks = _Marks()
@@ -80,7 +80,11 @@ class _Marks:
 
 
 async def _scan(
-    past: Past, queries: Sequence[LogQuery], moves: Sequence[Move], marks: _Marks, end: float
+    past: HistoryClient,
+    queries: Sequence[LogQuery],
+    moves: Sequence[Move],
+    marks: _Marks,
+    end: float,
 ) -> None:
     """It takes at most half of the time, and leaves what it misses to the receipts."""
     blocks, stop = range(moves[0].block, moves[-1].block + 1), (clock.now() + end) / 2

@@ -5,8 +5,8 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
-from tick.sources.transient_failures import watched
-from tick.sources.transport import UpstreamError
+from tick.sources.errors import UpstreamError
+from tick.sources.transient_failures import track_request
 
 T = TypeVar("T")
 KEYS_PER_CALL = 100
@@ -39,7 +39,7 @@ class SharedPages(Generic[T]):
         page.joined += 1
         page.waiting += 1
         try:
-            with watched():
+            with track_request():
                 return await asyncio.shield(page.reading)
         except UpstreamError:
             if page.joined == 1:

@@ -5,9 +5,10 @@ from pydantic import Field
 from tick.chains.solana.rpc.node import Credits, NotOfferedError, SolanaNode
 from tick.chains.solana.rpc.plan import FUNDED_BY, credits_for
 from tick.chains.solana.rpc.transaction import Address, Signature, Time
+from tick.sources.errors import SpentError
 from tick.sources.hub import Sources
 from tick.sources.shape import RawAmount, Shape
-from tick.sources.transport import Reply, Request, SpentError
+from tick.sources.transport import Reply, Request
 
 _SOURCE = "helius_wallet"
 

@@ -12,13 +12,12 @@ from tick.chains.solana.rpc.plan import HISTORY
 from tick.chains.solana.rpc.provider import NEEDS_HELIUS, ONE_CHECK_SECONDS, NotOfferedError
 from tick.chains.solana.rpc.transaction import Signature, Time
 from tick.domain.unread import Unread
-from tick.sources.errors import RateLimitError
+from tick.sources.errors import RateLimitError, UpstreamError
 from tick.sources.hub import Sources
 from tick.sources.jsonrpc import NODE, RpcError
 from tick.sources.limiter import Priority
 from tick.sources.shape import Shape
-from tick.sources.transient_failures import count_setback
-from tick.sources.transport import UpstreamError
+from tick.sources.transient_failures import record_failure
 
 T = TypeVar("T")
 SIGNATURES_PER_PAGE = 1000
@@ -66,7 +65,7 @@ class SolanaHistory:
     async def _transaction(self, signature: str) -> dict[str, Any]:
         if row := await self._call("getTransaction", [signature, IN_FULL], _ROW):
             return row
-        count_setback()
+        record_failure()
         raise UpstreamError(f"{NODE} lists a transaction that it does not have")
 
     async def _call(self, method: str, params: list[Any], shape: TypeAdapter[T]) -> T:

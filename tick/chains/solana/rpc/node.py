@@ -16,11 +16,11 @@ from tick.config.chain import SOLANA, Chain
 from tick.config.settings import Settings, load_settings
 from tick.domain.unread import Unread
 from tick.sources.clock import now
+from tick.sources.errors import SpentError
 from tick.sources.hub import Sources
 from tick.sources.jsonrpc_node import Params
 from tick.sources.limiter import Priority
 from tick.sources.scheduler import scheduled
-from tick.sources.transport import SpentError
 
 T = TypeVar("T")
 

@@ -10,14 +10,14 @@ from tick.chains.solana.owners import evident_kind
 from tick.chains.solana.simulation.round_trip import trial_spend
 from tick.chains.solana.simulation.transfers import Move, can_transfer
 from tick.chains.solana.token_accounts import TokenAccount
-from tick.chains.solana.token_context import Look, attempt
+from tick.chains.solana.token_context import TokenContext, attempt
 from tick.chains.spread import spread
 from tick.domain.figure import Source
 from tick.domain.holders import HolderKind
 from tick.domain.sale import HoldersTried
 from tick.domain.unread import Unread, UnreadableError
+from tick.sources.errors import UpstreamError
 from tick.sources.jsonrpc import RpcError
-from tick.sources.transport import UpstreamError
 
 
 def wallets(accounts: Holdings, insiders: Iterable[str] = ()) -> Holdings:
@@ -46,34 +46,36 @@ def count_frozen(source: Source, sample: Holdings) -> HoldersTried:
     return HoldersTried(source, len(sample), len(frozen), len(frozen), example, True)
 
 
-async def try_holders(look: Look, sample: Holdings, known: Holdings) -> HoldersTried | Unread:
-    ranked = await attempt(ranked_pools(look))
+async def try_holders(
+    context: TokenContext, sample: Holdings, known: Holdings
+) -> HoldersTried | Unread:
+    ranked = await attempt(ranked_pools(context))
     best = ranked[0] if ranked and not isinstance(ranked, Unread) else None
-    outcomes = await _outcomes(look, [_sale(best, *holder, known) for holder in sample.items()])
+    outcomes = await _outcomes(context, [_sale(best, *holder, known) for holder in sample.items()])
     gaps = [outcome for outcome in outcomes if isinstance(outcome, Unread)]
     if gaps and len(gaps) == len(outcomes):
         return gaps[0]
     pairs = zip(sample.values(), outcomes, strict=True)
     failed = [holding.owner for holding, outcome in pairs if outcome is False]
-    source, example = (await look.snapshot()).source, next(iter(failed), None)
+    source, example = (await context.snapshot()).source, next(iter(failed), None)
     tried = len(outcomes) - len(gaps)
     return HoldersTried(source, tried, len(failed), 0, example, only_transfers=not failed)
 
 
-async def _outcomes(look: Look, sales: list[Move | None]) -> list[bool | Unread]:
+async def _outcomes(context: TokenContext, sales: list[Move | None]) -> list[bool | Unread]:
     """Without a hook one transfer cannot help another, so all pass if they pass together."""
     moves = [move for move in sales if move]
-    hook = (await look.mint()).extensions.field(Extension.TRANSFER_HOOK, "program")
-    if len(moves) > 1 and not hook and (outcome := await _together(look, moves)):
+    hook = (await context.mint()).extensions.field(Extension.TRANSFER_HOOK, "program")
+    if len(moves) > 1 and not hook and (outcome := await _together(context, moves)):
         return [outcome if move else False for move in sales]
-    alone = iter(await asyncio.gather(*(attempt(can_transfer(look, move)) for move in moves)))
+    alone = iter(await asyncio.gather(*(attempt(can_transfer(context, move)) for move in moves)))
     return [next(alone) if move else False for move in sales]
 
 
-async def _together(look: Look, moves: list[Move]) -> bool | Unread:
+async def _together(context: TokenContext, moves: list[Move]) -> bool | Unread:
     """False sends each to be tried alone. A node that is down would only use up the deadline."""
     try:
-        return await can_transfer(look, *moves)
+        return await can_transfer(context, *moves)
     except UnreadableError as error:
         is_down = isinstance(error, UpstreamError) and not isinstance(error, RpcError)
         return error.unread if is_down else False

@@ -18,7 +18,7 @@ from tick.chains.solana.simulation.holder_sample import (
     wallets,
 )
 from tick.chains.solana.token_accounts import Mint
-from tick.chains.solana.token_context import SLOW_READ_SECONDS, Look, attempt
+from tick.chains.solana.token_context import SLOW_READ_SECONDS, TokenContext, attempt
 from tick.chains.traders import Traders, independent_traders
 from tick.domain.sale import HoldersTried, RecentSales
 from tick.domain.unread import Unread
@@ -42,28 +42,28 @@ class Witnesses:
     """Why a few blocked holders may stand for more."""
 
 
-async def read_witnesses(look: Look, past: TokenPast) -> Witnesses:
+async def read_witnesses(context: TokenContext, past: TokenPast) -> Witnesses:
     """The slower reads of the history are waited for only where they can change the result."""
-    mint = await look.mint()
-    look.notes.add(_METHOD)
+    mint = await context.mint()
+    context.notes.add(_METHOD)
     if _is_selective(mint):
-        known, traders = await asyncio.gather(_known_accounts(look), _traders(look, past))
-        return await _try_selective(look, past, known, traders)
-    known = await _known_accounts(look)
+        known, traders = await asyncio.gather(_known_accounts(context), _traders(context, past))
+        return await _try_selective(context, past, known, traders)
+    known = await _known_accounts(context)
     # A freeze outlasts the authority that made it.
     if isinstance(known, Unread) or any(holding.frozen for holding in known.values()):
-        return await _try_selective(look, past, known, await _traders(look, past))
-    tried = await try_holders(look, some_of(wallets(known), _PLAIN_SAMPLE), known)
+        return await _try_selective(context, past, known, await _traders(context, past))
+    tried = await try_holders(context, some_of(wallets(known), _PLAIN_SAMPLE), known)
     if isinstance(tried, HoldersTried) and tried.tried and not tried.failed:
         return Witnesses(tried)
-    return Witnesses(tried, _sales(await _traders(look, past)))
+    return Witnesses(tried, _sales(await _traders(context, past)))
 
 
-async def _known_accounts(look: Look) -> Holdings | Unread:
-    top = await attempt(holdings.largest(look))
+async def _known_accounts(context: TokenContext) -> Holdings | Unread:
+    top = await attempt(holdings.largest(context))
     if not isinstance(top, Unread):
         return top.accounts
-    latest = await attempt(holdings.lately_used(look), _LATEST_SECONDS)
+    latest = await attempt(holdings.lately_used(context), _LATEST_SECONDS)
     return top if isinstance(latest, Unread) or not wallets(latest) else latest
 
 
@@ -77,14 +77,14 @@ def _may_favour(mint: Mint) -> bool:
     return bool(hook) or starts_frozen(mint.extensions)
 
 
-async def _traders(look: Look, past: TokenPast) -> Traders | Unread:
+async def _traders(context: TokenContext, past: TokenPast) -> Traders | Unread:
     launch, history = await asyncio.gather(
         attempt(past.launch(), SLOW_READ_SECONDS), attempt(past.history(), SLOW_READ_SECONDS)
     )
     if isinstance(history, Unread):
         return history
     dev = launch if isinstance(launch, Unread) else [launch.deployer]
-    return independent_traders(history, dev, (await look.subject()).now)
+    return independent_traders(history, dev, (await context.subject()).now)
 
 
 def _sales(traders: Traders | Unread) -> RecentSales | Unread:
@@ -92,24 +92,24 @@ def _sales(traders: Traders | Unread) -> RecentSales | Unread:
 
 
 async def _try_selective(
-    look: Look, past: TokenPast, known: Holdings | Unread, traders: Traders | Unread
+    context: TokenContext, past: TokenPast, known: Holdings | Unread, traders: Traders | Unread
 ) -> Witnesses:
-    sales, source = _sales(traders), (await look.snapshot()).source
+    sales, source = _sales(traders), (await context.snapshot()).source
     if isinstance(sales, Unread):
-        look.notes.add(_DEV_UNKNOWN)
+        context.notes.add(_DEV_UNKNOWN)
     buyers = () if isinstance(traders, Unread) else traders.buyers[:_RECENT_BUYERS]
     insiders = () if isinstance(traders, Unread) else traders.insiders
     reads = await asyncio.gather(
-        attempt(usual_accounts(look, buyers)), attempt(holdings.census(look))
+        attempt(usual_accounts(context, buyers)), attempt(holdings.census(context))
     )
     groups = [{} if isinstance(read, Unread) else read for read in (known, *reads)]
     large, recent, everyone = (wallets(group, insiders) for group in groups)
     if isinstance(known, Unread) and not recent:
         return Witnesses(known, sales)
     strangers = _sample(recent, large or everyone)
-    tried = await try_holders(look, strangers or _sample({}, groups[0]), groups[0] | groups[1])
+    tried = await try_holders(context, strangers or _sample({}, groups[0]), groups[0] | groups[1])
     passed = isinstance(tried, HoldersTried) and not tried.failed
-    if passed and not strangers and _may_favour(await look.mint()):
+    if passed and not strangers and _may_favour(await context.mint()):
         tried = HoldersTried(source, 0, 0)
     # Counted apart, so that dust sent to many wallets cannot dilute a freeze of the real buyers.
     samples = (large, recent, everyone, wallets(groups[0]))
@@ -118,15 +118,15 @@ async def _try_selective(
     if not failures:
         return Witnesses(tried, sales)
     worst = max(failures, key=lambda each: (each.failed > 1, Fraction(each.failed, each.tried)))
-    gap = tried if isinstance(tried, Unread) else await _why_buyers_unknown(look, past, traders)
+    gap = tried if isinstance(tried, Unread) else await _why_buyers_unknown(context, past, traders)
     return Witnesses(worst, sales, gap)
 
 
 async def _why_buyers_unknown(
-    look: Look, past: TokenPast, traders: Traders | Unread
+    context: TokenContext, past: TokenPast, traders: Traders | Unread
 ) -> Unread | None:
     """Without the buyers, a few blocked holders among the dev's many wallets look like bots."""
-    if look.chain.pinned_asset(look.address):
+    if context.chain.pinned_asset(context.address):
         return None
     return traders if isinstance(traders, Unread) else (await past.history()).unread
 

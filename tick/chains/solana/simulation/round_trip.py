@@ -9,7 +9,7 @@ from functools import partial
 from tick.chains.solana.addresses import USDC, WRAPPED_SOL
 from tick.chains.solana.market import Valued, sol_worth
 from tick.chains.solana.sol_price import LAMPORTS, MICRO_DOLLARS
-from tick.chains.solana.token_context import Look, attempt
+from tick.chains.solana.token_context import TokenContext, attempt
 from tick.chains.solana.transfer_fee import Fee
 from tick.chains.solana.venues.pool import percent
 from tick.domain.amounts import share, whole_units
@@ -84,21 +84,21 @@ def _in_one_pool(valued: Valued, fee: Fee, source: Source) -> RoundTrip | BuyFai
     return BuyFailed(Trial(source, pool.venue, pool.address, size, coin))
 
 
-async def by_aggregator(look: Look, backing: Fraction | None) -> Quoted | Unread:
+async def by_aggregator(context: TokenContext, backing: Fraction | None) -> Quoted | Unread:
     """Against SOL, then USDC. No route and no refusal says anything about the token.
     `backing` is the dollars in its best pool, if one is known."""
     # A reported impact may hold fees and tax too, so only what the depth explains is believed.
     most_impact = percent(TRIAL_USD / (backing + TRIAL_USD)) if backing else Decimal(0)
-    jupiter, zerox = look.sources.client(Jupiter), look.sources.client(ZeroX)
+    jupiter, zerox = context.sources.client(Jupiter), context.sources.client(ZeroX)
     quoters: dict[str, _Quoter] = {"Jupiter": jupiter.quote} if jupiter.available else {}
-    quoters |= {"0x": partial(zerox.quote, look.chain)} if zerox.available else {}
-    sol = await sol_worth(look)
-    spends = {NATIVE: TRIAL_USD // sol.per_unit} if sol and look.address != WRAPPED_SOL else {}
-    spends |= {USDC: TRIAL_USD * MICRO_DOLLARS} if look.address != USDC else {}
+    quoters |= {"0x": partial(zerox.quote, context.chain)} if zerox.available else {}
+    sol = await sol_worth(context)
+    spends = {NATIVE: TRIAL_USD // sol.per_unit} if sol and context.address != WRAPPED_SOL else {}
+    spends |= {USDC: TRIAL_USD * MICRO_DOLLARS} if context.address != USDC else {}
     gaps = []
     for asset, spend in spends.items():
         for name, quoter in quoters.items():
-            quoted = await attempt(_quoted(look, name, quoter, asset, spend, most_impact))
+            quoted = await attempt(_quoted(context, name, quoter, asset, spend, most_impact))
             if isinstance(quoted, Quoted):
                 return quoted
             gaps.append(quoted)
@@ -106,12 +106,12 @@ async def by_aggregator(look: Look, backing: Fraction | None) -> Quoted | Unread
 
 
 async def _quoted(
-    look: Look, name: str, quoter: _Quoter, asset: str, spend: int, most_impact: Decimal
+    context: TokenContext, name: str, quoter: _Quoter, asset: str, spend: int, most_impact: Decimal
 ) -> Quoted | Unread:
-    buy = await quoter(asset, look.address, spend)
+    buy = await quoter(asset, context.address, spend)
     if isinstance(buy, Unread) or not buy.amount_out:
         return buy if isinstance(buy, Unread) else _NOTHING_QUOTED
-    sale = await quoter(look.address, asset, buy.amount_out)
+    sale = await quoter(context.address, asset, buy.amount_out)
     if isinstance(sale, Unread) or not sale.amount_out:
         return sale if isinstance(sale, Unread) else _NOTHING_QUOTED
     # Both quotes start from the same pools, so neither reverses the other's price impact.
@@ -120,6 +120,6 @@ async def _quoted(
     )
     not_the_tokens = kept(buy.service_fee, sale.service_fee, *impacts)
     back = share(sale.amount_out, spend) / not_the_tokens
-    fee = await look.transfer_fee()
+    fee = await context.transfer_fee()
     tax = share(buy.amount_out - fee.net(fee.net(buy.amount_out)), buy.amount_out)
     return Quoted(sale.source, name, Decimal(TRIAL_USD), max(100 - back, tax))

@@ -10,7 +10,7 @@ from tick.chains.solana.market import Valued, ranked_pools
 from tick.chains.solana.powers import unread_extensions
 from tick.chains.solana.simulation.holder_simulation import read_witnesses
 from tick.chains.solana.simulation.round_trip import by_aggregator, by_formula
-from tick.chains.solana.token_context import Look, attempt
+from tick.chains.solana.token_context import TokenContext, attempt
 from tick.domain.sale import (
     TRIAL_USD,
     BuyFailed,
@@ -28,24 +28,26 @@ _EMPTY_USD = 1
 _QUOTE_SECONDS = 3
 
 
-async def try_sale(look: Look, past: TokenPast) -> Sale:
-    extensions = (await look.mint()).extensions
+async def try_sale(context: TokenContext, past: TokenPast) -> Sale:
+    extensions = (await context.mint()).extensions
     if reason := why_transfers_fail(extensions):
-        return TransfersBlocked((await look.snapshot()).source, reason)
-    priced, seen = await asyncio.gather(attempt(_price(look)), read_witnesses(look, past))
+        return TransfersBlocked((await context.snapshot()).source, reason)
+    priced, seen = await asyncio.gather(attempt(_price(context)), read_witnesses(context, past))
     sale = Unpriced(priced) if isinstance(priced, Unread) else priced
     if isinstance(sale, RoundTrip | Quoted):
         sale = replace(sale, gap=seen.gap or unread_extensions(extensions))
     return replace(sale, holders=seen.holders, recent_sales=seen.recent_sales)
 
 
-async def _price(look: Look) -> _Priced:
-    ranked, source = await ranked_pools(look), (await look.snapshot()).source
-    fee = await look.transfer_fee()
+async def _price(context: TokenContext) -> _Priced:
+    ranked, source = await ranked_pools(context), (await context.snapshot()).source
+    fee = await context.transfer_fee()
     live = [valued for valued in ranked if not _is_empty(valued)]
     if live and (priced := by_formula(live[0], fee, source)):
         return priced
-    quoted = await attempt(by_aggregator(look, live[0].backing if live else None), _QUOTE_SECONDS)
+    quoted = await attempt(
+        by_aggregator(context, live[0].backing if live else None), _QUOTE_SECONDS
+    )
     if isinstance(quoted, Quoted):
         return quoted
     for valued in live[1:]:
@@ -54,7 +56,7 @@ async def _price(look: Look) -> _Priced:
             return priced
     if live:
         return Unpriced(quoted)
-    if unread := (await find_pools(look)).unread:
+    if unread := (await find_pools(context)).unread:
         return Unpriced(unread)
     return NoPool(source, VENUE_NAMES, only_empty=bool(ranked))
 

@@ -15,7 +15,7 @@ from tick.chains.solana.exchanges import EXCHANGES
 from tick.chains.solana.extensions import Extension
 from tick.chains.solana.rpc.client import Simulation
 from tick.chains.solana.simulation.hook_accounts import Hook, read_hook
-from tick.chains.solana.token_context import Look, attempt
+from tick.chains.solana.token_context import TokenContext, attempt
 from tick.domain.unread import Unread, UnreadableError
 
 _TRANSFER_CHECKED = 12
@@ -40,14 +40,14 @@ class Move(NamedTuple):
     amount: int
 
 
-async def can_transfer(look: Look, *moves: Move) -> bool:
+async def can_transfer(context: TokenContext, *moves: Move) -> bool:
     """Whether all go through, in one transaction. A failure that is not the token's doing
     raises."""
-    hook = await transfer_hook(look)
-    transfers = [await _instruction(look, hook, move) for move in moves]
-    outcome = await _simulate(look, transfers, moves[0].owner)
+    hook = await transfer_hook(context)
+    transfers = [await _instruction(context, hook, move) for move in moves]
+    outcome = await _simulate(context, transfers, moves[0].owner)
     if any(name in str(outcome.err) for name in _NO_FEE):
-        outcome = await _simulate(look, transfers, await _sponsor(look))
+        outcome = await _simulate(context, transfers, await _sponsor(context))
     if outcome.err is None:
         return True
     if _is_refusal(outcome, hook):
@@ -56,31 +56,31 @@ async def can_transfer(look: Look, *moves: Move) -> bool:
 
 
 @once
-async def transfer_hook(look: Look) -> Hook | None:
-    program = (await look.mint()).extensions.field(Extension.TRANSFER_HOOK, "program")
-    return await read_hook(look.rpc, program, look.address) if program else None
+async def transfer_hook(context: TokenContext) -> Hook | None:
+    program = (await context.mint()).extensions.field(Extension.TRANSFER_HOOK, "program")
+    return await read_hook(context.rpc, program, context.address) if program else None
 
 
-async def _instruction(look: Look, hook: Hook | None, move: Move) -> Instruction:
-    mint, (source, owner, to, amount) = await look.mint(), move
-    keys = (source, look.address, to, owner)
+async def _instruction(context: TokenContext, hook: Hook | None, move: Move) -> Instruction:
+    mint, (source, owner, to, amount) = await context.mint(), move
+    keys = (source, context.address, to, owner)
     metas = [AccountMeta(Pubkey.from_string(k), k == owner, k in (source, to)) for k in keys]
     metas += await hook.accounts(keys, amount) if hook else []
     data = struct.pack("<BQB", _TRANSFER_CHECKED, amount, mint.decimals)
     return Instruction(Pubkey.from_string(mint.program), data, metas)
 
 
-async def _simulate(look: Look, transfers: list[Instruction], payer: str) -> Simulation:
+async def _simulate(context: TokenContext, transfers: list[Instruction], payer: str) -> Simulation:
     message = Message(transfers, Pubkey.from_string(payer))
-    return await look.rpc.simulate(bytes(Transaction.new_unsigned(message)))
+    return await context.rpc.simulate(bytes(Transaction.new_unsigned(message)))
 
 
 @once
-async def _sponsor(look: Look) -> str:
+async def _sponsor(context: TokenContext) -> str:
     """Any wallet with SOL can stand as the payer, since nothing is signed."""
-    top = await attempt(holdings.largest(look))
+    top = await attempt(holdings.largest(context))
     owners = [] if isinstance(top, Unread) else [each.owner for each in top.accounts.values()]
-    found = (await look.rpc.accounts([*EXCHANGES, *owners], head=1)).found
+    found = (await context.rpc.accounts([*EXCHANGES, *owners], head=1)).found
     wallets = [key for key, it in found.items() if it.owner == SYSTEM_PROGRAM and not it.data]
     if not wallets:
         raise UnreadableError("no wallet was found that could pay for a simulated transfer")

@@ -43,7 +43,7 @@ class SolanaAppraiser:
         self._rpc = SharedRequests(sources)
         self._looks: dict[str, SolanaProbe] = {}
         self._best: dict[str, Pool] = {}
-        self._sol = self._look(WRAPPED_SOL)
+        self._sol = self._context(WRAPPED_SOL)
         self._sol_growth: asyncio.Task[Fraction | Unread | None] | None = None
 
     async def cash(self, asset: str) -> Price:
@@ -55,31 +55,33 @@ class SolanaAppraiser:
         return Price(snapshot.source, Basis.CASH, unit)
 
     async def screen(self, token: str, amount: int) -> tuple[Token, Worth]:
-        look = self._look(token)
+        context = self._context(token)
         addresses = [key for venue in _SCREENED_VENUES for key in venue.derived(token, WRAPPED_SOL)]
-        facts, accounts = await asyncio.gather(look.token(), self._rpc.accounts(addresses))
-        extensions = (await look.mint()).extensions
+        facts, accounts = await asyncio.gather(context.token(), self._rpc.accounts(addresses))
+        extensions = (await context.mint()).extensions
         if why_transfers_fail(extensions):
             is_forever = Extension.NON_TRANSFERABLE in extensions
             return facts, Worthless.UNSELLABLE if is_forever else Worthless.FROZEN
         if (facts.supply, facts.decimals) == (1, 0):
             return facts, _NFT
-        found = await read_pools(self._rpc, await look.subject(), accounts.found)
+        found = await read_pools(self._rpc, await context.subject(), accounts.found)
         pools = [await self._valued(pool) for pool in found.pools]
-        return facts, await self._price(look, pools, amount) or found.unread or NO_MARKET
+        return facts, await self._price(context, pools, amount) or found.unread or NO_MARKET
 
     async def multiplier(self, token: str) -> Decimal:
-        if Extension.SCALED_AMOUNT not in (await self._look(token).mint()).extensions:
+        if Extension.SCALED_AMOUNT not in (await self._context(token).mint()).extensions:
             return Decimal(1)
-        return state_in(await self._look(token).snapshot()).multiplier.current
+        return state_in(await self._context(token).snapshot()).multiplier.current
 
     async def sell(self, token: str, amount: int) -> Worth:
-        look = self._look(token)
+        context = self._context(token)
         screened = self._best.get(token)
         pools = [await self._valued(screened)] if screened else []
-        if (price := await self._price(look, pools or await ranked_pools(look), amount)) is None:
-            return (await find_pools(look)).unread or NO_MARKET
-        return Worthless.UNSELLABLE if await self._is_refused(look, amount) else price
+        if (
+            price := await self._price(context, pools or await ranked_pools(context), amount)
+        ) is None:
+            return (await find_pools(context)).unread or NO_MARKET
+        return Worthless.UNSELLABLE if await self._is_refused(context, amount) else price
 
     async def growth(self, asset: str) -> Fraction | None:
         if asset == WRAPPED_SOL:
@@ -88,7 +90,7 @@ class SolanaAppraiser:
             return None if isinstance(growth, Unread) else growth
         if (pool := self._best.get(asset)) is None:
             return None
-        own = await growth_in_pool(self._look(asset), pool)
+        own = await growth_in_pool(self._context(asset), pool)
         if own is None or pool.quote.mint in self._chain.stablecoins:
             return own
         sol = await self.growth(WRAPPED_SOL) if pool.quote.mint == WRAPPED_SOL else None
@@ -97,10 +99,10 @@ class SolanaAppraiser:
     def close(self) -> None:
         if self._sol_growth:
             self._sol_growth.cancel()
-        for look in self._looks.values():
-            look.close()
+        for context in self._looks.values():
+            context.close()
 
-    def _look(self, mint: str) -> SolanaProbe:
+    def _context(self, mint: str) -> SolanaProbe:
         if mint not in self._looks:
             self._looks[mint] = SolanaProbe(self._chain, self._sources, mint, None)
             self._looks[mint].rpc = self._rpc
@@ -111,12 +113,14 @@ class SolanaAppraiser:
             return Valued(pool, QuoteWorth(await dollars_per_unit(self._sol, quote)))
         return Valued(pool, await sol_worth(self._sol) if quote == WRAPPED_SOL else None)
 
-    async def _price(self, look: SolanaProbe, pools: Iterable[Valued], amount: int) -> Price | None:
+    async def _price(
+        self, context: SolanaProbe, pools: Iterable[Valued], amount: int
+    ) -> Price | None:
         """In the pool that pays most, which is remembered."""
         funded = [v for v in pools if (v.backing or 0) >= EMPTY_POOL_USD and not v.is_trap]
         if not funded:
             return None
-        sent, source = (await look.transfer_fee()).net(amount), (await look.snapshot()).source
+        sent, source = (await context.transfer_fee()).net(amount), (await context.snapshot()).source
         offers = []
         for valued in funded:
             pool, unit = valued.pool, valued.worth.per_unit if valued.worth else Fraction()
@@ -124,18 +128,18 @@ class SolanaAppraiser:
             basis = Basis.ESTIMATED if paid is None else Basis.QUOTED
             out = pool.price * sent if paid is None else paid
             offers.append((Price(source, basis, out * unit / amount, valued.backing), pool))
-        price, self._best[look.address] = max(offers, key=lambda offer: offer[0].usd(amount))
+        price, self._best[context.address] = max(offers, key=lambda offer: offer[0].usd(amount))
         return price
 
-    async def _is_refused(self, look: SolanaProbe, amount: int) -> bool:
+    async def _is_refused(self, context: SolanaProbe, amount: int) -> bool:
         """A hook can refuse this wallet alone, and a freeze authority can freeze the pool."""
-        mint, vault = await look.mint(), self._best[look.address].token.vault
+        mint, vault = await context.mint(), self._best[context.address].token.vault
         hook = mint.extensions.field(Extension.TRANSFER_HOOK, "program")
         if not (vault and (hook or mint.freeze_authority)):
             return False
-        account = associated_account(self._wallet, look.address, mint.program)
+        account = associated_account(self._wallet, context.address, mint.program)
         move = Move(account, self._wallet, vault, amount)
-        return await attempt(can_transfer(look, move)) is False
+        return await attempt(can_transfer(context, move)) is False
 
     async def _growth_of_sol(self) -> Fraction | None:
         pools = (await pinned_pool(self._rpc)).pools

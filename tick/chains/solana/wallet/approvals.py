@@ -19,7 +19,7 @@ from tick.chains.solana.rpc.client import Account, SolanaRpc
 from tick.chains.solana.snapshot import UPSTREAM
 from tick.chains.solana.token_accounts import read_token_account
 from tick.config.chain import Chain
-from tick.domain.exposure import Grant, GrantKind, Grants, Origin, Spender, SpenderKind
+from tick.domain.exposure import Approval, ApprovalKind, ApprovalScan, Origin, Spender, SpenderKind
 from tick.domain.figure import Source
 from tick.domain.power import ControllerKind
 from tick.domain.quote import NATIVE
@@ -32,7 +32,7 @@ _AUTHORITIES = at_offsets(delegate=(72, TAGGED_KEY), closer=(129, TAGGED_KEY))
 _MOST_LOOKED_UP = 300
 
 
-async def read_grants(chain: Chain, sources: Sources, wallet: str) -> Grants:
+async def read_grants(chain: Chain, sources: Sources, wallet: str) -> ApprovalScan:
     rpc = sources.client(SolanaRpc)
     owned, (recent, gap) = await asyncio.gather(
         asyncio.gather(*(rpc.token_accounts_of(wallet, program) for program in TOKEN_PROGRAMS)),
@@ -48,7 +48,7 @@ async def read_grants(chain: Chain, sources: Sources, wallet: str) -> Grants:
     spenders = list(dict.fromkeys(grant.spender.address for grant in grants))[:_MOST_LOOKED_UP]
     behind = (await rpc.accounts(spenders, head=HEAD_BYTES)).found if spenders else {}
     live = [judged for grant in grants if (judged := _with_spender(grant, behind))]
-    return Grants(Source(upstream=UPSTREAM, block=owned[0].slot), live, gap)
+    return ApprovalScan(Source(upstream=UPSTREAM, block=owned[0].slot), live, gap)
 
 
 async def _recently_owned(sources: Sources, wallet: str) -> tuple[list[str], Unread | None]:
@@ -62,47 +62,49 @@ async def _recently_owned(sources: Sources, wallet: str) -> tuple[list[str], Unr
     return list(dict.fromkeys(owned)), None
 
 
-def _granted(wallet: str, accounts: Mapping[str, Account]) -> Iterator[Grant]:
+def _granted(wallet: str, accounts: Mapping[str, Account]) -> Iterator[Approval]:
     for key, account in accounts.items():
         if key != wallet:
             yield from _on_token_account(wallet, key, account)
         elif account.owner != SYSTEM_PROGRAM and not account.data and can_have_a_private_key(key):
             program, coin = Spender(account.owner, SpenderKind.CONTRACT), account.lamports
-            yield Grant(GrantKind.REASSIGNED, NATIVE, program, Origin.OWNER, None, coin, coin, key)
+            yield Approval(
+                ApprovalKind.REASSIGNED, NATIVE, program, Origin.OWNER, None, coin, coin, key
+            )
 
 
-def _on_token_account(wallet: str, key: str, account: Account) -> Iterator[Grant]:
+def _on_token_account(wallet: str, key: str, account: Account) -> Iterator[Approval]:
     if not (held := read_token_account(account)):
         return
 
-    def grant(kind: GrantKind, to: str, limit: int = _UNLIMITED) -> Grant:
+    def grant(kind: ApprovalKind, to: str, limit: int = _UNLIMITED) -> Approval:
         spender, allowed = Spender(to, SpenderKind.CONTRACT), limit if limit < _UNLIMITED else None
         exposed = held.amount if allowed is None else min(allowed, held.amount)
-        return Grant(kind, held.mint, spender, Origin.OWNER, allowed, exposed, held.amount, key)
+        return Approval(kind, held.mint, spender, Origin.OWNER, allowed, exposed, held.amount, key)
 
     if held.owner != wallet:
-        yield grant(GrantKind.REASSIGNED, held.owner)
+        yield grant(ApprovalKind.REASSIGNED, held.owner)
         return
     named = _AUTHORITIES.parse(account.data)
     if named.delegate not in (None, wallet) and held.delegated:
-        yield grant(GrantKind.DELEGATE, named.delegate, held.delegated)
+        yield grant(ApprovalKind.DELEGATE, named.delegate, held.delegated)
     if named.closer in (None, wallet):
         return
     # Only wrapped SOL can be closed with a balance, which goes where the closer says.
     if held.mint == WRAPPED_SOL:
-        yield grant(GrantKind.CLOSE, named.closer)
+        yield grant(ApprovalKind.CLOSE, named.closer)
         return
     # Anyone can set a close authority on an account and then give that account away.
     is_own = key == associated_account(wallet, held.mint, account.owner)
-    closing = grant(GrantKind.CLOSE, named.closer, 0)
+    closing = grant(ApprovalKind.CLOSE, named.closer, 0)
     yield replace(closing, dormant=True, origin=Origin.OWNER if is_own else Origin.CLAIMED)
 
 
-def _with_spender(grant: Grant, accounts: Mapping[str, Account]) -> Grant | None:
+def _with_spender(grant: Approval, accounts: Mapping[str, Account]) -> Approval | None:
     """None where nobody can use it."""
     controller = token_authority(grant.spender.address, accounts)
     if controller is None:
-        return grant if grant.kind is GrantKind.REASSIGNED else None
+        return grant if grant.kind is ApprovalKind.REASSIGNED else None
     if grant.token == NATIVE or controller.kind in (
         ControllerKind.PROGRAM,
         ControllerKind.MULTISIG,

@@ -10,26 +10,26 @@ from tick.chains.solana.rpc.history import SIGNATURES_PER_PAGE, SolanaHistory
 from tick.chains.solana.rpc.node import NotOfferedError
 from tick.chains.solana.rpc.transaction import RawTransaction
 from tick.chains.solana.token_accounts import read_token_account
-from tick.chains.solana.token_context import Look
+from tick.chains.solana.token_context import TokenContext
 from tick.chains.solana.venues.pool import Pool
 
 _DAY = 86_400
 _MOST_PAGES = 2
 
 
-async def growth_in_pool(look: Look, pool: Pool) -> Fraction | None:
+async def growth_in_pool(context: TokenContext, pool: Pool) -> Fraction | None:
     """In its quote asset. None for a younger pool, and one whose balances do not give its price."""
     vault, purse = pool.token.vault, pool.quote.vault or pool.address
     if not (pool.formula and vault and (pool.quote.vault or pool.quote.mint == WRAPPED_SOL)):
         return None
-    row, has_any = await _last_before(look, vault, (await look.subject()).now - _DAY)
+    row, has_any = await _last_before(context, vault, (await context.subject()).now - _DAY)
     if not has_any:
-        is_whole = not await look.sources.client(Scanner).drops_old_blocks()
+        is_whole = not await context.sources.client(Scanner).drops_old_blocks()
         return Fraction(1) if is_whole else None
     if row is None:
         return None
     then = Transaction(RawTransaction.model_validate(row))
-    accounts = (await look.rpc.accounts([vault, purse])).found
+    accounts = (await context.rpc.accounts([vault, purse])).found
     changes = []
     for key in (vault, purse):
         if key not in then.keys or key not in accounts:
@@ -46,9 +46,9 @@ async def growth_in_pool(look: Look, pool: Pool) -> Fraction | None:
     return pool.price / Fraction(old.quote, old.token) if min(old.quote, old.token) > 0 else None
 
 
-async def _last_before(look: Look, vault: str, start: int) -> tuple[Any, bool]:
+async def _last_before(context: TokenContext, vault: str, start: int) -> tuple[Any, bool]:
     """The transaction, if it can be reached, and whether the pool has any at all."""
-    calls = look.sources.client(SolanaHistory)
+    calls = context.sources.client(SolanaHistory)
     try:
         older = await calls.page(vault, "desc", 1, None, {"blockTime": {"lte": start}})
         if older.data:

@@ -21,7 +21,7 @@ from tick.config.chain import Chain
 from tick.domain.activity import TOO_ACTIVE
 from tick.domain.amounts import whole_units
 from tick.domain.figure import Source
-from tick.domain.seller import TRACE_SECONDS, WINDOW_SECONDS, DollarMove, Sales, Statement
+from tick.domain.seller import TRACE_SECONDS, WINDOW_SECONDS, Sales, StablecoinTransfer, Statement
 from tick.domain.unread import Unread
 from tick.sources.hub import Sources
 
@@ -85,7 +85,7 @@ class SolanaDollars:
         received = await asyncio.gather(*(self._received(each, coins, end) for each in wallets))
         return dict(zip(wallets, received, strict=True))
 
-    async def origin(self, move: DollarMove) -> str:
+    async def origin(self, move: StablecoinTransfer) -> str:
         """A program spends from the owner's own account, so the sender is the origin."""
         return move.sender
 
@@ -125,10 +125,12 @@ class SolanaDollars:
         cut = next((read.unread for read in reads if read.unread), None)
         return cut or await self.reader.why_short(self.source.block or 0, seconds)
 
-    def _moves(self, reads: Iterable[Latest], wanted: Callable[[Sent], bool]) -> list[DollarMove]:
+    def _moves(
+        self, reads: Iterable[Latest], wanted: Callable[[Sent], bool]
+    ) -> list[StablecoinTransfer]:
         unique = {digest.signature: digest for read in reads for digest in read.digests}
         return [
-            DollarMove(
+            StablecoinTransfer(
                 digest.signature,
                 digest.place,
                 sent.sender,

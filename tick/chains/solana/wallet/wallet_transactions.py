@@ -8,7 +8,7 @@ from tick.chains.solana.addresses import WRAPPED_SOL, can_have_a_private_key
 from tick.chains.solana.history.decoder import Decoded, decode
 from tick.chains.solana.history.transaction import Transaction
 from tick.chains.solana.rpc.transaction import RawTransaction
-from tick.domain.activity import Deal, Leg, is_swap
+from tick.domain.activity import Leg, WalletTransaction, is_swap
 from tick.domain.history import LiquidityChange, Trade, Transfer
 from tick.domain.quote import NATIVE
 
@@ -18,7 +18,7 @@ _TRANSFERS = {b"\x03": 1, b"\x0c": 2}
 
 @dataclass(frozen=True, slots=True)
 class Seen:
-    deal: Deal
+    deal: WalletTransaction
     accounts: frozenset[str]
     """The wallet's token accounts that held something before or after."""
     began_empty: bool
@@ -45,7 +45,9 @@ def seen_by(wallet: str, raw: RawTransaction) -> Seen:
         key for key, h in transaction.holdings.items() if h.owner == wallet and h.before | h.after
     )
     return Seen(
-        Deal(*transaction.stamp, legs, signer), frozenset(own), decoded.lamports.get(wallet) == 0
+        WalletTransaction(*transaction.stamp, legs, signer),
+        frozenset(own),
+        decoded.lamports.get(wallet) == 0,
     )
 
 

@@ -22,7 +22,7 @@ class _Said:
         return rank, rank > 0 and self.confidence is Confidence.PROVEN
 
 
-class Account:
+class CheckBuilder:
     def __init__(self) -> None:
         self._said: list[_Said] = []
         self.gap: Unread | None = None

@@ -4,9 +4,9 @@ from fractions import Fraction
 
 from tick.domain.check import Severity
 from tick.domain.figure import Figure
-from tick.domain.sale import HoldersTried, RecentSales, Witnessed
+from tick.domain.sale import HolderEvidence, HoldersTried, RecentSales
 from tick.domain.unread import Unread
-from tick.tools.shared.rules.check_builder import Account
+from tick.tools.shared.rules.check_builder import CheckBuilder
 
 # Honest tokens block the odd bot. A trap blocks its buyers as they come.
 _MANY_BLOCKED, _SOME_BLOCKED = Fraction(1, 3), Fraction(1, 5)
@@ -25,7 +25,7 @@ RULE = (
 )
 
 
-def missing_witness(sale: Witnessed) -> Unread | None:
+def missing_witness(sale: HolderEvidence) -> Unread | None:
     """Why a price that was not executed cannot clear, if it cannot."""
     holders = sale.holders
     if isinstance(holders, HoldersTried) and holders.tried > holders.failed:
@@ -36,7 +36,7 @@ def missing_witness(sale: Witnessed) -> Unread | None:
     return Unread(_UNWITNESSED.cause, next(reads, _UNWITNESSED).remedy)
 
 
-def tell_witnesses(account: Account, sale: Witnessed) -> None:
+def tell_witnesses(account: CheckBuilder, sale: HolderEvidence) -> None:
     if isinstance(sale.holders, Unread):
         account.say(f"No real holder was tried: {sale.holders.cause}.")
     elif sale.holders:
@@ -50,7 +50,7 @@ def tell_witnesses(account: Account, sale: Witnessed) -> None:
         )
 
 
-def _tell_holders(account: Account, holders: HoldersTried, sellers: int) -> None:
+def _tell_holders(account: CheckBuilder, holders: HoldersTried, sellers: int) -> None:
     if not holders.tried:
         account.say("No real holder was found to try.")
         return
@@ -89,5 +89,5 @@ def _severity(holders: HoldersTried, sellers: int) -> Severity:
     return Severity.CAUTION if blocked > _SOME_BLOCKED else Severity.INFO
 
 
-def _sellers(sale: Witnessed) -> int:
+def _sellers(sale: HolderEvidence) -> int:
     return sale.recent_sales.sellers if isinstance(sale.recent_sales, RecentSales) else 0

@@ -7,7 +7,7 @@ from tick.domain.check import Check, CheckKind, Confidence, Severity
 from tick.domain.figure import Figure, Source
 from tick.domain.liquidity import TRAP_FEE, WITHDRAWN_TO_LEFT, Custody, Liquidity, PoolDepth
 from tick.domain.unread import Unread
-from tick.tools.shared.rules.check_builder import Account
+from tick.tools.shared.rules.check_builder import CheckBuilder
 from tick.tools.shared.rules.thresholds import THIN_LIQUIDITY_USD
 from tick.tools.token.rules.lp_custody import SHORT_LOCK, CustodyShares
 
@@ -39,7 +39,7 @@ _CUSTODY_UNREAD = Unread(
 def check_liquidity(liquidity: Liquidity | Unread, *, pinned: bool) -> Check:
     if isinstance(liquidity, Unread):
         return LIQUIDITY.unknown(liquidity)
-    account, source = Account(), liquidity.source
+    account, source = CheckBuilder(), liquidity.source
     account.gap = liquidity.unread
     real = [pool for pool in liquidity.pools if not pool.is_trap]
     live = [pool for pool in real if not pool.removed and (pool.usd != 0 or pool.stakes)]
@@ -76,7 +76,7 @@ def _removed_market(pools: Sequence[PoolDepth]) -> PoolDepth | None:
     return removed if _total_usd(pools) < min(allowed, Decimal(THIN_LIQUIDITY_USD)) else None
 
 
-def _tell_removal(account: Account, removed: PoolDepth, left: Decimal, source: Source) -> None:
+def _tell_removal(account: CheckBuilder, removed: PoolDepth, left: Decimal, source: Source) -> None:
     """With a venue unread, the liquidity may only have moved."""
     account.say(
         "The liquidity of its pool on {removed_venue} has been removed; {liquidity_usd} is left.",
@@ -93,7 +93,7 @@ def _tell_removal(account: Account, removed: PoolDepth, left: Decimal, source: S
         account.say("About {liquidity_removed} was taken out.", {"liquidity_removed": taken})
 
 
-def _tell_depth(account: Account, pools: Sequence[PoolDepth], liquidity: Liquidity) -> None:
+def _tell_depth(account: CheckBuilder, pools: Sequence[PoolDepth], liquidity: Liquidity) -> None:
     source, total = liquidity.source, _total_usd(pools)
     figures = {"liquidity_venue": Figure.words("Venue of the best pool", pools[0].venue, source)}
     thin = total < THIN_LIQUIDITY_USD
@@ -113,13 +113,13 @@ def _tell_depth(account: Account, pools: Sequence[PoolDepth], liquidity: Liquidi
         _tell_venues(account, liquidity)
 
 
-def _tell_venues(account: Account, liquidity: Liquidity) -> None:
+def _tell_venues(account: CheckBuilder, liquidity: Liquidity) -> None:
     venues = Figure.words("Venues read", ", ".join(liquidity.venues) or "none")
     account.say("Venues read: {liquidity_venues}.", {"liquidity_venues": venues})
 
 
 def _tell_custody(
-    account: Account, pools: Sequence[PoolDepth], source: Source, *, pinned: bool
+    account: CheckBuilder, pools: Sequence[PoolDepth], source: Source, *, pinned: bool
 ) -> None:
     custody = CustodyShares.of(pools, source.time)
     shares, figures = custody.describe(source)
@@ -149,7 +149,7 @@ def _tell_custody(
         account.gap = account.gap or unread or _CUSTODY_UNREAD
 
 
-def _tell_trap(account: Account, pool: PoolDepth, source: Source) -> None:
+def _tell_trap(account: CheckBuilder, pool: PoolDepth, source: Source) -> None:
     account.say(
         "Avoid the pool {trap_pool}, which keeps {trap_pool_fee} of each swap; anyone can open "
         "such a pool, and it is not counted.",

@@ -20,7 +20,7 @@ from tick.domain.sale import (
 )
 from tick.domain.unread import Unread
 from tick.tools.shared.rules import thresholds
-from tick.tools.shared.rules.check_builder import Account
+from tick.tools.shared.rules.check_builder import CheckBuilder
 from tick.tools.token.rules import holder_sales as sale_witnesses
 from tick.tools.token.rules import sell_scenarios as sale_retrials
 from tick.tools.token.rules.holder_sales import missing_witness, tell_witnesses
@@ -54,7 +54,7 @@ def check_sell(sale: Sale | Unread) -> Check:
         return SELL.unknown(sale)
     if isinstance(sale, TransfersBlocked):
         return SELL.found(Severity.HIGH, Confidence.PROVEN, f"It cannot be sold: {sale.reason}.")
-    account = Account()
+    account = CheckBuilder()
     match sale:
         case Unpriced():
             account.gap = sale.unread
@@ -88,7 +88,7 @@ def _sells(sale: Sale) -> bool:
     return isinstance(sale, RoundTrip | Quoted) and missing_witness(sale) is None
 
 
-def _no_pool(account: Account, sale: NoPool) -> None:
+def _no_pool(account: CheckBuilder, sale: NoPool) -> None:
     account.gap = _UNLISTED if sale.venues else _NO_VENUE
     if sale.venues:
         found = "Only an empty pool" if sale.only_empty else "No pool"
@@ -96,7 +96,7 @@ def _no_pool(account: Account, sale: NoPool) -> None:
         account.say(f"{found} was found on {{venues_read}}.", {"venues_read": venues})
 
 
-def _quoted(account: Account, sale: Quoted) -> None:
+def _quoted(account: CheckBuilder, sale: Quoted) -> None:
     severity = thresholds.ROUND_TRIP_LOSS.severity(sale.loss)
     figures = {
         "round_trip_loss": _loss(sale.loss, sale.source),
@@ -132,7 +132,7 @@ def _trial(trial: Trial) -> tuple[str, dict[str, Figure]]:
     return "test buy of {trial_size} {trial_coin} on {sale_venue}", figures
 
 
-def _round_trip(account: Account, sale: RoundTrip) -> None:
+def _round_trip(account: CheckBuilder, sale: RoundTrip) -> None:
     source = sale.trial.source
     buy, about_trial = _trial(sale.trial)
     figures = {"round_trip_loss": _loss(sale.loss, source)}
@@ -177,7 +177,7 @@ def _remarks(sale: RoundTrip) -> list[str]:
     return [remark for remark, applies in remarks.items() if applies]
 
 
-def _tell_hindrances(account: Account, sale: RoundTrip) -> None:
+def _tell_hindrances(account: CheckBuilder, sale: RoundTrip) -> None:
     source = sale.trial.source
     if sale.sold_share < 100 - _NEGLIGIBLE:
         sold_share = Figure.percent("Share that sold", sale.sold_share, source).flagged()
@@ -193,7 +193,7 @@ def _tell_hindrances(account: Account, sale: RoundTrip) -> None:
         account.say("A plain transfer to another wallet failed.", {}, Severity.INFO)
 
 
-def _tell_hooks(account: Account, sale: RoundTrip) -> None:
+def _tell_hooks(account: CheckBuilder, sale: RoundTrip) -> None:
     source = sale.trial.source
     if hook := sale.hook:
         power = "change what a swap pays" if hook.alters_amounts else "refuse a swap"

@@ -4,9 +4,9 @@ from decimal import Decimal
 
 from tick.domain.check import Severity
 from tick.domain.figure import Figure
-from tick.domain.sale import LATER, Occasion, Retrial, RoundTrip
+from tick.domain.sale import LATER, RoundTrip, Scenario, ScenarioResult
 from tick.tools.shared.rules import thresholds
-from tick.tools.shared.rules.check_builder import Account
+from tick.tools.shared.rules.check_builder import CheckBuilder
 
 # Percent of a position. An honest rebase stays above the first within a month.
 _SHRUNK, _VANISHED = 80, 50
@@ -18,7 +18,7 @@ RULE = (
 )
 
 
-def tell_retrials(account: Account, sale: RoundTrip) -> None:
+def tell_retrials(account: CheckBuilder, sale: RoundTrip) -> None:
     """Only the worst, as one trap spoils several."""
     _tell_vanishing(account, sale, sale.left_share, "By the time of the sale")
     findings = [(severity, each) for each in sale.retrials if (severity := _severity(sale, each))]
@@ -43,7 +43,9 @@ def tell_retrials(account: Account, sale: RoundTrip) -> None:
         account.say(template, {"retrial": loss.flagged()}, severity)
 
 
-def _tell_vanishing(account: Account, sale: RoundTrip, left_share: Decimal, opening: str) -> None:
+def _tell_vanishing(
+    account: CheckBuilder, sale: RoundTrip, left_share: Decimal, opening: str
+) -> None:
     if severity := _vanishing(left_share):
         gone = Figure.percent("Tokens that vanished", 100 - left_share, sale.trial.source)
         template = f"{opening}, {{vanished_share}} of the tokens had vanished from the wallet."
@@ -56,13 +58,13 @@ def _vanishing(left_share: Decimal) -> Severity | None:
     return Severity.CAUTION if left_share < _SHRUNK else None
 
 
-def _severity(sale: RoundTrip, retrial: Retrial) -> Severity | None:
+def _severity(sale: RoundTrip, retrial: ScenarioResult) -> Severity | None:
     if retrial.left_share < _SHRUNK <= sale.left_share:
         return _vanishing(retrial.left_share)
     if _is_limited(sale, retrial):
         # A sliver of a larger buy is still about a usual sale.
         trapped = not retrial.sold_share or (
-            retrial.sold_share < _SLIVER and retrial.occasion is not Occasion.LARGER
+            retrial.sold_share < _SLIVER and retrial.occasion is not Scenario.LARGER
         )
         return Severity.HIGH if trapped and not _reopens(sale, retrial) else Severity.CAUTION
     severity = thresholds.ROUND_TRIP_LOSS.severity(retrial.loss or Decimal(0))
@@ -70,11 +72,11 @@ def _severity(sale: RoundTrip, retrial: Retrial) -> Severity | None:
     return severity if severity and (usual is None or severity.rank > usual.rank) else None
 
 
-def _is_limited(sale: RoundTrip, retrial: Retrial) -> bool:
+def _is_limited(sale: RoundTrip, retrial: ScenarioResult) -> bool:
     return retrial.sold_share * 2 < sale.sold_share
 
 
-def _reopens(sale: RoundTrip, retrial: Retrial) -> bool:
+def _reopens(sale: RoundTrip, retrial: ScenarioResult) -> bool:
     """As for a token that keeps trading hours."""
     last = next((each for each in sale.retrials if each.occasion is LATER[-1]), None)
     return retrial.occasion in LATER and last is not None and not _is_limited(sale, last)

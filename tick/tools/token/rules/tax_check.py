@@ -9,7 +9,7 @@ from tick.domain.quote import compounded
 from tick.domain.tax import Tax
 from tick.domain.unread import Unread
 from tick.tools.shared.rules import thresholds
-from tick.tools.shared.rules.check_builder import Account
+from tick.tools.shared.rules.check_builder import CheckBuilder
 from tick.tools.token.rules.powers_check import describe_power
 
 TAX = CheckKind(
@@ -32,7 +32,7 @@ _SAME_RATE = Decimal("0.5")
 
 
 def check_tax(tax: Tax | Unread, powers: Powers | Unread, *, pinned: bool) -> Check:
-    account = Account()
+    account = CheckBuilder()
     if isinstance(tax, Tax):
         _tell_rates(account, tax)
         _tell_levies(account, tax)
@@ -62,7 +62,7 @@ def _figure(label: str, rate: Decimal, source: Source) -> Figure:
     return Figure.percent(label, rate, source).flagged(thresholds.TAX.severity(rate) is not None)
 
 
-def _tell_rates(account: Account, tax: Tax) -> None:
+def _tell_rates(account: CheckBuilder, tax: Tax) -> None:
     if not (rates := _rates(tax)):
         return
     template = ", ".join(f"{leg} tax {{{leg}_tax}}" for leg in rates).capitalize() + "."
@@ -81,7 +81,7 @@ def _tell_rates(account: Account, tax: Tax) -> None:
     account.say(template, figures | others, thresholds.TAX.severity(max(rates.values())))
 
 
-def _tell_levies(account: Account, tax: Tax) -> None:
+def _tell_levies(account: CheckBuilder, tax: Tax) -> None:
     if tax.buy_levy or tax.sell_levy:
         dearest = max(compounded(tax.buy, tax.buy_levy), compounded(tax.sell, tax.sell_levy))
         account.say(
@@ -95,7 +95,7 @@ def _tell_levies(account: Account, tax: Tax) -> None:
         )
 
 
-def _tell_higher(account: Account, tax: Tax) -> None:
+def _tell_higher(account: CheckBuilder, tax: Tax) -> None:
     highest = max(tax.others, key=lambda other: other.rate, default=None)
     if highest and highest.rate > max(tax.buy or 0, tax.sell or 0) + _SAME_RATE:
         account.say(
@@ -105,7 +105,7 @@ def _tell_higher(account: Account, tax: Tax) -> None:
         )
 
 
-def _tell_reported(account: Account, tax: Tax) -> None:
+def _tell_reported(account: CheckBuilder, tax: Tax) -> None:
     """Against Tick's own measurement it is only a doubt, since it may be out of date."""
     if tax.reported is None:
         return
@@ -121,7 +121,7 @@ def _tell_reported(account: Account, tax: Tax) -> None:
         )
 
 
-def _tell_raiser(account: Account, powers: Powers, pinned: bool) -> None:
+def _tell_raiser(account: CheckBuilder, powers: Powers, pinned: bool) -> None:
     raisers = [power for power in powers.found if power.kind is PowerKind.RAISE_TAX]
     if raiser := min(raisers, key=lambda p: p.confidence is not Confidence.PROVEN, default=None):
         sentence, holder = describe_power(raiser, "tax_controller", "Tax power holder", powers)

@@ -7,9 +7,9 @@ from decimal import Decimal
 from tick.domain.check import Severity
 from tick.domain.exposure import (
     AddressList,
-    Approvals,
-    GrantKind,
+    ApprovalKind,
     Origin,
+    PricedApprovals,
     SpenderKind,
     Stake,
     listing,
@@ -47,7 +47,7 @@ class Risks:
         return [risk for risk in self.ranked if risk.severity is not Severity.INFO]
 
 
-def risks_of(approvals: Approvals, lists: Sequence[AddressList | Unread]) -> Risks:
+def risks_of(approvals: PricedApprovals, lists: Sequence[AddressList | Unread]) -> Risks:
     risks, planted, untraced = [], 0, 0
     for stake in approvals.stakes:
         listed = listing(stake.grant.spender.address, lists)
@@ -92,7 +92,7 @@ def _severity(stake: Stake, *, is_listed: bool) -> Severity:
     is_dire = is_listed or kind in (SpenderKind.WALLET, SpenderKind.UNDEPLOYED)
     if grant.dormant:
         return Severity.CAUTION if is_dire and grant.origin is Origin.OWNER else Severity.INFO
-    if is_dire or grant.kind is GrantKind.REASSIGNED:
+    if is_dire or grant.kind is ApprovalKind.REASSIGNED:
         return Severity.HIGH
     has_nothing_to_take = grant.exposed == 0 or stake.worthless
     return Severity.INFO if kind is SpenderKind.KNOWN or has_nothing_to_take else Severity.CAUTION

@@ -1,7 +1,7 @@
 """Who else can move what a wallet holds."""
 
 from tick.domain.check import Check, CheckKind, Confidence, Severity
-from tick.domain.exposure import GrantKind, Grants, Origin, SpenderKind, Stake
+from tick.domain.exposure import ApprovalKind, ApprovalScan, Origin, SpenderKind, Stake
 from tick.domain.figure import Figure, Source
 from tick.domain.quote import NATIVE
 from tick.domain.unread import Unread
@@ -33,24 +33,24 @@ _WHO = {
     SpenderKind.UNDEPLOYED: "a plain wallet or an undeployed contract",
 }
 _CAN = {
-    GrantKind.ALLOWANCE: "can take this wallet's {approved_token}",
-    GrantKind.PERMIT2: "can take this wallet's {approved_token} through Permit2",
-    GrantKind.NFT: "can take an NFT of {approved_token} from this wallet",
-    GrantKind.COLLECTION: "can take every NFT of {approved_token} from this wallet",
-    GrantKind.DELEGATE: "is a delegate that can take this wallet's {approved_token}",
-    GrantKind.CLOSE: "can close this wallet's {approved_token} account and take its balance",
-    GrantKind.REASSIGNED: "has become the owner of this wallet's {approved_token} account",
+    ApprovalKind.ALLOWANCE: "can take this wallet's {approved_token}",
+    ApprovalKind.PERMIT2: "can take this wallet's {approved_token} through Permit2",
+    ApprovalKind.NFT: "can take an NFT of {approved_token} from this wallet",
+    ApprovalKind.COLLECTION: "can take every NFT of {approved_token} from this wallet",
+    ApprovalKind.DELEGATE: "is a delegate that can take this wallet's {approved_token}",
+    ApprovalKind.CLOSE: "can close this wallet's {approved_token} account and take its balance",
+    ApprovalKind.REASSIGNED: "has become the owner of this wallet's {approved_token} account",
 }
 _COULD = {
-    GrantKind.PERMIT2: (
+    ApprovalKind.PERMIT2: (
         "has a Permit2 grant for {approved_token}, which works as soon as this wallet approves "
         "that token for Permit2"
     ),
-    GrantKind.CLOSE: "can close this wallet's {approved_token} account once it is empty",
+    ApprovalKind.CLOSE: "can close this wallet's {approved_token} account once it is empty",
 }
 
 
-def check_approvals(grants: Grants, risks: Risks) -> Check:
+def check_approvals(grants: ApprovalScan, risks: Risks) -> Check:
     gap = grants.gap or (_UNTRACED if risks.untraced else None)
     if risks.warnings:
         return _warning(risks.warnings, grants.source, gap)

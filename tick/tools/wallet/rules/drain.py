@@ -7,7 +7,7 @@ from decimal import Decimal
 from enum import Enum, auto
 from itertools import accumulate
 
-from tick.domain.activity import Activity, Deal, Leg, PartyKind
+from tick.domain.activity import Activity, Leg, PartyKind, WalletTransaction
 from tick.domain.amounts import share
 from tick.tools.wallet.rules import misuse_levels as levels
 
@@ -29,7 +29,7 @@ class Way(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Outflow:
-    deal: Deal
+    deal: WalletTransaction
     to: str
     asset: str
     usd: Decimal
@@ -113,7 +113,7 @@ class _Acquaintances:
         self._tested: dict[tuple[str, str], int] = {}
         self._dealt_usd: defaultdict[str, Decimal] = defaultdict(Decimal)
 
-    def knows(self, deal: Deal, leg: Leg, usd: Decimal, *, is_signed: bool) -> bool:
+    def knows(self, deal: WalletTransaction, leg: Leg, usd: Decimal, *, is_signed: bool) -> bool:
         """From before the burst, since a thief sends gas first and then takes asset after asset.
         Or by a small trial payment, which a thief has no reason to make. A small fee
         paid to a phishing site does not excuse what it then takes."""
@@ -124,7 +124,7 @@ class _Acquaintances:
         trial = self._tested.get((party, leg.asset), leg.amount)
         return is_old or trial * levels.TRIAL_TIMES <= leg.amount
 
-    def meet(self, deal: Deal, worth: Worth, *, is_signed: bool) -> None:
+    def meet(self, deal: WalletTransaction, worth: Worth, *, is_signed: bool) -> None:
         for leg in deal.legs:
             if not leg.counterparty or not leg.amount:
                 continue

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
-from tick.domain.activity import Activity, Deal, Leg
+from tick.domain.activity import Activity, Leg, WalletTransaction
 from tick.tools.wallet.rules.drain import Worth
 
 
@@ -18,7 +18,7 @@ class Flow:
     transfers: int = 0
 
 
-def is_trade(deal: Deal, wallet: str, worth: Worth) -> bool:
+def is_trade(deal: WalletTransaction, wallet: str, worth: Worth) -> bool:
     """Unsigned, it must pay: a thief who leaves a worthless token behind has made no trade."""
     traded = [leg for leg in deal.legs if leg.is_trade]
     got = sum(worth(leg) for leg in traded if leg.is_inflow)
@@ -26,7 +26,7 @@ def is_trade(deal: Deal, wallet: str, worth: Worth) -> bool:
     return bool(traded) and (deal.signer == wallet or 0 < gave < 2 * got)
 
 
-def payments(activity: Activity, worth: Worth) -> Iterator[tuple[Deal, Leg]]:
+def payments(activity: Activity, worth: Worth) -> Iterator[tuple[WalletTransaction, Leg]]:
     for deal in activity.deals:
         traded = is_trade(deal, activity.wallet, worth)
         yield from ((deal, leg) for leg in deal.legs if not (traded and leg.is_trade))

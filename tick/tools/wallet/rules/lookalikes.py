@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from tick.domain.activity import Activity, Deal, Leg
+from tick.domain.activity import Activity, Leg, WalletTransaction
 from tick.tools.wallet.rules.drain import Worth
 from tick.tools.wallet.rules.misuse_levels import CLOSE_ENDS, LOOSE_ENDS
 
-Move = tuple[Deal, Leg]
+Move = tuple[WalletTransaction, Leg]
 
 
 @dataclass(frozen=True)

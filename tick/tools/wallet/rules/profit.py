@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 
-from tick.domain.activity import Deal
+from tick.domain.activity import WalletTransaction
 from tick.domain.holding import Price
 from tick.tools.wallet.rules.portfolio import Position
 
@@ -31,7 +31,7 @@ class Profit:
 
 
 def profits(
-    deals: Iterable[Deal], cash: Mapping[str, Price], positions: Iterable[Position]
+    deals: Iterable[WalletTransaction], cash: Mapping[str, Price], positions: Iterable[Position]
 ) -> dict[str, Profit | None]:
     """For each token that was ever bought, sold-out ones too. None where its cost or its value is
     unknown. `deals` are the wallet's whole life, and `cash` what counts as money."""
@@ -50,7 +50,7 @@ def profits(
     return found
 
 
-def _books(deals: Iterable[Deal], cash: Mapping[str, Price]) -> dict[str, _Book]:
+def _books(deals: Iterable[WalletTransaction], cash: Mapping[str, Price]) -> dict[str, _Book]:
     books: defaultdict[str, _Book] = defaultdict(_Book)
     for deal in deals:
         tokens = [leg for leg in deal.legs if leg.asset not in cash and leg.amount]

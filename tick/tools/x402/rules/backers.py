@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable
 from decimal import Decimal
 
 from tick.domain.activity import PartyKind
-from tick.domain.seller import DollarMove, Funders, Statement
+from tick.domain.seller import Funders, StablecoinTransfer, Statement
 from tick.domain.unread import Unread
 from tick.tools.shared.rules.links import Groups, Link, Reason
 from tick.tools.x402.rules.routes import deals_with_the_public, total
@@ -13,7 +13,9 @@ from tick.tools.x402.rules.routes import deals_with_the_public, total
 _NOT_TRACED = Unread("the seller has more payers than one check traces", "Check it elsewhere too.")
 
 
-def main_funding(received: Statement, spent: Decimal, seller: str) -> DollarMove | Unread | None:
+def main_funding(
+    received: Statement, spent: Decimal, seller: str
+) -> StablecoinTransfer | Unread | None:
     """The largest transfer to a wallet. None where it mostly spent older money, or the seller's."""
     if received.unread and not received.is_sample:
         return received.unread

@@ -7,17 +7,17 @@ from decimal import Decimal
 from functools import cached_property
 
 from tick.domain.activity import PartyKind
-from tick.domain.seller import DollarMove, Statement, Trail
+from tick.domain.seller import StablecoinTransfer, Statement, Trail
 from tick.tools.x402.rules.levels import PUBLIC_PAYEES
 
-Moves = dict[str, list[DollarMove]]
+Moves = dict[str, list[StablecoinTransfer]]
 
 
-def total(moves: Iterable[DollarMove]) -> Decimal:
+def total(moves: Iterable[StablecoinTransfer]) -> Decimal:
     return sum((move.usd for move in moves), Decimal(0))
 
 
-def by_recipient(moves: Iterable[DollarMove]) -> Moves:
+def by_recipient(moves: Iterable[StablecoinTransfer]) -> Moves:
     found: Moves = defaultdict(list)
     for move in moves:
         found[move.recipient].append(move)
@@ -61,7 +61,7 @@ class Routes:
                     passed += [replace(move, usd=move.usd * part) for move in onward]
         return by_recipient(passed)
 
-    def _to_payers(self, payee: str) -> list[DollarMove]:
+    def _to_payers(self, payee: str) -> list[StablecoinTransfer]:
         outflow, others = self._trail.outflows.get(payee), (payee, self._trail.seller)
         moves = outflow.moves if outflow else ()
         return [m for m in moves if m.recipient in self.payments and m.recipient not in others]

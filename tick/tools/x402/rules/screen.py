@@ -6,7 +6,7 @@ from decimal import Decimal
 from functools import cached_property
 from itertools import accumulate
 
-from tick.domain.seller import DollarMove, Statement, Trail
+from tick.domain.seller import StablecoinTransfer, Statement, Trail
 from tick.domain.unread import Unread
 from tick.tools.x402.rules.backers import Backers
 from tick.tools.x402.rules.levels import MOST_TEST_WALLETS
@@ -137,7 +137,7 @@ class Screen:
 
 
 def _covered(
-    payments: Sequence[DollarMove], got: Sequence[DollarMove], spent_before: Decimal
+    payments: Sequence[StablecoinTransfer], got: Sequence[StablecoinTransfer], spent_before: Decimal
 ) -> tuple[Decimal, Decimal]:
     """How much of the payments the money covered beforehand, and how much in all."""
     credit = max(_NOTHING, total(move for move in got if not move.in_window) - spent_before)
