@@ -1,7 +1,7 @@
 """One question about a subject, and how it came out."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from pydantic import computed_field
@@ -63,6 +63,8 @@ class CheckKind:
     """For the docs: what it looks at, and when it is caution or high."""
     topic: str = ""
     """A pattern for prose on this check's topic. The model must back such prose with a key."""
+    thresholds: Mapping[str, Figure] = field(default_factory=dict, compare=False)
+    """The levels at which it warns, as figures that an answer can cite."""
 
     def found(
         self,

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from tick.tools.shared.rules.thresholds import Threshold
+from tick.tools.shared.rules.declaration import Threshold
 
 # The band in which exchanges' depth is usually compared.
 DEPTH_BAND_PERCENT = 2

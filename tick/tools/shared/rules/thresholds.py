@@ -1,29 +1,10 @@
 """Where a figure becomes a warning. Each is also a figure that an answer can cite."""
 
-from dataclasses import dataclass
-from decimal import Decimal
-
-from tick.domain.check import Severity
 from tick.domain.figure import METHOD, Figure
 from tick.domain.power import HIGH_TAX
 from tick.tools.shared.rules import definitions
+from tick.tools.shared.rules.declaration import Threshold
 from tick.tools.shared.rules.levels import Levels
-
-
-@dataclass(frozen=True)
-class Threshold:
-    """Percentages, above which a share is caution or high."""
-
-    label: str
-    caution: int
-    high: int
-    high_includes_limit: bool = False
-
-    def severity(self, percent: Decimal) -> Severity | None:
-        if percent > self.high or (self.high_includes_limit and percent == self.high):
-            return Severity.HIGH
-        return Severity.CAUTION if percent > self.caution else None
-
 
 # Two pool fees and a small tax stay under the first; past the second a trade cannot pay.
 ROUND_TRIP_LOSS = Threshold("round-trip loss", caution=8, high=30)
