@@ -13,7 +13,7 @@ from tick.config.settings import load_settings
 from tick.domain.figure import Source
 from tick.domain.history import Funding, History, Launch, LiquidityChange, Trade, Transfer
 from tick.domain.holders import Holder, HolderKind, Holders
-from tick.domain.liquidity import Custody, Liquidity, PoolDepth, Stake
+from tick.domain.liquidity import Custody, Liquidity, LpStake, PoolDepth
 from tick.domain.quote import NATIVE
 from tick.domain.result import ToolResult
 from tick.domain.token import AddressKind, Identity, Token
@@ -76,7 +76,7 @@ class Paper:
     tax = powers = quote = sale
 
     async def liquidity(self) -> Liquidity:
-        burned = (Stake(Custody.BURNED, Decimal(100)),)
+        burned = (LpStake(Custody.BURNED, Decimal(100)),)
         pools = tuple(
             PoolDepth("paper", pool.address, NATIVE, usd, pool.tokens, None, burned)
             for pool in self.world.pools

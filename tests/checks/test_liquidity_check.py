@@ -7,15 +7,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tick.domain.figure import Source
-from tick.domain.liquidity import Custody, Liquidity, PoolDepth, Stake
+from tick.domain.liquidity import Custody, Liquidity, LpStake, PoolDepth
 from tick.domain.unread import TIMED_OUT
 from tick.tools.token.rules.liquidity_check import check_liquidity
 
 NOW = datetime(2027, 1, 1, tzinfo=UTC)
-BURNED = (Stake(Custody.BURNED, Decimal(100)),)
+BURNED = (LpStake(Custody.BURNED, Decimal(100)),)
 stakes = st.lists(
     st.builds(
-        Stake,
+        LpStake,
         st.sampled_from(Custody),
         st.integers(0, 25).map(Decimal),
         st.sampled_from([None, "one", "other"]),
@@ -64,6 +64,6 @@ def test_an_unread_venue_softens_a_removal_and_never_clears():
 
 
 def test_a_pinned_assets_custody_is_information():
-    held = (Stake(Custody.WITHDRAWABLE, Decimal(100), "issuer"),)
+    held = (LpStake(Custody.WITHDRAWABLE, Decimal(100), "issuer"),)
     assert judged(pool(10**6, held), pinned=True).severity == "info"
     assert judged(pool(10**6, ()), pinned=True).status == "clear"

@@ -126,7 +126,7 @@ def test_the_sale_takes_five_round_trips_from_cold(sandbox):
     draw_buyers(sandbox, honeypot.token, 2)
     for address in (honeypot.token, honeypot.pool, in_dollars.token, in_dollars.pool):
         sale, trips = sale_from_cold(sandbox, address, "v3", "v4", "pons")
-        assert sale.trial.size == 100
+        assert sale.buy.size == 100
         assert trips <= 5
 
 
@@ -137,7 +137,7 @@ def test_a_v4_pool_that_only_logs_name_takes_one_more(sandbox):
         sandbox.v4.open_pool(token, SUPPLY, DEEP, fee=4_000).pool, DEEP, sandbox.deployer
     )
     sale, trips = sale_from_cold(sandbox, token, "v4")
-    assert sale.trial.venue == "Uniswap v4"
+    assert sale.buy.venue == "Uniswap v4"
     assert trips <= 6
 
 

@@ -10,7 +10,7 @@ from evals.launches.world import COIN, SUPPLY, World, percent
 from tests.launches.scene import Scene, failing, run
 from tests.support.environment import check_of
 from tick.domain.holders import HolderKind
-from tick.domain.liquidity import Custody, Stake
+from tick.domain.liquidity import Custody, LpStake
 
 pytestmark = pytest.mark.anyio
 
@@ -50,13 +50,13 @@ def two_pools(second):
 )
 async def test_a_second_pool_is_whose_liquidity_it_is(custody, expected):
     scene = two_pools(60)
-    stakes = [Stake(custody, Decimal(100), scene.wallet())] if custody else []
+    stakes = [LpStake(custody, Decimal(100), scene.wallet())] if custody else []
     assert outcome(await run("token_holders", scene, with_stakes(1, *stakes))) == expected
 
 
 async def test_parked_supply_is_added_to_its_providers_balance_in_every_figure():
     scene = two_pools(60)
-    paper = with_stakes(1, Stake(Custody.WITHDRAWABLE, Decimal(50), scene.dev))
+    paper = with_stakes(1, LpStake(Custody.WITHDRAWABLE, Decimal(50), scene.dev))
     figures = (await run("token_holders", scene, paper)).figures
     keys = ("top10_share", "top10_linked_share", "top10_in_pools")
     assert [figures[key].display for key in keys] == ["31%", "31%", "30%"]
@@ -65,13 +65,13 @@ async def test_parked_supply_is_added_to_its_providers_balance_in_every_figure()
 @pytest.mark.parametrize(("parked", "expected"), [(8, "clear"), (20, "caution"), (40, "caution")])
 async def test_what_the_dev_parked_is_still_the_devs(parked, expected):
     scene = two_pools(parked)
-    paper = with_stakes(1, Stake(Custody.WITHDRAWABLE, Decimal(100), scene.dev))
+    paper = with_stakes(1, LpStake(Custody.WITHDRAWABLE, Decimal(100), scene.dev))
     assert outcome(await run("dev_check", scene, paper), "dev")[0] == expected
 
 
 async def test_the_main_pool_and_a_small_unread_one_change_nothing():
     scene = two_pools(5)
-    own = Stake(Custody.WITHDRAWABLE, Decimal(100), scene.dev)
+    own = LpStake(Custody.WITHDRAWABLE, Decimal(100), scene.dev)
     for paper in with_stakes(0, own), with_stakes(1):
         assert outcome(await run("token_holders", scene, paper)) == ("clear", None)
 

@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 
 from tests.support.environment import local_settings
 from tick.domain.figure import METHOD
-from tick.domain.listing import ListedTokens, Listing
-from tick.tools.shared.rules.thresholds import LEVELS
+from tick.domain.token import ListedTokens, Listing
 from tick.tools.token.reference_assets import configured_originals
 from tick.tools.token.rules.impersonation import Shared, original_of
 
@@ -21,7 +20,7 @@ CYRILLIC = dict(zip("ABCEHIOPSTY", "АВСЕНІОРЅТУ", strict=True))
 def likeness(symbol, name="Frog", *, listed=False):
     token = Listing(METHOD, "solana", "address", name, symbol)
     entries = {("solana", "address"): [token]} if listed else {}
-    return original_of(token, None, Decimal(0), ORIGINALS, LEVELS, ListedTokens(entries))
+    return original_of(token, None, Decimal(0), ORIGINALS, ListedTokens(entries))
 
 
 @pytest.mark.parametrize(

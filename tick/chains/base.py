@@ -9,8 +9,7 @@ from tick.domain.holders import Holders
 from tick.domain.liquidity import Liquidity
 from tick.domain.power import Powers
 from tick.domain.quote import Quote
-from tick.domain.sale import Sale
-from tick.domain.tax import Tax
+from tick.domain.sale import Sale, Tax
 from tick.domain.token import Identity, Token
 from tick.domain.unread import Unread
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Flag, StrEnum, auto
 
 from tick.domain.figure import Source
-from tick.domain.history import Event
+from tick.domain.history import ChainEvent
 from tick.domain.unread import Unread
 
 TOO_ACTIVE = Unread("the wallet has more activity than one check reads", "Check it elsewhere too.")
@@ -36,7 +36,7 @@ def is_swap(legs: Sequence[Leg]) -> bool:
 
 
 @dataclass(frozen=True, slots=True)
-class WalletTransaction(Event):
+class WalletTransaction(ChainEvent):
     """One successful transaction, as it touched the wallet. Network fees and rent are left out.
     `transaction` is empty for coin that arrived in a block with no transaction to show for it."""
 

@@ -10,19 +10,20 @@ from tick.domain.liquidity import Liquidity
 from tick.domain.unread import Unread
 
 BUSY_TRANSACTIONS = 1_000
-"""Exchanges and bridges pass it within days; a person, or a launch's paymaster, hardly ever."""
+"""A wallet with this many transactions is a service. Exchanges and bridges pass it within days,
+while a person, or the wallet that funds a launch, hardly ever does."""
 
 
 @dataclass(frozen=True, slots=True)
-class Event:
+class ChainEvent:
     transaction: str
     block: int
     time: int
 
 
 @dataclass(frozen=True, slots=True)
-class Transfer(Event):
-    """A plain move: no leg of a trade, a tax or a liquidity change."""
+class Transfer(ChainEvent):
+    """A plain transfer, which is not part of a trade, a tax or a liquidity change."""
 
     asset: str
     """A token's address, or NATIVE."""
@@ -34,52 +35,52 @@ class Transfer(Event):
 
 
 @dataclass(frozen=True, slots=True)
-class Trade(Event):
+class Trade(ChainEvent):
     trader: str
-    """Whose tokens they are: not a router, a sponsor or a fee payer."""
+    """The owner of the tokens, never a router, a sponsor or a fee payer."""
     pool: str
     is_buy: bool
     amount: int
     quote: str | None
     quote_amount: int | None
     pool_is_guessed: bool = False
-    """Only the shape of the swap says that `pool` is one, and anyone can stage that."""
+    """Whether `pool` was recognised only by the shape of the swap, which anyone can fake."""
 
 
 @dataclass(frozen=True, slots=True)
-class LiquidityChange(Event):
+class LiquidityChange(ChainEvent):
     provider: str
     pool: str
     amount: int
-    """Of the token; negative when withdrawn."""
+    """The amount of the token that was added. It is negative for a withdrawal."""
 
 
 @dataclass(frozen=True, slots=True)
-class Launch(Event):
+class Launch(ChainEvent):
     """The token's creation."""
 
     token: str
     deployer: str
-    """The wallet behind it: not a factory, a bundler or a fee recipient."""
+    """The wallet behind the token, never a factory, a bundler or a fee recipient."""
     is_exact: bool = True
-    """False where its first transfer stands for a creation that could not be found."""
+    """False if the creation was not found, and the token's first transfer stands in for it."""
 
 
 @dataclass(frozen=True)
 class History:
     source: Source
     events: Sequence[Transfer | Trade | LiquidityChange]
-    """In the chain's order, from successful transactions only."""
+    """The events of successful transactions, in the chain's order."""
     unread_between: tuple[int, int] | None = None
-    """The times between which a bounded scan read nothing. It reads from the launch forward
-    and from the head backward; one that never reached the launch has zero as its first time."""
+    """The times between which nothing was read. A scan reads forward from the launch and backward
+    from the head, within a budget. The first time is zero if it never reached the launch."""
     unread: Unread | None = None
     """Why the scan left that gap, and what would close it."""
 
 
 @dataclass(frozen=True, slots=True)
-class Funding(Event):
-    """A wallet's first money, dust aside, in the native coin or a stablecoin."""
+class Funding(ChainEvent):
+    """A wallet's first funding in the native coin or a stablecoin, ignoring dust."""
 
     wallet: str
     funder: str
@@ -88,7 +89,7 @@ class Funding(Event):
     usd: Decimal | None
     funder_is_exchange: bool
     funder_is_busy: bool
-    """It deals with so many wallets that paying two of them links nothing, unless it is the dev."""
+    """Whether the funder pays so many wallets that sharing it is no link, unless it is the dev."""
 
 
 @dataclass(frozen=True)
@@ -98,12 +99,12 @@ class EarlierLaunch:
     launch: Launch
     symbol: str | None
     dev_sold: tuple[Decimal, Decimal] | None
-    """Percent of supply: the least, and the most that what was not read allows."""
+    """The least and the most that the dev can have sold, in percent of the supply."""
     liquidity: Liquidity | Unread
 
 
-def ends_of(event: Trade | Transfer) -> tuple[str | None, str | None]:
-    """Whom the tokens left, and whom they reached."""
+def sender_and_recipient(event: Trade | Transfer) -> tuple[str | None, str | None]:
+    """Return whom the tokens left and whom they reached. In a trade, one of them is the pool."""
     if isinstance(event, Transfer):
         return event.sender, event.recipient
     return (event.pool, event.trader) if event.is_buy else (event.trader, event.pool)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from tick.domain.figure import Source
-from tick.domain.liquidity import Stake
+from tick.domain.liquidity import LpStake
 from tick.domain.unread import Unread
 
 NO_SUPPLY = Unread("the token reports no supply", "Check again once it has one.")
@@ -35,7 +35,7 @@ class HolderKind(StrEnum):
 @dataclass(frozen=True, slots=True)
 class Holder:
     address: str
-    """The owner, with all its token accounts summed."""
+    """The owner's address. Its token accounts are summed."""
     balance: int
     kind: HolderKind
     frozen: bool = False
@@ -43,11 +43,13 @@ class Holder:
 
 @dataclass(frozen=True)
 class PooledSupply:
+    """The tokens in one pool, and who can withdraw them."""
+
     pool: str | None
-    """None for what a pool or a vault holds in no position that was found."""
+    """The pool, or None for tokens in a pool or vault that belong to no position that was found."""
     tokens: int
-    stakes: Sequence[Stake] = ()
-    """Weighed by the token alone. What they fall short of the whole was not read."""
+    stakes: Sequence[LpStake] = ()
+    """The shares of these tokens, ignoring the quote side. Any shortfall from 100% was not read."""
 
 
 @dataclass(frozen=True)
@@ -55,22 +57,26 @@ class Holders:
     source: Source
     supply: int
     largest: tuple[Holder, ...]
-    """Largest first, of every kind."""
+    """The largest holders of every kind, largest first."""
     unseen: int
-    """Supply that is in none of `largest`."""
+    """The supply that none of `largest` holds."""
     unseen_each: int
-    """The most that any one owner can hold of `unseen`: all of it, if the scan had no order."""
+    """The most of `unseen` that one owner can hold. If the scan was unordered, that is all of
+    it."""
     count: int | None = None
-    """Of all owners, where every one was counted."""
+    """The number of owners, if all were counted."""
     unread: Unread | None = None
     """Why the scan left `unseen` untraced, and what would trace it."""
     pooled: Sequence[PooledSupply] | None = None
-    """None where the liquidity's own reserves and stakes tell who can withdraw the token."""
+    """Who can withdraw the pooled tokens, or None if the reserves and stakes in `Liquidity` say
+    so."""
 
 
-def is_traded_with(contract: str, moves: Iterable[tuple[str | None, str | None]]) -> bool:
-    """Several wallets got tokens from it and then gave some back; stakers pay in first.
-    `moves` are senders and recipients, in the chain's order."""
+def looks_like_market(contract: str, moves: Iterable[tuple[str | None, str | None]]) -> bool:
+    """Return whether several wallets got tokens from the contract and later gave some back.
+
+    That tells a market from a staking contract, where wallets pay in first. `moves` holds each
+    transfer's sender and recipient, in the chain's order."""
     got_first: dict[str, bool] = {}
     round_trippers = set()
     for sender, recipient in moves:

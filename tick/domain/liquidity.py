@@ -9,9 +9,9 @@ from tick.domain.figure import Source
 from tick.domain.unread import Unread
 
 TRAP_FEE = 20
-"""Percent. No market trades at this fee: such pools are opened to catch careless routers."""
+"""No real market charges this percentage. Such pools are opened to catch careless routers."""
 WITHDRAWN_TO_LEFT = 10
-"""A withdrawal that left over a tenth of its size in the pools did not end the market."""
+"""A withdrawal ended a market only if it was this many times the liquidity that is left."""
 MOVED = Unread(
     "its pool was emptied, and the liquidity seems to have moved to one that Tick does not read",
     "Check it elsewhere before you trade.",
@@ -27,16 +27,16 @@ class Custody(StrEnum):
 
 
 @dataclass(frozen=True)
-class Stake:
-    """A part of a pool, as LP tokens or as positions."""
+class LpStake:
+    """One holder's part of a pool, as LP tokens or as positions."""
 
     custody: Custody
     share: Decimal
-    """Percent of the pool."""
+    """Its percentage of the pool."""
     holder: str | None = None
-    """None for burned LP, and for small stakes that were summed."""
+    """The holder, or None for burned LP and for small stakes that were summed."""
     until: datetime | None = None
-    """When a lock ends. None for one that is permanent."""
+    """When its lock ends, or None if the lock is permanent."""
 
 
 @dataclass(frozen=True)
@@ -45,20 +45,21 @@ class PoolDepth:
     address: str
     quote: str
     usd: Decimal | None
-    """Both sides together, counting the token at no more than the quote asset that backs it.
-    None where the quote asset has no dollar price."""
+    """The value of both sides, with the token counted at no more than the quote asset behind it. It
+    is None if the quote asset has no dollar price."""
     token_reserve: int
-    """Raw units that, sold into the pool at once, would quarter a constant-product price."""
+    """The effective reserve in raw units: selling this much would quarter a constant-product
+    price."""
     fee: Decimal | None
-    """Percent of each swap."""
-    stakes: tuple[Stake, ...] = ()
+    """The fee on each swap, in percent."""
+    stakes: tuple[LpStake, ...] = ()
     stakes_unread: Unread | None = None
     """Why the stakes add up to less than the whole pool, if they do."""
     removed: bool = False
-    """It held liquidity that has been withdrawn, and did not migrate to another pool. Anyone can
-    open and empty a pool, so set it only for one that held a real part of the supply."""
+    """Whether its liquidity was withdrawn and did not migrate to another pool. Anyone can open and
+    empty a pool, so set this only for one that held a real part of the supply."""
     removed_usd: Decimal | None = None
-    """What was withdrawn, counted as `usd` is, where that is known."""
+    """The value that was withdrawn, counted like `usd`, if it is known."""
 
     @property
     def is_trap(self) -> bool:
@@ -69,12 +70,13 @@ class PoolDepth:
 class Liquidity:
     source: Source
     venues: tuple[str, ...]
-    """The names of those that were read."""
+    """The names of the venues that were read."""
     pools: tuple[PoolDepth, ...]
-    """The best real pool first."""
+    """The pools, with the best real one first."""
     price_usd: Decimal | None
-    """Of one whole token, in the best pool."""
+    """The price of one whole token in the best pool."""
     unread: Unread | None = None
-    """Set where a venue could not be read, so that more pools may exist."""
+    """Why a venue could not be read. If it is set, more pools may exist."""
     since: int | None = None
-    """A time at which the best pool's own state shows that it already had liquidity."""
+    """A Unix time at which the best pool already had liquidity, according to the pool's own
+    state."""

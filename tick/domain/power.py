@@ -1,4 +1,4 @@
-"""What someone can do to a token's holders, and who."""
+"""The powers that someone has over a token's holders, such as minting or freezing."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ from tick.domain.figure import Figure, Source
 from tick.domain.unread import Unread
 
 HIGH_TAX = 10
-"""Percent. A tax that cannot be raised this far is no power."""
+"""A tax that cannot be raised to this percentage is not reported as a power."""
 
 
 class PowerKind(StrEnum):
@@ -21,7 +21,7 @@ class PowerKind(StrEnum):
 
 
 class ControllerKind(StrEnum):
-    """Each value reads as the subject of a sentence."""
+    """Who holds a power. Each value can be the subject of a sentence."""
 
     ANYONE = "anyone"
     WALLET = "a plain wallet"
@@ -42,24 +42,24 @@ class Controller:
 class Power:
     kind: PowerKind
     action: str
-    """Code-written, to follow "can": "freeze any holder's account"."""
+    """Words written by Tick that follow "can", such as "freeze any holder's account"."""
     controller: Controller
     confidence: Confidence
     limited: bool = False
-    """It cannot take, trap or dilute anyone's tokens, so it is never more than a caution."""
+    """Whether it is unable to take, trap or dilute anyone's tokens, and so at most a caution."""
 
 
 @dataclass(frozen=True)
 class Condition:
-    """Something already in force, whoever set it: a pause, a hook, a rule Tick cannot read."""
+    """A restriction that is already in force, such as a pause, a hook or an unreadable rule."""
 
     kind: PowerKind
     statement: str
-    """A code-written sentence, with a `{key}` for each of `figures`."""
+    """A sentence written by Tick, with a `{key}` for each of `figures`."""
     blocks_holders: bool
     confidence: Confidence = Confidence.PROVEN
     harmless: bool = False
-    """Worth knowing, but no warning."""
+    """Whether it is only information, and no warning."""
     figures: Mapping[str, Figure] = field(default_factory=dict)
 
 
@@ -69,4 +69,4 @@ class Powers:
     found: tuple[Power, ...] = ()
     conditions: tuple[Condition, ...] = ()
     unread: Mapping[PowerKind, Unread] = field(default_factory=dict)
-    """Kinds that were not ruled out because a read failed."""
+    """The kinds of power that were not ruled out because a read failed."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from tick.domain.figure import Source
-from tick.domain.tax import Tax
+from tick.domain.sale import Tax
 from tick.domain.unread import Unread
 
 NATIVE = "native"

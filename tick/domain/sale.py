@@ -1,4 +1,6 @@
-"""What happened when Tick tried to buy a token and sell it again. Percents run to 100."""
+"""What a test buy and sale of a token showed, and the taxes that they measured.
+
+All rates and shares are percentages from 0 to 100."""
 
 from dataclasses import dataclass
 from decimal import Decimal
@@ -7,28 +9,28 @@ from enum import StrEnum
 from tick.domain.figure import Source
 from tick.domain.unread import Unread
 
-TRIAL_USD = 100
+TEST_BUY_USD = 100
 
 
 @dataclass(frozen=True)
-class Trial:
-    """Where and at what size the trade was tried."""
+class SimulatedBuy:
+    """The pool and the size of a test buy."""
 
     source: Source
     venue: str
     pool: str
     size: Decimal
-    """In dollars, unless `coin` is set."""
+    """The size in dollars, or in the native coin if `coin` is set."""
     coin: str | None = None
-    """The native coin's symbol, where it has no dollar price and so measures the size."""
+    """The native coin's symbol, set only if the coin has no dollar price."""
     reduced: bool = False
-    """The pool is too thin for the usual size."""
+    """Whether the buy was made smaller because the pool is too thin for the usual size."""
     limited: bool = False
-    """A buy of the usual size failed, and this smaller one worked."""
+    """Whether a buy of the usual size failed, and this smaller one worked."""
 
 
 class Scenario(StrEnum):
-    """Each value reads as the opening of a sentence."""
+    """Other conditions under which a sale is tried. Each value can open a sentence."""
 
     HOUR = "an hour after the buy"
     DAY = "a day after the buy"
@@ -44,54 +46,54 @@ LATER = (Scenario.HOUR, Scenario.DAY, Scenario.MONTH)
 
 @dataclass(frozen=True)
 class ScenarioResult:
-    """The sale once more, where a trap that passes the usual test would spring."""
+    """The result of selling under other conditions, which can expose a delayed trap."""
 
-    occasion: Scenario
+    scenario: Scenario
     left_share: Decimal
-    """Of the tokens bought, those still in the wallet."""
+    """The share of the tokens bought that was still in the wallet."""
     sold_share: Decimal
-    """Of those left. Zero where every sale failed."""
+    """The share of the remaining tokens that sold. It is zero if every sale failed."""
     loss: Decimal | None
 
 
 @dataclass(frozen=True)
 class PoolHook:
-    """Code that Tick does not know, which runs inside each swap of the pool."""
+    """Unknown code that runs inside each swap of a pool."""
 
     address: str
     alters_amounts: bool
-    """If not, it can only refuse a swap."""
+    """Whether it can change what a swap pays. If not, it can only refuse the swap."""
 
 
 @dataclass(frozen=True)
 class HoldersTried:
-    """A sample of real holders, without the dev, its wallets and the pools."""
+    """The results of simulated sales by real holders, other than the dev's wallets and pools."""
 
     source: Source
     tried: int
-    """Zero where none was found. One whose simulation shows nothing is not counted."""
+    """How many holders were tried. A holder whose simulation was inconclusive is not counted."""
     failed: int
-    """Of `tried`, the frozen ones included."""
+    """How many of those tried could not sell, including the frozen ones."""
     frozen: int = 0
-    """Of `failed`, those whom the chain's own record shows as frozen."""
+    """How many of the failed holders the chain itself records as frozen."""
     example: str | None = None
-    """One of those that failed."""
+    """The address of one holder that failed."""
     only_transfers: bool = False
-    """A transfer was simulated in place of a sale."""
+    """Whether a transfer was simulated in place of a sale."""
     emptied: int = 0
-    """Of `failed`, those whose tokens vanished with no transfer on record."""
+    """How many of the failed holders lost their tokens with no transfer on record."""
 
 
 @dataclass(frozen=True)
 class RecentSales:
     source: Source
     sellers: int
-    """Different wallets, independent of the dev, that sold in the latest trades read."""
+    """How many wallets, independent of the dev, sold in the latest trades that were read."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class HolderEvidence:
-    """What real wallets show, beside the trial. None is not looked for."""
+    """Evidence from real wallets that goes with a test sale. None means it was not looked for."""
 
     holders: HoldersTried | Unread | None = None
     recent_sales: RecentSales | Unread | None = None
@@ -99,76 +101,81 @@ class HolderEvidence:
 
 @dataclass(frozen=True)
 class RoundTrip(HolderEvidence):
-    trial: Trial
+    """A test buy that could be sold again."""
+
+    buy: SimulatedBuy
     loss: Decimal
-    """With tax and pool fees, without gas."""
+    """The loss to tax and pool fees, without gas."""
     tax: Decimal | None
-    """Of the buy and the sale together. None where it could not be told from the rest."""
+    """The tax on the buy and the sale together, or None if it could not be told from other
+    costs."""
     pool_fee: Decimal
-    """Of each swap."""
+    """The pool's fee on each swap."""
     price_impact: Decimal
-    """Of the buy. Selling straight back reverses it, so it is no part of the loss."""
+    """The buy's price impact. Selling straight back reverses it, so it is no part of the loss."""
     sold_share: Decimal = Decimal(100)
-    """Of the tokens bought, where selling all of them failed."""
+    """The share of the tokens that sold, if selling all of them failed."""
     transfer_failed: bool = False
     executed: bool = True
-    """False where the amounts come from the pool's own formula. Only real wallets clear that."""
+    """False if the amounts come from the pool's formula. Then only real wallets can clear the
+    sale."""
     gap: Unread | None = None
     """Something unread that could hide a trap, and so keeps the sale from clearing."""
     levy: Decimal = Decimal(0)
-    """What a pool's hook or a launch's creator kept, of the buy and the sale together."""
+    """The fee that a pool's hook or a launch's creator kept, on the buy and the sale together."""
     left_share: Decimal = Decimal(100)
-    """Of the tokens bought, those still in the wallet when it came to sell."""
-    retrials: tuple[ScenarioResult, ...] = ()
+    """The share of the tokens bought that was still in the wallet at the time of the sale."""
+    scenarios: tuple[ScenarioResult, ...] = ()
     delayed: bool = False
-    """The sale failed soon after the buy. These figures are of one an hour later."""
+    """Whether a sale soon after the buy failed, so that these figures are from an hour later."""
     same_block_failed: bool = False
     hook: PoolHook | None = None
     avoided_hook: PoolHook | None = None
-    """Of a deeper pool that was not judged, since anyone can open a pool on any token."""
+    """The hook of a deeper pool that was not judged, since anyone can open a pool on any token."""
     by_contract: bool = False
-    """The node cannot simulate transactions, so a contract made both trades within one call."""
+    """Whether a contract made both trades in one call, as the node cannot simulate transactions."""
 
 
 @dataclass(frozen=True)
 class Quoted(HolderEvidence):
-    """An aggregator's price for a buy and for selling it back. Only real wallets clear that."""
+    """An aggregator's quotes for a buy and its sale. Only real wallets can clear such a sale."""
 
     source: Source
     aggregator: str
-    """Code-written: "Jupiter"."""
+    """The name of the aggregator, such as "Jupiter". It never comes from outside."""
     size: Decimal
-    """In dollars."""
+    """The size of the buy in dollars."""
     loss: Decimal
-    """With tax and pool fees, without the aggregator's own fee or the price impact it reports."""
+    """The loss to tax and pool fees, without the aggregator's fee or the price impact it
+    reports."""
     gap: Unread | None = None
     includes_impact: bool = False
-    """It reports no price impact, so a thin pool alone can explain any loss."""
+    """Whether the loss includes price impact, so that a thin pool alone could explain it."""
 
 
 @dataclass(frozen=True)
 class SaleFailed(HolderEvidence):
-    """Buying works and getting out does not."""
+    """Buying works and selling does not."""
 
-    trial: Trial
+    buy: SimulatedBuy
     reason: str
-    """A code-written clause: "selling the same tokens failed"."""
+    """A clause written by Tick, such as "selling the same tokens failed"."""
 
 
 @dataclass(frozen=True)
 class BuyFailed(HolderEvidence):
-    """It shows nothing about selling: trading may not be open yet."""
+    """The test buy failed. That shows nothing about selling, as trading may not be open yet."""
 
-    trial: Trial
+    buy: SimulatedBuy
 
 
 @dataclass(frozen=True)
 class NoPool(HolderEvidence):
     source: Source
     venues: tuple[str, ...]
-    """The names of those that were read."""
+    """The names of the venues that were searched."""
     only_empty: bool = False
-    """There is a pool, with next to nothing in it."""
+    """Whether a pool exists but is nearly empty."""
 
 
 @dataclass(frozen=True)
@@ -180,7 +187,7 @@ class Unpriced(HolderEvidence):
 
 @dataclass(frozen=True)
 class Unwrapped(HolderEvidence):
-    """The chain's wrapped coin was made from the coin, and turned back into it."""
+    """The token is the chain's wrapped coin, and a test wallet wrapped and unwrapped it."""
 
     source: Source
 
@@ -191,9 +198,44 @@ class TransfersBlocked:
 
     source: Source
     reason: str
-    """A code-written clause: "transfers are paused"."""
+    """A clause written by Tick, such as "transfers are paused"."""
 
 
 Sale = (
     RoundTrip | Quoted | SaleFailed | BuyFailed | NoPool | Unpriced | Unwrapped | TransfersBlocked
 )
+
+
+@dataclass(frozen=True)
+class ScheduledTax:
+    rate: Decimal
+    epoch: int
+
+
+@dataclass(frozen=True)
+class ScenarioTax:
+    """The tax on a buy or a sale in one of the other scenarios."""
+
+    scenario: Scenario
+    rate: Decimal
+
+
+@dataclass(frozen=True)
+class Tax:
+    """What a token keeps of each trade or transfer. None means unmeasured, never zero."""
+
+    source: Source
+    buy: Decimal | None
+    sell: Decimal | None
+    transfer: Decimal | None
+    cap: Decimal | None = None
+    """The most that one transfer can be charged, in whole tokens, if a transfer can reach it."""
+    scheduled: ScheduledTax | None = None
+    buy_levy: Decimal = Decimal(0)
+    sell_levy: Decimal = Decimal(0)
+    """The fee that a pool's hook or a launch's creator keeps. It costs a trader as a tax does."""
+    others: tuple[ScenarioTax, ...] = ()
+    reported: "Tax | None" = None
+    """An aggregator's own figures. They can raise a doubt, and never clear."""
+    gap: Unread | None = None
+    """Something unread that could hide a higher rate."""

@@ -13,7 +13,7 @@ from tick.config.chain import Chain
 from tick.config.fields import canonical_address
 from tick.domain.figure import Source
 from tick.domain.holding import ListedPrice
-from tick.domain.listing import Listing
+from tick.domain.token import Listing
 from tick.sources.hub import Sources
 from tick.sources.shape import Number, Price, Shape
 from tick.sources.transport import Reply, Request

@@ -9,7 +9,7 @@ from pydantic import Field, TypeAdapter
 from tick.config.chain import SOLANA, Chain
 from tick.config.settings import shipped_table
 from tick.domain.figure import Source
-from tick.domain.listing import Listing
+from tick.domain.token import Listing
 from tick.sources.hub import Sources
 from tick.sources.jupiter import jupiter_upstream
 from tick.sources.shape import Shape

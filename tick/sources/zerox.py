@@ -12,7 +12,7 @@ from tick.config.chain import Chain
 from tick.domain.amounts import share
 from tick.domain.figure import Source
 from tick.domain.quote import NATIVE, NoRoute, Quote, Refused, kept
-from tick.domain.tax import Tax
+from tick.domain.sale import Tax
 from tick.domain.unread import UnreadableError
 from tick.sources.errors import UpstreamError
 from tick.sources.hub import Sources

@@ -19,8 +19,7 @@ from tick.domain.history import History, Launch
 from tick.domain.holders import Holders
 from tick.domain.liquidity import Liquidity
 from tick.domain.power import Powers
-from tick.domain.sale import Sale
-from tick.domain.tax import Tax
+from tick.domain.sale import Sale, Tax
 from tick.domain.token import Token
 from tick.sources.hub import Sources
 

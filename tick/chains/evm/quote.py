@@ -12,7 +12,7 @@ from tick.chains.evm.probe import EvmProbe
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.venue import Fill, Pool
 from tick.domain.quote import Quote, compounded, kept
-from tick.domain.tax import Tax
+from tick.domain.sale import Tax
 from tick.domain.unread import UnreadableError
 
 

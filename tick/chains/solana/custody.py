@@ -14,7 +14,7 @@ from tick.chains.solana.token_context import TokenContext, attempt
 from tick.chains.solana.venues.pool import LpToken, Pool, Position
 from tick.domain.amounts import share
 from tick.domain.holders import HolderKind
-from tick.domain.liquidity import Custody, Stake
+from tick.domain.liquidity import Custody, LpStake
 from tick.domain.unread import Unread
 from tick.sources.limiter import Priority
 
@@ -39,8 +39,8 @@ _POSITIONS = (
 
 @dataclass(frozen=True)
 class Stakes:
-    by_quote: tuple[Stake, ...]
-    by_token: tuple[Stake, ...]
+    by_quote: tuple[LpStake, ...]
+    by_token: tuple[LpStake, ...]
     """These differ where a position can hold more of one side than of the other."""
     gap: Unread = _UNLISTED
 
@@ -62,7 +62,7 @@ async def _stakes(context: TokenContext, valued: Valued, traced: Sequence[Valued
     shown, reading = pool.stakes, None
     if lp and not pool.redeemed:
         burned = lp.issued - lp.supply
-        shown = (Stake(Custody.BURNED, share(burned, lp.issued)),) if burned > 0 else ()
+        shown = (LpStake(Custody.BURNED, share(burned, lp.issued)),) if burned > 0 else ()
         if valued in traced and lp.supply * 100 > lp.issued:
             reading = attempt(_in_lp_tokens(context, lp))
     elif pool.positions and valued in traced and await _is_worth_a_scan(context, valued, traced[0]):
@@ -116,7 +116,7 @@ async def _in_positions(context: TokenContext, pool: Pool) -> Stakes:
         if owner
     ]
 
-    def weighed_by(mint: str) -> tuple[Stake, ...]:
+    def weighed_by(mint: str) -> tuple[LpStake, ...]:
         amounts = ((stake, position.amounts[mint]) for position, stake in held)
         return tuple(replace(s, share=share(part, wholes[mint])) for s, part in amounts if part)
 
@@ -133,10 +133,10 @@ async def _owner(context: TokenContext, position: Position) -> tuple[str | None,
 
 def _stake_of(
     owner: str, accounts: Mapping[str, Account], now: int, *, locked: bool = False
-) -> Stake:
+) -> LpStake:
     """Of the whole pool."""
     if locked:
-        return Stake(Custody.LOCKED, Decimal(100), owner)
+        return LpStake(Custody.LOCKED, Decimal(100), owner)
     account = accounts.get(owner)
     custody = _CUSTODY.get(kind_of(owner, account, now), Custody.UNKNOWN_CONTRACT)
-    return Stake(custody, Decimal(100), owner, locked_until(account, now))
+    return LpStake(custody, Decimal(100), owner, locked_until(account, now))

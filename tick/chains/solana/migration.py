@@ -3,7 +3,7 @@
 from tick.chains.new_market import is_new_market
 from tick.chains.solana.holders import read_holders
 from tick.chains.solana.token_context import TokenContext
-from tick.domain.history import History, LiquidityChange, ends_of
+from tick.domain.history import History, LiquidityChange, sender_and_recipient
 from tick.domain.holders import HolderKind
 from tick.domain.liquidity import WITHDRAWN_TO_LEFT
 
@@ -15,7 +15,7 @@ async def has_migrated(context: TokenContext, history: History) -> bool:
     if withdrawal is None or withdrawal.amount >= 0:
         return False
     moves = [
-        (event.block, event.transaction, *ends_of(event))
+        (event.block, event.transaction, *sender_and_recipient(event))
         for event in history.events
         if not isinstance(event, LiquidityChange)
     ]

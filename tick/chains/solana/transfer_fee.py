@@ -7,7 +7,7 @@ from tick.chains.solana.extensions import WHOLE_BPS, Extension
 from tick.chains.solana.token_accounts import Mint
 from tick.domain.amounts import share, whole_units
 from tick.domain.figure import Source
-from tick.domain.tax import ScheduledTax, Tax
+from tick.domain.sale import ScheduledTax, Tax
 
 
 @dataclass(frozen=True)

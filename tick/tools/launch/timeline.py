@@ -4,7 +4,7 @@ import heapq
 
 from tick.domain.amounts import share
 from tick.domain.figure import Figure
-from tick.domain.history import Event, Trade
+from tick.domain.history import ChainEvent, Trade
 from tick.domain.result import Row
 from tick.tools.launch.holder_map import HolderMap
 from tick.tools.launch.rules.dev import DevActivity
@@ -18,7 +18,7 @@ def timeline(found: Insiders, holder_map: HolderMap, most_rows: int) -> list[Row
     trades = [each for each in enumerate(record.activity.trades) if each[1].trader in roles]
     largest = sorted(heapq.nlargest(most_rows - 1, trades, key=lambda each: each[1].amount))
 
-    def row(event: Event, action: str, wallet: str, amount: int | None) -> Row:
+    def row(event: ChainEvent, action: str, wallet: str, amount: int | None) -> Row:
         part = None if amount is None else share(amount, record.supply)
         return {
             "time": moment("Time", event.time, record.source),

@@ -10,9 +10,8 @@ from tick.chains.registry import Chains
 from tick.config.chain import Chain
 from tick.domain.errors import InputError
 from tick.domain.quote import Quote, kept
-from tick.domain.sale import Sale
+from tick.domain.sale import Sale, Tax
 from tick.domain.swap import Asset, Measure, SwapSize
-from tick.domain.tax import Tax
 from tick.domain.unread import Unread, UnreadableError
 from tick.tools.deadline import Deadline
 from tick.tools.markets.swap_assets import Assets

@@ -10,8 +10,7 @@ from typing import Any, TypeVar
 from tick.domain.figure import METHOD, Source
 from tick.domain.history import EarlierLaunch, History, Launch
 from tick.domain.holders import NO_SUPPLY, Holders
-from tick.domain.listing import NONE_LISTED, ListedTokens, Listing
-from tick.domain.token import PinnedAsset, Token
+from tick.domain.token import NONE_LISTED, ListedTokens, Listing, PinnedAsset, Token
 from tick.domain.unread import STILL_READING, Unread
 from tick.sources.dexscreener import DexScreener
 from tick.sources.hub import Sources
@@ -152,19 +151,19 @@ class TokenReading:
 
     async def _listed(self, originals: Awaitable[Originals | Unread]) -> ListedTokens:
         """Read the token lists, only if the token's name would otherwise be flagged."""
-        token, levels = await self._token, self._inquiry.levels
+        token = await self._token
         if self._pinned or Scope.TRAPS not in self._scope or isinstance(token, Unread):
             return NONE_LISTED
         # The copy of a pinned name must not wait for a slow index, and then run out of time.
         known = configured_originals(self._sources.settings)
-        if not original_of(token, None, Decimal(0), known, levels):
+        if not original_of(token, None, Decimal(0), known):
             others, asset, listing = await originals, await self._asset, await self._listing
             if isinstance(others, Unread) or isinstance(asset, PinnedAsset):
                 return NONE_LISTED
             # The chain can only show it to be older and deeper, which adds no likeness.
             own = listing if isinstance(listing, Listing) else None
             since, usd = (own.since, own.liquidity_usd) if own else (None, None)
-            if not original_of(token, since, usd or Decimal(0), others, levels):
+            if not original_of(token, since, usd or Decimal(0), others):
                 return NONE_LISTED
         return await read_listed(self._sources, {token.chain: [token.address]}, self._deadline)
 

@@ -9,9 +9,8 @@ from async_lru import alru_cache
 from tick.chains.base import ChainReader
 from tick.config.chain import Chain
 from tick.config.settings import Settings
-from tick.domain.listing import ListedTokens, Listing
 from tick.domain.stock import Issuer, Stock
-from tick.domain.token import PinnedAsset
+from tick.domain.token import ListedTokens, Listing, PinnedAsset
 from tick.domain.unread import Unread
 from tick.sources.dexscreener import DexScreener
 from tick.sources.hub import Sources

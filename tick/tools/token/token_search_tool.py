@@ -8,13 +8,12 @@ from pydantic import Field
 from tick.domain import display
 from tick.domain.errors import InputError
 from tick.domain.figure import METHOD, USER, Figure, Subject
-from tick.domain.listing import NONE_LISTED, ListedTokens
 from tick.domain.result import Row, ToolResult
 from tick.domain.sentence import Sentence
+from tick.domain.token import NONE_LISTED, ListedTokens
 from tick.pasted.addresses import find_addresses
 from tick.tools.declaration import Arguments, Context, Tool
 from tick.tools.shared.rows import row_about
-from tick.tools.shared.rules.thresholds import LEVELS
 from tick.tools.token.reference_assets import read_listed, read_originals
 from tick.tools.token.rules.search_candidates import Candidate, candidates_for
 
@@ -37,7 +36,7 @@ async def token_search(arguments: SearchArguments, context: Context) -> ToolResu
     originals = await read_originals(context.sources, None, query, context.deadline)
 
     def candidates(listed: ListedTokens) -> list[Candidate]:
-        every = candidates_for(query, originals, LEVELS, listed)
+        every = candidates_for(query, originals, listed)
         return [each for each in every if chain is None or each.token.chain == chain.name]
 
     suspects = defaultdict(list)

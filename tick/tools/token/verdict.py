@@ -12,7 +12,6 @@ from tick.tools.check_registry import check_kinds
 from tick.tools.launch.rules.bundle_check import BUNDLE, check_bundle
 from tick.tools.launch.rules.dev_check import DEV, check_dev
 from tick.tools.launch.rules.wash_check import WASH, check_wash
-from tick.tools.shared.rules.thresholds import LEVELS
 from tick.tools.token.rules.concentration_check import check_concentration
 from tick.tools.token.rules.facts import TokenFacts
 from tick.tools.token.rules.impersonation import Original, Originals, original_of
@@ -109,4 +108,4 @@ def _original(facts: TokenFacts) -> Original | None:
     depth = sum((pool.usd for pool in pools if pool.usd), Decimal(0))
     usd = max(depth, facts.listing.liquidity_usd or depth) if facts.listing else depth
     since = facts.age.since if facts.age else None
-    return original_of(token, since, usd, originals, LEVELS, facts.listed)
+    return original_of(token, since, usd, originals, facts.listed)

@@ -9,10 +9,9 @@ from tick.chains.in_time import read_in_time
 from tick.chains.registry import Chains
 from tick.config.chain import Chain
 from tick.domain.holding import TOO_MANY_TOKENS, Appraisal, Basis, ListedPrice, Price, Worthless
-from tick.domain.listing import ListedTokens
 from tick.domain.quote import NATIVE
 from tick.domain.swap import Asset
-from tick.domain.token import Token
+from tick.domain.token import ListedTokens, Token
 from tick.domain.unread import Unread
 from tick.sources import clock
 from tick.sources.dexscreener import TOKENS_PER_CALL, DexScreener
@@ -20,13 +19,10 @@ from tick.sources.hub import Sources
 from tick.sources.token_lists import MINTS_PER_LOOKUP
 from tick.tools.deadline import Deadline
 from tick.tools.markets.swap_assets import Assets
-from tick.tools.shared.rules.levels import Levels
 from tick.tools.shared.stocks import stock_at
 from tick.tools.token.reference_assets import read_listed, read_originals
 from tick.tools.wallet.rules.copies import Copies
 
-# They concern namesakes in a market index, of which none is read here.
-_NO_LEVELS = Levels(0, 0, 0, 0, 0)
 _INDEX_SHARE = 0.4
 _MOST_INDEX_CALLS, _INDEX_CALLS_AT_ONCE = 20, 5
 _MOST_DECIMALS = 60
@@ -131,7 +127,7 @@ class Screening:
     async def _copies(self) -> Copies:
         reader = self._chains.reader(self._chain)
         soon = Deadline.after(self._deadline.seconds_left * _INDEX_SHARE)
-        return Copies(await read_originals(self._sources, reader, None, soon), _NO_LEVELS)
+        return Copies(await read_originals(self._sources, reader, None, soon))
 
     async def _in_token_lists(self, address: str) -> ListedTokens:
         """Held tokens are looked up in groups, so that many copies cost few requests."""

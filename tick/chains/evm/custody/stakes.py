@@ -12,7 +12,7 @@ from tick.chains.evm.venues.pool_logs import PoolLogs
 from tick.chains.evm.venues.provision import Holding, Provision
 from tick.chains.evm.venues.venue import Pool
 from tick.domain.amounts import share
-from tick.domain.liquidity import Custody, Stake
+from tick.domain.liquidity import Custody, LpStake
 from tick.domain.unread import Unread, UnreadableError
 
 _LAST_DATE = int(datetime(9999, 1, 1, tzinfo=UTC).timestamp())
@@ -26,7 +26,7 @@ _NO_TERMS = Unread(
 
 async def read_stakes(
     snapshot: Snapshot, logs: PoolLogs, pool: Pool
-) -> tuple[tuple[Stake, ...], Unread | None]:
+) -> tuple[tuple[LpStake, ...], Unread | None]:
     """The largest first, and why they may be less than the whole."""
     try:
         provision = await pool.provision(snapshot, logs)
@@ -39,26 +39,26 @@ async def read_stakes(
 
 async def stakes_in(
     snapshot: Snapshot, logs: PoolLogs, pool: Pool, provision: Provision
-) -> tuple[tuple[Stake, ...], Unread | None]:
+) -> tuple[tuple[LpStake, ...], Unread | None]:
     parts = await asyncio.gather(
         *(_stakes(snapshot, logs, pool, each, provision.total) for each in provision.holdings)
     )
     read = (stake for part in parts if not isinstance(part, Unread) for stake in part)
     stakes = sorted(read, key=lambda stake: -stake.share)
     if provision.scattered:
-        stakes.append(Stake(Custody.WITHDRAWABLE, share(provision.scattered, provision.total)))
+        stakes.append(LpStake(Custody.WITHDRAWABLE, share(provision.scattered, provision.total)))
     unread = next((part for part in parts if isinstance(part, Unread)), None)
     return tuple(stakes), provision.unread or unread
 
 
 async def _stakes(
     snapshot: Snapshot, logs: PoolLogs, pool: Pool, holding: Holding, total: int
-) -> list[Stake] | Unread:
+) -> list[LpStake] | Unread:
     holder, part = holding.holder, share(holding.size, total)
     if pool.is_curve:
-        return [Stake(Custody.CURVE, part, holder)]
+        return [LpStake(Custody.CURVE, part, holder)]
     if is_burn(holder):
-        return [Stake(Custody.BURNED, part)]
+        return [LpStake(Custody.BURNED, part)]
     if kind := snapshot.chain.lockers.kinds.get(holder):
         try:
             locks = [lock for lock in await read_locks(snapshot, logs, kind, holding) if lock.size]
@@ -66,13 +66,13 @@ async def _stakes(
             return error.unread
         return [_locked(snapshot, lock, share(lock.size, total)) for lock in locks] or _NO_TERMS
     is_wallet = is_wallet_code(await snapshot.code_start(holder))
-    return [Stake(Custody.WITHDRAWABLE if is_wallet else Custody.UNKNOWN_CONTRACT, part, holder)]
+    return [LpStake(Custody.WITHDRAWABLE if is_wallet else Custody.UNKNOWN_CONTRACT, part, holder)]
 
 
-def _locked(snapshot: Snapshot, lock: Lock, part: Decimal) -> Stake:
+def _locked(snapshot: Snapshot, lock: Lock, part: Decimal) -> LpStake:
     if is_burn(lock.owner):
-        return Stake(Custody.BURNED, part)
+        return LpStake(Custody.BURNED, part)
     if lock.until <= snapshot.head.block.timestamp:
-        return Stake(Custody.WITHDRAWABLE, part, lock.owner)
+        return LpStake(Custody.WITHDRAWABLE, part, lock.owner)
     until = datetime.fromtimestamp(lock.until, UTC) if lock.until < _LAST_DATE else None
-    return Stake(Custody.LOCKED, part, lock.owner, until)
+    return LpStake(Custody.LOCKED, part, lock.owner, until)

@@ -8,7 +8,7 @@ from tick.chains.evm.identify import is_wallet_code
 from tick.chains.evm.metadata import read_metadata
 from tick.chains.evm.token_context import TokenContext
 from tick.domain.history import Transfer
-from tick.domain.holders import is_traded_with
+from tick.domain.holders import looks_like_market
 from tick.domain.unread import Unread
 
 SILENT = Unread("the token moves balances without logging it", "Treat its history as unknown.")
@@ -37,4 +37,4 @@ def _two_way_recipient(events: Sequence[Deal]) -> str | None:
         return None
     first = transfers[0].recipient
     moves = ((each.sender, each.recipient) for each in transfers)
-    return first if first and is_traded_with(first, moves) else None
+    return first if first and looks_like_market(first, moves) else None

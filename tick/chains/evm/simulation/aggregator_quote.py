@@ -9,7 +9,7 @@ from tick.chains.evm.market import read_market
 from tick.chains.evm.token_context import TokenContext
 from tick.domain.amounts import share
 from tick.domain.quote import Quote, kept
-from tick.domain.sale import TRIAL_USD, Quoted
+from tick.domain.sale import TEST_BUY_USD, Quoted
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources.zerox import ZeroX
 
@@ -37,7 +37,7 @@ async def ask_zerox(context: TokenContext) -> Opinion | Unread | None:
     )
     if (asset := next(assets, None)) is None:
         return None
-    buy = await _quote(context, asset, context.address, round(TRIAL_USD / prices[asset]))
+    buy = await _quote(context, asset, context.address, round(TEST_BUY_USD / prices[asset]))
     return Opinion(asset, buy) if isinstance(buy, Quote) else buy
 
 
@@ -48,7 +48,9 @@ async def quoted_round_trip(context: TokenContext, opinion: Opinion) -> Quoted |
         return sale
     without_fees = sale.amount_out / (kept(buy.service_fee, sale.service_fee) or Decimal(1))
     loss = round(max(Decimal(0), 100 - share(without_fees, buy.amount_in or 1)), 6)
-    return Quoted(sale.source, "0x", Decimal(TRIAL_USD), loss, _ONLY_QUOTED, includes_impact=True)
+    return Quoted(
+        sale.source, "0x", Decimal(TEST_BUY_USD), loss, _ONLY_QUOTED, includes_impact=True
+    )
 
 
 async def _quote(context: TokenContext, sell: str, buy: str, amount: int) -> Quote | Unread:

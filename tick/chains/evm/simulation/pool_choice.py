@@ -8,7 +8,7 @@ from tick.chains.evm.token_context import TokenContext
 from tick.chains.evm.venues.venue import Pool
 from tick.domain.amounts import rounded, whole_units
 from tick.domain.figure import Source
-from tick.domain.sale import TRIAL_USD, PoolHook, Trial
+from tick.domain.sale import TEST_BUY_USD, PoolHook, SimulatedBuy
 
 _UNPRICED_TRIAL = 5 * 10 ** (NATIVE_DECIMALS - 2)
 # A larger buy would take so much of the supply that it trips an honest token's size limits.
@@ -72,9 +72,9 @@ def sizes_for(market: Market, pool: Pool) -> Sizes:
 
 def trial_of(
     context: TokenContext, market: Market, pool: Pool, amount: int, source: Source
-) -> Trial:
+) -> SimulatedBuy:
     usd, planned = market.usd(pool.quote, amount), sizes_for(market, pool).usual
-    return Trial(
+    return SimulatedBuy(
         source,
         pool.venue,
         pool.id,
@@ -87,7 +87,7 @@ def trial_of(
 
 def _usual_amount(market: Market, asset: str) -> int:
     unit_usd = market.unit_usd.get(asset)
-    return max(1, round(TRIAL_USD / unit_usd)) if unit_usd else _UNPRICED_TRIAL
+    return max(1, round(TEST_BUY_USD / unit_usd)) if unit_usd else _UNPRICED_TRIAL
 
 
 def _trials_deep(market: Market, pool: Pool) -> Fraction:

@@ -27,11 +27,12 @@ from tick.domain.sale import (
     RoundTrip,
     SaleFailed,
     Scenario,
-    Trial,
+    ScenarioTax,
+    SimulatedBuy,
+    Tax,
     Unpriced,
     Unwrapped,
 )
-from tick.domain.tax import OtherRate, Tax
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
 
 T = TypeVar("T")
@@ -136,7 +137,7 @@ def _judged_exit(trades: _Trades) -> Exit:
     return later.exit if later and is_delay else trades.usual
 
 
-def _sale(trial: Trial, trades: _Trades) -> RoundTrip | SaleFailed:
+def _sale(trial: SimulatedBuy, trades: _Trades) -> RoundTrip | SaleFailed:
     purchase, sold = trades.purchase, _judged_exit(trades)
     pool, loss = purchase.position.pool, sold.loss(purchase.spent)
     left_share = rounded(share(sold.left, purchase.position.held or 1), 6)
@@ -153,7 +154,7 @@ def _sale(trial: Trial, trades: _Trades) -> RoundTrip | SaleFailed:
     delayed = sold is not trades.usual
     # The cooldown fails every other trial that did not wait for it.
     retrials = [
-        each for each in retrials_of(trades.attempts) if each.occasion in LATER or not delayed
+        each for each in retrials_of(trades.attempts) if each.scenario in LATER or not delayed
     ]
     return RoundTrip(
         trial,
@@ -165,20 +166,20 @@ def _sale(trial: Trial, trades: _Trades) -> RoundTrip | SaleFailed:
         sold_share=sold.sold_share,
         left_share=left_share,
         transfer_failed=trades.transfer_tax is None and not delayed,
-        retrials=tuple(retrials),
+        scenarios=tuple(retrials),
         delayed=delayed,
         gap=trades.gap,
         same_block_failed=sold.sold_share >= _NEARLY_ALL and not trades.same_block.parted_with,
     )
 
 
-def _tax(trial: Trial, trades: _Trades | None, holders_tax: Decimal | None) -> Tax:
+def _tax(trial: SimulatedBuy, trades: _Trades | None, holders_tax: Decimal | None) -> Tax:
     if trades is None or trades.purchase.fill.amount_out < _FEWEST_UNITS:
         return Tax(trial.source, None, None, None)
     purchase, sold = trades.purchase, _judged_exit(trades)
     others = rates_of(trades.attempts)
     if holders_tax is not None:
-        others.append(OtherRate(Scenario.HOLDERS, holders_tax))
+        others.append(ScenarioTax(Scenario.HOLDERS, holders_tax))
     return Tax(
         trial.source,
         purchase.tax,

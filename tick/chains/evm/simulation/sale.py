@@ -26,10 +26,10 @@ from tick.domain.sale import (
     Quoted,
     RoundTrip,
     SaleFailed,
+    Tax,
     Unpriced,
     Unwrapped,
 )
-from tick.domain.tax import Tax
 from tick.domain.unread import Unread
 
 _MOST_POOLS = 3

@@ -11,8 +11,7 @@ from tick.chains.evm.simulation.fresh_wallets import fresh_wallet
 from tick.chains.evm.simulation.trade import Exit, Purchase
 from tick.chains.evm.token_context import TokenContext
 from tick.domain.amounts import rounded, share
-from tick.domain.sale import Scenario, ScenarioResult
-from tick.domain.tax import OtherRate
+from tick.domain.sale import Scenario, ScenarioResult, ScenarioTax
 
 _HOUR = 3_600
 MONTH = 30 * 24 * _HOUR
@@ -51,9 +50,9 @@ def retrials_of(attempts: Mapping[Scenario, Attempt]) -> tuple[ScenarioResult, .
     )
 
 
-def rates_of(attempts: Mapping[Scenario, Attempt]) -> list[OtherRate]:
+def rates_of(attempts: Mapping[Scenario, Attempt]) -> list[ScenarioTax]:
     return [
-        OtherRate(occasion, rate)
+        ScenarioTax(occasion, rate)
         for occasion, attempt in attempts.items()
         for rate in (attempt.buy_tax, attempt.exit.tax)
         if rate is not None

@@ -12,14 +12,14 @@ from tick.chains.solana.history.pool_legs import PoolLegs
 from tick.chains.solana.history.routes import trades
 from tick.chains.solana.history.transaction import Holding, Transaction
 from tick.chains.solana.rpc.transaction import RawTransaction
-from tick.domain.history import Event, LiquidityChange, Trade, Transfer
+from tick.domain.history import ChainEvent, LiquidityChange, Trade, Transfer
 from tick.domain.quote import NATIVE
 
 Fact = Transfer | Trade | LiquidityChange
 
 
 @dataclass(frozen=True, slots=True)
-class Decoded(Event):
+class Decoded(ChainEvent):
     events: Mapping[str, Sequence[Fact]]
     """By mint, or NATIVE, in their order. A swap is a sale under one mint and a buy under the
     other. A trade's quote in SOL is named as wrapped SOL."""

@@ -15,7 +15,7 @@ from tick.chains.solana.venues.pool import percent
 from tick.domain.amounts import share, whole_units
 from tick.domain.figure import Source
 from tick.domain.quote import NATIVE, Quote, compounded, kept
-from tick.domain.sale import TRIAL_USD, BuyFailed, Quoted, RoundTrip, Trial
+from tick.domain.sale import TEST_BUY_USD, BuyFailed, Quoted, RoundTrip, SimulatedBuy
 from tick.domain.unread import Unread
 from tick.sources.jupiter import Jupiter
 from tick.sources.zerox import ZeroX
@@ -33,7 +33,7 @@ _NOTHING_QUOTED = Unread("the aggregator quoted nothing in return")
 def trial_spend(valued: Valued) -> int | None:
     """In raw units of the pool's quote asset."""
     if valued.worth:
-        return max(1, TRIAL_USD // valued.worth.per_unit)
+        return max(1, TEST_BUY_USD // valued.worth.per_unit)
     return _UNPRICED_TRIAL if valued.pool.quote.mint == WRAPPED_SOL else None
 
 
@@ -61,7 +61,7 @@ def _in_one_pool(valued: Valued, fee: Fee, source: Source) -> RoundTrip | BuyFai
     pool, usual = valued.pool, trial_spend(valued)
     if usual is None or (pool.trading and pool.formula is None):
         return None
-    size, coin = (Decimal(TRIAL_USD), None) if valued.worth else (whole_units(usual, 9), "SOL")
+    size, coin = (Decimal(TEST_BUY_USD), None) if valued.worth else (whole_units(usual, 9), "SOL")
     # A curve that is nearly sold out has too few tokens left for the usual size.
     for part in _SMALLER_TRIALS:
         spend = usual // part
@@ -74,27 +74,29 @@ def _in_one_pool(valued: Valued, fee: Fee, source: Source) -> RoundTrip | BuyFai
             return None
         impact = 1 - Fraction(bought) * pool.price * (1 + after.fee) / spend
         return RoundTrip(
-            Trial(source, pool.venue, pool.address, size / part, coin, reduced=part > 1),
+            SimulatedBuy(source, pool.venue, pool.address, size / part, coin, reduced=part > 1),
             loss=share(spend - back, spend),
             tax=share(bought - returned, bought),
             pool_fee=percent(after.fee),
             price_impact=percent(max(impact, Fraction())),
             executed=False,
         )
-    return BuyFailed(Trial(source, pool.venue, pool.address, size, coin))
+    return BuyFailed(SimulatedBuy(source, pool.venue, pool.address, size, coin))
 
 
 async def by_aggregator(context: TokenContext, backing: Fraction | None) -> Quoted | Unread:
     """Against SOL, then USDC. No route and no refusal says anything about the token.
     `backing` is the dollars in its best pool, if one is known."""
     # A reported impact may hold fees and tax too, so only what the depth explains is believed.
-    most_impact = percent(TRIAL_USD / (backing + TRIAL_USD)) if backing else Decimal(0)
+    most_impact = percent(TEST_BUY_USD / (backing + TEST_BUY_USD)) if backing else Decimal(0)
     jupiter, zerox = context.sources.client(Jupiter), context.sources.client(ZeroX)
     quoters: dict[str, _Quoter] = {"Jupiter": jupiter.quote} if jupiter.available else {}
     quoters |= {"0x": partial(zerox.quote, context.chain)} if zerox.available else {}
     sol = await sol_worth(context)
-    spends = {NATIVE: TRIAL_USD // sol.per_unit} if sol and context.address != WRAPPED_SOL else {}
-    spends |= {USDC: TRIAL_USD * MICRO_DOLLARS} if context.address != USDC else {}
+    spends = (
+        {NATIVE: TEST_BUY_USD // sol.per_unit} if sol and context.address != WRAPPED_SOL else {}
+    )
+    spends |= {USDC: TEST_BUY_USD * MICRO_DOLLARS} if context.address != USDC else {}
     gaps = []
     for asset, spend in spends.items():
         for name, quoter in quoters.items():
@@ -122,4 +124,4 @@ async def _quoted(
     back = share(sale.amount_out, spend) / not_the_tokens
     fee = await context.transfer_fee()
     tax = share(buy.amount_out - fee.net(fee.net(buy.amount_out)), buy.amount_out)
-    return Quoted(sale.source, name, Decimal(TRIAL_USD), max(100 - back, tax))
+    return Quoted(sale.source, name, Decimal(TEST_BUY_USD), max(100 - back, tax))

@@ -12,7 +12,7 @@ from tick.chains.solana.simulation.holder_simulation import read_witnesses
 from tick.chains.solana.simulation.round_trip import by_aggregator, by_formula
 from tick.chains.solana.token_context import TokenContext, attempt
 from tick.domain.sale import (
-    TRIAL_USD,
+    TEST_BUY_USD,
     BuyFailed,
     NoPool,
     Quoted,
@@ -51,7 +51,7 @@ async def _price(context: TokenContext) -> _Priced:
     if isinstance(quoted, Quoted):
         return quoted
     for valued in live[1:]:
-        usable = not valued.is_trap and (valued.backing or 0) >= TRIAL_USD
+        usable = not valued.is_trap and (valued.backing or 0) >= TEST_BUY_USD
         if usable and isinstance(priced := by_formula(valued, fee, source), RoundTrip):
             return priced
     if live:

@@ -12,7 +12,7 @@ from tick.chains.solana.venues.pool import Pool, Position
 from tick.chains.solana.venues.positions import PositionAccounts
 from tick.chains.solana.venues.venue import State, Venue, anchor, in_order, squared
 from tick.domain.amounts import share
-from tick.domain.liquidity import Custody, Stake
+from tick.domain.liquidity import Custody, LpStake
 
 _PROGRAM = "cpamdpZCGKUy5JxQXB4dcpGPiikHawvSWAd6mEn1sGG"
 # Those to which Meteora's bonding curves graduate.
@@ -53,7 +53,7 @@ def _decode(state: State) -> Pool:
         squared(pool.root_price),
         # Under a schedule, the stored fee is only the one that the pool opened with.
         None if any(pool.fee_schedule) else Fraction(pool.fee, 10**9),
-        stakes=(Stake(Custody.LOCKED, share(locked, pool.liquidity)),) if locked else (),
+        stakes=(LpStake(Custody.LOCKED, share(locked, pool.liquidity)),) if locked else (),
         positions=partial(_unlocked, state) if locked < pool.liquidity else None,
         trading=not pool.disabled,
         redeemed=not pool.liquidity,

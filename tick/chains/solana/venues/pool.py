@@ -9,9 +9,9 @@ from typing import Self
 from tick.chains.solana.rpc.client import SolanaRpc
 from tick.chains.solana.venues.constant_product import ConstantProduct
 from tick.domain.amounts import share
-from tick.domain.liquidity import Custody, Stake
+from tick.domain.liquidity import Custody, LpStake
 
-ON_CURVE = (Stake(Custody.CURVE, Decimal(100)),)
+ON_CURVE = (LpStake(Custody.CURVE, Decimal(100)),)
 
 
 def percent(part: Fraction) -> Decimal:
@@ -56,7 +56,7 @@ class Pool:
     fee: Fraction | None
     formula: ConstantProduct | None = None
     lp: LpToken | None = None
-    stakes: tuple[Stake, ...] = ()
+    stakes: tuple[LpStake, ...] = ()
     """Those that the pool's own bytes show."""
     positions: Callable[[SolanaRpc], Awaitable[list[Position]]] | None = None
     """Reads the rest. It leaves out a position, or a part of one, whose terms it cannot tell."""

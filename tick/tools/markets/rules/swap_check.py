@@ -6,8 +6,7 @@ from tick.domain.change import change
 from tick.domain.check import Check, CheckKind, Confidence
 from tick.domain.figure import Figure
 from tick.domain.quote import Quote
-from tick.domain.sale import Sale
-from tick.domain.tax import Tax
+from tick.domain.sale import Sale, Tax
 from tick.domain.unread import Unread
 from tick.tools.markets.rules import thresholds
 from tick.tools.shared.rules import thresholds as token_thresholds

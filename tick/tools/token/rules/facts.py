@@ -10,11 +10,9 @@ from tick.domain.figure import Source
 from tick.domain.history import EarlierLaunch
 from tick.domain.holders import Holders
 from tick.domain.liquidity import Liquidity
-from tick.domain.listing import NONE_LISTED, ListedTokens, Listing
 from tick.domain.power import Powers
-from tick.domain.sale import Sale
-from tick.domain.tax import Tax
-from tick.domain.token import PinnedAsset, Token
+from tick.domain.sale import Sale, Tax
+from tick.domain.token import NONE_LISTED, ListedTokens, Listing, PinnedAsset, Token
 from tick.domain.unread import STILL_READING, Unread
 from tick.tools.launch.rules.insiders import Insiders
 from tick.tools.token.rules.age import Age

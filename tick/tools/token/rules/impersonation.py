@@ -9,14 +9,17 @@ from enum import StrEnum
 from functools import cached_property
 
 from tick.domain.figure import METHOD, Source
-from tick.domain.listing import NONE_LISTED, ListedTokens, Listing
 from tick.domain.quote import NATIVE
 from tick.domain.stock import Issuer, Stock
-from tick.domain.token import PinnedAsset, Token
+from tick.domain.token import NONE_LISTED, ListedTokens, Listing, PinnedAsset, Token
 from tick.domain.unread import Unread
-from tick.tools.shared.rules.levels import Levels
+from tick.tools.token.rules.age import YOUNG_SECONDS
 from tick.tools.token.rules.names import folded, is_variant, mentions, plain, reads_as
 
+# Symbols are shared all the time. A token has a claim to one only with this much liquidity, and
+# this many times that of its namesake.
+NAMESAKE_USD = 100_000
+NAMESAKE_DEPTH_RATIO = 10
 _ISSUER_MARKS = {Issuer.ROBINHOOD: "Robinhood Token", Issuer.XSTOCKS: "xStock"}
 _OTHER_NAMES = {
     "SOL": ("Solana",),
@@ -100,14 +103,13 @@ def original_of(
     since: int | None,
     usd: Decimal,
     originals: Originals,
-    levels: Levels,
     listed: ListedTokens = NONE_LISTED,
 ) -> Original | None:
     """Return the gravest likeness, on the token's own chain where there is a choice. One that a
     token list excuses comes last. `since` and `usd` are the token's own start and depth."""
 
     def likenesses(named: Token | Listing) -> list[Original]:
-        elder = _older_namesake(named, since, usd, originals.listings, levels)
+        elder = _older_namesake(named, since, usd, originals.listings)
         return [*_copied_assets(named, originals), *filter(None, [elder])]
 
     def excuse(original: Original) -> Source | None:
@@ -156,10 +158,9 @@ def _older_namesake(
     since: int | None,
     usd: Decimal,
     others: Iterable[Listing],
-    levels: Levels,
 ) -> Original | None:
     """One address on several chains is one project."""
-    least = max(Decimal(levels.namesake_usd), usd * levels.namesake_depth_ratio)
+    least = max(Decimal(NAMESAKE_USD), usd * NAMESAKE_DEPTH_RATIO)
     established = [
         other
         for other in others
@@ -167,7 +168,7 @@ def _older_namesake(
         and _same_symbol(token.symbol, other.symbol)
         and (other.liquidity_usd or 0) >= least
         and other.since is not None
-        and other.since + levels.young_seconds <= (since or time.time())
+        and other.since + YOUNG_SECONDS <= (since or time.time())
     ]
     if best := max(established, key=lambda other: other.liquidity_usd or 0, default=None):
         return Original(Shared.OLDER_SYMBOL, best.source, best.chain, best.address, best.symbol)

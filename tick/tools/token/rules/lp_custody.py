@@ -9,7 +9,7 @@ from typing import Self
 
 from tick.domain.amounts import rounded
 from tick.domain.figure import Figure, Source
-from tick.domain.liquidity import Custody, PoolDepth, Stake
+from tick.domain.liquidity import Custody, LpStake, PoolDepth
 
 SHORT_LOCK = timedelta(days=7)
 """A lock that ends sooner protects a buyer too briefly to count."""
@@ -79,7 +79,7 @@ class CustodyShares:
             figures["lp_locked_until"] = Figure.time("Lock end", end, source)
         return f"Of the liquidity, {' and '.join(clauses)}." if clauses else "", figures
 
-    def _add(self, stake: Stake, share: Decimal, now: datetime | None) -> None:
+    def _add(self, stake: LpStake, share: Decimal, now: datetime | None) -> None:
         custody = stake.custody
         if custody is Custody.LOCKED and stake.until:
             if now and stake.until <= now:

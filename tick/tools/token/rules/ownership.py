@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from tick.domain.holders import HolderKind, Holders, PooledSupply
-from tick.domain.liquidity import Custody, Liquidity, Stake
+from tick.domain.liquidity import Custody, Liquidity, LpStake
 from tick.domain.unread import Unread
 from tick.tools.shared.rules.definitions import part_of
 from tick.tools.token.rules.unread_markets import UNREAD_MARKET
@@ -56,7 +56,7 @@ def ownership_of(holders: Holders, liquidity: Liquidity | Unread) -> Ownership:
     return owned
 
 
-def _add(owned: Ownership, supply: PooledSupply, judged: Sequence[Stake] | None) -> None:
+def _add(owned: Ownership, supply: PooledSupply, judged: Sequence[LpStake] | None) -> None:
     """The liquidity check judges the main pool's stakes, read or not. Of that pool's tokens only
     a share beyond those stakes counts here, as one-sided liquidity has."""
     weighed, unweighed = _shares(judged) if judged is not None else ({}, Decimal(0))
@@ -70,7 +70,7 @@ def _add(owned: Ownership, supply: PooledSupply, judged: Sequence[Stake] | None)
     owned.contracts.update(each.holder for each in in_contracts if each.holder)
 
 
-def _shares(stakes: Sequence[Stake]) -> tuple[dict[str, Decimal], Decimal]:
+def _shares(stakes: Sequence[LpStake]) -> tuple[dict[str, Decimal], Decimal]:
     """Percentages: what each holder can withdraw, and what was not read."""
     shares: dict[str, Decimal] = defaultdict(Decimal)
     for stake in stakes:

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from tick.domain.figure import METHOD
-from tick.domain.listing import ListedTokens, Listing
-from tick.tools.shared.rules.levels import Levels
+from tick.domain.token import ListedTokens, Listing
 from tick.tools.token.rules.impersonation import Original, Originals, original_of
 from tick.tools.token.rules.names import folded
 
@@ -18,9 +17,7 @@ class Candidate:
     original: Original | None
 
 
-def candidates_for(
-    query: str, originals: Originals, levels: Levels, listed: ListedTokens
-) -> list[Candidate]:
+def candidates_for(query: str, originals: Originals, listed: ListedTokens) -> list[Candidate]:
     """Issuers' assets first, then the deepest."""
     assets = [(chain, asset, [asset.symbol, asset.name]) for chain, asset in originals.pinned]
     assets += [(s.chain, s.pinned, [s.symbol, s.ticker, s.name]) for s in originals.stocks]
@@ -33,7 +30,7 @@ def candidates_for(
     found = []
     for key, token in tokens.items():
         usd = token.liquidity_usd or Decimal(0)
-        like = original_of(token, token.since, usd, originals, levels, listed)
+        like = original_of(token, token.since, usd, originals, listed)
         is_excused = key in official or (like and like.listed_by)
         found.append(Candidate(token, key in official, None if is_excused else like))
     return sorted(found, key=lambda each: (not each.official, -(each.token.liquidity_usd or 0)))

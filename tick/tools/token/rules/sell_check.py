@@ -6,15 +6,15 @@ from tick.domain.check import Check, CheckKind, Confidence, Severity
 from tick.domain.figure import Figure, Source
 from tick.domain.quote import kept
 from tick.domain.sale import (
-    TRIAL_USD,
+    TEST_BUY_USD,
     BuyFailed,
     NoPool,
     Quoted,
     RoundTrip,
     Sale,
     SaleFailed,
+    SimulatedBuy,
     TransfersBlocked,
-    Trial,
     Unpriced,
     Unwrapped,
 )
@@ -28,7 +28,7 @@ from tick.tools.token.rules.holder_sales import missing_witness, tell_witnesses
 SELL = CheckKind(
     "sell",
     "sale",
-    f"Whether a buyer can sell again, and what a ${TRIAL_USD} round trip loses to tax and pool "
+    f"Whether a buyer can sell again, and what a ${TEST_BUY_USD} round trip loses to tax and pool "
     f"fees. Caution over {thresholds.ROUND_TRIP_LOSS.caution}%, or when only part of a balance "
     f"sells; high over {thresholds.ROUND_TRIP_LOSS.high}%, or when buying works and selling does "
     f"not. {sale_retrials.RULE} {sale_witnesses.RULE} A pool's unknown hook that can alter or "
@@ -65,12 +65,12 @@ def check_sell(sale: Sale | Unread) -> Check:
         case NoPool():
             _no_pool(account, sale)
         case BuyFailed():
-            buy, figures = _trial(sale.trial)
+            buy, figures = _trial(sale.buy)
             account.say(f"A {buy} failed, so no test sale was tried.", figures)
             account.gap = _INCONCLUSIVE
         case SaleFailed():
-            buy, figures = _trial(sale.trial)
-            outcome = Figure.words("Test sale", "failed", sale.trial.source).flagged()
+            buy, figures = _trial(sale.buy)
+            outcome = Figure.words("Test sale", "failed", sale.buy.source).flagged()
             template = f"It could not be sold: a {buy} worked, but {sale.reason}."
             account.say(template, {"sale_outcome": outcome} | figures, Severity.HIGH)
         case Quoted():
@@ -118,7 +118,7 @@ def _loss(percent: Decimal, source: Source) -> Figure:
     return Figure.percent("Round-trip loss", percent, source).flagged(severity is not None)
 
 
-def _trial(trial: Trial) -> tuple[str, dict[str, Figure]]:
+def _trial(trial: SimulatedBuy) -> tuple[str, dict[str, Figure]]:
     """A noun phrase without its article."""
     figures = {
         "sale_venue": Figure.words("Venue tested", trial.venue, trial.source),
@@ -133,8 +133,8 @@ def _trial(trial: Trial) -> tuple[str, dict[str, Figure]]:
 
 
 def _round_trip(account: CheckBuilder, sale: RoundTrip) -> None:
-    source = sale.trial.source
-    buy, about_trial = _trial(sale.trial)
+    source = sale.buy.source
+    buy, about_trial = _trial(sale.buy)
     figures = {"round_trip_loss": _loss(sale.loss, source)}
     costs = "a pool fee of {pool_fee} each way"
     if sale.tax is not None:
@@ -165,10 +165,10 @@ def _remarks(sale: RoundTrip) -> list[str]:
         "The rest of the loss arose between the buy and the sale.": (
             sale.tax is not None and sale.loss - explained > _NEGLIGIBLE
         ),
-        "The pool is too thin for the usual test, so this one was smaller.": sale.trial.reduced,
-        "A buy of the usual size failed, so this one was smaller.": sale.trial.limited,
+        "The pool is too thin for the usual test, so this one was smaller.": sale.buy.reduced,
+        "A buy of the usual size failed, so this one was smaller.": sale.buy.limited,
         "The buy's price impact was {price_impact}.": sale.price_impact > _NEGLIGIBLE,
-        "The native coin has no dollar price here.": sale.trial.coin is not None,
+        "The native coin has no dollar price here.": sale.buy.coin is not None,
         "It cannot be sold in the block of its buy.": sale.same_block_failed and not sale.delayed,
         "A contract made both trades in a single call, as the node simulates no more.": (
             sale.by_contract
@@ -178,7 +178,7 @@ def _remarks(sale: RoundTrip) -> list[str]:
 
 
 def _tell_hindrances(account: CheckBuilder, sale: RoundTrip) -> None:
-    source = sale.trial.source
+    source = sale.buy.source
     if sale.sold_share < 100 - _NEGLIGIBLE:
         sold_share = Figure.percent("Share that sold", sale.sold_share, source).flagged()
         template = "Selling everything at once failed: only {sold_share} went through."
@@ -194,7 +194,7 @@ def _tell_hindrances(account: CheckBuilder, sale: RoundTrip) -> None:
 
 
 def _tell_hooks(account: CheckBuilder, sale: RoundTrip) -> None:
-    source = sale.trial.source
+    source = sale.buy.source
     if hook := sale.hook:
         power = "change what a swap pays" if hook.alters_amounts else "refuse a swap"
         account.say(

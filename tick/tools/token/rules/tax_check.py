@@ -6,7 +6,7 @@ from tick.domain.check import Check, CheckKind, Confidence, Severity
 from tick.domain.figure import Figure, Source
 from tick.domain.power import PowerKind, Powers
 from tick.domain.quote import compounded
-from tick.domain.tax import Tax
+from tick.domain.sale import Tax
 from tick.domain.unread import Unread
 from tick.tools.shared.rules import thresholds
 from tick.tools.shared.rules.check_builder import CheckBuilder
@@ -99,8 +99,8 @@ def _tell_higher(account: CheckBuilder, tax: Tax) -> None:
     highest = max(tax.others, key=lambda other: other.rate, default=None)
     if highest and highest.rate > max(tax.buy or 0, tax.sell or 0) + _SAME_RATE:
         account.say(
-            f"{highest.occasion.capitalize()}, the tax was {{higher_tax}}.",
-            {"higher_tax": _figure(f"Tax {highest.occasion}", highest.rate, tax.source)},
+            f"{highest.scenario.capitalize()}, the tax was {{higher_tax}}.",
+            {"higher_tax": _figure(f"Tax {highest.scenario}", highest.rate, tax.source)},
             thresholds.TAX.severity(highest.rate),
         )
 

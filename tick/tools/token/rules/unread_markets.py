@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from tick.domain.history import History, LiquidityChange, ends_of
-from tick.domain.holders import HolderKind, Holders, is_traded_with
+from tick.domain.history import History, LiquidityChange, sender_and_recipient
+from tick.domain.holders import HolderKind, Holders, looks_like_market
 from tick.domain.unread import Unread
 from tick.tools.shared.rules.definitions import DUST_SHARE, MARKET_SHARE, part_of
 
@@ -24,9 +24,11 @@ def with_markets(holders: Holders, history: History | Unread) -> Holders:
     """Anyone can stage trades with a contract of their own, so such a one never clears a check."""
     contracts = large_contracts(holders)
     events = () if isinstance(history, Unread) else history.events
-    ends = (ends_of(event) for event in events if not isinstance(event, LiquidityChange))
+    ends = (
+        sender_and_recipient(event) for event in events if not isinstance(event, LiquidityChange)
+    )
     moves = [move for move in ends if not contracts.isdisjoint(move)]
-    markets = {contract for contract in contracts if is_traded_with(contract, moves)}
+    markets = {contract for contract in contracts if looks_like_market(contract, moves)}
     pooled = sum(each.balance for each in holders.largest if each.kind is HolderKind.POOL)
     if pooled <= part_of(holders.supply, DUST_SHARE):
         # A new curve has no sellers yet, and its token has no pool.

@@ -2,17 +2,15 @@
 
 from decimal import Decimal
 
-from tick.domain.listing import NONE_LISTED, ListedTokens
 from tick.domain.quote import NATIVE
-from tick.domain.token import PinnedAsset, Token
-from tick.tools.shared.rules.levels import Levels
+from tick.domain.token import NONE_LISTED, ListedTokens, PinnedAsset, Token
 from tick.tools.token.rules.impersonation import Original, Originals, original_of, protected_names
 from tick.tools.token.rules.names import folded
 
 
 class Copies:
-    def __init__(self, originals: Originals, levels: Levels) -> None:
-        self._originals, self._levels = originals, levels
+    def __init__(self, originals: Originals) -> None:
+        self._originals = originals
         assets = [*(asset for _, asset in originals.pinned), *(s.pinned for s in originals.stocks)]
         assets += [PinnedAsset(NATIVE, symbol) for _, symbol in originals.coins]
         names = (text for a in assets for text in (a.symbol, *protected_names(a.symbol, a.name)))
@@ -23,5 +21,5 @@ class Copies:
         # Most tokens share no name, and are spared the comparison with every asset.
         if self._names.isdisjoint(folded(text) for text in (token.name, token.symbol) if text):
             return None
-        found = original_of(token, None, Decimal(0), self._originals, self._levels, listed)
+        found = original_of(token, None, Decimal(0), self._originals, listed)
         return found if found and found.shared.is_copy and not found.listed_by else None
