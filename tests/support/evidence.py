@@ -4,7 +4,7 @@ import json
 import re
 
 from tick.agent.ledger import Ledger
-from tick.agent.view import RESULT_LENGTH, result_view
+from tick.agent.model_view import RESULT_LENGTH, result_view
 from tick.domain.answer import Call
 
 NAMES_WITH_DIGITS = re.compile(

@@ -1,4 +1,4 @@
-"""What a model may pass to a tool: nothing that it made up or chose for the user."""
+"""Checks that a model's tool arguments came from the user or from an earlier result."""
 
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping
@@ -7,7 +7,7 @@ from typing import Any
 
 from tick.agent.candidates import SEARCH
 from tick.agent.guard.draft import KEY
-from tick.agent.ledger import Entry, Ledger
+from tick.agent.ledger import Ledger, LedgerEntry
 from tick.agent.topics import asks_for_a_search
 from tick.config.chain import Chain
 from tick.domain.errors import InputError
@@ -16,21 +16,21 @@ from tick.pasted.addresses import find_addresses
 
 
 @dataclass(frozen=True)
-class Voucher:
+class ArgumentProvenance:
     ledger: Ledger
-    given: Collection[Entry]
-    """What the user wrote."""
+    given: Collection[LedgerEntry]
+    """The figures in the user's own messages."""
     words: str
     chains: Collection[Chain]
 
     def __call__(self, tool: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
-        """The arguments, with values in place of keys."""
+        """Return the arguments with each key replaced by its value, or raise InputError."""
         if tool == SEARCH and not asks_for_a_search(self.words):
             raise InputError(
                 "search_not_asked", "The user asked for no search. Ask for the token's address."
             )
         return {
-            name: self._vouched(self._resolved(value)) if isinstance(value, str) else value
+            name: self._checked(self._resolved(value)) if isinstance(value, str) else value
             for name, value in arguments.items()
         }
 
@@ -40,19 +40,19 @@ class Voucher:
         figure = entry.figure
         return {Unit.PERCENT: "{}%", Unit.USD: "${}"}.get(figure.unit, "{}").format(figure.value)
 
-    def _vouched(self, value: str) -> str:
+    def _checked(self, value: str) -> str:
         folded = unicodedata.normalize("NFKC", value).strip().lower()
         if ".eth" in folded and folded not in {entry.figure.value for entry in self.given}:
             raise InputError("name_not_given", "The user did not give that ENS name. Ask the user.")
         for pasted in find_addresses(value).addresses:
-            self._vouch_for(pasted.address)
+            self._require_known(pasted.address)
         return value
 
-    def _vouch_for(self, address: str) -> None:
+    def _require_known(self, address: str) -> None:
         given = (entry.figure for entry in self.given)
         if _holds(given, address) or any(chain.pinned_asset(address) for chain in self.chains):
             return
-        tools = {f.call.tool for f in self.ledger.findings if _holds(f.figures.values(), address)}
+        tools = {f.call.tool for f in self.ledger.tool_runs if _holds(f.figures.values(), address)}
         if tools == {SEARCH}:
             message = "That address is a search's candidate, which the user has not chosen."
             raise InputError("candidate_not_chosen", f"{message} Ask which one they mean.")

@@ -1,29 +1,42 @@
-"""Runs one turn's tool calls, for the head start and for the model alike."""
+"""Runs one turn's tool calls, and reports their progress. No event holds text by the model."""
 
 import asyncio
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
-from tick.agent.events import Emit, Status
-from tick.agent.ledger import Finding, Ledger
+from tick.agent.ledger import Ledger, ToolRun
 from tick.domain.answer import Call, Refusal
 from tick.domain.errors import InputError
-from tick.domain.figure import Figure
+from tick.domain.figure import Evidence, Figure
 from tick.domain.result import ToolResult
+from tick.domain.visual import Visual
 from tick.tools.single_flight import SingleFlight
 from tick.tools.toolbox import tool_named
 from tick.visuals.charts import charts_of
 
 CALLS_A_ROUND = 3
 MOST_ROUNDS = 4
-Vouch = Callable[[str, Mapping[str, Any]], Mapping[str, Any]]
-"""From a tool's name and arguments to the arguments that it may run with, or an InputError."""
+ArgumentCheck = Callable[[str, Mapping[str, Any]], Mapping[str, Any]]
+"""Takes a tool's name and arguments. Returns the arguments to run with, or raises InputError."""
+
+
+class Status(Evidence):
+    text: str
+    tool: str | None = None
+    call: str | None = None
+    state: Literal["running", "done", "refused"] = "running"
+
+
+Event = Status | ToolResult | Visual
+
+
+Emit = Callable[[Event], None]
 
 
 @dataclass(frozen=True)
-class Wanted:
+class ToolRequest:
     tool: str
     arguments: Mapping[str, Any]
     fresh: bool = False
@@ -31,41 +44,49 @@ class Wanted:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CallOutcome:
     call: Call
-    finding: Finding | None = None
+    tool_run: ToolRun | None = None
     error: InputError | None = None
 
 
 @dataclass
-class Calls:
+class ToolCalls:
     tools: SingleFlight
     ledger: Ledger
     emit: Emit
     last_number: int
-    """Of the conversation's latest call."""
+    """The number in the id of the conversation's latest call."""
     rounds: int = 0
-    outcomes: list[Outcome] = field(default_factory=list)
+    outcomes: list[CallOutcome] = field(default_factory=list)
 
     async def run_round(
-        self, wanted: Sequence[Wanted], vouch: Vouch | None = None
-    ) -> list[Outcome]:
-        """An outcome for each, in order. Those past the round's limit are refused."""
+        self, requests: Sequence[ToolRequest], check_arguments: ArgumentCheck | None = None
+    ) -> list[CallOutcome]:
+        """Run the requests side by side and return their outcomes in order. Requests past the
+        round's limit are refused."""
         self.rounds += 1
         async with asyncio.TaskGroup() as group:
-            running = [group.create_task(self._run(one, vouch)) for one in wanted[:CALLS_A_ROUND]]
+            running = [
+                group.create_task(self._run(one, check_arguments))
+                for one in requests[:CALLS_A_ROUND]
+            ]
         too_many = InputError("too_many_calls", "Not run: too many calls in this round.")
-        refused = [self._refused("", one, 0, too_many) for one in wanted[CALLS_A_ROUND:]]
+        refused = [self._refused("", one, 0, too_many) for one in requests[CALLS_A_ROUND:]]
         return [task.result() for task in running] + refused
 
     @property
-    def findings(self) -> list[Finding]:
+    def tool_runs(self) -> list[ToolRun]:
         current = self.ledger.current
-        return [done.finding for done in self.outcomes if done.finding and done.finding in current]
+        return [
+            done.tool_run for done in self.outcomes if done.tool_run and done.tool_run in current
+        ]
 
-    async def _run(self, wanted: Wanted, vouch: Vouch | None) -> Outcome:
+    async def _run(
+        self, request: ToolRequest, check_arguments: ArgumentCheck | None
+    ) -> CallOutcome:
         for done in self.outcomes:
-            if (done.call.tool, done.call.arguments) == (wanted.tool, wanted.arguments):
+            if (done.call.tool, done.call.arguments) == (request.tool, request.arguments):
                 return done
         self.last_number += 1
         call_id, started = f"r{self.last_number}", time.monotonic()
@@ -76,28 +97,28 @@ class Calls:
                 self.emit(event)
 
         try:
-            tool = tool_named(wanted.tool)
-            if vouch:
-                wanted = replace(wanted, arguments=vouch(tool.name, wanted.arguments))
+            tool = tool_named(request.tool)
+            if check_arguments:
+                request = replace(request, arguments=check_arguments(tool.name, request.arguments))
             status = Status(
                 text=tool.name.replace("_", " ").capitalize(), tool=tool.name, call=call_id
             )
             self.emit(status)
             result = await self.tools.run(
-                tool.name, wanted.arguments, show, self._cited, fresh=wanted.fresh
+                tool.name, request.arguments, show, self._cited, fresh=request.fresh
             )
         except InputError as error:
-            outcome = self._refused(call_id, wanted, _since(started), error)
+            outcome = self._refused(call_id, request, _since(started), error)
         else:
             show(result)
             call = Call(
                 id=call_id,
                 tool=tool.name,
-                arguments=dict(wanted.arguments),
+                arguments=dict(request.arguments),
                 milliseconds=_since(started),
                 result=result,
             )
-            outcome = Outcome(call, self.ledger.record(call))
+            outcome = CallOutcome(call, self.ledger.record(call))
         if status:
             self.emit(status.model_copy(update={"state": "refused" if outcome.error else "done"}))
         self.outcomes.append(outcome)
@@ -108,15 +129,17 @@ class Calls:
         return entry.figure if entry else None
 
     @staticmethod
-    def _refused(call_id: str, wanted: Wanted, milliseconds: int, error: InputError) -> Outcome:
+    def _refused(
+        call_id: str, request: ToolRequest, milliseconds: int, error: InputError
+    ) -> CallOutcome:
         call = Call(
             id=call_id,
-            tool=wanted.tool,
-            arguments=dict(wanted.arguments),
+            tool=request.tool,
+            arguments=dict(request.arguments),
             milliseconds=milliseconds,
             error=Refusal(code=error.code, message=str(error)),
         )
-        return Outcome(call, error=error)
+        return CallOutcome(call, error=error)
 
 
 def _since(started: float) -> int:

@@ -1,9 +1,9 @@
-"""A search's candidates: code lists them, and only the user chooses one."""
+"""The candidates of a token search. Code lists them, and only the user chooses one."""
 
 import re
 from collections.abc import Iterator
 
-from tick.agent.ledger import Finding, Piece
+from tick.agent.ledger import Piece, ToolRun
 from tick.agent.phrasing import Phrasing
 from tick.domain.figure import Figure, Subject
 
@@ -20,12 +20,12 @@ _THE_ONLY_ONE = re.compile(
 _TOLD = {"liquidity_usd": ", liquidity ", "age": ", at least "}
 
 
-def listed(search: Finding) -> list[Subject]:
+def listed(search: ToolRun) -> list[Subject]:
     cells = (row["address"] for row in search.result.data.get("candidates", [])[: len(PLACES)])
     return [cell.subject for cell in cells if isinstance(cell, Figure) and cell.subject]
 
 
-def candidate_lines(search: Finding, phrasing: Phrasing) -> Iterator[list[Piece]]:
+def candidate_lines(search: ToolRun, phrasing: Phrasing) -> Iterator[list[Piece]]:
     for number, (place, token) in enumerate(zip(PLACES, listed(search), strict=False), 1):
         row = search.result.data["candidates"][number - 1]
         line: list[Piece] = [f"{place.capitalize()}: ", *phrasing.name_of(token)]
@@ -36,8 +36,9 @@ def candidate_lines(search: Finding, phrasing: Phrasing) -> Iterator[list[Piece]
         yield [*line, *(words for mark, words in marks.items() if row[mark]), "."]
 
 
-def chosen(search: Finding, words: str, chain: str | None) -> Subject | None:
-    """By its place in the list, by its chain, or as "it" where there is no other."""
+def chosen(search: ToolRun, words: str, chain: str | None) -> Subject | None:
+    """Return the candidate that the user picks: by its place in the list, by its chain, or as "it"
+    when there is only one."""
     tokens = listed(search)
     if match := _PLACE.search(words):
         index = PLACES.index(match[1]) if match[1] else int(match[2] or match[3]) - 1

@@ -1,16 +1,15 @@
-"""Puts an answer together. The stamp, the headline and the first fact rows are always code's."""
+"""Puts an answer together. Code always writes the stamp, the headline and the first fact rows."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Literal, NamedTuple
 
 from tick.agent.candidates import candidate_lines
-from tick.agent.changes import changes
 from tick.agent.guard.draft import MOST_FACTS
-from tick.agent.ledger import Entry, Finding, Ledger, Piece
-from tick.agent.phrasing import Body, Phrasing, has_expired, joined
-from tick.agent.verdict_history import Standing, standings
-from tick.agent.view import shown
+from tick.agent.ledger import Ledger, LedgerEntry, Piece, ToolRun
+from tick.agent.model_view import shown
+from tick.agent.phrasing import AnswerBody, Phrasing, has_expired, joined
+from tick.agent.verdict_history import SubjectVerdict, changes, verdicts_of
 from tick.domain import display
 from tick.domain.answer import (
     Answer,
@@ -28,7 +27,7 @@ from tick.visuals.charts import charts_of
 
 
 class BrokenPipelineError(Exception):
-    """A rendered value differs from the ledger's. No answer is better than that one."""
+    """A rendered value differs from the ledger's, so the answer must not be sent."""
 
 
 class _Line(NamedTuple):
@@ -38,7 +37,7 @@ class _Line(NamedTuple):
 
 
 def compose(
-    body: Body,
+    body: AnswerBody,
     phrasing: Phrasing,
     *,
     remarks: Sequence[list[Piece]],
@@ -47,7 +46,7 @@ def compose(
     narrator: Literal["model", "rules"],
     withheld: bool,
 ) -> Answer:
-    each = standings(body.evidence, phrasing.ledger)
+    each = verdicts_of(body.evidence, phrasing.ledger)
     stamped = [SubjectStamp(subject=s.subject, stamp=s.stamp) for s in each if s.stamp]
     paragraphs = [_opening(s, phrasing, with_stamp=len(stamped) > 1) for s in each]
     told = shown(piece for lines in paragraphs for line in lines for piece in line.pieces)
@@ -62,7 +61,7 @@ def compose(
         passages=passages,
         stamp=worst(subject.stamp for subject in stamped),
         stamps=stamped,
-        complete=all(finding.result.complete for finding in body.evidence),
+        complete=all(tool_run.result.complete for tool_run in body.evidence),
         facts=_facts(each, body.facts, phrasing.ledger),
         follow=list(body.follow),
         visuals=[chart for f in body.evidence for chart in charts_of(f.result, f.call.id)],
@@ -71,28 +70,28 @@ def compose(
     )
 
 
-def _opening(standing: Standing, phrasing: Phrasing, *, with_stamp: bool) -> list[_Line]:
-    subject, lines = standing.subject, []
+def _opening(verdict: SubjectVerdict, phrasing: Phrasing, *, with_stamp: bool) -> list[_Line]:
+    subject, lines = verdict.subject, []
     if subject.address and subject.kind != "market":
-        stamp = f" is stamped {standing.stamp}." if with_stamp and standing.stamp else ":"
+        stamp = f" is stamped {verdict.stamp}." if with_stamp and verdict.stamp else ":"
         lines.append(_Line("name", subject, [*phrasing.name_of(subject), stamp]))
-    headline, *notes = _sentences(standing, phrasing)
+    headline, *notes = _sentences(verdict, phrasing)
     lines.append(_Line("headline", subject, headline))
     return lines + [_Line("note", subject, note) for note in notes]
 
 
-def _sentences(standing: Standing, phrasing: Phrasing) -> Iterator[list[Piece]]:
-    for finding, check in standing.carried:
-        when = phrasing.read_at(finding)
-        yield ["Found at ", *when, " and not ruled out since: ", *finding.say(check)]
-    for finding in standing.findings:
-        dated = ["As read at ", *phrasing.read_at(finding), ": "] if has_expired(finding) else []
+def _sentences(verdict: SubjectVerdict, phrasing: Phrasing) -> Iterator[list[Piece]]:
+    for tool_run, check in verdict.carried:
+        when = phrasing.read_at(tool_run)
+        yield ["Found at ", *when, " and not ruled out since: ", *tool_run.say(check)]
+    for tool_run in verdict.tool_runs:
+        dated = ["As read at ", *phrasing.read_at(tool_run), ": "] if has_expired(tool_run) else []
         # "Nothing to warn of" must not stand beside another tool's warning.
-        if not (standing.warnings and finding.result.stamp is Stamp.LOOKS_OK):
-            yield [*dated, *finding.say(finding.result.headline)]
-        yield from (finding.say(note) for note in finding.result.notes)
-        yield from candidate_lines(finding, phrasing)
-    if changed := changes(standing):
+        if not (verdict.warnings and tool_run.result.stamp is Stamp.LOOKS_OK):
+            yield [*dated, *tool_run.say(tool_run.result.headline)]
+        yield from (tool_run.say(note) for note in tool_run.result.notes)
+        yield from candidate_lines(tool_run, phrasing)
+    if changed := changes(verdict):
         yield [f"Since the last check, {'; '.join(changed)}."]
 
 
@@ -113,10 +112,12 @@ def _segments(pieces: Sequence[Piece], ledger: Ledger) -> Iterator[Segment]:
         if is_text:
             yield TextSegment(text="".join(map(str, run)))
         else:
-            yield from (_figure_segment(entry, ledger) for entry in run if isinstance(entry, Entry))
+            yield from (
+                _figure_segment(entry, ledger) for entry in run if isinstance(entry, LedgerEntry)
+            )
 
 
-def _figure_segment(entry: Entry, ledger: Ledger) -> FigureSegment:
+def _figure_segment(entry: LedgerEntry, ledger: Ledger) -> FigureSegment:
     figure, registered = entry.figure, ledger.entry(entry.key)
     if registered is None or (registered.figure.value, registered.figure.display) != (
         figure.value,
@@ -132,33 +133,35 @@ def _figure_segment(entry: Entry, ledger: Ledger) -> FigureSegment:
         source=figure.source,
         bad=figure.bad,
         chain=entry.subject.chain if entry.subject else None,
-        call=entry.finding.call.id if entry.finding else None,
+        call=entry.tool_run.call.id if entry.tool_run else None,
     )
 
 
-def _facts(each: Sequence[Standing], chosen: Sequence[Entry], ledger: Ledger) -> list[Fact]:
-    several = len([standing for standing in each if standing.subject.kind != "calculation"]) > 1
-    warnings = [warning for standing in each for warning in standing.warnings]
+def _facts(
+    each: Sequence[SubjectVerdict], chosen: Sequence[LedgerEntry], ledger: Ledger
+) -> list[Fact]:
+    several = len([verdict for verdict in each if verdict.subject.kind != "calculation"]) > 1
+    warnings = [warning for verdict in each for warning in verdict.warnings]
     warnings.sort(key=lambda warning: warning[1].severity != "high")
-    rows = [_warning_row(finding, check, several, ledger) for finding, check in warnings]
+    rows = [_warning_row(tool_run, check, several, ledger) for tool_run, check in warnings]
     rows += [_row(entry, several, ledger) for entry in chosen]
     return list({row.key: row for row in rows}.values())[:MOST_FACTS]
 
 
-def _warning_row(finding: Finding, check: Check, several: bool, ledger: Ledger) -> Fact:
+def _warning_row(tool_run: ToolRun, check: Check, several: bool, ledger: Ledger) -> Fact:
     for name, figure in check.figures.items():
         if figure.bad:
-            return _row(finding.entry(name), several, ledger)
-    label = check.title.capitalize() + (_owner(finding.result.subject) if several else "")
+            return _row(tool_run.entry(name), several, ledger)
+    label = check.title.capitalize() + (_owner(tool_run.result.subject) if several else "")
     return Fact(
         k=label,
         v="High risk" if check.severity == "high" else "Caution",
         bad=True,
-        key=finding.check_key(check),
+        key=tool_run.check_key(check),
     )
 
 
-def _row(entry: Entry, several: bool, ledger: Ledger) -> Fact:
+def _row(entry: LedgerEntry, several: bool, ledger: Ledger) -> Fact:
     figure = entry.figure
     owner = _owner(entry.subject) if entry.subject and (several or figure.subject) else ""
     assumed = " (on assumptions)" if figure.assumed and "Assumed" not in figure.label else ""

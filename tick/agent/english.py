@@ -1,4 +1,4 @@
-"""Which words are English, with the jargon of crypto."""
+"""Tells English words, including the jargon of crypto, from others."""
 
 from collections.abc import Container
 from functools import cache
@@ -15,7 +15,7 @@ _JARGON = regex.compile(
 
 
 def is_english(word: str) -> bool:
-    """`word` is in lower case."""
+    """Return whether a lower-case word is English or crypto jargon."""
     return word in _dictionary() or bool(_JARGON.fullmatch(word))
 
 

@@ -26,7 +26,8 @@ def asks_for_a_definition(words: str) -> bool:
 
 
 def look_up(words: str) -> Knowledge | None:
-    """`words` is the message in lower case, without end punctuation."""
+    """Return the written answer that fits. `words` is the message in lower case, without end
+    punctuation."""
     entries = (entry for entry in _entries() if entry.own or asks_for_a_definition(words))
     return next((entry for entry in entries if re.search(entry.asked, words)), None)
 

@@ -12,37 +12,38 @@ from tick.domain.sentence import Wording
 
 
 @dataclass(frozen=True)
-class Entry:
+class LedgerEntry:
     key: str
     figure: Figure
-    finding: "Finding | None" = None
-    """None for the user's own figures, method figures and those of code's remarks."""
+    tool_run: "ToolRun | None" = None
+    """The run that gave the figure. None for the user's figures, thresholds and code's remarks."""
 
     @property
     def subject(self) -> Subject | None:
-        return self.figure.subject or (self.finding.result.subject if self.finding else None)
+        return self.figure.subject or (self.tool_run.result.subject if self.tool_run else None)
 
 
-Piece = str | Entry
-"""Words, or a figure."""
+Piece = str | LedgerEntry
+"""A part of a sentence: text, or a figure."""
 
 
 @dataclass(frozen=True, eq=False)
-class Finding:
-    """A call's result as the ledger sees it."""
+class ToolRun:
+    """A tool call that gave a result."""
 
     call: Call
     result: ToolResult
     earlier: bool
-    """From an earlier turn."""
+    """Whether it ran in an earlier turn."""
 
     @property
     def figures(self) -> Mapping[str, Figure]:
-        """Found by walking the result, so that no tool can forget to register one."""
+        """Every figure in the result, by name. They are found by walking the result, so that no
+        tool can forget to register one."""
         return kept_with(self.result, "figures", lambda: dict(self._walk()))
 
-    def entry(self, name: str) -> Entry:
-        return Entry(self.key(name), self.figures[name], self)
+    def entry(self, name: str) -> LedgerEntry:
+        return LedgerEntry(self.key(name), self.figures[name], self)
 
     def key(self, name: str) -> str:
         return f"{self.call.id}.{name}"
@@ -51,9 +52,9 @@ class Finding:
         return self.key(f"check_{check.id}")
 
     def say(self, wording: Wording) -> list[Piece]:
-        """One of this result's own sentences."""
+        """Split one of this result's sentences into text and keyed figures."""
         return [
-            part if isinstance(part, str) else Entry(self.key(part[0]), part[1], self)
+            part if isinstance(part, str) else LedgerEntry(self.key(part[0]), part[1], self)
             for part in wording.parts()
         ]
 
@@ -72,26 +73,27 @@ class Finding:
 
 class Ledger:
     def __init__(self) -> None:
-        self.findings: list[Finding] = []
-        """Oldest first, with those that a later run replaced."""
-        self._others: dict[str, Entry] = {}
+        self.tool_runs: list[ToolRun] = []
+        """Every run, oldest first, including those that a later run replaced."""
+        self._others: dict[str, LedgerEntry] = {}
 
-    def record(self, call: Call, *, earlier: bool = False) -> Finding | None:
+    def record(self, call: Call, *, earlier: bool = False) -> ToolRun | None:
         if call.result is None:
             return None
-        self.findings.append(Finding(call, call.result, earlier))
-        return self.findings[-1]
+        self.tool_runs.append(ToolRun(call, call.result, earlier))
+        return self.tool_runs[-1]
 
-    def add(self, prefix: str, figures: Mapping[str, Figure]) -> list[Entry]:
+    def add(self, prefix: str, figures: Mapping[str, Figure]) -> list[LedgerEntry]:
         entries = keyed(prefix, figures)
         self.include(entries)
         return list(entries.values())
 
-    def include(self, entries: Mapping[str, Entry]) -> None:
+    def include(self, entries: Mapping[str, LedgerEntry]) -> None:
         self._others |= entries
 
     def remark(self, wording: Wording) -> list[Piece]:
-        """A sentence by code that belongs to no result."""
+        """Register the figures of a code-written sentence that belongs to no result, and return its
+        pieces."""
         prefix = f"remark{len(self._others)}"
         self.add(prefix, wording.figures)
         return [
@@ -100,36 +102,37 @@ class Ledger:
         ]
 
     @property
-    def current(self) -> list[Finding]:
-        """The newest answer to each question that was put to a tool."""
-        return list({_question(finding): finding for finding in self.findings}.values())
+    def current(self) -> list[ToolRun]:
+        """The newest run for each tool and subject."""
+        return list({_question(tool_run): tool_run for tool_run in self.tool_runs}.values())
 
-    def entry(self, key: str) -> Entry | None:
+    def entry(self, key: str) -> LedgerEntry | None:
         call_id, _, name = key.partition(".")
-        for finding in self.findings:
-            if finding.call.id == call_id:
-                return finding.entry(name) if name in finding.figures else None
+        for tool_run in self.tool_runs:
+            if tool_run.call.id == call_id:
+                return tool_run.entry(name) if name in tool_run.figures else None
         return self._others.get(key)
 
-    def citable(self, key: str) -> Entry | None:
-        """What a model may cite: not a figure that has since been read again."""
+    def citable(self, key: str) -> LedgerEntry | None:
+        """Return the entry if a model may cite it. A figure that has since been read again may not
+        be cited."""
         entry = self.entry(key)
-        return entry if entry and (not entry.finding or entry.finding in self.current) else None
+        return entry if entry and (not entry.tool_run or entry.tool_run in self.current) else None
 
-    def check(self, key: str) -> tuple[Finding, Check] | None:
-        for finding in self.current:
-            for check in finding.result.checks:
-                if finding.check_key(check) == key:
-                    return finding, check
+    def check(self, key: str) -> tuple[ToolRun, Check] | None:
+        for tool_run in self.current:
+            for check in tool_run.result.checks:
+                if tool_run.check_key(check) == key:
+                    return tool_run, check
         return None
 
 
-def keyed(prefix: str, figures: Mapping[str, Figure]) -> dict[str, Entry]:
-    entries = (Entry(f"{prefix}.{name}", figure) for name, figure in figures.items())
+def keyed(prefix: str, figures: Mapping[str, Figure]) -> dict[str, LedgerEntry]:
+    entries = (LedgerEntry(f"{prefix}.{name}", figure) for name, figure in figures.items())
     return {entry.key: entry for entry in entries}
 
 
-def _question(finding: Finding) -> tuple[object, ...]:
-    result = finding.result
-    about = result.subject.identity if result.stamp else repr(finding.call.arguments)
+def _question(tool_run: ToolRun) -> tuple[object, ...]:
+    result = tool_run.result
+    about = result.subject.identity if result.stamp else repr(tool_run.call.arguments)
     return result.tool, about

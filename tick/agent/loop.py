@@ -4,10 +4,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from tick.agent import transcript
-from tick.agent.calls import MOST_ROUNDS, Calls, Vouch
-from tick.agent.events import Status
+from tick.agent.calls import MOST_ROUNDS, ArgumentCheck, Status, ToolCalls
 from tick.agent.guard.draft import GuardError
-from tick.agent.phrasing import Body
+from tick.agent.phrasing import AnswerBody
 from tick.agent.request_forms import Form
 from tick.domain.answer import ModelRequest
 
@@ -20,13 +19,14 @@ MOST_REQUESTS = 5
 async def converse(
     model: "Model",
     messages: list[transcript.Message],
-    calls: Calls,
-    vouch: Vouch,
-    review: Callable[[str], Body],
+    calls: ToolCalls,
+    check_arguments: ArgumentCheck,
+    review: Callable[[str], AnswerBody],
     *,
     may_call_tools: bool,
-) -> tuple[Body | None, list[ModelRequest]]:
-    """The guarded body, or None when the narrator must answer; and a record of each request."""
+) -> tuple[AnswerBody | None, list[ModelRequest]]:
+    """Return the model's guarded answer, or None if the narrator must answer, and a record of each
+    request."""
     records: list[ModelRequest] = []
     (form, *plainer), refused = model.forms.to_try(), list[Form]()
     messages, repairing = transcript.in_form(messages, form), False
@@ -55,7 +55,7 @@ async def converse(
                 repairing = True
                 messages += transcript.repair(reply, error.faults)
         elif tools:
-            outcomes = await calls.run_round(list(reply.tool_uses.values()), vouch)
+            outcomes = await calls.run_round(list(reply.tool_uses.values()), check_arguments)
             messages += transcript.exchange(reply.content, reply.tool_uses, outcomes)
         # Some endpoints ignore a tool choice of none.
         elif plainer and not may_call_tools:

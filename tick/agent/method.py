@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 
-from tick.agent.ledger import Entry, Finding, Ledger, keyed
+from tick.agent.ledger import Ledger, LedgerEntry, ToolRun, keyed
 from tick.domain.figure import METHOD, Figure
 from tick.domain.perp import EXCHANGE
 from tick.tools.markets.rules import thresholds as markets
@@ -26,11 +26,11 @@ def thresholds() -> dict[str, dict[str, Figure]]:
     return {"token": method_figures(), **others}
 
 
-def enter_thresholds(evidence: Sequence[Finding], ledger: Ledger) -> list[Entry]:
+def enter_thresholds(evidence: Sequence[ToolRun], ledger: Ledger) -> list[LedgerEntry]:
     """All become citable. Those that bear on the evidence are returned, to be shown to a model."""
     for entries in _entries().values():
         ledger.include(entries)
-    subjects = (finding.result.subject for finding in evidence)
+    subjects = (tool_run.result.subject for tool_run in evidence)
     kinds = {"market" if subject.chain == EXCHANGE else subject.kind for subject in subjects}
     kinds |= {"seller"} if "agent" in kinds else set()
     bearing = (entries for kind, entries in _entries().items() if kind in kinds or not kinds)
@@ -38,7 +38,7 @@ def enter_thresholds(evidence: Sequence[Finding], ledger: Ledger) -> list[Entry]
 
 
 @cache
-def _entries() -> dict[str, dict[str, Entry]]:
+def _entries() -> dict[str, dict[str, LedgerEntry]]:
     return {kind: keyed("method", figures) for kind, figures in thresholds().items()}
 
 

@@ -1,11 +1,14 @@
 """One request to a model that speaks the Messages API."""
 
 import asyncio
+import json
 import logging
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from typing import Any
+from urllib.parse import unquote
 
 import anthropic
 import tenacity
@@ -13,10 +16,9 @@ from anthropic.types import ToolParam
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core.core_schema import NullableSchema
 
-from tick.agent.calls import Wanted
-from tick.agent.model_errors import describe_failure
+from tick.agent.calls import ToolRequest
 from tick.agent.request_forms import Form, FormHistory
-from tick.agent.transcript import OVER_BUDGET, REJECTED, UNAVAILABLE, Message, Reply
+from tick.agent.transcript import OVER_BUDGET, REJECTED, UNAVAILABLE, Message, ModelReply
 from tick.config.settings import Environment, Settings
 from tick.domain import display
 from tick.domain.answer import ModelRequest
@@ -25,10 +27,14 @@ from tick.store.budget import Budget
 from tick.tools.declaration import Tool
 from tick.tools.toolbox import tool_named, tool_names
 
+_LENGTH = 400
+_WORD = re.compile(r"\w+")
+# A URL, or a run with a digit that is long enough to be an address or a key.
+_URL_OR_TOKEN = r"\w+://\S+|(?=[\w-]*\d)[\w-]{32,}"
+_URL_PART = re.compile(r"[^/?&=:@#]{6,}")
 _log = logging.getLogger(__name__)
 # The SDK's client logs each request's URL, and a gateway's key may sit in it.
 logging.getLogger("httpx2").addFilter(lambda _: False)
-
 # Thinking counts towards these. Plainer endpoints refuse a figure above their model's own limit.
 _MAX_TOKENS = {Form.FULL: 16_384, Form.PLAIN: 8_192, Form.BARE: 4_096}
 _USUAL_TOKENS = 4_000
@@ -61,13 +67,13 @@ class Model:
     async def aclose(self) -> None:
         await self._client.close()
 
-    async def ask(self, messages: Sequence[Message], form: Form, *, tools: bool) -> Reply:
-        """An outage or a spent budget is a reply with that as its stop reason."""
+    async def ask(self, messages: Sequence[Message], form: Form, *, tools: bool) -> ModelReply:
+        """Send one request. An outage or a spent budget is a reply with that as its stop reason."""
         if not (budget := self._budget):
             return await self._try(messages, form, tools)
         # Without the store, each worker and each restart could spend the whole budget again.
         if budget.left <= 0 or not budget.is_in_sync:
-            return Reply(ModelRequest(stop_reason=OVER_BUDGET))
+            return ModelReply(ModelRequest(stop_reason=OVER_BUDGET))
         # Reserving first keeps concurrent turns from overrunning the limit together.
         budget.spend(_USUAL_TOKENS)
         reply = await self._try(messages, form, tools)
@@ -77,7 +83,7 @@ class Model:
             budget.spend(used - _USUAL_TOKENS)
         return reply
 
-    async def _try(self, messages: Sequence[Message], form: Form, tools: bool) -> Reply:
+    async def _try(self, messages: Sequence[Message], form: Form, tools: bool) -> ModelReply:
         try:
             async with asyncio.timeout(self._seconds):
                 reply = _reply(await self._stream(messages, form, tools))
@@ -87,7 +93,7 @@ class Model:
             _log.warning("The model did not answer: %s", failure)
             rejected = getattr(error, "status_code", None) in (400, 413, 422)
             reason = REJECTED if rejected else UNAVAILABLE
-            return Reply(ModelRequest(stop_reason=reason, text=failure))
+            return ModelReply(ModelRequest(stop_reason=reason, text=failure))
         if not reply.finished:
             _log.warning("The model's reply ended early: %s", reply.record.stop_reason)
         return reply
@@ -116,8 +122,8 @@ class Model:
 
 
 def _client(environment: Environment) -> anthropic.AsyncAnthropic:
-    """It sends Tick's key or none. Left to itself, the SDK would send the tokens, profiles and
-    headers that other programs keep on this machine."""
+    """Make a client that sends Tick's key or none. By default the SDK would send the tokens,
+    profiles and headers that other programs keep on this machine."""
     key, url = environment.anthropic_api_key, environment.anthropic_base_url
     others = os.environ.get("ANTHROPIC_CUSTOM_HEADERS", "").splitlines()
     headers: dict[str, Any] = {line.partition(":")[0].strip(): anthropic.omit for line in others}
@@ -131,7 +137,7 @@ def _client(environment: Environment) -> anthropic.AsyncAnthropic:
     )
 
 
-def _reply(message: anthropic.types.Message) -> Reply:
+def _reply(message: anthropic.types.Message) -> ModelReply:
     text = "".join(block.text for block in message.content if block.type == "text")
     usage = message.usage
     record = ModelRequest(
@@ -144,10 +150,10 @@ def _reply(message: anthropic.types.Message) -> Reply:
     # The API may send a blank text block, but refuses to be sent one.
     blocks = (block for block in message.content if block.type != "text" or block.text.strip())
     uses = (block for block in message.content if block.type == "tool_use")
-    return Reply(
+    return ModelReply(
         record,
         [block.to_dict(warnings=False) for block in blocks],
-        {use.id: Wanted(use.name, dict(use.input)) for use in uses},
+        {use.id: ToolRequest(use.name, dict(use.input)) for use in uses},
     )
 
 
@@ -169,3 +175,40 @@ def _declared(tool: Tool[Any]) -> ToolParam:
         if field.get("default", ...) is None:
             del field["default"]
     return {"name": tool.name, "description": tool.description, "input_schema": schema}
+
+
+def describe_failure(
+    error: Exception, messages: Sequence[Message], environment: Environment
+) -> str:
+    if isinstance(error, TimeoutError):
+        return "no whole reply within limits.model_seconds"
+    if isinstance(error, anthropic.APIConnectionError):
+        return "the endpoint could not be reached"
+    if not isinstance(error, anthropic.APIStatusError):
+        return f"the reply is no stream of the Messages API ({type(error).__name__})"
+    said = display.printable(error.api_message or str(error.body or "no message"), 4 * _LENGTH)
+    private = "|".join([_URL_OR_TOKEN, *map(re.escape, _credentials(environment))])
+    said = re.sub(private, "[withheld]", _up_to_quotation(said, messages), flags=re.IGNORECASE)
+    keyless = error.status_code in (401, 403) and not environment.anthropic_api_key
+    note = " (ANTHROPIC_API_KEY is not set)" if keyless else ""
+    return f"HTTP {error.status_code}{note}: {display.printable(said, _LENGTH)}"
+
+
+def _credentials(environment: Environment) -> Iterator[str]:
+    """The key, and each part of the endpoint's URL, since a gateway's key may sit in it."""
+    if key := environment.anthropic_api_key:
+        yield key.get_secret_value()
+    if secret_url := environment.anthropic_base_url:
+        url = secret_url.get_secret_value()
+        yield from _URL_PART.findall(f"{url}/{unquote(url)}")
+
+
+def _up_to_quotation(said: str, messages: Sequence[Message]) -> str:
+    """Some servers quote the request. Cut at the first three words in a row that it holds."""
+    sent = _WORD.findall(json.dumps(messages, ensure_ascii=False))
+    phrases = set(zip(sent, sent[1:], sent[2:], strict=False))
+    words = list(_WORD.finditer(said))
+    for phrase in zip(words, words[1:], words[2:], strict=False):
+        if tuple(word[0] for word in phrase) in phrases:
+            return said[: phrase[0].start()] + "…"
+    return said

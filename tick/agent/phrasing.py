@@ -1,10 +1,10 @@
-"""Code's own additions to prose: whose a thing is, what it measures, how old it is."""
+"""The words that code adds around a figure: its subject, its label and its age."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from tick.agent.ledger import Entry, Finding, Ledger, Piece
+from tick.agent.ledger import Ledger, LedgerEntry, Piece, ToolRun
 from tick.config.chain import Chain
 from tick.domain.figure import METHOD, Figure, Source, Subject
 from tick.domain.sentence import Sentence, Wording
@@ -14,18 +14,18 @@ EVIDENCE_SECONDS = 30
 
 
 @dataclass(frozen=True)
-class Body:
+class AnswerBody:
     """The part of an answer after the headline, by the model or by the narrator."""
 
     pieces: list[Piece]
-    evidence: Sequence[Finding] = ()
-    facts: Sequence[Entry] = ()
+    evidence: Sequence[ToolRun] = ()
+    facts: Sequence[LedgerEntry] = ()
     follow: Sequence[str] = field(default_factory=list)
 
 
-def has_expired(finding: Finding) -> bool:
-    age = datetime.now(UTC) - finding.result.as_of
-    return finding.earlier and age.total_seconds() > EVIDENCE_SECONDS
+def has_expired(tool_run: ToolRun) -> bool:
+    age = datetime.now(UTC) - tool_run.result.as_of
+    return tool_run.earlier and age.total_seconds() > EVIDENCE_SECONDS
 
 
 def joined(lines: Iterable[Sequence[Piece]]) -> list[Piece]:
@@ -44,7 +44,7 @@ class Phrasing:
         return self.ledger.remark(Sentence.of(template, **figures))
 
     def name_of(self, subject: Subject) -> list[Piece]:
-        """With the address, since a symbol can be copied."""
+        """Name a subject with its address and chain, since a symbol can be copied."""
         figures = {}
         if subject.name:
             source = Source(upstream=subject.chain or subject.kind)
@@ -61,15 +61,15 @@ class Phrasing:
             slots += " on {chain}"
         return self.remark(slots.strip() or f"the {subject.kind}", **figures)
 
-    def read_at(self, finding: Finding) -> list[Piece]:
-        return self.remark("{time}", time=Figure.time("Time read", finding.result.as_of, METHOD))
+    def read_at(self, tool_run: ToolRun) -> list[Piece]:
+        return self.remark("{time}", time=Figure.time("Time read", tool_run.result.as_of, METHOD))
 
-    def own_sentence(self, finding: Finding, wording: Wording, *, whose: bool) -> list[Piece]:
-        owner = [*self.name_of(finding.result.subject), ": "] if whose else []
-        return owner + finding.say(wording)
+    def own_sentence(self, tool_run: ToolRun, wording: Wording, *, whose: bool) -> list[Piece]:
+        owner = [*self.name_of(tool_run.result.subject), ": "] if whose else []
+        return owner + tool_run.say(wording)
 
-    def aside(self, entry: Entry, *, label: bool, whose: bool) -> list[Piece]:
-        """What goes in brackets after a figure, if anything."""
+    def aside(self, entry: LedgerEntry, *, label: bool, whose: bool) -> list[Piece]:
+        """Return the note in brackets that follows a figure, if it needs one."""
         parts: list[list[Piece]] = []
         if label:
             parts.append([_in_sentence(entry.figure.label)])
@@ -77,8 +77,8 @@ class Phrasing:
             parts.append(["on assumptions"])
         if whose and entry.subject:
             parts.append(["for ", *self.name_of(entry.subject)])
-        if entry.finding and has_expired(entry.finding):
-            parts.append(["read ", *self.read_at(entry.finding)])
+        if entry.tool_run and has_expired(entry.tool_run):
+            parts.append(["read ", *self.read_at(entry.tool_run)])
         listed = [piece for part in parts for piece in (", ", *part)][1:]
         return [" (", *listed, ")"] if listed else []
 

@@ -10,7 +10,7 @@ _SKIP_SECONDS = 600
 
 
 class Form(Enum):
-    """Fullest first. An endpoint that refuses one is sent the next."""
+    """The forms of a request, fullest first. An endpoint that refuses one is sent the next."""
 
     FULL = "with structured output and caching"
     PLAIN = "without structured output and caching"

@@ -14,7 +14,7 @@ from tick.tools.toolbox import Toolbox
 
 @asynccontextmanager
 async def open_tools(settings: Settings, meter: Meter | None = None) -> AsyncIterator[SingleFlight]:
-    """The tools, within the operator's credit budgets."""
+    """Open the store and the tools, with the operator's credit budgets applied."""
     async with AsyncExitStack() as stack:
         store = await stack.enter_async_context(open_store(settings))
         toolbox = await stack.enter_async_context(Toolbox(settings, meter=meter))

@@ -1,4 +1,4 @@
-"""Which checks and figures a question asks about. These read users, not the model."""
+"""Finds which checks and figures a user's question asks about."""
 
 import re
 from collections.abc import Mapping
@@ -90,7 +90,7 @@ def figures_asked(words: str) -> list[str]:
 
 
 def figures_named(words: str, figures: Mapping[str, Figure]) -> list[str]:
-    """The keys of those whose labels share the most words with the question."""
+    """Return the keys of the figures whose labels share the most words with the question."""
     asked = set(re.findall(r"[a-z]{4,}", words)) - _TELLS_NO_FIGURE_APART
     shared = {key: len(asked & set(f.label.lower().split())) for key, f in figures.items()}
     most = max(shared.values(), default=0)

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from tick.agent.calls import Outcome, Wanted
-from tick.agent.ledger import Entry, Finding
+from tick.agent.calls import CallOutcome, ToolRequest
+from tick.agent.ledger import LedgerEntry, ToolRun
+from tick.agent.model_view import listed, result_view, value_for_model
 from tick.agent.request_forms import Form
-from tick.agent.view import listed, result_view, value_for_model
 from tick.domain.answer import ModelRequest, Turn
 
 Message = dict[str, Any]
@@ -18,11 +18,11 @@ REJECTED, UNAVAILABLE, OVER_BUDGET = "rejected", "unavailable", "over_budget"
 
 
 @dataclass(frozen=True)
-class Reply:
+class ModelReply:
     record: ModelRequest
     content: Sequence[Block] = ()
     """As received, with thinking blocks and their signatures, to be sent back unchanged."""
-    tool_uses: Mapping[str, Wanted] = field(default_factory=dict)
+    tool_uses: Mapping[str, ToolRequest] = field(default_factory=dict)
     """By the id that each result must quote."""
 
     @property
@@ -45,9 +45,10 @@ _EARLIER_RESULTS_SHOWN = 3
 
 
 def opening(
-    history: Sequence[Turn], earlier: Sequence[Finding], message: str, given: Sequence[Entry]
+    history: Sequence[Turn], earlier: Sequence[ToolRun], message: str, given: Sequence[LedgerEntry]
 ) -> list[Message]:
-    """`earlier` are the results of past turns that still stand."""
+    """Build the first request's messages. `earlier` are the results of past turns that are still
+    current."""
     messages: list[Message] = []
     for turn in history[-TURNS_SHOWN:]:
         # Figures are left out: their keys may have been replaced, and names are hostile.
@@ -59,12 +60,12 @@ def opening(
     keys = f"Keys for what the user wrote, and for Tick's thresholds: {json.dumps(listed(given))}"
     blocks = [{"type": "text", "text": text} for text in (message, keys)]
     messages.append({"role": "user", "content": blocks})
-    known = [Outcome(finding.call, finding) for finding in earlier[-_EARLIER_RESULTS_SHOWN:]]
+    known = [CallOutcome(tool_run.call, tool_run) for tool_run in earlier[-_EARLIER_RESULTS_SHOWN:]]
     return messages + made_by_code(known)
 
 
-def made_by_code(outcomes: Sequence[Outcome]) -> list[Message]:
-    """Calls that the server made, written as if the model had."""
+def made_by_code(outcomes: Sequence[CallOutcome]) -> list[Message]:
+    """Write the calls that the server made as if the model had made them."""
     calls = {f"toolu_{outcome.call.id}": outcome.call for outcome in outcomes}
     asked = [
         {"type": "tool_use", "id": use_id, "name": call.tool, "input": call.arguments}
@@ -74,7 +75,7 @@ def made_by_code(outcomes: Sequence[Outcome]) -> list[Message]:
 
 
 def exchange(
-    content: Sequence[Block], use_ids: Iterable[str], outcomes: Sequence[Outcome]
+    content: Sequence[Block], use_ids: Iterable[str], outcomes: Sequence[CallOutcome]
 ) -> list[Message]:
     """The assistant's message, and a result for each of its tool calls."""
     answered = [
@@ -85,7 +86,7 @@ def exchange(
     return [{"role": "assistant", "content": content}, {"role": "user", "content": answered}]
 
 
-def repair(reply: Reply, faults: Sequence[str]) -> list[Message]:
+def repair(reply: ModelReply, faults: Sequence[str]) -> list[Message]:
     request = "\n".join(
         ["The server refused that reply:", *faults[:8], "Send the corrected JSON object alone."]
     )
@@ -129,9 +130,9 @@ def _as_text(messages: Sequence[Message]) -> list[Message]:
     return plain
 
 
-def _content(outcome: Outcome) -> dict[str, Any]:
-    if outcome.finding:
-        return {"content": result_view(outcome.finding)}
+def _content(outcome: CallOutcome) -> dict[str, Any]:
+    if outcome.tool_run:
+        return {"content": result_view(outcome.tool_run)}
     parts = outcome.error.sentence.parts() if outcome.error else ()
     words = (part if isinstance(part, str) else value_for_model(part[1]) for part in parts)
     return {"content": "".join(words), "is_error": True}

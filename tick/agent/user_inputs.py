@@ -1,10 +1,10 @@
-"""Enters what the user wrote into the ledger, labelled as theirs."""
+"""Registers the addresses and numbers in a user's message as figures labelled as theirs."""
 
 import re
 from contextlib import suppress
 
-from tick.agent.ledger import Entry, Ledger
-from tick.agent.routing.reading import Reading
+from tick.agent.ledger import Ledger, LedgerEntry
+from tick.agent.routing.message import ParsedMessage
 from tick.domain.errors import InputError
 from tick.domain.figure import USER, Figure
 from tick.domain.typed_number import parse_number
@@ -18,14 +18,14 @@ _NUMBER = re.compile(
 _LABEL = "Your figure"
 
 
-def enter_given(reading: Reading, prefix: str, ledger: Ledger) -> list[Entry]:
+def register_user_inputs(parsed: ParsedMessage, prefix: str, ledger: Ledger) -> list[LedgerEntry]:
     figures = {
         f"address_{number}": Figure.address("Your address", given.address, USER)
-        for number, given in enumerate(reading.pasted.addresses, 1)
+        for number, given in enumerate(parsed.pasted.addresses, 1)
     }
-    for number, name in enumerate(reading.ens_names, 1):
+    for number, name in enumerate(parsed.ens_names, 1):
         figures[f"ens_{number}"] = Figure.name("Your name", name, USER)
-    for number, text in enumerate(_NUMBER.findall(reading.text)[:_MOST_NUMBERS], 1):
+    for number, text in enumerate(_NUMBER.findall(parsed.text)[:_MOST_NUMBERS], 1):
         # An ambiguous number gets no key, so the model can only ask about it.
         with suppress(InputError):
             typed = parse_number(text)

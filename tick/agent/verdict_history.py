@@ -1,49 +1,52 @@
-"""A subject's stamp over a conversation: only a check that ran again can take a warning back."""
+"""Works out a subject's stamp over a conversation. Only a check that ran again lifts a warning."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tick.agent.ledger import Finding, Ledger
+from tick.agent.ledger import Ledger, ToolRun
 from tick.domain.check import Check, Status
 from tick.domain.figure import Subject
 from tick.domain.stamp import Stamp, stamp_of, worst
 
+_MOST_TOLD = 3
 _WORST_FIRST = [*Stamp, None]
 
 
 @dataclass(frozen=True)
-class Standing:
+class SubjectVerdict:
     subject: Subject
-    findings: list[Finding]
+    tool_runs: list[ToolRun]
     """This answer's results on the subject."""
     stamp: Stamp | None
-    carried: list[tuple[Finding, Check]]
+    carried: list[tuple[ToolRun, Check]]
     """Warnings from other runs, which this answer's results did not decide again."""
-    replaced: Finding | None
-    """The run before, where this answer repeats one."""
+    replaced: ToolRun | None
+    """The previous run of the same tool, if this answer repeats one."""
 
     @property
-    def warnings(self) -> list[tuple[Finding, Check]]:
-        """Worst first."""
-        own = [(finding, check) for finding in self.findings for check in finding.result.warnings]
-        by_id = {check.id: (finding, check) for finding, check in own + self.carried}
+    def warnings(self) -> list[tuple[ToolRun, Check]]:
+        """The warnings of this answer and those carried over, worst first."""
+        own = [
+            (tool_run, check) for tool_run in self.tool_runs for check in tool_run.result.warnings
+        ]
+        by_id = {check.id: (tool_run, check) for tool_run, check in own + self.carried}
         return sorted(by_id.values(), key=lambda pair: pair[1].severity != "high")
 
 
-def standings(shown: Sequence[Finding], ledger: Ledger) -> list[Standing]:
-    """One for each subject that the answer is about, worst first."""
-    by_subject: dict[object, list[Finding]] = {}
-    for finding in shown:
-        by_subject.setdefault(finding.result.subject.identity, []).append(finding)
-    each = [_standing(findings, ledger) for findings in by_subject.values()]
-    return sorted(each, key=lambda standing: _WORST_FIRST.index(standing.stamp))
+def verdicts_of(shown: Sequence[ToolRun], ledger: Ledger) -> list[SubjectVerdict]:
+    """Return a verdict for each subject that the answer is about, worst first."""
+    by_subject: dict[object, list[ToolRun]] = {}
+    for tool_run in shown:
+        by_subject.setdefault(tool_run.result.subject.identity, []).append(tool_run)
+    each = [_verdict(tool_runs, ledger) for tool_runs in by_subject.values()]
+    return sorted(each, key=lambda verdict: _WORST_FIRST.index(verdict.stamp))
 
 
-def _standing(findings: list[Finding], ledger: Ledger) -> Standing:
-    findings = sorted(findings, key=lambda finding: _WORST_FIRST.index(finding.result.stamp))
-    subject = findings[0].result.subject
+def _verdict(tool_runs: list[ToolRun], ledger: Ledger) -> SubjectVerdict:
+    tool_runs = sorted(tool_runs, key=lambda tool_run: _WORST_FIRST.index(tool_run.result.stamp))
+    subject = tool_runs[0].result.subject
     runs = [
-        run for run in ledger.findings if run.result.stamp and _same(run.result.subject, subject)
+        run for run in ledger.tool_runs if run.result.stamp and _same(run.result.subject, subject)
     ]
     latest_by_tool = {run.result.tool: run for run in runs}
     decided = {
@@ -52,23 +55,23 @@ def _standing(findings: list[Finding], ledger: Ledger) -> Standing:
         for check in run.result.checks
         if check.status is not Status.UNKNOWN
     }
-    warned = {check.id for finding in findings for check in finding.result.warnings}
-    standing = [(run, check) for run, check in decided.values() if check.is_warning]
-    carried = [(run, check) for run, check in standing if run not in findings]
+    warned = {check.id for tool_run in tool_runs for check in tool_run.result.warnings}
+    warnings = [(run, check) for run, check in decided.values() if check.is_warning]
+    carried = [(run, check) for run, check in warnings if run not in tool_runs]
     stamps = [run.result.stamp for run in latest_by_tool.values()]
     # A warning that was not decided again weighs what it did in the run that found it.
     stamps += [
         stamp_of(subject, [check], run.result.unknown_core, complete=True) for run, check in carried
     ]
-    fresh = [finding for finding in findings if not finding.earlier]
+    fresh = [tool_run for tool_run in tool_runs if not tool_run.earlier]
     repeated = (
         run
         for run in reversed(runs)
-        if run.earlier and any(run.result.tool == finding.result.tool for finding in fresh)
+        if run.earlier and any(run.result.tool == tool_run.result.tool for tool_run in fresh)
     )
-    return Standing(
+    return SubjectVerdict(
         subject,
-        findings,
+        tool_runs,
         worst(stamps),
         [(run, check) for run, check in carried if check.id not in warned],
         next(repeated, None),
@@ -76,8 +79,30 @@ def _standing(findings: list[Finding], ledger: Ledger) -> Standing:
 
 
 def _same(earlier: Subject, subject: Subject) -> bool:
-    """A run in which no chain answered knows only the address or the name that it was given."""
+    """Return whether two runs are about one subject. A run in which no chain answered knows only
+    the address or the name that it was given."""
     if subject.chain is None:
         known = earlier.address if subject.address else earlier.name
         return earlier.kind == subject.kind and known == (subject.address or subject.name)
     return earlier.identity == subject.identity
+
+
+def changes(verdict: SubjectVerdict) -> list[str]:
+    if not (before := verdict.replaced):
+        return []
+    now = next(f for f in verdict.tool_runs if f.result.tool == before.result.tool)
+    earlier = {check.id: _outcome(check) for check in before.result.checks}
+    changed = [
+        f"{check.title} went from {earlier[check.id]} to {_outcome(check)}"
+        for check in now.result.checks
+        if earlier.get(check.id, _outcome(check)) != _outcome(check)
+    ]
+    if before.result.stamp != verdict.stamp:
+        changed.insert(0, f"the stamp went from {before.result.stamp} to {verdict.stamp}")
+    if len(changed) > _MOST_TOLD:
+        changed[_MOST_TOLD:] = ["other checks changed too"]
+    return changed
+
+
+def _outcome(check: Check) -> str:
+    return str(check.severity if check.status is Status.FOUND else check.status).replace("_", " ")

@@ -103,7 +103,7 @@ async def diagnose_model(agent: Agent) -> Diagnosis:
     """A sum takes a tool round and a guarded answer, and reads no chain."""
     name = f"model {agent.tools.toolbox.settings.environment.tick_model}"
     started = time.monotonic()
-    turn = await agent.rehearse(await agent.accept(_SUM))
+    turn = await agent.run_turn(await agent.accept(_SUM))
     requests = turn.model_requests
     cost, last = _cost(started, len(requests)), requests[-1]
     refusals = [request for request in requests if request.stop_reason == REJECTED]

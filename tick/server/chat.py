@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from tick.agent.agent import Agent, Question
-from tick.agent.events import Event, Status
+from tick.agent.calls import Event, Status
 from tick.domain.answer import Answer, Call
 from tick.domain.errors import NotFoundError
 from tick.domain.memo import json_of

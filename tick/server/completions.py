@@ -64,7 +64,7 @@ async def completions(request: Request) -> Response:
     question = await agent.accept(messages[-1])
     if asked.stream:
         return EventStream(_chunks(agent, messages[:-1], question))
-    answer = await agent.answer(await agent.after(messages[:-1], question))
+    answer = await agent.answer(await agent.with_client_history(messages[:-1], question))
     choice = {"message": {"role": "assistant", "content": _text(answer)}, "finish_reason": "stop"}
     return JSONResponse(_envelope("chat.completion", answer, choice) | {"usage": _NO_USAGE})
 
@@ -72,7 +72,7 @@ async def completions(request: Request) -> Response:
 async def _chunks(agent: Agent, earlier: list[str], question: Question) -> AsyncGenerator[bytes]:
     """The text comes whole: nothing leaves before the guard has read all of it."""
     try:
-        answer = await agent.answer(await agent.after(earlier, question))
+        answer = await agent.answer(await agent.with_client_history(earlier, question))
     except Exception:
         _log.exception("A streamed answer failed")
         yield event(to_json(INTERNAL))

@@ -1,4 +1,4 @@
-"""Prose on a check's topic must rest on that check."""
+"""Makes sure that a model's claim on a check's topic is backed by that check."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -7,24 +7,44 @@ import regex
 
 from tick.agent.guard.assurances import NO, YES
 from tick.agent.guard.draft import GuardError
-from tick.agent.guard.prose import pattern
-from tick.agent.guard.senses import without_other_senses
-from tick.agent.ledger import Entry, Finding
+from tick.agent.guard.prose import FIGURE, whole_words
+from tick.agent.ledger import LedgerEntry, ToolRun
 from tick.agent.topics import checks_asked
 from tick.domain.check import Check, Status
 from tick.tools.check_registry import check_kinds
 
+_ALWAYS = whole_words(
+    r"(funds|margin|collateral) (is|are) locked(?= as margin| in (the |this |its |open )?position)"
+    r"|volume (is|looks) (high|low|heavy|light|about|around|up|down|at)"
+    r"|(portfolio|risk|exposure|account|revenue) is (\w+ly |very )?concentrated"
+    r"|no (fees or taxes|taxes or fees|fees?|tax(es)?)"
+    r" (taken out|included|deducted|assumed|counted)"
+)
+_DEPTH = whole_words(
+    r"(pool|liquidity|market) is (\w+ly |very |too )?(deep|thin|shallow|low|high|ample|liquid)"
+)
+# Of people, "fake" and "genuine" are a claim on a seller's checks, and not on a token's name.
+_OF_PEOPLE = whole_words(
+    r"(?P<who>reviews|reviewers|feedback|payers|customers)"
+    r" (is|are|looks?|(seems?|appears?)( to be)?)( not| all| \w+ly)?"
+    r" (genuine|fake|real|independent)"
+)
+# By the name of the figure that the sentence must cite, since that is what the words then mean.
+_BESIDE = {
+    **dict.fromkeys(("price_impact", "bid_depth_usd", "ask_depth_usd"), _DEPTH),
+    "amount_in": whole_words(rf"(can|could) sell(?= {FIGURE})"),
+}
 _A_CLAIM = "this token is clear"
 _CONTRAST = regex.compile(r"[;:\u2014]|\b(?:but|though|although|while|however|except|because)\b")
 # One form, so that no topic has to list them all.
-_DENIAL = pattern(r"(is|was|are|were)n't|(has|have)(n't| not| never) been")
-_ADMITS_UNKNOWN = pattern(
+_DENIAL = whole_words(r"(is|was|are|were)n't|(has|have)(n't| not| never) been")
+_ADMITS_UNKNOWN = whole_words(
     r"unknown|unchecked|unread|unverified|unmeasured|untested|unclear"
     r"|(not|\w+n't|cannot|never|unable to)( (yet|be|been|able to|fully))*"
     r" (check|read|test|measur|verif|confirm|run|know|tell|say|see|determin|look|cover|assess)\w*"
 )
-_OPEN_CLAUSE = pattern(r"(whether|if|when|unless|how (\w+ )?(the|its)|who)\b[^,;]*")
-_STATE = pattern(
+_OPEN_CLAUSE = whole_words(r"(whether|if|when|unless|how (\w+ )?(the|its)|who)\b[^,;]*")
+_STATE = whole_words(
     r"(is|are|was|were|been|remains?|stays?|looks?|seems?|got|'s)"
     r"( \w+ly| not| never| now| all| well)*"
     r" ((un)?locked|burn(ed|t)|revoked|renounced|disabled|enabled|active|removed|pulled|fixed"
@@ -37,10 +57,10 @@ _STATE = pattern(
     r"|no one can|(has|have|did|does)(n't| not) (sold|sell|dump)\w*|(dev|team) (sold|holds|dumped)"
     r"|locked liquidity|(selling|sales?) works?|you can sell"
 )
-_THIS_ASSET = pattern(
+_THIS_ASSET = whole_words(
     r"(this|that|your) (token|coin|contract|one|address)|(it|this) is an? honey ?pot"
 )
-_GENERAL = pattern(
+_GENERAL = whole_words(
     r"^(an?|some|many|most|any|tick|i|look|check|ask|scammers?)|means?|usually|often|typically"
     r"|sometimes|generally|for example|such as|in general"
 )
@@ -48,18 +68,19 @@ _GENERAL = pattern(
 
 def checks_to_print(
     sentence: str,
-    cited: Sequence[Entry],
+    cited: Sequence[LedgerEntry],
     cited_checks: Sequence[Check],
-    evidence: Sequence[Finding],
+    evidence: Sequence[ToolRun],
     question: str = "",
-) -> list[tuple[Finding, Check]]:
-    """The checks whose own sentences must follow this one. A bare yes or no is a claim on
-    the checks that `question` asks about."""
+) -> list[tuple[ToolRun, Check]]:
+    """Return the checks whose own sentences must follow this one, or raise GuardError for a claim
+    on a check that is unknown or was not run. A bare yes or no is a claim on the checks that
+    `question` asks about."""
     answers = YES.match(sentence) or NO.match(sentence)
     asked = checks_asked(question) if answers else []
-    about = [finding for finding in evidence if any(e.finding is finding for e in cited)]
-    subjects = {finding.result.subject.identity for finding in about or evidence}
-    scope = [finding for finding in evidence if finding.result.subject.identity in subjects]
+    about = [tool_run for tool_run in evidence if any(e.tool_run is tool_run for e in cited)]
+    subjects = {tool_run.result.subject.identity for tool_run in about or evidence}
+    scope = [tool_run for tool_run in evidence if tool_run.result.subject.identity in subjects]
     sentence = _DENIAL.sub("is not", without_other_senses(sentence, cited))
     to_print, clauses = [], _CONTRAST.split(sentence)
     for check_id, topic in _topics().items():
@@ -71,21 +92,21 @@ def checks_to_print(
         runs = [(f, check) for f in scope for check in f.result.checks if check.id == check_id]
         if not runs and any(map(_is_about_an_asset, parts)):
             raise _unbacked(check_id, "was not run")
-        for finding, check in runs:
+        for tool_run, check in runs:
             if check.status is Status.UNKNOWN:
-                measured = _backs(cited, finding, check) and not any(map(_states_a_fact, parts))
+                measured = _backs(cited, tool_run, check) and not any(map(_states_a_fact, parts))
                 if not measured and not all(map(_admits_unknown, parts)):
                     raise _unbacked(check_id, "is unknown")
-            elif check not in cited_checks and not _backs(cited, finding, check):
-                to_print.append((finding, check))
+            elif check not in cited_checks and not _backs(cited, tool_run, check):
+                to_print.append((tool_run, check))
     return to_print
 
 
-def _backs(cited: Sequence[Entry], finding: Finding, check: Check) -> bool:
-    """Only its bad figures speak for a warning, and a controller's address says nothing of what
-    the controller can do."""
+def _backs(cited: Sequence[LedgerEntry], tool_run: ToolRun, check: Check) -> bool:
+    """Return whether a cited figure backs a claim on the check. Only its bad figures back a
+    warning, and a controller's address says nothing of what the controller can do."""
     backing = {
-        finding.key(name)
+        tool_run.key(name)
         for name, figure in check.figures.items()
         if figure.unit != "address" and (figure.bad or not check.is_warning)
     }
@@ -101,7 +122,7 @@ def _admits_unknown(part: str) -> bool:
 
 
 def _is_about_an_asset(part: str) -> bool:
-    """Explaining what a honeypot is claims nothing."""
+    """Return whether the clause makes a claim on an asset, unlike one that explains a term."""
     if _admits_unknown(part):
         return False
     if _THIS_ASSET.search(_OPEN_CLAUSE.sub("", part)):
@@ -116,9 +137,19 @@ def _unbacked(check_id: str, state: str) -> GuardError:
 
 @cache
 def _topics() -> dict[str, "regex.Pattern[str]"]:
-    """Whole words, unless a topic marks the edges of its words itself."""
+    """Compile each check's topic to match whole words, unless it sets word boundaries itself."""
     return {
-        kind.id: regex.compile(kind.topic, regex.I) if r"\b" in kind.topic else pattern(kind.topic)
+        kind.id: regex.compile(kind.topic, regex.I)
+        if r"\b" in kind.topic
+        else whole_words(kind.topic)
         for kind in check_kinds().values()
         if kind.topic
     }
+
+
+def without_other_senses(sentence: str, cited: Sequence[LedgerEntry]) -> str:
+    of_markets = (e for e in cited if e.subject and e.subject.kind == "market")
+    names = {entry.key.partition(".")[2] for entry in of_markets}
+    for rule in (_ALWAYS, *(rule for name, rule in _BESIDE.items() if name in names)):
+        sentence = rule.sub("so", sentence)
+    return _OF_PEOPLE.sub(r"are independent \g<who>", sentence)

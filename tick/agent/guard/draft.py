@@ -22,7 +22,8 @@ class GuardError(Exception):
 
 @dataclass(frozen=True)
 class Draft:
-    """It has no stamp: whichever one the model wrote, the evidence's stamp is shown."""
+    """The model's reply. Its stamp is left out, since the evidence's stamp is always the one
+    shown."""
 
     say: str
     facts: list[str]

@@ -1,13 +1,35 @@
-"""Decides when a figure needs its own label, or its owner's name, printed beside it."""
+"""Checks the words beside a figure: they must not change its unit, and must say what it
+measures."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 
 import regex
 
 from tick.agent.guard.assurances import assurance_faults
-from tick.agent.ledger import Entry
+from tick.agent.guard.draft import GuardError
+from tick.agent.ledger import LedgerEntry
 from tick.domain.figure import USER, Subject, Unit
 
+_NUMERIC = (Unit.PERCENT, Unit.USD, Unit.AMOUNT, Unit.COUNT, Unit.NUMBER, Unit.SECONDS)
+_PREFIX = regex.compile(
+    r"(?:(?<![\w\ue000])(?P<sign>[+-]|minus |negative ))?(?P<currency>(?:US)?\p{Sc} ?|USD )?$",
+    regex.IGNORECASE,
+)
+_SUFFIXES = {
+    Unit.PERCENT: r" ?%| per ?cent\b",
+    Unit.USD: r" ?\$(?![\w\ue000])| (?:US )?dollars?\b| USD\b| bucks\b",
+    Unit.SECONDS: r"[ -](?:second|minute|hour|day|week|month|year)s?\b",
+    Unit.AMOUNT: r" (?:tokens?|coins?|shares?|SOL|W?ETH|W?BNB|W?BTC|USD[CTG])\b",
+    Unit.COUNT: r" (?:holders|wallets|owners|buyers|sellers|accounts|trades|sales|people)\b",
+}
+_SUFFIX_RULES = {unit: regex.compile(rule, regex.IGNORECASE) for unit, rule in _SUFFIXES.items()}
+_ALTERS = regex.compile(
+    r"[A-Za-z]|[.,:/^*+-]?\ue000| \ue000| ?\p{Sc}(?![\w\ue000])"
+    r"| (?:[kmbx]|bn|mn|mil|grand|times|cents?|euros?|EUR|pounds?|GBP|yen|lamports|g?wei|bps"
+    r"|basis|percentage points?)\b",
+    regex.IGNORECASE,
+)
 _CLAUSE_BREAK = regex.compile(
     r"[,;:()\u2013\u2014]| - |\b(?:and|but|while|whereas|or|not|unlike|than|versus|vs)\b"
 )
@@ -23,7 +45,61 @@ _SAME_MEANING = {
 }
 
 
-def is_named(entry: Entry, before: str, after: str | None) -> bool:
+def without_doubled_units(before: str, entry: LedgerEntry, after: str) -> tuple[str, str]:
+    """Return the words on each side of a figure, without a sign or unit that the figure carries
+    itself. Raise GuardError for a different unit or a scale. `after` ends in FIGURE if another
+    numeric figure comes next."""
+    figure = entry.figure
+    prefix = _PREFIX.search(before)
+    assert prefix is not None  # The pattern matches the empty string.
+    if not is_numeric(entry):
+        if prefix["currency"] and figure.unit is not Unit.NAME:
+            raise _changed(entry)
+        return before[: len(before) - len(prefix["currency"] or "")], after
+    if prefix["currency"] and (
+        figure.unit is not Unit.USD or not regex.search(r"\$|USD", prefix["currency"].upper())
+    ):
+        raise _changed(entry)
+    if prefix["sign"] and (prefix["sign"] != "+") != (Decimal(figure.value) < 0):
+        raise _changed(entry)
+    after = _without_suffix(entry, after)
+    if _ALTERS.match(after):
+        raise _changed(entry)
+    return before[: prefix.start()], after
+
+
+def is_numeric(entry: LedgerEntry) -> bool:
+    return entry.figure.unit in _NUMERIC
+
+
+def _without_suffix(entry: LedgerEntry, after: str) -> str:
+    figure = entry.figure
+    for unit, rule in _SUFFIX_RULES.items():
+        if not (suffix := rule.match(after)):
+            continue
+        if unit in (Unit.AMOUNT, Unit.COUNT):
+            # Nouns, not signs: they stay, on a figure that has no unit of its own.
+            if figure.unit not in (unit, Unit.COUNT, Unit.NUMBER):
+                raise _changed(entry)
+        elif figure.unit is unit and _same_span(suffix[0], entry):
+            return _without_suffix(entry, after[suffix.end() :])
+        elif not (unit is Unit.SECONDS and figure.unit in (Unit.COUNT, Unit.NUMBER)):
+            raise _changed(entry)
+    return after
+
+
+def _same_span(suffix: str, entry: LedgerEntry) -> bool:
+    return entry.figure.unit is not Unit.SECONDS or suffix[1:].rstrip("s") in entry.figure.display
+
+
+def _changed(entry: LedgerEntry) -> GuardError:
+    return GuardError(
+        f"{{{{{entry.key}}}}} carries its own sign and unit ({entry.figure.unit}). "
+        "Put no sign, unit, scale or second key against it."
+    )
+
+
+def is_named(entry: LedgerEntry, before: str, after: str | None) -> bool:
     """Whether the figure's clause says what it measures. `after` is None when another figure
     follows with no break, since the words between may belong to either."""
     figure = entry.figure
@@ -32,12 +108,12 @@ def is_named(entry: Entry, before: str, after: str | None) -> bool:
     if figure.unit is Unit.NAME:
         # A token called SAFE or 100X must read as a name.
         return figure.value.isalpha() and not any(assurance_faults(figure.value.lower(), ()))
-    if entry.finding and entry.key == entry.finding.key("address") and not before.strip():
+    if entry.tool_run and entry.key == entry.tool_run.key("address") and not before.strip():
         return True
     near = _CLAUSE_BREAK.split(before.rstrip(" :("))[-1]
     clause = _stems(f"{near} {_CLAUSE_BREAK.split(after or '')[0]}")
     own = _stems(figure.label)
-    siblings = entry.finding.result.figures.values() if entry.finding else ()
+    siblings = entry.tool_run.result.figures.values() if entry.tool_run else ()
     others = (_stems(sibling.label) for sibling in siblings if sibling.unit is not Unit.NAME)
     return own <= clause and not any(other <= clause and not other <= own for other in others)
 
@@ -46,7 +122,9 @@ def ends_its_clause(after: str) -> bool:
     return bool(_CLAUSE_BREAK.search(after))
 
 
-def names_only(subject: Subject, among: Sequence[Subject], words: str, cited: list[Entry]) -> bool:
+def names_only(
+    subject: Subject, among: Sequence[Subject], words: str, cited: list[LedgerEntry]
+) -> bool:
     """Whether the sentence so far names this subject and no other that the answer is about."""
     values = {entry.figure.value for entry in cited} | set(regex.findall(r"\w+", words))
     named = {other.identity for other in among if values & {other.address, other.name}}

@@ -1,4 +1,4 @@
-"""Tells English from the rest. The other rules can only read English."""
+"""Refuses text that is not English, since the guard's other rules can only read English."""
 
 from collections.abc import Iterator
 

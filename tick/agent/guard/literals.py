@@ -1,10 +1,10 @@
-"""Numbers, addresses and links that the model typed itself."""
+"""Finds numbers, addresses and links that the model typed itself."""
 
 from collections.abc import Iterator
 
 import regex
 
-from tick.agent.guard.prose import FIGURE, pattern
+from tick.agent.guard.prose import FIGURE, whole_words
 
 # Names that hold a digit or a dot. One that is used as an amount ("top 10%") is no name.
 GLOSSARY = regex.compile(
@@ -17,7 +17,7 @@ GLOSSARY = regex.compile(
     rf"(?![\w%{FIGURE}]|[.,/-][\w{FIGURE}]| ?%| (?:percent|dollars|times|days|months|years))",
     regex.IGNORECASE,
 )
-_PLAIN_ENGLISH = pattern(
+_PLAIN_ENGLISH = whole_words(
     r"third[- ]part(y|ies)|double[- ](check|spend)\w*|zero[- ](address|value|knowledge)"
     r"|non-?zero|tenth?ative|a second (look|opinion|wallet)"
 )
@@ -30,7 +30,7 @@ _MEASURE = (
     r"per ?cent|point|dollar|cent|buck|second|minute|hour|day|week|month|year|SOL|ETH|BNB|USD\w?"
     r"|basis|bps|in|out|block|slot|epoch"
 )
-_NUMBER_WORDS = pattern(
+_NUMBER_WORDS = whole_words(
     rf"({_CARDINAL})+(s|ths?|fold)?|half|halves|halved?|quarters?|thirds|(a|one)[- ]third|fifths?"
     r"|eighths?|ninths?|twice|thrice|(doubl|tripl|quadrupl)(e|es|ed|ing)|a grand"
     rf"|(one|a single)[- ]({_MEASURE})s?|(only|just|exactly) one(?! of| thing| way| step)"

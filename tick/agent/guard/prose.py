@@ -1,4 +1,4 @@
-"""The model's words in the form that the rules read, which is also the form that is shown."""
+"""Normalises a model's text. The guard reads, and the user sees, the same normalised form."""
 
 import unicodedata
 
@@ -26,13 +26,14 @@ _PUNCTUATION = str.maketrans(
 
 
 def cleaned(text: str) -> str:
-    """Drops what could hide a word from the rules. Curly quotes are left to names from chains."""
+    """Remove the characters that could hide a word from the guard. Curly quotes become straight,
+    since they are kept for names from chains."""
     spaced = _SPACES.sub(" ", _FOLDABLE.sub(lambda found: _folded(found[0]), text))
     return _INVISIBLE.sub("", spaced).translate(_PUNCTUATION)
 
 
 def _folded(character: str) -> str:
-    """Folding would turn a Roman numeral character into plain letters."""
+    """Apply NFKC, except to numerals: it would turn a Roman numeral character into letters."""
     return character if character.isnumeric() else unicodedata.normalize("NFKC", character)
 
 
@@ -40,11 +41,13 @@ def sentences(text: str) -> list[str]:
     return [sentence for sentence in _SENTENCE_END.split(text.strip()) if sentence]
 
 
-def pattern(text: str) -> "regex.Pattern[str]":
-    """Whole words, in any case. ASCII is twice as fast, and other letters are a fault anyway."""
+def whole_words(text: str) -> "regex.Pattern[str]":
+    """Compile a pattern that matches whole words in any case. ASCII matching is twice as fast, and
+    other letters are refused anyway."""
     return regex.compile(rf"(?<!\w)(?:{text})(?!\w)", regex.IGNORECASE | regex.ASCII)
 
 
 def is_open_question(text: str) -> bool:
-    """One that takes no answer for granted, unlike "Why is it so safe?"."""
+    """Return whether the text is a question that presumes no answer, unlike "Why is it so
+    safe?"."""
     return bool(_OPEN_QUESTION.fullmatch(text))

@@ -7,26 +7,29 @@ from tick.agent.guard import labels
 from tick.agent.guard.assurances import assurance_faults, bare_verdict_faults
 from tick.agent.guard.claims import checks_to_print
 from tick.agent.guard.draft import KEY, GuardError, parse_draft
+from tick.agent.guard.labels import is_numeric, without_doubled_units
 from tick.agent.guard.language import language_faults
 from tick.agent.guard.literals import literal_faults
 from tick.agent.guard.prose import CHECK, FIGURE, cleaned, is_open_question, sentences
-from tick.agent.guard.units import is_numeric, without_doubled_units
-from tick.agent.ledger import Entry, Finding, Ledger, Piece
-from tick.agent.phrasing import Body, Phrasing, joined
-from tick.agent.verdict_history import standings
+from tick.agent.ledger import Ledger, LedgerEntry, Piece, ToolRun
+from tick.agent.phrasing import AnswerBody, Phrasing, joined
+from tick.agent.verdict_history import verdicts_of
 from tick.domain.check import Check
 from tick.domain.figure import USER, Unit
 
-_Cited = Entry | tuple[Finding, Check]
+_Cited = LedgerEntry | tuple[ToolRun, Check]
 
 
-def review(text: str, question: str, phrasing: Phrasing, evidence: Sequence[Finding]) -> Body:
-    """Raises GuardError with every fault found, so that one repair can mend them all."""
+def review(text: str, question: str, phrasing: Phrasing, evidence: Sequence[ToolRun]) -> AnswerBody:
+    """Return the reply with its figures substituted, or raise GuardError with every fault found, so
+    that one repair request can name them all."""
     draft, ledger = parse_draft(text), phrasing.ledger
     say, offered = cleaned(draft.say), [cleaned(line).strip() for line in draft.follow]
     marked, cited = _marked(say, ledger)
     facts = [entry for key in draft.facts if (entry := ledger.citable(key))]
-    sources = [item.finding if isinstance(item, Entry) else item[0] for item in [*cited, *facts]]
+    sources = [
+        item.tool_run if isinstance(item, LedgerEntry) else item[0] for item in [*cited, *facts]
+    ]
     evidence = list(dict.fromkeys([*evidence, *filter(None, sources)]))
     reviewer = _Reviewer(phrasing, evidence, question)
 
@@ -48,7 +51,7 @@ def review(text: str, question: str, phrasing: Phrasing, evidence: Sequence[Find
         faults.append('"say" holds no words.')
     if faults:
         raise GuardError(*dict.fromkeys(faults))
-    return Body(joined(lines), evidence, facts, follow)
+    return AnswerBody(joined(lines), evidence, facts, follow)
 
 
 def _marked(say: str, ledger: Ledger) -> tuple[str, list[_Cited]]:
@@ -58,7 +61,7 @@ def _marked(say: str, ledger: Ledger) -> tuple[str, list[_Cited]]:
         if not position % 2:
             text += piece
         elif item := ledger.citable(piece) or ledger.check(piece):
-            text += FIGURE if isinstance(item, Entry) else CHECK
+            text += FIGURE if isinstance(item, LedgerEntry) else CHECK
             cited.append(item)
     return text.replace(f"{CHECK}.", CHECK), cited
 
@@ -72,12 +75,12 @@ def _unknown_keys(text: str, ledger: Ledger) -> Iterator[str]:
 @dataclass
 class _Reviewer:
     phrasing: Phrasing
-    evidence: list[Finding]
+    evidence: list[ToolRun]
     question: str
 
     def __post_init__(self) -> None:
-        each = standings(self.evidence, self.phrasing.ledger)
-        self._stamps = {standing.stamp for standing in each}
+        each = verdicts_of(self.evidence, self.phrasing.ledger)
+        self._stamps = {verdict.stamp for verdict in each}
         self._subjects = [s.subject for s in each if s.subject.kind != "calculation"]
         self._printed: set[str] = set()
 
@@ -90,12 +93,14 @@ class _Reviewer:
         ]
 
     def follow_faults(self, line: str) -> list[str]:
-        """A chip is the user's next question, so it may ask whether a thing is safe."""
+        """Return the faults of a suggested question. It is the user's next message, so it may ask
+        whether a thing is safe."""
         verdicts = [] if is_open_question(line) else assurance_faults(line, self._stamps)
         return [*literal_faults(line), *language_faults(line), *verdicts]
 
     def claims_nothing(self, line: str) -> bool:
-        """A chip has no room for a check's sentence, so one that would need it is dropped."""
+        """Return whether a suggested question makes no claim on a check. It has no room for the
+        check's sentence, so one that would need it is dropped."""
         if is_open_question(line):
             return True
         try:
@@ -104,23 +109,24 @@ class _Reviewer:
             return False
 
     def rendered(self, sentence: str, cited: list[_Cited]) -> list[list[Piece]]:
-        """The sentence, then the checks' sentences that it cites or must be followed by."""
-        entries = [item for item in cited if isinstance(item, Entry)]
-        checks = [item for item in cited if not isinstance(item, Entry)]
+        """Return the sentence, then the sentences of the checks that it cites or makes a claim
+        on."""
+        entries = [item for item in cited if isinstance(item, LedgerEntry)]
+        checks = [item for item in cited if not isinstance(item, LedgerEntry)]
         # A check's sentence stands whole and apart, so the model's words cannot bend it.
         words = sentence.replace(f"({CHECK})", "").replace(CHECK, "").strip()
         checks += checks_to_print(
             words, entries, [c for _, c in checks], self.evidence, self.question
         )
         lines = [self._with_figures(words, entries)] if words.strip(" .,;:") else []
-        for finding, check in checks:
-            if finding.check_key(check) not in self._printed:
-                self._printed.add(finding.check_key(check))
+        for tool_run, check in checks:
+            if tool_run.check_key(check) not in self._printed:
+                self._printed.add(tool_run.check_key(check))
                 whose = len(self._subjects) > 1
-                lines.append(self.phrasing.own_sentence(finding, check, whose=whose))
+                lines.append(self.phrasing.own_sentence(tool_run, check, whose=whose))
         return lines
 
-    def _with_figures(self, sentence: str, entries: list[Entry]) -> list[Piece]:
+    def _with_figures(self, sentence: str, entries: list[LedgerEntry]) -> list[Piece]:
         if sentence[-1] not in ".!?:\"')":
             sentence = sentence.rstrip(" ,;") + "."
         texts = sentence.split(FIGURE)
@@ -136,7 +142,7 @@ class _Reviewer:
             pieces += [texts[n], entry, *self.phrasing.aside(entry, label=not named, whose=whose)]
         return [*pieces, texts[-1]]
 
-    def _needs_owner(self, entry: Entry, words: str, cited: list[Entry]) -> bool:
+    def _needs_owner(self, entry: LedgerEntry, words: str, cited: list[LedgerEntry]) -> bool:
         subject = entry.subject
         if subject is None or subject.kind == "calculation" or entry.figure.source == USER:
             return False

@@ -1,12 +1,12 @@
-"""The usual ways to ask for a quote, so that they are answered at once and without a model."""
+"""Recognises the usual ways to ask for a quote, so that they are answered without a model."""
 
 import re
 
 from tick.agent import topics
-from tick.agent.calls import Wanted
-from tick.agent.ledger import Finding
+from tick.agent.calls import ToolRequest
+from tick.agent.ledger import ToolRun
+from tick.agent.routing.message import ParsedMessage
 from tick.agent.routing.names import name_asked
-from tick.agent.routing.reading import Reading
 from tick.pasted.addresses import PastedAddress
 
 _AMOUNT = r"(?P<amount>\$?\.?\d[\d.,]*[kmb]?)"
@@ -50,27 +50,27 @@ _NOT_A_NAME = frozenset(
 )
 
 
-def market_call(reading: Reading) -> Wanted | None:
-    words, addresses, chain = reading.words, reading.pasted.addresses, reading.chain
+def market_call(parsed: ParsedMessage) -> ToolRequest | None:
+    words, addresses, chain = parsed.words, parsed.pasted.addresses, parsed.chain
     on_chain = {"chain": chain} if chain else {}
-    if swap := _swap(reading.message, addresses):
-        return Wanted("swap_quote", swap | on_chain)
+    if swap := _swap(parsed.message, addresses):
+        return ToolRequest("swap_quote", swap | on_chain)
     if addresses:
         asks = addresses[0].family == "evm" and _POSITIONS.search(words)
-        return Wanted("perp_account", {"address": addresses[0].address}) if asks else None
+        return ToolRequest("perp_account", {"address": addresses[0].address}) if asks else None
     names = [word for word in re.findall(r"[\w:]+", words) if word not in _NOT_A_NAME]
     if len(names) > 1 or not "".join(names).isascii():
         return None
     if _PERPS.search(words) and not names:
         sort = next((sort for sort, rule in _SORTS.items() if re.search(rule, words)), "volume")
         dex = {"dex": "builders"} if _STOCKS.search(words) else {}
-        return Wanted("perps_markets", {"sort": sort} | dex)
+        return ToolRequest("perps_markets", {"sort": sort} | dex)
     if _STOCKS.search(words) and not _PERPS.search(words):
         if names:
-            return Wanted("stock_quote", {"symbol": names[0]} | on_chain)
-        return Wanted("stocks_list", on_chain)
+            return ToolRequest("stock_quote", {"symbol": names[0]} | on_chain)
+        return ToolRequest("stocks_list", on_chain)
     if names and (_PERPS.search(words) or _PRICE.search(words)):
-        return Wanted("perp_quote", {"coin": names[0]})
+        return ToolRequest("perp_quote", {"coin": names[0]})
     return None
 
 
@@ -78,19 +78,19 @@ def asks_for_a_ranking(words: str) -> bool:
     return bool(_RANKS.search(words))
 
 
-def market_sequel(reading: Reading, last: Finding) -> Wanted | None:
-    """The last quote for another name or amount: "what about BTC?", "and 50?"."""
-    match, call = _INSTEAD.fullmatch(reading.words), last.call
+def repeat_market_request(parsed: ParsedMessage, last: ToolRun) -> ToolRequest | None:
+    """Repeat the last quote for another name or amount, as in "what about BTC?" or "and 50?"."""
+    match, call = _INSTEAD.fullmatch(parsed.words), last.call
     if match is None:
         return None
     if re.fullmatch(_AMOUNT, other := match[1]):
         is_a_swap = call.tool == "swap_quote"
-        return Wanted(call.tool, call.arguments | {"amount": other}) if is_a_swap else None
+        return ToolRequest(call.tool, call.arguments | {"amount": other}) if is_a_swap else None
     is_a_name = other not in _NOT_A_NAME and not topics.figures_named(other, last.result.figures)
     # "SOL" alone reads as a chain, and not as a name.
-    is_a_name &= other == "sol" or bool(name_asked(reading, after_a_check=False))
+    is_a_name &= other == "sol" or bool(name_asked(parsed, after_a_check=False))
     if call.tool in _NAMED_BY and is_a_name:
-        return Wanted(call.tool, {_NAMED_BY[call.tool]: other.lstrip("$")})
+        return ToolRequest(call.tool, {_NAMED_BY[call.tool]: other.lstrip("$")})
     return None
 
 

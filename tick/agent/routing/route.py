@@ -1,15 +1,15 @@
-"""Routing's decision."""
+"""The result of routing: the kind of message, and the tools to run for it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from tick.agent.calls import Wanted
-from tick.agent.ledger import Finding
+from tick.agent.calls import ToolRequest
+from tick.agent.ledger import ToolRun
 from tick.domain.sentence import Sentence
 
 
-class Kind(StrEnum):
+class RouteKind(StrEnum):
     SECRET = "secret"
     CHECK = "check"
     CONVERSATION = "conversation"
@@ -20,14 +20,14 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class Route:
-    kind: Kind
+    kind: RouteKind
     words: str = ""
     """The message in lower case, without its addresses."""
-    wanted: Sequence[Wanted] = ()
-    reused: Sequence[Finding] = ()
+    requests: Sequence[ToolRequest] = ()
+    reused: Sequence[ToolRun] = ()
     remarks: Sequence[Sentence] = ()
     """What code must say, whoever writes the rest."""
     name: str | None = None
     """The name or ticker that it asks about, in place of an address."""
-    unread: bool = False
-    """Nothing in it points to the earlier results, which are kept at hand only for a model."""
+    is_unrelated: bool = False
+    """The message does not refer to the earlier results, which are kept only for a model to use."""

@@ -1,18 +1,23 @@
-"""The order in which the rules are tried."""
+"""Routes a message, trying its addresses first, then its words, then the earlier subject."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from tick.agent import candidates, knowledge, topics
-from tick.agent.calls import CALLS_A_ROUND, Wanted
-from tick.agent.ledger import Finding
+from tick.agent.calls import CALLS_A_ROUND, ToolRequest
+from tick.agent.ledger import ToolRun
 from tick.agent.routing.follow_up import follow_up, named_in
-from tick.agent.routing.markets import asks_for_a_ranking, market_call, market_sequel
-from tick.agent.routing.names import name_asked, pinned_route
-from tick.agent.routing.other_subject import asks_of_another, is_a_topic, name_in_passing
-from tick.agent.routing.reading import Reading
-from tick.agent.routing.route import Kind, Route
+from tick.agent.routing.markets import asks_for_a_ranking, market_call, repeat_market_request
+from tick.agent.routing.message import ParsedMessage
+from tick.agent.routing.names import (
+    asks_of_another,
+    is_a_topic,
+    name_asked,
+    name_in_passing,
+    pinned_route,
+)
+from tick.agent.routing.route import Route, RouteKind
 from tick.agent.routing.tool_choice import first_guess, token_call, wallet_call
 from tick.config.settings import Settings
 from tick.domain.sentence import Sentence
@@ -28,92 +33,95 @@ _AGENT_ID = re.compile(r"\bagent (?:id |number )?#?(\d{1,20})\b")
 _SHORT_MESSAGE_WORDS = 8
 
 
-def route(reading: Reading, last_shown: Sequence[Finding], settings: Settings) -> Route:
-    """`last_shown` are the results that the conversation was last about."""
-    way = _by_address(reading, settings) or _by_words(reading, last_shown, settings)
-    if topics.says_drained(reading.words):
-        return replace(way, remarks=[*way.remarks, DRAIN_ADVICE])
-    return way
+def route_message(
+    parsed: ParsedMessage, last_shown: Sequence[ToolRun], settings: Settings
+) -> Route:
+    """Decide what to look up. `last_shown` are the results that the conversation was last about."""
+    route = _by_address(parsed, settings) or _by_words(parsed, last_shown, settings)
+    if topics.says_drained(parsed.words):
+        return replace(route, remarks=[*route.remarks, DRAIN_ADVICE])
+    return route
 
 
-def _by_address(reading: Reading, settings: Settings) -> Route | None:
-    words, chain, pasted = reading.words, reading.chain, reading.pasted
+def _by_address(parsed: ParsedMessage, settings: Settings) -> Route | None:
+    words, chain, pasted = parsed.words, parsed.chain, parsed.pasted
     problems = [problem.sentence for problem in pasted.problems[:CALLS_A_ROUND]]
-    if pasted.addresses and not problems and (market := market_call(reading)):
-        return Route(Kind.OPEN, words, [market])
-    wanted = [first_guess(given, words, chain, settings) for given in pasted.addresses]
-    wanted += [wallet_call(name, chain, words) for name in reading.ens_names]
-    if len(wanted) > CALLS_A_ROUND:
+    if pasted.addresses and not problems and (market := market_call(parsed)):
+        return Route(RouteKind.OPEN, words, [market])
+    requests = [first_guess(given, words, chain, settings) for given in pasted.addresses]
+    requests += [wallet_call(name, chain, words) for name in parsed.ens_names]
+    if len(requests) > CALLS_A_ROUND:
         problems.append(Sentence.of("Only the first addresses were checked. Send the rest next."))
-    if wanted or problems:
-        kind = Kind.CHECK if wanted else Kind.UNCLEAR
-        return Route(kind, words, wanted[:CALLS_A_ROUND], remarks=problems)
+    if requests or problems:
+        kind = RouteKind.CHECK if requests else RouteKind.UNCLEAR
+        return Route(kind, words, requests[:CALLS_A_ROUND], remarks=problems)
     return None
 
 
-def _by_words(reading: Reading, last_shown: Sequence[Finding], settings: Settings) -> Route:
-    words = reading.words
+def _by_words(parsed: ParsedMessage, last_shown: Sequence[ToolRun], settings: Settings) -> Route:
+    words = parsed.words
     known = knowledge.look_up(words)
     if not known and topics.asks_of_own_wallet(words):
         # After a token's check, an answer would lend the wallet that token's stamp.
-        wallets = [finding for finding in last_shown if finding.result.subject.kind == "wallet"]
-        return follow_up(reading, wallets) if wallets else Route(Kind.UNCLEAR, words)
-    if not known and last_shown and (sequel := _sequel(reading, last_shown[-1])):
-        return Route(Kind.CHECK, words, [sequel])
-    lookup = _lookup(reading)
+        wallets = [tool_run for tool_run in last_shown if tool_run.result.subject.kind == "wallet"]
+        return follow_up(parsed, wallets) if wallets else Route(RouteKind.UNCLEAR, words)
+    if not known and last_shown and (sequel := _sequel(parsed, last_shown[-1])):
+        return Route(RouteKind.CHECK, words, [sequel])
+    lookup = _lookup(parsed)
     # "Its price" needs no market of the same name as the token at hand.
     if lookup and lookup.tool == "perp_quote" and named_in(words, last_shown):
         lookup = None
     # "What is funding?" asks for a definition, and "and the funding?" about the last market.
     is_a_list = lookup and lookup.tool in ("perps_markets", "stocks_list")
     if lookup and not (is_a_list and (known or last_shown) and not asks_for_a_ranking(words)):
-        return Route(Kind.OPEN, words, [lookup])
-    if not known and (pinned := pinned_route(reading, settings)):
+        return Route(RouteKind.OPEN, words, [lookup])
+    if not known and (pinned := pinned_route(parsed, settings)):
         return pinned
     if known or knowledge.asks_for_a_definition(words):
-        return Route(Kind.CONVERSATION, words)
-    return _by_subject(reading, last_shown)
+        return Route(RouteKind.CONVERSATION, words)
+    return _by_subject(parsed, last_shown)
 
 
-def _by_subject(reading: Reading, last_shown: Sequence[Finding]) -> Route:
-    words, name = reading.words, name_asked(reading, after_a_check=bool(last_shown))
-    stamped = [finding.result.subject for finding in last_shown if finding.result.stamp]
+def _by_subject(parsed: ParsedMessage, last_shown: Sequence[ToolRun]) -> Route:
+    words, name = parsed.words, name_asked(parsed, after_a_check=bool(last_shown))
+    stamped = [tool_run.result.subject for tool_run in last_shown if tool_run.result.stamp]
     if any(subject.kind == "token" for subject in stamped) and (not name or is_a_topic(name)):
-        name = None if reading.chain else name_in_passing(words)
+        name = None if parsed.chain else name_in_passing(words)
     if not name and len({subject.identity for subject in stamped}) == 1 and asks_of_another(words):
-        return Route(Kind.UNCLEAR, words)
+        return Route(RouteKind.UNCLEAR, words)
     if last_shown and (not name or named_in(name, last_shown) or _is_a_figure(name, last_shown)):
-        return follow_up(reading, last_shown)
+        return follow_up(parsed, last_shown)
     is_unclear = name or topics.asks_of_risk(words) or topics.asks_for_advice(words)
     is_short = len(words.split()) <= _SHORT_MESSAGE_WORDS
-    return Route(Kind.UNCLEAR if is_unclear and is_short else Kind.OPEN, words, name=name)
+    return Route(RouteKind.UNCLEAR if is_unclear and is_short else RouteKind.OPEN, words, name=name)
 
 
-def _is_a_figure(word: str, last_shown: Sequence[Finding]) -> bool:
-    """As "spread" is after a perp's quote. No stamp is at stake, should it be a ticker."""
-    results = [finding.result for finding in last_shown]
+def _is_a_figure(word: str, last_shown: Sequence[ToolRun]) -> bool:
+    """Return whether the word names a figure of the last result, as "spread" does after a perp's
+    quote. It must have no stamp, in case the word is a ticker."""
+    results = [tool_run.result for tool_run in last_shown]
     is_named = any(topics.figures_named(word, result.figures) for result in results)
     return is_named and not any(result.stamp for result in results)
 
 
-def _sequel(reading: Reading, last: Finding) -> Wanted | None:
-    """A new call that takes the rest of its arguments from a search or a quote."""
-    words, arguments = reading.words, last.call.arguments
+def _sequel(parsed: ParsedMessage, last: ToolRun) -> ToolRequest | None:
+    """Return a call that takes its other arguments from the last search or quote."""
+    words, arguments = parsed.words, last.call.arguments
     if last.call.tool == candidates.SEARCH:
-        token = candidates.chosen(last, words, reading.chain)
+        token = candidates.chosen(last, words, parsed.chain)
         return token_call(token.address, token.chain, words) if token and token.address else None
     if last.call.tool == "swap_quote" and topics.asks_of_risk(words):
         traded = find_addresses(f"{arguments['buy']} {arguments['sell']}").addresses
-        if traded and not name_asked(reading, after_a_check=True):
+        if traded and not name_asked(parsed, after_a_check=True):
             return token_call(traded[0].address, last.result.subject.chain, words)
-    return market_sequel(reading, last)
+    return repeat_market_request(parsed, last)
 
 
-def _lookup(reading: Reading) -> Wanted | None:
-    on_chain = {"chain": reading.chain} if reading.chain else {}
-    if agent := _AGENT_ID.search(reading.words):
-        return Wanted("agent_lookup", {"agent_id": int(agent[1])} | on_chain)
-    if search := _SEARCH.match(reading.words):
+def _lookup(parsed: ParsedMessage) -> ToolRequest | None:
+    on_chain = {"chain": parsed.chain} if parsed.chain else {}
+    if agent := _AGENT_ID.search(parsed.words):
+        return ToolRequest("agent_lookup", {"agent_id": int(agent[1])} | on_chain)
+    if search := _SEARCH.match(parsed.words):
         query = re.sub(r" on (the )?\w+( chain)?$", "", search[1]) if on_chain else search[1]
-        return Wanted("token_search", {"query": query} | on_chain)
-    return market_call(reading)
+        return ToolRequest("token_search", {"query": query} | on_chain)
+    return market_call(parsed)

@@ -38,12 +38,13 @@ def in_range(value: Decimal) -> bool:
 
 
 def shifted(value: Decimal, places: int) -> Decimal:
-    """A given number times a power of ten, at the working precision whatever its size."""
+    """Multiply a number by a power of ten, at the working precision whatever its size."""
     return value.scaleb(places, Context(prec=WORKING.prec))
 
 
 def exact_text(value: Decimal) -> str:
-    """Very small values keep their exponent, or a table of them would be mostly zeros."""
+    """Write a value in full. Very small ones keep their exponent, or a table would be mostly
+    zeros."""
     if not value:
         return "0"
     value = value.normalize(REPORTED)
@@ -51,7 +52,8 @@ def exact_text(value: Decimal) -> str:
 
 
 def add(left: Decimal, right: Decimal) -> Decimal:
-    """What is left when rounded values cancel is zero: a repaid loan owes 0, not 3e-55."""
+    """Add two values. What is left when rounded values cancel becomes zero, so that a repaid loan
+    owes 0 and not 3e-55."""
     total = left + right
     if total.adjusted() < left.adjusted() - _NOISE_DIGITS and (_rounded(left) or _rounded(right)):
         return ZERO
@@ -89,7 +91,8 @@ def _floor(value: Decimal) -> Decimal:
 
 
 def _remainder(left: Decimal, right: Decimal) -> Decimal:
-    """Takes the divisor's sign, as in Python and spreadsheets; Decimal's own does not."""
+    """Return the remainder with the divisor's sign, as Python and spreadsheets do and Decimal does
+    not."""
     times = _floor(_divide(left, right))
     if times.adjusted() >= REPORTED.prec:
         raise FormulaError("number_out_of_range", "the number is too large for a remainder")

@@ -8,10 +8,9 @@ from decimal import Decimal, DecimalException, localcontext
 from simpleeval import SimpleEval  # type: ignore[import-untyped]
 
 from tick.tools.calculator.arithmetic import FUNCTIONS, OPERATORS, RANGE, WORKING
-from tick.tools.calculator.irr import irr
+from tick.tools.calculator.calculation import Calculation
 from tick.tools.calculator.limits import FormulaError, check_clock
-from tick.tools.calculator.model import Model
-from tick.tools.calculator.running import STATISTICS, Values, present_values
+from tick.tools.calculator.series import STATISTICS, Values, irr, present_values
 from tick.tools.calculator.steps import Step, series_of
 from tick.tools.calculator.syntax import name_of
 
@@ -20,28 +19,31 @@ Columns = dict[str, list[Decimal]]
 _CONSTRUCTOR = threading.Lock()
 
 
-def evaluate(model: Model, scenario: str, stop_at: float) -> Columns:
-    """Each formula's values. One that rests on `irr` has only the last period's."""
-    run = _Run(model, scenario, stop_at)
+def evaluate(calculation: Calculation, scenario: str, stop_at: float) -> Columns:
+    """Return each formula's value in every period. One that uses `irr` has only the last
+    period's."""
+    run = _Run(calculation, scenario, stop_at)
     try:
         with localcontext(WORKING):
-            for period in range(1, model.periods + 1):
+            for period in range(1, calculation.periods + 1):
                 run.advance(period)
-        return {name: run.columns[name] for name in model.formulas}
+        return {name: run.columns[name] for name in calculation.formulas}
     finally:
         # The evaluator refers to itself, so the values would otherwise wait for the collector.
         vars(run).clear()
 
 
 class _Run:
-    def __init__(self, model: Model, scenario: str, stop_at: float) -> None:
-        self._model, self._scenario, self._stop_at = model, scenario, stop_at
+    def __init__(self, calculation: Calculation, scenario: str, stop_at: float) -> None:
+        self._model, self._scenario, self._stop_at = calculation, scenario, stop_at
         self._period = 0
-        self._values = {"periods": Decimal(model.periods)} | {
-            name: given.value for name, given in model.scenarios[scenario].inputs.items()
+        self._values = {"periods": Decimal(calculation.periods)} | {
+            name: given.value for name, given in calculation.scenarios[scenario].inputs.items()
         }
-        self.columns: Columns = {step.name: [] for step in model.steps}
-        self._recalled = {n for step in model.steps for n in step.recalls} - self.columns.keys()
+        self.columns: Columns = {step.name: [] for step in calculation.steps}
+        self._recalled = {
+            n for step in calculation.steps for n in step.recalls
+        } - self.columns.keys()
         self.columns |= {name: [] for name in self._recalled}
         self._running: dict[ast.Call, tuple[Decimal | None, Values, int]] = {}
         with _CONSTRUCTOR:
@@ -109,7 +111,7 @@ class _Run:
 
 
 def _statistic(function: str, rate: Decimal | None, values: list[Decimal]) -> Values:
-    """Also reads what is appended to `values` later."""
+    """Return a running statistic, which also reads what is appended to `values` later."""
     return (
         STATISTICS[function](iter(values)) if rate is None else present_values(rate, iter(values))
     )

@@ -1,4 +1,4 @@
-"""The sums that no other tool does."""
+"""The `financial_calc` tool, for arithmetic that no other tool does."""
 
 import asyncio
 import time
@@ -10,12 +10,12 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from tick.domain.result import ToolResult
 from tick.tools.calculator import limits
-from tick.tools.calculator.model import UNITS, build_model
+from tick.tools.calculator.calculation import UNITS, build_calculation
 from tick.tools.calculator.report import calculate
 from tick.tools.declaration import Arguments, Context, Tool
 
-# Large models take turns, so that together they keep to the memory limit and delay no small sum.
-_LARGE_MODELS = ThreadPoolExecutor(max_workers=1, thread_name_prefix="calculator")
+# Large calculations take turns, to keep to the memory limit and to delay no small sum.
+_LARGE_CALCULATIONS = ThreadPoolExecutor(max_workers=1, thread_name_prefix="calculator")
 _SMALL_OPERATIONS = 30_000
 _SECONDS_TO_REPORT = 1
 # The JSON number 1.500 is not ambiguous as the text "1.500" is, and an exponent keeps it so.
@@ -63,12 +63,12 @@ class CalculationArguments(Arguments):
 
 async def financial_calc(arguments: CalculationArguments, context: Context) -> ToolResult:
     stop_at = time.monotonic() + context.deadline.seconds_left - _SECONDS_TO_REPORT
-    model = await asyncio.to_thread(
-        build_model, **dict(arguments), cited=context.cited, stop_at=stop_at
+    calculation = await asyncio.to_thread(
+        build_calculation, **dict(arguments), cited=context.cited, stop_at=stop_at
     )
-    executor = None if model.operations <= _SMALL_OPERATIONS else _LARGE_MODELS
+    executor = None if calculation.operations <= _SMALL_OPERATIONS else _LARGE_CALCULATIONS
     loop = asyncio.get_running_loop()
-    return await loop.run_in_executor(executor, calculate, TOOL.name, model, stop_at)
+    return await loop.run_in_executor(executor, calculate, TOOL.name, calculation, stop_at)
 
 
 TOOL = Tool(

@@ -1,4 +1,4 @@
-"""An input is a cited figure, or it is an assumption."""
+"""Reads a calculation's inputs. Each is a cited figure or an assumption."""
 
 import re
 from collections.abc import Callable
@@ -19,7 +19,7 @@ _NUMERIC = {Unit.PERCENT, Unit.USD, Unit.AMOUNT, Unit.COUNT, Unit.NUMBER, Unit.S
 @dataclass(frozen=True)
 class Input:
     value: Decimal
-    """What formulas get."""
+    """The value that formulas are given."""
     unit: Unit
     is_fraction: bool = False
     """A percentage that formulas get as 0.05, not as 5."""
@@ -42,8 +42,8 @@ class Input:
 def read_input(
     name: str, text: str, cited: Cited | None, unit: Unit | None, replaces: Input | None = None
 ) -> Input:
-    """A scenario's percentage takes the scale of the one that it `replaces`, since the same
-    formulas read both."""
+    """Parse one input. A scenario's percentage takes the scale of the input that it `replaces`,
+    since the same formulas read both."""
     try:
         key = _KEY.fullmatch(text)
         figure = _figure(key[1], cited) if key else None

@@ -37,7 +37,7 @@ _UNDIVIDED = "it uses a percentage, which runs from 0 to 100, as a fraction. Div
 
 
 def terms(node: ast.expr, sign: int = 1) -> Iterator[tuple[ast.expr, int]]:
-    """What a chain of additions and subtractions is made of, however it is bracketed."""
+    """Yield each term of a sum with its sign, however the sum is bracketed."""
     match node:
         case ast.BinOp(op=ast.Add() | ast.Sub() as op):
             yield from terms(node.left, sign)
@@ -49,7 +49,7 @@ def terms(node: ast.expr, sign: int = 1) -> Iterator[tuple[ast.expr, int]]:
 
 
 def factors(node: ast.expr, power: int = 1) -> Iterator[tuple[ast.expr, int]]:
-    """Likewise for a product. A divisor's power is -1."""
+    """Yield each factor of a product with its power, which is -1 for a divisor."""
     match node:
         case ast.BinOp(op=ast.Mult() | ast.Div() as op):
             yield from factors(node.left, power)

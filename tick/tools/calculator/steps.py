@@ -1,4 +1,4 @@
-"""Formulas in the order that they run in each period."""
+"""Sorts formulas into the order in which they run in each period."""
 
 import ast
 from collections.abc import Collection, Iterator, Mapping
@@ -8,12 +8,12 @@ from graphlib import CycleError, TopologicalSorter
 
 from tick.domain import display
 from tick.tools.calculator.limits import FormulaError
-from tick.tools.calculator.running import STATISTICS
+from tick.tools.calculator.series import STATISTICS
 from tick.tools.calculator.syntax import name_of, operands, parse
 
 CLOCK = frozenset({"period", "periods"})
 # Rough costs, counted in additions.
-_DEAR = {"ln": 30, "log10": 30, "exp": 30, "sqrt": 5, "stdev": 10, "median": 5, "npv": 3}
+_FUNCTION_COSTS = {"ln": 30, "log10": 30, "exp": 30, "sqrt": 5, "stdev": 10, "median": 5, "npv": 3}
 _POWER, _IRR_PER_FLOW = 10, 200
 
 
@@ -31,11 +31,12 @@ class Step:
     last_only: bool = False
     """Rests on `irr` over the periods, which has no value until all the flows are in."""
     cost: int = 0
-    """Of one period."""
+    """The rough cost of running it for one period."""
 
 
 def series_of(call: ast.Call) -> int | None:
-    """Which argument the call reads across periods. `max(a)` does; `max(a, b)` does not."""
+    """Return which argument the call reads across periods, if any. `max(a)` does; `max(a, b)` does
+    not."""
     function, count = name_of(call.func), len(call.args)
     if function == "prev" or (count == 1 and (function in STATISTICS or function == "irr")):
         return 0
@@ -63,8 +64,8 @@ def ordered_steps(formulas: Mapping[str, str], inputs: Collection[str]) -> list[
 
 
 def _split(step: Step, known: Collection[str]) -> Iterator[Step]:
-    """A series gets a step of its own, so that it has a value even in a period whose `if` skips
-    the call that reads it."""
+    """Yield the step, and one more for each series in it, so that the series has a value even in a
+    period whose `if` skips the call that reads it."""
     pending = [step.tree]
     while pending:
         node = pending.pop()
@@ -91,7 +92,9 @@ def _split(step: Step, known: Collection[str]) -> Iterator[Step]:
 def _cost(node: ast.expr) -> int:
     if isinstance(node, ast.Call):
         function = name_of(node.func)
-        return (_IRR_PER_FLOW if function == "irr" else _DEAR.get(function, 1)) * len(node.args)
+        return (_IRR_PER_FLOW if function == "irr" else _FUNCTION_COSTS.get(function, 1)) * len(
+            node.args
+        )
     is_power = isinstance(node, ast.BinOp) and isinstance(node.op, ast.Pow)
     return _POWER if is_power else 1
 

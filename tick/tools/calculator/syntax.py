@@ -14,7 +14,7 @@ from tick.domain import display
 from tick.tools.calculator import limits
 from tick.tools.calculator.arithmetic import FUNCTIONS, OPERATORS, RANGE, in_range, shifted
 from tick.tools.calculator.limits import FormulaError
-from tick.tools.calculator.running import STATISTICS
+from tick.tools.calculator.series import STATISTICS
 
 KEYWORDS = frozenset({"if", "else", "and", "or", "not"})
 _MANY = limits.FORMULA_LENGTH
@@ -111,7 +111,8 @@ def _number(token: re.Match[str]) -> Decimal:
 
 
 def _restored(node: ast.expr, leaves: dict[str, str | Decimal], depth: int) -> ast.expr:
-    """Builds a new tree, so that a kind of node that is not named here cannot get through."""
+    """Copy the tree with its names and numbers put back. A kind of node that is not named here
+    cannot get through."""
     if depth > limits.OPERATION_DEPTH:
         raise _too_deep()
     parts = [_restored(operand, leaves, depth + 1) for operand in operands(node)]

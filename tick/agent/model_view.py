@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from tick.agent.ledger import Entry, Finding, Piece
+from tick.agent.ledger import LedgerEntry, Piece, ToolRun
 from tick.domain.figure import Figure, Subject, Unit
 from tick.domain.memo import kept_with
 from tick.domain.result import Row
@@ -15,31 +15,33 @@ RESULT_LENGTH = 12_000
 _PLAIN_CELL = re.compile(r"[\w .,:%+*/()-]{0,120}", re.ASCII)
 
 
-def result_view(finding: Finding) -> str:
-    return kept_with(finding.result, ("view", finding.call.id), lambda: _view(finding))
+def result_view(tool_run: ToolRun) -> str:
+    return kept_with(tool_run.result, ("view", tool_run.call.id), lambda: _view(tool_run))
 
 
-def _view(finding: Finding) -> str:
-    """Rows are dropped until it fits, so it is always whole JSON."""
-    result = finding.result
+def _view(tool_run: ToolRun) -> str:
+    """Write the result as JSON, dropping rows until it fits, so that it is never cut mid-value."""
+    result = tool_run.result
     view = {
         "subject": _subject(result.subject),
         "stamp": result.stamp,
         "read_at": result.as_of.isoformat(),
-        "already_shown": [shown(finding.say(line)) for line in (result.headline, *result.notes)],
+        "already_shown": [shown(tool_run.say(line)) for line in (result.headline, *result.notes)],
         "checks": {
-            finding.check_key(check): f"[{check.severity or check.status}] "
-            + shown(finding.say(check))
+            tool_run.check_key(check): f"[{check.severity or check.status}] "
+            + shown(tool_run.say(check))
             for check in result.checks
         },
     }
     own = dict.fromkeys(["address", *result.figures])
-    figures = [finding.entry(name) for name in own if name in finding.figures]
+    figures = [tool_run.entry(name) for name in own if name in tool_run.figures]
     most = max([len(figures), *map(len, result.data.values())])
     most_figures, most_rows = len(figures), min(most, RESULT_LENGTH // 20)
     while True:
         tables = {
-            table: [_row(finding, f"{table}.{n}", row) for n, row in enumerate(rows[:most_rows], 1)]
+            table: [
+                _row(tool_run, f"{table}.{n}", row) for n, row in enumerate(rows[:most_rows], 1)
+            ]
             for table, rows in result.data.items()
         }
         cut = {table: len(rows) - len(tables[table]) for table, rows in result.data.items()}
@@ -61,12 +63,12 @@ def _view(finding: Finding) -> str:
             return _json({"subject": view["subject"], "left_out": "The result is too long."})
 
 
-def listed(entries: Iterable[Entry]) -> dict[str, str]:
+def listed(entries: Iterable[LedgerEntry]) -> dict[str, str]:
     return {entry.key: _described(entry.figure) for entry in entries}
 
 
 def shown(pieces: Iterable[Piece]) -> str:
-    """With keys where the figures stand, which is how the model must write too."""
+    """Write a sentence with `{{key}}` in place of each figure, as the model must write it."""
     return "".join(piece if isinstance(piece, str) else f"{{{{{piece.key}}}}}" for piece in pieces)
 
 
@@ -86,11 +88,11 @@ def _subject(subject: Subject) -> str:
     return " ".join(filter(None, [subject.kind, name, subject.chain and f"on {subject.chain}"]))
 
 
-def _row(finding: Finding, path: str, row: Row) -> dict[str, Any]:
+def _row(tool_run: ToolRun, path: str, row: Row) -> dict[str, Any]:
     cells: dict[str, Any] = {}
     for column, cell in row.items():
         if isinstance(cell, Figure):
-            cells[finding.key(f"{path}.{column}")] = _described(cell)
+            cells[tool_run.key(f"{path}.{column}")] = _described(cell)
         elif not isinstance(cell, str) or _PLAIN_CELL.fullmatch(cell):
             cells[column] = cell
     return cells

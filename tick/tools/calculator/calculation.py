@@ -1,4 +1,5 @@
-"""A request, checked and made ready to run. Whatever can be refused without running is."""
+"""Validates a request and prepares it to run. Whatever can be refused without running is refused
+here."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -8,7 +9,7 @@ from tick.domain import display
 from tick.domain.errors import InputError
 from tick.domain.figure import Unit
 from tick.tools.calculator import limits
-from tick.tools.calculator.basis import Basis, bases
+from tick.tools.calculator.assumptions import Basis, bases
 from tick.tools.calculator.inputs import Cited, Input, read_input
 from tick.tools.calculator.limits import FormulaError
 from tick.tools.calculator.steps import Step, ordered_steps
@@ -29,7 +30,7 @@ class Scenario:
 
 
 @dataclass(frozen=True)
-class Model:
+class Calculation:
     formulas: Mapping[str, str]
     steps: list[Step]
     periods: int
@@ -38,7 +39,7 @@ class Model:
     operations: int
 
 
-def build_model(
+def build_calculation(
     *,
     inputs: Mapping[str, str],
     formulas: Mapping[str, str],
@@ -47,7 +48,7 @@ def build_model(
     units: Mapping[str, str],
     cited: Cited | None,
     stop_at: float,
-) -> Model:
+) -> Calculation:
     _check_names(inputs, formulas, scenarios)
     known_units = {name: _unit(name, unit, {*inputs, *formulas}) for name, unit in units.items()}
     base = {
@@ -69,7 +70,7 @@ def build_model(
             built[scenario] = Scenario(own, base | own, bases(steps, base | own, known_units))
         except InputError as error:
             raise InputError(error.code, f"Scenario “{scenario}”: {error}") from None
-    return Model(formulas, steps, periods, known_units, built, operations)
+    return Calculation(formulas, steps, periods, known_units, built, operations)
 
 
 def _check_names(
@@ -119,6 +120,6 @@ def _operations(steps: list[Step], rounds: int) -> int:
                 f"it is the largest in a calculation of {count:,} {what}, and the limit is "
                 f"{limit:,}. Use fewer formulas, periods or scenarios"
             )
-            dearest = max(steps, key=lambda step: step.cost)
-            raise FormulaError("calculation_too_large", why).within(dearest.formula)
+            costliest = max(steps, key=lambda step: step.cost)
+            raise FormulaError("calculation_too_large", why).within(costliest.formula)
     return operations

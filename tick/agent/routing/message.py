@@ -1,4 +1,4 @@
-"""A message in the forms that the routing rules read."""
+"""Parses a message into its addresses, its ENS names, its words and the chain that it names."""
 
 import re
 import unicodedata
@@ -22,25 +22,25 @@ _AFTER_ON = re.compile(r"\b(?:on|en|sur|auf|na|chain[:=]?) (?:the )?(\w+)")
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedMessage:
     message: str
     pasted: Pasted
     ens_names: tuple[str, ...]
     text: str
-    """Without its addresses and names."""
+    """The message without its addresses and ENS names."""
     words: str
-    """The same in lower case, without end punctuation."""
+    """`text` in lower case, without end punctuation."""
     chain: str | None
     """The chain that the words name, which Tick may not read."""
 
 
-def read_message(message: str, settings: Settings) -> Reading:
+def parse_message(message: str, settings: Settings) -> ParsedMessage:
     pasted = find_addresses(message)
     text = unicodedata.normalize("NFKC", display.printable(pasted.rest, len(pasted.rest) + 1))
     names = tuple(dict.fromkeys(name.lower() for name in _ENS_NAME.findall(text)))
     text = " ".join(_ENS_NAME.sub(" ", text).split())
     words = text.lower().replace("\u2019", "'").strip(" ?!.,:;\"'\u00bf\u00a1")
-    return Reading(message, pasted, names, text, words, _chain_named(words, settings))
+    return ParsedMessage(message, pasted, names, text, words, _chain_named(words, settings))
 
 
 def _chain_named(words: str, settings: Settings) -> str | None:

@@ -1,13 +1,18 @@
-"""Which literals are assumptions.
+"""Finds the assumptions that each formula rests on, through every formula that it reads.
 
-A unit constant is plain only where it does a unit's job. `rate / 100` and `1 - fee` are plain;
-`price + 100`, `tax > 12` and `1 + 1 + 1` bring in a number of the author's choosing."""
+A literal is an assumption unless it only converts a unit. `rate / 100` and `1 - fee` are plain;
+`price + 100`, `tax > 12` and `1 + 1 + 1` bring in a number of the author's choosing.
+"""
 
 import ast
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 
+from tick.domain.figure import Unit
+from tick.tools.calculator.inputs import Input
 from tick.tools.calculator.percent_scale import Scales, factors, terms
+from tick.tools.calculator.steps import CLOCK, Step
 from tick.tools.calculator.syntax import literal, name_of, operands
 
 UNIT_FACTORS = frozenset(
@@ -22,7 +27,7 @@ class Literals:
     fallbacks: set[Decimal] = field(default_factory=set)
     """The 0 or 1 of `max(gain, 0)`: plain, unless it turns out to be the result itself."""
     cancels: bool = False
-    """`tax / tax` makes a constant with no literal."""
+    """Whether a value cancels itself, as in `tax / tax`, which makes a constant with no literal."""
     _shapes: dict[ast.expr, tuple[str, bool]] = field(default_factory=dict)
 
     def read(self, node: ast.expr) -> None:
@@ -69,7 +74,7 @@ class Literals:
         return [part for part, _ in parts]
 
     def _whole(self, total: ast.expr) -> frozenset[Decimal | None]:
-        """The whole that a rate is added to or taken from. An amount has none."""
+        """Return the 1 or 100 that a rate may be added to or taken from. An amount has none."""
         scale = self.scales.of(total)
         if scale.kind in ("money", "count"):
             return frozenset()
@@ -79,7 +84,7 @@ class Literals:
         return self._shape(node)[1]
 
     def _shape(self, node: ast.expr) -> tuple[str, bool]:
-        """Text that equal expressions share, and whether a name is in it. Made once a node."""
+        """Return a text that equal expressions share, and whether the expression holds a name."""
         if node not in self._shapes:
             parts = [self._shape(operand) for operand in operands(node)]
             match node:
@@ -95,3 +100,62 @@ class Literals:
                 isinstance(node, ast.Name) or any(varies for _, varies in parts),
             )
         return self._shapes[node]
+
+
+@dataclass(frozen=True)
+class Basis:
+    inputs: Mapping[str, Input]
+    literals: frozenset[Decimal]
+    fallbacks: frozenset[Decimal]
+    cancels: bool
+    on_periods: bool
+    """Whether it depends on the count of periods, which is the caller's choice like any other
+    number."""
+
+    def constants(self, result: Decimal) -> frozenset[Decimal]:
+        return self.literals | (self.fallbacks & {result})
+
+    def assumed(self, result: Decimal) -> bool:
+        return (
+            not self.inputs
+            or any(given.assumed for given in self.inputs.values())
+            or bool(self.constants(result))
+            or self.cancels
+            or self.on_periods
+        )
+
+
+def bases(
+    steps: Sequence[Step], inputs: Mapping[str, Input], units: Mapping[str, Unit]
+) -> dict[str, Basis]:
+    scales = Scales(steps, inputs, units)
+    by_name = {step.name: step for step in steps}
+    reads = {step.name: {*step.needs, *step.recalls} for step in steps}
+    literals = {step.name: Literals(scales) for step in steps}
+    for step in steps:
+        literals[step.name].read(step.tree)
+
+    def basis(formula: str) -> Basis:
+        reached = _reached(formula, reads)
+        own = [literals[name] for name in reached if name in by_name]
+        return Basis(
+            inputs={name: given for name, given in inputs.items() if name in reached},
+            literals=frozenset().union(*(found.assumed for found in own)),
+            fallbacks=frozenset().union(*(found.fallbacks for found in own)),
+            cancels=any(found.cancels for found in own),
+            on_periods=any(
+                by_name[name].recalls if name in by_name else name in CLOCK and name not in inputs
+                for name in reached
+            ),
+        )
+
+    return {step.name: basis(step.name) for step in steps if step.name == step.formula}
+
+
+def _reached(start: str, reads: Mapping[str, set[str]]) -> set[str]:
+    reached, pending = {start}, [start]
+    while pending:
+        new = reads.get(pending.pop(), set()) - reached
+        reached |= new
+        pending += new
+    return reached
