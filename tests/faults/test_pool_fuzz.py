@@ -10,11 +10,10 @@ from hypothesis import strategies as st
 
 from tests.support.solana import solana_sources
 from tick.chains.solana.addresses import TOKEN_PROGRAM, USDC, key_bytes
-from tick.chains.solana.rpc.client import Account, SolanaRpc
-from tick.chains.solana.venues.catalog import DECODED
-from tick.chains.solana.venues.decoding import read_pools
+from tick.chains.solana.rpc.client import AccountInfo, SolanaRpc
+from tick.chains.solana.venues.catalog import DECODED_VENUES, read_pools
 from tick.chains.solana.venues.pump_curve import curve_address
-from tick.chains.solana.venues.venue import Subject
+from tick.chains.solana.venues.venue import TargetToken
 
 pytestmark = pytest.mark.anyio
 NUMBERS = (0, 0, 0, 0, 1, 2, 100, 10**4, 10**9, 10**15, 2**63, 2**64 - 1)
@@ -27,7 +26,7 @@ def noise(dice, size):
     return bytearray(b"".join(number.to_bytes(8, "little") for number in numbers)[:size])
 
 
-@pytest.mark.parametrize("venue", DECODED, ids=lambda venue: venue.name)
+@pytest.mark.parametrize("venue", DECODED_VENUES, ids=lambda venue: venue.name)
 @settings(max_examples=20)
 @given(dice=st.randoms(use_true_random=True))
 async def test_any_pool_is_priced_or_unread(venue, dice):
@@ -49,8 +48,8 @@ async def test_any_pool_is_priced_or_unread(venue, dice):
         accounts = [*map(account, json.loads(request.content)["params"][0])]
         return httpx.Response(200, json={"result": {"context": {"slot": 1}, "value": accounts}})
 
-    pool = Account.model_construct(owner=venue.program, data=bytes(data))
-    subject = Subject(USDC, TOKEN_PROGRAM, dice.choice(NUMBERS), 1_800_000_000)
+    pool = AccountInfo.model_construct(owner=venue.program, data=bytes(data))
+    subject = TargetToken(USDC, TOKEN_PROGRAM, dice.choice(NUMBERS), 1_800_000_000)
     async with solana_sources(CONFIG, httpx.MockTransport(respond)) as sources:
         found = await read_pools(sources.client(SolanaRpc), subject, {curve_address(USDC): pool})
     assert curve_address(USDC) in found.explained

@@ -7,7 +7,7 @@ from tests.support.evm_provider import blocks_of, head, logs_from, no_logs, node
 from tests.support.solana import solana_sandbox
 from tests.wallets.sellers import DAY, checked, evm_entry, market_on, screened
 from tick.chains.evm.history.moves import as_topic
-from tick.chains.solana.exchanges import EXCHANGES
+from tick.chains.solana.addresses import EXCHANGES
 from tick.domain.errors import WrongKindError
 from tick.sandbox.sellers import stories
 from tick.sandbox.sellers.stories import CROWD, PRICE, all_pay, funded, rich_seller

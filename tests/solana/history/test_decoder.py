@@ -13,7 +13,7 @@ from solders.keypair import Keypair
 from tests.support.solana import solana_sandbox, solana_stage
 from tick.chains.solana.addresses import derive, key_bytes
 from tick.chains.solana.history.decoder import decode
-from tick.chains.solana.history.transaction import Call
+from tick.chains.solana.history.transaction import ProgramCall
 from tick.chains.solana.rpc.transaction import RawTransaction
 from tick.chains.solana.venues import meteora_damm_v1, orca, pump_curve, pumpswap, raydium_cpmm
 from tick.domain.history import LiquidityChange, Trade, Transfer
@@ -262,4 +262,4 @@ def test_the_facts_are_what_was_done_and_add_up_to_the_balances(actions, version
 @given(st.integers(0, 5), st.binary(max_size=80))
 def test_instruction_data_is_decoded_with_its_leading_zeros(zeros, rest):
     data = bytes(zeros) + rest
-    assert Call(ROUTER, [], b58encode(data).decode()).data == data
+    assert ProgramCall(ROUTER, [], b58encode(data).decode()).data == data

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 from tests.support.environment import check_of, local_settings
 from tests.support.solana import Node, Provider, solana_reader, solana_sources
 from tests.support.virtual import distant, in_virtual_time
-from tick.chains.solana.rpc.history import IN_FULL
+from tick.chains.solana.rpc.history import FULL_TRANSACTION
 from tick.chains.solana.rpc.node import Credits, SolanaNode
 from tick.domain.unread import Unread, UnreadableError
 from tick.sandbox.solana.engine import new_address
@@ -138,9 +138,10 @@ def test_the_public_endpoints_headers_are_obeyed_even_for_what_others_have_used(
         async with solana_sources(config, public) as sources:
             node = sources.client(SolanaNode)
             with scheduled(deadline=now() + 8):
-                await node.call("getTransaction", [signature, IN_FULL], ANY)
+                await node.call("getTransaction", [signature, FULL_TRANSACTION], ANY)
                 calls = (
-                    node.call("getTransaction", [signature, IN_FULL], ANY) for _ in range(count)
+                    node.call("getTransaction", [signature, FULL_TRANSACTION], ANY)
+                    for _ in range(count)
                 )
                 answers = await asyncio.gather(*calls, return_exceptions=True)
         return answers.count(None)

@@ -3,8 +3,7 @@ from decimal import Decimal
 import pytest
 
 from tests.support.solana import Node, helius_config, refusal, solana_reader, solana_sources
-from tick.chains.solana.addresses import USDC
-from tick.chains.solana.exchanges import EXCHANGES
+from tick.chains.solana.addresses import EXCHANGES, USDC
 from tick.domain.quote import NATIVE
 from tick.domain.unread import Unread, UnreadableError
 from tick.sandbox.solana.engine import SOL, new_address

@@ -10,8 +10,7 @@ from tests.solana.market.world import PERCENT, scatter
 from tests.support.environment import local_settings
 from tests.support.solana import Provider
 from tests.support.virtual import in_virtual_time
-from tick.chains.solana.addresses import USDC
-from tick.chains.solana.exchanges import EXCHANGES
+from tick.chains.solana.addresses import EXCHANGES, USDC
 from tick.config.settings import load_settings
 from tick.domain.result import ToolResult
 from tick.sandbox.solana import extensions, trades

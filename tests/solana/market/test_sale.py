@@ -13,9 +13,9 @@ from tests.solana.market.world import PERCENT, value
 from tests.support.environment import check_of, outcome
 from tests.support.solana import refusal
 from tick.chains.solana.addresses import USDC, WRAPPED_SOL, key_bytes
-from tick.chains.solana.simulation.hook_accounts import EXECUTE, list_address
+from tick.chains.solana.simulation.transfers import EXECUTE, list_address
 from tick.chains.solana.venues import pump_curve
-from tick.chains.solana.venues.constant_product import ConstantProduct, FeeOn
+from tick.chains.solana.venues.pool import ConstantProduct, FeeOn
 from tick.sandbox.solana.engine import SOL
 from tick.sandbox.solana.extensions import transfer_fee, transfer_hook
 from tick.sandbox.solana.pump import Pool

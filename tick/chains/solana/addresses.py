@@ -18,8 +18,23 @@ INCINERATOR = "1nc1nerator11111111111111111111111111111111"
 WRAPPED_SOL = "So11111111111111111111111111111111111111112"
 USDC = "EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v"
 
-NOBODY = (SYSTEM_PROGRAM, INCINERATOR)
+BURN_ADDRESSES = (SYSTEM_PROGRAM, INCINERATOR)
 """No key and no program can sign for these."""
+
+# Wallets of centralized exchanges, as the community labels of taylorferran/solana-privacy-scanner
+# (MIT) give them. Other lists agree that these are exchanges, but not on whose each is, so no
+# names are kept.
+EXCHANGES = (
+    "5tzFkiKscXHK5ZXCGbXZxdw7gTjjD1mBwuoFbhUvuAi9",
+    "9WzDXwBbmkg8ZTbNMqUxvQRAyrZzDsGYdLVL9zYtAWWM",
+    "GJRs4FwHtemZ5ZE9x3FNvJ8TMwitKTh21yxdRPqn7npE",
+    "D89hHJT5Aqyx1trP6EnGY9jJUB3whgnq3aUvvCqedvzf",
+    "AC5RDfQFmDS1deWZos921JfqscXdByf8BKHs5ACWjtW2",
+    "H8sMJSCQxfKiFTCfDR3DUMLPwcRbM61LGFJ8N4dK3WjS",
+    "C68a6RCGLiPskbPYtAcsCjhG8tfTWYcoB4JjCrXFdqyo",
+    "is6MTRHEgyFLNTfYcuV4QBWLjrZBfmhVNYR6ccgr8KV",
+    "2ojv9BAiHUrvsm9gxDe7fJSzbNZSJcxZvf8dqmWGHG8S",
+)
 
 
 def key_bytes(address: str) -> bytes:

@@ -6,15 +6,15 @@ from collections.abc import Mapping
 from construct import Const, Flag, Padding, Struct
 
 from tick.chains.solana.addresses import (
+    BURN_ADDRESSES,
     FIXED_LOADERS,
-    NOBODY,
     UPGRADEABLE_LOADER,
     can_have_a_private_key,
     derive,
     key_bytes,
 )
 from tick.chains.solana.layout import KEY, parse
-from tick.chains.solana.rpc.client import Account
+from tick.chains.solana.rpc.client import AccountInfo
 from tick.chains.solana.token_accounts import MULTISIG_SIZE, Multisig, read_multisig
 from tick.domain.power import Controller, ControllerKind
 
@@ -24,7 +24,7 @@ HEAD_BYTES = MULTISIG_SIZE + 1
 _PROGRAM_DATA = Struct(Const(b"\x03\0\0\0"), Padding(8), "upgradable" / Flag, "authority" / KEY)
 
 
-def token_authority(address: str, accounts: Mapping[str, Account] | None) -> Controller | None:
+def token_authority(address: str, accounts: Mapping[str, AccountInfo] | None) -> Controller | None:
     """`accounts` is None where they could not be read."""
     if accounts is None:
         return Controller(ControllerKind.UNKNOWN, address)
@@ -39,7 +39,9 @@ def program_data_address(program: str) -> str:
     return derive(UPGRADEABLE_LOADER, key_bytes(program))
 
 
-def upgrade_authority(program: str, accounts: Mapping[str, Account] | None) -> Controller | None:
+def upgrade_authority(
+    program: str, accounts: Mapping[str, AccountInfo] | None
+) -> Controller | None:
     accounts = accounts or {}
     account, code = accounts.get(program), accounts.get(program_data_address(program))
     if account and account.executable and account.owner in FIXED_LOADERS:
@@ -51,7 +53,7 @@ def upgrade_authority(program: str, accounts: Mapping[str, Account] | None) -> C
 
 
 def _signer(address: str) -> Controller | None:
-    if address in NOBODY:
+    if address in BURN_ADDRESSES:
         return None
     is_wallet = can_have_a_private_key(address)
     return Controller(ControllerKind.WALLET if is_wallet else ControllerKind.PROGRAM, address)
@@ -62,7 +64,7 @@ def _behind_multisig(address: str, multisig: Multisig) -> Controller | None:
         # Whoever initializes it first chooses its signers.
         return Controller(ControllerKind.ANYONE)
     # One signature counts once for each seat that its key holds.
-    seats = Counter(signer for signer in multisig.signers if signer not in NOBODY)
+    seats = Counter(signer for signer in multisig.signers if signer not in BURN_ADDRESSES)
     if seats.total() < multisig.needed:
         return None
     alone = [signer for signer, count in seats.items() if count >= multisig.needed]

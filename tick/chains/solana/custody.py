@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from tick.chains.shared_reads import once
-from tick.chains.solana.holdings import by_owner, read_largest
-from tick.chains.solana.market import Valued, ranked_pools
-from tick.chains.solana.owners import accounts_behind, kind_of, locked_until
-from tick.chains.solana.rpc.client import Account
+from tick.chains.solana.holder_accounts import by_owner, read_largest
+from tick.chains.solana.market import PricedPool, ranked_pools
+from tick.chains.solana.owners import kind_of, locked_until, read_owner_accounts
+from tick.chains.solana.rpc.client import AccountInfo
 from tick.chains.solana.token_context import TokenContext, attempt
-from tick.chains.solana.venues.pool import LpToken, Pool, Position
+from tick.chains.solana.venues.pool import LpPosition, LpToken, Pool
 from tick.domain.amounts import share
 from tick.domain.holders import HolderKind
 from tick.domain.liquidity import Custody, LpStake
@@ -38,7 +38,7 @@ _POSITIONS = (
 
 
 @dataclass(frozen=True)
-class Stakes:
+class PoolStakes:
     by_quote: tuple[LpStake, ...]
     by_token: tuple[LpStake, ...]
     """These differ where a position can hold more of one side than of the other."""
@@ -51,13 +51,15 @@ class Stakes:
 
 
 @once
-async def read_stakes(context: TokenContext) -> list[Stakes]:
+async def read_stakes(context: TokenContext) -> list[PoolStakes]:
     """In the order of `ranked_pools`."""
     ranked = await ranked_pools(context)
     return await asyncio.gather(*(_stakes(context, each, ranked[:_MOST_TRACED]) for each in ranked))
 
 
-async def _stakes(context: TokenContext, valued: Valued, traced: Sequence[Valued]) -> Stakes:
+async def _stakes(
+    context: TokenContext, valued: PricedPool, traced: Sequence[PricedPool]
+) -> PoolStakes:
     pool, lp = valued.pool, valued.pool.lp
     shown, reading = pool.stakes, None
     if lp and not pool.redeemed:
@@ -69,11 +71,11 @@ async def _stakes(context: TokenContext, valued: Valued, traced: Sequence[Valued
         reading = attempt(_in_positions(context, pool), _POSITIONS_SECONDS)
     held = await reading if reading else _UNLISTED
     if isinstance(held, Unread):
-        return Stakes(shown, shown, held)
-    return Stakes(shown + held.by_quote, shown + held.by_token)
+        return PoolStakes(shown, shown, held)
+    return PoolStakes(shown + held.by_quote, shown + held.by_token)
 
 
-async def _is_worth_a_scan(context: TokenContext, valued: Valued, best: Valued) -> bool:
+async def _is_worth_a_scan(context: TokenContext, valued: PricedPool, best: PricedPool) -> bool:
     """A pinned asset's pools have thousands of positions, and their custody decides nothing."""
     pool, supply = valued.pool, (await context.mint()).supply
     is_deep = (valued.backing or 0) * 10 >= (best.backing or 0)
@@ -82,18 +84,18 @@ async def _is_worth_a_scan(context: TokenContext, valued: Valued, best: Valued) 
     return matters and not context.chain.pinned_asset(context.address)
 
 
-async def _in_lp_tokens(context: TokenContext, lp: LpToken) -> Stakes:
+async def _in_lp_tokens(context: TokenContext, lp: LpToken) -> PoolStakes:
     balances = by_owner((await read_largest(context, lp.mint)).accounts.values())
-    accounts, now = await accounts_behind(context.rpc, balances), (await context.subject()).now
+    accounts, now = await read_owner_accounts(context.rpc, balances), (await context.subject()).now
     whole = max(lp.issued, lp.supply, balances.total())
     stakes = tuple(
         replace(_stake_of(owner, accounts, now), share=share(balance, whole))
         for owner, balance in balances.most_common()
     )
-    return Stakes(stakes, stakes)
+    return PoolStakes(stakes, stakes)
 
 
-async def _in_positions(context: TokenContext, pool: Pool) -> Stakes:
+async def _in_positions(context: TokenContext, pool: Pool) -> PoolStakes:
     """Shares are of what the vaults hold, so a position that a node leaves out stays unread."""
     positions = await pool.positions(context.rpc) if pool.positions else []
     context.notes.add(_POSITIONS)
@@ -102,13 +104,13 @@ async def _in_positions(context: TokenContext, pool: Pool) -> Stakes:
         for side in (pool.quote, pool.token)
     }
 
-    def size(position: Position) -> Decimal:
+    def size(position: LpPosition) -> Decimal:
         return max(share(position.amounts[mint], whole) for mint, whole in wholes.items())
 
     with_nft = sorted((p for p in positions if p.has_nft and size(p) >= 1), key=size, reverse=True)
     read = with_nft[:_MOST_NFTS] + [each for each in positions if not each.has_nft]
     owners = await asyncio.gather(*(_owner(context, each) for each in read))
-    accounts = await accounts_behind(context.rpc, {owner for owner, _ in owners if owner})
+    accounts = await read_owner_accounts(context.rpc, {owner for owner, _ in owners if owner})
     now = (await context.subject()).now
     held = [
         (position, _stake_of(owner, accounts, now, locked=frozen and pool.freezes_to_lock))
@@ -120,10 +122,10 @@ async def _in_positions(context: TokenContext, pool: Pool) -> Stakes:
         amounts = ((stake, position.amounts[mint]) for position, stake in held)
         return tuple(replace(s, share=share(part, wholes[mint])) for s, part in amounts if part)
 
-    return Stakes(weighed_by(pool.quote.mint), weighed_by(pool.token.mint))
+    return PoolStakes(weighed_by(pool.quote.mint), weighed_by(pool.token.mint))
 
 
-async def _owner(context: TokenContext, position: Position) -> tuple[str | None, bool]:
+async def _owner(context: TokenContext, position: LpPosition) -> tuple[str | None, bool]:
     """And whether its NFT is frozen."""
     if not position.has_nft:
         return position.key, False
@@ -132,7 +134,7 @@ async def _owner(context: TokenContext, position: Position) -> tuple[str | None,
 
 
 def _stake_of(
-    owner: str, accounts: Mapping[str, Account], now: int, *, locked: bool = False
+    owner: str, accounts: Mapping[str, AccountInfo], now: int, *, locked: bool = False
 ) -> LpStake:
     """Of the whole pool."""
     if locked:

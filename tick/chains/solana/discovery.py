@@ -4,22 +4,71 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
+from async_lru import alru_cache
+
 from tick.chains.shared_reads import once
-from tick.chains.solana import holdings
 from tick.chains.solana.addresses import WRAPPED_SOL, key_bytes
-from tick.chains.solana.holdings import Holdings
-from tick.chains.solana.owners import accounts_behind, evident_kind
-from tick.chains.solana.rpc.client import Account
+from tick.chains.solana.holder_accounts import (
+    TokenAccounts,
+    all_accounts,
+    largest_accounts,
+    largest_owner_accounts,
+    listed_accounts,
+)
+from tick.chains.solana.owners import kind_from_address, read_owner_accounts
+from tick.chains.solana.rpc.client import AccountInfo, SolanaRpc
 from tick.chains.solana.token_context import SLOW_READ_SECONDS, TokenContext, attempt
-from tick.chains.solana.vaults import Vaults
 from tick.chains.solana.venues import meteora_damm_v1, pumpswap, raydium_v4
-from tick.chains.solana.venues.catalog import BY_AUTHORITY, DECODED
-from tick.chains.solana.venues.decoding import Found, read_pools
-from tick.domain.unread import Unread
+from tick.chains.solana.venues.catalog import (
+    BY_AUTHORITY,
+    DECODED_VENUES,
+    LARGEST_POOL_BYTES,
+    DecodedPools,
+    read_pools,
+)
+from tick.chains.solana.venues.venue import Venue
+from tick.domain.unread import Unread, UnreadableError
+from tick.sources.hub import Sources
 
-VENUE_NAMES = tuple(venue.name for venue in DECODED)
+_VAULTS = ("first_vault", "second_vault")
 
-_ReadOwners = Callable[[TokenContext, list[str]], Awaitable[dict[str, Account]]]
+
+class VaultResolver:
+    def __init__(self, sources: Sources) -> None:
+        self._rpc = sources.client(SolanaRpc)
+        # A vault never changes pools.
+        self.pool_of = alru_cache(maxsize=4096)(self._pool_of)
+
+    async def _pool_of(self, vault: str, authority: str) -> str:
+        """A trade names both the vault and its pool, and costs a third of a scan to read."""
+        venue = BY_AUTHORITY[authority]
+        neighbours = await attempt(self._neighbours(vault))
+        if not isinstance(neighbours, Unread) and (pool := _holding(venue, vault, neighbours)):
+            return pool
+        for offset in venue.offsets(*_VAULTS):
+            scanned = await self._rpc.scan(venue.program, {offset: key_bytes(vault)})
+            if pool := _holding(venue, vault, scanned.found):
+                return pool
+        raise UnreadableError(
+            "a venue holds some of the token in a pool that could not be found",
+            "Check it elsewhere before you trade.",
+        )
+
+    async def _neighbours(self, vault: str) -> dict[str, AccountInfo]:
+        keys = [key for it in await self._rpc.latest_transactions(vault, 1) for key in it.keys]
+        return (await self._rpc.accounts(keys, head=LARGEST_POOL_BYTES)).found if keys else {}
+
+
+def _holding(venue: Venue, vault: str, accounts: dict[str, AccountInfo]) -> str | None:
+    for address, account in accounts.items():
+        if venue.has_pool(account) and vault in map(venue.layout.parse(account.data).get, _VAULTS):
+            return address
+    return None
+
+
+VENUE_NAMES = tuple(venue.name for venue in DECODED_VENUES)
+
+_ReadOwners = Callable[[TokenContext, list[str]], Awaitable[dict[str, AccountInfo]]]
 _MOST_VAULTS = 4
 _MOST_SCANNED = 30
 _MOST_OWNERS = 100
@@ -38,12 +87,12 @@ _SCANNED = "No market was found that way, so the venues' programs were scanned t
 
 
 @once
-async def derived_pools(context: TokenContext) -> Found:
+async def derived_pools(context: TokenContext) -> DecodedPools:
     quotes = [
         mint for mint in (WRAPPED_SOL, *context.chain.stablecoins[:1]) if mint != context.address
     ]
     pairs = [(context.address, quote) for quote in quotes]
-    addresses = [key for venue in DECODED for pair in pairs for key in venue.derived(*pair)]
+    addresses = [key for venue in DECODED_VENUES for pair in pairs for key in venue.derived(*pair)]
     accounts = (await context.rpc.accounts(addresses)).found
     found, graduate = await asyncio.gather(
         read_pools(context.rpc, await context.subject(), accounts),
@@ -56,9 +105,9 @@ async def derived_pools(context: TokenContext) -> Found:
 
 
 @once
-async def find_pools(context: TokenContext) -> Found:
-    found: Found
-    found, top = await asyncio.gather(derived_pools(context), attempt(holdings.largest(context)))
+async def find_pools(context: TokenContext) -> DecodedPools:
+    found: DecodedPools
+    found, top = await asyncio.gather(derived_pools(context), attempt(largest_accounts(context)))
     context.notes.add(_METHOD)
     if not isinstance(top, Unread):
         found = await _with_pools_behind(context, top.accounts, _owners_of_largest, found)
@@ -66,11 +115,11 @@ async def find_pools(context: TokenContext) -> Found:
             return found
     # A scan for a quote asset would return most pools on the chain.
     if await _has_market(context, found) or context.address in context.chain.quote_assets:
-        return found + Found(unread=top) if isinstance(top, Unread) else found
+        return found + DecodedPools(unread=top) if isinstance(top, Unread) else found
     if not isinstance(top, Unread):
         # Every pool has a token account, and listing those is far cheaper than the scans.
-        everyone = await attempt(holdings.with_empty_ones(context), SLOW_READ_SECONDS)
-        seen = everyone if isinstance(everyone, dict) else await holdings.census(context)
+        everyone = await attempt(all_accounts(context), SLOW_READ_SECONDS)
+        seen = everyone if isinstance(everyone, dict) else await listed_accounts(context)
         small = {key: each for key, each in seen.items() if key not in top.accounts}
         found = await _with_pools_behind(context, small, _owners_of_small, found)
         if seen is everyone or await _has_market(context, found):
@@ -81,72 +130,74 @@ async def find_pools(context: TokenContext) -> Found:
     return found + scanned
 
 
-async def _has_market(context: TokenContext, found: Found) -> bool:
+async def _has_market(context: TokenContext, found: DecodedPools) -> bool:
     least = (await context.mint()).supply // _MARKET_PART
     return any(
         pool.is_curve or (pool.quote.reserve and pool.token.reserve > least) for pool in found.pools
     )
 
 
-async def _pools_at(context: TokenContext, addresses: Sequence[str]) -> Found:
+async def _pools_at(context: TokenContext, addresses: Sequence[str]) -> DecodedPools:
     if not addresses:
-        return Found()
+        return DecodedPools()
     accounts = await context.rpc.accounts(addresses)
     return await read_pools(context.rpc, await context.subject(), accounts.found)
 
 
 async def _with_pools_behind(
-    context: TokenContext, held: Holdings, read: _ReadOwners, known: Found
-) -> Found:
+    context: TokenContext, held: TokenAccounts, read: _ReadOwners, known: DecodedPools
+) -> DecodedPools:
     more = await asyncio.gather(
         attempt(_pools_as_owners(context, held, read, known)),
         attempt(_pools_of_vaults(context, held, known)),
     )
-    return sum((Found(unread=it) if isinstance(it, Unread) else it for it in more), known)
+    return sum((DecodedPools(unread=it) if isinstance(it, Unread) else it for it in more), known)
 
 
 async def _pools_as_owners(
-    context: TokenContext, held: Holdings, read: _ReadOwners, known: Found
-) -> Found:
+    context: TokenContext, held: TokenAccounts, read: _ReadOwners, known: DecodedPools
+) -> DecodedPools:
     by_size = sorted(held.values(), key=lambda holding: -holding.amount)
     owners = dict.fromkeys(each.owner for each in by_size if each.owner not in known.explained)
-    if not (unclear := [owner for owner in owners if evident_kind(owner) is None]):
-        return Found()
+    if not (unclear := [owner for owner in owners if kind_from_address(owner) is None]):
+        return DecodedPools()
     accounts = await read(context, unclear[:_MOST_OWNERS])
     found = await read_pools(context.rpc, await context.subject(), accounts)
-    return found + Found(unread=_TOO_MANY if unclear[_MOST_OWNERS:] else None)
+    return found + DecodedPools(unread=_TOO_MANY if unclear[_MOST_OWNERS:] else None)
 
 
-async def _owners_of_largest(context: TokenContext, owners: list[str]) -> dict[str, Account]:
+async def _owners_of_largest(context: TokenContext, owners: list[str]) -> dict[str, AccountInfo]:
     """The list of holders shares this read."""
-    accounts = await holdings.behind_largest(context)
+    accounts = await largest_owner_accounts(context)
     return {owner: accounts[owner] for owner in owners if owner in accounts}
 
 
-async def _owners_of_small(context: TokenContext, owners: list[str]) -> dict[str, Account]:
-    return await accounts_behind(context.rpc, owners)
+async def _owners_of_small(context: TokenContext, owners: list[str]) -> dict[str, AccountInfo]:
+    return await read_owner_accounts(context.rpc, owners)
 
 
-async def _pools_of_vaults(context: TokenContext, held: Holdings, known: Found) -> Found:
+async def _pools_of_vaults(
+    context: TokenContext, held: TokenAccounts, known: DecodedPools
+) -> DecodedPools:
     vaults = [
         (address, holding.owner)
         for address, holding in held.items()
         if holding.owner in BY_AUTHORITY and address not in known.explained
     ]
-    pool_of = context.sources.client(Vaults).pool_of
+    pool_of = context.sources.client(VaultResolver).pool_of
     traced = await asyncio.gather(
         *(attempt(pool_of(*vault), SLOW_READ_SECONDS) for vault in vaults[:_MOST_VAULTS])
     )
     gaps = [each for each in traced if isinstance(each, Unread)]
     gaps += [_TOO_MANY] * (len(vaults) > _MOST_VAULTS)
     found = await _pools_at(context, [each for each in traced if isinstance(each, str)])
-    return found + Found(unread=next(iter(gaps), None))
+    return found + DecodedPools(unread=next(iter(gaps), None))
 
 
-async def _scan(context: TokenContext, known: Found) -> Found:
+async def _scan(context: TokenContext, known: DecodedPools) -> DecodedPools:
     context.notes.add(_SCANNED)
     # No address of its pools can be derived, and a slow plan may not get through all the venues.
-    venues = sorted(DECODED, key=lambda venue: venue is not raydium_v4.VENUE)
+    venues = sorted(DECODED_VENUES, key=lambda venue: venue is not raydium_v4.VENUE)
     mint = key_bytes(context.address)
     wanted = [(v.program, at) for v in venues for at in v.offsets("first_mint", "second_mint")]
     # One that is sent in the last second would not be answered in time.
@@ -157,7 +208,7 @@ async def _scan(context: TokenContext, known: Found) -> Found:
             for program, at in started
         )
     )
-    accounts: dict[str, Account] = {}
+    accounts: dict[str, AccountInfo] = {}
     gap = _TOO_FEW_SCANS if len(started) < len(wanted) else None
     for reply in replies:
         if isinstance(reply, Unread):
@@ -167,4 +218,4 @@ async def _scan(context: TokenContext, known: Found) -> Found:
             accounts |= {k: each for k, each in reply.found.items() if k not in known.explained}
     kept = dict(list(accounts.items())[:_MOST_SCANNED])
     found = await read_pools(context.rpc, await context.subject(), kept)
-    return found + Found(unread=_TOO_MANY if len(kept) < len(accounts) else gap)
+    return found + DecodedPools(unread=_TOO_MANY if len(kept) < len(accounts) else gap)

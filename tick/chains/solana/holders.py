@@ -4,12 +4,19 @@ import asyncio
 from collections import Counter
 
 from tick.chains.shared_reads import once
-from tick.chains.solana import holdings
 from tick.chains.solana.custody import read_stakes
 from tick.chains.solana.discovery import find_pools
-from tick.chains.solana.holdings import Holdings, Largest, by_owner, total
+from tick.chains.solana.holder_accounts import (
+    LargestAccounts,
+    TokenAccounts,
+    by_owner,
+    largest_accounts,
+    largest_owner_accounts,
+    listed_accounts,
+    total,
+)
 from tick.chains.solana.market import ranked_pools
-from tick.chains.solana.owners import accounts_behind, evident_kind, kind_of
+from tick.chains.solana.owners import kind_from_address, kind_of, read_owner_accounts
 from tick.chains.solana.token_context import TokenContext, attempt
 from tick.chains.solana.venues import (
     meteora_dbc,
@@ -42,8 +49,8 @@ _PARTIAL = (
 
 @once
 async def read_holders(context: TokenContext) -> Holders:
-    top = await holdings.largest(context)
-    seen, _ = await asyncio.gather(holdings.census(context), holdings.behind_largest(context))
+    top = await largest_accounts(context)
+    seen, _ = await asyncio.gather(listed_accounts(context), largest_owner_accounts(context))
     balances, supply = by_owner(seen.values()), (await context.mint()).supply
     kinds = await _kinds(context, balances, top)
     frozen = {holding.owner for holding in seen.values() if holding.frozen and holding.amount}
@@ -72,7 +79,7 @@ async def _pooled(context: TokenContext, in_pools: int) -> list[PooledSupply] | 
     """None unless a large holder is a pool in which a position can hold only the token."""
     if context.chain.pinned_asset(context.address):
         return []
-    venues = map(venue_of, (await holdings.behind_largest(context)).values())
+    venues = map(venue_of, (await largest_owner_accounts(context)).values())
     if not any(venue in _CONCENTRATED for venue in venues):
         return None
     if isinstance(ranked := await attempt(ranked_pools(context)), Unread):
@@ -87,7 +94,7 @@ async def _pooled(context: TokenContext, in_pools: int) -> list[PooledSupply] | 
     return [*supplies, PooledSupply(None, max(0, in_pools - sum(s.tokens for s in supplies)))]
 
 
-def _most_each(top: Largest, seen: Holdings, unseen: int) -> int:
+def _most_each(top: LargestAccounts, seen: TokenAccounts, unseen: int) -> int:
     """What no account shows, such as withheld fees, may be all one owner's. So may the unlisted
     accounts, once an owner is seen to split a large holding among small ones."""
     smallest = min((holding.amount for holding in top.accounts.values()), default=0)
@@ -98,13 +105,15 @@ def _most_each(top: Largest, seen: Holdings, unseen: int) -> int:
 
 
 async def _kinds(
-    context: TokenContext, balances: Counter[str], top: Largest
+    context: TokenContext, balances: Counter[str], top: LargestAccounts
 ) -> dict[str, HolderKind]:
     curve, now = curve_address(context.address), (await context.subject()).now
     in_top = {holding.owner for holding in top.accounts.values()}
     rest = [owner for owner, _ in balances.most_common() if owner not in in_top]
-    unclear = [owner for owner in rest if evident_kind(owner) is None][:_MOST_LOOKED_UP]
-    accounts = await holdings.behind_largest(context) | await accounts_behind(context.rpc, unclear)
+    unclear = [owner for owner in rest if kind_from_address(owner) is None][:_MOST_LOOKED_UP]
+    accounts = await largest_owner_accounts(context) | await read_owner_accounts(
+        context.rpc, unclear
+    )
     kinds = {owner: kind_of(owner, accounts.get(owner), now) for owner in balances}
     if launchpads := _LAUNCHPADS & in_top:
         # What a migrated curve still holds is its creator's, as vesting or as leftover.

@@ -4,10 +4,10 @@ from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 
-from tick.chains.solana.custody import Stakes, read_stakes
+from tick.chains.solana.custody import PoolStakes, read_stakes
 from tick.chains.solana.discovery import VENUE_NAMES, find_pools
-from tick.chains.solana.history.token_history import TokenPast
-from tick.chains.solana.market import Valued, dollars, ranked_pools
+from tick.chains.solana.history.token_history import MintHistory
+from tick.chains.solana.market import PricedPool, dollars, ranked_pools
 from tick.chains.solana.migration import has_migrated
 from tick.chains.solana.token_context import SLOW_READ_SECONDS, TokenContext, attempt
 from tick.domain.history import History, LiquidityChange
@@ -24,7 +24,7 @@ _MIGRATED = Unread(
 )
 
 
-async def read_liquidity(context: TokenContext, past: TokenPast) -> Liquidity:
+async def read_liquidity(context: TokenContext, past: MintHistory) -> Liquidity:
     ranked = await ranked_pools(context)
     depths = list(map(_depth, ranked, await read_stakes(context)))
     found, mint = await find_pools(context), await context.mint()
@@ -49,7 +49,7 @@ async def read_liquidity(context: TokenContext, past: TokenPast) -> Liquidity:
     return Liquidity((await context.snapshot()).source, VENUE_NAMES, tuple(depths), price, unread)
 
 
-def _depth(valued: Valued, stakes: Stakes) -> PoolDepth:
+def _depth(valued: PricedPool, stakes: PoolStakes) -> PoolDepth:
     pool, usd = valued.pool, valued.usd
     return PoolDepth(
         pool.venue,
@@ -64,7 +64,7 @@ def _depth(valued: Valued, stakes: Stakes) -> PoolDepth:
 
 
 def _with_removal(
-    depth: PoolDepth, valued: Valued, history: History | Unread, supply: int
+    depth: PoolDepth, valued: PricedPool, history: History | Unread, supply: int
 ) -> PoolDepth:
     """The pool's bytes show that it was emptied, and its history how much it once held."""
     pool = valued.pool
@@ -93,7 +93,7 @@ def _stands_alone(depth: PoolDepth, *, pinned: bool) -> bool:
     return not depth.is_trap and (depth.usd or 0) * (100 if pinned else kept) >= 100 * _MARKET_USD
 
 
-def _price(best: Valued, decimals: int) -> Decimal | None:
+def _price(best: PricedPool, decimals: int) -> Decimal | None:
     if not best.worth or not best.pool.price or not (best.pool.is_curve or best.pool.quote.reserve):
         return None
     return dollars(best.pool.price * best.worth.per_unit * 10**decimals)

@@ -7,11 +7,11 @@ from fractions import Fraction
 
 from tick.chains.shared_reads import once
 from tick.chains.solana.addresses import WRAPPED_SOL
-from tick.chains.solana.conditions import why_transfers_fail
 from tick.chains.solana.discovery import derived_pools, find_pools
+from tick.chains.solana.powers import why_transfers_fail
 from tick.chains.solana.sol_price import LAMPORTS, SolPrice, dollars_per_unit
 from tick.chains.solana.token_context import SLOW_READ_SECONDS, TokenContext, attempt
-from tick.chains.solana.transfer_fee import Fee
+from tick.chains.solana.transfer_fee import TransferFee
 from tick.chains.solana.venues.pool import Pool, percent
 from tick.domain.liquidity import TRAP_FEE
 from tick.domain.unread import Unread
@@ -23,21 +23,21 @@ _ASSUMED_FEE = "pump.fun's fee account could not be found, so its published rate
 
 
 @dataclass(frozen=True)
-class Worth:
+class QuoteAssetPrice:
     """Of a quote asset."""
 
     per_unit: Fraction
     backing: Fraction | None = None
     """The dollars in its own pool. A coin that is priced by one can fetch no more in all."""
-    pool: "Valued | None" = None
+    pool: "PricedPool | None" = None
     """Its own best pool, unless it is SOL or a stablecoin."""
-    tax: Fee = field(default_factory=Fee)
+    tax: TransferFee = field(default_factory=TransferFee)
 
 
 @dataclass(frozen=True)
-class Valued:
+class PricedPool:
     pool: Pool
-    worth: Worth | None
+    worth: QuoteAssetPrice | None
 
     @property
     def fee(self) -> Decimal | None:
@@ -61,7 +61,7 @@ class Valued:
         return backing + min(backing, pool.token.reserve * pool.price * self.worth.per_unit)
 
     @property
-    def onward(self) -> list["Valued"]:
+    def onward(self) -> list["PricedPool"]:
         """The pools from its quote asset to SOL or a stablecoin."""
         pool = self.worth.pool if self.worth else None
         return [pool, *pool.onward] if pool else []
@@ -81,13 +81,13 @@ async def _per_lamport(context: TokenContext) -> Fraction:
 
 
 @once
-async def sol_worth(context: TokenContext) -> Worth | None:
+async def read_sol_price(context: TokenContext) -> QuoteAssetPrice | None:
     price = await attempt(_per_lamport(context), SLOW_READ_SECONDS)
-    return None if isinstance(price, Unread) else Worth(price)
+    return None if isinstance(price, Unread) else QuoteAssetPrice(price)
 
 
 @once
-async def ranked_pools(context: TokenContext) -> list[Valued]:
+async def ranked_pools(context: TokenContext) -> list[PricedPool]:
     # Begun at once but timed only from here on, since it waits in the same queue as the pools.
     attempt(_per_lamport(context))
     found = await find_pools(context)
@@ -98,8 +98,10 @@ async def ranked_pools(context: TokenContext) -> list[Valued]:
     usual = [quote for quote in quotes if _is_usual(context, quote)]
     priced = usual + [quote for quote in quotes if quote not in usual][:_MOST_OTHER_QUOTES]
     read = await asyncio.gather(*(attempt(_worth(context, quote)) for quote in priced))
-    worths = {q: each for q, each in zip(priced, read, strict=True) if isinstance(each, Worth)}
-    valued = (Valued(pool, worths.get(pool.quote.mint)) for pool in by_size)
+    worths = {
+        q: each for q, each in zip(priced, read, strict=True) if isinstance(each, QuoteAssetPrice)
+    }
+    valued = (PricedPool(pool, worths.get(pool.quote.mint)) for pool in by_size)
     return sorted(valued, key=_merit, reverse=True)
 
 
@@ -107,17 +109,19 @@ def _is_usual(context: TokenContext, quote: str) -> bool:
     return quote == WRAPPED_SOL or quote in context.chain.stablecoins
 
 
-async def _worth(context: TokenContext, quote: str, between: tuple[str, ...] = ()) -> Worth | None:
+async def _worth(
+    context: TokenContext, quote: str, between: tuple[str, ...] = ()
+) -> QuoteAssetPrice | None:
     if quote == WRAPPED_SOL:
-        return await sol_worth(context)
+        return await read_sol_price(context)
     if quote in context.chain.stablecoins:
-        return Worth(await dollars_per_unit(context, quote))
+        return QuoteAssetPrice(await dollars_per_unit(context, quote))
     if quote in (context.address, *between) or len(between) >= _MOST_BETWEEN:
         return None
     coin = context.at(quote)
     found, mint = await asyncio.gather(derived_pools(coin), coin.mint())
     own = [
-        Valued(pool, await _worth(context, pool.quote.mint, (*between, quote)))
+        PricedPool(pool, await _worth(context, pool.quote.mint, (*between, quote)))
         for pool in found.pools
         if pool.price
     ]
@@ -125,7 +129,7 @@ async def _worth(context: TokenContext, quote: str, between: tuple[str, ...] = (
     if best is None or best.worth is None or why_transfers_fail(mint.extensions):
         return None
     per_unit = best.pool.price * best.worth.per_unit
-    return Worth(per_unit, best.backing, best, await coin.transfer_fee())
+    return QuoteAssetPrice(per_unit, best.backing, best, await coin.transfer_fee())
 
 
 async def quote_coins(context: TokenContext) -> list[TokenContext]:
@@ -136,7 +140,7 @@ async def quote_coins(context: TokenContext) -> list[TokenContext]:
     return [context.at(mint) for mint in sorted(mints)]
 
 
-def _merit(valued: Valued) -> tuple[bool, bool, Fraction]:
+def _merit(valued: PricedPool) -> tuple[bool, bool, Fraction]:
     pool, depth = valued.pool, valued.backing
     if depth is None:
         # Without a dollar price, a SOL counts as a dollar.

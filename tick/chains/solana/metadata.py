@@ -8,7 +8,7 @@ from construct import Const, Construct, Padding, Struct
 from tick.chains.solana.addresses import METAPLEX_PROGRAM, TOKEN_PROGRAMS
 from tick.chains.solana.extensions import Extension
 from tick.chains.solana.layout import KEY, TEXT, parse
-from tick.chains.solana.rpc.client import Account
+from tick.chains.solana.rpc.client import AccountInfo
 from tick.chains.solana.token_accounts import Mint
 
 HEAD_BYTES = 4096
@@ -34,7 +34,7 @@ def metadata_in_mint(address: str, mint: Mint) -> Metadata | None:
     return _names(_NAMES, mint.extensions.field(Extension.METADATA, "raw") or b"", address)
 
 
-def metadata_in_account(address: str, account: Account | None) -> Metadata | None:
+def metadata_in_account(address: str, account: AccountInfo | None) -> Metadata | None:
     # A token program keeps a mint's metadata nowhere but in that mint.
     if account is None or account.owner in TOKEN_PROGRAMS:
         return None

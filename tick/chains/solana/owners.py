@@ -5,13 +5,12 @@ from datetime import UTC, datetime
 
 from construct import Int8ul, Int64ul
 
-from tick.chains.solana.addresses import NOBODY, can_have_a_private_key
-from tick.chains.solana.exchanges import EXCHANGES
+from tick.chains.solana.addresses import BURN_ADDRESSES, EXCHANGES, can_have_a_private_key
 from tick.chains.solana.layout import at_offsets, parse
-from tick.chains.solana.rpc.client import Account, SolanaRpc
+from tick.chains.solana.rpc.client import AccountInfo, SolanaRpc
 from tick.chains.solana.venues.catalog import BY_AUTHORITY, LARGEST_POOL_BYTES, venue_of
 from tick.chains.solana.venues.pump_curve import MAYHEM_AGENT
-from tick.chains.solana.venues.venue import anchor
+from tick.chains.solana.venues.venue import account_discriminators
 from tick.domain.holders import HolderKind
 
 RAYDIUM_LOCK = "3f7GcQFG397GAaEnv51zR6tsTVihYRydnydDD1cXekxH"
@@ -22,38 +21,40 @@ JUPITER_LOCK = "LocpQgucEQHbqNABEYvBvwoxCPsSbG91A1QaQhQQqjn"
 _ESCROW = at_offsets(cancellable=(138, Int8ul), cliff=(144, Int64ul))
 _LAST_DATE = int(datetime(9999, 1, 1, tzinfo=UTC).timestamp())
 _KNOWN = {
-    **dict.fromkeys(NOBODY, HolderKind.BURN),
+    **dict.fromkeys(BURN_ADDRESSES, HolderKind.BURN),
     **dict.fromkeys((*BY_AUTHORITY, MAYHEM_AGENT), HolderKind.POOL),
     **dict.fromkeys(EXCHANGES, HolderKind.EXCHANGE),
     **dict.fromkeys((RAYDIUM_LOCK, RAYDIUM_POSITION_LOCK), HolderKind.LOCKER),
 }
 
 
-def evident_kind(owner: str) -> HolderKind | None:
+def kind_from_address(owner: str) -> HolderKind | None:
     """None where only its account can tell. An address with a key is a wallet even if its account
     is a pool's, since whoever made that account can still sign for it."""
     return _KNOWN.get(owner) or (HolderKind.WALLET if can_have_a_private_key(owner) else None)
 
 
-async def accounts_behind(rpc: SolanaRpc, owners: Iterable[str]) -> dict[str, Account]:
+async def read_owner_accounts(rpc: SolanaRpc, owners: Iterable[str]) -> dict[str, AccountInfo]:
     """Of the owners whose kind is not evident."""
-    unclear = [owner for owner in owners if evident_kind(owner) is None]
+    unclear = [owner for owner in owners if kind_from_address(owner) is None]
     return (await rpc.accounts(unclear, head=LARGEST_POOL_BYTES)).found if unclear else {}
 
 
-def kind_of(owner: str, account: Account | None, now: int) -> HolderKind:
-    if kind := evident_kind(owner):
+def kind_of(owner: str, account: AccountInfo | None, now: int) -> HolderKind:
+    if kind := kind_from_address(owner):
         return kind
     if account and venue_of(account):
         return HolderKind.POOL
     return HolderKind.LOCKER if locked_until(account, now) else HolderKind.CONTRACT
 
 
-def locked_until(account: Account | None, now: int) -> datetime | None:
+def locked_until(account: AccountInfo | None, now: int) -> datetime | None:
     """For a Jupiter Lock escrow that nobody can cancel and that has released nothing yet."""
     if not account or account.owner != JUPITER_LOCK:
         return None
-    escrow = account.data.startswith(anchor("VestingEscrow")) and parse(_ESCROW, account.data)
+    escrow = account.data.startswith(account_discriminators("VestingEscrow")) and parse(
+        _ESCROW, account.data
+    )
     if not escrow or escrow.cancellable or escrow.cliff <= now:
         return None
     return datetime.fromtimestamp(min(escrow.cliff, _LAST_DATE), UTC)

@@ -1,18 +1,97 @@
 """What a mint's authorities can do, and who they are."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 
-from tick.chains.solana.addresses import NOBODY
-from tick.chains.solana.conditions import conditions
+from tick.chains.solana.addresses import BURN_ADDRESSES
 from tick.chains.solana.controllers import program_data_address, token_authority, upgrade_authority
 from tick.chains.solana.extensions import Extension, Extensions
-from tick.chains.solana.rpc.client import Account
+from tick.chains.solana.rpc.client import AccountInfo
 from tick.chains.solana.token_accounts import Mint
 from tick.domain.check import Confidence
-from tick.domain.figure import Source
-from tick.domain.power import ControllerKind, Power, PowerKind, Powers
+from tick.domain.figure import Figure, Source
+from tick.domain.power import Condition, ControllerKind, Power, PowerKind, Powers
 from tick.domain.unread import Unread
+
+_FROZEN = 2
+
+
+def why_transfers_fail(extensions: Extensions) -> str | None:
+    if Extension.NON_TRANSFERABLE in extensions:
+        return "the token is non-transferable"
+    return "transfers are paused" if extensions.field(Extension.PAUSABLE, "paused") else None
+
+
+def starts_frozen(extensions: Extensions) -> bool:
+    return bool(extensions.field(Extension.DEFAULT_STATE, "state") == _FROZEN)
+
+
+def conditions(extensions: Extensions, source: Source) -> tuple[Condition, ...]:
+    return (*_on_transfers(extensions, source), *_on_amounts(extensions, source))
+
+
+def _on_transfers(extensions: Extensions, source: Source) -> Iterator[Condition]:
+    if reason := why_transfers_fail(extensions):
+        yield Condition(PowerKind.RESTRICT, f"{reason.capitalize()}.", blocks_holders=True)
+    if starts_frozen(extensions):
+        yield Condition(
+            PowerKind.RESTRICT, "Every new holder's account starts frozen.", blocks_holders=True
+        )
+    if program := extensions.field(Extension.TRANSFER_HOOK, "program"):
+        yield Condition(
+            PowerKind.RESTRICT,
+            "Every transfer runs a program ({hook_program}) that can refuse it.",
+            blocks_holders=False,
+            figures={"hook_program": Figure.address("Transfer hook program", program, source)},
+        )
+    if extensions.unknown:
+        kind = Figure.count("Unknown extension type", extensions.unknown[0], source)
+        yield Condition(
+            PowerKind.RESTRICT,
+            "It has a Token-2022 extension (type {unknown_extension}) that Tick does not know, "
+            "which may restrict holders.",
+            blocks_holders=False,
+            confidence=Confidence.POSSIBLE,
+            figures={"unknown_extension": kind},
+        )
+    if Extension.CONFIDENTIAL_TRANSFER in extensions:
+        yield _note(PowerKind.RESTRICT, "Balances and transfers can be confidential.")
+
+
+def _on_amounts(extensions: Extensions, source: Source) -> Iterator[Condition]:
+    if Extension.CONFIDENTIAL_MINT in extensions:
+        yield Condition(
+            PowerKind.MINT,
+            "Its supply is encrypted, so the true supply cannot be read.",
+            blocks_holders=False,
+        )
+    if any(extensions.field(Extension.INTEREST, rate) for rate in ("rate", "past_rate")):
+        yield _note(PowerKind.UPGRADE, "Wallets show balances with interest, which adds no tokens.")
+    scale = extensions.known.get(Extension.SCALED_AMOUNT)
+    if scale is None:
+        return
+    multipliers = {scale.multiplier, scale.new_multiplier}
+    if source.time:
+        switched = source.time.timestamp() >= scale.switch_time
+        multipliers = {scale.new_multiplier if switched else scale.multiplier}
+    if multipliers == {1}:
+        return
+    if len(multipliers) == 1 and math.isfinite(multiplier := multipliers.pop()):
+        shown = Figure.number("Display multiplier", Decimal(repr(multiplier)), source)
+        yield _note(
+            PowerKind.UPGRADE,
+            "Wallets show balances multiplied by {display_multiplier}, which adds no tokens.",
+            display_multiplier=shown,
+        )
+    else:
+        yield _note(PowerKind.UPGRADE, "Wallets may show scaled balances, which adds no tokens.")
+
+
+def _note(kind: PowerKind, statement: str, **figures: Figure) -> Condition:
+    return Condition(kind, statement, blocks_holders=False, harmless=True, figures=figures)
+
 
 _DAMAGED = Unread("part of the token's settings is cut off or malformed", "Treat it as unchecked.")
 _UNKNOWN_EXTENSION = Unread(
@@ -53,7 +132,7 @@ _OF_EXTENSION = {
 }
 
 
-def addresses_behind(mint: Mint) -> list[str]:
+def authority_addresses(mint: Mint) -> list[str]:
     """The accounts that tell who holds the mint's powers."""
     addresses = list(_authorities(mint).values())
     if hook := mint.extensions.field(Extension.TRANSFER_HOOK, "program"):
@@ -61,8 +140,8 @@ def addresses_behind(mint: Mint) -> list[str]:
     return addresses
 
 
-def mint_powers(mint: Mint, accounts: Mapping[str, Account] | None, source: Source) -> Powers:
-    """`accounts` are those of `addresses_behind`, or None where they could not be read."""
+def mint_powers(mint: Mint, accounts: Mapping[str, AccountInfo] | None, source: Source) -> Powers:
+    """`accounts` are those of `authority_addresses`, or None where they could not be read."""
     found = [
         Power(ability.kind, ability.action, controller, Confidence.PROVEN, ability.limited)
         for ability, address in _authorities(mint).items()
@@ -91,4 +170,4 @@ def _authorities(mint: Mint) -> dict[_Ability, str]:
     held = {_MINT: mint.mint_authority, _FREEZE: mint.freeze_authority} | {
         ability: mint.extensions.field(kind, "authority") for kind, ability in _OF_EXTENSION.items()
     }
-    return {ability: key for ability, key in held.items() if key and key not in NOBODY}
+    return {ability: key for ability, key in held.items() if key and key not in BURN_ADDRESSES}

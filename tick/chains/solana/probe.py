@@ -5,17 +5,16 @@ from contextlib import suppress
 
 from tick.chains.solana import controllers, metadata
 from tick.chains.solana.addresses import metaplex_address
-from tick.chains.solana.balances import read_balances
 from tick.chains.solana.extensions import Extension
-from tick.chains.solana.history.token_history import TokenPast
+from tick.chains.solana.history.token_history import MintHistory
+from tick.chains.solana.holder_accounts import read_balances
 from tick.chains.solana.holders import read_holders
 from tick.chains.solana.liquidity import read_liquidity
-from tick.chains.solana.powers import addresses_behind, mint_powers, unread_extensions
-from tick.chains.solana.rpc.client import Account
-from tick.chains.solana.simulation.sale import try_sale
-from tick.chains.solana.snapshot import Snapshot
+from tick.chains.solana.powers import authority_addresses, mint_powers, unread_extensions
+from tick.chains.solana.rpc.client import AccountInfo
+from tick.chains.solana.simulation.sale import simulate_sale
 from tick.chains.solana.token_accounts import Mint
-from tick.chains.solana.token_context import TokenContext
+from tick.chains.solana.token_context import AddressSnapshot, TokenContext
 from tick.chains.solana.transfer_fee import fee_schedule, tax_in_epoch
 from tick.config.chain import Chain
 from tick.domain.history import History, Launch
@@ -36,10 +35,10 @@ _METHOD = (
 
 class SolanaProbe(TokenContext):
     def __init__(
-        self, chain: Chain, sources: Sources, address: str, snapshot: Snapshot | None
+        self, chain: Chain, sources: Sources, address: str, snapshot: AddressSnapshot | None
     ) -> None:
         super().__init__(chain, sources, address, snapshot)
-        self.past = TokenPast(sources, address)
+        self.past = MintHistory(sources, address)
 
     @property
     def method(self) -> str:
@@ -67,7 +66,7 @@ class SolanaProbe(TokenContext):
         )
 
     async def sale(self) -> Sale:
-        return await try_sale(self, self.past)
+        return await simulate_sale(self, self.past)
 
     async def tax(self) -> Tax:
         mint = await self.mint()
@@ -99,8 +98,8 @@ class SolanaProbe(TokenContext):
     async def history_of(self, owners: Collection[str]) -> History:
         return await self.past.history_of(owners, (await self.mint()).program)
 
-    async def _behind(self, mint: Mint) -> dict[str, Account] | None:
-        if not (addresses := addresses_behind(mint)):
+    async def _behind(self, mint: Mint) -> dict[str, AccountInfo] | None:
+        if not (addresses := authority_addresses(mint)):
             return {}
         try:
             return (await self.rpc.accounts(addresses, head=controllers.HEAD_BYTES)).found

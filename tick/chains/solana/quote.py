@@ -10,8 +10,8 @@ from tick.chains.solana.discovery import derived_pools, find_pools
 from tick.chains.solana.market import quote_coins
 from tick.chains.solana.sol_price import SolPrice
 from tick.chains.solana.token_context import TokenContext
-from tick.chains.solana.transfer_fee import Fee
-from tick.chains.solana.venues.decoding import Found
+from tick.chains.solana.transfer_fee import TransferFee
+from tick.chains.solana.venues.catalog import DecodedPools
 from tick.chains.solana.venues.pool import Pool, percent
 from tick.domain.quote import NATIVE, Quote
 from tick.domain.unread import UnreadableError
@@ -45,7 +45,7 @@ async def best_quote(context: TokenContext, sell: str, buy: str, amount: int) ->
         for coin in between:
             more.append(await derived_pools(coin))
             taxes[coin.address] = await coin.transfer_fee()
-    pools = [pool for pool in sum([*found, *more], Found()).pools if pool.trading]
+    pools = [pool for pool in sum([*found, *more], DecodedPools()).pools if pool.trading]
     routes = _routes(_Route((first,), amount), last, pools, taxes) if amount > 0 else ()
     best = max(routes, key=lambda route: route.amount, default=None)
     if best is None:
@@ -65,14 +65,14 @@ async def best_quote(context: TokenContext, sell: str, buy: str, amount: int) ->
     )
 
 
-async def _pools_of(coin: TokenContext) -> Found:
+async def _pools_of(coin: TokenContext) -> DecodedPools:
     """The pinned pool is USDC's way to SOL, and any other coin's own pools lead to USDC."""
     is_served = coin.address == USDC and (await coin.sources.client(SolPrice).pinned_pool()).pools
-    return Found() if is_served else await find_pools(coin)
+    return DecodedPools() if is_served else await find_pools(coin)
 
 
 def _routes(
-    route: _Route, goal: str, pools: Sequence[Pool], taxes: Mapping[str, Fee]
+    route: _Route, goal: str, pools: Sequence[Pool], taxes: Mapping[str, TransferFee]
 ) -> Iterator[_Route]:
     held = route.mints[-1]
     if held == goal:
@@ -84,12 +84,12 @@ def _routes(
                 yield from _routes(longer, goal, pools, taxes)
 
 
-def _swapped(route: _Route, pool: Pool, taxes: Mapping[str, Fee]) -> _Route | None:
+def _swapped(route: _Route, pool: Pool, taxes: Mapping[str, TransferFee]) -> _Route | None:
     if pool.formula is None or pool.quote.mint in route.mints:
         return None
-    sent = taxes.get(pool.token.mint, Fee()).net(route.amount)
+    sent = taxes.get(pool.token.mint, TransferFee()).net(route.amount)
     out = pool.formula.sell(sent)
-    if not out or not (received := taxes.get(pool.quote.mint, Fee()).net(out)):
+    if not out or not (received := taxes.get(pool.quote.mint, TransferFee()).net(out)):
         return None
     return _Route(
         (*route.mints, pool.quote.mint),

@@ -4,13 +4,12 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import closing
 
 from tick.chains.solana.addresses import SYSTEM_PROGRAM, WRAPPED_SOL
-from tick.chains.solana.history.wallet_history import WalletPast
+from tick.chains.solana.history.wallet_history import WalletHistory
 from tick.chains.solana.probe import SolanaProbe
 from tick.chains.solana.quote import best_quote
 from tick.chains.solana.rpc.client import SolanaRpc
-from tick.chains.solana.snapshot import Snapshot, take_snapshot
 from tick.chains.solana.token_accounts import read_token_account
-from tick.chains.solana.token_context import TokenContext
+from tick.chains.solana.token_context import AddressSnapshot, TokenContext, take_snapshot
 from tick.chains.solana.venues.catalog import venue_of
 from tick.config.chain import Chain
 from tick.domain.history import Funding, Launch
@@ -27,9 +26,9 @@ class SolanaReader:
     def __init__(self, chain: Chain, sources: Sources) -> None:
         self.chain = chain
         self._sources = sources
-        self._past = WalletPast(sources)
+        self._past = WalletHistory(sources)
         self._rpc = sources.client(SolanaRpc)
-        self._identified: dict[str, tuple[float, Snapshot]] = {}
+        self._identified: dict[str, tuple[float, AddressSnapshot]] = {}
         """Mints just read, each kept for the one probe that follows. It is no cache."""
 
     async def identify(self, address: str) -> Identity:
@@ -58,7 +57,7 @@ class SolanaReader:
         return await self._past.launches_by(deployer)
 
     async def _classify(
-        self, address: str, snapshot: Snapshot
+        self, address: str, snapshot: AddressSnapshot
     ) -> tuple[AddressKind, tuple[str, ...]]:
         account = snapshot.account
         if account is None:

@@ -10,9 +10,9 @@ from tick.chains.solana.addresses import TOKEN_PROGRAM, USDC, WRAPPED_SOL
 from tick.chains.solana.discovery import find_pools
 from tick.chains.solana.rpc.client import SolanaRpc
 from tick.chains.solana.token_context import TokenContext, attempt
-from tick.chains.solana.venues.decoding import Found, read_pools
+from tick.chains.solana.venues.catalog import DecodedPools, read_pools
 from tick.chains.solana.venues.raydium_v4 import SOL_USDC_POOL
-from tick.chains.solana.venues.venue import Subject
+from tick.chains.solana.venues.venue import TargetToken
 from tick.config.chain import SOLANA
 from tick.domain.quote import Quote
 from tick.domain.unread import Unread, UnreadableError
@@ -51,7 +51,7 @@ class SolPrice:
                 return price
         raise UnreadableError("SOL has no dollar price here")
 
-    async def _pinned_pool(self) -> Found:
+    async def _pinned_pool(self) -> DecodedPools:
         return await pinned_pool(self._rpc)
 
     async def _in_pinned_pool(self) -> Fraction | None:
@@ -73,12 +73,12 @@ class SolPrice:
         return None
 
 
-async def pinned_pool(rpc: SolanaRpc) -> Found:
-    subject = Subject(WRAPPED_SOL, TOKEN_PROGRAM, 0, int(time.time()))
+async def pinned_pool(rpc: SolanaRpc) -> DecodedPools:
+    subject = TargetToken(WRAPPED_SOL, TOKEN_PROGRAM, 0, int(time.time()))
     return await read_pools(rpc, subject, (await rpc.accounts([SOL_USDC_POOL])).found)
 
 
-def _deepest(found: Found, stablecoin: str, unit: Fraction) -> Fraction | None:
+def _deepest(found: DecodedPools, stablecoin: str, unit: Fraction) -> Fraction | None:
     facing = (pool.facing(WRAPPED_SOL) for pool in found.pools)
     pools = [
         pool

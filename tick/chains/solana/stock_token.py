@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from tick.chains.solana.extensions import Extension
 from tick.chains.solana.rpc.client import SolanaRpc
-from tick.chains.solana.snapshot import Snapshot, take_snapshot
+from tick.chains.solana.token_context import AddressSnapshot, take_snapshot
 from tick.domain.stock import Multiplier, StockState
 from tick.domain.unread import UnreadableError
 from tick.sources.hub import Sources
@@ -18,7 +18,7 @@ async def read_state(sources: Sources, address: str) -> StockState:
     return state_in(await take_snapshot(sources.client(SolanaRpc), address))
 
 
-def state_in(snapshot: Snapshot) -> StockState:
+def state_in(snapshot: AddressSnapshot) -> StockState:
     mint, source = snapshot.mint, snapshot.source
     if mint is None or mint.extensions.damaged:
         raise UnreadableError("the node has no readable mint at that address", "Check the address.")

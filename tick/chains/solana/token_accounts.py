@@ -7,7 +7,7 @@ from construct import Const, Flag, Int8ul, Int64ul, OneOf, Padding, Struct
 from tick.chains.solana.addresses import TOKEN_2022_PROGRAM, TOKEN_PROGRAMS
 from tick.chains.solana.extensions import Extensions, read_extensions
 from tick.chains.solana.layout import KEY, TAGGED_KEY, parse
-from tick.chains.solana.rpc.client import Account
+from tick.chains.solana.rpc.client import AccountInfo
 
 MINT_SIZE = 82
 TOKEN_ACCOUNT_SIZE = 165
@@ -59,7 +59,7 @@ class Multisig:
     signers: tuple[str, ...]
 
 
-def read_mint(account: Account) -> Mint | None:
+def read_mint(account: AccountInfo) -> Mint | None:
     if not _is_kind(account, MINT_SIZE, 1) or not (base := parse(_MINT, account.data)):
         return None
     return Mint(
@@ -72,7 +72,7 @@ def read_mint(account: Account) -> Mint | None:
     )
 
 
-def read_token_account(account: Account) -> TokenAccount | None:
+def read_token_account(account: AccountInfo) -> TokenAccount | None:
     if not _is_kind(account, TOKEN_ACCOUNT_SIZE, 2):
         return None
     base = parse(_TOKEN_ACCOUNT, account.data)
@@ -81,14 +81,14 @@ def read_token_account(account: Account) -> TokenAccount | None:
     )
 
 
-def read_multisig(account: Account) -> Multisig | None:
+def read_multisig(account: AccountInfo) -> Multisig | None:
     if account.owner not in TOKEN_PROGRAMS or len(account.data) != MULTISIG_SIZE:
         return None
     fields = _MULTISIG.parse(account.data)
     return Multisig(fields.initialized, fields.needed, tuple(fields.signers[: fields.count]))
 
 
-def _is_kind(account: Account, plain_size: int, kind: int) -> bool:
+def _is_kind(account: AccountInfo, plain_size: int, kind: int) -> bool:
     """Plain accounts are told apart by size; extended ones by a byte after zero padding."""
     data = account.data
     if len(data) == plain_size:

@@ -3,17 +3,51 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Coroutine
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any, TypeVar
 
+from construct import Int64sl, Int64ul, OneOf
+
 from tick.chains.shared_reads import SharedReads, once
-from tick.chains.solana.rpc.client import SolanaRpc
-from tick.chains.solana.snapshot import Snapshot, take_snapshot
-from tick.chains.solana.token_accounts import Mint
-from tick.chains.solana.transfer_fee import Fee, fee_schedule
-from tick.chains.solana.venues.venue import Subject
+from tick.chains.solana.addresses import CLOCK_SYSVAR, metaplex_address
+from tick.chains.solana.layout import at_offsets, parse
+from tick.chains.solana.rpc.client import UPSTREAM, AccountInfo, SolanaRpc
+from tick.chains.solana.token_accounts import Mint, read_mint
+from tick.chains.solana.transfer_fee import TransferFee, fee_schedule
+from tick.chains.solana.venues.venue import TargetToken
 from tick.config.chain import Chain
+from tick.domain.figure import Source
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
 from tick.sources.hub import Sources
+
+_CLOCK = at_offsets(epoch=(16, Int64ul), time=(32, OneOf(Int64sl, range(2**35))))
+
+
+@dataclass(frozen=True)
+class AddressSnapshot:
+    source: Source
+    account: AccountInfo | None
+    mint: Mint | None
+    metaplex: AccountInfo | None
+    epoch: int | None
+    """None, like the source's time, where the node does not serve the clock."""
+
+
+async def take_snapshot(rpc: SolanaRpc, address: str) -> AddressSnapshot:
+    metaplex = metaplex_address(address)
+    accounts = await rpc.accounts([address, metaplex, CLOCK_SYSVAR])
+    account, sysvar = accounts.found.get(address), accounts.found.get(CLOCK_SYSVAR)
+    clock = parse(_CLOCK, sysvar.data if sysvar else b"")
+    time = datetime.fromtimestamp(clock.time, UTC) if clock else None
+    return AddressSnapshot(
+        Source(upstream=UPSTREAM, block=accounts.slot, time=time),
+        account,
+        read_mint(account) if account else None,
+        accounts.found.get(metaplex),
+        clock.epoch if clock else None,
+    )
+
 
 T = TypeVar("T")
 SLOW_READ_SECONDS = 2.5
@@ -44,7 +78,7 @@ async def _attempt(reading: Awaitable[T], seconds: float | None) -> T | Unread:
 
 class TokenContext(SharedReads):
     def __init__(
-        self, chain: Chain, sources: Sources, address: str, snapshot: Snapshot | None = None
+        self, chain: Chain, sources: Sources, address: str, snapshot: AddressSnapshot | None = None
     ) -> None:
         """`snapshot` is one that was taken a moment ago, if any was."""
         super().__init__()
@@ -69,7 +103,7 @@ class TokenContext(SharedReads):
             other.close()
 
     @once
-    async def snapshot(self) -> Snapshot:
+    async def snapshot(self) -> AddressSnapshot:
         return self._snapshot or await take_snapshot(self.rpc, self.address)
 
     async def mint(self) -> Mint:
@@ -77,12 +111,12 @@ class TokenContext(SharedReads):
             return mint
         raise UnreadableError("the node has no token at that address", "Check the address.")
 
-    async def subject(self) -> Subject:
+    async def subject(self) -> TargetToken:
         mint, clock = await self.mint(), (await self.snapshot()).source.time
         now = clock.timestamp() if clock else time.time()
-        return Subject(self.address, mint.program, mint.supply, int(now))
+        return TargetToken(self.address, mint.program, mint.supply, int(now))
 
-    async def transfer_fee(self) -> Fee:
+    async def transfer_fee(self) -> TransferFee:
         return fee_schedule(await self.mint()).in_epoch(await self.fee_epoch())
 
     @once

@@ -11,7 +11,7 @@ from tick.domain.sale import ScheduledTax, Tax
 
 
 @dataclass(frozen=True)
-class Fee:
+class TransferFee:
     bps: int = 0
     most: int = 0
     """The most that one transfer pays, in raw units."""
@@ -27,25 +27,25 @@ class Fee:
 
 @dataclass(frozen=True)
 class FeeSchedule:
-    older: Fee
-    newer: Fee
+    older: TransferFee
+    newer: TransferFee
     switch_epoch: int
 
     @property
     def depends_on_epoch(self) -> bool:
         return self.older != self.newer
 
-    def in_epoch(self, epoch: int) -> Fee:
+    def in_epoch(self, epoch: int) -> TransferFee:
         return self.newer if epoch >= self.switch_epoch else self.older
 
 
 def fee_schedule(mint: Mint) -> FeeSchedule:
     config = mint.extensions.known.get(Extension.TRANSFER_FEE)
     if config is None:
-        return FeeSchedule(Fee(), Fee(), 0)
+        return FeeSchedule(TransferFee(), TransferFee(), 0)
     # A rate that is capped at nothing charges nothing.
     older, newer = (
-        Fee(fee.bps, fee.most) if fee.bps and fee.most else Fee()
+        TransferFee(fee.bps, fee.most) if fee.bps and fee.most else TransferFee()
         for fee in (config.older, config.newer)
     )
     return FeeSchedule(older, newer, config.newer.epoch)

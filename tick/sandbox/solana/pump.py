@@ -19,8 +19,8 @@ from solders.instruction import Instruction
 from tick.chains.solana.addresses import WRAPPED_SOL, key_bytes
 from tick.chains.solana.extensions import WHOLE_BPS
 from tick.chains.solana.venues import pump_curve, pump_fees, pumpswap
-from tick.chains.solana.venues.constant_product import ConstantProduct, FeeOn
-from tick.chains.solana.venues.venue import anchor
+from tick.chains.solana.venues.pool import ConstantProduct, FeeOn
+from tick.chains.solana.venues.venue import account_discriminators
 from tick.sandbox.solana.balances import balance_of, plant_holding, wrapped_sol
 from tick.sandbox.solana.engine import SOL, Engine, new_address
 from tick.sandbox.solana.instructions import Coin, instruction, key_or_zero, pay
@@ -39,7 +39,9 @@ _FOR_SALE = Fraction(7931, 10_000)
 def plant_fees(engine: Engine, program: str, tiers: Sequence[tuple[int, pump_fees.Rates]]) -> None:
     """Each tier starts at a market value in lamports."""
     rows = b"".join(struct.pack("<Q8x3Q", value, *rates) for value, rates in tiers)
-    head = anchor("FeeConfig")[0] + struct.pack("<33x3QI", *pumpswap.PUBLISHED_RATES, len(tiers))
+    head = account_discriminators("FeeConfig")[0] + struct.pack(
+        "<33x3QI", *pumpswap.PUBLISHED_RATES, len(tiers)
+    )
     engine.plant(pump_fees.config_address(program), pump_fees.PROGRAM, head + rows + bytes(28))
 
 
@@ -145,7 +147,7 @@ class Curve(Market):
         self.formula = state
         reserves = (state.token, state.quote, state.real_token, state.real_quote)
         fields = struct.pack("<5Q?", *reserves, self._supply, not state.real_token)
-        data = anchor("BondingCurve")[0] + fields + key_bytes(self._creator)
+        data = account_discriminators("BondingCurve")[0] + fields + key_bytes(self._creator)
         data = data.ljust(_CURVE_SIZE, b"\0")
         self.engine.plant(self.address, pump_curve.PROGRAM, data, state.real_quote)
 
@@ -216,7 +218,7 @@ class Pool(Market):
     def _write(self) -> None:
         vaults = (coin.account_of(self.address) for coin in (self.coin, self._sol))
         keys = (self._creator, self.coin.address, WRAPPED_SOL, self.lp.address, *vaults)
-        data = anchor("Pool")[0] + bytes(3) + b"".join(map(key_bytes, keys))
+        data = account_discriminators("Pool")[0] + bytes(3) + b"".join(map(key_bytes, keys))
         data += struct.pack("<Q", self._issued) + key_or_zero(self._fee_recipient)
         self.engine.plant(self.address, pumpswap.PROGRAM, data.ljust(_POOL_SIZE, b"\0"))
 

@@ -47,9 +47,9 @@ def encoded(account: Account | None, config: Mapping[str, Any] | None) -> Json |
     }
 
 
-def _as_read(account: Account) -> solana_rpc.Account:
+def _as_read(account: Account) -> solana_rpc.AccountInfo:
     """As Tick's decoders take it."""
-    return solana_rpc.Account.model_construct(owner=str(account.owner), data=account.data)
+    return solana_rpc.AccountInfo.model_construct(owner=str(account.owner), data=account.data)
 
 
 def mint_at(engine: Engine, address: str) -> Mint | None:

@@ -65,10 +65,10 @@ def exchange_name(chain: Chain, address: str) -> str | None:
 
 def _kind(chain: Chain, sources: Sources, address: str) -> Awaitable[PartyKind]:
     if chain.family == "solana":
-        from tick.chains.solana.history.hubs import Hubs
+        from tick.chains.solana.history.wallet_history import HubDetector
         from tick.chains.solana.wallet import parties as solana
 
-        return solana.party_kind(sources.client(Hubs), address)
+        return solana.party_kind(sources.client(HubDetector), address)
     from tick.chains.evm.history.client import history_client
     from tick.chains.evm.wallet import parties as evm
 

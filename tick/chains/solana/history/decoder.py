@@ -1,53 +1,205 @@
 """From one transaction to the facts that it holds, whichever router made it."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import inf
 
-from tick.chains.solana.history.creation import Creation, creations
-from tick.chains.solana.history.moves import Move, token_moves
-from tick.chains.solana.history.payments import payments
-from tick.chains.solana.history.pool_legs import PoolLegs
-from tick.chains.solana.history.routes import trades
-from tick.chains.solana.history.transaction import Holding, Transaction
+from solders.pubkey import Pubkey
+
+from tick.chains.solana.addresses import SYSTEM_PROGRAM, TOKEN_PROGRAMS
+from tick.chains.solana.history.pool_legs import PoolLeg, PoolLegs
+from tick.chains.solana.history.transaction import AccountBalance, ParsedTransaction, ProgramCall
+from tick.chains.solana.history.transfers import TokenMove, apportion, sol_transfers, token_moves
 from tick.chains.solana.rpc.transaction import RawTransaction
-from tick.domain.history import ChainEvent, LiquidityChange, Trade, Transfer
+from tick.chains.solana.venues import meteora_dbc, pump_curve, raydium_launchlab
+from tick.chains.solana.venues.catalog import BY_PROGRAM
+from tick.chains.solana.venues.venue import instruction_discriminator
+from tick.domain.history import ChainEvent, Launch, LiquidityChange, Trade, Transfer
 from tick.domain.quote import NATIVE
 
-Fact = Transfer | Trade | LiquidityChange
+_INITIALIZE_MINT = (b"\x00", b"\x14")
+_CREATE_V2 = instruction_discriminator("create_v2")
+# Where each launchpad's instruction names the wallet that launches. pump.fun's `creator`
+# argument is only where fees go, and needs no signature.
+_LAUNCHER = {
+    pump_curve.PROGRAM: 7,
+    meteora_dbc.VENUE.program: 2,
+    raydium_launchlab.VENUE.program: 1,
+}
+_LAUNCHER_V2 = 5
 
 
 @dataclass(frozen=True, slots=True)
-class Decoded(ChainEvent):
-    events: Mapping[str, Sequence[Fact]]
+class MintCreation:
+    launch: Launch
+    program: str
+    is_coin: bool
+    """Not an NFT, and not a pool's LP token."""
+
+
+def creations(transaction: ParsedTransaction) -> Iterator[MintCreation]:
+    mints = [
+        call
+        for call in transaction.calls
+        if call.program in TOKEN_PROGRAMS
+        and call.data.startswith(_INITIALIZE_MINT)
+        and len(call.data) >= 34
+        and call.accounts
+    ]
+    signers = set(transaction.signers) - {call.accounts[0] for call in mints}
+    for call in mints:
+        named = (
+            wallet for wallet in _candidates(transaction, call) if wallet and wallet in signers
+        )
+        deployer = next(named, transaction.keys[0])
+        by_pool = call.parent and call.parent.program in BY_PROGRAM.keys() - _LAUNCHER.keys()
+        launch = Launch(*transaction.stamp, call.accounts[0], deployer)
+        yield MintCreation(launch, call.program, is_coin=call.data[1] > 0 and not by_pool)
+
+
+def _candidates(transaction: ParsedTransaction, initializing: ProgramCall) -> Iterator[str | None]:
+    """The fee payer comes only after these, since it may be a sponsor."""
+    for caller in initializing.callers():
+        if caller.program in _LAUNCHER:
+            is_v2 = caller.data.startswith(_CREATE_V2)
+            yield caller.account(_LAUNCHER_V2 if is_v2 else _LAUNCHER[caller.program])
+    yield str(Pubkey(initializing.data[2:34]))
+    for call in transaction.calls:
+        if call.program == SYSTEM_PROGRAM and call.account(1) == initializing.accounts[0]:
+            yield call.accounts[0]
+
+
+# A router's cut is at most one part in this many.
+_FEE_PARTS = 40
+
+
+def trades(
+    transaction: ParsedTransaction, moves: list[TokenMove], found: PoolLegs
+) -> Iterator[tuple[TokenMove, Trade]]:
+    """Adds the moves to and from routers, and their fees, to `found.claimed`."""
+    routes: defaultdict[tuple[ProgramCall | None, str, str, bool], list[PoolLeg]] = defaultdict(
+        list
+    )
+    for leg in found.legs:
+        if leg.is_trade:
+            routes[_instruction(leg.move), leg.move.mint, leg.party, leg.outgoing].append(leg)
+    for (instruction, mint, party, is_buy), legs in routes.items():
+        in_route = [move for move in moves if instruction and _instruction(move) is instruction]
+        free = [
+            move
+            for move in in_route
+            if move.mint == mint and move.sender and move.recipient and move not in found.claimed
+        ]
+        weights = [leg.amount for leg in legs]
+        total = sum(weights)
+        if party in transaction.signers:
+            shares, used = _less_fees(party, total, free, is_buy=is_buy)
+        else:
+            shares, used = _behind_router(party, total, free, is_buy=is_buy)
+            if not used and (instruction, mint, party, not is_buy) in routes:
+                # Only a step on the way, taken for whoever set the route going.
+                shares = {next(_signed_by(in_route), party): total}
+        found.claimed.update(used)
+        yield from _split(transaction, legs, shares)
+
+
+def _less_fees(
+    party: str, total: int, free: list[TokenMove], *, is_buy: bool
+) -> tuple[dict[str, int], list[TokenMove]]:
+    fees = [move for move in free if move.sender == party]
+    cut = sum(move.sent for move in fees)
+    if cut * _FEE_PARTS > total:
+        return {party: total}, []
+    return {party: total - cut if is_buy else total + cut}, fees
+
+
+def _behind_router(
+    router: str, total: int, free: list[TokenMove], *, is_buy: bool
+) -> tuple[dict[str, int], list[TokenMove]]:
+    """It is a router if about as much passed between it and others as between it and the pool."""
+    passed = [move for move in free if (move.sender if is_buy else move.recipient) == router]
+    shares: Counter[str] = Counter()
+    for move in passed:
+        shares[str(move.recipient if is_buy else move.sender)] += (
+            move.received if is_buy else move.sent
+        )
+    if not 4 * total <= 5 * shares.total() <= 6 * total or not shares:
+        return {router: total}, []
+    fees = [] if is_buy else [move for move in free if move.sender == router]
+    if sum(move.sent for move in fees) * _FEE_PARTS > total:
+        fees = []
+    [(main, most)] = shares.most_common(1)
+    only_fees_beside = is_buy and (shares.total() - most) * _FEE_PARTS <= total
+    return {main: most} if only_fees_beside else shares, passed + fees
+
+
+def _split(
+    transaction: ParsedTransaction, legs: list[PoolLeg], shares: dict[str, int]
+) -> Iterator[tuple[TokenMove, Trade]]:
+    """Each trader gets a part of each pool's leg."""
+    weights = [leg.amount for leg in legs]
+    amounts = [apportion(share, weights) for share in shares.values()]
+    for position, leg in enumerate(legs):
+        quotes = apportion(leg.quote_amount or 0, list(shares.values()))
+        for trader, parts, paid in zip(shares, amounts, quotes, strict=True):
+            quote_amount = None if leg.quote_amount is None else paid
+            if amount := parts[position]:
+                trade = Trade(
+                    *transaction.stamp,
+                    trader,
+                    leg.pool,
+                    leg.outgoing,
+                    amount,
+                    leg.quote,
+                    quote_amount,
+                    pool_is_guessed=leg.is_guess,
+                )
+                yield leg.move, trade
+
+
+def _signed_by(moves: list[TokenMove]) -> Iterator[str]:
+    return (move.sender for move in moves if move.sender and not move.by_program)
+
+
+def _instruction(move: TokenMove) -> ProgramCall | None:
+    """The transaction's own instruction under which it happened."""
+    return move.call and [move.call, *move.call.callers()][-1]
+
+
+DecodedEvent = Transfer | Trade | LiquidityChange
+
+
+@dataclass(frozen=True, slots=True)
+class DecodedTransaction(ChainEvent):
+    events: Mapping[str, Sequence[DecodedEvent]]
     """By mint, or NATIVE, in their order. A swap is a sale under one mint and a buy under the
     other. A trade's quote in SOL is named as wrapped SOL."""
     position: tuple[int, float]
     """Its slot and its place there: last, where the node does not tell."""
     lamports: Mapping[str, int]
     """What each account had before it."""
-    holdings: Mapping[str, Holding]
+    holdings: Mapping[str, AccountBalance]
     """The token accounts that it names."""
-    created: Sequence[Creation]
+    created: Sequence[MintCreation]
 
-    def of(self, asset: str) -> Sequence[Fact]:
+    def of(self, asset: str) -> Sequence[DecodedEvent]:
         return self.events.get(asset, ())
 
 
-def in_order(*runs: Iterable[Decoded]) -> list[Decoded]:
+def merge_in_order(*runs: Iterable[DecodedTransaction]) -> list[DecodedTransaction]:
     unique = {each.transaction: each for run in runs for each in run}
     return sorted(unique.values(), key=lambda each: each.position)
 
 
-def decode(raw: RawTransaction) -> Decoded:
+def decode(raw: RawTransaction) -> DecodedTransaction:
     position = (raw.slot, inf if raw.transaction_index is None else raw.transaction_index)
     if raw.meta.err is not None:
-        return Decoded(raw.signature, raw.slot, raw.block_time, {}, position, {}, {}, ())
-    transaction = Transaction(raw)
+        return DecodedTransaction(raw.signature, raw.slot, raw.block_time, {}, position, {}, {}, ())
+    transaction = ParsedTransaction(raw)
     moves = token_moves(transaction)
     found = PoolLegs(transaction, moves)
-    facts: defaultdict[Move, list[Fact]] = defaultdict(list)
+    facts: defaultdict[TokenMove, list[DecodedEvent]] = defaultdict(list)
     for move, trade in trades(transaction, moves, found):
         facts[move].append(trade)
     for leg in found.legs:
@@ -55,7 +207,7 @@ def decode(raw: RawTransaction) -> Decoded:
             amount = -leg.amount if leg.outgoing else leg.amount
             facts[leg.move].append(LiquidityChange(*transaction.stamp, leg.party, leg.pool, amount))
 
-    events: defaultdict[str, list[Fact]] = defaultdict(list)
+    events: defaultdict[str, list[DecodedEvent]] = defaultdict(list)
     for move in moves:
         if move in found.claimed:
             events[move.mint] += facts[move]
@@ -64,8 +216,8 @@ def decode(raw: RawTransaction) -> Decoded:
             events[move.mint].append(
                 Transfer(*transaction.stamp, move.mint, move.sender, recipient, move.received)
             )
-    events[NATIVE] += payments(transaction, {leg.pool for leg in found.legs})
-    return Decoded(
+    events[NATIVE] += sol_transfers(transaction, {leg.pool for leg in found.legs})
+    return DecodedTransaction(
         *transaction.stamp,
         {asset: each for asset, each in events.items() if each},
         position,

@@ -9,25 +9,24 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tick.chains.solana.addresses import WRAPPED_SOL, can_have_a_private_key
-from tick.chains.solana.history.moves import Move
 from tick.chains.solana.history.pump_events import PumpEvents
-from tick.chains.solana.history.transaction import Call, Transaction
+from tick.chains.solana.history.transaction import ParsedTransaction, ProgramCall
+from tick.chains.solana.history.transfers import TokenMove
 from tick.chains.solana.history.venue_calls import is_multi_hop, named_pools
 from tick.chains.solana.venues import meteora_damm_v1, pump_curve
-from tick.chains.solana.venues.catalog import VENUES
-from tick.chains.solana.venues.venue import anchor_call
+from tick.chains.solana.venues.catalog import BY_PROGRAM
+from tick.chains.solana.venues.venue import instruction_discriminator
 
-VENUE_OF_PROGRAM = {venue.program: venue for venue in VENUES}
-_EMPTYING_A_CURVE = tuple(map(anchor_call, ("migrate", "migrate_v2", "withdraw")))
+_EMPTYING_A_CURVE = tuple(map(instruction_discriminator, ("migrate", "migrate_v2", "withdraw")))
 # More than the rent that an escrow takes or gives back.
 _LEAST_LAMPORTS_PAID = 10**7
 
 
 @dataclass(eq=False, slots=True)
-class Leg:
+class PoolLeg:
     """Tokens between a pool and whoever dealt with it, who may be a router."""
 
-    move: Move
+    move: TokenMove
     pool: str
     party: str
     outgoing: bool
@@ -40,21 +39,21 @@ class Leg:
 
 
 class PoolLegs:
-    def __init__(self, transaction: Transaction, moves: list[Move]) -> None:
+    def __init__(self, transaction: ParsedTransaction, moves: list[TokenMove]) -> None:
         self._transaction = transaction
-        self._direct: defaultdict[Call | None, list[Move]] = defaultdict(list)
-        venues = [call for call in transaction.calls if call.program in VENUE_OF_PROGRAM]
+        self._direct: defaultdict[ProgramCall | None, list[TokenMove]] = defaultdict(list)
+        venues = [call for call in transaction.calls if call.program in BY_PROGRAM]
         for move in moves:
             self._direct[move.call.parent if move.call else next(iter(venues), None)].append(move)
-        self.legs: list[Leg] = []
-        self.claimed: set[Move] = set()
+        self.legs: list[PoolLeg] = []
+        self.claimed: set[TokenMove] = set()
         """The legs, and the fees that came with them."""
         self.pools: dict[str, str] = {}
         """The proven ones, by the owner of their vaults."""
         for instruction in transaction.instructions:
             self._visit(instruction)
 
-    def _visit(self, call: Call) -> list[Move]:
+    def _visit(self, call: ProgramCall) -> list[TokenMove]:
         """Innermost calls first. Gives the moves that are left for its caller to explain."""
         moves = [left for child in call.children for left in self._visit(child)]
         moves += self._direct.get(call, ())
@@ -72,7 +71,7 @@ class PoolLegs:
             self._in_unknown_program(transfers)
         return [move for move in moves if move not in self.claimed]
 
-    def _in_shared_vaults(self, pool: str, transfers: list[Move]) -> None:
+    def _in_shared_vaults(self, pool: str, transfers: list[TokenMove]) -> None:
         """Each token of such a pool lies in a vault of its own, which other pools use too."""
         first = transfers[0]
         pays_in = not first.by_program or transfers[-1].recipient == first.sender
@@ -82,7 +81,9 @@ class PoolLegs:
             self._add(pool, into, out)
         self.claimed.update(transfers)
 
-    def _in_venue(self, call: Call, pools: dict[str, str], transfers: list[Move]) -> None:
+    def _in_venue(
+        self, call: ProgramCall, pools: dict[str, str], transfers: list[TokenMove]
+    ) -> None:
         self.pools |= pools
         first = len(self.legs)
         on_curve = call.program == pump_curve.PROGRAM and not call.data.startswith(
@@ -102,7 +103,7 @@ class PoolLegs:
             for leg in self.legs[first:]:
                 leg.party = trader if leg.party in pools else leg.party
 
-    def _in_unknown_program(self, moves: list[Move]) -> None:
+    def _in_unknown_program(self, moves: list[TokenMove]) -> None:
         """A pool pays out of what it already held. So may a router, but that ends up as it was
         and is itself a party to a pool."""
         first = len(self.legs)
@@ -124,7 +125,7 @@ class PoolLegs:
         for leg in self.legs[first:]:
             leg.is_guess = True
 
-    def _drains(self, move: Move) -> bool:
+    def _drains(self, move: TokenMove) -> bool:
         held = self._transaction.holdings.values()
         own = (each for each in held if (each.owner, each.mint) == (move.sender, move.mint))
         return 2 * sum(each.before - each.after for each in own) > move.sent
@@ -132,7 +133,7 @@ class PoolLegs:
     def _is_vault(self, owner: str | None) -> bool:
         return owner in self._transaction.holdings
 
-    def _against_sol(self, move: Move) -> None:
+    def _against_sol(self, move: TokenMove) -> None:
         """A launch curve of another maker: a program's account whose SOL goes the other way."""
         gains, sender, recipient = self._transaction.gains, str(move.sender), str(move.recipient)
         if move.mint == WRAPPED_SOL:
@@ -142,7 +143,7 @@ class PoolLegs:
         elif gains.get(recipient, 0) < -_LEAST_LAMPORTS_PAID and _is_derived(recipient):
             self._trade(recipient, [move], WRAPPED_SOL, -gains[recipient], outgoing=False)
 
-    def _swap(self, pool: str, into: list[Move], out: list[Move]) -> bool:
+    def _swap(self, pool: str, into: list[TokenMove], out: list[TokenMove]) -> bool:
         # Whatever else leaves the pool is a fee, and may be in either token.
         paid = {move.mint for move in into}
         bought = max(_payments([m for m in out if m.mint not in paid]), key=_size, default=None)
@@ -153,7 +154,7 @@ class PoolLegs:
         self._trade(pool, bought, sold[0].mint, _size(sold), outgoing=True)
         return True
 
-    def _on_curve(self, curve: str, into: list[Move], out: list[Move]) -> None:
+    def _on_curve(self, curve: str, into: list[TokenMove], out: list[TokenMove]) -> None:
         for moves, is_buy in ((into, False), (out, True)):
             for parts in _payments(moves):
                 lamports = self._pump.take(parts[0].mint, _size(parts), is_buy=is_buy) or None
@@ -166,25 +167,33 @@ class PoolLegs:
         return PumpEvents(self._transaction)
 
     def _trade(
-        self, pool: str, parts: list[Move], quote: str | None, paid: int | None, *, outgoing: bool
+        self,
+        pool: str,
+        parts: list[TokenMove],
+        quote: str | None,
+        paid: int | None,
+        *,
+        outgoing: bool,
     ) -> None:
         party = str(parts[0].recipient if outgoing else parts[0].sender)
         amount = sum(move.received for move in parts) if outgoing else _size(parts)
-        self.legs.append(Leg(parts[0], pool, party, outgoing, True, amount, quote, paid))
+        self.legs.append(PoolLeg(parts[0], pool, party, outgoing, True, amount, quote, paid))
         self.claimed.update(parts)
 
-    def _add(self, pool: str, into: list[Move], out: list[Move]) -> None:
+    def _add(self, pool: str, into: list[TokenMove], out: list[TokenMove]) -> None:
         """As changes of liquidity."""
-        self.legs += (Leg(move, pool, str(move.sender), False, False, move.sent) for move in into)
-        self.legs += (Leg(m, pool, str(m.recipient), True, False, m.received) for m in out)
+        self.legs += (
+            PoolLeg(move, pool, str(move.sender), False, False, move.sent) for move in into
+        )
+        self.legs += (PoolLeg(m, pool, str(m.recipient), True, False, m.received) for m in out)
         self.claimed.update(into, out)
 
 
 def _proven_pools(
-    call: Call, named: list[str], parties: list[str], moves: list[Move]
+    call: ProgramCall, named: list[str], parties: list[str], moves: list[TokenMove]
 ) -> dict[str, str]:
     """Those that took part, by the owner of their vaults."""
-    venue = VENUE_OF_PROGRAM.get(call.program)
+    venue = BY_PROGRAM.get(call.program)
     if venue and venue.authority:
         pool = next((each for each in named if each not in parties), venue.authority)
         return {venue.authority: pool} if venue.authority in parties else {}
@@ -198,12 +207,12 @@ def _is_derived(owner: str | None) -> bool:
     return owner is not None and not can_have_a_private_key(owner)
 
 
-def _through(owner: str, moves: list[Move]) -> Iterator[list[Move]]:
+def _through(owner: str, moves: list[TokenMove]) -> Iterator[list[TokenMove]]:
     yield [move for move in moves if move.recipient == owner]
     yield [move for move in moves if move.sender == owner]
 
 
-def _payments(moves: list[Move]) -> list[list[Move]]:
+def _payments(moves: list[TokenMove]) -> list[list[TokenMove]]:
     """Grouped by token and parties: the buy that completes a curve may come in two parts."""
     groups = defaultdict(list)
     for move in moves:
@@ -211,5 +220,5 @@ def _payments(moves: list[Move]) -> list[list[Move]]:
     return list(groups.values())
 
 
-def _size(parts: list[Move]) -> int:
+def _size(parts: list[TokenMove]) -> int:
     return sum(move.sent for move in parts)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 
 from tick.chains.solana.addresses import key_bytes
-from tick.chains.solana.history.transaction import Transaction
+from tick.chains.solana.history.transaction import ParsedTransaction
 from tick.chains.solana.venues.pump_curve import PROGRAM
 
 _TRADE = bytes.fromhex("bddb7fd34ee661ee")
@@ -31,7 +31,7 @@ class PumpEvents:
     """Events only put a price on a move of tokens, so one that comes both as a call and in the
     log is not counted twice."""
 
-    def __init__(self, transaction: Transaction) -> None:
+    def __init__(self, transaction: ParsedTransaction) -> None:
         called = [
             call.data[len(_AS_CALL) :]
             for call in transaction.calls

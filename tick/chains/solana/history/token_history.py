@@ -2,23 +2,67 @@
 
 import asyncio
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
+from async_lru import alru_cache
+
 from tick.chains.shared_reads import SharedReads, once
-from tick.chains.solana.addresses import associated_account
-from tick.chains.solana.history.creation import Creation
-from tick.chains.solana.history.decoder import Decoded, Fact, in_order
-from tick.chains.solana.history.launches import Launches
-from tick.chains.solana.history.scanner import Scanner, Stretch
-from tick.chains.solana.rpc.history import TOO_SLOW, SolanaHistory
+from tick.chains.solana.addresses import associated_account, metaplex_address
+from tick.chains.solana.history.decoder import (
+    DecodedEvent,
+    DecodedTransaction,
+    MintCreation,
+    merge_in_order,
+)
+from tick.chains.solana.history.scanner import (
+    OPENING_TRANSACTIONS,
+    TransactionRange,
+    TransactionScanner,
+)
+from tick.chains.solana.rpc.client import UPSTREAM
+from tick.chains.solana.rpc.history import TOO_SLOW, TransactionClient
 from tick.chains.solana.rpc.node import NEEDS_HELIUS
 from tick.chains.solana.rpc.plan import HISTORY
-from tick.chains.solana.snapshot import UPSTREAM
 from tick.chains.solana.venues.pump_curve import MAYHEM_AGENT
 from tick.domain.figure import Source
 from tick.domain.history import History, Launch, LiquidityChange, Trade
 from tick.domain.unread import UnreadableError
 from tick.sources.hub import Sources
+
+# Others can name a mint's address before it is created.
+_BEFORE_CREATION = (OPENING_TRANSACTIONS, 200)
+
+
+class CreationFinder:
+    """A creation cannot change, so it outlives the probe that read it."""
+
+    def __init__(self, sources: Sources) -> None:
+        self._scanner = sources.client(TransactionScanner)
+        self.of = alru_cache(maxsize=10_000)(self._read)
+
+    async def _read(self, mint: str) -> MintCreation:
+        try:
+            return await self._among_first_of(mint, mint)
+        except UnreadableError as error:
+            if error.unread.remedy != NEEDS_HELIUS or error.unread == TOO_SLOW:
+                raise
+            # Its metadata was made with it, and few transactions name that.
+            with suppress(UnreadableError):
+                return await self._among_first_of(metaplex_address(mint), mint)
+            raise
+
+    async def _among_first_of(self, address: str, mint: str) -> MintCreation:
+        for count in _BEFORE_CREATION:
+            first = await self._scanner.oldest(address, count)
+            for each in first.transactions:
+                for created in each.created:
+                    if created.launch.token == mint:
+                        return created
+            if not first.gap:
+                break
+        raise UnreadableError("the node's history lacks the token's creation", NEEDS_HELIUS)
+
 
 # Transactions at each end. Helius charges a credit for every ten.
 _OF_THE_TOKEN, _OF_AN_ACCOUNT = 500, 100
@@ -41,13 +85,13 @@ _UNNAMED = (
 _MISSED = "Not all of them could be read."
 
 
-class TokenPast(SharedReads):
+class MintHistory(SharedReads):
     def __init__(self, sources: Sources, mint: str) -> None:
         super().__init__()
         self._mint = mint
-        self._scanner = sources.client(Scanner)
-        self._creations = sources.client(Launches)
-        self._calls = sources.client(SolanaHistory)
+        self._scanner = sources.client(TransactionScanner)
+        self._creations = sources.client(CreationFinder)
+        self._calls = sources.client(TransactionClient)
         self._accounts: dict[str, set[str]] = {}
         """The token accounts seen so far, by owner."""
         self.method = ""
@@ -68,7 +112,7 @@ class TokenPast(SharedReads):
             # The node has dropped the start, or the scan did not get back to it.
             gap = (0, gap[1] if gap else _first_time(read))
         missed = await self._missed(read, whole=not gap)
-        read = in_order(read, *(stretch.transactions for stretch in missed))
+        read = merge_in_order(read, *(stretch.transactions for stretch in missed))
         unfinished = any(stretch.gap for stretch in missed) or self._still_jumps(read)
         self._describe(gap, unfinished=unfinished)
         if not gap and unfinished:
@@ -85,21 +129,23 @@ class TokenPast(SharedReads):
         )
         gaps = [stretch.gap for stretch in stretches if stretch.gap]
         gap = (min(start for start, _ in gaps), max(end for _, end in gaps)) if gaps else None
-        history = self._history(in_order(*(each.transactions for each in stretches)), gap)
+        history = self._history(merge_in_order(*(each.transactions for each in stretches)), gap)
         wanted = set(owners)
         own = [event for event in history.events if not wanted.isdisjoint(_parties(event))]
         return replace(history, events=own)
 
     @once
-    async def _creation(self) -> Creation:
+    async def _creation(self) -> MintCreation:
         return await self._creations.of(self._mint)
 
-    async def _of_account(self, account: str) -> Stretch:
+    async def _of_account(self, account: str) -> TransactionRange:
         stretch = await self._scanner.both_ends(account, _OF_AN_ACCOUNT)
         for first in stretch.transactions[:1]:
             if account in first.holdings and first.holdings[account].before:
                 # The node has dropped the transactions that filled it.
-                return Stretch(stretch.transactions, (0, (stretch.gap or (0, first.time))[1]))
+                return TransactionRange(
+                    stretch.transactions, (0, (stretch.gap or (0, first.time))[1])
+                )
         return stretch
 
     def _accounts_of(self, owner: str, program: str) -> set[str]:
@@ -112,7 +158,9 @@ class TokenPast(SharedReads):
             return set()
         return self._accounts_of(creation.launch.deployer, creation.program)
 
-    async def _missed(self, read: Sequence[Decoded], *, whole: bool) -> list[Stretch]:
+    async def _missed(
+        self, read: Sequence[DecodedTransaction], *, whole: bool
+    ) -> list[TransactionRange]:
         """A plain transfer and a Raydium v4 swap name only token accounts, and so are not among
         the mint's transactions. In a cut scan, `history_of` is what reads on."""
         jumps = self._follow_balances(read)
@@ -123,17 +171,17 @@ class TokenPast(SharedReads):
         accounts = sorted({*largest, *await self._deployer_accounts()})
         return await asyncio.gather(*(self._beyond(account, known) for account in accounts))
 
-    async def _beyond(self, account: str, known: set[str]) -> Stretch:
+    async def _beyond(self, account: str, known: set[str]) -> TransactionRange:
         try:
             return await self._scanner.beyond(account, known, _MOST_MISSED)
         except UnreadableError:
-            return Stretch((), (0, 0))
+            return TransactionRange((), (0, 0))
 
-    def _still_jumps(self, read: Sequence[Decoded]) -> bool:
+    def _still_jumps(self, read: Sequence[DecodedTransaction]) -> bool:
         held = (h.after for each in read for h in each.holdings.values() if h.mint == self._mint)
         return sum(self._follow_balances(read).values()) * _NEGLIGIBLE > max(held, default=0)
 
-    def _follow_balances(self, read: Sequence[Decoded]) -> dict[str, int]:
+    def _follow_balances(self, read: Sequence[DecodedTransaction]) -> dict[str, int]:
         """How far each account's balance moved between the transactions read."""
         balances: dict[str, int] = {}
         jumps: dict[str, int] = {}
@@ -154,20 +202,20 @@ class TokenPast(SharedReads):
             sentences = [_WHOLE, _UNNAMED, *([_MISSED] if unfinished else [])]
         self.method = " ".join([_DECODED, *sentences])
 
-    def _history(self, read: Sequence[Decoded], gap: tuple[int, int] | None) -> History:
+    def _history(self, read: Sequence[DecodedTransaction], gap: tuple[int, int] | None) -> History:
         events = (event for each in read for event in each.of(self._mint))
         source = Source(upstream=UPSTREAM, block=read[-1].block if read else None)
         why = TOO_SLOW if gap and not self._calls.node.offers(HISTORY) else None
         return History(source, [e for e in events if MAYHEM_AGENT not in _parties(e)], gap, why)
 
 
-def _first_time(read: Sequence[Decoded]) -> int:
+def _first_time(read: Sequence[DecodedTransaction]) -> int:
     if not read:
         raise UnreadableError("the node has no history of the token", NEEDS_HELIUS)
     return read[0].time
 
 
-def _parties(event: Fact) -> Iterable[str | None]:
+def _parties(event: DecodedEvent) -> Iterable[str | None]:
     if isinstance(event, Trade):
         return (event.trader,)
     if isinstance(event, LiquidityChange):

@@ -14,12 +14,12 @@ _DEEPEST = 9
 
 
 @dataclass(eq=False)
-class Call:
+class ProgramCall:
     program: str
     accounts: list[str]
     encoded: str
-    parent: "Call | None" = None
-    children: list["Call"] = field(default_factory=list)
+    parent: "ProgramCall | None" = None
+    children: list["ProgramCall"] = field(default_factory=list)
 
     @cached_property
     def data(self) -> bytes:
@@ -33,12 +33,12 @@ class Call:
     def account(self, position: int) -> str | None:
         return self.accounts[position] if position < len(self.accounts) else None
 
-    def walk(self) -> Iterator["Call"]:
+    def walk(self) -> Iterator["ProgramCall"]:
         yield self
         for child in self.children:
             yield from child.walk()
 
-    def callers(self) -> Iterator["Call"]:
+    def callers(self) -> Iterator["ProgramCall"]:
         """Innermost first."""
         call = self.parent
         while call:
@@ -47,7 +47,7 @@ class Call:
 
 
 @dataclass(slots=True)
-class Holding:
+class AccountBalance:
     """A token account."""
 
     mint: str
@@ -58,7 +58,7 @@ class Holding:
     """Those who signed it away in this transaction."""
 
 
-class Transaction:
+class ParsedTransaction:
     def __init__(self, raw: RawTransaction) -> None:
         self.raw = raw
         self.keys = raw.keys
@@ -86,7 +86,7 @@ class Transaction:
         gains[self.keys[0]] += meta.fee
         return gains
 
-    def _tree(self, outer: Instruction, inner: list[Instruction]) -> Call:
+    def _tree(self, outer: Instruction, inner: list[Instruction]) -> ProgramCall:
         stack = [self._call(outer)]
         for instruction in inner:
             call = self._call(instruction)
@@ -99,18 +99,18 @@ class Transaction:
             stack.append(call)
         return stack[0]
 
-    def _call(self, instruction: Instruction) -> Call:
+    def _call(self, instruction: Instruction) -> ProgramCall:
         accounts = [self.keys[index] for index in instruction.accounts]
-        return Call(self.keys[instruction.program_id_index], accounts, instruction.data)
+        return ProgramCall(self.keys[instruction.program_id_index], accounts, instruction.data)
 
-    def _holdings(self) -> dict[str, Holding]:
+    def _holdings(self) -> dict[str, AccountBalance]:
         """Each under the owner that it had first."""
-        found: dict[str, Holding] = {}
+        found: dict[str, AccountBalance] = {}
         for balance in self.raw.meta.pre_token_balances:
             key, amount = self.keys[balance.account_index], balance.ui_token_amount.amount
-            found[key] = Holding(balance.mint, balance.owner or key, before=amount)
+            found[key] = AccountBalance(balance.mint, balance.owner or key, before=amount)
         for balance in self.raw.meta.post_token_balances:
             key = self.keys[balance.account_index]
-            holding = found.setdefault(key, Holding(balance.mint, balance.owner or key))
+            holding = found.setdefault(key, AccountBalance(balance.mint, balance.owner or key))
             holding.after = balance.ui_token_amount.amount
         return found

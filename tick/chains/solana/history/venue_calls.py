@@ -1,7 +1,7 @@
 """Which accounts of a venue's instruction are its pools. The program checks those accounts, so
 a successful call proves them to be pools. Any other account may be anyone's."""
 
-from tick.chains.solana.history.transaction import Call
+from tick.chains.solana.history.transaction import ProgramCall
 from tick.chains.solana.venues import (
     meteora_damm_v1,
     meteora_damm_v2,
@@ -14,7 +14,7 @@ from tick.chains.solana.venues import (
     raydium_launchlab,
     raydium_v4,
 )
-from tick.chains.solana.venues.venue import anchor_call
+from tick.chains.solana.venues.venue import instruction_discriminator
 
 # By program, then by the pool's position: the instructions' names.
 _NAMES = {
@@ -82,22 +82,24 @@ _NAMES = {
 }
 # By program, then by the pool's position: the first bytes of the instructions' data.
 _TAGS = {
-    program: {at: tuple(map(anchor_call, names.split())) for at, names in places.items()}
+    program: {
+        at: tuple(map(instruction_discriminator, names.split())) for at, names in places.items()
+    }
     for program, places in _NAMES.items()
 } | {
     # Deposit, withdraw and four swaps; then the pool's creation.
     raydium_v4.VENUE.program: {1: tuple(bytes([n]) for n in (3, 4, 9, 11, 16, 17)), 4: (b"\x01",)}
 }
-_MULTI_HOP = anchor_call("multi_hop_swap")
+_MULTI_HOP = instruction_discriminator("multi_hop_swap")
 # Sixteen fixed accounts, then five for each hop, of which the third is its pool or curve.
 _HOPS = slice(18, None, 5)
 
 
-def is_multi_hop(call: Call | None) -> bool:
+def is_multi_hop(call: ProgramCall | None) -> bool:
     return bool(call and call.program == pumpswap.PROGRAM and call.data.startswith(_MULTI_HOP))
 
 
-def named_pools(call: Call) -> list[str]:
+def named_pools(call: ProgramCall) -> list[str]:
     """Empty for an instruction that Tick does not know."""
     if is_multi_hop(call):
         return call.accounts[_HOPS]

@@ -2,42 +2,182 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 
 from async_lru import alru_cache
 
-from tick.chains.solana.exchanges import EXCHANGES
-from tick.chains.solana.history.first_money import STABLECOIN_DECIMALS, FirstMoney, FirstMoneyFinder
-from tick.chains.solana.history.hubs import Hubs
-from tick.chains.solana.history.scanner import Scanner
-from tick.chains.solana.rpc.history import TOO_SLOW, SolanaHistory
+from tick.chains.solana.addresses import EXCHANGES
+from tick.chains.solana.history.decoder import DecodedTransaction
+from tick.chains.solana.history.scanner import (
+    OPENING_TRANSACTIONS,
+    TransactionRange,
+    TransactionScanner,
+)
+from tick.chains.solana.rpc.helius_wallet import HeliusWallet
+from tick.chains.solana.rpc.history import TOO_SLOW, SignatureInfo, TransactionClient
+from tick.chains.solana.rpc.node import NEEDS_HELIUS
 from tick.chains.solana.rpc.plan import FREE_RATE
+from tick.config.chain import SOLANA
 from tick.domain.amounts import whole_units
-from tick.domain.history import Funding, Launch
+from tick.domain.history import Funding, Launch, Trade, Transfer
 from tick.domain.quote import NATIVE
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources.hub import Sources
+
+_SAMPLE = 100
+# It pays someone new in at least one of this many transactions.
+_EVERY = 5
+_FEWEST_PAYEES = 3
+
+
+class HubDetector:
+    def __init__(self, sources: Sources) -> None:
+        self._scanner = sources.client(TransactionScanner)
+        self.is_busy = alru_cache(maxsize=10_000, ttl=3600)(self._is_busy)
+        self._opening = alru_cache(maxsize=10_000, ttl=30)(self._list)
+
+    def has_listed(self, funder: str) -> bool:
+        return self._opening.cache_contains(funder)
+
+    async def known_opening(self, funder: str) -> Sequence[SignatureInfo] | None:
+        """Its first transaction, if asking whether it is busy has just shown it."""
+        return await self._opening(funder) if self.has_listed(funder) else None
+
+    async def _list(self, funder: str) -> Sequence[SignatureInfo] | None:
+        listing = await self._scanner.listing(funder)
+        return listing.successes[-1:] if listing.whole else None
+
+    async def _is_busy(self, funder: str) -> bool:
+        """It takes a thousand transactions or more, far beyond a bundler's needs, and many payees
+        among the latest, which a trading bot with as many does not have."""
+        if await self._opening(funder) is not None:
+            return False
+        latest = (await self._scanner.newest(funder, _SAMPLE)).transactions
+        # Anyone can send it dust, so only its own doings are counted.
+        own = [payees for each in latest if (payees := _payees(funder, each)) is not None]
+        return len(set().union(*own)) >= max(_FEWEST_PAYEES, len(own) // _EVERY)
+
+
+def _payees(funder: str, transaction: DecodedTransaction) -> set[str] | None:
+    """None if it neither paid nor traded. What goes with a trade is a fee or a tip."""
+    events = [event for each in transaction.events.values() for event in each]
+    if any(isinstance(event, Trade) and event.trader == funder for event in events):
+        return set()
+    paid = (event for event in events if isinstance(event, Transfer) and event.sender == funder)
+    return {event.recipient for event in paid if event.recipient} or None
+
+
+# Address poisoners and airdrops send less, and no wallet can open an account and trade on it.
+_DUST_LAMPORTS = 3_000_000
+STABLECOIN_DECIMALS = 6
+# Transactions read from the start: most wallets begin with their funding.
+_ATTEMPTS = (OPENING_TRANSACTIONS, 100)
+
+
+@dataclass(frozen=True)
+class FirstFunding:
+    payment: Transfer
+    funder: str
+    funder_lamports: int | None = None
+    """What the funder had at the time."""
+    from_exchange: bool = False
+
+
+class _NeverFundedError(Exception):
+    """An exception, so that it is not cached: the money may yet come."""
+
+
+class FunderFinder:
+    def __init__(self, sources: Sources) -> None:
+        self._scanner = sources.client(TransactionScanner)
+        self._hubs = sources.client(HubDetector)
+        self._helius = sources.client(HeliusWallet)
+        stablecoins = sources.settings.chains[SOLANA].stablecoins
+        self._dust = dict.fromkeys(stablecoins, 10**STABLECOIN_DECIMALS) | {NATIVE: _DUST_LAMPORTS}
+        self._cached = alru_cache(maxsize=50_000)(self._find)
+
+    def is_known(self, wallet: str) -> bool:
+        return self._cached.cache_contains(wallet)
+
+    async def of(self, wallet: str) -> FirstFunding | None:
+        try:
+            return await self._cached(wallet)
+        except _NeverFundedError:
+            return None
+
+    async def _find(self, wallet: str) -> FirstFunding:
+        # Where a listing has been made anyway, this costs a tenth of a search.
+        if opening := await self._hubs.known_opening(wallet):
+            first = TransactionRange(await self._scanner.fetch(opening))
+            await self._require_the_start(wallet, first)
+            if found := self._first(wallet, first.transactions):
+                return found
+        try:
+            return await self._search(wallet)
+        except UnreadableError:
+            # It costs ten times a search, and knows neither stablecoins nor dust.
+            known = await self._helius.funded_by(wallet)
+            if known is None or known.lamports < _DUST_LAMPORTS:
+                raise
+            stamp = (known.signature, known.slot, known.timestamp)
+            payment = Transfer(*stamp, NATIVE, known.funder, wallet, known.lamports)
+            return FirstFunding(payment, known.funder, None, known.funder_type == "exchange")
+
+    async def _search(self, wallet: str) -> FirstFunding:
+        for count in _ATTEMPTS:
+            first = await self._scanner.oldest(wallet, count, is_wallet=True)
+            await self._require_the_start(wallet, first)
+            if found := self._first(wallet, first.transactions):
+                return found
+            if not first.gap:
+                raise _NeverFundedError
+        raise UnreadableError(
+            "a wallet's first transactions do not show who funded it", "Treat it as untraced."
+        )
+
+    async def _require_the_start(self, wallet: str, first: TransactionRange) -> None:
+        """A node that drops old blocks would pass off a later payment as the first."""
+        had_money = any(each.lamports.get(wallet) for each in first.transactions[:1])
+        if had_money and await self._scanner.drops_old_blocks():
+            raise UnreadableError("the node keeps only recent history", NEEDS_HELIUS)
+
+    def _first(self, wallet: str, read: Iterable[DecodedTransaction]) -> FirstFunding | None:
+        for transaction in read:
+            payments = [
+                FirstFunding(event, event.sender, transaction.lamports.get(event.sender))
+                for asset, dust in self._dust.items()
+                for event in transaction.of(asset)
+                if isinstance(event, Transfer)
+                and event.sender
+                and event.recipient == wallet
+                and event.amount >= dust
+            ]
+            if payments:
+                return max(payments, key=lambda p: p.payment.amount // self._dust[p.payment.asset])
+        return None
+
 
 _LATEST_OF_A_DEPLOYER = 300
 # No service that pays the public runs on less.
 _FLOAT_LAMPORTS = 25 * 10**9
 
 
-class WalletPast:
+class WalletHistory:
     def __init__(self, sources: Sources) -> None:
-        self._calls = sources.client(SolanaHistory)
-        self._scanner = sources.client(Scanner)
-        self._finder = sources.client(FirstMoneyFinder)
-        self._hubs = sources.client(Hubs)
+        self._calls = sources.client(TransactionClient)
+        self._scanner = sources.client(TransactionScanner)
+        self._finder = sources.client(FunderFinder)
+        self._hubs = sources.client(HubDetector)
         self.launches_by = alru_cache(maxsize=1000, ttl=30)(self._launches_by)
 
     async def funding(
         self, wallets: Collection[str], spare_seconds: float = 0
     ) -> Mapping[str, Funding | Unread | None]:
         traced = self._traceable(wallets)
-        firsts: dict[str, FirstMoney | Unread | None] = dict.fromkeys(wallets, TOO_SLOW)
+        firsts: dict[str, FirstFunding | Unread | None] = dict.fromkeys(wallets, TOO_SLOW)
         firsts |= zip(traced, await asyncio.gather(*map(self._first, traced)), strict=True)
-        found = {wallet: each for wallet, each in firsts.items() if isinstance(each, FirstMoney)}
+        found = {wallet: each for wallet, each in firsts.items() if isinstance(each, FirstFunding)}
         funded = Counter(each.funder for each in found.values())
         rate = self._calls.node.rate
         hurried = 0 < rate <= FREE_RATE and len(funded) > rate * spare_seconds
@@ -47,7 +187,7 @@ class WalletPast:
                 for w, each in found.items()
             )
         )
-        without = {w: each for w, each in firsts.items() if not isinstance(each, FirstMoney)}
+        without = {w: each for w, each in firsts.items() if not isinstance(each, FirstFunding)}
         return without | dict(zip(found, fundings, strict=True))
 
     def _traceable(self, wallets: Collection[str]) -> list[str]:
@@ -66,13 +206,13 @@ class WalletPast:
             if created.is_coin and created.launch.deployer == deployer
         ]
 
-    async def _first(self, wallet: str) -> FirstMoney | Unread | None:
+    async def _first(self, wallet: str) -> FirstFunding | Unread | None:
         try:
             return await self._finder.of(wallet)
         except UnreadableError as error:
             return error.unread
 
-    async def _funding(self, wallet: str, first: FirstMoney, ask: bool) -> Funding | Unread:
+    async def _funding(self, wallet: str, first: FirstFunding, ask: bool) -> Funding | Unread:
         payment, funder = first.payment, first.funder
         is_exchange = first.from_exchange or funder in EXCHANGES
         try:
@@ -85,7 +225,7 @@ class WalletPast:
             *stamp, wallet, funder, payment.asset, payment.amount, usd, is_exchange, is_busy
         )
 
-    def _asks(self, wallet: str, first: FirstMoney, hurried: bool) -> bool:
+    def _asks(self, wallet: str, first: FirstFunding, hurried: bool) -> bool:
         """A small funder of a single wallet is asked about only for the listing, which makes the
         next hop cheap and takes a request more. A funder's funder needs none."""
         small = first.payment.asset == NATIVE and 0 < (first.funder_lamports or 0) < _FLOAT_LAMPORTS

@@ -24,7 +24,7 @@ class _Page(Generic[T]):
     waiting: int = 0
 
 
-class SharedPages(Generic[T]):
+class AccountBatcher(Generic[T]):
     """A page takes more keys only until it is sent, so nobody gets an older state by sharing."""
 
     def __init__(self, read: Callable[[Keys], Awaitable[T]]) -> None:

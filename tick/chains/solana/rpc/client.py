@@ -13,11 +13,10 @@ from cachetools import TTLCache
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, TypeAdapter
 from solders.pubkey import Pubkey
 
-from tick.chains.solana.rpc.account_batching import KEYS_PER_CALL, Keys, SharedPages
-from tick.chains.solana.rpc.history import CONFIRMED, IN_FULL, Listed
-from tick.chains.solana.rpc.node import SolanaNode
+from tick.chains.solana.rpc.account_batching import KEYS_PER_CALL, AccountBatcher, Keys
+from tick.chains.solana.rpc.history import CONFIRMED, FULL_TRANSACTION, SignatureInfo
+from tick.chains.solana.rpc.node import REMEMBER_SECONDS, SolanaNode
 from tick.chains.solana.rpc.plan import PAGED_SCAN, SCAN
-from tick.chains.solana.rpc.provider import REMEMBER_SECONDS
 from tick.chains.solana.rpc.transaction import RawTransaction
 from tick.domain.unread import Unread
 from tick.sources.hub import Sources
@@ -26,6 +25,7 @@ from tick.sources.limiter import Priority
 from tick.sources.transport import misshapen
 
 T = TypeVar("T")
+UPSTREAM = "solana rpc"
 LARGEST_LISTED = 20
 ROWS_PER_PAGE = 1000
 _LISTED_PER_SUCCESS = 10
@@ -44,7 +44,7 @@ def _decoded(data: object) -> bytes:
 _Address = Annotated[str, AfterValidator(lambda text: str(Pubkey.from_string(text)))]
 
 
-class Account(BaseModel, frozen=True):
+class AccountInfo(BaseModel, frozen=True):
     owner: str
     """The program that owns it."""
     data: Annotated[bytes, BeforeValidator(_decoded)]
@@ -57,13 +57,13 @@ class Account(BaseModel, frozen=True):
 @dataclass(frozen=True)
 class Accounts:
     slot: int
-    found: dict[str, Account]
+    found: dict[str, AccountInfo]
     """By address. An address without an account is left out."""
 
 
 @dataclass(frozen=True)
-class Scan:
-    found: dict[str, Account]
+class ProgramScan:
+    found: dict[str, AccountInfo]
     """By address."""
     unread: Unread | None = None
     """Why there may be more."""
@@ -107,18 +107,18 @@ class _AtSlot(BaseModel, Generic[T]):
 
 class _Keyed(BaseModel):
     pubkey: str
-    account: Account
+    account: AccountInfo
 
 
 class _EpochInfo(BaseModel):
     epoch: int = Field(ge=0)
 
 
-_MULTIPLE = TypeAdapter(_AtSlot[list[Account | None]])
+_MULTIPLE = TypeAdapter(_AtSlot[list[AccountInfo | None]])
 _KEYED = TypeAdapter(_AtSlot[list[_Keyed]])
 _UNCHECKED = TypeAdapter(list[Any])
 _LARGEST = TypeAdapter(_AtSlot[list[_Ranked]])
-_SIGNATURES = TypeAdapter(list[Listed])
+_SIGNATURES = TypeAdapter(list[SignatureInfo])
 _TRANSACTION: TypeAdapter[RawTransaction | None] = TypeAdapter(RawTransaction | None)
 _PAGE = TypeAdapter(_Page)
 _SCAN_PAGE = TypeAdapter(_ScanPage)
@@ -129,7 +129,7 @@ _EPOCH_INFO = TypeAdapter(_EpochInfo)
 class SolanaRpc:
     def __init__(self, sources: Sources) -> None:
         self._rpc = sources.client(SolanaNode)
-        self._shared = cache(lambda head: SharedPages(partial(self._read_page, head)))
+        self._shared = cache(lambda head: AccountBatcher(partial(self._read_page, head)))
         # The several checks of one wallet ask within a moment of each other.
         self.token_accounts_of = alru_cache(maxsize=16, ttl=1)(self._token_accounts_of)
         self._paged: TTLCache[str, bool] = TTLCache(64, REMEMBER_SECONDS)
@@ -181,7 +181,7 @@ class SolanaRpc:
         *,
         size: int | None = None,
         priority: Priority = Priority.BULK,
-    ) -> Scan:
+    ) -> ProgramScan:
         """The program's accounts that hold these bytes at these offsets, and have this size.
         `part` asks for only those of their bytes."""
         filters: list[Any] = [{"dataSize": size}] if size else []
@@ -193,7 +193,7 @@ class SolanaRpc:
                 rows = await self._rpc.call(
                     SCAN, [program, config], _UNCHECKED, alone=True, priority=priority
                 )
-                return Scan(await asyncio.to_thread(_by_address, rows))
+                return ProgramScan(await asyncio.to_thread(_by_address, rows))
             except RpcError as error:
                 if PAGED_SCAN.lower() not in error.said.lower():
                     raise
@@ -206,7 +206,10 @@ class SolanaRpc:
         rows = await self._rpc.call("getSignaturesForAddress", params, _SIGNATURES)
         wanted = [row.signature for row in rows if row.err is None][:count]
         found = await asyncio.gather(
-            *(self._rpc.call("getTransaction", [each, IN_FULL], _TRANSACTION) for each in wanted)
+            *(
+                self._rpc.call("getTransaction", [each, FULL_TRANSACTION], _TRANSACTION)
+                for each in wanted
+            )
         )
         return [transaction for transaction in found if transaction]
 
@@ -218,9 +221,11 @@ class SolanaRpc:
     async def epoch(self) -> int:
         return (await self._rpc.call("getEpochInfo", [CONFIRMED], _EPOCH_INFO)).epoch
 
-    async def _scan_pages(self, program: str, config: dict[str, Any], priority: Priority) -> Scan:
+    async def _scan_pages(
+        self, program: str, config: dict[str, Any], priority: Priority
+    ) -> ProgramScan:
         """An empty page is not the end."""
-        found: dict[str, Account] = {}
+        found: dict[str, AccountInfo] = {}
         for _ in range(_MOST_SCAN_PAGES):
             params = [program, config]
             page = await self._rpc.call(
@@ -228,9 +233,9 @@ class SolanaRpc:
             )
             found |= await asyncio.to_thread(_by_address, page.accounts)
             if page.next is None:
-                return Scan(found)
+                return ProgramScan(found)
             config = config | {"paginationKey": page.next}
-        return Scan(found, _PARTLY_SCANNED)
+        return ProgramScan(found, _PARTLY_SCANNED)
 
     async def _by_owner(self, owner: str, which: dict[str, str], priority: Priority) -> Accounts:
         params = [owner, which, _encoding()]
@@ -260,14 +265,14 @@ def _encoding(part: range | None = None) -> dict[str, Any]:
     return {"encoding": "base64", **CONFIRMED, **cut}
 
 
-def _by_address(rows: list[Any]) -> dict[str, Account]:
+def _by_address(rows: list[Any]) -> dict[str, AccountInfo]:
     try:
         return {row.pubkey: row.account for row in map(_Keyed.model_validate, rows)}
     except ValueError:
         raise misshapen(NODE) from None
 
 
-def _is_cut_off(account: Account, head: int | None) -> bool:
+def _is_cut_off(account: AccountInfo, head: int | None) -> bool:
     """A mint cut between two extensions would pass for a whole one that lacks the rest."""
     size = account.space or 0
     return len(account.data) < min(size, head or size)

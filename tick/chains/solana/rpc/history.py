@@ -1,51 +1,60 @@
 """The calls that read an address's transactions: the standard ones, and Helius's faster one."""
 
+import asyncio
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from async_lru import alru_cache
 from pydantic import TypeAdapter
 
-from tick.chains.solana.rpc.node import SolanaNode
+from tick.chains.solana.rpc.node import NEEDS_HELIUS, ONE_CHECK_SECONDS, NotOfferedError, SolanaNode
 from tick.chains.solana.rpc.plan import HISTORY
-from tick.chains.solana.rpc.provider import NEEDS_HELIUS, ONE_CHECK_SECONDS, NotOfferedError
-from tick.chains.solana.rpc.transaction import Signature, Time
-from tick.domain.unread import Unread
+from tick.chains.solana.rpc.transaction import RawTransaction, Signature, Time
+from tick.domain.activity import TOO_ACTIVE
+from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
+from tick.sources import clock
 from tick.sources.errors import RateLimitError, UpstreamError
 from tick.sources.hub import Sources
 from tick.sources.jsonrpc import NODE, RpcError
 from tick.sources.limiter import Priority
 from tick.sources.shape import Shape
 from tick.sources.transient_failures import record_failure
+from tick.sources.transport import misshapen
 
 T = TypeVar("T")
+
+RECENT_ONLY = Unread("the node keeps only recent history", NEEDS_HELIUS)
+# A small first page answers most wallets, and leaves something in hand if the next is late.
+_FIRST_PAGE = 200
+
+
 SIGNATURES_PER_PAGE = 1000
 CONFIRMED = {"commitment": "confirmed"}
-IN_FULL = {"encoding": "json", "maxSupportedTransactionVersion": 1, **CONFIRMED}
+FULL_TRANSACTION = {"encoding": "json", "maxSupportedTransactionVersion": 1, **CONFIRMED}
 TOO_SLOW = Unread("the standard calls read too few transactions in the time", NEEDS_HELIUS)
 _SMALL_PAGE = 100
 _INVALID_REQUEST, _INVALID_PARAMS = -32600, -32602
 
 
-class Listed(Shape):
+class SignatureInfo(Shape):
     signature: Signature
     slot: int
     err: Any
     block_time: Time | None = None
 
 
-class Page(Shape):
+class HistoryPage(Shape):
     data: list[Any]
     """Left unchecked, since checking hundreds belongs off the event loop."""
     pagination_token: str | None = None
 
 
-_LISTED, _PAGE, _SLOT = TypeAdapter(list[Listed]), TypeAdapter(Page), TypeAdapter(int)
+_LISTED, _PAGE, _SLOT = TypeAdapter(list[SignatureInfo]), TypeAdapter(HistoryPage), TypeAdapter(int)
 _ROW: TypeAdapter[dict[str, Any] | None] = TypeAdapter(dict[str, Any] | None)
 
 
-class SolanaHistory:
+class TransactionClient:
     def __init__(self, sources: Sources) -> None:
         self.node = sources.client(SolanaNode)
         self._largest_page = SIGNATURES_PER_PAGE
@@ -56,14 +65,14 @@ class SolanaHistory:
         """How many more transactions can be read within the deadline."""
         return math.inf if self.node.offers(HISTORY) else self.node.allowance("getTransaction")
 
-    async def signatures(self, address: str, before: str | None = None) -> list[Listed]:
+    async def signatures(self, address: str, before: str | None = None) -> list[SignatureInfo]:
         """Newest first, with the failed ones."""
         config = {"limit": SIGNATURES_PER_PAGE, **CONFIRMED}
         params = [address, config | {"before": before} if before else config]
         return await self._call("getSignaturesForAddress", params, _LISTED)
 
     async def _transaction(self, signature: str) -> dict[str, Any]:
-        if row := await self._call("getTransaction", [signature, IN_FULL], _ROW):
+        if row := await self._call("getTransaction", [signature, FULL_TRANSACTION], _ROW):
             return row
         record_failure()
         raise UpstreamError(f"{NODE} lists a transaction that it does not have")
@@ -89,7 +98,7 @@ class SolanaHistory:
         after: str | None,
         filters: Mapping[str, Any],
         priority: Priority = Priority.BULK,
-    ) -> Page:
+    ) -> HistoryPage:
         """Whole successful transactions. NotOfferedError means that the standard calls remain."""
         config = {
             "transactionDetails": "full",
@@ -97,7 +106,7 @@ class SolanaHistory:
             "limit": (asked := min(limit, self._largest_page)),
             "filters": {"status": "succeeded", **filters},
             **({"paginationToken": after} if after else {}),
-            **IN_FULL,
+            **FULL_TRANSACTION,
         }
         try:
             return await self.node.call(
@@ -122,3 +131,52 @@ class SolanaHistory:
             else:
                 raise
             raise NotOfferedError from None
+
+
+async def read_latest(
+    calls: TransactionClient,
+    address: str,
+    filters: Mapping[str, Any],
+    parse: Callable[[RawTransaction], T],
+    most: int,
+    end: float,
+    is_enough: Callable[[T], bool] = lambda _: False,
+) -> tuple[list[T], Unread | None]:
+    """By Helius's history call: newest first, and why they are not all. It raises only
+    NotOfferedError, where the node lacks that call."""
+    read: list[T] = []
+    after = None
+    try:
+        async with asyncio.timeout(end - clock.now()):
+            while len(read) < most:
+                limit = most - len(read) if read else min(most, _FIRST_PAGE)
+                page = await calls.page(address, "desc", limit, after, filters)
+                read += await asyncio.to_thread(parsed, page.data, parse)
+                after = page.pagination_token
+                if not (page.data and after) or is_enough(read[-1]):
+                    return read, None
+    except NotOfferedError:
+        raise
+    except TimeoutError:
+        return read, TOO_ACTIVE if read else TIMED_OUT
+    except UnreadableError as error:
+        return read, error.unread
+    return read, TOO_ACTIVE
+
+
+async def read_one(
+    calls: TransactionClient, signature: str, parse: Callable[[RawTransaction], T]
+) -> T:
+    def checked(raw: RawTransaction) -> T:
+        if raw.signature != signature:
+            raise misshapen(NODE)
+        return parse(raw)
+
+    return parsed([await calls.transaction(signature)], checked)[0]
+
+
+def parsed(rows: Iterable[Any], parse: Callable[[RawTransaction], T]) -> list[T]:
+    try:
+        return [parse(RawTransaction.model_validate(row)) for row in rows]
+    except ValueError:
+        raise misshapen(NODE) from None

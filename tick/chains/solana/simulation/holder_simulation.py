@@ -1,27 +1,116 @@
 """What real holders and real sales show of whether a mint can be sold."""
 
 import asyncio
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 
-from tick.chains.solana import holdings
-from tick.chains.solana.balances import usual_accounts
-from tick.chains.solana.conditions import starts_frozen
 from tick.chains.solana.extensions import Extension
-from tick.chains.solana.history.token_history import TokenPast
-from tick.chains.solana.holdings import Holdings
-from tick.chains.solana.simulation.holder_sample import (
-    count_frozen,
-    some_of,
-    thawed,
-    try_holders,
-    wallets,
+from tick.chains.solana.history.token_history import MintHistory
+from tick.chains.solana.holder_accounts import (
+    TokenAccounts,
+    associated_accounts,
+    largest_accounts,
+    listed_accounts,
+    recently_used_accounts,
 )
-from tick.chains.solana.token_accounts import Mint
+from tick.chains.solana.market import PricedPool, ranked_pools
+from tick.chains.solana.owners import kind_from_address
+from tick.chains.solana.powers import starts_frozen
+from tick.chains.solana.simulation.sale import trial_spend
+from tick.chains.solana.simulation.transfers import SimulatedTransfer, can_transfer
+from tick.chains.solana.token_accounts import Mint, TokenAccount
 from tick.chains.solana.token_context import SLOW_READ_SECONDS, TokenContext, attempt
+from tick.chains.spread import spread
 from tick.chains.traders import Traders, independent_traders
+from tick.domain.figure import Source
+from tick.domain.holders import HolderKind
 from tick.domain.sale import HoldersTried, RecentSales
-from tick.domain.unread import Unread
+from tick.domain.unread import Unread, UnreadableError
+from tick.sources.errors import UpstreamError
+from tick.sources.jsonrpc import RpcError
+
+
+def wallets(accounts: TokenAccounts, insiders: Iterable[str] = ()) -> TokenAccounts:
+    """One account for each wallet that holds some: its first, which is its largest."""
+    skipped, chosen = set(insiders), {}
+    for address, holding in accounts.items():
+        is_wallet = holding.amount and kind_from_address(holding.owner) is HolderKind.WALLET
+        if is_wallet and holding.owner not in skipped:
+            skipped.add(holding.owner)
+            chosen[address] = holding
+    return chosen
+
+
+def thawed(accounts: TokenAccounts) -> TokenAccounts:
+    return {address: holding for address, holding in accounts.items() if not holding.frozen}
+
+
+def some_of(accounts: TokenAccounts, count: int) -> TokenAccounts:
+    """From the first to the last, since the largest holders may all be the dev's."""
+    return dict(spread(list(accounts.items()), count))
+
+
+def count_frozen(source: Source, sample: TokenAccounts) -> HoldersTried:
+    frozen = [holding.owner for holding in sample.values() if holding.frozen]
+    example = next(iter(frozen), None)
+    return HoldersTried(source, len(sample), len(frozen), len(frozen), example, True)
+
+
+async def try_holders(
+    context: TokenContext, sample: TokenAccounts, known: TokenAccounts
+) -> HoldersTried | Unread:
+    ranked = await attempt(ranked_pools(context))
+    best = ranked[0] if ranked and not isinstance(ranked, Unread) else None
+    outcomes = await _outcomes(context, [_sale(best, *holder, known) for holder in sample.items()])
+    gaps = [outcome for outcome in outcomes if isinstance(outcome, Unread)]
+    if gaps and len(gaps) == len(outcomes):
+        return gaps[0]
+    pairs = zip(sample.values(), outcomes, strict=True)
+    failed = [holding.owner for holding, outcome in pairs if outcome is False]
+    source, example = (await context.snapshot()).source, next(iter(failed), None)
+    tried = len(outcomes) - len(gaps)
+    return HoldersTried(source, tried, len(failed), 0, example, only_transfers=not failed)
+
+
+async def _outcomes(
+    context: TokenContext, sales: list[SimulatedTransfer | None]
+) -> list[bool | Unread]:
+    """Without a hook one transfer cannot help another, so all pass if they pass together."""
+    moves = [move for move in sales if move]
+    hook = (await context.mint()).extensions.field(Extension.TRANSFER_HOOK, "program")
+    if len(moves) > 1 and not hook and (outcome := await _together(context, moves)):
+        return [outcome if move else False for move in sales]
+    alone = iter(await asyncio.gather(*(attempt(can_transfer(context, move)) for move in moves)))
+    return [next(alone) if move else False for move in sales]
+
+
+async def _together(context: TokenContext, moves: list[SimulatedTransfer]) -> bool | Unread:
+    """False sends each to be tried alone. A node that is down would only use up the deadline."""
+    try:
+        return await can_transfer(context, *moves)
+    except UnreadableError as error:
+        is_down = isinstance(error, UpstreamError) and not isinstance(error, RpcError)
+        return error.unread if is_down else False
+
+
+def _sale(
+    best: PricedPool | None, address: str, holding: TokenAccount, known: TokenAccounts
+) -> SimulatedTransfer | None:
+    """None if the pool could not take it or pay for it."""
+    amount = holding.amount
+    if best and best.pool.price and (spend := trial_spend(best)):
+        amount = min(amount, max(1, spend // best.pool.price))
+    # In mayhem mode a curve's price is reset, and can promise more than the curve holds.
+    if best and best.pool.formula and best.pool.formula.sell(amount) is None:
+        return None
+    # A hook may refuse only transfers to the pool.
+    vault = best.pool.token.vault if best else None
+    if vault in known and known[vault].frozen:
+        return None
+    others = (key for key in thawed(known) if key != address)
+    return SimulatedTransfer(address, holding.owner, vault or next(others, address), amount)
+
 
 # A mint with no hook or freeze treats all holders alike, so few need trying.
 _PLAIN_SAMPLE, _SELECTIVE_SAMPLE = 3, 6
@@ -35,14 +124,14 @@ _DEV_UNKNOWN = "The launch could not be read in time, so the holders tried may i
 
 
 @dataclass(frozen=True)
-class Witnesses:
+class HolderEvidence:
     holders: HoldersTried | Unread
     recent_sales: RecentSales | Unread | None = None
     gap: Unread | None = None
     """Why a few blocked holders may stand for more."""
 
 
-async def read_witnesses(context: TokenContext, past: TokenPast) -> Witnesses:
+async def simulate_holders(context: TokenContext, past: MintHistory) -> HolderEvidence:
     """The slower reads of the history are waited for only where they can change the result."""
     mint = await context.mint()
     context.notes.add(_METHOD)
@@ -55,15 +144,15 @@ async def read_witnesses(context: TokenContext, past: TokenPast) -> Witnesses:
         return await _try_selective(context, past, known, await _traders(context, past))
     tried = await try_holders(context, some_of(wallets(known), _PLAIN_SAMPLE), known)
     if isinstance(tried, HoldersTried) and tried.tried and not tried.failed:
-        return Witnesses(tried)
-    return Witnesses(tried, _sales(await _traders(context, past)))
+        return HolderEvidence(tried)
+    return HolderEvidence(tried, _sales(await _traders(context, past)))
 
 
-async def _known_accounts(context: TokenContext) -> Holdings | Unread:
-    top = await attempt(holdings.largest(context))
+async def _known_accounts(context: TokenContext) -> TokenAccounts | Unread:
+    top = await attempt(largest_accounts(context))
     if not isinstance(top, Unread):
         return top.accounts
-    latest = await attempt(holdings.lately_used(context), _LATEST_SECONDS)
+    latest = await attempt(recently_used_accounts(context), _LATEST_SECONDS)
     return top if isinstance(latest, Unread) or not wallets(latest) else latest
 
 
@@ -77,7 +166,7 @@ def _may_favour(mint: Mint) -> bool:
     return bool(hook) or starts_frozen(mint.extensions)
 
 
-async def _traders(context: TokenContext, past: TokenPast) -> Traders | Unread:
+async def _traders(context: TokenContext, past: MintHistory) -> Traders | Unread:
     launch, history = await asyncio.gather(
         attempt(past.launch(), SLOW_READ_SECONDS), attempt(past.history(), SLOW_READ_SECONDS)
     )
@@ -92,20 +181,23 @@ def _sales(traders: Traders | Unread) -> RecentSales | Unread:
 
 
 async def _try_selective(
-    context: TokenContext, past: TokenPast, known: Holdings | Unread, traders: Traders | Unread
-) -> Witnesses:
+    context: TokenContext,
+    past: MintHistory,
+    known: TokenAccounts | Unread,
+    traders: Traders | Unread,
+) -> HolderEvidence:
     sales, source = _sales(traders), (await context.snapshot()).source
     if isinstance(sales, Unread):
         context.notes.add(_DEV_UNKNOWN)
     buyers = () if isinstance(traders, Unread) else traders.buyers[:_RECENT_BUYERS]
     insiders = () if isinstance(traders, Unread) else traders.insiders
     reads = await asyncio.gather(
-        attempt(usual_accounts(context, buyers)), attempt(holdings.census(context))
+        attempt(associated_accounts(context, buyers)), attempt(listed_accounts(context))
     )
     groups = [{} if isinstance(read, Unread) else read for read in (known, *reads)]
     large, recent, everyone = (wallets(group, insiders) for group in groups)
     if isinstance(known, Unread) and not recent:
-        return Witnesses(known, sales)
+        return HolderEvidence(known, sales)
     strangers = _sample(recent, large or everyone)
     tried = await try_holders(context, strangers or _sample({}, groups[0]), groups[0] | groups[1])
     passed = isinstance(tried, HoldersTried) and not tried.failed
@@ -116,14 +208,14 @@ async def _try_selective(
     counts = [tried, *(count_frozen(source, sample) for sample in samples)]
     failures = [each for each in counts if isinstance(each, HoldersTried) and each.failed]
     if not failures:
-        return Witnesses(tried, sales)
+        return HolderEvidence(tried, sales)
     worst = max(failures, key=lambda each: (each.failed > 1, Fraction(each.failed, each.tried)))
     gap = tried if isinstance(tried, Unread) else await _why_buyers_unknown(context, past, traders)
-    return Witnesses(worst, sales, gap)
+    return HolderEvidence(worst, sales, gap)
 
 
 async def _why_buyers_unknown(
-    context: TokenContext, past: TokenPast, traders: Traders | Unread
+    context: TokenContext, past: MintHistory, traders: Traders | Unread
 ) -> Unread | None:
     """Without the buyers, a few blocked holders among the dev's many wallets look like bots."""
     if context.chain.pinned_asset(context.address):
@@ -131,7 +223,7 @@ async def _why_buyers_unknown(
     return traders if isinstance(traders, Unread) else (await past.history()).unread
 
 
-def _sample(recent: Holdings, large: Holdings) -> Holdings:
+def _sample(recent: TokenAccounts, large: TokenAccounts) -> TokenAccounts:
     sample = some_of(thawed(recent), _SELECTIVE_SAMPLE // 2)
     others = wallets(thawed(large), {holding.owner for holding in sample.values()})
     return sample | some_of(others, _SELECTIVE_SAMPLE - len(sample))

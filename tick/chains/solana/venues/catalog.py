@@ -1,6 +1,10 @@
-"""The venues that Tick reads."""
+"""From accounts that may be pools of a token to those pools, in one more request."""
 
-from tick.chains.solana.rpc.client import Account
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+from tick.chains.solana.rpc.client import AccountInfo, SolanaRpc
 from tick.chains.solana.venues import (
     meteora_damm_v1,
     meteora_damm_v2,
@@ -14,7 +18,9 @@ from tick.chains.solana.venues import (
     raydium_launchlab,
     raydium_v4,
 )
-from tick.chains.solana.venues.venue import Venue
+from tick.chains.solana.venues.pool import Pool
+from tick.chains.solana.venues.venue import PoolAccount, TargetToken, Venue
+from tick.domain.unread import Unread, UnreadableError
 
 VENUES = (
     meteora_damm_v1.VENUE,
@@ -29,11 +35,78 @@ VENUES = (
     raydium_launchlab.VENUE,
     raydium_v4.VENUE,
 )
-DECODED = tuple(venue for venue in VENUES if venue.decode)
+DECODED_VENUES = tuple(venue for venue in VENUES if venue.decode)
+BY_PROGRAM = {venue.program: venue for venue in VENUES}
 BY_AUTHORITY = {venue.authority: venue for venue in VENUES if venue.authority}
 LARGEST_POOL_BYTES = max(venue.size for venue in VENUES)
 
 
-def venue_of(account: Account) -> Venue | None:
+def venue_of(account: AccountInfo) -> Venue | None:
     """The venue of which this account is a pool or a curve."""
     return next((venue for venue in VENUES if venue.has_pool(account)), None)
+
+
+_NAMED_ACCOUNTS = ("first_vault", "second_vault", "lp_mint")
+_MALFORMED = Unread("one of its pools holds figures that make no sense", "Treat it as unchecked.")
+
+
+@dataclass(frozen=True)
+class DecodedPools:
+    pools: tuple[Pool, ...] = ()
+    migrated: frozenset[str] = frozenset()
+    """The vault owners of its curves that have migrated."""
+    explained: frozenset[str] = frozenset()
+    """The addresses of all these pools and curves, and of their vaults."""
+    unread: Unread | None = None
+
+    def __add__(self, other: Self) -> "DecodedPools":
+        pools = {pool.address: pool for pool in (*self.pools, *other.pools)}
+        return DecodedPools(
+            tuple(pools.values()),
+            self.migrated | other.migrated,
+            self.explained | other.explained,
+            self.unread or other.unread,
+        )
+
+
+async def read_pools(
+    rpc: SolanaRpc, subject: TargetToken, accounts: Mapping[str, AccountInfo]
+) -> DecodedPools:
+    states = [
+        state for address in accounts if (state := _state(address, accounts[address], subject))
+    ]
+    needed = [key for state in states for key in (*_named(state), *state.venue.linked(state))]
+    linked = (await rpc.accounts(needed)).found if needed else {}
+    return sum((_decode(replace(state, accounts=linked)) for state in states), DecodedPools())
+
+
+def _state(address: str, account: AccountInfo, subject: TargetToken) -> PoolAccount | None:
+    """None unless it is a pool of this token: anyone can send tokens to another's pool."""
+    if not (venue := venue_of(account)):
+        return None
+    fields = venue.layout.parse(account.data)
+    if venue is pump_curve.VENUE:
+        belongs = address == pump_curve.curve_address(subject.address)
+    else:
+        belongs = subject.address in (fields.first_mint, fields.get("second_mint"))
+    return PoolAccount(venue, address, fields, subject) if belongs and venue.decode else None
+
+
+def _named(state: PoolAccount) -> list[str]:
+    return [state.fields[name] for name in _NAMED_ACCOUNTS if name in state.fields]
+
+
+def _decode(state: PoolAccount) -> DecodedPools:
+    explained = frozenset([state.address, *_named(state)])
+    try:
+        pool = state.venue.decode and state.venue.decode(state)
+    except UnreadableError as error:
+        return DecodedPools(explained=explained, unread=error.unread)
+    except ArithmeticError:
+        return DecodedPools(explained=explained, unread=_MALFORMED)
+    if pool is None:
+        return DecodedPools((), frozenset([state.venue.authority or state.address]), explained)
+    # Another coin's curve is no market for the coin that it is quoted in.
+    if pool.is_curve and pool.token.mint != state.subject.address:
+        return DecodedPools(explained=explained)
+    return DecodedPools((pool.facing(state.subject.address),), explained=explained)

@@ -8,9 +8,15 @@ from construct import Bytes, Flag, Int64ul
 from tick.chains.solana.addresses import derive, key_bytes
 from tick.chains.solana.layout import KEY, U128, at_offsets
 from tick.chains.solana.rpc.client import SolanaRpc
-from tick.chains.solana.venues.pool import Pool, Position
+from tick.chains.solana.venues.pool import LpPosition, Pool
 from tick.chains.solana.venues.positions import PositionAccounts
-from tick.chains.solana.venues.venue import State, Venue, anchor, in_order, squared
+from tick.chains.solana.venues.venue import (
+    PoolAccount,
+    Venue,
+    account_discriminators,
+    price_from_sqrt,
+    sorted_keys,
+)
 from tick.domain.amounts import share
 from tick.domain.liquidity import Custody, LpStake
 
@@ -31,26 +37,26 @@ _POSITIONS = PositionAccounts(
 
 
 def _usual_pools(token: str, quote: str) -> list[str]:
-    pair = in_order(token, quote)[::-1]
+    pair = sorted_keys(token, quote)[::-1]
     graduates = (derive(_PROGRAM, b"pool", key_bytes(config), *pair) for config in _CONFIGS)
     return [derive(_PROGRAM, b"cpool", *pair), *graduates]
 
 
-async def _unlocked(state: State, rpc: SolanaRpc) -> list[Position]:
+async def _unlocked(state: PoolAccount, rpc: SolanaRpc) -> list[LpPosition]:
     """All positions span the pool's one range. What is vesting is left out."""
     sides, whole = state.sides(*state.fields.owed), state.fields.liquidity
     return [
-        Position({side.mint: side.reserve * each.unlocked // whole for side in sides}, each.nft)
+        LpPosition({side.mint: side.reserve * each.unlocked // whole for side in sides}, each.nft)
         for each in (await _POSITIONS.read(state, rpc)).values()
     ]
 
 
-def _decode(state: State) -> Pool:
+def _decode(state: PoolAccount) -> Pool:
     pool = state.fields
     locked = min(pool.locked, pool.liquidity)
     return state.pool(
         state.sides(*pool.owed),
-        squared(pool.root_price),
+        price_from_sqrt(pool.root_price),
         # Under a schedule, the stored fee is only the one that the pool opened with.
         None if any(pool.fee_schedule) else Fraction(pool.fee, 10**9),
         stakes=(LpStake(Custody.LOCKED, share(locked, pool.liquidity)),) if locked else (),
@@ -63,7 +69,7 @@ def _decode(state: State) -> Pool:
 VENUE = Venue(
     name="Meteora DAMM v2",
     program=_PROGRAM,
-    discriminators=anchor("Pool"),
+    discriminators=account_discriminators("Pool"),
     size=1112,
     layout=at_offsets(
         fee=(8, Int64ul),

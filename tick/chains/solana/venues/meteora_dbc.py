@@ -5,25 +5,31 @@ from fractions import Fraction
 from construct import Bytes, Flag, Int64ul
 
 from tick.chains.solana.layout import KEY, U128, at_offsets
-from tick.chains.solana.venues.pool import ON_CURVE, Pool, Side
-from tick.chains.solana.venues.venue import State, Venue, anchor, launched_mint, squared
+from tick.chains.solana.venues.pool import ON_CURVE, Pool, PoolSide
+from tick.chains.solana.venues.venue import (
+    PoolAccount,
+    Venue,
+    account_discriminators,
+    launched_mint,
+    price_from_sqrt,
+)
 
 _CONFIG = at_offsets(
     quote_mint=(8, KEY), fee=(104, Int64ul), fee_schedule=(112, Bytes(18)), goal=(264, Int64ul)
 )
 
 
-def _decode(state: State) -> Pool | None:
+def _decode(state: PoolAccount) -> Pool | None:
     curve = state.fields
     if curve.migrated:
         return None
     config = state.linked(curve.config, _CONFIG)
     return state.pool(
         (
-            Side(curve.first_mint, curve.first_vault, curve.unsold),
-            Side(config.quote_mint, curve.second_vault, curve.raised),
+            PoolSide(curve.first_mint, curve.first_vault, curve.unsold),
+            PoolSide(config.quote_mint, curve.second_vault, curve.raised),
         ),
-        squared(curve.root_price),
+        price_from_sqrt(curve.root_price),
         # Under a schedule, the stored fee is only the one that the curve opened with.
         None if any(config.fee_schedule) else Fraction(config.fee, 10**9),
         stakes=ON_CURVE,
@@ -34,7 +40,7 @@ def _decode(state: State) -> Pool | None:
 VENUE = Venue(
     name="Meteora DBC",
     program="dbcij3LWUppWqq96dh6gJWwBifmcGfLSB5D4DuSMaqN",
-    discriminators=anchor("VirtualPool", "TransferHookPool"),
+    discriminators=account_discriminators("VirtualPool", "TransferHookPool"),
     size=424,
     layout=at_offsets(
         config=(72, KEY),

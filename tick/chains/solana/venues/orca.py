@@ -9,7 +9,14 @@ from tick.chains.solana.addresses import derive, key_bytes
 from tick.chains.solana.layout import KEY, U128, at_offsets
 from tick.chains.solana.venues.pool import Pool
 from tick.chains.solana.venues.positions import PositionAccounts
-from tick.chains.solana.venues.venue import MILLION, State, Venue, anchor, in_order, squared
+from tick.chains.solana.venues.venue import (
+    MILLION,
+    PoolAccount,
+    Venue,
+    account_discriminators,
+    price_from_sqrt,
+    sorted_keys,
+)
 
 _PROGRAM = "whirLbMiicVdio4qvUfM5KAg6Ct8VwpYzGff3uctyCc"
 _CONFIG = key_bytes("2LecshUwdy9xi7meFgHtFJQNSKk4KdTrcpvaB56dP2NQ")
@@ -23,18 +30,18 @@ _POSITIONS = PositionAccounts(
 
 
 def _usual_pools(token: str, quote: str) -> list[str]:
-    pair = in_order(token, quote)
+    pair = sorted_keys(token, quote)
     return [
         derive(_PROGRAM, b"whirlpool", _CONFIG, *pair, spacing.to_bytes(2, "little"))
         for spacing in _USUAL_TICK_SPACINGS
     ]
 
 
-def _decode(state: State) -> Pool:
+def _decode(state: PoolAccount) -> Pool:
     pool = state.fields
     return state.pool(
         state.sides(*pool.owed),
-        squared(pool.root_price),
+        price_from_sqrt(pool.root_price),
         Fraction(pool.fee, MILLION),
         positions=partial(_POSITIONS.in_ranges, state),
         freezes_to_lock=True,
@@ -44,7 +51,7 @@ def _decode(state: State) -> Pool:
 VENUE = Venue(
     name="Orca",
     program=_PROGRAM,
-    discriminators=anchor("Whirlpool"),
+    discriminators=account_discriminators("Whirlpool"),
     size=653,
     layout=at_offsets(
         fee=(45, Int16ul),

@@ -1,15 +1,76 @@
 """A pool or a launch curve, decoded. Amounts are raw units."""
 
+import math
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from enum import Enum, auto
 from fractions import Fraction
 from typing import Self
 
 from tick.chains.solana.rpc.client import SolanaRpc
-from tick.chains.solana.venues.constant_product import ConstantProduct
 from tick.domain.amounts import share
 from tick.domain.liquidity import Custody, LpStake
+
+
+class FeeOn(Enum):
+    INPUT = auto()
+    QUOTE = auto()
+    TOKEN = auto()
+
+
+@dataclass(frozen=True)
+class ConstantProduct:
+    token: int
+    quote: int
+    """These two set the price, and may be partly virtual."""
+    real_token: int
+    real_quote: int
+    """These two are the most that can leave."""
+    fees: tuple[Fraction, ...]
+    """Each is rounded up by itself."""
+    fee_on: FeeOn = FeeOn.INPUT
+
+    @property
+    def fee(self) -> Fraction:
+        return sum(self.fees, Fraction())
+
+    def flipped(self) -> Self:
+        other = {FeeOn.QUOTE: FeeOn.TOKEN, FeeOn.TOKEN: FeeOn.QUOTE}.get(self.fee_on, FeeOn.INPUT)
+        reserves = (self.quote, self.token, self.real_quote, self.real_token)
+        return type(self)(*reserves, self.fees, other)
+
+    def charge(self, amount: int) -> int:
+        return sum(math.ceil(amount * fee) for fee in self.fees)
+
+    def buy(self, spend: int) -> tuple[int, Self] | None:
+        """The tokens bought and the pool afterwards. None where it has too few."""
+        paid = {
+            FeeOn.INPUT: spend - self.charge(spend),
+            FeeOn.QUOTE: (spend - 1) // (1 + self.fee),
+            FeeOn.TOKEN: spend,
+        }[self.fee_on]
+        paid = max(paid, 0)
+        bought = paid and paid * self.token // (self.quote + paid)
+        if bought > self.real_token:
+            return None
+        fees = self.charge(bought) if self.fee_on is FeeOn.TOKEN else 0
+        return max(bought - fees, 0), self.moved(-bought, paid)
+
+    def sell(self, tokens: int) -> int | None:
+        """None where the pool's real reserve cannot pay it."""
+        swap = self.flipped().buy(tokens)
+        return swap[0] if swap else None
+
+    def moved(self, tokens: int, quote: int) -> Self:
+        return replace(
+            self,
+            token=self.token + tokens,
+            quote=self.quote + quote,
+            real_token=self.real_token + tokens,
+            real_quote=self.real_quote + quote,
+        )
+
 
 ON_CURVE = (LpStake(Custody.CURVE, Decimal(100)),)
 
@@ -19,7 +80,7 @@ def percent(part: Fraction) -> Decimal:
 
 
 @dataclass(frozen=True)
-class Side:
+class PoolSide:
     mint: str
     vault: str | None
     """None for a curve's SOL, which sits in the curve itself."""
@@ -36,7 +97,7 @@ class LpToken:
 
 
 @dataclass(frozen=True)
-class Position:
+class LpPosition:
     amounts: Mapping[str, int]
     """By mint."""
     key: str
@@ -49,8 +110,8 @@ class Pool:
     venue: str
     address: str
     vault_owner: str
-    token: Side
-    quote: Side
+    token: PoolSide
+    quote: PoolSide
     price: Fraction
     """Of the token in the quote asset; zero where it has none."""
     fee: Fraction | None
@@ -58,7 +119,7 @@ class Pool:
     lp: LpToken | None = None
     stakes: tuple[LpStake, ...] = ()
     """Those that the pool's own bytes show."""
-    positions: Callable[[SolanaRpc], Awaitable[list[Position]]] | None = None
+    positions: Callable[[SolanaRpc], Awaitable[list[LpPosition]]] | None = None
     """Reads the rest. It leaves out a position, or a part of one, whose terms it cannot tell."""
     freezes_to_lock: bool = False
     """A position whose NFT is frozen is locked for good."""

@@ -16,9 +16,8 @@ from tick.chains.solana.layout import KEY_OR_ZERO, at_offsets
 from tick.chains.solana.rpc.client import SolanaRpc
 from tick.chains.solana.token_accounts import read_token_account
 from tick.chains.solana.venues import pump_fees
-from tick.chains.solana.venues.constant_product import FeeOn
-from tick.chains.solana.venues.pool import ON_CURVE, Pool, Side
-from tick.chains.solana.venues.venue import State, Venue, anchor
+from tick.chains.solana.venues.pool import ON_CURVE, FeeOn, Pool, PoolSide
+from tick.chains.solana.venues.venue import PoolAccount, Venue, account_discriminators
 from tick.domain.unread import UnreadableError
 
 PROGRAM = "6EF8rrecthR5Dkzon8Nwu78hRvfCKubJ14M5uBEwF6P"
@@ -46,7 +45,7 @@ async def _mint_of_curve(rpc: SolanaRpc, address: str, _curve: Any) -> tuple[str
     )
 
 
-def _decode(state: State) -> Pool | None:
+def _decode(state: PoolAccount) -> Pool | None:
     curve, token = state.fields, state.subject
     if not curve.virtual_token:
         return None
@@ -57,7 +56,7 @@ def _decode(state: State) -> Pool | None:
     _, protocol, creator = rates or PUBLISHED_RATES
     vault = associated_account(state.address, token.address, token.program)
     return state.constant_product(
-        (Side(token.address, vault, curve.real_token), Side(quote, None, curve.real_quote)),
+        (PoolSide(token.address, vault, curve.real_token), PoolSide(quote, None, curve.real_quote)),
         pump_fees.charged((0, protocol, creator), curve),
         FeeOn.QUOTE,
         (curve.virtual_token, curve.virtual_quote),
@@ -70,7 +69,7 @@ def _decode(state: State) -> Pool | None:
 VENUE = Venue(
     name="pump.fun",
     program=PROGRAM,
-    discriminators=anchor("BondingCurve"),
+    discriminators=account_discriminators("BondingCurve"),
     size=49,
     # Older curves end sooner.
     layout=at_offsets(

@@ -9,7 +9,7 @@ from construct import Int32ul, Int64ul, Optional, Padding, PrefixedArray, Struct
 from tick.chains.solana.addresses import USDC, WRAPPED_SOL, derive, key_bytes
 from tick.chains.solana.extensions import WHOLE_BPS
 from tick.chains.solana.layout import U128, parse
-from tick.chains.solana.rpc.client import Account
+from tick.chains.solana.rpc.client import AccountInfo
 
 PROGRAM = "pfeeUxB6jkeY1Hxd7CsFCAjcbHA9rWtchMGdZ6VojVZ"
 STANDARD_SUPPLY = 10**15
@@ -32,7 +32,7 @@ def config_address(program: str) -> str:
 
 
 def live_rates(
-    program: str, accounts: Mapping[str, Account], quote: str | None, market_value: int
+    program: str, accounts: Mapping[str, AccountInfo], quote: str | None, market_value: int
 ) -> Rates | None:
     """`quote` is None for a pool that pump.fun did not open. None without a fee account."""
     account = accounts.get(config_address(program))

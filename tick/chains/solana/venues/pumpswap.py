@@ -7,11 +7,10 @@ from construct import BytesInteger, Flag, Int64ul, Optional
 
 from tick.chains.solana.addresses import derive, key_bytes
 from tick.chains.solana.layout import KEY, KEY_OR_ZERO, at_offsets
-from tick.chains.solana.rpc.client import Account, SolanaRpc
+from tick.chains.solana.rpc.client import AccountInfo, SolanaRpc
 from tick.chains.solana.venues import pump_curve, pump_fees
-from tick.chains.solana.venues.constant_product import FeeOn
-from tick.chains.solana.venues.pool import Pool
-from tick.chains.solana.venues.venue import State, Venue, anchor
+from tick.chains.solana.venues.pool import FeeOn, Pool
+from tick.chains.solana.venues.venue import PoolAccount, Venue, account_discriminators
 
 PROGRAM = "pAMMBay6oceH9fJKBRHGP5D4bD4sWpmSwMn52FMfXEA"
 UNMINTED_LP = 100
@@ -27,7 +26,7 @@ def pool_address(creator: str, mint: str, quote: str) -> str:
     return derive(PROGRAM, b"pool", bytes(2), *map(key_bytes, (creator, mint, quote)))
 
 
-def graduate(mint: str, accounts: Mapping[str, Account]) -> list[str]:
+def graduate(mint: str, accounts: Mapping[str, AccountInfo]) -> list[str]:
     """Where its pool is, if its curve is among the accounts, complete and not quoted in SOL."""
     account = accounts.get(pump_curve.curve_address(mint))
     if not account or not pump_curve.VENUE.has_pool(account):
@@ -46,7 +45,7 @@ async def _mints(_rpc: SolanaRpc, _address: str, pool: Any) -> tuple[str, ...]:
     return (pool.first_mint,) if _is_canonical(pool) else (pool.first_mint, pool.second_mint)
 
 
-def _decode(state: State) -> Pool:
+def _decode(state: PoolAccount) -> Pool:
     pool = state.fields
     # Fees wait in the vault until they are swept, and the virtual reserve is already net of them.
     base, quote = state.sides(0, sum(pool.unswept_fees or ()))
@@ -71,7 +70,7 @@ def _decode(state: State) -> Pool:
 VENUE = Venue(
     name="PumpSwap",
     program=PROGRAM,
-    discriminators=anchor("Pool"),
+    discriminators=account_discriminators("Pool"),
     size=211,
     # Older pools end sooner.
     layout=at_offsets(

@@ -8,8 +8,14 @@ from construct import Int8ul, Int32sl, Int32ul, Int64ul
 from tick.chains.solana.layout import KEY, U128, at_offsets
 from tick.chains.solana.venues.pool import Pool
 from tick.chains.solana.venues.positions import PositionAccounts
-from tick.chains.solana.venues.raydium_configs import usual_pools
-from tick.chains.solana.venues.venue import MILLION, State, Venue, anchor, squared
+from tick.chains.solana.venues.raydium_cpmm import usual_pools
+from tick.chains.solana.venues.venue import (
+    MILLION,
+    PoolAccount,
+    Venue,
+    account_discriminators,
+    price_from_sqrt,
+)
 
 _PROGRAM = "CAMMCzo5YL8w4VFF8KVHrK22GGUsp5VTaW7grrKgrWqK"
 _CONFIG = at_offsets(trade_fee=(47, Int32ul))
@@ -22,11 +28,11 @@ _POSITIONS = PositionAccounts(
 )
 
 
-def _decode(state: State) -> Pool:
+def _decode(state: PoolAccount) -> Pool:
     pool = state.fields
     return state.pool(
         state.sides(*map(sum, zip(pool.owed, pool.owed_to_fund, strict=True))),
-        squared(pool.root_price),
+        price_from_sqrt(pool.root_price),
         Fraction(state.linked(pool.config, _CONFIG).trade_fee, MILLION),
         positions=partial(_POSITIONS.in_ranges, state),
         trading=not pool.status & _SWAPS_OFF,
@@ -36,7 +42,7 @@ def _decode(state: State) -> Pool:
 VENUE = Venue(
     name="Raydium CLMM",
     program=_PROGRAM,
-    discriminators=anchor("PoolState"),
+    discriminators=account_discriminators("PoolState"),
     size=1544,
     layout=at_offsets(
         config=(9, KEY),

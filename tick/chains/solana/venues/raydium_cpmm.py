@@ -1,14 +1,36 @@
 """Raydium's constant-product pools."""
 
 from fractions import Fraction
-from functools import partial
+from functools import cache, partial
 
 from construct import Flag, Int8ul, Int64ul
 
+from tick.chains.solana.addresses import derive, key_bytes
 from tick.chains.solana.layout import KEY, at_offsets
 from tick.chains.solana.venues.pool import Pool
-from tick.chains.solana.venues.raydium_configs import usual_pools
-from tick.chains.solana.venues.venue import MILLION, State, Venue, anchor
+from tick.chains.solana.venues.venue import (
+    MILLION,
+    PoolAccount,
+    Venue,
+    account_discriminators,
+    sorted_keys,
+)
+
+_USUAL_CONFIGS = 6
+
+
+@cache
+def config_address(program: str, index: int) -> str:
+    return derive(program, b"amm_config", index.to_bytes(2, "big"))
+
+
+def usual_pools(program: str, token: str, quote: str) -> list[str]:
+    pair = sorted_keys(token, quote)
+    return [
+        derive(program, b"pool", key_bytes(config_address(program, index)), *pair)
+        for index in range(_USUAL_CONFIGS)
+    ]
+
 
 _PROGRAM = "CPMMoo8L3F4NbTegBCKVNunggL7H1ZpdTHKxQB5qKP1C"
 _CONFIG = at_offsets(trade_fee=(12, Int64ul), creator_fee=(108, Int64ul))
@@ -16,7 +38,7 @@ _SWAPS_OFF = 0b100
 _UNMINTED_LP = 100
 
 
-def _decode(state: State) -> Pool:
+def _decode(state: PoolAccount) -> Pool:
     pool = state.fields
     config = state.linked(pool.config, _CONFIG)
     owed = [*pool.owed, *pool.owed_to_creator]
@@ -32,7 +54,7 @@ def _decode(state: State) -> Pool:
 VENUE = Venue(
     name="Raydium CPMM",
     program=_PROGRAM,
-    discriminators=anchor("PoolState"),
+    discriminators=account_discriminators("PoolState"),
     size=637,
     layout=at_offsets(
         config=(8, KEY),

@@ -6,9 +6,14 @@ from construct import Int8ul, Int64ul
 
 from tick.chains.solana.addresses import derive, key_bytes
 from tick.chains.solana.layout import KEY, at_offsets
-from tick.chains.solana.venues.constant_product import FeeOn
-from tick.chains.solana.venues.pool import ON_CURVE, Pool, Side
-from tick.chains.solana.venues.venue import MILLION, State, Venue, anchor, launched_mint
+from tick.chains.solana.venues.pool import ON_CURVE, FeeOn, Pool, PoolSide
+from tick.chains.solana.venues.venue import (
+    MILLION,
+    PoolAccount,
+    Venue,
+    account_discriminators,
+    launched_mint,
+)
 
 _PROGRAM = "LanMV9sAd7wArD4vJFi2qDdfnVhFxYSUg6eADduJ3uj"
 _CONFIG = at_offsets(shape=(16, Int8ul), fee=(27, Int64ul))
@@ -17,15 +22,15 @@ _TRADING, _MIGRATED = 0, 2
 _CONSTANT_PRODUCT = 0
 
 
-def _decode(state: State) -> Pool | None:
+def _decode(state: PoolAccount) -> Pool | None:
     curve = state.fields
     if curve.status == _MIGRATED:
         return None
     config, platform = state.linked(curve.config, _CONFIG), state.linked(curve.platform, _PLATFORM)
     fee = Fraction(config.fee + platform.fee + platform.creator_fee, MILLION)
     sides = (
-        Side(curve.first_mint, curve.first_vault, max(curve.for_sale - curve.sold, 0)),
-        Side(curve.second_mint, curve.second_vault, curve.raised),
+        PoolSide(curve.first_mint, curve.first_vault, max(curve.for_sale - curve.sold, 0)),
+        PoolSide(curve.second_mint, curve.second_vault, curve.raised),
     )
     trading = curve.status == _TRADING
     if config.shape != _CONSTANT_PRODUCT:
@@ -39,7 +44,7 @@ def _decode(state: State) -> Pool | None:
 VENUE = Venue(
     name="Raydium LaunchLab",
     program=_PROGRAM,
-    discriminators=anchor("PoolState"),
+    discriminators=account_discriminators("PoolState"),
     size=429,
     layout=at_offsets(
         status=(17, Int8ul),

@@ -7,7 +7,7 @@ from construct import Int64ul
 from tick.chains.solana.addresses import USDC, WRAPPED_SOL
 from tick.chains.solana.layout import KEY, at_offsets
 from tick.chains.solana.venues.pool import Pool
-from tick.chains.solana.venues.venue import State, Venue
+from tick.chains.solana.venues.venue import PoolAccount, Venue
 
 SOL_USDC_POOL = "58oQChx4yWmvKdwLLZzBi4ChoCc2fqCUWBkwMihLYQo2"
 _SWAPPING = (1, 6)
@@ -15,7 +15,7 @@ _WAITING = 7
 _MOST_DECIMALS = 19
 
 
-def _decode(state: State) -> Pool:
+def _decode(state: PoolAccount) -> Pool:
     pool = state.fields
     opened = pool.status == _WAITING and pool.opens <= state.subject.now
     return state.constant_product(

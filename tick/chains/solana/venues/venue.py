@@ -10,30 +10,29 @@ from construct import Construct
 
 from tick.chains.solana.addresses import key_bytes
 from tick.chains.solana.layout import parse
-from tick.chains.solana.rpc.client import Account, SolanaRpc
+from tick.chains.solana.rpc.client import AccountInfo, SolanaRpc
 from tick.chains.solana.token_accounts import read_mint, read_token_account
-from tick.chains.solana.venues.constant_product import ConstantProduct, FeeOn
-from tick.chains.solana.venues.pool import LpToken, Pool, Side
+from tick.chains.solana.venues.pool import ConstantProduct, FeeOn, LpToken, Pool, PoolSide
 from tick.domain.unread import UnreadableError
 
 MILLION = 10**6
 
 
-def anchor(*account_types: str) -> tuple[bytes, ...]:
+def account_discriminators(*account_types: str) -> tuple[bytes, ...]:
     """The first bytes of the Anchor accounts with these type names."""
     return tuple(sha256(f"account:{name}".encode()).digest()[:8] for name in account_types)
 
 
-def anchor_call(name: str) -> bytes:
+def instruction_discriminator(name: str) -> bytes:
     """The first bytes of the Anchor instruction with this name."""
     return sha256(f"global:{name}".encode()).digest()[:8]
 
 
-def in_order(*mints: str) -> list[bytes]:
+def sorted_keys(*mints: str) -> list[bytes]:
     return sorted(map(key_bytes, mints))
 
 
-def squared(root: int) -> Fraction:
+def price_from_sqrt(root: int) -> Fraction:
     """A price from its square root in 64.64 fixed point."""
     return Fraction(root, 2**64) ** 2
 
@@ -48,7 +47,7 @@ async def launched_mint(_rpc: SolanaRpc, _address: str, curve: Any) -> tuple[str
 
 
 @dataclass(frozen=True)
-class Subject:
+class TargetToken:
     """The token whose pools are wanted."""
 
     address: str
@@ -58,12 +57,12 @@ class Subject:
 
 
 @dataclass(frozen=True)
-class State:
+class PoolAccount:
     venue: "Venue"
     address: str
     fields: Any
-    subject: Subject
-    accounts: Mapping[str, Account] = field(default_factory=dict)
+    subject: TargetToken
+    accounts: Mapping[str, AccountInfo] = field(default_factory=dict)
     """The pool's vaults and the others that it names, read at one slot."""
 
     def linked(self, address: str, layout: Construct) -> Any:
@@ -75,12 +74,12 @@ class State:
         account = self.accounts.get(vault)
         return int(_required(account and read_token_account(account)).amount)
 
-    def sides(self, first_owed: int = 0, second_owed: int = 0) -> tuple[Side, Side]:
+    def sides(self, first_owed: int = 0, second_owed: int = 0) -> tuple[PoolSide, PoolSide]:
         pool = self.fields
         first, second = self.held(pool.first_vault), self.held(pool.second_vault)
         return (
-            Side(pool.first_mint, pool.first_vault, max(first - first_owed, 0)),
-            Side(pool.second_mint, pool.second_vault, max(second - second_owed, 0)),
+            PoolSide(pool.first_mint, pool.first_vault, max(first - first_owed, 0)),
+            PoolSide(pool.second_mint, pool.second_vault, max(second - second_owed, 0)),
         )
 
     def lp_token(self) -> LpToken | None:
@@ -89,14 +88,14 @@ class State:
         return LpToken(self.fields.lp_mint, self.fields.lp_issued, mint.supply) if mint else None
 
     def pool(
-        self, sides: tuple[Side, Side], price: Fraction, fee: Fraction | None, **rest: Any
+        self, sides: tuple[PoolSide, PoolSide], price: Fraction, fee: Fraction | None, **rest: Any
     ) -> Pool:
         owner = self.venue.authority or self.address
         return Pool(self.venue.name, self.address, owner, *sides, price, fee, **rest)
 
     def constant_product(
         self,
-        sides: tuple[Side, Side],
+        sides: tuple[PoolSide, PoolSide],
         fees: tuple[Fraction, ...],
         fee_on: FeeOn = FeeOn.INPUT,
         virtual: tuple[int, int] | None = None,
@@ -120,9 +119,9 @@ class Venue:
     size: int
     """The least, since programs grow their accounts. Exact where there is no discriminator."""
     layout: Construct
-    decode: Callable[[State], Pool | None] | None = None
+    decode: Callable[[PoolAccount], Pool | None] | None = None
     """It gives None for a curve that has migrated. Without it, pools are only identified."""
-    linked: Callable[[State], Iterable[str]] = lambda _: ()
+    linked: Callable[[PoolAccount], Iterable[str]] = lambda _: ()
     """The accounts that `decode` needs besides the vaults and the LP mint."""
     derived: Callable[[str, str], Iterable[str]] = lambda _token, _quote: ()
     """Where the usual pools of a token and a quote asset would be."""
@@ -131,7 +130,7 @@ class Venue:
     mints: Callable[[SolanaRpc, str, Any], Awaitable[tuple[str, ...]]] = both_mints
     """From a pool's address and parsed layout to the tokens that it may stand for."""
 
-    def has_pool(self, account: Account) -> bool:
+    def has_pool(self, account: AccountInfo) -> bool:
         if account.owner != self.program:
             return False
         if not self.discriminators:

@@ -6,16 +6,12 @@ from collections.abc import Sequence
 from functools import partial
 
 from tick.chains.solana.addresses import can_have_a_private_key
-from tick.chains.solana.history.scanner import Scanner
+from tick.chains.solana.history.scanner import TransactionScanner
 from tick.chains.solana.rpc.client import SolanaRpc
-from tick.chains.solana.rpc.history import SolanaHistory
+from tick.chains.solana.rpc.history import RECENT_ONLY, TransactionClient, read_latest
 from tick.chains.solana.rpc.node import NotOfferedError
-from tick.chains.solana.snapshot import take_snapshot
+from tick.chains.solana.token_context import take_snapshot
 from tick.chains.solana.wallet.signatures import SignatureWalk
-from tick.chains.solana.wallet.transactions import (
-    RECENT_ONLY,
-    read_latest,
-)
 from tick.chains.solana.wallet.wallet_transactions import Seen, seen_by
 from tick.domain.activity import Activity, Gap, Part
 from tick.domain.unread import TIMED_OUT, UnreadableError
@@ -31,11 +27,11 @@ async def read_solana_activity(
     now = int(source.time.timestamp() if source.time else time.time())
     since = max(0, now - seconds) if seconds else 0
     try:
-        seen, gaps = await _indexed(sources.client(SolanaHistory), wallet, since, now, end)
+        seen, gaps = await _indexed(sources.client(TransactionClient), wallet, since, now, end)
     except NotOfferedError:
         walk = SignatureWalk(sources, wallet, since, now, end)
         (seen, gaps), drops_old = await asyncio.gather(
-            walk.read(), sources.client(Scanner).drops_old_blocks()
+            walk.read(), sources.client(TransactionScanner).drops_old_blocks()
         )
         if drops_old and not walk.saw_the_start:
             gaps.append(Gap(Part.ALL, _oldest(seen, now), RECENT_ONLY))
@@ -44,7 +40,7 @@ async def read_solana_activity(
 
 
 async def _indexed(
-    calls: SolanaHistory, wallet: str, since: int, now: int, end: float
+    calls: TransactionClient, wallet: str, since: int, now: int, end: float
 ) -> tuple[list[Seen], list[Gap]]:
     """Newest first. "all" includes the empty transfers, which change no balance."""
     filters = {"tokenAccounts": "all", "blockTime": {"gte": since}}

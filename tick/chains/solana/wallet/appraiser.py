@@ -7,18 +7,17 @@ from fractions import Fraction
 
 from tick.chains.appraiser import EMPTY_POOL_USD, Worth
 from tick.chains.solana.addresses import WRAPPED_SOL, associated_account
-from tick.chains.solana.conditions import why_transfers_fail
 from tick.chains.solana.discovery import find_pools
 from tick.chains.solana.extensions import Extension
-from tick.chains.solana.market import Valued, ranked_pools, sol_worth
-from tick.chains.solana.market import Worth as QuoteWorth
+from tick.chains.solana.market import PricedPool, QuoteAssetPrice, ranked_pools, read_sol_price
+from tick.chains.solana.powers import why_transfers_fail
 from tick.chains.solana.probe import SolanaProbe
-from tick.chains.solana.simulation.transfers import Move, can_transfer
+from tick.chains.solana.simulation.transfers import SimulatedTransfer, can_transfer
 from tick.chains.solana.sol_price import SolPrice, dollars_per_unit, pinned_pool
 from tick.chains.solana.stock_token import state_in
 from tick.chains.solana.token_context import attempt
 from tick.chains.solana.venues import pump_curve, pumpswap
-from tick.chains.solana.venues.decoding import read_pools
+from tick.chains.solana.venues.catalog import read_pools
 from tick.chains.solana.venues.pool import Pool
 from tick.chains.solana.wallet.day_ago import growth_in_pool
 from tick.chains.solana.wallet.shared_requests import SharedRequests
@@ -108,13 +107,13 @@ class SolanaAppraiser:
             self._looks[mint].rpc = self._rpc
         return self._looks[mint]
 
-    async def _valued(self, pool: Pool) -> Valued:
+    async def _valued(self, pool: Pool) -> PricedPool:
         if (quote := pool.quote.mint) in self._chain.stablecoins:
-            return Valued(pool, QuoteWorth(await dollars_per_unit(self._sol, quote)))
-        return Valued(pool, await sol_worth(self._sol) if quote == WRAPPED_SOL else None)
+            return PricedPool(pool, QuoteAssetPrice(await dollars_per_unit(self._sol, quote)))
+        return PricedPool(pool, await read_sol_price(self._sol) if quote == WRAPPED_SOL else None)
 
     async def _price(
-        self, context: SolanaProbe, pools: Iterable[Valued], amount: int
+        self, context: SolanaProbe, pools: Iterable[PricedPool], amount: int
     ) -> Price | None:
         """In the pool that pays most, which is remembered."""
         funded = [v for v in pools if (v.backing or 0) >= EMPTY_POOL_USD and not v.is_trap]
@@ -138,7 +137,7 @@ class SolanaAppraiser:
         if not (vault and (hook or mint.freeze_authority)):
             return False
         account = associated_account(self._wallet, context.address, mint.program)
-        move = Move(account, self._wallet, vault, amount)
+        move = SimulatedTransfer(account, self._wallet, vault, amount)
         return await attempt(can_transfer(context, move)) is False
 
     async def _growth_of_sol(self) -> Fraction | None:

@@ -13,10 +13,9 @@ from tick.chains.solana.addresses import (
     can_have_a_private_key,
 )
 from tick.chains.solana.controllers import HEAD_BYTES, token_authority
-from tick.chains.solana.history.scanner import Scanner
+from tick.chains.solana.history.scanner import TransactionScanner
 from tick.chains.solana.layout import TAGGED_KEY, at_offsets
-from tick.chains.solana.rpc.client import Account, SolanaRpc
-from tick.chains.solana.snapshot import UPSTREAM
+from tick.chains.solana.rpc.client import UPSTREAM, AccountInfo, SolanaRpc
 from tick.chains.solana.token_accounts import read_token_account
 from tick.config.chain import Chain
 from tick.domain.exposure import Approval, ApprovalKind, ApprovalScan, Origin, Spender, SpenderKind
@@ -54,7 +53,7 @@ async def read_grants(chain: Chain, sources: Sources, wallet: str) -> ApprovalSc
 async def _recently_owned(sources: Sources, wallet: str) -> tuple[list[str], Unread | None]:
     """The owner signs an account away, so that transaction is in the wallet's own history."""
     try:
-        recent = await sources.client(Scanner).newest(wallet, RECENT_TRANSACTIONS)
+        recent = await sources.client(TransactionScanner).newest(wallet, RECENT_TRANSACTIONS)
     except UnreadableError as error:
         return [], error.unread
     named = (item for each in recent.transactions[::-1] for item in each.holdings.items())
@@ -62,7 +61,7 @@ async def _recently_owned(sources: Sources, wallet: str) -> tuple[list[str], Unr
     return list(dict.fromkeys(owned)), None
 
 
-def _granted(wallet: str, accounts: Mapping[str, Account]) -> Iterator[Approval]:
+def _granted(wallet: str, accounts: Mapping[str, AccountInfo]) -> Iterator[Approval]:
     for key, account in accounts.items():
         if key != wallet:
             yield from _on_token_account(wallet, key, account)
@@ -73,7 +72,7 @@ def _granted(wallet: str, accounts: Mapping[str, Account]) -> Iterator[Approval]
             )
 
 
-def _on_token_account(wallet: str, key: str, account: Account) -> Iterator[Approval]:
+def _on_token_account(wallet: str, key: str, account: AccountInfo) -> Iterator[Approval]:
     if not (held := read_token_account(account)):
         return
 
@@ -100,7 +99,7 @@ def _on_token_account(wallet: str, key: str, account: Account) -> Iterator[Appro
     yield replace(closing, dormant=True, origin=Origin.OWNER if is_own else Origin.CLAIMED)
 
 
-def _with_spender(grant: Approval, accounts: Mapping[str, Account]) -> Approval | None:
+def _with_spender(grant: Approval, accounts: Mapping[str, AccountInfo]) -> Approval | None:
     """None where nobody can use it."""
     controller = token_authority(grant.spender.address, accounts)
     if controller is None:

@@ -4,9 +4,9 @@ from fractions import Fraction
 from typing import Any
 
 from tick.chains.solana.addresses import WRAPPED_SOL
-from tick.chains.solana.history.scanner import Scanner
-from tick.chains.solana.history.transaction import Transaction
-from tick.chains.solana.rpc.history import SIGNATURES_PER_PAGE, SolanaHistory
+from tick.chains.solana.history.scanner import TransactionScanner
+from tick.chains.solana.history.transaction import ParsedTransaction
+from tick.chains.solana.rpc.history import SIGNATURES_PER_PAGE, TransactionClient
 from tick.chains.solana.rpc.node import NotOfferedError
 from tick.chains.solana.rpc.transaction import RawTransaction
 from tick.chains.solana.token_accounts import read_token_account
@@ -24,11 +24,11 @@ async def growth_in_pool(context: TokenContext, pool: Pool) -> Fraction | None:
         return None
     row, has_any = await _last_before(context, vault, (await context.subject()).now - _DAY)
     if not has_any:
-        is_whole = not await context.sources.client(Scanner).drops_old_blocks()
+        is_whole = not await context.sources.client(TransactionScanner).drops_old_blocks()
         return Fraction(1) if is_whole else None
     if row is None:
         return None
-    then = Transaction(RawTransaction.model_validate(row))
+    then = ParsedTransaction(RawTransaction.model_validate(row))
     accounts = (await context.rpc.accounts([vault, purse])).found
     changes = []
     for key in (vault, purse):
@@ -48,7 +48,7 @@ async def growth_in_pool(context: TokenContext, pool: Pool) -> Fraction | None:
 
 async def _last_before(context: TokenContext, vault: str, start: int) -> tuple[Any, bool]:
     """The transaction, if it can be reached, and whether the pool has any at all."""
-    calls = context.sources.client(SolanaHistory)
+    calls = context.sources.client(TransactionClient)
     try:
         older = await calls.page(vault, "desc", 1, None, {"blockTime": {"lte": start}})
         if older.data:

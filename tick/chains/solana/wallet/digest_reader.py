@@ -9,15 +9,18 @@ from functools import partial
 from async_lru import alru_cache
 
 from tick.chains.in_time import read_in_time
-from tick.chains.solana.history.pages import FIRST_LOOK
-from tick.chains.solana.history.parsing import parsed, read_one
-from tick.chains.solana.history.scanner import Scanner
-from tick.chains.solana.rpc.history import SIGNATURES_PER_PAGE, TOO_SLOW, Listed, SolanaHistory
-from tick.chains.solana.rpc.node import NotOfferedError
-from tick.chains.solana.wallet.transactions import (
+from tick.chains.solana.history.scanner import OPENING_TRANSACTIONS, TransactionScanner
+from tick.chains.solana.rpc.history import (
     RECENT_ONLY,
+    SIGNATURES_PER_PAGE,
+    TOO_SLOW,
+    SignatureInfo,
+    TransactionClient,
+    parsed,
     read_latest,
+    read_one,
 )
+from tick.chains.solana.rpc.node import NotOfferedError
 from tick.chains.solana.wallet.x402 import Digest, digest_of
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
 from tick.sources import clock
@@ -41,7 +44,10 @@ class Latest:
 
 class DigestReader:
     def __init__(self, sources: Sources) -> None:
-        self._calls, self._scanner = sources.client(SolanaHistory), sources.client(Scanner)
+        self._calls, self._scanner = (
+            sources.client(TransactionClient),
+            sources.client(TransactionScanner),
+        )
         # What was read stays, so that asking again reaches further back on a slow node.
         self._digest = alru_cache(maxsize=20_000, ttl=3600)(
             partial(read_one, self._calls, parse=digest_of)
@@ -75,9 +81,9 @@ class DigestReader:
 
     async def _first(self, address: str) -> list[Digest]:
         with suppress(NotOfferedError):
-            page = await self._calls.page(address, "asc", FIRST_LOOK, None, {})
+            page = await self._calls.page(address, "asc", OPENING_TRANSACTIONS, None, {})
             return parsed(page.data, digest_of)
-        listed = (await self._scanner.listing(address)).successes[::-1][:FIRST_LOOK]
+        listed = (await self._scanner.listing(address)).successes[::-1][:OPENING_TRANSACTIONS]
         return await asyncio.gather(*(self._digest(row.signature) for row in listed))
 
     async def _indexed(self, address: str, time: int, most: int, end: float, extra: int) -> Latest:
@@ -105,7 +111,7 @@ class DigestReader:
             return Latest(read, TOO_SLOW if cause == TIMED_OUT else cause)
         return Latest(read)
 
-    async def _signatures(self, address: str, time: int, most: int) -> list[Listed]:
+    async def _signatures(self, address: str, time: int, most: int) -> list[SignatureInfo]:
         page = await self._calls.signatures(address)
         rows = list(page)
         while len(page) >= SIGNATURES_PER_PAGE and len(rows) <= most and _is_since(page[-1], time):
@@ -114,5 +120,5 @@ class DigestReader:
         return rows
 
 
-def _is_since(row: Listed, time: int) -> bool:
+def _is_since(row: SignatureInfo, time: int) -> bool:
     return row.block_time is None or row.block_time >= time

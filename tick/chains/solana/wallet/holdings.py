@@ -6,9 +6,8 @@ from collections.abc import Iterable
 
 from tick.chains.solana.addresses import TOKEN_PROGRAMS
 from tick.chains.solana.rpc.client import Accounts, SolanaRpc
-from tick.chains.solana.snapshot import take_snapshot
 from tick.chains.solana.token_accounts import read_token_account
-from tick.chains.solana.token_context import attempt
+from tick.chains.solana.token_context import attempt, take_snapshot
 from tick.config.chain import Chain
 from tick.domain.holding import Balance, Holdings, is_round
 from tick.domain.quote import NATIVE

@@ -1,12 +1,11 @@
 """What kind of thing each of a wallet's counterparties is."""
 
-from tick.chains.solana.addresses import can_have_a_private_key
-from tick.chains.solana.exchanges import EXCHANGES
-from tick.chains.solana.history.hubs import Hubs
+from tick.chains.solana.addresses import EXCHANGES, can_have_a_private_key
+from tick.chains.solana.history.wallet_history import HubDetector
 from tick.domain.activity import PartyKind
 
 
-async def party_kind(hubs: Hubs, address: str) -> PartyKind:
+async def party_kind(hubs: HubDetector, address: str) -> PartyKind:
     if address in EXCHANGES:
         return PartyKind.EXCHANGE
     if not can_have_a_private_key(address):

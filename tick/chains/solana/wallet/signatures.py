@@ -9,9 +9,14 @@ from async_lru import alru_cache
 
 from tick.chains.in_time import read_in_time
 from tick.chains.solana.addresses import TOKEN_PROGRAMS
-from tick.chains.solana.history.parsing import read_one
 from tick.chains.solana.rpc.client import SolanaRpc
-from tick.chains.solana.rpc.history import SIGNATURES_PER_PAGE, TOO_SLOW, Listed, SolanaHistory
+from tick.chains.solana.rpc.history import (
+    SIGNATURES_PER_PAGE,
+    TOO_SLOW,
+    SignatureInfo,
+    TransactionClient,
+    read_one,
+)
 from tick.chains.solana.rpc.node import NEEDS_HELIUS
 from tick.chains.solana.token_accounts import read_token_account
 from tick.chains.solana.wallet.wallet_transactions import Seen, seen_by
@@ -34,7 +39,7 @@ class _Transactions:
     """What was read stays, so that asking again reaches further back on a slow node."""
 
     def __init__(self, sources: Sources) -> None:
-        self._calls = sources.client(SolanaHistory)
+        self._calls = sources.client(TransactionClient)
         self.seen = alru_cache(maxsize=20_000, ttl=3600)(self._read)
 
     async def _read(self, wallet: str, signature: str) -> Seen:
@@ -43,11 +48,11 @@ class _Transactions:
 
 class SignatureWalk:
     def __init__(self, sources: Sources, wallet: str, since: int, now: int, end: float) -> None:
-        self._calls, self._rpc = sources.client(SolanaHistory), sources.client(SolanaRpc)
+        self._calls, self._rpc = sources.client(TransactionClient), sources.client(SolanaRpc)
         self._transactions = sources.client(_Transactions)
         self._money = sources.settings.chains[SOLANA].quote_assets
         self._wallet, self._since, self._now, self._end = wallet, since, now, end
-        self._listed: dict[str, Listed] = {}
+        self._listed: dict[str, SignatureInfo] = {}
         self._asked: set[str] = set()
         self._seen: dict[str, Seen] = {}
         self._gaps: list[Gap] = []
@@ -95,7 +100,7 @@ class SignatureWalk:
         if len(pages) < len(accounts):
             self._gaps.append(Gap(Part.TOKENS, self._now, _or_if_late(cause, _UNLISTED)))
 
-    def _add(self, page: Sequence[Listed], part: Part) -> None:
+    def _add(self, page: Sequence[SignatureInfo], part: Part) -> None:
         rows = [row for row in page if row.block_time is None or row.block_time >= self._since]
         self._listed |= {row.signature: row for row in rows if row.err is None}
         if len(rows) < len(page):

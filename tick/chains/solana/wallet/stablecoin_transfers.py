@@ -10,11 +10,10 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from tick.chains.solana.addresses import associated_account
-from tick.chains.solana.exchanges import EXCHANGES
+from tick.chains.solana.addresses import EXCHANGES, associated_account
 from tick.chains.solana.rpc.client import SolanaRpc
-from tick.chains.solana.snapshot import take_snapshot
 from tick.chains.solana.token_accounts import read_mint
+from tick.chains.solana.token_context import take_snapshot
 from tick.chains.solana.wallet.digest_reader import DigestReader, Latest
 from tick.chains.solana.wallet.x402 import Sent
 from tick.config.chain import Chain

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from tick.chains.solana.addresses import WRAPPED_SOL, can_have_a_private_key
-from tick.chains.solana.history.decoder import Decoded, decode
-from tick.chains.solana.history.transaction import Transaction
+from tick.chains.solana.history.decoder import DecodedTransaction, decode
+from tick.chains.solana.history.transaction import ParsedTransaction
 from tick.chains.solana.rpc.transaction import RawTransaction
 from tick.domain.activity import Leg, WalletTransaction, is_swap
 from tick.domain.history import LiquidityChange, Trade, Transfer
@@ -26,7 +26,7 @@ class Seen:
 
 
 def seen_by(wallet: str, raw: RawTransaction) -> Seen:
-    transaction, decoded = Transaction(raw), decode(raw)
+    transaction, decoded = ParsedTransaction(raw), decode(raw)
     signer = wallet if wallet in transaction.signers else transaction.signers[0]
     legs = [*_payments(wallet, decoded), *_empty_transfers(wallet, transaction, decoded)]
     pools = [
@@ -51,7 +51,7 @@ def seen_by(wallet: str, raw: RawTransaction) -> Seen:
     )
 
 
-def _payments(wallet: str, decoded: Decoded) -> Iterator[Leg]:
+def _payments(wallet: str, decoded: DecodedTransaction) -> Iterator[Leg]:
     for asset, events in decoded.events.items():
         for event in events:
             if isinstance(event, Transfer) and wallet in (event.sender, event.recipient):
@@ -60,7 +60,9 @@ def _payments(wallet: str, decoded: Decoded) -> Iterator[Leg]:
                 yield Leg(_unwrapped(asset), event.amount, is_inflow, party)
 
 
-def _empty_transfers(wallet: str, transaction: Transaction, decoded: Decoded) -> Iterator[Leg]:
+def _empty_transfers(
+    wallet: str, transaction: ParsedTransaction, decoded: DecodedTransaction
+) -> Iterator[Leg]:
     """The decoder drops them, but explorers list them, which is all that a poisoner needs."""
     for call in transaction.calls if decoded.holdings else ():
         source = decoded.holdings.get(call.account(0) or "")
@@ -70,7 +72,7 @@ def _empty_transfers(wallet: str, transaction: Transaction, decoded: Decoded) ->
                 yield Leg(_unwrapped(source.mint), 0, True, source.owner)
 
 
-def _traded(wallet: str, transaction: Transaction, paid: list[Leg], pool: str) -> list[Leg]:
+def _traded(wallet: str, transaction: ParsedTransaction, paid: list[Leg], pool: str) -> list[Leg]:
     """What the balances show beyond the plain payments, so a route's middle hops net out, and so
     do wrapping and the rent of the wallet's own accounts."""
     gains, meta = Counter({NATIVE: transaction.gains.get(wallet, 0)}), transaction.raw.meta

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tick.chains.solana.addresses import TOKEN_PROGRAMS
-from tick.chains.solana.history.moves import Move, token_moves
-from tick.chains.solana.history.transaction import Transaction
+from tick.chains.solana.history.transaction import ParsedTransaction
+from tick.chains.solana.history.transfers import TokenMove, token_moves
 from tick.chains.solana.rpc.transaction import RawTransaction
 
 _TRANSFER_CHECKED = b"\x0c"
@@ -32,7 +32,7 @@ class Digest:
 
 
 def digest_of(raw: RawTransaction) -> Digest:
-    transaction = Transaction(raw)
+    transaction = ParsedTransaction(raw)
     signature, slot, time = transaction.stamp
     # The buyer signs a plain transfer, and the facilitator, who comes first, pays the fee.
     buyers = transaction.signers[1:]
@@ -49,15 +49,15 @@ def digest_of(raw: RawTransaction) -> Digest:
     return Digest(signature, (slot, raw.transaction_index or 0), time, moves, delegated)
 
 
-def _is_outermost(move: Move) -> bool:
+def _is_outermost(move: TokenMove) -> bool:
     return move.call is not None and move.call.parent is None
 
 
-def _to_oneself(transaction: Transaction) -> Iterator[Move]:
+def _to_oneself(transaction: ParsedTransaction) -> Iterator[TokenMove]:
     """These change no owner's balance, but a seller who tries its own service makes them."""
     for call in transaction.instructions:
         if call.program in TOKEN_PROGRAMS and call.data[:1] == _TRANSFER_CHECKED:
             source, target = (transaction.holdings.get(call.account(at) or "") for at in (0, 2))
             if source and target and source.owner == target.owner:
                 amount = call.number(1)
-                yield Move(source.mint, source.owner, source.owner, amount, amount, call)
+                yield TokenMove(source.mint, source.owner, source.owner, amount, amount, call)

@@ -1,19 +1,19 @@
-"""A mint's token accounts: the largest from any node and the rest from Helius's index, or all
-from a scan where the node ranks none."""
+"""What given owners hold of a mint."""
 
 import asyncio
 import heapq
 import struct
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from solders.pubkey import Pubkey
 
 from tick.chains.shared_reads import once
-from tick.chains.solana.addresses import TOKEN_PROGRAM, key_bytes
-from tick.chains.solana.owners import accounts_behind
-from tick.chains.solana.rpc.client import LARGEST_LISTED, ROWS_PER_PAGE, Account, IndexedAccount
+from tick.chains.solana.addresses import TOKEN_PROGRAM, associated_account, key_bytes
+from tick.chains.solana.extensions import Extension
+from tick.chains.solana.owners import read_owner_accounts
+from tick.chains.solana.rpc.client import LARGEST_LISTED, ROWS_PER_PAGE, AccountInfo, IndexedAccount
 from tick.chains.solana.rpc.node import NEEDS_HELIUS, NotOfferedError
 from tick.chains.solana.token_accounts import (
     MULTISIG_SIZE,
@@ -28,7 +28,7 @@ from tick.sources.jsonrpc import NODE, RpcError
 from tick.sources.limiter import Priority
 from tick.sources.transport import misshapen
 
-Holdings = dict[str, TokenAccount]
+TokenAccounts = dict[str, TokenAccount]
 """By the token account's address."""
 
 # The free plan serves two pages a second.
@@ -41,12 +41,12 @@ _NOT_LISTED = f"{NODE} does not list a token's holders"
 
 
 @dataclass(frozen=True)
-class Largest:
-    accounts: Holdings
+class LargestAccounts:
+    accounts: TokenAccounts
     """Largest first."""
     complete: bool
     """Not even an empty account is left out."""
-    everyone: Holdings | None = None
+    everyone: TokenAccounts | None = None
     """All its accounts, empty ones too, where they were read to find the largest."""
 
 
@@ -57,18 +57,18 @@ def by_owner(holdings: Iterable[TokenAccount]) -> Counter[str]:
     return +balances
 
 
-def total(holdings: Holdings) -> int:
+def total(holdings: TokenAccounts) -> int:
     return sum(holding.amount for holding in holdings.values())
 
 
-def decode_holdings(accounts: dict[str, Account], mint: str) -> Holdings:
+def decode_holdings(accounts: dict[str, AccountInfo], mint: str) -> TokenAccounts:
     decoded = {address: read_token_account(account) for address, account in accounts.items()}
     return {address: each for address, each in decoded.items() if each and each.mint == mint}
 
 
 async def read_largest(
     context: TokenContext, mint: str, priority: Priority = Priority.VERDICT
-) -> Largest:
+) -> LargestAccounts:
     rpc = context.rpc
     try:
         listed = await rpc.largest_accounts(mint, priority)
@@ -82,10 +82,10 @@ async def read_largest(
         ) from None
     found = (await rpc.accounts(listed)).found if listed else {}
     ranked = sorted(decode_holdings(found, mint).items(), key=lambda each: -each[1].amount)
-    return Largest(dict(ranked), complete=len(listed) < LARGEST_LISTED)
+    return LargestAccounts(dict(ranked), complete=len(listed) < LARGEST_LISTED)
 
 
-async def _by_scan(context: TokenContext, priority: Priority) -> Largest:
+async def _by_scan(context: TokenContext, priority: Priority) -> LargestAccounts:
     """Solana's public endpoint ranks no holders, but has an index of accounts by mint."""
     mint, program = context.address, (await context.mint()).program
     if context.chain.pinned_asset(mint) or mint in context.chain.quote_assets:
@@ -102,10 +102,10 @@ async def _by_scan(context: TokenContext, priority: Priority) -> Largest:
         raise UnreadableError(_NOT_LISTED, NEEDS_HELIUS)
     everyone = await asyncio.to_thread(_scanned, mint, scan.found)
     top = heapq.nlargest(LARGEST_LISTED, everyone.items(), key=lambda each: each[1].amount)
-    return Largest(dict(top), len(top) == len(everyone), everyone)
+    return LargestAccounts(dict(top), len(top) == len(everyone), everyone)
 
 
-def _scanned(mint: str, accounts: dict[str, Account]) -> Holdings:
+def _scanned(mint: str, accounts: dict[str, AccountInfo]) -> TokenAccounts:
     if any(len(account.data) != _SCANNED.size for account in accounts.values()):
         raise misshapen(NODE)
     # A multisig's bytes can be chosen to begin like a token account's.
@@ -119,17 +119,17 @@ def _scanned(mint: str, accounts: dict[str, Account]) -> Holdings:
 
 
 @once
-async def largest(context: TokenContext) -> Largest:
+async def largest_accounts(context: TokenContext) -> LargestAccounts:
     return await read_largest(context, context.address)
 
 
 @once
-async def behind_largest(context: TokenContext) -> dict[str, Account]:
-    owners = {holding.owner for holding in (await largest(context)).accounts.values()}
-    return await accounts_behind(context.rpc, sorted(owners - {curve_address(context.address)}))
+async def largest_owner_accounts(context: TokenContext) -> dict[str, AccountInfo]:
+    owners = {holding.owner for holding in (await largest_accounts(context)).accounts.values()}
+    return await read_owner_accounts(context.rpc, sorted(owners - {curve_address(context.address)}))
 
 
-async def lately_used(context: TokenContext) -> Holdings:
+async def recently_used_accounts(context: TokenContext) -> TokenAccounts:
     """The accounts in the token's latest transactions, for a node that ranks no holders."""
     addresses = [
         transaction.keys[balance.account_index]
@@ -144,9 +144,9 @@ async def lately_used(context: TokenContext) -> Holdings:
 
 
 @once
-async def census(context: TokenContext) -> Holdings:
+async def listed_accounts(context: TokenContext) -> TokenAccounts:
     """The largest accounts, and all the others where that takes only a few pages."""
-    top, supply = await largest(context), (await context.mint()).supply
+    top, supply = await largest_accounts(context), (await context.mint()).supply
     seen = top.accounts | (top.everyone or {})
     if top.complete or top.everyone or total(seen) >= supply:
         return seen
@@ -157,11 +157,11 @@ async def census(context: TokenContext) -> Holdings:
     return seen
 
 
-async def with_empty_ones(context: TokenContext) -> Holdings | None:
+async def all_accounts(context: TokenContext) -> TokenAccounts | None:
     """All its accounts, or None where they are too many. A drained pool's vault may be empty."""
-    if everyone := (await largest(context)).everyone:
+    if everyone := (await largest_accounts(context)).everyone:
         return everyone
-    seen = dict(await census(context))
+    seen = dict(await listed_accounts(context))
     if total(seen) < (await context.mint()).supply:
         return None
     for page in range(1, _MOST_PAGES + 1):
@@ -172,13 +172,13 @@ async def with_empty_ones(context: TokenContext) -> Holdings | None:
     return None
 
 
-def _add_rows(seen: Holdings, mint: str, rows: list[IndexedAccount]) -> None:
+def _add_rows(seen: TokenAccounts, mint: str, rows: list[IndexedAccount]) -> None:
     """The index may lag behind what the node has just said, so it replaces nothing."""
     for row in rows:
         seen.setdefault(row.address, TokenAccount(mint, row.owner, row.amount, 0, row.frozen))
 
 
-async def _add_pages(context: TokenContext, seen: Holdings, supply: int) -> None:
+async def _add_pages(context: TokenContext, seen: TokenAccounts, supply: int) -> None:
     left = supply - total(seen)
     for page in range(1, _MOST_PAGES + 1):
         rows = await context.rpc.indexed_accounts(context.address, page)
@@ -187,3 +187,49 @@ async def _add_pages(context: TokenContext, seen: Holdings, supply: int) -> None
         too_slow = (left - missing) * (_MOST_PAGES + 1) < left * page
         if len(rows) < ROWS_PER_PAGE or missing <= 0 or too_slow:
             return
+
+
+_MOST_SEARCHED = 10
+_USUAL_ONLY = (
+    "Named wallets' balances come from their usual token accounts and from the listed ones, so "
+    "tokens that one keeps in a further small account may be missed."
+)
+
+
+async def read_balances(context: TokenContext, owners: Collection[str]) -> dict[str, int]:
+    if not owners:
+        return {}
+    mint, listed = await context.mint(), await attempt(listed_accounts(context))
+    seen = {} if isinstance(listed, Unread) else dict(listed)
+    if await _everyone(context) is None and (not mint.supply or total(seen) != mint.supply):
+        seen |= await associated_accounts(context, owners)
+        # An owner with nothing in its usual account is the likeliest to use another.
+        held = by_owner(seen.values())
+        searched = sorted(owners, key=lambda owner: owner in held)[:_MOST_SEARCHED]
+        replies = await asyncio.gather(
+            *(context.rpc.holdings_in(context.address, owner) for owner in searched)
+        )
+        for reply in replies:
+            seen |= decode_holdings(reply.found, context.address)
+        if len(searched) < len(owners):
+            context.notes.add(_USUAL_ONLY)
+    balances = by_owner(seen.values())
+    return {owner: balances[owner] for owner in owners}
+
+
+async def associated_accounts(context: TokenContext, owners: Collection[str]) -> TokenAccounts:
+    program = (await context.mint()).program
+    addresses = [associated_account(owner, context.address, program) for owner in owners]
+    if (everyone := await _everyone(context)) is not None:
+        return {address: everyone[address] for address in addresses if address in everyone}
+    found = (await context.rpc.accounts(addresses)).found if addresses else {}
+    return decode_holdings(found, context.address)
+
+
+async def _everyone(context: TokenContext) -> TokenAccounts | None:
+    """A scan's list, if it adds up to the supply. Withheld transfer fees are in no balance."""
+    top, mint = await attempt(largest_accounts(context)), await context.mint()
+    if isinstance(top, Unread) or not top.everyone:
+        return None
+    is_whole = total(top.everyone) == mint.supply or Extension.TRANSFER_FEE in mint.extensions
+    return top.everyone if is_whole else None

@@ -1,14 +1,44 @@
-"""Every move of a token in a transaction. Instructions give their order and parties, and the
-balances have the last word on amounts."""
+"""Plain payments in SOL."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
 from solders.pubkey import Pubkey
 
-from tick.chains.solana.addresses import TOKEN_PROGRAMS, WRAPPED_SOL
-from tick.chains.solana.history.apportion import apportion, pair_off
-from tick.chains.solana.history.transaction import Call, Holding, Transaction
+from tick.chains.solana.addresses import SYSTEM_PROGRAM, TOKEN_PROGRAMS, WRAPPED_SOL
+from tick.chains.solana.history.transaction import AccountBalance, ParsedTransaction, ProgramCall
+from tick.chains.solana.venues.catalog import BY_PROGRAM
+from tick.domain.history import Transfer
+from tick.domain.quote import NATIVE
+
+
+def apportion(total: int, weights: Sequence[int]) -> list[int]:
+    whole = sum(weights) or 1
+    marks = [total * weight // whole for weight in accumulate(weights, initial=0)]
+    return [upper - lower for lower, upper in pairwise(marks)]
+
+
+def pair_off(changes: Mapping[str, int]) -> Iterator[tuple[str | None, str | None, int]]:
+    """Who lost how much to whom, the largest first. None stands in where one side runs out."""
+    left = dict(changes)
+    losers = sorted((key for key in left if left[key] < 0), key=left.__getitem__)
+    gainers = sorted((key for key in left if left[key] > 0), key=lambda key: -left[key])
+    for gainer in gainers:
+        while losers and left[gainer]:
+            loser = losers[0]
+            amount = min(left[gainer], -left[loser])
+            yield loser, gainer, amount
+            left[gainer] -= amount
+            left[loser] += amount
+            if not left[loser]:
+                del losers[0]
+        if left[gainer]:
+            yield None, gainer, left[gainer]
+    for loser in losers:
+        yield loser, None, -left[loser]
+
 
 # By instruction: where its source and destination are among its accounts. An authority follows.
 _MOVES: dict[bytes, tuple[int | None, int | None]] = {
@@ -25,14 +55,14 @@ _NEW_OWNER = b"\x06\x02\x01"
 
 
 @dataclass(eq=False, slots=True)
-class Move:
+class TokenMove:
     mint: str
     sender: str | None
     recipient: str | None
     sent: int
     received: int
     """Less than was sent where the mint takes a fee."""
-    call: Call | None = None
+    call: ProgramCall | None = None
     """The token program's; None for a move that only the balances show."""
     by_program: bool = False
     """No signer of the transaction allowed it."""
@@ -40,7 +70,7 @@ class Move:
     """What its source held before the transaction."""
 
 
-def token_moves(transaction: Transaction) -> list[Move]:
+def token_moves(transaction: ParsedTransaction) -> list[TokenMove]:
     replay = _Replay(transaction)
     for call in transaction.calls:
         if call.program in TOKEN_PROGRAMS and call.accounts:
@@ -50,14 +80,14 @@ def token_moves(transaction: Transaction) -> list[Move]:
 
 
 class _Replay:
-    def __init__(self, transaction: Transaction) -> None:
+    def __init__(self, transaction: ParsedTransaction) -> None:
         self._transaction = transaction
         self._holdings = transaction.holdings
         self._balances = defaultdict(int, {key: h.before for key, h in self._holdings.items()})
-        self._arrivals: defaultdict[str, list[Move]] = defaultdict(list)
-        self.moves: list[Move] = []
+        self._arrivals: defaultdict[str, list[TokenMove]] = defaultdict(list)
+        self.moves: list[TokenMove] = []
 
-    def run(self, call: Call) -> None:
+    def run(self, call: ProgramCall) -> None:
         data, account = call.data, call.accounts[0]
         tag = data[:2] if data[:2] in _MOVES else data[:1]
         if tag in _MOVES and len(call.accounts) > 2:
@@ -70,7 +100,7 @@ class _Replay:
             # Handing over the account moves its tokens without a transfer.
             holding, heir = self._holdings[account], str(Pubkey(data[3:35]))
             amount = max(self._balances[account], 0)
-            self.moves.append(Move(holding.mint, holding.owner, heir, amount, amount, call))
+            self.moves.append(TokenMove(holding.mint, holding.owner, heir, amount, amount, call))
             holding.former_owners += (holding.owner,)
             holding.owner = heir
 
@@ -86,7 +116,9 @@ class _Replay:
             for source, target, amount in pair_off(by_account):
                 sender, recipient = (key and self._holdings[key].owner for key in (source, target))
                 unsigned = sender is not None and sender not in self._transaction.signers
-                self.moves.append(Move(mint, sender, recipient, amount, amount, None, unsigned))
+                self.moves.append(
+                    TokenMove(mint, sender, recipient, amount, amount, None, unsigned)
+                )
 
     def _less_fee(self, account: str, gap: int) -> int:
         """Takes a shortfall off what arrived. Gives what that does not explain."""
@@ -99,16 +131,16 @@ class _Replay:
 
     def _open(self, account: str, mint: str, owner: str) -> None:
         """One that is closed again in the same transaction is in neither list of balances."""
-        self._holdings.setdefault(account, Holding(mint, owner)).owner = owner
+        self._holdings.setdefault(account, AccountBalance(mint, owner)).owner = owner
 
-    def _move(self, call: Call, tag: bytes) -> None:
+    def _move(self, call: ProgramCall, tag: bytes) -> None:
         places = _MOVES[tag]
         source, target = (None if at is None else call.accounts[at] for at in places)
         sides = [self._holdings[key] for key in (source, target) if key in self._holdings]
         if len(sides) < 2 - places.count(None) or sides[0].mint != sides[-1].mint:
             return
         amount = call.number(len(tag))
-        move = Move(sides[0].mint, None, None, amount, amount, call)
+        move = TokenMove(sides[0].mint, None, None, amount, amount, call)
         if source:
             authority = call.accounts[max(places[1] or 1, 1) + 1 :]
             move.sender, move.held = sides[0].owner, sides[0].before
@@ -119,3 +151,42 @@ class _Replay:
             self._balances[target] += amount
             self._arrivals[target].append(move)
         self.moves.append(move)
+
+
+# By instruction: where its recipient is. Creating an account pays it like a transfer.
+_PAYING = {b"\x00\0\0\0": 1, b"\x02\0\0\0": 1, b"\x0b\0\0\0": 2}
+_CREATE, _OWNER = b"\0\0\0\0", slice(20, 52)
+
+
+def sol_transfers(transaction: ParsedTransaction, pools: set[str]) -> Iterator[Transfer]:
+    """Rent and wrapping are none. `pools` are those that the transaction dealt with."""
+    unexplained, rented = Counter(transaction.gains), set(transaction.holdings)
+    for call in transaction.calls:
+        if call.program != SYSTEM_PROGRAM or not (place := _PAYING.get(call.data[:4])):
+            continue
+        recipient, lamports = call.account(place), call.number(4)
+        if recipient and call.data[:4] == _CREATE and any(call.data[_OWNER]):
+            rented.add(recipient)
+        if not recipient or recipient in rented or recipient == call.accounts[0]:
+            continue
+        unexplained[call.accounts[0]] += lamports
+        unexplained[recipient] -= lamports
+        in_trade = any(caller.program in BY_PROGRAM for caller in call.callers())
+        if lamports and not in_trade and pools.isdisjoint((recipient, call.accounts[0])):
+            yield Transfer(*transaction.stamp, NATIVE, call.accounts[0], recipient, lamports)
+    if not pools:
+        yield from _unannounced(transaction, unexplained, rented)
+
+
+def _unannounced(
+    transaction: ParsedTransaction, unexplained: Counter[str], rented: set[str]
+) -> Iterator[Transfer]:
+    """A program can pay out of its own account, and wrapped SOL can be unwrapped to a stranger."""
+    changes: Counter[str] = Counter()
+    for key, gain in unexplained.items():
+        holding = transaction.holdings.get(key)
+        if gain < 0 or key not in rented:
+            changes[holding.owner if holding else key] += gain
+    for sender, recipient, lamports in pair_off(changes):
+        if sender and recipient:
+            yield Transfer(*transaction.stamp, NATIVE, sender, recipient, lamports)
