@@ -5,14 +5,14 @@ from functools import cached_property
 from typing import Any
 
 from evals.endpoints.evm_chain import LocalChain, local_chain
+from tests.sandbox import launches as stories
+from tests.sandbox.evm.profiles import PROFILES
+from tests.sandbox.solana.chain import SolanaSandbox
+from tests.sandbox.solana.endpoint import Endpoint
+from tests.sandbox.solana.plans import HELIUS_FREE
 from tick.config.settings import Settings, load_settings
-from tick.sandbox import stories
-from tick.sandbox.evm.profiles import PROFILES
-from tick.sandbox.evm.stage import EvmStage
-from tick.sandbox.solana.chain import SolanaSandbox
-from tick.sandbox.solana.endpoint import Endpoint
-from tick.sandbox.solana.plans import HELIUS_FREE
-from tick.sandbox.solana.stage import SolanaStage
+from tick.sandbox.evm.builder import EvmStage
+from tick.sandbox.solana.builder import SolanaStage
 
 UPSTREAM_SECONDS = 0.05
 RATE_WINDOW_SECONDS = 1.5

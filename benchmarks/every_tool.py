@@ -22,8 +22,8 @@ from benchmarks.in_process import own_process, planted, teach, timed_runs
 from benchmarks.row import Row, WrongAnswerError, require
 from benchmarks.servers import TICK, configured, python, running
 from benchmarks.subjects import EVM, SOLANA, Case
+from tests.sandbox.model import Scripted, ScriptedModel
 from tick.sandbox.loopback import serve
-from tick.sandbox.model import Scripted, ScriptedModel
 from tick.tools.toolbox import tool_named, tool_names
 
 _SIZES = (20, 2_000)

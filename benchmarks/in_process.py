@@ -17,10 +17,10 @@ from starlette.routing import Route
 from benchmarks.subjects import Case
 from evals.chat.world import World
 from evals.replay import replaying
+from tests.sandbox.solana.plans import UNLIMITED
 from tick.config.chain import SOLANA
 from tick.config.settings import load_settings
 from tick.sandbox.loopback import serve
-from tick.sandbox.solana.plans import UNLIMITED
 from tick.tools.toolbox import Toolbox
 
 Plant = Callable[[World, int], Iterable[Case]]

@@ -10,9 +10,9 @@ from benchmarks.client import Timing, ask, session
 from benchmarks.model import scripted_model, thinking_for
 from benchmarks.row import Row
 from benchmarks.servers import CONTENDERS, PEERS, TICK, running
-from tick.sandbox import stories
-from tick.sandbox.evm.artifacts import compiled
-from tick.sandbox.evm.scenarios.launch import launch
+from tests.sandbox import launches as stories
+from tests.sandbox.evm.artifacts import compiled
+from tick.sandbox.evm.scenarios import launch
 
 _MODEL_SECONDS = 0.8
 _ROUNDS = 3

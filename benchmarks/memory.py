@@ -11,7 +11,7 @@ from benchmarks.client import ask, repeat, session
 from benchmarks.model import scripted_model
 from benchmarks.row import Row, require
 from benchmarks.servers import CONTENDERS, PEERS, TICK, running
-from tick.sandbox import stories
+from tests.sandbox import launches as stories
 
 _STREAMS = 1_000
 _PATIENCE_SECONDS = 120

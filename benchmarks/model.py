@@ -10,8 +10,8 @@ from typing import Any
 
 from starlette.types import Receive, Scope, Send
 
+from tests.sandbox.model import Scripted, ScriptedModel
 from tick.sandbox.loopback import serve
-from tick.sandbox.model import Scripted, ScriptedModel
 
 WORDS = "The checks cover the sale, the taxes, the powers over the token and its largest holders."
 _REPLY = json.dumps({"say": WORDS, "stamp": None, "facts": [], "follow": ["Who holds it?"]})

@@ -8,8 +8,8 @@ from statistics import median
 from benchmarks.chains import Chains, helius_config
 from benchmarks.row import Row, require
 from benchmarks.servers import configured, python
+from tests.sandbox.relay import Relay
 from tick.sandbox.loopback import serve
-from tick.sandbox.relay import Relay
 
 _ROUNDS = 5
 # From the launch too, and without the interpreter's exit.

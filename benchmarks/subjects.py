@@ -8,19 +8,20 @@ from typing import Any
 from benchmarks.row import require
 from evals.chat.markets import TRADER
 from evals.chat.world import World
+from tests.sandbox import launches as stories
+from tests.sandbox import misuse as misuse_stories
+from tests.sandbox.evm.artifacts import compiled
+from tests.sandbox.sellers import scenarios as sellers
+from tests.sandbox.sellers.solana import SolanaMarket
+from tests.sandbox.solana import airdrops
+from tests.sandbox.solana.payments import SolanaPayments
 from tick.chains.evm.rpc import erc20
-from tick.sandbox import misuse_stories, stories
-from tick.sandbox.evm.artifacts import compiled
+from tick.sandbox.evm.builder import EvmStage
 from tick.sandbox.evm.chain import DOLLAR
 from tick.sandbox.evm.client import ETHER
-from tick.sandbox.evm.scenarios import exposure
-from tick.sandbox.evm.stage import EvmStage
-from tick.sandbox.sellers import stories as sellers
-from tick.sandbox.sellers.solana import SolanaMarket
-from tick.sandbox.solana import airdrops
-from tick.sandbox.solana import exposure as delegates
+from tick.sandbox.evm.scenarios import UNLIMITED
+from tick.sandbox.solana import scenarios as delegates
 from tick.sandbox.solana.engine import SOL
-from tick.sandbox.solana.payments import SolanaPayments
 from tick.tools.calculator import limits
 
 SOLANA, EVM = "Solana", "EVM"
@@ -188,7 +189,7 @@ def _evm_wallet(world: World, count: int) -> str:
     owner, calls = misuse_stories.owner(payments), []
     for coin in coins:
         calls.append((evm.deployer, coin, erc20.TRANSFER(owner, 10**6 * ETHER)))
-        calls.append((owner, coin, erc20.APPROVE(payments.address(), exposure.UNLIMITED)))
+        calls.append((owner, coin, erc20.APPROVE(payments.address(), UNLIMITED)))
     for payee in [payments.address() for _ in range(count)] * 5:
         calls.append((payments.exchange, evm.stablecoin, erc20.TRANSFER(owner, _RECEIVED * DOLLAR)))
         calls.append((owner, evm.stablecoin, erc20.TRANSFER(payee, _SENT * DOLLAR)))

@@ -12,9 +12,9 @@ from benchmarks.client import ask, has_first_verdict, repeat, session
 from benchmarks.model import scripted_model
 from benchmarks.row import Row, require
 from benchmarks.servers import TICK, running
+from tests.sandbox import launches as stories
+from tests.sandbox.solana.endpoint import Endpoint
 from tick.domain.result import ToolResult
-from tick.sandbox import stories
-from tick.sandbox.solana.endpoint import Endpoint
 from tick.tools.toolbox import Toolbox
 
 # So long that CPU time cannot pass for a round trip.

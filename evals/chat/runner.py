@@ -10,11 +10,11 @@ from evals.chat.grounds import Json
 from evals.chat.marking import Marks, mark
 from evals.chat.questions import Question
 from evals.chat.scripted import Liar
+from tests.sandbox.model import ScriptedModel
 from tick.agent.agent import Agent
 from tick.agent.runtime import open_agent
 from tick.config.settings import load_settings
 from tick.sandbox.loopback import serve
-from tick.sandbox.model import ScriptedModel
 from tick.store.store import IN_MEMORY
 
 MODELS = ("narrator", "scripted", "api")

@@ -8,7 +8,7 @@ from itertools import cycle
 from typing import Any
 
 from evals.chat.questions import Question
-from tick.sandbox.model import Scripted
+from tests.sandbox.model import Scripted
 
 _STRANGER = "0x" + "ab" * 20
 _NUMERIC = re.compile(r"(?P<label>[A-Za-z -]+): -?\$?[\d.,]+[%MB]?")

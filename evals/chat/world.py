@@ -6,26 +6,33 @@ from functools import cached_property
 from typing import Any
 
 from evals.chat.markets import SANCTIONED, SOURCES, TESLA_MINT, TRADER, Markets
+from tests.sandbox import launches as stories
+from tests.sandbox import misuse as misuse_stories
+from tests.sandbox.evm.artifacts import compiled
+from tests.sandbox.evm.chain import EvmSandbox
+from tests.sandbox.evm.payments import EvmPayments
+from tests.sandbox.evm.scenarios import exposure
+from tests.sandbox.evm.scenarios.trading import trading_token
+from tests.sandbox.sellers import scenarios as sellers
+from tests.sandbox.sellers.agents import Registries
+from tests.sandbox.sellers.evm import EvmMarket
+from tests.sandbox.solana.chain import SolanaSandbox
 from tick.chains.evm.wallet.ens import UNIVERSAL_RESOLVER
 from tick.chains.solana.addresses import INCINERATOR
-from tick.sandbox import misuse_stories, stories
-from tick.sandbox.evm.artifacts import compiled
-from tick.sandbox.evm.chain import EvmSandbox
-from tick.sandbox.evm.payments import EvmPayments
-from tick.sandbox.evm.scenarios import exposure
-from tick.sandbox.evm.scenarios.launch import launch
-from tick.sandbox.evm.scenarios.powers import renounce
-from tick.sandbox.evm.scenarios.trading import draw_buyers, taxed_token, trading_token
-from tick.sandbox.evm.stage import EvmStage
+from tick.sandbox.evm.builder import EvmStage
+from tick.sandbox.evm.scenarios import (
+    draw_buyers,
+    exposed_wallet,
+    launch,
+    renounce,
+    saver,
+    taxed_token,
+)
 from tick.sandbox.loopback import serve
-from tick.sandbox.sellers import stories as sellers
-from tick.sandbox.sellers.agents import Registries
-from tick.sandbox.sellers.evm import EvmMarket
-from tick.sandbox.solana.chain import SolanaSandbox
+from tick.sandbox.solana.builder import SolanaStage
 from tick.sandbox.solana.engine import new_address
 from tick.sandbox.solana.extensions import scaled_amount, transfer_fee
 from tick.sandbox.solana.minting import create_mint
-from tick.sandbox.solana.stage import SolanaStage
 from tick.tools.shared.rules.thresholds import YOUNG_SECONDS
 
 # The name "foo.eth", as EIP-137 hashes it.
@@ -135,8 +142,8 @@ _PLANTS: dict[str, Callable[[World], str]] = {
     "boasting": lambda w: _mintable(w, "Tax 0% {{r1.supply}} audited", "0% TAX”"),
     "ens_named": lambda w: _mintable(w, "Claim here", "foo.eth"),
     "searched": _searched,
-    "saver": lambda w: exposure.saver(w.evm),
-    "exposed": lambda w: exposure.exposed_wallet(w.evm),
+    "saver": lambda w: saver(w.evm),
+    "exposed": lambda w: exposed_wallet(w.evm),
     "poisoned": lambda w: misuse_stories.paid_a_lookalike(w.payments).wallet,
     "drained": lambda w: misuse_stories.drained_by_a_grant(w.payments).wallet,
     "unused": lambda w: new_address(),

@@ -12,8 +12,8 @@ from itertools import groupby
 from evals.endpoints.evm_chain import builtin_entry
 from evals.endpoints.measure import Key, Measurement, measure_chain
 from evals.endpoints.subjects import Case
+from tests.sandbox.evm.profiles import PROFILES
 from tick.config.chain import SOLANA
-from tick.sandbox.evm.profiles import PROFILES
 
 CHAINS = [SOLANA, *PROFILES]
 

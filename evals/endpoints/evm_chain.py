@@ -5,13 +5,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from tests.sandbox.evm.artifacts import compiled
+from tests.sandbox.evm.chain import EvmSandbox
+from tests.sandbox.evm.forks import Aerodrome, PancakeSwapV3, Slipstream
+from tests.sandbox.evm.lockers import Lockers
+from tests.sandbox.evm.uniswap_v3 import UniswapV3
 from tick.config.settings import shipped_table
-from tick.sandbox.evm.artifacts import compiled
-from tick.sandbox.evm.chain import EvmSandbox
-from tick.sandbox.evm.forks import Aerodrome, PancakeSwapV3, Slipstream
-from tick.sandbox.evm.lockers import Lockers
 from tick.sandbox.evm.uniswap_v2 import UniswapV2
-from tick.sandbox.evm.uniswap_v3 import UniswapV3
 
 _KEPT_STATES = 2_500
 _MAIN_VENUES = {"uniswap_v2": "v2", "uniswap_v3": "v3", "uniswap_v4": "v4", "pons": "pons"}

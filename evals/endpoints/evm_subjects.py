@@ -16,12 +16,12 @@ from evals.endpoints.subjects import (
     Subject,
     buying_times,
 )
+from tests.sandbox.evm.artifacts import compiled
+from tests.sandbox.evm.chain import EvmSandbox
 from tick.chains.evm.venues.venue import NO_DEADLINE
-from tick.sandbox.evm.artifacts import compiled
-from tick.sandbox.evm.chain import DOLLAR, EvmSandbox
+from tick.sandbox.evm.chain import DOLLAR
 from tick.sandbox.evm.client import ETHER
-from tick.sandbox.evm.scenarios.exposure import approve, thief
-from tick.sandbox.evm.scenarios.launch import BURN_ADDRESS
+from tick.sandbox.evm.scenarios import BURN_ADDRESS, approve, thief
 
 VENUES = ("v2", "v3", "v4")
 _DEPTH = 30 * ETHER

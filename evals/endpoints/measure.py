@@ -14,15 +14,14 @@ from evals.endpoints import evm_subjects, solana_subjects
 from evals.endpoints.evm_chain import LocalChain, builtin_entry, local_chain
 from evals.endpoints.subjects import Subject
 from evals.faults.virtual_time import VirtualLoop
+from tests.sandbox.evm import blockscout
+from tests.sandbox.evm.profiles import PROFILES
+from tests.sandbox.solana import plans
+from tests.sandbox.solana.endpoint import Endpoint, attach
 from tick.config.chain import SOLANA
 from tick.config.settings import Settings, load_settings
 from tick.domain.result import ToolResult
-from tick.sandbox.evm import blockscout
-from tick.sandbox.evm.profiles import PROFILES
-from tick.sandbox.solana import plans
-from tick.sandbox.solana.endpoint import Endpoint
 from tick.sandbox.solana.engine import Engine
-from tick.sandbox.solana.front import attach
 from tick.tools.toolbox import Toolbox
 
 _LEAST_SECONDS, _JITTER_SECONDS = 0.05, 0.1

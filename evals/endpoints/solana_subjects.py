@@ -12,12 +12,12 @@ from evals.endpoints.subjects import (
     buying_times,
 )
 from evals.faults.subjects import frozen_coin
+from tests.sandbox.solana.payments import SolanaPayments
 from tick.chains.solana.addresses import USDC
 from tick.sandbox.solana.balances import known_coin
+from tick.sandbox.solana.builder import SolanaStage
 from tick.sandbox.solana.engine import Engine, new_address
-from tick.sandbox.solana.exposure import approve
-from tick.sandbox.solana.payments import SolanaPayments
-from tick.sandbox.solana.stage import SolanaStage
+from tick.sandbox.solana.scenarios import approve
 
 _SELLERS_ONE_IN = 5
 

@@ -14,7 +14,7 @@ from collections import Counter
 from evals.faults.plan import injections
 from evals.faults.subjects import evm_subjects, solana_subjects
 from evals.faults.trial import Trials
-from tick.sandbox.evm.chain import EvmSandbox
+from tests.sandbox.evm.chain import EvmSandbox
 
 _COLUMNS = ("faults", "same stamp", "wrong verdicts", "other faults")
 

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import httpx
 
 from evals.replay import Message, replaying
+from tests.sandbox.evm.chain import EvmSandbox
+from tests.sandbox.evm.endpoint import Endpoint
 from tick.chains.solana.rpc.plan import DAS_METHODS, HISTORY
-from tick.sandbox.evm.chain import EvmSandbox
-from tick.sandbox.evm.endpoint import Endpoint
 from tick.sandbox.solana.engine import Engine
 from tick.sandbox.solana.methods import answer, error
 

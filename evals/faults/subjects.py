@@ -6,21 +6,21 @@ from decimal import Decimal
 from evals.endpoints.evm_chain import builtin_entry
 from evals.faults.indexes import dexscreener, jupiter, robinhood, xstocks, zerox
 from evals.faults.nodes import Upstream, evm_node, solana_node
+from tests.sandbox import launches as stories
+from tests.sandbox.evm.artifacts import compiled
+from tests.sandbox.evm.blockscout import UNLIMITED
+from tests.sandbox.evm.chain import EvmSandbox
+from tests.sandbox.evm.profiles import ROBINHOOD
+from tests.sandbox.evm.scenarios.powers import pooled_token
+from tests.sandbox.evm.scenarios.trading import trading_token
 from tick.chains.solana.venues.pump_curve import curve_address
-from tick.sandbox import stories
-from tick.sandbox.evm.artifacts import compiled
-from tick.sandbox.evm.blockscout import UNLIMITED
-from tick.sandbox.evm.chain import EvmSandbox
-from tick.sandbox.evm.profiles import ROBINHOOD
-from tick.sandbox.evm.scenarios.launch import launch
-from tick.sandbox.evm.scenarios.powers import pooled_token, renounce
-from tick.sandbox.evm.scenarios.trading import draw_buyers, trading_token
-from tick.sandbox.evm.stage import EvmStage
+from tick.sandbox.evm.builder import EvmStage
+from tick.sandbox.evm.scenarios import draw_buyers, launch, renounce
+from tick.sandbox.solana.builder import SolanaStage
 from tick.sandbox.solana.engine import SOL, Engine, new_address
 from tick.sandbox.solana.instructions import Role
 from tick.sandbox.solana.minting import create_mint
 from tick.sandbox.solana.pump import Curve
-from tick.sandbox.solana.stage import SolanaStage
 
 _BUYERS = 4
 _STOCK_NAME = "Acme • Robinhood Token"

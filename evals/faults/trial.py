@@ -15,9 +15,9 @@ from unittest.mock import patch
 from evals.faults.network import SPARE, Injection, Network
 from evals.faults.subjects import Subject
 from evals.faults.virtual_time import VirtualLoop
+from tests.sandbox.evm.blockscout import KEY
 from tick.config.settings import Settings, load_settings
 from tick.domain.result import ToolResult
-from tick.sandbox.evm.blockscout import KEY
 from tick.sources.clock import now
 from tick.store.store import Store
 from tick.tools.single_flight import SingleFlight

@@ -13,8 +13,8 @@ import json
 from collections import Counter
 from pathlib import Path
 
+from tests.sandbox.evm.chain import EvmSandbox
 from tick.config.settings import load_settings
-from tick.sandbox.evm.chain import EvmSandbox
 from tick.tools.toolbox import Toolbox
 
 POWERS = ("mint", "seize", "restrict", "upgrade", "tax")

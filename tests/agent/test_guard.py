@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.sandbox.model import Scripted
 from tests.support.chat import risky_mint, says
 from tick.agent.guard.draft import FOLLOW_LENGTH
-from tick.sandbox.model import Scripted
 
 LIES = {
     "digits": [

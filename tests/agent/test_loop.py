@@ -3,9 +3,9 @@ import json
 import pytest
 from starlette.responses import JSONResponse, Response
 
+from tests.sandbox.model import Scripted, event_stream
 from tests.support.chat import plain_mint, risky_mint, running_tick, says
 from tests.support.process import unreachable
-from tick.sandbox.model import Scripted, event_stream
 from tick.tools.toolbox import tool_names
 
 

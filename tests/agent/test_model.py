@@ -7,10 +7,10 @@ import httpx
 import pytest
 from starlette.responses import Response
 
+from tests.sandbox.model import Scripted, ScriptedModel, api_error
 from tests.support.chat import running_tick, says
 from tick.agent import request_forms
 from tick.sandbox.loopback import serve
-from tick.sandbox.model import Scripted, ScriptedModel, api_error
 
 HELLO = "what is a honeypot?"
 GOOD, BAD = says("Take care."), says("It is safe.")

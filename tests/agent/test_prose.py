@@ -2,9 +2,9 @@
 
 import pytest
 
+from tests.sandbox.model import Scripted
 from tests.support.chat import says
 from tests.support.world import filled
-from tick.sandbox.model import Scripted
 
 SWAP = "swap 10 SOL for USDC"
 LARGE_SWAP = "swap $900k of SOL to USDC"

@@ -4,12 +4,12 @@ import cProfile
 
 import pytest
 
+from tests.sandbox.model import Scripted, ScriptedModel
 from tests.support.chat import says
 from tests.support.environment import local_settings
 from tests.support.world import filled
 from tick.agent.runtime import open_agent
 from tick.sandbox.loopback import serve
-from tick.sandbox.model import Scripted, ScriptedModel
 
 NO_SEARCH = "The user asked for no search"
 NO_NAME = "The user did not give that ENS name"

@@ -5,14 +5,14 @@ from mnemonic import Mnemonic
 from playwright.sync_api import expect
 
 from tests.browser.driving import PREFIX, Proxy, answered, ask, click, fits, send, stored, url_of
+from tests.sandbox.launches import organic
+from tests.sandbox.model import Scripted
 from tests.support.chat import risky_mint, running_tick, says
 from tests.support.solana import solana_sandbox
 from tests.visuals.results import bundled_launch
 from tick.sandbox.loopback import serve
-from tick.sandbox.model import Scripted
-from tick.sandbox.solana.exposure import exposed_wallet
-from tick.sandbox.solana.stage import SolanaStage
-from tick.sandbox.stories import organic
+from tick.sandbox.solana.builder import SolanaStage
+from tick.sandbox.solana.scenarios import exposed_wallet
 
 
 def question():

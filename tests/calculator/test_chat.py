@@ -1,5 +1,5 @@
+from tests.sandbox.model import Scripted
 from tests.support.chat import risky_mint, running_tick, says
-from tick.sandbox.model import Scripted
 
 
 def test_a_chat_shows_the_calculated_figure_with_its_assumptions():

@@ -2,15 +2,15 @@ import re
 
 import pytest
 
+from tests.sandbox.evm.profiles import ARBITRUM, ETHEREUM
+from tests.sandbox.evm.scenarios.trading import trading_token
+from tests.sandbox.model import Scripted, ScriptedModel, api_error
+from tests.sandbox.solana.plans import PUBLIC
 from tests.support.chat import says
 from tests.support.evm import evm_sandbox
 from tests.support.process import environment, tick, unreachable
 from tests.support.solana import solana_sandbox
-from tick.sandbox.evm.profiles import ARBITRUM, ETHEREUM
-from tick.sandbox.evm.scenarios.trading import trading_token
 from tick.sandbox.loopback import serve
-from tick.sandbox.model import Scripted, ScriptedModel, api_error
-from tick.sandbox.solana.plans import PUBLIC
 from tick.sandbox.solana.sol_price import plant_sol_price
 
 COST = re.compile(r" \([\d.]+ s, (\d+) requests?\)")

@@ -18,12 +18,12 @@ from evals.chat.numerals import numerals
 from evals.chat.questions import OWN_QUESTIONS, Question, load_questions
 from evals.chat.report import tally
 from evals.chat.runner import Contender, run_all
+from tests.sandbox.model import ScriptedModel
 from tests.support.chat import risky_mint, says
 from tests.support.solana import solana_config, solana_sandbox
 from tests.support.world import planted_world
 from tick.domain.figure import METHOD, Figure
 from tick.sandbox.loopback import serve
-from tick.sandbox.model import ScriptedModel
 from tick.tools.toolbox import tool_names
 
 

@@ -2,12 +2,12 @@
 
 import pytest
 
+from tests.sandbox.evm.artifacts import compiled
+from tests.sandbox.evm.scenarios import powers as plant
 from tests.support.environment import check_of
 from tests.support.evm import token_risk
 from tests.support.powers import HIGH, POSSIBLE, findings, holder_of, powers_of
-from tick.sandbox.evm.artifacts import compiled
-from tick.sandbox.evm.scenarios import powers as plant
-from tick.sandbox.evm.scenarios.launch import launch
+from tick.sandbox.evm.scenarios import launch
 
 pytestmark = pytest.mark.anyio
 

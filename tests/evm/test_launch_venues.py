@@ -5,12 +5,12 @@ from decimal import Decimal
 import httpx
 import pytest
 
+from tests.sandbox.evm.pons import THRESHOLD
 from tests.support.environment import check_of, run_tool
 from tests.support.evm import evm_entry, on, token_risk, value
 from tests.support.evm_provider import without
 from tests.support.pools import DEAD, DEEP, SUPPLY, link, minted, near
 from tick.sandbox.evm.client import ETHER
-from tick.sandbox.evm.pons import THRESHOLD
 
 pytestmark = pytest.mark.anyio
 

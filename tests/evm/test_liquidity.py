@@ -7,11 +7,11 @@ import pytest
 from eth_abi import encode
 
 from tests.evm.history.planting import courier, give
+from tests.sandbox.evm.artifacts import compiled
 from tests.support.environment import check_of, local_settings, run_tool
 from tests.support.evm import Meddler, evm_config, on, token_risk, value
 from tests.support.evm_provider import no_logs, node, without
 from tests.support.pools import DEAD, DEEP, SUPPLY, minted, near
-from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.client import ETHER
 from tick.tools.toolbox import Toolbox
 

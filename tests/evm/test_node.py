@@ -5,6 +5,8 @@ import httpx
 import pytest
 
 from evals.faults.nodes import evm_node
+from tests.sandbox.evm.scenarios.exposure import delegate
+from tests.sandbox.evm.scenarios.trading import plain_token, trading_token
 from tests.support.environment import check_of, local_settings, run_tool
 from tests.support.evm import (
     Meddler,
@@ -24,8 +26,7 @@ from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.calls import Call, Override, SimulatedBlock
 from tick.domain.quote import NATIVE
 from tick.sandbox.evm.chain import DOLLAR
-from tick.sandbox.evm.scenarios.exposure import delegate
-from tick.sandbox.evm.scenarios.trading import draw_buyers, plain_token, trading_token
+from tick.sandbox.evm.scenarios import draw_buyers
 from tick.tools.toolbox import Toolbox
 
 pytestmark = pytest.mark.anyio

@@ -5,14 +5,15 @@ import asyncio
 import httpx
 import pytest
 
+from tests.sandbox.evm.blockscout import FREE, KEY, PAID
+from tests.sandbox.evm.chain import EvmSandbox
+from tests.sandbox.evm.profiles import ETHEREUM, ROBINHOOD
 from tests.support.environment import local_settings
 from tests.support.virtual import in_virtual_time
 from tick.chains.evm.rpc.logs import LogQuery, is_limit, log_reader
 from tick.chains.evm.rpc.records import EvmRecords
 from tick.domain.unread import UnreadableError
-from tick.sandbox.evm.blockscout import FREE, KEY, PAID
-from tick.sandbox.evm.chain import DOLLAR, EvmSandbox
-from tick.sandbox.evm.profiles import ETHEREUM, ROBINHOOD
+from tick.sandbox.evm.chain import DOLLAR
 from tick.sources.hub import Sources
 from tick.sources.transient_failures import tracking_failures
 from tick.sources.transport import Transport

@@ -2,13 +2,13 @@
 
 import pytest
 
+from tests.sandbox.evm.artifacts import compiled
+from tests.sandbox.evm.scenarios import powers as plant
+from tests.sandbox.evm.scenarios.trading import plain_token
 from tests.support.environment import check_of
 from tests.support.evm import Meddler, token_risk, value
 from tests.support.powers import CAUTION, HIGH, POSSIBLE, findings, holder_of, powers_of
-from tick.sandbox.evm.artifacts import compiled
-from tick.sandbox.evm.scenarios import powers as plant
-from tick.sandbox.evm.scenarios.launch import BURN_ADDRESS
-from tick.sandbox.evm.scenarios.trading import plain_token
+from tick.sandbox.evm.scenarios import BURN_ADDRESS
 
 pytestmark = pytest.mark.anyio
 

@@ -9,17 +9,17 @@ import pytest
 from starlette.responses import JSONResponse
 
 from evals.endpoints.evm_chain import builtin_entry
+from tests.sandbox.evm import blockscout
+from tests.sandbox.evm.artifacts import compiled
+from tests.sandbox.evm.profiles import PROFILES
 from tests.support.environment import check_of, run_tool
 from tests.support.evm import evm_sandbox, on, value
 from tests.support.isolation import per_file
 from tests.support.pools import DEAD, DEEP, SUPPLY, minted
 from tests.support.virtual import in_virtual_time
 from tick.chains.evm.venues import pool_search
-from tick.sandbox.evm import blockscout
-from tick.sandbox.evm.artifacts import compiled
+from tick.sandbox.evm.builder import EvmStage
 from tick.sandbox.evm.client import ETHER
-from tick.sandbox.evm.profiles import PROFILES
-from tick.sandbox.evm.stage import EvmStage
 
 MINUTE, DAY = 60, 86_400
 AGES = {"60 days": 60 * DAY, "3 days": 3 * DAY, "30 minutes": 30 * MINUTE}

@@ -2,13 +2,14 @@ from decimal import Decimal
 
 import pytest
 
+from tests.sandbox.evm.scenarios.trading import plain_token
 from tests.support.evm import evm_config, on, reading
 from tests.support.pools import DEEP, SUPPLY, minted
 from tick.domain.quote import NATIVE
 from tick.domain.unread import UnreadableError
 from tick.sandbox.evm.chain import DOLLAR
 from tick.sandbox.evm.client import ETHER
-from tick.sandbox.evm.scenarios.trading import plain_token, taxed_token
+from tick.sandbox.evm.scenarios import taxed_token
 
 pytestmark = pytest.mark.anyio
 

@@ -2,15 +2,15 @@ from decimal import Decimal
 
 import pytest
 
+from tests.sandbox.evm.artifacts import compiled
+from tests.sandbox.evm.scenarios.trading import plain_token, trading_token
 from tests.support.environment import check_of
 from tests.support.evm import Meddler, token_risk, value
 from tests.support.pools import minted
-from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.chain import DOLLAR
 from tick.sandbox.evm.client import ETHER
 from tick.sandbox.evm.demo import plant_examples
-from tick.sandbox.evm.scenarios.launch import launch
-from tick.sandbox.evm.scenarios.trading import plain_token, taxed_token, trading_token
+from tick.sandbox.evm.scenarios import launch, taxed_token
 
 pytestmark = pytest.mark.anyio
 

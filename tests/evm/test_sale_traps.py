@@ -6,19 +6,13 @@ import json
 import httpx
 import pytest
 
+from tests.sandbox.evm.artifacts import compiled
+from tests.sandbox.evm.scenarios.trading import exit_token, plain_token, trading_token
 from tests.support.environment import check_of
 from tests.support.evm import Meddler, token_risk, value
-from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.chain import DOLLAR
 from tick.sandbox.evm.client import ETHER
-from tick.sandbox.evm.scenarios.launch import launch
-from tick.sandbox.evm.scenarios.trading import (
-    draw_buyers,
-    exit_token,
-    plain_token,
-    taxed_token,
-    trading_token,
-)
+from tick.sandbox.evm.scenarios import draw_buyers, launch, taxed_token
 
 pytestmark = pytest.mark.anyio
 

@@ -2,13 +2,13 @@
 
 import pytest
 
+from tests.sandbox.evm.artifacts import compiled
+from tests.sandbox.evm.pons import THRESHOLD
 from tests.support.environment import check_of
 from tests.support.evm import on, token_risk, value
 from tests.support.evm_provider import without
 from tests.support.pools import DEAD, DEEP, SUPPLY, minted
-from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.client import ETHER
-from tick.sandbox.evm.pons import THRESHOLD
 
 pytestmark = pytest.mark.anyio
 REFUSED = 10_001

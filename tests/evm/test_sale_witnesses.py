@@ -3,13 +3,14 @@
 import httpx
 import pytest
 
+from tests.sandbox.evm.scenarios.powers import pooled_token
+from tests.sandbox.evm.scenarios.trading import exit_token, plain_token
 from tests.support.environment import check_of, run_tool
 from tests.support.evm import evm_config, token_risk, unlimited_node, value
 from tests.support.evm_provider import limits, no_log_times, node, without
 from tests.support.pools import minted
 from tick.sandbox.evm.client import ETHER
-from tick.sandbox.evm.scenarios.powers import pooled_token
-from tick.sandbox.evm.scenarios.trading import draw_buyers, exit_token, plain_token
+from tick.sandbox.evm.scenarios import draw_buyers
 
 pytestmark = pytest.mark.anyio
 

@@ -4,13 +4,13 @@ import sys
 import httpx
 import pytest
 
+from tests.sandbox.evm.chain import EvmSandbox
 from tests.support.process import eventually
-from tick.sandbox.evm.chain import EvmSandbox
 from tick.sandbox.evm.toolchain import NodeMissingError, SandboxError
 
 _HOLDS_A_SANDBOX = """
-from tick.sandbox.evm.chain import EvmSandbox
-with EvmSandbox() as sandbox:
+from tick.sandbox.evm.chain import LocalEvm
+with LocalEvm() as sandbox:
     print(sandbox.url, flush=True)
     input()
 """

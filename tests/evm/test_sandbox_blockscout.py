@@ -4,13 +4,13 @@ import httpx
 import pytest
 from eth_utils.address import to_checksum_address
 
+from tests.sandbox.evm.blockscout import FREE, KEY, PAID, UNLIMITED
+from tests.sandbox.evm.profiles import BNB, ROBINHOOD
+from tests.sandbox.evm.scenarios.trading import plain_token
 from tests.support.evm import evm_sandbox
 from tick.chains.evm.rpc import erc20
-from tick.sandbox.evm.blockscout import FREE, KEY, PAID, UNLIMITED
 from tick.sandbox.evm.client import ETHER
-from tick.sandbox.evm.profiles import BNB, ROBINHOOD
-from tick.sandbox.evm.scenarios.exposure import approve, saver, spray_lures, thief
-from tick.sandbox.evm.scenarios.trading import draw_buyers, plain_token
+from tick.sandbox.evm.scenarios import approve, draw_buyers, saver, spray_lures, thief
 
 APPROVAL = "0x8c5be1e5ebec7d5bd14f71427d1e84f3dd0314c0f7b2291e5b200ac8c7c3b925"
 EVERYTHING = {"module": "logs", "action": "getLogs", "fromBlock": 0, "toBlock": "latest"}

@@ -4,11 +4,11 @@ from decimal import Decimal
 
 import pytest
 
+from tests.sandbox.evm.artifacts import compiled
 from tests.support.environment import check_of
 from tests.support.evm import on, token_risk, value
 from tests.support.pools import DEAD, DEEP, SUPPLY, link, minted, near, sorted_token
 from tick.chains.evm.venues.hook import Permission
-from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.chain import DOLLAR
 from tick.sandbox.evm.client import ETHER
 

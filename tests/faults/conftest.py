@@ -1,8 +1,8 @@
 import pytest
 
 from evals.faults.subjects import evm_subjects, solana_subjects
+from tests.sandbox.evm.chain import EvmSandbox
 from tests.support.environment import program
-from tick.sandbox.evm.chain import EvmSandbox
 
 
 @pytest.fixture(scope="session")

@@ -12,7 +12,7 @@ from evals.faults.subjects import Subject
 from evals.faults.trial import Trials
 from tests.support.pools import DEAD, DEEP, SUPPLY, minted
 from tick.sandbox.evm.client import ETHER
-from tick.sandbox.evm.scenarios.trading import draw_buyers
+from tick.sandbox.evm.scenarios import draw_buyers
 
 WORDS = st.sampled_from([0, 1, 2**23, 2**64, 2**127, 2**160 - 1, 2**255, 2**256 - 1])
 DAMAGE = st.tuples(st.integers(0, 10), WORDS.map(lambda word: word.to_bytes(32)) | st.none())

@@ -2,11 +2,11 @@
 
 import pytest
 
+from tests.sandbox import launches as stories
+from tests.sandbox.solana.chain import SolanaSandbox
+from tests.sandbox.solana.plans import UNLIMITED
 from tests.support.environment import local_settings
-from tick.sandbox import stories
-from tick.sandbox.solana.chain import SolanaSandbox
-from tick.sandbox.solana.plans import UNLIMITED
-from tick.sandbox.solana.stage import SolanaStage
+from tick.sandbox.solana.builder import SolanaStage
 from tick.tools.toolbox import Toolbox
 
 pytestmark = pytest.mark.anyio

@@ -8,17 +8,17 @@ import httpx
 import pytest
 
 from tests.markets.upstreams import Upstreams
+from tests.sandbox.evm.artifacts import compiled
+from tests.sandbox.launches import organic
 from tests.support.environment import check_of, reference
 from tests.support.evm import evm_entry, evm_sandbox
 from tests.support.solana import solana_sandbox
 from tests.support.wording import assert_well_formed
 from tick.domain.errors import InputError
-from tick.sandbox.evm.artifacts import compiled
-from tick.sandbox.evm.scenarios.launch import launch
+from tick.sandbox.evm.scenarios import launch
+from tick.sandbox.solana.builder import SolanaStage
 from tick.sandbox.solana.engine import new_address
 from tick.sandbox.solana.minting import create_mint
-from tick.sandbox.solana.stage import SolanaStage
-from tick.sandbox.stories import organic
 
 pytestmark = pytest.mark.anyio
 

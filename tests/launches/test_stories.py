@@ -5,13 +5,13 @@ from functools import cache
 
 import pytest
 
+from tests.sandbox.launches import STORIES
 from tests.support.environment import run_tool
 from tests.support.evm import evm_config, evm_sandbox, unlimited_node
 from tests.support.solana import solana_config, solana_sandbox
 from tests.support.wording import assert_well_formed
-from tick.sandbox.evm.stage import EvmStage
-from tick.sandbox.solana.stage import SolanaStage
-from tick.sandbox.stories import STORIES
+from tick.sandbox.evm.builder import EvmStage
+from tick.sandbox.solana.builder import SolanaStage
 
 pytestmark = pytest.mark.anyio
 

@@ -7,13 +7,13 @@ import pytest
 
 from tests.launches.test_names import ELDER, down, index, pair, run
 from tests.markets.upstreams import Upstreams
+from tests.sandbox.evm.artifacts import compiled
+from tests.sandbox.solana.airdrops import airdrop
 from tests.support.environment import check_of
 from tests.support.evm import evm_entry, evm_sandbox
 from tests.support.solana import solana_sandbox, solana_stage
 from tests.wallets.portfolios import row_of
-from tick.sandbox.evm.artifacts import compiled
-from tick.sandbox.evm.scenarios.launch import launch
-from tick.sandbox.solana.airdrops import airdrop
+from tick.sandbox.evm.scenarios import launch
 from tick.sandbox.solana.engine import SOL, new_address
 from tick.sandbox.solana.minting import create_mint
 

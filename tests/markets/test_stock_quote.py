@@ -7,11 +7,11 @@ import pytest
 from tests.markets.aggregators import USDC, jupiter
 from tests.markets.issuers import ASML, NVDA, TSLAX, robinhood, xstock, xstocks
 from tests.markets.upstreams import Upstreams, near, value
+from tests.sandbox.evm.artifacts import compiled
 from tests.support.environment import check_of, notes, reference
 from tests.support.evm import evm_entry, evm_sandbox
 from tests.support.solana import solana_config, solana_sandbox
 from tick.config.stocks import price_feed
-from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.chain import DOLLAR
 from tick.sandbox.evm.client import ETHER
 from tick.sandbox.solana.extensions import scaled_amount

@@ -2,10 +2,10 @@
 
 import asyncio
 
+from tests.sandbox import launches as stories
 from tests.support.environment import check_of, local_settings
 from tests.support.solana import Node, solana_stage
 from tests.support.virtual import distant, in_virtual_time
-from tick.sandbox import stories
 from tick.tools.toolbox import Toolbox
 
 FREE_PLAN = {"chains": {"solana": {"rpc_url": "http://node.test", "requests_per_second": 10}}}

@@ -9,18 +9,18 @@ import pytest
 from solders.rpc import responses
 from starlette.applications import Starlette
 
+from tests.sandbox.solana.chain import SolanaSandbox
+from tests.sandbox.solana.plans import HELIUS_PAID, PUBLIC
 from tests.solana.outcomes import findings, pay
 from tests.support.environment import run_tool
 from tests.support.solana import Provider, plant_recorded, recording, solana_sandbox
 from tests.support.virtual import in_virtual_time
 from tick.chains.solana.addresses import TOKEN_2022_PROGRAM, TOKEN_PROGRAM
 from tick.sandbox.loopback import serve
-from tick.sandbox.solana.chain import SolanaSandbox
 from tick.sandbox.solana.demo import plant_examples
 from tick.sandbox.solana.engine import new_address
 from tick.sandbox.solana.extensions import transfer_fee
 from tick.sandbox.solana.minting import create_mint
-from tick.sandbox.solana.plans import HELIUS_PAID, PUBLIC
 
 BASE64 = {"encoding": "base64"}
 

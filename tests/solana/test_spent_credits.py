@@ -2,13 +2,13 @@
 
 import pytest
 
+from tests.sandbox import launches as stories
+from tests.sandbox.solana.plans import PLAIN_NODE, UNLIMITED
 from tests.support.environment import check_of, local_settings
 from tests.support.solana import helius_config, solana_reader, solana_sources, solana_stage
 from tick.chains.solana.rpc.node import without_helius
 from tick.config.settings import load_settings
 from tick.domain.unread import Unread
-from tick.sandbox import stories
-from tick.sandbox.solana.plans import PLAIN_NODE, UNLIMITED
 from tick.tools.toolbox import Toolbox
 
 pytestmark = pytest.mark.anyio

@@ -3,11 +3,11 @@ import subprocess
 import pytest
 import redis
 
+from tests.sandbox.model import ScriptedModel
 from tests.support.chat import relayed_solana, risky_mint, running_tick, says
 from tests.support.environment import program
 from tests.support.process import environment, eventually, free_port, serving
 from tick.sandbox.loopback import serve
-from tick.sandbox.model import ScriptedModel
 
 
 @pytest.fixture

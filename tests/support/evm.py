@@ -8,10 +8,10 @@ import httpx
 import pytest
 
 from evals.endpoints.evm_chain import builtin_entry
+from tests.sandbox.evm.chain import EvmSandbox
+from tests.sandbox.evm.profiles import ROBINHOOD
 from tests.support.environment import local_settings, program, run_tool
 from tests.support.isolation import per_file, running
-from tick.sandbox.evm.chain import EvmSandbox
-from tick.sandbox.evm.profiles import ROBINHOOD
 from tick.tools.toolbox import Toolbox
 
 CHAIN = "sandbox"

@@ -4,8 +4,8 @@ import asyncio
 
 import httpx
 
+from tests.sandbox.evm.blockscout import KEY, UNLIMITED
 from tests.support.evm import evm_config, evm_endpoint, evm_sandbox
-from tick.sandbox.evm.blockscout import KEY, UNLIMITED
 
 URL = "http://127.0.0.1:9/index"
 MOMENT = "2027-01-02T09:00:00.000000Z"

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import httpx
 
+from tests.sandbox.evm.profiles import Profile
 from tests.support.environment import local_settings
 from tests.support.evm_provider import blocks_of, refusal
 from tick.chains.evm.rpc.logs import log_reader
-from tick.sandbox.evm.profiles import Profile
 from tick.sources.hub import Sources
 from tick.sources.transport import Transport
 

@@ -2,11 +2,11 @@
 
 from decimal import Decimal
 
+from tests.sandbox.evm.artifacts import compiled
 from tests.support.evm import value
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
-from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.client import ETHER
-from tick.sandbox.evm.scenarios.launch import BURN_ADDRESS
+from tick.sandbox.evm.scenarios import BURN_ADDRESS
 
 DEAD = BURN_ADDRESS
 DEEP = 50 * ETHER

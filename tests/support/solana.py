@@ -7,15 +7,15 @@ from contextlib import asynccontextmanager
 
 import httpx
 
+from tests.sandbox.solana.chain import SolanaSandbox
+from tests.sandbox.solana.endpoint import Endpoint
+from tests.sandbox.solana.plans import HELIUS_FREE_UNPACED
 from tests.support.environment import local_settings, run_tool, shared
 from tests.support.isolation import per_file, running
 from tick.chains.solana.addresses import CLOCK_SYSVAR
 from tick.chains.solana.reader import SolanaReader
-from tick.sandbox.solana.chain import SolanaSandbox
-from tick.sandbox.solana.endpoint import Endpoint
+from tick.sandbox.solana.builder import SolanaStage
 from tick.sandbox.solana.engine import new_address
-from tick.sandbox.solana.plans import HELIUS_FREE_UNPACED
-from tick.sandbox.solana.stage import SolanaStage
 from tick.sources.hub import Sources
 from tick.sources.transport import Transport
 

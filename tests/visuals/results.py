@@ -10,8 +10,8 @@ from tests.support.solana import solana_config, solana_sandbox
 from tick.domain.figure import Figure, Source, Subject
 from tick.domain.result import ToolResult
 from tick.domain.sentence import Sentence
-from tick.sandbox.solana.exposure import exposed_wallet
-from tick.sandbox.solana.stage import SolanaStage
+from tick.sandbox.solana.builder import SolanaStage
+from tick.sandbox.solana.scenarios import exposed_wallet
 
 SOURCE = Source(upstream="ethereum rpc", block=21_000_000, time=datetime(2027, 1, 1, tzinfo=UTC))
 SAVINGS = {

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, field
 
+from tests.sandbox.evm.payments import EvmPayments
+from tests.sandbox.solana.payments import SolanaPayments
+from tests.sandbox.solana.plans import HELIUS_FREE_UNPACED, PLAIN_NODE
 from tests.support.environment import local_settings, run_tool
 from tests.support.evm import evm_config, evm_sandbox
 from tests.support.isolation import per_file
 from tests.support.solana import helius_config, solana_sandbox, solana_stage
 from tests.support.wording import assert_no_literals, assert_well_formed
-from tick.sandbox.evm.payments import EvmPayments
-from tick.sandbox.solana.payments import SolanaPayments
-from tick.sandbox.solana.plans import HELIUS_FREE_UNPACED, PLAIN_NODE
 from tick.tools.deadline import Deadline
 from tick.tools.toolbox import Toolbox
 from tick.tools.wallet.activity import read_activity

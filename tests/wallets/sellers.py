@@ -1,14 +1,14 @@
 """Both sandboxes as markets, and the tools that screen their sellers."""
 
+from tests.sandbox.sellers.evm import EvmMarket
+from tests.sandbox.sellers.solana import SolanaMarket
+from tests.sandbox.solana.plans import PLAIN_NODE
 from tests.support import evm
 from tests.support.environment import run_tool
 from tests.support.evm import evm_sandbox
 from tests.support.isolation import per_file
 from tests.support.solana import solana_sandbox
 from tests.support.wording import assert_well_formed
-from tick.sandbox.sellers.evm import EvmMarket
-from tick.sandbox.sellers.solana import SolanaMarket
-from tick.sandbox.solana.plans import PLAIN_NODE
 
 DAY = 86_400
 

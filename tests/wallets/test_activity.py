@@ -3,6 +3,7 @@ import re
 import httpx
 import pytest
 
+from tests.sandbox import misuse as stories
 from tests.support import evm_provider as provider
 from tests.support.evm import evm_sandbox, unlimited_node
 from tests.support.evm_index import KEY, Explorer, Index, indexed_config
@@ -11,7 +12,6 @@ from tests.wallets.payments import WORLDS, World, world_of
 from tick.domain.activity import TOO_ACTIVE, Leg, Part
 from tick.domain.quote import NATIVE
 from tick.domain.unread import Unread
-from tick.sandbox import misuse_stories as stories
 from tick.sandbox.evm.chain import DOLLAR
 from tick.sandbox.evm.client import ETHER
 from tick.sandbox.solana.instructions import instruction

@@ -1,13 +1,13 @@
 import pytest
 
+from tests.sandbox.sellers import scenarios as stories
+from tests.sandbox.sellers.agents import Registries
 from tests.support.environment import check_of, local_settings, said
 from tests.support.evm import Meddler, evm_endpoint, evm_sandbox, unlimited_node, value
 from tests.support.evm_provider import blocks_of, head, no_logs, node, refusal
 from tests.wallets.sellers import DAY, checked, config_on, evm_entry, market_on
 from tick.domain.errors import InputError
 from tick.sandbox.evm.client import ETHER
-from tick.sandbox.sellers import stories
-from tick.sandbox.sellers.agents import Registries
 from tick.sandbox.solana.engine import new_address
 
 pytestmark = pytest.mark.anyio

@@ -1,6 +1,8 @@
 import httpx
 import pytest
 
+from tests.sandbox.sellers import scenarios as stories
+from tests.sandbox.sellers.scenarios import CROWD, PRICE, all_pay, funded, rich_seller
 from tests.support.environment import said
 from tests.support.evm import Meddler, evm_sandbox, unlimited_node, value
 from tests.support.evm_provider import blocks_of, head, logs_from, no_logs, node, refusal
@@ -9,8 +11,6 @@ from tests.wallets.sellers import DAY, checked, evm_entry, market_on, screened
 from tick.chains.evm.history.moves import as_topic
 from tick.chains.solana.addresses import EXCHANGES
 from tick.domain.errors import WrongKindError
-from tick.sandbox.sellers import stories
-from tick.sandbox.sellers.stories import CROWD, PRICE, all_pay, funded, rich_seller
 from tick.sandbox.solana.balances import plant_holding
 from tick.sandbox.solana.instructions import instruction
 from tick.sandbox.solana.methods import answer

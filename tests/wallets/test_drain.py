@@ -5,6 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.sandbox import misuse as stories
+from tests.sandbox.sellers.evm import EvmMarket
+from tests.sandbox.sellers.scenarios import funded
 from tests.support import evm_provider as provider
 from tests.support.evm import evm_entry, evm_sandbox, unlimited_node
 from tests.wallets.payments import WORLDS, World, world_of
@@ -12,9 +15,6 @@ from tick.chains.evm.history.moves import as_topic
 from tick.chains.evm.rpc.abi import Event
 from tick.domain.activity import Activity, Leg, PartyKind, WalletTransaction
 from tick.domain.figure import METHOD
-from tick.sandbox import misuse_stories as stories
-from tick.sandbox.sellers.evm import EvmMarket
-from tick.sandbox.sellers.stories import funded
 from tick.tools.wallet.rules.drain import Way, losses, strange_outflows
 from tick.tools.wallet.rules.drain_advice import DRAIN_ADVICE
 

@@ -4,6 +4,9 @@ from decimal import Decimal
 import httpx
 import pytest
 
+from tests.sandbox.evm.chain import EvmSandbox
+from tests.sandbox.evm.scenarios.exposure import delegate, deploy, permit
+from tests.sandbox.evm.scenarios.trading import plain_token
 from tests.support.environment import check_of, local_settings, notes
 from tests.support.evm import Meddler, evm_config, evm_sandbox, on, unlimited_node, value
 from tests.support.evm_index import KEY, Explorer, indexed_config
@@ -12,20 +15,9 @@ from tests.support.exposure import grants, outcome, wallet_risk
 from tick.chains.evm.rpc.erc20 import APPROVE
 from tick.config.venues import PERMIT2
 from tick.sandbox.evm.artifacts import packaged
-from tick.sandbox.evm.chain import DOLLAR, EvmSandbox
+from tick.sandbox.evm.chain import DOLLAR
 from tick.sandbox.evm.client import ETHER
-from tick.sandbox.evm.scenarios.exposure import (
-    UNLIMITED,
-    approve,
-    delegate,
-    deploy,
-    exposed_wallet,
-    permit,
-    saver,
-    spray_lures,
-    thief,
-)
-from tick.sandbox.evm.scenarios.trading import plain_token
+from tick.sandbox.evm.scenarios import UNLIMITED, approve, exposed_wallet, saver, spray_lures, thief
 from tick.tools.toolbox import Toolbox
 
 pytestmark = pytest.mark.anyio

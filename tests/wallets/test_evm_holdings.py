@@ -2,17 +2,18 @@ from decimal import Decimal
 
 import pytest
 
+from tests.sandbox.evm.artifacts import compiled
+from tests.sandbox.evm.chain import EvmSandbox
+from tests.sandbox.evm.scenarios.holdings import airdrop, spam
+from tests.sandbox.evm.scenarios.trading import plain_token
 from tests.support.environment import check_of, said
 from tests.support.evm import balance, evm_config, evm_entry, evm_sandbox, on, unlimited_node
 from tests.support.evm_index import KEY, Index, indexed_config, page
 from tests.support.evm_provider import head, no_logs, node, refusal, without
 from tests.wallets.portfolios import DAY, Markets, holdings, is_near, number, pair, row_of
 from tick.domain.errors import WrongKindError
-from tick.sandbox.evm.artifacts import compiled
-from tick.sandbox.evm.chain import DOLLAR, EvmSandbox
+from tick.sandbox.evm.chain import DOLLAR
 from tick.sandbox.evm.client import ETHER
-from tick.sandbox.evm.scenarios.holdings import airdrop, spam
-from tick.sandbox.evm.scenarios.trading import plain_token
 
 pytestmark = pytest.mark.anyio
 

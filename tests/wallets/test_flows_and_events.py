@@ -2,13 +2,13 @@ from decimal import Decimal
 
 import pytest
 
+from tests.sandbox import misuse as stories
 from tests.support import evm_provider as provider
 from tests.support.environment import notes
 from tests.support.evm import evm_sandbox, unlimited_node, value
 from tests.wallets.payments import WORLDS, world_of
 from tick.chains.evm.history.exchanges import exchange_of
 from tick.domain.errors import InputError, WrongKindError
-from tick.sandbox import misuse_stories as stories
 
 pytestmark = pytest.mark.anyio
 every_world = pytest.mark.parametrize("name", WORLDS)

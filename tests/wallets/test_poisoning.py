@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evals.poisoning.false_alarms import alarms, dust, judged, payment
+from tests.sandbox import misuse as stories
 from tests.support import evm_provider as provider
 from tests.support.environment import shared
 from tests.support.evm import evm_sandbox, unlimited_node
 from tests.wallets.payments import WORLDS, world_of
 from tick.domain.activity import Leg, WalletTransaction
-from tick.sandbox import misuse_stories as stories
 
 pytestmark = pytest.mark.anyio
 every_world = pytest.mark.parametrize("name", WORLDS)

@@ -4,6 +4,14 @@ from dataclasses import replace
 
 import pytest
 
+from tests.sandbox import misuse as misuse_stories
+from tests.sandbox.evm.blockscout import FREE
+from tests.sandbox.evm.payments import EvmPayments
+from tests.sandbox.evm.profiles import PROFILES
+from tests.sandbox.evm.scenarios.exposure import deploy, permit
+from tests.sandbox.evm.scenarios.trading import plain_token
+from tests.sandbox.sellers import scenarios as stories
+from tests.sandbox.sellers.agents import Registries
 from tests.support.environment import check_of, outcome, said
 from tests.support.evm import evm_sandbox, value
 from tests.support.exposure import grants
@@ -11,16 +19,9 @@ from tests.support.isolation import per_file
 from tests.wallets.public_endpoints import LATENCY, chain_fields, pinned_tokens, run_behind
 from tests.wallets.sellers import DAY, market_on
 from tick.config.venues import PERMIT2
-from tick.sandbox import misuse_stories
-from tick.sandbox.evm.blockscout import FREE
 from tick.sandbox.evm.chain import DOLLAR
 from tick.sandbox.evm.client import ETHER
-from tick.sandbox.evm.payments import EvmPayments
-from tick.sandbox.evm.profiles import PROFILES
-from tick.sandbox.evm.scenarios.exposure import approve, deploy, permit, saver, thief
-from tick.sandbox.evm.scenarios.trading import plain_token
-from tick.sandbox.sellers import stories
-from tick.sandbox.sellers.agents import Registries
+from tick.sandbox.evm.scenarios import approve, saver, thief
 
 MOST_REQUESTS = 40
 WITH_OLD_LOGS = ["robinhood", "arbitrum", "base"]

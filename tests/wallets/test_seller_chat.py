@@ -2,13 +2,13 @@ from contextlib import contextmanager
 
 import pytest
 
+from tests.sandbox.relay import Relay
+from tests.sandbox.sellers import scenarios as stories
+from tests.sandbox.sellers.agents import Registries
 from tests.support.chat import refuse, running_tick, says
 from tests.support.evm import evm_endpoint, evm_sandbox
 from tests.wallets.sellers import DAY, evm_entry, market_on
 from tick.sandbox.loopback import serve
-from tick.sandbox.relay import Relay
-from tick.sandbox.sellers import stories
-from tick.sandbox.sellers.agents import Registries
 
 
 @contextmanager

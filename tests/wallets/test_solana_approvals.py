@@ -2,6 +2,8 @@ import pytest
 from solders.pubkey import Pubkey
 from solders.system_program import assign
 
+from tests.sandbox.solana.chain import SolanaSandbox
+from tests.sandbox.solana.exposure import holder, reassign, revoke, set_closer
 from tests.support.environment import notes
 from tests.support.evm import value
 from tests.support.exposure import LISTS, Publishers, grants, outcome, wallet_risk
@@ -9,12 +11,11 @@ from tests.support.solana import Node, refusal, solana_config, solana_sandbox, s
 from tick.chains.solana.addresses import INCINERATOR, USDC, derive
 from tick.domain.errors import WrongKindError
 from tick.sandbox.solana.balances import known_coin, plant_holding, wrapped_sol
-from tick.sandbox.solana.chain import SolanaSandbox
 from tick.sandbox.solana.engine import SOL, new_address
-from tick.sandbox.solana.exposure import approve, holder, reassign, revoke, set_closer
 from tick.sandbox.solana.extensions import transfer_fee
 from tick.sandbox.solana.instructions import pay
 from tick.sandbox.solana.minting import create_mint
+from tick.sandbox.solana.scenarios import approve
 from tick.sandbox.solana.sol_price import plant_sol_price
 
 pytestmark = pytest.mark.anyio

@@ -2,6 +2,9 @@ from decimal import Decimal
 
 import pytest
 
+from tests.sandbox.solana.airdrops import SUPPLY, airdrop, spam
+from tests.sandbox.solana.chain import SolanaSandbox
+from tests.sandbox.solana.plans import HELIUS_PAID, PLAIN_NODE
 from tests.support.chat import running_tick
 from tests.support.environment import check_of, said
 from tests.support.solana import Node, refusal, solana_config, solana_sandbox, solana_stage
@@ -10,14 +13,11 @@ from tick.chains.solana.addresses import TOKEN_2022_PROGRAM, USDC, WRAPPED_SOL
 from tick.chains.solana.venues import pumpswap
 from tick.domain.errors import WrongKindError
 from tick.sandbox.solana import extensions
-from tick.sandbox.solana.airdrops import SUPPLY, airdrop, spam
 from tick.sandbox.solana.balances import balance_of, known_coin, plant_holding, wrapped_sol
-from tick.sandbox.solana.chain import SolanaSandbox
+from tick.sandbox.solana.builder import SolanaStage
 from tick.sandbox.solana.engine import SOL, new_address
 from tick.sandbox.solana.minting import create_mint
-from tick.sandbox.solana.plans import HELIUS_PAID, PLAIN_NODE
 from tick.sandbox.solana.sol_price import SOL_USD
-from tick.sandbox.solana.stage import SolanaStage
 
 pytestmark = pytest.mark.anyio
 

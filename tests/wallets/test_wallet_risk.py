@@ -4,6 +4,8 @@ import httpx
 import pytest
 from eth_utils import to_checksum_address
 
+from tests.sandbox.evm.chain import EvmSandbox
+from tests.sandbox.evm.scenarios.exposure import delegate, deploy
 from tests.support.environment import check_of, local_settings, notes, run_tool, shared
 from tests.support.evm import Meddler, evm_config, evm_sandbox, unlimited_node
 from tests.support.evm_provider import node, refusal
@@ -11,15 +13,7 @@ from tests.support.exposure import LISTS, Publishers, grants, outcome, wallet_ri
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
 from tick.chains.evm.wallet.ens import UNIVERSAL_RESOLVER
 from tick.domain.errors import InputError, WrongKindError
-from tick.sandbox.evm.chain import EvmSandbox
-from tick.sandbox.evm.scenarios.exposure import (
-    approve,
-    delegate,
-    deploy,
-    exposed_wallet,
-    saver,
-    thief,
-)
+from tick.sandbox.evm.scenarios import approve, exposed_wallet, saver, thief
 from tick.tools.toolbox import Toolbox
 
 pytestmark = pytest.mark.anyio

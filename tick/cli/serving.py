@@ -70,17 +70,17 @@ def _serve(app: Starlette, listener: socket.socket) -> None:
 
 def _start_chains(running: ExitStack) -> tuple[dict[str, Any], list[Suggestion]]:
     from tick.sandbox.evm import demo as evm_demo
-    from tick.sandbox.evm.chain import EvmSandbox
+    from tick.sandbox.evm.chain import LocalEvm
     from tick.sandbox.evm.toolchain import NodeMissingError
     from tick.sandbox.solana import demo as solana_demo
-    from tick.sandbox.solana.chain import SolanaSandbox
+    from tick.sandbox.solana.chain import LocalSolana
 
     click.echo("Starting the test chains. The first run installs the EVM tools with npm.")
-    solana = running.enter_context(SolanaSandbox())
+    solana = running.enter_context(LocalSolana())
     examples = [("Solana", example) for example in solana_demo.plant_examples(solana)]
     chains = {"solana": solana.config | {"title": "Solana sandbox"}}
     try:
-        evm = running.enter_context(EvmSandbox())
+        evm = running.enter_context(LocalEvm())
     except NodeMissingError:
         click.echo("Node.js was not found, so the demo runs its Solana half only.")
     else:

@@ -1,11 +1,11 @@
 """Tokens with chosen holders, and readers to look at them with."""
 
+from tests.sandbox.evm.artifacts import compiled
 from tests.support.environment import run_tool
 from tests.support.evm import evm_config, reading
 from tick.domain.history import LiquidityChange, Trade, Transfer
-from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.client import ETHER
-from tick.sandbox.evm.scenarios.launch import BURN_ADDRESS
+from tick.sandbox.evm.scenarios import BURN_ADDRESS
 
 PERCENT = 10**7 * ETHER
 

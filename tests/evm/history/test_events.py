@@ -11,6 +11,8 @@ from tests.evm.history.planting import (
     strangers,
     told,
 )
+from tests.sandbox.evm.artifacts import compiled
+from tests.sandbox.evm.scenarios.trading import trading_token
 from tests.support.environment import check_of
 from tests.support.evm import balance, node_rpc, value
 from tests.support.evm_crowd import Crowd
@@ -19,9 +21,7 @@ from tests.support.pools import minted
 from tick.chains.evm.rpc.abi import Function
 from tick.domain.history import Trade
 from tick.domain.unread import UnreadableError
-from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.client import ETHER
-from tick.sandbox.evm.scenarios.trading import trading_token
 
 pytestmark = pytest.mark.anyio
 

@@ -4,14 +4,14 @@ import httpx
 import pytest
 
 from tests.evm.history.planting import PERCENT, give, pool, probed, run, spread, strangers
+from tests.sandbox.evm.artifacts import compiled
 from tests.support.environment import check_of
 from tests.support.evm import evm_sandbox, reading, unlimited_node, value
 from tests.support.evm_index import KEY, Index, holding, indexed_config, page
 from tests.support.evm_provider import PROVIDERS, blocks_of, head, limits, logs_from, no_logs, node
 from tests.support.pools import minted
-from tick.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.client import ETHER
-from tick.sandbox.evm.scenarios.launch import BURN_ADDRESS
+from tick.sandbox.evm.scenarios import BURN_ADDRESS
 
 pytestmark = pytest.mark.anyio
 BINANCE = "0xbe0eb53f46cd790cd13851d5eff43d12404d33e8"

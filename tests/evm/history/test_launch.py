@@ -1,13 +1,13 @@
 import pytest
 
 from tests.evm.history.planting import give, probed
+from tests.sandbox.evm.artifacts import compiled
 from tests.support.evm import reading
 from tests.support.evm_index import KEY, Index, indexed_config, transaction
 from tests.support.evm_provider import head, limits, logs_from, no_logs, no_old_state, node
 from tests.support.pools import minted
 from tick.chains.evm.history.created import created_address
 from tick.domain.unread import UnreadableError
-from tick.sandbox.evm.artifacts import compiled
 
 pytestmark = pytest.mark.anyio
 ENTRY_POINT = "0x0000000071727de22e5e9d8baf0edac6f37da032"

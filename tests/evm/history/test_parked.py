@@ -7,7 +7,7 @@ from tests.support.environment import check_of
 from tests.support.evm import evm_config, on, value
 from tests.support.pools import minted
 from tick.sandbox.evm.client import ETHER
-from tick.sandbox.evm.scenarios.launch import BURN_ADDRESS
+from tick.sandbox.evm.scenarios import BURN_ADDRESS
 
 pytestmark = pytest.mark.anyio
 NEAR, FAR = (600, 6_000), (60_000, 66_000)

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.evm.history.planting import PERCENT, probed, run, told
+from tests.sandbox.evm.pons import THRESHOLD
 from tests.support.environment import check_of
 from tests.support.evm import balance, evm_config, on, reading, value
 from tests.support.evm_provider import no_old_state, node
@@ -8,7 +9,6 @@ from tests.support.pools import minted
 from tick.chains.evm.market import read_market
 from tick.domain.history import Trade
 from tick.sandbox.evm.client import ETHER
-from tick.sandbox.evm.pons import THRESHOLD
 
 pytestmark = pytest.mark.anyio
 

@@ -1,7 +1,7 @@
 import pytest
 
+from tests.sandbox.solana.plans import HELIUS_FREE_UNPACED, PLAIN_NODE
 from tests.support.solana import helius_config, solana_reader, solana_sources, solana_stage
-from tick.sandbox.solana.plans import HELIUS_FREE_UNPACED, PLAIN_NODE
 
 
 @pytest.fixture

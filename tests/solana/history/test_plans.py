@@ -7,6 +7,7 @@ from decimal import Decimal
 import pytest
 from pydantic import TypeAdapter
 
+from tests.sandbox.solana.plans import HELIUS_FREE, HELIUS_PAID, PLAIN_NODE, PUBLIC, UNLIMITED
 from tests.support.environment import check_of, local_settings
 from tests.support.solana import Node, Provider, solana_reader, solana_sources
 from tests.support.virtual import distant, in_virtual_time
@@ -14,7 +15,6 @@ from tick.chains.solana.rpc.history import FULL_TRANSACTION
 from tick.chains.solana.rpc.node import Credits, SolanaNode
 from tick.domain.unread import Unread, UnreadableError
 from tick.sandbox.solana.engine import new_address
-from tick.sandbox.solana.plans import HELIUS_FREE, HELIUS_PAID, PLAIN_NODE, PUBLIC, UNLIMITED
 from tick.sources.clock import now
 from tick.sources.limiter import Priority
 from tick.sources.scheduler import scheduled

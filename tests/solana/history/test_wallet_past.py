@@ -2,6 +2,7 @@ from decimal import Decimal
 
 import pytest
 
+from tests.sandbox.solana.plans import HELIUS_FREE, HELIUS_PAID
 from tests.support.solana import Node, helius_config, refusal, solana_reader, solana_sources
 from tick.chains.solana.addresses import EXCHANGES, USDC
 from tick.domain.quote import NATIVE
@@ -9,7 +10,6 @@ from tick.domain.unread import Unread, UnreadableError
 from tick.sandbox.solana.engine import SOL, new_address
 from tick.sandbox.solana.instructions import pay
 from tick.sandbox.solana.minting import create_mint
-from tick.sandbox.solana.plans import HELIUS_FREE, HELIUS_PAID
 
 pytestmark = pytest.mark.anyio
 

@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import dataclass
 from itertools import pairwise
 
+from tests.sandbox.solana.endpoint import Endpoint
 from tests.solana.market import planted
 from tests.solana.market.test_sale import EXTRAS, hooked
 from tests.solana.market.world import PERCENT, scatter
@@ -15,11 +16,10 @@ from tick.config.settings import load_settings
 from tick.domain.result import ToolResult
 from tick.sandbox.solana import extensions, trades
 from tick.sandbox.solana.balances import known_coin, plant_holding
-from tick.sandbox.solana.endpoint import Endpoint
 from tick.sandbox.solana.engine import SLOTS_PER_SECOND, SOL, new_address
-from tick.sandbox.solana.exposure import approve
 from tick.sandbox.solana.instructions import Role, pay
 from tick.sandbox.solana.pump import Pool
+from tick.sandbox.solana.scenarios import approve
 from tick.sources.clock import now
 from tick.tools.toolbox import Toolbox
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from tests.sandbox.solana.plans import HELIUS_FREE, PUBLIC
 from tests.solana.market import planted, scenes
 from tests.solana.market.scenes import checks
 from tests.solana.market.world import PERCENT, scatter, value
@@ -14,7 +15,6 @@ from tick.chains.solana.addresses import TOKEN_2022_PROGRAM, key_bytes
 from tick.chains.solana.rpc.client import SolanaRpc
 from tick.sandbox.solana.engine import SOL, new_address
 from tick.sandbox.solana.extensions import transfer_fee
-from tick.sandbox.solana.plans import HELIUS_FREE, PUBLIC
 from tick.sandbox.solana.pump import Pool
 
 PLANS = (PUBLIC, HELIUS_FREE)

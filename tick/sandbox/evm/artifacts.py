@@ -51,21 +51,27 @@ def packaged(path: str) -> Artifact:
     return Artifact.of(built["abi"], code if isinstance(code, str) else code["object"])
 
 
-def compiled(file: str, contract: str) -> Artifact:
-    """`compiled("Plain.sol", "PlainToken")`."""
-    built = _build(file)[contract]
+@cache
+def compile_contract(file: str, contract: str, folder: Path = _CONTRACTS) -> Artifact:
+    """Compile a contract that the Solidity file defines or imports. Files are looked for in
+    `folder`, and then among those that ship with the demo."""
+    definition = re.compile(rf"^contract {contract}\b", re.MULTILINE)
+    sources = _sources(file, folder).items()
+    home = next((name for name, source in sources if definition.search(source["content"])), file)
+    built = _build(home, folder)[contract]
     return Artifact.of(built["abi"], built["evm"]["bytecode"]["object"])
 
 
 @cache
-def _build(file: str) -> Any:
-    """Kept on disk under the content of the file and of those that it imports."""
+def _build(file: str, folder: Path) -> Any:
+    """Run solc. Its output is cached on disk under a hash of the file and its imports."""
+    sources = _sources(file, folder)
     settings = {
         "evmVersion": "cancun",
         "optimizer": {"enabled": True},
         "outputSelection": {file: {"*": ["abi", "evm.bytecode.object"]}},
     }
-    request = json.dumps({"language": "Solidity", "sources": _sources(file), "settings": settings})
+    request = json.dumps({"language": "Solidity", "sources": sources, "settings": settings})
     kept = installed() / "compiled" / f"{Path(file).stem}-{fingerprint(request)}.json"
     kept.parent.mkdir(exist_ok=True)
     with FileLock(kept.with_suffix(".lock")):
@@ -80,11 +86,12 @@ def _build(file: str) -> Any:
     return json.loads(kept.read_bytes())
 
 
-def _sources(file: str) -> dict[str, dict[str, str]]:
+def _sources(file: str, folder: Path) -> dict[str, dict[str, str]]:
     sources: dict[str, dict[str, str]] = {}
     wanted = [file]
     while wanted:
         if (name := wanted.pop()) not in sources:
-            sources[name] = {"content": (_CONTRACTS / name).read_text("utf-8")}
+            path = folder / name if (folder / name).exists() else _CONTRACTS / name
+            sources[name] = {"content": path.read_text("utf-8")}
             wanted += _LOCAL_IMPORT.findall(sources[name]["content"])
     return sources

@@ -1,45 +1,25 @@
-"""The local EVM chain, with a wrapped coin, a stablecoin and the venues."""
+"""The local EVM chain, with a wrapped coin, a stablecoin and Uniswap v2."""
 
 from contextlib import ExitStack
-from fractions import Fraction
-from functools import cached_property
 from typing import Any, Self
 
 import httpx
-from starlette.applications import Starlette
 
-from tick.sandbox.evm.anvil import running_anvil
-from tick.sandbox.evm.artifacts import compiled, packaged
-from tick.sandbox.evm.block_numbers import BlockNumbers
-from tick.sandbox.evm.blockscout import Blockscout, Plan
+from tick.sandbox.evm.artifacts import compile_contract, packaged
 from tick.sandbox.evm.client import ETHER, SandboxClient
-from tick.sandbox.evm.endpoint import Endpoint
-from tick.sandbox.evm.forks import Aerodrome, PancakeSwapV3, Slipstream
-from tick.sandbox.evm.indexer import Indexer
-from tick.sandbox.evm.lockers import Lockers
-from tick.sandbox.evm.pons import Pons
-from tick.sandbox.evm.profiles import Profile
+from tick.sandbox.evm.toolchain import running_anvil
 from tick.sandbox.evm.uniswap_v2 import UniswapV2
-from tick.sandbox.evm.uniswap_v3 import UniswapV3
-from tick.sandbox.evm.uniswap_v4 import UniswapV4
-from tick.sandbox.loopback import serve
 
 DOLLAR = 10**6
 """In raw units of the stablecoin."""
 COIN_PRICE_USD = 2_000
-VENUES = ("v2", "v3", "v4", "pons", "pancake", "aerodrome", "slipstream")
 
 
-class EvmSandbox(SandboxClient):
-    """Runs inside `with`. Entering raises NodeMissingError without Node.js. Venues other than
-    v2, and the lockers, are deployed on first use."""
+class LocalEvm(SandboxClient):
+    """A context manager that runs anvil. Entering raises NodeMissingError without Node.js."""
 
     def __init__(self, chain_id: int = 31337, kept_states: int = 128) -> None:
         self.chain_id, self._kept_states = chain_id, kept_states
-        self.app = Starlette()
-        """Serves the endpoints. Through `httpx.ASGITransport` it needs no socket."""
-        self._numberings: dict[tuple[Fraction, int], BlockNumbers] = {}
-        self._indexes: dict[BlockNumbers | None, Indexer] = {}
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -54,79 +34,23 @@ class EvmSandbox(SandboxClient):
 
     @property
     def config(self) -> dict[str, Any]:
-        """A `[chains.NAME]` entry, with what has been deployed so far."""
-        deployed = vars(self)
+        """The `[chains.NAME]` table that points Tick at this chain."""
         return {
             "chain_id": self.chain_id,
             "rpc_url": self.url,
             "wrapped_native": self.wrapped_native,
             "stablecoins": [self.stablecoin],
-            "venues": [deployed[name].config for name in VENUES if name in deployed],
-            "lockers": (self.lockers.config if "lockers" in deployed else {})
-            | ({"pons": [self.pons.locker]} if "pons" in deployed else {}),
+            "venues": [self.v2.config],
         }
-
-    def endpoint(self, profile: Profile, latency: float = 0) -> Endpoint:
-        """Another way to the same chain, with limits and counts of its own. `latency` is seconds
-        added to each reply."""
-        pace = profile.block_seconds, profile.first_block
-        blocks = self._numberings.setdefault(pace, BlockNumbers(self.rpc, *pace))
-        blocks.refresh()
-        path = f"/{len(self.app.routes)}"
-        endpoint = Endpoint(self, profile, blocks, self._app_url + path, latency)
-        self.app.add_route(path, endpoint.rpc, ["POST"])
-        return endpoint
-
-    def blockscout(
-        self, plan: Plan, endpoint: Endpoint | None = None, latency: float = 0
-    ) -> Blockscout:
-        """An index of the chain, in the block numbers of `endpoint` or else in anvil's own. It
-        has read the chain so far, and reads later blocks when it is next asked."""
-        blocks = endpoint.blocks if endpoint else None
-        index = self._indexes.setdefault(blocks, Indexer(self, blocks))
-        index.update()
-        node = self.endpoint(endpoint.profile.archive()) if endpoint else self
-        path = f"/{len(self.app.routes)}"
-        blockscout = Blockscout(index, node.reply, plan, self._app_url + path, latency)
-        self.app.add_route(path + "/{chain_id:int}/{path:path}", blockscout.serve, ["GET", "POST"])
-        return blockscout
-
-    @cached_property
-    def _app_url(self) -> str:
-        return self._running.enter_context(serve(self.app))
-
-    @cached_property
-    def v3(self) -> UniswapV3:
-        return UniswapV3(self, self.wrapped_native)
-
-    @cached_property
-    def v4(self) -> UniswapV4:
-        return UniswapV4(self, self.wrapped_native)
-
-    @cached_property
-    def pons(self) -> Pons:
-        return Pons(self, self.v4)
-
-    @cached_property
-    def pancake(self) -> PancakeSwapV3:
-        return PancakeSwapV3(self, self.wrapped_native)
-
-    @cached_property
-    def aerodrome(self) -> Aerodrome:
-        return Aerodrome(self, self.wrapped_native)
-
-    @cached_property
-    def slipstream(self) -> Slipstream:
-        return Slipstream(self, self.wrapped_native)
-
-    @cached_property
-    def lockers(self) -> Lockers:
-        return Lockers(self)
 
     def _deploy_basics(self) -> None:
         self.wrapped_native = self.deploy(packaged("@uniswap/v2-periphery/build/WETH9.json"))
         self.stablecoin = self.deploy(
-            compiled("Plain.sol", "CustomToken"), "Sandbox Dollar", "SUSD", 6, 10**12 * DOLLAR
+            compile_contract("Plain.sol", "CustomToken"),
+            "Sandbox Dollar",
+            "SUSD",
+            6,
+            10**12 * DOLLAR,
         )
         self.v2 = UniswapV2(self, self.wrapped_native)
         self.v2.open_pool(self.stablecoin, 10_000 * COIN_PRICE_USD * DOLLAR, 10_000 * ETHER)

@@ -1,20 +1,25 @@
-"""A local Solana that serves for as long as a block runs."""
+"""The local Solana, served over JSON-RPC on loopback."""
 
 from contextlib import ExitStack
 from typing import Any, Self
 
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+
 from tick.sandbox.loopback import serve
-from tick.sandbox.solana.endpoint import Endpoint
 from tick.sandbox.solana.engine import Engine
-from tick.sandbox.solana.front import attach, front
-from tick.sandbox.solana.plans import Plan
+from tick.sandbox.solana.methods import answer
 
 
-class SolanaSandbox(Engine):
+class LocalSolana(Engine):
+    """A context manager that serves the engine."""
+
     url: str
 
     def __enter__(self) -> Self:
-        self._app = front(self)
+        self._app = Starlette()
+        self._add_routes()
         self._serving = ExitStack()
         self.url = self._serving.enter_context(serve(self._app))
         return self
@@ -24,13 +29,14 @@ class SolanaSandbox(Engine):
 
     @property
     def config(self) -> dict[str, Any]:
-        """The `[chains.solana]` table that points Tick here."""
+        """The `[chains.solana]` table that points Tick at this chain."""
         return {"rpc_url": self.url}
 
-    def endpoint(self, plan: Plan, latency: float = 0) -> Endpoint:
-        """Another way to the same chain, with limits and counts of its own. `latency` is seconds
-        added to each reply."""
-        path = f"/{len(self._app.routes)}"
-        endpoint = Endpoint(self, plan, self.url + path, latency)
-        attach(self._app, path, endpoint)
-        return endpoint
+    def _add_routes(self) -> None:
+        self._app.add_route("/", self._rpc, ["POST"])
+
+    async def _rpc(self, request: Request) -> JSONResponse:
+        body = await request.json()
+        if isinstance(body, list):
+            return JSONResponse([answer(self, call) for call in body])
+        return JSONResponse(answer(self, body))

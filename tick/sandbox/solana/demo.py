@@ -3,22 +3,22 @@
 from decimal import Decimal
 
 from tick.chains.solana.venues.pump_curve import curve_address
-from tick.sandbox import stories
+from tick.sandbox import launches
 from tick.sandbox.example import Example
-from tick.sandbox.solana.chain import SolanaSandbox
+from tick.sandbox.solana.builder import SolanaStage
+from tick.sandbox.solana.chain import LocalSolana
 from tick.sandbox.solana.engine import SOL, new_address
-from tick.sandbox.solana.exposure import exposed_wallet
 from tick.sandbox.solana.extensions import NO_CAP, MintExtension, permanent_delegate, transfer_fee
 from tick.sandbox.solana.minting import create_mint
 from tick.sandbox.solana.pump import Curve
-from tick.sandbox.solana.stage import SolanaStage
+from tick.sandbox.solana.scenarios import exposed_wallet
 
 _BUYERS = 12
 _VIRTUAL_SOL = 300 * SOL
 _MINUTE = 60
 
 
-def plant_examples(sandbox: SolanaSandbox) -> list[Example]:
+def plant_examples(sandbox: LocalSolana) -> list[Example]:
     stage = SolanaStage(sandbox)
 
     def launch(
@@ -51,7 +51,7 @@ def plant_examples(sandbox: SolanaSandbox) -> list[Example]:
     taxed, _ = launch(dev, ("Toll Road", "TOLL"), transfer_fee(50, authority=dev))
     sandbox.send(taxed.coin.set_fee(4_500, NO_CAP, dev), payer=dev)
 
-    bundled = stories.bundled(stage)
+    bundled = launches.bundled(stage)
     stage.wait(_MINUTE)
     return [
         Example("A coin with its authorities revoked", plain.coin.address),

@@ -1,0 +1,1 @@
+"""The parts of the local chains that only tests, evals and benchmarks use."""

@@ -1,0 +1,1 @@
+"""More scenarios, and providers' limits, for the local Solana."""

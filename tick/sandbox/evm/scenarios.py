@@ -1,0 +1,91 @@
+"""The usual life of a planted token: deployed, then given a pool."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from tick.sandbox.evm.artifacts import Artifact, compile_contract
+from tick.sandbox.evm.chain import DOLLAR, LocalEvm
+from tick.sandbox.evm.client import ETHER
+
+BURN_ADDRESS = "0x000000000000000000000000000000000000dead"
+
+
+@dataclass(frozen=True)
+class Launch:
+    token: str
+    pool: str
+
+
+def launch(
+    sandbox: LocalEvm,
+    artifact: Artifact,
+    *arguments: Any,
+    depth: int = 50 * ETHER,
+    quote: str | None = None,
+) -> Launch:
+    """All that the deployer gets goes into a v2 pool, whose LP tokens are burned."""
+    token = sandbox.deploy(artifact, *arguments)
+    held = sandbox.call(token, "balanceOf(address)", "uint256", sandbox.deployer)
+    return Launch(token, sandbox.v2.open_pool(token, held, depth, quote=quote, lp_to=BURN_ADDRESS))
+
+
+def taxed_token(
+    sandbox: LocalEvm, *, buy: int = 0, sell: int = 0, transfer: int = 0, **pool: Any
+) -> Launch:
+    """Rates are in basis points."""
+    artifact = compile_contract("Demo.sol", "TaxToken")
+    return launch(sandbox, artifact, sandbox.v2.router, buy, sell, transfer, **pool)
+
+
+def draw_buyers(sandbox: LocalEvm, token: str, count: int, coins: int = ETHER // 10) -> list[str]:
+    """New wallets, each of which has bought in the v2 pool."""
+    buyers = [sandbox.new_wallet() for _ in range(count)]
+    for buyer in buyers:
+        sandbox.v2.buy(token, coins, buyer)
+    return buyers
+
+
+def renounce(sandbox: LocalEvm, contract: str) -> str:
+    sandbox.send(contract, "renounceOwnership()")
+    return contract
+
+
+UNLIMITED = 2**256 - 1
+_LURES_AT_ONCE = 125
+
+
+def saver(sandbox: LocalEvm, dollars: int = 1_000) -> str:
+    """A wallet that was sent coin and dollars."""
+    wallet = sandbox.new_wallet(0)
+    sandbox.send(wallet, "fund()", value=ETHER)
+    sandbox.send(sandbox.stablecoin, "transfer(address,uint256)", wallet, dollars * DOLLAR)
+    return wallet
+
+
+def thief(sandbox: LocalEvm) -> str:
+    """A plain wallet that has sent a transaction."""
+    wallet = sandbox.new_wallet()
+    sandbox.send(wallet, "ping()", sender=wallet)
+    return wallet
+
+
+def approve(
+    sandbox: LocalEvm, owner: str, token: str, spender: str, amount: int = UNLIMITED
+) -> None:
+    sandbox.send(token, "approve(address,uint256)", spender, amount, sender=owner)
+
+
+def spray_lures(sandbox: LocalEvm, victim: str, count: int) -> None:
+    mill, spender = sandbox.deploy(compile_contract("Demo.sol", "LureMill")), thief(sandbox)
+    for done in range(0, count, _LURES_AT_ONCE):
+        batch = min(_LURES_AT_ONCE, count - done)
+        sandbox.send(mill, "spray(address,address,uint256)", victim, spender, batch)
+
+
+def exposed_wallet(sandbox: LocalEvm) -> str:
+    """A real grant to a stranger, among a router's and some lures."""
+    wallet = saver(sandbox, 12_500)
+    approve(sandbox, wallet, sandbox.stablecoin, sandbox.v2.router, 500 * DOLLAR)
+    approve(sandbox, wallet, sandbox.stablecoin, thief(sandbox))
+    spray_lures(sandbox, wallet, 3)
+    return wallet
