@@ -12,7 +12,6 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from tick.cli.serving import SERVER_OPTIONS, listen, page_url, worker_app
-from tick.domain.memo import json_of
 from tick.server.bodies import read_object
 from tick.server.streams import EventStream, event
 
@@ -30,7 +29,7 @@ def peer_app(name: str, model_url: str) -> Starlette:
                 said += piece
                 yield event(to_json(piece), "text")
             else:
-                yield event(json_of(piece), "result")
+                yield event(to_json(piece), "result")
         yield event(said.encode(), "answer")
 
     async def chat(request: Request) -> Response:

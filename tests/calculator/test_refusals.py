@@ -1,7 +1,7 @@
 import pytest
 
 from tick.domain.errors import InputError
-from tick.tools.deadline import Deadline
+from tick.sources.deadline import Deadline
 from tick.tools.declaration import Context
 from tick.tools.toolbox import tool_named
 

@@ -10,7 +10,7 @@ from tests.support.environment import local_settings
 from tests.support.virtual import in_virtual_time
 from tick.chains.evm.rpc.calls import Call
 from tick.chains.evm.rpc.node import EvmNode
-from tick.sources.clock import now
+from tick.sources.deadline import now
 from tick.sources.errors import UpstreamError
 from tick.sources.transient_failures import tracking_failures
 from tick.sources.transport import Request, Transport, Upstream

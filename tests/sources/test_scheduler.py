@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 from tests.support.environment import local_settings
 from tests.support.virtual import in_virtual_time
 from tick.config.settings import load_settings
-from tick.sources.clock import now
+from tick.sources.deadline import now
 from tick.sources.errors import UpstreamError
 from tick.sources.jsonrpc import JsonRpc
 from tick.sources.limiter import Priority

@@ -5,7 +5,7 @@ import asyncio
 import httpx
 
 from evals.faults.virtual_time import VirtualLoop
-from tick.sources.clock import now
+from tick.sources.deadline import now
 
 _ROUND_TRIP_SECONDS = 0.1
 

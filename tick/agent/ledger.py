@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from tick.domain.answer import Call
 from tick.domain.check import Check
 from tick.domain.figure import METHOD, Figure, Subject
-from tick.domain.memo import kept_with
 from tick.domain.result import ToolResult
 from tick.domain.sentence import Wording
 
@@ -36,11 +36,11 @@ class ToolRun:
     earlier: bool
     """Whether it ran in an earlier turn."""
 
-    @property
+    @cached_property
     def figures(self) -> Mapping[str, Figure]:
         """Every figure in the result, by name. They are found by walking the result, so that no
         tool can forget to register one."""
-        return kept_with(self.result, "figures", lambda: dict(self._walk()))
+        return dict(self._walk())
 
     def entry(self, name: str) -> LedgerEntry:
         return LedgerEntry(self.key(name), self.figures[name], self)

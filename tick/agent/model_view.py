@@ -7,7 +7,6 @@ from typing import Any
 
 from tick.agent.ledger import LedgerEntry, Piece, ToolRun
 from tick.domain.figure import Figure, Subject, Unit
-from tick.domain.memo import kept_with
 from tick.domain.result import Row
 from tick.tools.for_models import plain_word
 
@@ -16,10 +15,6 @@ _PLAIN_CELL = re.compile(r"[\w .,:%+*/()-]{0,120}", re.ASCII)
 
 
 def result_view(tool_run: ToolRun) -> str:
-    return kept_with(tool_run.result, ("view", tool_run.call.id), lambda: _view(tool_run))
-
-
-def _view(tool_run: ToolRun) -> str:
     """Write the result as JSON, dropping rows until it fits, so that it is never cut mid-value."""
     result = tool_run.result
     view = {

@@ -1,37 +1,48 @@
-"""Reads that several parts of one probe need, made once."""
+"""Single-flight: callers that need the same read share one run of it."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Hashable
 from functools import wraps
 from typing import Any, TypeVar
 
 T = TypeVar("T")
-P = TypeVar("P", bound="SharedReads")
+S = TypeVar("S", bound="SharedReads")
 
 
 class SharedReads:
-    """Unlike a cache, it keeps failures too: all checks of one look see the same facts."""
+    """Runs each keyed read once and keeps its outcome.
+
+    Unlike `alru_cache`, it keeps failures too, so that all checks of one token see the same
+    facts, and a read goes on when a caller stops waiting for it."""
 
     def __init__(self) -> None:
-        self.reads: dict[object, asyncio.Task[Any]] = {}
+        self._tasks: dict[Hashable, asyncio.Task[Any]] = {}
+
+    async def shared(self, key: Hashable, read: Callable[[], Coroutine[Any, Any, T]]) -> T:
+        if key not in self._tasks:
+            self._tasks[key] = asyncio.create_task(read())
+        result: T = await asyncio.shield(self._tasks[key])
+        return result
+
+    def discard(self, key: Hashable) -> None:
+        """Forget a read, and cancel it if it is still running."""
+        self._tasks.pop(key).cancel()
 
     def close(self) -> None:
-        """What was read is kept, and what was cut short is read again if it is asked for."""
-        for read, task in list(self.reads.items()):
+        """Cancel the unfinished reads, which start again if they are asked for."""
+        for key, task in list(self._tasks.items()):
             if task.cancel() or task.cancelled():
-                del self.reads[read]
+                del self._tasks[key]
             else:
+                # Otherwise asyncio logs a failure that nobody awaited.
                 task.exception()
 
 
-def once(read: Callable[[P], Coroutine[Any, Any, T]]) -> Callable[[P], Coroutine[Any, Any, T]]:
-    """For a probe's methods, and for functions that take only the probe."""
+def once(read: Callable[[S], Coroutine[Any, Any, T]]) -> Callable[[S], Coroutine[Any, Any, T]]:
+    """Decorate a function whose only argument is a `SharedReads`, to run once for each."""
 
     @wraps(read)
-    async def shared(probe: P) -> T:
-        if read not in probe.reads:
-            probe.reads[read] = asyncio.create_task(read(probe))
-        result: T = await asyncio.shield(probe.reads[read])
-        return result
+    async def shared(owner: S) -> T:
+        return await owner.shared(read, lambda: read(owner))
 
     return shared

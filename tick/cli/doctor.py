@@ -18,8 +18,9 @@ from tick.config.settings import Settings
 from tick.domain.errors import InputError
 from tick.domain.quote import NATIVE
 from tick.domain.result import ToolResult
-from tick.domain.unread import RETRY, Unread, UnreadableError
+from tick.domain.unread import Unread, UnreadableError
 from tick.sources.address_lists import AddressLists
+from tick.sources.deadline import Deadline
 from tick.sources.dexscreener import DexScreener
 from tick.sources.jupiter import Jupiter
 from tick.sources.robinhood import Robinhood
@@ -27,7 +28,6 @@ from tick.sources.token_lists import TokenLists
 from tick.sources.xstocks import XStocks
 from tick.sources.zerox import ZeroX
 from tick.store.store import StoreDownError
-from tick.tools.deadline import Deadline
 from tick.tools.toolbox import Toolbox
 
 _SECONDS = 20
@@ -102,7 +102,7 @@ async def _whole(running: Awaitable[ToolResult]) -> None:
     except InputError as error:
         raise UnreadableError(str(error)) from None
     if gap := next((check for check in result.checks if check.cause), None):
-        raise UnreadableError(gap.cause or "", gap.remedy or RETRY)
+        raise UnreadableError.of(gap.unread)
 
 
 async def _service(name: str, ask: Callable[[], Awaitable[object]]) -> Diagnosis:

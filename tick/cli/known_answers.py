@@ -18,7 +18,7 @@ from tick.domain.answer import ModelRequest, Turn
 from tick.domain.check import Check, Status
 from tick.domain.errors import InputError
 from tick.domain.stamp import Stamp
-from tick.domain.unread import RETRY, Unread
+from tick.domain.unread import Unread
 from tick.sources.meter import Meter
 from tick.tools.toolbox import Toolbox
 
@@ -91,7 +91,7 @@ def _unknowns(checks: Sequence[Check]) -> dict[Unread, list[str]]:
     ids = defaultdict(list)
     for check in checks:
         if check.cause:
-            ids[Unread(check.cause, check.remedy or RETRY)].append(check.id)
+            ids[check.unread].append(check.id)
     return ids
 
 

@@ -4,10 +4,8 @@ from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
-from pydantic_core import to_json
 
 from tick.domain.figure import Evidence, Source, Subject, Unit
-from tick.domain.memo import json_of, kept_with
 from tick.domain.result import ToolResult
 from tick.domain.stamp import Stamp
 from tick.domain.visual import Visual
@@ -73,13 +71,6 @@ class Answer(Evidence):
     narrator: Literal["model", "rules"]
     withheld: bool
     """The message may have held a secret, so a client must not keep or show it."""
-
-    def as_json(self, *, charts: bool = True) -> bytes:
-        """The charts are written once for all who are shown them, and the rest once for the
-        store and the asker."""
-        words = kept_with(self, "words", lambda: to_json(self, exclude={"visuals"}))
-        drawn = b",".join(map(json_of, self.visuals if charts else ()))
-        return b'%b,"visuals":[%b]}' % (words.removesuffix(b"}"), drawn)
 
 
 class Refusal(Evidence):

@@ -1,10 +1,11 @@
 """One question about a subject, and how it came out."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 
-from pydantic import computed_field
+from pydantic import Field, computed_field
+from pydantic.json_schema import SkipJsonSchema
 
 from tick.domain.figure import Figure
 from tick.domain.sentence import Wording
@@ -41,11 +42,18 @@ class Check(Wording):
     confidence: Confidence | None = None
     cause: str | None = None
     remedy: str | None = None
+    transient: SkipJsonSchema[bool] = Field(default=False, exclude=True)
+    """`Unread.transient` of an unknown check. It is neither sent nor stored."""
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def summary(self) -> str:
         return str(self)
+
+    @property
+    def unread(self) -> Unread:
+        """Why an unknown check is unknown."""
+        return Unread(self.cause or "", self.remedy or "", transient=self.transient)
 
     @property
     def is_warning(self) -> bool:
@@ -90,9 +98,7 @@ class CheckKind:
         """`known` is a sentence on the part that was read."""
         verdict = "The rest is unknown" if known else f"{self.title.capitalize()} is unknown"
         template = f"{known} {verdict}: {unread.cause}. {unread.remedy}".strip()
-        return self._outcome(
-            Status.UNKNOWN, template, figures, cause=unread.cause, remedy=unread.remedy
-        )
+        return self._outcome(Status.UNKNOWN, template, figures, **asdict(unread))
 
     def _outcome(
         self, status: Status, template: str, figures: Mapping[str, Figure] | None, **more: str

@@ -29,6 +29,10 @@ class ToolResult(Evidence):
     data: dict[str, list[Row]]
     method: str
 
+    def __hash__(self) -> int:
+        """Pydantic's own hash fails on the lists."""
+        return hash((self.tool, self.subject, self.as_of))
+
     @property
     def warnings(self) -> list[Check]:
         return _warnings(self.checks)

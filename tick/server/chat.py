@@ -14,7 +14,6 @@ from tick.agent.agent import Agent, Question
 from tick.agent.calls import Event, Status
 from tick.domain.answer import Answer, Call
 from tick.domain.errors import NotFoundError
-from tick.domain.memo import json_of
 from tick.domain.result import ToolResult
 from tick.server.bodies import json_response, read_object
 from tick.server.errors import INTERNAL
@@ -45,7 +44,7 @@ async def chat(request: Request) -> Response:
     question = await agent.accept(asked.message, asked.conversation_id)
     if "text/event-stream" in request.headers.get("accept", "").lower():
         return EventStream(_events(agent, question))
-    return json_response((await agent.answer(question)).as_json())
+    return json_response(to_json(await agent.answer(question)))
 
 
 async def _events(agent: Agent, question: Question) -> AsyncGenerator[bytes]:
@@ -61,7 +60,7 @@ async def _events(agent: Agent, question: Question) -> AsyncGenerator[bytes]:
             is_over = any(news is None for news in ready)
             if written := b"".join(_encoded(news) for news in ready if news):
                 yield written
-        yield event(answering.result().as_json(), "answer")
+        yield event(to_json(answering.result()), "answer")
     except Exception:
         _log.exception("A streamed answer failed")
         yield event(to_json(INTERNAL), "error")
@@ -73,7 +72,7 @@ async def _events(agent: Agent, question: Question) -> AsyncGenerator[bytes]:
 def _encoded(news: Event) -> bytes:
     if isinstance(news, Status):
         return event(to_json(news), "status")
-    return event(json_of(news), "result" if isinstance(news, ToolResult) else "visual")
+    return event(to_json(news), "result" if isinstance(news, ToolResult) else "visual")
 
 
 async def receipt(request: Request) -> Response:

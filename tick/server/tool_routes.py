@@ -1,10 +1,10 @@
 """/v1/tools: the declarations, and one call."""
 
+from pydantic_core import to_json
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from tick.agent.agent import Agent
-from tick.domain.memo import json_of
 from tick.server.bodies import json_response, read_object
 from tick.tools.toolbox import tool_named, tool_names
 
@@ -25,4 +25,4 @@ async def list_tools(_: Request) -> Response:
 async def call_tool(request: Request) -> Response:
     agent: Agent = request.scope["state"]["agent"]
     tool = tool_named(request.path_params["name"])
-    return json_response(json_of(await agent.tools.run(tool.name, await read_object(request))))
+    return json_response(to_json(await agent.tools.run(tool.name, await read_object(request))))

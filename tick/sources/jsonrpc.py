@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from pydantic import SecretStr, TypeAdapter
 
 from tick.config.chain import Chain
-from tick.sources.clock import now
+from tick.sources.deadline import now
 from tick.sources.errors import UpstreamError
 from tick.sources.jsonrpc_dialect import Dialect
 from tick.sources.jsonrpc_node import Node, Params

@@ -9,7 +9,7 @@ from contextvars import Context, copy_context
 from dataclasses import dataclass, field
 from typing import Any
 
-from tick.sources.clock import now
+from tick.sources.deadline import now
 from tick.sources.errors import RateLimitError, UpstreamError
 from tick.sources.jsonrpc_dialect import Dialect
 from tick.sources.jsonrpc_replies import NODE, RpcError, results_in

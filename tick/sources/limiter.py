@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum, auto
 from itertools import count
 
-from tick.sources.clock import now
+from tick.sources.deadline import now
 
 # A request can reach the upstream this much later than usual, as the first on a connection does.
 _LEAST_DELAY, _MOST_DELAY = 0.01, 0.3

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import tenacity
 
-from tick.sources.clock import now
+from tick.sources.deadline import now
 from tick.sources.errors import RateLimitError, UpstreamError
 from tick.sources.limiter import Limiter, Priority, Ticket, TooLateError
 

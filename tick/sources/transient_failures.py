@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 from tick.domain.unread import UnreadableError
-from tick.sources.clock import now
+from tick.sources.deadline import now
 
 # A request may be dropped as not needed. In work that waited this long, it was given up on.
 _LATE_SECONDS = 0.7

@@ -14,8 +14,8 @@ from typing import Any, TypeVar
 import httpx
 from async_lru import alru_cache
 
-from tick.sources.clock import now
 from tick.sources.connections import Connections
+from tick.sources.deadline import now
 from tick.sources.errors import RateLimitError, SpentError, UpstreamError
 from tick.sources.limiter import Limiter
 from tick.sources.meter import Meter

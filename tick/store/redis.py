@@ -11,7 +11,7 @@ from redis.exceptions import RedisError
 from tick.config.settings import ConfigError
 from tick.domain.answer import Turn
 from tick.store.store import FORMAT_VERSION, StoreDownError
-from tick.store.stored_turn import packed, unpacked
+from tick.store.stored_turn import decode_turns, encode_turn
 
 TIMEOUT_SECONDS = 1
 _BUDGET_SECONDS = 2 * 86_400
@@ -23,7 +23,7 @@ class RedisStore:
         self._retention = retention
 
     async def save(self, turn: Turn) -> None:
-        answer, stored = turn.answer, packed(turn)
+        answer, stored = turn.answer, encode_turn(turn)
         conversation = _conversation(answer.conversation_id)
 
         def write(pipeline: Pipeline) -> None:
@@ -37,13 +37,13 @@ class RedisStore:
 
     async def turn(self, answer_id: str) -> Turn | None:
         (stored,) = await self._run(lambda pipeline: pipeline.get(_turn(answer_id)))
-        return (await unpacked([stored]))[0] if stored else None
+        return (await decode_turns([stored]))[0] if stored else None
 
     async def recent_turns(self, conversation_id: str, most: int) -> list[Turn]:
         if not (keys := await self._turn_keys(conversation_id, -most)):
             return []
         (turns,) = await self._run(lambda pipeline: pipeline.mget(keys))
-        return await unpacked(filter(None, turns))
+        return await decode_turns(filter(None, turns))
 
     async def forget(self, conversation_id: str) -> bool:
         keys = [_conversation(conversation_id), *await self._turn_keys(conversation_id, 0)]

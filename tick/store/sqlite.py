@@ -13,7 +13,7 @@ import platformdirs
 from tick.config.settings import ConfigError
 from tick.domain.answer import Turn
 from tick.store.store import FORMAT_VERSION, IN_MEMORY, StoreDownError
-from tick.store.stored_turn import packed, unpacked
+from tick.store.stored_turn import decode_turns, encode_turn
 
 _APPLICATION_ID = int.from_bytes(b"Tick")
 _PURGE_SECONDS = 3_600
@@ -52,12 +52,12 @@ class SqliteStore:
             turn.answer.id,
             turn.answer.conversation_id,
             int(turn.asked_at.timestamp()),
-            packed(turn),
+            encode_turn(turn),
         )
 
     async def turn(self, answer_id: str) -> Turn | None:
         rows = await self._rows("SELECT turn FROM turns WHERE answer_id = ?", answer_id)
-        return (await unpacked(rows[0]))[0] if rows else None
+        return (await decode_turns(rows[0]))[0] if rows else None
 
     async def recent_turns(self, conversation_id: str, most: int) -> list[Turn]:
         rows = await self._rows(
@@ -65,7 +65,7 @@ class SqliteStore:
             conversation_id,
             most,
         )
-        return await unpacked(row[0] for row in reversed(rows))
+        return await decode_turns(row[0] for row in reversed(rows))
 
     async def forget(self, conversation_id: str) -> bool:
         gone = await self._rows(

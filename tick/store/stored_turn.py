@@ -1,4 +1,4 @@
-"""A turn as bytes: a line of JSON, then its calls' results as gzipped lines of JSON."""
+"""The stored form of a turn: a line of JSON, then its calls' results as gzipped lines of JSON."""
 
 import asyncio
 import gzip
@@ -8,40 +8,34 @@ from functools import cache
 from pydantic_core import from_json, to_json
 
 from tick.domain.answer import Turn
-from tick.domain.memo import kept_with
 from tick.domain.result import ToolResult
 
 
-def packed(turn: Turn) -> bytes:
-    """Without the answer's charts, which can be made again from the calls."""
-    rest = to_json(turn, exclude={"answer": True, "calls": {"__all__": {"result"}}})
-    head = b'{"answer":%b,%b\n' % (turn.answer.as_json(charts=False), rest.removeprefix(b"{"))
-    return b"".join([head, *(_member(call.result) for call in turn.calls)])
+def encode_turn(turn: Turn) -> bytes:
+    """Serialise a turn without its charts, which can be drawn again from the results."""
+    bare = turn.model_copy(update={"answer": turn.answer.model_copy(update={"visuals": []})})
+    head = to_json(bare, exclude={"calls": {"__all__": {"result"}}})
+    results = "".join(f"{_encode_result(call.result)}\n" for call in turn.calls)
+    return head + b"\n" + gzip.compress(results.encode(), compresslevel=3)
 
 
-async def unpacked(turns: Iterable[bytes]) -> list[Turn]:
-    """Each follow-up stores again the results that it rests on, and these are parsed once."""
-    parse = cache(_result)
-    return await asyncio.to_thread(lambda: [_turn(stored, parse) for stored in turns])
+async def decode_turns(turns: Iterable[bytes]) -> list[Turn]:
+    # A follow-up stores again the results that it rests on, so the same line often recurs.
+    decode_result = cache(_decode_result)
+    return await asyncio.to_thread(lambda: [_decode_turn(turn, decode_result) for turn in turns])
 
 
-def _turn(stored: bytes, parse: Callable[[bytes], ToolResult | None]) -> Turn:
-    head, _, members = stored.partition(b"\n")
+def _encode_result(result: ToolResult | None) -> str:
+    return result.model_dump_json(exclude_computed_fields=True) if result else "null"
+
+
+def _decode_turn(stored: bytes, decode_result: Callable[[bytes], ToolResult | None]) -> Turn:
+    head, _, results = stored.partition(b"\n")
     turn = from_json(head)
-    for call, line in zip(turn["calls"], gzip.decompress(members).splitlines(), strict=True):
-        call["result"] = parse(line)
+    for call, line in zip(turn["calls"], gzip.decompress(results).splitlines(), strict=True):
+        call["result"] = decode_result(line)
     return Turn.model_validate(turn)
 
 
-def _result(line: bytes) -> ToolResult | None:
+def _decode_result(line: bytes) -> ToolResult | None:
     return None if line == b"null" else ToolResult.model_validate_json(line)
-
-
-def _member(result: ToolResult | None) -> bytes:
-    """Gzip's members can be joined, so a result that many turns share is compressed once."""
-
-    def compress() -> bytes:
-        text = result.model_dump_json(exclude_computed_fields=True) if result else "null"
-        return gzip.compress(f"{text}\n".encode(), compresslevel=3)
-
-    return kept_with(result, "stored", compress) if result else compress()

@@ -9,8 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from tick.chains.registry import Chains
 from tick.domain.figure import Figure
 from tick.domain.result import ToolResult
+from tick.sources.deadline import Deadline
 from tick.sources.hub import Sources
-from tick.tools.deadline import Deadline
 
 
 class Arguments(BaseModel):

@@ -1,18 +1,17 @@
-"""People who ask the same thing at about the same time share one run of the tool."""
+"""Request coalescing and the result cache: identical calls share one run of the tool."""
 
-import asyncio
 import hashlib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from cachetools import TTLCache
+from pydantic_core import to_json
 
+from tick.chains.shared_reads import SharedReads
 from tick.domain.figure import Figure
-from tick.domain.memo import json_of
 from tick.domain.result import ToolResult
-from tick.domain.unread import RETRY
 from tick.sources.transient_failures import tracking_failures
 from tick.store.store import Store, StoreDownError
 from tick.tools.toolbox import Toolbox, tool_named
@@ -22,25 +21,34 @@ OnEarly = Callable[[ToolResult], None]
 
 
 @dataclass
-class _Flight:
-    task: asyncio.Task[ToolResult] = field(init=False)
-    passengers: list[OnEarly] = field(default_factory=list)
+class _Waiters:
+    """The callers that are waiting for one run, and its latest early result."""
+
+    callbacks: list[OnEarly] = field(default_factory=list)
     early: ToolResult | None = None
 
     def publish(self, early: ToolResult) -> None:
         self.early = early
-        for on_early in self.passengers:
+        for on_early in self.callbacks:
             on_early(early)
 
 
+class _Cached(NamedTuple):
+    result: ToolResult
+    size: int
+
+
 class SingleFlight:
+    """Runs tools for the server. A run is cancelled when its last caller leaves."""
+
     def __init__(self, toolbox: Toolbox, store: Store) -> None:
         self.toolbox = toolbox
         self.store = store
-        self._seconds = toolbox.settings.limits.cache_seconds
-        self._flying: dict[str, _Flight] = {}
-        self._landed: TTLCache[str, ToolResult] = TTLCache(
-            _CACHE_BYTES, self._seconds, getsizeof=lambda result: len(json_of(result))
+        self._cache_seconds = toolbox.settings.limits.cache_seconds
+        self._runs = SharedReads()
+        self._waiters: dict[str, _Waiters] = {}
+        self._cache: TTLCache[str, _Cached] = TTLCache(
+            _CACHE_BYTES, self._cache_seconds, getsizeof=lambda cached: cached.size
         )
 
     async def run(
@@ -52,41 +60,41 @@ class SingleFlight:
         *,
         fresh: bool = False,
     ) -> ToolResult:
-        """`fresh` passes over cached results."""
+        """Return the tool's result. With `fresh`, cached results are not used."""
         if tool_named(name).reads_ledger:
             return await self.toolbox.run(name, arguments, on_early, cited)
         key = f"{name} {sorted(arguments.items())}"
         if not fresh:
             with suppress(KeyError):
-                return self._landed[key]
-        if (flight := self._flying.get(key)) is None:
-            flight = self._flying[key] = _Flight()
-            flight.task = asyncio.create_task(self._fly(key, name, arguments, flight, fresh))
-        elif flight.early:
-            on_early(flight.early)
-        flight.passengers.append(on_early)
+                return self._cache[key].result
+        waiters = self._waiters.setdefault(key, _Waiters())
+        if waiters.early:
+            on_early(waiters.early)
+        waiters.callbacks.append(on_early)
         try:
-            return await asyncio.shield(flight.task)
+            return await self._runs.shared(
+                key, lambda: self._run_and_cache(key, name, arguments, waiters.publish, fresh)
+            )
         finally:
-            flight.passengers.remove(on_early)
-            if not flight.passengers:
-                del self._flying[key]
-                flight.task.cancel()
+            waiters.callbacks.remove(on_early)
+            if not waiters.callbacks:
+                del self._waiters[key]
+                self._runs.discard(key)
 
-    async def _fly(
-        self, key: str, name: str, arguments: Mapping[str, Any], flight: _Flight, fresh: bool
+    async def _run_and_cache(
+        self, key: str, name: str, arguments: Mapping[str, Any], on_early: OnEarly, fresh: bool
     ) -> ToolResult:
         digest = hashlib.sha256(key.encode()).hexdigest()
         with suppress(StoreDownError):
-            if self._seconds and not fresh and (text := await self.store.cached(digest)):
+            if self._cache_seconds and not fresh and (text := await self.store.cached(digest)):
                 return ToolResult.model_validate_json(text)
-        with tracking_failures() as setbacks:
-            result = await self.toolbox.run(name, arguments, flight.publish)
-        self._landed.pop(key, None)
-        # A read can also run out of time in a queue, or fail in a flight that another run began.
-        failed = setbacks or any(RETRY in (check.remedy or "") for check in result.checks)
-        if self._seconds and not failed and len(json_of(result)) < _CACHE_BYTES:
-            self._landed[key] = result
+        with tracking_failures() as failures:
+            result = await self.toolbox.run(name, arguments, on_early)
+        self._cache.pop(key, None)
+        # A read can also time out in a queue, or fail in a request that another run began.
+        failed = failures or any(check.transient for check in result.checks)
+        if self._cache_seconds and not failed and len(text := to_json(result)) < _CACHE_BYTES:
+            self._cache[key] = _Cached(result, len(text))
             with suppress(StoreDownError):
-                await self.store.cache(digest, json_of(result), self._seconds)
+                await self.store.cache(digest, text, self._cache_seconds)
         return result

@@ -1,8 +1,10 @@
 """Every chart of a result."""
 
 from collections.abc import Callable, Iterator
+from weakref import WeakKeyDictionary
 
-from tick.domain.memo import kept_with
+from cachetools import cached
+
 from tick.domain.result import ToolResult
 from tick.domain.visual import Visual
 from tick.visuals.bars import flows, weights
@@ -26,10 +28,13 @@ _NO_TABLE = {"chains", *(name for names in _DRAWN_FROM.values() for name in name
 
 
 def charts_of(result: ToolResult, call: str) -> list[Visual]:
-    drawn = kept_with(result, "charts", lambda: list(filter(None, _charts(result))))
-    return kept_with(
-        result, ("charts", call), lambda: [c.model_copy(update={"call": call}) for c in drawn]
-    )
+    return [chart.model_copy(update={"call": call}) for chart in _shared_charts(result)]
+
+
+@cached(WeakKeyDictionary(), key=lambda result: result)
+def _shared_charts(result: ToolResult) -> list[Visual]:
+    """Draw a result once, however many people are shown it."""
+    return list(filter(None, _charts(result)))
 
 
 def _charts(result: ToolResult) -> Iterator[Visual | None]:

@@ -5,7 +5,7 @@ from async_lru import alru_cache
 from tick.chains.evm.rpc.node import EvmNode
 from tick.chains.evm.snapshot import Snapshot
 from tick.config.chain import Chain
-from tick.sources.clock import now
+from tick.sources.deadline import now
 from tick.sources.transient_failures import track_request
 
 _SECONDS = 2

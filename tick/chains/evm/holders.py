@@ -100,4 +100,4 @@ def _within(supply: int, holders: list[Holder]) -> list[Holder]:
     for counted in (holders, [each for each in holders if each.kind is not HolderKind.BURN]):
         if sum(each.balance for each in counted) <= supply + supply // _ROUNDING_DIVISOR:
             return counted
-    raise UnreadableError(OVERSTATED.cause, OVERSTATED.remedy)
+    raise UnreadableError.of(OVERSTATED)

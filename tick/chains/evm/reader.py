@@ -25,7 +25,7 @@ from tick.domain.history import Funding, Launch
 from tick.domain.quote import NATIVE, Quote
 from tick.domain.token import AddressKind, Identity
 from tick.domain.unread import Unread, UnreadableError
-from tick.sources.clock import now
+from tick.sources.deadline import now
 from tick.sources.hub import Sources
 from tick.sources.transient_failures import track_request
 

@@ -72,7 +72,7 @@ class SolanaProbe(TokenContext):
         mint = await self.mint()
         gap = unread_extensions(mint.extensions)
         if gap and Extension.TRANSFER_FEE not in mint.extensions:
-            raise UnreadableError(gap.cause, gap.remedy)
+            raise UnreadableError.of(gap)
         source = (await self.snapshot()).source
         return tax_in_epoch(fee_schedule(mint), await self.fee_epoch(), mint, source)
 

@@ -16,7 +16,7 @@ from tick.domain.history import Funding, Launch
 from tick.domain.quote import Quote
 from tick.domain.token import AddressKind, Identity
 from tick.domain.unread import Unread
-from tick.sources.clock import now
+from tick.sources.deadline import now
 from tick.sources.hub import Sources
 
 _HANDOVER_SECONDS = 2

@@ -131,4 +131,4 @@ class TokenContext(SharedReads):
             return await self.rpc.epoch()
         except UnreadableError as error:
             self.notes.add("The epoch could not be read, so the fee in force is unknown.")
-            raise UnreadableError(_NO_EPOCH, error.unread.remedy) from None
+            raise UnreadableError.of(error.unread.with_cause(_NO_EPOCH)) from None

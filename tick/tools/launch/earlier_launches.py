@@ -7,7 +7,7 @@ from tick.chains.base import ChainReader, TokenProbe
 from tick.domain.amounts import share
 from tick.domain.history import EarlierLaunch, Launch
 from tick.domain.unread import Unread
-from tick.tools.deadline import Deadline
+from tick.sources.deadline import Deadline
 from tick.tools.launch.following import follow_wallets
 from tick.tools.launch.rules.activity import Activity
 from tick.tools.launch.rules.dev import dev_activity

@@ -8,7 +8,7 @@ from operator import attrgetter
 from tick.chains.base import TokenProbe
 from tick.domain.history import History
 from tick.domain.unread import Unread
-from tick.tools.deadline import Deadline
+from tick.sources.deadline import Deadline
 from tick.tools.launch.rules.activity import Activity
 from tick.tools.launch.rules.flow import follow
 from tick.tools.launch.rules.record import Record

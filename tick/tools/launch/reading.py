@@ -9,7 +9,7 @@ from tick.chains.base import ChainReader, TokenProbe
 from tick.domain.history import History, Launch
 from tick.domain.holders import Holders
 from tick.domain.unread import STILL_READING, Unread
-from tick.tools.deadline import Deadline
+from tick.sources.deadline import Deadline
 from tick.tools.launch.following import dev_circle, follow_wallets
 from tick.tools.launch.rules.activity import Activity
 from tick.tools.launch.rules.fresh_wallets import second_hops

@@ -13,8 +13,8 @@ from tick.domain.figure import USER, Figure
 from tick.domain.perp import MAIN_DEX, Perp, is_per_thousand, split_name
 from tick.domain.sentence import Sentence
 from tick.domain.unread import Unread
+from tick.sources.deadline import Deadline
 from tick.sources.hyperliquid_markets import HyperliquidMarkets
-from tick.tools.deadline import Deadline
 
 _LINK = re.compile(r"\S*/trade/([^?#\s]+)\S*")
 _SUFFIX = re.compile(r"(?<=\w)([-/_ ]?usd[ct]?)?([-/_ .]?perps?|\.p)?$")

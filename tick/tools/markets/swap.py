@@ -13,7 +13,7 @@ from tick.domain.quote import Quote, kept
 from tick.domain.sale import Sale, Tax
 from tick.domain.swap import Asset, Measure, SwapSize
 from tick.domain.unread import Unread, UnreadableError
-from tick.tools.deadline import Deadline
+from tick.sources.deadline import Deadline
 from tick.tools.markets.swap_assets import Assets
 from tick.tools.shared.quotes import Quoter
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from tick.chains.base import ChainReader
 from tick.domain.history import Funding
 from tick.domain.unread import Unread
-from tick.tools.deadline import Deadline
+from tick.sources.deadline import Deadline
 
 # What the quickest way can need under a free plan's rate. A verdict has none to spare.
 _TRACE_SECONDS = 14

@@ -11,7 +11,7 @@ from tick.domain.sentence import Sentence
 from tick.domain.token import AddressKind, Identity
 from tick.domain.unread import TIMED_OUT, Unread
 from tick.pasted.addresses import PastedAddress
-from tick.tools.deadline import Deadline
+from tick.sources.deadline import Deadline
 
 # Once one chain has the token, a slow one must not use up the time for checking it.
 _STRAGGLER_SECONDS = 1.5

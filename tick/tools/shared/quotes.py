@@ -10,10 +10,10 @@ from tick.config.chain import Chain
 from tick.domain.amounts import share
 from tick.domain.quote import NoRoute, Quote
 from tick.domain.unread import Unread, UnreadableError
+from tick.sources.deadline import Deadline
 from tick.sources.hub import Sources
 from tick.sources.jupiter import Jupiter
 from tick.sources.zerox import ZeroX
-from tick.tools.deadline import Deadline
 
 _Provider = Callable[[str, str, int], Awaitable[Quote | Unread]]
 
@@ -66,7 +66,10 @@ class Quoter:
             )
         causes = dict.fromkeys(why.cause for why in self.passed_over)
         remedies = dict.fromkeys(why.remedy for why in self.passed_over)
-        raise UnreadableError(", and ".join(causes), " ".join(remedies))
+        transient = any(why.transient for why in self.passed_over)
+        raise UnreadableError.of(
+            Unread(", and ".join(causes), " ".join(remedies), transient=transient)
+        )
 
     async def _through_zerox(self, sell: str, buy: str, amount: int) -> Quote | Unread:
         sizes = [amount]

@@ -2,9 +2,9 @@
 
 from tick.domain.activity import Activity
 from tick.domain.unread import Unread
-from tick.sources import clock
+from tick.sources import deadline as clock
+from tick.sources.deadline import Deadline
 from tick.sources.hub import Sources
-from tick.tools.deadline import Deadline
 from tick.tools.wallet.locate import Wallet
 
 # Of the time left. The rest is for what callers read next: prices and counterparties.

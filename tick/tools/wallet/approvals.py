@@ -7,9 +7,9 @@ from tick.chains.registry import Chains
 from tick.domain.exposure import Approval, ApprovalScan, Origin, PricedApprovals, Stake
 from tick.domain.holding import Appraisal, Worthless
 from tick.domain.unread import Unread
-from tick.sources import clock
+from tick.sources import deadline as clock
+from tick.sources.deadline import Deadline
 from tick.sources.hub import Sources
-from tick.tools.deadline import Deadline
 from tick.tools.wallet.locate import Wallet
 from tick.tools.wallet.prices import read_prices
 

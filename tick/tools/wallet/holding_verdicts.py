@@ -54,7 +54,7 @@ def verdicts_on(portfolio: Portfolio, parts: Sequence[Part]) -> Verdicts:
         if high := next((each for each in checks if each.severity is Severity.HIGH), None):
             verdicts.flagged.append((position, high.title))
         elif unknown := next((each for each in checks if each.status is Status.UNKNOWN), None):
-            verdicts.unchecked.append((position, Unread(unknown.cause or "", unknown.remedy or "")))
+            verdicts.unchecked.append((position, unknown.unread))
         else:
             verdicts.passed.append(position)
     return verdicts

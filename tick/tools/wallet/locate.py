@@ -13,8 +13,8 @@ from tick.domain.sentence import Sentence
 from tick.domain.token import AddressKind, Identity
 from tick.domain.unread import Unread
 from tick.pasted.addresses import PastedAddress, one_address
+from tick.sources.deadline import Deadline
 from tick.sources.hub import Sources
-from tick.tools.deadline import Deadline
 from tick.tools.shared.locate import candidate_chains, identify_on, titles
 
 if TYPE_CHECKING:

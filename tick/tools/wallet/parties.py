@@ -7,9 +7,9 @@ from dataclasses import replace
 from tick.config.chain import Chain
 from tick.domain.activity import Leg, PartyKind
 from tick.domain.unread import Unread
-from tick.sources import clock
+from tick.sources import deadline as clock
+from tick.sources.deadline import Deadline
 from tick.sources.hub import Sources
-from tick.tools.deadline import Deadline
 from tick.tools.wallet.activity import read_activity
 from tick.tools.wallet.locate import Wallet
 

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
 from tick.chains.appraiser import Appraiser, Worth
-from tick.chains.in_time import read_in_time
 from tick.chains.registry import Chains
 from tick.config.chain import Chain
 from tick.domain.holding import TOO_MANY_TOKENS, Appraisal, Basis, ListedPrice, Price, Worthless
@@ -13,11 +12,11 @@ from tick.domain.quote import NATIVE
 from tick.domain.swap import Asset
 from tick.domain.token import ListedTokens, Token
 from tick.domain.unread import Unread
-from tick.sources import clock
+from tick.sources import deadline as clock
+from tick.sources.deadline import Deadline, read_in_time
 from tick.sources.dexscreener import TOKENS_PER_CALL, DexScreener
 from tick.sources.hub import Sources
 from tick.sources.token_lists import MINTS_PER_LOOKUP
-from tick.tools.deadline import Deadline
 from tick.tools.markets.swap_assets import Assets
 from tick.tools.shared.stocks import stock_at
 from tick.tools.token.reference_assets import read_listed, read_originals

@@ -8,8 +8,8 @@ from tick.chains.registry import Chains
 from tick.domain.activity import Activity, Leg
 from tick.domain.holding import NO_MARKET, Appraisal
 from tick.domain.unread import Unread
+from tick.sources.deadline import Deadline
 from tick.sources.hub import Sources
-from tick.tools.deadline import Deadline
 from tick.tools.wallet.locate import Wallet
 from tick.tools.wallet.prices import read_prices
 

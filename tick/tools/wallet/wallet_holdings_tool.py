@@ -4,7 +4,7 @@ import asyncio
 from contextlib import ExitStack, closing
 
 from tick.domain.result import ToolResult
-from tick.tools.deadline import Deadline
+from tick.sources.deadline import Deadline
 from tick.tools.declaration import AddressArguments, Context, Tool
 from tick.tools.wallet.holding_report import Report
 from tick.tools.wallet.locate import locate_wallet

@@ -6,9 +6,9 @@ from typing import Protocol
 from tick.config.chain import Chain
 from tick.domain.seller import Sales, StablecoinTransfer, Statement
 from tick.domain.unread import UnreadableError
-from tick.sources import clock
+from tick.sources import deadline as clock
+from tick.sources.deadline import Deadline
 from tick.sources.hub import Sources
-from tick.tools.deadline import Deadline
 
 
 class Dollars(Protocol):

@@ -16,7 +16,7 @@ from tick.chains.evm.rpc.logs import NARROW_NODE, LogBudget, LogQuery, LogScan, 
 from tick.chains.evm.snapshot import Snapshot
 from tick.domain.agent import Agent, Registration
 from tick.domain.unread import Unread, UnreadableError
-from tick.sources import clock
+from tick.sources import deadline as clock
 
 _OWNER = Function("ownerOf(uint256)", "address")
 _WALLET = Function("getAgentWallet(uint256)", "address")

@@ -68,7 +68,7 @@ class _Locker:
 def _none_found(events: Events) -> list[Any]:
     """Raise if the logs were not all read, so that the result names what would read them."""
     if events.unread:
-        raise UnreadableError(events.unread.cause, events.unread.remedy)
+        raise UnreadableError.of(events.unread)
     return []
 
 

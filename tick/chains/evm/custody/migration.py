@@ -43,7 +43,7 @@ async def has_migrated(context: TokenContext, market: Market, removal: Removal) 
     if (contracts or unseen) and await _listed_usd(context) >= enough_usd:
         return True
     if unseen:
-        raise UnreadableError(unseen.cause, unseen.remedy)
+        raise UnreadableError.of(unseen)
     return False
 
 
@@ -65,7 +65,7 @@ async def _trades(
     if is_new_market(address, removal.block, parties):
         return await _has_money(context, market, address, enough_usd)
     if outage and not is_limit(outage):
-        raise UnreadableError(outage.cause, outage.remedy)
+        raise UnreadableError.of(outage)
     return False
 
 

@@ -55,7 +55,7 @@ class HistoryClient:
         async def guarded(block: int) -> bool:
             depth = head - block
             if depth >= self._refused_depth.get(None, depth + 1):
-                raise UnreadableError(NO_OLD_STATE.cause, NO_OLD_STATE.remedy)
+                raise UnreadableError.of(NO_OLD_STATE)
             try:
                 return await test(block)
             except UnreadableError as error:

@@ -29,7 +29,7 @@ async def quickly_searched_payment(
     ends = (kept[-1], *filter(None, [kept.start]))
     now, *at_start = await asyncio.gather(*(answer(has_coin, block) for block in ends))
     if any(at_start):
-        raise UnreadableError(NO_OLD_STATE.cause, NO_OLD_STATE.remedy)
+        raise UnreadableError.of(NO_OLD_STATE)
     if not now or not (number := await first_block(has_coin, kept[-1], probes)):
         return None
     block, balance, nonce = await asyncio.gather(
@@ -47,13 +47,13 @@ async def searched_payment(
     head = kept[-1]
     is_used = past.unless_refused(partial(_is_used, past, wallet), head)
     if kept.start and await answer(is_used, kept.start):
-        raise UnreadableError(NO_OLD_STATE.cause, NO_OLD_STATE.remedy)
+        raise UnreadableError.of(NO_OLD_STATE)
     used, number = await asyncio.gather(is_used(head), first_block(is_used, head, probes))
     # Coin from the chain's first block has no payer.
     if not used or number == 0:
         return None
     if number is None:
-        raise UnreadableError(NO_OLD_STATE.cause, NO_OLD_STATE.remedy)
+        raise UnreadableError.of(NO_OLD_STATE)
     block, balance = await asyncio.gather(past.block(number), past.state.balance(wallet, number))
     return await _payment_in(past, wallet, block, balance)
 
@@ -122,7 +122,7 @@ async def indexed_payment(past: HistoryClient, wallet: str) -> Payment | None:
         if each.sender.hash == wallet:
             has_acted = True
         elif each.may_have_paid:
-            raise UnreadableError(UNKNOWN_STATUS.cause, UNKNOWN_STATUS.remedy)
+            raise UnreadableError.of(UNKNOWN_STATUS)
         elif each.status == "ok" and each.value >= COIN_DUST:
             direct = Payment(*place, each.hash, each.time, each.sender.hash, NATIVE, each.value)
             break

@@ -63,5 +63,5 @@ async def _launch(
     )
     if receipt is None:
         unread = past.index.offered_for(_UNDATED)
-        raise UnreadableError(unread.cause, unread.remedy)
+        raise UnreadableError.of(unread)
     return await launch_in(past, token, receipt, deployer)

@@ -60,13 +60,13 @@ class FundingTrace(SharedReads):
         if isinstance(coin, Payment) and not (move and (move.block, move.position) < coin[:2]):
             return await self._funding(wallet, coin)
         if isinstance(coin, Unread) and not move:
-            raise UnreadableError(coin.cause, coin.remedy)
+            raise UnreadableError.of(coin)
         if not isinstance(coin, Payment):
             move = await stable.first(wallet)
         funding = await self._funding(wallet, await stable.payment(move)) if move else None
         if isinstance(coin, Unread) and funding and funding.funder_is_busy:
             # Coin may have come first. A private payer is a link all the same; a hub clears nobody.
-            raise UnreadableError(coin.cause, coin.remedy)
+            raise UnreadableError.of(coin)
         return funding
 
     async def _coin_payment(self, wallet: str) -> Payment | Unread | None:

@@ -73,7 +73,7 @@ async def _creation(context: TokenContext, past: HistoryClient) -> Receipt:
                 return receipt
         except UnreadableError as error:
             unread = past.index.offered_for(error.unread)
-    raise UnreadableError(unread.cause, unread.remedy)
+    raise UnreadableError.of(unread)
 
 
 async def _by_index(context: TokenContext, past: HistoryClient) -> Receipt | None:

@@ -39,7 +39,7 @@ async def launchpad_launches(past: HistoryClient, head: int, deployer: str) -> l
     query = LogQuery(factories, [_LAUNCHED.topic, None, None, as_topic(deployer)])
     scan = await past.logs.read(query, range(head + 1), _BUDGET)
     if scan.cause and len(scan.logs) < _MOST_LAUNCHES:
-        raise UnreadableError(scan.cause.cause, scan.cause.remedy)
+        raise UnreadableError.of(scan.cause)
 
     async def launch(log: MinedLog, token: str) -> Launch:
         time = log.time or await past.records.time(log.block)

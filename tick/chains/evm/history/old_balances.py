@@ -29,7 +29,7 @@ class OldBalances:
 
     async def has_coin(self, wallet: str, block: int) -> bool:
         if block < self._kept.start or (funded := await self._funded(block)) is None:
-            raise UnreadableError(NO_OLD_STATE.cause, NO_OLD_STATE.remedy)
+            raise UnreadableError.of(NO_OLD_STATE)
         return wallet in funded
 
     async def _read(self, block: int) -> set[str] | None:

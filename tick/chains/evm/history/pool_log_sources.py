@@ -31,7 +31,7 @@ async def read_books(context: TokenContext) -> list[Book]:
         return [*books, Book(record.curve, quote, token_is_first=True)]
     if market.unread and not market.pools:
         # Its trades would pass for plain transfers.
-        raise UnreadableError(market.unread.cause, market.unread.remedy)
+        raise UnreadableError.of(market.unread)
     return books
 
 

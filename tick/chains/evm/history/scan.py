@@ -17,7 +17,7 @@ from tick.chains.evm.rpc.logs import TOO_BUSY, UNSETTLED_BLOCKS, LogBudget, LogS
 from tick.chains.evm.token_context import TokenContext
 from tick.chains.shared_reads import once
 from tick.domain.unread import Unread, UnreadableError
-from tick.sources.clock import now
+from tick.sources.deadline import now
 
 _BUDGET = LogBudget(requests=48, seconds=4, logs=20_000)
 _BUSY_SECONDS = 2.5

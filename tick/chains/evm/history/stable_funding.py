@@ -95,7 +95,7 @@ class StableReceipts:
             if first and all(before[coin] < self.dollar[coin] for coin in coins):
                 return
         cause = self._scan.cause or NARROW_NODE
-        raise UnreadableError(cause.cause, cause.remedy)
+        raise UnreadableError.of(cause)
 
     async def payment(self, move: Move) -> Payment:
         """The payer is whose coins they were, not a contract that passed them on."""

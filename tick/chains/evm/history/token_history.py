@@ -55,7 +55,7 @@ async def read_history(context: TokenContext) -> History:
             blocks = range(scan.moves[0].block, head + 1)
             recent = replace(recent, blocks=blocks, cause=_NO_START)
     if not (recent.blocks or opening.blocks) and recent.cause:
-        raise UnreadableError(recent.cause.cause, recent.cause.remedy)
+        raise UnreadableError.of(recent.cause)
     history = await _history(context, books, opening, recent, await _scan_times(context))
     context.methods["history"] = _method(history)
     return history
@@ -95,7 +95,7 @@ async def read_history_of(context: TokenContext, owners: Collection[str]) -> His
 async def _starts_at_launch(context: TokenContext, scan: Scan) -> bool:
     if not scan.moves:
         if (await read_metadata(context)).supply:
-            raise UnreadableError(SILENT.cause, SILENT.remedy)
+            raise UnreadableError.of(SILENT)
         return True
     if scan.moves[0].sender == ZERO_ADDRESS:
         return True
@@ -171,7 +171,7 @@ async def _history(
     story = Story(context.address, vaults, times)
     await asyncio.to_thread(story.read, moves, events)
     if doubt := await doubt_about(context, story):
-        raise UnreadableError(doubt.cause, doubt.remedy)
+        raise UnreadableError.of(doubt)
     if not gap:
         return History(snapshot.source, story.events)
     between = times[edges[0]] if opening.blocks else 0, times[edges[-1]]

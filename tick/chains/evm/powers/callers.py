@@ -16,12 +16,12 @@ from tick.chains.evm.powers.candidate import Site, Step
 from tick.chains.evm.powers.contract import KEYED_ADDRESSES, Change, Contract
 from tick.chains.evm.powers.guards import SENDERS, Access, Guard
 from tick.chains.evm.powers.loading import address_of, resolve
-from tick.chains.evm.powers.memo import Memo
 from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.abi import Event
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
 from tick.chains.evm.rpc.logs import LogBudget, LogQuery, MinedLog, log_reader
 from tick.chains.evm.token_context import TokenContext
+from tick.chains.shared_reads import SharedReads
 from tick.domain.unread import UnreadableError
 
 # The first result waits for this search, so what it misses is left as merely possible.
@@ -39,7 +39,7 @@ class Caller(NamedTuple):
     """What it calls first, to make itself the owner or give itself a role."""
 
 
-class Callers(Memo):
+class Callers(SharedReads):
     def __init__(self, context: TokenContext, stranger: str) -> None:
         super().__init__()
         self._stranger = stranger

@@ -9,11 +9,10 @@ from tick.chains.evm.powers.bytecode.effort import bounded_effort
 from tick.chains.evm.powers.bytecode.program import program_of
 from tick.chains.evm.powers.bytecode.terms import Term, Value, leaves
 from tick.chains.evm.powers.contract import Contract, calls_in, is_fixed
-from tick.chains.evm.powers.memo import Memo
 from tick.chains.evm.rpc.calls import Call
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.token_context import TokenContext
-from tick.chains.shared_reads import once
+from tick.chains.shared_reads import SharedReads, once
 
 _MOST_PROGRAMS = 6
 _MOST_SLOTS = 100
@@ -23,7 +22,7 @@ def address_of(word: int) -> str:
     return f"0x{word:040x}"
 
 
-class Contracts(Memo):
+class Contracts(SharedReads):
     """The other contracts that one check looks into, each read once."""
 
     def __init__(self, snapshot: Snapshot) -> None:

@@ -10,11 +10,11 @@ from tick.chains.evm.powers.callers import Caller
 from tick.chains.evm.powers.candidate import Nominee, Site, Step
 from tick.chains.evm.powers.harness import ACTION_GAS, Errand, Route, Stage, Taxes, holder_is_stuck
 from tick.chains.evm.powers.loading import address_of
-from tick.chains.evm.powers.memo import Memo
 from tick.chains.evm.powers.scripts import Scripts
 from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.calls import Call, Outcome, Override
 from tick.chains.evm.simulation.fresh_wallets import fresh_wallet
+from tick.chains.shared_reads import SharedReads
 from tick.domain.power import HIGH_TAX, PowerKind
 
 _PAYMENT = 10**17
@@ -27,7 +27,7 @@ class Proof(IntEnum):
     FULL = 2
 
 
-class Trial(Memo):
+class Trial(SharedReads):
     def __init__(self, stage: Stage, scripts: Scripts, sized: bool) -> None:
         super().__init__()
         self.stage = stage

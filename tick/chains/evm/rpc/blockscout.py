@@ -200,7 +200,9 @@ class Blockscout:
         An outage keeps its advice to try again."""
         if unread.cause == TOO_BUSY.cause or not (remedy := self._remedy(unread)):
             return unread
-        return Unread(unread.cause, f"{RETRY} {remedy}" if RETRY in unread.remedy else remedy)
+        if unread.transient:
+            return Unread(unread.cause, f"{RETRY} {remedy}", transient=True)
+        return Unread(unread.cause, remedy)
 
     def _remedy(self, unread: Unread) -> str | None:
         if self._chain_id == _BNB_CHAIN:
@@ -343,7 +345,7 @@ class Blockscout:
 
     async def _send_now(self, send: Callable[[], Awaitable[T]]) -> T:
         if refusal := self._refusals.get(None):
-            raise _RefusedError(refusal.cause, refusal.remedy)
+            raise _RefusedError.of(refusal)
         try:
             with track_request():
                 return await send()

@@ -59,7 +59,7 @@ class BlockscoutLogs:
             due = [
                 (one, last) for part, _, last in full for one in part.split(1, single_topics=True)
             ]
-        raise UnreadableError(TOO_BUSY.cause, TOO_BUSY.remedy)
+        raise UnreadableError.of(TOO_BUSY)
 
     async def _page(self, part: LogQuery, blocks: range) -> list[MinedLog]:
         unnamed = LogQuery(None, part.topics)

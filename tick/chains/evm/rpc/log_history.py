@@ -8,7 +8,7 @@ from tick.chains.evm.rpc.calls import ZERO_ADDRESS, Quantity
 from tick.chains.evm.rpc.log_query import LogQuery
 from tick.chains.evm.rpc.log_refusals import Refusal, refusal_of
 from tick.chains.evm.rpc.mined_logs import RAW_LOGS
-from tick.sources.clock import now
+from tick.sources.deadline import now
 from tick.sources.errors import UpstreamError
 from tick.sources.jsonrpc import JsonRpc
 

@@ -14,7 +14,7 @@ from tick.chains.evm.rpc.log_query import UNSETTLED_BLOCKS, LogQuery, QueryShape
 from tick.chains.evm.rpc.log_refusals import LogDialect, Refusal, refusal_of, stated_span
 from tick.chains.evm.rpc.mined_logs import RAW_LOGS
 from tick.config.chain import Chain, LogLimits
-from tick.sources.clock import now
+from tick.sources.deadline import now
 from tick.sources.errors import UpstreamError
 from tick.sources.jsonrpc import JsonRpc
 from tick.sources.transport import Transport

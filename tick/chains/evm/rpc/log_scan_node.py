@@ -8,7 +8,7 @@ from tick.chains.evm.rpc.log_node import NARROWING, SHARED_GROUP, LogNode, Plan,
 from tick.chains.evm.rpc.log_query import NEEDS_ADDRESS, NO_LOGS, LogQuery
 from tick.chains.evm.rpc.log_refusals import Refusal, refusal_of
 from tick.domain.unread import TIMED_OUT, Unread
-from tick.sources.clock import now
+from tick.sources.deadline import now
 from tick.sources.errors import UpstreamError
 from tick.sources.jsonrpc import NODE
 

@@ -23,7 +23,7 @@ from tick.chains.evm.rpc.log_query import (
 from tick.chains.evm.rpc.log_refusals import Refusal, refusal_of, suggested_last_block
 from tick.chains.evm.rpc.log_scan_node import FEW_RANGES, ScanNode
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
-from tick.sources.clock import now
+from tick.sources.deadline import now
 from tick.sources.transient_failures import record_failure, track_request, tracking_failures
 
 _BATCHES_AT_ONCE = 3

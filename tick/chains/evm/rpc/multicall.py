@@ -8,7 +8,7 @@ from async_lru import alru_cache
 
 from tick.chains.evm.rpc.calls import READ_GAS, ZERO_ADDRESS, Call, Override
 from tick.chains.evm.rpc.node import EvmNode
-from tick.sources.clock import now
+from tick.sources.deadline import now
 from tick.sources.errors import UpstreamError
 
 # Reads calls as words of target and size, then the data. Returns for each a word of size, then the

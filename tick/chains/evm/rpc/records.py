@@ -129,7 +129,7 @@ class EvmRecords:
         if not is_dropped:
             record_failure()
         unread = self._index.offered_for(_NOT_KEPT)
-        failure = UpstreamError(unread.cause, unread.remedy)
+        failure = UpstreamError.of(unread)
         failure.lasting = is_dropped
         raise failure
 

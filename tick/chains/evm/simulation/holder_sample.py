@@ -68,7 +68,7 @@ async def _latest_moves(
     newest = [log for log in latest.logs[-_MOST_LOGS:] if log.block >= start]
     moves = max(scanned, await asyncio.to_thread(moves_in, newest), key=len)
     if cause and not moves:
-        raise UnreadableError(cause.cause, cause.remedy)
+        raise UnreadableError.of(cause)
     return moves, None if cause == TOO_BUSY else cause
 
 
@@ -132,7 +132,7 @@ async def find_crowd(context: TokenContext, *, patiently: bool = False) -> Holde
     )
     wallets = [buyer for buyer, code in zip(sample, codes, strict=True) if is_wallet_code(code)]
     if outage and not wallets:
-        raise UnreadableError(outage.cause, outage.remedy)
+        raise UnreadableError.of(outage)
     return HolderSample([Buyer(each, balances[each], due[each]) for each in wallets], sales)
 
 

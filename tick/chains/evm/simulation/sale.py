@@ -79,7 +79,7 @@ async def read_sale(context: TokenContext) -> SaleAndTax:
         if await treats_holders_alike(context):
             context.methods["sale"] += _ALIKE
         else:
-            doubt = Unread("holders may have been blocked one by one", sale.holders.remedy)
+            doubt = sale.holders.with_cause("holders may have been blocked one by one")
             sale = replace(sale, gap=sale.gap or doubt)
     return SaleAndTax(sale, _with_opinion(context, result.tax, opinion))
 

@@ -125,7 +125,7 @@ async def logs_beside(
     query = LogQuery(emitter, topics)
     scan = await snapshot.scan(logs.reader, query, range(log.block, log.block + 1), _BUDGET)
     if scan.cause:
-        raise UnreadableError(scan.cause.cause, scan.cause.remedy)
+        raise UnreadableError.of(scan.cause)
     return [other for other in scan.logs if other.transaction == log.transaction]
 
 

@@ -16,11 +16,11 @@ from tick.chains.evm.wallet.held_tokens import incoming_transfers
 from tick.chains.evm.wallet.indexed import IndexedPast
 from tick.chains.evm.wallet.token_logs import logged_transfers, outgoing_transfers
 from tick.chains.evm.wallet.wallet_transactions import Draft
-from tick.chains.in_time import read_each, read_in_time
 from tick.domain.activity import TOO_ACTIVE, Activity, Gap, Part
 from tick.domain.quote import NATIVE
 from tick.domain.unread import TIMED_OUT
-from tick.sources import clock
+from tick.sources import deadline as clock
+from tick.sources.deadline import read_each, read_in_time
 
 MOST_RECEIPTS = 1_000
 _MOST_SENDERS, _FEW_RECORDS = 200, 5

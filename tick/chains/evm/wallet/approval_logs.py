@@ -12,10 +12,10 @@ from tick.chains.evm.wallet.coin_search import latest_own_logs
 from tick.chains.evm.wallet.context import WalletContext
 from tick.chains.evm.wallet.holdings import main_tokens
 from tick.chains.evm.wallet.known import permit2_of, position_managers
-from tick.chains.in_time import read_each
 from tick.domain.exposure import ApprovalKind
 from tick.domain.unread import Unread
-from tick.sources import clock
+from tick.sources import deadline as clock
+from tick.sources.deadline import read_each
 
 _APPROVAL = Event("Approval(address indexed,address indexed,uint256)")
 _NFT_APPROVAL = Event("Approval(address indexed,address indexed,uint256 indexed)")

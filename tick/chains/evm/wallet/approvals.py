@@ -17,10 +17,10 @@ from tick.chains.evm.wallet.context import WalletContext
 from tick.chains.evm.wallet.holdings import main_tokens
 from tick.chains.evm.wallet.known import known_spenders, permit2_of
 from tick.chains.evm.wallet.pool_shares import read_shares
-from tick.chains.in_time import read_each
 from tick.domain.exposure import Approval, ApprovalKind, ApprovalScan, Origin, Spender, SpenderKind
 from tick.domain.unread import Unread, UnreadableError
-from tick.sources import clock
+from tick.sources import deadline as clock
+from tick.sources.deadline import read_each
 from tick.sources.jsonrpc import NODE
 
 MOST_LEADS = 400

@@ -15,11 +15,11 @@ from tick.chains.evm.rpc.logs import MinedLog
 from tick.chains.evm.rpc.records import FullBlock, Receipt, Transaction
 from tick.chains.evm.wallet.context import Account, WalletContext
 from tick.chains.evm.wallet.entries import Cut, Entries, Entry, leg_of
-from tick.chains.in_time import read_in_time
 from tick.domain.activity import Leg, Part
 from tick.domain.quote import NATIVE
 from tick.domain.unread import TIMED_OUT, Unread
-from tick.sources import clock
+from tick.sources import deadline as clock
+from tick.sources.deadline import read_in_time
 from tick.sources.jsonrpc import RpcError
 
 

@@ -52,7 +52,7 @@ async def growth_in_a_day(coin: TokenContext, pool: Pool | None) -> Fraction | N
 async def _day_ago(coin: TokenContext) -> tuple[Snapshot, Prices]:
     now, past = await coin.snapshot(), history_client(coin.sources, coin.chain)
     if 0 < now.block - _LEAST_BLOCKS_A_DAY < await past.oldest_state(now.block):
-        raise UnreadableError(NO_OLD_STATE.cause, NO_OLD_STATE.remedy)
+        raise UnreadableError.of(NO_OLD_STATE)
     start = now.head.block.timestamp - _DAY
 
     async def is_later(block: int) -> bool:

@@ -11,7 +11,7 @@ from tick.chains.evm.rpc.logs import LogBudget, LogQuery, LogScan, MinedLog
 from tick.chains.evm.wallet.context import WalletContext
 from tick.domain.holding import TOO_MANY_TOKENS, is_round
 from tick.domain.unread import Unread, UnreadableError
-from tick.sources import clock
+from tick.sources import deadline as clock
 
 _MOST_PAGES = 4
 _REQUESTS, _CALLS = 30, 48

@@ -16,11 +16,11 @@ from tick.chains.evm.wallet.context import WalletContext
 from tick.chains.evm.wallet.entries import entries_in
 from tick.chains.evm.wallet.held_tokens import held_tokens
 from tick.chains.evm.wallet.pool_signs import with_pools
-from tick.chains.in_time import read_each
 from tick.domain.holding import TOO_MANY_TOKENS, Balance, Holdings
 from tick.domain.quote import NATIVE
 from tick.domain.unread import TIMED_OUT, UnreadableError
-from tick.sources import clock
+from tick.sources import deadline as clock
+from tick.sources.deadline import read_each
 from tick.sources.token_lists import TokenLists
 
 MOST_MAIN_TOKENS = 15

@@ -17,7 +17,7 @@ from tick.chains.evm.wallet.entries import Cut, Entries, Entry, leg_of
 from tick.domain.activity import TOO_ACTIVE, Part
 from tick.domain.quote import NATIVE
 from tick.domain.unread import TIMED_OUT, UnreadableError
-from tick.sources import clock
+from tick.sources import deadline as clock
 
 R = TypeVar("R", IndexedTransaction, InternalTransfer, TokenTransfer)
 MOST_PAGES = 20

@@ -14,7 +14,7 @@ from tick.chains.evm.wallet.entries import Entries, entries_in
 from tick.domain.activity import Leg, PartyKind
 from tick.domain.history import BUSY_TRANSACTIONS
 from tick.domain.quote import NATIVE
-from tick.sources import clock
+from tick.sources import deadline as clock
 
 _REQUESTS, _CALLS, _MOST_LOGS = 20, 25, 2_000
 

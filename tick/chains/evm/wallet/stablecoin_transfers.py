@@ -17,12 +17,12 @@ from tick.chains.evm.rpc.logs import TOO_BUSY, LogBudget, LogQuery, LogScan
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.venue import venues_of
 from tick.chains.evm.wallet.x402 import TOO_MANY_PAYMENTS, payments_among
-from tick.chains.in_time import read_in_time
 from tick.domain.activity import TOO_ACTIVE
 from tick.domain.amounts import whole_units
 from tick.domain.seller import TRACE_SECONDS, WINDOW_SECONDS, Sales, StablecoinTransfer, Statement
 from tick.domain.unread import Unread, UnreadableError
-from tick.sources import clock
+from tick.sources import deadline as clock
+from tick.sources.deadline import read_in_time
 from tick.sources.jsonrpc import NODE
 
 MOST_PAYMENTS = 20_000

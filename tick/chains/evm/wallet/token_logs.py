@@ -11,7 +11,7 @@ from tick.chains.evm.wallet.entries import Cut, Entries, entries_in
 from tick.chains.evm.wallet.held_tokens import incoming_transfers, scan_any_token
 from tick.chains.evm.wallet.holdings import main_tokens
 from tick.domain.activity import TOO_ACTIVE, Part
-from tick.sources import clock
+from tick.sources import deadline as clock
 
 MOST_TRANSFERS = 10_000
 """In each direction."""

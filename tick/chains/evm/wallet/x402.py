@@ -7,9 +7,9 @@ from tick.chains.evm.history.client import HistoryClient
 from tick.chains.evm.history.moves import Move, as_topic
 from tick.chains.evm.rpc.abi import Event
 from tick.chains.evm.rpc.logs import LogBudget, LogQuery, MinedLog
-from tick.chains.in_time import read_in_time
 from tick.domain.unread import Unread
-from tick.sources import clock
+from tick.sources import deadline as clock
+from tick.sources.deadline import read_in_time
 
 PROXIES = (
     "0x402085c248eea27d92e8b30b2c58ed07f9e20001",

@@ -1,5 +1,6 @@
 """Bounded reads of an address's transactions: by Helius's history call, or by standard ones."""
 
+
 import asyncio
 import time
 from collections.abc import Collection, Mapping, Sequence
@@ -27,6 +28,27 @@ from tick.domain.unread import UnreadableError
 from tick.sources.clock import now
 from tick.sources.hub import Sources
 from tick.sources.limiter import Priority
+
+import asyncio
+import time
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import accumulate
+from math import inf
+
+from async_lru import alru_cache
+
+from tick.chains.solana.history.decoder import Decoded, decode, in_order
+from tick.chains.solana.history.pages import STEP_SECONDS, Pages
+from tick.chains.solana.history.parsing import read_one
+from tick.chains.solana.rpc.history import SIGNATURES_PER_PAGE, Listed, SolanaHistory
+from tick.chains.solana.rpc.node import NEEDS_HELIUS, NotOfferedError
+from tick.chains.solana.rpc.plan import HISTORY
+from tick.config.chain import SOLANA
+from tick.domain.unread import UnreadableError
+from tick.sources.deadline import now, read_in_time
+from tick.sources.hub import Sources
 
 STEP_SECONDS = 3
 """The most that one step of a scan may take, so that the steps after it still fit the deadline."""
@@ -149,7 +171,7 @@ class TransactionScanner:
             wanted = _signatures(self._affordable(listing.successes[:count], budget))
             read, cause = await read_in_time(self._transaction, wanted, inf, _MOST_AT_ONCE)
             if cause:
-                raise UnreadableError(cause.cause, cause.remedy) from None
+                raise UnreadableError.of(cause) from None
             whole = listing.whole and len(read) == len(listing.successes)
         return TransactionRange(read[::-1], None if whole else (0, _last_time(read)))
 

@@ -107,7 +107,7 @@ class MintHistory(SharedReads):
         )
         read, gap = scan.transactions, scan.gap
         if gap and not read:
-            raise UnreadableError(TOO_SLOW.cause, TOO_SLOW.remedy)
+            raise UnreadableError.of(TOO_SLOW)
         if not any(created.launch.token == self._mint for each in read for created in each.created):
             # The node has dropped the start, or the scan did not get back to it.
             gap = (0, gap[1] if gap else _first_time(read))
@@ -122,7 +122,7 @@ class MintHistory(SharedReads):
     async def history_of(self, owners: Collection[str], program: str) -> History:
         # Each was asked about for a transaction that is missing, but the dev may have none.
         if len(owners) > max(1, self._calls.allowance()):
-            raise UnreadableError(TOO_SLOW.cause, TOO_SLOW.remedy)
+            raise UnreadableError.of(TOO_SLOW)
         accounts = {account for owner in owners for account in self._accounts_of(owner, program)}
         stretches = await asyncio.gather(
             *(self._of_account(account) for account in sorted(accounts))

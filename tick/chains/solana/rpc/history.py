@@ -84,7 +84,7 @@ class TransactionClient:
             if self.node.offers(HISTORY):
                 raise
             # Asking again would meet the same limit.
-            raise UpstreamError(TOO_SLOW.cause, TOO_SLOW.remedy) from None
+            raise UpstreamError.of(TOO_SLOW) from None
 
     async def first_slot(self) -> int:
         """The oldest that the node keeps."""

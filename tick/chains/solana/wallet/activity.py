@@ -47,7 +47,7 @@ async def _indexed(
     parse = partial(seen_by, wallet)
     seen, cause = await read_latest(calls, wallet, filters, parse, MOST_TRANSACTIONS, end)
     if cause and cause != TIMED_OUT and not seen:
-        raise UnreadableError(cause.cause, cause.remedy)
+        raise UnreadableError.of(cause)
     return seen, [Gap(Part.ALL, _oldest(seen, now), cause)] if cause else []
 
 

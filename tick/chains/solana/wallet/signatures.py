@@ -7,7 +7,6 @@ from functools import partial
 
 from async_lru import alru_cache
 
-from tick.chains.in_time import read_in_time
 from tick.chains.solana.addresses import TOKEN_PROGRAMS
 from tick.chains.solana.rpc.client import SolanaRpc
 from tick.chains.solana.rpc.history import (
@@ -23,7 +22,8 @@ from tick.chains.solana.wallet.wallet_transactions import Seen, seen_by
 from tick.config.chain import SOLANA
 from tick.domain.activity import Gap, Part
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
-from tick.sources import clock
+from tick.sources import deadline as clock
+from tick.sources.deadline import read_in_time
 from tick.sources.hub import Sources
 
 MOST_ACCOUNTS = 200
@@ -119,7 +119,7 @@ class SignatureWalk:
             _AT_ONCE,
         )
         if cause and not seen and not self._seen:
-            raise UnreadableError(cause.cause, cause.remedy)
+            raise UnreadableError.of(cause)
         self._seen |= {each.deal.transaction: each for each in seen}
         if missing := rows[len(seen) :]:
             until = missing[0].block_time or self._now

@@ -33,7 +33,7 @@ def missing_witness(sale: HolderEvidence) -> Unread | None:
     if _sellers(sale) >= _FEWEST_SELLERS:
         return None
     reads = (read for read in (holders, sale.recent_sales) if isinstance(read, Unread))
-    return Unread(_UNWITNESSED.cause, next(reads, _UNWITNESSED).remedy)
+    return next(reads, _UNWITNESSED).with_cause(_UNWITNESSED.cause)
 
 
 def tell_witnesses(account: CheckBuilder, sale: HolderEvidence) -> None:
