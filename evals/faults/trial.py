@@ -1,6 +1,5 @@
 """One check under one fault, the same check once the fault is over, and what was wrong."""
 
-
 import asyncio
 import gc
 import logging
@@ -19,29 +18,6 @@ from evals.faults.virtual_time import VirtualLoop
 from tests.sandbox.evm.blockscout import KEY
 from tick.config.settings import Settings, load_settings
 from tick.domain.result import ToolResult
-from tick.sources.clock import now
-from tick.store.store import Store
-from tick.tools.single_flight import SingleFlight
-from tick.tools.toolbox import Toolbox, tool_named
-
-import asyncio
-import gc
-import logging
-import random
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from logging.handlers import BufferingHandler
-from traceback import format_exception
-from typing import cast
-from unittest.mock import patch
-
-from evals.faults.network import SPARE, Injection, Network
-from evals.faults.subjects import Subject
-from evals.faults.virtual_time import VirtualLoop
-from tick.config.settings import Settings, load_settings
-from tick.domain.result import ToolResult
-from tick.sandbox.evm.blockscout import KEY
 from tick.sources.deadline import now
 from tick.store.store import Store
 from tick.tools.single_flight import SingleFlight

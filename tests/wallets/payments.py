@@ -1,6 +1,5 @@
 """Both sandboxes as places to make payments, each with the configuration that reads it."""
 
-
 from dataclasses import dataclass, field
 
 from tests.sandbox.evm.payments import EvmPayments
@@ -11,25 +10,6 @@ from tests.support.evm import evm_config, evm_sandbox
 from tests.support.isolation import per_file
 from tests.support.solana import helius_config, solana_sandbox, solana_stage
 from tests.support.wording import assert_no_literals, assert_well_formed
-from tick.tools.deadline import Deadline
-from tick.tools.toolbox import Toolbox
-from tick.tools.wallet.activity import read_activity
-from tick.tools.wallet.holdings import read_holdings
-from tick.tools.wallet.locate import locate_wallet
-from tick.tools.wallet.misuse import read_misuse
-from tick.tools.wallet.rules.drain_check import check_drain
-from tick.tools.wallet.rules.poisoning_check import check_poisoning
-
-from dataclasses import dataclass, field
-
-from tests.support.environment import local_settings, run_tool
-from tests.support.evm import evm_config, evm_sandbox
-from tests.support.isolation import per_file
-from tests.support.solana import helius_config, solana_sandbox, solana_stage
-from tests.support.wording import assert_no_literals, assert_well_formed
-from tick.sandbox.evm.payments import EvmPayments
-from tick.sandbox.solana.payments import SolanaPayments
-from tick.sandbox.solana.plans import HELIUS_FREE_UNPACED, PLAIN_NODE
 from tick.sources.deadline import Deadline
 from tick.tools.toolbox import Toolbox
 from tick.tools.wallet.activity import read_activity

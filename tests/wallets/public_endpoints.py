@@ -1,6 +1,5 @@
 """Runs a wallet tool, cold and in simulated time, behind a public endpoint's profile."""
 
-
 from dataclasses import dataclass
 
 import httpx
@@ -16,23 +15,6 @@ from tests.support.isolation import per_file
 from tests.support.virtual import in_virtual_time
 from tests.support.wording import assert_well_formed
 from tick.domain.result import ToolResult
-from tick.sources.clock import now
-
-from dataclasses import dataclass
-
-import httpx
-
-from evals.endpoints.evm_chain import builtin_entry
-from tests.support.environment import run_tool
-from tests.support.evm import evm_config, evm_sandbox, on
-from tests.support.isolation import per_file
-from tests.support.virtual import in_virtual_time
-from tests.support.wording import assert_well_formed
-from tick.domain.result import ToolResult
-from tick.sandbox.evm.artifacts import compiled
-from tick.sandbox.evm.blockscout import KEY
-from tick.sandbox.evm.endpoint import Endpoint
-from tick.sandbox.evm.profiles import PROFILES
 from tick.sources.deadline import now
 
 LATENCY = 0.1

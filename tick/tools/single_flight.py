@@ -86,8 +86,8 @@ class SingleFlight:
     ) -> ToolResult:
         digest = hashlib.sha256(key.encode()).hexdigest()
         with suppress(StoreDownError):
-            if self._cache_seconds and not fresh and (text := await self.store.cached(digest)):
-                return ToolResult.model_validate_json(text)
+            if self._cache_seconds and not fresh and (shared := await self.store.cached(digest)):
+                return ToolResult.model_validate_json(shared)
         with tracking_failures() as failures:
             result = await self.toolbox.run(name, arguments, on_early)
         self._cache.pop(key, None)

@@ -1,6 +1,5 @@
 """The engine over HTTP, under a provider's plan."""
 
-
 import asyncio
 import math
 from collections import Counter, defaultdict, deque
@@ -22,28 +21,6 @@ from tick.chains.solana.rpc.plan import (
 from tick.sandbox.solana.engine import Engine
 from tick.sandbox.solana.methods import answer, error
 from tick.sandbox.solana.past import funded_by
-from tick.sources.clock import now
-
-import asyncio
-import math
-from collections import Counter, defaultdict, deque
-from typing import Any
-
-from starlette.requests import Request
-from starlette.responses import JSONResponse, PlainTextResponse, Response
-
-from tick.chains.solana.rpc.plan import (
-    DAS_METHODS,
-    FUNDED_BY,
-    HISTORY,
-    PAGED_SCAN,
-    SCAN,
-    credits_for,
-)
-from tick.sandbox.solana.engine import Engine
-from tick.sandbox.solana.methods import answer, error
-from tick.sandbox.solana.past import funded_by
-from tick.sandbox.solana.plans import Plan
 from tick.sources.deadline import now
 
 _NOT_ON_PLAN = -32403

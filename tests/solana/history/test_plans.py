@@ -1,6 +1,5 @@
 """Tick under each provider's limits."""
 
-
 import asyncio
 from dataclasses import replace
 from decimal import Decimal
@@ -16,26 +15,6 @@ from tick.chains.solana.rpc.history import FULL_TRANSACTION
 from tick.chains.solana.rpc.node import Credits, SolanaNode
 from tick.domain.unread import Unread, UnreadableError
 from tick.sandbox.solana.engine import new_address
-from tick.sources.clock import now
-from tick.sources.limiter import Priority
-from tick.sources.scheduler import scheduled
-from tick.tools.toolbox import Toolbox
-
-import asyncio
-from dataclasses import replace
-from decimal import Decimal
-
-import pytest
-from pydantic import TypeAdapter
-
-from tests.support.environment import check_of, local_settings
-from tests.support.solana import Node, Provider, solana_reader, solana_sources
-from tests.support.virtual import distant, in_virtual_time
-from tick.chains.solana.rpc.history import IN_FULL
-from tick.chains.solana.rpc.node import Credits, SolanaNode
-from tick.domain.unread import Unread, UnreadableError
-from tick.sandbox.solana.engine import new_address
-from tick.sandbox.solana.plans import HELIUS_FREE, HELIUS_PAID, PLAIN_NODE, PUBLIC, UNLIMITED
 from tick.sources.deadline import now
 from tick.sources.limiter import Priority
 from tick.sources.scheduler import scheduled

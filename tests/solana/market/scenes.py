@@ -1,6 +1,5 @@
 """Tokens and wallets, and a cold check of one under a provider's real limits."""
 
-
 import asyncio
 from dataclasses import dataclass
 from itertools import pairwise
@@ -21,30 +20,6 @@ from tick.sandbox.solana.engine import SLOTS_PER_SECOND, SOL, new_address
 from tick.sandbox.solana.instructions import Role, pay
 from tick.sandbox.solana.pump import Pool
 from tick.sandbox.solana.scenarios import approve
-from tick.sources.clock import now
-from tick.tools.toolbox import Toolbox
-
-import asyncio
-from dataclasses import dataclass
-from itertools import pairwise
-
-from tests.solana.market import planted
-from tests.solana.market.test_sale import EXTRAS, hooked
-from tests.solana.market.world import PERCENT, scatter
-from tests.support.environment import local_settings
-from tests.support.solana import Provider
-from tests.support.virtual import in_virtual_time
-from tick.chains.solana.addresses import USDC
-from tick.chains.solana.exchanges import EXCHANGES
-from tick.config.settings import load_settings
-from tick.domain.result import ToolResult
-from tick.sandbox.solana import extensions, trades
-from tick.sandbox.solana.balances import known_coin, plant_holding
-from tick.sandbox.solana.endpoint import Endpoint
-from tick.sandbox.solana.engine import SLOTS_PER_SECOND, SOL, new_address
-from tick.sandbox.solana.exposure import approve
-from tick.sandbox.solana.instructions import Role, pay
-from tick.sandbox.solana.pump import Pool
 from tick.sources.deadline import now
 from tick.tools.toolbox import Toolbox
 

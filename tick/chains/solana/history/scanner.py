@@ -1,6 +1,5 @@
 """Bounded reads of an address's transactions: by Helius's history call, or by standard ones."""
 
-
 import asyncio
 import time
 from collections.abc import Collection, Mapping, Sequence
@@ -12,7 +11,6 @@ from typing import Any, NamedTuple
 
 from async_lru import alru_cache
 
-from tick.chains.in_time import read_in_time
 from tick.chains.solana.history.decoder import DecodedTransaction, decode, merge_in_order
 from tick.chains.solana.rpc.history import (
     SIGNATURES_PER_PAGE,
@@ -25,30 +23,9 @@ from tick.chains.solana.rpc.node import NEEDS_HELIUS, NotOfferedError
 from tick.chains.solana.rpc.plan import HISTORY, ROWS_PER_CHARGE
 from tick.config.chain import SOLANA
 from tick.domain.unread import UnreadableError
-from tick.sources.clock import now
-from tick.sources.hub import Sources
-from tick.sources.limiter import Priority
-
-import asyncio
-import time
-from collections.abc import Collection, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from itertools import accumulate
-from math import inf
-
-from async_lru import alru_cache
-
-from tick.chains.solana.history.decoder import Decoded, decode, in_order
-from tick.chains.solana.history.pages import STEP_SECONDS, Pages
-from tick.chains.solana.history.parsing import read_one
-from tick.chains.solana.rpc.history import SIGNATURES_PER_PAGE, Listed, SolanaHistory
-from tick.chains.solana.rpc.node import NEEDS_HELIUS, NotOfferedError
-from tick.chains.solana.rpc.plan import HISTORY
-from tick.config.chain import SOLANA
-from tick.domain.unread import UnreadableError
 from tick.sources.deadline import now, read_in_time
 from tick.sources.hub import Sources
+from tick.sources.limiter import Priority
 
 STEP_SECONDS = 3
 """The most that one step of a scan may take, so that the steps after it still fit the deadline."""

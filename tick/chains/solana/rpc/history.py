@@ -13,7 +13,7 @@ from tick.chains.solana.rpc.plan import HISTORY
 from tick.chains.solana.rpc.transaction import RawTransaction, Signature, Time
 from tick.domain.activity import TOO_ACTIVE
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
-from tick.sources import clock
+from tick.sources import deadline as clock
 from tick.sources.errors import RateLimitError, UpstreamError
 from tick.sources.hub import Sources
 from tick.sources.jsonrpc import NODE, RpcError

@@ -1,7 +1,6 @@
 """Every call to the Solana node, counted in Helius's credits. While those are spent, calls go
 where they would without a key."""
 
-
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -22,7 +21,7 @@ from tick.chains.solana.rpc.plan import (
 from tick.config.chain import SOLANA, Chain
 from tick.config.settings import Settings, load_settings
 from tick.domain.unread import Unread
-from tick.sources.clock import now
+from tick.sources.deadline import now
 from tick.sources.errors import RateLimitError, SpentError, UpstreamError
 from tick.sources.hub import Sources
 from tick.sources.jsonrpc import NODE, JsonRpc, RpcError
@@ -31,27 +30,6 @@ from tick.sources.jsonrpc_node import Params, PlainParams
 from tick.sources.limiter import Limiter, Priority
 from tick.sources.scheduler import Scheduler, scheduled
 from tick.sources.transport import Reply, Transport, header_number
-
-from collections import Counter
-from collections.abc import Callable
-from functools import cached_property
-from typing import TypeVar
-
-from pydantic import TypeAdapter
-
-from tick.chains.solana.rpc.plan import FUNDED_BY, credits_for
-from tick.chains.solana.rpc.provider import NEEDS_HELIUS as NEEDS_HELIUS
-from tick.chains.solana.rpc.provider import ONE_CHECK_SECONDS, REMEMBER_SECONDS, Provider
-from tick.chains.solana.rpc.provider import NotOfferedError as NotOfferedError
-from tick.config.chain import SOLANA, Chain
-from tick.config.settings import Settings, load_settings
-from tick.domain.unread import Unread
-from tick.sources.deadline import now
-from tick.sources.errors import SpentError
-from tick.sources.hub import Sources
-from tick.sources.jsonrpc_node import Params
-from tick.sources.limiter import Priority
-from tick.sources.scheduler import scheduled
 
 T = TypeVar("T")
 NEEDS_HELIUS = "That takes a HELIUS_API_KEY with credits left, which the operator can get for free."

@@ -1,6 +1,5 @@
 """The latest transactions of one address, as digests: by Helius's history call, or one by one."""
 
-
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,7 +8,6 @@ from functools import partial
 
 from async_lru import alru_cache
 
-from tick.chains.in_time import read_in_time
 from tick.chains.solana.history.scanner import OPENING_TRANSACTIONS, TransactionScanner
 from tick.chains.solana.rpc.history import (
     RECENT_ONLY,
@@ -22,28 +20,6 @@ from tick.chains.solana.rpc.history import (
     read_one,
 )
 from tick.chains.solana.rpc.node import NotOfferedError
-from tick.chains.solana.wallet.x402 import Digest, digest_of
-from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
-from tick.sources import clock
-from tick.sources.hub import Sources
-
-import asyncio
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
-
-from async_lru import alru_cache
-
-from tick.chains.solana.history.pages import FIRST_LOOK
-from tick.chains.solana.history.parsing import parsed, read_one
-from tick.chains.solana.history.scanner import Scanner
-from tick.chains.solana.rpc.history import SIGNATURES_PER_PAGE, TOO_SLOW, Listed, SolanaHistory
-from tick.chains.solana.rpc.node import NotOfferedError
-from tick.chains.solana.wallet.transactions import (
-    RECENT_ONLY,
-    read_latest,
-)
 from tick.chains.solana.wallet.x402 import Digest, digest_of
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
 from tick.sources import deadline as clock
