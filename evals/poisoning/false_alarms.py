@@ -12,7 +12,7 @@ from decimal import Decimal
 
 from solders.pubkey import Pubkey
 
-from tick.domain.activity import Activity, Leg, WalletTransaction
+from tick.domain.activity import Activity, WalletTransaction, WalletTransfer
 from tick.domain.check import Check
 from tick.domain.figure import METHOD
 from tick.tools.wallet.rules.misuse import poisoning_of
@@ -27,15 +27,15 @@ _WALLET = "wallet"
 
 
 def payment(payee: str) -> WalletTransaction:
-    return WalletTransaction("", 0, 0, [Leg("dollar", 100, False, payee)], _WALLET)
+    return WalletTransaction("", 0, 0, [WalletTransfer("dollar", 100, False, payee)], _WALLET)
 
 
 def dust(stranger: str) -> WalletTransaction:
-    return WalletTransaction("", 0, 0, [Leg("dollar", 1, True, stranger)], stranger)
+    return WalletTransaction("", 0, 0, [WalletTransfer("dollar", 1, True, stranger)], stranger)
 
 
-def judged(deals: Sequence[WalletTransaction]) -> Check:
-    activity = Activity(_WALLET, METHOD, 0, 0, deals)
+def judged(transactions: Sequence[WalletTransaction]) -> Check:
+    activity = Activity(_WALLET, METHOD, 0, 0, transactions)
     return check_poisoning(poisoning_of(activity, lambda leg: Decimal(leg.amount)))
 
 

@@ -37,17 +37,15 @@ class World:
     async def activity(self, wallet, http=None, seconds=None):
         async with self._toolbox(http) as box:
             deadline = Deadline.after(20)
-            [found] = (await locate_wallet(box.chains, box.sources, wallet, None, deadline)).wallets
-            return await read_activity(box.sources, found, deadline, seconds)
+            [found] = (await locate_wallet(box.chains, wallet, None, deadline)).wallets
+            return await read_activity(found, deadline, seconds)
 
     async def misuse(self, address, http=None):
         """The poisoning and drain checks."""
         async with self._toolbox(http) as box:
             deadline = Deadline.after(20)
-            [wallet] = (
-                await locate_wallet(box.chains, box.sources, address, None, deadline)
-            ).wallets
-            holding = read_holdings(box.sources, wallet, deadline)
+            [wallet] = (await locate_wallet(box.chains, address, None, deadline)).wallets
+            holding = read_holdings(wallet, deadline)
             misuse = await read_misuse(box.chains, box.sources, wallet, holding, deadline)
         checks = check_poisoning(misuse.poisoning), check_drain(misuse.drain)
         assert_no_literals(check.template for check in checks)

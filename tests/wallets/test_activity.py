@@ -9,7 +9,7 @@ from tests.support.evm import evm_sandbox, unlimited_node
 from tests.support.evm_index import KEY, Explorer, Index, indexed_config
 from tests.support.solana import Node, refusal, solana_sandbox
 from tests.wallets.payments import WORLDS, World, world_of
-from tick.domain.activity import TOO_ACTIVE, Leg, Part
+from tick.domain.activity import TOO_ACTIVE, TransferKind, WalletTransfer
 from tick.domain.quote import NATIVE
 from tick.domain.unread import Unread
 from tick.sandbox.evm.chain import DOLLAR
@@ -21,7 +21,7 @@ every_world = pytest.mark.parametrize("name", WORLDS)
 
 
 def legs(activity):
-    return [leg for deal in activity.deals for leg in deal.legs]
+    return [leg for tx in activity.transactions for leg in tx.legs]
 
 
 def indexed():
@@ -45,7 +45,7 @@ async def test_it_has_every_asset_with_its_counterparty_and_signer(name):
         (True, False, friend),
     ]
     assert legs(activity)[2].amount == stories.DOLLARS * DOLLAR
-    funded, _, taken, paid = (deal.signer for deal in activity.deals)
+    funded, _, taken, paid = (tx.signer for tx in activity.transactions)
     assert (funded, paid) == (exchange, story.wallet)
     assert taken not in (None, story.wallet)
 
@@ -54,7 +54,7 @@ async def test_it_has_every_asset_with_its_counterparty_and_signer(name):
 async def test_a_swap_is_a_trade_with_both_its_sides(name):
     world = world_of(name)
     story = stories.swapped_everything(world.stage)
-    swap = (await world.activity(story.wallet)).deals[-1]
+    swap = (await world.activity(story.wallet)).transactions[-1]
     assert {(leg.asset, leg.is_inflow, leg.is_trade) for leg in swap.legs} == {
         (NATIVE, False, True),
         (story.other, True, True),
@@ -85,7 +85,7 @@ async def test_a_sale_shows_the_coin_that_a_contract_paid():
         [story.other, sandbox.wrapped_native],
     )
     sandbox.v2.sell(story.other, held, story.wallet)
-    sale = (await world.activity(story.wallet)).deals[-1]
+    sale = (await world.activity(story.wallet)).transactions[-1]
     assert {(leg.asset, leg.amount, leg.is_inflow, leg.is_trade) for leg in sale.legs} == {
         (NATIVE, proceeds, True, True),
         (story.other, held, False, True),
@@ -99,7 +99,7 @@ async def test_coin_from_a_bridge_is_found_by_a_plain_node_and_by_the_index():
     sandbox.send(bridge, "release(address,uint256)", wallet, ETHER)
     explorer = Explorer(provider.node(provider.no_old_state))
     for activity in (await world.activity(wallet), await indexed().activity(wallet, explorer)):
-        assert legs(activity) == [Leg(NATIVE, ETHER, True, bridge)]
+        assert legs(activity) == [WalletTransfer(NATIVE, ETHER, True, bridge)]
 
 
 @unlimited_node
@@ -108,7 +108,7 @@ async def test_a_node_without_old_state_says_that_the_coin_was_not_read():
     story = stories.emptied(world.stage)
     activity = await world.activity(story.wallet, provider.node(provider.no_old_state))
     [gap] = activity.gaps
-    assert (gap.part, gap.until) == (Part.COIN, activity.now)
+    assert (gap.part, gap.until) == (TransferKind.COIN, activity.now)
     assert "BLOCKSCOUT_API_KEY" in gap.unread.remedy
     assert [leg.amount for leg in legs(activity)] == [stories.DOLLARS * DOLLAR] * 2
 
@@ -120,7 +120,7 @@ async def test_without_old_state_the_nonce_shows_how_far_back_payments_of_coin_a
     world.stage.buy(wallet, 100)
     world.stage.take(wallet, world.stage.address(), 1)
     activity = await world.activity(wallet, pruned)
-    assert [gap.part for gap in activity.gaps] == [Part.COIN_IN]
+    assert [gap.part for gap in activity.gaps] == [TransferKind.COIN_IN]
     assert [leg.amount for leg in legs(activity) if leg.asset == NATIVE] == [ETHER // 20]
 
     world.stage.pay_coin(wallet, world.stage.address(), 10)
@@ -128,14 +128,18 @@ async def test_without_old_state_the_nonce_shows_how_far_back_payments_of_coin_a
     world.stage.pay(wallet, world.stage.address(), 10)
     world.stage.wait(3_600)
     activity = await world.activity(wallet, provider.node(provider.no_old_state))
-    assert activity.gap_in(Part.COIN_OUT).until == activity.deals[-1].time < activity.now
+    assert (
+        activity.gap_in(TransferKind.COIN_OUT).until
+        == activity.transactions[-1].time
+        < activity.now
+    )
 
 
 @unlimited_node
 async def test_a_node_without_logs_says_that_tokens_were_not_read():
     world = world_of("evm")
     activity = await world.activity(stories.owner(world.stage), provider.node(provider.no_logs))
-    assert {gap.part for gap in activity.gaps} == {Part.TOKENS_IN, Part.TOKENS_OUT}
+    assert {gap.part for gap in activity.gaps} == {TransferKind.TOKENS_IN, TransferKind.TOKENS_OUT}
     assert [leg.asset for leg in legs(activity)] == [NATIVE]
 
 
@@ -148,7 +152,7 @@ async def test_the_index_gives_what_an_archive_node_does():
     poor = provider.node(provider.no_logs, provider.no_old_state)
     by_index = await indexed().activity(story.wallet, Explorer(poor))
     assert not by_index.gaps
-    assert by_index.deals == (await world.activity(story.wallet)).deals
+    assert by_index.transactions == (await world.activity(story.wallet)).transactions
 
 
 async def test_a_status_that_tick_does_not_know_is_a_gap_in_the_coin_alone():
@@ -161,7 +165,7 @@ async def test_a_status_that_tick_does_not_know_is_a_gap_in_the_coin_alone():
     wallet = stories.owner(world_of("evm").stage)
     poor = provider.node(provider.no_logs, provider.no_old_state)
     activity = await indexed().activity(wallet, Odd(poor))
-    assert [gap.part for gap in activity.gaps] == [Part.COIN]
+    assert [gap.part for gap in activity.gaps] == [TransferKind.COIN]
     assert [leg.asset == NATIVE for leg in legs(activity)] == [False]
 
 
@@ -171,7 +175,7 @@ async def test_the_node_answers_where_the_index_refuses():
     wallet = stories.owner(world.stage)
     refusing = Index(provider.node(), {}, httpx.Response(401, json={"error": "bad key"}))
     activity = await indexed().activity(wallet, refusing)
-    assert (len(activity.deals), activity.gaps) == (2, [])
+    assert (len(activity.transactions), activity.gaps) == (2, [])
 
 
 async def test_a_transfer_whose_signer_cannot_be_read_is_a_gap():
@@ -181,7 +185,7 @@ async def test_a_transfer_whose_signer_cannot_be_read_is_a_gap():
         lambda call: {"result": None} if call["method"] == "eth_getTransactionReceipt" else None
     )
     activity = await world.activity(story.wallet, forgetful)
-    assert activity.gap_in(Part.TOKENS_OUT).until == activity.now
+    assert activity.gap_in(TransferKind.TOKENS_OUT).until == activity.now
     assert all(leg.is_inflow for leg in legs(activity))
 
 
@@ -192,7 +196,9 @@ async def test_a_flood_of_incoming_transfers_does_not_hide_what_left():
     for _ in range(3):
         world.stage.forge(world.stage.address(), story.wallet, 1, times=4_000)
     activity = await world.activity(story.wallet)
-    assert [(gap.part, gap.unread) for gap in activity.gaps] == [(Part.TOKENS_IN, TOO_ACTIVE)]
+    assert [(gap.part, gap.unread) for gap in activity.gaps] == [
+        (TransferKind.TOKENS_IN, TOO_ACTIVE)
+    ]
     assert story.other in {leg.counterparty for leg in legs(activity)}
 
 
@@ -205,14 +211,14 @@ async def test_a_closed_token_account_still_shows_what_it_was_sent():
     keys = (account, wallet, wallet)
     sandbox.send(instruction(usdc.program, b"\x09", *keys, write=keys, sign=[wallet]), payer=wallet)
     activity = await world.activity(wallet)
-    assert Leg(usdc.address, 7 * DOLLAR, True, stage.exchange) in legs(activity)
+    assert WalletTransfer(usdc.address, 7 * DOLLAR, True, stage.exchange) in legs(activity)
     assert not activity.gaps
 
 
 async def test_a_solana_node_that_fails_midway_leaves_a_gap_or_nothing():
     world = world_of("solana")
     story = stories.emptied(world.stage)
-    oldest = (await world.activity(story.wallet)).deals[0]
+    oldest = (await world.activity(story.wallet)).transactions[0]
 
     def failing(signatures):
         def alter(call, reply):
@@ -224,5 +230,5 @@ async def test_a_solana_node_that_fails_midway_leaves_a_gap_or_nothing():
         return Node(alter)
 
     activity = await world.activity(story.wallet, failing(oldest.transaction.__eq__))
-    assert (activity.gap_in().until, len(activity.deals)) == (oldest.time, 3)
+    assert (activity.gap_in().until, len(activity.transactions)) == (oldest.time, 3)
     assert isinstance(await world.activity(story.wallet, failing(bool)), Unread)

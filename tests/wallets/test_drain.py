@@ -13,7 +13,7 @@ from tests.support.evm import evm_entry, evm_sandbox, unlimited_node
 from tests.wallets.payments import WORLDS, World, world_of
 from tick.chains.evm.history.moves import as_topic
 from tick.chains.evm.rpc.abi import Event
-from tick.domain.activity import Activity, Leg, PartyKind, WalletTransaction
+from tick.domain.activity import Activity, PartyKind, WalletTransaction, WalletTransfer
 from tick.domain.figure import METHOD
 from tick.tools.wallet.rules.drain import Way, losses, strange_outflows
 from tick.tools.wallet.rules.drain_advice import DRAIN_ADVICE
@@ -212,17 +212,21 @@ async def test_a_theft_is_not_cleared_by_coin_that_came_later_and_unseen():
 
 
 _LEGS = st.builds(
-    Leg, st.sampled_from("xy"), st.integers(0, 10**4), st.booleans(), st.sampled_from("abc")
+    WalletTransfer,
+    st.sampled_from("xy"),
+    st.integers(0, 10**4),
+    st.booleans(),
+    st.sampled_from("abc"),
 )
 
 
 @given(st.lists(st.tuples(st.integers(0, 10**6), _LEGS)), st.integers(0, 10**4))
 def test_plain_signed_payments_are_never_more_than_a_move_of_what_there_was(moves, held):
-    deals = [
+    transactions = [
         WalletTransaction(str(number), number, time, [leg], "wallet")
         for number, (time, leg) in enumerate(sorted(moves, key=lambda move: move[0]))
     ]
-    activity = Activity("wallet", METHOD, 10**6, 0, deals)
+    activity = Activity("wallet", METHOD, 10**6, 0, transactions)
     outflows = strange_outflows(activity, lambda leg: Decimal(leg.amount), Decimal(held))
     for loss in losses(outflows, dict.fromkeys("abc", PartyKind.WALLET)):
         assert loss.way is Way.MOVED

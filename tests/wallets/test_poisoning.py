@@ -11,7 +11,7 @@ from tests.support import evm_provider as provider
 from tests.support.environment import shared
 from tests.support.evm import evm_sandbox, unlimited_node
 from tests.wallets.payments import WORLDS, world_of
-from tick.domain.activity import Leg, WalletTransaction
+from tick.domain.activity import WalletTransaction, WalletTransfer
 
 pytestmark = pytest.mark.anyio
 every_world = pytest.mark.parametrize("name", WORLDS)
@@ -116,20 +116,20 @@ def test_honest_books_seldom_raise_an_alarm(family):
 
 
 @given(st.permutations([dust(PAYEE), dust(FAKE), payment("0x" + "9" * 40)]))
-def test_addresses_that_were_never_paid_are_not_compared(deals):
-    assert judged(deals).status == "clear"
+def test_addresses_that_were_never_paid_are_not_compared(transactions):
+    assert judged(transactions).status == "clear"
 
 
 def test_tokens_with_a_shared_vanity_are_not_compared():
-    legs = [Leg(token, 5, False, "0x" + "9" * 40) for token in (PAYEE, FAKE)]
+    legs = [WalletTransfer(token, 5, False, "0x" + "9" * 40) for token in (PAYEE, FAKE)]
     assert judged([WalletTransaction("", 0, 0, legs, "wallet")]).status == "clear"
 
 
 def test_a_large_payment_from_a_similar_address_is_no_bait():
-    income = WalletTransaction("", 0, 0, [Leg("dollar", 500, True, FAKE)], FAKE)
+    income = WalletTransaction("", 0, 0, [WalletTransfer("dollar", 500, True, FAKE)], FAKE)
     assert judged([payment(PAYEE), income]).status == "clear"
 
 
 def test_the_forged_address_is_named_even_if_it_was_paid_first():
-    forged = WalletTransaction("", 0, 0, [Leg("dollar", 0, False, FAKE)], "poisoner")
+    forged = WalletTransaction("", 0, 0, [WalletTransfer("dollar", 0, False, FAKE)], "poisoner")
     assert named(judged([forged, payment(FAKE), payment(PAYEE)])) == (FAKE, PAYEE)

@@ -1,6 +1,8 @@
 """The chains that this Tick can read."""
 
-from tick.chains.base import ChainReader
+from typing import cast
+
+from tick.chains.base import ChainReader, NameResolver, WalletReader
 from tick.config.chain import Chain
 from tick.domain.errors import InputError
 from tick.domain.figure import USER, Figure
@@ -35,6 +37,22 @@ class Chains:
         if chain.name not in self._readers:
             self._readers[chain.name] = self._new_reader(chain)
         return self._readers[chain.name]
+
+    def wallets(self, chain: Chain) -> WalletReader:
+        # Imported here so that a token check does not load the wallet code.
+        if chain.family == "solana":
+            from tick.chains.solana.wallet.reader import SolanaWalletReader
+
+            return SolanaWalletReader(chain, self._sources)
+        from tick.chains.evm.reader import EvmReader
+        from tick.chains.evm.wallet.reader import EvmWalletReader
+
+        return EvmWalletReader(cast(EvmReader, self.reader(chain)), self._sources)
+
+    def name_resolver(self) -> NameResolver:
+        from tick.chains.evm.wallet.ens import EnsResolver
+
+        return EnsResolver(self._sources)
 
     def _new_reader(self, chain: Chain) -> ChainReader:
         # Imported here so that a check on one family does not pay for the other's libraries.

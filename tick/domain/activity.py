@@ -12,7 +12,7 @@ TOO_ACTIVE = Unread("the wallet has more activity than one check reads", "Check 
 
 
 @dataclass(frozen=True, slots=True)
-class Leg:
+class WalletTransfer:
     asset: str
     """A token's address, or NATIVE. Wrapped SOL counts as NATIVE; a wrapped EVM coin does not.
     Any token can claim any move, so only its price says whether one was money."""
@@ -29,7 +29,7 @@ class Leg:
         return self.amount if self.is_inflow else -self.amount
 
 
-def is_swap(legs: Sequence[Leg]) -> bool:
+def is_swap(legs: Sequence[WalletTransfer]) -> bool:
     """Something came, something went, and they are not all one asset."""
     moved = [leg for leg in legs if leg.amount]
     return len({leg.is_inflow for leg in moved}) > 1 and len({leg.asset for leg in moved}) > 1
@@ -40,7 +40,7 @@ class WalletTransaction(ChainEvent):
     """One successful transaction, as it touched the wallet. Network fees and rent are left out.
     `transaction` is empty for coin that arrived in a block with no transaction to show for it."""
 
-    legs: Sequence[Leg]
+    legs: Sequence[WalletTransfer]
     signer: str | None
     """The wallet itself wherever it signed or authorized the transaction; else who sent it.
     Always known where a leg takes something out, and otherwise None if it was not looked up."""
@@ -59,7 +59,7 @@ class PartyKind(StrEnum):
         return self not in (PartyKind.FRESH, PartyKind.WALLET)
 
 
-class Part(Flag):
+class TransferKind(Flag):
     TOKENS_IN = auto()
     TOKENS_OUT = auto()
     COIN_IN = auto()
@@ -74,7 +74,7 @@ class Part(Flag):
 class Gap:
     """Up to the time `until`, some of this part may be missing."""
 
-    part: Part
+    part: TransferKind
     until: int
     unread: Unread
 
@@ -87,14 +87,14 @@ class Activity:
     """The head block's time."""
     since: int
     """The start of the window asked for; zero for the wallet's whole life."""
-    deals: Sequence[WalletTransaction]
+    transactions: Sequence[WalletTransaction]
     """Oldest first, with what is known from inside the gaps."""
     gaps: Sequence[Gap] = ()
     """None at all means that the whole window was read. NFTs are never read on EVM chains."""
     runs_code: bool = False
     """A program or a delegate can act for it, so another's signature proves no theft."""
 
-    def gap_in(self, part: Part = Part.ALL) -> Gap | None:
+    def gap_in(self, part: TransferKind = TransferKind.ALL) -> Gap | None:
         """The one that reaches nearest to now."""
         gaps = (gap for gap in self.gaps if gap.part & part)
         return max(gaps, key=lambda gap: gap.until, default=None)

@@ -10,6 +10,8 @@ from tick.domain.figure import Source
 from tick.domain.swap import Asset
 from tick.domain.unread import Unread
 
+EMPTY_POOL_USD = 1
+"""A pool with fewer dollars counts as empty, since removing liquidity leaves dust behind."""
 NO_MARKET = Unread("Tick found no market for it", "It may trade elsewhere.")
 TOO_MANY_TOKENS = Unread(
     "the wallet has more tokens than one check reads", "Check a token by its own address."
@@ -75,6 +77,9 @@ class Price:
         return Decimal(value.numerator) / value.denominator
 
 
+PriceResult = Price | Worthless | Unread
+
+
 @dataclass(frozen=True)
 class ListedPrice:
     """A market index's view of a token's top pool."""
@@ -89,7 +94,7 @@ class ListedPrice:
 
 @dataclass(frozen=True)
 class Appraisal:
-    price: Price | Worthless | Unread
+    price: PriceResult
     asset: Asset | None = None
     """Its symbol and units. None where they were not read, or it states no decimals."""
     name: str | None = None

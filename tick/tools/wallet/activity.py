@@ -4,7 +4,6 @@ from tick.domain.activity import Activity
 from tick.domain.unread import Unread
 from tick.sources import deadline as clock
 from tick.sources.deadline import Deadline
-from tick.sources.hub import Sources
 from tick.tools.wallet.locate import Wallet
 
 # Of the time left. The rest is for what callers read next: prices and counterparties.
@@ -12,15 +11,9 @@ _SHARE = 0.55
 
 
 async def read_activity(
-    sources: Sources, wallet: Wallet, deadline: Deadline, seconds: int | None = None
+    wallet: Wallet, deadline: Deadline, seconds: int | None = None
 ) -> Activity | Unread:
     """`seconds` counts back from the head block's time; without it, the wallet's whole life.
     What was cut is in `Activity.gaps`."""
     end = clock.now() + deadline.seconds_left * _SHARE
-    if not wallet.evm:
-        from tick.chains.solana.wallet.activity import read_solana_activity
-
-        return await deadline.read(read_solana_activity(sources, wallet.address, seconds, end))
-    from tick.chains.evm.wallet.activity import read_evm_activity
-
-    return await deadline.read(read_evm_activity(wallet.evm, seconds, end))
+    return await deadline.read(wallet.probe.activity(seconds, end))

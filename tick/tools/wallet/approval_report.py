@@ -15,7 +15,6 @@ from tick.tools.wallet.rules.approval_risk import Risk, Risks, total_usd
 from tick.tools.wallet.rules.approvals_check import token_figure
 
 MOST_ROWS = 100
-_SOLANA_REVOKER = "https://famousfoxes.com/revoke"
 _BEYOND_REVOKING = {
     ApprovalKind.REASSIGNED: (
         "A reassigned account cannot be revoked, and what is sent to it is lost. Use a new wallet."
@@ -87,8 +86,7 @@ def approval_notes(chains: Sequence[ChainRisks]) -> list[Sentence]:
 
 def _where_to_revoke(wallet: Wallet) -> Sentence:
     chain = wallet.chain
-    page = f"https://revoke.cash/address/{wallet.address}?chainId={chain.chain_id}"
-    link = Figure.words("Where to revoke", _SOLANA_REVOKER if chain.family == "solana" else page)
+    link = Figure.words("Where to revoke", wallet.reader.revoke_url(wallet.address))
     key = f"revoke_link_{chain.chain_id or chain.name}"
     template = f"Revoke the risky approvals, largest first, at {{{key}}} or in your wallet app."
     return Sentence(template=template, figures={key: link})

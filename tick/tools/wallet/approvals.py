@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
 from tick.chains.registry import Chains
-from tick.domain.exposure import Approval, ApprovalScan, Origin, PricedApprovals, Stake
+from tick.domain.exposure import Approval, Origin, PricedApprovals, Stake
 from tick.domain.holding import Appraisal, Worthless
 from tick.domain.unread import Unread
 from tick.sources import deadline as clock
@@ -24,7 +24,8 @@ _MOST_LURES_PRICED = 25
 async def read_approvals(
     chains: Chains, sources: Sources, wallet: Wallet, deadline: Deadline
 ) -> PricedApprovals | Unread:
-    grants = await deadline.read(_read_grants(sources, wallet, deadline))
+    end = clock.now() + deadline.seconds_left * _GRANTS_SHARE
+    grants = await deadline.read(wallet.probe.approvals(end))
     if isinstance(grants, Unread):
         return grants
     prices: Mapping[str, Appraisal] = {}
@@ -32,16 +33,6 @@ async def read_approvals(
         soon = Deadline.after(min(_PRICING_SECONDS, deadline.seconds_left))
         prices = await read_prices(chains, sources, wallet, amounts, soon)
     return PricedApprovals(grants, [_stake(grant, prices) for grant in grants.live])
-
-
-async def _read_grants(sources: Sources, wallet: Wallet, deadline: Deadline) -> ApprovalScan:
-    if not wallet.evm:
-        from tick.chains.solana.wallet import approvals as solana
-
-        return await solana.read_grants(wallet.chain, sources, wallet.address)
-    from tick.chains.evm.wallet import approvals as evm
-
-    return await evm.read_grants(wallet.evm, clock.now() + deadline.seconds_left * _GRANTS_SHARE)
 
 
 def _amounts(grants: Sequence[Approval]) -> dict[str, int]:

@@ -7,7 +7,7 @@ from functools import reduce
 from operator import or_
 from typing import TypeVar
 
-from tick.domain.activity import Gap, Part
+from tick.domain.activity import Gap, TransferKind
 from tick.domain.figure import Figure, Source
 from tick.domain.holding import Worthless
 from tick.domain.sentence import Sentence
@@ -25,12 +25,12 @@ METHOD = (
     "adds nothing to any total."
 )
 _PARTS = {
-    Part.TOKENS_IN: "incoming token transfers",
-    Part.TOKENS_OUT: "outgoing token transfers",
-    Part.TOKENS: "token transfers",
-    Part.COIN_IN: "incoming transfers of the native coin",
-    Part.COIN: "transfers of the native coin",
-    Part.OUT: "outgoing transfers",
+    TransferKind.TOKENS_IN: "incoming token transfers",
+    TransferKind.TOKENS_OUT: "outgoing token transfers",
+    TransferKind.TOKENS: "token transfers",
+    TransferKind.COIN_IN: "incoming transfers of the native coin",
+    TransferKind.COIN: "transfers of the native coin",
+    TransferKind.OUT: "outgoing transfers",
 }
 
 
@@ -90,8 +90,8 @@ def _on_uncounted(ledgers: Sequence[Ledger]) -> list[Sentence]:
     prices = Counter(
         type(ledger.valuation.appraisals[leg.asset].price) if leg.amount else Worthless
         for ledger in ledgers
-        for deal in ledger.activity.deals
-        for leg in deal.legs
+        for tx in ledger.activity.transactions
+        for leg in tx.legs
         if not leg.is_trade
     )
     source, notes = source_of(ledgers), []

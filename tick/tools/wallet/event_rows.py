@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
-from tick.domain.activity import Leg, WalletTransaction
+from tick.domain.activity import WalletTransaction, WalletTransfer
 from tick.domain.figure import Figure
 from tick.domain.holding import Price, Worthless
 from tick.domain.quote import NATIVE
@@ -16,15 +16,15 @@ from tick.tools.wallet.rules.window import moment
 @dataclass(frozen=True, slots=True)
 class WalletEvent:
     ledger: Ledger
-    deal: WalletTransaction
-    leg: Leg
+    tx: WalletTransaction
+    leg: WalletTransfer
     is_trade: bool
     usd: Decimal
     """Nothing where it has no price."""
 
     @property
     def is_signed(self) -> bool:
-        return self.deal.signer == self.ledger.activity.wallet
+        return self.tx.signer == self.ledger.activity.wallet
 
     @property
     def kind(self) -> str:
@@ -38,10 +38,10 @@ class WalletEvent:
 def events_in(ledger: Ledger) -> list[WalletEvent]:
     """Newest first."""
     events, worth = [], ledger.valuation.worth
-    for deal in reversed(ledger.activity.deals):
-        traded = is_trade(deal, ledger.activity.wallet, worth)
+    for tx in reversed(ledger.activity.transactions):
+        traded = is_trade(tx, ledger.activity.wallet, worth)
         events += [
-            WalletEvent(ledger, deal, leg, traded and leg.is_trade, worth(leg)) for leg in deal.legs
+            WalletEvent(ledger, tx, leg, traded and leg.is_trade, worth(leg)) for leg in tx.legs
         ]
     return events
 
@@ -53,7 +53,7 @@ def event_row(event: WalletEvent) -> Row:
         appraisal.asset,
         appraisal.price,
         leg.counterparty,
-        event.deal.signer,
+        event.tx.signer,
     )
     name: Figure | None
     if leg.asset == NATIVE:
@@ -63,7 +63,7 @@ def event_row(event: WalletEvent) -> Row:
     mark = None if isinstance(price, Price) else "unpriced"
     mark = str(price) if isinstance(price, Worthless) else mark
     return {
-        "time": moment("Time", event.deal.time, activity),
+        "time": moment("Time", event.tx.time, activity),
         "kind": event.kind,
         "token": None if leg.asset == NATIVE else Figure.address("Token", leg.asset, source),
         "name": name,
@@ -73,7 +73,7 @@ def event_row(event: WalletEvent) -> Row:
         "signer": Figure.address("Signer", signer, source) if signer else None,
         "mark": mark if leg.amount else "empty",
         "transaction": Figure.address("Transaction", sent, source)
-        if (sent := event.deal.transaction)
+        if (sent := event.tx.transaction)
         else None,
         "chain": chain.name,
     }

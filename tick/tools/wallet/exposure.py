@@ -46,7 +46,7 @@ class Exposure:
             self.delegation = await deadline.read(_read_delegation(wallet))
 
         async def misuse() -> None:
-            holding = read_holdings(sources, wallet, deadline)
+            holding = read_holdings(wallet, deadline)
             self.misuse = await read_misuse(chains, sources, wallet, holding, deadline)
 
         async def one_list(place: int, name: str) -> None:
@@ -58,8 +58,4 @@ class Exposure:
 async def _read_delegation(wallet: Wallet) -> Delegation | Unread | None:
     if wallet.kind is AddressKind.CONTRACT:
         return _A_CONTRACT
-    if not wallet.evm or wallet.kind is AddressKind.UNUSED:
-        return None
-    from tick.chains.evm.wallet.delegation import read_delegation
-
-    return await read_delegation(wallet.evm.snapshot, wallet.address)
+    return None if wallet.kind is AddressKind.UNUSED else await wallet.probe.delegation()

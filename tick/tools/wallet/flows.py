@@ -45,7 +45,7 @@ async def read_flows(
     reader = chains.reader(wallet.chain)
 
     async def parties() -> tuple[dict[str, PartyKind | Unread], int]:
-        kinds = await read_kinds(wallet.chain, sources, met, soon)
+        kinds = await read_kinds(wallet.reader, met, soon)
         plain = [party for party, kind in kinds.items() if kind is PartyKind.WALLET]
         read = await soon.read(reader.funding(plain)) if plain else {}
         firsts = dict.fromkeys(plain, read) if isinstance(read, Unread) else read

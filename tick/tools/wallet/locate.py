@@ -3,8 +3,8 @@
 import asyncio
 import re
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, cast
 
+from tick.chains.base import WalletProbe, WalletReader
 from tick.chains.registry import Chains
 from tick.config.chain import Chain
 from tick.domain.errors import InputError, WrongKindError
@@ -14,11 +14,7 @@ from tick.domain.token import AddressKind, Identity
 from tick.domain.unread import Unread
 from tick.pasted.addresses import PastedAddress, one_address
 from tick.sources.deadline import Deadline
-from tick.sources.hub import Sources
 from tick.tools.shared.locate import candidate_chains, identify_on, titles
-
-if TYPE_CHECKING:
-    from tick.chains.evm.wallet.context import WalletContext
 
 # A slow chain must not use up the time for reading the others.
 _LOOKUP_SECONDS = 5
@@ -41,8 +37,8 @@ class Wallet:
     kind: AddressKind
     """WALLET; CONTRACT, as a multisig is; or UNUSED, which may still have been sent tokens."""
     source: Source
-    evm: "WalletContext | None" = field(default=None, compare=False)
-    """What its reads share; None on Solana."""
+    reader: WalletReader = field(compare=False)
+    probe: WalletProbe = field(compare=False)
 
 
 @dataclass(frozen=True)
@@ -55,12 +51,12 @@ class WalletLocations:
 
 
 async def locate_wallet(
-    chains: Chains, sources: Sources, given: str, chain_name: str | None, deadline: Deadline
+    chains: Chains, given: str, chain_name: str | None, deadline: Deadline
 ) -> WalletLocations:
     ens_name = named[1] if (named := _ENS_NAME.fullmatch(given)) else None
     pasted = PastedAddress("", "evm") if ens_name else one_address(given)
     candidates = candidate_chains(chains, pasted, chain_name)
-    address = await _resolved(sources, ens_name, deadline) if ens_name else pasted.address
+    address = await _resolved(chains, ens_name, deadline) if ens_name else pasted.address
     if isinstance(address, Unread):
         return WalletLocations(None, (), tuple((chain, address) for chain in candidates), ens_name)
     soon = Deadline.after(min(_LOOKUP_SECONDS, deadline.seconds_left))
@@ -68,7 +64,7 @@ async def locate_wallet(
     known = [(chain, answer) for chain, answer in answers if isinstance(answer, Identity)]
     _refuse_other_kinds(address, known)
     opened = await asyncio.gather(
-        *(deadline.read(_wallet(chains, sources, chain, found)) for chain, found in known)
+        *(deadline.read(_wallet(chains, chain, found)) for chain, found in known)
     )
     outcomes = [*answers, *zip((chain for chain, _ in known), opened, strict=True)]
     return WalletLocations(
@@ -79,28 +75,19 @@ async def locate_wallet(
     )
 
 
-async def _wallet(chains: Chains, sources: Sources, chain: Chain, found: Identity) -> Wallet:
-    if chain.family == "solana":
-        return Wallet(chain, found.address, found.kind, found.source)
-    from tick.chains.evm.reader import EvmReader
-    from tick.chains.evm.wallet.context import WalletContext
-
-    snapshot = await cast(EvmReader, chains.reader(chain)).snapshot()
-    context = WalletContext(snapshot, sources, found.address)
-    return Wallet(chain, found.address, found.kind, found.source, context)
+async def _wallet(chains: Chains, chain: Chain, found: Identity) -> Wallet:
+    reader = chains.wallets(chain)
+    probe = await reader.probe(found.address)
+    return Wallet(chain, found.address, found.kind, found.source, reader, probe)
 
 
-async def _resolved(sources: Sources, name: str, deadline: Deadline) -> str | Unread:
-    from tick.chains.evm.wallet.ens import resolve_name
+async def _resolved(chains: Chains, name: str, deadline: Deadline) -> str | Unread:
+    resolver = chains.name_resolver()
 
-    ethereum = sources.settings.chains["ethereum"]
-    if not ethereum.rpc_url:
-        message = "ENS names are kept on Ethereum, which this Tick does not read. Give the address."
-        raise InputError("unknown_chain", message)
-
+    # `Deadline.read` would turn a refusal into Unread, so the refusal is carried past it.
     async def answer() -> str | InputError:
         try:
-            return await resolve_name(ethereum, sources, name)
+            return await resolver.resolve(name)
         except InputError as refusal:
             return refusal
 

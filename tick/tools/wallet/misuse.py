@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Collection, Mapping, Sequence
 from decimal import Decimal
 
 from tick.chains.registry import Chains
-from tick.domain.activity import Activity, Leg, Part, PartyKind
+from tick.domain.activity import Activity, PartyKind, TransferKind, WalletTransfer
 from tick.domain.holding import Holdings
 from tick.domain.quote import NATIVE
 from tick.domain.unread import Unread
@@ -34,12 +34,12 @@ async def read_misuse(
     deadline: Deadline,
 ) -> Misuse:
     """It never raises, and ends by the deadline."""
-    activity, holdings = await asyncio.gather(read_activity(sources, wallet, deadline), holding)
+    activity, holdings = await asyncio.gather(read_activity(wallet, deadline), holding)
     if isinstance(activity, Unread):
         return Misuse(activity, activity, used=False)
     held = {} if isinstance(holdings, Unread) else {b.asset: b.amount for b in holdings.balances}
     amounts = {}
-    if any(not leg.is_inflow for deal in activity.deals for leg in deal.legs):
+    if any(not leg.is_inflow for tx in activity.transactions for leg in tx.legs):
         amounts = assets_in(activity)
         amounts |= {asset: max(amount, amounts.get(asset, 0)) for asset, amount in held.items()}
 
@@ -58,8 +58,8 @@ async def read_misuse(
         valuation = Valuation({**rest.appraisals, **valuation.appraisals})
     return Misuse(
         await asyncio.to_thread(poisoning_of, activity, valuation.worth),
-        await _drain(sources, wallet, activity, holdings, valuation, deadline),
-        used=any(leg.amount for deal in activity.deals for leg in deal.legs),
+        await _drain(wallet, activity, holdings, valuation, deadline),
+        used=any(leg.amount for tx in activity.transactions for leg in tx.legs),
     )
 
 
@@ -67,11 +67,11 @@ def _assets_that_left(activity: Activity, since: int) -> set[str]:
     """Other than in the wallet's own trades."""
     return {
         leg.asset
-        for deal in activity.deals
-        if deal.time >= since
-        for leg in deal.legs
+        for tx in activity.transactions
+        if tx.time >= since
+        for leg in tx.legs
         if leg.amount and not leg.is_inflow
-        if not (leg.is_trade and deal.signer == activity.wallet)
+        if not (leg.is_trade and tx.signer == activity.wallet)
     }
 
 
@@ -81,12 +81,13 @@ def _is_suspect(activity: Activity, held: Mapping[str, int], valuation: Valuatio
 
 
 def _outflows(activity: Activity, held: Mapping[str, int], valuation: Valuation) -> list[Outflow]:
-    held_usd = sum((valuation.worth(Leg(*each, True, None)) for each in held.items()), Decimal(0))
+    held_usd = sum(
+        (valuation.worth(WalletTransfer(*each, True, None)) for each in held.items()), Decimal(0)
+    )
     return strange_outflows(activity, valuation.worth, held_usd)
 
 
 async def _drain(
-    sources: Sources,
     wallet: Wallet,
     activity: Activity,
     holdings: Holdings | Unread,
@@ -100,12 +101,12 @@ async def _drain(
     outflows = await asyncio.to_thread(_outflows, activity, held, valuation)
     swept = sweeps(activity, valuation.worth, held.get(NATIVE, 0))[:_MOST_FOLLOWED]
     destinations = {each.to for each in outflows} | {each.to for each in swept}
-    read = await read_kinds(wallet.chain, sources, destinations, deadline)
+    read = await read_kinds(wallet.reader, destinations, deadline)
     kinds = {party: kind for party, kind in read.items() if isinstance(kind, PartyKind)}
     outflows = [outflow for outflow in outflows if outflow.to in kinds]
     suspects = _signed_destinations(outflows, kinds)
     deposits = await asyncio.gather(
-        *(is_deposit_address(sources, wallet, party, left, deadline) for party in suspects)
+        *(is_deposit_address(wallet, party, left, deadline) for party in suspects)
     )
     kinds |= {
         party: PartyKind.EXCHANGE for party, yes in zip(suspects, deposits, strict=True) if yes
@@ -122,13 +123,13 @@ async def _drain(
 def _unknown_share(activity: Activity, valuation: Valuation) -> Unread | None:
     """What someone else took may look like a small part of the wallet, if it came to hold more
     through inflows that were not read."""
-    gap = activity.gap_in(Part.TOKENS_IN | Part.COIN_IN)
+    gap = activity.gap_in(TransferKind.TOKENS_IN | TransferKind.COIN_IN)
     taken = (
         valuation.worth(leg)
-        for deal in activity.deals
-        if gap and activity.now - levels.LATELY <= deal.time <= gap.until
-        if deal.signer != activity.wallet
-        for leg in deal.legs
+        for tx in activity.transactions
+        if gap and activity.now - levels.LATELY <= tx.time <= gap.until
+        if tx.signer != activity.wallet
+        for leg in tx.legs
         if not (leg.is_inflow or leg.is_trade)
     )
     return gap.unread if gap and sum(taken) >= levels.LEAST_LOSS_USD else None

@@ -53,7 +53,7 @@ class PartReading:
 
     async def _valued(self) -> Part:
         chain = self._chain
-        held = await read_holdings(self._sources, self._wallet, self._deadline)
+        held = await read_holdings(self._wallet, self._deadline)
         if isinstance(held, Unread):
             return Part(self._wallet, unread=held, profits=held)
         if not held.balances:
@@ -106,12 +106,12 @@ class PartReading:
     async def _profits(self, part: Part) -> Mapping[str, Profit | None] | Unread:
         if part.unread:
             return part.unread
-        activity = await read_activity(self._sources, self._wallet, self._deadline)
+        activity = await read_activity(self._wallet, self._deadline)
         if isinstance(activity, Unread):
             return activity
         if gap := activity.gap_in():
             return gap.unread
-        return await asyncio.to_thread(profits, activity.deals, part.cash, part.positions)
+        return await asyncio.to_thread(profits, activity.transactions, part.cash, part.positions)
 
     def _soon(self, part: float) -> Deadline:
         return Deadline.after(self._deadline.seconds_left * part)

@@ -25,7 +25,7 @@ class Ledger:
 async def read_ledger(
     chains: Chains, sources: Sources, wallet: Wallet, deadline: Deadline, seconds: int | None = None
 ) -> Ledger | Unread:
-    activity = await read_activity(sources, wallet, deadline, seconds)
+    activity = await read_activity(wallet, deadline, seconds)
     if isinstance(activity, Unread):
         return activity
     soon = Deadline.after(deadline.seconds_left * _PRICING_SHARE)

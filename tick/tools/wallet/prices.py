@@ -8,10 +8,9 @@ from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 
-from tick.chains.appraiser import Appraiser, Worth
 from tick.chains.registry import Chains
 from tick.domain.amounts import share
-from tick.domain.holding import NO_MARKET, Appraisal, Basis, Price, Worthless
+from tick.domain.holding import NO_MARKET, Appraisal, Basis, Price, PriceResult, Worthless
 from tick.domain.quote import NATIVE, Quote
 from tick.sources.deadline import Deadline
 from tick.sources.hub import Sources
@@ -43,7 +42,7 @@ class Pricing:
     ) -> None:
         chain = wallet.chain
         self._chains, self._sources, self._chain, self._deadline = chains, sources, chain, deadline
-        self._own = _appraiser(sources, wallet)
+        self._own = wallet.probe.appraiser()
         soon = Deadline.after(deadline.seconds_left * _SCREENING_SHARE)
         self._screening = Screening(chains, sources, chain, self._own, soon)
 
@@ -82,7 +81,7 @@ class Pricing:
         listed = self._screening.listed.get(priced)
         if listed and listed.change is not None and listed.change > -100:
             return listed.change
-        growth = await deadline.read(self._own.growth(priced))
+        growth = await deadline.read(self._own.day_growth(priced))
         if not (isinstance(growth, Fraction) and growth):
             return None
         return share(growth.numerator - growth.denominator, growth.denominator)
@@ -90,12 +89,13 @@ class Pricing:
     def close(self) -> None:
         self._own.close()
 
-    async def _sold(self, asset: str, amount: int, known: Appraisal, coin: Worth | None) -> Worth:
+    async def _sold(
+        self, asset: str, amount: int, known: Appraisal, coin: PriceResult | None
+    ) -> PriceResult:
         """With the coin's price, an aggregator may be asked. A failure leaves what was known."""
         screened = known.price
         is_estimate = isinstance(screened, Price) and screened.basis is Basis.ESTIMATED
-        # On Solana one quote spares the many requests of a search for pools.
-        asks_first = is_estimate and self._chain.family == "solana"
+        asks_first = is_estimate and self._own.prefers_aggregator
         if asks_first and (quoted := await self._quoted(asset, amount, coin, is_net=True)):
             return quoted
         own = await self._deadline.read(self._own.sell(asset, amount))
@@ -118,7 +118,7 @@ class Pricing:
         return quoted if quoted and (not is_exact or quoted.unit_usd > own.unit_usd) else own
 
     async def _quoted(
-        self, asset: str, amount: int, coin: Worth | None, *, is_net: bool
+        self, asset: str, amount: int, coin: PriceResult | None, *, is_net: bool
     ) -> Price | None:
         """`is_net` takes a quote that does not state the token's tax as net of it."""
         if not (isinstance(coin, Price) and has_aggregator(self._sources, self._chain)):
@@ -128,13 +128,3 @@ class Pricing:
         if not isinstance(quote, Quote) or (quote.tax is None and not is_net):
             return None
         return Price(quote.source, Basis.QUOTED, coin.unit_usd * quote.amount_out / amount)
-
-
-def _appraiser(sources: Sources, wallet: Wallet) -> Appraiser:
-    if not wallet.evm:
-        from tick.chains.solana.wallet.appraiser import SolanaAppraiser
-
-        return SolanaAppraiser(wallet.chain, sources, wallet.address)
-    from tick.chains.evm.wallet.appraiser import EvmAppraiser
-
-    return EvmAppraiser(wallet.evm)

@@ -4,10 +4,18 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
-from tick.chains.appraiser import Appraiser, Worth
+from tick.chains.base import Appraiser
 from tick.chains.registry import Chains
 from tick.config.chain import Chain
-from tick.domain.holding import TOO_MANY_TOKENS, Appraisal, Basis, ListedPrice, Price, Worthless
+from tick.domain.holding import (
+    TOO_MANY_TOKENS,
+    Appraisal,
+    Basis,
+    ListedPrice,
+    Price,
+    PriceResult,
+    Worthless,
+)
 from tick.domain.quote import NATIVE
 from tick.domain.swap import Asset
 from tick.domain.token import ListedTokens, Token
@@ -53,7 +61,7 @@ class Screening:
         )
         return dict(zip(cash, money, strict=True)) | screened
 
-    def with_index(self, own: Worth, asset: Asset) -> Worth:
+    def with_index(self, own: PriceResult, asset: Asset) -> PriceResult:
         listed = self.listed.get(asset.address)
         if listed is None or isinstance(own, Worthless):
             return own
@@ -81,7 +89,7 @@ class Screening:
         assets = Assets(self._sources, self._chains, self._deadline)
         asset, price = await asyncio.gather(
             self._deadline.read(assets.at(self._chain, address)),
-            self._deadline.read(self._own.cash(priced)),
+            self._deadline.read(self._own.cash_price(priced)),
         )
         if isinstance(asset, Unread):
             return Appraisal(price)
@@ -113,14 +121,14 @@ class Screening:
             judged = await self._deadline.read(self._judged(*read, await asyncio.shield(copies)))
             found[address] = Appraisal(judged) if isinstance(judged, Unread) else judged
 
-        places = asyncio.Semaphore(self._own.at_once)
+        places = asyncio.Semaphore(self._own.concurrency)
 
         async def in_turn(address: str) -> None:
             async with places:
                 if self._deadline.seconds_left:
                     await screen(address)
 
-        await asyncio.gather(copies, *map(in_turn, tokens[: self._own.most_screened]))
+        await asyncio.gather(copies, *map(in_turn, tokens[: self._own.max_screened]))
         return found
 
     async def _copies(self) -> Copies:
@@ -137,7 +145,7 @@ class Screening:
             self._lookups[start] = asyncio.ensure_future(reading)
         return await asyncio.shield(self._lookups[start])
 
-    async def _judged(self, token: Token, own: Worth, copies: Copies) -> Appraisal:
+    async def _judged(self, token: Token, own: PriceResult, copies: Copies) -> Appraisal:
         pinned, original = self._chain.pinned_asset(token.address), copies.original(token)
         stock = None
         if original and not pinned:

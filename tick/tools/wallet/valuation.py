@@ -5,7 +5,7 @@ from decimal import Decimal
 from functools import cache
 
 from tick.chains.registry import Chains
-from tick.domain.activity import Activity, Leg
+from tick.domain.activity import Activity, WalletTransfer
 from tick.domain.holding import NO_MARKET, Appraisal
 from tick.domain.unread import Unread
 from tick.sources.deadline import Deadline
@@ -19,7 +19,7 @@ class Valuation:
         self.appraisals = appraisals
         self.usd = cache(lambda asset, amount: appraisals[asset].usd(amount))
 
-    def worth(self, leg: Leg) -> Decimal:
+    def worth(self, leg: WalletTransfer) -> Decimal:
         """Nothing for what has no price."""
         return (leg.asset in self.appraisals and self.usd(leg.asset, leg.amount)) or Decimal(0)
 
@@ -33,8 +33,8 @@ def assets_in(activity: Activity) -> dict[str, int]:
     """Each with its largest amount. Those that the wallet chose to move come first, since anyone
     can put the others into its history."""
     largest: dict[str, int] = {}
-    for deal in sorted(activity.deals, key=lambda d: (d.signer != activity.wallet, -d.time)):
-        for leg in deal.legs:
+    for tx in sorted(activity.transactions, key=lambda d: (d.signer != activity.wallet, -d.time)):
+        for leg in tx.legs:
             largest[leg.asset] = max(leg.amount, largest.get(leg.asset, 0))
     return largest
 

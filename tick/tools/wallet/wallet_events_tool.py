@@ -35,7 +35,7 @@ class EventsArguments(AddressArguments):
 async def _run(arguments: EventsArguments, context: Context) -> ToolResult:
     chains, sources, deadline = context.chains, context.sources, context.deadline
     seconds = arguments.hours * _HOUR
-    where = await locate_wallet(chains, sources, arguments.address, arguments.chain, deadline)
+    where = await locate_wallet(chains, arguments.address, arguments.chain, deadline)
     reads = await asyncio.gather(
         *(read_ledger(chains, sources, wallet, deadline, seconds) for wallet in where.wallets)
     )
@@ -43,7 +43,7 @@ async def _run(arguments: EventsArguments, context: Context) -> ToolResult:
     events = await asyncio.to_thread(_events, ledgers)
     source = coverage.source_of(ledgers)
     paid = [event for event in events if not event.is_trade and event.usd]
-    trades = {event.deal.transaction for event in events if event.is_trade}
+    trades = {event.tx.transaction for event in events if event.is_trade}
     figures = {
         "received_usd": Figure.usd("Received", _sum([e for e in paid if e.leg.is_inflow]), source),
         "sent_usd": Figure.usd("Sent", _sum([e for e in paid if not e.leg.is_inflow]), source),
@@ -58,7 +58,7 @@ async def _run(arguments: EventsArguments, context: Context) -> ToolResult:
         if paid or trades
         else "no money moved in or out of this wallet"
     )
-    listed = sorted(nlargest(_MOST_ROWS, events, key=lambda e: e.usd), key=lambda e: -e.deal.time)
+    listed = sorted(nlargest(_MOST_ROWS, events, key=lambda e: e.usd), key=lambda e: -e.tx.time)
     return wallet_result(
         "wallet_events",
         where,

@@ -16,7 +16,6 @@ from tick.tools.wallet import coverage
 from tick.tools.wallet.flows import LARGEST, Flows, read_flows
 from tick.tools.wallet.locate import locate_wallet
 from tick.tools.wallet.merge import ChainFindings, wallet_result
-from tick.tools.wallet.parties import exchange_name
 from tick.tools.wallet.rules.flows import Flow
 from tick.tools.wallet.rules.misuse_levels import DAY, FRESH
 from tick.tools.wallet.rules.window import moment
@@ -39,7 +38,7 @@ _A_KIND = {
 
 async def _run(arguments: AddressArguments, context: Context) -> ToolResult:
     chains, sources, deadline = context.chains, context.sources, context.deadline
-    where = await locate_wallet(chains, sources, arguments.address, arguments.chain, deadline)
+    where = await locate_wallet(chains, arguments.address, arguments.chain, deadline)
     reads = await asyncio.gather(*(read_flows(chains, sources, w, deadline) for w in where.wallets))
     where, found = coverage.answered(where, reads)
     ledgers = [each.ledger for each in found]
@@ -92,7 +91,7 @@ def _rows(side: Side) -> list[Row]:
         chain, activity = flows.ledger.wallet.chain, flows.ledger.activity
         source, party = activity.source, flow.party
         kind = flows.kinds[party] if party else "mint, burn or unseen contract"
-        exchange = exchange_name(chain, party) if party else None
+        exchange = flows.ledger.wallet.reader.exchange_name(party) if party else None
         rows.append(
             {
                 "address": Figure.address("Counterparty", party, source) if party else None,

@@ -17,7 +17,7 @@ _REPORT_SECONDS = 1
 async def _run(arguments: AddressArguments, context: Context) -> ToolResult:
     chains, sources = context.chains, context.sources
     deadline = Deadline(context.deadline.at - _REPORT_SECONDS)
-    where = await locate_wallet(chains, sources, arguments.address, arguments.chain, deadline)
+    where = await locate_wallet(chains, arguments.address, arguments.chain, deadline)
     with ExitStack() as stack:
         readings = [
             stack.enter_context(closing(PartReading(chains, sources, wallet, deadline)))

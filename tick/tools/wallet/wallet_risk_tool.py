@@ -27,26 +27,11 @@ from tick.tools.wallet.rules.sanctions_check import SANCTIONS, check_sanctions
 
 _LAG_SECONDS = 1
 _CORE = (DELEGATION, DRAIN, SANCTIONS, APPROVALS, POISONING)
-_METHOD = {
-    "evm": (
-        "Approvals were found in the wallet's logs and read again at the head block. Where logs "
-        "of all contracts could not be searched, those of its main tokens were, and those tokens "
-        "were tried against known spenders. Dollars at risk are what the approved part of a "
-        "balance would sell for; NFTs are not valued. A signature that has not been used yet "
-        "leaves no trace on a chain. Delegated code was sent coin in a simulation."
-    ),
-    "solana": (
-        "Every token account of the wallet was read for a delegate and a close authority. "
-        "Reassigned accounts were sought among those of pinned assets and of its latest "
-        "transactions. Dollars at risk are what the exposed balance would sell for. Stake accounts "
-        "and transactions that are signed but not yet sent were not read."
-    ),
-}
 
 
 async def _run(arguments: AddressArguments, context: Context) -> ToolResult:
     chains, sources, deadline = context.chains, context.sources, context.deadline
-    where = await locate_wallet(chains, sources, arguments.address, arguments.chain, deadline)
+    where = await locate_wallet(chains, arguments.address, arguments.chain, deadline)
     exposures = [Exposure(wallet) for wallet in where.wallets]
     async with asyncio.TaskGroup() as group:
         reads = (read for each in exposures for read in each.reads(chains, sources, deadline))
@@ -81,14 +66,14 @@ def _result(where: WalletLocations, exposures: Sequence[Exposure], *, complete: 
         notes=[*([DRAIN_ADVICE] if is_swept else []), *approval_notes(ranked)],
         figures=approval_figures(ranked),
         data={"approvals": approval_rows(ranked)},
-        method=" ".join({_METHOD[each.wallet.chain.family] for each in exposures}),
+        method=" ".join({each.wallet.reader.method for each in exposures}),
         complete=complete,
     )
 
 
 def _delegation(exposure: Exposure) -> Check:
     wallet = exposure.wallet
-    if wallet.chain.family == "solana" and wallet.kind is not AddressKind.CONTRACT:
+    if not wallet.reader.supports_delegation and wallet.kind is not AddressKind.CONTRACT:
         return NOT_ON_SOLANA
     return check_delegation(exposure.delegation, exposure.lists)
 

@@ -73,7 +73,7 @@ async def _by_id(number: int, chain_name: str | None, context: Context) -> ToolR
 
 async def _by_wallet(given: str, chain_name: str | None, context: Context) -> ToolResult:
     sources, deadline = context.sources, context.deadline
-    where = await locate_wallet(context.chains, sources, given, chain_name, deadline)
+    where = await locate_wallet(context.chains, given, chain_name, deadline)
     chains = [wallet.chain for wallet in where.wallets]
     _refuse_solana([*chains, *(chain for chain, _ in where.unanswered)])
     subject = Subject(kind="agent", address=where.address, name=where.ens_name)

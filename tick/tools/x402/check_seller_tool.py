@@ -16,9 +16,7 @@ from tick.tools.x402.seller import read_seller
 
 async def _run(arguments: AddressArguments, context: Context) -> ToolResult:
     sources, deadline = context.sources, context.deadline
-    where = await locate_wallet(
-        context.chains, sources, arguments.address, arguments.chain, deadline
-    )
+    where = await locate_wallet(context.chains, arguments.address, arguments.chain, deadline)
 
     async def report_on(wallet: Wallet) -> SellerReport:
         chain = wallet.chain

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
+from tick.chains.registry import Chains
 from tick.config.chain import Chain
 from tick.domain.activity import PartyKind
 from tick.domain.seller import StablecoinTransfer, Statement, Trail
@@ -66,7 +67,9 @@ class PayerTrace:
         asked, since its other payees may be the funders of payers that were not traced."""
         soon = Deadline.after(deadline.seconds_left * 0.5)
         services = {}
-        for funder, kind in (await read_kinds(self._chain, self._sources, new, soon)).items():
+        for funder, kind in (
+            await read_kinds(self._sources.client(Chains).wallets(self._chain), new, soon)
+        ).items():
             if isinstance(kind, Unread) or kind is PartyKind.EXCHANGE:
                 self._hubs[funder] = kind if isinstance(kind, Unread) else True
             elif kind.is_service or self._payers_of[funder] > 1:

@@ -5,6 +5,7 @@ import asyncio
 from collections.abc import Iterable
 from dataclasses import replace
 
+from tick.chains.registry import Chains
 from tick.config.chain import Chain
 from tick.domain.activity import PartyKind
 from tick.domain.seller import Statement, Trail
@@ -56,7 +57,7 @@ async def _forward(
 
     payees = _largest(sorted(screen.routes.go_betweens, key=lambda payee: -total(direct[payee])))
     soon = Deadline.after(deadline.seconds_left * 0.3)
-    read = await read_kinds(chain, sources, payees, soon)
+    read = await read_kinds(sources.client(Chains).wallets(chain), payees, soon)
     kinds = {payee: kind for payee, kind in read.items() if isinstance(kind, PartyKind)}
     busy = [payee for payee, kind in kinds.items() if kind.is_service][:_MOST_BUSY]
     quiet = [payee for payee in payees if payee not in busy]

@@ -1,12 +1,14 @@
-"""An EVM wallet's activity: from Blockscout where there is a key, and else from the node."""
+"""Reads an EVM wallet's transactions, from Blockscout where there is a key or else the node."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 
 from tick.chains.evm.history.block_times import block_times
 from tick.chains.evm.history.client import HistoryClient
+from tick.chains.evm.history.moves import transfers
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
+from tick.chains.evm.rpc.logs import LogBudget
 from tick.chains.evm.rpc.records import Transaction
 from tick.chains.evm.wallet.approval_logs import approval_transactions
 from tick.chains.evm.wallet.coin_search import CoinSearch, Hints
@@ -16,7 +18,7 @@ from tick.chains.evm.wallet.held_tokens import incoming_transfers
 from tick.chains.evm.wallet.indexed import IndexedPast
 from tick.chains.evm.wallet.token_logs import logged_transfers, outgoing_transfers
 from tick.chains.evm.wallet.wallet_transactions import Draft
-from tick.domain.activity import TOO_ACTIVE, Activity, Gap, Part
+from tick.domain.activity import TOO_ACTIVE, Activity, Gap, TransferKind, WalletTransfer
 from tick.domain.quote import NATIVE
 from tick.domain.unread import TIMED_OUT
 from tick.sources import deadline as clock
@@ -28,8 +30,10 @@ _AT_ONCE = 100
 # Of the time, for listing the transfers. The rest is for finding out who signed them.
 _LISTING_SHARE = 0.65
 
+_LATEST_REQUESTS, _LATEST_CALLS, _LATEST_LOGS = 20, 25, 2_000
 
-async def read_evm_activity(context: WalletContext, seconds: int | None, end: float) -> Activity:
+
+async def read_activity(context: WalletContext, seconds: int | None, end: float) -> Activity:
     past, snapshot, wallet = context.past, context.snapshot, context.address
     now = snapshot.head.block.timestamp
     since = max(0, now - seconds) if seconds else 0
@@ -44,26 +48,26 @@ async def read_evm_activity(context: WalletContext, seconds: int | None, end: fl
     drafts = _drafts(wallet, tokens, coin, since)
     approvals = [] if code else await _approval_drafts(context, tokens, coin, drafts, end)
     timed = {draft.block: draft.time for draft in (*drafts, *approvals)}
-    unsigned, transactions, times, cut_times = await asyncio.gather(
+    unsigned, records, times, cut_times = await asyncio.gather(
         _sign_outflows(context, drafts, coin.unread_to, bool(code), end),
         _read_transactions(context, [*drafts, *approvals], coin, end),
         block_times(past.records, timed),
         _times_of(past, {cut.block for cut in (*tokens.cuts, *coin.cuts)} - {snapshot.block}),
     )
     times |= cut_times | {snapshot.block: now}
-    nonces = _add_senders(wallet, [*drafts, *approvals], transactions, coin.unread_to)
+    nonces = _add_senders(wallet, [*drafts, *approvals], records, coin.unread_to)
     cuts = [*tokens.cuts, *(coin.cuts if code else _narrowed(coin, nonces)), *unsigned]
     if code:
         # Code can pay out with no nonce to show for it.
-        cuts += [cut._replace(part=Part.COIN) for cut in coin.cuts]
+        cuts += [cut._replace(part=TransferKind.COIN) for cut in coin.cuts]
     drafts += (draft for draft in approvals if draft.legs)
-    deals = [
-        draft.deal(wallet, context.chain.wrapped_native, times[draft.block])
+    transactions = [
+        draft.build(wallet, context.chain.wrapped_native, times[draft.block])
         for draft in sorted(drafts, key=lambda draft: (draft.block, draft.position))
         if times[draft.block] >= since and (draft.signer or not draft.takes_out)
     ]
     gaps = [Gap(c.part, times[c.block], c.unread) for c in cuts if times[c.block] >= since]
-    moving = [deal for deal in deals if deal.legs]
+    moving = [tx for tx in transactions if tx.legs]
     return Activity(wallet, snapshot.source, now, since, moving, gaps, runs_code=bool(code))
 
 
@@ -138,7 +142,11 @@ async def _approval_drafts(
 ) -> list[Draft]:
     """Transactions that only approved. They are sought where they can complete the count of the
     wallet's transactions, and nothing but the coin keeps its outflows from being known."""
-    if not coin.nonce or not coin.cuts or any(cut.part & Part.TOKENS_OUT for cut in tokens.cuts):
+    if (
+        not coin.nonce
+        or not coin.cuts
+        or any(cut.part & TransferKind.TOKENS_OUT for cut in tokens.cuts)
+    ):
         return []
     seen = {draft.transaction for draft in drafts}
     logs = await approval_transactions(context, (clock.now() + end) / 2)
@@ -173,7 +181,7 @@ async def _sign_outflows(
     for draft in missing:
         draft.signer = None
     unread = context.past.index.offered_for(cause) if cause and cause != TIMED_OUT else TOO_ACTIVE
-    part = Part.OUT if has_code else Part.TOKENS_OUT
+    part = TransferKind.OUT if has_code else TransferKind.TOKENS_OUT
     return [Cut(part, max(draft.block for draft in missing), unread)] if missing else []
 
 
@@ -205,13 +213,13 @@ def _worth_reading(context: WalletContext, drafts: list[Draft], coin_unread_to: 
 
 
 def _add_senders(
-    wallet: str, drafts: Sequence[Draft], transactions: Mapping[str, Transaction], unread_to: int
+    wallet: str, drafts: Sequence[Draft], records: Mapping[str, Transaction], unread_to: int
 ) -> dict[int, int]:
     """Up to block `unread_to`, this also adds the coin that each transaction carried, and gives
     the blocks of the wallet's own transactions by nonce."""
     nonces: dict[int, int] = {}
     for draft in drafts:
-        if sent := transactions.get(draft.transaction):
+        if sent := records.get(draft.transaction):
             if not draft.takes_out or sent.sender == wallet:
                 draft.signer = draft.signer or sent.sender
             if draft.block <= unread_to:
@@ -230,4 +238,24 @@ def _narrowed(coin: Entries, nonces: Mapping[int, int]) -> Sequence[Cut]:
     while oldest - 1 in nonces:
         oldest -= 1
     earlier = [cut._replace(block=nonces[oldest])] if oldest else []
-    return [cut._replace(part=Part.COIN_IN), *earlier]
+    return [cut._replace(part=TransferKind.COIN_IN), *earlier]
+
+
+async def latest_transfers(
+    context: WalletContext, assets: Collection[str], end: float
+) -> list[WalletTransfer]:
+    """A party's latest transfers of these assets, with all the outgoing ones among them."""
+
+    async def of_tokens() -> Entries:
+        if not (tokens := set(assets) - {NATIVE}):
+            return Entries()
+        budget = LogBudget(_LATEST_REQUESTS, end - clock.now(), _LATEST_LOGS, _LATEST_CALLS)
+        query = transfers(tokens, senders=[context.address])
+        scan = await context.past.logs.read(query, context.blocks, budget)
+        return Entries(entries_in(context.address, [*scan.logs, *scan.partial]))
+
+    async def of_coin() -> Entries:
+        return await coin_transfers(context, context.blocks, end) if NATIVE in assets else Entries()
+
+    reads = await asyncio.gather(of_tokens(), of_coin())
+    return [entry.leg for read in reads for entry in read.entries]

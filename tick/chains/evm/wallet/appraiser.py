@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
 
-from tick.chains.appraiser import EMPTY_POOL_USD, Worth
 from tick.chains.evm.market import read_market
 from tick.chains.evm.metadata import read_metadata
 from tick.chains.evm.pool_discovery import read_survey
@@ -17,7 +16,7 @@ from tick.chains.evm.wallet.context import WalletContext
 from tick.chains.evm.wallet.day_ago import growth_in_a_day
 from tick.chains.evm.wallet.exits import Seller, can_send
 from tick.domain.figure import Source
-from tick.domain.holding import NO_MARKET, Basis, Price, Worthless
+from tick.domain.holding import EMPTY_POOL_USD, NO_MARKET, Basis, Price, PriceResult, Worthless
 from tick.domain.quote import NATIVE
 from tick.domain.token import Token
 from tick.domain.unread import UnreadableError
@@ -27,8 +26,9 @@ _MOST_POOLS = 3
 
 class EvmAppraiser:
     # A token takes a few round trips in sequence, and all share the call that asks the venues.
-    at_once = 25
-    most_screened = 200
+    concurrency = 25
+    max_screened = 200
+    prefers_aggregator = False
 
     def __init__(self, context: WalletContext) -> None:
         chain, snapshot = context.chain, context.snapshot
@@ -39,14 +39,14 @@ class EvmAppraiser:
         self._looks: dict[str, TokenContext] = {}
         self._best: dict[str, Pool] = {}
 
-    async def cash(self, asset: str) -> Price:
+    async def cash_price(self, asset: str) -> Price:
         if (unit := (await usual_prices(self._coin)).unit_usd.get(asset)) is None:
             raise UnreadableError(
                 "the chain's coin has no dollar price here", "Check it elsewhere."
             )
         return Price((await self._coin.snapshot()).source, Basis.CASH, unit)
 
-    async def screen(self, token: str, amount: int) -> tuple[Token, Worth]:
+    async def screen(self, token: str, amount: int) -> tuple[Token, PriceResult]:
         context = await self._context(token)
         snapshot = await context.snapshot()
         facts, survey, prices, held = await asyncio.gather(
@@ -68,7 +68,7 @@ class EvmAppraiser:
         """A stock token's multiplier is in its price, and its balances never change."""
         return Decimal(1)
 
-    async def sell(self, token: str, amount: int) -> Worth:
+    async def sell(self, token: str, amount: int) -> PriceResult:
         context = await self._context(token)
         market, snapshot = await asyncio.gather(read_market(context), context.snapshot())
         if not (pools := self._funded(market, market.pools)):
@@ -78,7 +78,7 @@ class EvmAppraiser:
             pools[:_MOST_POOLS], amount, estimate
         )
 
-    async def growth(self, asset: str) -> Fraction | None:
+    async def day_growth(self, asset: str) -> Fraction | None:
         if asset == self._coin.chain.wrapped_native:
             return await growth_in_a_day(self._coin, None)
         pool = self._best.get(asset)

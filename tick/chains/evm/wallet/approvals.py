@@ -36,7 +36,7 @@ _LOGS_MISSING = Unread(
 )
 
 
-async def read_grants(context: WalletContext, end: float) -> ApprovalScan:
+async def read_approvals(context: WalletContext, end: float) -> ApprovalScan:
     """What is read by `end`, on the loop's clock, is kept."""
     reading, chain = _Reading(context, end), context.chain
     logged, (probed, probe_gap) = await asyncio.gather(

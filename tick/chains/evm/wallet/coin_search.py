@@ -15,7 +15,7 @@ from tick.chains.evm.rpc.logs import MinedLog
 from tick.chains.evm.rpc.records import FullBlock, Receipt, Transaction
 from tick.chains.evm.wallet.context import Account, WalletContext
 from tick.chains.evm.wallet.entries import Cut, Entries, Entry, leg_of
-from tick.domain.activity import Leg, Part
+from tick.domain.activity import TransferKind, WalletTransfer
 from tick.domain.quote import NATIVE
 from tick.domain.unread import TIMED_OUT, Unread
 from tick.sources import deadline as clock
@@ -80,7 +80,7 @@ class CoinSearch:
         cuts, state = [], self._states.get(floor)
         # With no transaction and no balance, it had never been paid either.
         if floor > self._first and state != (0, 0):
-            part = Part.COIN_IN if state and not state.nonce else Part.COIN
+            part = TransferKind.COIN_IN if state and not state.nonce else TransferKind.COIN
             cuts.append(Cut(part, floor, self._why_cut(cause or self._cause)))
         senders = {sent: sender for each in found for sent, sender in each.senders.items()}
         # A nonce that rose with no transaction was an EIP-7702 authorization: code may have paid.
@@ -198,13 +198,13 @@ class CoinSearch:
         # A small loss with no call to explain it is a fee that the receipt does not state.
         if rest > 0 or via:
             party = via.to if via and via.to != wallet else None
-            entries.append(_entry(block, via, Leg(NATIVE, abs(rest), rest > 0, party)))
+            entries.append(_entry(block, via, WalletTransfer(NATIVE, abs(rest), rest > 0, party)))
         return Entries(entries, (), senders, [log for each in receipts for log in each.logs])
 
 
 def _direct(
     wallet: str, transactions: Sequence[Transaction], receipts: Sequence[Receipt]
-) -> Iterator[tuple[Transaction, Leg]]:
+) -> Iterator[tuple[Transaction, WalletTransfer]]:
     for each, receipt in zip(transactions, receipts, strict=True):
         recipient = each.to or receipt.contract_address or wallet
         leg = leg_of(wallet, NATIVE, each.sender, recipient, each.value)
@@ -223,6 +223,6 @@ def _carrier(
     return next(iter([*calls[::-1], *called, *(t for t in others if named in t.input)]), None)
 
 
-def _entry(block: FullBlock, transaction: Transaction | None, leg: Leg) -> Entry:
+def _entry(block: FullBlock, transaction: Transaction | None, leg: WalletTransfer) -> Entry:
     position, sent = (transaction.position, transaction.hash) if transaction else (0, "")
     return Entry(block.number, position, sent, block.timestamp, leg)

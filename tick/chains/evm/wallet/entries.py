@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
 from tick.chains.evm.rpc.logs import MinedLog
-from tick.domain.activity import Leg, Part
+from tick.domain.activity import TransferKind, WalletTransfer
 from tick.domain.unread import Unread
 
 
@@ -17,11 +17,11 @@ class Entry(NamedTuple):
     """Of the transaction in its block; zero where that is not told."""
     transaction: str
     time: int | None
-    leg: Leg
+    leg: WalletTransfer
 
 
 class Cut(NamedTuple):
-    part: Part
+    part: TransferKind
     block: int
     """The newest that was not read in full."""
     unread: Unread
@@ -48,12 +48,16 @@ class Entries:
         return self.unread_to, -len(self.entries)
 
 
-def leg_of(wallet: str, asset: str, sender: str, recipient: str, amount: int) -> Leg | None:
+def leg_of(
+    wallet: str, asset: str, sender: str, recipient: str, amount: int
+) -> WalletTransfer | None:
     """None unless it goes between the wallet and someone else."""
     if (sender == wallet) == (recipient == wallet):
         return None
     party = recipient if sender == wallet else sender
-    return Leg(asset, amount, recipient == wallet, None if party == ZERO_ADDRESS else party)
+    return WalletTransfer(
+        asset, amount, recipient == wallet, None if party == ZERO_ADDRESS else party
+    )
 
 
 def entries_in(wallet: str, logs: Iterable[MinedLog]) -> list[Entry]:

@@ -30,7 +30,7 @@ _MANY = 50
 _AT_ONCE = 4
 
 
-async def read_evm_holdings(context: WalletContext, end: float) -> Holdings:
+async def read_holdings(context: WalletContext, end: float) -> Holdings:
     return await context.shared(_read, end)
 
 
@@ -39,7 +39,7 @@ async def main_tokens(context: WalletContext, end: float) -> list[str]:
     with suppress(UnreadableError, TimeoutError):
         async with asyncio.timeout(end - clock.now()):
             soon = clock.now() + (end - clock.now()) * _MAIN_TOKENS_SHARE
-            balances = (await read_evm_holdings(context, soon)).balances
+            balances = (await read_holdings(context, soon)).balances
             return [each.asset for each in balances if each.asset != NATIVE][:MOST_MAIN_TOKENS]
     return []
 

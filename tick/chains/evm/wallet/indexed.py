@@ -14,7 +14,7 @@ from tick.chains.evm.rpc.blockscout import (
     TokenTransfer,
 )
 from tick.chains.evm.wallet.entries import Cut, Entries, Entry, leg_of
-from tick.domain.activity import TOO_ACTIVE, Part
+from tick.domain.activity import TOO_ACTIVE, TransferKind
 from tick.domain.quote import NATIVE
 from tick.domain.unread import TIMED_OUT, UnreadableError
 from tick.sources import deadline as clock
@@ -29,7 +29,8 @@ class IndexedPast:
 
     async def tokens(self) -> Entries:
         rows, cuts = await self._rows(
-            lambda after: self._index.token_transfers(self._wallet, after=after), Part.TOKENS
+            lambda after: self._index.token_transfers(self._wallet, after=after),
+            TransferKind.TOKENS,
         )
         entries = (self._entry(row, row.transaction_hash, 0, row.token) for row in rows[::-1])
         return Entries(list(filter(None, entries)), cuts)
@@ -38,11 +39,11 @@ class IndexedPast:
         """Only a wallet with code can pay from inside another's transaction."""
         (outer, outer_cuts), (inner, inner_cuts) = await asyncio.gather(
             self._rows(
-                lambda after: self._index.transactions(self._wallet, after=after), Part.COIN
+                lambda after: self._index.transactions(self._wallet, after=after), TransferKind.COIN
             ),
             self._rows(
                 lambda after: self._index.internal_transfers(self._wallet, after=after),
-                Part.COIN if has_code else Part.COIN_IN,
+                TransferKind.COIN if has_code else TransferKind.COIN_IN,
             ),
         )
         entries = [
@@ -51,7 +52,7 @@ class IndexedPast:
             if row.status == "ok"
         ]
         outer_cuts += [
-            Cut(Part.COIN, row.block_number or 0, UNKNOWN_STATUS)
+            Cut(TransferKind.COIN, row.block_number or 0, UNKNOWN_STATUS)
             for row in outer
             if row.may_have_paid
         ][:1]
@@ -77,7 +78,7 @@ class IndexedPast:
         return Entry(row.block_number, position, transaction, row.time, leg) if leg else None
 
     async def _rows(
-        self, fetch: Callable[[Cursor | None], Awaitable[Page[R]]], part: Part
+        self, fetch: Callable[[Cursor | None], Awaitable[Page[R]]], part: TransferKind
     ) -> tuple[list[R], list[Cut]]:
         """Newest first."""
         rows: list[R] = []

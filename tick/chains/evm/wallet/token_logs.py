@@ -10,7 +10,7 @@ from tick.chains.evm.wallet.context import WalletContext
 from tick.chains.evm.wallet.entries import Cut, Entries, entries_in
 from tick.chains.evm.wallet.held_tokens import incoming_transfers, scan_any_token
 from tick.chains.evm.wallet.holdings import main_tokens
-from tick.domain.activity import TOO_ACTIVE, Part
+from tick.domain.activity import TOO_ACTIVE, TransferKind
 from tick.sources import deadline as clock
 
 MOST_TRANSFERS = 10_000
@@ -37,8 +37,8 @@ async def logged_transfers(context: WalletContext, blocks: range, end: float) ->
             scan_any_token(context, transfers((), *each), blocks, soon) for each in (out, into)
         )
     sides = await asyncio.gather(
-        _one_way(context, Part.TOKENS_OUT, out, sent, blocks.start, end),
-        _one_way(context, Part.TOKENS_IN, into, received, blocks.start, end),
+        _one_way(context, TransferKind.TOKENS_OUT, out, sent, blocks.start, end),
+        _one_way(context, TransferKind.TOKENS_IN, into, received, blocks.start, end),
     )
     logs = [log for found, _ in sides for log in found]
     cuts = [cut for _, found in sides for cut in found]
@@ -53,7 +53,7 @@ async def outgoing_transfers(context: WalletContext, end: float) -> LogScan:
 
 async def _one_way(
     context: WalletContext,
-    part: Part,
+    part: TransferKind,
     parties: _Parties,
     any_token: Awaitable[LogScan],
     first: int,

@@ -10,7 +10,7 @@ from tick.chains.evm.rpc.abi import Event
 from tick.chains.evm.rpc.records import Receipt
 from tick.chains.evm.wallet.entries import entries_in
 from tick.chains.evm.wallet.x402 import AUTHORIZED, PROXIES
-from tick.domain.activity import Leg, WalletTransaction, is_swap
+from tick.domain.activity import WalletTransaction, WalletTransfer, is_swap
 from tick.domain.quote import NATIVE
 
 _USER_OPERATION = Event(
@@ -31,7 +31,7 @@ class Draft:
     block: int
     position: int
     time: int | None
-    legs: list[Leg] = field(default_factory=list)
+    legs: list[WalletTransfer] = field(default_factory=list)
     signer: str | None = None
     has_swap: bool = False
 
@@ -48,7 +48,7 @@ class Draft:
         books = [Book(emitter, "", True) for emitter in {log.address for log in receipt.logs}]
         self.has_swap = bool(pool_events(books, receipt.logs))
 
-    def deal(self, wallet: str, wrapped: str | None, time: int) -> WalletTransaction:
+    def build(self, wallet: str, wrapped: str | None, time: int) -> WalletTransaction:
         moved = [leg for leg in self.legs if leg.amount]
         wraps = any(
             leg.asset == NATIVE and wrapped and leg.counterparty == wrapped for leg in moved
@@ -59,7 +59,7 @@ class Draft:
         return WalletTransaction(self.transaction, self.block, time, self.legs, self.signer)
 
 
-def _is_authorized(wallet: str, receipt: Receipt, legs: Sequence[Leg]) -> bool:
+def _is_authorized(wallet: str, receipt: Receipt, legs: Sequence[WalletTransfer]) -> bool:
     """Anyone can emit these events, so each counts only from the contract that would know."""
     own, sent = as_topic(wallet), {leg.asset for leg in legs if not leg.is_inflow}
     vouching = {log.address for log in receipt.logs if log.topics[:2] == (AUTHORIZED, own)}
@@ -75,7 +75,7 @@ def _is_authorized(wallet: str, receipt: Receipt, legs: Sequence[Leg]) -> bool:
     )
 
 
-def _netted(legs: Sequence[Leg]) -> list[Leg]:
+def _netted(legs: Sequence[WalletTransfer]) -> list[WalletTransfer]:
     """One for each asset, so that a refund or a tax is no leg of its own. The largest names the
     counterparty."""
     gains: dict[str, int] = {}
@@ -84,5 +84,7 @@ def _netted(legs: Sequence[Leg]) -> list[Leg]:
         gains[leg.asset] = gains.get(leg.asset, 0) + leg.gain
         parties[leg.asset] = leg.counterparty
     return [
-        Leg(asset, abs(gain), gain > 0, parties[asset]) for asset, gain in gains.items() if gain
+        WalletTransfer(asset, abs(gain), gain > 0, parties[asset])
+        for asset, gain in gains.items()
+        if gain
     ]

@@ -12,17 +12,15 @@ from tick.chains.solana.rpc.history import RECENT_ONLY, TransactionClient, read_
 from tick.chains.solana.rpc.node import NotOfferedError
 from tick.chains.solana.token_context import take_snapshot
 from tick.chains.solana.wallet.signatures import SignatureWalk
-from tick.chains.solana.wallet.wallet_transactions import Seen, seen_by
-from tick.domain.activity import Activity, Gap, Part
+from tick.chains.solana.wallet.wallet_transactions import WalletView, wallet_view
+from tick.domain.activity import Activity, Gap, TransferKind
 from tick.domain.unread import TIMED_OUT, UnreadableError
 from tick.sources.hub import Sources
 
 MOST_TRANSACTIONS = 3_000
 
 
-async def read_solana_activity(
-    sources: Sources, wallet: str, seconds: int | None, end: float
-) -> Activity:
+async def read_activity(sources: Sources, wallet: str, seconds: int | None, end: float) -> Activity:
     source = (await take_snapshot(sources.client(SolanaRpc), wallet)).source
     now = int(source.time.timestamp() if source.time else time.time())
     since = max(0, now - seconds) if seconds else 0
@@ -34,22 +32,24 @@ async def read_solana_activity(
             walk.read(), sources.client(TransactionScanner).drops_old_blocks()
         )
         if drops_old and not walk.saw_the_start:
-            gaps.append(Gap(Part.ALL, _oldest(seen, now), RECENT_ONLY))
-    deals = [each.deal for each in reversed(seen) if each.deal.legs and each.deal.time >= since]
-    return Activity(wallet, source, now, since, deals, gaps, not can_have_a_private_key(wallet))
+            gaps.append(Gap(TransferKind.ALL, _oldest(seen, now), RECENT_ONLY))
+    transactions = [each.tx for each in reversed(seen) if each.tx.legs and each.tx.time >= since]
+    return Activity(
+        wallet, source, now, since, transactions, gaps, not can_have_a_private_key(wallet)
+    )
 
 
 async def _indexed(
     calls: TransactionClient, wallet: str, since: int, now: int, end: float
-) -> tuple[list[Seen], list[Gap]]:
+) -> tuple[list[WalletView], list[Gap]]:
     """Newest first. "all" includes the empty transfers, which change no balance."""
     filters = {"tokenAccounts": "all", "blockTime": {"gte": since}}
-    parse = partial(seen_by, wallet)
+    parse = partial(wallet_view, wallet)
     seen, cause = await read_latest(calls, wallet, filters, parse, MOST_TRANSACTIONS, end)
     if cause and cause != TIMED_OUT and not seen:
         raise UnreadableError.of(cause)
-    return seen, [Gap(Part.ALL, _oldest(seen, now), cause)] if cause else []
+    return seen, [Gap(TransferKind.ALL, _oldest(seen, now), cause)] if cause else []
 
 
-def _oldest(seen: Sequence[Seen], now: int) -> int:
-    return seen[-1].deal.time if seen else now
+def _oldest(seen: Sequence[WalletView], now: int) -> int:
+    return seen[-1].tx.time if seen else now

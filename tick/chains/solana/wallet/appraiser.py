@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from decimal import Decimal
 from fractions import Fraction
 
-from tick.chains.appraiser import EMPTY_POOL_USD, Worth
 from tick.chains.solana.addresses import WRAPPED_SOL, associated_account
 from tick.chains.solana.discovery import find_pools
 from tick.chains.solana.extensions import Extension
@@ -22,7 +21,7 @@ from tick.chains.solana.venues.pool import Pool
 from tick.chains.solana.wallet.day_ago import growth_in_pool
 from tick.chains.solana.wallet.shared_requests import SharedRequests
 from tick.config.chain import Chain
-from tick.domain.holding import NO_MARKET, Basis, Price, Worthless
+from tick.domain.holding import EMPTY_POOL_USD, NO_MARKET, Basis, Price, PriceResult, Worthless
 from tick.domain.token import Token
 from tick.domain.unread import Unread
 from tick.sources.hub import Sources
@@ -34,8 +33,9 @@ _NFT = Unread("it is an NFT, which Tick does not price", "Look it up on a market
 
 class SolanaAppraiser:
     # A mint, its name and its two pools are four accounts, and a request takes a hundred.
-    at_once = 96
-    most_screened = 1_000
+    concurrency = 96
+    max_screened = 1_000
+    prefers_aggregator = True
 
     def __init__(self, chain: Chain, sources: Sources, wallet: str) -> None:
         self._chain, self._sources, self._wallet = chain, sources, wallet
@@ -45,7 +45,7 @@ class SolanaAppraiser:
         self._sol = self._context(WRAPPED_SOL)
         self._sol_growth: asyncio.Task[Fraction | Unread | None] | None = None
 
-    async def cash(self, asset: str) -> Price:
+    async def cash_price(self, asset: str) -> Price:
         price = self._sources.client(SolPrice).per_lamport
         unit, snapshot = await asyncio.gather(
             price() if asset == WRAPPED_SOL else dollars_per_unit(self._sol, asset),
@@ -53,7 +53,7 @@ class SolanaAppraiser:
         )
         return Price(snapshot.source, Basis.CASH, unit)
 
-    async def screen(self, token: str, amount: int) -> tuple[Token, Worth]:
+    async def screen(self, token: str, amount: int) -> tuple[Token, PriceResult]:
         context = self._context(token)
         addresses = [key for venue in _SCREENED_VENUES for key in venue.derived(token, WRAPPED_SOL)]
         facts, accounts = await asyncio.gather(context.token(), self._rpc.accounts(addresses))
@@ -72,7 +72,7 @@ class SolanaAppraiser:
             return Decimal(1)
         return state_in(await self._context(token).snapshot()).multiplier.current
 
-    async def sell(self, token: str, amount: int) -> Worth:
+    async def sell(self, token: str, amount: int) -> PriceResult:
         context = self._context(token)
         screened = self._best.get(token)
         pools = [await self._valued(screened)] if screened else []
@@ -82,7 +82,7 @@ class SolanaAppraiser:
             return (await find_pools(context)).unread or NO_MARKET
         return Worthless.UNSELLABLE if await self._is_refused(context, amount) else price
 
-    async def growth(self, asset: str) -> Fraction | None:
+    async def day_growth(self, asset: str) -> Fraction | None:
         if asset == WRAPPED_SOL:
             self._sol_growth = self._sol_growth or attempt(self._growth_of_sol())
             growth = await asyncio.shield(self._sol_growth)
@@ -92,7 +92,7 @@ class SolanaAppraiser:
         own = await growth_in_pool(self._context(asset), pool)
         if own is None or pool.quote.mint in self._chain.stablecoins:
             return own
-        sol = await self.growth(WRAPPED_SOL) if pool.quote.mint == WRAPPED_SOL else None
+        sol = await self.day_growth(WRAPPED_SOL) if pool.quote.mint == WRAPPED_SOL else None
         return sol and sol * own
 
     def close(self) -> None:

@@ -31,7 +31,7 @@ _AUTHORITIES = at_offsets(delegate=(72, TAGGED_KEY), closer=(129, TAGGED_KEY))
 _MOST_LOOKED_UP = 300
 
 
-async def read_grants(chain: Chain, sources: Sources, wallet: str) -> ApprovalScan:
+async def read_approvals(chain: Chain, sources: Sources, wallet: str) -> ApprovalScan:
     rpc = sources.client(SolanaRpc)
     owned, (recent, gap) = await asyncio.gather(
         asyncio.gather(*(rpc.token_accounts_of(wallet, program) for program in TOKEN_PROGRAMS)),

@@ -18,7 +18,7 @@ from tick.sources.hub import Sources
 _LAUNCH_ENDINGS = ("pump", "bonk")
 
 
-async def read_solana_holdings(chain: Chain, sources: Sources, wallet: str) -> Holdings:
+async def read_holdings(chain: Chain, sources: Sources, wallet: str) -> Holdings:
     rpc = sources.client(SolanaRpc)
     snapshot, replies = await asyncio.gather(
         take_snapshot(rpc, wallet),

@@ -18,9 +18,9 @@ from tick.chains.solana.rpc.history import (
 )
 from tick.chains.solana.rpc.node import NEEDS_HELIUS
 from tick.chains.solana.token_accounts import read_token_account
-from tick.chains.solana.wallet.wallet_transactions import Seen, seen_by
+from tick.chains.solana.wallet.wallet_transactions import WalletView, wallet_view
 from tick.config.chain import SOLANA
-from tick.domain.activity import Gap, Part
+from tick.domain.activity import Gap, TransferKind
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
 from tick.sources import deadline as clock
 from tick.sources.deadline import read_in_time
@@ -42,8 +42,8 @@ class _Transactions:
         self._calls = sources.client(TransactionClient)
         self.seen = alru_cache(maxsize=20_000, ttl=3600)(self._read)
 
-    async def _read(self, wallet: str, signature: str) -> Seen:
-        return await read_one(self._calls, signature, partial(seen_by, wallet))
+    async def _read(self, wallet: str, signature: str) -> WalletView:
+        return await read_one(self._calls, signature, partial(wallet_view, wallet))
 
 
 class SignatureWalk:
@@ -54,15 +54,15 @@ class SignatureWalk:
         self._wallet, self._since, self._now, self._end = wallet, since, now, end
         self._listed: dict[str, SignatureInfo] = {}
         self._asked: set[str] = set()
-        self._seen: dict[str, Seen] = {}
+        self._seen: dict[str, WalletView] = {}
         self._gaps: list[Gap] = []
         self.saw_the_start = False
         """The node's history reaches the start of the window, or of the wallet."""
 
-    async def read(self) -> tuple[list[Seen], list[Gap]]:
+    async def read(self) -> tuple[list[WalletView], list[Gap]]:
         """Newest first."""
         own, accounts = await asyncio.gather(self._calls.signatures(self._wallet), self._accounts())
-        self._add(own, Part.ALL)
+        self._add(own, TransferKind.ALL)
         while True:
             await self._list(accounts)
             is_whole = await self._fetch()
@@ -70,7 +70,7 @@ class SignatureWalk:
             if not (accounts := sorted(had - self._asked)):
                 break
             if not is_whole or clock.now() > self._end:
-                self._gaps.append(Gap(Part.TOKENS, self._last_use(accounts), _UNLISTED))
+                self._gaps.append(Gap(TransferKind.TOKENS, self._last_use(accounts), _UNLISTED))
                 break
         first = self._seen.get(own[-1].signature) if own else None
         self.saw_the_start |= bool(first and first.began_empty)
@@ -96,11 +96,11 @@ class SignatureWalk:
         end = now + (self._end - now) * _LISTING_SHARE
         pages, cause = await read_in_time(self._calls.signatures, accounts[:room], end, _AT_ONCE)
         for page in pages:
-            self._add(page, Part.TOKENS)
+            self._add(page, TransferKind.TOKENS)
         if len(pages) < len(accounts):
-            self._gaps.append(Gap(Part.TOKENS, self._now, _or_if_late(cause, _UNLISTED)))
+            self._gaps.append(Gap(TransferKind.TOKENS, self._now, _or_if_late(cause, _UNLISTED)))
 
-    def _add(self, page: Sequence[SignatureInfo], part: Part) -> None:
+    def _add(self, page: Sequence[SignatureInfo], part: TransferKind) -> None:
         rows = [row for row in page if row.block_time is None or row.block_time >= self._since]
         self._listed |= {row.signature: row for row in rows if row.err is None}
         if len(rows) < len(page):
@@ -120,16 +120,16 @@ class SignatureWalk:
         )
         if cause and not seen and not self._seen:
             raise UnreadableError.of(cause)
-        self._seen |= {each.deal.transaction: each for each in seen}
+        self._seen |= {each.tx.transaction: each for each in seen}
         if missing := rows[len(seen) :]:
             until = missing[0].block_time or self._now
-            self._gaps.append(Gap(Part.ALL, until, _or_if_late(cause, TOO_SLOW)))
+            self._gaps.append(Gap(TransferKind.ALL, until, _or_if_late(cause, TOO_SLOW)))
         return not missing
 
     def _last_use(self, accounts: Sequence[str]) -> int:
         """These are closed, which the wallet signs for, so they got nothing after that."""
         seen = self._seen.values()
-        return max(each.deal.time for each in seen if not each.accounts.isdisjoint(accounts))
+        return max(each.tx.time for each in seen if not each.accounts.isdisjoint(accounts))
 
 
 def _or_if_late(cause: Unread | None, limit: Unread) -> Unread:

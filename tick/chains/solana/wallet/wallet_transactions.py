@@ -8,7 +8,7 @@ from tick.chains.solana.addresses import WRAPPED_SOL, can_have_a_private_key
 from tick.chains.solana.history.decoder import DecodedTransaction, decode
 from tick.chains.solana.history.transaction import ParsedTransaction
 from tick.chains.solana.rpc.transaction import RawTransaction
-from tick.domain.activity import Leg, WalletTransaction, is_swap
+from tick.domain.activity import WalletTransaction, WalletTransfer, is_swap
 from tick.domain.history import LiquidityChange, Trade, Transfer
 from tick.domain.quote import NATIVE
 
@@ -17,15 +17,15 @@ _TRANSFERS = {b"\x03": 1, b"\x0c": 2}
 
 
 @dataclass(frozen=True, slots=True)
-class Seen:
-    deal: WalletTransaction
+class WalletView:
+    tx: WalletTransaction
     accounts: frozenset[str]
     """The wallet's token accounts that held something before or after."""
     began_empty: bool
     """The wallet had no SOL before it."""
 
 
-def seen_by(wallet: str, raw: RawTransaction) -> Seen:
+def wallet_view(wallet: str, raw: RawTransaction) -> WalletView:
     transaction, decoded = ParsedTransaction(raw), decode(raw)
     signer = wallet if wallet in transaction.signers else transaction.signers[0]
     legs = [*_payments(wallet, decoded), *_empty_transfers(wallet, transaction, decoded)]
@@ -44,35 +44,37 @@ def seen_by(wallet: str, raw: RawTransaction) -> Seen:
     own = (
         key for key, h in transaction.holdings.items() if h.owner == wallet and h.before | h.after
     )
-    return Seen(
+    return WalletView(
         WalletTransaction(*transaction.stamp, legs, signer),
         frozenset(own),
         decoded.lamports.get(wallet) == 0,
     )
 
 
-def _payments(wallet: str, decoded: DecodedTransaction) -> Iterator[Leg]:
+def _payments(wallet: str, decoded: DecodedTransaction) -> Iterator[WalletTransfer]:
     for asset, events in decoded.events.items():
         for event in events:
             if isinstance(event, Transfer) and wallet in (event.sender, event.recipient):
                 is_inflow = event.recipient == wallet
                 party = event.sender if is_inflow else event.recipient
-                yield Leg(_unwrapped(asset), event.amount, is_inflow, party)
+                yield WalletTransfer(_unwrapped(asset), event.amount, is_inflow, party)
 
 
 def _empty_transfers(
     wallet: str, transaction: ParsedTransaction, decoded: DecodedTransaction
-) -> Iterator[Leg]:
+) -> Iterator[WalletTransfer]:
     """The decoder drops them, but explorers list them, which is all that a poisoner needs."""
     for call in transaction.calls if decoded.holdings else ():
         source = decoded.holdings.get(call.account(0) or "")
         if source and (place := _TRANSFERS.get(call.data[:1])) and not call.number(1):
             target = decoded.holdings.get(call.account(place) or "")
             if target and target.owner == wallet != source.owner:
-                yield Leg(_unwrapped(source.mint), 0, True, source.owner)
+                yield WalletTransfer(_unwrapped(source.mint), 0, True, source.owner)
 
 
-def _traded(wallet: str, transaction: ParsedTransaction, paid: list[Leg], pool: str) -> list[Leg]:
+def _traded(
+    wallet: str, transaction: ParsedTransaction, paid: list[WalletTransfer], pool: str
+) -> list[WalletTransfer]:
     """What the balances show beyond the plain payments, so a route's middle hops net out, and so
     do wrapping and the rent of the wallet's own accounts."""
     gains, meta = Counter({NATIVE: transaction.gains.get(wallet, 0)}), transaction.raw.meta
@@ -86,7 +88,11 @@ def _traded(wallet: str, transaction: ParsedTransaction, paid: list[Leg], pool: 
     gains[NATIVE] += sum(transaction.gains[account] for account in accounts)
     for leg in paid:
         gains[leg.asset] -= leg.gain
-    return [Leg(asset, abs(gain), gain > 0, pool, True) for asset, gain in gains.items() if gain]
+    return [
+        WalletTransfer(asset, abs(gain), gain > 0, pool, True)
+        for asset, gain in gains.items()
+        if gain
+    ]
 
 
 def _is_vault(party: str | None) -> bool:

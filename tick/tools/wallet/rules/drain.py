@@ -7,11 +7,11 @@ from decimal import Decimal
 from enum import Enum, auto
 from itertools import accumulate
 
-from tick.domain.activity import Activity, Leg, PartyKind, WalletTransaction
+from tick.domain.activity import Activity, PartyKind, WalletTransaction, WalletTransfer
 from tick.domain.amounts import share
 from tick.tools.wallet.rules import misuse_levels as levels
 
-Worth = Callable[[Leg], Decimal]
+Worth = Callable[[WalletTransfer], Decimal]
 """In dollars at today's price; nothing for an asset that has none."""
 _MOST_DESTINATIONS = 20
 
@@ -29,7 +29,7 @@ class Way(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Outflow:
-    deal: WalletTransaction
+    tx: WalletTransaction
     to: str
     asset: str
     usd: Decimal
@@ -56,21 +56,21 @@ class Loss:
 def strange_outflows(activity: Activity, worth: Worth, held_usd: Decimal) -> list[Outflow]:
     """Lately, and to the major ones among the addresses that the wallet did not know."""
     gains = [
-        sum((worth(leg) if leg.is_inflow else -worth(leg) for leg in deal.legs), Decimal(0))
-        for deal in activity.deals
+        sum((worth(leg) if leg.is_inflow else -worth(leg) for leg in tx.legs), Decimal(0))
+        for tx in activity.transactions
     ]
     had, received = held_usd - sum(gains), Decimal(0)
     known = _Acquaintances()
     outflows: list[Outflow] = []
-    for deal, gain in zip(activity.deals, gains, strict=True):
-        is_signed = deal.signer == activity.wallet
+    for tx, gain in zip(activity.transactions, gains, strict=True):
+        is_signed = tx.signer == activity.wallet
         may_be_signed = is_signed or activity.runs_code
-        sent = [leg for leg in deal.legs if not leg.is_inflow and worth(leg)]
-        if gain < 0 and deal.time >= activity.now - levels.LATELY:
+        sent = [leg for leg in tx.legs if not leg.is_inflow and worth(leg)]
+        if gain < 0 and tx.time >= activity.now - levels.LATELY:
             lost = -gain / sum(map(worth, sent))
             outflows += (
                 Outflow(
-                    deal,
+                    tx,
                     leg.counterparty,
                     leg.asset,
                     worth(leg) * lost,
@@ -81,9 +81,9 @@ def strange_outflows(activity: Activity, worth: Worth, held_usd: Decimal) -> lis
                 for leg in sent
                 if leg.counterparty
                 and not (is_signed and leg.is_trade)
-                and not known.knows(deal, leg, worth(leg), is_signed=may_be_signed)
+                and not known.knows(tx, leg, worth(leg), is_signed=may_be_signed)
             )
-        known.meet(deal, worth, is_signed=is_signed)
+        known.meet(tx, worth, is_signed=is_signed)
         had, received = had + gain, received + max(gain, Decimal(0))
     return _to_major_destinations(outflows)
 
@@ -94,13 +94,13 @@ def losses(outflows: Sequence[Outflow], kinds: Mapping[str, PartyKind]) -> list[
     signed = [o for o in outflows if o.is_signed and not kinds[o.to].is_service]
     assets: defaultdict[str, set[str]] = defaultdict(set)
     for outflow in signed:
-        assets[outflow.deal.transaction].add(outflow.asset)
+        assets[outflow.tx.transaction].add(outflow.asset)
     # Short of nearly all, what went to several payees is a day of paying bills.
     moved = _largest_burst(Way.MOVED, signed)
     only = moved.destination if moved and moved.share <= levels.NEARLY_ALL else None
     ways = {
         Way.TAKEN: [o for o in unsigned if kinds[o.to] is not PartyKind.CONTRACT],
-        Way.BUNDLED: [o for o in signed if len(assets[o.deal.transaction]) > 1],
+        Way.BUNDLED: [o for o in signed if len(assets[o.tx.transaction]) > 1],
         Way.PULLED: [o for o in unsigned if kinds[o.to] is PartyKind.CONTRACT],
         Way.MOVED: [o for o in signed if only in (None, o.to)],
     }
@@ -113,26 +113,28 @@ class _Acquaintances:
         self._tested: dict[tuple[str, str], int] = {}
         self._dealt_usd: defaultdict[str, Decimal] = defaultdict(Decimal)
 
-    def knows(self, deal: WalletTransaction, leg: Leg, usd: Decimal, *, is_signed: bool) -> bool:
+    def knows(
+        self, tx: WalletTransaction, leg: WalletTransfer, usd: Decimal, *, is_signed: bool
+    ) -> bool:
         """From before the burst, since a thief sends gas first and then takes asset after asset.
         Or by a small trial payment, which a thief has no reason to make. A small fee
         paid to a phishing site does not excuse what it then takes."""
         party = leg.counterparty or ""
-        is_old = self._since.get(party, deal.time) < deal.time - levels.BURST
+        is_old = self._since.get(party, tx.time) < tx.time - levels.BURST
         if not is_signed:
             return is_old and usd < self._dealt_usd[party] * levels.TRIAL_TIMES
         trial = self._tested.get((party, leg.asset), leg.amount)
         return is_old or trial * levels.TRIAL_TIMES <= leg.amount
 
-    def meet(self, deal: WalletTransaction, worth: Worth, *, is_signed: bool) -> None:
-        for leg in deal.legs:
+    def meet(self, tx: WalletTransaction, worth: Worth, *, is_signed: bool) -> None:
+        for leg in tx.legs:
             if not leg.counterparty or not leg.amount:
                 continue
             is_paid = is_signed and not leg.is_inflow
             if is_paid:
                 self._tested.setdefault((leg.counterparty, leg.asset), leg.amount)
             if is_paid or (leg.is_inflow and worth(leg) > levels.GAS_USD):
-                self._since.setdefault(leg.counterparty, deal.time)
+                self._since.setdefault(leg.counterparty, tx.time)
                 self._dealt_usd[leg.counterparty] += worth(leg)
 
 
@@ -163,7 +165,7 @@ def _bursts(outflows: Sequence[Outflow]) -> Iterator[tuple[Decimal, Decimal, int
     """What arrived meanwhile counts as the wallet's too, or any busy wallet would lose it all."""
     sums, stop = [Decimal(0), *accumulate(outflow.usd for outflow in outflows)], 0
     for start, first in enumerate(outflows):
-        while stop < len(outflows) and outflows[stop].deal.time <= first.deal.time + levels.BURST:
+        while stop < len(outflows) and outflows[stop].tx.time <= first.tx.time + levels.BURST:
             stop += 1
         usd = sums[stop] - sums[start]
         whole = first.had_usd + outflows[stop - 1].received_usd - first.received_usd

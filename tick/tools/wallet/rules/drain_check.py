@@ -1,6 +1,6 @@
 """Signs that someone else has emptied the wallet, or holds its key."""
 
-from tick.domain.activity import Activity, Part
+from tick.domain.activity import Activity, TransferKind
 from tick.domain.check import Check, CheckKind, Confidence, Severity
 from tick.domain.figure import Figure
 from tick.domain.unread import Unread
@@ -77,17 +77,17 @@ def check_drain(drain: Drain | Unread) -> Check:
         follows_loss = any(
             loss.destination == sweeps.to
             and loss.usd > levels.GAS_USD
-            and loss.outflows[0].deal.time < sweeps.last
+            and loss.outflows[0].tx.time < sweeps.last
             for loss, *_ in findings
         )
         if len(sweeps.delays) >= levels.SWEEPS or follows_loss:
             return _swept(sweeps, activity)
     for loss, severity, confidence, template in findings[:1]:
-        unsure = loss.way in (Way.BUNDLED, Way.MOVED) and activity.gap_in(Part.ALL)
+        unsure = loss.way in (Way.BUNDLED, Way.MOVED) and activity.gap_in(TransferKind.ALL)
         advised = f"{template}{_PERHAPS_NOT_NEW if unsure else ''} {DRAIN_ADVICE.template}"
         return DRAIN.found(severity, confidence, advised, _figures(loss, activity))
-    window = window_of(activity, Part.OUT, "outflows_read_since")
-    gap = activity.gap_in(Part.OUT)
+    window = window_of(activity, TransferKind.OUT, "outflows_read_since")
+    gap = activity.gap_in(TransferKind.OUT)
     if gap and gap.until > activity.now - levels.LATELY:
         template, figures = f"{window.words}, no sign of a drain shows.", window.figures
     else:
@@ -121,5 +121,5 @@ def _figures(loss: Loss, activity: Activity) -> dict[str, Figure]:
         "drained_share": Figure.percent("Share of value that left", loss.share, source).flagged(),
         "drained_usd": Figure.usd("Value that left", loss.usd, source),
         "drained_to": Figure.address("Main destination", loss.destination, source),
-        "drained_at": moment("When it left", loss.outflows[0].deal.time, activity),
+        "drained_at": moment("When it left", loss.outflows[0].tx.time, activity),
     }

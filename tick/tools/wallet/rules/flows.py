@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
-from tick.domain.activity import Activity, Leg, WalletTransaction
+from tick.domain.activity import Activity, WalletTransaction, WalletTransfer
 from tick.tools.wallet.rules.drain import Worth
 
 
@@ -18,29 +18,31 @@ class Flow:
     transfers: int = 0
 
 
-def is_trade(deal: WalletTransaction, wallet: str, worth: Worth) -> bool:
+def is_trade(tx: WalletTransaction, wallet: str, worth: Worth) -> bool:
     """Unsigned, it must pay: a thief who leaves a worthless token behind has made no trade."""
-    traded = [leg for leg in deal.legs if leg.is_trade]
+    traded = [leg for leg in tx.legs if leg.is_trade]
     got = sum(worth(leg) for leg in traded if leg.is_inflow)
     gave = sum(worth(leg) for leg in traded if not leg.is_inflow)
-    return bool(traded) and (deal.signer == wallet or 0 < gave < 2 * got)
+    return bool(traded) and (tx.signer == wallet or 0 < gave < 2 * got)
 
 
-def payments(activity: Activity, worth: Worth) -> Iterator[tuple[WalletTransaction, Leg]]:
-    for deal in activity.deals:
-        traded = is_trade(deal, activity.wallet, worth)
-        yield from ((deal, leg) for leg in deal.legs if not (traded and leg.is_trade))
+def payments(
+    activity: Activity, worth: Worth
+) -> Iterator[tuple[WalletTransaction, WalletTransfer]]:
+    for tx in activity.transactions:
+        traded = is_trade(tx, activity.wallet, worth)
+        yield from ((tx, leg) for leg in tx.legs if not (traded and leg.is_trade))
 
 
 def flows(activity: Activity, worth: Worth) -> tuple[list[Flow], list[Flow]]:
     """Sources and destinations, largest first. What has no worth makes no flow."""
     sources: dict[str | None, Flow] = {}
     destinations: dict[str | None, Flow] = {}
-    for deal, leg in payments(activity, worth):
+    for tx, leg in payments(activity, worth):
         if usd := worth(leg):
             found = sources if leg.is_inflow else destinations
-            flow = found.setdefault(leg.counterparty, Flow(leg.counterparty, deal.time, deal.time))
-            flow.usd, flow.transfers, flow.last = flow.usd + usd, flow.transfers + 1, deal.time
+            flow = found.setdefault(leg.counterparty, Flow(leg.counterparty, tx.time, tx.time))
+            flow.usd, flow.transfers, flow.last = flow.usd + usd, flow.transfers + 1, tx.time
     return _largest_first(sources.values()), _largest_first(destinations.values())
 
 

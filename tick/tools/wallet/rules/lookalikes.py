@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from tick.domain.activity import Activity, Leg, WalletTransaction
+from tick.domain.activity import Activity, WalletTransaction, WalletTransfer
 from tick.tools.wallet.rules.drain import Worth
 from tick.tools.wallet.rules.misuse_levels import CLOSE_ENDS, LOOSE_ENDS
 
-Move = tuple[WalletTransaction, Leg]
+Move = tuple[WalletTransaction, WalletTransfer]
 
 
 @dataclass(frozen=True)
@@ -36,17 +36,17 @@ def payee_book(activity: Activity, worth: Worth) -> PayeeBook:
     """Only payees are originals: token contracts and routers often share a vanity prefix."""
     paid: defaultdict[str, list[Move]] = defaultdict(list)
     unasked: defaultdict[str, list[Move]] = defaultdict(list)
-    for deal in activity.deals:
-        for leg in deal.legs:
+    for tx in activity.transactions:
+        for leg in tx.legs:
             if not (party := leg.counterparty):
                 continue
             # A sponsor sends a smart account's payments, and no poisoner can forge real money.
             is_sponsored = activity.runs_code and not leg.is_inflow and worth(leg)
-            if deal.signer != activity.wallet and not is_sponsored:
+            if tx.signer != activity.wallet and not is_sponsored:
                 if party not in paid:
-                    unasked[party].append((deal, leg))
+                    unasked[party].append((tx, leg))
             elif leg.amount and not leg.is_inflow and not leg.is_trade:
-                paid[party].append((deal, leg))
+                paid[party].append((tx, leg))
     first_with: dict[tuple[str, str], str] = {}
     for payee in paid:
         for ends in _ends(payee, LOOSE_ENDS):

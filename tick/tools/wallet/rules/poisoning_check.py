@@ -1,6 +1,6 @@
 """Address poisoning: a look-alike of a payee, planted in the history to be copied from there."""
 
-from tick.domain.activity import Part
+from tick.domain.activity import TransferKind
 from tick.domain.check import Check, CheckKind, Confidence, Severity
 from tick.domain.figure import Figure, Source
 from tick.domain.unread import Unread
@@ -29,7 +29,7 @@ def check_poisoning(poisoning: Poisoning | Unread) -> Check:
     activity, baited = poisoning.activity, poisoning.baited
     if paid := [each for each in baited if each.payments] or poisoning.unbaited:
         return _paid(poisoning, max(paid, key=lambda each: poisoning.paid_usd.get(each.address, 0)))
-    sent = window_of(activity, Part.OUT, "payments_read_since")
+    sent = window_of(activity, TransferKind.OUT, "payments_read_since")
     if baited:
         latest = max(baited, key=lambda each: each.unasked[-1][0].time)
         figures = _pair(latest, activity.source) | sent.figures
@@ -44,7 +44,7 @@ def check_poisoning(poisoning: Poisoning | Unread) -> Check:
         if sent.too_short:
             return POISONING.unknown(sent.too_short, template, figures)
         return POISONING.found(Severity.INFO, Confidence.PROVEN, template, figures)
-    everything = window_of(activity, Part.ALL, "payments_read_since")
+    everything = window_of(activity, TransferKind.ALL, "payments_read_since")
     window, claim = (
         (sent, "no payment went to a look-alike of another payee")
         if everything.too_short

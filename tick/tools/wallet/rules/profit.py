@@ -31,13 +31,15 @@ class Profit:
 
 
 def profits(
-    deals: Iterable[WalletTransaction], cash: Mapping[str, Price], positions: Iterable[Position]
+    transactions: Iterable[WalletTransaction],
+    cash: Mapping[str, Price],
+    positions: Iterable[Position],
 ) -> dict[str, Profit | None]:
     """For each token that was ever bought, sold-out ones too. None where its cost or its value is
     unknown. `deals` are the wallet's whole life, and `cash` what counts as money."""
     held = {each.balance.asset: each for each in positions}
     found: dict[str, Profit | None] = {}
-    for token, book in _books(deals, cash).items():
+    for token, book in _books(transactions, cash).items():
         if not book.bought:
             continue
         position = held.get(token)
@@ -50,14 +52,16 @@ def profits(
     return found
 
 
-def _books(deals: Iterable[WalletTransaction], cash: Mapping[str, Price]) -> dict[str, _Book]:
+def _books(
+    transactions: Iterable[WalletTransaction], cash: Mapping[str, Price]
+) -> dict[str, _Book]:
     books: defaultdict[str, _Book] = defaultdict(_Book)
-    for deal in deals:
-        tokens = [leg for leg in deal.legs if leg.asset not in cash and leg.amount]
+    for tx in transactions:
+        tokens = [leg for leg in tx.legs if leg.asset not in cash and leg.amount]
         traded = [leg for leg in tokens if leg.is_trade]
         money = sum(
             cash[leg.asset].usd(leg.amount) * (1 if leg.is_inflow else -1)
-            for leg in deal.legs
+            for leg in tx.legs
             if leg.is_trade and leg.asset in cash
         )
         for leg in tokens:

@@ -24,18 +24,18 @@ def sweeps(activity: Activity, worth: Worth, coin_held: int) -> list[Sweeps]:
     was not swept: a bot would have taken the rest."""
     swept: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
     waiting, arrived = 0, 0
-    for deal in activity.deals:
-        coin = (leg for leg in deal.legs if leg.asset == NATIVE and leg.amount and not leg.is_trade)
+    for tx in activity.transactions:
+        coin = (leg for leg in tx.legs if leg.asset == NATIVE and leg.amount and not leg.is_trade)
         for leg in sorted(coin, key=lambda leg: not leg.is_inflow):
-            if deal.time - arrived > levels.SWEEP_SECONDS:
+            if tx.time - arrived > levels.SWEEP_SECONDS:
                 waiting = 0
             if leg.is_inflow:
-                waiting, arrived = waiting + leg.amount, deal.time
+                waiting, arrived = waiting + leg.amount, tx.time
                 continue
             least, most = levels.SWEPT_PERCENT
             is_gas = waiting > coin_held and worth(leg) <= levels.GAS_USD
             if is_gas and leg.counterparty and least <= share(leg.amount, waiting) <= most:
-                swept[leg.counterparty].append((deal.time - arrived, deal.time))
+                swept[leg.counterparty].append((tx.time - arrived, tx.time))
             waiting = 0
     found = (Sweeps(to, [delay for delay, _ in each], each[-1][1]) for to, each in swept.items())
     return sorted(found, key=lambda each: -len(each.delays))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from tick.domain.activity import Activity, Part
+from tick.domain.activity import Activity, TransferKind
 from tick.domain.figure import Figure
 from tick.domain.unread import Unread
 from tick.tools.wallet.rules.misuse_levels import LEAST_WINDOW
@@ -21,7 +21,7 @@ def moment(label: str, time: int, activity: Activity) -> Figure:
     return Figure.time(label, datetime.fromtimestamp(time, UTC), activity.source)
 
 
-def window_of(activity: Activity, part: Part, key: str) -> Window:
+def window_of(activity: Activity, part: TransferKind, key: str) -> Window:
     if not (gap := activity.gap_in(part)):
         return Window("In the wallet's whole history", {})
     figures = {key: moment("Read in full since", gap.until, activity)}

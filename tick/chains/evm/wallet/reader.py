@@ -1,0 +1,80 @@
+"""The wallet interfaces of `chains/base.py`, for EVM chains."""
+
+import asyncio
+from collections.abc import Collection, Sequence
+
+from tick.chains.evm.history.client import history_client
+from tick.chains.evm.history.exchanges import exchange_of
+from tick.chains.evm.identify import is_wallet_code
+from tick.chains.evm.reader import EvmReader
+from tick.chains.evm.wallet.activity import latest_transfers, read_activity
+from tick.chains.evm.wallet.appraiser import EvmAppraiser
+from tick.chains.evm.wallet.approvals import read_approvals
+from tick.chains.evm.wallet.context import WalletContext
+from tick.chains.evm.wallet.delegation import read_delegation
+from tick.chains.evm.wallet.holdings import read_holdings
+from tick.domain.activity import Activity, PartyKind, WalletTransfer
+from tick.domain.exposure import ApprovalScan, Delegation
+from tick.domain.history import BUSY_TRANSACTIONS
+from tick.domain.holding import Holdings
+from tick.sources.hub import Sources
+
+
+class EvmWalletReader:
+    method = (
+        "Approvals were found in the wallet's logs and read again at the head block. Where logs "
+        "of all contracts could not be searched, those of its main tokens were, and those tokens "
+        "were tried against known spenders. Dollars at risk are what the approved part of a "
+        "balance would sell for; NFTs are not valued. A signature that has not been used yet "
+        "leaves no trace on a chain. Delegated code was sent coin in a simulation."
+    )
+    supports_delegation = True
+
+    def __init__(self, reader: EvmReader, sources: Sources) -> None:
+        self._reader, self._chain, self._sources = reader, reader.chain, sources
+
+    async def probe(self, address: str) -> "EvmWalletProbe":
+        return EvmWalletProbe(WalletContext(await self._reader.snapshot(), self._sources, address))
+
+    async def party_kind(self, address: str) -> PartyKind:
+        if exchange_of(address):
+            return PartyKind.EXCHANGE
+        node = history_client(self._sources, self._chain).state
+        code, nonce = await asyncio.gather(
+            node.code(address, "latest"), node.nonce(address, "latest")
+        )
+        if not is_wallet_code(code):
+            return PartyKind.CONTRACT
+        return PartyKind.BUSY if nonce >= BUSY_TRANSACTIONS else PartyKind.WALLET
+
+    def exchange_name(self, address: str) -> str | None:
+        return exchange_of(address)
+
+    def revoke_url(self, address: str) -> str:
+        return f"https://revoke.cash/address/{address}?chainId={self._chain.chain_id}"
+
+
+class EvmWalletProbe:
+    def __init__(self, context: WalletContext) -> None:
+        self._context = context
+
+    async def activity(self, seconds: int | None, end: float) -> Activity:
+        return await read_activity(self._context, seconds, end)
+
+    async def holdings(self, end: float) -> Holdings:
+        return await read_holdings(self._context, end)
+
+    async def approvals(self, end: float) -> ApprovalScan:
+        return await read_approvals(self._context, end)
+
+    async def delegation(self) -> Delegation | None:
+        return await read_delegation(self._context.snapshot, self._context.address)
+
+    async def counterparty_transfers(
+        self, address: str, assets: Collection[str], end: float
+    ) -> Sequence[WalletTransfer]:
+        other = WalletContext(self._context.snapshot, self._context.sources, address)
+        return await latest_transfers(other, assets, end)
+
+    def appraiser(self) -> EvmAppraiser:
+        return EvmAppraiser(self._context)

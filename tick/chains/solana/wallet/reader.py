@@ -1,0 +1,74 @@
+"""The wallet interfaces of `chains/base.py`, for Solana."""
+
+from collections.abc import Collection, Sequence
+
+from tick.chains.solana.addresses import EXCHANGES, can_have_a_private_key
+from tick.chains.solana.history.wallet_history import HubDetector
+from tick.chains.solana.wallet.activity import read_activity
+from tick.chains.solana.wallet.appraiser import SolanaAppraiser
+from tick.chains.solana.wallet.approvals import read_approvals
+from tick.chains.solana.wallet.holdings import read_holdings
+from tick.config.chain import Chain
+from tick.domain.activity import Activity, PartyKind, WalletTransfer
+from tick.domain.exposure import ApprovalScan, Delegation
+from tick.domain.holding import Holdings
+from tick.sources.hub import Sources
+
+
+class SolanaWalletReader:
+    method = (
+        "Every token account of the wallet was read for a delegate and a close authority. "
+        "Reassigned accounts were sought among those of pinned assets and of its latest "
+        "transactions. Dollars at risk are what the exposed balance would sell for. Stake accounts "
+        "and transactions that are signed but not yet sent were not read."
+    )
+    supports_delegation = False
+
+    def __init__(self, chain: Chain, sources: Sources) -> None:
+        self._chain, self._sources = chain, sources
+
+    async def probe(self, address: str) -> "SolanaWalletProbe":
+        return SolanaWalletProbe(self._chain, self._sources, address)
+
+    async def party_kind(self, address: str) -> PartyKind:
+        if address in EXCHANGES:
+            return PartyKind.EXCHANGE
+        if not can_have_a_private_key(address):
+            return PartyKind.CONTRACT
+        is_busy = await self._sources.client(HubDetector).is_busy(address)
+        return PartyKind.BUSY if is_busy else PartyKind.WALLET
+
+    def exchange_name(self, address: str) -> str | None:
+        """Return None, since Solana's list of exchange addresses has no names."""
+        return None
+
+    def revoke_url(self, address: str) -> str:
+        return "https://famousfoxes.com/revoke"
+
+
+class SolanaWalletProbe:
+    """Holdings and approvals take a bounded number of requests, so they ignore `end`."""
+
+    def __init__(self, chain: Chain, sources: Sources, address: str) -> None:
+        self._chain, self._sources, self._address = chain, sources, address
+
+    async def activity(self, seconds: int | None, end: float) -> Activity:
+        return await read_activity(self._sources, self._address, seconds, end)
+
+    async def holdings(self, end: float) -> Holdings:
+        return await read_holdings(self._chain, self._sources, self._address)
+
+    async def approvals(self, end: float) -> ApprovalScan:
+        return await read_approvals(self._chain, self._sources, self._address)
+
+    async def delegation(self) -> Delegation | None:
+        return None
+
+    async def counterparty_transfers(
+        self, address: str, assets: Collection[str], end: float
+    ) -> Sequence[WalletTransfer]:
+        activity = await read_activity(self._sources, address, None, end)
+        return [leg for tx in activity.transactions for leg in tx.legs]
+
+    def appraiser(self) -> SolanaAppraiser:
+        return SolanaAppraiser(self._chain, self._sources, self._address)
