@@ -12,8 +12,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from tick.cli.serving import SERVER_OPTIONS, listen, page_url, worker_app
-from tick.server.bodies import read_object
-from tick.server.streams import EventStream, event
+from tick.server.http_io import EventStream, event, read_object
 
 _MODULES = {"pydantic-ai": "on_pydantic_ai", "LangChain": "on_langchain"}
 

@@ -18,8 +18,8 @@ from tick.domain.quote import NATIVE
 from tick.domain.result import ToolResult
 from tick.domain.token import AddressKind, Identity, Token
 from tick.domain.unread import Unread, UnreadableError
+from tick.sources.base import Sources
 from tick.sources.deadline import Deadline
-from tick.sources.hub import Sources
 from tick.sources.transport import Transport
 from tick.tools.declaration import Context
 from tick.tools.toolbox import tool_named

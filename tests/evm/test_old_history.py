@@ -14,7 +14,7 @@ from tick.chains.evm.rpc.logs import LogQuery, is_limit, log_reader
 from tick.chains.evm.rpc.records import EvmRecords
 from tick.domain.unread import UnreadableError
 from tick.sandbox.evm.chain import DOLLAR
-from tick.sources.hub import Sources
+from tick.sources.base import Sources
 from tick.sources.transient_failures import tracking_failures
 from tick.sources.transport import Transport
 

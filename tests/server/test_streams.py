@@ -3,7 +3,7 @@
 import asyncio
 
 from evals.faults.virtual_time import VirtualLoop
-from tick.server.streams import EventStream, event
+from tick.server.http_io import EventStream, event
 
 SCOPE = {"type": "http", "asgi": {"spec_version": "2.3"}}
 

@@ -9,7 +9,7 @@ import pytest
 from tests.support.environment import local_settings, shared
 from tests.support.evm_index import KEY, MOMENT, URL
 from tick.chains.evm.rpc.blockscout import Blockscout
-from tick.sources.hub import Sources
+from tick.sources.base import Sources
 from tick.sources.transport import Transport
 
 pytestmark = pytest.mark.anyio

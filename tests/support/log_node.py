@@ -12,7 +12,7 @@ from tests.sandbox.evm.profiles import Profile
 from tests.support.environment import local_settings
 from tests.support.evm_provider import blocks_of, refusal
 from tick.chains.evm.rpc.logs import log_reader
-from tick.sources.hub import Sources
+from tick.sources.base import Sources
 from tick.sources.transport import Transport
 
 UNLIMITED = Profile(Fraction(1), 0)

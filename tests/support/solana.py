@@ -16,7 +16,7 @@ from tick.chains.solana.addresses import CLOCK_SYSVAR
 from tick.chains.solana.reader import SolanaReader
 from tick.sandbox.solana.builder import SolanaStage
 from tick.sandbox.solana.engine import new_address
-from tick.sources.hub import Sources
+from tick.sources.base import Sources
 from tick.sources.transport import Transport
 
 

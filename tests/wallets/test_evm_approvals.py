@@ -13,7 +13,7 @@ from tests.support.evm_index import KEY, Explorer, indexed_config
 from tests.support.evm_provider import head, logs_from, no_logs, node, refusal
 from tests.support.exposure import grants, outcome, wallet_risk
 from tick.chains.evm.rpc.erc20 import APPROVE
-from tick.config.venues import PERMIT2
+from tick.config.chain import PERMIT2
 from tick.sandbox.evm.artifacts import packaged
 from tick.sandbox.evm.chain import DOLLAR
 from tick.sandbox.evm.client import ETHER

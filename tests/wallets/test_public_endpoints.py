@@ -18,7 +18,7 @@ from tests.support.exposure import grants
 from tests.support.isolation import per_file
 from tests.wallets.public_endpoints import LATENCY, chain_fields, pinned_tokens, run_behind
 from tests.wallets.sellers import DAY, market_on
-from tick.config.venues import PERMIT2
+from tick.config.chain import PERMIT2
 from tick.sandbox.evm.chain import DOLLAR
 from tick.sandbox.evm.client import ETHER
 from tick.sandbox.evm.scenarios import approve, saver, thief

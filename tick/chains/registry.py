@@ -7,7 +7,7 @@ from tick.config.chain import Chain
 from tick.domain.errors import InputError
 from tick.domain.figure import USER, Figure
 from tick.domain.sentence import Sentence
-from tick.sources.hub import Sources
+from tick.sources.base import Sources
 
 
 class Chains:

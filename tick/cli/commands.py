@@ -16,7 +16,7 @@ from tick.config.settings import ConfigError, load_settings
 from tick.domain.answer import Answer
 from tick.domain.errors import InputError
 from tick.domain.result import ToolResult
-from tick.tools.arguments import parse_object
+from tick.tools.declaration import parse_object
 from tick.tools.toolbox import Toolbox
 
 _json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON and nothing else.")

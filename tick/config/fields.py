@@ -60,7 +60,7 @@ EvmAddress = Annotated[str, AfterValidator(_evm_address)]
 SecretUrl = Annotated[SecretStr, AfterValidator(_http_url)]
 
 
-class Paced(Section):
+class RateLimited(Section):
     """The most that Tick sends to an upstream. Zero is no limit; lower ones are learned."""
 
     requests_per_second: float = Field(default=0, ge=0)

@@ -12,13 +12,13 @@ from pydantic import BeforeValidator, Field, IPvAnyNetwork, SecretStr, Validatio
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from tick.config.chain import SOLANA, Chain
-from tick.config.fields import Host, Origin, Paced, SecretUrl, Section
+from tick.config.fields import Host, Origin, RateLimited, SecretUrl, Section
 
 # A variable from a file with Windows line ends has a stray character.
 _TRIMMED = BeforeValidator(lambda given: str(given or "").strip() or None)
 _Key = Annotated[SecretStr | None, _TRIMMED]
 # A public endpoint's limits say nothing of the operator's node, and no other node stands in for it.
-_OWN_NODE: dict[str, Any] = Paced().model_dump() | {"state_rpc_url": [], "log_limits": {}}
+_OWN_NODE: dict[str, Any] = RateLimited().model_dump() | {"state_rpc_url": [], "log_limits": {}}
 _NO_NODE: dict[str, Any] = {"rpc_url": [], "state_rpc_url": []}
 _JUPITER_FREE_KEY = {"requests_per_second": 1}
 
@@ -62,7 +62,7 @@ class Server(Section):
     open_chat: bool = False
 
 
-class Service(Paced):
+class Service(RateLimited):
     url: SecretUrl | None = None
     credits_per_day: int = Field(default=0, ge=0)
 
@@ -169,7 +169,7 @@ def _own_node(chain: str) -> dict[str, Any]:
 def _through_helius(helius: Mapping[str, Any], key: SecretStr) -> dict[str, Any]:
     return _own_node(SOLANA) | {
         "rpc_url": f"{str(helius['url']).rstrip('/')}/?api-key={key.get_secret_value()}",
-        **{name: helius[name] for name in Paced.model_fields.keys() & helius.keys()},
+        **{name: helius[name] for name in RateLimited.model_fields.keys() & helius.keys()},
     }
 
 

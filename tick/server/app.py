@@ -1,7 +1,11 @@
 """The routes, and what stands in front of them."""
 
+import asyncio
+import gc
+import sys
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from importlib import import_module
 from typing import Any
 
 from starlette.applications import Starlette
@@ -10,23 +14,66 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
-from starlette.types import Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
+from tick.agent.agent import Agent
+from tick.agent.english import is_english
 from tick.agent.runtime import open_agent
 from tick.config.settings import Server, Settings, load_settings
-from tick.server.admission import Admission
-from tick.server.chat import chat, forget, receipt
+from tick.server.admission import Admission, RateLimit
 from tick.server.completions import completions, models
-from tick.server.errors import HANDLED, error_response
+from tick.server.http_io import HANDLED, error_response
 from tick.server.logs import RequestLog
-from tick.server.mcp_on_demand import mcp_on_demand
 from tick.server.metrics import Metrics
 from tick.server.openapi import openapi
-from tick.server.rate_limit import RateLimit
-from tick.server.tool_routes import call_tool, list_tools
-from tick.server.warm_up import warm_up
+from tick.server.routes import call_tool, chat, forget, list_tools, receipt
 from tick.server.widget import Suggestion, widget_routes
+from tick.tools.single_flight import SingleFlight
+from tick.tools.toolbox import tool_named, tool_names
+
+
+@asynccontextmanager
+async def mcp_on_demand(tools: SingleFlight) -> AsyncIterator[ASGIApp]:
+    wanted = asyncio.Event()
+    ready: asyncio.Future[ASGIApp] = asyncio.get_running_loop().create_future()
+
+    async def run() -> None:
+        await wanted.wait()
+        mcp = await asyncio.to_thread(import_module, "tick.server.mcp")
+        sessions = mcp.over_http(tools)
+        async with sessions.run():
+            ready.set_result(sessions.handle_request)
+            await asyncio.Event().wait()
+
+    async def handle(scope: Scope, receive: Receive, send: Send) -> None:
+        wanted.set()
+        await (await asyncio.shield(ready))(scope, receive, send)
+
+    async with asyncio.TaskGroup() as group:
+        running = group.create_task(run())
+        yield handle
+        running.cancel()
+
+
+_PYTHONS_OWN_THRESHOLD = 700
+
+
+def warm_up(agent: Agent) -> None:
+    """So that the first people to ask do not wait for imports, nor hold up the others."""
+    chains = agent.tools.toolbox.chains
+    for chain in chains.readable:
+        chains.reader(chain)
+    for name in tool_names():
+        tool_named(name)
+    is_english("dictionary")
+    # A thread that analyses code holds up the event loop for this long at each of its steps.
+    sys.setswitchinterval(0.001)
+    # Else each full collection walks all that was imported, which is a fifth of a turn's CPU.
+    gc.collect()
+    gc.freeze()
+    # The command line collects seldom, which in a server would let garbage pile up for hours.
+    gc.set_threshold(_PYTHONS_OWN_THRESHOLD)
 
 
 def create_app(

@@ -14,10 +14,8 @@ from starlette.responses import JSONResponse, Response
 from tick.agent.agent import Agent, Question
 from tick.domain.answer import Answer
 from tick.domain.errors import InputError, NotFoundError
-from tick.server.bodies import read_object
-from tick.server.errors import INTERNAL
-from tick.server.streams import EventStream, event
-from tick.tools.arguments import validated
+from tick.server.http_io import INTERNAL, EventStream, event, read_object
+from tick.tools.declaration import validated
 
 _log = logging.getLogger(__name__)
 

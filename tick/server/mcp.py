@@ -11,7 +11,7 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from tick.domain.errors import InputError
 from tick.domain.result import ToolResult
-from tick.server.bodies import BODY_BYTES
+from tick.server.http_io import BODY_BYTES
 from tick.tools.for_models import as_text, with_names_withheld
 from tick.tools.single_flight import SingleFlight
 from tick.tools.toolbox import tool_named, tool_names

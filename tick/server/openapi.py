@@ -11,9 +11,9 @@ from starlette.responses import JSONResponse, Response
 
 from tick.domain.answer import Answer
 from tick.domain.result import ToolResult
-from tick.server.chat import ChatRequest, Receipt
 from tick.server.completions import CompletionRequest
-from tick.server.errors import ErrorBody
+from tick.server.http_io import ErrorBody
+from tick.server.routes import ChatRequest, Receipt
 from tick.tools.toolbox import tool_named, tool_names
 
 _JSON = "application/json"

@@ -9,9 +9,8 @@ from email.utils import parsedate_to_datetime
 from pydantic import Field, TypeAdapter
 
 from tick.domain.exposure import AddressList
-from tick.sources.hub import Sources
-from tick.sources.shape import Shape
-from tick.sources.transport import Reply, Request, misshapen
+from tick.sources.base import ApiModel, Sources
+from tick.sources.transport import Reply, Request, malformed_reply
 
 _OFAC, _SCAMSNIFFER = "OFAC's sanctions list", "ScamSniffer's scam list"
 # Both are published once a day.
@@ -21,7 +20,7 @@ _ASSETS = {"evm": ("ETH", "USDT", "USDC", "ARB", "BSC", "ETC"), "solana": ("SOL"
 _ADDRESSES = TypeAdapter(list[str])
 
 
-class _Scams(Shape):
+class _Scams(ApiModel):
     address: list[str] = Field(min_length=1)
 
 
@@ -47,7 +46,7 @@ class AddressLists:
         addresses = frozenset[str]().union(*(part.addresses for part in parts))
         # An emptied file would clear everyone, and nearly all EVM addresses are in the first.
         if not (parts[0].addresses if family == "evm" else addresses):
-            raise misshapen(_OFAC)
+            raise malformed_reply(_OFAC)
         return replace(parts[0], addresses=addresses)
 
 

@@ -14,8 +14,7 @@ from tick.config.fields import canonical_address
 from tick.domain.figure import Source
 from tick.domain.holding import ListedPrice
 from tick.domain.token import Listing
-from tick.sources.hub import Sources
-from tick.sources.shape import Number, Price, Shape
+from tick.sources.base import ApiModel, Number, Price, Sources
 from tick.sources.transport import Reply, Request
 
 TOKENS_PER_CALL = 30
@@ -26,26 +25,26 @@ _LISTING_SECONDS = 10
 _SEARCH_SECONDS = 60
 
 
-class _Side(Shape):
+class _Side(ApiModel):
     address: str
     name: str | None = None
     symbol: str | None = None
 
 
-class _Depth(Shape):
+class _Depth(ApiModel):
     usd: Price | None = None
     quote: Price | None = None
 
 
-class _Change(Shape):
+class _Change(ApiModel):
     day: Number | None = Field(default=None, alias="h24")
 
 
-class _Volume(Shape):
+class _Volume(ApiModel):
     day: Price | None = Field(default=None, alias="h24")
 
 
-class _Pair(Shape):
+class _Pair(ApiModel):
     chain_id: str
     pair_address: str | None = None
     base_token: _Side
@@ -63,11 +62,11 @@ class _Pair(Shape):
         return self.liquidity.usd if self.liquidity else None
 
 
-class _Pairs(Shape):
+class _Pairs(ApiModel):
     pairs: list[_Pair]
 
 
-class _Search(Shape):
+class _Search(ApiModel):
     pairs: list[_Pair] | None
 
 

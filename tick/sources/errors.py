@@ -26,5 +26,5 @@ class RateLimitError(UpstreamError):
         """The limit binds this JSON-RPC method alone."""
 
 
-class SpentError(UpstreamError):
+class BudgetSpentError(UpstreamError):
     """The day's budget is spent, or the credits of the upstream's plan are."""

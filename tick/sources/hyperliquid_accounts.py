@@ -13,10 +13,13 @@ from tick.domain.figure import Source
 from tick.domain.performance import Performance, Sample, measure
 from tick.domain.perp_account import DexAccount, Fills, Position, SpotBalance, Transfers
 from tick.domain.unread import UnreadableError
-from tick.sources.hub import Sources
-from tick.sources.hyperliquid_info import Info, milliseconds
-from tick.sources.hyperliquid_markets import USDC_TOKEN, HyperliquidMarkets
-from tick.sources.shape import Number, Price, Shape
+from tick.sources.base import ApiModel, Number, Price, Sources
+from tick.sources.hyperliquid_markets import (
+    USDC_TOKEN,
+    HyperliquidInfo,
+    HyperliquidMarkets,
+    milliseconds,
+)
 
 _FILLS_A_RESPONSE = 2_000
 _ROWS_A_PAGE = 500
@@ -32,16 +35,16 @@ _IS_UNIFIED = {
 _IS_ISOLATED = {"isolated": True, "cross": False}
 
 
-class _Leverage(Shape):
+class _Leverage(ApiModel):
     type: str
     value: int
 
 
-class _Funding(Shape):
+class _Funding(ApiModel):
     since_open: Number
 
 
-class _Position(Shape):
+class _Position(ApiModel):
     coin: str
     szi: Number
     entry_px: Price | None = None
@@ -53,36 +56,36 @@ class _Position(Shape):
     cum_funding: _Funding | None = None
 
 
-class _Summary(Shape):
+class _Summary(ApiModel):
     account_value: Number
 
 
-class _Held(Shape):
+class _Held(ApiModel):
     position: _Position
 
 
-class _State(Shape):
+class _State(ApiModel):
     margin_summary: _Summary
     withdrawable: Number
     asset_positions: list[_Held]
 
 
-class _Balance(Shape):
+class _Balance(ApiModel):
     coin: str
     token: int | None = None
     total: Number
 
 
-class _History(Shape):
+class _History(ApiModel):
     account_value_history: list[tuple[AwareDatetime, Number]]
     pnl_history: list[tuple[AwareDatetime, Number]]
 
 
-class _Liquidation(Shape):
+class _Liquidation(ApiModel):
     liquidated_user: str | None = None
 
 
-class _Fill(Shape):
+class _Fill(ApiModel):
     coin: str
     px: Price
     sz: Price
@@ -93,13 +96,13 @@ class _Fill(Shape):
     liquidation: _Liquidation | None = None
 
 
-class _Bridged(Shape):
+class _Bridged(ApiModel):
     usdc: Number
 
 
 class HyperliquidAccounts:
     def __init__(self, sources: Sources) -> None:
-        self._info = sources.client(Info)
+        self._info = sources.client(HyperliquidInfo)
         self._markets = sources.client(HyperliquidMarkets)
         self.is_unified = alru_cache(ttl=60)(self._is_unified)
         self.performance = alru_cache(ttl=60)(self._performance)

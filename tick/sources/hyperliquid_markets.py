@@ -1,18 +1,74 @@
 """Hyperliquid's markets: the main dex, the HIP-3 dexes, books, funding and spot prices."""
 
+import asyncio
+import json
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
-from typing import Annotated, Any
+from functools import partial
+from typing import Annotated, Any, TypeVar
 
 from async_lru import alru_cache
 from pydantic import AwareDatetime, Field
 
 from tick.domain.figure import Source
 from tick.domain.perp import MAIN_DEX, Book, BookSide, FundingHistory, Level, Perp
+from tick.sources.base import ApiModel, Number, Price, Sources
 from tick.sources.errors import UpstreamError
-from tick.sources.hub import Sources
-from tick.sources.hyperliquid_info import Info, milliseconds
-from tick.sources.shape import Number, Price, Shape
+from tick.sources.transport import Reply, Request
+
+T = TypeVar("T")
+
+_WEIGHTS = {"l2Book": 2, "clearinghouseState": 2, "spotClearinghouseState": 2, "userRole": 60}
+_USUAL_WEIGHT = 20
+_ROWS_PER_WEIGHT = 20
+_HISTORIES = {"userFills", "fundingHistory", "userNonFundingLedgerUpdates"}
+# Hyperliquid allows 1,200 a minute. The rest is for retries and for rows, charged afterwards.
+_WEIGHT_A_MINUTE = 1_100
+# Histories stop sooner, so that prices and positions still get through.
+_WEIGHT_FOR_HISTORIES = 700
+
+
+class HyperliquidInfo:
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        self._spent = 0
+
+    async def ask(self, kind: str, read: Callable[[Any, Source], T], **fields: str | int) -> T:
+        upstream = self._sources.upstream("hyperliquid", "Hyperliquid")
+        weight = _WEIGHTS.get(kind, _USUAL_WEIGHT)
+        limit = _WEIGHT_FOR_HISTORIES if kind in _HISTORIES else _WEIGHT_A_MINUTE
+        if self._spent + weight > limit:
+            raise UpstreamError(
+                "Tick has used up what Hyperliquid lets it ask for now", "Try again in a minute."
+            )
+        self._spend(weight)
+        request = Request(upstream, "/info", body=json.dumps({"type": kind, **fields}))
+        parsed, rows = await self._sources.transport.fetch(
+            request, partial(self._parse, kind, read)
+        )
+        self._spend(rows // _ROWS_PER_WEIGHT)
+        return parsed
+
+    def _parse(self, kind: str, read: Callable[[Any, Source], T], reply: Reply) -> tuple[T, int]:
+        """With the number of rows that Hyperliquid charges for."""
+        # Its answer to a name that it does not know, which no retry would change.
+        if reply.status == 500 and reply.body.strip() == b"null":
+            raise UpstreamError("Hyperliquid has no record of it")
+        reply.raise_for_status()
+        body = reply.json()
+        source = Source(upstream="Hyperliquid", time=datetime.now(UTC))
+        return read(body, source), len(body) if kind in _HISTORIES else 0
+
+    def _spend(self, weight: int) -> None:
+        self._spent += weight
+        if weight > 0:
+            asyncio.get_running_loop().call_later(60, self._spend, -weight)
+
+
+def milliseconds(time: datetime) -> int:
+    return int(time.timestamp()) * 1_000
+
 
 USDC_TOKEN = 0
 _LEVELS_A_SIDE = 20
@@ -20,23 +76,23 @@ _LEVELS_A_SIDE = 20
 _FUNDING_WINDOW = timedelta(days=7)
 
 
-class _Dex(Shape):
+class _Dex(ApiModel):
     name: str
     asset_to_streaming_oi_cap: tuple[tuple[str, Any], ...] = ()
 
 
-class _Listing(Shape):
+class _Listing(ApiModel):
     name: str
     max_leverage: int
     is_delisted: bool = False
 
 
-class _Meta(Shape):
+class _Meta(ApiModel):
     universe: list[_Listing]
     collateral_token: int = USDC_TOKEN
 
 
-class _Context(Shape):
+class _Context(ApiModel):
     mark_px: Price
     oracle_px: Price
     prev_day_px: Price
@@ -45,26 +101,26 @@ class _Context(Shape):
     day_ntl_vlm: Price
 
 
-class _Level(Shape):
+class _Level(ApiModel):
     px: Annotated[Price, Field(gt=0)]
     sz: Price
 
 
-class _Book(Shape):
+class _Book(ApiModel):
     levels: tuple[list[_Level], list[_Level]]
 
 
-class _Payment(Shape):
+class _Payment(ApiModel):
     time: AwareDatetime
     funding_rate: Number
 
 
-class _SpotPair(Shape):
+class _SpotPair(ApiModel):
     name: str
     tokens: tuple[int, int]
 
 
-class _SpotContext(Shape):
+class _SpotContext(ApiModel):
     coin: str
     mark_px: Price
     mid_px: Price | None = None
@@ -72,7 +128,7 @@ class _SpotContext(Shape):
 
 class HyperliquidMarkets:
     def __init__(self, sources: Sources) -> None:
-        self._info = sources.client(Info)
+        self._info = sources.client(HyperliquidInfo)
         self.dexes = alru_cache(ttl=600)(self._dexes)
         self.perps = alru_cache(ttl=5)(self._perps)
         self.recent_perps = alru_cache(ttl=60)(self._recent_perps)

@@ -11,13 +11,13 @@ from pydantic import SecretStr, TypeAdapter
 from tick.config.chain import Chain
 from tick.sources.deadline import now
 from tick.sources.errors import UpstreamError
-from tick.sources.jsonrpc_dialect import Dialect
-from tick.sources.jsonrpc_node import Node, Params
-from tick.sources.jsonrpc_replies import NODE as NODE
-from tick.sources.jsonrpc_replies import RpcError as RpcError
+from tick.sources.jsonrpc_node import Params, RpcNode
+from tick.sources.jsonrpc_protocol import NODE as NODE
+from tick.sources.jsonrpc_protocol import Dialect
+from tick.sources.jsonrpc_protocol import RpcError as RpcError
 from tick.sources.scheduler import retried
 from tick.sources.transient_failures import track_request
-from tick.sources.transport import Transport, Upstream, misshapen
+from tick.sources.transport import Transport, Upstream, malformed_reply
 
 T = TypeVar("T")
 # How long a node has a call to itself, and how long one that failed is asked last.
@@ -105,7 +105,7 @@ class JsonRpc:
             for ask in asking:
                 ask.cancel()
 
-    async def _ask(self, node: Node, call: _Call) -> None:
+    async def _ask(self, node: RpcNode, call: _Call) -> None:
         outcome: Any
         try:
             result = await retried(partial(self._attempt, node, call))
@@ -119,13 +119,13 @@ class JsonRpc:
         except UpstreamError as error:
             outcome, is_answer = error, False
         except ValueError:
-            outcome, is_answer = misshapen(NODE), False
+            outcome, is_answer = malformed_reply(NODE), False
         if not (is_answer or outcome.lasting):
             node.ailing_until = now() + _AILING_SECONDS
         if not call.is_answered and (is_answer or not call.is_refused):
             call.is_answered, call.outcome = is_answer, outcome
 
-    async def _attempt(self, node: Node, call: _Call) -> Any:
+    async def _attempt(self, node: RpcNode, call: _Call) -> Any:
         try:
             return await node.call(call.method, call.params, self._dialect, call.group)
         except RpcError as error:
@@ -134,7 +134,7 @@ class JsonRpc:
             raise
 
 
-def _node_at(url: SecretStr, chain: Chain, transport: Transport) -> Node:
+def _node_at(url: SecretStr, chain: Chain, transport: Transport) -> RpcNode:
     upstream = Upstream(
         NODE,
         url.get_secret_value(),
@@ -144,10 +144,10 @@ def _node_at(url: SecretStr, chain: Chain, transport: Transport) -> Node:
         name=chain.name,
     )
     if (key := (chain.name, upstream)) not in transport.nodes:
-        transport.nodes[key] = Node(upstream, transport, chain.batch_size)
-    node: Node = transport.nodes[key]
+        transport.nodes[key] = RpcNode(upstream, transport, chain.batch_size)
+    node: RpcNode = transport.nodes[key]
     return node
 
 
-def _ailing_until(node: Node) -> float:
+def _ailing_until(node: RpcNode) -> float:
     return node.ailing_until if node.ailing_until > now() else 0

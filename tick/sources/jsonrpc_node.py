@@ -11,8 +11,7 @@ from typing import Any
 
 from tick.sources.deadline import now
 from tick.sources.errors import RateLimitError, UpstreamError
-from tick.sources.jsonrpc_dialect import Dialect
-from tick.sources.jsonrpc_replies import NODE, RpcError, results_in
+from tick.sources.jsonrpc_protocol import NODE, Dialect, RpcError, results_in
 from tick.sources.limiter import Priority
 from tick.sources.scheduler import current_priority
 from tick.sources.transport import Reply, Request, Transport, Upstream
@@ -51,7 +50,7 @@ class _Queue:
     """The senders whose batches have gone."""
 
 
-class Node:
+class RpcNode:
     def __init__(self, upstream: Upstream, transport: Transport, batch_size: int) -> None:
         self._upstream, self._transport = upstream, transport
         self.scheduler = transport.scheduler(upstream)

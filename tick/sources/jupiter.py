@@ -5,8 +5,7 @@ from datetime import UTC, datetime
 from tick.config.chain import SOLANA
 from tick.domain.figure import Source
 from tick.domain.quote import NATIVE, NoRoute, Quote
-from tick.sources.hub import Sources
-from tick.sources.shape import Number, Price, RawAmount, Shape
+from tick.sources.base import ApiModel, Number, Price, RawAmount, Sources
 from tick.sources.transport import Reply, Request, Upstream
 
 _NO_ROUTE_WORDS = (
@@ -17,15 +16,15 @@ _NO_ROUTE_WORDS = (
 )
 
 
-class _Swap(Shape):
+class _Swap(ApiModel):
     label: str
 
 
-class _Step(Shape):
+class _Step(ApiModel):
     swap_info: _Swap
 
 
-class _Order(Shape):
+class _Order(ApiModel):
     in_amount: RawAmount
     out_amount: RawAmount
     in_usd_value: Price | None = None

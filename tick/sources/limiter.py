@@ -46,7 +46,7 @@ class TooLateError(Exception):
 
 
 @dataclass(eq=False)
-class Ticket:
+class Permit:
     """One request that has been let through."""
 
     sent: float
@@ -66,7 +66,7 @@ class _Waiter:
     priority: Priority
     number: int
     deadline: float = field(compare=False)
-    ticket: asyncio.Future[Ticket] = field(compare=False)
+    ticket: asyncio.Future[Permit] = field(compare=False)
 
 
 class Limiter:
@@ -82,14 +82,14 @@ class Limiter:
         self._at_once = at_once or math.inf
         self._learned_size = self._learned_at_once = math.inf
         self._learned_at, self._hold = -math.inf, _FIRST_HOLD_SECONDS
-        self._tickets: deque[Ticket] = deque()
+        self._tickets: deque[Permit] = deque()
         self._open = 0
         self.fastest_reply = math.inf
         self._waiters: list[_Waiter] = []
         self._numbers = count()
         self._timer: asyncio.TimerHandle | None = None
         self._paused_at = self._paused_until = -math.inf
-        self._evidence: list[Ticket] = []
+        self._evidence: list[Permit] = []
         """The requests up to the last refusal, until a limit has been learned from them."""
         self.refusals_in_a_row = 0
 
@@ -107,7 +107,7 @@ class Limiter:
         """Count the requests that the upstream has seen from other processes at this address."""
         if self._size < math.inf:
             unseen = int(self._size) - max(0, remaining) - len(self._in_window())
-            self._tickets.extend(Ticket(now(), now(), now()) for _ in range(unseen))
+            self._tickets.extend(Permit(now(), now(), now()) for _ in range(unseen))
 
     def allowance(self, deadline: float) -> float:
         """How many more requests can be sent by then."""
@@ -118,9 +118,9 @@ class Limiter:
         free_at = ([start] * int(size) + taken)[-int(size) :]
         return sum((deadline - time) // self.window + 1 for time in free_at if time <= deadline)
 
-    async def acquire(self, priority: Priority, deadline: float) -> Ticket:
+    async def acquire(self, priority: Priority, deadline: float) -> Permit:
         """Wait for a turn, or raise TooLateError. The ticket must be released."""
-        future: asyncio.Future[Ticket] = asyncio.get_running_loop().create_future()
+        future: asyncio.Future[Permit] = asyncio.get_running_loop().create_future()
         heapq.heappush(self._waiters, _Waiter(priority, next(self._numbers), deadline, future))
         self._dispatch()
         if not future.done() and (wait := self._free_at(priority) - now()) > max(
@@ -134,7 +134,7 @@ class Limiter:
                 self.release(future.result())
             raise
 
-    def release(self, ticket: Ticket, *, accepted: bool = False) -> None:
+    def release(self, ticket: Permit, *, accepted: bool = False) -> None:
         """Call it when the request has ended, in whatever way."""
         self._open -= 1
         ticket.answered = now()
@@ -148,7 +148,7 @@ class Limiter:
                 self.refusals_in_a_row = 0
         self._dispatch()
 
-    def refused(self, ticket: Ticket, wait: float) -> None:
+    def refused(self, ticket: Permit, wait: float) -> None:
         """`wait` is what the upstream asked for, or zero."""
         ticket.refused = True
         # Requests that were already on their way are part of the same refusal.
@@ -182,7 +182,7 @@ class Limiter:
                 return
             else:
                 self._open += 1
-                self._tickets.append(ticket := Ticket(now(), now() + _MOST_DELAY))
+                self._tickets.append(ticket := Permit(now(), now() + _MOST_DELAY))
                 waiter.ticket.set_result(ticket)
 
     def _most_open(self) -> float:
@@ -203,11 +203,11 @@ class Limiter:
             free_at = max(free_at, _full_until(sent, burst, self.window * burst / size))
         return max(free_at, self._paused_until)
 
-    def _in_window(self) -> list[Ticket]:
+    def _in_window(self) -> list[Permit]:
         start = now() - self.window
         return [ticket for ticket in self._tickets if ticket.arrived > start]
 
-    def _learn(self, tickets: Sequence[Ticket]) -> None:
+    def _learn(self, tickets: Sequence[Permit]) -> None:
         """A refusal does not say which limit was met. Concurrency is blamed first, where it can
         explain the refusal, since a wrong guess at it costs less."""
         if not (accepted := [ticket for ticket in tickets if not ticket.refused]):
@@ -237,7 +237,7 @@ def _full_until(times: list[float], size: float, window: float) -> float:
     return sorted(times)[-int(size)] + window if len(times) >= size else -math.inf
 
 
-def _most_at_once(tickets: Sequence[Ticket]) -> int:
+def _most_at_once(tickets: Sequence[Permit]) -> int:
     steps = sorted([(t.sent, 1) for t in tickets] + [(t.answered, -1) for t in tickets])
     most = level = 0
     for _, step in steps:

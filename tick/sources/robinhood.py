@@ -11,9 +11,8 @@ from tick.config.chain import Chain
 from tick.config.fields import EvmAddress
 from tick.domain.figure import Source
 from tick.domain.stock import SYMBOL_PATTERN, Issuer, Multiplier, SharePrice, Stock
+from tick.sources.base import ApiModel, Price, Sources
 from tick.sources.errors import UpstreamError
-from tick.sources.hub import Sources
-from tick.sources.shape import Price, Shape
 from tick.sources.transport import Reply, Request
 
 CHAIN_ID = 4663
@@ -23,12 +22,12 @@ _IS_ACTIVE = {"ASSET_STATUS_ACTIVE": True, "ASSET_STATUS_INACTIVE": False}
 _BLANK_IS_NONE = BeforeValidator(lambda text: text or None)
 
 
-class _Deployment(Shape):
+class _Deployment(ApiModel):
     contract_address: EvmAddress
     chain_id: int
 
 
-class _Asset(Shape):
+class _Asset(ApiModel):
     token_symbol: str
     token_name: str
     token_decimals: int = Field(default=18, ge=0, le=36)
@@ -39,12 +38,12 @@ class _Asset(Shape):
     status: str
 
 
-class _Assets(Shape):
+class _Assets(ApiModel):
     # An empty list would make every real token look like a copy.
     assets: list[_Asset] = Field(min_length=1)
 
 
-class _Quote(Shape):
+class _Quote(ApiModel):
     bid: Annotated[Price | None, _BLANK_IS_NONE] = None
     ask: Annotated[Price | None, _BLANK_IS_NONE] = None
     currency: str = "USD"

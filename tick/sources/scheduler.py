@@ -10,7 +10,7 @@ import tenacity
 
 from tick.sources.deadline import now
 from tick.sources.errors import RateLimitError, UpstreamError
-from tick.sources.limiter import Limiter, Priority, Ticket, TooLateError
+from tick.sources.limiter import Limiter, Permit, Priority, TooLateError
 
 T = TypeVar("T")
 # A request that could only be sent later than this before the deadline is not worth waiting for.
@@ -79,7 +79,7 @@ class Scheduler:
             if limiter and ticket:
                 limiter.release(ticket)
 
-    async def _acquire(self, limiter: Limiter, *, queues_again: bool = False) -> Ticket:
+    async def _acquire(self, limiter: Limiter, *, queues_again: bool = False) -> Permit:
         try:
             ticket = await limiter.acquire(_priority.get(), _last_chance())
         except TooLateError as error:

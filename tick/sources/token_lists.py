@@ -10,9 +10,8 @@ from tick.config.chain import SOLANA, Chain
 from tick.config.settings import shipped_table
 from tick.domain.figure import Source
 from tick.domain.token import Listing
-from tick.sources.hub import Sources
+from tick.sources.base import ApiModel, Sources
 from tick.sources.jupiter import jupiter_upstream
-from tick.sources.shape import Shape
 from tick.sources.transport import Reply, Request
 
 MINTS_PER_LOOKUP = 100
@@ -29,19 +28,19 @@ _PANCAKESWAP_FILES = {
 _BUILT_IN = Source(upstream="Tick's list of bridged assets")
 
 
-class _Entry(Shape):
+class _Entry(ApiModel):
     chain_id: int | None = None
     address: str
     name: str | None = None
     symbol: str | None = None
 
 
-class _TokenList(Shape):
+class _TokenList(ApiModel):
     # An empty list would make every bridged asset look like a copy.
     tokens: list[_Entry] = Field(min_length=1)
 
 
-class _Mint(Shape):
+class _Mint(ApiModel):
     id: str
     name: str | None = None
     symbol: str | None = None

@@ -16,7 +16,7 @@ from async_lru import alru_cache
 
 from tick.sources.connections import Connections
 from tick.sources.deadline import now
-from tick.sources.errors import RateLimitError, SpentError, UpstreamError
+from tick.sources.errors import BudgetSpentError, RateLimitError, UpstreamError
 from tick.sources.limiter import Limiter
 from tick.sources.meter import Meter
 from tick.sources.scheduler import Scheduler, retried
@@ -177,7 +177,7 @@ class Transport:
         except (httpx.HTTPError, httpx.InvalidURL):
             failure = UpstreamError(f"{title} could not be reached", retry_in=0)
         except (ValueError, LookupError, TypeError, ArithmeticError, RecursionError):
-            failure = misshapen(title)
+            failure = malformed_reply(title)
         finally:
             self.meter.upstream_answered(request.upstream.name, now() - started, ok=ok)
         # Raised out here so that the original, which holds the URL, is not chained to it.
@@ -187,7 +187,7 @@ class Transport:
         upstream = request.upstream
         take = self.budgets.get(upstream.name)
         if take and not take(request.cost):
-            raise SpentError(
+            raise BudgetSpentError(
                 f"today's budget for {upstream.title} is spent",
                 "Try again tomorrow, or ask the operator to raise it.",
             )
@@ -213,7 +213,7 @@ class Transport:
         return Reply(upstream, response.status_code, response.headers, bytes(body))
 
 
-def misshapen(title: str) -> UpstreamError:
+def malformed_reply(title: str) -> UpstreamError:
     record_failure()
     return UpstreamError(f"{title} sent an answer that Tick cannot read")
 

@@ -13,10 +13,9 @@ from tick.config.chain import Chain
 from tick.config.fields import canonical_address
 from tick.domain.figure import Source
 from tick.domain.stock import SYMBOL_PATTERN, Issuer, SharePrice, Stock
+from tick.sources.base import ApiModel, Price, Sources
 from tick.sources.errors import UpstreamError
-from tick.sources.hub import Sources
-from tick.sources.shape import Price, Shape
-from tick.sources.transport import Reply, Request, misshapen
+from tick.sources.transport import Reply, Request, malformed_reply
 
 T = TypeVar("T")
 
@@ -37,7 +36,7 @@ _PAGES_AT_ONCE = 8
 _MOST_PAGES = 64
 
 
-class _Deployment(Shape):
+class _Deployment(ApiModel):
     network: str
     address: str
 
@@ -48,16 +47,16 @@ class _Deployment(Shape):
         return canonical_address(address) if read else address
 
 
-class _Trading(Shape):
+class _Trading(ApiModel):
     is_trading_halted: bool | None = None
     open_now: bool | None = None
 
 
-class _Underlying(Shape):
+class _Underlying(ApiModel):
     listing_country: str | None = None
 
 
-class _Asset(Shape):
+class _Asset(ApiModel):
     symbol: str
     name: str
     is_trading_halted: bool | None = None
@@ -71,16 +70,16 @@ class _Asset(Shape):
         return (self.trading and self.trading.is_trading_halted) or self.is_trading_halted
 
 
-class _Position(Shape):
+class _Position(ApiModel):
     has_next_page: bool
 
 
-class _Page(Shape):
+class _Page(ApiModel):
     nodes: list[_Asset]
     page: _Position
 
 
-class _Price(Shape):
+class _Price(ApiModel):
     quote: Price | None
 
 
@@ -129,7 +128,7 @@ class XStocks:
                 assets += page.nodes
                 if not page.page.has_next_page and assets:
                     return assets
-        raise misshapen("xStocks")
+        raise malformed_reply("xStocks")
 
     async def _page(self, number: int) -> _Page:
         request = self._request("", ("page", str(number)), ("pageSize", "100"))

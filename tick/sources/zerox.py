@@ -14,9 +14,8 @@ from tick.domain.figure import Source
 from tick.domain.quote import NATIVE, NoRoute, Quote, Refused, kept
 from tick.domain.sale import Tax
 from tick.domain.unread import UnreadableError
+from tick.sources.base import ApiModel, Number, RawAmount, Sources
 from tick.sources.errors import UpstreamError
-from tick.sources.hub import Sources
-from tick.sources.shape import Number, RawAmount, Shape
 from tick.sources.transport import Reply, Request
 
 _EVM_NATIVE = "0x" + "e" * 40
@@ -45,7 +44,7 @@ _ANSWERS: dict[str, NoRoute | Refused] = {
 _BasisPoints = Annotated[Number, Field(ge=0, le=10_000)]
 
 
-class _Taxes(Shape):
+class _Taxes(ApiModel):
     buy_tax_bps: _BasisPoints | None = None
     sell_tax_bps: _BasisPoints | None = None
     transfer_tax_bps: _BasisPoints | None = None
@@ -56,29 +55,29 @@ class _Taxes(Shape):
         return Tax(source, buy, sell, transfer)
 
 
-class _TokenMetadata(Shape):
+class _TokenMetadata(ApiModel):
     buy_token: _Taxes = Field(default_factory=_Taxes)
     sell_token: _Taxes = Field(default_factory=_Taxes)
 
 
-class _Fee(Shape):
+class _Fee(ApiModel):
     amount: RawAmount
     token: str
 
 
-class _Fees(Shape):
+class _Fees(ApiModel):
     zero_ex_fee: _Fee | None = None
 
 
-class _Fill(Shape):
+class _Fill(ApiModel):
     source: str
 
 
-class _Route(Shape):
+class _Route(ApiModel):
     fills: list[_Fill]
 
 
-class _Price(Shape):
+class _Price(ApiModel):
     sell_amount: RawAmount
     buy_amount: RawAmount
     block_number: int | None = None
@@ -88,11 +87,11 @@ class _Price(Shape):
     token_metadata: _TokenMetadata = Field(default_factory=_TokenMetadata)
 
 
-class _Leg(Shape):
+class _Leg(ApiModel):
     dex_label: str
 
 
-class _Instructions(Shape):
+class _Instructions(ApiModel):
     amount_out: RawAmount
     route_plan: list[_Leg]
 

@@ -10,8 +10,7 @@ from redis.exceptions import RedisError
 
 from tick.config.settings import ConfigError
 from tick.domain.answer import Turn
-from tick.store.store import FORMAT_VERSION, StoreDownError
-from tick.store.stored_turn import decode_turns, encode_turn
+from tick.store.store import FORMAT_VERSION, StoreDownError, decode_turns, encode_turn
 
 TIMEOUT_SECONDS = 1
 _BUDGET_SECONDS = 2 * 86_400

@@ -12,8 +12,7 @@ import platformdirs
 
 from tick.config.settings import ConfigError
 from tick.domain.answer import Turn
-from tick.store.store import FORMAT_VERSION, IN_MEMORY, StoreDownError
-from tick.store.stored_turn import decode_turns, encode_turn
+from tick.store.store import FORMAT_VERSION, IN_MEMORY, StoreDownError, decode_turns, encode_turn
 
 _APPLICATION_ID = int.from_bytes(b"Tick")
 _PURGE_SECONDS = 3_600

@@ -1,16 +1,64 @@
 """A tool's one declaration, which feeds the model, HTTP, the command line and the docs."""
 
-from collections.abc import Awaitable, Callable, Mapping
+import json
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any, Generic, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from tick.chains.registry import Chains
+from tick.domain import display
+from tick.domain.errors import InputError, MalformedError
 from tick.domain.figure import Figure
 from tick.domain.result import ToolResult
+from tick.sources.base import Sources
 from tick.sources.deadline import Deadline
-from tick.sources.hub import Sources
+
+M = TypeVar("M", bound=BaseModel)
+# Fractions never pass through a float.
+_DECODER = json.JSONDecoder(parse_float=Decimal, parse_constant=str)
+
+
+def parse_object(text: str | bytes) -> dict[str, Any]:
+    try:
+        if isinstance(text, bytes):
+            text = text.decode(json.detect_encoding(text), "surrogatepass")
+        parsed = _DECODER.decode(text)
+    except json.JSONDecodeError as error:
+        raise MalformedError("invalid_json", f"That is not valid JSON: {error}.") from None
+    except (ValueError, ArithmeticError, RecursionError):
+        raise MalformedError(
+            "invalid_json", "That is not UTF-8 JSON of a workable depth and size."
+        ) from None
+    if not isinstance(parsed, dict):
+        raise MalformedError("invalid_json", "The JSON must be an object.")
+    return parsed
+
+
+def validated(model: type[M], fields: Mapping[str, Any]) -> M:
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        faults = (
+            f"{display.printable('.'.join(map(str, fault['loc'])), 60) or 'input'}: {fault['msg']}"
+            for fault in error.errors()[:5]
+        )
+        raise InputError("invalid_request", "; ".join(faults)) from None
+
+
+def texts_in(arguments: Mapping[str, Any]) -> Iterator[str]:
+    """Every string at any depth, names included."""
+    pending: list[object] = [arguments]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, str):
+            yield value
+        elif isinstance(value, Mapping):
+            pending += [*value, *value.values()]
+        elif isinstance(value, list):
+            pending += value
 
 
 class Arguments(BaseModel):

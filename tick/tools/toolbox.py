@@ -15,13 +15,12 @@ from tick.domain.errors import InputError, NotFoundError
 from tick.domain.figure import Figure
 from tick.domain.result import ToolResult
 from tick.pasted.secrets import find_secret
+from tick.sources.base import Sources
 from tick.sources.deadline import Deadline
-from tick.sources.hub import Sources
 from tick.sources.meter import Meter
 from tick.sources.scheduler import scheduled
 from tick.sources.transport import Transport
-from tick.tools.arguments import texts_in, validated
-from tick.tools.declaration import Context, Tool
+from tick.tools.declaration import Context, Tool, texts_in, validated
 
 
 @cache

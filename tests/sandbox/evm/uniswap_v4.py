@@ -12,7 +12,7 @@ from tick.chains.evm.venues.hook import Permission
 from tick.chains.evm.venues.universal_router import plan, step
 from tick.chains.evm.venues.v4_key import KEY, PoolKey
 from tick.chains.evm.venues.venue import NO_DEADLINE
-from tick.config.venues import PERMIT2
+from tick.config.chain import PERMIT2
 from tick.sandbox.evm.artifacts import packaged
 from tick.sandbox.evm.client import SandboxClient
 from tick.sandbox.evm.toolchain import installed

@@ -16,7 +16,7 @@ from tick.config.chain import Chain
 from tick.domain.stock import Stock
 from tick.domain.unread import UnreadableError
 from tick.sources import robinhood
-from tick.sources.hub import Sources
+from tick.sources.base import Sources
 
 # Anyone can set the price of a pool that holds less.
 _LEAST_PRICING_DEPTH_USD = 100

@@ -21,7 +21,7 @@ from tick.domain.liquidity import Liquidity
 from tick.domain.power import Powers
 from tick.domain.sale import Sale, Tax
 from tick.domain.token import Token
-from tick.sources.hub import Sources
+from tick.sources.base import Sources
 
 
 class EvmProbe(TokenContext):

@@ -25,8 +25,8 @@ from tick.domain.history import Funding, Launch
 from tick.domain.quote import NATIVE, Quote
 from tick.domain.token import AddressKind, Identity
 from tick.domain.unread import Unread, UnreadableError
+from tick.sources.base import Sources
 from tick.sources.deadline import now
-from tick.sources.hub import Sources
 from tick.sources.transient_failures import track_request
 
 # Covers the wait for other chains between identifying a token and probing it.

@@ -11,7 +11,7 @@ from tick.config.chain import Chain
 from tick.domain.amounts import whole_units
 from tick.domain.stock import FeedPrice, Multiplier, StockState
 from tick.domain.unread import UnreadableError
-from tick.sources.hub import Sources
+from tick.sources.base import Sources
 
 # Every token is a proxy of this beacon, which can pause them all at once.
 _REGISTRY = "0xe10b6f6b275de231345c20d14ab812db62151b00"

@@ -8,7 +8,7 @@ from tick.chains.evm.venues.venue import Venue
 from tick.chains.shared_reads import SharedReads, once
 from tick.config.chain import Chain
 from tick.domain.unread import UnreadableError
-from tick.sources.hub import Sources
+from tick.sources.base import Sources
 
 
 class TokenContext(SharedReads):

@@ -28,7 +28,7 @@ from tick.chains.solana.venues.catalog import (
 )
 from tick.chains.solana.venues.venue import Venue
 from tick.domain.unread import Unread, UnreadableError
-from tick.sources.hub import Sources
+from tick.sources.base import Sources
 
 _VAULTS = ("first_vault", "second_vault")
 

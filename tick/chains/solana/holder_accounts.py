@@ -26,7 +26,7 @@ from tick.chains.solana.venues.pump_curve import curve_address
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources.jsonrpc import NODE, RpcError
 from tick.sources.limiter import Priority
-from tick.sources.transport import misshapen
+from tick.sources.transport import malformed_reply
 
 TokenAccounts = dict[str, TokenAccount]
 """By the token account's address."""
@@ -107,7 +107,7 @@ async def _by_scan(context: TokenContext, priority: Priority) -> LargestAccounts
 
 def _scanned(mint: str, accounts: dict[str, AccountInfo]) -> TokenAccounts:
     if any(len(account.data) != _SCANNED.size for account in accounts.values()):
-        raise misshapen(NODE)
+        raise malformed_reply(NODE)
     # A multisig's bytes can be chosen to begin like a token account's.
     real = ((address, each) for address, each in accounts.items() if each.space != MULTISIG_SIZE)
     rows = ((address, _SCANNED.unpack(account.data)) for address, account in real)

@@ -24,7 +24,7 @@ from tick.domain.power import Powers
 from tick.domain.sale import Sale, Tax
 from tick.domain.token import Token
 from tick.domain.unread import UnreadableError
-from tick.sources.hub import Sources
+from tick.sources.base import Sources
 
 _METHOD = (
     "Authorities, Token-2022 extensions and metadata were decoded from the raw bytes of the mint "

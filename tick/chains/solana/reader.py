@@ -16,8 +16,8 @@ from tick.domain.history import Funding, Launch
 from tick.domain.quote import Quote
 from tick.domain.token import AddressKind, Identity
 from tick.domain.unread import Unread
+from tick.sources.base import Sources
 from tick.sources.deadline import now
-from tick.sources.hub import Sources
 
 _HANDOVER_SECONDS = 2
 

@@ -16,7 +16,7 @@ from tick.chains.solana.venues.venue import TargetToken
 from tick.config.chain import SOLANA
 from tick.domain.quote import Quote
 from tick.domain.unread import Unread, UnreadableError
-from tick.sources.hub import Sources
+from tick.sources.base import Sources
 from tick.sources.jupiter import Jupiter
 
 LAMPORTS = 10**9

@@ -9,7 +9,7 @@ from tick.chains.solana.rpc.client import SolanaRpc
 from tick.chains.solana.token_context import AddressSnapshot, take_snapshot
 from tick.domain.stock import Multiplier, StockState
 from tick.domain.unread import UnreadableError
-from tick.sources.hub import Sources
+from tick.sources.base import Sources
 
 _LATEST_TIME = 2**35
 

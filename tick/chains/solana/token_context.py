@@ -19,7 +19,7 @@ from tick.chains.solana.venues.venue import TargetToken
 from tick.config.chain import Chain
 from tick.domain.figure import Source
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
-from tick.sources.hub import Sources
+from tick.sources.base import Sources
 
 _CLOCK = at_offsets(epoch=(16, Int64ul), time=(32, OneOf(Int64sl, range(2**35))))
 

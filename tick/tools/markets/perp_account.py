@@ -8,8 +8,8 @@ from tick.domain.performance import Performance
 from tick.domain.perp import MAIN_DEX
 from tick.domain.perp_account import DexAccount, Fills, Position, SpotBalance, Transfers
 from tick.domain.unread import Unread
+from tick.sources.base import Sources
 from tick.sources.deadline import Deadline
-from tick.sources.hub import Sources
 from tick.sources.hyperliquid_accounts import HyperliquidAccounts
 from tick.sources.hyperliquid_markets import HyperliquidMarkets
 

@@ -9,8 +9,8 @@ from tick.domain.figure import USER, Figure
 from tick.domain.sentence import Sentence
 from tick.domain.stock import Issuer, Stock
 from tick.domain.unread import Unread, UnreadableError
+from tick.sources.base import Sources
 from tick.sources.deadline import Deadline
-from tick.sources.hub import Sources
 from tick.tools.shared.stocks import (
     has_list,
     issuer_on,

@@ -16,8 +16,8 @@ from tick.domain.stock import Issuer
 from tick.domain.swap import Asset
 from tick.domain.unread import Unread, UnreadableError
 from tick.pasted.addresses import PastedAddress, find_addresses, one_address
+from tick.sources.base import Sources
 from tick.sources.deadline import Deadline
-from tick.sources.hub import Sources
 from tick.tools.shared.locate import Unlocated, locate_token, titles
 from tick.tools.shared.metadata import read_token
 from tick.tools.shared.quotes import has_aggregator

@@ -10,8 +10,8 @@ from tick.config.chain import Chain
 from tick.domain.amounts import share
 from tick.domain.quote import NoRoute, Quote
 from tick.domain.unread import Unread, UnreadableError
+from tick.sources.base import Sources
 from tick.sources.deadline import Deadline
-from tick.sources.hub import Sources
 from tick.sources.jupiter import Jupiter
 from tick.sources.zerox import ZeroX
 

@@ -11,7 +11,7 @@ from tick.domain.figure import Source
 from tick.domain.stock import Issuer, Stock
 from tick.domain.token import PinnedAsset
 from tick.sources import robinhood, xstocks
-from tick.sources.hub import Sources
+from tick.sources.base import Sources
 
 # The issuer grinds every mint to start this way, which spares other mints the list.
 _XSTOCK_MINT_PREFIX = "Xs"

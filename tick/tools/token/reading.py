@@ -12,8 +12,8 @@ from tick.domain.history import EarlierLaunch, History, Launch
 from tick.domain.holders import NO_SUPPLY, Holders
 from tick.domain.token import NONE_LISTED, ListedTokens, Listing, PinnedAsset, Token
 from tick.domain.unread import STILL_READING, Unread
+from tick.sources.base import Sources
 from tick.sources.dexscreener import DexScreener
-from tick.sources.hub import Sources
 from tick.sources.limiter import Priority
 from tick.sources.scheduler import scheduled
 from tick.tools.launch.earlier_launches import earlier_launches

@@ -12,9 +12,9 @@ from tick.config.settings import Settings
 from tick.domain.stock import Issuer, Stock
 from tick.domain.token import ListedTokens, Listing, PinnedAsset
 from tick.domain.unread import Unread
+from tick.sources.base import Sources
 from tick.sources.deadline import Deadline
 from tick.sources.dexscreener import DexScreener
-from tick.sources.hub import Sources
 from tick.sources.token_lists import TokenLists, bridged_assets
 from tick.tools.markets.stock_search import stock_chains
 from tick.tools.shared.metadata import read_token

@@ -12,7 +12,7 @@ from tick.domain.amounts import whole_units
 from tick.domain.history import History, Trade
 from tick.domain.quote import Quote
 from tick.domain.unread import UnreadableError
-from tick.sources.hub import Sources
+from tick.sources.base import Sources
 from tick.tools.shared.rules.definitions import DAY
 from tick.tools.token.reference_assets import QuoteAssets
 

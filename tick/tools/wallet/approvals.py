@@ -8,8 +8,8 @@ from tick.domain.exposure import Approval, Origin, PricedApprovals, Stake
 from tick.domain.holding import Appraisal, Worthless
 from tick.domain.unread import Unread
 from tick.sources import deadline as clock
+from tick.sources.base import Sources
 from tick.sources.deadline import Deadline
-from tick.sources.hub import Sources
 from tick.tools.wallet.locate import Wallet
 from tick.tools.wallet.prices import read_prices
 

@@ -9,8 +9,8 @@ from tick.domain.exposure import AddressList, Delegation, PricedApprovals
 from tick.domain.token import AddressKind
 from tick.domain.unread import STILL_READING, Unread
 from tick.sources.address_lists import AddressLists
+from tick.sources.base import Sources
 from tick.sources.deadline import Deadline
-from tick.sources.hub import Sources
 from tick.tools.wallet.approvals import read_approvals
 from tick.tools.wallet.holdings import read_holdings
 from tick.tools.wallet.locate import Wallet

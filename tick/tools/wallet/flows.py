@@ -8,8 +8,8 @@ from tick.chains.registry import Chains
 from tick.domain.activity import PartyKind
 from tick.domain.history import Funding
 from tick.domain.unread import Unread
+from tick.sources.base import Sources
 from tick.sources.deadline import Deadline
-from tick.sources.hub import Sources
 from tick.tools.wallet.locate import Wallet
 from tick.tools.wallet.parties import read_kinds
 from tick.tools.wallet.priced_activity import Ledger, read_ledger

@@ -9,8 +9,8 @@ from tick.domain.activity import Activity, PartyKind, TransferKind, WalletTransf
 from tick.domain.holding import Holdings
 from tick.domain.quote import NATIVE
 from tick.domain.unread import Unread
+from tick.sources.base import Sources
 from tick.sources.deadline import Deadline
-from tick.sources.hub import Sources
 from tick.tools.wallet.activity import read_activity
 from tick.tools.wallet.locate import Wallet
 from tick.tools.wallet.parties import is_deposit_address, read_kinds

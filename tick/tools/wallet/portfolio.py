@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from tick.chains.registry import Chains
 from tick.domain.holding import Basis, Price
 from tick.domain.unread import STILL_READING, Unread
+from tick.sources.base import Sources
 from tick.sources.deadline import Deadline
-from tick.sources.hub import Sources
 from tick.tools.token.rules.facts import TokenFacts
 from tick.tools.wallet.activity import read_activity
 from tick.tools.wallet.holdings import read_holdings

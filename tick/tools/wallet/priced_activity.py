@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from tick.chains.registry import Chains
 from tick.domain.activity import Activity
 from tick.domain.unread import Unread
+from tick.sources.base import Sources
 from tick.sources.deadline import Deadline
-from tick.sources.hub import Sources
 from tick.tools.wallet.activity import read_activity
 from tick.tools.wallet.locate import Wallet
 from tick.tools.wallet.valuation import Valuation, assets_in, read_valuation

@@ -12,8 +12,8 @@ from tick.chains.registry import Chains
 from tick.domain.amounts import share
 from tick.domain.holding import NO_MARKET, Appraisal, Basis, Price, PriceResult, Worthless
 from tick.domain.quote import NATIVE, Quote
+from tick.sources.base import Sources
 from tick.sources.deadline import Deadline
-from tick.sources.hub import Sources
 from tick.tools.shared.quotes import Quoter, has_aggregator
 from tick.tools.wallet.locate import Wallet
 from tick.tools.wallet.screening import Screening

@@ -21,9 +21,9 @@ from tick.domain.swap import Asset
 from tick.domain.token import ListedTokens, Token
 from tick.domain.unread import Unread
 from tick.sources import deadline as clock
+from tick.sources.base import Sources
 from tick.sources.deadline import Deadline, read_in_time
 from tick.sources.dexscreener import TOKENS_PER_CALL, DexScreener
-from tick.sources.hub import Sources
 from tick.sources.token_lists import MINTS_PER_LOOKUP
 from tick.tools.markets.swap_assets import Assets
 from tick.tools.shared.stocks import stock_at

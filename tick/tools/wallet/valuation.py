@@ -8,8 +8,8 @@ from tick.chains.registry import Chains
 from tick.domain.activity import Activity, WalletTransfer
 from tick.domain.holding import NO_MARKET, Appraisal
 from tick.domain.unread import Unread
+from tick.sources.base import Sources
 from tick.sources.deadline import Deadline
-from tick.sources.hub import Sources
 from tick.tools.wallet.locate import Wallet
 from tick.tools.wallet.prices import read_prices
 

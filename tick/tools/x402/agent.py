@@ -11,8 +11,8 @@ from tick.config.chain import Chain
 from tick.domain.agent import Agent, Registration, Reviews
 from tick.domain.seller import Statement
 from tick.domain.unread import Unread
+from tick.sources.base import Sources
 from tick.sources.deadline import Deadline
-from tick.sources.hub import Sources
 from tick.tools.shared.funding_graph import FunderTrace
 from tick.tools.x402.payments import after_part, open_dollars
 from tick.tools.x402.rules.reviewers import Reviewers

@@ -9,8 +9,8 @@ from tick.chains.evm.history.client import history_client
 from tick.config.chain import Chain
 from tick.domain.agent import Agent
 from tick.domain.unread import Unread
+from tick.sources.base import Sources
 from tick.sources.deadline import Deadline
-from tick.sources.hub import Sources
 from tick.tools.x402.payments import after_part
 
 # Of the time left, for each search. The rest is for reading the agent.

@@ -7,8 +7,8 @@ from tick.config.chain import Chain
 from tick.domain.seller import Sales, StablecoinTransfer, Statement
 from tick.domain.unread import UnreadableError
 from tick.sources import deadline as clock
+from tick.sources.base import Sources
 from tick.sources.deadline import Deadline
-from tick.sources.hub import Sources
 
 
 class Dollars(Protocol):

@@ -10,8 +10,8 @@ from tick.config.chain import Chain
 from tick.domain.activity import PartyKind
 from tick.domain.seller import Statement, Trail
 from tick.domain.unread import Unread
+from tick.sources.base import Sources
 from tick.sources.deadline import Deadline
-from tick.sources.hub import Sources
 from tick.tools.wallet.parties import read_kinds
 from tick.tools.x402.funders import PayerTrace
 from tick.tools.x402.payments import Dollars, after_part, open_dollars

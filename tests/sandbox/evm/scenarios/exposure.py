@@ -2,7 +2,7 @@
 
 from tests.sandbox.evm.artifacts import compiled
 from tests.sandbox.evm.chain import EvmSandbox
-from tick.config.venues import PERMIT2
+from tick.config.chain import PERMIT2
 
 _DAY = 86_400
 

@@ -15,8 +15,7 @@ from tick.chains.evm.rpc.records import EvmRecords
 from tick.config.chain import Chain
 from tick.domain.history import Funding, Launch
 from tick.domain.unread import UnreadableError
-from tick.sources.hub import Sources
-from tick.sources.on_chain import OnChain
+from tick.sources.base import PerChain, Sources
 
 _HOUR = 3_600
 _KEPT_MOVES = 100_000
@@ -81,4 +80,4 @@ class HistoryClient:
 
 
 def history_client(sources: Sources, chain: Chain) -> HistoryClient:
-    return sources.client(OnChain(HistoryClient, chain.name))
+    return sources.client(PerChain(HistoryClient, chain.name))

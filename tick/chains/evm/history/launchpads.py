@@ -9,8 +9,7 @@ from tick.chains.evm.rpc.logs import LogBudget, LogQuery, MinedLog
 from tick.chains.evm.token_context import TokenContext
 from tick.chains.evm.venues.pons import LaunchRecord, Pons
 from tick.chains.shared_reads import once
-from tick.config.chain import Chain
-from tick.config.venues import PonsEntry
+from tick.config.chain import Chain, PonsEntry
 from tick.domain.history import Launch
 from tick.domain.unread import UnreadableError
 

@@ -13,7 +13,7 @@ from tick.chains.evm.token_context import TokenContext
 from tick.config.chain import Chain
 from tick.domain.history import Funding, Launch
 from tick.domain.unread import Unread
-from tick.sources.hub import Sources
+from tick.sources.base import Sources
 
 
 async def read_funding(

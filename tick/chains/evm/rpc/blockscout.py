@@ -24,16 +24,14 @@ from tick.chains.evm.rpc.log_query import ARCHIVE_NODE, TOO_BUSY, LogQuery
 from tick.chains.evm.rpc.mined_logs import MinedLog
 from tick.config.chain import Chain
 from tick.domain.unread import RETRY, Unread
+from tick.sources.base import ApiModel, PerChain, RawAmount, Sources
 from tick.sources.errors import UpstreamError
-from tick.sources.hub import Sources
 from tick.sources.jsonrpc import RpcError
-from tick.sources.jsonrpc_dialect import Dialect
-from tick.sources.jsonrpc_node import Node
-from tick.sources.on_chain import OnChain
+from tick.sources.jsonrpc_node import RpcNode
+from tick.sources.jsonrpc_protocol import Dialect
 from tick.sources.scheduler import retried
-from tick.sources.shape import RawAmount, Shape
 from tick.sources.transient_failures import track_request
-from tick.sources.transport import Reply, Request, Upstream, misshapen
+from tick.sources.transport import Reply, Request, Upstream, malformed_reply
 
 T = TypeVar("T")
 S = TypeVar("S", bound=BaseModel)
@@ -62,16 +60,16 @@ _PERSONAL_TOKEN = (
 _Address = Annotated[str, Field(pattern=r"^0x[0-9a-fA-F]{40}$"), AfterValidator(str.lower)]
 
 
-class Account(Shape):
+class Account(ApiModel):
     hash: _Address
 
 
-class Holding(Shape):
+class Holding(ApiModel):
     address: Account
     value: RawAmount | None
 
 
-class _Movement(Shape):
+class _Movement(ApiModel):
     sender: Account = Field(alias="from")
     to: Account | None = None
     block_number: int | None
@@ -109,24 +107,24 @@ class TokenTransfer(_Movement):
     value: RawAmount | None = Field(default=None, validation_alias=AliasPath("total", "value"))
 
 
-class HeldToken(Shape):
+class HeldToken(ApiModel):
     token: _Address = Field(validation_alias=AliasPath("token", "address_hash"))
 
 
-class Page(Shape, Generic[T]):
+class Page(ApiModel, Generic[T]):
     items: list[T]
     next_page_params: dict[str, Any] | None
 
 
-class _Token(Shape):
+class _Token(ApiModel):
     holders_count: RawAmount | None
 
 
-class _Contract(Shape):
+class _Contract(ApiModel):
     creation_transaction_hash: str | None
 
 
-class _Counters(Shape):
+class _Counters(ApiModel):
     transactions_count: RawAmount
     token_transfers_count: RawAmount
 
@@ -147,7 +145,7 @@ class _IndexedLog(MinedLog):
         return [topic for topic in topics if topic]
 
 
-class _Result(Shape, Generic[T]):
+class _Result(ApiModel, Generic[T]):
     result: T
 
 
@@ -169,7 +167,7 @@ class _Access:
         self.refusals: TTLCache[None, Unread] = TTLCache(1, _REFUSAL_SECONDS)
         self.is_tried = False
         self.trying = asyncio.Lock()
-        self.node: Node | None = None
+        self.node: RpcNode | None = None
 
 
 class _Dialect(Dialect):
@@ -187,7 +185,7 @@ class Blockscout:
         self._chain_id = chain.chain_id
         self._sources = sources
         self._key = sources.settings.environment.blockscout_api_key
-        self._access = sources.client(OnChain(_Access, chain.name))
+        self._access = sources.client(PerChain(_Access, chain.name))
         self._refusals = self._access.refusals
 
     @property
@@ -299,7 +297,7 @@ class Blockscout:
         if not (node := self._access.node):
             upstream = self._upstream()
             url = f"{upstream.url.rstrip('/')}/{self._chain_id}/json-rpc"
-            node = Node(replace(upstream, url=url), self._sources.transport, _BATCH_SIZE)
+            node = RpcNode(replace(upstream, url=url), self._sources.transport, _BATCH_SIZE)
             # The key has one rate for all routes.
             node.scheduler = self._sources.transport.scheduler(upstream)
             self._access.node = node
@@ -307,7 +305,7 @@ class Blockscout:
         try:
             return shape.validate_python(await self._send(partial(retried, call)))
         except ValueError:
-            raise misshapen(_TITLE) from None
+            raise malformed_reply(_TITLE) from None
         except RpcError:
             raise UpstreamError(f"{_TITLE} refused the request") from None
 

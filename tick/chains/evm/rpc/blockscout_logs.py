@@ -8,8 +8,8 @@ from tick.chains.evm.rpc.log_query import TOO_BUSY, LogQuery
 from tick.chains.evm.rpc.mined_logs import MinedLog
 from tick.config.chain import Chain
 from tick.domain.unread import UnreadableError
+from tick.sources.base import Sources
 from tick.sources.errors import UpstreamError
-from tick.sources.hub import Sources
 
 _MOST_PAGES = 5
 _MOST_ADDRESSES = 3

@@ -10,7 +10,7 @@ from tick.chains.evm.rpc.log_query import LogScan
 from tick.chains.evm.rpc.mined_logs import MinedLog, mined_in
 from tick.domain.unread import Unread
 from tick.sources.jsonrpc import NODE
-from tick.sources.transport import misshapen
+from tick.sources.transport import malformed_reply
 
 # A thread costs more than decoding so few, and would part scans that could share a batch.
 _FEW_LOGS = 200
@@ -83,7 +83,7 @@ class Coverage:
         decoded = [(blocks, await logs) for blocks, logs in list(self._found)]
         unread = _without(self.blocks, (blocks for blocks, logs in decoded if logs is not None))
         if any(logs is None for _, logs in decoded):
-            cause = misshapen(NODE).unread
+            cause = malformed_reply(NODE).unread
         # Answers overlap where a slow call was made again.
         found = {
             (log.block, log.index, log.transaction): log

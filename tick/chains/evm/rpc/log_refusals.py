@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from tick.sources.errors import UpstreamError
 from tick.sources.jsonrpc import RpcError
-from tick.sources.jsonrpc_dialect import Dialect
+from tick.sources.jsonrpc_protocol import Dialect
 from tick.sources.transport import Reply
 
 

@@ -20,9 +20,8 @@ from tick.chains.evm.rpc.log_query import is_limit as is_limit
 from tick.chains.evm.rpc.log_scanner import Scanner
 from tick.chains.evm.rpc.mined_logs import MinedLog as MinedLog
 from tick.config.chain import Chain
+from tick.sources.base import PerChain, Sources
 from tick.sources.errors import UpstreamError
-from tick.sources.hub import Sources
-from tick.sources.on_chain import OnChain
 
 _BUDGET = LogBudget()
 
@@ -76,4 +75,4 @@ class LogReader:
 
 def log_reader(sources: Sources, chain: Chain) -> LogReader:
     """One for each chain, so that what it learns of the nodes is shared."""
-    return sources.client(OnChain(LogReader, chain.name))
+    return sources.client(PerChain(LogReader, chain.name))

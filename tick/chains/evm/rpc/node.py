@@ -22,9 +22,9 @@ from tick.chains.evm.rpc.calls import (
 from tick.config.chain import Chain
 from tick.sources.errors import UpstreamError
 from tick.sources.jsonrpc import NODE, JsonRpc, RpcError
-from tick.sources.jsonrpc_dialect import Dialect
 from tick.sources.jsonrpc_node import Params
-from tick.sources.transport import Transport, misshapen
+from tick.sources.jsonrpc_protocol import Dialect
+from tick.sources.transport import Transport, malformed_reply
 
 At = int | Literal["latest"]
 
@@ -171,7 +171,7 @@ class EvmNode:
                 raise
             replies = await self._simulate(requests, head, validation=False)
         if [len(reply.calls) for reply in replies] != [len(block.calls) for block in blocks]:
-            raise misshapen(NODE)
+            raise malformed_reply(NODE)
         return [[call.outcome() for call in reply.calls] for reply in replies]
 
     async def _simulate(

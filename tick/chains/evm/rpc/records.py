@@ -12,10 +12,9 @@ from tick.chains.evm.rpc.log_refusals import LogDialect, Refusal, refusal_of
 from tick.chains.evm.rpc.logs import MinedLog, log_reader
 from tick.config.chain import Chain
 from tick.domain.unread import Unread
+from tick.sources.base import ApiModel, Sources
 from tick.sources.errors import UpstreamError
-from tick.sources.hub import Sources
 from tick.sources.jsonrpc import NODE, JsonRpc, RpcError
-from tick.sources.shape import Shape
 from tick.sources.transient_failures import record_failure
 
 T = TypeVar("T")
@@ -23,7 +22,7 @@ _NOT_KEPT = Unread(f"{NODE} does not keep old records", ARCHIVE_NODE)
 _Address = Annotated[str, AfterValidator(str.lower)]
 
 
-class Transaction(Shape):
+class Transaction(ApiModel):
     hash: str
     position: Quantity = Field(alias="transactionIndex")
     sender: _Address = Field(alias="from")
@@ -37,7 +36,7 @@ class FullBlock(Block):
     transactions: list[Transaction]
 
 
-class Receipt(Shape):
+class Receipt(ApiModel):
     transaction_hash: str
     block_number: Quantity
     sender: _Address = Field(alias="from")
@@ -55,7 +54,7 @@ class Receipt(Shape):
         return self.gas_used * self.effective_gas_price + (self.l1_fee or 0)
 
 
-class Frame(Shape):
+class Frame(ApiModel):
     """A call within a transaction."""
 
     type: str
@@ -75,7 +74,7 @@ class Frame(Shape):
                 yield from call.payments()
 
 
-class _Trace(Shape):
+class _Trace(ApiModel):
     result: Frame
 
 

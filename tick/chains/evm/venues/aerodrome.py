@@ -12,8 +12,7 @@ from tick.chains.evm.rpc.calls import ZERO_ADDRESS
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.uniswap_v2 import Swaps, V2Pool
 from tick.chains.evm.venues.venue import Pool, Venue, ask
-from tick.config.chain import Chain
-from tick.config.venues import PairsEntry
+from tick.config.chain import Chain, PairsEntry
 
 _GET_POOL = Function("getPool(address,address,bool)", "address")
 _IS_POOL = Function("isPool(address)", "bool")

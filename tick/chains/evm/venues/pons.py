@@ -17,8 +17,7 @@ from tick.chains.evm.venues.uniswap_v4 import UniswapV4
 from tick.chains.evm.venues.v4_key import POOL_ID_LENGTH, PoolKey
 from tick.chains.evm.venues.v4_pool import V4Pool
 from tick.chains.evm.venues.venue import TRADE_GAS, Fill, Pool, Venue, ask
-from tick.config.chain import Chain
-from tick.config.venues import PonsEntry, V4Entry
+from tick.config.chain import Chain, PonsEntry, V4Entry
 from tick.domain.unread import UnreadableError
 
 _LAUNCH = Function(

@@ -22,8 +22,7 @@ from tick.chains.evm.venues.venue import (
     ask,
     misconfigured,
 )
-from tick.config.chain import Chain
-from tick.config.venues import PairsEntry
+from tick.config.chain import Chain, PairsEntry
 
 _GET_PAIR = Function("getPair(address,address)", "address")
 _GET_RESERVES = Function("getReserves()", "uint256,uint256,uint32")

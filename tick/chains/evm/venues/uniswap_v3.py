@@ -14,8 +14,7 @@ from tick.chains.evm.venues.pool_logs import Creations
 from tick.chains.evm.venues.ticks import Spot, read_reserves
 from tick.chains.evm.venues.v3_pool import BITMAP, TICK, V3Pool
 from tick.chains.evm.venues.venue import Pool, Venue, ask
-from tick.config.chain import Chain
-from tick.config.venues import RangesEntry
+from tick.config.chain import Chain, RangesEntry
 
 _SLOT0 = Function("slot0()", "uint160,int24")
 _LIQUIDITY = Function("liquidity()", "uint128")

@@ -15,8 +15,7 @@ from tick.chains.evm.venues.v4_key import DYNAMIC_FEE, POOL_ID_LENGTH, PoolKey
 from tick.chains.evm.venues.v4_key_search import POOL_KEYS, named_keys, searched_keys
 from tick.chains.evm.venues.v4_pool import BITMAP, TICK, V4Pool
 from tick.chains.evm.venues.venue import Found, Leads, Pool, Venue, ask
-from tick.config.chain import Chain
-from tick.config.venues import PonsEntry, V4Entry
+from tick.config.chain import Chain, PonsEntry, V4Entry
 from tick.domain.unread import Unread, UnreadableError
 
 _SLOT0 = Function("getSlot0(bytes32)", "uint160,int24,uint24,uint24")

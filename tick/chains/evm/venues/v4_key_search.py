@@ -14,7 +14,7 @@ from tick.chains.evm.venues.pool_search import hookless_v4_keys, latest_v4_nfts
 from tick.chains.evm.venues.v4_key import KEY, PoolKey
 from tick.chains.evm.venues.v4_pool import KEY_OF_NFT
 from tick.chains.evm.venues.venue import Leads, ask
-from tick.config.venues import V4Entry
+from tick.config.chain import V4Entry
 from tick.domain.unread import UnreadableError
 
 POOL_KEYS = Function("poolKeys(bytes25)", KEY)

@@ -8,7 +8,7 @@ from async_lru import alru_cache
 
 from tick.chains.evm.history.client import history_client
 from tick.chains.evm.snapshot import Snapshot
-from tick.sources.hub import Sources
+from tick.sources.base import Sources
 
 T = TypeVar("T")
 

@@ -12,7 +12,7 @@ from tick.domain.errors import InputError
 from tick.domain.figure import USER, Figure
 from tick.domain.sentence import Sentence
 from tick.domain.unread import UnreadableError
-from tick.sources.hub import Sources
+from tick.sources.base import Sources
 from tick.sources.jsonrpc import NODE, JsonRpc, RpcError
 
 UNIVERSAL_RESOLVER = "0xeeeeeeee14d718c2b47d9923deab1335e144eeee"

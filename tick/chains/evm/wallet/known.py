@@ -7,8 +7,7 @@ from importlib.resources import files
 from typing import Any
 
 from tick.chains.evm.venues.venue import venues_of
-from tick.config.chain import Chain
-from tick.config.venues import PERMIT2, V4Entry
+from tick.config.chain import PERMIT2, Chain, V4Entry
 
 
 @cache

@@ -17,7 +17,7 @@ from tick.domain.activity import Activity, PartyKind, WalletTransfer
 from tick.domain.exposure import ApprovalScan, Delegation
 from tick.domain.history import BUSY_TRANSACTIONS
 from tick.domain.holding import Holdings
-from tick.sources.hub import Sources
+from tick.sources.base import Sources
 
 
 class EvmWalletReader:

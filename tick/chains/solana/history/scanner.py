@@ -23,8 +23,8 @@ from tick.chains.solana.rpc.node import NEEDS_HELIUS, NotOfferedError
 from tick.chains.solana.rpc.plan import HISTORY, ROWS_PER_CHARGE
 from tick.config.chain import SOLANA
 from tick.domain.unread import UnreadableError
+from tick.sources.base import Sources
 from tick.sources.deadline import now, read_in_time
-from tick.sources.hub import Sources
 from tick.sources.limiter import Priority
 
 STEP_SECONDS = 3

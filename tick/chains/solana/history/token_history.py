@@ -28,7 +28,7 @@ from tick.chains.solana.venues.pump_curve import MAYHEM_AGENT
 from tick.domain.figure import Source
 from tick.domain.history import History, Launch, LiquidityChange, Trade
 from tick.domain.unread import UnreadableError
-from tick.sources.hub import Sources
+from tick.sources.base import Sources
 
 # Others can name a mint's address before it is created.
 _BEFORE_CREATION = (OPENING_TRANSACTIONS, 200)

@@ -23,7 +23,7 @@ from tick.domain.amounts import whole_units
 from tick.domain.history import Funding, Launch, Trade, Transfer
 from tick.domain.quote import NATIVE
 from tick.domain.unread import Unread, UnreadableError
-from tick.sources.hub import Sources
+from tick.sources.base import Sources
 
 _SAMPLE = 100
 # It pays someone new in at least one of this many transactions.

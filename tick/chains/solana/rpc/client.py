@@ -19,10 +19,10 @@ from tick.chains.solana.rpc.node import REMEMBER_SECONDS, SolanaNode
 from tick.chains.solana.rpc.plan import PAGED_SCAN, SCAN
 from tick.chains.solana.rpc.transaction import RawTransaction
 from tick.domain.unread import Unread
-from tick.sources.hub import Sources
+from tick.sources.base import Sources
 from tick.sources.jsonrpc import NODE, RpcError
 from tick.sources.limiter import Priority
-from tick.sources.transport import misshapen
+from tick.sources.transport import malformed_reply
 
 T = TypeVar("T")
 UPSTREAM = "solana rpc"
@@ -253,10 +253,10 @@ class SolanaRpc:
         config = _encoding(None if head is None else range(head))
         reply = await self._rpc.call("getMultipleAccounts", lambda: [keys(), config], _MULTIPLE)
         if len(reply.value) != len(asked := keys()):
-            raise misshapen(NODE)
+            raise malformed_reply(NODE)
         found = {key: account for key, account in zip(asked, reply.value, strict=True) if account}
         if any(_is_cut_off(account, head) for account in found.values()):
-            raise misshapen(NODE)
+            raise malformed_reply(NODE)
         return Accounts(reply.context.slot, found)
 
 
@@ -269,7 +269,7 @@ def _by_address(rows: list[Any]) -> dict[str, AccountInfo]:
     try:
         return {row.pubkey: row.account for row in map(_Keyed.model_validate, rows)}
     except ValueError:
-        raise misshapen(NODE) from None
+        raise malformed_reply(NODE) from None
 
 
 def _is_cut_off(account: AccountInfo, head: int | None) -> bool:

@@ -5,15 +5,14 @@ from pydantic import Field
 from tick.chains.solana.rpc.node import Credits, NotOfferedError, SolanaNode
 from tick.chains.solana.rpc.plan import FUNDED_BY, credits_for
 from tick.chains.solana.rpc.transaction import Address, Signature, Time
-from tick.sources.errors import SpentError
-from tick.sources.hub import Sources
-from tick.sources.shape import RawAmount, Shape
+from tick.sources.base import ApiModel, RawAmount, Sources
+from tick.sources.errors import BudgetSpentError
 from tick.sources.transport import Reply, Request
 
 _SOURCE = "helius_wallet"
 
 
-class FundedBy(Shape):
+class FundedBy(ApiModel):
     funder: Address
     funder_type: str | None = None
     lamports: RawAmount = Field(alias="amountRaw")
@@ -37,7 +36,7 @@ class HeliusWallet:
         request = Request(upstream, f"/v1/wallet/{wallet}/funded-by", cost=credits_for(FUNDED_BY))
         try:
             funding = await sources.transport.fetch(request, _funding)
-        except (NotOfferedError, SpentError):
+        except (NotOfferedError, BudgetSpentError):
             self._node.remember_refusal(FUNDED_BY)
             return None
         sources.client(Credits).charge(FUNDED_BY)

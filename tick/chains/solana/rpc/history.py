@@ -14,13 +14,12 @@ from tick.chains.solana.rpc.transaction import RawTransaction, Signature, Time
 from tick.domain.activity import TOO_ACTIVE
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
 from tick.sources import deadline as clock
+from tick.sources.base import ApiModel, Sources
 from tick.sources.errors import RateLimitError, UpstreamError
-from tick.sources.hub import Sources
 from tick.sources.jsonrpc import NODE, RpcError
 from tick.sources.limiter import Priority
-from tick.sources.shape import Shape
 from tick.sources.transient_failures import record_failure
-from tick.sources.transport import misshapen
+from tick.sources.transport import malformed_reply
 
 T = TypeVar("T")
 
@@ -37,14 +36,14 @@ _SMALL_PAGE = 100
 _INVALID_REQUEST, _INVALID_PARAMS = -32600, -32602
 
 
-class SignatureInfo(Shape):
+class SignatureInfo(ApiModel):
     signature: Signature
     slot: int
     err: Any
     block_time: Time | None = None
 
 
-class HistoryPage(Shape):
+class HistoryPage(ApiModel):
     data: list[Any]
     """Left unchecked, since checking hundreds belongs off the event loop."""
     pagination_token: str | None = None
@@ -169,7 +168,7 @@ async def read_one(
 ) -> T:
     def checked(raw: RawTransaction) -> T:
         if raw.signature != signature:
-            raise misshapen(NODE)
+            raise malformed_reply(NODE)
         return parse(raw)
 
     return parsed([await calls.transaction(signature)], checked)[0]
@@ -179,4 +178,4 @@ def parsed(rows: Iterable[Any], parse: Callable[[RawTransaction], T]) -> list[T]
     try:
         return [parse(RawTransaction.model_validate(row)) for row in rows]
     except ValueError:
-        raise misshapen(NODE) from None
+        raise malformed_reply(NODE) from None

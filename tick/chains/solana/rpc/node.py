@@ -21,12 +21,12 @@ from tick.chains.solana.rpc.plan import (
 from tick.config.chain import SOLANA, Chain
 from tick.config.settings import Settings, load_settings
 from tick.domain.unread import Unread
+from tick.sources.base import Sources
 from tick.sources.deadline import now
-from tick.sources.errors import RateLimitError, SpentError, UpstreamError
-from tick.sources.hub import Sources
+from tick.sources.errors import BudgetSpentError, RateLimitError, UpstreamError
 from tick.sources.jsonrpc import NODE, JsonRpc, RpcError
-from tick.sources.jsonrpc_dialect import Dialect
 from tick.sources.jsonrpc_node import Params, PlainParams
+from tick.sources.jsonrpc_protocol import Dialect
 from tick.sources.limiter import Limiter, Priority
 from tick.sources.scheduler import Scheduler, scheduled
 from tick.sources.transport import Reply, Transport, header_number
@@ -69,7 +69,7 @@ class _Solana(Dialect):
         if reply.status != 429:
             return
         if b"max usage reached" in reply.body.lower():
-            raise SpentError(
+            raise BudgetSpentError(
                 f"the plan of {NODE} has no credits left",
                 "The operator can buy more or wait for new.",
             )
@@ -216,7 +216,7 @@ class SolanaNode:
                 result = await self._main.call(
                     method, params, shape, alone=alone, priority=priority
                 )
-            except SpentError as error:
+            except BudgetSpentError as error:
                 spent = error.unread
                 seconds = REMEMBER_SECONDS if self._spare else ONE_CHECK_SECONDS
                 self._spent = now() + seconds, spent
@@ -224,7 +224,7 @@ class SolanaNode:
                 self._credits.charge(method, transactions(result))
                 return result
         if self._spare is None:
-            raise SpentError.of(spent)
+            raise BudgetSpentError.of(spent)
         return await self._spare.call(method, params, shape, alone=alone, priority=priority)
 
     def _why_spent(self) -> Unread | None:

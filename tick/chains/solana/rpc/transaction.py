@@ -4,7 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from tick.sources.shape import RawAmount, Shape
+from tick.sources.base import ApiModel, RawAmount
 
 _Index = Annotated[int, Field(ge=0)]
 _BASE58 = "[1-9A-HJ-NP-Za-km-z]"
@@ -13,38 +13,38 @@ Signature = Annotated[str, Field(pattern=f"^{_BASE58}{{64,88}}$")]
 Time = Annotated[int, Field(ge=0, lt=2**35)]
 
 
-class Instruction(Shape):
+class Instruction(ApiModel):
     program_id_index: _Index
     accounts: list[_Index]
     data: Annotated[str, Field(pattern=f"^{_BASE58}*$")]
     stack_height: int | None = None
 
 
-class _Inner(Shape):
+class _Inner(ApiModel):
     index: _Index
     instructions: list[Instruction]
 
 
-class _Header(Shape):
+class _Header(ApiModel):
     num_required_signatures: Annotated[int, Field(ge=1)]
 
 
-class _Message(Shape):
+class _Message(ApiModel):
     account_keys: Annotated[list[Address], Field(min_length=1)]
     header: _Header
     instructions: list[Instruction]
 
 
-class _Signed(Shape):
+class _Signed(ApiModel):
     signatures: Annotated[list[Signature], Field(min_length=1)]
     message: _Message
 
 
-class _Amount(Shape):
+class _Amount(ApiModel):
     amount: RawAmount
 
 
-class TokenBalance(Shape):
+class TokenBalance(ApiModel):
     account_index: _Index
     mint: Address
     owner: Address | None = None
@@ -52,12 +52,12 @@ class TokenBalance(Shape):
     ui_token_amount: _Amount
 
 
-class Loaded(Shape):
+class Loaded(ApiModel):
     writable: tuple[Address, ...] = ()
     readonly: tuple[Address, ...] = ()
 
 
-class _Meta(Shape):
+class _Meta(ApiModel):
     err: Any
     fee: RawAmount
     pre_balances: list[RawAmount]
@@ -69,7 +69,7 @@ class _Meta(Shape):
     loaded_addresses: Loaded | None = None
 
 
-class RawTransaction(Shape):
+class RawTransaction(ApiModel):
     slot: _Index
     block_time: Time
     transaction_index: int | None = None

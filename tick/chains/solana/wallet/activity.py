@@ -15,7 +15,7 @@ from tick.chains.solana.wallet.signatures import SignatureWalk
 from tick.chains.solana.wallet.wallet_transactions import WalletView, wallet_view
 from tick.domain.activity import Activity, Gap, TransferKind
 from tick.domain.unread import TIMED_OUT, UnreadableError
-from tick.sources.hub import Sources
+from tick.sources.base import Sources
 
 MOST_TRANSACTIONS = 3_000
 

@@ -24,7 +24,7 @@ from tick.config.chain import Chain
 from tick.domain.holding import EMPTY_POOL_USD, NO_MARKET, Basis, Price, PriceResult, Worthless
 from tick.domain.token import Token
 from tick.domain.unread import Unread
-from tick.sources.hub import Sources
+from tick.sources.base import Sources
 
 # Most tokens in wallets began there, and each has one address to look at.
 _SCREENED_VENUES = (pump_curve.VENUE, pumpswap.VENUE)

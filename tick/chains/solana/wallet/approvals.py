@@ -23,7 +23,7 @@ from tick.domain.figure import Source
 from tick.domain.power import ControllerKind
 from tick.domain.quote import NATIVE
 from tick.domain.unread import Unread, UnreadableError
-from tick.sources.hub import Sources
+from tick.sources.base import Sources
 
 RECENT_TRANSACTIONS = 100
 _UNLIMITED = 2**63

@@ -23,8 +23,8 @@ from tick.chains.solana.rpc.node import NotOfferedError
 from tick.chains.solana.wallet.x402 import Digest, digest_of
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
 from tick.sources import deadline as clock
+from tick.sources.base import Sources
 from tick.sources.deadline import read_in_time
-from tick.sources.hub import Sources
 
 _AT_ONCE = 32
 # Before the period: a quiet wallet's whole life fits, and costs a busy one little.

@@ -12,7 +12,7 @@ from tick.config.chain import Chain
 from tick.domain.holding import Balance, Holdings, is_round
 from tick.domain.quote import NATIVE
 from tick.domain.unread import Unread
-from tick.sources.hub import Sources
+from tick.sources.base import Sources
 
 # Launchpads grind their mints to end this way. Anyone can, so it only decides what is read first.
 _LAUNCH_ENDINGS = ("pump", "bonk")

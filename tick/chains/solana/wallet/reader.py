@@ -12,7 +12,7 @@ from tick.config.chain import Chain
 from tick.domain.activity import Activity, PartyKind, WalletTransfer
 from tick.domain.exposure import ApprovalScan, Delegation
 from tick.domain.holding import Holdings
-from tick.sources.hub import Sources
+from tick.sources.base import Sources
 
 
 class SolanaWalletReader:

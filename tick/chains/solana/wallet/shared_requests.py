@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 
 from tick.chains.solana.rpc.client import Accounts, SolanaRpc
-from tick.sources.hub import Sources
+from tick.sources.base import Sources
 
 _GATHER_SECONDS = 0.002
 

@@ -23,8 +23,8 @@ from tick.config.chain import SOLANA
 from tick.domain.activity import Gap, TransferKind
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
 from tick.sources import deadline as clock
+from tick.sources.base import Sources
 from tick.sources.deadline import read_in_time
-from tick.sources.hub import Sources
 
 MOST_ACCOUNTS = 200
 _AT_ONCE = 32

@@ -22,7 +22,7 @@ from tick.domain.amounts import whole_units
 from tick.domain.figure import Source
 from tick.domain.seller import TRACE_SECONDS, WINDOW_SECONDS, Sales, StablecoinTransfer, Statement
 from tick.domain.unread import Unread
-from tick.sources.hub import Sources
+from tick.sources.base import Sources
 
 MOST_PAYMENTS = 5_000
 _MOST_TRANSACTIONS, _SAMPLE = 1_000, 100

@@ -1,11 +1,29 @@
-"""The upstream clients of one running Tick, each made on first use."""
+"""Clients of which there is one for each chain."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Annotated, Any, Generic, TypeVar
 
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.alias_generators import to_camel
+
+from tick.config.chain import Chain
 from tick.config.settings import Settings
 from tick.domain.unread import UnreadableError
 from tick.sources.transport import Transport, Upstream
+
+# The bound keeps an absurd exponent from becoming a megabyte of digits.
+Number = Annotated[Decimal, Field(max_digits=80)]
+Price = Annotated[Number, Field(ge=0)]
+RawAmount = Annotated[int, Field(ge=0, lt=2**256)]
+
+
+class ApiModel(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, alias_generator=to_camel, validate_by_name=True, defer_build=True
+    )
+
 
 T = TypeVar("T")
 
@@ -51,3 +69,14 @@ class Sources:
             name,
             reset_unit_seconds,
         )
+
+
+@dataclass(frozen=True)
+class PerChain(Generic[T]):
+    """`sources.client(OnChain(Class, chain.name))`."""
+
+    kind: Callable[[Chain, Sources], T]
+    chain: str
+
+    def __call__(self, sources: Sources) -> T:
+        return self.kind(sources.settings.chains[self.chain], sources)

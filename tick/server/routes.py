@@ -1,4 +1,4 @@
-"""POST /tick, as JSON or as server-sent events; receipts; deleting a conversation."""
+"""/v1/tools: the declarations, and one call."""
 
 import asyncio
 import logging
@@ -15,10 +15,9 @@ from tick.agent.calls import Event, Status
 from tick.domain.answer import Answer, Call
 from tick.domain.errors import NotFoundError
 from tick.domain.result import ToolResult
-from tick.server.bodies import json_response, read_object
-from tick.server.errors import INTERNAL
-from tick.server.streams import EventStream, event
-from tick.tools.arguments import validated
+from tick.server.http_io import INTERNAL, EventStream, event, json_response, read_object
+from tick.tools.declaration import validated
+from tick.tools.toolbox import tool_named, tool_names
 from tick.visuals.charts import charts_of
 
 _log = logging.getLogger(__name__)
@@ -96,3 +95,22 @@ async def forget(request: Request) -> Response:
     if not await agent.tools.store.forget(request.path_params["id"]):
         raise NotFoundError("unknown_conversation", "No such conversation.")
     return JSONResponse({"deleted": True})
+
+
+async def list_tools(_: Request) -> Response:
+    tools = [
+        {
+            "name": tool.name,
+            "description": tool.description,
+            "input_schema": tool.arguments.model_json_schema(),
+            "example": tool.example,
+        }
+        for tool in map(tool_named, tool_names())
+    ]
+    return JSONResponse({"tools": tools})
+
+
+async def call_tool(request: Request) -> Response:
+    agent: Agent = request.scope["state"]["agent"]
+    tool = tool_named(request.path_params["name"])
+    return json_response(to_json(await agent.tools.run(tool.name, await read_object(request))))
