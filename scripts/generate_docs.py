@@ -10,13 +10,25 @@ from tick.tools.check_registry import check_kinds
 from tick.tools.toolbox import tool_named, tool_names
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
+TOOLS = DOCS.parent / "tick" / "tools"
+# These come first, so that a check which another feature imports is listed under its own.
+FIRST_FEATURES = ("token", "launch", "wallet")
 GENERATED = re.compile(r"(?<=<!-- generated -->\n).*(?=<!-- end generated -->)", re.DOTALL)
 
 
 def checks() -> Iterator[str]:
-    yield "| Id | Check | What it looks at |\n|---|---|---|"
-    for kind in sorted(check_kinds().values(), key=lambda kind: kind.id):
-        yield f"| `{kind.id}` | {kind.title} | {kind.about} |"
+    """A table with the first sentence of each check's description, then the rest of each."""
+    rows: dict[str, tuple[str, ...]] = {}
+    folders = (path.parent.name for path in sorted(TOOLS.glob("*/rules")))
+    for feature in (*FIRST_FEATURES, *folders):
+        for kind in sorted(check_kinds(feature).values(), key=lambda kind: kind.id):
+            rows.setdefault(kind.id, (feature, *kind.about.partition(". ")[::2]))
+    yield "| Check | Feature | What it looks at |\n|---|---|---|"
+    for check, (feature, summary, detail) in rows.items():
+        name = f"[`{check}`](#{check})" if detail else f"`{check}`"
+        yield f"| {name} | {feature} | {summary.removesuffix('.')} |"
+    yield from (f"\n### {check}\n\n{row[2]}" for check, row in rows.items() if row[2])
+    yield ""
 
 
 def tools() -> Iterator[str]:
