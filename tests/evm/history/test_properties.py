@@ -4,8 +4,8 @@ from collections import Counter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tick.chains.evm.history.event_decoder import Story
-from tick.chains.evm.history.moves import Move, net_amounts
+from tick.chains.evm.history.event_decoder import EventDecoder
+from tick.chains.evm.history.moves import TransferLog, net_amounts
 from tick.chains.evm.history.search import first_block
 from tick.domain.figure import METHOD
 from tick.domain.holders import Holder, HolderKind, Holders
@@ -18,8 +18,8 @@ PARTY = st.sampled_from(["0x" + digit * 40 for digit in "12345"])
 
 @given(st.lists(st.tuples(PARTY, PARTY, st.integers(1, 100)), min_size=1, max_size=30))
 def test_seeing_through_routers_changes_nobodys_balance(sent):
-    moves = [Move(1, order, 1, "0x1", 0, TOKEN, *each) for order, each in enumerate(sent)]
-    story = Story(TOKEN, frozenset(), {1: 1})
+    moves = [TransferLog(1, order, 1, "0x1", 0, TOKEN, *each) for order, each in enumerate(sent)]
+    story = EventDecoder(TOKEN, frozenset(), {1: 1})
     story.read(moves, [])
     assert Counter(net_amounts(story.events)) == net_amounts(moves)
 

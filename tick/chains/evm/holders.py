@@ -9,7 +9,7 @@ from dataclasses import replace
 from tick.chains.evm.balances import read_balances
 from tick.chains.evm.burn import is_burn
 from tick.chains.evm.history.exchanges import exchange_of
-from tick.chains.evm.history.holder_candidates import find_claims
+from tick.chains.evm.history.holder_candidates import find_holder_candidates
 from tick.chains.evm.history.pooled_supply import market_supply, pooled_supply
 from tick.chains.evm.history.unseen import most_unseen, spot_checks
 from tick.chains.evm.identify import is_wallet_code
@@ -45,7 +45,7 @@ async def read_holders(context: TokenContext) -> Holders:
 async def _largest_holders(context: TokenContext) -> tuple[Holders, list[Pool]]:
     """With the pools among them that are not in the token's market."""
     token, pooled, claims = await asyncio.gather(
-        read_metadata(context), pooled_holders(context), find_claims(context)
+        read_metadata(context), pooled_holders(context), find_holder_candidates(context)
     )
     if token.supply is None:
         raise UnreadableError("the token does not tell its supply", "Treat it as unchecked.")

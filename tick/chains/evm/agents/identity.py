@@ -8,7 +8,7 @@ from typing import Self
 from eth_utils.crypto import keccak
 
 from tick.chains.evm.history.client import HistoryClient
-from tick.chains.evm.history.moves import transfers
+from tick.chains.evm.history.moves import transfer_query
 from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.abi import Event, Function
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
@@ -60,7 +60,7 @@ class IdentityRegistry:
         """Newest first. The registry keeps only their number, so the ids come from logs."""
         if not (owned := await self.snapshot.view(self._address, erc20.BALANCE_OF, wallet)):
             return []
-        scan = await self._scan(transfers(self._address, recipients=[wallet]), end, owned)
+        scan = await self._scan(transfer_query(self._address, recipients=[wallet]), end, owned)
         agents = await self._agents(log.topics[3] for log in scan.logs if len(log.topics) == 4)
         if own := [agent for agent in agents if agent.owner == wallet]:
             return own

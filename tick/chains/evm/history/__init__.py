@@ -1,1 +1,1 @@
-"""The past of EVM tokens and wallets, from logs, old state and Blockscout."""
+"""The history of EVM tokens and wallets, read from logs, archive state and Blockscout."""

@@ -10,8 +10,11 @@ _EVEN_SAMPLES = 24
 
 
 async def block_times(records: EvmRecords, blocks: Mapping[int, int | None]) -> dict[int, int]:
-    """`blocks` has the times that their logs gave. Of the others a sample is read, thickest at
-    the start, where a launch's seconds matter; the rest lie on the lines between."""
+    """Return the timestamp of each of `blocks`, which maps blocks to timestamps already known.
+
+    Missing ones are interpolated between a sample that is read. The sample is densest at the start,
+    where the seconds after a launch matter.
+    """
     times = {block: time for block, time in blocks.items() if time}
     missing = sorted(blocks.keys() - times.keys())
     count = len(missing)

@@ -1,4 +1,4 @@
-"""A wallet's first payment in the native coin, from old state or from Blockscout."""
+"""Finds a wallet's first payment in the native coin, from old state or from Blockscout."""
 
 import asyncio
 from contextlib import suppress
@@ -7,15 +7,15 @@ from functools import partial
 from tick.chains.evm.history.client import HistoryClient
 from tick.chains.evm.history.old_balances import OldBalances
 from tick.chains.evm.history.payment import COIN_DUST, Payment
-from tick.chains.evm.history.search import NO_OLD_STATE, answer, first_block
+from tick.chains.evm.history.search import NO_OLD_STATE, first_block, result_at
 from tick.chains.evm.rpc.blockscout import UNKNOWN_STATUS, whole_list
 from tick.chains.evm.rpc.records import FullBlock, Transaction
 from tick.domain.quote import NATIVE
 from tick.domain.unread import UnreadableError
 
 
-async def quickly_searched_payment(
-    past: HistoryClient,
+async def payment_by_balance(
+    client: HistoryClient,
     wallet: str,
     kept: range,
     probes: int,
@@ -23,64 +23,69 @@ async def quickly_searched_payment(
     *,
     small_blocks: bool,
 ) -> Payment | None:
-    """By balances alone, which all wallets read in one call a block. None unless that finds coin
-    arriving in a wallet that had sent nothing, and so cannot have had any before."""
+    """Search by balance alone, which takes one call per block for all wallets together.
+
+    Returns None unless the coin arrived in a wallet with nonce zero. Only such a wallet cannot have
+    had a balance earlier and spent it.
+    """
     has_coin = partial(balances.has_coin, wallet)
     ends = (kept[-1], *filter(None, [kept.start]))
-    now, *at_start = await asyncio.gather(*(answer(has_coin, block) for block in ends))
+    now, *at_start = await asyncio.gather(*(result_at(has_coin, block) for block in ends))
     if any(at_start):
         raise UnreadableError.of(NO_OLD_STATE)
     if not now or not (number := await first_block(has_coin, kept[-1], probes)):
         return None
     block, balance, nonce = await asyncio.gather(
-        past.block(number, alone=not small_blocks),
-        past.state.balance(wallet, number),
-        past.state.nonce(wallet, number - 1),
+        client.block(number, alone=not small_blocks),
+        client.state.balance(wallet, number),
+        client.state.nonce(wallet, number - 1),
     )
-    return None if nonce else await _payment_in(past, wallet, block, balance)
+    return None if nonce else await _payment_in(client, wallet, block, balance)
 
 
-async def searched_payment(
-    past: HistoryClient, wallet: str, kept: range, probes: int
+async def payment_by_state(
+    client: HistoryClient, wallet: str, kept: range, probes: int
 ) -> Payment | None:
-    """`kept` are the blocks whose state the node has."""
+    """Search by balance and nonce. `kept` are the blocks whose state the node has."""
     head = kept[-1]
-    is_used = past.unless_refused(partial(_is_used, past, wallet), head)
-    if kept.start and await answer(is_used, kept.start):
+    is_used = client.unless_refused(partial(_is_used, client, wallet), head)
+    if kept.start and await result_at(is_used, kept.start):
         raise UnreadableError.of(NO_OLD_STATE)
     used, number = await asyncio.gather(is_used(head), first_block(is_used, head, probes))
-    # Coin from the chain's first block has no payer.
+    # A genesis allocation has no payer.
     if not used or number == 0:
         return None
     if number is None:
         raise UnreadableError.of(NO_OLD_STATE)
-    block, balance = await asyncio.gather(past.block(number), past.state.balance(wallet, number))
-    return await _payment_in(past, wallet, block, balance)
+    block, balance = await asyncio.gather(
+        client.block(number), client.state.balance(wallet, number)
+    )
+    return await _payment_in(client, wallet, block, balance)
 
 
 async def _payment_in(
-    past: HistoryClient, wallet: str, block: FullBlock, balance: int
+    client: HistoryClient, wallet: str, block: FullBlock, balance: int
 ) -> Payment | None:
-    """`balance` is the wallet's after that block."""
+    """Find the payment in `block`. `balance` is the wallet's balance after that block."""
     named = bytes.fromhex(wallet[2:])
     paying = [each for each in block.transactions if each.value and each.sender != wallet]
     direct = (each for each in paying if each.to == wallet and each.value >= COIN_DUST)
-    # A contract that pays out leaves no log. Whoever named the wallet to it and paid is the funder.
+    # Internal transfers leave no log. The funder is who paid a contract and named the wallet.
     through = (each for each in paying if named in each.input and each.value >= COIN_DUST)
     if not (paid := next(direct, None) or next(through, None)):
-        return await _traced_payment(past, wallet, block)
+        return await _traced_payment(client, wallet, block)
     amount = paid.value if paid.to == wallet else min(paid.value, max(balance, COIN_DUST))
     place = block.number, paid.position, paid.hash, block.timestamp
     return Payment(*place, paid.sender, NATIVE, amount)
 
 
-async def _traced_payment(past: HistoryClient, wallet: str, block: FullBlock) -> Payment | None:
-    """None where no transaction paid it, as with a validator's withdrawal."""
+async def _traced_payment(client: HistoryClient, wallet: str, block: FullBlock) -> Payment | None:
+    """Find the payment in the block's traces. A validator's withdrawal, for one, gives None."""
     traces = None
-    # An index answers the same for less.
-    if not past.index.available:
+    # Blockscout gives the same answer more cheaply.
+    if not client.index.available:
         with suppress(UnreadableError):
-            traces = await past.traces(block.number)
+            traces = await client.traces(block.number)
     if traces is None or len(traces) != len(block.transactions):
         raise UnreadableError(
             "a plain RPC node does not show who first paid a wallet, as when a contract did",
@@ -96,21 +101,21 @@ async def _traced_payment(past: HistoryClient, wallet: str, block: FullBlock) ->
 
 
 def _payer(outer: Transaction, contract: str, wallet: str, amount: int) -> str:
-    """A contract that only passed the sender's coin on is not the payer."""
+    """Return who paid. A contract that only forwarded the sender's coin is not the payer."""
     return outer.sender if outer.value >= amount and outer.sender != wallet else contract
 
 
-async def _is_used(past: HistoryClient, wallet: str, block: int) -> bool:
-    """By its nonce too, since a balance can go back to nothing."""
+async def _is_used(client: HistoryClient, wallet: str, block: int) -> bool:
+    """Return whether the wallet has coin or a nonce, since a balance can go back to zero."""
     balance, nonce = await asyncio.gather(
-        past.state.balance(wallet, block), past.state.nonce(wallet, block)
+        client.state.balance(wallet, block), client.state.nonce(wallet, block)
     )
     return balance >= COIN_DUST or nonce > 0
 
 
-async def indexed_payment(past: HistoryClient, wallet: str) -> Payment | None:
-    """One request for a wallet that was paid directly before it first acted."""
-    page = await past.index.transactions(wallet, oldest_first=True)
+async def payment_by_index(client: HistoryClient, wallet: str) -> Payment | None:
+    """Ask Blockscout. This takes one request if the wallet was paid directly before it acted."""
+    page = await client.index.transactions(wallet, oldest_first=True)
     mined = [each for each in page.items if each.block_number is not None]
     places = [(each.block_number or 0, each.position or 0) for each in mined]
     if places != sorted(places):
@@ -128,7 +133,7 @@ async def indexed_payment(past: HistoryClient, wallet: str) -> Payment | None:
             break
     if direct and not has_acted:
         return direct
-    if first := min(filter(None, [direct, await _internal_payment(past, wallet)]), default=None):
+    if first := min(filter(None, [direct, await _internal_payment(client, wallet)]), default=None):
         return first
     if has_acted or page.next_page_params:
         raise UnreadableError(
@@ -138,13 +143,13 @@ async def indexed_payment(past: HistoryClient, wallet: str) -> Payment | None:
     return None
 
 
-async def _internal_payment(past: HistoryClient, wallet: str) -> Payment | None:
-    received = await whole_list(partial(past.index.internal_transfers, wallet, "to"))
+async def _internal_payment(client: HistoryClient, wallet: str) -> Payment | None:
+    received = await whole_list(partial(client.index.internal_transfers, wallet, "to"))
     paid = [each for each in received if each.success and each.value >= COIN_DUST]
     if not paid:
         return None
     first = min(paid, key=lambda each: (each.block_number, each.transaction_index))
-    outer = await past.records.transaction(first.transaction_hash)
+    outer = await client.records.transaction(first.transaction_hash)
     return Payment(
         first.block_number or 0,
         first.transaction_index,

@@ -4,7 +4,7 @@ from eth_utils.crypto import keccak
 
 
 def created_address(deployer: str, nonce: int) -> str:
-    """The hash of the RLP list of the deployer and the nonce."""
+    """Return the address of the contract that `deployer` makes with CREATE at `nonce`."""
     digits = nonce.to_bytes((nonce.bit_length() + 7) // 8)
     number = digits if 0 < nonce < 0x80 else bytes([0x80 + len(digits)]) + digits
     items = b"\x94" + bytes.fromhex(deployer[2:]) + number

@@ -20,6 +20,7 @@ _OPERATION = Event(
 
 
 async def deployer_in(receipt: Receipt, token: str, node: EvmNode) -> str:
+    """Return the wallet that deployed the token, which need not be the transaction's sender."""
     start = next((place for place, log in enumerate(receipt.logs) if log.address == token), 0)
     # An operation's event follows all the logs that it caused.
     for log in receipt.logs[start:]:

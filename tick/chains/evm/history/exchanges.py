@@ -6,7 +6,7 @@ from importlib.resources import files
 
 
 def exchange_of(address: str) -> str | None:
-    """The exchange's name."""
+    """Return the name of the exchange that owns `address`, if it is a known one."""
     return _names().get(address)
 
 

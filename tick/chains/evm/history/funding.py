@@ -1,4 +1,4 @@
-"""Who gave wallets their first money."""
+"""Finds who first funded each wallet, in the native coin or in a stablecoin."""
 
 import asyncio
 from collections.abc import Awaitable, Collection
@@ -7,14 +7,14 @@ from decimal import Decimal
 
 from tick.chains.evm.history.client import HistoryClient
 from tick.chains.evm.history.coin_funding import (
-    indexed_payment,
-    quickly_searched_payment,
-    searched_payment,
+    payment_by_balance,
+    payment_by_index,
+    payment_by_state,
 )
 from tick.chains.evm.history.exchanges import exchange_of
 from tick.chains.evm.history.old_balances import OldBalances
 from tick.chains.evm.history.payment import Payment
-from tick.chains.evm.history.stable_funding import StableReceipts
+from tick.chains.evm.history.stable_funding import StablecoinPayments
 from tick.chains.evm.identify import is_wallet_code
 from tick.chains.evm.pricing import Prices, usual_prices
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
@@ -24,21 +24,24 @@ from tick.domain.history import BUSY_TRANSACTIONS, Funding
 from tick.domain.quote import NATIVE
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
 
-# Two hops are traced in turn, and what was found of each must still reach the check.
+# Callers trace two hops in turn, and both results must arrive before the check's deadline.
 _SECONDS = 3
-# Blocks asked about in one round trip, for all wallets together, and the bounds for each.
+# Blocks tested in one round trip for all wallets together, then the bounds for one wallet.
 _PROBES, _FEWEST_PROBES, _MOST_PROBES = 200, 4, 32
 _FEW_PROBES = 48
-"""In place of the first, on a node that is pruned or limits requests."""
-# About what a search takes for all wallets together, and Blockscout's free wallets a second.
+"""Replaces `_PROBES` on a node that is pruned or rate-limited."""
+# Roughly the requests that a state search takes for all wallets together, and the wallets that
+# Blockscout's free plan answers in a second.
 _SEARCH_REQUESTS, _INDEX_RATE = 24, 5
 
 
 class FundingTrace(SharedReads):
-    def __init__(self, past: HistoryClient, coin: TokenContext, wallets: Collection[str]) -> None:
-        """`coin` is a look at the wrapped native coin, which prices it."""
+    """Traces a set of wallets together, so that they share their reads."""
+
+    def __init__(self, client: HistoryClient, coin: TokenContext, wallets: Collection[str]) -> None:
+        """`coin` is the context of the wrapped native coin, which gives the coin's price."""
         super().__init__()
-        self._past, self._coin, self._wallets = past, coin, wallets
+        self._client, self._coin, self._wallets = client, coin, wallets
 
     async def first_funding(self, wallet: str) -> Funding | Unread | None:
         try:
@@ -47,82 +50,89 @@ class FundingTrace(SharedReads):
         except TimeoutError:
             return TIMED_OUT
         except UnreadableError as error:
-            return self._past.index.offered_for(error.unread)
+            return self._client.index.offered_for(error.unread)
         if funding:
-            self._past.fundings[wallet] = funding
+            self._client.fundings[wallet] = funding
         return funding
 
     async def _trace(self, wallet: str) -> Funding | None:
-        coin, stable, _ = await asyncio.gather(
-            self._coin_payment(wallet), self._stable(), self._prices()
+        coin, stablecoins, _ = await asyncio.gather(
+            self._coin_payment(wallet), self._stablecoin_payments(), self._prices()
         )
-        move = stable.earliest(wallet)
+        move = stablecoins.earliest(wallet)
         if isinstance(coin, Payment) and not (move and (move.block, move.position) < coin[:2]):
             return await self._funding(wallet, coin)
         if isinstance(coin, Unread) and not move:
             raise UnreadableError.of(coin)
         if not isinstance(coin, Payment):
-            move = await stable.first(wallet)
-        funding = await self._funding(wallet, await stable.payment(move)) if move else None
+            move = await stablecoins.first(wallet)
+        funding = await self._funding(wallet, await stablecoins.payment(move)) if move else None
         if isinstance(coin, Unread) and funding and funding.funder_is_busy:
-            # Coin may have come first. A private payer is a link all the same; a hub clears nobody.
+            # An unread coin payment may have come first. A private payer still links wallets, but a
+            # hub is no evidence that they are unrelated.
             raise UnreadableError.of(coin)
         return funding
 
     async def _coin_payment(self, wallet: str) -> Payment | Unread | None:
-        """Old state first, since it costs no credits, unless the node's rate makes it slower."""
-        past, indexed = self._past, None
-        rate = past.state.requests_per_second
-        if past.index.available and 0 < rate * len(self._wallets) < _SEARCH_REQUESTS * _INDEX_RATE:
-            indexed = await _or_unread(indexed_payment(past, wallet))
-            # An index that lags knows of no payment.
+        """Try old state first, as it costs no credits, unless a rate limit makes it the slower."""
+        client, indexed = self._client, None
+        rate = client.state.requests_per_second
+        if (
+            client.index.available
+            and 0 < rate * len(self._wallets) < _SEARCH_REQUESTS * _INDEX_RATE
+        ):
+            indexed = await _or_unread(payment_by_index(client, wallet))
+            # Only a payment is conclusive, since an index that lags reports none.
             if isinstance(indexed, Payment):
                 return indexed
         searched = await _or_unread(self._searched_payment(wallet))
-        if isinstance(searched, Unread) and past.index.available:
-            return indexed or await _or_unread(indexed_payment(past, wallet))
+        if isinstance(searched, Unread) and client.index.available:
+            return indexed or await _or_unread(payment_by_index(client, wallet))
         return searched
 
     async def _searched_payment(self, wallet: str) -> Payment | None:
-        """The search does not wait for the head, so a wallet may be newer than its blocks."""
+        """Search old state. A wallet may be newer than `_kept_blocks`, so a miss is retried at the
+        head."""
         probes = min(max(_PROBES // len(self._wallets), _FEWEST_PROBES), _MOST_PROBES)
-        kept = await self._kept()
-        if kept.start or self._past.state.requests_per_second:
+        kept = await self._kept_blocks()
+        if kept.start or self._client.state.requests_per_second:
             probes = min(max(_FEW_PROBES // len(self._wallets), _FEWEST_PROBES), _FEW_PROBES // 2)
             if payment := await self._quick_payment(wallet, kept, probes):
                 return payment
-        payment = await searched_payment(self._past, wallet, kept, probes)
+        payment = await payment_by_state(self._client, wallet, kept, probes)
         if payment or (head := await self._newest_block()) in kept:
             return payment
-        return await searched_payment(self._past, wallet, range(kept.start, head + 1), probes)
+        return await payment_by_state(self._client, wallet, range(kept.start, head + 1), probes)
 
     async def _quick_payment(self, wallet: str, kept: range, probes: int) -> Payment | None:
         is_nitro = (await self._coin.snapshot()).head.block.l1_number is not None
         balances = await self._old_balances()
-        return await quickly_searched_payment(
-            self._past, wallet, kept, probes, balances, small_blocks=is_nitro
+        return await payment_by_balance(
+            self._client, wallet, kept, probes, balances, small_blocks=is_nitro
         )
 
     @once
     async def _old_balances(self) -> OldBalances:
-        return OldBalances(self._past.state, self._wallets, await self._kept())
+        return OldBalances(self._client.state, self._wallets, await self._kept_blocks())
 
     @once
-    async def _kept(self) -> range:
-        """Asked once, so that a node without old state is not asked in vain for each wallet."""
+    async def _kept_blocks(self) -> range:
+        """Return the blocks whose state the node keeps. This is asked once for all wallets."""
         head = await self._recent_head()
-        return range(await self._past.oldest_state(head), head + 1)
+        return range(await self._client.oldest_state(head), head + 1)
 
     @once
     async def _newest_block(self) -> int:
-        return (await self._past.latest.head()).block.number
+        return (await self._client.latest.head()).block.number
 
     async def _recent_head(self) -> int:
-        return self._past.heads.get(None) or (await self._coin.snapshot()).block
+        return self._client.heads.get(None) or (await self._coin.snapshot()).block
 
     @once
-    async def _stable(self) -> StableReceipts:
-        return await StableReceipts.read(self._past, await self._coin.snapshot(), self._wallets)
+    async def _stablecoin_payments(self) -> StablecoinPayments:
+        return await StablecoinPayments.read(
+            self._client, await self._coin.snapshot(), self._wallets
+        )
 
     async def _prices(self) -> Prices | None:
         with suppress(UnreadableError):
@@ -133,7 +143,7 @@ class FundingTrace(SharedReads):
         block, _, transaction, time, payer, asset, amount = payment
         is_exchange = exchange_of(payer) is not None
         is_busy = is_exchange or await self._is_busy(payer)
-        time = time or await self._past.records.time(block)
+        time = time or await self._client.records.time(block)
         usd = await self._usd(asset, amount)
         return Funding(
             transaction, block, time, wallet, payer, asset, amount, usd, is_exchange, is_busy
@@ -141,15 +151,15 @@ class FundingTrace(SharedReads):
 
     async def _usd(self, asset: str, amount: int) -> Decimal | None:
         if asset != NATIVE:
-            return Decimal(amount) / (await self._stable()).dollar[asset]
+            return Decimal(amount) / (await self._stablecoin_payments()).dollar[asset]
         prices = await self._prices()
         return prices.usd(self._coin.address, amount) if prices else None
 
     async def _is_busy(self, payer: str) -> bool:
         if payer == ZERO_ADDRESS:
-            # Minted, as by a bridge.
+            # The stablecoin was minted to the wallet, as a bridge does.
             return True
-        state, index = self._past.latest, self._past.index
+        state, index = self._client.latest, self._client.index
         nonce, code = await asyncio.gather(
             state.nonce(payer, "latest"), state.code(payer, "latest")
         )

@@ -16,12 +16,13 @@ from tick.domain.unread import UnreadableError
 _LAUNCHED = Event(
     "TokenLaunched(address indexed,address indexed,address indexed,address,uint256,uint256)"
 )
-_BUDGET = LogBudget(requests=24, seconds=2, logs=100)
+_LAUNCHPAD_BUDGET = LogBudget(requests=24, seconds=2, logs=100)
 _MOST_LAUNCHES = 100
 
 
 @once
 async def read_launch_record(context: TokenContext) -> LaunchRecord | None:
+    """Return what a launchpad's factory has recorded about the token, if any has."""
     snapshot = await context.snapshot()
     asked = (
         venue.record_of(snapshot, context.address)
@@ -31,18 +32,19 @@ async def read_launch_record(context: TokenContext) -> LaunchRecord | None:
     return next(filter(None, await asyncio.gather(*asked)), None)
 
 
-async def launchpad_launches(past: HistoryClient, head: int, deployer: str) -> list[Launch]:
-    """The latest. Forks copy the event, so only the configured factories are asked."""
-    if not (factories := _factories(past.chain)):
+async def launchpad_launches(client: HistoryClient, head: int, deployer: str) -> list[Launch]:
+    """Return the deployer's latest launches. Forks copy the event, so only known factories
+    count."""
+    if not (factories := _factories(client.chain)):
         return []
     query = LogQuery(factories, [_LAUNCHED.topic, None, None, as_topic(deployer)])
-    scan = await past.logs.read(query, range(head + 1), _BUDGET)
+    scan = await client.logs.read(query, range(head + 1), _LAUNCHPAD_BUDGET)
     if scan.cause and len(scan.logs) < _MOST_LAUNCHES:
         raise UnreadableError.of(scan.cause)
 
     async def launch(log: MinedLog, token: str) -> Launch:
-        time = log.time or await past.records.time(log.block)
-        past.launches[token] = made = Launch(log.transaction, log.block, time, token, deployer)
+        time = log.time or await client.records.time(log.block)
+        client.launches[token] = made = Launch(log.transaction, log.block, time, token, deployer)
         return made
 
     latest = scan.logs[-_MOST_LAUNCHES:]

@@ -1,4 +1,4 @@
-"""Transfer logs in a compact form. Read by hand, as the ABI decoder is too slow for a scan."""
+"""Queries and decodes ERC-20 Transfer logs, and follows tokens through intermediaries."""
 
 import sys
 from collections import Counter
@@ -10,21 +10,22 @@ from tick.chains.evm.rpc.calls import ZERO_ADDRESS
 from tick.chains.evm.rpc.logs import LogQuery, MinedLog
 
 
-class Move(NamedTuple):
+class TransferLog(NamedTuple):
+    """A compact Transfer log. It is decoded by hand, as the ABI decoder is too slow for a scan."""
+
     block: int
-    order: int
-    """Among the logs of its block."""
+    log_index: int
     time: int | None
     transaction: str
     position: int
-    """Of the transaction in its block."""
+    """The transaction's index in its block."""
     token: str
     sender: str
     recipient: str
     amount: int
 
 
-def transfers(
+def transfer_query(
     tokens: str | Collection[str], senders: Collection[str] = (), recipients: Collection[str] = ()
 ) -> LogQuery:
     parties = [[as_topic(address) for address in sorted(side)] for side in (senders, recipients)]
@@ -37,10 +38,10 @@ def as_topic(address: str) -> bytes:
     return bytes.fromhex(address[2:]).rjust(32, b"\0")
 
 
-def moves_in(logs: Iterable[MinedLog]) -> list[Move]:
-    """Without those of nothing, which anyone can cause in anyone's name."""
+def decode_transfers(logs: Iterable[MinedLog]) -> list[TransferLog]:
+    """Decode Transfer logs, leaving out zero amounts, which anyone can log in anyone's name."""
     return [
-        Move(
+        TransferLog(
             log.block,
             log.index,
             log.time,
@@ -58,8 +59,8 @@ def moves_in(logs: Iterable[MinedLog]) -> list[Move]:
     ]
 
 
-def net_amounts(moves: Iterable[Move]) -> Counter[str]:
-    """What each party gained. The zero address has lost all that was minted and not burned."""
+def net_amounts(moves: Iterable[TransferLog]) -> Counter[str]:
+    """Return each party's net gain. The zero address's loss is what was minted and not burned."""
     net = Counter[str]()
     for move in moves:
         net[move.sender] -= move.amount
@@ -67,5 +68,5 @@ def net_amounts(moves: Iterable[Move]) -> Counter[str]:
     return net
 
 
-def minted(moves: Iterable[Move]) -> int:
+def minted(moves: Iterable[TransferLog]) -> int:
     return sum(move.amount for move in moves if move.sender == ZERO_ADDRESS)

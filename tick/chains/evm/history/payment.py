@@ -2,14 +2,16 @@
 
 from typing import NamedTuple
 
-# About a dollar of ether. Less is what a stranger sends to get into a wallet's history.
+# About a dollar of ether. Smaller amounts are what strangers send to poison a wallet's history.
 COIN_DUST = 5 * 10**14
 
 
 class Payment(NamedTuple):
+    """A wallet's first incoming payment, before its payer has been classified."""
+
     block: int
     position: int
-    """Of the transaction in its block."""
+    """The transaction's index in its block."""
     transaction: str
     time: int | None
     payer: str

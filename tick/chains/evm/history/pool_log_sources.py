@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Sequence
 
 from tick.chains.evm.history.launchpads import read_launch_record
-from tick.chains.evm.history.moves import Move, net_amounts
-from tick.chains.evm.history.pool_events import Book
+from tick.chains.evm.history.moves import TransferLog, net_amounts
+from tick.chains.evm.history.pool_events import PoolLogSource
 from tick.chains.evm.identify import is_wallet_code
 from tick.chains.evm.market import read_whole_market
 from tick.chains.evm.metadata import read_metadata
@@ -21,24 +21,31 @@ _LOOKED_UP = 20
 
 
 @once
-async def read_books(context: TokenContext) -> list[Book]:
+async def read_log_sources(context: TokenContext) -> list[PoolLogSource]:
     market, record = await asyncio.gather(read_whole_market(context), read_launch_record(context))
-    books = [_book(pool) for pool in (*market.pools, *market.traps) if not pool.is_curve]
+    log_sources = [
+        _log_source(pool) for pool in (*market.pools, *market.traps) if not pool.is_curve
+    ]
     if record:
         # The first trades stay in the curve's logs after the token has left it.
         coin = context.chain.wrapped_native or ZERO_ADDRESS
         quote = coin if record.currency == ZERO_ADDRESS else record.currency
-        return [*books, Book(record.curve, quote, token_is_first=True)]
+        return [*log_sources, PoolLogSource(record.curve, quote, token_is_first=True)]
     if market.unread and not market.pools:
-        # Its trades would pass for plain transfers.
+        # Without its pools, the token's trades would pass for plain transfers.
         raise UnreadableError.of(market.unread)
-    return books
+    return log_sources
 
 
-async def further_books(context: TokenContext, moves: Sequence[Move]) -> list[Book]:
-    """Of pools outside the market. Liquidity added to one would otherwise pass for a sale."""
+async def unlisted_log_sources(
+    context: TokenContext, moves: Sequence[TransferLog]
+) -> list[PoolLogSource]:
+    """Find pools among the largest recipients that the market does not list.
+
+    Liquidity added to such a pool would otherwise pass for a sale.
+    """
     snapshot, supply = await context.snapshot(), (await read_metadata(context)).supply or 0
-    vaults = {book.vault for book in await read_books(context)}
+    vaults = {log_source.vault for log_source in await read_log_sources(context)}
     sent = (move for move in moves if vaults.isdisjoint((move.sender, move.recipient)))
     given = {move.recipient for move in sent if move.sender != ZERO_ADDRESS}
     largest = (await asyncio.to_thread(net_amounts, moves)).most_common(_LOOKED_UP)
@@ -46,10 +53,12 @@ async def further_books(context: TokenContext, moves: Sequence[Move]) -> list[Bo
     codes = await asyncio.gather(*map(snapshot.code_start, large))
     contracts = (each for each, code in zip(large, codes, strict=True) if not is_wallet_code(code))
     pools = await pools_among(context, {each: large[each] for each in contracts}, supply)
-    return list(map(_book, pools.values()))
+    return list(map(_log_source, pools.values()))
 
 
-def _book(pool: Pool) -> Book:
+def _log_source(pool: Pool) -> PoolLogSource:
     if isinstance(pool, V4Pool):
-        return Book(pool.address, pool.quote, pool.key.currency0 == pool.token, pool.key.id)
-    return Book(pool.address, pool.quote, pool.token < pool.quote)
+        return PoolLogSource(
+            pool.address, pool.quote, pool.key.currency0 == pool.token, pool.key.id
+        )
+    return PoolLogSource(pool.address, pool.quote, pool.token < pool.quote)

@@ -1,5 +1,8 @@
-"""Who can take the token itself out of its pools. The liquidity check weighs the quote asset, and
-so does not see a position of tokens alone, or a pool against something worthless."""
+"""Finds who can withdraw the token itself from its pools.
+
+The liquidity check weighs the quote asset, so it misses a position that holds only the token, and a
+pool against a worthless asset.
+"""
 
 import asyncio
 from collections import Counter
@@ -17,18 +20,21 @@ from tick.chains.evm.venues.venue import Pool
 from tick.domain.holders import PooledSupply
 from tick.domain.unread import UnreadableError
 
-# Each costs scans of the logs. What the others hold is left unassigned.
+# Each pool costs log scans. What further pools hold is left unassigned.
 _MOST_POOLS = 4
 
 
 class _WholeRange(Spot):
     def amounts(self, liquidity: int, lower: int, upper: int) -> tuple[int, int]:
-        """Tokens can be parked at any price, however far out of a buyer's reach."""
+        """Count the whole position: tokens can be parked at a price that no buyer reaches."""
         return self.whole_amounts(liquidity, lower, upper)
 
 
 async def market_supply(context: TokenContext) -> list[PooledSupply]:
-    """Without a main pool of LP tokens, whose two sides have the same holders."""
+    """Read the market's pools, except a main pool with LP tokens.
+
+    The two sides of such a pool have the same owners, whom the liquidity check reports.
+    """
     market = await read_whole_market(context)
     pools = [
         pool
@@ -42,10 +48,10 @@ async def market_supply(context: TokenContext) -> list[PooledSupply]:
 async def pooled_supply(
     context: TokenContext, pools: Collection[Pool], supply: int, vaults: Collection[str] = ()
 ) -> list[PooledSupply]:
-    """Also what the pools and `vaults` hold beyond their positions, as nobody's stake."""
+    """Read who owns the tokens in `pools`. Any surplus there or in `vaults` has no owner."""
 
     async def read(pool: Pool) -> PooledSupply | None:
-        # `tokens` leaves out positions far from the price, but saves a round trip where it tells.
+        # `pool.tokens` omits positions far from the price, but saves a round trip when it is large.
         if pool.tokens * 100 < supply and (await balances)[pool.address] * 100 < supply:
             return None
         return await _supply_in(context, pool)

@@ -6,33 +6,35 @@ from collections.abc import Awaitable, Callable
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources.jsonrpc import NODE
 
-Test = Callable[[int], Awaitable[bool]]
+BlockPredicate = Callable[[int], Awaitable[bool]]
 
 NO_OLD_STATE = Unread(f"{NODE} does not keep old state", "The operator can name an archive node.")
 _ROUNDS = 12
 _AGE_STEP = 4
-LEAST_DEPTH = 8
-"""Blocks of state that any node keeps."""
+_LEAST_DEPTH = 8
+"""Every node keeps the state of at least this many recent blocks."""
 _FINE_STEP, _FINE_PROBES = 1.37, 24
 
 
-async def answer(test: Test, block: int) -> bool | None:
-    """None where the node does not say."""
+async def result_at(test: BlockPredicate, block: int) -> bool | None:
+    """Return the result of `test` at `block`, or None if the node does not answer."""
     try:
         return await test(block)
     except UnreadableError:
         return None
 
 
-async def first_block(test: Test, head: int, probes: int) -> int | None:
-    """`test` holds at `head`, and from some block on. Each round trip asks about `probes` blocks.
-    None if the node does not keep the state that would tell."""
+async def first_block(test: BlockPredicate, head: int, probes: int) -> int | None:
+    """Find the first block at which `test` holds, given that it holds from there up to `head`.
+
+    Each round trip tests `probes` blocks. Returns None if the node lacks the state needed.
+    """
     low, high, is_low_known = -1, head, True
-    # Most of what Tick looks for is recent, so the first probes lie thick near the head.
+    # Most of what Tick looks for is recent, so the first probes are densest near the head.
     blocks = {max(0, head - _AGE_STEP**power) for power in range(head.bit_length() // 2 + 2)}
     for round_ in range(_ROUNDS):
         asked = sorted(block for block in blocks if low < block < high)
-        replies = await asyncio.gather(*(answer(test, block) for block in asked))
+        replies = await asyncio.gather(*(result_at(test, block) for block in asked))
         answers = dict(zip(asked, replies, strict=True))
         high = min((block for block in asked if answers[block]), default=high)
         before = [block for block in asked if block < high]
@@ -48,15 +50,17 @@ async def first_block(test: Test, head: int, probes: int) -> int | None:
     return None
 
 
-async def oldest_answered(test: Test, head: int) -> int:
-    """About the oldest block whose state the node keeps, or zero if it keeps all. One batch finds
-    the usual windows, and a second a deeper one."""
+async def _oldest_answered(test: BlockPredicate, head: int) -> int:
+    """Return roughly the oldest block at which `test` gets an answer, or zero if all do.
+
+    One batch finds the usual pruning windows, and a second finds a deeper one.
+    """
     oldest = head
     for powers in (range(_FINE_PROBES), range(_FINE_PROBES, 2 * _FINE_PROBES)):
-        depths = (int(LEAST_DEPTH * _FINE_STEP**power) for power in powers)
-        # Pruned nodes too keep block zero.
+        depths = (int(_LEAST_DEPTH * _FINE_STEP**power) for power in powers)
+        # Block one is the test, because even pruned nodes keep the state of block zero.
         blocks = sorted({1, *(head - depth for depth in depths if depth < head)})
-        answers = await asyncio.gather(*(answer(test, block) for block in blocks))
+        answers = await asyncio.gather(*(result_at(test, block) for block in blocks))
         kept = [block for block, told in zip(blocks, answers, strict=True) if told is not None]
         if 1 in kept:
             return 0

@@ -5,9 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from tick.chains.evm.history.moves import Move
-from tick.chains.evm.history.pool_events import Book, PoolEvent, pool_events, queries_for
-from tick.chains.evm.history.scan import Scan
+from tick.chains.evm.history.moves import TransferLog
+from tick.chains.evm.history.pool_events import (
+    PoolEvent,
+    PoolLogSource,
+    decode_pool_events,
+    pool_queries,
+)
+from tick.chains.evm.history.scan import TransferScan
 from tick.chains.evm.rpc.logs import LogReader
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.pool_logs import WHOLE_POOL_BUDGET
@@ -15,25 +20,27 @@ from tick.domain.unread import Unread
 
 
 @dataclass(frozen=True)
-class Stretch:
+class _Segment:
+    """A block range in which both the token's transfers and its pools' events were all read."""
+
     blocks: range
-    moves: Sequence[Move] = ()
+    moves: Sequence[TransferLog] = ()
     events: Sequence[PoolEvent] = ()
     cause: Unread | None = None
-    """Why it is shorter than was asked for."""
+    """Why the range is shorter than was asked for."""
 
 
-async def read_stretch(
+async def _read_segment(
     snapshot: Snapshot,
     logs: LogReader,
-    books: Sequence[Book],
-    scan: Scan,
+    log_sources: Sequence[PoolLogSource],
+    scan: TransferScan,
     blocks: range,
     *,
     oldest_first: bool,
-) -> Stretch:
-    """The part of `blocks` that is unbroken from its newest, or its oldest, end."""
-    blocks = unbroken(blocks, scan.unread, oldest_first=oldest_first)
+) -> _Segment:
+    """Read the part of `blocks` that has no gaps, from its newest or its oldest end."""
+    blocks = contiguous_blocks(blocks, scan.unread, oldest_first=oldest_first)
     moves = [move for move in scan.moves if move.block in blocks]
     active = range(moves[0].block, blocks.stop) if moves else range(0)
     # The liquidity check shares a scan that starts at the newest block.
@@ -41,20 +48,21 @@ async def read_stretch(
         partial(logs.read, oldest_first=True) if oldest_first else partial(snapshot.scan, logs)
     )
     pool_scans = await asyncio.gather(
-        *(read_all(query, active, WHOLE_POOL_BUDGET) for query in queries_for(books))
+        *(read_all(query, active, WHOLE_POOL_BUDGET) for query in pool_queries(log_sources))
     )
     gaps = [gap for each in pool_scans for gap in each.unread]
-    blocks = unbroken(blocks, gaps, oldest_first=oldest_first)
+    blocks = contiguous_blocks(blocks, gaps, oldest_first=oldest_first)
     read = (log for each in pool_scans for log in each.logs if log.block in blocks)
-    return Stretch(
+    return _Segment(
         blocks,
         [move for move in moves if move.block in blocks],
-        await asyncio.to_thread(pool_events, books, read),
+        await asyncio.to_thread(decode_pool_events, log_sources, read),
         next((each.cause for each in pool_scans if each.cause), scan.cause),
     )
 
 
-def unbroken(blocks: range, gaps: Sequence[range], *, oldest_first: bool) -> range:
+def contiguous_blocks(blocks: range, gaps: Sequence[range], *, oldest_first: bool) -> range:
+    """Return the part of `blocks` before the first gap, seen from its oldest or newest end."""
     if oldest_first:
         return range(blocks.start, min((gap.start for gap in gaps), default=blocks.stop))
     return range(max((gap.stop for gap in gaps), default=blocks.start), blocks.stop)

@@ -1,4 +1,4 @@
-"""An EVM token's transfers, trades and liquidity changes, from its logs and its pools'."""
+"""Reads a token's history from its logs and its pools', and checks that it can be trusted."""
 
 import asyncio
 from collections.abc import Collection, Mapping, Sequence
@@ -7,17 +7,17 @@ from dataclasses import replace
 from tick.chains.evm.balances import balance_in
 from tick.chains.evm.history.block_times import block_times
 from tick.chains.evm.history.client import history_client
-from tick.chains.evm.history.event_decoder import Story
+from tick.chains.evm.history.event_decoder import EventDecoder
 from tick.chains.evm.history.launch import known_launch
 from tick.chains.evm.history.launch import read_launch as read_launch
-from tick.chains.evm.history.moves import Move, minted, moves_in, transfers
+from tick.chains.evm.history.moves import TransferLog, decode_transfers, minted, transfer_query
 from tick.chains.evm.history.opening import read_early_scan
-from tick.chains.evm.history.pool_events import Book, pool_events
-from tick.chains.evm.history.pool_log_sources import further_books, read_books
-from tick.chains.evm.history.scan import Scan, read_scan
-from tick.chains.evm.history.search import answer
-from tick.chains.evm.history.stretch import Stretch, read_stretch, unbroken
-from tick.chains.evm.history.validation import SILENT, doubt_about
+from tick.chains.evm.history.pool_events import PoolLogSource, decode_pool_events
+from tick.chains.evm.history.pool_log_sources import read_log_sources, unlisted_log_sources
+from tick.chains.evm.history.scan import TransferScan, read_scan
+from tick.chains.evm.history.search import result_at
+from tick.chains.evm.history.stretch import _read_segment, _Segment, contiguous_blocks
+from tick.chains.evm.history.validation import _UNLOGGED, _validate
 from tick.chains.evm.metadata import read_metadata
 from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS, Call
@@ -38,15 +38,15 @@ _NO_START = Unread(
 @once
 async def read_history(context: TokenContext) -> History:
     head = (await context.snapshot()).block
-    scan, books, _ = await asyncio.gather(
-        read_scan(context), read_books(context), _scan_times(context)
+    scan, log_sources, _ = await asyncio.gather(
+        read_scan(context), read_log_sources(context), _scan_times(context)
     )
     (opening, recent), further = await asyncio.gather(
-        _both_ends(context, books, scan), further_books(context, scan.moves)
+        _both_ends(context, log_sources, scan), unlisted_log_sources(context, scan.moves)
     )
     if further:
-        books = [*books, *further]
-        opening, recent = await _both_ends(context, books, scan)
+        log_sources = [*log_sources, *further]
+        opening, recent = await _both_ends(context, log_sources, scan)
     if not recent.blocks.start and not await _starts_at_launch(context, scan):
         if mint := await _unlogged_mint(context, scan):
             recent = replace(recent, moves=[mint, *recent.moves])
@@ -56,57 +56,63 @@ async def read_history(context: TokenContext) -> History:
             recent = replace(recent, blocks=blocks, cause=_NO_START)
     if not (recent.blocks or opening.blocks) and recent.cause:
         raise UnreadableError.of(recent.cause)
-    history = await _history(context, books, opening, recent, await _scan_times(context))
+    history = await _history(context, log_sources, opening, recent, await _scan_times(context))
     context.methods["history"] = _method(history)
     return history
 
 
 async def read_history_of(context: TokenContext, owners: Collection[str]) -> History:
-    """Finds their transactions by logs, and reads each whole from its receipt."""
-    past, head = history_client(context.sources, context.chain), (await context.snapshot()).block
+    """Read the history of `owners` only: find their transactions by logs, then read each
+    receipt."""
+    client, head = history_client(context.sources, context.chain), (await context.snapshot()).block
     launch = await known_launch(context)
     blocks = range(launch.block if launch else 0, head + 1)
-    sides = (transfers(context.address, owners), transfers(context.address, recipients=owners))
-    reads = (past.logs.read(side, blocks, _OWNERS_BUDGET, oldest_first=True) for side in sides)
-    scans, books, at_launch = await asyncio.gather(
+    sides = (
+        transfer_query(context.address, owners),
+        transfer_query(context.address, recipients=owners),
+    )
+    reads = (client.logs.read(side, blocks, _OWNERS_BUDGET, oldest_first=True) for side in sides)
+    scans, log_sources, at_launch = await asyncio.gather(
         asyncio.gather(*reads),
-        read_books(context),
-        past.logs.read(transfers(context.address), blocks[:1]),
+        read_log_sources(context),
+        client.logs.read(transfer_query(context.address), blocks[:1]),
     )
     gaps = [gap for scan in scans for gap in scan.unread]
-    own = sorted(move for scan in scans for move in moves_in(scan.logs))
+    own = sorted(move for scan in scans for move in decode_transfers(scan.logs))
     if not (gaps or at_launch.logs or minted(own[:1])):
-        # Finding nothing proves nothing where the token, or the node, has no logs to find.
+        # An empty result proves nothing if the token emits no logs or the node has dropped them.
         gaps = [blocks]
     placed = list({move.transaction: move.block for move in own}.items())
     gaps += [range(block, head + 1) for _, block in placed[_MOST_RECEIPTS:][:1]]
-    blocks = unbroken(blocks, gaps, oldest_first=True)
+    blocks = contiguous_blocks(blocks, gaps, oldest_first=True)
     receipts = await asyncio.gather(
-        *(past.records.receipt(transaction) for transaction, block in placed if block in blocks)
+        *(client.records.receipt(transaction) for transaction, block in placed if block in blocks)
     )
     logs = [log for receipt in receipts for log in receipt.logs]
-    moves = moves_in(log for log in logs if log.address == context.address)
-    cause = next((scan.cause for scan in scans if scan.cause), TOO_BUSY if blocks else SILENT)
-    books = [*books, *await further_books(context, moves)]
-    stretch = Stretch(blocks, moves, pool_events(books, logs))
-    return await _history(context, books, stretch, Stretch(range(head + 1, head + 1), cause=cause))
+    moves = decode_transfers(log for log in logs if log.address == context.address)
+    cause = next((scan.cause for scan in scans if scan.cause), TOO_BUSY if blocks else _UNLOGGED)
+    log_sources = [*log_sources, *await unlisted_log_sources(context, moves)]
+    segment = _Segment(blocks, moves, decode_pool_events(log_sources, logs))
+    return await _history(
+        context, log_sources, segment, _Segment(range(head + 1, head + 1), cause=cause)
+    )
 
 
-async def _starts_at_launch(context: TokenContext, scan: Scan) -> bool:
+async def _starts_at_launch(context: TokenContext, scan: TransferScan) -> bool:
     if not scan.moves:
         if (await read_metadata(context)).supply:
-            raise UnreadableError.of(SILENT)
+            raise UnreadableError.of(_UNLOGGED)
         return True
     if scan.moves[0].sender == ZERO_ADDRESS:
         return True
     launch = await known_launch(context)
     is_first = launch is not None and launch.block == scan.moves[0].block
-    # Where the first sender had it all, the mint that was not logged is still to be added.
+    # If the first sender had the whole supply, its unlogged mint must still be added.
     return is_first and not scan.first_sender_had_all
 
 
-async def _unlogged_mint(context: TokenContext, scan: Scan) -> Move | None:
-    """Some constructors log nothing. No log is missing if the first sender still had it all."""
+async def _unlogged_mint(context: TokenContext, scan: TransferScan) -> TransferLog | None:
+    """Make up the mint that a constructor did not log, if the first sender had the whole supply."""
     launch, supply = await known_launch(context), (await read_metadata(context)).supply
     state, first = history_client(context.sources, context.chain).state, scan.moves[0]
 
@@ -116,48 +122,49 @@ async def _unlogged_mint(context: TokenContext, scan: Scan) -> Move | None:
 
     if not (launch and supply):
         return None
-    if not (scan.first_sender_had_all or await answer(has_all, first.block - 1)):
+    if not (scan.first_sender_had_all or await result_at(has_all, first.block - 1)):
         return None
     # Before the first log, which may itself be the first of this block and transaction.
     stamp = (launch.block, -1, launch.time, launch.transaction, 0)
-    return Move(*stamp, context.address, ZERO_ADDRESS, first.sender, supply)
+    return TransferLog(*stamp, context.address, ZERO_ADDRESS, first.sender, supply)
 
 
 async def _both_ends(
-    context: TokenContext, books: Sequence[Book], scan: Scan
-) -> tuple[Stretch, Stretch]:
+    context: TokenContext, log_sources: Sequence[PoolLogSource], scan: TransferScan
+) -> tuple[_Segment, _Segment]:
+    """Read the range that starts at the launch and the one that ends at the head."""
     logs, snapshot = history_client(context.sources, context.chain).logs, await context.snapshot()
 
-    async def opening() -> Stretch:
+    async def opening() -> _Segment:
         blocks, early = await read_early_scan(context)
-        return await read_stretch(snapshot, logs, books, early, blocks, oldest_first=True)
+        return await _read_segment(snapshot, logs, log_sources, early, blocks, oldest_first=True)
 
-    reading = read_stretch(
-        snapshot, logs, books, scan, range(snapshot.block + 1), oldest_first=False
+    reading = _read_segment(
+        snapshot, logs, log_sources, scan, range(snapshot.block + 1), oldest_first=False
     )
     if scan.unread:
         return await asyncio.gather(opening(), reading)
     recent = await reading
-    return await opening() if recent.blocks.start else Stretch(range(0)), recent
+    return await opening() if recent.blocks.start else _Segment(range(0)), recent
 
 
 @once
 async def _scan_times(context: TokenContext) -> dict[int, int]:
-    """The times of a whole scan's blocks, which need not wait for the pools' logs."""
-    scan, past = await read_scan(context), history_client(context.sources, context.chain)
+    """Read the timestamps for a complete scan, without waiting for the pools' logs."""
+    scan, client = await read_scan(context), history_client(context.sources, context.chain)
     stamped = {} if scan.unread else {move.block: move.time for move in scan.moves}
-    return await block_times(past.records, stamped)
+    return await block_times(client.records, stamped)
 
 
 async def _history(
     context: TokenContext,
-    books: Sequence[Book],
-    opening: Stretch,
-    recent: Stretch,
+    log_sources: Sequence[PoolLogSource],
+    opening: _Segment,
+    recent: _Segment,
     known: Mapping[int, int] = {},
 ) -> History:
-    """`known` are the blocks' times that have been read."""
-    past, snapshot = history_client(context.sources, context.chain), await context.snapshot()
+    """Decode and validate both ranges. `known` holds the block timestamps already read."""
+    client, snapshot = history_client(context.sources, context.chain), await context.snapshot()
     gap = range(opening.blocks.stop, recent.blocks.start)
     moves = [*(m for m in opening.moves if m.block < gap.stop), *recent.moves]
     events = [*(e for e in opening.events if e.block < gap.stop), *recent.events]
@@ -165,17 +172,17 @@ async def _history(
     edges += [min(gap.stop, snapshot.block)] if gap else []
     stamped = dict.fromkeys(edges) | {move.block: move.time for move in moves}
     stamped |= known
-    times = await block_times(past.records, stamped)
-    vaults = frozenset(book.vault for book in books)
+    times = await block_times(client.records, stamped)
+    vaults = frozenset(log_source.vault for log_source in log_sources)
     vaults |= {venue.vault for venue in context.venues if venue.vault}
-    story = Story(context.address, vaults, times)
-    await asyncio.to_thread(story.read, moves, events)
-    if doubt := await doubt_about(context, story):
+    decoder = EventDecoder(context.address, vaults, times)
+    await asyncio.to_thread(decoder.read, moves, events)
+    if doubt := await _validate(context, decoder):
         raise UnreadableError.of(doubt)
     if not gap:
-        return History(snapshot.source, story.events)
+        return History(snapshot.source, decoder.events)
     between = times[edges[0]] if opening.blocks else 0, times[edges[-1]]
-    return History(snapshot.source, story.events, between, recent.cause or opening.cause)
+    return History(snapshot.source, decoder.events, between, recent.cause or opening.cause)
 
 
 def _method(history: History) -> str:

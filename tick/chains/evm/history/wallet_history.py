@@ -19,11 +19,11 @@ from tick.sources.base import Sources
 async def read_funding(
     coin: TokenContext, wallets: Collection[str]
 ) -> Mapping[str, Funding | Unread | None]:
-    """`coin` is a look at the wrapped native coin, which is closed afterwards."""
-    past = history_client(coin.sources, coin.chain)
-    known = {wallet: funding for wallet in wallets if (funding := past.fundings.get(wallet))}
+    """Trace `wallets`. `coin` is the wrapped native coin's context, and is closed afterwards."""
+    client = history_client(coin.sources, coin.chain)
+    known = {wallet: funding for wallet in wallets if (funding := client.fundings.get(wallet))}
     new = [wallet for wallet in wallets if wallet not in known]
-    trace = FundingTrace(past, coin, new)
+    trace = FundingTrace(client, coin, new)
     try:
         traced = await asyncio.gather(*map(trace.first_funding, new))
     finally:
@@ -35,9 +35,10 @@ async def read_funding(
 async def read_launches_by(
     chain: Chain, sources: Sources, node: EvmNode, deployer: str
 ) -> Sequence[Launch]:
-    past, snapshot = history_client(sources, chain), Snapshot(chain, node, await node.head())
+    """Return the deployer's launches, newest first."""
+    client, snapshot = history_client(sources, chain), Snapshot(chain, node, await node.head())
     deployed, launched = await asyncio.gather(
-        deployed_tokens(past, snapshot, deployer),
-        launchpad_launches(past, snapshot.block, deployer),
+        deployed_tokens(client, snapshot, deployer),
+        launchpad_launches(client, snapshot.block, deployer),
     )
     return sorted([*deployed, *launched], key=lambda launch: -launch.block)

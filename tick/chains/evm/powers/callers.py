@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from tick.chains.evm.history.first_mint import earliest_moves
-from tick.chains.evm.history.moves import Move, moves_in
+from tick.chains.evm.history.first_mint import earliest_transfers
+from tick.chains.evm.history.moves import TransferLog, decode_transfers
 from tick.chains.evm.history.token_history import read_launch
 from tick.chains.evm.powers.bytecode.calldata import kind_of
 from tick.chains.evm.powers.bytecode.flow import Test
@@ -131,12 +131,14 @@ class Callers(SharedReads):
 
     async def _first_minted(self, contract: str) -> list[int]:
         """The recipients of its first two mints."""
-        moves: Sequence[Move] = ()
+        moves: Sequence[TransferLog] = ()
         if contract != self._context.address:
-            moves = moves_in(await self._scan(contract, erc20.TRANSFERRED.topic, bytes(32)))
+            moves = decode_transfers(await self._scan(contract, erc20.TRANSFERRED.topic, bytes(32)))
         else:
             with suppress(UnreadableError, TimeoutError):
-                moves, _ = await asyncio.wait_for(earliest_moves(self._context), _SEARCH.seconds)
+                moves, _ = await asyncio.wait_for(
+                    earliest_transfers(self._context), _SEARCH.seconds
+                )
         return [int(move.recipient, 16) for move in moves if move.sender == ZERO_ADDRESS][:2]
 
     async def _scan(self, contract: str, *topics: bytes | list[bytes]) -> Sequence[MinedLog]:

@@ -10,7 +10,7 @@ from itertools import groupby
 from tick.chains.evm.balances import read_balances
 from tick.chains.evm.burn import is_burn
 from tick.chains.evm.history.client import history_client
-from tick.chains.evm.history.moves import Move, moves_in, net_amounts, transfers
+from tick.chains.evm.history.moves import TransferLog, decode_transfers, net_amounts, transfer_query
 from tick.chains.evm.history.scan import logs_unless_busy, scanned_so_far
 from tick.chains.evm.identify import is_wallet_code
 from tick.chains.evm.pooled import pooled_holders
@@ -49,7 +49,7 @@ class HolderSample:
 
 
 @once
-async def latest_moves(context: TokenContext) -> tuple[Sequence[Move], Unread | None]:
+async def latest_moves(context: TokenContext) -> tuple[Sequence[TransferLog], Unread | None]:
     """The latest transfers, with none missing between them and the head, and why earlier ones
     were not read, unless there are simply too many."""
     return await _latest_moves(context, _BUDGET.seconds)
@@ -57,16 +57,16 @@ async def latest_moves(context: TokenContext) -> tuple[Sequence[Move], Unread | 
 
 async def _latest_moves(
     context: TokenContext, patience: float | None
-) -> tuple[Sequence[Move], Unread | None]:
+) -> tuple[Sequence[TransferLog], Unread | None]:
     snapshot = await context.snapshot()
     blocks, reader = range(snapshot.block + 1), log_reader(context.sources, context.chain)
     (scanned, cause), latest = await asyncio.gather(
         _scanned(context, patience),
-        reader.read(transfers(context.address), blocks[-_LATEST_BLOCKS:], _BUDGET),
+        reader.read(transfer_query(context.address), blocks[-_LATEST_BLOCKS:], _BUDGET),
     )
     start = max((gap.stop for gap in latest.unread), default=0)
     newest = [log for log in latest.logs[-_MOST_LOGS:] if log.block >= start]
-    moves = max(scanned, await asyncio.to_thread(moves_in, newest), key=len)
+    moves = max(scanned, await asyncio.to_thread(decode_transfers, newest), key=len)
     if cause and not moves:
         raise UnreadableError.of(cause)
     return moves, None if cause == TOO_BUSY else cause
@@ -74,7 +74,7 @@ async def _latest_moves(
 
 async def _scanned(
     context: TokenContext, patience: float | None
-) -> tuple[Sequence[Move], Unread | None]:
+) -> tuple[Sequence[TransferLog], Unread | None]:
     """From the shared scan, for which it waits that many seconds."""
     cause = TOO_BUSY
     try:
@@ -84,7 +84,7 @@ async def _scanned(
         scan, cause = None, TIMED_OUT
     if scan is None:
         return await asyncio.to_thread(
-            moves_in, (await scanned_so_far(context))[-_MOST_LOGS:]
+            decode_transfers, (await scanned_so_far(context))[-_MOST_LOGS:]
         ), cause
     start = max((gap.stop for gap in scan.unread), default=0)
     return [move for move in scan.moves[-_MOST_LOGS:] if move.block >= start], scan.cause
@@ -112,7 +112,7 @@ async def find_crowd(context: TokenContext, *, patiently: bool = False) -> Holde
     # The deployer is not waited for: it takes more round trips to find than the sale may.
     dev = [context.address, *filter(None, [await _owner(context)])]
 
-    def traders_in(moves: Sequence[Move]) -> Traders:
+    def traders_in(moves: Sequence[TransferLog]) -> Traders:
         by_transaction = groupby(moves, lambda move: move.transaction)
         events = [event for _, its in by_transaction for event in _events(list(its), pools)]
         history = History(snapshot.source, events)
@@ -136,7 +136,7 @@ async def find_crowd(context: TokenContext, *, patiently: bool = False) -> Holde
     return HolderSample([Buyer(each, balances[each], due[each]) for each in wallets], sales)
 
 
-async def _timed(context: TokenContext, moves: Sequence[Move]) -> list[Move]:
+async def _timed(context: TokenContext, moves: Sequence[TransferLog]) -> list[TransferLog]:
     """For logs without a time: on the line from the first one's block to the head."""
     head, first = (await context.snapshot()).head.block, moves[0].block
     seconds = head.timestamp - await history_client(context.sources, context.chain).time(first)
@@ -144,7 +144,7 @@ async def _timed(context: TokenContext, moves: Sequence[Move]) -> list[Move]:
     return [m._replace(time=head.timestamp - int((head.number - m.block) * pace)) for m in moves]
 
 
-def _events(transaction: Sequence[Move], pools: Collection[str]) -> list[Trade | Transfer]:
+def _events(transaction: Sequence[TransferLog], pools: Collection[str]) -> list[Trade | Transfer]:
     """Net changes see through routers, which keep nothing of what passes through them."""
     first, change = transaction[0], net_amounts(transaction)
     stamp = (first.transaction, first.block, first.time or 0)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from tick.chains.evm.history.moves import moves_in, transfers
+from tick.chains.evm.history.moves import decode_transfers, transfer_query
 from tick.chains.evm.rpc.logs import LogBudget, LogQuery, LogScan, MinedLog
 from tick.chains.evm.wallet.context import WalletContext
 from tick.domain.holding import TOO_MANY_TOKENS, is_round
@@ -38,7 +38,7 @@ async def held_tokens(context: WalletContext, end: float) -> Candidates:
 
 async def incoming_transfers(context: WalletContext, end: float) -> LogScan:
     """Of every token, in the wallet's whole life."""
-    query = transfers((), recipients=[context.address])
+    query = transfer_query((), recipients=[context.address])
     return await scan_any_token(context, query, context.blocks, end)
 
 
@@ -67,7 +67,7 @@ async def _indexed(context: WalletContext, end: float) -> tuple[list[str], bool]
 def _ranked(logs: Sequence[MinedLog]) -> list[str]:
     """An airdrop comes once and in a round amount. Among equals, the newest goes first."""
     amounts: defaultdict[str, list[int]] = defaultdict(list)
-    for move in reversed(moves_in(logs)):
+    for move in reversed(decode_transfers(logs)):
         amounts[move.token].append(move.amount)
     return sorted(
         amounts, key=lambda token: (all(map(is_round, amounts[token])), len(amounts[token]) == 1)

@@ -7,8 +7,8 @@ from typing import Self
 
 from tick.chains.evm.history.client import HistoryClient
 from tick.chains.evm.history.exchanges import exchange_of
-from tick.chains.evm.history.moves import Move, moves_in, transfers
-from tick.chains.evm.history.routes import routes_of
+from tick.chains.evm.history.moves import TransferLog, decode_transfers, transfer_query
+from tick.chains.evm.history.routes import trace_paths
 from tick.chains.evm.history.search import first_block
 from tick.chains.evm.identify import claimed_assets, is_wallet_code
 from tick.chains.evm.rpc import erc20
@@ -75,9 +75,9 @@ class EvmDollars:
 
     async def sales(self, seller: str, end: float) -> Sales:
         budget = LogBudget(_REQUESTS, (end - clock.now()) / 2, MOST_PAYMENTS, _CALLS)
-        query = transfers(self.decimals, recipients=[seller])
+        query = transfer_query(self.decimals, recipients=[seller])
         scan = await self.past.logs.read(query, self.window, budget)
-        moves = await asyncio.to_thread(moves_in, scan.logs[-MOST_PAYMENTS:])
+        moves = await asyncio.to_thread(decode_transfers, scan.logs[-MOST_PAYMENTS:])
         payments, untold = await payments_among(self.past, moves, end)
         is_cut = scan.cause == TOO_BUSY or len(scan.logs) > MOST_PAYMENTS
         unread = TOO_MANY_PAYMENTS if is_cut else scan.cause or untold
@@ -100,7 +100,7 @@ class EvmDollars:
         followed = set(via[: len(receipts)])
         kept = [m for m in moves if m.transaction not in followed or m.recipient == wallet]
         for receipt in receipts:
-            kept += self._ends(wallet, moves_in(receipt.logs))
+            kept += self._ends(wallet, decode_transfers(receipt.logs))
         ends = dict.fromkeys(m.recipient for m in kept if m.transaction in followed)
         await read_in_time(self._is_pool, list(ends)[:_AT_ONCE], end, _AT_ONCE)
         too_many = TOO_ACTIVE if len(followed) < len(via) else None
@@ -124,7 +124,9 @@ class EvmDollars:
         self, wallets: Sequence[str], coins: Collection[str], end: float
     ) -> dict[str, Statement]:
         """They share one scan, which is repeated without those that drown it."""
-        moves, unread = await self._scan(transfers(coins, recipients=wallets), _MOST_MOVES, end)
+        moves, unread = await self._scan(
+            transfer_query(coins, recipients=wallets), _MOST_MOVES, end
+        )
         own = _by_wallet(wallets, moves, lambda move: move.recipient)
         is_cut = unread == TOO_ACTIVE
         found = {w: Statement(self._in_dollars(got), unread, is_cut) for w, got in own.items()}
@@ -137,8 +139,8 @@ class EvmDollars:
         sender = move.sender
         if sender != ZERO_ADDRESS and await self.snapshot.code_start(sender):
             receipt = await self.past.records.receipt(move.transaction)
-            moves = moves_in(log for log in receipt.logs if log.address == move.coin)
-            routes = routes_of(moves, {move.recipient, ZERO_ADDRESS})
+            moves = decode_transfers(log for log in receipt.logs if log.address == move.coin)
+            routes = trace_paths(moves, {move.recipient, ZERO_ADDRESS})
             parts = [(each.amount, each.origin) for each in routes if each.arrived == move.place[1]]
             _, sender = max(parts, default=(0, sender))
             if await self._is_pool(sender):
@@ -158,12 +160,12 @@ class EvmDollars:
 
     async def _sent(
         self, wallets: Sequence[str], most: int, end: float
-    ) -> tuple[list[Move], Unread | None]:
-        return await self._scan(transfers(self.decimals, senders=wallets), most, end)
+    ) -> tuple[list[TransferLog], Unread | None]:
+        return await self._scan(transfer_query(self.decimals, senders=wallets), most, end)
 
     async def _scan(
         self, query: LogQuery, most: int, end: float
-    ) -> tuple[list[Move], Unread | None]:
+    ) -> tuple[list[TransferLog], Unread | None]:
         """The latest moves, and why they are not all of the traced period."""
 
         def covers(scan: LogScan) -> bool:
@@ -177,17 +179,17 @@ class EvmDollars:
             LogBudget(_REQUESTS, end - clock.now(), most, _CALLS),
             enough=lambda scan: covers(scan) or len(scan.logs) > most,
         )
-        moves = moves_in(scan.logs[-most:])
+        moves = decode_transfers(scan.logs[-most:])
         if len(scan.logs) > most and scan.logs[-most - 1].block >= self.traced_from:
             return moves, TOO_ACTIVE
         if covers(scan):
             return moves, None
         return moves, TOO_ACTIVE if scan.cause in (None, TOO_BUSY) else scan.cause
 
-    def _ends(self, wallet: str, moves: Sequence[Move]) -> Iterable[Move]:
+    def _ends(self, wallet: str, moves: Sequence[TransferLog]) -> Iterable[TransferLog]:
         for coin in self.decimals:
             own = [move for move in moves if move.token == coin]
-            for route in routes_of(own, {wallet, ZERO_ADDRESS}):
+            for route in trace_paths(own, {wallet, ZERO_ADDRESS}):
                 if route.origin == wallet != route.recipient:
                     yield own[0]._replace(
                         order=route.left,
@@ -196,7 +198,7 @@ class EvmDollars:
                         amount=route.amount,
                     )
 
-    def _in_dollars(self, moves: Iterable[Move]) -> list[StablecoinTransfer]:
+    def _in_dollars(self, moves: Iterable[TransferLog]) -> list[StablecoinTransfer]:
         return [
             StablecoinTransfer(
                 move.transaction,
@@ -213,9 +215,9 @@ class EvmDollars:
 
 
 def _by_wallet(
-    wallets: Iterable[str], moves: Iterable[Move], party: Callable[[Move], str]
-) -> dict[str, list[Move]]:
-    own: dict[str, list[Move]] = {wallet: [] for wallet in wallets}
+    wallets: Iterable[str], moves: Iterable[TransferLog], party: Callable[[TransferLog], str]
+) -> dict[str, list[TransferLog]]:
+    own: dict[str, list[TransferLog]] = {wallet: [] for wallet in wallets}
     for move in moves:
         own.get(party(move), []).append(move)
     return own

@@ -4,7 +4,7 @@ and before that from the logs of the tokens that the wallet is known to have."""
 import asyncio
 from collections.abc import Awaitable, Collection
 
-from tick.chains.evm.history.moves import transfers
+from tick.chains.evm.history.moves import transfer_query
 from tick.chains.evm.rpc.logs import TOO_BUSY, LogBudget, LogScan, MinedLog
 from tick.chains.evm.wallet.context import WalletContext
 from tick.chains.evm.wallet.entries import Cut, Entries, entries_in
@@ -34,7 +34,7 @@ async def logged_transfers(context: WalletContext, blocks: range, end: float) ->
         )
     else:
         sent, received = (
-            scan_any_token(context, transfers((), *each), blocks, soon) for each in (out, into)
+            scan_any_token(context, transfer_query((), *each), blocks, soon) for each in (out, into)
         )
     sides = await asyncio.gather(
         _one_way(context, TransferKind.TOKENS_OUT, out, sent, blocks.start, end),
@@ -47,7 +47,7 @@ async def logged_transfers(context: WalletContext, blocks: range, end: float) ->
 
 async def outgoing_transfers(context: WalletContext, end: float) -> LogScan:
     """Of every token, in the wallet's whole life."""
-    query = transfers((), senders=[context.address])
+    query = transfer_query((), senders=[context.address])
     return await scan_any_token(context, query, context.blocks, end)
 
 
@@ -76,7 +76,7 @@ async def _one_way(
         older = range(first, max(cut.block for cut in cuts) + 1)
         calls = max(_LEAST_CALLS, _CALLS_A_TOKEN * len(tokens))
         budget = LogBudget(_NAMED_REQUESTS, end - clock.now(), MOST_TRANSFERS, calls)
-        named = await context.past.logs.read(transfers(tokens, *parties), older, budget)
+        named = await context.past.logs.read(transfer_query(tokens, *parties), older, budget)
         known = {(log.block, log.index) for log in logs}
         found = (*named.logs[-MOST_TRANSFERS:], *named.partial[-MOST_TRANSFERS:])
         logs += (log for log in found if (log.block, log.index) not in known)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from tick.chains.evm.history.moves import as_topic
-from tick.chains.evm.history.pool_events import Book, pool_events
+from tick.chains.evm.history.pool_events import PoolLogSource, decode_pool_events
 from tick.chains.evm.rpc.abi import Event
 from tick.chains.evm.rpc.records import Receipt
 from tick.chains.evm.wallet.entries import entries_in
@@ -45,8 +45,10 @@ class Draft:
         self.legs = [*coin, *(entry.leg for entry in entries_in(wallet, receipt.logs))]
         self.signer = wallet if _is_authorized(wallet, receipt, self.legs) else receipt.sender
         self.position = max([self.position, *(log.position for log in receipt.logs)])
-        books = [Book(emitter, "", True) for emitter in {log.address for log in receipt.logs}]
-        self.has_swap = bool(pool_events(books, receipt.logs))
+        books = [
+            PoolLogSource(emitter, "", True) for emitter in {log.address for log in receipt.logs}
+        ]
+        self.has_swap = bool(decode_pool_events(books, receipt.logs))
 
     def build(self, wallet: str, wrapped: str | None, time: int) -> WalletTransaction:
         moved = [leg for leg in self.legs if leg.amount]

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterable, Sequence
 
 from tick.chains.evm.history.client import HistoryClient
-from tick.chains.evm.history.moves import Move, as_topic
+from tick.chains.evm.history.moves import TransferLog, as_topic
 from tick.chains.evm.rpc.abi import Event
 from tick.chains.evm.rpc.logs import LogBudget, LogQuery, MinedLog
 from tick.domain.unread import Unread
@@ -31,8 +31,8 @@ _SCANS_AT_ONCE = 4
 
 
 async def payments_among(
-    past: HistoryClient, moves: Sequence[Move], end: float
-) -> tuple[list[Move], Unread | None]:
+    past: HistoryClient, moves: Sequence[TransferLog], end: float
+) -> tuple[list[TransferLog], Unread | None]:
     """The payments, and why some of the other moves could not be told."""
     marks = _Marks()
     if len(moves) > _FEW:
@@ -71,18 +71,18 @@ class _Marks:
             elif log.address in PROXIES and log.topics and log.topics[0] in _SETTLED:
                 self._settled.add(log.transaction)
 
-    def __contains__(self, move: Move) -> bool:
+    def __contains__(self, move: TransferLog) -> bool:
         signed = (move.transaction, move.token, move.sender)
         return signed in self._authorized or move.transaction in self._settled
 
-    def without(self, moves: Iterable[Move]) -> list[Move]:
+    def without(self, moves: Iterable[TransferLog]) -> list[TransferLog]:
         return [move for move in moves if move not in self]
 
 
 async def _scan(
     past: HistoryClient,
     queries: Sequence[LogQuery],
-    moves: Sequence[Move],
+    moves: Sequence[TransferLog],
     marks: _Marks,
     end: float,
 ) -> None:
