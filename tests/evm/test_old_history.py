@@ -10,7 +10,8 @@ from tests.sandbox.evm.chain import EvmSandbox
 from tests.sandbox.evm.profiles import ETHEREUM, ROBINHOOD
 from tests.support.environment import local_settings
 from tests.support.virtual import in_virtual_time
-from tick.chains.evm.rpc.logs import LogQuery, is_limit, log_reader
+from tick.chains.evm.rpc.logs.query import LogQuery, is_limit
+from tick.chains.evm.rpc.logs.reader import log_reader
 from tick.chains.evm.rpc.records import EvmRecords
 from tick.domain.unread import UnreadableError
 from tick.sandbox.evm.chain import DOLLAR

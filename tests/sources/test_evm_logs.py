@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from tests.sandbox.evm.profiles import ETHEREUM, ROBINHOOD
 from tests.support.log_node import UNLIMITED, Entry, LogIndex, LogNode, address, reader_of, topic
 from tests.support.virtual import in_virtual_time
-from tick.chains.evm.rpc.logs import TOO_BUSY, LogBudget, LogQuery, is_limit
+from tick.chains.evm.rpc.logs.query import TOO_BUSY, LogBudget, LogQuery, is_limit
 from tick.domain.unread import RETRY
 from tick.sources.transient_failures import tracking_failures
 

@@ -11,7 +11,7 @@ import httpx
 from tests.sandbox.evm.profiles import Profile
 from tests.support.environment import local_settings
 from tests.support.evm_provider import blocks_of, refusal
-from tick.chains.evm.rpc.logs import log_reader
+from tick.chains.evm.rpc.logs.reader import log_reader
 from tick.sources.base import Sources
 from tick.sources.transport import Transport
 

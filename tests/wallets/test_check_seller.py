@@ -8,7 +8,7 @@ from tests.support.evm import Meddler, evm_sandbox, unlimited_node, value
 from tests.support.evm_provider import blocks_of, head, logs_from, no_logs, node, refusal
 from tests.support.solana import solana_sandbox
 from tests.wallets.sellers import DAY, checked, evm_entry, market_on, screened
-from tick.chains.evm.history.moves import as_topic
+from tick.chains.evm.history.transfer_logs import as_topic
 from tick.chains.solana.addresses import EXCHANGES
 from tick.domain.errors import WrongKindError
 from tick.sandbox.solana.balances import plant_holding

@@ -11,7 +11,7 @@ from tests.sandbox.sellers.scenarios import funded
 from tests.support import evm_provider as provider
 from tests.support.evm import evm_entry, evm_sandbox, unlimited_node
 from tests.wallets.payments import WORLDS, World, world_of
-from tick.chains.evm.history.moves import as_topic
+from tick.chains.evm.history.transfer_logs import as_topic
 from tick.chains.evm.rpc.abi import Event
 from tick.domain.activity import Activity, PartyKind, WalletTransaction, WalletTransfer
 from tick.domain.figure import METHOD

@@ -6,7 +6,7 @@ from tests.support.evm import reading
 from tests.support.evm_index import KEY, Index, indexed_config, transaction
 from tests.support.evm_provider import head, limits, logs_from, no_logs, no_old_state, node
 from tests.support.pools import minted
-from tick.chains.evm.history.created import created_address
+from tick.chains.evm.history.creation import created_address
 from tick.domain.unread import UnreadableError
 
 pytestmark = pytest.mark.anyio

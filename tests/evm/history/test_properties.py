@@ -4,9 +4,9 @@ from collections import Counter
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tick.chains.evm.history.client import first_block
 from tick.chains.evm.history.event_decoder import EventDecoder
-from tick.chains.evm.history.moves import TransferLog, net_amounts
-from tick.chains.evm.history.search import first_block
+from tick.chains.evm.history.transfer_logs import TransferLog, net_amounts
 from tick.domain.figure import METHOD
 from tick.domain.holders import Holder, HolderKind, Holders
 from tick.domain.unread import TIMED_OUT, UnreadableError

@@ -9,9 +9,12 @@ from dataclasses import replace
 from tick.chains.evm.balances import read_balances
 from tick.chains.evm.burn import is_burn
 from tick.chains.evm.history.exchanges import exchange_of
-from tick.chains.evm.history.holder_candidates import find_holder_candidates
+from tick.chains.evm.history.holder_candidates import (
+    find_holder_candidates,
+    most_unseen,
+    spot_checks,
+)
 from tick.chains.evm.history.pooled_supply import market_supply, pooled_supply
-from tick.chains.evm.history.unseen import most_unseen, spot_checks
 from tick.chains.evm.identify import is_wallet_code
 from tick.chains.evm.metadata import read_metadata
 from tick.chains.evm.pooled import pooled_holders, pools_among

@@ -8,7 +8,7 @@ from decimal import Decimal
 from tick.chains.evm.custody.migration import has_migrated
 from tick.chains.evm.custody.removal import removal_of
 from tick.chains.evm.custody.stakes import read_stakes
-from tick.chains.evm.history.first_mint import pool_logs
+from tick.chains.evm.history.transfer_scan import pool_logs
 from tick.chains.evm.market import ESTABLISHED_USD, Market, read_market, read_whole_market
 from tick.chains.evm.rpc import erc20
 from tick.chains.evm.token_context import TokenContext

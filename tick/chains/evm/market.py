@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from tick.chains.evm.history.first_mint import pool_logs
-from tick.chains.evm.history.scan import newest_transfers
+from tick.chains.evm.history.transfer_scan import newest_transfers, pool_logs
 from tick.chains.evm.pool_discovery import as_found, distinct, read_survey, together
 from tick.chains.evm.pricing import Prices, prices_with, stock_tokens, usual_prices
-from tick.chains.evm.rpc.logs import is_limit
+from tick.chains.evm.rpc.logs.query import is_limit
 from tick.chains.evm.token_context import TokenContext
 from tick.chains.evm.venues.pool_logs import PoolLogs
 from tick.chains.evm.venues.venue import Found, Leads, Pool, Venue

@@ -7,13 +7,14 @@ from contextlib import closing, suppress
 from cachetools import TTLCache
 
 from tick.chains.evm.head_cache import HeadCache
-from tick.chains.evm.history.wallet_history import read_funding, read_launches_by
+from tick.chains.evm.history.deployments import read_launches_by
+from tick.chains.evm.history.funding import read_funding
 from tick.chains.evm.identify import appearance_of
 from tick.chains.evm.pricing import stock_tokens
 from tick.chains.evm.probe import EvmProbe
 from tick.chains.evm.quote import best_quote
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
-from tick.chains.evm.rpc.logs import log_reader
+from tick.chains.evm.rpc.logs.reader import log_reader
 from tick.chains.evm.rpc.node import EvmNode
 from tick.chains.evm.simulation.sale import prepare_sale
 from tick.chains.evm.snapshot import Snapshot

@@ -9,7 +9,7 @@ from async_lru import alru_cache
 
 from tick.chains.evm.rpc.abi import Function
 from tick.chains.evm.rpc.calls import Call, Head, Outcome, Override, SimulatedBlock
-from tick.chains.evm.rpc.logs import LogReader
+from tick.chains.evm.rpc.logs.reader import LogReader
 from tick.chains.evm.rpc.multicall import Multicall
 from tick.chains.evm.rpc.node import EvmNode
 from tick.config.chain import Chain

@@ -6,7 +6,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
-from tick.chains.evm.history.created import created_address
+from tick.chains.evm.history.creation import created_address
 from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.abi import Function
 from tick.chains.evm.venues.venue import NO_DEADLINE

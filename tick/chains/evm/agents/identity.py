@@ -8,11 +8,11 @@ from typing import Self
 from eth_utils.crypto import keccak
 
 from tick.chains.evm.history.client import HistoryClient
-from tick.chains.evm.history.moves import transfer_query
+from tick.chains.evm.history.transfer_logs import transfer_query
 from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.abi import Event, Function
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
-from tick.chains.evm.rpc.logs import NARROW_NODE, LogBudget, LogQuery, LogScan, MinedLog
+from tick.chains.evm.rpc.logs.query import NARROW_NODE, LogBudget, LogQuery, LogScan, MinedLog
 from tick.chains.evm.snapshot import Snapshot
 from tick.domain.agent import Agent, Registration
 from tick.domain.unread import Unread, UnreadableError

@@ -7,7 +7,7 @@ from tick.chains.evm.holders import read_holders
 from tick.chains.evm.identify import claimed_assets
 from tick.chains.evm.market import ESTABLISHED_USD, Market
 from tick.chains.evm.rpc import erc20
-from tick.chains.evm.rpc.logs import is_limit
+from tick.chains.evm.rpc.logs.query import is_limit
 from tick.chains.evm.simulation.holder_sample import latest_moves
 from tick.chains.evm.token_context import TokenContext
 from tick.chains.new_market import is_new_market

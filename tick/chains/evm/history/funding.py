@@ -1,20 +1,20 @@
 """Finds who first funded each wallet, in the native coin or in a stablecoin."""
 
 import asyncio
-from collections.abc import Awaitable, Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from decimal import Decimal
 
-from tick.chains.evm.history.client import HistoryClient
-from tick.chains.evm.history.coin_funding import (
+from tick.chains.evm.history.client import HistoryClient, history_client
+from tick.chains.evm.history.exchanges import exchange_of
+from tick.chains.evm.history.native_funding import (
+    OldBalances,
+    Payment,
     payment_by_balance,
     payment_by_index,
     payment_by_state,
 )
-from tick.chains.evm.history.exchanges import exchange_of
-from tick.chains.evm.history.old_balances import OldBalances
-from tick.chains.evm.history.payment import Payment
-from tick.chains.evm.history.stable_funding import StablecoinPayments
+from tick.chains.evm.history.stablecoin_funding import StablecoinPayments
 from tick.chains.evm.identify import is_wallet_code
 from tick.chains.evm.pricing import Prices, usual_prices
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
@@ -22,7 +22,7 @@ from tick.chains.evm.token_context import TokenContext
 from tick.chains.shared_reads import SharedReads, once
 from tick.domain.history import BUSY_TRANSACTIONS, Funding
 from tick.domain.quote import NATIVE
-from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
+from tick.domain.unread import TIMED_OUT, Unread, UnreadableError, or_unread
 
 # Callers trace two hops in turn, and both results must arrive before the check's deadline.
 _SECONDS = 3
@@ -33,6 +33,22 @@ _FEW_PROBES = 48
 # Roughly the requests that a state search takes for all wallets together, and the wallets that
 # Blockscout's free plan answers in a second.
 _SEARCH_REQUESTS, _INDEX_RATE = 24, 5
+
+
+async def read_funding(
+    coin: TokenContext, wallets: Collection[str]
+) -> Mapping[str, Funding | Unread | None]:
+    """Trace `wallets`. `coin` is the wrapped native coin's context, and is closed afterwards."""
+    client = history_client(coin.sources, coin.chain)
+    known = {wallet: funding for wallet in wallets if (funding := client.fundings.get(wallet))}
+    new = [wallet for wallet in wallets if wallet not in known]
+    trace = FundingTrace(client, coin, new)
+    try:
+        traced = await asyncio.gather(*map(trace.first_funding, new))
+    finally:
+        trace.close()
+        coin.close()
+    return {**known, **dict(zip(new, traced, strict=True))}
 
 
 class FundingTrace(SharedReads):
@@ -81,13 +97,13 @@ class FundingTrace(SharedReads):
             client.index.available
             and 0 < rate * len(self._wallets) < _SEARCH_REQUESTS * _INDEX_RATE
         ):
-            indexed = await _or_unread(payment_by_index(client, wallet))
+            indexed = await or_unread(payment_by_index(client, wallet))
             # Only a payment is conclusive, since an index that lags reports none.
             if isinstance(indexed, Payment):
                 return indexed
-        searched = await _or_unread(self._searched_payment(wallet))
+        searched = await or_unread(self._searched_payment(wallet))
         if isinstance(searched, Unread) and client.index.available:
-            return indexed or await _or_unread(payment_by_index(client, wallet))
+            return indexed or await or_unread(payment_by_index(client, wallet))
         return searched
 
     async def _searched_payment(self, wallet: str) -> Payment | None:
@@ -171,10 +187,3 @@ class FundingTrace(SharedReads):
                 "Check it elsewhere.",
             )
         return await index.dealings(payer) >= BUSY_TRANSACTIONS
-
-
-async def _or_unread(reading: Awaitable[Payment | None]) -> Payment | Unread | None:
-    try:
-        return await reading
-    except UnreadableError as error:
-        return error.unread

@@ -8,15 +8,20 @@ from tick.chains.evm.history.creation import (
     creation_at_first_transfer,
     creation_by_index,
     creation_by_state,
+    deployer_in,
 )
-from tick.chains.evm.history.deployer import deployer_in
-from tick.chains.evm.history.first_mint import earliest_transfers
-from tick.chains.evm.history.launchpads import read_launch_record
-from tick.chains.evm.history.scan import scan_unless_busy
+from tick.chains.evm.history.transfer_logs import decode_transfers, transfer_query
+from tick.chains.evm.history.transfer_scan import (
+    TransferScan,
+    earliest_transfers,
+    read_scan,
+    scan_unless_busy,
+)
 from tick.chains.evm.metadata import read_metadata
-from tick.chains.evm.rpc.logs import NO_OLD_LOGS
+from tick.chains.evm.rpc.logs.query import NO_OLD_LOGS, LogBudget
 from tick.chains.evm.rpc.records import Receipt
 from tick.chains.evm.token_context import TokenContext
+from tick.chains.evm.venues.pons import LaunchRecord, Pons
 from tick.chains.shared_reads import once
 from tick.domain.history import Launch
 from tick.domain.unread import Unread, UnreadableError
@@ -24,6 +29,8 @@ from tick.domain.unread import Unread, UnreadableError
 _NOT_FOUND = Unread(
     "the token's creation could not be found", "The operator can name an archive node."
 )
+
+_EARLY_SCAN_BUDGET = LogBudget(requests=16, seconds=1.5, logs=3_000)
 
 
 @once
@@ -109,4 +116,38 @@ async def _at_first_transfer(context: TokenContext, client: HistoryClient) -> La
     context.methods["launch"] = "It logged no mint, so its age counts from its first transfer."
     return Launch(
         first.transaction, first.block, time, context.address, first.sender, is_exact=False
+    )
+
+
+@once
+async def read_launch_record(context: TokenContext) -> LaunchRecord | None:
+    """Return what a launchpad's factory has recorded about the token, if any has."""
+    snapshot = await context.snapshot()
+    asked = (
+        venue.record_of(snapshot, context.address)
+        for venue in context.venues
+        if isinstance(venue, Pons)
+    )
+    return next(filter(None, await asyncio.gather(*asked)), None)
+
+
+@once
+async def read_early_scan(context: TokenContext) -> tuple[range, TransferScan]:
+    """Read the token's first transfers, if the shared scan did not reach back to them.
+
+    Returns the blocks between the launch and the shared scan's contiguous part, and what was read
+    of them. The range is empty if the launch is unknown.
+    """
+    launch, scan = await asyncio.gather(known_launch(context), read_scan(context))
+    if launch is None:
+        return range(0), TransferScan(())
+    if not scan.unread:
+        return range(launch.block, (await context.snapshot()).block + 1), scan
+    blocks = range(launch.block, max(launch.block, scan.unread[-1].stop))
+    logs = history_client(context.sources, context.chain).logs
+    early = await logs.read(
+        transfer_query(context.address), blocks, _EARLY_SCAN_BUDGET, oldest_first=True
+    )
+    return blocks, TransferScan(
+        await asyncio.to_thread(decode_transfers, early.logs), early.unread, early.cause
     )

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from tick.chains.evm.balances import read_balances
 from tick.chains.evm.custody.stakes import stakes_in
-from tick.chains.evm.history.first_mint import pool_logs
+from tick.chains.evm.history.transfer_scan import pool_logs
 from tick.chains.evm.market import read_whole_market
 from tick.chains.evm.token_context import TokenContext
 from tick.chains.evm.venues.positions import RangedPool

@@ -2,29 +2,41 @@
 
 import asyncio
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 
 from tick.chains.evm.balances import balance_in
-from tick.chains.evm.history.block_times import block_times
-from tick.chains.evm.history.client import history_client
-from tick.chains.evm.history.event_decoder import EventDecoder
-from tick.chains.evm.history.launch import known_launch
+from tick.chains.evm.history.client import block_times, history_client, result_at
+from tick.chains.evm.history.event_decoder import EventDecoder, TokenEvent
+from tick.chains.evm.history.launch import known_launch, read_early_scan
 from tick.chains.evm.history.launch import read_launch as read_launch
-from tick.chains.evm.history.moves import TransferLog, decode_transfers, minted, transfer_query
-from tick.chains.evm.history.opening import read_early_scan
-from tick.chains.evm.history.pool_events import PoolLogSource, decode_pool_events
-from tick.chains.evm.history.pool_log_sources import read_log_sources, unlisted_log_sources
-from tick.chains.evm.history.scan import TransferScan, read_scan
-from tick.chains.evm.history.search import result_at
-from tick.chains.evm.history.stretch import _read_segment, _Segment, contiguous_blocks
-from tick.chains.evm.history.validation import _UNLOGGED, _validate
+from tick.chains.evm.history.pool_events import (
+    PoolEvent,
+    PoolLogSource,
+    decode_pool_events,
+    pool_queries,
+    read_log_sources,
+    unlisted_log_sources,
+)
+from tick.chains.evm.history.transfer_logs import (
+    TransferLog,
+    decode_transfers,
+    minted,
+    transfer_query,
+)
+from tick.chains.evm.history.transfer_scan import TransferScan, contiguous_blocks, read_scan
+from tick.chains.evm.identify import is_wallet_code
 from tick.chains.evm.metadata import read_metadata
 from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS, Call
-from tick.chains.evm.rpc.logs import TOO_BUSY, LogBudget
+from tick.chains.evm.rpc.logs.query import TOO_BUSY, LogBudget
+from tick.chains.evm.rpc.logs.reader import LogReader
+from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.token_context import TokenContext
+from tick.chains.evm.venues.pool_logs import WHOLE_POOL_BUDGET
 from tick.chains.shared_reads import once
-from tick.domain.history import History
+from tick.domain.history import History, Transfer
+from tick.domain.holders import looks_like_market
 from tick.domain.unread import Unread, UnreadableError
 
 _OWNERS_BUDGET = LogBudget(requests=16, seconds=1, logs=1_000)
@@ -33,6 +45,24 @@ _NO_START = Unread(
     "the logs that were served do not start with the token's launch",
     "The operator can set rpc_url to an archive node.",
 )
+
+_UNLOGGED = Unread("the token moves balances without logging it", "Treat its history as unknown.")
+_FOREIGN_CURVE = Unread(
+    "it was launched on a curve or an exchange that Tick cannot read", "Check it elsewhere."
+)
+# Rebasing and reflection leave dust in a pool, which bots swap without a transfer.
+_DUST_DIVISOR = 100
+
+
+@dataclass(frozen=True)
+class _Segment:
+    """A block range in which both the token's transfers and its pools' events were all read."""
+
+    blocks: range
+    moves: Sequence[TransferLog] = ()
+    events: Sequence[PoolEvent] = ()
+    cause: Unread | None = None
+    """Why the range is shorter than was asked for."""
 
 
 @once
@@ -201,3 +231,57 @@ def _method(history: History) -> str:
             "buy, and early buyers are counted by time, not by block."
         )
     return " ".join(sentences)
+
+
+async def _validate(context: TokenContext, decoder: EventDecoder) -> Unread | None:
+    """Return why the decoded events cannot be trusted although every read succeeded, or None."""
+    if decoder.unlogged * _DUST_DIVISOR > ((await read_metadata(context)).supply or 0):
+        return _UNLOGGED
+    # If an unknown curve's trades were taken for transfers, every buyer would seem to have been
+    # given tokens by the dev.
+    market = _two_way_recipient(decoder.events)
+    if market and market not in decoder.vaults and market != context.address:
+        code = await (await context.snapshot()).code(market)
+        return None if is_wallet_code(code) else _FOREIGN_CURVE
+    return None
+
+
+def _two_way_recipient(events: Sequence[TokenEvent]) -> str | None:
+    """Return the first mint's recipient, if several of those it sent tokens to sent some back."""
+    transfers = [event for event in events if isinstance(event, Transfer)]
+    if not transfers or transfers[0].sender:
+        return None
+    first = transfers[0].recipient
+    parties = ((each.sender, each.recipient) for each in transfers)
+    return first if first and looks_like_market(first, parties) else None
+
+
+async def _read_segment(
+    snapshot: Snapshot,
+    logs: LogReader,
+    log_sources: Sequence[PoolLogSource],
+    scan: TransferScan,
+    blocks: range,
+    *,
+    oldest_first: bool,
+) -> _Segment:
+    """Read the part of `blocks` that has no gaps, from its newest or its oldest end."""
+    blocks = contiguous_blocks(blocks, scan.unread, oldest_first=oldest_first)
+    moves = [move for move in scan.moves if move.block in blocks]
+    active = range(moves[0].block, blocks.stop) if moves else range(0)
+    # The liquidity check shares a scan that starts at the newest block.
+    read_all = (
+        partial(logs.read, oldest_first=True) if oldest_first else partial(snapshot.scan, logs)
+    )
+    pool_scans = await asyncio.gather(
+        *(read_all(query, active, WHOLE_POOL_BUDGET) for query in pool_queries(log_sources))
+    )
+    gaps = [gap for each in pool_scans for gap in each.unread]
+    blocks = contiguous_blocks(blocks, gaps, oldest_first=oldest_first)
+    read = (log for each in pool_scans for log in each.logs if log.block in blocks)
+    return _Segment(
+        blocks,
+        [move for move in moves if move.block in blocks],
+        await asyncio.to_thread(decode_pool_events, log_sources, read),
+        next((each.cause for each in pool_scans if each.cause), scan.cause),
+    )

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from tick.chains.evm.history.first_mint import earliest_transfers
-from tick.chains.evm.history.moves import TransferLog, decode_transfers
 from tick.chains.evm.history.token_history import read_launch
+from tick.chains.evm.history.transfer_logs import TransferLog, decode_transfers
+from tick.chains.evm.history.transfer_scan import earliest_transfers
 from tick.chains.evm.powers.bytecode.calldata import kind_of
 from tick.chains.evm.powers.bytecode.flow import Test
 from tick.chains.evm.powers.bytecode.places import fields, place
@@ -19,7 +19,8 @@ from tick.chains.evm.powers.loading import address_of, resolve
 from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.abi import Event
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
-from tick.chains.evm.rpc.logs import LogBudget, LogQuery, MinedLog, log_reader
+from tick.chains.evm.rpc.logs.query import LogBudget, LogQuery, MinedLog
+from tick.chains.evm.rpc.logs.reader import log_reader
 from tick.chains.evm.token_context import TokenContext
 from tick.chains.shared_reads import SharedReads
 from tick.domain.unread import UnreadableError

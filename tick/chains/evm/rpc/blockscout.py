@@ -20,8 +20,7 @@ from pydantic import (
 )
 
 from tick.chains.evm.rpc.calls import Quantity
-from tick.chains.evm.rpc.log_query import ARCHIVE_NODE, TOO_BUSY, LogQuery
-from tick.chains.evm.rpc.mined_logs import MinedLog
+from tick.chains.evm.rpc.logs.query import ARCHIVE_NODE, TOO_BUSY, LogQuery, MinedLog
 from tick.config.chain import Chain
 from tick.domain.unread import RETRY, Unread
 from tick.sources.base import ApiModel, PerChain, RawAmount, Sources

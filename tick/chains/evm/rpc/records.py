@@ -7,9 +7,9 @@ from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter
 
 from tick.chains.evm.rpc.blockscout import Blockscout
 from tick.chains.evm.rpc.calls import Block, Data, Quantity
-from tick.chains.evm.rpc.log_query import ARCHIVE_NODE
-from tick.chains.evm.rpc.log_refusals import LogDialect, Refusal, refusal_of
-from tick.chains.evm.rpc.logs import MinedLog, log_reader
+from tick.chains.evm.rpc.logs.query import ARCHIVE_NODE, MinedLog
+from tick.chains.evm.rpc.logs.reader import log_reader
+from tick.chains.evm.rpc.logs.refusals import LogDialect, Refusal, refusal_of
 from tick.config.chain import Chain
 from tick.domain.unread import Unread
 from tick.sources.base import ApiModel, Sources

@@ -10,12 +10,18 @@ from itertools import groupby
 from tick.chains.evm.balances import read_balances
 from tick.chains.evm.burn import is_burn
 from tick.chains.evm.history.client import history_client
-from tick.chains.evm.history.moves import TransferLog, decode_transfers, net_amounts, transfer_query
-from tick.chains.evm.history.scan import logs_unless_busy, scanned_so_far
+from tick.chains.evm.history.transfer_logs import (
+    TransferLog,
+    decode_transfers,
+    net_amounts,
+    transfer_query,
+)
+from tick.chains.evm.history.transfer_scan import logs_unless_busy, scanned_so_far
 from tick.chains.evm.identify import is_wallet_code
 from tick.chains.evm.pooled import pooled_holders
 from tick.chains.evm.rpc.abi import Function
-from tick.chains.evm.rpc.logs import TOO_BUSY, LogBudget, log_reader
+from tick.chains.evm.rpc.logs.query import TOO_BUSY, LogBudget
+from tick.chains.evm.rpc.logs.reader import log_reader
 from tick.chains.evm.token_context import TokenContext
 from tick.chains.shared_reads import once
 from tick.chains.spread import spread

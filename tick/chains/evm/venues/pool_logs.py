@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 from cachetools import TTLCache
 
 from tick.chains.evm.rpc.abi import Event
-from tick.chains.evm.rpc.logs import (
+from tick.chains.evm.rpc.logs.query import (
     UNSETTLED_BLOCKS,
     LogBudget,
     LogQuery,
-    LogReader,
     LogScan,
     MinedLog,
     is_limit,
 )
+from tick.chains.evm.rpc.logs.reader import LogReader
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.provision import Change, Changes
 from tick.domain.unread import Unread, UnreadableError

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 from tick.chains.evm.rpc.abi import Event, Function
 from tick.chains.evm.rpc.calls import Call, Log
-from tick.chains.evm.rpc.logs import MinedLog
+from tick.chains.evm.rpc.logs.query import MinedLog
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.pool_logs import (
     Events,

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from tick.chains.evm.rpc.abi import Function
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
-from tick.chains.evm.rpc.logs import MinedLog
+from tick.chains.evm.rpc.logs.query import MinedLog
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.pool_logs import PoolLogs, logs_beside, topic
 from tick.chains.evm.venues.pool_search import hookless_v4_keys, latest_v4_nfts

@@ -10,7 +10,7 @@ from functools import partial
 from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.abi import Event, Function
 from tick.chains.evm.rpc.calls import Call, Log
-from tick.chains.evm.rpc.logs import MinedLog
+from tick.chains.evm.rpc.logs.query import MinedLog
 from tick.chains.evm.simulation.tax_rate import tax_rate
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.pool_logs import Events, PoolLogs, logs_beside, read_pool_events

@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.abi import Function
 from tick.chains.evm.rpc.calls import Call, Log
-from tick.chains.evm.rpc.logs import MinedLog
+from tick.chains.evm.rpc.logs.query import MinedLog
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.hook import Hook
 from tick.chains.evm.venues.pool_logs import Creations, PoolLogs

@@ -4,11 +4,10 @@ import asyncio
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 
-from tick.chains.evm.history.block_times import block_times
-from tick.chains.evm.history.client import HistoryClient
-from tick.chains.evm.history.moves import transfers
+from tick.chains.evm.history.client import HistoryClient, block_times
+from tick.chains.evm.history.transfer_logs import transfer_query
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
-from tick.chains.evm.rpc.logs import LogBudget
+from tick.chains.evm.rpc.logs.query import LogBudget
 from tick.chains.evm.rpc.records import Transaction
 from tick.chains.evm.wallet.approval_logs import approval_transactions
 from tick.chains.evm.wallet.coin_search import CoinSearch, Hints
@@ -250,7 +249,7 @@ async def latest_transfers(
         if not (tokens := set(assets) - {NATIVE}):
             return Entries()
         budget = LogBudget(_LATEST_REQUESTS, end - clock.now(), _LATEST_LOGS, _LATEST_CALLS)
-        query = transfers(tokens, senders=[context.address])
+        query = transfer_query(tokens, senders=[context.address])
         scan = await context.past.logs.read(query, context.blocks, budget)
         return Entries(entries_in(context.address, [*scan.logs, *scan.partial]))
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.abi import Event
-from tick.chains.evm.rpc.logs import LogBudget, LogQuery, LogScan, MinedLog
+from tick.chains.evm.rpc.logs.query import LogBudget, LogQuery, LogScan, MinedLog
 from tick.chains.evm.wallet.coin_search import latest_own_logs
 from tick.chains.evm.wallet.context import WalletContext
 from tick.chains.evm.wallet.holdings import main_tokens

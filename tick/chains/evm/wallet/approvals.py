@@ -9,7 +9,7 @@ from async_lru import alru_cache
 from tick.chains.evm.identify import is_wallet_code
 from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
-from tick.chains.evm.rpc.logs import MinedLog
+from tick.chains.evm.rpc.logs.query import MinedLog
 from tick.chains.evm.wallet.allowances import read_terms
 from tick.chains.evm.wallet.approval_logs import Lead, read_leads
 from tick.chains.evm.wallet.approval_origin import origin_of

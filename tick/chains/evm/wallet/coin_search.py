@@ -9,9 +9,9 @@ from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from tick.chains.evm.history.moves import as_topic
-from tick.chains.evm.history.search import NO_OLD_STATE
-from tick.chains.evm.rpc.logs import MinedLog
+from tick.chains.evm.history.client import NO_OLD_STATE
+from tick.chains.evm.history.transfer_logs import as_topic
+from tick.chains.evm.rpc.logs.query import MinedLog
 from tick.chains.evm.rpc.records import FullBlock, Receipt, Transaction
 from tick.chains.evm.wallet.context import Account, WalletContext
 from tick.chains.evm.wallet.entries import Cut, Entries, Entry, leg_of

@@ -5,8 +5,7 @@ from contextlib import closing
 from dataclasses import replace
 from fractions import Fraction
 
-from tick.chains.evm.history.client import history_client
-from tick.chains.evm.history.search import NO_OLD_STATE, first_block
+from tick.chains.evm.history.client import NO_OLD_STATE, first_block, history_client
 from tick.chains.evm.pricing import Prices, prices_with, usual_prices
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.token_context import TokenContext

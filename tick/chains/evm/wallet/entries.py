@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
-from tick.chains.evm.rpc.logs import MinedLog
+from tick.chains.evm.rpc.logs.query import MinedLog
 from tick.domain.activity import TransferKind, WalletTransfer
 from tick.domain.unread import Unread
 

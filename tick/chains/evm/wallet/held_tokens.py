@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from tick.chains.evm.history.moves import decode_transfers, transfer_query
-from tick.chains.evm.rpc.logs import LogBudget, LogQuery, LogScan, MinedLog
+from tick.chains.evm.history.transfer_logs import decode_transfers, transfer_query
+from tick.chains.evm.rpc.logs.query import LogBudget, LogQuery, LogScan, MinedLog
 from tick.chains.evm.wallet.context import WalletContext
 from tick.domain.holding import TOO_MANY_TOKENS, is_round
 from tick.domain.unread import Unread, UnreadableError

@@ -5,15 +5,18 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
-from tick.chains.evm.history.client import HistoryClient
+from tick.chains.evm.history.client import HistoryClient, first_block
 from tick.chains.evm.history.exchanges import exchange_of
-from tick.chains.evm.history.moves import TransferLog, decode_transfers, transfer_query
-from tick.chains.evm.history.routes import trace_paths
-from tick.chains.evm.history.search import first_block
+from tick.chains.evm.history.transfer_logs import (
+    TransferLog,
+    decode_transfers,
+    trace_paths,
+    transfer_query,
+)
 from tick.chains.evm.identify import claimed_assets, is_wallet_code
 from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
-from tick.chains.evm.rpc.logs import TOO_BUSY, LogBudget, LogQuery, LogScan
+from tick.chains.evm.rpc.logs.query import TOO_BUSY, LogBudget, LogQuery, LogScan
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.venue import venues_of
 from tick.chains.evm.wallet.x402 import TOO_MANY_PAYMENTS, payments_among
@@ -141,7 +144,9 @@ class EvmDollars:
             receipt = await self.past.records.receipt(move.transaction)
             moves = decode_transfers(log for log in receipt.logs if log.address == move.coin)
             routes = trace_paths(moves, {move.recipient, ZERO_ADDRESS})
-            parts = [(each.amount, each.origin) for each in routes if each.arrived == move.place[1]]
+            parts = [
+                (each.amount, each.origin) for each in routes if each.last_log == move.place[1]
+            ]
             _, sender = max(parts, default=(0, sender))
             if await self._is_pool(sender):
                 return None
@@ -192,7 +197,7 @@ class EvmDollars:
             for route in trace_paths(own, {wallet, ZERO_ADDRESS}):
                 if route.origin == wallet != route.recipient:
                     yield own[0]._replace(
-                        order=route.left,
+                        log_index=route.first_log,
                         sender=wallet,
                         recipient=route.recipient,
                         amount=route.amount,
@@ -202,7 +207,7 @@ class EvmDollars:
         return [
             StablecoinTransfer(
                 move.transaction,
-                (move.block, move.order),
+                (move.block, move.log_index),
                 move.sender,
                 move.recipient,
                 whole_units(move.amount, self.decimals[move.token]),

@@ -4,8 +4,8 @@ and before that from the logs of the tokens that the wallet is known to have."""
 import asyncio
 from collections.abc import Awaitable, Collection
 
-from tick.chains.evm.history.moves import transfer_query
-from tick.chains.evm.rpc.logs import TOO_BUSY, LogBudget, LogScan, MinedLog
+from tick.chains.evm.history.transfer_logs import transfer_query
+from tick.chains.evm.rpc.logs.query import TOO_BUSY, LogBudget, LogScan, MinedLog
 from tick.chains.evm.wallet.context import WalletContext
 from tick.chains.evm.wallet.entries import Cut, Entries, entries_in
 from tick.chains.evm.wallet.held_tokens import incoming_transfers, scan_any_token

@@ -4,8 +4,8 @@ receipt is read for that."""
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from tick.chains.evm.history.moves import as_topic
 from tick.chains.evm.history.pool_events import PoolLogSource, decode_pool_events
+from tick.chains.evm.history.transfer_logs import as_topic
 from tick.chains.evm.rpc.abi import Event
 from tick.chains.evm.rpc.records import Receipt
 from tick.chains.evm.wallet.entries import entries_in

@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Iterable, Sequence
 
 from tick.chains.evm.history.client import HistoryClient
-from tick.chains.evm.history.moves import TransferLog, as_topic
+from tick.chains.evm.history.transfer_logs import TransferLog, as_topic
 from tick.chains.evm.rpc.abi import Event
-from tick.chains.evm.rpc.logs import LogBudget, LogQuery, MinedLog
+from tick.chains.evm.rpc.logs.query import LogBudget, LogQuery, MinedLog
 from tick.domain.unread import Unread
 from tick.sources import deadline as clock
 from tick.sources.deadline import read_in_time

@@ -6,19 +6,15 @@ scan = await log_reader(sources, chain).read(LogQuery(token, [topic]), range(hea
 from collections.abc import Callable
 from contextlib import suppress
 
-from tick.chains.evm.rpc.blockscout_logs import BlockscoutLogs
-from tick.chains.evm.rpc.log_coverage import Coverage
-from tick.chains.evm.rpc.log_node import LogNode
-from tick.chains.evm.rpc.log_query import NARROW_NODE as NARROW_NODE
-from tick.chains.evm.rpc.log_query import NO_OLD_LOGS as NO_OLD_LOGS
-from tick.chains.evm.rpc.log_query import TOO_BUSY as TOO_BUSY
-from tick.chains.evm.rpc.log_query import UNSETTLED_BLOCKS as UNSETTLED_BLOCKS
-from tick.chains.evm.rpc.log_query import LogBudget as LogBudget
-from tick.chains.evm.rpc.log_query import LogQuery as LogQuery
-from tick.chains.evm.rpc.log_query import LogScan as LogScan
-from tick.chains.evm.rpc.log_query import is_limit as is_limit
-from tick.chains.evm.rpc.log_scanner import Scanner
-from tick.chains.evm.rpc.mined_logs import MinedLog as MinedLog
+from tick.chains.evm.rpc.logs.blockscout_logs import BlockscoutLogs
+from tick.chains.evm.rpc.logs.coverage import Coverage
+from tick.chains.evm.rpc.logs.node import LogNode
+from tick.chains.evm.rpc.logs.query import (
+    LogBudget,
+    LogQuery,
+    LogScan,
+)
+from tick.chains.evm.rpc.logs.scanner import Scanner
 from tick.config.chain import Chain
 from tick.sources.base import PerChain, Sources
 from tick.sources.errors import UpstreamError

@@ -1,14 +1,18 @@
-"""A request for logs, its budget and its result."""
+"""A request for logs, its budget, and its result."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import product
 from math import prod
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
-from tick.chains.evm.rpc.mined_logs import MinedLog
+from pydantic import AfterValidator, Field, TypeAdapter
+
+from tick.chains.evm.rpc.calls import Log, Quantity
 from tick.domain.unread import Unread
 from tick.sources.jsonrpc import NODE
+
+_SAMPLE = 10
 
 UNSETTLED_BLOCKS = 256
 """The newest blocks of a kept scan are read again: they may have been replaced, or served by a
@@ -22,6 +26,38 @@ NEEDS_ADDRESS = Unread(f"{NODE} does not search the logs of all contracts at onc
 NO_LOGS = Unread(f"{NODE} refuses to serve these logs", _BETTER_NODE)
 TOO_BUSY = Unread("there are more logs than one check reads", "Check it elsewhere too.")
 _LIMITS = {each.cause for each in (NARROW_NODE, NO_OLD_LOGS, NEEDS_ADDRESS, NO_LOGS, TOO_BUSY)}
+
+
+class MinedLog(Log):
+    block: Quantity = Field(alias="blockNumber")
+    transaction: str = Field(alias="transactionHash")
+    index: Quantity = Field(alias="logIndex")
+    position: Quantity = Field(default=0, alias="transactionIndex")
+    time: Annotated[Quantity, Field(lt=2**36)] | None = Field(default=0, alias="blockTimestamp")
+    """Zero or None where the node does not give it."""
+    removed: bool | None = False
+
+
+_LOGS = TypeAdapter(list[MinedLog])
+
+
+def _sampled(logs: list[Any]) -> list[Any]:
+    """Validate a sample, which detects a node with another log shape. Validating all is slow."""
+    _LOGS.validate_python(logs[:_SAMPLE])
+    return logs
+
+
+RAW_LOGS: TypeAdapter[list[Any]] = TypeAdapter(Annotated[list[Any], AfterValidator(_sampled)])
+
+
+def mined_in(blocks: range, raw: list[Any]) -> list[MinedLog] | None:
+    """Decode and sort the logs of `blocks`. Returns None if any of them is malformed."""
+    try:
+        logs = _LOGS.validate_python(raw)
+    except ValueError:
+        return None
+    kept = (log for log in logs if log.block in blocks and not log.removed)
+    return sorted(kept, key=lambda log: (log.block, log.index))
 
 
 def is_limit(unread: Unread | None) -> bool:

@@ -4,9 +4,9 @@ import asyncio
 from math import inf
 from typing import Any
 
-from tick.chains.evm.rpc.log_node import NARROWING, SHARED_GROUP, LogNode, Plan, true_span
-from tick.chains.evm.rpc.log_query import NEEDS_ADDRESS, NO_LOGS, LogQuery
-from tick.chains.evm.rpc.log_refusals import Refusal, refusal_of
+from tick.chains.evm.rpc.logs.node import NARROWING, SHARED_GROUP, LogNode, Plan, true_span
+from tick.chains.evm.rpc.logs.query import NEEDS_ADDRESS, NO_LOGS, LogQuery
+from tick.chains.evm.rpc.logs.refusals import Refusal, refusal_of
 from tick.domain.unread import TIMED_OUT, Unread
 from tick.sources.deadline import now
 from tick.sources.errors import UpstreamError

@@ -6,8 +6,7 @@ from collections.abc import Iterable
 from operator import ge, lt
 from typing import Any
 
-from tick.chains.evm.rpc.log_query import LogScan
-from tick.chains.evm.rpc.mined_logs import MinedLog, mined_in
+from tick.chains.evm.rpc.logs.query import LogScan, MinedLog, mined_in
 from tick.domain.unread import Unread
 from tick.sources.jsonrpc import NODE
 from tick.sources.transport import malformed_reply

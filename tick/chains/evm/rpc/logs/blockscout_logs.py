@@ -4,8 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 
 from tick.chains.evm.rpc.blockscout import LOGS_PER_PAGE, Blockscout
-from tick.chains.evm.rpc.log_query import TOO_BUSY, LogQuery
-from tick.chains.evm.rpc.mined_logs import MinedLog
+from tick.chains.evm.rpc.logs.query import TOO_BUSY, LogQuery, MinedLog
 from tick.config.chain import Chain
 from tick.domain.unread import UnreadableError
 from tick.sources.base import Sources

@@ -5,14 +5,18 @@ from collections.abc import Collection, Mapping
 from functools import cached_property, partial
 
 from tick.chains.evm.history.client import HistoryClient
-from tick.chains.evm.history.moves import TransferLog, decode_transfers, transfer_query
-from tick.chains.evm.history.payment import Payment
-from tick.chains.evm.history.routes import trace_paths
-from tick.chains.evm.history.stretch import contiguous_blocks
+from tick.chains.evm.history.native_funding import Payment
+from tick.chains.evm.history.transfer_logs import (
+    TransferLog,
+    decode_transfers,
+    trace_paths,
+    transfer_query,
+)
+from tick.chains.evm.history.transfer_scan import contiguous_blocks
 from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.blockscout import whole_list
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
-from tick.chains.evm.rpc.logs import NARROW_NODE, LogBudget, LogScan
+from tick.chains.evm.rpc.logs.query import NARROW_NODE, LogBudget, LogScan
 from tick.chains.evm.snapshot import Snapshot
 from tick.domain.unread import UnreadableError
 

@@ -5,22 +5,33 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from operator import attrgetter
 
 from tick.chains.evm.balances import read_balances
 from tick.chains.evm.history.client import history_client
-from tick.chains.evm.history.created import created_address
-from tick.chains.evm.history.moves import (
+from tick.chains.evm.history.creation import created_address
+from tick.chains.evm.history.transfer_logs import (
     TransferLog,
     as_topic,
     decode_transfers,
+    minted,
     net_amounts,
     transfer_query,
 )
 from tick.chains.evm.metadata import read_metadata
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
-from tick.chains.evm.rpc.logs import TOO_BUSY, UNSETTLED_BLOCKS, LogBudget, LogScan, MinedLog
+from tick.chains.evm.rpc.logs.query import (
+    TOO_BUSY,
+    UNSETTLED_BLOCKS,
+    LogBudget,
+    LogScan,
+    MinedLog,
+    is_limit,
+)
+from tick.chains.evm.rpc.logs.reader import log_reader
 from tick.chains.evm.token_context import TokenContext
+from tick.chains.evm.venues.pool_logs import LogStart, PoolLogs
 from tick.chains.shared_reads import once
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources.deadline import now
@@ -32,6 +43,9 @@ _BUSY_LOGS = 1_000
 _BRIEF_SECONDS = 0.5
 _NONCES = 1_000
 _ZERO_TOPIC = as_topic(ZERO_ADDRESS)
+
+_MINTS_BUDGET = LogBudget(requests=24, seconds=1.5, logs=2_000)
+_QUIET_TRANSFERS = 1_000
 
 
 @dataclass(frozen=True)
@@ -173,3 +187,51 @@ def _is_whole(scan: LogScan, supply: int) -> bool:
         return False
     net = net_amounts(decode_transfers(scan.logs))
     return -net.pop(ZERO_ADDRESS, 0) >= supply and min(net.values()) >= 0
+
+
+def contiguous_blocks(blocks: range, gaps: Sequence[range], *, oldest_first: bool) -> range:
+    """Return the part of `blocks` before the first gap, seen from its oldest or newest end."""
+    if oldest_first:
+        return range(blocks.start, min((gap.start for gap in gaps), default=blocks.stop))
+    return range(max((gap.stop for gap in gaps), default=blocks.start), blocks.stop)
+
+
+@once
+async def earliest_transfers(context: TokenContext) -> tuple[Sequence[TransferLog], bool]:
+    """Return all of the token's transfers, or else its mints, and whether the list is complete."""
+    scan, token = await asyncio.gather(scan_unless_busy(context), read_metadata(context))
+    if scan and not scan.unread:
+        return scan.moves, True
+    # The node's limit on block ranges would stop a scan for mints at the same place.
+    if scan and scan.cause != TOO_BUSY and is_limit(scan.cause):
+        return [move for move in scan.moves if move.sender == ZERO_ADDRESS], False
+
+    def has_launch(mints: LogScan) -> bool:
+        return any(move.amount >= (token.supply or 0) for move in decode_transfers(mints.logs[:1]))
+
+    query, blocks = (
+        transfer_query(context.address, [ZERO_ADDRESS]),
+        range((await context.snapshot()).block + 1),
+    )
+    reader = log_reader(context.sources, context.chain)
+    mints = await reader.read(query, blocks, _MINTS_BUDGET, enough=has_launch)
+    return decode_transfers(mints.logs), not mints.unread
+
+
+def pool_logs(context: TokenContext) -> PoolLogs:
+    """Return a reader of pool logs that skips the blocks before the token's first mint."""
+    is_datable = context.scans_transfers and not context.chain.pinned_asset(context.address)
+    reader = log_reader(context.sources, context.chain)
+    return PoolLogs(reader, partial(_log_start, context) if is_datable else None)
+
+
+@once
+async def _log_start(context: TokenContext) -> LogStart:
+    """Return the block of the token's first mint, or the chain's first block if that is unknown."""
+    with suppress(UnreadableError):
+        (moves, all_read), token = await earliest_transfers(context), await read_metadata(context)
+        scan = await scan_unless_busy(context)
+        if moves and (all_read or minted(moves[:1]) >= (token.supply or 1)):
+            is_quiet = scan is not None and not scan.unread and len(scan.moves) < _QUIET_TRANSFERS
+            return LogStart(moves[0].block, is_quiet)
+    return LogStart()

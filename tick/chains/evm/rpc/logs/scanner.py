@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from math import ceil, inf
 from typing import Any
 
-from tick.chains.evm.rpc.blockscout_logs import BlockscoutLogs
-from tick.chains.evm.rpc.log_coverage import Coverage
-from tick.chains.evm.rpc.log_node import LogNode, Plan
-from tick.chains.evm.rpc.log_query import (
+from tick.chains.evm.rpc.logs.blockscout_logs import BlockscoutLogs
+from tick.chains.evm.rpc.logs.coverage import Coverage
+from tick.chains.evm.rpc.logs.node import LogNode, Plan
+from tick.chains.evm.rpc.logs.query import (
     NARROW_NODE,
     NO_LOGS,
     NO_OLD_LOGS,
@@ -20,8 +20,8 @@ from tick.chains.evm.rpc.log_query import (
     LogScan,
     is_limit,
 )
-from tick.chains.evm.rpc.log_refusals import Refusal, refusal_of, suggested_last_block
-from tick.chains.evm.rpc.log_scan_node import FEW_RANGES, ScanNode
+from tick.chains.evm.rpc.logs.refusals import Refusal, refusal_of, suggested_last_block
+from tick.chains.evm.rpc.logs.scan_node import FEW_RANGES, ScanNode
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
 from tick.sources.deadline import now
 from tick.sources.transient_failures import record_failure, track_request, tracking_failures
