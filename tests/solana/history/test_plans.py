@@ -12,7 +12,8 @@ from tests.support.environment import check_of, local_settings
 from tests.support.solana import Node, Provider, solana_reader, solana_sources
 from tests.support.virtual import distant, in_virtual_time
 from tick.chains.solana.rpc.history import FULL_TRANSACTION
-from tick.chains.solana.rpc.node import Credits, SolanaNode
+from tick.chains.solana.rpc.node import SolanaNode
+from tick.chains.solana.rpc.plan import Credits
 from tick.domain.unread import Unread, UnreadableError
 from tick.sandbox.solana.engine import new_address
 from tick.sources.deadline import now

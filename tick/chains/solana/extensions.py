@@ -23,6 +23,7 @@ from construct import (
 from tick.chains.solana.layout import KEY_OR_ZERO, parse
 
 WHOLE_BPS = 10_000
+_FROZEN = 2
 
 
 class Extension(IntEnum):
@@ -123,3 +124,13 @@ def read_extensions(data: bytes) -> Extensions:
         # Only zeros may follow the last entry.
         damaged=len(known) < len(parsed) or data.count(0, offset) < len(data) - offset,
     )
+
+
+def why_transfers_fail(extensions: Extensions) -> str | None:
+    if Extension.NON_TRANSFERABLE in extensions:
+        return "the token is non-transferable"
+    return "transfers are paused" if extensions.field(Extension.PAUSABLE, "paused") else None
+
+
+def starts_frozen(extensions: Extensions) -> bool:
+    return bool(extensions.field(Extension.DEFAULT_STATE, "state") == _FROZEN)

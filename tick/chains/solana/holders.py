@@ -18,21 +18,13 @@ from tick.chains.solana.holder_accounts import (
 from tick.chains.solana.market import ranked_pools
 from tick.chains.solana.owners import kind_from_address, kind_of, read_owner_accounts
 from tick.chains.solana.token_context import TokenContext, attempt
-from tick.chains.solana.venues import (
-    meteora_dbc,
-    meteora_dlmm,
-    orca,
-    raydium_clmm,
-    raydium_launchlab,
-)
-from tick.chains.solana.venues.catalog import venue_of
+from tick.chains.solana.venues.catalog import VENUES, venue_of
 from tick.chains.solana.venues.pump_curve import curve_address
 from tick.domain.holders import Holder, HolderKind, Holders, PooledSupply
 from tick.domain.unread import Unread
 
 _MOST_LOOKED_UP = 100
-_LAUNCHPADS = {meteora_dbc.VENUE.authority, raydium_launchlab.VENUE.authority}
-_CONCENTRATED = (meteora_dlmm.VENUE, orca.VENUE, raydium_clmm.VENUE)
+_LAUNCHPADS = {venue.authority for venue in VENUES if venue.deployer_account and venue.authority}
 _UNTRACED = Unread(
     "too much of the supply is in accounts that were not listed",
     "With HELIUS_API_KEY set, Tick lists all the holders of a token that has up to a few thousand.",
@@ -80,7 +72,7 @@ async def _pooled(context: TokenContext, in_pools: int) -> list[PooledSupply] | 
     if context.chain.pinned_asset(context.address):
         return []
     venues = map(venue_of, (await largest_owner_accounts(context)).values())
-    if not any(venue in _CONCENTRATED for venue in venues):
+    if not any(venue and venue.concentrated for venue in venues):
         return None
     if isinstance(ranked := await attempt(ranked_pools(context)), Unread):
         return None

@@ -6,7 +6,6 @@ from fractions import Fraction
 
 from tick.chains.solana.custody import PoolStakes, read_stakes
 from tick.chains.solana.discovery import VENUE_NAMES, find_pools
-from tick.chains.solana.history.token_history import MintHistory
 from tick.chains.solana.market import PricedPool, dollars, ranked_pools
 from tick.chains.solana.migration import has_migrated
 from tick.chains.solana.token_context import SLOW_READ_SECONDS, TokenContext, attempt
@@ -24,14 +23,14 @@ _MIGRATED = Unread(
 )
 
 
-async def read_liquidity(context: TokenContext, past: MintHistory) -> Liquidity:
+async def read_liquidity(context: TokenContext) -> Liquidity:
     ranked = await ranked_pools(context)
     depths = list(map(_depth, ranked, await read_stakes(context)))
     found, mint = await find_pools(context), await context.mint()
     thin = sum(depth.usd or 0 for depth in depths) < _MARKET_USD
     unread = found.unread or (_MIGRATED if found.migrated and not ranked else None)
     if thin and not all(valued.pool.is_curve for valued in ranked):
-        history = await attempt(past.history(), SLOW_READ_SECONDS)
+        history = await attempt(context.mint_history.history(), SLOW_READ_SECONDS)
         pairs = zip(depths, ranked, strict=True)
         depths = [_with_removal(*pair, history, mint.supply) for pair in pairs]
         if isinstance(history, History) and any(depth.removed for depth in depths):

@@ -8,7 +8,7 @@ from fractions import Fraction
 from tick.chains.shared_reads import once
 from tick.chains.solana.addresses import WRAPPED_SOL
 from tick.chains.solana.discovery import derived_pools, find_pools
-from tick.chains.solana.powers import why_transfers_fail
+from tick.chains.solana.extensions import why_transfers_fail
 from tick.chains.solana.sol_price import LAMPORTS, SolPrice, dollars_per_unit
 from tick.chains.solana.token_context import SLOW_READ_SECONDS, TokenContext, attempt
 from tick.chains.solana.transfer_fee import TransferFee

@@ -1,17 +1,21 @@
 """A mint's name and symbol. Metadata that is malformed, or is another mint's, counts as none."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
 
 from construct import Const, Construct, Padding, Struct
 
-from tick.chains.solana.addresses import METAPLEX_PROGRAM, TOKEN_PROGRAMS
+from tick.chains.solana.addresses import METAPLEX_PROGRAM, TOKEN_PROGRAMS, metaplex_address
 from tick.chains.solana.extensions import Extension
 from tick.chains.solana.layout import KEY, TEXT, parse
 from tick.chains.solana.rpc.client import AccountInfo
 from tick.chains.solana.token_accounts import Mint
+from tick.chains.solana.token_context import TokenContext
+from tick.domain.token import Token
+from tick.domain.unread import UnreadableError
 
-HEAD_BYTES = 4096
+_HEAD_BYTES = 4096
 """The name and symbol come first in a metadata account."""
 
 _NAMES = Struct(Padding(32), "mint" / KEY, "name" / TEXT, "symbol" / TEXT)
@@ -30,11 +34,37 @@ class Metadata:
     symbol: str | None = None
 
 
-def metadata_in_mint(address: str, mint: Mint) -> Metadata | None:
-    return _names(_NAMES, mint.extensions.field(Extension.METADATA, "raw") or b"", address)
+async def read_token(context: TokenContext) -> Token:
+    snapshot, mint = await context.snapshot(), await context.mint()
+    names = (
+        await _token_2022_metadata(context, mint)
+        or _in_account(context.address, snapshot.metaplex)
+        or Metadata()
+    )
+    return Token(
+        context.chain.name,
+        context.address,
+        snapshot.source,
+        names.name,
+        names.symbol,
+        mint.decimals,
+        mint.supply,
+    )
 
 
-def metadata_in_account(address: str, account: AccountInfo | None) -> Metadata | None:
+async def _token_2022_metadata(context: TokenContext, mint: Mint) -> Metadata | None:
+    """Read the metadata in the mint itself, or in the account that its metadata pointer names."""
+    address, target = context.address, mint.extensions.field(Extension.METADATA_POINTER, "address")
+    if target in (None, address):
+        return _names(_NAMES, mint.extensions.field(Extension.METADATA, "raw") or b"", address)
+    if target != metaplex_address(address):
+        with suppress(UnreadableError):
+            accounts = await context.rpc.accounts([target], head=_HEAD_BYTES)
+            return _in_account(address, accounts.found.get(target))
+    return None
+
+
+def _in_account(address: str, account: AccountInfo | None) -> Metadata | None:
     # A token program keeps a mint's metadata nowhere but in that mint.
     if account is None or account.owner in TOKEN_PROGRAMS:
         return None

@@ -1,34 +1,115 @@
 """What a mint's authorities can do, and who they are."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
 from tick.chains.solana.addresses import BURN_ADDRESSES
-from tick.chains.solana.controllers import program_data_address, token_authority, upgrade_authority
-from tick.chains.solana.extensions import Extension, Extensions
+from tick.chains.solana.controllers import (
+    HEAD_BYTES,
+    program_data_address,
+    token_authority,
+    upgrade_authority,
+)
+from tick.chains.solana.extensions import Extension, Extensions, starts_frozen, why_transfers_fail
 from tick.chains.solana.rpc.client import AccountInfo
 from tick.chains.solana.token_accounts import Mint
+from tick.chains.solana.token_context import TokenContext
 from tick.domain.check import Confidence
 from tick.domain.figure import Figure, Source
 from tick.domain.power import Condition, ControllerKind, Power, PowerKind, Powers
-from tick.domain.unread import Unread
+from tick.domain.unread import Unread, UnreadableError
 
-_FROZEN = 2
-
-
-def why_transfers_fail(extensions: Extensions) -> str | None:
-    if Extension.NON_TRANSFERABLE in extensions:
-        return "the token is non-transferable"
-    return "transfers are paused" if extensions.field(Extension.PAUSABLE, "paused") else None
+_DAMAGED = Unread("part of the token's settings is cut off or malformed", "Treat it as unchecked.")
+_UNKNOWN_EXTENSION = Unread(
+    "the token has an extension that Tick does not know", "A newer version of Tick may read it."
+)
 
 
-def starts_frozen(extensions: Extensions) -> bool:
-    return bool(extensions.field(Extension.DEFAULT_STATE, "state") == _FROZEN)
+@dataclass(frozen=True)
+class _Ability:
+    kind: PowerKind
+    action: str
+    limited: bool = False
 
 
-def conditions(extensions: Extensions, source: Source) -> tuple[Condition, ...]:
+_MINT = _Ability(PowerKind.MINT, "create more tokens")
+_FREEZE = _Ability(PowerKind.RESTRICT, "freeze any holder's account")
+_OF_EXTENSION = {
+    Extension.TRANSFER_FEE: _Ability(PowerKind.RAISE_TAX, "raise the transfer fee to any level"),
+    Extension.PERMANENT_DELEGATE: _Ability(PowerKind.SEIZE, "take or burn any holder's tokens"),
+    Extension.PAUSABLE: _Ability(PowerKind.RESTRICT, "pause all transfers"),
+    Extension.TRANSFER_HOOK: _Ability(
+        PowerKind.RESTRICT, "set a program that can refuse any transfer"
+    ),
+    Extension.PERMISSIONED_BURN: _Ability(
+        PowerKind.RESTRICT, "stop holders from burning their own tokens", limited=True
+    ),
+    Extension.CLOSE_AUTHORITY: _Ability(
+        PowerKind.UPGRADE,
+        "close the token while its supply is empty, and it could then return with other rules",
+        limited=True,
+    ),
+    Extension.INTEREST: _Ability(
+        PowerKind.UPGRADE, "change the interest that wallets show", limited=True
+    ),
+    Extension.SCALED_AMOUNT: _Ability(
+        PowerKind.UPGRADE, "rescale the balances that wallets show", limited=True
+    ),
+}
+
+
+async def read_powers(context: TokenContext) -> Powers:
+    mint, source = await context.mint(), (await context.snapshot()).source
+    accounts = await _authority_accounts(context, mint)
+    found = [
+        Power(ability.kind, ability.action, controller, Confidence.PROVEN, ability.limited)
+        for ability, address in _authorities(mint).items()
+        if (controller := token_authority(address, accounts))
+    ]
+    # Revoking the hook's authority settles nothing while the hook's own code can be replaced.
+    hook = mint.extensions.field(Extension.TRANSFER_HOOK, "program")
+    if hook and (upgrader := upgrade_authority(hook, accounts)):
+        known = upgrader.kind is not ControllerKind.UNKNOWN
+        confidence = Confidence.PROVEN if known else Confidence.POSSIBLE
+        action = "replace the program that runs on every transfer"
+        found.append(Power(PowerKind.UPGRADE, action, upgrader, confidence))
+    gap = unread_extensions(mint.extensions)
+    unread = dict.fromkeys(PowerKind, gap) if gap else {}
+    return Powers(source, tuple(found), _conditions(mint.extensions, source), unread)
+
+
+async def _authority_accounts(context: TokenContext, mint: Mint) -> dict[str, AccountInfo] | None:
+    """Read the accounts that show who holds the mint's powers. Return None if the read fails."""
+    addresses = list(_authorities(mint).values())
+    if hook := mint.extensions.field(Extension.TRANSFER_HOOK, "program"):
+        addresses += [hook, program_data_address(hook)]
+    if not addresses:
+        return {}
+    try:
+        return (await context.rpc.accounts(addresses, head=HEAD_BYTES)).found
+    except UnreadableError:
+        context.notes.add("The authorities' own accounts could not be read.")
+        return None
+
+
+def unread_extensions(extensions: Extensions) -> Unread | None:
+    """An extension that was not read could grant any power."""
+    if extensions.damaged:
+        return _DAMAGED
+    return _UNKNOWN_EXTENSION if extensions.unknown else None
+
+
+def _authorities(mint: Mint) -> dict[_Ability, str]:
+    held = {_MINT: mint.mint_authority, _FREEZE: mint.freeze_authority} | {
+        ability: mint.extensions.field(kind, "authority") for kind, ability in _OF_EXTENSION.items()
+    }
+    return {ability: key for ability, key in held.items() if key and key not in BURN_ADDRESSES}
+
+
+def _conditions(extensions: Extensions, source: Source) -> tuple[Condition, ...]:
+    """List the restrictions that the mint's extensions already put in force."""
     return (*_on_transfers(extensions, source), *_on_amounts(extensions, source))
 
 
@@ -91,83 +172,3 @@ def _on_amounts(extensions: Extensions, source: Source) -> Iterator[Condition]:
 
 def _note(kind: PowerKind, statement: str, **figures: Figure) -> Condition:
     return Condition(kind, statement, blocks_holders=False, harmless=True, figures=figures)
-
-
-_DAMAGED = Unread("part of the token's settings is cut off or malformed", "Treat it as unchecked.")
-_UNKNOWN_EXTENSION = Unread(
-    "the token has an extension that Tick does not know", "A newer version of Tick may read it."
-)
-
-
-@dataclass(frozen=True)
-class _Ability:
-    kind: PowerKind
-    action: str
-    limited: bool = False
-
-
-_MINT = _Ability(PowerKind.MINT, "create more tokens")
-_FREEZE = _Ability(PowerKind.RESTRICT, "freeze any holder's account")
-_OF_EXTENSION = {
-    Extension.TRANSFER_FEE: _Ability(PowerKind.RAISE_TAX, "raise the transfer fee to any level"),
-    Extension.PERMANENT_DELEGATE: _Ability(PowerKind.SEIZE, "take or burn any holder's tokens"),
-    Extension.PAUSABLE: _Ability(PowerKind.RESTRICT, "pause all transfers"),
-    Extension.TRANSFER_HOOK: _Ability(
-        PowerKind.RESTRICT, "set a program that can refuse any transfer"
-    ),
-    Extension.PERMISSIONED_BURN: _Ability(
-        PowerKind.RESTRICT, "stop holders from burning their own tokens", limited=True
-    ),
-    Extension.CLOSE_AUTHORITY: _Ability(
-        PowerKind.UPGRADE,
-        "close the token while its supply is empty, and it could then return with other rules",
-        limited=True,
-    ),
-    Extension.INTEREST: _Ability(
-        PowerKind.UPGRADE, "change the interest that wallets show", limited=True
-    ),
-    Extension.SCALED_AMOUNT: _Ability(
-        PowerKind.UPGRADE, "rescale the balances that wallets show", limited=True
-    ),
-}
-
-
-def authority_addresses(mint: Mint) -> list[str]:
-    """The accounts that tell who holds the mint's powers."""
-    addresses = list(_authorities(mint).values())
-    if hook := mint.extensions.field(Extension.TRANSFER_HOOK, "program"):
-        addresses += [hook, program_data_address(hook)]
-    return addresses
-
-
-def mint_powers(mint: Mint, accounts: Mapping[str, AccountInfo] | None, source: Source) -> Powers:
-    """`accounts` are those of `authority_addresses`, or None where they could not be read."""
-    found = [
-        Power(ability.kind, ability.action, controller, Confidence.PROVEN, ability.limited)
-        for ability, address in _authorities(mint).items()
-        if (controller := token_authority(address, accounts))
-    ]
-    # Revoking the hook's authority settles nothing while the hook's own code can be replaced.
-    hook = mint.extensions.field(Extension.TRANSFER_HOOK, "program")
-    if hook and (upgrader := upgrade_authority(hook, accounts)):
-        known = upgrader.kind is not ControllerKind.UNKNOWN
-        confidence = Confidence.PROVEN if known else Confidence.POSSIBLE
-        action = "replace the program that runs on every transfer"
-        found.append(Power(PowerKind.UPGRADE, action, upgrader, confidence))
-    gap = unread_extensions(mint.extensions)
-    unread = dict.fromkeys(PowerKind, gap) if gap else {}
-    return Powers(source, tuple(found), conditions(mint.extensions, source), unread)
-
-
-def unread_extensions(extensions: Extensions) -> Unread | None:
-    """An extension that was not read could grant any power."""
-    if extensions.damaged:
-        return _DAMAGED
-    return _UNKNOWN_EXTENSION if extensions.unknown else None
-
-
-def _authorities(mint: Mint) -> dict[_Ability, str]:
-    held = {_MINT: mint.mint_authority, _FREEZE: mint.freeze_authority} | {
-        ability: mint.extensions.field(kind, "authority") for kind, ability in _OF_EXTENSION.items()
-    }
-    return {ability: key for ability, key in held.items() if key and key not in BURN_ADDRESSES}

@@ -1,22 +1,16 @@
 """One look at one mint."""
 
 from collections.abc import Collection, Mapping
-from contextlib import suppress
 
-from tick.chains.solana import controllers, metadata
-from tick.chains.solana.addresses import metaplex_address
 from tick.chains.solana.extensions import Extension
-from tick.chains.solana.history.token_history import MintHistory
 from tick.chains.solana.holder_accounts import read_balances
 from tick.chains.solana.holders import read_holders
 from tick.chains.solana.liquidity import read_liquidity
-from tick.chains.solana.powers import authority_addresses, mint_powers, unread_extensions
-from tick.chains.solana.rpc.client import AccountInfo
+from tick.chains.solana.metadata import read_token
+from tick.chains.solana.powers import read_powers, unread_extensions
 from tick.chains.solana.simulation.sale import simulate_sale
-from tick.chains.solana.token_accounts import Mint
-from tick.chains.solana.token_context import AddressSnapshot, TokenContext
+from tick.chains.solana.token_context import TokenContext
 from tick.chains.solana.transfer_fee import fee_schedule, tax_in_epoch
-from tick.config.chain import Chain
 from tick.domain.history import History, Launch
 from tick.domain.holders import Holders
 from tick.domain.liquidity import Liquidity
@@ -24,7 +18,6 @@ from tick.domain.power import Powers
 from tick.domain.sale import Sale, Tax
 from tick.domain.token import Token
 from tick.domain.unread import UnreadableError
-from tick.sources.base import Sources
 
 _METHOD = (
     "Authorities, Token-2022 extensions and metadata were decoded from the raw bytes of the mint "
@@ -34,39 +27,17 @@ _METHOD = (
 
 
 class SolanaProbe(TokenContext):
-    def __init__(
-        self, chain: Chain, sources: Sources, address: str, snapshot: AddressSnapshot | None
-    ) -> None:
-        super().__init__(chain, sources, address, snapshot)
-        self.past = MintHistory(sources, address)
+    """Implements the probe interface by calling the module that reads each fact."""
 
     @property
     def method(self) -> str:
-        return " ".join([_METHOD, *sorted(self.notes), self.past.method]).strip()
-
-    def close(self) -> None:
-        super().close()
-        self.past.close()
+        return " ".join([_METHOD, *sorted(self.notes), self.mint_history.method]).strip()
 
     async def token(self) -> Token:
-        snapshot, mint = await self.snapshot(), await self.mint()
-        names = (
-            await self._pointed_metadata(mint)
-            or metadata.metadata_in_account(self.address, snapshot.metaplex)
-            or metadata.Metadata()
-        )
-        return Token(
-            self.chain.name,
-            self.address,
-            snapshot.source,
-            names.name,
-            names.symbol,
-            mint.decimals,
-            mint.supply,
-        )
+        return await read_token(self)
 
     async def sale(self) -> Sale:
-        return await simulate_sale(self, self.past)
+        return await simulate_sale(self)
 
     async def tax(self) -> Tax:
         mint = await self.mint()
@@ -77,11 +48,10 @@ class SolanaProbe(TokenContext):
         return tax_in_epoch(fee_schedule(mint), await self.fee_epoch(), mint, source)
 
     async def powers(self) -> Powers:
-        mint = await self.mint()
-        return mint_powers(mint, await self._behind(mint), (await self.snapshot()).source)
+        return await read_powers(self)
 
     async def liquidity(self) -> Liquidity:
-        return await read_liquidity(self, self.past)
+        return await read_liquidity(self)
 
     async def holders(self) -> Holders:
         return await read_holders(self)
@@ -90,29 +60,10 @@ class SolanaProbe(TokenContext):
         return await read_balances(self, owners)
 
     async def launch(self) -> Launch:
-        return await self.past.launch()
+        return await self.mint_history.launch()
 
     async def history(self) -> History:
-        return await self.past.history()
+        return await self.mint_history.history()
 
     async def history_of(self, owners: Collection[str]) -> History:
-        return await self.past.history_of(owners, (await self.mint()).program)
-
-    async def _behind(self, mint: Mint) -> dict[str, AccountInfo] | None:
-        if not (addresses := authority_addresses(mint)):
-            return {}
-        try:
-            return (await self.rpc.accounts(addresses, head=controllers.HEAD_BYTES)).found
-        except UnreadableError:
-            self.notes.add("The authorities' own accounts could not be read.")
-            return None
-
-    async def _pointed_metadata(self, mint: Mint) -> metadata.Metadata | None:
-        target = mint.extensions.field(Extension.METADATA_POINTER, "address")
-        if target in (None, self.address):
-            return metadata.metadata_in_mint(self.address, mint)
-        if target != metaplex_address(self.address):
-            with suppress(UnreadableError):
-                accounts = await self.rpc.accounts([target], head=metadata.HEAD_BYTES)
-                return metadata.metadata_in_account(self.address, accounts.found.get(target))
-        return None
+        return await self.mint_history.history_of(owners, (await self.mint()).program)

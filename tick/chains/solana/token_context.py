@@ -11,6 +11,7 @@ from construct import Int64sl, Int64ul, OneOf
 
 from tick.chains.shared_reads import SharedReads, once
 from tick.chains.solana.addresses import CLOCK_SYSVAR, metaplex_address
+from tick.chains.solana.history.token_history import MintHistory
 from tick.chains.solana.layout import at_offsets, parse
 from tick.chains.solana.rpc.client import UPSTREAM, AccountInfo, SolanaRpc
 from tick.chains.solana.token_accounts import Mint, read_mint
@@ -86,6 +87,7 @@ class TokenContext(SharedReads):
         self.sources = sources
         self.rpc = sources.client(SolanaRpc)
         self.address = address
+        self.mint_history = MintHistory(sources, address)
         self.notes: set[str] = set()
         """Sentences on how the facts were read, and on what was not."""
         self._snapshot = snapshot
@@ -99,6 +101,7 @@ class TokenContext(SharedReads):
 
     def close(self) -> None:
         super().close()
+        self.mint_history.close()
         for other in self._others.values():
             other.close()
 

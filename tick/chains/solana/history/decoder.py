@@ -12,22 +12,11 @@ from tick.chains.solana.history.pool_legs import PoolLeg, PoolLegs
 from tick.chains.solana.history.transaction import AccountBalance, ParsedTransaction, ProgramCall
 from tick.chains.solana.history.transfers import TokenMove, apportion, sol_transfers, token_moves
 from tick.chains.solana.rpc.transaction import RawTransaction
-from tick.chains.solana.venues import meteora_dbc, pump_curve, raydium_launchlab
 from tick.chains.solana.venues.catalog import BY_PROGRAM
-from tick.chains.solana.venues.venue import instruction_discriminator
 from tick.domain.history import ChainEvent, Launch, LiquidityChange, Trade, Transfer
 from tick.domain.quote import NATIVE
 
 _INITIALIZE_MINT = (b"\x00", b"\x14")
-_CREATE_V2 = instruction_discriminator("create_v2")
-# Where each launchpad's instruction names the wallet that launches. pump.fun's `creator`
-# argument is only where fees go, and needs no signature.
-_LAUNCHER = {
-    pump_curve.PROGRAM: 7,
-    meteora_dbc.VENUE.program: 2,
-    raydium_launchlab.VENUE.program: 1,
-}
-_LAUNCHER_V2 = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +42,8 @@ def creations(transaction: ParsedTransaction) -> Iterator[MintCreation]:
             wallet for wallet in _candidates(transaction, call) if wallet and wallet in signers
         )
         deployer = next(named, transaction.keys[0])
-        by_pool = call.parent and call.parent.program in BY_PROGRAM.keys() - _LAUNCHER.keys()
+        venue = BY_PROGRAM.get(call.parent.program) if call.parent else None
+        by_pool = venue and not venue.deployer_account
         launch = Launch(*transaction.stamp, call.accounts[0], deployer)
         yield MintCreation(launch, call.program, is_coin=call.data[1] > 0 and not by_pool)
 
@@ -61,9 +51,8 @@ def creations(transaction: ParsedTransaction) -> Iterator[MintCreation]:
 def _candidates(transaction: ParsedTransaction, initializing: ProgramCall) -> Iterator[str | None]:
     """The fee payer comes only after these, since it may be a sponsor."""
     for caller in initializing.callers():
-        if caller.program in _LAUNCHER:
-            is_v2 = caller.data.startswith(_CREATE_V2)
-            yield caller.account(_LAUNCHER_V2 if is_v2 else _LAUNCHER[caller.program])
+        if (venue := BY_PROGRAM.get(caller.program)) and venue.deployer_account:
+            yield caller.account(venue.deployer_account(caller.data))
     yield str(Pubkey(initializing.data[2:34]))
     for call in transaction.calls:
         if call.program == SYSTEM_PROGRAM and call.account(1) == initializing.accounts[0]:

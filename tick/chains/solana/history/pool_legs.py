@@ -12,12 +12,15 @@ from tick.chains.solana.addresses import WRAPPED_SOL, can_have_a_private_key
 from tick.chains.solana.history.pump_events import PumpEvents
 from tick.chains.solana.history.transaction import ParsedTransaction, ProgramCall
 from tick.chains.solana.history.transfers import TokenMove
-from tick.chains.solana.history.venue_calls import is_multi_hop, named_pools
-from tick.chains.solana.venues import meteora_damm_v1, pump_curve
+from tick.chains.solana.venues import meteora_damm_v1, pump_curve, pumpswap
 from tick.chains.solana.venues.catalog import BY_PROGRAM
 from tick.chains.solana.venues.venue import instruction_discriminator
 
 _EMPTYING_A_CURVE = tuple(map(instruction_discriminator, ("migrate", "migrate_v2", "withdraw")))
+_MULTI_HOP = instruction_discriminator("multi_hop_swap")
+# PumpSwap's multi-hop swap has sixteen fixed accounts, then five for each hop, of which the third
+# is the hop's pool or curve.
+_HOPS = slice(18, None, 5)
 # More than the rent that an escrow takes or gives back.
 _LEAST_LAMPORTS_PAID = 10**7
 
@@ -58,11 +61,11 @@ class PoolLegs:
         moves = [left for child in call.children for left in self._visit(child)]
         moves += self._direct.get(call, ())
         # A route's tokens pass from pool to curve, so only the whole of it makes sense.
-        if not moves or is_multi_hop(call.parent):
+        if not moves or _is_multi_hop(call.parent):
             return moves
         transfers = [move for move in moves if move.sender and move.recipient]
         parties = list(dict.fromkeys(p for m in moves for p in (m.sender, m.recipient) if p))
-        named = [pool for pool in named_pools(call) if pool not in self._transaction.signers]
+        named = [pool for pool in _named_pools(call) if pool not in self._transaction.signers]
         if call.program == meteora_damm_v1.VENUE.program and transfers and named:
             self._in_shared_vaults(named[0], transfers)
         elif pools := _proven_pools(call, named, parties, moves):
@@ -93,7 +96,7 @@ class PoolLegs:
             into, out = _through(owner, transfers)
             if self._swap(pool, into, out):
                 self.claimed.update(transfers)
-            elif on_curve or is_multi_hop(call):
+            elif on_curve or _is_multi_hop(call):
                 self._on_curve(pool, into, out)
             else:
                 self._add(pool, into, out)
@@ -187,6 +190,19 @@ class PoolLegs:
         )
         self.legs += (PoolLeg(m, pool, str(m.recipient), True, False, m.received) for m in out)
         self.claimed.update(into, out)
+
+
+def _is_multi_hop(call: ProgramCall | None) -> bool:
+    return bool(call and call.program == pumpswap.PROGRAM and call.data.startswith(_MULTI_HOP))
+
+
+def _named_pools(call: ProgramCall) -> list[str]:
+    """Return the pools that an instruction names, or none if Tick does not know it."""
+    if _is_multi_hop(call):
+        return call.accounts[_HOPS]
+    positions = venue.pool_account if (venue := BY_PROGRAM.get(call.program)) else {}
+    named = (call.account(at) for at, tags in positions.items() if call.data.startswith(tags))
+    return [pool for pool in named if pool]
 
 
 def _proven_pools(

@@ -7,24 +7,24 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import accumulate
 from math import inf
-from typing import Any, NamedTuple
+from typing import Any
 
 from async_lru import alru_cache
 
 from tick.chains.solana.history.decoder import DecodedTransaction, decode, merge_in_order
 from tick.chains.solana.rpc.history import (
+    MAX_CONCURRENT_READS,
     SIGNATURES_PER_PAGE,
     SignatureInfo,
+    TransactionCache,
     TransactionClient,
-    parsed,
-    read_one,
 )
 from tick.chains.solana.rpc.node import NEEDS_HELIUS, NotOfferedError
-from tick.chains.solana.rpc.plan import HISTORY, ROWS_PER_CHARGE
+from tick.chains.solana.rpc.plan import ROWS_PER_CHARGE
 from tick.config.chain import SOLANA
 from tick.domain.unread import UnreadableError
 from tick.sources.base import Sources
-from tick.sources.deadline import now, read_in_time
+from tick.sources.deadline import now
 from tick.sources.limiter import Priority
 
 STEP_SECONDS = 3
@@ -33,68 +33,16 @@ OPENING_TRANSACTIONS = 10
 """Transactions: the start of an address is nearly always among this many."""
 
 
-class Run(NamedTuple):
-    transactions: list[DecodedTransaction]
-    """In the order asked."""
-    whole: bool
-
-
-class Pages:
-    def __init__(self, sources: Sources) -> None:
-        self._calls = sources.client(TransactionClient)
-        # Shared only while it is being read, by the token's launch and its history.
-        self._opening = alru_cache(ttl=0)(self._read_opening)
-        # A busy token's first transactions cannot change. Each entry takes a few megabytes.
-        self._onward = alru_cache(maxsize=8, ttl=600)(self.from_slot)
-
-    async def start_of(self, mint: str, count: int) -> Run:
-        """A token's first transactions: at least `count`, if it has that many."""
-        first, whole = opening = await self._opening(mint)
-        if whole or len(first) >= count or not first:
-            return opening
-        slot = first[-1].block
-        rest = count - sum(each.block < slot for each in first)
-        more, whole = await self._onward(mint, slot, rest)
-        if whole or len(more) < rest:
-            self._onward.cache_invalidate(mint, slot, rest)
-        return Run(merge_in_order(first, more), whole)
-
-    async def from_slot(self, address: str, slot: int, count: int, order: str = "asc") -> Run:
-        return await self.read(address, order, count, {"slot": {"gte": slot}})
-
-    async def read(
-        self,
-        address: str,
-        order: str,
-        count: int,
-        filters: Mapping[str, Any],
-        priority: Priority = Priority.BULK,
-    ) -> Run:
-        read: list[DecodedTransaction] = []
-        after, stop = None, now() + STEP_SECONDS / 2
-        while True:
-            page = await self._calls.page(
-                address, order, count - len(read), after, filters, priority
-            )
-            read += await asyncio.to_thread(parsed, page.data, decode)
-            after = page.pagination_token
-            whole = not after or not page.data
-            # A short page may still carry a token, which a first look does not follow.
-            if whole or len(read) >= count or count <= OPENING_TRANSACTIONS or now() > stop:
-                return Run(read, whole)
-
-    async def _read_opening(self, mint: str) -> Run:
-        return await self.read(mint, "asc", ROWS_PER_CHARGE, {}, Priority.OPENING)
-
-
 _MOST_LISTED = 5 * SIGNATURES_PER_PAGE
-_MOST_AT_ONCE = 32
 _FEWEST, _SMALL_BUDGET = 3, 12
 _YOUNG_SECONDS = 30 * 24 * 3600
 # An archive starts in the chain's first epoch.
 _ARCHIVE_START = 432_000
 _WITH_TOKENS = {"tokenAccounts": "balanceChanged"}
 _TOO_FAR_BACK = "its first transactions are further back than the standard calls reach"
+
+_PagedRead = tuple[list[DecodedTransaction], bool]
+"""Transactions in the order asked for, and whether the end was reached."""
 
 
 @dataclass(frozen=True)
@@ -115,12 +63,12 @@ class SignatureList:
 class TransactionScanner:
     def __init__(self, sources: Sources) -> None:
         self._calls = sources.client(TransactionClient)
-        self._pages = sources.client(Pages)
         self._chain = sources.settings.chains[SOLANA]
-        self._at_once = asyncio.Semaphore(_MOST_AT_ONCE)
-        self._signatures = alru_cache(maxsize=64, ttl=1)(self._calls.signatures)
-        self._transaction = alru_cache(maxsize=4096, ttl=3600)(self._read_transaction)
-        self._first_slot = alru_cache(ttl=3600)(self._calls.first_slot)
+        self._cache = TransactionCache(sources, decode, 4096, MAX_CONCURRENT_READS)
+        # The token's launch and its history share this read while it is in flight.
+        self._first_page = alru_cache(ttl=0)(self._read_first_page)
+        # A busy token's first transactions cannot change. Each entry takes a few megabytes.
+        self._next_pages = alru_cache(maxsize=8, ttl=600)(self._from_slot)
 
     async def oldest(
         self, address: str, count: int, *, is_wallet: bool = False
@@ -129,8 +77,8 @@ class TransactionScanner:
         standard calls cost a request for each, so they read a tenth as many."""
         with suppress(NotOfferedError):
             if is_wallet:
-                return _from_the_start(*await self._pages.read(address, "asc", count, _WITH_TOKENS))
-            return _from_the_start(*await self._pages.start_of(address, count))
+                return _from_the_start(*await self._read_pages(address, "asc", count, _WITH_TOKENS))
+            return _from_the_start(*await self._start_of(address, count))
         listing = await self.listing(address, _MOST_LISTED)
         if not listing.whole:
             raise UnreadableError(_TOO_FAR_BACK, NEEDS_HELIUS)
@@ -141,12 +89,12 @@ class TransactionScanner:
         """Fewer under a rate. A sample that a failure cut short would pass for a quiet address,
         so that raises."""
         try:
-            read, whole = await self._pages.read(address, "desc", count, {})
+            read, whole = await self._read_pages(address, "desc", count, {})
         except NotOfferedError:
             listing = await self.listing(address)
             budget = max(_FEWEST, self._budget())
             wanted = _signatures(self._affordable(listing.successes[:count], budget))
-            read, cause = await read_in_time(self._transaction, wanted, inf, _MOST_AT_ONCE)
+            read, cause = await self._cache.get_many(wanted, inf)
             if cause:
                 raise UnreadableError.of(cause) from None
             whole = listing.whole and len(read) == len(listing.successes)
@@ -156,10 +104,11 @@ class TransactionScanner:
         self, address: str, count: int, *, is_mint: bool = False
     ) -> TransactionRange:
         """Up to `count` from the first transaction forward, and as many from the head backward."""
-        pages = self._pages
         try:
             first, whole = await (
-                pages.start_of(address, count) if is_mint else pages.read(address, "asc", count, {})
+                self._start_of(address, count)
+                if is_mint
+                else self._read_pages(address, "asc", count, {})
             )
         except NotOfferedError:
             return await self._both_ends_by_signature(address, count)
@@ -168,7 +117,7 @@ class TransactionScanner:
         last: list[DecodedTransaction] = []
         with suppress(UnreadableError, TimeoutError):
             async with asyncio.timeout(STEP_SECONDS):
-                last, whole = await pages.from_slot(address, first[-1].block, count, "desc")
+                last, whole = await self._from_slot(address, first[-1].block, count, "desc")
         whole = whole or first[-1].transaction in {each.transaction for each in last}
         gap = (first[-1].time, max(first[-1].time, _last_time(last)))
         return TransactionRange(merge_in_order(first, last[::-1]), None if whole else gap)
@@ -183,20 +132,17 @@ class TransactionScanner:
 
     async def drops_old_blocks(self) -> bool:
         """Helius's history call reads an archive."""
-        return not self._calls.node.offers(HISTORY) and await self._first_slot() > _ARCHIVE_START
+        return not self._calls.has_history_call and await self._calls.first_slot() > _ARCHIVE_START
 
     async def listing(self, address: str, most: int = SIGNATURES_PER_PAGE) -> SignatureList:
-        page = await self._signatures(address)
-        rows, stop = list(page), now() + STEP_SECONDS / 2
+        """List the address's successful transactions, reading about `most` signatures."""
         if self._chain.pinned_asset(address):
-            # No number of pages reaches its start.
+            # A pinned asset has so many transactions that no number of pages reaches its start.
             most = SIGNATURES_PER_PAGE
-        while len(page) >= SIGNATURES_PER_PAGE and len(rows) < most and now() < stop:
-            page = await self._signatures(address, page[-1].signature)
-            rows += page
-        return SignatureList(
-            [row for row in rows if row.err is None], len(page) < SIGNATURES_PER_PAGE
+        rows, whole = await self._calls.list_signatures(
+            address, most, seconds=STEP_SECONDS / 2, cached=True
         )
+        return SignatureList([row for row in rows if row.err is None], whole)
 
     async def fetch(self, listed: Sequence[SignatureInfo]) -> list[DecodedTransaction]:
         """Those before the first that fails or is late. If that is the very first, it raises."""
@@ -204,8 +150,8 @@ class TransactionScanner:
             return []
         end = now() + STEP_SECONDS
         first, (rest, _) = await asyncio.gather(
-            self._transaction(signatures[0]),
-            read_in_time(self._transaction, signatures[1:], end, _MOST_AT_ONCE),
+            self._cache.get(signatures[0]),
+            self._cache.get_many(signatures[1:], end),
         )
         return [first, *rest]
 
@@ -229,15 +175,51 @@ class TransactionScanner:
         start = max(first[-1].time, (listed[-len(first) - 1].block_time or 0) - 1) if first else 0
         return TransactionRange([*first, *last[::-1]], (start, max(start, _last_time(last))))
 
-    async def _read_transaction(self, signature: str) -> DecodedTransaction:
-        async with self._at_once:
-            return await read_one(self._calls, signature, decode)
+    async def _start_of(self, mint: str, count: int) -> _PagedRead:
+        """Read a token's first transactions: at least `count`, if it has that many."""
+        first, whole = await self._first_page(mint)
+        if whole or len(first) >= count or not first:
+            return first, whole
+        slot = first[-1].block
+        rest = count - sum(each.block < slot for each in first)
+        more, whole = await self._next_pages(mint, slot, rest)
+        if whole or len(more) < rest:
+            self._next_pages.cache_invalidate(mint, slot, rest)
+        return merge_in_order(first, more), whole
+
+    async def _read_first_page(self, mint: str) -> _PagedRead:
+        return await self._read_pages(mint, "asc", ROWS_PER_CHARGE, {}, Priority.OPENING)
+
+    async def _from_slot(
+        self, address: str, slot: int, count: int, order: str = "asc"
+    ) -> _PagedRead:
+        return await self._read_pages(address, order, count, {"slot": {"gte": slot}})
+
+    async def _read_pages(
+        self,
+        address: str,
+        order: str,
+        count: int,
+        filters: Mapping[str, Any],
+        priority: Priority = Priority.BULK,
+    ) -> _PagedRead:
+        read: list[DecodedTransaction] = []
+        stop = now() + STEP_SECONDS / 2
+
+        def is_enough(_last: DecodedTransaction) -> bool:
+            # A short page may still carry a cursor, which a read of the opening does not follow.
+            return count <= OPENING_TRANSACTIONS or now() > stop
+
+        whole = await self._calls.read_pages(
+            address, order, count, filters, decode, into=read, until=is_enough, priority=priority
+        )
+        return read, whole
 
     def _budget(self) -> float:
         """How many transactions one step may ask for."""
-        rate = self._calls.node.rate
+        rate = self._calls.node.provider.rate
         share = max(_FEWEST, int(rate * STEP_SECONDS / 2)) if rate else inf
-        return min(share, self._calls.node.allowance("getTransaction", STEP_SECONDS))
+        return min(share, self._calls.node.provider.allowance("getTransaction", STEP_SECONDS))
 
     def _affordable(
         self, listed: Sequence[SignatureInfo], budget: float
@@ -247,7 +229,7 @@ class TransactionScanner:
         return listed[: sum(cost <= budget for cost in costs)]
 
     def _cost(self, listed: Sequence[SignatureInfo]) -> int:
-        return sum(not self._transaction.cache_contains(each.signature) for each in listed)
+        return sum(each.signature not in self._cache for each in listed)
 
 
 def _signatures(listed: Sequence[SignatureInfo]) -> list[str]:

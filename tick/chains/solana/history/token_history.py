@@ -23,7 +23,6 @@ from tick.chains.solana.history.scanner import (
 from tick.chains.solana.rpc.client import UPSTREAM
 from tick.chains.solana.rpc.history import TOO_SLOW, TransactionClient
 from tick.chains.solana.rpc.node import NEEDS_HELIUS
-from tick.chains.solana.rpc.plan import HISTORY
 from tick.chains.solana.venues.pump_curve import MAYHEM_AGENT
 from tick.domain.figure import Source
 from tick.domain.history import History, Launch, LiquidityChange, Trade
@@ -196,7 +195,7 @@ class MintHistory(SharedReads):
 
     def _describe(self, gap: tuple[int, int] | None, *, unfinished: bool) -> None:
         if gap:
-            slow = [] if self._calls.node.offers(HISTORY) else [_SLOW]
+            slow = [] if self._calls.has_history_call else [_SLOW]
             sentences = [_CUT if gap[0] else _NO_START, *slow]
         else:
             sentences = [_WHOLE, _UNNAMED, *([_MISSED] if unfinished else [])]
@@ -205,7 +204,7 @@ class MintHistory(SharedReads):
     def _history(self, read: Sequence[DecodedTransaction], gap: tuple[int, int] | None) -> History:
         events = (event for each in read for event in each.of(self._mint))
         source = Source(upstream=UPSTREAM, block=read[-1].block if read else None)
-        why = TOO_SLOW if gap and not self._calls.node.offers(HISTORY) else None
+        why = TOO_SLOW if gap and not self._calls.has_history_call else None
         return History(source, [e for e in events if MAYHEM_AGENT not in _parties(e)], gap, why)
 
 

@@ -22,7 +22,7 @@ from tick.config.chain import SOLANA
 from tick.domain.amounts import whole_units
 from tick.domain.history import Funding, Launch, Trade, Transfer
 from tick.domain.quote import NATIVE
-from tick.domain.unread import Unread, UnreadableError
+from tick.domain.unread import Unread, UnreadableError, or_unread
 from tick.sources.base import Sources
 
 _SAMPLE = 100
@@ -176,10 +176,11 @@ class WalletHistory:
     ) -> Mapping[str, Funding | Unread | None]:
         traced = self._traceable(wallets)
         firsts: dict[str, FirstFunding | Unread | None] = dict.fromkeys(wallets, TOO_SLOW)
-        firsts |= zip(traced, await asyncio.gather(*map(self._first, traced)), strict=True)
+        read = await asyncio.gather(*(or_unread(self._finder.of(wallet)) for wallet in traced))
+        firsts |= zip(traced, read, strict=True)
         found = {wallet: each for wallet, each in firsts.items() if isinstance(each, FirstFunding)}
         funded = Counter(each.funder for each in found.values())
-        rate = self._calls.node.rate
+        rate = self._calls.node.provider.rate
         hurried = 0 < rate <= FREE_RATE and len(funded) > rate * spare_seconds
         fundings = await asyncio.gather(
             *(
@@ -205,12 +206,6 @@ class WalletHistory:
             for created in transaction.created
             if created.is_coin and created.launch.deployer == deployer
         ]
-
-    async def _first(self, wallet: str) -> FirstFunding | Unread | None:
-        try:
-            return await self._finder.of(wallet)
-        except UnreadableError as error:
-            return error.unread
 
     async def _funding(self, wallet: str, first: FirstFunding, ask: bool) -> Funding | Unread:
         payment, funder = first.payment, first.funder

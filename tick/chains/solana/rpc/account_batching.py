@@ -17,7 +17,7 @@ Keys = Callable[[], list[str]]
 
 
 @dataclass(eq=False)
-class _Page(Generic[T]):
+class _Batch(Generic[T]):
     reading: asyncio.Future[T] = field(init=False)
     keys: set[str] = field(default_factory=set)
     joined: int = 0
@@ -25,44 +25,44 @@ class _Page(Generic[T]):
 
 
 class AccountBatcher(Generic[T]):
-    """A page takes more keys only until it is sent, so nobody gets an older state by sharing."""
+    """A batch takes more keys only until it is sent, so nobody gets an older state by sharing."""
 
-    def __init__(self, read: Callable[[Keys], Awaitable[T]]) -> None:
-        self._read = read
-        self._open: list[_Page[T]] = []
+    def __init__(self, send: Callable[[Keys], Awaitable[T]]) -> None:
+        self._send = send
+        self._open: list[_Batch[T]] = []
 
-    async def with_keys(self, keys: Sequence[str]) -> T:
-        """A page that holds all of these, and perhaps others."""
-        roomy = (page for page in self._open if len(page.keys.union(keys)) <= KEYS_PER_CALL)
-        page = next(roomy, None) or self._new_page()
-        page.keys.update(keys)
-        page.joined += 1
-        page.waiting += 1
+    async def read(self, keys: Sequence[str]) -> T:
+        """A batch that holds all of these, and perhaps others."""
+        with_room = (batch for batch in self._open if len(batch.keys.union(keys)) <= KEYS_PER_CALL)
+        batch = next(with_room, None) or self._new_batch()
+        batch.keys.update(keys)
+        batch.joined += 1
+        batch.waiting += 1
         try:
             with track_request():
-                return await asyncio.shield(page.reading)
+                return await asyncio.shield(batch.reading)
         except UpstreamError:
-            if page.joined == 1:
+            if batch.joined == 1:
                 raise
         finally:
-            page.waiting -= 1
-            if not page.waiting:
-                self._close(page)
-                page.reading.cancel()
+            batch.waiting -= 1
+            if not batch.waiting:
+                self._close(batch)
+                batch.reading.cancel()
         # Another reader's huge account must not cost this one its answer.
-        return await self._read(lambda: list(keys))
+        return await self._send(lambda: list(keys))
 
-    def _new_page(self) -> _Page[T]:
-        page = _Page[T]()
-        page.reading = asyncio.ensure_future(self._gathered(page))
-        self._open.append(page)
-        return page
+    def _new_batch(self) -> _Batch[T]:
+        batch = _Batch[T]()
+        batch.reading = asyncio.ensure_future(self._gathered(batch))
+        self._open.append(batch)
+        return batch
 
-    async def _gathered(self, page: _Page[T]) -> T:
+    async def _gathered(self, batch: _Batch[T]) -> T:
         await asyncio.sleep(_GATHER_SECONDS)
-        return await self._read(lambda: self._close(page))
+        return await self._send(lambda: self._close(batch))
 
-    def _close(self, page: _Page[T]) -> list[str]:
-        if page in self._open:
-            self._open.remove(page)
-        return sorted(page.keys)
+    def _close(self, batch: _Batch[T]) -> list[str]:
+        if batch in self._open:
+            self._open.remove(batch)
+        return sorted(batch.keys)

@@ -127,9 +127,15 @@ _EPOCH_INFO = TypeAdapter(_EpochInfo)
 
 
 class SolanaRpc:
-    def __init__(self, sources: Sources) -> None:
-        self._rpc = sources.client(SolanaNode)
-        self._shared = cache(lambda head: AccountBatcher(partial(self._read_page, head)))
+    def __init__(self, sources: Sources, *, always_batch: bool = False) -> None:
+        """Concurrent account reads share requests where the node has a rate limit.
+
+        With `always_batch`, reads of whole accounts do so on any node. That suits a caller that
+        reads many mints at once, since a plan counts requests.
+        """
+        self._always_batch = always_batch
+        self._node = sources.client(SolanaNode)
+        self._batcher = cache(lambda head: AccountBatcher(partial(self._read_page, head)))
         # The several checks of one wallet ask within a moment of each other.
         self.token_accounts_of = alru_cache(maxsize=16, ttl=1)(self._token_accounts_of)
         self._paged: TTLCache[str, bool] = TTLCache(64, REMEMBER_SECONDS)
@@ -157,7 +163,7 @@ class SolanaRpc:
     async def largest_accounts(self, mint: str, priority: Priority = Priority.VERDICT) -> list[str]:
         """Token accounts, not owners, and empty ones too."""
         params = [mint, CONFIRMED]
-        reply = await self._rpc.call(
+        reply = await self._node.call(
             "getTokenLargestAccounts", params, _LARGEST, alone=True, priority=priority
         )
         return [row.address for row in reply.value]
@@ -168,10 +174,10 @@ class SolanaRpc:
         """Helius only. Pages count from one, and are in no order of size."""
         params: dict[str, Any] = {"mint": mint, "page": page, "limit": ROWS_PER_PAGE}
         params |= {"options": {"showZeroBalance": True}} if empty_too else {}
-        return (await self._rpc.call("getTokenAccounts", params, _PAGE, alone=True)).token_accounts
+        return (await self._node.call("getTokenAccounts", params, _PAGE, alone=True)).token_accounts
 
     def scans_within(self, seconds: float) -> float:
-        return self._rpc.allowance(SCAN, seconds)
+        return self._node.provider.allowance(SCAN, seconds)
 
     async def scan(
         self,
@@ -190,7 +196,7 @@ class SolanaRpc:
         config = _encoding(part) | {"filters": filters}
         if program not in self._paged:
             try:
-                rows = await self._rpc.call(
+                rows = await self._node.call(
                     SCAN, [program, config], _UNCHECKED, alone=True, priority=priority
                 )
                 return ProgramScan(await asyncio.to_thread(_by_address, rows))
@@ -203,11 +209,11 @@ class SolanaRpc:
     async def latest_transactions(self, address: str, count: int) -> list[RawTransaction]:
         """A few successful ones, read ahead of the bulk reads of a history."""
         params = [address, CONFIRMED | {"limit": count * _LISTED_PER_SUCCESS}]
-        rows = await self._rpc.call("getSignaturesForAddress", params, _SIGNATURES)
+        rows = await self._node.call("getSignaturesForAddress", params, _SIGNATURES)
         wanted = [row.signature for row in rows if row.err is None][:count]
         found = await asyncio.gather(
             *(
-                self._rpc.call("getTransaction", [each, FULL_TRANSACTION], _TRANSACTION)
+                self._node.call("getTransaction", [each, FULL_TRANSACTION], _TRANSACTION)
                 for each in wanted
             )
         )
@@ -216,10 +222,10 @@ class SolanaRpc:
     async def simulate(self, unsigned: bytes) -> Simulation:
         config = _encoding() | {"sigVerify": False, "replaceRecentBlockhash": True}
         params = [b64encode(unsigned).decode(), config]
-        return (await self._rpc.call("simulateTransaction", params, _SIMULATION)).value
+        return (await self._node.call("simulateTransaction", params, _SIMULATION)).value
 
     async def epoch(self) -> int:
-        return (await self._rpc.call("getEpochInfo", [CONFIRMED], _EPOCH_INFO)).epoch
+        return (await self._node.call("getEpochInfo", [CONFIRMED], _EPOCH_INFO)).epoch
 
     async def _scan_pages(
         self, program: str, config: dict[str, Any], priority: Priority
@@ -228,7 +234,7 @@ class SolanaRpc:
         found: dict[str, AccountInfo] = {}
         for _ in range(_MOST_SCAN_PAGES):
             params = [program, config]
-            page = await self._rpc.call(
+            page = await self._node.call(
                 PAGED_SCAN, params, _SCAN_PAGE, alone=True, priority=priority
             )
             found |= await asyncio.to_thread(_by_address, page.accounts)
@@ -239,19 +245,19 @@ class SolanaRpc:
 
     async def _by_owner(self, owner: str, which: dict[str, str], priority: Priority) -> Accounts:
         params = [owner, which, _encoding()]
-        reply = await self._rpc.call("getTokenAccountsByOwner", params, _KEYED, priority=priority)
+        reply = await self._node.call("getTokenAccountsByOwner", params, _KEYED, priority=priority)
         return Accounts(reply.context.slot, {row.pubkey: row.account for row in reply.value})
 
     async def _page(self, keys: list[str], head: int | None) -> Accounts:
-        if self._rpc.rate:
-            page = await self._shared(head).with_keys(keys)
+        if self._node.provider.rate or (self._always_batch and head is None):
+            page = await self._batcher(head).read(keys)
         else:
             page = await self._read_page(head, lambda: keys)
         return Accounts(page.slot, {key: page.found[key] for key in keys if key in page.found})
 
     async def _read_page(self, head: int | None, keys: Keys) -> Accounts:
         config = _encoding(None if head is None else range(head))
-        reply = await self._rpc.call("getMultipleAccounts", lambda: [keys(), config], _MULTIPLE)
+        reply = await self._node.call("getMultipleAccounts", lambda: [keys(), config], _MULTIPLE)
         if len(reply.value) != len(asked := keys()):
             raise malformed_reply(NODE)
         found = {key: account for key, account in zip(asked, reply.value, strict=True) if account}

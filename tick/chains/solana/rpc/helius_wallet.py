@@ -2,8 +2,8 @@
 
 from pydantic import Field
 
-from tick.chains.solana.rpc.node import Credits, NotOfferedError, SolanaNode
-from tick.chains.solana.rpc.plan import FUNDED_BY, credits_for
+from tick.chains.solana.rpc.node import NotOfferedError, SolanaNode
+from tick.chains.solana.rpc.plan import FUNDED_BY, Credits, credits_for
 from tick.chains.solana.rpc.transaction import Address, Signature, Time
 from tick.sources.base import ApiModel, RawAmount, Sources
 from tick.sources.errors import BudgetSpentError
@@ -30,14 +30,15 @@ class HeliusWallet:
         """Its first SOL, dust included. None where Helius does not know, or cannot be asked."""
         sources = self._sources
         key = sources.settings.environment.helius_api_key
-        if not (key and sources.has(_SOURCE) and self._node.offers(FUNDED_BY)):
+        is_offered = self._node.provider.offers(FUNDED_BY) and not self._node.why_spent()
+        if not (key and sources.has(_SOURCE) and is_offered):
             return None
         upstream = sources.upstream(_SOURCE, "Helius", {"x-api-key": key.get_secret_value()})
         request = Request(upstream, f"/v1/wallet/{wallet}/funded-by", cost=credits_for(FUNDED_BY))
         try:
             funding = await sources.transport.fetch(request, _funding)
         except (NotOfferedError, BudgetSpentError):
-            self._node.remember_refusal(FUNDED_BY)
+            self._node.provider.remember_refusal(FUNDED_BY)
             return None
         sources.client(Credits).charge(FUNDED_BY)
         return funding

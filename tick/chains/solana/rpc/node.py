@@ -2,7 +2,6 @@
 where they would without a key."""
 
 import math
-from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TypeVar
@@ -12,9 +11,9 @@ from pydantic import TypeAdapter
 
 from tick.chains.solana.rpc.plan import (
     DAS_METHODS,
-    FUNDED_BY,
     HISTORY,
     SCAN,
+    Credits,
     credits_for,
     lower_rates,
 )
@@ -55,7 +54,7 @@ class NotOfferedError(UpstreamError):
         super().__init__(f"{NODE} does not offer that read", NEEDS_HELIUS)
 
 
-class _Solana(Dialect):
+class _SolanaDialect(Dialect):
     def __init__(self, remember_refusal: Callable[[str], None]) -> None:
         self._remember_refusal = remember_refusal
 
@@ -103,8 +102,10 @@ class _Solana(Dialect):
 
 
 class Provider:
+    """One RPC provider, with the rate limits and refusals that its replies have shown."""
+
     def __init__(self, chain: Chain, transport: Transport) -> None:
-        self._rpc = JsonRpc(chain, transport, _Solana(self.remember_refusal))
+        self._rpc = JsonRpc(chain, transport, _SolanaDialect(self.remember_refusal))
         self._schedulers = [node.scheduler for node in self._rpc.nodes]
         self._refused_until: dict[str, float] = {}
         for scheduler in self._schedulers if chain.requests_per_second else ():
@@ -113,13 +114,20 @@ class Provider:
 
     @property
     def rate(self) -> float:
+        """Requests a second, or zero if the node has no known limit."""
         return self._schedulers[0].limiter.rate if self._schedulers else 0
 
-    def allowance(self, method: str) -> float:
+    def allowance(self, method: str, seconds: float | None = None) -> float:
+        """Return how many more calls of a method fit before the deadline, and within `seconds`."""
         allowances = (scheduler.allowance(method) for scheduler in self._schedulers)
-        return max(allowances, default=math.inf) if self.offers(method) else 0
+        by_deadline = max(allowances, default=math.inf) if self.offers(method) else 0
+        if seconds is None:
+            return by_deadline
+        with scheduled(deadline=now() + seconds):
+            return min(by_deadline, self.allowance(method))
 
     def offers(self, method: str) -> bool:
+        """Return True unless the provider has lately refused the method."""
         return self._refused_until.get(method, 0) <= now()
 
     def remember_refusal(self, method: str, seconds: float = REMEMBER_SECONDS) -> None:
@@ -155,23 +163,9 @@ class Provider:
         return error
 
 
-class Credits:
-    """By method, since Tick started: what Helius would charge, whoever the provider is."""
-
-    def __init__(self, sources: Sources) -> None:
-        self._transport = sources.transport
-        self.spent: Counter[str] = Counter()
-
-    def charge(self, method: str, transactions: int = 0) -> None:
-        self.spent[method] += (cost := credits_for(method, transactions))
-        # The transport took the least that the call could cost before it was made.
-        if rest := cost - credits_for(method):
-            self._transport.meter.credits_spent(SOLANA, rest)
-            if take := self._transport.budgets.get(SOLANA):
-                take(rest)
-
-
 class SolanaNode:
+    """Sends each call to the main provider, or to the fallback while its credits are spent."""
+
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
         self._main = Provider(sources.settings.chains[SOLANA], sources.transport)
@@ -180,25 +174,9 @@ class SolanaNode:
         """Until when the main provider is left alone, and why."""
 
     @property
-    def rate(self) -> float:
-        """Requests a second; zero for a node with no known limit."""
-        return self._provider().rate
-
-    def allowance(self, method: str, seconds: float | None = None) -> float:
-        """How many more calls of it can be sent within the deadline, and within these seconds;
-        infinite with no limit."""
-        in_all = self._provider().allowance(method)
-        if seconds is None:
-            return in_all
-        with scheduled(deadline=now() + seconds):
-            return min(in_all, self._provider().allowance(method))
-
-    def offers(self, method: str) -> bool:
-        """True until the node has refused it."""
-        return self._provider().offers(method) and not (method == FUNDED_BY and self._why_spent())
-
-    def remember_refusal(self, method: str, seconds: float = REMEMBER_SECONDS) -> None:
-        self._provider().remember_refusal(method, seconds)
+    def provider(self) -> Provider:
+        """The provider that calls go to now."""
+        return (self.why_spent() and self._fallback) or self._main
 
     async def call(
         self,
@@ -211,30 +189,27 @@ class SolanaNode:
         transactions: Callable[[T], int] = lambda _: 0,
     ) -> T:
         """`transactions` counts those in the result, where they are charged for."""
-        if not (spent := self._why_spent()):
+        if not (spent := self.why_spent()):
             try:
                 result = await self._main.call(
                     method, params, shape, alone=alone, priority=priority
                 )
             except BudgetSpentError as error:
                 spent = error.unread
-                seconds = REMEMBER_SECONDS if self._spare else ONE_CHECK_SECONDS
+                seconds = REMEMBER_SECONDS if self._fallback else ONE_CHECK_SECONDS
                 self._spent = now() + seconds, spent
             else:
                 self._credits.charge(method, transactions(result))
                 return result
-        if self._spare is None:
+        if self._fallback is None:
             raise BudgetSpentError.of(spent)
-        return await self._spare.call(method, params, shape, alone=alone, priority=priority)
+        return await self._fallback.call(method, params, shape, alone=alone, priority=priority)
 
-    def _why_spent(self) -> Unread | None:
+    def why_spent(self) -> Unread | None:
         return self._spent[1] if self._spent and self._spent[0] > now() else None
 
-    def _provider(self) -> Provider:
-        return (self._why_spent() and self._spare) or self._main
-
     @cached_property
-    def _spare(self) -> Provider | None:
+    def _fallback(self) -> Provider | None:
         chain = without_helius(self._sources.settings)
         return Provider(chain, self._sources.transport) if chain.rpc_url else None
 

@@ -1,5 +1,10 @@
 """What Helius charges for each method, and the lower rates that providers set for some."""
 
+from collections import Counter
+
+from tick.config.chain import SOLANA
+from tick.sources.base import Sources
+
 HISTORY = "getTransactionsForAddress"
 FUNDED_BY = "funded-by"
 SCAN = "getProgramAccounts"
@@ -21,3 +26,19 @@ def credits_for(method: str, transactions: int = 0) -> int:
 def lower_rates(rate: float) -> tuple[int, int]:
     """Of DAS and of program scans, on the largest plan whose rate this reaches."""
     return next((plan for plan in _PLANS if rate >= plan[0]), _PLANS[-1])[1:]
+
+
+class Credits:
+    """By method, since Tick started: what Helius would charge, whoever the provider is."""
+
+    def __init__(self, sources: Sources) -> None:
+        self._transport = sources.transport
+        self.spent: Counter[str] = Counter()
+
+    def charge(self, method: str, transactions: int = 0) -> None:
+        self.spent[method] += (cost := credits_for(method, transactions))
+        # The transport took the least that the call could cost before it was made.
+        if rest := cost - credits_for(method):
+            self._transport.meter.credits_spent(SOLANA, rest)
+            if take := self._transport.budgets.get(SOLANA):
+                take(rest)

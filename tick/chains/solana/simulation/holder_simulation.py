@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 
-from tick.chains.solana.extensions import Extension
-from tick.chains.solana.history.token_history import MintHistory
+from tick.chains.solana.extensions import Extension, starts_frozen
 from tick.chains.solana.holder_accounts import (
     TokenAccounts,
     associated_accounts,
@@ -16,7 +15,6 @@ from tick.chains.solana.holder_accounts import (
 )
 from tick.chains.solana.market import PricedPool, ranked_pools
 from tick.chains.solana.owners import kind_from_address
-from tick.chains.solana.powers import starts_frozen
 from tick.chains.solana.simulation.sale import trial_spend
 from tick.chains.solana.simulation.transfers import SimulatedTransfer, can_transfer
 from tick.chains.solana.token_accounts import Mint, TokenAccount
@@ -131,21 +129,21 @@ class HolderEvidence:
     """Why a few blocked holders may stand for more."""
 
 
-async def simulate_holders(context: TokenContext, past: MintHistory) -> HolderEvidence:
+async def simulate_holders(context: TokenContext) -> HolderEvidence:
     """The slower reads of the history are waited for only where they can change the result."""
     mint = await context.mint()
     context.notes.add(_METHOD)
     if _is_selective(mint):
-        known, traders = await asyncio.gather(_known_accounts(context), _traders(context, past))
-        return await _try_selective(context, past, known, traders)
+        known, traders = await asyncio.gather(_known_accounts(context), _traders(context))
+        return await _try_selective(context, known, traders)
     known = await _known_accounts(context)
     # A freeze outlasts the authority that made it.
     if isinstance(known, Unread) or any(holding.frozen for holding in known.values()):
-        return await _try_selective(context, past, known, await _traders(context, past))
+        return await _try_selective(context, known, await _traders(context))
     tried = await try_holders(context, some_of(wallets(known), _PLAIN_SAMPLE), known)
     if isinstance(tried, HoldersTried) and tried.tried and not tried.failed:
         return HolderEvidence(tried)
-    return HolderEvidence(tried, _sales(await _traders(context, past)))
+    return HolderEvidence(tried, _sales(await _traders(context)))
 
 
 async def _known_accounts(context: TokenContext) -> TokenAccounts | Unread:
@@ -166,9 +164,10 @@ def _may_favour(mint: Mint) -> bool:
     return bool(hook) or starts_frozen(mint.extensions)
 
 
-async def _traders(context: TokenContext, past: MintHistory) -> Traders | Unread:
+async def _traders(context: TokenContext) -> Traders | Unread:
     launch, history = await asyncio.gather(
-        attempt(past.launch(), SLOW_READ_SECONDS), attempt(past.history(), SLOW_READ_SECONDS)
+        attempt(context.mint_history.launch(), SLOW_READ_SECONDS),
+        attempt(context.mint_history.history(), SLOW_READ_SECONDS),
     )
     if isinstance(history, Unread):
         return history
@@ -182,7 +181,6 @@ def _sales(traders: Traders | Unread) -> RecentSales | Unread:
 
 async def _try_selective(
     context: TokenContext,
-    past: MintHistory,
     known: TokenAccounts | Unread,
     traders: Traders | Unread,
 ) -> HolderEvidence:
@@ -210,17 +208,15 @@ async def _try_selective(
     if not failures:
         return HolderEvidence(tried, sales)
     worst = max(failures, key=lambda each: (each.failed > 1, Fraction(each.failed, each.tried)))
-    gap = tried if isinstance(tried, Unread) else await _why_buyers_unknown(context, past, traders)
+    gap = tried if isinstance(tried, Unread) else await _why_buyers_unknown(context, traders)
     return HolderEvidence(worst, sales, gap)
 
 
-async def _why_buyers_unknown(
-    context: TokenContext, past: MintHistory, traders: Traders | Unread
-) -> Unread | None:
+async def _why_buyers_unknown(context: TokenContext, traders: Traders | Unread) -> Unread | None:
     """Without the buyers, a few blocked holders among the dev's many wallets look like bots."""
     if context.chain.pinned_asset(context.address):
         return None
-    return traders if isinstance(traders, Unread) else (await past.history()).unread
+    return traders if isinstance(traders, Unread) else (await context.mint_history.history()).unread
 
 
 def _sample(recent: TokenAccounts, large: TokenAccounts) -> TokenAccounts:

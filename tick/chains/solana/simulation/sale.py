@@ -9,9 +9,9 @@ from functools import partial
 
 from tick.chains.solana.addresses import USDC, WRAPPED_SOL
 from tick.chains.solana.discovery import VENUE_NAMES, find_pools
-from tick.chains.solana.history.token_history import MintHistory
+from tick.chains.solana.extensions import why_transfers_fail
 from tick.chains.solana.market import PricedPool, ranked_pools, read_sol_price
-from tick.chains.solana.powers import unread_extensions, why_transfers_fail
+from tick.chains.solana.powers import unread_extensions
 from tick.chains.solana.simulation.holder_simulation import simulate_holders
 from tick.chains.solana.sol_price import LAMPORTS, MICRO_DOLLARS
 from tick.chains.solana.token_context import TokenContext, attempt
@@ -151,11 +151,11 @@ _EMPTY_USD = 1
 _QUOTE_SECONDS = 3
 
 
-async def simulate_sale(context: TokenContext, past: MintHistory) -> Sale:
+async def simulate_sale(context: TokenContext) -> Sale:
     extensions = (await context.mint()).extensions
     if reason := why_transfers_fail(extensions):
         return TransfersBlocked((await context.snapshot()).source, reason)
-    priced, seen = await asyncio.gather(attempt(_price(context)), simulate_holders(context, past))
+    priced, seen = await asyncio.gather(attempt(_price(context)), simulate_holders(context))
     sale = Unpriced(priced) if isinstance(priced, Unread) else priced
     if isinstance(sale, RoundTrip | Quoted):
         sale = replace(sale, gap=seen.gap or unread_extensions(extensions))

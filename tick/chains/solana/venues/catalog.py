@@ -2,39 +2,28 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from importlib import import_module
+from pkgutil import iter_modules
 from typing import Self
 
+from tick.chains.solana import venues
 from tick.chains.solana.rpc.client import AccountInfo, SolanaRpc
 from tick.chains.solana.venues import (
-    meteora_damm_v1,
-    meteora_damm_v2,
-    meteora_dbc,
-    meteora_dlmm,
-    orca,
     pump_curve,
-    pumpswap,
-    raydium_clmm,
-    raydium_cpmm,
-    raydium_launchlab,
-    raydium_v4,
 )
 from tick.chains.solana.venues.pool import Pool
 from tick.chains.solana.venues.venue import PoolAccount, TargetToken, Venue
 from tick.domain.unread import Unread, UnreadableError
 
-VENUES = (
-    meteora_damm_v1.VENUE,
-    meteora_damm_v2.VENUE,
-    meteora_dbc.VENUE,
-    meteora_dlmm.VENUE,
-    orca.VENUE,
-    pump_curve.VENUE,
-    pumpswap.VENUE,
-    raydium_clmm.VENUE,
-    raydium_cpmm.VENUE,
-    raydium_launchlab.VENUE,
-    raydium_v4.VENUE,
-)
+
+def _find_venues() -> tuple[Venue, ...]:
+    """Collect the `VENUE` of each module in this package, in the order of the file names."""
+    names = sorted(f"{venues.__name__}.{module.name}" for module in iter_modules(venues.__path__))
+    modules = [import_module(name) for name in names if name != __name__]
+    return tuple(module.VENUE for module in modules if hasattr(module, "VENUE"))
+
+
+VENUES = _find_venues()
 DECODED_VENUES = tuple(venue for venue in VENUES if venue.decode)
 BY_PROGRAM = {venue.program: venue for venue in VENUES}
 BY_AUTHORITY = {venue.authority: venue for venue in VENUES if venue.authority}

@@ -14,6 +14,7 @@ from tick.chains.solana.venues.venue import (
     PoolAccount,
     Venue,
     account_discriminators,
+    instructions_by_position,
     price_from_sqrt,
     sorted_keys,
 )
@@ -87,4 +88,13 @@ VENUE = Venue(
     decode=_decode,
     derived=_usual_pools,
     authority="HLnpSz9h2S4hiLQ43rnSD9XkcUThA7B8hQMKmDaiTLcC",
+    pool_account=instructions_by_position(
+        {
+            0: "add_liquidity",
+            1: "swap swap2 remove_liquidity remove_all_liquidity claim_position_fee",
+            5: "initialize_customizable_pool",
+            6: "initialize_pool",
+            7: "initialize_pool_with_dynamic_config",
+        }
+    ),
 )

@@ -10,6 +10,7 @@ from tick.chains.solana.venues.venue import (
     PoolAccount,
     Venue,
     account_discriminators,
+    instructions_by_position,
     launched_mint,
     price_from_sqrt,
 )
@@ -56,4 +57,13 @@ VENUE = Venue(
     linked=lambda state: [state.fields.config],
     authority="FhVo3mqL8PW5pH5U2CN4XE33DokiyZnUwuGpH2hmHLuM",
     mints=launched_mint,
+    pool_account=instructions_by_position(
+        {
+            0: "create_locker migrate_meteora_damm migration_damm_v2",
+            1: "claim_creator_trading_fee",
+            2: "swap swap2 claim_trading_fee withdraw_leftover",
+            5: "initialize_virtual_pool_with_spl_token initialize_virtual_pool_with_token2022",
+        }
+    ),
+    deployer_account=lambda _: 2,
 )

@@ -16,7 +16,12 @@ from tick.chains.solana.layout import KEY, U128, at_offsets, parse
 from tick.chains.solana.rpc.client import AccountInfo, SolanaRpc
 from tick.chains.solana.venues.pool import LpPosition, Pool
 from tick.chains.solana.venues.positions import PositionAccounts
-from tick.chains.solana.venues.venue import PoolAccount, Venue, account_discriminators
+from tick.chains.solana.venues.venue import (
+    PoolAccount,
+    Venue,
+    account_discriminators,
+    instructions_by_position,
+)
 
 # Of a bin array, and of a position before any extension, which is left out.
 _BINS = 70
@@ -114,4 +119,16 @@ VENUE = Venue(
         owed=(216, Int64ul[2]),
     ),
     decode=_decode,
+    pool_account=instructions_by_position(
+        {
+            0: "swap swap2 swap_exact_out swap_exact_out2 swap_with_price_impact "
+            "swap_with_price_impact2 claim_fee claim_fee2 place_limit_order cancel_limit_order",
+            1: "add_liquidity add_liquidity2 add_liquidity_by_strategy add_liquidity_by_strategy2 "
+            "add_liquidity_by_strategy_one_side add_liquidity_by_weight add_liquidity_by_weight2 "
+            "add_liquidity_one_side add_liquidity_one_side_precise add_liquidity_one_side_precise2 "
+            "rebalance_liquidity remove_all_liquidity remove_liquidity remove_liquidity2 "
+            "remove_liquidity_by_range remove_liquidity_by_range2",
+        }
+    ),
+    concentrated=True,
 )

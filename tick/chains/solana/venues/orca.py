@@ -14,6 +14,7 @@ from tick.chains.solana.venues.venue import (
     PoolAccount,
     Venue,
     account_discriminators,
+    instructions_by_position,
     price_from_sqrt,
     sorted_keys,
 )
@@ -64,4 +65,16 @@ VENUE = Venue(
     ),
     decode=_decode,
     derived=_usual_pools,
+    pool_account=instructions_by_position(
+        {
+            0: "two_hop_swap_v2 increase_liquidity increase_liquidity_v2 decrease_liquidity "
+            "decrease_liquidity_v2 increase_liquidity_by_token_amounts_v2 reposition_liquidity_v2 "
+            "collect_fees collect_fees_v2",
+            1: "two_hop_swap_v2",
+            2: "swap two_hop_swap",
+            3: "two_hop_swap",
+            4: "swap_v2",
+        }
+    ),
+    concentrated=True,
 )

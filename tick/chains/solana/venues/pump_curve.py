@@ -17,13 +17,19 @@ from tick.chains.solana.rpc.client import SolanaRpc
 from tick.chains.solana.token_accounts import read_token_account
 from tick.chains.solana.venues import pump_fees
 from tick.chains.solana.venues.pool import ON_CURVE, FeeOn, Pool, PoolSide
-from tick.chains.solana.venues.venue import PoolAccount, Venue, account_discriminators
+from tick.chains.solana.venues.venue import (
+    PoolAccount,
+    Venue,
+    account_discriminators,
+    instruction_discriminator,
+)
 from tick.domain.unread import UnreadableError
 
 PROGRAM = "6EF8rrecthR5Dkzon8Nwu78hRvfCKubJ14M5uBEwF6P"
 MAYHEM_AGENT = "BwWK17cbHxwWBKZkUYvzxLcNQ1YVyaFezduWbtm2de6s"
 """Holds the extra supply of a coin in mayhem mode, and burns what it has not sold after a day."""
 PUBLISHED_RATES = (0, 95, 30)
+_CREATE_V2 = instruction_discriminator("create_v2")
 
 
 def curve_address(mint: str) -> str:
@@ -87,4 +93,6 @@ VENUE = Venue(
     linked=lambda _: [pump_fees.config_address(PROGRAM)],
     derived=lambda token, _: [curve_address(token)],
     mints=_mint_of_curve,
+    # The `creator` argument only says where fees go, and needs no signature.
+    deployer_account=lambda data: 5 if data.startswith(_CREATE_V2) else 7,
 )

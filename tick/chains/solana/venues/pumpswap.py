@@ -10,7 +10,12 @@ from tick.chains.solana.layout import KEY, KEY_OR_ZERO, at_offsets
 from tick.chains.solana.rpc.client import AccountInfo, SolanaRpc
 from tick.chains.solana.venues import pump_curve, pump_fees
 from tick.chains.solana.venues.pool import FeeOn, Pool
-from tick.chains.solana.venues.venue import PoolAccount, Venue, account_discriminators
+from tick.chains.solana.venues.venue import (
+    PoolAccount,
+    Venue,
+    account_discriminators,
+    instructions_by_position,
+)
 
 PROGRAM = "pAMMBay6oceH9fJKBRHGP5D4bD4sWpmSwMn52FMfXEA"
 UNMINTED_LP = 100
@@ -91,4 +96,10 @@ VENUE = Venue(
     linked=lambda _: [pump_fees.config_address(PROGRAM)],
     derived=lambda token, quote: [pool_address(migrator(token), token, quote)],
     mints=_mints,
+    pool_account=instructions_by_position(
+        {
+            0: "buy buy_v2 buy_exact_quote_in buy_exact_quote_in_v2 sell sell_v2 create_pool "
+            "deposit withdraw init_boost boost_buy_and_burn",
+        }
+    ),
 )

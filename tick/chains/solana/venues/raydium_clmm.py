@@ -14,6 +14,7 @@ from tick.chains.solana.venues.venue import (
     PoolAccount,
     Venue,
     account_discriminators,
+    instructions_by_position,
     price_from_sqrt,
 )
 
@@ -58,4 +59,14 @@ VENUE = Venue(
     decode=_decode,
     linked=lambda state: [state.fields.config],
     derived=partial(usual_pools, _PROGRAM),
+    pool_account=instructions_by_position(
+        {
+            1: "collect_fund_fee collect_protocol_fee",
+            2: "swap swap_v2 increase_liquidity increase_liquidity_v2",
+            3: "decrease_liquidity decrease_liquidity_v2",
+            4: "open_position_with_token22_nft",
+            5: "open_position open_position_v2",
+        }
+    ),
+    concentrated=True,
 )

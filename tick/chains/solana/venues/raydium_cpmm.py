@@ -13,6 +13,7 @@ from tick.chains.solana.venues.venue import (
     PoolAccount,
     Venue,
     account_discriminators,
+    instructions_by_position,
     sorted_keys,
 )
 
@@ -74,4 +75,10 @@ VENUE = Venue(
     linked=lambda state: [state.fields.config],
     derived=partial(usual_pools, _PROGRAM),
     authority="GpMZbSM2GgvTKHJirzeGfMFoaZ8UR2X7F4v8vHTvxFbL",
+    pool_account=instructions_by_position(
+        {
+            2: "deposit withdraw collect_fund_fee collect_protocol_fee",
+            3: "swap_base_input swap_base_output initialize",
+        }
+    ),
 )

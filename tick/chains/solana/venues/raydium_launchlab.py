@@ -12,6 +12,7 @@ from tick.chains.solana.venues.venue import (
     PoolAccount,
     Venue,
     account_discriminators,
+    instructions_by_position,
     launched_mint,
 )
 
@@ -65,4 +66,14 @@ VENUE = Venue(
     derived=lambda *pair: [derive(_PROGRAM, b"pool", *map(key_bytes, pair))],
     authority="WLHv2UAZm6z4KyaaELi5pjdbJh6RESMva1Rnn8pJVVh",
     mints=launched_mint,
+    pool_account=instructions_by_position(
+        {
+            2: "claim_vested_token",
+            4: "buy_exact_in buy_exact_out sell_exact_in sell_exact_out",
+            5: "initialize initialize_v2 initialize_with_token_2022",
+            17: "migrate_to_cpswap",
+            23: "migrate_to_amm",
+        }
+    ),
+    deployer_account=lambda _: 1,
 )

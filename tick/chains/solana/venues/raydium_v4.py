@@ -52,4 +52,6 @@ VENUE = Venue(
     # A pool's address comes from an order book's, so only a known one can be named.
     derived=lambda *pair: [SOL_USDC_POOL] if set(pair) == {WRAPPED_SOL, USDC} else [],
     authority="5Q544fKrFoe6tsEbD7S8EmxGTJYAKtTVhAW5Q5pge4j1",
+    # Position 1: deposit, withdraw and the four swaps. Position 4: creating the pool.
+    pool_account={1: tuple(bytes([tag]) for tag in (3, 4, 9, 11, 16, 17)), 4: (b"\x01",)},
 )

@@ -28,6 +28,11 @@ def instruction_discriminator(name: str) -> bytes:
     return sha256(f"global:{name}".encode()).digest()[:8]
 
 
+def instructions_by_position(names: Mapping[int, str]) -> dict[int, tuple[bytes, ...]]:
+    """Build `Venue.pool_account` from Anchor instruction names, separated by spaces."""
+    return {at: tuple(map(instruction_discriminator, each.split())) for at, each in names.items()}
+
+
 def sorted_keys(*mints: str) -> list[bytes]:
     return sorted(map(key_bytes, mints))
 
@@ -129,6 +134,16 @@ class Venue:
     """Owns the vaults of all its pools. Without one, each pool owns its own."""
     mints: Callable[[SolanaRpc, str, Any], Awaitable[tuple[str, ...]]] = both_mints
     """From a pool's address and parsed layout to the tokens that it may stand for."""
+    pool_account: Mapping[int, tuple[bytes, ...]] = field(default_factory=dict)
+    """Where instructions name their pool: by account position, the instructions' discriminators.
+
+    The program checks these accounts, so a successful call proves that they are pools. Any other
+    account of the call may be anyone's.
+    """
+    deployer_account: Callable[[bytes], int] | None = None
+    """For a launchpad: from a launch instruction's data to the deployer's account position."""
+    concentrated: bool = False
+    """Providers choose a price range, so a position can hold the token alone."""
 
     def has_pool(self, account: AccountInfo) -> bool:
         if account.owner != self.program:

@@ -7,10 +7,10 @@ from fractions import Fraction
 
 from tick.chains.solana.addresses import WRAPPED_SOL, associated_account
 from tick.chains.solana.discovery import find_pools
-from tick.chains.solana.extensions import Extension
+from tick.chains.solana.extensions import Extension, why_transfers_fail
 from tick.chains.solana.market import PricedPool, QuoteAssetPrice, ranked_pools, read_sol_price
-from tick.chains.solana.powers import why_transfers_fail
 from tick.chains.solana.probe import SolanaProbe
+from tick.chains.solana.rpc.client import SolanaRpc
 from tick.chains.solana.simulation.transfers import SimulatedTransfer, can_transfer
 from tick.chains.solana.sol_price import SolPrice, dollars_per_unit, pinned_pool
 from tick.chains.solana.stock_token import state_in
@@ -19,7 +19,6 @@ from tick.chains.solana.venues import pump_curve, pumpswap
 from tick.chains.solana.venues.catalog import read_pools
 from tick.chains.solana.venues.pool import Pool
 from tick.chains.solana.wallet.day_ago import growth_in_pool
-from tick.chains.solana.wallet.shared_requests import SharedRequests
 from tick.config.chain import Chain
 from tick.domain.holding import EMPTY_POOL_USD, NO_MARKET, Basis, Price, PriceResult, Worthless
 from tick.domain.token import Token
@@ -39,7 +38,7 @@ class SolanaAppraiser:
 
     def __init__(self, chain: Chain, sources: Sources, wallet: str) -> None:
         self._chain, self._sources, self._wallet = chain, sources, wallet
-        self._rpc = SharedRequests(sources)
+        self._rpc = SolanaRpc(sources, always_batch=True)
         self._looks: dict[str, SolanaProbe] = {}
         self._best: dict[str, Pool] = {}
         self._sol = self._context(WRAPPED_SOL)

@@ -4,29 +4,22 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
-
-from async_lru import alru_cache
 
 from tick.chains.solana.history.scanner import OPENING_TRANSACTIONS, TransactionScanner
 from tick.chains.solana.rpc.history import (
     RECENT_ONLY,
-    SIGNATURES_PER_PAGE,
     TOO_SLOW,
-    SignatureInfo,
+    TransactionCache,
     TransactionClient,
-    parsed,
+    parse_rows,
     read_latest,
-    read_one,
 )
 from tick.chains.solana.rpc.node import NotOfferedError
 from tick.chains.solana.wallet.x402 import Digest, digest_of
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
 from tick.sources import deadline as clock
 from tick.sources.base import Sources
-from tick.sources.deadline import read_in_time
 
-_AT_ONCE = 32
 # Before the period: a quiet wallet's whole life fits, and costs a busy one little.
 _MOST_OLDER = 20
 # Slots are no shorter than this, so a count of them gives the least time that they span.
@@ -48,17 +41,13 @@ class DigestReader:
             sources.client(TransactionClient),
             sources.client(TransactionScanner),
         )
-        # What was read stays, so that asking again reaches further back on a slow node.
-        self._digest = alru_cache(maxsize=20_000, ttl=3600)(
-            partial(read_one, self._calls, parse=digest_of)
-        )
-        self._first_slot = alru_cache(ttl=600)(self._calls.first_slot)
+        self._cache = TransactionCache(sources, digest_of)
 
     async def why_short(self, slot: int, seconds: int) -> Unread | None:
         """Whether a node at this slot may have dropped history from the last `seconds`."""
         if not await self._scanner.drops_old_blocks():
             return None
-        kept = slot - await self._first_slot()
+        kept = slot - await self._calls.first_slot()
         return RECENT_ONLY if kept < seconds * _SLOTS_A_SECOND else None
 
     async def since(self, address: str, time: int, most: int, end: float, *, older: bool) -> Latest:
@@ -82,9 +71,9 @@ class DigestReader:
     async def _first(self, address: str) -> list[Digest]:
         with suppress(NotOfferedError):
             page = await self._calls.page(address, "asc", OPENING_TRANSACTIONS, None, {})
-            return parsed(page.data, digest_of)
+            return parse_rows(page.data, digest_of)
         listed = (await self._scanner.listing(address)).successes[::-1][:OPENING_TRANSACTIONS]
-        return await asyncio.gather(*(self._digest(row.signature) for row in listed))
+        return await asyncio.gather(*(self._cache.get(row.signature) for row in listed))
 
     async def _indexed(self, address: str, time: int, most: int, end: float, extra: int) -> Latest:
         filters = {} if extra else {"blockTime": {"gte": time}}
@@ -96,29 +85,19 @@ class DigestReader:
     async def _listed(self, address: str, time: int, most: int, end: float, extra: int) -> Latest:
         try:
             async with asyncio.timeout(end - clock.now()):
-                rows = await self._signatures(address, time, most)
+                rows, _ = await self._calls.list_signatures(
+                    address, most + 1, until=lambda page: not page[-1].is_since(time)
+                )
         except TimeoutError:
             return Latest([], TIMED_OUT)
         except UnreadableError as error:
             return Latest([], error.unread)
-        recent = [row for row in rows if _is_since(row, time)]
+        recent = [row for row in rows if row.is_since(time)]
         wanted = [row.signature for row in recent if row.err is None]
         before = [row.signature for row in rows[len(recent) :] if row.err is None][:extra]
-        read, cause = await read_in_time(self._digest, (wanted + before)[:most], end, _AT_ONCE)
+        read, cause = await self._cache.get_many((wanted + before)[:most], end)
         if len(recent) > most:
             return Latest(read, TOO_SLOW, overflows=bool(read))
         if len(read) < len(wanted):
             return Latest(read, TOO_SLOW if cause == TIMED_OUT else cause)
         return Latest(read)
-
-    async def _signatures(self, address: str, time: int, most: int) -> list[SignatureInfo]:
-        page = await self._calls.signatures(address)
-        rows = list(page)
-        while len(page) >= SIGNATURES_PER_PAGE and len(rows) <= most and _is_since(page[-1], time):
-            page = await self._calls.signatures(address, page[-1].signature)
-            rows += page
-        return rows
-
-
-def _is_since(row: SignatureInfo, time: int) -> bool:
-    return row.block_time is None or row.block_time >= time

@@ -3,18 +3,16 @@ its token accounts are listed too: those it has, and those that its transactions
 
 import asyncio
 from collections.abc import Sequence
-from functools import partial
-
-from async_lru import alru_cache
 
 from tick.chains.solana.addresses import TOKEN_PROGRAMS
 from tick.chains.solana.rpc.client import SolanaRpc
 from tick.chains.solana.rpc.history import (
+    MAX_CONCURRENT_READS,
     SIGNATURES_PER_PAGE,
     TOO_SLOW,
     SignatureInfo,
+    TransactionCache,
     TransactionClient,
-    read_one,
 )
 from tick.chains.solana.rpc.node import NEEDS_HELIUS
 from tick.chains.solana.token_accounts import read_token_account
@@ -27,7 +25,6 @@ from tick.sources.base import Sources
 from tick.sources.deadline import read_in_time
 
 MOST_ACCOUNTS = 200
-_AT_ONCE = 32
 # Of the time, for listing token accounts. The rest is for the transactions.
 _LISTING_SHARE = 0.35
 _UNLISTED = Unread(
@@ -35,21 +32,14 @@ _UNLISTED = Unread(
 )
 
 
-class _Transactions:
-    """What was read stays, so that asking again reaches further back on a slow node."""
-
-    def __init__(self, sources: Sources) -> None:
-        self._calls = sources.client(TransactionClient)
-        self.seen = alru_cache(maxsize=20_000, ttl=3600)(self._read)
-
-    async def _read(self, wallet: str, signature: str) -> WalletView:
-        return await read_one(self._calls, signature, partial(wallet_view, wallet))
+def _wallet_transactions(sources: Sources) -> TransactionCache[WalletView]:
+    return TransactionCache(sources, wallet_view)
 
 
 class SignatureWalk:
     def __init__(self, sources: Sources, wallet: str, since: int, now: int, end: float) -> None:
         self._calls, self._rpc = sources.client(TransactionClient), sources.client(SolanaRpc)
-        self._transactions = sources.client(_Transactions)
+        self._transactions = sources.client(_wallet_transactions)
         self._money = sources.settings.chains[SOLANA].quote_assets
         self._wallet, self._since, self._now, self._end = wallet, since, now, end
         self._listed: dict[str, SignatureInfo] = {}
@@ -94,14 +84,16 @@ class SignatureWalk:
         now, room = clock.now(), max(0, MOST_ACCOUNTS - len(self._asked))
         self._asked.update(accounts)
         end = now + (self._end - now) * _LISTING_SHARE
-        pages, cause = await read_in_time(self._calls.signatures, accounts[:room], end, _AT_ONCE)
+        pages, cause = await read_in_time(
+            self._calls.signatures, accounts[:room], end, MAX_CONCURRENT_READS
+        )
         for page in pages:
             self._add(page, TransferKind.TOKENS)
         if len(pages) < len(accounts):
             self._gaps.append(Gap(TransferKind.TOKENS, self._now, _or_if_late(cause, _UNLISTED)))
 
     def _add(self, page: Sequence[SignatureInfo], part: TransferKind) -> None:
-        rows = [row for row in page if row.block_time is None or row.block_time >= self._since]
+        rows = [row for row in page if row.is_since(self._since)]
         self._listed |= {row.signature: row for row in rows if row.err is None}
         if len(rows) < len(page):
             self.saw_the_start = True
@@ -112,12 +104,8 @@ class SignatureWalk:
         """Whether all that are listed have been read."""
         rows = [row for row in self._listed.values() if row.signature not in self._seen]
         rows.sort(key=lambda row: -row.slot)
-        seen, cause = await read_in_time(
-            lambda row: self._transactions.seen(self._wallet, row.signature),
-            rows[:SIGNATURES_PER_PAGE],
-            self._end,
-            _AT_ONCE,
-        )
+        signatures = [row.signature for row in rows[:SIGNATURES_PER_PAGE]]
+        seen, cause = await self._transactions.get_many(signatures, self._end, self._wallet)
         if cause and not seen and not self._seen:
             raise UnreadableError.of(cause)
         self._seen |= {each.tx.transaction: each for each in seen}
