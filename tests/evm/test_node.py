@@ -189,7 +189,7 @@ async def test_getters_that_burn_gas_or_flood_spoil_no_other_read(sandbox):
         for burners in (1, 30):
             asked = [*[burner] * burners, flood, sandbox.deployer, token]
             reads = (
-                snapshot.view(contract, erc20.BALANCE_OF, sandbox.new_wallet(), bundled=True)
+                snapshot.view(contract, erc20.BALANCE_OF, sandbox.new_wallet(), multicall=True)
                 for contract in asked
             )
             assert await asyncio.gather(*reads) == [*[None] * burners, 7, None, 0]

@@ -32,8 +32,6 @@ class Sources:
     def __init__(self, settings: Settings, transport: Transport) -> None:
         self.settings = settings
         self.transport = transport
-        self.questions = 0
-        """How many tools have been run. A chain's head is shared only until the next one."""
         self._clients: dict[object, Any] = {}
 
     def client(self, kind: Callable[["Sources"], T]) -> T:

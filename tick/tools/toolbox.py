@@ -80,11 +80,12 @@ class Toolbox:
             )
         parsed = validated(tool.arguments, arguments)
         deadline = Deadline.after(tool.deadline_seconds)
-        self.sources.questions += 1
+        # Each call gets its own readers, so that it never answers from an earlier call's block.
+        chains = Chains(self.sources)
         started = time.monotonic()
         with scheduled(deadline=deadline.at):
             result = await tool.run(
-                parsed, Context(self.sources, self.chains, deadline, on_early, cited)
+                parsed, Context(self.sources, chains, deadline, on_early, cited)
             )
         self.meter.tool_ran(name, time.monotonic() - started)
         return result

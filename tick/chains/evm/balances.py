@@ -12,7 +12,7 @@ from tick.domain.unread import UnreadableError
 async def read_balances(context: TokenContext, owners: Collection[str]) -> dict[str, int]:
     snapshot = await context.snapshot()
     calls = (Call(context.address, erc20.BALANCE_OF(owner)) for owner in owners)
-    outcomes = await asyncio.gather(*(snapshot.read(call, bundled=True) for call in calls))
+    outcomes = await asyncio.gather(*(snapshot.read(call, multicall=True) for call in calls))
     return dict(zip(owners, map(balance_in, outcomes), strict=True))
 
 

@@ -18,7 +18,7 @@ _DELEGATION = bytes.fromhex("ef0100")
 
 
 @dataclass(frozen=True)
-class Appearance:
+class Classification:
     kind: AddressKind
     """What it is unless a venue vouches for it as a pool."""
     pool_assets: tuple[str, str] | None = None
@@ -30,7 +30,7 @@ def is_wallet_code(code: bytes) -> bool:
     return not code or (len(code) == 23 and code.startswith(_DELEGATION))
 
 
-async def appearance_of(node: EvmNode, address: str) -> Appearance:
+async def classify(node: EvmNode, address: str) -> Classification:
     async def view(function: Function, *arguments: Any) -> Any:
         return function.result(await node.call(Call(address, function(*arguments)), "latest"))
 
@@ -47,13 +47,13 @@ async def appearance_of(node: EvmNode, address: str) -> Appearance:
         claimed_assets(node, address, "latest"),
     )
     if is_wallet_code(code):
-        return Appearance(AddressKind.WALLET if code or any(used) else AddressKind.UNUSED)
+        return Classification(AddressKind.WALLET if code or any(used) else AddressKind.UNUSED)
     # No NFT standard has allowances, so a token cannot escape its check by claiming to be one.
     if (erc721 or erc1155) and not anything and token_answers[-1] is None:
-        return Appearance(AddressKind.NFT)
+        return Classification(AddressKind.NFT)
     answered = sum(answer is not None for answer in token_answers)
     is_token = answered >= 2 or await asyncio.to_thread(_has_token_code, code)
-    return Appearance(AddressKind.TOKEN if is_token else AddressKind.CONTRACT, assets)
+    return Classification(AddressKind.TOKEN if is_token else AddressKind.CONTRACT, assets)
 
 
 async def claimed_assets(node: EvmNode, address: str, at: At) -> tuple[str, str] | None:

@@ -126,7 +126,7 @@ async def _issuers_price(context: TokenContext, asset: str) -> Fraction | None:
 
 
 async def _unit_usd(snapshot: Snapshot, stablecoin: str) -> Fraction:
-    decimals = await snapshot.view(stablecoin, erc20.DECIMALS, bundled=True)
+    decimals = await snapshot.view(stablecoin, erc20.DECIMALS, multicall=True)
     if decimals is None:
         raise UnreadableError(
             "a configured stablecoin does not answer as a token",

@@ -8,8 +8,9 @@ from fractions import Fraction
 from itertools import pairwise, permutations
 
 from tick.chains.evm.market import read_market
-from tick.chains.evm.probe import EvmProbe
+from tick.chains.evm.simulation.sale import read_sale
 from tick.chains.evm.snapshot import Snapshot
+from tick.chains.evm.token_context import TokenContext
 from tick.chains.evm.venues.venue import Fill, Pool
 from tick.domain.quote import Quote, compounded, kept
 from tick.domain.sale import Tax
@@ -46,14 +47,14 @@ class _Side:
         return None if rate is None else max(rate, pool.levy)
 
 
-async def best_quote(probes: Sequence[EvmProbe], amount: int) -> Quote:
+async def best_quote(contexts: Sequence[TokenContext], amount: int) -> Quote:
     """`probes` are of the asset sold and the asset bought."""
-    if len(probes) != 2 or amount <= 0:
+    if len(contexts) != 2 or amount <= 0:
         raise _no_route()
-    snapshot = await probes[0].snapshot()
-    if probes[0].address == probes[1].address:
+    snapshot = await contexts[0].snapshot()
+    if contexts[0].address == contexts[1].address:
         return Quote(snapshot.source, amount, amount, (), Decimal(0), Decimal(0))
-    sides = await asyncio.gather(*map(_side, probes))
+    sides = await asyncio.gather(*map(_side, contexts))
     pools = {pool.id: pool for side in sides for pool in side.pools if pool.depth}
     first, last = (side.token for side in sides)
     hubs = sorted({pool.quote for pool in pools.values()} - {first, last})
@@ -77,16 +78,16 @@ async def best_quote(probes: Sequence[EvmProbe], amount: int) -> Quote:
     )
 
 
-async def _side(probe: EvmProbe) -> _Side:
-    market = await read_market(probe)
+async def _side(context: TokenContext) -> _Side:
+    market = await read_market(context)
     pools = [*market.live, *market.coin_pools]
-    if probe.address in probe.chain.quote_assets:
-        return _Side(probe.address, pools, None)
+    if context.address in context.chain.quote_assets:
+        return _Side(context.address, pools, None)
     try:
-        tax = await probe.tax()
+        tax = (await read_sale(context)).tax
     except UnreadableError:
-        tax = Tax((await probe.snapshot()).source, None, None, None)
-    return _Side(probe.address, pools, tax)
+        tax = Tax((await context.snapshot()).source, None, None, None)
+    return _Side(context.address, pools, tax)
 
 
 async def _route(

@@ -1,4 +1,13 @@
-"""Reads one EVM chain."""
+"""The way into an EVM chain. Three objects carry every read:
+
+- `EvmReader` is the chain, for the length of one tool call.
+- `Snapshot` is the chain at one block.
+- `TokenContext` is one token at that block, with the reads that its checks share.
+
+`EvmProbe` is a token's context as the tools see it. Each of its methods names the function that
+reads one fact, so start there to follow a fact to the node.
+"""
+
 
 import asyncio
 from collections.abc import Collection, Mapping, Sequence
@@ -30,62 +39,153 @@ from tick.sources.base import Sources
 from tick.sources.deadline import now
 from tick.sources.transient_failures import track_request
 
+import asyncio
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import closing, suppress
+from typing import Self
+
+from async_lru import alru_cache
+from cachetools import TTLCache
+
+from tick.chains.evm.balances import read_balances
+from tick.chains.evm.history.token_history import read_history, read_history_of, read_launch
+from tick.chains.evm.history.wallet_history import read_funding, read_launches_by
+from tick.chains.evm.holders import read_holders
+from tick.chains.evm.identify import classify
+from tick.chains.evm.liquidity import read_liquidity
+from tick.chains.evm.metadata import read_metadata
+from tick.chains.evm.powers import read_powers
+from tick.chains.evm.pricing import stock_tokens
+from tick.chains.evm.quote import best_quote
+from tick.chains.evm.rpc.calls import ZERO_ADDRESS
+from tick.chains.evm.rpc.logs import log_reader
+from tick.chains.evm.rpc.node import EvmNode
+from tick.chains.evm.simulation.sale import prepare_sale, read_sale
+from tick.chains.evm.snapshot import Snapshot
+from tick.chains.evm.token_context import TokenContext
+from tick.chains.evm.venues.pool_logs import PoolLogs
+from tick.chains.evm.venues.v4_key import POOL_ID_LENGTH
+from tick.chains.evm.venues.venue import Venue, venues_of
+from tick.chains.shared_reads import once
+from tick.config.chain import Chain
+from tick.domain.history import Funding, History, Launch
+from tick.domain.holders import Holders
+from tick.domain.liquidity import Liquidity
+from tick.domain.power import Powers
+from tick.domain.quote import NATIVE, Quote
+from tick.domain.sale import Sale, Tax
+from tick.domain.token import AddressKind, Identity, Token
+from tick.domain.unread import Unread, UnreadableError
+from tick.sources.deadline import now
+from tick.sources.hub import Sources
+from tick.sources.on_chain import OnChain
+from tick.sources.transient_failures import track_request
+
+# A later read takes a new head, since a fast chain's node soon prunes a block's state.
+_HEAD_SECONDS = 2
 # Covers the wait for other chains between identifying a token and probing it.
-_HANDOVER_SECONDS, _MOST_BEGUN = 2, 1_000
+_HANDOVER_SECONDS, _MOST_IDENTIFIED = 2, 1_000
+
+
+class EvmProbe(TokenContext):
+    """Implements `TokenProbe` for an EVM token."""
+
+    scans_transfers = True
+    _users = 1
+
+    def borrow(self) -> Self:
+        """Add a user, who must also call `close`. Reads continue until every user has closed."""
+        self._users += 1
+        return self
+
+    def close(self) -> None:
+        self._users = max(0, self._users - 1)
+        if not self._users:
+            super().close()
+
+    @property
+    def method(self) -> str:
+        parts = (sentences for _, sentences in sorted(self.methods.items()))
+        return " ".join(["Read from the chain's RPC node at one block.", *parts])
+
+    async def token(self) -> Token:
+        return await read_metadata(self)
+
+    async def sale(self) -> Sale:
+        return (await read_sale(self)).sale
+
+    async def tax(self) -> Tax:
+        return (await read_sale(self)).tax
+
+    @once
+    async def powers(self) -> Powers:
+        return await read_powers(self)
+
+    async def liquidity(self) -> Liquidity:
+        return await read_liquidity(self)
+
+    async def holders(self) -> Holders:
+        return await read_holders(self)
+
+    async def balances(self, owners: Collection[str]) -> Mapping[str, int]:
+        return await read_balances(self, owners)
+
+    async def launch(self) -> Launch:
+        return await read_launch(self)
+
+    async def history(self) -> History:
+        return await read_history(self)
+
+    async def history_of(self, owners: Collection[str]) -> History:
+        return await read_history_of(self, owners)
 
 
 class EvmReader:
+    """Implements `ChainReader` for an EVM chain. Each tool call gets a new one, so no two calls
+    share a head. What should last longer belongs in `sources.client`."""
+
     def __init__(self, chain: Chain, sources: Sources) -> None:
         self.chain = chain
         self._sources = sources
-        self._node = EvmNode(chain, sources.transport)
-        self._venues = venues_of(chain)
-        self._moment: HeadCache | None = None
-        self._question = 0
-        self._latest: dict[str, EvmProbe] = {}
-        """Each token's last probe of the moment, whose trial of the tax a quote can use."""
-        self._begun: TTLCache[str, EvmProbe] = TTLCache(_MOST_BEGUN, _HANDOVER_SECONDS, now)
-        """Probes that start from what `identify` has just read, which saves round trips."""
-
-    async def identify(self, address: str) -> Identity:
-        moment = self._now(afresh=True)
-        if len(address) == POOL_ID_LENGTH:
-            return await self._unpaired(await moment.snapshot(), address, AddressKind.UNUSED)
-        appearance, snapshot = await asyncio.gather(
-            appearance_of(self._node, address), moment.snapshot()
+        self._node, self._venues = sources.client(OnChain(_node_and_venues, chain.name))
+        self._head = alru_cache(ttl=_HEAD_SECONDS)(self._read_head)
+        self._identified: TTLCache[str, EvmProbe] = TTLCache(
+            _MOST_IDENTIFIED, _HANDOVER_SECONDS, now
         )
-        if appearance.pool_assets and (
-            tokens := await self._tokens_of_pool(moment, address, appearance.pool_assets)
-        ):
-            return Identity(self.chain.name, address, AddressKind.POOL, snapshot.source, tokens)
-        if appearance.kind is AddressKind.CONTRACT:
-            return await self._unpaired(snapshot, address, appearance.kind)
-        if appearance.kind is not AddressKind.TOKEN:
-            return Identity(self.chain.name, address, appearance.kind, snapshot.source)
-        self._begun[address] = self._new_probe(address, moment)
-        return Identity(self.chain.name, address, AddressKind.TOKEN, snapshot.source, (address,))
+        """Probes that start from what `identify` has just read, which saves round trips."""
+        self._probed: dict[str, EvmProbe] = {}
+        """Each token's latest probe, so that a quote can use the tax that it measured."""
 
     async def snapshot(self) -> Snapshot:
-        """The head that `identify` has just read, or a new one."""
-        return await self._now().snapshot()
+        """Return the chain at its head. Reads that start together share one snapshot."""
+        with track_request():
+            return await self._head()
+
+    async def identify(self, address: str) -> Identity:
+        if len(address) == POOL_ID_LENGTH:
+            return await self._by_venue(await self.snapshot(), address, AddressKind.UNUSED)
+        guess, snapshot = await asyncio.gather(classify(self._node, address), self.snapshot())
+        if guess.pool_assets and (
+            tokens := await self._tokens_of_pool(snapshot, address, guess.pool_assets)
+        ):
+            return Identity(self.chain.name, address, AddressKind.POOL, snapshot.source, tokens)
+        if guess.kind is AddressKind.CONTRACT:
+            return await self._by_venue(snapshot, address, guess.kind)
+        if guess.kind is not AddressKind.TOKEN:
+            return Identity(self.chain.name, address, guess.kind, snapshot.source)
+        self._identified[address] = self._new_probe(address, snapshot)
+        return Identity(self.chain.name, address, AddressKind.TOKEN, snapshot.source, (address,))
 
     def probe(self, token: str) -> EvmProbe:
-        moment = self._now()
-        probe = self._begun.pop(token, None) or self._new_probe(token, moment)
-        if probe.moment is moment:
-            self._latest[token] = probe
+        identified = self._identified.pop(token, None)
+        probe = self._probed[token] = identified or self._new_probe(token)
         return probe
 
     async def quote(self, sell: str, buy: str, amount: int) -> Quote:
         coin = self.chain.wrapped_native
         assets = (coin if asset == NATIVE else asset for asset in (sell, buy))
-        moment = self._now()
-        probes = [
-            self._latest[asset].borrow()
-            if asset in self._latest
-            else self._new_probe(asset, moment)
-            for asset in filter(None, assets)
-        ]
+        snapshot = await self.snapshot()
+        probes = [await self._probe_at(asset, snapshot) for asset in filter(None, assets)]
         try:
             with track_request():
                 return await best_quote(probes, amount)
@@ -96,59 +196,70 @@ class EvmReader:
     async def funding(
         self, wallets: Collection[str], spare_seconds: float = 0
     ) -> Mapping[str, Funding | Unread | None]:
-        coin = self._new_probe(self.chain.wrapped_native or ZERO_ADDRESS, self._now())
+        coin = self._new_probe(self.chain.wrapped_native or ZERO_ADDRESS)
         return await read_funding(coin, wallets)
 
     async def launches_by(self, deployer: str) -> Sequence[Launch]:
         return await read_launches_by(self.chain, self._sources, self._node, deployer)
 
-    def _now(self, *, afresh: bool = False) -> HeadCache:
-        is_new_question = self._question != self._sources.questions
-        if afresh or is_new_question or self._moment is None or now() >= self._moment.end:
-            self._moment, self._latest = HeadCache(self.chain, self._node), {}
-            self._question = self._sources.questions
-        return self._moment
-
     async def _tokens_of_pool(
-        self, moment: HeadCache, address: str, assets: tuple[str, str]
+        self, snapshot: Snapshot, address: str, assets: tuple[str, str]
     ) -> tuple[str, ...]:
-        """Nothing unless a venue vouches for the pool: else a trap could name a good token
-        and borrow its verdict."""
-        snapshot, tokens = await moment.snapshot(), await self._traded(assets)
+        """Return the tokens that a pool trades, if a venue confirms that the pool is its own.
+        Otherwise a malicious contract could name a good token and get its verdict."""
+        tokens = await self._base_tokens(assets)
         vouched, _ = await asyncio.gather(
             asyncio.gather(*(venue.has_pool(snapshot, address, assets) for venue in self._venues)),
-            asyncio.gather(*(self._begin(moment, token) for token in tokens if len(tokens) == 1)),
+            asyncio.gather(
+                *(self._prefetch(each, snapshot) for each in tokens if len(tokens) == 1)
+            ),
         )
         return tokens if any(vouched) else ()
 
-    async def _unpaired(self, snapshot: Snapshot, address: str, otherwise: AddressKind) -> Identity:
-        """A v4 pool's id or a launch curve leads to its token."""
+    async def _by_venue(self, snapshot: Snapshot, address: str, otherwise: AddressKind) -> Identity:
+        """Identify a v4 pool id or a bonding curve by asking each venue for its token."""
         logs = PoolLogs(log_reader(self._sources, self.chain))
         answers = await asyncio.gather(
             *(venue.pool_assets(snapshot, logs, address) for venue in self._venues)
         )
         for assets in filter(None, answers):
-            tokens = await self._traded(assets)
+            tokens = await self._base_tokens(assets)
             return Identity(self.chain.name, address, AddressKind.POOL, snapshot.source, tokens)
         return Identity(self.chain.name, address, otherwise, snapshot.source)
 
-    async def _traded(self, assets: tuple[str, ...]) -> tuple[str, ...]:
-        """Those of a pool's assets that it is a market for, and not quoted in."""
+    async def _base_tokens(self, assets: tuple[str, ...]) -> tuple[str, ...]:
+        """Return a pool's assets without the one that it is quoted in."""
         tokens = _without(_without(assets, self.chain.stablecoins), self.chain.quote_assets)
         if len(tokens) > 1:
             with suppress(UnreadableError):
                 return _without(tokens, await stock_tokens(self._sources, self.chain))
         return tokens
 
-    async def _begin(self, moment: HeadCache, token: str) -> None:
-        probe = self._new_probe(token, moment)
+    async def _prefetch(self, token: str, snapshot: Snapshot) -> None:
+        """Start the reads that a sale needs while the venues are still confirming the pool."""
+        probe = self._new_probe(token, snapshot)
         with suppress(UnreadableError):
             with closing(probe):
                 await prepare_sale(probe)
-            self._begun[token] = probe.borrow()
+            self._identified[token] = probe.borrow()
 
-    def _new_probe(self, token: str, moment: HeadCache) -> EvmProbe:
-        return EvmProbe(token, moment, self._sources, self._venues)
+    async def _probe_at(self, token: str, snapshot: Snapshot) -> EvmProbe:
+        """Borrow the token's latest probe if it reads the same block, or else make one."""
+        probe = self._probed.get(token)
+        if probe and await probe.snapshot() is snapshot:
+            return probe.borrow()
+        return self._new_probe(token, snapshot)
+
+    def _new_probe(self, token: str, snapshot: Snapshot | None = None) -> EvmProbe:
+        return EvmProbe(token, self.chain, self._sources, self._venues, snapshot or self.snapshot)
+
+    async def _read_head(self) -> Snapshot:
+        return Snapshot(self.chain, self._node, await self._node.head())
+
+
+def _node_and_venues(chain: Chain, sources: Sources) -> tuple[EvmNode, list[Venue]]:
+    """These outlive a tool call, since they remember the node's limits and the factories' logs."""
+    return EvmNode(chain, sources.transport), venues_of(chain)
 
 
 def _without(assets: tuple[str, ...], quotes: Collection[str]) -> tuple[str, ...]:

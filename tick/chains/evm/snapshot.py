@@ -25,9 +25,9 @@ class Snapshot:
 
     def __init__(self, chain: Chain, node: EvmNode, head: Head) -> None:
         self.chain, self.node, self.head = chain, node, head
-        self._bundles = Multicall(node, self.block)
+        self.multicall = Multicall(node, head)
         self._code = alru_cache(maxsize=_KEPT)(node.code)
-        self._reads = alru_cache(maxsize=_KEPT, key=lambda call, _bundled: call)(self._read)
+        self._reads = alru_cache(maxsize=_KEPT, key=lambda call, _multicall: call)(self._read)
         self._runs = alru_cache(maxsize=_KEPT)(self._run)
         self.scan = alru_cache(maxsize=_KEPT)(LogReader.read)
         """`LogReader.read`, for a pool's logs, which several checks need."""
@@ -53,7 +53,7 @@ class Snapshot:
     async def code_start(self, address: str) -> bytes:
         """Enough of it to tell a wallet from a contract, for many addresses in one call."""
         with track_request():
-            start = await self._bundles.code_start(address)
+            start = await self.multicall.code_start(address)
         return await self.code(address) if start is None else start
 
     async def storage(self, address: str, slot: int) -> int:
@@ -62,18 +62,18 @@ class Snapshot:
     async def call(self, call: Call, overrides: Mapping[str, Override] | None = None) -> Outcome:
         return await self.node.call(call, self.block, overrides)
 
-    async def read(self, call: Call, *, bundled: bool = False) -> Outcome:
-        """Plain getters that are `bundled` share one call. One of them that reverts takes a
+    async def read(self, call: Call, *, multicall: bool = False) -> Outcome:
+        """Plain getters that are `multicall` share one call. One of them that reverts takes a
         further round trip."""
         with track_request():
-            return await self._reads(call, bundled)
+            return await self._reads(call, multicall)
 
     async def view(
-        self, contract: str, function: Function, *arguments: Any, bundled: bool = False
+        self, contract: str, function: Function, *arguments: Any, multicall: bool = False
     ) -> Any:
         """None where the contract reverts or answers in another shape."""
         return function.result(
-            await self.read(Call(contract, function(*arguments)), bundled=bundled)
+            await self.read(Call(contract, function(*arguments)), multicall=multicall)
         )
 
     async def run(self, code: bytes, call: Call) -> Outcome:
@@ -90,6 +90,6 @@ class Snapshot:
     async def _run(self, code: bytes, call: Call) -> Outcome:
         return await self.call(call, {call.to: Override(code=code)})
 
-    async def _read(self, call: Call, bundled: bool) -> Outcome:
-        answer = await self._bundles.answer(call) if bundled else None
+    async def _read(self, call: Call, multicall: bool) -> Outcome:
+        answer = await self.multicall.answer(call) if multicall else None
         return Outcome(True, answer) if answer else await self.call(call)

@@ -1,8 +1,7 @@
 """What the parts of one token's probe have in common."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
-from tick.chains.evm.rpc.node import EvmNode
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.venue import Venue
 from tick.chains.shared_reads import SharedReads, once
@@ -22,9 +21,8 @@ class TokenContext(SharedReads):
         address: str,
         chain: Chain,
         sources: Sources,
-        node: EvmNode,
         venues: Sequence[Venue],
-        snapshot: Snapshot | None = None,
+        snapshot: Snapshot | Callable[[], Awaitable[Snapshot]],
     ) -> None:
         super().__init__()
         self.address = address
@@ -33,7 +31,6 @@ class TokenContext(SharedReads):
         self.venues = venues
         self.methods: dict[str, str] = {}
         """By part of the probe, code-written sentences on how it was read."""
-        self._node = node
         self._snapshot = snapshot
 
     @property
@@ -42,7 +39,7 @@ class TokenContext(SharedReads):
 
     @once
     async def snapshot(self) -> Snapshot:
-        return self._snapshot or Snapshot(self.chain, self._node, await self._node.head())
+        return self._snapshot if isinstance(self._snapshot, Snapshot) else await self._snapshot()
 
     @once
     async def code(self) -> bytes:

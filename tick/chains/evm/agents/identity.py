@@ -18,7 +18,6 @@ from tick.domain.agent import Agent, Registration
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources import deadline as clock
 
-_OWNER = Function("ownerOf(uint256)", "address")
 _WALLET = Function("getAgentWallet(uint256)", "address")
 _URI = Function("tokenURI(uint256)", "bytes")
 _REGISTERED = Event("Registered(uint256,string,address)").topic
@@ -48,7 +47,10 @@ class IdentityRegistry:
 
     async def agent(self, number: int) -> Agent | None:
         owner, wallet, uri = await asyncio.gather(
-            *(self.snapshot.view(self._address, read, number) for read in (_OWNER, _WALLET, _URI))
+            *(
+                self.snapshot.view(self._address, read, number)
+                for read in (erc20.OWNER_OF, _WALLET, _URI)
+            )
         )
         if not owner:
             return None

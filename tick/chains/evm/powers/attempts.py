@@ -11,10 +11,11 @@ from tick.chains.evm.powers.candidate import Nominee, Site, Step
 from tick.chains.evm.powers.guards import SENDERS
 from tick.chains.evm.powers.harness import Stage
 from tick.chains.evm.powers.setters import accepted_numbers, numeric_words
+from tick.chains.evm.rpc.calls import IMPLEMENTATION_SLOT
 from tick.domain.power import PowerKind
 
 # The EIP-1967 slot of the implementation, which a UUPS proxy wants to hear from its new code.
-_UUPS_ANSWER = 0x360894A13BA1A3210667C828492DB98DCA3E2076CC3735A920A3CA505D382BBC
+_UUPS_ANSWER = IMPLEMENTATION_SLOT
 _MOST_ATTEMPTS = 6
 _LONG_LIST = 12
 

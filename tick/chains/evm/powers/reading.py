@@ -71,9 +71,7 @@ async def _pools(context: TokenContext) -> list[str]:
         market = await read_market(context)
     except UnreadableError:
         return []
-    deep = (pool for pool in market.pools if pool.depth)
-    ranked = sorted(deep, key=lambda pool: market.usd(pool.quote, pool.depth) or 0, reverse=True)
-    return [pool.address for pool in ranked]
+    return [pool.address for pool in market.pools if pool.depth]
 
 
 async def _inquire(inquiry: Inquiry, nomination: Nomination) -> None:

@@ -7,6 +7,8 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 ZERO_ADDRESS = "0x" + "00" * 20
+IMPLEMENTATION_SLOT = 0x360894A13BA1A3210667C828492DB98DCA3E2076CC3735A920A3CA505D382BBC
+"""Where an EIP-1967 proxy stores the address of its implementation."""
 READ_GAS = 1_000_000
 """Ample for any honest getter. It also bounds what a hostile one can return or burn."""
 

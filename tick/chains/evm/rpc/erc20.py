@@ -1,4 +1,4 @@
-"""The token standard's functions and events."""
+"""The functions and events of the token standards."""
 
 from tick.chains.evm.rpc.abi import Event, Function
 
@@ -12,3 +12,6 @@ APPROVE = Function("approve(address,uint256)")
 TRANSFER = Function("transfer(address,uint256)")
 
 TRANSFERRED = Event("Transfer(address indexed,address indexed,uint256)")
+
+OWNER_OF = Function("ownerOf(uint256)", "address")
+"""From ERC-721, for liquidity positions, NFT approvals and agents' identities."""

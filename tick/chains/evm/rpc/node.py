@@ -96,7 +96,7 @@ class EvmNode:
         self._rpc = JsonRpc(chain, transport, _Evm(old_state), urls, group=group)
         # Simulations share batches, since nodes limit requests, but hold up no plain read.
         self._simulations = JsonRpc(chain, transport, _Evm(old_state), urls, group="simulation")
-        self.bundles_refused_until = 0.0
+        self.multicall_refused_until = 0.0
 
     @property
     def requests_per_second(self) -> float:

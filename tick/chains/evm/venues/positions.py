@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import ClassVar
 
-from tick.chains.evm.rpc.abi import Function
+from tick.chains.evm.rpc import erc20
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.pool_logs import LogStart, PoolLogs
 from tick.chains.evm.venues.pool_search import Tick
@@ -15,8 +15,6 @@ from tick.chains.evm.venues.provision import MOST_PROVIDERS, NEARLY_ALL, Holding
 from tick.chains.evm.venues.ticks import Spot
 from tick.chains.evm.venues.venue import Pool
 from tick.domain.unread import Unread
-
-_OWNER_OF = Function("ownerOf(uint256)", "address")
 
 
 @dataclass(frozen=True)
@@ -99,7 +97,9 @@ class RangedPool(Pool):
 
     async def owner_of(self, snapshot: Snapshot, nft: int) -> str | None:
         """None for the NFT of a closed position."""
-        owner: str | None = await snapshot.view(self.position_manager, _OWNER_OF, nft, bundled=True)
+        owner: str | None = await snapshot.view(
+            self.position_manager, erc20.OWNER_OF, nft, multicall=True
+        )
         return owner
 
 

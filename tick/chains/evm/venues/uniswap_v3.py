@@ -53,7 +53,7 @@ class UniswapV3(Venue):
         (root, tick), liquidity, fee, spacing, held, money = await asyncio.gather(
             *map(view, (_SLOT0, _LIQUIDITY, _FEE, _SPACING)),
             *(
-                snapshot.view(asset, erc20.BALANCE_OF, address, bundled=True)
+                snapshot.view(asset, erc20.BALANCE_OF, address, multicall=True)
                 for asset in (token, quote)
             ),
         )

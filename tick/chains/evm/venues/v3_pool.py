@@ -146,7 +146,7 @@ class V3Pool(RangedPool):
         return int(increases[0][0]) if increases else None
 
     async def _position(self, snapshot: Snapshot, nft: int) -> Any:
-        return await snapshot.view(self.position_manager, _POSITION, nft, bundled=True)
+        return await snapshot.view(self.position_manager, _POSITION, nft, multicall=True)
 
     async def _holdings(self, snapshot: Snapshot, nft: int) -> list[Holding]:
         position, owner = await asyncio.gather(

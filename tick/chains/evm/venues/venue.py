@@ -199,7 +199,7 @@ class Venue(ABC):
 
 async def ask(snapshot: Snapshot, contract: str, function: Function, *arguments: Any) -> Any:
     """A view of a venue's own contract, which has no reason to revert."""
-    answer = await snapshot.view(contract, function, *arguments, bundled=True)
+    answer = await snapshot.view(contract, function, *arguments, multicall=True)
     if answer is None:
         raise misconfigured()
     return answer

@@ -14,7 +14,6 @@ from tick.domain.exposure import ApprovalKind
 _PERMITTED = Function("allowance(address,address,address)", "uint160,uint48,uint48")
 _OPERATES = Function("isApprovedForAll(address,address)", "bool")
 _APPROVED = Function("getApproved(uint256)", "address")
-_OWNER_OF = Function("ownerOf(uint256)", "address")
 # Some tokens count an unlimited allowance down, and UNI keeps it in 96 bits.
 _UNLIMITED, _UNLIMITED_IN_96_BITS = 2**128, 2**96 - 1
 _NEVER = 2**36
@@ -39,18 +38,18 @@ async def read_terms(snapshot: Snapshot, wallet: str, lead: Lead) -> Terms | Non
             return Terms(None) if await view(token, _OPERATES, wallet, lead.spender) else None
         case ApprovalKind.NFT:
             parties = await asyncio.gather(
-                view(token, _OWNER_OF, lead.item), view(token, _APPROVED, lead.item)
+                view(token, erc20.OWNER_OF, lead.item), view(token, _APPROVED, lead.item)
             )
             return Terms(1) if tuple(parties) == (wallet, lead.spender) else None
         case _:
-            allowed = await view(token, erc20.ALLOWANCE, wallet, lead.spender, bundled=True)
+            allowed = await view(token, erc20.ALLOWANCE, wallet, lead.spender, multicall=True)
             return Terms(_limit(allowed)) if allowed else None
 
 
 async def _through_permit2(snapshot: Snapshot, wallet: str, lead: Lead) -> Terms | None:
     permit2 = permit2_of(snapshot.chain)
     inner, outer = await asyncio.gather(
-        snapshot.view(permit2, _PERMITTED, wallet, lead.token, lead.spender, bundled=True),
+        snapshot.view(permit2, _PERMITTED, wallet, lead.token, lead.spender, multicall=True),
         snapshot.view(lead.token, erc20.ALLOWANCE, wallet, permit2),
     )
     allowed, expiry, _ = inner or (0, 0, 0)

@@ -32,10 +32,8 @@ class EvmAppraiser:
 
     def __init__(self, context: WalletContext) -> None:
         chain, snapshot = context.chain, context.snapshot
-        self._wallet, self._node = context.address, snapshot.node
-        self._coin = TokenContext(
-            NATIVE, chain, context.sources, self._node, venues_of(chain), snapshot
-        )
+        self._wallet = context.address
+        self._coin = TokenContext(NATIVE, chain, context.sources, venues_of(chain), snapshot)
         self._looks: dict[str, TokenContext] = {}
         self._best: dict[str, Pool] = {}
 
@@ -53,7 +51,7 @@ class EvmAppraiser:
             read_metadata(context),
             read_survey(context),
             usual_prices(self._coin),
-            snapshot.view(token, erc20.BALANCE_OF, self._wallet, bundled=True),
+            snapshot.view(token, erc20.BALANCE_OF, self._wallet, multicall=True),
         )
         if pools := self._funded(prices, survey.found.pools):
             return facts, _estimate(facts.source, prices, pools[0])
@@ -90,7 +88,7 @@ class EvmAppraiser:
 
     async def _context(self, token: str) -> TokenContext:
         coin, snapshot = self._coin, await self._coin.snapshot()
-        context = TokenContext(token, coin.chain, coin.sources, self._node, coin.venues, snapshot)
+        context = TokenContext(token, coin.chain, coin.sources, coin.venues, snapshot)
         return self._looks.setdefault(token, context)
 
     def _funded(self, prices: Prices, pools: Sequence[Pool]) -> list[Pool]:

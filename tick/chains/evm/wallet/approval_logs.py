@@ -94,7 +94,7 @@ async def _permit2_grants(context: WalletContext, end: float) -> LogScan:
         return scan
 
     async def allowance(token: str) -> object:
-        return await snapshot.view(token, erc20.ALLOWANCE, context.address, permit2, bundled=True)
+        return await snapshot.view(token, erc20.ALLOWANCE, context.address, permit2, multicall=True)
 
     held = await main_tokens(context, (clock.now() + end) / 2)
     allowances, cause = await read_each(allowance, held, end, _AT_ONCE)
@@ -111,7 +111,7 @@ async def _token_grants(context: WalletContext, end: float) -> tuple[LogScan, li
     managers = position_managers(context.chain)
 
     async def balance(token: str) -> object:
-        return await snapshot.view(token, erc20.BALANCE_OF, context.address, bundled=True)
+        return await snapshot.view(token, erc20.BALANCE_OF, context.address, multicall=True)
 
     soon = clock.now() + (end - clock.now()) * _ANY_TOKEN_SHARE
     any_token, (balances, _) = await asyncio.gather(

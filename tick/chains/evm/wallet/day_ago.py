@@ -66,4 +66,4 @@ async def _day_ago(coin: TokenContext) -> tuple[Snapshot, Prices]:
 
 
 def _at(coin: TokenContext, then: Snapshot) -> TokenContext:
-    return TokenContext(coin.address, coin.chain, coin.sources, then.node, coin.venues, then)
+    return TokenContext(coin.address, coin.chain, coin.sources, coin.venues, then)

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from tick.chains.evm.rpc.calls import Call, Override, SimulatedBlock
+from tick.chains.evm.rpc.calls import IMPLEMENTATION_SLOT, Call, Override, SimulatedBlock
 from tick.chains.evm.simulation.fresh_wallets import fresh_wallet
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.wallet.known import maker_of
@@ -11,7 +11,6 @@ from tick.domain.unread import Unread, UnreadableError
 
 # Coinbase's delegate runs whatever code the wallet's EIP-1967 slot names.
 _PROXY = "0x7702cb554e6bfb442cb743a7df23154544a7176c"
-_IMPLEMENTATION = 0x360894A13BA1A3210667C828492DB98DCA3E2076CC3735A920A3CA505D382BBC
 # Pays its call's value to the address in its call's data, then returns whether that succeeded
 # and the address's balance. A contract, so that a node without eth_simulateV1 can run it.
 _PAYER = bytes.fromhex("6000600060006000346000355af16000526000353160205260406000f3")
@@ -25,7 +24,9 @@ async def read_delegation(snapshot: Snapshot, wallet: str) -> Delegation | None:
     if not code:
         return None
     target = "0x" + code[3:].hex()
-    if target == _PROXY and (behind := await snapshot.storage(wallet, _IMPLEMENTATION) % 2**160):
+    if target == _PROXY and (
+        behind := await snapshot.storage(wallet, IMPLEMENTATION_SLOT) % 2**160
+    ):
         target = f"0x{behind:040x}"
     deployed, sweeps = await asyncio.gather(snapshot.code(target), _sweeps(snapshot, wallet))
     return Delegation(snapshot.source, target, maker_of(target) if deployed else None, sweeps)

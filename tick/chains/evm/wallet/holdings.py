@@ -8,9 +8,9 @@ from functools import partial
 from tick.chains.evm.pricing import stock_tokens
 from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.calls import Call
+from tick.chains.evm.rpc.multicall import BULK_SIZE
 from tick.chains.evm.simulation.fresh_wallets import fresh_wallet
 from tick.chains.evm.snapshot import Snapshot
-from tick.chains.evm.wallet.bulk_calls import GROUP, first_words
 from tick.chains.evm.wallet.coin_search import latest_own_logs
 from tick.chains.evm.wallet.context import WalletContext
 from tick.chains.evm.wallet.entries import entries_in
@@ -58,7 +58,9 @@ async def _read(context: WalletContext, end: float) -> Holdings:
         listed, traded = await asyncio.gather(_listed(context, soon), _just_traded(context, soon))
         candidates[:0] = [*traded, *listed]
     tokens = [token for token in dict.fromkeys(candidates) if token not in pinned]
-    groups = [tuple(tokens[start : start + GROUP]) for start in range(0, len(tokens), GROUP)]
+    groups = [
+        tuple(tokens[start : start + BULK_SIZE]) for start in range(0, len(tokens), BULK_SIZE)
+    ]
     read, cause = await read_each(partial(_balances, snapshot, wallet), groups, end, _AT_ONCE)
     others = [each for group in read.values() for each in group]
     if len(others) > _MANY:
@@ -109,7 +111,7 @@ async def _balances(snapshot: Snapshot, wallet: str, tokens: Sequence[str]) -> l
     balance only emitted logs, so the wallet holds none of it."""
     data, told = erc20.BALANCE_OF(wallet), dict[str, int | None].fromkeys(tokens)
     if len(tokens) > snapshot.chain.batch_size:
-        words = await first_words(snapshot, [(token, data) for token in tokens])
+        words = await snapshot.multicall.first_words([(token, data) for token in tokens])
         told.update(zip(tokens, words, strict=True))
     again = [token for token in tokens if told[token] is None]
     retried = await asyncio.gather(*(snapshot.view(t, erc20.BALANCE_OF, wallet) for t in again))

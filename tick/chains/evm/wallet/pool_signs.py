@@ -1,5 +1,6 @@
 """Which of thousands of tokens show a sign of a pool. It only decides what is priced first."""
 
+
 from collections.abc import Callable, Iterator, Sequence
 
 from tick.chains.evm.rpc import erc20
@@ -9,6 +10,19 @@ from tick.chains.evm.venues.uniswap_v3 import UniswapV3
 from tick.chains.evm.venues.venue import venues_of
 from tick.chains.evm.wallet.bulk_calls import GROUP, first_words
 from tick.config.chain import Chain, V4Entry
+from tick.domain.holding import Balance
+from tick.sources.deadline import read_in_time
+
+from collections.abc import Callable, Iterator, Sequence
+
+from tick.chains.evm.rpc import erc20
+from tick.chains.evm.rpc.abi import Function
+from tick.chains.evm.rpc.multicall import BULK_SIZE
+from tick.chains.evm.snapshot import Snapshot
+from tick.chains.evm.venues.uniswap_v3 import UniswapV3
+from tick.chains.evm.venues.venue import venues_of
+from tick.config.chain import Chain
+from tick.config.venues import V4Entry
 from tick.domain.holding import Balance
 from tick.sources.deadline import read_in_time
 
@@ -27,14 +41,14 @@ async def with_pools(snapshot: Snapshot, balances: Sequence[Balance], end: float
 
     async def ask(question: tuple[_Sign, int]) -> None:
         sign, start = question
-        group = balances[start : start + GROUP]
-        words = await first_words(snapshot, [sign(each.asset) for each in group])
+        group = balances[start : start + BULK_SIZE]
+        words = await snapshot.multicall.first_words([sign(each.asset) for each in group])
         # Spam shows a vault the same balance as it shows everyone.
         found.update(
             b.asset for b, word in zip(group, words, strict=True) if word not in (None, 0, b.amount)
         )
 
-    starts = range(0, len(balances), GROUP)
+    starts = range(0, len(balances), BULK_SIZE)
     questions = [(sign, start) for sign in _signs(snapshot.chain) for start in starts]
     await read_in_time(ask, questions, end, _AT_ONCE)
     return found
