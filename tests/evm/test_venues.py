@@ -8,7 +8,7 @@ from tests.sandbox.evm.artifacts import compiled
 from tests.support.environment import check_of
 from tests.support.evm import on, token_risk, value
 from tests.support.pools import DEAD, DEEP, SUPPLY, link, minted, near, sorted_token
-from tick.chains.evm.venues.hook import Permission
+from tick.chains.evm.venues.venue import Permission
 from tick.sandbox.evm.chain import DOLLAR
 from tick.sandbox.evm.client import ETHER
 

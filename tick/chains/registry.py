@@ -1,6 +1,5 @@
 """The chains that this Tick can read."""
 
-
 from typing import cast
 
 from tick.chains.base import ChainReader, NameResolver, WalletReader
@@ -8,17 +7,7 @@ from tick.config.chain import Chain
 from tick.domain.errors import InputError
 from tick.domain.figure import USER, Figure
 from tick.domain.sentence import Sentence
-from tick.sources.base import Sources
-
-from typing import cast
-
-from tick.chains.base import ChainReader, NameResolver, WalletReader
-from tick.config.chain import Chain
-from tick.domain.errors import InputError
-from tick.domain.figure import USER, Figure
-from tick.domain.sentence import Sentence
-from tick.sources.hub import Sources
-from tick.sources.on_chain import OnChain
+from tick.sources.base import PerChain, Sources
 
 
 class Chains:
@@ -70,7 +59,7 @@ class Chains:
         if chain.family == "solana":
             from tick.chains.solana.reader import SolanaReader
 
-            return self._sources.client(OnChain(SolanaReader, chain.name))
+            return self._sources.client(PerChain(SolanaReader, chain.name))
         from tick.chains.evm.reader import EvmReader
 
         return EvmReader(chain, self._sources)

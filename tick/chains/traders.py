@@ -1,13 +1,15 @@
 """The wallets in a token's history that have no visible tie to its dev, on any chain."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from tick.domain.history import History, Trade, Transfer
 from tick.domain.sale import RecentSales
 from tick.domain.unread import Unread
 
+T = TypeVar("T")
 # Older sales say little: the token may have been changed since.
 _RECENT_SECONDS = 24 * 3600
 
@@ -41,3 +43,10 @@ def independent_traders(history: History, dev: Collection[str] | Unread, now: in
     sellers = {t.trader for t in theirs if not t.is_buy and t.time >= now - _RECENT_SECONDS}
     sales = dev if isinstance(dev, Unread) else RecentSales(history.source, len(sellers))
     return Traders(buyers, frozenset(supplied.difference(buyers)), sales)
+
+
+def even_sample(items: Sequence[T], count: int) -> Sequence[T]:
+    """At most `count`, evenly from the first to the last."""
+    if len(items) <= count:
+        return items
+    return [items[(len(items) - 1) * place // (count - 1)] for place in range(count)]

@@ -5,7 +5,7 @@ from decimal import Decimal
 from math import floor, isqrt
 from typing import Self
 
-from tick.chains.evm.venues.ticks import MAX_TICK, root_at
+from tick.chains.evm.venues.concentrated import MAX_TICK, sqrt_price_at
 
 Band = tuple[int | None, int | None]
 """Ticks from the opening price, upward as the token gets dearer. None is the end of the range."""
@@ -36,7 +36,7 @@ class Opening:
 
     @property
     def liquidity(self) -> int:
-        low, high = root_at(self.lower), root_at(self.upper)
+        low, high = sqrt_price_at(self.lower), sqrt_price_at(self.upper)
         root = min(max(Decimal(self.root_x96) / 2**96, low), high)
         needs = (1 / root - 1 / high, root - low)
         most = min(amount / need for amount, need in zip(self.amounts, needs, strict=True) if need)

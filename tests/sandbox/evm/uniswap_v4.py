@@ -8,10 +8,8 @@ from eth_abi.abi import encode
 from tests.sandbox.evm.artifacts import compiled
 from tests.sandbox.evm.ranges import FULL, Band, Opening, Position
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
-from tick.chains.evm.venues.hook import Permission
-from tick.chains.evm.venues.universal_router import plan, step
-from tick.chains.evm.venues.v4_key import KEY, PoolKey
-from tick.chains.evm.venues.venue import NO_DEADLINE
+from tick.chains.evm.venues.v4_pool import KEY, PoolKey, plan, step
+from tick.chains.evm.venues.venue import NO_DEADLINE, Permission
 from tick.config.chain import PERMIT2
 from tick.sandbox.evm.artifacts import packaged
 from tick.sandbox.evm.client import SandboxClient

@@ -6,8 +6,6 @@ import heapq
 from collections.abc import Mapping
 from dataclasses import replace
 
-from tick.chains.evm.balances import read_balances
-from tick.chains.evm.burn import is_burn
 from tick.chains.evm.history.exchanges import exchange_of
 from tick.chains.evm.history.holder_candidates import (
     find_holder_candidates,
@@ -15,12 +13,11 @@ from tick.chains.evm.history.holder_candidates import (
     spot_checks,
 )
 from tick.chains.evm.history.pooled_supply import market_supply, pooled_supply
-from tick.chains.evm.identify import is_wallet_code
-from tick.chains.evm.metadata import read_metadata
-from tick.chains.evm.pooled import pooled_holders, pools_among
+from tick.chains.evm.identify import is_burn, is_wallet_code
+from tick.chains.evm.pool_addresses import pooled_holders, pools_among
 from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
-from tick.chains.evm.token_context import TokenContext
+from tick.chains.evm.token_context import TokenContext, read_balances, read_metadata
 from tick.chains.evm.venues.venue import Pool
 from tick.chains.shared_reads import once
 from tick.domain.holders import OVERSTATED, Holder, HolderKind, Holders

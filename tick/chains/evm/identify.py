@@ -11,6 +11,8 @@ from tick.chains.evm.rpc.node import At, EvmNode
 from tick.chains.evm.simulation.fresh_wallets import fresh_wallet
 from tick.domain.token import AddressKind
 
+_LOWEST_WALLET = 2**32
+_DEAD = "0xdead000000000000000042069420694206942069"
 _SUPPORTS = Function("supportsInterface(bytes4)", "bool")
 _ERC721, _ERC1155, _NO_INTERFACE = map(bytes.fromhex, ("80ac58cd", "d9b67a26", "ffffffff"))
 SIDES = Function("token0()", "address"), Function("token1()", "address")
@@ -23,6 +25,11 @@ class Classification:
     """What it is unless a venue vouches for it as a pool."""
     pool_assets: tuple[str, str] | None = None
     """Only a claim: any contract can name two tokens."""
+
+
+def is_burn(address: str) -> bool:
+    """Zero, the usual 0x…dead, and whatever else has too many zeros to have been found by trial."""
+    return int(address, 16) < _LOWEST_WALLET or address == _DEAD
 
 
 def is_wallet_code(code: bytes) -> bool:

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
 
-from tick.chains.evm.custody.migration import has_migrated
-from tick.chains.evm.custody.removal import removal_of
+from tick.chains.evm.custody.removal import has_migrated, removal_of
 from tick.chains.evm.custody.stakes import read_stakes
 from tick.chains.evm.history.transfer_scan import pool_logs
 from tick.chains.evm.market import ESTABLISHED_USD, Market, read_market, read_whole_market

@@ -1,17 +1,17 @@
 """Where a token trades."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from tick.chains.evm.history.transfer_scan import newest_transfers, pool_logs
-from tick.chains.evm.pool_discovery import as_found, distinct, read_survey, together
 from tick.chains.evm.pricing import Prices, prices_with, stock_tokens, usual_prices
+from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.logs.query import is_limit
 from tick.chains.evm.token_context import TokenContext
 from tick.chains.evm.venues.pool_logs import PoolLogs
-from tick.chains.evm.venues.venue import Found, Leads, Pool, Venue
+from tick.chains.evm.venues.venue import FoundPools, Pool, PoolHints, Venue
 from tick.chains.shared_reads import once
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources.dexscreener import DexScreener
@@ -47,23 +47,77 @@ class Market(Prices):
         return [pool for pool in self.pools if self.weight(pool, pool.depth) >= 1]
 
 
+@dataclass(frozen=True)
+class PoolDiscovery:
+    found: FoundPools
+    supply: int
+    in_vaults: Mapping[str, int]
+
+    def hides_more(self, pools: Sequence[Pool]) -> bool:
+        """Whether the vaults hold more of the token outside these pools than the real ones do."""
+        seen = sum(pool.tokens for pool in pools if pool.address in self.in_vaults)
+        real = sum(pool.tokens for pool in pools if not pool.is_trap)
+        # Rounding leaves specks behind in an emptied pool.
+        return sum(self.in_vaults.values()) - seen > max(real, self.supply // 10**6)
+
+
+@once
+async def read_market(context: TokenContext) -> Market:
+    """It waits for logs only where they could show a better pool."""
+    market, whole = await asyncio.gather(_usual_market(context), _whole_if_hidden(context))
+    return whole or (market if _is_established(market) else await read_whole_market(context))
+
+
+@once
+async def read_whole_market(context: TokenContext) -> Market:
+    if context.address in context.chain.quote_assets:
+        return await _usual_market(context)
+    vaulted, made = await asyncio.gather(_vaulted(context), _made(context))
+    usual, survey = await _usual_market(context), await discover_pools(context)
+    pools = distinct([*survey.found.pools, *vaulted.pools, *made.pools])
+    if pools == survey.found.pools and not (made.unread or survey.hides_more(pools)):
+        return usual
+    hidden = vaulted.unread if survey.hides_more(pools) else None
+    market = await _ranked(context, FoundPools(pools, survey.found.unread or hidden), survey.supply)
+    if _is_established(market):
+        return market
+    return replace(market, unread=market.unread or made.unread)
+
+
+@once
+async def discover_pools(context: TokenContext) -> PoolDiscovery:
+    snapshot, token = await context.snapshot(), context.address
+    quotes = [quote for quote in context.chain.quote_assets if quote != token]
+    vaults = [venue.vault for venue in context.venues if venue.vault]
+    launched = [venue.launched(snapshot, token) for venue in context.venues]
+    paired = [venue.pools(snapshot, token, quote) for venue in context.venues for quote in quotes]
+    found, supply, held = await asyncio.gather(
+        together(map(as_found, [*launched, *paired])),
+        snapshot.view(token, erc20.TOTAL_SUPPLY),
+        asyncio.gather(*(snapshot.view(token, erc20.BALANCE_OF, vault) for vault in vaults)),
+    )
+    # The vault's stablecoins back other tokens' pools, and hide no market of their own.
+    counted = (0 if token in context.chain.quote_assets else amount or 0 for amount in held)
+    return PoolDiscovery(found, supply or 0, dict(zip(vaults, counted, strict=True)))
+
+
 @once
 async def _usual_market(context: TokenContext) -> Market:
-    survey, _ = await asyncio.gather(read_survey(context), usual_prices(context))
+    survey, _ = await asyncio.gather(discover_pools(context), usual_prices(context))
     return await _ranked(context, survey.found, survey.supply)
 
 
 @once
-async def _vaulted(context: TokenContext) -> Found:
+async def _vaulted(context: TokenContext) -> FoundPools:
     """It waits for no price, which saves a token that trades only in a vault a round trip."""
-    survey = await read_survey(context)
+    survey = await discover_pools(context)
     venues = [venue for venue in context.venues if venue.vault and survey.in_vaults[venue.vault]]
     if not venues:
-        return Found()
+        return FoundPools()
     extra, unlisted = await _extra_quotes(context)
     quotes, logs = {*context.chain.quote_assets, *extra}, pool_logs(context)
 
-    def is_hidden(*parts: Found) -> bool:
+    def is_hidden(*parts: FoundPools) -> bool:
         return survey.hides_more(distinct(p for part in (survey.found, *parts) for p in part.pools))
 
     # The sale waits for a hidden pool, so that search does not wait long for the token's start.
@@ -82,10 +136,10 @@ async def _vaulted(context: TokenContext) -> Found:
     return replace(found, unread=unlisted or found.unread)
 
 
-async def _named(context: TokenContext, venues: Sequence[Venue], quotes: set[str]) -> Found:
+async def _named(context: TokenContext, venues: Sequence[Venue], quotes: set[str]) -> FoundPools:
     snapshot, logs = await context.snapshot(), pool_logs(context)
     listed, transfers = await asyncio.gather(_listed_pools(context), newest_transfers(context))
-    leads = Leads(listed, transfers)
+    leads = PoolHints(listed, transfers)
     named = (venue.follow(snapshot, logs, context.address, quotes, leads) for venue in venues)
     return await together(map(as_found, named))
 
@@ -100,15 +154,15 @@ async def _listed_pools(context: TokenContext) -> Sequence[str]:
     return listing.pools if listing else ()
 
 
-async def _made(context: TokenContext) -> Found:
+async def _made(context: TokenContext) -> FoundPools:
     """By factories, against other assets than the usual ones."""
     if _is_established(await _usual_market(context)):
-        return Found()
-    snapshot, survey = await context.snapshot(), await read_survey(context)
+        return FoundPools()
+    snapshot, survey = await context.snapshot(), await discover_pools(context)
     # Its market is then probably in a vault, and finding it saves these searches.
-    vaulted = await _vaulted(context) if survey.hides_more(survey.found.pools) else Found()
+    vaulted = await _vaulted(context) if survey.hides_more(survey.found.pools) else FoundPools()
     if _is_established(await _ranked(context, vaulted, survey.supply)):
-        return Found()
+        return FoundPools()
     extra, unlisted = await _extra_quotes(context)
     venues = [venue for venue in context.venues if not venue.vault]
     if len(extra) > _FEW_QUOTES:
@@ -125,40 +179,17 @@ async def _made(context: TokenContext) -> Found:
 
 async def _search(
     context: TokenContext, logs: PoolLogs, venues: Sequence[Venue], quotes: set[str]
-) -> Found:
+) -> FoundPools:
     snapshot = await context.snapshot()
     return await together(venue.search(snapshot, logs, context.address, quotes) for venue in venues)
 
 
-@once
-async def read_whole_market(context: TokenContext) -> Market:
-    if context.address in context.chain.quote_assets:
-        return await _usual_market(context)
-    vaulted, made = await asyncio.gather(_vaulted(context), _made(context))
-    usual, survey = await _usual_market(context), await read_survey(context)
-    pools = distinct([*survey.found.pools, *vaulted.pools, *made.pools])
-    if pools == survey.found.pools and not (made.unread or survey.hides_more(pools)):
-        return usual
-    hidden = vaulted.unread if survey.hides_more(pools) else None
-    market = await _ranked(context, Found(pools, survey.found.unread or hidden), survey.supply)
-    if _is_established(market):
-        return market
-    return replace(market, unread=market.unread or made.unread)
-
-
-@once
-async def read_market(context: TokenContext) -> Market:
-    """It waits for logs only where they could show a better pool."""
-    market, whole = await asyncio.gather(_usual_market(context), _whole_if_hidden(context))
-    return whole or (market if _is_established(market) else await read_whole_market(context))
-
-
 async def _whole_if_hidden(context: TokenContext) -> Market | None:
-    survey = await read_survey(context)
+    survey = await discover_pools(context)
     return await read_whole_market(context) if survey.hides_more(survey.found.pools) else None
 
 
-async def _ranked(context: TokenContext, found: Found, supply: int) -> Market:
+async def _ranked(context: TokenContext, found: FoundPools, supply: int) -> Market:
     prices = await prices_with(context, {pool.quote for pool in found.pools if not pool.is_trap})
     valued = {*context.chain.quote_assets, *prices.unit_usd}
     real = [pool for pool in found.pools if not pool.is_trap]
@@ -190,3 +221,29 @@ async def _extra_quotes(context: TokenContext) -> tuple[set[str], Unread | None]
         return {*pinned, *await stock_tokens(context.sources, context.chain)} - known, None
     except UnreadableError as error:
         return pinned - known, error.unread
+
+
+async def as_found(reading: Awaitable[Sequence[Pool]]) -> FoundPools:
+    return FoundPools(await reading)
+
+
+async def together(readings: Iterable[Awaitable[FoundPools]]) -> FoundPools:
+    """One venue's failure leaves the others' pools."""
+
+    async def attempt(reading: Awaitable[FoundPools]) -> FoundPools:
+        try:
+            return await reading
+        except UnreadableError as error:
+            return FoundPools(unread=error.unread)
+
+    parts = await asyncio.gather(*map(attempt, readings))
+    unread = next((part.unread for part in parts if part.unread), None)
+    return FoundPools(distinct(pool for part in parts for pool in part.pools), unread)
+
+
+def distinct(pools: Iterable[Pool]) -> list[Pool]:
+    """The first account of each: a launchpad knows its pool better than a search does."""
+    by_id: dict[str, Pool] = {}
+    for pool in pools:
+        by_id.setdefault(pool.id, pool)
+    return list(by_id.values())

@@ -8,37 +8,6 @@
 reads one fact, so start there to follow a fact to the node.
 """
 
-
-import asyncio
-from collections.abc import Collection, Mapping, Sequence
-from contextlib import closing, suppress
-
-from cachetools import TTLCache
-
-from tick.chains.evm.head_cache import HeadCache
-from tick.chains.evm.history.deployments import read_launches_by
-from tick.chains.evm.history.funding import read_funding
-from tick.chains.evm.identify import appearance_of
-from tick.chains.evm.pricing import stock_tokens
-from tick.chains.evm.probe import EvmProbe
-from tick.chains.evm.quote import best_quote
-from tick.chains.evm.rpc.calls import ZERO_ADDRESS
-from tick.chains.evm.rpc.logs.reader import log_reader
-from tick.chains.evm.rpc.node import EvmNode
-from tick.chains.evm.simulation.sale import prepare_sale
-from tick.chains.evm.snapshot import Snapshot
-from tick.chains.evm.venues.pool_logs import PoolLogs
-from tick.chains.evm.venues.v4_key import POOL_ID_LENGTH
-from tick.chains.evm.venues.venue import venues_of
-from tick.config.chain import Chain
-from tick.domain.history import Funding, Launch
-from tick.domain.quote import NATIVE, Quote
-from tick.domain.token import AddressKind, Identity
-from tick.domain.unread import Unread, UnreadableError
-from tick.sources.base import Sources
-from tick.sources.deadline import now
-from tick.sources.transient_failures import track_request
-
 import asyncio
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import closing, suppress
@@ -47,24 +16,23 @@ from typing import Self
 from async_lru import alru_cache
 from cachetools import TTLCache
 
-from tick.chains.evm.balances import read_balances
+from tick.chains.evm.history.deployments import read_launches_by
+from tick.chains.evm.history.funding import read_funding
 from tick.chains.evm.history.token_history import read_history, read_history_of, read_launch
-from tick.chains.evm.history.wallet_history import read_funding, read_launches_by
 from tick.chains.evm.holders import read_holders
 from tick.chains.evm.identify import classify
 from tick.chains.evm.liquidity import read_liquidity
-from tick.chains.evm.metadata import read_metadata
 from tick.chains.evm.powers import read_powers
 from tick.chains.evm.pricing import stock_tokens
 from tick.chains.evm.quote import best_quote
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
-from tick.chains.evm.rpc.logs import log_reader
+from tick.chains.evm.rpc.logs.reader import log_reader
 from tick.chains.evm.rpc.node import EvmNode
 from tick.chains.evm.simulation.sale import prepare_sale, read_sale
 from tick.chains.evm.snapshot import Snapshot
-from tick.chains.evm.token_context import TokenContext
+from tick.chains.evm.token_context import TokenContext, read_balances, read_metadata
 from tick.chains.evm.venues.pool_logs import PoolLogs
-from tick.chains.evm.venues.v4_key import POOL_ID_LENGTH
+from tick.chains.evm.venues.v4_pool import POOL_ID_LENGTH
 from tick.chains.evm.venues.venue import Venue, venues_of
 from tick.chains.shared_reads import once
 from tick.config.chain import Chain
@@ -76,9 +44,8 @@ from tick.domain.quote import NATIVE, Quote
 from tick.domain.sale import Sale, Tax
 from tick.domain.token import AddressKind, Identity, Token
 from tick.domain.unread import Unread, UnreadableError
+from tick.sources.base import PerChain, Sources
 from tick.sources.deadline import now
-from tick.sources.hub import Sources
-from tick.sources.on_chain import OnChain
 from tick.sources.transient_failures import track_request
 
 # A later read takes a new head, since a fast chain's node soon prunes a block's state.
@@ -147,7 +114,7 @@ class EvmReader:
     def __init__(self, chain: Chain, sources: Sources) -> None:
         self.chain = chain
         self._sources = sources
-        self._node, self._venues = sources.client(OnChain(_node_and_venues, chain.name))
+        self._node, self._venues = sources.client(PerChain(_node_and_venues, chain.name))
         self._head = alru_cache(ttl=_HEAD_SECONDS)(self._read_head)
         self._identified: TTLCache[str, EvmProbe] = TTLCache(
             _MOST_IDENTIFIED, _HANDOVER_SECONDS, now

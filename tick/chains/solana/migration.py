@@ -1,27 +1,33 @@
 """Whether withdrawn liquidity has gone to a market that Tick does not read."""
 
-from tick.chains.new_market import is_new_market
+from collections.abc import Iterable
+
+from tick.chains.migration import TokenMovement, Withdrawal, is_new_market
 from tick.chains.solana.holders import read_holders
 from tick.chains.solana.token_context import TokenContext
 from tick.domain.history import History, LiquidityChange, sender_and_recipient
 from tick.domain.holders import HolderKind
-from tick.domain.liquidity import WITHDRAWN_TO_LEFT
 
 
 async def has_migrated(context: TokenContext, history: History) -> bool:
-    """A program holds a real part of the largest withdrawal, and has been traded with since."""
+    """Return whether the largest withdrawal went to a market that Tick does not read."""
     changes = [event for event in history.events if isinstance(event, LiquidityChange)]
-    withdrawal = min(changes, key=lambda change: change.amount, default=None)
-    if withdrawal is None or withdrawal.amount >= 0:
+    largest = min(changes, key=lambda change: change.amount, default=None)
+    if largest is None or largest.amount >= 0:
         return False
-    moves = [
+    transfers = [
         (event.block, event.transaction, *sender_and_recipient(event))
         for event in history.events
         if not isinstance(event, LiquidityChange)
     ]
-    return any(
-        is_new_market(holder.address, withdrawal.block, moves)
-        for holder in (await read_holders(context)).largest
-        if holder.kind is HolderKind.CONTRACT
-        and holder.balance * WITHDRAWN_TO_LEFT >= -withdrawal.amount
-    )
+
+    async def read_transfers() -> tuple[Iterable[TokenMovement], None]:
+        return transfers, None
+
+    withdrawal = Withdrawal(largest.block, -largest.amount)
+    for holder in (await read_holders(context)).largest:
+        if holder.kind is HolderKind.CONTRACT and await is_new_market(
+            holder, withdrawal, read_transfers, has_money=None
+        ):
+            return True
+    return False

@@ -7,9 +7,15 @@ from typing import Any
 
 from tick.chains.evm.rpc.abi import Event, Function
 from tick.chains.evm.snapshot import Snapshot
-from tick.chains.evm.venues.pool_logs import Events, PoolLogs, logs_beside, read_events, topic
-from tick.chains.evm.venues.provision import MOST_PROVIDERS, Holding
-from tick.chains.evm.venues.v4_key import KEY
+from tick.chains.evm.venues.pool_logs import (
+    DecodedLogs,
+    PoolLogs,
+    logs_in_transaction,
+    read_events,
+    topic,
+)
+from tick.chains.evm.venues.v4_pool import KEY
+from tick.chains.evm.venues.venue import MOST_PROVIDERS, LpHolding
 from tick.domain.unread import UnreadableError
 
 FOREVER = 2**256 - 1
@@ -44,7 +50,7 @@ class Lock:
 class _Locker:
     snapshot: Snapshot
     logs: PoolLogs
-    holding: Holding
+    holding: LpHolding
 
     async def view(self, function: Function, *arguments: Any) -> Any:
         return await self.snapshot.view(self.holding.holder, function, *arguments)
@@ -59,13 +65,13 @@ class _Locker:
         )
         if not moves.found:
             return _none_found(moves)
-        beside = await logs_beside(self.snapshot, self.logs, moves.found[-1][0], locker)
+        beside = await logs_in_transaction(self.snapshot, self.logs, moves.found[-1][0], locker)
         ids = {int.from_bytes((*log.topics[1:], log.data[:32])[0]) for log in beside}
         records = (self.view(function, each) for each in sorted(ids)[:MOST_PROVIDERS])
         return [record for record in await asyncio.gather(*records) if record]
 
 
-def _none_found(events: Events) -> list[Any]:
+def _none_found(events: DecodedLogs) -> list[Any]:
     """Raise if the logs were not all read, so that the result names what would read them."""
     if events.unread:
         raise UnreadableError.of(events.unread)
@@ -149,7 +155,7 @@ _READERS: dict[str, Callable[[_Locker], Awaitable[list[Lock]]]] = {
 
 
 async def read_locks(
-    snapshot: Snapshot, logs: PoolLogs, kind: str, holding: Holding
+    snapshot: Snapshot, logs: PoolLogs, kind: str, holding: LpHolding
 ) -> Sequence[Lock]:
     """They may add up to less than the holding: what has no record is not known to be locked."""
     locks = await _READERS[kind](_Locker(snapshot, logs, holding))

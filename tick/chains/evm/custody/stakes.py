@@ -4,13 +4,11 @@ import asyncio
 from datetime import UTC, datetime
 from decimal import Decimal
 
-from tick.chains.evm.burn import is_burn
 from tick.chains.evm.custody.lockers import Lock, read_locks
-from tick.chains.evm.identify import is_wallet_code
+from tick.chains.evm.identify import is_burn, is_wallet_code
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.pool_logs import PoolLogs
-from tick.chains.evm.venues.provision import Holding, Provision
-from tick.chains.evm.venues.venue import Pool
+from tick.chains.evm.venues.venue import LpHolders, LpHolding, Pool
 from tick.domain.amounts import share
 from tick.domain.liquidity import Custody, LpStake
 from tick.domain.unread import Unread, UnreadableError
@@ -38,7 +36,7 @@ async def read_stakes(
 
 
 async def stakes_in(
-    snapshot: Snapshot, logs: PoolLogs, pool: Pool, provision: Provision
+    snapshot: Snapshot, logs: PoolLogs, pool: Pool, provision: LpHolders
 ) -> tuple[tuple[LpStake, ...], Unread | None]:
     parts = await asyncio.gather(
         *(_stakes(snapshot, logs, pool, each, provision.total) for each in provision.holdings)
@@ -52,7 +50,7 @@ async def stakes_in(
 
 
 async def _stakes(
-    snapshot: Snapshot, logs: PoolLogs, pool: Pool, holding: Holding, total: int
+    snapshot: Snapshot, logs: PoolLogs, pool: Pool, holding: LpHolding, total: int
 ) -> list[LpStake] | Unread:
     holder, part = holding.holder, share(holding.size, total)
     if pool.is_curve:

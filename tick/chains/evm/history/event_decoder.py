@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from operator import attrgetter
 
-from tick.chains.evm.burn import is_burn
 from tick.chains.evm.history.pool_events import PoolEvent
 from tick.chains.evm.history.transfer_logs import TransferLog, TransferPath, trace_paths
+from tick.chains.evm.identify import is_burn
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
 from tick.domain.history import LiquidityChange, Trade, Transfer
 

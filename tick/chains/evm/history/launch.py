@@ -17,10 +17,9 @@ from tick.chains.evm.history.transfer_scan import (
     read_scan,
     scan_unless_busy,
 )
-from tick.chains.evm.metadata import read_metadata
 from tick.chains.evm.rpc.logs.query import NO_OLD_LOGS, LogBudget
 from tick.chains.evm.rpc.records import Receipt
-from tick.chains.evm.token_context import TokenContext
+from tick.chains.evm.token_context import TokenContext, read_metadata
 from tick.chains.evm.venues.pons import LaunchRecord, Pons
 from tick.chains.shared_reads import once
 from tick.domain.history import Launch

@@ -9,12 +9,11 @@ from tick.chains.evm.history.launch import read_launch_record
 from tick.chains.evm.history.transfer_logs import TransferLog, net_amounts
 from tick.chains.evm.identify import is_wallet_code
 from tick.chains.evm.market import read_whole_market
-from tick.chains.evm.metadata import read_metadata
-from tick.chains.evm.pooled import pools_among
+from tick.chains.evm.pool_addresses import pools_among
 from tick.chains.evm.rpc.abi import Event
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
 from tick.chains.evm.rpc.logs.query import LogQuery, MinedLog
-from tick.chains.evm.token_context import TokenContext
+from tick.chains.evm.token_context import TokenContext, read_metadata
 from tick.chains.evm.venues.pool_logs import whole_pool
 from tick.chains.evm.venues.v4_pool import V4Pool
 from tick.chains.evm.venues.venue import Pool

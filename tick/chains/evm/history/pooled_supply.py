@@ -9,13 +9,11 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 
-from tick.chains.evm.balances import read_balances
 from tick.chains.evm.custody.stakes import stakes_in
 from tick.chains.evm.history.transfer_scan import pool_logs
 from tick.chains.evm.market import read_whole_market
-from tick.chains.evm.token_context import TokenContext
-from tick.chains.evm.venues.positions import RangedPool
-from tick.chains.evm.venues.ticks import Spot
+from tick.chains.evm.token_context import TokenContext, read_balances
+from tick.chains.evm.venues.concentrated import ConcentratedPool, Spot
 from tick.chains.evm.venues.venue import Pool
 from tick.domain.holders import PooledSupply
 from tick.domain.unread import UnreadableError
@@ -39,7 +37,7 @@ async def market_supply(context: TokenContext) -> list[PooledSupply]:
     pools = [
         pool
         for pool in (*market.pools, *market.traps)
-        if isinstance(pool, RangedPool) or not (pool.is_curve or pool in market.pools[:1])
+        if isinstance(pool, ConcentratedPool) or not (pool.is_curve or pool in market.pools[:1])
     ]
     vaults = [venue.vault for venue in context.venues if venue.vault]
     return await pooled_supply(context, pools, market.supply, vaults)
@@ -67,7 +65,7 @@ async def pooled_supply(
 
 async def _supply_in(context: TokenContext, pool: Pool) -> PooledSupply:
     snapshot, logs = await context.snapshot(), pool_logs(context)
-    if isinstance(pool, RangedPool):
+    if isinstance(pool, ConcentratedPool):
         # A pool without backing weighs its positions by their tokens.
         pool = replace(pool, backing=0, spot=_WholeRange(**vars(pool.spot)))
     try:
@@ -76,4 +74,6 @@ async def _supply_in(context: TokenContext, pool: Pool) -> PooledSupply:
         stakes, _ = await stakes_in(snapshot, logs, pool, replace(provision, total=total))
     except UnreadableError:
         return PooledSupply(pool.id, pool.tokens)
-    return PooledSupply(pool.id, total if isinstance(pool, RangedPool) else pool.tokens, stakes)
+    return PooledSupply(
+        pool.id, total if isinstance(pool, ConcentratedPool) else pool.tokens, stakes
+    )

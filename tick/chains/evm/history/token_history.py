@@ -5,7 +5,6 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from tick.chains.evm.balances import balance_in
 from tick.chains.evm.history.client import block_times, history_client, result_at
 from tick.chains.evm.history.event_decoder import EventDecoder, TokenEvent
 from tick.chains.evm.history.launch import known_launch, read_early_scan
@@ -26,13 +25,12 @@ from tick.chains.evm.history.transfer_logs import (
 )
 from tick.chains.evm.history.transfer_scan import TransferScan, contiguous_blocks, read_scan
 from tick.chains.evm.identify import is_wallet_code
-from tick.chains.evm.metadata import read_metadata
 from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS, Call
 from tick.chains.evm.rpc.logs.query import TOO_BUSY, LogBudget
 from tick.chains.evm.rpc.logs.reader import LogReader
 from tick.chains.evm.snapshot import Snapshot
-from tick.chains.evm.token_context import TokenContext
+from tick.chains.evm.token_context import TokenContext, balance_in, read_metadata
 from tick.chains.evm.venues.pool_logs import WHOLE_POOL_BUDGET
 from tick.chains.shared_reads import once
 from tick.domain.history import History, Transfer
@@ -248,11 +246,11 @@ async def _validate(context: TokenContext, decoder: EventDecoder) -> Unread | No
 
 def _two_way_recipient(events: Sequence[TokenEvent]) -> str | None:
     """Return the first mint's recipient, if several of those it sent tokens to sent some back."""
-    transfers = [event for event in events if isinstance(event, Transfer)]
-    if not transfers or transfers[0].sender:
+    transfer_query = [event for event in events if isinstance(event, Transfer)]
+    if not transfer_query or transfer_query[0].sender:
         return None
-    first = transfers[0].recipient
-    parties = ((each.sender, each.recipient) for each in transfers)
+    first = transfer_query[0].recipient
+    parties = ((each.sender, each.recipient) for each in transfer_query)
     return first if first and looks_like_market(first, parties) else None
 
 

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from operator import attrgetter
 
-from tick.chains.evm.balances import read_balances
 from tick.chains.evm.history.client import history_client
 from tick.chains.evm.history.creation import created_address
 from tick.chains.evm.history.transfer_logs import (
@@ -19,7 +18,6 @@ from tick.chains.evm.history.transfer_logs import (
     net_amounts,
     transfer_query,
 )
-from tick.chains.evm.metadata import read_metadata
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
 from tick.chains.evm.rpc.logs.query import (
     TOO_BUSY,
@@ -30,7 +28,7 @@ from tick.chains.evm.rpc.logs.query import (
     is_limit,
 )
 from tick.chains.evm.rpc.logs.reader import log_reader
-from tick.chains.evm.token_context import TokenContext
+from tick.chains.evm.token_context import TokenContext, read_balances, read_metadata
 from tick.chains.evm.venues.pool_logs import LogStart, PoolLogs
 from tick.chains.shared_reads import once
 from tick.domain.unread import Unread, UnreadableError

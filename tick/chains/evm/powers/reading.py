@@ -5,7 +5,6 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 
 from tick.chains.evm.market import read_market
-from tick.chains.evm.metadata import read_metadata
 from tick.chains.evm.powers.callers import Callers
 from tick.chains.evm.powers.candidate_search import Nomination, nominate
 from tick.chains.evm.powers.harness import Stage
@@ -14,7 +13,7 @@ from tick.chains.evm.powers.limits import limits_in_force
 from tick.chains.evm.powers.loading import Contracts, token_contract
 from tick.chains.evm.powers.scripts import Scripts
 from tick.chains.evm.powers.trial import Trial
-from tick.chains.evm.token_context import TokenContext
+from tick.chains.evm.token_context import TokenContext, read_metadata
 from tick.domain.power import Condition, PowerKind, Powers
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from tick.chains.evm.rpc.calls import Call, Outcome, Override, SimulatedBlock
 from tick.chains.evm.rpc.node import SimulationUnsupportedError
+from tick.chains.evm.rpc.relay import RELAY, RelayReply, relay_calldata
 from tick.chains.evm.simulation.fresh_wallets import fresh_wallet
-from tick.chains.evm.simulation.relay_code import RELAY, Relayed, packed
 from tick.chains.evm.snapshot import Snapshot
 
 _ALL_GAS = 15_000_000
@@ -26,6 +26,6 @@ class Scripts:
         senders = {conductor, *(call.sender for call in calls)}
         relay = Override(sum(call.value for call in calls) or None, RELAY)
         relays = dict.fromkeys(senders - overrides.keys(), relay)
-        script = Call(conductor, packed(conductor, calls), conductor, gas=_ALL_GAS)
+        script = Call(conductor, relay_calldata(conductor, calls), conductor, gas=_ALL_GAS)
         outcome = await self._snapshot.call(script, {**overrides, **relays})
-        return Relayed(outcome.data).outcomes(conductor, calls)
+        return RelayReply(outcome.data).outcomes(conductor, calls)

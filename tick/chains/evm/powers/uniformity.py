@@ -2,7 +2,6 @@
 
 import asyncio
 
-from tick.chains.evm.metadata import read_metadata
 from tick.chains.evm.powers.bytecode.effort import bounded_effort
 from tick.chains.evm.powers.bytecode.places import fields, place
 from tick.chains.evm.powers.bytecode.terms import CALLER, leaves
@@ -10,7 +9,7 @@ from tick.chains.evm.powers.contract import Contract, calls_in
 from tick.chains.evm.powers.ledger import Ledger, Leg
 from tick.chains.evm.powers.loading import token_contract
 from tick.chains.evm.powers.revert_conditions import Gates
-from tick.chains.evm.token_context import TokenContext
+from tick.chains.evm.token_context import TokenContext, read_metadata
 from tick.domain.unread import UnreadableError
 
 

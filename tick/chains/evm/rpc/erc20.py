@@ -15,3 +15,7 @@ TRANSFERRED = Event("Transfer(address indexed,address indexed,uint256)")
 
 OWNER_OF = Function("ownerOf(uint256)", "address")
 """From ERC-721, for liquidity positions, NFT approvals and agents' identities."""
+
+# The wrapped native coin.
+DEPOSIT = Function("deposit()")
+WITHDRAW = Function("withdraw(uint256)")

@@ -1,22 +1,31 @@
 """Where a wallet's trades are run, and how each is measured there."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import accumulate
+from dataclasses import dataclass, replace
+from itertools import accumulate, islice
 from typing import Protocol
 
 from tick.chains.evm.rpc import erc20
-from tick.chains.evm.rpc.calls import Call, Outcome, SimulatedBlock
-from tick.chains.evm.simulation.clock import Clock
+from tick.chains.evm.rpc.calls import Call, Outcome, Override, SimulatedBlock
+from tick.chains.evm.rpc.relay import RELAY, RelayReply, relay_calldata
+from tick.chains.evm.simulation.clock import BlockClock
 from tick.chains.evm.simulation.tax_rate import tax_rate
 from tick.chains.evm.snapshot import Snapshot
+from tick.chains.evm.token_context import balance_in
 from tick.chains.evm.venues.venue import Fill, Pool
-from tick.domain.quote import compounded
+from tick.domain.quote import compounded, kept
 from tick.domain.unread import UnreadableError
+from tick.sources.jsonrpc import RpcError
+
+_COIN_GAUGE = "0x" + "c01b" * 10
+_CALLER_BALANCE = bytes.fromhex("33 31 6000 52 6020 6000 f3")
+_GAS = 30_000_000
+_COINS = 10**24
 
 
 @dataclass(frozen=True)
-class Swap:
+class ExecutedSwap:
     """A swap that worked, between two readings of a bench's gauges."""
 
     sell: str
@@ -27,7 +36,7 @@ class Swap:
 
 
 @dataclass(frozen=True)
-class Measure:
+class SwapMeasurement:
     fill: Fill
     shows_tax: bool = True
     """False where the pool's side of the swap is mixed with something else."""
@@ -40,15 +49,15 @@ class SimulationBackend(Protocol):
     def gauges(self, pool: Pool, wallet: str) -> list[Call]:
         """What `measure` needs read before and after a swap."""
 
-    def measure(self, pool: Pool, swap: Swap) -> Measure: ...
+    def measure(self, pool: Pool, swap: ExecutedSwap) -> SwapMeasurement: ...
 
 
 @dataclass(frozen=True)
-class Simulator:
+class SimulateV1Backend:
     """Transactions of plain wallets, through `eth_simulateV1`."""
 
     snapshot: Snapshot
-    clock: Clock
+    clock: BlockClock
 
     async def run(self, wallet: str, blocks: Sequence[SimulatedBlock]) -> list[list[Outcome]]:
         times = accumulate(block.seconds_later for block in blocks)
@@ -57,17 +66,17 @@ class Simulator:
     def gauges(self, pool: Pool, wallet: str) -> list[Call]:
         return []
 
-    def measure(self, pool: Pool, swap: Swap) -> Measure:
+    def measure(self, pool: Pool, swap: ExecutedSwap) -> SwapMeasurement:
         fill = pool.fill(swap.sell, swap.outcome.logs)
         if fill is None:
             raise UnreadableError(
                 "the simulated trade left no record in the pool",
                 "The operator should check the venue's router and the RPC node.",
             )
-        return Measure(_with_hooks_cut(pool, swap, fill) if pool.hook else fill)
+        return SwapMeasurement(_with_hooks_cut(pool, swap, fill) if pool.hook else fill)
 
 
-def _with_hooks_cut(pool: Pool, swap: Swap, fill: Fill) -> Fill:
+def _with_hooks_cut(pool: Pool, swap: ExecutedSwap, fill: Fill) -> Fill:
     """A hook takes its cut outside the pool's own record, where it would pass for the token's tax.
     What the token logs as entering and leaving the pool's vault tells the two apart."""
     hook = pool.hook
@@ -85,3 +94,74 @@ def _with_hooks_cut(pool: Pool, swap: Swap, fill: Fill) -> Fill:
         tax_rate(fill.amount_out - received, fill.amount_out),
     )
     return Fill(sent, received, compounded(fill.levy, *cuts))
+
+
+@dataclass
+class RelayBackend:
+    snapshot: Snapshot
+    clock: BlockClock
+    sets_time: bool = True
+    """Until the node turns out not to let a call's block be changed."""
+
+    async def run(self, wallet: str, blocks: Sequence[SimulatedBlock]) -> list[list[Outcome]]:
+        """All of it happens at the time of the last block."""
+        calls = [call for block in blocks for call in block.calls]
+        overrides = _planted(blocks)
+        for sender in {wallet, *(call.sender for call in calls)}:
+            overrides[sender] = Override(_COINS + sum(call.value for call in calls), RELAY)
+        overrides[_COIN_GAUGE] = Override(code=_CALLER_BALANCE)
+        whole = SimulatedBlock(
+            [Call(wallet, relay_calldata(wallet, calls), wallet, gas=_GAS)], 0, overrides
+        )
+        seconds = sum(block.seconds_later for block in blocks)
+        relayed = await self._later(whole, seconds) or await self._transact(whole)
+        outcomes = iter(relayed.outcomes(wallet, calls))
+        return [list(islice(outcomes, len(block.calls))) for block in blocks]
+
+    def gauges(self, pool: Pool, wallet: str) -> list[Call]:
+        paid = Call(pool.quote, erc20.BALANCE_OF(wallet), wallet)
+        if pool.pays_coin(pool.quote):
+            paid = Call(_COIN_GAUGE, sender=wallet)
+        assets = (pool.token, pool.quote)
+        return [*(Call(each, erc20.BALANCE_OF(pool.address), wallet) for each in assets), paid]
+
+    def measure(self, pool: Pool, swap: ExecutedSwap) -> SwapMeasurement:
+        tokens_in, quote_in, paid = (
+            balance_in(after) - balance_in(before)
+            for before, after in zip(swap.before, swap.after, strict=True)
+        )
+        hooked = pool.hook is not None and pool.hook.can_alter_amounts
+        if swap.sell == pool.quote:
+            return SwapMeasurement(Fill(swap.amount, -tokens_in, pool.levy), not hooked)
+        if pool.moves_fee_out:
+            # The fee would pass for a tax.
+            tokens_in = round(tokens_in / kept(pool.fee))
+        # A pool that paid someone else too was also sold the tax that the token had collected.
+        mixed = hooked or (-quote_in > paid and not pool.is_curve)
+        return SwapMeasurement(Fill(tokens_in, paid, pool.levy), not mixed)
+
+    async def _later(self, whole: SimulatedBlock, seconds: int) -> RelayReply | None:
+        block = self.clock.set(replace(whole, seconds_later=seconds), seconds)
+        try:
+            relayed = await self._transact(block) if self.sets_time else RelayReply(b"")
+        except RpcError as error:
+            if not error.lasting:
+                raise
+            relayed = RelayReply(b"")
+        on_time = relayed.time == self.snapshot.head.block.timestamp + seconds
+        if on_time and (block.miner is None or relayed.miner == int(block.miner, 16)):
+            return relayed
+        self.sets_time = False
+        return None
+
+    async def _transact(self, block: SimulatedBlock) -> RelayReply:
+        return RelayReply((await self.snapshot.transact(block)).data)
+
+
+def _planted(blocks: Sequence[SimulatedBlock]) -> dict[str, Override]:
+    """Several blocks may each plant a balance in the same asset."""
+    storage: defaultdict[str, dict[int, int]] = defaultdict(dict)
+    for block in blocks:
+        for address, override in block.overrides.items():
+            storage[address].update(override.storage)
+    return {address: Override(storage=slots) for address, slots in storage.items()}

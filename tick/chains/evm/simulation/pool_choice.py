@@ -57,7 +57,7 @@ def unknown_hook(pool: Pool) -> PoolHook | None:
 
 
 def avoided_hook(market: Market, judged: Pool) -> PoolHook | None:
-    deepest = max(market.pools, key=lambda pool: _trials_deep(market, pool))
+    deepest = market.pools[0]
     return None if deepest == judged else unknown_hook(deepest)
 
 
@@ -92,4 +92,4 @@ def _usual_amount(market: Market, asset: str) -> int:
 
 def _trials_deep(market: Market, pool: Pool) -> Fraction:
     """A measure of depth that also compares a priced asset with an unpriced one."""
-    return Fraction(pool.depth, _usual_amount(market, pool.quote))
+    return market.weight(pool, pool.depth) / TEST_BUY_USD

@@ -1,19 +1,24 @@
 """Every trade of the test in one pool, in two round trips, and the facts that they give."""
 
 import asyncio
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import TypeVar
 
 from tick.chains.evm.market import read_market
+from tick.chains.evm.rpc.calls import SimulatedBlock
 from tick.chains.evm.simulation import trade
 from tick.chains.evm.simulation.backend import SimulationBackend
-from tick.chains.evm.simulation.holder_sales import HolderSales, sell_as_holders
-from tick.chains.evm.simulation.holder_sample import HolderSample, find_crowd
+from tick.chains.evm.simulation.fresh_wallets import fresh_wallet
+from tick.chains.evm.simulation.holder_sales import (
+    HolderSales,
+    HolderSample,
+    sample_holders,
+    sell_as_holders,
+)
 from tick.chains.evm.simulation.pool_choice import avoided_hook, sizes_for, trial_of, unknown_hook
-from tick.chains.evm.simulation.sell_scenarios import Attempt, rates_of, retrials_of, retry_sale
-from tick.chains.evm.simulation.trade import Exit, Purchase
+from tick.chains.evm.simulation.trade import Purchase, SellResult
 from tick.chains.evm.token_context import TokenContext
 from tick.chains.evm.venues.venue import Pool
 from tick.chains.shared_reads import once
@@ -27,6 +32,7 @@ from tick.domain.sale import (
     RoundTrip,
     SaleFailed,
     Scenario,
+    ScenarioResult,
     ScenarioTax,
     SimulatedBuy,
     Tax,
@@ -35,6 +41,9 @@ from tick.domain.sale import (
 )
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
 
+_HOUR = 3_600
+MONTH = 30 * 24 * _HOUR
+_WAITS = {Scenario.HOUR: _HOUR, Scenario.DAY: 24 * _HOUR, Scenario.MONTH: MONTH}
 T = TypeVar("T")
 # Raw units. A tax on fewer indivisible tokens rounds to nothing.
 _FEWEST_UNITS = 250
@@ -50,21 +59,32 @@ class SaleAndTax:
 
 
 @dataclass(frozen=True)
+class ScenarioSale:
+    exit: SellResult
+    held: int
+    spent: int | None
+    """None where an earlier trade moved the price, so that the loss shows nothing."""
+    buy_tax: Decimal | None = None
+
+
+@dataclass(frozen=True)
 class _Trades:
     purchase: Purchase
-    usual: Exit
-    same_block: Exit
+    usual: SellResult
+    same_block: SellResult
     transfer_tax: Decimal | None
-    attempts: dict[Scenario, Attempt]
+    attempts: dict[Scenario, ScenarioSale]
     gap: Unread | None = None
 
 
-async def try_pool(context: TokenContext, bench: SimulationBackend, pool: Pool) -> SaleAndTax:
+async def simulate_round_trip(
+    context: TokenContext, bench: SimulationBackend, pool: Pool
+) -> SaleAndTax:
     market, source = await read_market(context), (await context.snapshot()).source
     sizes = sizes_for(market, pool)
     amounts = [*filter(None, [sizes.larger]), sizes.usual, *sizes.smaller]
     crowd, purchases = await asyncio.gather(
-        read_crowd(context),
+        read_holder_sample(context),
         asyncio.gather(*(trade.buy(context, bench, pool, each) for each in amounts)),
     )
     larger = purchases.pop(0) if sizes.larger else None
@@ -77,7 +97,7 @@ async def try_pool(context: TokenContext, bench: SimulationBackend, pool: Pool) 
     sale = _sale(trial, trades) if trades else BuyFailed(trial)
     if isinstance(sale, RoundTrip) and crowd == TIMED_OUT:
         # A failed sale needs no real holder, so only one that worked waits on for them.
-        crowd = await _or_unread(find_crowd(context, patiently=True))
+        crowd = await _or_unread(sample_holders(context, patiently=True))
         holders = await _holder_sales(bench, pool, crowd, tokens)
     if isinstance(sale, RoundTrip):
         sale = replace(sale, hook=unknown_hook(pool), avoided_hook=avoided_hook(market, pool))
@@ -90,11 +110,11 @@ async def try_pool(context: TokenContext, bench: SimulationBackend, pool: Pool) 
 
 
 @once
-async def read_crowd(context: TokenContext) -> HolderSample | Unread | None:
+async def read_holder_sample(context: TokenContext) -> HolderSample | Unread | None:
     """None for an issuer's asset: whom an issuer blocks says nothing of other holders."""
     if context.chain.pinned_asset(context.address):
         return None
-    return await _or_unread(find_crowd(context))
+    return await _or_unread(sample_holders(context))
 
 
 async def _holder_sales(
@@ -123,14 +143,46 @@ async def _trades(
         trade.sell(position),
         trade.sell(position, 0, [_NEARLY_ALL]),
         trade.transfer_tax(position),
-        _or_unread(retry_sale(context, purchase, larger)),
+        _or_unread(sell_in_scenarios(context, purchase, larger)),
     )
     if isinstance(attempts, Unread):
         return _Trades(purchase, usual, same_block, transfer_tax, {}, attempts)
     return _Trades(purchase, usual, same_block, transfer_tax, attempts)
 
 
-def _judged_exit(trades: _Trades) -> Exit:
+async def sell_in_scenarios(
+    context: TokenContext, usual: Purchase, larger: Purchase | None
+) -> dict[Scenario, ScenarioSale]:
+    attempts = {occasion: _after_waiting(usual, seconds) for occasion, seconds in _WAITS.items()}
+    attempts[Scenario.ANOTHER_BUY] = _after_another_buy(context, usual)
+    attempts[Scenario.REPEATED] = _repeated(usual)
+    if larger:
+        attempts[Scenario.LARGER] = _after_waiting(larger, trade.HOLD_SECONDS)
+    return dict(zip(attempts, await asyncio.gather(*attempts.values()), strict=True))
+
+
+async def _after_waiting(purchase: Purchase, seconds: int) -> ScenarioSale:
+    sold = await trade.sell(purchase.position, seconds)
+    return ScenarioSale(sold, purchase.position.held, purchase.spent, purchase.tax)
+
+
+async def _after_another_buy(context: TokenContext, purchase: Purchase) -> ScenarioSale:
+    position = purchase.position
+    theirs = await trade.buying_block(context, position.pool, fresh_wallet(), purchase.spent)
+    return ScenarioSale(await trade.sell(position.after(theirs)), position.held, None)
+
+
+async def _repeated(purchase: Purchase) -> ScenarioSale:
+    """Long after the first, since an honest token may allow one sale a day."""
+    position, part = purchase.position, purchase.position.held // 5
+    pool, wallet = position.pool, position.wallet
+    first = [*pool.approvals(wallet, pool.token, part), pool.swap(wallet, pool.token, part)]
+    # Twice the part, for a tax that is charged on top.
+    rest = position.after(SimulatedBlock(first, trade.HOLD_SECONDS), 2 * part)
+    return ScenarioSale(await trade.sell(rest, MONTH), rest.held, None)
+
+
+def _judged_exit(trades: _Trades) -> SellResult:
     """A cooldown of up to an hour is a delay, and no trap."""
     later = trades.attempts.get(Scenario.HOUR)
     is_delay = later and later.exit.parted_with and not trades.usual.parted_with
@@ -154,7 +206,7 @@ def _sale(trial: SimulatedBuy, trades: _Trades) -> RoundTrip | SaleFailed:
     delayed = sold is not trades.usual
     # The cooldown fails every other trial that did not wait for it.
     retrials = [
-        each for each in retrials_of(trades.attempts) if each.scenario in LATER or not delayed
+        each for each in _scenario_results(trades.attempts) if each.scenario in LATER or not delayed
     ]
     return RoundTrip(
         trial,
@@ -177,7 +229,7 @@ def _tax(trial: SimulatedBuy, trades: _Trades | None, holders_tax: Decimal | Non
     if trades is None or trades.purchase.fill.amount_out < _FEWEST_UNITS:
         return Tax(trial.source, None, None, None)
     purchase, sold = trades.purchase, _judged_exit(trades)
-    others = rates_of(trades.attempts)
+    others = _scenario_rates(trades.attempts)
     if holders_tax is not None:
         others.append(ScenarioTax(Scenario.HOLDERS, holders_tax))
     return Tax(
@@ -190,3 +242,24 @@ def _tax(trial: SimulatedBuy, trades: _Trades | None, holders_tax: Decimal | Non
         others=tuple(others),
         gap=trades.gap,
     )
+
+
+def _scenario_results(attempts: Mapping[Scenario, ScenarioSale]) -> tuple[ScenarioResult, ...]:
+    return tuple(
+        ScenarioResult(
+            occasion,
+            left_share=rounded(share(attempt.exit.left, attempt.held or 1), 6),
+            sold_share=attempt.exit.sold_share,
+            loss=attempt.exit.loss(attempt.spent) if attempt.spent else None,
+        )
+        for occasion, attempt in attempts.items()
+    )
+
+
+def _scenario_rates(attempts: Mapping[Scenario, ScenarioSale]) -> list[ScenarioTax]:
+    return [
+        ScenarioTax(occasion, rate)
+        for occasion, attempt in attempts.items()
+        for rate in (attempt.buy_tax, attempt.exit.tax)
+        if rate is not None
+    ]

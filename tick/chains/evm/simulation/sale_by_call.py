@@ -7,15 +7,17 @@ from dataclasses import replace
 from tick.chains.evm.market import read_market
 from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.calls import Call, Override, SimulatedBlock
-from tick.chains.evm.simulation.clock import read_clock
+from tick.chains.evm.simulation.backend import RelayBackend
+from tick.chains.evm.simulation.clock import is_self_contained, read_clock
 from tick.chains.evm.simulation.fresh_wallets import find_balance_layout, fresh_wallet
-from tick.chains.evm.simulation.holder_sales import sample_of, sell_as_holders
-from tick.chains.evm.simulation.holder_sample import HolderSample
-from tick.chains.evm.simulation.opcodes import is_self_contained
+from tick.chains.evm.simulation.holder_sales import HolderSample, sell_as_holders, sellers_among
 from tick.chains.evm.simulation.pool_choice import sizes_for, unknown_hook
-from tick.chains.evm.simulation.relay import Relay
-from tick.chains.evm.simulation.round_trip import SaleAndTax, read_crowd, try_pool
-from tick.chains.evm.simulation.sell_scenarios import MONTH
+from tick.chains.evm.simulation.round_trip import (
+    MONTH,
+    SaleAndTax,
+    read_holder_sample,
+    simulate_round_trip,
+)
 from tick.chains.evm.token_context import TokenContext
 from tick.chains.evm.venues.venue import TRADE_GAS, Pool
 from tick.domain.sale import HoldersTried, RoundTrip, SaleFailed, Unpriced
@@ -38,11 +40,11 @@ _LATER_UNSHOWN = Unread(
 _SMALL_PART = 10
 
 
-async def try_pool_by_call(context: TokenContext, pool: Pool) -> SaleAndTax:
-    relay = Relay(await context.snapshot(), await read_clock(context))
+async def round_trip_by_call(context: TokenContext, pool: Pool) -> SaleAndTax:
+    relay = RelayBackend(await context.snapshot(), await read_clock(context))
     tokens = int(sizes_for(await read_market(context), pool).usual / pool.price)
     result, wallet_can_send, lasts = await asyncio.gather(
-        try_pool(context, relay, pool),
+        simulate_round_trip(context, relay, pool),
         _wallet_can_send(context, pool, tokens),
         _holders_sell_later(context, relay, pool, tokens),
     )
@@ -73,7 +75,7 @@ async def _wallet_can_send(context: TokenContext, pool: Pool, tokens: int) -> bo
     """To the pool, as a wallet with a planted balance or else as real holders. None for neither."""
     snapshot = await context.snapshot()
     layout, crowd = await asyncio.gather(
-        find_balance_layout(snapshot, pool.token), read_crowd(context)
+        find_balance_layout(snapshot, pool.token), read_holder_sample(context)
     )
     senders: dict[str, int] = {}
     planted: dict[str, Override] = {}
@@ -81,7 +83,7 @@ async def _wallet_can_send(context: TokenContext, pool: Pool, tokens: int) -> bo
         wallet = fresh_wallet()
         senders[wallet], planted[pool.token] = tokens, layout.holding(wallet, tokens)
     elif isinstance(crowd, HolderSample):
-        senders = {each.address: each.balance for each in sample_of(crowd.buyers, tokens)}
+        senders = {each.address: each.balance for each in sellers_among(crowd.buyers, tokens)}
 
     async def send(sender: str, held: int) -> bool:
         transfer = erc20.TRANSFER(pool.address, min(held, tokens) // _SMALL_PART or 1)
@@ -94,9 +96,11 @@ async def _wallet_can_send(context: TokenContext, pool: Pool, tokens: int) -> bo
     return True if any(sent) else False if layout else None
 
 
-async def _holders_sell_later(context: TokenContext, relay: Relay, pool: Pool, tokens: int) -> bool:
+async def _holders_sell_later(
+    context: TokenContext, relay: RelayBackend, pool: Pool, tokens: int
+) -> bool:
     """Real holders stand in for the wait between a buy and a sale that one call cannot have."""
-    crowd = await read_crowd(context)
+    crowd = await read_holder_sample(context)
     if not isinstance(crowd, HolderSample):
         return False
     now, later = await asyncio.gather(

@@ -1,19 +1,26 @@
 """A buy, a plain transfer and a sale in one pool, executed read-only."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import asyncio
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from math import ceil
 
-from tick.chains.evm.balances import balance_in
+from tick.chains.evm.market import read_market
 from tick.chains.evm.rpc import erc20
-from tick.chains.evm.rpc.calls import Call, Outcome, SimulatedBlock
-from tick.chains.evm.simulation.backend import Measure, SimulationBackend, Swap
-from tick.chains.evm.simulation.fresh_wallets import fresh_wallet
+from tick.chains.evm.rpc.calls import Call, Outcome, Override, SimulatedBlock
+from tick.chains.evm.simulation.backend import ExecutedSwap, SimulationBackend, SwapMeasurement
+from tick.chains.evm.simulation.fresh_wallets import (
+    BalanceLayout,
+    find_balance_layout,
+    fresh_wallet,
+)
 from tick.chains.evm.simulation.tax_rate import delivered, tax_rate
-from tick.chains.evm.simulation.wallet_funding import fund_wallet
-from tick.chains.evm.token_context import TokenContext
+from tick.chains.evm.token_context import TokenContext, balance_in
 from tick.chains.evm.venues.venue import TRADE_GAS, Fill, Pool
+from tick.chains.shared_reads import once
 from tick.domain.amounts import rounded, share
+from tick.domain.unread import UnreadableError
 
 # No person buys sooner after asking, and a launch's charge on snipers is over by then.
 BUY_SECONDS = 10
@@ -26,7 +33,7 @@ _PERCENTS_TO_SELL = (100, 99, 90, 50, 20, 1)
 
 
 @dataclass(frozen=True)
-class Position:
+class WalletPosition:
     """A wallet with tokens to sell. A simulation's outputs cannot feed its inputs, so whatever
     follows replays the blocks that led here."""
 
@@ -36,8 +43,8 @@ class Position:
     held: int
     past: tuple[SimulatedBlock, ...] = ()
 
-    def after(self, block: SimulatedBlock, parting_with: int = 0) -> "Position":
-        return Position(
+    def after(self, block: SimulatedBlock, parting_with: int = 0) -> "WalletPosition":
+        return WalletPosition(
             self.bench, self.pool, self.wallet, self.held - parting_with, (*self.past, block)
         )
 
@@ -65,14 +72,14 @@ class Position:
 class Purchase:
     """A buy that worked."""
 
-    position: Position
+    position: WalletPosition
     spent: int
     fill: Fill
     tax: Decimal | None
 
 
 @dataclass(frozen=True)
-class Exit:
+class SellResult:
     """An attempt to sell. Nothing is parted with where every size failed."""
 
     left: int
@@ -94,21 +101,17 @@ class Exit:
         return rounded(max(Decimal(0), 100 - recovered), 6)
 
 
-async def buying_block(
-    context: TokenContext, pool: Pool, wallet: str, amount: int
-) -> SimulatedBlock:
-    """Its last call is the swap."""
-    purse = await fund_wallet(context, wallet, pool, amount)
-    approvals = pool.approvals(wallet, pool.quote, amount)
-    calls = [*purse.calls, *approvals, pool.swap(wallet, pool.quote, amount)]
-    return SimulatedBlock(calls, BUY_SECONDS, purse.overrides)
+@dataclass(frozen=True)
+class WalletFunding:
+    calls: Sequence[Call] = ()
+    overrides: Mapping[str, Override] = field(default_factory=dict)
 
 
 async def buy(
     context: TokenContext, bench: SimulationBackend, pool: Pool, amount: int
 ) -> Purchase | None:
     """Spends `amount` of the quote asset from a fresh wallet. None if the buy fails."""
-    empty = Position(bench, pool, fresh_wallet(), 0)
+    empty = WalletPosition(bench, pool, fresh_wallet(), 0)
     block = await buying_block(context, pool, empty.wallet, amount)
     readings = [empty.balance(), *bench.gauges(pool, empty.wallet)]
     measured = replace(block, calls=[*block.calls[:-1], *readings, block.calls[-1], *readings])
@@ -116,7 +119,7 @@ async def buy(
     before, outcome, after = _around(outcomes, len(readings))
     if not outcome.succeeded:
         return None
-    measure = bench.measure(pool, Swap(pool.quote, amount, outcome, before[1:], after[1:]))
+    measure = bench.measure(pool, ExecutedSwap(pool.quote, amount, outcome, before[1:], after[1:]))
     paid_out = measure.fill.amount_out
     arrived = max(0, balance_in(after[0]) - balance_in(before[0]))
     if paid_out <= 0 and not arrived:
@@ -127,8 +130,10 @@ async def buy(
 
 
 async def sell(
-    position: Position, seconds: int = HOLD_SECONDS, percents: Sequence[int] = _PERCENTS_TO_SELL
-) -> Exit:
+    position: WalletPosition,
+    seconds: int = HOLD_SECONDS,
+    percents: Sequence[int] = _PERCENTS_TO_SELL,
+) -> SellResult:
     """Sells the whole position after that long, or failing that the largest part that will go."""
     pool, wallet = position.pool, position.wallet
     amounts = [position.held * percent // 100 for percent in percents]
@@ -141,16 +146,16 @@ async def sell(
     for amount, (before, outcome, after) in zip(amounts, attempts, strict=True):
         if not (outcome.succeeded and amount):
             continue
-        swap = Swap(pool.token, amount, outcome, before[1:], after[1:])
+        swap = ExecutedSwap(pool.token, amount, outcome, before[1:], after[1:])
         measure = position.bench.measure(pool, swap)
         debited = max(amount, balance_in(before[0]) - balance_in(after[0]))
         arrived = measure.fill.amount_in
         net = delivered(pool.token, wallet, pool.address, debited, arrived, outcome.logs)
-        return Exit(left, debited, measure.fill, _tax(measure, debited - net, amount))
-    return Exit(left)
+        return SellResult(left, debited, measure.fill, _tax(measure, debited - net, amount))
+    return SellResult(left)
 
 
-async def transfer_tax(position: Position) -> Decimal | None:
+async def transfer_tax(position: WalletPosition) -> Decimal | None:
     """On sending half of the position to another fresh wallet. None if that fails."""
     token, wallet, friend = position.pool.token, position.wallet, fresh_wallet()
     amount = (position.held + 1) // 2
@@ -169,11 +174,60 @@ async def transfer_tax(position: Position) -> Decimal | None:
     return tax_rate(debited - net, amount)
 
 
+async def buying_block(
+    context: TokenContext, pool: Pool, wallet: str, amount: int
+) -> SimulatedBlock:
+    """Its last call is the swap."""
+    purse = await fund_wallet(context, wallet, pool, amount)
+    approvals = pool.approvals(wallet, pool.quote, amount)
+    calls = [*purse.calls, *approvals, pool.swap(wallet, pool.quote, amount)]
+    return SimulatedBlock(calls, BUY_SECONDS, purse.overrides)
+
+
+@once
+async def stablecoin_layouts(context: TokenContext) -> dict[str, BalanceLayout | None]:
+    snapshot = await context.snapshot()
+    stablecoins = context.chain.stablecoins
+    found = await asyncio.gather(
+        *(find_balance_layout(snapshot, stablecoin) for stablecoin in stablecoins),
+        # A node that refuses overrides here may still simulate.
+        return_exceptions=True,
+    )
+    return {
+        stablecoin: layout if isinstance(layout, BalanceLayout) else None
+        for stablecoin, layout in zip(stablecoins, found, strict=True)
+    }
+
+
+async def fund_wallet(
+    context: TokenContext, wallet: str, traded: Pool, amount: int
+) -> WalletFunding:
+    asset, layouts = traded.quote, await stablecoin_layouts(context)
+    if traded.pays_coin(asset):
+        return WalletFunding()
+    if asset == context.chain.wrapped_native:
+        return WalletFunding([Call(asset, erc20.DEPOSIT(), wallet, amount)])
+    snapshot = await context.snapshot()
+    if layout := layouts[asset] if asset in layouts else await find_balance_layout(snapshot, asset):
+        return WalletFunding(overrides={asset: layout.holding(wallet, amount)})
+    # Twice the price buys enough from any pool that is several times deeper than the amount.
+    for pool in (await read_market(context)).coin_pools:
+        if pool.quote == asset and pool.depth > 4 * amount:
+            coin, cost = pool.token, ceil(2 * amount / pool.price)
+            wrap = Call(coin, erc20.DEPOSIT(), wallet, cost)
+            swap = pool.swap(wallet, coin, cost)
+            return WalletFunding([wrap, *pool.approvals(wallet, coin, cost), swap])
+    raise UnreadableError(
+        "the test wallet could not be given the asset that this token trades against",
+        "Check it elsewhere before you trade.",
+    )
+
+
 def _around(outcomes: list[Outcome], readings: int) -> tuple[list[Outcome], Outcome, list[Outcome]]:
     """A block's last calls: readings, what they measure, and the readings again."""
     middle = len(outcomes) - readings - 1
     return outcomes[middle - readings : middle], outcomes[middle], outcomes[middle + 1 :]
 
 
-def _tax(measure: Measure, kept: int, amount: int) -> Decimal | None:
+def _tax(measure: SwapMeasurement, kept: int, amount: int) -> Decimal | None:
     return tax_rate(kept, amount) if measure.shows_tax else None

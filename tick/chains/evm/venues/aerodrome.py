@@ -11,7 +11,7 @@ from tick.chains.evm.rpc.abi import Event, Function
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.uniswap_v2 import Swaps, V2Pool
-from tick.chains.evm.venues.venue import Pool, Venue, ask
+from tick.chains.evm.venues.venue import Pool, Venue, venue_view
 from tick.config.chain import Chain, PairsEntry
 
 _GET_POOL = Function("getPool(address,address,bool)", "address")
@@ -49,17 +49,18 @@ class Aerodrome(Venue):
         return [pool for pool in await asyncio.gather(*kinds) if pool]
 
     async def has_pool(self, snapshot: Snapshot, address: str, assets: tuple[str, str]) -> bool:
-        return bool(await ask(snapshot, self._entry.factory, _IS_POOL, address))
+        return bool(await venue_view(snapshot, self._entry.factory, _IS_POOL, address))
 
     async def _pool(
         self, snapshot: Snapshot, token: str, quote: str, *, stable: bool
     ) -> Pool | None:
         factory = self._entry.factory
-        address = await ask(snapshot, factory, _GET_POOL, *sorted((token, quote)), stable)
+        address = await venue_view(snapshot, factory, _GET_POOL, *sorted((token, quote)), stable)
         if address == ZERO_ADDRESS:
             return None
         metadata, fee = await asyncio.gather(
-            ask(snapshot, address, _METADATA), ask(snapshot, factory, _GET_FEE, address, stable)
+            venue_view(snapshot, address, _METADATA),
+            venue_view(snapshot, factory, _GET_FEE, address, stable),
         )
         side = 1 if token < quote else -1
         (token_unit, quote_unit), (tokens, backing) = metadata[:2][::side], metadata[2:][::side]

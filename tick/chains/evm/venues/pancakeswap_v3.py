@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from tick.chains.evm.rpc.abi import Event
-from tick.chains.evm.venues.uniswap_v3 import UniswapV3
-from tick.chains.evm.venues.v3_pool import V3Pool
+from tick.chains.evm.venues.uniswap_v3 import UniswapV3, V3Pool
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,12 +11,18 @@ from typing import ClassVar, NamedTuple
 from tick.chains.evm.rpc.abi import Event, Function
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS, Call, Log
 from tick.chains.evm.snapshot import Snapshot
-from tick.chains.evm.venues.pool_logs import PoolLogs
-from tick.chains.evm.venues.provision import Changes, Holding, Provision
+from tick.chains.evm.venues.pool_logs import LpChanges, PoolLogs
 from tick.chains.evm.venues.uniswap_v4 import UniswapV4
-from tick.chains.evm.venues.v4_key import POOL_ID_LENGTH, PoolKey
-from tick.chains.evm.venues.v4_pool import V4Pool
-from tick.chains.evm.venues.venue import TRADE_GAS, Fill, Pool, Venue, ask
+from tick.chains.evm.venues.v4_pool import POOL_ID_LENGTH, PoolKey, V4Pool
+from tick.chains.evm.venues.venue import (
+    TRADE_GAS,
+    Fill,
+    LpHolders,
+    LpHolding,
+    Pool,
+    Venue,
+    venue_view,
+)
 from tick.config.chain import Chain, PonsEntry, V4Entry
 from tick.domain.unread import UnreadableError
 
@@ -87,11 +93,11 @@ class Curve(Pool):
         trades = (_SOLD if sell == self.token else _BOUGHT).emitted(self.address, logs)
         return Fill(trades[-1][2], trades[-1][3], self.levy) if trades else None
 
-    async def provision(self, snapshot: Snapshot, logs: PoolLogs) -> Provision:
-        return Provision([Holding(self.address, 1)], 1)
+    async def provision(self, snapshot: Snapshot, logs: PoolLogs) -> LpHolders:
+        return LpHolders([LpHolding(self.address, 1)], 1)
 
-    async def changes(self, snapshot: Snapshot, logs: PoolLogs) -> Changes:
-        return Changes()
+    async def changes(self, snapshot: Snapshot, logs: PoolLogs) -> LpChanges:
+        return LpChanges()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -145,11 +151,11 @@ class Pons(Venue):
         return (launch.token,) if launch and launch.curve == pool else ()
 
     async def record_of(self, snapshot: Snapshot, token: str) -> LaunchRecord | None:
-        launch = LaunchRecord(*await ask(snapshot, self._entry.factory, _LAUNCH, token))
+        launch = LaunchRecord(*await venue_view(snapshot, self._entry.factory, _LAUNCH, token))
         return launch if launch.token == token else None
 
     async def _curve(self, snapshot: Snapshot, launch: LaunchRecord) -> Curve | None:
-        view = partial(ask, snapshot, launch.curve)
+        view = partial(venue_view, snapshot, launch.curve)
         (virtual_quote, tokens), backing, sellable, fee, snipe_tax = await asyncio.gather(
             *map(view, (_RESERVES, _REAL_QUOTE, _SELLABLE, _FEE)), view(_SNIPE_TAX, ZERO_ADDRESS)
         )
@@ -182,7 +188,7 @@ class Pons(Venue):
     async def _graduated(
         self, snapshot: Snapshot, launch: LaunchRecord, reading: Awaitable[list[V4Pool]]
     ) -> list[Pool]:
-        pools, fee = await asyncio.gather(reading, ask(snapshot, launch.curve, _FEE))
+        pools, fee = await asyncio.gather(reading, venue_view(snapshot, launch.curve, _FEE))
         charges = {"fee": Decimal(fee).scaleb(-2), "levy": Decimal(launch.creator_bps).scaleb(-2)}
         return [GraduatedPool(**vars(pool) | charges) for pool in pools]
 

@@ -19,7 +19,6 @@ from tick.chains.evm.rpc.logs.query import (
 )
 from tick.chains.evm.rpc.logs.reader import LogReader
 from tick.chains.evm.snapshot import Snapshot
-from tick.chains.evm.venues.provision import Change, Changes
 from tick.domain.unread import Unread, UnreadableError
 
 # A search, then the positions, then their locks must all fit in one check's deadline.
@@ -64,13 +63,28 @@ class PoolLogs:
 
 
 @dataclass(frozen=True)
-class Events:
+class DecodedLogs:
     found: Sequence[tuple[MinedLog, tuple[Any, ...]]]
     """Each log with its fields."""
     unread: Unread | None
 
-    def before(self, block: int) -> "Events":
-        return Events([each for each in self.found if each[0].block < block], self.unread)
+    def before(self, block: int) -> "DecodedLogs":
+        return DecodedLogs([each for each in self.found if each[0].block < block], self.unread)
+
+
+@dataclass(frozen=True)
+class LpChange:
+    """Raw units, negative for a withdrawal."""
+
+    block: int
+    tokens: int
+    quote: int
+
+
+@dataclass(frozen=True)
+class LpChanges:
+    changes: Sequence[LpChange] = ()
+    unread: Unread | None = None
 
 
 def topic(value: str | int) -> bytes:
@@ -84,7 +98,7 @@ def whole_pool(emitters: tuple[str, ...], pool_id: bytes | None = None) -> LogQu
 
 async def read_pool_events(
     snapshot: Snapshot, logs: PoolLogs, emitter: str, event: Event, pool_id: bytes | None = None
-) -> Events:
+) -> DecodedLogs:
     """For a quiet token they are picked from the scan that its history makes."""
     start = await logs.start()
     if not start.is_quiet:
@@ -100,7 +114,7 @@ async def read_events(
     event: Event,
     *indexed: bytes | None,
     start: int | None = None,
-) -> Events:
+) -> DecodedLogs:
     """One event a query, since providers serve far fewer blocks for a list of topics."""
     query = LogQuery(emitter, (event.topic, *indexed))
     blocks = range((await logs.start()).block if start is None else start, snapshot.block + 1)
@@ -110,15 +124,15 @@ async def read_events(
     return await _decoded(event, await snapshot.scan(logs.reader, query, blocks, budget))
 
 
-async def _decoded(event: Event, scan: LogScan) -> Events:
-    def decode() -> Events:
+async def _decoded(event: Event, scan: LogScan) -> DecodedLogs:
+    def decode() -> DecodedLogs:
         found = [(log, fields) for log in scan.logs if (fields := event.fields(log))]
-        return Events(found, scan.cause)
+        return DecodedLogs(found, scan.cause)
 
     return await asyncio.to_thread(decode)
 
 
-async def logs_beside(
+async def logs_in_transaction(
     snapshot: Snapshot, logs: PoolLogs, log: MinedLog, emitter: str, *topics: bytes
 ) -> list[MinedLog]:
     """Those of the same transaction. Nodes keep logs for longer than receipts."""
@@ -131,7 +145,7 @@ async def logs_beside(
 
 @dataclass
 class _Settled:
-    events: Events
+    events: DecodedLogs
     start: int
     stop: int
     """The first block that they do not cover."""
@@ -141,7 +155,7 @@ class _Settled:
         return self.start == start or (self.start < start and not self.events.unread)
 
 
-class Creations:
+class FactoryLogs:
     """A factory's logs of new pools. They cannot change, so only new blocks are read again."""
 
     def __init__(self, factory: str, event: Event, skip: int = 0) -> None:
@@ -149,7 +163,7 @@ class Creations:
         self._factory, self._event, self._skip = factory, event, skip
         self._settled: TTLCache[str, _Settled] = TTLCache(_KEPT_TOKENS, _KEPT_SECONDS)
 
-    async def of(self, snapshot: Snapshot, logs: PoolLogs, token: str) -> Events:
+    async def of(self, snapshot: Snapshot, logs: PoolLogs, token: str) -> DecodedLogs:
         """Those with the token on either side, oldest first."""
         made = (await logs.start()).block
         span = logs.reader.span(LogQuery(self._factory, (self._event.topic,)))
@@ -157,7 +171,7 @@ class Creations:
         settled = self._settled.get(token)
         # A development node's chain can be wound back.
         if settled is None or settled.stop > snapshot.block or not settled.serves(first):
-            settled = self._settled[token] = _Settled(Events((), None), first, first)
+            settled = self._settled[token] = _Settled(DecodedLogs((), None), first, first)
         old, start = settled.events, settled.stop
         topics = ([*[None] * (self._skip + side), topic(token)] for side in (0, 1))
         reads = (
@@ -167,19 +181,22 @@ class Creations:
         parts = [old, *await asyncio.gather(*reads)]
         found = sorted((each for part in parts for each in part.found), key=lambda e: e[0].block)
         causes = [part.unread for part in parts if part.unread]
-        whole, stop = Events(found, next(iter(causes), None)), snapshot.block - UNSETTLED_BLOCKS
+        whole, stop = (
+            DecodedLogs(found, next(iter(causes), None)),
+            snapshot.block - UNSETTLED_BLOCKS,
+        )
         # What a node does not serve, it would not serve to a second scan either.
         if stop > start and len(found) <= _KEPT_EACH and all(map(is_limit, causes)):
             settled.events, settled.stop = whole.before(stop), stop
         return whole.before(snapshot.block + 1)
 
 
-def changes_of(mints: Events, burns: Events, *, token_first: bool) -> Changes:
+def changes_of(mints: DecodedLogs, burns: DecodedLogs, *, token_first: bool) -> LpChanges:
     """From events whose last two fields are the amounts of the pool's assets."""
     side = 1 if token_first else -1
     changes = [
-        Change(log.block, *(sign * amount for amount in fields[-2:][::side]))
+        LpChange(log.block, *(sign * amount for amount in fields[-2:][::side]))
         for sign, events in ((1, mints), (-1, burns))
         for log, fields in events.found
     ]
-    return Changes(changes, mints.unread or burns.unread)
+    return LpChanges(changes, mints.unread or burns.unread)

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from tick.chains.evm.rpc.abi import Function
 from tick.chains.evm.rpc.calls import Call
 from tick.chains.evm.snapshot import Snapshot
-from tick.chains.evm.venues.v4_key import PoolKey
 from tick.domain.unread import UnreadableError
 
 CODE = bytes.fromhex(files(__package__).joinpath("PoolSearch.hex").read_text())
@@ -61,13 +60,13 @@ async def latest_v4_nfts(snapshot: Snapshot, manager: str, token: str) -> Sequen
     return sorted(nft for nfts in found for nft in nfts or ())
 
 
-async def hookless_v4_keys(
+async def hookless_v4_tiers(
     snapshot: Snapshot, state_view: str, one: str, other: str
-) -> list[PoolKey]:
+) -> list[tuple[int, int]]:
     """Those between two currencies whose fee is a whole number of basis points, up to a tenth."""
     first, second = sorted((one, other))
     words = await _search(snapshot, _ADDRESS, _HOOKLESS_POOLS, state_view, first, second) or ()
-    return [PoolKey.between(first, second, *divmod(word, 2**24)) for word in words]
+    return [divmod(word, 2**24) for word in words]
 
 
 async def _search(snapshot: Snapshot, at: str, function: Function, *arguments: Any) -> Any:

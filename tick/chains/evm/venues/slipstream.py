@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from tick.chains.evm.rpc.abi import Event, Function
-from tick.chains.evm.venues.uniswap_v3 import UniswapV3
-from tick.chains.evm.venues.v3_pool import V3Pool
+from tick.chains.evm.venues.uniswap_v3 import UniswapV3, V3Pool
 from tick.chains.evm.venues.venue import NO_DEADLINE
 
 

@@ -1,29 +1,40 @@
 """Uniswap v2, and forks that keep its factory and router, such as PancakeSwap v2."""
 
 import asyncio
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any, ClassVar, NamedTuple, Self
 
+from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.abi import Event, Function
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS, Call, Log
 from tick.chains.evm.snapshot import Snapshot
-from tick.chains.evm.venues.lp_tokens import lp_provision
-from tick.chains.evm.venues.pool_logs import Creations, PoolLogs, changes_of, read_pool_events
-from tick.chains.evm.venues.provision import Changes, Provision
+from tick.chains.evm.venues.pool_logs import (
+    FactoryLogs,
+    LpChanges,
+    PoolLogs,
+    changes_of,
+    read_pool_events,
+)
 from tick.chains.evm.venues.venue import (
+    MOST_PROVIDERS,
+    NEARLY_ALL,
     NO_DEADLINE,
     TRADE_GAS,
     Fill,
+    LpHolders,
+    LpHolding,
     Pool,
     Venue,
-    ask,
     misconfigured,
+    venue_view,
 )
 from tick.config.chain import Chain, PairsEntry
 
+_USUAL_BURNS = tuple(f"0x{address:040x}" for address in (0, 1, 0xDEAD))
 _GET_PAIR = Function("getPair(address,address)", "address")
 _GET_RESERVES = Function("getReserves()", "uint256,uint256,uint32")
 _GET_AMOUNT_OUT = Function("getAmountOut(uint256,uint256,uint256)", "uint256")
@@ -85,10 +96,10 @@ class V2Pool(Pool):
         _, _, in0, in1, out0, out1 = swaps[-1]
         return Fill(in0, out1) if sell < self.other(sell) else Fill(in1, out0)
 
-    async def provision(self, snapshot: Snapshot, logs: PoolLogs) -> Provision:
+    async def provision(self, snapshot: Snapshot, logs: PoolLogs) -> LpHolders:
         return await lp_provision(snapshot, logs, self.address)
 
-    async def changes(self, snapshot: Snapshot, logs: PoolLogs) -> Changes:
+    async def changes(self, snapshot: Snapshot, logs: PoolLogs) -> LpChanges:
         mints, burns = await asyncio.gather(
             *(
                 read_pool_events(snapshot, logs, self.address, event)
@@ -101,15 +112,15 @@ class V2Pool(Pool):
 class UniswapV2(Venue):
     def __init__(self, entry: PairsEntry, chain: Chain) -> None:
         self.name = entry.name or "Uniswap v2"
-        self.creations = Creations(entry.factory, _CREATED)
+        self.creations = FactoryLogs(entry.factory, _CREATED)
         self._entry = entry
 
     async def pools(self, snapshot: Snapshot, token: str, quote: str) -> Sequence[Pool]:
-        pair = await ask(snapshot, self._entry.factory, _GET_PAIR, *sorted((token, quote)))
+        pair = await venue_view(snapshot, self._entry.factory, _GET_PAIR, *sorted((token, quote)))
         if pair == ZERO_ADDRESS:
             return []
         (*reserves, updated), fee = await asyncio.gather(
-            ask(snapshot, pair, _GET_RESERVES), self._fee(snapshot)
+            venue_view(snapshot, pair, _GET_RESERVES), self._fee(snapshot)
         )
         tokens, backing = reserves if token < quote else reversed(reserves)
         pool = V2Pool(
@@ -129,14 +140,42 @@ class UniswapV2(Venue):
         return [pool]
 
     async def has_pool(self, snapshot: Snapshot, address: str, assets: tuple[str, str]) -> bool:
-        return bool(await ask(snapshot, self._entry.factory, _GET_PAIR, *assets) == address)
+        return bool(await venue_view(snapshot, self._entry.factory, _GET_PAIR, *assets) == address)
 
     async def _fee(self, snapshot: Snapshot) -> Decimal:
         """Forks differ, so the router is asked what a swap pays in a bottomless pool."""
-        paid = await ask(snapshot, self._entry.router, _GET_AMOUNT_OUT, 10**12, 10**33, 10**33)
+        paid = await venue_view(
+            snapshot, self._entry.router, _GET_AMOUNT_OUT, 10**12, 10**33, 10**33
+        )
         if not 0 < paid <= 10**12:
             raise misconfigured()
         return round(Decimal(10**12 - paid).scaleb(-10), 4)
+
+
+async def lp_provision(snapshot: Snapshot, logs: PoolLogs, pair: str) -> LpHolders:
+    async def holdings(holders: Iterable[str]) -> list[LpHolding]:
+        async def holding(holder: str) -> LpHolding:
+            return LpHolding(
+                holder, await venue_view(snapshot, pair, erc20.BALANCE_OF, holder), pair
+            )
+
+        return [each for each in await asyncio.gather(*map(holding, holders)) if each.size]
+
+    usual = {*_USUAL_BURNS, *snapshot.chain.lockers.kinds}
+    supply, known = await asyncio.gather(
+        venue_view(snapshot, pair, erc20.TOTAL_SUPPLY), holdings(sorted(usual))
+    )
+    if 100 * sum(holding.size for holding in known) >= NEARLY_ALL * supply:
+        return LpHolders(known, supply)
+    transfers = await read_pool_events(snapshot, logs, pair, erc20.TRANSFERRED)
+    received: Counter[str] = Counter()
+    for _, (sender, recipient, amount) in transfers.found:
+        received.subtract({sender: amount})
+        received.update({recipient: amount})
+    others = [holder for holder, net in received.most_common() if net and holder not in usual]
+    largest = [*known, *await holdings(others[:MOST_PROVIDERS])]
+    scattered = 0 if transfers.unread else sum(received[each] for each in others[MOST_PROVIDERS:])
+    return LpHolders(largest, supply, transfers.unread, scattered)
 
 
 VENUE = UniswapV2

@@ -1,23 +1,43 @@
 """Uniswap v4. Its pools have no address: the usual keys are tried, and logs give the rest."""
 
 import asyncio
+import re
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from functools import partial
 
 from tick.chains.evm.rpc.abi import Event, Function
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
+from tick.chains.evm.rpc.logs.query import MinedLog
 from tick.chains.evm.snapshot import Snapshot
-from tick.chains.evm.venues.hook import Hook
-from tick.chains.evm.venues.pool_logs import Creations, PoolLogs, read_events, topic
-from tick.chains.evm.venues.ticks import Reader, Spot, read_ahead, read_reserves
-from tick.chains.evm.venues.v4_key import DYNAMIC_FEE, POOL_ID_LENGTH, PoolKey
-from tick.chains.evm.venues.v4_key_search import POOL_KEYS, named_keys, searched_keys
-from tick.chains.evm.venues.v4_pool import BITMAP, TICK, V4Pool
-from tick.chains.evm.venues.venue import Found, Leads, Pool, Venue, ask
+from tick.chains.evm.venues.concentrated import Spot, TickReader, read_ahead, read_reserves
+from tick.chains.evm.venues.pool_logs import (
+    FactoryLogs,
+    PoolLogs,
+    logs_in_transaction,
+    read_events,
+    topic,
+)
+from tick.chains.evm.venues.pool_search import hookless_v4_tiers, latest_v4_nfts
+from tick.chains.evm.venues.v4_pool import (
+    BITMAP,
+    DYNAMIC_FEE,
+    KEY,
+    KEY_OF_NFT,
+    POOL_ID_LENGTH,
+    TICK,
+    PoolKey,
+    V4Pool,
+)
+from tick.chains.evm.venues.venue import FoundPools, Hook, Pool, PoolHints, Venue, venue_view
 from tick.config.chain import Chain, PonsEntry, V4Entry
 from tick.domain.unread import Unread, UnreadableError
 
+POOL_KEYS = Function("poolKeys(bytes25)", KEY)
+"""The position manager keeps the key of each pool in which it has minted an NFT."""
+_POOL_ID = re.compile("0x[0-9a-fA-F]{64}")
+_MOST_TRADES = 6
 _SLOT0 = Function("getSlot0(bytes32)", "uint160,int24,uint24,uint24")
 _LIQUIDITY = Function("getLiquidity(bytes32)", "uint128")
 _INITIALIZED = Event(
@@ -37,7 +57,7 @@ class UniswapV4(Venue):
         self.name = entry.name or "Uniswap v4"
         self.vault = entry.pool_manager
         self._entry = entry
-        self._initialized = Creations(entry.pool_manager, _INITIALIZED, skip=1)
+        self._initialized = FactoryLogs(entry.pool_manager, _INITIALIZED, skip=1)
         self._coin = chain.wrapped_native
         self._known_hooks = {each.hook for each in chain.venues if isinstance(each, PonsEntry)}
 
@@ -49,7 +69,7 @@ class UniswapV4(Venue):
 
     async def search(
         self, snapshot: Snapshot, logs: PoolLogs, token: str, quotes: Collection[str]
-    ) -> Found:
+    ) -> FoundPools:
         created = await self._initialized.of(snapshot, logs, token)
         first_ticks = {PoolKey(*fields[1:6]): fields[-1] for _, fields in created.found}
         keys = list(first_ticks)
@@ -63,10 +83,17 @@ class UniswapV4(Venue):
             self.pools_at(snapshot, chosen, token), asyncio.gather(*ahead)
         )
         skipped = _TOO_MANY if len(real) > _MOST_POOLS else None
-        return Found(pools, created.unread or skipped or (_UNVALUED if quoted != keys else None))
+        return FoundPools(
+            pools, created.unread or skipped or (_UNVALUED if quoted != keys else None)
+        )
 
     async def follow(
-        self, snapshot: Snapshot, logs: PoolLogs, token: str, quotes: Collection[str], leads: Leads
+        self,
+        snapshot: Snapshot,
+        logs: PoolLogs,
+        token: str,
+        quotes: Collection[str],
+        leads: PoolHints,
     ) -> Sequence[Pool]:
         keys = await named_keys(snapshot, logs, self._entry, leads)
         return await self._quoted_pools(snapshot, keys, token, quotes)
@@ -89,8 +116,8 @@ class UniswapV4(Venue):
             return ()
         manager, wanted = self._entry.pool_manager, topic(pool)
         (root, *_), key = await asyncio.gather(
-            ask(snapshot, self._entry.state_view, _SLOT0, wanted),
-            ask(snapshot, self._entry.position_manager, POOL_KEYS, wanted[:25]),
+            venue_view(snapshot, self._entry.state_view, _SLOT0, wanted),
+            venue_view(snapshot, self._entry.position_manager, POOL_KEYS, wanted[:25]),
         )
         if not root:
             return ()
@@ -110,9 +137,9 @@ class UniswapV4(Venue):
         found = await asyncio.gather(*(self._pool(snapshot, key, token) for key in keys))
         return [pool for pool in found if pool]
 
-    def _ticks(self, snapshot: Snapshot, key: PoolKey) -> tuple[Reader, Reader]:
+    def _ticks(self, snapshot: Snapshot, key: PoolKey) -> tuple[TickReader, TickReader]:
         """Readers of a word of the pool's bitmap, and of a tick's net liquidity."""
-        view, pool_id = partial(ask, snapshot, self._entry.state_view), key.id
+        view, pool_id = partial(venue_view, snapshot, self._entry.state_view), key.id
 
         async def net(tick: int) -> int:
             return int((await view(TICK, pool_id, tick))[1])
@@ -122,7 +149,10 @@ class UniswapV4(Venue):
     async def _pool(self, snapshot: Snapshot, key: PoolKey, token: str) -> V4Pool | None:
         entry, pool_id = self._entry, key.id
         (root, tick, protocol_fees, lp_fee), liquidity = await asyncio.gather(
-            *(ask(snapshot, entry.state_view, getter, pool_id) for getter in (_SLOT0, _LIQUIDITY))
+            *(
+                venue_view(snapshot, entry.state_view, getter, pool_id)
+                for getter in (_SLOT0, _LIQUIDITY)
+            )
         )
         if not root:
             return None
@@ -153,6 +183,48 @@ class UniswapV4(Venue):
             state_view=entry.state_view,
             permit2=entry.permit2,
         )
+
+
+async def named_keys(
+    snapshot: Snapshot, logs: PoolLogs, entry: V4Entry, leads: PoolHints
+) -> list[PoolKey]:
+    """Those that the leads name. Some may be other tokens', or of no pool."""
+    traded = await _traded_ids(snapshot, logs, entry.pool_manager, leads.transfers)
+    listed = (topic(each) for each in leads.listed if _POOL_ID.fullmatch(each))
+    ids = dict.fromkeys([*traded, *listed])
+    records = (venue_view(snapshot, entry.position_manager, POOL_KEYS, each[:25]) for each in ids)
+    return [PoolKey(*key) for key in await asyncio.gather(*records)]
+
+
+async def searched_keys(snapshot: Snapshot, entry: V4Entry, token: str) -> list[PoolKey]:
+    """Those of the newest NFTs, and hookless ones against the usual assets."""
+
+    async def of_latest_nfts() -> list[PoolKey]:
+        nfts = await latest_v4_nfts(snapshot, entry.position_manager, token)
+        records = (venue_view(snapshot, entry.position_manager, KEY_OF_NFT, nft) for nft in nfts)
+        return [PoolKey(*key) for key, _ in await asyncio.gather(*records)]
+
+    async def without_hook(quote: str) -> list[PoolKey]:
+        tiers = await hookless_v4_tiers(snapshot, entry.state_view, token, quote)
+        return [PoolKey.between(token, quote, *tier) for tier in tiers]
+
+    usual = [ZERO_ADDRESS, *snapshot.chain.quote_assets]
+    found = await asyncio.gather(of_latest_nfts(), *map(without_hook, usual))
+    return list(dict.fromkeys(key for keys in found for key in keys))
+
+
+async def _traded_ids(
+    snapshot: Snapshot, logs: PoolLogs, vault: str, transfers: Sequence[MinedLog]
+) -> list[bytes]:
+    """The pools that the vault's own logs name in the latest transactions that moved the token."""
+    moved = {log.transaction: log for log in transfers if topic(vault) in log.topics[1:]}
+    beside = (
+        logs_in_transaction(snapshot, logs, log, vault) for log in [*moved.values()][-_MOST_TRADES:]
+    )
+    with suppress(UnreadableError):
+        named = (log.topics[1:2] for found in await asyncio.gather(*beside) for log in found)
+        return [each for ids in named for each in ids]
+    return []
 
 
 VENUE = UniswapV4

@@ -5,23 +5,52 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import partial
+from functools import lru_cache, partial
+from typing import Any, NamedTuple, Self
+
+from eth_abi.abi import encode
+from eth_utils.crypto import keccak
 
 from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.abi import Event, Function
-from tick.chains.evm.rpc.calls import Call, Log
+from tick.chains.evm.rpc.calls import ZERO_ADDRESS, Call, Log
 from tick.chains.evm.rpc.logs.query import MinedLog
 from tick.chains.evm.simulation.tax_rate import tax_rate
 from tick.chains.evm.snapshot import Snapshot
-from tick.chains.evm.venues.pool_logs import Events, PoolLogs, logs_beside, read_pool_events
+from tick.chains.evm.venues.concentrated import ConcentratedPool, TickRange
+from tick.chains.evm.venues.pool_logs import (
+    DecodedLogs,
+    LpChange,
+    LpChanges,
+    PoolLogs,
+    logs_in_transaction,
+    read_pool_events,
+)
 from tick.chains.evm.venues.pool_search import Tick, all_ticks, latest_v4_nfts
-from tick.chains.evm.venues.positions import RangedPool, Span
-from tick.chains.evm.venues.provision import MOST_PROVIDERS, Change, Changes, Holding, Provision
-from tick.chains.evm.venues.universal_router import swap_data
-from tick.chains.evm.venues.v4_key import KEY, PoolKey
-from tick.chains.evm.venues.venue import NO_DEADLINE, TRADE_GAS, Fill, ask
+from tick.chains.evm.venues.venue import (
+    MOST_PROVIDERS,
+    NO_DEADLINE,
+    TRADE_GAS,
+    Fill,
+    LpHolders,
+    LpHolding,
+    venue_view,
+)
+from tick.domain.liquidity import TRAP_FEE
 from tick.domain.quote import compounded
 
+KEY = "(address,address,uint24,int24,address)"
+POOL_ID_LENGTH = 66
+DYNAMIC_FEE = 0x800000
+Step = tuple[int, bytes]
+_EXECUTE = Function("execute(bytes,bytes[],uint256)")
+_TRANSFER_FROM, _SWEEP, _WRAP, _UNWRAP, _V4_SWAP = 0x02, 0x04, 0x0B, 0x0C, 0x10
+_SWAP_EXACT_IN, _SETTLE, _TAKE = 0x06, 0x0B, 0x0E
+_ROUTER = "0x" + "02".zfill(40)
+_OPEN_DELTA, _WHOLE_BALANCE = 0, 1 << 255
+# Routers from 2.1.1 read this word as a least price, times 1e36, which any swap meets. Older ones
+# read it as the offset of the hook's data, which it also is. So one encoding serves both.
+_PRICE_OR_OFFSET = 10 * 32
 BITMAP = Function("getTickBitmap(bytes32,int16)", "uint256")
 TICK = Function("getTickLiquidity(bytes32,int24)", "uint128,int128")
 KEY_OF_NFT = Function("getPoolAndPositionInfo(uint256)", f"{KEY},bytes32")
@@ -32,8 +61,41 @@ _SWAP = Event("Swap(bytes32 indexed,address indexed,int128,int128,uint160,uint12
 _MODIFIED = Event("ModifyLiquidity(bytes32 indexed,address indexed,int24,int24,int256,bytes32)")
 
 
+class PoolKey(NamedTuple):
+    """The native coin is the zero address."""
+
+    currency0: str
+    currency1: str
+    fee: int
+    spacing: int
+    hooks: str
+
+    @classmethod
+    def between(
+        cls, one: str, other: str, fee: int, spacing: int, hooks: str = ZERO_ADDRESS
+    ) -> Self:
+        return cls(min(one, other), max(one, other), fee, spacing, hooks)
+
+    @property
+    def id(self) -> bytes:
+        return _hashed(self)
+
+    @property
+    def is_trap(self) -> bool:
+        return self.fee != DYNAMIC_FEE and self.fee >= TRAP_FEE * 10_000
+
+    def assets(self, wrapped_native: str | None) -> tuple[str, str]:
+        is_coin = self.currency0 == ZERO_ADDRESS and wrapped_native
+        return is_coin or self.currency0, self.currency1
+
+
+@lru_cache(maxsize=1_024)
+def _hashed(key: PoolKey) -> bytes:
+    return keccak(encode([KEY], [key]))
+
+
 @dataclass(frozen=True, kw_only=True)
-class V4Pool(RangedPool):
+class V4Pool(ConcentratedPool):
     key: PoolKey
     state_view: str
     permit2: str
@@ -88,53 +150,114 @@ class V4Pool(RangedPool):
         bitmap, record = (getter.selector + self.key.id for getter in (BITMAP, TICK))
         return await all_ticks(snapshot, self.state_view, bitmap, record, self.spacing)
 
-    async def searched_holdings(self, snapshot: Snapshot) -> Sequence[Holding]:
-        async def holdings_of(nft: int) -> Sequence[Holding]:
-            key, info = await ask(snapshot, self.position_manager, KEY_OF_NFT, nft)
+    async def searched_holdings(self, snapshot: Snapshot) -> Sequence[LpHolding]:
+        async def holdings_of(nft: int) -> Sequence[LpHolding]:
+            key, info = await venue_view(snapshot, self.position_manager, KEY_OF_NFT, nft)
             # Packed as 25 bytes of the pool's id, the upper tick, the lower tick and a flag.
             upper, lower = (int.from_bytes(info[at : at + 3], signed=True) for at in (25, 28))
-            span = Span(self.position_manager, lower, upper, nft.to_bytes(32))
+            span = TickRange(self.position_manager, lower, upper, nft.to_bytes(32))
             return await self._holdings(snapshot, span) if key == self.key else ()
 
         nfts = await latest_v4_nfts(snapshot, self.position_manager, self.token)
         found = await asyncio.gather(*map(holdings_of, nfts))
         return [holding for each in found for holding in each if holding.size]
 
-    async def logged_provision(self, snapshot: Snapshot, logs: PoolLogs) -> Provision:
+    async def logged_provision(self, snapshot: Snapshot, logs: PoolLogs) -> LpHolders:
         modified = await self._modifications(snapshot, logs)
-        liquidity: Counter[Span] = Counter()
+        liquidity: Counter[TickRange] = Counter()
         for _, (_, sender, lower, upper, change, salt) in modified.found:
-            liquidity[Span(sender, lower, upper, salt)] += change
+            liquidity[TickRange(sender, lower, upper, salt)] += change
         return await self.weigh(liquidity, modified.unread, partial(self._holdings, snapshot))
 
-    async def _holdings(self, snapshot: Snapshot, span: Span) -> Sequence[Holding]:
+    async def _holdings(self, snapshot: Snapshot, span: TickRange) -> Sequence[LpHolding]:
         where = (self.key.id, span.owner, span.lower, span.upper, span.salt)
-        reading = ask(snapshot, self.state_view, _POSITION, *where)
+        reading = venue_view(snapshot, self.state_view, _POSITION, *where)
         if span.owner != self.position_manager:
-            return [Holding(span.owner, self.size(span, await reading))]
+            return [LpHolding(span.owner, self.size(span, await reading))]
         nft = int.from_bytes(span.salt)
         held, owner = await asyncio.gather(reading, self.owner_of(snapshot, nft))
-        return [Holding(owner, self.size(span, held), span.owner, nft)] if owner else []
+        return [LpHolding(owner, self.size(span, held), span.owner, nft)] if owner else []
 
-    async def changes(self, snapshot: Snapshot, logs: PoolLogs) -> Changes:
+    async def changes(self, snapshot: Snapshot, logs: PoolLogs) -> LpChanges:
         """The logs give no amounts, and anyone can move an empty pool's price, so the tokens are
         counted from their own transfers, for the largest changes."""
         modified = await self._modifications(snapshot, logs)
         largest = sorted(modified.found, key=lambda each: -abs(each[1][4]))[:MOST_PROVIDERS]
         transactions = {log.transaction: log for log, _ in largest}.values()
         changes = await asyncio.gather(*(self._change(snapshot, logs, log) for log in transactions))
-        return Changes(changes, modified.unread)
+        return LpChanges(changes, modified.unread)
 
-    async def _change(self, snapshot: Snapshot, logs: PoolLogs, log: MinedLog) -> Change:
-        beside = await logs_beside(snapshot, logs, log, self.token, erc20.TRANSFERRED.topic)
+    async def _change(self, snapshot: Snapshot, logs: PoolLogs, log: MinedLog) -> LpChange:
+        beside = await logs_in_transaction(snapshot, logs, log, self.token, erc20.TRANSFERRED.topic)
         tokens = sum(
             amount * ((recipient == self.address) - (sender == self.address))
             for sender, recipient, amount in erc20.TRANSFERRED.emitted(self.token, beside)
         )
-        return Change(log.block, tokens, int(tokens * self.price) if self.spot.liquidity else 0)
+        return LpChange(log.block, tokens, int(tokens * self.price) if self.spot.liquidity else 0)
 
-    async def _modifications(self, snapshot: Snapshot, logs: PoolLogs) -> Events:
+    async def _modifications(self, snapshot: Snapshot, logs: PoolLogs) -> DecodedLogs:
         return await read_pool_events(snapshot, logs, self.address, _MODIFIED, self.key.id)
 
     def _first(self, asset: str) -> bool:
         return (asset == self.token) == self.token_first
+
+
+def swap_data(
+    key: PoolKey,
+    assets: tuple[str, str],
+    sell: str,
+    amount: int,
+    wallet: str,
+    *,
+    coin: str | None,
+    selling_token: bool,
+) -> bytes:
+    """`assets` are the key's currencies as tokens. `coin` is the one of them, if either, that
+    the wallet pays or is paid as the native coin."""
+    order = 1 if sell == assets[0] else -1
+    (currency_in, currency_out), buy = key[:2][::order], assets[::order][1]
+    before = _funding(sell, amount, pays_coin=sell == coin, native=currency_in == ZERO_ADDRESS)
+    # A hook's cut is in no log of the pool, so proceeds pass the router as a logged transfer.
+    through_router = selling_token or currency_out == ZERO_ADDRESS
+    after = _payout(buy, wallet, as_coin=buy == coin, native=currency_out == ZERO_ADDRESS)
+    swap = (key, order == 1, _OPEN_DELTA, 0, _PRICE_OR_OFFSET, b"")
+    # Paying first, and swapping what arrived, is what tolerates a tax.
+    actions = [
+        step(_SETTLE, "address,uint256,bool", currency_in, amount, sell != coin and not before),
+        (_SWAP_EXACT_IN, encode([f"({KEY},bool,uint128,uint128,uint256,bytes)"], [swap])),
+        _take(currency_out, _ROUTER if through_router else wallet),
+        _take(currency_in, wallet),
+    ]
+    commands = [*before, (_V4_SWAP, plan(actions)), *(after if through_router else ())]
+    return _EXECUTE(*_columns(commands), NO_DEADLINE)
+
+
+def step(code: int, types: str, *arguments: Any) -> Step:
+    return code, encode(types.split(","), arguments)
+
+
+def plan(actions: Sequence[Step]) -> bytes:
+    return encode(["bytes", "bytes[]"], _columns(actions))
+
+
+def _funding(asset: str, amount: int, *, pays_coin: bool, native: bool) -> list[Step]:
+    if pays_coin == native:
+        return []
+    if pays_coin:
+        return [step(_WRAP, "address,uint256", _ROUTER, amount)]
+    pull = step(_TRANSFER_FROM, "address,address,uint160", asset, _ROUTER, amount)
+    return [pull, step(_UNWRAP, "address,uint256", _ROUTER, 0)]
+
+
+def _payout(asset: str, wallet: str, *, as_coin: bool, native: bool) -> list[Step]:
+    wrap = [step(_WRAP, "address,uint256", _ROUTER, _WHOLE_BALANCE)] if native else []
+    sweep = step(_SWEEP, "address,address,uint160", asset, _ROUTER if as_coin else wallet, 0)
+    return [*wrap, sweep, *([step(_UNWRAP, "address,uint256", wallet, 0)] if as_coin else [])]
+
+
+def _take(currency: str, recipient: str) -> Step:
+    return step(_TAKE, "address,address,uint256", currency, recipient, _OPEN_DELTA)
+
+
+def _columns(steps: Sequence[Step]) -> tuple[bytes, list[bytes]]:
+    return bytes(code for code, _ in steps), [data for _, data in steps]

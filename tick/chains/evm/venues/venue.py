@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from enum import IntFlag
 from fractions import Fraction
 from importlib import import_module
 from typing import Any, ClassVar
@@ -14,16 +15,78 @@ from tick.chains.evm.rpc.abi import Function
 from tick.chains.evm.rpc.calls import Call, Log
 from tick.chains.evm.rpc.logs.query import MinedLog
 from tick.chains.evm.snapshot import Snapshot
-from tick.chains.evm.venues.hook import Hook
-from tick.chains.evm.venues.pool_logs import Creations, PoolLogs
-from tick.chains.evm.venues.provision import Changes, Provision
+from tick.chains.evm.venues.pool_logs import FactoryLogs, LpChanges, PoolLogs
 from tick.config.chain import Chain
 from tick.domain.liquidity import TRAP_FEE
 from tick.domain.unread import Unread, UnreadableError
 
+MOST_PROVIDERS = 20
+"""The largest ones, which are read one by one."""
+NEARLY_ALL = 98
+"""With this percentage of a pool's holders known from state, the rest is not worth a scan."""
 TRADE_GAS = 5_000_000
 """Several times what a token needs that swaps its tax and pays dividends inside a sale."""
 NO_DEADLINE = 2**47
+
+
+class Permission(IntFlag):
+    """The PoolManager reads these from the low bits of the hook's address."""
+
+    AFTER_REMOVE_LIQUIDITY_RETURNS_DELTA = 1 << 0
+    AFTER_ADD_LIQUIDITY_RETURNS_DELTA = 1 << 1
+    AFTER_SWAP_RETURNS_DELTA = 1 << 2
+    BEFORE_SWAP_RETURNS_DELTA = 1 << 3
+    AFTER_DONATE = 1 << 4
+    BEFORE_DONATE = 1 << 5
+    AFTER_SWAP = 1 << 6
+    BEFORE_SWAP = 1 << 7
+    AFTER_REMOVE_LIQUIDITY = 1 << 8
+    BEFORE_REMOVE_LIQUIDITY = 1 << 9
+    AFTER_ADD_LIQUIDITY = 1 << 10
+    BEFORE_ADD_LIQUIDITY = 1 << 11
+    AFTER_INITIALIZE = 1 << 12
+    BEFORE_INITIALIZE = 1 << 13
+
+
+@dataclass(frozen=True)
+class Hook:
+    address: str
+    known: bool
+    """It is a configured launchpad's own, whose charges are fixed at the launch."""
+    sets_fee: bool
+    """The pool's fee is dynamic, so the hook can raise it to the whole amount."""
+
+    @property
+    def permissions(self) -> Permission:
+        return Permission(int(self.address, 16) & (1 << len(Permission)) - 1)
+
+    @property
+    def can_block_swaps(self) -> bool:
+        return bool(self.permissions & (Permission.BEFORE_SWAP | Permission.AFTER_SWAP))
+
+    @property
+    def can_alter_amounts(self) -> bool:
+        deltas = Permission.BEFORE_SWAP_RETURNS_DELTA | Permission.AFTER_SWAP_RETURNS_DELTA
+        return self.sets_fee or bool(self.permissions & deltas)
+
+
+@dataclass(frozen=True)
+class LpHolding:
+    holder: str
+    size: int
+    asset: str | None = None
+    """The LP token, or the contract that issued the position's NFT."""
+    nft: int | None = None
+
+
+@dataclass(frozen=True)
+class LpHolders:
+    holdings: Sequence[LpHolding]
+    total: int
+    """The whole pool, in the unit of the holdings' sizes."""
+    unread: Unread | None = None
+    scattered: int = 0
+    """Held by others, of whom each is known to have less than any listed."""
 
 
 @dataclass(frozen=True)
@@ -121,23 +184,23 @@ class Pool(ABC):
         """The wallet's own swap among the logs of `swap`."""
 
     @abstractmethod
-    async def provision(self, snapshot: Snapshot, logs: PoolLogs) -> Provision:
+    async def provision(self, snapshot: Snapshot, logs: PoolLogs) -> LpHolders:
         """Who holds its LP tokens or its positions."""
 
     @abstractmethod
-    async def changes(self, snapshot: Snapshot, logs: PoolLogs) -> Changes:
+    async def changes(self, snapshot: Snapshot, logs: PoolLogs) -> LpChanges:
         """What providers have put in and taken out."""
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundPools:
     pools: Sequence[Pool] = ()
     unread: Unread | None = None
     """Why there may be more."""
 
 
 @dataclass(frozen=True)
-class Leads:
+class PoolHints:
     """What may name a token's pools."""
 
     listed: Collection[str]
@@ -150,7 +213,7 @@ class Venue(ABC):
     name: str
     vault: str | None = None
     """A contract that holds the tokens of all its pools."""
-    creations: Creations | None = None
+    creations: FactoryLogs | None = None
     """Of a factory whose logs begin with a pool's two assets."""
 
     async def pools(self, snapshot: Snapshot, token: str, quote: str) -> Sequence[Pool]:
@@ -167,17 +230,22 @@ class Venue(ABC):
 
     async def search(
         self, snapshot: Snapshot, logs: PoolLogs, token: str, quotes: Collection[str]
-    ) -> Found:
+    ) -> FoundPools:
         """The token's pools against any of many assets, from the logs of their creation."""
         if self.creations is None:
-            return Found()
+            return FoundPools()
         created = await self.creations.of(snapshot, logs, token)
         paired = {asset for _, fields in created.found for asset in fields[:2] if asset in quotes}
         found = await asyncio.gather(*(self.pools(snapshot, token, quote) for quote in paired))
-        return Found([pool for pools in found for pool in pools], created.unread)
+        return FoundPools([pool for pools in found for pool in pools], created.unread)
 
     async def follow(
-        self, snapshot: Snapshot, logs: PoolLogs, token: str, quotes: Collection[str], leads: Leads
+        self,
+        snapshot: Snapshot,
+        logs: PoolLogs,
+        token: str,
+        quotes: Collection[str],
+        leads: PoolHints,
     ) -> Sequence[Pool]:
         """The pools that the leads name, for a node without the old logs that `search` needs."""
         return ()
@@ -197,7 +265,7 @@ class Venue(ABC):
         return ()
 
 
-async def ask(snapshot: Snapshot, contract: str, function: Function, *arguments: Any) -> Any:
+async def venue_view(snapshot: Snapshot, contract: str, function: Function, *arguments: Any) -> Any:
     """A view of a venue's own contract, which has no reason to revert."""
     answer = await snapshot.view(contract, function, *arguments, multicall=True)
     if answer is None:

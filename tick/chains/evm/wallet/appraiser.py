@@ -5,12 +5,10 @@ from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
 
-from tick.chains.evm.market import read_market
-from tick.chains.evm.metadata import read_metadata
-from tick.chains.evm.pool_discovery import read_survey
+from tick.chains.evm.market import discover_pools, read_market
 from tick.chains.evm.pricing import Prices, usual_prices
 from tick.chains.evm.rpc import erc20
-from tick.chains.evm.token_context import TokenContext
+from tick.chains.evm.token_context import TokenContext, read_metadata
 from tick.chains.evm.venues.venue import Pool, venues_of
 from tick.chains.evm.wallet.context import WalletContext
 from tick.chains.evm.wallet.day_ago import growth_in_a_day
@@ -49,7 +47,7 @@ class EvmAppraiser:
         snapshot = await context.snapshot()
         facts, survey, prices, held = await asyncio.gather(
             read_metadata(context),
-            read_survey(context),
+            discover_pools(context),
             usual_prices(self._coin),
             snapshot.view(token, erc20.BALANCE_OF, self._wallet, multicall=True),
         )

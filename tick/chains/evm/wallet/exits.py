@@ -10,12 +10,11 @@ from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.calls import Call, SimulatedBlock
 from tick.chains.evm.rpc.node import SimulationUnsupportedError
 from tick.chains.evm.simulation import trade
-from tick.chains.evm.simulation.backend import SimulationBackend, Simulator
+from tick.chains.evm.simulation.backend import RelayBackend, SimulateV1Backend, SimulationBackend
 from tick.chains.evm.simulation.clock import read_clock
 from tick.chains.evm.simulation.fresh_wallets import fresh_wallet
 from tick.chains.evm.simulation.pool_choice import sizes_for
-from tick.chains.evm.simulation.relay import Relay
-from tick.chains.evm.simulation.trade import Exit, Position
+from tick.chains.evm.simulation.trade import SellResult, WalletPosition
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.token_context import TokenContext
 from tick.chains.evm.venues.venue import TRADE_GAS, Pool
@@ -64,9 +63,9 @@ class Seller:
             return await self._as_stranger(bench, best, estimate)
 
         try:
-            return await on(Simulator(snapshot, clock))
+            return await on(SimulateV1Backend(snapshot, clock))
         except SimulationUnsupportedError:
-            sold = await on(Relay(snapshot, clock))
+            sold = await on(RelayBackend(snapshot, clock))
         # There the wallet runs code and cannot wait, which a guard against bots would refuse.
         if isinstance(sold, Price):
             return sold
@@ -76,7 +75,7 @@ class Seller:
     async def _as_holder(
         self, bench: SimulationBackend, pools: Sequence[Pool], held: int, estimate: Price
     ) -> Price | Worthless:
-        positions = [Position(bench, pool, self.wallet, held) for pool in pools]
+        positions = [WalletPosition(bench, pool, self.wallet, held) for pool in pools]
         for seconds in (trade.HOLD_SECONDS, _DAY):
             exits = await asyncio.gather(*(trade.sell(each, seconds) for each in positions))
             pool, sold = max(zip(pools, exits, strict=True), key=lambda pair: self._paid(*pair))
@@ -96,5 +95,5 @@ class Seller:
             return Worthless.UNSELLABLE
         return replace(estimate, unit_usd=estimate.unit_usd * Fraction(kept(sold.tax)))
 
-    def _paid(self, pool: Pool, sold: Exit) -> Fraction:
+    def _paid(self, pool: Pool, sold: SellResult) -> Fraction:
         return sold.fill.amount_out * self.market.unit_usd[pool.quote]

@@ -1,18 +1,5 @@
 """Which of thousands of tokens show a sign of a pool. It only decides what is priced first."""
 
-
-from collections.abc import Callable, Iterator, Sequence
-
-from tick.chains.evm.rpc import erc20
-from tick.chains.evm.rpc.abi import Function
-from tick.chains.evm.snapshot import Snapshot
-from tick.chains.evm.venues.uniswap_v3 import UniswapV3
-from tick.chains.evm.venues.venue import venues_of
-from tick.chains.evm.wallet.bulk_calls import GROUP, first_words
-from tick.config.chain import Chain, V4Entry
-from tick.domain.holding import Balance
-from tick.sources.deadline import read_in_time
-
 from collections.abc import Callable, Iterator, Sequence
 
 from tick.chains.evm.rpc import erc20
@@ -21,8 +8,7 @@ from tick.chains.evm.rpc.multicall import BULK_SIZE
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.venues.uniswap_v3 import UniswapV3
 from tick.chains.evm.venues.venue import venues_of
-from tick.config.chain import Chain
-from tick.config.venues import V4Entry
+from tick.config.chain import Chain, V4Entry
 from tick.domain.holding import Balance
 from tick.sources.deadline import read_in_time
 

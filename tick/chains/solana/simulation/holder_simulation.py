@@ -19,8 +19,7 @@ from tick.chains.solana.simulation.sale import trial_spend
 from tick.chains.solana.simulation.transfers import SimulatedTransfer, can_transfer
 from tick.chains.solana.token_accounts import Mint, TokenAccount
 from tick.chains.solana.token_context import SLOW_READ_SECONDS, TokenContext, attempt
-from tick.chains.spread import spread
-from tick.chains.traders import Traders, independent_traders
+from tick.chains.traders import Traders, even_sample, independent_traders
 from tick.domain.figure import Source
 from tick.domain.holders import HolderKind
 from tick.domain.sale import HoldersTried, RecentSales
@@ -46,7 +45,7 @@ def thawed(accounts: TokenAccounts) -> TokenAccounts:
 
 def some_of(accounts: TokenAccounts, count: int) -> TokenAccounts:
     """From the first to the last, since the largest holders may all be the dev's."""
-    return dict(spread(list(accounts.items()), count))
+    return dict(even_sample(list(accounts.items()), count))
 
 
 def count_frozen(source: Source, sample: TokenAccounts) -> HoldersTried:

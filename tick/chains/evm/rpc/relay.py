@@ -25,7 +25,7 @@ _RELAY_GAS = 50_000
 
 
 @dataclass(frozen=True)
-class Relayed:
+class RelayReply:
     """What the origin's relay returned. Every sender of a call has the code too."""
 
     reply: bytes
@@ -49,7 +49,7 @@ class Relayed:
         ]
 
 
-def packed(origin: str, calls: Sequence[Call]) -> bytes:
+def relay_calldata(origin: str, calls: Sequence[Call]) -> bytes:
     return b"".join(_packed(call, origin) for call in calls)
 
 
