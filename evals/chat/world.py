@@ -33,7 +33,7 @@ from tick.sandbox.solana.builder import SolanaStage
 from tick.sandbox.solana.engine import new_address
 from tick.sandbox.solana.extensions import scaled_amount, transfer_fee
 from tick.sandbox.solana.minting import create_mint
-from tick.tools.shared.rules.thresholds import YOUNG_SECONDS
+from tick.tools.token.rules.age import YOUNG_SECONDS
 
 # The name "foo.eth", as EIP-137 hashes it.
 _FOO_ETH = bytes.fromhex("de9b09fd7c5f901e23a3f19fecc54828e9c848539801e86591bd9801b019f84f")

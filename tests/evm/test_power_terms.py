@@ -9,7 +9,7 @@ from tick.chains.evm.powers.bytecode.program import program_of
 from tick.chains.evm.powers.bytecode.terms import ADDRESS, ARITHMETIC, WORD, computed, term
 from tick.chains.evm.powers.ranges import Range, World, anything, exactly
 from tick.domain.power import HIGH_TAX
-from tick.tools.shared.rules import thresholds
+from tick.tools.token.rules.tax_check import TAX_RATE
 
 LEAVES = [term("argument", offset, "uint256") for offset in (4, 36)]
 words = st.sampled_from(
@@ -73,4 +73,4 @@ async def test_any_bytes_can_be_read_as_code(tail):
 
 
 def test_a_raisable_tax_is_one_that_would_be_high():
-    assert thresholds.TAX.high == HIGH_TAX
+    assert TAX_RATE.high == HIGH_TAX

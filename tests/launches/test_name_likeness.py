@@ -10,7 +10,7 @@ from tests.support.environment import local_settings
 from tick.domain.figure import METHOD
 from tick.domain.token import ListedTokens, Listing
 from tick.tools.token.reference_assets import configured_originals
-from tick.tools.token.rules.impersonation import Shared, original_of
+from tick.tools.token.rules.impersonation_check import Shared, original_of
 
 ORIGINALS = configured_originals(local_settings({}))
 SYMBOLS = ["SOL", "ETH", "BNB", "WETH", "WBTC", "DAI", "USDC", "USDT", "PYUSD"]

@@ -6,8 +6,8 @@ from functools import cache
 from tick.agent.ledger import Ledger, LedgerEntry, ToolRun, keyed
 from tick.domain.figure import METHOD, Figure
 from tick.domain.perp import EXCHANGE
+from tick.tools.check_registry import threshold_figures
 from tick.tools.markets.rules import thresholds as markets
-from tick.tools.shared.rules.thresholds import method_figures
 from tick.tools.wallet.rules import misuse_levels as wallets
 from tick.tools.wallet.rules.approval_risk import REAL_MONEY_USD
 from tick.tools.x402.rules.levels import FEWEST_PAYERS, MOST_TEST_WALLETS
@@ -23,7 +23,7 @@ def thresholds() -> dict[str, dict[str, Figure]]:
         ),
     }
     others = {"market": _of_markets(), "wallet": _of_wallets(), "seller": sellers}
-    return {"token": method_figures(), **others}
+    return {"token": threshold_figures("token", "launch"), **others}
 
 
 def enter_thresholds(evidence: Sequence[ToolRun], ledger: Ledger) -> list[LedgerEntry]:

@@ -20,3 +20,7 @@ def rounded(value: Decimal, places: int) -> Decimal:
 def whole_units(raw: int, decimals: int) -> Decimal:
     """Built from text, since `scaleb` would round a 256-bit amount."""
     return Decimal(f"{raw}e-{decimals}")
+
+
+def part_of(amount: int, percent: Decimal | int) -> int:
+    return int(amount * Decimal(percent) / 100)

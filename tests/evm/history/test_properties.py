@@ -1,5 +1,6 @@
 import asyncio
 from collections import Counter
+from dataclasses import replace
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -11,6 +12,7 @@ from tick.domain.figure import METHOD
 from tick.domain.holders import Holder, HolderKind, Holders
 from tick.domain.unread import TIMED_OUT, UnreadableError
 from tick.tools.token.rules.concentration_check import check_concentration, top_share
+from tick.tools.token.rules.facts import TokenFacts
 
 TOKEN = "0x" + "70" * 20
 PARTY = st.sampled_from(["0x" + digit * 40 for digit in "12345"])
@@ -36,7 +38,8 @@ def test_no_partial_scan_clears_what_a_whole_one_would_not(balances, pooled, see
     read = sorted(balances[:seen], reverse=True)
     largest = tuple(Holder(str(n), each, HolderKind.WALLET) for n, each in enumerate(read))
     holders = Holders(METHOD, supply, largest, unseen, read[-1] if is_ordered and read else unseen)
-    check = check_concentration(holders, TIMED_OUT, young=False, pinned=False)
+    facts = replace(TokenFacts.nothing(TIMED_OUT), holders=holders, is_old=True)
+    check = check_concentration(facts)
     is_spread = top_share(balances, supply) <= 50
     assert is_spread if check.status == "clear" else unseen or not is_spread
 

@@ -23,7 +23,7 @@ from tick.sandbox.solana.extensions import transfer_fee
 from tick.sandbox.solana.instructions import instruction, pay
 from tick.sandbox.solana.invocation import Invocation
 from tick.sandbox.solana.pump import Pool
-from tick.tools.launch.rules.activity import Activity
+from tick.tools.launch.rules.record import Activity
 
 pytestmark = pytest.mark.anyio
 SPECK = PERCENT // 100

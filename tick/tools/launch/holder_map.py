@@ -9,7 +9,7 @@ from tick.domain.figure import Figure, Source
 from tick.domain.holders import Holders
 from tick.domain.result import Row
 from tick.tools.launch.rules.insiders import Insiders
-from tick.tools.launch.rules.wash import Wash
+from tick.tools.launch.rules.wash_check import Wash
 from tick.tools.shared.rules.links import Groups, Link
 
 

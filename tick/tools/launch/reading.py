@@ -1,25 +1,26 @@
-"""Decides which wallets to trace, within a budget, and runs the rules on what was read."""
+"""Reads what the launch checks need, within a budget: funders, balances and earlier launches."""
 
 import asyncio
 import heapq
-from collections.abc import Awaitable
-from dataclasses import dataclass, replace
+from collections.abc import Awaitable, Sequence
+from dataclasses import replace
+from decimal import Decimal
+from operator import attrgetter
 
 from tick.chains.base import ChainReader, TokenProbe
-from tick.domain.history import History, Launch
+from tick.domain.amounts import part_of, share
+from tick.domain.history import EarlierLaunch, History, Launch
 from tick.domain.holders import Holders
 from tick.domain.unread import STILL_READING, Unread
 from tick.sources.deadline import Deadline
-from tick.tools.launch.following import dev_circle, follow_wallets
-from tick.tools.launch.rules.activity import Activity
-from tick.tools.launch.rules.fresh_wallets import second_hops
+from tick.tools.launch.rules.bundle_check import BUNDLE_SHARE
+from tick.tools.launch.rules.dev_check import dev_activity
+from tick.tools.launch.rules.early_buyers import find_opening, second_hops
+from tick.tools.launch.rules.flow import follow
 from tick.tools.launch.rules.insiders import Insiders, find_insiders
-from tick.tools.launch.rules.opening import find_opening
-from tick.tools.launch.rules.record import PARTLY_READ, Record
+from tick.tools.launch.rules.record import PARTLY_READ, Activity, Record
 from tick.tools.shared.funding_graph import FunderTrace
-from tick.tools.shared.rules.definitions import part_of
-from tick.tools.shared.rules.levels import Levels
-from tick.tools.token.rules.scope import Scope
+from tick.tools.token.rules.facts import Scope
 
 # Wallets whose funders are traced. Each costs a request or two for each hop.
 _EARLY_BUYERS = 25
@@ -27,72 +28,81 @@ _HOLDERS = 20
 _TRADERS = 25
 # Time kept back from the reads, for the rules to run in.
 _SECONDS_PER_EVENT = 3e-6
+# The dev, a wallet that it sent tokens to, and one more.
+_HOPS = 3
+_MOST_BALANCES = 50
+_MOST_FOLLOWED = 25
+_MOST_LAUNCHES = 6
+_NOT_FOLLOWED = Unread(
+    "only the dev's latest launches are followed", "Check the others by address."
+)
+_END_OF_TIME = 2**62
 
 
-@dataclass(frozen=True)
-class Inquiry:
-    reader: ChainReader
-    probe: TokenProbe
-    scope: Scope
-    levels: Levels
-    deadline: Deadline
+async def read_insiders(
+    reader: ChainReader,
+    probe: TokenProbe,
+    scope: Scope,
+    deadline: Deadline,
+    *,
+    supply: int,
+    launch: Launch | Unread,
+    history: History,
+    holders: Awaitable[Holders | Unread],
+) -> Insiders:
+    """Trace the wallets that matter to `scope`, and run the launch analyses on the result.
 
-    async def insiders(
-        self,
-        supply: int,
-        launch: Launch | Unread,
-        history: History,
-        holders: Awaitable[Holders | Unread],
-    ) -> Insiders:
-        """`holders` is awaited twice, so it is a task. The tracing does not wait for it."""
-        deadline = Deadline(self.deadline.at - len(history.events) * _SECONDS_PER_EVENT)
-        record, early = await asyncio.to_thread(_begin, supply, launch, history)
-        funders = FunderTrace(self.reader, deadline)
-        limit = part_of(supply, self.levels.bundle_share)
-        harmless = sum(map(record.stake, early)) <= limit and record.gap is None
-        if Scope.BUNDLE not in self.scope or (Scope.VERDICT_ONLY in self.scope and harmless):
-            early = []
-        followed = await asyncio.to_thread(dev_circle, record)
-        followed += early[: 2 * _EARLY_BUYERS] if record.gap else []
-        # Under a rate limit the order counts: the few balances go before the many funders.
-        record, _, _ = await asyncio.gather(
-            follow_wallets(self.probe, record, followed, deadline),
-            funders.trace(self._first_traced(record, early)),
-            self._trace_holders(funders, holders, record),
-        )
-        further = FunderTrace(self.reader, deadline)
-        record = _with_holders(record, await holders)
-        record = replace(record, funding=funders.funding, third_hops=further.funding)
-        no_launch = launch if isinstance(launch, Unread) else STILL_READING
-        trips = self.levels.round_trips if Scope.WASH in self.scope else None
+    `holders` must be a task, as it is awaited twice. The tracing does not wait for it."""
+    deadline = Deadline(deadline.at - len(history.events) * _SECONDS_PER_EVENT)
+    record, early = await asyncio.to_thread(_initial_record, supply, launch, history)
+    funders = FunderTrace(reader, deadline)
+    limit = part_of(supply, BUNDLE_SHARE.caution)
+    harmless = sum(map(record.stake, early)) <= limit and record.gap is None
+    if Scope.BUNDLE not in scope or (Scope.VERDICT_ONLY in scope and harmless):
+        early = []
+    followed = await asyncio.to_thread(_dev_wallets, record)
+    followed += early[: 2 * _EARLY_BUYERS] if record.gap else []
 
-        async def judged() -> Insiders:
-            relayed = second_hops(record, early).values()
-            await further.hop(each.funder for each in relayed if each.funder not in record.funding)
-            return await asyncio.to_thread(find_insiders, record, no_launch, trips)
-
-        found = await judged()
-        if (more := early[_EARLY_BUYERS : 2 * _EARLY_BUYERS]) and _is_open(found, limit):
-            await funders.trace(more)
-            found = await judged()
-        return found
-
-    def _first_traced(self, record: Record, early: list[str]) -> list[str]:
-        wallets = early[:_EARLY_BUYERS]
-        if Scope.WASH in self.scope:
-            activity = record.activity
-            wallets += heapq.nlargest(_TRADERS, activity.first_trade, key=activity.volume)
-        return [record.dev, *wallets] if record.dev and wallets else wallets
-
-    async def _trace_holders(
-        self, funders: FunderTrace, reading: Awaitable[Holders | Unread], record: Record
-    ) -> None:
-        if Scope.HOLDER_LINKS in self.scope and isinstance(holders := await reading, Holders):
-            owners = [holder.address for holder in holders.largest if holder.kind.is_owner]
+    async def trace_holders() -> None:
+        if Scope.HOLDER_LINKS in scope and isinstance(read := await holders, Holders):
+            owners = [holder.address for holder in read.largest if holder.kind.is_owner]
             await funders.trace([*filter(None, [record.dev]), *owners[:_HOLDERS]])
 
+    # Under a rate limit the order counts: the few balances go before the many funders.
+    record, _, _ = await asyncio.gather(
+        _follow_wallets(probe, record, followed, deadline),
+        funders.trace(_first_traced(record, early, scope)),
+        trace_holders(),
+    )
+    further = FunderTrace(reader, deadline)
+    record = _with_holders(record, await holders)
+    record = replace(record, funding=funders.funding, third_hops=further.funding)
+    no_launch = launch if isinstance(launch, Unread) else STILL_READING
 
-def _begin(supply: int, launch: Launch | Unread, history: History) -> tuple[Record, list[str]]:
+    async def analyse() -> Insiders:
+        relayed = second_hops(record, early).values()
+        await further.hop(each.funder for each in relayed if each.funder not in record.funding)
+        with_wash = Scope.WASH in scope
+        return await asyncio.to_thread(find_insiders, record, no_launch, with_wash=with_wash)
+
+    found = await analyse()
+    if (more := early[_EARLY_BUYERS : 2 * _EARLY_BUYERS]) and _may_be_larger(found, limit):
+        await funders.trace(more)
+        found = await analyse()
+    return found
+
+
+def _first_traced(record: Record, early: list[str], scope: Scope) -> list[str]:
+    wallets = early[:_EARLY_BUYERS]
+    if Scope.WASH in scope:
+        activity = record.activity
+        wallets += heapq.nlargest(_TRADERS, activity.first_trade, key=activity.volume)
+    return [record.dev, *wallets] if record.dev and wallets else wallets
+
+
+def _initial_record(
+    supply: int, launch: Launch | Unread, history: History
+) -> tuple[Record, list[str]]:
     """With the early buyers, largest first."""
     known = launch if isinstance(launch, Launch) else None
     activity = Activity(history.events, supply)
@@ -109,7 +119,102 @@ def _with_holders(record: Record, holders: Holders | Unread) -> Record:
     return replace(record, balances=balances | dict(record.balances), kinds=kinds)
 
 
-def _is_open(found: Insiders, limit: int) -> bool:
+def _may_be_larger(found: Insiders, limit: int) -> bool:
     """Whether tracing more buyers could change the bundle check."""
     bundles = found.bundles
     return bundles.at_most is not None and bundles.at_most > max(limit, bundles.position.total)
+
+
+async def _follow_wallets(
+    probe: TokenProbe, record: Record, wallets: Sequence[str], deadline: Deadline
+) -> Record:
+    """`wallets`, and then whoever turns out to have got the dev's tokens."""
+    asked: set[str] = set()
+    for _ in range(_HOPS):
+        if not (new := [wallet for wallet in dict.fromkeys(wallets) if wallet not in asked]):
+            break
+        asked.update(new)
+        # A balance cannot show that the dev bought and sold in the gap, so its events are read.
+        dev = [record.dev] if record.dev in new and record.gap else []
+        balances, record = await asyncio.gather(
+            deadline.read(probe.balances(new)), _fill_gap(probe, record, dev, deadline)
+        )
+        if not isinstance(balances, Unread):
+            record = replace(record, balances={**record.balances, **balances})
+        if record.gap is None:
+            break
+        unexplained = [each for each in new if each not in dev and not record.is_explained(each)]
+        record = await _fill_gap(probe, record, unexplained[:_MOST_FOLLOWED], deadline)
+        wallets = await asyncio.to_thread(_dev_wallets, record)
+    return record
+
+
+def _dev_wallets(record: Record) -> list[str]:
+    """The dev, and those who should hold the most of its tokens."""
+    if record.dev is None:
+        return []
+    carried = follow(record, [record.dev], allocations=True).carried
+    return [record.dev, *(wallet for wallet, _ in carried.most_common(_MOST_BALANCES))]
+
+
+async def _fill_gap(
+    probe: TokenProbe, record: Record, wallets: Sequence[str], deadline: Deadline
+) -> Record:
+    if not wallets:
+        return record
+    own = await deadline.read(probe.history_of(wallets))
+    if isinstance(own, Unread):
+        return record
+    followed = record.followed.union(() if own.unread_between else wallets)
+    activity = await asyncio.to_thread(_merge_events, record, own)
+    return replace(record, activity=activity, followed=followed)
+
+
+def _merge_events(record: Record, own: History) -> Activity:
+    start, end = record.gap or (0, 0)
+    events = record.activity.events
+    known = {event for event in events if start <= event.time <= end}
+    if new := [each for each in own.events if start <= each.time <= end and each not in known]:
+        return Activity(sorted([*events, *new], key=attrgetter("block")), record.supply)
+    return record.activity
+
+
+async def read_earlier_launches(
+    reader: ChainReader, launch: Launch, deadline: Deadline
+) -> list[EarlierLaunch] | Unread:
+    """Newest first."""
+    listed = await deadline.read(reader.launches_by(launch.deployer))
+    if isinstance(listed, Unread):
+        return listed
+    others = [each for each in listed if each.token != launch.token]
+    followed = await asyncio.gather(
+        *(
+            _read_outcome(reader.probe(each.token), each, deadline)
+            for each in others[:_MOST_LAUNCHES]
+        )
+    )
+    rest = (EarlierLaunch(each, None, None, _NOT_FOLLOWED) for each in others[_MOST_LAUNCHES:])
+    return [*followed, *rest]
+
+
+async def _read_outcome(probe: TokenProbe, launch: Launch, deadline: Deadline) -> EarlierLaunch:
+    try:
+        liquidity, (symbol, sold) = await asyncio.gather(
+            deadline.read(probe.liquidity()), _dev_sales(probe, launch, deadline)
+        )
+    finally:
+        probe.close()
+    return EarlierLaunch(launch, symbol, sold, liquidity)
+
+
+async def _dev_sales(
+    probe: TokenProbe, launch: Launch, deadline: Deadline
+) -> tuple[str | None, tuple[Decimal, Decimal] | None]:
+    token = await deadline.read(probe.token())
+    if isinstance(token, Unread) or not token.supply:
+        return None, None
+    nothing = Activity((), token.supply)
+    record = Record(token.source, token.supply, launch, nothing, gap=(launch.time, _END_OF_TIME))
+    dev = dev_activity(await _follow_wallets(probe, record, [launch.deployer], deadline), launch)
+    most = token.supply if dev.unread else dev.flow.most_sold + dev.strayed
+    return token.symbol, (share(dev.flow.most_sold, token.supply), share(most, token.supply))

@@ -1,7 +1,7 @@
 """Whether a token's volume is real."""
 
 from tick.tools.declaration import AddressArguments, Tool
-from tick.tools.token.rules.scope import Scope
+from tick.tools.token.rules.facts import Scope
 from tick.tools.token.runner import TokenToolRunner, what_was_measured
 
 TOOL = Tool(

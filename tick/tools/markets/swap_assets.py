@@ -18,8 +18,7 @@ from tick.domain.unread import Unread, UnreadableError
 from tick.pasted.addresses import PastedAddress, find_addresses, one_address
 from tick.sources.base import Sources
 from tick.sources.deadline import Deadline
-from tick.tools.shared.locate import Unlocated, locate_token, titles
-from tick.tools.shared.metadata import read_token
+from tick.tools.shared.locate import Unlocated, locate_token, read_token, titles
 from tick.tools.shared.quotes import has_aggregator
 from tick.tools.shared.stocks import issuer_on, shipped_stocks, stock_at, stocks_called
 

@@ -1,14 +1,16 @@
-"""From an address as given to the token that it means."""
+"""Finds the chain and the token that a given address stands for."""
 
 import asyncio
+from contextlib import closing
 from dataclasses import dataclass
 
+from tick.chains.base import ChainReader
 from tick.chains.registry import Chains
 from tick.config.chain import Chain
 from tick.domain.errors import InputError, WrongKindError
 from tick.domain.figure import USER, Figure
 from tick.domain.sentence import Sentence
-from tick.domain.token import AddressKind, Identity
+from tick.domain.token import AddressKind, Identity, Token
 from tick.domain.unread import TIMED_OUT, Unread
 from tick.pasted.addresses import PastedAddress
 from tick.sources.deadline import Deadline
@@ -141,3 +143,8 @@ def _several(address: str, leads: list[tuple[Chain, Identity]]) -> SeveralTokens
         second=Figure.address("Second token", pool.tokens[1], pool.source),
     )
     return SeveralTokensError("several_tokens", message, candidates)
+
+
+async def read_token(reader: ChainReader, address: str) -> Token:
+    with closing(reader.probe(address)) as probe:
+        return await probe.token()

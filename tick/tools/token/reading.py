@@ -12,20 +12,19 @@ from tick.domain.history import EarlierLaunch, History, Launch
 from tick.domain.holders import NO_SUPPLY, Holders
 from tick.domain.token import NONE_LISTED, ListedTokens, Listing, PinnedAsset, Token
 from tick.domain.unread import STILL_READING, Unread
-from tick.sources.base import Sources
 from tick.sources.dexscreener import DexScreener
 from tick.sources.limiter import Priority
 from tick.sources.scheduler import scheduled
-from tick.tools.launch.earlier_launches import earlier_launches
-from tick.tools.launch.reading import Inquiry
+from tick.tools.declaration import Context
+from tick.tools.launch.reading import read_earlier_launches, read_insiders
 from tick.tools.launch.rules.insiders import NOT_ASKED, Insiders
-from tick.tools.shared.stocks import has_list, issuer_on, official_stock
+from tick.tools.shared.locate import TokenLocation
+from tick.tools.shared.stocks import has_list, issuer_on, official_stock, shipped_stocks
 from tick.tools.token.reference_assets import configured_originals, read_listed, read_originals
-from tick.tools.token.rules.age import Age, age_of, market_opening
-from tick.tools.token.rules.facts import TokenFacts
-from tick.tools.token.rules.impersonation import Originals, claimed_issuer, original_of
-from tick.tools.token.rules.scope import Scope
-from tick.tools.token.rules.unread_markets import large_contracts, with_markets
+from tick.tools.token.rules.age import YOUNG_SECONDS, Age, age_of, market_opening
+from tick.tools.token.rules.facts import Scope, TokenFacts
+from tick.tools.token.rules.impersonation_check import Originals, claimed_issuer, original_of
+from tick.tools.token.rules.ownership import large_contracts, with_markets
 from tick.tools.token.volume import day_volume
 
 T = TypeVar("T")
@@ -36,25 +35,26 @@ _NO_LIST = Unread(
 
 
 class TokenReading:
-    def __init__(self, sources: Sources, inquiry: Inquiry, address: str) -> None:
-        self._sources, self._inquiry, self._address = sources, inquiry, address
-        self._scope, self._deadline = inquiry.scope, inquiry.deadline
-        self._chain = inquiry.reader.chain
+    def __init__(self, context: Context, location: TokenLocation, scope: Scope) -> None:
+        self._sources, self._deadline, self._scope = context.sources, context.deadline, scope
+        self._reader = context.chains.reader(location.chain)
+        self._chain, self._address = self._reader.chain, location.token
+        self.probe = probe = self._reader.probe(location.token)
         self._tasks: list[asyncio.Task[Any]] = []
-        probe, traps = inquiry.probe, Scope.TRAPS in inquiry.scope
-        self._pinned = self._chain.pinned_asset(address)
-        past = not (self._pinned and Scope.VERDICT_ONLY in self._scope)
+        with_safety = Scope.SAFETY in scope
+        self._pinned = self._chain.pinned_asset(location.token)
+        with_past = not (self._pinned and Scope.VERDICT_ONLY in self._scope)
         with scheduled(priority=Priority.SALE):
-            self._sale = self._read(probe.sale, traps)
+            self._sale = self._read(probe.sale, with_safety)
         self._token = self._read(probe.token)
-        self._tax = self._read(probe.tax, traps)
-        self._powers = self._read(probe.powers, traps)
+        self._tax = self._read(probe.tax, with_safety)
+        self._powers = self._read(probe.powers, with_safety)
         self._asset = self._read(self._issuers_asset)
         self._liquidity = self._read(probe.liquidity)
         self._holders = self._start(self._owners())
         self._listing = self._read(self._own_listing)
-        self._launch = self._read(probe.launch, past)
-        self._history = self._read(probe.history, past)
+        self._launch = self._read(probe.launch, with_past)
+        self._history = self._read(probe.history, with_past)
 
     async def facts(self, on_early: Callable[[TokenFacts], None]) -> TokenFacts:
         """`on_early` gets the sale, tax and powers if the slower reads are still running."""
@@ -63,8 +63,8 @@ class TokenReading:
             earlier, volume = self._start(self._earlier()), self._start(self._volume())
             listed = self._start(self._listed(originals))
             first = await self._token, await self._sale, await self._tax, await self._powers
-            if Scope.TRAPS in self._scope and not all(task.done() for task in self._tasks):
-                on_early(self._so_far(TokenFacts(*first, pinned=None)))
+            if Scope.SAFETY in self._scope and not all(task.done() for task in self._tasks):
+                on_early(self._with_finished_reads(TokenFacts(*first, pinned=None)))
             await asyncio.wait([self._asset, self._listing])
             facts = TokenFacts(
                 *first,
@@ -77,23 +77,25 @@ class TokenReading:
                 volume=await volume,
                 listed=await listed,
             )
-            return self._so_far(facts)
+            return self._with_finished_reads(facts)
         finally:
             for task in self._tasks:
                 task.cancel()
-            self._inquiry.probe.close()
+            self.probe.close()
 
-    def _so_far(self, facts: TokenFacts) -> TokenFacts:
+    def _with_finished_reads(self, facts: TokenFacts) -> TokenFacts:
         listing = _result(self._listing)
         return replace(
             facts,
-            pinned=self._standing(),
+            pinned=self._pinned_status(),
             listing=listing if isinstance(listing, Listing) else None,
             age=self._age(),
             is_old=self._is_old(),
+            verdict_only=Scope.VERDICT_ONLY in self._scope,
+            chain_titles={name: each.title for name, each in self._sources.settings.chains.items()},
         )
 
-    def _standing(self) -> PinnedAsset | Unread | None:
+    def _pinned_status(self) -> PinnedAsset | Unread | None:
         stock, token = _result(self._asset), _result(self._token)
         issuer = issuer_on(self._chain)
         if isinstance(stock, PinnedAsset):
@@ -102,8 +104,8 @@ class TokenReading:
             return stock if issuer and has_list(self._sources, self._chain) else None
         if issuer is None or claimed_issuer(token.name) is not issuer:
             return None
-        # On Solana the list that ships with Tick, and the form of the address, settle most.
-        known = has_list(self._sources, self._chain) or self._chain.family == "solana"
+        # Where a list ships with Tick, it and the form of the address settle most cases.
+        known = has_list(self._sources, self._chain) or shipped_stocks(self._chain)
         return stock if known else _NO_LIST
 
     def _age(self) -> Age | None:
@@ -112,7 +114,7 @@ class TokenReading:
 
     def _is_old(self) -> bool:
         age = self._age()
-        aged = age is not None and age.seconds >= self._inquiry.levels.young_seconds
+        aged = age is not None and age.seconds >= YOUNG_SECONDS
         return aged or isinstance(_result(self._asset), PinnedAsset)
 
     def _head(self) -> tuple[Source, int]:
@@ -131,7 +133,7 @@ class TokenReading:
         return await official_stock(self._sources, self._chain, self._address, symbol)
 
     async def _owners(self) -> Holders | Unread:
-        holders = await self._deadline.read(self._inquiry.probe.holders())
+        holders = await self._deadline.read(self.probe.holders())
         if isinstance(holders, Unread) or not large_contracts(holders):
             return holders
         return await asyncio.to_thread(with_markets, holders, await self._history)
@@ -141,18 +143,17 @@ class TokenReading:
         return await index.listing(self._chain, self._address) if index.available else None
 
     async def _originals(self) -> Originals | Unread:
-        if self._pinned or Scope.TRAPS not in self._scope:
+        if self._pinned or Scope.SAFETY not in self._scope:
             return NOT_ASKED
         token = await self._token
         if isinstance(token, Unread):
             return token
-        reader = self._inquiry.reader
-        return await read_originals(self._sources, reader, token.symbol, self._deadline)
+        return await read_originals(self._sources, self._reader, token.symbol, self._deadline)
 
     async def _listed(self, originals: Awaitable[Originals | Unread]) -> ListedTokens:
         """Read the token lists, only if the token's name would otherwise be flagged."""
         token = await self._token
-        if self._pinned or Scope.TRAPS not in self._scope or isinstance(token, Unread):
+        if self._pinned or Scope.SAFETY not in self._scope or isinstance(token, Unread):
             return NONE_LISTED
         # The copy of a pinned name must not wait for a slow index, and then run out of time.
         known = configured_originals(self._sources.settings)
@@ -183,7 +184,16 @@ class TokenReading:
         if isinstance(history, Unread):
             # The dev's own events and the holders' funders may still be readable.
             history = History(token.source, (), (0, self._head()[1]), history)
-        return await self._inquiry.insiders(token.supply, launch, history, self._holders)
+        return await read_insiders(
+            self._reader,
+            self.probe,
+            self._scope,
+            self._deadline,
+            supply=token.supply,
+            launch=launch,
+            history=history,
+            holders=self._holders,
+        )
 
     async def _turns_out_old(self) -> bool:
         """The first proof will do. A launch that was read ends the wait for the others."""
@@ -195,14 +205,14 @@ class TokenReading:
 
     async def _opened_lately(self) -> bool:
         """A token can be made a month ahead of its market, just to pass for old."""
-        now, young = self._head()[1], self._inquiry.levels.young_seconds
+        now = self._head()[1]
         asset, listing = await self._asset, await self._listing
         listed = listing.since if isinstance(listing, Listing) else None
-        if isinstance(asset, PinnedAsset) or (listed and now - listed >= young):
+        if isinstance(asset, PinnedAsset) or (listed and now - listed >= YOUNG_SECONDS):
             return False
         history = await self._history
         opened = market_opening(history) if isinstance(history, History) else None
-        return opened is not None and now - opened < young
+        return opened is not None and now - opened < YOUNG_SECONDS
 
     async def _earlier(self) -> Sequence[EarlierLaunch] | Unread:
         if Scope.EARLIER_LAUNCHES not in self._scope:
@@ -210,7 +220,7 @@ class TokenReading:
         launch = await self._launch
         if isinstance(launch, Unread):
             return launch
-        return await earlier_launches(self._inquiry.reader, launch, self._deadline)
+        return await read_earlier_launches(self._reader, launch, self._deadline)
 
     async def _volume(self) -> tuple[Decimal, Source] | None:
         listing = await self._listing
@@ -222,7 +232,7 @@ class TokenReading:
         if self._chain.requests_per_second:
             # Pricing the volume would take the sale's places within the rate.
             await self._sale
-        reading = day_volume(self._sources, self._inquiry.reader, history, self._head()[1])
+        reading = day_volume(self._sources, self._reader, history, self._head()[1])
         volume = await self._deadline.read(reading)
         return (volume, history.source) if isinstance(volume, Decimal) else None
 

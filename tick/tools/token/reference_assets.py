@@ -17,7 +17,7 @@ from tick.sources.deadline import Deadline
 from tick.sources.dexscreener import DexScreener
 from tick.sources.token_lists import TokenLists, bridged_assets
 from tick.tools.markets.stock_search import stock_chains
-from tick.tools.shared.metadata import read_token
+from tick.tools.shared.locate import read_token
 from tick.tools.shared.stocks import (
     has_list,
     issuer_on,
@@ -25,7 +25,7 @@ from tick.tools.shared.stocks import (
     shipped_stocks,
     stocks_called,
 )
-from tick.tools.token.rules.impersonation import Originals
+from tick.tools.token.rules.impersonation_check import Originals
 from tick.tools.token.rules.names import searchable
 
 

@@ -1,26 +1,23 @@
 """From an address to a token tool's result. The tools differ only in their scope."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from tick.domain.check import Check
+from tick.domain.check import Check, Severity
 from tick.domain.figure import Subject
 from tick.domain.result import ToolResult
 from tick.domain.sentence import Sentence
 from tick.domain.token import PinnedAsset, Token
+from tick.domain.unread import Unread
 from tick.pasted.addresses import one_address
+from tick.tools.check_registry import rules_for
 from tick.tools.declaration import AddressArguments, Context
-from tick.tools.launch.method import method_of
-from tick.tools.launch.reading import Inquiry
+from tick.tools.launch.report import method_of
 from tick.tools.shared.locate import TokenLocation, Unlocated, locate_token, titles
-from tick.tools.shared.rules.thresholds import LEVELS
-from tick.tools.token.figures import token_figures
-from tick.tools.token.notes import notes_on
+from tick.tools.shared.rules.declaration import Rule
 from tick.tools.token.reading import TokenReading
-from tick.tools.token.rows import tables
-from tick.tools.token.rules.facts import TokenFacts
-from tick.tools.token.rules.scope import Scope
-from tick.tools.token.verdict import checks_for, core_of
+from tick.tools.token.report import notes_on, tables, token_figures
+from tick.tools.token.rules.facts import Scope, TokenFacts
 
 
 @dataclass(frozen=True)
@@ -36,22 +33,27 @@ class TokenToolRunner:
         location = await locate_token(context.chains, pasted, arguments.chain, context.deadline)
         if isinstance(location, Unlocated):
             return self._unlocated(pasted.address, location)
-        reader = context.chains.reader(location.chain)
-        probe = reader.probe(location.token)
-        inquiry = Inquiry(reader, probe, self.scope, LEVELS, context.deadline)
+        reading = TokenReading(context, location, self.scope)
 
         def result(facts: TokenFacts, *, complete: bool) -> ToolResult:
-            return self._result(context, location, facts, probe.method, complete)
+            return self._result(location, facts, reading.probe.method, complete)
 
-        reading = TokenReading(context.sources, inquiry, location.token)
         facts = await reading.facts(lambda early: context.publish(result(early, complete=False)))
         return result(facts, complete=True)
 
+    def _checks(self, facts: TokenFacts) -> tuple[list[Check], list[str]]:
+        """Run the checks that name this tool. Return them, and the ids of the core ones."""
+        rules = rules_for(self.tool, "token", "launch")
+        ran = [(rule, _run_rule(rule, facts)) for rule in rules]
+        ran.sort(key=lambda each: not (each[0].first_if_high and each[1].severity is Severity.HIGH))
+        can_clear = Scope.SAFETY in self.scope
+        core = [check.id for rule, check in ran if can_clear and rule.is_core(facts)]
+        return [check for _, check in ran], core
+
     def _result(
-        self, context: Context, at: TokenLocation, facts: TokenFacts, method: str, complete: bool
+        self, at: TokenLocation, facts: TokenFacts, method: str, complete: bool
     ) -> ToolResult:
-        chains = {name: chain.title for name, chain in context.sources.settings.chains.items()}
-        checks = checks_for(self.scope, facts, chains)
+        checks, core = self._checks(facts)
         named = (
             each for each in (facts.token, facts.pinned) if isinstance(each, Token | PinnedAsset)
         )
@@ -60,7 +62,7 @@ class TokenToolRunner:
             self.tool,
             Subject(kind="token", chain=at.chain.name, address=at.token, name=symbol),
             checks=checks,
-            core=core_of(self.scope, facts, checks),
+            core=core,
             headline=self.headline and self.headline(facts, checks),
             notes=notes_on(at, facts, self.scope),
             figures=token_figures(facts, self.scope),
@@ -70,14 +72,13 @@ class TokenToolRunner:
         )
 
     def _unlocated(self, address: str, search: Unlocated) -> ToolResult:
-        facts = TokenFacts.nothing(search.unread)
-        checks = checks_for(self.scope, facts, {})
+        checks, core = self._checks(TokenFacts.nothing(search.unread))
         chain = search.unsearched[0].name if len(search.unsearched) == 1 else None
         return ToolResult.build(
             self.tool,
             Subject(kind="token", chain=chain, address=address),
             checks=checks,
-            core=core_of(self.scope, facts, checks),
+            core=core,
             headline=Sentence.of(
                 f"Nothing could be checked on {{unsearched}}: {search.unread.cause}. "
                 + search.unread.remedy,
@@ -85,6 +86,22 @@ class TokenToolRunner:
             ),
             method="The address could not be looked up, so nothing was read.",
         )
+
+
+def _run_rule(rule: Rule[TokenFacts], facts: TokenFacts) -> Check:
+    """Run one check. If the token may be an official stock token, but the issuer's list could not
+    be read, withhold a finding that would fall away for the official one."""
+    check = rule.run(facts)
+    if not (check.is_warning and isinstance(facts.pinned, Unread)):
+        return check
+    if_official = rule.run(replace(facts, pinned=PinnedAsset(address="")))
+    if if_official.severity is check.severity:
+        return check
+    if if_official.is_warning:
+        return if_official
+    known = f"{check.template} That is usual only if it is the official stock token."
+    figures = {key: figure.flagged(False) for key, figure in check.figures.items()}
+    return rule.kind.unknown(facts.pinned, known, figures)
 
 
 def what_was_measured(_: TokenFacts, checks: list[Check]) -> Sentence:

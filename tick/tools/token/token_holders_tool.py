@@ -3,9 +3,8 @@
 from tick.domain.check import Check
 from tick.domain.sentence import Sentence
 from tick.tools.declaration import AddressArguments, Tool
-from tick.tools.token.figures import linked_share
-from tick.tools.token.rules.facts import TokenFacts
-from tick.tools.token.rules.scope import Scope
+from tick.tools.token.report import linked_share
+from tick.tools.token.rules.facts import Scope, TokenFacts
 from tick.tools.token.runner import TokenToolRunner
 
 

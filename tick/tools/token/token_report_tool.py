@@ -1,7 +1,7 @@
 """Everything that Tick can read of a token."""
 
 from tick.tools.declaration import AddressArguments, Tool
-from tick.tools.token.rules.scope import Scope
+from tick.tools.token.rules.facts import Scope
 from tick.tools.token.runner import TokenToolRunner
 
 TOOL = Tool(

@@ -1,7 +1,7 @@
 """The verdict on a token."""
 
 from tick.tools.declaration import AddressArguments, Tool
-from tick.tools.token.rules.scope import Scope
+from tick.tools.token.rules.facts import Scope
 from tick.tools.token.runner import TokenToolRunner
 
 TOOL = Tool(
@@ -13,7 +13,7 @@ TOOL = Tool(
         "address, or that of one of its pools or token accounts. Never a name or a ticker."
     ),
     arguments=AddressArguments,
-    run=TokenToolRunner("token_risk", Scope.TRAPS | Scope.BUNDLE | Scope.DEV | Scope.VERDICT_ONLY),
+    run=TokenToolRunner("token_risk", Scope.SAFETY | Scope.BUNDLE | Scope.DEV | Scope.VERDICT_ONLY),
     example={"address": "EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v"},
     deadline_seconds=8,
 )

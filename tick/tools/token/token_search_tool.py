@@ -1,7 +1,9 @@
-"""Candidates for a token's name."""
+"""The `token_search` tool: lists the tokens that a name could mean."""
 
 import time
 from collections import defaultdict
+from dataclasses import dataclass
+from decimal import Decimal
 
 from pydantic import Field
 
@@ -10,14 +12,42 @@ from tick.domain.errors import InputError
 from tick.domain.figure import METHOD, USER, Figure, Subject
 from tick.domain.result import Row, ToolResult
 from tick.domain.sentence import Sentence
-from tick.domain.token import NONE_LISTED, ListedTokens
+from tick.domain.token import NONE_LISTED, ListedTokens, Listing
 from tick.pasted.addresses import find_addresses
 from tick.tools.declaration import Arguments, Context, Tool
 from tick.tools.shared.rows import row_about
 from tick.tools.token.reference_assets import read_listed, read_originals
-from tick.tools.token.rules.search_candidates import Candidate, candidates_for
+from tick.tools.token.rules.impersonation_check import Original, Originals, original_of
+from tick.tools.token.rules.names import folded
 
 _MOST_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class Candidate:
+    token: Listing
+    official: bool
+    """An issuer's asset, by its address."""
+    original: Original | None
+
+
+def candidates_for(query: str, originals: Originals, listed: ListedTokens) -> list[Candidate]:
+    """Issuers' assets first, then the deepest."""
+    assets = [(chain, asset, [asset.symbol, asset.name]) for chain, asset in originals.pinned]
+    assets += [(s.chain, s.pinned, [s.symbol, s.ticker, s.name]) for s in originals.stocks]
+    official = {(chain, asset.address) for chain, asset, _ in assets}
+    tokens = {
+        (chain, asset.address): Listing(METHOD, chain, asset.address, asset.name, asset.symbol)
+        for chain, asset, names in assets
+        if any(name and folded(name) == folded(query) for name in names)
+    } | {(token.chain, token.address): token for token in originals.listings}
+    found = []
+    for key, token in tokens.items():
+        usd = token.liquidity_usd or Decimal(0)
+        like = original_of(token, token.since, usd, originals, listed)
+        is_excused = key in official or (like and like.listed_by)
+        found.append(Candidate(token, key in official, None if is_excused else like))
+    return sorted(found, key=lambda each: (not each.official, -(each.token.liquidity_usd or 0)))
 
 
 class SearchArguments(Arguments):

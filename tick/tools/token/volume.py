@@ -13,8 +13,8 @@ from tick.domain.history import History, Trade
 from tick.domain.quote import Quote
 from tick.domain.unread import UnreadableError
 from tick.sources.base import Sources
-from tick.tools.shared.rules.definitions import DAY
 from tick.tools.token.reference_assets import QuoteAssets
+from tick.tools.token.rules.age import DAY
 
 _RATE_SECONDS = 30
 

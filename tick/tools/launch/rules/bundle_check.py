@@ -1,24 +1,46 @@
-"""Whether linked wallets bought the launch."""
+"""The `bundle` check: whether linked wallets bought a token's launch.
 
+Buying early is only sniping. A bundle needs a link between the buyers, or to the dev.
+`find_bundles` measures it, and `check_bundle` judges the measurement."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Set
+from dataclasses import dataclass
 from decimal import Decimal
 
 from tick.domain.amounts import share
 from tick.domain.check import Check, CheckKind, Confidence, Severity
-from tick.domain.figure import Figure
+from tick.domain.figure import METHOD, Figure, Source
+from tick.domain.history import Transfer
+from tick.domain.holders import HolderKind
 from tick.domain.unread import Unread
-from tick.tools.launch.rules.bundle import Bundles, Position
-from tick.tools.shared.rules import thresholds
-from tick.tools.shared.rules.definitions import (
-    AIRDROP_SHARE,
+from tick.tools.launch.rules.clusters import AIRDROP_SHARE, MATERIAL_PERCENT
+from tick.tools.launch.rules.early_buyers import (
     ALIKE_PERCENT,
     ALIKE_SECONDS,
     ALIKE_WALLETS,
-    DUST_SHARE,
-    MATERIAL,
     OPENING_SECONDS,
     OPENING_SHARE,
-    SPLIT_WALLETS,
+    Opening,
+    alike_ties,
+    relay_ties,
+    second_hops,
+    third_hop,
 )
+from tick.tools.launch.rules.exemptions import excuse_issuer, is_young, launch_unread
+from tick.tools.launch.rules.flow import follow
+from tick.tools.launch.rules.funders import why_untraced
+from tick.tools.launch.rules.record import Record
+from tick.tools.shared.rules.declaration import Rule, Threshold
+from tick.tools.shared.rules.links import Groups, Reason
+from tick.tools.token.rules.age import YOUNG_DAYS, YOUNG_SECONDS
+from tick.tools.token.rules.facts import FULL_CHECK_TOOLS, TokenFacts
+from tick.tools.token.rules.ownership import DUST_SHARE, UNREAD_MARKET
+
+# One actor with a tenth of the supply can sink the price. With a quarter it is the market.
+BUNDLE_SHARE = Threshold("bundle share", caution=10, high=25)
+# One other wallet may be cold storage. Splitting a buy over this many hides a holding.
+SPLIT_WALLETS = 3
 
 BUNDLE = CheckKind(
     "bundle",
@@ -28,15 +50,20 @@ BUNDLE = CheckKind(
     "a shared funder within two hops, a direct transfer, one transaction or later consolidation; "
     f"one that spreads its buy over {SPLIT_WALLETS} or more wallets counts too. Exchanges, hubs, "
     f"dust (up to {DUST_SHARE}% of the supply), mass airdrops (under {AIRDROP_SHARE}% each) and "
-    f"gifts under {MATERIAL}% of a holding make no link, and timing alone is only sniping. "
-    f"Caution over {thresholds.BUNDLE.caution}%, high over {thresholds.BUNDLE.high}%. Fresh "
+    f"gifts under {MATERIAL_PERCENT}% of a holding make no link, and timing alone is only sniping. "
+    f"Caution over {BUNDLE_SHARE.caution}%, high over {BUNDLE_SHARE.high}%. Fresh "
     "wallets whose money came through chains of other fresh wallets are a possible bundle, and at "
     f"most a caution. It is information if {ALIKE_WALLETS} or more only got amounts within "
     f"{ALIKE_PERCENT}% and {ALIKE_SECONDS // 60} minutes of each other, as strangers can. Unknown "
     "where buyers who were not traced could change that. Core for a token under "
-    f"{thresholds.YOUNG_DAYS} days old or of unknown age.",
+    f"{YOUNG_DAYS} days old or of unknown age.",
     topic=r"bundl\w+|snip(er|ers|ed|ing)|insiders?|fair(ly)? launch\w*"
     r"|(linked|early) (wallet|buyer)s",
+    thresholds=BUNDLE_SHARE.figures("bundle_share")
+    | {
+        "young_age": Figure.duration("Age up to which a token is young", YOUNG_SECONDS, METHOD),
+        "opening": Figure.duration("Length of the opening", OPENING_SECONDS, METHOD),
+    },
 )
 _SUSPECT = (
     "Counting fresh wallets that were funded through chains of other fresh wallets, early buyers "
@@ -47,14 +74,147 @@ _ALIKE = (
     "With fresh wallets that got like sums within minutes of each other, early buyers who look "
     "alike ({alike_wallets}) took {alike_share} of the supply. They may be one buyer or strangers."
 )
+_OUTLETS = (HolderKind.EXCHANGE, HolderKind.POOL, HolderKind.MARKET)
 
 
-def check_bundle(bundles: Bundles | Unread) -> Check:
-    if isinstance(bundles, Unread):
-        return BUNDLE.unknown(bundles)
-    severity = thresholds.BUNDLE.severity(_share(bundles, bundles.position.total))
+@dataclass(frozen=True)
+class Position:
+    """Of some wallets and those that they passed tokens to. Burned and locked are in neither."""
+
+    held: int
+    sold: int
+
+    @property
+    def total(self) -> int:
+        return self.held + self.sold
+
+
+@dataclass(frozen=True)
+class Bundles:
+    source: Source
+    supply: int
+    opening: Opening
+    bundled: Set[str]
+    dev_linked: Set[str]
+    """The part of `bundled` that is in the dev's group."""
+    position: Position
+    suspected: Set[str]
+    """`bundled`, and the buyers whose money came through pass-through wallets."""
+    suspected_position: Position
+    alike: Set[str]
+    """`suspected`, and the buyers who were only funded alike."""
+    alike_position: Position
+    early_position: Position
+    """Of all early buyers, linked or not."""
+    at_most: int | None
+    """What `suspected_position` could come to if all that is unread were linked; None for
+    no bound."""
+    unread: Unread | None
+
+
+def find_bundles(record: Record, opening: Opening, groups: Groups, no_launch: Unread) -> Bundles:
+    dev_linked, others = _bundled(record, opening, groups)
+    bundled = dev_linked.union(others, _splitters(record, opening, groups))
+    wider = groups.joined(relay_ties(record, opening.bought))
+    suspected = bundled.union(*_bundled(record, opening, wider))
+    loosest = wider.joined(alike_ties(record, opening.bought))
+    alike = suspected.union(*_bundled(record, opening, loosest))
+    position, early = _position_of(record, bundled), _position_of(record, opening.bought)
+    widest = position if suspected == bundled else _position_of(record, suspected)
+    doubts = _doubtful_buyers(record, opening)
+    unread = next(iter(doubts.values()), None)
+    # A small unread buyer can make a bundle of a larger one, but only by being a material part.
+    unseen = sum(record.activity.bought[buyer] for buyer in doubts) * 100 // MATERIAL_PERCENT
+    at_most = min(early.total, widest.total + unseen)
+    # Any one buyer might be the dev's.
+    if dev_unread := why_untraced(record, record.dev) if record.dev else no_launch:
+        at_most, unread = early.total, unread or dev_unread
+    if elsewhere := _bought_elsewhere(record, opening):
+        at_most, unread = at_most + elsewhere if opening.buys else record.supply, UNREAD_MARKET
+    return Bundles(
+        record.source,
+        record.supply,
+        opening,
+        bundled,
+        dev_linked,
+        position,
+        suspected,
+        widest,
+        alike,
+        widest if alike == suspected else _position_of(record, alike),
+        early,
+        at_most if opening.is_read else None,
+        unread if opening.is_read else record.why_partial,
+    )
+
+
+def _position_of(record: Record, wallets: Collection[str]) -> Position:
+    if not wallets:
+        return Position(0, 0)
+    flow = follow(record, wallets)
+    # What left a wallet unseen was sold or is held elsewhere, and counts either way.
+    gone = flow.net_sold + sum(flow.ended[kind] for kind in _OUTLETS)
+    strayed = sum(n for wallet, n in flow.strayed(record).items() if wallet in record.balances)
+    return Position(flow.holdings(record).total() + flow.pooled.total() + strayed, gone)
+
+
+def _bundled(record: Record, opening: Opening, groups: Groups) -> tuple[set[str], set[str]]:
+    """The early buyers in the dev's group, and those in any other that is a bundle."""
+    by_group: dict[str, list[str]] = defaultdict(list)
+    for buyer in opening.bought:
+        by_group[groups.of(buyer)].append(buyer)
+    with_dev = set(by_group.pop(groups.of(record.dev), []) if record.dev else [])
+    bundles = (buyers for buyers in by_group.values() if _is_bundle(record, buyers))
+    return with_dev, set().union(*bundles)
+
+
+def _doubtful_buyers(record: Record, opening: Opening) -> dict[str, Unread]:
+    """The early buyers whose links may have been missed, largest first."""
+    doubts = {}
+    relayed = second_hops(record, opening.bought)
+    for buyer, _ in opening.bought.most_common():
+        if unread := why_untraced(record, buyer):
+            doubts[buyer] = unread
+        elif buyer in relayed and isinstance(third := third_hop(record, relayed[buyer]), Unread):
+            doubts[buyer] = third
+        elif not record.is_explained(buyer):
+            doubts[buyer] = record.why_partial
+    return doubts
+
+
+def _bought_elsewhere(record: Record, opening: Opening) -> int:
+    """What possible markets paid out by the end of the opening."""
+    if not (markets := record.markets):
+        return 0
+    events = record.activity.events
+    paid = (each for each in events if isinstance(each, Transfer) and each.sender in markets)
+    return sum(each.amount for each in paid if opening.end is None or each.time <= opening.end)
+
+
+def _is_bundle(record: Record, buyers: list[str]) -> bool:
+    """A whale with a speck attached is still one buyer."""
+    amounts = [record.activity.bought[buyer] for buyer in buyers]
+    return (sum(amounts) - max(amounts)) * 100 >= MATERIAL_PERCENT * sum(amounts) > 0
+
+
+def _splitters(record: Record, opening: Opening, groups: Groups) -> list[str]:
+    """Early buyers who spread most of what they bought over several linked wallets."""
+    wallets, amounts = Counter[str](), Counter[str]()
+    for link in groups.links:
+        if link.reason is Reason.TRANSFER and link.source in opening.bought:
+            wallets[link.source] += 1
+            amounts[link.source] += record.activity.moves[link.source, link.target]
+    return [
+        buyer
+        for buyer, count in wallets.items()
+        if count >= SPLIT_WALLETS and amounts[buyer] * 2 > record.activity.bought[buyer]
+    ]
+
+
+def check_bundle(bundles: Bundles) -> Check:
+    severity = BUNDLE_SHARE.severity(_share(bundles, bundles.position.total))
     most = 100 if bundles.at_most is None else _share(bundles, bundles.at_most)
-    unread = bundles.unread if most > thresholds.BUNDLE.caution else None
+    unread = bundles.unread if most > BUNDLE_SHARE.caution else None
     if unread and not bundles.opening.buys:
         return BUNDLE.unknown(unread)
     figures, sentences = _figures(bundles, bad=severity is not None), _sentences(bundles)
@@ -78,8 +238,7 @@ def check_bundle(bundles: Bundles | Unread) -> Check:
 
 def _is_worse(bundles: Bundles, wider: Position, narrower: Position) -> bool:
     worse, base = (
-        thresholds.BUNDLE.severity(_share(bundles, position.total))
-        for position in (wider, narrower)
+        BUNDLE_SHARE.severity(_share(bundles, position.total)) for position in (wider, narrower)
     )
     return worse is not None and worse is not base
 
@@ -108,7 +267,7 @@ def _sentences(bundles: Bundles) -> list[str]:
         together = "Early buyers ({early_buyers}) hold or have sold {early_share} of the supply"
         if not bundles.unread:
             return [f"{together}, with no link found between them."]
-        small = _share(bundles, bundles.early_position.total) <= thresholds.BUNDLE.caution
+        small = _share(bundles, bundles.early_position.total) <= BUNDLE_SHARE.caution
         if small and bundles.opening.is_read:
             return [f"{together}, too little to be a bundle."]
         return [f"{together}, with no link found in what was read."]
@@ -156,3 +315,14 @@ def _figures(bundles: Bundles, *, bad: bool) -> dict[str, Figure]:
 
 def _share(bundles: Bundles, amount: int) -> Decimal:
     return share(amount, bundles.supply)
+
+
+def _run(facts: TokenFacts) -> Check:
+    if isinstance(facts.insiders, Unread):
+        return launch_unread(BUNDLE, facts, facts.insiders)
+    return excuse_issuer(check_bundle(facts.insiders.bundles), facts)
+
+
+RULE = Rule[TokenFacts](
+    BUNDLE, run=_run, tools=(*FULL_CHECK_TOOLS, "bundle_check"), order=90, core=is_young
+)

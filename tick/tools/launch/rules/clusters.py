@@ -5,13 +5,22 @@ links it only where that is a material part of what it and its group have."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
+from decimal import Decimal
 from itertools import groupby
 
+from tick.domain.amounts import part_of
 from tick.domain.holders import HolderKind
 from tick.tools.launch.rules.funders import funding_hubs, funding_links
 from tick.tools.launch.rules.record import Record
-from tick.tools.shared.rules.definitions import AIRDROP_SHARE, HUB_COUNTERPARTIES, MATERIAL, part_of
 from tick.tools.shared.rules.links import Groups, Link, Reason
+
+# An address with this many counterparties in one token is a service or an airdrop.
+_HUB_COUNTERPARTIES = 20
+# An airdrop gives each wallet less than this percentage of the supply. A holding that is split
+# over wallets gives each more.
+AIRDROP_SHARE = Decimal("0.25")
+# To link a holder to others, a stranger has to give away this percentage of that holding.
+MATERIAL_PERCENT = 10
 
 
 def find_groups(record: Record, early_buyers: Collection[str]) -> Groups:
@@ -76,13 +85,13 @@ def _gifts(record: Record, early: Collection[str]) -> dict[str, dict[str, int]]:
     payers = Counter[str]()
     for sender, recipient in moves:
         payers[recipient] += -1 if sender in early else 1
-    hubs = {address for address, count in payers.items() if count >= HUB_COUNTERPARTIES}
+    hubs = {address for address, count in payers.items() if count >= _HUB_COUNTERPARTIES}
     hubs |= {address for address, kind in record.kinds.items() if kind is not HolderKind.WALLET}
     hubs = (hubs | funding_hubs(record) | record.activity.pools) - {record.dev}
     airdrop = part_of(record.supply, AIRDROP_SHARE)
     gifts: dict[str, dict[str, int]] = defaultdict(dict)
     for (sender, recipient), amount in moves.items():
-        is_airdrop = paid[sender] >= HUB_COUNTERPARTIES and amount < airdrop
+        is_airdrop = paid[sender] >= _HUB_COUNTERPARTIES and amount < airdrop
         if not (is_airdrop or sender in hubs or recipient in hubs):
             gifts[recipient][sender] = amount
     return gifts
@@ -98,4 +107,4 @@ def _group_stakes(record: Record, groups: Groups) -> dict[str, int]:
 
 
 def _is_material(amount: int, stake: int) -> bool:
-    return amount > 0 and amount * 100 >= MATERIAL * stake
+    return amount > 0 and amount * 100 >= MATERIAL_PERCENT * stake

@@ -1,19 +1,31 @@
-"""What the deployer holds and has sold, itself or through others."""
+"""The `dev` check: what the deployer holds and has sold, itself or through other wallets."""
 
+from collections import Counter
 from collections.abc import Mapping
+from dataclasses import dataclass
 from decimal import Decimal
 from enum import StrEnum
 
 from tick.domain.amounts import share
 from tick.domain.check import Check, CheckKind, Confidence, Severity
-from tick.domain.figure import Figure
-from tick.domain.history import EarlierLaunch
+from tick.domain.figure import Figure, Source
+from tick.domain.history import EarlierLaunch, Launch
 from tick.domain.holders import HolderKind
 from tick.domain.unread import Unread
-from tick.tools.launch.rules.dev import DevActivity
-from tick.tools.shared.rules import thresholds
-from tick.tools.shared.rules.thresholds import DEV_HELD, DEV_SOLD
-from tick.tools.token.rules.unread_markets import UNREAD_MARKET
+from tick.tools.launch.rules.exemptions import excuse_issuer, is_young, launch_unread
+from tick.tools.launch.rules.flow import Flow, follow
+from tick.tools.launch.rules.record import Record
+from tick.tools.shared.rules.declaration import Rule, Threshold
+from tick.tools.token.rules.age import YOUNG_DAYS
+from tick.tools.token.rules.facts import FULL_CHECK_TOOLS, TokenFacts
+from tick.tools.token.rules.ownership import UNREAD_MARKET
+
+# A dev's holding of a few percent is customary. Past a tenth, its exit ends the token.
+DEV_HELD = Threshold("dev holding", caution=10, high=30)
+# Small sales pay for running a project. Past these levels the dev is cashing out.
+DEV_SOLD = Threshold("dev sales", caution=2, high=10)
+# With less than this in its pools, nobody is trading a token any more.
+FADED_LIQUIDITY_USD = 1_000
 
 DEV = CheckKind(
     "dev",
@@ -25,14 +37,63 @@ DEV = CheckKind(
     "rests on a contract's is only possible. What they can withdraw from pools, beyond a stake in "
     "the main one, counts as held, for a caution at most. Caution when they "
     f"hold over {DEV_HELD.caution}% of the supply or sold over {DEV_SOLD.caution}%; high over "
-    f"{DEV_HELD.high}% or {DEV_SOLD.high}%. Core for a token under {thresholds.YOUNG_DAYS} days "
+    f"{DEV_HELD.high}% or {DEV_SOLD.high}%. Core for a token under {YOUNG_DAYS} days "
     "old or of unknown age.",
     topic=r"devs?|developers?|deployer|creator|founders?|team",
+    thresholds=DEV_HELD.figures("dev_held") | DEV_SOLD.figures("dev_sold"),
 )
 _STRAYED = Unread(
     "some of the dev's tokens left a wallet in transactions that were not read",
     "Try again in a moment, or check the dev's wallets in an explorer.",
 )
+_NO_BALANCE = Unread("the dev's balance could not be read")
+
+
+@dataclass(frozen=True)
+class DevActivity:
+    source: Source
+    supply: int
+    launch: Launch
+    flow: Flow
+    holdings: Counter[str]
+    """The dev's balance, and what others still hold of its tokens."""
+    holders_known: bool
+    """Without the holders' kinds, a recipient may be a locker or a pool."""
+    in_contracts: int
+    """The part of `holdings` in contracts, which may hold for others or under a lock."""
+    strayed: int
+    """Its tokens that may have been sold or passed on unseen."""
+    unread: Unread | None
+    """Set where no bound can be put on what was not seen."""
+
+    def parked(self, withdrawable: Mapping[str, int]) -> int:
+        """Its part of what each wallet can take out of pools."""
+        own = self.launch.deployer
+        others = (min(n, self.flow.pooled[each]) for each, n in withdrawable.items() if each != own)
+        return withdrawable.get(own, 0) + sum(others)
+
+
+def dev_activity(record: Record, launch: Launch) -> DevActivity:
+    dev = launch.deployer
+    flow = follow(record, [dev], allocations=True)
+    unread = None
+    if not (record.reaches_launch and record.is_followed(dev)):
+        unread = record.why_partial
+    elif dev not in record.balances:
+        unread = _NO_BALANCE
+    holdings = flow.holdings(record)
+    contracts = (each for each in holdings if record.kind(each) is HolderKind.CONTRACT)
+    return DevActivity(
+        record.source,
+        record.supply,
+        launch,
+        flow,
+        holdings,
+        bool(record.kinds),
+        sum(holdings[each] for each in contracts if each != dev),
+        flow.strayed(record).total() + flow.ended[HolderKind.MARKET],
+        unread,
+    )
 
 
 class Outcome(StrEnum):
@@ -88,7 +149,7 @@ def outcome_of(earlier: EarlierLaunch) -> Outcome | None:
         return None
     pools = earlier.liquidity.pools
     usd = sum(pool.usd or 0 for pool in pools if not pool.is_trap)
-    if usd >= thresholds.FADED_LIQUIDITY_USD:
+    if usd >= FADED_LIQUIDITY_USD:
         return None if DEV_SOLD.severity(most) is Severity.HIGH else Outcome.LAUNCHED
     if earlier.liquidity.unread or not pools or any(pool.usd is None for pool in pools):
         return None
@@ -159,3 +220,14 @@ def _deposited(dev: DevActivity) -> int:
 
 def _share(dev: DevActivity, amount: int) -> Decimal:
     return share(amount, dev.supply)
+
+
+def _run(facts: TokenFacts) -> Check:
+    if isinstance(facts.insiders, Unread):
+        return launch_unread(DEV, facts, facts.insiders)
+    return excuse_issuer(check_dev(facts.insiders.dev, facts.ownership.pooled), facts)
+
+
+RULE = Rule[TokenFacts](
+    DEV, run=_run, tools=(*FULL_CHECK_TOOLS, "dev_check"), order=100, core=is_young
+)

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from tick.domain.history import Funding
 from tick.domain.quote import NATIVE
 from tick.domain.unread import Unread
-from tick.tools.launch.rules.record import Record
-from tick.tools.shared.rules.definitions import DUST_USD
+from tick.tools.launch.rules.record import DUST_USD, Record
 from tick.tools.shared.rules.links import Link, Reason
 
 _DUST_ONLY = Unread("only dust was found where a wallet's funding should be", "Check it elsewhere.")

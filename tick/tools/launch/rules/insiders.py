@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from tick.domain.unread import Unread
-from tick.tools.launch.rules.bundle import Bundles, find_bundles
+from tick.tools.launch.rules.bundle_check import Bundles, find_bundles
 from tick.tools.launch.rules.clusters import find_groups
-from tick.tools.launch.rules.dev import DevActivity, dev_activity
-from tick.tools.launch.rules.opening import find_opening
+from tick.tools.launch.rules.dev_check import DevActivity, dev_activity
+from tick.tools.launch.rules.early_buyers import find_opening
 from tick.tools.launch.rules.record import Record
-from tick.tools.launch.rules.wash import Wash, find_wash
+from tick.tools.launch.rules.wash_check import Wash, find_wash
 from tick.tools.shared.rules.links import Groups
 
 NOT_ASKED = Unread("it was not asked for", "Ask for the full report.")
@@ -23,7 +23,7 @@ class Insiders:
     wash: Wash | Unread
 
 
-def find_insiders(record: Record, no_launch: Unread, wash_trips: int | None) -> Insiders:
+def find_insiders(record: Record, no_launch: Unread, *, with_wash: bool) -> Insiders:
     """`no_launch` says why, if the record has no launch."""
     opening = find_opening(record)
     groups = find_groups(record, opening.bought)
@@ -32,5 +32,5 @@ def find_insiders(record: Record, no_launch: Unread, wash_trips: int | None) -> 
         groups,
         find_bundles(record, opening, groups, no_launch),
         dev_activity(record, record.launch) if record.launch else no_launch,
-        find_wash(record, groups, wash_trips) if wash_trips else NOT_ASKED,
+        find_wash(record, groups) if with_wash else NOT_ASKED,
     )

@@ -1,26 +1,202 @@
-"""How much of the volume is wallets trading with themselves."""
+"""The `wash` check: how much of the volume is wallets buying and selling to no effect."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
 
 from tick.domain.amounts import share
 from tick.domain.check import Check, CheckKind, Confidence
-from tick.domain.figure import Figure
+from tick.domain.figure import METHOD, Figure, Source
+from tick.domain.history import Trade
 from tick.domain.unread import Unread
-from tick.tools.launch.rules.wash import Wash
-from tick.tools.shared.rules import thresholds
-from tick.tools.shared.rules.definitions import FLAT_GAIN, MANY_ROUND_TRIPS, STEADY_GAIN
+from tick.tools.launch.rules.exemptions import excuse_issuer, launch_unread
+from tick.tools.launch.rules.funders import why_untraced
+from tick.tools.launch.rules.record import Record
+from tick.tools.shared.rules.declaration import Rule, Threshold
+from tick.tools.shared.rules.links import Groups
+from tick.tools.token.rules.age import DAY
+from tick.tools.token.rules.facts import TokenFacts
+from tick.tools.token.rules.ownership import UNREAD_MARKET
+
+# Every market has some churn. Past the second level most of the volume is for show.
+WASH_SHARE = Threshold("wash share", caution=25, high=60)
+# One or two round trips are a change of mind.
+WASH_ROUND_TRIPS = 3
+# A round trip whose gain in percent is in this range paid only fees, tax and slippage.
+FLAT_GAIN = (-12, 4)
+# A trader's round trips come out flat by chance now and then. With fewer than this many, they
+# must also all cost the same, to within these percentage points, as fees alone would make them.
+MANY_ROUND_TRIPS = 10
+STEADY_GAIN = Decimal("1.5")
 
 WASH = CheckKind(
     "wash",
     "wash trading",
     "The share of the volume, in tokens, that comes from wallets or linked groups with "
-    f"{thresholds.WASH_ROUND_TRIPS} or more round trips that net to nothing: undone within a day, "
+    f"{WASH_ROUND_TRIPS} or more round trips that net to nothing: undone within a day, "
     f"each for between {FLAT_GAIN[0]}% and +{FLAT_GAIN[1]}%, with no gain in all and, if there "
     f"are fewer than {MANY_ROUND_TRIPS}, within {STEADY_GAIN} points of each other. Arbitrage "
     "and sandwiches (in and out within a block, for a gain or between pools) are told apart. "
-    f"Caution over {thresholds.WASH.caution}%, high over {thresholds.WASH.high}%. Unknown where "
+    f"Caution over {WASH_SHARE.caution}%, high over {WASH_SHARE.high}%. Unknown where "
     "trades that were not read, or links that were not traced, could change that.",
     topic=r"wash(ed|ing|es)?|(fake|real|organic|inflated) (volume|trad\w+)|volume (is|looks) \w+"
     r"|volume bots?",
+    thresholds=WASH_SHARE.figures("wash_share")
+    | {"wash_round_trips": Figure.count("Round trips that make wash", WASH_ROUND_TRIPS, METHOD)},
 )
+
+
+@dataclass(slots=True)
+class RoundTrip:
+    """A run of trades that undo earlier ones."""
+
+    amount: int = 0
+    paid: int = 0
+    returned: int = 0
+    """With `paid`, of the part whose two legs are priced in one quote asset."""
+    one_block: bool = True
+    one_pool: bool = True
+
+    @property
+    def is_arbitrage(self) -> bool:
+        """Also a sandwich: in and out within a block, for a gain or between pools."""
+        unpriced_across_pools = not (self.one_pool or self.paid)
+        return self.one_block and (self.returned > self.paid or unpriced_across_pools)
+
+    @property
+    def gain(self) -> Decimal:
+        """Percent."""
+        return Decimal(100 * (self.returned - self.paid)) / (self.paid or 1)
+
+    def match(self, buy: Trade, sale: Trade, amount: int) -> None:
+        self.amount += amount
+        self.one_block &= buy.block == sale.block
+        self.one_pool &= buy.pool == sale.pool
+        if buy.quote == sale.quote and buy.quote_amount and sale.quote_amount:
+            self.paid += buy.quote_amount * amount // buy.amount
+            self.returned += sale.quote_amount * amount // sale.amount
+
+
+def round_trips(trades: Iterable[Trade]) -> Iterator[RoundTrip]:
+    """Last in, first out, so that a standing holding does not hide the churn on top of it."""
+    lots: list[tuple[Trade, int]] = []
+    trip, closes_by_buying = RoundTrip(), False
+    for trade in trades:
+        if trip.amount and trade.is_buy != closes_by_buying:
+            yield trip
+            trip = RoundTrip()
+        left = trade.amount
+        while left and lots and _undoes(trade, lots[-1][0]):
+            earlier, open_amount = lots.pop()
+            amount = min(left, open_amount)
+            trip.match(*((trade, earlier) if trade.is_buy else (earlier, trade)), amount)
+            closes_by_buying, left = trade.is_buy, left - amount
+            if open_amount > amount:
+                lots.append((earlier, open_amount - amount))
+        if left:
+            lots.append((trade, left))
+    if trip.amount:
+        yield trip
+
+
+def _undoes(trade: Trade, earlier: Trade) -> bool:
+    return trade.is_buy != earlier.is_buy and trade.time - earlier.time <= DAY
+
+
+@dataclass(frozen=True)
+class Washer:
+    """A wallet, or a group that washes only when taken together."""
+
+    wallets: tuple[str, ...]
+    trips: int
+    volume: int
+
+
+@dataclass(frozen=True)
+class Wash:
+    """Volumes are in raw units of the token, both legs counted."""
+
+    source: Source
+    trades: int
+    volume: int
+    washers: list[Washer]
+    """Largest first."""
+    arbitrage: int
+    unseen: int | None
+    """What links that were not traced could add. None where trades were not read."""
+    unread: Unread | None
+
+    @property
+    def washed(self) -> int:
+        return sum(washer.volume for washer in self.washers)
+
+
+def find_wash(record: Record, groups: Groups) -> Wash:
+    activity = record.activity
+    by_group: dict[str, list[Trade]] = defaultdict(list)
+    for trade in activity.trades:
+        by_group[groups.of(trade.trader)].append(trade)
+    washers, arbitrage = [], 0
+    for trades in by_group.values():
+        found, gained = _judge_group(trades)
+        washers += found
+        arbitrage += gained
+    washers.sort(key=lambda washer: -washer.volume)
+    bought, sold = sum(activity.bought.values()), sum(activity.sold.values())
+    doubts = {
+        trader: unread
+        for trader in activity.first_trade
+        if (unread := why_untraced(record, trader))
+    }
+    unmatched = 2 * min(bought, sold) - arbitrage - sum(washer.volume for washer in washers)
+    unseen = min(unmatched, 2 * sum(map(activity.volume, doubts)))
+    unread = doubts.get(max(doubts, key=activity.volume, default=""))
+    if elsewhere := sum(activity.sent.get(market, 0) for market in record.markets):
+        unseen, unread = unseen + 2 * elsewhere, UNREAD_MARKET
+    return Wash(
+        record.source,
+        len(activity.trades),
+        bought + sold,
+        washers,
+        arbitrage,
+        None if record.gap else unseen,
+        record.why_partial if record.gap else unread,
+    )
+
+
+def _judge_group(trades: Sequence[Trade]) -> tuple[list[Washer], int]:
+    """As a whole or wallet by wallet, whichever finds more: one member's real trading must not
+    hide another's churn."""
+    by_wallet: dict[str, list[Trade]] = defaultdict(list)
+    for trade in trades:
+        by_wallet[trade.trader].append(trade)
+    whole, arbitrage = _judge(tuple(by_wallet), trades)
+    if len(by_wallet) == 1:
+        return whole, arbitrage
+    each = [washer for wallet, own in by_wallet.items() for washer in _judge((wallet,), own)[0]]
+    return max(whole, each, key=lambda found: sum(washer.volume for washer in found)), arbitrage
+
+
+def _judge(wallets: tuple[str, ...], trades: Sequence[Trade]) -> tuple[list[Washer], int]:
+    """A trader's results swing with the price or add up to a gain. A washer only pays fees."""
+    if len(trades) == 1:
+        return [], 0
+    trips = list(round_trips(trades))
+    arbitrage = 2 * sum(trip.amount for trip in trips if trip.is_arbitrage)
+    others = [trip for trip in trips if not trip.is_arbitrage]
+    flat = [trip for trip in others if FLAT_GAIN[0] <= trip.gain <= FLAT_GAIN[1]]
+    volume = 2 * sum(trip.amount for trip in flat)
+    mostly_flat = volume * 3 >= 2 * 2 * sum(trip.amount for trip in others)
+    gained = sum(trip.returned - trip.paid for trip in flat) > 0
+    if len(flat) < WASH_ROUND_TRIPS or not mostly_flat or gained or not _is_steady(flat):
+        return [], arbitrage
+    return [Washer(wallets, len(flat), volume)], arbitrage
+
+
+def _is_steady(trips: Sequence[RoundTrip]) -> bool:
+    gains = [trip.gain for trip in trips]
+    return len(trips) >= MANY_ROUND_TRIPS or max(gains) - min(gains) <= STEADY_GAIN
 
 
 def check_wash(wash: Wash | Unread) -> Check:
@@ -29,7 +205,7 @@ def check_wash(wash: Wash | Unread) -> Check:
     if not wash.volume:
         return WASH.unknown(wash.unread) if wash.unread else WASH.clear("It has had no trades.")
     washed, source = share(wash.washed, wash.volume), wash.source
-    severity = thresholds.WASH.severity(washed)
+    severity = WASH_SHARE.severity(washed)
     wallets = sum(len(washer.wallets) for washer in wash.washers)
     figures = {
         "wash_share": Figure.percent("Wash share", washed, source).flagged(severity is not None),
@@ -50,6 +226,15 @@ def check_wash(wash: Wash | Unread) -> Check:
     if severity:
         return WASH.found(severity, Confidence.PROVEN, template, figures)
     most = wash.volume if wash.unseen is None else wash.washed + wash.unseen
-    if wash.unread and thresholds.WASH.severity(share(most, wash.volume)):
+    if wash.unread and WASH_SHARE.severity(share(most, wash.volume)):
         return WASH.unknown(wash.unread, template, figures)
     return WASH.clear(template, figures)
+
+
+def _run(facts: TokenFacts) -> Check:
+    if isinstance(facts.insiders, Unread):
+        return launch_unread(WASH, facts, facts.insiders)
+    return excuse_issuer(check_wash(facts.insiders.wash), facts)
+
+
+RULE = Rule[TokenFacts](WASH, run=_run, tools=("token_report", "wash_check"), order=110, core=False)

@@ -9,9 +9,8 @@ from tick.domain.quote import Quote
 from tick.domain.sale import Sale, Tax
 from tick.domain.unread import Unread
 from tick.tools.markets.rules import thresholds
-from tick.tools.shared.rules import thresholds as token_thresholds
 from tick.tools.token.rules.sell_check import check_sell
-from tick.tools.token.rules.tax_check import TAX
+from tick.tools.token.rules.tax_check import TAX, TAX_RATE
 
 SWAP_PRICE = CheckKind(
     "swap_price",
@@ -80,12 +79,12 @@ def check_swap_tax(
             continue
         rate, tax = max(rates, key=lambda entry: entry[0])
         if rate or measured is not None:
-            bad = token_thresholds.TAX.severity(rate) is not None
+            bad = TAX_RATE.severity(rate) is not None
             figures[key] = Figure.percent(_TAX_PHRASES[key][0], rate, tax.source).flagged(bad)
         if rate > highest:
             highest, proven = rate, tax is measured
     template = " ".join(_TAX_PHRASES[key][1] for key in figures)
-    if severity := token_thresholds.TAX.severity(highest):
+    if severity := TAX_RATE.severity(highest):
         confidence = Confidence.PROVEN if proven else Confidence.POSSIBLE
         return TAX.found(severity, confidence, template, figures)
     if missing:

@@ -1,12 +1,13 @@
-"""What a check's file is made of: a `Rule` that says who runs it, and its thresholds."""
+"""What a check's file is made of: its `Rule`, its thresholds and a builder for its result."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Generic, TypeVar
 
-from tick.domain.check import Check, CheckKind, Severity
+from tick.domain.check import Check, CheckKind, Confidence, Severity
 from tick.domain.figure import METHOD, Figure
+from tick.domain.unread import Unread
 
 Facts = TypeVar("Facts")
 
@@ -24,6 +25,8 @@ class Rule(Generic[Facts]):
     """Its place among a result's checks, lowest first."""
     core: bool | Callable[[Facts], bool] = True
     """Whether the subject can be LOOKS OK only once this check has an answer."""
+    first_if_high: bool = False
+    """Whether a high finding moves ahead of all other checks."""
 
     def is_core(self, facts: Facts) -> bool:
         return self.core if isinstance(self.core, bool) else self.core(facts)
@@ -50,3 +53,45 @@ class Threshold:
             f"{key}_{level}": Figure.percent(f"{name} {level} level", value, METHOD)
             for level, value in (("caution", self.caution), ("high", self.high))
         }
+
+
+@dataclass(frozen=True)
+class _Statement:
+    template: str
+    figures: Mapping[str, Figure]
+    severity: Severity | None
+    confidence: Confidence
+
+    @property
+    def weight(self) -> tuple[int, bool]:
+        """Only a warning moves ahead of what was said before it."""
+        rank = self.severity.rank if self.severity else 0
+        return rank, rank > 0 and self.confidence is Confidence.PROVEN
+
+
+class CheckBuilder:
+    def __init__(self) -> None:
+        self._statements: list[_Statement] = []
+        self.gap: Unread | None = None
+
+    def say(
+        self,
+        template: str,
+        figures: Mapping[str, Figure] | None = None,
+        severity: Severity | None = None,
+        confidence: Confidence = Confidence.PROVEN,
+    ) -> None:
+        self._statements.append(_Statement(template, figures or {}, severity, confidence))
+
+    def check(self, kind: CheckKind, over_gap: Severity = Severity.CAUTION) -> Check:
+        """The worst finding opens it. One milder than `over_gap` leaves it unknown if there is
+        a gap, and a graver one still tells of the gap."""
+        said = sorted(self._statements, key=lambda each: each.weight, reverse=True)
+        template = " ".join(each.template for each in said)
+        figures = {key: figure for each in said for key, figure in each.figures.items()}
+        unknown = self.gap and kind.unknown(self.gap, template, figures)
+        for each in said:
+            if each.severity and (unknown is None or each.severity.rank >= over_gap.rank):
+                template = unknown.template if unknown else template
+                return kind.found(each.severity, each.confidence, template, figures)
+        return unknown or kind.clear(template, figures)

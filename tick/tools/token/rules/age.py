@@ -6,8 +6,8 @@ from tick.domain.figure import Source
 from tick.domain.history import History, Launch, Transfer
 from tick.domain.liquidity import Liquidity
 from tick.domain.token import Listing
-from tick.tools.shared.rules.definitions import DAY
 
+DAY = 86_400
 # Nearly all dumps happen within days of a launch. After a month the holders tell more.
 YOUNG_DAYS = 30
 YOUNG_SECONDS = YOUNG_DAYS * DAY

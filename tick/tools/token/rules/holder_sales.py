@@ -6,17 +6,17 @@ from tick.domain.check import Severity
 from tick.domain.figure import Figure
 from tick.domain.sale import HolderEvidence, HoldersTried, RecentSales
 from tick.domain.unread import Unread
-from tick.tools.shared.rules.check_builder import CheckBuilder
+from tick.tools.shared.rules.declaration import CheckBuilder
 
 # Honest tokens block the odd bot. A trap blocks its buyers as they come.
 _MANY_BLOCKED, _SOME_BLOCKED = Fraction(1, 3), Fraction(1, 5)
 # A lone seller may be a wallet of the dev's whose link Tick did not see.
 _FEWEST_SELLERS = 2
-_UNWITNESSED = Unread(
+_NO_SELLER_SEEN = Unread(
     "a price does not show that holders can sell, and no real holder was seen to",
     "Try again later, or check it elsewhere before you trade.",
 )
-RULE = (
+ABOUT = (
     "Real holders independent of the dev are tried too: high when several, and at least a third, "
     "are frozen, blocked or emptied, or when the only one is and nobody else has sold; caution "
     "when over a fifth are; otherwise information, as for a lone blocked bot. A price from a "
@@ -25,7 +25,7 @@ RULE = (
 )
 
 
-def missing_witness(sale: HolderEvidence) -> Unread | None:
+def missing_evidence(sale: HolderEvidence) -> Unread | None:
     """Why a price that was not executed cannot clear, if it cannot."""
     holders = sale.holders
     if isinstance(holders, HoldersTried) and holders.tried > holders.failed:
@@ -33,32 +33,32 @@ def missing_witness(sale: HolderEvidence) -> Unread | None:
     if _sellers(sale) >= _FEWEST_SELLERS:
         return None
     reads = (read for read in (holders, sale.recent_sales) if isinstance(read, Unread))
-    return next(reads, _UNWITNESSED).with_cause(_UNWITNESSED.cause)
+    return next(reads, _NO_SELLER_SEEN).with_cause(_NO_SELLER_SEEN.cause)
 
 
-def tell_witnesses(account: CheckBuilder, sale: HolderEvidence) -> None:
+def report(builder: CheckBuilder, sale: HolderEvidence) -> None:
     if isinstance(sale.holders, Unread):
-        account.say(f"No real holder was tried: {sale.holders.cause}.")
+        builder.say(f"No real holder was tried: {sale.holders.cause}.")
     elif sale.holders:
-        _tell_holders(account, sale.holders, _sellers(sale))
+        _report_holders(builder, sale.holders, _sellers(sale))
     if isinstance(sale.recent_sales, RecentSales) and (sellers := sale.recent_sales.sellers):
         figure = Figure.count("Recent independent sellers", sellers, sale.recent_sales.source)
         wallets = "wallet" if sellers == 1 else "wallets"
-        account.say(
+        builder.say(
             f"{{recent_sellers}} {wallets} with no known link to the dev sold recently.",
             {"recent_sellers": figure},
         )
 
 
-def _tell_holders(account: CheckBuilder, holders: HoldersTried, sellers: int) -> None:
+def _report_holders(builder: CheckBuilder, holders: HoldersTried, sellers: int) -> None:
     if not holders.tried:
-        account.say("No real holder was found to try.")
+        builder.say("No real holder was found to try.")
         return
     source, verb = holders.source, "transfer" if holders.only_transfers else "sell"
     figures = {"holders_tried": Figure.count("Real holders tried", holders.tried, source)}
     sample = "{holders_tried} real " + ("holder" if holders.tried == 1 else "holders")
     if not holders.failed:
-        account.say(f"In simulation, {sample} could {verb}.", figures)
+        builder.say(f"In simulation, {sample} could {verb}.", figures)
         return
     severity = _severity(holders, sellers)
     failed = Figure.count("Real holders blocked", holders.failed, source)
@@ -73,18 +73,18 @@ def _tell_holders(account: CheckBuilder, holders: HoldersTried, sellers: int) ->
     if holders.example:
         figures["blocked_holder"] = Figure.address("Blocked holder", holders.example, source)
         template += ": {blocked_holder}" if holders.failed == 1 else ", such as {blocked_holder}"
-    account.say(template + ".", figures, severity)
+    builder.say(template + ".", figures, severity)
 
 
 def _severity(holders: HoldersTried, sellers: int) -> Severity:
     if holders.failed > 1:
         # Past sales excuse nothing here: a trap lets the quick out before it closes.
         blocked = Fraction(holders.failed, holders.tried)
-        grave = blocked >= _MANY_BLOCKED
+        is_high = blocked >= _MANY_BLOCKED
     else:
         blocked = Fraction(1, holders.tried + sellers)
-        grave = blocked == 1
-    if grave:
+        is_high = blocked == 1
+    if is_high:
         return Severity.HIGH
     return Severity.CAUTION if blocked > _SOME_BLOCKED else Severity.INFO
 

@@ -1,13 +1,29 @@
-"""Whether it copies the name of another asset."""
+"""The `impersonation` check: whether a token copies another asset's name."""
 
-from collections.abc import Mapping
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from enum import StrEnum
+from functools import cached_property
 
 from tick.domain.check import Check, CheckKind, Confidence, Severity
-from tick.domain.figure import Figure, Subject
-from tick.domain.token import PinnedAsset, Token
+from tick.domain.figure import METHOD, Figure, Source, Subject
+from tick.domain.liquidity import Liquidity
+from tick.domain.quote import NATIVE
+from tick.domain.stock import Issuer, Stock
+from tick.domain.token import NONE_LISTED, ListedTokens, Listing, PinnedAsset, Token
 from tick.domain.unread import Unread
-from tick.tools.shared.rules.thresholds import LEVELS, YOUNG_DAYS
-from tick.tools.token.rules.impersonation import Original, Originals, Shared, claimed_issuer
+from tick.tools.shared.rules.declaration import Rule
+from tick.tools.token.rules.age import YOUNG_DAYS, YOUNG_SECONDS
+from tick.tools.token.rules.facts import FULL_CHECK_TOOLS, TokenFacts
+from tick.tools.token.rules.names import folded, is_variant, mentions, plain, reads_as
+
+# Symbols are shared all the time. A token has a claim to one only with this much liquidity, and
+# this many times that of its namesake.
+NAMESAKE_USD = 100_000
+NAMESAKE_DEPTH_RATIO = 10
 
 IMPERSONATION = CheckKind(
     "impersonation",
@@ -17,13 +33,215 @@ IMPERSONATION = CheckKind(
     "or an official stock token on any chain. Caution for another chain's coin, for such a name "
     "with a suffix (USDT.C, USDC2), for a stock's ticker alone, for a name that claims a stock "
     "issuer which does not list it, and for the symbol of a token that DexScreener shows to be "
-    f"{YOUNG_DAYS} days older, with over ${LEVELS.namesake_usd:,} of liquidity and "
-    f"{LEVELS.namesake_depth_ratio} times this one's. A likeness is only information when a "
+    f"{YOUNG_DAYS} days older, with over ${NAMESAKE_USD:,} of liquidity and "
+    f"{NAMESAKE_DEPTH_RATIO} times this one's. A likeness is only information when a "
     "curated token list has the address under that name. A source that is switched off is passed "
     "over; one that fails and could change the result makes the check unknown.",
     topic=r"impersonat\w+|copycat|counterfeit|fake|genuine|authentic|official|the real|look-?alike",
 )
-# Each is followed by where the original is.
+_ISSUER_MARKS = {Issuer.ROBINHOOD: "Robinhood Token", Issuer.XSTOCKS: "xStock"}
+_OTHER_NAMES = {
+    "SOL": ("Solana",),
+    "ETH": ("Ether", "Ethereum"),
+    "BNB": ("Binance Coin",),
+    "USDT": ("Tether",),
+    "WBTC": ("Wrapped Bitcoin",),
+}
+_WRAPPED = ("WETH", "WSOL", "WBNB")
+
+
+class Shared(StrEnum):
+    NAME = "name"
+    SYMBOL = "symbol"
+    COIN = "coin"
+    FOREIGN_COIN = "another chain's coin"
+    VARIANT = "variant"
+    TICKER = "ticker"
+    OLDER_SYMBOL = "older symbol"
+
+    @property
+    def is_copy(self) -> bool:
+        return self in (Shared.NAME, Shared.SYMBOL, Shared.COIN)
+
+
+@dataclass(frozen=True)
+class Original:
+    """The asset that a token could be taken for."""
+
+    shared: Shared
+    source: Source
+    chain: str
+    address: str | None
+    """None for a chain's native coin."""
+    symbol: str | None
+    listed_by: Source | None = None
+    """The token list that has the token under this name, which excuses the likeness."""
+
+
+@dataclass(frozen=True)
+class Originals:
+    """What there is to compare a token with."""
+
+    pinned: Sequence[tuple[str, PinnedAsset]]
+    """Each with its chain."""
+    stocks: Sequence[Stock] = ()
+    listings: Sequence[Listing] = ()
+    unread: Unread | None = None
+    switched_off: Sequence[str] = ()
+    """The titles of sources."""
+    coins: Sequence[tuple[str, str]] = ()
+    """Each chain with its native coin's symbol."""
+
+    def stocks_like(self, token: Token | Listing) -> list[Stock]:
+        """All that could share a name or a symbol with it, in the order of `stocks`."""
+        keys = _keys(token.name, token.symbol)
+        places = {place for key in keys for place in self._stocks_by_key.get(key, ())}
+        return [self.stocks[place] for place in sorted(places)]
+
+    @cached_property
+    def _stocks_by_key(self) -> dict[str, list[int]]:
+        places = defaultdict(list)
+        for place, stock in enumerate(self.stocks):
+            for key in _keys(stock.pinned.name, stock.symbol, stock.ticker):
+                places[key].append(place)
+        return places
+
+
+def _keys(*texts: str | None) -> set[str]:
+    return {folded(text) for text in texts if text}
+
+
+def claimed_issuer(name: str | None) -> Issuer | None:
+    """Every official stock token's name ends in its issuer's mark."""
+    marks = _ISSUER_MARKS.items()
+    return next((who for who, mark in marks if folded(name or "").endswith(folded(mark))), None)
+
+
+def original_of(
+    token: Token | Listing,
+    since: int | None,
+    usd: Decimal,
+    originals: Originals,
+    listed: ListedTokens = NONE_LISTED,
+) -> Original | None:
+    """Return the gravest likeness, on the token's own chain where there is a choice. One that a
+    token list excuses comes last. `since` and `usd` are the token's own start and depth."""
+
+    def likenesses(named: Token | Listing) -> list[Original]:
+        older = _older_namesake(named, since, usd, originals.listings)
+        return [*_copied_assets(named, originals), *filter(None, [older])]
+
+    def excuse(original: Original) -> Source | None:
+        # A token can be renamed after it was listed, so the list must know it by that name.
+        asset = _unwrapped(original.symbol)
+        for entry in listed.of(token):
+            if any(mentions(text, asset) for text in _texts(entry)) or any(
+                _unwrapped(each.symbol) == asset for each in likenesses(entry)
+            ):
+                return entry.source
+        return None
+
+    return min(
+        (replace(each, listed_by=excuse(each)) for each in likenesses(token)),
+        key=lambda each: (bool(each.listed_by), not each.shared.is_copy, each.chain != token.chain),
+        default=None,
+    )
+
+
+def protected_names(symbol: str | None, name: str | None = None) -> list[str]:
+    """Return the names, apart from its symbol, that an asset is known by."""
+    return [*filter(None, [name]), *_OTHER_NAMES.get(symbol or "", ())]
+
+
+def _copied_assets(token: Token | Listing, originals: Originals) -> Iterator[Original]:
+    for chain, symbol in originals.coins:
+        if _shared_with_pinned(token, PinnedAsset(NATIVE, symbol)):
+            shared = Shared.COIN if chain == token.chain else Shared.FOREIGN_COIN
+            yield Original(shared, METHOD, chain, None, symbol)
+    for chain, asset in originals.pinned:
+        if copied := _shared_with_pinned(token, asset):
+            yield Original(copied, METHOD, chain, asset.address, asset.symbol)
+    for stock in originals.stocks_like(token):
+        if copied := _shared_with_stock(token, stock):
+            yield Original(copied, stock.source, stock.chain, stock.address, stock.symbol)
+    for chain, asset in originals.pinned:
+        if _is_variant(token, asset.symbol, asset.name):
+            yield Original(Shared.VARIANT, METHOD, chain, asset.address, asset.symbol)
+    for chain, symbol in originals.coins:
+        if _is_variant(token, symbol):
+            yield Original(Shared.VARIANT, METHOD, chain, None, symbol)
+
+
+def _older_namesake(
+    token: Token | Listing,
+    since: int | None,
+    usd: Decimal,
+    others: Iterable[Listing],
+) -> Original | None:
+    """One address on several chains is one project."""
+    least = max(Decimal(NAMESAKE_USD), usd * NAMESAKE_DEPTH_RATIO)
+    established = [
+        other
+        for other in others
+        if other.address != token.address
+        and _same_symbol(token.symbol, other.symbol)
+        and (other.liquidity_usd or 0) >= least
+        and other.since is not None
+        and other.since + YOUNG_SECONDS <= (since or time.time())
+    ]
+    if best := max(established, key=lambda other: other.liquidity_usd or 0, default=None):
+        return Original(Shared.OLDER_SYMBOL, best.source, best.chain, best.address, best.symbol)
+    return None
+
+
+def _texts(token: Token | Listing) -> list[str]:
+    """Wallets show either field, so a symbol in the name's place misleads as well."""
+    return [text for text in (token.name, token.symbol) if text]
+
+
+def _unwrapped(symbol: str | None) -> str:
+    """Lists call one bridged coin both ETH and WETH."""
+    symbol = symbol or ""
+    return symbol[1:] if symbol in _WRAPPED else symbol
+
+
+def _shared_with_pinned(token: Token | Listing, asset: PinnedAsset) -> Shared | None:
+    texts = _texts(token)
+    symbol = asset.symbol if claimed_issuer(asset.name) is None else None
+    if symbol and any(reads_as(text, symbol) for text in texts):
+        return Shared.SYMBOL
+    names = protected_names(asset.symbol, asset.name)
+    return Shared.NAME if any(reads_as(text, name) for text in texts for name in names) else None
+
+
+def _is_variant(token: Token | Listing, symbol: str | None, name: str | None = None) -> bool:
+    stems = [(each, False) for each in protected_names(symbol, name)]
+    # A stock token's symbol is an ordinary word too often.
+    if symbol and claimed_issuer(name) is None:
+        stems.append((symbol, True))
+    texts = _texts(token)
+    return any(is_variant(text, stem, is_symbol=kind) for text in texts for stem, kind in stems)
+
+
+def _shared_with_stock(token: Token | Listing, stock: Stock) -> Shared | None:
+    if _shared_with_pinned(token, stock.pinned):
+        return Shared.NAME
+    symbol = plain(token.symbol or "")
+    if stock.symbol != stock.ticker and folded(symbol) == folded(stock.symbol):
+        # Only the small x marks an xStock: GMX and Max are no copies of GMx and MAx.
+        if symbol.endswith("x") and symbol[:-1].replace("l", "I").isupper():
+            return Shared.SYMBOL
+        if len(stock.ticker) > 3:
+            return Shared.TICKER
+    return Shared.TICKER if _same_symbol(token.symbol, stock.ticker) else None
+
+
+def _same_symbol(one: str | None, other: str | None) -> bool:
+    """Short symbols are too many for I and l to count as one."""
+    return bool(one and other and plain(one) and plain(one).upper() == plain(other).upper())
+
+
+# Each sentence is completed with the address or the chain of the original.
 _SENTENCES = {
     Shared.NAME: "It bears the name of {original_symbol} but is another token. The real one is",
     Shared.SYMBOL: "It bears the symbol of {original_symbol} but is another token. The real one is",
@@ -39,16 +257,8 @@ _SENTENCES = {
 }
 
 
-def check_impersonation(
-    token: Token | Unread,
-    pinned: PinnedAsset | Unread | None,
-    originals: Originals | Unread,
-    original: Original | None,
-    lists_unread: Unread | None,
-    chain_titles: Mapping[str, str],
-) -> Check:
-    """`original` is the gravest likeness that was found among `originals`, and
-    `lists_unread` says why a token list that could excuse it was not loaded."""
+def check_impersonation(facts: TokenFacts) -> Check:
+    token, pinned, originals = facts.token, facts.pinned, facts.originals
     if isinstance(pinned, PinnedAsset):
         return IMPERSONATION.clear("This address is on Tick's or the issuer's list of real assets.")
     if isinstance(token, Unread):
@@ -58,8 +268,9 @@ def check_impersonation(
         return IMPERSONATION.unknown(pinned)
     if isinstance(originals, Unread):
         return IMPERSONATION.unknown(originals)
-    if original:
-        return _likeness(original, lists_unread, chain_titles)
+    since = facts.age.since if facts.age else None
+    if original := original_of(token, since, _liquidity_usd(facts), originals, facts.listed):
+        return _finding(original, facts.listed.unread, facts.chain_titles)
     if issuer := claimed_issuer(token.name):
         return IMPERSONATION.found(
             Severity.CAUTION,
@@ -76,7 +287,13 @@ def check_impersonation(
     return IMPERSONATION.clear(template)
 
 
-def _likeness(
+def _liquidity_usd(facts: TokenFacts) -> Decimal:
+    pools = facts.liquidity.pools if isinstance(facts.liquidity, Liquidity) else ()
+    depth = sum((pool.usd for pool in pools if pool.usd), Decimal(0))
+    return max(depth, facts.listing.liquidity_usd or depth) if facts.listing else depth
+
+
+def _finding(
     original: Original, lists_unread: Unread | None, chain_titles: Mapping[str, str]
 ) -> Check:
     source, is_copy = original.source, original.shared.is_copy
@@ -110,3 +327,9 @@ def _likeness(
     figures["original_symbol"] = symbol.flagged()
     severity = Severity.HIGH if is_copy else Severity.CAUTION
     return IMPERSONATION.found(severity, Confidence.PROVEN, template, figures)
+
+
+# That it is not the token which the reader has in mind matters more than what is wrong with it.
+RULE = Rule[TokenFacts](
+    IMPERSONATION, run=check_impersonation, tools=FULL_CHECK_TOOLS, order=120, first_if_high=True
+)

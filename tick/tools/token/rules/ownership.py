@@ -1,15 +1,52 @@
-"""What each owner has, counting the tokens that it can withdraw from pools."""
+"""Who owns a token's supply, counting the tokens that each owner can withdraw from pools."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
-from tick.domain.holders import HolderKind, Holders, PooledSupply
+from tick.domain.amounts import part_of
+from tick.domain.history import History, LiquidityChange, sender_and_recipient
+from tick.domain.holders import HolderKind, Holders, PooledSupply, looks_like_market
 from tick.domain.liquidity import Custody, Liquidity, LpStake
 from tick.domain.unread import Unread
-from tick.tools.shared.rules.definitions import part_of
-from tick.tools.token.rules.unread_markets import UNREAD_MARKET
+
+# Anyone can send this percentage of the supply to anyone at almost no cost.
+DUST_SHARE = Decimal("0.01")
+# A contract with a smaller percentage is not worth waiting for the history to classify it.
+_MARKET_SHARE = 5
+UNREAD_MARKET = Unread(
+    "part of the supply is in a contract that may be a launch curve or a pool which Tick does not "
+    "read",
+    "Check that contract in an explorer.",
+)
+
+
+def large_contracts(holders: Holders) -> set[str]:
+    least = part_of(holders.supply, _MARKET_SHARE)
+    contracts = (each for each in holders.largest if each.kind is HolderKind.CONTRACT)
+    return {each.address for each in contracts if each.balance > least}
+
+
+def with_markets(holders: Holders, history: History | Unread) -> Holders:
+    """Anyone can stage trades with a contract of their own, so such a one never clears a check."""
+    contracts = large_contracts(holders)
+    events = () if isinstance(history, Unread) else history.events
+    ends = (
+        sender_and_recipient(event) for event in events if not isinstance(event, LiquidityChange)
+    )
+    moves = [move for move in ends if not contracts.isdisjoint(move)]
+    markets = {contract for contract in contracts if looks_like_market(contract, moves)}
+    pooled = sum(each.balance for each in holders.largest if each.kind is HolderKind.POOL)
+    if pooled <= part_of(holders.supply, DUST_SHARE):
+        # A new curve has no sellers yet, and its token has no pool.
+        markets |= contracts & {holders.largest[0].address}
+    largest = (
+        replace(each, kind=HolderKind.MARKET) if each.address in markets else each
+        for each in holders.largest
+    )
+    return replace(holders, largest=tuple(largest))
+
 
 _UNREAD_CUSTODY = Unread(
     "who can withdraw the supply that is in a pool could not be established",

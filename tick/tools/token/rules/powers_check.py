@@ -6,8 +6,10 @@ from tick.domain.check import Check, CheckKind, Confidence, Severity
 from tick.domain.figure import Figure
 from tick.domain.power import Condition, ControllerKind, Power, PowerKind, Powers
 from tick.domain.unread import Unread
+from tick.tools.shared.rules.declaration import Rule
+from tick.tools.token.rules.facts import FULL_CHECK_TOOLS, TokenFacts
 
-_RULE = (
+_ABOUT = (
     "High when proven and held by a plain wallet or open to anyone; caution when only possible, "
     "held by a contract, multisig or program, or unable to take, trap or dilute anyone's tokens; "
     "information for an issuer's pinned asset. On EVM chains a function is judged by what its "
@@ -18,7 +20,7 @@ MINT = CheckKind(
     "mint",
     "mint power",
     f"Whether anyone can create more tokens, other than against a payment that can be taken "
-    f"back, as in a wrapped coin or a vault. {_RULE}",
+    f"back, as in a wrapped coin or a vault. {_ABOUT}",
     topic=r"mint(able|ing|ed|s)|mint (authority|power|function|more|new|is|was|has)"
     r"|(can|cannot|to|t) mint"
     r"|(fixed|capped) supply|supply (is|was|cannot|can)|inflat\w+"
@@ -28,7 +30,7 @@ SEIZE = CheckKind(
     "seize",
     "seize power",
     f"Whether anyone can take or burn a holder's or the pool's tokens without an allowance or "
-    f"a signature. {_RULE}",
+    f"a signature. {_ABOUT}",
     topic=r"seiz\w+|confiscat\w+|claw\w* ?back|permanent delegate|(take|burn|steal) (your|\w+'s?)",
 )
 RESTRICT = CheckKind(
@@ -36,14 +38,14 @@ RESTRICT = CheckKind(
     "freeze or block power",
     f"Whether anyone can freeze, blacklist, pause or limit holders, or run code on each "
     f"transfer, also through another contract, and whether a pause, a size limit or a cooldown "
-    f"is in force. Trading that can only be opened is no power. {_RULE}",
+    f"is in force. Trading that can only be opened is no power. {_ABOUT}",
     topic=r"freez\w+|frozen?|(black|block|white)-?list\w*|paus\w+|transfer hook|restrict\w*",
 )
 UPGRADE = CheckKind(
     "upgrade",
     "upgrade power",
     f"Whether anyone can replace or destroy the token's code or rules. Code that cannot be "
-    f"followed to the end is never clear. {_RULE}",
+    f"followed to the end is never clear. {_ABOUT}",
     topic=r"upgrad\w+|proxy|immutable|renounc\w+|ownerless|no owner|back ?doors?",
 )
 _NOBODY = {
@@ -86,7 +88,7 @@ def _check(kind: PowerKind, powers: Powers | Unread, pinned: bool) -> Check:
     findings = [_in_force(condition) for condition in powers.conditions if condition.kind is kind]
     # An issuer's powers are usual. A block on all holders that is in force is not.
     usual = pinned and all(finding.severity is not Severity.HIGH for finding in findings)
-    held = sorted((power for power in powers.found if power.kind is kind), key=_gravity)
+    held = sorted((power for power in powers.found if power.kind is kind), key=_worst_first)
     for number, power in enumerate(held[:_MOST_SHOWN]):
         key = f"{kind}_controller" + (f"_{number + 1}" if number else "")
         template, figures = describe_power(power, key, f"{check.title.capitalize()} holder", powers)
@@ -112,11 +114,11 @@ def _check(kind: PowerKind, powers: Powers | Unread, pinned: bool) -> Check:
 
 def _severity(power: Power) -> Severity:
     unchecked = power.controller.kind in (ControllerKind.WALLET, ControllerKind.ANYONE)
-    grave = unchecked and power.confidence is Confidence.PROVEN and not power.limited
-    return Severity.HIGH if grave else Severity.CAUTION
+    is_high = unchecked and power.confidence is Confidence.PROVEN and not power.limited
+    return Severity.HIGH if is_high else Severity.CAUTION
 
 
-def _gravity(power: Power) -> tuple[int, bool, bool]:
+def _worst_first(power: Power) -> tuple[int, bool, bool]:
     return -_severity(power).rank, power.limited, power.confidence is not Confidence.PROVEN
 
 
@@ -124,3 +126,18 @@ def _in_force(condition: Condition) -> _Finding:
     lesser = Severity.INFO if condition.harmless else Severity.CAUTION
     severity = Severity.HIGH if condition.blocks_holders else lesser
     return _Finding(severity, condition.confidence, condition.statement, dict(condition.figures))
+
+
+def _rule(kind: PowerKind, order: int) -> Rule[TokenFacts]:
+    return Rule(
+        _NOBODY[kind][0],
+        run=lambda facts: _check(kind, facts.powers, facts.is_pinned),
+        tools=FULL_CHECK_TOOLS,
+        order=order,
+    )
+
+
+MINT_RULE = _rule(PowerKind.MINT, order=30)
+SEIZE_RULE = _rule(PowerKind.SEIZE, order=40)
+RESTRICT_RULE = _rule(PowerKind.RESTRICT, order=50)
+UPGRADE_RULE = _rule(PowerKind.UPGRADE, order=60)

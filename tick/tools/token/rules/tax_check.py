@@ -4,44 +4,55 @@ from decimal import Decimal
 
 from tick.domain.check import Check, CheckKind, Confidence, Severity
 from tick.domain.figure import Figure, Source
-from tick.domain.power import PowerKind, Powers
+from tick.domain.power import HIGH_TAX, PowerKind, Powers
 from tick.domain.quote import compounded
 from tick.domain.sale import Tax
 from tick.domain.unread import Unread
-from tick.tools.shared.rules import thresholds
-from tick.tools.shared.rules.check_builder import CheckBuilder
+from tick.tools.shared.rules.declaration import CheckBuilder, Rule, Threshold
+from tick.tools.token.rules.facts import FULL_CHECK_TOOLS, TokenFacts
 from tick.tools.token.rules.powers_check import describe_power
+
+# Ten percent is a common setting for a trap, so the limit itself is high.
+TAX_RATE = Threshold("tax", caution=1, high=HIGH_TAX, high_includes_limit=True)
 
 TAX = CheckKind(
     "tax",
     "tax",
     "What the token itself keeps of a buy, a sale and a plain transfer, apart from pool fees and "
-    f"price impact. Caution over {thresholds.TAX.caution}%, or when someone can raise it to a "
-    f"high level; high at {thresholds.TAX.high}% or more, now or scheduled. On EVM "
+    f"price impact. Caution over {TAX_RATE.caution}%, or when someone can raise it to a "
+    f"high level; high at {TAX_RATE.high}% or more, now or scheduled. On EVM "
     "chains the highest rate counts that a larger trade, a sale up to a month later or the typical "
     "real holder paid. What a pool's hook or a launch's creator keeps is shown apart, and counts "
     "too. An aggregator's higher figure is a possible finding, and its lower one clears nothing. "
     "An issuer's power to raise the tax of its pinned asset is information.",
     topic=r"(un)?tax(es|ed|ing|-free)?|transfer fees?|(no|hidden|any) fees?|fee-free",
+    thresholds=TAX_RATE.figures("tax"),
 )
+RULE = Rule[TokenFacts](
+    TAX,
+    run=lambda facts: check_tax(facts.tax, facts.powers, pinned=facts.is_pinned),
+    tools=FULL_CHECK_TOOLS,
+    order=20,
+)
+
 _PARTLY_MEASURED = Unread(
     "a buy and a sale could not both be measured", "See the sale check for why."
 )
-# Percentage points. Rates that differ by less differ by rounding.
+# Rates that differ by less than this many percentage points differ only by rounding.
 _SAME_RATE = Decimal("0.5")
 
 
 def check_tax(tax: Tax | Unread, powers: Powers | Unread, *, pinned: bool) -> Check:
-    account = CheckBuilder()
+    builder = CheckBuilder()
     if isinstance(tax, Tax):
-        _tell_rates(account, tax)
-        _tell_levies(account, tax)
-        _tell_higher(account, tax)
-        _tell_reported(account, tax)
+        _report_rates(builder, tax)
+        _report_venue_fees(builder, tax)
+        _report_scenario_tax(builder, tax)
+        _report_aggregator_tax(builder, tax)
     if isinstance(powers, Powers):
-        _tell_raiser(account, powers, pinned)
-    account.gap = _gap(tax, powers)
-    return account.check(TAX)
+        _report_power_to_raise(builder, powers, pinned)
+    builder.gap = _gap(tax, powers)
+    return builder.check(TAX)
 
 
 def _gap(tax: Tax | Unread, powers: Powers | Unread) -> Unread | None:
@@ -59,10 +70,10 @@ def _rates(tax: Tax) -> dict[str, Decimal]:
 
 
 def _figure(label: str, rate: Decimal, source: Source) -> Figure:
-    return Figure.percent(label, rate, source).flagged(thresholds.TAX.severity(rate) is not None)
+    return Figure.percent(label, rate, source).flagged(TAX_RATE.severity(rate) is not None)
 
 
-def _tell_rates(account: CheckBuilder, tax: Tax) -> None:
+def _report_rates(builder: CheckBuilder, tax: Tax) -> None:
     if not (rates := _rates(tax)):
         return
     template = ", ".join(f"{leg} tax {{{leg}_tax}}" for leg in rates).capitalize() + "."
@@ -78,42 +89,42 @@ def _tell_rates(account: CheckBuilder, tax: Tax) -> None:
         f"{leg}_tax": _figure(f"{leg.capitalize()} tax", rate, tax.source)
         for leg, rate in sorted(rates.items(), key=lambda leg: -leg[1])
     }
-    account.say(template, figures | others, thresholds.TAX.severity(max(rates.values())))
+    builder.say(template, figures | others, TAX_RATE.severity(max(rates.values())))
 
 
-def _tell_levies(account: CheckBuilder, tax: Tax) -> None:
+def _report_venue_fees(builder: CheckBuilder, tax: Tax) -> None:
     if tax.buy_levy or tax.sell_levy:
-        dearest = max(compounded(tax.buy, tax.buy_levy), compounded(tax.sell, tax.sell_levy))
-        account.say(
+        highest = max(compounded(tax.buy, tax.buy_levy), compounded(tax.sell, tax.sell_levy))
+        builder.say(
             "The pool's hook or the launch's creator keeps {sell_levy} of a sale and {buy_levy} "
             "of a buy, apart from any tax of the token's own.",
             {
                 "sell_levy": _figure("Venue's cut of a sale", tax.sell_levy, tax.source),
                 "buy_levy": _figure("Venue's cut of a buy", tax.buy_levy, tax.source),
             },
-            thresholds.TAX.severity(dearest),
+            TAX_RATE.severity(highest),
         )
 
 
-def _tell_higher(account: CheckBuilder, tax: Tax) -> None:
+def _report_scenario_tax(builder: CheckBuilder, tax: Tax) -> None:
     highest = max(tax.others, key=lambda other: other.rate, default=None)
     if highest and highest.rate > max(tax.buy or 0, tax.sell or 0) + _SAME_RATE:
-        account.say(
+        builder.say(
             f"{highest.scenario.capitalize()}, the tax was {{higher_tax}}.",
             {"higher_tax": _figure(f"Tax {highest.scenario}", highest.rate, tax.source)},
-            thresholds.TAX.severity(highest.rate),
+            TAX_RATE.severity(highest.rate),
         )
 
 
-def _tell_reported(account: CheckBuilder, tax: Tax) -> None:
+def _report_aggregator_tax(builder: CheckBuilder, tax: Tax) -> None:
     """Against Tick's own measurement it is only a doubt, since it may be out of date."""
     if tax.reported is None:
         return
     measured, reported = _rates(tax), _rates(tax.reported)
     higher = [leg for leg, rate in reported.items() if rate > measured.get(leg, 0) + _SAME_RATE]
     if leg := max(higher, key=reported.__getitem__, default=None):
-        severity = thresholds.TAX.severity(reported[leg])
-        account.say(
+        severity = TAX_RATE.severity(reported[leg])
+        builder.say(
             f"An aggregator reports a {leg} tax of {{reported_tax}}, which Tick did not measure.",
             {"reported_tax": _figure(f"Reported {leg} tax", reported[leg], tax.reported.source)},
             Severity.CAUTION if severity and leg in measured else severity,
@@ -121,11 +132,11 @@ def _tell_reported(account: CheckBuilder, tax: Tax) -> None:
         )
 
 
-def _tell_raiser(account: CheckBuilder, powers: Powers, pinned: bool) -> None:
+def _report_power_to_raise(builder: CheckBuilder, powers: Powers, pinned: bool) -> None:
     raisers = [power for power in powers.found if power.kind is PowerKind.RAISE_TAX]
     if raiser := min(raisers, key=lambda p: p.confidence is not Confidence.PROVEN, default=None):
         sentence, holder = describe_power(raiser, "tax_controller", "Tax power holder", powers)
-        account.say(
+        builder.say(
             f"{sentence} That is usual for an issuer's own asset." if pinned else sentence,
             {key: figure.flagged(not pinned) for key, figure in holder.items()},
             Severity.INFO if pinned else Severity.CAUTION,

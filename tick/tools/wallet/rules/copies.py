@@ -4,7 +4,12 @@ from decimal import Decimal
 
 from tick.domain.quote import NATIVE
 from tick.domain.token import NONE_LISTED, ListedTokens, PinnedAsset, Token
-from tick.tools.token.rules.impersonation import Original, Originals, original_of, protected_names
+from tick.tools.token.rules.impersonation_check import (
+    Original,
+    Originals,
+    original_of,
+    protected_names,
+)
 from tick.tools.token.rules.names import folded
 
 

@@ -1,22 +1,20 @@
-"""The figures that every token result gives, where they can be read."""
+"""The figures, notes and tables that a token result gives besides its checks."""
 
-from collections import Counter
-from datetime import UTC, datetime
+from collections.abc import Iterator
 
 from tick.domain.amounts import whole_units
-from tick.domain.figure import Figure, Source
+from tick.domain.figure import USER, Figure
 from tick.domain.holders import Holders
 from tick.domain.liquidity import Liquidity
-from tick.domain.token import Token
+from tick.domain.result import Row
+from tick.domain.sentence import Sentence
+from tick.domain.token import AddressKind, PinnedAsset, Token
 from tick.domain.unread import Unread
-from tick.tools.launch.rules.dev_check import Outcome, outcome_of
+from tick.tools.launch.report import FEW_ROWS, launch_counts, launch_tables, other_launch_notes
 from tick.tools.launch.rules.insiders import Insiders
+from tick.tools.shared.locate import TokenLocation, titles
 from tick.tools.token.rules.concentration_check import top_share
-from tick.tools.token.rules.facts import TokenFacts
-from tick.tools.token.rules.scope import Scope
-
-# Past the year 9999, which no clock that works has reached.
-_LAST_TIME = 253_402_300_799
+from tick.tools.token.rules.facts import Scope, TokenFacts
 
 
 def token_figures(facts: TokenFacts, scope: Scope) -> dict[str, Figure]:
@@ -38,23 +36,6 @@ def linked_share(facts: TokenFacts) -> Figure | None:
         return None
     share = top_share(found.groups.totals(facts.ownership.amounts).values(), holders.supply)
     return Figure.percent("Top 10 share by linked group", share, holders.source)
-
-
-def launch_counts(facts: TokenFacts) -> dict[str, Figure]:
-    if isinstance(facts.earlier, Unread) or not isinstance(facts.token, Token):
-        return {}
-    outcomes = Counter(map(outcome_of, facts.earlier))
-    counts = {
-        "dev_launches": ("Other launches by the dev", len(facts.earlier)),
-        "dev_launches_dumped": ("Other launches dumped", outcomes[Outcome.DUMPED]),
-        "dev_launches_faded": ("Other launches faded", outcomes[Outcome.FADED]),
-        "dev_launches_unread": ("Other launches not read", outcomes[None]),
-    }
-    return {key: Figure.count(*count, facts.token.source) for key, count in counts.items()}
-
-
-def moment(label: str, seconds: int, source: Source) -> Figure:
-    return Figure.time(label, datetime.fromtimestamp(min(seconds, _LAST_TIME), UTC), source)
 
 
 def _metadata(token: Token) -> dict[str, Figure]:
@@ -86,3 +67,53 @@ def _market(facts: TokenFacts) -> dict[str, Figure]:
     if facts.volume:
         figures["volume_usd"] = Figure.usd("Volume over the last day", *facts.volume)
     return figures
+
+
+def notes_on(location: TokenLocation, facts: TokenFacts, scope: Scope) -> list[Sentence]:
+    notes = []
+    if location.given.kind is not AddressKind.TOKEN:
+        notes.append(
+            Sentence.of(
+                f"{{address_given}} is a {location.given.kind}, so Tick checked its token.",
+                address_given=Figure.address("Address given", location.given.address, USER),
+            )
+        )
+    if isinstance(facts.pinned, PinnedAsset) and facts.pinned.symbol:
+        notes.append(
+            Sentence.of(
+                "This address is the real {pinned_as}.",
+                pinned_as=Figure.words("Pinned as", facts.pinned.symbol),
+            )
+        )
+    if location.unsearched:
+        notes.append(
+            Sentence.of(
+                "The same address may be another token on {unsearched}, which did not answer.",
+                unsearched=titles("Chains that did not answer", location.unsearched),
+            )
+        )
+    return notes + (other_launch_notes(facts) if Scope.EARLIER_LAUNCHES in scope else [])
+
+
+def tables(facts: TokenFacts, scope: Scope, chain: str) -> dict[str, list[Row]]:
+    data = launch_tables(facts, scope, chain)
+    if isinstance(facts.liquidity, Liquidity):
+        data["pools"] = list(_pools(facts.liquidity))
+    return {name: rows for name, rows in data.items() if rows}
+
+
+def _pools(liquidity: Liquidity) -> Iterator[Row]:
+    source = liquidity.source
+    for pool in liquidity.pools[:FEW_ROWS]:
+        largest = max(pool.stakes, key=lambda stake: stake.share, default=None)
+        yield {
+            "address": Figure.address("Pool", pool.address, source),
+            "venue": Figure.words("Venue", pool.venue, source),
+            "quote": Figure.address("Quote asset", pool.quote, source),
+            "liquidity_usd": None if pool.usd is None else Figure.usd("Depth", pool.usd, source),
+            "fee": None if pool.fee is None else Figure.percent("Pool fee", pool.fee, source),
+            "custody": largest.custody if largest else None,
+            "custody_share": Figure.percent("Stake", largest.share, source) if largest else None,
+            "removed": pool.removed,
+            "avoid": pool.is_trap,
+        }

@@ -1,0 +1,94 @@
+"""A check is added by adding its file, and nothing else."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import tick
+
+NEW_CHECK = """
+from tick.domain.check import CheckKind, Confidence, Severity
+from tick.domain.figure import METHOD, Figure
+from tick.domain.unread import Unread
+from tick.tools.shared.rules.declaration import Rule
+from tick.tools.token.rules.facts import FULL_CHECK_TOOLS
+
+DECIMALS = CheckKind(
+    "decimals",
+    "number of decimals",
+    "High with over two decimals.",
+    topic=r"divisib\\w+",
+    thresholds={"most_decimals": Figure.count("Most decimals", 2, METHOD)},
+)
+
+
+def check_decimals(facts):
+    if isinstance(facts.token, Unread):
+        return DECIMALS.unknown(facts.token)
+    if facts.token.decimals > 2:
+        return DECIMALS.found(Severity.HIGH, Confidence.PROVEN, "It has many decimals.")
+    return DECIMALS.clear("It has few decimals.")
+
+
+RULE = Rule(DECIMALS, run=check_decimals, tools=FULL_CHECK_TOOLS, order=15)
+"""
+PROGRAM = """
+import asyncio, json
+from tests.launches.scene import Scene, failing, run
+from tick.agent.method import thresholds
+from tick.agent.guard.claims import _topics
+
+risk = asyncio.run(run("token_risk", Scene()))
+unread = asyncio.run(run("token_risk", Scene(), failing("token")))
+narrow = asyncio.run(run("wash_check", Scene()))
+print(json.dumps({
+    "risk": risk.model_dump(mode="json"),
+    "unread": unread.model_dump(mode="json"),
+    "narrow": [check.id for check in narrow.checks],
+    "topics": [id for id, topic in _topics().items() if topic.search("It is divisible.")],
+    "thresholds": list(thresholds()["token"]),
+}))
+"""
+
+
+@pytest.fixture(scope="module")
+def seen(tmp_path_factory):
+    """Run the tools in a copy of the package that has one more check file."""
+    copy, package = tmp_path_factory.mktemp("package"), Path(tick.__file__).parent
+    shutil.copytree(package, copy / "tick")
+    (copy / "tick/tools/token/rules/decimals_check.py").write_text(NEW_CHECK)
+    path = os.pathsep.join([str(copy), str(Path(__file__).parents[2])])
+    done = subprocess.run(
+        [sys.executable, "-c", PROGRAM],
+        cwd=copy,
+        env=os.environ | {"PYTHONPATH": path},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def test_it_runs_in_its_place_and_counts_towards_the_stamp(seen):
+    checks = seen["risk"]["checks"]
+    assert [check["id"] for check in checks[:3]] == ["sell", "decimals", "tax"]
+    assert [check["id"] for check in checks if check["severity"] == "high"] == ["decimals"]
+    assert seen["risk"]["stamp"] == "FLAGGED"
+
+
+def test_it_is_core(seen):
+    assert "decimals" in seen["unread"]["unknown_core"]
+
+
+def test_only_the_tools_that_it_names_run_it(seen):
+    assert seen["narrow"] == ["wash"]
+
+
+def test_the_guard_knows_its_topic_and_its_threshold(seen):
+    assert seen["topics"] == ["decimals"]
+    assert "most_decimals" in seen["thresholds"]
