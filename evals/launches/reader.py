@@ -73,7 +73,7 @@ class Paper:
     async def sale(self, *_: object) -> NoReturn:
         raise UnreadableError("a synthetic token has no code to run")
 
-    tax = powers = quote = sale
+    tax = powers = quote = payments = agent_registry = stock_token = sale
 
     async def liquidity(self) -> Liquidity:
         burned = (LpStake(Custody.BURNED, Decimal(100)),)

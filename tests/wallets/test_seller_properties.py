@@ -5,12 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tick.domain.figure import METHOD
-from tick.domain.seller import Sales, StablecoinTransfer, Statement, Trail
 from tick.domain.stamp import seller_stamp
 from tick.domain.unread import TIMED_OUT
+from tick.domain.x402 import SellerPayments, StablecoinTransfer, WalletTransfers
 from tick.tools.x402.rules.payers_check import check_payers
-from tick.tools.x402.rules.screen import Screen
 from tick.tools.x402.rules.self_funding_check import check_self_funding
+from tick.tools.x402.rules.seller_screen import SellerFlows, SellerScreen
 
 SELLER = "seller"
 PAYERS = [f"payer {number}" for number in range(14)]
@@ -31,21 +31,21 @@ def trails(draw):
         )
         for at, (sender, recipient, amount, recent) in enumerate(rows)
     ]
-    outflows = {w: Statement([move for move in moves if move.sender == w]) for w in WALLETS}
+    outflows = {w: WalletTransfers([move for move in moves if move.sender == w]) for w in WALLETS}
     wallets = st.sampled_from(WALLETS[1:])
     funders = dict.fromkeys(WALLETS[1:]) | draw(st.dictionaries(wallets, wallets, max_size=5))
-    sales = Sales(METHOD, [m for m in moves if m.recipient == SELLER])
-    return Trail(SELLER, sales, outflows, funders=funders)
+    sales = SellerPayments(METHOD, [m for m in moves if m.recipient == SELLER])
+    return SellerFlows(SELLER, sales, outflows, funders=funders)
 
 
 def stamp(trail):
-    screen = Screen(trail)
+    screen = SellerScreen(trail)
     return seller_stamp([check_self_funding(screen), check_payers(screen)])
 
 
 @given(trails())
 def test_no_more_is_linked_than_was_paid_or_than_left_the_seller(trail):
-    screen = Screen(trail)
+    screen = SellerScreen(trail)
     sent = sum(move.usd for move in trail.outflows[SELLER].moves)
     assert screen.linked <= min(screen.volume, sent) + ROUNDING
     assert all(0 <= p.funded_directly <= p.funded <= p.linked <= p.paid for p in screen.payers)
@@ -54,8 +54,8 @@ def test_no_more_is_linked_than_was_paid_or_than_left_the_seller(trail):
 @settings(max_examples=400)
 @given(trails(), st.sets(st.sampled_from(WALLETS[:5]), max_size=3), st.integers(0, 4))
 def test_a_partial_read_passes_only_what_the_whole_read_passes(trail, unread, cut):
-    outflows = trail.outflows | dict.fromkeys(unread, Statement((), TIMED_OUT))
-    sales = Sales(METHOD, trail.sales.payments[cut:], TIMED_OUT if cut else None)
+    outflows = trail.outflows | dict.fromkeys(unread, WalletTransfers((), TIMED_OUT))
+    sales = SellerPayments(METHOD, trail.sales.payments[cut:], TIMED_OUT if cut else None)
     funders = trail.funders | dict.fromkeys(unread, TIMED_OUT)
     if stamp(replace(trail, sales=sales, outflows=outflows, funders=funders)) == "PASSED":
         assert stamp(trail) == "PASSED"

@@ -7,22 +7,18 @@ from tick.agent.ledger import Ledger, LedgerEntry, ToolRun, keyed
 from tick.domain.figure import METHOD, Figure
 from tick.domain.perp import EXCHANGE
 from tick.tools.check_registry import threshold_figures
-from tick.tools.markets.rules import thresholds as markets
 from tick.tools.wallet.rules import misuse_levels as wallets
 from tick.tools.wallet.rules.approval_risk import REAL_MONEY_USD
-from tick.tools.x402.rules.levels import FEWEST_PAYERS, MOST_TEST_WALLETS
 
 
 @cache
 def thresholds() -> dict[str, dict[str, Figure]]:
     """By the kind of subject that they judge."""
-    sellers = {
-        "fewest_payers": Figure.count("Payers needed to pass", FEWEST_PAYERS, METHOD),
-        "test_wallets": Figure.count(
-            "Most wallets that count as a test", MOST_TEST_WALLETS, METHOD
-        ),
+    others = {
+        "market": threshold_figures("markets"),
+        "wallet": _of_wallets(),
+        "seller": threshold_figures("x402"),
     }
-    others = {"market": _of_markets(), "wallet": _of_wallets(), "seller": sellers}
     return {"token": threshold_figures("token", "launch"), **others}
 
 
@@ -40,31 +36,6 @@ def enter_thresholds(evidence: Sequence[ToolRun], ledger: Ledger) -> list[Ledger
 @cache
 def _entries() -> dict[str, dict[str, LedgerEntry]]:
     return {kind: keyed("method", figures) for kind, figures in thresholds().items()}
-
-
-def _of_markets() -> dict[str, Figure]:
-    levels = {
-        key: (threshold.label, threshold.caution, threshold.high)
-        for key, threshold in (
-            ("price_impact", markets.PRICE_IMPACT),
-            ("oracle_gap", markets.ORACLE_GAP),
-            ("premium", markets.PREMIUM),
-        )
-    }
-    near = (markets.LIQUIDATION_CAUTION_PERCENT, markets.LIQUIDATION_HIGH_PERCENT)
-    levels["liquidation_distance"] = ("distance to liquidation", *near)
-    stale_feed = int(markets.STALE_FEED.total_seconds())
-    stale_price = int(markets.STALE_SHARE_PRICE.total_seconds())
-    return {
-        f"{key}_{level}": Figure.percent(f"{label.capitalize()} {level} level", value, METHOD)
-        for key, (label, caution, high) in levels.items()
-        for level, value in (("caution", caution), ("high", high))
-    } | {
-        "thin_book": Figure.usd("Book depth caution level", markets.THIN_BOOK_USD, METHOD),
-        "depth_band": Figure.percent("Band for book depth", markets.DEPTH_BAND_PERCENT, METHOD),
-        "stale_feed": Figure.duration("Age at which a feed is stale", stale_feed, METHOD),
-        "stale_price": Figure.duration("Age at which a share price is stale", stale_price, METHOD),
-    }
 
 
 def _of_wallets() -> dict[str, Figure]:

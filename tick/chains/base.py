@@ -15,8 +15,17 @@ from tick.domain.liquidity import Liquidity
 from tick.domain.power import Powers
 from tick.domain.quote import Quote
 from tick.domain.sale import Sale, Tax
+from tick.domain.stock import FeedPrice, StockState
 from tick.domain.token import Identity, Token
 from tick.domain.unread import Unread
+from tick.domain.x402 import (
+    Feedback,
+    RegisteredAgent,
+    Registration,
+    SellerPayments,
+    StablecoinTransfer,
+    WalletTransfers,
+)
 
 
 class TokenProbe(Protocol):
@@ -53,6 +62,67 @@ class TokenProbe(Protocol):
         """Cancel the shared reads that are still running."""
 
 
+class PaymentsReader(Protocol):
+    """Reads x402 payments and other stablecoin transfers.
+
+    `end` is a time on the event loop's clock. A method that takes it returns what it has read by
+    then, and its result says what is missing.
+    """
+
+    def is_exchange(self, address: str) -> bool:
+        """Return whether the address is a listed exchange, or a pool met in an earlier read."""
+
+    async def sales(self, seller: str, end: float) -> SellerPayments:
+        """Return the x402 payments that the seller received in the last day."""
+
+    async def payouts(self, wallet: str, end: float) -> WalletTransfers:
+        """Return what one wallet sent, read as thoroughly as the chain allows."""
+
+    async def outflows(
+        self, quiet: Sequence[str], busy: Sequence[str], end: float
+    ) -> dict[str, WalletTransfers]:
+        """Return what each wallet sent. Only a sample of a busy wallet's transfers is read."""
+
+    async def inflows(
+        self, wallets: Sequence[str], coins: Collection[str], end: float
+    ) -> dict[str, WalletTransfers]:
+        """Return what each wallet received in these stablecoins."""
+
+    async def origin(self, transfer: StablecoinTransfer) -> str | None:
+        """Return whose money the transfer was, looking through contracts that only passed it on.
+        Return None if it was minted or came from a pool."""
+
+
+class AgentRegistry(Protocol):
+    """Reads the ERC-8004 identity and reputation registries. Log scans stop at `end`, a time on
+    the event loop's clock."""
+
+    async def agent(self, number: int) -> RegisteredAgent | None:
+        """Return the agent with this id, or None if there is none."""
+
+    async def owned_by(self, wallet: str, end: float) -> list[RegisteredAgent]:
+        """Return the agents that the wallet owns, newest first."""
+
+    async def paid_at(self, wallet: str, end: float) -> list[RegisteredAgent]:
+        """Return the agents that name the wallet for payments, newest first."""
+
+    async def registration(self, number: int, end: float) -> Registration | Unread:
+        """Return when the agent was registered, and by whom."""
+
+    async def feedback(self, number: int) -> Feedback:
+        """Return the ratings of the agent's latest reviewers."""
+
+
+class StockTokenReader(Protocol):
+    """Reads one stock token at one block."""
+
+    async def state(self) -> StockState:
+        """Return the token's multiplier, and whether its transfers are paused."""
+
+    async def feed_price(self, feed: str) -> FeedPrice:
+        """Return the latest price from the Chainlink feed at this address."""
+
+
 class ChainReader(Protocol):
     chain: Chain
 
@@ -70,6 +140,15 @@ class ChainReader(Protocol):
 
         `spare_seconds` may be spent on reads that are slower and cost fewer credits.
         """
+
+    async def payments(self) -> PaymentsReader:
+        """Return a reader of stablecoin transfers up to the head. The chain must list some."""
+
+    async def agent_registry(self) -> AgentRegistry | None:
+        """Return the chain's ERC-8004 registries, or None if they are not deployed."""
+
+    async def stock_token(self, address: str) -> StockTokenReader:
+        """Return a reader of this token at the head."""
 
     async def launches_by(self, deployer: str) -> Sequence[Launch]:
         """Return a bounded number of the deployer's launches, newest first."""

@@ -126,7 +126,7 @@ class Chain(RateLimited):
     @model_validator(mode="after")
     def _addresses_are_of_its_family(self) -> Self:
         addresses = (*self.quote_assets, *(asset.address for asset in self.pinned))
-        if any(address.startswith("0x") != (self.family == "evm") for address in addresses):
+        if not all(map(self.accepts_address, addresses)):
             raise ValueError("an asset has the address of another kind of chain")
         return self
 
@@ -144,6 +144,35 @@ class Chain(RateLimited):
     @property
     def quote_assets(self) -> tuple[str, ...]:
         return (*filter(None, [self.wrapped_native]), *self.stablecoins)
+
+    @property
+    def native_decimals(self) -> int:
+        return 9 if self.family == "solana" else 18
+
+    @property
+    def max_amount(self) -> int:
+        """The largest raw amount that a swap on this chain can take."""
+        return 2**64 - 1 if self.family == "solana" else 2**128 - 1
+
+    @property
+    def has_agent_registries(self) -> bool:
+        """Whether the ERC-8004 registries can be deployed on this chain."""
+        return self.family == "evm"
+
+    @property
+    def scales_amounts(self) -> bool:
+        """Whether wallets show a token's raw amounts times a multiplier that the token sets."""
+        return self.family == "solana"
+
+    @property
+    def quotes_include_tax(self) -> bool:
+        """Whether every swap quote is net of the tokens' taxes. It is on Solana, where a transfer
+        fee is written in the mint for any aggregator to read."""
+        return self.family == "solana"
+
+    def accepts_address(self, address: str) -> bool:
+        """Return whether a well-formed address has the format that this chain uses."""
+        return address.startswith("0x") == (self.family == "evm")
 
     def pinned_asset(self, address: str) -> PinnedAsset | None:
         for asset in self.pinned:

@@ -24,3 +24,8 @@ def whole_units(raw: int, decimals: int) -> Decimal:
 
 def part_of(amount: int, percent: Decimal | int) -> int:
     return int(amount * Decimal(percent) / 100)
+
+
+def percent_change(start: Decimal, end: Decimal) -> Decimal:
+    """In percent of `start`."""
+    return share(end - start, start)

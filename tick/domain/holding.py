@@ -7,7 +7,7 @@ from enum import StrEnum
 from fractions import Fraction
 
 from tick.domain.figure import Source
-from tick.domain.swap import Asset
+from tick.domain.quote import Asset
 from tick.domain.unread import Unread
 
 EMPTY_POOL_USD = 1

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 
-from tick.domain.amounts import share
-from tick.domain.change import change
+from tick.domain.amounts import percent_change, share
 from tick.domain.figure import Source, Subject
 
 EXCHANGE = "hyperliquid"
@@ -57,15 +56,15 @@ class Perp:
 
     @property
     def day_change(self) -> Decimal | None:
-        return change(self.previous_day, self.mark) if self.previous_day else None
+        return percent_change(self.previous_day, self.mark) if self.previous_day else None
 
     @property
     def oracle_gap(self) -> Decimal | None:
-        return change(self.oracle, self.mark) if self.oracle else None
+        return percent_change(self.oracle, self.mark) if self.oracle else None
 
 
 @dataclass(frozen=True)
-class Level:
+class PriceLevel:
     price: Decimal
     size: Decimal
 
@@ -79,18 +78,20 @@ class Depth:
 
 @dataclass(frozen=True)
 class BookSide:
-    levels: Sequence[Level]
+    levels: Sequence[PriceLevel]
     """Best first."""
     cut_off: bool
 
     def depth(self, mid: Decimal, band_percent: int) -> Depth:
-        near = [level for level in self.levels if abs(change(mid, level.price)) <= band_percent]
+        near = [
+            level for level in self.levels if abs(percent_change(mid, level.price)) <= band_percent
+        ]
         usd = sum((level.price * level.size for level in near), Decimal(0))
         return Depth(usd, self.cut_off and len(near) == len(self.levels))
 
 
 @dataclass(frozen=True)
-class Book:
+class OrderBook:
     source: Source
     bids: BookSide
     asks: BookSide

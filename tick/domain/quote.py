@@ -1,14 +1,39 @@
 """The price of one swap. Amounts are raw units; None is unknown, never zero."""
 
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import Context, Decimal
+from fractions import Fraction
 
+from tick.domain.amounts import whole_units
 from tick.domain.figure import Source
 from tick.domain.sale import Tax
+from tick.domain.stock import Stock
 from tick.domain.unread import Unread
+
+_EXACT = Context(prec=120)
 
 NATIVE = "native"
 """Stands for the chain's own coin where a token address is expected."""
+
+
+@dataclass(frozen=True)
+class Asset:
+    source: Source
+    address: str
+    """Or NATIVE."""
+    symbol: str | None
+    """Hostile unless `pinned`."""
+    decimals: int
+    pinned: bool
+    multiplier: Decimal = Decimal(1)
+    """By which wallets scale its amounts."""
+    stock: Stock | None = None
+
+    def shown(self, raw: int) -> Decimal:
+        return _EXACT.multiply(whole_units(raw, self.decimals), self.multiplier)
+
+    def raw(self, shown: Decimal) -> int:
+        return int(Fraction(shown) * 10**self.decimals / Fraction(self.multiplier))
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ from enum import StrEnum
 from tick.domain import display
 from tick.domain.figure import Source, Subject
 from tick.domain.token import PinnedAsset
-from tick.domain.unread import Unread
 
 SYMBOL_PATTERN = r"[A-Za-z0-9][A-Za-z0-9.\-]{0,11}"
 """Every listed symbol fits it, so a symbol can go in a URL's path or be shown as plain words."""
@@ -99,29 +98,3 @@ class StockState:
     source: Source
     multiplier: Multiplier
     paused: bool
-
-
-@dataclass(frozen=True)
-class StockPrices:
-    """`feed` and `state` are None for a token that has none to read."""
-
-    stock: Stock
-    share: SharePrice | Unread
-    feed: FeedPrice | Unread | None
-    state: StockState | Unread | None
-
-    @property
-    def multiplier(self) -> Multiplier | None:
-        return (
-            self.state.multiplier if isinstance(self.state, StockState) else self.stock.multiplier
-        )
-
-    @property
-    def issuer_price(self) -> Decimal | None:
-        """Of one token as a wallet shows it. An xStock's balance already holds the multiplier,
-        while a Robinhood token's never changes, so there the multiplier goes on the price."""
-        if isinstance(self.share, Unread) or self.share.price is None:
-            return None
-        if self.stock.issuer is Issuer.XSTOCKS:
-            return self.share.price
-        return self.share.price * self.multiplier.current if self.multiplier else None

@@ -30,6 +30,10 @@ class Deadline:
     def seconds_left(self) -> float:
         return max(0, self.at - now())
 
+    def part(self, fraction: float) -> Self:
+        """Return an earlier deadline, which allows this fraction of the time that is left."""
+        return self.after(self.seconds_left * fraction)
+
     async def read(self, reading: Awaitable[T]) -> T | Unread:
         """Await a read until the deadline. Even a bug in the reader becomes an `Unread`."""
         try:

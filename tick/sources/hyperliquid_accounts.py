@@ -10,8 +10,16 @@ from async_lru import alru_cache
 from pydantic import AwareDatetime
 
 from tick.domain.figure import Source
-from tick.domain.performance import Performance, Sample, measure
-from tick.domain.perp_account import DexAccount, Fills, Position, SpotBalance, Transfers
+from tick.domain.perp_account import (
+    BridgeTotals,
+    DexAccount,
+    EquitySample,
+    Fills,
+    Performance,
+    PerpPosition,
+    SpotBalance,
+    measure_performance,
+)
 from tick.domain.unread import UnreadableError
 from tick.sources.base import ApiModel, Number, Price, Sources
 from tick.sources.hyperliquid_markets import (
@@ -145,7 +153,7 @@ class HyperliquidAccounts:
     async def _fills(self, user: str) -> Fills:
         return await self._info.ask("userFills", partial(_fills, user), user=user)
 
-    async def _transfers(self, user: str) -> Transfers:
+    async def _transfers(self, user: str) -> BridgeTotals:
         start = milliseconds(datetime.now(UTC) - _TRANSFER_WINDOW)
         kind = "userNonFundingLedgerUpdates"
         return await self._info.ask(kind, _transfers, user=user, startTime=start)
@@ -159,7 +167,7 @@ def _state(dex: str, body: Any, source: Source) -> DexAccount:
     state = _State.model_validate(body)
     held = [entry.position for entry in state.asset_positions if entry.position.szi]
     positions = [
-        Position(
+        PerpPosition(
             source,
             position.coin,
             position.szi,
@@ -188,8 +196,10 @@ def _performance(body: Any, source: Source) -> dict[str, Performance]:
     for period, series in body:
         history = _History.model_validate(series)
         pnl = dict(history.pnl_history)
-        samples = [Sample(time, value, pnl[time]) for time, value in history.account_value_history]
-        if performance := measure(source, samples):
+        samples = [
+            EquitySample(time, value, pnl[time]) for time, value in history.account_value_history
+        ]
+        if performance := measure_performance(source, samples):
             periods[period] = performance
     return periods
 
@@ -218,11 +228,11 @@ def _fills(user: str, body: Any, source: Source) -> Fills:
     )
 
 
-def _transfers(body: Any, source: Source) -> Transfers:
+def _transfers(body: Any, source: Source) -> BridgeTotals:
     if len(body) >= _ROWS_A_PAGE:
         raise UnreadableError("there are more transfers than Hyperliquid lists at once", "")
     totals: defaultdict[str, Decimal] = defaultdict(Decimal)
     for delta in (row["delta"] for row in body):
         if delta["type"] in ("deposit", "withdraw"):
             totals[delta["type"]] += _Bridged.model_validate(delta).usdc
-    return Transfers(source, totals["deposit"], totals["withdraw"])
+    return BridgeTotals(source, totals["deposit"], totals["withdraw"])

@@ -12,7 +12,7 @@ from async_lru import alru_cache
 from pydantic import AwareDatetime, Field
 
 from tick.domain.figure import Source
-from tick.domain.perp import MAIN_DEX, Book, BookSide, FundingHistory, Level, Perp
+from tick.domain.perp import MAIN_DEX, BookSide, FundingHistory, OrderBook, Perp, PriceLevel
 from tick.sources.base import ApiModel, Number, Price, Sources
 from tick.sources.errors import UpstreamError
 from tick.sources.transport import Reply, Request
@@ -147,7 +147,7 @@ class HyperliquidMarkets:
         """For going through every dex, which costs too much weight to repeat often."""
         return await self.perps(dex)
 
-    async def _book(self, name: str, *, grouped: bool) -> Book:
+    async def _book(self, name: str, *, grouped: bool) -> OrderBook:
         """The best levels span a sliver of a deep book. Grouped ones reach further."""
         fields = {"nSigFigs": 3} if grouped else {}
         return await self._info.ask("l2Book", _book, coin=name, **fields)
@@ -188,14 +188,14 @@ def _perps(body: Any, source: Source) -> tuple[Perp, ...]:
     )
 
 
-def _book(body: Any, source: Source) -> Book:
+def _book(body: Any, source: Source) -> OrderBook:
     if body is None:
         raise UpstreamError("Hyperliquid has no order book for it")
     bids, asks = (
-        BookSide([Level(level.px, level.sz) for level in side], len(side) >= _LEVELS_A_SIDE)
+        BookSide([PriceLevel(level.px, level.sz) for level in side], len(side) >= _LEVELS_A_SIDE)
         for side in _Book.model_validate(body).levels
     )
-    return Book(source, bids, asks)
+    return OrderBook(source, bids, asks)
 
 
 def _funding(body: Any, source: Source) -> FundingHistory:

@@ -16,6 +16,8 @@ from typing import Self
 from async_lru import alru_cache
 from cachetools import TTLCache
 
+from tick.chains.base import AgentRegistry, PaymentsReader, StockTokenReader
+from tick.chains.evm.history.client import history_client
 from tick.chains.evm.history.deployments import read_launches_by
 from tick.chains.evm.history.funding import read_funding
 from tick.chains.evm.history.token_history import read_history, read_history_of, read_launch
@@ -165,6 +167,21 @@ class EvmReader:
     ) -> Mapping[str, Funding | Unread | None]:
         coin = self._new_probe(self.chain.wrapped_native or ZERO_ADDRESS)
         return await read_funding(coin, wallets)
+
+    async def payments(self) -> PaymentsReader:
+        from tick.chains.evm.wallet.stablecoin_transfers import EvmPaymentsReader
+
+        return await EvmPaymentsReader.open(history_client(self._sources, self.chain))
+
+    async def agent_registry(self) -> AgentRegistry | None:
+        from tick.chains.evm.agent_registry import EvmAgentRegistry
+
+        return await EvmAgentRegistry.open(history_client(self._sources, self.chain))
+
+    async def stock_token(self, address: str) -> StockTokenReader:
+        from tick.chains.evm.stock_token import EvmStockToken
+
+        return EvmStockToken(await self.snapshot(), address)
 
     async def launches_by(self, deployer: str) -> Sequence[Launch]:
         return await read_launches_by(self.chain, self._sources, self._node, deployer)

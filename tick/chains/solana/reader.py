@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import closing
 
+from tick.chains.base import PaymentsReader, StockTokenReader
 from tick.chains.solana.addresses import SYSTEM_PROGRAM, WRAPPED_SOL
 from tick.chains.solana.history.wallet_history import WalletHistory
 from tick.chains.solana.probe import SolanaProbe
@@ -52,6 +53,19 @@ class SolanaReader:
         self, wallets: Collection[str], spare_seconds: float = 0
     ) -> Mapping[str, Funding | Unread | None]:
         return await self._past.funding(wallets, spare_seconds)
+
+    async def payments(self) -> PaymentsReader:
+        from tick.chains.solana.wallet.stablecoin_transfers import SolanaPaymentsReader
+
+        return await SolanaPaymentsReader.open(self.chain, self._sources)
+
+    async def agent_registry(self) -> None:
+        """ERC-8004 has no registries on Solana."""
+
+    async def stock_token(self, address: str) -> StockTokenReader:
+        from tick.chains.solana.stock_token import SolanaStockToken
+
+        return SolanaStockToken(await take_snapshot(self._rpc, address))
 
     async def launches_by(self, deployer: str) -> Sequence[Launch]:
         return await self._past.launches_by(deployer)

@@ -1,21 +1,27 @@
 """A mint's display multiplier and pause. Wallets show its raw amounts times the multiplier."""
 
 import math
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from decimal import Decimal
 
 from tick.chains.solana.extensions import Extension
-from tick.chains.solana.rpc.client import SolanaRpc
-from tick.chains.solana.token_context import AddressSnapshot, take_snapshot
-from tick.domain.stock import Multiplier, StockState
+from tick.chains.solana.token_context import AddressSnapshot
+from tick.domain.stock import FeedPrice, Multiplier, StockState
 from tick.domain.unread import UnreadableError
-from tick.sources.base import Sources
 
 _LATEST_TIME = 2**35
 
 
-async def read_state(sources: Sources, address: str) -> StockState:
-    return state_in(await take_snapshot(sources.client(SolanaRpc), address))
+@dataclass(frozen=True)
+class SolanaStockToken:
+    snapshot: AddressSnapshot
+
+    async def state(self) -> StockState:
+        return state_in(self.snapshot)
+
+    async def feed_price(self, feed: str) -> FeedPrice:
+        raise UnreadableError("Tick reads no price feeds on Solana", "Use the issuer's price.")
 
 
 def state_in(snapshot: AddressSnapshot) -> StockState:

@@ -10,7 +10,7 @@ from tick.domain.holders import Holders
 from tick.domain.result import Row
 from tick.tools.launch.rules.insiders import Insiders
 from tick.tools.launch.rules.wash_check import Wash
-from tick.tools.shared.rules.links import Groups, Link
+from tick.tools.shared.rules.funding_graph import WalletGroups, WalletLink
 
 
 class HolderMap:
@@ -21,7 +21,7 @@ class HolderMap:
         self._holders = holders if holders and holders.supply else None
         self._shown = self._holders.largest[:most_holders] if self._holders else ()
         self._found = found
-        self._groups = found.groups if found else Groups()
+        self._groups = found.groups if found else WalletGroups()
         self._dev = found.record.dev if found else None
         wallets = [holder.address for holder in self._shown if holder.kind.is_owner]
         if found:
@@ -75,15 +75,15 @@ class HolderMap:
                 row["share"] = Figure.percent("Group's share", part, source)
             yield row
 
-    def _ties(self) -> Iterator[Link]:
+    def _ties(self) -> Iterator[WalletLink]:
         """First the shortest chain of links from each member to its group's first one, so that
         a cut leaves groups joined; then the other links among them, and their shared funders."""
         links = [link for link in self._groups.links if self.group(link.source)]
-        around: dict[str, list[Link]] = defaultdict(list)
+        around: dict[str, list[WalletLink]] = defaultdict(list)
         for link in links:
             around[link.source].append(link)
             around[link.target].append(link)
-        told: set[Link] = set()
+        told: set[WalletLink] = set()
         for first, *others in self._members.values():
             way_back = _ways_back(first, around)
             for wallet in others:
@@ -98,7 +98,7 @@ class HolderMap:
             each for each in links if each not in told and {each.source, each.target} <= ends
         )
 
-    def _link_row(self, link: Link, source: Source) -> Row:
+    def _link_row(self, link: WalletLink, source: Source) -> Row:
         return {
             "from": Figure.address("Linked from", link.source, source),
             "to": Figure.address("Linked to", link.target, source),
@@ -107,8 +107,8 @@ class HolderMap:
         }
 
 
-def _ways_back(start: str, around: dict[str, list[Link]]) -> dict[str, Link | None]:
-    way_back: dict[str, Link | None] = {start: None}
+def _ways_back(start: str, around: dict[str, list[WalletLink]]) -> dict[str, WalletLink | None]:
+    way_back: dict[str, WalletLink | None] = {start: None}
     queue = deque([start])
     while queue:
         for link in around[queue.popleft()]:

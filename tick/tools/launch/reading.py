@@ -19,7 +19,7 @@ from tick.tools.launch.rules.early_buyers import find_opening, second_hops
 from tick.tools.launch.rules.flow import follow
 from tick.tools.launch.rules.insiders import Insiders, find_insiders
 from tick.tools.launch.rules.record import PARTLY_READ, Activity, Record
-from tick.tools.shared.funding_graph import FunderTrace
+from tick.tools.shared.funder_trace import FunderTrace
 from tick.tools.token.rules.facts import Scope
 
 # Wallets whose funders are traced. Each costs a request or two for each hop.

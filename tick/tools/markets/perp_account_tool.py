@@ -1,5 +1,7 @@
 """One address's positions and record on Hyperliquid."""
 
+import re
+
 from pydantic import Field
 
 from tick.domain.errors import InputError
@@ -11,13 +13,17 @@ from tick.domain.sentence import Sentence
 from tick.domain.unread import Unread
 from tick.pasted.addresses import one_address
 from tick.tools.declaration import Arguments, Context, Tool
-from tick.tools.markets.account_figures import account_figures, account_rows
-from tick.tools.markets.perp_account import AccountFacts, read_account
+from tick.tools.markets.perp_account import (
+    AccountFacts,
+    account_figures,
+    account_rows,
+    read_account,
+)
+from tick.tools.markets.results import sentence_from, with_warning
 from tick.tools.markets.rules.liquidation_check import LIQUIDATION, check_liquidation
 from tick.tools.markets.rules.perp_check import check_market_data
-from tick.tools.markets.sentences import sentence_from, with_warning
 
-_EVM_ADDRESS_LENGTH = 42
+_ACCOUNT_ADDRESS = re.compile(r"0x[0-9a-f]{40}")
 _ROLES = {
     "agent": "This is an API wallet, which trades for another address and holds nothing itself.",
     "missing": "Hyperliquid has no account at this address.",
@@ -41,7 +47,7 @@ class AccountArguments(Arguments):
 
 async def perp_account(arguments: AccountArguments, context: Context) -> ToolResult:
     pasted = one_address(arguments.address)
-    if pasted.family != "evm" or len(pasted.address) != _EVM_ADDRESS_LENGTH:
+    if not _ACCOUNT_ADDRESS.fullmatch(pasted.address):
         raise InputError("wrong_chain", "A Hyperliquid account has an EVM wallet's address.")
     facts = await read_account(context.sources, pasted.address, context.deadline)
     figures = account_figures(facts)

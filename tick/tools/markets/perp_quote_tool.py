@@ -7,8 +7,8 @@ from pydantic import Field
 from tick.domain.figure import METHOD, Figure
 from tick.domain.perp import (
     MAIN_DEX,
-    Book,
     FundingHistory,
+    OrderBook,
     Perp,
     is_per_thousand,
     market_subject,
@@ -18,18 +18,17 @@ from tick.domain.result import Row, ToolResult
 from tick.domain.sentence import Sentence
 from tick.domain.unread import Unread
 from tick.sources.hyperliquid_markets import HyperliquidMarkets
+from tick.tools.check_registry import rules_for
 from tick.tools.declaration import Arguments, Context, Tool
-from tick.tools.markets.outage import outage
-from tick.tools.markets.perp_figures import perp_figures
-from tick.tools.markets.perps import FoundPerp, find_perp
+from tick.tools.markets.perps import FoundPerp, find_perp, perp_figures
+from tick.tools.markets.results import listed, outage, sentence_from, with_warning
 from tick.tools.markets.rules.perp_check import (
+    DELISTING,
     MARKET_DATA,
     PAST_FUNDING,
-    check_book,
+    PerpFacts,
     check_delisting,
-    check_oracle_gap,
 )
-from tick.tools.markets.sentences import listed, sentence_from, with_warning
 
 _MOST_OTHERS_NAMED = 6
 _METHOD = (
@@ -54,7 +53,7 @@ async def perp_quote(arguments: PerpArguments, context: Context) -> ToolResult:
     if isinstance(found, Unread):
         return outage(TOOL.name, market_subject(arguments.coin), MARKET_DATA, found)
     perp = found.perp
-    checks = [check_delisting(perp)]
+    checks, core = [check_delisting(perp)], [DELISTING.id]
     data: dict[str, list[Row]] = {}
     if perp.delisted:
         headline, figures = Sentence.of(checks[0].template, **checks[0].figures), {}
@@ -64,7 +63,9 @@ async def perp_quote(arguments: PerpArguments, context: Context) -> ToolResult:
             deadline.read(markets.book(perp.name, grouped=True)),
             deadline.read(markets.funding(perp.name)),
         )
-        checks += [check_oracle_gap(perp), check_book(book, grouped)]
+        facts, rules = PerpFacts(perp, book, grouped), rules_for(TOOL.name, "markets")
+        checks += [rule.run(facts) for rule in rules]
+        core += [rule.kind.id for rule in rules if rule.is_core(facts)]
         figures = perp_figures(perp) | _more_figures(book, funding)
         headline = _headline(perp, figures)
         if isinstance(funding, Unread):
@@ -75,7 +76,7 @@ async def perp_quote(arguments: PerpArguments, context: Context) -> ToolResult:
         TOOL.name,
         market_subject(perp.name),
         checks=checks,
-        core=[check.id for check in checks if check.id != PAST_FUNDING.id],
+        core=core,
         headline=with_warning(headline, checks),
         notes=_notes(found),
         figures=figures,
@@ -96,9 +97,9 @@ def _headline(perp: Perp, figures: dict[str, Figure]) -> Sentence:
     return sentence_from(template, figures)
 
 
-def _more_figures(book: Book | Unread, funding: FundingHistory | Unread) -> dict[str, Figure]:
+def _more_figures(book: OrderBook | Unread, funding: FundingHistory | Unread) -> dict[str, Figure]:
     figures = {}
-    if isinstance(book, Book) and book.spread is not None:
+    if isinstance(book, OrderBook) and book.spread is not None:
         figures["spread"] = Figure.percent("Spread", book.spread, book.source, precise=True)
     if isinstance(funding, FundingHistory) and funding.apr is not None:
         source = funding.source

@@ -31,17 +31,17 @@ class FoundPerp:
 
 
 @dataclass(frozen=True)
-class Sweep:
+class PerpListing:
     perps: list[Perp]
     unread: dict[str, Unread]
     """By dex."""
 
-    def __add__(self, other: "Sweep") -> "Sweep":
-        return Sweep(self.perps + other.perps, self.unread | other.unread)
+    def __add__(self, other: "PerpListing") -> "PerpListing":
+        return PerpListing(self.perps + other.perps, self.unread | other.unread)
 
 
 @dataclass(frozen=True)
-class _Wanted:
+class _PerpQuery:
     dex: str | None
     readings: tuple[str, ...]
     """In lower case, the most literal first."""
@@ -58,17 +58,17 @@ async def find_perp(
     markets: HyperliquidMarkets, typed: str, deadline: Deadline
 ) -> FoundPerp | Unread:
     """The main dex wins; among the others, the market with most volume."""
-    wanted = _wanted(typed)
+    wanted = _parse_query(typed)
     first = MAIN_DEX if wanted.dex is None else wanted.dex
     dexes, seen = await asyncio.gather(
         deadline.read(markets.dexes()),
-        sweep(markets, [MAIN_DEX] if first == MAIN_DEX else [], deadline, fresh=True),
+        list_perps(markets, [MAIN_DEX] if first == MAIN_DEX else [], deadline, fresh=True),
     )
     if seen.unread:
         return seen.unread[MAIN_DEX]
     if isinstance(dexes, Unread):
         if first != MAIN_DEX:
-            seen = await sweep(markets, [first], deadline, fresh=True)
+            seen = await list_perps(markets, [first], deadline, fresh=True)
         return _best(wanted, seen, [], dexes) or dexes
 
     capped = wanted.among(name for names in dexes.values() for name in names)
@@ -76,14 +76,18 @@ async def find_perp(
     likely = [dex for dex in others if any(split_name(name)[0] == dex for name in capped)]
     found = _best(wanted, seen, capped)
     if not found or found.perp.delisted:
-        seen += await sweep(markets, likely, deadline, fresh=True)
+        seen += await list_perps(markets, likely, deadline, fresh=True)
         found = _best(wanted, seen, capped)
     if not found:
-        rest = await sweep(markets, [d for d in others if d not in likely], deadline, fresh=False)
+        rest = await list_perps(
+            markets, [d for d in others if d not in likely], deadline, fresh=False
+        )
         # That sweep may be a minute old, which is good enough for names and not for a price.
         names = wanted.among(perp.name for perp in rest.perps)
         holders = list(dict.fromkeys(split_name(name)[0] for name in names))
-        seen += Sweep([], rest.unread) + await sweep(markets, holders, deadline, fresh=True)
+        seen += PerpListing([], rest.unread) + await list_perps(
+            markets, holders, deadline, fresh=True
+        )
         found = _best(wanted, seen, capped)
     if found or seen.unread:
         return found or next(iter(seen.unread.values()))
@@ -96,19 +100,19 @@ async def find_perp(
     )
 
 
-async def sweep(
+async def list_perps(
     markets: HyperliquidMarkets, dexes: list[str], deadline: Deadline, *, fresh: bool
-) -> Sweep:
+) -> PerpListing:
     read = markets.perps if fresh else markets.recent_perps
     answers = await asyncio.gather(*(deadline.read(read(dex)) for dex in dexes))
-    return Sweep(
+    return PerpListing(
         [perp for perps in answers if not isinstance(perps, Unread) for perp in perps],
         {dex: why for dex, why in zip(dexes, answers, strict=True) if isinstance(why, Unread)},
     )
 
 
 def _best(
-    wanted: _Wanted, seen: Sweep, capped: list[str], unlisted: Unread | None = None
+    wanted: _PerpQuery, seen: PerpListing, capped: list[str], unlisted: Unread | None = None
 ) -> FoundPerp | None:
     perps = {perp.name: perp for perp in seen.perps}
     names = wanted.among(perps)
@@ -126,7 +130,7 @@ def _best(
     return FoundPerp(best, others, unlisted or next(iter(seen.unread.values()), None))
 
 
-def _wanted(typed: str) -> _Wanted:
+def _parse_query(typed: str) -> _PerpQuery:
     text = unicodedata.normalize("NFKC", display.printable(typed)).lower()
     if link := _LINK.fullmatch(text):
         text = unquote(link[1])
@@ -135,9 +139,27 @@ def _wanted(typed: str) -> _Wanted:
         raise InputError("spot_market", "That is a spot pair, not a perp. Give a coin's ticker.")
     bare = _SUFFIX.sub("", ticker)
     named_dex = MAIN_DEX if dex == "main" else dex
-    return _Wanted(named_dex if colon else None, (ticker, bare, _NAMES.get(bare, bare)))
+    return _PerpQuery(named_dex if colon else None, (ticker, bare, _NAMES.get(bare, bare)))
 
 
 def _spellings(ticker: str) -> tuple[str, ...]:
     plain = ticker.lower()
     return (plain, plain[1:], f"1000{plain[1:]}") if is_per_thousand(ticker) else (plain,)
+
+
+def perp_figures(perp: Perp) -> dict[str, Figure]:
+    """In the order that a reader wants them."""
+    source = perp.source
+    figures = {"mark_price": Figure.usd("Mark price", perp.mark, source, precise=True)}
+    if perp.day_change is not None:
+        figures["day_change"] = Figure.percent("Change in a day", perp.day_change, source)
+    return figures | {
+        "funding_apr": Figure.percent("Funding a year", perp.funding_apr, source),
+        "open_interest_usd": Figure.usd("Open interest", perp.open_interest_usd, source),
+        "volume_usd": Figure.usd("Volume in a day", perp.volume_usd, source),
+        "funding_hourly": Figure.percent(
+            "Funding an hour", perp.hourly_funding, source, precise=True
+        ),
+        "max_leverage": Figure.count("Highest leverage", perp.max_leverage, source),
+        "market": Figure.name("Market", perp.name, source),
+    }

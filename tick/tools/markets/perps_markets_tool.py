@@ -15,11 +15,9 @@ from tick.domain.sentence import Sentence
 from tick.domain.unread import Unread
 from tick.sources.hyperliquid_markets import HyperliquidMarkets
 from tick.tools.declaration import Arguments, Context, Tool
-from tick.tools.markets.outage import outage
-from tick.tools.markets.perp_figures import perp_figures
-from tick.tools.markets.perps import sweep
+from tick.tools.markets.perps import list_perps, perp_figures
+from tick.tools.markets.results import listed, outage
 from tick.tools.markets.rules.perp_check import MARKET_DATA, check_market_data
-from tick.tools.markets.sentences import listed
 from tick.tools.shared.rows import row_about, rows_of
 
 _LEADERS = 3
@@ -79,7 +77,7 @@ async def perps_markets(arguments: MarketsArguments, context: Context) -> ToolRe
         dexes, gap = _chosen(wanted, list(known)), None
     else:
         dexes, gap = [MAIN_DEX] if wanted == "all" else [], known
-    seen = await sweep(markets, dexes, deadline, fresh=False)
+    seen = await list_perps(markets, dexes, deadline, fresh=False)
     gap = gap or next(iter(seen.unread.values()), None)
     live = [perp for perp in seen.perps if not perp.delisted]
     if gap and not live:

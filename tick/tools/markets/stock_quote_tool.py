@@ -1,31 +1,47 @@
 """One official stock token's price, and how its price on chain compares."""
 
+import asyncio
+from decimal import Decimal
+
 from pydantic import Field
 
+from tick.chains.base import StockTokenReader
+from tick.config.chain import Chain
+from tick.config.stocks import price_feed
+from tick.domain.amounts import whole_units
 from tick.domain.check import Check, Confidence, Severity
 from tick.domain.errors import InputError
-from tick.domain.figure import USER, Figure, Subject
+from tick.domain.figure import USER, Figure, Source, Subject
+from tick.domain.quote import Quote
 from tick.domain.result import ToolResult
 from tick.domain.sentence import Sentence
-from tick.domain.stock import FeedPrice, SharePrice, Stock, StockPrices
+from tick.domain.stock import FeedPrice, Issuer, SharePrice, Stock, StockState
 from tick.domain.unread import Unread
 from tick.pasted.addresses import PastedAddress
+from tick.sources.robinhood import Robinhood
+from tick.sources.xstocks import XStocks
+from tick.tools.check_registry import rules_for
 from tick.tools.declaration import Arguments, Context, Tool
-from tick.tools.markets.outage import outage
+from tick.tools.markets.results import outage, sentence_from, with_warning
 from tick.tools.markets.rules.stock_check import (
+    PREMIUM,
     STOCK_LIST,
-    Reference,
-    check_halt,
-    check_premium,
-    check_staleness,
+    ReferencePrice,
+    StockPrices,
     reference_price,
 )
-from tick.tools.markets.sentences import sentence_from, with_warning
-from tick.tools.markets.stock_prices import read_stock
-from tick.tools.markets.stock_search import Found, stock_by_address, stock_chains, stocks_by_name
-from tick.tools.markets.swap_assets import Assets, read_side
+from tick.tools.markets.swap import PRICING_USD, pricing_quote
+from tick.tools.markets.swap_input import read_side
 from tick.tools.shared.locate import titles
-from tick.tools.shared.stocks import has_list, issuer_on
+from tick.tools.shared.quotes import AssetReader, Quoter
+from tick.tools.shared.stocks import (
+    StockMatches,
+    has_list,
+    issuer_on,
+    stock_by_address,
+    stock_chains,
+    stocks_by_name,
+)
 from tick.tools.token.rules.impersonation_check import IMPERSONATION
 
 _METHOD = (
@@ -35,6 +51,7 @@ _METHOD = (
     "stablecoin buys, fees included, with the feed or, where that is absent or stale, the "
     "issuer's price. The issuer can pause, block and take back these tokens."
 )
+_NO_NODE = Unread("this Tick has no node for the chain", "The operator can give it an rpc_url.")
 
 
 class StockArguments(Arguments):
@@ -54,7 +71,7 @@ async def stock_quote(arguments: StockArguments, context: Context) -> ToolResult
     sources, deadline, asked = context.sources, context.deadline, read_side(arguments.symbol)
     if isinstance(asked, PastedAddress):
         chains = stock_chains(sources, arguments.chain or asked.chain, everywhere=True)
-        chains = [chain for chain in chains if chain.family == asked.family]
+        chains = [chain for chain in chains if chain.accepts_address(asked.address)]
         if not chains:
             raise InputError("wrong_chain", "That is not the form of an address on that chain.")
         found = await stock_by_address(sources, chains, asked.address, deadline)
@@ -67,10 +84,11 @@ async def stock_quote(arguments: StockArguments, context: Context) -> ToolResult
 
     by_name = sources.settings.chains
     stock, *others = sorted(found.stocks, key=lambda s: not has_list(sources, by_name[s.chain]))
-    prices, paid = await read_stock(Assets(sources, context.chains, deadline), stock)
+    prices = await _read_prices(AssetReader(sources, context.chains, deadline), stock)
     reference = reference_price(prices)
-    premium = check_premium(reference, paid)
-    checks = [check_halt(prices), check_staleness(prices), premium]
+    rules = rules_for(TOOL.name, "markets")
+    checks = [rule.run(prices) for rule in rules]
+    premium = next(check for check in checks if check.id == PREMIUM.id)
     names = {
         "symbol": Figure.name("Symbol", stock.symbol, stock.source),
         "address": Figure.address("Token address", stock.address, stock.source),
@@ -82,7 +100,7 @@ async def stock_quote(arguments: StockArguments, context: Context) -> ToolResult
         TOOL.name,
         stock.subject,
         checks=[proof, *checks],
-        core=[check.id for check in checks],
+        core=[rule.kind.id for rule in rules if rule.is_core(prices)],
         headline=with_warning(_headline(stock, reference, premium, names | figures), checks),
         notes=_notes(prices, others, found.unread),
         figures=figures | names | {"name": Figure.name("Name", stock.name, stock.source)},
@@ -90,7 +108,52 @@ async def stock_quote(arguments: StockArguments, context: Context) -> ToolResult
     )
 
 
-def _not_found(asked: str | PastedAddress, found: Found, issuers: str) -> ToolResult:
+async def _read_prices(assets: AssetReader, stock: Stock) -> StockPrices:
+    """Read the issuer's price, the feed's and the price on chain, all at once."""
+    sources, deadline = assets.sources, assets.deadline
+    chain = sources.settings.chains[stock.chain]
+    robinhood = stock.issuer is Issuer.ROBINHOOD
+    issuer = sources.client(Robinhood) if robinhood else sources.client(XStocks)
+    quoter = Quoter(sources, assets.chains, chain, deadline)
+    share, (state, feed), quote = await asyncio.gather(
+        deadline.read(issuer.price(stock.symbol)),
+        _read_token_state(assets, chain, stock),
+        deadline.read(pricing_quote(assets, quoter, chain, stock.address)),
+    )
+    return StockPrices(stock, share, feed, state, _pool_price(chain, stock, quote, state))
+
+
+def _pool_price(
+    chain: Chain, stock: Stock, quote: Quote | Unread, state: StockState | Unread | None
+) -> tuple[Decimal, Source] | Unread:
+    if isinstance(quote, Unread):
+        return quote
+    tokens = whole_units(quote.amount_out, stock.decimals)
+    if chain.scales_amounts:
+        if not isinstance(state, StockState):
+            return state or _NO_NODE
+        tokens *= state.multiplier.current
+    return PRICING_USD / tokens, quote.source
+
+
+async def _read_token_state(
+    assets: AssetReader, chain: Chain, stock: Stock
+) -> tuple[StockState | Unread | None, FeedPrice | Unread | None]:
+    # Where wallets do not scale amounts, an xStock's balance rebases and needs no multiplier.
+    if stock.issuer is Issuer.XSTOCKS and not chain.scales_amounts:
+        return None, None
+    read, feed = assets.deadline.read, price_feed(stock.address)
+    token: StockTokenReader | Unread = _NO_NODE
+    if chain.rpc_url:
+        token = await read(assets.chains.reader(chain).stock_token(stock.address))
+    if isinstance(token, Unread):
+        return token, token if feed else None
+    if feed is None:
+        return await read(token.state()), None
+    return await asyncio.gather(read(token.state()), read(token.feed_price(feed)))
+
+
+def _not_found(asked: str | PastedAddress, found: StockMatches, issuers: str) -> ToolResult:
     if isinstance(asked, str):
         if found.unread:
             return outage(TOOL.name, Subject(kind="market", name=asked), STOCK_LIST, found.unread)
@@ -116,10 +179,10 @@ def _not_found(asked: str | PastedAddress, found: Found, issuers: str) -> ToolRe
 
 
 def _figures(
-    prices: StockPrices, reference: Reference | Unread, premium: Check
+    prices: StockPrices, reference: ReferencePrice | Unread, premium: Check
 ) -> dict[str, Figure]:
     figures, share, feed = {}, prices.share, prices.feed
-    if isinstance(reference, Reference):
+    if isinstance(reference, ReferencePrice):
         figures["token_price"] = Figure.usd(
             "Value of a token", reference.price, reference.source, precise=True
         )
@@ -137,10 +200,10 @@ def _figures(
 
 
 def _headline(
-    stock: Stock, reference: Reference | Unread, premium: Check, figures: dict[str, Figure]
+    stock: Stock, reference: ReferencePrice | Unread, premium: Check, figures: dict[str, Figure]
 ) -> Sentence:
     template = f"{{symbol}} on {{chain}}, at {{address}}, is on the {stock.issuer} list. "
-    if isinstance(reference, Reference):
+    if isinstance(reference, ReferencePrice):
         stale = ", which is stale" if reference.stale else ""
         template += f"A token is worth {{token_price}} by {reference.by}{stale}."
         template += f" {premium.template}" if "premium" in figures else ""

@@ -8,11 +8,10 @@ from tick.domain.result import Row, ToolResult
 from tick.domain.sentence import Sentence
 from tick.domain.stock import Issuer, Stock
 from tick.tools.declaration import Arguments, Context, Tool
-from tick.tools.markets.outage import outage
+from tick.tools.markets.results import listed, outage
 from tick.tools.markets.rules.stock_check import STOCK_LIST
-from tick.tools.markets.sentences import listed
-from tick.tools.markets.stock_search import every_stock, stock_chains
 from tick.tools.shared.rows import row_about, rows_of
+from tick.tools.shared.stocks import every_stock, stock_chains
 
 _MOST_NAMED = 5
 _METHOD = (

@@ -9,23 +9,21 @@ from fractions import Fraction
 from tick.chains.registry import Chains
 from tick.config.chain import Chain
 from tick.domain.errors import InputError
-from tick.domain.quote import Quote, kept
+from tick.domain.quote import Asset, Quote, kept
 from tick.domain.sale import Sale, Tax
-from tick.domain.swap import Asset, Measure, SwapSize
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources.deadline import Deadline
-from tick.tools.markets.swap_assets import Assets
-from tick.tools.shared.quotes import Quoter
+from tick.tools.markets.swap_input import AmountKind, SwapSize
+from tick.tools.shared.quotes import AssetReader, Quoter
 
 PRICING_USD = 100
 _TRIAL_SECONDS = 8
-_MOST_RAW = {"solana": 2**64 - 1, "evm": 2**128 - 1}
 _CLOSE_ENOUGH = Fraction(1, 2_000)
 _MOST_GUESSES = 3
 
 
 @dataclass(frozen=True)
-class Trialled:
+class TokenSimulation:
     """What Tick's own look at an unpinned token showed."""
 
     tax: Tax | Unread
@@ -35,16 +33,18 @@ class Trialled:
 @dataclass(frozen=True)
 class SwapFacts:
     quote: Quote | Unread
-    sold: Trialled | None
-    bought: Trialled | None
+    sold: TokenSimulation | None
+    bought: TokenSimulation | None
     passed_over: list[Unread]
 
 
 async def read_swap(
-    assets: Assets, chain: Chain, sell: Asset, buy: Asset, size: SwapSize
+    assets: AssetReader, chain: Chain, sell: Asset, buy: Asset, size: SwapSize
 ) -> SwapFacts:
-    if size.measure is not Measure.DOLLARS:
-        _refuse_out_of_range(chain, (sell if size.measure is Measure.SOLD else buy).raw(size.value))
+    if size.measure is not AmountKind.DOLLARS:
+        _refuse_out_of_range(
+            chain, (sell if size.measure is AmountKind.SOLD else buy).raw(size.value)
+        )
     quoter = Quoter(assets.sources, assets.chains, chain, assets.deadline)
     soon = Deadline.after(min(_TRIAL_SECONDS, assets.deadline.seconds_left))
     trials = asyncio.gather(
@@ -52,18 +52,17 @@ async def read_swap(
     )
 
     async def net_quote(amount: int) -> Quote:
-        if not 0 < amount <= _MOST_RAW[chain.family]:
+        if not 0 < amount <= chain.max_amount:
             raise UnreadableError("that comes to an amount out of range", "Try another amount.")
         quote = await quoter.quote(sell.address, buy.address, amount)
-        # On Solana every source reads the mint's transfer fee for itself.
-        if chain.family == "solana":
+        if chain.quotes_include_tax:
             return quote
         return await _after_tax(quoter, sell, buy, quote, *await asyncio.shield(trials))
 
     async def sized_quote() -> Quote:
-        if size.measure is Measure.SOLD:
+        if size.measure is AmountKind.SOLD:
             return await net_quote(sell.raw(size.value))
-        if size.measure is Measure.DOLLARS:
+        if size.measure is AmountKind.DOLLARS:
             return await net_quote(await _worth(size.value, assets, quoter, chain, sell, buy))
         wanted = buy.raw(size.value)
         reverse = await quoter.quote(buy.address, sell.address, wanted)
@@ -74,7 +73,7 @@ async def read_swap(
 
 
 async def pricing_quote(
-    assets: Assets, quoter: Quoter, chain: Chain, token: str, stablecoin: str | None = None
+    assets: AssetReader, quoter: Quoter, chain: Chain, token: str, stablecoin: str | None = None
 ) -> Quote:
     """What PRICING_USD buys of the token."""
     if not chain.stablecoins:
@@ -88,11 +87,13 @@ async def pricing_quote(
 def _refuse_out_of_range(chain: Chain, raw: int) -> None:
     if raw < 1:
         raise InputError("invalid_amount", "That is less than the token's smallest unit.")
-    if raw > _MOST_RAW[chain.family]:
+    if raw > chain.max_amount:
         raise InputError("invalid_amount", "That amount is too large for any swap on this chain.")
 
 
-async def _trial(chains: Chains, chain: Chain, asset: Asset, deadline: Deadline) -> Trialled | None:
+async def _trial(
+    chains: Chains, chain: Chain, asset: Asset, deadline: Deadline
+) -> TokenSimulation | None:
     if asset.pinned:
         return None
     probe = chains.reader(chain).probe(asset.address)
@@ -100,7 +101,7 @@ async def _trial(chains: Chains, chain: Chain, asset: Asset, deadline: Deadline)
         tax, sale = await asyncio.gather(deadline.read(probe.tax()), deadline.read(probe.sale()))
     finally:
         probe.close()
-    return Trialled(tax, sale)
+    return TokenSimulation(tax, sale)
 
 
 async def _after_tax(
@@ -108,8 +109,8 @@ async def _after_tax(
     sell: Asset,
     buy: Asset,
     quote: Quote,
-    sold: Trialled | None,
-    bought: Trialled | None,
+    sold: TokenSimulation | None,
+    bought: TokenSimulation | None,
 ) -> Quote:
     if quote.is_own:
         return quote
@@ -123,7 +124,7 @@ async def _after_tax(
     return replace(quote, amount_in=amount, amount_out=int(quote.amount_out * received))
 
 
-def _left_out(trial: Trialled | None, reported: Tax | None, leg: str) -> Fraction:
+def _left_out(trial: TokenSimulation | None, reported: Tax | None, leg: str) -> Fraction:
     """What remains after the part of a measured tax that the quote does not count."""
     own = getattr(trial.tax, leg) if trial and isinstance(trial.tax, Tax) else None
     counted = (getattr(reported, leg) if reported else None) or Decimal(0)
@@ -131,7 +132,7 @@ def _left_out(trial: Trialled | None, reported: Tax | None, leg: str) -> Fractio
 
 
 async def _worth(
-    dollars: Decimal, assets: Assets, quoter: Quoter, chain: Chain, sell: Asset, buy: Asset
+    dollars: Decimal, assets: AssetReader, quoter: Quoter, chain: Chain, sell: Asset, buy: Asset
 ) -> int:
     """The raw amount of `sell` that has this value before any cost of trading."""
     if sell.address in chain.stablecoins:

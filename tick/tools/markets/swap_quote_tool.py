@@ -8,23 +8,21 @@ from tick.config.chain import Chain
 from tick.domain.amounts import whole_units
 from tick.domain.check import Check, Status
 from tick.domain.figure import USER, Figure, Subject
-from tick.domain.quote import NATIVE, Quote
+from tick.domain.quote import NATIVE, Asset, Quote
 from tick.domain.result import ToolResult
 from tick.domain.sentence import Sentence
-from tick.domain.swap import Asset, Measure, SwapSize, parse_size
 from tick.domain.typed_number import MAX_LENGTH
 from tick.domain.unread import Unread
 from tick.tools.declaration import Arguments, Context, Tool
-from tick.tools.markets.outage import outage
+from tick.tools.markets.results import listed, outage, with_warning
 from tick.tools.markets.rules.swap_check import (
     SWAP_PRICE,
     check_price_impact,
     check_swap_sale,
     check_swap_tax,
 )
-from tick.tools.markets.sentences import listed, with_warning
 from tick.tools.markets.swap import SwapFacts, read_swap
-from tick.tools.markets.swap_assets import NATIVE_DECIMALS, Assets
+from tick.tools.markets.swap_input import AmountKind, SwapResolver, SwapSize, parse_size
 from tick.tools.shared.locate import titles
 from tick.tools.token.rules.tax_check import TAX
 
@@ -55,8 +53,8 @@ class SwapArguments(Arguments):
 
 
 async def swap_quote(arguments: SwapArguments, context: Context) -> ToolResult:
-    assets = Assets(context.sources, context.chains, context.deadline)
-    sides = await assets.of_swap(arguments.sell, arguments.buy, arguments.chain)
+    assets = SwapResolver(context.sources, context.chains, context.deadline)
+    sides = await assets.resolve(arguments.sell, arguments.buy, arguments.chain)
     if isinstance(sides, Unread):
         return outage(TOOL.name, Subject(kind="market"), SWAP_PRICE, sides)
     chain, sell, buy = sides
@@ -119,9 +117,9 @@ def _figures(
         if fee is not None:
             figures[key] = Figure.percent(label, fee, source, precise=True)
     if quote.network_fee is not None:
-        gas = whole_units(quote.network_fee, NATIVE_DECIMALS[chain.family])
+        gas = whole_units(quote.network_fee, chain.native_decimals)
         figures["network_fee"] = Figure.amount("Network fee, in the chain's coin", gas, source)
-    if size.measure is Measure.DOLLARS:
+    if size.measure is AmountKind.DOLLARS:
         figures["value_usd"] = Figure.usd("Value paid", size.value, USER)
     elif value := paid if sell.address in chain.stablecoins else quote.usd_in:
         figures["value_usd"] = Figure.usd("Value paid", value, source)
@@ -149,7 +147,7 @@ def _notes(
 ) -> list[Sentence]:
     notes = []
     missed = abs(buy.shown(quote.amount_out) - size.value) > size.value * _NEAR_ENOUGH
-    if size.measure is Measure.BOUGHT and missed:
+    if size.measure is AmountKind.BOUGHT and missed:
         notes.append("That is the nearest that Tick came to the amount asked for.")
     if facts.passed_over:
         causes = ", and ".join(why.cause for why in facts.passed_over)

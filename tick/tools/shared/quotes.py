@@ -2,21 +2,25 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from tick.chains.registry import Chains
-from tick.config.chain import Chain
+from tick.config.chain import SOLANA, Chain
 from tick.domain.amounts import share
-from tick.domain.quote import NoRoute, Quote
+from tick.domain.figure import METHOD
+from tick.domain.quote import NATIVE, Asset, NoRoute, Quote
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources.base import Sources
 from tick.sources.deadline import Deadline
 from tick.sources.jupiter import Jupiter
 from tick.sources.zerox import ZeroX
+from tick.tools.shared.locate import read_token
+from tick.tools.shared.stocks import stock_at
 
 _Provider = Callable[[str, str, int], Awaitable[Quote | Unread]]
 
+_MOST_DECIMALS = 60
 # 0x gives no price impact, so it is measured against a trade this many times smaller.
 _SMALLER_BY = 100
 # In fewer raw units than this, rounding would pass for price impact.
@@ -24,8 +28,50 @@ _LEAST_MEASURABLE = 10_000
 
 
 def has_aggregator(sources: Sources, chain: Chain) -> bool:
-    on_jupiter = chain.family == "solana" and sources.client(Jupiter).available
-    return on_jupiter or sources.client(ZeroX).available
+    return _has_jupiter(sources, chain) or sources.client(ZeroX).available
+
+
+def _has_jupiter(sources: Sources, chain: Chain) -> bool:
+    return chain.name == SOLANA and sources.client(Jupiter).available
+
+
+@dataclass(frozen=True)
+class AssetReader:
+    sources: Sources
+    chains: Chains
+    deadline: Deadline
+
+    async def at(self, chain: Chain, address: str) -> Asset:
+        """A failed read raises UnreadableError."""
+        if address == NATIVE:
+            return Asset(METHOD, NATIVE, chain.native_symbol, chain.native_decimals, True)
+        pinned = chain.pinned_asset(address)
+        if pinned and pinned.decimals is not None and address in chain.quote_assets:
+            return Asset(METHOD, address, pinned.symbol, pinned.decimals, True)
+        if not chain.scales_amounts:
+            return await self._token(chain, address)
+
+        async def multiplier() -> Decimal:
+            token = await self.chains.reader(chain).stock_token(address)
+            return (await token.state()).multiplier.current
+
+        asset, scale = await asyncio.gather(self._token(chain, address), multiplier())
+        return replace(asset, multiplier=scale)
+
+    async def _token(self, chain: Chain, address: str) -> Asset:
+        token = await read_token(self.chains.reader(chain), address)
+        if token.decimals is None or token.decimals > _MOST_DECIMALS:
+            raise UnreadableError(
+                "a token states no usable decimals, so its amounts cannot be read",
+                "Check it elsewhere before you trade.",
+            )
+        # A list that is down only costs the token its standing as an issuer's.
+        stock = await self.deadline.read(stock_at(self.sources, chain, address, token.symbol or ""))
+        if stock and not isinstance(stock, Unread):
+            return Asset(token.source, address, stock.symbol, token.decimals, True, stock=stock)
+        pinned = chain.pinned_asset(address)
+        symbol = (pinned and pinned.symbol) or token.symbol
+        return Asset(token.source, address, symbol, token.decimals, pinned is not None)
 
 
 class Quoter:
@@ -35,7 +81,7 @@ class Quoter:
         self._chain, self._deadline = chain, deadline
         self._zerox = sources.client(ZeroX)
         self._providers: list[_Provider] = []
-        if chain.family == "solana" and sources.client(Jupiter).available:
+        if _has_jupiter(sources, chain):
             self._providers.append(sources.client(Jupiter).quote)
         if self._zerox.available:
             self._providers.append(self._through_zerox)

@@ -16,13 +16,13 @@ from tick.sources.base import Sources
 from tick.sources.deadline import Deadline
 from tick.sources.dexscreener import DexScreener
 from tick.sources.token_lists import TokenLists, bridged_assets
-from tick.tools.markets.stock_search import stock_chains
 from tick.tools.shared.locate import read_token
 from tick.tools.shared.stocks import (
     has_list,
     issuer_on,
     listed_stocks,
     shipped_stocks,
+    stock_chains,
     stocks_called,
 )
 from tick.tools.token.rules.impersonation_check import Originals

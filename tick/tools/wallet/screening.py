@@ -16,8 +16,7 @@ from tick.domain.holding import (
     PriceResult,
     Worthless,
 )
-from tick.domain.quote import NATIVE
-from tick.domain.swap import Asset
+from tick.domain.quote import NATIVE, Asset
 from tick.domain.token import ListedTokens, Token
 from tick.domain.unread import Unread
 from tick.sources import deadline as clock
@@ -25,7 +24,7 @@ from tick.sources.base import Sources
 from tick.sources.deadline import Deadline, read_in_time
 from tick.sources.dexscreener import TOKENS_PER_CALL, DexScreener
 from tick.sources.token_lists import MINTS_PER_LOOKUP
-from tick.tools.markets.swap_assets import Assets
+from tick.tools.shared.quotes import AssetReader
 from tick.tools.shared.stocks import stock_at
 from tick.tools.token.reference_assets import read_listed, read_originals
 from tick.tools.wallet.rules.copies import Copies
@@ -86,7 +85,7 @@ class Screening:
 
     async def _cash(self, address: str, listing: asyncio.Future[None]) -> Appraisal:
         priced = self._chain.wrapped_native or NATIVE if address == NATIVE else address
-        assets = Assets(self._sources, self._chains, self._deadline)
+        assets = AssetReader(self._sources, self._chains, self._deadline)
         asset, price = await asyncio.gather(
             self._deadline.read(assets.at(self._chain, address)),
             self._deadline.read(self._own.cash_price(priced)),

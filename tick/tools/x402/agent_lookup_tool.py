@@ -15,13 +15,11 @@ from tick.domain.unread import Unread
 from tick.tools.declaration import Arguments, Context, Tool
 from tick.tools.shared.locate import titles
 from tick.tools.wallet.locate import locate_wallet
-from tick.tools.x402.agent import read_agent
 from tick.tools.x402.agent_report import agent_id, agent_result
-from tick.tools.x402.agent_search import Matches, agents_numbered, agents_of
-from tick.tools.x402.rules.payers_check import PAYERS
-from tick.tools.x402.rules.self_funding_check import SELF_FUNDING
+from tick.tools.x402.agents import AgentMatches, agents_by_id, agents_by_wallet, read_agent
+from tick.tools.x402.seller_report import seller_rules
 
-_SOLANA = (
+_NO_REGISTRIES = (
     "ERC-8004 agents are registered on EVM chains. A Solana wallet can be checked as a seller."
 )
 
@@ -61,26 +59,25 @@ async def _run(arguments: AgentArguments, context: Context) -> ToolResult:
 
 
 async def _by_id(number: int, chain_name: str | None, context: Context) -> ToolResult:
-    readable = [chain for chain in context.chains.readable if chain.family == "evm"]
+    readable = [chain for chain in context.chains.readable if chain.has_agent_registries]
     chains = [context.chains.named(chain_name)] if chain_name else readable
     if not chains:
         raise context.chains.not_read("EVM")
-    _refuse_solana(chains)
-    matches = await agents_numbered(chains, context.sources, number, context.deadline)
+    _require_registries(chains)
+    matches = await agents_by_id(chains, number, context)
     subject = Subject(kind="agent", name=f"agent {number}")
     return await _result(subject, "the id", agent_id(number, USER), chains, matches, context)
 
 
 async def _by_wallet(given: str, chain_name: str | None, context: Context) -> ToolResult:
-    sources, deadline = context.sources, context.deadline
-    where = await locate_wallet(context.chains, given, chain_name, deadline)
+    where = await locate_wallet(context.chains, given, chain_name, context.deadline)
     chains = [wallet.chain for wallet in where.wallets]
-    _refuse_solana([*chains, *(chain for chain, _ in where.unanswered)])
+    _require_registries([*chains, *(chain for chain, _ in where.unanswered)])
     subject = Subject(kind="agent", address=where.address, name=where.ens_name)
     if not where.address:
         return _unanswered(subject, where.unanswered)
-    found = await agents_of(chains, sources, where.address, deadline)
-    matches = Matches(found.found, [*where.unanswered, *found.unanswered])
+    found = await agents_by_wallet(chains, where.address, context)
+    matches = AgentMatches(found.found, [*where.unanswered, *found.unanswered])
     asked = Figure.address("Address given", where.address, USER)
     return await _result(subject, "the wallet", asked, chains, matches, context)
 
@@ -90,7 +87,7 @@ async def _result(
     by: str,
     asked: Figure,
     chains: list[Chain],
-    matches: Matches,
+    matches: AgentMatches,
     context: Context,
 ) -> ToolResult:
     if not matches.found and matches.unanswered:
@@ -113,9 +110,7 @@ async def _result(
     if matches.unanswered:
         message = f"Another agent may have {by} on {{unsearched}}, where nothing was read."
         remarks.append(Sentence.of(message, unsearched=_silent(matches.unanswered)))
-    facts = await read_agent(
-        found.registry, found.agents[0], context.chains, context.sources, context.deadline
-    )
+    facts = await read_agent(found, context)
     placed = subject.model_copy(update={"chain": found.chain.name})
     return agent_result(placed, found, facts, remarks)
 
@@ -125,7 +120,7 @@ def _unanswered(subject: Subject, unanswered: Sequence[tuple[Chain, Unread]]) ->
     return ToolResult.build(
         "agent_lookup",
         subject,
-        checks=[SELF_FUNDING.unknown(why), PAYERS.unknown(why)],
+        checks=[rule.kind.unknown(why) for rule in seller_rules()],
         core=SELLER_CORE,
         headline=Sentence.of(
             f"The agent could not be looked up on {{unsearched}}: {why.cause}. {why.remedy}",
@@ -139,9 +134,9 @@ def _silent(unanswered: Sequence[tuple[Chain, Unread]]) -> Figure:
     return titles("Chains that did not answer", [chain for chain, _ in unanswered])
 
 
-def _refuse_solana(chains: Sequence[Chain]) -> None:
-    if any(chain.family == "solana" for chain in chains):
-        raise InputError("wrong_chain", _SOLANA)
+def _require_registries(chains: Sequence[Chain]) -> None:
+    if not all(chain.has_agent_registries for chain in chains):
+        raise InputError("wrong_chain", _NO_REGISTRIES)
 
 
 TOOL = Tool(

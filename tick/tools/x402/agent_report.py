@@ -2,38 +2,34 @@
 
 from collections.abc import Sequence
 
-from tick.domain.agent import Agent, Registration
 from tick.domain.check import Check, Status
 from tick.domain.figure import Figure, Source, Subject
 from tick.domain.result import Row, ToolResult
 from tick.domain.sentence import Sentence
 from tick.domain.stamp import SELLER_CORE
 from tick.domain.unread import Unread
-from tick.tools.x402 import report
-from tick.tools.x402.agent import AgentFacts
-from tick.tools.x402.agent_search import Found
-from tick.tools.x402.rules.feedback_check import check_feedback
-from tick.tools.x402.rules.payers_check import PAYERS
-from tick.tools.x402.rules.reviewers import Reviewers, Score
-from tick.tools.x402.rules.self_funding_check import SELF_FUNDING
+from tick.domain.x402 import RegisteredAgent, Registration
+from tick.tools.x402 import seller_report
+from tick.tools.x402.agents import AgentFacts, ChainAgents
+from tick.tools.x402.rules.feedback_check import Reviewers, Score, check_feedback
 
 METHOD = (
     "The owner, wallet and ratings are the ERC-8004 registries' own. The URI is shown as text and "
     "never opened. The latest 100 reviewers are read; those linked to the agent are left out, "
     "those with one private funder count once, and each tag's score is the median of the rest. "
-    f"The stamp is that of the agent's wallet as a seller. {report.METHOD}"
+    f"The stamp is that of the agent's wallet as a seller. {seller_report.METHOD}"
 )
 _NO_WALLET = "The agent names no wallet to be paid at, so there are no payments to screen."
 _MOST_ROWS = 25
 
 
 def agent_result(
-    subject: Subject, found: Found, facts: AgentFacts, remarks: Sequence[Sentence]
+    subject: Subject, found: ChainAgents, facts: AgentFacts, remarks: Sequence[Sentence]
 ) -> ToolResult:
     agent, source = found.agents[0], found.agents[0].source
     feedback = check_feedback(facts.reviewers, source)
-    seller = report.SellerReport(found.chain, facts.screen) if facts.screen else None
-    unscreened = [kind.not_applicable(_NO_WALLET) for kind in (SELF_FUNDING, PAYERS)]
+    seller = seller_report.SellerReport(found.chain, facts.screen) if facts.screen else None
+    unscreened = [rule.kind.not_applicable(_NO_WALLET) for rule in seller_report.seller_rules()]
     figures = _identity(agent, found.chain.title)
     paid_at = " and is paid at {agent_wallet}" if agent.wallet else ""
     reviewers = facts.reviewers if isinstance(facts.reviewers, Reviewers) else None
@@ -71,7 +67,7 @@ def agent_id(number: int, source: Source) -> Figure:
     return Figure.words("Agent id", str(number), source)
 
 
-def _identity(agent: Agent, chain: str) -> dict[str, Figure]:
+def _identity(agent: RegisteredAgent, chain: str) -> dict[str, Figure]:
     source = agent.source
     figures = {
         "agent_id": agent_id(agent.id, source),
@@ -135,6 +131,6 @@ def _reviewer_rows(reviewers: Reviewers, source: Source) -> list[Row]:
     ]
 
 
-def _agent_row(agent: Agent) -> Row:
+def _agent_row(agent: RegisteredAgent) -> Row:
     wallet = Figure.address("Agent's wallet", agent.wallet, agent.source) if agent.wallet else None
     return {"agent_id": agent_id(agent.id, agent.source), "wallet": wallet}

@@ -10,17 +10,19 @@ from tick.domain.stamp import SELLER_CORE, Stamp
 from tick.tools.declaration import AddressArguments, Context, Tool
 from tick.tools.shared.locate import titles
 from tick.tools.wallet.locate import Wallet, locate_wallet
-from tick.tools.x402.report import METHOD, SellerReport
-from tick.tools.x402.seller import read_seller
+from tick.tools.x402.seller_report import METHOD, SellerReport
+from tick.tools.x402.seller_trace import read_seller
 
 
 async def _run(arguments: AddressArguments, context: Context) -> ToolResult:
-    sources, deadline = context.sources, context.deadline
+    deadline = context.deadline
     where = await locate_wallet(context.chains, arguments.address, arguments.chain, deadline)
 
     async def report_on(wallet: Wallet) -> SellerReport:
         chain = wallet.chain
-        return SellerReport(chain, await read_seller(chain, sources, wallet.address, deadline))
+        return SellerReport(
+            chain, await read_seller(context.chains, chain, wallet.address, deadline)
+        )
 
     reports = list(await asyncio.gather(*map(report_on, where.wallets)))
     reports += [SellerReport(chain, why) for chain, why in where.unanswered]

@@ -22,8 +22,14 @@ from tick.chains.evm.venues.venue import venues_of
 from tick.chains.evm.wallet.x402 import TOO_MANY_PAYMENTS, payments_among
 from tick.domain.activity import TOO_ACTIVE
 from tick.domain.amounts import whole_units
-from tick.domain.seller import TRACE_SECONDS, WINDOW_SECONDS, Sales, StablecoinTransfer, Statement
 from tick.domain.unread import Unread, UnreadableError
+from tick.domain.x402 import (
+    TRACE_SECONDS,
+    WINDOW_SECONDS,
+    SellerPayments,
+    StablecoinTransfer,
+    WalletTransfers,
+)
 from tick.sources import deadline as clock
 from tick.sources.deadline import read_in_time
 from tick.sources.jsonrpc import NODE
@@ -39,7 +45,7 @@ _DAYS_BACK = (31, 36, 45, 60, 120)
 
 
 @dataclass(frozen=True)
-class EvmDollars:
+class EvmPaymentsReader:
     past: HistoryClient
     snapshot: Snapshot
     window: range
@@ -76,7 +82,7 @@ class EvmDollars:
     def is_exchange(self, address: str) -> bool:
         return address in self.pools or exchange_of(address) is not None
 
-    async def sales(self, seller: str, end: float) -> Sales:
+    async def sales(self, seller: str, end: float) -> SellerPayments:
         budget = LogBudget(_REQUESTS, (end - clock.now()) / 2, MOST_PAYMENTS, _CALLS)
         query = transfer_query(self.decimals, recipients=[seller])
         scan = await self.past.logs.read(query, self.window, budget)
@@ -85,9 +91,9 @@ class EvmDollars:
         is_cut = scan.cause == TOO_BUSY or len(scan.logs) > MOST_PAYMENTS
         unread = TOO_MANY_PAYMENTS if is_cut else scan.cause or untold
         in_dollars = await asyncio.to_thread(self._in_dollars, payments)
-        return Sales(self.snapshot.source, in_dollars, unread)
+        return SellerPayments(self.snapshot.source, in_dollars, unread)
 
-    async def payouts(self, wallet: str, end: float) -> Statement:
+    async def payouts(self, wallet: str, end: float) -> WalletTransfers:
         """What a contract passed on in the same transaction went to those who ended up with it,
         however public the contract."""
         moves, unread = await self._sent([wallet], _MOST_MOVES, (clock.now() + 2 * end) / 3)
@@ -107,11 +113,11 @@ class EvmDollars:
         ends = dict.fromkeys(m.recipient for m in kept if m.transaction in followed)
         await read_in_time(self._is_pool, list(ends)[:_AT_ONCE], end, _AT_ONCE)
         too_many = TOO_ACTIVE if len(followed) < len(via) else None
-        return Statement(self._in_dollars(kept), unread or no_code or no_receipt or too_many)
+        return WalletTransfers(self._in_dollars(kept), unread or no_code or no_receipt or too_many)
 
     async def outflows(
         self, quiet: Sequence[str], busy: Sequence[str], end: float
-    ) -> dict[str, Statement]:
+    ) -> dict[str, WalletTransfers]:
         """The quiet wallets share one scan. Each busy one has its own, so as not to drown it."""
         groups = [list(quiet)] if quiet else []
         reads = [(group, _MOST_MOVES) for group in groups] + [([w], _SAMPLE) for w in busy]
@@ -120,32 +126,34 @@ class EvmDollars:
         for (group, _), (moves, unread) in zip(reads, scans, strict=True):
             for wallet, sent in _by_wallet(group, moves, lambda move: move.sender).items():
                 is_sample = unread == TOO_ACTIVE and 2 * len(sent) >= _SAMPLE
-                found[wallet] = Statement(self._in_dollars(sent), unread, is_sample)
+                found[wallet] = WalletTransfers(self._in_dollars(sent), unread, is_sample)
         return found
 
     async def inflows(
         self, wallets: Sequence[str], coins: Collection[str], end: float
-    ) -> dict[str, Statement]:
+    ) -> dict[str, WalletTransfers]:
         """They share one scan, which is repeated without those that drown it."""
         moves, unread = await self._scan(
             transfer_query(coins, recipients=wallets), _MOST_MOVES, end
         )
         own = _by_wallet(wallets, moves, lambda move: move.recipient)
         is_cut = unread == TOO_ACTIVE
-        found = {w: Statement(self._in_dollars(got), unread, is_cut) for w, got in own.items()}
+        found = {
+            w: WalletTransfers(self._in_dollars(got), unread, is_cut) for w, got in own.items()
+        }
         quiet = [wallet for wallet in wallets if len(own[wallet]) < _SAMPLE]
         if is_cut and 0 < len(quiet) < len(wallets):
             found |= await self.inflows(quiet, coins, end)
         return found
 
-    async def origin(self, move: StablecoinTransfer) -> str | None:
-        sender = move.sender
+    async def origin(self, transfer: StablecoinTransfer) -> str | None:
+        sender = transfer.sender
         if sender != ZERO_ADDRESS and await self.snapshot.code_start(sender):
-            receipt = await self.past.records.receipt(move.transaction)
-            moves = decode_transfers(log for log in receipt.logs if log.address == move.coin)
-            routes = trace_paths(moves, {move.recipient, ZERO_ADDRESS})
+            receipt = await self.past.records.receipt(transfer.transaction)
+            moves = decode_transfers(log for log in receipt.logs if log.address == transfer.coin)
+            routes = trace_paths(moves, {transfer.recipient, ZERO_ADDRESS})
             parts = [
-                (each.amount, each.origin) for each in routes if each.last_log == move.place[1]
+                (each.amount, each.origin) for each in routes if each.last_log == transfer.place[1]
             ]
             _, sender = max(parts, default=(0, sender))
             if await self._is_pool(sender):

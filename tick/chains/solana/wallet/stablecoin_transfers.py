@@ -15,13 +15,19 @@ from tick.chains.solana.rpc.client import SolanaRpc
 from tick.chains.solana.token_accounts import read_mint
 from tick.chains.solana.token_context import take_snapshot
 from tick.chains.solana.wallet.digest_reader import DigestReader, Latest
-from tick.chains.solana.wallet.x402 import Sent
+from tick.chains.solana.wallet.x402 import TokenMovement
 from tick.config.chain import Chain
 from tick.domain.activity import TOO_ACTIVE
 from tick.domain.amounts import whole_units
 from tick.domain.figure import Source
-from tick.domain.seller import TRACE_SECONDS, WINDOW_SECONDS, Sales, StablecoinTransfer, Statement
 from tick.domain.unread import Unread
+from tick.domain.x402 import (
+    TRACE_SECONDS,
+    WINDOW_SECONDS,
+    SellerPayments,
+    StablecoinTransfer,
+    WalletTransfers,
+)
 from tick.sources.base import Sources
 
 MOST_PAYMENTS = 5_000
@@ -33,7 +39,7 @@ _OTHER_ACCOUNT = Unread(
 
 
 @dataclass(frozen=True)
-class SolanaDollars:
+class SolanaPaymentsReader:
     reader: DigestReader
     source: Source
     now: int
@@ -58,7 +64,7 @@ class SolanaDollars:
     def is_exchange(self, address: str) -> bool:
         return address in EXCHANGES
 
-    async def sales(self, seller: str, end: float) -> Sales:
+    async def sales(self, seller: str, end: float) -> SellerPayments:
         accounts = [associated_account(seller, mint, of[0]) for mint, of in self.coins.items()]
         since = self.now - WINDOW_SECONDS + 1
         reads = await asyncio.gather(
@@ -66,29 +72,29 @@ class SolanaDollars:
         )
         moves = self._moves(reads, lambda sent: sent.is_payment and sent.recipient == seller)
         payments = [move for move in moves if move.in_window]
-        return Sales(self.source, payments, await self._unread(reads, WINDOW_SECONDS))
+        return SellerPayments(self.source, payments, await self._unread(reads, WINDOW_SECONDS))
 
-    async def payouts(self, wallet: str, end: float) -> Statement:
+    async def payouts(self, wallet: str, end: float) -> WalletTransfers:
         return await self._sent(wallet, _MOST_TRANSACTIONS, end)
 
     async def outflows(
         self, quiet: Sequence[str], busy: Sequence[str], end: float
-    ) -> dict[str, Statement]:
+    ) -> dict[str, WalletTransfers]:
         most = dict.fromkeys(quiet, _MOST_TRANSACTIONS) | dict.fromkeys(busy, _SAMPLE)
         sent = await asyncio.gather(*(self._sent(wallet, most[wallet], end) for wallet in most))
         return dict(zip(most, sent, strict=True))
 
     async def inflows(
         self, wallets: Sequence[str], coins: Collection[str], end: float
-    ) -> dict[str, Statement]:
+    ) -> dict[str, WalletTransfers]:
         received = await asyncio.gather(*(self._received(each, coins, end) for each in wallets))
         return dict(zip(wallets, received, strict=True))
 
-    async def origin(self, move: StablecoinTransfer) -> str:
+    async def origin(self, transfer: StablecoinTransfer) -> str:
         """A program spends from the owner's own account, so the sender is the origin."""
-        return move.sender
+        return transfer.sender
 
-    async def _received(self, wallet: str, coins: Collection[str], end: float) -> Statement:
+    async def _received(self, wallet: str, coins: Collection[str], end: float) -> WalletTransfers:
         """A keen payer's funding lies under its payments, so its start is read too."""
         accounts = [associated_account(wallet, mint, self.coins[mint][0]) for mint in coins]
         since = self.now - TRACE_SECONDS
@@ -101,9 +107,9 @@ class SolanaDollars:
         if not (unread or self._moves(reads, lambda sent: sent.sender == wallet)):
             unread = _OTHER_ACCOUNT
         moves = self._moves(reads, lambda sent: sent.recipient == wallet)
-        return Statement(moves, unread, bool(long))
+        return WalletTransfers(moves, unread, bool(long))
 
-    async def _sent(self, wallet: str, most: int, end: float) -> Statement:
+    async def _sent(self, wallet: str, most: int, end: float) -> WalletTransfers:
         since = self.now - TRACE_SECONDS
         own = await self.reader.since(wallet, since, most, end, older=True)
         # What a delegate spends names the token account alone.
@@ -118,14 +124,14 @@ class SolanaDollars:
         moves = self._moves([own, *more], lambda sent: sent.sender == wallet)
         skipped = TOO_ACTIVE if accounts[_MOST_DELEGATED:] else None
         unread = await self._unread([own, *more], TRACE_SECONDS)
-        return Statement(moves, unread or skipped, own.overflows)
+        return WalletTransfers(moves, unread or skipped, own.overflows)
 
     async def _unread(self, reads: Iterable[Latest], seconds: int) -> Unread | None:
         cut = next((read.unread for read in reads if read.unread), None)
         return cut or await self.reader.why_short(self.source.block or 0, seconds)
 
     def _moves(
-        self, reads: Iterable[Latest], wanted: Callable[[Sent], bool]
+        self, reads: Iterable[Latest], wanted: Callable[[TokenMovement], bool]
     ) -> list[StablecoinTransfer]:
         unique = {digest.signature: digest for read in reads for digest in read.digests}
         return [

@@ -13,7 +13,7 @@ _TRANSFER_CHECKED = b"\x0c"
 _APPROVALS = (b"\x04", b"\x0d")
 
 
-class Sent(NamedTuple):
+class TokenMovement(NamedTuple):
     mint: str
     sender: str
     recipient: str
@@ -26,7 +26,7 @@ class Digest:
     signature: str
     place: tuple[int, int]
     time: int
-    moves: tuple[Sent, ...]
+    moves: tuple[TokenMovement, ...]
     delegated: tuple[str, ...]
     """The token accounts that it let someone else spend from."""
 
@@ -37,7 +37,9 @@ def digest_of(raw: RawTransaction) -> Digest:
     # The buyer signs a plain transfer, and the facilitator, who comes first, pays the fee.
     buyers = transaction.signers[1:]
     moves = tuple(
-        Sent(m.mint, m.sender, m.recipient, m.received, m.sender in buyers and _is_outermost(m))
+        TokenMovement(
+            m.mint, m.sender, m.recipient, m.received, m.sender in buyers and _is_outermost(m)
+        )
         for m in (*token_moves(transaction), *_to_oneself(transaction))
         if m.sender and m.recipient and m.received
     )

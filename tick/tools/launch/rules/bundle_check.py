@@ -32,7 +32,7 @@ from tick.tools.launch.rules.flow import follow
 from tick.tools.launch.rules.funders import why_untraced
 from tick.tools.launch.rules.record import Record
 from tick.tools.shared.rules.declaration import Rule, Threshold
-from tick.tools.shared.rules.links import Groups, Reason
+from tick.tools.shared.rules.funding_graph import LinkReason, WalletGroups
 from tick.tools.token.rules.age import YOUNG_DAYS, YOUNG_SECONDS
 from tick.tools.token.rules.facts import FULL_CHECK_TOOLS, TokenFacts
 from tick.tools.token.rules.ownership import DUST_SHARE, UNREAD_MARKET
@@ -112,7 +112,9 @@ class Bundles:
     unread: Unread | None
 
 
-def find_bundles(record: Record, opening: Opening, groups: Groups, no_launch: Unread) -> Bundles:
+def find_bundles(
+    record: Record, opening: Opening, groups: WalletGroups, no_launch: Unread
+) -> Bundles:
     dev_linked, others = _bundled(record, opening, groups)
     bundled = dev_linked.union(others, _splitters(record, opening, groups))
     wider = groups.joined(relay_ties(record, opening.bought))
@@ -158,7 +160,7 @@ def _position_of(record: Record, wallets: Collection[str]) -> Position:
     return Position(flow.holdings(record).total() + flow.pooled.total() + strayed, gone)
 
 
-def _bundled(record: Record, opening: Opening, groups: Groups) -> tuple[set[str], set[str]]:
+def _bundled(record: Record, opening: Opening, groups: WalletGroups) -> tuple[set[str], set[str]]:
     """The early buyers in the dev's group, and those in any other that is a bundle."""
     by_group: dict[str, list[str]] = defaultdict(list)
     for buyer in opening.bought:
@@ -197,11 +199,11 @@ def _is_bundle(record: Record, buyers: list[str]) -> bool:
     return (sum(amounts) - max(amounts)) * 100 >= MATERIAL_PERCENT * sum(amounts) > 0
 
 
-def _splitters(record: Record, opening: Opening, groups: Groups) -> list[str]:
+def _splitters(record: Record, opening: Opening, groups: WalletGroups) -> list[str]:
     """Early buyers who spread most of what they bought over several linked wallets."""
     wallets, amounts = Counter[str](), Counter[str]()
     for link in groups.links:
-        if link.reason is Reason.TRANSFER and link.source in opening.bought:
+        if link.reason is LinkReason.TRANSFER and link.source in opening.bought:
             wallets[link.source] += 1
             amounts[link.source] += record.activity.moves[link.source, link.target]
     return [

@@ -12,7 +12,7 @@ from tick.domain.amounts import part_of
 from tick.domain.holders import HolderKind
 from tick.tools.launch.rules.funders import funding_hubs, funding_links
 from tick.tools.launch.rules.record import Record
-from tick.tools.shared.rules.links import Groups, Link, Reason
+from tick.tools.shared.rules.funding_graph import LinkReason, WalletGroups, WalletLink
 
 # An address with this many counterparties in one token is a service or an airdrop.
 _HUB_COUNTERPARTIES = 20
@@ -23,15 +23,15 @@ AIRDROP_SHARE = Decimal("0.25")
 MATERIAL_PERCENT = 10
 
 
-def find_groups(record: Record, early_buyers: Collection[str]) -> Groups:
-    groups = Groups()
+def find_groups(record: Record, early_buyers: Collection[str]) -> WalletGroups:
+    groups = WalletGroups()
     groups.add(funding_links(record))
     groups.add(dict.fromkeys(_transaction_links(record, groups)))
     groups.add(list(_transfer_links(record, groups, early_buyers)))
     return groups
 
 
-def _transaction_links(record: Record, groups: Groups) -> Iterator[Link]:
+def _transaction_links(record: Record, groups: WalletGroups) -> Iterator[WalletLink]:
     stakes = _group_stakes(record, groups)
     for _, trades in groupby(record.activity.trades, key=lambda trade: trade.transaction):
         amounts = Counter[str]()
@@ -49,10 +49,14 @@ def _transaction_links(record: Record, groups: Groups) -> Iterator[Link]:
                     stakes.get(groups.of(trader), record.stake(trader)),
                 )
             ]
-            yield from (Link(traders[0], other, Reason.ONE_TRANSACTION) for other in traders[1:])
+            yield from (
+                WalletLink(traders[0], other, LinkReason.ONE_TRANSACTION) for other in traders[1:]
+            )
 
 
-def _transfer_links(record: Record, groups: Groups, early: Collection[str]) -> Iterator[Link]:
+def _transfer_links(
+    record: Record, groups: WalletGroups, early: Collection[str]
+) -> Iterator[WalletLink]:
     stakes = _group_stakes(record, groups)
     for recipient, gifts in _gifts(record, early).items():
         group = groups.of(recipient)
@@ -68,13 +72,13 @@ def _transfer_links(record: Record, groups: Groups, early: Collection[str]) -> I
         consolidated = _is_material(rest, stake)
         for sender, amount in gifts.items():
             if consolidated and sender in pooled:
-                yield Link(sender, recipient, Reason.CONSOLIDATION)
+                yield WalletLink(sender, recipient, LinkReason.CONSOLIDATION)
             elif (
                 amount * 2 > stake
                 or (sender in pooled and amount * 3 >= stake)
                 or groups.of(sender) == group
             ):
-                yield Link(sender, recipient, Reason.TRANSFER)
+                yield WalletLink(sender, recipient, LinkReason.TRANSFER)
 
 
 def _gifts(record: Record, early: Collection[str]) -> dict[str, dict[str, int]]:
@@ -97,7 +101,7 @@ def _gifts(record: Record, early: Collection[str]) -> dict[str, dict[str, int]]:
     return gifts
 
 
-def _group_stakes(record: Record, groups: Groups) -> dict[str, int]:
+def _group_stakes(record: Record, groups: WalletGroups) -> dict[str, int]:
     """By group, so that a gift to a whale's empty funder is weighed against the whale."""
     stakes = {root: sum(map(record.stake, each)) for root, each in groups.members().items()}
     for (sender, recipient), amount in record.activity.moves.items():

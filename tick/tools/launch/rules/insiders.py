@@ -9,7 +9,7 @@ from tick.tools.launch.rules.dev_check import DevActivity, dev_activity
 from tick.tools.launch.rules.early_buyers import find_opening
 from tick.tools.launch.rules.record import Record
 from tick.tools.launch.rules.wash_check import Wash, find_wash
-from tick.tools.shared.rules.links import Groups
+from tick.tools.shared.rules.funding_graph import WalletGroups
 
 NOT_ASKED = Unread("it was not asked for", "Ask for the full report.")
 
@@ -17,7 +17,7 @@ NOT_ASKED = Unread("it was not asked for", "Ask for the full report.")
 @dataclass(frozen=True)
 class Insiders:
     record: Record
-    groups: Groups
+    groups: WalletGroups
     bundles: Bundles
     dev: DevActivity | Unread
     wash: Wash | Unread

@@ -14,7 +14,7 @@ from tick.tools.launch.rules.exemptions import excuse_issuer, launch_unread
 from tick.tools.launch.rules.funders import why_untraced
 from tick.tools.launch.rules.record import Record
 from tick.tools.shared.rules.declaration import Rule, Threshold
-from tick.tools.shared.rules.links import Groups
+from tick.tools.shared.rules.funding_graph import WalletGroups
 from tick.tools.token.rules.age import DAY
 from tick.tools.token.rules.facts import TokenFacts
 from tick.tools.token.rules.ownership import UNREAD_MARKET
@@ -132,7 +132,7 @@ class Wash:
         return sum(washer.volume for washer in self.washers)
 
 
-def find_wash(record: Record, groups: Groups) -> Wash:
+def find_wash(record: Record, groups: WalletGroups) -> Wash:
     activity = record.activity
     by_group: dict[str, list[Trade]] = defaultdict(list)
     for trade in activity.trades:

@@ -3,22 +3,31 @@
 from collections.abc import Sequence
 
 from tick.domain.check import Check, CheckKind, Confidence, Severity
-from tick.domain.figure import Figure
-from tick.domain.perp_account import Position
+from tick.domain.figure import METHOD, Figure
+from tick.domain.perp_account import PerpPosition
 from tick.domain.unread import Unread
-from tick.tools.markets.rules import thresholds
+
+# A large coin moves the first in a bad day, and the second in a bad hour.
+CAUTION_PERCENT = 10
+HIGH_PERCENT = 3
 
 LIQUIDATION = CheckKind(
     "liquidation",
     "distance to liquidation",
     "The smallest price move that reaches a position's liquidation price, other prices staying "
-    f"still. Caution under {thresholds.LIQUIDATION_CAUTION_PERCENT}%, high under "
-    f"{thresholds.LIQUIDATION_HIGH_PERCENT}%.",
+    f"still. Caution under {CAUTION_PERCENT}%, high under "
+    f"{HIGH_PERCENT}%.",
     topic=r"(near|close to|far from|risk of|away from) (being )?liquidat\w+|liquidation risk",
+    thresholds={
+        f"liquidation_distance_{level}": Figure.percent(
+            f"Distance to liquidation {level} level", percent, METHOD
+        )
+        for level, percent in (("caution", CAUTION_PERCENT), ("high", HIGH_PERCENT))
+    },
 )
 
 
-def check_liquidation(positions: Sequence[Position], unread: Unread | None) -> Check:
+def check_liquidation(positions: Sequence[PerpPosition], unread: Unread | None) -> Check:
     """`unread` says why there may be more positions."""
     priced = [
         (distance, position.liquidation_price, position)
@@ -35,7 +44,7 @@ def check_liquidation(positions: Sequence[Position], unread: Unread | None) -> C
         return LIQUIDATION.not_applicable("There are no open positions.")
 
     distance, price, position = min(priced, key=lambda entry: entry[0])
-    near = distance < thresholds.LIQUIDATION_CAUTION_PERCENT
+    near = distance < CAUTION_PERCENT
     side, move = ("short", "rise") if position.size < 0 else ("long", "fall")
     template = (
         f"The position nearest to liquidation is the {{nearest_market}} {side}: "
@@ -50,7 +59,7 @@ def check_liquidation(positions: Sequence[Position], unread: Unread | None) -> C
         "liquidation_price": Figure.usd("Nearest liquidation price", price, source, precise=True),
     }
     if near:
-        high = distance < thresholds.LIQUIDATION_HIGH_PERCENT
+        high = distance < HIGH_PERCENT
         severity = Severity.HIGH if high else Severity.CAUTION
         return LIQUIDATION.found(severity, Confidence.PROVEN, template, figures)
     if unread:

@@ -1,10 +1,19 @@
 """Whether a perp market is listed, priced near its oracle, and deep enough to leave."""
 
+from dataclasses import dataclass
+
 from tick.domain.check import Check, CheckKind, Confidence, Severity
 from tick.domain.figure import METHOD, Figure
-from tick.domain.perp import Book, Perp
+from tick.domain.perp import OrderBook, Perp
 from tick.domain.unread import Unread
-from tick.tools.markets.rules import thresholds
+from tick.tools.shared.rules.declaration import Rule, Threshold
+
+# The band in which exchanges' depth is usually compared.
+DEPTH_BAND_PERCENT = 2
+# Below this, closing a few thousand dollars of margin at high leverage runs through the band.
+THIN_BOOK_USD = 50_000
+# Funding holds a healthy mark within a fraction of a percent, and liquidations follow the mark.
+GAP_LEVELS = Threshold("gap to the oracle", caution=1, high=5)
 
 MARKET_DATA = CheckKind(
     "market_data", "market data", "Whether every part of Hyperliquid that was asked answered."
@@ -21,17 +30,32 @@ DELISTING = CheckKind(
 ORACLE_GAP = CheckKind(
     "oracle_gap",
     "gap to the oracle",
-    f"How far the mark price is from the oracle's. Caution over {thresholds.ORACLE_GAP.caution}%, "
-    f"high over {thresholds.ORACLE_GAP.high}%.",
+    f"How far the mark price is from the oracle's. Caution over {GAP_LEVELS.caution}%, "
+    f"high over {GAP_LEVELS.high}%.",
     topic=r"(from|to|above|below|tracks?|tracking|near|with) (the|its) oracle",
+    thresholds=GAP_LEVELS.figures("oracle_gap"),
 )
 THIN_BOOK = CheckKind(
     "thin_book",
     "order book depth",
-    f"Orders within {thresholds.DEPTH_BAND_PERCENT}% of the mid price. Caution when either side "
-    f"has under ${thresholds.THIN_BOOK_USD:,}; high when a side has no orders at all.",
+    f"Orders within {DEPTH_BAND_PERCENT}% of the mid price. Caution when either side "
+    f"has under ${THIN_BOOK_USD:,}; high when a side has no orders at all.",
     topic=r"(thin|deep|shallow|empty) (order ?)?book|book is (thin|deep|shallow|empty)",
+    thresholds={
+        "thin_book": Figure.usd("Book depth caution level", THIN_BOOK_USD, METHOD),
+        "depth_band": Figure.percent("Band for book depth", DEPTH_BAND_PERCENT, METHOD),
+    },
 )
+
+
+@dataclass(frozen=True)
+class PerpFacts:
+    """What `perp_quote` reads of a market that is still listed."""
+
+    perp: Perp
+    book: OrderBook | Unread
+    grouped_book: OrderBook | Unread
+    """The book at coarser price steps, which reaches further from the mid price."""
 
 
 def check_market_data(gap: Unread | None) -> Check:
@@ -54,11 +78,12 @@ def check_delisting(perp: Perp) -> Check:
     )
 
 
-def check_oracle_gap(perp: Perp) -> Check:
+def check_oracle_gap(facts: PerpFacts) -> Check:
+    perp = facts.perp
     gap = perp.oracle_gap
     if gap is None:
         return ORACLE_GAP.unknown(Unread("Hyperliquid gives no oracle price"))
-    severity = thresholds.ORACLE_GAP.severity(abs(gap))
+    severity = GAP_LEVELS.severity(abs(gap))
     side = "below" if gap < 0 else "above"
     template = f"The mark price is {{oracle_gap}} {side} the oracle's {{oracle_price}}."
     figures = {
@@ -73,7 +98,8 @@ def check_oracle_gap(perp: Perp) -> Check:
     return ORACLE_GAP.found(severity, Confidence.PROVEN, template, figures)
 
 
-def check_book(book: Book | Unread, grouped: Book | Unread) -> Check:
+def check_book(facts: PerpFacts) -> Check:
+    book, grouped = facts.book, facts.grouped_book
     if isinstance(book, Unread):
         return THIN_BOOK.unknown(book)
     mid = book.mid
@@ -82,9 +108,9 @@ def check_book(book: Book | Unread, grouped: Book | Unread) -> Check:
         template = f"The order book has no {empty} orders."
         return THIN_BOOK.found(Severity.HIGH, Confidence.PROVEN, template)
 
-    band, limit = thresholds.DEPTH_BAND_PERCENT, thresholds.THIN_BOOK_USD
+    band, limit = DEPTH_BAND_PERCENT, THIN_BOOK_USD
     bids, asks = book.bids.depth(mid, band), book.asks.depth(mid, band)
-    if isinstance(grouped, Book):
+    if isinstance(grouped, OrderBook):
         # Grouping rounds away from the mid, so it never overstates and only extends a cut side.
         bids, asks = (
             max(side.depth(mid, band), fine, key=lambda depth: depth.usd) if fine.is_floor else fine
@@ -106,3 +132,7 @@ def check_book(book: Book | Unread, grouped: Book | Unread) -> Check:
         cut = Unread("Hyperliquid shows only the nearest orders")
         return THIN_BOOK.unknown(grouped if isinstance(grouped, Unread) else cut, template, figures)
     return THIN_BOOK.clear(template, figures)
+
+
+ORACLE_GAP_RULE = Rule(ORACLE_GAP, run=check_oracle_gap, tools=("perp_quote",), order=10)
+THIN_BOOK_RULE = Rule(THIN_BOOK, run=check_book, tools=("perp_quote",), order=20)

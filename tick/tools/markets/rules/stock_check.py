@@ -4,12 +4,20 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
-from tick.domain.change import change
+from tick.domain.amounts import percent_change
 from tick.domain.check import Check, CheckKind, Confidence, Severity
-from tick.domain.figure import Figure, Source
-from tick.domain.stock import FeedPrice, SharePrice, StockPrices, StockState
+from tick.domain.figure import METHOD, Figure, Source
+from tick.domain.stock import FeedPrice, Issuer, Multiplier, SharePrice, Stock, StockState
 from tick.domain.unread import Unread
-from tick.tools.markets.rules import thresholds
+from tick.tools.shared.rules.declaration import Rule, Threshold
+
+# A feed may lag by half a percent and a pool's fee add one more; beyond that the peg is loose.
+PREMIUM_LEVELS = Threshold("premium", caution=2, high=10)
+# Chainlink's stock feeds update at least daily, on trading days.
+STALE_FEED = timedelta(hours=25)
+# An issuer's quote is remade every few seconds while its service works.
+STALE_SHARE_PRICE = timedelta(minutes=15)
+_SECOND = timedelta(seconds=1)
 
 STOCK_LIST = CheckKind(
     "stock_list",
@@ -28,22 +36,59 @@ STALE_PRICE = CheckKind(
     "stale_price",
     "age of the price",
     "Caution when the Chainlink feed is paused or over "
-    f"{thresholds.STALE_FEED // timedelta(hours=1)} hours old, or the issuer's price is over "
-    f"{thresholds.STALE_SHARE_PRICE // timedelta(minutes=1)} minutes old. Information when the "
+    f"{STALE_FEED // timedelta(hours=1)} hours old, or the issuer's price is over "
+    f"{STALE_SHARE_PRICE // timedelta(minutes=1)} minutes old. Information when the "
     "issuer says that the market is closed.",
     topic=r"(stale|fresh|outdated) (price )?feed|feed is (stale|fresh|live|current|up to date)",
+    thresholds={
+        "stale_feed": Figure.duration(
+            "Age at which a feed is stale", STALE_FEED // _SECOND, METHOD
+        ),
+        "stale_price": Figure.duration(
+            "Age at which a share price is stale", STALE_SHARE_PRICE // _SECOND, METHOD
+        ),
+    },
 )
 PREMIUM = CheckKind(
     "premium",
     "premium on chain",
     "What a small purchase pays on chain, fees included, against the feed or the issuer's price. "
-    f"Caution over {thresholds.PREMIUM.caution}% either way, high over {thresholds.PREMIUM.high}%.",
+    f"Caution over {PREMIUM_LEVELS.caution}% either way, high over {PREMIUM_LEVELS.high}%.",
     topic=r"(at a|no|small|large) (premium|discount)",
+    thresholds=PREMIUM_LEVELS.figures("premium"),
 )
 
 
 @dataclass(frozen=True)
-class Reference:
+class StockPrices:
+    """`feed` and `state` are None for a token that has none to read."""
+
+    stock: Stock
+    share: SharePrice | Unread
+    feed: FeedPrice | Unread | None
+    state: StockState | Unread | None
+    pool_price: tuple[Decimal, Source] | Unread
+    """What a small purchase on chain pays for each token, fees included."""
+
+    @property
+    def multiplier(self) -> Multiplier | None:
+        return (
+            self.state.multiplier if isinstance(self.state, StockState) else self.stock.multiplier
+        )
+
+    @property
+    def issuer_price(self) -> Decimal | None:
+        """Of one token as a wallet shows it. An xStock's balance already holds the multiplier,
+        while a Robinhood token's never changes, so there the multiplier goes on the price."""
+        if isinstance(self.share, Unread) or self.share.price is None:
+            return None
+        if self.stock.issuer is Issuer.XSTOCKS:
+            return self.share.price
+        return self.share.price * self.multiplier.current if self.multiplier else None
+
+
+@dataclass(frozen=True)
+class ReferencePrice:
     """The price that a token should have."""
 
     source: Source
@@ -52,15 +97,15 @@ class Reference:
     stale: bool
 
 
-def reference_price(prices: StockPrices) -> Reference | Unread:
+def reference_price(prices: StockPrices) -> ReferencePrice | Unread:
     """The feed's unless only the issuer's is fresh."""
     feed, share, found = prices.feed, prices.share, []
     if isinstance(feed, FeedPrice):
-        stale = feed.paused or _feed_age(feed) > thresholds.STALE_FEED
-        found.append(Reference(feed.source, feed.price, "its Chainlink feed", stale))
+        stale = feed.paused or _feed_age(feed) > STALE_FEED
+        found.append(ReferencePrice(feed.source, feed.price, "its Chainlink feed", stale))
     if isinstance(share, SharePrice) and prices.issuer_price:
-        stale = share.closed or _share_age(share) > thresholds.STALE_SHARE_PRICE
-        found.append(Reference(share.source, prices.issuer_price, "the issuer's price", stale))
+        stale = share.closed or _share_age(share) > STALE_SHARE_PRICE
+        found.append(ReferencePrice(share.source, prices.issuer_price, "the issuer's price", stale))
     if found:
         return min(found, key=lambda reference: reference.stale)
     if isinstance(share, Unread):
@@ -98,12 +143,12 @@ def check_staleness(prices: StockPrices) -> Check:
     feed, share = prices.feed, prices.share
     figures, sentences = {}, []
     if isinstance(feed, FeedPrice):
-        stale = _feed_age(feed) > thresholds.STALE_FEED
+        stale = _feed_age(feed) > STALE_FEED
         figures["feed_age"] = _age("Age of the feed's price", _feed_age(feed), feed.source, stale)
         sentences.append("Its Chainlink feed was last updated {feed_age} ago.")
         if feed.paused:
             sentences.append("The issuer has paused that feed.")
-    if isinstance(share, SharePrice) and _share_age(share) > thresholds.STALE_SHARE_PRICE:
+    if isinstance(share, SharePrice) and _share_age(share) > STALE_SHARE_PRICE:
         label = "Age of the issuer's price"
         figures["share_price_age"] = _age(label, _share_age(share), share.source, True)
         sentences.append("The issuer's price is {share_price_age} old.")
@@ -123,7 +168,8 @@ def check_staleness(prices: StockPrices) -> Check:
     return STALE_PRICE.clear("The issuer has just given this price.")
 
 
-def check_premium(reference: Reference | Unread, paid: tuple[Decimal, Source] | Unread) -> Check:
+def check_premium(prices: StockPrices) -> Check:
+    reference, paid = reference_price(prices), prices.pool_price
     if isinstance(paid, Unread):
         return PREMIUM.unknown(paid)
     price, source = paid
@@ -131,8 +177,8 @@ def check_premium(reference: Reference | Unread, paid: tuple[Decimal, Source] | 
     figures = {"pool_price": Figure.usd("Price to buy on chain", price, source, precise=True)}
     if isinstance(reference, Unread):
         return PREMIUM.unknown(reference, f"{template}.", figures)
-    premium = change(reference.price, price)
-    severity = thresholds.PREMIUM.severity(abs(premium))
+    premium = percent_change(reference.price, price)
+    severity = PREMIUM_LEVELS.severity(abs(premium))
     template += f", a premium of {{premium}} to {reference.by}."
     figures["premium"] = Figure.percent("Premium on chain", premium, source).flagged(bool(severity))
     if severity is None:
@@ -151,4 +197,9 @@ def _share_age(share: SharePrice) -> timedelta:
 
 
 def _age(label: str, age: timedelta, source: Source, stale: bool) -> Figure:
-    return Figure.duration(label, max(0, age // timedelta(seconds=1)), source).flagged(stale)
+    return Figure.duration(label, max(0, age // _SECOND), source).flagged(stale)
+
+
+HALT_RULE = Rule(HALT, run=check_halt, tools=("stock_quote",), order=10)
+STALE_PRICE_RULE = Rule(STALE_PRICE, run=check_staleness, tools=("stock_quote",), order=20)
+PREMIUM_RULE = Rule(PREMIUM, run=check_premium, tools=("stock_quote",), order=30)

@@ -2,15 +2,18 @@
 
 from decimal import Decimal
 
-from tick.domain.change import change
+from tick.domain.amounts import percent_change
 from tick.domain.check import Check, CheckKind, Confidence
 from tick.domain.figure import Figure
 from tick.domain.quote import Quote
 from tick.domain.sale import Sale, Tax
 from tick.domain.unread import Unread
-from tick.tools.markets.rules import thresholds
+from tick.tools.shared.rules.declaration import Threshold
+from tick.tools.token.rules import tax_check
 from tick.tools.token.rules.sell_check import check_sell
-from tick.tools.token.rules.tax_check import TAX, TAX_RATE
+
+# Past the first a smaller trade is plainly cheaper; past the second the pool is too shallow.
+IMPACT_LEVELS = Threshold("price impact", caution=3, high=10)
 
 SWAP_PRICE = CheckKind(
     "swap_price",
@@ -22,9 +25,10 @@ PRICE_IMPACT = CheckKind(
     "price_impact",
     "price impact",
     "How much a swap's own size worsens its price, or the value that it loses by the "
-    f"aggregator's prices. Caution over {thresholds.PRICE_IMPACT.caution}%, high over "
-    f"{thresholds.PRICE_IMPACT.high}%.",
+    f"aggregator's prices. Caution over {IMPACT_LEVELS.caution}%, high over "
+    f"{IMPACT_LEVELS.high}%.",
     topic=r"(low|high|small|large|little|negligible|minimal|no) (price impact|slippage)",
+    thresholds=IMPACT_LEVELS.figures("price_impact"),
 )
 _TAX_PHRASES = {
     "sell_tax": ("Sell tax", "The token sold keeps {sell_tax} of a sale."),
@@ -43,8 +47,8 @@ def check_price_impact(quote: Quote) -> Check:
         figures["price_impact"] = Figure.percent("Price impact", quote.price_impact, source)
         sentences.append("The price impact is {price_impact}.")
     if quote.usd_in and quote.usd_out:
-        lost = -change(quote.usd_in, quote.usd_out)
-        if thresholds.PRICE_IMPACT.severity(lost):
+        lost = -percent_change(quote.usd_in, quote.usd_out)
+        if IMPACT_LEVELS.severity(lost):
             costs.append(lost)
             figures["value_lost"] = Figure.percent("Value lost in the swap", lost, source)
             sentences.append("What comes out is worth {value_lost} less than what goes in.")
@@ -52,9 +56,9 @@ def check_price_impact(quote: Quote) -> Check:
         return PRICE_IMPACT.unknown(
             Unread("the price's source does not give it", "Compare with a smaller amount.")
         )
-    if severity := thresholds.PRICE_IMPACT.severity(max(costs)):
+    if severity := IMPACT_LEVELS.severity(max(costs)):
         flagged = {
-            key: figure.flagged(thresholds.PRICE_IMPACT.severity(cost) is not None)
+            key: figure.flagged(IMPACT_LEVELS.severity(cost) is not None)
             for (key, figure), cost in zip(figures.items(), costs, strict=True)
         }
         return PRICE_IMPACT.found(severity, Confidence.PROVEN, " ".join(sentences), flagged)
@@ -79,19 +83,19 @@ def check_swap_tax(
             continue
         rate, tax = max(rates, key=lambda entry: entry[0])
         if rate or measured is not None:
-            bad = TAX_RATE.severity(rate) is not None
+            bad = tax_check.TAX_RATE.severity(rate) is not None
             figures[key] = Figure.percent(_TAX_PHRASES[key][0], rate, tax.source).flagged(bad)
         if rate > highest:
             highest, proven = rate, tax is measured
     template = " ".join(_TAX_PHRASES[key][1] for key in figures)
-    if severity := TAX_RATE.severity(highest):
+    if severity := tax_check.TAX_RATE.severity(highest):
         confidence = Confidence.PROVEN if proven else Confidence.POSSIBLE
-        return TAX.found(severity, confidence, template, figures)
+        return tax_check.TAX.found(severity, confidence, template, figures)
     if missing:
-        return TAX.unknown(_UNMEASURED, template, figures)
+        return tax_check.TAX.unknown(_UNMEASURED, template, figures)
     if not figures:
-        return TAX.not_applicable("Both sides are issuers' assets, with no tax reported.")
-    return TAX.clear(template, figures)
+        return tax_check.TAX.not_applicable("Both sides are issuers' assets, with no tax reported.")
+    return tax_check.TAX.clear(template, figures)
 
 
 def check_swap_sale(sales: list[tuple[Figure, Sale | Unread]]) -> Check | None:

@@ -2,10 +2,14 @@
 
 from tick.domain.check import Check, CheckKind, Confidence, Severity
 from tick.domain.figure import METHOD, Figure
-from tick.domain.seller import WINDOW_SECONDS
 from tick.domain.unread import Unread
-from tick.tools.x402.rules.levels import FEWEST_PAYERS
-from tick.tools.x402.rules.screen import Screen
+from tick.domain.x402 import WINDOW_SECONDS
+from tick.tools.shared.rules.declaration import Rule
+from tick.tools.x402.rules.seller_screen import SellerScreen
+
+FEWEST_PAYERS = 10
+"""Fewer payers than this could easily be one person's wallets, or friends."""
+_FEWEST_PAYERS_FIGURE = Figure.count("Payers needed to pass", FEWEST_PAYERS, METHOD)
 
 PAYERS = CheckKind(
     id="payers",
@@ -15,10 +19,11 @@ PAYERS = CheckKind(
     "count once. Clear from ten; fewer is information and leaves the seller at NOT YET. It is "
     "unknown where what was not read could move the count across ten.",
     topic=r"(independent|real|genuine|organic) (payers|customers)",
+    thresholds={"fewest_payers": _FEWEST_PAYERS_FIGURE},
 )
 
 
-def check_payers(screen: Screen | Unread) -> Check:
+def check_payers(screen: SellerScreen | Unread) -> Check:
     if isinstance(screen, Unread):
         return PAYERS.unknown(screen)
     sales, count = screen.trail.sales, len(screen.customers)
@@ -48,12 +53,13 @@ def check_payers(screen: Screen | Unread) -> Check:
         Confidence.PROVEN,
         f"Independent payers in the last {{window}}: {most}{{independent_payers}}. It takes "
         f"{{fewest_payers}} to pass.{shared}",
-        _independent(screen, count)
-        | window
-        | {"fewest_payers": Figure.count("Payers needed to pass", FEWEST_PAYERS, METHOD)},
+        _independent(screen, count) | window | {"fewest_payers": _FEWEST_PAYERS_FIGURE},
     )
 
 
-def _independent(screen: Screen, count: int) -> dict[str, Figure]:
+def _independent(screen: SellerScreen, count: int) -> dict[str, Figure]:
     source = screen.trail.sales.source
     return {"independent_payers": Figure.count("Independent payers", count, source)}
+
+
+RULE = Rule(PAYERS, run=check_payers, tools=("check_seller",), order=20)

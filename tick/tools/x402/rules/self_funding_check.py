@@ -6,10 +6,11 @@ from decimal import Decimal
 from tick.domain.amounts import share
 from tick.domain.check import Check, CheckKind, Confidence, Severity
 from tick.domain.figure import METHOD, Figure
-from tick.domain.seller import TRACE_SECONDS
 from tick.domain.unread import Unread
-from tick.tools.x402.rules.levels import FEWEST_PAYERS, MOST_TEST_WALLETS
-from tick.tools.x402.rules.screen import Screen
+from tick.domain.x402 import TRACE_SECONDS
+from tick.tools.shared.rules.declaration import Rule
+from tick.tools.x402.rules.payers_check import FEWEST_PAYERS
+from tick.tools.x402.rules.seller_screen import MOST_TEST_WALLETS, SellerScreen
 
 SELF_FUNDING = CheckKind(
     id="self_funding",
@@ -21,10 +22,13 @@ SELF_FUNDING = CheckKind(
     "directly; else high (WASH) when it is most of the volume. Refunds to at most three of under "
     "ten payers are not judged. It is unknown where what was not read could make it most.",
     topic=r"self[- ]fund\w*|funded by the seller|funds its own|circular (payments|volume)",
+    thresholds={
+        "test_wallets": Figure.count("Most wallets that count as a test", MOST_TEST_WALLETS, METHOD)
+    },
 )
 
 
-def check_self_funding(screen: Screen | Unread) -> Check:
+def check_self_funding(screen: SellerScreen | Unread) -> Check:
     if isinstance(screen, Unread):
         return SELF_FUNDING.unknown(screen)
     cut = screen.trail.sales.unread
@@ -57,14 +61,14 @@ def check_self_funding(screen: Screen | Unread) -> Check:
     )
 
 
-def linked_shares(screen: Screen) -> dict[str, Figure]:
+def linked_shares(screen: SellerScreen) -> dict[str, Figure]:
     return {
         "self_funded_share": _share(screen, "Self-funded share", screen.funded),
         "returned_share": _share(screen, "Returned share", screen.returned),
     }
 
 
-def _mostly_linked(screen: Screen) -> Check:
+def _mostly_linked(screen: SellerScreen) -> Check:
     cut, linked = screen.trail.sales.unread, len(screen.payers) - len(screen.independent)
     # What was not read may show a test, or that these few are a small part of the day.
     if screen.unread and (screen.is_most(screen.from_few) or (cut and linked < FEWEST_PAYERS)):
@@ -83,22 +87,25 @@ def _mostly_linked(screen: Screen) -> Check:
     )
 
 
-def _unknown(screen: Screen, why: Unread) -> Check:
+def _unknown(screen: SellerScreen, why: Unread) -> Check:
     if not screen.linked:
         return SELF_FUNDING.unknown(why)
     return SELF_FUNDING.unknown(why, f"{_finding(screen)}.", _linked(screen))
 
 
-def _finding(screen: Screen) -> str:
+def _finding(screen: SellerScreen) -> str:
     volume = "the volume that was read" if screen.trail.sales.unread else "the volume"
     verb = "was seen to be" if screen.unread else "was"
     return f"{{linked_share}} of {volume} {verb} funded by the seller or returned to its payers"
 
 
-def _linked(screen: Screen) -> dict[str, Figure]:
+def _linked(screen: SellerScreen) -> dict[str, Figure]:
     return {"linked_share": _share(screen, "Self-funded or returned share", screen.linked)}
 
 
-def _share(screen: Screen, label: str, usd: Decimal) -> Figure:
+def _share(screen: SellerScreen, label: str, usd: Decimal) -> Figure:
     label += " (of what was read)" if screen.unread else ""
     return Figure.percent(label, share(usd, screen.volume), screen.trail.sales.source)
+
+
+RULE = Rule(SELF_FUNDING, run=check_self_funding, tools=("check_seller",), order=10)

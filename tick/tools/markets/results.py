@@ -3,9 +3,11 @@
 from collections.abc import Mapping, Sequence
 from string import ascii_lowercase
 
-from tick.domain.check import Check, Severity
-from tick.domain.figure import Figure
+from tick.domain.check import Check, CheckKind, Severity
+from tick.domain.figure import Figure, Subject
+from tick.domain.result import ToolResult
 from tick.domain.sentence import Sentence
+from tick.domain.unread import Unread
 
 
 def sentence_from(template: str, figures: Mapping[str, Figure]) -> Sentence:
@@ -33,3 +35,15 @@ def with_warning(answer: Sentence, checks: Sequence[Check]) -> Sentence:
     first, second = (worst, answer) if worst.severity is Severity.HIGH else (answer, worst)
     template = f"{first.template} {second.template}"
     return Sentence(template=template, figures=answer.figures | worst.figures)
+
+
+def outage(tool: str, subject: Subject, kind: CheckKind, unread: Unread) -> ToolResult:
+    check = kind.unknown(unread)
+    return ToolResult.build(
+        tool,
+        subject,
+        checks=[check],
+        core=[check.id],
+        headline=Sentence.of(check.template),
+        method="Nothing could be read, so there are no figures.",
+    )

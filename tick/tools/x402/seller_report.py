@@ -11,9 +11,11 @@ from tick.domain.result import Row
 from tick.domain.sentence import Sentence
 from tick.domain.stamp import Stamp, seller_stamp
 from tick.domain.unread import Unread
-from tick.tools.x402.rules.payers_check import check_payers
-from tick.tools.x402.rules.screen import Payer, Screen
-from tick.tools.x402.rules.self_funding_check import check_self_funding, linked_shares
+from tick.tools.check_registry import rules_for
+from tick.tools.shared.rules.declaration import Rule
+from tick.tools.x402.rules.payers_check import PAYERS
+from tick.tools.x402.rules.self_funding_check import SELF_FUNDING, linked_shares
+from tick.tools.x402.rules.seller_screen import Payer, SellerScreen
 
 METHOD = (
     "A payment is a transfer of one of the chain's stablecoins, each a dollar, that the buyer "
@@ -29,14 +31,19 @@ METHOD = (
 _MOST_ROWS = 25
 
 
+def seller_rules() -> tuple[Rule[SellerScreen | Unread], ...]:
+    """Return the checks of a seller. `agent_lookup` runs them too, on the agent's wallet."""
+    return rules_for("check_seller", "x402")
+
+
 @dataclass(frozen=True)
 class SellerReport:
     chain: Chain
-    screen: Screen | Unread
+    screen: SellerScreen | Unread
 
     @cached_property
     def checks(self) -> list[Check]:
-        return [check_self_funding(self.screen), check_payers(self.screen)]
+        return [rule.run(self.screen) for rule in seller_rules()]
 
     @property
     def stamp(self) -> Stamp:
@@ -47,13 +54,14 @@ class SellerReport:
         return any(check.status is Status.UNKNOWN for check in self.checks)
 
     @property
-    def seen(self) -> Screen | None:
-        return self.screen if isinstance(self.screen, Screen) and self.screen.payers else None
+    def seen(self) -> SellerScreen | None:
+        return self.screen if isinstance(self.screen, SellerScreen) and self.screen.payers else None
 
     @property
     def headline(self) -> Sentence:
-        funding, payers = self.checks
-        if self.stamp in (Stamp.WASH, Stamp.OPERATOR) or self._both_unknown:
+        by_id = {check.id: check for check in self.checks}
+        funding, payers = by_id[SELF_FUNDING.id], by_id[PAYERS.id]
+        if self.stamp in (Stamp.WASH, Stamp.OPERATOR) or self._all_unknown:
             said = [funding]
         else:
             said = [payers, funding] if self.seen else [payers]
@@ -61,7 +69,7 @@ class SellerReport:
         return Sentence(template=" ".join(check.template for check in said), figures=figures)
 
     @property
-    def _both_unknown(self) -> bool:
+    def _all_unknown(self) -> bool:
         return all(check.status is Status.UNKNOWN for check in self.checks)
 
     @cached_property
@@ -102,7 +110,7 @@ class SellerReport:
         return {"payers": [_row(payer, screen, source) for payer in screen.payers[:_MOST_ROWS]]}
 
 
-def _row(payer: Payer, screen: Screen, source: Source) -> Row:
+def _row(payer: Payer, screen: SellerScreen, source: Source) -> Row:
     if payer.address == screen.trail.seller:
         link = "the seller itself"
     elif any(group[1:] and payer.address in group for group in screen.customers):

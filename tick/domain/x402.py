@@ -1,20 +1,15 @@
 """What an x402 seller was paid, and where its money went. All of it is in stablecoins."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 
-from tick.domain.activity import PartyKind
 from tick.domain.figure import Source
 from tick.domain.unread import Unread
 
 WINDOW_SECONDS = 24 * 3_600
 TRACE_SECONDS = 30 * WINDOW_SECONDS
 """The least that is traced back. A node that gives more at no cost is read further."""
-
-Funders = Mapping[str, str | Unread | None]
-"""For each wallet that was traced, the private wallet whose stablecoins it spends. None where they
-came from an exchange, a hub, a mint or the seller, or before the traced period."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,8 +24,12 @@ class StablecoinTransfer:
     coin: str
 
 
+def total_usd(transfers: Iterable[StablecoinTransfer]) -> Decimal:
+    return sum((transfer.usd for transfer in transfers), Decimal(0))
+
+
 @dataclass(frozen=True)
-class Sales:
+class SellerPayments:
     source: Source
     payments: Sequence[StablecoinTransfer]
     """Those of the window. The sender is the buyer, never the facilitator."""
@@ -39,7 +38,7 @@ class Sales:
 
 
 @dataclass(frozen=True)
-class Statement:
+class WalletTransfers:
     """What one wallet sent, or what it received."""
 
     moves: Sequence[StablecoinTransfer]
@@ -50,15 +49,34 @@ class Statement:
 
 
 @dataclass(frozen=True)
-class Trail:
-    """The seller's money for two hops forward, and its payers' for two hops back."""
+class RegisteredAgent:
+    id: int
+    owner: str
+    wallet: str | None
+    """Where it is paid. A change of owner clears it."""
+    uri: str
+    """Hostile, and never fetched."""
+    source: Source
 
-    seller: str
-    sales: Sales
-    outflows: Mapping[str, Statement]
-    """Of the seller, and of those that were read among its payees and payers."""
-    kinds: Mapping[str, PartyKind] = field(default_factory=dict)
-    exchanges: Collection[str] = ()
-    """The listed ones among all who were sent money."""
-    funders: Funders = field(default_factory=dict)
-    """Of the largest payers, and of their funders."""
+
+@dataclass(frozen=True)
+class Registration:
+    age: int
+    """Seconds."""
+    registrant: str | None
+    """None where it lies before the logs that were read, so that `age` is only the least."""
+
+
+@dataclass(frozen=True, slots=True)
+class Rating:
+    reviewer: str
+    tag: str
+    """Hostile. Each tag has a scale of its own."""
+    value: Decimal
+
+
+@dataclass(frozen=True)
+class Feedback:
+    ratings: Sequence[Rating]
+    """Without the revoked ones."""
+    unread_reviewers: int

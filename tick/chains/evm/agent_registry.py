@@ -11,11 +11,12 @@ from tick.chains.evm.history.client import HistoryClient
 from tick.chains.evm.history.transfer_logs import transfer_query
 from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.abi import Event, Function
-from tick.chains.evm.rpc.calls import ZERO_ADDRESS
+from tick.chains.evm.rpc.calls import ZERO_ADDRESS, Call
 from tick.chains.evm.rpc.logs.query import NARROW_NODE, LogBudget, LogQuery, LogScan, MinedLog
 from tick.chains.evm.snapshot import Snapshot
-from tick.domain.agent import Agent, Registration
+from tick.domain.amounts import whole_units
 from tick.domain.unread import Unread, UnreadableError
+from tick.domain.x402 import Feedback, Rating, RegisteredAgent, Registration
 from tick.sources import deadline as clock
 
 _WALLET = Function("getAgentWallet(uint256)", "address")
@@ -26,10 +27,19 @@ _WALLET_KEY = keccak(text="agentWallet")
 _REQUESTS, _CALLS = 128, 300
 _MOST_AGENTS = 25
 _GIVE_THE_ID = "Give the agent's id."
+_MOST_REVIEWERS = 100
+_CLIENTS = Function("getClients(uint256)", "address[]")
+# Tags are read as bytes, since one that is no UTF-8 would hide all the rest.
+_ALL_FEEDBACK = Function(
+    "readAllFeedback(uint256,address[],string,string,bool)",
+    "address[],uint64[],int128[],uint8[],bytes[],bytes[],bool[]",
+)
+# Enough to list ten thousand reviewers, and a few hundred ratings by one.
+_LIST_GAS, _RATINGS_GAS = 25_000_000, 5_000_000
 
 
 @dataclass(frozen=True)
-class IdentityRegistry:
+class EvmAgentRegistry:
     past: HistoryClient
     snapshot: Snapshot
 
@@ -45,7 +55,7 @@ class IdentityRegistry:
     def _address(self) -> str:
         return self.past.chain.identity_registry
 
-    async def agent(self, number: int) -> Agent | None:
+    async def agent(self, number: int) -> RegisteredAgent | None:
         owner, wallet, uri = await asyncio.gather(
             *(
                 self.snapshot.view(self._address, read, number)
@@ -56,9 +66,9 @@ class IdentityRegistry:
             return None
         text = (uri or b"").decode(errors="replace")
         paid_at = None if wallet == ZERO_ADDRESS else wallet
-        return Agent(number, owner, paid_at, text, self.snapshot.source)
+        return RegisteredAgent(number, owner, paid_at, text, self.snapshot.source)
 
-    async def owned_by(self, wallet: str, end: float) -> list[Agent]:
+    async def owned_by(self, wallet: str, end: float) -> list[RegisteredAgent]:
         """Newest first. The registry keeps only their number, so the ids come from logs."""
         if not (owned := await self.snapshot.view(self._address, erc20.BALANCE_OF, wallet)):
             return []
@@ -69,7 +79,7 @@ class IdentityRegistry:
         cause = (scan.cause or NARROW_NODE).cause
         raise UnreadableError(f"the wallet owns an agent, but {cause}", _GIVE_THE_ID)
 
-    async def paid_at(self, wallet: str, end: float) -> list[Agent]:
+    async def paid_at(self, wallet: str, end: float) -> list[RegisteredAgent]:
         """Newest first. The wallet is in no topic, so every agent's changes are read."""
         scan = await self._scan(LogQuery(self._address, [_METADATA_SET, None, _WALLET_KEY]), end)
         packed = bytes.fromhex(wallet[2:])
@@ -90,6 +100,33 @@ class IdentityRegistry:
             )
         return Registration(await self._age(scan.unread[-1].stop), None)
 
+    async def feedback(self, number: int) -> Feedback:
+        """Of the latest reviewers. Each is asked for alone, so that one's flood hides no other."""
+        snapshot = self.snapshot
+        registry = snapshot.chain.reputation_registry
+        clients = _CLIENTS.result(
+            await snapshot.call(Call(registry, _CLIENTS(number), gas=_LIST_GAS))
+        )
+        if clients is None:
+            raise UnreadableError(
+                "the reputation registry did not list the reviewers", "Check it elsewhere."
+            )
+
+        async def ratings_by(client: str) -> list[Rating] | None:
+            call = Call(registry, _ALL_FEEDBACK(number, [client], "", "", False), gas=_RATINGS_GAS)
+            if not (columns := _ALL_FEEDBACK.result(await snapshot.call(call))):
+                return None
+            return [
+                Rating(client, tag.decode(errors="replace"), whole_units(value, decimals))
+                for value, decimals, tag in zip(*columns[2:5], strict=True)
+            ]
+
+        replies = await asyncio.gather(*map(ratings_by, clients[-_MOST_REVIEWERS:]))
+        read = [ratings for ratings in replies if ratings is not None]
+        return Feedback(
+            [rating for ratings in read for rating in ratings], len(clients) - len(read)
+        )
+
     async def _age(self, block: int, time: int | None = None) -> int:
         return self.snapshot.head.block.timestamp - (time or await self.past.records.time(block))
 
@@ -101,7 +138,7 @@ class IdentityRegistry:
             enough=(lambda scan: len(scan.logs) >= wanted) if wanted else None,
         )
 
-    async def _agents(self, topics: Iterable[bytes]) -> list[Agent]:
+    async def _agents(self, topics: Iterable[bytes]) -> list[RegisteredAgent]:
         numbers = list(dict.fromkeys(map(int.from_bytes, reversed(list(topics)))))
         return list(filter(None, await asyncio.gather(*map(self.agent, numbers[:_MOST_AGENTS]))))
 

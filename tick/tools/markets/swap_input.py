@@ -3,41 +3,35 @@ chain's coin, pinned assets and official stock tokens answer to one."""
 
 import asyncio
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from decimal import Decimal
+from enum import Enum, auto
 
-from tick.chains.registry import Chains
 from tick.config.chain import Chain
 from tick.domain import display
 from tick.domain.errors import InputError
-from tick.domain.figure import METHOD, USER, Figure
-from tick.domain.quote import NATIVE
+from tick.domain.figure import USER, Figure
+from tick.domain.quote import NATIVE, Asset
 from tick.domain.sentence import Sentence
 from tick.domain.stock import Issuer
-from tick.domain.swap import Asset
-from tick.domain.unread import Unread, UnreadableError
+from tick.domain.typed_number import TypedNumber, parse_number
+from tick.domain.unread import Unread
 from tick.pasted.addresses import PastedAddress, find_addresses, one_address
-from tick.sources.base import Sources
-from tick.sources.deadline import Deadline
 from tick.tools.shared.locate import Unlocated, locate_token, read_token, titles
-from tick.tools.shared.quotes import has_aggregator
-from tick.tools.shared.stocks import issuer_on, shipped_stocks, stock_at, stocks_called
+from tick.tools.shared.quotes import AssetReader, has_aggregator
+from tick.tools.shared.stocks import issuer_on, shipped_stocks, stocks_called
 
-NATIVE_DECIMALS = {"solana": 9, "evm": 18}
 _NATIVE_ADDRESSES = {"0x" + "e" * 40, "0x" + "0" * 40, "So" + "1" * 41}
 _DOLLAR_WORDS = {"usd", "dollar", "dollars"}
 _COIN_NAMES = {"ether": "eth", "ethereum": "eth", "solana": "sol"}
-_MOST_DECIMALS = 60
 
 
 @dataclass(frozen=True)
-class Assets:
-    sources: Sources
-    chains: Chains
-    deadline: Deadline
+class SwapResolver(AssetReader):
     _located: dict[PastedAddress, str] = field(default_factory=dict)
     """Tokens found on the way to the chain."""
 
-    async def of_swap(
+    async def resolve(
         self, sell: str, buy: str, chain_name: str | None
     ) -> tuple[Chain, Asset, Asset] | Unread:
         sides = [read_side(sell), read_side(buy)]
@@ -56,37 +50,6 @@ class Assets:
         if len({chain.wrapped_native if a.address == NATIVE else a.address for a in assets}) == 1:
             raise InputError("same_asset", "Both sides are the same asset, or its wrapped form.")
         return chain, assets[0], assets[1]
-
-    async def at(self, chain: Chain, address: str) -> Asset:
-        """A failed read raises UnreadableError."""
-        if address == NATIVE:
-            return Asset(METHOD, NATIVE, chain.native_symbol, NATIVE_DECIMALS[chain.family], True)
-        pinned = chain.pinned_asset(address)
-        if pinned and pinned.decimals is not None and address in chain.quote_assets:
-            return Asset(METHOD, address, pinned.symbol, pinned.decimals, True)
-        if chain.family == "evm":
-            return await self._token(chain, address)
-        from tick.chains.solana.stock_token import read_state
-
-        asset, state = await asyncio.gather(
-            self._token(chain, address), read_state(self.sources, address)
-        )
-        return replace(asset, multiplier=state.multiplier.current)
-
-    async def _token(self, chain: Chain, address: str) -> Asset:
-        token = await read_token(self.chains.reader(chain), address)
-        if token.decimals is None or token.decimals > _MOST_DECIMALS:
-            raise UnreadableError(
-                "a token states no usable decimals, so its amounts cannot be read",
-                "Check it elsewhere before you trade.",
-            )
-        # A list that is down only costs the token its standing as an issuer's.
-        stock = await self.deadline.read(stock_at(self.sources, chain, address, token.symbol or ""))
-        if stock and not isinstance(stock, Unread):
-            return Asset(token.source, address, stock.symbol, token.decimals, True, stock=stock)
-        pinned = chain.pinned_asset(address)
-        symbol = (pinned and pinned.symbol) or token.symbol
-        return Asset(token.source, address, symbol, token.decimals, pinned is not None)
 
     async def _asset(self, chain: Chain, side: str | PastedAddress) -> Asset | Unread:
         address: str | Unread | None
@@ -127,7 +90,9 @@ class Assets:
             if chain is None or chain not in usable:
                 raise self.chains.not_read(name)
             return chain
-        usable = [chain for chain in usable if all(chain.family == p.family for p in pasted)]
+        usable = [
+            chain for chain in usable if all(chain.accepts_address(p.address) for p in pasted)
+        ]
         if not usable:
             raise InputError("wrong_chain", "This Tick reads no chain on which both sides can be.")
         known = [sum(bool(_known_address(chain, side)) for side in sides) for chain in usable]
@@ -160,7 +125,7 @@ def read_side(text: str) -> str | PastedAddress:
 def _known_address(chain: Chain, side: str | PastedAddress) -> str | None:
     """What the side means on the chain, where that takes no request."""
     if isinstance(side, PastedAddress):
-        if side.family != chain.family or side.chain:
+        if not chain.accepts_address(side.address) or side.chain:
             return None
         if side.address in _NATIVE_ADDRESSES:
             return NATIVE
@@ -186,3 +151,71 @@ def _needs_an_address(ticker: str, chain: Chain) -> InputError:
             chain=titles("Chain", [chain]),
         ),
     )
+
+
+class AmountKind(Enum):
+    SOLD = auto()
+    BOUGHT = auto()
+    DOLLARS = auto()
+
+
+@dataclass(frozen=True)
+class SwapSize:
+    value: Decimal
+    measure: AmountKind
+
+
+def parse_size(text: str, sell: Asset, buy: Asset) -> SwapSize:
+    """A bare number counts what is sold."""
+    line = display.printable(text).strip().removesuffix(".")
+    readings, faults = set(), []
+    for number, measure in _splits(line, sell, buy):
+        try:
+            readings.add(_size(parse_number(number), measure))
+        except InputError as fault:
+            faults.append(fault)
+    if len(readings) > 1:
+        raise InputError(
+            "ambiguous_amount",
+            f"{display.quoted(text)} can be read in several ways, given the tokens' symbols. "
+            "Write the amount to sell in full, as a bare number.",
+        )
+    if readings:
+        return readings.pop()
+    raise next(
+        (fault for fault in faults if fault.code != "invalid_number"),
+        InputError(
+            "invalid_amount",
+            f"{display.quoted(text)} is not an amount of either token in this swap. Write one "
+            "such as 1,500, 2k, $100, or a number and one side's ticker.",
+        ),
+    )
+
+
+def _splits(line: str, sell: Asset, buy: Asset) -> list[tuple[str, AmountKind]]:
+    """The text of the number, for each name that the line may hold and for none."""
+    splits = [(line, AmountKind.SOLD)]
+    for asset, measure in ((sell, AmountKind.SOLD), (buy, AmountKind.BOUGHT)):
+        names = [
+            asset.symbol,
+            asset.stock.ticker if asset.stock else None,
+            None if asset.pinned else "tokens",
+        ]
+        # A symbol of digits alone would eat the number's own.
+        for name in (re.escape(name) for name in names if name and re.search(r"[^\W\d]", name)):
+            # Only after a digit may it touch, or "5 mETH" would be five million ETH.
+            gap = r"(?: worth)?(?: of| in)? \$?|(?<=\d)(?!\d)"
+            for form in (rf"(.+?)(?:{gap}){name}", rf"\$?{name} (.+)"):
+                if found := re.fullmatch(form, line, re.IGNORECASE):
+                    splits.append((found[1], measure))
+    return splits
+
+
+def _size(number: TypedNumber, measure: AmountKind) -> SwapSize:
+    if number.unit == "percent":
+        raise InputError(
+            "invalid_amount", "Tick does not know your balance, so give an amount, not a share."
+        )
+    if number.value <= 0:
+        raise InputError("invalid_amount", "The amount must be more than zero.")
+    return SwapSize(number.value, AmountKind.DOLLARS if number.unit == "usd" else measure)

@@ -1,1 +1,0 @@
-"""The ERC-8004 registries."""
