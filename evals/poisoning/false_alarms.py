@@ -15,7 +15,7 @@ from solders.pubkey import Pubkey
 from tick.domain.activity import Activity, WalletTransaction, WalletTransfer
 from tick.domain.check import Check
 from tick.domain.figure import METHOD
-from tick.tools.wallet.rules.misuse import poisoning_of
+from tick.tools.wallet.rules.poisoning import poisoning_of
 from tick.tools.wallet.rules.poisoning_check import check_poisoning
 
 PAYEES = 1_000

@@ -16,7 +16,7 @@ from tick.chains.evm.rpc.abi import Event
 from tick.domain.activity import Activity, PartyKind, WalletTransaction, WalletTransfer
 from tick.domain.figure import METHOD
 from tick.tools.wallet.rules.drain import Way, losses, strange_outflows
-from tick.tools.wallet.rules.drain_advice import DRAIN_ADVICE
+from tick.tools.wallet.rules.drain_check import DRAIN_ADVICE
 
 pytestmark = pytest.mark.anyio
 every_world = pytest.mark.parametrize("name", WORLDS)

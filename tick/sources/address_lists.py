@@ -1,13 +1,15 @@
 """Sanction and scam lists, from their publishers."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import replace
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from functools import partial
 
 from pydantic import Field, TypeAdapter
 
+from tick.config.chain import Chain
 from tick.domain.exposure import AddressList
 from tick.sources.base import ApiModel, Sources
 from tick.sources.transport import Reply, Request, malformed_reply
@@ -32,6 +34,10 @@ class AddressLists:
         """The names of the lists that cover this family of chains and are switched on."""
         names = ("ofac", "scamsniffer") if family == "evm" else ("ofac",)
         return [name for name in names if self._sources.has(name)]
+
+    def loaders(self, chain: Chain) -> list[Callable[[], Awaitable[AddressList]]]:
+        """Return a function that loads each list that covers the chain and is switched on."""
+        return [partial(self.load, name, chain.family) for name in self.offered(chain.family)]
 
     async def load(self, name: str, family: str) -> AddressList:
         fetch = self._sources.transport.fetch

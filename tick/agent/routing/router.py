@@ -22,7 +22,7 @@ from tick.agent.routing.tool_choice import first_guess, token_call, wallet_call
 from tick.config.settings import Settings
 from tick.domain.sentence import Sentence
 from tick.pasted.addresses import find_addresses
-from tick.tools.wallet.rules.drain_advice import DRAIN_ADVICE
+from tick.tools.wallet.rules.drain_check import DRAIN_ADVICE
 
 _SEARCH = re.compile(
     r"^(?:please )?(?:search|find|look up)(?: for)?(?: the)?(?: token)?"

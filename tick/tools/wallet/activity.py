@@ -1,13 +1,23 @@
-"""A wallet's transfers and trades in all assets, newest first for as far as time allows."""
+"""Reads a wallet's transactions on one chain, and today's prices for the assets in them."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from tick.chains.registry import Chains
 from tick.domain.activity import Activity
 from tick.domain.unread import Unread
 from tick.sources import deadline as clock
+from tick.sources.base import Sources
 from tick.sources.deadline import Deadline
 from tick.tools.wallet.locate import Wallet
+from tick.tools.wallet.prices import read_prices
+from tick.tools.wallet.rules.activity import Valuation, assets_in
 
 # Of the time left. The rest is for what callers read next: prices and counterparties.
-_SHARE = 0.55
+_HISTORY_SHARE = 0.55
+
+# Of the time left after the history. The rest is for counterparties, and for writing the result.
+_PRICING_SHARE = 0.55
 
 
 async def read_activity(
@@ -15,5 +25,31 @@ async def read_activity(
 ) -> Activity | Unread:
     """`seconds` counts back from the head block's time; without it, the wallet's whole life.
     What was cut is in `Activity.gaps`."""
-    end = clock.now() + deadline.seconds_left * _SHARE
+    end = clock.now() + deadline.seconds_left * _HISTORY_SHARE
     return await deadline.read(wallet.probe.activity(seconds, end))
+
+
+@dataclass(frozen=True)
+class Ledger:
+    wallet: Wallet
+    activity: Activity
+    valuation: Valuation
+
+
+async def read_ledger(
+    chains: Chains, sources: Sources, wallet: Wallet, deadline: Deadline, seconds: int | None = None
+) -> Ledger | Unread:
+    activity = await read_activity(wallet, deadline, seconds)
+    if isinstance(activity, Unread):
+        return activity
+    soon = Deadline.after(deadline.seconds_left * _PRICING_SHARE)
+    valuation = await read_valuation(chains, sources, wallet, assets_in(activity), soon)
+    return Ledger(wallet, activity, valuation)
+
+
+async def read_valuation(
+    chains: Chains, sources: Sources, wallet: Wallet, amounts: Mapping[str, int], deadline: Deadline
+) -> Valuation:
+    if not amounts:
+        return Valuation({})
+    return Valuation(await read_prices(chains, sources, wallet, amounts, deadline))

@@ -13,9 +13,9 @@ from tick.domain.holding import Worthless
 from tick.domain.sentence import Sentence
 from tick.domain.unread import Unread
 from tick.tools.shared.locate import titles
+from tick.tools.wallet.activity import Ledger
 from tick.tools.wallet.locate import WalletLocations
-from tick.tools.wallet.priced_activity import Ledger
-from tick.tools.wallet.rules.window import moment
+from tick.tools.wallet.rules.activity import moment
 
 T = TypeVar("T")
 

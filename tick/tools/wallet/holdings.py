@@ -1,16 +1,124 @@
-"""A wallet's balances in all assets."""
+"""Reads one chain's part of a portfolio: first its values, then its token checks and profit."""
 
-from tick.domain.holding import Holdings
-from tick.domain.unread import Unread
+import asyncio
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+
+from tick.chains.registry import Chains
+from tick.domain.holding import Basis, Holdings, Price
+from tick.domain.unread import STILL_READING, Unread
 from tick.sources import deadline as clock
+from tick.sources.base import Sources
 from tick.sources.deadline import Deadline
+from tick.tools.token.rules.facts import TokenFacts
+from tick.tools.wallet.activity import read_activity
 from tick.tools.wallet.locate import Wallet
+from tick.tools.wallet.prices import Pricing
+from tick.tools.wallet.rules.portfolio import LEAST_CHECKED_USD, Position, Profit, profits
 
 # Of the time left. The rest is for pricing them.
-_SHARE = 0.35
+_BALANCES_SHARE = 0.35
+
+MOST_CHECKED = 6
+_MOST_TRACKED, _TRACKED_AT_ONCE = 40, 8
+# Each of the time that is left at its start.
+_PRICING_SHARE, _CHANGE_SHARE = 0.6, 0.45
 
 
 async def read_holdings(wallet: Wallet, deadline: Deadline) -> Holdings | Unread:
     """What was cut is in `Holdings.unread`."""
-    end = clock.now() + deadline.seconds_left * _SHARE
+    end = clock.now() + deadline.seconds_left * _BALANCES_SHARE
     return await deadline.read(wallet.probe.holdings(end))
+
+
+@dataclass(frozen=True)
+class Part:
+    wallet: Wallet
+    positions: Sequence[Position] = ()
+    """The most valuable first."""
+    unread: Unread | None = None
+    """Why the wallet may hold more."""
+    cash: Mapping[str, Price] = field(default_factory=dict)
+    facts: Mapping[str, TokenFacts] = field(default_factory=dict)
+    """The sale, tax and powers of the largest tokens."""
+    profits: Mapping[str, Profit | None] | Unread = STILL_READING
+
+
+class PartReading:
+    def __init__(
+        self, chains: Chains, sources: Sources, wallet: Wallet, deadline: Deadline
+    ) -> None:
+        self._chains, self._sources, self._deadline = chains, sources, deadline
+        self._wallet, self._chain = wallet, wallet.chain
+        self.valued = asyncio.create_task(self._valued())
+        self.whole = asyncio.create_task(self._whole())
+
+    def close(self) -> None:
+        self.valued.cancel()
+        self.whole.cancel()
+
+    async def _valued(self) -> Part:
+        chain = self._chain
+        held = await read_holdings(self._wallet, self._deadline)
+        if isinstance(held, Unread):
+            return Part(self._wallet, unread=held, profits=held)
+        if not held.balances:
+            return Part(self._wallet, unread=held.unread, profits={})
+        free = {each.asset: each.amount - each.frozen for each in held.balances}
+        pricing = Pricing(self._chains, self._sources, self._wallet, self._soon(_PRICING_SHARE))
+        with closing(pricing):
+            found = await pricing.appraise(dict.fromkeys(chain.quote_assets, 0) | free)
+            positions = [Position(chain.name, each, found[each.asset]) for each in held.balances]
+            positions.sort(key=lambda each: -(each.usd or 0))
+            positions[:_MOST_TRACKED] = await self._tracked(pricing, positions[:_MOST_TRACKED])
+        prices = {asset: each.price for asset, each in found.items()}
+        cash = {at: p for at, p in prices.items() if isinstance(p, Price) and p.basis is Basis.CASH}
+        return Part(self._wallet, positions, held.unread, cash)
+
+    async def _tracked(self, pricing: Pricing, positions: Sequence[Position]) -> list[Position]:
+        soon, places = self._soon(_CHANGE_SHARE), asyncio.Semaphore(_TRACKED_AT_ONCE)
+
+        async def tracked(position: Position) -> Position:
+            if not position.usd:
+                return position
+            async with places:
+                change = await pricing.day_change(position.balance.asset, soon)
+            return replace(position, change=change)
+
+        return await asyncio.gather(*map(tracked, positions))
+
+    async def _whole(self) -> Part:
+        part = await asyncio.shield(self.valued)
+        if not part.positions:
+            return part
+        tokens = [
+            each.balance.asset
+            for each in part.positions
+            if (each.usd or 0) >= LEAST_CHECKED_USD and not each.is_issuers
+        ][:MOST_CHECKED]
+        facts, gains = await asyncio.gather(
+            asyncio.gather(*map(self._first_facts, tokens)), self._profits(part)
+        )
+        return replace(part, facts=dict(zip(tokens, facts, strict=True)), profits=gains)
+
+    async def _first_facts(self, token: str) -> TokenFacts:
+        read = self._deadline.read
+        with closing(self._chains.reader(self._chain).probe(token)) as probe:
+            first = await asyncio.gather(
+                read(probe.token()), read(probe.sale()), read(probe.tax()), read(probe.powers())
+            )
+        return TokenFacts(*first, pinned=None)
+
+    async def _profits(self, part: Part) -> Mapping[str, Profit | None] | Unread:
+        if part.unread:
+            return part.unread
+        activity = await read_activity(self._wallet, self._deadline)
+        if isinstance(activity, Unread):
+            return activity
+        if gap := activity.gap_in():
+            return gap.unread
+        return await asyncio.to_thread(profits, activity.transactions, part.cash, part.positions)
+
+    def _soon(self, part: float) -> Deadline:
+        return Deadline.after(self._deadline.seconds_left * part)

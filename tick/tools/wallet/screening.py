@@ -1,7 +1,12 @@
-"""A first price for each of very many assets: by name, by the usual pools and by an index."""
+"""Gives each of a wallet's assets a cheap first price, and marks counterfeits as worthless.
+
+The price comes from the chain's most common venues or from a market index. `prices.py` then refines
+it for the largest holdings.
+"""
 
 import asyncio
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from fractions import Fraction
 
 from tick.chains.base import Appraiser
@@ -17,7 +22,7 @@ from tick.domain.holding import (
     Worthless,
 )
 from tick.domain.quote import NATIVE, Asset
-from tick.domain.token import ListedTokens, Token
+from tick.domain.token import NONE_LISTED, ListedTokens, PinnedAsset, Token
 from tick.domain.unread import Unread
 from tick.sources import deadline as clock
 from tick.sources.base import Sources
@@ -27,13 +32,36 @@ from tick.sources.token_lists import MINTS_PER_LOOKUP
 from tick.tools.shared.quotes import AssetReader
 from tick.tools.shared.stocks import stock_at
 from tick.tools.token.reference_assets import read_listed, read_originals
-from tick.tools.wallet.rules.copies import Copies
+from tick.tools.token.rules.impersonation_check import (
+    Original,
+    Originals,
+    original_of,
+    protected_names,
+)
+from tick.tools.token.rules.names import folded
 
 _INDEX_SHARE = 0.4
 _MOST_INDEX_CALLS, _INDEX_CALLS_AT_ONCE = 20, 5
 _MOST_DECIMALS = 60
 # An index lags, so it wins only with a pool that is this many times deeper.
 _DEEPER = 10
+
+
+class Copies:
+    def __init__(self, originals: Originals) -> None:
+        self._originals = originals
+        assets = [*(asset for _, asset in originals.pinned), *(s.pinned for s in originals.stocks)]
+        assets += [PinnedAsset(NATIVE, symbol) for _, symbol in originals.coins]
+        names = (text for a in assets for text in (a.symbol, *protected_names(a.symbol, a.name)))
+        self._names = {folded(text) for text in names if text}
+
+    def original(self, token: Token, listed: ListedTokens = NONE_LISTED) -> Original | None:
+        """Return the asset whose exact name the token bears, unless a token list excuses it."""
+        # Most tokens share no name, and are spared the comparison with every asset.
+        if self._names.isdisjoint(folded(text) for text in (token.name, token.symbol) if text):
+            return None
+        found = original_of(token, None, Decimal(0), self._originals, listed)
+        return found if found and found.shared.is_copy and not found.listed_by else None
 
 
 class Screening:

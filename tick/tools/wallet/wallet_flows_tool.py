@@ -1,9 +1,11 @@
-"""Where a wallet's money came from, and where it went."""
+"""The `wallet_flows` tool: where a wallet's money came from, and where it went."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 
+from tick.chains.registry import Chains
 from tick.domain.activity import PartyKind
 from tick.domain.amounts import share
 from tick.domain.figure import Figure
@@ -11,16 +13,24 @@ from tick.domain.history import Funding
 from tick.domain.result import Row, ToolResult
 from tick.domain.sentence import Sentence
 from tick.domain.unread import Unread
+from tick.sources.base import Sources
+from tick.sources.deadline import Deadline
 from tick.tools.declaration import AddressArguments, Context, Tool
 from tick.tools.wallet import coverage
-from tick.tools.wallet.flows import LARGEST, Flows, read_flows
-from tick.tools.wallet.locate import locate_wallet
-from tick.tools.wallet.merge import ChainFindings, wallet_result
-from tick.tools.wallet.rules.flows import Flow
-from tick.tools.wallet.rules.misuse_levels import DAY, FRESH
-from tick.tools.wallet.rules.window import moment
+from tick.tools.wallet.activity import Ledger, read_ledger
+from tick.tools.wallet.counterparties import read_kinds
+from tick.tools.wallet.locate import Wallet, locate_wallet
+from tick.tools.wallet.result import ChainFindings, wallet_result
+from tick.tools.wallet.rules.activity import DAY, moment
+from tick.tools.wallet.rules.flows import Flow, sum_flows
 
-Side = list[tuple[Flows, Flow]]
+# Of a counterparty: it got its first money this shortly before it dealt with the wallet.
+FRESH = 7 * DAY
+
+LARGEST = 10
+"""In each direction."""
+_LOOKUP_SECONDS = 4
+
 
 _METHOD = (
     f"Sums the wallet's transfers by counterparty, without its trades, and lists the {LARGEST} "
@@ -34,6 +44,50 @@ _A_KIND = {
     PartyKind.CONTRACT: "a contract",
     PartyKind.FRESH: "a fresh wallet",
 }
+
+
+@dataclass(frozen=True)
+class Flows:
+    ledger: Ledger
+    sources: Sequence[Flow]
+    destinations: Sequence[Flow]
+    kinds: Mapping[str, PartyKind | Unread]
+    funding: Funding | Unread | None
+    ages_unread: int
+    """Of the largest, the plain wallets that may or may not be fresh."""
+
+
+Side = list[tuple[Flows, Flow]]
+"""All sources or all destinations, each with the chain that it is on."""
+
+
+async def read_flows(
+    chains: Chains, sources: Sources, wallet: Wallet, deadline: Deadline
+) -> Flows | Unread:
+    ledger = await read_ledger(chains, sources, wallet, deadline)
+    if isinstance(ledger, Unread):
+        return ledger
+    inward, outward = await asyncio.to_thread(sum_flows, ledger.activity, ledger.valuation.worth)
+    largest = sorted([*inward[:LARGEST], *outward[:LARGEST]], key=lambda flow: -flow.first)
+    met = {flow.party: flow.first for flow in largest if flow.party}
+    soon = Deadline.after(min(_LOOKUP_SECONDS, deadline.seconds_left * 0.8))
+    reader = chains.reader(wallet.chain)
+
+    async def parties() -> tuple[dict[str, PartyKind | Unread], int]:
+        kinds = await read_kinds(wallet.reader, met, soon)
+        plain = [party for party, kind in kinds.items() if kind is PartyKind.WALLET]
+        read = await soon.read(reader.funding(plain)) if plain else {}
+        firsts = dict.fromkeys(plain, read) if isinstance(read, Unread) else read
+        for party, first in firsts.items():
+            if isinstance(first, Funding) and first.time >= met[party] - FRESH:
+                kinds[party] = PartyKind.FRESH
+        return kinds, sum(isinstance(first, Unread) for first in firsts.values())
+
+    own, (kinds, unread) = await asyncio.gather(
+        soon.read(reader.funding([wallet.address])), parties()
+    )
+    funding = own if isinstance(own, Unread) else own[wallet.address]
+    return Flows(ledger, inward, outward, kinds, funding, unread)
 
 
 async def _run(arguments: AddressArguments, context: Context) -> ToolResult:

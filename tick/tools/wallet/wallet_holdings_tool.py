@@ -6,9 +6,9 @@ from contextlib import ExitStack, closing
 from tick.domain.result import ToolResult
 from tick.sources.deadline import Deadline
 from tick.tools.declaration import AddressArguments, Context, Tool
-from tick.tools.wallet.holding_report import Report
+from tick.tools.wallet.holdings import PartReading
+from tick.tools.wallet.holdings_report import Report
 from tick.tools.wallet.locate import locate_wallet
-from tick.tools.wallet.portfolio import PartReading
 
 # Kept back for the sums, which take a moment with thousands of tokens.
 _REPORT_SECONDS = 1

@@ -1,81 +1,118 @@
-"""The verdict on a wallet."""
+"""The `wallet_risk` tool: reads a wallet on each chain and runs the checks in `rules/`."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from typing import Any
 
-from tick.domain.check import Check, Severity
+from tick.domain.check import Severity
+from tick.domain.exposure import AddressList, Delegation
 from tick.domain.result import ToolResult
 from tick.domain.token import AddressKind
-from tick.domain.unread import Unread
+from tick.domain.unread import STILL_READING, Unread
+from tick.sources.address_lists import AddressLists
+from tick.tools.check_registry import rules_for
 from tick.tools.declaration import AddressArguments, Context, Tool
-from tick.tools.wallet.approval_report import (
+from tick.tools.wallet.approvals import (
     ChainRisks,
     approval_figures,
     approval_notes,
     approval_rows,
+    read_approvals,
 )
-from tick.tools.wallet.exposure import Exposure
-from tick.tools.wallet.locate import WalletLocations, locate_wallet
-from tick.tools.wallet.merge import ChainFindings, wallet_result
-from tick.tools.wallet.rules.approval_risk import risks_of
-from tick.tools.wallet.rules.approvals_check import APPROVALS, check_approvals
-from tick.tools.wallet.rules.delegation_check import DELEGATION, NOT_ON_SOLANA, check_delegation
-from tick.tools.wallet.rules.drain_advice import DRAIN_ADVICE
-from tick.tools.wallet.rules.drain_check import DRAIN, check_drain
-from tick.tools.wallet.rules.poisoning_check import POISONING, check_poisoning
-from tick.tools.wallet.rules.sanctions_check import SANCTIONS, check_sanctions
+from tick.tools.wallet.drain_and_poisoning import read_misuse
+from tick.tools.wallet.locate import Wallet, WalletLocations, locate_wallet
+from tick.tools.wallet.result import ChainFindings, wallet_result
+from tick.tools.wallet.rules.approvals_check import risks_of
+from tick.tools.wallet.rules.delegation_check import DELEGATION
+from tick.tools.wallet.rules.drain_check import DRAIN, DRAIN_ADVICE
+from tick.tools.wallet.rules.facts import WalletFacts
 
-_LAG_SECONDS = 1
-_CORE = (DELEGATION, DRAIN, SANCTIONS, APPROVALS, POISONING)
+# While some reads are slow, a partial result is published at most this often.
+_PUBLISH_SECONDS = 1
+_A_CONTRACT = Unread(
+    "the address is a contract or a program's account, whose code and owners Tick does not read",
+    "If it is a multisig, check its owners in its own app.",
+)
 
 
 async def _run(arguments: AddressArguments, context: Context) -> ToolResult:
-    chains, sources, deadline = context.chains, context.sources, context.deadline
-    where = await locate_wallet(chains, arguments.address, arguments.chain, deadline)
-    exposures = [Exposure(wallet) for wallet in where.wallets]
+    where = await locate_wallet(
+        context.chains, arguments.address, arguments.chain, context.deadline
+    )
+    wallets = [(wallet, _empty_facts(wallet)) for wallet in where.wallets]
     async with asyncio.TaskGroup() as group:
-        reads = (read for each in exposures for read in each.reads(chains, sources, deadline))
+        reads = (read for wallet, facts in wallets for read in _reads(wallet, facts, context))
         pending = set(map(group.create_task, reads))
         while pending:
-            landed, pending = await asyncio.wait(pending, timeout=_LAG_SECONDS)
-            if landed and pending:
-                context.publish(_result(where, exposures, complete=False))
-    return _result(where, exposures, complete=True)
+            done, pending = await asyncio.wait(pending, timeout=_PUBLISH_SECONDS)
+            if done and pending:
+                context.publish(_result(where, wallets, complete=False))
+    return _result(where, wallets, complete=True)
 
 
-def _result(where: WalletLocations, exposures: Sequence[Exposure], *, complete: bool) -> ToolResult:
-    found, ranked, is_swept = [], [], False
-    for each in exposures:
-        if isinstance(each.approvals, Unread):
-            approvals = APPROVALS.unknown(each.approvals)
-        else:
-            risks = risks_of(each.approvals, each.lists)
-            ranked.append(ChainRisks(each.wallet, each.approvals.grants, risks))
-            approvals = check_approvals(each.approvals.grants, risks)
-        delegation, drain = _delegation(each), check_drain(each.misuse.drain)
-        is_swept |= delegation.severity is Severity.HIGH and not drain.is_warning
-        sanctions = check_sanctions(each.wallet.address, each.lists)
-        checks = [delegation, drain, sanctions, approvals, check_poisoning(each.misuse.poisoning)]
-        used = each.wallet.kind is not AddressKind.UNUSED or each.misuse.used
-        found.append(ChainFindings(each.wallet, checks, used=used))
+def _empty_facts(wallet: Wallet) -> WalletFacts:
+    is_contract = wallet.kind is AddressKind.CONTRACT
+    return WalletFacts(wallet.address, wallet.reader.supports_delegation or is_contract)
+
+
+def _reads(wallet: Wallet, facts: WalletFacts, context: Context) -> list[Coroutine[Any, Any, None]]:
+    """Return the reads that fill in `facts`. None of them raises, and each ends by the deadline."""
+    chains, sources, deadline = context.chains, context.sources, context.deadline
+    loaders = sources.client(AddressLists).loaders(wallet.chain)
+    facts.lists = [STILL_READING] * len(loaders)
+
+    async def approvals() -> None:
+        facts.approvals = await read_approvals(chains, sources, wallet, deadline)
+
+    async def delegation() -> None:
+        facts.delegation = await deadline.read(_read_delegation(wallet))
+
+    async def history() -> None:
+        facts.history = await read_misuse(chains, sources, wallet, deadline)
+
+    async def address_list(index: int, load: Callable[[], Awaitable[AddressList]]) -> None:
+        facts.lists[index] = await deadline.read(load())
+
+    return [approvals(), delegation(), history(), *(address_list(*at) for at in enumerate(loaders))]
+
+
+async def _read_delegation(wallet: Wallet) -> Delegation | Unread | None:
+    if wallet.kind is AddressKind.CONTRACT:
+        return _A_CONTRACT
+    return None if wallet.kind is AddressKind.UNUSED else await wallet.probe.delegation()
+
+
+def _result(
+    where: WalletLocations, wallets: Sequence[tuple[Wallet, WalletFacts]], *, complete: bool
+) -> ToolResult:
+    rules = rules_for(TOOL.name, "wallet")
+    found, ranked, needs_advice = [], [], False
+    for wallet, facts in wallets:
+        checks = {rule.kind.id: rule.run(facts) for rule in rules}
+        used = wallet.kind is not AddressKind.UNUSED or facts.history.may_be_used
+        found.append(ChainFindings(wallet, list(checks.values()), used=used))
+        if not isinstance(facts.approvals, Unread):
+            risks = risks_of(facts.approvals, facts.lists)
+            ranked.append(ChainRisks(wallet, facts.approvals.grants, risks))
+        # A drain finding carries the advice in its own sentence.
+        is_swept = checks[DELEGATION.id].severity is Severity.HIGH
+        needs_advice |= is_swept and not checks[DRAIN.id].is_warning
+    core = [
+        rule.kind
+        for rule in rules
+        if rule.core is True or any(rule.is_core(facts) for _, facts in wallets)
+    ]
     return wallet_result(
         TOOL.name,
         where,
         found,
-        core=_CORE,
-        notes=[*([DRAIN_ADVICE] if is_swept else []), *approval_notes(ranked)],
+        core=core,
+        notes=[*([DRAIN_ADVICE] if needs_advice else []), *approval_notes(ranked)],
         figures=approval_figures(ranked),
         data={"approvals": approval_rows(ranked)},
-        method=" ".join({each.wallet.reader.method for each in exposures}),
+        method=" ".join(dict.fromkeys(wallet.reader.method for wallet, _ in wallets)),
         complete=complete,
     )
-
-
-def _delegation(exposure: Exposure) -> Check:
-    wallet = exposure.wallet
-    if not wallet.reader.supports_delegation and wallet.kind is not AddressKind.CONTRACT:
-        return NOT_ON_SOLANA
-    return check_delegation(exposure.delegation, exposure.lists)
 
 
 TOOL = Tool(

@@ -15,7 +15,7 @@ from tick.domain.unread import Unread, UnreadableError
 from tick.domain.x402 import StablecoinTransfer, WalletTransfers, total_usd
 from tick.sources.deadline import Deadline
 from tick.tools.shared.rules.funding_graph import is_hub_funder
-from tick.tools.wallet.parties import read_kinds
+from tick.tools.wallet.counterparties import read_kinds
 from tick.tools.x402.rules.payers_check import FEWEST_PAYERS
 from tick.tools.x402.rules.seller_screen import SellerFlows, SellerScreen, main_funding
 

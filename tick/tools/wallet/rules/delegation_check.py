@@ -1,11 +1,11 @@
 """Whose code a wallet runs under EIP-7702."""
 
-from collections.abc import Sequence
-
 from tick.domain.check import Check, CheckKind, Confidence, Severity
-from tick.domain.exposure import AddressList, Delegation, listing
+from tick.domain.exposure import listing
 from tick.domain.figure import Figure
 from tick.domain.unread import Unread
+from tick.tools.shared.rules.declaration import Rule
+from tick.tools.wallet.rules.facts import WalletFacts
 
 DELEGATION = CheckKind(
     id="delegation",
@@ -18,12 +18,12 @@ DELEGATION = CheckKind(
     ),
     topic=r"\b(?:EIP-?)?7702\b|\bdelegations?\b|\bsweepers?\b",
 )
-NOT_ON_SOLANA = DELEGATION.not_applicable("Solana wallets run no delegated code.")
 
 
-def check_delegation(
-    delegation: Delegation | Unread | None, lists: Sequence[AddressList | Unread]
-) -> Check:
+def check_delegation(facts: WalletFacts) -> Check:
+    if not facts.delegation_applies:
+        return DELEGATION.not_applicable("Solana wallets run no delegated code.")
+    delegation = facts.delegation
     if isinstance(delegation, Unread):
         return DELEGATION.unknown(delegation)
     if delegation is None:
@@ -38,7 +38,7 @@ def check_delegation(
     if delegation.sweeps is True:
         rest = "a sweeper: in a simulation, coin sent to the wallet left it at once."
         return warning(Severity.HIGH, Confidence.PROVEN, rest)
-    if listed := listing(delegation.target, lists):
+    if listed := listing(delegation.target, facts.lists):
         return warning(Severity.HIGH, Confidence.PROVEN, f"which is on {listed.title}.")
     if not delegation.maker:
         rest = (
@@ -52,3 +52,6 @@ def check_delegation(
     if isinstance(delegation.sweeps, Unread):
         return DELEGATION.unknown(delegation.sweeps, known, figures)
     return DELEGATION.found(Severity.INFO, Confidence.PROVEN, known, figures)
+
+
+RULE = Rule(DELEGATION, run=check_delegation, tools=("wallet_risk",), order=10)

@@ -1,7 +1,11 @@
-"""Whether a wallet's value left in a way that its owner would not have chosen."""
+"""Finds value that left a wallet in a way that its owner is unlikely to have chosen.
+
+Two patterns are sought: a large loss to addresses that the wallet did not know, and gas that is
+swept out as soon as it arrives. `drain_check.py` grades what is found.
+"""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import Enum, auto
@@ -9,10 +13,29 @@ from itertools import accumulate
 
 from tick.domain.activity import Activity, PartyKind, WalletTransaction, WalletTransfer
 from tick.domain.amounts import share
-from tick.tools.wallet.rules import misuse_levels as levels
+from tick.domain.quote import NATIVE
+from tick.domain.unread import Unread
+from tick.tools.wallet.rules.activity import DAY, Worth
 
-Worth = Callable[[WalletTransfer], Decimal]
-"""In dollars at today's price; nothing for an asset that has none."""
+LATELY = 30 * DAY
+# A thief works in minutes. A day also covers one who comes back for the rest.
+BURST = DAY
+# Less is not worth an alarm, whatever share of the wallet it is.
+LEAST_LOSS_USD = Decimal(20)
+# A trial payment is followed by one at least this many times as large.
+TRIAL_TIMES = 10
+# Percent of the wallet's value. Drainers split their take between two or three addresses, while a
+# payroll's many payees each stay below the first.
+MAJOR_DESTINATION = 5
+SOME, MOST, NEARLY_ALL = 10, 50, 80
+
+# A sweeper answers within a block or two, and passes on all but the fee.
+SWEEP_SECONDS = 60
+SWEPT_PERCENT = (50, 110)
+GAS_USD = Decimal(250)
+SWEEPS = 2
+
+
 _MOST_DESTINATIONS = 20
 
 
@@ -66,7 +89,7 @@ def strange_outflows(activity: Activity, worth: Worth, held_usd: Decimal) -> lis
         is_signed = tx.signer == activity.wallet
         may_be_signed = is_signed or activity.runs_code
         sent = [leg for leg in tx.legs if not leg.is_inflow and worth(leg)]
-        if gain < 0 and tx.time >= activity.now - levels.LATELY:
+        if gain < 0 and tx.time >= activity.now - LATELY:
             lost = -gain / sum(map(worth, sent))
             outflows += (
                 Outflow(
@@ -97,7 +120,7 @@ def losses(outflows: Sequence[Outflow], kinds: Mapping[str, PartyKind]) -> list[
         assets[outflow.tx.transaction].add(outflow.asset)
     # Short of nearly all, what went to several payees is a day of paying bills.
     moved = _largest_burst(Way.MOVED, signed)
-    only = moved.destination if moved and moved.share <= levels.NEARLY_ALL else None
+    only = moved.destination if moved and moved.share <= NEARLY_ALL else None
     ways = {
         Way.TAKEN: [o for o in unsigned if kinds[o.to] is not PartyKind.CONTRACT],
         Way.BUNDLED: [o for o in signed if len(assets[o.tx.transaction]) > 1],
@@ -120,11 +143,11 @@ class _Acquaintances:
         Or by a small trial payment, which a thief has no reason to make. A small fee
         paid to a phishing site does not excuse what it then takes."""
         party = leg.counterparty or ""
-        is_old = self._since.get(party, tx.time) < tx.time - levels.BURST
+        is_old = self._since.get(party, tx.time) < tx.time - BURST
         if not is_signed:
-            return is_old and usd < self._dealt_usd[party] * levels.TRIAL_TIMES
+            return is_old and usd < self._dealt_usd[party] * TRIAL_TIMES
         trial = self._tested.get((party, leg.asset), leg.amount)
-        return is_old or trial * levels.TRIAL_TIMES <= leg.amount
+        return is_old or trial * TRIAL_TIMES <= leg.amount
 
     def meet(self, tx: WalletTransaction, worth: Worth, *, is_signed: bool) -> None:
         for leg in tx.legs:
@@ -133,7 +156,7 @@ class _Acquaintances:
             is_paid = is_signed and not leg.is_inflow
             if is_paid:
                 self._tested.setdefault((leg.counterparty, leg.asset), leg.amount)
-            if is_paid or (leg.is_inflow and worth(leg) > levels.GAS_USD):
+            if is_paid or (leg.is_inflow and worth(leg) > GAS_USD):
                 self._since.setdefault(leg.counterparty, tx.time)
                 self._dealt_usd[leg.counterparty] += worth(leg)
 
@@ -142,7 +165,7 @@ def _to_major_destinations(outflows: Sequence[Outflow]) -> list[Outflow]:
     shares: defaultdict[str, Decimal] = defaultdict(Decimal)
     for outflow in outflows:
         shares[outflow.to] += share(outflow.usd, outflow.had_usd)
-    major = [to for to in _by_value(outflows) if shares[to] >= levels.MAJOR_DESTINATION]
+    major = [to for to in _by_value(outflows) if shares[to] >= MAJOR_DESTINATION]
     kept = set(major[:_MOST_DESTINATIONS])
     return [outflow for outflow in outflows if outflow.to in kept]
 
@@ -165,9 +188,48 @@ def _bursts(outflows: Sequence[Outflow]) -> Iterator[tuple[Decimal, Decimal, int
     """What arrived meanwhile counts as the wallet's too, or any busy wallet would lose it all."""
     sums, stop = [Decimal(0), *accumulate(outflow.usd for outflow in outflows)], 0
     for start, first in enumerate(outflows):
-        while stop < len(outflows) and outflows[stop].tx.time <= first.tx.time + levels.BURST:
+        while stop < len(outflows) and outflows[stop].tx.time <= first.tx.time + BURST:
             stop += 1
         usd = sums[stop] - sums[start]
         whole = first.had_usd + outflows[stop - 1].received_usd - first.received_usd
-        if usd >= levels.LEAST_LOSS_USD:
+        if usd >= LEAST_LOSS_USD:
             yield share(usd, max(whole, usd)), usd, start, stop
+
+
+@dataclass(frozen=True)
+class Sweeps:
+    to: str
+    delays: Sequence[int]
+    """Seconds from each arrival to its departure."""
+    last: int
+
+
+def sweeps(activity: Activity, worth: Worth, coin_held: int) -> list[Sweeps]:
+    """By destination, most frequent first. A top-up smaller than what the wallet still holds
+    was not swept: a bot would have taken the rest."""
+    swept: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
+    waiting, arrived = 0, 0
+    for tx in activity.transactions:
+        coin = (leg for leg in tx.legs if leg.asset == NATIVE and leg.amount and not leg.is_trade)
+        for leg in sorted(coin, key=lambda leg: not leg.is_inflow):
+            if tx.time - arrived > SWEEP_SECONDS:
+                waiting = 0
+            if leg.is_inflow:
+                waiting, arrived = waiting + leg.amount, tx.time
+                continue
+            least, most = SWEPT_PERCENT
+            is_gas = waiting > coin_held and worth(leg) <= GAS_USD
+            if is_gas and leg.counterparty and least <= share(leg.amount, waiting) <= most:
+                swept[leg.counterparty].append((tx.time - arrived, tx.time))
+            waiting = 0
+    found = (Sweeps(to, [delay for delay, _ in each], each[-1][1]) for to, each in swept.items())
+    return sorted(found, key=lambda each: -len(each.delays))
+
+
+@dataclass(frozen=True)
+class Drain:
+    activity: Activity
+    losses: Sequence[Loss] = ()
+    sweeps: Sequence[Sweeps] = ()
+    unread: Unread | None = None
+    """Why something that left could not be valued or followed."""

@@ -1,32 +1,59 @@
-"""Signs that someone else has emptied the wallet, or holds its key."""
+"""The `drain` check: signs that someone else has emptied the wallet, or holds its key."""
 
 from tick.domain.activity import Activity, TransferKind
 from tick.domain.check import Check, CheckKind, Confidence, Severity
-from tick.domain.figure import Figure
+from tick.domain.figure import METHOD, Figure
+from tick.domain.sentence import Sentence
 from tick.domain.unread import Unread
-from tick.tools.wallet.rules import misuse_levels as levels
-from tick.tools.wallet.rules.drain import Loss, Way
-from tick.tools.wallet.rules.drain_advice import DRAIN_ADVICE
-from tick.tools.wallet.rules.misuse import Drain
-from tick.tools.wallet.rules.sweeps import Sweeps
-from tick.tools.wallet.rules.window import moment, window_of
+from tick.tools.shared.rules.declaration import Rule
+from tick.tools.wallet.rules.activity import DAY, LEAST_WINDOW, moment, window_of
+from tick.tools.wallet.rules.drain import (
+    BURST,
+    GAS_USD,
+    LATELY,
+    LEAST_LOSS_USD,
+    MOST,
+    NEARLY_ALL,
+    SOME,
+    SWEEP_SECONDS,
+    SWEEPS,
+    TRIAL_TIMES,
+    Drain,
+    Loss,
+    Sweeps,
+    Way,
+)
+from tick.tools.wallet.rules.facts import WalletFacts
+
+# Code writes this advice and not the model, since a mistake in it costs what is left.
+DRAIN_ADVICE = Sentence.of(
+    "If a wallet was drained, treat its key as stolen. Make a new wallet with a new seed phrase "
+    "and stop using the old one. Send it no gas: a bot may sweep that at once. Ignore anyone who "
+    "offers to recover the funds."
+)
 
 DRAIN = CheckKind(
     "drain",
     "drain",
-    f"Value that left within a day, in the last {levels.LATELY // levels.DAY} days, for addresses "
+    f"Value that left within a day, in the last {LATELY // DAY} days, for addresses "
     "that the wallet had not dealt with, as a share of its priced assets. High where over "
-    f"{levels.MOST}% went to wallets in transactions that it did not sign; where over "
-    f"{levels.NEARLY_ALL}% went as several assets in one transaction; or where gas was passed on "
-    f"to one wallet within {levels.SWEEP_SECONDS} seconds, twice or after such a loss. Caution "
-    f"where over {levels.SOME}% went to wallets unsigned, over {levels.MOST}% to a contract "
-    f"unsigned, or, signed, over {levels.MOST}% to one new wallet or {levels.NEARLY_ALL}% to "
+    f"{MOST}% went to wallets in transactions that it did not sign; where over "
+    f"{NEARLY_ALL}% went as several assets in one transaction; or where gas was passed on "
+    f"to one wallet within {SWEEP_SECONDS} seconds, twice or after such a loss. Caution "
+    f"where over {SOME}% went to wallets unsigned, over {MOST}% to a contract "
+    f"unsigned, or, signed, over {MOST}% to one new wallet or {NEARLY_ALL}% to "
     "several. Swaps, exchanges and their deposit addresses, and signed transfers to contracts such "
     "as bridges do not count. Nor do earlier payees, unless one takes "
-    f"{levels.TRIAL_TIMES} times what it had been paid. NFTs are not valued. Unknown unless the "
-    f"last {levels.LEAST_WINDOW // levels.DAY} days were read.",
+    f"{TRIAL_TIMES} times what it had been paid. NFTs are not valued. Unknown unless the "
+    f"last {LEAST_WINDOW // DAY} days were read.",
     topic=r"drain(ed|er|ers|ing)?|sweep(er|ers|ing)|swept|(wallet|key) (is|was|has been) "
     r"(not )?(hacked|compromised|emptied|stolen)",
+    thresholds={
+        "least_loss": Figure.usd("Smallest loss that is a drain", LEAST_LOSS_USD, METHOD),
+        "least_history": Figure.duration("History needed to clear", LEAST_WINDOW, METHOD),
+        "drain_span": Figure.duration("Span of a drain", BURST, METHOD),
+        "sweep_delay": Figure.duration("Longest delay of a sweep", SWEEP_SECONDS, METHOD),
+    },
 )
 
 _LEFT = "On {drained_at}, {drained_share} of this wallet's value ({drained_usd}) "
@@ -35,19 +62,19 @@ _TAKEN = (
 )
 _PERHAPS_NOT_NEW = " Part of the history was not read, so the address may be an old payee."
 _RULES = (
-    (Way.TAKEN, levels.MOST, Severity.HIGH, Confidence.PROVEN, _TAKEN),
+    (Way.TAKEN, MOST, Severity.HIGH, Confidence.PROVEN, _TAKEN),
     (
         Way.BUNDLED,
-        levels.NEARLY_ALL,
+        NEARLY_ALL,
         Severity.HIGH,
         Confidence.POSSIBLE,
         _LEFT + "left for the new address {drained_to}, several assets in a single transaction, "
         "as happens after signing on a phishing site.",
     ),
-    (Way.TAKEN, levels.SOME, Severity.CAUTION, Confidence.POSSIBLE, _TAKEN),
+    (Way.TAKEN, SOME, Severity.CAUTION, Confidence.POSSIBLE, _TAKEN),
     (
         Way.PULLED,
-        levels.MOST,
+        MOST,
         Severity.CAUTION,
         Confidence.POSSIBLE,
         _LEFT + "was moved to the contract {drained_to} in someone else's transaction. A gasless "
@@ -55,7 +82,7 @@ _RULES = (
     ),
     (
         Way.MOVED,
-        levels.MOST,
+        MOST,
         Severity.CAUTION,
         Confidence.POSSIBLE,
         _LEFT + "was sent to the new address {drained_to}. If the owner did that, it is no drain.",
@@ -76,11 +103,11 @@ def check_drain(drain: Drain | Unread) -> Check:
         # A swept top-up can itself be most of an empty wallet, so the loss must be a larger one.
         follows_loss = any(
             loss.destination == sweeps.to
-            and loss.usd > levels.GAS_USD
+            and loss.usd > GAS_USD
             and loss.outflows[0].tx.time < sweeps.last
             for loss, *_ in findings
         )
-        if len(sweeps.delays) >= levels.SWEEPS or follows_loss:
+        if len(sweeps.delays) >= SWEEPS or follows_loss:
             return _swept(sweeps, activity)
     for loss, severity, confidence, template in findings[:1]:
         unsure = loss.way in (Way.BUNDLED, Way.MOVED) and activity.gap_in(TransferKind.ALL)
@@ -88,12 +115,10 @@ def check_drain(drain: Drain | Unread) -> Check:
         return DRAIN.found(severity, confidence, advised, _figures(loss, activity))
     window = window_of(activity, TransferKind.OUT, "outflows_read_since")
     gap = activity.gap_in(TransferKind.OUT)
-    if gap and gap.until > activity.now - levels.LATELY:
+    if gap and gap.until > activity.now - LATELY:
         template, figures = f"{window.words}, no sign of a drain shows.", window.figures
     else:
-        figures = {
-            "drain_window": Figure.duration("Time looked at", levels.LATELY, activity.source)
-        }
+        figures = {"drain_window": Figure.duration("Time looked at", LATELY, activity.source)}
         template = "In the last {drain_window}, no sign of a drain shows."
     if unread := window.too_short or drain.unread:
         return DRAIN.unknown(unread, template if window.too_short else "", figures)
@@ -123,3 +148,8 @@ def _figures(loss: Loss, activity: Activity) -> dict[str, Figure]:
         "drained_to": Figure.address("Main destination", loss.destination, source),
         "drained_at": moment("When it left", loss.outflows[0].tx.time, activity),
     }
+
+
+RULE = Rule[WalletFacts](
+    DRAIN, run=lambda facts: check_drain(facts.history.drain), tools=("wallet_risk",), order=20
+)

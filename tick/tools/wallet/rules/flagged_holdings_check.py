@@ -1,10 +1,19 @@
-"""How much of a wallet's value is in tokens that fail the token checks."""
+"""The `flagged_holdings` check: how much of a wallet's value fails the token checks."""
 
-from decimal import Decimal
+from collections.abc import Mapping
 
-from tick.domain.check import Check, CheckKind, Confidence, Severity
-from tick.domain.figure import Figure, Source
+from tick.domain.check import Check, CheckKind, Confidence, Severity, Status
+from tick.domain.figure import Figure
 from tick.domain.unread import Unread
+from tick.tools.shared.rules.declaration import Rule
+from tick.tools.token.rules.facts import TokenFacts
+from tick.tools.token.rules.powers_check import check_powers
+from tick.tools.token.rules.sell_check import check_sell
+from tick.tools.token.rules.tax_check import check_tax
+from tick.tools.wallet.rules.facts import PortfolioFacts, Verdicts
+from tick.tools.wallet.rules.portfolio import LEAST_CHECKED_USD, Portfolio, name_of
+
+_SMALLER = Unread("only the largest tokens are checked", "Check another by its own address.")
 
 # Below this, losing all of it costs about what an ordinary bad day does.
 CAUTION_PERCENT = 10
@@ -19,22 +28,51 @@ FLAGGED_HOLDINGS = CheckKind(
 )
 
 
-def check_flagged_holdings(
-    flagged: Decimal, largest: Figure | None, unchecked: Unread | None, source: Source
-) -> Check:
-    """`flagged` is percent of the whole portfolio, and `largest` names the largest such token."""
-    if largest:
+def verdicts_on(portfolio: Portfolio, read: Mapping[tuple[str, str], TokenFacts]) -> Verdicts:
+    """Run the sale, tax and power checks on the facts in `read`, keyed by chain and token."""
+    verdicts = Verdicts()
+    for position in portfolio.valued:
+        if position.is_issuers or (position.usd or 0) < LEAST_CHECKED_USD:
+            continue
+        if (facts := read.get((position.chain, position.balance.asset))) is None:
+            verdicts.unchecked.append((position, _SMALLER))
+            continue
+        checks = [
+            check_sell(facts.sale),
+            check_tax(facts.tax, facts.powers, pinned=False),
+            *check_powers(facts.powers, pinned=False),
+        ]
+        if high := next((each for each in checks if each.severity is Severity.HIGH), None):
+            verdicts.flagged.append((position, high.title))
+        elif unknown := next((each for each in checks if each.status is Status.UNKNOWN), None):
+            verdicts.unchecked.append((position, unknown.unread))
+        else:
+            verdicts.passed.append(position)
+    return verdicts
+
+
+def check_flagged_holdings(facts: PortfolioFacts) -> Check:
+    """Report on one chain. The share that is flagged is that of the whole portfolio."""
+    positions = [position for position, _ in facts.verdicts.flagged]
+    if largest := next((each for each in positions if each.chain == facts.chain), None):
+        flagged = facts.portfolio.weight(*positions)
         is_much = flagged >= CAUTION_PERCENT
-        part = Figure.percent("Share of value in flagged tokens", flagged, source)
+        part = Figure.percent("Share of value in flagged tokens", flagged, facts.source)
         return FLAGGED_HOLDINGS.found(
             Severity.CAUTION if is_much else Severity.INFO,
             Confidence.PROVEN,
             "{flagged_part} of the portfolio's value is in tokens that Tick's checks flag. The "
             "largest is {largest_flagged}.",
-            {"flagged_part": part.flagged(is_much), "largest_flagged": largest},
+            {"flagged_part": part.flagged(is_much), "largest_flagged": name_of(largest)},
         )
-    if unchecked:
+    causes = (why for each, why in facts.verdicts.unchecked if each.chain == facts.chain)
+    if unchecked := next(causes, facts.unread):
         return FLAGGED_HOLDINGS.unknown(unchecked)
     return FLAGGED_HOLDINGS.clear(
         "No holding that has a price is flagged for its sale, tax or powers."
     )
+
+
+RULE = Rule(
+    FLAGGED_HOLDINGS, run=check_flagged_holdings, tools=("wallet_holdings",), order=10, core=False
+)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from tick.domain.activity import Activity, WalletTransaction, WalletTransfer
-from tick.tools.wallet.rules.drain import Worth
+from tick.tools.wallet.rules.activity import Worth
 
 
 @dataclass(slots=True)
@@ -34,7 +34,7 @@ def payments(
         yield from ((tx, leg) for leg in tx.legs if not (traded and leg.is_trade))
 
 
-def flows(activity: Activity, worth: Worth) -> tuple[list[Flow], list[Flow]]:
+def sum_flows(activity: Activity, worth: Worth) -> tuple[list[Flow], list[Flow]]:
     """Sources and destinations, largest first. What has no worth makes no flow."""
     sources: dict[str | None, Flow] = {}
     destinations: dict[str | None, Flow] = {}

@@ -2,23 +2,24 @@
 
 from tick.domain.activity import TransferKind
 from tick.domain.check import Check, CheckKind, Confidence, Severity
-from tick.domain.figure import Figure, Source
+from tick.domain.figure import METHOD, Figure, Source
 from tick.domain.unread import Unread
-from tick.tools.wallet.rules import misuse_levels as levels
-from tick.tools.wallet.rules.lookalikes import Lookalike
-from tick.tools.wallet.rules.misuse import Poisoning
-from tick.tools.wallet.rules.window import moment, window_of
+from tick.tools.shared.rules.declaration import Rule
+from tick.tools.wallet.rules.activity import DAY, LEAST_WINDOW, moment, window_of
+from tick.tools.wallet.rules.facts import WalletFacts
+from tick.tools.wallet.rules.poisoning import BAIT_USD, Lookalike, Poisoning
 
 POISONING = CheckKind(
     "poisoning",
     "address poisoning",
     "Addresses that start and end like one that the wallet has paid: seven hex or five base58 "
     "characters in all. Information where one came into the history by a transfer that the wallet "
-    f"did not sign and that was empty, worth ${levels.BAIT_USD} or less, or of a token with no "
+    f"did not sign and that was empty, worth ${BAIT_USD} or less, or of a token with no "
     "price. High where the wallet then paid it. With no such bait, a payment is high, as possible, "
     "if three leading and four trailing hex characters match, or six in base58. Unknown unless "
-    f"the wallet's payments of the last {levels.LEAST_WINDOW // levels.DAY} days were all read.",
+    f"the wallet's payments of the last {LEAST_WINDOW // DAY} days were all read.",
     topic=r"poison\w*|look-?alike (address|wallet|payee)\w*|dusting",
+    thresholds={"bait": Figure.usd("Largest payment that counts as bait", BAIT_USD, METHOD)},
 )
 _CARE = "Never copy an address from the wallet's history."
 
@@ -87,3 +88,11 @@ def _pair(lookalike: Lookalike, source: Source) -> dict[str, Figure]:
         return pair
     # A good forgery matches all that the short form shows.
     return {key: each.model_copy(update={"display": each.value}) for key, each in pair.items()}
+
+
+RULE = Rule[WalletFacts](
+    POISONING,
+    run=lambda facts: check_poisoning(facts.history.poisoning),
+    tools=("wallet_risk",),
+    order=50,
+)

@@ -1,11 +1,11 @@
 """Whether an address is on a sanction or scam list."""
 
-from collections.abc import Sequence
-
 from tick.domain.check import Check, CheckKind, Confidence, Severity
 from tick.domain.exposure import AddressList, listing
 from tick.domain.figure import Figure, Source
 from tick.domain.unread import Unread
+from tick.tools.shared.rules.declaration import Rule
+from tick.tools.wallet.rules.facts import WalletFacts
 
 SANCTIONS = CheckKind(
     id="sanctions",
@@ -19,11 +19,10 @@ SANCTIONS = CheckKind(
 )
 
 
-def check_sanctions(address: str, lists: Sequence[AddressList | Unread]) -> Check:
-    """`lists` are those that are switched on."""
-    if not lists:
+def check_sanctions(facts: WalletFacts) -> Check:
+    if not (lists := facts.lists):
         return SANCTIONS.not_applicable("Sanction and scam lists are switched off here.")
-    if listed := listing(address, lists):
+    if listed := listing(facts.address, lists):
         words, figures = _dated(listed)
         named = Figure.words("Listed on", listed.title).flagged()
         confidence = Confidence.PROVEN if listed.sanctions else Confidence.POSSIBLE
@@ -44,3 +43,6 @@ def _dated(listed: AddressList) -> tuple[str, dict[str, Figure]]:
     key, source = f"{name.lower()}_list_date", Source(upstream=listed.title, time=listed.loaded)
     date = Figure.time(f"{name} list {verb}", listed.published or listed.loaded, source)
     return f"{listed.title} ({verb} {{{key}}})", {key: date}
+
+
+RULE = Rule(SANCTIONS, run=check_sanctions, tools=("wallet_risk",), order=30)

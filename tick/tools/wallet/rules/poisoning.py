@@ -1,12 +1,26 @@
-"""Addresses made to pass for those that a wallet pays."""
+"""Finds addresses that imitate one that the wallet has paid, and how each got into its history."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 
 from tick.domain.activity import Activity, WalletTransaction, WalletTransfer
-from tick.tools.wallet.rules.drain import Worth
-from tick.tools.wallet.rules.misuse_levels import CLOSE_ENDS, LOOSE_ENDS
+from tick.tools.wallet.rules.activity import Worth
+
+# Leading and trailing characters in common. Wallets show both ends, and forgers match as many as
+# they can afford. Base58 carries half as much again in each character.
+LOOSE_ENDS: dict[str, Sequence[tuple[int, int]]] = {
+    "hex": ((3, 4), (4, 3), (2, 5)),
+    "base58": ((4, 1), (3, 2), (2, 3), (1, 4)),
+}
+# With no bait to go on, a match must be rare among a thousand honest payees.
+CLOSE_ENDS: dict[str, Sequence[tuple[int, int]]] = {
+    "hex": ((3, 4),),
+    "base58": ((4, 2), (3, 3), (2, 4)),
+}
+# Poisoners pay up to a few dollars, to get past wallets that hide dust.
+BAIT_USD = Decimal(10)
 
 Move = tuple[WalletTransaction, WalletTransfer]
 
@@ -70,3 +84,30 @@ def _ends(address: str, sizes: dict[str, Sequence[tuple[int, int]]]) -> Iterator
     text = address.removeprefix("0x")
     for head, tail in sizes["base58" if text == address else "hex"]:
         yield text[:head], text[-tail:]
+
+
+@dataclass(frozen=True)
+class Poisoning:
+    activity: Activity
+    payees: int
+    baited: Sequence[Lookalike]
+    """They came into the history by an empty, tiny or worthless transfer."""
+    unbaited: Sequence[Lookalike]
+    """Paid, and very much alike, with no bait to be seen."""
+    paid_usd: Mapping[str, Decimal]
+    """By look-alike."""
+
+
+def poisoning_of(activity: Activity, worth: Worth) -> Poisoning:
+    book = payee_book(activity, worth)
+    baited, unbaited = [], []
+    for each in book.lookalikes:
+        if any(worth(leg) <= BAIT_USD for _, leg in each.unasked):
+            baited.append(each)
+        elif each.payments and each.is_close:
+            unbaited.append(each)
+    paid = {
+        each.address: sum((worth(leg) for _, leg in each.payments), Decimal(0))
+        for each in book.lookalikes
+    }
+    return Poisoning(activity, book.payees, baited, unbaited, paid)

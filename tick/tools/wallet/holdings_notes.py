@@ -1,4 +1,4 @@
-"""What a reader must be told of a portfolio, beside its total."""
+"""The sentences on a portfolio's largest holdings, and on what its total leaves out."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,9 +7,8 @@ from tick.domain.figure import Figure, Source
 from tick.domain.holding import TOO_MANY_TOKENS, Basis, Worthless
 from tick.domain.sentence import Sentence
 from tick.domain.unread import Unread
-from tick.tools.wallet.holding_figures import name_of
-from tick.tools.wallet.holding_verdicts import Verdicts
-from tick.tools.wallet.rules.portfolio import Portfolio, Position, value_of
+from tick.tools.wallet.rules.facts import Verdicts
+from tick.tools.wallet.rules.portfolio import Portfolio, Position, name_of, value_of
 
 _MOST_NAMED = 5
 _WORTHLESS = {

@@ -1,22 +1,25 @@
-"""A portfolio on all its chains, as one result."""
+"""Turns a portfolio, on all its chains, into the result of `wallet_holdings`."""
 
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 from tick.domain.amounts import share
+from tick.domain.check import Check
 from tick.domain.figure import Figure, Source
+from tick.domain.holding import Price
+from tick.domain.quote import NATIVE
 from tick.domain.result import Row, ToolResult
 from tick.domain.sentence import Sentence
 from tick.domain.unread import Unread
+from tick.tools.check_registry import rules_for
 from tick.tools.shared.locate import titles
-from tick.tools.wallet.holding_figures import figures_of
-from tick.tools.wallet.holding_notes import on_holding, on_marks, on_verdicts
-from tick.tools.wallet.holding_verdicts import Verdicts, verdicts_on
+from tick.tools.wallet.holdings import Part
+from tick.tools.wallet.holdings_notes import on_holding, on_marks, on_verdicts
 from tick.tools.wallet.locate import WalletLocations
-from tick.tools.wallet.merge import ChainFindings, wallet_result
-from tick.tools.wallet.portfolio import Part
-from tick.tools.wallet.rules.portfolio import Portfolio, Position
-from tick.tools.wallet.rules.profit import Profit
+from tick.tools.wallet.result import ChainFindings, wallet_result
+from tick.tools.wallet.rules.facts import PortfolioFacts, Verdicts
+from tick.tools.wallet.rules.flagged_holdings_check import verdicts_on
+from tick.tools.wallet.rules.portfolio import Portfolio, Position, Profit, about_holding, name_of
 
 _MOST_ROWS, _MOST_TOLD = 100, 10
 _COLUMNS = ("token", "name", "amount", "value_usd", "weight", "change_24h", "contribution")
@@ -39,7 +42,8 @@ class Report:
         self._where, self._complete = where, complete
         self._parts = {part.wallet.chain.name: part for part in parts}
         self._portfolio = Portfolio([each for part in parts for each in part.positions])
-        self._verdicts = verdicts_on(self._portfolio, parts) if complete else Verdicts()
+        read = {(p.wallet.chain.name, at): facts for p in parts for at, facts in p.facts.items()}
+        self._verdicts = verdicts_on(self._portfolio, read) if complete else Verdicts()
         self._source = parts[0].wallet.source if len(parts) == 1 else Source(upstream="rpc")
 
     def result(self) -> ToolResult:
@@ -47,7 +51,7 @@ class Report:
         found = [
             ChainFindings(
                 part.wallet,
-                [self._verdicts.check(part, portfolio)] if self._complete else [],
+                self._checks(part) if self._complete else [],
                 used=bool(part.positions or part.unread),
             )
             for part in self._parts.values()
@@ -70,6 +74,13 @@ class Report:
             data={"holdings": [self._row(each) for each in portfolio.positions[:_MOST_ROWS]]},
             complete=self._complete,
         )
+
+    def _checks(self, part: Part) -> list[Check]:
+        wallet = part.wallet
+        facts = PortfolioFacts(
+            wallet.chain.name, wallet.source, part.unread, self._portfolio, self._verdicts
+        )
+        return [rule.run(facts) for rule in rules_for("wallet_holdings", "wallet")]
 
     def _figures(self) -> dict[str, Figure]:
         portfolio, verdicts, source = self._portfolio, self._verdicts, self._source
@@ -170,7 +181,7 @@ class Report:
         profit: Profit | None = None
         if not isinstance(part.profits, Unread):
             profit = part.profits.get(position.balance.asset)
-        return figures_of(position, self._portfolio, profit, part.wallet.source)
+        return _holding_figures(position, self._portfolio, profit, part.wallet.source)
 
     def _told(self, position: Position) -> dict[str, Figure]:
         chain = titles("Chain", [self._parts[position.chain].wallet.chain])
@@ -187,3 +198,28 @@ class Report:
             "verdict": next(flags, None if position.is_issuers else checked),
             "chain": position.chain,
         }
+
+
+def _holding_figures(
+    position: Position, portfolio: Portfolio, profit: Profit | None, source: Source
+) -> dict[str, Figure]:
+    """Those that are known, by their names in a row. `source` is that of its balance."""
+    asset, price, usd = position.appraisal.asset, position.appraisal.price, position.usd
+    priced = price.source if isinstance(price, Price) else source
+    contribution = portfolio.contribution(position)
+    figures = {}
+    if position.balance.asset != NATIVE:
+        figures["token"] = Figure.address("Token", position.balance.asset, source)
+    figures["name"] = name_of(position)
+    if asset:
+        figures["amount"] = Figure.amount("Amount", asset.shown(position.balance.amount), source)
+    if usd is not None:
+        figures["value_usd"] = Figure.usd("Sale value", usd, priced)
+        figures["weight"] = Figure.percent("Weight", portfolio.weight(position), priced)
+    if position.change is not None and contribution is not None:
+        figures["change_24h"] = Figure.percent("Price change in a day", position.change, priced)
+        label = "Percentage points of the day's return"
+        figures["contribution"] = Figure.percent(label, contribution, priced)
+    if profit:
+        figures["profit_usd"] = Figure.usd("Profit or loss", profit.usd, source)
+    return {key: about_holding(position, figure) for key, figure in figures.items()}

@@ -1,7 +1,7 @@
-"""What the poisoning and drain checks need, from one read of the wallet's activity."""
+"""Reads what the `drain` and `poisoning` checks need: activity, prices and counterparties."""
 
 import asyncio
-from collections.abc import Awaitable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
 
 from tick.chains.registry import Chains
@@ -11,15 +11,23 @@ from tick.domain.quote import NATIVE
 from tick.domain.unread import Unread
 from tick.sources.base import Sources
 from tick.sources.deadline import Deadline
-from tick.tools.wallet.activity import read_activity
+from tick.tools.wallet.activity import read_activity, read_valuation
+from tick.tools.wallet.counterparties import is_deposit_address, read_kinds
+from tick.tools.wallet.holdings import read_holdings
 from tick.tools.wallet.locate import Wallet
-from tick.tools.wallet.parties import is_deposit_address, read_kinds
-from tick.tools.wallet.rules import misuse_levels as levels
-from tick.tools.wallet.rules.drain import Outflow, losses, strange_outflows
-from tick.tools.wallet.rules.lookalikes import payee_book
-from tick.tools.wallet.rules.misuse import Drain, Misuse, poisoning_of
-from tick.tools.wallet.rules.sweeps import sweeps
-from tick.tools.wallet.valuation import Valuation, assets_in, read_valuation
+from tick.tools.wallet.rules.activity import Valuation, assets_in
+from tick.tools.wallet.rules.drain import (
+    LATELY,
+    LEAST_LOSS_USD,
+    MOST,
+    Drain,
+    Outflow,
+    losses,
+    strange_outflows,
+    sweeps,
+)
+from tick.tools.wallet.rules.facts import HistoryFacts
+from tick.tools.wallet.rules.poisoning import payee_book, poisoning_of
 
 # Of the time left after the history. The rest is for asking who the destinations are.
 _PRICING_SHARE = 0.6
@@ -27,16 +35,14 @@ _MOST_FOLLOWED = 3
 
 
 async def read_misuse(
-    chains: Chains,
-    sources: Sources,
-    wallet: Wallet,
-    holding: Awaitable[Holdings | Unread],
-    deadline: Deadline,
-) -> Misuse:
+    chains: Chains, sources: Sources, wallet: Wallet, deadline: Deadline
+) -> HistoryFacts:
     """It never raises, and ends by the deadline."""
-    activity, holdings = await asyncio.gather(read_activity(wallet, deadline), holding)
+    activity, holdings = await asyncio.gather(
+        read_activity(wallet, deadline), read_holdings(wallet, deadline)
+    )
     if isinstance(activity, Unread):
-        return Misuse(activity, activity, used=False)
+        return HistoryFacts(activity, activity, activity)
     held = {} if isinstance(holdings, Unread) else {b.asset: b.amount for b in holdings.balances}
     amounts = {}
     if any(not leg.is_inflow for tx in activity.transactions for leg in tx.legs):
@@ -56,10 +62,10 @@ async def read_misuse(
     if len(others) > 0 and await asyncio.to_thread(_is_suspect, activity, held, valuation):
         rest = await priced(others)
         valuation = Valuation({**rest.appraisals, **valuation.appraisals})
-    return Misuse(
+    return HistoryFacts(
+        activity,
         await asyncio.to_thread(poisoning_of, activity, valuation.worth),
         await _drain(wallet, activity, holdings, valuation, deadline),
-        used=any(leg.amount for tx in activity.transactions for leg in tx.legs),
     )
 
 
@@ -94,7 +100,7 @@ async def _drain(
     valuation: Valuation,
     deadline: Deadline,
 ) -> Drain:
-    left = _assets_that_left(activity, activity.now - levels.LATELY)
+    left = _assets_that_left(activity, activity.now - LATELY)
     if isinstance(holdings, Unread):
         return Drain(activity, unread=holdings if left else None)
     held = {each.asset: each.amount for each in holdings.balances}
@@ -127,17 +133,17 @@ def _unknown_share(activity: Activity, valuation: Valuation) -> Unread | None:
     taken = (
         valuation.worth(leg)
         for tx in activity.transactions
-        if gap and activity.now - levels.LATELY <= tx.time <= gap.until
+        if gap and activity.now - LATELY <= tx.time <= gap.until
         if tx.signer != activity.wallet
         for leg in tx.legs
         if not (leg.is_inflow or leg.is_trade)
     )
-    return gap.unread if gap and sum(taken) >= levels.LEAST_LOSS_USD else None
+    return gap.unread if gap and sum(taken) >= LEAST_LOSS_USD else None
 
 
 def _signed_destinations(outflows: Sequence[Outflow], kinds: dict[str, PartyKind]) -> list[str]:
     """Only these are followed further: a thief may cash out at an exchange too."""
     signed = [outflow for outflow in outflows if outflow.is_signed]
     taken = {outflow.to for outflow in outflows if not outflow.is_signed}
-    large = (loss for loss in losses(signed, kinds) if loss.share > levels.MOST)
+    large = (loss for loss in losses(signed, kinds) if loss.share > MOST)
     return sorted({loss.destination for loss in large} - taken)

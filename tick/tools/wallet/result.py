@@ -1,4 +1,4 @@
-"""What was found on each chain, as one result that carries the worst."""
+"""Merges what was found on each chain into one result, which carries the worst finding."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Who is on the other side of a wallet's transfers."""
+"""Classifies the addresses on the other side of a wallet's transfers."""
 
 import asyncio
 from collections.abc import Collection

@@ -1,0 +1,63 @@
+"""What the wallet tools have read on one chain, which is all that a wallet check can see."""
+
+from dataclasses import dataclass, field
+
+from tick.domain.activity import Activity
+from tick.domain.exposure import AddressList, Delegation, PricedApprovals
+from tick.domain.figure import Source
+from tick.domain.unread import STILL_READING, Unread
+from tick.tools.wallet.rules.drain import Drain
+from tick.tools.wallet.rules.poisoning import Poisoning
+from tick.tools.wallet.rules.portfolio import Portfolio, Position
+
+
+@dataclass(frozen=True)
+class HistoryFacts:
+    """The wallet's transactions, and what was found in them."""
+
+    activity: Activity | Unread = STILL_READING
+    poisoning: Poisoning | Unread = STILL_READING
+    drain: Drain | Unread = STILL_READING
+
+    @property
+    def may_be_used(self) -> bool:
+        """Whether any asset was seen to move, or the history is still being read."""
+        if isinstance(self.activity, Unread):
+            return self.activity == STILL_READING
+        return any(leg.amount for tx in self.activity.transactions for leg in tx.legs)
+
+
+@dataclass
+class WalletFacts:
+    """The input of a `wallet_risk` check. Each field is filled in when its read ends."""
+
+    address: str
+    delegation_applies: bool
+    """False for a plain wallet on a chain where wallets cannot run code."""
+    approvals: PricedApprovals | Unread = STILL_READING
+    delegation: Delegation | Unread | None = STILL_READING
+    lists: list[AddressList | Unread] = field(default_factory=list)
+    """The sanction and scam lists that are switched on."""
+    history: HistoryFacts = field(default_factory=HistoryFacts)
+
+
+@dataclass
+class Verdicts:
+    """How a portfolio's tokens fared in the token checks. Each list has the largest first."""
+
+    flagged: list[tuple[Position, str]] = field(default_factory=list)
+    """Each comes with the title of the check that it failed."""
+    unchecked: list[tuple[Position, Unread]] = field(default_factory=list)
+    passed: list[Position] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class PortfolioFacts:
+    """The input of a `wallet_holdings` check. `portfolio` and `verdicts` cover every chain."""
+
+    chain: str
+    source: Source
+    unread: Unread | None
+    """Why the wallet may hold more on this chain."""
+    portfolio: Portfolio
+    verdicts: Verdicts
