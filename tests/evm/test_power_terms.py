@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from tick.chains.evm.powers.bytecode.memory import Memory
 from tick.chains.evm.powers.bytecode.program import program_of
-from tick.chains.evm.powers.bytecode.terms import ADDRESS, ARITHMETIC, WORD, computed, term
-from tick.chains.evm.powers.ranges import Range, World, anything, exactly
+from tick.chains.evm.powers.bytecode.terms import ADDRESS, ARITHMETIC, WORD, apply_op, term
+from tick.chains.evm.powers.ranges import Interval, IntervalEnv, anything, exactly
 from tick.domain.power import HIGH_TAX
 from tick.tools.token.rules.tax_check import TAX_RATE
 
@@ -40,15 +40,15 @@ def directly(op, *operands):
 @given(expressions, words, words)
 def test_a_simplified_term_has_the_value_of_its_expression(expression, first, second):
     values = dict(zip(LEAVES, (first, second), strict=True))
-    world = World(anything, {leaf: exactly(value) for leaf, value in values.items()})
-    assert world.exact(folded(expression, computed, {})) == folded(expression, directly, values)
+    env = IntervalEnv(anything, {leaf: exactly(value) for leaf, value in values.items()})
+    assert env.exact(folded(expression, apply_op, {})) == folded(expression, directly, values)
 
 
 @given(expressions, st.lists(st.integers(0, 1 << 100), min_size=3, max_size=3))
 def test_a_range_holds_every_value_that_its_leaves_allow(expression, bounds):
     low, value, high = sorted(bounds)
-    span = World(anything, dict.fromkeys(LEAVES, Range(low, high))).range(
-        folded(expression, computed, {})
+    span = IntervalEnv(anything, dict.fromkeys(LEAVES, Interval(low, high))).interval(
+        folded(expression, apply_op, {})
     )
     assert span.low <= folded(expression, directly, dict.fromkeys(LEAVES, value)) <= span.high
 
@@ -60,7 +60,7 @@ def test_memory_reads_back_what_bytes_would(writes, offset):
         values[leaf := term("argument", index, "uint256")] = exactly(word)
         memory.write(at, leaf, size)
         plain[at : at + size] = word.to_bytes(32)[:size]
-    read = World(anything, values).exact(memory.read(offset))
+    read = IntervalEnv(anything, values).exact(memory.read(offset))
     assert read == int.from_bytes(plain[offset : offset + 32])
 
 

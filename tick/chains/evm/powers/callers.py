@@ -1,4 +1,4 @@
-"""Finds who can get to a function's guarded part, directly or by first taking control."""
+"""Finds the accounts that can pass a function's guards, directly or by first taking control."""
 
 import asyncio
 from collections.abc import Iterable, Sequence
@@ -8,12 +8,12 @@ from typing import NamedTuple
 from tick.chains.evm.history.token_history import read_launch
 from tick.chains.evm.history.transfer_logs import TransferLog, decode_transfers
 from tick.chains.evm.history.transfer_scan import earliest_transfers
-from tick.chains.evm.powers.bytecode.calldata import kind_of
-from tick.chains.evm.powers.bytecode.flow import Test
-from tick.chains.evm.powers.bytecode.places import fields, place
+from tick.chains.evm.powers.bytecode.calldata import abi_type_of
+from tick.chains.evm.powers.bytecode.flow import BranchCondition
+from tick.chains.evm.powers.bytecode.places import fields, locate
 from tick.chains.evm.powers.bytecode.terms import ADDRESS, Term, leaves
-from tick.chains.evm.powers.candidate import Site, Step
-from tick.chains.evm.powers.contract import KEYED_ADDRESSES, Change, Contract
+from tick.chains.evm.powers.candidate import PowerSite, Step
+from tick.chains.evm.powers.contract import POSSIBLE_SENDERS, Contract, FieldChange
 from tick.chains.evm.powers.guards import SENDERS, Access, Guard
 from tick.chains.evm.powers.loading import address_of, resolve
 from tick.chains.evm.rpc import erc20
@@ -25,10 +25,10 @@ from tick.chains.evm.token_context import TokenContext
 from tick.chains.shared_reads import SharedReads
 from tick.domain.unread import UnreadableError
 
-# The first result waits for this search, so what it misses is left as merely possible.
+# The verdict waits for this search, so it is short. What it misses is reported as possible.
 _SEARCH = LogBudget(requests=4, seconds=1.2, logs=200)
 _ROUTINE_TOPICS = {erc20.TRANSFERRED.topic, Event("Approval(address,address,uint256)").topic}
-_MOST_CANDIDATES = 24
+_MOST_ACCOUNTS = 24
 _MOST_GUARDS = 6
 _MOST_CALLERS = 3
 
@@ -37,7 +37,7 @@ class Caller(NamedTuple):
     address: str
     is_anyone: bool = False
     prelude: Sequence[Step] = ()
-    """What it calls first, to make itself the owner or give itself a role."""
+    """The calls that it makes first, to become the owner or to give itself a role."""
 
 
 class Callers(SharedReads):
@@ -46,72 +46,78 @@ class Callers(SharedReads):
         self._stranger = stranger
         self._context = context
 
-    async def of(self, site: Site) -> list[Caller]:
-        direct, indirect = await asyncio.gather(self._direct(site), self._usurping(site))
+    async def of(self, site: PowerSite) -> list[Caller]:
+        direct, indirect = await asyncio.gather(self._direct(site), self._by_takeover(site))
         distinct = {each.address: each for each in (*indirect, *direct)}
         ordered = sorted(distinct.values(), key=lambda each: bool(each.prelude))
         return ordered[:_MOST_CALLERS]
 
-    async def _direct(self, site: Site) -> list[Caller]:
+    async def _direct(self, site: PowerSite) -> list[Caller]:
         anyone = [Caller(self._stranger, is_anyone=True)] if site.is_open else []
         snapshot, contract = await self._context.snapshot(), site.contract
         guards = site.guards[:_MOST_GUARDS]
-        marks = await asyncio.gather(
-            *(resolve(snapshot, contract, guard.mark) for guard in guards if not guard.is_list)
+        required_values = await asyncio.gather(
+            *(resolve(snapshot, contract, guard.required) for guard in guards if not guard.is_list)
         )
-        candidates = _addresses(marks)
-        unnamed = (g.is_list or not {*SENDERS} & {*g.test.condition.args} for g in guards)
+        accounts = _addresses(required_values)
+        unnamed = (g.is_list or not {*SENDERS} & {*g.branch.condition.args} for g in guards)
         if not anyone and any(unnamed):
-            candidates += await self.shared((contract, "known"), lambda: self._known(contract))
-        candidates = [each for each in dict.fromkeys(candidates) if each not in contract.gone]
-        passes = await asyncio.gather(*(self._passes(site, guards, c) for c in candidates))
-        passed = (each for each, ok in zip(candidates, passes, strict=True) if ok)
+            accounts += await self.shared(
+                (contract, "known"), lambda: self._likely_accounts(contract)
+            )
+        accounts = [each for each in dict.fromkeys(accounts) if each not in contract.dead_addresses]
+        passes = await asyncio.gather(*(self._passes(site, guards, c) for c in accounts))
+        passed = (each for each, ok in zip(accounts, passes, strict=True) if ok)
         return anyone + [Caller(address_of(each)) for each in passed]
 
-    async def _passes(self, site: Site, guards: list[Guard], candidate: int) -> bool:
-        snapshot, pinned = await self._context.snapshot(), dict.fromkeys(SENDERS, candidate)
+    async def _passes(self, site: PowerSite, guards: list[Guard], account: int) -> bool:
+        snapshot, pinned = await self._context.snapshot(), dict.fromkeys(SENDERS, account)
 
-        async def fails(test: Test) -> bool:
-            signed = dict.fromkeys(leaves(test.condition, "signer"), candidate)
+        async def fails(branch: BranchCondition) -> bool:
+            signed = dict.fromkeys(leaves(branch.condition, "signer"), account)
             value = await self.shared(
-                (site.contract, test.condition, candidate),
-                lambda: resolve(snapshot, site.contract, test.condition, pinned | signed),
+                (site.contract, branch.condition, account),
+                lambda: resolve(snapshot, site.contract, branch.condition, pinned | signed),
             )
-            return value is not None and bool(value) != test.holds
+            return value is not None and bool(value) != branch.holds
 
-        failed = await asyncio.gather(*(fails(guard.test) for guard in guards))
-        barred = {guard.test for guard, no in zip(guards, failed, strict=True) if no}
-        return site.is_reached(lambda test: test not in barred)
+        failed = await asyncio.gather(*(fails(guard.branch) for guard in guards))
+        closed = {guard.branch for guard, no in zip(guards, failed, strict=True) if no}
+        return site.is_reached(lambda branch: branch not in closed)
 
-    async def _usurping(self, site: Site) -> list[Caller]:
-        ways = [
+    async def _by_takeover(self, site: PowerSite) -> list[Caller]:
+        """Find callers who can pass a guard after writing the storage that it checks."""
+        takeovers = [
             (guard, change)
             for guard in ([] if site.is_open else site.guards[:_MOST_GUARDS])
-            for part in fields(guard.mark)
-            for change in site.contract.changes(part)
+            for field in fields(guard.required)
+            for change in site.contract.changes(field)
             if change.value != 0 and change.flow is not site.flow
         ][:_MOST_GUARDS]
         found = await asyncio.gather(
-            *(self._direct(Site(site.contract, site.access, c.flow, c.nodes)) for _, c in ways)
+            *(
+                self._direct(PowerSite(site.contract, site.access, c.flow, c.nodes))
+                for _, c in takeovers
+            )
         )
         return [
             caller._replace(prelude=[_takeover(site.contract, guard, change, caller.address)])
-            for (guard, change), callers in zip(ways, found, strict=True)
+            for (guard, change), callers in zip(takeovers, found, strict=True)
             for caller in callers
         ]
 
-    async def _known(self, contract: Contract) -> list[int]:
-        """The deployer, those named by the contract's own events, and those in storage or code."""
+    async def _likely_accounts(self, contract: Contract) -> list[int]:
+        """List likely privileged accounts: the deployer, and those in events, storage or code."""
         stored = [
-            contract.stored(part).exact
-            for part in contract.read_fields
-            if part.mask.bit_count() == 160
+            contract.stored(field).exact
+            for field in contract.read_fields
+            if field.mask.bit_count() == 160
         ]
         coded = [each for program in contract.programs for each in program.constants]
         plausible = [each for each in coded if 40 < each.bit_count() < 120 and each >> 120]
         deployer, logged = await asyncio.gather(self._deployer(), self._logged(contract))
-        found = _addresses([*deployer, *stored, *logged[: _MOST_CANDIDATES // 2], *plausible])
-        return list(dict.fromkeys(found))[:_MOST_CANDIDATES]
+        found = _addresses([*deployer, *stored, *logged[: _MOST_ACCOUNTS // 2], *plausible])
+        return list(dict.fromkeys(found))[:_MOST_ACCOUNTS]
 
     async def _deployer(self) -> list[int]:
         with suppress(UnreadableError, TimeoutError):
@@ -120,9 +126,9 @@ class Callers(SharedReads):
         return []
 
     async def _logged(self, contract: Contract) -> list[int]:
-        """From the events of the functions that grant control, and from the first mints."""
+        """List the accounts in the first mints and in events of functions that grant control."""
         lists = Access(contract).owner_fields()
-        granting = {change.flow for part in lists for change in contract.changes(part)}
+        granting = {change.flow for field in lists for change in contract.changes(field)}
         topics = {t.to_bytes(32) for flow in granting for t in flow.topics} - _ROUTINE_TOPICS
         minted, granted = await asyncio.gather(
             self._first_minted(contract.address), self._scan(contract.address, sorted(topics))
@@ -131,16 +137,16 @@ class Callers(SharedReads):
         return list(dict.fromkeys(_addresses([*minted, *map(int.from_bytes, words)])))
 
     async def _first_minted(self, contract: str) -> list[int]:
-        """The recipients of its first two mints."""
-        moves: Sequence[TransferLog] = ()
+        """Return the recipients of the contract's first two mints."""
+        mints: Sequence[TransferLog] = ()
         if contract != self._context.address:
-            moves = decode_transfers(await self._scan(contract, erc20.TRANSFERRED.topic, bytes(32)))
+            mints = decode_transfers(await self._scan(contract, erc20.TRANSFERRED.topic, bytes(32)))
         else:
             with suppress(UnreadableError, TimeoutError):
-                moves, _ = await asyncio.wait_for(
+                mints, _ = await asyncio.wait_for(
                     earliest_transfers(self._context), _SEARCH.seconds
                 )
-        return [int(move.recipient, 16) for move in moves if move.sender == ZERO_ADDRESS][:2]
+        return [int(mint.recipient, 16) for mint in mints if mint.sender == ZERO_ADDRESS][:2]
 
     async def _scan(self, contract: str, *topics: bytes | list[bytes]) -> Sequence[MinedLog]:
         if not all(topics):
@@ -151,15 +157,16 @@ class Callers(SharedReads):
 
 
 def _addresses(words: Iterable[int | None]) -> list[int]:
-    return [word for word in words if word and KEYED_ADDRESSES.low <= word < ADDRESS]
+    return [word for word in words if word and POSSIBLE_SENDERS.low <= word < ADDRESS]
 
 
-def _takeover(contract: Contract, guard: Guard, change: Change, address: str) -> Step:
+def _takeover(contract: Contract, guard: Guard, change: FieldChange, address: str) -> Step:
+    """Build the call that makes `address` pass the guard."""
     words = [word for word in change.flow.words if isinstance(word, Term)]
-    pinned = {word: int(address, 16) if kind_of(word) == "address" else 1 for word in words}
-    if isinstance(guard.mark, Term) and guard.mark.op == "load":
-        wanted = place(guard.mark.args[0]).keys
-        for key, needed in zip(change.write.place.keys, wanted, strict=False):
-            if key in pinned and (role := contract.world().exact(needed)) is not None:
+    pinned = {word: int(address, 16) if abi_type_of(word) == "address" else 1 for word in words}
+    if isinstance(guard.required, Term) and guard.required.op == "load":
+        wanted = locate(guard.required.args[0]).keys
+        for key, needed in zip(change.write.location.keys, wanted, strict=False):
+            if key in pinned and (role := contract.env_now().exact(needed)) is not None:
                 pinned[key] = role
     return Step(change.flow, pinned)

@@ -1,11 +1,11 @@
-"""A power that the code appears to give, before it is tried."""
+"""A candidate: a power that the code appears to give, before any simulation."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from tick.chains.evm.powers.bytecode.flow import Flow, Node, Passable, Test
+from tick.chains.evm.powers.bytecode.flow import BranchCondition, FlowGraph, Node, Passable
 from tick.chains.evm.powers.bytecode.terms import Term, Value
 from tick.chains.evm.powers.contract import Contract
 from tick.chains.evm.powers.guards import Access, Guard
@@ -21,55 +21,55 @@ ACTIONS = {
 
 
 class Step(NamedTuple):
-    """A call, by the words that matter."""
+    """A call to a function, with concrete values for the arguments that matter."""
 
-    flow: Flow
+    flow: FlowGraph
     pinned: Mapping[Term, int]
 
 
 @dataclass(frozen=True)
-class Site:
-    """The places in a function where a power takes effect."""
+class PowerSite:
+    """The nodes of a function's graph at which a power takes effect."""
 
     contract: Contract
     access: Access
-    flow: Flow
+    flow: FlowGraph
     nodes: list[Node]
     passable: Passable | None = None
-    """The ways there that count, if not all."""
+    """Which branches count on the way there. By default, all that can ever be taken."""
 
     @cached_property
     def is_open(self) -> bool:
-        """To anyone."""
+        """Whether anyone can get there, without passing a guard."""
         return self.is_reached(self.access.unguarded) or not self.nodes
 
     @cached_property
     def guards(self) -> list[Guard]:
-        way = self.flow.tests_before(self.nodes, self._counts)
+        way = self.flow.branches_before(self.nodes, self._is_allowed)
         found = dict.fromkeys(filter(None, map(self.access.guard, way)))
         return sorted(found, key=lambda guard: guard.is_list)
 
     def is_reached(self, passable: Passable) -> bool:
-        way = self.flow.between(self.flow.endings, lambda t: self._counts(t) and passable(t))
+        way = self.flow.between(self.flow.endings, lambda t: self._is_allowed(t) and passable(t))
         return not set(self.nodes).isdisjoint(way)
 
-    def _counts(self, test: Test) -> bool:
-        return (self.passable or self.contract.ever.allows)(test)
+    def _is_allowed(self, branch: BranchCondition) -> bool:
+        return (self.passable or self.contract.env_ever.allows)(branch)
 
 
 @dataclass(frozen=True)
-class Nominee:
+class Candidate:
     kind: PowerKind
-    site: Site | None = None
+    site: PowerSite | None = None
     """None where the code could not be read well enough to name a function."""
     action: str = ""
-    """If not the kind's usual one."""
+    """Replaces the kind's usual description in `ACTIONS`."""
     limited: bool = False
     victim: Value | None = None
-    """The term that names whom it is done to."""
+    """The term for the account that the power is used on."""
     sized: bool = False
-    """It may hinder only large transfers."""
-    needs_takings: bool = False
-    """It shows only while the token holds enough of its own tax to sell."""
+    """Whether it may block only large transfers."""
+    needs_accrued_tax: bool = False
+    """Whether it only takes effect while the token holds enough collected tax to sell."""
     plans: Sequence[Sequence[Step]] = ()
-    """Calls worked out beforehand, in place of guessed arguments."""
+    """Call sequences that the finder computed. They are tried before guessed arguments."""

@@ -1,103 +1,124 @@
-"""Tests that single someone out: an owner's check, a list, an allowance, a signature."""
+"""Recognises access control: owner checks, lists, allowances and signatures.
+
+It also finds the privileged setters of a storage field, and the values that they accept.
+"""
 
 from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
-from tick.chains.evm.powers.bytecode.flow import Flow, Node, Test
-from tick.chains.evm.powers.bytecode.places import Field, fields, place
+from tick.chains.evm.powers.bytecode.flow import BranchCondition, FlowGraph, Node
+from tick.chains.evm.powers.bytecode.places import StorageField, fields, locate
 from tick.chains.evm.powers.bytecode.terms import CALLER, ORIGIN, Term, Value, leaves
 from tick.chains.evm.powers.contract import Contract
-from tick.chains.evm.powers.ranges import World, anything, exactly
+from tick.chains.evm.powers.ranges import IntervalEnv, anything, exactly
 
 SENDERS = (CALLER, ORIGIN)
 
 
 class Guard(NamedTuple):
-    test: Test
-    mark: Value
-    """What the party must equal, or the entry or reply that must not be zero."""
+    """A branch that only particular accounts pass."""
+
+    branch: BranchCondition
+    required: Value
+    """The value that the account must equal, or the entry or reply that must be non-zero."""
     is_list: bool
 
 
-def singles_out(
-    test: Test, parties: Collection[Value], book: Collection[object] = ()
+def find_guard(
+    branch: BranchCondition, parties: Collection[Value], accounting: Collection[object] = ()
 ) -> Guard | None:
-    """If an ordinary party would not pass. The variables of `book` count for nothing."""
-    condition = test.condition
-    if condition.op == "eq" and test.holds:
-        for party, mark in (condition.args, condition.args[::-1]):
-            if _names(party, parties) and mark != 0 and not _is_input(mark, parties):
-                return Guard(test, mark, is_list=False)
+    """Return a guard if the branch passes only for particular values of `parties`.
+
+    Reads of `accounting`, the variables for balances and allowances, do not make a guard.
+    """
+    condition = branch.condition
+    if condition.op == "eq" and branch.holds:
+        for party, required in (condition.args, condition.args[::-1]):
+            if _names(party, parties) and required != 0 and not _is_input(required, parties):
+                return Guard(branch, required, is_list=False)
     for leaf in leaves(condition, "load", "reply"):
         if leaf.op == "load":
-            variable, keys = place(leaf.args[0])
-            if variable in book:
+            variable, keys = locate(leaf.args[0])
+            if variable in accounting:
                 continue
         else:
             keys = leaf.args[0].arguments if leaf.args[0] else ()
-        if any(_names(key, parties) for key in keys) and _needs(test, leaf):
-            return Guard(test, leaf, is_list=True)
+        if any(_names(key, parties) for key in keys) and _needs(branch, leaf):
+            return Guard(branch, leaf, is_list=True)
     return None
 
 
-def shows_consent(test: Test, holder: Value, is_forgeable: Callable[[Field, int], bool]) -> bool:
-    """The holder is the caller, signed, or has an entry for the caller, such as an allowance.
-    `is_forgeable` is given the entry's field, and the holder's position among its keys."""
-    condition = test.condition
-    if condition.op == "eq" and test.holds and holder in condition.args:
+def shows_consent(
+    branch: BranchCondition, holder: Value, is_forgeable: Callable[[StorageField, int], bool]
+) -> bool:
+    """Return whether passing the branch shows that the holder agreed.
+
+    That is so if the holder is the caller, signed, or has an entry for the caller, such as an
+    allowance. `is_forgeable` is given the entry's field and the holder's position among its keys.
+    """
+    condition = branch.condition
+    if condition.op == "eq" and branch.holds and holder in condition.args:
         other = condition.args[condition.args[0] is holder]
         if other is CALLER or leaves(other, "signer"):
             return True
     for leaf in leaves(condition, "load", "reply"):
         if leaf.op == "load":
-            variable, keys = place(leaf.args[0])
-            entry = (part for part in fields(condition) if part.variable == variable)
+            variable, keys = locate(leaf.args[0])
+            entry = (field for field in fields(condition) if field.variable == variable)
             theirs = {holder, CALLER} <= {*keys} and not any(
-                is_forgeable(part, keys.index(holder)) for part in entry
+                is_forgeable(field, keys.index(holder)) for field in entry
             )
         else:
-            # A contract wallet vouches for its own signature.
+            # A contract wallet validates its own signature (ERC-1271).
             theirs = bool(leaf.args[0]) and leaf.args[0].target is holder
-        covers = condition.op == "lt" and condition.args[0] is leaf and not test.holds
-        if theirs and (covers or _needs(test, leaf)):
+        covers = condition.op == "lt" and condition.args[0] is leaf and not branch.holds
+        if theirs and (covers or _needs(branch, leaf)):
             return True
     return False
 
 
 class Access:
-    """Who can get to a place in a function."""
+    """Tells which parts of a contract's functions are guarded."""
 
-    def __init__(self, contract: Contract, book: Collection[object] = ()) -> None:
+    def __init__(self, contract: Contract, accounting: Collection[object] = ()) -> None:
         self._contract = contract
-        self._book = book
-        self._guards: dict[Test, Guard | None] = {}
-        self._open: dict[Flow, dict[Node, None]] = {}
+        self._accounting = accounting
+        self._guards: dict[BranchCondition, Guard | None] = {}
+        self._open: dict[FlowGraph, dict[Node, None]] = {}
 
-    def guard(self, test: Test) -> Guard | None:
-        if test not in self._guards:
-            signers = leaves(test.condition, "signer")
-            self._guards[test] = singles_out(test, (*SENDERS, *signers), self._book)
-        return self._guards[test]
+    def guard(self, branch: BranchCondition) -> Guard | None:
+        if branch not in self._guards:
+            signers = leaves(branch.condition, "signer")
+            self._guards[branch] = find_guard(branch, (*SENDERS, *signers), self._accounting)
+        return self._guards[branch]
 
-    def is_open(self, flow: Flow, nodes: Iterable[Node]) -> bool:
-        """To anyone, in a call that succeeds."""
+    def is_open(self, flow: FlowGraph, nodes: Iterable[Node]) -> bool:
+        """Return whether anyone can reach one of the nodes in a call that succeeds."""
         if flow not in self._open:
             self._open[flow] = dict.fromkeys(flow.between(flow.endings, self.unguarded))
         return any(node in self._open[flow] for node in nodes)
 
-    def owner_fields(self, ignored: Collection[Flow] = ()) -> set[Field]:
-        """All that decides who may call a function, other than the ignored ones."""
-        tests = (
-            test for flow in self._contract.flows if flow not in ignored for test in flow.tests
+    def owner_fields(self, ignored: Collection[FlowGraph] = ()) -> set[StorageField]:
+        """Return the fields that the guards of all functions but `ignored` depend on."""
+        branches = (
+            branch
+            for flow in self._contract.flows
+            if flow not in ignored
+            for branch in flow.branches
         )
-        return {part for guard in map(self.guard, tests) if guard for part in fields(guard.mark)}
+        return {
+            field
+            for guard in map(self.guard, branches)
+            if guard
+            for field in fields(guard.required)
+        }
 
-    def unguarded(self, test: Test) -> bool:
-        return self._contract.ever.allows(test) and not self.guard(test)
+    def unguarded(self, branch: BranchCondition) -> bool:
+        return self._contract.env_ever.allows(branch) and not self.guard(branch)
 
 
 def _names(value: Value, parties: Collection[Value]) -> bool:
-    """The party, or a disguise of it such as its hash."""
+    """Return whether `value` is one of the parties, or derived from one, as its hash is."""
     if value in parties:
         return True
     found = leaves(value)
@@ -112,16 +133,18 @@ def _is_input(value: Value, parties: Collection[Value]) -> bool:
     )
 
 
-def _needs(test: Test, entry: Term) -> bool:
-    """Whether the test fails with this entry at zero, whatever amount is in question."""
-    amounts = {leaf: exactly(10**6 & leaf.bits or 1) for leaf in leaves(test.condition, "argument")}
-    others = {
-        leaf: exactly(10**9) for leaf in leaves(test.condition, "load", "timestamp", "number")
+def _needs(branch: BranchCondition, entry: Term) -> bool:
+    """Return whether the branch fails when this entry is zero, whatever the amount."""
+    amounts = {
+        leaf: exactly(10**6 & leaf.bits or 1) for leaf in leaves(branch.condition, "argument")
     }
-    without = World(anything, others | amounts | {entry: exactly(0)})
-    if without.allows(test):
+    others = {
+        leaf: exactly(10**9) for leaf in leaves(branch.condition, "load", "timestamp", "number")
+    }
+    without = IntervalEnv(anything, others | amounts | {entry: exactly(0)})
+    if without.allows(branch):
         return False
     return any(
-        World(anything, others | amounts | {entry: exactly(word)}).allows(test)
+        IntervalEnv(anything, others | amounts | {entry: exactly(word)}).allows(branch)
         for word in (1, (1 << 256) - 1, 1 << 200)
-    ) or (test.condition.op == "eq" and test.holds)
+    ) or (branch.condition.op == "eq" and branch.holds)

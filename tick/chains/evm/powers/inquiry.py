@@ -1,4 +1,4 @@
-"""From nominees to powers: who holds each, and whether a simulation proves it."""
+"""Turns candidates into powers: chooses the calls to simulate, and names each controller."""
 
 import asyncio
 from collections.abc import Coroutine, Iterable, Sequence
@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any, TypeVar
 
-from tick.chains.evm.powers.attempts import attempts
+from tick.chains.evm.powers.attempts import _attempts
 from tick.chains.evm.powers.callers import Caller, Callers
-from tick.chains.evm.powers.candidate import ACTIONS, Nominee, Site, Step
+from tick.chains.evm.powers.candidate import ACTIONS, Candidate, PowerSite, Step
 from tick.chains.evm.powers.controllers import controller_of
-from tick.chains.evm.powers.loading import Contracts
-from tick.chains.evm.powers.trial import Proof, Trial
+from tick.chains.evm.powers.loading import ContractLoader
+from tick.chains.evm.powers.trial import Proof, Prover
 from tick.domain.check import Confidence
 from tick.domain.power import Controller, ControllerKind, Power, PowerKind
 from tick.domain.unread import UnreadableError
@@ -26,97 +26,106 @@ _MOST_SIMULATIONS = 40
 
 @dataclass
 class _Case:
-    """One nominee and one caller. It fills in as answers come, so running late loses none."""
+    """One candidate with one caller. It is filled in as results arrive, so a timeout loses none."""
 
-    nominee: Nominee
+    candidate: Candidate
     caller: Caller | None = None
     controller: Controller = UNIDENTIFIED
     proof: Proof = Proof.NONE
 
     def power(self) -> Power:
-        nominee, hinders = self.nominee, self.proof is Proof.LIMITED
+        candidate, hinders = self.candidate, self.proof is Proof.LIMITED
         return Power(
-            nominee.kind,
-            _HINDERS if hinders else nominee.action or ACTIONS[nominee.kind],
+            candidate.kind,
+            _HINDERS if hinders else candidate.action or ACTIONS[candidate.kind],
             self.controller,
             Confidence.PROVEN if self.proof else Confidence.POSSIBLE,
-            limited=nominee.limited or hinders,
+            limited=candidate.limited or hinders,
         )
 
 
 @dataclass
-class Inquiry:
-    contracts: Contracts
+class Verifier:
+    loader: ContractLoader
     callers: Callers
-    trial: Trial
-    gone: set[int] = field(default_factory=set)
+    prover: Prover
+    dead_addresses: set[int] = field(default_factory=set)
     """Controllers that turned out to be contracts that can never make a call."""
     _cases: list[_Case] = field(default_factory=list)
 
-    async def run(self, nominees: Sequence[Nominee]) -> None:
-        by_kind = ([n for n in _distinct(nominees) if n.kind is kind] for kind in PowerKind)
+    async def run(self, candidates: Sequence[Candidate]) -> None:
+        by_kind = ([n for n in _distinct(candidates) if n.kind is kind] for kind in PowerKind)
         chosen = _interleaved(each[:_MOST_OF_A_KIND] for each in by_kind)
-        await _all_that_can(self._open(nominee, nominee.site) for nominee in chosen if nominee.site)
+        await _gather_readable(
+            self._find_callers(candidate, candidate.site) for candidate in chosen if candidate.site
+        )
         tries = await asyncio.to_thread(self._tries)
-        await _all_that_can(
+        await _gather_readable(
             [*map(self._identify, self._cases), *(self._try(*each) for each in tries)]
         )
 
-    def powers(self, nominees: Sequence[Nominee]) -> list[Power]:
-        """A nominee that was not tried, or not to the end, stays possible."""
-        standing = {_identity(nominee): nominee for nominee in nominees}
+    def powers(self, candidates: Sequence[Candidate]) -> list[Power]:
+        """Return the powers. A candidate that was not simulated to the end stays possible."""
+        current = {_identity(candidate): candidate for candidate in candidates}
         cases = [
             case
             for case in self._cases
-            if _identity(case.nominee) in standing
-            and not (case.caller and int(case.caller.address, 16) in self.gone)
+            if _identity(case.candidate) in current
+            and not (case.caller and int(case.caller.address, 16) in self.dead_addresses)
         ]
-        # A function that looked open to all is tried as its insiders too, who count if proved.
-        open_ones = {_identity(c.nominee) for c in cases if c.caller and c.caller.is_anyone}
+        # A function that looks unguarded is also tried by privileged callers, who count if proven.
+        open_ones = {_identity(c.candidate) for c in cases if c.caller and c.caller.is_anyone}
         cases = [
             case
             for case in cases
-            if case.proof or not case.controller.address or _identity(case.nominee) not in open_ones
+            if case.proof
+            or not case.controller.address
+            or _identity(case.candidate) not in open_ones
         ]
-        opened = {_identity(case.nominee) for case in cases}
-        cases += [_Case(nominee) for key, nominee in standing.items() if key not in opened]
-        return merged(case.power() for case in cases)
+        opened = {_identity(case.candidate) for case in cases}
+        cases += [_Case(candidate) for key, candidate in current.items() if key not in opened]
+        return _merged(case.power() for case in cases)
 
-    async def _open(self, nominee: Nominee, site: Site) -> None:
-        self._cases += [_Case(nominee, caller) for caller in await self.callers.of(site)]
+    async def _find_callers(self, candidate: Candidate, site: PowerSite) -> None:
+        self._cases += [_Case(candidate, caller) for caller in await self.callers.of(site)]
 
-    def _tries(self) -> list[tuple[_Case, Site, Caller, Sequence[Step]]]:
-        stage, props = self.trial.stage, self.trial.props
+    def _tries(self) -> list[tuple[_Case, PowerSite, Caller, Sequence[Step]]]:
+        harness, stubs = self.prover.harness, self.prover.stubs
         tries = (
             [
                 (case, site, caller, steps)
-                for steps in attempts(case.nominee, site, caller, stage, props)
+                for steps in _attempts(case.candidate, site, caller, harness, stubs)
             ]
             for case in self._cases
-            if (site := case.nominee.site) and (caller := case.caller)
+            if (site := case.candidate.site) and (caller := case.caller)
         )
         return _interleaved(tries)[:_MOST_SIMULATIONS]
 
-    async def _try(self, case: _Case, site: Site, caller: Caller, steps: Sequence[Step]) -> None:
-        proof = await self.trial.prove(case.nominee, site, caller, steps)
+    async def _try(
+        self, case: _Case, site: PowerSite, caller: Caller, steps: Sequence[Step]
+    ) -> None:
+        proof = await self.prover.prove(case.candidate, site, caller, steps)
         case.proof = max(case.proof, proof)
         if proof and caller.is_anyone:
             case.controller = _ANYONE
 
     async def _identify(self, case: _Case) -> None:
-        caller, site = case.caller, case.nominee.site
+        caller, site = case.caller, case.candidate.site
         if caller is None or site is None or caller.is_anyone:
             return
         case.controller = Controller(ControllerKind.UNKNOWN, caller.address)
         selector = site.flow.selector
-        if controller := await controller_of(self.contracts, caller.address, selector):
+        if controller := await controller_of(self.loader, caller.address, selector):
             case.controller = controller
         else:
-            self.gone.add(int(caller.address, 16))
+            self.dead_addresses.add(int(caller.address, 16))
 
 
-def merged(powers: Iterable[Power]) -> list[Power]:
-    """For each kind and controller the gravest, and no guesses beside a named controller."""
+def _merged(powers: Iterable[Power]) -> list[Power]:
+    """Keep the gravest power of each kind and controller.
+
+    A power with an unidentified controller is dropped if one of its kind has a known controller.
+    """
     gravest: dict[tuple[PowerKind, Controller], Power] = {}
     for power in sorted(powers, key=lambda p: (p.confidence is not Confidence.PROVEN, p.limited)):
         gravest.setdefault((power.kind, power.controller), power)
@@ -124,30 +133,32 @@ def merged(powers: Iterable[Power]) -> list[Power]:
     return [p for p in gravest.values() if p.controller != UNIDENTIFIED or p.kind not in named]
 
 
-def _identity(nominee: Nominee) -> object:
-    site = nominee.site
+def _identity(candidate: Candidate) -> object:
+    site = candidate.site
     where = site and (site.contract.address, site.flow)
     return (
-        nominee.kind,
+        candidate.kind,
         where,
-        nominee.victim,
-        nominee.sized,
-        nominee.needs_takings,
-        len(nominee.plans),
+        candidate.victim,
+        candidate.sized,
+        candidate.needs_accrued_tax,
+        len(candidate.plans),
     )
 
 
-def _distinct(nominees: Sequence[Nominee]) -> list[Nominee]:
-    return list({_identity(nominee): nominee for nominee in reversed(nominees)}.values())[::-1]
+def _distinct(candidates: Sequence[Candidate]) -> list[Candidate]:
+    return list({_identity(candidate): candidate for candidate in reversed(candidates)}.values())[
+        ::-1
+    ]
 
 
 def _interleaved(groups: Iterable[Sequence[T]]) -> list[T]:
-    """The first of each, then the second of each, so that a cut-off falls on the least likely."""
+    """Take from the groups in turn, so that a cut-off drops the least likely of each."""
     return [each for rank in zip_longest(*groups) for each in rank if each is not None]
 
 
-async def _all_that_can(works: Iterable[Coroutine[Any, Any, None]]) -> None:
-    """A read that fails proves nothing, and must not stop the other proofs."""
+async def _gather_readable(works: Iterable[Coroutine[Any, Any, None]]) -> None:
+    """Await all. A failed read proves nothing, and must not stop the other proofs."""
     for result in await asyncio.gather(*works, return_exceptions=True):
         if isinstance(result, BaseException) and not isinstance(result, UnreadableError):
             raise result

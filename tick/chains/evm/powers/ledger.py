@@ -1,47 +1,51 @@
-"""Where a token keeps its balances, and how each ending of a call moves them."""
+"""Locates a token's balances, allowances and supply, and how each call changes balances."""
 
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from tick.chains.evm.powers.bytecode.flow import Ending, Flow, Node
-from tick.chains.evm.powers.bytecode.places import Field, Variable, fields, load, place
+from tick.chains.evm.powers.bytecode.flow import Ending, FlowGraph, Node
+from tick.chains.evm.powers.bytecode.places import StorageField, Variable, fields, load, locate
 from tick.chains.evm.powers.bytecode.program import TRANSFER_FROM
 from tick.chains.evm.powers.bytecode.terms import CALLER, Term, Value, leaves, signed, subterms
 from tick.chains.evm.powers.contract import Contract
-from tick.chains.evm.powers.ranges import World, anything, exactly
+from tick.chains.evm.powers.ranges import IntervalEnv, anything, exactly
 from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.abi import Function
 
 _MOST_TERMS = 200
 # A smaller constant is a rounding or a decoy beside the real amount.
 _LEAST_FIXED_AMOUNT = 1 << 40
-Sum = Counter[Value]
-"""Terms with their factors, and under the key one the constant."""
+LinearSum = Counter[Value]
+"""A linear combination: each term's coefficient, with the constant under the key 1."""
 
 
-class Move(NamedTuple):
+class BalanceUpdate(NamedTuple):
+    """A write to one holder's balance."""
+
     holder: Value
     slot: Value
-    change: Sum
+    change: LinearSum
     overwrites: bool
-    """The new balance does not depend on the old one."""
+    """Whether the new balance is independent of the old one."""
     old: Value
     new: Value
 
 
-class Leg(NamedTuple):
-    """`transfer` or `transferFrom`, or another call that a sale makes."""
+class TokenMethod(NamedTuple):
+    """An ERC-20 function that a sale calls, with the terms for its parties and amount."""
 
-    flow: Flow
+    flow: FlowGraph
     sender: Value
     recipient: Value
     amount: Value
 
 
 @dataclass(frozen=True, eq=False)
-class Ledger:
+class TokenModel:
+    """A token's accounting, inferred from what its ERC-20 getters read."""
+
     token: Contract
 
     def returned(self, getter: Function) -> list[Value]:
@@ -49,128 +53,135 @@ class Ledger:
         return [ending.returned or 0 for ending in flow.endings.values()] if flow else []
 
     @cached_property
-    def balances(self) -> dict[Field, int]:
-        """With the position of the holder among the keys."""
+    def balances(self) -> dict[StorageField, int]:
+        """The fields that hold balances, each with the holder's position among its keys."""
         flow = self.token.function(erc20.BALANCE_OF)
         return {
-            Field(place(leaf.args[0]).variable, mask): index
+            StorageField(locate(leaf.args[0]).variable, mask): index
             for value in self.returned(erc20.BALANCE_OF)
             if flow and isinstance(value, Term)
             for leaf, mask in value.leaves
             if leaf.op == "load" and mask.bit_count() > 8
-            for index, key in enumerate(place(leaf.args[0]).keys[:2])
+            for index, key in enumerate(locate(leaf.args[0]).keys[:2])
             if flow.words[0] in leaves(key)
         }
 
     @cached_property
     def allowances(self) -> set[Variable]:
-        read = (part.variable for each in self.returned(erc20.ALLOWANCE) for part in fields(each))
+        read = (field.variable for each in self.returned(erc20.ALLOWANCE) for field in fields(each))
         return {variable for variable in read if len(variable) > 1}
 
     @cached_property
     def variables(self) -> set[Variable]:
-        roots = {part.variable[0] for part in self.balances}
+        roots = {field.variable[0] for field in self.balances}
         lengths = {(root, 0) for root in roots}
-        return {part.variable for part in self.balances} | lengths | self.allowances
+        return {field.variable for field in self.balances} | lengths | self.allowances
 
     @cached_property
-    def keepers(self) -> set[Value]:
-        """Other contracts that `balanceOf` may ask."""
+    def balance_contracts(self) -> set[Value]:
+        """The other contracts that `balanceOf` may get its result from."""
         replies = (leaves(each, "reply") for each in self.returned(erc20.BALANCE_OF))
         return {leaf.args[0].target for found in replies for leaf in found}
 
     @cached_property
-    def supply(self) -> set[Field]:
-        return {part for each in self.returned(erc20.TOTAL_SUPPLY) for part in fields(each)}
+    def supply(self) -> set[StorageField]:
+        return {field for each in self.returned(erc20.TOTAL_SUPPLY) for field in fields(each)}
 
     @cached_property
-    def scales(self) -> set[Field]:
-        """What else goes into every balance, such as the rate of a reflection token."""
-        read = (part for each in self.returned(erc20.BALANCE_OF) for part in fields(each))
-        return {part for part in read if len(part.variable) == 1}
+    def scales(self) -> set[StorageField]:
+        """The scalar fields that go into every balance, such as a reflection token's rate."""
+        read = (field for each in self.returned(erc20.BALANCE_OF) for field in fields(each))
+        return {field for field in read if len(field.variable) == 1}
 
     @cached_property
     def counts_shares(self) -> bool:
         return any(each.op in ("mul", "div") for each in subterms(self.returned(erc20.BALANCE_OF)))
 
     @cached_property
-    def legs(self) -> list[Leg]:
+    def transfer_methods(self) -> list[TokenMethod]:
         direct, indirect = map(self.token.function, (erc20.TRANSFER, TRANSFER_FROM))
-        legs = [Leg(direct, CALLER, *direct.words)] if direct else []
-        return legs + ([Leg(indirect, *indirect.words)] if indirect else [])
+        transfer_methods = [TokenMethod(direct, CALLER, *direct.words)] if direct else []
+        return transfer_methods + ([TokenMethod(indirect, *indirect.words)] if indirect else [])
 
     @cached_property
-    def transfers(self) -> list[Flow]:
-        return [leg.flow for leg in self.legs]
+    def transfers(self) -> list[FlowGraph]:
+        return [method.flow for method in self.transfer_methods]
 
     @cached_property
-    def approval(self) -> Leg | None:
+    def approval(self) -> TokenMethod | None:
         flow = self.token.function(erc20.APPROVE)
-        return Leg(flow, CALLER, *flow.words) if flow else None
+        return TokenMethod(flow, CALLER, *flow.words) if flow else None
 
     @cached_property
-    def sale_calls(self) -> dict[Leg, list[Node]]:
-        """All that a sale asks of the token, each with the endings that let it go on."""
-        calls = {leg: self.moving(leg.flow) for leg in self.legs}
-        for leg, nodes in calls.items():
-            calls[leg] = [node for node in nodes if leg.flow.endings[node].returned != 0] or nodes
+    def sale_calls(self) -> dict[TokenMethod, list[Node]]:
+        """The token's functions that a sale calls, each with the endings that mean success."""
+        calls = {method: self.balance_endings(method.flow) for method in self.transfer_methods}
+        for method, nodes in calls.items():
+            calls[method] = [
+                node for node in nodes if method.flow.endings[node].returned != 0
+            ] or nodes
         if self.approval:
             calls[self.approval] = [
                 node
                 for node, ending in self.approval.flow.endings.items()
-                if any(write.place.variable in self.allowances for write in ending.writes)
+                if any(write.location.variable in self.allowances for write in ending.writes)
             ]
         if getter := self.token.function(erc20.BALANCE_OF):
-            calls[Leg(getter, getter.words[0], getter.words[0], 0)] = list(getter.endings)
+            calls[TokenMethod(getter, getter.words[0], getter.words[0], 0)] = list(getter.endings)
         return calls
 
-    def moving(self, flow: Flow) -> list[Node]:
-        return [node for node, ending in flow.endings.items() if self.moves(ending)]
+    def balance_endings(self, flow: FlowGraph) -> list[Node]:
+        """Return the function's endings that change a balance."""
+        return [node for node, ending in flow.endings.items() if self.balance_updates(ending)]
 
-    def moves(self, ending: Ending) -> list[Move]:
-        if ending not in self._moves:
-            self._moves[ending] = self._moves_in(ending)
-        return self._moves[ending]
+    def balance_updates(self, ending: Ending) -> list[BalanceUpdate]:
+        if ending not in self._updates:
+            self._updates[ending] = self._updates_in(ending)
+        return self._updates[ending]
 
     @cached_property
-    def _moves(self) -> dict[Ending, list[Move]]:
+    def _updates(self) -> dict[Ending, list[BalanceUpdate]]:
         return {}
 
-    def _moves_in(self, ending: Ending) -> list[Move]:
-        moves = []
-        zeroed = World(anything, dict.fromkeys(ending.zero, exactly(0)))
-        for part, position in self.balances.items():
+    def _updates_in(self, ending: Ending) -> list[BalanceUpdate]:
+        updates = []
+        zeroed = IntervalEnv(anything, dict.fromkeys(ending.zero, exactly(0)))
+        for field, position in self.balances.items():
             for write in ending.writes:
-                if (value := write.to(part)) is None or len(write.place.keys) <= position:
+                if (value := write.to(field)) is None or len(write.location.keys) <= position:
                     continue
-                holder = write.place.keys[position]
+                holder = write.location.keys[position]
                 before = [
-                    part.of(leaf) if leaf.op == "load" else leaf
+                    field.of(leaf) if leaf.op == "load" else leaf
                     for leaf in leaves(value, "load", "reply")
-                    if self._is_balance(leaf, part, holder)
+                    if self._is_balance(leaf, field, holder)
                 ]
-                # A history of balances appends the new one beside the old.
-                appends = len(write.place.keys) > position + 1
-                old = before[0] if before else 0 if appends else part.of(load(write.slot))
+                # A checkpointed balance appends the new value after the old.
+                appends = len(write.location.keys) > position + 1
+                old = before[0] if before else 0 if appends else field.of(load(write.slot))
                 change = difference(value, old)
                 for each in change if ending.zero else ():
                     change[each] *= zeroed.exact(each) != 0
                 overwrites = not before and not appends
-                # A reflection token keeps a second copy of some balances, which it sets anew.
+                # Skip a reflection token's second copy of a balance, which it overwrites.
                 if not (overwrites and len(self.balances) > 1 and not leaves(value, "argument")):
-                    moves.append(Move(holder, write.slot, change, overwrites, old, value))
-        return moves
+                    updates.append(
+                        BalanceUpdate(holder, write.slot, change, overwrites, old, value)
+                    )
+        return updates
 
-    def _is_balance(self, leaf: Term, part: Field, holder: Value) -> bool:
-        """It may be one that `balanceOf` inherits from a parent token."""
+    def _is_balance(self, leaf: Term, field: StorageField, holder: Value) -> bool:
+        """Return whether a leaf is the holder's balance, perhaps one read from a parent token."""
         if leaf.op == "reply":
-            return leaf.args[0].target in self.keepers and holder in leaf.args[0].arguments
-        variable, keys = place(leaf.args[0])
-        return variable == part.variable and keys[self.balances[part] :][:1] == (holder,)
+            return (
+                leaf.args[0].target in self.balance_contracts and holder in leaf.args[0].arguments
+            )
+        variable, keys = locate(leaf.args[0])
+        return variable == field.variable and keys[self.balances[field] :][:1] == (holder,)
 
 
-def summed(value: Value, factor: int = 1) -> Sum:
-    total: Sum = Counter()
+def summed(value: Value, factor: int = 1) -> LinearSum:
+    total: LinearSum = Counter()
     waiting = [(value, factor)]
     for count, (each, factor) in enumerate(waiting):
         if isinstance(each, int):
@@ -189,14 +200,14 @@ def summed(value: Value, factor: int = 1) -> Sum:
     return total
 
 
-def difference(new: Value, old: Value) -> Sum:
+def difference(new: Value, old: Value) -> LinearSum:
     change = summed(new)
     change.subtract(summed(old))
     return change
 
 
-def direction(change: Sum) -> int:
-    """The sign of its simplest term: a fee is worked out from the amount that it comes off."""
+def direction(change: LinearSum) -> int:
+    """Return the sign of a change. Its simplest term decides, as a fee derives from the amount."""
     depths = {each: each.depth for each in change if isinstance(each, Term) and change[each]}
     factors = [change[each] for each in depths if depths[each] == min(depths.values())]
     if not factors or abs(change[1]) > _LEAST_FIXED_AMOUNT:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from tick.chains.evm.identify import is_wallet_code
-from tick.chains.evm.powers.bytecode.effort import bounded_effort
+from tick.chains.evm.powers.bytecode.effort import cpu_budget
 from tick.chains.evm.powers.bytecode.program import program_of
 from tick.chains.evm.powers.bytecode.terms import Term, Value, leaves
 from tick.chains.evm.powers.contract import Contract, calls_in, is_fixed
@@ -22,15 +22,15 @@ def address_of(word: int) -> str:
     return f"0x{word:040x}"
 
 
-class Contracts(SharedReads):
-    """The other contracts that one check looks into, each read once."""
+class ContractLoader(SharedReads):
+    """Loads the other contracts that one check looks into, each once."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         super().__init__()
         self.snapshot = snapshot
 
     async def load(self, address: str) -> Contract | None:
-        """None for a wallet."""
+        """Return the analysed contract, or None for a wallet."""
         return await self.shared(address, lambda: self._read(address))
 
     async def _read(self, address: str) -> Contract | None:
@@ -38,7 +38,7 @@ class Contracts(SharedReads):
         if is_wallet_code(code):
             return None
         contract = await load_contract(self.snapshot, address, code)
-        await asyncio.to_thread(bounded_effort()(lambda: contract.reaches))
+        await asyncio.to_thread(cpu_budget()(lambda: contract.reachable_calls))
         return contract
 
 
@@ -48,7 +48,7 @@ async def token_contract(context: TokenContext) -> Contract:
 
 
 async def load_contract(snapshot: Snapshot, address: str, code: bytes) -> Contract:
-    """Proxies of every kind are followed alike: by working out where they delegate."""
+    """Load a contract. Proxies of every kind are followed by resolving DELEGATECALL targets."""
     contract = Contract(address, snapshot.head.block, (await program_of(code),))
     while True:
         contract = await _with_storage(snapshot, contract)
@@ -72,12 +72,12 @@ async def load_contract(snapshot: Snapshot, address: str, code: bytes) -> Contra
 async def resolve(
     snapshot: Snapshot, contract: Contract, value: Value, pinned: Mapping[Term, int] = {}
 ) -> int | None:
-    """Its value now. It may come from a mapping, or from another contract such as a beacon."""
-    world = contract.world(pinned)
-    unknown = [leaf for leaf in leaves(value, "load", "reply") if world.exact(leaf) is None]
+    """Return a term's current value, reading mappings and other contracts, such as a beacon."""
+    env = contract.env_now(pinned)
+    unknown = [leaf for leaf in leaves(value, "load", "reply") if env.exact(leaf) is None]
     words = await asyncio.gather(*(_looked_up(snapshot, contract, u, pinned) for u in unknown))
     found = {leaf: word for leaf, word in zip(unknown, words, strict=True) if word is not None}
-    return contract.world({**pinned, **found}).exact(value)
+    return contract.env_now({**pinned, **found}).exact(value)
 
 
 async def _looked_up(
@@ -88,7 +88,7 @@ async def _looked_up(
         return None if slot is None else await snapshot.storage(contract.address, slot)
     call, offset = leaf.args
     target = await resolve(snapshot, contract, call.target, pinned)
-    words = [contract.world(pinned).exact(each) for each in (call.selector, *call.arguments)]
+    words = [contract.env_now(pinned).exact(each) for each in (call.selector, *call.arguments)]
     if target is None or offset != 0 or None in words:
         return None
     data = b"".join((word or 0).to_bytes(32) for word in words)[28:]
@@ -106,7 +106,7 @@ async def _delegate(
 
 
 async def _with_storage(snapshot: Snapshot, contract: Contract) -> Contract:
-    wanted = {part.variable[0] for part in contract.read_fields if len(part.variable) == 1}
+    wanted = {field.variable[0] for field in contract.read_fields if len(field.variable) == 1}
     slots = sorted(wanted - contract.slots.keys() - {-1})[:_MOST_SLOTS]
     words = await asyncio.gather(*(snapshot.storage(contract.address, slot) for slot in slots))
     return replace(contract, slots={**contract.slots, **dict(zip(slots, words, strict=True))})

@@ -1,21 +1,20 @@
-"""Nominates the ways to change code that is not the token's own: what it delegates to, and the
-contracts that a transfer consults."""
+"""Finds ways to change the code that a token delegates to, or consults during a transfer."""
 
 import asyncio
 from collections.abc import Awaitable, Iterable
 from dataclasses import replace
 
-from tick.chains.evm.powers.bytecode.flow import Flow, OutCall, Test
+from tick.chains.evm.powers.bytecode.flow import BranchCondition, ExternalCall, FlowGraph
 from tick.chains.evm.powers.bytecode.places import fields
 from tick.chains.evm.powers.bytecode.terms import ORIGIN, THIS, Term, Value, leaves
-from tick.chains.evm.powers.candidate import Nominee, Site
-from tick.chains.evm.powers.contract import KEYED_ADDRESSES, Contract, is_delegation, is_fixed
+from tick.chains.evm.powers.candidate import Candidate, PowerSite
+from tick.chains.evm.powers.contract import POSSIBLE_SENDERS, Contract, is_delegation, is_fixed
 from tick.chains.evm.powers.guards import Access
-from tick.chains.evm.powers.ledger import Ledger, Leg
-from tick.chains.evm.powers.loading import Contracts, address_of, resolve
-from tick.chains.evm.powers.revert_conditions import Gates
-from tick.chains.evm.powers.setters import levers
-from tick.chains.evm.powers.taxes import Taxes
+from tick.chains.evm.powers.ledger import TokenMethod, TokenModel
+from tick.chains.evm.powers.loading import ContractLoader, address_of, resolve
+from tick.chains.evm.powers.revert_conditions import RevertConditions
+from tick.chains.evm.powers.setters import privileged_writes
+from tick.chains.evm.powers.taxes import TaxAnalysis
 from tick.domain.power import PowerKind
 
 _DESTROYS = "destroy this token's code"
@@ -27,136 +26,159 @@ _DEEPEST = 3
 _MOST_CALLS = 4
 
 
-class Outside:
-    def __init__(self, contracts: Contracts) -> None:
-        self._contracts = contracts
+class ExternalCode:
+    def __init__(self, loader: ContractLoader) -> None:
+        self._loader = loader
 
-    async def nominees(self, ledger: Ledger, gates: Gates, taxes: Taxes) -> list[Nominee]:
-        token = ledger.token
+    async def candidates(
+        self, model: TokenModel, reverts: RevertConditions, taxes: TaxAnalysis
+    ) -> list[Candidate]:
+        token = model.token
         charging = {leaf.args[0] for each in taxes.amounts for leaf in leaves(each, "reply")}
-        deciding = {call for leg in ledger.legs for call in _deciding(ledger, gates, leg)}
+        deciding = {
+            call for method in model.transfer_methods for call in _deciding(model, reverts, method)
+        }
         charging, deciding = (
-            {call for call in calls if call.target not in ledger.keepers}
+            {call for call in calls if call.target not in model.balance_contracts}
             for calls in (charging, deciding)
         )
         upgrades, restrictions, raises = await asyncio.gather(
-            gathered(
-                [self.replacing(token, PowerKind.UPGRADE, 0)]
-                + [self._steering(token, each, PowerKind.UPGRADE, 0) for each in ledger.keepers]
+            gather_candidates(
+                [self.code_changes(token, PowerKind.UPGRADE, 0)]
+                + [
+                    self._target_changes(token, each, PowerKind.UPGRADE, 0)
+                    for each in model.balance_contracts
+                ]
             ),
-            self._consulting(token, deciding | charging, PowerKind.RESTRICT, 0),
-            self._consulting(token, charging, PowerKind.RAISE_TAX, 0),
+            self._reply_changes(token, deciding | charging, PowerKind.RESTRICT, 0),
+            self._reply_changes(token, charging, PowerKind.RAISE_TAX, 0),
         )
         consulted = [replace(n, action=_CONSULTED[n.kind]) for n in restrictions + raises]
-        # Whoever keeps the balances can do anything with them.
-        kept_outside = token.has_state and any(token.world().exact(k) != 0 for k in ledger.keepers)
+        # A contract that keeps the balances can do anything with them.
+        kept_outside = token.has_state and any(
+            token.env_now().exact(k) != 0 for k in model.balance_contracts
+        )
         unseen = (PowerKind.MINT, PowerKind.SEIZE, PowerKind.RESTRICT) if kept_outside else ()
-        return upgrades + consulted + [Nominee(kind) for kind in unseen]
+        return upgrades + consulted + [Candidate(kind) for kind in unseen]
 
-    async def replacing(self, contract: Contract, kind: PowerKind, depth: int) -> list[Nominee]:
-        """The ways to have the contract run other code, or none."""
+    async def code_changes(
+        self, contract: Contract, kind: PowerKind, depth: int
+    ) -> list[Candidate]:
+        """Find the ways to make the contract run other code, or to destroy it."""
         access = Access(contract)
         found = [
-            Nominee(kind, Site(contract, access, flow, nodes), _DESTROYS)
+            Candidate(kind, PowerSite(contract, access, flow, nodes), _DESTROYS)
             for flow, live in contract.live.items()
             if (nodes := [node for node in live if node.ending and node.ending.destroys])
         ]
-        delegations = [reach for reach in contract.reaches if is_delegation(reach.call)]
+        delegations = [
+            reachable for reachable in contract.reachable_calls if is_delegation(reachable.call)
+        ]
         found += [
-            Nominee(kind, Site(contract, access, flow, nodes))
+            Candidate(kind, PowerSite(contract, access, flow, nodes))
             for flow, nodes, call in delegations
             if not is_fixed(call)
         ]
-        targets = {reach.call.target for reach in delegations if is_fixed(reach.call)}
-        return found + await gathered(self._steering(contract, t, kind, depth) for t in targets)
+        targets = {reachable.call.target for reachable in delegations if is_fixed(reachable.call)}
+        return found + await gather_candidates(
+            self._target_changes(contract, t, kind, depth) for t in targets
+        )
 
-    async def _steering(
+    async def _target_changes(
         self, contract: Contract, target: Value, kind: PowerKind, depth: int
-    ) -> list[Nominee]:
-        """The ways to change which address `target` is."""
+    ) -> list[Candidate]:
+        """Find the ways to change the address that `target` evaluates to."""
         access = Access(contract)
         found = [
-            Nominee(kind, Site(contract, access, change.flow, change.nodes))
-            for part in fields(target)
-            for change in contract.changes(part)
+            Candidate(kind, PowerSite(contract, access, change.flow, change.nodes))
+            for field in fields(target)
+            for change in contract.changes(field)
         ]
         calls = {leaf.args[0] for leaf in leaves(target, "reply")}
-        return found + await self._consulting(contract, calls, kind, depth)
+        return found + await self._reply_changes(contract, calls, kind, depth)
 
-    async def _consulting(
-        self, contract: Contract, calls: set[OutCall], kind: PowerKind, depth: int
-    ) -> list[Nominee]:
-        """The ways to change what these calls answer."""
+    async def _reply_changes(
+        self, contract: Contract, calls: set[ExternalCall], kind: PowerKind, depth: int
+    ) -> list[Candidate]:
+        """Find the ways to change what these calls return."""
         distinct = {(call.target, call.selector) for call in calls if is_fixed(call)}
         if distinct and (depth >= _DEEPEST or len(distinct) > _MOST_CALLS):
-            return [Nominee(kind)]
-        return await gathered(
-            way
+            return [Candidate(kind)]
+        return await gather_candidates(
+            search
             for target, selector in distinct
-            for way in (
-                self._steering(contract, target, kind, depth + 1),
-                self._answering(contract, target, selector, kind, depth + 1),
+            for search in (
+                self._target_changes(contract, target, kind, depth + 1),
+                self._callee_changes(contract, target, selector, kind, depth + 1),
             )
         )
 
-    async def _answering(
+    async def _callee_changes(
         self, asker: Contract, target: Value, selector: Value, kind: PowerKind, depth: int
-    ) -> list[Nominee]:
-        address = (
-            await resolve(self._contracts.snapshot, asker, target) if asker.has_state else None
-        )
+    ) -> list[Candidate]:
+        """Find the ways to change what the current callee returns, from within that callee."""
+        address = await resolve(self._loader.snapshot, asker, target) if asker.has_state else None
         if address is None or not isinstance(selector, int):
-            return [Nominee(kind)]
-        if address < KEYED_ADDRESSES.low:
+            return [Candidate(kind)]
+        if address < POSSIBLE_SENDERS.low:
             return []
-        other = await self._contracts.load(address_of(address))
+        other = await self._loader.load(address_of(address))
         if other is None or other.is_opaque:
-            return [Nominee(kind)]
+            return [Candidate(kind)]
         flow = other.function(selector) or other.flows[0]
         found = await asyncio.to_thread(_setters_behind, other, flow, kind)
-        onward = {r.call for r in other.reaches if r.flow is flow and not is_delegation(r.call)}
-        return found + await gathered(
-            [self.replacing(other, kind, depth), self._consulting(other, onward, kind, depth)]
+        onward = {
+            r.call for r in other.reachable_calls if r.flow is flow and not is_delegation(r.call)
+        }
+        return found + await gather_candidates(
+            [self.code_changes(other, kind, depth), self._reply_changes(other, onward, kind, depth)]
         )
 
 
-def _setters_behind(contract: Contract, flow: Flow, kind: PowerKind) -> list[Nominee]:
+def _setters_behind(contract: Contract, flow: FlowGraph, kind: PowerKind) -> list[Candidate]:
     access = Access(contract)
-    used: list[Value] = [test.condition for test in flow.tests if not access.guard(test)]
+    used: list[Value] = [branch.condition for branch in flow.branches if not access.guard(branch)]
     used += [ending.returned or 0 for ending in flow.endings.values()]
     return [
-        Nominee(kind, Site(contract, access, change.flow, change.nodes))
-        for part in {part for each in used for part in fields(each)}
-        for change in levers(contract, access, part, [flow])
+        Candidate(kind, PowerSite(contract, access, change.flow, change.nodes))
+        for field in {field for each in used for field in fields(each)}
+        for change in privileged_writes(contract, access, field, [flow])
     ]
 
 
-def _deciding(ledger: Ledger, gates: Gates, leg: Leg) -> set[OutCall]:
-    """Calls that are told who is trading and can sway the transfer, or that say yes or no to it.
-    A token that sells its tax calls a router too, but about nobody."""
-    parties = {leg.sender, leg.recipient, ORIGIN}
-    stops = {gate.test for gate in gates.all if gate.leg == leg}
-    made = {reach.call for reach in ledger.token.reaches if reach.flow is leg.flow}
+def _deciding(
+    model: TokenModel, reverts: RevertConditions, method: TokenMethod
+) -> set[ExternalCall]:
+    """Return the external calls that can decide a transfer.
+
+    Such a call is passed a party's address, or returns a yes or no. The router call by which a
+    token sells its tax does neither.
+    """
+    parties = {method.sender, method.recipient, ORIGIN}
+    stops = {revert.branch for revert in reverts.all if revert.method == method}
+    made = {
+        reachable.call for reachable in model.token.reachable_calls if reachable.flow is method.flow
+    }
     found = set()
-    for test in leg.flow.tests:
-        for leaf in leaves(test.condition, "reply", "success"):
+    for branch in method.flow.branches:
+        for leaf in leaves(branch.condition, "reply", "success"):
             call = leaf.args[0]
             if call not in made or call.target is THIS or is_delegation(call):
                 continue
-            told = any(parties & leaves(each) or each in parties for each in call.arguments)
+            names_party = any(parties & leaves(each) or each in parties for each in call.arguments)
             if leaf.op == "success":
-                found |= {call} if told and test in stops else set()
-            elif told or (test in stops and _is_verdict(test, leaf, leg)):
+                found |= {call} if names_party and branch in stops else set()
+            elif names_party or (branch in stops and _is_verdict(branch, leaf, method)):
                 found.add(call)
     return found
 
 
-def _is_verdict(test: Test, reply: Term, leg: Leg) -> bool:
-    """As opposed to the compiler's checks on the shape of a reply."""
-    condition = test.condition
+def _is_verdict(branch: BranchCondition, reply: Term, method: TokenMethod) -> bool:
+    """Return whether a branch uses the reply as a yes or no, and not just checks its encoding."""
+    condition = branch.condition
     is_flag = condition is reply or (condition.op == "pack" and leaves(condition) == {reply})
-    return is_flag or (condition.op == "lt" and leg.amount in condition.args)
+    return is_flag or (condition.op == "lt" and method.amount in condition.args)
 
 
-async def gathered(ways: Iterable[Awaitable[list[Nominee]]]) -> list[Nominee]:
-    return [nominee for found in await asyncio.gather(*ways) for nominee in found]
+async def gather_candidates(searches: Iterable[Awaitable[list[Candidate]]]) -> list[Candidate]:
+    return [candidate for found in await asyncio.gather(*searches) for candidate in found]

@@ -1,4 +1,4 @@
-"""Nominates from the code, proves by simulation, and says who holds each power."""
+"""Reads a token's powers: finds candidates, proves them, and reports the limits in force."""
 
 import asyncio
 from contextlib import ExitStack, closing, suppress
@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from tick.chains.evm.market import read_market
 from tick.chains.evm.powers.callers import Callers
-from tick.chains.evm.powers.candidate_search import Nomination, nominate
-from tick.chains.evm.powers.harness import Stage
-from tick.chains.evm.powers.inquiry import Inquiry
-from tick.chains.evm.powers.limits import limits_in_force
-from tick.chains.evm.powers.loading import Contracts, token_contract
-from tick.chains.evm.powers.scripts import Scripts
-from tick.chains.evm.powers.trial import Trial
+from tick.chains.evm.powers.candidate_search import SearchResult, find_candidates
+from tick.chains.evm.powers.harness import Harness
+from tick.chains.evm.powers.inquiry import Verifier
+from tick.chains.evm.powers.limits import _limits_in_force
+from tick.chains.evm.powers.loading import ContractLoader, token_contract
+from tick.chains.evm.powers.scripts import CallSimulator
+from tick.chains.evm.powers.trial import Prover
 from tick.chains.evm.token_context import TokenContext, read_metadata
 from tick.domain.power import Condition, PowerKind, Powers
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
@@ -32,40 +32,40 @@ async def read_powers(context: TokenContext) -> Powers:
     token, metadata, pools = await asyncio.gather(
         token_contract(context), read_metadata(context), _pools(context)
     )
-    # A supply that is a constant of the code says nothing of the state.
+    # A supply that is a constant in the code does not show that the token has state.
     is_blank = bool(token.slots) and not any(token.slots.values()) and not pools
     supply = 0 if is_blank else metadata.supply or 0
     token = replace(token, has_state=supply > 0)
     pooled = frozenset(int(pool, 16) for pool in pools)
     with ExitStack() as reads:
-        contracts = reads.enter_context(closing(Contracts(snapshot)))
-        nomination = await nominate(contracts, token, supply, pooled)
-        scripts = Scripts(snapshot)
-        stage = Stage(nomination.ledger, supply, pools[0] if pools else None)
-        trial = reads.enter_context(closing(Trial(stage, scripts, nomination.has_size_rules)))
-        inquiry = Inquiry(
-            contracts, reads.enter_context(closing(Callers(context, stage.accomplice))), trial
+        loader = reads.enter_context(closing(ContractLoader(snapshot)))
+        search = await find_candidates(loader, token, supply, pooled)
+        simulator = CallSimulator(snapshot)
+        harness = Harness(search.model, supply, pools[0] if pools else None)
+        prover = reads.enter_context(closing(Prover(harness, simulator, search.has_size_rules)))
+        verifier = Verifier(
+            loader, reads.enter_context(closing(Callers(context, harness.second_wallet))), prover
         )
         context.methods["powers"] = _READ
         if not supply:
             context.methods["powers"] += _STATELESS
-            return Powers(snapshot.source, tuple(inquiry.powers(nomination.nominees)))
+            return Powers(snapshot.source, tuple(verifier.powers(search.candidates)))
         limits, _ = await asyncio.gather(
-            _limits(context, nomination, trial), _inquire(inquiry, nomination)
+            _limits(context, search, prover), _verify(verifier, search)
         )
-        if nomination.nominees:
-            context.methods["powers"] += _TRIED + (_RELAYED if scripts.relayed else "")
-        if inquiry.gone:
-            token = replace(token, gone=token.gone | inquiry.gone)
-            nomination = await nominate(contracts, token, supply, pooled)
-    found = tuple(inquiry.powers(nomination.nominees))
+        if search.candidates:
+            context.methods["powers"] += _TRIED + (_RELAYED if simulator.relayed else "")
+        if verifier.dead_addresses:
+            token = replace(token, dead_addresses=token.dead_addresses | verifier.dead_addresses)
+            search = await find_candidates(loader, token, supply, pooled)
+    found = tuple(verifier.powers(search.candidates))
     if isinstance(limits, Unread):
         return Powers(snapshot.source, found, unread={PowerKind.RESTRICT: limits})
     return Powers(snapshot.source, found, limits)
 
 
 async def _pools(context: TokenContext) -> list[str]:
-    """The deepest first."""
+    """Return the addresses of the token's pools, deepest first."""
     try:
         market = await read_market(context)
     except UnreadableError:
@@ -73,25 +73,25 @@ async def _pools(context: TokenContext) -> list[str]:
     return [pool.address for pool in market.pools if pool.depth]
 
 
-async def _inquire(inquiry: Inquiry, nomination: Nomination) -> None:
+async def _verify(verifier: Verifier, search: SearchResult) -> None:
     with suppress(TimeoutError):
         async with asyncio.timeout(_PROOF_SECONDS):
-            await inquiry.run(nomination.nominees)
+            await verifier.run(search.candidates)
 
 
 async def _limits(
-    context: TokenContext, nomination: Nomination, trial: Trial
+    context: TokenContext, search: SearchResult, prover: Prover
 ) -> tuple[Condition, ...] | Unread:
-    if not nomination.has_rules:
+    if not search.has_rules:
         return ()
-    if trial.stage.holder_slot is None and trial.stage.pool is None:
+    if prover.harness.holder_slot is None and prover.harness.pool is None:
         return Unread("no holder could be simulated", "Check it elsewhere before you trade.")
     try:
         async with asyncio.timeout(_PROOF_SECONDS):
-            taxes = await trial.as_things_are()
+            taxes = await prover.baseline()
     except TimeoutError:
         return TIMED_OUT
     except UnreadableError as error:
         return error.unread
     source = (await context.snapshot()).source
-    return tuple(limits_in_force(taxes, source, timed=nomination.has_time_rules))
+    return tuple(_limits_in_force(taxes, source, timed=search.has_time_rules))

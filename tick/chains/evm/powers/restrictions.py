@@ -1,139 +1,146 @@
-"""Nominates the functions that can close a gate on a holder."""
+"""Finds the setters that can make a holder's transfer revert."""
 
 from collections.abc import Iterator
 
-from tick.chains.evm.powers.bytecode.flow import Test
-from tick.chains.evm.powers.bytecode.places import Field, fields
+from tick.chains.evm.powers.bytecode.flow import BranchCondition
+from tick.chains.evm.powers.bytecode.places import StorageField, fields
 from tick.chains.evm.powers.bytecode.terms import Term, leaves
-from tick.chains.evm.powers.candidate import Nominee, Site
-from tick.chains.evm.powers.contract import Change
-from tick.chains.evm.powers.guards import Access, singles_out
-from tick.chains.evm.powers.ledger import Ledger, direction, summed
+from tick.chains.evm.powers.candidate import Candidate, PowerSite
+from tick.chains.evm.powers.contract import FieldChange
+from tick.chains.evm.powers.guards import Access, find_guard
+from tick.chains.evm.powers.ledger import TokenModel, direction, summed
 from tick.chains.evm.powers.ranges import anything, exactly
-from tick.chains.evm.powers.revert_conditions import Gate, Gates
-from tick.chains.evm.powers.setters import accepted_numbers, levers, numeric_words
+from tick.chains.evm.powers.revert_conditions import RevertCondition, RevertConditions
+from tick.chains.evm.powers.setters import accepted_numbers, numeric_words, privileged_writes
 from tick.domain.power import PowerKind
 
 _HUGE = 1 << 120
 
 
 class Restrictions:
-    def __init__(self, ledger: Ledger, access: Access, gates: Gates) -> None:
-        self._ledger = ledger
-        self._token = ledger.token
+    def __init__(self, model: TokenModel, access: Access, reverts: RevertConditions) -> None:
+        self._model = model
+        self._token = model.token
         self._access = access
-        self._gates = gates
+        self._reverts = reverts
 
-    def nominees(self) -> Iterator[Nominee]:
-        tests = [
-            (test, gate.is_sized)
-            for gate in self._gates.rules
-            for test in (gate.test, *self._switches(gate), *self._exemptions(gate))
+    def candidates(self) -> Iterator[Candidate]:
+        branches = [
+            (branch, revert.is_sized)
+            for revert in self._reverts.rules
+            for branch in (revert.branch, *self._switches(revert), *self._exemptions(revert))
         ]
-        tests += [(test, False) for test in self._gates.triggers]
-        for test, sized in dict.fromkeys(tests):
-            yield from self._setters(test, sized)
+        branches += [(branch, False) for branch in self._reverts.triggers]
+        for branch, sized in dict.fromkeys(branches):
+            yield from self._setters(branch, sized)
 
-    def _setters(self, test: Test, sized: bool) -> Iterator[Nominee]:
-        for part in self._gates.settings(test):
-            for change in levers(self._token, self._access, part, self._ledger.transfers):
-                if self._trips(test, part, change) and not self._locks_a_grant(change):
-                    site = Site(self._token, self._access, change.flow, change.nodes)
-                    yield Nominee(PowerKind.RESTRICT, site, sized=sized)
+    def _setters(self, branch: BranchCondition, sized: bool) -> Iterator[Candidate]:
+        for field in self._reverts.settings(branch):
+            for change in privileged_writes(
+                self._token, self._access, field, self._model.transfers
+            ):
+                if self._can_trigger(branch, field, change) and not self._locks_a_grant(change):
+                    site = PowerSite(self._token, self._access, change.flow, change.nodes)
+                    yield Candidate(PowerKind.RESTRICT, site, sized=sized)
 
-    def _switches(self, gate: Gate) -> Iterator[Test]:
-        """What turns on a limit, or a bar on a list of pools. Not a list of the exempt."""
-        book = self._ledger.variables
-        is_limit = (gate.is_sized or gate.is_timed) and self._gates.is_met(gate.test)
-        barred = singles_out(gate.test, [gate.leg.recipient], book)
-        is_sure = barred or _is_plain_limit(gate)
-        for test in (
-            self._gates.choices_before(gate) if is_limit or (barred and barred.is_list) else ()
+    def _switches(self, revert: RevertCondition) -> Iterator[BranchCondition]:
+        """Yield the branches that switch on a limit or a ban on listed pools, but no exemptions."""
+        accounting = self._model.variables
+        is_limit = (revert.is_sized or revert.is_timed) and self._reverts.is_met(revert.branch)
+        banned = find_guard(revert.branch, [revert.method.recipient], accounting)
+        is_sure = banned or _is_plain_limit(revert)
+        for branch in (
+            self._reverts.choices_before(revert) if is_limit or (banned and banned.is_list) else ()
         ):
-            parts = fields(test.condition)
-            if parts and leaves(test.condition) == leaves(test.condition, "load"):
-                is_single = all(len(part.variable) == 1 for part in parts)
-                is_flag = is_single and all(part.is_flag for part in parts)
+            used_fields = fields(branch.condition)
+            if used_fields and leaves(branch.condition) == leaves(branch.condition, "load"):
+                is_single = all(len(field.variable) == 1 for field in used_fields)
+                is_flag = is_single and all(field.is_flag for field in used_fields)
                 if is_flag or (
-                    is_sure and (is_single or singles_out(test, [gate.leg.sender], book))
+                    is_sure
+                    and (is_single or find_guard(branch, [revert.method.sender], accounting))
                 ):
-                    yield test
+                    yield branch
 
-    def _exemptions(self, gate: Gate) -> Iterator[Test]:
-        """Where only listed wallets may send to the pool, the list is the lever."""
-        if not self._gates.picks_on(gate.leg, gate.test):
+    def _exemptions(self, revert: RevertCondition) -> Iterator[BranchCondition]:
+        """Yield the allowlist checks that apply where only listed wallets may sell."""
+        if not self._reverts.is_party_guard(revert.method, revert.branch):
             return
-        waiting = [gate.beyond]
+        waiting = [revert.successor]
         for node in waiting:
-            for test, beyond in node.edges:
-                if test and self._gates.picks_on(gate.leg, test):
-                    yield test.opposite
+            for branch, successor in node.edges:
+                if branch and self._reverts.is_party_guard(revert.method, branch):
+                    yield branch.opposite
                 elif len(waiting) < 20:
-                    waiting.append(beyond)
+                    waiting.append(successor)
 
-    def _trips(self, test: Test, part: Field, change: Change) -> bool:
-        """Whether the change can make the test come out this way, where it need not have."""
+    def _can_trigger(
+        self, branch: BranchCondition, field: StorageField, change: FieldChange
+    ) -> bool:
+        """Return whether the change can make a transfer take this branch that otherwise would
+        not."""
 
         def passes(value: int) -> bool:
-            return self._gates.sample(test, {part: exactly(value)}).allows(test)
+            return self._reverts.sample(branch, {field: exactly(value)}).allows(branch)
 
-        top = min(_HUGE, anything(part).high)
-        if part.mask.bit_count() == 160 and test.condition.op == "eq":
-            # Naming one address as barred. Naming another as exempt, or as owner, bars nobody.
+        top = min(_HUGE, anything(field).high)
+        if field.mask.bit_count() == 160 and branch.condition.op == "eq":
+            # Setting a banned address counts. Setting an exempt address or an owner bans nobody.
             return (
-                test.holds
+                branch.holds
                 and bool(leaves(change.value, "argument"))
-                and part not in self._access.owner_fields(self._ledger.transfers)
+                and field not in self._access.owner_fields(self._model.transfers)
             )
-        if all(map(passes, (0, 1, 2, self._gates.large_amount, top))):
+        if all(map(passes, (0, 1, 2, self._reverts.large_amount, top))):
             return False
-        current = self._token.stored(part).exact
-        written = self._written(part, change) | self._passwords(test, change)
-        tripping = [value for value in written if passes(value)]
+        current = self._token.stored(field).exact
+        written = self._written(field, change) | self._magic_values(branch, change)
+        triggering = [value for value in written if passes(value)]
         if current is not None and passes(current):
-            if test.condition.op != "lt":
-                return bool(tripping) and self._gates.world.allows(test.opposite)
-            return any(value > current if passes(top) else value < current for value in tripping)
-        return bool(tripping)
+            if branch.condition.op != "lt":
+                return bool(triggering) and self._reverts.env.allows(branch.opposite)
+            return any(value > current if passes(top) else value < current for value in triggering)
+        return bool(triggering)
 
-    def _written(self, part: Field, change: Change) -> set[int]:
+    def _written(self, field: StorageField, change: FieldChange) -> set[int]:
+        """Return sample values that the change can write to the field."""
         flow, nodes, _, value = change
         chosen = leaves(value, "argument", "memory", "reply")
         words = [word for word in numeric_words(flow) if word in chosen]
         if (
             words
-            and not self._ledger.moving(flow)
+            and not self._model.balance_endings(flow)
             and (numbers := accepted_numbers(self._token, flow, nodes, words))
         ):
-            worlds = (self._gates.sample(None, pinned=dict.fromkeys(words, n)) for n in numbers)
-            return {bound for world in worlds for bound in world.range(value)}
-        if chosen or part in fields(value):
-            return {0, 1, self._gates.large_amount, min(_HUGE, anything(part).high)}
-        return set(self._gates.sample(None).range(value))
+            envs = (self._reverts.sample(None, pinned=dict.fromkeys(words, n)) for n in numbers)
+            return {bound for env in envs for bound in env.interval(value)}
+        if chosen or field in fields(value):
+            return {0, 1, self._reverts.large_amount, min(_HUGE, anything(field).high)}
+        return set(self._reverts.sample(None).interval(value))
 
-    def _passwords(self, test: Test, change: Change) -> set[int]:
-        """The very numbers that the test looks for, if the change can write them."""
+    def _magic_values(self, branch: BranchCondition, change: FieldChange) -> set[int]:
+        """Return the constants that the branch compares with, if the change can write them."""
         words = leaves(change.value, "argument")
-        sought = test.condition.args if words and test.condition.op == "eq" else ()
+        sought = branch.condition.args if words and branch.condition.op == "eq" else ()
         numbers = [each for each in sought if isinstance(each, int)]
-        worlds = {number: self._token.world(dict.fromkeys(words, number)) for number in numbers}
-        return {n for n, world in worlds.items() if change.flow.gets_to(change.nodes, world.allows)}
+        envs = {number: self._token.env_now(dict.fromkeys(words, number)) for number in numbers}
+        return {n for n, env in envs.items() if change.flow.can_reach(change.nodes, env.allows)}
 
-    def _locks_a_grant(self, change: Change) -> bool:
-        """Vesting locks just the tokens that the same call gives."""
-        keys, locked = change.write.place.keys, summed(change.value)
-        moves = self._ledger.moves(change.flow.endings[change.nodes[0]])
+    def _locks_a_grant(self, change: FieldChange) -> bool:
+        """Return whether the call locks only the tokens that it gives, as vesting does."""
+        keys, locked = change.write.location.keys, summed(change.value)
+        updates = self._model.balance_updates(change.flow.endings[change.nodes[0]])
         return any(
-            keys[:1] == (move.holder,)
-            and direction(move.change) > 0
-            and all(locked[each] == factor for each, factor in (+move.change).items())
-            for move in moves
+            keys[:1] == (update.holder,)
+            and direction(update.change) > 0
+            and all(locked[each] == factor for each, factor in (+update.change).items())
+            for update in updates
         )
 
 
-def _is_plain_limit(gate: Gate) -> bool:
-    """As opposed to a check on the token's own arithmetic or books."""
-    condition, amount = gate.test.condition, gate.leg.amount
+def _is_plain_limit(revert: RevertCondition) -> bool:
+    """Return whether this is a limit, and not a check of the token's arithmetic or balances."""
+    condition, amount = revert.branch.condition, revert.method.amount
     sides = [each for each in condition.args if isinstance(each, Term)]
     is_computed = any(side is not amount and amount in leaves(side) for side in sides)
-    return not is_computed and all(len(part.variable) == 1 for part in fields(condition))
+    return not is_computed and all(len(field.variable) == 1 for field in fields(condition))

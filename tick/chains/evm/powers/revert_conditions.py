@@ -1,11 +1,11 @@
-"""Finds the tests at which an ordinary holder's transfer or sale can fail."""
+"""Finds the branches at which an ordinary holder's transfer or sale can fail."""
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from tick.chains.evm.powers.bytecode.flow import Node, Passable, Test
-from tick.chains.evm.powers.bytecode.places import Field, fields
+from tick.chains.evm.powers.bytecode.flow import BranchCondition, Node, Passable
+from tick.chains.evm.powers.bytecode.places import StorageField, fields
 from tick.chains.evm.powers.bytecode.terms import (
     ADDRESS,
     CALLER,
@@ -16,185 +16,204 @@ from tick.chains.evm.powers.bytecode.terms import (
     subterms,
 )
 from tick.chains.evm.powers.contract import BLOCK, TIME
-from tick.chains.evm.powers.guards import SENDERS, singles_out
-from tick.chains.evm.powers.ledger import Ledger, Leg
-from tick.chains.evm.powers.ranges import Range, World, exactly
+from tick.chains.evm.powers.guards import SENDERS, find_guard
+from tick.chains.evm.powers.ledger import TokenMethod, TokenModel
+from tick.chains.evm.powers.ranges import Interval, IntervalEnv, exactly
 
 _SOME_TIME = 1_800_000_000
-_SURROUNDINGS = ("gasprice", "basefee", "gas", "gaslimit", "balance", "selfbalance")
+_ENVIRONMENT_OPS = ("gasprice", "basefee", "gas", "gaslimit", "balance", "selfbalance")
 
 
-class Gate(NamedTuple):
-    """A test after which an ordinary holder's transfer cannot succeed."""
+class RevertCondition(NamedTuple):
+    """A branch after which an ordinary holder's transfer cannot succeed."""
 
-    leg: Leg
+    method: TokenMethod
     node: Node
-    test: Test
-    beyond: Node
+    branch: BranchCondition
+    successor: Node
 
     @property
     def is_sized(self) -> bool:
-        return self.leg.amount in leaves(self.test.condition)
+        return self.method.amount in leaves(self.branch.condition)
 
     @property
     def is_timed(self) -> bool:
-        return not {TIME, BLOCK}.isdisjoint(leaves(self.test.condition))
+        return not {TIME, BLOCK}.isdisjoint(leaves(self.branch.condition))
 
 
-class Gates:
-    def __init__(self, ledger: Ledger, supply: int) -> None:
-        self._ledger = ledger
-        self._token = ledger.token
+class RevertConditions:
+    def __init__(self, model: TokenModel, supply: int) -> None:
+        self._model = model
+        self._token = model.token
         self.large_amount = supply // 4 or 1000
-        self._working: set[Test] = set()
-        """The tests after which a holder's transfer can succeed. Found with the gates."""
+        self._working: set[BranchCondition] = set()
+        """The branches after which a transfer can still succeed. Computing `all` fills it."""
 
     @cached_property
-    def all(self) -> list[Gate]:
-        calls = self._ledger.sale_calls.items()
-        return [gate for leg, goals in calls for gate in self._gates_of(leg, goals)]
+    def all(self) -> list[RevertCondition]:
+        calls = self._model.sale_calls.items()
+        return [revert for method, goals in calls for revert in self._reverts_of(method, goals)]
 
     @cached_property
-    def rules(self) -> list[Gate]:
-        """The gates that are more than arithmetic, balances and allowances."""
-        kinds = {(gate.test, bool(gate.beyond.edges)): gate for gate in self.all}
-        rules = {kind for kind, gate in kinds.items() if self._is_rule(gate)}
-        gates = [gate for gate in self.all if (gate.test, bool(gate.beyond.edges)) in rules]
-        # A test that repeats one already passed, such as a list's bounds in a loop, never fails.
-        return [g for g in gates if g.test.opposite not in g.leg.flow.always_passed(g.node)]
+    def rules(self) -> list[RevertCondition]:
+        """The conditions that check more than arithmetic, balances and allowances."""
+        kinds = {(revert.branch, bool(revert.successor.edges)): revert for revert in self.all}
+        rules = {kind for kind, revert in kinds.items() if self._is_rule(revert)}
+        reverts = [
+            revert for revert in self.all if (revert.branch, bool(revert.successor.edges)) in rules
+        ]
+        # A repeat of a check already passed, such as an array's bounds in a loop, never fails.
+        return [g for g in reverts if g.branch.opposite not in g.method.flow.always_passed(g.node)]
 
     @cached_property
-    def triggers(self) -> list[Test]:
-        """The tests that lead to a bar on the pool, or on contracts, as a sale would meet."""
-        groups: dict[tuple[Leg, Test], list[Gate]] = {}
-        for gate in self.all:
-            groups.setdefault((gate.leg, gate.test), []).append(gate)
+    def triggers(self) -> list[BranchCondition]:
+        """The branches that lead to a ban on the pool or on contracts, which would stop a sale."""
+        groups: dict[tuple[TokenMethod, BranchCondition], list[RevertCondition]] = {}
+        for revert in self.all:
+            groups.setdefault((revert.method, revert.branch), []).append(revert)
         return [
-            test for gates in groups.values() if _is_bar(gates[0]) for test in self._into(gates)
+            branch
+            for reverts in groups.values()
+            if _is_ban(reverts[0])
+            for branch in self._branches_into(reverts)
         ]
 
-    def _into(self, gates: list[Gate]) -> Iterator[Test]:
-        """Those whose other side works, and avoids the gates or, as in `a || b`, still can."""
-        flow, nodes = gates[0].leg.flow, {gate.node for gate in gates}
+    def _branches_into(self, reverts: list[RevertCondition]) -> Iterator[BranchCondition]:
+        """Yield the branches toward `reverts` whose other side can succeed without them.
+
+        That side avoids them altogether or, as in `a || b`, still has a way around them.
+        """
+        flow, nodes = reverts[0].method.flow, {revert.node for revert in reverts}
         leading = flow.leading_to(nodes, lambda _: True)
-        goals = self._ledger.sale_calls[gates[0].leg]
+        goals = self._model.sale_calls[reverts[0].method]
         free = flow.leading_to(goals, lambda _: True, avoiding=nodes)
         for node in leading.keys() - nodes:
-            others = {test: beyond for test, beyond in node.edges if test}
-            for test, beyond in others.items():
-                other = others.get(test.opposite)
+            others = {branch: successor for branch, successor in node.edges if branch}
+            for branch, successor in others.items():
+                other = others.get(branch.opposite)
                 if (
-                    beyond in leading
+                    successor in leading
                     and other in free
-                    and (other not in leading or beyond in nodes)
+                    and (other not in leading or successor in nodes)
                 ):
-                    yield test
+                    yield branch
 
     @cached_property
-    def world(self) -> World:
-        """Without state, a switch that only goes one way is taken to have been thrown."""
+    def env(self) -> IntervalEnv:
+        """The reachable states. For a token without state, one-way switches are taken as set."""
         if self._token.has_state:
-            return self._token.ever
-        spans = {}
-        for part in self._token.read_fields:
-            written = [self._token.ever.range(each.value) for each in self._token.changes(part)]
-            if written and len(part.variable) == 1:
-                spans[part] = Range(min(written)[0], max(high for _, high in written))
-        return self._token.future(spans)
+            return self._token.env_ever
+        field_bounds = {}
+        for field in self._token.read_fields:
+            written = [
+                self._token.env_ever.interval(each.value) for each in self._token.changes(field)
+            ]
+            if written and len(field.variable) == 1:
+                field_bounds[field] = Interval(min(written)[0], max(high for _, high in written))
+        return self._token.env_future(field_bounds)
 
-    def _gates_of(self, leg: Leg, goals: list[Node]) -> Iterator[Gate]:
-        flow = leg.flow
-        special = {test for test in flow.tests if self.picks_on(leg, test)}
-        # A switch that was taken as thrown may be one that stops every holder.
-        for allows in (self.world.allows, self._token.ever.allows):
+    def _reverts_of(self, method: TokenMethod, goals: list[Node]) -> Iterator[RevertCondition]:
+        flow = method.flow
+        special = {branch for branch in flow.branches if self.is_party_guard(method, branch)}
+        # Fall back to all states, since a switch that was taken as set may stop every holder.
+        for allows in (self.env.allows, self._token.env_ever.allows):
             good = flow.leading_to(goals, partial(_is_ordinary, special, allows))
             if flow.start in good:
                 break
         if flow.start not in good:
             good = flow.leading_to(goals, allows)
         for node in flow.reached(allows):
-            for test, beyond in node.edges if node in good else ():
-                if test and beyond in good:
-                    self._working.add(test)
-                elif test and allows(test):
-                    yield Gate(leg, node, test, beyond)
+            for branch, successor in node.edges if node in good else ():
+                if branch and successor in good:
+                    self._working.add(branch)
+                elif branch and allows(branch):
+                    yield RevertCondition(method, node, branch, successor)
 
-    def picks_on(self, leg: Leg, test: Test) -> bool:
-        parties = (leg.sender, leg.recipient, *SENDERS)
-        return singles_out(test, parties, self._ledger.variables) is not None
+    def is_party_guard(self, method: TokenMethod, branch: BranchCondition) -> bool:
+        parties = (method.sender, method.recipient, *SENDERS)
+        return find_guard(branch, parties, self._model.variables) is not None
 
-    def settings(self, test: Test) -> list[Field]:
-        ledger = self._ledger
-        others = fields(test.condition) - self._amounts - ledger.scales - ledger.supply
-        return [part for part in others if part.variable not in ledger.variables]
+    def settings(self, branch: BranchCondition) -> list[StorageField]:
+        """Return the fields that a branch reads, other than accounting and tax rates."""
+        model = self._model
+        others = fields(branch.condition) - self._amounts - model.scales - model.supply
+        return [field for field in others if field.variable not in model.variables]
 
     @cached_property
-    def _amounts(self) -> set[Field]:
-        """Rates and the like. The arithmetic on them can fail, but they are for the tax check."""
-        endings = (ending for flow in self._ledger.transfers for ending in flow.endings.values())
+    def _amounts(self) -> set[StorageField]:
+        """The fields, such as rates, that go into amounts. Reverts on them are the tax finder's."""
+        endings = (ending for flow in self._model.transfers for ending in flow.endings.values())
         moved = {
-            each for end in endings for move in self._ledger.moves(end) for each in move.change
+            each
+            for end in endings
+            for update in self._model.balance_updates(end)
+            for each in update.change
         }
-        return {part for each in moved for part in fields(each)}
+        return {field for each in moved for field in fields(each)}
 
-    def _is_rule(self, gate: Gate) -> bool:
-        condition = gate.test.condition
-        # Checks for overflow divide a product again.
+    def _is_rule(self, revert: RevertCondition) -> bool:
+        condition = revert.branch.condition
+        # An overflow check divides a product again.
         if any(
             each.op == "eq" and any(_is_quotient(side) for side in each.args)
             for each in subterms([condition])
         ):
             return False
         used = leaves(condition)
-        if gate.is_timed or self.settings(gate.test):
+        if revert.is_timed or self.settings(revert.branch):
             return True
-        if self.picks_on(gate.leg, gate.test):
-            return bool(gate.beyond.edges)
-        return gate.leg.amount in used and condition.op == "lt" and self.is_met(gate.test)
+        if self.is_party_guard(revert.method, revert.branch):
+            return bool(revert.successor.edges)
+        return revert.method.amount in used and condition.op == "lt" and self.is_met(revert.branch)
 
-    def is_met(self, test: Test) -> bool:
-        return self.sample(test).allows(test)
+    def is_met(self, branch: BranchCondition) -> bool:
+        return self.sample(branch).allows(branch)
 
-    def choices_before(self, gate: Gate) -> Iterator[Test]:
-        """The choices on every way to it, where transfers work on the other side too."""
-        passed = gate.leg.flow.always_passed(gate.node)
-        return (test for test in passed if test.opposite in self._working)
+    def choices_before(self, revert: RevertCondition) -> Iterator[BranchCondition]:
+        """Yield the branches on every path to `revert` whose other side also lets transfers
+        work."""
+        passed = revert.method.flow.always_passed(revert.node)
+        return (branch for branch in passed if branch.opposite in self._working)
 
     def sample(
-        self, test: Test | None, stored: Mapping[Field, Range] = {}, pinned: Mapping[Term, int] = {}
-    ) -> World:
-        """An ordinary, large transfer, with plausible values for all that is not known."""
+        self,
+        branch: BranchCondition | None,
+        stored: Mapping[StorageField, Interval] = {},
+        pinned: Mapping[Term, int] = {},
+    ) -> IntervalEnv:
+        """Return the environment of a large, ordinary transfer, with plausible unknowns."""
         time = self._token.block.timestamp if self._token.has_state else _SOME_TIME
 
-        def value_of(part: Field) -> Range:
-            known = stored.get(part) or self._token.stored(part)
+        def value_of(field: StorageField) -> Interval:
+            known = stored.get(field) or self._token.stored(field)
             if known.exact is not None:
                 return known
-            if part.variable in self._ledger.variables:
+            if field.variable in self._model.variables:
                 return exactly(self.large_amount)
             return exactly(min(time, known.high))
 
-        inputs = leaves(test.condition, "argument") if test else ()
+        inputs = leaves(branch.condition, "argument") if branch else ()
         pins = {leaf: self.large_amount for leaf in inputs if leaf.bits != ADDRESS}
-        pins |= dict.fromkeys(leaves(test.condition, *_SURROUNDINGS), 10**9) if test else {}
+        pins |= dict.fromkeys(leaves(branch.condition, *_ENVIRONMENT_OPS), 10**9) if branch else {}
         pins |= {TIME: time, BLOCK: time, **pinned}
-        return World(value_of, {leaf: exactly(value) for leaf, value in pins.items()})
+        return IntervalEnv(value_of, {leaf: exactly(value) for leaf, value in pins.items()})
 
 
-def _is_bar(gate: Gate) -> bool:
-    condition, leg = gate.test.condition, gate.leg
-    if guard := singles_out(gate.test, [leg.recipient]):
-        return not guard.is_list and guard.mark is not THIS
+def _is_ban(revert: RevertCondition) -> bool:
+    """Return whether the condition bans a particular recipient, contracts, or routers."""
+    condition, method = revert.branch.condition, revert.method
+    if guard := find_guard(revert.branch, [method.recipient]):
+        return not guard.is_list and guard.required is not THIS
     sizes = leaves(condition, "extcodesize")
-    if gate.test.holds and any(size.args[0] in (leg.recipient, CALLER) for size in sizes):
+    if revert.branch.holds and any(size.args[0] in (method.recipient, CALLER) for size in sizes):
         return True
     # A sale is sent by a router.
-    sides = {*condition.args} if condition.op == "eq" and not gate.test.holds else set()
-    return CALLER in sides and bool(sides & {ORIGIN, leg.sender} - {CALLER})
+    sides = {*condition.args} if condition.op == "eq" and not revert.branch.holds else set()
+    return CALLER in sides and bool(sides & {ORIGIN, method.sender} - {CALLER})
 
 
-def _is_ordinary(special: set[Test], allows: Passable, test: Test) -> bool:
-    return test not in special and allows(test)
+def _is_ordinary(special: set[BranchCondition], allows: Passable, branch: BranchCondition) -> bool:
+    return branch not in special and allows(branch)
 
 
 def _is_quotient(value: object) -> bool:

@@ -2,28 +2,31 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from tick.chains.evm.powers.bytecode.calldata import kind_of
-from tick.chains.evm.powers.bytecode.flow import Flow, Node
-from tick.chains.evm.powers.bytecode.places import Field, fields
+from tick.chains.evm.powers.bytecode.calldata import abi_type_of
+from tick.chains.evm.powers.bytecode.flow import FlowGraph, Node
+from tick.chains.evm.powers.bytecode.places import StorageField, fields
 from tick.chains.evm.powers.bytecode.terms import CALLER, Term, leaves, subterms
-from tick.chains.evm.powers.contract import Change, Contract
+from tick.chains.evm.powers.contract import Contract, FieldChange
 from tick.chains.evm.powers.guards import Access
-from tick.chains.evm.powers.ranges import Range
+from tick.chains.evm.powers.ranges import Interval
 
 _USUAL_NUMBERS = (0, 1, 2, 5, 25, 50, *(9 * 10**n for n in (0, 1, 2, 3, 4, 5, 8, 17)), 10**36)
 _MOST_NUMBERS = 60
 
 
-def levers(
-    contract: Contract, access: Access, part: Field, routine: Collection[Flow]
-) -> Iterator[Change]:
-    """Not a holder's own setting, nor the books that the `routine` functions keep."""
-    for change in contract.changes(part):
+def privileged_writes(
+    contract: Contract, access: Access, field: StorageField, routine: Collection[FlowGraph]
+) -> Iterator[FieldChange]:
+    """Yield the writes by which someone can set the field.
+
+    A holder's own settings do not count, nor does the bookkeeping of the `routine` functions.
+    """
+    for change in contract.changes(field):
         flow, nodes, write, value = change
-        keys = write.place.keys
+        keys = write.location.keys
         if keys and (keys[0] is CALLER or any(len(each.variable) > 1 for each in fields(keys[0]))):
             continue
-        chosen = bool(leaves(value, "argument")) and part not in fields(value)
+        chosen = bool(leaves(value, "argument")) and field not in fields(value)
         if flow in routine:
             is_hidden_setter = chosen and not fields(value) and not access.is_open(flow, nodes)
             counts = is_hidden_setter or (bool(keys) and isinstance(value, int))
@@ -34,30 +37,32 @@ def levers(
             yield change
 
 
-def numeric_words(flow: Flow) -> list[Term]:
+def numeric_words(flow: FlowGraph) -> list[Term]:
     words = (word for word in flow.words if isinstance(word, Term))
-    return [word for word in words if kind_of(word) not in ("address", "bool", "content")]
+    return [word for word in words if abi_type_of(word) not in ("address", "bool", "content")]
 
 
 def accepted_numbers(
     contract: Contract,
-    flow: Flow,
+    flow: FlowGraph,
     nodes: Sequence[Node],
     words: Sequence[Term],
     others: Mapping[Term, int] = {},
-    stored: Mapping[Field, Range] = {},
+    stored: Mapping[StorageField, Interval] = {},
 ) -> list[int]:
-    """In rising order, numbers that get to `nodes` as all of `words`. Beside the usual ones,
-    those next to whatever the function compares its arguments with are tried."""
-    world = contract.world({k: v for k, v in others.items() if k not in words}, stored)
+    """Return, in rising order, numbers that reach `nodes` when passed as all of `words`.
+
+    It tries common values, and the neighbours of whatever the function compares its arguments with.
+    """
+    env = contract.env_now({k: v for k, v in others.items() if k not in words}, stored)
     bounds = {
         bound
-        for test in flow.tests
-        if leaves(test.condition).intersection(words)
-        for each in subterms([test.condition])
+        for branch in flow.branches
+        if leaves(branch.condition).intersection(words)
+        for each in subterms([branch.condition])
         if each.op in ("lt", "eq")
         for side in each.args
-        if (bound := world.exact(side)) is not None
+        if (bound := env.exact(side)) is not None
     }
     near = {
         number
@@ -68,6 +73,6 @@ def accepted_numbers(
     numbers = sorted(number for number in {*near, *_USUAL_NUMBERS} if 0 <= number < 1 << 200)
     accepted = []
     for number in numbers[:_MOST_NUMBERS]:
-        trial = contract.world({**others, **dict.fromkeys(words, number)}, stored)
-        accepted += [number] if flow.gets_to(nodes, trial.allows) else []
+        sample = contract.env_now({**others, **dict.fromkeys(words, number)}, stored)
+        accepted += [number] if flow.can_reach(nodes, sample.allows) else []
     return accepted

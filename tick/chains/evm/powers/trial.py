@@ -1,16 +1,23 @@
-"""Step two: calls a nominee as a caller would, and sees what happens to a holder."""
+"""Proves a candidate by simulating its calls and comparing what holders have and can do."""
 
 import asyncio
 from collections.abc import Sequence
 from enum import IntEnum
 
-from tick.chains.evm.powers.attempts import Props, encoded
+from tick.chains.evm.powers.attempts import StubContracts, calldata_for
 from tick.chains.evm.powers.bytecode.program import TRANSFER_FROM
 from tick.chains.evm.powers.callers import Caller
-from tick.chains.evm.powers.candidate import Nominee, Site, Step
-from tick.chains.evm.powers.harness import ACTION_GAS, Errand, Route, Stage, Taxes, holder_is_stuck
+from tick.chains.evm.powers.candidate import Candidate, PowerSite, Step
+from tick.chains.evm.powers.harness import (
+    ACTION_GAS,
+    Harness,
+    TestTransfer,
+    TransferResults,
+    TransferRoute,
+    holder_is_stuck,
+)
 from tick.chains.evm.powers.loading import address_of
-from tick.chains.evm.powers.scripts import Scripts
+from tick.chains.evm.powers.scripts import CallSimulator
 from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.calls import Call, Outcome, Override
 from tick.chains.evm.simulation.fresh_wallets import fresh_wallet
@@ -23,101 +30,136 @@ _PAYMENT = 10**17
 class Proof(IntEnum):
     NONE = 0
     LIMITED = 1
-    """It hinders holders, who can still sell a little."""
+    """Holders are hindered, but can still sell a small amount."""
     FULL = 2
 
 
-class Trial(SharedReads):
-    def __init__(self, stage: Stage, scripts: Scripts, sized: bool) -> None:
+class Prover(SharedReads):
+    def __init__(self, harness: Harness, simulator: CallSimulator, sized: bool) -> None:
         super().__init__()
-        self.stage = stage
-        self.props = Props(stage, [fresh_wallet() for _ in range(3)])
-        self._scripts = scripts
+        self.harness = harness
+        self.stubs = StubContracts(harness, [fresh_wallet() for _ in range(3)])
+        self._simulator = simulator
         self._sized = sized
 
-    async def as_things_are(self, takings: bool = False) -> Taxes:
-        """What each test transfer pays before any power is used."""
-        planted, plant = await asyncio.gather(self._baseline(takings, True), self._can_plant())
-        return planted if plant else await self._baseline(takings, False)
+    async def baseline(self, accrued_tax: bool = False) -> TransferResults:
+        """Return what each test transfer pays before any power is used."""
+        overridden, override = await asyncio.gather(
+            self._baseline_with(accrued_tax, True), self._can_override()
+        )
+        return overridden if override else await self._baseline_with(accrued_tax, False)
 
-    async def _baseline(self, takings: bool, plant: bool) -> Taxes:
+    async def _baseline_with(self, accrued_tax: bool, override: bool) -> TransferResults:
         return await self.shared(
-            (takings, plant), lambda: self._errands([], self._sized, takings, plant)
+            (accrued_tax, override),
+            lambda: self._run_transfers([], self._sized, accrued_tax, override),
         )
 
-    async def _can_plant(self) -> bool:
-        """A token that keeps a second book, such as votes, refuses to move a planted balance
-        and moves one that came from the pool."""
-        if self.stage.pool and holder_is_stuck(await self._baseline(False, True)):
-            return holder_is_stuck(await self._baseline(False, False))
+    async def _can_override(self) -> bool:
+        """Return whether to fund the test wallets by storage override.
+
+        A token with a second record of balances, such as votes, reverts on an overridden balance
+        but moves one that came from the pool.
+        """
+        if self.harness.pool and holder_is_stuck(await self._baseline_with(False, True)):
+            return holder_is_stuck(await self._baseline_with(False, False))
         return True
 
     async def prove(
-        self, nominee: Nominee, site: Site, caller: Caller, steps: Sequence[Step]
+        self, candidate: Candidate, site: PowerSite, caller: Caller, steps: Sequence[Step]
     ) -> Proof:
-        value = _PAYMENT if nominee.kind is PowerKind.MINT and nominee.limited else 0
+        value = _PAYMENT if candidate.kind is PowerKind.MINT and candidate.limited else 0
         calls = [
-            Call(site.contract.address, encoded(step), caller.address, value, ACTION_GAS)
+            Call(site.contract.address, calldata_for(step), caller.address, value, ACTION_GAS)
             for step in (*caller.prelude, *steps)
         ]
-        if nominee.kind not in (PowerKind.RESTRICT, PowerKind.RAISE_TAX):
-            return Proof.FULL if await self._moves(nominee, site, caller, calls) else Proof.NONE
-        sized, takings = self._sized and nominee.sized, nominee.needs_takings
+        if candidate.kind not in (PowerKind.RESTRICT, PowerKind.RAISE_TAX):
+            return (
+                Proof.FULL
+                if await self._changes_balances(candidate, site, caller, calls)
+                else Proof.NONE
+            )
+        sized, accrued_tax = self._sized and candidate.sized, candidate.needs_accrued_tax
         before, after = await asyncio.gather(
-            self.as_things_are(takings), self._errands(calls, sized, takings, True)
+            self.baseline(accrued_tax), self._run_transfers(calls, sized, accrued_tax, True)
         )
-        if not await self._can_plant():
-            after = await self._errands(calls, sized, takings, False)
-        worked = {errand: tax for errand in after if (tax := before.get(errand)) is not None}
-        if nominee.kind is PowerKind.RAISE_TAX:
+        if not await self._can_override():
+            after = await self._run_transfers(calls, sized, accrued_tax, False)
+        worked = {transfer: tax for transfer in after if (tax := before.get(transfer)) is not None}
+        if candidate.kind is PowerKind.RAISE_TAX:
             raised = (
                 new >= HIGH_TAX and new > old for e, old in worked.items() if (new := after[e])
             )
             return Proof.FULL if any(raised) else Proof.NONE
-        stopped = {errand for errand in worked if after[errand] is None}
-        if Errand(Route.SALE if Errand(Route.SALE) in worked else Route.SEND) in stopped:
+        stopped = {transfer for transfer in worked if after[transfer] is None}
+        if (
+            TestTransfer(
+                TransferRoute.SALE
+                if TestTransfer(TransferRoute.SALE) in worked
+                else TransferRoute.SEND
+            )
+            in stopped
+        ):
             return Proof.FULL
         return Proof.LIMITED if stopped else Proof.NONE
 
-    async def _moves(self, nominee: Nominee, site: Site, caller: Caller, calls: list[Call]) -> bool:
-        stage = self.stage
-        named = site.contract.world().exact(nominee.victim or 0)
-        victim = address_of(named) if named else stage.holder
-        if nominee.kind is PowerKind.SEIZE:
+    async def _changes_balances(
+        self, candidate: Candidate, site: PowerSite, caller: Caller, calls: list[Call]
+    ) -> bool:
+        """Return whether the calls mint, take the victim's tokens, or change the victim's
+        balance."""
+        harness = self.harness
+        named = site.contract.env_now().exact(candidate.victim or 0)
+        victim = address_of(named) if named else harness.holder
+        if candidate.kind is PowerKind.SEIZE:
             # A forged allowance takes nothing until it is spent.
-            taking = TRANSFER_FROM(victim, stage.accomplice, 1)
-            spenders = (stage.accomplice, caller.address)
+            transfer_from = TRANSFER_FROM(victim, harness.second_wallet, 1)
+            spenders = (harness.second_wallet, caller.address)
             calls = [
                 *calls,
-                *(Call(stage.token, taking, each, gas=ACTION_GAS) for each in spenders),
+                *(Call(harness.token, transfer_from, each, gas=ACTION_GAS) for each in spenders),
             ]
-        owners = [victim, stage.accomplice, caller.address, stage.token, stage.pool or victim]
-        reads = [stage.balance(owner) for owner in dict.fromkeys(owners)]
-        reads.append(Call(stage.token, erc20.TOTAL_SUPPLY()))
+        owners = [
+            victim,
+            harness.second_wallet,
+            caller.address,
+            harness.token,
+            harness.pool or victim,
+        ]
+        reads = [harness.balance(owner) for owner in dict.fromkeys(owners)]
+        reads.append(Call(harness.token, erc20.TOTAL_SUPPLY()))
         outcomes = await self._run([*reads, *calls, *reads])
-        before, after = _numbers(outcomes[: len(reads)]), _numbers(outcomes[-len(reads) :])
+        before, after = _balances(outcomes[: len(reads)]), _balances(outcomes[-len(reads) :])
         if before is None or after is None:
             return False
-        if nominee.kind is PowerKind.MINT:
+        if candidate.kind is PowerKind.MINT:
             return after[-1] > before[-1] or sum(after[:-1]) > sum(before[:-1]) + len(reads)
-        return after[0] < before[0] if nominee.kind is PowerKind.SEIZE else after[0] != before[0]
+        return after[0] < before[0] if candidate.kind is PowerKind.SEIZE else after[0] != before[0]
 
-    async def _errands(self, calls: list[Call], sized: bool, takings: bool, plant: bool) -> Taxes:
-        errands = self.stage.errands(sized and plant)
-        outcomes = await self._run([*calls, *self.stage.running(errands)], sized, takings, plant)
-        return self.stage.taxes(errands, outcomes[len(calls) :])
+    async def _run_transfers(
+        self, calls: list[Call], sized: bool, accrued_tax: bool, override: bool
+    ) -> TransferResults:
+        transfers = self.harness.transfers(sized and override)
+        outcomes = await self._run(
+            [*calls, *self.harness.calls_for(transfers)], sized, accrued_tax, override
+        )
+        return self.harness.taxes(transfers, outcomes[len(calls) :])
 
     async def _run(
-        self, calls: list[Call], sized: bool = False, takings: bool = False, plant: bool = True
+        self,
+        calls: list[Call],
+        sized: bool = False,
+        accrued_tax: bool = False,
+        override: bool = True,
     ) -> list[Outcome]:
-        setup, balances = self.stage.setting(sized, takings, plant)
-        overrides = {address: Override(code=code) for address, code in self.props.code.items()}
-        outcomes = await self._scripts.run(
-            [*setup, *calls], overrides | {self.stage.token: balances}
+        setup, balances = self.harness.setup(sized, accrued_tax, override)
+        overrides = {address: Override(code=code) for address, code in self.stubs.code.items()}
+        outcomes = await self._simulator.run(
+            [*setup, *calls], overrides | {self.harness.token: balances}
         )
         return outcomes[len(setup) :]
 
 
-def _numbers(outcomes: Sequence[Outcome]) -> list[int] | None:
+def _balances(outcomes: Sequence[Outcome]) -> list[int] | None:
     numbers = [erc20.BALANCE_OF.result(outcome) for outcome in outcomes]
     return None if None in numbers else numbers

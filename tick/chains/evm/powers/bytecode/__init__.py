@@ -1,1 +1,4 @@
-"""What each function of a contract can do, read from its code alone."""
+"""Symbolic execution of EVM bytecode. `program_of` returns a `FlowGraph` for each function.
+
+There is no solver. Values are `terms`, and `intervals` later decides which branches are feasible.
+"""

@@ -1,4 +1,4 @@
-"""A function's arguments as words: the layout is fixed, and each value is left open."""
+"""Builds symbolic calldata: a concrete ABI layout with a symbolic word for each value."""
 
 from collections.abc import Sequence
 from itertools import count
@@ -13,7 +13,7 @@ _MOST_ITEMS = 8
 
 
 def argument_words(types: str, items: int = 2) -> tuple[Value, ...]:
-    """Each list has so many items, and bytes are as long as a signature."""
+    """Encode `types` with `items` entries in each array, and 65 bytes (a signature) in `bytes`."""
     try:
         components = parse(f"({types})").components if types else ()
     except ParseError:
@@ -26,12 +26,12 @@ def argument_words(types: str, items: int = 2) -> tuple[Value, ...]:
 
 
 def argument(offset: Value) -> Term:
-    """A word beyond those that were expected."""
+    """Return the term for a calldata word outside the expected arguments."""
     return term("argument", offset, "uint256")
 
 
-def kind_of(word: Term) -> str:
-    """Its ABI type. For the words of `bytes` and `string`, "content"."""
+def abi_type_of(word: Term) -> str:
+    """Return an argument's ABI type, or "content" for the data words of `bytes` and `string`."""
     return str(word.args[1])
 
 
@@ -50,7 +50,7 @@ def _words(kind: ABIType, items: int) -> list[int | str]:
     if kind.arrlist:
         size = kind.arrlist[-1]
         length = min(size[0], _MOST_ITEMS) if size else items
-        # Lists within lists stay short, or their words would multiply.
+        # Nested arrays stay short, or the number of words would multiply.
         words = _sequence([kind.item_type] * length, min(items, 2))
         return words if size else [Varying(length), *words]
     if isinstance(kind, TupleType):
@@ -61,5 +61,6 @@ def _words(kind: ABIType, items: int) -> list[int | str]:
 
 
 def _bits(kind: str) -> int:
-    """A number's width is a guess from how it is masked, and the code may use all of it."""
+    """Return the bits that an argument can have set. Integers get the whole word, since their width
+    is only guessed from masks and the code may use all of it."""
     return {"address": ADDRESS, "bool": 1}.get(kind, WORD)

@@ -1,4 +1,4 @@
-"""Bounds the work on one contract, since a thread cannot be cancelled, and lets others run."""
+"""Limits the CPU time spent on one contract, since a thread cannot be cancelled."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,47 +9,49 @@ from tick.domain.unread import UnreadableError
 
 # Several times what the largest honest tokens need.
 _CPU_SECONDS = 2.5
-# Left alone, the event loop would wait five times as long after each of its system calls.
-_TURN_SECONDS = 0.001
+# How often to release the GIL. By default the event loop would wait five times as long for it after
+# each system call.
+_YIELD_SECONDS = 0.001
 
 
-class TooIntricateError(UnreadableError):
+class TooComplexError(UnreadableError):
     def __init__(self) -> None:
         super().__init__("the contract's code is too intricate to read", "Treat it as unchecked.")
 
 
-class Effort:
-    """So much of this thread's CPU time."""
+class CpuBudget:
+    """An allowance of the current thread's CPU time."""
 
     def __init__(self, seconds: float) -> None:
         self._deadline = thread_time() + seconds
         self._soonest_end = monotonic() + seconds
-        self._turn_end = monotonic() + _TURN_SECONDS
+        self._next_yield = monotonic() + _YIELD_SECONDS
 
     def is_spent(self) -> bool:
-        """Ask often: it also hands the interpreter to any thread that waits for it."""
-        if (now := monotonic()) > self._turn_end:
+        """Return whether the time is used up. Call it often, since it also releases the GIL."""
+        if (now := monotonic()) > self._next_yield:
             sleep(0)
-            self._turn_end = monotonic() + _TURN_SECONDS
+            self._next_yield = monotonic() + _YIELD_SECONDS
         if now < self._soonest_end:
             return False
-        # Unlike the other clock, this one takes a system call.
+        # `thread_time` is a system call, so it is read only when the budget could be spent.
         self._soonest_end = now + self._deadline - thread_time()
         return self._soonest_end <= now
 
 
-_effort: ContextVar[Effort | None] = ContextVar("effort", default=None)
+_budget: ContextVar[CpuBudget | None] = ContextVar("effort", default=None)
 
 
 @contextmanager
-def bounded_effort() -> Iterator[None]:
-    token = _effort.set(Effort(_CPU_SECONDS))
+def cpu_budget() -> Iterator[None]:
+    """Make `check_cpu_budget` raise once this block has used its CPU time."""
+    token = _budget.set(CpuBudget(_CPU_SECONDS))
     try:
         yield
     finally:
-        _effort.reset(token)
+        _budget.reset(token)
 
 
-def check_effort() -> None:
-    if (effort := _effort.get()) and effort.is_spent():
-        raise TooIntricateError
+def check_cpu_budget() -> None:
+    if (budget := _budget.get()) and budget.is_spent():
+        raise TooComplexError

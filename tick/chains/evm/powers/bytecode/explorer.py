@@ -1,22 +1,25 @@
-"""Follows both sides of every test in one function. Paths that meet in like states are merged,
-and a loop is followed twice round, so the work grows with the code and not with its paths."""
+"""Explores every path through one function and builds its `FlowGraph`.
+
+Paths that reach a branch in similar states are merged, and loops are unrolled twice, so the work
+grows with the size of the code and not with the number of paths.
+"""
 
 from collections.abc import Set
 from typing import Any
 
-from tick.chains.evm.powers.bytecode.effort import Effort
-from tick.chains.evm.powers.bytecode.flow import Ending, Flow, Node, Test, Write
-from tick.chains.evm.powers.bytecode.listing import Listing
+from tick.chains.evm.powers.bytecode.effort import CpuBudget
+from tick.chains.evm.powers.bytecode.flow import BranchCondition, Ending, FlowGraph, Node, Write
+from tick.chains.evm.powers.bytecode.listing import Disassembly
 from tick.chains.evm.powers.bytecode.loops import (
-    Loops,
-    begin_lap,
-    end_laps,
-    forget_round,
+    LoopUnroller,
+    begin_iteration,
+    drop_finished_loops,
+    forget_iteration,
     mark_varying,
 )
 from tick.chains.evm.powers.bytecode.machine import Machine, Stop
-from tick.chains.evm.powers.bytecode.state import Site, State, Visit
-from tick.chains.evm.powers.bytecode.state_merging import FLAGS, Meetings
+from tick.chains.evm.powers.bytecode.state import BranchSite, State, Visit
+from tick.chains.evm.powers.bytecode.state_merging import FLAGS, StateMerger
 from tick.chains.evm.powers.bytecode.terms import (
     ADDRESS,
     CALLER,
@@ -25,50 +28,55 @@ from tick.chains.evm.powers.bytecode.terms import (
     Term,
     Value,
     Varying,
-    computed,
+    apply_op,
+    bit_slices,
     leaves,
-    parts,
-    plain_test,
+    normalize_condition,
     term,
 )
 
 _SIZE = term("calldatasize")
-# The ways in which a dispatcher asks, each with its answer in a call that names a function.
-_HAS_SELECTOR = {_SIZE: True, computed("lt", _SIZE, 4): False, computed("lt", 3, _SIZE): True}
-_MOST_ROUNDS = 64
-# What a fork costs, in steps of the machine.
+# The dispatcher's checks on the size of calldata, each with its result when a selector is given.
+_HAS_SELECTOR = {_SIZE: True, apply_op("lt", _SIZE, 4): False, apply_op("lt", 3, _SIZE): True}
+_MOST_ITERATIONS = 64
+# The cost of a fork, in machine steps.
 _FORK_STEPS = 40
 _DEEPEST_STACK = 1024
-# How the compiler's own checks revert.
+# The selector of Solidity's Panic(uint256), with which compiler-inserted checks revert.
 _PANIC = 0x4E487B71 << 224
 
 
 class Explorer:
     def __init__(
-        self, listing: Listing, flow: Flow, selectors: Set[int | None], steps: int, effort: Effort
+        self,
+        disassembly: Disassembly,
+        flow: FlowGraph,
+        selectors: Set[int | None],
+        steps: int,
+        budget: CpuBudget,
     ) -> None:
-        self.machine = Machine(listing, flow, steps, effort)
+        self.machine = Machine(disassembly, flow, steps, budget)
         self.other_selectors: set[int] = set()
-        """Functions that only the fallback knows, such as a transparent proxy's upgrade."""
-        self._targets = listing.jump_targets
+        """Selectors that only the fallback handles, such as a transparent proxy's upgrade."""
+        self._targets = disassembly.jump_targets
         self._flow = flow
         self._selectors = selectors
-        self._waiting = [State(flow.start)]
+        self._worklist = [State(flow.start)]
         if Varying in map(type, flow.words):
             empty, full = State(Node(), has_empty_lists=True), State(Node())
             flow.start.edges += [(None, empty.node), (None, full.node)]
-            self._waiting = [empty, full]
-        self._meetings = Meetings()
-        self._loops = Loops()
-        self._dead_ends: set[object] = set()
-        """The sides of tests that revert whatever the state."""
+            self._worklist = [empty, full]
+        self._merger = StateMerger()
+        self._loops = LoopUnroller()
+        self._reverting_sides: set[object] = set()
+        """The branch sides that are known to revert whatever the state."""
         self._reverted = Node()
         self._endings: dict[Ending, Node] = {}
 
     def run(self) -> None:
-        while self._waiting:
-            self._follow(self._waiting.pop())
-            self._waiting = self._waiting or self._loops.strays()
+        while self._worklist:
+            self._follow(self._worklist.pop())
+            self._worklist = self._worklist or self._loops.deferred_paths()
         _shorten(self._flow)
 
     def _follow(self, state: State) -> None:
@@ -79,41 +87,42 @@ class Explorer:
             state.pending = None
             if len(state.stack) > _DEEPEST_STACK or not self._branch(state, target, condition):
                 return
-        if stop is Stop.LOST:
+        if stop is Stop.INCOMPLETE:
             self._flow.complete = False
         elif stop is Stop.REVERT:
-            self._dead_ends.add(state.since)
-            if state.has_strayed and state.last_test and state.memory.get(0) != _PANIC:
-                node, test = state.last_test
-                node.edges.append((test, self._reverted))
+            self._reverting_sides.add(state.stateless_side)
+            if state.was_deferred and state.last_branch and state.memory.get(0) != _PANIC:
+                node, branch = state.last_branch
+                node.edges.append((branch, self._reverted))
         else:
             writes = tuple(Write(*each) for each in state.storage.items())
             ending = Ending(writes, state.returned, stop is Stop.DESTROY, state.stale, state.zero)
             state.node.edges.append((None, self._endings.setdefault(ending, Node(ending=ending))))
 
     def _branch(self, state: State, target: Value, condition: Any) -> bool:
-        """Whether the path goes straight on."""
+        """Handle a JUMPI. Returns False if the path ended, or forked into queued paths."""
         self.machine.steps -= len(state.stack) // 8
         site = (state.pc, *filter(self._targets.__contains__, state.stack))
-        if state.laps:
-            end_laps(state, site)
+        if state.unrolled_loops:
+            drop_finished_loops(state, site)
         jumps = self._decided(state, condition)
         if site in state.visits:
-            jumps = self._round_again(state, site, target, condition, jumps)
+            jumps = self._revisit(state, site, target, condition, jumps)
         if jumps is None:
             self._fork(state, site, target, condition)
             return False
         if type(condition) is Varying:
-            self._loops.keep_stray(state, site, target, condition)
-            state.since = None
+            self._loops.defer_other_side(state, site, target, condition)
+            state.stateless_side = None
         self._loops.taken.add((site, jumps))
         return self._take(state, site, target, jumps)
 
-    def _take(self, state: State, site: Site, target: Value, jumps: bool) -> bool:
-        rounds = state.visits[site].rounds if site in state.visits else 0
+    def _take(self, state: State, site: BranchSite, target: Value, jumps: bool) -> bool:
+        """Move the path to one side of a branch. Returns whether the path goes on."""
+        iterations = state.visits[site].iterations if site in state.visits else 0
         held = state.stack.copy(), state.memory.copy(), state.storage.copy()
-        state.visits[site] = Visit(jumps, state.node, rounds + 1, *held)
-        if rounds > 2 * _MOST_ROUNDS:
+        state.visits[site] = Visit(jumps, state.node, iterations + 1, *held)
+        if iterations > 2 * _MOST_ITERATIONS:
             # Every way out of this loop reverts.
             return False
         if jumps and isinstance(target, int) and target in self._targets:
@@ -124,9 +133,10 @@ class Explorer:
         return True
 
     def _decided(self, state: State, condition: Value) -> bool | None:
+        """Return whether the jump is taken, or None if what the path knows does not decide it."""
         if isinstance(condition, int):
             return bool(condition)
-        tested, holds = plain_test(condition)
+        tested, holds = normalize_condition(condition)
         if tested in state.zero:
             return not holds
         if tested in state.nonzero or tested in (CALLER, THIS):
@@ -134,7 +144,7 @@ class Explorer:
         if self._flow.selector is not None and tested in _HAS_SELECTOR:
             return holds == _HAS_SELECTOR[tested]
         if tested.op == "eq" and leaves(tested) == {SELECTOR} and isinstance(tested.args[1], int):
-            pieces = parts(tested.args[0])[1]
+            pieces = bit_slices(tested.args[0])[1]
             selector = tested.args[1] >> max(0, pieces[0][1])
             if [base for base, _, _ in pieces] == [SELECTOR]:
                 if selector not in self._selectors:
@@ -142,48 +152,69 @@ class Explorer:
                 return not holds
         return None
 
-    def _round_again(
-        self, state: State, site: Site, target: Value, condition: Value, jumps: bool | None
+    def _revisit(
+        self, state: State, site: BranchSite, target: Value, condition: Value, jumps: bool | None
     ) -> bool:
-        """Leaves a loop by the first test whose other side does not simply revert."""
+        """Decide a branch that the path has met before, and return whether it jumps.
+
+        A loop is left at the first branch whose other side does not simply revert.
+        """
         last = state.visits[site]
-        is_plain = jumps is not None and last.node is state.node and last.rounds < _MOST_ROUNDS
+        is_plain = (
+            jumps is not None and last.node is state.node and last.iterations < _MOST_ITERATIONS
+        )
         is_known = is_plain or (jumps is not None and jumps != last.jumps)
         if type(condition) is not int or not is_known:
             mark_varying(state, last)
         if is_known:
             if not is_plain:
-                state.laps -= {site}
-            elif last.rounds == 1 and jumps == last.jumps:
-                forget_round(state, site)
+                state.unrolled_loops -= {site}
+            elif last.iterations == 1 and jumps == last.jumps:
+                forget_iteration(state, site)
             return bool(jumps)
-        self._flow.cuts_loops = True
+        self._flow.truncates_loops = True
         if self._reverts(state, site, target, not last.jumps):
             return last.jumps
-        likeness = site, tuple(filter(FLAGS.__contains__, state.stack))
-        if site not in state.laps and self._loops.may_lap(likeness, is_certain=jumps is not None):
+        loop_key = site, tuple(filter(FLAGS.__contains__, state.stack))
+        if site not in state.unrolled_loops and self._loops.may_unroll(
+            loop_key, is_certain=jumps is not None
+        ):
             if isinstance(condition, int):
-                begin_lap(state, site)
+                begin_iteration(state, site)
                 return last.jumps
-            self._fork_lap(state, site, target, condition)
-        state.laps -= {site}
+            self._fork_iteration(state, site, target, condition)
+        state.unrolled_loops -= {site}
         return not last.jumps
 
-    def _fork_lap(self, state: State, site: Site, target: Value, condition: Term) -> None:
-        jumps, (tested, holds) = state.visits[site].jumps, plain_test(condition)
-        test, lap, left = Test(tested, holds == jumps), state.fork(Node()), Node()
-        self._note_count(test)
-        state.node.edges += [(test, lap.node), (None, left)]
-        lap.last_test, lap.since, state.node = (state.node, test), None, left
-        begin_lap(lap, site)
-        if self._take(lap, site, target, jumps):
-            self._waiting.insert(0, lap)
+    def _fork_iteration(
+        self, state: State, site: BranchSite, target: Value, condition: Term
+    ) -> None:
+        """Queue a copy of the path that runs the loop a second time."""
+        jumps, (tested, holds) = state.visits[site].jumps, normalize_condition(condition)
+        branch, iteration, left = (
+            BranchCondition(tested, holds == jumps),
+            state.fork(Node()),
+            Node(),
+        )
+        self._note_loop_bound(branch)
+        state.node.edges += [(branch, iteration.node), (None, left)]
+        iteration.last_branch, iteration.stateless_side, state.node = (
+            (state.node, branch),
+            None,
+            left,
+        )
+        begin_iteration(iteration, site)
+        if self._take(iteration, site, target, jumps):
+            self._worklist.insert(0, iteration)
 
-    def _note_count(self, test: Test) -> None:
-        if test.condition.op == "lt" and any(isinstance(each, int) for each in test.condition.args):
-            self._flow.counts.add(test)
+    def _note_loop_bound(self, branch: BranchCondition) -> None:
+        if branch.condition.op == "lt" and any(
+            isinstance(each, int) for each in branch.condition.args
+        ):
+            self._flow.loop_bounds.add(branch)
 
-    def _reverts(self, state: State, site: Site, target: Value, jumps: bool) -> bool:
+    def _reverts(self, state: State, site: BranchSite, target: Value, jumps: bool) -> bool:
+        """Look ahead for whether this side reverts before any symbolic branch."""
         ahead = state.fork(Node())
         self.machine.steps -= _FORK_STEPS
         while self._take(ahead, site, target, jumps):
@@ -195,54 +226,60 @@ class Explorer:
             jumps = bool(condition)
         return True
 
-    def _fork(self, state: State, site: Site, target: Value, condition: Term) -> None:
+    def _fork(self, state: State, site: BranchSite, target: Value, condition: Term) -> None:
         self.machine.steps -= _FORK_STEPS + len(state.memory) + len(state.visits) // 16
-        tested, holds = plain_test(condition)
+        tested, holds = normalize_condition(condition)
         flags = tuple(filter(FLAGS.__contains__, state.stack))
-        # The last is followed first. A shortcut for zero then has nothing new, and is merged.
+        # The last side is followed first, so that a shortcut for zero adds nothing and is merged.
         sides = (not holds, holds)
-        ways = [jumps for jumps in sides if (site, flags, jumps) not in self._dead_ends]
-        node, is_new = self._meetings.meet(state, site, condition, splits=len(ways) > 1)
+        live_sides = [jumps for jumps in sides if (site, flags, jumps) not in self._reverting_sides]
+        node, is_new = self._merger.merge(state, site, condition, splits=len(live_sides) > 1)
         state.node.edges.append((None, node))
         for jumps in sides if is_new else ():
-            test, beyond = Test(tested, holds == jumps), Node() if jumps in ways else self._reverted
-            node.edges.append((test, beyond))
+            branch, successor = (
+                BranchCondition(tested, holds == jumps),
+                Node() if jumps in live_sides else self._reverted,
+            )
+            node.edges.append((branch, successor))
             self._loops.taken.add((site, jumps))
-            if jumps in ways and len(ways) > 1 and state.laps:
-                self._note_count(test)
-            if jumps in ways:
-                side = state if jumps is ways[-1] else state.fork(node)
+            if jumps in live_sides and len(live_sides) > 1 and state.unrolled_loops:
+                self._note_loop_bound(branch)
+            if jumps in live_sides:
+                side = state if jumps is live_sides[-1] else state.fork(node)
                 side.node = node
                 if self._take(side, site, target, jumps):
-                    side.node, side.since = beyond, (site, flags, jumps)
-                    side.came_by, side.last_test = (site, jumps), (node, test)
-                    side.has_strayed = False
-                    _learn(side, test)
-                    self._waiting.append(side)
+                    side.node, side.stateless_side = successor, (site, flags, jumps)
+                    side.last_side, side.last_branch = (site, jumps), (node, branch)
+                    side.was_deferred = False
+                    _learn(side, branch)
+                    self._worklist.append(side)
 
 
-def _learn(state: State, test: Test) -> None:
-    """Only what merging can respect: the outcome's copies on the stack, which is how `a || b` is
-    compiled, and whether an address or an argument is zero, which tells a transfer from a mint."""
-    is_argument = test.condition.op == "argument"
-    if test.holds and (is_argument or test.condition.bits == ADDRESS):
-        state.nonzero |= {test.condition}
-    elif is_argument and not test.holds:
-        state.zero |= {test.condition}
+def _learn(state: State, branch: BranchCondition) -> None:
+    """Record what a branch implies, keeping only the facts that state merging preserves.
+
+    These are the condition's copies on the stack (`a || b` compiles to one), and whether an address
+    or argument is zero, which tells a transfer from a mint.
+    """
+    is_argument = branch.condition.op == "argument"
+    if branch.holds and (is_argument or branch.condition.bits == ADDRESS):
+        state.nonzero |= {branch.condition}
+    elif is_argument and not branch.holds:
+        state.zero |= {branch.condition}
     for index, each in enumerate(state.stack[-2:], max(0, len(state.stack) - 2)):
         if isinstance(each, Term) and each.bits <= 0xFF:
-            tested, holds = plain_test(each)
-            if tested is test.condition and (each.bits == 1 or index == len(state.stack) - 1):
-                state.stack[index] = int(holds == test.holds)
+            tested, holds = normalize_condition(each)
+            if tested is branch.condition and (each.bits == 1 or index == len(state.stack) - 1):
+                state.stack[index] = int(holds == branch.holds)
 
 
-def _shorten(flow: Flow) -> None:
-    """Skips the nodes that only lead on to another."""
+def _shorten(flow: FlowGraph) -> None:
+    """Bypass nodes that have no calls and a single unconditional edge."""
     waiting, seen = [flow.start], {flow.start}
     for node in waiting:
-        for index, (test, target) in enumerate(node.edges):
+        for index, (branch, target) in enumerate(node.edges):
             if len(target.edges) == 1 and not target.edges[0][0] and not target.calls:
-                node.edges[index] = (test, target := target.edges[0][1])
+                node.edges[index] = (branch, target := target.edges[0][1])
             if target not in seen:
                 seen.add(target)
                 waiting.append(target)

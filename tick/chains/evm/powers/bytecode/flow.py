@@ -1,4 +1,4 @@
-"""One function as a graph: the tests that it makes, its calls, and how it can end."""
+"""The control-flow graph of one function: its branches, external calls and end states."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from tick.chains.evm.powers.bytecode.effort import check_effort
-from tick.chains.evm.powers.bytecode.places import Field, Place, load, place
+from tick.chains.evm.powers.bytecode.effort import check_cpu_budget
+from tick.chains.evm.powers.bytecode.places import StorageField, StorageLocation, load, locate
 from tick.chains.evm.powers.bytecode.terms import Term, Value
 
 
-class OutCall(NamedTuple):
-    """A call to another contract. Terms for its outcome hold it as their first argument."""
+class ExternalCall(NamedTuple):
+    """A call to another contract. Its `success` and `reply` terms have it as first argument."""
 
     opcode: str
     target: Value
@@ -26,82 +26,85 @@ class Write(NamedTuple):
     word: Value
 
     @property
-    def place(self) -> Place:
-        return place(self.slot)
+    def location(self) -> StorageLocation:
+        return locate(self.slot)
 
-    def to(self, part: Field) -> Value | None:
-        """What the field becomes. None if this write leaves it alone."""
-        if part.variable != self.place.variable:
+    def to(self, field: StorageField) -> Value | None:
+        """Return the field's new value, or None if this write leaves the field unchanged."""
+        if field.variable != self.location.variable:
             return None
-        value = part.of(self.word)
-        return None if value is part.of(load(self.slot)) else value
+        value = field.of(self.word)
+        return None if value is field.of(load(self.slot)) else value
 
 
 @dataclass(frozen=True)
 class Ending:
-    """How a call that does not revert leaves things."""
+    """The effects of a path that does not revert."""
 
     writes: tuple[Write, ...]
     returned: Value | None
     destroys: bool
     stale: frozenset[Value]
-    """Slots written from a value read before another entry of their mapping was written."""
+    """Slots written from a possibly stale read: another entry of the same mapping, which may be the
+    same slot, was written in between."""
     zero: frozenset[Term]
     """Arguments that are zero on this path."""
 
 
-class Test(NamedTuple):
+class BranchCondition(NamedTuple):
+    """One side of a branch: `condition` is non-zero if `holds`, and zero otherwise."""
+
     condition: Term
     holds: bool
 
     @property
-    def opposite(self) -> "Test":
-        return Test(self.condition, not self.holds)
+    def opposite(self) -> "BranchCondition":
+        return BranchCondition(self.condition, not self.holds)
 
 
 @dataclass(eq=False)
 class Node:
-    """With neither edges nor an ending, it reverts."""
+    """A node of the graph. One with neither edges nor an ending is a revert."""
 
-    edges: list[tuple[Test | None, "Node"]] = field(default_factory=list)
-    calls: list[OutCall] = field(default_factory=list)
+    edges: list[tuple[BranchCondition | None, "Node"]] = field(default_factory=list)
+    calls: list[ExternalCall] = field(default_factory=list)
     ending: Ending | None = None
 
 
-Passable = Callable[[Test], bool]
-_Edges = dict[Node, list[tuple[Test | None, Node]]]
+Passable = Callable[[BranchCondition], bool]
+_Edges = dict[Node, list[tuple[BranchCondition | None, Node]]]
 
 
 @dataclass(eq=False)
-class Flow:
+class FlowGraph:
     selector: int | None
-    """None for what runs when no function matches."""
+    """None for the fallback."""
     types: str
-    """Of its arguments."""
+    """The ABI types of the arguments, separated by commas."""
     words: tuple[Value, ...]
     start: Node = field(default_factory=Node)
     complete: bool = True
     """False if some path could not be followed to its end."""
-    cuts_loops: bool = False
-    counts: set[Test] = field(default_factory=set)
-    """The tests of a counter by which a loop may go on."""
+    truncates_loops: bool = False
+    loop_bounds: set[BranchCondition] = field(default_factory=set)
+    """The comparisons with a loop counter that let a loop continue."""
     topics: set[int] = field(default_factory=set)
     read: set[int] = field(default_factory=set)
     written: set[int] = field(default_factory=set)
-    """The declared slots of all that any path reads, and writes."""
+    """`read` and `written` hold the declared slots of the variables that any path accesses."""
     missed: frozenset[int] = frozenset()
-    """Declared slots that evmole sees it write, though no path that was followed does."""
+    """Declared slots that evmole finds this function writing, but no explored path does."""
 
     @property
     def is_sampled(self) -> bool:
-        """Lists of other lengths, or more rounds of a loop, might lead somewhere else."""
-        # Nearly every token copies its name out in a loop.
+        """Whether other array lengths or more loop iterations might reach unexplored code."""
+        # A loop in a plain getter does not count: nearly every token copies its name in one.
         may_write = (
             self.written
             or self.words
             or any(ending.returned is None for ending in self.endings.values())
         )
-        return (self.cuts_loops and bool(may_write)) or any(
+        return (self.truncates_loops and bool(may_write)) or any(
             isinstance(word, int) for word in self.words
         )
 
@@ -120,81 +123,89 @@ class Flow:
         return {node: node.ending for node in self.nodes if node.ending}
 
     @cached_property
-    def tests(self) -> list[Test]:
-        return list(dict.fromkeys(test for node in self.nodes for test, _ in node.edges if test))
+    def branches(self) -> list[BranchCondition]:
+        return list(
+            dict.fromkeys(branch for node in self.nodes for branch, _ in node.edges if branch)
+        )
 
     @cached_property
-    def _exits(self) -> _Edges:
+    def _successors(self) -> _Edges:
         return {node: node.edges for node in self.nodes}
 
     @cached_property
-    def _arrivals(self) -> _Edges:
-        arrivals: _Edges = {node: [] for node in self.nodes}
+    def _predecessors(self) -> _Edges:
+        predecessors: _Edges = {node: [] for node in self.nodes}
         for node in self.nodes:
-            for test, target in node.edges:
-                arrivals[target].append((test, node))
-        return arrivals
+            for branch, target in node.edges:
+                predecessors[target].append((branch, node))
+        return predecessors
 
-    def always_passed(self, node: Node) -> Iterator[Test]:
-        """The tests on every way to the node."""
+    def always_passed(self, node: Node) -> Iterator[BranchCondition]:
+        """Yield the branch conditions that hold on every path to the node."""
         bits = self._passed[node]
         while bits:
-            yield self.tests[index := bits.bit_length() - 1]
+            yield self.branches[index := bits.bit_length() - 1]
             bits ^= 1 << index
 
     @cached_property
-    def _bits(self) -> dict[Test | None, int]:
-        return {None: 0} | {test: 1 << index for index, test in enumerate(self.tests)}
+    def _bits(self) -> dict[BranchCondition | None, int]:
+        return {None: 0} | {branch: 1 << index for index, branch in enumerate(self.branches)}
 
     @cached_property
     def _passed(self) -> dict[Node, int]:
         passed, waiting = {self.start: 0}, deque([self.start])
         while waiting:
-            check_effort()
-            for test, target in (node := waiting.popleft()).edges:
+            check_cpu_budget()
+            for branch, target in (node := waiting.popleft()).edges:
                 known = passed.get(target, -1)
-                if (common := known & (passed[node] | self._bits[test])) != known:
+                if (common := known & (passed[node] | self._bits[branch])) != known:
                     passed[target] = common
                     waiting.append(target)
         return passed
 
     def reached(self, passable: Passable, avoiding: Iterable[Node] = ()) -> dict[Node, None]:
-        return dict.fromkeys(_spread([self.start], self._exits, passable, avoiding))
+        """Return the nodes that can be reached from the start over `passable` branches."""
+        return dict.fromkeys(_traverse([self.start], self._successors, passable, avoiding))
 
-    def gets_to(self, targets: Iterable[Node], passable: Passable) -> bool:
-        return not set(targets).isdisjoint(_spread([self.start], self._exits, passable))
+    def can_reach(self, targets: Iterable[Node], passable: Passable) -> bool:
+        return not set(targets).isdisjoint(_traverse([self.start], self._successors, passable))
 
     def leading_to(
         self, targets: Iterable[Node], passable: Passable, avoiding: Iterable[Node] = ()
     ) -> dict[Node, None]:
-        return dict.fromkeys(_spread(targets, self._arrivals, passable, avoiding))
+        """Return the nodes from which a target can be reached over `passable` branches."""
+        return dict.fromkeys(_traverse(targets, self._predecessors, passable, avoiding))
 
     def between(self, targets: Iterable[Node], passable: Passable) -> list[Node]:
-        """The nodes on some way from the start to one of the targets."""
+        """Return the nodes on any path from the start to one of the targets."""
         leading = self.leading_to(targets, passable)
         return [node for node in self.reached(passable) if node in leading]
 
-    def tests_before(self, targets: Iterable[Node], passable: Passable) -> Iterator[Test]:
-        way = dict.fromkeys(self.between(targets, passable))
-        for node in way:
-            yield from (test for test, to in node.edges if test and to in way and passable(test))
+    def branches_before(
+        self, targets: Iterable[Node], passable: Passable
+    ) -> Iterator[BranchCondition]:
+        on_path = dict.fromkeys(self.between(targets, passable))
+        for node in on_path:
+            yield from (
+                branch for branch, to in node.edges if branch and to in on_path and passable(branch)
+            )
 
 
-def _spread(
+def _traverse(
     starts: Iterable[Node], edges: _Edges, passable: Passable, avoiding: Iterable[Node] = ()
 ) -> Iterator[Node]:
-    check_effort()
+    check_cpu_budget()
     seen = set(avoiding)
     waiting = [node for node in dict.fromkeys(starts) if node not in seen]
     seen.update(waiting)
-    # The same few tests stand on most edges.
-    verdicts: dict[Test | None, bool] = {None: True}
+    # Cached, because most edges carry the same few conditions.
+    feasible: dict[BranchCondition | None, bool] = {None: True}
     yield from waiting
     while waiting:
-        for test, node in edges[waiting.pop()]:
+        for branch, node in edges[waiting.pop()]:
             if node not in seen:
-                if (passes := verdicts.get(test)) is None:
-                    passes = verdicts[test] = test is None or passable(test)
+                if (passes := feasible.get(branch)) is None:
+                    passes = feasible[branch] = branch is None or passable(branch)
                 if passes:
                     seen.add(node)
                     waiting.append(node)

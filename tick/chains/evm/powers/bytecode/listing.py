@@ -1,4 +1,4 @@
-"""Code as instructions, by their offsets."""
+"""Disassembles bytecode, and precomputes runs of stack instructions for speed."""
 
 import re
 from dataclasses import dataclass, field
@@ -11,14 +11,15 @@ _LONGEST_INSTRUCTION = 33
 _LONGEST_RUN = 64
 
 
-class Run(NamedTuple):
-    """Most instructions only shuffle the stack. A run does all those before the next that works."""
+class InstructionRun(NamedTuple):
+    """A run of PUSH, DUP, SWAP, POP and static jumps as one stack permutation, followed by the next
+    other instruction, `op`. Most instructions only shuffle the stack, so this saves time."""
 
     constants: list[int]
-    """Pushed first."""
+    """Pushed before the permutation is applied."""
     replaced: slice
     picks: list[int]
-    """The positions on the stack of the words that go there."""
+    """The stack positions of the words that replace the slice `replaced`."""
     steps: int
     op: str
     operand: int
@@ -26,13 +27,13 @@ class Run(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Listing:
+class Disassembly:
     code: bytes
     instructions: list[tuple[str, int, int]]
-    """The operation, its number if it has one, and the offset of the next."""
+    """By offset: the opcode's name, its immediate or index, and the next instruction's offset."""
     jump_targets: frozenset[int]
-    runs: dict[int, Run] = field(default_factory=dict)
-    """By offset, those that were asked for."""
+    runs: dict[int, InstructionRun] = field(default_factory=dict)
+    """The runs computed so far, by offset."""
 
     @classmethod
     def of(cls, code: bytes) -> Self:
@@ -54,9 +55,10 @@ class Listing:
     def constants(self) -> list[int]:
         return [number for op, number, _ in self.instructions if op == "push"]
 
-    def run_from(self, start: int) -> Run:
+    def run_from(self, start: int) -> InstructionRun:
         constants: list[int] = []
-        # What lies on the stack: a constant by its index, or a word from before by its position.
+        # The new top of the stack: indexes into `constants`, or negative positions in the old
+        # stack.
         top: list[int] = []
         depth, steps, offset = 0, 0, start
         while True:
@@ -84,5 +86,5 @@ class Listing:
         size = depth + len(constants)
         replaced = slice(-size, None) if size else slice(0, 0)
         picks = [each - len(constants) for each in top]
-        self.runs[start] = Run(constants, replaced, picks, steps, op, number, offset)
+        self.runs[start] = InstructionRun(constants, replaced, picks, steps, op, number, offset)
         return self.runs[start]

@@ -1,56 +1,63 @@
-"""Stands in for the rounds of a loop that are not followed.
+"""Approximates the loop iterations that are not executed.
 
-A loop is followed twice round. A number that other rounds would change is marked as varying,
-and where one decides a test, the side that no path took is followed as well."""
+A loop is unrolled twice. A concrete number that further iterations would change is marked
+`Varying`. Where such a number decides a branch, the side that no path took is explored as well.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 from typing import Any
 
-from tick.chains.evm.powers.bytecode.state import Site, State, Visit
+from tick.chains.evm.powers.bytecode.state import BranchSite, State, Visit
 from tick.chains.evm.powers.bytecode.terms import Varying
 
-_MOST_LAPS = 4
-_MOST_STRAYS = 3
-# Below it lie the scratch space and the pointer to free memory.
+_MOST_UNROLLINGS = 4
+_MOST_DEFERRED = 3
+# Lower words are Solidity's scratch space, free memory pointer and zero slot.
 _FIRST_ALLOCATED_WORD = 4
 
 
-class Loops:
+class LoopUnroller:
     def __init__(self) -> None:
-        self.taken: set[tuple[Site, bool]] = set()
-        """The sides of tests that some path took."""
-        self._strays: dict[tuple[Site, bool], list[State]] = defaultdict(list)
-        self._laps: Counter[Hashable] = Counter()
+        self.taken: set[tuple[BranchSite, bool]] = set()
+        """The branch sides that some path has taken."""
+        self._deferred: dict[tuple[BranchSite, bool], list[State]] = defaultdict(list)
+        self._iterations: Counter[Hashable] = Counter()
 
-    def may_lap(self, likeness: Hashable, *, is_certain: bool) -> bool:
-        """A second round is the same for most paths, so only the first few take it."""
-        self._laps[likeness] += 1
-        return self._laps[likeness] <= (_MOST_LAPS if is_certain else 1)
+    def may_unroll(self, loop_key: Hashable, *, is_certain: bool) -> bool:
+        """Allow only the first few paths a second iteration, as it is the same for most."""
+        self._iterations[loop_key] += 1
+        return self._iterations[loop_key] <= (_MOST_UNROLLINGS if is_certain else 1)
 
-    def keep_stray(self, state: State, site: Site, target: Any, condition: Varying) -> None:
-        """Keeps a path that is about to make the same test with the other outcome."""
+    def defer_other_side(
+        self, state: State, site: BranchSite, target: Any, condition: Varying
+    ) -> None:
+        """Save a copy of the path that will take this branch the other way."""
         side = site, not condition
-        if side not in self.taken and len(self._strays[side]) < _MOST_STRAYS:
-            stray, other = state.fork(state.node), int(not condition)
-            if stray.stack and stray.stack[-1] is condition:
-                # The first half of `a || b` leaves a copy.
-                stray.stack[-1] = other
-            stray.visits.pop(site, None)
-            stray.pending, stray.since, stray.has_strayed = (target, other), None, True
-            self._strays[side].append(stray)
+        if side not in self.taken and len(self._deferred[side]) < _MOST_DEFERRED:
+            deferred, other = state.fork(state.node), int(not condition)
+            if deferred.stack and deferred.stack[-1] is condition:
+                # The first operand of `a || b` leaves a copy of itself on the stack.
+                deferred.stack[-1] = other
+            deferred.visits.pop(site, None)
+            deferred.pending, deferred.stateless_side, deferred.was_deferred = (
+                (target, other),
+                None,
+                True,
+            )
+            self._deferred[side].append(deferred)
 
-    def strays(self) -> list[State]:
-        """Ask when all other paths have ended. Empty when none is left."""
-        while self._strays:
-            side, states = self._strays.popitem()
+    def deferred_paths(self) -> list[State]:
+        """Return the saved paths for one side that no path took. Call it once all others end."""
+        while self._deferred:
+            side, states = self._deferred.popitem()
             if side not in self.taken:
                 return states
         return []
 
 
 def mark_varying(state: State, since: Visit) -> None:
-    """The known numbers that changed in the last round."""
+    """Mark the concrete numbers that changed in the last iteration as `Varying`."""
     for index, (old, new) in enumerate(zip(since.stack, state.stack, strict=False)):
         if type(new) is int and new != old:
             state.stack[index] = Varying(new)
@@ -62,18 +69,20 @@ def mark_varying(state: State, since: Visit) -> None:
             state.storage[slot] = Varying(word)
 
 
-def forget_round(state: State, site: Site) -> None:
-    """So that the tests since this one are made anew."""
+def forget_iteration(state: State, site: BranchSite) -> None:
+    """Forget the branches visited since `site`, so that the next iteration forks on them again."""
     while next(reversed(state.visits)) != site:
         state.visits.popitem()
 
 
-def begin_lap(state: State, site: Site) -> None:
-    """It must not join a path that is on its first round, or neither would get out."""
-    forget_round(state, site)
-    state.laps |= {site}
+def begin_iteration(state: State, site: BranchSite) -> None:
+    """Start a second iteration. It must never merge with a first, or neither would exit."""
+    forget_iteration(state, site)
+    state.unrolled_loops |= {site}
 
 
-def end_laps(state: State, site: Site) -> None:
-    """Those of functions that have returned. A site lists where each call will return to."""
-    state.laps = frozenset(lap for lap in state.laps if lap[1:] == site[1 : len(lap)])
+def drop_finished_loops(state: State, site: BranchSite) -> None:
+    """Forget the loops of internal functions that have returned."""
+    state.unrolled_loops = frozenset(
+        iteration for iteration in state.unrolled_loops if iteration[1:] == site[1 : len(iteration)]
+    )

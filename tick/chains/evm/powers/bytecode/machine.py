@@ -1,16 +1,16 @@
-"""Runs EVM code on terms, from one conditional jump to the next."""
+"""A symbolic EVM interpreter that runs one path from one conditional jump to the next."""
 
 from enum import Enum, auto
 
 from tick.chains.evm.powers.bytecode import terms
 from tick.chains.evm.powers.bytecode.calldata import argument
-from tick.chains.evm.powers.bytecode.effort import Effort
-from tick.chains.evm.powers.bytecode.flow import Flow, OutCall
-from tick.chains.evm.powers.bytecode.listing import Listing
+from tick.chains.evm.powers.bytecode.effort import CpuBudget
+from tick.chains.evm.powers.bytecode.flow import ExternalCall, FlowGraph
+from tick.chains.evm.powers.bytecode.listing import Disassembly
 from tick.chains.evm.powers.bytecode.memory import MOST_WORDS, Memory, digest
-from tick.chains.evm.powers.bytecode.places import LEAST_HASH, NEARBY, load, place
+from tick.chains.evm.powers.bytecode.places import LEAST_HASH, NEARBY, load, locate
 from tick.chains.evm.powers.bytecode.state import State
-from tick.chains.evm.powers.bytecode.terms import Value, computed, cut, joined, term
+from tick.chains.evm.powers.bytecode.terms import Value, apply_op, bitwise_or, shift_and_mask, term
 
 _OPERANDS = {op: rule.__code__.co_argcount for op, rule in terms.ARITHMETIC.items()}
 _CONSTANTS: dict[str, Value] = {
@@ -41,7 +41,7 @@ class Stop(Enum):
     RETURN = auto()
     DESTROY = auto()
     REVERT = auto()
-    LOST = auto()
+    INCOMPLETE = auto()
 
 
 _STOPS = {
@@ -53,38 +53,40 @@ _STOPS = {
 
 
 class Machine:
-    def __init__(self, listing: Listing, flow: Flow, steps: int, effort: Effort) -> None:
+    def __init__(
+        self, disassembly: Disassembly, flow: FlowGraph, steps: int, budget: CpuBudget
+    ) -> None:
         self.steps = steps
-        """Left to spend."""
-        self._effort = effort
-        """Hostile code can make each step dear."""
-        self._listing = listing
+        """The steps that remain."""
+        self._budget = budget
+        """Steps alone do not bound the time, since hostile code can make each one expensive."""
+        self._disassembly = disassembly
         self._flow = flow
         selector = terms.SELECTOR if flow.selector is None else flow.selector
         first = flow.words[0] if flow.words else argument(4)
-        self._calldata = {0: joined(cut(selector, 224), cut(first, -32))}
+        self._calldata = {0: bitwise_or(shift_and_mask(selector, 224), shift_and_mask(first, -32))}
         self._calldata |= {4 + 32 * index: word for index, word in enumerate(flow.words)}
 
     def advance(self, state: State) -> Stop:
-        """At a BRANCH the jump's operands are still on the stack."""
-        stack, listing, runs = state.stack, self._listing, self._listing.runs
+        """Run until the path branches or ends. At a branch the JUMPI's operands stay stacked."""
+        stack, disassembly, runs = state.stack, self._disassembly, self._disassembly.runs
         pop, push, word_at, pc = stack.pop, stack.append, stack.__getitem__, state.pc
         try:
             while self.steps > 0:
-                run = runs.get(pc) or listing.run_from(pc)
+                run = runs.get(pc) or disassembly.run_from(pc)
                 constants, replaced, picks, steps, op, operand, pc = run
                 self.steps -= steps
-                if self.steps % 256 < steps and self._effort.is_spent():
+                if self.steps % 256 < steps and self._budget.is_spent():
                     break
                 stack += constants
                 stack[replaced] = map(word_at, picks)
                 if op == "jump":
-                    if (pc := pop()) not in listing.jump_targets:
+                    if (pc := pop()) not in disassembly.jump_targets:
                         return self.after_bad_jump(pc)
                 elif (operands := _OPERANDS.get(op)) == 2:
-                    push(computed(op, pop(), pop()))
+                    push(apply_op(op, pop(), pop()))
                 elif operands:
-                    push(computed(op, *[pop() for _ in range(operands)]))
+                    push(apply_op(op, *[pop() for _ in range(operands)]))
                 elif op == "jumpi":
                     state.pc = pc
                     return Stop.BRANCH if len(stack) > 1 else Stop.REVERT
@@ -93,12 +95,12 @@ class Machine:
         except IndexError:
             return Stop.REVERT
         self.steps = min(self.steps, 0)
-        return Stop.LOST
+        return Stop.INCOMPLETE
 
     def after_bad_jump(self, target: Value) -> Stop:
-        # Vyper dispatches through a table, to functions that are each followed by themselves.
+        # Vyper dispatches through a jump table. Each function in it is explored separately.
         known = isinstance(target, int) or terms.SELECTOR in terms.leaves(target)
-        return Stop.REVERT if known else Stop.LOST
+        return Stop.REVERT if known else Stop.INCOMPLETE
 
     def _execute(self, state: State, op: str, operand: int) -> Stop | None:
         stack = state.stack
@@ -129,7 +131,7 @@ class Machine:
         match op:
             case "gt" | "sgt":
                 right, left = pop(), pop()
-                push(computed(op.replace("g", "l"), left, right))
+                push(apply_op(op.replace("g", "l"), left, right))
             case "calldataload":
                 push(self._input(state, pop()))
             case "returndatasize":
@@ -140,14 +142,14 @@ class Machine:
             case "extcodecopy":
                 del state.stack[-4:]
             case _:
-                return Stop.LOST
+                return Stop.INCOMPLETE
         return None
 
     def _use_storage(self, state: State, op: str) -> None:
-        slot, state.since = _unfolded(state.stack.pop(), state.memory), None
+        slot, state.stateless_side = _symbolic_slot(state.stack.pop(), state.memory), None
         if op == "sload":
-            state.overtaken[slot] = False
-            self._flow.read.add(place(slot).variable[0])
+            state.maybe_aliased[slot] = False
+            self._flow.read.add(locate(slot).variable[0])
             state.stack.append(state.storage[slot] if slot in state.storage else load(slot))
         elif op == "sstore":
             self._store(state, slot, state.stack.pop())
@@ -164,15 +166,15 @@ class Machine:
 
     def _store(self, state: State, slot: Value, word: Value) -> None:
         if type(word) is terms.Varying and not word:
-            word = terms.ROUND
-        variable = place(slot).variable
+            word = terms.ITERATION
+        variable = locate(slot).variable
         self._flow.written.add(variable[0])
-        if state.overtaken.get(slot):
+        if state.maybe_aliased.get(slot):
             state.stale |= {slot}
         if len(variable) > 1:
-            for other in state.overtaken:
-                if other is not slot and place(other).variable == variable:
-                    state.overtaken[other] = True
+            for other in state.maybe_aliased:
+                if other is not slot and locate(other).variable == variable:
+                    state.maybe_aliased[other] = True
         state.storage[slot] = word
         if word is load(slot):
             del state.storage[slot]
@@ -181,7 +183,7 @@ class Machine:
         length = min(size, 32 * MOST_WORDS) if isinstance(size, int) else 64
         words = []
         for start in range(0, length, 32):
-            at = computed("add", origin, start)
+            at = apply_op("add", origin, start)
             if op == "calldatacopy":
                 words.append(self._input(state, at))
             elif op == "mcopy":
@@ -189,11 +191,11 @@ class Machine:
             elif op == "returndatacopy":
                 words.append(_reply(state.last_call, at))
             elif isinstance(at, int):
-                words.append(int.from_bytes(self._listing.code[at : at + 32].ljust(32, b"\0")))
+                words.append(int.from_bytes(self._disassembly.code[at : at + 32].ljust(32, b"\0")))
             else:
                 words.append(term("hash", term("code"), at))
         for index, word in enumerate(words):
-            state.memory.write(computed("add", to, 32 * index), word, min(32, length - 32 * index))
+            state.memory.write(apply_op("add", to, 32 * index), word, min(32, length - 32 * index))
 
 
 def _use_memory(state: State, op: str) -> None:
@@ -203,34 +205,38 @@ def _use_memory(state: State, op: str) -> None:
     elif op == "mstore":
         memory.write(stack.pop(), stack.pop())
     elif op == "mstore8":
-        memory.write(stack.pop(), cut(stack.pop(), 248), 1)
+        memory.write(stack.pop(), shift_and_mask(stack.pop(), 248), 1)
     else:
         stack.append(memory.hashed(stack.pop(), stack.pop()))
 
 
 def _call(state: State, op: str) -> None:
     pop, memory = state.stack.pop, state.memory
-    _, target = pop(), cut(pop(), 0, terms.ADDRESS)
+    _, target = pop(), shift_and_mask(pop(), 0, terms.ADDRESS)
     value = pop() if op in ("call", "callcode") else 0
     offset, size, reply_offset, reply_size = pop(), pop(), pop(), pop()
-    selector = cut(memory.read(offset), -224) if size else 0
+    selector = shift_and_mask(memory.read(offset), -224) if size else 0
     rest = max(0, size - 4) if isinstance(size, int) else size
-    call = OutCall(op, target, selector, memory.words(computed("add", offset, 4), rest), value)
+    call = ExternalCall(op, target, selector, memory.words(apply_op("add", offset, 4), rest), value)
     state.node.calls.append(call)
     state.last_call = call
     for start in range(0, min(reply_size, 96) if isinstance(reply_size, int) else 32, 32):
-        memory.write(computed("add", reply_offset, start), _reply(call, start))
+        memory.write(apply_op("add", reply_offset, start), _reply(call, start))
     state.stack.append(term("success", call, bits=1))
 
 
-def _reply(call: OutCall | None, offset: Value) -> Value:
+def _reply(call: ExternalCall | None, offset: Value) -> Value:
     if call and call.target == _ECRECOVER:
         return term("signer", call, bits=terms.ADDRESS)
     return term("reply", call, offset) if call else 0
 
 
-def _unfolded(slot: Value, memory: Memory) -> Value:
-    """The slot of a constant key or index is a plain number, but what was hashed is in memory."""
+def _symbolic_slot(slot: Value, memory: Memory) -> Value:
+    """Recover the hash term behind a concrete slot, from the preimage still in scratch memory.
+
+    A constant key or index gives a plain number, which would hide the mapping or array that it
+    belongs to.
+    """
     if isinstance(slot, int) and slot >= LEAST_HASH:
         key, base = memory.read(0), memory.read(32)
         if isinstance(key, int) and isinstance(base, int) and digest(64, key, base) == slot:

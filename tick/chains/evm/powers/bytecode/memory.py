@@ -4,15 +4,24 @@ from functools import lru_cache
 
 from eth_utils.crypto import keccak
 
-from tick.chains.evm.powers.bytecode.terms import WORD, Value, cut, joined, shifted, term
+from tick.chains.evm.powers.bytecode.terms import (
+    WORD,
+    Value,
+    bitwise_or,
+    shift_and_mask,
+    shifted,
+    term,
+)
 
 _FREE_POINTER = 0x40
-_ROOM = 0x200
+_SYMBOLIC_ALLOCATION = 0x200
 MOST_WORDS = 12
-"""Of one hash, copy or call that are followed."""
+"""At most this many words of one hash, copy or call are tracked."""
 
 
 class Memory(dict[int, Value]):
+    """A call's memory, in aligned words. Only data at a concrete offset can be read back."""
+
     def read(self, offset: Value) -> Value:
         if not isinstance(offset, int):
             return term("memory", offset)
@@ -20,37 +29,41 @@ class Memory(dict[int, Value]):
         word = self.get(index, 0)
         if not spare:
             return word
-        return joined(cut(word, 8 * spare), cut(self.get(index + 1, 0), 8 * spare - 256))
+        return bitwise_or(
+            shift_and_mask(word, 8 * spare), shift_and_mask(self.get(index + 1, 0), 8 * spare - 256)
+        )
 
     def write(self, offset: Value, word: Value, size: int = 32) -> None:
-        """The first `size` bytes of the word."""
+        """Write the first `size` bytes of `word`."""
         if not isinstance(offset, int):
             return
         if offset == _FREE_POINTER and size == 32 and _is_sum(word):
-            # An allocation of unknown size. Any roomy one keeps later offsets known.
+            # An allocation of symbolic size. A generous fixed size keeps later offsets concrete.
             before = self.read(offset)
-            word = before + _ROOM if isinstance(before, int) and before else word
+            word = before + _SYMBOLIC_ALLOCATION if isinstance(before, int) and before else word
         index, spare = divmod(offset, 32)
         if not spare and size == 32:
             self[index] = word
             return
         span = WORD << 256 - 8 * size & WORD
-        for place, left in ((index, -8 * spare), (index + 1, 256 - 8 * spare)):
+        for word_index, left in ((index, -8 * spare), (index + 1, 256 - 8 * spare)):
             if mask := shifted(span, left):
-                kept = cut(self.get(place, 0), 0, WORD ^ mask)
-                self[place] = joined(kept, cut(word, left, mask))
+                kept = shift_and_mask(self.get(word_index, 0), 0, WORD ^ mask)
+                self[word_index] = bitwise_or(kept, shift_and_mask(word, left, mask))
 
     def words(self, offset: Value, size: Value) -> tuple[Value, ...]:
         if not isinstance(offset, int):
             return (self.read(offset),)
         length = min(size, 32 * MOST_WORDS) if isinstance(size, int) else 32 * 3
         return tuple(
-            cut(self.read(offset + start), 0, WORD << 8 * max(0, start + 32 - length) & WORD)
+            shift_and_mask(
+                self.read(offset + start), 0, WORD << 8 * max(0, start + 32 - length) & WORD
+            )
             for start in range(0, length, 32)
         )
 
     def hashed(self, offset: Value, size: Value) -> Value:
-        """Two words stay a term even when known: they are a mapping's key and slot."""
+        """Return the KECCAK256 of a range. Two words stay a term: a mapping's key and slot."""
         if offset == 0 and size == 64:
             return term("hash", 64, self.get(0, 0), self.get(1, 0))
         words = self.words(offset, size)

@@ -1,22 +1,22 @@
-"""Where one path through a function has got to."""
+"""The state of one execution path: its stack, memory and storage, and the branches it took."""
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from tick.chains.evm.powers.bytecode.flow import Node, OutCall, Test
+from tick.chains.evm.powers.bytecode.flow import BranchCondition, ExternalCall, Node
 from tick.chains.evm.powers.bytecode.memory import Memory
 from tick.chains.evm.powers.bytecode.terms import Term, Value
 
-Site = tuple[int, ...]
-"""A test's offset, then those to which the functions that it is in will return."""
+BranchSite = tuple[int, ...]
+"""A branch in its calling context: its offset, then the return addresses on the stack."""
 
 
 class Visit(NamedTuple):
-    """How a path last left a test, and what it held then."""
+    """The side that a path last took at a branch, and its state at that time."""
 
     jumps: bool
     node: Node
-    rounds: int
+    iterations: int
     stack: list[Any]
     memory: dict[int, Value]
     storage: dict[Value, Value]
@@ -31,29 +31,29 @@ class State:
     memory: Memory = field(default_factory=Memory)
     storage: dict[Value, Value] = field(default_factory=dict)
     transient: dict[Value, Value] = field(default_factory=dict)
-    overtaken: dict[Value, bool] = field(default_factory=dict)
+    maybe_aliased: dict[Value, bool] = field(default_factory=dict)
     """For each mapping entry read, whether another entry has been written since."""
     stale: frozenset[Value] = frozenset()
-    last_call: OutCall | None = None
+    last_call: ExternalCall | None = None
     returned: Value | None = None
     zero: frozenset[Term] = frozenset()
-    since: object = None
-    """The side of the last test, until storage is read."""
-    came_by: object = None
-    """The side of the last test."""
+    stateless_side: object = None
+    """The last branch side taken, or None once storage has been accessed since."""
+    last_side: object = None
+    """The last branch side taken."""
     nonzero: frozenset[Term] = frozenset()
-    visits: dict[Site, Visit] = field(default_factory=dict)
-    laps: frozenset[Site] = frozenset()
-    """The loops that it is going round for the second time."""
+    visits: dict[BranchSite, Visit] = field(default_factory=dict)
+    unrolled_loops: frozenset[BranchSite] = frozenset()
+    """The loops in which the path is on its second iteration."""
     pending: tuple[Value, Value] | None = None
-    """The target and the condition of a jump that it has yet to make."""
-    last_test: tuple[Node, Test] | None = None
-    has_strayed: bool = False
-    """Since that test, it took a side that only other rounds of a loop would take."""
+    """The target and the condition of a JUMPI that the path has yet to execute."""
+    last_branch: tuple[Node, BranchCondition] | None = None
+    was_deferred: bool = False
+    """Whether, since `last_branch`, it took a side that only other iterations would take."""
 
     def fork(self, node: Node) -> "State":
         twin = State(**vars(self))
         twin.node, twin.stack, twin.memory = node, self.stack.copy(), Memory(self.memory)
         twin.storage, twin.transient = self.storage.copy(), self.transient.copy()
-        twin.overtaken, twin.visits = self.overtaken.copy(), self.visits.copy()
+        twin.maybe_aliased, twin.visits = self.maybe_aliased.copy(), self.visits.copy()
         return twin

@@ -1,4 +1,4 @@
-"""Words that are not known until a call runs, as expressions. Equal terms are one object."""
+"""Symbolic EVM words as expression trees. Terms are interned, so equal terms are one object."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
@@ -8,9 +8,9 @@ from weakref import WeakValueDictionary
 
 WORD = (1 << 256) - 1
 ADDRESS = (1 << 160) - 1
-_DEEPEST = 60
-# The paths through a function work out the same few things over and over.
-_remembered = lru_cache(maxsize=8192, typed=True)
+_MAX_DEPTH = 60
+# The paths through a function compute the same few terms again and again.
+_memoized = lru_cache(maxsize=8192, typed=True)
 
 
 def signed(word: int) -> int:
@@ -52,7 +52,7 @@ ARITHMETIC: dict[str, Callable[..., int]] = {
     "shr": lambda by, word: word >> min(by, 256),
     "sar": lambda by, word: signed(word) >> min(by, 256),
 }
-_TESTS = {"lt", "slt", "eq", "iszero"}
+_COMPARISONS = {"lt", "slt", "eq", "iszero"}
 
 
 class Term:
@@ -64,14 +64,14 @@ class Term:
         self.op = op
         self.args = args
         self.bits = bits
-        """Those that can be set."""
+        """A mask of the bits that can be set."""
         inner = self.operands()
         self.depth: int = 1 + max((each.depth for each in inner), default=0)
         own = [each for each in args if isinstance(each, int)] if op == "mul" else []
         self.factors: frozenset[int] = frozenset(own).union(*(each.factors for each in inner))
         """The constants by which any part of it is multiplied."""
         self.leaves: frozenset[tuple[Term, int]]
-        """What it is computed from. For storage, with the bits of the slot that it uses."""
+        """The leaves that it is computed from, each with a mask of the storage bits used."""
         if op == "pack":
             self.leaves = frozenset().union(
                 *(
@@ -81,7 +81,7 @@ class Term:
             )
         elif op in ARITHMETIC or op == "hash":
             self.leaves = frozenset().union(*(each.leaves for each in inner))
-        elif op == "tangle":
+        elif op == "too_deep":
             self.leaves = args[0]
         else:
             self.leaves = frozenset({(self, WORD)})
@@ -93,44 +93,45 @@ class Term:
 
 
 class Varying(int):
-    """A number that a list of another length, or another round of a loop, would change."""
+    """A concrete number that another array length or loop iteration would change."""
 
     __slots__ = ()
 
 
 Value = int | Term
-Part = tuple[Term, int, int]
+BitSlice = tuple[Term, int, int]
 """A term, how far left it is shifted, and the mask applied after that."""
 
-_made: WeakValueDictionary[tuple[Any, ...], Term] = WeakValueDictionary()
-_making = Lock()
+_interned: WeakValueDictionary[tuple[Any, ...], Term] = WeakValueDictionary()
+_intern_lock = Lock()
 
 
 def term(op: str, *args: Any, bits: int = WORD) -> Term:
     key = (op, args, bits)
-    if (made := _made.get(key)) is None:
-        with _making:
-            made = _made.setdefault(key, Term(op, args, bits))
-    return made if made.depth < _DEEPEST else term("tangle", made.leaves, bits=bits)
+    if (interned := _interned.get(key)) is None:
+        with _intern_lock:
+            interned = _interned.setdefault(key, Term(op, args, bits))
+    return interned if interned.depth < _MAX_DEPTH else term("too_deep", interned.leaves, bits=bits)
 
 
 CALLER = term("caller", bits=ADDRESS)
 ORIGIN = term("origin", bits=ADDRESS)
 THIS = term("address", bits=ADDRESS)
-PAYMENT = term("callvalue")
-ROUND = term("round")
-"""Stands for a varying number where its present value would hide it."""
+CALL_VALUE = term("callvalue")
+ITERATION = term("round")
+"""Replaces a `Varying` zero, which simplification would otherwise drop from a term."""
 SELECTOR = term("selector", bits=0xFFFFFFFF)
 
 
-@_remembered
+@_memoized
 def leaves(value: Value, *ops: str) -> frozenset[Term]:
+    """Return the leaves that `value` is computed from, only those of `ops` if any are given."""
     found = () if isinstance(value, int) else value.leaves
     return frozenset(leaf for leaf, _ in found if not ops or leaf.op in ops)
 
 
 def subterms(values: Iterable[Value]) -> Iterator[Term]:
-    """Each once. The keys of storage reads and the arguments of calls are not entered."""
+    """Yield each subterm once, without entering storage keys or the arguments of calls."""
     waiting = [value for value in values if isinstance(value, Term)]
     seen = set(waiting)
     while waiting:
@@ -145,27 +146,27 @@ def shifted(word: int, left: int) -> int:
     return (word << left if left >= 0 else word >> -left) & WORD
 
 
-def parts(value: Value) -> tuple[int, tuple[Part, ...]]:
+def bit_slices(value: Value) -> tuple[int, tuple[BitSlice, ...]]:
     if isinstance(value, int):
         return value, ()
     return (value.args[0], value.args[1:]) if value.op == "pack" else (0, ((value, 0, value.bits),))
 
 
-@_remembered
-def cut(value: Value, left: int, mask: int = WORD) -> Value:
-    """Shifted, then masked. Storage and memory pack fields this way, and it must undo exactly."""
-    constant, pieces = parts(value)
+@_memoized
+def shift_and_mask(value: Value, left: int, mask: int = WORD) -> Value:
+    """Shift left, then mask. The result stays exact, so that unpacking a field undoes packing."""
+    constant, pieces = bit_slices(value)
     moved = [(base, shift + left, shifted(bits, left) & mask) for base, shift, bits in pieces]
     return _packed(shifted(constant, left) & mask, moved)
 
 
-@_remembered
-def joined(a: Value, b: Value) -> Value:
-    (first, some), (second, others) = parts(a), parts(b)
+@_memoized
+def bitwise_or(a: Value, b: Value) -> Value:
+    (first, some), (second, others) = bit_slices(a), bit_slices(b)
     return _packed(first | second, some + others)
 
 
-def _packed(constant: int, pieces: Iterable[Part]) -> Value:
+def _packed(constant: int, pieces: Iterable[BitSlice]) -> Value:
     masks: dict[tuple[Term, int], int] = {}
     bits = constant
     for base, shift, mask in pieces:
@@ -180,53 +181,54 @@ def _packed(constant: int, pieces: Iterable[Part]) -> Value:
     return term("pack", constant, *kept, bits=bits)
 
 
-@_remembered
-def computed(op: str, *args: Any) -> Value:
+@_memoized
+def apply_op(op: str, *args: Any) -> Value:
+    """Apply an EVM operation, folding constants and simplifying where that is exact."""
     if Term not in map(type, args):
         word = ARITHMETIC[op](*args) & WORD
         return Varying(word) if Varying in map(type, args) else word
     if op in ("add", "sub", "mul"):
-        args = tuple(ROUND if type(each) is Varying and not each else each for each in args)
+        args = tuple(ITERATION if type(each) is Varying and not each else each for each in args)
     if op in ("add", "mul", "and", "or", "xor", "eq") and isinstance(args[0], int):
         args = args[::-1]
     if len(args) == 2 and (simpler := _simplified(op, *args)) is not None:
         return simpler
-    is_test = op in _TESTS or (op == "and" and 1 in (args[0].bits, args[1].bits))
-    return term(op, *args, bits=1 if is_test else WORD)
+    is_boolean = op in _COMPARISONS or (op == "and" and 1 in (args[0].bits, args[1].bits))
+    return term(op, *args, bits=1 if is_boolean else WORD)
 
 
 def _simplified(op: str, a: Value, b: Value) -> Value | None:
     if op == "or":
-        return joined(a, b)
+        return bitwise_or(a, b)
     if a is b and op in ("sub", "xor", "lt", "eq"):
         return int(op == "eq")
     if isinstance(a, int):
         if op in ("shl", "shr"):
-            return cut(b, min(a, 256) * (1 if op == "shl" else -1))
+            return shift_and_mask(b, min(a, 256) * (1 if op == "shl" else -1))
         return 0 if op == "div" and not a else None
     if not isinstance(b, int):
         return None
     if op == "and":
-        return cut(a, 0, b)
+        return shift_and_mask(a, 0, b)
     if b == 0 and op in ("add", "sub", "xor", "mul", "lt"):
         return 0 if op in ("mul", "lt") else a
     if op == "eq" and (b == 0 or b == a.bits == 1):
-        return a if b else computed("iszero", a)
+        return a if b else apply_op("iszero", a)
     if op in ("mul", "div") and b.bit_count() == 1 and b.bit_length() % 8 == 1:
-        return cut(a, (b.bit_length() - 1) * (1 if op == "mul" else -1))
+        return shift_and_mask(a, (b.bit_length() - 1) * (1 if op == "mul" else -1))
     return None
 
 
-@_remembered
-def plain_test(condition: Term) -> tuple[Term, bool]:
-    """A simpler term, and whether it is non-zero when the condition is."""
+@_memoized
+def normalize_condition(condition: Term) -> tuple[Term, bool]:
+    """Strip negations. Returns the inner term, and whether it is non-zero when `condition` is."""
     holds = True
     while True:
         inner: Value
         if condition.op == "iszero":
             inner, flips = condition.args[0], True
         elif condition.op in ("sub", "xor"):
-            inner, flips = computed("eq", *condition.args), True
+            inner, flips = apply_op("eq", *condition.args), True
         elif condition.op == "lt" and condition.args[0] == 0:
             inner, flips = condition.args[1], False
         else:
