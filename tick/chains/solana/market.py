@@ -14,11 +14,13 @@ from tick.chains.solana.token_context import SLOW_READ_SECONDS, TokenContext, at
 from tick.chains.solana.transfer_fee import TransferFee
 from tick.chains.solana.venues.pool import Pool, percent
 from tick.domain.liquidity import TRAP_FEE
+from tick.domain.sale import TEST_BUY_USD
 from tick.domain.unread import Unread
 
 _MOST_OTHER_QUOTES = 3
 # Coins between a token and SOL or a stablecoin. They can be quoted in each other without end.
 _MOST_BETWEEN = 3
+_UNPRICED_TRIAL = LAMPORTS // 2
 _ASSUMED_FEE = "pump.fun's fee account could not be found, so its published rates were used."
 
 
@@ -69,6 +71,13 @@ class PricedPool:
     @property
     def is_trap(self) -> bool:
         return (self.fee or 0) >= TRAP_FEE
+
+
+def trial_spend(valued: PricedPool) -> int | None:
+    """In raw units of the pool's quote asset."""
+    if valued.worth:
+        return max(1, TEST_BUY_USD // valued.worth.per_unit)
+    return _UNPRICED_TRIAL if valued.pool.quote.mint == WRAPPED_SOL else None
 
 
 def dollars(amount: Fraction) -> Decimal:

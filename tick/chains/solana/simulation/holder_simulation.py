@@ -13,9 +13,8 @@ from tick.chains.solana.holder_accounts import (
     listed_accounts,
     recently_used_accounts,
 )
-from tick.chains.solana.market import PricedPool, ranked_pools
+from tick.chains.solana.market import PricedPool, ranked_pools, trial_spend
 from tick.chains.solana.owners import kind_from_address
-from tick.chains.solana.simulation.sale import trial_spend
 from tick.chains.solana.simulation.transfers import SimulatedTransfer, can_transfer
 from tick.chains.solana.token_accounts import Mint, TokenAccount
 from tick.chains.solana.token_context import SLOW_READ_SECONDS, TokenContext, attempt

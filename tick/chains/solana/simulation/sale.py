@@ -10,10 +10,10 @@ from functools import partial
 from tick.chains.solana.addresses import USDC, WRAPPED_SOL
 from tick.chains.solana.discovery import VENUE_NAMES, find_pools
 from tick.chains.solana.extensions import why_transfers_fail
-from tick.chains.solana.market import PricedPool, ranked_pools, read_sol_price
+from tick.chains.solana.market import PricedPool, ranked_pools, read_sol_price, trial_spend
 from tick.chains.solana.powers import unread_extensions
 from tick.chains.solana.simulation.holder_simulation import simulate_holders
-from tick.chains.solana.sol_price import LAMPORTS, MICRO_DOLLARS
+from tick.chains.solana.sol_price import MICRO_DOLLARS
 from tick.chains.solana.token_context import TokenContext, attempt
 from tick.chains.solana.transfer_fee import TransferFee
 from tick.chains.solana.venues.pool import percent
@@ -36,20 +36,12 @@ from tick.sources.jupiter import Jupiter
 from tick.sources.zerox import ZeroX
 
 _Quoter = Callable[[str, str, int], Awaitable[Quote | Unread]]
-_UNPRICED_TRIAL = LAMPORTS // 2
 _SMALLER_TRIALS = (1, 10, 100)
 _NO_AGGREGATOR = Unread(
     "pricing a trade in its pool takes Jupiter or 0x, and neither is switched on",
     "The operator can give sources.jupiter a url, or set ZEROX_API_KEY.",
 )
 _NOTHING_QUOTED = Unread("the aggregator quoted nothing in return")
-
-
-def trial_spend(valued: PricedPool) -> int | None:
-    """In raw units of the pool's quote asset."""
-    if valued.worth:
-        return max(1, TEST_BUY_USD // valued.worth.per_unit)
-    return _UNPRICED_TRIAL if valued.pool.quote.mint == WRAPPED_SOL else None
 
 
 def by_formula(
