@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tick.chains.evm.powers.bytecode.memory import Memory
+from tick.chains.evm.powers.bytecode.intervals import Interval, IntervalEnv, anything, exactly
 from tick.chains.evm.powers.bytecode.program import program_of
+from tick.chains.evm.powers.bytecode.state import Memory
 from tick.chains.evm.powers.bytecode.terms import ADDRESS, ARITHMETIC, WORD, apply_op, term
-from tick.chains.evm.powers.ranges import Interval, IntervalEnv, anything, exactly
 from tick.domain.power import HIGH_TAX
 from tick.tools.token.rules.tax_check import TAX_RATE
 

@@ -7,8 +7,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tick.chains.evm.powers.bytecode.flow import ExternalCall, FlowGraph, Node, Write
-from tick.chains.evm.powers.bytecode.places import ANYWHERE, StorageField, Variable, fields
+from tick.chains.evm.powers.bytecode.intervals import Interval, IntervalEnv, anything, exactly
 from tick.chains.evm.powers.bytecode.program import Program
+from tick.chains.evm.powers.bytecode.storage_layout import ANYWHERE, StorageField, Variable, fields
 from tick.chains.evm.powers.bytecode.terms import (
     ADDRESS,
     CALLER,
@@ -18,7 +19,6 @@ from tick.chains.evm.powers.bytecode.terms import (
     Value,
     term,
 )
-from tick.chains.evm.powers.ranges import Interval, IntervalEnv, anything, exactly
 from tick.chains.evm.rpc.abi import Function
 from tick.chains.evm.rpc.calls import Block
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from tick.chains.evm.identify import is_wallet_code
-from tick.chains.evm.powers.bytecode.effort import cpu_budget
+from tick.chains.evm.powers.bytecode.cpu_budget import cpu_budget
 from tick.chains.evm.powers.bytecode.program import program_of
 from tick.chains.evm.powers.bytecode.terms import Term, Value, leaves
 from tick.chains.evm.powers.contract import Contract, calls_in, is_fixed

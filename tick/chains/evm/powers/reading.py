@@ -1,19 +1,25 @@
 """Reads a token's powers: finds candidates, proves them, and reports the limits in force."""
 
 import asyncio
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 
 from tick.chains.evm.market import read_market
-from tick.chains.evm.powers.callers import Callers
-from tick.chains.evm.powers.candidate_search import SearchResult, find_candidates
-from tick.chains.evm.powers.harness import Harness
-from tick.chains.evm.powers.inquiry import Verifier
-from tick.chains.evm.powers.limits import _limits_in_force
+from tick.chains.evm.powers.finders.search import SearchResult, find_candidates
 from tick.chains.evm.powers.loading import ContractLoader, token_contract
-from tick.chains.evm.powers.scripts import CallSimulator
-from tick.chains.evm.powers.trial import Prover
+from tick.chains.evm.powers.proof.callers import Callers
+from tick.chains.evm.powers.proof.harness import (
+    Harness,
+    TestTransfer,
+    TransferResults,
+    TransferRoute,
+    holder_is_stuck,
+)
+from tick.chains.evm.powers.proof.prover import CallSimulator, Prover
+from tick.chains.evm.powers.proof.verifier import Verifier
 from tick.chains.evm.token_context import TokenContext, read_metadata
+from tick.domain.figure import Figure, Source
 from tick.domain.power import Condition, PowerKind, Powers
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
 
@@ -25,6 +31,10 @@ _RELAYED = (
     " token can notice."
 )
 _STATELESS = " The token has no supply or no stored state, so no power could be tried."
+
+_STOPPED = "Transfers by ordinary holders fail at present."
+_COOLDOWN = "A wallet must wait between trades: a repeat straight after the first one failed."
+_LIMIT = "Transfers are limited in size: one of {transfer_limit} of the supply failed."
 
 
 async def read_powers(context: TokenContext) -> Powers:
@@ -95,3 +105,22 @@ async def _limits(
         return error.unread
     source = (await context.snapshot()).source
     return tuple(_limits_in_force(taxes, source, timed=search.has_time_rules))
+
+
+def _limits_in_force(taxes: TransferResults, source: Source, *, timed: bool) -> Iterator[Condition]:
+    """Yield the transfer rules that are in force now, whoever set them.
+
+    A sale that alone fails is left to the sale check. `timed` says that some rule reads the clock;
+    without that, a failed repeat is no cooldown.
+    """
+    failed = {transfer for transfer, tax in taxes.items() if tax is None}
+    working = {transfer.route for transfer in taxes if TestTransfer(transfer.route) not in failed}
+    if holder_is_stuck(taxes):
+        yield Condition(PowerKind.RESTRICT, _STOPPED, blocks_holders=TransferRoute.BUY in working)
+        return
+    hindered = [transfer for transfer in failed if transfer.route in working]
+    if timed and any(transfer.repeats for transfer in hindered):
+        yield Condition(PowerKind.RESTRICT, _COOLDOWN, blocks_holders=False)
+    if shares := [transfer.share for transfer in hindered if transfer.share]:
+        figure = Figure.percent("Refused transfer", min(shares), source)
+        yield Condition(PowerKind.RESTRICT, _LIMIT, False, figures={"transfer_limit": figure})

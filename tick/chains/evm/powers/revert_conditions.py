@@ -5,7 +5,8 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 from tick.chains.evm.powers.bytecode.flow import BranchCondition, Node, Passable
-from tick.chains.evm.powers.bytecode.places import StorageField, fields
+from tick.chains.evm.powers.bytecode.intervals import Interval, IntervalEnv, exactly
+from tick.chains.evm.powers.bytecode.storage_layout import StorageField, fields
 from tick.chains.evm.powers.bytecode.terms import (
     ADDRESS,
     CALLER,
@@ -17,8 +18,7 @@ from tick.chains.evm.powers.bytecode.terms import (
 )
 from tick.chains.evm.powers.contract import BLOCK, TIME
 from tick.chains.evm.powers.guards import SENDERS, find_guard
-from tick.chains.evm.powers.ledger import TokenMethod, TokenModel
-from tick.chains.evm.powers.ranges import Interval, IntervalEnv, exactly
+from tick.chains.evm.powers.token_model import TokenMethod, TokenModel
 
 _SOME_TIME = 1_800_000_000
 _ENVIRONMENT_OPS = ("gasprice", "basefee", "gas", "gaslimit", "balance", "selfbalance")

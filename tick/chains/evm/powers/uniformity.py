@@ -2,13 +2,13 @@
 
 import asyncio
 
-from tick.chains.evm.powers.bytecode.effort import cpu_budget
-from tick.chains.evm.powers.bytecode.places import fields, locate
+from tick.chains.evm.powers.bytecode.cpu_budget import cpu_budget
+from tick.chains.evm.powers.bytecode.storage_layout import fields, locate
 from tick.chains.evm.powers.bytecode.terms import CALLER, leaves
 from tick.chains.evm.powers.contract import Contract, calls_in
-from tick.chains.evm.powers.ledger import TokenMethod, TokenModel
 from tick.chains.evm.powers.loading import token_contract
 from tick.chains.evm.powers.revert_conditions import RevertConditions
+from tick.chains.evm.powers.token_model import TokenMethod, TokenModel
 from tick.chains.evm.token_context import TokenContext, read_metadata
 from tick.domain.unread import UnreadableError
 

@@ -7,9 +7,9 @@ grows with the size of the code and not with the number of paths.
 from collections.abc import Set
 from typing import Any
 
-from tick.chains.evm.powers.bytecode.effort import CpuBudget
+from tick.chains.evm.powers.bytecode.cpu_budget import CpuBudget
+from tick.chains.evm.powers.bytecode.disassembly import Disassembly
 from tick.chains.evm.powers.bytecode.flow import BranchCondition, Ending, FlowGraph, Node, Write
-from tick.chains.evm.powers.bytecode.listing import Disassembly
 from tick.chains.evm.powers.bytecode.loops import (
     LoopUnroller,
     begin_iteration,

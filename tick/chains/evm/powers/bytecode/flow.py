@@ -6,8 +6,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from tick.chains.evm.powers.bytecode.effort import check_cpu_budget
-from tick.chains.evm.powers.bytecode.places import StorageField, StorageLocation, load, locate
+from tick.chains.evm.powers.bytecode.cpu_budget import check_cpu_budget
+from tick.chains.evm.powers.bytecode.storage_layout import (
+    StorageField,
+    StorageLocation,
+    load,
+    locate,
+)
 from tick.chains.evm.powers.bytecode.terms import Term, Value
 
 

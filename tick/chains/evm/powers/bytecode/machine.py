@@ -4,12 +4,11 @@ from enum import Enum, auto
 
 from tick.chains.evm.powers.bytecode import terms
 from tick.chains.evm.powers.bytecode.calldata import argument
-from tick.chains.evm.powers.bytecode.effort import CpuBudget
+from tick.chains.evm.powers.bytecode.cpu_budget import CpuBudget
+from tick.chains.evm.powers.bytecode.disassembly import Disassembly
 from tick.chains.evm.powers.bytecode.flow import ExternalCall, FlowGraph
-from tick.chains.evm.powers.bytecode.listing import Disassembly
-from tick.chains.evm.powers.bytecode.memory import MOST_WORDS, Memory, digest
-from tick.chains.evm.powers.bytecode.places import LEAST_HASH, NEARBY, load, locate
-from tick.chains.evm.powers.bytecode.state import State
+from tick.chains.evm.powers.bytecode.state import MOST_WORDS, Memory, State, digest
+from tick.chains.evm.powers.bytecode.storage_layout import LEAST_HASH, NEARBY, load, locate
 from tick.chains.evm.powers.bytecode.terms import Value, apply_op, bitwise_or, shift_and_mask, term
 
 _OPERANDS = {op: rule.__code__.co_argcount for op, rule in terms.ARITHMETIC.items()}

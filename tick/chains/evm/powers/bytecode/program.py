@@ -1,6 +1,9 @@
 """Explores all the functions of one piece of bytecode, within a budget."""
 
 import asyncio
+import json
+import subprocess
+import sys
 from collections.abc import Set
 from dataclasses import dataclass
 from threading import Condition
@@ -10,11 +13,10 @@ from eth_utils.crypto import keccak
 from evmole import contract_info
 
 from tick.chains.evm.powers.bytecode.calldata import argument_words
-from tick.chains.evm.powers.bytecode.effort import CpuBudget
-from tick.chains.evm.powers.bytecode.evmole_storage import _evmole_writes
+from tick.chains.evm.powers.bytecode.cpu_budget import CpuBudget
+from tick.chains.evm.powers.bytecode.disassembly import Disassembly
 from tick.chains.evm.powers.bytecode.explorer import Explorer
 from tick.chains.evm.powers.bytecode.flow import FlowGraph
-from tick.chains.evm.powers.bytecode.listing import Disassembly
 from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.abi import Function
 
@@ -34,6 +36,14 @@ _CPU_SECONDS = 4
 # Steps per function in each pass. Every function gets a short pass before any gets a long one.
 _PASS_STEPS = (10_000, 2_600_000)
 _MOST_FUNCTIONS = 250
+
+# evmole runs in a subprocess, as some code keeps it busy for minutes while it holds the GIL.
+_EVMOLE_SCRIPT = """
+import json, sys, evmole
+info = evmole.contract_info(sys.stdin.buffer.read(), selectors=True, arguments=True, storage=True)
+json.dump([(selector, each.slot) for each in info.storage for selector in each.writes], sys.stdout)
+"""
+_EVMOLE_SECONDS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,3 +94,15 @@ def _explored(
             waiting += explorer.other_selectors
             arguments |= dict.fromkeys(explorer.other_selectors, _UPGRADE_ARGUMENTS)
     return flows
+
+
+def _evmole_writes(code: bytes) -> list[tuple[int, int]] | None:
+    """Return the (selector, slot) writes that evmole finds, or None if it cannot read the code."""
+    command = [sys.executable, "-P", "-c", _EVMOLE_SCRIPT]
+    try:
+        run = subprocess.run(
+            command, input=code, capture_output=True, timeout=_EVMOLE_SECONDS, check=True
+        )
+    except (subprocess.SubprocessError, OSError):
+        return None
+    return [(int(selector, 16), int(slot, 16)) for selector, slot in json.loads(run.stdout)]

@@ -1,14 +1,85 @@
 """The state of one execution path: its stack, memory and storage, and the branches it took."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, NamedTuple
 
+from eth_utils.crypto import keccak
+
 from tick.chains.evm.powers.bytecode.flow import BranchCondition, ExternalCall, Node
-from tick.chains.evm.powers.bytecode.memory import Memory
-from tick.chains.evm.powers.bytecode.terms import Term, Value
+from tick.chains.evm.powers.bytecode.terms import (
+    WORD,
+    Term,
+    Value,
+    bitwise_or,
+    shift_and_mask,
+    shifted,
+    term,
+)
 
 BranchSite = tuple[int, ...]
 """A branch in its calling context: its offset, then the return addresses on the stack."""
+
+_FREE_POINTER = 0x40
+_SYMBOLIC_ALLOCATION = 0x200
+MOST_WORDS = 12
+"""At most this many words of one hash, copy or call are tracked."""
+
+
+class Memory(dict[int, Value]):
+    """A call's memory, in aligned words. Only data at a concrete offset can be read back."""
+
+    def read(self, offset: Value) -> Value:
+        if not isinstance(offset, int):
+            return term("memory", offset)
+        index, spare = divmod(offset, 32)
+        word = self.get(index, 0)
+        if not spare:
+            return word
+        return bitwise_or(
+            shift_and_mask(word, 8 * spare), shift_and_mask(self.get(index + 1, 0), 8 * spare - 256)
+        )
+
+    def write(self, offset: Value, word: Value, size: int = 32) -> None:
+        """Write the first `size` bytes of `word`."""
+        if not isinstance(offset, int):
+            return
+        if offset == _FREE_POINTER and size == 32 and _is_sum(word):
+            # An allocation of symbolic size. A generous fixed size keeps later offsets concrete.
+            before = self.read(offset)
+            word = before + _SYMBOLIC_ALLOCATION if isinstance(before, int) and before else word
+        index, spare = divmod(offset, 32)
+        if not spare and size == 32:
+            self[index] = word
+            return
+        span = WORD << 256 - 8 * size & WORD
+        for word_index, left in ((index, -8 * spare), (index + 1, 256 - 8 * spare)):
+            if mask := shifted(span, left):
+                kept = shift_and_mask(self.get(word_index, 0), 0, WORD ^ mask)
+                self[word_index] = bitwise_or(kept, shift_and_mask(word, left, mask))
+
+    def words(self, offset: Value, size: Value) -> tuple[Value, ...]:
+        if not isinstance(offset, int):
+            return (self.read(offset),)
+        length = min(size, 32 * MOST_WORDS) if isinstance(size, int) else 32 * 3
+        return tuple(
+            shift_and_mask(
+                self.read(offset + start), 0, WORD << 8 * max(0, start + 32 - length) & WORD
+            )
+            for start in range(0, length, 32)
+        )
+
+    def hashed(self, offset: Value, size: Value) -> Value:
+        """Return the KECCAK256 of a range. Two words stay a term: a mapping's key and slot."""
+        if offset == 0 and size == 64:
+            return term("hash", 64, self.get(0, 0), self.get(1, 0))
+        words = self.words(offset, size)
+        known = [word for word in words if isinstance(word, int)]
+        if not isinstance(size, int) or size > 32 * MOST_WORDS:
+            return term("hash", term("memory", size), *words)
+        if len(known) == len(words) and size != 64:
+            return digest(size, *known)
+        return term("hash", size, *words)
 
 
 class Visit(NamedTuple):
@@ -57,3 +128,12 @@ class State:
         twin.storage, twin.transient = self.storage.copy(), self.transient.copy()
         twin.maybe_aliased, twin.visits = self.maybe_aliased.copy(), self.visits.copy()
         return twin
+
+
+@lru_cache(maxsize=1024)
+def digest(size: int, *words: int) -> int:
+    return int.from_bytes(keccak(b"".join(word.to_bytes(32) for word in words)[:size]))
+
+
+def _is_sum(word: Value) -> bool:
+    return not isinstance(word, int) and word.op in ("add", "sub")

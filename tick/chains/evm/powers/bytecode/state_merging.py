@@ -7,8 +7,8 @@ from itertools import count, starmap
 from operator import or_
 
 from tick.chains.evm.powers.bytecode.flow import Node
-from tick.chains.evm.powers.bytecode.places import ANYWHERE, fields, locate
 from tick.chains.evm.powers.bytecode.state import State
+from tick.chains.evm.powers.bytecode.storage_layout import ANYWHERE, fields, locate
 from tick.chains.evm.powers.bytecode.terms import Term, Value, leaves, term
 
 FLAGS: dict[Value, int] = {0: 0, 1: 1}

@@ -5,16 +5,15 @@ from collections.abc import Awaitable, Iterable
 from dataclasses import replace
 
 from tick.chains.evm.powers.bytecode.flow import BranchCondition, ExternalCall, FlowGraph
-from tick.chains.evm.powers.bytecode.places import fields
+from tick.chains.evm.powers.bytecode.storage_layout import fields
 from tick.chains.evm.powers.bytecode.terms import ORIGIN, THIS, Term, Value, leaves
 from tick.chains.evm.powers.candidate import Candidate, PowerSite
 from tick.chains.evm.powers.contract import POSSIBLE_SENDERS, Contract, is_delegation, is_fixed
-from tick.chains.evm.powers.guards import Access
-from tick.chains.evm.powers.ledger import TokenMethod, TokenModel
+from tick.chains.evm.powers.finders.taxes import TaxAnalysis
+from tick.chains.evm.powers.guards import Access, privileged_writes
 from tick.chains.evm.powers.loading import ContractLoader, address_of, resolve
 from tick.chains.evm.powers.revert_conditions import RevertConditions
-from tick.chains.evm.powers.setters import privileged_writes
-from tick.chains.evm.powers.taxes import TaxAnalysis
+from tick.chains.evm.powers.token_model import TokenMethod, TokenModel
 from tick.domain.power import PowerKind
 
 _DESTROYS = "destroy this token's code"

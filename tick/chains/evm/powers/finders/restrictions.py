@@ -3,15 +3,20 @@
 from collections.abc import Iterator
 
 from tick.chains.evm.powers.bytecode.flow import BranchCondition
-from tick.chains.evm.powers.bytecode.places import StorageField, fields
+from tick.chains.evm.powers.bytecode.intervals import anything, exactly
+from tick.chains.evm.powers.bytecode.storage_layout import StorageField, fields
 from tick.chains.evm.powers.bytecode.terms import Term, leaves
 from tick.chains.evm.powers.candidate import Candidate, PowerSite
 from tick.chains.evm.powers.contract import FieldChange
-from tick.chains.evm.powers.guards import Access, find_guard
-from tick.chains.evm.powers.ledger import TokenModel, direction, summed
-from tick.chains.evm.powers.ranges import anything, exactly
+from tick.chains.evm.powers.guards import (
+    Access,
+    accepted_numbers,
+    find_guard,
+    numeric_words,
+    privileged_writes,
+)
 from tick.chains.evm.powers.revert_conditions import RevertCondition, RevertConditions
-from tick.chains.evm.powers.setters import accepted_numbers, numeric_words, privileged_writes
+from tick.chains.evm.powers.token_model import TokenModel, direction, summed
 from tick.domain.power import PowerKind
 
 _HUGE = 1 << 120

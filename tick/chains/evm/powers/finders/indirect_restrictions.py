@@ -7,15 +7,14 @@ loop that runs out of gas, a return value of false, and a cancelled allowance.
 from collections.abc import Iterable, Iterator
 
 from tick.chains.evm.powers.bytecode.flow import BranchCondition
-from tick.chains.evm.powers.bytecode.places import StorageField, fields, locate
+from tick.chains.evm.powers.bytecode.intervals import IntervalEnv, anything, exactly
+from tick.chains.evm.powers.bytecode.storage_layout import StorageField, fields, locate
 from tick.chains.evm.powers.bytecode.terms import CALLER, WORD, Term, leaves
 from tick.chains.evm.powers.candidate import Candidate, PowerSite, Step
 from tick.chains.evm.powers.contract import BLOCK, TIME, FieldChange
-from tick.chains.evm.powers.guards import Access
-from tick.chains.evm.powers.ledger import TokenModel
-from tick.chains.evm.powers.ranges import IntervalEnv, anything, exactly
+from tick.chains.evm.powers.guards import Access, accepted_numbers, numeric_words, privileged_writes
 from tick.chains.evm.powers.revert_conditions import RevertCondition, RevertConditions
-from tick.chains.evm.powers.setters import accepted_numbers, numeric_words, privileged_writes
+from tick.chains.evm.powers.token_model import TokenModel
 from tick.domain.power import PowerKind
 
 _TOO_MANY_ITERATIONS = 50_000

@@ -7,19 +7,18 @@ import asyncio
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from tick.chains.evm.powers.bytecode.effort import cpu_budget
+from tick.chains.evm.powers.bytecode.cpu_budget import cpu_budget
 from tick.chains.evm.powers.bytecode.flow import BranchCondition, ExternalCall, FlowGraph
-from tick.chains.evm.powers.bytecode.places import fields
+from tick.chains.evm.powers.bytecode.storage_layout import fields
 from tick.chains.evm.powers.bytecode.terms import THIS, Value, leaves
 from tick.chains.evm.powers.candidate import Candidate, PowerSite
 from tick.chains.evm.powers.contract import POSSIBLE_SENDERS, Contract, is_delegation, is_fixed
 from tick.chains.evm.powers.controllers import shared_wallet_kind
-from tick.chains.evm.powers.guards import Access
-from tick.chains.evm.powers.ledger import TokenModel
+from tick.chains.evm.powers.finders.external_code import ExternalCode, gather_candidates
+from tick.chains.evm.powers.guards import Access, privileged_writes
 from tick.chains.evm.powers.loading import ContractLoader, address_of, resolve
-from tick.chains.evm.powers.outside import ExternalCode, gather_candidates
 from tick.chains.evm.powers.revert_conditions import RevertConditions
-from tick.chains.evm.powers.setters import privileged_writes
+from tick.chains.evm.powers.token_model import TokenModel
 from tick.domain.power import PowerKind
 
 _BLOCKS = "block sales through an address that the token calls or pays during a transfer"

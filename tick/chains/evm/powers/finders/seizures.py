@@ -4,12 +4,18 @@ from collections.abc import Iterator
 from functools import cache
 
 from tick.chains.evm.powers.bytecode.flow import BranchCondition, Ending, FlowGraph, Node
-from tick.chains.evm.powers.bytecode.places import ANYWHERE, StorageField, fields, load, locate
+from tick.chains.evm.powers.bytecode.storage_layout import (
+    ANYWHERE,
+    StorageField,
+    fields,
+    load,
+    locate,
+)
 from tick.chains.evm.powers.bytecode.terms import CALLER, THIS, Value, leaves
 from tick.chains.evm.powers.candidate import Candidate, PowerSite
 from tick.chains.evm.powers.contract import calls_in
 from tick.chains.evm.powers.guards import Access, shows_consent
-from tick.chains.evm.powers.ledger import TokenModel, difference, direction
+from tick.chains.evm.powers.token_model import TokenModel, difference, direction
 from tick.chains.evm.rpc.abi import Function
 from tick.domain.power import PowerKind
 

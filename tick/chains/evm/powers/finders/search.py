@@ -4,21 +4,21 @@ import asyncio
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tick.chains.evm.powers.bytecode.effort import TooComplexError, cpu_budget
+from tick.chains.evm.powers.bytecode.cpu_budget import TooComplexError, cpu_budget
 from tick.chains.evm.powers.candidate import Candidate, PowerSite
 from tick.chains.evm.powers.contract import Contract
+from tick.chains.evm.powers.finders.balance_scalings import BalanceScalings
+from tick.chains.evm.powers.finders.external_code import ExternalCode
+from tick.chains.evm.powers.finders.indirect_restrictions import IndirectRestrictions
+from tick.chains.evm.powers.finders.mints import Mints
+from tick.chains.evm.powers.finders.required_calls import RequiredCalls
+from tick.chains.evm.powers.finders.restrictions import Restrictions
+from tick.chains.evm.powers.finders.seizures import Seizures
+from tick.chains.evm.powers.finders.taxes import TaxAnalysis
 from tick.chains.evm.powers.guards import Access
-from tick.chains.evm.powers.indirect_restrictions import IndirectRestrictions
-from tick.chains.evm.powers.ledger import TokenModel
 from tick.chains.evm.powers.loading import ContractLoader
-from tick.chains.evm.powers.mints import Mints
-from tick.chains.evm.powers.outside import ExternalCode
-from tick.chains.evm.powers.payees import RequiredCalls
-from tick.chains.evm.powers.restrictions import Restrictions
 from tick.chains.evm.powers.revert_conditions import RevertConditions
-from tick.chains.evm.powers.scalings import BalanceScalings
-from tick.chains.evm.powers.seizures import Seizures
-from tick.chains.evm.powers.taxes import TaxAnalysis
+from tick.chains.evm.powers.token_model import TokenModel
 from tick.domain.power import PowerKind
 
 

@@ -6,10 +6,10 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
-from tick.chains.evm.powers.bytecode.places import locate
+from tick.chains.evm.powers.bytecode.intervals import exactly
+from tick.chains.evm.powers.bytecode.storage_layout import locate
 from tick.chains.evm.powers.bytecode.terms import WORD, Term, leaves
-from tick.chains.evm.powers.ledger import TokenModel
-from tick.chains.evm.powers.ranges import exactly
+from tick.chains.evm.powers.token_model import TokenModel
 from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.calls import Call, Outcome, Override
 from tick.chains.evm.simulation.fresh_wallets import fresh_wallet

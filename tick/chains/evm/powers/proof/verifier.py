@@ -1,17 +1,21 @@
 """Turns candidates into powers: chooses the calls to simulate, and names each controller."""
 
 import asyncio
-from collections.abc import Coroutine, Iterable, Sequence
+from collections.abc import Coroutine, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import product, zip_longest
 from typing import Any, TypeVar
 
-from tick.chains.evm.powers.attempts import _attempts
-from tick.chains.evm.powers.callers import Caller, Callers
+from tick.chains.evm.powers.bytecode.calldata import abi_type_of, argument_words
+from tick.chains.evm.powers.bytecode.flow import FlowGraph
+from tick.chains.evm.powers.bytecode.terms import Term, leaves
 from tick.chains.evm.powers.candidate import ACTIONS, Candidate, PowerSite, Step
 from tick.chains.evm.powers.controllers import controller_of
+from tick.chains.evm.powers.guards import SENDERS, accepted_numbers, numeric_words
 from tick.chains.evm.powers.loading import ContractLoader
-from tick.chains.evm.powers.trial import Proof, Prover
+from tick.chains.evm.powers.proof.callers import Caller, Callers
+from tick.chains.evm.powers.proof.harness import Harness
+from tick.chains.evm.powers.proof.prover import Proof, Prover, StubContracts
 from tick.domain.check import Confidence
 from tick.domain.power import Controller, ControllerKind, Power, PowerKind
 from tick.domain.unread import UnreadableError
@@ -22,6 +26,9 @@ _ANYONE = Controller(ControllerKind.ANYONE)
 _HINDERS = "limit the size or pace of transfers, or stop buys"
 _MOST_OF_A_KIND = 8
 _MOST_SIMULATIONS = 40
+
+_MOST_ATTEMPTS = 6
+_LONG_LIST = 12
 
 
 @dataclass
@@ -162,3 +169,64 @@ async def _gather_readable(works: Iterable[Coroutine[Any, Any, None]]) -> None:
     for result in await asyncio.gather(*works, return_exceptions=True):
         if isinstance(result, BaseException) and not isinstance(result, UnreadableError):
             raise result
+
+
+def _attempts(
+    candidate: Candidate, site: PowerSite, caller: Caller, harness: Harness, stubs: StubContracts
+) -> list[Sequence[Step]]:
+    """Return call sequences to simulate, likeliest first, without those that must revert."""
+    sender = caller.address
+    as_sender = dict.fromkeys(SENDERS, int(sender, 16))
+    words = [word for word in site.flow.words if isinstance(word, Term)]
+    victims = leaves(candidate.victim or 0)
+    found: dict[tuple[int, ...], Step] = {}
+    for number, address, flag in product(
+        _numbers(candidate, site, as_sender, harness),
+        _addresses(candidate, sender, harness, stubs),
+        (1, 0),
+    ):
+        values = {"address": int(address, 16), "bool": flag, "content": 0}
+        pinned = {word: values.get(abi_type_of(word), number) & word.bits for word in words}
+        pinned |= {word: int(harness.holder, 16) for word in words if word in victims}
+        env = site.contract.env_now(pinned | as_sender)
+        if caller.prelude or not site.nodes or site.is_reached(env.allows):
+            found.setdefault(tuple(pinned.values()), Step(site.flow, pinned))
+    steps = list(found.values())
+    if steps and "[]" in site.flow.types:
+        steps.insert(2, _lengthened(steps[0]))
+    return [*candidate.plans, *([step] for step in steps)][:_MOST_ATTEMPTS]
+
+
+def _lengthened(step: Step) -> Step:
+    """Return the same call with long arrays, to reach what only a later iteration does."""
+    flow, values = step.flow, {abi_type_of(word): value for word, value in step.pinned.items()}
+    longer = FlowGraph(flow.selector, flow.types, argument_words(flow.types, _LONG_LIST))
+    return Step(longer, {w: values[abi_type_of(w)] for w in longer.words if isinstance(w, Term)})
+
+
+def _addresses(
+    candidate: Candidate, sender: str, harness: Harness, stubs: StubContracts
+) -> Iterator[str]:
+    if candidate.kind is PowerKind.UPGRADE:
+        yield from (stubs.fake_implementation, stubs.balance_eraser)
+    elif candidate.kind in (PowerKind.MINT, PowerKind.SEIZE):
+        yield from (harness.second_wallet, sender)
+    elif candidate.needs_accrued_tax:
+        # Try code that reverts on every call, and an address with no code.
+        yield from (stubs.reverter, harness.holder)
+    else:
+        yield from filter(None, (harness.holder, harness.pool, stubs.reverter))
+
+
+def _numbers(
+    candidate: Candidate, site: PowerSite, as_sender: dict[Term, int], harness: Harness
+) -> list[int]:
+    if candidate.kind is PowerKind.MINT:
+        return [harness.held, 1, 2 * harness.supply]
+    if candidate.kind in (PowerKind.SEIZE, PowerKind.UPGRADE):
+        return [harness.small, 1, 0]
+    words = numeric_words(site.flow)
+    accepted = accepted_numbers(site.contract, site.flow, site.nodes, words, as_sender)
+    if candidate.kind is PowerKind.RAISE_TAX:
+        return [number for number in (50, 900, 9000) if number in accepted] + accepted[-1:]
+    return accepted[:1] + accepted[-1:] + accepted[1:2]

@@ -12,7 +12,9 @@ from tick.chains.evm.powers.bytecode.flow import (
     Node,
     Write,
 )
-from tick.chains.evm.powers.bytecode.places import (
+from tick.chains.evm.powers.bytecode.intervals import Interval, IntervalEnv, exactly
+from tick.chains.evm.powers.bytecode.program import TRANSFER_FROM
+from tick.chains.evm.powers.bytecode.storage_layout import (
     ANYWHERE,
     LEAST_HASH,
     NEARBY,
@@ -21,20 +23,17 @@ from tick.chains.evm.powers.bytecode.places import (
     load,
     locate,
 )
-from tick.chains.evm.powers.bytecode.program import TRANSFER_FROM
 from tick.chains.evm.powers.bytecode.terms import CALL_VALUE, CALLER, WORD, leaves, signed
 from tick.chains.evm.powers.candidate import Candidate, PowerSite
 from tick.chains.evm.powers.contract import is_fixed
-from tick.chains.evm.powers.guards import Access
-from tick.chains.evm.powers.ledger import (
+from tick.chains.evm.powers.guards import Access, numeric_words
+from tick.chains.evm.powers.token_model import (
     BalanceUpdate,
     LinearSum,
     TokenModel,
     difference,
     direction,
 )
-from tick.chains.evm.powers.ranges import Interval, IntervalEnv, exactly
-from tick.chains.evm.powers.setters import numeric_words
 from tick.chains.evm.rpc import erc20
 from tick.domain.power import PowerKind
 

@@ -6,11 +6,17 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tick.chains.evm.powers.bytecode.flow import Ending, FlowGraph, Node
-from tick.chains.evm.powers.bytecode.places import StorageField, Variable, fields, load, locate
+from tick.chains.evm.powers.bytecode.intervals import IntervalEnv, anything, exactly
 from tick.chains.evm.powers.bytecode.program import TRANSFER_FROM
+from tick.chains.evm.powers.bytecode.storage_layout import (
+    StorageField,
+    Variable,
+    fields,
+    load,
+    locate,
+)
 from tick.chains.evm.powers.bytecode.terms import CALLER, Term, Value, leaves, signed, subterms
 from tick.chains.evm.powers.contract import Contract
-from tick.chains.evm.powers.ranges import IntervalEnv, anything, exactly
 from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.abi import Function
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from tick.chains.evm.powers.bytecode.flow import BranchCondition, FlowGraph
-from tick.chains.evm.powers.bytecode.places import StorageField, fields, locate
+from tick.chains.evm.powers.bytecode.intervals import Interval, IntervalEnv, exactly
+from tick.chains.evm.powers.bytecode.storage_layout import StorageField, fields, locate
 from tick.chains.evm.powers.bytecode.terms import Term, Value, leaves
 from tick.chains.evm.powers.candidate import Candidate, PowerSite
 from tick.chains.evm.powers.contract import POSSIBLE_SENDERS, FieldChange
 from tick.chains.evm.powers.guards import SENDERS, Access, find_guard
-from tick.chains.evm.powers.ledger import TokenModel
-from tick.chains.evm.powers.ranges import Interval, IntervalEnv, exactly
+from tick.chains.evm.powers.token_model import TokenModel
 from tick.chains.evm.rpc import erc20
 from tick.domain.power import PowerKind
 

@@ -10,7 +10,7 @@ from tick.chains.evm.history.transfer_logs import TransferLog, decode_transfers
 from tick.chains.evm.history.transfer_scan import earliest_transfers
 from tick.chains.evm.powers.bytecode.calldata import abi_type_of
 from tick.chains.evm.powers.bytecode.flow import BranchCondition
-from tick.chains.evm.powers.bytecode.places import fields, locate
+from tick.chains.evm.powers.bytecode.storage_layout import fields, locate
 from tick.chains.evm.powers.bytecode.terms import ADDRESS, Term, leaves
 from tick.chains.evm.powers.candidate import PowerSite, Step
 from tick.chains.evm.powers.contract import POSSIBLE_SENDERS, Contract, FieldChange

@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 from tick.chains.evm.powers.bytecode.calldata import abi_type_of
 from tick.chains.evm.powers.bytecode.flow import BranchCondition, FlowGraph, Node
-from tick.chains.evm.powers.bytecode.places import StorageField, fields, locate
+from tick.chains.evm.powers.bytecode.intervals import Interval, IntervalEnv, exactly
+from tick.chains.evm.powers.bytecode.storage_layout import StorageField, fields, locate
 from tick.chains.evm.powers.bytecode.terms import Term, Value, leaves, subterms
 from tick.chains.evm.powers.candidate import Candidate, PowerSite, Step
 from tick.chains.evm.powers.contract import BLOCK, TIME, FieldChange
-from tick.chains.evm.powers.guards import Access
-from tick.chains.evm.powers.ledger import LinearSum, TokenMethod, TokenModel
-from tick.chains.evm.powers.ranges import Interval, IntervalEnv, exactly
-from tick.chains.evm.powers.setters import accepted_numbers, numeric_words, privileged_writes
+from tick.chains.evm.powers.guards import Access, accepted_numbers, numeric_words, privileged_writes
+from tick.chains.evm.powers.token_model import LinearSum, TokenMethod, TokenModel
 from tick.domain.power import HIGH_TAX, PowerKind
 
 Settings = Mapping[StorageField, Interval]

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Set
 from typing import NamedTuple
 
 from tick.chains.evm.powers.bytecode.flow import BranchCondition
-from tick.chains.evm.powers.bytecode.memory import digest
-from tick.chains.evm.powers.bytecode.places import StorageField, locate
+from tick.chains.evm.powers.bytecode.state import digest
+from tick.chains.evm.powers.bytecode.storage_layout import StorageField, locate
 from tick.chains.evm.powers.bytecode.terms import (
     ARITHMETIC,
     CALLER,

@@ -1,14 +1,16 @@
 """Proves a candidate by simulating its calls and comparing what holders have and can do."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import IntEnum
 
-from tick.chains.evm.powers.attempts import StubContracts, calldata_for
+from tick.chains.evm.powers.bytecode.calldata import abi_type_of
 from tick.chains.evm.powers.bytecode.program import TRANSFER_FROM
-from tick.chains.evm.powers.callers import Caller
+from tick.chains.evm.powers.bytecode.terms import Term
 from tick.chains.evm.powers.candidate import Candidate, PowerSite, Step
-from tick.chains.evm.powers.harness import (
+from tick.chains.evm.powers.loading import address_of
+from tick.chains.evm.powers.proof.callers import Caller
+from tick.chains.evm.powers.proof.harness import (
     ACTION_GAS,
     Harness,
     TestTransfer,
@@ -16,15 +18,20 @@ from tick.chains.evm.powers.harness import (
     TransferRoute,
     holder_is_stuck,
 )
-from tick.chains.evm.powers.loading import address_of
-from tick.chains.evm.powers.scripts import CallSimulator
 from tick.chains.evm.rpc import erc20
-from tick.chains.evm.rpc.calls import Call, Outcome, Override
+from tick.chains.evm.rpc.calls import IMPLEMENTATION_SLOT, Call, Outcome, Override, SimulatedBlock
+from tick.chains.evm.rpc.node import SimulationUnsupportedError
+from tick.chains.evm.rpc.relay import RELAY, RelayReply, relay_calldata
 from tick.chains.evm.simulation.fresh_wallets import fresh_wallet
+from tick.chains.evm.snapshot import Snapshot
 from tick.chains.shared_reads import SharedReads
 from tick.domain.power import HIGH_TAX, PowerKind
 
+# The EIP-1967 implementation slot, which a UUPS proxy expects from `proxiableUUID`.
+_PROXIABLE_UUID = IMPLEMENTATION_SLOT
 _PAYMENT = 10**17
+
+_ALL_GAS = 15_000_000
 
 
 class Proof(IntEnum):
@@ -32,6 +39,43 @@ class Proof(IntEnum):
     LIMITED = 1
     """Holders are hindered, but can still sell a small amount."""
     FULL = 2
+
+
+class StubContracts:
+    """Contracts, set by state override, that a simulated call can pass as an address."""
+
+    def __init__(self, harness: Harness, addresses: Sequence[str]) -> None:
+        self.fake_implementation, self.reverter, self.balance_eraser = addresses
+        slot = (harness.holder_slot or 0).to_bytes(32).hex()
+        self.code = {
+            # Returns the same word for any call.
+            self.fake_implementation: bytes.fromhex(f"7f{_PROXIABLE_UUID:064x}60005260206000f3"),
+            self.reverter: bytes.fromhex("60006000fd"),
+            # When delegated to, it zeroes the test holder's balance.
+            self.balance_eraser: bytes.fromhex(f"60007f{slot}5500"),
+        }
+
+
+class CallSimulator:
+    """Simulates a sequence of calls from several senders, by whichever means the node offers."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self.relayed = False
+        """Whether the node lacks eth_simulateV1, so that relay contracts stood in for senders."""
+
+    async def run(self, calls: Sequence[Call], overrides: Mapping[str, Override]) -> list[Outcome]:
+        try:
+            return (await self._snapshot.simulate(SimulatedBlock(calls, overrides=overrides)))[0]
+        except SimulationUnsupportedError:
+            self.relayed = True
+        entry_point = fresh_wallet()
+        senders = {entry_point, *(call.sender for call in calls)}
+        relay = Override(sum(call.value for call in calls) or None, RELAY)
+        relays = dict.fromkeys(senders - overrides.keys(), relay)
+        script = Call(entry_point, relay_calldata(entry_point, calls), entry_point, gas=_ALL_GAS)
+        outcome = await self._snapshot.call(script, {**overrides, **relays})
+        return RelayReply(outcome.data).outcomes(entry_point, calls)
 
 
 class Prover(SharedReads):
@@ -163,3 +207,18 @@ class Prover(SharedReads):
 def _balances(outcomes: Sequence[Outcome]) -> list[int] | None:
     numbers = [erc20.BALANCE_OF.result(outcome) for outcome in outcomes]
     return None if None in numbers else numbers
+
+
+def calldata_for(step: Step) -> bytes:
+    """Return a step's calldata. `bytes` and `string` arguments are sent empty."""
+    words = list(step.flow.words)
+    for index, word in enumerate(words[1:]):
+        if (
+            isinstance(word, Term)
+            and abi_type_of(word) == "content"
+            and isinstance(words[index], int)
+        ):
+            words[index] = 0
+    values = (word if isinstance(word, int) else step.pinned.get(word, 0) for word in words)
+    selector = b"" if step.flow.selector is None else step.flow.selector.to_bytes(4)
+    return selector + b"".join(value.to_bytes(32) for value in values)

@@ -1,0 +1,1 @@
+"""Proves candidates by simulation. `verifier` chooses the calls, and `prover` runs them."""
