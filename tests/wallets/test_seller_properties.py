@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from tick.domain.figure import METHOD
 from tick.domain.stamp import seller_stamp
 from tick.domain.unread import TIMED_OUT
-from tick.domain.x402 import SellerPayments, StablecoinTransfer, WalletTransfers
+from tick.domain.x402 import SellerPayments, StablecoinTransfer, TransferHistory
 from tick.tools.x402.rules.payers_check import check_payers
 from tick.tools.x402.rules.self_funding_check import check_self_funding
 from tick.tools.x402.rules.seller_screen import SellerFlows, SellerScreen
@@ -31,7 +31,7 @@ def trails(draw):
         )
         for at, (sender, recipient, amount, recent) in enumerate(rows)
     ]
-    outflows = {w: WalletTransfers([move for move in moves if move.sender == w]) for w in WALLETS}
+    outflows = {w: TransferHistory([move for move in moves if move.sender == w]) for w in WALLETS}
     wallets = st.sampled_from(WALLETS[1:])
     funders = dict.fromkeys(WALLETS[1:]) | draw(st.dictionaries(wallets, wallets, max_size=5))
     sales = SellerPayments(METHOD, [m for m in moves if m.recipient == SELLER])
@@ -46,7 +46,7 @@ def stamp(trail):
 @given(trails())
 def test_no_more_is_linked_than_was_paid_or_than_left_the_seller(trail):
     screen = SellerScreen(trail)
-    sent = sum(move.usd for move in trail.outflows[SELLER].moves)
+    sent = sum(move.usd for move in trail.outflows[SELLER].transfers)
     assert screen.linked <= min(screen.volume, sent) + ROUNDING
     assert all(0 <= p.funded_directly <= p.funded <= p.linked <= p.paid for p in screen.payers)
 
@@ -54,7 +54,7 @@ def test_no_more_is_linked_than_was_paid_or_than_left_the_seller(trail):
 @settings(max_examples=400)
 @given(trails(), st.sets(st.sampled_from(WALLETS[:5]), max_size=3), st.integers(0, 4))
 def test_a_partial_read_passes_only_what_the_whole_read_passes(trail, unread, cut):
-    outflows = trail.outflows | dict.fromkeys(unread, WalletTransfers((), TIMED_OUT))
+    outflows = trail.outflows | dict.fromkeys(unread, TransferHistory((), TIMED_OUT))
     sales = SellerPayments(METHOD, trail.sales.payments[cut:], TIMED_OUT if cut else None)
     funders = trail.funders | dict.fromkeys(unread, TIMED_OUT)
     if stamp(replace(trail, sales=sales, outflows=outflows, funders=funders)) == "PASSED":

@@ -24,7 +24,7 @@ from tick.domain.x402 import (
     Registration,
     SellerPayments,
     StablecoinTransfer,
-    WalletTransfers,
+    TransferHistory,
 )
 
 
@@ -75,17 +75,17 @@ class PaymentsReader(Protocol):
     async def sales(self, seller: str, end: float) -> SellerPayments:
         """Return the x402 payments that the seller received in the last day."""
 
-    async def payouts(self, wallet: str, end: float) -> WalletTransfers:
+    async def payouts(self, wallet: str, end: float) -> TransferHistory:
         """Return what one wallet sent, read as thoroughly as the chain allows."""
 
     async def outflows(
         self, quiet: Sequence[str], busy: Sequence[str], end: float
-    ) -> dict[str, WalletTransfers]:
+    ) -> dict[str, TransferHistory]:
         """Return what each wallet sent. Only a sample of a busy wallet's transfers is read."""
 
     async def inflows(
         self, wallets: Sequence[str], coins: Collection[str], end: float
-    ) -> dict[str, WalletTransfers]:
+    ) -> dict[str, TransferHistory]:
         """Return what each wallet received in these stablecoins."""
 
     async def origin(self, transfer: StablecoinTransfer) -> str | None:

@@ -27,5 +27,5 @@ def part_of(amount: int, percent: Decimal | int) -> int:
 
 
 def percent_change(start: Decimal, end: Decimal) -> Decimal:
-    """In percent of `start`."""
+    """Return the change from `start` to `end`, in percent of `start`."""
     return share(end - start, start)

@@ -18,13 +18,13 @@ def market_subject(name: str) -> Subject:
 
 
 def split_name(name: str) -> tuple[str, str]:
-    """The dex and the ticker of "xyz:TSLA" or "BTC"."""
+    """Split a name such as "xyz:TSLA" or "BTC" into its dex and its ticker."""
     dex, _, ticker = name.rpartition(":")
     return dex, ticker
 
 
 def is_per_thousand(ticker: str) -> bool:
-    """kPEPE is priced per thousand PEPE. KAS is just a coin."""
+    """Return whether the market is priced per thousand coins, as kPEPE is and KAS is not."""
     return ticker[:1] == "k" and ticker[1:].isupper()
 
 
@@ -32,15 +32,15 @@ def is_per_thousand(ticker: str) -> bool:
 class Perp:
     source: Source
     name: str
-    """Exactly as the exchange spells it, with its dex. Hostile."""
+    """The name as the exchange spells it, with its dex. It is untrusted text."""
     mark: Decimal
-    """Stale once delisted."""
+    """The mark price, which is stale once the market is delisted."""
     oracle: Decimal
     previous_day: Decimal
     hourly_funding: Decimal
-    """Percent. Longs pay when it is positive."""
+    """The funding rate in percent. Longs pay when it is positive."""
     open_interest: Decimal
-    """In coins."""
+    """The open interest in coins, not dollars."""
     volume_usd: Decimal
     max_leverage: int
     delisted: bool
@@ -73,16 +73,17 @@ class PriceLevel:
 class Depth:
     usd: Decimal
     is_floor: bool
-    """The exchange's answer ended inside the band, so there may be more."""
+    """Whether the exchange's answer ended inside the band, so that `usd` is a lower bound."""
 
 
 @dataclass(frozen=True)
 class BookSide:
     levels: Sequence[PriceLevel]
-    """Best first."""
+    """The price levels, best first."""
     cut_off: bool
 
     def depth(self, mid: Decimal, band_percent: int) -> Depth:
+        """Sum the orders within `band_percent` of the mid price."""
         near = [
             level for level in self.levels if abs(percent_change(mid, level.price)) <= band_percent
         ]
@@ -112,18 +113,18 @@ class OrderBook:
 class FundingHistory:
     source: Source
     payments: Sequence[tuple[datetime, Decimal]]
-    """Each payment's time and percent, oldest first."""
+    """Each payment's time and rate in percent, oldest first."""
 
     @property
     def hours(self) -> int:
-        """Rounded, since payments are stamped a moment past the hour."""
+        """The span of the payments, rounded because each is stamped a moment past the hour."""
         if not self.payments:
             return 0
         return round((self.payments[-1][0] - self.payments[0][0]).total_seconds() / 3_600)
 
     @property
     def apr(self) -> Decimal | None:
-        """By time and not by row, so that a gap or a longer interval does not skew it."""
+        """The average yearly rate. It divides by time, not by rows, so that gaps do not skew it."""
         if self.hours <= 0:
             return None
         return sum(rate for _, rate in self.payments[1:]) * Decimal(HOURS_A_YEAR) / self.hours

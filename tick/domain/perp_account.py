@@ -1,4 +1,4 @@
-"""A trader's account on a perpetual futures exchange."""
+"""A trader's account on a perpetual futures exchange, and the measure of its performance."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,9 +19,9 @@ _FEWEST_STEPS_FOR_VOLATILITY = 5
 class PerpPosition:
     source: Source
     market: str
-    """Hostile."""
+    """The market's name, which is untrusted text."""
     size: Decimal
-    """In coins; negative for a short."""
+    """The size in coins, negative for a short."""
     entry: Decimal | None
     value_usd: Decimal
     unrealized_usd: Decimal
@@ -30,9 +30,9 @@ class PerpPosition:
     isolated: bool | None
     """None for a kind of margin that Tick does not know."""
     liquidation_price: Decimal | None
-    """None where the exchange gives none."""
+    """None if the exchange gives no liquidation price."""
     funding_paid_usd: Decimal | None
-    """Since it was opened; negative where it was received."""
+    """The funding paid since the position was opened, negative if it was received."""
 
     @property
     def mark(self) -> Decimal:
@@ -60,7 +60,7 @@ class DexAccount:
 class SpotBalance:
     source: Source
     coin: str
-    """Hostile."""
+    """The coin's name, which is untrusted text."""
     amount: Decimal
     usd: Decimal | None
 
@@ -75,15 +75,15 @@ class Fills:
     cut_off: bool
     volume_usd: Decimal
     closed_pnl_usd: Decimal
-    """Before fees and funding."""
+    """The realised profit before fees and funding."""
     fees: dict[str, Decimal]
-    """By token, net of rebates."""
+    """The fees by token, net of rebates."""
     liquidated: int
 
 
 @dataclass(frozen=True)
 class BridgeTotals:
-    """Through the exchange's bridge. Moves within the exchange are left out."""
+    """Deposits and withdrawals through the exchange's bridge, without transfers inside it."""
 
     source: Source
     deposited_usd: Decimal
@@ -95,23 +95,23 @@ class EquitySample:
     time: datetime
     value_usd: Decimal
     pnl_usd: Decimal
-    """Cumulative."""
+    """The cumulative profit up to this time."""
 
 
 @dataclass(frozen=True)
 class Performance:
-    """Percentages are None where the samples do not show what capital was at work."""
+    """An account's record over a period. A percentage is None if the capital at work is unknown."""
 
     source: Source
     pnl_usd: Decimal
     total_return: Decimal | None = None
     drawdown: Decimal | None = None
     volatility: Decimal | None = None
-    """Annualised."""
+    """The annualised volatility."""
 
 
 def measure_performance(source: Source, samples: Sequence[EquitySample]) -> Performance | None:
-    """Time-weighted, so that a withdrawal is no drawdown and a deposit no gain."""
+    """Return time-weighted figures, in which a withdrawal is no drawdown and a deposit no gain."""
     if len(samples) < 2:
         return None
     pnl = samples[-1].pnl_usd - samples[0].pnl_usd

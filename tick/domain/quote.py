@@ -1,4 +1,4 @@
-"""The price of one swap. Amounts are raw units; None is unknown, never zero."""
+"""A swap's assets and its price. Amounts are raw units, and None means unknown, never zero."""
 
 from dataclasses import dataclass
 from decimal import Context, Decimal
@@ -18,21 +18,25 @@ NATIVE = "native"
 
 @dataclass(frozen=True)
 class Asset:
+    """One side of a swap, with what is needed to show its amounts."""
+
     source: Source
     address: str
-    """Or NATIVE."""
+    """The token's address, or NATIVE."""
     symbol: str | None
-    """Hostile unless `pinned`."""
+    """Untrusted text unless the asset is `pinned`."""
     decimals: int
     pinned: bool
     multiplier: Decimal = Decimal(1)
-    """By which wallets scale its amounts."""
+    """The factor by which wallets scale its amounts."""
     stock: Stock | None = None
 
     def shown(self, raw: int) -> Decimal:
+        """Convert raw units to the amount that a wallet shows."""
         return _EXACT.multiply(whole_units(raw, self.decimals), self.multiplier)
 
     def raw(self, shown: Decimal) -> int:
+        """Convert an amount that a wallet shows to raw units."""
         return int(Fraction(shown) * 10**self.decimals / Fraction(self.multiplier))
 
 
@@ -42,29 +46,30 @@ class Quote:
     amount_in: int
     amount_out: int
     route: tuple[str, ...]
-    """The venues' names, in order. An aggregator's are hostile text."""
+    """The venues' names, in order. Names from an aggregator are untrusted text."""
     price_impact: Decimal | None = None
-    """Percent. Negative where the price is better than the aggregator's reference."""
+    """In percent. It is negative if the price is better than the aggregator's reference."""
     pool_fee: Decimal | None = None
     tax: Decimal | None = None
-    """Percent that the tokens keep. Where it is known, `amount_out` is net of it."""
+    """The percentage that the tokens keep. If it is known, `amount_out` is net of it."""
     service_fee: Decimal | None = None
-    """Percent that the aggregator keeps, already out of `amount_out`. It is not the token's."""
+    """The percentage that the aggregator keeps, which is no token tax. `amount_out` is net of
+    it."""
     network_fee: int | None = None
-    """In raw units of the chain's coin, on top of `amount_in`."""
+    """The gas cost in raw units of the native coin, paid on top of `amount_in`."""
     usd_in: Decimal | None = None
     usd_out: Decimal | None = None
     sold_token_tax: Tax | None = None
-    """As the aggregator reports it. Tick did not measure it."""
+    """The tax as the aggregator reports it. Tick did not measure it."""
     bought_token_tax: Tax | None = None
     is_own: bool = False
-    """Priced by Tick, and so already net of the taxes that it measures."""
+    """Whether Tick priced the swap itself, so that it is net of the taxes that Tick measures."""
 
 
 @dataclass(frozen=True)
 class NoRoute(Unread):
-    """The aggregator answered and has no way to trade it. It drops thin pools and stale curves,
-    so this does not prove that the token cannot be sold."""
+    """The aggregator answered but found no route. It drops thin pools and stale curves, so this
+    does not prove that the token cannot be sold."""
 
     remedy: str = "That does not prove that it cannot be traded elsewhere."
 
@@ -77,7 +82,7 @@ class Refused(Unread):
 
 
 def kept(*percents: Decimal | None) -> Decimal:
-    """The fraction that is left after each known charge in turn."""
+    """Return the fraction that is left after each known charge, given in percent, in turn."""
     left = Decimal(1)
     for percent in filter(None, percents):
         left *= 1 - percent / 100
@@ -85,5 +90,5 @@ def kept(*percents: Decimal | None) -> Decimal:
 
 
 def compounded(*percents: Decimal | None) -> Decimal:
-    """The percentage that these charges take together."""
+    """Return the percentage that these charges take together."""
     return 100 - 100 * kept(*percents)

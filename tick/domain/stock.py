@@ -1,4 +1,4 @@
-"""An issuer's token that tracks a share, and what is known of its price."""
+"""Stock tokens, and what their issuers, feeds and chains report about them."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -10,7 +10,7 @@ from tick.domain.figure import Source, Subject
 from tick.domain.token import PinnedAsset
 
 SYMBOL_PATTERN = r"[A-Za-z0-9][A-Za-z0-9.\-]{0,11}"
-"""Every listed symbol fits it, so a symbol can go in a URL's path or be shown as plain words."""
+"""Every listed symbol matches this, so it is safe in a URL's path and as plain text."""
 
 
 class Issuer(StrEnum):
@@ -20,7 +20,7 @@ class Issuer(StrEnum):
 
 @dataclass(frozen=True)
 class Multiplier:
-    """Shares for each whole token. Dividends and splits change it."""
+    """How many shares one whole token stands for. Dividends and splits change it."""
 
     source: Source
     before: Decimal
@@ -33,7 +33,8 @@ class Multiplier:
 
     @property
     def is_pending(self) -> bool:
-        """A change that is over keeps its date, so only a different value counts."""
+        """Whether a change is still to come. A past change keeps its date, so the value must
+        differ."""
         now = self.source.time if self.source.block and self.source.time else datetime.now(UTC)
         changes = self.after is not None and self.after != self.before
         return changes and (self.changes_at is None or now < self.changes_at)
@@ -47,7 +48,7 @@ class Stock:
     address: str
     symbol: str
     name: str
-    """The company or fund. Hostile."""
+    """The name of the company or fund, which is untrusted text."""
     decimals: int
     active: bool | None = True
     """None where the issuer gives a status that Tick does not know."""
@@ -70,11 +71,11 @@ class Stock:
 
 @dataclass(frozen=True)
 class SharePrice:
-    """The issuer's price of one share, without the multiplier. Its time is the source's."""
+    """The issuer's price of one share, without the multiplier, as of `source.time`."""
 
     source: Source
     price: Decimal | None
-    """None while the issuer gives none."""
+    """None while the issuer gives no price."""
     halted: bool | None
     closed: bool = False
     bid: Decimal | None = None
@@ -83,7 +84,7 @@ class SharePrice:
 
 @dataclass(frozen=True)
 class FeedPrice:
-    """An oracle's price of one token, which already holds the multiplier."""
+    """An oracle's price of one token, which already includes the multiplier."""
 
     source: Source
     price: Decimal
@@ -93,7 +94,7 @@ class FeedPrice:
 
 @dataclass(frozen=True)
 class StockState:
-    """What the token's own chain says."""
+    """A stock token's state on its chain."""
 
     source: Source
     multiplier: Multiplier

@@ -1,4 +1,4 @@
-"""What an x402 seller was paid, and where its money went. All of it is in stablecoins."""
+"""What a chain reports about x402 sellers' stablecoin payments and about ERC-8004 agents."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -8,19 +8,21 @@ from tick.domain.figure import Source
 from tick.domain.unread import Unread
 
 WINDOW_SECONDS = 24 * 3_600
+"""The period whose payments are screened, counted back from the head block."""
 TRACE_SECONDS = 30 * WINDOW_SECONDS
-"""The least that is traced back. A node that gives more at no cost is read further."""
+"""How far back money is traced at the least. A node that gives more at no cost is read further."""
 
 
 @dataclass(frozen=True, slots=True)
 class StablecoinTransfer:
     transaction: str
-    place: tuple[int, int]
-    """Its block, and its order there."""
+    position: tuple[int, int]
+    """Its block, and its index in the block."""
     sender: str
     recipient: str
     usd: Decimal
     in_window: bool
+    """Whether it happened within `WINDOW_SECONDS` of the head."""
     coin: str
 
 
@@ -32,20 +34,21 @@ def total_usd(transfers: Iterable[StablecoinTransfer]) -> Decimal:
 class SellerPayments:
     source: Source
     payments: Sequence[StablecoinTransfer]
-    """Those of the window. The sender is the buyer, never the facilitator."""
+    """The payments in the window. The sender is the buyer, never the facilitator."""
     unread: Unread | None = None
-    """Why there may be more."""
+    """Why there may be more payments."""
 
 
 @dataclass(frozen=True)
-class WalletTransfers:
-    """What one wallet sent, or what it received."""
+class TransferHistory:
+    """The stablecoins that one wallet sent, or those that it received."""
 
-    moves: Sequence[StablecoinTransfer]
+    transfers: Sequence[StablecoinTransfer]
     unread: Unread | None = None
-    """Why the traced period was not read whole."""
+    """Why part of the traced period is missing."""
     is_sample: bool = False
-    """It moves too much to be read whole, and these are mostly its latest moves."""
+    """Whether the wallet is too busy to read whole, so that these are mostly its latest
+    transfers."""
 
 
 @dataclass(frozen=True)
@@ -53,30 +56,31 @@ class RegisteredAgent:
     id: int
     owner: str
     wallet: str | None
-    """Where it is paid. A change of owner clears it."""
+    """The wallet at which it is paid. A change of owner clears it."""
     uri: str
-    """Hostile, and never fetched."""
+    """Untrusted text, which is never fetched."""
     source: Source
 
 
 @dataclass(frozen=True)
 class Registration:
     age: int
-    """Seconds."""
+    """Seconds since the agent was registered."""
     registrant: str | None
-    """None where it lies before the logs that were read, so that `age` is only the least."""
+    """None if the registration is older than the logs that were read. `age` is then a lower
+    bound."""
 
 
 @dataclass(frozen=True, slots=True)
 class Rating:
     reviewer: str
     tag: str
-    """Hostile. Each tag has a scale of its own."""
+    """Untrusted text. Each tag has its own scale."""
     value: Decimal
 
 
 @dataclass(frozen=True)
 class Feedback:
     ratings: Sequence[Rating]
-    """Without the revoked ones."""
+    """The ratings that have not been revoked."""
     unread_reviewers: int

@@ -1,4 +1,4 @@
-"""The identity registry, where each agent is an NFT."""
+"""Reads the ERC-8004 identity registry, where each agent is an NFT, and the reputation registry."""
 
 import asyncio
 from collections.abc import Iterable
@@ -29,12 +29,12 @@ _MOST_AGENTS = 25
 _GIVE_THE_ID = "Give the agent's id."
 _MOST_REVIEWERS = 100
 _CLIENTS = Function("getClients(uint256)", "address[]")
-# Tags are read as bytes, since one that is no UTF-8 would hide all the rest.
+# Tags are read as bytes, since one tag of invalid UTF-8 would make the whole reply undecodable.
 _ALL_FEEDBACK = Function(
     "readAllFeedback(uint256,address[],string,string,bool)",
     "address[],uint64[],int128[],uint8[],bytes[],bytes[],bool[]",
 )
-# Enough to list ten thousand reviewers, and a few hundred ratings by one.
+# This gas is enough to list ten thousand reviewers, and a few hundred ratings by one reviewer.
 _LIST_GAS, _RATINGS_GAS = 25_000_000, 5_000_000
 
 
@@ -45,7 +45,7 @@ class EvmAgentRegistry:
 
     @classmethod
     async def open(cls, past: HistoryClient) -> Self | None:
-        """None on a chain that has none."""
+        """Return the registries at the head, or None if the chain has no identity registry."""
         head, code = await asyncio.gather(
             past.state.head(), past.state.code(past.chain.identity_registry, "latest")
         )
@@ -69,7 +69,7 @@ class EvmAgentRegistry:
         return RegisteredAgent(number, owner, paid_at, text, self.snapshot.source)
 
     async def owned_by(self, wallet: str, end: float) -> list[RegisteredAgent]:
-        """Newest first. The registry keeps only their number, so the ids come from logs."""
+        """Find the ids in Transfer logs, since the registry stores only how many a wallet owns."""
         if not (owned := await self.snapshot.view(self._address, erc20.BALANCE_OF, wallet)):
             return []
         scan = await self._scan(transfer_query(self._address, recipients=[wallet]), end, owned)
@@ -80,7 +80,7 @@ class EvmAgentRegistry:
         raise UnreadableError(f"the wallet owns an agent, but {cause}", _GIVE_THE_ID)
 
     async def paid_at(self, wallet: str, end: float) -> list[RegisteredAgent]:
-        """Newest first. The wallet is in no topic, so every agent's changes are read."""
+        """Scan every agent's changes of wallet, since the wallet is not an indexed topic."""
         scan = await self._scan(LogQuery(self._address, [_METADATA_SET, None, _WALLET_KEY]), end)
         packed = bytes.fromhex(wallet[2:])
         agents = await self._agents(log.topics[1] for log in scan.logs if packed in log.data)
@@ -101,7 +101,7 @@ class EvmAgentRegistry:
         return Registration(await self._age(scan.unread[-1].stop), None)
 
     async def feedback(self, number: int) -> Feedback:
-        """Of the latest reviewers. Each is asked for alone, so that one's flood hides no other."""
+        """Read each of the latest reviewers in its own call, so that one's flood hides no other."""
         snapshot = self.snapshot
         registry = snapshot.chain.reputation_registry
         clients = _CLIENTS.result(

@@ -1,4 +1,4 @@
-"""What a Robinhood stock token and its Chainlink feed say on the chain."""
+"""Reads a Robinhood stock token's multiplier and pause, and its Chainlink feed."""
 
 import asyncio
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""A mint's display multiplier and pause. Wallets show its raw amounts times the multiplier."""
+"""Reads a mint's pause, and the multiplier by which wallets scale its raw amounts."""
 
 import math
 from dataclasses import dataclass

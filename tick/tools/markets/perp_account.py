@@ -1,4 +1,4 @@
-"""Reads everything about one Hyperliquid account at once, the positions first."""
+"""Reads a Hyperliquid account, and turns it into figures and rows."""
 
 import asyncio
 from collections.abc import Callable
@@ -25,7 +25,7 @@ from tick.sources.hyperliquid_markets import HyperliquidMarkets
 from tick.tools.shared.rows import row_about, rows_of
 
 _PERIODS = {"day": "in a day", "week": "in a week", "month": "in a month", "allTime": "in all"}
-_FIRST = (
+_LEADING_FIGURES = (
     "account_value_usd",
     "leverage",
     "unrealized_pnl_usd",
@@ -38,13 +38,15 @@ _FIRST = (
 
 @dataclass(frozen=True)
 class DexAccounts:
+    """An address's accounts on the dexes that answered."""
+
     dexes: list[DexAccount]
     unread: Unread | None
-    """Why some dex is missing, so that no total can be given."""
+    """Why a dex is missing, in which case no total can be given."""
 
     @property
     def positions(self) -> list[PerpPosition]:
-        """Largest first."""
+        """The open positions on all dexes, largest first."""
         held = (position for dex in self.dexes for position in dex.positions)
         return sorted(held, key=lambda position: -position.value_usd)
 
@@ -57,18 +59,20 @@ class DexAccounts:
 class AccountFacts:
     holdings: DexAccounts
     unified: bool | Unread
+    """Whether the spot balances are the collateral, as under unified or portfolio margin."""
     spot: list[SpotBalance] | Unread
     performance: dict[str, Performance] | Unread
     fills: Fills | Unread
     transfers: BridgeTotals | Unread
     role: str | None
-    """Read only where there are no positions, which it may explain."""
+    """The kind of address. It is read only if there are no positions, which it may explain."""
 
 
 async def read_account(sources: Sources, user: str, deadline: Deadline) -> AccountFacts:
+    """Read every part of the account at once, asking for the positions first."""
     accounts = sources.client(HyperliquidAccounts)
     holdings, unified, spot, performance, fills, transfers = await asyncio.gather(
-        _holdings(sources, user, deadline),
+        _read_dexes(sources, user, deadline),
         deadline.read(accounts.is_unified(user)),
         deadline.read(accounts.spot(user)),
         deadline.read(accounts.performance(user)),
@@ -81,7 +85,7 @@ async def read_account(sources: Sources, user: str, deadline: Deadline) -> Accou
     return AccountFacts(holdings, unified, spot, performance, fills, transfers, known_role)
 
 
-async def _holdings(sources: Sources, user: str, deadline: Deadline) -> DexAccounts:
+async def _read_dexes(sources: Sources, user: str, deadline: Deadline) -> DexAccounts:
     accounts = sources.client(HyperliquidAccounts)
 
     async def on_other_dexes() -> list[DexAccount | Unread]:
@@ -102,31 +106,31 @@ async def _holdings(sources: Sources, user: str, deadline: Deadline) -> DexAccou
 
 
 def account_figures(facts: AccountFacts) -> dict[str, Figure]:
-    """In the order that a reader wants them. What was not read in full has no total."""
+    """Return the figures, the most important first. A part that was not fully read has no total."""
     figures = {} if facts.holdings.unread else _totals(facts)
     if not isinstance(facts.performance, Unread) and "month" in facts.performance:
-        figures |= _present(_performance("month", facts.performance["month"]))
+        figures |= _without_none(_performance_figures("month", facts.performance["month"]))
     if isinstance(facts.fills, Fills) and facts.fills.since:
-        figures |= _fills(facts.fills, facts.fills.since)
+        figures |= _fill_figures(facts.fills, facts.fills.since)
     if isinstance(facts.transfers, BridgeTotals):
         moved, source = facts.transfers, facts.transfers.source
         figures["deposited_usd"] = Figure.usd("Bridged in, in a month", moved.deposited_usd, source)
         figures["withdrawn_usd"] = Figure.usd(
             "Bridged out, in a month", moved.withdrawn_usd, source
         )
-    return {key: figures[key] for key in _FIRST if key in figures} | figures
+    return {key: figures[key] for key in _LEADING_FIGURES if key in figures} | figures
 
 
 async def account_rows(facts: AccountFacts) -> dict[str, list[Row]]:
-    rows = {"positions": await rows_of(facts.holdings.positions, _position)}
+    rows = {"positions": await rows_of(facts.holdings.positions, _position_row)}
     if not isinstance(facts.performance, Unread):
         rows["performance"] = [
-            {"period": period, **_performance(period, facts.performance[period])}
+            {"period": period, **_performance_figures(period, facts.performance[period])}
             for period in _PERIODS
             if period in facts.performance
         ]
     if not isinstance(facts.spot, Unread):
-        rows["spot"] = await rows_of(sorted(facts.spot, key=lambda b: -(b.usd or 0)), _balance)
+        rows["spot"] = await rows_of(sorted(facts.spot, key=lambda b: -(b.usd or 0)), _balance_row)
     if isinstance(fills := facts.fills, Fills):
         rows["fees"] = [
             {
@@ -149,16 +153,18 @@ def _totals(facts: AccountFacts) -> dict[str, Figure]:
     value = holdings.equity_usd if standard else spot if facts.unified is True else None
     notional = sum((position.value_usd for position in positions), Decimal(0))
     funding = [position.funding_paid_usd for position in positions]
-    cells = {"account_value_usd": _maybe(Figure.usd, "Account value for perps", value, source)}
+    cells = {"account_value_usd": _optional(Figure.usd, "Account value for perps", value, source)}
     if positions:
         leverage = notional / value if value and value > 0 else None
         unrealized = sum(position.unrealized_usd for position in positions)
         paid = None if None in funding else sum(filter(None, funding), Decimal(0))
         cells |= {
             "position_value_usd": Figure.usd("Value of positions", notional, source),
-            "leverage": _maybe(Figure.amount, "Account leverage", leverage, source),
+            "leverage": _optional(Figure.amount, "Account leverage", leverage, source),
             "unrealized_pnl_usd": Figure.usd("Unrealized profit", unrealized, source),
-            "funding_paid_usd": _maybe(Figure.usd, "Funding paid on open positions", paid, source),
+            "funding_paid_usd": _optional(
+                Figure.usd, "Funding paid on open positions", paid, source
+            ),
         }
     cells["positions"] = Figure.count("Open positions", len(positions), source)
     if standard:
@@ -166,47 +172,53 @@ def _totals(facts: AccountFacts) -> dict[str, Figure]:
         cells["withdrawable_usd"] = Figure.usd("Withdrawable", free, source)
     elif facts.unified is not True:
         cells["perp_equity_usd"] = Figure.usd("Equity on the dexes", holdings.equity_usd, source)
-    cells["spot_value_usd"] = _maybe(Figure.usd, "Priced spot balances", spot, source)
-    return _present(cells)
+    cells["spot_value_usd"] = _optional(Figure.usd, "Priced spot balances", spot, source)
+    return _without_none(cells)
 
 
-def _position(position: PerpPosition) -> Row:
+def _position_row(position: PerpPosition) -> Row:
     source, distance = position.source, position.liquidation_distance
     cells: Row = {
         "market": Figure.name("Market", position.market, source),
         "side": "short" if position.size < 0 else "long",
         "size": Figure.amount("Size", abs(position.size), source, precise=True),
         "value_usd": Figure.usd("Position value", position.value_usd, source),
-        "entry_price": _maybe(_price, "Entry price", position.entry, source),
+        "entry_price": _optional(_price, "Entry price", position.entry, source),
         "mark_price": _price("Mark price", position.mark, source),
         "unrealized_pnl_usd": Figure.usd("Unrealized profit", position.unrealized_usd, source),
         "return_on_margin": Figure.percent("Return on margin", position.return_on_margin, source),
         "leverage": Figure.count("Leverage setting", position.leverage, source),
         "margin": {True: "isolated", False: "cross", None: None}[position.isolated],
-        "liquidation_price": _maybe(
+        "liquidation_price": _optional(
             _price, "Liquidation price", position.liquidation_price, source
         ),
-        "liquidation_distance": _maybe(Figure.percent, "Distance to liquidation", distance, source),
-        "funding_paid_usd": _maybe(Figure.usd, "Funding paid", position.funding_paid_usd, source),
+        "liquidation_distance": _optional(
+            Figure.percent, "Distance to liquidation", distance, source
+        ),
+        "funding_paid_usd": _optional(
+            Figure.usd, "Funding paid", position.funding_paid_usd, source
+        ),
     }
     return row_about(market_subject(position.market), cells)
 
 
-def _performance(period: str, made: Performance) -> dict[str, Figure | None]:
-    span, source = _PERIODS[period], made.source
+def _performance_figures(period: str, performance: Performance) -> dict[str, Figure | None]:
+    span, source = _PERIODS[period], performance.source
     return {
-        "return": _maybe(Figure.percent, f"Return {span}", made.total_return, source),
-        "pnl_usd": Figure.usd(f"Profit {span}", made.pnl_usd, source),
-        "drawdown": _maybe(Figure.percent, f"Largest drawdown {span}", made.drawdown, source),
-        "volatility": _maybe(
-            Figure.percent, f"Annualised volatility {span}", made.volatility, source
+        "return": _optional(Figure.percent, f"Return {span}", performance.total_return, source),
+        "pnl_usd": Figure.usd(f"Profit {span}", performance.pnl_usd, source),
+        "drawdown": _optional(
+            Figure.percent, f"Largest drawdown {span}", performance.drawdown, source
+        ),
+        "volatility": _optional(
+            Figure.percent, f"Annualised volatility {span}", performance.volatility, source
         ),
     }
 
 
-def _fills(fills: Fills, since: datetime) -> dict[str, Figure]:
+def _fill_figures(fills: Fills, since: datetime) -> dict[str, Figure]:
     source = fills.source
-    return _present(
+    return _without_none(
         {
             "fills": Figure.count("Latest perp fills", fills.count, source),
             "fills_since": Figure.time("First of those fills", since, source),
@@ -214,7 +226,7 @@ def _fills(fills: Fills, since: datetime) -> dict[str, Figure]:
             "closed_pnl_usd": Figure.usd(
                 "Profit closed by those fills, before fees", fills.closed_pnl_usd, source
             ),
-            "fees_usd": _maybe(
+            "fees_usd": _optional(
                 Figure.usd, "USDC fees on those fills", fills.fees.get("USDC"), source
             ),
             "liquidated_fills": Figure.count("Fills that liquidated it", fills.liquidated, source),
@@ -222,12 +234,12 @@ def _fills(fills: Fills, since: datetime) -> dict[str, Figure]:
     )
 
 
-def _balance(balance: SpotBalance) -> Row:
+def _balance_row(balance: SpotBalance) -> Row:
     source = balance.source
     cells: Row = {
         "coin": Figure.name("Spot coin", balance.coin, source),
         "amount": Figure.amount("Spot balance", balance.amount, source),
-        "value_usd": _maybe(Figure.usd, "Spot value", balance.usd, source),
+        "value_usd": _optional(Figure.usd, "Spot value", balance.usd, source),
     }
     return row_about(market_subject(balance.coin), cells)
 
@@ -236,7 +248,7 @@ def _price(label: str, value: Decimal, source: Source) -> Figure:
     return Figure.usd(label, value, source, precise=True)
 
 
-def _maybe(
+def _optional(
     make: Callable[[str, Decimal, Source], Figure],
     label: str,
     value: Decimal | None,
@@ -245,5 +257,5 @@ def _maybe(
     return None if value is None else make(label, value, source)
 
 
-def _present(cells: dict[str, Figure | None]) -> dict[str, Figure]:
+def _without_none(cells: dict[str, Figure | None]) -> dict[str, Figure]:
     return {key: figure for key, figure in cells.items() if figure is not None}

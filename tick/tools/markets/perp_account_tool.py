@@ -1,4 +1,4 @@
-"""One address's positions and record on Hyperliquid."""
+"""`perp_account`: one address's positions and past performance on Hyperliquid."""
 
 import re
 

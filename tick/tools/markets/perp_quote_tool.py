@@ -1,4 +1,4 @@
-"""One Hyperliquid perp market."""
+"""`perp_quote`: one Hyperliquid perp market's price, funding and depth."""
 
 import asyncio
 

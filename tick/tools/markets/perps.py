@@ -1,4 +1,4 @@
-"""From a coin as typed to a Hyperliquid market, asking as few dexes as will settle it."""
+"""Finds the Hyperliquid market that a typed coin means, and gives a market's figures."""
 
 import asyncio
 import re
@@ -25,16 +25,18 @@ _NAMES = {"bitcoin": "btc", "ethereum": "eth", "ether": "eth", "solana": "sol"}
 class FoundPerp:
     perp: Perp
     others: tuple[str, ...]
-    """Markets with the same ticker on other dexes."""
+    """The markets with the same ticker on other dexes."""
     unsearched: Unread | None
-    """Why there may be more of them."""
+    """Why some dexes were not searched for that ticker."""
 
 
 @dataclass(frozen=True)
 class PerpListing:
+    """The markets of several dexes."""
+
     perps: list[Perp]
     unread: dict[str, Unread]
-    """By dex."""
+    """Why each missing dex could not be read."""
 
     def __add__(self, other: "PerpListing") -> "PerpListing":
         return PerpListing(self.perps + other.perps, self.unread | other.unread)
@@ -43,13 +45,14 @@ class PerpListing:
 @dataclass(frozen=True)
 class _PerpQuery:
     dex: str | None
-    readings: tuple[str, ...]
-    """In lower case, the most literal first."""
+    tickers: tuple[str, ...]
+    """The tickers that the text can mean, in lower case, with the most literal first."""
 
-    def among(self, names: Iterable[str]) -> list[str]:
+    def matching(self, names: Iterable[str]) -> list[str]:
+        """Return the market names that match the most literal ticker that any of them matches."""
         spelled = [(name, _spellings(split_name(name)[1])) for name in dict.fromkeys(names)]
-        for reading in self.readings:
-            if found := [name for name, spellings in spelled if reading in spellings]:
+        for ticker in self.tickers:
+            if found := [name for name, spellings in spelled if ticker in spellings]:
                 return found
         return []
 
@@ -57,9 +60,10 @@ class _PerpQuery:
 async def find_perp(
     markets: HyperliquidMarkets, typed: str, deadline: Deadline
 ) -> FoundPerp | Unread:
-    """The main dex wins; among the others, the market with most volume."""
-    wanted = _parse_query(typed)
-    first = MAIN_DEX if wanted.dex is None else wanted.dex
+    """Find the market by reading as few dexes as possible. The main dex wins, and among the others
+    the market with the most volume."""
+    query = _parse_query(typed)
+    first = MAIN_DEX if query.dex is None else query.dex
     dexes, seen = await asyncio.gather(
         deadline.read(markets.dexes()),
         list_perps(markets, [MAIN_DEX] if first == MAIN_DEX else [], deadline, fresh=True),
@@ -69,26 +73,27 @@ async def find_perp(
     if isinstance(dexes, Unread):
         if first != MAIN_DEX:
             seen = await list_perps(markets, [first], deadline, fresh=True)
-        return _best(wanted, seen, [], dexes) or dexes
+        return _best(query, seen, [], dexes) or dexes
 
-    capped = wanted.among(name for names in dexes.values() for name in names)
-    others = [dex for dex in dexes if dex != MAIN_DEX and wanted.dex in (None, dex.lower())]
+    # A dex's open-interest caps name most of its markets, which saves reading every dex.
+    capped = query.matching(name for names in dexes.values() for name in names)
+    others = [dex for dex in dexes if dex != MAIN_DEX and query.dex in (None, dex.lower())]
     likely = [dex for dex in others if any(split_name(name)[0] == dex for name in capped)]
-    found = _best(wanted, seen, capped)
+    found = _best(query, seen, capped)
     if not found or found.perp.delisted:
         seen += await list_perps(markets, likely, deadline, fresh=True)
-        found = _best(wanted, seen, capped)
+        found = _best(query, seen, capped)
     if not found:
         rest = await list_perps(
             markets, [d for d in others if d not in likely], deadline, fresh=False
         )
-        # That sweep may be a minute old, which is good enough for names and not for a price.
-        names = wanted.among(perp.name for perp in rest.perps)
-        holders = list(dict.fromkeys(split_name(name)[0] for name in names))
+        # That listing may be a minute old, which is good enough for names and not for a price.
+        names = query.matching(perp.name for perp in rest.perps)
+        listing_dexes = list(dict.fromkeys(split_name(name)[0] for name in names))
         seen += PerpListing([], rest.unread) + await list_perps(
-            markets, holders, deadline, fresh=True
+            markets, listing_dexes, deadline, fresh=True
         )
-        found = _best(wanted, seen, capped)
+        found = _best(query, seen, capped)
     if found or seen.unread:
         return found or next(iter(seen.unread.values()))
     raise InputError(
@@ -103,6 +108,7 @@ async def find_perp(
 async def list_perps(
     markets: HyperliquidMarkets, dexes: list[str], deadline: Deadline, *, fresh: bool
 ) -> PerpListing:
+    """Read these dexes' markets. Unless `fresh`, an answer from the last minute will do."""
     read = markets.perps if fresh else markets.recent_perps
     answers = await asyncio.gather(*(deadline.read(read(dex)) for dex in dexes))
     return PerpListing(
@@ -112,10 +118,10 @@ async def list_perps(
 
 
 def _best(
-    wanted: _PerpQuery, seen: PerpListing, capped: list[str], unlisted: Unread | None = None
+    query: _PerpQuery, seen: PerpListing, capped: list[str], unlisted: Unread | None = None
 ) -> FoundPerp | None:
     perps = {perp.name: perp for perp in seen.perps}
-    names = wanted.among(perps)
+    names = query.matching(perps)
     if not names:
         return None
     best = min(
@@ -124,7 +130,7 @@ def _best(
     )
     others = tuple(
         name
-        for name in wanted.among([*names, *capped])
+        for name in query.matching([*names, *capped])
         if name != best.name and not (name in perps and perps[name].delisted)
     )
     return FoundPerp(best, others, unlisted or next(iter(seen.unread.values()), None))
@@ -148,7 +154,7 @@ def _spellings(ticker: str) -> tuple[str, ...]:
 
 
 def perp_figures(perp: Perp) -> dict[str, Figure]:
-    """In the order that a reader wants them."""
+    """Return a listed market's figures, the most important first."""
     source = perp.source
     figures = {"mark_price": Figure.usd("Mark price", perp.mark, source, precise=True)}
     if perp.day_change is not None:

@@ -1,4 +1,4 @@
-"""Hyperliquid's perp markets, ranked."""
+"""`perps_markets`: ranks Hyperliquid's perp markets."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

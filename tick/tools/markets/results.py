@@ -1,4 +1,4 @@
-"""Sentences whose slots depend on what was read."""
+"""Builds the sentences and the failure result that the market tools share."""
 
 from collections.abc import Mapping, Sequence
 from string import ascii_lowercase
@@ -11,13 +11,13 @@ from tick.domain.unread import Unread
 
 
 def sentence_from(template: str, figures: Mapping[str, Figure]) -> Sentence:
-    """With those of the figures that the template names."""
+    """Return a sentence with only those figures that the template names."""
     named = {key: figure for key, figure in figures.items() if f"{{{key}}}" in template}
     return Sentence(template=template, figures=named)
 
 
 def listed(key: str, figures: list[Figure]) -> tuple[str, dict[str, Figure]]:
-    """A phrase that names each figure, and the figures for its slots."""
+    """Return a template such as "{key_a}, {key_b} and {key_c}", and the figures for its slots."""
     slots = {
         f"{key}_{mark}": figure for mark, figure in zip(ascii_lowercase, figures, strict=False)
     }
@@ -26,8 +26,8 @@ def listed(key: str, figures: list[Figure]) -> tuple[str, dict[str, Figure]]:
 
 
 def with_warning(answer: Sentence, checks: Sequence[Check]) -> Sentence:
-    """The headline is the one thing always said, so it carries the worst warning: a grave one
-    before the answer, a lesser one after it."""
+    """Add the worst warning to a headline, which is the only sentence that is always shown. A high
+    finding goes before the answer, and a caution after it."""
     warnings = [check for check in checks if check.is_warning]
     worst = max(warnings, key=lambda check: check.severity is Severity.HIGH, default=None)
     if worst is None or worst.template in answer.template:
@@ -38,6 +38,7 @@ def with_warning(answer: Sentence, checks: Sequence[Check]) -> Sentence:
 
 
 def outage(tool: str, subject: Subject, kind: CheckKind, unread: Unread) -> ToolResult:
+    """Return the result of a tool that could read nothing."""
     check = kind.unknown(unread)
     return ToolResult.build(
         tool,

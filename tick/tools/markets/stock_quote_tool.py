@@ -1,4 +1,4 @@
-"""One official stock token's price, and how its price on chain compares."""
+"""`stock_quote`: an official stock token's value, and how its price on chain compares."""
 
 import asyncio
 from decimal import Decimal
@@ -31,7 +31,7 @@ from tick.tools.markets.rules.stock_check import (
     reference_price,
 )
 from tick.tools.markets.swap import PRICING_USD, pricing_quote
-from tick.tools.markets.swap_input import read_side
+from tick.tools.markets.swap_input import parse_asset
 from tick.tools.shared.locate import titles
 from tick.tools.shared.quotes import AssetReader, Quoter
 from tick.tools.shared.stocks import (
@@ -68,7 +68,7 @@ class StockArguments(Arguments):
 
 
 async def stock_quote(arguments: StockArguments, context: Context) -> ToolResult:
-    sources, deadline, asked = context.sources, context.deadline, read_side(arguments.symbol)
+    sources, deadline, asked = context.sources, context.deadline, parse_asset(arguments.symbol)
     if isinstance(asked, PastedAddress):
         chains = stock_chains(sources, arguments.chain or asked.chain, everywhere=True)
         chains = [chain for chain in chains if chain.accepts_address(asked.address)]

@@ -1,4 +1,4 @@
-"""The official stock tokens."""
+"""`stocks_list`: lists or searches the official stock tokens."""
 
 from pydantic import Field
 
@@ -62,7 +62,7 @@ async def stocks_list(arguments: ListArguments, context: Context) -> ToolResult:
 
 
 def _matching(stocks: list[Stock], search: str) -> list[Stock]:
-    """An exact ticker first, then by ticker."""
+    """Return the stocks that contain the search text, with an exact ticker first."""
     return sorted(
         (s for s in stocks if search in f"{s.symbol} {s.name}".casefold()),
         key=lambda s: (search not in (s.ticker.casefold(), s.symbol.casefold()), s.ticker),

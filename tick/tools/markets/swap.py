@@ -1,4 +1,4 @@
-"""Sizes a swap, prices it, and takes off the taxes that the price leaves out."""
+"""Sizes a swap, prices it, and deducts the taxes that the price leaves out."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -17,14 +17,14 @@ from tick.tools.markets.swap_input import AmountKind, SwapSize
 from tick.tools.shared.quotes import AssetReader, Quoter
 
 PRICING_USD = 100
-_TRIAL_SECONDS = 8
+_SIMULATION_SECONDS = 8
 _CLOSE_ENOUGH = Fraction(1, 2_000)
 _MOST_GUESSES = 3
 
 
 @dataclass(frozen=True)
 class TokenSimulation:
-    """What Tick's own look at an unpinned token showed."""
+    """What Tick's own simulated trade in an unpinned token showed."""
 
     tax: Tax | Unread
     sale: Sale | Unread
@@ -35,7 +35,8 @@ class SwapFacts:
     quote: Quote | Unread
     sold: TokenSimulation | None
     bought: TokenSimulation | None
-    passed_over: list[Unread]
+    skipped: list[Unread]
+    """Why each source before the one that answered gave no price."""
 
 
 async def read_swap(
@@ -46,9 +47,9 @@ async def read_swap(
             chain, (sell if size.measure is AmountKind.SOLD else buy).raw(size.value)
         )
     quoter = Quoter(assets.sources, assets.chains, chain, assets.deadline)
-    soon = Deadline.after(min(_TRIAL_SECONDS, assets.deadline.seconds_left))
-    trials = asyncio.gather(
-        _trial(assets.chains, chain, sell, soon), _trial(assets.chains, chain, buy, soon)
+    soon = Deadline.after(min(_SIMULATION_SECONDS, assets.deadline.seconds_left))
+    simulations = asyncio.gather(
+        _simulate(assets.chains, chain, sell, soon), _simulate(assets.chains, chain, buy, soon)
     )
 
     async def net_quote(amount: int) -> Quote:
@@ -57,25 +58,27 @@ async def read_swap(
         quote = await quoter.quote(sell.address, buy.address, amount)
         if chain.quotes_include_tax:
             return quote
-        return await _after_tax(quoter, sell, buy, quote, *await asyncio.shield(trials))
+        return await _after_tax(quoter, sell, buy, quote, *await asyncio.shield(simulations))
 
     async def sized_quote() -> Quote:
         if size.measure is AmountKind.SOLD:
             return await net_quote(sell.raw(size.value))
         if size.measure is AmountKind.DOLLARS:
-            return await net_quote(await _worth(size.value, assets, quoter, chain, sell, buy))
+            return await net_quote(
+                await _amount_worth(size.value, assets, quoter, chain, sell, buy)
+            )
         wanted = buy.raw(size.value)
         reverse = await quoter.quote(buy.address, sell.address, wanted)
-        return await _solve(net_quote, wanted, reverse.amount_out)
+        return await _solve_for_output(net_quote, wanted, reverse.amount_out)
 
-    quote, (sold, bought) = await asyncio.gather(assets.deadline.read(sized_quote()), trials)
-    return SwapFacts(quote, sold, bought, quoter.passed_over)
+    quote, (sold, bought) = await asyncio.gather(assets.deadline.read(sized_quote()), simulations)
+    return SwapFacts(quote, sold, bought, quoter.skipped)
 
 
 async def pricing_quote(
     assets: AssetReader, quoter: Quoter, chain: Chain, token: str, stablecoin: str | None = None
 ) -> Quote:
-    """What PRICING_USD buys of the token."""
+    """Quote a purchase of the token for `PRICING_USD` of a stablecoin."""
     if not chain.stablecoins:
         raise UnreadableError(
             "the chain has no stablecoin to price it with", "The operator can name one."
@@ -91,7 +94,7 @@ def _refuse_out_of_range(chain: Chain, raw: int) -> None:
         raise InputError("invalid_amount", "That amount is too large for any swap on this chain.")
 
 
-async def _trial(
+async def _simulate(
     chains: Chains, chain: Chain, asset: Asset, deadline: Deadline
 ) -> TokenSimulation | None:
     if asset.pinned:
@@ -112,10 +115,11 @@ async def _after_tax(
     sold: TokenSimulation | None,
     bought: TokenSimulation | None,
 ) -> Quote:
+    """Correct an aggregator's quote for the taxes that Tick measured and the quote omits."""
     if quote.is_own:
         return quote
-    arrives = _left_out(sold, quote.sold_token_tax, "sell")
-    received = _left_out(bought, quote.bought_token_tax, "buy")
+    arrives = _after_uncounted_tax(sold, quote.sold_token_tax, "sell")
+    received = _after_uncounted_tax(bought, quote.bought_token_tax, "buy")
     amount = quote.amount_in
     if arrives < 1 and (reaching := int(amount * arrives)):
         quote = await quoter.quote(sell.address, buy.address, reaching)
@@ -124,17 +128,19 @@ async def _after_tax(
     return replace(quote, amount_in=amount, amount_out=int(quote.amount_out * received))
 
 
-def _left_out(trial: TokenSimulation | None, reported: Tax | None, leg: str) -> Fraction:
-    """What remains after the part of a measured tax that the quote does not count."""
-    own = getattr(trial.tax, leg) if trial and isinstance(trial.tax, Tax) else None
+def _after_uncounted_tax(
+    simulation: TokenSimulation | None, reported: Tax | None, leg: str
+) -> Fraction:
+    """Return the fraction left after the part of a measured tax that the quote does not count."""
+    own = getattr(simulation.tax, leg) if simulation and isinstance(simulation.tax, Tax) else None
     counted = (getattr(reported, leg) if reported else None) or Decimal(0)
     return Fraction(kept(own) / kept(counted)) if own and own > counted else Fraction(1)
 
 
-async def _worth(
+async def _amount_worth(
     dollars: Decimal, assets: AssetReader, quoter: Quoter, chain: Chain, sell: Asset, buy: Asset
 ) -> int:
-    """The raw amount of `sell` that has this value before any cost of trading."""
+    """Return the raw amount of `sell` that is worth these dollars, before any cost of trading."""
     if sell.address in chain.stablecoins:
         return sell.raw(dollars)
     stablecoin = buy.address if buy.address in chain.stablecoins else None
@@ -144,9 +150,13 @@ async def _worth(
     return int(quote.amount_out * Fraction(dollars) / Fraction(value))
 
 
-async def _solve(quote_for: Callable[[int], Awaitable[Quote]], wanted: int, guess: int) -> Quote:
-    """Not every source quotes an exact output. In a constant-product pool the output's
-    reciprocal is linear in the input's, so two quotes point to the answer."""
+async def _solve_for_output(
+    quote_for: Callable[[int], Awaitable[Quote]], wanted: int, guess: int
+) -> Quote:
+    """Search for the input that yields `wanted`, since not every source quotes an exact output.
+
+    In a constant-product pool, 1/output is linear in 1/input, so two quotes point to the answer.
+    """
     quotes: list[Quote] = []
     point = (Fraction(0), Fraction(0))
     while len(quotes) < _MOST_GUESSES:

@@ -1,5 +1,8 @@
-"""From a swap's sides as typed to a chain and two assets. Anyone can copy a ticker, so only the
-chain's coin, pinned assets and official stock tokens answer to one."""
+"""Turns a swap as the user typed it into a chain, two assets and an amount.
+
+Anyone can copy a ticker, so only the native coin, pinned assets and official stock tokens can be
+named by one.
+"""
 
 import asyncio
 import re
@@ -28,13 +31,15 @@ _COIN_NAMES = {"ether": "eth", "ethereum": "eth", "solana": "sol"}
 
 @dataclass(frozen=True)
 class SwapResolver(AssetReader):
+    """Finds the chain and the two assets of one swap."""
+
     _located: dict[PastedAddress, str] = field(default_factory=dict)
-    """Tokens found on the way to the chain."""
+    """The tokens that were already located while finding the chain."""
 
     async def resolve(
         self, sell: str, buy: str, chain_name: str | None
     ) -> tuple[Chain, Asset, Asset] | Unread:
-        sides = [read_side(sell), read_side(buy)]
+        sides = [parse_asset(sell), parse_asset(buy)]
         chain = await self._chain(sides, chain_name)
         if isinstance(chain, Unread):
             return chain
@@ -75,13 +80,14 @@ class SwapResolver(AssetReader):
                 return token.address
         if address := _known_address(chain, ticker):
             return address
-        # An xStock answers only to its own symbol: a share's ticker, such as PUMP, may be a coin's.
+        # An xStock matches only its own symbol, as a share's ticker such as PUMP may be a coin's.
         if issuer_on(chain) is Issuer.XSTOCKS and not ticker.endswith("x"):
             return None
         stocks = await stocks_called(self.sources, chain, ticker)
         return next((stock.address for stock in stocks if stock.symbol.lower() == ticker), None)
 
     async def _chain(self, sides: list[str | PastedAddress], name: str | None) -> Chain | Unread:
+        """Return the chain that was named, or else the one on which most sides are known."""
         pasted = [side for side in sides if isinstance(side, PastedAddress)]
         every = self.sources.settings.chains.values()
         usable = [chain for chain in every if chain.rpc_url or has_aggregator(self.sources, chain)]
@@ -113,8 +119,8 @@ class SwapResolver(AssetReader):
         )
 
 
-def read_side(text: str) -> str | PastedAddress:
-    """An address, or a ticker in lower case."""
+def parse_asset(text: str) -> str | PastedAddress:
+    """Return the address in the text, or else the text as a ticker in lower case."""
     pasted = find_addresses(text)
     if pasted.addresses or pasted.problems or re.match(r"\s*0[xX][0-9a-fA-F]{4}", text):
         return one_address(text)
@@ -123,7 +129,7 @@ def read_side(text: str) -> str | PastedAddress:
 
 
 def _known_address(chain: Chain, side: str | PastedAddress) -> str | None:
-    """What the side means on the chain, where that takes no request."""
+    """Return the side's address on this chain, if that can be told without a request."""
     if isinstance(side, PastedAddress):
         if not chain.accepts_address(side.address) or side.chain:
             return None
@@ -154,6 +160,8 @@ def _needs_an_address(ticker: str, chain: Chain) -> InputError:
 
 
 class AmountKind(Enum):
+    """What a typed amount counts."""
+
     SOLD = auto()
     BOUGHT = auto()
     DOLLARS = auto()
@@ -166,24 +174,24 @@ class SwapSize:
 
 
 def parse_size(text: str, sell: Asset, buy: Asset) -> SwapSize:
-    """A bare number counts what is sold."""
+    """Parse an amount such as "$100", "2k" or "0.5 ETH". A bare number counts what is sold."""
     line = display.printable(text).strip().removesuffix(".")
-    readings, faults = set(), []
-    for number, measure in _splits(line, sell, buy):
+    sizes, errors = set(), []
+    for number, measure in _number_candidates(line, sell, buy):
         try:
-            readings.add(_size(parse_number(number), measure))
-        except InputError as fault:
-            faults.append(fault)
-    if len(readings) > 1:
+            sizes.add(_size(parse_number(number), measure))
+        except InputError as error:
+            errors.append(error)
+    if len(sizes) > 1:
         raise InputError(
             "ambiguous_amount",
             f"{display.quoted(text)} can be read in several ways, given the tokens' symbols. "
             "Write the amount to sell in full, as a bare number.",
         )
-    if readings:
-        return readings.pop()
+    if sizes:
+        return sizes.pop()
     raise next(
-        (fault for fault in faults if fault.code != "invalid_number"),
+        (error for error in errors if error.code != "invalid_number"),
         InputError(
             "invalid_amount",
             f"{display.quoted(text)} is not an amount of either token in this swap. Write one "
@@ -192,8 +200,8 @@ def parse_size(text: str, sell: Asset, buy: Asset) -> SwapSize:
     )
 
 
-def _splits(line: str, sell: Asset, buy: Asset) -> list[tuple[str, AmountKind]]:
-    """The text of the number, for each name that the line may hold and for none."""
+def _number_candidates(line: str, sell: Asset, buy: Asset) -> list[tuple[str, AmountKind]]:
+    """Return the whole line, and the line without each asset's name that it may contain."""
     splits = [(line, AmountKind.SOLD)]
     for asset, measure in ((sell, AmountKind.SOLD), (buy, AmountKind.BOUGHT)):
         names = [
@@ -201,9 +209,9 @@ def _splits(line: str, sell: Asset, buy: Asset) -> list[tuple[str, AmountKind]]:
             asset.stock.ticker if asset.stock else None,
             None if asset.pinned else "tokens",
         ]
-        # A symbol of digits alone would eat the number's own.
+        # Skip a symbol that is all digits, since it would match part of the number.
         for name in (re.escape(name) for name in names if name and re.search(r"[^\W\d]", name)):
-            # Only after a digit may it touch, or "5 mETH" would be five million ETH.
+            # A symbol may follow only a digit with no space, or "5 mETH" would be five million ETH.
             gap = r"(?: worth)?(?: of| in)? \$?|(?<=\d)(?!\d)"
             for form in (rf"(.+?)(?:{gap}){name}", rf"\$?{name} (.+)"):
                 if found := re.fullmatch(form, line, re.IGNORECASE):

@@ -1,4 +1,4 @@
-"""What a swap would pay. No transaction is ever built or returned."""
+"""`swap_quote`: what a swap would pay. No transaction is ever built or returned."""
 
 from decimal import Decimal
 
@@ -93,8 +93,10 @@ def _checks(facts: SwapFacts, names: dict[str, Figure]) -> list[Check]:
     else:
         quote = facts.quote
         checks = [SWAP_PRICE.clear("A route was found."), check_price_impact(quote)]
-    trials = zip(names.values(), (sold, bought), strict=True)
-    sale = check_swap_sale([(name, trial.sale) for name, trial in trials if trial])
+    simulations = zip(names.values(), (sold, bought), strict=True)
+    sale = check_swap_sale(
+        [(name, simulation.sale) for name, simulation in simulations if simulation]
+    )
     tax = check_swap_tax(quote, sold.tax if sold else None, bought.tax if bought else None)
     return [*checks, *filter(None, [sale]), tax]
 
@@ -149,8 +151,8 @@ def _notes(
     missed = abs(buy.shown(quote.amount_out) - size.value) > size.value * _NEAR_ENOUGH
     if size.measure is AmountKind.BOUGHT and missed:
         notes.append("That is the nearest that Tick came to the amount asked for.")
-    if facts.passed_over:
-        causes = ", and ".join(why.cause for why in facts.passed_over)
+    if facts.skipped:
+        causes = ", and ".join(why.cause for why in facts.skipped)
         notes.append(f"This price is from a later source, since {causes}.")
     if not (sell.pinned and buy.pinned):
         notes.append("A quote does not show that a token can be sold. Check the token first.")
@@ -176,7 +178,7 @@ def _venues(quote: Quote | Unread) -> list[Figure]:
 
 
 def _name(label: str, asset: Asset) -> Figure:
-    """An unpinned token goes by its address, since its symbol may be a pinned asset's."""
+    """Name an unpinned token by its address, since its symbol may copy a pinned asset's."""
     if asset.pinned and asset.symbol:
         return Figure.name(label, asset.symbol, asset.source)
     return Figure.address(label, asset.address, asset.source)

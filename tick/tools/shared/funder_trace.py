@@ -1,4 +1,4 @@
-"""Traces where wallets got their first money, two hops back, asking about each wallet once."""
+"""Reads wallets' first funding, two hops back, for `rules/funding_graph.py` to judge."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -8,11 +8,14 @@ from tick.domain.history import Funding
 from tick.domain.unread import Unread
 from tick.sources.deadline import Deadline
 
-# What the quickest way can need under a free plan's rate. A verdict has none to spare.
+# The fastest way to trace can take this long at a free plan's rate limit. Only time beyond it is
+# offered to slower, cheaper reads, and a verdict's short deadline leaves none.
 _TRACE_SECONDS = 14
 
 
 class FunderTrace:
+    """Collects `funding` for one tool call, and looks each wallet up only once."""
+
     def __init__(self, reader: ChainReader, deadline: Deadline) -> None:
         self.funding: dict[str, Funding | Unread | None] = {}
         self._reader = reader
@@ -20,9 +23,10 @@ class FunderTrace:
         self._asked: set[str] = set()
 
     async def trace(self, wallets: Iterable[str]) -> None:
+        """Look up these wallets, and then those of their funders that could link them."""
         fundings = await self.hop(wallets)
         paid = Counter(each.funder for each in fundings)
-        # A busy funder matters only as the dev's distributor, which pays more than one.
+        # A busy funder matters only if it is an insider's distributor, which funds several wallets.
         await self.hop(
             each.funder
             for each in fundings
@@ -30,6 +34,7 @@ class FunderTrace:
         )
 
     async def hop(self, wallets: Iterable[str]) -> list[Funding]:
+        """Look up the wallets that are new, and return the fundings known for all of them."""
         named = list(dict.fromkeys(wallets))
         if new := [wallet for wallet in named if wallet not in self._asked]:
             self._asked.update(new)

@@ -1,4 +1,4 @@
-"""A price from the first source that has one: an aggregator, then the venues that Tick reads."""
+"""Gets a swap's price from the first source that has one: an aggregator, then Tick's own venues."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -23,7 +23,7 @@ _Provider = Callable[[str, str, int], Awaitable[Quote | Unread]]
 _MOST_DECIMALS = 60
 # 0x gives no price impact, so it is measured against a trade this many times smaller.
 _SMALLER_BY = 100
-# In fewer raw units than this, rounding would pass for price impact.
+# Below this many raw units, rounding would look like price impact.
 _LEAST_MEASURABLE = 10_000
 
 
@@ -37,12 +37,15 @@ def _has_jupiter(sources: Sources, chain: Chain) -> bool:
 
 @dataclass(frozen=True)
 class AssetReader:
+    """Reads the symbol, decimals and multiplier that give meaning to a quote's raw amounts."""
+
     sources: Sources
     chains: Chains
     deadline: Deadline
 
     async def at(self, chain: Chain, address: str) -> Asset:
-        """A failed read raises UnreadableError."""
+        """Return the asset at this address, which may be NATIVE. Raise UnreadableError on
+        failure."""
         if address == NATIVE:
             return Asset(METHOD, NATIVE, chain.native_symbol, chain.native_decimals, True)
         pinned = chain.pinned_asset(address)
@@ -65,7 +68,7 @@ class AssetReader:
                 "a token states no usable decimals, so its amounts cannot be read",
                 "Check it elsewhere before you trade.",
             )
-        # A list that is down only costs the token its standing as an issuer's.
+        # If the issuer's list is down, the token is still usable, but is not treated as official.
         stock = await self.deadline.read(stock_at(self.sources, chain, address, token.symbol or ""))
         if stock and not isinstance(stock, Unread):
             return Asset(token.source, address, stock.symbol, token.decimals, True, stock=stock)
@@ -75,7 +78,7 @@ class AssetReader:
 
 
 class Quoter:
-    """For one question. A source that failed once is not asked again."""
+    """Quotes swaps during one tool call. A source that has failed is not asked again."""
 
     def __init__(self, sources: Sources, chains: Chains, chain: Chain, deadline: Deadline) -> None:
         self._chain, self._deadline = chain, deadline
@@ -88,15 +91,15 @@ class Quoter:
         if chain.rpc_url:
             self._providers.append(chains.reader(chain).quote)
         self._failed: dict[_Provider, Unread] = {}
-        self.passed_over: list[Unread] = []
-        """Why earlier sources gave no price for the latest quote."""
+        self.skipped: list[Unread] = []
+        """Why each earlier source gave no price for the latest quote."""
 
     async def quote(self, sell: str, buy: str, amount: int) -> Quote:
-        """Raises UnreadableError with each source's reason."""
-        self.passed_over = []
+        """Return the first price found, or raise UnreadableError with every source's reason."""
+        self.skipped = []
         for provider in self._providers:
             if provider in self._failed:
-                self.passed_over.append(self._failed[provider])
+                self.skipped.append(self._failed[provider])
                 continue
             answer: Quote | Unread = await self._deadline.read(provider(sell, buy, amount))
             if isinstance(answer, Quote):
@@ -105,19 +108,20 @@ class Quoter:
                 answer = NoRoute("the amount is too small to buy anything", "Try a larger one.")
             elif not isinstance(answer, NoRoute):
                 self._failed[provider] = answer
-            self.passed_over.append(answer)
-        if not self.passed_over:
+            self.skipped.append(answer)
+        if not self.skipped:
             raise UnreadableError(
                 "this Tick has no node or aggregator for the chain", "The operator can name one."
             )
-        causes = dict.fromkeys(why.cause for why in self.passed_over)
-        remedies = dict.fromkeys(why.remedy for why in self.passed_over)
-        transient = any(why.transient for why in self.passed_over)
+        causes = dict.fromkeys(why.cause for why in self.skipped)
+        remedies = dict.fromkeys(why.remedy for why in self.skipped)
+        transient = any(why.transient for why in self.skipped)
         raise UnreadableError.of(
             Unread(", and ".join(causes), " ".join(remedies), transient=transient)
         )
 
     async def _through_zerox(self, sell: str, buy: str, amount: int) -> Quote | Unread:
+        """Ask 0x, and measure the price impact against a second, much smaller quote."""
         sizes = [amount]
         if amount // _SMALLER_BY >= _LEAST_MEASURABLE:
             sizes.append(amount // _SMALLER_BY)

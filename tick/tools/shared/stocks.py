@@ -1,7 +1,9 @@
-"""Which tokens are official stock tokens. Only an address on the issuer's list proves one.
+"""Finds official stock tokens by address, ticker or name. Only an issuer's list proves one.
 
-Lists are cached. A list that fails to load raises UnreadableError; one that is switched off
-leaves the mints that ship with Tick."""
+The lists are cached. If a list is switched off, only the mints that ship with Tick are known. If it
+fails to load, a function with a deadline says so in its result, and the others raise
+UnreadableError.
+"""
 
 import asyncio
 from dataclasses import dataclass
@@ -19,7 +21,7 @@ from tick.sources import robinhood, xstocks
 from tick.sources.base import Sources
 from tick.sources.deadline import Deadline
 
-# The issuer grinds every mint to start this way, which spares other mints the list.
+# Every xStock mint has a vanity prefix, so other mints need no look-up in the list.
 _ADDRESS_PREFIXES = {SOLANA: "Xs"}
 
 
@@ -30,7 +32,7 @@ def issuer_on(chain: Chain) -> Issuer | None:
 
 
 def has_list(sources: Sources, chain: Chain) -> bool:
-    """Whether the chain has an issuer whose list is switched on."""
+    """Return whether the chain has an issuer whose list is switched on."""
     issuer = issuer_on(chain)
     return issuer is not None and sources.has(issuer.lower())
 
@@ -38,8 +40,7 @@ def has_list(sources: Sources, chain: Chain) -> bool:
 async def official_stock(
     sources: Sources, chain: Chain, address: str, symbol: str | None = None
 ) -> PinnedAsset | None:
-    """Give `symbol`, what the token calls itself, wherever it is known: on a chain with xStocks
-    it turns a long list into one request or, for most tokens, none."""
+    """Return the token as a pinned asset if it is an official stock token. See `stock_at`."""
     stock = await stock_at(sources, chain, address, symbol)
     return stock.pinned if stock else None
 
@@ -47,6 +48,11 @@ async def official_stock(
 async def stock_at(
     sources: Sources, chain: Chain, address: str, symbol: str | None = None
 ) -> Stock | None:
+    """Return the official stock token at this address, if there is one.
+
+    Pass the token's own `symbol` if it is known. On a chain with xStocks, that replaces the
+    download of a long list with one request or, for most tokens, none.
+    """
     stocks = shipped_stocks(chain)
     if all(stock.address != address for stock in stocks):
         if not address.startswith(_ADDRESS_PREFIXES.get(chain.name, "")):
@@ -59,7 +65,7 @@ async def stock_at(
 
 
 async def stocks_called(sources: Sources, chain: Chain, ticker: str) -> tuple[Stock, ...]:
-    """By the token's symbol or the share's ticker, in any letter case."""
+    """Return the stock tokens with this symbol or share ticker, in any letter case."""
     if issuer_on(chain) is not Issuer.XSTOCKS:
         listed = await listed_stocks(sources, chain)
         return tuple(stock for stock in listed if stock.symbol.upper() == ticker.upper())
@@ -74,6 +80,7 @@ async def stocks_called(sources: Sources, chain: Chain, ticker: str) -> tuple[St
 
 
 async def listed_stocks(sources: Sources, chain: Chain) -> tuple[Stock, ...]:
+    """Return the issuer's whole list, or the built-in one if the issuer's is switched off."""
     if not has_list(sources, chain):
         return shipped_stocks(chain)
     if issuer_on(chain) is Issuer.ROBINHOOD:
@@ -82,6 +89,7 @@ async def listed_stocks(sources: Sources, chain: Chain) -> tuple[Stock, ...]:
 
 
 def shipped_stocks(chain: Chain) -> tuple[Stock, ...]:
+    """Return the stock tokens whose addresses ship with Tick."""
     return _shipped_on_solana() if chain.name == SOLANA else ()
 
 
@@ -96,7 +104,8 @@ def _shipped_on_solana() -> tuple[Stock, ...]:
 
 
 def _xstock_symbols(ticker: str) -> list[str]:
-    """The likelier reading first: "NFLX" is a ticker, while "TSLAX" is a symbol in capitals."""
+    """Return the symbols that the text can mean, likelier first. "NFLX" is a ticker that ends in X,
+    while "TSLAX" is the symbol TSLAx in capitals."""
     as_ticker, as_symbol = f"{ticker.upper()}x", f"{ticker[:-1].upper()}x"
     if ticker == as_symbol:
         return [as_symbol]
@@ -107,11 +116,12 @@ def _xstock_symbols(ticker: str) -> list[str]:
 class StockMatches:
     stocks: list[Stock]
     unread: Unread | None
-    """Why a list is missing, so that there may be more."""
+    """Why a list could not be read, in which case there may be more matches."""
 
 
 def stock_chains(sources: Sources, name: str | None, *, everywhere: bool = False) -> list[Chain]:
-    """The chain named, or else each issuer's home chain. No node is needed to read a list."""
+    """Return the named chain, or else each issuer's home chain, or with `everywhere` all chains
+    that have an issuer. A chain needs no node, since only lists are read."""
     if name:
         chain = sources.settings.chain_named("solana" if name.lower() == "xstocks" else name)
         if chain is None or issuer_on(chain) is None:
@@ -126,11 +136,12 @@ def stock_chains(sources: Sources, name: str | None, *, everywhere: bool = False
     chains = [chain for chain in sources.settings.chains.values() if issuer_on(chain)]
     robinhood = [chain for chain in chains if issuer_on(chain) is Issuer.ROBINHOOD]
     others = [c for c in chains if c not in robinhood and (everywhere or c.name == SOLANA)]
-    # Another entry for the same chain, with a node, stands in for the built-in one.
+    # If Robinhood Chain is configured twice, prefer the entry that has a node.
     return [*sorted(robinhood, key=lambda chain: not chain.rpc_url)[:1], *others]
 
 
 async def every_stock(sources: Sources, chains: list[Chain], deadline: Deadline) -> StockMatches:
+    """Return all stock tokens on these chains. The built-in list stands in for an unread one."""
     lists = await asyncio.gather(*(deadline.read(_whole_list(sources, c)) for c in chains))
     return StockMatches(
         [
@@ -145,7 +156,7 @@ async def every_stock(sources: Sources, chains: list[Chain], deadline: Deadline)
 async def stock_by_address(
     sources: Sources, chains: list[Chain], address: str, deadline: Deadline
 ) -> StockMatches:
-    """One chain at a time: the first is the likeliest, and the xStocks list is long."""
+    """Search one chain at a time, since the first is the likeliest and the xStocks list is long."""
     unread = None
     for chain in [chain for chain in chains if has_list(sources, chain)] or chains:
         found = StockMatches(list(shipped_stocks(chain)), None)
@@ -153,7 +164,7 @@ async def stock_by_address(
             found = await every_stock(sources, [chain], deadline)
         if stocks := [stock for stock in found.stocks if stock.address == address]:
             return StockMatches(stocks, None)
-        # An address may be on any of the lists, so each one that is missing leaves a doubt.
+        # An address may be on any of the lists, so any unread list leaves the answer unknown.
         unread = unread or found.unread
     return StockMatches([], unread)
 
@@ -161,7 +172,10 @@ async def stock_by_address(
 async def stocks_by_name(
     sources: Sources, chains: list[Chain], text: str, deadline: Deadline
 ) -> StockMatches:
-    answers = await asyncio.gather(*(deadline.read(_called(sources, c, text)) for c in chains))
+    """Return the stock tokens with this ticker, or whose company's name starts with this text."""
+    answers = await asyncio.gather(
+        *(deadline.read(_by_ticker_or_name(sources, c, text)) for c in chains)
+    )
     stocks = [stock for found in answers if not isinstance(found, Unread) for stock in found]
     unread = next((answer for answer in answers if isinstance(answer, Unread)), None)
     if not (stocks or unread or any(has_list(sources, chain) for chain in chains)):
@@ -169,11 +183,11 @@ async def stocks_by_name(
     return StockMatches(stocks, unread)
 
 
-async def _called(sources: Sources, chain: Chain, text: str) -> tuple[Stock, ...]:
+async def _by_ticker_or_name(sources: Sources, chain: Chain, text: str) -> tuple[Stock, ...]:
     if stocks := await stocks_called(sources, chain, text):
         return stocks
-    short = issuer_on(chain) is Issuer.ROBINHOOD
-    named = await listed_stocks(sources, chain) if short else shipped_stocks(chain)
+    is_short_list = issuer_on(chain) is Issuer.ROBINHOOD
+    named = await listed_stocks(sources, chain) if is_short_list else shipped_stocks(chain)
     opening = f"{text.casefold()} "
     stocks = tuple(stock for stock in named if f"{stock.name.casefold()} ".startswith(opening))
     return stocks if len(stocks) == 1 else ()

@@ -1,4 +1,4 @@
-"""Who is behind an ERC-8004 agent, and whether its customers and reviewers are real."""
+"""`agent_lookup`: who owns an ERC-8004 agent, and whether its payers and reviewers are real."""
 
 from collections.abc import Sequence
 from typing import Annotated
@@ -24,19 +24,19 @@ _NO_REGISTRIES = (
 )
 
 
-def _as_typed(given: object) -> object:
+def _clean_id(given: object) -> object:
     if isinstance(given, bool):
         raise ValueError("not a number")
     return given.strip().removeprefix("#") if isinstance(given, str) else given
 
 
-def _fits_a_word(number: int) -> int:
+def _fits_uint256(number: int) -> int:
     if not 0 <= number < 2**256:
         raise ValueError("no agent can have that id")
     return number
 
 
-_AgentId = Annotated[int, BeforeValidator(_as_typed), AfterValidator(_fits_a_word)]
+_AgentId = Annotated[int, BeforeValidator(_clean_id), AfterValidator(_fits_uint256)]
 
 
 class AgentArguments(Arguments):
@@ -109,7 +109,7 @@ async def _result(
         remarks.append(Sentence.of("The wallet has other agents too. Give an id to see one."))
     if matches.unanswered:
         message = f"Another agent may have {by} on {{unsearched}}, where nothing was read."
-        remarks.append(Sentence.of(message, unsearched=_silent(matches.unanswered)))
+        remarks.append(Sentence.of(message, unsearched=_unanswered_chains(matches.unanswered)))
     facts = await read_agent(found, context)
     placed = subject.model_copy(update={"chain": found.chain.name})
     return agent_result(placed, found, facts, remarks)
@@ -124,13 +124,13 @@ def _unanswered(subject: Subject, unanswered: Sequence[tuple[Chain, Unread]]) ->
         core=SELLER_CORE,
         headline=Sentence.of(
             f"The agent could not be looked up on {{unsearched}}: {why.cause}. {why.remedy}",
-            unsearched=_silent(unanswered),
+            unsearched=_unanswered_chains(unanswered),
         ),
         method="No agent was found, so nothing was read.",
     )
 
 
-def _silent(unanswered: Sequence[tuple[Chain, Unread]]) -> Figure:
+def _unanswered_chains(unanswered: Sequence[tuple[Chain, Unread]]) -> Figure:
     return titles("Chains that did not answer", [chain for chain, _ in unanswered])
 
 

@@ -1,4 +1,4 @@
-"""An agent that was found and read, as a result."""
+"""Builds the result of `agent_lookup` from what was read of an agent."""
 
 from collections.abc import Sequence
 
@@ -30,7 +30,7 @@ def agent_result(
     feedback = check_feedback(facts.reviewers, source)
     seller = seller_report.SellerReport(found.chain, facts.screen) if facts.screen else None
     unscreened = [rule.kind.not_applicable(_NO_WALLET) for rule in seller_report.seller_rules()]
-    figures = _identity(agent, found.chain.title)
+    figures = _identity_figures(agent, found.chain.title)
     paid_at = " and is paid at {agent_wallet}" if agent.wallet else ""
     reviewers = facts.reviewers if isinstance(facts.reviewers, Reviewers) else None
     scores = reviewers.scores() if reviewers else []
@@ -49,10 +49,10 @@ def agent_result(
             Sentence.of(
                 f"Agent {{agent_id}} on {{chain}} belongs to {{owner}}{paid_at}.", **figures
             ),
-            _age(facts.registration, source),
+            _age_sentence(facts.registration, source),
             *(seller.notes if seller else ()),
             Sentence(template=feedback.template, figures=feedback.figures),
-            *(_on_score(score, source, feedback) for score in scores[:1]),
+            *(_score_sentence(score, source, feedback) for score in scores[:1]),
             *remarks,
         ],
         figures=figures | (seller.figures if seller else {}),
@@ -63,11 +63,11 @@ def agent_result(
 
 
 def agent_id(number: int, source: Source) -> Figure:
-    """An id is no quantity, so it is neither rounded nor grouped."""
+    """Return the id as text, so that it is neither rounded nor given thousands separators."""
     return Figure.words("Agent id", str(number), source)
 
 
-def _identity(agent: RegisteredAgent, chain: str) -> dict[str, Figure]:
+def _identity_figures(agent: RegisteredAgent, chain: str) -> dict[str, Figure]:
     source = agent.source
     figures = {
         "agent_id": agent_id(agent.id, source),
@@ -79,7 +79,7 @@ def _identity(agent: RegisteredAgent, chain: str) -> dict[str, Figure]:
     return figures | ({"uri": Figure.name("Agent's URI", agent.uri, source)} if agent.uri else {})
 
 
-def _age(registration: Registration | Unread, source: Source) -> Sentence:
+def _age_sentence(registration: Registration | Unread, source: Source) -> Sentence:
     if isinstance(registration, Unread):
         return Sentence.of(f"Its age is unknown: {registration.cause}.")
     if registration.registrant:
@@ -91,7 +91,7 @@ def _age(registration: Registration | Unread, source: Source) -> Sentence:
     )
 
 
-def _on_score(score: Score, source: Source, feedback: Check) -> Sentence:
+def _score_sentence(score: Score, source: Source, feedback: Check) -> Sentence:
     figures = {"raw_score": Figure.number("Mean of all ratings", score.raw, source)}
     ratings = "Its ratings"
     if score.tag:
@@ -115,7 +115,7 @@ def _score_row(score: Score, source: Source) -> Row:
     return {
         "tag": Figure.name("Tag", score.tag, source),
         "score": None if counted is None else Figure.number("Counted score", counted, source),
-        "reviewers": Figure.count("Reviewers counted", score.voices, source),
+        "reviewers": Figure.count("Reviewers counted", score.voters, source),
         "raw_score": Figure.number("Mean of all ratings", score.raw, source),
     }
 
@@ -124,10 +124,10 @@ def _reviewer_rows(reviewers: Reviewers, source: Source) -> list[Row]:
     return [
         {
             "address": Figure.address("Reviewer", each, source),
-            "link": reviewers.ties.get(each)
+            "link": reviewers.links.get(each)
             or ("not traced" if each in reviewers.untraced else "none found"),
         }
-        for each in sorted(reviewers.all, key=lambda each: each not in reviewers.ties)[:_MOST_ROWS]
+        for each in sorted(reviewers.all, key=lambda each: each not in reviewers.links)[:_MOST_ROWS]
     ]
 
 

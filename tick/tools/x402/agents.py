@@ -1,4 +1,4 @@
-"""From an id or a wallet to the ERC-8004 agents that it can mean."""
+"""Finds the ERC-8004 agents that an id or a wallet can mean, and reads one of them."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from tick.chains.base import AgentRegistry, ChainReader
 from tick.config.chain import Chain
 from tick.domain.unread import Unread
-from tick.domain.x402 import RegisteredAgent, Registration, WalletTransfers
+from tick.domain.x402 import RegisteredAgent, Registration, TransferHistory
 from tick.sources.deadline import Deadline
 from tick.tools.declaration import Context
 from tick.tools.shared.funder_trace import FunderTrace
@@ -15,23 +15,24 @@ from tick.tools.x402.rules.feedback_check import Reviewers, Reviews
 from tick.tools.x402.rules.seller_screen import SellerScreen
 from tick.tools.x402.seller_trace import open_payments, read_seller
 
-# Of the time left, for each search. The rest is for reading the agent.
-_SHARE = 0.25
+# Each search gets this fraction of the time left. The rest is for reading the agent.
+_SEARCH_SHARE = 0.25
 _Search = Callable[[AgentRegistry, float], Awaitable[list[RegisteredAgent]]]
 
 
 @dataclass(frozen=True)
 class ChainAgents:
+    """The agents found on one chain, with the likeliest first."""
+
     chain: Chain
     registry: AgentRegistry
     agents: Sequence[RegisteredAgent]
-    """The likeliest first."""
 
 
 @dataclass(frozen=True)
 class AgentMatches:
     found: Sequence[ChainAgents]
-    """One for each chain that has any."""
+    """One entry for each chain that has a match."""
     unanswered: Sequence[tuple[Chain, Unread]]
 
 
@@ -39,16 +40,19 @@ async def agents_by_id(chains: Sequence[Chain], number: int, context: Context) -
     async def search(registry: AgentRegistry, _: float) -> list[RegisteredAgent]:
         return list(filter(None, [await registry.agent(number)]))
 
-    return await _everywhere(chains, search, context)
+    return await _search_chains(chains, search, context)
 
 
 async def agents_by_wallet(chains: Sequence[Chain], wallet: str, context: Context) -> AgentMatches:
-    """Anyone can give a wallet an agent, but only the wallet can agree to be paid for one."""
+    """Find the agents that are paid at this wallet or, failing that, owned by it.
+
+    Anyone can transfer an agent to a wallet, but only the wallet can agree to be paid for one.
+    """
 
     def is_paid(agent: RegisteredAgent) -> bool:
         return agent.wallet == wallet
 
-    owned = await _everywhere(chains, lambda r, end: r.owned_by(wallet, end), context)
+    owned = await _search_chains(chains, lambda r, end: r.owned_by(wallet, end), context)
     if found := [
         ChainAgents(each.chain, each.registry, sorted(each.agents, key=is_paid, reverse=True))
         for each in owned.found
@@ -56,14 +60,16 @@ async def agents_by_wallet(chains: Sequence[Chain], wallet: str, context: Contex
     ]:
         return AgentMatches(found, owned.unanswered)
     answered = [chain for chain in chains if chain not in dict(owned.unanswered)]
-    paid = await _everywhere(answered, lambda r, end: r.paid_at(wallet, end), context)
+    paid = await _search_chains(answered, lambda r, end: r.paid_at(wallet, end), context)
     if owned.found and not paid.found:
         return owned
     return AgentMatches(paid.found, [*owned.unanswered, *paid.unanswered])
 
 
-async def _everywhere(chains: Sequence[Chain], search: _Search, context: Context) -> AgentMatches:
-    soon = context.deadline.part(_SHARE)
+async def _search_chains(
+    chains: Sequence[Chain], search: _Search, context: Context
+) -> AgentMatches:
+    soon = context.deadline.part(_SEARCH_SHARE)
 
     async def on(chain: Chain) -> ChainAgents | None:
         registry = await context.chains.reader(chain).agent_registry()
@@ -81,11 +87,12 @@ async def _everywhere(chains: Sequence[Chain], search: _Search, context: Context
 class AgentFacts:
     registration: Registration | Unread
     screen: SellerScreen | Unread | None
-    """None for an agent without a wallet."""
+    """The screen of the agent's wallet as a seller, or None if it has no wallet."""
     reviewers: Reviewers | Unread
 
 
 async def read_agent(found: ChainAgents, context: Context) -> AgentFacts:
+    """Read the likeliest agent's registration, payments and reviewers, all at once."""
     registry, agent, deadline = found.registry, found.agents[0], context.deadline
     reader = context.chains.reader(found.chain)
     early = deadline.part(0.4)
@@ -123,12 +130,12 @@ async def _reviewers(
         funders.trace([*insiders, *(rating.reviewer for rating in feedback.ratings)]),
         soon.read(_payouts(reader, insiders, soon.part(0.7).at)),
     )
-    outflows = [WalletTransfers((), paid)] if isinstance(paid, Unread) else paid
+    outflows = [TransferHistory((), paid)] if isinstance(paid, Unread) else paid
     return Reviewers(Reviews(feedback, insiders, funders.funding, outflows))
 
 
 async def _payouts(
     reader: ChainReader, wallets: frozenset[str], end: float
-) -> list[WalletTransfers]:
+) -> list[TransferHistory]:
     transfers = await open_payments(reader)
     return await asyncio.gather(*(transfers.payouts(wallet, end) for wallet in wallets))

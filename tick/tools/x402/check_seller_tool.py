@@ -1,4 +1,4 @@
-"""Whether an x402 seller's customers are real."""
+"""`check_seller`: whether an x402 seller's customers are real."""
 
 import asyncio
 
@@ -27,23 +27,23 @@ async def _run(arguments: AddressArguments, context: Context) -> ToolResult:
     reports = list(await asyncio.gather(*map(report_on, where.wallets)))
     reports += [SellerReport(chain, why) for chain, why in where.unanswered]
     # A chain on which it is not paid says nothing about a seller.
-    relevant = [report for report in reports if report.seen or report.is_unknown] or reports
+    relevant = [report for report in reports if report.paid_screen or report.is_unknown] or reports
     worst = min(relevant, key=_worst_first)
-    # Left without a chain, NOT YET stands beside whatever an earlier run found on any of them.
-    is_placed = len(relevant) == 1 or worst.stamp is not Stamp.NOT_YET
+    # NOT YET over several chains names none, so that it replaces no earlier verdict on one of them.
+    names_chain = len(relevant) == 1 or worst.stamp is not Stamp.NOT_YET
     stamps: list[Row] = [{"chain": each.chain.name, "stamp": each.stamp} for each in relevant]
     return ToolResult.build(
         "check_seller",
         Subject(
             kind="seller",
-            chain=worst.chain.name if is_placed else None,
+            chain=worst.chain.name if names_chain else None,
             address=where.address,
             name=where.ens_name,
         ),
         checks=worst.checks,
         core=SELLER_CORE,
         headline=_headline(worst, relevant),
-        notes=[*worst.notes, *_on_chains(relevant)],
+        notes=[*worst.notes, *_stamps_by_chain(relevant)],
         figures=worst.figures,
         data=worst.data | {"chains": stamps},
         method=METHOD,
@@ -51,22 +51,22 @@ async def _run(arguments: AddressArguments, context: Context) -> ToolResult:
 
 
 def _worst_first(report: SellerReport) -> tuple[int, ...]:
-    """Among equal stamps the least known, so that one chain's finding hides no other's gap."""
+    """Sort by stamp and then least known first, so that one chain's result hides no other's gap."""
     decided = (check.status is not Status.UNKNOWN for check in report.checks)
-    return list(Stamp).index(report.stamp), *decided, not report.seen
+    return list(Stamp).index(report.stamp), *decided, not report.paid_screen
 
 
 def _headline(worst: SellerReport, relevant: list[SellerReport]) -> Sentence:
     own = worst.headline
     if len(relevant) == 1:
         return own
-    chains = [r.chain for r in relevant if r is worst or (not r.seen and r.headline == own)]
+    chains = [r.chain for r in relevant if r is worst or (not r.paid_screen and r.headline == own)]
     figures = own.figures | {"chain": titles("Chain", chains)}
     return Sentence(template=f"On {{chain}}: {own.template}", figures=figures)
 
 
-def _on_chains(relevant: list[SellerReport]) -> list[Sentence]:
-    if len(relevant) == 1 or not any(report.seen for report in relevant):
+def _stamps_by_chain(relevant: list[SellerReport]) -> list[Sentence]:
+    if len(relevant) == 1 or not any(report.paid_screen for report in relevant):
         return []
     each = "; ".join(f"{report.chain.title} {report.stamp}" for report in relevant)
     stamps = Figure.words("Stamp on each chain", each)

@@ -1,4 +1,4 @@
-"""One chain's screen of a seller, as the parts of a result."""
+"""Turns a seller's screen on one chain into checks, sentences, figures and rows."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -54,7 +54,8 @@ class SellerReport:
         return any(check.status is Status.UNKNOWN for check in self.checks)
 
     @property
-    def seen(self) -> SellerScreen | None:
+    def paid_screen(self) -> SellerScreen | None:
+        """The screen, if it was read and shows at least one payment."""
         return self.screen if isinstance(self.screen, SellerScreen) and self.screen.payers else None
 
     @property
@@ -64,7 +65,7 @@ class SellerReport:
         if self.stamp in (Stamp.WASH, Stamp.OPERATOR) or self._all_unknown:
             said = [funding]
         else:
-            said = [payers, funding] if self.seen else [payers]
+            said = [payers, funding] if self.paid_screen else [payers]
         figures = {key: figure for check in said for key, figure in check.figures.items()}
         return Sentence(template=" ".join(check.template for check in said), figures=figures)
 
@@ -74,9 +75,9 @@ class SellerReport:
 
     @cached_property
     def figures(self) -> dict[str, Figure]:
-        if not (screen := self.seen):
+        if not (screen := self.paid_screen):
             return {}
-        sales = screen.trail.sales
+        sales = screen.flows.sales
         read = " read" if sales.unread else ""
         return {
             "volume_usd": Figure.usd(f"Volume{read}", screen.volume, sales.source),
@@ -87,13 +88,13 @@ class SellerReport:
 
     @property
     def notes(self) -> list[Sentence]:
-        if not (screen := self.seen):
+        if not (screen := self.paid_screen):
             return []
         totals = {key: self.figures[key] for key in ("volume_usd", "payments", "payers")}
         notes = [
             Sentence.of("Volume: {volume_usd}. Payments: {payments}. Payers: {payers}.", **totals)
         ]
-        if cut := screen.trail.sales.unread:
+        if cut := screen.flows.sales.unread:
             notes.append(Sentence.of(f"These cover only a part of the day: {cut.cause}."))
         elif screen.unread and not self.is_unknown:
             notes.append(Sentence.of(f"Some money was not followed: {screen.unread.cause}."))
@@ -104,14 +105,14 @@ class SellerReport:
 
     @property
     def data(self) -> dict[str, list[Row]]:
-        if not (screen := self.seen):
+        if not (screen := self.paid_screen):
             return {}
-        source = screen.trail.sales.source
+        source = screen.flows.sales.source
         return {"payers": [_row(payer, screen, source) for payer in screen.payers[:_MOST_ROWS]]}
 
 
 def _row(payer: Payer, screen: SellerScreen, source: Source) -> Row:
-    if payer.address == screen.trail.seller:
+    if payer.address == screen.flows.seller:
         link = "the seller itself"
     elif any(group[1:] and payer.address in group for group in screen.customers):
         link = "same funder as another payer"

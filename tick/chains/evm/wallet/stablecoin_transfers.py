@@ -1,4 +1,4 @@
-"""Stablecoin payments and transfers on an EVM chain, from a plain node's logs."""
+"""Reads stablecoin payments and transfers on an EVM chain from a plain node's logs."""
 
 import asyncio
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -28,19 +28,19 @@ from tick.domain.x402 import (
     WINDOW_SECONDS,
     SellerPayments,
     StablecoinTransfer,
-    WalletTransfers,
+    TransferHistory,
 )
 from tick.sources import deadline as clock
 from tick.sources.deadline import read_in_time
 from tick.sources.jsonrpc import NODE
 
 MOST_PAYMENTS = 20_000
-_MOST_MOVES, _SAMPLE = 20_000, 2_000
+_MOST_TRANSFERS, _SAMPLE = 20_000, 2_000
 # A month of Robinhood Chain takes 260 calls for a list of wallets, or three for each.
 _REQUESTS, _CALLS = 128, 320
 _PROBES = 12
 _MOST_LOOKUPS, _AT_ONCE = 500, 100
-# Multiples of the last day's blocks, at which to look for the start of the traced period.
+# The start of the traced period is sought at these multiples of a day's blocks.
 _DAYS_BACK = (31, 36, 45, 60, 120)
 
 
@@ -49,10 +49,12 @@ class EvmPaymentsReader:
     past: HistoryClient
     snapshot: Snapshot
     window: range
+    """The blocks of the last day."""
     traced_from: int
+    """A block at or before the start of the traced period."""
     decimals: Mapping[str, int]
     pools: set[str] = field(default_factory=set)
-    """Those met so far. Anyone trades there, as at an exchange."""
+    """The pools met so far. They count as exchanges, since anyone can trade there."""
 
     @classmethod
     async def open(cls, past: HistoryClient) -> Self:
@@ -87,16 +89,18 @@ class EvmPaymentsReader:
         query = transfer_query(self.decimals, recipients=[seller])
         scan = await self.past.logs.read(query, self.window, budget)
         moves = await asyncio.to_thread(decode_transfers, scan.logs[-MOST_PAYMENTS:])
-        payments, untold = await payments_among(self.past, moves, end)
+        payments, unclassified = await payments_among(self.past, moves, end)
         is_cut = scan.cause == TOO_BUSY or len(scan.logs) > MOST_PAYMENTS
-        unread = TOO_MANY_PAYMENTS if is_cut else scan.cause or untold
-        in_dollars = await asyncio.to_thread(self._in_dollars, payments)
+        unread = TOO_MANY_PAYMENTS if is_cut else scan.cause or unclassified
+        in_dollars = await asyncio.to_thread(self._as_stablecoin_transfers, payments)
         return SellerPayments(self.snapshot.source, in_dollars, unread)
 
-    async def payouts(self, wallet: str, end: float) -> WalletTransfers:
-        """What a contract passed on in the same transaction went to those who ended up with it,
-        however public the contract."""
-        moves, unread = await self._sent([wallet], _MOST_MOVES, (clock.now() + 2 * end) / 3)
+    async def payouts(self, wallet: str, end: float) -> TransferHistory:
+        """Return what the wallet sent. If a contract passed a transfer on in the same transaction,
+        it counts as sent to whoever ended up with it, even when the contract is a public one."""
+        moves, unread = await self._scan_sent(
+            [wallet], _MOST_TRANSFERS, (clock.now() + 2 * end) / 3
+        )
         payees = list(dict.fromkeys(m.recipient for m in sorted(moves, key=lambda m: -m.amount)))
         codes, no_code = await read_in_time(
             self.snapshot.code_start, payees[:_MOST_LOOKUPS], end, _AT_ONCE
@@ -109,37 +113,43 @@ class EvmPaymentsReader:
         followed = set(via[: len(receipts)])
         kept = [m for m in moves if m.transaction not in followed or m.recipient == wallet]
         for receipt in receipts:
-            kept += self._ends(wallet, decode_transfers(receipt.logs))
+            kept += self._final_recipients(wallet, decode_transfers(receipt.logs))
         ends = dict.fromkeys(m.recipient for m in kept if m.transaction in followed)
         await read_in_time(self._is_pool, list(ends)[:_AT_ONCE], end, _AT_ONCE)
         too_many = TOO_ACTIVE if len(followed) < len(via) else None
-        return WalletTransfers(self._in_dollars(kept), unread or no_code or no_receipt or too_many)
+        return TransferHistory(
+            self._as_stablecoin_transfers(kept), unread or no_code or no_receipt or too_many
+        )
 
     async def outflows(
         self, quiet: Sequence[str], busy: Sequence[str], end: float
-    ) -> dict[str, WalletTransfers]:
-        """The quiet wallets share one scan. Each busy one has its own, so as not to drown it."""
+    ) -> dict[str, TransferHistory]:
+        """Scan the quiet wallets together, and each busy one alone so that it crowds out no
+        other."""
         groups = [list(quiet)] if quiet else []
-        reads = [(group, _MOST_MOVES) for group in groups] + [([w], _SAMPLE) for w in busy]
-        scans = await asyncio.gather(*(self._sent(group, most, end) for group, most in reads))
+        reads = [(group, _MOST_TRANSFERS) for group in groups] + [([w], _SAMPLE) for w in busy]
+        scans = await asyncio.gather(*(self._scan_sent(group, most, end) for group, most in reads))
         found = {}
         for (group, _), (moves, unread) in zip(reads, scans, strict=True):
             for wallet, sent in _by_wallet(group, moves, lambda move: move.sender).items():
                 is_sample = unread == TOO_ACTIVE and 2 * len(sent) >= _SAMPLE
-                found[wallet] = WalletTransfers(self._in_dollars(sent), unread, is_sample)
+                found[wallet] = TransferHistory(
+                    self._as_stablecoin_transfers(sent), unread, is_sample
+                )
         return found
 
     async def inflows(
         self, wallets: Sequence[str], coins: Collection[str], end: float
-    ) -> dict[str, WalletTransfers]:
-        """They share one scan, which is repeated without those that drown it."""
+    ) -> dict[str, TransferHistory]:
+        """Scan all the wallets together. If busy ones fill the scan, repeat it without them."""
         moves, unread = await self._scan(
-            transfer_query(coins, recipients=wallets), _MOST_MOVES, end
+            transfer_query(coins, recipients=wallets), _MOST_TRANSFERS, end
         )
         own = _by_wallet(wallets, moves, lambda move: move.recipient)
         is_cut = unread == TOO_ACTIVE
         found = {
-            w: WalletTransfers(self._in_dollars(got), unread, is_cut) for w, got in own.items()
+            w: TransferHistory(self._as_stablecoin_transfers(got), unread, is_cut)
+            for w, got in own.items()
         }
         quiet = [wallet for wallet in wallets if len(own[wallet]) < _SAMPLE]
         if is_cut and 0 < len(quiet) < len(wallets):
@@ -153,7 +163,9 @@ class EvmPaymentsReader:
             moves = decode_transfers(log for log in receipt.logs if log.address == transfer.coin)
             routes = trace_paths(moves, {transfer.recipient, ZERO_ADDRESS})
             parts = [
-                (each.amount, each.origin) for each in routes if each.last_log == transfer.place[1]
+                (each.amount, each.origin)
+                for each in routes
+                if each.last_log == transfer.position[1]
             ]
             _, sender = max(parts, default=(0, sender))
             if await self._is_pool(sender):
@@ -161,7 +173,7 @@ class EvmPaymentsReader:
         return None if sender == ZERO_ADDRESS else sender
 
     async def _is_pool(self, address: str) -> bool:
-        """Only if a venue vouches for it, since any contract can log a swap."""
+        """Return whether a known venue confirms the pool. Any contract can log a swap."""
         snapshot = self.snapshot
         if is_wallet_code(await snapshot.code_start(address)):
             return False
@@ -171,7 +183,7 @@ class EvmPaymentsReader:
                 self.pools.add(address)
         return address in self.pools
 
-    async def _sent(
+    async def _scan_sent(
         self, wallets: Sequence[str], most: int, end: float
     ) -> tuple[list[TransferLog], Unread | None]:
         return await self._scan(transfer_query(self.decimals, senders=wallets), most, end)
@@ -179,12 +191,13 @@ class EvmPaymentsReader:
     async def _scan(
         self, query: LogQuery, most: int, end: float
     ) -> tuple[list[TransferLog], Unread | None]:
-        """The latest moves, and why they are not all of the traced period."""
+        """Return the latest transfers, and why they do not cover the traced period if they do
+        not."""
 
         def covers(scan: LogScan) -> bool:
             return not scan.unread or scan.unread[-1].stop <= self.traced_from
 
-        # Older moves are welcome where they cost no further call.
+        # If the node has no limit on a range of blocks, older transfers cost no further call.
         first = self.traced_from if self.past.logs.span(query) else 0
         scan = await self.past.logs.read(
             query,
@@ -199,7 +212,8 @@ class EvmPaymentsReader:
             return moves, None
         return moves, TOO_ACTIVE if scan.cause in (None, TOO_BUSY) else scan.cause
 
-    def _ends(self, wallet: str, moves: Sequence[TransferLog]) -> Iterable[TransferLog]:
+    def _final_recipients(self, wallet: str, moves: Sequence[TransferLog]) -> Iterable[TransferLog]:
+        """Yield a transfer from the wallet to each address where its coins ended up."""
         for coin in self.decimals:
             own = [move for move in moves if move.token == coin]
             for route in trace_paths(own, {wallet, ZERO_ADDRESS}):
@@ -211,7 +225,7 @@ class EvmPaymentsReader:
                         amount=route.amount,
                     )
 
-    def _in_dollars(self, moves: Iterable[TransferLog]) -> list[StablecoinTransfer]:
+    def _as_stablecoin_transfers(self, moves: Iterable[TransferLog]) -> list[StablecoinTransfer]:
         return [
             StablecoinTransfer(
                 move.transaction,

@@ -1,7 +1,7 @@
-"""Stablecoin payments and transfers on Solana.
+"""Reads stablecoin payments and transfers on Solana.
 
-A payment names only the seller's token account, and a wallet signs for what it sends. So the
-wallet's own list of transactions shows its outflows, however many payments it gets.
+A payment names only the seller's token account, while a wallet signs whatever it sends. So the
+wallet's own list of transactions shows its outflows, however many payments it receives.
 """
 
 import asyncio
@@ -15,7 +15,7 @@ from tick.chains.solana.rpc.client import SolanaRpc
 from tick.chains.solana.token_accounts import read_mint
 from tick.chains.solana.token_context import take_snapshot
 from tick.chains.solana.wallet.digest_reader import DigestReader, Latest
-from tick.chains.solana.wallet.x402 import TokenMovement
+from tick.chains.solana.wallet.x402 import DigestTransfer
 from tick.config.chain import Chain
 from tick.domain.activity import TOO_ACTIVE
 from tick.domain.amounts import whole_units
@@ -26,7 +26,7 @@ from tick.domain.x402 import (
     WINDOW_SECONDS,
     SellerPayments,
     StablecoinTransfer,
-    WalletTransfers,
+    TransferHistory,
 )
 from tick.sources.base import Sources
 
@@ -44,7 +44,7 @@ class SolanaPaymentsReader:
     source: Source
     now: int
     coins: Mapping[str, tuple[str, int]]
-    """Each one's token program and decimals."""
+    """Each stablecoin's token program and decimals."""
 
     @classmethod
     async def open(cls, chain: Chain, sources: Sources) -> Self:
@@ -70,32 +70,33 @@ class SolanaPaymentsReader:
         reads = await asyncio.gather(
             *(self.reader.since(each, since, MOST_PAYMENTS, end, older=False) for each in accounts)
         )
-        moves = self._moves(reads, lambda sent: sent.is_payment and sent.recipient == seller)
+        moves = self._transfers(reads, lambda sent: sent.is_payment and sent.recipient == seller)
         payments = [move for move in moves if move.in_window]
         return SellerPayments(self.source, payments, await self._unread(reads, WINDOW_SECONDS))
 
-    async def payouts(self, wallet: str, end: float) -> WalletTransfers:
+    async def payouts(self, wallet: str, end: float) -> TransferHistory:
         return await self._sent(wallet, _MOST_TRANSACTIONS, end)
 
     async def outflows(
         self, quiet: Sequence[str], busy: Sequence[str], end: float
-    ) -> dict[str, WalletTransfers]:
+    ) -> dict[str, TransferHistory]:
         most = dict.fromkeys(quiet, _MOST_TRANSACTIONS) | dict.fromkeys(busy, _SAMPLE)
         sent = await asyncio.gather(*(self._sent(wallet, most[wallet], end) for wallet in most))
         return dict(zip(most, sent, strict=True))
 
     async def inflows(
         self, wallets: Sequence[str], coins: Collection[str], end: float
-    ) -> dict[str, WalletTransfers]:
+    ) -> dict[str, TransferHistory]:
         received = await asyncio.gather(*(self._received(each, coins, end) for each in wallets))
         return dict(zip(wallets, received, strict=True))
 
     async def origin(self, transfer: StablecoinTransfer) -> str:
-        """A program spends from the owner's own account, so the sender is the origin."""
+        """Return the sender, since a program spends straight from the owner's token account."""
         return transfer.sender
 
-    async def _received(self, wallet: str, coins: Collection[str], end: float) -> WalletTransfers:
-        """A keen payer's funding lies under its payments, so its start is read too."""
+    async def _received(self, wallet: str, coins: Collection[str], end: float) -> TransferHistory:
+        """Return what the wallet received. A frequent payer's funding is older than its many
+        payments, so the first transactions of a long history are read too."""
         accounts = [associated_account(wallet, mint, self.coins[mint][0]) for mint in coins]
         since = self.now - TRACE_SECONDS
         reads = await asyncio.gather(
@@ -104,15 +105,15 @@ class SolanaPaymentsReader:
         long = [each for each, read in zip(accounts, reads, strict=True) if read.overflows]
         reads += await asyncio.gather(*(self.reader.first(each, end) for each in long))
         unread = await self._unread(reads, TRACE_SECONDS)
-        if not (unread or self._moves(reads, lambda sent: sent.sender == wallet)):
+        if not (unread or self._transfers(reads, lambda sent: sent.sender == wallet)):
             unread = _OTHER_ACCOUNT
-        moves = self._moves(reads, lambda sent: sent.recipient == wallet)
-        return WalletTransfers(moves, unread, bool(long))
+        moves = self._transfers(reads, lambda sent: sent.recipient == wallet)
+        return TransferHistory(moves, unread, bool(long))
 
-    async def _sent(self, wallet: str, most: int, end: float) -> WalletTransfers:
+    async def _sent(self, wallet: str, most: int, end: float) -> TransferHistory:
         since = self.now - TRACE_SECONDS
         own = await self.reader.since(wallet, since, most, end, older=True)
-        # What a delegate spends names the token account alone.
+        # A delegate's transaction names only the token account, not the wallet that owns it.
         delegated = [] if own.overflows else [a for each in own.digests for a in each.delegated]
         accounts = list(dict.fromkeys(delegated))
         more = await asyncio.gather(
@@ -121,17 +122,17 @@ class SolanaPaymentsReader:
                 for account in accounts[:_MOST_DELEGATED]
             )
         )
-        moves = self._moves([own, *more], lambda sent: sent.sender == wallet)
+        moves = self._transfers([own, *more], lambda sent: sent.sender == wallet)
         skipped = TOO_ACTIVE if accounts[_MOST_DELEGATED:] else None
         unread = await self._unread([own, *more], TRACE_SECONDS)
-        return WalletTransfers(moves, unread or skipped, own.overflows)
+        return TransferHistory(moves, unread or skipped, own.overflows)
 
     async def _unread(self, reads: Iterable[Latest], seconds: int) -> Unread | None:
         cut = next((read.unread for read in reads if read.unread), None)
         return cut or await self.reader.why_short(self.source.block or 0, seconds)
 
-    def _moves(
-        self, reads: Iterable[Latest], wanted: Callable[[TokenMovement], bool]
+    def _transfers(
+        self, reads: Iterable[Latest], wanted: Callable[[DigestTransfer], bool]
     ) -> list[StablecoinTransfer]:
         unique = {digest.signature: digest for read in reads for digest in read.digests}
         return [

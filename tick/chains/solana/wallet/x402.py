@@ -1,4 +1,4 @@
-"""A transaction's token moves, and which of them have the form of an x402 payment."""
+"""Reduces a transaction to its token transfers, and marks those shaped like an x402 payment."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ _TRANSFER_CHECKED = b"\x0c"
 _APPROVALS = (b"\x04", b"\x0d")
 
 
-class TokenMovement(NamedTuple):
+class DigestTransfer(NamedTuple):
     mint: str
     sender: str
     recipient: str
@@ -23,22 +23,25 @@ class TokenMovement(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Digest:
+    """The little that the seller screen keeps of a transaction, so that thousands can be cached."""
+
     signature: str
     place: tuple[int, int]
+    """The slot, and the transaction's index in it."""
     time: int
-    moves: tuple[TokenMovement, ...]
+    moves: tuple[DigestTransfer, ...]
     delegated: tuple[str, ...]
-    """The token accounts that it let someone else spend from."""
+    """The token accounts on which the transaction approved a delegate."""
 
 
 def digest_of(raw: RawTransaction) -> Digest:
     transaction = ParsedTransaction(raw)
     signature, slot, time = transaction.stamp
-    # The buyer signs a plain transfer, and the facilitator, who comes first, pays the fee.
+    # In an x402 payment the facilitator signs first and pays the fee. The buyer signs the transfer.
     buyers = transaction.signers[1:]
     moves = tuple(
-        TokenMovement(
-            m.mint, m.sender, m.recipient, m.received, m.sender in buyers and _is_outermost(m)
+        DigestTransfer(
+            m.mint, m.sender, m.recipient, m.received, m.sender in buyers and _is_top_level(m)
         )
         for m in (*token_moves(transaction), *_to_oneself(transaction))
         if m.sender and m.recipient and m.received
@@ -51,12 +54,13 @@ def digest_of(raw: RawTransaction) -> Digest:
     return Digest(signature, (slot, raw.transaction_index or 0), time, moves, delegated)
 
 
-def _is_outermost(move: TokenMove) -> bool:
+def _is_top_level(move: TokenMove) -> bool:
     return move.call is not None and move.call.parent is None
 
 
 def _to_oneself(transaction: ParsedTransaction) -> Iterator[TokenMove]:
-    """These change no owner's balance, but a seller who tries its own service makes them."""
+    """Yield transfers between one owner's accounts. They change no owner's balance, but a seller
+    who tests its own service makes them."""
     for call in transaction.instructions:
         if call.program in TOKEN_PROGRAMS and call.data[:1] == _TRANSFER_CHECKED:
             source, target = (transaction.holdings.get(call.account(at) or "") for at in (0, 2))

@@ -1,4 +1,4 @@
-"""Links from where wallets got their first money."""
+"""Applies the shared funding graph to a launch, where dust and late funding make no link."""
 
 from collections.abc import Iterator
 
@@ -29,7 +29,7 @@ class _LaunchFunding(FundingGraph):
 
 
 def funding_links(record: Record) -> Iterator[WalletLink]:
-    """Wallets with one funder meet at it. Funders are traced too, which gives the second hop."""
+    """Yield a link from each funder to its wallet. Funders' own links give the second hop."""
     for wallet, funding in record.funding.items():
         if isinstance(funding, Funding) and is_link(record, funding):
             native = funding.asset == NATIVE
@@ -38,6 +38,7 @@ def funding_links(record: Record) -> Iterator[WalletLink]:
 
 
 def funding_hubs(record: Record) -> set[str]:
+    """Return the funders that are hubs."""
     fundings = (each for each in record.funding.values() if isinstance(each, Funding))
     return {funding.funder for funding in fundings if _LaunchFunding(record).is_hub(funding)}
 
@@ -53,6 +54,7 @@ def why_untraced(record: Record, wallet: str) -> Unread | None:
 
 
 def is_link(record: Record, funding: Funding) -> bool:
+    """Return whether this funding is evidence that the funder owns the wallet."""
     # A wallet that traded on a sponsor's fees can be given its first money by anyone, later.
     first_trade = record.activity.first_trade.get(funding.wallet)
     late = first_trade is not None and first_trade.block < funding.block

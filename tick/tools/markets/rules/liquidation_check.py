@@ -1,4 +1,4 @@
-"""How close an account's positions are to being liquidated."""
+"""Checks how close an account's positions are to being liquidated."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ from tick.domain.figure import METHOD, Figure
 from tick.domain.perp_account import PerpPosition
 from tick.domain.unread import Unread
 
-# A large coin moves the first in a bad day, and the second in a bad hour.
+# A large coin can move by the caution level in a bad day, and by the high level in a bad hour.
 CAUTION_PERCENT = 10
 HIGH_PERCENT = 3
 
@@ -28,7 +28,7 @@ LIQUIDATION = CheckKind(
 
 
 def check_liquidation(positions: Sequence[PerpPosition], unread: Unread | None) -> Check:
-    """`unread` says why there may be more positions."""
+    """Judge the position nearest to liquidation. `unread` says why there may be more positions."""
     priced = [
         (distance, position.liquidation_price, position)
         for position in positions

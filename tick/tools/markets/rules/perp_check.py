@@ -1,4 +1,4 @@
-"""Whether a perp market is listed, priced near its oracle, and deep enough to leave."""
+"""Checks whether a perp market is listed, priced near its oracle, and deep enough to exit."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from tick.domain.perp import OrderBook, Perp
 from tick.domain.unread import Unread
 from tick.tools.shared.rules.declaration import Rule, Threshold
 
-# The band in which exchanges' depth is usually compared.
+# Exchanges' depth is usually compared within this distance of the mid price.
 DEPTH_BAND_PERCENT = 2
 # Below this, closing a few thousand dollars of margin at high leverage runs through the band.
 THIN_BOOK_USD = 50_000
@@ -111,7 +111,7 @@ def check_book(facts: PerpFacts) -> Check:
     band, limit = DEPTH_BAND_PERCENT, THIN_BOOK_USD
     bids, asks = book.bids.depth(mid, band), book.asks.depth(mid, band)
     if isinstance(grouped, OrderBook):
-        # Grouping rounds away from the mid, so it never overstates and only extends a cut side.
+        # Grouping rounds away from the mid, so it never overstates. It extends a truncated side.
         bids, asks = (
             max(side.depth(mid, band), fine, key=lambda depth: depth.usd) if fine.is_floor else fine
             for fine, side in ((bids, grouped.bids), (asks, grouped.asks))

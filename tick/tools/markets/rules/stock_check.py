@@ -1,4 +1,4 @@
-"""Whether a stock token is the issuer's, is trading, and sells near a fresh price of its share."""
+"""Checks whether a stock token is official, is trading, and costs about what its share does."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -61,7 +61,7 @@ PREMIUM = CheckKind(
 
 @dataclass(frozen=True)
 class StockPrices:
-    """`feed` and `state` are None for a token that has none to read."""
+    """What `stock_quote` reads. `feed` and `state` are None for a token that has none."""
 
     stock: Stock
     share: SharePrice | Unread
@@ -78,8 +78,11 @@ class StockPrices:
 
     @property
     def issuer_price(self) -> Decimal | None:
-        """Of one token as a wallet shows it. An xStock's balance already holds the multiplier,
-        while a Robinhood token's never changes, so there the multiplier goes on the price."""
+        """The issuer's price of one token as a wallet shows it.
+
+        An xStock's balance already includes the multiplier. A Robinhood token's balance never
+        changes, so there the multiplier applies to the price.
+        """
         if isinstance(self.share, Unread) or self.share.price is None:
             return None
         if self.stock.issuer is Issuer.XSTOCKS:
@@ -94,11 +97,12 @@ class ReferencePrice:
     source: Source
     price: Decimal
     by: str
+    """The price's source, in words that fit a sentence."""
     stale: bool
 
 
 def reference_price(prices: StockPrices) -> ReferencePrice | Unread:
-    """The feed's unless only the issuer's is fresh."""
+    """Return the feed's price, unless it is missing or only the issuer's price is fresh."""
     feed, share, found = prices.feed, prices.share, []
     if isinstance(feed, FeedPrice):
         stale = feed.paused or _feed_age(feed) > STALE_FEED

@@ -1,4 +1,4 @@
-"""What a swap costs beyond its fees, and whether its tokens can be sold."""
+"""Checks what a swap costs beyond its fees, and whether its tokens can be sold."""
 
 from decimal import Decimal
 
@@ -9,10 +9,10 @@ from tick.domain.quote import Quote
 from tick.domain.sale import Sale, Tax
 from tick.domain.unread import Unread
 from tick.tools.shared.rules.declaration import Threshold
-from tick.tools.token.rules import tax_check
+from tick.tools.token.rules import tax_check  # A bare `TAX` would be found as a market check.
 from tick.tools.token.rules.sell_check import check_sell
 
-# Past the first a smaller trade is plainly cheaper; past the second the pool is too shallow.
+# Above the caution level a smaller trade is plainly cheaper. Above high, the pool is too shallow.
 IMPACT_LEVELS = Threshold("price impact", caution=3, high=10)
 
 SWAP_PRICE = CheckKind(
@@ -68,7 +68,8 @@ def check_price_impact(quote: Quote) -> Check:
 def check_swap_tax(
     quote: Quote | None, sold: Tax | Unread | None, bought: Tax | Unread | None
 ) -> Check:
-    """`sold` and `bought` are Tick's own measures, or None for an issuer's asset."""
+    """Judge the higher of each measured tax and the aggregator's. `sold` and `bought` are the taxes
+    that Tick measured, or None for an issuer's asset."""
     legs = {
         "sell_tax": (sold, quote and quote.sold_token_tax, "sell"),
         "buy_tax": (bought, quote and quote.bought_token_tax, "buy"),
@@ -99,13 +100,13 @@ def check_swap_tax(
 
 
 def check_swap_sale(sales: list[tuple[Figure, Sale | Unread]]) -> Check | None:
-    """The worst warning from trying to sell each named token, since a trap has a price too."""
+    """Return the worst warning from the simulated sales. A honeypot can have a good quote too."""
     checks = [(token, check_sell(sale)) for token, sale in sales]
     warnings = [(check.severity.rank, t, check) for t, check in checks if check.severity]
     if not warnings:
         return None
     _, token, check = max(warnings, key=lambda warning: warning[0])
-    # The trial's figures take other keys than the quote's, which measure another trade.
+    # The simulation measured a different trade from the quote, so its figures get their own keys.
     figures = {f"trial_{key}": figure for key, figure in check.figures.items()}
     template = "A trial of {trial_token} by Tick: " + check.template.replace("{", "{trial_")
     return check.model_copy(

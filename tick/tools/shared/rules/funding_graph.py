@@ -1,4 +1,11 @@
-"""Ties between wallets, and the groups that they make."""
+"""The two-hop funding graph, the rules for what is a hub, and groups of linked wallets.
+
+Wallets that share a funder probably share an owner, unless the funder is a *hub*: an exchange, a
+bridge, a faucet or any other wallet that pays the public. A launch's buyers, a seller's payers and
+an agent's reviewers are all linked this way. A first funding says whether its funder is busy
+(`FundingGraph.is_hub`). Stablecoin flows are judged by what the wallet sent (`is_hub_funder`,
+`is_hub_payee`).
+"""
 
 from collections import Counter
 from collections.abc import Container, Iterable, Mapping, Sequence, Set
@@ -8,7 +15,7 @@ from enum import StrEnum
 from tick.domain.activity import PartyKind
 from tick.domain.history import Funding
 from tick.domain.unread import Unread
-from tick.domain.x402 import StablecoinTransfer, WalletTransfers, total_usd
+from tick.domain.x402 import StablecoinTransfer, TransferHistory, total_usd
 
 PUBLIC_PAYEES = 25
 """A wallet that pays this many wallets outside the group under study serves the public."""
@@ -61,18 +68,18 @@ class FundingGraph:
         return [first, self.funder(first)] if isinstance(first, str) else [first]
 
 
-def is_hub_funder(kind: PartyKind, sent: WalletTransfers, group: Container[str]) -> bool | Unread:
+def is_hub_funder(kind: PartyKind, sent: TransferHistory, group: Container[str]) -> bool | Unread:
     """Return whether a wallet that sent stablecoins to `group` is a hub. However busy it is, it is
     not one if most of what it sends goes to that group."""
     if sent.unread and not sent.is_sample:
         return sent.unread
-    to_group = total_usd(each for each in sent.moves if each.recipient in group)
-    return _serves_public(kind, sent, group) and 2 * to_group <= total_usd(sent.moves)
+    to_group = total_usd(each for each in sent.transfers if each.recipient in group)
+    return _serves_public(kind, sent, group) and 2 * to_group <= total_usd(sent.transfers)
 
 
 def is_hub_payee(
     kind: PartyKind | None,
-    sent: WalletTransfers,
+    sent: TransferHistory,
     group: Container[str],
     received: Sequence[StablecoinTransfer],
     passed_on: Sequence[StablecoinTransfer],
@@ -85,18 +92,18 @@ def is_hub_payee(
     """
     if (sent.unread and not sent.is_sample) or not _serves_public(kind, sent, group):
         return False
-    if not sent.moves:
+    if not sent.transfers:
         return True
-    spent, to_group = total_usd(sent.moves), total_usd(passed_on)
+    spent, to_group = total_usd(sent.transfers), total_usd(passed_on)
     # A sample covers only recent spending, so compare it with the income of the same period.
-    start = min(each.place for each in sent.moves) if sent.is_sample else (0, 0)
-    if 2 * total_usd(each for each in received if each.place >= start) > spent:
+    start = min(each.position for each in sent.transfers) if sent.is_sample else (0, 0)
+    if 2 * total_usd(each for each in received if each.position >= start) > spent:
         return False
     return not (2 * to_group > spent and 2 * total_usd(received) > to_group)
 
 
-def _serves_public(kind: PartyKind | None, sent: WalletTransfers, group: Container[str]) -> bool:
-    strangers = {each.recipient for each in sent.moves if each.recipient not in group}
+def _serves_public(kind: PartyKind | None, sent: TransferHistory, group: Container[str]) -> bool:
+    strangers = {each.recipient for each in sent.transfers if each.recipient not in group}
     return (
         kind is PartyKind.BUSY
         or len(strangers) >= PUBLIC_PAYEES
@@ -114,14 +121,16 @@ class LinkReason(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class WalletLink:
+    """Evidence that two wallets have one owner."""
+
     source: str
-    """The funder or the sender, where there is one."""
+    """The funder or the sender, if the link has a direction."""
     target: str
     reason: LinkReason
 
 
 class WalletGroups:
-    """Disjoint sets of wallets. One without a link is a group by itself."""
+    """A union-find over wallets. A wallet with no link is a group by itself."""
 
     def __init__(self) -> None:
         self.links: list[WalletLink] = []
@@ -133,7 +142,7 @@ class WalletGroups:
             self._join(link.source, link.target)
 
     def joined(self, ties: Iterable[tuple[str, str]]) -> "WalletGroups":
-        """What the groups would be if these pairs were linked too."""
+        """Return a copy of the groups in which these pairs are linked too."""
         wider = WalletGroups()
         wider._parents = dict(self._parents)
         for tie in ties:
@@ -141,7 +150,7 @@ class WalletGroups:
         return wider
 
     def of(self, wallet: str) -> str:
-        """One member, the same for the whole group."""
+        """Return the wallet that represents this wallet's group."""
         parents = self._parents
         while (parent := parents.get(wallet, wallet)) != wallet:
             # Skipping a generation keeps the paths short.
@@ -150,14 +159,14 @@ class WalletGroups:
         return wallet
 
     def members(self) -> dict[str, list[str]]:
-        """Of each group that has a link."""
+        """Return the members of each group that has a link, by its representative."""
         members = {root: [root] for root in map(self.of, self._parents)}
         for wallet in self._parents:
             members[self.of(wallet)].append(wallet)
         return members
 
     def totals(self, amounts: Mapping[str, int]) -> Counter[str]:
-        """Each wallet's amount, summed by group."""
+        """Sum the wallets' amounts by group."""
         totals = Counter[str]()
         for wallet, amount in amounts.items():
             totals[self.of(wallet)] += amount

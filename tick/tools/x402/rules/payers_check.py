@@ -1,4 +1,7 @@
-"""Whether enough others pay a seller to judge it. Too few accuse nobody: every seller starts so."""
+"""Checks whether a seller has enough independent payers to be judged.
+
+Too few is no accusation, since every seller starts that way.
+"""
 
 from tick.domain.check import Check, CheckKind, Confidence, Severity
 from tick.domain.figure import METHOD, Figure
@@ -26,16 +29,16 @@ PAYERS = CheckKind(
 def check_payers(screen: SellerScreen | Unread) -> Check:
     if isinstance(screen, Unread):
         return PAYERS.unknown(screen)
-    sales, count = screen.trail.sales, len(screen.customers)
+    sales, count = screen.flows.sales, len(screen.customers)
     unread = screen.unread or next(iter(screen.untraced.values()), None)
     shared = " Wallets that share a funder count once." if count < len(screen.independent) else ""
     window = {"window": Figure.duration("Period screened", WINDOW_SECONDS, METHOD)}
-    if screen.surely_independent >= FEWEST_PAYERS:
+    if screen.min_independent >= FEWEST_PAYERS:
         least = "At least " if unread else ""
         return PAYERS.clear(
             f"{least}{{independent_payers}} independent payers paid this seller in the last "
             f"{{window}}.{shared}",
-            _independent(screen, screen.surely_independent) | window,
+            _independent(screen, screen.min_independent) | window,
         )
     if unread and (sales.unread or count >= FEWEST_PAYERS):
         return PAYERS.unknown(unread)
@@ -58,7 +61,7 @@ def check_payers(screen: SellerScreen | Unread) -> Check:
 
 
 def _independent(screen: SellerScreen, count: int) -> dict[str, Figure]:
-    source = screen.trail.sales.source
+    source = screen.flows.sales.source
     return {"independent_payers": Figure.count("Independent payers", count, source)}
 
 
