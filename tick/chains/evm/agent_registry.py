@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from eth_utils.crypto import keccak
@@ -76,8 +76,9 @@ class EvmAgentRegistry:
         agents = await self._agents(log.topics[3] for log in scan.logs if len(log.topics) == 4)
         if own := [agent for agent in agents if agent.owner == wallet]:
             return own
-        cause = (scan.cause or NARROW_NODE).cause
-        raise UnreadableError(f"the wallet owns an agent, but {cause}", _GIVE_THE_ID)
+        why = scan.cause or NARROW_NODE
+        cause = f"the wallet owns an agent, but {why.cause}"
+        raise UnreadableError.of(replace(why, cause=cause, remedy=_GIVE_THE_ID))
 
     async def paid_at(self, wallet: str, end: float) -> list[RegisteredAgent]:
         """Scan every agent's changes of wallet, since the wallet is not an indexed topic."""
@@ -85,7 +86,7 @@ class EvmAgentRegistry:
         packed = bytes.fromhex(wallet[2:])
         agents = await self._agents(log.topics[1] for log in scan.logs if packed in log.data)
         if not (own := [agent for agent in agents if agent.wallet == wallet]) and scan.cause:
-            raise UnreadableError(scan.cause.cause, _GIVE_THE_ID)
+            raise UnreadableError.of(replace(scan.cause, remedy=_GIVE_THE_ID))
         return own
 
     async def registration(self, number: int, end: float) -> Registration | Unread:
