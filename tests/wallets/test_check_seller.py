@@ -4,7 +4,7 @@ import pytest
 from tests.sandbox.sellers import scenarios as stories
 from tests.sandbox.sellers.scenarios import CROWD, PRICE, all_pay, funded, rich_seller
 from tests.support.environment import said
-from tests.support.evm import Meddler, evm_sandbox, unlimited_node, value
+from tests.support.evm import Meddler, evm_sandbox, node_rpc, unlimited_node, value
 from tests.support.evm_provider import blocks_of, head, logs_from, no_logs, node, refusal
 from tests.support.solana import solana_sandbox
 from tests.wallets.sellers import DAY, checked, evm_entry, market_on, screened
@@ -309,6 +309,7 @@ async def test_a_delegate_cannot_hide_funding_on_solana():
     assert (await screened("solana", all_pay(market, buyers, seller, 1))).stamp == "WASH"
 
 
+@unlimited_node
 async def test_a_narrow_node_gives_the_same_answer():
     seller = stories.ring_by_go_between(market_on(EVM))
 
@@ -340,7 +341,7 @@ async def test_payers_are_traced_one_by_one_where_a_list_of_them_gets_few_blocks
 async def test_a_payer_with_a_flood_of_income_hides_no_others_funder():
     market = market_on(EVM)
     buyers = funded(market, market.exchange, CROWD)
-    last = evm_sandbox().rpc("eth_getLogs", {"fromBlock": "latest"})[0]
+    last = node_rpc("eth_getLogs", {"fromBlock": "latest"})[0]
     flood = [last | {"logIndex": hex(n)} for n in range(20_001)]
 
     def flooded(call):
@@ -382,6 +383,7 @@ async def test_a_failed_read_is_not_an_unseen_seller(method):
     assert "volume_usd" not in result.figures
 
 
+@unlimited_node
 async def test_thousands_of_payments_take_few_requests():
     market = market_on(EVM)
     seller, counting = market.wallet(), Meddler()
