@@ -6,8 +6,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from tests.visuals import results
+from tick.visuals.bubble_map import pack
 from tick.visuals.charts import charts_of
-from tick.visuals.packing import pack
 
 
 def map_of(result):

@@ -50,7 +50,8 @@ class TypedNumber:
 
 
 def parse_number(text: str) -> TypedNumber:
-    """Raises InputError: `ambiguous_number`, `invalid_number` or `number_too_long`."""
+    """Parse a typed number, or raise InputError: `ambiguous_number`, `invalid_number` or
+    `number_too_long`."""
     if len(text) > MAX_LENGTH:
         raise InputError("number_too_long", f"A number has at most {MAX_LENGTH} characters.")
     typed = _TYPED.fullmatch("".join(map(_folded, display.printable(text))).strip().lower())
@@ -68,7 +69,7 @@ def parse_number(text: str) -> TypedNumber:
 
 
 def _folded(character: str) -> str:
-    """Not NFKC throughout, which would read ten squared as 102."""
+    """Apply NFKC to a character, except where it would read ten squared as 102."""
     if character.isdecimal():
         return str(unicodedata.decimal(character))
     if unicodedata.decomposition(character).startswith(("<wide>", "<small>")):

@@ -7,10 +7,9 @@ from typing import Literal
 
 from tick.domain.errors import InputError
 from tick.pasted import problems
-from tick.pasted.link_subject import Named, link_subjects
-from tick.pasted.links import LINK, parse_link
-from tick.pasted.mending import mended
-from tick.pasted.prefixes import chain_around, names_a_cluster
+from tick.pasted.links import LINK, NamedAddress, link_subjects, parse_link
+from tick.pasted.repair import repair_addresses
+from tick.pasted.sites import chain_around, names_a_cluster
 from tick.pasted.words import LAUNCHPAD_ENDINGS, WORD, read_word
 
 _ELIDED = re.compile(
@@ -42,11 +41,11 @@ class Pasted:
 
 
 def find_addresses(text: str) -> Pasted:
-    text, broken = mended(text)
-    named: list[Named] = []
+    text, broken = repair_addresses(text)
+    named: list[NamedAddress] = []
     rest: list[str] = []
     for piece in _read(text):
-        if isinstance(piece, Named):
+        if isinstance(piece, NamedAddress):
             named.append(piece)
         elif isinstance(piece, InputError):
             broken.append(piece)
@@ -56,7 +55,7 @@ def find_addresses(text: str) -> Pasted:
 
 
 def one_address(text: str) -> PastedAddress:
-    """For a tool's argument: exactly one address, or an InputError that names the cause."""
+    """Return the one address in a tool's argument, or raise an InputError that names the cause."""
     pasted = find_addresses(text)
     if pasted.problems:
         raise pasted.problems[0]
@@ -70,8 +69,8 @@ def one_address(text: str) -> PastedAddress:
     raise problems.no_address()
 
 
-def _read(text: str) -> Iterator[Named | InputError | str]:
-    """The message in order, as addresses, problems and the text between them."""
+def _read(text: str) -> Iterator[NamedAddress | InputError | str]:
+    """Yield the message in order, as addresses, problems and the text between them."""
     position = 0
     for link in LINK.finditer(text) if "/" in text or "=" in text else ():
         yield from _read_prose(text[position : link.start()], label_of=link[0].lower())
@@ -80,8 +79,9 @@ def _read(text: str) -> Iterator[Named | InputError | str]:
     yield from _read_prose(text[position:], label_of="")
 
 
-def _read_prose(text: str, label_of: str) -> Iterator[Named | InputError | str]:
-    """`label_of` is the link that follows, whose address the text may show in short."""
+def _read_prose(text: str, label_of: str) -> Iterator[NamedAddress | InputError | str]:
+    """Read the text between links. `label_of` is the link that follows, whose address the text may
+    show in short."""
     position = 0
     for elided in _ELIDED.finditer(text):
         if _is_shortened_address(*elided.groups()):
@@ -100,7 +100,7 @@ def _is_shortened_address(head: str, tail: str) -> bool:
     return all(drawn) or (any(drawn) and (len(head) == len(tail) or tail in LAUNCHPAD_ENDINGS))
 
 
-def _read_words(text: str) -> Iterator[Named | InputError | str]:
+def _read_words(text: str) -> Iterator[NamedAddress | InputError | str]:
     position = 0
     for word in WORD.finditer(text):
         reading = read_word(word[0])
@@ -108,13 +108,13 @@ def _read_words(text: str) -> Iterator[Named | InputError | str]:
             continue
         chain, start, end = chain_around(text, *word.span())
         yield text[position:start]
-        yield Named(reading, chain) if isinstance(reading, str) else reading
+        yield NamedAddress(reading, chain) if isinstance(reading, str) else reading
         position = end
     yield text[position:]
 
 
-def _distinct(named: list[Named]) -> tuple[PastedAddress, ...]:
-    """An address given bare and also with a chain is one address, on that chain."""
+def _distinct(named: list[NamedAddress]) -> tuple[PastedAddress, ...]:
+    """Drop repeats. An address given both bare and with a chain is one address, on that chain."""
     first_chain = {address: chain for address, chain in reversed(named) if chain}
     return tuple(
         dict.fromkeys(

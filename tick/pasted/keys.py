@@ -3,8 +3,15 @@
 import re
 from collections.abc import Collection, Iterator
 
-from tick.pasted.characters import LINE_BREAK, MOST_LINES, WRAPPED
-from tick.pasted.encoding import OUTSIDE_BASE58, base58_bytes, base58check_bytes, looks_random
+from tick.pasted.characters import (
+    LINE_BREAK,
+    MOST_LINES,
+    OUTSIDE_BASE58,
+    WRAPPED,
+    base58_bytes,
+    base58check_bytes,
+    looks_random,
+)
 
 SHORTEST_KEY = 51
 _ED25519_ORDER = 2**252 + 27742317777372353535851937790883648493
@@ -22,7 +29,7 @@ def long_words(text: str) -> list[str]:
 
 
 def unwrapped_words(text: str) -> Iterator[str]:
-    """What would be a long word without its line breaks."""
+    """Yield the long words that line breaks may have split."""
     for wrapped in WRAPPED.finditer(text):
         pieces = re.split(LINE_BREAK, wrapped[0])
         for start in range(len(pieces)):
@@ -42,7 +49,7 @@ def has_private_key(words: Collection[str]) -> bool:
 
 
 def has_key_array(text: str) -> bool:
-    """The content of a Solana keypair file."""
+    """Return whether the text holds the 64 numbers of a Solana keypair file."""
     for bracket, listed in _NUMBERS.findall(text) if text.count(",") >= 63 else ():
         numbers = [int(number) for number in listed.split(",")]
         if len(numbers) == 64 and max(numbers) < 256 and (bracket or _is_keypair(bytes(numbers))):
@@ -51,12 +58,13 @@ def has_key_array(text: str) -> bool:
 
 
 def hex_secrets(word: str) -> list[str]:
-    """Each run of 32 bytes: an EVM private key and a hash look the same."""
+    """Return each 32-byte run of hex, since an EVM private key and a hash look the same."""
     return [digits.lower() for digits in _HEX_32_BYTES.findall(word)]
 
 
 def may_be_mistyped_key(word: str) -> bool:
-    """A key with a wrong character fails its own check, and is as good as the key to a thief."""
+    """Return whether the word may be a key with a wrong character. That fails its own check, but is
+    as good as the key to a thief."""
     if _WIF.fullmatch(word):
         return looks_random(word) and bool(base58_bytes(word))
     raw = _64_bytes(word)
@@ -64,13 +72,14 @@ def may_be_mistyped_key(word: str) -> bool:
 
 
 def _ends(words: Collection[str], lengths: tuple[int, ...]) -> set[str]:
-    """A label may be typed against either end of a key."""
+    """Return each word's start and end at these lengths, since a label may be typed against a
+    key."""
     return {end for word in words for size in lengths for end in (word[:size], word[-size:])}
 
 
 def _64_bytes(word: str) -> bytes:
-    """Empty for other text. A list of addresses gives a thousand words to try, and solders
-    decodes far faster than base58 does."""
+    """Decode a 64-byte base58 word, or return nothing. A list of addresses gives a thousand words
+    to try, and solders decodes far faster than base58 does."""
     if len(word) < 64 or OUTSIDE_BASE58.search(word):
         return b""
     from solders.signature import Signature
@@ -90,7 +99,8 @@ def _is_keypair(raw: bytes) -> bool:
 
 
 def _may_be_signature(raw: bytes) -> bool:
-    """An Ed25519 signature is a point on the curve and a number below the group's order."""
+    """Return whether the bytes could be an Ed25519 signature: a point on the curve, and a number
+    below the group's order."""
     from solders.pubkey import Pubkey
 
     return int.from_bytes(raw[32:], "little") < _ED25519_ORDER and Pubkey(raw[:32]).is_on_curve()

@@ -15,7 +15,7 @@ class Secret(StrEnum):
 
 
 def find_secret(text: str) -> Secret | None:
-    """The gravest kind of secret in the text."""
+    """Return the gravest kind of secret in the text."""
     text = unstyled(text)
     # An invisible character may sit inside a word or stand between two.
     readings = list(dict.fromkeys(INVISIBLE.sub(gap, text) for gap in ("", " ")))
@@ -34,7 +34,7 @@ def find_secret(text: str) -> Secret | None:
 
 
 def _published(text: str) -> set[str]:
-    """Hashes and signatures in links to known sites."""
+    """Return the hashes and signatures in links to known sites, which are no secrets."""
     links = (link[0] for link in LINK.finditer(text) if parse_link(link).site)
     words = [word for link in links for word in keys.long_words(link)]
     return {*words, *(digits for word in words for digits in keys.hex_secrets(word))}

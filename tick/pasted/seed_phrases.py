@@ -1,22 +1,28 @@
 """Recognises BIP-39 seed phrases, also mistyped ones, without taking prose for one."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
+from functools import cache, cached_property
 
 import regex
 
-from tick.pasted.wordlists import Wordlist, folded, script_of, wordlists
-
+_MARKS = regex.compile(r"\p{M}+")
+_LANGUAGES = {
+    "LATIN": ("english", "spanish", "french", "italian", "portuguese", "czech", "turkish"),
+    "CYRILLIC": ("russian",),
+    "HIRAGANA": ("japanese",),
+    "HANGUL": ("korean",),
+    "CJK": ("chinese_simplified", "chinese_traditional"),
+}
 SHORTEST_PHRASE = 12
 _LENGTHS = (12, 15, 18, 21, 24)
 _MOST_TYPOS = 2
-
 _NUMBERING = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b|\bword ?#?\d{1,2}[:=]|\\[nrt]")
 _ASCII_WORD = re.compile(r"[a-z]+")
 _WORD = regex.compile(r"\p{Latin}+|\p{Cyrillic}+|\p{Hiragana}+|\p{Hangul}+|\p{Han}+")
 _HAN_RUN = regex.compile(r"\p{Han}(?:\s?\p{Han}){11,}")
 _CALLED_A_PHRASE = re.compile(r"助[记記][词詞]|[种種]子|seed|mnemonic")
-
 # What holds English sentences together: words that are in no list, and words that are in the
 # English one but that a drawn phrase seldom has many of.
 _UNLISTED_GRAMMAR = frozenset(
@@ -30,6 +36,57 @@ _GRAMMAR = _UNLISTED_GRAMMAR | frozenset(
         will you""",
     )
 )
+
+
+def folded(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    # Marks go first as well, because normalising a long run of them is quadratic.
+    bare = _MARKS.sub("", unicodedata.normalize("NFKD", _MARKS.sub("", text)))
+    return unicodedata.normalize("NFC", bare).casefold().replace("\u0131", "i")
+
+
+class Wordlist:
+    def __init__(self, language: str) -> None:
+        from mnemonic import Mnemonic
+
+        self._mnemonic = Mnemonic(language)
+        words = folded("\n".join(self._mnemonic.wordlist)).split("\n")
+        self.places = {word: place for place, word in enumerate(words)}
+
+    def checksum_holds(self, words: list[str]) -> bool:
+        spelled = (self._mnemonic.wordlist[self.places[word]] for word in words)
+        return self._mnemonic.check(" ".join(spelled))
+
+    def nearly_has(self, word: str) -> bool:
+        """Return whether a listed word is one typo away or, in a script without spaces, touches the
+        text beside it."""
+        if not word.isascii():
+            ends = (end for size in range(1, 9) for end in (word[:size], word[-size:]))
+            if any(end in self.places for end in ends):
+                return True
+        return len(word) <= 12 and not self._slips.isdisjoint(_with_deletions(word))
+
+    @cached_property
+    def _slips(self) -> frozenset[str]:
+        return frozenset(slip for word in self.places for slip in _with_deletions(word) if slip)
+
+
+def script_of(word: str) -> str:
+    return "LATIN" if word.isascii() else unicodedata.name(word[0], "").partition(" ")[0]
+
+
+def wordlists(script: str) -> list[Wordlist]:
+    return [_wordlist(language) for language in _LANGUAGES.get(script, ())]
+
+
+@cache
+def _wordlist(language: str) -> Wordlist:
+    return Wordlist(language)
+
+
+def _with_deletions(word: str) -> list[str]:
+    return [word, *(word[:place] + word[place + 1 :] for place in range(len(word)))]
 
 
 def has_seed_phrase(text: str) -> bool:
@@ -59,7 +116,7 @@ def _may_be_listed(word: str) -> bool:
 
 
 def _windows(fits: list[bool]) -> Iterator[int]:
-    """Where twelve words in a row fit, but for typos."""
+    """Yield each start of twelve words in a row that fit, allowing for typos."""
     misfits = 0
     for end, fit in enumerate(fits):
         misfits += not fit
@@ -85,7 +142,8 @@ def _is_phrase(wordlist: Wordlist, words: list[str], start: int) -> bool:
 
 
 def _is_chant(wordlist: Wordlist, window: list[str]) -> bool:
-    """Repetition is chat ("buy now buy now"), except in the phrases for all zeros or all ones."""
+    """Return whether the words repeat as chat does ("buy now buy now"). The phrases for all zeros
+    or all ones repeat too, and do not count."""
     return len(set(window)) < 9 and wordlist.places.get(max(window, key=window.count)) not in (
         0,
         2047,

@@ -1,4 +1,4 @@
-"""The table of known sites and chain names, read when the first link or prefix needs it."""
+"""Known sites and chain names, and the chain prefixes of EIP-3770, EIP-681, CAIP-10 and CAIP-19."""
 
 import re
 from dataclasses import dataclass
@@ -6,6 +6,17 @@ from functools import cache
 from typing import Any
 
 from tick.config.settings import shipped_table
+
+_LONGEST = 60
+_PREFIX = re.compile(
+    r"""(?<![0-9a-z])
+    (?: eip155:(?P<id>\d{1,20})
+      | solana:(?P<cluster>(?!token:)[0-9a-z-]{6,32})
+      | (?P<name>[a-z][0-9a-z]{1,20}(?:[-_][0-9a-z]{1,20}){0,2})
+    ) (?:/(?:erc20|token|spl))? :\Z""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_CHAIN_ID_AFTER = re.compile(r"@(\d{1,20})")
 
 
 @dataclass(frozen=True)
@@ -72,3 +83,38 @@ def _sites() -> dict[str, Any]:
 
 def _built_in_chains() -> dict[str, Any]:
     return shipped_table("config/builtin/chains.toml")
+
+
+def chain_around(text: str, start: int, end: int) -> tuple[str | None, int, int]:
+    """Return the chain of the address at `start:end`, and its span including the chain's prefix."""
+    if text[start - 1 : start] != ":":
+        return None, start, end
+    prefix = _PREFIX.search(text, max(0, start - _LONGEST), start)
+    if prefix is None or (chain := _chain(prefix)) is None:
+        return None, start, end
+    if after := _CHAIN_ID_AFTER.match(text, end):
+        return known_chain(after[1]) or after[1], prefix.start(), after.end()
+    return chain, prefix.start(), end
+
+
+def names_a_cluster(text: str, start: int, end: int) -> bool:
+    """Return whether the span is a CAIP-2 id of a Solana cluster, which looks like a cut-off
+    address."""
+    return (
+        end - start == 32
+        and text.endswith("solana:", 0, start)
+        and text.startswith((":", "/"), end)
+    )
+
+
+def _chain(prefix: re.Match[str]) -> str | None:
+    if prefix["id"]:
+        # An id that is not in the table may be a chain of the operator's own.
+        return known_chain(prefix["id"]) or prefix["id"]
+    if cluster := prefix["cluster"]:
+        known = "solana" if cluster.lower() == "mainnet" else known_chain(cluster)
+        return known if known and known.startswith("solana") else f"solana-{cluster.lower()}"
+    name = prefix["name"].lower()
+    compound = re.split(r"[-_]", name)
+    # "polygon-amoy:" is some chain, and "my-token:" is none.
+    return known_chain(name) or (name if any(map(known_chain, compound)) else None)

@@ -6,15 +6,20 @@ import regex
 
 from tick.domain.errors import InputError
 from tick.pasted import problems
-from tick.pasted.characters import LOOK_ALIKE
-from tick.pasted.encoding import OUTSIDE_BASE58, base58_bytes, base58check_bytes, looks_random
+from tick.pasted.characters import (
+    LOOK_ALIKE,
+    OUTSIDE_BASE58,
+    base58_bytes,
+    base58check_bytes,
+    looks_random,
+)
 
 # A word also ends where a whole 0x address starts, as in "CA0x…".
 WORD = regex.compile(rf"[{LOOK_ALIKE}](?:(?!0[xX][0-9a-fA-F]{{40}})[{LOOK_ALIKE}])*+")
 LAUNCHPAD_ENDINGS = ("pump", "bonk", "moon")
-"""Launchpads pick addresses that end in a word."""
+"""The words that launchpads make their addresses end in."""
 _SHORTEST = 13
-"""Below this, hex is a selector or a number."""
+"""Shorter hex is a selector or a number."""
 
 _EVM = re.compile(r"0[xX][0-9a-fA-F]{40}|(?=\d*[a-fA-F])(?=\D*\d)[0-9a-fA-F]{40}")
 _NOT_HEX = re.compile(r"[^0-9a-fA-F]")
@@ -31,7 +36,7 @@ _BASE58CHECK_CHAINS = {0: "Bitcoin", 5: "Bitcoin", 30: "Dogecoin", 48: "Litecoin
 
 
 def is_whole(word: str) -> bool:
-    """Whether it has the form of an address, leaving a checksum aside."""
+    """Return whether the word has the form of an address, leaving its checksum aside."""
     return 32 <= len(word) <= 44 and word.isascii() and (is_evm(word) or _is_solana(word))
 
 
@@ -40,7 +45,8 @@ def is_evm(word: str) -> bool:
 
 
 def read_word(word: str) -> str | InputError | None:
-    """An address comes back in its standard form."""
+    """Return the address in its standard form, the problem with a broken one, or None for another
+    word."""
     if len(word) < _SHORTEST:
         return None
     if not word.isascii():
@@ -66,7 +72,8 @@ def _is_solana(word: str) -> bool:
 
 
 def _is_padded(word: str) -> bool:
-    """Like the system program or the incinerator, whose addresses were written and not drawn."""
+    """Return whether the address is padded with ones, as the system program's is, and so does not
+    look random."""
     return "1111111" in word
 
 

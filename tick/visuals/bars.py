@@ -33,7 +33,7 @@ def weights(result: ToolResult) -> Bars:
 
 
 def flows(result: ToolResult) -> Bars:
-    """Both directions are on one scale, so that they can be compared."""
+    """Draw money in and money out on one scale, so that they can be compared."""
     sides = {title: result.data.get(name, []) for name, title in _DIRECTIONS.items()}
     longest = max(size(figure(row, "value_usd")) for rows in sides.values() for row in rows)
     return Bars(

@@ -1,16 +1,17 @@
 """Owners as bubbles whose area is their share, with each linked group inside a ring."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from tick.domain.display import letters
 from tick.domain.holders import HolderKind
 from tick.domain.result import Row, ToolResult
 from tick.domain.visual import Bubble, BubbleGroup, BubbleLink, BubbleMap, Holding
 from tick.visuals.cells import figure, figures, fraction, size, word
-from tick.visuals.packing import pack
 
+Point = tuple[float, float]
 _NO_OWNERS = {kind.value for kind in HolderKind if not kind.is_owner}
 _STATS = ("top10_share", "top10_linked_share")
 # In radii of one bubble that held all that is shown.
@@ -111,3 +112,40 @@ def _caption(result: ToolResult, *, linked: bool) -> str:
     else:
         links = "Links between these wallets were not traced."
     return f"The largest owners, sized by their share of supply. {links}"
+
+
+@lru_cache(maxsize=512)
+def pack(radii: tuple[float, ...], most_in_core: int) -> tuple[tuple[Point, ...], float]:
+    """Return each circle's centre, and the radius that holds them all. The largest make a tight
+    core and the rest lie in rings around it."""
+    order = sorted(range(len(radii)), key=lambda index: -radii[index])
+    falling = [radii[index] for index in order]
+    centres, reach = _core(falling[:most_in_core])
+    while rest := falling[len(centres) :]:
+        centres += _ring(rest, reach + rest[0])
+        reach += 2 * rest[0]
+    return tuple(centre for _, centre in sorted(zip(order, centres, strict=True))), reach
+
+
+def _core(falling: Sequence[float]) -> tuple[list[Point], float]:
+    from circlify import circlify
+
+    areas = [{"id": index, "datum": radius**2} for index, radius in enumerate(falling)]
+    circles = sorted(circlify(areas), key=lambda circle: circle.ex["id"])
+    scale = falling[0] / circles[0].r
+    return [(circle.x * scale, circle.y * scale) for circle in circles], scale
+
+
+def _ring(falling: Sequence[float], distance: float) -> Iterator[Point]:
+    """Yield the centres of as many circles as fit on a ring, spread evenly."""
+    arcs: list[float] = []
+    for radius in falling:
+        arc = 2 * math.asin(radius / distance)
+        if sum(arcs) + arc > math.tau:
+            break
+        arcs.append(arc)
+    angle, stretch = 0.0, math.tau / sum(arcs)
+    for arc in arcs:
+        middle = angle + arc * stretch / 2
+        yield distance * math.sin(middle), distance * math.cos(middle)
+        angle += arc * stretch

@@ -25,10 +25,11 @@ def word(row: Row, key: str) -> str | None:
 
 
 def size(cell: Figure | None) -> Decimal:
-    """For drawing only: what was not read takes no room."""
+    """Return a figure's value for drawing, where a value that was not read takes no room."""
     return Decimal(cell.value) if cell else Decimal(0)
 
 
 def fraction(part: Decimal, whole: Decimal) -> float:
-    """Divided first, since either may be too large for a float."""
+    """Return the ratio as a float. It divides first, since either value may be too large for
+    one."""
     return float(part / whole) if whole else 0.0

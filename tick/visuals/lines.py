@@ -14,7 +14,7 @@ _MOST_STRETCHES = 100
 
 
 def scaled(named: Sequence[tuple[Figure | str, Figure, Points]]) -> tuple[list[Line], float]:
-    """A line for each name, last value and points; and the height of zero."""
+    """Scale each named series to the unit square. Return the lines and the height of zero."""
     xs, ys = zip(*(point for *_, points in named for point in points), strict=True)
     left, low = min(xs), min([Decimal(0), *ys])
     width, height = max(xs) - left, max([Decimal(0), *ys]) - low
@@ -30,7 +30,8 @@ def scaled(named: Sequence[tuple[Figure | str, Figure, Points]]) -> tuple[list[L
 
 
 def thinned(xs: Sequence[int], ys: Sequence[Decimal]) -> Points:
-    """The ends, and each stretch's lowest and highest, so that no spike is lost."""
+    """Thin a series to its ends and each stretch's lowest and highest points, so that no spike is
+    lost."""
     step = -(-len(ys) // _MOST_STRETCHES)
     kept = {0, len(ys) - 1}
     for start in range(0, len(ys), step):

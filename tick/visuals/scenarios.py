@@ -45,6 +45,6 @@ def scenarios(result: ToolResult) -> Lines | Bars | None:
 
 
 def _points(rows: list[Row], column: str) -> Points:
-    """A column that rests on `irr` is empty before its last period."""
+    """Return a column's points. One that uses `irr` is empty before its last period."""
     values = [Decimal(cell) for row in rows if isinstance(cell := row.get(column), str)]
     return thinned(range(len(rows) - len(values), len(rows)), values)

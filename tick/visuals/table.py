@@ -1,4 +1,4 @@
-"""Any other rows, as they are: approvals, pools, markets, positions, stocks, candidates."""
+"""Draws any other rows as a table: approvals, pools, markets, positions, stocks, candidates."""
 
 from tick.domain.result import Row, ToolResult
 from tick.domain.visual import Column, Table, TableRow

@@ -18,8 +18,9 @@ _WORD_OR_NUMBER = re.compile(r"[A-Z]?[a-z]+|\d{1,2}")
 _MORE_WORDS = re.compile(r"[.):,]? {1,8}\w")
 
 
-def mended(text: str) -> tuple[str, list[InputError]]:
-    """The plain text, and a problem for each address that can be put together in two ways."""
+def repair_addresses(text: str) -> tuple[str, list[InputError]]:
+    """Return the text with split addresses joined, and a problem for each that can be joined in two
+    ways."""
     text = unstyled(text)
     if INVISIBLE.search(text):
         text = INVISIBLE.sub("", _HIDDEN_GAPS.sub(_close_gaps, text))
@@ -30,7 +31,8 @@ def mended(text: str) -> tuple[str, list[InputError]]:
 
 
 def _close_gaps(run: regex.Match[str]) -> str:
-    """A direction mark may be all that parts an address from the word beside it."""
+    """Join the pieces between invisible characters, unless those are all that parts an address from
+    the word beside it."""
     pieces = INVISIBLE.split(run[0])
     joined = "".join(pieces)
     # Longer runs are several addresses, or a signature or a pool id that must stay whole.
@@ -70,18 +72,21 @@ def _join_lines(wrapped: re.Match[str], unclear: list[InputError]) -> str:
 
 
 def _end_of_address(pieces: list[str], start: int) -> int:
-    """Past the pieces from `start` that make an address together, or past that one alone."""
+    """Return the index after the pieces from `start` that make an address together, or `start + 1`
+    if none do."""
     ends = range(min(start + MOST_LINES, len(pieces)), start + 1, -1)
     return next((end for end in ends if is_whole("".join(pieces[start:end]))), start + 1)
 
 
 def _holds_another_address(group: list[str]) -> bool:
-    """Most Solana addresses are still valid without their first or last character."""
+    """Return whether one piece is an address by itself. Most Solana addresses are still valid
+    without their first or last character."""
     return not is_evm("".join(group)) and any(map(is_whole, group))
 
 
 def _may_be_a_word(group: list[str], opens_a_sentence: bool) -> bool:
-    """A cut-off address and the first word of the next line can add up to a valid address."""
+    """Return whether the last piece may be a word. A cut-off address and the first word of the next
+    line can add up to a valid address."""
     last = group[-1]
     if last in LAUNCHPAD_ENDINGS or len(last) > 8 or not _WORD_OR_NUMBER.fullmatch(last):
         return False
