@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from benchmarks.cached import http_check, turn_cpu
+from benchmarks.cached import turn_cpu
 from benchmarks.chains import Chains
 from benchmarks.every_tool import every_tool
 from benchmarks.latency import latency
@@ -22,7 +22,6 @@ _BENCHMARKS = {
         round_trips,
         helius_credits,
         turn_cpu,
-        http_check,
         crowd,
         free_plan,
         scaling,

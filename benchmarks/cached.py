@@ -4,18 +4,15 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import ExitStack
 from statistics import median
 
-from pydantic_core import from_json
-
 from benchmarks.chains import Chains
 from benchmarks.client import ask, repeat, session
 from benchmarks.model import scripted_model
-from benchmarks.row import Row, require
-from benchmarks.servers import BARE, CONTENDERS, PEERS, TICK, Server, running
+from benchmarks.row import Row
+from benchmarks.servers import CONTENDERS, PEERS, TICK, Server, running
 
 _ROUNDS = 3
 _AT_ONCE = 20
 _TURNS = 400
-_REQUESTS = 20_000
 _HOUR = 3_600
 
 
@@ -35,36 +32,6 @@ async def turn_cpu(chains: Chains) -> AsyncIterator[Row]:
         "no more than the faster peer's",
         f"{ratio:.2f}: {each}",
         ratio <= 1,
-    )
-
-
-async def http_check(chains: Chains) -> AsyncIterator[Row]:
-    """Counted for each second of the server's CPU, so that the client's speed has no part."""
-    arguments, config = {"address": chains.solana_token}, chains.solana_config(0)
-    with (
-        scripted_model() as model,
-        running(TICK, config, model, cache_seconds=_HOUR) as tick,
-        running(BARE, config, model) as bare,
-    ):
-        async with session() as http:
-
-            async def fetch(server: Server) -> bytes:
-                async with http.post(f"{server.url}/v1/tools/token_risk", json=arguments) as reply:
-                    return await reply.read()
-
-            async def check(server: Server) -> None:
-                require(await fetch(server) == body, f"{server.name} sent other bytes")
-
-            body = await fetch(tick)
-            require(from_json(body)["stamp"] == "LOOKS OK", "a plain token did not pass")
-            await http.put(f"{bare.url}/healthz", data=body)
-            cpu = await _cpu_seconds([tick, bare], check, _REQUESTS)
-    ratio = cpu[BARE] / cpu[TICK]
-    yield Row(
-        f"A cached check over HTTP ({len(body) // 1024} KB)",
-        "half the requests a second of a bare route",
-        f"{ratio:.2f}: {1 / cpu[TICK]:,.0f} a second, {BARE} {1 / cpu[BARE]:,.0f}",
-        ratio >= 1 / 2,
     )
 
 

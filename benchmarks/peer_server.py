@@ -1,4 +1,4 @@
-"""Tick's server, with another agent behind POST /tick; or a bare route to compare with."""
+"""Tick's server, with another agent behind POST /tick."""
 
 import sys
 from collections.abc import AsyncGenerator
@@ -6,6 +6,7 @@ from importlib import import_module
 
 import uvicorn
 from pydantic_core import to_json
+from sse_starlette import ServerSentEvent
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import Response
@@ -21,7 +22,7 @@ def peer_app(name: str, model_url: str) -> Starlette:
     """A peer streams its words, and neither guards nor stores them."""
     peer = import_module(f"benchmarks.peers.{_MODULES[name]}").Peer(model_url)
 
-    async def events(request: Request, message: str) -> AsyncGenerator[bytes]:
+    async def events(request: Request, message: str) -> AsyncGenerator[ServerSentEvent]:
         said = ""
         async for piece in peer.stream(message, request.state.agent.tools):
             if isinstance(piece, str):
@@ -39,28 +40,9 @@ def peer_app(name: str, model_url: str) -> Starlette:
     return app
 
 
-def bare_app() -> Starlette:
-    """It answers every POST with the bytes that it was last PUT."""
-    kept = [b""]
-
-    async def answer(_: Request) -> Response:
-        return Response(kept[0], media_type="application/json")
-
-    async def keep(request: Request) -> Response:
-        kept[0] = await request.body()
-        return Response()
-
-    return Starlette(
-        routes=[
-            Route("/v1/tools/{name}", answer, methods=["POST"]),
-            Route("/healthz", keep, methods=["GET", "PUT"]),
-        ]
-    )
-
-
 if __name__ == "__main__":
     name, model_url = sys.argv[1:]
-    app = peer_app(name, model_url) if name in _MODULES else bare_app()
+    app = peer_app(name, model_url)
     with listen("127.0.0.1", 0) as listener:
         print(page_url(listener), flush=True)
         uvicorn.run(app, fd=listener.fileno(), **SERVER_OPTIONS)

@@ -21,7 +21,6 @@ from tick.config.settings import Environment
 TICK = "Tick"
 PEERS = ("pydantic-ai", "LangChain")
 CONTENDERS = (TICK, *PEERS)
-BARE = "bare Starlette"
 # Every limit stays on, and is set too high to be reached.
 _LIMITS = {"requests_per_minute": 10**9, "model_tokens_per_day": 10**12}
 

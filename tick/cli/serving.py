@@ -15,19 +15,19 @@ from starlette.applications import Starlette
 
 from tick.config.settings import Settings, load_settings
 from tick.server.app import create_app
+from tick.server.http_io import DRAIN_SECONDS
 from tick.server.logs import LOGGING
 from tick.server.metrics import WORKERS_DIRECTORY
 from tick.server.widget import Suggestion
 from tick.store.store import IN_MEMORY, open_store
 
-_DRAIN_SECONDS = 60
 SERVER_OPTIONS: dict[str, Any] = {
     # uvicorn's access log would hold receipt ids, and it trusts any local proxy.
     "access_log": False,
     "proxy_headers": False,
     "server_header": False,
     "log_config": LOGGING,
-    "timeout_graceful_shutdown": _DRAIN_SECONDS,
+    "timeout_graceful_shutdown": DRAIN_SECONDS,
 }
 
 

@@ -1,1 +1,1 @@
-"""The HTTP interface and the widget."""
+"""The HTTP API, MCP and the chat page. `app.py` lists the routes."""

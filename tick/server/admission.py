@@ -1,4 +1,4 @@
-"""Turns a request away before it costs anything: by host, origin, key, rate and load."""
+"""Middleware that refuses a request before it costs anything: by host, origin, key, rate, load."""
 
 import hmac
 import ipaddress
@@ -6,7 +6,6 @@ import math
 import time
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
 from urllib.parse import urlsplit
 
 from cachetools import TTLCache
@@ -25,7 +24,9 @@ from tick.store.store import redis_url
 
 _REDIS_SECONDS = 1
 _MINUTE = 60
-_MOST_CLIENTS = 200_000
+_MAX_CLIENTS = 200_000
+# The unguessable id in the path of a receipt or a conversation serves as its key.
+_PUBLIC_PATHS = ("/healthz", "/openapi.json", "/tick/", "/v1/answers/", "/v1/conversations/")
 
 
 @dataclass
@@ -35,12 +36,14 @@ class _Window:
 
 
 class RateLimit:
-    """Each process counts too, so that the limit holds while Redis is away."""
+    """Requests a minute for each client, counted in Redis if there is one.
+
+    Each process also counts by itself, so that the limit holds while Redis is down."""
 
     def __init__(self, settings: Settings) -> None:
         self._rate = RateLimitItemPerMinute(settings.limits.requests_per_minute)
-        # Not the library's MemoryStorage, which walks every client after each request.
-        self._windows: TTLCache[str, _Window] = TTLCache(_MOST_CLIENTS, _MINUTE)
+        # The library's MemoryStorage has no size limit and scans every client on each request.
+        self._windows: TTLCache[str, _Window] = TTLCache(_MAX_CLIENTS, _MINUTE)
         self._shared = None
         if url := redis_url(settings):
             storage = RedisStorage(
@@ -75,16 +78,12 @@ class RateLimit:
         return HTTPException(429, message, {"retry-after": str(wait)})
 
 
-# A receipt's id and a conversation's id are their own keys.
-_KEYLESS = ("/healthz", "/openapi.json", "/tick/", "/v1/answers/", "/v1/conversations/")
-
-
 class Admission:
     def __init__(self, app: ASGIApp, settings: Settings, rate_limit: RateLimit) -> None:
         self._app = app
         self._server = settings.server
         self._rate_limit = rate_limit
-        self._places = settings.limits.concurrent_turns
+        self._free_slots = settings.limits.concurrent_turns
         keys = settings.environment.tick_api_keys
         self._keys = keys.get_secret_value().replace(",", " ").encode().split() if keys else []
 
@@ -94,37 +93,37 @@ class Admission:
         is_work = scope["method"] == "POST"
         try:
             self._check_host_and_origin(scope)
-            key = self._valid_key(scope)
+            key = self._key_index(scope)
             if is_work or scope["path"].startswith("/v1/"):
-                await self._rate_limit.admit(f"key{key}" if key is not None else _client(scope))
+                await self._rate_limit.admit(f"key{key}" if key is not None else _client_key(scope))
             if self._keys and key is None and self._needs_a_key(scope):
                 challenge = {"www-authenticate": "Bearer"}
                 raise HTTPException(401, "Send an API key as a bearer token.", challenge)
-            if is_work and not self._places:
+            if is_work and not self._free_slots:
                 raise HTTPException(503, "Tick is at capacity.", {"retry-after": "1"})
         except HTTPException as refusal:
             return await (await error_response(Request(scope), refusal))(scope, receive, send)
-        self._places -= is_work
+        self._free_slots -= is_work
         try:
             return await self._app(scope, receive, send)
         finally:
-            self._places += is_work
+            self._free_slots += is_work
 
     def _check_host_and_origin(self, scope: Scope) -> None:
-        """Else any page that the operator visits could spend their keys, by a plain form or by
-        pointing its own name at this machine."""
+        """Refuse cross-site requests and DNS rebinding, by which any page that the operator visits
+        could spend their keys."""
         headers = dict(scope["headers"])
         host = headers.get(b"host", b"").decode("latin-1").lower()
-        if not self._is_own(_name_in(f"//{host}")):
+        if not self._is_allowed_host(_host_name(f"//{host}")):
             raise HTTPException(421, "This host name is not in server.allowed_hosts.")
         origin = headers.get(b"origin", b"").decode("latin-1").lower()
         if origin and scope["method"] != "GET":
             is_own = origin.partition("://")[2] == host
-            behind_a_proxy = _name_in(origin) in self._server.allowed_hosts
+            behind_a_proxy = _host_name(origin) in self._server.allowed_hosts
             if not (is_own or behind_a_proxy or origin in self._server.allowed_origins):
                 raise HTTPException(403, "This origin is not in server.allowed_origins.")
 
-    def _is_own(self, name: str) -> bool:
+    def _is_allowed_host(self, name: str) -> bool:
         allowed = self._server.allowed_hosts
         if name in ("127.0.0.1", "localhost") or name in allowed or "*" in allowed:
             return True
@@ -132,8 +131,8 @@ class Admission:
             return bool(ipaddress.ip_address(name))
         return False
 
-    def _valid_key(self, scope: Scope) -> int | None:
-        """Its position, so that the key itself is never used as a name."""
+    def _key_index(self, scope: Scope) -> int | None:
+        """Return the position of the request's API key, so that the key is never used as a name."""
         if not self._keys:
             return None
         scheme, _, token = Headers(scope=scope).get("authorization", "").partition(" ")
@@ -145,18 +144,17 @@ class Admission:
         path: str = scope["path"]
         if path in ("/", "/tick"):
             return scope["method"] == "POST" and not self._server.open_chat
-        return not path.startswith(_KEYLESS)
+        return not path.startswith(_PUBLIC_PATHS)
 
 
-@lru_cache(maxsize=256)
-def _name_in(url: str) -> str:
+def _host_name(url: str) -> str:
     with suppress(ValueError):
         return urlsplit(url).hostname or ""
     return ""
 
 
-def _client(scope: Scope) -> str:
-    """One IPv6 customer has a whole /64."""
+def _client_key(scope: Scope) -> str:
+    """Identify a client by its IP address, or by its /64, since one IPv6 customer has all that."""
     host: str = client[0] if (client := scope.get("client")) else ""
     if ":" in host:
         with suppress(ValueError):

@@ -1,4 +1,4 @@
-"""The routes, and what stands in front of them."""
+"""The ASGI app: its table of routes, its middleware and its start-up."""
 
 import asyncio
 import gc
@@ -32,9 +32,80 @@ from tick.server.widget import Suggestion, widget_routes
 from tick.tools.single_flight import SingleFlight
 from tick.tools.toolbox import tool_named, tool_names
 
+_DEFAULT_GC_THRESHOLD = 700
+
+
+def create_app(
+    settings: Settings | None = None, demo: Sequence[Suggestion] = (), *, warm: bool = False
+) -> Starlette:
+    """Build the app.
+
+    With `demo` questions, the page offers those and says that its chains are a sandbox. `warm`
+    preloads everything and tunes the interpreter, so it is only for an app that has its own
+    process."""
+    chosen = settings or load_settings()
+    metrics = Metrics()
+
+    @asynccontextmanager
+    async def lifespan(_: Starlette) -> AsyncIterator[dict[str, Any]]:
+        async with open_agent(chosen, metrics) as agent, _lazy_mcp(agent.tools) as mcp:
+            if warm:
+                _warm_up(agent)
+            yield {"agent": agent, "mcp": mcp}
+
+    return Starlette(
+        routes=[
+            Route("/v1/tools/{name}", call_tool, methods=["POST"]),
+            Route("/tick", chat, methods=["POST"]),
+            Route("/v1/tools", list_tools),
+            Route("/v1/answers/{id}", receipt),
+            Route("/v1/conversations/{id}", forget, methods=["DELETE"]),
+            Route("/v1/chat/completions", completions, methods=["POST"]),
+            Route("/v1/models", models),
+            Route("/mcp", _McpEndpoint(), methods=["POST"]),
+            Route("/openapi.json", openapi),
+            Route("/healthz", _health),
+            Route("/metrics", metrics.export),
+            *widget_routes(chosen, demo),
+        ],
+        middleware=[
+            Middleware(RequestLog),
+            *_optional_middleware(chosen.server),
+            Middleware(Admission, settings=chosen, rate_limit=RateLimit(chosen)),
+        ],
+        exception_handlers=dict.fromkeys(HANDLED, error_response),
+        lifespan=lifespan,
+    )
+
+
+def _optional_middleware(server: Server) -> list[Middleware]:
+    middleware = []
+    if server.trusted_proxies:
+        proxies = [str(network) for network in server.trusted_proxies]
+        middleware.append(Middleware(ProxyHeadersMiddleware, trusted_hosts=proxies))
+    if server.allowed_origins:
+        middleware.append(
+            Middleware(
+                CORSMiddleware,
+                allow_origins=server.allowed_origins,
+                allow_methods=["GET", "POST", "DELETE"],
+                allow_headers=["*"],
+                expose_headers=["retry-after", "x-request-id"],
+            )
+        )
+    return middleware
+
+
+class _McpEndpoint:
+    """This is a class because Starlette passes the raw ASGI request only to those."""
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await scope["state"]["mcp"](scope, receive, send)
+
 
 @asynccontextmanager
-async def mcp_on_demand(tools: SingleFlight) -> AsyncIterator[ASGIApp]:
+async def _lazy_mcp(tools: SingleFlight) -> AsyncIterator[ASGIApp]:
+    """Start MCP over HTTP on its first request, as its library takes 30 MB and half a second."""
     wanted = asyncio.Event()
     ready: asyncio.Future[ASGIApp] = asyncio.get_running_loop().create_future()
 
@@ -56,89 +127,21 @@ async def mcp_on_demand(tools: SingleFlight) -> AsyncIterator[ASGIApp]:
         running.cancel()
 
 
-_PYTHONS_OWN_THRESHOLD = 700
-
-
-def warm_up(agent: Agent) -> None:
-    """So that the first people to ask do not wait for imports, nor hold up the others."""
+def _warm_up(agent: Agent) -> None:
+    """Do the lazy imports now, so that the first requests neither wait nor block others."""
     chains = agent.tools.toolbox.chains
     for chain in chains.readable:
         chains.reader(chain)
     for name in tool_names():
         tool_named(name)
     is_english("dictionary")
-    # A thread that analyses code holds up the event loop for this long at each of its steps.
+    # This is how long a thread that analyses bytecode can block the event loop at a time.
     sys.setswitchinterval(0.001)
-    # Else each full collection walks all that was imported, which is a fifth of a turn's CPU.
+    # Otherwise each full collection walks all that was imported, which is a fifth of a turn's CPU.
     gc.collect()
     gc.freeze()
     # The command line collects seldom, which in a server would let garbage pile up for hours.
-    gc.set_threshold(_PYTHONS_OWN_THRESHOLD)
-
-
-def create_app(
-    settings: Settings | None = None, demo: Sequence[Suggestion] = (), *, warm: bool = False
-) -> Starlette:
-    """With `demo` questions, the page offers those and says that its chains are a sandbox.
-    `warm` is for an app that has its process to itself."""
-    chosen = settings or load_settings()
-    metrics = Metrics()
-
-    @asynccontextmanager
-    async def lifespan(_: Starlette) -> AsyncIterator[dict[str, Any]]:
-        async with open_agent(chosen, metrics) as agent, mcp_on_demand(agent.tools) as mcp:
-            if warm:
-                warm_up(agent)
-            yield {"agent": agent, "mcp": mcp}
-
-    return Starlette(
-        routes=[
-            Route("/v1/tools/{name}", call_tool, methods=["POST"]),
-            Route("/tick", chat, methods=["POST"]),
-            Route("/v1/tools", list_tools),
-            Route("/v1/answers/{id}", receipt),
-            Route("/v1/conversations/{id}", forget, methods=["DELETE"]),
-            Route("/v1/chat/completions", completions, methods=["POST"]),
-            Route("/v1/models", models),
-            Route("/mcp", _McpEndpoint(), methods=["POST"]),
-            Route("/openapi.json", openapi),
-            Route("/healthz", _health),
-            Route("/metrics", metrics.export),
-            *widget_routes(chosen, demo),
-        ],
-        middleware=[
-            Middleware(RequestLog),
-            *_by_configuration(chosen.server),
-            Middleware(Admission, settings=chosen, rate_limit=RateLimit(chosen)),
-        ],
-        exception_handlers=dict.fromkeys(HANDLED, error_response),
-        lifespan=lifespan,
-    )
-
-
-def _by_configuration(server: Server) -> list[Middleware]:
-    middleware = []
-    if server.trusted_proxies:
-        proxies = [str(network) for network in server.trusted_proxies]
-        middleware.append(Middleware(ProxyHeadersMiddleware, trusted_hosts=proxies))
-    if server.allowed_origins:
-        middleware.append(
-            Middleware(
-                CORSMiddleware,
-                allow_origins=server.allowed_origins,
-                allow_methods=["GET", "POST", "DELETE"],
-                allow_headers=["*"],
-                expose_headers=["retry-after", "x-request-id"],
-            )
-        )
-    return middleware
-
-
-class _McpEndpoint:
-    """A class, so that Starlette hands it the raw request."""
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await scope["state"]["mcp"](scope, receive, send)
+    gc.set_threshold(_DEFAULT_GC_THRESHOLD)
 
 
 async def _health(_: Request) -> Response:

@@ -1,4 +1,4 @@
-"""The chat in OpenAI's shape."""
+"""The chat as an OpenAI-compatible API: `/v1/chat/completions` and `/v1/models`."""
 
 import logging
 import re
@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 from pydantic_core import to_json
+from sse_starlette import ServerSentEvent
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
@@ -67,8 +68,10 @@ async def completions(request: Request) -> Response:
     return JSONResponse(_envelope("chat.completion", answer, choice) | {"usage": _NO_USAGE})
 
 
-async def _chunks(agent: Agent, earlier: list[str], question: Question) -> AsyncGenerator[bytes]:
-    """The text comes whole: nothing leaves before the guard has read all of it."""
+async def _chunks(
+    agent: Agent, earlier: list[str], question: Question
+) -> AsyncGenerator[ServerSentEvent]:
+    """Send the text in one chunk, since none may leave before the guard has read all of it."""
     try:
         answer = await agent.answer(await agent.with_client_history(earlier, question))
     except Exception:

@@ -1,4 +1,4 @@
-"""Every tool over MCP, from its one declaration."""
+"""The MCP server, which offers every tool from its declaration."""
 
 from functools import cache
 from importlib.metadata import version
@@ -45,7 +45,7 @@ def mcp_server(tools: SingleFlight) -> Server[Any]:
 
 
 def over_http(tools: SingleFlight) -> StreamableHTTPSessionManager:
-    """Stateless, so that any worker can answer. Admission has checked the host and origin."""
+    """Serve without sessions, so that any worker can answer. `Admission` has checked the origin."""
     return StreamableHTTPSessionManager(
         mcp_server(tools), json_response=True, stateless=True, max_request_body_size=BODY_BYTES
     )

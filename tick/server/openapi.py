@@ -27,12 +27,14 @@ async def openapi(_: Request) -> Response:
 @cache
 def _document() -> dict[str, Any]:
     tools = [tool_named(name) for name in tool_names()]
-    taken: list[type[BaseModel]] = [
+    request_models: list[type[BaseModel]] = [
         ChatRequest,
         CompletionRequest,
         *(tool.arguments for tool in tools),
     ]
-    models: list[tuple[type[BaseModel], JsonSchemaMode]] = [(m, "validation") for m in taken]
+    models: list[tuple[type[BaseModel], JsonSchemaMode]] = [
+        (m, "validation") for m in request_models
+    ]
     models += [(model, "serialization") for model in (Answer, ToolResult, Receipt, ErrorBody)]
     references, definitions = models_json_schema(
         models, ref_template="#/components/schemas/{model}"
@@ -42,22 +44,22 @@ def _document() -> dict[str, Any]:
     def operation(
         name: str,
         about: str,
-        takes: type[BaseModel] | None = None,
-        gives: type[BaseModel] | None = None,
+        request: type[BaseModel] | None = None,
+        response: type[BaseModel] | None = None,
         **example: object,
     ) -> dict[str, Any]:
-        content = {_JSON: {"schema": schemas[gives] if gives else {"type": "object"}}}
-        if takes in (ChatRequest, CompletionRequest):
+        content = {_JSON: {"schema": schemas[response] if response else {"type": "object"}}}
+        if request in (ChatRequest, CompletionRequest):
             content["text/event-stream"] = {"schema": {"type": "string"}}
         refusal = {"description": "Refused", "content": {_JSON: {"schema": schemas[ErrorBody]}}}
         responses = {"200": {"description": "Done", "content": content}, "default": refusal}
         described = {"operationId": name, "description": about, "responses": responses}
-        if takes:
-            body = {_JSON: {"schema": schemas[takes], **example}}
+        if request:
+            body = {_JSON: {"schema": schemas[request], **example}}
             return described | {"requestBody": {"required": True, "content": body}}
         return described
 
-    receipt = operation("receipt", "An answer with each call's full result.", gives=Receipt)
+    receipt = operation("receipt", "An answer with each call's full result.", response=Receipt)
     forget = operation("forget", "Deletes a conversation and its receipts.")
     paths = {
         "/tick": {"post": operation("ask", "Answers a message.", ChatRequest, Answer)},

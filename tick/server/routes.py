@@ -1,4 +1,4 @@
-"""/v1/tools: the declarations, and one call."""
+"""The API's routes: the chat (`POST /tick`), tool calls, receipts and deleting a conversation."""
 
 import asyncio
 import logging
@@ -7,6 +7,7 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field
 from pydantic_core import to_json
+from sse_starlette import ServerSentEvent
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
@@ -29,7 +30,7 @@ class ChatRequest(BaseModel):
 
 
 class Receipt(BaseModel):
-    """For sharing: it holds neither the message nor the id that continues the conversation."""
+    """An answer that can be shared: it holds neither the message nor the conversation's id."""
 
     id: str
     asked_at: datetime
@@ -46,32 +47,27 @@ async def chat(request: Request) -> Response:
     return json_response(to_json(await agent.answer(question)))
 
 
-async def _events(agent: Agent, question: Question) -> AsyncGenerator[bytes]:
+async def _events(agent: Agent, question: Question) -> AsyncGenerator[ServerSentEvent]:
     events: asyncio.Queue[Event | None] = asyncio.Queue()
     events.put_nowait(Status(text="Reading the message"))
     answering = asyncio.create_task(agent.answer(question, events.put_nowait))
     answering.add_done_callback(lambda _: events.put_nowait(None))
     try:
-        is_over = False
-        while not is_over:
-            # All that is ready goes out in one write.
-            ready = [await events.get(), *(events.get_nowait() for _ in range(events.qsize()))]
-            is_over = any(news is None for news in ready)
-            if written := b"".join(_encoded(news) for news in ready if news):
-                yield written
+        while (progress := await events.get()) is not None:
+            yield event(to_json(progress), _event_name(progress))
         yield event(to_json(answering.result()), "answer")
     except Exception:
         _log.exception("A streamed answer failed")
         yield event(to_json(INTERNAL), "error")
     finally:
-        # A client that leaves takes its work with it.
+        # When the client disconnects, its work is cancelled.
         answering.cancel()
 
 
-def _encoded(news: Event) -> bytes:
-    if isinstance(news, Status):
-        return event(to_json(news), "status")
-    return event(to_json(news), "result" if isinstance(news, ToolResult) else "visual")
+def _event_name(progress: Event) -> str:
+    if isinstance(progress, Status):
+        return "status"
+    return "result" if isinstance(progress, ToolResult) else "visual"
 
 
 async def receipt(request: Request) -> Response:
@@ -84,7 +80,7 @@ async def receipt(request: Request) -> Response:
         id=turn.answer.id,
         asked_at=turn.asked_at,
         answer=turn.answer.model_copy(update={"conversation_id": "", "visuals": charts}),
-        # A refused call holds nothing but the model's unguarded words.
+        # A refused call holds only text that the model wrote and the guard never read.
         calls=[call for call in turn.calls if call.result],
     )
     return json_response(to_json(shared))
@@ -111,6 +107,6 @@ async def list_tools(_: Request) -> Response:
 
 
 async def call_tool(request: Request) -> Response:
-    agent: Agent = request.scope["state"]["agent"]
+    agent: Agent = request.state.agent
     tool = tool_named(request.path_params["name"])
     return json_response(to_json(await agent.tools.run(tool.name, await read_object(request))))

@@ -13,8 +13,8 @@ from starlette.staticfiles import StaticFiles
 from tick.config.chain import Chain
 from tick.config.settings import Settings
 
-# By name and id together: a test network under a built-in name has no page on these sites.
-_SITES = {
+# Keyed by name and id, since a test network under a built-in name has no page on these sites.
+_EXPLORERS = {
     ("solana", None): "solscan.io",
     ("robinhood", 4663): "robinhoodchain.blockscout.com",
     ("ethereum", 1): "etherscan.io",
@@ -22,23 +22,8 @@ _SITES = {
     ("arbitrum", 42161): "arbiscan.io",
     ("bnb", 56): "bscscan.com",
 }
-
-
-def explorer(chain: Chain) -> dict[str, str] | None:
-    """The site's name, and what goes before an address, a block's number and a transaction's id."""
-    if (site := _SITES.get((chain.name, chain.chain_id))) is None:
-        return None
-    address = "account" if chain.family == "solana" else "address"
-    return {
-        "site": site,
-        "address": f"https://{site}/{address}/",
-        "block": f"https://{site}/block/",
-        "transaction": f"https://{site}/tx/",
-    }
-
-
 _STATIC = Path(__file__).parent / "static"
-_POLICY = (
+_CSP = (
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
     "img-src 'self'; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
 )
@@ -50,24 +35,24 @@ class Suggestion:
     message: str
 
 
-_STARTERS = [
+_DEFAULT_SUGGESTIONS = [
     Suggestion(question, question)
     for question in ("Is USDC safe?", "What is a honeypot?", "What can you do?")
 ]
 
 
 def widget_routes(settings: Settings, demo: Sequence[Suggestion]) -> list[BaseRoute]:
-    """Every link and redirect is relative, so the pages work behind a path prefix."""
+    """Return the pages' routes. Links and redirects are relative, to work behind a path prefix."""
     headers = _headers(settings.server.allowed_origins)
     setup = JSONResponse(
         {
             "demo": bool(demo),
-            "suggestions": [asdict(suggestion) for suggestion in demo or _STARTERS],
+            "suggestions": [asdict(suggestion) for suggestion in demo or _DEFAULT_SUGGESTIONS],
             "chains": {
                 name: {
                     "title": chain.title,
                     "readable": bool(chain.rpc_url),
-                    "explorer": None if demo else explorer(chain),
+                    "explorer": None if demo else _explorer_links(chain),
                 }
                 for name, chain in settings.chains.items()
             },
@@ -100,12 +85,25 @@ def widget_routes(settings: Settings, demo: Sequence[Suggestion]) -> list[BaseRo
     ]
 
 
-def _headers(framers: Sequence[str]) -> dict[str, str]:
-    ancestors = " ".join(framers) or "'none'"
+def _explorer_links(chain: Chain) -> dict[str, str] | None:
+    """Return the block explorer's name and its URL prefixes, or None if the chain has none."""
+    if (site := _EXPLORERS.get((chain.name, chain.chain_id))) is None:
+        return None
+    address = "account" if chain.family == "solana" else "address"
     return {
-        "content-security-policy": f"{_POLICY}; frame-ancestors {ancestors}",
+        "site": site,
+        "address": f"https://{site}/{address}/",
+        "block": f"https://{site}/block/",
+        "transaction": f"https://{site}/tx/",
+    }
+
+
+def _headers(allowed_origins: Sequence[str]) -> dict[str, str]:
+    ancestors = " ".join(allowed_origins) or "'none'"
+    return {
+        "content-security-policy": f"{_CSP}; frame-ancestors {ancestors}",
         "referrer-policy": "no-referrer",
         "x-content-type-options": "nosniff",
-        # Else a browser may mix the modules of two versions of Tick.
+        # Otherwise a browser may mix the modules of two versions of Tick.
         "cache-control": "no-cache",
     }

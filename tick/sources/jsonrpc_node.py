@@ -68,7 +68,7 @@ class RpcNode:
     async def call(self, method: str, params: Params, dialect: Dialect, group: str | None) -> Any:
         """Make one attempt. It shares a batch only with calls of its group; None goes alone."""
         call = _Call(method, params, dialect)
-        async with self.scheduler.method_turn(method):
+        async with self.scheduler.method_slot(method):
             if group is None or self.batch_size == 1:
                 await self._send_in_turn([call])
             else:
@@ -140,7 +140,7 @@ class RpcNode:
         """Settle each call, and return whether the node took them as one batch. `fill` adds the
         calls when the turn has come, so that those that arrive meanwhile join."""
         try:
-            async with self.scheduler.turn():
+            async with self.scheduler.slot():
                 fill()
                 if not batch or await self._exchange(batch):
                     return True

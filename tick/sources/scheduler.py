@@ -48,7 +48,7 @@ class Scheduler:
         return min(limiter.allowance(_last_chance()) for limiter in limiters)
 
     @asynccontextmanager
-    async def turn(self) -> AsyncIterator[None]:
+    async def slot(self) -> AsyncIterator[None]:
         """Wait until one request may be sent, and learn from the error that the block raises."""
         ticket, accepted = await self._acquire(self.limiter), False
         try:
@@ -65,7 +65,7 @@ class Scheduler:
             self.limiter.release(ticket, accepted=accepted)
 
     @asynccontextmanager
-    async def method_turn(self, method: str) -> AsyncIterator[None]:
+    async def method_slot(self, method: str) -> AsyncIterator[None]:
         """Wait until the method's own limit allows one call, which then needs a request's turn."""
         limiter = self.method_limiters.get(method)
         ticket = limiter and await self._acquire(limiter, queues_again=True)

@@ -1,20 +1,24 @@
-"""The one way out to an upstream: time and size limits, scheduling, cache, and no leaks."""
+"""The HTTP transport for all upstreams: timeouts, size limits, scheduling and caching.
+
+No error or log line from here holds a URL, since URLs hold API keys."""
 
 import asyncio
 import json
 import logging
 import time
+from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
 from email.utils import mktime_tz, parsedate_tz
+from functools import cache
+from ssl import SSLContext
 from typing import Any, TypeVar
 
 import httpx
 from async_lru import alru_cache
 
-from tick.sources.connections import Connections
 from tick.sources.deadline import now
 from tick.sources.errors import BudgetSpentError, RateLimitError, UpstreamError
 from tick.sources.limiter import Limiter
@@ -29,6 +33,11 @@ _LARGE_REPLY_BYTES = 2**19
 _REQUEST_SECONDS = 6
 # A larger `x-ratelimit-reset` is a Unix time, not a duration.
 _LONGEST_RESET = 10**9
+_HEADERS = {"user-agent": "tick-agent", "content-type": "application/json"}
+_CONNECTIONS_PER_HOST = 100
+# A new connection costs round trips, and most hosts keep an idle one for a minute. With many more
+# idle connections than this, httpx's pool is so slow that requests time out.
+_POOL = httpx.Limits(max_keepalive_connections=20, keepalive_expiry=50)
 
 # httpx logs each request's URL, and upstream keys sit in URLs.
 logging.getLogger("httpx").addFilter(lambda _: False)
@@ -37,7 +46,7 @@ logging.getLogger("httpx").addFilter(lambda _: False)
 @dataclass(frozen=True)
 class Upstream:
     title: str
-    """How a sentence names it: "the RPC node", "Jupiter"."""
+    """The name that users see, such as "the RPC node" or "Jupiter"."""
     url: str = field(repr=False)
     requests_per_second: float = 0
     rate_window_seconds: float = 1
@@ -46,7 +55,7 @@ class Upstream:
     name: str = field(default="", compare=False)
     """Its name in the configuration, for budgets and metrics."""
     reset_unit_seconds: float = field(default=1, compare=False)
-    """Of its `x-ratelimit-reset` header."""
+    """The unit of its `x-ratelimit-reset` header."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +66,7 @@ class Request:
     body: str | None = None
     """JSON text to POST; None makes it a GET."""
     cost: int = 1
-    """In the upstream's credits."""
+    """What it costs, in the upstream's credits."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +81,7 @@ class Reply:
         return len(self.body) > _LARGE_REPLY_BYTES
 
     def json(self) -> Any:
-        # Only while it is in a hook does the parser let other threads run.
+        # The parser lets other threads run only while it is in a hook.
         hook = (lambda parsed: parsed) if self.is_large else None
         return json.loads(self.body, parse_float=Decimal, object_hook=hook)
 
@@ -90,14 +99,14 @@ class Reply:
             raise UpstreamError(f"{title} refused the request")
 
     def quota_reset(self) -> float:
-        """Seconds until the upstream's rate limit starts afresh; zero if it does not say."""
+        """Return the seconds until the upstream's rate limit resets, or zero if it does not say."""
         reset = header_number(self.headers, "ratelimit-reset", "x-ratelimit-reset") or 0
         if reset > _LONGEST_RESET:
             return max(0, reset - time.time())
         return max(0, reset * self.upstream.reset_unit_seconds)
 
     def retry_after(self) -> float:
-        """It is given in seconds or as a date, which counts from the upstream's own clock."""
+        """Return `Retry-After` in seconds. A date is compared with the upstream's own clock."""
         wait = self.headers.get("retry-after", "")
         with suppress(ValueError, OverflowError):
             if wait.isdecimal():
@@ -114,19 +123,28 @@ class Transport:
     ) -> None:
         self.meter = meter or Meter()
         self.budgets: dict[str, Callable[[int], bool]] = {}
-        """By upstream's name: takes the credits of one request, or says that none are left."""
+        """For each upstream's name, a function that spends credits or returns False."""
         self.nodes: dict[tuple[str, Upstream], Any] = {}
-        """Each chain's JSON-RPC nodes, whose batches all their clients share."""
-        self._connections = Connections(http)
+        """Each chain's JSON-RPC nodes, kept here so that all clients share their batches."""
+        self._http = http
+        self._clients: dict[bytes, httpx.AsyncClient] = {}
+        # Requests wait here because each one in httpx's own queue slows all the others.
+        self._host_slots: dict[bytes, asyncio.Semaphore] = defaultdict(
+            lambda: asyncio.Semaphore(_CONNECTIONS_PER_HOST)
+        )
+        self._senders: set[asyncio.Task[Any]] = set()
+        self._is_closed = False
         self._schedulers: dict[Upstream, Scheduler] = {}
         self._caches: dict[float, Callable[..., Awaitable[Any]]] = {}
 
     async def fetch(
         self, request: Request, parse: Callable[[Reply], T], *, cache_seconds: float = 0
     ) -> T:
-        """`parse` sees every status, since error bodies carry meaning, and raises UpstreamError
-        or lets a shape error escape. It may run in a thread. Only parsed values are cached, keyed
-        by request and `parse`, and concurrent callers of a cached request share one flight."""
+        """Send a request with retries, and return the parsed reply.
+
+        `parse` sees every status, since error bodies carry meaning. It may run in a thread, and may
+        raise `UpstreamError` or a parsing error. Only parsed values are cached, keyed by the
+        request and `parse`, and concurrent callers of a cached request share one fetch."""
         if cache_seconds and cache_seconds not in self._caches:
             self._caches[cache_seconds] = alru_cache(maxsize=1024, ttl=cache_seconds)(self._fetch)
         with track_request():
@@ -134,7 +152,14 @@ class Transport:
         return parsed
 
     async def aclose(self) -> None:
-        await self._connections.aclose()
+        """Cancel the requests under way, since a shared read can outlive its callers."""
+        self._is_closed = True
+        if senders := list(self._senders):
+            for sender in senders:
+                sender.cancel()
+            await asyncio.wait(senders)
+        for client in self._clients.values():
+            await client.aclose()
 
     def scheduler(self, upstream: Upstream) -> Scheduler:
         if upstream not in self._schedulers:
@@ -148,7 +173,7 @@ class Transport:
 
     async def _fetch(self, request: Request, parse: Callable[[Reply], T]) -> T:
         async def attempt() -> T:
-            async with self.scheduler(request.upstream).turn():
+            async with self.scheduler(request.upstream).slot():
                 return await self.send(request, parse)
 
         return await retried(attempt)
@@ -159,7 +184,7 @@ class Transport:
         parse: Callable[[Reply], T],
         on_headers: Callable[[httpx.Headers], None] = lambda _: None,
     ) -> T:
-        """Make one attempt, within a turn that the caller has from the upstream's scheduler."""
+        """Make one attempt. The caller must hold a slot from the upstream's scheduler."""
         title = request.upstream.title
         self._charge(request)
         started, ok = now(), False
@@ -180,7 +205,7 @@ class Transport:
             failure = malformed_reply(title)
         finally:
             self.meter.upstream_answered(request.upstream.name, now() - started, ok=ok)
-        # Raised out here so that the original, which holds the URL, is not chained to it.
+        # Raised outside `except`, so that the original error with its URL is not chained to it.
         raise failure
 
     def _charge(self, request: Request) -> None:
@@ -202,24 +227,51 @@ class Transport:
             url = url.copy_merge_params(request.query)
         method = "GET" if request.body is None else "POST"
         body = bytearray()
-        async with (
-            self._connections.to(url) as client,
-            client.stream(method, url, content=request.body, headers=upstream.headers) as response,
-        ):
-            async for chunk in response.aiter_bytes():
-                body += chunk
-                if len(body) > MAX_REPLY_BYTES:
-                    raise UpstreamError(f"{upstream.title} sent too large an answer")
+        if self._is_closed or not (sender := asyncio.current_task()):
+            raise httpx.ConnectError("closed")
+        self._senders.add(sender)
+        try:
+            async with (
+                self._host_slots[url.netloc],
+                self._client(url).stream(
+                    method, url, content=request.body, headers=upstream.headers
+                ) as response,
+            ):
+                async for chunk in response.aiter_bytes():
+                    body += chunk
+                    if len(body) > MAX_REPLY_BYTES:
+                        raise UpstreamError(f"{upstream.title} sent too large an answer")
+        finally:
+            self._senders.remove(sender)
         return Reply(upstream, response.status_code, response.headers, bytes(body))
+
+    def _client(self, url: httpx.URL) -> httpx.AsyncClient:
+        """Each host has a client of its own, so that a slow one starves no other."""
+        if url.netloc not in self._clients:
+            self._clients[url.netloc] = httpx.AsyncClient(
+                transport=self._http,
+                verify=self._http is not None or _ssl_context(),
+                limits=_POOL,
+                timeout=None,
+                headers=_HEADERS,
+            )
+        return self._clients[url.netloc]
+
+
+@cache
+def _ssl_context() -> SSLContext:
+    """Loading the certificates is slow, so all clients share them."""
+    return httpx.create_ssl_context()
 
 
 def malformed_reply(title: str) -> UpstreamError:
+    """Return the error for a reply that cannot be parsed, and count it as a transient failure."""
     record_failure()
     return UpstreamError(f"{title} sent an answer that Tick cannot read")
 
 
 def header_number(headers: httpx.Headers, *names: str) -> int | None:
-    """The first of these headers that holds a whole number."""
+    """Return the value of the first of these headers that holds a whole number."""
     for name in names:
         with suppress(KeyError, ValueError):
             return int(headers[name][:18])
