@@ -2,7 +2,7 @@
 
 import gc
 
-# Imports make many objects and no garbage. Collecting as often as usual slows them a tenth.
+# Imports make many objects and no garbage. The usual collections slow them by a tenth.
 gc.set_threshold(50_000)
 
 from tick.cli.commands import main  # noqa: E402

@@ -23,13 +23,13 @@ _WORST_FIRST = (ERROR, WARNED, NOT_YET, LOOKS_OK)
 _AT_ONCE = 2
 
 
-def listed(text: str) -> list[str]:
-    """The entries of a list: one or more a line. A heading or a comment holds no address."""
+def parse_list(text: str) -> list[str]:
+    """Split a list into entries, one or more a line, skipping headings and comments."""
     entries = []
     for number, line in enumerate(text.splitlines(), 1):
         pasted = find_addresses(line)
         if len(pasted.addresses) > 1 and not pasted.problems and not find_secret(line):
-            entries += _one_by_one(pasted.addresses) or [line]
+            entries += _split_entries(pasted.addresses) or [line]
         elif pasted.addresses or pasted.problems or find_secret(line):
             entries.append(line)
         # A line that is skipped in silence would pass for checked.
@@ -41,9 +41,11 @@ def listed(text: str) -> list[str]:
     return entries
 
 
-def _one_by_one(addresses: tuple[PastedAddress, ...]) -> list[str]:
-    """Each with its chain. Nothing where one would not read back the same, so that the line is
-    refused and no token is checked on the wrong chain."""
+def _split_entries(addresses: tuple[PastedAddress, ...]) -> list[str]:
+    """Write each address as an entry with its chain.
+
+    Return nothing if one would not parse back the same, so that the line is refused and no token is
+    checked on the wrong chain."""
     entries = []
     for each in addresses:
         chain = f"eip155:{each.chain}" if each.chain and each.chain.isdigit() else each.chain
@@ -54,13 +56,15 @@ def _one_by_one(addresses: tuple[PastedAddress, ...]) -> list[str]:
 async def check_all(
     settings: Settings, entries: Sequence[str], chain: str | None, *, as_json: bool
 ) -> int:
-    """Prints in the order given, and returns the worst exit code."""
-    places = asyncio.Semaphore(_AT_ONCE)
+    """Check the entries, print them in the order given, and return the worst exit code."""
+    slots = asyncio.Semaphore(_AT_ONCE)
 
     async def check(toolbox: Toolbox, entry: str) -> ToolResult | InputError:
-        async with places:
+        async with slots:
             try:
-                return await toolbox.run("token_risk", {"address": entry, "chain": chain}, _early)
+                return await toolbox.run(
+                    "token_risk", {"address": entry, "chain": chain}, _show_early_result
+                )
             except InputError as error:
                 return error
 
@@ -69,11 +73,11 @@ async def check_all(
         running = [asyncio.create_task(check(toolbox, entry)) for entry in entries]
         try:
             for number, task in enumerate(running, 1):
-                place = f" {number} of {len(entries)}" if len(entries) > 1 else ""
-                _progress(f"Checking{place}…")
+                position = f" {number} of {len(entries)}" if len(entries) > 1 else ""
+                _progress(f"Checking{position}…")
                 outcome = await task
                 _progress("")
-                codes.add(_print(outcome, place, as_json=as_json))
+                codes.add(_print(outcome, position, as_json=as_json))
         finally:
             # A task group would wrap a closed pipe's error, which would then be taken for a bug.
             for task in running:
@@ -81,20 +85,20 @@ async def check_all(
     return min(codes, key=_WORST_FIRST.index)
 
 
-def _print(outcome: ToolResult | InputError, place: str, *, as_json: bool) -> int:
+def _print(outcome: ToolResult | InputError, position: str, *, as_json: bool) -> int:
     if isinstance(outcome, InputError):
-        click.echo(f"Error{place}: {outcome}", err=True)
+        click.echo(f"Error{position}: {outcome}", err=True)
         if as_json:
             click.echo(json.dumps({"error": {"code": outcome.code, "message": str(outcome)}}))
         return ERROR
     if as_json:
         click.echo(outcome.model_dump_json())
     else:
-        print_result(outcome, in_full=not place)
+        print_result(outcome, in_full=not position)
     return _EXIT_CODES.get(outcome.stamp or Stamp.NOT_YET, NOT_YET)
 
 
-def _early(result: ToolResult) -> None:
+def _show_early_result(result: ToolResult) -> None:
     _progress(f"So far {result.stamp}. Reading holders and the launch…")
 
 

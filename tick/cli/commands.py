@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from tick.cli.checking import ERROR, check_all, listed
+from tick.cli.checking import ERROR, check_all, parse_list
 from tick.cli.report import print_answer
 from tick.config.settings import ConfigError, load_settings
 from tick.domain.answer import Answer
@@ -28,7 +28,7 @@ _port_option = click.option(
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
-        """Every failure exits with 2, since 1 is a verdict."""
+        """Exit with 2 on every failure, since 1 is a verdict."""
         try:
             return super().invoke(ctx)
         except (click.ClickException, click.exceptions.Exit):
@@ -70,7 +70,7 @@ def check(
     entries = [entry for entry in addresses if entry != "-" and not entry.endswith(":")]
     if "-" in addresses or not (addresses or sys.stdin.isatty()):
         saved = sys.stdin.buffer.read()
-        entries += listed(saved.decode(json.detect_encoding(saved), errors="replace"))
+        entries += parse_list(saved.decode(json.detect_encoding(saved), errors="replace"))
     if not entries:
         raise click.UsageError("Give a token's address or a link to it.")
     context.exit(asyncio.run(check_all(load_settings(), entries, chain, as_json=as_json)))

@@ -1,4 +1,4 @@
-"""`tick doctor`: tries everything that is configured, and says what works."""
+"""`tick doctor`: runs checks whose answers are known, and tries the store, model and services."""
 
 import asyncio
 import logging
@@ -45,6 +45,19 @@ from tick.tools.toolbox import Toolbox
 State = Literal["ok", "partly", "wrong", "failed", "no key"]
 _COLOURS = {"ok": "green", "partly": "yellow", "wrong": "red", "failed": "red"}
 _STATE_WIDTH = 8
+_SUM, _PRODUCT = "Use the calculator to multiply 1234 by 5678.", 1234 * 5678
+_requests = ContextVar[Counter[str]]("requests")
+_SERVICE_SECONDS = 20
+_UNLOCKS = {
+    "anthropic_api_key": "answers in a model's words, open questions and sums in a chat",
+    "helius_api_key": "Solana's launch and wallet history within the deadline",
+    "blockscout_api_key": (
+        "holders, first funders and old history on EVM chains, except BNB Chain. Base takes a "
+        "paid plan"
+    ),
+    "zerox_api_key": "swap quotes and a sale price on venues that Tick does not read",
+    "jupiter_api_key": "a higher rate of Solana quotes",
+}
 
 
 @dataclass(frozen=True)
@@ -62,16 +75,6 @@ class Diagnosis:
             click.echo("- ".rjust(_STATE_WIDTH + 2) + wrapped(detail, _STATE_WIDTH + 2).lstrip())
 
 
-def outage(unread: Unread, setting: str) -> str:
-    """Where nothing at all was read, a setting is a likelier cause than bad luck."""
-    remedy = f"Check the network and {setting}." if unread.remedy == RETRY else unread.remedy
-    return f"{unread.cause}. {remedy}"
-
-
-_SUM, _PRODUCT = "Use the calculator to multiply 1234 by 5678.", 1234 * 5678
-_requests = ContextVar[Counter[str]]("requests")
-
-
 class RequestCounter(Meter):
     """Counts each HTTP request for the check that caused it, while others run beside it."""
 
@@ -79,30 +82,110 @@ class RequestCounter(Meter):
         _requests.get(Counter())[upstream] += 1
 
 
-async def diagnose_chain(toolbox: Toolbox, chain: Chain) -> list[Diagnosis]:
-    """One check after the other, so that they do not compete for the endpoint's rate limit."""
-    return [await _token(toolbox, chain), await _wallet(toolbox, chain)]
+async def run_doctor(settings: Settings) -> bool:
+    """Print each diagnosis in a fixed order, and return whether none failed or was wrong."""
+    # The diagnoses say all that the warnings would.
+    logging.disable(logging.WARNING)
+    states = Counter[str]()
+    async with open_agent(settings, RequestCounter()) as agent:
+        toolbox = agent.tools.toolbox
+        probes: list[Awaitable[Diagnosis | list[Diagnosis]]] = [
+            _diagnose_store(agent),
+            *([_diagnose_model(agent)] if agent.model else []),
+            *(_diagnose_chain(toolbox, chain) for chain in toolbox.chains.readable),
+            *(
+                _diagnose_service(name, ask)
+                for name, ask in _services(toolbox)
+                if toolbox.sources.has(name)
+            ),
+        ]
+        for task in [asyncio.ensure_future(probe) for probe in probes]:
+            found = await task
+            for diagnosis in found if isinstance(found, list) else [found]:
+                diagnosis.print()
+                states[diagnosis.state] += 1
+    for key, unlocks in _UNLOCKS.items():
+        is_needless = key == "anthropic_api_key" and settings.environment.has_model
+        if not (getattr(settings.environment, key) or is_needless):
+            Diagnosis("no key", key.upper(), f"It would unlock {unlocks}.").print()
+    click.echo("\n" + ", ".join(f"{states[s]} {s}" for s in ("ok", "partly", "wrong", "failed")))
+    return not (states["wrong"] or states["failed"])
 
 
-async def _token(toolbox: Toolbox, chain: Chain) -> Diagnosis:
+async def _diagnose_store(agent: Agent) -> Diagnosis:
+    try:
+        await agent.tools.store.turn("doctor")
+    except StoreDownError:
+        return Diagnosis("failed", "store", "It does not answer. Check TICK_STORE.")
+    return Diagnosis("ok", "store")
+
+
+def _services(toolbox: Toolbox) -> Iterator[tuple[str, Callable[[], Awaitable[object]]]]:
+    client, chains = toolbox.sources.client, toolbox.settings.chains
+    ethereum, solana = chains["ethereum"], chains[SOLANA]
+    dollar, solana_dollar = ethereum.stablecoins[0], solana.stablecoins[0]
+    yield "hyperliquid", lambda: _require_complete(toolbox.run("perps_markets", {"dex": "main"}))
+    yield "jupiter", lambda: client(Jupiter).quote(NATIVE, solana_dollar, 10**9)
+    yield "dexscreener", lambda: client(DexScreener).search("USDC")
+    yield "robinhood", lambda: client(Robinhood).stocks(chains["robinhood"])
+    yield "xstocks", lambda: client(XStocks).stock(solana, "TSLAx")
+    for name in client(AddressLists).offered("evm"):
+        yield name, partial(client(AddressLists).load, name, "evm")
+    for name in client(TokenLists).offered(ethereum):
+        yield name, partial(client(TokenLists).load, name, ethereum)
+    if client(ZeroX).available:
+        yield "zerox", lambda: client(ZeroX).quote(ethereum, NATIVE, dollar, 10**17)
+    if (blockscout := Blockscout(ethereum, toolbox.sources)).available:
+        yield "blockscout", lambda: blockscout.holders(dollar)
+
+
+async def _require_complete(running: Awaitable[ToolResult]) -> None:
+    try:
+        result = await running
+    except InputError as error:
+        raise UnreadableError(str(error)) from None
+    if gap := next((check for check in result.checks if check.cause), None):
+        raise UnreadableError.of(gap.unread)
+
+
+async def _diagnose_service(name: str, ask: Callable[[], Awaitable[object]]) -> Diagnosis:
+    outcome = await Deadline.after(_SERVICE_SECONDS).read(ask())
+    if isinstance(outcome, Unread):
+        return Diagnosis("failed", f"source {name}", _outage_advice(outcome, f"sources.{name}.url"))
+    return Diagnosis("ok", f"source {name}")
+
+
+def _outage_advice(unread: Unread, setting: str) -> str:
+    """Describe a total failure, for which a setting is a likelier cause than bad luck."""
+    remedy = f"Check the network and {setting}." if unread.remedy == RETRY else unread.remedy
+    return f"{unread.cause}. {remedy}"
+
+
+async def _diagnose_chain(toolbox: Toolbox, chain: Chain) -> list[Diagnosis]:
+    """Run the checks in sequence, so that they do not compete for the endpoint's rate limit."""
+    return [await _diagnose_token(toolbox, chain), await _diagnose_wallet(toolbox, chain)]
+
+
+async def _diagnose_token(toolbox: Toolbox, chain: Chain) -> Diagnosis:
     address = next(iter(chain.stablecoins), chain.wrapped_native)
     if not address:
         fix = f"none is known. Set chains.{chain.name}.wrapped_native and stablecoins."
         return Diagnosis("partly", f"{chain.name} token", fix)
     symbols = {asset.address: asset.symbol for asset in chain.pinned}
     name = f"{chain.name} token {symbols.get(address, display.address(address))}"
-    return await _check(toolbox, chain, name, "token_risk", address, Stamp.LOOKS_OK)
+    return await _run_known_check(toolbox, chain, name, "token_risk", address, Stamp.LOOKS_OK)
 
 
-async def _wallet(toolbox: Toolbox, chain: Chain) -> Diagnosis:
-    """Only of a new address is the answer known on every chain: anyone can send dust to a fixed
-    one. Every check must come out clear, and an address never used is stamped NOT YET."""
+async def _diagnose_wallet(toolbox: Toolbox, chain: Chain) -> Diagnosis:
+    """Check a new random address, since anyone could send dust to a fixed one.
+
+    Every check must come out clear, and an address never used is stamped NOT YET."""
     address = str(Keypair().pubkey()) if chain.family == "solana" else f"0x{secrets.token_hex(20)}"
     name = f"{chain.name} unused wallet"
-    return await _check(toolbox, chain, name, "wallet_risk", address, Stamp.NOT_YET)
+    return await _run_known_check(toolbox, chain, name, "wallet_risk", address, Stamp.NOT_YET)
 
 
-async def _check(
+async def _run_known_check(
     toolbox: Toolbox, chain: Chain, name: str, tool: str, address: str, expected: Stamp
 ) -> Diagnosis:
     _requests.set(requests := Counter[str]())
@@ -115,7 +198,7 @@ async def _check(
     cost = _cost(started, requests.total())
     unknowns = _unknowns(result.checks)
     if all(check.status is Status.UNKNOWN for check in result.checks):
-        causes = [outage(unread, f"chains.{chain.name}.rpc_url") for unread in unknowns]
+        causes = [_outage_advice(unread, f"chains.{chain.name}.rpc_url") for unread in unknowns]
         return Diagnosis("failed", name, f"nothing could be checked ({cost})", causes)
     if result.stamp is not expected:
         verdict = f"but the right answer is {expected}"
@@ -133,7 +216,7 @@ async def _check(
 
 
 def _unknowns(checks: Sequence[Check]) -> dict[Unread, list[str]]:
-    """The ids of the checks that each failed read left unknown."""
+    """Return the ids of the checks that each failed read left unknown."""
     ids = defaultdict(list)
     for check in checks:
         if check.cause:
@@ -145,8 +228,8 @@ def _cost(started: float, requests: int) -> str:
     return f"{time.monotonic() - started:.1f} s, {requests} request{'s' * (requests != 1)}"
 
 
-async def diagnose_model(agent: Agent) -> Diagnosis:
-    """A sum takes a tool round and a guarded answer, and reads no chain."""
+async def _diagnose_model(agent: Agent) -> Diagnosis:
+    """Ask for a sum, which needs a tool call and a guarded answer but reads no chain."""
     name = f"model {agent.tools.toolbox.settings.environment.tick_model}"
     started = time.monotonic()
     turn = await agent.run_turn(await agent.accept(_SUM))
@@ -177,85 +260,3 @@ def _why_unanswered(last: ModelRequest) -> str:
 def _has_product(turn: Turn) -> bool:
     figures = (f for call in turn.calls if call.result for f in call.result.figures.values())
     return any(figure.value == str(_PRODUCT) for figure in figures)
-
-
-_SECONDS = 20
-_UNLOCKS = {
-    "anthropic_api_key": "answers in a model's words, open questions and sums in a chat",
-    "helius_api_key": "Solana's launch and wallet history within the deadline",
-    "blockscout_api_key": (
-        "holders, first funders and old history on EVM chains, except BNB Chain. Base takes a "
-        "paid plan"
-    ),
-    "zerox_api_key": "swap quotes and a sale price on venues that Tick does not read",
-    "jupiter_api_key": "a higher rate of Solana quotes",
-}
-
-
-async def run_doctor(settings: Settings) -> bool:
-    """Prints each diagnosis in a fixed order, and returns whether none failed or was wrong."""
-    # The diagnoses say all that the warnings would.
-    logging.disable(logging.WARNING)
-    states = Counter[str]()
-    async with open_agent(settings, RequestCounter()) as agent:
-        toolbox = agent.tools.toolbox
-        probes: list[Awaitable[Diagnosis | list[Diagnosis]]] = [
-            _store(agent),
-            *([diagnose_model(agent)] if agent.model else []),
-            *(diagnose_chain(toolbox, chain) for chain in toolbox.chains.readable),
-            *(_service(name, ask) for name, ask in _services(toolbox) if toolbox.sources.has(name)),
-        ]
-        for task in [asyncio.ensure_future(probe) for probe in probes]:
-            found = await task
-            for diagnosis in found if isinstance(found, list) else [found]:
-                diagnosis.print()
-                states[diagnosis.state] += 1
-    for key, unlocks in _UNLOCKS.items():
-        is_needless = key == "anthropic_api_key" and settings.environment.has_model
-        if not (getattr(settings.environment, key) or is_needless):
-            Diagnosis("no key", key.upper(), f"It would unlock {unlocks}.").print()
-    click.echo("\n" + ", ".join(f"{states[s]} {s}" for s in ("ok", "partly", "wrong", "failed")))
-    return not (states["wrong"] or states["failed"])
-
-
-async def _store(agent: Agent) -> Diagnosis:
-    try:
-        await agent.tools.store.turn("doctor")
-    except StoreDownError:
-        return Diagnosis("failed", "store", "It does not answer. Check TICK_STORE.")
-    return Diagnosis("ok", "store")
-
-
-def _services(toolbox: Toolbox) -> Iterator[tuple[str, Callable[[], Awaitable[object]]]]:
-    client, chains = toolbox.sources.client, toolbox.settings.chains
-    ethereum, solana = chains["ethereum"], chains[SOLANA]
-    dollar, solana_dollar = ethereum.stablecoins[0], solana.stablecoins[0]
-    yield "hyperliquid", lambda: _whole(toolbox.run("perps_markets", {"dex": "main"}))
-    yield "jupiter", lambda: client(Jupiter).quote(NATIVE, solana_dollar, 10**9)
-    yield "dexscreener", lambda: client(DexScreener).search("USDC")
-    yield "robinhood", lambda: client(Robinhood).stocks(chains["robinhood"])
-    yield "xstocks", lambda: client(XStocks).stock(solana, "TSLAx")
-    for name in client(AddressLists).offered("evm"):
-        yield name, partial(client(AddressLists).load, name, "evm")
-    for name in client(TokenLists).offered(ethereum):
-        yield name, partial(client(TokenLists).load, name, ethereum)
-    if client(ZeroX).available:
-        yield "zerox", lambda: client(ZeroX).quote(ethereum, NATIVE, dollar, 10**17)
-    if (blockscout := Blockscout(ethereum, toolbox.sources)).available:
-        yield "blockscout", lambda: blockscout.holders(dollar)
-
-
-async def _whole(running: Awaitable[ToolResult]) -> None:
-    try:
-        result = await running
-    except InputError as error:
-        raise UnreadableError(str(error)) from None
-    if gap := next((check for check in result.checks if check.cause), None):
-        raise UnreadableError.of(gap.unread)
-
-
-async def _service(name: str, ask: Callable[[], Awaitable[object]]) -> Diagnosis:
-    outcome = await Deadline.after(_SECONDS).read(ask())
-    if isinstance(outcome, Unread):
-        return Diagnosis("failed", f"source {name}", outage(outcome, f"sources.{name}.url"))
-    return Diagnosis("ok", f"source {name}")

@@ -1,4 +1,4 @@
-"""Results and answers for a terminal. Figures have already made foreign text printable."""
+"""Prints results and answers in a terminal. Figures have already sanitised untrusted text."""
 
 import shutil
 
@@ -19,7 +19,7 @@ _MARKET_FIGURES = ("price_usd", "market_value_usd", "volume_usd", "age", "supply
 
 
 def print_result(result: ToolResult, *, in_full: bool) -> None:
-    """In a list, only the warnings are spelled out."""
+    """Print a result. Without `in_full`, as in a list, only the warnings are spelled out."""
     subject = result.subject
     name = subject.name and display.quoted(subject.name)
     about = [name, subject.address, subject.chain and f"on {subject.chain}"]

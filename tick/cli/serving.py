@@ -63,7 +63,7 @@ def serve_demo(host: str, port: int) -> None:
 
 
 def _serve(app: Starlette, listener: socket.socket) -> None:
-    """Given the socket itself, uvicorn closes it as it starts to drain."""
+    """Pass the socket and not its descriptor, so that uvicorn closes it as it starts to drain."""
     with suppress(KeyboardInterrupt):
         uvicorn.Server(uvicorn.Config(app, **SERVER_OPTIONS)).run([listener])
 
@@ -93,12 +93,13 @@ def _start_chains(running: ExitStack) -> tuple[dict[str, Any], list[Suggestion]]
 
 
 def _unwind_on_sigterm() -> None:
-    """uvicorn raises the signal again once it has drained, which would skip all clean-up."""
+    """Exit through Python on SIGTERM. uvicorn raises the signal again once it has drained, which
+    would otherwise skip all clean-up."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
 
 
 async def _try_store(settings: Settings) -> None:
-    """So that a bad store is one line here, and not a traceback from each worker."""
+    """Open the store once, so that a bad one gives one error and not a traceback per worker."""
     async with open_store(settings):
         pass
 

@@ -1,4 +1,4 @@
-"""A chain as a data entry."""
+"""The configuration of one chain: its nodes, assets, exchanges and liquidity lockers."""
 
 from typing import Annotated, Literal, Self
 
@@ -11,7 +11,7 @@ PERMIT2 = "0x000000000022d473030f116ddee9f6b43ac78ba3"
 
 
 class Lockers(Section):
-    """By the shape of their records."""
+    """Locker contracts, grouped by the format of their lock records."""
 
     uncx_v2: tuple[EvmAddress, ...] = ()
     uncx_v3: tuple[EvmAddress, ...] = ()
@@ -26,17 +26,17 @@ class Lockers(Section):
         return {address: kind for kind, listed in self for address in listed}
 
 
-class _Entry(Section):
+class _NamedVenue(Section):
     name: str | None = None
 
 
-class PairsEntry(_Entry):
+class PairsEntry(_NamedVenue):
     kind: Literal["uniswap_v2", "aerodrome"]
     factory: EvmAddress
     router: EvmAddress
 
 
-class RangesEntry(_Entry):
+class RangesEntry(_NamedVenue):
     kind: Literal["uniswap_v3", "pancakeswap_v3", "slipstream"]
     factory: EvmAddress
     router: EvmAddress
@@ -45,7 +45,7 @@ class RangesEntry(_Entry):
     position_manager: EvmAddress
 
 
-class V4Entry(_Entry):
+class V4Entry(_NamedVenue):
     kind: Literal["uniswap_v4"]
     pool_manager: EvmAddress
     router: EvmAddress
@@ -56,7 +56,7 @@ class V4Entry(_Entry):
     permit2: EvmAddress = PERMIT2
 
 
-class PonsEntry(_Entry):
+class PonsEntry(_NamedVenue):
     kind: Literal["pons"]
     factory: EvmAddress
     hook: EvmAddress
@@ -81,12 +81,12 @@ class Pinned(Section):
 
 
 class LogLimits(Section):
-    """Starting guesses at what a node refuses of `eth_getLogs`. What the node shows wins."""
+    """First guesses at a node's `eth_getLogs` limits. Limits that the node shows replace them."""
 
     span: PositiveInt | None = None
     """The most blocks in one call."""
     span_with_lists: PositiveInt | None = None
-    """The same with several addresses, or several values for one topic."""
+    """The most blocks in a call with several addresses, or several values for one topic."""
     span_without_address: PositiveInt | None = None
     addresses: PositiveInt | None = None
     depth: PositiveInt | None = None
@@ -105,17 +105,17 @@ class Chain(RateLimited):
     """Further EVM nodes that are asked only for current state and simulations."""
     batch_size: int = Field(default=25, ge=1)
     log_limits: LogLimits = LogLimits()
-    """Those of the first `rpc_url`."""
+    """The limits of the first `rpc_url`."""
     native_symbol: str = "ETH"
     wrapped_native: _Address | None = None
     stablecoins: tuple[_Address, ...] = ()
     pinned: tuple[Pinned, ...] = ()
     venues: tuple[VenueEntry, ...] = ()
-    """List first those where the native coin's deepest pools are."""
+    """Those with the native coin's deepest pools go first."""
     lockers: Lockers = Lockers()
     identity_registry: EvmAddress = "0x8004a169fb4a3325136eb29fa0ceb6d2e539a432"
     reputation_registry: EvmAddress = "0x8004baa17c55a88189ae136b182e5fda19de9b63"
-    """ERC-8004's two, which have these addresses on every built-in EVM chain."""
+    """The two ERC-8004 registries have these addresses on every built-in EVM chain."""
 
     @model_validator(mode="after")
     def _evm_chains_have_an_id(self) -> Self:

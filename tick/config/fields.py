@@ -15,13 +15,13 @@ class Section(BaseModel):
         extra="forbid",
         str_strip_whitespace=True,
         allow_inf_nan=False,
-        # URLs hold keys.
+        # An error must not quote a URL, which may hold an API key.
         hide_input_in_errors=True,
     )
 
 
 def canonical_address(text: str) -> str:
-    """Tick holds every EVM address in lower case."""
+    """Validate an address, and put it in lower case if it is an EVM one."""
     return text if _SOLANA_ADDRESS.fullmatch(text) else _evm_address(text)
 
 
@@ -41,7 +41,7 @@ def _http_url(url: SecretStr) -> SecretStr:
 
 
 def _origin(text: str) -> str:
-    """As a browser writes it. It goes into a header, so nothing else may pass."""
+    """Normalise an origin as a browser writes it. It goes into a header, so this is strict."""
     origin = text.lower().rstrip("/")
     if not re.fullmatch(r"https?://([a-z0-9.-]+|\[[0-9a-f:]+\])(:\d+)?", origin):
         raise ValueError("not an origin such as https://example.com")
@@ -61,7 +61,7 @@ SecretUrl = Annotated[SecretStr, AfterValidator(_http_url)]
 
 
 class RateLimited(Section):
-    """The most that Tick sends to an upstream. Zero is no limit; lower ones are learned."""
+    """Limits on the requests to an upstream. Zero is no limit, and lower ones are learned."""
 
     requests_per_second: float = Field(default=0, ge=0)
     rate_window_seconds: float = Field(default=1, gt=0, le=60)

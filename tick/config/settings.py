@@ -77,7 +77,7 @@ class Settings(Section):
     sources: dict[str, Service]
 
     def budget_of(self, upstream: str) -> str:
-        """The source whose credits an upstream spends."""
+        """Return the name of the source whose credits an upstream spends."""
         helius = self.sources["helius"].url
         urls = (url.get_secret_value() for url in self.chains[SOLANA].rpc_url)
         at_helius = helius and any(url.startswith(helius.get_secret_value()) for url in urls)
@@ -85,24 +85,25 @@ class Settings(Section):
         return "helius" if is_helius else upstream
 
     def chain_named(self, text: str) -> Chain | None:
-        return self._by_any_name.get(_plain(text))
+        return self._by_any_name.get(_normalized(text))
 
     @cached_property
     def _by_any_name(self) -> dict[str, Chain]:
-        """A chain's own name wins, then a chain that can be read, then the first."""
+        """Index the chains by every name. On a clash, a chain's own name wins, then a chain that
+        can be read, then the first."""
         names: dict[str, Chain] = dict(self.chains)
         for chain in sorted(self.chains.values(), key=lambda chain: not chain.rpc_url):
             for name in (chain.name, chain.title, *chain.aliases, chain.chain_id or chain.name):
-                names.setdefault(_plain(str(name)), chain)
+                names.setdefault(_normalized(str(name)), chain)
         return names
 
 
 def load_settings(config: Mapping[str, Any] | None = None, **overrides: Any) -> Settings:
-    """`config` stands in for the file that TICK_CONFIG names, `overrides` for variables."""
+    """Load the settings. `config` replaces the TOML file, and `overrides` the variables."""
     try:
         environment = Environment(**overrides)
         own = _read(environment.tick_config) if config is None else config
-        return Settings.model_validate(_layered(own, environment))
+        return Settings.model_validate(_merge_with_builtin(own, environment))
     except ValidationError as error:
         faults = (f"{'.'.join(map(str, f['loc']))}: {f['msg']}" for f in error.errors())
         raise ConfigError("Bad configuration: " + "; ".join(faults)) from None
@@ -117,14 +118,14 @@ def _read(path: Path | None) -> dict[str, Any]:
         raise ConfigError(f"Cannot read {path} as UTF-8 TOML: {error}") from None
 
 
-def _layered(own: Mapping[str, Any], environment: Environment) -> dict[str, Any]:
-    """The operator's entries over the built-in ones, field by field."""
+def _merge_with_builtin(own: Mapping[str, Any], environment: Environment) -> dict[str, Any]:
+    """Lay the operator's entries over the built-in ones, field by field."""
     chains = {
         name: entry | {"pinned": shipped_table("config/builtin/pinned.toml").get(name, [])}
         for name, entry in shipped_table("config/builtin/chains.toml").items()
     }
     sources = dict(shipped_table("config/builtin/sources.toml"))
-    if not _Switches.model_validate(own).builtin:
+    if not _LayeringFields.model_validate(own).builtin:
         chains = {name: entry | _NO_NODE for name, entry in chains.items()}
         sources = {name: entry | {"url": None} for name, entry in sources.items()}
 
@@ -151,8 +152,8 @@ def _layered(own: Mapping[str, Any], environment: Environment) -> dict[str, Any]
     return {**own, "environment": environment, "chains": named, "sources": sources}
 
 
-class _Switches(Section):
-    """The parts of the file that layering depends on, checked before it."""
+class _LayeringFields(Section):
+    """The fields that the merge depends on, which are validated before it."""
 
     model_config = Section.model_config | {"extra": "ignore"}
 
@@ -175,9 +176,9 @@ def _through_helius(helius: Mapping[str, Any], key: SecretStr) -> dict[str, Any]
 
 @cache
 def shipped_table(path: str) -> dict[str, Any]:
-    """A TOML file of the package. Callers share it, so none may change it."""
+    """Load a TOML file that ships with the package. Callers share it, so none may change it."""
     return tomllib.loads((files("tick") / path).read_text("utf-8"))
 
 
-def _plain(name: str) -> str:
+def _normalized(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.lower())

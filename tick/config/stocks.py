@@ -6,11 +6,11 @@ _STOCKS = "config/builtin/stocks.toml"
 
 
 def shipped_xstocks() -> dict[str, dict[str, str]]:
-    """The name and Solana mint of each, by symbol."""
+    """Return the name and Solana mint of each xStock, by symbol."""
     return dict(shipped_table(_STOCKS)["xstocks"])
 
 
 def price_feed(token: str) -> str | None:
-    """Chainlink's feed for a Robinhood stock token."""
+    """Return the address of Chainlink's price feed for a Robinhood stock token."""
     feed: str | None = shipped_table(_STOCKS)["feeds"].get(token)
     return feed

@@ -8,17 +8,17 @@ WIDE = Context(prec=400, rounding=ROUND_HALF_UP)
 
 
 def share(part: int | Decimal, whole: int | Decimal) -> Decimal:
-    """`part` as a percentage of `whole`."""
+    """Return `part` as a percentage of `whole`."""
     return _SHARES.divide(Decimal(part), Decimal(whole)).scaleb(2)
 
 
 def rounded(value: Decimal, places: int) -> Decimal:
-    """`round` raises past 28 digits, and a contract can report any amount."""
+    """Round a number of any size. `round` raises past 28 digits, and a contract can report more."""
     return value.quantize(Decimal(1).scaleb(-places), context=WIDE)
 
 
 def whole_units(raw: int, decimals: int) -> Decimal:
-    """Built from text, since `scaleb` would round a 256-bit amount."""
+    """Convert a raw amount to whole tokens, by way of text, as `scaleb` rounds 256-bit amounts."""
     return Decimal(f"{raw}e-{decimals}")
 
 

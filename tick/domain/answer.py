@@ -1,4 +1,4 @@
-"""What a question gets, and what is kept of it."""
+"""An answer as clients get it, and the record of the turn that produced it."""
 
 from datetime import datetime
 from typing import Annotated, Any, Literal
@@ -34,10 +34,10 @@ Segment = Annotated[TextSegment | FigureSegment, Field(discriminator="type")]
 
 
 class Passage(Evidence):
-    """A run of an answer's segments, for a client that sets them apart."""
+    """A range of an answer's segments, so that a client can style it separately."""
 
     role: Literal["name", "headline", "note", "words"]
-    """All but the words are code's, and about the subject."""
+    """The narrator writes `words`. Code writes the other roles, which are about the subject."""
     subject: Subject | None
     start: int
     end: int
@@ -70,7 +70,7 @@ class Answer(Evidence):
     visuals: list[Visual]
     narrator: Literal["model", "rules"]
     withheld: bool
-    """The message may have held a secret, so a client must not keep or show it."""
+    """Whether the message may have held a secret, so that a client must not keep or show it."""
 
 
 class Refusal(Evidence):
@@ -89,7 +89,7 @@ class Call(Evidence):
 
 
 class ModelRequest(Evidence):
-    """For the operator alone: the text has not passed the guard."""
+    """One request to the model. Only the operator sees it, as its text has not passed the guard."""
 
     text: str = ""
     """What the model wrote or, where the request failed, why."""

@@ -1,4 +1,4 @@
-"""One question about a subject, and how it came out."""
+"""A check: one question about a token or wallet, and its outcome."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
@@ -62,7 +62,7 @@ class Check(Wording):
 
 @dataclass(frozen=True)
 class CheckKind:
-    """A check's declaration: it makes the check's outcomes and feeds the guard and the docs."""
+    """The declaration of a check. It builds the check's outcomes, and feeds the guard and docs."""
 
     id: str
     title: str
@@ -81,7 +81,8 @@ class CheckKind:
         template: str,
         figures: Mapping[str, Figure] | None = None,
     ) -> Check:
-        """The first figure marked `bad` becomes the finding's fact row."""
+        """Build a finding. The first figure marked `bad` becomes its row among the answer's
+        facts."""
         return self._outcome(
             Status.FOUND, template, figures, severity=severity, confidence=confidence
         )
@@ -95,7 +96,7 @@ class CheckKind:
     def unknown(
         self, unread: Unread, known: str = "", figures: Mapping[str, Figure] | None = None
     ) -> Check:
-        """`known` is a sentence on the part that was read."""
+        """Build an unknown outcome. `known` is a sentence about the part that was read."""
         verdict = "The rest is unknown" if known else f"{self.title.capitalize()} is unknown"
         template = f"{known} {verdict}: {unread.cause}. {unread.remedy}".strip()
         return self._outcome(Status.UNKNOWN, template, figures, **asdict(unread))

@@ -1,7 +1,7 @@
-"""The one formatter. A value is rounded here, once, and nowhere else.
+"""Formats values for people. A value is rounded here, once, and nowhere else.
 
-A number is within half of its last digit shown, so no zero is ever padding. A duration is
-rounded down."""
+A number is within half of its last digit shown, so no zero is ever padding. A duration is rounded
+down."""
 
 from datetime import UTC, datetime
 from decimal import ROUND_HALF_UP, Context, Decimal
@@ -20,7 +20,7 @@ _QUOTES = regex.compile(r"[\p{Quotation_Mark}--']", regex.VERSION1)
 
 
 def percent(value: Decimal, *, precise: bool = False) -> str:
-    """Never 100% for less than all, and never 0% for more than nothing."""
+    """Format a percentage, never as 100% for less than all, nor as 0% for more than nothing."""
     size = value.copy_abs()
     if size >= _LARGEST:
         return f"{number(value)}%"
@@ -71,25 +71,25 @@ def moment(time: datetime) -> str:
 
 
 def address(text: str) -> str:
-    """Six characters at each end: look-alike addresses are made to match three or four."""
+    """Shorten an address to six characters at each end, as look-alikes match three or four."""
     head = 8 if text.startswith("0x") else 6
     return text if len(text) <= head + 8 else f"{text[:head]}…{text[-6:]}"
 
 
 def letters(index: int) -> str:
-    """A name without digits for a place in a list: A to Z, then AA."""
+    """Label a position in a list without digits: A to Z, then AA."""
     before, last = divmod(index, 26)
     return (letters(before - 1) if before else "") + chr(ord("A") + last)
 
 
 def printable(text: str, length: int = 200) -> str:
-    """Foreign text as one bounded line with nothing that a terminal or a page would act on."""
+    """Make untrusted text one short line, with nothing that a terminal or a page would act on."""
     line = _UNPRINTABLE.sub("", " ".join(text[: length * 4].split()))
     return line if len(line) <= length else line[: length - 1] + "…"
 
 
 def quoted(text: str) -> str:
-    """Inner quotes are replaced so that a name cannot end its own quotation."""
+    """Quote an untrusted name, replacing inner quotes so that it cannot end its own quotation."""
     return "“" + _QUOTES.sub("'", printable(text, NAME_LENGTH)) + "”"
 
 

@@ -1,11 +1,12 @@
-"""Input that Tick refuses, with the cause."""
+"""Errors for input that Tick refuses."""
 
 from tick.domain.sentence import Sentence
 from tick.domain.token import AddressKind
 
 
 class InputError(Exception):
-    """`code` is stable for programs; `sentence` tells a person what to change."""
+    """Refused input. `code` is stable for programs, and `sentence` tells a person what to
+    change."""
 
     def __init__(self, code: str, message: str | Sentence) -> None:
         super().__init__(str(message))
@@ -21,11 +22,11 @@ class NotFoundError(InputError):
 
 
 class TooLargeError(InputError):
-    """Past a stated limit of size."""
+    """The input is past a stated limit of size."""
 
 
 class MalformedError(InputError):
-    """Not the JSON that was asked for."""
+    """The input is not the JSON that was asked for."""
 
 
 class WrongKindError(InputError):

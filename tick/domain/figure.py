@@ -1,4 +1,4 @@
-"""A value with all that a reader needs to trust it."""
+"""A figure: an exact value with its label, unit, display text and source."""
 
 from datetime import datetime
 from decimal import Decimal
@@ -26,7 +26,7 @@ class Unit(StrEnum):
     TIME = "time"
     ADDRESS = "address"
     NAME = "name"
-    """Text from a chain, an upstream or a user: hostile."""
+    """Untrusted text from a chain, an upstream or a user."""
     WORDS = "words"
     """Text from Tick's code or the operator's configuration."""
 
@@ -47,11 +47,11 @@ class Subject(Evidence):
     chain: str | None = None
     address: str | None = None
     name: Annotated[str, AfterValidator(display.printable)] | None = None
-    """A token's symbol or a market's name. Hostile."""
+    """A token's symbol or a market's name. It is untrusted text."""
 
     @property
     def identity(self) -> tuple[str, str | None, str | None]:
-        """What makes two subjects the same one: a token may change its symbol."""
+        """The key by which subjects are compared. It ignores a token's symbol, which may change."""
         return self.kind, self.chain, self.address or self.name
 
 
@@ -60,12 +60,12 @@ class Figure(Evidence):
     """What it measures, in code-written words."""
     display: str
     value: str
-    """Exact: a decimal number, a whole address, an ISO time or text, according to `unit`."""
+    """The exact value: a decimal number, a whole address, an ISO time or text, by `unit`."""
     unit: Unit
     source: Source
     bad: bool = False
     assumed: bool = Field(default=False, exclude_if=lambda assumed: not assumed)
-    """An assumption given to the calculator, or a result that rests on one."""
+    """Whether it is an assumption given to the calculator, or a result that rests on one."""
     subject: Subject | None = Field(default=None, exclude_if=lambda subject: subject is None)
     """Set only where the figure is about something other than its result's subject."""
 
@@ -94,7 +94,7 @@ class Figure(Evidence):
     def amount(
         cls, label: str, value: Decimal | int, source: Source, *, precise: bool = False
     ) -> Self:
-        """Whole units of a token or coin."""
+        """An amount in whole units of a token or coin."""
         shown = display.number(Decimal(value), precise=precise)
         return cls._numeric(label, value, Unit.AMOUNT, shown, source)
 

@@ -10,7 +10,7 @@ from tick.domain.sentence import Sentence, Wording
 from tick.domain.stamp import Stamp, stamp_of, unknown_core
 
 Row = dict[str, Figure | str | bool | None]
-"""A plain string is a code-written word or an exact number. Only figures can be cited."""
+"""A table's row. A plain string is a code-written word or exact number, and cannot be cited."""
 
 
 class ToolResult(Evidence):
@@ -30,7 +30,7 @@ class ToolResult(Evidence):
     method: str
 
     def __hash__(self) -> int:
-        """Pydantic's own hash fails on the lists."""
+        """Allow a result as a cache key. Pydantic's own hash fails on the lists."""
         return hash((self.tool, self.subject, self.as_of))
 
     @property
@@ -52,8 +52,10 @@ class ToolResult(Evidence):
         data: Mapping[str, list[Row]] | None = None,
         complete: bool = True,
     ) -> Self:
-        """Derives the stamp, and the headline unless one is given. `figures` go in the order
-        that a reader wants them; those of the checks and sentences are added."""
+        """Build a result, deriving its stamp and, unless one is given, its headline.
+
+        `figures` go in the order that a reader wants them. Those of the checks and sentences are
+        added."""
         unknown = unknown_core(checks, core)
         headline = headline or _headline(checks, unknown)
         return cls(
@@ -73,7 +75,7 @@ class ToolResult(Evidence):
 
 
 def _warnings(checks: Sequence[Check]) -> list[Check]:
-    """Worst first; equals keep the tool's order."""
+    """Return the warnings, worst first. Equal ones keep the tool's order."""
     return sorted(
         (check for check in checks if check.is_warning),
         key=lambda check: (

@@ -1,4 +1,4 @@
-"""Code-written prose whose numbers, addresses and names stay figures."""
+"""Sentences written by code, as templates whose numbers, addresses and names are figures."""
 
 import re
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ class Wording(Evidence):
         return self
 
     def parts(self) -> Iterator[str | tuple[str, Figure]]:
-        """The words, and each figure with its key, in reading order."""
+        """Yield the text between the slots, and each figure with its key, in reading order."""
         for position, piece in enumerate(_SLOT.split(self.template)):
             if position % 2:
                 yield piece, self.figures[piece]

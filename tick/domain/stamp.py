@@ -1,4 +1,4 @@
-"""The closed list of verdicts."""
+"""The verdicts, called stamps, and the rules that derive one from a result's checks."""
 
 from collections.abc import Collection, Iterable, Sequence
 from enum import StrEnum
@@ -26,13 +26,13 @@ def worst(stamps: Iterable[Stamp | None]) -> Stamp | None:
 
 
 def unknown_core(checks: Sequence[Check], core: Collection[str]) -> list[str]:
-    """A core check that is missing counts as unknown."""
+    """Return the ids of the core checks that are unknown or missing."""
     decided = {check.id for check in checks if check.status is not Status.UNKNOWN}
     return [check_id for check_id in core if check_id not in decided]
 
 
 def risk_stamp(checks: Sequence[Check], core: Collection[str], *, complete: bool) -> Stamp | None:
-    """The stamp of a token or wallet. Without core checks a tool can warn but never clear."""
+    """Return a token's or wallet's stamp. Without core checks a tool can warn but never clear."""
     severities = {check.severity for check in checks}
     unknown = unknown_core(checks, core)
     if Severity.HIGH in severities:
@@ -46,7 +46,7 @@ def risk_stamp(checks: Sequence[Check], core: Collection[str], *, complete: bool
 
 
 def seller_stamp(checks: Sequence[Check]) -> Stamp | None:
-    """The stamp of a seller or an agent. Its other checks inform and do not count."""
+    """Return a seller's or agent's stamp, which depends only on the checks in `SELLER_CORE`."""
     outcomes = {c.id: c.severity or c.status for c in checks if c.id in SELLER_CORE}
     if outcomes.get("self_funding") is Severity.HIGH:
         return Stamp.WASH

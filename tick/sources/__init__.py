@@ -1,1 +1,1 @@
-"""One typed client per upstream, over one transport."""
+"""The HTTP transport, JSON-RPC, and one typed client for each third-party API."""

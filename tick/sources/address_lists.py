@@ -31,7 +31,7 @@ class AddressLists:
         self._sources = sources
 
     def offered(self, family: str) -> list[str]:
-        """The names of the lists that cover this family of chains and are switched on."""
+        """Return the names of the lists that cover this family of chains and are switched on."""
         names = ("ofac", "scamsniffer") if family == "evm" else ("ofac",)
         return [name for name in names if self._sources.has(name)]
 
@@ -50,7 +50,7 @@ class AddressLists:
             *(fetch(request, _sanctions, cache_seconds=_CACHE_SECONDS) for request in requests)
         )
         addresses = frozenset[str]().union(*(part.addresses for part in parts))
-        # An emptied file would clear everyone, and nearly all EVM addresses are in the first.
+        # An empty file would clear everyone. Nearly all EVM addresses are in the ETH file.
         if not (parts[0].addresses if family == "evm" else addresses):
             raise malformed_reply(_OFAC)
         return replace(parts[0], addresses=addresses)

@@ -1,4 +1,4 @@
-"""Clients of which there is one for each chain."""
+"""What the upstream clients build on: their registry, and a base model for their JSON."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -17,31 +17,26 @@ from tick.sources.transport import Transport, Upstream
 Number = Annotated[Decimal, Field(max_digits=80)]
 Price = Annotated[Number, Field(ge=0)]
 RawAmount = Annotated[int, Field(ge=0, lt=2**256)]
-
-
-class ApiModel(BaseModel):
-    model_config = ConfigDict(
-        frozen=True, alias_generator=to_camel, validate_by_name=True, defer_build=True
-    )
-
-
 T = TypeVar("T")
 
 
 class Sources:
+    """The upstream clients of one running Tick, each made on first use."""
+
     def __init__(self, settings: Settings, transport: Transport) -> None:
         self.settings = settings
         self.transport = transport
         self._clients: dict[object, Any] = {}
 
     def client(self, kind: Callable[["Sources"], T]) -> T:
-        """The one instance of a client class, so that its caches and limits are shared."""
+        """Return the one instance of a client class, so that its caches and limits are shared."""
         if kind not in self._clients:
             self._clients[kind] = kind(self)
         client: T = self._clients[kind]
         return client
 
     def has(self, name: str) -> bool:
+        """Return whether the source of this name is switched on."""
         return self.settings.sources[name].url is not None
 
     def upstream(
@@ -71,10 +66,19 @@ class Sources:
 
 @dataclass(frozen=True)
 class PerChain(Generic[T]):
-    """`sources.client(OnChain(Class, chain.name))`."""
+    """A key for a client that exists once for each chain: `sources.client(PerChain(Class,
+    name))`."""
 
     kind: Callable[[Chain, Sources], T]
     chain: str
 
     def __call__(self, sources: Sources) -> T:
         return self.kind(sources.settings.chains[self.chain], sources)
+
+
+class ApiModel(BaseModel):
+    """Base of the models that parse an upstream's camelCase JSON."""
+
+    model_config = ConfigDict(
+        frozen=True, alias_generator=to_camel, validate_by_name=True, defer_build=True
+    )

@@ -1,4 +1,4 @@
-"""DexScreener's index of pools: a token's age, depth and volume, and its namesakes."""
+"""DexScreener's index of pools: a token's age, liquidity and volume, and search by name."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -25,13 +25,13 @@ _LISTING_SECONDS = 10
 _SEARCH_SECONDS = 60
 
 
-class _Side(ApiModel):
+class _PairToken(ApiModel):
     address: str
     name: str | None = None
     symbol: str | None = None
 
 
-class _Depth(ApiModel):
+class _Liquidity(ApiModel):
     usd: Price | None = None
     quote: Price | None = None
 
@@ -47,12 +47,12 @@ class _Volume(ApiModel):
 class _Pair(ApiModel):
     chain_id: str
     pair_address: str | None = None
-    base_token: _Side
-    quote_token: _Side | None = None
+    base_token: _PairToken
+    quote_token: _PairToken | None = None
     price_usd: Price | None = None
     price_native: Price | None = None
     price_change: _Change | None = None
-    liquidity: _Depth | None = None
+    liquidity: _Liquidity | None = None
     volume: _Volume | None = None
     pair_created_at: Annotated[int, Field(ge=0, lt=10**14)] | None = None
     """Milliseconds."""
@@ -96,8 +96,10 @@ class DexScreener:
     async def prices(
         self, chain: Chain, tokens: Sequence[str], quotes: Collection[str]
     ) -> dict[str, ListedPrice]:
-        """Only by pools against the coin or one of `quotes`: anyone can fill a pool with a token
-        of their own, and name its price."""
+        """Price tokens by their pools against the native coin or one of `quotes`.
+
+        Other pools are ignored, since anyone can fill one with their own token and name its
+        price."""
         request = self._request(f"/tokens/v1/{_slug(chain)}/{','.join(tokens)}")
         pairs = await self._sources.transport.fetch(
             request, _token_pairs, cache_seconds=_LISTING_SECONDS
@@ -116,9 +118,11 @@ class DexScreener:
         return prices
 
     async def search(self, text: str) -> list[Listing]:
-        """Only tokens on the chains that Tick knows. The index gives a few dozen pools at most."""
+        """Find tokens by name on the chains that Tick knows. At most a few dozen pools return."""
         request = self._request("/latest/dex/search", ("q", text))
-        pairs = await self._sources.transport.fetch(request, _found, cache_seconds=_SEARCH_SECONDS)
+        pairs = await self._sources.transport.fetch(
+            request, _search_results, cache_seconds=_SEARCH_SECONDS
+        )
         tokens = defaultdict(list)
         for pair in pairs:
             if pair.chain_id in self._chains and (address := _address(pair.base_token)):
@@ -138,18 +142,18 @@ def _token_pairs(reply: Reply) -> list[_Pair]:
     return _Pairs.model_validate({"pairs": reply.json()}).pairs
 
 
-def _found(reply: Reply) -> list[_Pair]:
+def _search_results(reply: Reply) -> list[_Pair]:
     reply.raise_for_status()
     return _Search.model_validate(reply.json()).pairs or []
 
 
-def _address(side: _Side) -> str | None:
+def _address(side: _PairToken) -> str | None:
     with suppress(ValueError):
         return canonical_address(side.address)
     return None
 
 
-def _listing(chain: Chain, address: str, pools: Sequence[tuple[_Pair, _Side]]) -> Listing:
+def _listing(chain: Chain, address: str, pools: Sequence[tuple[_Pair, _PairToken]]) -> Listing:
     pairs, token = [pair for pair, _ in pools], pools[0][1]
     # A pair's price is that of its base token.
     priced = [pair for pair, side in pools if side is pair.base_token and pair.price_usd]

@@ -4,10 +4,10 @@ from tick.domain.unread import RETRY, UnreadableError
 
 
 class UpstreamError(UnreadableError):
-    """Holds only code-written words: never a URL, and nothing that the upstream said."""
+    """A failed request. Its text is written by Tick: never a URL, nor the upstream's words."""
 
     attempts = 3
-    """How often a request that fails this way is made, if `retry_in` allows another."""
+    """How many attempts a request gets when it fails this way, if `retry_in` allows them."""
 
     def __init__(self, cause: str, remedy: str = RETRY, *, retry_in: float | None = None) -> None:
         super().__init__(cause, remedy)
@@ -23,7 +23,7 @@ class RateLimitError(UpstreamError):
     def __init__(self, title: str, retry_in: float = 0, *, of_method: bool = False) -> None:
         super().__init__(f"{title} is limiting requests", retry_in=retry_in)
         self.of_method = of_method
-        """The limit binds this JSON-RPC method alone."""
+        """Whether the limit applies only to this JSON-RPC method."""
 
 
 class BudgetSpentError(UpstreamError):

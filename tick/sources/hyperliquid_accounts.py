@@ -29,8 +29,8 @@ from tick.sources.hyperliquid_markets import (
     milliseconds,
 )
 
-_FILLS_A_RESPONSE = 2_000
-_ROWS_A_PAGE = 500
+_FILLS_PER_RESPONSE = 2_000
+_ROWS_PER_PAGE = 500
 _TRANSFER_WINDOW = timedelta(days=30)
 _IS_UNIFIED = {
     "unifiedAccount": True,
@@ -52,7 +52,7 @@ class _Funding(ApiModel):
     since_open: Number
 
 
-class _Position(ApiModel):
+class _PerpPosition(ApiModel):
     coin: str
     szi: Number
     entry_px: Price | None = None
@@ -64,18 +64,18 @@ class _Position(ApiModel):
     cum_funding: _Funding | None = None
 
 
-class _Summary(ApiModel):
+class _MarginSummary(ApiModel):
     account_value: Number
 
 
-class _Held(ApiModel):
-    position: _Position
+class _AssetPosition(ApiModel):
+    position: _PerpPosition
 
 
-class _State(ApiModel):
-    margin_summary: _Summary
+class _ClearinghouseState(ApiModel):
+    margin_summary: _MarginSummary
     withdrawable: Number
-    asset_positions: list[_Held]
+    asset_positions: list[_AssetPosition]
 
 
 class _Balance(ApiModel):
@@ -104,7 +104,7 @@ class _Fill(ApiModel):
     liquidation: _Liquidation | None = None
 
 
-class _Bridged(ApiModel):
+class _BridgeTransfer(ApiModel):
     usdc: Number
 
 
@@ -147,7 +147,7 @@ class HyperliquidAccounts:
         return _IS_UNIFIED[mode]
 
     async def _performance(self, user: str) -> dict[str, Performance]:
-        """By Hyperliquid's name for the period."""
+        """Return the performance over each period, keyed by Hyperliquid's name for it."""
         return await self._info.ask("portfolio", _performance, user=user)
 
     async def _fills(self, user: str) -> Fills:
@@ -159,12 +159,12 @@ class HyperliquidAccounts:
         return await self._info.ask(kind, _transfers, user=user, startTime=start)
 
     async def _role(self, user: str) -> str:
-        """Hostile; for matching only."""
+        """Return the address's role. The text is untrusted: match it, but never show it."""
         return await self._info.ask("userRole", lambda body, _: str(body["role"]), user=user)
 
 
 def _state(dex: str, body: Any, source: Source) -> DexAccount:
-    state = _State.model_validate(body)
+    state = _ClearinghouseState.model_validate(body)
     held = [entry.position for entry in state.asset_positions if entry.position.szi]
     positions = [
         PerpPosition(
@@ -220,7 +220,7 @@ def _fills(user: str, body: Any, source: Source) -> Fills:
         source,
         len(fills),
         min((fill.time for fill in fills), default=None),
-        len(body) >= _FILLS_A_RESPONSE,
+        len(body) >= _FILLS_PER_RESPONSE,
         sum((fill.px * fill.sz for fill in fills), Decimal(0)),
         sum((fill.closed_pnl for fill in fills), Decimal(0)),
         dict(fees),
@@ -229,10 +229,10 @@ def _fills(user: str, body: Any, source: Source) -> Fills:
 
 
 def _transfers(body: Any, source: Source) -> BridgeTotals:
-    if len(body) >= _ROWS_A_PAGE:
+    if len(body) >= _ROWS_PER_PAGE:
         raise UnreadableError("there are more transfers than Hyperliquid lists at once", "")
     totals: defaultdict[str, Decimal] = defaultdict(Decimal)
     for delta in (row["delta"] for row in body):
         if delta["type"] in ("deposit", "withdraw"):
-            totals[delta["type"]] += _Bridged.model_validate(delta).usdc
+            totals[delta["type"]] += _BridgeTransfer.model_validate(delta).usdc
     return BridgeTotals(source, totals["deposit"], totals["withdraw"])

@@ -1,4 +1,4 @@
-"""Hyperliquid's markets: the main dex, the HIP-3 dexes, books, funding and spot prices."""
+"""Hyperliquid's API client, and its markets: dexes, order books, funding and spot prices."""
 
 import asyncio
 import json
@@ -18,60 +18,16 @@ from tick.sources.errors import UpstreamError
 from tick.sources.transport import Reply, Request
 
 T = TypeVar("T")
-
 _WEIGHTS = {"l2Book": 2, "clearinghouseState": 2, "spotClearinghouseState": 2, "userRole": 60}
-_USUAL_WEIGHT = 20
+_DEFAULT_WEIGHT = 20
 _ROWS_PER_WEIGHT = 20
 _HISTORIES = {"userFills", "fundingHistory", "userNonFundingLedgerUpdates"}
 # Hyperliquid allows 1,200 a minute. The rest is for retries and for rows, charged afterwards.
-_WEIGHT_A_MINUTE = 1_100
+_WEIGHT_PER_MINUTE = 1_100
 # Histories stop sooner, so that prices and positions still get through.
 _WEIGHT_FOR_HISTORIES = 700
-
-
-class HyperliquidInfo:
-    def __init__(self, sources: Sources) -> None:
-        self._sources = sources
-        self._spent = 0
-
-    async def ask(self, kind: str, read: Callable[[Any, Source], T], **fields: str | int) -> T:
-        upstream = self._sources.upstream("hyperliquid", "Hyperliquid")
-        weight = _WEIGHTS.get(kind, _USUAL_WEIGHT)
-        limit = _WEIGHT_FOR_HISTORIES if kind in _HISTORIES else _WEIGHT_A_MINUTE
-        if self._spent + weight > limit:
-            raise UpstreamError(
-                "Tick has used up what Hyperliquid lets it ask for now", "Try again in a minute."
-            )
-        self._spend(weight)
-        request = Request(upstream, "/info", body=json.dumps({"type": kind, **fields}))
-        parsed, rows = await self._sources.transport.fetch(
-            request, partial(self._parse, kind, read)
-        )
-        self._spend(rows // _ROWS_PER_WEIGHT)
-        return parsed
-
-    def _parse(self, kind: str, read: Callable[[Any, Source], T], reply: Reply) -> tuple[T, int]:
-        """With the number of rows that Hyperliquid charges for."""
-        # Its answer to a name that it does not know, which no retry would change.
-        if reply.status == 500 and reply.body.strip() == b"null":
-            raise UpstreamError("Hyperliquid has no record of it")
-        reply.raise_for_status()
-        body = reply.json()
-        source = Source(upstream="Hyperliquid", time=datetime.now(UTC))
-        return read(body, source), len(body) if kind in _HISTORIES else 0
-
-    def _spend(self, weight: int) -> None:
-        self._spent += weight
-        if weight > 0:
-            asyncio.get_running_loop().call_later(60, self._spend, -weight)
-
-
-def milliseconds(time: datetime) -> int:
-    return int(time.timestamp()) * 1_000
-
-
 USDC_TOKEN = 0
-_LEVELS_A_SIDE = 20
+_LEVELS_PER_SIDE = 20
 # A week of hourly rows fits in one page.
 _FUNDING_WINDOW = timedelta(days=7)
 
@@ -87,12 +43,12 @@ class _Listing(ApiModel):
     is_delisted: bool = False
 
 
-class _Meta(ApiModel):
+class _PerpMeta(ApiModel):
     universe: list[_Listing]
     collateral_token: int = USDC_TOKEN
 
 
-class _Context(ApiModel):
+class _AssetContext(ApiModel):
     mark_px: Price
     oracle_px: Price
     prev_day_px: Price
@@ -106,11 +62,11 @@ class _Level(ApiModel):
     sz: Price
 
 
-class _Book(ApiModel):
+class _L2Book(ApiModel):
     levels: tuple[list[_Level], list[_Level]]
 
 
-class _Payment(ApiModel):
+class _FundingRow(ApiModel):
     time: AwareDatetime
     funding_rate: Number
 
@@ -126,6 +82,45 @@ class _SpotContext(ApiModel):
     mid_px: Price | None = None
 
 
+class HyperliquidInfo:
+    """Calls Hyperliquid's one endpoint, within its limit on request weight per minute."""
+
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        self._spent = 0
+
+    async def ask(self, kind: str, read: Callable[[Any, Source], T], **fields: str | int) -> T:
+        upstream = self._sources.upstream("hyperliquid", "Hyperliquid")
+        weight = _WEIGHTS.get(kind, _DEFAULT_WEIGHT)
+        limit = _WEIGHT_FOR_HISTORIES if kind in _HISTORIES else _WEIGHT_PER_MINUTE
+        if self._spent + weight > limit:
+            raise UpstreamError(
+                "Tick has used up what Hyperliquid lets it ask for now", "Try again in a minute."
+            )
+        self._spend(weight)
+        request = Request(upstream, "/info", body=json.dumps({"type": kind, **fields}))
+        parsed, rows = await self._sources.transport.fetch(
+            request, partial(self._parse, kind, read)
+        )
+        self._spend(rows // _ROWS_PER_WEIGHT)
+        return parsed
+
+    def _parse(self, kind: str, read: Callable[[Any, Source], T], reply: Reply) -> tuple[T, int]:
+        """Return the parsed reply, and the number of rows that Hyperliquid charges for."""
+        # This is its answer to an unknown name, which no retry would change.
+        if reply.status == 500 and reply.body.strip() == b"null":
+            raise UpstreamError("Hyperliquid has no record of it")
+        reply.raise_for_status()
+        body = reply.json()
+        source = Source(upstream="Hyperliquid", time=datetime.now(UTC))
+        return read(body, source), len(body) if kind in _HISTORIES else 0
+
+    def _spend(self, weight: int) -> None:
+        self._spent += weight
+        if weight > 0:
+            asyncio.get_running_loop().call_later(60, self._spend, -weight)
+
+
 class HyperliquidMarkets:
     def __init__(self, sources: Sources) -> None:
         self._info = sources.client(HyperliquidInfo)
@@ -137,18 +132,18 @@ class HyperliquidMarkets:
         self.spot_prices = alru_cache(ttl=60)(self._spot_prices)
 
     async def _dexes(self) -> dict[str, tuple[str, ...]]:
-        """Every dex, with the markets that it has capped: most of its markets, for one request."""
+        """Return each dex's capped markets. One request gets them, and most markets are capped."""
         return await self._info.ask("perpDexs", _dexes)
 
     async def _perps(self, dex: str) -> tuple[Perp, ...]:
         return await self._info.ask("metaAndAssetCtxs", _perps, dex=dex)
 
     async def _recent_perps(self, dex: str) -> tuple[Perp, ...]:
-        """For going through every dex, which costs too much weight to repeat often."""
+        """`perps` with a longer cache, since a scan of every dex costs too much to repeat often."""
         return await self.perps(dex)
 
     async def _book(self, name: str, *, grouped: bool) -> OrderBook:
-        """The best levels span a sliver of a deep book. Grouped ones reach further."""
+        """Read the order book. Grouped levels reach further into it than the best ones do."""
         fields = {"nSigFigs": 3} if grouped else {}
         return await self._info.ask("l2Book", _book, coin=name, **fields)
 
@@ -157,8 +152,12 @@ class HyperliquidMarkets:
         return await self._info.ask("fundingHistory", _funding, coin=name, startTime=start)
 
     async def _spot_prices(self) -> dict[int, Decimal]:
-        """In USDC, by token index."""
+        """Return the spot prices in USDC, by token index."""
         return await self._info.ask("spotMetaAndAssetCtxs", _spot_prices)
+
+
+def milliseconds(time: datetime) -> int:
+    return int(time.timestamp()) * 1_000
 
 
 def _dexes(body: Any, _: Source) -> dict[str, tuple[str, ...]]:
@@ -168,7 +167,7 @@ def _dexes(body: Any, _: Source) -> dict[str, tuple[str, ...]]:
 
 
 def _perps(body: Any, source: Source) -> tuple[Perp, ...]:
-    meta, contexts = _Meta.model_validate(body[0]), map(_Context.model_validate, body[1])
+    meta, contexts = _PerpMeta.model_validate(body[0]), map(_AssetContext.model_validate, body[1])
     return tuple(
         Perp(
             source,
@@ -183,7 +182,7 @@ def _perps(body: Any, source: Source) -> tuple[Perp, ...]:
             listing.is_delisted,
             in_usdc=meta.collateral_token == USDC_TOKEN,
         )
-        # Only position joins the two, so lists of unequal length cannot be trusted at all.
+        # The two lists are matched by position, so they cannot be trusted if their lengths differ.
         for listing, context in zip(meta.universe, contexts, strict=True)
     )
 
@@ -192,14 +191,14 @@ def _book(body: Any, source: Source) -> OrderBook:
     if body is None:
         raise UpstreamError("Hyperliquid has no order book for it")
     bids, asks = (
-        BookSide([PriceLevel(level.px, level.sz) for level in side], len(side) >= _LEVELS_A_SIDE)
-        for side in _Book.model_validate(body).levels
+        BookSide([PriceLevel(level.px, level.sz) for level in side], len(side) >= _LEVELS_PER_SIDE)
+        for side in _L2Book.model_validate(body).levels
     )
     return OrderBook(source, bids, asks)
 
 
 def _funding(body: Any, source: Source) -> FundingHistory:
-    payments = map(_Payment.model_validate, body)
+    payments = map(_FundingRow.model_validate, body)
     return FundingHistory(source, [(row.time, row.funding_rate * 100) for row in payments])
 
 

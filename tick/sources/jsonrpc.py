@@ -1,4 +1,4 @@
-"""JSON-RPC to a chain's nodes. What one node fails at, or is slow with, goes to the next."""
+"""JSON-RPC with failover: a call that one node fails at, or is slow with, goes to the next."""
 
 import asyncio
 from collections.abc import Sequence
@@ -20,9 +20,10 @@ from tick.sources.transient_failures import track_request
 from tick.sources.transport import Transport, Upstream, malformed_reply
 
 T = TypeVar("T")
-# How long a node has a call to itself, and how long one that failed is asked last.
-_PATIENCE_SECONDS = 1
-_AILING_SECONDS = 30
+# A call that takes longer than this is also sent to the next node.
+_HEDGE_SECONDS = 1
+# A node that failed is asked last for this long.
+_UNHEALTHY_SECONDS = 30
 _CATCH_UP_SECONDS = 0.2
 
 
@@ -34,7 +35,7 @@ class _Call:
     group: str | None
     is_answered: bool = False
     outcome: Any = None
-    """The answer or, until there is one, the most telling failure."""
+    """The answer or, until there is one, the most informative failure."""
 
     @property
     def is_refused(self) -> bool:
@@ -42,7 +43,7 @@ class _Call:
 
 
 class JsonRpc:
-    """All clients of one URL share its batches and its scheduler."""
+    """A client for a chain's nodes. All clients of one URL share its batches and scheduler."""
 
     def __init__(
         self,
@@ -52,7 +53,7 @@ class JsonRpc:
         urls: Sequence[SecretStr] | None = None,
         group: str = "",
     ) -> None:
-        """`urls` stands in for the chain's `rpc_url`, and `group` is the default for its calls."""
+        """`urls` replaces the chain's `rpc_url`, and `group` is the default group of its calls."""
         self._dialect, self._group = dialect or Dialect(), group
         self.nodes = [
             _node_at(url, chain, transport) for url in (chain.rpc_url if urls is None else urls)
@@ -67,8 +68,10 @@ class JsonRpc:
         alone: bool = False,
         group: str = "",
     ) -> T:
-        """Calls share a batch only within their `group`, so that slow kinds hold up no plain
-        read. A call that is `alone` shares none."""
+        """Call a method, and validate its result against `shape`.
+
+        Calls share a batch only within their `group`, so that slow methods delay no plain read. A
+        call that is `alone` is not batched."""
         call = _Call(method, params, shape, None if alone else group or self._group)
         with track_request():
             if len(self.nodes) == 1:
@@ -83,7 +86,8 @@ class JsonRpc:
         return result
 
     async def _ask_in_order(self, call: _Call) -> None:
-        """A refusal by a node that works is not held back for one that does not."""
+        """Try the nodes, healthy ones first. A healthy node's lasting refusal is returned without
+        waiting for the unhealthy ones."""
         asking: set[asyncio.Task[None]] = set()
 
         async def wait(seconds: float | None) -> None:
@@ -93,12 +97,12 @@ class JsonRpc:
                 ask.result()
 
         try:
-            for node in sorted(self.nodes, key=_ailing_until):
-                if not (call.is_answered or (_ailing_until(node) and call.is_refused)):
+            for node in sorted(self.nodes, key=_unhealthy_until):
+                if not (call.is_answered or (_unhealthy_until(node) and call.is_refused)):
                     asking.add(ask := asyncio.create_task(self._ask(node, call)))
-                    await wait(_PATIENCE_SECONDS)
+                    await wait(_HEDGE_SECONDS)
                     if not (ask.done() or call.is_answered):
-                        node.ailing_until = now() + _AILING_SECONDS
+                        node.unhealthy_until = now() + _UNHEALTHY_SECONDS
             while asking and not (call.is_answered or call.is_refused):
                 await wait(None)
         finally:
@@ -121,7 +125,7 @@ class JsonRpc:
         except ValueError:
             outcome, is_answer = malformed_reply(NODE), False
         if not (is_answer or outcome.lasting):
-            node.ailing_until = now() + _AILING_SECONDS
+            node.unhealthy_until = now() + _UNHEALTHY_SECONDS
         if not call.is_answered and (is_answer or not call.is_refused):
             call.is_answered, call.outcome = is_answer, outcome
 
@@ -149,5 +153,5 @@ def _node_at(url: SecretStr, chain: Chain, transport: Transport) -> RpcNode:
     return node
 
 
-def _ailing_until(node: RpcNode) -> float:
-    return node.ailing_until if node.ailing_until > now() else 0
+def _unhealthy_until(node: RpcNode) -> float:
+    return node.unhealthy_until if node.unhealthy_until > now() else 0

@@ -1,4 +1,4 @@
-"""One JSON-RPC node. Calls that are made together, or wait for the same turn, share a batch."""
+"""Batching for one JSON-RPC node: calls that are made together, or wait together, share a batch."""
 
 import asyncio
 import json
@@ -18,10 +18,10 @@ from tick.sources.transport import Reply, Request, Transport, Upstream
 
 PlainParams = Sequence[Any] | Mapping[str, Any]
 Params = PlainParams | Callable[[], PlainParams]
-"""A function is called when the call's turn has come."""
+"""A function is evaluated only when the call is sent."""
 # A timer, unlike call_soon, also catches the calls of tasks that were started just now.
 _GATHER_SECONDS = 0.001
-# Of a round trip, which counts as no longer than the slow one.
+# A rate-limited node's batch gathers for this share of a round trip, which is capped at this.
 _GATHER_SHARE, _SLOW_REPLY_SECONDS = 0.1, 0.2
 _REMEMBER_SECONDS = 600
 # An outage looks like a limit on calls, so a batch size that a 429 suggests is soon tried again.
@@ -35,19 +35,19 @@ class _Call:
     dialect: Dialect
     priority: Priority = field(default_factory=current_priority)
     context: Context = field(default_factory=copy_context)
-    """Its deadline and priority, for the sender of its batch."""
+    """Carries the call's deadline and priority to the task that sends its batch."""
     outcome: asyncio.Future[Any] = field(default_factory=asyncio.Future)
-    """The result or an UpstreamError, which is no exception here as nobody may be waiting."""
+    """The result or an `UpstreamError`, set as a value because nobody may be left to await it."""
 
 
 @dataclass
 class _Queue:
     calls: list[_Call] = field(default_factory=list)
     sender: asyncio.Task[None] | None = None
-    """The task that waits for the turn of the next batch."""
+    """The task that waits for a slot to send the next batch."""
     priority: Priority = Priority.OPENING
-    under_way: set[asyncio.Task[None]] = field(default_factory=set)
-    """The senders whose batches have gone."""
+    in_flight: set[asyncio.Task[None]] = field(default_factory=set)
+    """The senders whose batches have been sent and not yet answered."""
 
 
 class RpcNode:
@@ -58,19 +58,19 @@ class RpcNode:
         self._learned_until = 0.0
         self._queues: defaultdict[str, _Queue] = defaultdict(_Queue)
         self._senders: set[asyncio.Task[None]] = set()
-        self.ailing_until = 0.0
-        """Having failed lately, it is asked last until then."""
+        self.unhealthy_until = 0.0
+        """A node that has failed is asked last until this time."""
 
     @property
     def batch_size(self) -> int:
         return self._learned_batch_size if now() < self._learned_until else self._batch_size
 
     async def call(self, method: str, params: Params, dialect: Dialect, group: str | None) -> Any:
-        """Make one attempt. It shares a batch only with calls of its group; None goes alone."""
+        """Make one attempt, batched with other calls of its group, or alone if that is None."""
         call = _Call(method, params, dialect)
         async with self.scheduler.method_slot(method):
             if group is None or self.batch_size == 1:
-                await self._send_in_turn([call])
+                await self._send_batch([call])
             else:
                 queue = self._queues[group]
                 queue.calls.append(call)
@@ -94,7 +94,7 @@ class RpcNode:
             await self._gather(queue)
         batch: list[_Call] = []
         try:
-            await self._send_in_turn(batch, lambda: batch.extend(self._take(queue)))
+            await self._send_batch(batch, lambda: batch.extend(self._take(queue)))
         finally:
             # The sender was cancelled, or has a bug. Either way nobody must wait for ever.
             _settle(batch, UpstreamError(f"{NODE} did not answer"))
@@ -109,8 +109,8 @@ class RpcNode:
         if limiter.rate and limiter.fastest_reply < math.inf:
             round_trip = min(limiter.fastest_reply, _SLOW_REPLY_SECONDS)
             seconds = max(seconds, round_trip * _GATHER_SHARE)
-            if queue.under_way and queue.priority > Priority.SALE:
-                await asyncio.wait(queue.under_way, timeout=2 * round_trip)
+            if queue.in_flight and queue.priority > Priority.SALE:
+                await asyncio.wait(queue.in_flight, timeout=2 * round_trip)
         await asyncio.sleep(seconds)
 
     def _take(self, queue: _Queue) -> list[_Call]:
@@ -121,8 +121,8 @@ class RpcNode:
         batch, queue.calls = calls[: self.batch_size], calls[self.batch_size :]
         sender, queue.sender = queue.sender, None
         if sender:
-            queue.under_way.add(sender)
-            sender.add_done_callback(queue.under_way.discard)
+            queue.in_flight.add(sender)
+            sender.add_done_callback(queue.in_flight.discard)
         if queue.calls:
             self._start_sender(queue, queue.calls[0], gather=False)
 
@@ -134,11 +134,12 @@ class RpcNode:
             call.outcome.add_done_callback(drop_if_unwanted)
         return batch
 
-    async def _send_in_turn(
+    async def _send_batch(
         self, batch: list[_Call], fill: Callable[[], None] = lambda: None
     ) -> bool:
-        """Settle each call, and return whether the node took them as one batch. `fill` adds the
-        calls when the turn has come, so that those that arrive meanwhile join."""
+        """Send a batch, halving it if it is refused, and return whether it went as one.
+
+        `fill` adds the calls once a slot is free, so that those that arrive meanwhile can join."""
         try:
             async with self.scheduler.slot():
                 fill()
@@ -153,7 +154,7 @@ class RpcNode:
             _settle(batch, error)
             return True
         halves = batch[: len(batch) // 2], batch[len(batch) // 2 :]
-        whole = await asyncio.gather(*map(self._send_in_turn, halves))
+        whole = await asyncio.gather(*map(self._send_batch, halves))
         if all(whole) and not any(map(_has_failed, batch)):
             # No call was at fault, so the size was.
             self._learn_batch_size(len(halves[1]), _REMEMBER_SECONDS)

@@ -1,4 +1,4 @@
-"""What is particular to one kind of JSON-RPC node."""
+"""Reads JSON-RPC replies, and tells a node's errors apart."""
 
 import re
 from collections.abc import Sequence
@@ -14,14 +14,26 @@ NODE = "the RPC node"
 _RATE_LIMIT = re.compile(
     r"rate.?limit|request (limit|rate)|too many requests|per second", re.IGNORECASE
 )
+_INTERNAL_ERROR = -32603
+_TRANSIENT = re.compile(
+    r"busy|overload|unhealthy|temporar|try again|timed? ?out|internal|credits|quota|capacity",
+    re.IGNORECASE,
+)
+_LAG = re.compile(
+    r"header not found|beyond (the )?current head|unknown block|block not found|is behind",
+    re.IGNORECASE,
+)
+_NULL_IF_UNSEEN = ("eth_getBlockByNumber", "eth_getTransactionByHash", "eth_getTransactionReceipt")
 
 
 class RpcError(UpstreamError):
-    """The node's own refusal of one call. `said` and `data` are for matching, never for showing:
-    a node may echo its URL, and a contract writes its own revert reason."""
+    """A node's error for one call.
+
+    The message and `data` are for matching, never for showing: a node may echo its URL, and a
+    contract writes its own revert reason."""
 
     attempts = 6
-    """Of a call that met a lagging backend: no other refusal is retried."""
+    """Only a call that met a lagging backend is retried."""
 
     def __init__(self, code: int, said: str, data: Any = None) -> None:
         super().__init__(f"{NODE} refused the request")
@@ -30,8 +42,39 @@ class RpcError(UpstreamError):
         self.data = data
 
 
+class Dialect:
+    """The costs, limits and error messages of one kind of node. Subclasses override these."""
+
+    def cost(self, method: str) -> int:
+        """Return the method's cost in the provider's credits. A request costs at least one."""
+        return 0
+
+    def screen(self, methods: Sequence[str], reply: Reply) -> None:
+        """Raise if the reply is a refusal that is particular to this provider."""
+
+    def learn_limits(self, scheduler: Scheduler, method: str, headers: httpx.Headers) -> None:
+        """Tell the scheduler of limits that the node announces in headers of its own."""
+
+    def is_lag(self, error: RpcError) -> bool:
+        """Whether a backend behind a load balancer has yet to see the block that was named."""
+        return bool(_LAG.search(error.said))
+
+    def may_be_lag(self, method: str) -> bool:
+        """Whether a lagging backend answers this method with null."""
+        return method in _NULL_IF_UNSEEN
+
+    def is_answer(self, error: RpcError) -> bool:
+        """Whether the error is about the chain, such as a revert, so that every node would give
+        it."""
+        return False
+
+    def is_limit(self, error: RpcError) -> bool:
+        """Whether the error is a fixed limit of this node, as opposed to an outage."""
+        return error.code != _INTERNAL_ERROR and not _TRANSIENT.search(error.said)
+
+
 def results_in(reply: Reply, count: int) -> list[Any] | None:
-    """Each call's result or error, in the order asked. None where the node refuses the batch."""
+    """Return each call's result or error, in order, or None if the node refused the batch."""
     is_rpc = b'"jsonrpc"' in reply.body
     # This is how Cloudflare turns away an address that has sent too much.
     if reply.status == 403 and not is_rpc and b"cloudflare" in reply.body.lower():
@@ -61,43 +104,3 @@ def _result(message: dict[str, Any]) -> Any:
     if code == 429 or (code != 3 and _RATE_LIMIT.search(said) and "revert" not in said.lower()):
         return RateLimitError(NODE)
     return RpcError(code, said, error.get("data"))
-
-
-_INTERNAL_ERROR = -32603
-_PASSING = re.compile(
-    r"busy|overload|unhealthy|temporar|try again|timed? ?out|internal|credits|quota|capacity",
-    re.IGNORECASE,
-)
-_LAG = re.compile(
-    r"header not found|beyond (the )?current head|unknown block|block not found|is behind",
-    re.IGNORECASE,
-)
-_NULL_IF_UNSEEN = ("eth_getBlockByNumber", "eth_getTransactionByHash", "eth_getTransactionReceipt")
-
-
-class Dialect:
-    def cost(self, method: str) -> int:
-        """In the provider's credits. A request costs at least one."""
-        return 0
-
-    def screen(self, methods: Sequence[str], reply: Reply) -> None:
-        """Raises for a refusal that has a meaning of its own."""
-
-    def learn_limits(self, scheduler: Scheduler, method: str, headers: httpx.Headers) -> None:
-        """Tell the scheduler of limits that the node announces in headers of its own."""
-
-    def is_lag(self, error: RpcError) -> bool:
-        """Whether a backend behind a load balancer has yet to see the block that was named."""
-        return bool(_LAG.search(error.said))
-
-    def may_be_lag(self, method: str) -> bool:
-        """Whether a lagging backend answers this method with null."""
-        return method in _NULL_IF_UNSEEN
-
-    def is_answer(self, error: RpcError) -> bool:
-        """Whether it tells of the chain and not of the node, so that every node would say so."""
-        return False
-
-    def is_limit(self, error: RpcError) -> bool:
-        """Whether this node would say so again, as it would not after an outage."""
-        return error.code != _INTERNAL_ERROR and not _PASSING.search(error.said)

@@ -16,12 +16,12 @@ _NO_ROUTE_WORDS = (
 )
 
 
-class _Swap(ApiModel):
+class _SwapInfo(ApiModel):
     label: str
 
 
-class _Step(ApiModel):
-    swap_info: _Swap
+class _RouteStep(ApiModel):
+    swap_info: _SwapInfo
 
 
 class _Order(ApiModel):
@@ -32,7 +32,7 @@ class _Order(ApiModel):
     price_impact: Number | None = None
     """Percent, negative for a loss."""
     fee_bps: Price | None = None
-    route_plan: tuple[_Step, ...] = ()
+    route_plan: tuple[_RouteStep, ...] = ()
 
 
 class Jupiter:
@@ -44,7 +44,7 @@ class Jupiter:
         return self._sources.has("jupiter")
 
     async def quote(self, sell: str, buy: str, amount: int) -> Quote | NoRoute:
-        """Either side may be NATIVE. A failure raises UnreadableError."""
+        """Quote a swap, where either side may be `NATIVE`. A failure raises `UnreadableError`."""
         wrapped = str(self._sources.settings.chains[SOLANA].wrapped_native)
         sell, buy = (wrapped if mint == NATIVE else mint for mint in (sell, buy))
         request = Request(
@@ -73,7 +73,7 @@ def _quote(reply: Reply) -> Quote | NoRoute:
         tuple(dict.fromkeys(step.swap_info.label for step in order.route_plan)),
         price_impact=None if order.price_impact is None else -order.price_impact,
         service_fee=None if order.fee_bps is None else order.fee_bps / 100,
-        # Zero is how it says that it has no price.
+        # Jupiter sends zero when it has no price.
         usd_in=order.in_usd_value or None,
         usd_out=order.out_usd_value or None,
     )

@@ -12,12 +12,12 @@ from itertools import count
 from tick.sources.deadline import now
 
 # A request can reach the upstream this much later than usual, as the first on a connection does.
-_LEAST_DELAY, _MOST_DELAY = 0.01, 0.3
+_MIN_DELAY, _MAX_DELAY = 0.01, 0.3
 _FIRST_PAUSE_SECONDS = 0.25
 # However long an upstream asks to be left alone, it is tried again after this.
 _LONGEST_PAUSE_SECONDS = 60
-# One refusal may be chance, so it at most halves the rate. This stands in for an unknown one.
-_USUAL_RATE = 10
+# One refusal may be chance, so it at most halves the rate. This is assumed if it is unknown.
+_ASSUMED_RATE = 10
 # A learned limit holds for a while, and then doubles at the same interval until the next refusal.
 # It holds longer each time that it is confirmed.
 _FIRST_HOLD_SECONDS, _LONGEST_HOLD_SECONDS = 3, 60
@@ -27,7 +27,7 @@ _BULK_BURSTS_PER_WINDOW = 3
 
 
 class Priority(IntEnum):
-    """Who goes first when requests have to wait."""
+    """The order in which waiting requests are sent."""
 
     SALE = auto()
     VERDICT = auto()
@@ -39,7 +39,7 @@ class Priority(IntEnum):
 
 
 class TooLateError(Exception):
-    """The request's turn cannot come before its deadline."""
+    """The request cannot be sent before its deadline."""
 
     def __init__(self, wait: float) -> None:
         self.wait = wait
@@ -47,18 +47,18 @@ class TooLateError(Exception):
 
 @dataclass(eq=False)
 class Permit:
-    """One request that has been let through."""
+    """The record of one request that the limiter has let through."""
 
     sent: float
     arrived: float
-    """The latest that it can have reached the upstream, whose window counts from then.
-    Infinite while it waits in another queue."""
+    """The latest time at which it can have reached the upstream, whose window counts from then. It
+    is infinite while the request waits in another queue."""
     answered: float = math.inf
     refused: bool = False
 
     @property
     def counts_from(self) -> float:
-        return min(self.arrived, now() + _MOST_DELAY)
+        return min(self.arrived, now() + _MAX_DELAY)
 
 
 @dataclass(order=True)
@@ -66,36 +66,35 @@ class _Waiter:
     priority: Priority
     number: int
     deadline: float = field(compare=False)
-    ticket: asyncio.Future[Permit] = field(compare=False)
+    permit: asyncio.Future[Permit] = field(compare=False)
 
 
 class Limiter:
-    """A sliding window, since a token bucket lets twice its rate through at the start.
+    """A sliding-window rate limiter. A token bucket would let twice the rate through at first.
 
     After a refusal nothing is sent for a while, and then one request at a time until one is
-    accepted: hammering an endpoint that refuses is what gets an address blocked.
-    """
+    accepted: hammering an endpoint that refuses is what gets an address blocked."""
 
     def __init__(self, rate: float = 0, window: float = 1, at_once: int = 0) -> None:
         """`rate` is requests a second, counted over `window` seconds. Zero is no limit."""
         self.set_rate(rate, window)
-        self._at_once = at_once or math.inf
-        self._learned_size = self._learned_at_once = math.inf
+        self._concurrency = at_once or math.inf
+        self._learned_size = self._learned_concurrency = math.inf
         self._learned_at, self._hold = -math.inf, _FIRST_HOLD_SECONDS
-        self._tickets: deque[Permit] = deque()
-        self._open = 0
+        self._permits: deque[Permit] = deque()
+        self._in_flight = 0
         self.fastest_reply = math.inf
         self._waiters: list[_Waiter] = []
         self._numbers = count()
         self._timer: asyncio.TimerHandle | None = None
         self._paused_at = self._paused_until = -math.inf
-        self._evidence: list[Permit] = []
+        self._before_refusal: list[Permit] = []
         """The requests up to the last refusal, until a limit has been learned from them."""
         self.refusals_in_a_row = 0
 
     @property
     def rate(self) -> float:
-        """Requests a second; zero where no limit is known."""
+        """The limit in requests a second, or zero if none is known."""
         size = self._limit(self._size, self._learned_size)
         return 0 if size == math.inf else size / self.window
 
@@ -107,10 +106,10 @@ class Limiter:
         """Count the requests that the upstream has seen from other processes at this address."""
         if self._size < math.inf:
             unseen = int(self._size) - max(0, remaining) - len(self._in_window())
-            self._tickets.extend(Permit(now(), now(), now()) for _ in range(unseen))
+            self._permits.extend(Permit(now(), now(), now()) for _ in range(unseen))
 
     def allowance(self, deadline: float) -> float:
-        """How many more requests can be sent by then."""
+        """Return how many more requests can be sent by the deadline."""
         start, size = max(now(), self._paused_until), self._limit(self._size, self._learned_size)
         if start > deadline or size == math.inf:
             return 0 if start > deadline else size
@@ -119,7 +118,7 @@ class Limiter:
         return sum((deadline - time) // self.window + 1 for time in free_at if time <= deadline)
 
     async def acquire(self, priority: Priority, deadline: float) -> Permit:
-        """Wait for a turn, or raise TooLateError. The ticket must be released."""
+        """Wait until a request may be sent, or raise `TooLateError`. Release the permit after."""
         future: asyncio.Future[Permit] = asyncio.get_running_loop().create_future()
         heapq.heappush(self._waiters, _Waiter(priority, next(self._numbers), deadline, future))
         self._dispatch()
@@ -134,27 +133,27 @@ class Limiter:
                 self.release(future.result())
             raise
 
-    def release(self, ticket: Permit, *, accepted: bool = False) -> None:
-        """Call it when the request has ended, in whatever way."""
-        self._open -= 1
-        ticket.answered = now()
-        took = now() - ticket.sent
+    def release(self, permit: Permit, *, accepted: bool = False) -> None:
+        """Record that a request has ended, in whatever way."""
+        self._in_flight -= 1
+        permit.answered = now()
+        took = now() - permit.sent
         # A reply that is slower than the fastest may mean that its request was late by as much.
         late = max(0, took - self.fastest_reply) if self.fastest_reply < math.inf else took
-        ticket.arrived = min(ticket.arrived, ticket.sent + late + _LEAST_DELAY)
+        permit.arrived = min(permit.arrived, permit.sent + late + _MIN_DELAY)
         if accepted:
             self.fastest_reply = min(self.fastest_reply, took)
-            if ticket.sent > self._paused_at:
+            if permit.sent > self._paused_at:
                 self.refusals_in_a_row = 0
         self._dispatch()
 
-    def refused(self, ticket: Permit, wait: float) -> None:
-        """`wait` is what the upstream asked for, or zero."""
-        ticket.refused = True
+    def refused(self, permit: Permit, wait: float) -> None:
+        """Record a refusal and pause. `wait` is the pause that the upstream asked for, or zero."""
+        permit.refused = True
         # Requests that were already on their way are part of the same refusal.
-        if ticket.sent > self._paused_at:
+        if permit.sent > self._paused_at:
             self._paused_at = now()
-            self._evidence = [] if wait > self.window else self._in_window()
+            self._before_refusal = [] if wait > self.window else self._in_window()
             wait = wait or _FIRST_PAUSE_SECONDS * 2 ** min(self.refusals_in_a_row, 10)
             self.refusals_in_a_row += 1
         self.pause(wait)
@@ -166,65 +165,71 @@ class Limiter:
     def _dispatch(self) -> None:
         if self._timer:
             self._timer.cancel()
-        if self._evidence and now() >= self._paused_until:
-            self._learn(self._evidence)
-            self._evidence = []
+        if self._before_refusal and now() >= self._paused_until:
+            self._learn(self._before_refusal)
+            self._before_refusal = []
         while self._waiters:
             waiter = self._waiters[0]
-            if waiter.ticket.done():
+            if waiter.permit.done():
                 heapq.heappop(self._waiters)
             elif (free_at := self._free_at(waiter.priority)) > max(now(), waiter.deadline):
-                waiter.ticket.set_exception(TooLateError(free_at - now()))
+                waiter.permit.set_exception(TooLateError(free_at - now()))
             elif free_at > now():
                 self._timer = asyncio.get_running_loop().call_at(free_at, self._dispatch)
                 return
-            elif self._open >= self._most_open():
+            elif self._in_flight >= self._max_in_flight():
                 return
             else:
-                self._open += 1
-                self._tickets.append(ticket := Permit(now(), now() + _MOST_DELAY))
-                waiter.ticket.set_result(ticket)
+                self._in_flight += 1
+                self._permits.append(permit := Permit(now(), now() + _MAX_DELAY))
+                waiter.permit.set_result(permit)
 
-    def _most_open(self) -> float:
-        return 1 if self.refusals_in_a_row else self._limit(self._at_once, self._learned_at_once)
+    def _max_in_flight(self) -> float:
+        return (
+            1
+            if self.refusals_in_a_row
+            else self._limit(self._concurrency, self._learned_concurrency)
+        )
 
     def _free_at(self, priority: Priority) -> float:
-        while self._tickets and self._tickets[0].arrived + self.window <= now():
-            self._tickets.popleft()
+        while self._permits and self._permits[0].arrived + self.window <= now():
+            self._permits.popleft()
         size = self._limit(self._size, self._learned_size)
         if size == math.inf:
             return self._paused_until
-        counted = [ticket for ticket in self._in_window() if not ticket.refused]
-        free_at = _full_until([ticket.counts_from for ticket in counted], size, self.window)
+        counted = [permit for permit in self._in_window() if not permit.refused]
+        free_at = _full_until([permit.counts_from for permit in counted], size, self.window)
         if priority >= Priority.BULK and self.window <= 1:
             # Spread evenly, so that a more urgent request never waits out a whole window.
             burst = max(1, size // _BULK_BURSTS_PER_WINDOW)
-            sent = [ticket.sent for ticket in counted]
+            sent = [permit.sent for permit in counted]
             free_at = max(free_at, _full_until(sent, burst, self.window * burst / size))
         return max(free_at, self._paused_until)
 
     def _in_window(self) -> list[Permit]:
         start = now() - self.window
-        return [ticket for ticket in self._tickets if ticket.arrived > start]
+        return [permit for permit in self._permits if permit.arrived > start]
 
-    def _learn(self, tickets: Sequence[Permit]) -> None:
-        """A refusal does not say which limit was met. Concurrency is blamed first, where it can
+    def _learn(self, permits: Sequence[Permit]) -> None:
+        """Lower the rate or the concurrency to fit the requests that led to a refusal.
+
+        A refusal does not say which limit was met. Concurrency is blamed first, where it can
         explain the refusal, since a wrong guess at it costs less."""
-        if not (accepted := [ticket for ticket in tickets if not ticket.refused]):
+        if not (accepted := [permit for permit in permits if not permit.refused]):
             return
         size = self._limit(self._size, self._learned_size)
-        at_once = self._limit(self._at_once, self._learned_at_once)
-        if (peak := _most_at_once(accepted)) < min(at_once, _most_at_once(tickets)):
+        at_once = self._limit(self._concurrency, self._learned_concurrency)
+        if (peak := _peak_concurrency(accepted)) < min(at_once, _peak_concurrency(permits)):
             at_once = peak
         else:
-            before = _USUAL_RATE * self.window if size == math.inf else size
+            before = _ASSUMED_RATE * self.window if size == math.inf else size
             size = max(len(accepted), before // 2)
         # Only a refusal after the limit had loosened confirms it: an outage refuses at any pace.
         if (age := now() - self._learned_at) > _FORGET_SECONDS:
             self._hold = _FIRST_HOLD_SECONDS
         elif age > self._hold:
             self._hold = min(_HOLD_GROWTH * self._hold, _LONGEST_HOLD_SECONDS)
-        self._learned_size, self._learned_at_once, self._learned_at = size, at_once, now()
+        self._learned_size, self._learned_concurrency, self._learned_at = size, at_once, now()
 
     def _limit(self, configured: float, learned: float) -> float:
         if learned == math.inf or (age := now() - self._learned_at) > _FORGET_SECONDS:
@@ -233,14 +238,14 @@ class Limiter:
 
 
 def _full_until(times: list[float], size: float, window: float) -> float:
-    """When fewer than `size` of these times are left in the window."""
+    """Return the time from which fewer than `size` of these times are in the window."""
     return sorted(times)[-int(size)] + window if len(times) >= size else -math.inf
 
 
-def _most_at_once(tickets: Sequence[Permit]) -> int:
-    steps = sorted([(t.sent, 1) for t in tickets] + [(t.answered, -1) for t in tickets])
-    most = level = 0
+def _peak_concurrency(permits: Sequence[Permit]) -> int:
+    steps = sorted([(t.sent, 1) for t in permits] + [(t.answered, -1) for t in permits])
+    peak = level = 0
     for _, step in steps:
         level += step
-        most = max(most, level)
-    return max(1, most)
+        peak = max(peak, level)
+    return max(1, peak)

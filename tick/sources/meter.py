@@ -1,4 +1,4 @@
-"""Where Tick reports what it does. This one keeps nothing; the server's exports metrics."""
+"""Hooks for metrics. This base class records nothing, and the server's subclass exports them."""
 
 from tick.domain.answer import ModelRequest
 

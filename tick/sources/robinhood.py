@@ -22,25 +22,25 @@ _IS_ACTIVE = {"ASSET_STATUS_ACTIVE": True, "ASSET_STATUS_INACTIVE": False}
 _BLANK_IS_NONE = BeforeValidator(lambda text: text or None)
 
 
-class _Deployment(ApiModel):
+class _TokenDeployment(ApiModel):
     contract_address: EvmAddress
     chain_id: int
 
 
-class _Asset(ApiModel):
+class _StockAsset(ApiModel):
     token_symbol: str
     token_name: str
     token_decimals: int = Field(default=18, ge=0, le=36)
-    deployments: tuple[_Deployment, ...] = ()
+    deployments: tuple[_TokenDeployment, ...] = ()
     current_multiplier: Annotated[Price | None, _BLANK_IS_NONE] = None
     pending_multiplier: Annotated[Price | None, _BLANK_IS_NONE] = None
     pending_multiplier_effective_time: Annotated[AwareDatetime | None, _BLANK_IS_NONE] = None
     status: str
 
 
-class _Assets(ApiModel):
+class _StockAssets(ApiModel):
     # An empty list would make every real token look like a copy.
-    assets: list[_Asset] = Field(min_length=1)
+    assets: list[_StockAsset] = Field(min_length=1)
 
 
 class _Quote(ApiModel):
@@ -76,12 +76,12 @@ class Robinhood:
         return Request(self._sources.upstream("robinhood", "Robinhood"), f"/rhj/{path}")
 
 
-def _assets(reply: Reply) -> list[_Asset]:
+def _assets(reply: Reply) -> list[_StockAsset]:
     reply.raise_for_status()
-    return _Assets.model_validate(reply.json()).assets
+    return _StockAssets.model_validate(reply.json()).assets
 
 
-def _stock(asset: _Asset, chain: str, address: str, source: Source) -> Stock:
+def _stock(asset: _StockAsset, chain: str, address: str, source: Source) -> Stock:
     pending = (asset.pending_multiplier or None, asset.pending_multiplier_effective_time)
     current = asset.current_multiplier
     return Stock(

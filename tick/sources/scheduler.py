@@ -1,4 +1,4 @@
-"""Decides when each request to an upstream may go, and when a failed one is made again."""
+"""Decides when each request to an upstream may be sent, and when a failed one is retried."""
 
 import math
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
@@ -35,7 +35,7 @@ def scheduled(*, priority: Priority | None = None, deadline: float | None = None
 
 
 class Scheduler:
-    """One for each upstream URL. A JSON-RPC method can have a lower limit of its own."""
+    """Paces the requests to one upstream URL. A JSON-RPC method may have a lower limit."""
 
     def __init__(self, title: str, limiter: Limiter) -> None:
         self._title = title
@@ -43,32 +43,32 @@ class Scheduler:
         self.method_limiters: dict[str, Limiter] = {}
 
     def allowance(self, method: str) -> float:
-        """How many more calls of the method can be sent within the deadline."""
+        """Return how many more calls of the method can be sent within the deadline."""
         limiters = filter(None, [self.limiter, self.method_limiters.get(method)])
-        return min(limiter.allowance(_last_chance()) for limiter in limiters)
+        return min(limiter.allowance(_latest_send_time()) for limiter in limiters)
 
     @asynccontextmanager
     async def slot(self) -> AsyncIterator[None]:
-        """Wait until one request may be sent, and learn from the error that the block raises."""
-        ticket, accepted = await self._acquire(self.limiter), False
+        """Wait until one request may be sent. A rate limit error from the block slows the rest."""
+        permit, accepted = await self._acquire(self.limiter), False
         try:
             yield
             accepted = True
         except RateLimitError as error:
             if not error.of_method:
-                self.limiter.refused(ticket, error.retry_in or 0)
+                self.limiter.refused(permit, error.retry_in or 0)
             raise
         except UpstreamError as error:
             self.limiter.pause(error.retry_in or 0)
             raise
         finally:
-            self.limiter.release(ticket, accepted=accepted)
+            self.limiter.release(permit, accepted=accepted)
 
     @asynccontextmanager
     async def method_slot(self, method: str) -> AsyncIterator[None]:
-        """Wait until the method's own limit allows one call, which then needs a request's turn."""
+        """Wait until the method's own limit allows one call, which then still needs a `slot`."""
         limiter = self.method_limiters.get(method)
-        ticket = limiter and await self._acquire(limiter, queues_again=True)
+        permit = limiter and await self._acquire(limiter, queues_again=True)
         try:
             yield
         except RateLimitError as error:
@@ -76,21 +76,21 @@ class Scheduler:
                 self.method_limiters.setdefault(method, Limiter()).pause(error.retry_in or 1)
             raise
         finally:
-            if limiter and ticket:
-                limiter.release(ticket)
+            if limiter and permit:
+                limiter.release(permit)
 
     async def _acquire(self, limiter: Limiter, *, queues_again: bool = False) -> Permit:
         try:
-            ticket = await limiter.acquire(_priority.get(), _last_chance())
+            permit = await limiter.acquire(_priority.get(), _latest_send_time())
         except TooLateError as error:
             raise RateLimitError(self._title, error.wait) from None
         if queues_again:
-            ticket.arrived = math.inf
-        return ticket
+            permit.arrived = math.inf
+        return permit
 
 
 async def retried(attempt: Callable[[], Awaitable[T]]) -> T:
-    """Repeat a request that fails in a passing way, as long as the deadline leaves time."""
+    """Retry a request that fails transiently, as long as the deadline leaves time."""
     retrying = tenacity.AsyncRetrying(retry=_worth_retrying, wait=_wait, reraise=True)
     return await retrying(attempt)
 
@@ -100,16 +100,16 @@ def _worth_retrying(state: tenacity.RetryCallState) -> bool:
     if not isinstance(error, UpstreamError) or error.retry_in is None:
         return False
     wait = max(error.retry_in, _wait(state))
-    return state.attempt_number < error.attempts and now() + wait <= _last_chance()
+    return state.attempt_number < error.attempts and now() + wait <= _latest_send_time()
 
 
 def _wait(state: tenacity.RetryCallState) -> float:
-    """No jitter, so that the calls of a failed batch come back as one batch."""
+    """Back off without jitter, so that the calls of a failed batch are retried as one batch."""
     error = state.outcome and state.outcome.exception()
     return 0 if isinstance(error, RateLimitError) else _BACKOFF(state)
 
 
-def _last_chance() -> float:
+def _latest_send_time() -> float:
     # A shared read can outlive the deadline of the check that began it.
     if (deadline := _deadline.get()) < now():
         return now() + _SECONDS_WITHOUT_DEADLINE

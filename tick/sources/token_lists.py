@@ -28,7 +28,7 @@ _PANCAKESWAP_FILES = {
 _BUILT_IN = Source(upstream="Tick's list of bridged assets")
 
 
-class _Entry(ApiModel):
+class _ListedToken(ApiModel):
     chain_id: int | None = None
     address: str
     name: str | None = None
@@ -37,7 +37,7 @@ class _Entry(ApiModel):
 
 class _TokenList(ApiModel):
     # An empty list would make every bridged asset look like a copy.
-    tokens: list[_Entry] = Field(min_length=1)
+    tokens: list[_ListedToken] = Field(min_length=1)
 
 
 class _Mint(ApiModel):
@@ -56,7 +56,7 @@ class TokenLists:
         self._sources = sources
 
     def offered(self, chain: Chain) -> list[str]:
-        """The names of the lists that cover the chain and are switched on."""
+        """Return the names of the lists that cover the chain and are switched on."""
         covers = {
             "uniswap_tokens": True,
             "pancakeswap_tokens": chain.chain_id in _PANCAKESWAP_FILES,
@@ -95,7 +95,7 @@ def bridged_assets(chain: Chain) -> list[Listing]:
     return [Listing(_BUILT_IN, chain.name, at, None, symbol) for at, symbol in symbols.items()]
 
 
-def _by_chain(reply: Reply) -> tuple[Source, Mapping[int | None, list[_Entry]]]:
+def _by_chain(reply: Reply) -> tuple[Source, Mapping[int | None, list[_ListedToken]]]:
     reply.raise_for_status()
     entries = defaultdict(list)
     for entry in _TokenList.model_validate_json(reply.body).tokens:

@@ -1,4 +1,4 @@
-"""Whether a piece of work met a failure that may pass, however well it then did without."""
+"""Tracks whether a piece of work met a transient failure, so that its result is not cached."""
 
 from asyncio import CancelledError
 from collections.abc import Iterator
@@ -8,57 +8,60 @@ from contextvars import ContextVar
 from tick.domain.unread import UnreadableError
 from tick.sources.deadline import now
 
-# A request may be dropped as not needed. In work that waited this long, it was given up on.
+# A cancelled request may just have been unneeded. After a wait this long it counts as timed out.
 _LATE_SECONDS = 0.7
 
 
 class TransientFailures:
+    """True if a request failed transiently, or was abandoned after a long wait."""
+
     def __init__(self) -> None:
         self.failed = False
         self.waited_long = False
         self.dropped = False
         self.waiting: dict[object, float] = {}
-        """When each request was made."""
+        """The start time of each request that is still under way."""
 
     def __bool__(self) -> bool:
         slow = self.waited_long or any(map(_is_late, self.waiting.values()))
         return self.failed or (slow and (self.dropped or bool(self.waiting)))
 
 
-_current: ContextVar[TransientFailures] = ContextVar("setbacks")
+_current: ContextVar[TransientFailures] = ContextVar("failures")
 
 
 @contextmanager
 def tracking_failures() -> Iterator[TransientFailures]:
-    """Of the block, and of the tasks that it starts."""
-    reset = _current.set(setbacks := TransientFailures())
+    """Track the failures of this block, and of the tasks that it starts."""
+    reset = _current.set(failures := TransientFailures())
     try:
-        yield setbacks
+        yield failures
     finally:
         _current.reset(reset)
 
 
 def record_failure() -> None:
-    """For an answer that came, and turns out to be of no use."""
+    """Count a reply that arrived but cannot be used as a transient failure."""
     _current.get(TransientFailures()).failed = True
 
 
 @contextmanager
 def track_request() -> Iterator[None]:
-    """Goes around the wait for an upstream's answer."""
-    setbacks, request = _current.get(TransientFailures()), object()
-    setbacks.waiting[request] = now()
+    """Wrap the wait for an upstream's reply, to record whether it failed, was slow or was
+    dropped."""
+    failures, request = _current.get(TransientFailures()), object()
+    failures.waiting[request] = now()
     try:
         yield
     except UnreadableError as error:
-        setbacks.failed |= not error.lasting
+        failures.failed |= not error.lasting
         raise
     except CancelledError:
-        setbacks.dropped = True
+        failures.dropped = True
         raise
     finally:
-        setbacks.waited_long |= _is_late(setbacks.waiting.pop(request))
+        failures.waited_long |= _is_late(failures.waiting.pop(request))
 
 
-def _is_late(asked: float) -> bool:
-    return now() - asked >= _LATE_SECONDS
+def _is_late(started: float) -> bool:
+    return now() - started >= _LATE_SECONDS

@@ -33,7 +33,7 @@ _LIST_SECONDS = 3_600
 _ASSET_SECONDS = 15
 # The list gives no page count, so pages are asked for several at a time until one is the last.
 _PAGES_AT_ONCE = 8
-_MOST_PAGES = 64
+_MAX_PAGES = 64
 
 
 class _Deployment(ApiModel):
@@ -66,20 +66,20 @@ class _Asset(ApiModel):
 
     @property
     def halted(self) -> bool | None:
-        """The issuer's two flags can disagree."""
+        """Whether either of the issuer's two halt flags is set, since they can disagree."""
         return (self.trading and self.trading.is_trading_halted) or self.is_trading_halted
 
 
-class _Position(ApiModel):
+class _PageInfo(ApiModel):
     has_next_page: bool
 
 
-class _Page(ApiModel):
+class _AssetPage(ApiModel):
     nodes: list[_Asset]
-    page: _Position
+    page: _PageInfo
 
 
-class _Price(ApiModel):
+class _PriceData(ApiModel):
     quote: Price | None
 
 
@@ -90,7 +90,7 @@ class XStocks:
         self.stocks = alru_cache(ttl=_LIST_SECONDS)(self._stocks)
 
     async def stock(self, chain: Chain, symbol: str) -> Stock | None:
-        """One request, where the whole list takes many."""
+        """Look up one stock with one request, where the whole list would take many."""
         if not re.fullmatch(SYMBOL_PATTERN, symbol):
             return None
         asset = await self._get(f"/{symbol}", _asset)
@@ -112,7 +112,7 @@ class XStocks:
             raise quote
         # The price names no currency, which only a listing in the United States settles.
         dollars = asset.underlying is None or asset.underlying.listing_country in (None, "US")
-        price = quote.quote if isinstance(quote, _Price) and dollars else None
+        price = quote.quote if isinstance(quote, _PriceData) and dollars else None
         return SharePrice(_source(), price or None, asset.halted, closed)
 
     async def _stocks(self, chain: Chain) -> tuple[Stock, ...]:
@@ -120,7 +120,7 @@ class XStocks:
 
     async def _all_assets(self) -> list[_Asset]:
         assets: list[_Asset] = []
-        for first in range(0, _MOST_PAGES, _PAGES_AT_ONCE):
+        for first in range(0, _MAX_PAGES, _PAGES_AT_ONCE):
             numbers = range(first, first + _PAGES_AT_ONCE)
             for page in await asyncio.gather(*map(self._page, numbers), return_exceptions=True):
                 if isinstance(page, BaseException):
@@ -130,7 +130,7 @@ class XStocks:
                     return assets
         raise malformed_reply("xStocks")
 
-    async def _page(self, number: int) -> _Page:
+    async def _page(self, number: int) -> _AssetPage:
         request = self._request("", ("page", str(number)), ("pageSize", "100"))
         return await self._sources.transport.fetch(request, _page)
 
@@ -167,9 +167,9 @@ def _source() -> Source:
     return Source(upstream="xStocks", time=datetime.now(UTC))
 
 
-def _page(reply: Reply) -> _Page:
+def _page(reply: Reply) -> _AssetPage:
     reply.raise_for_status()
-    return _Page.model_validate(reply.json())
+    return _AssetPage.model_validate(reply.json())
 
 
 def _asset(reply: Reply) -> _Asset | None:
@@ -179,6 +179,6 @@ def _asset(reply: Reply) -> _Asset | None:
     return _Asset.model_validate(reply.json())
 
 
-def _price(reply: Reply) -> _Price:
+def _price(reply: Reply) -> _PriceData:
     reply.raise_for_status()
-    return _Price.model_validate(reply.json())
+    return _PriceData.model_validate(reply.json())

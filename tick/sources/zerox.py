@@ -21,12 +21,12 @@ from tick.sources.transport import Reply, Request
 _EVM_NATIVE = "0x" + "e" * 40
 _SOLANA_NATIVE = "So11111111111111111111111111111111111111111"
 # Solana has no quote-only call, and this is the taker that 0x's own command line quotes with.
-_NOBODY = "11111111111111111111111111111112"
+_PLACEHOLDER_TAKER = "11111111111111111111111111111112"
 
 _NO_ROUTE = NoRoute("0x found no route")
 _UNSUPPORTED = NoRoute("0x does not support a token in this swap")
 _LEGAL = Refused("0x refuses to quote it on legal grounds")
-_ANSWERS: dict[str, NoRoute | Refused] = {
+_ERROR_CODES: dict[str, NoRoute | Refused] = {
     **dict.fromkeys(("NO_POOLS_FOUND", "ROUTING_FAILED", "TOKEN_NOT_FOUND"), _NO_ROUTE),
     **dict.fromkeys(("TOKEN_NOT_SUPPORTED", "TOKEN_HAS_UNSUPPORTED_EXTENSIONS"), _UNSUPPORTED),
     **dict.fromkeys(
@@ -69,31 +69,31 @@ class _Fees(ApiModel):
     zero_ex_fee: _Fee | None = None
 
 
-class _Fill(ApiModel):
+class _RouteFill(ApiModel):
     source: str
 
 
-class _Route(ApiModel):
-    fills: list[_Fill]
+class _PriceRoute(ApiModel):
+    fills: list[_RouteFill]
 
 
-class _Price(ApiModel):
+class _PriceReply(ApiModel):
     sell_amount: RawAmount
     buy_amount: RawAmount
     block_number: int | None = None
     total_network_fee: RawAmount | None = None
-    route: _Route
+    route: _PriceRoute
     fees: _Fees | None = None
     token_metadata: _TokenMetadata = Field(default_factory=_TokenMetadata)
 
 
-class _Leg(ApiModel):
+class _RouteLeg(ApiModel):
     dex_label: str
 
 
 class _Instructions(ApiModel):
     amount_out: RawAmount
-    route_plan: list[_Leg]
+    route_plan: list[_RouteLeg]
 
 
 class ZeroX:
@@ -108,7 +108,7 @@ class ZeroX:
     async def quote(
         self, chain: Chain, sell: str, buy: str, amount: int
     ) -> Quote | NoRoute | Refused:
-        """Either side may be NATIVE. A failure raises UnreadableError."""
+        """Quote a swap, where either side may be `NATIVE`. A failure raises `UnreadableError`."""
         if self._key is None:
             raise UnreadableError("0x needs a key", "The operator can set ZEROX_API_KEY.")
         headers = {"0x-api-key": self._key.get_secret_value(), "0x-version": "v2"}
@@ -116,7 +116,12 @@ class ZeroX:
         native = _SOLANA_NATIVE if chain.family == "solana" else _EVM_NATIVE
         sell, buy = (native if token == NATIVE else token for token in (sell, buy))
         if chain.family == "solana":
-            body = {"token_in": sell, "token_out": buy, "amount_in": amount, "taker": _NOBODY}
+            body = {
+                "token_in": sell,
+                "token_out": buy,
+                "amount_in": amount,
+                "taker": _PLACEHOLDER_TAKER,
+            }
             text = json.dumps(body | {"transaction_version": "v1"})
             request = Request(upstream, "/solana/swap-instructions", body=text)
             return await self._sources.transport.fetch(request, partial(_solana_quote, amount))
@@ -136,7 +141,7 @@ def _evm_quote(sell: str, buy: str, reply: Reply) -> Quote | NoRoute | Refused:
     body = reply.json()
     if body["liquidityAvailable"] is False:
         return _NO_ROUTE
-    price = _Price.model_validate(body)
+    price = _PriceReply.model_validate(body)
     source = Source(upstream="0x", block=price.block_number, time=datetime.now(UTC))
     untaxed = Tax(source, Decimal(0), Decimal(0), Decimal(0))
     sold = untaxed if sell == _EVM_NATIVE else price.token_metadata.sell_token.as_tax(source)
@@ -155,7 +160,7 @@ def _evm_quote(sell: str, buy: str, reply: Reply) -> Quote | NoRoute | Refused:
     )
 
 
-def _service_fee(price: _Price, sell: str, buy: str) -> Decimal | None:
+def _service_fee(price: _PriceReply, sell: str, buy: str) -> Decimal | None:
     if price.fees is None:
         return None
     fee = price.fees.zero_ex_fee
@@ -174,12 +179,12 @@ def _solana_quote(amount: int, reply: Reply) -> Quote | NoRoute | Refused:
 
 
 def _declined(reply: Reply, code_field: str) -> NoRoute | Refused | None:
-    """The meaning of an error body; None for a success. Any other error raises."""
+    """Return what a known error code means, or None for a success. Other errors raise."""
     if reply.status in (400, 403, 422) and reply.body.lstrip().startswith(b"{"):
         code = reply.json().get(code_field)
         if code == "TOKEN_GRADUATED":
             raise UpstreamError("0x has not caught up with the token's move to a pool", retry_in=0)
-        if code in _ANSWERS:
-            return _ANSWERS[code]
+        if code in _ERROR_CODES:
+            return _ERROR_CODES[code]
     reply.raise_for_status()
     return None

@@ -11,8 +11,9 @@ _SYNC_SECONDS = 1
 
 
 class Budget:
-    """Counts in memory and reports to the store once a second, so that no request waits for the
-    store. While the store is down it goes on from the last total."""
+    """A daily limit that is counted in memory and reported to the store once a second.
+
+    No request waits for the store, and while it is down counting goes on from the last total."""
 
     def __init__(self, store: Store, name: str, per_day: int) -> None:
         self._store, self._name, self._per_day = store, name, per_day
@@ -56,7 +57,7 @@ async def open_budget(store: Store, name: str, per_day: int) -> AsyncIterator[Bu
     budget, closing = Budget(store, name, per_day), asyncio.Event()
 
     async def keep_in_sync() -> None:
-        """It is never cancelled, since a report that is cut off might be counted twice."""
+        """Run until closing. Cancelling could cut off a report, which would then count twice."""
         while not closing.is_set():
             with suppress(TimeoutError):
                 await asyncio.wait_for(closing.wait(), _SYNC_SECONDS)

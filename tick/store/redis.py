@@ -23,11 +23,11 @@ class RedisStore:
 
     async def save(self, turn: Turn) -> None:
         answer, stored = turn.answer, encode_turn(turn)
-        conversation = _conversation(answer.conversation_id)
+        conversation = _conversation_key(answer.conversation_id)
 
         def write(pipeline: Pipeline) -> None:
             pipeline.set("tick:format", FORMAT_VERSION, nx=True)
-            pipeline.set(_turn(answer.id), stored, ex=self._retention)
+            pipeline.set(_turn_key(answer.id), stored, ex=self._retention)
             pipeline.rpush(conversation, answer.id)
             if self._retention:
                 pipeline.expire(conversation, self._retention)
@@ -35,7 +35,7 @@ class RedisStore:
         await self._run(write)
 
     async def turn(self, answer_id: str) -> Turn | None:
-        (stored,) = await self._run(lambda pipeline: pipeline.get(_turn(answer_id)))
+        (stored,) = await self._run(lambda pipeline: pipeline.get(_turn_key(answer_id)))
         return (await decode_turns([stored]))[0] if stored else None
 
     async def recent_turns(self, conversation_id: str, most: int) -> list[Turn]:
@@ -45,7 +45,7 @@ class RedisStore:
         return await decode_turns(filter(None, turns))
 
     async def forget(self, conversation_id: str) -> bool:
-        keys = [_conversation(conversation_id), *await self._turn_keys(conversation_id, 0)]
+        keys = [_conversation_key(conversation_id), *await self._turn_keys(conversation_id, 0)]
         (deleted,) = await self._run(lambda pipeline: pipeline.delete(*keys))
         return bool(deleted)
 
@@ -72,9 +72,9 @@ class RedisStore:
             raise ConfigError("The store was written by a newer Tick. Upgrade Tick to open it.")
 
     async def _turn_keys(self, conversation_id: str, start: int) -> list[str]:
-        conversation = _conversation(conversation_id)
+        conversation = _conversation_key(conversation_id)
         (ids,) = await self._run(lambda pipeline: pipeline.lrange(conversation, start, -1))
-        return [_turn(answer_id.decode()) for answer_id in ids]
+        return [_turn_key(answer_id.decode()) for answer_id in ids]
 
     async def _run(self, commands: Callable[[Pipeline], object]) -> list[Any]:
         try:
@@ -104,9 +104,9 @@ async def open_redis(url: str, retention: int | None) -> AsyncIterator[RedisStor
         yield store
 
 
-def _turn(answer_id: str) -> str:
+def _turn_key(answer_id: str) -> str:
     return f"tick:turn:{answer_id}"
 
 
-def _conversation(conversation_id: str) -> str:
+def _conversation_key(conversation_id: str) -> str:
     return f"tick:conversation:{conversation_id}"

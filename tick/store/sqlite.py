@@ -46,7 +46,7 @@ class SqliteStore:
         self._database = database
 
     async def save(self, turn: Turn) -> None:
-        await self._rows(
+        await self._execute(
             "INSERT INTO turns (answer_id, conversation_id, asked_at, turn) VALUES (?, ?, ?, ?)",
             turn.answer.id,
             turn.answer.conversation_id,
@@ -55,11 +55,11 @@ class SqliteStore:
         )
 
     async def turn(self, answer_id: str) -> Turn | None:
-        rows = await self._rows("SELECT turn FROM turns WHERE answer_id = ?", answer_id)
+        rows = await self._execute("SELECT turn FROM turns WHERE answer_id = ?", answer_id)
         return (await decode_turns(rows[0]))[0] if rows else None
 
     async def recent_turns(self, conversation_id: str, most: int) -> list[Turn]:
-        rows = await self._rows(
+        rows = await self._execute(
             "SELECT turn FROM turns WHERE conversation_id = ? ORDER BY position DESC LIMIT ?",
             conversation_id,
             most,
@@ -67,16 +67,16 @@ class SqliteStore:
         return await decode_turns(row[0] for row in reversed(rows))
 
     async def forget(self, conversation_id: str) -> bool:
-        gone = await self._rows(
+        gone = await self._execute(
             "DELETE FROM turns WHERE conversation_id = ? RETURNING position", conversation_id
         )
         if gone:
             # Otherwise the text lives on in the write-ahead log.
-            await self._rows("PRAGMA wal_checkpoint(TRUNCATE)")
+            await self._execute("PRAGMA wal_checkpoint(TRUNCATE)")
         return bool(gone)
 
     async def spend(self, budget: str, day: str, amount: int) -> int:
-        rows = await self._rows(
+        rows = await self._execute(
             "INSERT INTO budgets VALUES (?, ?, ?) ON CONFLICT (name) DO UPDATE SET"
             " spent = excluded.spent + iif(day = excluded.day, spent, 0), day = excluded.day"
             " RETURNING spent",
@@ -87,21 +87,21 @@ class SqliteStore:
         return int(rows[0][0])
 
     async def cached(self, key: str) -> bytes | None:
-        """A file serves one machine, where each process's own cache is quicker."""
+        """Cache nothing: a file serves one machine, where each process's own cache is quicker."""
         return None
 
     async def cache(self, key: str, value: bytes, seconds: float) -> None:
         pass
 
-    async def keep_only(self, seconds: int) -> None:
-        """Runs until cancelled."""
+    async def purge_old_turns(self, seconds: int) -> None:
+        """Delete the turns older than `seconds` every hour, until cancelled."""
         while True:
             with suppress(StoreDownError):
                 oldest = int(time.time()) - seconds
-                await self._rows("DELETE FROM turns WHERE asked_at < ?", oldest)
+                await self._execute("DELETE FROM turns WHERE asked_at < ?", oldest)
             await asyncio.sleep(_PURGE_SECONDS)
 
-    async def _rows(self, statement: str, *values: str | int | bytes) -> list[sqlite3.Row]:
+    async def _execute(self, statement: str, *values: str | int | bytes) -> list[sqlite3.Row]:
         try:
             return list(await self._database.execute_fetchall(statement, values))
         except sqlite3.Error:
@@ -123,7 +123,7 @@ async def open_sqlite(location: str | None, retention: int | None) -> AsyncItera
     try:
         await _prepare(database, path)
         if retention:
-            purging = asyncio.create_task(store.keep_only(retention))
+            purging = asyncio.create_task(store.purge_old_turns(retention))
         yield store
     finally:
         if purging:
@@ -132,7 +132,7 @@ async def open_sqlite(location: str | None, retention: int | None) -> AsyncItera
 
 
 def _private_file(path: Path) -> str:
-    """Conversations say which wallets a person cares about."""
+    """Create the file for its owner alone, since conversations show a person's wallets."""
     path = path.expanduser()
     path.parent.mkdir(parents=True, exist_ok=True)
     path.touch(mode=0o600)

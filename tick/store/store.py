@@ -1,4 +1,4 @@
-"""What Tick keeps, wherever it is kept."""
+"""The store's interface, how one is opened, and the stored form of a turn."""
 
 import asyncio
 import gzip
@@ -13,63 +13,32 @@ from tick.config.settings import Settings
 from tick.domain.answer import Turn
 from tick.domain.result import ToolResult
 
-
-def encode_turn(turn: Turn) -> bytes:
-    """Serialise a turn without its charts, which can be drawn again from the results."""
-    bare = turn.model_copy(update={"answer": turn.answer.model_copy(update={"visuals": []})})
-    head = to_json(bare, exclude={"calls": {"__all__": {"result"}}})
-    results = "".join(f"{_encode_result(call.result)}\n" for call in turn.calls)
-    return head + b"\n" + gzip.compress(results.encode(), compresslevel=3)
-
-
-async def decode_turns(turns: Iterable[bytes]) -> list[Turn]:
-    # A follow-up stores again the results that it rests on, so the same line often recurs.
-    decode_result = cache(_decode_result)
-    return await asyncio.to_thread(lambda: [_decode_turn(turn, decode_result) for turn in turns])
-
-
-def _encode_result(result: ToolResult | None) -> str:
-    return result.model_dump_json(exclude_computed_fields=True) if result else "null"
-
-
-def _decode_turn(stored: bytes, decode_result: Callable[[bytes], ToolResult | None]) -> Turn:
-    head, _, results = stored.partition(b"\n")
-    turn = from_json(head)
-    for call, line in zip(turn["calls"], gzip.decompress(results).splitlines(), strict=True):
-        call["result"] = decode_result(line)
-    return Turn.model_validate(turn)
-
-
-def _decode_result(line: bytes) -> ToolResult | None:
-    return None if line == b"null" else ToolResult.model_validate_json(line)
-
-
 FORMAT_VERSION = 1
 IN_MEMORY = ":memory:"
 
 
 class StoreDownError(Exception):
-    """Holds no detail: the store's URL may hold a password."""
+    """The store cannot be reached. No detail is given, as its URL may hold a password."""
 
 
 class Store(Protocol):
-    """Each method raises StoreDownError when the store cannot be reached."""
+    """Keeps turns, daily budgets and shared results. Any method may raise `StoreDownError`."""
 
     async def save(self, turn: Turn) -> None: ...
 
     async def turn(self, answer_id: str) -> Turn | None: ...
 
     async def recent_turns(self, conversation_id: str, most: int) -> list[Turn]:
-        """Oldest first."""
+        """Return a conversation's latest turns, oldest first."""
 
     async def forget(self, conversation_id: str) -> bool:
-        """Deletes a conversation with its receipts. False if there is none."""
+        """Delete a conversation with its receipts, and return whether it existed."""
 
     async def spend(self, budget: str, day: str, amount: int) -> int:
-        """Adds to the day's total, and returns it."""
+        """Add to the day's total, and return it."""
 
     async def cached(self, key: str) -> bytes | None:
-        """What another process cached, where the store is shared between machines."""
+        """Return a result that another process cached, if this kind of store shares them."""
 
     async def cache(self, key: str, value: bytes, seconds: float) -> None: ...
 
@@ -97,3 +66,35 @@ async def open_store(settings: Settings) -> AsyncIterator[Store]:
 def _location(settings: Settings) -> str | None:
     secret = settings.environment.tick_store
     return secret.get_secret_value() if secret else None
+
+
+def encode_turn(turn: Turn) -> bytes:
+    """Serialise a turn as a line of JSON, then its calls' results as gzipped lines of JSON.
+
+    Charts are left out, since they can be drawn again from the results."""
+    bare = turn.model_copy(update={"answer": turn.answer.model_copy(update={"visuals": []})})
+    head = to_json(bare, exclude={"calls": {"__all__": {"result"}}})
+    results = "".join(f"{_encode_result(call.result)}\n" for call in turn.calls)
+    return head + b"\n" + gzip.compress(results.encode(), compresslevel=3)
+
+
+async def decode_turns(turns: Iterable[bytes]) -> list[Turn]:
+    # A follow-up stores again the results that it rests on, so the same line often recurs.
+    decode_result = cache(_decode_result)
+    return await asyncio.to_thread(lambda: [_decode_turn(turn, decode_result) for turn in turns])
+
+
+def _encode_result(result: ToolResult | None) -> str:
+    return result.model_dump_json(exclude_computed_fields=True) if result else "null"
+
+
+def _decode_turn(stored: bytes, decode_result: Callable[[bytes], ToolResult | None]) -> Turn:
+    head, _, results = stored.partition(b"\n")
+    turn = from_json(head)
+    for call, line in zip(turn["calls"], gzip.decompress(results).splitlines(), strict=True):
+        call["result"] = decode_result(line)
+    return Turn.model_validate(turn)
+
+
+def _decode_result(line: bytes) -> ToolResult | None:
+    return None if line == b"null" else ToolResult.model_validate_json(line)

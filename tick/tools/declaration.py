@@ -1,4 +1,6 @@
-"""A tool's one declaration, which feeds the model, HTTP, the command line and the docs."""
+"""How a tool is declared, and how a caller's JSON becomes its typed arguments.
+
+The one declaration feeds the model, HTTP, MCP, the command line and the docs."""
 
 import json
 from collections.abc import Awaitable, Callable, Iterator, Mapping
@@ -21,46 +23,6 @@ M = TypeVar("M", bound=BaseModel)
 _DECODER = json.JSONDecoder(parse_float=Decimal, parse_constant=str)
 
 
-def parse_object(text: str | bytes) -> dict[str, Any]:
-    try:
-        if isinstance(text, bytes):
-            text = text.decode(json.detect_encoding(text), "surrogatepass")
-        parsed = _DECODER.decode(text)
-    except json.JSONDecodeError as error:
-        raise MalformedError("invalid_json", f"That is not valid JSON: {error}.") from None
-    except (ValueError, ArithmeticError, RecursionError):
-        raise MalformedError(
-            "invalid_json", "That is not UTF-8 JSON of a workable depth and size."
-        ) from None
-    if not isinstance(parsed, dict):
-        raise MalformedError("invalid_json", "The JSON must be an object.")
-    return parsed
-
-
-def validated(model: type[M], fields: Mapping[str, Any]) -> M:
-    try:
-        return model.model_validate(fields)
-    except ValidationError as error:
-        faults = (
-            f"{display.printable('.'.join(map(str, fault['loc'])), 60) or 'input'}: {fault['msg']}"
-            for fault in error.errors()[:5]
-        )
-        raise InputError("invalid_request", "; ".join(faults)) from None
-
-
-def texts_in(arguments: Mapping[str, Any]) -> Iterator[str]:
-    """Every string at any depth, names included."""
-    pending: list[object] = [arguments]
-    while pending:
-        value = pending.pop()
-        if isinstance(value, str):
-            yield value
-        elif isinstance(value, Mapping):
-            pending += [*value, *value.values()]
-        elif isinstance(value, list):
-            pending += value
-
-
 class Arguments(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", hide_input_in_errors=True, coerce_numbers_to_str=True
@@ -78,6 +40,8 @@ class AddressArguments(Arguments):
 
 @dataclass(frozen=True)
 class Context:
+    """What one run of a tool may use."""
+
     sources: Sources
     chains: Chains
     deadline: Deadline
@@ -94,11 +58,52 @@ A = TypeVar("A", bound=Arguments)
 class Tool(Generic[A]):
     name: str
     description: str
-    """Addressed to a model: what it answers, and when to call it."""
+    """Tells a model what the tool answers, and when to call it."""
     arguments: type[A]
     run: Callable[[A, Context], Awaitable[ToolResult]]
     """Raises InputError for bad input. An outage is a result with unknown checks."""
     example: Mapping[str, Any]
     deadline_seconds: float = 20
     reads_ledger: bool = False
-    """Its result depends on the conversation, so it is never shared between callers."""
+    """Whether its result depends on the conversation, and so is never shared between callers."""
+
+
+def parse_object(text: str | bytes) -> dict[str, Any]:
+    try:
+        if isinstance(text, bytes):
+            text = text.decode(json.detect_encoding(text), "surrogatepass")
+        parsed = _DECODER.decode(text)
+    except json.JSONDecodeError as error:
+        raise MalformedError("invalid_json", f"That is not valid JSON: {error}.") from None
+    except (ValueError, ArithmeticError, RecursionError):
+        raise MalformedError(
+            "invalid_json", "That is not UTF-8 JSON of a workable depth and size."
+        ) from None
+    if not isinstance(parsed, dict):
+        raise MalformedError("invalid_json", "The JSON must be an object.")
+    return parsed
+
+
+def validated(model: type[M], fields: Mapping[str, Any]) -> M:
+    """Validate the fields, or raise an `InputError` that names the faults."""
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        faults = (
+            f"{display.printable('.'.join(map(str, fault['loc'])), 60) or 'input'}: {fault['msg']}"
+            for fault in error.errors()[:5]
+        )
+        raise InputError("invalid_request", "; ".join(faults)) from None
+
+
+def texts_in(arguments: Mapping[str, Any]) -> Iterator[str]:
+    """Yield every string in the arguments, at any depth and including keys."""
+    pending: list[object] = [arguments]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, str):
+            yield value
+        elif isinstance(value, Mapping):
+            pending += [*value, *value.values()]
+        elif isinstance(value, list):
+            pending += value

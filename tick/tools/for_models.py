@@ -1,4 +1,4 @@
-"""A result for another program's model, which must never read text from a chain."""
+"""Prepares a result for a language model, which must never read untrusted text from a chain."""
 
 import re
 from typing import Any
@@ -11,7 +11,7 @@ _PLAIN_WORD = re.compile(r"(?:[a-z]{1,5}:)?[A-Za-z][A-Za-z0-9]{0,9}")
 
 
 def plain_word(text: str) -> str:
-    """A name that is too short to hold an instruction, or a placeholder."""
+    """Return the name if it is too short and plain to hold an instruction, else a placeholder."""
     return text if _PLAIN_WORD.fullmatch(text) else WITHHELD
 
 
@@ -40,7 +40,7 @@ def _is_hostile(name: str | None) -> bool:
 
 
 def _scrubbed(value: Any) -> Any:
-    """Of the figures, which are most of a result, only those with a hostile name are copied."""
+    """Copy a value with its untrusted names withheld. Figures without any are not copied."""
     match value:
         case Figure():
             if value.unit is Unit.NAME and _is_hostile(value.value):

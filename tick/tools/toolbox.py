@@ -1,4 +1,4 @@
-"""Runs tools by name."""
+"""Finds the tools, and runs one by name with validated arguments and a deadline."""
 
 import time
 from collections.abc import Callable, Mapping
@@ -39,7 +39,7 @@ def tool_names() -> tuple[str, ...]:
 
 @cache
 def tool_named(name: str) -> Tool[Any]:
-    """Imports the tool on first use, so that one command does not pay for all."""
+    """Import a tool on first use, so that one command does not wait for all of them."""
     if name not in tool_names():
         raise NotFoundError("unknown_tool", f"No such tool. Tick has: {', '.join(tool_names())}.")
     tool: Tool[Any] = import_module(_tool_modules()[name]).TOOL
