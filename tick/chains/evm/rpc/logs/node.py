@@ -81,10 +81,10 @@ class LogNode:
 
     @property
     def is_ailing(self) -> bool:
-        return now() < self._node.ailing_until
+        return now() < self._node.unhealthy_until
 
     def mark_ailing(self) -> None:
-        self._node.ailing_until = now() + _AILING_SECONDS
+        self._node.unhealthy_until = now() + _AILING_SECONDS
 
     @property
     def limits_addresses(self) -> bool:
