@@ -5,7 +5,7 @@ import asyncio
 from evals.faults.virtual_time import VirtualLoop
 from tick.server.http_io import EventStream, event
 
-SCOPE = {"type": "http", "asgi": {"spec_version": "2.3"}}
+SCOPE = {"type": "http", "method": "POST", "asgi": {"spec_version": "2.3"}}
 
 
 def streamed(events, send):
