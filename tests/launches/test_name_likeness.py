@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from tests.support.environment import local_settings
 from tick.domain.figure import METHOD
 from tick.domain.token import ListedTokens, Listing
-from tick.tools.token.reference_assets import configured_originals
-from tick.tools.token.rules.impersonation_check import Shared, original_of
+from tick.tools.token.reference_assets import configured_reference_assets
+from tick.tools.token.rules.impersonation_check import Likeness, original_of
 
-ORIGINALS = configured_originals(local_settings({}))
+ORIGINALS = configured_reference_assets(local_settings({}))
 SYMBOLS = ["SOL", "ETH", "BNB", "WETH", "WBTC", "DAI", "USDC", "USDT", "PYUSD"]
 CYRILLIC = dict(zip("ABCEHIOPSTY", "АВСЕНІОРЅТУ", strict=True))
 
@@ -39,7 +39,7 @@ def likeness(symbol, name="Frog", *, listed=False):
 )
 def test_a_protected_name_with_a_suffix_is_a_variant(text, symbol):
     for found in (likeness(text), likeness("FROG", text)):
-        assert (found.shared, found.symbol) == (Shared.VARIANT, symbol)
+        assert (found.shared, found.symbol) == (Likeness.VARIANT, symbol)
 
 
 @pytest.mark.parametrize(

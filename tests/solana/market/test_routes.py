@@ -23,7 +23,7 @@ from tick.sandbox.solana.extensions import transfer_fee
 from tick.sandbox.solana.instructions import instruction, pay
 from tick.sandbox.solana.invocation import Invocation
 from tick.sandbox.solana.pump import Pool
-from tick.tools.launch.rules.record import Activity
+from tick.tools.launch.rules.record import TokenActivity
 
 pytestmark = pytest.mark.anyio
 SPECK = PERCENT // 100
@@ -128,7 +128,7 @@ def test_an_unknown_instruction_turns_no_wallet_into_a_pool(parties, venue, data
     shown = instruction(venue.program if venue else new_address(), data, *accounts, write=accounts)
     facts = decoded(world, Invocation(shown, steps))
     for coin in coins:
-        activity = Activity(facts.of(coin.address), SUPPLY)
+        activity = TokenActivity(facts.of(coin.address), SUPPLY)
         assert activity.pools.isdisjoint(wallets)
         assert {trade.pool for trade in activity.trades}.isdisjoint(wallets[:2])
 

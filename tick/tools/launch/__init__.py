@@ -1,1 +1,1 @@
-"""Launch checks: linked wallets, bundles, the dev and wash trading."""
+"""A token's launch: bundled buying, the dev and wash trading. `token.runner` runs these tools."""

@@ -1,8 +1,8 @@
-"""Who bought a token's launch."""
+"""The `bundle_check` tool: who bought a token's launch. See `rules/bundle_check.py`."""
 
 from tick.tools.declaration import AddressArguments, Tool
 from tick.tools.token.rules.facts import Scope
-from tick.tools.token.runner import TokenToolRunner, what_was_measured
+from tick.tools.token.runner import TokenToolRunner, single_check_headline
 
 TOOL = Tool(
     name="bundle_check",
@@ -13,6 +13,6 @@ TOOL = Tool(
         "address."
     ),
     arguments=AddressArguments,
-    run=TokenToolRunner("bundle_check", Scope.BUNDLE, what_was_measured),
+    run=TokenToolRunner("bundle_check", Scope.BUNDLE, single_check_headline),
     example={"address": "6p6xgHyF7AeE6TZkSmFsko444wqoP15icUSqi2jfGiPN"},
 )

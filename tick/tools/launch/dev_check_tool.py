@@ -1,8 +1,8 @@
-"""What a token's dev has done."""
+"""The `dev_check` tool: what a token's deployer has done. See `rules/dev_check.py`."""
 
 from tick.tools.declaration import AddressArguments, Tool
 from tick.tools.token.rules.facts import Scope
-from tick.tools.token.runner import TokenToolRunner, what_was_measured
+from tick.tools.token.runner import TokenToolRunner, single_check_headline
 
 TOOL = Tool(
     name="dev_check",
@@ -12,6 +12,6 @@ TOOL = Tool(
         "dumped. It cannot clear a token. Takes a token's address."
     ),
     arguments=AddressArguments,
-    run=TokenToolRunner("dev_check", Scope.DEV | Scope.EARLIER_LAUNCHES, what_was_measured),
+    run=TokenToolRunner("dev_check", Scope.DEV | Scope.EARLIER_LAUNCHES, single_check_headline),
     example={"address": "6p6xgHyF7AeE6TZkSmFsko444wqoP15icUSqi2jfGiPN"},
 )

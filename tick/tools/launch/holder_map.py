@@ -9,13 +9,15 @@ from tick.domain.figure import Figure, Source
 from tick.domain.holders import Holders
 from tick.domain.result import Row
 from tick.tools.launch.rules.insiders import Insiders
-from tick.tools.launch.rules.wash_check import Wash
+from tick.tools.launch.rules.wash_check import WashTrading
 from tick.tools.shared.rules.funding_graph import WalletGroups, WalletLink
 
 
 class HolderMap:
-    """A group is shown where it ties two of the wallets that matter: the holders shown, the
-    dev, and those of a finding. A link's end that is no holder is a funder or has sold out."""
+    """Builds the `holders`, `groups` and `links` tables.
+
+    A group is shown if it joins two of the holders shown, the dev and the wallets of a finding. A
+    linked wallet that is no holder is a funder, or has sold everything."""
 
     def __init__(self, holders: Holders | None, found: Insiders | None, most_holders: int) -> None:
         self._holders = holders if holders and holders.supply else None
@@ -25,7 +27,9 @@ class HolderMap:
         self._dev = found.record.dev if found else None
         wallets = [holder.address for holder in self._shown if holder.kind.is_owner]
         if found:
-            washers = [] if not isinstance(found.wash, Wash) else found.wash.washers[:most_holders]
+            washers = (
+                [] if not isinstance(found.wash, WashTrading) else found.wash.washers[:most_holders]
+            )
             wallets += [*filter(None, [self._dev]), *sorted(found.bundles.bundled)]
             wallets += [wallet for washer in washers for wallet in washer.wallets]
         members = defaultdict(list)
@@ -43,7 +47,7 @@ class HolderMap:
             source = self._found.record.source
             data["groups"] = list(islice(self._group_rows(source), most_rows))
             data["links"] = [
-                self._link_row(each, source) for each in islice(self._ties(), most_rows)
+                self._link_row(each, source) for each in islice(self._links_shown(), most_rows)
             ]
         return data
 
@@ -75,27 +79,29 @@ class HolderMap:
                 row["share"] = Figure.percent("Group's share", part, source)
             yield row
 
-    def _ties(self) -> Iterator[WalletLink]:
-        """First the shortest chain of links from each member to its group's first one, so that
-        a cut leaves groups joined; then the other links among them, and their shared funders."""
+    def _links_shown(self) -> Iterator[WalletLink]:
+        """Yield the links to show, in an order that keeps groups connected if the list is cut.
+
+        First comes the shortest path from each member to its group's first member. Then come the
+        other links among those wallets, and their shared funders."""
         links = [link for link in self._groups.links if self.group(link.source)]
-        around: dict[str, list[WalletLink]] = defaultdict(list)
+        links_of: dict[str, list[WalletLink]] = defaultdict(list)
         for link in links:
-            around[link.source].append(link)
-            around[link.target].append(link)
-        told: set[WalletLink] = set()
+            links_of[link.source].append(link)
+            links_of[link.target].append(link)
+        shown: set[WalletLink] = set()
         for first, *others in self._members.values():
-            way_back = _ways_back(first, around)
+            paths = _shortest_paths(first, links_of)
             for wallet in others:
-                while (step := way_back[wallet]) and step not in told:
-                    told.add(step)
+                while (step := paths[wallet]) and step not in shown:
+                    shown.add(step)
                     yield step
                     wallet = step.source if wallet == step.target else step.target
-        ends = {end for link in told for end in (link.source, link.target)}
+        ends = {end for link in shown for end in (link.source, link.target)}
         paid = Counter(link.source for link in links if link.target in ends)
         ends |= {funder for funder, count in paid.items() if count > 1}
         yield from (
-            each for each in links if each not in told and {each.source, each.target} <= ends
+            each for each in links if each not in shown and {each.source, each.target} <= ends
         )
 
     def _link_row(self, link: WalletLink, source: Source) -> Row:
@@ -107,13 +113,16 @@ class HolderMap:
         }
 
 
-def _ways_back(start: str, around: dict[str, list[WalletLink]]) -> dict[str, WalletLink | None]:
-    way_back: dict[str, WalletLink | None] = {start: None}
+def _shortest_paths(
+    start: str, links_of: dict[str, list[WalletLink]]
+) -> dict[str, WalletLink | None]:
+    """Return, for each wallet, the first link on its shortest path to `start`."""
+    paths: dict[str, WalletLink | None] = {start: None}
     queue = deque([start])
     while queue:
-        for link in around[queue.popleft()]:
+        for link in links_of[queue.popleft()]:
             for end in (link.source, link.target):
-                if end not in way_back:
-                    way_back[end] = link
+                if end not in paths:
+                    paths[end] = link
                     queue.append(end)
-    return way_back
+    return paths

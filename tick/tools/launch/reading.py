@@ -16,19 +16,19 @@ from tick.sources.deadline import Deadline
 from tick.tools.launch.rules.bundle_check import BUNDLE_SHARE
 from tick.tools.launch.rules.dev_check import dev_activity
 from tick.tools.launch.rules.early_buyers import find_opening, second_hops
-from tick.tools.launch.rules.flow import follow
+from tick.tools.launch.rules.flow import follow_tokens
 from tick.tools.launch.rules.insiders import Insiders, find_insiders
-from tick.tools.launch.rules.record import PARTLY_READ, Activity, Record
+from tick.tools.launch.rules.record import PARTLY_READ, LaunchRecord, TokenActivity
 from tick.tools.shared.funder_trace import FunderTrace
 from tick.tools.token.rules.facts import Scope
 
-# Wallets whose funders are traced. Each costs a request or two for each hop.
+# How many wallets of each kind have their funders traced. Each costs a request or two a hop.
 _EARLY_BUYERS = 25
 _HOLDERS = 20
 _TRADERS = 25
-# Time kept back from the reads, for the rules to run in.
+# The reads end early by this much, to leave time for the analyses.
 _SECONDS_PER_EVENT = 3e-6
-# The dev, a wallet that it sent tokens to, and one more.
+# The dev's tokens are followed to the dev, the wallets that it paid, and the ones that they paid.
 _HOPS = 3
 _MOST_BALANCES = 50
 _MOST_FOLLOWED = 25
@@ -92,7 +92,7 @@ async def read_insiders(
     return found
 
 
-def _first_traced(record: Record, early: list[str], scope: Scope) -> list[str]:
+def _first_traced(record: LaunchRecord, early: list[str], scope: Scope) -> list[str]:
     wallets = early[:_EARLY_BUYERS]
     if Scope.WASH in scope:
         activity = record.activity
@@ -102,16 +102,16 @@ def _first_traced(record: Record, early: list[str], scope: Scope) -> list[str]:
 
 def _initial_record(
     supply: int, launch: Launch | Unread, history: History
-) -> tuple[Record, list[str]]:
-    """With the early buyers, largest first."""
+) -> tuple[LaunchRecord, list[str]]:
+    """Return the record of the scanned history, and the early buyers, largest first."""
     known = launch if isinstance(launch, Launch) else None
-    activity = Activity(history.events, supply)
+    activity = TokenActivity(history.events, supply)
     gap, why = history.unread_between, history.unread or PARTLY_READ
-    record = Record(history.source, supply, known, activity, gap, why)
+    record = LaunchRecord(history.source, supply, known, activity, gap, why)
     return record, sorted(find_opening(record).bought, key=lambda buyer: -activity.bought[buyer])
 
 
-def _with_holders(record: Record, holders: Holders | Unread) -> Record:
+def _with_holders(record: LaunchRecord, holders: Holders | Unread) -> LaunchRecord:
     if isinstance(holders, Unread):
         return record
     balances = {holder.address: holder.balance for holder in holders.largest}
@@ -120,15 +120,16 @@ def _with_holders(record: Record, holders: Holders | Unread) -> Record:
 
 
 def _may_be_larger(found: Insiders, limit: int) -> bool:
-    """Whether tracing more buyers could change the bundle check."""
+    """Return whether tracing more buyers could change the bundle check."""
     bundles = found.bundles
     return bundles.at_most is not None and bundles.at_most > max(limit, bundles.position.total)
 
 
 async def _follow_wallets(
-    probe: TokenProbe, record: Record, wallets: Sequence[str], deadline: Deadline
-) -> Record:
-    """`wallets`, and then whoever turns out to have got the dev's tokens."""
+    probe: TokenProbe, record: LaunchRecord, wallets: Sequence[str], deadline: Deadline
+) -> LaunchRecord:
+    """Read the balances of `wallets` and of whoever got the dev's tokens. Where the scan left a gap
+    and a balance does not add up, read that wallet's own events too."""
     asked: set[str] = set()
     for _ in range(_HOPS):
         if not (new := [wallet for wallet in dict.fromkeys(wallets) if wallet not in asked]):
@@ -149,17 +150,18 @@ async def _follow_wallets(
     return record
 
 
-def _dev_wallets(record: Record) -> list[str]:
-    """The dev, and those who should hold the most of its tokens."""
+def _dev_wallets(record: LaunchRecord) -> list[str]:
+    """Return the dev, and the wallets that should hold the most of its tokens."""
     if record.dev is None:
         return []
-    carried = follow(record, [record.dev], allocations=True).carried
-    return [record.dev, *(wallet for wallet, _ in carried.most_common(_MOST_BALANCES))]
+    remaining = follow_tokens(record, [record.dev], allocations=True).remaining
+    return [record.dev, *(wallet for wallet, _ in remaining.most_common(_MOST_BALANCES))]
 
 
 async def _fill_gap(
-    probe: TokenProbe, record: Record, wallets: Sequence[str], deadline: Deadline
-) -> Record:
+    probe: TokenProbe, record: LaunchRecord, wallets: Sequence[str], deadline: Deadline
+) -> LaunchRecord:
+    """Add these wallets' own events from the time that the scan did not read."""
     if not wallets:
         return record
     own = await deadline.read(probe.history_of(wallets))
@@ -170,19 +172,19 @@ async def _fill_gap(
     return replace(record, activity=activity, followed=followed)
 
 
-def _merge_events(record: Record, own: History) -> Activity:
+def _merge_events(record: LaunchRecord, own: History) -> TokenActivity:
     start, end = record.gap or (0, 0)
     events = record.activity.events
     known = {event for event in events if start <= event.time <= end}
     if new := [each for each in own.events if start <= each.time <= end and each not in known]:
-        return Activity(sorted([*events, *new], key=attrgetter("block")), record.supply)
+        return TokenActivity(sorted([*events, *new], key=attrgetter("block")), record.supply)
     return record.activity
 
 
 async def read_earlier_launches(
     reader: ChainReader, launch: Launch, deadline: Deadline
 ) -> list[EarlierLaunch] | Unread:
-    """Newest first."""
+    """Read what became of the dev's other tokens, newest first."""
     listed = await deadline.read(reader.launches_by(launch.deployer))
     if isinstance(listed, Unread):
         return listed
@@ -213,8 +215,10 @@ async def _dev_sales(
     token = await deadline.read(probe.token())
     if isinstance(token, Unread) or not token.supply:
         return None, None
-    nothing = Activity((), token.supply)
-    record = Record(token.source, token.supply, launch, nothing, gap=(launch.time, _END_OF_TIME))
+    nothing = TokenActivity((), token.supply)
+    record = LaunchRecord(
+        token.source, token.supply, launch, nothing, gap=(launch.time, _END_OF_TIME)
+    )
     dev = dev_activity(await _follow_wallets(probe, record, [launch.deployer], deadline), launch)
-    most = token.supply if dev.unread else dev.flow.most_sold + dev.strayed
+    most = token.supply if dev.unread else dev.flow.most_sold + dev.unaccounted
     return token.symbol, (share(dev.flow.most_sold, token.supply), share(most, token.supply))

@@ -15,11 +15,11 @@ from tick.domain.sentence import Sentence
 from tick.domain.token import Token
 from tick.domain.unread import STILL_READING, Unread
 from tick.tools.launch.holder_map import HolderMap
-from tick.tools.launch.rules.dev_check import DevActivity, Outcome, outcome_of
+from tick.tools.launch.rules.dev_check import DevActivity, LaunchOutcome, outcome_of
 from tick.tools.launch.rules.funders import why_untraced
 from tick.tools.launch.rules.insiders import Insiders
-from tick.tools.launch.rules.record import Record
-from tick.tools.launch.rules.wash_check import Wash
+from tick.tools.launch.rules.record import LaunchRecord
+from tick.tools.launch.rules.wash_check import WashTrading
 from tick.tools.shared.rows import row_about
 from tick.tools.token.rules.facts import Scope, TokenFacts
 
@@ -40,7 +40,7 @@ def launch_tables(facts: TokenFacts, scope: Scope, chain: str) -> dict[str, list
         data["timeline"] = _timeline(found, holder_map, FEW_ROWS if brief else MOST_ROWS)
     if found and Scope.DEV in scope and isinstance(found.dev, DevActivity):
         data["dev_wallets"] = list(_dev_wallets(found.dev))
-    if found and Scope.WASH in scope and isinstance(found.wash, Wash):
+    if found and Scope.WASH in scope and isinstance(found.wash, WashTrading):
         data["washers"] = list(_washers(found.wash))
     if not isinstance(facts.earlier, Unread) and isinstance(facts.token, Token):
         data["dev_launches"] = list(_launches(facts.earlier, chain, facts.token.source))
@@ -61,7 +61,7 @@ def _dev_wallets(dev: DevActivity) -> Iterator[Row]:
         }
 
 
-def _washers(wash: Wash) -> Iterator[Row]:
+def _washers(wash: WashTrading) -> Iterator[Row]:
     source = wash.source
     for washer in wash.washers[:FEW_ROWS]:
         yield {
@@ -88,7 +88,7 @@ def _launches(launches: Sequence[EarlierLaunch], chain: str, source: Source) -> 
 
 
 def _timeline(found: Insiders, holder_map: HolderMap, most_rows: int) -> list[Row]:
-    """The largest trades of those wallets, in the chain's order."""
+    """Return the launch and the insiders' largest trades, in the chain's order."""
     record, roles = found.record, _roles(found)
     trades = [each for each in enumerate(record.activity.trades) if each[1].trader in roles]
     largest = sorted(heapq.nlargest(most_rows - 1, trades, key=lambda each: each[1].amount))
@@ -116,7 +116,7 @@ def _side(trade: Trade) -> str:
 
 
 def _roles(found: Insiders) -> dict[str, str]:
-    """A wallet with several has the last."""
+    """Return each insider's role. Where a wallet has several, the one listed last wins."""
     bundles, dev = found.bundles, found.dev
     sellers = dev.flow.sales if isinstance(dev, DevActivity) else {}
     # One who sold mostly tokens of its own is not the dev's, whatever it was sent.
@@ -137,8 +137,8 @@ def launch_counts(facts: TokenFacts) -> dict[str, Figure]:
     outcomes = Counter(map(outcome_of, facts.earlier))
     counts = {
         "dev_launches": ("Other launches by the dev", len(facts.earlier)),
-        "dev_launches_dumped": ("Other launches dumped", outcomes[Outcome.DUMPED]),
-        "dev_launches_faded": ("Other launches faded", outcomes[Outcome.FADED]),
+        "dev_launches_dumped": ("Other launches dumped", outcomes[LaunchOutcome.DUMPED]),
+        "dev_launches_faded": ("Other launches faded", outcomes[LaunchOutcome.FADED]),
         "dev_launches_unread": ("Other launches not read", outcomes[None]),
     }
     return {key: Figure.count(*count, facts.token.source) for key, count in counts.items()}
@@ -166,6 +166,7 @@ def other_launch_notes(facts: TokenFacts) -> list[Sentence]:
 
 
 def method_of(facts: TokenFacts, scope: Scope) -> Iterator[str]:
+    """Yield the sentences on what was and was not read of the token's past."""
     if Scope.SAFETY not in scope:
         yield "The sale, taxes and powers were not checked, so this result cannot clear the token."
     if isinstance(facts.insiders, Insiders):
@@ -187,7 +188,7 @@ def method_of(facts: TokenFacts, scope: Scope) -> Iterator[str]:
         yield f"Each table holds its {MOST_ROWS} weightiest rows at most."
 
 
-def _describe_record(record: Record) -> Iterator[str]:
+def _describe_record(record: LaunchRecord) -> Iterator[str]:
     yield f"The rules ran on {len(record.activity.events):,} transfers, trades and pool changes."
     if record.gap:
         start, end = (display.moment(datetime.fromtimestamp(each, UTC)) for each in record.gap)

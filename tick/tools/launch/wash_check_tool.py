@@ -1,8 +1,8 @@
-"""Whether a token's volume is real."""
+"""The `wash_check` tool: whether a token's volume is real. See `rules/wash_check.py`."""
 
 from tick.tools.declaration import AddressArguments, Tool
 from tick.tools.token.rules.facts import Scope
-from tick.tools.token.runner import TokenToolRunner, what_was_measured
+from tick.tools.token.runner import TokenToolRunner, single_check_headline
 
 TOOL = Tool(
     name="wash_check",
@@ -12,6 +12,6 @@ TOOL = Tool(
         "token's address."
     ),
     arguments=AddressArguments,
-    run=TokenToolRunner("wash_check", Scope.WASH, what_was_measured),
+    run=TokenToolRunner("wash_check", Scope.WASH, single_check_headline),
     example={"address": "6p6xgHyF7AeE6TZkSmFsko444wqoP15icUSqi2jfGiPN"},
 )

@@ -30,13 +30,14 @@ class TokenLocation:
     chain: Chain
     token: str
     given: Identity
+    """What the given address is. It may be a pool or a token account of `token`."""
     unsearched: tuple[Chain, ...]
-    """Chains that did not answer, where the address may be another token."""
+    """The chains that did not answer, on which the address may be another token."""
 
 
 @dataclass(frozen=True)
 class Unlocated:
-    """Not found on the chains that answered, while others did not answer."""
+    """The token is not on the chains that answered, and other chains did not answer."""
 
     unread: Unread
     unsearched: tuple[Chain, ...]
@@ -46,7 +47,7 @@ class SeveralTokensError(InputError):
     def __init__(self, code: str, message: Sentence, candidates: list[tuple[str, str]]) -> None:
         super().__init__(code, message)
         self.candidates = candidates
-        """Chain name and address of each."""
+        """The chain name and the address of each token."""
 
 
 async def locate_token(
@@ -57,18 +58,20 @@ async def locate_token(
     known = [(chain, answer) for chain, answer in answers if isinstance(answer, Identity)]
     failed = [(chain, answer) for chain, answer in answers if isinstance(answer, Unread)]
     unsearched = tuple(chain for chain, _ in failed)
-    leads = [(chain, identity) for chain, identity in known if identity.tokens]
-    if not leads and failed:
+    with_token = [(chain, identity) for chain, identity in known if identity.tokens]
+    if not with_token and failed:
         return Unlocated(failed[0][1], unsearched)
-    if not leads:
+    if not with_token:
         raise _not_a_token(pasted.address, known)
-    chain, identity = leads[0]
-    if len(leads) > 1 or len(identity.tokens) > 1:
-        raise _several(pasted.address, leads)
+    chain, identity = with_token[0]
+    if len(with_token) > 1 or len(identity.tokens) > 1:
+        raise _several(pasted.address, with_token)
     return TokenLocation(chain, identity.tokens[0], identity, unsearched)
 
 
 def candidate_chains(chains: Chains, pasted: PastedAddress, chain_name: str | None) -> list[Chain]:
+    """Return the chain that the user or a link named, or else all chains with this form of
+    address."""
     named = [chains.named(name) for name in (chain_name, pasted.chain) if name]
     if not named:
         if family := [chain for chain in chains.readable if chain.family == pasted.family]:
@@ -85,12 +88,14 @@ def candidate_chains(chains: Chains, pasted: PastedAddress, chain_name: str | No
 
 
 def titles(label: str, chains: list[Chain] | tuple[Chain, ...]) -> Figure:
+    """Return the chains' display names as one figure."""
     return Figure.words(label, ", ".join(chain.title for chain in chains))
 
 
 async def identify_on(
     chains: Chains, candidates: list[Chain], address: str, deadline: Deadline
 ) -> list[tuple[Chain, Identity | Unread]]:
+    """Ask each chain what the address is, and stop waiting soon after one finds a token."""
     lookups = [
         asyncio.create_task(deadline.read(chains.reader(chain).identify(address)))
         for chain in candidates
@@ -125,17 +130,19 @@ def _not_a_token(address: str, known: list[tuple[Chain, Identity]]) -> InputErro
     )
 
 
-def _several(address: str, leads: list[tuple[Chain, Identity]]) -> SeveralTokensError:
-    candidates = [(chain.name, token) for chain, identity in leads for token in identity.tokens]
+def _several(address: str, with_token: list[tuple[Chain, Identity]]) -> SeveralTokensError:
+    candidates = [
+        (chain.name, token) for chain, identity in with_token for token in identity.tokens
+    ]
     given = Figure.address("Address given", address, USER)
-    if len(leads) > 1:
+    if len(with_token) > 1:
         message = Sentence.of(
             "{address} is a token on several chains: {chains}. Name the one that you mean.",
             address=given,
-            chains=titles("Chains with this token", [chain for chain, _ in leads]),
+            chains=titles("Chains with this token", [chain for chain, _ in with_token]),
         )
         return SeveralTokensError("several_chains", message, candidates)
-    pool = leads[0][1]
+    pool = with_token[0][1]
     message = Sentence.of(
         "{address} is a pool between {first} and {second}. Give the token that you mean.",
         address=given,
@@ -146,5 +153,6 @@ def _several(address: str, leads: list[tuple[Chain, Identity]]) -> SeveralTokens
 
 
 async def read_token(reader: ChainReader, address: str) -> Token:
+    """Read a token's name, symbol and decimals, and nothing else."""
     with closing(reader.probe(address)) as probe:
         return await probe.token()

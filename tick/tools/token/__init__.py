@@ -1,1 +1,1 @@
-"""Token checks: the sale, taxes, powers, liquidity, holders and impersonation."""
+"""The token tools: `runner` reads a token (`reading`), runs `rules` and builds the `report`."""

@@ -1,4 +1,4 @@
-"""Reads what a tool needs of one token, all at once and the sale first."""
+"""Reads one token's facts through the chain's `TokenProbe`."""
 
 import asyncio
 import time
@@ -20,10 +20,14 @@ from tick.tools.launch.reading import read_earlier_launches, read_insiders
 from tick.tools.launch.rules.insiders import NOT_ASKED, Insiders
 from tick.tools.shared.locate import TokenLocation
 from tick.tools.shared.stocks import has_list, issuer_on, official_stock, shipped_stocks
-from tick.tools.token.reference_assets import configured_originals, read_listed, read_originals
+from tick.tools.token.reference_assets import (
+    configured_reference_assets,
+    read_listed,
+    read_reference_assets,
+)
 from tick.tools.token.rules.age import YOUNG_SECONDS, Age, age_of, market_opening
 from tick.tools.token.rules.facts import Scope, TokenFacts
-from tick.tools.token.rules.impersonation_check import Originals, claimed_issuer, original_of
+from tick.tools.token.rules.impersonation_check import ReferenceAssets, claimed_issuer, original_of
 from tick.tools.token.rules.ownership import large_contracts, with_markets
 from tick.tools.token.volume import day_volume
 
@@ -35,6 +39,8 @@ _NO_LIST = Unread(
 
 
 class TokenReading:
+    """The reads that `scope` needs. They all start at once, and the sale has priority."""
+
     def __init__(self, context: Context, location: TokenLocation, scope: Scope) -> None:
         self._sources, self._deadline, self._scope = context.sources, context.deadline, scope
         self._reader = context.chains.reader(location.chain)
@@ -51,13 +57,14 @@ class TokenReading:
         self._powers = self._read(probe.powers, with_safety)
         self._asset = self._read(self._issuers_asset)
         self._liquidity = self._read(probe.liquidity)
-        self._holders = self._start(self._owners())
+        self._holders = self._start(self._classified_holders())
         self._listing = self._read(self._own_listing)
         self._launch = self._read(probe.launch, with_past)
         self._history = self._read(probe.history, with_past)
 
     async def facts(self, on_early: Callable[[TokenFacts], None]) -> TokenFacts:
-        """`on_early` gets the sale, tax and powers if the slower reads are still running."""
+        """Wait for every read. If the sale, tax and powers finish first, pass them to
+        `on_early`."""
         try:
             originals, insiders = self._start(self._originals()), self._start(self._insiders())
             earlier, volume = self._start(self._earlier()), self._start(self._volume())
@@ -96,6 +103,8 @@ class TokenReading:
         )
 
     def _pinned_status(self) -> PinnedAsset | Unread | None:
+        """Return the issuer's asset that the token is, or Unread if a failed list leaves that
+        open."""
         stock, token = _result(self._asset), _result(self._token)
         issuer = issuer_on(self._chain)
         if isinstance(stock, PinnedAsset):
@@ -118,7 +127,7 @@ class TokenReading:
         return aged or isinstance(_result(self._asset), PinnedAsset)
 
     def _head(self) -> tuple[Source, int]:
-        """Ages and windows count from the head block's time."""
+        """Return the head block's source and time, from which ages and windows are counted."""
         read = (_result(task) for task in (self._token, self._history))
         for source in (each.source for each in read if isinstance(each, Token | History)):
             if source.time:
@@ -132,7 +141,8 @@ class TokenReading:
         symbol = token.symbol if isinstance(token, Token) else None
         return await official_stock(self._sources, self._chain, self._address, symbol)
 
-    async def _owners(self) -> Holders | Unread:
+    async def _classified_holders(self) -> Holders | Unread:
+        """Read the holders, and mark the large contracts that may be unknown pools or curves."""
         holders = await self._deadline.read(self.probe.holders())
         if isinstance(holders, Unread) or not large_contracts(holders):
             return holders
@@ -142,26 +152,28 @@ class TokenReading:
         index = self._sources.client(DexScreener)
         return await index.listing(self._chain, self._address) if index.available else None
 
-    async def _originals(self) -> Originals | Unread:
+    async def _originals(self) -> ReferenceAssets | Unread:
         if self._pinned or Scope.SAFETY not in self._scope:
             return NOT_ASKED
         token = await self._token
         if isinstance(token, Unread):
             return token
-        return await read_originals(self._sources, self._reader, token.symbol, self._deadline)
+        return await read_reference_assets(
+            self._sources, self._reader, token.symbol, self._deadline
+        )
 
-    async def _listed(self, originals: Awaitable[Originals | Unread]) -> ListedTokens:
+    async def _listed(self, originals: Awaitable[ReferenceAssets | Unread]) -> ListedTokens:
         """Read the token lists, only if the token's name would otherwise be flagged."""
         token = await self._token
         if self._pinned or Scope.SAFETY not in self._scope or isinstance(token, Unread):
             return NONE_LISTED
-        # The copy of a pinned name must not wait for a slow index, and then run out of time.
-        known = configured_originals(self._sources.settings)
+        # Compare with the configured assets first, so that a copy of one waits for no slow index.
+        known = configured_reference_assets(self._sources.settings)
         if not original_of(token, None, Decimal(0), known):
             others, asset, listing = await originals, await self._asset, await self._listing
             if isinstance(others, Unread) or isinstance(asset, PinnedAsset):
                 return NONE_LISTED
-            # The chain can only show it to be older and deeper, which adds no likeness.
+            # The chain's own data could only make it older or deeper, which adds no finding.
             own = listing if isinstance(listing, Listing) else None
             since, usd = (own.since, own.liquidity_usd) if own else (None, None)
             if not original_of(token, since, usd or Decimal(0), others):
@@ -172,8 +184,8 @@ class TokenReading:
         token = await self._token
         if (
             Scope.VERDICT_ONLY in self._scope
-            and await self._turns_out_old()
-            and not await self._opened_lately()
+            and await self._proves_old()
+            and not await self._opened_recently()
         ):
             return NOT_ASKED
         launch, history = await self._launch, await self._history
@@ -195,16 +207,17 @@ class TokenReading:
             holders=self._holders,
         )
 
-    async def _turns_out_old(self) -> bool:
-        """The first proof will do. A launch that was read ends the wait for the others."""
+    async def _proves_old(self) -> bool:
+        """Wait until any read proves the token old, or the launch is read, or all reads end."""
         proofs: set[asyncio.Task[Any]] = {self._asset, self._listing, self._launch, self._history}
         proofs.add(self._liquidity)
         while proofs and not self._is_old() and not isinstance(_result(self._launch), Launch):
             _, proofs = await asyncio.wait(proofs, return_when=asyncio.FIRST_COMPLETED)
         return self._is_old()
 
-    async def _opened_lately(self) -> bool:
-        """A token can be made a month ahead of its market, just to pass for old."""
+    async def _opened_recently(self) -> bool:
+        """Return whether trading began lately. A token can be deployed a month early to pass for
+        old."""
         now = self._head()[1]
         asset, listing = await self._asset, await self._listing
         listed = listing.since if isinstance(listing, Listing) else None
@@ -230,7 +243,7 @@ class TokenReading:
         if isinstance(history, Unread):
             return None
         if self._chain.requests_per_second:
-            # Pricing the volume would take the sale's places within the rate.
+            # Under a rate limit, pricing the volume would delay the sale.
             await self._sale
         reading = day_volume(self._sources, self._reader, history, self._head()[1])
         volume = await self._deadline.read(reading)
@@ -239,6 +252,8 @@ class TokenReading:
     def _read(
         self, read: Callable[[], Awaitable[T]], wanted: bool = True
     ) -> asyncio.Task[T | Unread]:
+        """Start a read under the deadline. A read that fails or is not wanted gives Unread."""
+
         async def guarded() -> T | Unread:
             return await self._deadline.read(read()) if wanted else NOT_ASKED
 

@@ -1,4 +1,4 @@
-"""Reads the assets that a token could be taken for."""
+"""Reads the well-known assets that a token could be impersonating."""
 
 import asyncio
 from collections import defaultdict
@@ -25,12 +25,13 @@ from tick.tools.shared.stocks import (
     stock_chains,
     stocks_called,
 )
-from tick.tools.token.rules.impersonation_check import Originals
+from tick.tools.token.rules.impersonation_check import ReferenceAssets
 from tick.tools.token.rules.names import searchable
 
 
 class QuoteAssets:
-    """An operator pins a coin or stablecoin by address alone, so its name is on the chain."""
+    """Reads and caches the names of a chain's quote assets, which may be pinned by address
+    alone."""
 
     def __init__(self, _: Sources) -> None:
         self.described = alru_cache()(self._described)
@@ -43,17 +44,19 @@ class QuoteAssets:
         return PinnedAsset(address, token.symbol, token.name, decimals=token.decimals)
 
 
-def configured_originals(settings: Settings) -> Originals:
+def configured_reference_assets(settings: Settings) -> ReferenceAssets:
     """Return the pinned assets and the native coins, which need no request."""
     chains = settings.chains.values()
     pinned = [(c.name, PinnedAsset(**asset.model_dump())) for c in chains for asset in c.pinned]
-    return Originals(pinned, coins=[(chain.name, chain.native_symbol) for chain in chains])
+    return ReferenceAssets(pinned, coins=[(chain.name, chain.native_symbol) for chain in chains])
 
 
-async def read_originals(
+async def read_reference_assets(
     sources: Sources, reader: ChainReader | None, text: str | None, deadline: Deadline
-) -> Originals:
-    """For a token on `reader`'s chain whose symbol is `text`, or for a search."""
+) -> ReferenceAssets:
+    """Read the assets that a token with the symbol `text` is compared with.
+
+    `reader` is the token's chain, or None for a search by name."""
     text = searchable(text or "")
     homes = {issuer_on(chain): chain for chain in stock_chains(sources, None)}
     if reader and issuer_on(reader.chain):
@@ -65,10 +68,10 @@ async def read_originals(
         asyncio.gather(*(deadline.read(_stocks(sources, home, text)) for home in homes.values())),
     )
     chains = sources.settings.chains.values()
-    known = configured_originals(sources.settings)
+    known = configured_reference_assets(sources.settings)
     listed = [stock for found in stocks if not isinstance(found, Unread) for stock in found]
     off = [f"the {issuer} list" for issuer, home in homes.items() if not has_list(sources, home)]
-    return Originals(
+    return ReferenceAssets(
         [*known.pinned, *(() if isinstance(quotes, Unread) else quotes)],
         [*listed, *(stock for chain in chains for stock in shipped_stocks(chain))],
         () if isinstance(listings, Unread) else listings,
@@ -81,8 +84,9 @@ async def read_originals(
 async def read_listed(
     sources: Sources, addresses: Mapping[str, Sequence[str]], deadline: Deadline
 ) -> ListedTokens:
-    """Look addresses up, by chain, in the token lists. This costs requests, so call it only for
-    tokens whose name would be flagged."""
+    """Look up addresses, given by chain, in the token lists.
+
+    This costs requests, so call it only for tokens whose name would be flagged."""
     lists = sources.client(TokenLists)
     found, loads = [], []
     for name, wanted in addresses.items():
@@ -113,7 +117,7 @@ async def _namesakes(index: DexScreener, text: str) -> Sequence[Listing]:
 
 
 async def _stocks(sources: Sources, chain: Chain, text: str) -> Sequence[Stock]:
-    """Robinhood's whole list is one request. That of xStocks is dozens, so it is asked by name."""
+    """Read Robinhood's whole list, which is one request. xStocks' is dozens, so ask it by name."""
     if issuer_on(chain) is Issuer.ROBINHOOD:
         return await listed_stocks(sources, chain)
     return await stocks_called(sources, chain, text) if text else ()

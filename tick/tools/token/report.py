@@ -29,6 +29,7 @@ def token_figures(facts: TokenFacts, scope: Scope) -> dict[str, Figure]:
 
 
 def linked_share(facts: TokenFacts) -> Figure | None:
+    """Return the top 10 share with each linked group as one owner, if any funder was traced."""
     holders, found = facts.holders, facts.insiders
     if not (isinstance(holders, Holders) and holders.supply and isinstance(found, Insiders)):
         return None
@@ -69,7 +70,7 @@ def _market(facts: TokenFacts) -> dict[str, Figure]:
     return figures
 
 
-def notes_on(location: TokenLocation, facts: TokenFacts, scope: Scope) -> list[Sentence]:
+def token_notes(location: TokenLocation, facts: TokenFacts, scope: Scope) -> list[Sentence]:
     notes = []
     if location.given.kind is not AddressKind.TOKEN:
         notes.append(
@@ -95,7 +96,7 @@ def notes_on(location: TokenLocation, facts: TokenFacts, scope: Scope) -> list[S
     return notes + (other_launch_notes(facts) if Scope.EARLIER_LAUNCHES in scope else [])
 
 
-def tables(facts: TokenFacts, scope: Scope, chain: str) -> dict[str, list[Row]]:
+def token_tables(facts: TokenFacts, scope: Scope, chain: str) -> dict[str, list[Row]]:
     data = launch_tables(facts, scope, chain)
     if isinstance(facts.liquidity, Liquidity):
         data["pools"] = list(_pools(facts.liquidity))

@@ -1,4 +1,4 @@
-"""From an address to a token tool's result. The tools differ only in their scope."""
+"""Runs a token tool: locates the token, reads it, runs the checks and builds the result."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -16,13 +16,16 @@ from tick.tools.launch.report import method_of
 from tick.tools.shared.locate import TokenLocation, Unlocated, locate_token, titles
 from tick.tools.shared.rules.declaration import Rule
 from tick.tools.token.reading import TokenReading
-from tick.tools.token.report import notes_on, tables, token_figures
+from tick.tools.token.report import token_figures, token_notes, token_tables
 from tick.tools.token.rules.facts import Scope, TokenFacts
 
 
 @dataclass(frozen=True)
 class TokenToolRunner:
-    """A tool's `run`. Only one whose scope has the traps can clear a token."""
+    """The `run` of every token and launch tool.
+
+    `scope` says what is read. The checks are those whose `Rule` names `tool`. Only a tool with
+    `Scope.SAFETY` can clear a token."""
 
     tool: str
     scope: Scope
@@ -64,9 +67,9 @@ class TokenToolRunner:
             checks=checks,
             core=core,
             headline=self.headline and self.headline(facts, checks),
-            notes=notes_on(at, facts, self.scope),
+            notes=token_notes(at, facts, self.scope),
             figures=token_figures(facts, self.scope),
-            data=tables(facts, self.scope, at.chain.name),
+            data=token_tables(facts, self.scope, at.chain.name),
             method=" ".join([method, *method_of(facts, self.scope)]),
             complete=complete,
         )
@@ -104,6 +107,6 @@ def _run_rule(rule: Rule[TokenFacts], facts: TokenFacts) -> Check:
     return rule.kind.unknown(facts.pinned, known, figures)
 
 
-def what_was_measured(_: TokenFacts, checks: list[Check]) -> Sentence:
-    """The headline of a tool with one check."""
+def single_check_headline(_: TokenFacts, checks: list[Check]) -> Sentence:
+    """Return the first check's sentence, as the headline of a tool that runs only one."""
     return Sentence(template=checks[0].template, figures=checks[0].figures)

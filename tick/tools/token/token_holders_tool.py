@@ -1,4 +1,4 @@
-"""Who owns a token."""
+"""The `token_holders` tool: who owns a token."""
 
 from tick.domain.check import Check
 from tick.domain.sentence import Sentence

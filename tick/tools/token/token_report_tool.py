@@ -1,4 +1,4 @@
-"""Everything that Tick can read of a token."""
+"""The `token_report` tool: everything that Tick can read of a token."""
 
 from tick.tools.declaration import AddressArguments, Tool
 from tick.tools.token.rules.facts import Scope

@@ -1,4 +1,4 @@
-"""The verdict on a token."""
+"""The `token_risk` tool: the verdict on a token."""
 
 from tick.tools.declaration import AddressArguments, Tool
 from tick.tools.token.rules.facts import Scope

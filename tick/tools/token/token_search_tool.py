@@ -16,23 +16,24 @@ from tick.domain.token import NONE_LISTED, ListedTokens, Listing
 from tick.pasted.addresses import find_addresses
 from tick.tools.declaration import Arguments, Context, Tool
 from tick.tools.shared.rows import row_about
-from tick.tools.token.reference_assets import read_listed, read_originals
-from tick.tools.token.rules.impersonation_check import Original, Originals, original_of
+from tick.tools.token.reference_assets import read_listed, read_reference_assets
+from tick.tools.token.rules.impersonation_check import Original, ReferenceAssets, original_of
 from tick.tools.token.rules.names import folded
 
 _MOST_SHOWN = 20
 
 
 @dataclass(frozen=True)
-class Candidate:
+class SearchHit:
     token: Listing
     official: bool
-    """An issuer's asset, by its address."""
+    """Whether its address is that of an issuer's asset."""
     original: Original | None
+    """The asset whose name it copies, if any."""
 
 
-def candidates_for(query: str, originals: Originals, listed: ListedTokens) -> list[Candidate]:
-    """Issuers' assets first, then the deepest."""
+def candidates_for(query: str, originals: ReferenceAssets, listed: ListedTokens) -> list[SearchHit]:
+    """Return the tokens with this name: issuers' assets first, then the most liquid."""
     assets = [(chain, asset, [asset.symbol, asset.name]) for chain, asset in originals.pinned]
     assets += [(s.chain, s.pinned, [s.symbol, s.ticker, s.name]) for s in originals.stocks]
     official = {(chain, asset.address) for chain, asset, _ in assets}
@@ -46,7 +47,7 @@ def candidates_for(query: str, originals: Originals, listed: ListedTokens) -> li
         usd = token.liquidity_usd or Decimal(0)
         like = original_of(token, token.since, usd, originals, listed)
         is_excused = key in official or (like and like.listed_by)
-        found.append(Candidate(token, key in official, None if is_excused else like))
+        found.append(SearchHit(token, key in official, None if is_excused else like))
     return sorted(found, key=lambda each: (not each.official, -(each.token.liquidity_usd or 0)))
 
 
@@ -63,9 +64,9 @@ async def token_search(arguments: SearchArguments, context: Context) -> ToolResu
     chain = settings.chain_named(arguments.chain) if arguments.chain else None
     if arguments.chain and not chain:
         raise context.chains.not_read(arguments.chain)
-    originals = await read_originals(context.sources, None, query, context.deadline)
+    originals = await read_reference_assets(context.sources, None, query, context.deadline)
 
-    def candidates(listed: ListedTokens) -> list[Candidate]:
+    def candidates(listed: ListedTokens) -> list[SearchHit]:
         every = candidates_for(query, originals, listed)
         return [each for each in every if chain is None or each.token.chain == chain.name]
 
@@ -96,7 +97,7 @@ async def token_search(arguments: SearchArguments, context: Context) -> ToolResu
     )
 
 
-def _headline(query: str, found: list[Candidate]) -> Sentence:
+def _headline(query: str, found: list[SearchHit]) -> Sentence:
     asked = Figure.name("Name searched", query, USER)
     if not found:
         return Sentence.of(
@@ -113,7 +114,7 @@ def _headline(query: str, found: list[Candidate]) -> Sentence:
     )
 
 
-def _row(candidate: Candidate) -> Row:
+def _row(candidate: SearchHit) -> Row:
     token, original = candidate.token, candidate.original
     other = original.address if original else None
     source, depth, volume = token.source, token.liquidity_usd, token.volume_usd

@@ -20,7 +20,7 @@ _RATE_SECONDS = 30
 
 
 class _Rates:
-    """Most tokens trade against the same coin, so quotes of round sizes serve them all."""
+    """Caches quotes. Most tokens trade against the same coin, so a few round sizes serve all."""
 
     def __init__(self, _: Sources) -> None:
         self.quote = alru_cache(maxsize=1024, ttl=_RATE_SECONDS)(self._quote)
@@ -32,7 +32,7 @@ class _Rates:
 async def day_volume(
     sources: Sources, reader: ChainReader, history: History, now: int
 ) -> Decimal | None:
-    """None unless the whole day was read and next to all of it can be priced."""
+    """Return the last day's volume, if the whole day was read and nearly all of it has a price."""
     start = now - DAY
     if history.unread_between and history.unread_between[1] > start:
         return None
@@ -44,6 +44,7 @@ async def day_volume(
 
 
 def _paid_since(history: History, start: int) -> dict[str, list[int]] | None:
+    """Return what each trade paid, by quote asset, or None if over 1% of the volume is unpriced."""
     paid, priced, unpriced = defaultdict(list), 0, 0
     for event in reversed(history.events):
         if event.time < start:
@@ -58,7 +59,7 @@ def _paid_since(history: History, start: int) -> dict[str, list[int]] | None:
 
 
 async def _usd(sources: Sources, reader: ChainReader, asset: str, amounts: list[int]) -> Decimal:
-    """The rate is that of a usual trade, as selling the day's sum at once would move it."""
+    """Value the amounts at a typical trade's rate, since selling their sum would move the price."""
     stablecoins = reader.chain.stablecoins
     dollar = asset if asset in stablecoins else next(iter(stablecoins), None)
     decimals = dollar and (await sources.client(QuoteAssets).described(reader, dollar)).decimals

@@ -31,10 +31,10 @@ from tick.sources.dexscreener import TOKENS_PER_CALL, DexScreener
 from tick.sources.token_lists import MINTS_PER_LOOKUP
 from tick.tools.shared.quotes import AssetReader
 from tick.tools.shared.stocks import stock_at
-from tick.tools.token.reference_assets import read_listed, read_originals
+from tick.tools.token.reference_assets import read_listed, read_reference_assets
 from tick.tools.token.rules.impersonation_check import (
     Original,
-    Originals,
+    ReferenceAssets,
     original_of,
     protected_names,
 )
@@ -48,7 +48,7 @@ _DEEPER = 10
 
 
 class Copies:
-    def __init__(self, originals: Originals) -> None:
+    def __init__(self, originals: ReferenceAssets) -> None:
         self._originals = originals
         assets = [*(asset for _, asset in originals.pinned), *(s.pinned for s in originals.stocks)]
         assets += [PinnedAsset(NATIVE, symbol) for _, symbol in originals.coins]
@@ -161,7 +161,7 @@ class Screening:
     async def _copies(self) -> Copies:
         reader = self._chains.reader(self._chain)
         soon = Deadline.after(self._deadline.seconds_left * _INDEX_SHARE)
-        return Copies(await read_originals(self._sources, reader, None, soon))
+        return Copies(await read_reference_assets(self._sources, reader, None, soon))
 
     async def _in_token_lists(self, address: str) -> ListedTokens:
         """Held tokens are looked up in groups, so that many copies cost few requests."""

@@ -1,1 +1,1 @@
-"""Pure rules and their thresholds. They read no chain and no source."""
+"""The launch checks, each in a `NAME_check.py`, and the pure analyses that they share."""

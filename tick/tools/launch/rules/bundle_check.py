@@ -28,9 +28,9 @@ from tick.tools.launch.rules.early_buyers import (
     third_hop,
 )
 from tick.tools.launch.rules.exemptions import excuse_issuer, is_young, launch_unread
-from tick.tools.launch.rules.flow import follow
+from tick.tools.launch.rules.flow import follow_tokens
 from tick.tools.launch.rules.funders import why_untraced
-from tick.tools.launch.rules.record import Record
+from tick.tools.launch.rules.record import LaunchRecord
 from tick.tools.shared.rules.declaration import Rule, Threshold
 from tick.tools.shared.rules.funding_graph import LinkReason, WalletGroups
 from tick.tools.token.rules.age import YOUNG_DAYS, YOUNG_SECONDS
@@ -78,8 +78,9 @@ _OUTLETS = (HolderKind.EXCHANGE, HolderKind.POOL, HolderKind.MARKET)
 
 
 @dataclass(frozen=True)
-class Position:
-    """Of some wallets and those that they passed tokens to. Burned and locked are in neither."""
+class HeldAndSold:
+    """What some wallets, and those that they passed tokens to, hold and have sold. Burned and
+    locked tokens count as neither."""
 
     held: int
     sold: int
@@ -91,29 +92,32 @@ class Position:
 
 @dataclass(frozen=True)
 class Bundles:
+    """The early buyers who act together, at three levels of certainty."""
+
     source: Source
     supply: int
     opening: Opening
     bundled: Set[str]
+    """The buyers with a proven link."""
     dev_linked: Set[str]
     """The part of `bundled` that is in the dev's group."""
-    position: Position
+    position: HeldAndSold
     suspected: Set[str]
-    """`bundled`, and the buyers whose money came through pass-through wallets."""
-    suspected_position: Position
+    """`bundled`, plus the buyers whose money came through pass-through wallets."""
+    suspected_position: HeldAndSold
     alike: Set[str]
-    """`suspected`, and the buyers who were only funded alike."""
-    alike_position: Position
-    early_position: Position
-    """Of all early buyers, linked or not."""
+    """`suspected`, plus the buyers who were only funded alike."""
+    alike_position: HeldAndSold
+    early_position: HeldAndSold
+    """The position of all early buyers, linked or not."""
     at_most: int | None
-    """What `suspected_position` could come to if all that is unread were linked; None for
-    no bound."""
+    """The most that `suspected_position` could be if every untraced buyer were linked, or None if
+    there is no bound."""
     unread: Unread | None
 
 
 def find_bundles(
-    record: Record, opening: Opening, groups: WalletGroups, no_launch: Unread
+    record: LaunchRecord, opening: Opening, groups: WalletGroups, no_launch: Unread
 ) -> Bundles:
     dev_linked, others = _bundled(record, opening, groups)
     bundled = dev_linked.union(others, _splitters(record, opening, groups))
@@ -123,12 +127,12 @@ def find_bundles(
     alike = suspected.union(*_bundled(record, opening, loosest))
     position, early = _position_of(record, bundled), _position_of(record, opening.bought)
     widest = position if suspected == bundled else _position_of(record, suspected)
-    doubts = _doubtful_buyers(record, opening)
+    doubts = _untraced_buyers(record, opening)
     unread = next(iter(doubts.values()), None)
     # A small unread buyer can make a bundle of a larger one, but only by being a material part.
     unseen = sum(record.activity.bought[buyer] for buyer in doubts) * 100 // MATERIAL_PERCENT
     at_most = min(early.total, widest.total + unseen)
-    # Any one buyer might be the dev's.
+    # If the dev's funding is unknown, any early buyer might be linked to it.
     if dev_unread := why_untraced(record, record.dev) if record.dev else no_launch:
         at_most, unread = early.total, unread or dev_unread
     if elsewhere := _bought_elsewhere(record, opening):
@@ -150,18 +154,22 @@ def find_bundles(
     )
 
 
-def _position_of(record: Record, wallets: Collection[str]) -> Position:
+def _position_of(record: LaunchRecord, wallets: Collection[str]) -> HeldAndSold:
     if not wallets:
-        return Position(0, 0)
-    flow = follow(record, wallets)
+        return HeldAndSold(0, 0)
+    flow = follow_tokens(record, wallets)
     # What left a wallet unseen was sold or is held elsewhere, and counts either way.
     gone = flow.net_sold + sum(flow.ended[kind] for kind in _OUTLETS)
-    strayed = sum(n for wallet, n in flow.strayed(record).items() if wallet in record.balances)
-    return Position(flow.holdings(record).total() + flow.pooled.total() + strayed, gone)
+    unaccounted = sum(
+        n for wallet, n in flow.unaccounted(record).items() if wallet in record.balances
+    )
+    return HeldAndSold(flow.holdings(record).total() + flow.pooled.total() + unaccounted, gone)
 
 
-def _bundled(record: Record, opening: Opening, groups: WalletGroups) -> tuple[set[str], set[str]]:
-    """The early buyers in the dev's group, and those in any other that is a bundle."""
+def _bundled(
+    record: LaunchRecord, opening: Opening, groups: WalletGroups
+) -> tuple[set[str], set[str]]:
+    """Return the early buyers in the dev's group, and those in other groups that are bundles."""
     by_group: dict[str, list[str]] = defaultdict(list)
     for buyer in opening.bought:
         by_group[groups.of(buyer)].append(buyer)
@@ -170,8 +178,8 @@ def _bundled(record: Record, opening: Opening, groups: WalletGroups) -> tuple[se
     return with_dev, set().union(*bundles)
 
 
-def _doubtful_buyers(record: Record, opening: Opening) -> dict[str, Unread]:
-    """The early buyers whose links may have been missed, largest first."""
+def _untraced_buyers(record: LaunchRecord, opening: Opening) -> dict[str, Unread]:
+    """Return the early buyers whose links may have been missed, largest first, with the reason."""
     doubts = {}
     relayed = second_hops(record, opening.bought)
     for buyer, _ in opening.bought.most_common():
@@ -184,8 +192,8 @@ def _doubtful_buyers(record: Record, opening: Opening) -> dict[str, Unread]:
     return doubts
 
 
-def _bought_elsewhere(record: Record, opening: Opening) -> int:
-    """What possible markets paid out by the end of the opening."""
+def _bought_elsewhere(record: LaunchRecord, opening: Opening) -> int:
+    """Return what possible unknown pools paid out before the opening ended."""
     if not (markets := record.markets):
         return 0
     events = record.activity.events
@@ -193,14 +201,15 @@ def _bought_elsewhere(record: Record, opening: Opening) -> int:
     return sum(each.amount for each in paid if opening.end is None or each.time <= opening.end)
 
 
-def _is_bundle(record: Record, buyers: list[str]) -> bool:
-    """A whale with a speck attached is still one buyer."""
+def _is_bundle(record: LaunchRecord, buyers: list[str]) -> bool:
+    """Return whether the buyers besides the largest matter. A whale plus dust is still one
+    buyer."""
     amounts = [record.activity.bought[buyer] for buyer in buyers]
     return (sum(amounts) - max(amounts)) * 100 >= MATERIAL_PERCENT * sum(amounts) > 0
 
 
-def _splitters(record: Record, opening: Opening, groups: WalletGroups) -> list[str]:
-    """Early buyers who spread most of what they bought over several linked wallets."""
+def _splitters(record: LaunchRecord, opening: Opening, groups: WalletGroups) -> list[str]:
+    """Return the early buyers who spread most of their tokens over several linked wallets."""
     wallets, amounts = Counter[str](), Counter[str]()
     for link in groups.links:
         if link.reason is LinkReason.TRANSFER and link.source in opening.bought:
@@ -238,7 +247,7 @@ def check_bundle(bundles: Bundles) -> Check:
     return BUNDLE.clear(template, figures)
 
 
-def _is_worse(bundles: Bundles, wider: Position, narrower: Position) -> bool:
+def _is_worse(bundles: Bundles, wider: HeldAndSold, narrower: HeldAndSold) -> bool:
     worse, base = (
         BUNDLE_SHARE.severity(_share(bundles, position.total)) for position in (wider, narrower)
     )

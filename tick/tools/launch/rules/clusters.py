@@ -1,7 +1,7 @@
-"""Which wallets act together.
+"""Links the wallets that act together into groups.
 
-Anyone can send tokens to anyone, or buy in another's name. So what a wallet merely received
-links it only where that is a material part of what it and its group have."""
+Anyone can send tokens to anyone, or buy in another's name. So what a wallet merely received links
+it only if that is a material part of what it and its group have."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
@@ -11,7 +11,7 @@ from itertools import groupby
 from tick.domain.amounts import part_of
 from tick.domain.holders import HolderKind
 from tick.tools.launch.rules.funders import funding_hubs, funding_links
-from tick.tools.launch.rules.record import Record
+from tick.tools.launch.rules.record import LaunchRecord
 from tick.tools.shared.rules.funding_graph import LinkReason, WalletGroups, WalletLink
 
 # An address with this many counterparties in one token is a service or an airdrop.
@@ -23,7 +23,7 @@ AIRDROP_SHARE = Decimal("0.25")
 MATERIAL_PERCENT = 10
 
 
-def find_groups(record: Record, early_buyers: Collection[str]) -> WalletGroups:
+def find_groups(record: LaunchRecord, early_buyers: Collection[str]) -> WalletGroups:
     groups = WalletGroups()
     groups.add(funding_links(record))
     groups.add(dict.fromkeys(_transaction_links(record, groups)))
@@ -31,7 +31,8 @@ def find_groups(record: Record, early_buyers: Collection[str]) -> WalletGroups:
     return groups
 
 
-def _transaction_links(record: Record, groups: WalletGroups) -> Iterator[WalletLink]:
+def _transaction_links(record: LaunchRecord, groups: WalletGroups) -> Iterator[WalletLink]:
+    """Link wallets that traded material amounts in the same transaction."""
     stakes = _group_stakes(record, groups)
     for _, trades in groupby(record.activity.trades, key=lambda trade: trade.transaction):
         amounts = Counter[str]()
@@ -55,37 +56,38 @@ def _transaction_links(record: Record, groups: WalletGroups) -> Iterator[WalletL
 
 
 def _transfer_links(
-    record: Record, groups: WalletGroups, early: Collection[str]
+    record: LaunchRecord, groups: WalletGroups, early: Collection[str]
 ) -> Iterator[WalletLink]:
+    """Link senders to recipients whose holding came largely from them."""
     stakes = _group_stakes(record, groups)
-    for recipient, gifts in _gifts(record, early).items():
+    for recipient, received in _direct_transfers(record, early).items():
         group = groups.of(recipient)
         stake = stakes.get(group, record.stake(recipient))
-        # Senders who handed over much of their own holding, and more than a sliver of the whole.
-        pooled = {
+        # These senders gave a third of their own holding, and at least 0.5% of the recipient's.
+        merged = {
             sender: amount
-            for sender, amount in gifts.items()
+            for sender, amount in received.items()
             if amount * 3 >= record.stake(sender) and amount * 2 * 100 >= stake
         }
-        # The largest is left out, so that a stranger cannot ride on a holder's own move.
-        rest = sum(pooled.values()) - max(pooled.values(), default=0)
+        # Leave out the largest, so that a holder's own move does not link a stranger's dust.
+        rest = sum(merged.values()) - max(merged.values(), default=0)
         consolidated = _is_material(rest, stake)
-        for sender, amount in gifts.items():
-            if consolidated and sender in pooled:
+        for sender, amount in received.items():
+            if consolidated and sender in merged:
                 yield WalletLink(sender, recipient, LinkReason.CONSOLIDATION)
             elif (
                 amount * 2 > stake
-                or (sender in pooled and amount * 3 >= stake)
+                or (sender in merged and amount * 3 >= stake)
                 or groups.of(sender) == group
             ):
                 yield WalletLink(sender, recipient, LinkReason.TRANSFER)
 
 
-def _gifts(record: Record, early: Collection[str]) -> dict[str, dict[str, int]]:
-    """What each recipient got from each sender, without hubs and airdrops."""
+def _direct_transfers(record: LaunchRecord, early: Collection[str]) -> dict[str, dict[str, int]]:
+    """Return what each recipient got from each sender, leaving out hubs and airdrops."""
     moves = record.activity.moves
     paid = Counter(sender for sender, _ in moves)
-    # A wallet that gathers from early buyers is the very thing to find, however many they are.
+    # A wallet that collects from early buyers is no hub, however many they are: it is the bundle.
     payers = Counter[str]()
     for sender, recipient in moves:
         payers[recipient] += -1 if sender in early else 1
@@ -93,16 +95,17 @@ def _gifts(record: Record, early: Collection[str]) -> dict[str, dict[str, int]]:
     hubs |= {address for address, kind in record.kinds.items() if kind is not HolderKind.WALLET}
     hubs = (hubs | funding_hubs(record) | record.activity.pools) - {record.dev}
     airdrop = part_of(record.supply, AIRDROP_SHARE)
-    gifts: dict[str, dict[str, int]] = defaultdict(dict)
+    received: dict[str, dict[str, int]] = defaultdict(dict)
     for (sender, recipient), amount in moves.items():
         is_airdrop = paid[sender] >= _HUB_COUNTERPARTIES and amount < airdrop
         if not (is_airdrop or sender in hubs or recipient in hubs):
-            gifts[recipient][sender] = amount
-    return gifts
+            received[recipient][sender] = amount
+    return received
 
 
-def _group_stakes(record: Record, groups: WalletGroups) -> dict[str, int]:
-    """By group, so that a gift to a whale's empty funder is weighed against the whale."""
+def _group_stakes(record: LaunchRecord, groups: WalletGroups) -> dict[str, int]:
+    """Return each group's holding, so that a transfer to a whale's empty funder is weighed against
+    the whale."""
     stakes = {root: sum(map(record.stake, each)) for root, each in groups.members().items()}
     for (sender, recipient), amount in record.activity.moves.items():
         if (root := groups.of(sender)) in stakes and root == groups.of(recipient):

@@ -13,8 +13,8 @@ from tick.domain.history import EarlierLaunch, Launch
 from tick.domain.holders import HolderKind
 from tick.domain.unread import Unread
 from tick.tools.launch.rules.exemptions import excuse_issuer, is_young, launch_unread
-from tick.tools.launch.rules.flow import Flow, follow
-from tick.tools.launch.rules.record import Record
+from tick.tools.launch.rules.flow import TokenFlow, follow_tokens
+from tick.tools.launch.rules.record import LaunchRecord
 from tick.tools.shared.rules.declaration import Rule, Threshold
 from tick.tools.token.rules.age import YOUNG_DAYS
 from tick.tools.token.rules.facts import FULL_CHECK_TOOLS, TokenFacts
@@ -30,8 +30,9 @@ FADED_LIQUIDITY_USD = 1_000
 DEV = CheckKind(
     "dev",
     "dev activity",
-    "What the deployer holds and has sold, with the tokens that it sent to others or that were "
-    "minted to others before trading, followed through any number of wallets. Only those tokens "
+    "What the deployer holds and has sold, itself or through other wallets. Tokens that it sent "
+    "to others, or that were minted to others before trading, are followed through any number of "
+    "wallets. Only those tokens "
     "count, never the rest of a recipient's holding. Adding liquidity, burning and locking are no "
     "sales; tokens sent to an exchange or straight to a pool are possible ones, and a holding that "
     "rests on a contract's is only possible. What they can withdraw from pools, beyond a stake in "
@@ -42,7 +43,7 @@ DEV = CheckKind(
     topic=r"devs?|developers?|deployer|creator|founders?|team",
     thresholds=DEV_HELD.figures("dev_held") | DEV_SOLD.figures("dev_sold"),
 )
-_STRAYED = Unread(
+_UNACCOUNTED = Unread(
     "some of the dev's tokens left a wallet in transactions that were not read",
     "Try again in a moment, or check the dev's wallets in an explorer.",
 )
@@ -51,31 +52,33 @@ _NO_BALANCE = Unread("the dev's balance could not be read")
 
 @dataclass(frozen=True)
 class DevActivity:
+    """What the deployer got, and what became of it."""
+
     source: Source
     supply: int
     launch: Launch
-    flow: Flow
+    flow: TokenFlow
     holdings: Counter[str]
     """The dev's balance, and what others still hold of its tokens."""
     holders_known: bool
-    """Without the holders' kinds, a recipient may be a locker or a pool."""
+    """Whether the holders were classified. If not, a recipient may be a locker or a pool."""
     in_contracts: int
     """The part of `holdings` in contracts, which may hold for others or under a lock."""
-    strayed: int
-    """Its tokens that may have been sold or passed on unseen."""
+    unaccounted: int
+    """The dev's tokens that may have been sold or passed on in events that were not read."""
     unread: Unread | None
-    """Set where no bound can be put on what was not seen."""
+    """Why no bound can be put on what was not seen, if none can."""
 
-    def parked(self, withdrawable: Mapping[str, int]) -> int:
-        """Its part of what each wallet can take out of pools."""
+    def in_pools(self, withdrawable: Mapping[str, int]) -> int:
+        """Return how much of what each wallet can withdraw from pools came from the dev."""
         own = self.launch.deployer
         others = (min(n, self.flow.pooled[each]) for each, n in withdrawable.items() if each != own)
         return withdrawable.get(own, 0) + sum(others)
 
 
-def dev_activity(record: Record, launch: Launch) -> DevActivity:
+def dev_activity(record: LaunchRecord, launch: Launch) -> DevActivity:
     dev = launch.deployer
-    flow = follow(record, [dev], allocations=True)
+    flow = follow_tokens(record, [dev], allocations=True)
     unread = None
     if not (record.reaches_launch and record.is_followed(dev)):
         unread = record.why_partial
@@ -91,23 +94,27 @@ def dev_activity(record: Record, launch: Launch) -> DevActivity:
         holdings,
         bool(record.kinds),
         sum(holdings[each] for each in contracts if each != dev),
-        flow.strayed(record).total() + flow.ended[HolderKind.MARKET],
+        flow.unaccounted(record).total() + flow.ended[HolderKind.MARKET],
         unread,
     )
 
 
-class Outcome(StrEnum):
+class LaunchOutcome(StrEnum):
+    """How one of the dev's other launches ended."""
+
     LAUNCHED = "launched"
     FADED = "faded"
     DUMPED = "dumped"
 
 
 def check_dev(dev: DevActivity | Unread, withdrawable: Mapping[str, int]) -> Check:
-    """`withdrawable` is what each wallet has in pools, beyond what the liquidity check judges."""
+    """Judge the dev's holding and sales.
+
+    `withdrawable` is what each wallet has in pools, beyond what the liquidity check judges."""
     if isinstance(dev, Unread):
         return DEV.unknown(dev)
     held, sold = _share(dev, dev.holdings.total()), _share(dev, dev.flow.most_sold)
-    gone, strayed = sold + _share(dev, _deposited(dev)), _share(dev, dev.strayed)
+    gone, unaccounted = sold + _share(dev, _deposited(dev)), _share(dev, dev.unaccounted)
     findings = [
         (severity, confidence, key)
         for severity, confidence, key in (
@@ -123,10 +130,10 @@ def check_dev(dev: DevActivity | Unread, withdrawable: Mapping[str, int]) -> Che
     ]
     figures = _figures(dev)
     template = " ".join(_sentences(dev))
-    if (parked := _share(dev, dev.parked(withdrawable))) and DEV_HELD.severity(held + parked):
+    if (in_pools := _share(dev, dev.in_pools(withdrawable))) and DEV_HELD.severity(held + in_pools):
         # No more than a caution, as a second market is also an honest use of the tokens.
         findings.append((Severity.CAUTION, Confidence.PROVEN, "dev_in_pools"))
-        figures["dev_in_pools"] = Figure.percent("The dev's tokens in pools", parked, dev.source)
+        figures["dev_in_pools"] = Figure.percent("The dev's tokens in pools", in_pools, dev.source)
         template += " Another {dev_in_pools} is theirs to withdraw from pools."
     if findings:
         findings.sort(key=lambda finding: finding[0] is not Severity.HIGH)
@@ -134,28 +141,29 @@ def check_dev(dev: DevActivity | Unread, withdrawable: Mapping[str, int]) -> Che
         return DEV.found(findings[0][0], findings[0][1], template, bad | figures)
     if dev.unread:
         return DEV.unknown(dev.unread, "The dev is {dev}.", {"dev": figures["dev"]})
-    if DEV_SOLD.severity(gone + strayed) or DEV_HELD.severity(held + strayed):
-        is_market = dev.flow.ended[HolderKind.MARKET] * 2 > dev.strayed
-        return DEV.unknown(UNREAD_MARKET if is_market else _STRAYED, template, figures)
+    if DEV_SOLD.severity(gone + unaccounted) or DEV_HELD.severity(held + unaccounted):
+        is_market = dev.flow.ended[HolderKind.MARKET] * 2 > dev.unaccounted
+        return DEV.unknown(UNREAD_MARKET if is_market else _UNACCOUNTED, template, figures)
     return DEV.clear(template, figures)
 
 
-def outcome_of(earlier: EarlierLaunch) -> Outcome | None:
-    """None where it was not read. A token that merely lost its buyers was not dumped."""
+def outcome_of(earlier: EarlierLaunch) -> LaunchOutcome | None:
+    """Return how a launch ended, or None if unknown. A token that only lost its buyers has
+    faded."""
     least, most = earlier.dev_sold or (Decimal(0), Decimal(100))
     if DEV_SOLD.severity(least) is Severity.HIGH:
-        return Outcome.DUMPED
+        return LaunchOutcome.DUMPED
     if isinstance(earlier.liquidity, Unread):
         return None
     pools = earlier.liquidity.pools
     usd = sum(pool.usd or 0 for pool in pools if not pool.is_trap)
     if usd >= FADED_LIQUIDITY_USD:
-        return None if DEV_SOLD.severity(most) is Severity.HIGH else Outcome.LAUNCHED
+        return None if DEV_SOLD.severity(most) is Severity.HIGH else LaunchOutcome.LAUNCHED
     if earlier.liquidity.unread or not pools or any(pool.usd is None for pool in pools):
         return None
     if DEV_SOLD.severity(least) or any(pool.removed for pool in pools):
-        return Outcome.DUMPED
-    return None if DEV_SOLD.severity(most) else Outcome.FADED
+        return LaunchOutcome.DUMPED
+    return None if DEV_SOLD.severity(most) else LaunchOutcome.FADED
 
 
 def _holding(dev: DevActivity, held: Decimal) -> tuple[Severity | None, Confidence]:

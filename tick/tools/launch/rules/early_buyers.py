@@ -11,7 +11,7 @@ from tick.domain.amounts import part_of
 from tick.domain.history import Funding, Trade
 from tick.domain.unread import Unread
 from tick.tools.launch.rules.funders import is_link
-from tick.tools.launch.rules.record import Record
+from tick.tools.launch.rules.record import LaunchRecord
 from tick.tools.token.rules.age import DAY
 
 # Bots and insiders buy within this time. People who have only just heard of the token do not.
@@ -30,21 +30,24 @@ _PASSED_ON = 50
 
 @dataclass(frozen=True)
 class Opening:
+    """The first buys of a token. Those who made them are its early buyers."""
+
     buys: list[Trade]
-    """By owners other than the dev."""
+    """The buys by owners other than the dev."""
     bought: Counter[str]
     is_read: bool
-    """False where the scan stopped short of the opening's end."""
+    """False if the scan stopped before the opening's end."""
     end: int | None = None
-    """None until enough has been bought to start the clock."""
+    """When the opening ended, or None if too little was bought to start the clock."""
 
     @property
     def first_block_buyers(self) -> set[str]:
         return {buy.trader for buy in self.buys if buy.block == self.buys[0].block}
 
 
-def find_opening(record: Record) -> Opening:
-    """Trading may open long after a token is made, so it counts from the first real buys."""
+def find_opening(record: LaunchRecord) -> Opening:
+    """Find the opening. It counts from the first real buys, as trading may start long after
+    launch."""
     if not record.reaches_launch:
         return Opening([], Counter(), is_read=False)
     buys, bought = [], Counter[str]()
@@ -62,8 +65,8 @@ def find_opening(record: Record) -> Opening:
     return Opening(buys, bought, is_read, end)
 
 
-def alike_ties(record: Record, buyers: Collection[str]) -> Iterator[tuple[str, str]]:
-    """Between fresh wallets that got like sums at about one time."""
+def alike_ties(record: LaunchRecord, buyers: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Yield pairs of fresh wallets that were funded with similar amounts at about the same time."""
     fresh = list(_fresh(record, buyers))
     for one in fresh:
         alike = [other.wallet for other in fresh if _are_alike(one, other)]
@@ -71,8 +74,8 @@ def alike_ties(record: Record, buyers: Collection[str]) -> Iterator[tuple[str, s
             yield from ((one.wallet, other) for other in alike)
 
 
-def relay_ties(record: Record, buyers: Collection[str]) -> Iterator[tuple[str, str]]:
-    """Between wallets whose money came through chains of pass-through wallets."""
+def relay_ties(record: LaunchRecord, buyers: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Yield ties of the buyers whose money came through chains of pass-through wallets."""
     relayed = []
     for buyer, second in second_hops(record, buyers).items():
         third = third_hop(record, second)
@@ -85,9 +88,10 @@ def relay_ties(record: Record, buyers: Collection[str]) -> Iterator[tuple[str, s
         yield from ((relayed[0], buyer) for buyer in relayed)
 
 
-def second_hops(record: Record, buyers: Collection[str]) -> Mapping[str, Funding]:
-    """For each fresh buyer that a pass-through wallet funded, how that one was funded, if by a
-    private wallet. Only there is a third hop worth tracing."""
+def second_hops(record: LaunchRecord, buyers: Collection[str]) -> Mapping[str, Funding]:
+    """For each fresh buyer funded by a pass-through wallet, return that wallet's own funding.
+
+    Only funding from a private wallet is returned, as only there is a third hop worth tracing."""
     hops = {}
     for first in _fresh(record, buyers):
         second = record.funding.get(first.funder)
@@ -98,12 +102,12 @@ def second_hops(record: Record, buyers: Collection[str]) -> Mapping[str, Funding
     return hops
 
 
-def third_hop(record: Record, second: Funding) -> Funding | Unread | None:
+def third_hop(record: LaunchRecord, second: Funding) -> Funding | Unread | None:
     return record.funding.get(second.funder) or record.third_hops.get(second.funder)
 
 
-def _fresh(record: Record, buyers: Collection[str]) -> Iterator[Funding]:
-    """The fundings of those who got their first money just before they bought."""
+def _fresh(record: LaunchRecord, buyers: Collection[str]) -> Iterator[Funding]:
+    """Yield the funding of each buyer that was first funded shortly before it bought."""
     for buyer in buyers:
         funding, bought = record.funding.get(buyer), record.activity.first_trade[buyer]
         if isinstance(funding, Funding) and 0 <= bought.time - funding.time <= _FRESH_SECONDS:
@@ -119,7 +123,7 @@ def _are_alike(one: Funding, other: Funding) -> bool:
 
 
 def _passes_on(got: Funding, paid: Funding) -> bool:
-    """A wallet soon paid out most of what it began with."""
+    """Return whether a wallet soon paid out most of its first funding."""
     return (
         got.asset == paid.asset
         and 0 <= paid.time - got.time <= _FRESH_SECONDS

@@ -1,7 +1,7 @@
-"""Where the tokens of some wallets went, through any number of hands.
+"""Follows some wallets' tokens through any number of transfers, trades and pools.
 
-It follows amounts, not wallets: of a recipient's holding only what it got from them counts,
-so nobody is framed by a gift. Followed tokens leave a wallet first."""
+It follows amounts, not wallets. Only what a recipient got from those wallets counts, so nobody can
+be framed by being sent tokens. The followed tokens are taken to leave a wallet first."""
 
 from collections import Counter
 from collections.abc import Collection
@@ -9,83 +9,89 @@ from dataclasses import dataclass, field
 
 from tick.domain.history import LiquidityChange, Trade, Transfer
 from tick.domain.holders import HolderKind
-from tick.tools.launch.rules.record import Record
+from tick.tools.launch.rules.record import LaunchRecord
 
 
 @dataclass
-class Flow:
+class TokenFlow:
+    """Where the tokens of the `origins` wallets went."""
+
     origins: frozenset[str]
-    carried: Counter[str] = field(default_factory=Counter)
+    remaining: Counter[str] = field(default_factory=Counter)
     """The followed tokens that each wallet should still have."""
     got: Counter[str] = field(default_factory=Counter)
+    """The followed tokens that each wallet ever received or bought."""
     sales: Counter[str] = field(default_factory=Counter)
     pooled: Counter[str] = field(default_factory=Counter)
     ended: Counter[HolderKind] = field(default_factory=Counter)
-    """Sent to a burn address, a locker, an exchange, a pool or a possible market."""
+    """What was sent to burn addresses, lockers, exchanges, pools and possible markets."""
     sent_on: int = 0
-    """By the origins, to other owners."""
+    """What the origins sent to other owners."""
     net_sold: int = 0
     """Sales less later buys, so that selling the same tokens again adds nothing."""
     most_sold: int = 0
-    """The peak of `net_sold`: buying back after a dump does not undo it."""
+    """The peak of `net_sold`, since buying back after a dump does not undo it."""
 
-    def holdings(self, record: Record) -> Counter[str]:
+    def holdings(self, record: LaunchRecord) -> Counter[str]:
         held = Counter[str]()
-        for wallet in self.origins | self.carried.keys():
-            carried = self.carried[wallet]
-            balance = record.balances.get(wallet, carried)
-            held[wallet] = balance if wallet in self.origins else min(balance, carried)
+        for wallet in self.origins | self.remaining.keys():
+            remaining = self.remaining[wallet]
+            balance = record.balances.get(wallet, remaining)
+            held[wallet] = balance if wallet in self.origins else min(balance, remaining)
         return +held
 
-    def strayed(self, record: Record) -> Counter[str]:
-        """What may have left each wallet while the scan was not looking, or just after it."""
-        strayed = Counter[str]()
-        for wallet, carried in self.carried.items():
+    def unaccounted(self, record: LaunchRecord) -> Counter[str]:
+        """Return what may have left each wallet in events that were not read, or after the scan."""
+        unaccounted = Counter[str]()
+        for wallet, remaining in self.remaining.items():
             if not record.is_followed(wallet):
-                strayed[wallet] = carried - record.balances.get(wallet, 0)
+                unaccounted[wallet] = remaining - record.balances.get(wallet, 0)
             elif wallet in self.origins:
-                strayed[wallet] = carried - record.balances.get(wallet, carried)
-        return +strayed
+                unaccounted[wallet] = remaining - record.balances.get(wallet, remaining)
+        return +unaccounted
 
 
-def follow(record: Record, origins: Collection[str], *, allocations: bool = False) -> Flow:
-    """With `allocations`, what was minted to others before trading began is followed too."""
-    flow = Flow(frozenset(origins))
+def follow_tokens(
+    record: LaunchRecord, origins: Collection[str], *, allocations: bool = False
+) -> TokenFlow:
+    """Follow the origins' tokens. With `allocations`, also follow all that was minted before
+    trading began."""
+    flow = TokenFlow(frozenset(origins))
     trades = record.activity.trades
     last_allocation = -1
     if allocations and record.launch and record.reaches_launch:
         last_allocation = trades[0].block if trades else record.launch.block
-    carried, sources = flow.carried, flow.origins
+    remaining, sources = flow.remaining, flow.origins
     for event in record.activity.events:
         if isinstance(event, Transfer):
             sender = event.sender
             allocated = sender is None and event.block <= last_allocation
-            if sender in carried or sender in sources or event.recipient in sources or allocated:
+            if sender in remaining or sender in sources or event.recipient in sources or allocated:
                 _transfer(flow, record, event, allocated)
         elif isinstance(event, Trade):
-            if event.trader in carried or event.trader in sources:
+            if event.trader in remaining or event.trader in sources:
                 _trade(flow, event)
         elif event.provider in flow.got or event.provider in sources:
             _liquidity(flow, event)
     return flow
 
 
-def _take(flow: Flow, wallet: str | None, amount: int) -> int:
+def _take(flow: TokenFlow, wallet: str | None, amount: int) -> int:
     if wallet is None:
         return 0
-    carried = flow.carried.pop(wallet, 0)
-    if carried > amount:
-        flow.carried[wallet] = carried - amount
-    return amount if wallet in flow.origins else min(amount, carried)
+    remaining = flow.remaining.pop(wallet, 0)
+    if remaining > amount:
+        flow.remaining[wallet] = remaining - amount
+    return amount if wallet in flow.origins else min(amount, remaining)
 
 
-def _give(flow: Flow, wallet: str, amount: int) -> None:
+def _give(flow: TokenFlow, wallet: str, amount: int) -> None:
     if amount:
-        flow.carried[wallet] += amount
+        flow.remaining[wallet] += amount
         flow.got[wallet] += amount
 
 
-def _transfer(flow: Flow, record: Record, transfer: Transfer, allocated: bool) -> None:
+def _transfer(flow: TokenFlow, record: LaunchRecord, transfer: Transfer, allocated: bool) -> None:
     sender, recipient = transfer.sender, transfer.recipient
     if sender == recipient:
         return
@@ -101,7 +107,7 @@ def _transfer(flow: Flow, record: Record, transfer: Transfer, allocated: bool) -
         flow.ended[kind] += amount
 
 
-def _trade(flow: Flow, trade: Trade) -> None:
+def _trade(flow: TokenFlow, trade: Trade) -> None:
     if not trade.is_buy:
         amount = _take(flow, trade.trader, trade.amount)
         flow.sales[trade.trader] += amount
@@ -112,7 +118,7 @@ def _trade(flow: Flow, trade: Trade) -> None:
         flow.net_sold = max(0, flow.net_sold - trade.amount)
 
 
-def _liquidity(flow: Flow, change: LiquidityChange) -> None:
+def _liquidity(flow: TokenFlow, change: LiquidityChange) -> None:
     provider = change.provider
     if change.amount > 0:
         flow.pooled[provider] += _take(flow, provider, change.amount)
@@ -120,4 +126,4 @@ def _liquidity(flow: Flow, change: LiquidityChange) -> None:
     back = min(-change.amount, flow.pooled[provider])
     flow.pooled[provider] -= back
     if amount := -change.amount if provider in flow.origins else back:
-        flow.carried[provider] += amount
+        flow.remaining[provider] += amount

@@ -1,4 +1,4 @@
-"""Every rule on a token's past, run on one record."""
+"""Runs the launch analyses on one record, which they share with its linked groups."""
 
 from dataclasses import dataclass
 
@@ -7,8 +7,8 @@ from tick.tools.launch.rules.bundle_check import Bundles, find_bundles
 from tick.tools.launch.rules.clusters import find_groups
 from tick.tools.launch.rules.dev_check import DevActivity, dev_activity
 from tick.tools.launch.rules.early_buyers import find_opening
-from tick.tools.launch.rules.record import Record
-from tick.tools.launch.rules.wash_check import Wash, find_wash
+from tick.tools.launch.rules.record import LaunchRecord
+from tick.tools.launch.rules.wash_check import WashTrading, find_wash
 from tick.tools.shared.rules.funding_graph import WalletGroups
 
 NOT_ASKED = Unread("it was not asked for", "Ask for the full report.")
@@ -16,15 +16,17 @@ NOT_ASKED = Unread("it was not asked for", "Ask for the full report.")
 
 @dataclass(frozen=True)
 class Insiders:
-    record: Record
+    """The measurements that the bundle, dev and wash checks judge."""
+
+    record: LaunchRecord
     groups: WalletGroups
     bundles: Bundles
     dev: DevActivity | Unread
-    wash: Wash | Unread
+    wash: WashTrading | Unread
 
 
-def find_insiders(record: Record, no_launch: Unread, *, with_wash: bool) -> Insiders:
-    """`no_launch` says why, if the record has no launch."""
+def find_insiders(record: LaunchRecord, no_launch: Unread, *, with_wash: bool) -> Insiders:
+    """Run the analyses. `no_launch` is the reason to give if the record has no launch."""
     opening = find_opening(record)
     groups = find_groups(record, opening.bought)
     return Insiders(

@@ -18,7 +18,9 @@ PARTLY_READ = Unread(
 )
 
 
-class Activity:
+class TokenActivity:
+    """Each wallet's totals, summed in one pass over a token's events."""
+
     def __init__(self, events: Sequence[Transfer | Trade | LiquidityChange], supply: int) -> None:
         self.events = events
         self.dust = part_of(supply, DUST_SHARE)
@@ -31,7 +33,7 @@ class Activity:
         self.sent: dict[str, int] = defaultdict(int)
         self.pooled: dict[str, int] = defaultdict(int)
         self.moves: dict[tuple[str, str], int] = defaultdict(int)
-        """What each sender gave each recipient, dust aside."""
+        """What each sender gave each recipient, ignoring dust."""
         for event in events:
             if isinstance(event, Transfer):
                 self._add_transfer(event)
@@ -46,12 +48,12 @@ class Activity:
                 self.pooled[event.provider] += event.amount
 
     def acquired(self, wallet: str) -> int:
-        """All that it got, less what it put into pools."""
+        """Return all that the wallet bought or received, less what it put into pools."""
         got = self.bought.get(wallet, 0) + self.received.get(wallet, 0)
         return got - self.pooled.get(wallet, 0)
 
     def position(self, wallet: str) -> int:
-        """Its balance, if the events read were all of its events."""
+        """Return the wallet's balance according to the events that were read."""
         return self.acquired(wallet) - self.sold.get(wallet, 0) - self.sent.get(wallet, 0)
 
     def volume(self, wallet: str) -> int:
@@ -70,20 +72,24 @@ class Activity:
 
 
 @dataclass(frozen=True)
-class Record:
+class LaunchRecord:
+    """A token's events, balances and funders as far as they were read."""
+
     source: Source
     supply: int
     launch: Launch | None
-    activity: Activity
+    activity: TokenActivity
     gap: tuple[int, int] | None = None
     """The times between which only the events of `followed` were read."""
     why_partial: Unread = PARTLY_READ
     followed: frozenset[str] = frozenset()
+    """The wallets whose own events were read within the gap."""
     kinds: Mapping[str, HolderKind] = field(default_factory=dict)
     balances: Mapping[str, int] = field(default_factory=dict)
     funding: Mapping[str, Funding | Unread | None] = field(default_factory=dict)
+    """Each traced wallet's first funding, or None if it has none."""
     third_hops: Mapping[str, Funding | Unread | None] = field(default_factory=dict)
-    """Kept apart from `funding`, as a funder this far back is no proven link."""
+    """Funding three hops back. It is kept apart because a funder so far back is no proven link."""
 
     @property
     def dev(self) -> str | None:
@@ -95,7 +101,7 @@ class Record:
 
     @property
     def markets(self) -> set[str]:
-        """Contracts whose transfers may be trades."""
+        """The contracts that may be unknown pools, so that their transfers may be trades."""
         possible = {each for each, kind in self.kinds.items() if kind is HolderKind.MARKET}
         return possible - self.activity.pools
 
@@ -105,13 +111,13 @@ class Record:
         return self.kinds.get(address, HolderKind.WALLET)
 
     def stake(self, wallet: str) -> int:
-        """The size of its part in this token, against which a gift to it is weighed."""
+        """Return the size of the wallet's holding, against which a transfer to it is weighed."""
         return max(self.activity.acquired(wallet), self.balances.get(wallet, 0))
 
     def is_followed(self, wallet: str) -> bool:
         return self.gap is None or wallet in self.followed
 
     def is_explained(self, wallet: str) -> bool:
-        """Its events were all read, or those that were read add up to its balance."""
+        """Return whether all the wallet's events were read, or those read add up to its balance."""
         settled = self.balances.get(wallet) == self.activity.position(wallet)
         return settled or self.is_followed(wallet)

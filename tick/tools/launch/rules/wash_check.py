@@ -12,7 +12,7 @@ from tick.domain.history import Trade
 from tick.domain.unread import Unread
 from tick.tools.launch.rules.exemptions import excuse_issuer, launch_unread
 from tick.tools.launch.rules.funders import why_untraced
-from tick.tools.launch.rules.record import Record
+from tick.tools.launch.rules.record import LaunchRecord
 from tick.tools.shared.rules.declaration import Rule, Threshold
 from tick.tools.shared.rules.funding_graph import WalletGroups
 from tick.tools.token.rules.age import DAY
@@ -33,7 +33,8 @@ STEADY_GAIN = Decimal("1.5")
 WASH = CheckKind(
     "wash",
     "wash trading",
-    "The share of the volume, in tokens, that comes from wallets or linked groups with "
+    "The share of the volume, in tokens, that comes from wallets or linked groups trading to no "
+    "effect. Such a wallet or group has "
     f"{WASH_ROUND_TRIPS} or more round trips that net to nothing: undone within a day, "
     f"each for between {FLAT_GAIN[0]}% and +{FLAT_GAIN[1]}%, with no gain in all and, if there "
     f"are fewer than {MANY_ROUND_TRIPS}, within {STEADY_GAIN} points of each other. Arbitrage "
@@ -48,25 +49,26 @@ WASH = CheckKind(
 
 
 @dataclass(slots=True)
-class RoundTrip:
+class MatchedTrades:
     """A run of trades that undo earlier ones."""
 
     amount: int = 0
     paid: int = 0
     returned: int = 0
-    """With `paid`, of the part whose two legs are priced in one quote asset."""
+    """What the sales returned. It and `paid` cover only trades priced in the same quote asset."""
     one_block: bool = True
     one_pool: bool = True
 
     @property
     def is_arbitrage(self) -> bool:
-        """Also a sandwich: in and out within a block, for a gain or between pools."""
+        """Whether it went in and out in one block, for a gain or between pools. That includes
+        sandwich attacks."""
         unpriced_across_pools = not (self.one_pool or self.paid)
         return self.one_block and (self.returned > self.paid or unpriced_across_pools)
 
     @property
     def gain(self) -> Decimal:
-        """Percent."""
+        """The gain in percent."""
         return Decimal(100 * (self.returned - self.paid)) / (self.paid or 1)
 
     def match(self, buy: Trade, sale: Trade, amount: int) -> None:
@@ -78,14 +80,14 @@ class RoundTrip:
             self.returned += sale.quote_amount * amount // sale.amount
 
 
-def round_trips(trades: Iterable[Trade]) -> Iterator[RoundTrip]:
-    """Last in, first out, so that a standing holding does not hide the churn on top of it."""
+def round_trips(trades: Iterable[Trade]) -> Iterator[MatchedTrades]:
+    """Pair buys with sales, last in first out, so that a long-term holding does not hide churn."""
     lots: list[tuple[Trade, int]] = []
-    trip, closes_by_buying = RoundTrip(), False
+    trip, closes_by_buying = MatchedTrades(), False
     for trade in trades:
         if trip.amount and trade.is_buy != closes_by_buying:
             yield trip
-            trip = RoundTrip()
+            trip = MatchedTrades()
         left = trade.amount
         while left and lots and _undoes(trade, lots[-1][0]):
             earlier, open_amount = lots.pop()
@@ -105,7 +107,7 @@ def _undoes(trade: Trade, earlier: Trade) -> bool:
 
 
 @dataclass(frozen=True)
-class Washer:
+class WashTrader:
     """A wallet, or a group that washes only when taken together."""
 
     wallets: tuple[str, ...]
@@ -114,17 +116,17 @@ class Washer:
 
 
 @dataclass(frozen=True)
-class Wash:
-    """Volumes are in raw units of the token, both legs counted."""
+class WashTrading:
+    """The wash trading found. Volumes are in raw units of the token, and count buys and sales."""
 
     source: Source
     trades: int
     volume: int
-    washers: list[Washer]
-    """Largest first."""
+    washers: list[WashTrader]
+    """The wash traders, largest first."""
     arbitrage: int
     unseen: int | None
-    """What links that were not traced could add. None where trades were not read."""
+    """The most volume that untraced links could add, or None if some trades were not read."""
     unread: Unread | None
 
     @property
@@ -132,7 +134,7 @@ class Wash:
         return sum(washer.volume for washer in self.washers)
 
 
-def find_wash(record: Record, groups: WalletGroups) -> Wash:
+def find_wash(record: LaunchRecord, groups: WalletGroups) -> WashTrading:
     activity = record.activity
     by_group: dict[str, list[Trade]] = defaultdict(list)
     for trade in activity.trades:
@@ -154,7 +156,7 @@ def find_wash(record: Record, groups: WalletGroups) -> Wash:
     unread = doubts.get(max(doubts, key=activity.volume, default=""))
     if elsewhere := sum(activity.sent.get(market, 0) for market in record.markets):
         unseen, unread = unseen + 2 * elsewhere, UNREAD_MARKET
-    return Wash(
+    return WashTrading(
         record.source,
         len(activity.trades),
         bought + sold,
@@ -165,9 +167,9 @@ def find_wash(record: Record, groups: WalletGroups) -> Wash:
     )
 
 
-def _judge_group(trades: Sequence[Trade]) -> tuple[list[Washer], int]:
-    """As a whole or wallet by wallet, whichever finds more: one member's real trading must not
-    hide another's churn."""
+def _judge_group(trades: Sequence[Trade]) -> tuple[list[WashTrader], int]:
+    """Judge a group as a whole and wallet by wallet, and keep whichever finds more, so that one
+    member's real trading cannot hide another's churn."""
     by_wallet: dict[str, list[Trade]] = defaultdict(list)
     for trade in trades:
         by_wallet[trade.trader].append(trade)
@@ -178,8 +180,11 @@ def _judge_group(trades: Sequence[Trade]) -> tuple[list[Washer], int]:
     return max(whole, each, key=lambda found: sum(washer.volume for washer in found)), arbitrage
 
 
-def _judge(wallets: tuple[str, ...], trades: Sequence[Trade]) -> tuple[list[Washer], int]:
-    """A trader's results swing with the price or add up to a gain. A washer only pays fees."""
+def _judge(wallets: tuple[str, ...], trades: Sequence[Trade]) -> tuple[list[WashTrader], int]:
+    """Return the wallets as a wash trader if they are one, and their arbitrage volume.
+
+    A real trader's results swing with the price or add up to a gain. A wash trader only pays
+    fees."""
     if len(trades) == 1:
         return [], 0
     trips = list(round_trips(trades))
@@ -191,15 +196,15 @@ def _judge(wallets: tuple[str, ...], trades: Sequence[Trade]) -> tuple[list[Wash
     gained = sum(trip.returned - trip.paid for trip in flat) > 0
     if len(flat) < WASH_ROUND_TRIPS or not mostly_flat or gained or not _is_steady(flat):
         return [], arbitrage
-    return [Washer(wallets, len(flat), volume)], arbitrage
+    return [WashTrader(wallets, len(flat), volume)], arbitrage
 
 
-def _is_steady(trips: Sequence[RoundTrip]) -> bool:
+def _is_steady(trips: Sequence[MatchedTrades]) -> bool:
     gains = [trip.gain for trip in trips]
     return len(trips) >= MANY_ROUND_TRIPS or max(gains) - min(gains) <= STEADY_GAIN
 
 
-def check_wash(wash: Wash | Unread) -> Check:
+def check_wash(wash: WashTrading | Unread) -> Check:
     if isinstance(wash, Unread):
         return WASH.unknown(wash)
     if not wash.volume:

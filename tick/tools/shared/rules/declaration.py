@@ -64,15 +64,18 @@ class _Statement:
 
     @property
     def weight(self) -> tuple[int, bool]:
-        """Only a warning moves ahead of what was said before it."""
+        """Warnings sort first, and proven ones before possible ones. The rest keep their order."""
         rank = self.severity.rank if self.severity else 0
         return rank, rank > 0 and self.confidence is Confidence.PROVEN
 
 
 class CheckBuilder:
+    """Builds one check from several sentences, each of which may be a finding."""
+
     def __init__(self) -> None:
         self._statements: list[_Statement] = []
         self.gap: Unread | None = None
+        """Why something that could change the outcome was not read."""
 
     def say(
         self,
@@ -84,8 +87,10 @@ class CheckBuilder:
         self._statements.append(_Statement(template, figures or {}, severity, confidence))
 
     def check(self, kind: CheckKind, over_gap: Severity = Severity.CAUTION) -> Check:
-        """The worst finding opens it. One milder than `over_gap` leaves it unknown if there is
-        a gap, and a graver one still tells of the gap."""
+        """Return the check, with its worst finding first.
+
+        If there is a gap, the check is unknown unless a finding is at least as severe as
+        `over_gap`. Such a finding stands, and its text still mentions the gap."""
         said = sorted(self._statements, key=lambda each: each.weight, reverse=True)
         template = " ".join(each.template for each in said)
         figures = {key: figure for each in said for key, figure in each.figures.items()}

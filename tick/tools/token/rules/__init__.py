@@ -1,1 +1,1 @@
-"""Pure rules and their thresholds. They read no chain and no source."""
+"""The token checks, each in a `NAME_check.py`. They are pure functions of `TokenFacts`."""

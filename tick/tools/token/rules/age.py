@@ -1,4 +1,4 @@
-"""How old a token is. Any trace of it proves that it is at least that old."""
+"""How old a token is. Any record of it proves that it is at least that old."""
 
 from dataclasses import dataclass
 
@@ -19,19 +19,20 @@ class Age:
     since: int
     seconds: int
     exact: bool
+    """False if the token may be older than this."""
 
 
-def age_of(head: Source, now: int, *traces: object) -> Age | None:
-    """A trace is a launch, history, listing or liquidity. Failed reads are passed over."""
+def age_of(head: Source, now: int, *reads: object) -> Age | None:
+    """Return the age from the earliest launch, history, listing or liquidity. Skip failed reads."""
     starts = []
-    for trace in traces:
-        if isinstance(trace, Launch):
-            # Another source's clock may be a little off.
-            starts.append((trace.time - DAY, trace.time, head, trace.is_exact))
-        elif isinstance(trace, History) and trace.events:
-            starts.append((trace.events[0].time, trace.events[0].time, trace.source, False))
-        elif isinstance(trace, Listing | Liquidity) and trace.since:
-            starts.append((trace.since, trace.since, trace.source, False))
+    for read in reads:
+        if isinstance(read, Launch):
+            # Prefer the launch to a record up to a day earlier, whose clock may be a little off.
+            starts.append((read.time - DAY, read.time, head, read.is_exact))
+        elif isinstance(read, History) and read.events:
+            starts.append((read.events[0].time, read.events[0].time, read.source, False))
+        elif isinstance(read, Listing | Liquidity) and read.since:
+            starts.append((read.since, read.since, read.source, False))
     if not starts:
         return None
     _, since, source, exact = min(starts, key=lambda start: start[0])
@@ -39,7 +40,7 @@ def age_of(head: Source, now: int, *traces: object) -> Age | None:
 
 
 def market_opening(history: History) -> int | None:
-    """The time of the first trade or pool deposit, if all before it was read."""
+    """Return the time of the first trade or pool deposit, if everything before it was read."""
     first = next((each.time for each in history.events if not isinstance(each, Transfer)), None)
     gap = history.unread_between
     return None if first is None or (gap and gap[0] < first) else first

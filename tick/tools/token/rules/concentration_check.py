@@ -1,4 +1,4 @@
-"""How much of the supply the largest owners hold."""
+"""The `concentration` check: how much of the supply the largest owners hold."""
 
 import heapq
 from collections.abc import Collection, Iterable, Iterator
@@ -54,8 +54,9 @@ _NO_POOL = Unread(
 
 
 def top_share(balances: Iterable[int], supply: int) -> Decimal:
-    """Percent of the whole supply in the ten largest of these balances: one for each owner, or
-    for each linked group, and none for a holder that is no owner."""
+    """Return the percentage of the supply in the ten largest balances.
+
+    Pass one balance for each owner or linked group, and none for pools, burns and the like."""
     return share(sum(heapq.nlargest(_TOP, balances)), supply)
 
 
@@ -96,7 +97,7 @@ def _severity(amounts: Collection[int], supply: int, reserve: _Reserve) -> Sever
 
 
 def _gap(holders: Holders, owned: Ownership, reserve: _Reserve) -> Unread | None:
-    """What was not read, if it could make a finding."""
+    """Return why something was not read, if it could have made a finding."""
     hidden, unassigned = _largest_unseen(holders), owned.unassigned.total()
     is_open = TOP_SHARE.severity(_at_most(holders, owned))
     if not (is_open or _price_crash(max(hidden[0], unassigned), reserve)):
@@ -117,7 +118,7 @@ def _undecided(unread: Unread, pinned: bool) -> Check:
 
 
 def _largest_unseen(holders: Holders) -> list[int]:
-    """The worst that the unseen supply could be: in as few hands as the scan allows."""
+    """Return the worst case for the unseen supply: in as few wallets as the scan allows."""
     each, unseen = holders.unseen_each, holders.unseen
     return [max(0, min(each, unseen - each * before)) for before in range(_TOP)]
 
@@ -146,7 +147,7 @@ def _top_owners(holders: Holders, owned: Ownership, *, bad: bool) -> _Statement:
 
 
 def _outside_wallets(holders: Holders, owned: Ownership) -> Iterator[_Statement]:
-    """Of the top 10 share, where it is not in plain wallets."""
+    """Describe the parts of the top 10 share that are in pools or contracts."""
     top, source = dict(owned.amounts.most_common(_TOP)), holders.source
     pooled = share(sum(owned.pooled[owner] for owner in top), holders.supply)
     if pooled >= _LEAST_MENTIONED:
@@ -173,7 +174,7 @@ def _main_reserve(liquidity: Liquidity | Unread) -> int | Unread:
 
 
 def _price_crash(amount: int, reserve: _Reserve) -> Decimal | None:
-    """Percent by which selling `amount` lowers a constant-product price, if by half or more."""
+    """Return by what percentage selling `amount` cuts a constant-product price, if half or more."""
     if not isinstance(reserve, int):
         return None
     after = (reserve + amount) ** 2

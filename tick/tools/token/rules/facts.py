@@ -23,45 +23,51 @@ from tick.tools.token.rules.ownership import Ownership, ownership_of
 if TYPE_CHECKING:
     # These are defined beside the checks, which import this module.
     from tick.tools.launch.rules.insiders import Insiders
-    from tick.tools.token.rules.impersonation_check import Originals
+    from tick.tools.token.rules.impersonation_check import ReferenceAssets
 
 FULL_CHECK_TOOLS = ("token_risk", "token_report")
 """The tools that run every core check, and so can give a token LOOKS OK."""
 
 
 class Scope(Flag):
+    """What a tool reads of a token, beyond its metadata, pools and holders."""
+
     SAFETY = auto()
-    """The sale, tax and powers, and whose name the token bears."""
+    """The sale, the tax, the powers, and the assets whose name it may copy."""
     BUNDLE = auto()
     DEV = auto()
     WASH = auto()
     HOLDER_LINKS = auto()
+    """The funders of the largest holders."""
     EARLIER_LAUNCHES = auto()
     VERDICT_ONLY = auto()
-    """Skips what could not change the stamp: an old token's launch, and small buyers' funders."""
+    """Skip what could not change the stamp: an old token's launch, and small buyers' funders."""
 
 
 @dataclass(frozen=True)
 class TokenFacts:
+    """What was read of one token. A read that failed or is still running is an `Unread`."""
+
     token: Token | Unread
     sale: Sale | Unread
     tax: Tax | Unread
     powers: Powers | Unread
     pinned: PinnedAsset | Unread | None
-    """Unread where it calls itself a stock token and the issuer's list could not settle that."""
+    """The issuer's asset that it is. Unread if it claims to be a stock token and the issuer's list
+    could not confirm or refute that."""
     liquidity: Liquidity | Unread = STILL_READING
     holders: Holders | Unread = STILL_READING
-    originals: Originals | Unread = STILL_READING
+    originals: ReferenceAssets | Unread = STILL_READING
     insiders: Insiders | Unread = STILL_READING
     earlier: Sequence[EarlierLaunch] | Unread = STILL_READING
     listing: Listing | None = None
     age: Age | None = None
     is_old: bool = False
-    """Proven so, by its age or by being an issuer's asset."""
+    """Whether it is proven to be past its launch, by its age or by being an issuer's asset."""
     volume: tuple[Decimal, Source] | None = None
-    """Dollars over the last day."""
+    """The last day's volume in dollars."""
     listed: ListedTokens = NONE_LISTED
-    """Read only where its name is like another asset's."""
+    """Its entries in the token lists, which are read only if its name is like another asset's."""
     verdict_only: bool = False
     """Whether the tool skipped the reads that could not change the stamp."""
     chain_titles: Mapping[str, str] = field(default_factory=dict)
@@ -73,10 +79,11 @@ class TokenFacts:
 
     @cached_property
     def ownership(self) -> Ownership:
-        """Empty where the holders were not read."""
+        """What each owner has. It is empty if the holders were not read."""
         holders = self.holders
         return Ownership() if isinstance(holders, Unread) else ownership_of(holders, self.liquidity)
 
     @classmethod
     def nothing(cls, unread: Unread) -> Self:
+        """Return the facts of a token of which nothing could be read."""
         return cls(unread, unread, unread, unread, None, unread, unread, unread, unread, unread)

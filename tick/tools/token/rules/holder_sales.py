@@ -1,4 +1,4 @@
-"""What real holders and real sales add to a trial of the sale."""
+"""The part of the `sell` check that judges real holders and recent real sales."""
 
 from fractions import Fraction
 
@@ -8,7 +8,7 @@ from tick.domain.sale import HolderEvidence, HoldersTried, RecentSales
 from tick.domain.unread import Unread
 from tick.tools.shared.rules.declaration import CheckBuilder
 
-# Honest tokens block the odd bot. A trap blocks its buyers as they come.
+# An honest token blocks an occasional bot, while a honeypot blocks buyer after buyer.
 _MANY_BLOCKED, _SOME_BLOCKED = Fraction(1, 3), Fraction(1, 5)
 # A lone seller may be a wallet of the dev's whose link Tick did not see.
 _FEWEST_SELLERS = 2
@@ -26,7 +26,8 @@ ABOUT = (
 
 
 def missing_evidence(sale: HolderEvidence) -> Unread | None:
-    """Why a price that was not executed cannot clear, if it cannot."""
+    """Return why a sale that was only quoted cannot be cleared, or None if real wallets clear
+    it."""
     holders = sale.holders
     if isinstance(holders, HoldersTried) and holders.tried > holders.failed:
         return None
@@ -78,7 +79,7 @@ def _report_holders(builder: CheckBuilder, holders: HoldersTried, sellers: int) 
 
 def _severity(holders: HoldersTried, sellers: int) -> Severity:
     if holders.failed > 1:
-        # Past sales excuse nothing here: a trap lets the quick out before it closes.
+        # Past sales excuse nothing here: a honeypot lets early sellers out before it closes.
         blocked = Fraction(holders.failed, holders.tried)
         is_high = blocked >= _MANY_BLOCKED
     else:

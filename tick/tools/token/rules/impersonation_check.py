@@ -50,7 +50,9 @@ _OTHER_NAMES = {
 _WRAPPED = ("WETH", "WSOL", "WBNB")
 
 
-class Shared(StrEnum):
+class Likeness(StrEnum):
+    """What a token has in common with a well-known asset."""
+
     NAME = "name"
     SYMBOL = "symbol"
     COIN = "coin"
@@ -61,39 +63,39 @@ class Shared(StrEnum):
 
     @property
     def is_copy(self) -> bool:
-        return self in (Shared.NAME, Shared.SYMBOL, Shared.COIN)
+        return self in (Likeness.NAME, Likeness.SYMBOL, Likeness.COIN)
 
 
 @dataclass(frozen=True)
 class Original:
     """The asset that a token could be taken for."""
 
-    shared: Shared
+    shared: Likeness
     source: Source
     chain: str
     address: str | None
-    """None for a chain's native coin."""
+    """The asset's address, or None for a chain's native coin."""
     symbol: str | None
     listed_by: Source | None = None
     """The token list that has the token under this name, which excuses the likeness."""
 
 
 @dataclass(frozen=True)
-class Originals:
-    """What there is to compare a token with."""
+class ReferenceAssets:
+    """The well-known assets that a token is compared with."""
 
     pinned: Sequence[tuple[str, PinnedAsset]]
-    """Each with its chain."""
+    """The pinned assets, each with its chain."""
     stocks: Sequence[Stock] = ()
     listings: Sequence[Listing] = ()
     unread: Unread | None = None
     switched_off: Sequence[str] = ()
-    """The titles of sources."""
+    """The names of the sources that are switched off."""
     coins: Sequence[tuple[str, str]] = ()
     """Each chain with its native coin's symbol."""
 
     def stocks_like(self, token: Token | Listing) -> list[Stock]:
-        """All that could share a name or a symbol with it, in the order of `stocks`."""
+        """Return the stocks that could share a name or a symbol with the token, in their order."""
         keys = _keys(token.name, token.symbol)
         places = {place for key in keys for place in self._stocks_by_key.get(key, ())}
         return [self.stocks[place] for place in sorted(places)]
@@ -112,7 +114,7 @@ def _keys(*texts: str | None) -> set[str]:
 
 
 def claimed_issuer(name: str | None) -> Issuer | None:
-    """Every official stock token's name ends in its issuer's mark."""
+    """Return the stock issuer that a name claims. Official names end in their issuer's mark."""
     marks = _ISSUER_MARKS.items()
     return next((who for who, mark in marks if folded(name or "").endswith(folded(mark))), None)
 
@@ -121,11 +123,13 @@ def original_of(
     token: Token | Listing,
     since: int | None,
     usd: Decimal,
-    originals: Originals,
+    originals: ReferenceAssets,
     listed: ListedTokens = NONE_LISTED,
 ) -> Original | None:
-    """Return the gravest likeness, on the token's own chain where there is a choice. One that a
-    token list excuses comes last. `since` and `usd` are the token's own start and depth."""
+    """Return the asset that the token most seriously resembles, if any.
+
+    An asset on the token's own chain is preferred, and a likeness that a token list excuses comes
+    last. `since` and `usd` are the token's own start time and liquidity."""
 
     def likenesses(named: Token | Listing) -> list[Original]:
         older = _older_namesake(named, since, usd, originals.listings)
@@ -153,10 +157,10 @@ def protected_names(symbol: str | None, name: str | None = None) -> list[str]:
     return [*filter(None, [name]), *_OTHER_NAMES.get(symbol or "", ())]
 
 
-def _copied_assets(token: Token | Listing, originals: Originals) -> Iterator[Original]:
+def _copied_assets(token: Token | Listing, originals: ReferenceAssets) -> Iterator[Original]:
     for chain, symbol in originals.coins:
         if _shared_with_pinned(token, PinnedAsset(NATIVE, symbol)):
-            shared = Shared.COIN if chain == token.chain else Shared.FOREIGN_COIN
+            shared = Likeness.COIN if chain == token.chain else Likeness.FOREIGN_COIN
             yield Original(shared, METHOD, chain, None, symbol)
     for chain, asset in originals.pinned:
         if copied := _shared_with_pinned(token, asset):
@@ -166,10 +170,10 @@ def _copied_assets(token: Token | Listing, originals: Originals) -> Iterator[Ori
             yield Original(copied, stock.source, stock.chain, stock.address, stock.symbol)
     for chain, asset in originals.pinned:
         if _is_variant(token, asset.symbol, asset.name):
-            yield Original(Shared.VARIANT, METHOD, chain, asset.address, asset.symbol)
+            yield Original(Likeness.VARIANT, METHOD, chain, asset.address, asset.symbol)
     for chain, symbol in originals.coins:
         if _is_variant(token, symbol):
-            yield Original(Shared.VARIANT, METHOD, chain, None, symbol)
+            yield Original(Likeness.VARIANT, METHOD, chain, None, symbol)
 
 
 def _older_namesake(
@@ -178,7 +182,8 @@ def _older_namesake(
     usd: Decimal,
     others: Iterable[Listing],
 ) -> Original | None:
-    """One address on several chains is one project."""
+    """Return a much older and more liquid token with the same symbol. The same address on another
+    chain is the same project, and does not count."""
     least = max(Decimal(NAMESAKE_USD), usd * NAMESAKE_DEPTH_RATIO)
     established = [
         other
@@ -190,28 +195,28 @@ def _older_namesake(
         and other.since + YOUNG_SECONDS <= (since or time.time())
     ]
     if best := max(established, key=lambda other: other.liquidity_usd or 0, default=None):
-        return Original(Shared.OLDER_SYMBOL, best.source, best.chain, best.address, best.symbol)
+        return Original(Likeness.OLDER_SYMBOL, best.source, best.chain, best.address, best.symbol)
     return None
 
 
 def _texts(token: Token | Listing) -> list[str]:
-    """Wallets show either field, so a symbol in the name's place misleads as well."""
+    """Return the name and the symbol. Wallets show either, so a copy in either one misleads."""
     return [text for text in (token.name, token.symbol) if text]
 
 
 def _unwrapped(symbol: str | None) -> str:
-    """Lists call one bridged coin both ETH and WETH."""
+    """Return ETH for WETH and so on, since lists use both for one bridged coin."""
     symbol = symbol or ""
     return symbol[1:] if symbol in _WRAPPED else symbol
 
 
-def _shared_with_pinned(token: Token | Listing, asset: PinnedAsset) -> Shared | None:
+def _shared_with_pinned(token: Token | Listing, asset: PinnedAsset) -> Likeness | None:
     texts = _texts(token)
     symbol = asset.symbol if claimed_issuer(asset.name) is None else None
     if symbol and any(reads_as(text, symbol) for text in texts):
-        return Shared.SYMBOL
+        return Likeness.SYMBOL
     names = protected_names(asset.symbol, asset.name)
-    return Shared.NAME if any(reads_as(text, name) for text in texts for name in names) else None
+    return Likeness.NAME if any(reads_as(text, name) for text in texts for name in names) else None
 
 
 def _is_variant(token: Token | Listing, symbol: str | None, name: str | None = None) -> bool:
@@ -223,36 +228,36 @@ def _is_variant(token: Token | Listing, symbol: str | None, name: str | None = N
     return any(is_variant(text, stem, is_symbol=kind) for text in texts for stem, kind in stems)
 
 
-def _shared_with_stock(token: Token | Listing, stock: Stock) -> Shared | None:
+def _shared_with_stock(token: Token | Listing, stock: Stock) -> Likeness | None:
     if _shared_with_pinned(token, stock.pinned):
-        return Shared.NAME
+        return Likeness.NAME
     symbol = plain(token.symbol or "")
     if stock.symbol != stock.ticker and folded(symbol) == folded(stock.symbol):
         # Only the small x marks an xStock: GMX and Max are no copies of GMx and MAx.
         if symbol.endswith("x") and symbol[:-1].replace("l", "I").isupper():
-            return Shared.SYMBOL
+            return Likeness.SYMBOL
         if len(stock.ticker) > 3:
-            return Shared.TICKER
-    return Shared.TICKER if _same_symbol(token.symbol, stock.ticker) else None
+            return Likeness.TICKER
+    return Likeness.TICKER if _same_symbol(token.symbol, stock.ticker) else None
 
 
 def _same_symbol(one: str | None, other: str | None) -> bool:
-    """Short symbols are too many for I and l to count as one."""
+    """Compare symbols without merging I and l, which would match too many short ones."""
     return bool(one and other and plain(one) and plain(one).upper() == plain(other).upper())
 
 
 # Each sentence is completed with the address or the chain of the original.
 _SENTENCES = {
-    Shared.NAME: "It bears the name of {original_symbol} but is another token. The real one is",
-    Shared.SYMBOL: "It bears the symbol of {original_symbol} but is another token. The real one is",
-    Shared.COIN: "It is named after {original_symbol} but is a token. The real one is",
-    Shared.FOREIGN_COIN: "It is named after {original_symbol}, and Tick knows of no bridge that "
+    Likeness.NAME: "It bears the name of {original_symbol} but is another token. The real one is",
+    Likeness.SYMBOL: "It bears the symbol of {original_symbol} but is another token. The real one is",
+    Likeness.COIN: "It is named after {original_symbol} but is a token. The real one is",
+    Likeness.FOREIGN_COIN: "It is named after {original_symbol}, and Tick knows of no bridge that "
     "backs it. The real one is",
-    Shared.VARIANT: "Its name presents it as a form of {original_symbol}, but it is another "
+    Likeness.VARIANT: "Its name presents it as a form of {original_symbol}, but it is another "
     "token. The real one is",
-    Shared.TICKER: "It shares a stock's ticker but is no official stock token. The official "
+    Likeness.TICKER: "It shares a stock's ticker but is no official stock token. The official "
     "{original_symbol} is",
-    Shared.OLDER_SYMBOL: "A much older token with far more liquidity has the same symbol, "
+    Likeness.OLDER_SYMBOL: "A much older token with far more liquidity has the same symbol, "
     "{original_symbol}. That one is",
 }
 

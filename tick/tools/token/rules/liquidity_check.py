@@ -32,8 +32,9 @@ _DUST_USD = Decimal(100)
 LIQUIDITY = CheckKind(
     "liquidity",
     "liquidity",
-    "The dollar depth of the token's pools together, and whether that liquidity is burned, locked "
-    "until a date, held by a launch curve, withdrawable, or in an unknown contract. Caution under "
+    "The dollar depth of the token's pools together, and who can withdraw it. Liquidity can be "
+    "burned, locked until a date, held by a launch curve, withdrawable, or in an unknown contract. "
+    "Caution under "
     f"${THIN_LIQUIDITY_USD:,}, or when over {_MAJORITY}% can be withdrawn by one wallet, sits in "
     f"unknown contracts or comes unlocked within {SHORT_LOCK.days} days. High when liquidity has "
     "been removed and next to none is left. Unknown when no pool is found, when the liquidity "
@@ -74,20 +75,20 @@ _CUSTODIES = {
 
 @dataclass
 class CustodyShares:
-    """Percentages of all the liquidity."""
+    """Who holds a token's liquidity, in percent of all its pools weighted by their depth."""
 
     shares: dict[Custody, Decimal] = field(default_factory=lambda: defaultdict(Decimal))
     by_wallet: dict[str, Decimal] = field(default_factory=lambda: defaultdict(Decimal))
-    """What each can withdraw now."""
+    """What each wallet can withdraw now."""
     by_contract: dict[str, Decimal] = field(default_factory=lambda: defaultdict(Decimal))
     locks: list[tuple[datetime, Decimal]] = field(default_factory=list)
-    """Those with an end."""
+    """The end and the share of each lock that is not permanent."""
     unlocking: Decimal = Decimal(0)
-    """In locks that end within SHORT_LOCK."""
+    """The share in locks that end within SHORT_LOCK."""
 
     @classmethod
     def of(cls, pools: Sequence[PoolDepth], now: datetime | None) -> Self:
-        """Where no pool has a dollar value, the best one stands for all."""
+        """Sum the pools' stakes. If no pool has a dollar value, the best one stands for all."""
         total = sum(pool.usd or 0 for pool in pools)
         weights = [(pool.usd or Decimal(0)) / total for pool in pools] if total else [Decimal(1)]
         summed = cls()
@@ -102,7 +103,7 @@ class CustodyShares:
 
     @property
     def lock_end(self) -> datetime | None:
-        """When half of what is locked until a date has come free."""
+        """The time by which half of the time-locked liquidity is unlocked."""
         left = sum(share for _, share in self.locks) / Decimal(2)
         for end, share in sorted(self.locks):
             left -= share
@@ -111,7 +112,7 @@ class CustodyShares:
         return None
 
     def describe(self, source: Source) -> tuple[str, dict[str, Figure]]:
-        """A sentence's template, which is empty where nothing was read."""
+        """Return a sentence's template and figures. The template is empty if no stake was read."""
         clauses, figures = [], {}
         for kind, exact in sorted(self.shares.items(), key=lambda each: -each[1]):
             key, label, words = _CUSTODIES[kind]
@@ -171,7 +172,8 @@ def _total_usd(pools: Sequence[PoolDepth]) -> Decimal:
 
 
 def _removed_market(pools: Sequence[PoolDepth]) -> PoolDepth | None:
-    """Anyone can open a pool and empty it, so that counts only where no market is left."""
+    """Return the emptied pool, but only if no market is left, since anyone can open and empty
+    one."""
     removed = max(
         (pool for pool in pools if pool.removed), key=lambda p: p.removed_usd or 0, default=None
     )
@@ -184,7 +186,8 @@ def _removed_market(pools: Sequence[PoolDepth]) -> PoolDepth | None:
 def _report_removal(
     builder: CheckBuilder, removed: PoolDepth, left: Decimal, source: Source
 ) -> None:
-    """With a venue unread, the liquidity may only have moved."""
+    """Report a removal. If a venue was not read it is a caution, as the liquidity may have
+    moved."""
     builder.say(
         "The liquidity of its pool on {removed_venue} has been removed; {liquidity_usd} is left.",
         {

@@ -26,7 +26,7 @@ _JOINED_TAG = re.compile(r"[a-z]{1,2}")
 
 @lru_cache(maxsize=2**15)
 def plain(text: str) -> str:
-    """Look-alike letters become the Latin ones; accents, punctuation and spaces are dropped."""
+    """Replace look-alike letters with Latin ones, and drop accents, punctuation and spaces."""
     return "".join(filter(str.isalnum, _latin(text)))
 
 
@@ -36,7 +36,7 @@ def searchable(text: str) -> str:
 
 @lru_cache(maxsize=2**15)
 def folded(text: str) -> str:
-    """Also merges letter case, and I with l and 1, and O with 0."""
+    """Normalise as `plain` does, and also merge letter case, I with l and 1, and O with 0."""
     from disarm import skeleton_key
 
     return skeleton_key(plain(text).upper(), digit_policy="tr39")

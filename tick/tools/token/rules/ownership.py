@@ -29,7 +29,9 @@ def large_contracts(holders: Holders) -> set[str]:
 
 
 def with_markets(holders: Holders, history: History | Unread) -> Holders:
-    """Anyone can stage trades with a contract of their own, so such a one never clears a check."""
+    """Mark the large contracts that may be a pool or a launch curve which Tick does not read.
+
+    Anyone can fake trades with their own contract, so such a holder never clears a check."""
     contracts = large_contracts(holders)
     events = () if isinstance(history, Unread) else history.events
     ends = (
@@ -58,12 +60,13 @@ _FREE = (Custody.WITHDRAWABLE, Custody.UNKNOWN_CONTRACT)
 @dataclass
 class Ownership:
     amounts: Counter[str] = field(default_factory=Counter)
+    """Each owner's tokens, including those in pools."""
     pooled: Counter[str] = field(default_factory=Counter)
     """The part of `amounts` that is in pools."""
     contracts: set[str] = field(default_factory=set)
-    """Owners that may hold for many others, or under a lock."""
+    """The owners that are contracts, which may hold for many others or under a lock."""
     unassigned: Counter[Unread] = field(default_factory=Counter)
-    """Supply that may be one owner's or nobody's, by why that is not known."""
+    """The supply whose owner is unknown, by the reason."""
 
 
 def ownership_of(holders: Holders, liquidity: Liquidity | Unread) -> Ownership:
@@ -94,8 +97,10 @@ def ownership_of(holders: Holders, liquidity: Liquidity | Unread) -> Ownership:
 
 
 def _add(owned: Ownership, supply: PooledSupply, judged: Sequence[LpStake] | None) -> None:
-    """The liquidity check judges the main pool's stakes, read or not. Of that pool's tokens only
-    a share beyond those stakes counts here, as one-sided liquidity has."""
+    """Credit a pool's tokens to those who can withdraw them.
+
+    For the main pool, `judged` holds the stakes that the liquidity check judges, read or not. Only
+    a share beyond those counts here, as with one-sided liquidity."""
     weighed, unweighed = _shares(judged) if judged is not None else ({}, Decimal(0))
     shares, unread = _shares(supply.stakes)
     for holder, part in shares.items():
@@ -108,7 +113,7 @@ def _add(owned: Ownership, supply: PooledSupply, judged: Sequence[LpStake] | Non
 
 
 def _shares(stakes: Sequence[LpStake]) -> tuple[dict[str, Decimal], Decimal]:
-    """Percentages: what each holder can withdraw, and what was not read."""
+    """Return the percentage that each holder can withdraw, and the percentage that was not read."""
     shares: dict[str, Decimal] = defaultdict(Decimal)
     for stake in stakes:
         if stake.holder and stake.custody in _FREE:

@@ -1,4 +1,4 @@
-"""The four checks on what someone can do to a token's holders. They share one rule."""
+"""The `mint`, `seize`, `restrict` and `upgrade` checks, which share one rule."""
 
 from dataclasses import dataclass
 
@@ -36,9 +36,9 @@ SEIZE = CheckKind(
 RESTRICT = CheckKind(
     "restrict",
     "freeze or block power",
-    f"Whether anyone can freeze, blacklist, pause or limit holders, or run code on each "
-    f"transfer, also through another contract, and whether a pause, a size limit or a cooldown "
-    f"is in force. Trading that can only be opened is no power. {_ABOUT}",
+    "Whether anyone can freeze, blacklist, pause or limit holders, or run code on each "
+    "transfer. That includes doing so through another contract, and a pause, a size limit or a "
+    f"cooldown that is in force. Trading that can only be opened is no power. {_ABOUT}",
     topic=r"freez\w+|frozen?|(black|block|white)-?list\w*|paus\w+|transfer hook|restrict\w*",
 )
 UPGRADE = CheckKind(
@@ -72,7 +72,7 @@ def check_powers(powers: Powers | Unread, *, pinned: bool) -> list[Check]:
 def describe_power(
     power: Power, key: str, label: str, powers: Powers
 ) -> tuple[str, dict[str, Figure]]:
-    """A sentence on who can do what, with the controller's address under `key`."""
+    """Return a sentence on who can do what, with the controller's address as the figure `key`."""
     verb = "can" if power.confidence is Confidence.PROVEN else "may be able to"
     who = power.controller.kind.capitalize()
     if power.controller.address is None:

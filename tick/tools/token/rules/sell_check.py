@@ -137,7 +137,7 @@ def _loss(percent: Decimal, source: Source) -> Figure:
 
 
 def _describe_buy(buy: SimulatedBuy) -> tuple[str, dict[str, Figure]]:
-    """A noun phrase without its article."""
+    """Return a phrase such as "test buy of $100 on Uniswap v2" as a template with its figures."""
     figures = {
         "sale_venue": Figure.words("Venue tested", buy.venue, buy.source),
         "sale_pool": Figure.address("Pool tested", buy.pool, buy.source),
@@ -232,7 +232,7 @@ def _report_hooks(builder: CheckBuilder, sale: RoundTrip) -> None:
 
 
 def _report_scenarios(builder: CheckBuilder, sale: RoundTrip) -> None:
-    """Only the worst, as one trap spoils several."""
+    """Report only the worst of the other scenarios, since one trap spoils several."""
     _report_vanishing(builder, sale, sale.left_share, "By the time of the sale")
     findings = [
         (severity, each) for each in sale.scenarios if (severity := _scenario_severity(sale, each))
@@ -292,6 +292,6 @@ def _is_limited(sale: RoundTrip, result: ScenarioResult) -> bool:
 
 
 def _reopens(sale: RoundTrip, result: ScenarioResult) -> bool:
-    """As for a token that keeps trading hours."""
+    """Return whether selling works again in the end, as for a token with trading hours."""
     last = next((each for each in sale.scenarios if each.scenario is LATER[-1]), None)
     return result.scenario in LATER and last is not None and not _is_limited(sale, last)

@@ -1,4 +1,4 @@
-"""What the token keeps of each trade, now, as scheduled, and at someone's whim."""
+"""The `tax` check: what the token keeps of each trade, and whether that can or will rise."""
 
 from decimal import Decimal
 
@@ -117,7 +117,8 @@ def _report_scenario_tax(builder: CheckBuilder, tax: Tax) -> None:
 
 
 def _report_aggregator_tax(builder: CheckBuilder, tax: Tax) -> None:
-    """Against Tick's own measurement it is only a doubt, since it may be out of date."""
+    """Report an aggregator's higher rate. It may be stale, so against a measured rate it is at most
+    a caution."""
     if tax.reported is None:
         return
     measured, reported = _rates(tax), _rates(tax.reported)
