@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 
 import tick
+from tick.tools.check_registry import rules
+from tick.tools.toolbox import tool_names
 
 NEW_CHECK = """
 from tick.domain.check import CheckKind, Confidence, Severity
@@ -38,17 +40,22 @@ def check_decimals(facts):
 RULE = Rule(DECIMALS, run=check_decimals, tools=FULL_CHECK_TOOLS, order=15)
 """
 PROGRAM = """
-import asyncio, json
+import asyncio, json, sys
 from tests.launches.scene import Scene, failing, run
-from tick.agent.method import thresholds
-from tick.agent.guard.claims import _topics
 
 risk = asyncio.run(run("token_risk", Scene()))
 unread = asyncio.run(run("token_risk", Scene(), failing("token")))
 narrow = asyncio.run(run("wash_check", Scene()))
+checks = [name for name in sys.modules if name.startswith("tick.") and name.endswith("_check")]
+loaded = {name.split(".")[2] for name in checks}
+
+from tick.agent.guard.claims import _topics
+from tick.agent.method import thresholds
+
 print(json.dumps({
     "risk": risk.model_dump(mode="json"),
     "unread": unread.model_dump(mode="json"),
+    "loaded": sorted(loaded),
     "narrow": [check.id for check in narrow.checks],
     "topics": [id for id, topic in _topics().items() if topic.search("It is divisible.")],
     "thresholds": list(thresholds()["token"]),
@@ -56,20 +63,23 @@ print(json.dumps({
 """
 
 
-@pytest.fixture(scope="module")
-def seen(tmp_path_factory):
+def run_with(check_file, copy):
     """Run the tools in a copy of the package that has one more check file."""
-    copy, package = tmp_path_factory.mktemp("package"), Path(tick.__file__).parent
-    shutil.copytree(package, copy / "tick")
-    (copy / "tick/tools/token/rules/decimals_check.py").write_text(NEW_CHECK)
+    shutil.copytree(Path(tick.__file__).parent, copy / "tick")
+    (copy / "tick/tools/token/rules/decimals_check.py").write_text(check_file)
     path = os.pathsep.join([str(copy), str(Path(__file__).parents[2])])
-    done = subprocess.run(
+    return subprocess.run(
         [sys.executable, "-c", PROGRAM],
         cwd=copy,
         env=os.environ | {"PYTHONPATH": path},
         capture_output=True,
         text=True,
     )
+
+
+@pytest.fixture(scope="module")
+def seen(tmp_path_factory):
+    done = run_with(NEW_CHECK, tmp_path_factory.mktemp("package"))
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
 
@@ -92,3 +102,16 @@ def test_only_the_tools_that_it_names_run_it(seen):
 def test_the_guard_knows_its_topic_and_its_threshold(seen):
     assert seen["topics"] == ["decimals"]
     assert "most_decimals" in seen["thresholds"]
+
+
+def test_a_token_tool_loads_no_other_features_checks(seen):
+    assert seen["loaded"] == ["launch", "token"]
+
+
+def test_a_new_check_cannot_take_an_existing_id(tmp_path):
+    done = run_with(NEW_CHECK.replace('"decimals",', '"sell",'), tmp_path)
+    assert "Two checks are declared with the id 'sell'" in done.stderr
+
+
+def test_every_rule_names_only_tools_that_exist():
+    assert {tool for rule in rules() for tool in rule.tools} - set(tool_names()) == set()

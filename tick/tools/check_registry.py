@@ -1,28 +1,34 @@
 """Finds the checks in the features' `rules/NAME_check.py` files, so that no list names them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from tick.domain.check import CheckKind
 from tick.domain.figure import Figure
 from tick.tools.shared.rules.declaration import Rule
 
+T = TypeVar("T")
+
 
 @cache
 def check_kinds(*features: str) -> dict[str, CheckKind]:
     """Return the checks of these features by id, or those of every feature if none is named."""
-    return {each.id: each for each in _declared(features) if isinstance(each, CheckKind)}
+    return _by_id((each.id, each) for each in _declared(features) if isinstance(each, CheckKind))
 
 
 @cache
+def rules(*features: str) -> tuple[Rule[Any], ...]:
+    """Return the rules of these features in order. Only the named features are imported."""
+    found = _by_id((each.kind.id, each) for each in _declared(features) if isinstance(each, Rule))
+    return tuple(sorted(found.values(), key=lambda rule: rule.order))
+
+
 def rules_for(tool: str, *features: str) -> tuple[Rule[Any], ...]:
-    """Return the rules that `tool` runs, in order. Only the named features are imported."""
-    rules = {each.kind.id: each for each in _declared(features) if isinstance(each, Rule)}
-    chosen = (rule for rule in rules.values() if tool in rule.tools)
-    return tuple(sorted(chosen, key=lambda rule: rule.order))
+    """Return the rules of these features that `tool` runs, in order."""
+    return tuple(rule for rule in rules(*features) if tool in rule.tools)
 
 
 def threshold_figures(*features: str) -> dict[str, Figure]:
@@ -36,3 +42,12 @@ def _declared(features: tuple[str, ...]) -> Iterator[object]:
         for file in sorted(Path(__file__).parent.glob(f"{feature}/rules/*_check.py")):
             module = import_module(f"tick.tools.{file.parent.parent.name}.rules.{file.stem}")
             yield from vars(module).values()
+
+
+def _by_id(declared: Iterable[tuple[str, T]]) -> dict[str, T]:
+    """Refuse a repeated id, since the later check would silently replace the earlier one."""
+    found: dict[str, T] = {}
+    for check_id, each in declared:
+        if found.setdefault(check_id, each) is not each:
+            raise ValueError(f"Two checks are declared with the id {check_id!r}.")
+    return found

@@ -63,8 +63,7 @@ class TokenReading:
         self._history = self._read(probe.history, with_past)
 
     async def facts(self, on_early: Callable[[TokenFacts], None]) -> TokenFacts:
-        """Wait for every read. If the sale, tax and powers finish first, pass them to
-        `on_early`."""
+        """Wait for every read. `on_early` gets the sale, tax and powers if they finish first."""
         try:
             originals, insiders = self._start(self._originals()), self._start(self._insiders())
             earlier, volume = self._start(self._earlier()), self._start(self._volume())

@@ -32,8 +32,8 @@ DEV = CheckKind(
     "dev activity",
     "What the deployer holds and has sold, itself or through other wallets. Tokens that it sent "
     "to others, or that were minted to others before trading, are followed through any number of "
-    "wallets. Only those tokens "
-    "count, never the rest of a recipient's holding. Adding liquidity, burning and locking are no "
+    "wallets. Only those tokens count, never the rest of a recipient's holding. Adding liquidity, "
+    "burning and locking are no "
     "sales; tokens sent to an exchange or straight to a pool are possible ones, and a holding that "
     "rests on a contract's is only possible. What they can withdraw from pools, beyond a stake in "
     "the main one, counts as held, for a caution at most. Caution when they "

@@ -249,7 +249,8 @@ def _same_symbol(one: str | None, other: str | None) -> bool:
 # Each sentence is completed with the address or the chain of the original.
 _SENTENCES = {
     Likeness.NAME: "It bears the name of {original_symbol} but is another token. The real one is",
-    Likeness.SYMBOL: "It bears the symbol of {original_symbol} but is another token. The real one is",
+    Likeness.SYMBOL: "It bears the symbol of {original_symbol} but is another token. The real "
+    "one is",
     Likeness.COIN: "It is named after {original_symbol} but is a token. The real one is",
     Likeness.FOREIGN_COIN: "It is named after {original_symbol}, and Tick knows of no bridge that "
     "backs it. The real one is",
