@@ -1,4 +1,4 @@
-"""The wallets in a token's history that have no visible tie to its dev, on any chain."""
+"""Picks a token's traders who have no visible tie to its dev, for test sales on any chain."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -10,19 +10,21 @@ from tick.domain.sale import RecentSales
 from tick.domain.unread import Unread
 
 T = TypeVar("T")
-# Older sales say little: the token may have been changed since.
+# Older sales prove little, since the token may have been changed since.
 _RECENT_SECONDS = 24 * 3600
 
 
 @dataclass(frozen=True)
 class Traders:
     buyers: tuple[str, ...]
-    """Those other than the dev who bought more than they were handed, the latest first. Whoever
-    was handed most of its tokens may be the dev's, and a gift of dust hides no victim."""
+    """Wallets other than the dev that bought more than they were sent, latest first. A wallet that
+    was sent most of its tokens may be the dev's, but a gift of dust must not rule out a real
+    buyer."""
     insiders: frozenset[str]
-    """The dev, and the others whose tokens were minted to them or passed on from the dev."""
+    """The dev, and any other wallet whose tokens were minted to it or came from the dev."""
     sales: RecentSales | Unread
-    """By `buyers`. One who sells without buying may have been supplied in a part not read."""
+    """Recent sales by `buyers`. A seller with no buy is left out, since the dev may have supplied
+    it in a part of the history that was not read."""
 
 
 def independent_traders(history: History, dev: Collection[str] | Unread, now: int) -> Traders:
@@ -46,7 +48,7 @@ def independent_traders(history: History, dev: Collection[str] | Unread, now: in
 
 
 def even_sample(items: Sequence[T], count: int) -> Sequence[T]:
-    """At most `count`, evenly from the first to the last."""
+    """Return at most `count` items, evenly spaced from the first to the last."""
     if len(items) <= count:
         return items
     return [items[(len(items) - 1) * place // (count - 1)] for place in range(count)]

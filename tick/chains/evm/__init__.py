@@ -1,1 +1,1 @@
-"""EVM chains."""
+"""Reads EVM chains. Start at `reader.py`."""

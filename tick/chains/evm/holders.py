@@ -1,5 +1,8 @@
-"""Who holds an EVM token. An index or the logs name the candidates; only the chain's own
-balances count, since logs can lie and a rebasing token's do not add up."""
+"""Reads who holds an EVM token.
+
+An indexer or the logs only supply candidates. Their balances are read from the chain, since logs
+can lie and a rebasing token's logs do not add up.
+"""
 
 import asyncio
 import heapq
@@ -43,22 +46,22 @@ async def read_holders(context: TokenContext) -> Holders:
 
 
 async def _largest_holders(context: TokenContext) -> tuple[Holders, list[Pool]]:
-    """With the pools among them that are not in the token's market."""
-    token, pooled, claims = await asyncio.gather(
+    """Return the largest holders, and the pools among them that the market search did not find."""
+    token, pooled, candidates = await asyncio.gather(
         read_metadata(context), pooled_holders(context), find_holder_candidates(context)
     )
     if token.supply is None:
         raise UnreadableError("the token does not tell its supply", "Treat it as unchecked.")
     pools = (address for address, kind in pooled.items() if kind is HolderKind.POOL)
-    largest = heapq.nlargest(_LARGEST, claims.amounts, key=claims.amounts.__getitem__)
-    wanted = {*largest, *claims.suspects, *pools, context.address}
-    checked = spot_checks(claims, wanted)
+    largest = heapq.nlargest(_LARGEST, candidates.amounts, key=candidates.amounts.__getitem__)
+    wanted = {*largest, *candidates.suspects, *pools, context.address}
+    checked = spot_checks(candidates, wanted)
     owners = sorted((wanted | checked) - {ZERO_ADDRESS})
     snapshot = await context.snapshot()
     balances, codes, at_zero = await asyncio.gather(
         read_balances(context, owners),
         asyncio.gather(*map(snapshot.code_start, owners)),
-        # Some tokens burn by crediting it; others refuse to be asked.
+        # Some tokens burn by crediting the zero address. Others revert when asked for its balance.
         snapshot.view(context.address, erc20.BALANCE_OF, ZERO_ADDRESS),
     )
     balances[ZERO_ADDRESS] = at_zero or 0
@@ -67,20 +70,33 @@ async def _largest_holders(context: TokenContext) -> tuple[Holders, list[Pool]]:
         for owner, code in [*zip(owners, codes, strict=True), (ZERO_ADDRESS, b"")]
         if balances[owner]
     ]
-    holders = _within(token.supply, sorted(holders, key=lambda holder: -holder.balance))
+    holders = _checked_against_supply(
+        token.supply, sorted(holders, key=lambda holder: -holder.balance)
+    )
     contracts = {h.address: h.balance for h in holders if h.kind is HolderKind.CONTRACT}
     others = await pools_among(context, contracts, token.supply)
     holders = [replace(h, kind=HolderKind.POOL) if h.address in others else h for h in holders]
     unseen = max(0, token.supply - sum(holder.balance for holder in holders))
-    each = most_unseen(claims, balances, checked, unseen)
-    context.methods["holders"] = f"{claims.method}; the largest balances were read from the chain."
-    small = [amount for owner, amount in claims.amounts.items() if owner not in balances]
-    # With room for a rebase, no unseen holding is larger than the logs say that any is.
-    is_explained = not unseen or (claims.is_everyone and each <= 2 * max(small, default=0))
+    unseen_each = most_unseen(candidates, balances, checked, unseen)
+    context.methods["holders"] = (
+        f"{candidates.method}; the largest balances were read from the chain."
+    )
+    small = [amount for owner, amount in candidates.amounts.items() if owner not in balances]
+    # The list is complete if no unseen holding can exceed the largest that the logs leave unread.
+    # The factor of two allows for a rebase.
+    is_explained = not unseen or (
+        candidates.is_everyone and unseen_each <= 2 * max(small, default=0)
+    )
     count = sum(holder.kind.is_owner for holder in holders) + (len(small) if unseen else 0)
-    unread = None if is_explained else claims.unread or _UNEXPLAINED
+    unread = None if is_explained else candidates.unread or _UNEXPLAINED
     found = Holders(
-        token.source, token.supply, tuple(holders), unseen, each, None if unread else count, unread
+        token.source,
+        token.supply,
+        tuple(holders),
+        unseen,
+        unseen_each,
+        None if unread else count,
+        unread,
     )
     return found, list(others.values())
 
@@ -95,8 +111,9 @@ def _kind(address: str, code: bytes, pooled: Mapping[str, HolderKind]) -> Holder
     return HolderKind.WALLET if is_wallet_code(code) else HolderKind.CONTRACT
 
 
-def _within(supply: int, holders: list[Holder]) -> list[Holder]:
-    """Some tokens take what a burn address holds off their supply."""
+def _checked_against_supply(supply: int, holders: list[Holder]) -> list[Holder]:
+    """Return the holders, or raise if they hold more than the supply. Burn addresses are dropped if
+    that helps, since some tokens leave them out of the supply."""
     for counted in (holders, [each for each in holders if each.kind is not HolderKind.BURN]):
         if sum(each.balance for each in counted) <= supply + supply // _ROUNDING_DIVISOR:
             return counted

@@ -1,4 +1,4 @@
-"""What an address is, judged by how it answers. One round trip."""
+"""Tells what kind of thing an address is: a wallet, a token, an NFT, a pool or a burn address."""
 
 import asyncio
 from dataclasses import dataclass
@@ -15,29 +15,33 @@ _LOWEST_WALLET = 2**32
 _DEAD = "0xdead000000000000000042069420694206942069"
 _SUPPORTS = Function("supportsInterface(bytes4)", "bool")
 _ERC721, _ERC1155, _NO_INTERFACE = map(bytes.fromhex, ("80ac58cd", "d9b67a26", "ffffffff"))
-SIDES = Function("token0()", "address"), Function("token1()", "address")
+PAIR_GETTERS = Function("token0()", "address"), Function("token1()", "address")
 _DELEGATION = bytes.fromhex("ef0100")
 
 
 @dataclass(frozen=True)
 class Classification:
     kind: AddressKind
-    """What it is unless a venue vouches for it as a pool."""
+    """The address's kind, unless a venue confirms that it is a pool."""
     pool_assets: tuple[str, str] | None = None
-    """Only a claim: any contract can name two tokens."""
+    """The pair that it claims to trade. This proves nothing: any contract can name two tokens."""
 
 
 def is_burn(address: str) -> bool:
-    """Zero, the usual 0x…dead, and whatever else has too many zeros to have been found by trial."""
+    """Return whether nobody can have the key: zero, 0x…dead, or an address with too many leading
+    zeros to have been found by brute force."""
     return int(address, 16) < _LOWEST_WALLET or address == _DEAD
 
 
 def is_wallet_code(code: bytes) -> bool:
-    """No code, or an EIP-7702 delegation: a private key controls the account either way."""
+    """Return whether a private key controls the account: it has no code, or only an EIP-7702
+    delegation."""
     return not code or (len(code) == 23 and code.startswith(_DELEGATION))
 
 
 async def classify(node: EvmNode, address: str) -> Classification:
+    """Classify an address by how it answers the standard getters, in one round trip."""
+
     async def view(function: Function, *arguments: Any) -> Any:
         return function.result(await node.call(Call(address, function(*arguments)), "latest"))
 
@@ -64,14 +68,16 @@ async def classify(node: EvmNode, address: str) -> Classification:
 
 
 async def claimed_assets(node: EvmNode, address: str, at: At) -> tuple[str, str] | None:
-    """The two that a contract names if it is a pair."""
-    outcomes = await asyncio.gather(*(node.call(Call(address, side()), at) for side in SIDES))
-    first, second = map(Function.result, SIDES, outcomes)
+    """Return the contract's `token0` and `token1`, if it has them."""
+    outcomes = await asyncio.gather(
+        *(node.call(Call(address, side()), at) for side in PAIR_GETTERS)
+    )
+    first, second = map(Function.result, PAIR_GETTERS, outcomes)
     return (first, second) if first and second and first != second else None
 
 
 def _has_token_code(code: bytes) -> bool:
-    """For a token whose getters revert."""
+    """Look for the ERC-20 selectors in the bytecode, to recognise a token whose getters revert."""
     from evmole import contract_info
 
     functions = contract_info(code, selectors=True).functions or []

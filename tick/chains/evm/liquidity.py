@@ -1,4 +1,4 @@
-"""The depth of an EVM token's pools, and who can withdraw it."""
+"""Reads the depth of an EVM token's pools, who can withdraw it, and whether someone has."""
 
 import asyncio
 from collections.abc import Sequence
@@ -16,24 +16,24 @@ from tick.domain.amounts import rounded
 from tick.domain.liquidity import MOVED, Liquidity, PoolDepth
 from tick.domain.unread import Unread, UnreadableError
 
-# Each costs scans of the logs. A pool with less than this part of the whole changes no finding.
+# Reading a pool's custody costs log scans, and a pool with a smaller share changes no finding.
 _MOST_POOLS, _LEAST_PERCENT = 4, 2
 
 
 async def read_liquidity(context: TokenContext) -> Liquidity:
     snapshot = await context.snapshot()
-    # The best pools' custody is read while the logs are searched for others.
+    # Read the custody of the best pools while the logs are searched for others.
     first, decimals = await asyncio.gather(
         read_market(context), snapshot.view(context.address, erc20.DECIMALS)
     )
-    market, custody, (removed, doubt), since = await asyncio.gather(
+    market, custody, (removed, removal_unread), since = await asyncio.gather(
         read_whole_market(context),
-        _with_custody(context, first, _main(first)),
+        _with_custody(context, first, _main_pools(first)),
         _removed(context, first),
         _funded_since(context, first),
     )
     custody |= await _with_custody(
-        context, market, [p for p in _main(market) if p.id not in custody]
+        context, market, [p for p in _main_pools(market) if p.id not in custody]
     )
     pools = [
         removed.get(pool.id) or custody.get(pool.id) or _depth(market, pool)
@@ -53,7 +53,7 @@ async def read_liquidity(context: TokenContext) -> Liquidity:
         context.venue_names,
         tuple(pools),
         price,
-        market.unread or doubt,
+        market.unread or removal_unread,
         since,
     )
 
@@ -77,8 +77,8 @@ def _depth(market: Market, pool: Pool) -> PoolDepth:
     )
 
 
-def _main(market: Market) -> list[Pool]:
-    """The best pool, and others that hold a real part of the liquidity."""
+def _main_pools(market: Market) -> list[Pool]:
+    """Return the best pool, and any others that hold a real share of the liquidity."""
     least = sum(map(market.weight, market.pools)) * _LEAST_PERCENT / 100
     live = market.live
     return [*live[:1], *(pool for pool in live[1:_MOST_POOLS] if market.weight(pool) > least)]
@@ -100,16 +100,21 @@ async def _with_custody(
 async def _removed(
     context: TokenContext, market: Market
 ) -> tuple[dict[str, PoolDepth], Unread | None]:
-    """The pools whose liquidity was taken away, and why what is left may not be all there is."""
+    """Return the pools whose liquidity was pulled, and the reason if that could not be settled."""
     if sum(map(market.weight, market.pools)) >= ESTABLISHED_USD:
         return {}, None
     snapshot, logs = await context.snapshot(), pool_logs(context)
     pools, removed = market.pools[: 2 * _MOST_POOLS], {}
     try:
-        pasts = await asyncio.gather(*(pool.changes(snapshot, logs) for pool in pools))
-        found = (removal_of(market, p, past.changes) for p, past in zip(pools, pasts, strict=True))
+        histories = await asyncio.gather(*(pool.changes(snapshot, logs) for pool in pools))
+        found = (
+            removal_of(market, p, history.changes)
+            for p, history in zip(pools, histories, strict=True)
+        )
         if not (removals := list(filter(None, found))):
-            return {}, None if market.live else next((p.unread for p in pasts if p.unread), None)
+            return {}, None if market.live else next(
+                (p.unread for p in histories if p.unread), None
+            )
         for removal in removals:
             pool, usd = removal.pool, market.usd(removal.pool.quote, 2 * removal.quote)
             removed[pool.id] = replace(_depth(market, pool), removed=True, removed_usd=usd)

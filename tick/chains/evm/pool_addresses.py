@@ -1,9 +1,9 @@
-"""The addresses that hold a token for others, and so are none of its owners."""
+"""Finds the pools and lockers that hold a token for others, and so do not count as its owners."""
 
 import asyncio
 from collections.abc import Mapping
 
-from tick.chains.evm.identify import SIDES
+from tick.chains.evm.identify import PAIR_GETTERS
 from tick.chains.evm.market import read_market
 from tick.chains.evm.token_context import TokenContext
 from tick.chains.evm.venues.venue import Pool
@@ -15,7 +15,7 @@ _CONTRACTS_ASKED = 4
 
 @once
 async def pooled_holders(context: TokenContext) -> dict[str, HolderKind]:
-    """Pools, the PoolManager and launch curves as POOL, and the known lockers as LOCKER."""
+    """Map pools, the PoolManager and bonding curves to POOL, and known lockers to LOCKER."""
     snapshot = await context.snapshot()
     market, custodians = await asyncio.gather(
         read_market(context),
@@ -30,7 +30,8 @@ async def pooled_holders(context: TokenContext) -> dict[str, HolderKind]:
 async def pools_among(
     context: TokenContext, contracts: Mapping[str, int], supply: int
 ) -> dict[str, Pool]:
-    """Pools against assets that Tick does not price show only by the tokens that they have got."""
+    """Return the pools among a token's large contract holders, by address. This is the only way to
+    find a pool against an asset that Tick does not price."""
     large = (each for each, amount in contracts.items() if amount * 100 >= supply)
     asked = [each for each in large if each != context.address][:_CONTRACTS_ASKED]
     found = await asyncio.gather(*(_pools_named_by(context, contract) for contract in asked))
@@ -38,9 +39,9 @@ async def pools_among(
 
 
 async def _pools_named_by(context: TokenContext, contract: str) -> list[Pool]:
-    """The venues' own pools for the pair that the contract claims to be."""
+    """Ask the venues for their pools of the pair that the contract claims to trade."""
     snapshot, token = await context.snapshot(), context.address
-    assets = await asyncio.gather(*(snapshot.view(contract, side) for side in SIDES))
+    assets = await asyncio.gather(*(snapshot.view(contract, side) for side in PAIR_GETTERS))
     if not all(assets) or assets.count(token) != 1:
         return []
     quote = assets[assets[0] == token]

@@ -1,4 +1,4 @@
-"""What the assets that tokens trade against are worth."""
+"""Dollar prices of the quote assets, which are the assets that tokens trade against."""
 
 import asyncio
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -18,10 +18,10 @@ from tick.domain.unread import UnreadableError
 from tick.sources import robinhood
 from tick.sources.base import Sources
 
-# Anyone can set the price of a pool that holds less.
+# Anyone can cheaply move the price of a pool that holds less than this.
 _LEAST_PRICING_DEPTH_USD = 100
-_LEADING_VENUES = 2
-# Only for comparing pools, where no stablecoin prices the coin.
+_FIRST_VENUES = 2
+# A stand-in price for ranking pools where no stablecoin prices the native coin. It is never shown.
 _NOMINAL_COIN_USD = Fraction(2_000, 10**18)
 
 
@@ -39,12 +39,13 @@ class Prices:
         return Decimal(value.numerator) / value.denominator
 
     def weight(self, pool: Pool, amount: int | None = None) -> Fraction:
-        """Dollars, or nearly, of an amount of the pool's quote asset: by default its backing."""
+        """Return the approximate dollar value of an amount of the pool's quote asset, for comparing
+        pools. The amount defaults to the pool's backing."""
         nominal = _NOMINAL_COIN_USD if pool.quote == pool.wrapped_native else Fraction(0)
         return (pool.backing if amount is None else amount) * self.unit_usd.get(pool.quote, nominal)
 
     def unit_price(self, pools: Iterable[Pool]) -> Fraction | None:
-        """Of the token, in the deepest of these pools."""
+        """Return dollars per raw unit of the pools' token, from the deepest of them."""
         usable = (pool for pool in pools if pool.quote in self.unit_usd and not pool.is_trap)
         deepest = max(usable, key=self.weight, default=None)
         if deepest is None or self.weight(deepest) < _LEAST_PRICING_DEPTH_USD:
@@ -55,7 +56,7 @@ class Prices:
 async def find_pools(
     snapshot: Snapshot, venues: Sequence[Venue], pairs: Iterable[tuple[str, str]]
 ) -> list[Pool]:
-    """Every venue's pools for each pair of a token and a quote asset."""
+    """Return every venue's pools for each (token, quote asset) pair."""
     found = await asyncio.gather(
         *(
             venue.pools(snapshot, token, quote)
@@ -69,24 +70,26 @@ async def find_pools(
 
 @once
 async def usual_prices(context: TokenContext) -> Prices:
-    """The coin has a pool on nearly every venue, so the first ones listed are asked first."""
+    """Price the stablecoins and the native coin. Nearly every venue has a pool for the coin, so
+    later venues are asked only if the first ones give no price."""
     snapshot = await context.snapshot()
     coin, stablecoins = context.chain.wrapped_native, context.chain.stablecoins
     pairs = [(coin, stable) for stable in stablecoins if coin]
     pools, units = await asyncio.gather(
-        find_pools(snapshot, context.venues[:_LEADING_VENUES], pairs),
+        find_pools(snapshot, context.venues[:_FIRST_VENUES], pairs),
         asyncio.gather(*(_unit_usd(snapshot, stable) for stable in stablecoins)),
     )
     unit_usd = dict(zip(stablecoins, units, strict=True))
     if Prices((), unit_usd).unit_price(pools) is None:
-        pools += await find_pools(snapshot, context.venues[_LEADING_VENUES:], pairs)
+        pools += await find_pools(snapshot, context.venues[_FIRST_VENUES:], pairs)
     if coin and (price := Prices((), unit_usd).unit_price(pools)):
         unit_usd[coin] = price
     return Prices([pool for pool in pools if not pool.is_trap], unit_usd)
 
 
 async def prices_with(context: TokenContext, assets: Collection[str]) -> Prices:
-    """Also of these stock tokens or other pinned assets: by their own pools, else by the issuer."""
+    """Return `usual_prices` plus these stock tokens or pinned assets, each priced by its own pools
+    or else by its issuer."""
     snapshot, usual = await asyncio.gather(context.snapshot(), usual_prices(context))
     extra = sorted(set(assets) - set(context.chain.quote_assets))
     coin, quotes = context.chain.wrapped_native, context.chain.quote_assets
@@ -107,7 +110,7 @@ async def prices_with(context: TokenContext, assets: Collection[str]) -> Prices:
 
 
 async def stock_tokens(sources: Sources, chain: Chain) -> dict[str, Stock]:
-    """The official ones, on the chain where launches are quoted in them."""
+    """Return the official stock tokens by address. Only Robinhood Chain quotes launches in them."""
     on_robinhood = chain.chain_id == robinhood.CHAIN_ID or chain.name == "robinhood"
     if not on_robinhood or not sources.has("robinhood"):
         return {}

@@ -1,4 +1,5 @@
-"""The best price for a swap, directly or through the assets that either side trades against."""
+"""Finds the best route for a swap, directly or through the assets that either side trades
+against."""
 
 import asyncio
 from collections.abc import Sequence
@@ -23,7 +24,7 @@ class _Hop:
     sell: str
     fill: Fill
     tax: Decimal | None
-    """Percent that the token and its launchpad keep."""
+    """The percentage that the token and its launchpad keep."""
     arrives: int
 
 
@@ -34,13 +35,14 @@ class _Side:
     token: str
     pools: Sequence[Pool]
     tax: Tax | None
-    """As measured in its best pool. None for a quote asset, which has none."""
+    """The tax measured in the token's best pool. None for a quote asset, which has no tax."""
 
     def rate(self, pool: Pool, *, selling: bool) -> Decimal | None:
-        """A tax is taken to apply in every pool, so that an untried one cannot win by it."""
+        """Return the tax in this pool, or None if it is unknown. The measured tax is assumed in
+        every pool, so that an untested pool cannot win by seeming to have none."""
         if self.tax is None:
             return Decimal(0)
-        # An unknown hook's cut is in the pool's own amounts, and cannot be told from a tax.
+        # An unknown hook's fee is already in the pool's amounts, and cannot be told from a tax.
         if pool.hook and pool.hook.can_alter_amounts and not pool.hook.known:
             return None
         rate = self.tax.sell if selling else self.tax.buy
@@ -48,7 +50,7 @@ class _Side:
 
 
 async def best_quote(contexts: Sequence[TokenContext], amount: int) -> Quote:
-    """`probes` are of the asset sold and the asset bought."""
+    """Quote a swap. `contexts` are those of the asset sold and the asset bought."""
     if len(contexts) != 2 or amount <= 0:
         raise _no_route()
     snapshot = await contexts[0].snapshot()
@@ -124,7 +126,7 @@ async def _hop(
 
 
 def _after(amount: int, tax: Decimal | None, pool: Pool) -> int:
-    """The pool's own amounts are already net of its levy."""
+    """Deduct the tax, less the pool's levy, which the pool's own amounts already exclude."""
     return int(amount * Fraction(min(kept(tax), kept(pool.levy))) / Fraction(kept(pool.levy)))
 
 

@@ -20,8 +20,11 @@ _KEPT = 4_096
 
 
 class Snapshot:
-    """Reads that are awaited together travel in one batch. `code`, `read` and `view` ask once,
-    unless that fails. Each caller is `track_request`, since another may have begun the read."""
+    """Reads the chain's state at one block. Reads that are awaited together share one batch.
+
+    `code`, `read`, `view` and `run` cache their answers, but not their failures. They call
+    `track_request` themselves, because another caller may have started the request.
+    """
 
     def __init__(self, chain: Chain, node: EvmNode, head: Head) -> None:
         self.chain, self.node, self.head = chain, node, head
@@ -30,7 +33,7 @@ class Snapshot:
         self._reads = alru_cache(maxsize=_KEPT, key=lambda call, _multicall: call)(self._read)
         self._runs = alru_cache(maxsize=_KEPT)(self._run)
         self.scan = alru_cache(maxsize=_KEPT)(LogReader.read)
-        """`LogReader.read`, for a pool's logs, which several checks need."""
+        """A cached `LogReader.read`, since several checks need the same logs of a pool."""
 
     @property
     def block(self) -> int:
@@ -42,7 +45,7 @@ class Snapshot:
         return Source(upstream=f"{self.chain.name} rpc", block=self.block, time=time)
 
     async def pace_since(self, block: int) -> Fraction:
-        """Seconds a block, on average."""
+        """Return the average seconds per block since the given block."""
         seconds = self.head.block.timestamp - (await self.node.block(block)).timestamp
         return Fraction(seconds, max(1, self.block - block))
 
@@ -51,7 +54,7 @@ class Snapshot:
             return await self._code(address, self.block)
 
     async def code_start(self, address: str) -> bytes:
-        """Enough of it to tell a wallet from a contract, for many addresses in one call."""
+        """Return enough of the code to tell a wallet from a contract. It goes by multicall."""
         with track_request():
             start = await self.multicall.code_start(address)
         return await self.code(address) if start is None else start
@@ -63,21 +66,21 @@ class Snapshot:
         return await self.node.call(call, self.block, overrides)
 
     async def read(self, call: Call, *, multicall: bool = False) -> Outcome:
-        """Plain getters that are `multicall` share one call. One of them that reverts takes a
-        further round trip."""
+        """Make a cached `eth_call`. Use `multicall` only for plain getters: one that reverts is
+        sent again alone, which costs another round trip."""
         with track_request():
             return await self._reads(call, multicall)
 
     async def view(
         self, contract: str, function: Function, *arguments: Any, multicall: bool = False
     ) -> Any:
-        """None where the contract reverts or answers in another shape."""
+        """Call a view function. Return None if it reverts or its answer does not decode."""
         return function.result(
             await self.read(Call(contract, function(*arguments)), multicall=multicall)
         )
 
     async def run(self, code: bytes, call: Call) -> Outcome:
-        """Call `code`, planted at the call's target. It asks once, as `read` does."""
+        """Make a cached `eth_call` with the target's code overridden by `code`."""
         with track_request():
             return await self._runs(code, call)
 

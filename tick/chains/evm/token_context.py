@@ -1,4 +1,4 @@
-"""What the parts of one token's probe have in common."""
+"""One EVM token at one block, and the basic reads of it: code, metadata and balances."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Collection, Sequence
@@ -18,10 +18,14 @@ _LONGEST_TEXT_BYTES = 1_024
 
 
 class TokenContext(SharedReads):
-    """A read that several parts need is a function of the look, marked `@once`."""
+    """What every read of one token is given.
+
+    A read that several checks need is a function that takes the context and is marked `@once`.
+    """
 
     scans_transfers = False
-    """Whether the token's Transfer logs are read in any case, so that other reads may use them."""
+    """Whether the token's Transfer logs will be scanned anyway, so that other reads may use
+    them."""
 
     def __init__(
         self,
@@ -37,7 +41,7 @@ class TokenContext(SharedReads):
         self.sources = sources
         self.venues = venues
         self.methods: dict[str, str] = {}
-        """By part of the probe, code-written sentences on how it was read."""
+        """Sentences for the user on how each fact was read, by the name of the fact."""
         self._snapshot = snapshot
 
     @property
@@ -52,13 +56,14 @@ class TokenContext(SharedReads):
     async def code(self) -> bytes:
         code = await (await self.snapshot()).code(self.address)
         if not code:
-            # A node that lags behind a launch. Code that is absent must not pass for harmless.
+            # A node may lag behind a launch, and missing code must not count as harmless.
             raise UnreadableError("the RPC node has no code at this address yet")
         return code
 
 
 @once
 async def read_metadata(context: TokenContext) -> Token:
+    """Read the name, symbol, decimals and supply, any of which may be missing."""
     snapshot = await context.snapshot()
     _, name, symbol, decimals, supply = await asyncio.gather(
         context.code(),

@@ -1,1 +1,1 @@
-"""Who can withdraw a pool's liquidity, and whether someone has."""
+"""Reads who can withdraw a pool's liquidity, and whether someone has."""

@@ -1,4 +1,7 @@
-"""The terms on which known lockers hold LP tokens and positions, from the lockers' own records."""
+"""Reads the locks on LP tokens and positions from the records of known locker contracts.
+
+To support another locker, write a reader and add it to `_READERS`.
+"""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
@@ -43,7 +46,7 @@ class Lock:
     owner: str
     size: int
     until: int
-    """In seconds since 1970. For a vesting lock, its first release."""
+    """The Unix time at which it unlocks. For a vesting lock, the time of its first release."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,8 @@ class _Locker:
         return await self.snapshot.view(self.holding.holder, function, *arguments)
 
     async def records_of_nft(self, function: Function) -> list[Any]:
-        """These lockers cannot be asked by NFT, but they log a lock's id as they receive it."""
+        """Return the lock records that may be this NFT's. These lockers have no lookup by NFT, so
+        the lock's id is taken from their logs in the transaction that gave them the NFT."""
         locker, issuer, nft = self.holding.holder, self.holding.asset, self.holding.nft
         if issuer is None or nft is None:
             return []
@@ -64,15 +68,15 @@ class _Locker:
             self.snapshot, self.logs, issuer, _NFT_MOVED, None, topic(locker), topic(nft)
         )
         if not moves.found:
-            return _none_found(moves)
+            return _empty_or_raise(moves)
         beside = await logs_in_transaction(self.snapshot, self.logs, moves.found[-1][0], locker)
         ids = {int.from_bytes((*log.topics[1:], log.data[:32])[0]) for log in beside}
         records = (self.view(function, each) for each in sorted(ids)[:MOST_PROVIDERS])
         return [record for record in await asyncio.gather(*records) if record]
 
 
-def _none_found(events: DecodedLogs) -> list[Any]:
-    """Raise if the logs were not all read, so that the result names what would read them."""
+def _empty_or_raise(events: DecodedLogs) -> list[Any]:
+    """Return no locks. If some logs were unread, raise so that the user sees the remedy."""
     if events.unread:
         raise UnreadableError.of(events.unread)
     return []
@@ -112,7 +116,7 @@ async def _team_finance(locker: _Locker) -> list[Lock]:
         return []
     deposits = await read_events(locker.snapshot, locker.logs, address, _TEAM_DEPOSIT, topic(pair))
     if not deposits.found:
-        return _none_found(deposits)
+        return _empty_or_raise(deposits)
     ids = list({fields[2]: None for _, fields in deposits.found})[:MOST_PROVIDERS]
     records = await asyncio.gather(*(locker.view(_TEAM_LOCK, each) for each in ids))
     return [
@@ -157,6 +161,7 @@ _READERS: dict[str, Callable[[_Locker], Awaitable[list[Lock]]]] = {
 async def read_locks(
     snapshot: Snapshot, logs: PoolLogs, kind: str, holding: LpHolding
 ) -> Sequence[Lock]:
-    """They may add up to less than the holding: what has no record is not known to be locked."""
+    """Return the locks on a holding. They may add up to less than the holding, since a part with no
+    record is not known to be locked."""
     locks = await _READERS[kind](_Locker(snapshot, logs, holding))
     return locks if sum(lock.size for lock in locks) <= holding.size else []

@@ -1,4 +1,4 @@
-"""Whether a pool was the token's market, and has been emptied."""
+"""Detects that a token's main pool was emptied, and whether its liquidity moved elsewhere."""
 
 import asyncio
 from collections import Counter
@@ -13,7 +13,7 @@ from tick.chains.evm.identify import claimed_assets
 from tick.chains.evm.market import ESTABLISHED_USD, Market
 from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.logs.query import is_limit
-from tick.chains.evm.simulation.holder_sales import latest_moves
+from tick.chains.evm.simulation.holder_sales import latest_transfers
 from tick.chains.evm.token_context import TokenContext
 from tick.chains.evm.venues.pool_logs import LpChange
 from tick.chains.evm.venues.venue import Pool
@@ -23,11 +23,12 @@ from tick.domain.liquidity import WITHDRAWN_TO_LEFT
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources.dexscreener import DexScreener
 
-# Of the tokens withdrawn. Whatever its design, a market keeps its tokens in some contract.
+# A market of any design keeps its tokens in some contract. One that holds less than this share of
+# the withdrawn tokens is ignored.
 _LEAST_PERCENT_MOVED = 1
 _MOST_CONTRACTS = 8
 _LEAST_USD = 100
-# Anyone can fill a pool with borrowed coins and empty it. The token is harder to come by.
+# Anyone can fill a pool with borrowed coins and empty it, but a share of the token is hard to get.
 _LEAST_PERCENT_OF_SUPPLY = 5
 
 
@@ -35,13 +36,14 @@ _LEAST_PERCENT_OF_SUPPLY = 5
 class Removal:
     pool: Pool
     block: int
-    """Of the largest withdrawal."""
+    """The block of the largest withdrawal."""
     tokens: int
     quote: int
-    """Raw units, like `tokens`. Zero where the logs do not tell."""
+    """Raw units, like `tokens`. Zero if the logs do not give the amount."""
 
 
 def removal_of(market: Market, pool: Pool, changes: Sequence[LpChange]) -> Removal | None:
+    """Return the removal, if this pool was the token's main market and has been emptied."""
     tokens, quote = (_withdrawn(changes, attrgetter(side)) for side in ("tokens", "quote"))
     elsewhere = sum(other.tokens for other in market.pools if other.id != pool.id)
     was_the_market = tokens > elsewhere and 100 * tokens >= _LEAST_PERCENT_OF_SUPPLY * market.supply
@@ -52,7 +54,8 @@ def removal_of(market: Market, pool: Pool, changes: Sequence[LpChange]) -> Remov
 
 
 def _withdrawn(changes: Sequence[LpChange], amount: Callable[[LpChange], int]) -> int:
-    """From the peak to the end, by whole blocks: what came and went in one was never there."""
+    """Return the fall from the pool's peak to its last level. Levels are taken at the end of each
+    block, so that liquidity added and removed within one block does not count."""
     by_block: Counter[int] = Counter()
     for change in changes:
         by_block[change.block] += amount(change)
@@ -61,23 +64,25 @@ def _withdrawn(changes: Sequence[LpChange], amount: Callable[[LpChange], int]) -
 
 
 async def has_migrated(context: TokenContext, market: Market, removal: Removal) -> bool:
-    """It raises where a failed read leaves that open."""
+    """Return whether the liquidity went to a market that Tick does not read. Raise UnreadableError
+    if a failed read leaves that open."""
     holders, least = await read_holders(context), removal.tokens * _LEAST_PERCENT_MOVED // 100
-    read = {context.address, *(pool.address for pool in (*market.pools, *market.traps))}
+    known = {context.address, *(pool.address for pool in (*market.pools, *market.traps))}
     contracts = [
         holder
         for holder in holders.largest
         if holder.kind in (HolderKind.CONTRACT, HolderKind.POOL)
-        and holder.address not in read
+        and holder.address not in known
         and holder.balance > least
     ][:_MOST_CONTRACTS]
     gone_usd = int(2 * market.weight(removal.pool, removal.quote))
     enough_usd = max(_LEAST_USD, min(gone_usd // WITHDRAWN_TO_LEFT, ESTABLISHED_USD))
-    trading = (_trades(context, market, each, removal, enough_usd) for each in contracts)
+    trading = (_is_market(context, market, each, removal, enough_usd) for each in contracts)
     if any(await asyncio.gather(*trading)):
         return True
     unseen = holders.unread if holders.unseen_each > least else None
-    # An index alone proves nothing: it may yet show the emptied pool as it was.
+    # An indexer alone proves nothing, since it may still show the pool as it was before the
+    # removal.
     if (contracts or unseen) and await _listed_usd(context) >= enough_usd:
         return True
     if unseen:
@@ -85,10 +90,11 @@ async def has_migrated(context: TokenContext, market: Market, removal: Removal) 
     return False
 
 
-async def _trades(
+async def _is_market(
     context: TokenContext, market: Market, contract: Holder, removal: Removal, enough_usd: int
 ) -> bool:
-    """A pair with money in it, or a vault with money that has since been traded with."""
+    """Return whether the contract is a funded pair, or a funded vault that has since been traded
+    with."""
     snapshot, address = await context.snapshot(), contract.address
     assets = await claimed_assets(snapshot.node, address, snapshot.block)
     if assets and context.address in assets:
@@ -98,8 +104,10 @@ async def _trades(
         return held > 0 if usd is None else usd >= enough_usd
 
     async def read_transfers() -> tuple[Iterable[TokenMovement], Unread | None]:
-        moves, gap = await latest_moves(context)
-        movements = [(each.block, each.transaction, each.sender, each.recipient) for each in moves]
+        transfers, gap = await latest_transfers(context)
+        movements = [
+            (each.block, each.transaction, each.sender, each.recipient) for each in transfers
+        ]
         return movements, None if is_limit(gap) else gap
 
     return await is_new_market(

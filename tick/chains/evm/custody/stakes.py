@@ -1,4 +1,4 @@
-"""From who holds a pool's liquidity to who can withdraw it."""
+"""Classifies each holder of a pool's liquidity as burned, locked or able to withdraw."""
 
 import asyncio
 from datetime import UTC, datetime
@@ -14,7 +14,7 @@ from tick.domain.liquidity import Custody, LpStake
 from tick.domain.unread import Unread, UnreadableError
 
 _LAST_DATE = int(datetime(9999, 1, 1, tzinfo=UTC).timestamp())
-_OVER_THE_WHOLE = Unread(
+_EXCEEDS_POOL = Unread(
     "a provider is said to hold more than the whole pool", "Treat it as unchecked."
 )
 _NO_TERMS = Unread(
@@ -25,28 +25,28 @@ _NO_TERMS = Unread(
 async def read_stakes(
     snapshot: Snapshot, logs: PoolLogs, pool: Pool
 ) -> tuple[tuple[LpStake, ...], Unread | None]:
-    """The largest first, and why they may be less than the whole."""
+    """Return the pool's stakes, largest first, and the reason if they may not cover the pool."""
     try:
-        provision = await pool.provision(snapshot, logs)
-        if max((each.size for each in provision.holdings), default=0) > provision.total:
-            return (), _OVER_THE_WHOLE
-        return await stakes_in(snapshot, logs, pool, provision)
+        holders = await pool.lp_holders(snapshot, logs)
+        if max((each.size for each in holders.holdings), default=0) > holders.total:
+            return (), _EXCEEDS_POOL
+        return await stakes_in(snapshot, logs, pool, holders)
     except UnreadableError as error:
         return (), error.unread
 
 
 async def stakes_in(
-    snapshot: Snapshot, logs: PoolLogs, pool: Pool, provision: LpHolders
+    snapshot: Snapshot, logs: PoolLogs, pool: Pool, holders: LpHolders
 ) -> tuple[tuple[LpStake, ...], Unread | None]:
     parts = await asyncio.gather(
-        *(_stakes(snapshot, logs, pool, each, provision.total) for each in provision.holdings)
+        *(_stakes(snapshot, logs, pool, each, holders.total) for each in holders.holdings)
     )
     read = (stake for part in parts if not isinstance(part, Unread) for stake in part)
     stakes = sorted(read, key=lambda stake: -stake.share)
-    if provision.scattered:
-        stakes.append(LpStake(Custody.WITHDRAWABLE, share(provision.scattered, provision.total)))
+    if holders.scattered:
+        stakes.append(LpStake(Custody.WITHDRAWABLE, share(holders.scattered, holders.total)))
     unread = next((part for part in parts if isinstance(part, Unread)), None)
-    return tuple(stakes), provision.unread or unread
+    return tuple(stakes), holders.unread or unread
 
 
 async def _stakes(

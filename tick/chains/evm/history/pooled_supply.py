@@ -69,7 +69,7 @@ async def _supply_in(context: TokenContext, pool: Pool) -> PooledSupply:
         # A pool without backing weighs its positions by their tokens.
         pool = replace(pool, backing=0, spot=_WholeRange(**vars(pool.spot)))
     try:
-        provision = await pool.provision(snapshot, logs)
+        provision = await pool.lp_holders(snapshot, logs)
         total = max(provision.total, sum(holding.size for holding in provision.holdings))
         stakes, _ = await stakes_in(snapshot, logs, pool, replace(provision, total=total))
     except UnreadableError:

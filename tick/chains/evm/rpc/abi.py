@@ -1,4 +1,4 @@
-"""Functions and events by their signatures."""
+"""Encodes calls and decodes results and logs, given Solidity signatures."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -12,7 +12,8 @@ from tick.chains.evm.rpc.calls import Log, Outcome
 
 
 class Function:
-    """`Function("balanceOf(address)", "uint256")`. Calling it gives the call's data."""
+    """A contract function, such as `Function("balanceOf(address)", "uint256")`. Calling it with the
+    arguments returns the calldata."""
 
     def __init__(self, signature: str, returns: str = "") -> None:
         self.selector = keccak(text=signature)[:4]
@@ -23,13 +24,14 @@ class Function:
         return self.selector + encode(self._arguments, arguments)
 
     def result(self, outcome: Outcome) -> Any:
-        """The value returned, or a tuple of several. None after a revert or a misshapen reply."""
+        """Decode the return value, or a tuple of several. None after a revert or a malformed
+        reply."""
         values = _decoded(self._returns, outcome.data) if outcome.succeeded else None
         return values[0] if values and len(values) == 1 else values
 
 
 class Event:
-    """`Event("Transfer(address indexed,address indexed,uint256)")`."""
+    """A contract event, such as `Event("Transfer(address indexed,address indexed,uint256)")`."""
 
     def __init__(self, signature: str) -> None:
         self.topic = keccak(text=signature.replace(" indexed", ""))
@@ -38,7 +40,7 @@ class Event:
         self._plain = [field for field in fields if not field.endswith(" indexed")]
 
     def fields(self, log: Log) -> tuple[Any, ...] | None:
-        """The indexed fields, then the others. None if the log is not this event."""
+        """Return the indexed fields and then the others, or None if the log is another event."""
         if len(log.topics) != 1 + len(self._indexed) or log.topics[0] != self.topic:
             return None
         indexed = _decoded(self._indexed, b"".join(log.topics[1:]))
@@ -46,7 +48,8 @@ class Event:
         return None if indexed is None or plain is None else indexed + plain
 
     def emitted(self, emitter: str, logs: Iterable[Log]) -> list[tuple[Any, ...]]:
-        """Any contract can emit any topic, so the emitter is part of the question."""
+        """Decode this event's logs from one emitter. Any contract can emit any topic, so the
+        emitter must be checked."""
         return [fields for log in logs if log.address == emitter and (fields := self.fields(log))]
 
 

@@ -1,4 +1,4 @@
-"""What goes to an EVM node and what comes back. Addresses are in lower case."""
+"""The types that are sent to an EVM node and read back from it. Addresses are in lower case."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ ZERO_ADDRESS = "0x" + "00" * 20
 IMPLEMENTATION_SLOT = 0x360894A13BA1A3210667C828492DB98DCA3E2076CC3735A920A3CA505D382BBC
 """Where an EIP-1967 proxy stores the address of its implementation."""
 READ_GAS = 1_000_000
-"""Ample for any honest getter. It also bounds what a hostile one can return or burn."""
+"""Enough for any honest getter. It also limits what a hostile one can return or burn."""
 
 
 def _text(value: object) -> str:
@@ -35,7 +35,7 @@ class Call:
 
 @dataclass(frozen=True)
 class Override:
-    """Changes to one account that last for one request. `storage` patches single slots."""
+    """A state override of one account, for one request. `storage` changes only the given slots."""
 
     balance: int | None = None
     code: bytes | None = None
@@ -46,10 +46,10 @@ class Override:
 class SimulatedBlock:
     calls: Sequence[Call]
     seconds_later: int = 1
-    """Than the block before it."""
+    """Seconds after the previous block."""
     overrides: Mapping[str, Override] = field(default_factory=dict)
     miner: str | None = None
-    """In place of the head's."""
+    """Replaces the head block's miner."""
 
 
 class _Reply(BaseModel):
@@ -62,7 +62,7 @@ class Block(_Reply):
     base_fee: Quantity | None = Field(default=None, alias="baseFeePerGas")
     miner: _Address | None = None
     l1_number: Quantity | None = Field(default=None, alias="l1BlockNumber")
-    """On Arbitrum's Nitro chains, what contracts see as the block number."""
+    """On Arbitrum Nitro chains, the number that contracts see as `block.number`."""
 
 
 class Log(_Reply):
@@ -75,15 +75,16 @@ class Log(_Reply):
 class Head:
     block: Block
     gas_price: int
-    """What a real transaction would pay. Tokens that detect simulations look for zero."""
+    """What a real transaction would pay. Tokens detect simulations by a gas price of zero."""
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """How a call ended on the chain. A revert is a fact, unlike a read that failed."""
+    """The result of a call that the node ran. A revert is a result, whereas a failed read
+    raises."""
 
     succeeded: bool
     data: bytes = b""
-    """What it returned; empty after a revert."""
+    """The return data, which is empty after a revert."""
     logs: Sequence[Log] = ()
-    """Only a simulation gives them."""
+    """Only `eth_simulateV1` returns logs."""

@@ -30,13 +30,13 @@ At = int | Literal["latest"]
 
 _REVERTED = 3
 _NO_SUCH_METHOD = -32601
-# Gateways that hold a method back do not all use its code.
-_WITHHELD = re.compile(
+# Not every gateway that disables a method answers with the standard error code.
+_METHOD_DISABLED = re.compile(
     r"method.{0,60}(not (found|supported|allowed|available|enabled|whitelisted)|does not exist)"
     r"|(unsupported|unknown) (rpc )?method",
     re.IGNORECASE,
 )
-# Only a revert with data has a code of its own. Every other way for code to fail is told in words.
+# Only a revert with data has its own error code. Other failures of execution show only in the text.
 _EXECUTION_FAILED = re.compile(
     r"revert|out ?of ?gas|invalid ?(fe)?(opcode|jump)|opcode ?not ?found|bad (instruction|jump)"
     r"|stack ?(underflow|overflow|limit)|out ?of ?(bounds|offset)|write protection"
@@ -44,7 +44,7 @@ _EXECUTION_FAILED = re.compile(
     re.IGNORECASE,
 )
 _NO_STATE = re.compile(r"missing trie|historical state", re.IGNORECASE)
-_POCKET_MONEY = 10**18
+_SPARE_WEI = 10**18
 
 
 class _SimulatedCall(BaseModel):
@@ -75,36 +75,39 @@ class SimulationUnsupportedError(UpstreamError):
 
 
 @dataclass(frozen=True)
-class _Evm(Dialect):
+class _EvmDialect(Dialect):
     old_state: bool
 
     def is_answer(self, error: RpcError) -> bool:
         return _is_revert(error)
 
     def is_lag(self, error: RpcError) -> bool:
-        """Pruned nodes tell of old state that they lack in the same words."""
+        """A pruned node reports missing old state in the same words as one that lags."""
         return not self.old_state and (super().is_lag(error) or bool(_NO_STATE.search(error.said)))
 
 
 class EvmNode:
     def __init__(self, chain: Chain, transport: Transport, *, old_state: bool = False) -> None:
-        """A node may lack `old_state` for good. One that lacks the head's is only lagging."""
+        """With `old_state`, an error about missing state is final. Otherwise it means that the node
+        lags behind the head, and the call is retried."""
         self._chain_id = chain.chain_id
         urls = chain.rpc_url if old_state else chain.rpc_url + chain.state_rpc_url
-        # A gateway may refuse a whole batch for one call of old state.
+        # Old state has its own batches, since a gateway may refuse a whole batch for one such call.
         group = "old state" if old_state else ""
-        self._rpc = JsonRpc(chain, transport, _Evm(old_state), urls, group=group)
-        # Simulations share batches, since nodes limit requests, but hold up no plain read.
-        self._simulations = JsonRpc(chain, transport, _Evm(old_state), urls, group="simulation")
+        self._rpc = JsonRpc(chain, transport, _EvmDialect(old_state), urls, group=group)
+        # Simulations are batched to save requests, but apart, so that they delay no plain read.
+        self._simulations = JsonRpc(
+            chain, transport, _EvmDialect(old_state), urls, group="simulation"
+        )
         self.multicall_refused_until = 0.0
 
     @property
     def requests_per_second(self) -> float:
-        """The first node's limit, configured or learned. Zero where none is known."""
+        """The first node's rate limit, configured or learned. Zero if none is known."""
         return next((node.scheduler.limiter.rate for node in self._rpc.nodes), 0)
 
     async def head(self) -> Head:
-        """Also proves that the node serves the configured chain."""
+        """Read the latest block and the gas price, and check that the node serves this chain."""
         chain_id, gas_price, block = await asyncio.gather(
             self._rpc.call("eth_chainId", [], _QUANTITY),
             self._rpc.call("eth_gasPrice", [], _QUANTITY),
@@ -141,14 +144,15 @@ class EvmNode:
     async def late_call(
         self, build: Callable[[], Call], at: At, overrides: Mapping[str, Override]
     ) -> Outcome:
-        """A call that is built only when its batch is sent."""
+        """Make a call that is built only when its batch is sent, so that reads can still join
+        it."""
         return await _outcome(
             self._rpc, lambda: [_transaction(build()), _tag(at), _accounts(overrides)]
         )
 
     async def transact(self, block: SimulatedBlock, head: Head) -> Outcome:
-        """A block of one call through `eth_call`, paid for as in `simulate`. Not every node lets
-        the header be changed, so `seconds_later` of zero leaves it alone."""
+        """Run a block of one call through `eth_call`, with gas paid as in `simulate`. Some nodes
+        refuse block overrides, so none is sent if `seconds_later` is zero."""
         request = _block_request(block, head, head.block.timestamp + block.seconds_later)
         (transaction,) = request["calls"]
         params = [transaction, _tag(head.block.number), request["stateOverrides"]]
@@ -156,8 +160,8 @@ class EvmNode:
         return await _outcome(self._simulations, params + header)
 
     async def simulate(self, blocks: Sequence[SimulatedBlock], head: Head) -> list[list[Outcome]]:
-        """Runs the blocks on top of `head`, at its gas price. State carries from call to call,
-        and any account can be a sender: each is given the coin that its calls need."""
+        """Run the blocks on top of `head`, at its gas price. State carries from call to call. Any
+        account can be a sender, since each is given the native coin that its calls need."""
         time = head.block.timestamp
         requests = []
         for block in blocks:
@@ -181,7 +185,7 @@ class EvmNode:
         try:
             return await self._simulations.call("eth_simulateV1", params, _SIMULATION)
         except RpcError as error:
-            if error.code == _NO_SUCH_METHOD or _WITHHELD.search(error.said):
+            if error.code == _NO_SUCH_METHOD or _METHOD_DISABLED.search(error.said):
                 raise SimulationUnsupportedError from None
             raise
 
@@ -203,7 +207,7 @@ def _block_request(block: SimulatedBlock, head: Head, time: int) -> dict[str, An
     needs: dict[str, int] = {}
     for call in block.calls:
         cost = call.value + call.gas * head.gas_price
-        needs[call.sender] = needs.get(call.sender, _POCKET_MONEY) + cost
+        needs[call.sender] = needs.get(call.sender, _SPARE_WEI) + cost
     accounts = dict(block.overrides)
     for sender, need in needs.items():
         account = accounts.get(sender, Override())

@@ -1,4 +1,8 @@
-"""Code that makes an account send a list of calls within one `eth_call`."""
+"""The relay: bytecode that makes an account send a list of calls within one `eth_call`.
+
+It stands in for `eth_simulateV1` on nodes that lack it. Unlike in a multicall, the calls change
+state and can have different senders. Every sender must be given the code by a state override.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,9 +10,10 @@ from dataclasses import dataclass
 from tick.chains.evm.rpc.calls import Call, Outcome
 from tick.chains.evm.rpc.node import SimulationUnsupportedError
 
-# Reads calls as words of target, value, gas and size, then the data. Returns the block's time and
-# miner, then for each call its success, the size of its answer and that answer's first five words,
-# which reach as far as the first word that a call through another relay gave.
+# The input is, for each call, words of target, value, gas and size, then the data. The output is
+# the block's time and miner, then for each call its success, the size of its answer and the
+# answer's first five words. Five words reach the first word of an answer that came through a second
+# relay.
 RELAY = bytes.fromhex(
     "33 32 14 6007 57 00"  # Anyone but the origin finds an account that does nothing.
     "5b 42 6000 52 41 6020 52 6040 6000"  # 0x07: write the header. The stack holds: out, in.
@@ -26,7 +31,7 @@ _RELAY_GAS = 50_000
 
 @dataclass(frozen=True)
 class RelayReply:
-    """What the origin's relay returned. Every sender of a call has the code too."""
+    """Decodes what the relay at the transaction's origin returned."""
 
     reply: bytes
 
@@ -39,7 +44,7 @@ class RelayReply:
         return int.from_bytes(self.reply[_WORD:_HEADER])
 
     def outcomes(self, origin: str, calls: Sequence[Call]) -> list[Outcome]:
-        """Each with the first word of its answer."""
+        """Return each call's outcome. Its data is only the first word of the answer."""
         if len(self.reply) != _HEADER + _RECORD * len(calls):
             raise SimulationUnsupportedError
         records = (self.reply[at : at + _RECORD] for at in range(_HEADER, len(self.reply), _RECORD))
@@ -50,19 +55,21 @@ class RelayReply:
 
 
 def relay_calldata(origin: str, calls: Sequence[Call]) -> bytes:
-    return b"".join(_packed(call, origin) for call in calls)
+    return b"".join(_encoded_call(call, origin) for call in calls)
 
 
-def _packed(call: Call, origin: str) -> bytes:
-    """Another sender's call goes through that sender's own relay."""
+def _encoded_call(call: Call, origin: str) -> bytes:
+    """A call from another sender than the origin goes through that sender's own relay."""
     if call.sender != origin:
-        call = Call(call.sender, _packed(call, call.sender), origin, gas=call.gas + _RELAY_GAS)
+        call = Call(
+            call.sender, _encoded_call(call, call.sender), origin, gas=call.gas + _RELAY_GAS
+        )
     header = (int(call.to, 16), call.value, call.gas, len(call.data))
     return b"".join(word.to_bytes(_WORD) for word in header) + call.data
 
 
 def _answer(record: bytes) -> bytes:
-    """Empty after a failure."""
+    """Return the answer in a record, which is empty if the call failed."""
     size = int.from_bytes(record[_WORD : 2 * _WORD])
     return record[2 * _WORD :][:size] if any(record[:_WORD]) else b""
 

@@ -1,4 +1,4 @@
-"""Where a wallet's trades are run, and how each is measured there."""
+"""The two ways to run test trades on a node: `eth_simulateV1`, or a relay in one `eth_call`."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -18,15 +18,15 @@ from tick.domain.quote import compounded, kept
 from tick.domain.unread import UnreadableError
 from tick.sources.jsonrpc import RpcError
 
-_COIN_GAUGE = "0x" + "c01b" * 10
+_BALANCE_READER = "0x" + "c01b" * 10
 _CALLER_BALANCE = bytes.fromhex("33 31 6000 52 6020 6000 f3")
 _GAS = 30_000_000
-_COINS = 10**24
+_WEI = 10**24
 
 
 @dataclass(frozen=True)
 class ExecutedSwap:
-    """A swap that worked, between two readings of a bench's gauges."""
+    """A swap that succeeded, with the results of the balance probes before and after it."""
 
     sell: str
     amount: int
@@ -39,22 +39,24 @@ class ExecutedSwap:
 class SwapMeasurement:
     fill: Fill
     shows_tax: bool = True
-    """False where the pool's side of the swap is mixed with something else."""
+    """False if the pool's side of the swap is mixed with other flows, so that it gives no tax
+    rate."""
 
 
 class SimulationBackend(Protocol):
     async def run(self, wallet: str, blocks: Sequence[SimulatedBlock]) -> list[list[Outcome]]:
-        """On top of the snapshot, changing nothing."""
+        """Run the blocks on top of the snapshot. Nothing is sent to the chain."""
 
-    def gauges(self, pool: Pool, wallet: str) -> list[Call]:
-        """What `measure` needs read before and after a swap."""
+    def balance_probes(self, pool: Pool, wallet: str) -> list[Call]:
+        """Return the reads that `measure` needs before and after a swap."""
 
     def measure(self, pool: Pool, swap: ExecutedSwap) -> SwapMeasurement: ...
 
 
 @dataclass(frozen=True)
 class SimulateV1Backend:
-    """Transactions of plain wallets, through `eth_simulateV1`."""
+    """Runs transactions from plain wallets through `eth_simulateV1`, and measures them by their
+    logs."""
 
     snapshot: Snapshot
     clock: BlockClock
@@ -63,7 +65,7 @@ class SimulateV1Backend:
         times = accumulate(block.seconds_later for block in blocks)
         return await self.snapshot.simulate(*map(self.clock.set, blocks, times))
 
-    def gauges(self, pool: Pool, wallet: str) -> list[Call]:
+    def balance_probes(self, pool: Pool, wallet: str) -> list[Call]:
         return []
 
     def measure(self, pool: Pool, swap: ExecutedSwap) -> SwapMeasurement:
@@ -73,12 +75,12 @@ class SimulateV1Backend:
                 "the simulated trade left no record in the pool",
                 "The operator should check the venue's router and the RPC node.",
             )
-        return SwapMeasurement(_with_hooks_cut(pool, swap, fill) if pool.hook else fill)
+        return SwapMeasurement(_with_hook_fee(pool, swap, fill) if pool.hook else fill)
 
 
-def _with_hooks_cut(pool: Pool, swap: ExecutedSwap, fill: Fill) -> Fill:
-    """A hook takes its cut outside the pool's own record, where it would pass for the token's tax.
-    What the token logs as entering and leaving the pool's vault tells the two apart."""
+def _with_hook_fee(pool: Pool, swap: ExecutedSwap, fill: Fill) -> Fill:
+    """Move a v4 hook's fee into the fill's levy. The pool's Swap event leaves that fee out, so it
+    would look like the token's tax. The token's transfers to and from the vault tell them apart."""
     hook = pool.hook
     if not (hook and hook.can_alter_amounts and fill.amount_in and fill.amount_out):
         return fill
@@ -89,39 +91,43 @@ def _with_hooks_cut(pool: Pool, swap: ExecutedSwap, fill: Fill) -> Fill:
     else:
         out = sum(amount for by, to, amount in moves if by == pool.address and to != hook.address)
         sent, received = swap.amount, min(fill.amount_out, out) if moves else fill.amount_out
-    cuts = (
+    fees = (
         tax_rate(sent - fill.amount_in, sent),
         tax_rate(fill.amount_out - received, fill.amount_out),
     )
-    return Fill(sent, received, compounded(fill.levy, *cuts))
+    return Fill(sent, received, compounded(fill.levy, *fees))
 
 
 @dataclass
 class RelayBackend:
+    """For a node without `eth_simulateV1`. The wallet is given code that makes all its calls in one
+    `eth_call`. There are no logs, so swaps are measured by balances, and no time passes between
+    calls."""
+
     snapshot: Snapshot
     clock: BlockClock
     sets_time: bool = True
-    """Until the node turns out not to let a call's block be changed."""
+    """Becomes False if the node turns out to refuse or ignore block overrides."""
 
     async def run(self, wallet: str, blocks: Sequence[SimulatedBlock]) -> list[list[Outcome]]:
-        """All of it happens at the time of the last block."""
+        """Run all the blocks' calls together, at the time of the last block."""
         calls = [call for block in blocks for call in block.calls]
-        overrides = _planted(blocks)
+        overrides = _merged_storage(blocks)
         for sender in {wallet, *(call.sender for call in calls)}:
-            overrides[sender] = Override(_COINS + sum(call.value for call in calls), RELAY)
-        overrides[_COIN_GAUGE] = Override(code=_CALLER_BALANCE)
+            overrides[sender] = Override(_WEI + sum(call.value for call in calls), RELAY)
+        overrides[_BALANCE_READER] = Override(code=_CALLER_BALANCE)
         whole = SimulatedBlock(
             [Call(wallet, relay_calldata(wallet, calls), wallet, gas=_GAS)], 0, overrides
         )
         seconds = sum(block.seconds_later for block in blocks)
-        relayed = await self._later(whole, seconds) or await self._transact(whole)
-        outcomes = iter(relayed.outcomes(wallet, calls))
+        reply = await self._transact_later(whole, seconds) or await self._transact(whole)
+        outcomes = iter(reply.outcomes(wallet, calls))
         return [list(islice(outcomes, len(block.calls))) for block in blocks]
 
-    def gauges(self, pool: Pool, wallet: str) -> list[Call]:
+    def balance_probes(self, pool: Pool, wallet: str) -> list[Call]:
         paid = Call(pool.quote, erc20.BALANCE_OF(wallet), wallet)
         if pool.pays_coin(pool.quote):
-            paid = Call(_COIN_GAUGE, sender=wallet)
+            paid = Call(_BALANCE_READER, sender=wallet)
         assets = (pool.token, pool.quote)
         return [*(Call(each, erc20.BALANCE_OF(pool.address), wallet) for each in assets), paid]
 
@@ -134,23 +140,23 @@ class RelayBackend:
         if swap.sell == pool.quote:
             return SwapMeasurement(Fill(swap.amount, -tokens_in, pool.levy), not hooked)
         if pool.moves_fee_out:
-            # The fee would pass for a tax.
+            # Add the fee back, or it would look like a tax.
             tokens_in = round(tokens_in / kept(pool.fee))
-        # A pool that paid someone else too was also sold the tax that the token had collected.
+        # If the pool also paid someone else, the token sold its collected tax in the same call.
         mixed = hooked or (-quote_in > paid and not pool.is_curve)
         return SwapMeasurement(Fill(tokens_in, paid, pool.levy), not mixed)
 
-    async def _later(self, whole: SimulatedBlock, seconds: int) -> RelayReply | None:
+    async def _transact_later(self, whole: SimulatedBlock, seconds: int) -> RelayReply | None:
         block = self.clock.set(replace(whole, seconds_later=seconds), seconds)
         try:
-            relayed = await self._transact(block) if self.sets_time else RelayReply(b"")
+            reply = await self._transact(block) if self.sets_time else RelayReply(b"")
         except RpcError as error:
             if not error.lasting:
                 raise
-            relayed = RelayReply(b"")
-        on_time = relayed.time == self.snapshot.head.block.timestamp + seconds
-        if on_time and (block.miner is None or relayed.miner == int(block.miner, 16)):
-            return relayed
+            reply = RelayReply(b"")
+        on_time = reply.time == self.snapshot.head.block.timestamp + seconds
+        if on_time and (block.miner is None or reply.miner == int(block.miner, 16)):
+            return reply
         self.sets_time = False
         return None
 
@@ -158,8 +164,8 @@ class RelayBackend:
         return RelayReply((await self.snapshot.transact(block)).data)
 
 
-def _planted(blocks: Sequence[SimulatedBlock]) -> dict[str, Override]:
-    """Several blocks may each plant a balance in the same asset."""
+def _merged_storage(blocks: Sequence[SimulatedBlock]) -> dict[str, Override]:
+    """Merge the blocks' storage overrides, since several may set a balance in the same asset."""
     storage: defaultdict[str, dict[int, int]] = defaultdict(dict)
     for block in blocks:
         for address, override in block.overrides.items():

@@ -1,8 +1,8 @@
-"""Lets a token count blocks as time passes in a simulation.
+"""Makes `block.number` advance with the time in a simulation, for tokens that count blocks.
 
-A node advances at most 256 blocks in one, and on Nitro chains `block.number` is an estimate of
-Ethereum's that does not advance at all. So the token's code is made to read the block's miner
-in its place, which a simulation can set to any number.
+A node advances at most 256 blocks in one simulation, and on Nitro chains `block.number` is an
+estimate of Ethereum's that does not advance at all. So NUMBER is replaced by COINBASE in the
+token's code, and the simulation sets the block's miner to the number that is wanted.
 """
 
 import asyncio
@@ -20,26 +20,26 @@ from tick.chains.shared_reads import once
 
 COINBASE, NUMBER, DELEGATECALL = 0x41, 0x43, 0xF4
 _JUMPDEST, _PUSH0, _PUSH32 = 0x5B, 0x5F, 0x7F
-_ENDS = {0x00, 0x56, 0xF3, 0xFD, 0xFE, 0xFF}
-# Reads of another account's code or of the block, and every kind of call or creation.
-_OUTWARD = {0x3B, 0x3C, *range(0x3F, 0x45), 0xF0, 0xF1, 0xF2, 0xF4, 0xF5, 0xFA}
-# The hash of the source that Solidity appends, whose bytes would read as instructions.
+_TERMINATORS = {0x00, 0x56, 0xF3, 0xFD, 0xFE, 0xFF}
+# Opcodes that read another account's code or the block, or that call or create a contract.
+_EXTERNAL = {0x3B, 0x3C, *range(0x3F, 0x45), 0xF0, 0xF1, 0xF2, 0xF4, 0xF5, 0xFA}
+# The metadata that Solidity appends to the code. Its bytes would be mistaken for instructions.
 _METADATA = re.compile(rb"\xa2dipfsX.{35}dsolcC...\x00\x33\Z", re.DOTALL)
 _ETHEREUM_PACE, _FASTEST_PACE = Fraction(12), Fraction(1, 4)
 _BLOCKS_TIMED = 100
-_PATIENCE_SECONDS = 2
+_PROXY_SECONDS = 2
 
 
 @dataclass(frozen=True)
 class BlockClock:
     rewritten: Mapping[str, bytes] = field(default_factory=dict)
-    """Code by address. Empty where the token never reads the block number."""
+    """The rewritten code, by address. Empty if the token never reads the block number."""
     number: int = 0
     pace: Fraction = _ETHEREUM_PACE
-    """Seconds a block."""
+    """Seconds per block."""
 
     def set(self, block: SimulatedBlock, seconds: int) -> SimulatedBlock:
-        """The block, as it is that long after the head."""
+        """Return the block with the overrides that put it that many seconds after the head."""
         if not self.rewritten:
             return block
         code = {
@@ -76,11 +76,11 @@ def _rewritten(code: bytes) -> bytes:
 
 
 async def _delegates(context: TokenContext) -> dict[str, bytes]:
-    """The code behind a proxy or a clone, unless finding it would hold up the sale."""
+    """Return the code behind a proxy or clone by address, unless that would delay the sale."""
     snapshot, code = await context.snapshot(), await context.code()
     if any(opcode == DELEGATECALL for _, opcode in live_opcodes(code)):
         with suppress(TimeoutError):
-            async with asyncio.timeout(_PATIENCE_SECONDS):
+            async with asyncio.timeout(_PROXY_SECONDS):
                 contract = await token_contract(context)
                 addresses = [address_of(each) for each in contract.delegates.values() if each]
                 codes = await asyncio.gather(*map(snapshot.code, addresses))
@@ -89,17 +89,18 @@ async def _delegates(context: TokenContext) -> dict[str, bytes]:
 
 
 def live_opcodes(code: bytes) -> Iterator[tuple[int, int]]:
-    """Each with its offset. It errs toward too many, so computed jumps hide nothing from it."""
+    """Yield the offset and opcode of each instruction that may run. Every JUMPDEST counts as
+    reachable, so a computed jump cannot hide code."""
     code, offset, live = _METADATA.sub(b"", code), 0, True
     while offset < len(code):
         opcode = code[offset]
         if live or opcode == _JUMPDEST:
             yield offset, opcode
-            live = opcode not in _ENDS
+            live = opcode not in _TERMINATORS
         offset += 1 + (opcode - _PUSH0 if _PUSH0 < opcode <= _PUSH32 else 0)
 
 
 def is_self_contained(code: bytes) -> bool:
-    """It looks at no clock and no other contract, so it acts the same in every block, and toward
-    a contract as toward a wallet."""
-    return not any(opcode in _OUTWARD for _, opcode in live_opcodes(code))
+    """Return whether the code reads neither the block nor any other contract. Such a token acts the
+    same in every block, and treats a contract as it treats a wallet."""
+    return not any(opcode in _EXTERNAL for _, opcode in live_opcodes(code))

@@ -1,4 +1,4 @@
-"""Wallets for simulations, and token balances planted in them."""
+"""Makes test wallets, and finds the storage slot that gives one a token balance."""
 
 import secrets
 from collections.abc import Iterator
@@ -20,13 +20,13 @@ _MARKER = 1 << 32
 
 
 def fresh_wallet() -> str:
-    """Random, so that no token can be written to treat Tick's wallet well."""
+    """Return a random address, so that no token can be written to favour Tick's test wallet."""
     return "0x" + secrets.token_hex(20)
 
 
 @dataclass(frozen=True)
 class BalanceLayout:
-    """Where a token keeps its balances."""
+    """Where a token's `balances` mapping is in storage."""
 
     style: Literal["solidity", "vyper", "solady"]
     base: int
@@ -37,13 +37,13 @@ class BalanceLayout:
         return int.from_bytes(keccak(keys[self.style]))
 
     def holding(self, holder: str, amount: int) -> Override:
-        """The token's override that gives `holder` this balance."""
+        """Return the override of the token's storage that gives `holder` this balance."""
         return Override(storage={self.slot(holder): amount})
 
 
 async def find_balance_layout(snapshot: Snapshot, token: str) -> BalanceLayout | None:
-    """One call: each usual place gets its own marker, and the balance names the right one.
-    None for a token that keeps balances elsewhere, or computes them."""
+    """Find the layout in one call: write a different marker to each usual slot, and see which one
+    `balanceOf` returns. None if the token stores balances elsewhere or computes them."""
     holder = fresh_wallet()
     marked = {number * _MARKER: layout for number, layout in enumerate(_usual_layouts(), 1)}
     storage = {layout.slot(holder): marker for marker, layout in marked.items()}

@@ -1,4 +1,7 @@
-"""Sales as the token's real holders, since a trap may bar each buyer only afterwards."""
+"""Simulates sales as a token's real holders, since a honeypot may block each buyer afterwards.
+
+The holders are recent buyers with no visible tie to the dev, found by a quick read of the logs.
+"""
 
 import asyncio
 from collections import Counter
@@ -36,46 +39,48 @@ from tick.domain.sale import HoldersTried, RecentSales
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
 
 _OWNER = Function("owner()", "address")
-# Read apart from the rest, so that a token too busy for a long range still shows some buyers.
+# The latest blocks are read separately, so that a token too busy for a long scan still shows
+# buyers.
 _LATEST_BLOCKS = 500
 _BUDGET = LogBudget(requests=6, seconds=1.5, logs=1_000)
 _MOST_LOGS = 3_000
-_LOOKED_UP = 16
-_SAMPLE = 8
-# A holder with less than this part of the trial's tokens may fail for rounding alone.
+_MOST_BUYERS = 16
+_MOST_SELLERS = 8
+# A holder with less than this fraction of the test's tokens may fail through rounding alone.
 _DUST_DIVISOR = 1_000
 # No honest rebase takes nine tenths of a recent buyer's balance.
-_VANISHED = 10
-# Percentage points, beyond the usual test's, that a holder fails to sell or pays in tax.
-_MUCH_WORSE = 50
+_VANISHED_DIVISOR = 10
+# A holder who pays this many percentage points more tax than the test wallet counts as blocked.
+_EXTRA_TAX_PERCENT = 50
 
 
 @dataclass(frozen=True)
 class Buyer:
     address: str
     balance: int
-    due: int
-    """What its logged transfers leave it with, at least."""
+    expected: int
+    """The least that its logged transfers should have left it with."""
 
 
 @dataclass(frozen=True)
 class HolderSample:
     buyers: Sequence[Buyer]
-    """Plain wallets, spread over the time that was read."""
+    """Plain wallets, spread evenly over the period that was read."""
     sales: RecentSales | Unread
 
 
 @dataclass(frozen=True)
 class HolderSales:
-    exits: dict[str, SellResult]
+    results: dict[str, SellResult]
     emptied: Sequence[str]
+    """Buyers whose tokens have vanished from their wallets."""
 
     def tried(self, source: Source, usual: SellResult | None) -> HoldersTried:
-        blocked = [holder for holder, sold in self.exits.items() if _blocked(sold, usual)]
+        blocked = [holder for holder, sold in self.results.items() if _blocked(sold, usual)]
         failed = [*self.emptied, *blocked]
         return HoldersTried(
             source,
-            tried=len(self.exits) + len(self.emptied),
+            tried=len(self.results) + len(self.emptied),
             failed=len(failed),
             emptied=len(self.emptied),
             example=next(iter(failed), None),
@@ -83,40 +88,45 @@ class HolderSales:
 
     @property
     def tax(self) -> Decimal | None:
-        """Of the typical holder, and of none where too few sold to tell a bot's from the rest."""
-        rates = [sold.tax for sold in self.exits.values() if sold.tax is not None]
+        """The median holder's tax. With fewer than three sales it is the lowest, since a higher one
+        may be a penalty for bots."""
+        rates = [sold.tax for sold in self.results.values() if sold.tax is not None]
         return median_high(rates) if len(rates) > 2 else min(rates, default=None)
 
 
 async def prefetch_holder_sample(context: TokenContext) -> None:
-    """A failure here is met again, and told, by `sample_holders`."""
-    reads = (latest_moves(context), _owner(context), pooled_holders(context))
+    """Start the reads that `sample_holders` needs. It will meet and report any failure itself."""
+    reads = (latest_transfers(context), _owner(context), pooled_holders(context))
     await asyncio.gather(*reads, return_exceptions=True)
 
 
-async def sample_holders(context: TokenContext, *, patiently: bool = False) -> HolderSample:
-    """`patiently` waits for the end of a slow scan of the token's transfers."""
+async def sample_holders(context: TokenContext, *, wait_for_scan: bool = False) -> HolderSample:
+    """Pick real holders to test with. `wait_for_scan` waits for a slow scan of transfers to end."""
     pools = {
         each for each, kind in (await pooled_holders(context)).items() if kind is HolderKind.POOL
     }
     snapshot = await context.snapshot()
-    moves, outage = await (_latest_moves(context, None) if patiently else latest_moves(context))
-    # The deployer is not waited for: it takes more round trips to find than the sale may.
+    transfers, outage = await (
+        _latest_transfers(context, None) if wait_for_scan else latest_transfers(context)
+    )
+    # The deployer is left out, because finding it takes more round trips than the sale can wait.
     dev = [context.address, *filter(None, [await _owner(context)])]
 
-    def traders_in(moves: Sequence[TransferLog]) -> Traders:
-        by_transaction = groupby(moves, lambda move: move.transaction)
+    def traders_in(transfers: Sequence[TransferLog]) -> Traders:
+        by_transaction = groupby(transfers, lambda transfer: transfer.transaction)
         events = [event for _, its in by_transaction for event in _events(list(its), pools)]
         history = History(snapshot.source, events)
         return independent_traders(history, dev, snapshot.head.block.timestamp)
 
     async def recent_sales() -> RecentSales | Unread:
-        is_timed = all(move.time for move in moves)
-        return (traders if is_timed else traders_in(await _timed(context, moves))).sales
+        is_timed = all(transfer.time for transfer in transfers)
+        return (traders if is_timed else traders_in(await _with_times(context, transfers))).sales
 
-    traders, due = traders_in(moves), net_amounts(moves)
-    holding = [buyer for buyer in reversed(traders.buyers) if due[buyer] > 0 and not is_burn(buyer)]
-    sample = even_sample(holding, _LOOKED_UP)
+    traders, expected = traders_in(transfers), net_amounts(transfers)
+    holding = [
+        buyer for buyer in reversed(traders.buyers) if expected[buyer] > 0 and not is_burn(buyer)
+    ]
+    sample = even_sample(holding, _MOST_BUYERS)
     balances, codes, sales = await asyncio.gather(
         read_balances(context, sample),
         asyncio.gather(*map(snapshot.code_start, sample)),
@@ -125,66 +135,69 @@ async def sample_holders(context: TokenContext, *, patiently: bool = False) -> H
     wallets = [buyer for buyer, code in zip(sample, codes, strict=True) if is_wallet_code(code)]
     if outage and not wallets:
         raise UnreadableError.of(outage)
-    return HolderSample([Buyer(each, balances[each], due[each]) for each in wallets], sales)
+    return HolderSample([Buyer(each, balances[each], expected[each]) for each in wallets], sales)
 
 
 async def sell_as_holders(
-    bench: SimulationBackend,
+    backend: SimulationBackend,
     pool: Pool,
     buyers: Sequence[Buyer],
     tokens: int,
     seconds: int = trade.HOLD_SECONDS,
 ) -> HolderSales:
-    """Each sells at most `tokens`, and no more than the pool can pay for, so that neither a limit
-    on size nor an unfunded pool blocks anyone."""
+    """Sell as each holder. Each sells less than `tokens` and than the pool can pay for, so that a
+    size limit or an unfunded pool is not mistaken for a block."""
     tokens = min(tokens * 3 // 4, int(pool.backing / pool.price / 2))
     sample = sellers_among(buyers, tokens) if tokens else ()
     holders = [buyer for buyer in sample if not _emptied(buyer)]
     positions = (
-        WalletPosition(bench, pool, each.address, min(each.balance, tokens)) for each in holders
+        WalletPosition(backend, pool, each.address, min(each.balance, tokens)) for each in holders
     )
-    exits = await asyncio.gather(*(trade.sell(position, seconds) for position in positions))
+    results = await asyncio.gather(*(trade.sell(position, seconds) for position in positions))
     return HolderSales(
-        {holder.address: sold for holder, sold in zip(holders, exits, strict=True)},
+        {holder.address: sold for holder, sold in zip(holders, results, strict=True)},
         [buyer.address for buyer in sample if _emptied(buyer)],
     )
 
 
 def sellers_among(buyers: Sequence[Buyer], tokens: int) -> Sequence[Buyer]:
-    return even_sample([each for each in buyers if _stake(each) * _DUST_DIVISOR >= tokens], _SAMPLE)
+    """Return a sample of the buyers who hold more than dust."""
+    return even_sample(
+        [each for each in buyers if _size(each) * _DUST_DIVISOR >= tokens], _MOST_SELLERS
+    )
 
 
 @once
-async def latest_moves(context: TokenContext) -> tuple[Sequence[TransferLog], Unread | None]:
-    """The latest transfers, with none missing between them and the head, and why earlier ones
-    were not read, unless there are simply too many."""
-    return await _latest_moves(context, _BUDGET.seconds)
+async def latest_transfers(context: TokenContext) -> tuple[Sequence[TransferLog], Unread | None]:
+    """Return an unbroken run of transfers up to the head, and why earlier ones were not read. No
+    reason is given if there were simply too many."""
+    return await _latest_transfers(context, _BUDGET.seconds)
 
 
-async def _latest_moves(
-    context: TokenContext, patience: float | None
+async def _latest_transfers(
+    context: TokenContext, wait_seconds: float | None
 ) -> tuple[Sequence[TransferLog], Unread | None]:
     snapshot = await context.snapshot()
     blocks, reader = range(snapshot.block + 1), log_reader(context.sources, context.chain)
     (scanned, cause), latest = await asyncio.gather(
-        _scanned(context, patience),
+        _scanned(context, wait_seconds),
         reader.read(transfer_query(context.address), blocks[-_LATEST_BLOCKS:], _BUDGET),
     )
     start = max((gap.stop for gap in latest.unread), default=0)
     newest = [log for log in latest.logs[-_MOST_LOGS:] if log.block >= start]
-    moves = max(scanned, await asyncio.to_thread(decode_transfers, newest), key=len)
-    if cause and not moves:
+    transfers = max(scanned, await asyncio.to_thread(decode_transfers, newest), key=len)
+    if cause and not transfers:
         raise UnreadableError.of(cause)
-    return moves, None if cause == TOO_BUSY else cause
+    return transfers, None if cause == TOO_BUSY else cause
 
 
 async def _scanned(
-    context: TokenContext, patience: float | None
+    context: TokenContext, wait_seconds: float | None
 ) -> tuple[Sequence[TransferLog], Unread | None]:
-    """From the shared scan, for which it waits that many seconds."""
+    """Return transfers from the token's shared scan, waiting at most `wait_seconds` for it."""
     cause = TOO_BUSY
     try:
-        async with asyncio.timeout(patience):
+        async with asyncio.timeout(wait_seconds):
             scan = await logs_unless_busy(context)
     except TimeoutError:
         scan, cause = None, TIMED_OUT
@@ -193,7 +206,9 @@ async def _scanned(
             decode_transfers, (await scanned_so_far(context))[-_MOST_LOGS:]
         ), cause
     start = max((gap.stop for gap in scan.unread), default=0)
-    return [move for move in scan.moves[-_MOST_LOGS:] if move.block >= start], scan.cause
+    return [
+        transfer for transfer in scan.moves[-_MOST_LOGS:] if transfer.block >= start
+    ], scan.cause
 
 
 @once
@@ -202,16 +217,20 @@ async def _owner(context: TokenContext) -> str | None:
     return owner
 
 
-async def _timed(context: TokenContext, moves: Sequence[TransferLog]) -> list[TransferLog]:
-    """For logs without a time: on the line from the first one's block to the head."""
-    head, first = (await context.snapshot()).head.block, moves[0].block
+async def _with_times(context: TokenContext, transfers: Sequence[TransferLog]) -> list[TransferLog]:
+    """Estimate the times of logs that have none, by interpolating from the first one to the
+    head."""
+    head, first = (await context.snapshot()).head.block, transfers[0].block
     seconds = head.timestamp - await history_client(context.sources, context.chain).time(first)
     pace = Fraction(seconds, max(1, head.number - first))
-    return [m._replace(time=head.timestamp - int((head.number - m.block) * pace)) for m in moves]
+    return [
+        m._replace(time=head.timestamp - int((head.number - m.block) * pace)) for m in transfers
+    ]
 
 
 def _events(transaction: Sequence[TransferLog], pools: Collection[str]) -> list[Trade | Transfer]:
-    """Net changes see through routers, which keep nothing of what passes through them."""
+    """Decode a transaction into trades and transfers. Net balance changes are used, so that a
+    router that only passes tokens on is not taken for the trader."""
     first, change = transaction[0], net_amounts(transaction)
     stamp = (first.transaction, first.block, first.time or 0)
     pooled = Counter({pool: change.pop(pool) for pool in change.keys() & pools})
@@ -227,15 +246,15 @@ def _events(transaction: Sequence[TransferLog], pools: Collection[str]) -> list[
 
 
 def _emptied(buyer: Buyer) -> bool:
-    return buyer.balance * _VANISHED < buyer.due
+    return buyer.balance * _VANISHED_DIVISOR < buyer.expected
 
 
-def _stake(buyer: Buyer) -> int:
-    return max(buyer.balance, buyer.due)
+def _size(buyer: Buyer) -> int:
+    return max(buyer.balance, buyer.expected)
 
 
 def _blocked(sold: SellResult, usual: SellResult | None) -> bool:
-    if not sold.parted_with or usual is None:
-        return not sold.parted_with
+    if not sold.tokens_sold or usual is None:
+        return not sold.tokens_sold
     dust_only = sold.sold_share * 10 < usual.sold_share
-    return dust_only or (sold.tax or 0) - (usual.tax or 0) >= _MUCH_WORSE
+    return dust_only or (sold.tax or 0) - (usual.tax or 0) >= _EXTRA_TAX_PERCENT

@@ -1,4 +1,8 @@
-"""The sale and tax facts: from trades executed in the best pool, or failing that from 0x."""
+"""Reads whether an EVM token can be sold, and its tax.
+
+Both come from trades simulated in the token's best pool. A quote from 0x is a cross-check, and is
+the only evidence for a token that trades on no venue that Tick reads.
+"""
 
 import asyncio
 from contextlib import suppress
@@ -14,7 +18,7 @@ from tick.chains.evm.simulation.backend import SimulateV1Backend
 from tick.chains.evm.simulation.clock import read_clock
 from tick.chains.evm.simulation.fresh_wallets import fresh_wallet
 from tick.chains.evm.simulation.holder_sales import prefetch_holder_sample
-from tick.chains.evm.simulation.pool_choice import is_real_market, ranked_pools, unknown_hook
+from tick.chains.evm.simulation.pool_choice import is_real_market, pools_to_try, unknown_hook
 from tick.chains.evm.simulation.round_trip import SaleAndTax, simulate_round_trip
 from tick.chains.evm.simulation.sale_by_call import round_trip_by_call
 from tick.chains.evm.simulation.trade import stablecoin_layouts
@@ -39,8 +43,8 @@ from tick.domain.sale import (
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources.zerox import ZeroX
 
-_COINS = 10**18
-_PATIENCE_SECONDS = 1.5
+_WEI_TO_WRAP = 10**18
+_ZEROX_SECONDS = 1.5
 _LATE = Unread("0x did not answer in time")
 _ONLY_QUOTED = Unread(
     "it trades where Tick cannot try a sale, and a price does not show that anyone can sell",
@@ -66,6 +70,8 @@ _ALIKE = " The token's code cannot tell one holder from another, so the test sta
 
 @dataclass(frozen=True)
 class AggregatorQuote:
+    """0x's quote for buying the token with `asset`."""
+
     asset: str
     buy: Quote
 
@@ -77,13 +83,13 @@ async def read_sale(context: TokenContext) -> SaleAndTax:
     context.methods.setdefault(
         "market", f"Venues read: {', '.join(context.venue_names) or 'none'}."
     )
-    if not (pools := ranked_pools(market)):
+    if not (pools := pools_to_try(market)):
         return await _without_pool(context)
-    result, opinion = await asyncio.gather(
-        _first_that_trades(context, market, pools), ask_zerox(context)
+    result, aggregator = await asyncio.gather(
+        _trade_in_best_pool(context, market, pools), _ask_zerox(context)
     )
     sale = result.sale
-    # A trap can leave a small pool open for testers, and block the one where people trade.
+    # A honeypot can leave a small pool open for testers, and block the one where people trade.
     if isinstance(sale, RoundTrip) and not is_real_market(market, pools[0]):
         sale = replace(sale, gap=sale.gap or market.unread)
     # Holders stay blocked after the power that blocked them is renounced.
@@ -91,37 +97,41 @@ async def read_sale(context: TokenContext) -> SaleAndTax:
         if await treats_holders_alike(context):
             context.methods["sale"] += _ALIKE
         else:
-            doubt = sale.holders.with_cause("holders may have been blocked one by one")
-            sale = replace(sale, gap=sale.gap or doubt)
-    return SaleAndTax(sale, _with_opinion(context, result.tax, opinion))
+            unproven = sale.holders.with_cause("holders may have been blocked one by one")
+            sale = replace(sale, gap=sale.gap or unproven)
+    return SaleAndTax(sale, _with_reported_tax(context, result.tax, aggregator))
 
 
 async def prepare_sale(context: TokenContext) -> None:
-    """The reads that come before the first simulation, made side by side."""
-    crowd = [] if context.chain.pinned_asset(context.address) else [prefetch_holder_sample(context)]
+    """Make, concurrently, all the reads that the first simulation needs."""
+    holders = (
+        [] if context.chain.pinned_asset(context.address) else [prefetch_holder_sample(context)]
+    )
     await asyncio.gather(
-        read_market(context), stablecoin_layouts(context), read_clock(context), *crowd
+        read_market(context), stablecoin_layouts(context), read_clock(context), *holders
     )
 
 
-async def _first_that_trades(
+async def _trade_in_best_pool(
     context: TokenContext, market: Market, pools: list[Pool]
 ) -> SaleAndTax:
-    best, rest = await _try(context, pools[0]), pools[1:_MOST_POOLS]
-    shut_in = isinstance(best.sale.holders, HoldersTried) and best.sale.holders.failed
-    # A pool that takes no buy may be a stranger's, or one that is yet to open.
-    if isinstance(best.sale, BuyFailed) and (unknown_hook(pools[0]) or not shut_in):
-        others = await asyncio.gather(*(_try(context, pool) for pool in rest))
+    """Trade in the first pool, and in the next ones if its failure may not be the token's fault."""
+    best, rest = await _trade_in(context, pools[0]), pools[1:_MOST_POOLS]
+    holders_blocked = isinstance(best.sale.holders, HoldersTried) and best.sale.holders.failed
+    # A pool that refuses buys may be a stranger's, or may not be open yet.
+    if isinstance(best.sale, BuyFailed) and (unknown_hook(pools[0]) or not holders_blocked):
+        others = await asyncio.gather(*(_trade_in(context, pool) for pool in rest))
         return next((other for other in others if not isinstance(other.sale, BuyFailed)), best)
-    # A v3 pool takes no taxed token in, which is no trap where it has a real market elsewhere.
+    # A v3 pool rejects every taxed sale, which is harmless if the token has a real market
+    # elsewhere.
     if isinstance(best.sale, SaleFailed) and pools[0].refuses_taxed_tokens:
         real = (pool for pool in rest if is_real_market(market, pool))
-        others = await asyncio.gather(*(_try(context, pool) for pool in real))
+        others = await asyncio.gather(*(_trade_in(context, pool) for pool in real))
         return next((other for other in others if other.tax.sell), best)
     return best
 
 
-async def _try(context: TokenContext, pool: Pool) -> SaleAndTax:
+async def _trade_in(context: TokenContext, pool: Pool) -> SaleAndTax:
     try:
         result = await simulate_round_trip(
             context, SimulateV1Backend(await context.snapshot(), await read_clock(context)), pool
@@ -136,53 +146,58 @@ async def _try(context: TokenContext, pool: Pool) -> SaleAndTax:
 async def _without_pool(context: TokenContext) -> SaleAndTax:
     market, snapshot = await read_market(context), await context.snapshot()
     source = snapshot.source
-    if context.address == context.chain.wrapped_native and await unwraps(snapshot, context.address):
+    if context.address == context.chain.wrapped_native and await _unwraps(
+        snapshot, context.address
+    ):
         context.methods["sale"] = (
             "With no pool to sell it in, wrapping and unwrapping were simulated."
         )
         return SaleAndTax(Unwrapped(source), Tax(source, Decimal(0), Decimal(0), None))
-    opinion = await ask_zerox(context)
-    tax = _with_opinion(context, Tax(source, None, None, None), opinion)
-    if isinstance(opinion, AggregatorQuote):
-        quoted = await quoted_round_trip(context, opinion)
+    aggregator = await _ask_zerox(context)
+    tax = _with_reported_tax(context, Tax(source, None, None, None), aggregator)
+    if isinstance(aggregator, AggregatorQuote):
+        quoted = await _quoted_round_trip(context, aggregator)
         if isinstance(quoted, Quoted):
             return SaleAndTax(quoted, tax)
-        _tell_silence(context, quoted)
+        _note_no_quote(context, quoted)
     if market.unread:
         return SaleAndTax(Unpriced(market.unread), tax)
     return SaleAndTax(NoPool(source, context.venue_names, only_empty=bool(market.pools)), tax)
 
 
-def _with_opinion(context: TokenContext, tax: Tax, opinion: AggregatorQuote | Unread | None) -> Tax:
-    if isinstance(opinion, Unread):
-        _tell_silence(context, opinion)
-    if not isinstance(opinion, AggregatorQuote):
+def _with_reported_tax(
+    context: TokenContext, tax: Tax, aggregator: AggregatorQuote | Unread | None
+) -> Tax:
+    if isinstance(aggregator, Unread):
+        _note_no_quote(context, aggregator)
+    if not isinstance(aggregator, AggregatorQuote):
         return tax
     context.methods["second opinion"] = (
         "0x was asked for a price and for the taxes that it knows of."
     )
-    return replace(tax, reported=opinion.buy.bought_token_tax)
+    return replace(tax, reported=aggregator.buy.bought_token_tax)
 
 
-def _tell_silence(context: TokenContext, unread: Unread) -> None:
+def _note_no_quote(context: TokenContext, unread: Unread) -> None:
     context.methods["second opinion"] = (
         f"There is no price from an aggregator, which is no finding: {unread.cause}."
     )
 
 
-async def unwraps(snapshot: Snapshot, wrapped: str) -> bool:
+async def _unwraps(snapshot: Snapshot, wrapped: str) -> bool:
+    """Return whether the wrapped native coin can be wrapped and unwrapped, which needs no pool."""
     wallet = fresh_wallet()
     balance = Call(wrapped, erc20.BALANCE_OF(wallet), wallet)
     wrap, unwrap = (
-        Call(wrapped, erc20.DEPOSIT(), wallet, _COINS),
-        Call(wrapped, erc20.WITHDRAW(_COINS), wallet),
+        Call(wrapped, erc20.DEPOSIT(), wallet, _WEI_TO_WRAP),
+        Call(wrapped, erc20.WITHDRAW(_WEI_TO_WRAP), wallet),
     )
     (outcomes,) = await snapshot.simulate(SimulatedBlock([wrap, balance, unwrap, balance]))
-    return [erc20.BALANCE_OF.result(outcome) for outcome in outcomes[1::2]] == [_COINS, 0]
+    return [erc20.BALANCE_OF.result(outcome) for outcome in outcomes[1::2]] == [_WEI_TO_WRAP, 0]
 
 
-async def ask_zerox(context: TokenContext) -> AggregatorQuote | Unread | None:
-    """For a buy of the usual size. None where 0x is not set up, or nothing sizes the buy."""
+async def _ask_zerox(context: TokenContext) -> AggregatorQuote | Unread | None:
+    """Ask 0x to quote a test buy. None if 0x is not configured or no quote asset has a price."""
     if not context.sources.client(ZeroX).available:
         return None
     prices = (await read_market(context)).unit_usd
@@ -195,9 +210,9 @@ async def ask_zerox(context: TokenContext) -> AggregatorQuote | Unread | None:
     return AggregatorQuote(asset, buy) if isinstance(buy, Quote) else buy
 
 
-async def quoted_round_trip(context: TokenContext, opinion: AggregatorQuote) -> Quoted | Unread:
-    buy = opinion.buy
-    sale = await _zerox_quote(context, context.address, opinion.asset, buy.amount_out)
+async def _quoted_round_trip(context: TokenContext, aggregator: AggregatorQuote) -> Quoted | Unread:
+    buy = aggregator.buy
+    sale = await _zerox_quote(context, context.address, aggregator.asset, buy.amount_out)
     if not isinstance(sale, Quote):
         return sale
     without_fees = sale.amount_out / (kept(buy.service_fee, sale.service_fee) or Decimal(1))
@@ -210,7 +225,7 @@ async def quoted_round_trip(context: TokenContext, opinion: AggregatorQuote) -> 
 async def _zerox_quote(context: TokenContext, sell: str, buy: str, amount: int) -> Quote | Unread:
     try:
         with suppress(TimeoutError):
-            async with asyncio.timeout(_PATIENCE_SECONDS):
+            async with asyncio.timeout(_ZEROX_SECONDS):
                 return await context.sources.client(ZeroX).quote(context.chain, sell, buy, amount)
     except UnreadableError as error:
         return error.unread

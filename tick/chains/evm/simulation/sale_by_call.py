@@ -1,5 +1,8 @@
-"""The sale on a node without `eth_simulateV1`. A contract trades in the wallet's place, so a
-token that treats contracts differently is told apart by a plain wallet's transfer to the pool."""
+"""The round trip on a node without `eth_simulateV1`, with checks for what that cannot show.
+
+A contract trades in the wallet's place, and no time passes between its buy and its sale. So a plain
+wallet's transfer to the pool and later sales by real holders are tried as well.
+"""
 
 import asyncio
 from dataclasses import replace
@@ -30,29 +33,29 @@ _CONTRACT_REFUSED = Unread(
     "bots would explain as well as a trap",
     _BETTER_NODE,
 )
-_WALLET_UNSHOWN = Unread(
+_WALLET_UNPROVEN = Unread(
     _NO_SIMULATION + "so only a contract was seen to sell, and no plain wallet", _BETTER_NODE
 )
-_LATER_UNSHOWN = Unread(
+_LATER_UNPROVEN = Unread(
     _NO_SIMULATION + "so a sale some time after the buy could not be shown", _BETTER_NODE
 )
-# Of the trial's tokens: under any honest limit on a transfer's size.
+# A tenth of the test's tokens is below any honest limit on the size of a transfer.
 _SMALL_PART = 10
 
 
 async def round_trip_by_call(context: TokenContext, pool: Pool) -> SaleAndTax:
     relay = RelayBackend(await context.snapshot(), await read_clock(context))
     tokens = int(sizes_for(await read_market(context), pool).usual / pool.price)
-    result, wallet_can_send, lasts = await asyncio.gather(
+    result, wallet_can_send, sells_later = await asyncio.gather(
         simulate_round_trip(context, relay, pool),
         _wallet_can_send(context, pool, tokens),
         _holders_sell_later(context, relay, pool, tokens),
     )
     sale = result.sale
     if isinstance(sale, RoundTrip):
-        gap = None if lasts and relay.sets_time else _LATER_UNSHOWN
-        gap = gap if wallet_can_send else _WALLET_UNSHOWN
-        gap = None if await _cannot_tell(context, pool) else gap
+        gap = None if sells_later and relay.sets_time else _LATER_UNPROVEN
+        gap = gap if wallet_can_send else _WALLET_UNPROVEN
+        gap = None if await _is_conclusive(context, pool) else gap
         sale = replace(sale, by_contract=True, gap=sale.gap or gap)
         return SaleAndTax(sale, replace(result.tax, gap=sale.gap))
     if isinstance(sale, SaleFailed) and wallet_can_send is not False:
@@ -62,8 +65,9 @@ async def round_trip_by_call(context: TokenContext, pool: Pool) -> SaleAndTax:
     return replace(result, sale=replace(sale, holders=holders))
 
 
-async def _cannot_tell(context: TokenContext, pool: Pool) -> bool:
-    """Whether one call is as good as a simulation: no stranger's code can tell them apart."""
+async def _is_conclusive(context: TokenContext, pool: Pool) -> bool:
+    """Return whether one call proves as much as a simulation, because no untrusted code in the
+    trade could tell the difference."""
     if unknown_hook(pool):
         return False
     return bool(context.chain.pinned_asset(context.address)) or is_self_contained(
@@ -72,42 +76,45 @@ async def _cannot_tell(context: TokenContext, pool: Pool) -> bool:
 
 
 async def _wallet_can_send(context: TokenContext, pool: Pool, tokens: int) -> bool | None:
-    """To the pool, as a wallet with a planted balance or else as real holders. None for neither."""
+    """Return whether a plain wallet can transfer to the pool, or None if that is unproven. The
+    sender is a fresh wallet with an overridden balance, or else the real holders."""
     snapshot = await context.snapshot()
-    layout, crowd = await asyncio.gather(
+    layout, sample = await asyncio.gather(
         find_balance_layout(snapshot, pool.token), read_holder_sample(context)
     )
     senders: dict[str, int] = {}
-    planted: dict[str, Override] = {}
+    overrides: dict[str, Override] = {}
     if layout:
         wallet = fresh_wallet()
-        senders[wallet], planted[pool.token] = tokens, layout.holding(wallet, tokens)
-    elif isinstance(crowd, HolderSample):
-        senders = {each.address: each.balance for each in sellers_among(crowd.buyers, tokens)}
+        senders[wallet], overrides[pool.token] = tokens, layout.holding(wallet, tokens)
+    elif isinstance(sample, HolderSample):
+        senders = {each.address: each.balance for each in sellers_among(sample.buyers, tokens)}
 
     async def send(sender: str, held: int) -> bool:
         transfer = erc20.TRANSFER(pool.address, min(held, tokens) // _SMALL_PART or 1)
         call = Call(pool.token, transfer, sender, gas=TRADE_GAS)
-        outcome = await snapshot.transact(SimulatedBlock([call], 0, planted))
+        outcome = await snapshot.transact(SimulatedBlock([call], 0, overrides))
         return outcome.succeeded and outcome.data != bytes(32)
 
     sent = await asyncio.gather(*map(send, senders, senders.values()))
-    # Real holders may all be in a cooldown, so only a planted wallet's failure is proof.
+    # Real holders may all be in a cooldown, so only the fresh wallet's failure is proof.
     return True if any(sent) else False if layout else None
 
 
 async def _holders_sell_later(
     context: TokenContext, relay: RelayBackend, pool: Pool, tokens: int
 ) -> bool:
-    """Real holders stand in for the wait between a buy and a sale that one call cannot have."""
-    crowd = await read_holder_sample(context)
-    if not isinstance(crowd, HolderSample):
+    """Return whether real holders can sell a month from now on about the same terms as today."""
+    sample = await read_holder_sample(context)
+    if not isinstance(sample, HolderSample):
         return False
     now, later = await asyncio.gather(
-        sell_as_holders(relay, pool, crowd.buyers, tokens),
-        sell_as_holders(relay, pool, crowd.buyers, tokens, MONTH),
+        sell_as_holders(relay, pool, sample.buyers, tokens),
+        sell_as_holders(relay, pool, sample.buyers, tokens, MONTH),
     )
-    pairs = [(sold, later.exits[holder]) for holder, sold in now.exits.items() if sold.parted_with]
+    pairs = [
+        (sold, later.results[holder]) for holder, sold in now.results.items() if sold.tokens_sold
+    ]
     return bool(pairs) and all(
         2 * then.fill.amount_out >= sold.fill.amount_out and (then.tax or 0) <= (sold.tax or 0) + 1
         for sold, then in pairs

@@ -1,4 +1,4 @@
-"""From what a transfer delivered to the rate that the token charges."""
+"""Works out a token's tax rate from what a transfer delivered."""
 
 from collections.abc import Sequence
 from decimal import Decimal
@@ -11,8 +11,8 @@ _MOST_PLACES = 6
 
 
 def tax_rate(kept: int, amount: int) -> Decimal:
-    """The simplest percentage that explains `kept`. Tokens round each part of a tax to a whole
-    unit, and a plain division would turn 10% into 9.9999%, which is another severity."""
+    """Return the roundest percentage that explains `kept`. Tokens round each part of a tax to a
+    whole unit, so plain division would turn 10% into 9.9999%, which has a lower severity."""
     slack = min(max(1, amount // 10**4), 8) + amount // 10**9
     # Tokens that count in shares lose a unit or two on every transfer.
     if kept <= 0 or kept < slack:
@@ -30,8 +30,8 @@ def tax_rate(kept: int, amount: int) -> Decimal:
 def delivered(
     token: str, sender: str, recipient: str, sent: int, arrived: int, logs: Sequence[Log]
 ) -> int:
-    """What arrived, less what a reflection token handed back out of the same transfer's tax.
-    The token's own log can raise a tax that was measured, and never lower or invent one."""
+    """Return what arrived, less what a reflection token paid back out of the same transfer's tax.
+    The token's own log may raise a measured tax, but can never lower or invent one."""
     declared: int = sum(
         amount
         for source, target, amount in erc20.TRANSFERRED.emitted(token, logs)

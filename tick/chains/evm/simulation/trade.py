@@ -1,4 +1,4 @@
-"""A buy, a plain transfer and a sale in one pool, executed read-only."""
+"""Builds and measures one simulated buy, sale or plain transfer, from a funded test wallet."""
 
 import asyncio
 from collections.abc import Mapping, Sequence
@@ -22,49 +22,54 @@ from tick.chains.shared_reads import once
 from tick.domain.amounts import rounded, share
 from tick.domain.unread import UnreadableError
 
-# No person buys sooner after asking, and a launch's charge on snipers is over by then.
+# No person buys sooner than this after asking, and by then a launch's anti-sniper fee has ended.
 BUY_SECONDS = 10
-# Past the usual cooldowns against bots, which an honest token may have.
+# Longer than the anti-bot cooldowns that an honest token may have.
 HOLD_SECONDS = 90
-# For a cooldown in blocks, kept by another contract than the token.
+# Empty blocks let a cooldown pass that another contract than the token counts in blocks.
 _IDLE_BLOCKS = (SimulatedBlock(()),) * 4
-# Tokens keep a last unit in each wallet, charge their tax on top, or limit a sale's size.
+# Smaller parts are tried because some tokens keep a last unit in each wallet, charge their tax on
+# top, or limit the size of a sale.
 _PERCENTS_TO_SELL = (100, 99, 90, 50, 20, 1)
 
 
 @dataclass(frozen=True)
 class WalletPosition:
-    """A wallet with tokens to sell. A simulation's outputs cannot feed its inputs, so whatever
-    follows replays the blocks that led here."""
+    """A wallet with tokens to sell.
 
-    bench: SimulationBackend
+    The node keeps nothing between simulations, and a call cannot use an earlier call's result. So
+    each later trade replays `history`, the blocks that led to this position.
+    """
+
+    backend: SimulationBackend
     pool: Pool
     wallet: str
     held: int
-    past: tuple[SimulatedBlock, ...] = ()
+    history: tuple[SimulatedBlock, ...] = ()
 
-    def after(self, block: SimulatedBlock, parting_with: int = 0) -> "WalletPosition":
+    def after(self, block: SimulatedBlock, tokens_sold: int = 0) -> "WalletPosition":
         return WalletPosition(
-            self.bench, self.pool, self.wallet, self.held - parting_with, (*self.past, block)
+            self.backend, self.pool, self.wallet, self.held - tokens_sold, (*self.history, block)
         )
 
     def balance(self, holder: str | None = None) -> Call:
         return Call(self.pool.token, erc20.BALANCE_OF(holder or self.wallet), self.wallet)
 
     def approvals(self) -> list[Call]:
-        # Twice the amount, as some tokens count a tax on top against the allowance.
+        # Approve twice the amount, since some tokens count a tax on top against the allowance.
         return self.pool.approvals(self.wallet, self.pool.token, min(2 * self.held, 2**256 - 1))
 
-    async def then(self, seconds: int, *blocks: Sequence[Call]) -> list[list[Outcome]]:
-        """With no wait, the first of the blocks is the end of the last one past."""
-        past, coming = list(self.past), [SimulatedBlock(calls) for calls in blocks]
+    async def run_after(self, seconds: int, *blocks: Sequence[Call]) -> list[list[Outcome]]:
+        """Run these blocks of calls that many seconds after the position's history. With no wait,
+        the first of them joins the history's last block."""
+        history, coming = list(self.history), [SimulatedBlock(calls) for calls in blocks]
         if seconds:
-            past += _IDLE_BLOCKS
+            history += _IDLE_BLOCKS
             coming[0] = replace(coming[0], seconds_later=seconds)
         else:
-            last = past.pop()
+            last = history.pop()
             coming[0] = replace(last, calls=[*last.calls, *blocks[0]])
-        outcomes = (await self.bench.run(self.wallet, [*past, *coming]))[len(past) :]
+        outcomes = (await self.backend.run(self.wallet, [*history, *coming]))[len(history) :]
         return [outcomes[0][-len(blocks[0]) :], *outcomes[1:]]
 
 
@@ -80,52 +85,57 @@ class Purchase:
 
 @dataclass(frozen=True)
 class SellResult:
-    """An attempt to sell. Nothing is parted with where every size failed."""
+    """The result of trying to sell a position."""
 
     left: int
-    """What the wallet still had of its position."""
-    parted_with: int = 0
+    """How much of the position was still in the wallet when the sale began."""
+    tokens_sold: int = 0
+    """Zero if the sale failed at every size."""
     fill: Fill = Fill(0, 0)  # noqa: RUF009 - frozen
     tax: Decimal | None = None
 
     @property
     def sold_share(self) -> Decimal:
-        return round(share(min(self.parted_with, self.left), self.left or 1), 6)
+        return round(share(min(self.tokens_sold, self.left), self.left or 1), 6)
 
     def loss(self, spent: int) -> Decimal | None:
-        """As if all that was left had sold at the price of the part that did."""
-        if not self.parted_with:
+        """Return the percentage lost, as if all that was left had sold at the same price."""
+        if not self.tokens_sold:
             return None
-        sold = min(self.parted_with, self.left) or 1
+        sold = min(self.tokens_sold, self.left) or 1
         recovered = share(self.fill.amount_out * self.left, spent * sold)
         return rounded(max(Decimal(0), 100 - recovered), 6)
 
 
 @dataclass(frozen=True)
 class WalletFunding:
+    """The calls and state overrides that give a test wallet the quote asset."""
+
     calls: Sequence[Call] = ()
     overrides: Mapping[str, Override] = field(default_factory=dict)
 
 
 async def buy(
-    context: TokenContext, bench: SimulationBackend, pool: Pool, amount: int
+    context: TokenContext, backend: SimulationBackend, pool: Pool, amount: int
 ) -> Purchase | None:
-    """Spends `amount` of the quote asset from a fresh wallet. None if the buy fails."""
-    empty = WalletPosition(bench, pool, fresh_wallet(), 0)
+    """Spend `amount` of the quote asset from a fresh wallet. Return None if the buy fails."""
+    empty = WalletPosition(backend, pool, fresh_wallet(), 0)
     block = await buying_block(context, pool, empty.wallet, amount)
-    readings = [empty.balance(), *bench.gauges(pool, empty.wallet)]
-    measured = replace(block, calls=[*block.calls[:-1], *readings, block.calls[-1], *readings])
-    (outcomes,) = await bench.run(empty.wallet, [measured])
-    before, outcome, after = _around(outcomes, len(readings))
+    probes = [empty.balance(), *backend.balance_probes(pool, empty.wallet)]
+    measured = replace(block, calls=[*block.calls[:-1], *probes, block.calls[-1], *probes])
+    (outcomes,) = await backend.run(empty.wallet, [measured])
+    before, outcome, after = _split_probes(outcomes, len(probes))
     if not outcome.succeeded:
         return None
-    measure = bench.measure(pool, ExecutedSwap(pool.quote, amount, outcome, before[1:], after[1:]))
+    measure = backend.measure(
+        pool, ExecutedSwap(pool.quote, amount, outcome, before[1:], after[1:])
+    )
     paid_out = measure.fill.amount_out
     arrived = max(0, balance_in(after[0]) - balance_in(before[0]))
     if paid_out <= 0 and not arrived:
         return None
     net = delivered(pool.token, pool.address, empty.wallet, paid_out, arrived, outcome.logs)
-    position = replace(empty, held=arrived, past=(block,))
+    position = replace(empty, held=arrived, history=(block,))
     return Purchase(position, amount, measure.fill, _tax(measure, paid_out - net, paid_out))
 
 
@@ -134,20 +144,21 @@ async def sell(
     seconds: int = HOLD_SECONDS,
     percents: Sequence[int] = _PERCENTS_TO_SELL,
 ) -> SellResult:
-    """Sells the whole position after that long, or failing that the largest part that will go."""
+    """Wait, then sell the whole position, or else the largest part that can be sold."""
     pool, wallet = position.pool, position.wallet
     amounts = [position.held * percent // 100 for percent in percents]
-    readings = [position.balance(), *position.bench.gauges(pool, wallet)]
-    # A block each, or a token that burns all gas would use up a block's and fail the request.
-    tries = [[*readings, pool.swap(wallet, pool.token, part), *readings] for part in amounts]
-    blocks = await position.then(seconds, [*position.approvals(), *tries[0]], *tries[1:])
-    attempts = [_around(outcomes, len(readings)) for outcomes in blocks]
+    probes = [position.balance(), *position.backend.balance_probes(pool, wallet)]
+    # Each try gets its own block. A token that burns all gas would otherwise exceed the block's gas
+    # limit, and fail the whole request.
+    tries = [[*probes, pool.swap(wallet, pool.token, part), *probes] for part in amounts]
+    blocks = await position.run_after(seconds, [*position.approvals(), *tries[0]], *tries[1:])
+    attempts = [_split_probes(outcomes, len(probes)) for outcomes in blocks]
     left = min(position.held, balance_in(attempts[0][0][0]))
     for amount, (before, outcome, after) in zip(amounts, attempts, strict=True):
         if not (outcome.succeeded and amount):
             continue
         swap = ExecutedSwap(pool.token, amount, outcome, before[1:], after[1:])
-        measure = position.bench.measure(pool, swap)
+        measure = position.backend.measure(pool, swap)
         debited = max(amount, balance_in(before[0]) - balance_in(after[0]))
         arrived = measure.fill.amount_in
         net = delivered(pool.token, wallet, pool.address, debited, arrived, outcome.logs)
@@ -156,13 +167,13 @@ async def sell(
 
 
 async def transfer_tax(position: WalletPosition) -> Decimal | None:
-    """On sending half of the position to another fresh wallet. None if that fails."""
-    token, wallet, friend = position.pool.token, position.wallet, fresh_wallet()
+    """Return the tax on sending half of the position to a fresh wallet, or None if that fails."""
+    token, wallet, recipient = position.pool.token, position.wallet, fresh_wallet()
     amount = (position.held + 1) // 2
-    balances = [position.balance(), position.balance(friend)]
-    send = Call(token, erc20.TRANSFER(friend, amount), wallet, gas=TRADE_GAS)
-    (outcomes,) = await position.then(HOLD_SECONDS, [*balances, send, *balances])
-    before, sent, after = _around(outcomes, len(balances))
+    balances = [position.balance(), position.balance(recipient)]
+    send = Call(token, erc20.TRANSFER(recipient, amount), wallet, gas=TRADE_GAS)
+    (outcomes,) = await position.run_after(HOLD_SECONDS, [*balances, send, *balances])
+    before, sent, after = _split_probes(outcomes, len(balances))
     if not sent.succeeded:
         return None
     mine, theirs, mine_after, theirs_after = map(balance_in, [*before, *after])
@@ -170,22 +181,23 @@ async def transfer_tax(position: WalletPosition) -> Decimal | None:
     if (mine, theirs) == (mine_after, theirs_after):
         return None
     debited = max(amount, mine - mine_after)
-    net = delivered(token, wallet, friend, debited, theirs_after - theirs, sent.logs)
+    net = delivered(token, wallet, recipient, debited, theirs_after - theirs, sent.logs)
     return tax_rate(debited - net, amount)
 
 
 async def buying_block(
     context: TokenContext, pool: Pool, wallet: str, amount: int
 ) -> SimulatedBlock:
-    """Its last call is the swap."""
-    purse = await fund_wallet(context, wallet, pool, amount)
+    """Return a block that funds the wallet and buys. Its last call is the swap."""
+    funding = await fund_wallet(context, wallet, pool, amount)
     approvals = pool.approvals(wallet, pool.quote, amount)
-    calls = [*purse.calls, *approvals, pool.swap(wallet, pool.quote, amount)]
-    return SimulatedBlock(calls, BUY_SECONDS, purse.overrides)
+    calls = [*funding.calls, *approvals, pool.swap(wallet, pool.quote, amount)]
+    return SimulatedBlock(calls, BUY_SECONDS, funding.overrides)
 
 
 @once
 async def stablecoin_layouts(context: TokenContext) -> dict[str, BalanceLayout | None]:
+    """Find where each stablecoin stores balances, so that an override can fund a wallet."""
     snapshot = await context.snapshot()
     stablecoins = context.chain.stablecoins
     found = await asyncio.gather(
@@ -202,6 +214,7 @@ async def stablecoin_layouts(context: TokenContext) -> dict[str, BalanceLayout |
 async def fund_wallet(
     context: TokenContext, wallet: str, traded: Pool, amount: int
 ) -> WalletFunding:
+    """Give the wallet the pool's quote asset: by wrapping, by an override, or else by a swap."""
     asset, layouts = traded.quote, await stablecoin_layouts(context)
     if traded.pays_coin(asset):
         return WalletFunding()
@@ -223,10 +236,12 @@ async def fund_wallet(
     )
 
 
-def _around(outcomes: list[Outcome], readings: int) -> tuple[list[Outcome], Outcome, list[Outcome]]:
-    """A block's last calls: readings, what they measure, and the readings again."""
-    middle = len(outcomes) - readings - 1
-    return outcomes[middle - readings : middle], outcomes[middle], outcomes[middle + 1 :]
+def _split_probes(
+    outcomes: list[Outcome], probes: int
+) -> tuple[list[Outcome], Outcome, list[Outcome]]:
+    """Split a block's last outcomes into the probes before a call, the call, and those after."""
+    middle = len(outcomes) - probes - 1
+    return outcomes[middle - probes : middle], outcomes[middle], outcomes[middle + 1 :]
 
 
 def _tax(measure: SwapMeasurement, kept: int, amount: int) -> Decimal | None:

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 from tick.chains.evm.rpc.abi import Event, Function
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
 from tick.chains.evm.snapshot import Snapshot
-from tick.chains.evm.venues.uniswap_v2 import Swaps, V2Pool
+from tick.chains.evm.venues.uniswap_v2 import RouterSwaps, V2Pool
 from tick.chains.evm.venues.venue import Pool, Venue, venue_view
 from tick.config.chain import Chain, PairsEntry
 
@@ -24,7 +24,7 @@ _GET_AMOUNT_OUT = Function("getAmountOut(uint256,address)", "uint256")
 @dataclass(frozen=True, kw_only=True)
 class AerodromePool(V2Pool):
     moves_fee_out: ClassVar = True
-    swaps: ClassVar = Swaps.along("(address,address,bool,address)[]")
+    swaps: ClassVar = RouterSwaps.along("(address,address,bool,address)[]")
     swapped: ClassVar = Event(
         "Swap(address indexed,address indexed,uint256,uint256,uint256,uint256)"
     )

@@ -1,4 +1,5 @@
-"""Pons: each token starts on a curve of its own, and graduates to a hooked Uniswap v4 pool."""
+"""The Pons launchpad. A token starts on its own bonding curve, and graduates to a hooked v4
+pool."""
 
 import asyncio
 from collections.abc import Awaitable, Collection, Sequence
@@ -64,7 +65,7 @@ def _after_charges(pool: Pool, amount: int) -> int:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Curve(Pool):
+class PonsCurve(Pool):
     is_curve: ClassVar = True
     virtual_quote: int
     sellable: int
@@ -93,7 +94,7 @@ class Curve(Pool):
         trades = (_SOLD if sell == self.token else _BOUGHT).emitted(self.address, logs)
         return Fill(trades[-1][2], trades[-1][3], self.levy) if trades else None
 
-    async def provision(self, snapshot: Snapshot, logs: PoolLogs) -> LpHolders:
+    async def lp_holders(self, snapshot: Snapshot, logs: PoolLogs) -> LpHolders:
         return LpHolders([LpHolding(self.address, 1)], 1)
 
     async def changes(self, snapshot: Snapshot, logs: PoolLogs) -> LpChanges:
@@ -102,7 +103,7 @@ class Curve(Pool):
 
 @dataclass(frozen=True, kw_only=True)
 class GraduatedPool(V4Pool):
-    """The hook takes the curve's charges from what each swap pays."""
+    """A v4 pool whose hook deducts the curve's fees from the output of each swap."""
 
     def fill(self, sell: str, logs: Sequence[Log]) -> Fill | None:
         fill = super().fill(sell, logs)
@@ -120,7 +121,7 @@ class Pons(Venue):
         self._v4 = UniswapV4(next(v4 for v4 in chain.venues if isinstance(v4, V4Entry)), chain)
 
     async def launched(self, snapshot: Snapshot, token: str) -> Sequence[Pool]:
-        # Reading the usual pool beside the record saves a graduated token a round trip.
+        # Reading the usual pool along with the record saves a round trip for a graduated token.
         usual = PoolKey.between(token, ZERO_ADDRESS, *_USUAL_TIER, self._entry.hook)
         reading = asyncio.create_task(self._v4.pools_at(snapshot, [usual], token))
         try:
@@ -154,7 +155,7 @@ class Pons(Venue):
         launch = LaunchRecord(*await venue_view(snapshot, self._entry.factory, _LAUNCH, token))
         return launch if launch.token == token else None
 
-    async def _curve(self, snapshot: Snapshot, launch: LaunchRecord) -> Curve | None:
+    async def _curve(self, snapshot: Snapshot, launch: LaunchRecord) -> PonsCurve | None:
         view = partial(venue_view, snapshot, launch.curve)
         (virtual_quote, tokens), backing, sellable, fee, snipe_tax = await asyncio.gather(
             *map(view, (_RESERVES, _REAL_QUOTE, _SELLABLE, _FEE)), view(_SNIPE_TAX, ZERO_ADDRESS)
@@ -166,14 +167,14 @@ class Pons(Venue):
         if not sellable:
             return None
         native, coin = launch.currency == ZERO_ADDRESS, snapshot.chain.wrapped_native
-        return Curve(
+        return PonsCurve(
             venue=f"{self.name} curve",
             address=launch.curve,
             router=launch.curve,
             token=launch.token,
             quote=coin if native and coin else launch.currency,
             wrapped_native=coin,
-            # A trial buy that completed the curve would close it to the trial's sale.
+            # Keep the test buy from completing the curve, which would then refuse the test sale.
             depth=min(virtual_quote, 2 * max(0, launch.threshold - backing)),
             backing=backing,
             tokens=tokens,

@@ -1,4 +1,4 @@
-"""Reads of the logs that factories and pools write."""
+"""Reads the logs of factories and pools: pool creation, deposits and withdrawals."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
@@ -21,26 +21,29 @@ from tick.chains.evm.rpc.logs.reader import LogReader
 from tick.chains.evm.snapshot import Snapshot
 from tick.domain.unread import Unread, UnreadableError
 
-# A search, then the positions, then their locks must all fit in one check's deadline.
+# Finding the pools, then their positions, then their locks must all fit in one check's deadline.
 _BUDGET = LogBudget(requests=24, seconds=2, logs=10_000)
-_CALLS_IF_HOPELESS = 24
-"""For the newest blocks of a range that the node serves in too many pieces to finish."""
+_CALLS_IF_TOO_LONG = 24
+"""If the node's range limit makes a scan impossible to finish, read only the newest blocks."""
 # A v2 pool logs twice for each swap.
 WHOLE_POOL_BUDGET = LogBudget(requests=32, seconds=2, logs=30_000)
-# A pool can be opened before its token exists, so a search for pools starts this many calls sooner.
+# A pool can be created before its token, so a search for pools starts this many ranges earlier.
 _LEAD_CALLS = 3
 _KEPT_TOKENS, _KEPT_EACH, _KEPT_SECONDS = 256, 100, 3_600
 
 
 class LogStart(NamedTuple):
+    """The block from which to read a token's pool logs."""
+
     block: int = 0
     is_quiet: bool = False
-    """The token has few transfers, so that all of a pool's logs take no more calls than a few."""
+    """Whether the token has so few transfers that all of a pool's logs cost no more than one
+    event's."""
 
 
 @dataclass(frozen=True)
 class PoolLogs:
-    """A chain's logs, from the block in which a token was made if that can be found."""
+    """A log reader that starts at the token's creation block, if that can be found."""
 
     reader: LogReader
     find_start: Callable[[], Awaitable[LogStart]] | None = None
@@ -52,7 +55,7 @@ class PoolLogs:
         return PoolLogs(self.reader)
 
     def waiting_at_most(self, seconds: float) -> "PoolLogs":
-        """From genesis, if the start is not found in that time."""
+        """Return a reader that starts at genesis if the creation block is not found in time."""
 
         async def start() -> LogStart:
             with suppress(TimeoutError):
@@ -65,7 +68,7 @@ class PoolLogs:
 @dataclass(frozen=True)
 class DecodedLogs:
     found: Sequence[tuple[MinedLog, tuple[Any, ...]]]
-    """Each log with its fields."""
+    """Each log with its decoded fields."""
     unread: Unread | None
 
     def before(self, block: int) -> "DecodedLogs":
@@ -74,7 +77,7 @@ class DecodedLogs:
 
 @dataclass(frozen=True)
 class LpChange:
-    """Raw units, negative for a withdrawal."""
+    """A deposit into a pool in raw units, or a withdrawal if they are negative."""
 
     block: int
     tokens: int
@@ -92,14 +95,14 @@ def topic(value: str | int) -> bytes:
 
 
 def whole_pool(emitters: tuple[str, ...], pool_id: bytes | None = None) -> LogQuery:
-    """Every log of these pools, or of the one with this id in a vault."""
+    """Return a query for every log of these pools, or of the pool with this id in a vault."""
     return LogQuery(emitters, (None, pool_id) if pool_id else ())
 
 
 async def read_pool_events(
     snapshot: Snapshot, logs: PoolLogs, emitter: str, event: Event, pool_id: bytes | None = None
 ) -> DecodedLogs:
-    """For a quiet token they are picked from the scan that its history makes."""
+    """Read one event of a pool. For a quiet token, reuse the scan that reads its history."""
     start = await logs.start()
     if not start.is_quiet:
         return await read_events(snapshot, logs, emitter, event, *filter(None, [pool_id]))
@@ -115,12 +118,12 @@ async def read_events(
     *indexed: bytes | None,
     start: int | None = None,
 ) -> DecodedLogs:
-    """One event a query, since providers serve far fewer blocks for a list of topics."""
+    """Read one event per query, since providers allow far fewer blocks for a list of topics."""
     query = LogQuery(emitter, (event.topic, *indexed))
     blocks = range((await logs.start()).block if start is None else start, snapshot.block + 1)
     span = logs.reader.span(query)
-    is_hopeless = span is not None and len(blocks) > span * _BUDGET.calls
-    budget = replace(_BUDGET, calls=_CALLS_IF_HOPELESS) if is_hopeless else _BUDGET
+    is_too_long = span is not None and len(blocks) > span * _BUDGET.calls
+    budget = replace(_BUDGET, calls=_CALLS_IF_TOO_LONG) if is_too_long else _BUDGET
     return await _decoded(event, await snapshot.scan(logs.reader, query, blocks, budget))
 
 
@@ -135,7 +138,8 @@ async def _decoded(event: Event, scan: LogScan) -> DecodedLogs:
 async def logs_in_transaction(
     snapshot: Snapshot, logs: PoolLogs, log: MinedLog, emitter: str, *topics: bytes
 ) -> list[MinedLog]:
-    """Those of the same transaction. Nodes keep logs for longer than receipts."""
+    """Return an emitter's logs in the same transaction as `log`. This avoids receipts, which nodes
+    prune sooner than logs."""
     query = LogQuery(emitter, topics)
     scan = await snapshot.scan(logs.reader, query, range(log.block, log.block + 1), _BUDGET)
     if scan.cause:
@@ -144,35 +148,36 @@ async def logs_in_transaction(
 
 
 @dataclass
-class _Settled:
+class _CachedLogs:
     events: DecodedLogs
     start: int
     stop: int
-    """The first block that they do not cover."""
+    """The first block that the logs do not cover."""
 
-    def serves(self, start: int) -> bool:
-        """A scan that ran out on a long range may finish on a shorter one."""
+    def covers(self, start: int) -> bool:
+        """A scan that ran out of budget is not reused for a later start, where a new one may
+        finish."""
         return self.start == start or (self.start < start and not self.events.unread)
 
 
 class FactoryLogs:
-    """A factory's logs of new pools. They cannot change, so only new blocks are read again."""
+    """A factory's pool-created logs. Old logs cannot change, so only new blocks are read again."""
 
     def __init__(self, factory: str, event: Event, skip: int = 0) -> None:
-        """`skip` indexed fields precede the pool's two assets."""
+        """`skip` is the number of indexed fields that come before the pool's two assets."""
         self._factory, self._event, self._skip = factory, event, skip
-        self._settled: TTLCache[str, _Settled] = TTLCache(_KEPT_TOKENS, _KEPT_SECONDS)
+        self._cache: TTLCache[str, _CachedLogs] = TTLCache(_KEPT_TOKENS, _KEPT_SECONDS)
 
     async def of(self, snapshot: Snapshot, logs: PoolLogs, token: str) -> DecodedLogs:
-        """Those with the token on either side, oldest first."""
-        made = (await logs.start()).block
+        """Return the logs of pools that have the token on either side, oldest first."""
+        created = (await logs.start()).block
         span = logs.reader.span(LogQuery(self._factory, (self._event.topic,)))
-        first = max(0, made - _LEAD_CALLS * span) if span else 0
-        settled = self._settled.get(token)
-        # A development node's chain can be wound back.
-        if settled is None or settled.stop > snapshot.block or not settled.serves(first):
-            settled = self._settled[token] = _Settled(DecodedLogs((), None), first, first)
-        old, start = settled.events, settled.stop
+        first = max(0, created - _LEAD_CALLS * span) if span else 0
+        cached = self._cache.get(token)
+        # A development node's chain can be reverted to an earlier block.
+        if cached is None or cached.stop > snapshot.block or not cached.covers(first):
+            cached = self._cache[token] = _CachedLogs(DecodedLogs((), None), first, first)
+        old, start = cached.events, cached.stop
         topics = ([*[None] * (self._skip + side), topic(token)] for side in (0, 1))
         reads = (
             read_events(snapshot, logs, self._factory, self._event, *indexed, start=start)
@@ -185,14 +190,14 @@ class FactoryLogs:
             DecodedLogs(found, next(iter(causes), None)),
             snapshot.block - UNSETTLED_BLOCKS,
         )
-        # What a node does not serve, it would not serve to a second scan either.
+        # A gap due to the node's limits is cached too, since a second scan would meet it again.
         if stop > start and len(found) <= _KEPT_EACH and all(map(is_limit, causes)):
-            settled.events, settled.stop = whole.before(stop), stop
+            cached.events, cached.stop = whole.before(stop), stop
         return whole.before(snapshot.block + 1)
 
 
 def changes_of(mints: DecodedLogs, burns: DecodedLogs, *, token_first: bool) -> LpChanges:
-    """From events whose last two fields are the amounts of the pool's assets."""
+    """Convert Mint and Burn events, whose last two fields are the amounts of the pool's assets."""
     side = 1 if token_first else -1
     changes = [
         LpChange(log.block, *(sign * amount for amount in fields[-2:][::side]))

@@ -1,4 +1,4 @@
-"""Bounded searches of pools' state, each in one `eth_call` to planted code: PoolSearch.sol."""
+"""Bounded searches of pools' state. Each is one `eth_call` to PoolSearch.sol, by state override."""
 
 import asyncio
 from collections.abc import Sequence
@@ -17,9 +17,9 @@ _TICKS = Function("ticks(address,bytes,bytes,int256)", "int256[]")
 _FIRST_POSITIONS = Function("firstPositions(address)", "uint256[]")
 _LATEST_POSITIONS = Function("latestPositions(address,address,uint256,uint256)", "uint256[]")
 _HOOKLESS_POOLS = Function("hooklessPools(address,address,address)", "uint256[]")
-# A finer pool has thousands of words in its bitmap.
+# A pool with a smaller tick spacing has thousands of words in its bitmap.
 _LEAST_SPACING = 10
-# An NFT of a pool that the call has not met yet takes about 11,000 gas.
+# Reading an NFT of a pool that the call has not seen yet takes about 11,000 gas.
 _V4_CALLS, _V4_NFTS_A_CALL = 4, 1_250
 
 
@@ -27,14 +27,17 @@ class Tick(NamedTuple):
     at: int
     net: int
     seconds_outside: int
-    """Only a v3 pool keeps it."""
+    """Only v3 pools record this."""
 
 
 async def all_ticks(
     snapshot: Snapshot, target: str, bitmap: bytes, record: bytes, spacing: int
 ) -> list[Tick] | None:
-    """A pool's initialised ticks, lowest first, or None if they cannot all be read. `bitmap` and
-    `record` are calls to `target` for a word of the bitmap and a tick, less the last argument."""
+    """Return a pool's initialised ticks, lowest first, or None if they cannot all be read.
+
+    `bitmap` and `record` are the calldata that asks `target` for a word of the bitmap and for a
+    tick, each without its last argument.
+    """
     if spacing < _LEAST_SPACING:
         return None
     words = await _search(snapshot, _ADDRESS, _TICKS, target, bitmap, record, spacing)
@@ -44,12 +47,14 @@ async def all_ticks(
 
 
 async def first_v3_nfts(snapshot: Snapshot, manager: str, pool: str) -> Sequence[int]:
-    """Candidates only, since the manager's storage layout is guessed."""
+    """Return the ids of the pool's first position NFTs. The caller must verify them, since the
+    manager's storage layout is guessed."""
     return await _search(snapshot, manager, _FIRST_POSITIONS, pool) or ()
 
 
 async def latest_v4_nfts(snapshot: Snapshot, manager: str, token: str) -> Sequence[int]:
-    """The token's, oldest first, among the manager's newest. It keeps no index by pool or owner."""
+    """Return the token's position NFTs among the manager's newest, oldest first. The manager has no
+    index by pool or owner."""
     skips = range(0, _V4_CALLS * _V4_NFTS_A_CALL, _V4_NFTS_A_CALL)
     found = await asyncio.gather(
         *(
@@ -63,14 +68,15 @@ async def latest_v4_nfts(snapshot: Snapshot, manager: str, token: str) -> Sequen
 async def hookless_v4_tiers(
     snapshot: Snapshot, state_view: str, one: str, other: str
 ) -> list[tuple[int, int]]:
-    """Those between two currencies whose fee is a whole number of basis points, up to a tenth."""
+    """Return the (fee, tick spacing) of the pools with no hook between two currencies. Only fees of
+    whole basis points up to 10% are tried."""
     first, second = sorted((one, other))
     words = await _search(snapshot, _ADDRESS, _HOOKLESS_POOLS, state_view, first, second) or ()
     return [divmod(word, 2**24) for word in words]
 
 
 async def _search(snapshot: Snapshot, at: str, function: Function, *arguments: Any) -> Any:
-    """None where it failed, which leaves the logs to tell."""
+    """Return None if the search fails, so that the caller falls back on the logs."""
     try:
         return function.result(await snapshot.run(CODE, Call(at, function(*arguments), gas=_GAS)))
     except UnreadableError:

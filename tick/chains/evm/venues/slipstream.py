@@ -1,4 +1,4 @@
-"""Aerodrome's Slipstream: Uniswap v3 with pools told apart by tick spacing."""
+"""Aerodrome Slipstream: Uniswap v3 with a pair's pools keyed by tick spacing in place of fee."""
 
 from dataclasses import dataclass
 from typing import Any, ClassVar

@@ -42,8 +42,8 @@ _CREATED = Event("PairCreated(address indexed,address indexed,address,uint256)")
 _MINT = Event("Mint(address indexed,uint256,uint256)")
 
 
-class Swaps(NamedTuple):
-    """A router's functions that tolerate a tax."""
+class RouterSwaps(NamedTuple):
+    """A router's swap functions that support fee-on-transfer tokens."""
 
     coin_for_tokens: Function
     tokens_for_coin: Function
@@ -61,13 +61,13 @@ class Swaps(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class V2Pool(Pool):
-    swaps: ClassVar = Swaps.along("address[]")
+    swaps: ClassVar = RouterSwaps.along("address[]")
     swapped: ClassVar = Event(
         "Swap(address indexed,uint256,uint256,uint256,uint256,address indexed)"
     )
     burned: ClassVar = Event("Burn(address indexed,uint256,uint256,address indexed)")
     updated: int | None = None
-    """When its reserves last changed."""
+    """The time at which the reserves last changed."""
 
     async def funded_since(self, snapshot: Snapshot) -> int | None:
         return self.updated if self.backing else None
@@ -96,8 +96,8 @@ class V2Pool(Pool):
         _, _, in0, in1, out0, out1 = swaps[-1]
         return Fill(in0, out1) if sell < self.other(sell) else Fill(in1, out0)
 
-    async def provision(self, snapshot: Snapshot, logs: PoolLogs) -> LpHolders:
-        return await lp_provision(snapshot, logs, self.address)
+    async def lp_holders(self, snapshot: Snapshot, logs: PoolLogs) -> LpHolders:
+        return await _lp_token_holders(snapshot, logs, self.address)
 
     async def changes(self, snapshot: Snapshot, logs: PoolLogs) -> LpChanges:
         mints, burns = await asyncio.gather(
@@ -112,7 +112,7 @@ class V2Pool(Pool):
 class UniswapV2(Venue):
     def __init__(self, entry: PairsEntry, chain: Chain) -> None:
         self.name = entry.name or "Uniswap v2"
-        self.creations = FactoryLogs(entry.factory, _CREATED)
+        self.factory_logs = FactoryLogs(entry.factory, _CREATED)
         self._entry = entry
 
     async def pools(self, snapshot: Snapshot, token: str, quote: str) -> Sequence[Pool]:
@@ -143,7 +143,8 @@ class UniswapV2(Venue):
         return bool(await venue_view(snapshot, self._entry.factory, _GET_PAIR, *assets) == address)
 
     async def _fee(self, snapshot: Snapshot) -> Decimal:
-        """Forks differ, so the router is asked what a swap pays in a bottomless pool."""
+        """Read the fee, which differs between forks, from the router's quote for a very deep
+        pool."""
         paid = await venue_view(
             snapshot, self._entry.router, _GET_AMOUNT_OUT, 10**12, 10**33, 10**33
         )
@@ -152,7 +153,10 @@ class UniswapV2(Venue):
         return round(Decimal(10**12 - paid).scaleb(-10), 4)
 
 
-async def lp_provision(snapshot: Snapshot, logs: PoolLogs, pair: str) -> LpHolders:
+async def _lp_token_holders(snapshot: Snapshot, logs: PoolLogs, pair: str) -> LpHolders:
+    """Read who holds a pair's LP tokens. Logs are scanned only if burn addresses and known lockers
+    do not hold nearly all of them."""
+
     async def holdings(holders: Iterable[str]) -> list[LpHolding]:
         async def holding(holder: str) -> LpHolding:
             return LpHolding(

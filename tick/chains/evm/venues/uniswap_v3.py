@@ -1,4 +1,4 @@
-"""Uniswap v3."""
+"""Uniswap v3. Its forks subclass `UniswapV3` and `V3Pool`."""
 
 import asyncio
 from collections import Counter, defaultdict
@@ -35,8 +35,8 @@ from tick.chains.evm.venues.venue import (
 )
 from tick.config.chain import Chain, RangesEntry
 
-BITMAP = Function("tickBitmap(int16)", "uint256")
-TICK = Function("ticks(int24)", "uint128,int128")
+_BITMAP = Function("tickBitmap(int16)", "uint256")
+_TICK = Function("ticks(int24)", "uint128,int128")
 _MULTICALL = Function("multicall(bytes[])")
 _UNWRAP = Function("unwrapWETH9(uint256,address)")
 _POSITION = Function(
@@ -45,7 +45,7 @@ _POSITION = Function(
 _MINT = Event("Mint(address,address indexed,int24 indexed,int24 indexed,uint128,uint256,uint256)")
 _BURN = Event("Burn(address indexed,int24 indexed,int24 indexed,uint128,uint256,uint256)")
 _INCREASED = Event("IncreaseLiquidity(uint256 indexed,uint128,uint256,uint256)")
-# Each takes a request, and many providers share the full range.
+# Tracing a mint to its NFT takes a request, and many providers share the full range.
 _MOST_MINTS = 24
 _SLOT0 = Function("slot0()", "uint160,int24")
 _LIQUIDITY = Function("liquidity()", "uint128")
@@ -67,21 +67,21 @@ class V3Pool(ConcentratedPool):
         "quoteExactInputSingle((address,address,uint256,uint24,uint160))", "uint256,uint160"
     )
     tier: int
-    """What tells a pair's pools apart: the fee, or on Slipstream the tick spacing."""
+    """What distinguishes the pools of one pair: the fee, or on Slipstream the tick spacing."""
 
     async def amount_out(self, snapshot: Snapshot, sell: str, amount: int) -> int:
         terms = (sell, self.other(sell), amount, self.tier, 0)
         call = Call(self.quoter, self.quote_input(terms), gas=TRADE_GAS)
-        paid, root_after = self.quote_input.result(await snapshot.call(call)) or (0, 0)
+        paid, sqrt_price_after = self.quote_input.result(await snapshot.call(call)) or (0, 0)
         # A swap that runs out of liquidity stops at the end of the range, partly filled.
-        return int(paid) if 2**33 < root_after < 2**159 else 0
+        return int(paid) if 2**33 < sqrt_price_after < 2**159 else 0
 
     def terms(self, sell: str, recipient: str, amount: int) -> tuple[Any, ...]:
         return (sell, self.other(sell), self.tier, recipient, amount, 0, 0)
 
     def swap(self, wallet: str, sell: str, amount: int) -> Call:
-        """The pool insists on the whole amount, so a token that taxes sales cannot be sold here
-        by any router."""
+        """A v3 pool requires the whole amount, so no router can sell it a token that taxes
+        sales."""
         for_coin = self.pays_coin(self.other(sell))
         data = self.exact_input(self.terms(sell, self.router if for_coin else wallet, amount))
         if for_coin:
@@ -96,11 +96,13 @@ class V3Pool(ConcentratedPool):
         return Fill(paid, -received)
 
     async def ticks(self, snapshot: Snapshot) -> Sequence[Tick] | None:
-        return await all_ticks(snapshot, self.address, BITMAP.selector, TICK.selector, self.spacing)
+        return await all_ticks(
+            snapshot, self.address, _BITMAP.selector, _TICK.selector, self.spacing
+        )
 
     async def funded_since(self, snapshot: Snapshot) -> int | None:
-        """A tick counts the seconds for which the price has been above it since it got liquidity.
-        Only one that bounds most of the active liquidity is taken."""
+        """Date the liquidity by a tick's `secondsOutside`, which is set when the tick is
+        initialised. Only a tick that bounds most of the active liquidity is used."""
         now, active = snapshot.head.block.timestamp, self.spot.liquidity
         starts = (
             tick.seconds_outside if tick.at <= self.spot.tick else now - tick.seconds_outside
@@ -120,7 +122,7 @@ class V3Pool(ConcentratedPool):
         nfts = await first_v3_nfts(snapshot, self.position_manager, self.address)
         return [holding for each in await asyncio.gather(*map(if_ours, nfts)) for holding in each]
 
-    async def logged_provision(self, snapshot: Snapshot, logs: PoolLogs) -> LpHolders:
+    async def logged_lp_holders(self, snapshot: Snapshot, logs: PoolLogs) -> LpHolders:
         mints, burns = await self._events(snapshot, logs)
         liquidity: Counter[TickRange] = Counter()
         for sign, events in ((1, mints), (-1, burns)):
@@ -144,7 +146,7 @@ class V3Pool(ConcentratedPool):
             held = (self._holdings(snapshot, nft) for nft in set(nfts) if nft is not None)
             return [holding for each in await asyncio.gather(*held) for holding in each]
 
-        return await self.weigh(liquidity, mints.unread or burns.unread, holdings_of)
+        return await self.largest_holders(liquidity, mints.unread or burns.unread, holdings_of)
 
     async def changes(self, snapshot: Snapshot, logs: PoolLogs) -> LpChanges:
         return changes_of(*await self._events(snapshot, logs), token_first=self.token_first)
@@ -156,7 +158,8 @@ class V3Pool(ConcentratedPool):
         )
 
     async def _nft_of(self, snapshot: Snapshot, logs: PoolLogs, mint: MinedLog) -> int | None:
-        """The pool does not know of NFTs: their manager names one in its next log."""
+        """Return the NFT of a mint. The pool does not know it, but the position manager's next log
+        does."""
         beside = await logs_in_transaction(
             snapshot, logs, mint, self.position_manager, _INCREASED.topic
         )
@@ -188,7 +191,7 @@ class UniswapV3(Venue):
 
     def __init__(self, entry: RangesEntry, chain: Chain) -> None:
         self.name = entry.name or self.name
-        self.creations = FactoryLogs(entry.factory, self.created)
+        self.factory_logs = FactoryLogs(entry.factory, self.created)
         self._entry = entry
 
     async def pools(self, snapshot: Snapshot, token: str, quote: str) -> Sequence[Pool]:
@@ -205,25 +208,25 @@ class UniswapV3(Venue):
         if address == ZERO_ADDRESS:
             return None
         view = partial(venue_view, snapshot, address)
-        (root, tick), liquidity, fee, spacing, held, money = await asyncio.gather(
+        (sqrt_price, tick), liquidity, fee, spacing, held, money = await asyncio.gather(
             *map(view, (_SLOT0, _LIQUIDITY, _FEE, _SPACING)),
             *(
                 snapshot.view(asset, erc20.BALANCE_OF, address, multicall=True)
                 for asset in (token, quote)
             ),
         )
-        if not root:
+        if not sqrt_price:
             return None
-        spot, side = Spot(root, tick, liquidity), 1 if token < quote else -1
+        spot, side = Spot(sqrt_price, tick, liquidity), 1 if token < quote else -1
         held, money = held or 0, money or 0
         tokens, backing = spot.virtual_reserves[::side]
-        # Where the active range does not account for the balance, the rest may be out of reach.
+        # If the active range does not explain the balance, the rest may be out of sellers' reach.
         if 2 * backing < money or (held and not liquidity):
 
             async def net(tick: int) -> int:
-                return int((await view(TICK, tick))[1])
+                return int((await view(_TICK, tick))[1])
 
-            reserves = await read_reserves(spot, spacing, partial(view, BITMAP), net)
+            reserves = await read_reserves(spot, spacing, partial(view, _BITMAP), net)
             tokens, backing = reserves[::side]
         return self.pool_type(
             venue=self.name,

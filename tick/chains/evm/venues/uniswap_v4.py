@@ -1,4 +1,8 @@
-"""Uniswap v4. Its pools have no address: the usual keys are tried, and logs give the rest."""
+"""Uniswap v4: finds its pools, which have a key but no address. `v4_pool.py` trades in them.
+
+The usual keys are tried first. Other keys come from the Initialize logs, then from hints, and last
+from a search of state.
+"""
 
 import asyncio
 import re
@@ -34,8 +38,8 @@ from tick.chains.evm.venues.venue import FoundPools, Hook, Pool, PoolHints, Venu
 from tick.config.chain import Chain, PonsEntry, V4Entry
 from tick.domain.unread import Unread, UnreadableError
 
-POOL_KEYS = Function("poolKeys(bytes25)", KEY)
-"""The position manager keeps the key of each pool in which it has minted an NFT."""
+_POOL_KEYS = Function("poolKeys(bytes25)", KEY)
+"""The position manager stores the key of every pool in which it has minted an NFT."""
 _POOL_ID = re.compile("0x[0-9a-fA-F]{64}")
 _MOST_TRADES = 6
 _SLOT0 = Function("getSlot0(bytes32)", "uint160,int24,uint24,uint24")
@@ -62,12 +66,13 @@ class UniswapV4(Venue):
         self._known_hooks = {each.hook for each in chain.venues if isinstance(each, PonsEntry)}
 
     async def pools(self, snapshot: Snapshot, token: str, quote: str) -> Sequence[Pool]:
-        """The coin is tried unwrapped, as nearly every pool has it."""
+        """Try the usual tiers. The native coin is tried unwrapped, as nearly every pool holds it
+        so."""
         currencies = [ZERO_ADDRESS if asset == self._coin else asset for asset in (token, quote)]
         keys = (PoolKey.between(currencies[0], currencies[1], *tier) for tier in _USUAL_TIERS)
         return await self.pools_at(snapshot, keys, token)
 
-    async def search(
+    async def logged_pools(
         self, snapshot: Snapshot, logs: PoolLogs, token: str, quotes: Collection[str]
     ) -> FoundPools:
         created = await self._initialized.of(snapshot, logs, token)
@@ -87,21 +92,21 @@ class UniswapV4(Venue):
             pools, created.unread or skipped or (_UNVALUED if quoted != keys else None)
         )
 
-    async def follow(
+    async def hinted_pools(
         self,
         snapshot: Snapshot,
         logs: PoolLogs,
         token: str,
         quotes: Collection[str],
-        leads: PoolHints,
+        hints: PoolHints,
     ) -> Sequence[Pool]:
-        keys = await named_keys(snapshot, logs, self._entry, leads)
+        keys = await _hinted_keys(snapshot, logs, self._entry, hints)
         return await self._quoted_pools(snapshot, keys, token, quotes)
 
-    async def guess(
+    async def searched_pools(
         self, snapshot: Snapshot, token: str, quotes: Collection[str]
     ) -> Sequence[Pool]:
-        keys = await searched_keys(snapshot, self._entry, token)
+        keys = await _searched_keys(snapshot, self._entry, token)
         return await self._quoted_pools(snapshot, keys, token, quotes)
 
     async def _quoted_pools(
@@ -115,11 +120,11 @@ class UniswapV4(Venue):
         if len(pool) != POOL_ID_LENGTH:
             return ()
         manager, wanted = self._entry.pool_manager, topic(pool)
-        (root, *_), key = await asyncio.gather(
+        (sqrt_price, *_), key = await asyncio.gather(
             venue_view(snapshot, self._entry.state_view, _SLOT0, wanted),
-            venue_view(snapshot, self._entry.position_manager, POOL_KEYS, wanted[:25]),
+            venue_view(snapshot, self._entry.position_manager, _POOL_KEYS, wanted[:25]),
         )
-        if not root:
+        if not sqrt_price:
             return ()
         if PoolKey(*key).id == wanted:
             return PoolKey(*key).assets(self._coin)
@@ -138,7 +143,8 @@ class UniswapV4(Venue):
         return [pool for pool in found if pool]
 
     def _ticks(self, snapshot: Snapshot, key: PoolKey) -> tuple[TickReader, TickReader]:
-        """Readers of a word of the pool's bitmap, and of a tick's net liquidity."""
+        """Return functions that read a word of the pool's tick bitmap, and a tick's net
+        liquidity."""
         view, pool_id = partial(venue_view, snapshot, self._entry.state_view), key.id
 
         async def net(tick: int) -> int:
@@ -148,15 +154,15 @@ class UniswapV4(Venue):
 
     async def _pool(self, snapshot: Snapshot, key: PoolKey, token: str) -> V4Pool | None:
         entry, pool_id = self._entry, key.id
-        (root, tick, protocol_fees, lp_fee), liquidity = await asyncio.gather(
+        (sqrt_price, tick, protocol_fees, lp_fee), liquidity = await asyncio.gather(
             *(
                 venue_view(snapshot, entry.state_view, getter, pool_id)
                 for getter in (_SLOT0, _LIQUIDITY)
             )
         )
-        if not root:
+        if not sqrt_price:
             return None
-        spot, assets = Spot(root, tick, liquidity), key.assets(self._coin)
+        spot, assets = Spot(sqrt_price, tick, liquidity), key.assets(self._coin)
         side = 1 if assets[0] == token else -1
         reserves = await read_reserves(spot, key.spacing, *self._ticks(snapshot, key))
         tokens, backing = reserves[::side]
@@ -185,19 +191,20 @@ class UniswapV4(Venue):
         )
 
 
-async def named_keys(
-    snapshot: Snapshot, logs: PoolLogs, entry: V4Entry, leads: PoolHints
+async def _hinted_keys(
+    snapshot: Snapshot, logs: PoolLogs, entry: V4Entry, hints: PoolHints
 ) -> list[PoolKey]:
-    """Those that the leads name. Some may be other tokens', or of no pool."""
-    traded = await _traded_ids(snapshot, logs, entry.pool_manager, leads.transfers)
-    listed = (topic(each) for each in leads.listed if _POOL_ID.fullmatch(each))
+    """Return the keys of the hinted pool ids. Some may belong to other tokens, or to no pool."""
+    traded = await _traded_ids(snapshot, logs, entry.pool_manager, hints.transfers)
+    listed = (topic(each) for each in hints.listed if _POOL_ID.fullmatch(each))
     ids = dict.fromkeys([*traded, *listed])
-    records = (venue_view(snapshot, entry.position_manager, POOL_KEYS, each[:25]) for each in ids)
+    records = (venue_view(snapshot, entry.position_manager, _POOL_KEYS, each[:25]) for each in ids)
     return [PoolKey(*key) for key in await asyncio.gather(*records)]
 
 
-async def searched_keys(snapshot: Snapshot, entry: V4Entry, token: str) -> list[PoolKey]:
-    """Those of the newest NFTs, and hookless ones against the usual assets."""
+async def _searched_keys(snapshot: Snapshot, entry: V4Entry, token: str) -> list[PoolKey]:
+    """Return the keys of the newest position NFTs, and of hookless pools against the usual
+    assets."""
 
     async def of_latest_nfts() -> list[PoolKey]:
         nfts = await latest_v4_nfts(snapshot, entry.position_manager, token)
@@ -216,7 +223,7 @@ async def searched_keys(snapshot: Snapshot, entry: V4Entry, token: str) -> list[
 async def _traded_ids(
     snapshot: Snapshot, logs: PoolLogs, vault: str, transfers: Sequence[MinedLog]
 ) -> list[bytes]:
-    """The pools that the vault's own logs name in the latest transactions that moved the token."""
+    """Return the pool ids in the vault's logs of the latest transactions that moved the token."""
     moved = {log.transaction: log for log in transfers if topic(vault) in log.topics[1:]}
     beside = (
         logs_in_transaction(snapshot, logs, log, vault) for log in [*moved.values()][-_MOST_TRADES:]

@@ -1,4 +1,4 @@
-"""A pool of Uniswap v4."""
+"""A Uniswap v4 pool: its key, its positions, and swaps through the Universal Router."""
 
 import asyncio
 from collections import Counter
@@ -48,7 +48,7 @@ _TRANSFER_FROM, _SWEEP, _WRAP, _UNWRAP, _V4_SWAP = 0x02, 0x04, 0x0B, 0x0C, 0x10
 _SWAP_EXACT_IN, _SETTLE, _TAKE = 0x06, 0x0B, 0x0E
 _ROUTER = "0x" + "02".zfill(40)
 _OPEN_DELTA, _WHOLE_BALANCE = 0, 1 << 255
-# Routers from 2.1.1 read this word as a least price, times 1e36, which any swap meets. Older ones
+# Routers from 2.1.1 read this word as a minimum price times 1e36, which any swap meets. Older ones
 # read it as the offset of the hook's data, which it also is. So one encoding serves both.
 _PRICE_OR_OFFSET = 10 * 32
 BITMAP = Function("getTickBitmap(bytes32,int16)", "uint256")
@@ -62,7 +62,7 @@ _MODIFIED = Event("ModifyLiquidity(bytes32 indexed,address indexed,int24,int24,i
 
 
 class PoolKey(NamedTuple):
-    """The native coin is the zero address."""
+    """What identifies a v4 pool. The native coin is the zero address."""
 
     currency0: str
     currency1: str
@@ -107,21 +107,23 @@ class V4Pool(ConcentratedPool):
     async def amount_out(self, snapshot: Snapshot, sell: str, amount: int) -> int:
         if amount >= 2**127:
             return 0
-        call = Call(self.quoter, _QUOTE((self.key, self._first(sell), amount, b"")), gas=TRADE_GAS)
+        call = Call(
+            self.quoter, _QUOTE((self.key, self._is_currency0(sell), amount, b"")), gas=TRADE_GAS
+        )
         return _QUOTE.result(await snapshot.call(call)) or 0
 
     def approvals(self, wallet: str, sell: str, amount: int) -> list[Call]:
         if self.pays_coin(sell):
             return []
         permit = _PERMIT(sell, self.router, min(amount, 2**160 - 1), NO_DEADLINE)
-        # As wallets do. Tokens built on Solady refuse any other allowance for Permit2.
+        # Approve the maximum, as wallets do. Solady tokens refuse any other allowance for Permit2.
         return [
             Call(sell, erc20.APPROVE(self.permit2, 2**256 - 1), wallet),
             Call(self.permit2, permit, wallet),
         ]
 
     def swap(self, wallet: str, sell: str, amount: int) -> Call:
-        data = swap_data(
+        data = _router_calldata(
             self.key,
             self.key.assets(self.wrapped_native),
             sell,
@@ -137,7 +139,7 @@ class V4Pool(ConcentratedPool):
         swaps = [swap for swap in _SWAP.emitted(self.address, logs) if swap[:2] == ours]
         if not swaps:
             return None
-        owed, earned = swaps[-1][2:4][:: 1 if self._first(sell) else -1]
+        owed, earned = swaps[-1][2:4][:: 1 if self._is_currency0(sell) else -1]
         paid = earned
         if sell == self.token:
             transfers = erc20.TRANSFERRED.emitted(self.quote, logs)
@@ -162,12 +164,14 @@ class V4Pool(ConcentratedPool):
         found = await asyncio.gather(*map(holdings_of, nfts))
         return [holding for each in found for holding in each if holding.size]
 
-    async def logged_provision(self, snapshot: Snapshot, logs: PoolLogs) -> LpHolders:
+    async def logged_lp_holders(self, snapshot: Snapshot, logs: PoolLogs) -> LpHolders:
         modified = await self._modifications(snapshot, logs)
         liquidity: Counter[TickRange] = Counter()
         for _, (_, sender, lower, upper, change, salt) in modified.found:
             liquidity[TickRange(sender, lower, upper, salt)] += change
-        return await self.weigh(liquidity, modified.unread, partial(self._holdings, snapshot))
+        return await self.largest_holders(
+            liquidity, modified.unread, partial(self._holdings, snapshot)
+        )
 
     async def _holdings(self, snapshot: Snapshot, span: TickRange) -> Sequence[LpHolding]:
         where = (self.key.id, span.owner, span.lower, span.upper, span.salt)
@@ -179,8 +183,9 @@ class V4Pool(ConcentratedPool):
         return [LpHolding(owner, self.size(span, held), span.owner, nft)] if owner else []
 
     async def changes(self, snapshot: Snapshot, logs: PoolLogs) -> LpChanges:
-        """The logs give no amounts, and anyone can move an empty pool's price, so the tokens are
-        counted from their own transfers, for the largest changes."""
+        """Count the largest changes from the token's own transfers. The pool's logs give no
+        amounts, and they cannot be derived from the price, which anyone can move in an empty
+        pool."""
         modified = await self._modifications(snapshot, logs)
         largest = sorted(modified.found, key=lambda each: -abs(each[1][4]))[:MOST_PROVIDERS]
         transactions = {log.transaction: log for log, _ in largest}.values()
@@ -198,11 +203,11 @@ class V4Pool(ConcentratedPool):
     async def _modifications(self, snapshot: Snapshot, logs: PoolLogs) -> DecodedLogs:
         return await read_pool_events(snapshot, logs, self.address, _MODIFIED, self.key.id)
 
-    def _first(self, asset: str) -> bool:
+    def _is_currency0(self, asset: str) -> bool:
         return (asset == self.token) == self.token_first
 
 
-def swap_data(
+def _router_calldata(
     key: PoolKey,
     assets: tuple[str, str],
     sell: str,
@@ -212,16 +217,16 @@ def swap_data(
     coin: str | None,
     selling_token: bool,
 ) -> bytes:
-    """`assets` are the key's currencies as tokens. `coin` is the one of them, if either, that
-    the wallet pays or is paid as the native coin."""
+    """Encode a swap for the Universal Router. `assets` are the key's currencies as tokens. `coin`
+    is the one of them, if any, that the wallet pays or receives as the native coin."""
     order = 1 if sell == assets[0] else -1
     (currency_in, currency_out), buy = key[:2][::order], assets[::order][1]
     before = _funding(sell, amount, pays_coin=sell == coin, native=currency_in == ZERO_ADDRESS)
-    # A hook's cut is in no log of the pool, so proceeds pass the router as a logged transfer.
+    # No log of the pool shows a hook's fee, so send the proceeds through the router to log them.
     through_router = selling_token or currency_out == ZERO_ADDRESS
     after = _payout(buy, wallet, as_coin=buy == coin, native=currency_out == ZERO_ADDRESS)
     swap = (key, order == 1, _OPEN_DELTA, 0, _PRICE_OR_OFFSET, b"")
-    # Paying first, and swapping what arrived, is what tolerates a tax.
+    # Paying first, and then swapping whatever arrived, lets a taxed token through.
     actions = [
         step(_SETTLE, "address,uint256,bool", currency_in, amount, sell != coin and not before),
         (_SWAP_EXACT_IN, encode([f"({KEY},bool,uint128,uint128,uint256,bytes)"], [swap])),

@@ -1,4 +1,4 @@
-"""What every venue and pool can be asked."""
+"""The interfaces that every EVM venue and pool implements."""
 
 import asyncio
 from abc import ABC, abstractmethod
@@ -21,16 +21,16 @@ from tick.domain.liquidity import TRAP_FEE
 from tick.domain.unread import Unread, UnreadableError
 
 MOST_PROVIDERS = 20
-"""The largest ones, which are read one by one."""
+"""How many of a pool's largest liquidity providers are read individually."""
 NEARLY_ALL = 98
-"""With this percentage of a pool's holders known from state, the rest is not worth a scan."""
+"""If state shows who holds this percentage of a pool, the rest is not worth a log scan."""
 TRADE_GAS = 5_000_000
-"""Several times what a token needs that swaps its tax and pays dividends inside a sale."""
+"""Several times the gas of a token that swaps its tax and pays dividends during a sale."""
 NO_DEADLINE = 2**47
 
 
 class Permission(IntFlag):
-    """The PoolManager reads these from the low bits of the hook's address."""
+    """A v4 hook's permissions, which the PoolManager reads from the low bits of its address."""
 
     AFTER_REMOVE_LIQUIDITY_RETURNS_DELTA = 1 << 0
     AFTER_ADD_LIQUIDITY_RETURNS_DELTA = 1 << 1
@@ -50,11 +50,13 @@ class Permission(IntFlag):
 
 @dataclass(frozen=True)
 class Hook:
+    """A Uniswap v4 hook: a contract that runs inside a pool's operations."""
+
     address: str
     known: bool
-    """It is a configured launchpad's own, whose charges are fixed at the launch."""
+    """Whether it belongs to a configured launchpad, whose fees are fixed at the launch."""
     sets_fee: bool
-    """The pool's fee is dynamic, so the hook can raise it to the whole amount."""
+    """Whether the pool's fee is dynamic, so that the hook can raise it to 100%."""
 
     @property
     def permissions(self) -> Permission:
@@ -72,6 +74,8 @@ class Hook:
 
 @dataclass(frozen=True)
 class LpHolding:
+    """One holder's LP tokens, or one position."""
+
     holder: str
     size: int
     asset: str | None = None
@@ -81,12 +85,14 @@ class LpHolding:
 
 @dataclass(frozen=True)
 class LpHolders:
+    """Who holds a pool's liquidity."""
+
     holdings: Sequence[LpHolding]
     total: int
-    """The whole pool, in the unit of the holdings' sizes."""
+    """The size of the whole pool, in the same unit as the holdings."""
     unread: Unread | None = None
     scattered: int = 0
-    """Held by others, of whom each is known to have less than any listed."""
+    """The total held by others who are each known to hold less than any listed holder."""
 
 
 @dataclass(frozen=True)
@@ -95,31 +101,32 @@ class Fill:
 
     amount_in: int
     amount_out: int
-    """Of a sale, what the wallet was paid, after any hook's cut."""
+    """For a sale, this is what the wallet received after any hook's fee."""
     levy: Decimal = Decimal(0)
-    """Percent that a hook or a launch's creator took beside the pool's fee. It is a tax that no
-    balance of the token shows, and is already out of `amount_out`."""
+    """The percentage that a hook or a launch's creator took on top of the pool's fee. It acts as a
+    tax, but shows in no balance of the token. `amount_out` already excludes it."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Pool(ABC):
-    """A pool at one block, seen from `token`. The native coin goes by its wrapped address."""
+    """A pool at one block, seen from `token`. The native coin is named by its wrapped address."""
 
     is_curve: ClassVar[bool] = False
     refuses_taxed_tokens: ClassVar[bool] = False
-    """A sale fails unless all that was sent arrives."""
+    """Whether a sale fails unless the pool receives all that was sent."""
     moves_fee_out: ClassVar[bool] = False
-    """Within the swap, so that its balance rises by less than it was paid."""
+    """Whether the pool sends its fee away during a swap, so that it keeps less than it was paid."""
     venue: str
     address: str
-    """What holds its tokens. All v4 pools share the PoolManager's."""
+    """The contract that holds the pool's tokens. For every v4 pool this is the PoolManager."""
     router: str
     token: str
     quote: str
     wrapped_native: str | None
     depth: int
-    """Raw units of the quote asset, for sizing trades: `backing` or, for a launch that buyers
-    have yet to fund, its virtual reserve. Zero for an emptied pool."""
+    """Raw units of the quote asset, for ranking pools and sizing trades. It equals `backing`,
+    except that a launch that buyers have not yet funded counts its virtual reserve. Zero if
+    emptied."""
     backing: int
     """Raw units of the quote asset that sellers could take out."""
     tokens: int
@@ -127,14 +134,14 @@ class Pool(ABC):
     price: Fraction
     """Raw units of the quote asset for one raw unit of the token."""
     fee: Decimal
-    """Percent of each swap."""
+    """The percentage of each swap that the pool charges."""
     levy: Decimal = Decimal(0)
-    """What a launchpad's record says that the creator takes of each swap, in percent."""
+    """The percentage of each swap that the creator takes, according to the launchpad's record."""
     hook: Hook | None = None
 
     @property
     def id(self) -> str:
-        """What explorers know it by."""
+        """The address or v4 pool id by which explorers know the pool."""
         return self.address
 
     @property
@@ -143,7 +150,7 @@ class Pool(ABC):
 
     @property
     def token_reserve(self) -> int:
-        """That of a constant-product pool with the same depth."""
+        """The token reserve that a constant-product pool of this depth would have."""
         return self.depth // self.price if self.price else 0
 
     def other(self, asset: str) -> str:
@@ -153,120 +160,126 @@ class Pool(ABC):
         return asset == self.quote == self.wrapped_native
 
     def price_impact(self, sell: str, fill: Fill) -> Decimal:
-        """Percent by which a swap fell short of the pool's price, its fee and levy aside."""
+        """Return the percentage by which a swap fell short of the spot price, apart from fee and
+        levy."""
         rate = self.price if sell == self.token else 1 / self.price
         ideal = fill.amount_in * rate * (1 - Fraction(self.fee + fill.levy) / 100)
         short = 1 - fill.amount_out / ideal if ideal > 0 else Fraction(0)
         return Decimal(int(max(Fraction(0), short) * 10**8)).scaleb(-6)
 
     def approvals(self, wallet: str, sell: str, amount: int) -> list[Call]:
-        """What a wallet sends before it can swap."""
+        """Return the approvals that a wallet must send before it can swap."""
         if self.pays_coin(sell):
             return []
         return [Call(sell, erc20.APPROVE(self.router, amount), wallet)]
 
     async def funded_since(self, snapshot: Snapshot) -> int | None:
-        """A time at which, by its own state, it already had liquidity."""
+        """Return a time at which the pool's own state shows that it already had liquidity."""
         return None
 
     @abstractmethod
     async def amount_out(self, snapshot: Snapshot, sell: str, amount: int) -> int:
-        """What the pool pays for `amount` of either of its assets, after any levy and before the
-        token's own tax. Zero where it cannot fill the swap."""
+        """Return what the pool pays for `amount` of either asset, after any levy and before the
+        token's own tax. Zero if it cannot fill the swap."""
 
     @abstractmethod
     def swap(self, wallet: str, sell: str, amount: int) -> Call:
-        """A swap as a wallet would send it, at any price and tolerant of tax. Where the quote
-        asset is the wrapped native coin, the wallet pays and is paid in the coin itself."""
+        """Build a swap as a wallet would send it, accepting any price and any tax. If the quote
+        asset is the wrapped native coin, the wallet pays or receives the coin itself."""
 
     @abstractmethod
     def fill(self, sell: str, logs: Sequence[Log]) -> Fill | None:
-        """The wallet's own swap among the logs of `swap`."""
+        """Find the wallet's own swap among the logs that `swap` produced."""
 
     @abstractmethod
-    async def provision(self, snapshot: Snapshot, logs: PoolLogs) -> LpHolders:
-        """Who holds its LP tokens or its positions."""
+    async def lp_holders(self, snapshot: Snapshot, logs: PoolLogs) -> LpHolders:
+        """Read who holds the pool's LP tokens or positions."""
 
     @abstractmethod
     async def changes(self, snapshot: Snapshot, logs: PoolLogs) -> LpChanges:
-        """What providers have put in and taken out."""
+        """Read the pool's deposits and withdrawals."""
 
 
 @dataclass(frozen=True)
 class FoundPools:
     pools: Sequence[Pool] = ()
     unread: Unread | None = None
-    """Why there may be more."""
+    """Why there may be more pools than these."""
 
 
 @dataclass(frozen=True)
 class PoolHints:
-    """What may name a token's pools."""
+    """Data that may point to a token's pools."""
 
     listed: Collection[str]
-    """Addresses and ids from an index."""
+    """Pool addresses and ids from an indexer."""
     transfers: Sequence[MinedLog]
-    """The token's newest."""
+    """The token's newest Transfer logs."""
 
 
 class Venue(ABC):
+    """An exchange or a launchpad. A subclass overrides only the lookups that apply to it."""
+
     name: str
     vault: str | None = None
-    """A contract that holds the tokens of all its pools."""
-    creations: FactoryLogs | None = None
-    """Of a factory whose logs begin with a pool's two assets."""
+    """The one contract that holds the tokens of all its pools, if there is one."""
+    factory_logs: FactoryLogs | None = None
+    """The factory's pool-created logs, if their first fields are the pool's two assets."""
 
     async def pools(self, snapshot: Snapshot, token: str, quote: str) -> Sequence[Pool]:
-        """Its pools between two assets that need no logs to be found, emptied ones too."""
+        """Return the pools between two assets that can be found without logs, even if emptied."""
         return ()
 
     async def launched(self, snapshot: Snapshot, token: str) -> Sequence[Pool]:
-        """Where a token that this venue launched trades, against whatever asset."""
+        """Return the pools of a token that this venue launched, against any asset."""
         return ()
 
     async def custodians(self, snapshot: Snapshot, token: str) -> Collection[str]:
-        """Its contracts that may hold the token for traders, even while no pool is open."""
+        """Return the contracts that may hold the token for traders, even while no pool is open."""
         return [self.vault] if self.vault else []
 
-    async def search(
+    async def logged_pools(
         self, snapshot: Snapshot, logs: PoolLogs, token: str, quotes: Collection[str]
     ) -> FoundPools:
-        """The token's pools against any of many assets, from the logs of their creation."""
-        if self.creations is None:
+        """Find the token's pools against any of `quotes` in the logs of their creation."""
+        if self.factory_logs is None:
             return FoundPools()
-        created = await self.creations.of(snapshot, logs, token)
+        created = await self.factory_logs.of(snapshot, logs, token)
         paired = {asset for _, fields in created.found for asset in fields[:2] if asset in quotes}
         found = await asyncio.gather(*(self.pools(snapshot, token, quote) for quote in paired))
         return FoundPools([pool for pools in found for pool in pools], created.unread)
 
-    async def follow(
+    async def hinted_pools(
         self,
         snapshot: Snapshot,
         logs: PoolLogs,
         token: str,
         quotes: Collection[str],
-        leads: PoolHints,
+        hints: PoolHints,
     ) -> Sequence[Pool]:
-        """The pools that the leads name, for a node without the old logs that `search` needs."""
+        """Find pools from hints, for a node that lacks the old logs that `logged_pools` needs."""
         return ()
 
-    async def guess(
+    async def searched_pools(
         self, snapshot: Snapshot, token: str, quotes: Collection[str]
     ) -> Sequence[Pool]:
-        """The pools that a bounded search of state finds, which is heavy work for the node."""
+        """Find pools by a bounded search of state. This is a last resort, as it is heavy for the
+        node."""
         return ()
 
     async def has_pool(self, snapshot: Snapshot, address: str, assets: tuple[str, str]) -> bool:
-        """Whether the venue itself vouches for a contract that claims to be this pool."""
+        """Return whether the venue confirms that this contract is its pool for these assets."""
         return False
 
     async def pool_assets(self, snapshot: Snapshot, logs: PoolLogs, pool: str) -> tuple[str, ...]:
-        """For a pool of its own that does not name its assets as a pair does: an id, a curve."""
+        """Return the assets of a pool that has no `token0` and `token1`, such as a v4 id or a
+        curve."""
         return ()
 
 
 async def venue_view(snapshot: Snapshot, contract: str, function: Function, *arguments: Any) -> Any:
-    """A view of a venue's own contract, which has no reason to revert."""
+    """Call a view of a venue's own contract. A revert there means that the venue is
+    misconfigured."""
     answer = await snapshot.view(contract, function, *arguments, multicall=True)
     if answer is None:
         raise misconfigured()
