@@ -24,6 +24,7 @@ from tests.support.pools import DEEP, SUPPLY, is_bundle, minted
 from tests.support.virtual import round_trips
 from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.calls import Call, Override, SimulatedBlock
+from tick.chains.evm.rpc.multicall import BULK_SIZE
 from tick.domain.quote import NATIVE
 from tick.sandbox.evm.chain import DOLLAR
 from tick.sandbox.evm.scenarios import draw_buyers
@@ -193,6 +194,16 @@ async def test_getters_that_burn_gas_or_flood_spoil_no_other_read(sandbox):
                 for contract in asked
             )
             assert await asyncio.gather(*reads) == [*[None] * burners, 7, None, 0]
+
+
+async def test_a_sweep_tells_a_failed_read_from_an_address_without_code(sandbox):
+    planted, burner = plain_token(sandbox), sandbox.new_wallet()
+    sandbox.rpc("anvil_setCode", burner, "0xfe")
+    asked = [*[burner] * (BULK_SIZE - 2), sandbox.new_wallet(), planted.token]
+    async with reading() as reader:
+        multicall = (await reader.snapshot()).multicall
+        words = await multicall.first_words([(at, erc20.BALANCE_OF(planted.pool)) for at in asked])
+    assert words == [*[None] * (BULK_SIZE - 2), 0, 10**27]
 
 
 async def test_the_logs_of_new_pools_are_read_on_from_the_last_check(sandbox):

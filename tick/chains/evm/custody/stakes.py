@@ -11,7 +11,7 @@ from tick.chains.evm.venues.pool_logs import PoolLogs
 from tick.chains.evm.venues.venue import LpHolders, LpHolding, Pool
 from tick.domain.amounts import share
 from tick.domain.liquidity import Custody, LpStake
-from tick.domain.unread import Unread, UnreadableError
+from tick.domain.unread import Unread, UnreadableError, or_unread
 
 _LAST_DATE = int(datetime(9999, 1, 1, tzinfo=UTC).timestamp())
 _EXCEEDS_POOL = Unread(
@@ -58,10 +58,10 @@ async def _stakes(
     if is_burn(holder):
         return [LpStake(Custody.BURNED, part)]
     if kind := snapshot.chain.lockers.kinds.get(holder):
-        try:
-            locks = [lock for lock in await read_locks(snapshot, logs, kind, holding) if lock.size]
-        except UnreadableError as error:
-            return error.unread
+        read = await or_unread(read_locks(snapshot, logs, kind, holding))
+        if isinstance(read, Unread):
+            return read
+        locks = [lock for lock in read if lock.size]
         return [_locked(snapshot, lock, share(lock.size, total)) for lock in locks] or _NO_TERMS
     is_wallet = is_wallet_code(await snapshot.code_start(holder))
     return [LpStake(Custody.WITHDRAWABLE if is_wallet else Custody.UNKNOWN_CONTRACT, part, holder)]

@@ -1,8 +1,8 @@
 """Runs all the test trades in one pool, and turns their results into the sale and tax facts.
 
-The buys take one request to the node. The sales take a second: soon after the buy, in the same
-block, as real holders, and in the scenarios that honeypots wait for (later, larger, a second time,
-after another wallet's buy).
+The buys go to the node together, and then the sales do: soon after the buy, in the same block, as
+real holders, and in the scenarios that honeypots wait for (later, larger, a second time, after
+another wallet's buy).
 """
 
 import asyncio

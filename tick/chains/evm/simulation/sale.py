@@ -40,7 +40,7 @@ from tick.domain.sale import (
     Unpriced,
     Unwrapped,
 )
-from tick.domain.unread import Unread, UnreadableError
+from tick.domain.unread import Unread, or_unread
 from tick.sources.zerox import ZeroX
 
 _WEI_TO_WRAP = 10**18
@@ -223,10 +223,8 @@ async def _quoted_round_trip(context: TokenContext, aggregator: AggregatorQuote)
 
 
 async def _zerox_quote(context: TokenContext, sell: str, buy: str, amount: int) -> Quote | Unread:
-    try:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_ZEROX_SECONDS):
-                return await context.sources.client(ZeroX).quote(context.chain, sell, buy, amount)
-    except UnreadableError as error:
-        return error.unread
+    zerox = context.sources.client(ZeroX)
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_ZEROX_SECONDS):
+            return await or_unread(zerox.quote(context.chain, sell, buy, amount))
     return _LATE
