@@ -13,7 +13,7 @@ from tests.support.wording import assert_no_literals, assert_well_formed
 from tick.sources.deadline import Deadline
 from tick.tools.toolbox import Toolbox
 from tick.tools.wallet.activity import read_activity
-from tick.tools.wallet.drain_and_poisoning import read_misuse
+from tick.tools.wallet.drain_and_poisoning import read_history_facts
 from tick.tools.wallet.locate import locate_wallet
 from tick.tools.wallet.rules.drain_check import check_drain
 from tick.tools.wallet.rules.poisoning_check import check_poisoning
@@ -44,7 +44,7 @@ class World:
         async with self._toolbox(http) as box:
             deadline = Deadline.after(20)
             [wallet] = (await locate_wallet(box.chains, address, None, deadline)).wallets
-            misuse = await read_misuse(box.chains, box.sources, wallet, deadline)
+            misuse = await read_history_facts(box.chains, box.sources, wallet, deadline)
         checks = check_poisoning(misuse.poisoning), check_drain(misuse.drain)
         assert_no_literals(check.template for check in checks)
         return checks

@@ -21,7 +21,7 @@ every_world = pytest.mark.parametrize("name", WORLDS)
 
 
 def legs(activity):
-    return [leg for tx in activity.transactions for leg in tx.legs]
+    return [leg for tx in activity.transactions for leg in tx.transfers]
 
 
 def indexed():
@@ -55,7 +55,7 @@ async def test_a_swap_is_a_trade_with_both_its_sides(name):
     world = world_of(name)
     story = stories.swapped_everything(world.stage)
     swap = (await world.activity(story.wallet)).transactions[-1]
-    assert {(leg.asset, leg.is_inflow, leg.is_trade) for leg in swap.legs} == {
+    assert {(leg.asset, leg.is_inflow, leg.is_trade) for leg in swap.transfers} == {
         (NATIVE, False, True),
         (story.other, True, True),
     }
@@ -86,7 +86,7 @@ async def test_a_sale_shows_the_coin_that_a_contract_paid():
     )
     sandbox.v2.sell(story.other, held, story.wallet)
     sale = (await world.activity(story.wallet)).transactions[-1]
-    assert {(leg.asset, leg.amount, leg.is_inflow, leg.is_trade) for leg in sale.legs} == {
+    assert {(leg.asset, leg.amount, leg.is_inflow, leg.is_trade) for leg in sale.transfers} == {
         (NATIVE, proceeds, True, True),
         (story.other, held, False, True),
     }

@@ -15,7 +15,7 @@ from tick.chains.evm.history.transfer_logs import as_topic
 from tick.chains.evm.rpc.abi import Event
 from tick.domain.activity import Activity, PartyKind, WalletTransaction, WalletTransfer
 from tick.domain.figure import METHOD
-from tick.tools.wallet.rules.drain import Way, losses, strange_outflows
+from tick.tools.wallet.rules.drain import LossKind, losses, outflows_to_strangers
 from tick.tools.wallet.rules.drain_check import DRAIN_ADVICE
 
 pytestmark = pytest.mark.anyio
@@ -227,8 +227,8 @@ def test_plain_signed_payments_are_never_more_than_a_move_of_what_there_was(move
         for number, (time, leg) in enumerate(sorted(moves, key=lambda move: move[0]))
     ]
     activity = Activity("wallet", METHOD, 10**6, 0, transactions)
-    outflows = strange_outflows(activity, lambda leg: Decimal(leg.amount), Decimal(held))
+    outflows = outflows_to_strangers(activity, lambda leg: Decimal(leg.amount), Decimal(held))
     for loss in losses(outflows, dict.fromkeys("abc", PartyKind.WALLET)):
-        assert loss.way is Way.MOVED
+        assert loss.kind is LossKind.SIGNED
         assert 0 < loss.share <= 100
     assert not losses(outflows, dict.fromkeys("abc", PartyKind.EXCHANGE))

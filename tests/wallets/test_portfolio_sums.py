@@ -5,15 +5,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tick.domain.figure import METHOD
-from tick.domain.holding import NO_MARKET, Appraisal, Balance, Basis, Price, Worthless
-from tick.tools.wallet.rules.portfolio import Portfolio, Position
+from tick.domain.holding import NO_MARKET, Appraisal, Balance, Price, PriceBasis, Worthless
+from tick.tools.wallet.rules.portfolio import Portfolio, PricedBalance
 
 SLACK = Decimal("1e-12")
 dollars = st.fractions(Fraction(1, 10**6), 10**9, max_denominator=10**6)
-prices = st.builds(Price, st.just(METHOD), st.sampled_from(Basis), dollars, st.none() | dollars)
+prices = st.builds(
+    Price, st.just(METHOD), st.sampled_from(PriceBasis), dollars, st.none() | dollars
+)
 amounts = st.integers(1, 10**12)
 positions = st.builds(
-    Position,
+    PricedBalance,
     st.just("chain"),
     st.builds(lambda n, part: Balance("token", n, n * part // 2), amounts, st.integers(0, 2)),
     st.builds(Appraisal, prices | st.sampled_from([*Worthless, NO_MARKET])),

@@ -1,4 +1,4 @@
-"""The chains that this Tick can read."""
+"""The chains that this Tick can read, and the only place that picks a family's readers."""
 
 from typing import cast
 

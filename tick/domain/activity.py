@@ -13,43 +13,57 @@ TOO_ACTIVE = Unread("the wallet has more activity than one check reads", "Check 
 
 @dataclass(frozen=True, slots=True)
 class WalletTransfer:
+    """One asset moving into or out of the wallet, within a transaction."""
+
     asset: str
-    """A token's address, or NATIVE. Wrapped SOL counts as NATIVE; a wrapped EVM coin does not.
-    Any token can claim any move, so only its price says whether one was money."""
+    """A token's address, or NATIVE.
+
+    Wrapped SOL counts as NATIVE; a wrapped EVM coin does not. Any token can log any transfer, so
+    only its price says whether one was money.
+    """
     amount: int
     """Zero for the empty transfers that address poisoners make."""
     is_inflow: bool
     counterparty: str | None
     """An owner, never a token account. None for a mint, a burn or a payer that is not shown."""
     is_trade: bool = False
-    """Part of a swap, a wrap or a liquidity change, and no payment."""
+    """Whether it is part of a swap, a wrap or a liquidity change, and so is not a payment."""
 
     @property
     def gain(self) -> int:
         return self.amount if self.is_inflow else -self.amount
 
 
-def is_swap(legs: Sequence[WalletTransfer]) -> bool:
-    """Something came, something went, and they are not all one asset."""
-    moved = [leg for leg in legs if leg.amount]
-    return len({leg.is_inflow for leg in moved}) > 1 and len({leg.asset for leg in moved}) > 1
+def is_swap(transfers: Sequence[WalletTransfer]) -> bool:
+    """Return whether something came in and something went out, in more than one asset."""
+    moved = [transfer for transfer in transfers if transfer.amount]
+    return (
+        len({transfer.is_inflow for transfer in moved}) > 1
+        and len({transfer.asset for transfer in moved}) > 1
+    )
 
 
 @dataclass(frozen=True, slots=True)
 class WalletTransaction(ChainEvent):
-    """One successful transaction, as it touched the wallet. Network fees and rent are left out.
-    `transaction` is empty for coin that arrived in a block with no transaction to show for it."""
+    """One successful transaction, as it affected the wallet, without network fees and rent.
 
-    legs: Sequence[WalletTransfer]
+    `transaction` is its hash, and is empty for coin that arrived with no transaction to explain it.
+    """
+
+    transfers: Sequence[WalletTransfer]
     signer: str | None
-    """The wallet itself wherever it signed or authorized the transaction; else who sent it.
-    Always known where a leg takes something out, and otherwise None if it was not looked up."""
+    """The wallet if it signed or authorized the transaction, and otherwise the sender.
+
+    Always known if something left the wallet; otherwise None if it was not looked up.
+    """
 
 
 class PartyKind(StrEnum):
+    """What kind of address a counterparty is."""
+
     EXCHANGE = "exchange"
     BUSY = "busy wallet"
-    """It deals with the public, as an unlisted exchange or a bridge's relayer does."""
+    """It transacts with the public, as an unlisted exchange or a bridge's relayer does."""
     CONTRACT = "contract"
     FRESH = "fresh wallet"
     WALLET = "wallet"
@@ -60,6 +74,8 @@ class PartyKind(StrEnum):
 
 
 class TransferKind(Flag):
+    """A set of transfers, by asset (tokens or the native coin) and direction."""
+
     TOKENS_IN = auto()
     TOKENS_OUT = auto()
     COIN_IN = auto()
@@ -72,15 +88,17 @@ class TransferKind(Flag):
 
 @dataclass(frozen=True)
 class Gap:
-    """Up to the time `until`, some of this part may be missing."""
+    """Transfers of this kind may be missing up to the time `until`."""
 
-    part: TransferKind
+    kind: TransferKind
     until: int
     unread: Unread
 
 
 @dataclass(frozen=True)
 class Activity:
+    """A wallet's transactions in a window of time, and what could not be read of them."""
+
     wallet: str
     source: Source
     now: int
@@ -88,13 +106,16 @@ class Activity:
     since: int
     """The start of the window asked for; zero for the wallet's whole life."""
     transactions: Sequence[WalletTransaction]
-    """Oldest first, with what is known from inside the gaps."""
+    """Oldest first. They include those that were found inside the gaps."""
     gaps: Sequence[Gap] = ()
-    """None at all means that the whole window was read. NFTs are never read on EVM chains."""
+    """Empty if the whole window was read. NFTs are never read on EVM chains."""
     runs_code: bool = False
-    """A program or a delegate can act for it, so another's signature proves no theft."""
+    """Whether a program or a delegate can act for the wallet.
 
-    def gap_in(self, part: TransferKind = TransferKind.ALL) -> Gap | None:
-        """The one that reaches nearest to now."""
-        gaps = (gap for gap in self.gaps if gap.part & part)
+    If so, a transaction that someone else signed does not prove theft.
+    """
+
+    def gap_in(self, kind: TransferKind = TransferKind.ALL) -> Gap | None:
+        """Return the most recent gap that affects transfers of this kind."""
+        gaps = (gap for gap in self.gaps if gap.kind & kind)
         return max(gaps, key=lambda gap: gap.until, default=None)

@@ -1,4 +1,4 @@
-"""What a wallet has let others do, and who is on a list."""
+"""A wallet's approvals and delegation, and the sanction and scam lists."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -27,14 +27,15 @@ class SpenderKind(StrEnum):
     UNDEPLOYED = "undeployed"
 
 
-class Origin(Enum):
-    """What shows that the owner made a grant. A token can log and report whatever it likes."""
+class ApprovalOrigin(Enum):
+    """The evidence that the owner gave an approval. A token can log and report anything."""
 
     OWNER = auto()
-    """The owner's own transaction, or a program that demands the owner's signature."""
-    CLAIMED = auto()
-    """Someone else's transaction, which may have carried the owner's signature."""
-    STRANGER = auto()
+    """It came from the owner's transaction, or from a program that needs the owner's signature."""
+    UNVERIFIED = auto()
+    """It came from someone else's transaction, which may have carried the owner's signature."""
+    SPOOFED = auto()
+    """The token logged it with no sign that the owner agreed."""
     UNREAD = auto()
 
 
@@ -47,24 +48,27 @@ class Spender:
 
 @dataclass(frozen=True)
 class Approval:
+    """A spender's live right to take an asset from the wallet."""
+
     kind: ApprovalKind
     token: str
     spender: Spender
-    origin: Origin
+    origin: ApprovalOrigin
     allowed: int | None
     """In raw units; None for no limit."""
     exposed: int | None
     """How much of the balance the spender can take at this moment; None if the token won't say."""
     held: int | None
-    """The balance, which all the grants on it share."""
+    """The wallet's balance, which all approvals of the token share."""
     account: str | None = None
     """On Solana, the account that has that balance."""
     expires: datetime | None = None
     dormant: bool = False
-    """It moves nothing as things stand: Permit2 lacks the token's own allowance, or a close
-    authority can take only an empty account's rent."""
+    """Whether it can move nothing for now: Permit2 lacks the token's own allowance, or a close
+    authority can take only an empty account's rent.
+    """
     backing: tuple[tuple[str, int], ...] = ()
-    """For a pool's shares, the assets and amounts that `exposed` can be redeemed for."""
+    """For LP tokens, the assets and amounts that `exposed` can be redeemed for."""
 
     @property
     def is_nft(self) -> bool:
@@ -76,28 +80,28 @@ class ApprovalScan:
     source: Source
     live: Sequence[Approval]
     gap: Unread | None = None
-    """Why there may be more."""
+    """Why the wallet may have more approvals."""
     cut: int = 0
-    """Logged grants that were not looked into."""
+    """How many logged approvals were skipped because there were too many."""
 
 
 @dataclass(frozen=True)
-class Stake:
-    """A grant, with what is known of its token."""
+class PricedApproval:
+    """An approval, with what is known of its token's value."""
 
-    grant: Approval
+    approval: Approval
     symbol: str | None = None
     decimals: int | None = None
     usd: Decimal | None = None
-    """What is exposed would sell for this; None where it has no price."""
+    """What the exposed amount would sell for; None if it has no price."""
     worthless: bool = False
-    """A counterfeit, or unsellable."""
+    """Whether the token is counterfeit or cannot be sold."""
 
 
 @dataclass(frozen=True)
 class PricedApprovals:
-    grants: ApprovalScan
-    stakes: Sequence[Stake]
+    scan: ApprovalScan
+    priced: Sequence[PricedApproval]
 
 
 @dataclass(frozen=True)
@@ -115,11 +119,11 @@ class Delegation:
 class AddressList:
     title: str
     sanctions: bool
-    """As opposed to a list of reported scams."""
+    """True for a sanctions list, and False for a list of reported scams."""
     addresses: frozenset[str]
     loaded: datetime
     published: datetime | None
 
 
-def listing(address: str, lists: Sequence[AddressList | Unread]) -> AddressList | None:
+def list_containing(address: str, lists: Sequence[AddressList | Unread]) -> AddressList | None:
     return next((x for x in lists if isinstance(x, AddressList) and address in x.addresses), None)

@@ -24,11 +24,14 @@ class Balance:
     """A token's address, or NATIVE. The wrapped coin is a token."""
     amount: int
     frozen: int = 0
-    """Of `amount`, what the issuer keeps the wallet from moving."""
+    """The part of `amount` that the issuer keeps the wallet from moving."""
 
 
 def is_round(amount: int) -> bool:
-    """Airdrops come in round amounts and as single units, while a swap leaves odd digits."""
+    """Return whether the amount looks like an airdrop's: round, or a single unit.
+
+    A swap leaves odd digits.
+    """
     return amount == 1 or amount % 1_000 == 0
 
 
@@ -36,24 +39,29 @@ def is_round(amount: int) -> bool:
 class Holdings:
     source: Source
     balances: Sequence[Balance]
-    """None is zero. The coin and pinned assets come first, then the likelier to have value."""
+    """The non-zero balances: the coin and pinned assets first, then those likeliest to have value.
+    """
     unread: Unread | None = None
-    """Why there may be more."""
+    """Why the wallet may hold more."""
 
 
-class Basis(StrEnum):
+class PriceBasis(StrEnum):
+    """How a price was found."""
+
     CASH = "cash"
     """The coin at its pools' price, or a stablecoin at a dollar."""
     SOLD = "sale simulated"
     PARTLY_SOLD = "partly sellable"
     """Only the part that one sale could take is counted."""
     QUOTED = "quoted"
-    """By a pool's own formula or an aggregator, for the whole amount."""
+    """Quoted for the whole amount, by a pool's own formula or an aggregator."""
     ESTIMATED = "estimated"
-    """From a market's price and depth."""
+    """Estimated from a market's price and depth."""
 
 
 class Worthless(StrEnum):
+    """Why a token counts as worth nothing."""
+
     LOOK_ALIKE = "look-alike"
     UNSELLABLE = "unsellable"
     FROZEN = "frozen"
@@ -62,17 +70,21 @@ class Worthless(StrEnum):
 @dataclass(frozen=True)
 class Price:
     source: Source
-    basis: Basis
+    basis: PriceBasis
     unit_usd: Fraction
-    """For one raw unit."""
+    """The price of one raw unit."""
     depth_usd: Fraction | None = None
-    """All that sellers could take out, where that is known."""
+    """The most dollars that sellers could take out of the market, where that is known."""
 
     def usd(self, amount: int) -> Decimal:
-        """An estimate slides as a constant-product pool would; other prices allow for size."""
+        """Return what the amount would sell for.
+
+        An estimate is given the price impact of a constant-product pool. Other prices already
+        include it.
+        """
         value, depth = amount * self.unit_usd, self.depth_usd
         if value and depth is not None:
-            slides = self.basis is Basis.ESTIMATED
+            slides = self.basis is PriceBasis.ESTIMATED
             value = value * depth / (value + depth) if slides else min(value, depth)
         return Decimal(value.numerator) / value.denominator
 
@@ -82,26 +94,28 @@ PriceResult = Price | Worthless | Unread
 
 @dataclass(frozen=True)
 class ListedPrice:
-    """A market index's view of a token's top pool."""
+    """A token's price in its top pool, as a market index reports it."""
 
     source: Source
     usd: Decimal
-    """For a whole token."""
+    """The price of one whole token."""
     depth_usd: Decimal
     change: Decimal | None
-    """Percent over the last day."""
+    """The price's change over the last day, in percent."""
 
 
 @dataclass(frozen=True)
 class Appraisal:
+    """An asset's price, or why it has none, with its metadata."""
+
     price: PriceResult
     asset: Asset | None = None
     """Its symbol and units. None where they were not read, or it states no decimals."""
     name: str | None = None
-    """Hostile."""
+    """The token's own name, which is untrusted text."""
 
     def usd(self, amount: int) -> Decimal | None:
-        """What the amount would sell for: nothing if it is worthless, and None if unknown."""
+        """Return what the amount would sell for: zero if it is worthless, and None if unknown."""
         if isinstance(self.price, Unread):
             return None
         return self.price.usd(amount) if isinstance(self.price, Price) else Decimal(0)

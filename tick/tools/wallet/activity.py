@@ -13,38 +13,40 @@ from tick.tools.wallet.locate import Wallet
 from tick.tools.wallet.prices import read_prices
 from tick.tools.wallet.rules.activity import Valuation, assets_in
 
-# Of the time left. The rest is for what callers read next: prices and counterparties.
+# The history gets this share of the time left. The rest is for prices and counterparties.
 _HISTORY_SHARE = 0.55
 
-# Of the time left after the history. The rest is for counterparties, and for writing the result.
+# Prices get this share of what is left then. The rest is for counterparties and the result.
 _PRICING_SHARE = 0.55
 
 
 async def read_activity(
     wallet: Wallet, deadline: Deadline, seconds: int | None = None
 ) -> Activity | Unread:
-    """`seconds` counts back from the head block's time; without it, the wallet's whole life.
-    What was cut is in `Activity.gaps`."""
+    """Read the last `seconds` before the head block, or the wallet's whole life.
+
+    Reading goes newest first, and what there was no time for is in `Activity.gaps`.
+    """
     end = clock.now() + deadline.seconds_left * _HISTORY_SHARE
     return await deadline.read(wallet.probe.activity(seconds, end))
 
 
 @dataclass(frozen=True)
-class Ledger:
+class PricedActivity:
     wallet: Wallet
     activity: Activity
     valuation: Valuation
 
 
-async def read_ledger(
+async def read_priced_activity(
     chains: Chains, sources: Sources, wallet: Wallet, deadline: Deadline, seconds: int | None = None
-) -> Ledger | Unread:
+) -> PricedActivity | Unread:
     activity = await read_activity(wallet, deadline, seconds)
     if isinstance(activity, Unread):
         return activity
     soon = Deadline.after(deadline.seconds_left * _PRICING_SHARE)
     valuation = await read_valuation(chains, sources, wallet, assets_in(activity), soon)
-    return Ledger(wallet, activity, valuation)
+    return PricedActivity(wallet, activity, valuation)
 
 
 async def read_valuation(

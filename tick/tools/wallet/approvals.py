@@ -10,10 +10,10 @@ from tick.domain.check import Severity
 from tick.domain.exposure import (
     Approval,
     ApprovalKind,
+    ApprovalOrigin,
     ApprovalScan,
-    Origin,
+    PricedApproval,
     PricedApprovals,
-    Stake,
 )
 from tick.domain.figure import Figure, Source, Subject
 from tick.domain.holding import Appraisal, Worthless
@@ -26,16 +26,21 @@ from tick.sources.base import Sources
 from tick.sources.deadline import Deadline
 from tick.tools.wallet.locate import Wallet
 from tick.tools.wallet.prices import read_prices
-from tick.tools.wallet.rules.approvals_check import Risk, Risks, token_figure, total_usd
+from tick.tools.wallet.rules.approvals_check import (
+    ApprovalRisk,
+    ApprovalRisks,
+    token_figure,
+    total_usd,
+)
 
-# Of the time left. The rest is for prices.
-_GRANTS_SHARE = 0.85
+# Finding approvals gets this share of the time left. The rest is for prices.
+_SCAN_SHARE = 0.85
 # A finding does not depend on its price, so it does not wait long for one.
 _PRICING_SECONDS = 5
-# Of grants that the owner seems not to have made, the least spam-like may still expose money.
-_MOST_LURES_PRICED = 25
+# Some approvals that seem spoofed are priced too, since they may still expose money.
+_MAX_SPOOFED_PRICED = 25
 
-MOST_ROWS = 100
+MAX_ROWS = 100
 _BEYOND_REVOKING = {
     ApprovalKind.REASSIGNED: (
         "A reassigned account cannot be revoked, and what is sent to it is lost. Use a new wallet."
@@ -49,64 +54,66 @@ _BEYOND_REVOKING = {
 async def read_approvals(
     chains: Chains, sources: Sources, wallet: Wallet, deadline: Deadline
 ) -> PricedApprovals | Unread:
-    end = clock.now() + deadline.seconds_left * _GRANTS_SHARE
-    grants = await deadline.read(wallet.probe.approvals(end))
-    if isinstance(grants, Unread):
-        return grants
+    end = clock.now() + deadline.seconds_left * _SCAN_SHARE
+    scan = await deadline.read(wallet.probe.approvals(end))
+    if isinstance(scan, Unread):
+        return scan
     prices: Mapping[str, Appraisal] = {}
-    if amounts := _amounts(grants.live):
+    if amounts := _amounts(scan.live):
         soon = Deadline.after(min(_PRICING_SECONDS, deadline.seconds_left))
         prices = await read_prices(chains, sources, wallet, amounts, soon)
-    return PricedApprovals(grants, [_stake(grant, prices) for grant in grants.live])
+    return PricedApprovals(scan, [_priced(approval, prices) for approval in scan.live])
 
 
-def _amounts(grants: Sequence[Approval]) -> dict[str, int]:
-    """The most of each token that is exposed, with the owner's own grants first."""
+def _amounts(approvals: Sequence[Approval]) -> dict[str, int]:
+    """Return the largest exposed amount of each token, the owner's own approvals first."""
     amounts: dict[str, int] = {}
-    others = [grant for grant in grants if grant.origin is Origin.STRANGER]
-    own = [grant for grant in grants if grant.origin is not Origin.STRANGER]
-    for grant in own + others[:_MOST_LURES_PRICED]:
-        parts = () if grant.is_nft else (*grant.backing, (grant.token, grant.exposed or 0))
+    others = [approval for approval in approvals if approval.origin is ApprovalOrigin.SPOOFED]
+    own = [approval for approval in approvals if approval.origin is not ApprovalOrigin.SPOOFED]
+    for approval in own + others[:_MAX_SPOOFED_PRICED]:
+        parts = (
+            () if approval.is_nft else (*approval.backing, (approval.token, approval.exposed or 0))
+        )
         for token, amount in parts:
             amounts[token] = max(amount, amounts.get(token, 0))
     return amounts
 
 
-def _stake(grant: Approval, prices: Mapping[str, Appraisal]) -> Stake:
-    if grant.is_nft:
-        return Stake(grant, usd=Decimal(0) if grant.exposed == 0 else None)
-    if not {grant.token, *dict(grant.backing)} <= prices.keys():
-        return Stake(grant)
-    appraisal = prices[grant.token]
+def _priced(approval: Approval, prices: Mapping[str, Appraisal]) -> PricedApproval:
+    if approval.is_nft:
+        return PricedApproval(approval, usd=Decimal(0) if approval.exposed == 0 else None)
+    if not {approval.token, *dict(approval.backing)} <= prices.keys():
+        return PricedApproval(approval)
+    appraisal = prices[approval.token]
     symbol, decimals = (
         (asset.symbol, asset.decimals) if (asset := appraisal.asset) else (None, None)
     )
-    if grant.exposed is None:
-        return Stake(grant, symbol, decimals)
-    parts = grant.backing or [(grant.token, grant.exposed)]
+    if approval.exposed is None:
+        return PricedApproval(approval, symbol, decimals)
+    parts = approval.backing or [(approval.token, approval.exposed)]
     values = [prices[token].usd(amount) if amount else Decimal(0) for token, amount in parts]
     usd = None if None in values else sum(filter(None, values), Decimal(0))
-    worthless = isinstance(appraisal.price, Worthless) and not grant.backing
-    return Stake(grant, symbol, decimals, usd, worthless)
+    worthless = isinstance(appraisal.price, Worthless) and not approval.backing
+    return PricedApproval(approval, symbol, decimals, usd, worthless)
 
 
 @dataclass(frozen=True)
 class ChainRisks:
     wallet: Wallet
-    grants: ApprovalScan
-    risks: Risks
+    scan: ApprovalScan
+    risks: ApprovalRisks
 
 
 def approval_rows(chains: Sequence[ChainRisks]) -> list[Row]:
-    """Where the table is full, warnings stay and information goes."""
+    """Return the table by dollars at risk. If it overflows, the least severe rows are dropped."""
     every = [(risk, each) for each in chains for risk in each.risks.ranked]
     every.sort(key=lambda pair: (pair[0].severity.rank, pair[0].weight), reverse=True)
-    kept = sorted(every[:MOST_ROWS], key=lambda pair: pair[0].weight, reverse=True)
-    return [_row(risk, each.wallet.chain.name, each.grants.source) for risk, each in kept]
+    kept = sorted(every[:MAX_ROWS], key=lambda pair: pair[0].weight, reverse=True)
+    return [_row(risk, each.wallet.chain.name, each.scan.source) for risk, each in kept]
 
 
 def approval_figures(chains: Sequence[ChainRisks]) -> dict[str, Figure]:
-    totals = [(total_usd(each.risks.warnings), each.grants.source) for each in chains]
+    totals = [(total_usd(each.risks.warnings), each.scan.source) for each in chains]
     if not (known := [(usd, source) for usd, source in totals if usd]):
         return {}
     at_risk = sum(usd for usd, _ in known)
@@ -115,7 +122,7 @@ def approval_figures(chains: Sequence[ChainRisks]) -> dict[str, Figure]:
 
 
 def approval_notes(chains: Sequence[ChainRisks]) -> list[Sentence]:
-    kinds = [{risk.stake.grant.kind for risk in each.risks.warnings} for each in chains]
+    kinds = [{risk.priced.approval.kind for risk in each.risks.warnings} for each in chains]
     notes = [
         _where_to_revoke(each.wallet)
         for each, found in zip(chains, kinds, strict=True)
@@ -129,22 +136,22 @@ def approval_notes(chains: Sequence[ChainRisks]) -> list[Sentence]:
             "Approvals the wallet never gave",
             "Approvals that tokens report but this wallet never gave: {}. Leave them alone: "
             "revoking such a lure only costs gas.",
-            sum(each.risks.planted for each in chains),
+            sum(each.risks.spoofed for each in chains),
         ),
         "approvals_cut": (
             "Logged approvals not looked into",
             "Logged approvals not looked into, as there are too many: {}.",
-            sum(each.grants.cut for each in chains),
+            sum(each.scan.cut for each in chains),
         ),
         "approvals_unlisted": (
             "Approvals not in the table",
             "Lesser approvals left out of the table: {}.",
-            sum(len(each.risks.ranked) for each in chains) - MOST_ROWS,
+            sum(len(each.risks.ranked) for each in chains) - MAX_ROWS,
         ),
     }
     for key, (label, words, count) in counts.items():
         if count > 0:
-            figure = Figure.count(label, count, chains[0].grants.source)
+            figure = Figure.count(label, count, chains[0].scan.source)
             notes.append(Sentence(template=words.format(f"{{{key}}}"), figures={key: figure}))
     return notes
 
@@ -157,35 +164,35 @@ def _where_to_revoke(wallet: Wallet) -> Sentence:
     return Sentence(template=template, figures={key: link})
 
 
-def _row(risk: Risk, chain: str, source: Source) -> Row:
-    stake, grant = risk.stake, risk.stake.grant
-    about = Subject(kind="token", chain=chain, address=grant.token, name=stake.symbol)
+def _row(risk: ApprovalRisk, chain: str, source: Source) -> Row:
+    priced, approval = risk.priced, risk.priced.approval
+    about = Subject(kind="token", chain=chain, address=approval.token, name=priced.symbol)
     is_warning = risk.severity is not Severity.INFO
-    usd = None if stake.usd is None else Figure.usd("At risk", stake.usd, source).about(about)
-    token = token_figure if grant.token == NATIVE else _token_address
-    name = grant.spender.name
+    usd = None if priced.usd is None else Figure.usd("At risk", priced.usd, source).about(about)
+    token = token_figure if approval.token == NATIVE else _token_address
+    name = approval.spender.name
     return {
-        "token": token("Token", stake, source),
-        "name": Figure.name("Token symbol", stake.symbol, source) if stake.symbol else None,
-        "spender": Figure.address("Spender", grant.spender.address, source),
-        "spender_kind": Figure.words("Known as", name) if name else grant.spender.kind.value,
-        "kind": grant.kind.value,
-        "amount": _allowed(stake, source, about),
-        "expires": Figure.time("Expires", grant.expires, source) if grant.expires else None,
+        "token": token("Token", priced, source),
+        "name": Figure.name("Token symbol", priced.symbol, source) if priced.symbol else None,
+        "spender": Figure.address("Spender", approval.spender.address, source),
+        "spender_kind": Figure.words("Known as", name) if name else approval.spender.kind.value,
+        "kind": approval.kind.value,
+        "amount": _allowed(priced, source, about),
+        "expires": Figure.time("Expires", approval.expires, source) if approval.expires else None,
         "at_risk_usd": usd and usd.flagged(is_warning),
         "risk": risk.severity.value,
         "chain": chain,
     }
 
 
-def _token_address(label: str, stake: Stake, source: Source) -> Figure:
-    return Figure.address(label, stake.grant.token, source)
+def _token_address(label: str, priced: PricedApproval, source: Source) -> Figure:
+    return Figure.address(label, priced.approval.token, source)
 
 
-def _allowed(stake: Stake, source: Source, about: Subject) -> Figure | str | None:
-    grant = stake.grant
-    if grant.allowed is None:
+def _allowed(priced: PricedApproval, source: Source, about: Subject) -> Figure | str | None:
+    approval = priced.approval
+    if approval.allowed is None:
         return "unlimited"
-    if (decimals := 0 if grant.is_nft else stake.decimals) is None:
+    if (decimals := 0 if approval.is_nft else priced.decimals) is None:
         return None
-    return Figure.amount("Allowed", whole_units(grant.allowed, decimals), source).about(about)
+    return Figure.amount("Allowed", whole_units(approval.allowed, decimals), source).about(about)

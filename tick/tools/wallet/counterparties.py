@@ -10,8 +10,8 @@ from tick.sources import deadline as clock
 from tick.sources.deadline import Deadline
 from tick.tools.wallet.locate import Wallet
 
-_MOST_HOT_WALLETS = 5
-# Of the time left. The rest is for asking who was paid.
+_MAX_HOT_WALLETS = 5
+# Reading transfers gets this share of the time left. The rest is for classifying the payees.
 _TRANSFERS_SHARE = 0.55
 
 
@@ -25,14 +25,18 @@ async def read_kinds(
 async def is_deposit_address(
     payer: Wallet, address: str, assets: Collection[str], deadline: Deadline
 ) -> bool:
-    """It has passed these assets on, and only to exchanges."""
+    """Return whether the address has passed these assets on, and only to exchanges."""
     end = clock.now() + deadline.seconds_left * _TRANSFERS_SHARE
     moved = await deadline.read(payer.probe.counterparty_transfers(address, assets, end))
     if isinstance(moved, Unread):
         return False
-    legs = (leg for leg in moved if leg.asset in assets)
-    onward = {leg.counterparty or address for leg in legs if leg.amount and not leg.is_inflow}
-    if not 0 < len(onward) <= _MOST_HOT_WALLETS:
+    transfers = (transfer for transfer in moved if transfer.asset in assets)
+    onward = {
+        transfer.counterparty or address
+        for transfer in transfers
+        if transfer.amount and not transfer.is_inflow
+    }
+    if not 0 < len(onward) <= _MAX_HOT_WALLETS:
         return False
     kinds = await read_kinds(payer.reader, onward, deadline)
     return all(kind in (PartyKind.EXCHANGE, PartyKind.BUSY) for kind in kinds.values())

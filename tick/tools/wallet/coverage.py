@@ -1,4 +1,4 @@
-"""What a wallet's history leaves out: unread stretches, and transfers that were no money."""
+"""Tells the user what a wallet's totals leave out: unread periods and transfers without value."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -13,9 +13,9 @@ from tick.domain.holding import Worthless
 from tick.domain.sentence import Sentence
 from tick.domain.unread import Unread
 from tick.tools.shared.locate import titles
-from tick.tools.wallet.activity import Ledger
+from tick.tools.wallet.activity import PricedActivity
 from tick.tools.wallet.locate import WalletLocations
-from tick.tools.wallet.rules.activity import moment
+from tick.tools.wallet.rules.activity import time_figure
 
 T = TypeVar("T")
 
@@ -24,7 +24,7 @@ METHOD = (
     "NFTs on EVM chains are left out. A token that is counterfeit, unsellable or without a price "
     "adds nothing to any total."
 )
-_PARTS = {
+_KINDS = {
     TransferKind.TOKENS_IN: "incoming token transfers",
     TransferKind.TOKENS_OUT: "outgoing token transfers",
     TransferKind.TOKENS: "token transfers",
@@ -37,7 +37,7 @@ _PARTS = {
 def answered(
     where: WalletLocations, reads: Sequence[T | Unread]
 ) -> tuple[WalletLocations, list[T]]:
-    """A chain whose history could not be read counts as one that did not answer."""
+    """Return the reads that succeeded, and `where` with the other chains marked as unanswered."""
     pairs = list(zip(where.wallets, reads, strict=True))
     failed = [(wallet.chain, read) for wallet, read in pairs if isinstance(read, Unread)]
     wallets = tuple(wallet for wallet, read in pairs if not isinstance(read, Unread))
@@ -45,38 +45,39 @@ def answered(
     return where, [read for read in reads if not isinstance(read, Unread)]
 
 
-def source_of(ledgers: Sequence[Ledger]) -> Source:
-    """For a figure that sums over the chains."""
-    sources = [ledger.activity.source for ledger in ledgers]
+def source_of(histories: Sequence[PricedActivity]) -> Source:
+    """Return the source to cite for a figure that sums over the chains."""
+    sources = [history.activity.source for history in histories]
     if len(sources) == 1:
         return sources[0]
     return Source(upstream=", ".join(source.upstream for source in sources))
 
 
-def is_partial(where: WalletLocations, ledgers: Sequence[Ledger]) -> bool:
+def is_partial(where: WalletLocations, histories: Sequence[PricedActivity]) -> bool:
     return bool(where.unanswered) or any(
-        each.activity.gaps or each.valuation.failure(each.valuation.appraisals) for each in ledgers
+        each.activity.gaps or each.valuation.failure(each.valuation.appraisals)
+        for each in histories
     )
 
 
-def coverage_notes(ledgers: Sequence[Ledger]) -> list[Sentence]:
-    return [*_on_gaps(ledgers), *_on_uncounted(ledgers)]
+def coverage_notes(histories: Sequence[PricedActivity]) -> list[Sentence]:
+    return [*_on_gaps(histories), *_on_uncounted(histories)]
 
 
-def _on_gaps(ledgers: Sequence[Ledger]) -> list[Sentence]:
-    """One for each cause, since the public nodes of several chains share theirs."""
-    by_cause: defaultdict[Unread, list[tuple[Ledger, Gap]]] = defaultdict(list)
-    for ledger in ledgers:
-        for gap in ledger.activity.gaps:
-            by_cause[gap.unread].append((ledger, gap))
+def _on_gaps(histories: Sequence[PricedActivity]) -> list[Sentence]:
+    """Write one note for each cause, since several chains' public nodes fail for the same one."""
+    by_cause: defaultdict[Unread, list[tuple[PricedActivity, Gap]]] = defaultdict(list)
+    for history in histories:
+        for gap in history.activity.gaps:
+            by_cause[gap.unread].append((history, gap))
     notes = []
     for number, (why, gaps) in enumerate(by_cause.items(), 1):
-        what = _PARTS.get(reduce(or_, (gap.part for _, gap in gaps)), "transfers")
-        ledger, latest = max(gaps, key=lambda pair: pair[1].until)
+        what = _KINDS.get(reduce(or_, (gap.kind for _, gap in gaps)), "transfers")
+        history, latest = max(gaps, key=lambda pair: pair[1].until)
         chains = {each.wallet.chain.name: each.wallet.chain for each, _ in gaps}
         figures = {
             f"cut{number}_chains": titles("Chains read in part", list(chains.values())),
-            f"cut{number}_until": moment("Read in full since", latest.until, ledger.activity),
+            f"cut{number}_until": time_figure("Read in full since", latest.until, history.activity),
         }
         template = (
             f"On {{cut{number}_chains}}, {what} up to {{cut{number}_until}} were not all read: "
@@ -86,15 +87,15 @@ def _on_gaps(ledgers: Sequence[Ledger]) -> list[Sentence]:
     return notes
 
 
-def _on_uncounted(ledgers: Sequence[Ledger]) -> list[Sentence]:
+def _on_uncounted(histories: Sequence[PricedActivity]) -> list[Sentence]:
     prices = Counter(
-        type(ledger.valuation.appraisals[leg.asset].price) if leg.amount else Worthless
-        for ledger in ledgers
-        for tx in ledger.activity.transactions
-        for leg in tx.legs
-        if not leg.is_trade
+        type(history.valuation.appraisals[transfer.asset].price) if transfer.amount else Worthless
+        for history in histories
+        for tx in history.activity.transactions
+        for transfer in tx.transfers
+        if not transfer.is_trade
     )
-    source, notes = source_of(ledgers), []
+    source, notes = source_of(histories), []
     if count := prices[Worthless]:
         fake = Figure.count("Worthless transfers", count, source)
         template = (
@@ -103,7 +104,7 @@ def _on_uncounted(ledgers: Sequence[Ledger]) -> list[Sentence]:
         )
         notes.append(Sentence.of(template, worthless_transfers=fake))
     if count := prices[Unread]:
-        failures = (each.valuation.failure(each.valuation.appraisals) for each in ledgers)
+        failures = (each.valuation.failure(each.valuation.appraisals) for each in histories)
         why = next(filter(None, failures), None)
         template = "Transfers of assets with no known price are not counted: {unpriced_transfers}."
         template += f" Not all could be priced: {why.cause}. {why.remedy}" if why else ""

@@ -17,27 +17,27 @@ from tick.tools.wallet.holdings import read_holdings
 from tick.tools.wallet.locate import Wallet
 from tick.tools.wallet.rules.activity import Valuation, assets_in
 from tick.tools.wallet.rules.drain import (
-    LATELY,
-    LEAST_LOSS_USD,
+    LOOKBACK_SECONDS,
+    MIN_LOSS_USD,
     MOST,
     Drain,
     Outflow,
     losses,
-    strange_outflows,
+    outflows_to_strangers,
     sweeps,
 )
 from tick.tools.wallet.rules.facts import HistoryFacts
-from tick.tools.wallet.rules.poisoning import payee_book, poisoning_of
+from tick.tools.wallet.rules.poisoning import find_lookalikes, poisoning_of
 
-# Of the time left after the history. The rest is for asking who the destinations are.
+# Prices get this share of the time left after the history. The rest is for the destinations.
 _PRICING_SHARE = 0.6
-_MOST_FOLLOWED = 3
+_MAX_FOLLOWED = 3
 
 
-async def read_misuse(
+async def read_history_facts(
     chains: Chains, sources: Sources, wallet: Wallet, deadline: Deadline
 ) -> HistoryFacts:
-    """It never raises, and ends by the deadline."""
+    """Read and analyse the wallet's history. This never raises, and ends by the deadline."""
     activity, holdings = await asyncio.gather(
         read_activity(wallet, deadline), read_holdings(wallet, deadline)
     )
@@ -45,7 +45,7 @@ async def read_misuse(
         return HistoryFacts(activity, activity, activity)
     held = {} if isinstance(holdings, Unread) else {b.asset: b.amount for b in holdings.balances}
     amounts = {}
-    if any(not leg.is_inflow for tx in activity.transactions for leg in tx.legs):
+    if any(not transfer.is_inflow for tx in activity.transactions for transfer in tx.transfers):
         amounts = assets_in(activity)
         amounts |= {asset: max(amount, amounts.get(asset, 0)) for asset, amount in held.items()}
 
@@ -54,8 +54,8 @@ async def read_misuse(
         wanted = {asset: amount for asset, amount in amounts.items() if asset in assets}
         return await read_valuation(chains, sources, wallet, wanted, soon)
 
-    # An asset without a price can only make a loss look larger and a transfer more like bait. So
-    # if nothing shows with the prices of cash and of what left, the others are not needed.
+    # An unpriced asset can only make a loss look larger and a transfer more like bait. So cash and
+    # what left are priced first, and the other assets only if something then looks suspect.
     first = {NATIVE, *wallet.chain.quote_assets, *_assets_that_left(activity, 0)}
     valuation = await priced(first)
     others = amounts.keys() - first
@@ -64,33 +64,35 @@ async def read_misuse(
         valuation = Valuation({**rest.appraisals, **valuation.appraisals})
     return HistoryFacts(
         activity,
-        await asyncio.to_thread(poisoning_of, activity, valuation.worth),
+        await asyncio.to_thread(poisoning_of, activity, valuation.usd_of),
         await _drain(wallet, activity, holdings, valuation, deadline),
     )
 
 
 def _assets_that_left(activity: Activity, since: int) -> set[str]:
-    """Other than in the wallet's own trades."""
+    """Return the assets that left the wallet since this time, other than in its own trades."""
     return {
-        leg.asset
+        transfer.asset
         for tx in activity.transactions
         if tx.time >= since
-        for leg in tx.legs
-        if leg.amount and not leg.is_inflow
-        if not (leg.is_trade and tx.signer == activity.wallet)
+        for transfer in tx.transfers
+        if transfer.amount and not transfer.is_inflow
+        if not (transfer.is_trade and tx.signer == activity.wallet)
     }
 
 
 def _is_suspect(activity: Activity, held: Mapping[str, int], valuation: Valuation) -> bool:
-    worth = valuation.worth
-    return bool(_outflows(activity, held, valuation) or payee_book(activity, worth).lookalikes)
+    usd_of = valuation.usd_of
+    return bool(
+        _outflows(activity, held, valuation) or find_lookalikes(activity, usd_of).lookalikes
+    )
 
 
 def _outflows(activity: Activity, held: Mapping[str, int], valuation: Valuation) -> list[Outflow]:
     held_usd = sum(
-        (valuation.worth(WalletTransfer(*each, True, None)) for each in held.items()), Decimal(0)
+        (valuation.usd_of(WalletTransfer(*each, True, None)) for each in held.items()), Decimal(0)
     )
-    return strange_outflows(activity, valuation.worth, held_usd)
+    return outflows_to_strangers(activity, valuation.usd_of, held_usd)
 
 
 async def _drain(
@@ -100,12 +102,12 @@ async def _drain(
     valuation: Valuation,
     deadline: Deadline,
 ) -> Drain:
-    left = _assets_that_left(activity, activity.now - LATELY)
+    left = _assets_that_left(activity, activity.now - LOOKBACK_SECONDS)
     if isinstance(holdings, Unread):
         return Drain(activity, unread=holdings if left else None)
     held = {each.asset: each.amount for each in holdings.balances}
     outflows = await asyncio.to_thread(_outflows, activity, held, valuation)
-    swept = sweeps(activity, valuation.worth, held.get(NATIVE, 0))[:_MOST_FOLLOWED]
+    swept = sweeps(activity, valuation.usd_of, held.get(NATIVE, 0))[:_MAX_FOLLOWED]
     destinations = {each.to for each in outflows} | {each.to for each in swept}
     read = await read_kinds(wallet.reader, destinations, deadline)
     kinds = {party: kind for party, kind in read.items() if isinstance(kind, PartyKind)}
@@ -127,22 +129,27 @@ async def _drain(
 
 
 def _unknown_share(activity: Activity, valuation: Valuation) -> Unread | None:
-    """What someone else took may look like a small part of the wallet, if it came to hold more
-    through inflows that were not read."""
+    """Return the gap in the inflows, if it could hide how much someone else took.
+
+    Unread inflows that came later would make the loss look like a smaller share of the wallet.
+    """
     gap = activity.gap_in(TransferKind.TOKENS_IN | TransferKind.COIN_IN)
     taken = (
-        valuation.worth(leg)
+        valuation.usd_of(transfer)
         for tx in activity.transactions
-        if gap and activity.now - LATELY <= tx.time <= gap.until
+        if gap and activity.now - LOOKBACK_SECONDS <= tx.time <= gap.until
         if tx.signer != activity.wallet
-        for leg in tx.legs
-        if not (leg.is_inflow or leg.is_trade)
+        for transfer in tx.transfers
+        if not (transfer.is_inflow or transfer.is_trade)
     )
-    return gap.unread if gap and sum(taken) >= LEAST_LOSS_USD else None
+    return gap.unread if gap and sum(taken) >= MIN_LOSS_USD else None
 
 
 def _signed_destinations(outflows: Sequence[Outflow], kinds: dict[str, PartyKind]) -> list[str]:
-    """Only these are followed further: a thief may cash out at an exchange too."""
+    """Return the destinations of large signed losses, which may be exchange deposit addresses.
+
+    Destinations of unsigned transfers are not excused, since a thief may use an exchange too.
+    """
     signed = [outflow for outflow in outflows if outflow.is_signed]
     taken = {outflow.to for outflow in outflows if not outflow.is_signed}
     large = (loss for loss in losses(signed, kinds) if loss.share > MOST)

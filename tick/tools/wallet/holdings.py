@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 
 from tick.chains.registry import Chains
-from tick.domain.holding import Basis, Holdings, Price
+from tick.domain.holding import Holdings, Price, PriceBasis
 from tick.domain.unread import STILL_READING, Unread
 from tick.sources import deadline as clock
 from tick.sources.base import Sources
@@ -15,27 +15,29 @@ from tick.tools.token.rules.facts import TokenFacts
 from tick.tools.wallet.activity import read_activity
 from tick.tools.wallet.locate import Wallet
 from tick.tools.wallet.prices import Pricing
-from tick.tools.wallet.rules.portfolio import LEAST_CHECKED_USD, Position, Profit, profits
+from tick.tools.wallet.rules.portfolio import MIN_CHECKED_USD, PricedBalance, Profit, profits
 
-# Of the time left. The rest is for pricing them.
+# Balances get this share of the time left. The rest is for pricing them.
 _BALANCES_SHARE = 0.35
 
-MOST_CHECKED = 6
-_MOST_TRACKED, _TRACKED_AT_ONCE = 40, 8
-# Each of the time that is left at its start.
+MAX_CHECKED = 6
+_MAX_TRACKED, _TRACKED_CONCURRENCY = 40, 8
+# Each step gets its share of the time that is left when it starts.
 _PRICING_SHARE, _CHANGE_SHARE = 0.6, 0.45
 
 
 async def read_holdings(wallet: Wallet, deadline: Deadline) -> Holdings | Unread:
-    """What was cut is in `Holdings.unread`."""
+    """Read the wallet's balances. `Holdings.unread` says why there may be more."""
     end = clock.now() + deadline.seconds_left * _BALANCES_SHARE
     return await deadline.read(wallet.probe.holdings(end))
 
 
 @dataclass(frozen=True)
-class Part:
+class ChainPortfolio:
+    """What a wallet holds on one chain."""
+
     wallet: Wallet
-    positions: Sequence[Position] = ()
+    positions: Sequence[PricedBalance] = ()
     """The most valuable first."""
     unread: Unread | None = None
     """Why the wallet may hold more."""
@@ -45,7 +47,13 @@ class Part:
     profits: Mapping[str, Profit | None] | Unread = STILL_READING
 
 
-class PartReading:
+class PortfolioReader:
+    """Reads a ChainPortfolio in two stages.
+
+    `valued` has the prices, for an early result, and `whole` adds the token checks' facts and the
+    profit.
+    """
+
     def __init__(
         self, chains: Chains, sources: Sources, wallet: Wallet, deadline: Deadline
     ) -> None:
@@ -58,45 +66,51 @@ class PartReading:
         self.valued.cancel()
         self.whole.cancel()
 
-    async def _valued(self) -> Part:
+    async def _valued(self) -> ChainPortfolio:
         chain = self._chain
         held = await read_holdings(self._wallet, self._deadline)
         if isinstance(held, Unread):
-            return Part(self._wallet, unread=held, profits=held)
+            return ChainPortfolio(self._wallet, unread=held, profits=held)
         if not held.balances:
-            return Part(self._wallet, unread=held.unread, profits={})
+            return ChainPortfolio(self._wallet, unread=held.unread, profits={})
         free = {each.asset: each.amount - each.frozen for each in held.balances}
         pricing = Pricing(self._chains, self._sources, self._wallet, self._soon(_PRICING_SHARE))
         with closing(pricing):
             found = await pricing.appraise(dict.fromkeys(chain.quote_assets, 0) | free)
-            positions = [Position(chain.name, each, found[each.asset]) for each in held.balances]
+            positions = [
+                PricedBalance(chain.name, each, found[each.asset]) for each in held.balances
+            ]
             positions.sort(key=lambda each: -(each.usd or 0))
-            positions[:_MOST_TRACKED] = await self._tracked(pricing, positions[:_MOST_TRACKED])
+            positions[:_MAX_TRACKED] = await self._tracked(pricing, positions[:_MAX_TRACKED])
         prices = {asset: each.price for asset, each in found.items()}
-        cash = {at: p for at, p in prices.items() if isinstance(p, Price) and p.basis is Basis.CASH}
-        return Part(self._wallet, positions, held.unread, cash)
+        cash = {
+            at: p for at, p in prices.items() if isinstance(p, Price) and p.basis is PriceBasis.CASH
+        }
+        return ChainPortfolio(self._wallet, positions, held.unread, cash)
 
-    async def _tracked(self, pricing: Pricing, positions: Sequence[Position]) -> list[Position]:
-        soon, places = self._soon(_CHANGE_SHARE), asyncio.Semaphore(_TRACKED_AT_ONCE)
+    async def _tracked(
+        self, pricing: Pricing, positions: Sequence[PricedBalance]
+    ) -> list[PricedBalance]:
+        soon, slots = self._soon(_CHANGE_SHARE), asyncio.Semaphore(_TRACKED_CONCURRENCY)
 
-        async def tracked(position: Position) -> Position:
+        async def tracked(position: PricedBalance) -> PricedBalance:
             if not position.usd:
                 return position
-            async with places:
+            async with slots:
                 change = await pricing.day_change(position.balance.asset, soon)
             return replace(position, change=change)
 
         return await asyncio.gather(*map(tracked, positions))
 
-    async def _whole(self) -> Part:
+    async def _whole(self) -> ChainPortfolio:
         part = await asyncio.shield(self.valued)
         if not part.positions:
             return part
         tokens = [
             each.balance.asset
             for each in part.positions
-            if (each.usd or 0) >= LEAST_CHECKED_USD and not each.is_issuers
-        ][:MOST_CHECKED]
+            if (each.usd or 0) >= MIN_CHECKED_USD and not each.is_cash_or_pinned
+        ][:MAX_CHECKED]
         facts, gains = await asyncio.gather(
             asyncio.gather(*map(self._first_facts, tokens)), self._profits(part)
         )
@@ -110,7 +124,7 @@ class PartReading:
             )
         return TokenFacts(*first, pinned=None)
 
-    async def _profits(self, part: Part) -> Mapping[str, Profit | None] | Unread:
+    async def _profits(self, part: ChainPortfolio) -> Mapping[str, Profit | None] | Unread:
         if part.unread:
             return part.unread
         activity = await read_activity(self._wallet, self._deadline)

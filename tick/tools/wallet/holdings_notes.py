@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from tick.domain.figure import Figure, Source
-from tick.domain.holding import TOO_MANY_TOKENS, Basis, Worthless
+from tick.domain.holding import TOO_MANY_TOKENS, PriceBasis, Worthless
 from tick.domain.sentence import Sentence
 from tick.domain.unread import Unread
 from tick.tools.wallet.rules.facts import Verdicts
-from tick.tools.wallet.rules.portfolio import Portfolio, Position, name_of, value_of
+from tick.tools.wallet.rules.portfolio import Portfolio, PricedBalance, name_of, value_of
 
-_MOST_NAMED = 5
+_MAX_NAMED = 5
 _WORTHLESS = {
     Worthless.LOOK_ALIKE: "Counted as nothing, for copying a real asset's name",
     Worthless.UNSELLABLE: "Counted as nothing, since this wallet cannot sell them",
@@ -36,7 +36,7 @@ def on_holding(key: str, figures: Mapping[str, Figure]) -> Sentence:
 
 
 def on_marks(portfolio: Portfolio, source: Source) -> Iterator[Sentence]:
-    def marked(mark: object) -> list[Position]:
+    def marked(mark: object) -> list[PricedBalance]:
         return [each for each in portfolio.positions if each.mark == mark]
 
     if untracked := [each for each in portfolio.valued if each.change is None]:
@@ -47,7 +47,7 @@ def on_marks(portfolio: Portfolio, source: Source) -> Iterator[Sentence]:
             yield _listing(
                 opening, mark.name.lower(), f"{mark.capitalize()} tokens", positions, source
             )
-    if positions := marked(Basis.PARTLY_SOLD):
+    if positions := marked(PriceBasis.PARTLY_SOLD):
         opening = "Only the part that one sale could take is counted"
         yield _listing(opening, "partly_sellable", "Partly sellable tokens", positions, source)
     cut = marked(TOO_MANY_TOKENS)
@@ -64,7 +64,7 @@ def on_marks(portfolio: Portfolio, source: Source) -> Iterator[Sentence]:
             f"{TOO_MANY_TOKENS.cause}. {TOO_MANY_TOKENS.remedy}",
             unread_tokens=Figure.count("Tokens not looked at", len(cut), source),
         )
-    if (estimated := value_of(marked(Basis.ESTIMATED))) >= 1:
+    if (estimated := value_of(marked(PriceBasis.ESTIMATED))) >= 1:
         yield Sentence.of(
             "Of the total, {estimated_usd} is estimated from prices and depth, with no sale tried.",
             estimated_usd=Figure.usd("Value that is estimated", estimated, source),
@@ -84,12 +84,12 @@ def _listing(
     opening: str,
     key: str,
     label: str,
-    positions: Sequence[Position],
+    positions: Sequence[PricedBalance],
     source: Source,
     closing: str = "",
 ) -> Sentence:
-    names = {f"{key}_{n}": name_of(each) for n, each in enumerate(positions[:_MOST_NAMED], 1)}
+    names = {f"{key}_{n}": name_of(each) for n, each in enumerate(positions[:_MAX_NAMED], 1)}
     count = {f"{key}_count": Figure.count(label, len(positions), source)}
     listed = ", ".join(f"{{{name}}}" for name in names)
-    more = f" and others, {{{key}_count}} in all" if positions[_MOST_NAMED:] else ""
+    more = f" and others, {{{key}_count}} in all" if positions[_MAX_NAMED:] else ""
     return Sentence(template=f"{opening}: {listed}{more}. {closing}".strip(), figures=names | count)

@@ -13,15 +13,21 @@ from tick.domain.sentence import Sentence
 from tick.domain.unread import Unread
 from tick.tools.check_registry import rules_for
 from tick.tools.shared.locate import titles
-from tick.tools.wallet.holdings import Part
+from tick.tools.wallet.holdings import ChainPortfolio
 from tick.tools.wallet.holdings_notes import on_holding, on_marks, on_verdicts
 from tick.tools.wallet.locate import WalletLocations
 from tick.tools.wallet.result import ChainFindings, wallet_result
 from tick.tools.wallet.rules.facts import PortfolioFacts, Verdicts
 from tick.tools.wallet.rules.flagged_holdings_check import verdicts_on
-from tick.tools.wallet.rules.portfolio import Portfolio, Position, Profit, about_holding, name_of
+from tick.tools.wallet.rules.portfolio import (
+    Portfolio,
+    PricedBalance,
+    Profit,
+    about_holding,
+    name_of,
+)
 
-_MOST_ROWS, _MOST_TOLD = 100, 10
+_MAX_ROWS, _MAX_DESCRIBED = 100, 10
 _COLUMNS = ("token", "name", "amount", "value_usd", "weight", "change_24h", "contribution")
 _METHOD = (
     "Balances were read from the chain; staked coin, NFTs and positions inside other protocols "
@@ -37,8 +43,10 @@ _METHOD = (
 )
 
 
-class Report:
-    def __init__(self, where: WalletLocations, parts: Sequence[Part], *, complete: bool) -> None:
+class HoldingsReport:
+    def __init__(
+        self, where: WalletLocations, parts: Sequence[ChainPortfolio], *, complete: bool
+    ) -> None:
         self._where, self._complete = where, complete
         self._parts = {part.wallet.chain.name: part for part in parts}
         self._portfolio = Portfolio([each for part in parts for each in part.positions])
@@ -56,7 +64,7 @@ class Report:
             )
             for part in self._parts.values()
         ]
-        told = enumerate(portfolio.valued[:_MOST_TOLD], 1)
+        told = enumerate(portfolio.valued[:_MAX_DESCRIBED], 1)
         return wallet_result(
             "wallet_holdings",
             self._where,
@@ -71,11 +79,11 @@ class Report:
                 *(self._on_profit() if self._complete else ()),
             ],
             figures=self._figures(),
-            data={"holdings": [self._row(each) for each in portfolio.positions[:_MOST_ROWS]]},
+            data={"holdings": [self._row(each) for each in portfolio.positions[:_MAX_ROWS]]},
             complete=self._complete,
         )
 
-    def _checks(self, part: Part) -> list[Check]:
+    def _checks(self, part: ChainPortfolio) -> list[Check]:
         wallet = part.wallet
         facts = PortfolioFacts(
             wallet.chain.name, wallet.source, part.unread, self._portfolio, self._verdicts
@@ -135,7 +143,7 @@ class Report:
 
     def _on_the_rest(self) -> Iterator[Sentence]:
         portfolio, source = self._portfolio, self._source
-        if rest := portfolio.valued[_MOST_TOLD:]:
+        if rest := portfolio.valued[_MAX_DESCRIBED:]:
             yield Sentence.of(
                 "Smaller holdings, {smaller_count} in all, make up {smaller_weight}.",
                 smaller_count=Figure.count("Smaller holdings", len(rest), source),
@@ -154,8 +162,10 @@ class Report:
 
     def _on_profit(self) -> Iterator[Sentence]:
         read = [part.profits for part in self._parts.values()]
-        books = [each for found in read if not isinstance(found, Unread) for each in found.values()]
-        if known := [each for each in books if each]:
+        profits = [
+            each for found in read if not isinstance(found, Unread) for each in found.values()
+        ]
+        if known := [each for each in profits if each]:
             usd = sum((each.usd for each in known), Decimal(0))
             spent = sum(each.spent for each in known)
             yield Sentence.of(
@@ -164,7 +174,7 @@ class Report:
                 profit_usd=Figure.usd("Profit or loss", usd, self._source),
                 profit_return=Figure.percent("Return on cost", share(usd, spent), self._source),
             )
-        if len(known) < len(books):
+        if len(known) < len(profits):
             yield Sentence.of(
                 "No profit or loss is given for a token that has no price, or that also came or "
                 "went other than by a trade."
@@ -176,34 +186,34 @@ class Report:
                 no_profit=titles("Chains without profit", [part.wallet.chain for part in unread]),
             )
 
-    def _own(self, position: Position) -> dict[str, Figure]:
+    def _appraiser(self, position: PricedBalance) -> dict[str, Figure]:
         part = self._parts[position.chain]
         profit: Profit | None = None
         if not isinstance(part.profits, Unread):
             profit = part.profits.get(position.balance.asset)
         return _holding_figures(position, self._portfolio, profit, part.wallet.source)
 
-    def _told(self, position: Position) -> dict[str, Figure]:
+    def _told(self, position: PricedBalance) -> dict[str, Figure]:
         chain = titles("Chain", [self._parts[position.chain].wallet.chain])
-        return self._own(position) | ({"chain": chain} if len(self._parts) > 1 else {})
+        return self._appraiser(position) | ({"chain": chain} if len(self._parts) > 1 else {})
 
-    def _row(self, position: Position) -> Row:
+    def _row(self, position: PricedBalance) -> Row:
         mark, verdicts = position.mark, self._verdicts
         flags = (f"flagged: {title}" for each, title in verdicts.flagged if each is position)
         checked = "no high finding" if position in verdicts.passed else "not checked"
         return {
             **dict.fromkeys(_COLUMNS),
-            **self._own(position),
+            **self._appraiser(position),
             "mark": "unpriced" if isinstance(mark, Unread) else mark.value,
-            "verdict": next(flags, None if position.is_issuers else checked),
+            "verdict": next(flags, None if position.is_cash_or_pinned else checked),
             "chain": position.chain,
         }
 
 
 def _holding_figures(
-    position: Position, portfolio: Portfolio, profit: Profit | None, source: Source
+    position: PricedBalance, portfolio: Portfolio, profit: Profit | None, source: Source
 ) -> dict[str, Figure]:
-    """Those that are known, by their names in a row. `source` is that of its balance."""
+    """Return a holding's known figures by column name. `source` is the source of its balance."""
     asset, price, usd = position.appraisal.asset, position.appraisal.price, position.usd
     priced = price.source if isinstance(price, Price) else source
     contribution = portfolio.contribution(position)

@@ -1,4 +1,4 @@
-"""From an address, a link or an ENS name to the wallet on each chain to read."""
+"""Finds the wallet that an address, a link or an ENS name means, on each chain to be read."""
 
 import asyncio
 import re
@@ -18,7 +18,8 @@ from tick.tools.shared.locate import candidate_chains, identify_on, titles
 
 # A slow chain must not use up the time for reading the others.
 _LOOKUP_SECONDS = 5
-# Anything may be in a label, since ENSIP-15 is the judge. Quotes and a profile link are left off.
+# A label may hold any character, since ENSIP-15 normalisation validates it later. Quotes and the
+# rest of a profile link are stripped.
 _ENS_NAME = re.compile(
     r"""[\s"'`<(\u2018\u201c@]*+(?:\S*/)?([^\s/]+\.eth)[\s"'`>)\u2019\u201d/.,?!]*""", re.IGNORECASE
 )
@@ -32,10 +33,12 @@ _NOT_A_WALLET = {
 
 @dataclass(frozen=True)
 class Wallet:
+    """A wallet on one chain, with the interfaces that read it."""
+
     chain: Chain
     address: str
     kind: AddressKind
-    """WALLET; CONTRACT, as a multisig is; or UNUSED, which may still have been sent tokens."""
+    """WALLET, CONTRACT (such as a multisig), or UNUSED, which may still have been sent tokens."""
     source: Source
     reader: WalletReader = field(compare=False)
     probe: WalletProbe = field(compare=False)
@@ -43,6 +46,8 @@ class Wallet:
 
 @dataclass(frozen=True)
 class WalletLocations:
+    """The wallet on each chain that answered, and why the other chains did not."""
+
     address: str | None
     """None where an ENS name could not be looked up."""
     wallets: tuple[Wallet, ...]
@@ -97,7 +102,10 @@ async def _resolved(chains: Chains, name: str, deadline: Deadline) -> str | Unre
 
 
 def _refuse_other_kinds(address: str, known: list[tuple[Chain, Identity]]) -> None:
-    """One chain is enough: coin sent by mistake makes a token's address a wallet on the rest."""
+    """Refuse an address that is a token, a pool or the like on any chain.
+
+    One chain is enough, since coin sent there by mistake makes it look like a wallet on the others.
+    """
     for kind, what in _NOT_A_WALLET.items():
         if where := [chain for chain, identity in known if identity.kind is kind]:
             message = Sentence.of(

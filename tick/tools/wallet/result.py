@@ -30,11 +30,11 @@ class ChainFindings:
     wallet: Wallet
     checks: Sequence[Check] = ()
     used: bool = True
-    """False where nothing has ever happened to the address, which therefore cannot be cleared."""
+    """False if the address was never used on the chain, in which case it cannot be cleared."""
 
 
 @dataclass(frozen=True)
-class _Verdict:
+class _ChainStamp:
     chain: str
     title: Figure
     checks: Sequence[Check]
@@ -54,8 +54,10 @@ def wallet_result(
     data: Mapping[str, list[Row]] | None = None,
     complete: bool = True,
 ) -> ToolResult:
-    """`headline`, `notes`, `figures` and `data` speak for all the chains together, so sum and
-    rank before the call. The ENS name and chains that did not answer are told here."""
+    """Build a wallet tool's result, adding notes on the ENS name and on unanswered chains.
+
+    `headline`, `notes`, `figures` and `data` cover all chains, so sum and rank before the call.
+    """
     verdicts = _verdicts(where, found, core, complete)
     never_used = bool(core and found) and not any(each.used for each in found)
     checks = _worst_checks(verdicts)
@@ -92,8 +94,8 @@ def _verdicts(
     found: Sequence[ChainFindings],
     core: Sequence[CheckKind],
     complete: bool,
-) -> list[_Verdict]:
-    """Chains where the wallet is in use come first, so that they win among equals."""
+) -> list[_ChainStamp]:
+    """Stamp each chain. Those where the wallet is in use come first, so that they win ties."""
     by_use = sorted(found, key=lambda each: not each.used)
     parts = [(each.wallet.chain, each.checks, each.used) for each in by_use]
     parts += [(chain, [k.unknown(why) for k in core], True) for chain, why in where.unanswered]
@@ -101,11 +103,11 @@ def _verdicts(
     for chain, checks, used in parts:
         stamp = risk_stamp(checks, [kind.id for kind in core], complete=complete)
         earned = stamp if used or stamp is not Stamp.LOOKS_OK else None
-        verdicts.append(_Verdict(chain.name, titles("Chain", [chain]), checks, earned))
+        verdicts.append(_ChainStamp(chain.name, titles("Chain", [chain]), checks, earned))
     return verdicts
 
 
-def _worst_checks(verdicts: Sequence[_Verdict]) -> list[Check]:
+def _worst_checks(verdicts: Sequence[_ChainStamp]) -> list[Check]:
     by_id: dict[str, list[tuple[Check, Figure]]] = {}
     for verdict in verdicts:
         for check in verdict.checks:
@@ -114,7 +116,7 @@ def _worst_checks(verdicts: Sequence[_Verdict]) -> list[Check]:
 
 
 def _worst(outcomes: Sequence[tuple[Check, Figure]], chains: int) -> Check:
-    """It names its chain, unless every chain says the same."""
+    """Return the worst outcome of one check. It names its chain unless all chains agree."""
     check, chain = min(
         outcomes, key=lambda pair: _WORST_FIRST.index(pair[0].severity or pair[0].status)
     )
@@ -133,7 +135,7 @@ def _on_name(where: WalletLocations) -> list[Sentence]:
     return [Sentence.of("{ens_name} is {ens_address}.", ens_name=name, ens_address=address)]
 
 
-def _on_chains(where: WalletLocations, verdicts: Sequence[_Verdict]) -> list[Sentence]:
+def _on_chains(where: WalletLocations, verdicts: Sequence[_ChainStamp]) -> list[Sentence]:
     notes = [_outage(where, "Nothing was read on")] if where.wallets and where.unanswered else []
     if len(verdicts) > 1 and any(verdict.stamp for verdict in verdicts):
         each = (f"{v.title.value} {v.stamp or 'no finding'}" for v in verdicts)

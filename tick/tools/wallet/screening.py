@@ -4,6 +4,7 @@ The price comes from the chain's most common venues or from a market index. `pri
 it for the largest holdings.
 """
 
+
 import asyncio
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
@@ -40,14 +41,52 @@ from tick.tools.token.rules.impersonation_check import (
 )
 from tick.tools.token.rules.names import folded
 
+import asyncio
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from fractions import Fraction
+
+from tick.chains.base import Appraiser
+from tick.chains.registry import Chains
+from tick.config.chain import Chain
+from tick.domain.holding import (
+    TOO_MANY_TOKENS,
+    Appraisal,
+    ListedPrice,
+    Price,
+    PriceBasis,
+    PriceResult,
+    Worthless,
+)
+from tick.domain.quote import NATIVE, Asset
+from tick.domain.token import NONE_LISTED, ListedTokens, PinnedAsset, Token
+from tick.domain.unread import Unread
+from tick.sources import deadline as clock
+from tick.sources.base import Sources
+from tick.sources.deadline import Deadline, read_in_time
+from tick.sources.dexscreener import TOKENS_PER_CALL, DexScreener
+from tick.sources.token_lists import MINTS_PER_LOOKUP
+from tick.tools.shared.quotes import AssetReader
+from tick.tools.shared.stocks import stock_at
+from tick.tools.token.reference_assets import read_listed, read_reference_assets
+from tick.tools.token.rules.impersonation_check import (
+    Original,
+    ReferenceAssets,
+    original_of,
+    protected_names,
+)
+from tick.tools.token.rules.names import folded
+
 _INDEX_SHARE = 0.4
-_MOST_INDEX_CALLS, _INDEX_CALLS_AT_ONCE = 20, 5
-_MOST_DECIMALS = 60
-# An index lags, so it wins only with a pool that is this many times deeper.
-_DEEPER = 10
+_MAX_INDEX_CALLS, _INDEX_CALLS_CONCURRENCY = 20, 5
+_MAX_DECIMALS = 60
+# An index lags behind the chain, so its price wins only if its pool is this many times deeper.
+_INDEX_DEPTH_RATIO = 10
 
 
-class Copies:
+class CounterfeitFinder:
+    """Finds, quickly enough for thousands of tokens, those that bear a real asset's name."""
+
     def __init__(self, originals: ReferenceAssets) -> None:
         self._originals = originals
         assets = [*(asset for _, asset in originals.pinned), *(s.pinned for s in originals.stocks)]
@@ -57,7 +96,7 @@ class Copies:
 
     def original(self, token: Token, listed: ListedTokens = NONE_LISTED) -> Original | None:
         """Return the asset whose exact name the token bears, unless a token list excuses it."""
-        # Most tokens share no name, and are spared the comparison with every asset.
+        # Most tokens match no name, so the comparison with every asset is skipped for them.
         if self._names.isdisjoint(folded(text) for text in (token.name, token.symbol) if text):
             return None
         found = original_of(token, None, Decimal(0), self._originals, listed)
@@ -69,15 +108,15 @@ class Screening:
         self, chains: Chains, sources: Sources, chain: Chain, own: Appraiser, deadline: Deadline
     ) -> None:
         self._chains, self._sources, self._chain = chains, sources, chain
-        self._own, self._deadline = own, deadline
+        self._appraiser, self._deadline = own, deadline
         self.listed: dict[str, ListedPrice] = {}
         self.asked: set[str] = set()
-        """Those on which the index answered, with a price or without."""
+        """The tokens for which the index answered, with a price or without."""
         self._held: list[str] = []
         self._lookups: dict[int, asyncio.Future[ListedTokens]] = {}
 
     async def read(self, amounts: Mapping[str, int]) -> dict[str, Appraisal]:
-        """The coin is always among them. Tokens are read in the order given, listed ones first."""
+        """Screen the assets and the native coin, in the order given but with listed tokens first."""
         cash = [NATIVE, *(asset for asset in self._chain.quote_assets if asset in amounts)]
         tokens = [asset for asset in amounts if asset not in cash]
         listing = asyncio.ensure_future(self._ask_index(tokens))
@@ -89,19 +128,20 @@ class Screening:
         return dict(zip(cash, money, strict=True)) | screened
 
     def with_index(self, own: PriceResult, asset: Asset) -> PriceResult:
+        """Return the index's price in place of Tick's own, where that is missing or far shallower."""
         listed = self.listed.get(asset.address)
         if listed is None or isinstance(own, Worthless):
             return own
-        if isinstance(own, Price) and listed.depth_usd < _DEEPER * (own.depth_usd or 0):
+        if isinstance(own, Price) and listed.depth_usd < _INDEX_DEPTH_RATIO * (own.depth_usd or 0):
             return own
         unit = Fraction(listed.usd) / 10**asset.decimals
-        return Price(listed.source, Basis.ESTIMATED, unit, Fraction(listed.depth_usd))
+        return Price(listed.source, PriceBasis.ESTIMATED, unit, Fraction(listed.depth_usd))
 
     async def _ask_index(self, tokens: Sequence[str]) -> None:
         index, chain = self._sources.client(DexScreener), self._chain
         quotes = {*chain.quote_assets, *(asset.address for asset in chain.pinned)}
         wanted = [*filter(None, [chain.wrapped_native]), *tokens] if index.available else []
-        starts = range(0, len(wanted), TOKENS_PER_CALL)[:_MOST_INDEX_CALLS]
+        starts = range(0, len(wanted), TOKENS_PER_CALL)[:_MAX_INDEX_CALLS]
 
         async def ask(start: int) -> None:
             group = wanted[start : start + TOKENS_PER_CALL]
@@ -109,21 +149,23 @@ class Screening:
             self.asked.update(group)
 
         end = clock.now() + self._deadline.seconds_left * _INDEX_SHARE
-        await read_in_time(ask, starts, end, _INDEX_CALLS_AT_ONCE)
+        await read_in_time(ask, starts, end, _INDEX_CALLS_CONCURRENCY)
 
     async def _cash(self, address: str, listing: asyncio.Future[None]) -> Appraisal:
         priced = self._chain.wrapped_native or NATIVE if address == NATIVE else address
         assets = AssetReader(self._sources, self._chains, self._deadline)
         asset, price = await asyncio.gather(
             self._deadline.read(assets.at(self._chain, address)),
-            self._deadline.read(self._own.cash_price(priced)),
+            self._deadline.read(self._appraiser.cash_price(priced)),
         )
         if isinstance(asset, Unread):
             return Appraisal(price)
         if isinstance(price, Unread):
             await listing
             if listed := self.listed.get(priced):
-                price = Price(listed.source, Basis.CASH, Fraction(listed.usd) / 10**asset.decimals)
+                price = Price(
+                    listed.source, PriceBasis.CASH, Fraction(listed.usd) / 10**asset.decimals
+                )
         return Appraisal(price, asset)
 
     async def _tokens(
@@ -131,7 +173,7 @@ class Screening:
     ) -> dict[str, Appraisal]:
         if not tokens:
             return {}
-        copies = asyncio.ensure_future(self._copies())
+        counterfeits = asyncio.ensure_future(self._counterfeit_finder())
         found = dict.fromkeys(tokens, Appraisal(TOO_MANY_TOKENS))
         if len(tokens) > TOKENS_PER_CALL:
             await listing
@@ -140,31 +182,33 @@ class Screening:
         self._held = tokens
 
         async def screen(address: str) -> None:
-            read = await self._deadline.read(self._own.screen(address, amounts[address]))
+            read = await self._deadline.read(self._appraiser.screen(address, amounts[address]))
             if isinstance(read, Unread):
                 found[address] = Appraisal(read)
                 return
             await asyncio.shield(listing)
-            judged = await self._deadline.read(self._judged(*read, await asyncio.shield(copies)))
-            found[address] = Appraisal(judged) if isinstance(judged, Unread) else judged
+            appraised = await self._deadline.read(
+                self._appraised(*read, await asyncio.shield(counterfeits))
+            )
+            found[address] = Appraisal(appraised) if isinstance(appraised, Unread) else appraised
 
-        places = asyncio.Semaphore(self._own.concurrency)
+        slots = asyncio.Semaphore(self._appraiser.concurrency)
 
         async def in_turn(address: str) -> None:
-            async with places:
+            async with slots:
                 if self._deadline.seconds_left:
                     await screen(address)
 
-        await asyncio.gather(copies, *map(in_turn, tokens[: self._own.max_screened]))
+        await asyncio.gather(counterfeits, *map(in_turn, tokens[: self._appraiser.max_screened]))
         return found
 
-    async def _copies(self) -> Copies:
+    async def _counterfeit_finder(self) -> CounterfeitFinder:
         reader = self._chains.reader(self._chain)
         soon = Deadline.after(self._deadline.seconds_left * _INDEX_SHARE)
-        return Copies(await read_reference_assets(self._sources, reader, None, soon))
+        return CounterfeitFinder(await read_reference_assets(self._sources, reader, None, soon))
 
     async def _in_token_lists(self, address: str) -> ListedTokens:
-        """Held tokens are looked up in groups, so that many copies cost few requests."""
+        """Look the token up in the token lists, in a group so that many copies cost few requests."""
         start = self._held.index(address) // MINTS_PER_LOOKUP * MINTS_PER_LOOKUP
         if start not in self._lookups:
             group = {self._chain.name: self._held[start : start + MINTS_PER_LOOKUP]}
@@ -172,26 +216,28 @@ class Screening:
             self._lookups[start] = asyncio.ensure_future(reading)
         return await asyncio.shield(self._lookups[start])
 
-    async def _judged(self, token: Token, own: PriceResult, copies: Copies) -> Appraisal:
-        pinned, original = self._chain.pinned_asset(token.address), copies.original(token)
+    async def _appraised(
+        self, token: Token, own: PriceResult, counterfeits: CounterfeitFinder
+    ) -> Appraisal:
+        pinned, original = self._chain.pinned_asset(token.address), counterfeits.original(token)
         stock = None
         if original and not pinned:
             stock = await stock_at(self._sources, self._chain, token.address, token.symbol or "")
         is_real, asset = bool(pinned or stock), None
-        if token.decimals is not None and token.decimals <= _MOST_DECIMALS:
+        if token.decimals is not None and token.decimals <= _MAX_DECIMALS:
             symbol = (pinned and pinned.symbol) or token.symbol
-            scale = await self._own.multiplier(token.address)
+            scale = await self._appraiser.multiplier(token.address)
             asset = Asset(
                 token.source, token.address, symbol, token.decimals, is_real, scale, stock
             )
             own = self.with_index(own, asset)
-        # Bridges honestly carry another chain's asset under its own name, and those have markets.
+        # A bridged asset rightly has the name of another chain's asset, and it has a market.
         if (
             original
             and not is_real
             and (original.chain == token.chain or not isinstance(own, Price))
         ):
             listed = await self._in_token_lists(token.address)
-            if copies.original(token, listed):
+            if counterfeits.original(token, listed):
                 own = listed.unread or Worthless.LOOK_ALIKE
         return Appraisal(own, asset, token.name)

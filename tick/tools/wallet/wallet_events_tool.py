@@ -16,82 +16,87 @@ from tick.domain.result import Row, ToolResult
 from tick.domain.sentence import Sentence
 from tick.tools.declaration import AddressArguments, Context, Tool
 from tick.tools.wallet import coverage
-from tick.tools.wallet.activity import Ledger, read_ledger
+from tick.tools.wallet.activity import PricedActivity, read_priced_activity
 from tick.tools.wallet.locate import locate_wallet
 from tick.tools.wallet.result import ChainFindings, wallet_result
-from tick.tools.wallet.rules.activity import moment
+from tick.tools.wallet.rules.activity import time_figure
 from tick.tools.wallet.rules.flows import is_trade
 
 _HOUR = 3_600
-_MOST_HOURS = 365 * 24
-_MOST_ROWS = 50
-_TOLD = 3
+_MAX_HOURS = 365 * 24
+_MAX_ROWS = 50
+_MAX_DESCRIBED = 3
 _METHOD = (
     "Reads the wallet's transfers and trades back from the head block's time. Received and sent "
-    f"leave trades out. Of more than {_MOST_ROWS} rows, the most valuable are listed. "
+    f"leave trades out. Of more than {_MAX_ROWS} rows, the most valuable are listed. "
     f"{coverage.METHOD}"
 )
 
 
 @dataclass(frozen=True, slots=True)
 class WalletEvent:
-    ledger: Ledger
+    """One asset moved in one transaction, which is one row of the table."""
+
+    history: PricedActivity
     tx: WalletTransaction
-    leg: WalletTransfer
+    transfer: WalletTransfer
     is_trade: bool
     usd: Decimal
-    """Nothing where it has no price."""
+    """Zero if the asset has no price."""
 
     @property
     def is_signed(self) -> bool:
-        return self.tx.signer == self.ledger.activity.wallet
+        return self.tx.signer == self.history.activity.wallet
 
     @property
     def kind(self) -> str:
         if self.is_trade:
-            return "got in a trade" if self.leg.is_inflow else "gave in a trade"
-        if self.leg.is_inflow:
+            return "got in a trade" if self.transfer.is_inflow else "gave in a trade"
+        if self.transfer.is_inflow:
             return "received"
         return "sent" if self.is_signed else "moved out by another"
 
 
-def events_in(ledger: Ledger) -> list[WalletEvent]:
-    """Newest first."""
-    events, worth = [], ledger.valuation.worth
-    for tx in reversed(ledger.activity.transactions):
-        traded = is_trade(tx, ledger.activity.wallet, worth)
+def events_in(history: PricedActivity) -> list[WalletEvent]:
+    """Return the events, newest first."""
+    events, usd_of = [], history.valuation.usd_of
+    for tx in reversed(history.activity.transactions):
+        traded = is_trade(tx, history.activity.wallet, usd_of)
         events += [
-            WalletEvent(ledger, tx, leg, traded and leg.is_trade, worth(leg)) for leg in tx.legs
+            WalletEvent(history, tx, transfer, traded and transfer.is_trade, usd_of(transfer))
+            for transfer in tx.transfers
         ]
     return events
 
 
 def event_row(event: WalletEvent) -> Row:
-    activity, chain, leg = event.ledger.activity, event.ledger.wallet.chain, event.leg
-    appraisal, source = event.ledger.valuation.appraisals[leg.asset], activity.source
+    activity, chain, transfer = event.history.activity, event.history.wallet.chain, event.transfer
+    appraisal, source = event.history.valuation.appraisals[transfer.asset], activity.source
     asset, price, party, signer = (
         appraisal.asset,
         appraisal.price,
-        leg.counterparty,
+        transfer.counterparty,
         event.tx.signer,
     )
     name: Figure | None
-    if leg.asset == NATIVE:
+    if transfer.asset == NATIVE:
         name = Figure.words("Asset", chain.native_symbol)
     else:
         name = Figure.name("Asset", asset.symbol, source) if asset and asset.symbol else None
     mark = None if isinstance(price, Price) else "unpriced"
     mark = str(price) if isinstance(price, Worthless) else mark
     return {
-        "time": moment("Time", event.tx.time, activity),
+        "time": time_figure("Time", event.tx.time, activity),
         "kind": event.kind,
-        "token": None if leg.asset == NATIVE else Figure.address("Token", leg.asset, source),
+        "token": None
+        if transfer.asset == NATIVE
+        else Figure.address("Token", transfer.asset, source),
         "name": name,
-        "amount": Figure.amount("Amount", asset.shown(leg.amount), source) if asset else None,
+        "amount": Figure.amount("Amount", asset.shown(transfer.amount), source) if asset else None,
         "value_usd": None if mark == "unpriced" else Figure.usd("Value", event.usd, source),
         "counterparty": Figure.address("Counterparty", party, source) if party else None,
         "signer": Figure.address("Signer", signer, source) if signer else None,
-        "mark": mark if leg.amount else "empty",
+        "mark": mark if transfer.amount else "empty",
         "transaction": Figure.address("Transaction", sent, source)
         if (sent := event.tx.transaction)
         else None,
@@ -100,7 +105,7 @@ def event_row(event: WalletEvent) -> Row:
 
 
 class EventsArguments(AddressArguments):
-    hours: int = Field(default=24, ge=1, le=_MOST_HOURS, description="How far back to look.")
+    hours: int = Field(default=24, ge=1, le=_MAX_HOURS, description="How far back to look.")
 
 
 async def _run(arguments: EventsArguments, context: Context) -> ToolResult:
@@ -108,47 +113,52 @@ async def _run(arguments: EventsArguments, context: Context) -> ToolResult:
     seconds = arguments.hours * _HOUR
     where = await locate_wallet(chains, arguments.address, arguments.chain, deadline)
     reads = await asyncio.gather(
-        *(read_ledger(chains, sources, wallet, deadline, seconds) for wallet in where.wallets)
+        *(
+            read_priced_activity(chains, sources, wallet, deadline, seconds)
+            for wallet in where.wallets
+        )
     )
-    where, ledgers = coverage.answered(where, reads)
-    events = await asyncio.to_thread(_events, ledgers)
-    source = coverage.source_of(ledgers)
+    where, histories = coverage.answered(where, reads)
+    events = await asyncio.to_thread(_events, histories)
+    source = coverage.source_of(histories)
     paid = [event for event in events if not event.is_trade and event.usd]
     trades = {event.tx.transaction for event in events if event.is_trade}
     figures = {
-        "received_usd": Figure.usd("Received", _sum([e for e in paid if e.leg.is_inflow]), source),
-        "sent_usd": Figure.usd("Sent", _sum([e for e in paid if not e.leg.is_inflow]), source),
+        "received_usd": Figure.usd(
+            "Received", _sum([e for e in paid if e.transfer.is_inflow]), source
+        ),
+        "sent_usd": Figure.usd("Sent", _sum([e for e in paid if not e.transfer.is_inflow]), source),
         "transfers": Figure.count("Transfers of value", len(paid), source),
         "trades": Figure.count("Trades", len(trades), source),
         "window": Figure.duration("Time looked at", seconds, USER),
     }
-    span = "In what was read of" if coverage.is_partial(where, ledgers) else "In"
+    span = "In what was read of" if coverage.is_partial(where, histories) else "In"
     happened = (
         "this wallet received {received_usd} and sent {sent_usd} (transfers: {transfers}; trades "
         "besides: {trades})"
         if paid or trades
         else "no money moved in or out of this wallet"
     )
-    listed = sorted(nlargest(_MOST_ROWS, events, key=lambda e: e.usd), key=lambda e: -e.tx.time)
+    listed = sorted(nlargest(_MAX_ROWS, events, key=lambda e: e.usd), key=lambda e: -e.tx.time)
     return wallet_result(
         "wallet_events",
         where,
-        [ChainFindings(ledger.wallet) for ledger in ledgers],
+        [ChainFindings(history.wallet) for history in histories],
         headline=Sentence(template=f"{span} the last {{window}}, {happened}.", figures=figures),
         notes=[
             *_on_unsigned(paid, source),
             *_on_largest(events),
-            *coverage.coverage_notes(ledgers),
+            *coverage.coverage_notes(histories),
             *_on_unlisted(len(events) - len(listed), source),
         ],
-        figures=figures if ledgers else None,
+        figures=figures if histories else None,
         data={"events": [event_row(event) for event in listed]},
         method=_METHOD,
     )
 
 
-def _events(ledgers: Sequence[Ledger]) -> list[WalletEvent]:
-    return [event for ledger in ledgers for event in events_in(ledger)]
+def _events(histories: Sequence[PricedActivity]) -> list[WalletEvent]:
+    return [event for history in histories for event in events_in(history)]
 
 
 def _sum(events: Sequence[WalletEvent]) -> Decimal:
@@ -156,7 +166,9 @@ def _sum(events: Sequence[WalletEvent]) -> Decimal:
 
 
 def _on_unsigned(paid: Sequence[WalletEvent], source: Source) -> Iterator[Sentence]:
-    if usd := _sum([event for event in paid if not event.leg.is_inflow and not event.is_signed]):
+    if usd := _sum(
+        [event for event in paid if not event.transfer.is_inflow and not event.is_signed]
+    ):
         yield Sentence.of(
             "Of what left, {unsigned_usd} was moved in transactions that the wallet did not sign. "
             "If that was not meant, check the wallet's risk.",
@@ -165,9 +177,11 @@ def _on_unsigned(paid: Sequence[WalletEvent], source: Source) -> Iterator[Senten
 
 
 def _on_largest(events: Sequence[WalletEvent]) -> Iterator[Sentence]:
-    """A trade is told by what it bought."""
-    told = (event for event in events if event.usd and (event.leg.is_inflow or not event.is_trade))
-    for number, event in enumerate(nlargest(_TOLD, told, key=lambda event: event.usd), 1):
+    """Describe the largest events. A trade is described by what it bought."""
+    told = (
+        event for event in events if event.usd and (event.transfer.is_inflow or not event.is_trade)
+    )
+    for number, event in enumerate(nlargest(_MAX_DESCRIBED, told, key=lambda event: event.usd), 1):
         row, key = event_row(event), f"event{number}"
         cells = {
             "at": row["time"],
@@ -176,7 +190,7 @@ def _on_largest(events: Sequence[WalletEvent]) -> Iterator[Sentence]:
             "party": None if event.is_trade else row["counterparty"],
         }
         figures = {f"{key}_{k}": cell for k, cell in cells.items() if isinstance(cell, Figure)}
-        verb, side = ("received", "from") if event.leg.is_inflow else ("sent", "to")
+        verb, side = ("received", "from") if event.transfer.is_inflow else ("sent", "to")
         template = f"On {{{key}_at}} it {'traded for' if event.is_trade else verb} "
         template += f"{{{key}_usd}} in {{{key}_asset}}"
         template += f" {side} {{{key}_party}}." if cells["party"] else "."

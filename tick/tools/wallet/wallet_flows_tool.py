@@ -17,24 +17,24 @@ from tick.sources.base import Sources
 from tick.sources.deadline import Deadline
 from tick.tools.declaration import AddressArguments, Context, Tool
 from tick.tools.wallet import coverage
-from tick.tools.wallet.activity import Ledger, read_ledger
+from tick.tools.wallet.activity import PricedActivity, read_priced_activity
 from tick.tools.wallet.counterparties import read_kinds
 from tick.tools.wallet.locate import Wallet, locate_wallet
 from tick.tools.wallet.result import ChainFindings, wallet_result
-from tick.tools.wallet.rules.activity import DAY, moment
-from tick.tools.wallet.rules.flows import Flow, sum_flows
+from tick.tools.wallet.rules.activity import DAY, time_figure
+from tick.tools.wallet.rules.flows import CounterpartyFlow, sum_flows
 
-# Of a counterparty: it got its first money this shortly before it dealt with the wallet.
-FRESH = 7 * DAY
+# A counterparty is fresh if it was first funded at most this long before it met the wallet.
+_FRESH_SECONDS = 7 * DAY
 
 LARGEST = 10
-"""In each direction."""
+"""How many counterparties are listed in each direction."""
 _LOOKUP_SECONDS = 4
 
 
 _METHOD = (
     f"Sums the wallet's transfers by counterparty, without its trades, and lists the {LARGEST} "
-    f"largest each way. A fresh wallet got its first money at most {FRESH // DAY} days before it "
+    f"largest each way. A fresh wallet got its first money at most {_FRESH_SECONDS // DAY} days before it "
     "dealt with this one. An exchange is one on Tick's list; a busy wallet deals with the public, "
     f"as an unlisted exchange does. {coverage.METHOD}"
 )
@@ -47,27 +47,27 @@ _A_KIND = {
 
 
 @dataclass(frozen=True)
-class Flows:
-    ledger: Ledger
-    sources: Sequence[Flow]
-    destinations: Sequence[Flow]
+class ChainFlows:
+    history: PricedActivity
+    sources: Sequence[CounterpartyFlow]
+    destinations: Sequence[CounterpartyFlow]
     kinds: Mapping[str, PartyKind | Unread]
     funding: Funding | Unread | None
     ages_unread: int
-    """Of the largest, the plain wallets that may or may not be fresh."""
+    """How many of the largest counterparties are plain wallets whose age could not be read."""
 
 
-Side = list[tuple[Flows, Flow]]
+Side = list[tuple[ChainFlows, CounterpartyFlow]]
 """All sources or all destinations, each with the chain that it is on."""
 
 
 async def read_flows(
     chains: Chains, sources: Sources, wallet: Wallet, deadline: Deadline
-) -> Flows | Unread:
-    ledger = await read_ledger(chains, sources, wallet, deadline)
-    if isinstance(ledger, Unread):
-        return ledger
-    inward, outward = await asyncio.to_thread(sum_flows, ledger.activity, ledger.valuation.worth)
+) -> ChainFlows | Unread:
+    history = await read_priced_activity(chains, sources, wallet, deadline)
+    if isinstance(history, Unread):
+        return history
+    inward, outward = await asyncio.to_thread(sum_flows, history.activity, history.valuation.usd_of)
     largest = sorted([*inward[:LARGEST], *outward[:LARGEST]], key=lambda flow: -flow.first)
     met = {flow.party: flow.first for flow in largest if flow.party}
     soon = Deadline.after(min(_LOOKUP_SECONDS, deadline.seconds_left * 0.8))
@@ -79,7 +79,7 @@ async def read_flows(
         read = await soon.read(reader.funding(plain)) if plain else {}
         firsts = dict.fromkeys(plain, read) if isinstance(read, Unread) else read
         for party, first in firsts.items():
-            if isinstance(first, Funding) and first.time >= met[party] - FRESH:
+            if isinstance(first, Funding) and first.time >= met[party] - _FRESH_SECONDS:
                 kinds[party] = PartyKind.FRESH
         return kinds, sum(isinstance(first, Unread) for first in firsts.values())
 
@@ -87,7 +87,7 @@ async def read_flows(
         soon.read(reader.funding([wallet.address])), parties()
     )
     funding = own if isinstance(own, Unread) else own[wallet.address]
-    return Flows(ledger, inward, outward, kinds, funding, unread)
+    return ChainFlows(history, inward, outward, kinds, funding, unread)
 
 
 async def _run(arguments: AddressArguments, context: Context) -> ToolResult:
@@ -95,8 +95,8 @@ async def _run(arguments: AddressArguments, context: Context) -> ToolResult:
     where = await locate_wallet(chains, arguments.address, arguments.chain, deadline)
     reads = await asyncio.gather(*(read_flows(chains, sources, w, deadline) for w in where.wallets))
     where, found = coverage.answered(where, reads)
-    ledgers = [each.ledger for each in found]
-    source = coverage.source_of(ledgers)
+    histories = [each.history for each in found]
+    source = coverage.source_of(histories)
     inward = _ranked([(each, flow) for each in found for flow in each.sources])
     outward = _ranked([(each, flow) for each in found for flow in each.destinations])
     figures = {
@@ -107,7 +107,7 @@ async def _run(arguments: AddressArguments, context: Context) -> ToolResult:
     }
     span = (
         "In the part of its history that was read"
-        if coverage.is_partial(where, ledgers)
+        if coverage.is_partial(where, histories)
         else "In all"
     )
     headline = f"{span}, this wallet received {{received_usd}} and sent {{sent_usd}}, trades aside."
@@ -115,14 +115,14 @@ async def _run(arguments: AddressArguments, context: Context) -> ToolResult:
     return wallet_result(
         "wallet_flows",
         where,
-        [ChainFindings(each.wallet) for each in ledgers],
+        [ChainFindings(each.wallet) for each in histories],
         headline=Sentence(template=headline, figures=figures),
         notes=[
             *_on_largest("source", rows["sources"]),
             *_on_largest("destination", rows["destinations"]),
             *_on_funder(found),
             *_on_ages(found),
-            *coverage.coverage_notes(ledgers),
+            *coverage.coverage_notes(histories),
         ],
         figures=figures if found else None,
         data=rows,
@@ -142,10 +142,10 @@ def _rows(side: Side) -> list[Row]:
     rows: list[Row] = []
     total = _total(side)
     for flows, flow in side[:LARGEST]:
-        chain, activity = flows.ledger.wallet.chain, flows.ledger.activity
+        chain, activity = flows.history.wallet.chain, flows.history.activity
         source, party = activity.source, flow.party
         kind = flows.kinds[party] if party else "mint, burn or unseen contract"
-        exchange = flows.ledger.wallet.reader.exchange_name(party) if party else None
+        exchange = flows.history.wallet.reader.exchange_name(party) if party else None
         rows.append(
             {
                 "address": Figure.address("Counterparty", party, source) if party else None,
@@ -153,8 +153,8 @@ def _rows(side: Side) -> list[Row]:
                 "share": Figure.percent("Share of the flow", share(flow.usd, total), source),
                 "kind": "unknown" if isinstance(kind, Unread) else str(kind),
                 "exchange": Figure.words("Exchange", exchange) if exchange else None,
-                "transfers": Figure.count("Transfers", flow.transfers, source),
-                "last": moment("Last transfer", flow.last, activity),
+                "transfers": Figure.count("Transfers", flow.count, source),
+                "last": time_figure("Last transfer", flow.last, activity),
                 "chain": chain.name,
             }
         )
@@ -182,25 +182,25 @@ def _on_largest(role: str, rows: Sequence[Row]) -> Iterator[Sentence]:
         yield Sentence(template=template, figures=figures)
 
 
-def _on_funder(found: Sequence[Flows]) -> Iterator[Sentence]:
+def _on_funder(found: Sequence[ChainFlows]) -> Iterator[Sentence]:
     funded = [(each.funding, each) for each in found if isinstance(each.funding, Funding)]
     if funded:
         first, flows = min(funded, key=lambda pair: pair[0].time)
-        activity = flows.ledger.activity
+        activity = flows.history.activity
         kind = PartyKind.EXCHANGE if first.funder_is_exchange else PartyKind.BUSY
         what = f", {_A_KIND[kind]}" if first.funder_is_busy else ""
         yield Sentence.of(
             f"It was first funded by {{first_funder}}{what}, on {{funded_at}} ({{funded_chain}}).",
             first_funder=Figure.address("First funder", first.funder, activity.source),
-            funded_at=moment("First funded", first.time, activity),
-            funded_chain=Figure.words("Chain first funded on", flows.ledger.wallet.chain.title),
+            funded_at=time_figure("First funded", first.time, activity),
+            funded_chain=Figure.words("Chain first funded on", flows.history.wallet.chain.title),
         )
     elif why := next((each.funding for each in found if isinstance(each.funding, Unread)), None):
         yield Sentence.of(f"Its first funder is unknown: {why.cause}. {why.remedy}")
 
 
-def _on_ages(found: Sequence[Flows]) -> Iterator[Sentence]:
-    source = coverage.source_of([each.ledger for each in found])
+def _on_ages(found: Sequence[ChainFlows]) -> Iterator[Sentence]:
+    source = coverage.source_of([each.history for each in found])
     fresh = sum(kind is PartyKind.FRESH for each in found for kind in each.kinds.values())
     if fresh:
         count = Figure.count("Fresh wallets", fresh, source)

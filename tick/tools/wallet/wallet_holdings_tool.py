@@ -1,4 +1,4 @@
-"""What a wallet holds, what it would sell for, and how it is doing."""
+"""The `wallet_holdings` tool: what a wallet holds, what that would sell for, and its return."""
 
 import asyncio
 from contextlib import ExitStack, closing
@@ -6,11 +6,11 @@ from contextlib import ExitStack, closing
 from tick.domain.result import ToolResult
 from tick.sources.deadline import Deadline
 from tick.tools.declaration import AddressArguments, Context, Tool
-from tick.tools.wallet.holdings import PartReading
-from tick.tools.wallet.holdings_report import Report
+from tick.tools.wallet.holdings import PortfolioReader
+from tick.tools.wallet.holdings_report import HoldingsReport
 from tick.tools.wallet.locate import locate_wallet
 
-# Kept back for the sums, which take a moment with thousands of tokens.
+# This time is reserved for the report, which takes a moment with thousands of tokens.
 _REPORT_SECONDS = 1
 
 
@@ -20,14 +20,14 @@ async def _run(arguments: AddressArguments, context: Context) -> ToolResult:
     where = await locate_wallet(chains, arguments.address, arguments.chain, deadline)
     with ExitStack() as stack:
         readings = [
-            stack.enter_context(closing(PartReading(chains, sources, wallet, deadline)))
+            stack.enter_context(closing(PortfolioReader(chains, sources, wallet, deadline)))
             for wallet in where.wallets
         ]
         valued = await asyncio.gather(*(reading.valued for reading in readings))
         if any(part.positions for part in valued):
-            context.publish(Report(where, valued, complete=False).result())
+            context.publish(HoldingsReport(where, valued, complete=False).result())
         parts = await asyncio.gather(*(reading.whole for reading in readings))
-    return Report(where, parts, complete=True).result()
+    return HoldingsReport(where, parts, complete=True).result()
 
 
 TOOL = Tool(

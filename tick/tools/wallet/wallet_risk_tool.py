@@ -19,7 +19,7 @@ from tick.tools.wallet.approvals import (
     approval_rows,
     read_approvals,
 )
-from tick.tools.wallet.drain_and_poisoning import read_misuse
+from tick.tools.wallet.drain_and_poisoning import read_history_facts
 from tick.tools.wallet.locate import Wallet, WalletLocations, locate_wallet
 from tick.tools.wallet.result import ChainFindings, wallet_result
 from tick.tools.wallet.rules.approvals_check import risks_of
@@ -68,7 +68,7 @@ def _reads(wallet: Wallet, facts: WalletFacts, context: Context) -> list[Corouti
         facts.delegation = await deadline.read(_read_delegation(wallet))
 
     async def history() -> None:
-        facts.history = await read_misuse(chains, sources, wallet, deadline)
+        facts.history = await read_history_facts(chains, sources, wallet, deadline)
 
     async def address_list(index: int, load: Callable[[], Awaitable[AddressList]]) -> None:
         facts.lists[index] = await deadline.read(load())
@@ -93,7 +93,7 @@ def _result(
         found.append(ChainFindings(wallet, list(checks.values()), used=used))
         if not isinstance(facts.approvals, Unread):
             risks = risks_of(facts.approvals, facts.lists)
-            ranked.append(ChainRisks(wallet, facts.approvals.grants, risks))
+            ranked.append(ChainRisks(wallet, facts.approvals.scan, risks))
         # A drain finding carries the advice in its own sentence.
         is_swept = checks[DELEGATION.id].severity is Severity.HIGH
         needs_advice |= is_swept and not checks[DRAIN.id].is_warning

@@ -58,15 +58,15 @@ async def read_activity(context: WalletContext, seconds: int | None, end: float)
     cuts = [*tokens.cuts, *(coin.cuts if code else _narrowed(coin, nonces)), *unsigned]
     if code:
         # Code can pay out with no nonce to show for it.
-        cuts += [cut._replace(part=TransferKind.COIN) for cut in coin.cuts]
-    drafts += (draft for draft in approvals if draft.legs)
+        cuts += [cut._replace(kind=TransferKind.COIN) for cut in coin.cuts]
+    drafts += (draft for draft in approvals if draft.transfers)
     transactions = [
         draft.build(wallet, context.chain.wrapped_native, times[draft.block])
         for draft in sorted(drafts, key=lambda draft: (draft.block, draft.position))
         if times[draft.block] >= since and (draft.signer or not draft.takes_out)
     ]
-    gaps = [Gap(c.part, times[c.block], c.unread) for c in cuts if times[c.block] >= since]
-    moving = [tx for tx in transactions if tx.legs]
+    gaps = [Gap(c.kind, times[c.block], c.unread) for c in cuts if times[c.block] >= since]
+    moving = [tx for tx in transactions if tx.transfers]
     return Activity(wallet, snapshot.source, now, since, moving, gaps, runs_code=bool(code))
 
 
@@ -127,12 +127,12 @@ def _drafts(wallet: str, tokens: Entries, coin: Entries, since: int) -> list[Dra
     whole = {entry.transaction for entry in received}
     scanned = (entry for entry in tokens.entries if entry.transaction not in whole)
     drafts: dict[tuple[int, str], Draft] = {}
-    for block, position, transaction, time, leg in (*coin.entries, *received, *scanned):
+    for block, position, transaction, time, transfer in (*coin.entries, *received, *scanned):
         if not time or time >= since:
             if (block, transaction) not in drafts:
                 signer = coin.senders.get(transaction)
                 drafts[block, transaction] = Draft(transaction, block, position, time, [], signer)
-            drafts[block, transaction].legs.append(leg)
+            drafts[block, transaction].transfers.append(transfer)
     return sorted(drafts.values(), key=lambda draft: (draft.block, draft.position))[::-1]
 
 
@@ -144,7 +144,7 @@ async def _approval_drafts(
     if (
         not coin.nonce
         or not coin.cuts
-        or any(cut.part & TransferKind.TOKENS_OUT for cut in tokens.cuts)
+        or any(cut.kind & TransferKind.TOKENS_OUT for cut in tokens.cuts)
     ):
         return []
     seen = {draft.transaction for draft in drafts}
@@ -163,12 +163,16 @@ async def _sign_outflows(
     outflows = [draft for draft in drafts if draft.takes_out and draft.signer != wallet]
     # Forged outflows must not use up the receipts that real ones need.
     money = {NATIVE, *context.chain.quote_assets}
-    outflows.sort(key=lambda draft: money.isdisjoint(leg.asset for leg in draft.legs if leg.amount))
+    outflows.sort(
+        key=lambda draft: money.isdisjoint(
+            transfer.asset for transfer in draft.transfers if transfer.amount
+        )
+    )
     # With the coin unread, only its receipt shows that a token left in a sale.
     sales = [
         draft
         for draft in drafts
-        if draft.signer == wallet and draft.takes_out and draft.legs[-1].asset != NATIVE
+        if draft.signer == wallet and draft.takes_out and draft.transfers[-1].asset != NATIVE
     ]
     sales = _worth_reading(context, sales, coin_unread_to)
     asked = [draft.transaction for draft in outflows + sales][:MOST_RECEIPTS]
@@ -180,8 +184,8 @@ async def _sign_outflows(
     for draft in missing:
         draft.signer = None
     unread = context.past.index.offered_for(cause) if cause and cause != TIMED_OUT else TOO_ACTIVE
-    part = TransferKind.OUT if has_code else TransferKind.TOKENS_OUT
-    return [Cut(part, max(draft.block for draft in missing), unread)] if missing else []
+    kind = TransferKind.OUT if has_code else TransferKind.TOKENS_OUT
+    return [Cut(kind, max(draft.block for draft in missing), unread)] if missing else []
 
 
 async def _read_transactions(
@@ -223,7 +227,7 @@ def _add_senders(
                 draft.signer = draft.signer or sent.sender
             if draft.block <= unread_to:
                 paid = leg_of(wallet, NATIVE, sent.sender, sent.to or ZERO_ADDRESS, sent.value)
-                draft.legs += [paid] if paid and paid.amount else []
+                draft.transfers += [paid] if paid and paid.amount else []
                 nonces |= {sent.nonce: draft.block} if sent.sender == wallet else {}
     return nonces
 
@@ -237,7 +241,7 @@ def _narrowed(coin: Entries, nonces: Mapping[int, int]) -> Sequence[Cut]:
     while oldest - 1 in nonces:
         oldest -= 1
     earlier = [cut._replace(block=nonces[oldest])] if oldest else []
-    return [cut._replace(part=TransferKind.COIN_IN), *earlier]
+    return [cut._replace(kind=TransferKind.COIN_IN), *earlier]
 
 
 async def latest_transfers(
@@ -257,4 +261,4 @@ async def latest_transfers(
         return await coin_transfers(context, context.blocks, end) if NATIVE in assets else Entries()
 
     reads = await asyncio.gather(of_tokens(), of_coin())
-    return [entry.leg for read in reads for entry in read.entries]
+    return [entry.transfer for read in reads for entry in read.entries]

@@ -14,7 +14,7 @@ from tick.chains.evm.wallet.context import WalletContext
 from tick.chains.evm.wallet.day_ago import growth_in_a_day
 from tick.chains.evm.wallet.exits import Seller, can_send
 from tick.domain.figure import Source
-from tick.domain.holding import EMPTY_POOL_USD, NO_MARKET, Basis, Price, PriceResult, Worthless
+from tick.domain.holding import EMPTY_POOL_USD, NO_MARKET, Price, PriceBasis, PriceResult, Worthless
 from tick.domain.quote import NATIVE
 from tick.domain.token import Token
 from tick.domain.unread import UnreadableError
@@ -40,7 +40,7 @@ class EvmAppraiser:
             raise UnreadableError(
                 "the chain's coin has no dollar price here", "Check it elsewhere."
             )
-        return Price((await self._coin.snapshot()).source, Basis.CASH, unit)
+        return Price((await self._coin.snapshot()).source, PriceBasis.CASH, unit)
 
     async def screen(self, token: str, amount: int) -> tuple[Token, PriceResult]:
         context = await self._context(token)
@@ -100,4 +100,4 @@ class EvmAppraiser:
 
 def _estimate(source: Source, prices: Prices, pool: Pool) -> Price:
     unit = pool.price * prices.unit_usd[pool.quote]
-    return Price(source, Basis.ESTIMATED, unit, prices.weight(pool))
+    return Price(source, PriceBasis.ESTIMATED, unit, prices.weight(pool))

@@ -8,7 +8,7 @@ from tick.chains.evm.rpc.records import Transaction
 from tick.chains.evm.simulation.fresh_wallets import fresh_wallet
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.wallet.approval_logs import Lead
-from tick.domain.exposure import Origin
+from tick.domain.exposure import ApprovalOrigin
 
 _NONCES = Function("nonces(address)", "uint256")
 _GRANTING = (
@@ -18,12 +18,18 @@ _GRANTING = (
 )
 
 
-async def origin_of(snapshot: Snapshot, wallet: str, lead: Lead, sent: Transaction) -> Origin:
+async def origin_of(
+    snapshot: Snapshot, wallet: str, lead: Lead, sent: Transaction
+) -> ApprovalOrigin:
     spender = bytes.fromhex(lead.spender[2:])
     if sent.sender == wallet:
         # A lure logs a new grant in the very transaction that revokes the last.
         is_revocation = sent.input.startswith(erc20.APPROVE(lead.spender, 0))
-        return Origin.OWNER if spender in sent.input and not is_revocation else Origin.STRANGER
+        return (
+            ApprovalOrigin.OWNER
+            if spender in sent.input and not is_revocation
+            else ApprovalOrigin.SPOOFED
+        )
     code, permits, anyones = await asyncio.gather(
         snapshot.code(wallet),
         snapshot.view(lead.token, _NONCES, wallet),
@@ -33,4 +39,8 @@ async def origin_of(snapshot: Snapshot, wallet: str, lead: Lead, sent: Transacti
     is_carried = any(each.selector + spender.rjust(32, b"\0") in sent.input for each in _GRANTING)
     is_relayed = is_carried and sent.to != lead.token and (code or sent.to == wallet)
     # A drainer sends the permit that the owner was tricked into signing.
-    return Origin.CLAIMED if is_relayed or (permits and not anyones) else Origin.STRANGER
+    return (
+        ApprovalOrigin.UNVERIFIED
+        if is_relayed or (permits and not anyones)
+        else ApprovalOrigin.SPOOFED
+    )

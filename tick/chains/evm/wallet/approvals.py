@@ -17,7 +17,14 @@ from tick.chains.evm.wallet.context import WalletContext
 from tick.chains.evm.wallet.holdings import main_tokens
 from tick.chains.evm.wallet.known import known_spenders, permit2_of
 from tick.chains.evm.wallet.pool_shares import read_shares
-from tick.domain.exposure import Approval, ApprovalKind, ApprovalScan, Origin, Spender, SpenderKind
+from tick.domain.exposure import (
+    Approval,
+    ApprovalKind,
+    ApprovalOrigin,
+    ApprovalScan,
+    Spender,
+    SpenderKind,
+)
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources import deadline as clock
 from tick.sources.deadline import read_each
@@ -55,8 +62,8 @@ async def read_approvals(context: WalletContext, end: float) -> ApprovalScan:
         return await _guessed(context, reading, leads, probed, end) if gap else {}
 
     (live, live_gap), more = await asyncio.gather(reading.all_of(leads), guessed())
-    grants = [*live.values(), *(grant for lead, grant in more.items() if lead not in live)]
-    return ApprovalScan(context.snapshot.source, grants, gap or live_gap or probe_gap, cut)
+    approvals = [*live.values(), *(approval for lead, approval in more.items() if lead not in live)]
+    return ApprovalScan(context.snapshot.source, approvals, gap or live_gap or probe_gap, cut)
 
 
 async def _guessed(
@@ -100,13 +107,13 @@ class _Reading:
         self, leads: Mapping[Lead, MinedLog | None]
     ) -> tuple[dict[Lead, Approval], Unread | None]:
         """The live ones, and why some were not read."""
-        grants, gap = await read_each(
+        approvals, gap = await read_each(
             lambda lead: self._grant(lead, leads[lead]),
             list(leads),
             min(clock.now() + _STEP_SECONDS, self._end),
             _AT_ONCE,
         )
-        return {lead: grant for lead, grant in grants.items() if grant}, gap
+        return {lead: approval for lead, approval in approvals.items() if approval}, gap
 
     async def _grant(self, lead: Lead, log: MinedLog | None) -> Approval | None:
         terms = await read_terms(self._snapshot, self._wallet, lead)
@@ -133,18 +140,18 @@ class _Reading:
             backing=shares.redeemed(exposed) if shares and exposed else (),
         )
 
-    async def _origin(self, lead: Lead, log: MinedLog | None) -> Origin:
+    async def _origin(self, lead: Lead, log: MinedLog | None) -> ApprovalOrigin:
         if lead.kind is ApprovalKind.PERMIT2 or self._snapshot.chain.pinned_asset(lead.token):
-            return Origin.OWNER
+            return ApprovalOrigin.OWNER
         if log is None:
-            return Origin.CLAIMED
+            return ApprovalOrigin.UNVERIFIED
         # A known contract is harmless whoever approved it, and a dropped record is costly.
         if self._logs.drops_history and lead.spender in known_spenders(self._snapshot.chain):
-            return Origin.UNREAD
+            return ApprovalOrigin.UNREAD
         try:
             sent = await self._transaction(log.transaction)
         except UnreadableError:
-            return Origin.UNREAD
+            return ApprovalOrigin.UNREAD
         return await origin_of(self._snapshot, self._wallet, lead, sent)
 
     async def _read_balance(self, token: str) -> int | None:

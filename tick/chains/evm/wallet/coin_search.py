@@ -80,8 +80,8 @@ class CoinSearch:
         cuts, state = [], self._states.get(floor)
         # With no transaction and no balance, it had never been paid either.
         if floor > self._first and state != (0, 0):
-            part = TransferKind.COIN_IN if state and not state.nonce else TransferKind.COIN
-            cuts.append(Cut(part, floor, self._why_cut(cause or self._cause)))
+            kind = TransferKind.COIN_IN if state and not state.nonce else TransferKind.COIN
+            cuts.append(Cut(kind, floor, self._why_cut(cause or self._cause)))
         senders = {sent: sender for each in found for sent, sender in each.senders.items()}
         # A nonce that rose with no transaction was an EIP-7702 authorization: code may have paid.
         own = sum(sender == self._wallet for sender in senders.values())
@@ -185,11 +185,11 @@ class CoinSearch:
         wallet, block = self._wallet, await self._context.block(number)
         own = [t for t in block.transactions if t.sender == wallet or (t.to == wallet and t.value)]
         receipts = await asyncio.gather(*(self._context.receipt(each.hash) for each in own))
-        legs = list(_direct(wallet, own, receipts))
+        transfers = list(_direct(wallet, own, receipts))
         rest = self._states[number].balance - self._states[number - 1].balance
         rest += sum(receipt.fee for receipt in receipts if receipt.sender == wallet)
-        rest -= sum(leg.gain for _, leg in legs)
-        entries = [_entry(block, transaction, leg) for transaction, leg in legs]
+        rest -= sum(transfer.gain for _, transfer in transfers)
+        entries = [_entry(block, transaction, transfer) for transaction, transfer in transfers]
         senders = {each.hash: each.sender for each in own}
         done = [each for each, receipt in zip(own, receipts, strict=True) if receipt.status]
         via = _carrier(wallet, block, done, is_inflow=rest > 0) if rest else None
@@ -207,9 +207,9 @@ def _direct(
 ) -> Iterator[tuple[Transaction, WalletTransfer]]:
     for each, receipt in zip(transactions, receipts, strict=True):
         recipient = each.to or receipt.contract_address or wallet
-        leg = leg_of(wallet, NATIVE, each.sender, recipient, each.value)
-        if leg and leg.amount and receipt.status:
-            yield each, leg
+        transfer = leg_of(wallet, NATIVE, each.sender, recipient, each.value)
+        if transfer and transfer.amount and receipt.status:
+            yield each, transfer
 
 
 def _carrier(
@@ -223,6 +223,6 @@ def _carrier(
     return next(iter([*calls[::-1], *called, *(t for t in others if named in t.input)]), None)
 
 
-def _entry(block: FullBlock, transaction: Transaction | None, leg: WalletTransfer) -> Entry:
+def _entry(block: FullBlock, transaction: Transaction | None, transfer: WalletTransfer) -> Entry:
     position, sent = (transaction.position, transaction.hash) if transaction else (0, "")
-    return Entry(block.number, position, sent, block.timestamp, leg)
+    return Entry(block.number, position, sent, block.timestamp, transfer)

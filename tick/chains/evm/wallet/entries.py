@@ -17,11 +17,11 @@ class Entry(NamedTuple):
     """Of the transaction in its block; zero where that is not told."""
     transaction: str
     time: int | None
-    leg: WalletTransfer
+    transfer: WalletTransfer
 
 
 class Cut(NamedTuple):
-    part: TransferKind
+    kind: TransferKind
     block: int
     """The newest that was not read in full."""
     unread: Unread
@@ -65,6 +65,8 @@ def entries_in(wallet: str, logs: Iterable[MinedLog]) -> list[Entry]:
     for log in logs:
         if len(log.topics) == 3 and log.topics[0] == erc20.TRANSFERRED.topic:
             sender, recipient = ("0x" + topic[12:].hex() for topic in log.topics[1:])
-            if leg := leg_of(wallet, log.address, sender, recipient, int.from_bytes(log.data[:32])):
-                entries.append(Entry(log.block, log.position, log.transaction, log.time, leg))
+            if transfer := leg_of(
+                wallet, log.address, sender, recipient, int.from_bytes(log.data[:32])
+            ):
+                entries.append(Entry(log.block, log.position, log.transaction, log.time, transfer))
     return entries

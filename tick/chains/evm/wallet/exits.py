@@ -18,7 +18,7 @@ from tick.chains.evm.simulation.trade import SellResult, WalletPosition
 from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.token_context import TokenContext
 from tick.chains.evm.venues.venue import TRADE_GAS, Pool
-from tick.domain.holding import Basis, Price, Worthless
+from tick.domain.holding import Price, PriceBasis, Worthless
 from tick.domain.quote import kept
 
 # Past any honest wait between a buy and its sale.
@@ -80,7 +80,9 @@ class Seller:
             exits = await asyncio.gather(*(trade.sell(each, seconds) for each in positions))
             pool, sold = max(zip(pools, exits, strict=True), key=lambda pair: self._paid(*pair))
             if paid := self._paid(pool, sold):
-                basis = Basis.SOLD if sold.sold_share >= _WHOLE_PERCENT else Basis.PARTLY_SOLD
+                basis = (
+                    PriceBasis.SOLD if sold.sold_share >= _WHOLE_PERCENT else PriceBasis.PARTLY_SOLD
+                )
                 return replace(estimate, basis=basis, unit_usd=paid / held)
         return Worthless.UNSELLABLE
 

@@ -94,7 +94,7 @@ async def _listed(context: WalletContext, end: float) -> list[str]:
 
 async def _just_traded(context: WalletContext, end: float) -> list[str]:
     logs = await context.shared(latest_own_logs, end)
-    return [entry.leg.asset for entry in entries_in(context.address, logs)]
+    return [entry.transfer.asset for entry in entries_in(context.address, logs)]
 
 
 async def _pinned_balance(snapshot: Snapshot, wallet: str, token: str) -> Balance:

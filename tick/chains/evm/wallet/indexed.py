@@ -67,18 +67,22 @@ class IndexedPast:
             and row.value
         )
         # A call that carries no coin is no transfer, unless a stranger sends it to be listed.
-        kept = [each for each in entries if each and (each.leg.amount or each.leg.is_inflow)]
+        kept = [
+            each for each in entries if each and (each.transfer.amount or each.transfer.is_inflow)
+        ]
         senders = {row.hash: row.sender.hash for row in outer}
         return Entries(kept[::-1], [*outer_cuts, *inner_cuts], senders)
 
     def _entry(self, row: R, transaction: str, position: int, asset: str) -> Entry | None:
         if not row.to or row.value is None or row.block_number is None:
             return None
-        leg = leg_of(self._wallet, asset, row.sender.hash, row.to.hash, row.value)
-        return Entry(row.block_number, position, transaction, row.time, leg) if leg else None
+        transfer = leg_of(self._wallet, asset, row.sender.hash, row.to.hash, row.value)
+        return (
+            Entry(row.block_number, position, transaction, row.time, transfer) if transfer else None
+        )
 
     async def _rows(
-        self, fetch: Callable[[Cursor | None], Awaitable[Page[R]]], part: TransferKind
+        self, fetch: Callable[[Cursor | None], Awaitable[Page[R]]], kind: TransferKind
     ) -> tuple[list[R], list[Cut]]:
         """Newest first."""
         rows: list[R] = []
@@ -97,4 +101,4 @@ class IndexedPast:
             cause = TOO_ACTIVE if rows else TIMED_OUT
         except UnreadableError as error:
             cause = error.unread
-        return rows, [Cut(part, reached, cause)]
+        return rows, [Cut(kind, reached, cause)]

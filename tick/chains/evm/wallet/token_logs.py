@@ -53,7 +53,7 @@ async def outgoing_transfers(context: WalletContext, end: float) -> LogScan:
 
 async def _one_way(
     context: WalletContext,
-    part: TransferKind,
+    kind: TransferKind,
     parties: _Parties,
     any_token: Awaitable[LogScan],
     first: int,
@@ -62,10 +62,10 @@ async def _one_way(
     scan = await any_token
     logs, cuts = list(scan.logs[-MOST_TRANSFERS:]), []
     if len(scan.logs) > MOST_TRANSFERS:
-        cuts.append(Cut(part, scan.logs[-MOST_TRANSFERS - 1].block, TOO_ACTIVE))
+        cuts.append(Cut(kind, scan.logs[-MOST_TRANSFERS - 1].block, TOO_ACTIVE))
     if scan.cause:
         cause = TOO_ACTIVE if scan.cause == TOO_BUSY else scan.cause
-        cuts.append(Cut(part, scan.unread[-1][-1], cause))
+        cuts.append(Cut(kind, scan.unread[-1][-1], cause))
     if not cuts:
         return logs, cuts
     tokens = set(context.pinned_tokens)

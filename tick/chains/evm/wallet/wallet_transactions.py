@@ -31,19 +31,19 @@ class Draft:
     block: int
     position: int
     time: int | None
-    legs: list[WalletTransfer] = field(default_factory=list)
+    transfers: list[WalletTransfer] = field(default_factory=list)
     signer: str | None = None
     has_swap: bool = False
 
     @property
     def takes_out(self) -> bool:
-        return any(leg.amount and not leg.is_inflow for leg in self.legs)
+        return any(transfer.amount and not transfer.is_inflow for transfer in self.transfers)
 
     def learn(self, wallet: str, receipt: Receipt) -> None:
         """Its logs also have the transfers that a cut scan lacks."""
-        coin = [leg for leg in self.legs if leg.asset == NATIVE]
-        self.legs = [*coin, *(entry.leg for entry in entries_in(wallet, receipt.logs))]
-        self.signer = wallet if _is_authorized(wallet, receipt, self.legs) else receipt.sender
+        coin = [transfer for transfer in self.transfers if transfer.asset == NATIVE]
+        self.transfers = [*coin, *(entry.transfer for entry in entries_in(wallet, receipt.logs))]
+        self.signer = wallet if _is_authorized(wallet, receipt, self.transfers) else receipt.sender
         self.position = max([self.position, *(log.position for log in receipt.logs)])
         books = [
             PoolLogSource(emitter, "", True) for emitter in {log.address for log in receipt.logs}
@@ -51,23 +51,27 @@ class Draft:
         self.has_swap = bool(decode_pool_events(books, receipt.logs))
 
     def build(self, wallet: str, wrapped: str | None, time: int) -> WalletTransaction:
-        moved = [leg for leg in self.legs if leg.amount]
+        moved = [transfer for transfer in self.transfers if transfer.amount]
         wraps = any(
-            leg.asset == NATIVE and wrapped and leg.counterparty == wrapped for leg in moved
+            transfer.asset == NATIVE and wrapped and transfer.counterparty == wrapped
+            for transfer in moved
         )
         if is_swap(moved) or (self.signer == wallet and (self.has_swap or wraps)):
-            legs = [replace(leg, is_trade=True) for leg in _netted(moved)]
-            return WalletTransaction(self.transaction, self.block, time, legs, self.signer)
-        return WalletTransaction(self.transaction, self.block, time, self.legs, self.signer)
+            transfers = [replace(transfer, is_trade=True) for transfer in _netted(moved)]
+            return WalletTransaction(self.transaction, self.block, time, transfers, self.signer)
+        return WalletTransaction(self.transaction, self.block, time, self.transfers, self.signer)
 
 
-def _is_authorized(wallet: str, receipt: Receipt, legs: Sequence[WalletTransfer]) -> bool:
+def _is_authorized(wallet: str, receipt: Receipt, transfers: Sequence[WalletTransfer]) -> bool:
     """Anyone can emit these events, so each counts only from the contract that would know."""
-    own, sent = as_topic(wallet), {leg.asset for leg in legs if not leg.is_inflow}
+    own, sent = (
+        as_topic(wallet),
+        {transfer.asset for transfer in transfers if not transfer.is_inflow},
+    )
     vouching = {log.address for log in receipt.logs if log.topics[:2] == (AUTHORIZED, own)}
     return (
         receipt.sender == wallet
-        or (receipt.to in PROXIES and len(legs) == 1 and bool(sent))
+        or (receipt.to in PROXIES and len(transfers) == 1 and bool(sent))
         or (bool(sent) and sent <= vouching)
         or any(
             (log.address == wallet and log.topics[:1] == (_SAFE_EXECUTED,))
@@ -77,14 +81,14 @@ def _is_authorized(wallet: str, receipt: Receipt, legs: Sequence[WalletTransfer]
     )
 
 
-def _netted(legs: Sequence[WalletTransfer]) -> list[WalletTransfer]:
+def _netted(transfers: Sequence[WalletTransfer]) -> list[WalletTransfer]:
     """One for each asset, so that a refund or a tax is no leg of its own. The largest names the
     counterparty."""
     gains: dict[str, int] = {}
     parties: dict[str, str | None] = {}
-    for leg in sorted(legs, key=lambda leg: leg.amount):
-        gains[leg.asset] = gains.get(leg.asset, 0) + leg.gain
-        parties[leg.asset] = leg.counterparty
+    for transfer in sorted(transfers, key=lambda transfer: transfer.amount):
+        gains[transfer.asset] = gains.get(transfer.asset, 0) + transfer.gain
+        parties[transfer.asset] = transfer.counterparty
     return [
         WalletTransfer(asset, abs(gain), gain > 0, parties[asset])
         for asset, gain in gains.items()

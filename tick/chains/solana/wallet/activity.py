@@ -33,7 +33,9 @@ async def read_activity(sources: Sources, wallet: str, seconds: int | None, end:
         )
         if drops_old and not walk.saw_the_start:
             gaps.append(Gap(TransferKind.ALL, _oldest(seen, now), RECENT_ONLY))
-    transactions = [each.tx for each in reversed(seen) if each.tx.legs and each.tx.time >= since]
+    transactions = [
+        each.tx for each in reversed(seen) if each.tx.transfers and each.tx.time >= since
+    ]
     return Activity(
         wallet, source, now, since, transactions, gaps, not can_have_a_private_key(wallet)
     )

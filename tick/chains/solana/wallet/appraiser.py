@@ -20,7 +20,7 @@ from tick.chains.solana.venues.catalog import read_pools
 from tick.chains.solana.venues.pool import Pool
 from tick.chains.solana.wallet.day_ago import growth_in_pool
 from tick.config.chain import Chain
-from tick.domain.holding import EMPTY_POOL_USD, NO_MARKET, Basis, Price, PriceResult, Worthless
+from tick.domain.holding import EMPTY_POOL_USD, NO_MARKET, Price, PriceBasis, PriceResult, Worthless
 from tick.domain.token import Token
 from tick.domain.unread import Unread
 from tick.sources.base import Sources
@@ -50,7 +50,7 @@ class SolanaAppraiser:
             price() if asset == WRAPPED_SOL else dollars_per_unit(self._sol, asset),
             self._sol.snapshot(),
         )
-        return Price(snapshot.source, Basis.CASH, unit)
+        return Price(snapshot.source, PriceBasis.CASH, unit)
 
     async def screen(self, token: str, amount: int) -> tuple[Token, PriceResult]:
         context = self._context(token)
@@ -123,7 +123,7 @@ class SolanaAppraiser:
         for valued in funded:
             pool, unit = valued.pool, valued.worth.per_unit if valued.worth else Fraction()
             paid = pool.formula.sell(sent) if pool.formula and pool.trading else None
-            basis = Basis.ESTIMATED if paid is None else Basis.QUOTED
+            basis = PriceBasis.ESTIMATED if paid is None else PriceBasis.QUOTED
             out = pool.price * sent if paid is None else paid
             offers.append((Price(source, basis, out * unit / amount, valued.backing), pool))
         price, self._best[context.address] = max(offers, key=lambda offer: offer[0].usd(amount))

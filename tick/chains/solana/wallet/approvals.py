@@ -18,7 +18,14 @@ from tick.chains.solana.layout import TAGGED_KEY, at_offsets
 from tick.chains.solana.rpc.client import UPSTREAM, AccountInfo, SolanaRpc
 from tick.chains.solana.token_accounts import read_token_account
 from tick.config.chain import Chain
-from tick.domain.exposure import Approval, ApprovalKind, ApprovalScan, Origin, Spender, SpenderKind
+from tick.domain.exposure import (
+    Approval,
+    ApprovalKind,
+    ApprovalOrigin,
+    ApprovalScan,
+    Spender,
+    SpenderKind,
+)
 from tick.domain.figure import Source
 from tick.domain.power import ControllerKind
 from tick.domain.quote import NATIVE
@@ -43,10 +50,12 @@ async def read_approvals(chain: Chain, sources: Sources, wallet: str) -> Approva
     usual = [associated_account(wallet, mint, TOKEN_PROGRAM) for mint in mints]
     others = [key for key in (*usual, *recent) if key not in accounts]
     former = await rpc.accounts([wallet, *others], head=HEAD_BYTES)
-    grants = await asyncio.to_thread(lambda: list(_granted(wallet, accounts | former.found)))
-    spenders = list(dict.fromkeys(grant.spender.address for grant in grants))[:_MOST_LOOKED_UP]
+    approvals = await asyncio.to_thread(lambda: list(_granted(wallet, accounts | former.found)))
+    spenders = list(dict.fromkeys(approval.spender.address for approval in approvals))[
+        :_MOST_LOOKED_UP
+    ]
     behind = (await rpc.accounts(spenders, head=HEAD_BYTES)).found if spenders else {}
-    live = [judged for grant in grants if (judged := _with_spender(grant, behind))]
+    live = [judged for approval in approvals if (judged := _with_spender(approval, behind))]
     return ApprovalScan(Source(upstream=UPSTREAM, block=owned[0].slot), live, gap)
 
 
@@ -68,7 +77,14 @@ def _granted(wallet: str, accounts: Mapping[str, AccountInfo]) -> Iterator[Appro
         elif account.owner != SYSTEM_PROGRAM and not account.data and can_have_a_private_key(key):
             program, coin = Spender(account.owner, SpenderKind.CONTRACT), account.lamports
             yield Approval(
-                ApprovalKind.REASSIGNED, NATIVE, program, Origin.OWNER, None, coin, coin, key
+                ApprovalKind.REASSIGNED,
+                NATIVE,
+                program,
+                ApprovalOrigin.OWNER,
+                None,
+                coin,
+                coin,
+                key,
             )
 
 
@@ -76,37 +92,41 @@ def _on_token_account(wallet: str, key: str, account: AccountInfo) -> Iterator[A
     if not (held := read_token_account(account)):
         return
 
-    def grant(kind: ApprovalKind, to: str, limit: int = _UNLIMITED) -> Approval:
+    def approval(kind: ApprovalKind, to: str, limit: int = _UNLIMITED) -> Approval:
         spender, allowed = Spender(to, SpenderKind.CONTRACT), limit if limit < _UNLIMITED else None
         exposed = held.amount if allowed is None else min(allowed, held.amount)
-        return Approval(kind, held.mint, spender, Origin.OWNER, allowed, exposed, held.amount, key)
+        return Approval(
+            kind, held.mint, spender, ApprovalOrigin.OWNER, allowed, exposed, held.amount, key
+        )
 
     if held.owner != wallet:
-        yield grant(ApprovalKind.REASSIGNED, held.owner)
+        yield approval(ApprovalKind.REASSIGNED, held.owner)
         return
     named = _AUTHORITIES.parse(account.data)
     if named.delegate not in (None, wallet) and held.delegated:
-        yield grant(ApprovalKind.DELEGATE, named.delegate, held.delegated)
+        yield approval(ApprovalKind.DELEGATE, named.delegate, held.delegated)
     if named.closer in (None, wallet):
         return
     # Only wrapped SOL can be closed with a balance, which goes where the closer says.
     if held.mint == WRAPPED_SOL:
-        yield grant(ApprovalKind.CLOSE, named.closer)
+        yield approval(ApprovalKind.CLOSE, named.closer)
         return
     # Anyone can set a close authority on an account and then give that account away.
     is_own = key == associated_account(wallet, held.mint, account.owner)
-    closing = grant(ApprovalKind.CLOSE, named.closer, 0)
-    yield replace(closing, dormant=True, origin=Origin.OWNER if is_own else Origin.CLAIMED)
+    closing = approval(ApprovalKind.CLOSE, named.closer, 0)
+    yield replace(
+        closing, dormant=True, origin=ApprovalOrigin.OWNER if is_own else ApprovalOrigin.UNVERIFIED
+    )
 
 
-def _with_spender(grant: Approval, accounts: Mapping[str, AccountInfo]) -> Approval | None:
+def _with_spender(approval: Approval, accounts: Mapping[str, AccountInfo]) -> Approval | None:
     """None where nobody can use it."""
-    controller = token_authority(grant.spender.address, accounts)
+    controller = token_authority(approval.spender.address, accounts)
     if controller is None:
-        return grant if grant.kind is ApprovalKind.REASSIGNED else None
-    if grant.token == NATIVE or controller.kind in (
+        return approval if approval.kind is ApprovalKind.REASSIGNED else None
+    if approval.token == NATIVE or controller.kind in (
         ControllerKind.PROGRAM,
         ControllerKind.MULTISIG,
     ):
-        return grant
-    return replace(grant, spender=Spender(grant.spender.address, SpenderKind.WALLET))
+        return approval
+    return replace(approval, spender=Spender(approval.spender.address, SpenderKind.WALLET))

@@ -68,7 +68,7 @@ class SolanaWalletProbe:
         self, address: str, assets: Collection[str], end: float
     ) -> Sequence[WalletTransfer]:
         activity = await read_activity(self._sources, address, None, end)
-        return [leg for tx in activity.transactions for leg in tx.legs]
+        return [transfer for tx in activity.transactions for transfer in tx.transfers]
 
     def appraiser(self) -> SolanaAppraiser:
         return SolanaAppraiser(self._chain, self._sources, self._address)

@@ -28,7 +28,7 @@ class WalletView:
 def wallet_view(wallet: str, raw: RawTransaction) -> WalletView:
     transaction, decoded = ParsedTransaction(raw), decode(raw)
     signer = wallet if wallet in transaction.signers else transaction.signers[0]
-    legs = [*_payments(wallet, decoded), *_empty_transfers(wallet, transaction, decoded)]
+    transfers = [*_payments(wallet, decoded), *_empty_transfers(wallet, transaction, decoded)]
     pools = [
         event.pool
         for events in decoded.events.values()
@@ -37,15 +37,17 @@ def wallet_view(wallet: str, raw: RawTransaction) -> WalletView:
         or (isinstance(event, LiquidityChange) and event.provider == wallet)
     ]
     if pools:
-        legs += _traded(wallet, transaction, legs, pools[0])
-    elif is_swap([leg for leg in legs if _is_vault(leg.counterparty)]):
+        transfers += _traded(wallet, transaction, transfers, pools[0])
+    elif is_swap([transfer for transfer in transfers if _is_vault(transfer.counterparty)]):
         # A venue that the decoder does not know: its vaults are addresses without a key.
-        legs = [replace(leg, is_trade=_is_vault(leg.counterparty)) for leg in legs]
+        transfers = [
+            replace(transfer, is_trade=_is_vault(transfer.counterparty)) for transfer in transfers
+        ]
     own = (
         key for key, h in transaction.holdings.items() if h.owner == wallet and h.before | h.after
     )
     return WalletView(
-        WalletTransaction(*transaction.stamp, legs, signer),
+        WalletTransaction(*transaction.stamp, transfers, signer),
         frozenset(own),
         decoded.lamports.get(wallet) == 0,
     )
@@ -86,8 +88,8 @@ def _traded(
                 if balance.mint != WRAPPED_SOL:
                     gains[balance.mint] += sign * balance.ui_token_amount.amount
     gains[NATIVE] += sum(transaction.gains[account] for account in accounts)
-    for leg in paid:
-        gains[leg.asset] -= leg.gain
+    for transfer in paid:
+        gains[transfer.asset] -= transfer.gain
     return [
         WalletTransfer(asset, abs(gain), gain > 0, pool, True)
         for asset, gain in gains.items()

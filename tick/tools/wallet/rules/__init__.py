@@ -1,1 +1,1 @@
-"""Pure rules and their thresholds. They read no chain and no source."""
+"""The wallet checks and their thresholds. They are pure, and read no chain or source."""

@@ -12,54 +12,65 @@ from tick.domain.holding import NO_MARKET, Appraisal
 from tick.domain.unread import Unread
 
 DAY = 86_400
-# A read that does not reach this far back clears nothing.
-LEAST_WINDOW = 7 * DAY
+# A history that does not reach this far back cannot clear a check.
+MIN_WINDOW = 7 * DAY
 
-Worth = Callable[[WalletTransfer], Decimal]
-"""In dollars at today's price; nothing for an asset that has none."""
+UsdValue = Callable[[WalletTransfer], Decimal]
+"""Gives a transfer's value in dollars at today's price, or zero if its asset has no price."""
 
 
 @dataclass(frozen=True)
-class Window:
+class ReadWindow:
+    """How far back a kind of transfer was read in full, in words."""
+
     words: str
-    """Opens a sentence."""
+    """The opening of a sentence, such as "In the wallet's whole history"."""
     figures: dict[str, Figure]
     too_short: Unread | None = None
+    """Why the window is too short to clear a check, if it is."""
 
 
-def moment(label: str, time: int, activity: Activity) -> Figure:
+def time_figure(label: str, time: int, activity: Activity) -> Figure:
     return Figure.time(label, datetime.fromtimestamp(time, UTC), activity.source)
 
 
-def window_of(activity: Activity, part: TransferKind, key: str) -> Window:
-    if not (gap := activity.gap_in(part)):
-        return Window("In the wallet's whole history", {})
-    figures = {key: moment("Read in full since", gap.until, activity)}
-    if gap.until <= activity.now - LEAST_WINDOW:
-        return Window(f"Since {{{key}}}, as far back as was read in full", figures)
-    return Window(f"In what was read, which is whole only since {{{key}}}", figures, gap.unread)
+def window_of(activity: Activity, kind: TransferKind, key: str) -> ReadWindow:
+    """Describe how far back `kind` was read. `key` names the figure of that date."""
+    if not (gap := activity.gap_in(kind)):
+        return ReadWindow("In the wallet's whole history", {})
+    figures = {key: time_figure("Read in full since", gap.until, activity)}
+    if gap.until <= activity.now - MIN_WINDOW:
+        return ReadWindow(f"Since {{{key}}}, as far back as was read in full", figures)
+    return ReadWindow(f"In what was read, which is whole only since {{{key}}}", figures, gap.unread)
 
 
 class Valuation:
+    """Today's prices for the assets in a wallet's activity."""
+
     def __init__(self, appraisals: Mapping[str, Appraisal]) -> None:
         self.appraisals = appraisals
         self.usd = cache(lambda asset, amount: appraisals[asset].usd(amount))
 
-    def worth(self, leg: WalletTransfer) -> Decimal:
-        """Nothing for what has no price."""
-        return (leg.asset in self.appraisals and self.usd(leg.asset, leg.amount)) or Decimal(0)
+    def usd_of(self, transfer: WalletTransfer) -> Decimal:
+        """Return the transfer's value in dollars, or zero if its asset has no price."""
+        return (
+            transfer.asset in self.appraisals and self.usd(transfer.asset, transfer.amount)
+        ) or Decimal(0)
 
     def failure(self, assets: Iterable[str]) -> Unread | None:
-        """Why one of these, which may have a market, has no price."""
+        """Return why one of these assets could not be priced, other than for having no market."""
         prices = (self.appraisals[asset].price for asset in assets)
         return next((p for p in prices if isinstance(p, Unread) and p != NO_MARKET), None)
 
 
 def assets_in(activity: Activity) -> dict[str, int]:
-    """Each with its largest amount. Those that the wallet chose to move come first, since anyone
-    can put the others into its history."""
+    """Return each asset with its largest amount.
+
+    Those that the wallet chose to move come first, since anyone can put the others into its
+    history.
+    """
     largest: dict[str, int] = {}
     for tx in sorted(activity.transactions, key=lambda d: (d.signer != activity.wallet, -d.time)):
-        for leg in tx.legs:
-            largest[leg.asset] = max(leg.amount, largest.get(leg.asset, 0))
+        for transfer in tx.transfers:
+            largest[transfer.asset] = max(transfer.amount, largest.get(transfer.asset, 0))
     return largest

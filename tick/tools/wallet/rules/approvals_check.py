@@ -8,11 +8,11 @@ from tick.domain.check import Check, CheckKind, Confidence, Severity
 from tick.domain.exposure import (
     AddressList,
     ApprovalKind,
-    Origin,
+    ApprovalOrigin,
+    PricedApproval,
     PricedApprovals,
     SpenderKind,
-    Stake,
-    listing,
+    list_containing,
 )
 from tick.domain.figure import METHOD, Figure, Source
 from tick.domain.quote import NATIVE
@@ -21,7 +21,8 @@ from tick.tools.shared.rules.declaration import Rule
 from tick.tools.wallet.rules.facts import WalletFacts
 
 REAL_MONEY_USD = 10
-"""With this much exposed a grant counts whoever logged it: no lure is worth so much a victim."""
+"""An approval that exposes this much counts whoever logged it, since spam is never worth so much.
+"""
 
 APPROVALS = CheckKind(
     id="approvals",
@@ -70,58 +71,64 @@ _COULD = {
 
 
 @dataclass(frozen=True)
-class Risk:
-    stake: Stake
+class ApprovalRisk:
+    priced: PricedApproval
     severity: Severity
     listed: AddressList | None
 
     @property
     def weight(self) -> tuple[Decimal, bool, int]:
-        """An unpriced holding ranks below those with a value, and above those with none."""
-        usd = self.stake.usd
+        """The sort key.
+
+        An unpriced holding ranks below those with value, and above worthless ones.
+        """
+        usd = self.priced.usd
         return usd or Decimal(0), usd is None, self.severity.rank
 
 
 @dataclass(frozen=True)
-class Risks:
-    ranked: Sequence[Risk]
+class ApprovalRisks:
+    ranked: Sequence[ApprovalRisk]
     """Most dollars at risk first."""
-    planted: int
-    """Grants that a token claims and the owner never made."""
+    spoofed: int
+    """How many approvals a token reports that the owner never gave."""
     untraced: int
-    """Grants that may be either."""
+    """How many approvals could not be told from spoofed ones."""
 
     @property
-    def warnings(self) -> list[Risk]:
+    def warnings(self) -> list[ApprovalRisk]:
         return [risk for risk in self.ranked if risk.severity is not Severity.INFO]
 
 
-def risks_of(approvals: PricedApprovals, lists: Sequence[AddressList | Unread]) -> Risks:
-    risks, planted, untraced = [], 0, 0
-    for stake in approvals.stakes:
-        listed = listing(stake.grant.spender.address, lists)
-        risk = Risk(stake, _severity(stake, is_listed=listed is not None), listed)
-        is_untraced = stake.grant.origin is Origin.UNREAD
-        # Who made a grant does not matter if it is harmless either way.
-        if _is_real(stake) or (
-            is_untraced and risk.severity is Severity.INFO and not stake.grant.dormant
+def risks_of(approvals: PricedApprovals, lists: Sequence[AddressList | Unread]) -> ApprovalRisks:
+    """Grade the approvals that the owner gave, and count the spoofed ones."""
+    risks, spoofed, untraced = [], 0, 0
+    for priced in approvals.priced:
+        listed = list_containing(priced.approval.spender.address, lists)
+        risk = ApprovalRisk(priced, _severity(priced, is_listed=listed is not None), listed)
+        is_untraced = priced.approval.origin is ApprovalOrigin.UNREAD
+        # It does not matter who gave an approval that is harmless either way.
+        if _is_genuine(priced) or (
+            is_untraced and risk.severity is Severity.INFO and not priced.approval.dormant
         ):
             risks.append(risk)
         elif is_untraced:
             untraced += 1
         else:
-            planted += 1
-    return Risks(sorted(risks, key=lambda risk: risk.weight, reverse=True), planted, untraced)
+            spoofed += 1
+    return ApprovalRisks(
+        sorted(risks, key=lambda risk: risk.weight, reverse=True), spoofed, untraced
+    )
 
 
-def total_usd(risks: Sequence[Risk]) -> Decimal:
-    """Grants on one balance add up, but only as far as that balance."""
+def total_usd(risks: Sequence[ApprovalRisk]) -> Decimal:
+    """Return the dollars at risk. Approvals of one balance add up to that balance at most."""
     by_balance: dict[object, list[tuple[int, int, Decimal]]] = {}
-    for stake in (risk.stake for risk in risks):
-        grant = stake.grant
-        if stake.usd and grant.exposed and grant.held:
-            shares = by_balance.setdefault((grant.token, grant.account), [])
-            shares.append((grant.exposed, grant.held, stake.usd))
+    for priced in (risk.priced for risk in risks):
+        approval = priced.approval
+        if priced.usd and approval.exposed and approval.held:
+            shares = by_balance.setdefault((approval.token, approval.account), [])
+            shares.append((approval.exposed, approval.held, priced.usd))
     total = Decimal(0)
     for shares in by_balance.values():
         largest, held, usd = max(shares)
@@ -129,62 +136,66 @@ def total_usd(risks: Sequence[Risk]) -> Decimal:
     return total
 
 
-def _is_real(stake: Stake) -> bool:
-    origin = stake.grant.origin
-    if origin is Origin.OWNER or (stake.usd or 0) >= REAL_MONEY_USD:
+def _is_genuine(priced: PricedApproval) -> bool:
+    origin = priced.approval.origin
+    if origin is ApprovalOrigin.OWNER or (priced.usd or 0) >= REAL_MONEY_USD:
         return True
-    return origin is Origin.CLAIMED and not stake.worthless
+    return origin is ApprovalOrigin.UNVERIFIED and not priced.worthless
 
 
-def _severity(stake: Stake, *, is_listed: bool) -> Severity:
-    grant, kind = stake.grant, stake.grant.spender.kind
-    is_dire = is_listed or kind in (SpenderKind.WALLET, SpenderKind.UNDEPLOYED)
-    if grant.dormant:
-        return Severity.CAUTION if is_dire and grant.origin is Origin.OWNER else Severity.INFO
-    if is_dire or grant.kind is ApprovalKind.REASSIGNED:
+def _severity(priced: PricedApproval, *, is_listed: bool) -> Severity:
+    approval, kind = priced.approval, priced.approval.spender.kind
+    is_dangerous = is_listed or kind in (SpenderKind.WALLET, SpenderKind.UNDEPLOYED)
+    if approval.dormant:
+        return (
+            Severity.CAUTION
+            if is_dangerous and approval.origin is ApprovalOrigin.OWNER
+            else Severity.INFO
+        )
+    if is_dangerous or approval.kind is ApprovalKind.REASSIGNED:
         return Severity.HIGH
-    has_nothing_to_take = grant.exposed == 0 or stake.worthless
+    has_nothing_to_take = approval.exposed == 0 or priced.worthless
     return Severity.INFO if kind is SpenderKind.KNOWN or has_nothing_to_take else Severity.CAUTION
 
 
 def check_approvals(facts: WalletFacts) -> Check:
     if isinstance(facts.approvals, Unread):
         return APPROVALS.unknown(facts.approvals)
-    grants, risks = facts.approvals.grants, risks_of(facts.approvals, facts.lists)
-    gap = grants.gap or (_UNTRACED if risks.untraced else None)
+    scan, risks = facts.approvals.scan, risks_of(facts.approvals, facts.lists)
+    gap = scan.gap or (_UNTRACED if risks.untraced else None)
     if risks.warnings:
-        return _warning(risks.warnings, grants.source, gap)
+        return _warning(risks.warnings, scan.source, gap)
     if not risks.ranked:
         return APPROVALS.unknown(gap) if gap else APPROVALS.clear("No live approval was found.")
-    figures = {"live_approvals": Figure.count("Live approvals", len(risks.ranked), grants.source)}
+    figures = {"live_approvals": Figure.count("Live approvals", len(risks.ranked), scan.source)}
     known = "Live approvals: {live_approvals}, each to a known contract or with nothing to take."
     if gap:
         return APPROVALS.unknown(gap, known, figures)
     return APPROVALS.found(Severity.INFO, Confidence.PROVEN, known, figures)
 
 
-def token_figure(label: str, stake: Stake, source: Source) -> Figure:
-    if stake.symbol:
-        return Figure.name(label, stake.symbol, source)
-    return Figure.address(label, stake.grant.token, source)
+def token_figure(label: str, priced: PricedApproval, source: Source) -> Figure:
+    if priced.symbol:
+        return Figure.name(label, priced.symbol, source)
+    return Figure.address(label, priced.approval.token, source)
 
 
-def _warning(warnings: list[Risk], source: Source, gap: Unread | None) -> Check:
+def _warning(warnings: list[ApprovalRisk], source: Source, gap: Unread | None) -> Check:
     worst = max(warnings, key=lambda risk: risk.severity.rank)
-    stake, grant = worst.stake, worst.stake.grant
+    priced, approval = worst.priced, worst.priced.approval
     figures = {
-        "spender": Figure.address("Spender", grant.spender.address, source).flagged(),
-        "approved_token": token_figure("Approved token", stake, source),
+        "spender": Figure.address("Spender", approval.spender.address, source).flagged(),
+        "approved_token": token_figure("Approved token", priced, source),
     }
-    who = f"which is on {worst.listed.title}" if worst.listed else _WHO[grant.spender.kind]
-    template = f"{{spender}}, {who}, {(_COULD if grant.dormant else _CAN)[grant.kind]}"
-    if grant.token == NATIVE:
+    who = f"which is on {worst.listed.title}" if worst.listed else _WHO[approval.spender.kind]
+    template = f"{{spender}}, {who}, {(_COULD if approval.dormant else _CAN)[approval.kind]}"
+    if approval.token == NATIVE:
         template = "The program {spender} has been made the owner of this wallet and its coin"
-    if grant.expires:
-        figures["approval_expiry"] = Figure.time("Approval expires", grant.expires, source)
+    if approval.expires:
+        figures["approval_expiry"] = Figure.time("Approval expires", approval.expires, source)
         template += ", until {approval_expiry}"
-    if stake.usd:
-        at_risk = Figure.usd("At risk from this spender", stake.usd, source).flagged()
+    if priced.usd:
+        at_risk = Figure.usd("At risk from this spender", priced.usd, source).flagged()
         figures = {"spender_at_risk_usd": at_risk} | figures
         template += ": {spender_at_risk_usd} is at risk"
     template += "."
@@ -193,7 +204,9 @@ def _warning(warnings: list[Risk], source: Source, gap: Unread | None) -> Check:
         template += " Risky approvals in all: {risky_approvals}."
     if gap:
         template += f" There may be more: {gap.cause}."
-    confidence = Confidence.PROVEN if grant.origin is Origin.OWNER else Confidence.POSSIBLE
+    confidence = (
+        Confidence.PROVEN if approval.origin is ApprovalOrigin.OWNER else Confidence.POSSIBLE
+    )
     return APPROVALS.found(worst.severity, confidence, template, figures)
 
 

@@ -1,7 +1,7 @@
-"""Whose code a wallet runs under EIP-7702."""
+"""The `delegation` check: whose code a wallet runs under EIP-7702."""
 
 from tick.domain.check import Check, CheckKind, Confidence, Severity
-from tick.domain.exposure import listing
+from tick.domain.exposure import list_containing
 from tick.domain.figure import Figure
 from tick.domain.unread import Unread
 from tick.tools.shared.rules.declaration import Rule
@@ -38,7 +38,7 @@ def check_delegation(facts: WalletFacts) -> Check:
     if delegation.sweeps is True:
         rest = "a sweeper: in a simulation, coin sent to the wallet left it at once."
         return warning(Severity.HIGH, Confidence.PROVEN, rest)
-    if listed := listing(delegation.target, facts.lists):
+    if listed := list_containing(delegation.target, facts.lists):
         return warning(Severity.HIGH, Confidence.PROVEN, f"which is on {listed.title}.")
     if not delegation.maker:
         rest = (

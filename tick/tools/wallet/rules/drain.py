@@ -15,39 +15,43 @@ from tick.domain.activity import Activity, PartyKind, WalletTransaction, WalletT
 from tick.domain.amounts import share
 from tick.domain.quote import NATIVE
 from tick.domain.unread import Unread
-from tick.tools.wallet.rules.activity import DAY, Worth
+from tick.tools.wallet.rules.activity import DAY, UsdValue
 
-LATELY = 30 * DAY
-# A thief works in minutes. A day also covers one who comes back for the rest.
-BURST = DAY
-# Less is not worth an alarm, whatever share of the wallet it is.
-LEAST_LOSS_USD = Decimal(20)
-# A trial payment is followed by one at least this many times as large.
-TRIAL_TIMES = 10
-# Percent of the wallet's value. Drainers split their take between two or three addresses, while a
-# payroll's many payees each stay below the first.
+# How far back a drain is looked for.
+LOOKBACK_SECONDS = 30 * DAY
+# Outflows within this time count as one loss. A thief works in minutes, and a day also covers one
+# who comes back for the rest.
+BURST_SECONDS = DAY
+# A smaller loss is not worth an alarm, whatever share of the wallet it is.
+MIN_LOSS_USD = Decimal(20)
+# A payment counts as a test if one at least this many times as large follows it.
+TEST_PAYMENT_RATIO = 10
+# In percent of the wallet's value. Drainers split their take between two or three addresses, while
+# each payee of a payroll stays below MAJOR_DESTINATION.
 MAJOR_DESTINATION = 5
 SOME, MOST, NEARLY_ALL = 10, 50, 80
 
-# A sweeper answers within a block or two, and passes on all but the fee.
+# A sweeper bot reacts within a block or two, and passes on everything but the fee.
 SWEEP_SECONDS = 60
 SWEPT_PERCENT = (50, 110)
 GAS_USD = Decimal(250)
-SWEEPS = 2
+MIN_SWEEPS = 2
 
 
-_MOST_DESTINATIONS = 20
+_MAX_DESTINATIONS = 20
 
 
-class Way(Enum):
-    TAKEN = auto()
-    """To a wallet, in transactions that the owner did not sign."""
-    BUNDLED = auto()
-    """Several assets in one signed transaction, as no wallet's send screen makes."""
-    PULLED = auto()
-    """To a contract, unsigned: a drainer, but also a gasless order or bridge."""
-    MOVED = auto()
-    """Signed: a stolen key, or the owner moving house."""
+class LossKind(Enum):
+    """How value left the wallet."""
+
+    UNSIGNED_TO_WALLET = auto()
+    """It went to a wallet, in transactions that the owner did not sign."""
+    MULTI_ASSET = auto()
+    """Several assets left in one signed transaction, which no wallet app's send screen does."""
+    UNSIGNED_TO_CONTRACT = auto()
+    """It went to a contract, unsigned. A drainer does that, but so does a gasless order."""
+    SIGNED = auto()
+    """It was signed, either with a stolen key or by an owner who is changing wallets."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,17 +60,22 @@ class Outflow:
     to: str
     asset: str
     usd: Decimal
-    """Less what came back in the same transaction."""
+    """Its value, less what came back in the same transaction."""
     is_signed: bool
     had_usd: Decimal
-    """All that the wallet had just before."""
+    """The wallet's whole value just before."""
     received_usd: Decimal
-    """All that it had gained in the deals before, from an arbitrary start."""
+    """A running total of the wallet's earlier gains.
+
+    Only differences between two are meaningful.
+    """
 
 
 @dataclass(frozen=True)
 class Loss:
-    way: Way
+    """The outflows of one burst, and their share of the wallet's value in percent."""
+
+    kind: LossKind
     outflows: Sequence[Outflow]
     usd: Decimal
     share: Decimal
@@ -76,89 +85,100 @@ class Loss:
         return _by_value(self.outflows)[0]
 
 
-def strange_outflows(activity: Activity, worth: Worth, held_usd: Decimal) -> list[Outflow]:
-    """Lately, and to the major ones among the addresses that the wallet did not know."""
+def outflows_to_strangers(activity: Activity, usd_of: UsdValue, held_usd: Decimal) -> list[Outflow]:
+    """Return the recent outflows to the largest of the addresses that the wallet did not know."""
     gains = [
-        sum((worth(leg) if leg.is_inflow else -worth(leg) for leg in tx.legs), Decimal(0))
+        sum(
+            (
+                usd_of(transfer) if transfer.is_inflow else -usd_of(transfer)
+                for transfer in tx.transfers
+            ),
+            Decimal(0),
+        )
         for tx in activity.transactions
     ]
     had, received = held_usd - sum(gains), Decimal(0)
-    known = _Acquaintances()
+    known = _KnownCounterparties()
     outflows: list[Outflow] = []
     for tx, gain in zip(activity.transactions, gains, strict=True):
         is_signed = tx.signer == activity.wallet
         may_be_signed = is_signed or activity.runs_code
-        sent = [leg for leg in tx.legs if not leg.is_inflow and worth(leg)]
-        if gain < 0 and tx.time >= activity.now - LATELY:
-            lost = -gain / sum(map(worth, sent))
+        sent = [
+            transfer for transfer in tx.transfers if not transfer.is_inflow and usd_of(transfer)
+        ]
+        if gain < 0 and tx.time >= activity.now - LOOKBACK_SECONDS:
+            lost = -gain / sum(map(usd_of, sent))
             outflows += (
                 Outflow(
                     tx,
-                    leg.counterparty,
-                    leg.asset,
-                    worth(leg) * lost,
+                    transfer.counterparty,
+                    transfer.asset,
+                    usd_of(transfer) * lost,
                     may_be_signed,
                     max(had, -gain),
                     received,
                 )
-                for leg in sent
-                if leg.counterparty
-                and not (is_signed and leg.is_trade)
-                and not known.knows(tx, leg, worth(leg), is_signed=may_be_signed)
+                for transfer in sent
+                if transfer.counterparty
+                and not (is_signed and transfer.is_trade)
+                and not known.knows(tx, transfer, usd_of(transfer), is_signed=may_be_signed)
             )
-        known.meet(tx, worth, is_signed=is_signed)
+        known.record(tx, usd_of, is_signed=is_signed)
         had, received = had + gain, received + max(gain, Decimal(0))
     return _to_major_destinations(outflows)
 
 
 def losses(outflows: Sequence[Outflow], kinds: Mapping[str, PartyKind]) -> list[Loss]:
-    """The largest of each way, gravest first."""
+    """Return the largest loss of each kind, the most serious kind first."""
     unsigned = [o for o in outflows if not o.is_signed and kinds[o.to] is not PartyKind.EXCHANGE]
     signed = [o for o in outflows if o.is_signed and not kinds[o.to].is_service]
     assets: defaultdict[str, set[str]] = defaultdict(set)
     for outflow in signed:
         assets[outflow.tx.transaction].add(outflow.asset)
-    # Short of nearly all, what went to several payees is a day of paying bills.
-    moved = _largest_burst(Way.MOVED, signed)
+    # Signed payments to several payees are a day of paying bills, unless they take nearly all.
+    moved = _largest_burst(LossKind.SIGNED, signed)
     only = moved.destination if moved and moved.share <= NEARLY_ALL else None
-    ways = {
-        Way.TAKEN: [o for o in unsigned if kinds[o.to] is not PartyKind.CONTRACT],
-        Way.BUNDLED: [o for o in signed if len(assets[o.tx.transaction]) > 1],
-        Way.PULLED: [o for o in unsigned if kinds[o.to] is PartyKind.CONTRACT],
-        Way.MOVED: [o for o in signed if only in (None, o.to)],
+    by_kind = {
+        LossKind.UNSIGNED_TO_WALLET: [o for o in unsigned if kinds[o.to] is not PartyKind.CONTRACT],
+        LossKind.MULTI_ASSET: [o for o in signed if len(assets[o.tx.transaction]) > 1],
+        LossKind.UNSIGNED_TO_CONTRACT: [o for o in unsigned if kinds[o.to] is PartyKind.CONTRACT],
+        LossKind.SIGNED: [o for o in signed if only in (None, o.to)],
     }
-    return [loss for way, each in ways.items() if (loss := _largest_burst(way, each))]
+    return [loss for kind, each in by_kind.items() if (loss := _largest_burst(kind, each))]
 
 
-class _Acquaintances:
+class _KnownCounterparties:
     def __init__(self) -> None:
         self._since: dict[str, int] = {}
         self._tested: dict[tuple[str, str], int] = {}
-        self._dealt_usd: defaultdict[str, Decimal] = defaultdict(Decimal)
+        self._volume_usd: defaultdict[str, Decimal] = defaultdict(Decimal)
 
     def knows(
-        self, tx: WalletTransaction, leg: WalletTransfer, usd: Decimal, *, is_signed: bool
+        self, tx: WalletTransaction, transfer: WalletTransfer, usd: Decimal, *, is_signed: bool
     ) -> bool:
-        """From before the burst, since a thief sends gas first and then takes asset after asset.
-        Or by a small trial payment, which a thief has no reason to make. A small fee
-        paid to a phishing site does not excuse what it then takes."""
-        party = leg.counterparty or ""
-        is_old = self._since.get(party, tx.time) < tx.time - BURST
-        if not is_signed:
-            return is_old and usd < self._dealt_usd[party] * TRIAL_TIMES
-        trial = self._tested.get((party, leg.asset), leg.amount)
-        return is_old or trial * TRIAL_TIMES <= leg.amount
+        """Return whether the wallet already knew the transfer's recipient.
 
-    def meet(self, tx: WalletTransaction, worth: Worth, *, is_signed: bool) -> None:
-        for leg in tx.legs:
-            if not leg.counterparty or not leg.amount:
+        It must have known it before the burst, since a thief sends gas first and then takes asset
+        after asset. A small test payment also counts, as a thief has no reason to make one. But a
+        small fee paid to a phishing site does not excuse what the site then takes unsigned.
+        """
+        party = transfer.counterparty or ""
+        is_old = self._since.get(party, tx.time) < tx.time - BURST_SECONDS
+        if not is_signed:
+            return is_old and usd < self._volume_usd[party] * TEST_PAYMENT_RATIO
+        test_amount = self._tested.get((party, transfer.asset), transfer.amount)
+        return is_old or test_amount * TEST_PAYMENT_RATIO <= transfer.amount
+
+    def record(self, tx: WalletTransaction, usd_of: UsdValue, *, is_signed: bool) -> None:
+        for transfer in tx.transfers:
+            if not transfer.counterparty or not transfer.amount:
                 continue
-            is_paid = is_signed and not leg.is_inflow
+            is_paid = is_signed and not transfer.is_inflow
             if is_paid:
-                self._tested.setdefault((leg.counterparty, leg.asset), leg.amount)
-            if is_paid or (leg.is_inflow and worth(leg) > GAS_USD):
-                self._since.setdefault(leg.counterparty, tx.time)
-                self._dealt_usd[leg.counterparty] += worth(leg)
+                self._tested.setdefault((transfer.counterparty, transfer.asset), transfer.amount)
+            if is_paid or (transfer.is_inflow and usd_of(transfer) > GAS_USD):
+                self._since.setdefault(transfer.counterparty, tx.time)
+                self._volume_usd[transfer.counterparty] += usd_of(transfer)
 
 
 def _to_major_destinations(outflows: Sequence[Outflow]) -> list[Outflow]:
@@ -166,7 +186,7 @@ def _to_major_destinations(outflows: Sequence[Outflow]) -> list[Outflow]:
     for outflow in outflows:
         shares[outflow.to] += share(outflow.usd, outflow.had_usd)
     major = [to for to in _by_value(outflows) if shares[to] >= MAJOR_DESTINATION]
-    kept = set(major[:_MOST_DESTINATIONS])
+    kept = set(major[:_MAX_DESTINATIONS])
     return [outflow for outflow in outflows if outflow.to in kept]
 
 
@@ -177,50 +197,67 @@ def _by_value(outflows: Sequence[Outflow]) -> list[str]:
     return sorted(totals, key=lambda to: -totals[to])
 
 
-def _largest_burst(way: Way, outflows: Sequence[Outflow]) -> Loss | None:
+def _largest_burst(kind: LossKind, outflows: Sequence[Outflow]) -> Loss | None:
     if not (burst := max(_bursts(outflows), default=None)):
         return None
     part, usd, start, stop = burst
-    return Loss(way, outflows[start:stop], usd, part)
+    return Loss(kind, outflows[start:stop], usd, part)
 
 
 def _bursts(outflows: Sequence[Outflow]) -> Iterator[tuple[Decimal, Decimal, int, int]]:
-    """What arrived meanwhile counts as the wallet's too, or any busy wallet would lose it all."""
+    """Yield the share, dollars, start and stop of the burst that begins at each outflow.
+
+    What arrived during a burst counts toward the wallet's value. Otherwise any busy wallet would
+    seem to lose everything.
+    """
     sums, stop = [Decimal(0), *accumulate(outflow.usd for outflow in outflows)], 0
     for start, first in enumerate(outflows):
-        while stop < len(outflows) and outflows[stop].tx.time <= first.tx.time + BURST:
+        while stop < len(outflows) and outflows[stop].tx.time <= first.tx.time + BURST_SECONDS:
             stop += 1
         usd = sums[stop] - sums[start]
         whole = first.had_usd + outflows[stop - 1].received_usd - first.received_usd
-        if usd >= LEAST_LOSS_USD:
+        if usd >= MIN_LOSS_USD:
             yield share(usd, max(whole, usd)), usd, start, stop
 
 
 @dataclass(frozen=True)
 class Sweeps:
+    """The times that gas was passed on to one address as soon as it arrived."""
+
     to: str
     delays: Sequence[int]
     """Seconds from each arrival to its departure."""
     last: int
 
 
-def sweeps(activity: Activity, worth: Worth, coin_held: int) -> list[Sweeps]:
-    """By destination, most frequent first. A top-up smaller than what the wallet still holds
-    was not swept: a bot would have taken the rest."""
+def sweeps(activity: Activity, usd_of: UsdValue, coin_held: int) -> list[Sweeps]:
+    """Return the sweeps by destination, the most frequent first.
+
+    A top-up smaller than what the wallet still holds was not swept, since a bot would have taken
+    the rest too.
+    """
     swept: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
     waiting, arrived = 0, 0
     for tx in activity.transactions:
-        coin = (leg for leg in tx.legs if leg.asset == NATIVE and leg.amount and not leg.is_trade)
-        for leg in sorted(coin, key=lambda leg: not leg.is_inflow):
+        coin = (
+            transfer
+            for transfer in tx.transfers
+            if transfer.asset == NATIVE and transfer.amount and not transfer.is_trade
+        )
+        for transfer in sorted(coin, key=lambda transfer: not transfer.is_inflow):
             if tx.time - arrived > SWEEP_SECONDS:
                 waiting = 0
-            if leg.is_inflow:
-                waiting, arrived = waiting + leg.amount, tx.time
+            if transfer.is_inflow:
+                waiting, arrived = waiting + transfer.amount, tx.time
                 continue
             least, most = SWEPT_PERCENT
-            is_gas = waiting > coin_held and worth(leg) <= GAS_USD
-            if is_gas and leg.counterparty and least <= share(leg.amount, waiting) <= most:
-                swept[leg.counterparty].append((tx.time - arrived, tx.time))
+            is_gas = waiting > coin_held and usd_of(transfer) <= GAS_USD
+            if (
+                is_gas
+                and transfer.counterparty
+                and least <= share(transfer.amount, waiting) <= most
+            ):
+                swept[transfer.counterparty].append((tx.time - arrived, tx.time))
             waiting = 0
     found = (Sweeps(to, [delay for delay, _ in each], each[-1][1]) for to, each in swept.items())
     return sorted(found, key=lambda each: -len(each.delays))
@@ -228,6 +265,8 @@ def sweeps(activity: Activity, worth: Worth, coin_held: int) -> list[Sweeps]:
 
 @dataclass(frozen=True)
 class Drain:
+    """What the `drain` check judges."""
+
     activity: Activity
     losses: Sequence[Loss] = ()
     sweeps: Sequence[Sweeps] = ()

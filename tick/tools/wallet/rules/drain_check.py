@@ -6,22 +6,22 @@ from tick.domain.figure import METHOD, Figure
 from tick.domain.sentence import Sentence
 from tick.domain.unread import Unread
 from tick.tools.shared.rules.declaration import Rule
-from tick.tools.wallet.rules.activity import DAY, LEAST_WINDOW, moment, window_of
+from tick.tools.wallet.rules.activity import DAY, MIN_WINDOW, time_figure, window_of
 from tick.tools.wallet.rules.drain import (
-    BURST,
+    BURST_SECONDS,
     GAS_USD,
-    LATELY,
-    LEAST_LOSS_USD,
+    LOOKBACK_SECONDS,
+    MIN_LOSS_USD,
+    MIN_SWEEPS,
     MOST,
     NEARLY_ALL,
     SOME,
     SWEEP_SECONDS,
-    SWEEPS,
-    TRIAL_TIMES,
+    TEST_PAYMENT_RATIO,
     Drain,
     Loss,
+    LossKind,
     Sweeps,
-    Way,
 )
 from tick.tools.wallet.rules.facts import WalletFacts
 
@@ -35,7 +35,7 @@ DRAIN_ADVICE = Sentence.of(
 DRAIN = CheckKind(
     "drain",
     "drain",
-    f"Value that left within a day, in the last {LATELY // DAY} days, for addresses "
+    f"Value that left within a day, in the last {LOOKBACK_SECONDS // DAY} days, for addresses "
     "that the wallet had not dealt with, as a share of its priced assets. High where over "
     f"{MOST}% went to wallets in transactions that it did not sign; where over "
     f"{NEARLY_ALL}% went as several assets in one transaction; or where gas was passed on "
@@ -44,14 +44,14 @@ DRAIN = CheckKind(
     f"unsigned, or, signed, over {MOST}% to one new wallet or {NEARLY_ALL}% to "
     "several. Swaps, exchanges and their deposit addresses, and signed transfers to contracts such "
     "as bridges do not count. Nor do earlier payees, unless one takes "
-    f"{TRIAL_TIMES} times what it had been paid. NFTs are not valued. Unknown unless the "
-    f"last {LEAST_WINDOW // DAY} days were read.",
+    f"{TEST_PAYMENT_RATIO} times what it had been paid. NFTs are not valued. Unknown unless the "
+    f"last {MIN_WINDOW // DAY} days were read.",
     topic=r"drain(ed|er|ers|ing)?|sweep(er|ers|ing)|swept|(wallet|key) (is|was|has been) "
     r"(not )?(hacked|compromised|emptied|stolen)",
     thresholds={
-        "least_loss": Figure.usd("Smallest loss that is a drain", LEAST_LOSS_USD, METHOD),
-        "least_history": Figure.duration("History needed to clear", LEAST_WINDOW, METHOD),
-        "drain_span": Figure.duration("Span of a drain", BURST, METHOD),
+        "least_loss": Figure.usd("Smallest loss that is a drain", MIN_LOSS_USD, METHOD),
+        "least_history": Figure.duration("History needed to clear", MIN_WINDOW, METHOD),
+        "drain_span": Figure.duration("Span of a drain", BURST_SECONDS, METHOD),
         "sweep_delay": Figure.duration("Longest delay of a sweep", SWEEP_SECONDS, METHOD),
     },
 )
@@ -62,18 +62,18 @@ _TAKEN = (
 )
 _PERHAPS_NOT_NEW = " Part of the history was not read, so the address may be an old payee."
 _RULES = (
-    (Way.TAKEN, MOST, Severity.HIGH, Confidence.PROVEN, _TAKEN),
+    (LossKind.UNSIGNED_TO_WALLET, MOST, Severity.HIGH, Confidence.PROVEN, _TAKEN),
     (
-        Way.BUNDLED,
+        LossKind.MULTI_ASSET,
         NEARLY_ALL,
         Severity.HIGH,
         Confidence.POSSIBLE,
         _LEFT + "left for the new address {drained_to}, several assets in a single transaction, "
         "as happens after signing on a phishing site.",
     ),
-    (Way.TAKEN, SOME, Severity.CAUTION, Confidence.POSSIBLE, _TAKEN),
+    (LossKind.UNSIGNED_TO_WALLET, SOME, Severity.CAUTION, Confidence.POSSIBLE, _TAKEN),
     (
-        Way.PULLED,
+        LossKind.UNSIGNED_TO_CONTRACT,
         MOST,
         Severity.CAUTION,
         Confidence.POSSIBLE,
@@ -81,7 +81,7 @@ _RULES = (
         "order or bridge does that, and so does a drainer.",
     ),
     (
-        Way.MOVED,
+        LossKind.SIGNED,
         MOST,
         Severity.CAUTION,
         Confidence.POSSIBLE,
@@ -93,11 +93,11 @@ _RULES = (
 def check_drain(drain: Drain | Unread) -> Check:
     if isinstance(drain, Unread):
         return DRAIN.unknown(drain)
-    activity, by_way = drain.activity, {loss.way: loss for loss in drain.losses}
+    activity, by_kind = drain.activity, {loss.kind: loss for loss in drain.losses}
     findings = [
         (loss, severity, confidence, template)
-        for way, least, severity, confidence, template in _RULES
-        if (loss := by_way.get(way)) and loss.share > least
+        for kind, least, severity, confidence, template in _RULES
+        if (loss := by_kind.get(kind)) and loss.share > least
     ]
     for sweeps in drain.sweeps:
         # A swept top-up can itself be most of an empty wallet, so the loss must be a larger one.
@@ -107,18 +107,22 @@ def check_drain(drain: Drain | Unread) -> Check:
             and loss.outflows[0].tx.time < sweeps.last
             for loss, *_ in findings
         )
-        if len(sweeps.delays) >= SWEEPS or follows_loss:
+        if len(sweeps.delays) >= MIN_SWEEPS or follows_loss:
             return _swept(sweeps, activity)
     for loss, severity, confidence, template in findings[:1]:
-        unsure = loss.way in (Way.BUNDLED, Way.MOVED) and activity.gap_in(TransferKind.ALL)
+        unsure = loss.kind in (LossKind.MULTI_ASSET, LossKind.SIGNED) and activity.gap_in(
+            TransferKind.ALL
+        )
         advised = f"{template}{_PERHAPS_NOT_NEW if unsure else ''} {DRAIN_ADVICE.template}"
         return DRAIN.found(severity, confidence, advised, _figures(loss, activity))
     window = window_of(activity, TransferKind.OUT, "outflows_read_since")
     gap = activity.gap_in(TransferKind.OUT)
-    if gap and gap.until > activity.now - LATELY:
+    if gap and gap.until > activity.now - LOOKBACK_SECONDS:
         template, figures = f"{window.words}, no sign of a drain shows.", window.figures
     else:
-        figures = {"drain_window": Figure.duration("Time looked at", LATELY, activity.source)}
+        figures = {
+            "drain_window": Figure.duration("Time looked at", LOOKBACK_SECONDS, activity.source)
+        }
         template = "In the last {drain_window}, no sign of a drain shows."
     if unread := window.too_short or drain.unread:
         return DRAIN.unknown(unread, template if window.too_short else "", figures)
@@ -131,7 +135,7 @@ def _swept(sweeps: Sweeps, activity: Activity) -> Check:
         "sweeps": Figure.count("Times gas was swept", len(sweeps.delays), source).flagged(),
         "sweep_delay": Figure.duration("Longest wait", max(1, *sweeps.delays), source),
         "swept_to": Figure.address("Sweep destination", sweeps.to, source),
-        "swept_at": moment("Last sweep", sweeps.last, activity),
+        "swept_at": time_figure("Last sweep", sweeps.last, activity),
     }
     template = (
         "Gas sent to this wallet leaves for {swept_to} within {sweep_delay}, as it does when a bot "
@@ -146,7 +150,7 @@ def _figures(loss: Loss, activity: Activity) -> dict[str, Figure]:
         "drained_share": Figure.percent("Share of value that left", loss.share, source).flagged(),
         "drained_usd": Figure.usd("Value that left", loss.usd, source),
         "drained_to": Figure.address("Main destination", loss.destination, source),
-        "drained_at": moment("When it left", loss.outflows[0].tx.time, activity),
+        "drained_at": time_figure("When it left", loss.outflows[0].tx.time, activity),
     }
 
 

@@ -8,7 +8,7 @@ from tick.domain.figure import Source
 from tick.domain.unread import STILL_READING, Unread
 from tick.tools.wallet.rules.drain import Drain
 from tick.tools.wallet.rules.poisoning import Poisoning
-from tick.tools.wallet.rules.portfolio import Portfolio, Position
+from tick.tools.wallet.rules.portfolio import Portfolio, PricedBalance
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,9 @@ class HistoryFacts:
         """Whether any asset was seen to move, or the history is still being read."""
         if isinstance(self.activity, Unread):
             return self.activity == STILL_READING
-        return any(leg.amount for tx in self.activity.transactions for leg in tx.legs)
+        return any(
+            transfer.amount for tx in self.activity.transactions for transfer in tx.transfers
+        )
 
 
 @dataclass
@@ -45,10 +47,10 @@ class WalletFacts:
 class Verdicts:
     """How a portfolio's tokens fared in the token checks. Each list has the largest first."""
 
-    flagged: list[tuple[Position, str]] = field(default_factory=list)
+    flagged: list[tuple[PricedBalance, str]] = field(default_factory=list)
     """Each comes with the title of the check that it failed."""
-    unchecked: list[tuple[Position, Unread]] = field(default_factory=list)
-    passed: list[Position] = field(default_factory=list)
+    unchecked: list[tuple[PricedBalance, Unread]] = field(default_factory=list)
+    passed: list[PricedBalance] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,13 @@ from tick.tools.token.rules.powers_check import check_powers
 from tick.tools.token.rules.sell_check import check_sell
 from tick.tools.token.rules.tax_check import check_tax
 from tick.tools.wallet.rules.facts import PortfolioFacts, Verdicts
-from tick.tools.wallet.rules.portfolio import LEAST_CHECKED_USD, Portfolio, name_of
+from tick.tools.wallet.rules.portfolio import MIN_CHECKED_USD, Portfolio, name_of
 
-_SMALLER = Unread("only the largest tokens are checked", "Check another by its own address.")
+_NOT_AMONG_LARGEST = Unread(
+    "only the largest tokens are checked", "Check another by its own address."
+)
 
-# Below this, losing all of it costs about what an ordinary bad day does.
+# Losing less than this share of a portfolio costs about what an ordinary bad day does.
 CAUTION_PERCENT = 10
 FLAGGED_HOLDINGS = CheckKind(
     "flagged_holdings",
@@ -32,10 +34,10 @@ def verdicts_on(portfolio: Portfolio, read: Mapping[tuple[str, str], TokenFacts]
     """Run the sale, tax and power checks on the facts in `read`, keyed by chain and token."""
     verdicts = Verdicts()
     for position in portfolio.valued:
-        if position.is_issuers or (position.usd or 0) < LEAST_CHECKED_USD:
+        if position.is_cash_or_pinned or (position.usd or 0) < MIN_CHECKED_USD:
             continue
         if (facts := read.get((position.chain, position.balance.asset))) is None:
-            verdicts.unchecked.append((position, _SMALLER))
+            verdicts.unchecked.append((position, _NOT_AMONG_LARGEST))
             continue
         checks = [
             check_sell(facts.sale),

@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from tick.domain.activity import Activity, WalletTransaction, WalletTransfer
-from tick.tools.wallet.rules.activity import Worth
+from tick.tools.wallet.rules.activity import UsdValue
 
-# Leading and trailing characters in common. Wallets show both ends, and forgers match as many as
-# they can afford. Base58 carries half as much again in each character.
+# How many leading and trailing characters a look-alike shares with a payee. Wallet apps show both
+# ends, and forgers match as many as they can afford. A base58 character holds 1.5 times the bits of
+# a hex one, so fewer are needed.
 LOOSE_ENDS: dict[str, Sequence[tuple[int, int]]] = {
     "hex": ((3, 4), (4, 3), (2, 5)),
     "base58": ((4, 1), (3, 2), (2, 3), (1, 4)),
 }
-# With no bait to go on, a match must be rare among a thousand honest payees.
+# Without a bait transfer as evidence, a match must be rare among a thousand honest payees.
 CLOSE_ENDS: dict[str, Sequence[tuple[int, int]]] = {
     "hex": ((3, 4),),
     "base58": ((4, 2), (3, 3), (2, 4)),
@@ -22,62 +23,63 @@ CLOSE_ENDS: dict[str, Sequence[tuple[int, int]]] = {
 # Poisoners pay up to a few dollars, to get past wallets that hide dust.
 BAIT_USD = Decimal(10)
 
-Move = tuple[WalletTransaction, WalletTransfer]
+_TransferRecord = tuple[WalletTransaction, WalletTransfer]
 
 
 @dataclass(frozen=True)
 class Lookalike:
     address: str
     payee: str
-    """The one that it resembles."""
-    unasked: Sequence[Move]
-    """Transfers that the wallet did not sign, up to its first payment to this address."""
-    payments: Sequence[Move]
+    """The real payee that it resembles."""
+    unsigned: Sequence[_TransferRecord]
+    """Its transfers that the wallet did not sign, up to the wallet's first payment to it."""
+    payments: Sequence[_TransferRecord]
 
     @property
     def is_close(self) -> bool:
-        """So alike that it needs no bait to be suspect."""
+        """Whether it is so like the payee that it is suspect even without a bait transfer."""
         return not set(_ends(self.address, CLOSE_ENDS)).isdisjoint(_ends(self.payee, CLOSE_ENDS))
 
 
 @dataclass(frozen=True)
-class PayeeBook:
+class LookalikeSearch:
     payees: int
     lookalikes: Sequence[Lookalike]
 
 
-def payee_book(activity: Activity, worth: Worth) -> PayeeBook:
-    """Only payees are originals: token contracts and routers often share a vanity prefix."""
-    paid: defaultdict[str, list[Move]] = defaultdict(list)
-    unasked: defaultdict[str, list[Move]] = defaultdict(list)
+def find_lookalikes(activity: Activity, usd_of: UsdValue) -> LookalikeSearch:
+    """Compare counterparties with payees only, since contracts often share a vanity prefix."""
+    paid: defaultdict[str, list[_TransferRecord]] = defaultdict(list)
+    unsigned: defaultdict[str, list[_TransferRecord]] = defaultdict(list)
     for tx in activity.transactions:
-        for leg in tx.legs:
-            if not (party := leg.counterparty):
+        for transfer in tx.transfers:
+            if not (party := transfer.counterparty):
                 continue
-            # A sponsor sends a smart account's payments, and no poisoner can forge real money.
-            is_sponsored = activity.runs_code and not leg.is_inflow and worth(leg)
+            # A smart account's payments are sent by a sponsor. One with value is real, since a
+            # poisoner can forge only empty or worthless transfers.
+            is_sponsored = activity.runs_code and not transfer.is_inflow and usd_of(transfer)
             if tx.signer != activity.wallet and not is_sponsored:
                 if party not in paid:
-                    unasked[party].append((tx, leg))
-            elif leg.amount and not leg.is_inflow and not leg.is_trade:
-                paid[party].append((tx, leg))
+                    unsigned[party].append((tx, transfer))
+            elif transfer.amount and not transfer.is_inflow and not transfer.is_trade:
+                paid[party].append((tx, transfer))
     first_with: dict[tuple[str, str], str] = {}
     for payee in paid:
         for ends in _ends(payee, LOOSE_ENDS):
             first_with.setdefault(ends, payee)
     found: dict[str, Lookalike] = {}
-    for party in {**paid, **unasked}:
+    for party in {**paid, **unsigned}:
         alike = (first_with.get(ends, party) for ends in _ends(party, LOOSE_ENDS))
         if payee := next((each for each in alike if each != party), ""):
-            # Whichever was paid first, no real payee starts with a transfer forged in one's name.
-            if party in paid and _is_forged(unasked[payee]) and not _is_forged(unasked[party]):
+            # The one with a forged outgoing transfer is the fake, whichever was paid first.
+            if party in paid and _is_forged(unsigned[payee]) and not _is_forged(unsigned[party]):
                 party, payee = payee, party
-            found[party] = Lookalike(party, payee, unasked[party], paid.get(party, ()))
-    return PayeeBook(len(paid), list(found.values()))
+            found[party] = Lookalike(party, payee, unsigned[party], paid.get(party, ()))
+    return LookalikeSearch(len(paid), list(found.values()))
 
 
-def _is_forged(unasked: Sequence[Move]) -> bool:
-    return any(not leg.is_inflow for _, leg in unasked)
+def _is_forged(unsigned: Sequence[_TransferRecord]) -> bool:
+    return any(not transfer.is_inflow for _, transfer in unsigned)
 
 
 def _ends(address: str, sizes: dict[str, Sequence[tuple[int, int]]]) -> Iterator[tuple[str, str]]:
@@ -88,26 +90,28 @@ def _ends(address: str, sizes: dict[str, Sequence[tuple[int, int]]]) -> Iterator
 
 @dataclass(frozen=True)
 class Poisoning:
+    """What the `poisoning` check judges."""
+
     activity: Activity
     payees: int
     baited: Sequence[Lookalike]
-    """They came into the history by an empty, tiny or worthless transfer."""
+    """Look-alikes that came into the history by an empty, tiny or worthless transfer."""
     unbaited: Sequence[Lookalike]
-    """Paid, and very much alike, with no bait to be seen."""
+    """Close look-alikes that the wallet has paid, with no bait transfer to be seen."""
     paid_usd: Mapping[str, Decimal]
-    """By look-alike."""
+    """The dollars paid to each look-alike."""
 
 
-def poisoning_of(activity: Activity, worth: Worth) -> Poisoning:
-    book = payee_book(activity, worth)
+def poisoning_of(activity: Activity, usd_of: UsdValue) -> Poisoning:
+    search = find_lookalikes(activity, usd_of)
     baited, unbaited = [], []
-    for each in book.lookalikes:
-        if any(worth(leg) <= BAIT_USD for _, leg in each.unasked):
+    for each in search.lookalikes:
+        if any(usd_of(transfer) <= BAIT_USD for _, transfer in each.unsigned):
             baited.append(each)
         elif each.payments and each.is_close:
             unbaited.append(each)
     paid = {
-        each.address: sum((worth(leg) for _, leg in each.payments), Decimal(0))
-        for each in book.lookalikes
+        each.address: sum((usd_of(transfer) for _, transfer in each.payments), Decimal(0))
+        for each in search.lookalikes
     }
-    return Poisoning(activity, book.payees, baited, unbaited, paid)
+    return Poisoning(activity, search.payees, baited, unbaited, paid)

@@ -1,11 +1,11 @@
-"""Address poisoning: a look-alike of a payee, planted in the history to be copied from there."""
+"""The `poisoning` check: a look-alike of a payee, planted in the history to be copied from it."""
 
 from tick.domain.activity import TransferKind
 from tick.domain.check import Check, CheckKind, Confidence, Severity
 from tick.domain.figure import METHOD, Figure, Source
 from tick.domain.unread import Unread
 from tick.tools.shared.rules.declaration import Rule
-from tick.tools.wallet.rules.activity import DAY, LEAST_WINDOW, moment, window_of
+from tick.tools.wallet.rules.activity import DAY, MIN_WINDOW, time_figure, window_of
 from tick.tools.wallet.rules.facts import WalletFacts
 from tick.tools.wallet.rules.poisoning import BAIT_USD, Lookalike, Poisoning
 
@@ -17,11 +17,11 @@ POISONING = CheckKind(
     f"did not sign and that was empty, worth ${BAIT_USD} or less, or of a token with no "
     "price. High where the wallet then paid it. With no such bait, a payment is high, as possible, "
     "if three leading and four trailing hex characters match, or six in base58. Unknown unless "
-    f"the wallet's payments of the last {LEAST_WINDOW // DAY} days were all read.",
+    f"the wallet's payments of the last {MIN_WINDOW // DAY} days were all read.",
     topic=r"poison\w*|look-?alike (address|wallet|payee)\w*|dusting",
     thresholds={"bait": Figure.usd("Largest payment that counts as bait", BAIT_USD, METHOD)},
 )
-_CARE = "Never copy an address from the wallet's history."
+_ADVICE = "Never copy an address from the wallet's history."
 
 
 def check_poisoning(poisoning: Poisoning | Unread) -> Check:
@@ -32,7 +32,7 @@ def check_poisoning(poisoning: Poisoning | Unread) -> Check:
         return _paid(poisoning, max(paid, key=lambda each: poisoning.paid_usd.get(each.address, 0)))
     sent = window_of(activity, TransferKind.OUT, "payments_read_since")
     if baited:
-        latest = max(baited, key=lambda each: each.unasked[-1][0].time)
+        latest = max(baited, key=lambda each: each.unsigned[-1][0].time)
         figures = _pair(latest, activity.source) | sent.figures
         template = (
             "The address {lookalike} was put into this wallet's history and looks like "
@@ -41,7 +41,7 @@ def check_poisoning(poisoning: Poisoning | Unread) -> Check:
         if len(baited) > 1:
             figures["lookalikes"] = Figure.count("Look-alikes", len(baited), activity.source)
             template += " Look-alikes in all: {lookalikes}."
-        template += f" {sent.words}, no payment went to a look-alike. {_CARE}"
+        template += f" {sent.words}, no payment went to a look-alike. {_ADVICE}"
         if sent.too_short:
             return POISONING.unknown(sent.too_short, template, figures)
         return POISONING.found(Severity.INFO, Confidence.PROVEN, template, figures)
@@ -66,15 +66,17 @@ def _paid(poisoning: Poisoning, worst: Lookalike) -> Check:
             "Paid to a look-alike", usd, activity.source
         ).flagged()
     figures |= _pair(worst, activity.source)
-    figures["lookalike_paid_at"] = moment("Look-alike paid", worst.payments[-1][0].time, activity)
+    figures["lookalike_paid_at"] = time_figure(
+        "Look-alike paid", worst.payments[-1][0].time, activity
+    )
     template = (
         f"This wallet sent {'{lookalike_paid}' if usd else 'tokens'} to {{lookalike}}, last on "
         "{lookalike_paid_at}. That address only looks like its payee {real_payee}"
     )
     if worst in poisoning.baited:
-        template += f", and had been planted in its history. {_CARE}"
+        template += f", and had been planted in its history. {_ADVICE}"
         return POISONING.found(Severity.HIGH, Confidence.PROVEN, template, figures)
-    template += f". Check that it was meant. {_CARE}"
+    template += f". Check that it was meant. {_ADVICE}"
     return POISONING.found(Severity.HIGH, Confidence.POSSIBLE, template, figures)
 
 
@@ -86,7 +88,7 @@ def _pair(lookalike: Lookalike, source: Source) -> dict[str, Figure]:
     }
     if fake.display != pair["real_payee"].display:
         return pair
-    # A good forgery matches all that the short form shows.
+    # A good forgery has the same shortened form as the payee, so show both in full.
     return {key: each.model_copy(update={"display": each.value}) for key, each in pair.items()}
 
 

@@ -9,28 +9,32 @@ from functools import cached_property
 from tick.domain.activity import WalletTransaction
 from tick.domain.amounts import share
 from tick.domain.figure import METHOD, Figure, Subject
-from tick.domain.holding import Appraisal, Balance, Basis, Price, Worthless
+from tick.domain.holding import Appraisal, Balance, Price, PriceBasis, Worthless
 from tick.domain.quote import NATIVE
 from tick.domain.unread import Unread
 
-LEAST_CHECKED_USD = 1
+MIN_CHECKED_USD = 1
 """A holding worth less is not put through the token checks."""
 
 
-# Of what was bought: dust that strangers send, and what a reflection token pays its holders.
-_UNEXPLAINED_PART = 100
+# Profit is given only if at most one part in this many of what was bought is unexplained. That
+# allows for dust that strangers send, and for what a reflection token pays its holders.
+_UNEXPLAINED_RATIO = 100
 
 
 @dataclass(frozen=True)
-class Position:
+class PricedBalance:
+    """One asset that the wallet holds on one chain, with its price."""
+
     chain: str
     balance: Balance
     appraisal: Appraisal
     change: Decimal | None = None
-    """Of its price over the last day, in percent. Always above minus a hundred."""
+    """The price's change over the last day, in percent. It is always above -100."""
 
     @property
-    def mark(self) -> Basis | Worthless | Unread:
+    def mark(self) -> PriceBasis | Worthless | Unread:
+        """How the holding was priced, or why it is worthless or unpriced."""
         price = self.appraisal.price
         if self.balance.frozen == self.balance.amount and price is not Worthless.LOOK_ALIKE:
             return Worthless.FROZEN
@@ -43,28 +47,28 @@ class Position:
 
     @property
     def gain(self) -> Decimal | None:
-        """In dollars over the last day, had the same amount been held throughout."""
+        """The dollars gained over the last day, had the same amount been held throughout."""
         if not self.usd or self.change is None:
             return None
         return self.usd * self.change / (100 + self.change)
 
     @property
-    def is_issuers(self) -> bool:
+    def is_cash_or_pinned(self) -> bool:
         asset = self.appraisal.asset
-        return self.mark is Basis.CASH or bool(asset and asset.pinned)
+        return self.mark is PriceBasis.CASH or bool(asset and asset.pinned)
 
 
-def value_of(positions: Iterable[Position]) -> Decimal:
+def value_of(positions: Iterable[PricedBalance]) -> Decimal:
     return sum((each.usd for each in positions if each.usd), Decimal(0))
 
 
 class Portfolio:
-    def __init__(self, positions: Sequence[Position]) -> None:
+    def __init__(self, positions: Sequence[PricedBalance]) -> None:
         self.positions = sorted(positions, key=lambda each: (each.usd is None, -(each.usd or 0)))
         self.valued = [each for each in self.positions if each.usd]
         self.total = value_of(self.valued)
         self.tracked = [each for each in self.valued if each.change is not None]
-        """Those in the day's return."""
+        """The holdings whose price a day ago is known, which make up the day's return."""
         self.gain = sum((each.gain for each in self.tracked if each.gain), Decimal(0))
         self._start = value_of(self.tracked) - self.gain
 
@@ -72,11 +76,11 @@ class Portfolio:
     def day_return(self) -> Decimal | None:
         return share(self.gain, self._start) if self._start > 0 else None
 
-    def weight(self, *positions: Position) -> Decimal:
+    def weight(self, *positions: PricedBalance) -> Decimal:
         return share(value_of(positions), self.total or 1)
 
-    def contribution(self, position: Position) -> Decimal | None:
-        """In percentage points of the day's return."""
+    def contribution(self, position: PricedBalance) -> Decimal | None:
+        """Return the holding's part in the day's return, in percentage points."""
         gain = position.gain
         return share(gain, self._start) if gain is not None and self._start > 0 else None
 
@@ -86,8 +90,8 @@ class Portfolio:
         return self.total**2 / sum(value_of([each]) ** 2 for each in self.valued)
 
 
-def name_of(position: Position) -> Figure:
-    """The address stands in for a symbol that is missing."""
+def name_of(position: PricedBalance) -> Figure:
+    """Return the holding's symbol as a figure, or its address if it has none."""
     asset, address = position.appraisal.asset, position.balance.asset
     if asset and asset.symbol:
         # Only Tick's or the operator's own symbols go unquoted.
@@ -96,7 +100,7 @@ def name_of(position: Position) -> Figure:
     return about_holding(position, Figure.address("Holding", address, METHOD))
 
 
-def about_holding(position: Position, figure: Figure) -> Figure:
+def about_holding(position: PricedBalance, figure: Figure) -> Figure:
     asset, address = position.appraisal.asset, position.balance.asset
     symbol = asset.symbol if asset else None
     at = None if address == NATIVE else address
@@ -104,11 +108,11 @@ def about_holding(position: Position, figure: Figure) -> Figure:
 
 
 @dataclass
-class _Book:
+class _TradeTotals:
     bought: int = 0
     sold: int = 0
     other: int = 0
-    """All that came or went for no money, and so at no known cost."""
+    """The amount that came or went other than for money, and so at no known cost."""
     spent: Decimal = Decimal(0)
     received: Decimal = Decimal(0)
 
@@ -123,43 +127,50 @@ class Profit:
 def profits(
     transactions: Iterable[WalletTransaction],
     cash: Mapping[str, Price],
-    positions: Iterable[Position],
+    positions: Iterable[PricedBalance],
 ) -> dict[str, Profit | None]:
-    """For each token that was ever bought, sold-out ones too. None where its cost or its value is
-    unknown. `deals` are the wallet's whole life, and `cash` what counts as money."""
+    """Return the profit on each token that was ever bought, or None where it is unknown.
+
+    `transactions` must cover the wallet's whole life. `cash` has the assets that count as money.
+    """
     held = {each.balance.asset: each for each in positions}
     found: dict[str, Profit | None] = {}
-    for token, book in _books(transactions, cash).items():
-        if not book.bought:
+    for token, totals in _trade_totals(transactions, cash).items():
+        if not totals.bought:
             continue
         position = held.get(token)
         amount, usd = (position.balance.amount, position.usd) if position else (0, Decimal(0))
-        unexplained = max(book.other, abs(book.bought - book.sold - amount))
-        is_known = unexplained * _UNEXPLAINED_PART <= book.bought
+        unexplained = max(totals.other, abs(totals.bought - totals.sold - amount))
+        is_known = unexplained * _UNEXPLAINED_RATIO <= totals.bought
         found[token] = None
         if is_known and usd is not None:
-            found[token] = Profit(book.spent, book.received + usd - book.spent)
+            found[token] = Profit(totals.spent, totals.received + usd - totals.spent)
     return found
 
 
-def _books(
+def _trade_totals(
     transactions: Iterable[WalletTransaction], cash: Mapping[str, Price]
-) -> dict[str, _Book]:
-    books: defaultdict[str, _Book] = defaultdict(_Book)
+) -> dict[str, _TradeTotals]:
+    by_token: defaultdict[str, _TradeTotals] = defaultdict(_TradeTotals)
     for tx in transactions:
-        tokens = [leg for leg in tx.legs if leg.asset not in cash and leg.amount]
-        traded = [leg for leg in tokens if leg.is_trade]
+        tokens = [
+            transfer for transfer in tx.transfers if transfer.asset not in cash and transfer.amount
+        ]
+        traded = [transfer for transfer in tokens if transfer.is_trade]
         money = sum(
-            cash[leg.asset].usd(leg.amount) * (1 if leg.is_inflow else -1)
-            for leg in tx.legs
-            if leg.is_trade and leg.asset in cash
+            cash[transfer.asset].usd(transfer.amount) * (1 if transfer.is_inflow else -1)
+            for transfer in tx.transfers
+            if transfer.is_trade and transfer.asset in cash
         )
-        for leg in tokens:
-            book = books[leg.asset]
-            if traded == [leg] and leg.is_inflow and money < 0:
-                book.bought, book.spent = book.bought + leg.amount, book.spent - money
-            elif traded == [leg] and not leg.is_inflow and money > 0:
-                book.sold, book.received = book.sold + leg.amount, book.received + money
+        for transfer in tokens:
+            totals = by_token[transfer.asset]
+            if traded == [transfer] and transfer.is_inflow and money < 0:
+                totals.bought, totals.spent = totals.bought + transfer.amount, totals.spent - money
+            elif traded == [transfer] and not transfer.is_inflow and money > 0:
+                totals.sold, totals.received = (
+                    totals.sold + transfer.amount,
+                    totals.received + money,
+                )
             else:
-                book.other += leg.amount
-    return books
+                totals.other += transfer.amount
+    return by_token

@@ -1,7 +1,7 @@
-"""Whether an address is on a sanction or scam list."""
+"""The `sanctions` check: whether an address is on a sanction or scam list."""
 
 from tick.domain.check import Check, CheckKind, Confidence, Severity
-from tick.domain.exposure import AddressList, listing
+from tick.domain.exposure import AddressList, list_containing
 from tick.domain.figure import Figure, Source
 from tick.domain.unread import Unread
 from tick.tools.shared.rules.declaration import Rule
@@ -22,7 +22,7 @@ SANCTIONS = CheckKind(
 def check_sanctions(facts: WalletFacts) -> Check:
     if not (lists := facts.lists):
         return SANCTIONS.not_applicable("Sanction and scam lists are switched off here.")
-    if listed := listing(facts.address, lists):
+    if listed := list_containing(facts.address, lists):
         words, figures = _dated(listed)
         named = Figure.words("Listed on", listed.title).flagged()
         confidence = Confidence.PROVEN if listed.sanctions else Confidence.POSSIBLE
@@ -37,7 +37,7 @@ def check_sanctions(facts: WalletFacts) -> Check:
 
 
 def _dated(listed: AddressList) -> tuple[str, dict[str, Figure]]:
-    """A host need not say when a list was published. The time of loading is then all there is."""
+    """Name the list with its date of publication, or of loading if the host gives none."""
     name = "Sanctions" if listed.sanctions else "Scam"
     verb = "published" if listed.published else "loaded"
     key, source = f"{name.lower()}_list_date", Source(upstream=listed.title, time=listed.loaded)
