@@ -75,6 +75,9 @@ class Paper:
 
     tax = powers = quote = payments = agent_registry = stock_token = sale
 
+    def wallets(self) -> NoReturn:
+        raise UnreadableError("a synthetic chain has no wallets to read")
+
     async def liquidity(self) -> Liquidity:
         burned = (LpStake(Custody.BURNED, Decimal(100)),)
         pools = tuple(

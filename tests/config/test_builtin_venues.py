@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.environment import local_settings, reference
 from tick.chains.evm.venues.venue import venues_of
-from tick.chains.evm.wallet.known import known_spenders
+from tick.chains.evm.wallet.known_contracts import known_spenders
 
 CHAINS = [chain for chain in local_settings().chains.values() if chain.family == "evm"]
 

@@ -123,37 +123,6 @@ class StockTokenReader(Protocol):
         """Return the latest price from the Chainlink feed at this address."""
 
 
-class ChainReader(Protocol):
-    chain: Chain
-
-    async def identify(self, address: str) -> Identity: ...
-
-    def probe(self, token: str) -> TokenProbe: ...
-
-    async def quote(self, sell: str, buy: str, amount: int) -> Quote:
-        """Return the best price on the venues that Tick reads itself. Either side may be NATIVE."""
-
-    async def funding(
-        self, wallets: Collection[str], spare_seconds: float = 0
-    ) -> Mapping[str, Funding | Unread | None]:
-        """Return each wallet's first funding, or None if it was read and has no funder.
-
-        `spare_seconds` may be spent on reads that are slower and cost fewer credits.
-        """
-
-    async def payments(self) -> PaymentsReader:
-        """Return a reader of stablecoin transfers up to the head. The chain must list some."""
-
-    async def agent_registry(self) -> AgentRegistry | None:
-        """Return the chain's ERC-8004 registries, or None if they are not deployed."""
-
-    async def stock_token(self, address: str) -> StockTokenReader:
-        """Return a reader of this token at the head."""
-
-    async def launches_by(self, deployer: str) -> Sequence[Launch]:
-        """Return a bounded number of the deployer's launches, newest first."""
-
-
 class Appraiser(Protocol):
     """Prices the assets of one wallet in the chain's own pools. Amounts are raw units."""
 
@@ -209,7 +178,7 @@ class WalletProbe(Protocol):
 
 
 class WalletReader(Protocol):
-    """Reads the wallets of one chain. Get it from `Chains.wallets`."""
+    """Reads the wallets of one chain. Get it from `ChainReader.wallets`."""
 
     method: str
     """Sentences for the user on how approvals and delegation are read, and what is not."""
@@ -229,3 +198,37 @@ class WalletReader(Protocol):
 class NameResolver(Protocol):
     async def resolve(self, name: str) -> str:
         """Return the address that a name points to. A bad or unset name raises InputError."""
+
+
+class ChainReader(Protocol):
+    chain: Chain
+
+    async def identify(self, address: str) -> Identity: ...
+
+    def probe(self, token: str) -> TokenProbe: ...
+
+    async def quote(self, sell: str, buy: str, amount: int) -> Quote:
+        """Return the best price on the venues that Tick reads itself. Either side may be NATIVE."""
+
+    async def funding(
+        self, wallets: Collection[str], spare_seconds: float = 0
+    ) -> Mapping[str, Funding | Unread | None]:
+        """Return each wallet's first funding, or None if it was read and has no funder.
+
+        `spare_seconds` may be spent on reads that are slower and cost fewer credits.
+        """
+
+    def wallets(self) -> WalletReader:
+        """Import the wallet code only here, so that a token check does not load it."""
+
+    async def payments(self) -> PaymentsReader:
+        """Return a reader of stablecoin transfers up to the head. The chain must list some."""
+
+    async def agent_registry(self) -> AgentRegistry | None:
+        """Return the chain's ERC-8004 registries, or None if they are not deployed."""
+
+    async def stock_token(self, address: str) -> StockTokenReader:
+        """Return a reader of this token at the head."""
+
+    async def launches_by(self, deployer: str) -> Sequence[Launch]:
+        """Return a bounded number of the deployer's launches, newest first."""

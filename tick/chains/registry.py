@@ -1,8 +1,6 @@
 """The chains that this Tick can read, and the only place that picks a family's readers."""
 
-from typing import cast
-
-from tick.chains.base import ChainReader, NameResolver, WalletReader
+from tick.chains.base import ChainReader, NameResolver
 from tick.config.chain import Chain
 from tick.domain.errors import InputError
 from tick.domain.figure import USER, Figure
@@ -38,18 +36,8 @@ class Chains:
             self._readers[chain.name] = self._new_reader(chain)
         return self._readers[chain.name]
 
-    def wallets(self, chain: Chain) -> WalletReader:
-        # Imported here so that a token check does not load the wallet code.
-        if chain.family == "solana":
-            from tick.chains.solana.wallet.reader import SolanaWalletReader
-
-            return SolanaWalletReader(chain, self._sources)
-        from tick.chains.evm.reader import EvmReader
-        from tick.chains.evm.wallet.reader import EvmWalletReader
-
-        return EvmWalletReader(cast(EvmReader, self.reader(chain)), self._sources)
-
     def name_resolver(self) -> NameResolver:
+        # Imported here so that only a request that gives a name loads it.
         from tick.chains.evm.wallet.ens import EnsResolver
 
         return EnsResolver(self._sources)

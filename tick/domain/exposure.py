@@ -81,7 +81,7 @@ class ApprovalScan:
     live: Sequence[Approval]
     gap: Unread | None = None
     """Why the wallet may have more approvals."""
-    cut: int = 0
+    skipped: int = 0
     """How many logged approvals were skipped because there were too many."""
 
 

@@ -16,7 +16,7 @@ from typing import Self
 from async_lru import alru_cache
 from cachetools import TTLCache
 
-from tick.chains.base import AgentRegistry, PaymentsReader, StockTokenReader
+from tick.chains.base import AgentRegistry, PaymentsReader, StockTokenReader, WalletReader
 from tick.chains.evm.history.client import history_client
 from tick.chains.evm.history.deployments import read_launches_by
 from tick.chains.evm.history.funding import read_funding
@@ -167,6 +167,11 @@ class EvmReader:
     ) -> Mapping[str, Funding | Unread | None]:
         coin = self._new_probe(self.chain.wrapped_native or ZERO_ADDRESS)
         return await read_funding(coin, wallets)
+
+    def wallets(self) -> WalletReader:
+        from tick.chains.evm.wallet.reader import EvmWalletReader
+
+        return EvmWalletReader(self.chain, self._sources, self.snapshot)
 
     async def payments(self) -> PaymentsReader:
         from tick.chains.evm.wallet.stablecoin_transfers import EvmPaymentsReader

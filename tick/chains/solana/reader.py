@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import closing
 
-from tick.chains.base import PaymentsReader, StockTokenReader
+from tick.chains.base import PaymentsReader, StockTokenReader, WalletReader
 from tick.chains.solana.addresses import SYSTEM_PROGRAM, WRAPPED_SOL
 from tick.chains.solana.history.wallet_history import WalletHistory
 from tick.chains.solana.probe import SolanaProbe
@@ -53,6 +53,11 @@ class SolanaReader:
         self, wallets: Collection[str], spare_seconds: float = 0
     ) -> Mapping[str, Funding | Unread | None]:
         return await self._past.funding(wallets, spare_seconds)
+
+    def wallets(self) -> WalletReader:
+        from tick.chains.solana.wallet.reader import SolanaWalletReader
+
+        return SolanaWalletReader(self.chain, self._sources)
 
     async def payments(self) -> PaymentsReader:
         from tick.chains.solana.wallet.stablecoin_transfers import SolanaPaymentsReader

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from tick.chains.registry import Chains
 from tick.domain.activity import Activity
 from tick.domain.unread import Unread
-from tick.sources import deadline as clock
 from tick.sources.base import Sources
 from tick.sources.deadline import Deadline
 from tick.tools.wallet.locate import Wallet
@@ -27,7 +26,7 @@ async def read_activity(
 
     Reading goes newest first, and what there was no time for is in `Activity.gaps`.
     """
-    end = clock.now() + deadline.seconds_left * _HISTORY_SHARE
+    end = deadline.part(_HISTORY_SHARE).at
     return await deadline.read(wallet.probe.activity(seconds, end))
 
 
@@ -44,7 +43,7 @@ async def read_priced_activity(
     activity = await read_activity(wallet, deadline, seconds)
     if isinstance(activity, Unread):
         return activity
-    soon = Deadline.after(deadline.seconds_left * _PRICING_SHARE)
+    soon = deadline.part(_PRICING_SHARE)
     valuation = await read_valuation(chains, sources, wallet, assets_in(activity), soon)
     return PricedActivity(wallet, activity, valuation)
 

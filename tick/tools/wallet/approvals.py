@@ -21,7 +21,6 @@ from tick.domain.quote import NATIVE
 from tick.domain.result import Row
 from tick.domain.sentence import Sentence
 from tick.domain.unread import Unread
-from tick.sources import deadline as clock
 from tick.sources.base import Sources
 from tick.sources.deadline import Deadline
 from tick.tools.wallet.locate import Wallet
@@ -54,7 +53,7 @@ _BEYOND_REVOKING = {
 async def read_approvals(
     chains: Chains, sources: Sources, wallet: Wallet, deadline: Deadline
 ) -> PricedApprovals | Unread:
-    end = clock.now() + deadline.seconds_left * _SCAN_SHARE
+    end = deadline.part(_SCAN_SHARE).at
     scan = await deadline.read(wallet.probe.approvals(end))
     if isinstance(scan, Unread):
         return scan
@@ -141,7 +140,7 @@ def approval_notes(chains: Sequence[ChainRisks]) -> list[Sentence]:
         "approvals_cut": (
             "Logged approvals not looked into",
             "Logged approvals not looked into, as there are too many: {}.",
-            sum(each.scan.cut for each in chains),
+            sum(each.scan.skipped for each in chains),
         ),
         "approvals_unlisted": (
             "Approvals not in the table",

@@ -6,7 +6,6 @@ from collections.abc import Collection
 from tick.chains.base import WalletReader
 from tick.domain.activity import PartyKind
 from tick.domain.unread import Unread
-from tick.sources import deadline as clock
 from tick.sources.deadline import Deadline
 from tick.tools.wallet.locate import Wallet
 
@@ -26,7 +25,7 @@ async def is_deposit_address(
     payer: Wallet, address: str, assets: Collection[str], deadline: Deadline
 ) -> bool:
     """Return whether the address has passed these assets on, and only to exchanges."""
-    end = clock.now() + deadline.seconds_left * _TRANSFERS_SHARE
+    end = deadline.part(_TRANSFERS_SHARE).at
     moved = await deadline.read(payer.probe.counterparty_transfers(address, assets, end))
     if isinstance(moved, Unread):
         return False

@@ -50,7 +50,7 @@ async def read_history_facts(
         amounts |= {asset: max(amount, amounts.get(asset, 0)) for asset, amount in held.items()}
 
     async def priced(assets: Collection[str]) -> Valuation:
-        soon = Deadline.after(deadline.seconds_left * _PRICING_SHARE)
+        soon = deadline.part(_PRICING_SHARE)
         wanted = {asset: amount for asset, amount in amounts.items() if asset in assets}
         return await read_valuation(chains, sources, wallet, wanted, soon)
 

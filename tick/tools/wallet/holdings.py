@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from tick.chains.registry import Chains
 from tick.domain.holding import Holdings, Price, PriceBasis
 from tick.domain.unread import STILL_READING, Unread
-from tick.sources import deadline as clock
 from tick.sources.base import Sources
 from tick.sources.deadline import Deadline
 from tick.tools.token.rules.facts import TokenFacts
@@ -28,7 +27,7 @@ _PRICING_SHARE, _CHANGE_SHARE = 0.6, 0.45
 
 async def read_holdings(wallet: Wallet, deadline: Deadline) -> Holdings | Unread:
     """Read the wallet's balances. `Holdings.unread` says why there may be more."""
-    end = clock.now() + deadline.seconds_left * _BALANCES_SHARE
+    end = deadline.part(_BALANCES_SHARE).at
     return await deadline.read(wallet.probe.holdings(end))
 
 
@@ -74,7 +73,9 @@ class PortfolioReader:
         if not held.balances:
             return ChainPortfolio(self._wallet, unread=held.unread, profits={})
         free = {each.asset: each.amount - each.frozen for each in held.balances}
-        pricing = Pricing(self._chains, self._sources, self._wallet, self._soon(_PRICING_SHARE))
+        pricing = Pricing(
+            self._chains, self._sources, self._wallet, self._deadline.part(_PRICING_SHARE)
+        )
         with closing(pricing):
             found = await pricing.appraise(dict.fromkeys(chain.quote_assets, 0) | free)
             positions = [
@@ -91,7 +92,7 @@ class PortfolioReader:
     async def _tracked(
         self, pricing: Pricing, positions: Sequence[PricedBalance]
     ) -> list[PricedBalance]:
-        soon, slots = self._soon(_CHANGE_SHARE), asyncio.Semaphore(_TRACKED_CONCURRENCY)
+        soon, slots = self._deadline.part(_CHANGE_SHARE), asyncio.Semaphore(_TRACKED_CONCURRENCY)
 
         async def tracked(position: PricedBalance) -> PricedBalance:
             if not position.usd:
@@ -133,6 +134,3 @@ class PortfolioReader:
         if gap := activity.gap_in():
             return gap.unread
         return await asyncio.to_thread(profits, activity.transactions, part.cash, part.positions)
-
-    def _soon(self, part: float) -> Deadline:
-        return Deadline.after(self._deadline.seconds_left * part)

@@ -81,7 +81,7 @@ async def locate_wallet(
 
 
 async def _wallet(chains: Chains, chain: Chain, found: Identity) -> Wallet:
-    reader = chains.wallets(chain)
+    reader = chains.reader(chain).wallets()
     probe = await reader.probe(found.address)
     return Wallet(chain, found.address, found.kind, found.source, reader, probe)
 

@@ -49,11 +49,11 @@ class Pricing:
         chain = wallet.chain
         self._chains, self._sources, self._chain, self._deadline = chains, sources, chain, deadline
         self._appraiser = wallet.probe.appraiser()
-        soon = Deadline.after(deadline.seconds_left * _SCREENING_SHARE)
+        soon = deadline.part(_SCREENING_SHARE)
         self._screening = Screening(chains, sources, chain, self._appraiser, soon)
 
     async def appraise(self, amounts: Mapping[str, int]) -> dict[str, Appraisal]:
-        """Screen all assets, then price a full sale of the largest and search for missing markets."""
+        """Screen all assets, price a full sale of the largest, and search for missing markets."""
         amounts = {asset: max(amount, 1) for asset, amount in amounts.items()}
         found = await self._screening.read(amounts)
         values = {

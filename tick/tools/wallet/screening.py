@@ -4,7 +4,6 @@ The price comes from the chain's most common venues or from a market index. `pri
 it for the largest holdings.
 """
 
-
 import asyncio
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
@@ -12,42 +11,7 @@ from fractions import Fraction
 
 from tick.chains.base import Appraiser
 from tick.chains.registry import Chains
-from tick.config.chain import Chain
-from tick.domain.holding import (
-    TOO_MANY_TOKENS,
-    Appraisal,
-    Basis,
-    ListedPrice,
-    Price,
-    PriceResult,
-    Worthless,
-)
-from tick.domain.quote import NATIVE, Asset
-from tick.domain.token import NONE_LISTED, ListedTokens, PinnedAsset, Token
-from tick.domain.unread import Unread
-from tick.sources import deadline as clock
-from tick.sources.base import Sources
-from tick.sources.deadline import Deadline, read_in_time
-from tick.sources.dexscreener import TOKENS_PER_CALL, DexScreener
-from tick.sources.token_lists import MINTS_PER_LOOKUP
-from tick.tools.shared.quotes import AssetReader
-from tick.tools.shared.stocks import stock_at
-from tick.tools.token.reference_assets import read_listed, read_reference_assets
-from tick.tools.token.rules.impersonation_check import (
-    Original,
-    ReferenceAssets,
-    original_of,
-    protected_names,
-)
-from tick.tools.token.rules.names import folded
-
-import asyncio
-from collections.abc import Mapping, Sequence
-from decimal import Decimal
-from fractions import Fraction
-
-from tick.chains.base import Appraiser
-from tick.chains.registry import Chains
+from tick.chains.shared_reads import SharedReads
 from tick.config.chain import Chain
 from tick.domain.holding import (
     TOO_MANY_TOKENS,
@@ -61,7 +25,6 @@ from tick.domain.holding import (
 from tick.domain.quote import NATIVE, Asset
 from tick.domain.token import NONE_LISTED, ListedTokens, PinnedAsset, Token
 from tick.domain.unread import Unread
-from tick.sources import deadline as clock
 from tick.sources.base import Sources
 from tick.sources.deadline import Deadline, read_in_time
 from tick.sources.dexscreener import TOKENS_PER_CALL, DexScreener
@@ -113,10 +76,10 @@ class Screening:
         self.asked: set[str] = set()
         """The tokens for which the index answered, with a price or without."""
         self._held: list[str] = []
-        self._lookups: dict[int, asyncio.Future[ListedTokens]] = {}
+        self._lookups = SharedReads()
 
     async def read(self, amounts: Mapping[str, int]) -> dict[str, Appraisal]:
-        """Screen the assets and the native coin, in the order given but with listed tokens first."""
+        """Screen the native coin and the assets, in the order given but listed tokens first."""
         cash = [NATIVE, *(asset for asset in self._chain.quote_assets if asset in amounts)]
         tokens = [asset for asset in amounts if asset not in cash]
         listing = asyncio.ensure_future(self._ask_index(tokens))
@@ -128,7 +91,7 @@ class Screening:
         return dict(zip(cash, money, strict=True)) | screened
 
     def with_index(self, own: PriceResult, asset: Asset) -> PriceResult:
-        """Return the index's price in place of Tick's own, where that is missing or far shallower."""
+        """Return the index's price if Tick's own is missing or from a far shallower pool."""
         listed = self.listed.get(asset.address)
         if listed is None or isinstance(own, Worthless):
             return own
@@ -148,7 +111,7 @@ class Screening:
             self.listed.update(await index.prices(chain, group, quotes))
             self.asked.update(group)
 
-        end = clock.now() + self._deadline.seconds_left * _INDEX_SHARE
+        end = self._deadline.part(_INDEX_SHARE).at
         await read_in_time(ask, starts, end, _INDEX_CALLS_CONCURRENCY)
 
     async def _cash(self, address: str, listing: asyncio.Future[None]) -> Appraisal:
@@ -204,17 +167,16 @@ class Screening:
 
     async def _counterfeit_finder(self) -> CounterfeitFinder:
         reader = self._chains.reader(self._chain)
-        soon = Deadline.after(self._deadline.seconds_left * _INDEX_SHARE)
+        soon = self._deadline.part(_INDEX_SHARE)
         return CounterfeitFinder(await read_reference_assets(self._sources, reader, None, soon))
 
     async def _in_token_lists(self, address: str) -> ListedTokens:
-        """Look the token up in the token lists, in a group so that many copies cost few requests."""
+        """Look the token up in the token lists, in groups so that many cost few requests."""
         start = self._held.index(address) // MINTS_PER_LOOKUP * MINTS_PER_LOOKUP
-        if start not in self._lookups:
-            group = {self._chain.name: self._held[start : start + MINTS_PER_LOOKUP]}
-            reading = read_listed(self._sources, group, self._deadline)
-            self._lookups[start] = asyncio.ensure_future(reading)
-        return await asyncio.shield(self._lookups[start])
+        group = {self._chain.name: self._held[start : start + MINTS_PER_LOOKUP]}
+        return await self._lookups.shared(
+            start, lambda: read_listed(self._sources, group, self._deadline)
+        )
 
     async def _appraised(
         self, token: Token, own: PriceResult, counterfeits: CounterfeitFinder

@@ -25,18 +25,17 @@ from tick.tools.wallet.rules.activity import DAY, time_figure
 from tick.tools.wallet.rules.flows import CounterpartyFlow, sum_flows
 
 # A counterparty is fresh if it was first funded at most this long before it met the wallet.
-_FRESH_SECONDS = 7 * DAY
-
-LARGEST = 10
+_FRESH_DAYS = 7
+_MAX_LISTED = 10
 """How many counterparties are listed in each direction."""
 _LOOKUP_SECONDS = 4
 
 
 _METHOD = (
-    f"Sums the wallet's transfers by counterparty, without its trades, and lists the {LARGEST} "
-    f"largest each way. A fresh wallet got its first money at most {_FRESH_SECONDS // DAY} days before it "
-    "dealt with this one. An exchange is one on Tick's list; a busy wallet deals with the public, "
-    f"as an unlisted exchange does. {coverage.METHOD}"
+    f"Sums the wallet's transfers by counterparty, without its trades, and lists the "
+    f"{_MAX_LISTED} largest each way. A fresh wallet got its first money at most {_FRESH_DAYS} "
+    "days before it dealt with this one. An exchange is one on Tick's list; a busy wallet deals "
+    f"with the public, as an unlisted exchange does. {coverage.METHOD}"
 )
 _A_KIND = {
     PartyKind.EXCHANGE: "an exchange",
@@ -68,7 +67,7 @@ async def read_flows(
     if isinstance(history, Unread):
         return history
     inward, outward = await asyncio.to_thread(sum_flows, history.activity, history.valuation.usd_of)
-    largest = sorted([*inward[:LARGEST], *outward[:LARGEST]], key=lambda flow: -flow.first)
+    largest = sorted([*inward[:_MAX_LISTED], *outward[:_MAX_LISTED]], key=lambda flow: -flow.first)
     met = {flow.party: flow.first for flow in largest if flow.party}
     soon = Deadline.after(min(_LOOKUP_SECONDS, deadline.seconds_left * 0.8))
     reader = chains.reader(wallet.chain)
@@ -79,7 +78,7 @@ async def read_flows(
         read = await soon.read(reader.funding(plain)) if plain else {}
         firsts = dict.fromkeys(plain, read) if isinstance(read, Unread) else read
         for party, first in firsts.items():
-            if isinstance(first, Funding) and first.time >= met[party] - _FRESH_SECONDS:
+            if isinstance(first, Funding) and first.time >= met[party] - _FRESH_DAYS * DAY:
                 kinds[party] = PartyKind.FRESH
         return kinds, sum(isinstance(first, Unread) for first in firsts.values())
 
@@ -141,7 +140,7 @@ def _total(side: Side) -> Decimal:
 def _rows(side: Side) -> list[Row]:
     rows: list[Row] = []
     total = _total(side)
-    for flows, flow in side[:LARGEST]:
+    for flows, flow in side[:_MAX_LISTED]:
         chain, activity = flows.history.wallet.chain, flows.history.activity
         source, party = activity.source, flow.party
         kind = flows.kinds[party] if party else "mint, burn or unseen contract"

@@ -51,7 +51,7 @@ async def _screen(chains: Chains, chain: Chain, seller: str, deadline: Deadline)
     screen = await _follow_payouts(
         chains, chain, transfers, SellerFlows(seller, sales, {}), deadline
     )
-    trace = _PayerTrace(chains.wallets(chain), transfers, screen.flows)
+    trace = _PayerTrace(chains.reader(chain).wallets(), transfers, screen.flows)
     for most in (_FIRST_TRACED, _MOST_FOLLOWED):
         paid = {payer.address: payer.paid for payer in screen.independent[:most]}
         if screen.min_independent < FEWEST_PAYERS and paid.keys() & screen.untraced:
@@ -76,7 +76,7 @@ async def _follow_payouts(
         sorted(screen.payouts.intermediaries, key=lambda payee: -total_usd(direct[payee]))
     )
     soon = deadline.part(0.3)
-    read = await read_kinds(chains.wallets(chain), payees, soon)
+    read = await read_kinds(chains.reader(chain).wallets(), payees, soon)
     kinds = {payee: kind for payee, kind in read.items() if isinstance(kind, PartyKind)}
     busy = [payee for payee, kind in kinds.items() if kind.is_service][:_MOST_BUSY]
     quiet = [payee for payee in payees if payee not in busy]

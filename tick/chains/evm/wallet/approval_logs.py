@@ -1,4 +1,4 @@
-"""The grants that a wallet is logged to have made. Any token can log one, so each is a lead."""
+"""Finds a wallet's approvals in logs. Any token can log one, so each is only a candidate."""
 
 import asyncio
 from collections import Counter
@@ -11,7 +11,7 @@ from tick.chains.evm.rpc.logs.query import LogBudget, LogQuery, LogScan, MinedLo
 from tick.chains.evm.wallet.coin_search import latest_own_logs
 from tick.chains.evm.wallet.context import WalletContext
 from tick.chains.evm.wallet.holdings import main_tokens
-from tick.chains.evm.wallet.known import permit2_of, position_managers
+from tick.chains.evm.wallet.known_contracts import permit2_of, position_managers
 from tick.domain.exposure import ApprovalKind
 from tick.domain.unread import Unread
 from tick.sources import deadline as clock
@@ -28,54 +28,63 @@ _REQUESTS = 30
 # Log calls decide how far back a scan reaches where a node limits their blocks. Sixty days take
 # 52 calls for nine contracts on Base, and six for each on Robinhood Chain.
 _SHORT_SCAN_CALLS, _LONG_SCAN_CALLS, _CALLS_A_TOKEN = 12, 55, 6
-_MOST_CALLS = 110
-# Four months of Robinhood Chain.
+_MAX_CALLS = 110
+# This is four months of Robinhood Chain's blocks.
 _FAR_ENOUGH_BLOCKS = 100_000_000
-# Of the time. If that scan is cut, the rest is for the tokens that can be named.
+# The scan of all contracts gets this share of the time. The rest is for scans of named tokens.
 _ANY_TOKEN_SHARE = 0.55
-_AT_ONCE = 100
+_CONCURRENCY = 100
 
 
 @dataclass(frozen=True)
-class Lead:
+class ApprovalCandidate:
     kind: ApprovalKind
     token: str
     spender: str
     item: int | None = None
-    """The NFT's id, for a grant of a single one."""
+    """The NFT's id, for an approval of a single one."""
 
 
 @dataclass(frozen=True)
-class Logged:
-    leads: dict[Lead, MinedLog]
-    """Each with the log that last raised it, the likeliest to be real first."""
+class LoggedApprovals:
+    candidates: dict[ApprovalCandidate, MinedLog]
+    """Each has the log that last raised it. The likeliest to be real come first."""
     gap: Unread | None
 
 
-async def read_leads(context: WalletContext, end: float) -> Logged:
+async def read_candidates(context: WalletContext, end: float) -> LoggedApprovals:
     snapshot, permit2 = context.snapshot, permit2_of(context.chain)
     (any_token, older), through_permit2 = await asyncio.gather(
-        _token_grants(context, end), _permit2_grants(context, end)
+        _token_approvals(context, end), _permit2_approvals(context, end)
     )
     found = (*older, *any_token.logs, *any_token.partial, *through_permit2.logs)
     logs = [log for _, log in sorted({(log.block, log.index): log for log in found}.items())]
     raised = await asyncio.to_thread(_last_raised, logs, permit2)
-    crowd = Counter(log.transaction for log in logs)
-    per_token = Counter(lead.token for lead in raised)
+    per_transaction = Counter(log.transaction for log in logs)
+    per_token = Counter(candidate.token for candidate in raised)
     pinned = {token for token in per_token if snapshot.chain.pinned_asset(token)}
 
-    def doubt(lead: Lead) -> tuple[bool, int, int]:
-        """Spam comes many to a transaction or to a token, and must not crowd out the rest."""
-        vouched = lead.kind is ApprovalKind.PERMIT2 or lead.token in pinned
-        log = raised[lead]
-        return not vouched, max(crowd[log.transaction], per_token[lead.token]), -log.block
+    def spam_rank(candidate: ApprovalCandidate) -> tuple[bool, int, int]:
+        """Rank spam last.
+
+        It comes many to a transaction or a token, and would crowd out the rest.
+        """
+        vouched = candidate.kind is ApprovalKind.PERMIT2 or candidate.token in pinned
+        log = raised[candidate]
+        return (
+            not vouched,
+            max(per_transaction[log.transaction], per_token[candidate.token]),
+            -log.block,
+        )
 
     gap = any_token.cause or through_permit2.cause
-    return Logged({lead: raised[lead] for lead in sorted(raised, key=doubt)}, gap)
+    return LoggedApprovals(
+        {candidate: raised[candidate] for candidate in sorted(raised, key=spam_rank)}, gap
+    )
 
 
 async def approval_transactions(context: WalletContext, end: float) -> list[MinedLog]:
-    """One approval log for each transaction that has any, as far as the node serves them."""
+    """Return one approval log for each transaction that has any, as far as the node serves logs."""
     scan = await context.shared(_any_token, end)
     return list({log.transaction: log for log in scan.logs}.values())
 
@@ -85,9 +94,12 @@ async def _any_token(context: WalletContext, end: float) -> LogScan:
     return await _scan(context, None, events, context.blocks, 2 * _SHORT_SCAN_CALLS, end)
 
 
-async def _permit2_grants(context: WalletContext, end: float) -> LogScan:
-    """They move nothing unless a token's own allowance lets Permit2, so only then is the scan
-    taken far back."""
+async def _permit2_approvals(context: WalletContext, end: float) -> LogScan:
+    """Scan Permit2's logs.
+
+    Its approvals move nothing unless a token has approved Permit2 itself, so only then does the
+    scan go far back.
+    """
     snapshot, permit2 = context.snapshot, permit2_of(context.chain)
     scan = await _scan(context, permit2, (), context.blocks, _SHORT_SCAN_CALLS, end)
     if not scan.unread or scan.unread[-1].stop <= snapshot.block - _FAR_ENOUGH_BLOCKS:
@@ -97,16 +109,18 @@ async def _permit2_grants(context: WalletContext, end: float) -> LogScan:
         return await snapshot.view(token, erc20.ALLOWANCE, context.address, permit2, multicall=True)
 
     held = await main_tokens(context, (clock.now() + end) / 2)
-    allowances, cause = await read_each(allowance, held, end, _AT_ONCE)
+    allowances, cause = await read_each(allowance, held, end, _CONCURRENCY)
     if not cause and not any(allowances.values()):
         return scan
     rest = await _scan(context, permit2, (), _unread(scan), _LONG_SCAN_CALLS, end)
     return LogScan([*rest.logs, *scan.logs], rest.unread, rest.cause)
 
 
-async def _token_grants(context: WalletContext, end: float) -> tuple[LogScan, list[MinedLog]]:
-    """The scan of every contract, and what else can be found in the blocks that it left unread.
-    Only the first can show that there is no more."""
+async def _token_approvals(context: WalletContext, end: float) -> tuple[LogScan, list[MinedLog]]:
+    """Scan all contracts' logs, then named tokens' in the blocks that were left unread.
+
+    Only the first scan can show that there are no more approvals.
+    """
     snapshot, pinned = context.snapshot, context.pinned_tokens
     managers = position_managers(context.chain)
 
@@ -115,7 +129,8 @@ async def _token_grants(context: WalletContext, end: float) -> tuple[LogScan, li
 
     soon = clock.now() + (end - clock.now()) * _ANY_TOKEN_SHARE
     any_token, (balances, _) = await asyncio.gather(
-        context.shared(_any_token, soon), read_each(balance, [*pinned, *managers], soon, _AT_ONCE)
+        context.shared(_any_token, soon),
+        read_each(balance, [*pinned, *managers], soon, _CONCURRENCY),
     )
     if not any_token.cause:
         return any_token, []
@@ -130,14 +145,14 @@ async def _token_grants(context: WalletContext, end: float) -> tuple[LogScan, li
         held = await main_tokens(context, (clock.now() + end) / 2)
         tokens = {*pinned, *held} - money
         calls = max(_LONG_SCAN_CALLS, _CALLS_A_TOKEN * len(tokens))
-        return await named(tokens, [_APPROVAL.topic], min(calls, _MOST_CALLS))
+        return await named(tokens, [_APPROVAL.topic], min(calls, _MAX_CALLS))
 
     async def just_made() -> list[MinedLog]:
         logs = await context.shared(latest_own_logs, end) if snapshot.block in unread else ()
         return [log for log in logs if log.topics[1:2] == (context.topic,)]
 
     found = await asyncio.gather(
-        named(money, [_APPROVAL.topic], _MOST_CALLS),
+        named(money, [_APPROVAL.topic], _MAX_CALLS),
         named([each for each in managers if balances.get(each)], (), _LONG_SCAN_CALLS),
         on_other_tokens(),
         just_made(),
@@ -157,37 +172,47 @@ async def _scan(
     # The first scans share no batch with those of transfers, which may be slow to answer.
     group = "approvals" if blocks == context.blocks and calls < _LONG_SCAN_CALLS else None
     budget = LogBudget(_REQUESTS, end - clock.now(), calls=calls, group=group)
-    return await context.past.logs.read(query, blocks, budget)
+    return await context.history.logs.read(query, blocks, budget)
 
 
 def _unread(scan: LogScan) -> range:
     return range(scan.unread[0].start, scan.unread[-1].stop)
 
 
-def _last_raised(logs: Iterable[MinedLog], permit2: str) -> dict[Lead, MinedLog]:
-    """Some tokens also log each use of an allowance, in the spender's transaction."""
-    amounts: dict[Lead, int] = {}
-    raised: dict[Lead, MinedLog] = {}
+def _last_raised(logs: Iterable[MinedLog], permit2: str) -> dict[ApprovalCandidate, MinedLog]:
+    """Return the log that last raised each approval.
+
+    Some tokens also log each use of an allowance, in the spender's transaction, so the newest log
+    may not be the owner's.
+    """
+    amounts: dict[ApprovalCandidate, int] = {}
+    raised: dict[ApprovalCandidate, MinedLog] = {}
     for log in logs:
-        if not (granted := _granted(log, permit2)):
+        if not (decoded := _decode_approval(log, permit2)):
             continue
-        lead, amount = granted
-        if amount > amounts.get(lead, 0):
-            raised[lead] = log
+        candidate, amount = decoded
+        if amount > amounts.get(candidate, 0):
+            raised[candidate] = log
         elif not amount:
-            raised.pop(lead, None)
-        amounts[lead] = amount
+            raised.pop(candidate, None)
+        amounts[candidate] = amount
     return raised
 
 
-def _granted(log: MinedLog, permit2: str) -> tuple[Lead, int] | None:
+def _decode_approval(log: MinedLog, permit2: str) -> tuple[ApprovalCandidate, int] | None:
     if log.address == permit2:
         fields = next(filter(None, (event.fields(log) for event in _PERMIT2_EVENTS)), None)
-        return (Lead(ApprovalKind.PERMIT2, fields[1], fields[2]), fields[3]) if fields else None
+        return (
+            (ApprovalCandidate(ApprovalKind.PERMIT2, fields[1], fields[2]), fields[3])
+            if fields
+            else None
+        )
     if fields := _APPROVAL.fields(log):
-        return Lead(ApprovalKind.ALLOWANCE, log.address, fields[1]), fields[2]
+        return ApprovalCandidate(ApprovalKind.ALLOWANCE, log.address, fields[1]), fields[2]
     if fields := _NFT_APPROVAL.fields(log):
-        return Lead(ApprovalKind.NFT, log.address, fields[1], fields[2]), int(fields[1], 16)
+        return ApprovalCandidate(ApprovalKind.NFT, log.address, fields[1], fields[2]), int(
+            fields[1], 16
+        )
     if fields := _FOR_ALL.fields(log):
-        return Lead(ApprovalKind.COLLECTION, log.address, fields[1]), fields[2]
+        return ApprovalCandidate(ApprovalKind.COLLECTION, log.address, fields[1]), fields[2]
     return None

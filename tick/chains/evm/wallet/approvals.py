@@ -1,22 +1,30 @@
-"""A wallet's live ERC-20, NFT and Permit2 grants."""
+"""Reads a wallet's live ERC-20, NFT and Permit2 approvals.
+
+`approval_logs.py` finds the candidates. Each is then read again at the head block, and its
+transaction shows whether the owner really gave it.
+"""
 
 import asyncio
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import partial
 
 from async_lru import alru_cache
 
 from tick.chains.evm.identify import is_wallet_code
 from tick.chains.evm.rpc import erc20
+from tick.chains.evm.rpc.abi import Function
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
 from tick.chains.evm.rpc.logs.query import MinedLog
-from tick.chains.evm.wallet.allowances import read_terms
-from tick.chains.evm.wallet.approval_logs import Lead, read_leads
-from tick.chains.evm.wallet.approval_origin import origin_of
+from tick.chains.evm.rpc.records import Transaction
+from tick.chains.evm.simulation.fresh_wallets import fresh_wallet
+from tick.chains.evm.snapshot import Snapshot
+from tick.chains.evm.venues.venue import venues_of
+from tick.chains.evm.wallet.approval_logs import ApprovalCandidate, read_candidates
 from tick.chains.evm.wallet.context import WalletContext
 from tick.chains.evm.wallet.holdings import main_tokens
-from tick.chains.evm.wallet.known import known_spenders, permit2_of
-from tick.chains.evm.wallet.pool_shares import read_shares
+from tick.chains.evm.wallet.known_contracts import known_spenders, permit2_of
 from tick.domain.exposure import (
     Approval,
     ApprovalKind,
@@ -30,129 +38,167 @@ from tick.sources import deadline as clock
 from tick.sources.deadline import read_each
 from tick.sources.jsonrpc import NODE
 
-MOST_LEADS = 400
-# Of the time, for the logs. The rest is for what each grant allows today.
+MAX_CANDIDATES = 400
+# The logs get this share of the time. The rest is for reading what each approval allows now.
 _LISTING_SHARE = 0.5
-_MOST_STRANGERS = _FEW_SPENDERS = 10
+_MAX_STRANGERS = _FEW_SPENDERS = 10
 _STEP_SECONDS = 4
-_AT_ONCE = 100
+_CONCURRENCY = 100
 _TOO_MANY = Unread("more approvals are logged than one check reads", "Check them elsewhere too.")
 _LOGS_MISSING = Unread(
     f"{NODE} leaves out the logs of some live approvals",
     "The operator can name an RPC node that keeps all logs.",
 )
 
+_PERMITTED = Function("allowance(address,address,address)", "uint160,uint48,uint48")
+_OPERATES = Function("isApprovedForAll(address,address)", "bool")
+_APPROVED = Function("getApproved(uint256)", "address")
+# Some tokens count an unlimited allowance down, and UNI keeps it in 96 bits.
+_UNLIMITED, _UNLIMITED_IN_96_BITS = 2**128, 2**96 - 1
+_NEVER = 2**36
+
+_NONCES = Function("nonces(address)", "uint256")
+_APPROVING_FUNCTIONS = (
+    erc20.APPROVE,
+    Function("increaseAllowance(address,uint256)"),
+    Function("setApprovalForAll(address,bool)"),
+)
+
+_SIDES = (Function("token0()", "address"), Function("token1()", "address"))
+
 
 async def read_approvals(context: WalletContext, end: float) -> ApprovalScan:
-    """What is read by `end`, on the loop's clock, is kept."""
-    reading, chain = _Reading(context, end), context.chain
+    """Return the live approvals that were read by `end`, and why there may be more."""
+    reading, chain = _ApprovalReader(context, end), context.chain
     logged, (probed, probe_gap) = await asyncio.gather(
-        read_leads(context, clock.now() + (end - clock.now()) * _LISTING_SHARE),
-        reading.all_of(_pairs(ApprovalKind.ALLOWANCE, chain.quote_assets, known_spenders(chain))),
+        read_candidates(context, clock.now() + (end - clock.now()) * _LISTING_SHARE),
+        reading.read_live(
+            _pairs(ApprovalKind.ALLOWANCE, chain.quote_assets, known_spenders(chain))
+        ),
     )
-    leads = dict(list(logged.leads.items())[:MOST_LEADS])
-    cut = len(logged.leads) - len(leads)
+    candidates = dict(list(logged.candidates.items())[:MAX_CANDIDATES])
+    skipped = len(logged.candidates) - len(candidates)
     # A node that has dropped old logs may answer with none. Some tokens trust Permit2 by design.
     unlogged = any(
-        lead not in logged.leads and lead.spender != permit2_of(chain) for lead in probed
+        candidate not in logged.candidates and candidate.spender != permit2_of(chain)
+        for candidate in probed
     )
-    gap = logged.gap or (_LOGS_MISSING if unlogged else None) or (_TOO_MANY if cut else None)
+    gap = logged.gap or (_LOGS_MISSING if unlogged else None) or (_TOO_MANY if skipped else None)
 
-    async def guessed() -> dict[Lead, Approval]:
-        return await _guessed(context, reading, leads, probed, end) if gap else {}
+    async def probe_unlogged() -> dict[ApprovalCandidate, Approval]:
+        return await _probe_unlogged(context, reading, candidates, probed, end) if gap else {}
 
-    (live, live_gap), more = await asyncio.gather(reading.all_of(leads), guessed())
-    approvals = [*live.values(), *(approval for lead, approval in more.items() if lead not in live)]
-    return ApprovalScan(context.snapshot.source, approvals, gap or live_gap or probe_gap, cut)
+    (live, live_gap), more = await asyncio.gather(reading.read_live(candidates), probe_unlogged())
+    approvals = [
+        *live.values(),
+        *(approval for candidate, approval in more.items() if candidate not in live),
+    ]
+    return ApprovalScan(context.snapshot.source, approvals, gap or live_gap or probe_gap, skipped)
 
 
-async def _guessed(
+async def _probe_unlogged(
     context: WalletContext,
-    reading: "_Reading",
-    leads: Iterable[Lead],
-    probed: dict[Lead, Approval],
+    reading: "_ApprovalReader",
+    candidates: Iterable[ApprovalCandidate],
+    probed: dict[ApprovalCandidate, Approval],
     end: float,
-) -> dict[Lead, Approval]:
-    """Grants whose logs are out of reach, found in state by trying likely tokens and spenders."""
+) -> dict[ApprovalCandidate, Approval]:
+    """Find approvals whose logs are out of reach, by trying likely tokens and spenders."""
     pinned, known = context.pinned_tokens, known_spenders(context.chain)
     held = await main_tokens(context, min(clock.now() + _STEP_SECONDS, end))
-    # A phishing site asks for several tokens. Only a pinned token is believed about a stranger.
-    strangers = list(dict.fromkeys(lead.spender for lead in leads if lead.spender not in known))
-    strangers = strangers[:_MOST_STRANGERS]
-    outer, _ = await reading.all_of(
+    # A phishing site asks for several tokens, so unknown spenders are tried on others too. Only
+    # pinned tokens are trusted to answer truly about them.
+    strangers = list(
+        dict.fromkeys(
+            candidate.spender for candidate in candidates if candidate.spender not in known
+        )
+    )
+    strangers = strangers[:_MAX_STRANGERS]
+    outer, _ = await reading.read_live(
         _pairs(ApprovalKind.ALLOWANCE, pinned, strangers)
         | _pairs(ApprovalKind.ALLOWANCE, held, known)
     )
     found = probed | outer
-    permitted = {lead.token for lead in found if lead.spender == permit2_of(context.chain)}
-    inner, _ = await reading.all_of(_pairs(ApprovalKind.PERMIT2, permitted, [*known, *strangers]))
+    permitted = {
+        candidate.token for candidate in found if candidate.spender == permit2_of(context.chain)
+    }
+    inner, _ = await reading.read_live(
+        _pairs(ApprovalKind.PERMIT2, permitted, [*known, *strangers])
+    )
     return found | inner
 
 
 def _pairs(
     kind: ApprovalKind, tokens: Iterable[str], spenders: Collection[str]
-) -> dict[Lead, None]:
-    return {Lead(kind, token, spender): None for token in tokens for spender in spenders}
+) -> dict[ApprovalCandidate, None]:
+    return {
+        ApprovalCandidate(kind, token, spender): None for token in tokens for spender in spenders
+    }
 
 
-class _Reading:
+class _ApprovalReader:
     def __init__(self, context: WalletContext, end: float) -> None:
         self._snapshot, self._wallet, self._end = context.snapshot, context.address, end
-        self._transaction, self._logs = context.transaction, context.past.logs
+        self._transaction, self._logs = context.transaction, context.history.logs
         self._balance = alru_cache(None)(self._read_balance)
-        self._shares = alru_cache(None)(partial(read_shares, context.snapshot))
+        self._lp_token = alru_cache(None)(partial(_read_lp_token, context.snapshot))
         self._spender = alru_cache(None)(self._read_spender)
 
-    async def all_of(
-        self, leads: Mapping[Lead, MinedLog | None]
-    ) -> tuple[dict[Lead, Approval], Unread | None]:
-        """The live ones, and why some were not read."""
+    async def read_live(
+        self, candidates: Mapping[ApprovalCandidate, MinedLog | None]
+    ) -> tuple[dict[ApprovalCandidate, Approval], Unread | None]:
+        """Return the candidates that are live, and why some were not read."""
         approvals, gap = await read_each(
-            lambda lead: self._grant(lead, leads[lead]),
-            list(leads),
+            lambda candidate: self._approval(candidate, candidates[candidate]),
+            list(candidates),
             min(clock.now() + _STEP_SECONDS, self._end),
-            _AT_ONCE,
+            _CONCURRENCY,
         )
-        return {lead: approval for lead, approval in approvals.items() if approval}, gap
+        return {candidate: approval for candidate, approval in approvals.items() if approval}, gap
 
-    async def _grant(self, lead: Lead, log: MinedLog | None) -> Approval | None:
-        terms = await read_terms(self._snapshot, self._wallet, lead)
-        if terms is None or lead.spender in (self._wallet, ZERO_ADDRESS):
+    async def _approval(
+        self, candidate: ApprovalCandidate, log: MinedLog | None
+    ) -> Approval | None:
+        allowance = await _read_allowance(self._snapshot, self._wallet, candidate)
+        if allowance is None or candidate.spender in (self._wallet, ZERO_ADDRESS):
             return None
         spender, origin, balance, shares = await asyncio.gather(
-            self._spender(lead.spender),
-            self._origin(lead, log),
-            self._balance(lead.token),
-            self._shares(lead.token),
+            self._spender(candidate.spender),
+            self._origin(candidate, log),
+            self._balance(candidate.token),
+            self._lp_token(candidate.token),
         )
-        limits = (limit for limit in (terms.limit, terms.outer) if limit is not None)
+        limits = (limit for limit in (allowance.limit, allowance.outer) if limit is not None)
         exposed = None if balance is None else min([balance, *limits])
         return Approval(
-            lead.kind,
-            lead.token,
+            candidate.kind,
+            candidate.token,
             spender,
             origin,
-            terms.limit,
+            allowance.limit,
             exposed,
             balance,
-            expires=terms.expires,
-            dormant=terms.outer == 0,
+            expires=allowance.expires,
+            dormant=allowance.outer == 0,
             backing=shares.redeemed(exposed) if shares and exposed else (),
         )
 
-    async def _origin(self, lead: Lead, log: MinedLog | None) -> ApprovalOrigin:
-        if lead.kind is ApprovalKind.PERMIT2 or self._snapshot.chain.pinned_asset(lead.token):
+    async def _origin(self, candidate: ApprovalCandidate, log: MinedLog | None) -> ApprovalOrigin:
+        if candidate.kind is ApprovalKind.PERMIT2 or self._snapshot.chain.pinned_asset(
+            candidate.token
+        ):
             return ApprovalOrigin.OWNER
         if log is None:
             return ApprovalOrigin.UNVERIFIED
-        # A known contract is harmless whoever approved it, and a dropped record is costly.
-        if self._logs.drops_history and lead.spender in known_spenders(self._snapshot.chain):
+        # A known contract is harmless whoever approved it, and a dropped transaction is slow to
+        # fetch.
+        if self._logs.drops_history and candidate.spender in known_spenders(self._snapshot.chain):
             return ApprovalOrigin.UNREAD
         try:
             sent = await self._transaction(log.transaction)
         except UnreadableError:
             return ApprovalOrigin.UNREAD
-        return await origin_of(self._snapshot, self._wallet, lead, sent)
+        return await _origin_of(self._snapshot, self._wallet, candidate, sent)
 
     async def _read_balance(self, token: str) -> int | None:
         balance: int | None = await self._snapshot.view(token, erc20.BALANCE_OF, self._wallet)
@@ -162,7 +208,7 @@ class _Reading:
         snapshot, name = self._snapshot, known_spenders(self._snapshot.chain).get(address)
         if name and not is_wallet_code(await snapshot.code_start(address)):
             return Spender(address, SpenderKind.KNOWN, name)
-        # Whole code travels with the nonce, but is too large to ask for of many.
+        # Whole code shares a batch with the nonce, but is too large to fetch for many spenders.
         is_few = self._spender.cache_info().currsize <= _FEW_SPENDERS
         code, sent = await asyncio.gather(
             (snapshot.code if is_few else snapshot.code_start)(address),
@@ -171,3 +217,116 @@ class _Reading:
         if is_wallet_code(code):
             return Spender(address, SpenderKind.WALLET if sent else SpenderKind.UNDEPLOYED)
         return Spender(address, SpenderKind.CONTRACT)
+
+
+@dataclass(frozen=True)
+class _Allowance:
+    limit: int | None
+    """None for no limit."""
+    expires: datetime | None = None
+    outer: int | None = None
+    """For Permit2, the token's own allowance to the Permit2 contract."""
+
+
+async def _read_allowance(
+    snapshot: Snapshot, wallet: str, candidate: ApprovalCandidate
+) -> _Allowance | None:
+    """Read what an approval allows at the head block; None if it is revoked, spent or expired."""
+    view, token = snapshot.view, candidate.token
+    match candidate.kind:
+        case ApprovalKind.PERMIT2:
+            return await _through_permit2(snapshot, wallet, candidate)
+        case ApprovalKind.COLLECTION:
+            return (
+                _Allowance(None)
+                if await view(token, _OPERATES, wallet, candidate.spender)
+                else None
+            )
+        case ApprovalKind.NFT:
+            parties = await asyncio.gather(
+                view(token, erc20.OWNER_OF, candidate.item), view(token, _APPROVED, candidate.item)
+            )
+            return _Allowance(1) if tuple(parties) == (wallet, candidate.spender) else None
+        case _:
+            allowed = await view(token, erc20.ALLOWANCE, wallet, candidate.spender, multicall=True)
+            return _Allowance(_limit(allowed)) if allowed else None
+
+
+async def _through_permit2(
+    snapshot: Snapshot, wallet: str, candidate: ApprovalCandidate
+) -> _Allowance | None:
+    permit2 = permit2_of(snapshot.chain)
+    inner, outer = await asyncio.gather(
+        snapshot.view(
+            permit2, _PERMITTED, wallet, candidate.token, candidate.spender, multicall=True
+        ),
+        snapshot.view(candidate.token, erc20.ALLOWANCE, wallet, permit2),
+    )
+    allowed, expiry, _ = inner or (0, 0, 0)
+    if not allowed or expiry <= snapshot.head.block.timestamp:
+        return None
+    expires = datetime.fromtimestamp(expiry, UTC) if expiry < _NEVER else None
+    return _Allowance(_limit(allowed), expires, outer or 0)
+
+
+def _limit(allowed: int) -> int | None:
+    return None if allowed >= _UNLIMITED or allowed == _UNLIMITED_IN_96_BITS else allowed
+
+
+async def _origin_of(
+    snapshot: Snapshot, wallet: str, candidate: ApprovalCandidate, sent: Transaction
+) -> ApprovalOrigin:
+    """Judge whether the owner gave an approval, by the transaction that logged it."""
+    spender = bytes.fromhex(candidate.spender[2:])
+    if sent.sender == wallet:
+        # A spam token logs a new approval in the very transaction that revokes the last.
+        is_revocation = sent.input.startswith(erc20.APPROVE(candidate.spender, 0))
+        return (
+            ApprovalOrigin.OWNER
+            if spender in sent.input and not is_revocation
+            else ApprovalOrigin.SPOOFED
+        )
+    code, permits, anyones = await asyncio.gather(
+        snapshot.code(wallet),
+        snapshot.view(candidate.token, _NONCES, wallet),
+        snapshot.view(candidate.token, _NONCES, fresh_wallet()),
+    )
+    # A relayer or a bundler sends a smart wallet's call inside its own.
+    is_carried = any(
+        each.selector + spender.rjust(32, b"\0") in sent.input for each in _APPROVING_FUNCTIONS
+    )
+    is_relayed = is_carried and sent.to != candidate.token and (code or sent.to == wallet)
+    # A drainer sends the permit that the owner was tricked into signing.
+    return (
+        ApprovalOrigin.UNVERIFIED
+        if is_relayed or (permits and not anyones)
+        else ApprovalOrigin.SPOOFED
+    )
+
+
+@dataclass(frozen=True)
+class _LpToken:
+    """An LP token's supply and reserves. It has no market, and a tiny amount can be a fortune."""
+
+    supply: int
+    reserves: tuple[tuple[str, int], ...]
+
+    def redeemed(self, shares: int) -> tuple[tuple[str, int], ...]:
+        return tuple((asset, held * shares // self.supply) for asset, held in self.reserves)
+
+
+async def _read_lp_token(snapshot: Snapshot, token: str) -> _LpToken | None:
+    """Return None unless a configured venue confirms that the token is one of its pairs."""
+    if not (first := await snapshot.view(token, _SIDES[0])):
+        return None
+    if not (second := await snapshot.view(token, _SIDES[1])):
+        return None
+    assets = (first, second)
+    vouched, supply, held = await asyncio.gather(
+        asyncio.gather(*(v.has_pool(snapshot, token, assets) for v in venues_of(snapshot.chain))),
+        snapshot.view(token, erc20.TOTAL_SUPPLY),
+        asyncio.gather(*(snapshot.view(asset, erc20.BALANCE_OF, token) for asset in assets)),
+    )
+    if not any(vouched) or not supply or None in held:
+        return None
+    return _LpToken(supply, tuple(zip(assets, held, strict=True)))

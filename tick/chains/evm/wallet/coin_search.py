@@ -1,7 +1,7 @@
-"""A wallet's transfers of the native coin, which leave no log, from a node's old state.
+"""Finds a wallet's transfers of the native coin, which leave no log, in a node's old state.
 
-A key's balance falls only when its nonce rises. So nothing happened between two blocks at which
-both are the same, and halving the other stretches finds every block that matters.
+A plain wallet's balance falls only when its nonce rises. So nothing happened between two blocks at
+which both are the same, and bisecting the other ranges finds every block that matters.
 """
 
 import asyncio
@@ -13,8 +13,13 @@ from tick.chains.evm.history.client import NO_OLD_STATE
 from tick.chains.evm.history.transfer_logs import as_topic
 from tick.chains.evm.rpc.logs.query import MinedLog
 from tick.chains.evm.rpc.records import FullBlock, Receipt, Transaction
-from tick.chains.evm.wallet.context import Account, WalletContext
-from tick.chains.evm.wallet.entries import Cut, Entries, Entry, leg_of
+from tick.chains.evm.wallet.context import AccountState, WalletContext
+from tick.chains.evm.wallet.wallet_transactions import (
+    BlockGap,
+    FoundTransfers,
+    TransferEntry,
+    transfer_of,
+)
 from tick.domain.activity import TransferKind, WalletTransfer
 from tick.domain.quote import NATIVE
 from tick.domain.unread import TIMED_OUT, Unread
@@ -24,27 +29,27 @@ from tick.sources.jsonrpc import RpcError
 
 
 @dataclass(frozen=True)
-class _Effort:
+class _SearchBudget:
     blocks: int
     probes: int
     probes_a_round: int
 
 
-_FULL = _Effort(blocks=200, probes=3_000, probes_a_round=100)
+_FULL = _SearchBudget(blocks=200, probes=3_000, probes_a_round=100)
 # A node that keeps minutes of state can clear nothing, so only the latest events are sought.
-_LIGHT = _Effort(blocks=6, probes=80, probes_a_round=11)
+_LIGHT = _SearchBudget(blocks=6, probes=80, probes_a_round=11)
 _LATEST_BLOCKS = 100
 # Nitro keeps about 6,000 blocks of state, and reth 10,000.
 _SHALLOW_BLOCKS = 12_000
-# Of the state that a node keeps. The oldest is dropped while the search runs.
+# Only this share of the state that a node keeps is used, as the oldest is dropped meanwhile.
 _SAFE_SHARE = 0.85
-# Two calls each, so that they fill one batch.
-_MOST_PROBES_IN_A_STRETCH = 12
+# A probe takes two calls, so this many fill one batch.
+_MAX_PROBES_PER_RANGE = 12
 Hints = Callable[[float], Awaitable[Collection[int]]]
-"""Gives, by the time passed to it, blocks in which the wallet is likely to have done something."""
-_BLOCKS_AT_ONCE = 12
+"""Returns, by the time passed to it, blocks in which the wallet is likely to have been active."""
+_BLOCKS_CONCURRENCY = 12
 _HINT_SECONDS = 0.5
-# Of the time, for finding the blocks. The rest is for reading them.
+# Finding the blocks gets this share of the time. The rest is for reading them.
 _SEARCH_SHARE = 0.6
 _TOO_SLOW = Unread(
     "a plain RPC node shows transfers of the coin only block by block", "Check it elsewhere too."
@@ -52,8 +57,10 @@ _TOO_SLOW = Unread(
 
 
 async def latest_own_logs(context: WalletContext, end: float) -> Sequence[MinedLog]:
-    """The logs of the wallet's transactions in the newest blocks, found with no log query. They
-    name the contracts that a node which demands an address could not be asked about."""
+    """Return the logs of the wallet's newest transactions, found without a log query.
+
+    They reveal contracts to ask about on a node that serves logs only by address.
+    """
     return (await CoinSearch(context, context.blocks[-_LATEST_BLOCKS:], end).read()).logs
 
 
@@ -64,41 +71,41 @@ class CoinSearch:
         self._hints = hints
         self._context, self._wallet, self._end = context, context.address, end
         self._first, self._head = max(0, blocks.start - 1), blocks[-1]
-        self._states: dict[int, Account] = {}
-        """From the oldest block after which the node has answered every question."""
-        self._lost = -1
+        self._states: dict[int, AccountState] = {}
+        """The wallet's state by block, back to the oldest block that the node could answer for."""
+        self._pruned_block = -1
         """The newest block whose state cannot be had."""
-        self._effort = _FULL
+        self._budget = _FULL
         self._cause: Unread | None = None
 
-    async def read(self) -> Entries:
+    async def read(self) -> FoundTransfers:
         await self._search()
         changed, floor = self._changed()
-        found, cause = await read_in_time(self._explain, changed, self._end, _BLOCKS_AT_ONCE)
+        found, cause = await read_in_time(self._explain, changed, self._end, _BLOCKS_CONCURRENCY)
         if len(found) < len(changed):
             floor = changed[len(found)]
-        cuts, state = [], self._states.get(floor)
-        # With no transaction and no balance, it had never been paid either.
+        gaps, state = [], self._states.get(floor)
+        # A wallet with no transaction and no balance at that block had never been paid either.
         if floor > self._first and state != (0, 0):
             kind = TransferKind.COIN_IN if state and not state.nonce else TransferKind.COIN
-            cuts.append(Cut(kind, floor, self._why_cut(cause or self._cause)))
+            gaps.append(BlockGap(kind, floor, self._gap_cause(cause or self._cause)))
         senders = {sent: sender for each in found for sent, sender in each.senders.items()}
         # A nonce that rose with no transaction was an EIP-7702 authorization: code may have paid.
         own = sum(sender == self._wallet for sender in senders.values())
         is_plain = state and self._states[self._head].nonce - state.nonce == own
-        return Entries(
+        return FoundTransfers(
             [entry for each in reversed(found) for entry in each.entries],
-            cuts,
+            gaps,
             senders,
             [log for each in reversed(found) for log in each.logs],
             state.nonce if state and is_plain else None,
         )
 
-    def _why_cut(self, failure: Unread | None) -> Unread:
-        """Trying again does not help where the state is gone."""
-        if self._lost >= 0:
+    def _gap_cause(self, failure: Unread | None) -> Unread:
+        """Return the cause to report. Missing state comes first, since a retry cannot mend it."""
+        if self._pruned_block >= 0:
             failure = NO_OLD_STATE
-        return self._context.past.index.offered_for(
+        return self._context.history.index.offered_for(
             failure if failure and failure != TIMED_OUT else _TOO_SLOW
         )
 
@@ -106,19 +113,19 @@ class CoinSearch:
         end = clock.now() + (self._end - clock.now()) * _SEARCH_SHARE
         try:
             async with asyncio.timeout_at(end):
-                oldest = await self._context.past.oldest_state(self._head)
+                oldest = await self._context.history.oldest_state(self._head)
         except TimeoutError:
             return
         depth = self._head - self._first
         # A node that showed no state at all may only have failed.
         if 0 < oldest < self._head:
             kept = self._head - oldest
-            self._effort = _LIGHT if kept < _SHALLOW_BLOCKS else _FULL
+            self._budget = _LIGHT if kept < _SHALLOW_BLOCKS else _FULL
             if (safe := max(min(kept, _LATEST_BLOCKS), int(kept * _SAFE_SHARE))) < depth:
-                depth, self._lost = safe, self._head - safe - 1
-        powers = range(depth.bit_length() if self._effort is _FULL else 0)
+                depth, self._pruned_block = safe, self._head - safe - 1
+        powers = range(depth.bit_length() if self._budget is _FULL else 0)
         probes = {self._head - age for age in (0, depth, *(2**power for power in powers))}
-        while probes and len(self._states) < self._effort.probes:
+        while probes and len(self._states) < self._budget.probes:
             await self._probe(probes, end)
             if self._cause:
                 return
@@ -129,10 +136,10 @@ class CoinSearch:
         states, self._cause = await read_in_time(self._state, blocks, end, len(blocks))
         self._states |= {b: state for b, state in zip(blocks, states, strict=False) if state}
         if None in states:
-            self._lost = blocks[states.index(None)]
-            self._states = {b: state for b, state in self._states.items() if b > self._lost}
+            self._pruned_block = blocks[states.index(None)]
+            self._states = {b: state for b, state in self._states.items() if b > self._pruned_block}
 
-    async def _state(self, block: int) -> Account | None:
+    async def _state(self, block: int) -> AccountState | None:
         try:
             return await self._context.account(block)
         except RpcError as error:
@@ -140,14 +147,16 @@ class CoinSearch:
                 raise
             return None
 
-    def _stretches(self) -> list[tuple[int, int]]:
-        """The newest in which something happened: each its last block, and the one before it."""
+    def _changed_ranges(self) -> list[tuple[int, int]]:
+        """Return the ranges in which the state changed, newest first, as (last block, block
+        before).
+        """
         pairs = pairwise(sorted(self._states, reverse=True))
         return [(last, low) for last, low in pairs if self._states[last] != self._states[low]]
 
     async def _hinted_probes(self) -> set[int]:
-        """A right hint settles in one round what halving takes several for."""
-        wide = [range(low + 1, last + 1) for last, low in self._stretches() if last - low > 1]
+        """Return the hinted blocks to probe. A right hint saves several rounds of bisection."""
+        wide = [range(low + 1, last + 1) for last, low in self._changed_ranges() if last - low > 1]
         hints, self._hints = self._hints, None
         if not (wide and hints):
             return set()
@@ -157,14 +166,16 @@ class CoinSearch:
         except TimeoutError:
             return set()
         hinted = sorted({block for block in blocks if any(block in each for each in wide)})
-        newest = hinted[-self._effort.probes_a_round // 2 :]
+        newest = hinted[-self._budget.probes_a_round // 2 :]
         return {*newest, *(block - 1 for block in newest)} - self._states.keys()
 
     def _probes_between(self) -> set[int]:
-        effort = self._effort
-        wide = [(last, low) for last, low in self._stretches()[: effort.blocks] if last - low > 1]
-        wide = wide[: effort.probes_a_round]
-        each = min(_MOST_PROBES_IN_A_STRETCH, effort.probes_a_round // max(1, len(wide)))
+        budget = self._budget
+        wide = [
+            (last, low) for last, low in self._changed_ranges()[: budget.blocks] if last - low > 1
+        ]
+        wide = wide[: budget.probes_a_round]
+        each = min(_MAX_PROBES_PER_RANGE, budget.probes_a_round // max(1, len(wide)))
         blocks = {
             low + (last - low) * step // (each + 1)
             for last, low in wide
@@ -173,15 +184,16 @@ class CoinSearch:
         return blocks - self._states.keys()
 
     def _changed(self) -> tuple[list[int], int]:
-        """Newest first, and the block after which they are all."""
+        """Return the changed blocks, newest first, and the block after which none is missing."""
         changed: list[int] = []
-        for last, low in self._stretches():
-            if last - low > 1 or len(changed) == self._effort.blocks:
+        for last, low in self._changed_ranges():
+            if last - low > 1 or len(changed) == self._budget.blocks:
                 return changed, last
             changed.append(last)
         return changed, min(self._states, default=self._head)
 
-    async def _explain(self, number: int) -> Entries:
+    async def _explain(self, number: int) -> FoundTransfers:
+        """Return the transfers that explain the change in the wallet's balance in this block."""
         wallet, block = self._wallet, await self._context.block(number)
         own = [t for t in block.transactions if t.sender == wallet or (t.to == wallet and t.value)]
         receipts = await asyncio.gather(*(self._context.receipt(each.hash) for each in own))
@@ -192,14 +204,14 @@ class CoinSearch:
         entries = [_entry(block, transaction, transfer) for transaction, transfer in transfers]
         senders = {each.hash: each.sender for each in own}
         done = [each for each, receipt in zip(own, receipts, strict=True) if receipt.status]
-        via = _carrier(wallet, block, done, is_inflow=rest > 0) if rest else None
+        via = _paying_transaction(wallet, block, done, is_inflow=rest > 0) if rest else None
         if via:
             senders[via.hash] = via.sender
         # A small loss with no call to explain it is a fee that the receipt does not state.
         if rest > 0 or via:
             party = via.to if via and via.to != wallet else None
             entries.append(_entry(block, via, WalletTransfer(NATIVE, abs(rest), rest > 0, party)))
-        return Entries(entries, (), senders, [log for each in receipts for log in each.logs])
+        return FoundTransfers(entries, (), senders, [log for each in receipts for log in each.logs])
 
 
 def _direct(
@@ -207,15 +219,15 @@ def _direct(
 ) -> Iterator[tuple[Transaction, WalletTransfer]]:
     for each, receipt in zip(transactions, receipts, strict=True):
         recipient = each.to or receipt.contract_address or wallet
-        transfer = leg_of(wallet, NATIVE, each.sender, recipient, each.value)
+        transfer = transfer_of(wallet, NATIVE, each.sender, recipient, each.value)
         if transfer and transfer.amount and receipt.status:
             yield each, transfer
 
 
-def _carrier(
+def _paying_transaction(
     wallet: str, block: FullBlock, done: Sequence[Transaction], *, is_inflow: bool
 ) -> Transaction | None:
-    """The transaction inside which a contract paid the wallet, or the wallet's own code paid."""
+    """Guess the transaction in which a contract paid the wallet, or the wallet's own code paid."""
     calls = [t for t in done if t.sender == wallet and t.input and (is_inflow or t.to == wallet)]
     named = as_topic(wallet)[12:]
     others = [t for t in block.transactions if t.sender != wallet]
@@ -223,6 +235,8 @@ def _carrier(
     return next(iter([*calls[::-1], *called, *(t for t in others if named in t.input)]), None)
 
 
-def _entry(block: FullBlock, transaction: Transaction | None, transfer: WalletTransfer) -> Entry:
+def _entry(
+    block: FullBlock, transaction: Transaction | None, transfer: WalletTransfer
+) -> TransferEntry:
     position, sent = (transaction.position, transaction.hash) if transaction else (0, "")
-    return Entry(block.number, position, sent, block.timestamp, transfer)
+    return TransferEntry(block.number, position, sent, block.timestamp, transfer)

@@ -1,4 +1,4 @@
-"""What the reads of one wallet share while one question is answered."""
+"""The state that the reads of one wallet share during one request."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -13,26 +13,26 @@ from tick.sources.base import Sources
 T = TypeVar("T")
 
 
-class Account(NamedTuple):
+class AccountState(NamedTuple):
     balance: int
     nonce: int
 
 
 class WalletContext:
-    """Holdings, approvals and activity are read at one block, and ask for nothing twice."""
+    """Lets holdings, approvals and activity be read at one block, with nothing fetched twice."""
 
     def __init__(self, snapshot: Snapshot, sources: Sources, address: str) -> None:
         self.snapshot, self.sources, self.address = snapshot, sources, address
         self.chain = snapshot.chain
-        self.past = history_client(sources, self.chain)
+        self.history = history_client(sources, self.chain)
         self.topic = int(address, 16).to_bytes(32)
         self.blocks = range(snapshot.block + 1)
         pinned = (*self.chain.quote_assets, *(each.address for each in self.chain.pinned))
         self.pinned_tokens = list(dict.fromkeys(pinned))
         self.account = alru_cache(None)(self._account)
-        self.block = alru_cache(None)(self.past.records.block)
-        self.receipt = alru_cache(None)(self.past.records.receipt)
-        self.transaction = alru_cache(None)(self.past.records.transaction)
+        self.block = alru_cache(None)(self.history.records.block)
+        self.receipt = alru_cache(None)(self.history.records.receipt)
+        self.transaction = alru_cache(None)(self.history.records.transaction)
         self._shared = alru_cache(None, key=lambda read, _end: read)(self._run)
 
     async def shared(self, read: Callable[["WalletContext", float], Awaitable[T]], end: float) -> T:
@@ -43,8 +43,8 @@ class WalletContext:
     async def _run(self, read: Callable[["WalletContext", float], Awaitable[T]], end: float) -> T:
         return await read(self, end)
 
-    async def _account(self, block: int) -> Account:
-        node, wallet = self.past.state, self.address
-        return Account(
+    async def _account(self, block: int) -> AccountState:
+        node, wallet = self.history.state, self.address
+        return AccountState(
             *await asyncio.gather(node.balance(wallet, block), node.nonce(wallet, block))
         )

@@ -1,4 +1,4 @@
-"""From an ENS name to its address, through the Universal Resolver (ENSIP-23) on Ethereum."""
+"""Resolves an ENS name through the Universal Resolver (ENSIP-23) on Ethereum."""
 
 import asyncio
 from functools import reduce
@@ -62,7 +62,7 @@ class EnsResolver:
 
 
 def _normalised(typed: str) -> str:
-    # Its tables take most of a second to load.
+    # Imported here because its tables take most of a second to load.
     from ens_normalize import DisallowedSequence, ens_normalize  # type: ignore[import-untyped]
 
     try:

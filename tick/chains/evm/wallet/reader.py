@@ -1,18 +1,19 @@
 """The wallet interfaces of `chains/base.py`, for EVM chains."""
 
 import asyncio
-from collections.abc import Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 
 from tick.chains.evm.history.client import history_client
 from tick.chains.evm.history.exchanges import exchange_of
 from tick.chains.evm.identify import is_wallet_code
-from tick.chains.evm.reader import EvmReader
+from tick.chains.evm.snapshot import Snapshot
 from tick.chains.evm.wallet.activity import latest_transfers, read_activity
 from tick.chains.evm.wallet.appraiser import EvmAppraiser
 from tick.chains.evm.wallet.approvals import read_approvals
 from tick.chains.evm.wallet.context import WalletContext
 from tick.chains.evm.wallet.delegation import read_delegation
 from tick.chains.evm.wallet.holdings import read_holdings
+from tick.config.chain import Chain
 from tick.domain.activity import Activity, PartyKind, WalletTransfer
 from tick.domain.exposure import ApprovalScan, Delegation
 from tick.domain.history import BUSY_TRANSACTIONS
@@ -30,11 +31,13 @@ class EvmWalletReader:
     )
     supports_delegation = True
 
-    def __init__(self, reader: EvmReader, sources: Sources) -> None:
-        self._reader, self._chain, self._sources = reader, reader.chain, sources
+    def __init__(
+        self, chain: Chain, sources: Sources, snapshot: Callable[[], Awaitable[Snapshot]]
+    ) -> None:
+        self._chain, self._sources, self._snapshot = chain, sources, snapshot
 
     async def probe(self, address: str) -> "EvmWalletProbe":
-        return EvmWalletProbe(WalletContext(await self._reader.snapshot(), self._sources, address))
+        return EvmWalletProbe(WalletContext(await self._snapshot(), self._sources, address))
 
     async def party_kind(self, address: str) -> PartyKind:
         if exchange_of(address):

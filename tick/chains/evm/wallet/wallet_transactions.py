@@ -1,23 +1,29 @@
-"""From a wallet's entries to its deals. A Transfer log proves nothing about who sent it, so the
-receipt is read for that."""
+"""Builds a wallet's transactions from its transfers, whichever way those were read.
 
-from collections.abc import Sequence
+A Transfer log proves nothing about who sent it, so the signer comes from the receipt.
+"""
+
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from tick.chains.evm.history.pool_events import PoolLogSource, decode_pool_events
 from tick.chains.evm.history.transfer_logs import as_topic
+from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.abi import Event
+from tick.chains.evm.rpc.calls import ZERO_ADDRESS
+from tick.chains.evm.rpc.logs.query import MinedLog
 from tick.chains.evm.rpc.records import Receipt
-from tick.chains.evm.wallet.entries import entries_in
 from tick.chains.evm.wallet.x402 import AUTHORIZED, PROXIES
-from tick.domain.activity import WalletTransaction, WalletTransfer, is_swap
+from tick.domain.activity import TransferKind, WalletTransaction, WalletTransfer, is_swap
 from tick.domain.quote import NATIVE
+from tick.domain.unread import Unread
 
 _USER_OPERATION = Event(
     "UserOperationEvent(bytes32,address,address,uint256,bool,uint256,uint256)"
 ).topic
 _SAFE_EXECUTED = Event("ExecutionSuccess(bytes32,uint256)").topic
-# Of ERC-4337: v0.6, v0.7 and v0.8.
+# The ERC-4337 entry points v0.6, v0.7 and v0.8.
 _ENTRY_POINTS = (
     "0x5ff137d4b0fdcd49dca30c7cf57e578a026d2789",
     "0x0000000071727de22e5e9d8baf0edac6f37da032",
@@ -25,8 +31,79 @@ _ENTRY_POINTS = (
 )
 
 
+class TransferEntry(NamedTuple):
+    """A transfer and its place in the chain."""
+
+    block: int
+    position: int
+    """The transaction's index in its block, or zero where that is not known."""
+    transaction: str
+    time: int | None
+    transfer: WalletTransfer
+
+
+class BlockGap(NamedTuple):
+    """A gap in what was read, which ends at a block."""
+
+    kind: TransferKind
+    block: int
+    """The newest block that was not read in full."""
+    unread: Unread
+
+
+@dataclass(frozen=True)
+class FoundTransfers:
+    """What one way of reading (logs, the index or old state) found, and what it missed."""
+
+    entries: Sequence[TransferEntry] = ()
+    gaps: Sequence[BlockGap] = ()
+    senders: dict[str, str] = field(default_factory=dict)
+    """The sender of each transaction, where the read showed it."""
+    logs: Sequence[MinedLog] = ()
+    """The logs in the receipts that the read fetched."""
+    nonce: int | None = None
+    """The wallet's nonce at the gap's block, if old state showed it and the wallet had no code."""
+
+    @property
+    def unread_to(self) -> int:
+        return max((gap.block for gap in self.gaps), default=-1)
+
+    @property
+    def shortfall(self) -> tuple[int, int]:
+        """A sort key: lowest for the read that reaches furthest back, then that found most."""
+        return self.unread_to, -len(self.entries)
+
+
+def transfer_of(
+    wallet: str, asset: str, sender: str, recipient: str, amount: int
+) -> WalletTransfer | None:
+    """Return None unless the transfer is between the wallet and someone else."""
+    if (sender == wallet) == (recipient == wallet):
+        return None
+    party = recipient if sender == wallet else sender
+    return WalletTransfer(
+        asset, amount, recipient == wallet, None if party == ZERO_ADDRESS else party
+    )
+
+
+def transfers_in(wallet: str, logs: Iterable[MinedLog]) -> list[TransferEntry]:
+    entries = []
+    for log in logs:
+        if len(log.topics) == 3 and log.topics[0] == erc20.TRANSFERRED.topic:
+            sender, recipient = ("0x" + topic[12:].hex() for topic in log.topics[1:])
+            if transfer := transfer_of(
+                wallet, log.address, sender, recipient, int.from_bytes(log.data[:32])
+            ):
+                entries.append(
+                    TransferEntry(log.block, log.position, log.transaction, log.time, transfer)
+                )
+    return entries
+
+
 @dataclass
-class Draft:
+class TransactionBuilder:
+    """Collects one transaction's transfers and signer, until it is built."""
+
     transaction: str
     block: int
     position: int
@@ -36,13 +113,13 @@ class Draft:
     has_swap: bool = False
 
     @property
-    def takes_out(self) -> bool:
+    def has_outflow(self) -> bool:
         return any(transfer.amount and not transfer.is_inflow for transfer in self.transfers)
 
-    def learn(self, wallet: str, receipt: Receipt) -> None:
-        """Its logs also have the transfers that a cut scan lacks."""
+    def apply_receipt(self, wallet: str, receipt: Receipt) -> None:
+        """Take the signer and token transfers from the receipt, which has any that scans missed."""
         coin = [transfer for transfer in self.transfers if transfer.asset == NATIVE]
-        self.transfers = [*coin, *(entry.transfer for entry in entries_in(wallet, receipt.logs))]
+        self.transfers = [*coin, *(entry.transfer for entry in transfers_in(wallet, receipt.logs))]
         self.signer = wallet if _is_authorized(wallet, receipt, self.transfers) else receipt.sender
         self.position = max([self.position, *(log.position for log in receipt.logs)])
         books = [
@@ -63,7 +140,10 @@ class Draft:
 
 
 def _is_authorized(wallet: str, receipt: Receipt, transfers: Sequence[WalletTransfer]) -> bool:
-    """Anyone can emit these events, so each counts only from the contract that would know."""
+    """Return whether the wallet signed or authorized the transaction.
+
+    Anyone can emit these events, so each counts only from the contract that verified the signature.
+    """
     own, sent = (
         as_topic(wallet),
         {transfer.asset for transfer in transfers if not transfer.is_inflow},
@@ -82,8 +162,10 @@ def _is_authorized(wallet: str, receipt: Receipt, transfers: Sequence[WalletTran
 
 
 def _netted(transfers: Sequence[WalletTransfer]) -> list[WalletTransfer]:
-    """One for each asset, so that a refund or a tax is no leg of its own. The largest names the
-    counterparty."""
+    """Net the transfers into one for each asset, so that a refund or a tax does not stand alone.
+
+    The largest transfer gives the counterparty.
+    """
     gains: dict[str, int] = {}
     parties: dict[str, str | None] = {}
     for transfer in sorted(transfers, key=lambda transfer: transfer.amount):

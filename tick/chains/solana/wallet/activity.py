@@ -1,4 +1,4 @@
-"""A Solana wallet's activity: by Helius's history call, or by the standard ones."""
+"""Reads a Solana wallet's transactions, by Helius's history call or else by the standard calls."""
 
 import asyncio
 import time
@@ -17,7 +17,7 @@ from tick.domain.activity import Activity, Gap, TransferKind
 from tick.domain.unread import TIMED_OUT, UnreadableError
 from tick.sources.base import Sources
 
-MOST_TRANSACTIONS = 3_000
+MAX_TRANSACTIONS = 3_000
 
 
 async def read_activity(sources: Sources, wallet: str, seconds: int | None, end: float) -> Activity:
@@ -25,16 +25,16 @@ async def read_activity(sources: Sources, wallet: str, seconds: int | None, end:
     now = int(source.time.timestamp() if source.time else time.time())
     since = max(0, now - seconds) if seconds else 0
     try:
-        seen, gaps = await _indexed(sources.client(TransactionClient), wallet, since, now, end)
+        views, gaps = await _indexed(sources.client(TransactionClient), wallet, since, now, end)
     except NotOfferedError:
         walk = SignatureWalk(sources, wallet, since, now, end)
-        (seen, gaps), drops_old = await asyncio.gather(
+        (views, gaps), drops_old = await asyncio.gather(
             walk.read(), sources.client(TransactionScanner).drops_old_blocks()
         )
         if drops_old and not walk.saw_the_start:
-            gaps.append(Gap(TransferKind.ALL, _oldest(seen, now), RECENT_ONLY))
+            gaps.append(Gap(TransferKind.ALL, _oldest(views, now), RECENT_ONLY))
     transactions = [
-        each.tx for each in reversed(seen) if each.tx.transfers and each.tx.time >= since
+        each.tx for each in reversed(views) if each.tx.transfers and each.tx.time >= since
     ]
     return Activity(
         wallet, source, now, since, transactions, gaps, not can_have_a_private_key(wallet)
@@ -42,16 +42,16 @@ async def read_activity(sources: Sources, wallet: str, seconds: int | None, end:
 
 
 async def _indexed(
-    calls: TransactionClient, wallet: str, since: int, now: int, end: float
+    client: TransactionClient, wallet: str, since: int, now: int, end: float
 ) -> tuple[list[WalletView], list[Gap]]:
-    """Newest first. "all" includes the empty transfers, which change no balance."""
+    """Read by Helius, newest first. "all" includes empty transfers, which change no balance."""
     filters = {"tokenAccounts": "all", "blockTime": {"gte": since}}
     parse = partial(wallet_view, wallet)
-    seen, cause = await read_latest(calls, wallet, filters, parse, MOST_TRANSACTIONS, end)
-    if cause and cause != TIMED_OUT and not seen:
+    views, cause = await read_latest(client, wallet, filters, parse, MAX_TRANSACTIONS, end)
+    if cause and cause != TIMED_OUT and not views:
         raise UnreadableError.of(cause)
-    return seen, [Gap(TransferKind.ALL, _oldest(seen, now), cause)] if cause else []
+    return views, [Gap(TransferKind.ALL, _oldest(views, now), cause)] if cause else []
 
 
-def _oldest(seen: Sequence[WalletView], now: int) -> int:
-    return seen[-1].tx.time if seen else now
+def _oldest(views: Sequence[WalletView], now: int) -> int:
+    return views[-1].tx.time if views else now

@@ -1,33 +1,43 @@
-"""Prices a Solana wallet's tokens in the pools of Tick's own venues."""
+"""Prices a Solana wallet's tokens in the pools of Tick's own venues, today and a day ago."""
 
 import asyncio
 from collections.abc import Iterable
 from decimal import Decimal
 from fractions import Fraction
+from typing import Any
 
+from tick.chains.shared_reads import SharedReads
 from tick.chains.solana.addresses import WRAPPED_SOL, associated_account
 from tick.chains.solana.discovery import find_pools
 from tick.chains.solana.extensions import Extension, why_transfers_fail
+from tick.chains.solana.history.scanner import TransactionScanner
+from tick.chains.solana.history.transaction import ParsedTransaction
 from tick.chains.solana.market import PricedPool, QuoteAssetPrice, ranked_pools, read_sol_price
 from tick.chains.solana.probe import SolanaProbe
 from tick.chains.solana.rpc.client import SolanaRpc
+from tick.chains.solana.rpc.history import SIGNATURES_PER_PAGE, TransactionClient
+from tick.chains.solana.rpc.node import NotOfferedError
+from tick.chains.solana.rpc.transaction import RawTransaction
 from tick.chains.solana.simulation.transfers import SimulatedTransfer, can_transfer
 from tick.chains.solana.sol_price import SolPrice, dollars_per_unit, pinned_pool
 from tick.chains.solana.stock_token import state_in
-from tick.chains.solana.token_context import attempt
+from tick.chains.solana.token_accounts import read_token_account
+from tick.chains.solana.token_context import TokenContext
 from tick.chains.solana.venues import pump_curve, pumpswap
 from tick.chains.solana.venues.catalog import read_pools
 from tick.chains.solana.venues.pool import Pool
-from tick.chains.solana.wallet.day_ago import growth_in_pool
 from tick.config.chain import Chain
 from tick.domain.holding import EMPTY_POOL_USD, NO_MARKET, Price, PriceBasis, PriceResult, Worthless
 from tick.domain.token import Token
-from tick.domain.unread import Unread
+from tick.domain.unread import Unread, or_unread
 from tick.sources.base import Sources
 
-# Most tokens in wallets began there, and each has one address to look at.
+# Most tokens in wallets began on these venues, whose pool addresses can be derived.
 _SCREENED_VENUES = (pump_curve.VENUE, pumpswap.VENUE)
 _NFT = Unread("it is an NFT, which Tick does not price", "Look it up on a marketplace.")
+
+_DAY = 86_400
+_MAX_PAGES = 2
 
 
 class SolanaAppraiser:
@@ -39,10 +49,10 @@ class SolanaAppraiser:
     def __init__(self, chain: Chain, sources: Sources, wallet: str) -> None:
         self._chain, self._sources, self._wallet = chain, sources, wallet
         self._rpc = SolanaRpc(sources, always_batch=True)
-        self._looks: dict[str, SolanaProbe] = {}
+        self._contexts: dict[str, SolanaProbe] = {}
         self._best: dict[str, Pool] = {}
         self._sol = self._context(WRAPPED_SOL)
-        self._sol_growth: asyncio.Task[Fraction | Unread | None] | None = None
+        self._reads = SharedReads()
 
     async def cash_price(self, asset: str) -> Price:
         price = self._sources.client(SolPrice).per_lamport
@@ -63,7 +73,7 @@ class SolanaAppraiser:
         if (facts.supply, facts.decimals) == (1, 0):
             return facts, _NFT
         found = await read_pools(self._rpc, await context.subject(), accounts.found)
-        pools = [await self._valued(pool) for pool in found.pools]
+        pools = [await self._priced(pool) for pool in found.pools]
         return facts, await self._price(context, pools, amount) or found.unread or NO_MARKET
 
     async def multiplier(self, token: str) -> Decimal:
@@ -74,7 +84,7 @@ class SolanaAppraiser:
     async def sell(self, token: str, amount: int) -> PriceResult:
         context = self._context(token)
         screened = self._best.get(token)
-        pools = [await self._valued(screened)] if screened else []
+        pools = [await self._priced(screened)] if screened else []
         if (
             price := await self._price(context, pools or await ranked_pools(context), amount)
         ) is None:
@@ -83,30 +93,28 @@ class SolanaAppraiser:
 
     async def day_growth(self, asset: str) -> Fraction | None:
         if asset == WRAPPED_SOL:
-            self._sol_growth = self._sol_growth or attempt(self._growth_of_sol())
-            growth = await asyncio.shield(self._sol_growth)
+            growth = await self._reads.shared(asset, lambda: or_unread(self._growth_of_sol()))
             return None if isinstance(growth, Unread) else growth
         if (pool := self._best.get(asset)) is None:
             return None
-        own = await growth_in_pool(self._context(asset), pool)
+        own = await _growth_in_pool(self._context(asset), pool)
         if own is None or pool.quote.mint in self._chain.stablecoins:
             return own
         sol = await self.day_growth(WRAPPED_SOL) if pool.quote.mint == WRAPPED_SOL else None
         return sol and sol * own
 
     def close(self) -> None:
-        if self._sol_growth:
-            self._sol_growth.cancel()
-        for context in self._looks.values():
+        self._reads.close()
+        for context in self._contexts.values():
             context.close()
 
     def _context(self, mint: str) -> SolanaProbe:
-        if mint not in self._looks:
-            self._looks[mint] = SolanaProbe(self._chain, self._sources, mint, None)
-            self._looks[mint].rpc = self._rpc
-        return self._looks[mint]
+        if mint not in self._contexts:
+            self._contexts[mint] = SolanaProbe(self._chain, self._sources, mint, None)
+            self._contexts[mint].rpc = self._rpc
+        return self._contexts[mint]
 
-    async def _valued(self, pool: Pool) -> PricedPool:
+    async def _priced(self, pool: Pool) -> PricedPool:
         if (quote := pool.quote.mint) in self._chain.stablecoins:
             return PricedPool(pool, QuoteAssetPrice(await dollars_per_unit(self._sol, quote)))
         return PricedPool(pool, await read_sol_price(self._sol) if quote == WRAPPED_SOL else None)
@@ -114,31 +122,85 @@ class SolanaAppraiser:
     async def _price(
         self, context: SolanaProbe, pools: Iterable[PricedPool], amount: int
     ) -> Price | None:
-        """In the pool that pays most, which is remembered."""
+        """Return the price in the pool that pays most, and remember that pool."""
         funded = [v for v in pools if (v.backing or 0) >= EMPTY_POOL_USD and not v.is_trap]
         if not funded:
             return None
         sent, source = (await context.transfer_fee()).net(amount), (await context.snapshot()).source
         offers = []
-        for valued in funded:
-            pool, unit = valued.pool, valued.worth.per_unit if valued.worth else Fraction()
+        for priced in funded:
+            pool, unit = priced.pool, priced.worth.per_unit if priced.worth else Fraction()
             paid = pool.formula.sell(sent) if pool.formula and pool.trading else None
             basis = PriceBasis.ESTIMATED if paid is None else PriceBasis.QUOTED
             out = pool.price * sent if paid is None else paid
-            offers.append((Price(source, basis, out * unit / amount, valued.backing), pool))
+            offers.append((Price(source, basis, out * unit / amount, priced.backing), pool))
         price, self._best[context.address] = max(offers, key=lambda offer: offer[0].usd(amount))
         return price
 
     async def _is_refused(self, context: SolanaProbe, amount: int) -> bool:
-        """A hook can refuse this wallet alone, and a freeze authority can freeze the pool."""
+        """Simulate a transfer to the pool, which a hook or a freeze authority could block."""
         mint, vault = await context.mint(), self._best[context.address].token.vault
         hook = mint.extensions.field(Extension.TRANSFER_HOOK, "program")
         if not (vault and (hook or mint.freeze_authority)):
             return False
         account = associated_account(self._wallet, context.address, mint.program)
-        move = SimulatedTransfer(account, self._wallet, vault, amount)
-        return await attempt(can_transfer(context, move)) is False
+        transfer = SimulatedTransfer(account, self._wallet, vault, amount)
+        return await or_unread(can_transfer(context, transfer)) is False
 
     async def _growth_of_sol(self) -> Fraction | None:
         pools = (await pinned_pool(self._rpc)).pools
-        return await growth_in_pool(self._sol, pools[0]) if pools else None
+        return await _growth_in_pool(self._sol, pools[0]) if pools else None
+
+
+async def _growth_in_pool(context: TokenContext, pool: Pool) -> Fraction | None:
+    """Return the pool's price over that of a day ago, in its quote asset.
+
+    The old price comes from the balances that its last transaction before then left. It is None for
+    a younger pool, and for one whose balances do not give its price.
+    """
+    vault, quote_vault = pool.token.vault, pool.quote.vault or pool.address
+    if not (pool.formula and vault and (pool.quote.vault or pool.quote.mint == WRAPPED_SOL)):
+        return None
+    row, has_any = await _last_before(context, vault, (await context.subject()).now - _DAY)
+    if not has_any:
+        is_whole = not await context.sources.client(TransactionScanner).drops_old_blocks()
+        return Fraction(1) if is_whole else None
+    if row is None:
+        return None
+    then = ParsedTransaction(RawTransaction.model_validate(row))
+    accounts = (await context.rpc.accounts([vault, quote_vault])).found
+    changes = []
+    for key in (vault, quote_vault):
+        if key not in then.keys or key not in accounts:
+            return None
+        if held := read_token_account(accounts[key]):
+            changes.append(then.holdings[key].after - held.amount if key in then.holdings else None)
+        else:
+            lamports = then.raw.meta.post_balances[then.keys.index(key)]
+            changes.append(lamports - accounts[key].lamports)
+    tokens, money = changes
+    if tokens is None or money is None:
+        return None
+    old = pool.formula.moved(tokens, money)
+    return pool.price / Fraction(old.quote, old.token) if min(old.quote, old.token) > 0 else None
+
+
+async def _last_before(context: TokenContext, vault: str, start: int) -> tuple[Any, bool]:
+    """Return the last transaction before `start` if in reach, and whether the vault has any."""
+    calls = context.sources.client(TransactionClient)
+    try:
+        older = await calls.page(vault, "desc", 1, None, {"blockTime": {"lte": start}})
+        if older.data:
+            return older.data[0], True
+        return None, bool((await calls.page(vault, "desc", 1, None, {})).data)
+    except NotOfferedError:
+        before = None
+    for _ in range(_MAX_PAGES):
+        rows = await calls.signatures(vault, before)
+        for row in rows:
+            if row.err is None and row.block_time is not None and row.block_time <= start:
+                return await calls.transaction(row.signature), True
+        if len(rows) < SIGNATURES_PER_PAGE:
+            return None, bool(rows or before)
+        before = rows[-1].signature
+    return None, True

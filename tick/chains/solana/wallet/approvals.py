@@ -1,4 +1,4 @@
-"""A wallet's delegates and close authorities, and the accounts that it no longer owns."""
+"""Reads a wallet's delegates and close authorities, and the accounts that it no longer owns."""
 
 import asyncio
 from collections.abc import Iterator, Mapping
@@ -35,7 +35,7 @@ from tick.sources.base import Sources
 RECENT_TRANSACTIONS = 100
 _UNLIMITED = 2**63
 _AUTHORITIES = at_offsets(delegate=(72, TAGGED_KEY), closer=(129, TAGGED_KEY))
-_MOST_LOOKED_UP = 300
+_MAX_LOOKED_UP = 300
 
 
 async def read_approvals(chain: Chain, sources: Sources, wallet: str) -> ApprovalScan:
@@ -50,17 +50,24 @@ async def read_approvals(chain: Chain, sources: Sources, wallet: str) -> Approva
     usual = [associated_account(wallet, mint, TOKEN_PROGRAM) for mint in mints]
     others = [key for key in (*usual, *recent) if key not in accounts]
     former = await rpc.accounts([wallet, *others], head=HEAD_BYTES)
-    approvals = await asyncio.to_thread(lambda: list(_granted(wallet, accounts | former.found)))
+    approvals = await asyncio.to_thread(
+        lambda: list(_approvals_in(wallet, accounts | former.found))
+    )
     spenders = list(dict.fromkeys(approval.spender.address for approval in approvals))[
-        :_MOST_LOOKED_UP
+        :_MAX_LOOKED_UP
     ]
-    behind = (await rpc.accounts(spenders, head=HEAD_BYTES)).found if spenders else {}
-    live = [judged for approval in approvals if (judged := _with_spender(approval, behind))]
+    spender_accounts = (await rpc.accounts(spenders, head=HEAD_BYTES)).found if spenders else {}
+    live = [
+        judged for approval in approvals if (judged := _with_spender(approval, spender_accounts))
+    ]
     return ApprovalScan(Source(upstream=UPSTREAM, block=owned[0].slot), live, gap)
 
 
 async def _recently_owned(sources: Sources, wallet: str) -> tuple[list[str], Unread | None]:
-    """The owner signs an account away, so that transaction is in the wallet's own history."""
+    """Return the token accounts that the wallet owned in its latest transactions.
+
+    The owner must sign to reassign an account, so that transaction is in the wallet's own history.
+    """
     try:
         recent = await sources.client(TransactionScanner).newest(wallet, RECENT_TRANSACTIONS)
     except UnreadableError as error:
@@ -70,7 +77,7 @@ async def _recently_owned(sources: Sources, wallet: str) -> tuple[list[str], Unr
     return list(dict.fromkeys(owned)), None
 
 
-def _granted(wallet: str, accounts: Mapping[str, AccountInfo]) -> Iterator[Approval]:
+def _approvals_in(wallet: str, accounts: Mapping[str, AccountInfo]) -> Iterator[Approval]:
     for key, account in accounts.items():
         if key != wallet:
             yield from _on_token_account(wallet, key, account)
@@ -120,7 +127,7 @@ def _on_token_account(wallet: str, key: str, account: AccountInfo) -> Iterator[A
 
 
 def _with_spender(approval: Approval, accounts: Mapping[str, AccountInfo]) -> Approval | None:
-    """None where nobody can use it."""
+    """Classify the approval's spender. Return None if nobody can sign for that address."""
     controller = token_authority(approval.spender.address, accounts)
     if controller is None:
         return approval if approval.kind is ApprovalKind.REASSIGNED else None

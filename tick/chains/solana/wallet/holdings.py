@@ -1,4 +1,4 @@
-"""A Solana wallet's SOL, and its accounts in both token programs summed by mint."""
+"""Reads a Solana wallet's SOL, and its accounts in both token programs summed by mint."""
 
 import asyncio
 from collections import Counter
@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from tick.chains.solana.addresses import TOKEN_PROGRAMS
 from tick.chains.solana.rpc.client import Accounts, SolanaRpc
 from tick.chains.solana.token_accounts import read_token_account
-from tick.chains.solana.token_context import attempt, take_snapshot
+from tick.chains.solana.token_context import take_snapshot
 from tick.config.chain import Chain
 from tick.domain.holding import Balance, Holdings, is_round
 from tick.domain.quote import NATIVE
-from tick.domain.unread import Unread
+from tick.domain.unread import Unread, or_unread
 from tick.sources.base import Sources
 
 # Launchpads grind their mints to end this way. Anyone can, so it only decides what is read first.
@@ -22,10 +22,10 @@ async def read_holdings(chain: Chain, sources: Sources, wallet: str) -> Holdings
     rpc = sources.client(SolanaRpc)
     snapshot, replies = await asyncio.gather(
         take_snapshot(rpc, wallet),
-        asyncio.gather(*(attempt(rpc.token_accounts_of(wallet, p)) for p in TOKEN_PROGRAMS)),
+        asyncio.gather(*(or_unread(rpc.token_accounts_of(wallet, p)) for p in TOKEN_PROGRAMS)),
     )
     tokens = await asyncio.to_thread(_by_mint, [r for r in replies if isinstance(r, Accounts)])
-    tokens.sort(key=lambda balance: _standing(chain, balance))
+    tokens.sort(key=lambda balance: _pricing_order(chain, balance))
     coin = Balance(NATIVE, snapshot.account.lamports if snapshot.account else 0)
     unread = next((reply for reply in replies if isinstance(reply, Unread)), None)
     return Holdings(snapshot.source, [each for each in (coin, *tokens) if each.amount], unread)
@@ -40,7 +40,7 @@ def _by_mint(replies: Iterable[Accounts]) -> list[Balance]:
     return [Balance(mint, amount, frozen[mint]) for mint, amount in amounts.items()]
 
 
-def _standing(chain: Chain, balance: Balance) -> tuple[bool, ...]:
+def _pricing_order(chain: Chain, balance: Balance) -> tuple[bool, ...]:
     return (
         chain.pinned_asset(balance.asset) is None,
         balance.frozen == balance.amount,

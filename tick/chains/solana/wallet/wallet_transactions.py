@@ -1,4 +1,4 @@
-"""One transaction as one wallet saw it."""
+"""Reduces a Solana transaction to its effect on one wallet."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -13,16 +13,18 @@ from tick.domain.history import LiquidityChange, Trade, Transfer
 from tick.domain.quote import NATIVE
 
 _TRANSFERS = {b"\x03": 1, b"\x0c": 2}
-"""By instruction: where its destination is."""
+"""For Transfer and TransferChecked, the index of the destination among the accounts."""
 
 
 @dataclass(frozen=True, slots=True)
 class WalletView:
+    """A transaction's effect on the wallet, with what is needed to page through its history."""
+
     tx: WalletTransaction
     accounts: frozenset[str]
     """The wallet's token accounts that held something before or after."""
     began_empty: bool
-    """The wallet had no SOL before it."""
+    """Whether the wallet had no SOL before the transaction."""
 
 
 def wallet_view(wallet: str, raw: RawTransaction) -> WalletView:
@@ -65,7 +67,10 @@ def _payments(wallet: str, decoded: DecodedTransaction) -> Iterator[WalletTransf
 def _empty_transfers(
     wallet: str, transaction: ParsedTransaction, decoded: DecodedTransaction
 ) -> Iterator[WalletTransfer]:
-    """The decoder drops them, but explorers list them, which is all that a poisoner needs."""
+    """Yield the zero-amount transfers that the decoder drops.
+
+    Explorers list them, which is all that an address poisoner needs.
+    """
     for call in transaction.calls if decoded.holdings else ():
         source = decoded.holdings.get(call.account(0) or "")
         if source and (place := _TRANSFERS.get(call.data[:1])) and not call.number(1):
@@ -77,8 +82,11 @@ def _empty_transfers(
 def _traded(
     wallet: str, transaction: ParsedTransaction, paid: list[WalletTransfer], pool: str
 ) -> list[WalletTransfer]:
-    """What the balances show beyond the plain payments, so a route's middle hops net out, and so
-    do wrapping and the rent of the wallet's own accounts."""
+    """Return the balance changes that plain payments do not explain.
+
+    A route's middle hops net out in this way, as do wrapping and the rent of the wallet's own
+    accounts.
+    """
     gains, meta = Counter({NATIVE: transaction.gains.get(wallet, 0)}), transaction.raw.meta
     accounts = set()
     for sign, balances in ((-1, meta.pre_token_balances), (1, meta.post_token_balances)):

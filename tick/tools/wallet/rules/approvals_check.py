@@ -28,9 +28,9 @@ APPROVALS = CheckKind(
     id="approvals",
     title="token approvals",
     about=(
-        "Live ERC-20, NFT and Permit2 grants, and Solana delegates, close authorities and "
-        "reassigned accounts, ranked by dollars at risk. High: a grant to a plain wallet, to an "
-        "address with no code or to a listed one, and any reassigned account. Caution: a grant to "
+        "Live ERC-20, NFT and Permit2 approvals, and Solana delegates, close authorities and "
+        "reassigned accounts, ranked by dollars at risk. High: an approval to a plain wallet, to "
+        "an address with no code or to a listed one, and any reassigned account. Caution: one to "
         "an unknown contract while the wallet holds the token; and a high one that moves nothing "
         "as things stand (Permit2 without the token's own allowance, a close authority other than "
         "on wrapped SOL). A known router is information. An approval that a token logged without "

@@ -1,4 +1,4 @@
-"""The names of spenders and EIP-7702 delegates that are known by their address."""
+"""Spenders and EIP-7702 delegates that are known by their address, from `known.toml`."""
 
 import tomllib
 from collections.abc import Mapping
@@ -23,7 +23,7 @@ def known_spenders(chain: Chain) -> dict[str, str]:
 
 
 def position_managers(chain: Chain) -> list[str]:
-    """The NFT collections whose tokens are liquidity positions."""
+    """Return the NFT collections whose tokens are liquidity positions."""
     entries = (entry.model_dump(include={"position_manager"}) for entry in chain.venues)
     return [address for entry in entries for address in entry.values() if address]
 

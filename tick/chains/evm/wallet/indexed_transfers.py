@@ -1,4 +1,4 @@
-"""A wallet's transfers as Blockscout lists them."""
+"""Reads a wallet's transfers from Blockscout's index."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -13,31 +13,36 @@ from tick.chains.evm.rpc.blockscout import (
     Page,
     TokenTransfer,
 )
-from tick.chains.evm.wallet.entries import Cut, Entries, Entry, leg_of
+from tick.chains.evm.wallet.wallet_transactions import (
+    BlockGap,
+    FoundTransfers,
+    TransferEntry,
+    transfer_of,
+)
 from tick.domain.activity import TOO_ACTIVE, TransferKind
 from tick.domain.quote import NATIVE
 from tick.domain.unread import TIMED_OUT, UnreadableError
 from tick.sources import deadline as clock
 
 R = TypeVar("R", IndexedTransaction, InternalTransfer, TokenTransfer)
-MOST_PAGES = 20
+MAX_PAGES = 20
 
 
-class IndexedPast:
+class IndexedTransfers:
     def __init__(self, index: Blockscout, wallet: str, blocks: range, end: float) -> None:
         self._index, self._wallet, self._blocks, self._end = index, wallet, blocks, end
 
-    async def tokens(self) -> Entries:
-        rows, cuts = await self._rows(
+    async def tokens(self) -> FoundTransfers:
+        rows, gaps = await self._rows(
             lambda after: self._index.token_transfers(self._wallet, after=after),
             TransferKind.TOKENS,
         )
         entries = (self._entry(row, row.transaction_hash, 0, row.token) for row in rows[::-1])
-        return Entries(list(filter(None, entries)), cuts)
+        return FoundTransfers(list(filter(None, entries)), gaps)
 
-    async def coin(self, has_code: bool) -> Entries:
-        """Only a wallet with code can pay from inside another's transaction."""
-        (outer, outer_cuts), (inner, inner_cuts) = await asyncio.gather(
+    async def coin(self, has_code: bool) -> FoundTransfers:
+        """Read the coin's transfers. Only a wallet with code can pay by an internal transfer."""
+        (outer, outer_gaps), (inner, inner_gaps) = await asyncio.gather(
             self._rows(
                 lambda after: self._index.transactions(self._wallet, after=after), TransferKind.COIN
             ),
@@ -51,8 +56,8 @@ class IndexedPast:
             for row in outer
             if row.status == "ok"
         ]
-        outer_cuts += [
-            Cut(TransferKind.COIN, row.block_number or 0, UNKNOWN_STATUS)
+        outer_gaps += [
+            BlockGap(TransferKind.COIN, row.block_number or 0, UNKNOWN_STATUS)
             for row in outer
             if row.may_have_paid
         ][:1]
@@ -66,30 +71,33 @@ class IndexedPast:
             not in calls
             and row.value
         )
-        # A call that carries no coin is no transfer, unless a stranger sends it to be listed.
+        # A call without coin is no transfer, unless it is incoming: poisoners send those to be
+        # listed.
         kept = [
             each for each in entries if each and (each.transfer.amount or each.transfer.is_inflow)
         ]
         senders = {row.hash: row.sender.hash for row in outer}
-        return Entries(kept[::-1], [*outer_cuts, *inner_cuts], senders)
+        return FoundTransfers(kept[::-1], [*outer_gaps, *inner_gaps], senders)
 
-    def _entry(self, row: R, transaction: str, position: int, asset: str) -> Entry | None:
+    def _entry(self, row: R, transaction: str, position: int, asset: str) -> TransferEntry | None:
         if not row.to or row.value is None or row.block_number is None:
             return None
-        transfer = leg_of(self._wallet, asset, row.sender.hash, row.to.hash, row.value)
+        transfer = transfer_of(self._wallet, asset, row.sender.hash, row.to.hash, row.value)
         return (
-            Entry(row.block_number, position, transaction, row.time, transfer) if transfer else None
+            TransferEntry(row.block_number, position, transaction, row.time, transfer)
+            if transfer
+            else None
         )
 
     async def _rows(
         self, fetch: Callable[[Cursor | None], Awaitable[Page[R]]], kind: TransferKind
-    ) -> tuple[list[R], list[Cut]]:
-        """Newest first."""
+    ) -> tuple[list[R], list[BlockGap]]:
+        """Return the rows in the range, newest first, and a gap if paging stopped early."""
         rows: list[R] = []
         after, reached, cause = None, self._blocks[-1], TOO_ACTIVE
         try:
             async with asyncio.timeout(self._end - clock.now()):
-                for _ in range(MOST_PAGES):
+                for _ in range(MAX_PAGES):
                     page = await fetch(after)
                     for row in page.items:
                         if (block := row.block_number) is not None:
@@ -101,4 +109,4 @@ class IndexedPast:
             cause = TOO_ACTIVE if rows else TIMED_OUT
         except UnreadableError as error:
             cause = error.unread
-        return rows, [Cut(kind, reached, cause)]
+        return rows, [BlockGap(kind, reached, cause)]

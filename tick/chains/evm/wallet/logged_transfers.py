@@ -1,5 +1,8 @@
-"""A wallet's token transfers: from the logs of every contract as far as the node serves those,
-and before that from the logs of the tokens that the wallet is known to have."""
+"""Reads a wallet's token transfers from a node's logs.
+
+All contracts' logs are scanned as far back as the node serves them. Before that, only those of the
+tokens that the wallet is known to have.
+"""
 
 import asyncio
 from collections.abc import Awaitable, Collection
@@ -7,24 +10,23 @@ from collections.abc import Awaitable, Collection
 from tick.chains.evm.history.transfer_logs import transfer_query
 from tick.chains.evm.rpc.logs.query import TOO_BUSY, LogBudget, LogScan, MinedLog
 from tick.chains.evm.wallet.context import WalletContext
-from tick.chains.evm.wallet.entries import Cut, Entries, entries_in
-from tick.chains.evm.wallet.held_tokens import incoming_transfers, scan_any_token
-from tick.chains.evm.wallet.holdings import main_tokens
+from tick.chains.evm.wallet.holdings import incoming_transfers, main_tokens, scan_any_token
+from tick.chains.evm.wallet.wallet_transactions import BlockGap, FoundTransfers, transfers_in
 from tick.domain.activity import TOO_ACTIVE, TransferKind
 from tick.sources import deadline as clock
 
-MOST_TRANSFERS = 10_000
-"""In each direction."""
+MAX_TRANSFERS = 10_000
+"""The most transfers that are read in each direction."""
 _NAMED_REQUESTS = 20
 # A month takes three calls for each token on Robinhood Chain, and 26 for nine tokens on Base.
-_CALLS_A_TOKEN, _LEAST_CALLS = 3, 30
-# Of the time. If that scan is cut, the rest is for the tokens that can be named.
+_CALLS_A_TOKEN, _MIN_CALLS = 3, 30
+# The scan of all contracts gets this share of the time. The rest is for scans of named tokens.
 _ANY_TOKEN_SHARE = 0.65
 
 _Parties = tuple[Collection[str], Collection[str]]
 
 
-async def logged_transfers(context: WalletContext, blocks: range, end: float) -> Entries:
+async def logged_transfers(context: WalletContext, blocks: range, end: float) -> FoundTransfers:
     wallet, soon = context.address, clock.now() + (end - clock.now()) * _ANY_TOKEN_SHARE
     out: _Parties = ([wallet], [])
     into: _Parties = ([], [wallet])
@@ -41,12 +43,12 @@ async def logged_transfers(context: WalletContext, blocks: range, end: float) ->
         _one_way(context, TransferKind.TOKENS_IN, into, received, blocks.start, end),
     )
     logs = [log for found, _ in sides for log in found]
-    cuts = [cut for _, found in sides for cut in found]
-    return Entries(await asyncio.to_thread(entries_in, wallet, logs), cuts)
+    gaps = [gap for _, found in sides for gap in found]
+    return FoundTransfers(await asyncio.to_thread(transfers_in, wallet, logs), gaps)
 
 
 async def outgoing_transfers(context: WalletContext, end: float) -> LogScan:
-    """Of every token, in the wallet's whole life."""
+    """Scan the wallet's whole life for outgoing transfers of any token."""
     query = transfer_query((), senders=[context.address])
     return await scan_any_token(context, query, context.blocks, end)
 
@@ -58,26 +60,26 @@ async def _one_way(
     any_token: Awaitable[LogScan],
     first: int,
     end: float,
-) -> tuple[list[MinedLog], list[Cut]]:
+) -> tuple[list[MinedLog], list[BlockGap]]:
     scan = await any_token
-    logs, cuts = list(scan.logs[-MOST_TRANSFERS:]), []
-    if len(scan.logs) > MOST_TRANSFERS:
-        cuts.append(Cut(kind, scan.logs[-MOST_TRANSFERS - 1].block, TOO_ACTIVE))
+    logs, gaps = list(scan.logs[-MAX_TRANSFERS:]), []
+    if len(scan.logs) > MAX_TRANSFERS:
+        gaps.append(BlockGap(kind, scan.logs[-MAX_TRANSFERS - 1].block, TOO_ACTIVE))
     if scan.cause:
         cause = TOO_ACTIVE if scan.cause == TOO_BUSY else scan.cause
-        cuts.append(Cut(kind, scan.unread[-1][-1], cause))
-    if not cuts:
-        return logs, cuts
+        gaps.append(BlockGap(kind, scan.unread[-1][-1], cause))
+    if not gaps:
+        return logs, gaps
     tokens = set(context.pinned_tokens)
-    # A flood of logs may be of a token that the wallet holds, and must not crowd out these.
-    if all(cut.unread != TOO_ACTIVE for cut in cuts):
+    # A flood of logs may come from a token that the wallet holds, and would crowd out pinned ones.
+    if all(gap.unread != TOO_ACTIVE for gap in gaps):
         tokens |= set(await main_tokens(context, (clock.now() + end) / 2))
     if tokens:
-        older = range(first, max(cut.block for cut in cuts) + 1)
-        calls = max(_LEAST_CALLS, _CALLS_A_TOKEN * len(tokens))
-        budget = LogBudget(_NAMED_REQUESTS, end - clock.now(), MOST_TRANSFERS, calls)
-        named = await context.past.logs.read(transfer_query(tokens, *parties), older, budget)
+        older = range(first, max(gap.block for gap in gaps) + 1)
+        calls = max(_MIN_CALLS, _CALLS_A_TOKEN * len(tokens))
+        budget = LogBudget(_NAMED_REQUESTS, end - clock.now(), MAX_TRANSFERS, calls)
+        named = await context.history.logs.read(transfer_query(tokens, *parties), older, budget)
         known = {(log.block, log.index) for log in logs}
-        found = (*named.logs[-MOST_TRANSFERS:], *named.partial[-MOST_TRANSFERS:])
+        found = (*named.logs[-MAX_TRANSFERS:], *named.partial[-MAX_TRANSFERS:])
         logs += (log for log in found if (log.block, log.index) not in known)
-    return logs, cuts
+    return logs, gaps

@@ -1,4 +1,4 @@
-"""A holding's sale, simulated as the wallet that holds it."""
+"""Simulates selling a holding as the wallet that holds it, to find what it is really worth."""
 
 import asyncio
 from collections.abc import Sequence
@@ -21,14 +21,14 @@ from tick.chains.evm.venues.venue import TRADE_GAS, Pool
 from tick.domain.holding import Price, PriceBasis, Worthless
 from tick.domain.quote import kept
 
-# Past any honest wait between a buy and its sale.
+# A failed sale is tried again after this long, which outlasts any honest cooldown.
 _DAY = 86_400
-# Tokens keep a last unit in each wallet, or take their tax on top.
+# A sale of this much counts as whole, as tokens may keep a last unit or take their tax on top.
 _WHOLE_PERCENT = 90
-# Of a balance: under any honest limit on a transfer's size.
-_SMALL_PART = 1_000
-# A pool with less than this part of the deepest one's money would not pay more.
-_RIVAL_PART = 10
+# A test transfer sends one part in this many, which is under any honest limit on its size.
+_TEST_TRANSFER_RATIO = 1_000
+# A pool this many times shallower than the deepest would not pay more.
+_SHALLOW_RATIO = 10
 # A sale of less may fail for rounding alone.
 _DUST_USD = 1
 
@@ -36,49 +36,53 @@ _DUST_USD = 1
 async def can_send(
     snapshot: Snapshot, token: str, wallet: str, held: int, to: str | None = None
 ) -> bool:
-    transfer = erc20.TRANSFER(to or fresh_wallet(), max(1, held // _SMALL_PART))
+    transfer = erc20.TRANSFER(to or fresh_wallet(), max(1, held // _TEST_TRANSFER_RATIO))
     call = Call(token, transfer, wallet, gas=TRADE_GAS)
     outcome = await snapshot.transact(SimulatedBlock([call], 0))
     return outcome.succeeded and outcome.data != bytes(32)
 
 
 @dataclass(frozen=True)
-class Seller:
+class HoldingSale:
+    """Simulates the sale of a holding as the wallet that holds it."""
+
     context: TokenContext
     market: Market
     wallet: str
 
     async def sell(self, pools: Sequence[Pool], amount: int, estimate: Price) -> Price | Worthless:
-        """`pools` go deepest first. An amount that has left the wallet is tried by a stranger."""
+        """Price a sale in `pools`, deepest first. A new buyer tests what the wallet has no more."""
         if estimate.usd(amount) < _DUST_USD:
             return estimate
         snapshot, clock = await asyncio.gather(self.context.snapshot(), read_clock(self.context))
         token, best = self.context.address, pools[0]
         held = min(amount, await snapshot.view(token, erc20.BALANCE_OF, self.wallet) or 0)
-        real = [p for p in pools if self.market.weight(p) * _RIVAL_PART >= self.market.weight(best)]
+        real = [
+            p for p in pools if self.market.weight(p) * _SHALLOW_RATIO >= self.market.weight(best)
+        ]
 
-        async def on(bench: SimulationBackend) -> Price | Worthless:
+        async def on(backend: SimulationBackend) -> Price | Worthless:
             if estimate.usd(held) >= _DUST_USD:
-                return await self._as_holder(bench, real, held, estimate)
-            return await self._as_stranger(bench, best, estimate)
+                return await self._as_holder(backend, real, held, estimate)
+            return await self._as_new_buyer(backend, best, estimate)
 
         try:
             return await on(SimulateV1Backend(snapshot, clock))
         except SimulationUnsupportedError:
             sold = await on(RelayBackend(snapshot, clock))
-        # There the wallet runs code and cannot wait, which a guard against bots would refuse.
+        # In the relay the wallet runs code and cannot wait, which an anti-bot rule would refuse.
         if isinstance(sold, Price):
             return sold
         is_free = not held or await can_send(snapshot, token, self.wallet, held, best.address)
         return estimate if is_free else sold
 
     async def _as_holder(
-        self, bench: SimulationBackend, pools: Sequence[Pool], held: int, estimate: Price
+        self, backend: SimulationBackend, pools: Sequence[Pool], held: int, estimate: Price
     ) -> Price | Worthless:
-        positions = [WalletPosition(bench, pool, self.wallet, held) for pool in pools]
+        positions = [WalletPosition(backend, pool, self.wallet, held) for pool in pools]
         for seconds in (trade.HOLD_SECONDS, _DAY):
-            exits = await asyncio.gather(*(trade.sell(each, seconds) for each in positions))
-            pool, sold = max(zip(pools, exits, strict=True), key=lambda pair: self._paid(*pair))
+            results = await asyncio.gather(*(trade.sell(each, seconds) for each in positions))
+            pool, sold = max(zip(pools, results, strict=True), key=lambda pair: self._paid(*pair))
             if paid := self._paid(pool, sold):
                 basis = (
                     PriceBasis.SOLD if sold.sold_share >= _WHOLE_PERCENT else PriceBasis.PARTLY_SOLD
@@ -86,10 +90,10 @@ class Seller:
                 return replace(estimate, basis=basis, unit_usd=paid / held)
         return Worthless.UNSELLABLE
 
-    async def _as_stranger(
-        self, bench: SimulationBackend, pool: Pool, estimate: Price
+    async def _as_new_buyer(
+        self, backend: SimulationBackend, pool: Pool, estimate: Price
     ) -> Price | Worthless:
-        bought = await trade.buy(self.context, bench, pool, sizes_for(self.market, pool).usual)
+        bought = await trade.buy(self.context, backend, pool, sizes_for(self.market, pool).usual)
         if bought is None:
             return estimate
         sold = await trade.sell(bought.position)
