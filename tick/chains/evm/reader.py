@@ -52,6 +52,8 @@ from tick.sources.transient_failures import track_request
 
 # A later read takes a new head, since a fast chain's node soon prunes a block's state.
 _HEAD_SECONDS = 2
+# A head this old is still close enough for a search of old state to start from.
+_RECENT_HEAD_SECONDS = 10
 # Covers the wait for other chains between identifying a token and probing it.
 _HANDOVER_SECONDS, _MOST_IDENTIFIED = 2, 1_000
 
@@ -118,6 +120,7 @@ class EvmReader:
         self._sources = sources
         self._node, self._venues = sources.client(PerChain(_node_and_venues, chain.name))
         self._head = alru_cache(ttl=_HEAD_SECONDS)(self._read_head)
+        self._recent_head: TTLCache[None, int] = TTLCache(1, _RECENT_HEAD_SECONDS, now)
         self._identified: TTLCache[str, EvmProbe] = TTLCache(
             _MOST_IDENTIFIED, _HANDOVER_SECONDS, now
         )
@@ -166,7 +169,7 @@ class EvmReader:
         self, wallets: Collection[str], spare_seconds: float = 0
     ) -> Mapping[str, Funding | Unread | None]:
         coin = self._new_probe(self.chain.wrapped_native or ZERO_ADDRESS)
-        return await read_funding(coin, wallets)
+        return await read_funding(coin, wallets, self._recent_head.get(None))
 
     def wallets(self) -> WalletReader:
         from tick.chains.evm.wallet.reader import EvmWalletReader
@@ -243,7 +246,9 @@ class EvmReader:
         return EvmProbe(token, self.chain, self._sources, self._venues, snapshot or self.snapshot)
 
     async def _read_head(self) -> Snapshot:
-        return Snapshot(self.chain, self._node, await self._node.head())
+        snapshot = Snapshot(self.chain, self._node, await self._node.head())
+        self._recent_head[None] = snapshot.block
+        return snapshot
 
 
 def _node_and_venues(chain: Chain, sources: Sources) -> tuple[EvmNode, list[Venue]]:

@@ -53,8 +53,6 @@ class HistoryClient:
             maxsize=_CACHED_TRANSFERS, ttl=_HOUR / 6, getsizeof=lambda kept: len(kept[1]) + 1
         )
         """For each token, a block number and all of the token's transfers before it."""
-        self.heads: TTLCache[None, int] = TTLCache(maxsize=1, ttl=_ONE_CHECK_SECONDS)
-        """The head that a scan has just seen, from which a search of old state can start."""
         self.time = alru_cache(maxsize=1_024, ttl=_ONE_CHECK_SECONDS)(self.records.time)
         """Returns a block's timestamp. The sale, the launch and the history need the same ones."""
         self.block = alru_cache(maxsize=16, ttl=_ONE_CHECK_SECONDS)(self.records.block)

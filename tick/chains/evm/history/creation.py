@@ -50,12 +50,17 @@ async def creation_by_index(client: HistoryClient, token: str) -> Receipt | None
 
 
 async def creation_at_first_transfer(
-    client: HistoryClient, moves: Sequence[TransferLog], supply: int, head: int, *, all_read: bool
+    client: HistoryClient,
+    transfers: Sequence[TransferLog],
+    supply: int,
+    head: int,
+    *,
+    all_read: bool,
 ) -> Receipt | None:
     """Return the earliest transfer's receipt, if that can be shown to be the token's creation."""
-    if not moves:
+    if not transfers:
         return None
-    first = moves[0]
+    first = transfers[0]
     # Prefetch the timestamp, which the caller needs next, in the same batch.
     timing = [] if first.time else [client.time(first.block)]
     receipt, _ = await asyncio.gather(
@@ -67,7 +72,7 @@ async def creation_at_first_transfer(
     if existed is not None:
         return None if existed else receipt
     # Made by a factory, and the node has no old state. The mints must then add up to the supply.
-    mints = moves if all_read else (m for m in moves if m.transaction == first.transaction)
+    mints = transfers if all_read else (m for m in transfers if m.transaction == first.transaction)
     return receipt if first.sender == ZERO_ADDRESS and minted(mints) >= supply else None
 
 

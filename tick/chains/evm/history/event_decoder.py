@@ -34,9 +34,9 @@ class EventDecoder:
         self._deposited = 0
         """The part of the token contract's own balance that was sent to it, not taken as tax."""
 
-    def read(self, moves: Iterable[TransferLog], pool_events: Iterable[PoolEvent]) -> None:
+    def read(self, transfers: Iterable[TransferLog], pool_events: Iterable[PoolEvent]) -> None:
         transactions: dict[str, tuple[list[TransferLog], list[PoolEvent]]] = {}
-        logs: list[TransferLog | PoolEvent] = [*moves, *pool_events]
+        logs: list[TransferLog | PoolEvent] = [*transfers, *pool_events]
         for log in sorted(logs, key=lambda log: (log.block, log.log_index)):
             transfer_logs, pool_logs = transactions.setdefault(log.transaction, ([], []))
             if isinstance(log, TransferLog):
@@ -47,13 +47,13 @@ class EventDecoder:
             self._read_transaction(transfer_logs, pool_logs)
 
     def _read_transaction(
-        self, moves: Sequence[TransferLog], pool_events: Sequence[PoolEvent]
+        self, transfers: Sequence[TransferLog], pool_events: Sequence[PoolEvent]
     ) -> None:
         decoded: list[TokenEvent] = []
         paid: set[PoolEvent] = set()
-        if moves:
-            stamp = (moves[0].transaction, moves[0].block, self._times[moves[0].block])
-            decoder = _TransactionDecoder(stamp, self.vaults, moves, pool_events)
+        if transfers:
+            stamp = (transfers[0].transaction, transfers[0].block, self._times[transfers[0].block])
+            decoder = _TransactionDecoder(stamp, self.vaults, transfers, pool_events)
             decoded, paid = decoder.decode(), {*decoder.paid_in, *decoder.paid_out}
         for event in pool_events:
             if not event.log_source.pool_id:
@@ -118,17 +118,17 @@ class _TransactionDecoder:
         self,
         stamp: _Stamp,
         vaults: Collection[str],
-        moves: Sequence[TransferLog],
+        transfers: Sequence[TransferLog],
         pool_events: Sequence[PoolEvent],
     ) -> None:
-        self._stamp, self._token = stamp, moves[0].token
+        self._stamp, self._token = stamp, transfers[0].token
         self._swapped = {event.log_source.vault: event for event in pool_events if event.is_swap}
         self._decoded: list[tuple[int, TokenEvent]] = []
         self._plain: dict[str, list[TransferPath]] = defaultdict(list)
         self.paid_in: dict[PoolEvent, list[TransferPath]] = defaultdict(list)
         self.paid_out: dict[PoolEvent, list[TransferPath]] = defaultdict(list)
         matcher = _PoolEventMatcher(pool_events)
-        for path in trace_paths(moves, {*vaults, self._token, ZERO_ADDRESS}):
+        for path in trace_paths(transfers, {*vaults, self._token, ZERO_ADDRESS}):
             for inflow, inbound in matcher.match_path(path, inflow=True):
                 for outflow, part in matcher.match_path(inbound, inflow=False):
                     self._classify(part, outflow, inflow, is_issued=path.origin in vaults)
@@ -246,7 +246,7 @@ class _PoolEventMatcher:
         else:
             # A pool with a vault of its own logs an event after the tokens have moved.
             moved = path.last_log if inflow else path.first_log
-            index = bisect_left(events, moved, key=attrgetter("order"))
+            index = bisect_left(events, moved, key=attrgetter("log_index"))
             yield events[index] if index < len(events) else None, path
 
     @staticmethod

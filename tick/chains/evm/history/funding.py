@@ -36,13 +36,17 @@ _SEARCH_REQUESTS, _INDEX_RATE = 24, 5
 
 
 async def read_funding(
-    coin: TokenContext, wallets: Collection[str]
+    coin: TokenContext, wallets: Collection[str], recent_head: int | None
 ) -> Mapping[str, Funding | Unread | None]:
-    """Trace `wallets`. `coin` is the wrapped native coin's context, and is closed afterwards."""
+    """Return who first funded each of `wallets`.
+
+    `coin` is the wrapped native coin's context, which gives the coin's price and is closed
+    afterwards. With `recent_head`, the search of old state starts without waiting for a new head.
+    """
     client = history_client(coin.sources, coin.chain)
     known = {wallet: funding for wallet in wallets if (funding := client.fundings.get(wallet))}
     new = [wallet for wallet in wallets if wallet not in known]
-    trace = FundingTrace(client, coin, new)
+    trace = FundingTrace(client, coin, new, recent_head)
     try:
         traced = await asyncio.gather(*map(trace.first_funding, new))
     finally:
@@ -54,10 +58,16 @@ async def read_funding(
 class FundingTrace(SharedReads):
     """Traces a set of wallets together, so that they share their reads."""
 
-    def __init__(self, client: HistoryClient, coin: TokenContext, wallets: Collection[str]) -> None:
-        """`coin` is the context of the wrapped native coin, which gives the coin's price."""
+    def __init__(
+        self,
+        client: HistoryClient,
+        coin: TokenContext,
+        wallets: Collection[str],
+        recent_head: int | None,
+    ) -> None:
         super().__init__()
         self._client, self._coin, self._wallets = client, coin, wallets
+        self._recent_head = recent_head
 
     async def first_funding(self, wallet: str) -> Funding | Unread | None:
         try:
@@ -75,14 +85,18 @@ class FundingTrace(SharedReads):
         coin, stablecoins, _ = await asyncio.gather(
             self._coin_payment(wallet), self._stablecoin_payments(), self._prices()
         )
-        move = stablecoins.earliest(wallet)
-        if isinstance(coin, Payment) and not (move and (move.block, move.position) < coin[:2]):
+        transfer = stablecoins.earliest(wallet)
+        if isinstance(coin, Payment) and not (
+            transfer and (transfer.block, transfer.position) < coin[:2]
+        ):
             return await self._funding(wallet, coin)
-        if isinstance(coin, Unread) and not move:
+        if isinstance(coin, Unread) and not transfer:
             raise UnreadableError.of(coin)
         if not isinstance(coin, Payment):
-            move = await stablecoins.first(wallet)
-        funding = await self._funding(wallet, await stablecoins.payment(move)) if move else None
+            transfer = await stablecoins.first(wallet)
+        funding = (
+            await self._funding(wallet, await stablecoins.payment(transfer)) if transfer else None
+        )
         if isinstance(coin, Unread) and funding and funding.funder_is_busy:
             # An unread coin payment may have come first. A private payer still links wallets, but a
             # hub is no evidence that they are unrelated.
@@ -134,15 +148,12 @@ class FundingTrace(SharedReads):
     @once
     async def _kept_blocks(self) -> range:
         """Return the blocks whose state the node keeps. This is asked once for all wallets."""
-        head = await self._recent_head()
+        head = self._recent_head or (await self._coin.snapshot()).block
         return range(await self._client.oldest_state(head), head + 1)
 
     @once
     async def _newest_block(self) -> int:
         return (await self._client.latest.head()).block.number
-
-    async def _recent_head(self) -> int:
-        return self._client.heads.get(None) or (await self._coin.snapshot()).block
 
     @once
     async def _stablecoin_payments(self) -> StablecoinPayments:

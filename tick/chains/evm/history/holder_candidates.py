@@ -74,17 +74,17 @@ async def _indexed(client: HistoryClient, token: str) -> HolderCandidates | None
 
 async def _logged(context: TokenContext, client: HistoryClient) -> HolderCandidates:
     scan = await read_scan(context)
-    if not scan.unread and minted(scan.moves[:1]):
-        first = [move.recipient for move in scan.moves[:_FIRST_PARTIES]]
-        net = await asyncio.to_thread(net_amounts, scan.moves)
+    if not scan.unread and minted(scan.transfers[:1]):
+        first = [transfer.recipient for transfer in scan.transfers[:_FIRST_PARTIES]]
+        net = await asyncio.to_thread(net_amounts, scan.transfers)
         return HolderCandidates(
             +net, "All Transfer logs named the holders", first, is_complete=True
         )
     launch, (_, early) = await asyncio.gather(known_launch(context), read_early_scan(context))
     # Whoever moved much, in either direction, may hold much.
     moved = Counter[str]()
-    for moves in (early.moves, scan.moves):
-        net = await asyncio.to_thread(net_amounts, moves)
+    for transfers in (early.transfers, scan.transfers):
+        net = await asyncio.to_thread(net_amounts, transfers)
         moved |= +net + -net
     return HolderCandidates(
         moved,

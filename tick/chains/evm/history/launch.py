@@ -92,16 +92,16 @@ async def _by_index(context: TokenContext, client: HistoryClient) -> Receipt | N
 async def _by_logs(context: TokenContext, client: HistoryClient) -> Receipt | None:
     supply = (await read_metadata(context)).supply or 0
     head = (await context.snapshot()).block
-    moves, all_read = await earliest_transfers(context)
-    return await creation_at_first_transfer(client, moves, supply, head, all_read=all_read)
+    transfers, all_read = await earliest_transfers(context)
+    return await creation_at_first_transfer(client, transfers, supply, head, all_read=all_read)
 
 
 async def _by_state(context: TokenContext, client: HistoryClient) -> Receipt | None:
     head, scan = (await context.snapshot()).block, await scan_unless_busy(context)
-    if scan and not scan.moves and scan.cause and scan.cause.cause == NO_OLD_LOGS.cause:
+    if scan and not scan.transfers and scan.cause and scan.cause.cause == NO_OLD_LOGS.cause:
         # The token is older than the node's logs, and a node keeps logs for longer than state.
         return None
-    seen = scan.moves[0].block if scan and scan.moves else head
+    seen = scan.transfers[0].block if scan and scan.transfers else head
     return await creation_by_state(client, context.address, head, seen)
 
 
@@ -110,7 +110,7 @@ async def _at_first_transfer(context: TokenContext, client: HistoryClient) -> La
     scan = await scan_unless_busy(context)
     if not (scan and scan.first_sender_deployed):
         return None
-    first = scan.moves[0]
+    first = scan.transfers[0]
     time = first.time or await client.time(first.block)
     context.methods["launch"] = "It logged no mint, so its age counts from its first transfer."
     return Launch(

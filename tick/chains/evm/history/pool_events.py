@@ -181,7 +181,7 @@ async def read_log_sources(context: TokenContext) -> list[PoolLogSource]:
 
 
 async def unlisted_log_sources(
-    context: TokenContext, moves: Sequence[TransferLog]
+    context: TokenContext, transfers: Sequence[TransferLog]
 ) -> list[PoolLogSource]:
     """Find pools among the largest recipients that the market does not list.
 
@@ -189,9 +189,13 @@ async def unlisted_log_sources(
     """
     snapshot, supply = await context.snapshot(), (await read_metadata(context)).supply or 0
     vaults = {log_source.vault for log_source in await read_log_sources(context)}
-    sent = (move for move in moves if vaults.isdisjoint((move.sender, move.recipient)))
-    given = {move.recipient for move in sent if move.sender != ZERO_ADDRESS}
-    largest = (await asyncio.to_thread(net_amounts, moves)).most_common(_LOOKED_UP)
+    sent = (
+        transfer
+        for transfer in transfers
+        if vaults.isdisjoint((transfer.sender, transfer.recipient))
+    )
+    given = {transfer.recipient for transfer in sent if transfer.sender != ZERO_ADDRESS}
+    largest = (await asyncio.to_thread(net_amounts, transfers)).most_common(_LOOKED_UP)
     large = {each: net for each, net in largest if each in given and net * 100 >= supply}
     codes = await asyncio.gather(*map(snapshot.code_start, large))
     contracts = (each for each, code in zip(large, codes, strict=True) if not is_wallet_code(code))

@@ -46,8 +46,14 @@ class StablecoinPayments:
 
     def earliest(self, wallet: str) -> TransferLog | None:
         """Return the wallet's earliest payment in the blocks that were read, ignoring dust."""
-        paid = (move for move in self._transfers if move.recipient == wallet != move.sender)
-        return next((move for move in paid if move.amount >= self.dollar[move.token]), None)
+        paid = (
+            transfer
+            for transfer in self._transfers
+            if transfer.recipient == wallet != transfer.sender
+        )
+        return next(
+            (transfer for transfer in paid if transfer.amount >= self.dollar[transfer.token]), None
+        )
 
     async def first(self, wallet: str) -> TransferLog | None:
         """Return the wallet's first payment ever. Raises if neither logs nor Blockscout show it."""
@@ -90,28 +96,32 @@ class StablecoinPayments:
         )
         before = dict(zip(coins, balances, strict=True))
         if not (spent.unread or None in balances):
-            for move in decode_transfers(spent.logs):
-                before[move.token] += move.amount
-            for move in self._transfers:
-                if move.recipient == wallet and move.block in blocks:
-                    before[move.token] -= move.amount
+            for transfer in decode_transfers(spent.logs):
+                before[transfer.token] += transfer.amount
+            for transfer in self._transfers:
+                if transfer.recipient == wallet and transfer.block in blocks:
+                    before[transfer.token] -= transfer.amount
             first = self.earliest(wallet)
             if first and all(before[coin] < self.dollar[coin] for coin in coins):
                 return
         cause = self._scan.cause or NARROW_NODE
         raise UnreadableError.of(cause)
 
-    async def payment(self, move: TransferLog) -> Payment:
+    async def payment(self, transfer: TransferLog) -> Payment:
         """Trace a transfer back to the coins' owner, past any contract that forwarded them."""
-        receipt = await self._client.records.receipt(move.transaction)
-        moves = decode_transfers(log for log in receipt.logs if log.address == move.token)
-        paths = trace_paths(moves, {move.recipient, ZERO_ADDRESS})
-        arriving = (path for path in paths if path.last_log == move.log_index)
+        receipt = await self._client.records.receipt(transfer.transaction)
+        transfers = decode_transfers(log for log in receipt.logs if log.address == transfer.token)
+        paths = trace_paths(transfers, {transfer.recipient, ZERO_ADDRESS})
+        arriving = (path for path in paths if path.last_log == transfer.log_index)
         largest = max(arriving, key=lambda path: path.amount, default=None)
-        payer = largest.origin if largest else move.sender
-        place = (move.block, move.position, move.transaction, move.time)
-        return Payment(*place, payer, move.token, move.amount)
+        payer = largest.origin if largest else transfer.sender
+        place = (transfer.block, transfer.position, transfer.transaction, transfer.time)
+        return Payment(*place, payer, transfer.token, transfer.amount)
 
     @cached_property
     def _transfers(self) -> list[TransferLog]:
-        return [move for move in decode_transfers(self._scan.logs) if move.token in self.dollar]
+        return [
+            transfer
+            for transfer in decode_transfers(self._scan.logs)
+            if transfer.token in self.dollar
+        ]

@@ -57,7 +57,7 @@ class _Segment:
     """A block range in which both the token's transfers and its pools' events were all read."""
 
     blocks: range
-    moves: Sequence[TransferLog] = ()
+    transfers: Sequence[TransferLog] = ()
     events: Sequence[PoolEvent] = ()
     cause: Unread | None = None
     """Why the range is shorter than was asked for."""
@@ -70,17 +70,17 @@ async def read_history(context: TokenContext) -> History:
         read_scan(context), read_log_sources(context), _scan_times(context)
     )
     (opening, recent), further = await asyncio.gather(
-        _both_ends(context, log_sources, scan), unlisted_log_sources(context, scan.moves)
+        _both_ends(context, log_sources, scan), unlisted_log_sources(context, scan.transfers)
     )
     if further:
         log_sources = [*log_sources, *further]
         opening, recent = await _both_ends(context, log_sources, scan)
     if not recent.blocks.start and not await _starts_at_launch(context, scan):
         if mint := await _unlogged_mint(context, scan):
-            recent = replace(recent, moves=[mint, *recent.moves])
+            recent = replace(recent, transfers=[mint, *recent.transfers])
         else:
             # A node that has dropped old logs may answer for them with none.
-            blocks = range(scan.moves[0].block, head + 1)
+            blocks = range(scan.transfers[0].block, head + 1)
             recent = replace(recent, blocks=blocks, cause=_NO_START)
     if not (recent.blocks or opening.blocks) and recent.cause:
         raise UnreadableError.of(recent.cause)
@@ -106,35 +106,35 @@ async def read_history_of(context: TokenContext, owners: Collection[str]) -> His
         client.logs.read(transfer_query(context.address), blocks[:1]),
     )
     gaps = [gap for scan in scans for gap in scan.unread]
-    own = sorted(move for scan in scans for move in decode_transfers(scan.logs))
+    own = sorted(transfer for scan in scans for transfer in decode_transfers(scan.logs))
     if not (gaps or at_launch.logs or minted(own[:1])):
         # An empty result proves nothing if the token emits no logs or the node has dropped them.
         gaps = [blocks]
-    placed = list({move.transaction: move.block for move in own}.items())
+    placed = list({transfer.transaction: transfer.block for transfer in own}.items())
     gaps += [range(block, head + 1) for _, block in placed[_MOST_RECEIPTS:][:1]]
     blocks = contiguous_blocks(blocks, gaps, oldest_first=True)
     receipts = await asyncio.gather(
         *(client.records.receipt(transaction) for transaction, block in placed if block in blocks)
     )
     logs = [log for receipt in receipts for log in receipt.logs]
-    moves = decode_transfers(log for log in logs if log.address == context.address)
+    transfers = decode_transfers(log for log in logs if log.address == context.address)
     cause = next((scan.cause for scan in scans if scan.cause), TOO_BUSY if blocks else _UNLOGGED)
-    log_sources = [*log_sources, *await unlisted_log_sources(context, moves)]
-    segment = _Segment(blocks, moves, decode_pool_events(log_sources, logs))
+    log_sources = [*log_sources, *await unlisted_log_sources(context, transfers)]
+    segment = _Segment(blocks, transfers, decode_pool_events(log_sources, logs))
     return await _history(
         context, log_sources, segment, _Segment(range(head + 1, head + 1), cause=cause)
     )
 
 
 async def _starts_at_launch(context: TokenContext, scan: TransferScan) -> bool:
-    if not scan.moves:
+    if not scan.transfers:
         if (await read_metadata(context)).supply:
             raise UnreadableError.of(_UNLOGGED)
         return True
-    if scan.moves[0].sender == ZERO_ADDRESS:
+    if scan.transfers[0].sender == ZERO_ADDRESS:
         return True
     launch = await known_launch(context)
-    is_first = launch is not None and launch.block == scan.moves[0].block
+    is_first = launch is not None and launch.block == scan.transfers[0].block
     # If the first sender had the whole supply, its unlogged mint must still be added.
     return is_first and not scan.first_sender_had_all
 
@@ -142,7 +142,7 @@ async def _starts_at_launch(context: TokenContext, scan: TransferScan) -> bool:
 async def _unlogged_mint(context: TokenContext, scan: TransferScan) -> TransferLog | None:
     """Make up the mint that a constructor did not log, if the first sender had the whole supply."""
     launch, supply = await known_launch(context), (await read_metadata(context)).supply
-    state, first = history_client(context.sources, context.chain).state, scan.moves[0]
+    state, first = history_client(context.sources, context.chain).state, scan.transfers[0]
 
     async def has_all(block: int) -> bool:
         held = await state.call(Call(context.address, erc20.BALANCE_OF(first.sender)), block)
@@ -180,7 +180,7 @@ async def _both_ends(
 async def _scan_times(context: TokenContext) -> dict[int, int]:
     """Read the timestamps for a complete scan, without waiting for the pools' logs."""
     scan, client = await read_scan(context), history_client(context.sources, context.chain)
-    stamped = {} if scan.unread else {move.block: move.time for move in scan.moves}
+    stamped = {} if scan.unread else {transfer.block: transfer.time for transfer in scan.transfers}
     return await block_times(client.records, stamped)
 
 
@@ -194,17 +194,17 @@ async def _history(
     """Decode and validate both ranges. `known` holds the block timestamps already read."""
     client, snapshot = history_client(context.sources, context.chain), await context.snapshot()
     gap = range(opening.blocks.stop, recent.blocks.start)
-    moves = [*(m for m in opening.moves if m.block < gap.stop), *recent.moves]
+    transfers = [*(m for m in opening.transfers if m.block < gap.stop), *recent.transfers]
     events = [*(e for e in opening.events if e.block < gap.stop), *recent.events]
     edges = [gap.start - 1] if gap and opening.blocks else []
     edges += [min(gap.stop, snapshot.block)] if gap else []
-    stamped = dict.fromkeys(edges) | {move.block: move.time for move in moves}
+    stamped = dict.fromkeys(edges) | {transfer.block: transfer.time for transfer in transfers}
     stamped |= known
     times = await block_times(client.records, stamped)
     vaults = frozenset(log_source.vault for log_source in log_sources)
     vaults |= {venue.vault for venue in context.venues if venue.vault}
     decoder = EventDecoder(context.address, vaults, times)
-    await asyncio.to_thread(decoder.read, moves, events)
+    await asyncio.to_thread(decoder.read, transfers, events)
     if doubt := await _validate(context, decoder):
         raise UnreadableError.of(doubt)
     if not gap:
@@ -246,11 +246,11 @@ async def _validate(context: TokenContext, decoder: EventDecoder) -> Unread | No
 
 def _two_way_recipient(events: Sequence[TokenEvent]) -> str | None:
     """Return the first mint's recipient, if several of those it sent tokens to sent some back."""
-    transfer_query = [event for event in events if isinstance(event, Transfer)]
-    if not transfer_query or transfer_query[0].sender:
+    transfers = [event for event in events if isinstance(event, Transfer)]
+    if not transfers or transfers[0].sender:
         return None
-    first = transfer_query[0].recipient
-    parties = ((each.sender, each.recipient) for each in transfer_query)
+    first = transfers[0].recipient
+    parties = ((each.sender, each.recipient) for each in transfers)
     return first if first and looks_like_market(first, parties) else None
 
 
@@ -265,8 +265,8 @@ async def _read_segment(
 ) -> _Segment:
     """Read the part of `blocks` that has no gaps, from its newest or its oldest end."""
     blocks = contiguous_blocks(blocks, scan.unread, oldest_first=oldest_first)
-    moves = [move for move in scan.moves if move.block in blocks]
-    active = range(moves[0].block, blocks.stop) if moves else range(0)
+    transfers = [transfer for transfer in scan.transfers if transfer.block in blocks]
+    active = range(transfers[0].block, blocks.stop) if transfers else range(0)
     # The liquidity check shares a scan that starts at the newest block.
     read_all = (
         partial(logs.read, oldest_first=True) if oldest_first else partial(snapshot.scan, logs)
@@ -279,7 +279,7 @@ async def _read_segment(
     read = (log for each in pool_scans for log in each.logs if log.block in blocks)
     return _Segment(
         blocks,
-        [move for move in moves if move.block in blocks],
+        [transfer for transfer in transfers if transfer.block in blocks],
         await asyncio.to_thread(decode_pool_events, log_sources, read),
         next((each.cause for each in pool_scans if each.cause), scan.cause),
     )

@@ -62,17 +62,17 @@ def decode_transfers(logs: Iterable[MinedLog]) -> list[TransferLog]:
     ]
 
 
-def net_amounts(moves: Iterable[TransferLog]) -> Counter[str]:
+def net_amounts(transfers: Iterable[TransferLog]) -> Counter[str]:
     """Return each party's net gain. The zero address's loss is what was minted and not burned."""
     net = Counter[str]()
-    for move in moves:
-        net[move.sender] -= move.amount
-        net[move.recipient] += move.amount
+    for transfer in transfers:
+        net[transfer.sender] -= transfer.amount
+        net[transfer.recipient] += transfer.amount
     return net
 
 
-def minted(moves: Iterable[TransferLog]) -> int:
-    return sum(move.amount for move in moves if move.sender == ZERO_ADDRESS)
+def minted(transfers: Iterable[TransferLog]) -> int:
+    return sum(transfer.amount for transfer in transfers if transfer.sender == ZERO_ADDRESS)
 
 
 class TransferPath(NamedTuple):
@@ -87,12 +87,12 @@ class TransferPath(NamedTuple):
     intermediaries: tuple[str, ...] = ()
 
 
-def trace_paths(moves: Iterable[TransferLog], ends: Container[str]) -> list[TransferPath]:
+def trace_paths(transfers: Iterable[TransferLog], ends: Container[str]) -> list[TransferPath]:
     """Join one transaction's transfers into paths. A path always stops at one of `ends`."""
     ended: list[TransferPath] = []
     held: dict[str, list[TransferPath]] = defaultdict(list)
-    for move in moves:
-        sender, recipient, rest = move.sender, move.recipient, move.amount
+    for transfer in transfers:
+        sender, recipient, rest = transfer.sender, transfer.recipient, transfer.amount
         if sender == recipient:
             continue
         parts, lots = [], held.get(sender, [])
@@ -102,14 +102,16 @@ def trace_paths(moves: Iterable[TransferLog], ends: Container[str]) -> list[Tran
             intermediaries = (*lot.intermediaries, sender)
             parts.append(
                 TransferPath(
-                    lot.origin, recipient, amount, lot.first_log, move.log_index, intermediaries
+                    lot.origin, recipient, amount, lot.first_log, transfer.log_index, intermediaries
                 )
             )
             rest -= amount
             if lot.amount > amount:
                 lots.append(lot._replace(amount=lot.amount - amount))
         if rest:
-            parts.append(TransferPath(sender, recipient, rest, move.log_index, move.log_index))
+            parts.append(
+                TransferPath(sender, recipient, rest, transfer.log_index, transfer.log_index)
+            )
         for part in parts:
             stays = recipient in ends or len(part.intermediaries) == _MOST_INTERMEDIARIES
             (ended if stays else held[recipient]).append(part)

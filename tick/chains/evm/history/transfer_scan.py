@@ -48,7 +48,7 @@ _QUIET_TRANSFERS = 1_000
 
 @dataclass(frozen=True)
 class TransferScan:
-    moves: Sequence[TransferLog]
+    transfers: Sequence[TransferLog]
     unread: Sequence[range] = ()
     """The blocks that were not read, except those known to come before the token existed."""
     cause: Unread | None = None
@@ -119,10 +119,10 @@ async def read_scan(context: TokenContext) -> TransferScan:
     before the first transfer that was read, no older transfer can matter.
     """
     scan, snapshot = await _read_logs(context), await context.snapshot()
-    first = scan.moves[0] if scan.moves else None
+    first = scan.transfers[0] if scan.transfers else None
     if not first or first.sender == ZERO_ADDRESS or any(g.stop > first.block for g in scan.unread):
         return scan
-    net = await asyncio.to_thread(net_amounts, scan.moves)
+    net = await asyncio.to_thread(net_amounts, scan.transfers)
     if any(amount < 0 for party, amount in net.items() if party != first.sender):
         return scan
     try:
@@ -136,14 +136,13 @@ async def read_scan(context: TokenContext) -> TransferScan:
     if balances[first.sender] - net[first.sender] != token.supply:
         return scan
     if any(created_address(first.sender, n) == context.address for n in range(count)[-_NONCES:]):
-        return TransferScan(scan.moves, first_sender_had_all=True, first_sender_deployed=True)
+        return TransferScan(scan.transfers, first_sender_had_all=True, first_sender_deployed=True)
     return replace(scan, first_sender_had_all=not scan.unread)
 
 
 @once
 async def _read_logs(context: TokenContext) -> TransferScan:
     client, head = history_client(context.sources, context.chain), (await context.snapshot()).block
-    client.heads[None] = head
     start, cached = client.scans.get(context.address, (0, ()))
     if start > head:
         start, cached = 0, ()
@@ -164,13 +163,16 @@ async def _read_logs(context: TokenContext) -> TransferScan:
         ),
         learn_supply(),
     )
-    moves = [*cached, *await asyncio.to_thread(decode_transfers, scan.logs)]
+    transfers = [*cached, *await asyncio.to_thread(decode_transfers, scan.logs)]
     if scan.unread and (cached or not _is_whole(scan, supply)):
-        return TransferScan(moves, scan.unread, scan.cause or TOO_BUSY)
+        return TransferScan(transfers, scan.unread, scan.cause or TOO_BUSY)
     settled = head - UNSETTLED_BLOCKS
-    if moves and moves[0].block < settled and len(moves) < client.scans.maxsize / 2:
-        client.scans[context.address] = settled, [move for move in moves if move.block < settled]
-    return TransferScan(moves)
+    if transfers and transfers[0].block < settled and len(transfers) < client.scans.maxsize / 2:
+        client.scans[context.address] = (
+            settled,
+            [transfer for transfer in transfers if transfer.block < settled],
+        )
+    return TransferScan(transfers)
 
 
 def _is_whole(scan: LogScan, supply: int) -> bool:
@@ -199,13 +201,15 @@ async def earliest_transfers(context: TokenContext) -> tuple[Sequence[TransferLo
     """Return all of the token's transfers, or else its mints, and whether the list is complete."""
     scan, token = await asyncio.gather(scan_unless_busy(context), read_metadata(context))
     if scan and not scan.unread:
-        return scan.moves, True
+        return scan.transfers, True
     # The node's limit on block ranges would stop a scan for mints at the same place.
     if scan and scan.cause != TOO_BUSY and is_limit(scan.cause):
-        return [move for move in scan.moves if move.sender == ZERO_ADDRESS], False
+        return [transfer for transfer in scan.transfers if transfer.sender == ZERO_ADDRESS], False
 
     def has_launch(mints: LogScan) -> bool:
-        return any(move.amount >= (token.supply or 0) for move in decode_transfers(mints.logs[:1]))
+        return any(
+            transfer.amount >= (token.supply or 0) for transfer in decode_transfers(mints.logs[:1])
+        )
 
     query, blocks = (
         transfer_query(context.address, [ZERO_ADDRESS]),
@@ -227,9 +231,14 @@ def pool_logs(context: TokenContext) -> PoolLogs:
 async def _log_start(context: TokenContext) -> LogStart:
     """Return the block of the token's first mint, or the chain's first block if that is unknown."""
     with suppress(UnreadableError):
-        (moves, all_read), token = await earliest_transfers(context), await read_metadata(context)
+        (transfers, all_read), token = (
+            await earliest_transfers(context),
+            await read_metadata(context),
+        )
         scan = await scan_unless_busy(context)
-        if moves and (all_read or minted(moves[:1]) >= (token.supply or 1)):
-            is_quiet = scan is not None and not scan.unread and len(scan.moves) < _QUIET_TRANSFERS
-            return LogStart(moves[0].block, is_quiet)
+        if transfers and (all_read or minted(transfers[:1]) >= (token.supply or 1)):
+            is_quiet = (
+                scan is not None and not scan.unread and len(scan.transfers) < _QUIET_TRANSFERS
+            )
+            return LogStart(transfers[0].block, is_quiet)
     return LogStart()

@@ -207,7 +207,7 @@ async def _scanned(
         ), cause
     start = max((gap.stop for gap in scan.unread), default=0)
     return [
-        transfer for transfer in scan.moves[-_MOST_LOGS:] if transfer.block >= start
+        transfer for transfer in scan.transfers[-_MOST_LOGS:] if transfer.block >= start
     ], scan.cause
 
 
