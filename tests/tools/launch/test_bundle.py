@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from evals.launches.reader import Paper
 from evals.launches.world import START, percent
-from tests.launches.scene import Scene, failing, judged, run
+from tests.support.launch_scene import Scene, failing, judged, run
 from tick.domain.holders import HolderKind
 from tick.domain.unread import TIMED_OUT
 

@@ -3,8 +3,8 @@ import pytest
 from evals.launches.generator import launch
 from evals.launches.scale import busy_world
 from evals.launches.score import score
-from tests.launches.scene import run
 from tests.support.environment import check_of
+from tests.support.launch_scene import run
 
 pytestmark = pytest.mark.anyio
 

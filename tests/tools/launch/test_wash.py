@@ -1,7 +1,7 @@
 import pytest
 
 from evals.launches.world import COIN, START, percent
-from tests.launches.scene import Scene, failing, judged
+from tests.support.launch_scene import Scene, failing, judged
 
 pytestmark = pytest.mark.anyio
 

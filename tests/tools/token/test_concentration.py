@@ -7,8 +7,8 @@ import pytest
 
 from evals.launches.reader import Paper
 from evals.launches.world import COIN, SUPPLY, World, percent
-from tests.launches.scene import Scene, failing, run
 from tests.support.environment import check_of
+from tests.support.launch_scene import Scene, failing, run
 from tick.domain.holders import HolderKind
 from tick.domain.liquidity import Custody, LpStake
 

@@ -4,8 +4,8 @@ import pytest
 
 from evals.launches.reader import Paper
 from evals.launches.world import COIN, START, SUPPLY, World, percent
-from tests.launches.scene import Scene, failing, judged, run
 from tests.support.environment import check_of
+from tests.support.launch_scene import Scene, failing, judged, run
 from tick.domain.holders import HolderKind
 
 pytestmark = pytest.mark.anyio

@@ -5,13 +5,13 @@ import asyncio
 import httpx
 import pytest
 
-from tests.launches.test_names import ELDER, down, index, pair, run
 from tests.markets.upstreams import Upstreams
 from tests.sandbox.evm.artifacts import compiled
 from tests.sandbox.solana.airdrops import airdrop
 from tests.support.environment import check_of
 from tests.support.evm import evm_entry, evm_sandbox
 from tests.support.solana import solana_sandbox, solana_stage
+from tests.tools.token.test_names import ELDER, down, index, pair, run
 from tests.wallets.portfolios import row_of
 from tick.sandbox.evm.scenarios import launch
 from tick.sandbox.solana.engine import SOL, new_address

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import tick
-from tick.tools.check_registry import rules
+from tick.tools.check_registry import check_kinds, rules
 from tick.tools.toolbox import tool_names
 
 NEW_CHECK = """
@@ -41,7 +41,7 @@ RULE = Rule(DECIMALS, run=check_decimals, tools=FULL_CHECK_TOOLS, order=15)
 """
 PROGRAM = """
 import asyncio, json, sys
-from tests.launches.scene import Scene, failing, run
+from tests.support.launch_scene import Scene, failing, run
 
 risk = asyncio.run(run("token_risk", Scene()))
 unread = asyncio.run(run("token_risk", Scene(), failing("token")))
@@ -115,3 +115,10 @@ def test_a_new_check_cannot_take_an_existing_id(tmp_path):
 
 def test_every_rule_names_only_tools_that_exist():
     assert {tool for rule in rules() for tool in rule.tools} - set(tool_names()) == set()
+
+
+def test_each_check_belongs_to_one_feature():
+    """A check file that imports another feature's check by name would claim it too."""
+    features = [path.parent.name for path in Path(tick.__file__).parent.glob("tools/*/rules")]
+    claimed = [check for feature in features for check in check_kinds(feature)]
+    assert sorted(claimed) == sorted(check_kinds())
