@@ -52,7 +52,7 @@ async def test_any_pool_is_priced_or_unread(venue, dice):
     subject = TargetToken(USDC, TOKEN_PROGRAM, dice.choice(NUMBERS), 1_800_000_000)
     async with solana_sources(CONFIG, httpx.MockTransport(respond)) as sources:
         found = await read_pools(sources.client(SolanaRpc), subject, {curve_address(USDC): pool})
-    assert curve_address(USDC) in found.explained
+    assert curve_address(USDC) in found.addresses
     for pool in found.pools:
         assert min(pool.price, pool.token.reserve, pool.quote.reserve) >= 0
         if pool.formula and (bought := pool.formula.buy(10**9)):

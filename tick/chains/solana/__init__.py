@@ -1,1 +1,1 @@
-"""Solana."""
+"""Reads tokens, wallets and payments on Solana. `reader.SolanaReader` is the entry point."""

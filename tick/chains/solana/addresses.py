@@ -1,4 +1,4 @@
-"""Well-known addresses, and those derived from them."""
+"""Well-known Solana addresses, and the derivation of program addresses."""
 
 from solders.pubkey import Pubkey
 
@@ -19,7 +19,7 @@ WRAPPED_SOL = "So11111111111111111111111111111111111111112"
 USDC = "EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v"
 
 BURN_ADDRESSES = (SYSTEM_PROGRAM, INCINERATOR)
-"""No key and no program can sign for these."""
+"""No key and no program can sign for these addresses."""
 
 # Wallets of centralized exchanges, as the community labels of taylorferran/solana-privacy-scanner
 # (MIT) give them. Other lists agree that these are exchanges, but not on whose each is, so no
@@ -42,11 +42,12 @@ def key_bytes(address: str) -> bytes:
 
 
 def derive(program: str, *seeds: bytes) -> str:
+    """Return the program-derived address (PDA) for these seeds."""
     return str(Pubkey.find_program_address(seeds, Pubkey.from_string(program))[0])
 
 
 def can_have_a_private_key(address: str) -> bool:
-    """A program's derived address lies off the curve, where no key does."""
+    """Return whether the address is on the curve. A program-derived address never is."""
     return Pubkey.from_string(address).is_on_curve()
 
 

@@ -1,4 +1,7 @@
-"""Who stands behind an authority's address. None means provably nobody."""
+"""Finds who controls an authority: a wallet, a program or a multisig.
+
+A result of None means that provably nobody can use the authority.
+"""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -19,19 +22,19 @@ from tick.chains.solana.token_accounts import MULTISIG_SIZE, Multisig, read_mult
 from tick.domain.power import Controller, ControllerKind
 
 HEAD_BYTES = MULTISIG_SIZE + 1
-"""Enough of an authority's account to tell a multisig from anything longer."""
+"""How much of an authority's account to read, to tell a multisig from any longer account."""
 
 _PROGRAM_DATA = Struct(Const(b"\x03\0\0\0"), Padding(8), "upgradable" / Flag, "authority" / KEY)
 
 
 def token_authority(address: str, accounts: Mapping[str, AccountInfo] | None) -> Controller | None:
-    """`accounts` is None where they could not be read."""
+    """Return who controls a mint's authority. `accounts` is None if they could not be read."""
     if accounts is None:
         return Controller(ControllerKind.UNKNOWN, address)
     account = accounts.get(address)
-    # Each token program honours the other's multisigs. For any other account, its address signs.
+    # Each token program honours the other's multisigs. Any other account signs for itself.
     if account and (multisig := read_multisig(account)):
-        return _behind_multisig(address, multisig)
+        return _multisig_controller(address, multisig)
     return _signer(address)
 
 
@@ -42,6 +45,7 @@ def program_data_address(program: str) -> str:
 def upgrade_authority(
     program: str, accounts: Mapping[str, AccountInfo] | None
 ) -> Controller | None:
+    """Return who can replace a program's code."""
     accounts = accounts or {}
     account, code = accounts.get(program), accounts.get(program_data_address(program))
     if account and account.executable and account.owner in FIXED_LOADERS:
@@ -59,7 +63,7 @@ def _signer(address: str) -> Controller | None:
     return Controller(ControllerKind.WALLET if is_wallet else ControllerKind.PROGRAM, address)
 
 
-def _behind_multisig(address: str, multisig: Multisig) -> Controller | None:
+def _multisig_controller(address: str, multisig: Multisig) -> Controller | None:
     if not multisig.initialized:
         # Whoever initializes it first chooses its signers.
         return Controller(ControllerKind.ANYONE)
@@ -67,7 +71,7 @@ def _behind_multisig(address: str, multisig: Multisig) -> Controller | None:
     seats = Counter(signer for signer in multisig.signers if signer not in BURN_ADDRESSES)
     if seats.total() < multisig.needed:
         return None
-    alone = [signer for signer, count in seats.items() if count >= multisig.needed]
-    if alone:
-        return _signer(max(alone, key=can_have_a_private_key))
+    sole_signers = [signer for signer, count in seats.items() if count >= multisig.needed]
+    if sole_signers:
+        return _signer(max(sole_signers, key=can_have_a_private_key))
     return Controller(ControllerKind.MULTISIG, address)

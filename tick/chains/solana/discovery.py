@@ -1,4 +1,8 @@
-"""Finds a mint's pools: at derived addresses, behind its holders, and last by scanning."""
+"""Finds a mint's pools.
+
+The cheapest ways come first: derived addresses, then the owners of the mint's token accounts, and
+last a scan of each venue's program.
+"""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
@@ -30,38 +34,48 @@ from tick.chains.solana.venues.venue import Venue
 from tick.domain.unread import Unread, UnreadableError
 from tick.sources.base import Sources
 
-_VAULTS = ("first_vault", "second_vault")
+_VAULT_FIELDS = ("first_vault", "second_vault")
 
 
 class VaultResolver:
+    """Finds the pool of a vault, on venues where one authority owns the vaults of all pools."""
+
     def __init__(self, sources: Sources) -> None:
         self._rpc = sources.client(SolanaRpc)
         # A vault never changes pools.
         self.pool_of = alru_cache(maxsize=4096)(self._pool_of)
 
     async def _pool_of(self, vault: str, authority: str) -> str:
-        """A trade names both the vault and its pool, and costs a third of a scan to read."""
+        """Look in the vault's latest transaction first, and scan the program only if that fails.
+
+        A trade names both the vault and its pool, and costs a third of a scan to read.
+        """
         venue = BY_AUTHORITY[authority]
-        neighbours = await attempt(self._neighbours(vault))
-        if not isinstance(neighbours, Unread) and (pool := _holding(venue, vault, neighbours)):
+        candidates = await attempt(self._accounts_used_with(vault))
+        if not isinstance(candidates, Unread) and (
+            pool := _pool_with_vault(venue, vault, candidates)
+        ):
             return pool
-        for offset in venue.offsets(*_VAULTS):
+        for offset in venue.offsets(*_VAULT_FIELDS):
             scanned = await self._rpc.scan(venue.program, {offset: key_bytes(vault)})
-            if pool := _holding(venue, vault, scanned.found):
+            if pool := _pool_with_vault(venue, vault, scanned.found):
                 return pool
         raise UnreadableError(
             "a venue holds some of the token in a pool that could not be found",
             "Check it elsewhere before you trade.",
         )
 
-    async def _neighbours(self, vault: str) -> dict[str, AccountInfo]:
+    async def _accounts_used_with(self, vault: str) -> dict[str, AccountInfo]:
+        """Read the accounts that the vault's latest transaction names."""
         keys = [key for it in await self._rpc.latest_transactions(vault, 1) for key in it.keys]
         return (await self._rpc.accounts(keys, head=LARGEST_POOL_BYTES)).found if keys else {}
 
 
-def _holding(venue: Venue, vault: str, accounts: dict[str, AccountInfo]) -> str | None:
+def _pool_with_vault(venue: Venue, vault: str, accounts: dict[str, AccountInfo]) -> str | None:
     for address, account in accounts.items():
-        if venue.has_pool(account) and vault in map(venue.layout.parse(account.data).get, _VAULTS):
+        if venue.has_pool(account) and vault in map(
+            venue.layout.parse(account.data).get, _VAULT_FIELDS
+        ):
             return address
     return None
 
@@ -69,11 +83,11 @@ def _holding(venue: Venue, vault: str, accounts: dict[str, AccountInfo]) -> str 
 VENUE_NAMES = tuple(venue.name for venue in DECODED_VENUES)
 
 _ReadOwners = Callable[[TokenContext, list[str]], Awaitable[dict[str, AccountInfo]]]
-_MOST_VAULTS = 4
-_MOST_SCANNED = 30
-_MOST_OWNERS = 100
-# A pool with a smaller part of the supply may be anyone's dust.
-_MARKET_PART = 1000
+_MAX_VAULTS = 4
+_MAX_SCANNED = 30
+_MAX_OWNERS = 100
+# A pool counts as a market above 1/1000 of the supply. Less may be anyone's dust.
+_MARKET_SUPPLY_DIVISOR = 1000
 _TOO_MANY = Unread("it has more pools than Tick reads", "Check it elsewhere before you trade.")
 _TOO_FEW_SCANS = Unread(
     "the RPC node allows too few scans to search every venue",
@@ -88,6 +102,7 @@ _SCANNED = "No market was found that way, so the venues' programs were scanned t
 
 @once
 async def derived_pools(context: TokenContext) -> DecodedPools:
+    """Read the pools at the addresses that can be derived from the mint and a usual quote asset."""
     quotes = [
         mint for mint in (WRAPPED_SOL, *context.chain.stablecoins[:1]) if mint != context.address
     ]
@@ -110,7 +125,7 @@ async def find_pools(context: TokenContext) -> DecodedPools:
     found, top = await asyncio.gather(derived_pools(context), attempt(largest_accounts(context)))
     context.notes.add(_METHOD)
     if not isinstance(top, Unread):
-        found = await _with_pools_behind(context, top.accounts, _owners_of_largest, found)
+        found = await _add_pools_holding(context, top.accounts, _owners_of_largest, found)
         if top.complete:
             return found
     # A scan for a quote asset would return most pools on the chain.
@@ -121,7 +136,7 @@ async def find_pools(context: TokenContext) -> DecodedPools:
         everyone = await attempt(all_accounts(context), SLOW_READ_SECONDS)
         seen = everyone if isinstance(everyone, dict) else await listed_accounts(context)
         small = {key: each for key, each in seen.items() if key not in top.accounts}
-        found = await _with_pools_behind(context, small, _owners_of_small, found)
+        found = await _add_pools_holding(context, small, _owners_of_small, found)
         if seen is everyone or await _has_market(context, found):
             return found
     scanned = await _scan(context, found)
@@ -131,7 +146,7 @@ async def find_pools(context: TokenContext) -> DecodedPools:
 
 
 async def _has_market(context: TokenContext, found: DecodedPools) -> bool:
-    least = (await context.mint()).supply // _MARKET_PART
+    least = (await context.mint()).supply // _MARKET_SUPPLY_DIVISOR
     return any(
         pool.is_curve or (pool.quote.reserve and pool.token.reserve > least) for pool in found.pools
     )
@@ -144,30 +159,31 @@ async def _pools_at(context: TokenContext, addresses: Sequence[str]) -> DecodedP
     return await read_pools(context.rpc, await context.subject(), accounts.found)
 
 
-async def _with_pools_behind(
+async def _add_pools_holding(
     context: TokenContext, held: TokenAccounts, read: _ReadOwners, known: DecodedPools
 ) -> DecodedPools:
+    """Add the pools that hold these token accounts to those already known."""
     more = await asyncio.gather(
-        attempt(_pools_as_owners(context, held, read, known)),
+        attempt(_pools_among_owners(context, held, read, known)),
         attempt(_pools_of_vaults(context, held, known)),
     )
     return sum((DecodedPools(unread=it) if isinstance(it, Unread) else it for it in more), known)
 
 
-async def _pools_as_owners(
+async def _pools_among_owners(
     context: TokenContext, held: TokenAccounts, read: _ReadOwners, known: DecodedPools
 ) -> DecodedPools:
     by_size = sorted(held.values(), key=lambda holding: -holding.amount)
-    owners = dict.fromkeys(each.owner for each in by_size if each.owner not in known.explained)
-    if not (unclear := [owner for owner in owners if kind_from_address(owner) is None]):
+    owners = dict.fromkeys(each.owner for each in by_size if each.owner not in known.addresses)
+    if not (unclassified := [owner for owner in owners if kind_from_address(owner) is None]):
         return DecodedPools()
-    accounts = await read(context, unclear[:_MOST_OWNERS])
+    accounts = await read(context, unclassified[:_MAX_OWNERS])
     found = await read_pools(context.rpc, await context.subject(), accounts)
-    return found + DecodedPools(unread=_TOO_MANY if unclear[_MOST_OWNERS:] else None)
+    return found + DecodedPools(unread=_TOO_MANY if unclassified[_MAX_OWNERS:] else None)
 
 
 async def _owners_of_largest(context: TokenContext, owners: list[str]) -> dict[str, AccountInfo]:
-    """The list of holders shares this read."""
+    """Reuse the read of the largest holders' accounts, which the holder list needs too."""
     accounts = await largest_owner_accounts(context)
     return {owner: accounts[owner] for owner in owners if owner in accounts}
 
@@ -182,25 +198,26 @@ async def _pools_of_vaults(
     vaults = [
         (address, holding.owner)
         for address, holding in held.items()
-        if holding.owner in BY_AUTHORITY and address not in known.explained
+        if holding.owner in BY_AUTHORITY and address not in known.addresses
     ]
     pool_of = context.sources.client(VaultResolver).pool_of
     traced = await asyncio.gather(
-        *(attempt(pool_of(*vault), SLOW_READ_SECONDS) for vault in vaults[:_MOST_VAULTS])
+        *(attempt(pool_of(*vault), SLOW_READ_SECONDS) for vault in vaults[:_MAX_VAULTS])
     )
     gaps = [each for each in traced if isinstance(each, Unread)]
-    gaps += [_TOO_MANY] * (len(vaults) > _MOST_VAULTS)
+    gaps += [_TOO_MANY] * (len(vaults) > _MAX_VAULTS)
     found = await _pools_at(context, [each for each in traced if isinstance(each, str)])
     return found + DecodedPools(unread=next(iter(gaps), None))
 
 
 async def _scan(context: TokenContext, known: DecodedPools) -> DecodedPools:
     context.notes.add(_SCANNED)
-    # No address of its pools can be derived, and a slow plan may not get through all the venues.
+    # Raydium v4 goes first: its pool addresses cannot be derived, and a slow plan may not get
+    # through all the venues.
     venues = sorted(DECODED_VENUES, key=lambda venue: venue is not raydium_v4.VENUE)
     mint = key_bytes(context.address)
     wanted = [(v.program, at) for v in venues for at in v.offsets("first_mint", "second_mint")]
-    # One that is sent in the last second would not be answered in time.
+    # A scan that is sent in the last second would not be answered in time.
     started = wanted[: int(min(len(wanted), context.rpc.scans_within(SLOW_READ_SECONDS - 1)))]
     replies = await asyncio.gather(
         *(
@@ -215,7 +232,7 @@ async def _scan(context: TokenContext, known: DecodedPools) -> DecodedPools:
             gap = gap or reply
         else:
             gap = gap or reply.unread
-            accounts |= {k: each for k, each in reply.found.items() if k not in known.explained}
-    kept = dict(list(accounts.items())[:_MOST_SCANNED])
+            accounts |= {k: each for k, each in reply.found.items() if k not in known.addresses}
+    kept = dict(list(accounts.items())[:_MAX_SCANNED])
     found = await read_pools(context.rpc, await context.subject(), kept)
     return found + DecodedPools(unread=_TOO_MANY if len(kept) < len(accounts) else gap)

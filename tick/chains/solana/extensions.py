@@ -1,4 +1,4 @@
-"""A Token-2022 mint's extensions, decoded."""
+"""Decodes a Token-2022 mint's extensions."""
 
 import struct
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ _FROZEN = 2
 
 
 class Extension(IntEnum):
-    """The types that belong on a mint."""
+    """The extension types that a mint can have, by their number in Token-2022."""
 
     TRANSFER_FEE = 1
     CLOSE_AUTHORITY = 3
@@ -96,13 +96,13 @@ class Extensions:
     known: dict[Extension, Any]
     unknown: tuple[int, ...]
     damaged: bool
-    """Part was cut off or malformed, so an extension that is not in `known` may still exist."""
+    """True if part was cut off or malformed. An extension missing from `known` may then exist."""
 
     def __contains__(self, kind: Extension) -> bool:
         return kind in self.known
 
     def field(self, kind: Extension, name: str) -> Any:
-        """None where the mint lacks the extension."""
+        """Return a field of an extension, or None if the mint lacks that extension."""
         return self.known[kind][name] if kind in self.known else None
 
 

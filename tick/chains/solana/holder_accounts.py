@@ -1,4 +1,8 @@
-"""What given owners hold of a mint."""
+"""Lists a mint's token accounts, and reads given owners' balances.
+
+Any node lists the largest accounts, and Helius's index lists the rest. Where the node ranks no
+holders, a scan of the token program lists them all.
+"""
 
 import asyncio
 import heapq
@@ -29,12 +33,12 @@ from tick.sources.limiter import Priority
 from tick.sources.transport import malformed_reply
 
 TokenAccounts = dict[str, TokenAccount]
-"""By the token account's address."""
+"""Token accounts by their address."""
 
 # The free plan serves two pages a second.
-_MOST_PAGES = 4
+_MAX_PAGES = 4
 _LATEST_TRANSACTIONS = 4
-# A token account's owner, amount and state. A popular token has hundreds of thousands.
+# A scan reads only the owner, amount and state, as a popular token has very many accounts.
 _SCANNED_PART, _SCANNED = range(32, 109), struct.Struct("<32sQ36xB")
 _UNINITIALIZED, _FROZEN = 0, 2
 _NOT_LISTED = f"{NODE} does not list a token's holders"
@@ -43,11 +47,11 @@ _NOT_LISTED = f"{NODE} does not list a token's holders"
 @dataclass(frozen=True)
 class LargestAccounts:
     accounts: TokenAccounts
-    """Largest first."""
+    """The accounts, largest first."""
     complete: bool
-    """Not even an empty account is left out."""
-    everyone: TokenAccounts | None = None
-    """All its accounts, empty ones too, where they were read to find the largest."""
+    """True if the mint has no other account, not even an empty one."""
+    scanned: TokenAccounts | None = None
+    """All the mint's accounts, including empty ones, if a scan read them to find the largest."""
 
 
 def by_owner(holdings: Iterable[TokenAccount]) -> Counter[str]:
@@ -86,7 +90,10 @@ async def read_largest(
 
 
 async def _by_scan(context: TokenContext, priority: Priority) -> LargestAccounts:
-    """Solana's public endpoint ranks no holders, but has an index of accounts by mint."""
+    """Find the largest accounts by scanning the token program.
+
+    Solana's public endpoint ranks no holders, but has an index of accounts by mint.
+    """
     mint, program = context.address, (await context.mint()).program
     if context.chain.pinned_asset(mint) or mint in context.chain.quote_assets:
         # Their millions of accounts would use up the endpoint's allowance of data.
@@ -100,12 +107,12 @@ async def _by_scan(context: TokenContext, priority: Priority) -> LargestAccounts
         raise UnreadableError(_NOT_LISTED, NEEDS_HELIUS) from error
     if scan.unread:
         raise UnreadableError(_NOT_LISTED, NEEDS_HELIUS)
-    everyone = await asyncio.to_thread(_scanned, mint, scan.found)
-    top = heapq.nlargest(LARGEST_LISTED, everyone.items(), key=lambda each: each[1].amount)
-    return LargestAccounts(dict(top), len(top) == len(everyone), everyone)
+    scanned = await asyncio.to_thread(_decode_scanned, mint, scan.found)
+    top = heapq.nlargest(LARGEST_LISTED, scanned.items(), key=lambda each: each[1].amount)
+    return LargestAccounts(dict(top), len(top) == len(scanned), scanned)
 
 
-def _scanned(mint: str, accounts: dict[str, AccountInfo]) -> TokenAccounts:
+def _decode_scanned(mint: str, accounts: dict[str, AccountInfo]) -> TokenAccounts:
     if any(len(account.data) != _SCANNED.size for account in accounts.values()):
         raise malformed_reply(NODE)
     # A multisig's bytes can be chosen to begin like a token account's.
@@ -125,12 +132,13 @@ async def largest_accounts(context: TokenContext) -> LargestAccounts:
 
 @once
 async def largest_owner_accounts(context: TokenContext) -> dict[str, AccountInfo]:
+    """Read the accounts of the largest holders that may be pools, lockers or other programs."""
     owners = {holding.owner for holding in (await largest_accounts(context)).accounts.values()}
     return await read_owner_accounts(context.rpc, sorted(owners - {curve_address(context.address)}))
 
 
 async def recently_used_accounts(context: TokenContext) -> TokenAccounts:
-    """The accounts in the token's latest transactions, for a node that ranks no holders."""
+    """Read the token accounts in the mint's latest transactions, for a node that ranks none."""
     addresses = [
         transaction.keys[balance.account_index]
         for transaction in await context.rpc.latest_transactions(
@@ -145,10 +153,10 @@ async def recently_used_accounts(context: TokenContext) -> TokenAccounts:
 
 @once
 async def listed_accounts(context: TokenContext) -> TokenAccounts:
-    """The largest accounts, and all the others where that takes only a few pages."""
+    """List the largest accounts, and the others too if that takes only a few pages."""
     top, supply = await largest_accounts(context), (await context.mint()).supply
-    seen = top.accounts | (top.everyone or {})
-    if top.complete or top.everyone or total(seen) >= supply:
+    seen = top.accounts | (top.scanned or {})
+    if top.complete or top.scanned or total(seen) >= supply:
         return seen
     if isinstance(await attempt(_add_pages(context, seen, supply), SLOW_READ_SECONDS), Unread):
         context.notes.add(
@@ -158,13 +166,16 @@ async def listed_accounts(context: TokenContext) -> TokenAccounts:
 
 
 async def all_accounts(context: TokenContext) -> TokenAccounts | None:
-    """All its accounts, or None where they are too many. A drained pool's vault may be empty."""
-    if everyone := (await largest_accounts(context)).everyone:
-        return everyone
+    """List all the mint's accounts, or return None if there are too many.
+
+    Empty ones are included, because a drained pool's vault may be empty.
+    """
+    if scanned := (await largest_accounts(context)).scanned:
+        return scanned
     seen = dict(await listed_accounts(context))
     if total(seen) < (await context.mint()).supply:
         return None
-    for page in range(1, _MOST_PAGES + 1):
+    for page in range(1, _MAX_PAGES + 1):
         rows = await context.rpc.indexed_accounts(context.address, page, empty_too=True)
         _add_rows(seen, context.address, rows)
         if len(rows) < ROWS_PER_PAGE:
@@ -173,24 +184,24 @@ async def all_accounts(context: TokenContext) -> TokenAccounts | None:
 
 
 def _add_rows(seen: TokenAccounts, mint: str, rows: list[IndexedAccount]) -> None:
-    """The index may lag behind what the node has just said, so it replaces nothing."""
+    """Add rows of Helius's index. They replace nothing, since the index may lag behind the node."""
     for row in rows:
         seen.setdefault(row.address, TokenAccount(mint, row.owner, row.amount, 0, row.frozen))
 
 
 async def _add_pages(context: TokenContext, seen: TokenAccounts, supply: int) -> None:
     left = supply - total(seen)
-    for page in range(1, _MOST_PAGES + 1):
+    for page in range(1, _MAX_PAGES + 1):
         rows = await context.rpc.indexed_accounts(context.address, page)
         _add_rows(seen, context.address, rows)
         missing = supply - total(seen)
-        too_slow = (left - missing) * (_MOST_PAGES + 1) < left * page
+        too_slow = (left - missing) * (_MAX_PAGES + 1) < left * page
         if len(rows) < ROWS_PER_PAGE or missing <= 0 or too_slow:
             return
 
 
-_MOST_SEARCHED = 10
-_USUAL_ONLY = (
+_MAX_SEARCHED = 10
+_ASSOCIATED_ONLY = (
     "Named wallets' balances come from their usual token accounts and from the listed ones, so "
     "tokens that one keeps in a further small account may be missed."
 )
@@ -201,35 +212,39 @@ async def read_balances(context: TokenContext, owners: Collection[str]) -> dict[
         return {}
     mint, listed = await context.mint(), await attempt(listed_accounts(context))
     seen = {} if isinstance(listed, Unread) else dict(listed)
-    if await _everyone(context) is None and (not mint.supply or total(seen) != mint.supply):
+    if await _complete_scan(context) is None and (not mint.supply or total(seen) != mint.supply):
         seen |= await associated_accounts(context, owners)
         # An owner with nothing in its usual account is the likeliest to use another.
         held = by_owner(seen.values())
-        searched = sorted(owners, key=lambda owner: owner in held)[:_MOST_SEARCHED]
+        searched = sorted(owners, key=lambda owner: owner in held)[:_MAX_SEARCHED]
         replies = await asyncio.gather(
             *(context.rpc.holdings_in(context.address, owner) for owner in searched)
         )
         for reply in replies:
             seen |= decode_holdings(reply.found, context.address)
         if len(searched) < len(owners):
-            context.notes.add(_USUAL_ONLY)
+            context.notes.add(_ASSOCIATED_ONLY)
     balances = by_owner(seen.values())
     return {owner: balances[owner] for owner in owners}
 
 
 async def associated_accounts(context: TokenContext, owners: Collection[str]) -> TokenAccounts:
+    """Read these owners' associated token accounts."""
     program = (await context.mint()).program
     addresses = [associated_account(owner, context.address, program) for owner in owners]
-    if (everyone := await _everyone(context)) is not None:
-        return {address: everyone[address] for address in addresses if address in everyone}
+    if (scanned := await _complete_scan(context)) is not None:
+        return {address: scanned[address] for address in addresses if address in scanned}
     found = (await context.rpc.accounts(addresses)).found if addresses else {}
     return decode_holdings(found, context.address)
 
 
-async def _everyone(context: TokenContext) -> TokenAccounts | None:
-    """A scan's list, if it adds up to the supply. Withheld transfer fees are in no balance."""
+async def _complete_scan(context: TokenContext) -> TokenAccounts | None:
+    """Return the scanned accounts, if they add up to the supply.
+
+    A mint with a transfer fee need not add up, since withheld fees are in no balance.
+    """
     top, mint = await attempt(largest_accounts(context)), await context.mint()
-    if isinstance(top, Unread) or not top.everyone:
+    if isinstance(top, Unread) or not top.scanned:
         return None
-    is_whole = total(top.everyone) == mint.supply or Extension.TRANSFER_FEE in mint.extensions
-    return top.everyone if is_whole else None
+    is_whole = total(top.scanned) == mint.supply or Extension.TRANSFER_FEE in mint.extensions
+    return top.scanned if is_whole else None

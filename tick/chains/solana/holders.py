@@ -1,4 +1,4 @@
-"""Who owns a mint's supply, with each owner's accounts summed."""
+"""Reads who holds a mint's supply, with each owner's token accounts summed."""
 
 import asyncio
 from collections import Counter
@@ -23,7 +23,7 @@ from tick.chains.solana.venues.pump_curve import curve_address
 from tick.domain.holders import Holder, HolderKind, Holders, PooledSupply
 from tick.domain.unread import Unread
 
-_MOST_LOOKED_UP = 100
+_MAX_LOOKED_UP = 100
 _LAUNCHPADS = {venue.authority for venue in VENUES if venue.deployer_account and venue.authority}
 _UNTRACED = Unread(
     "too much of the supply is in accounts that were not listed",
@@ -44,10 +44,10 @@ async def read_holders(context: TokenContext) -> Holders:
     top = await largest_accounts(context)
     seen, _ = await asyncio.gather(listed_accounts(context), largest_owner_accounts(context))
     balances, supply = by_owner(seen.values()), (await context.mint()).supply
-    kinds = await _kinds(context, balances, top)
+    kinds = await _holder_kinds(context, balances, top)
     frozen = {holding.owner for holding in seen.values() if holding.frozen and holding.amount}
     unseen = max(0, supply - total(seen))
-    unseen_each = _most_each(top, seen, unseen)
+    unseen_each = _max_unlisted_balance(top, seen, unseen)
     owners = sum(kinds[owner].is_owner for owner in balances)
     context.notes |= {_METHOD, _PARTIAL} if unseen_each < unseen else {_METHOD}
     return Holders(
@@ -61,14 +61,18 @@ async def read_holders(context: TokenContext) -> Holders:
         unseen_each,
         count=owners if top.complete or (supply and not unseen) else None,
         unread=_UNTRACED if unseen else None,
-        pooled=await _pooled(
+        pooled=await _pooled_supply(
             context, sum(balances[o] for o in balances if kinds[o] is HolderKind.POOL)
         ),
     )
 
 
-async def _pooled(context: TokenContext, in_pools: int) -> list[PooledSupply] | None:
-    """None unless a large holder is a pool in which a position can hold only the token."""
+async def _pooled_supply(context: TokenContext, in_pools: int) -> list[PooledSupply] | None:
+    """Read who can withdraw the tokens that sit in pools.
+
+    Return None unless a large holder is a concentrated pool, in which a position can hold the token
+    alone.
+    """
     if context.chain.pinned_asset(context.address):
         return []
     venues = map(venue_of, (await largest_owner_accounts(context)).values())
@@ -76,7 +80,7 @@ async def _pooled(context: TokenContext, in_pools: int) -> list[PooledSupply] | 
         return None
     if isinstance(ranked := await attempt(ranked_pools(context)), Unread):
         return None
-    pools = [valued.pool for valued in ranked]
+    pools = [priced.pool for priced in ranked]
     supplies = [
         PooledSupply(pool.address, pool.token.reserve, stakes.by_token)
         for pool, stakes in zip(pools, await read_stakes(context), strict=True)
@@ -86,9 +90,12 @@ async def _pooled(context: TokenContext, in_pools: int) -> list[PooledSupply] | 
     return [*supplies, PooledSupply(None, max(0, in_pools - sum(s.tokens for s in supplies)))]
 
 
-def _most_each(top: LargestAccounts, seen: TokenAccounts, unseen: int) -> int:
-    """What no account shows, such as withheld fees, may be all one owner's. So may the unlisted
-    accounts, once an owner is seen to split a large holding among small ones."""
+def _max_unlisted_balance(top: LargestAccounts, seen: TokenAccounts, unseen: int) -> int:
+    """Return the most that any one unlisted owner can hold.
+
+    Supply that no account shows, such as withheld fees, may be all one owner's. So may the unlisted
+    accounts, once an owner is seen to split a large holding among small accounts.
+    """
     smallest = min((holding.amount for holding in top.accounts.values()), default=0)
     small = by_owner(each for address, each in seen.items() if address not in top.accounts)
     if top.complete or not smallest or max(small.values(), default=0) > smallest:
@@ -96,15 +103,15 @@ def _most_each(top: LargestAccounts, seen: TokenAccounts, unseen: int) -> int:
     return min(unseen, smallest)
 
 
-async def _kinds(
+async def _holder_kinds(
     context: TokenContext, balances: Counter[str], top: LargestAccounts
 ) -> dict[str, HolderKind]:
     curve, now = curve_address(context.address), (await context.subject()).now
     in_top = {holding.owner for holding in top.accounts.values()}
     rest = [owner for owner, _ in balances.most_common() if owner not in in_top]
-    unclear = [owner for owner in rest if kind_from_address(owner) is None][:_MOST_LOOKED_UP]
+    unclassified = [owner for owner in rest if kind_from_address(owner) is None][:_MAX_LOOKED_UP]
     accounts = await largest_owner_accounts(context) | await read_owner_accounts(
-        context.rpc, unclear
+        context.rpc, unclassified
     )
     kinds = {owner: kind_of(owner, accounts.get(owner), now) for owner in balances}
     if launchpads := _LAUNCHPADS & in_top:

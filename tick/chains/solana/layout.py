@@ -1,4 +1,4 @@
-"""The field types that Solana's account layouts share."""
+"""Field types and helpers for decoding Solana accounts with `construct`."""
 
 from typing import Any
 
@@ -32,12 +32,12 @@ TEXT = ExprAdapter(
 
 
 def at_offsets(**fields: tuple[int, Construct]) -> Construct:
-    """A layout that names only the fields that Tick reads."""
+    """Build a layout from `name=(offset, type)`, for only the fields that Tick reads."""
     return Struct(**{name: Pointer(offset, kind) for name, (offset, kind) in fields.items()})
 
 
 def parse(layout: Construct, data: bytes) -> Any:
-    """None where the bytes do not fit."""
+    """Parse the bytes, or return None if they do not fit the layout."""
     try:
         return layout.parse(data)
     except ConstructError:

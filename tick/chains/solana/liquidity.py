@@ -1,4 +1,4 @@
-"""The depth of a mint's pools, who can withdraw them, and whether someone has."""
+"""Reads the depth of a mint's pools, who can withdraw them, and whether someone already has."""
 
 from dataclasses import replace
 from decimal import Decimal
@@ -13,7 +13,7 @@ from tick.domain.history import History, LiquidityChange
 from tick.domain.liquidity import MOVED, Custody, Liquidity, PoolDepth
 from tick.domain.unread import Unread
 
-# With this many dollars there is a market, whatever else was withdrawn or went unread.
+# With this many dollars of liquidity there is a market, whatever else was withdrawn or unread.
 _MARKET_USD = 10_000
 _HUNDREDTH = Fraction(1, 100)
 _REMOVED_TO_LEFT = 9
@@ -29,7 +29,7 @@ async def read_liquidity(context: TokenContext) -> Liquidity:
     found, mint = await find_pools(context), await context.mint()
     thin = sum(depth.usd or 0 for depth in depths) < _MARKET_USD
     unread = found.unread or (_MIGRATED if found.migrated and not ranked else None)
-    if thin and not all(valued.pool.is_curve for valued in ranked):
+    if thin and not all(priced.pool.is_curve for priced in ranked):
         history = await attempt(context.mint_history.history(), SLOW_READ_SECONDS)
         pairs = zip(depths, ranked, strict=True)
         depths = [_with_removal(*pair, history, mint.supply) for pair in pairs]
@@ -40,7 +40,7 @@ async def read_liquidity(context: TokenContext) -> Liquidity:
             elif moved:
                 depths, unread = [depth for depth in depths if not depth.removed], MOVED
     pinned = context.chain.pinned_asset(context.address) is not None
-    if unread and any(_stands_alone(depth, pinned=pinned) for depth in depths):
+    if unread and any(_is_lasting_market(depth, pinned=pinned) for depth in depths):
         context.notes.add(f"It may have more pools: {unread.cause}.")
         unread = None
     emptied = unread is MOVED or any(depth.removed for depth in depths[:1])
@@ -48,25 +48,28 @@ async def read_liquidity(context: TokenContext) -> Liquidity:
     return Liquidity((await context.snapshot()).source, VENUE_NAMES, tuple(depths), price, unread)
 
 
-def _depth(valued: PricedPool, stakes: PoolStakes) -> PoolDepth:
-    pool, usd = valued.pool, valued.usd
+def _depth(priced: PricedPool, stakes: PoolStakes) -> PoolDepth:
+    pool, usd = priced.pool, priced.usd
     return PoolDepth(
         pool.venue,
         pool.address,
         pool.quote.mint,
         None if usd is None else dollars(usd),
         pool.formula.token if pool.formula else pool.token.reserve,
-        valued.fee,
+        priced.fee,
         stakes.by_quote,
         stakes.unread,
     )
 
 
 def _with_removal(
-    depth: PoolDepth, valued: PricedPool, history: History | Unread, supply: int
+    depth: PoolDepth, priced: PricedPool, history: History | Unread, supply: int
 ) -> PoolDepth:
-    """The pool's bytes show that it was emptied, and its history how much it once held."""
-    pool = valued.pool
+    """Mark a pool whose liquidity was removed.
+
+    The pool's account shows that it was emptied, and its history shows how much it once held.
+    """
+    pool = priced.pool
     changes = [
         event.amount
         for event in (() if isinstance(history, Unread) else history.events)
@@ -78,13 +81,13 @@ def _with_removal(
     if taken < supply * _HUNDREDTH or taken < pool.token.reserve * _REMOVED_TO_LEFT:
         return depth
     # What rounding leaves in an emptied pool has no true price.
-    worth = None if pool.redeemed else valued.worth
+    worth = None if pool.redeemed else priced.worth
     usd = dollars(2 * taken * pool.price * worth.per_unit) if worth else None
     return replace(depth, removed=True, removed_usd=usd)
 
 
-def _stands_alone(depth: PoolDepth, *, pinned: bool) -> bool:
-    """No other pool could take away the market that this one is."""
+def _is_lasting_market(depth: PoolDepth, *, pinned: bool) -> bool:
+    """Return whether this pool is a lasting market by itself. Unread pools then do not matter."""
     if any(stake.custody is Custody.CURVE for stake in depth.stakes):
         return True
     lasting = (Custody.BURNED, Custody.LOCKED)

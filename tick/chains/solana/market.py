@@ -1,4 +1,4 @@
-"""A mint's pools with their dollar values, the best first."""
+"""Prices a mint's pools in dollars, and ranks them."""
 
 import asyncio
 from dataclasses import dataclass, field
@@ -17,22 +17,23 @@ from tick.domain.liquidity import TRAP_FEE
 from tick.domain.sale import TEST_BUY_USD
 from tick.domain.unread import Unread
 
-_MOST_OTHER_QUOTES = 3
-# Coins between a token and SOL or a stablecoin. They can be quoted in each other without end.
-_MOST_BETWEEN = 3
-_UNPRICED_TRIAL = LAMPORTS // 2
+_MAX_OTHER_QUOTES = 3
+# The most coins between a token and SOL or a stablecoin. Coins can be quoted in each other without
+# end.
+_MAX_INTERMEDIATE_COINS = 3
+_UNPRICED_TEST_BUY = LAMPORTS // 2
 _ASSUMED_FEE = "pump.fun's fee account could not be found, so its published rates were used."
 
 
 @dataclass(frozen=True)
 class QuoteAssetPrice:
-    """Of a quote asset."""
+    """What one raw unit of a pool's quote asset is worth in dollars."""
 
     per_unit: Fraction
     backing: Fraction | None = None
-    """The dollars in its own pool. A coin that is priced by one can fetch no more in all."""
+    """The dollars in the asset's own pool, which is the most that selling it can bring in."""
     pool: "PricedPool | None" = None
-    """Its own best pool, unless it is SOL or a stablecoin."""
+    """The asset's own best pool. None for SOL and stablecoins."""
     tax: TransferFee = field(default_factory=TransferFee)
 
 
@@ -47,7 +48,7 @@ class PricedPool:
 
     @property
     def backing(self) -> Fraction | None:
-        """The dollars that sellers could take out."""
+        """The dollars that sellers could take out of the pool."""
         if self.worth is None:
             return None
         held = self.pool.quote.reserve * self.worth.per_unit
@@ -55,6 +56,7 @@ class PricedPool:
 
     @property
     def usd(self) -> Fraction | None:
+        """The pool's depth in dollars. The token's side counts for no more than the quote's."""
         pool, backing = self.pool, self.backing
         if self.worth is None or backing is None:
             return None
@@ -64,20 +66,21 @@ class PricedPool:
 
     @property
     def onward(self) -> list["PricedPool"]:
-        """The pools from its quote asset to SOL or a stablecoin."""
+        """The pools that lead from this pool's quote asset to SOL or a stablecoin."""
         pool = self.worth.pool if self.worth else None
         return [pool, *pool.onward] if pool else []
 
     @property
     def is_trap(self) -> bool:
+        """Whether the pool's fee is so high that it is no real market."""
         return (self.fee or 0) >= TRAP_FEE
 
 
-def trial_spend(valued: PricedPool) -> int | None:
-    """In raw units of the pool's quote asset."""
-    if valued.worth:
-        return max(1, TEST_BUY_USD // valued.worth.per_unit)
-    return _UNPRICED_TRIAL if valued.pool.quote.mint == WRAPPED_SOL else None
+def size_test_buy(priced: PricedPool) -> int | None:
+    """Return the size of a test buy, in raw units of the pool's quote asset."""
+    if priced.worth:
+        return max(1, TEST_BUY_USD // priced.worth.per_unit)
+    return _UNPRICED_TEST_BUY if priced.pool.quote.mint == WRAPPED_SOL else None
 
 
 def dollars(amount: Fraction) -> Decimal:
@@ -97,44 +100,47 @@ async def read_sol_price(context: TokenContext) -> QuoteAssetPrice | None:
 
 @once
 async def ranked_pools(context: TokenContext) -> list[PricedPool]:
-    # Begun at once but timed only from here on, since it waits in the same queue as the pools.
+    """Return the mint's pools, best first."""
+    # Start reading SOL's price now, but time it only later: it waits in the same queue as the
+    # pools.
     attempt(_per_lamport(context))
     found = await find_pools(context)
     if any(pool.assumed_fee for pool in found.pools):
         context.notes.add(_ASSUMED_FEE)
     by_size = sorted(found.pools, key=lambda pool: (not pool.is_curve, -pool.token.reserve))
     quotes = list(dict.fromkeys(pool.quote.mint for pool in by_size))
-    usual = [quote for quote in quotes if _is_usual(context, quote)]
-    priced = usual + [quote for quote in quotes if quote not in usual][:_MOST_OTHER_QUOTES]
-    read = await asyncio.gather(*(attempt(_worth(context, quote)) for quote in priced))
-    worths = {
-        q: each for q, each in zip(priced, read, strict=True) if isinstance(each, QuoteAssetPrice)
+    usual = [quote for quote in quotes if _is_sol_or_stablecoin(context, quote)]
+    wanted = usual + [quote for quote in quotes if quote not in usual][:_MAX_OTHER_QUOTES]
+    read = await asyncio.gather(*(attempt(_price_quote_asset(context, quote)) for quote in wanted))
+    prices = {
+        q: each for q, each in zip(wanted, read, strict=True) if isinstance(each, QuoteAssetPrice)
     }
-    valued = (PricedPool(pool, worths.get(pool.quote.mint)) for pool in by_size)
-    return sorted(valued, key=_merit, reverse=True)
+    priced = (PricedPool(pool, prices.get(pool.quote.mint)) for pool in by_size)
+    return sorted(priced, key=_rank, reverse=True)
 
 
-def _is_usual(context: TokenContext, quote: str) -> bool:
+def _is_sol_or_stablecoin(context: TokenContext, quote: str) -> bool:
     return quote == WRAPPED_SOL or quote in context.chain.stablecoins
 
 
-async def _worth(
+async def _price_quote_asset(
     context: TokenContext, quote: str, between: tuple[str, ...] = ()
 ) -> QuoteAssetPrice | None:
+    """Price a quote asset. `between` holds the coins already passed on the way to SOL."""
     if quote == WRAPPED_SOL:
         return await read_sol_price(context)
     if quote in context.chain.stablecoins:
         return QuoteAssetPrice(await dollars_per_unit(context, quote))
-    if quote in (context.address, *between) or len(between) >= _MOST_BETWEEN:
+    if quote in (context.address, *between) or len(between) >= _MAX_INTERMEDIATE_COINS:
         return None
     coin = context.at(quote)
     found, mint = await asyncio.gather(derived_pools(coin), coin.mint())
     own = [
-        PricedPool(pool, await _worth(context, pool.quote.mint, (*between, quote)))
+        PricedPool(pool, await _price_quote_asset(context, pool.quote.mint, (*between, quote)))
         for pool in found.pools
         if pool.price
     ]
-    best = max(own, key=_merit, default=None)
+    best = max(own, key=_rank, default=None)
     if best is None or best.worth is None or why_transfers_fail(mint.extensions):
         return None
     per_unit = best.pool.price * best.worth.per_unit
@@ -142,16 +148,20 @@ async def _worth(
 
 
 async def quote_coins(context: TokenContext) -> list[TokenContext]:
-    """The coins through which its pools reach SOL or a stablecoin."""
-    if all(_is_usual(context, pool.quote.mint) for pool in (await find_pools(context)).pools):
+    """Return the coins through which the mint's pools reach SOL or a stablecoin."""
+    if all(
+        _is_sol_or_stablecoin(context, pool.quote.mint)
+        for pool in (await find_pools(context)).pools
+    ):
         return []
     mints = {step.pool.token.mint for each in await ranked_pools(context) for step in each.onward}
     return [context.at(mint) for mint in sorted(mints)]
 
 
-def _merit(valued: PricedPool) -> tuple[bool, bool, Fraction]:
-    pool, depth = valued.pool, valued.backing
+def _rank(priced: PricedPool) -> tuple[bool, bool, Fraction]:
+    """Rank by whether the pool is a real market, then by whether it trades, then by depth."""
+    pool, depth = priced.pool, priced.backing
     if depth is None:
         # Without a dollar price, a SOL counts as a dollar.
         depth = Fraction(pool.quote.reserve * (pool.quote.mint == WRAPPED_SOL), LAMPORTS)
-    return not valued.is_trap and bool(pool.is_curve or pool.quote.reserve), pool.trading, depth
+    return not priced.is_trap and bool(pool.is_curve or pool.quote.reserve), pool.trading, depth

@@ -1,4 +1,4 @@
-"""A mint's name and symbol. Metadata that is malformed, or is another mint's, counts as none."""
+"""Reads a mint's name and symbol. Metadata that is malformed, or is another mint's, is ignored."""
 
 from contextlib import suppress
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""What kind of thing owns a token account."""
+"""Classifies the owner of a token account: a wallet, pool, locker, exchange or burn address."""
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -14,7 +14,7 @@ from tick.chains.solana.venues.venue import account_discriminators
 from tick.domain.holders import HolderKind
 
 RAYDIUM_LOCK = "3f7GcQFG397GAaEnv51zR6tsTVihYRydnydDD1cXekxH"
-"""Holds LP tokens for good."""
+"""The authority of Raydium's lock program, which holds LP tokens permanently."""
 RAYDIUM_POSITION_LOCK = "kN1kEznaF5Xbd8LYuqtEFcxzWSBk5Fv6ygX6SqEGJVy"
 JUPITER_LOCK = "LocpQgucEQHbqNABEYvBvwoxCPsSbG91A1QaQhQQqjn"
 
@@ -29,15 +29,18 @@ _KNOWN = {
 
 
 def kind_from_address(owner: str) -> HolderKind | None:
-    """None where only its account can tell. An address with a key is a wallet even if its account
-    is a pool's, since whoever made that account can still sign for it."""
+    """Classify an owner by its address alone, or return None if its account must be read.
+
+    An address with a private key is a wallet even if its account is a pool's, since whoever made
+    that account can still sign for it.
+    """
     return _KNOWN.get(owner) or (HolderKind.WALLET if can_have_a_private_key(owner) else None)
 
 
 async def read_owner_accounts(rpc: SolanaRpc, owners: Iterable[str]) -> dict[str, AccountInfo]:
-    """Of the owners whose kind is not evident."""
-    unclear = [owner for owner in owners if kind_from_address(owner) is None]
-    return (await rpc.accounts(unclear, head=LARGEST_POOL_BYTES)).found if unclear else {}
+    """Read the accounts of those owners that their address alone does not classify."""
+    unclassified = [owner for owner in owners if kind_from_address(owner) is None]
+    return (await rpc.accounts(unclassified, head=LARGEST_POOL_BYTES)).found if unclassified else {}
 
 
 def kind_of(owner: str, account: AccountInfo | None, now: int) -> HolderKind:
@@ -49,7 +52,7 @@ def kind_of(owner: str, account: AccountInfo | None, now: int) -> HolderKind:
 
 
 def locked_until(account: AccountInfo | None, now: int) -> datetime | None:
-    """For a Jupiter Lock escrow that nobody can cancel and that has released nothing yet."""
+    """Return when a Jupiter Lock escrow opens, if it cannot be cancelled and has not opened yet."""
     if not account or account.owner != JUPITER_LOCK:
         return None
     escrow = account.data.startswith(account_discriminators("VestingEscrow")) and parse(

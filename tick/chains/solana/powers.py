@@ -1,4 +1,4 @@
-"""What a mint's authorities can do, and who they are."""
+"""Reads what a mint's authorities can do, who they are, and which restrictions are in force."""
 
 import math
 from collections.abc import Iterator
@@ -28,33 +28,33 @@ _UNKNOWN_EXTENSION = Unread(
 
 
 @dataclass(frozen=True)
-class _Ability:
+class _Capability:
     kind: PowerKind
     action: str
     limited: bool = False
 
 
-_MINT = _Ability(PowerKind.MINT, "create more tokens")
-_FREEZE = _Ability(PowerKind.RESTRICT, "freeze any holder's account")
-_OF_EXTENSION = {
-    Extension.TRANSFER_FEE: _Ability(PowerKind.RAISE_TAX, "raise the transfer fee to any level"),
-    Extension.PERMANENT_DELEGATE: _Ability(PowerKind.SEIZE, "take or burn any holder's tokens"),
-    Extension.PAUSABLE: _Ability(PowerKind.RESTRICT, "pause all transfers"),
-    Extension.TRANSFER_HOOK: _Ability(
+_MINT = _Capability(PowerKind.MINT, "create more tokens")
+_FREEZE = _Capability(PowerKind.RESTRICT, "freeze any holder's account")
+_EXTENSION_CAPABILITIES = {
+    Extension.TRANSFER_FEE: _Capability(PowerKind.RAISE_TAX, "raise the transfer fee to any level"),
+    Extension.PERMANENT_DELEGATE: _Capability(PowerKind.SEIZE, "take or burn any holder's tokens"),
+    Extension.PAUSABLE: _Capability(PowerKind.RESTRICT, "pause all transfers"),
+    Extension.TRANSFER_HOOK: _Capability(
         PowerKind.RESTRICT, "set a program that can refuse any transfer"
     ),
-    Extension.PERMISSIONED_BURN: _Ability(
+    Extension.PERMISSIONED_BURN: _Capability(
         PowerKind.RESTRICT, "stop holders from burning their own tokens", limited=True
     ),
-    Extension.CLOSE_AUTHORITY: _Ability(
+    Extension.CLOSE_AUTHORITY: _Capability(
         PowerKind.UPGRADE,
         "close the token while its supply is empty, and it could then return with other rules",
         limited=True,
     ),
-    Extension.INTEREST: _Ability(
+    Extension.INTEREST: _Capability(
         PowerKind.UPGRADE, "change the interest that wallets show", limited=True
     ),
-    Extension.SCALED_AMOUNT: _Ability(
+    Extension.SCALED_AMOUNT: _Capability(
         PowerKind.UPGRADE, "rescale the balances that wallets show", limited=True
     ),
 }
@@ -64,8 +64,8 @@ async def read_powers(context: TokenContext) -> Powers:
     mint, source = await context.mint(), (await context.snapshot()).source
     accounts = await _authority_accounts(context, mint)
     found = [
-        Power(ability.kind, ability.action, controller, Confidence.PROVEN, ability.limited)
-        for ability, address in _authorities(mint).items()
+        Power(capability.kind, capability.action, controller, Confidence.PROVEN, capability.limited)
+        for capability, address in _authorities(mint).items()
         if (controller := token_authority(address, accounts))
     ]
     # Revoking the hook's authority settles nothing while the hook's own code can be replaced.
@@ -95,25 +95,28 @@ async def _authority_accounts(context: TokenContext, mint: Mint) -> dict[str, Ac
 
 
 def unread_extensions(extensions: Extensions) -> Unread | None:
-    """An extension that was not read could grant any power."""
+    """Return why the extensions are not fully known. An unread one could grant any power."""
     if extensions.damaged:
         return _DAMAGED
     return _UNKNOWN_EXTENSION if extensions.unknown else None
 
 
-def _authorities(mint: Mint) -> dict[_Ability, str]:
+def _authorities(mint: Mint) -> dict[_Capability, str]:
     held = {_MINT: mint.mint_authority, _FREEZE: mint.freeze_authority} | {
-        ability: mint.extensions.field(kind, "authority") for kind, ability in _OF_EXTENSION.items()
+        capability: mint.extensions.field(kind, "authority")
+        for kind, capability in _EXTENSION_CAPABILITIES.items()
     }
-    return {ability: key for ability, key in held.items() if key and key not in BURN_ADDRESSES}
+    return {
+        capability: key for capability, key in held.items() if key and key not in BURN_ADDRESSES
+    }
 
 
 def _conditions(extensions: Extensions, source: Source) -> tuple[Condition, ...]:
     """List the restrictions that the mint's extensions already put in force."""
-    return (*_on_transfers(extensions, source), *_on_amounts(extensions, source))
+    return (*_transfer_conditions(extensions, source), *_amount_conditions(extensions, source))
 
 
-def _on_transfers(extensions: Extensions, source: Source) -> Iterator[Condition]:
+def _transfer_conditions(extensions: Extensions, source: Source) -> Iterator[Condition]:
     if reason := why_transfers_fail(extensions):
         yield Condition(PowerKind.RESTRICT, f"{reason.capitalize()}.", blocks_holders=True)
     if starts_frozen(extensions):
@@ -138,10 +141,10 @@ def _on_transfers(extensions: Extensions, source: Source) -> Iterator[Condition]
             figures={"unknown_extension": kind},
         )
     if Extension.CONFIDENTIAL_TRANSFER in extensions:
-        yield _note(PowerKind.RESTRICT, "Balances and transfers can be confidential.")
+        yield _harmless(PowerKind.RESTRICT, "Balances and transfers can be confidential.")
 
 
-def _on_amounts(extensions: Extensions, source: Source) -> Iterator[Condition]:
+def _amount_conditions(extensions: Extensions, source: Source) -> Iterator[Condition]:
     if Extension.CONFIDENTIAL_MINT in extensions:
         yield Condition(
             PowerKind.MINT,
@@ -149,7 +152,9 @@ def _on_amounts(extensions: Extensions, source: Source) -> Iterator[Condition]:
             blocks_holders=False,
         )
     if any(extensions.field(Extension.INTEREST, rate) for rate in ("rate", "past_rate")):
-        yield _note(PowerKind.UPGRADE, "Wallets show balances with interest, which adds no tokens.")
+        yield _harmless(
+            PowerKind.UPGRADE, "Wallets show balances with interest, which adds no tokens."
+        )
     scale = extensions.known.get(Extension.SCALED_AMOUNT)
     if scale is None:
         return
@@ -161,14 +166,16 @@ def _on_amounts(extensions: Extensions, source: Source) -> Iterator[Condition]:
         return
     if len(multipliers) == 1 and math.isfinite(multiplier := multipliers.pop()):
         shown = Figure.number("Display multiplier", Decimal(repr(multiplier)), source)
-        yield _note(
+        yield _harmless(
             PowerKind.UPGRADE,
             "Wallets show balances multiplied by {display_multiplier}, which adds no tokens.",
             display_multiplier=shown,
         )
     else:
-        yield _note(PowerKind.UPGRADE, "Wallets may show scaled balances, which adds no tokens.")
+        yield _harmless(
+            PowerKind.UPGRADE, "Wallets may show scaled balances, which adds no tokens."
+        )
 
 
-def _note(kind: PowerKind, statement: str, **figures: Figure) -> Condition:
+def _harmless(kind: PowerKind, statement: str, **figures: Figure) -> Condition:
     return Condition(kind, statement, blocks_holders=False, harmless=True, figures=figures)

@@ -1,4 +1,4 @@
-"""One look at one mint."""
+"""The facts about one Solana token, as the tools ask for them."""
 
 from collections.abc import Collection, Mapping
 

@@ -1,4 +1,4 @@
-"""The best price for a swap on curves and constant-product pools, through their quote assets."""
+"""Quotes the best route for a swap through launch curves and constant-product pools."""
 
 import asyncio
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,12 +16,12 @@ from tick.chains.solana.venues.pool import Pool, percent
 from tick.domain.quote import NATIVE, Quote
 from tick.domain.unread import UnreadableError
 
-_MOST_HOPS = 5
+_MAX_HOPS = 5
 
 
 @dataclass(frozen=True)
-class _Route:
-    """The last three are the parts of the value that each kind of charge has left."""
+class _SwapRoute:
+    """A swap so far. Each `after_` field is the fraction of the value left after that cost."""
 
     mints: tuple[str, ...]
     amount: int
@@ -46,7 +46,7 @@ async def best_quote(context: TokenContext, sell: str, buy: str, amount: int) ->
             more.append(await derived_pools(coin))
             taxes[coin.address] = await coin.transfer_fee()
     pools = [pool for pool in sum([*found, *more], DecodedPools()).pools if pool.trading]
-    routes = _routes(_Route((first,), amount), last, pools, taxes) if amount > 0 else ()
+    routes = _routes(_SwapRoute((first,), amount), last, pools, taxes) if amount > 0 else ()
     best = max(routes, key=lambda route: route.amount, default=None)
     if best is None:
         raise UnreadableError(
@@ -66,32 +66,36 @@ async def best_quote(context: TokenContext, sell: str, buy: str, amount: int) ->
 
 
 async def _pools_of(coin: TokenContext) -> DecodedPools:
-    """The pinned pool is USDC's way to SOL, and any other coin's own pools lead to USDC."""
+    """Find a coin's pools.
+
+    USDC needs no search: the pinned pool links it to SOL, and other coins' own pools lead to it.
+    """
     is_served = coin.address == USDC and (await coin.sources.client(SolPrice).pinned_pool()).pools
     return DecodedPools() if is_served else await find_pools(coin)
 
 
 def _routes(
-    route: _Route, goal: str, pools: Sequence[Pool], taxes: Mapping[str, TransferFee]
-) -> Iterator[_Route]:
+    route: _SwapRoute, goal: str, pools: Sequence[Pool], taxes: Mapping[str, TransferFee]
+) -> Iterator[_SwapRoute]:
     held = route.mints[-1]
     if held == goal:
         yield route
-    elif len(route.venues) < _MOST_HOPS:
+    elif len(route.venues) < _MAX_HOPS:
         for pool in pools:
             joins = held in (pool.token.mint, pool.quote.mint)
-            if joins and (longer := _swapped(route, pool.facing(held), taxes)):
+            if joins and (longer := _extend(route, pool.facing(held), taxes)):
                 yield from _routes(longer, goal, pools, taxes)
 
 
-def _swapped(route: _Route, pool: Pool, taxes: Mapping[str, TransferFee]) -> _Route | None:
+def _extend(route: _SwapRoute, pool: Pool, taxes: Mapping[str, TransferFee]) -> _SwapRoute | None:
+    """Extend a route by one swap, or return None if the pool cannot fill it."""
     if pool.formula is None or pool.quote.mint in route.mints:
         return None
     sent = taxes.get(pool.token.mint, TransferFee()).net(route.amount)
     out = pool.formula.sell(sent)
     if not out or not (received := taxes.get(pool.quote.mint, TransferFee()).net(out)):
         return None
-    return _Route(
+    return _SwapRoute(
         (*route.mints, pool.quote.mint),
         received,
         (*route.venues, pool.venue),

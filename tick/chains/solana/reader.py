@@ -1,4 +1,4 @@
-"""Solana as a ChainReader."""
+"""Solana's implementation of the chain interface."""
 
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import closing
@@ -27,10 +27,10 @@ class SolanaReader:
     def __init__(self, chain: Chain, sources: Sources) -> None:
         self.chain = chain
         self._sources = sources
-        self._past = WalletHistory(sources)
+        self._history = WalletHistory(sources)
         self._rpc = sources.client(SolanaRpc)
         self._identified: dict[str, tuple[float, AddressSnapshot]] = {}
-        """Mints just read, each kept for the one probe that follows. It is no cache."""
+        """Snapshots that `identify` just took. Each is used once, by the probe that follows."""
 
     async def identify(self, address: str) -> Identity:
         snapshot = await take_snapshot(self._rpc, address)
@@ -52,7 +52,7 @@ class SolanaReader:
     async def funding(
         self, wallets: Collection[str], spare_seconds: float = 0
     ) -> Mapping[str, Funding | Unread | None]:
-        return await self._past.funding(wallets, spare_seconds)
+        return await self._history.funding(wallets, spare_seconds)
 
     def wallets(self) -> WalletReader:
         from tick.chains.solana.wallet.reader import SolanaWalletReader
@@ -73,7 +73,7 @@ class SolanaReader:
         return SolanaStockToken(await take_snapshot(self._rpc, address))
 
     async def launches_by(self, deployer: str) -> Sequence[Launch]:
-        return await self._past.launches_by(deployer)
+        return await self._history.launches_by(deployer)
 
     async def _classify(
         self, address: str, snapshot: AddressSnapshot
@@ -92,7 +92,7 @@ class SolanaReader:
         return AddressKind.WALLET if is_wallet else AddressKind.CONTRACT, ()
 
     def _without_quote(self, mints: tuple[str, ...]) -> tuple[str, ...]:
-        """Against a stablecoin, SOL itself is the token."""
+        """Drop a pool's quote asset. In a pool of SOL and a stablecoin, SOL is the token."""
         for quotes in (self.chain.quote_assets, self.chain.stablecoins):
             if rest := tuple(mint for mint in mints if mint not in quotes):
                 return rest

@@ -1,4 +1,4 @@
-"""What a lamport is worth in dollars."""
+"""Reads the price of SOL in dollars: from a pinned pool, from Jupiter, or from any deep pool."""
 
 import time
 from contextlib import closing
@@ -22,10 +22,10 @@ from tick.sources.jupiter import Jupiter
 LAMPORTS = 10**9
 MICRO_DOLLARS = 10**6
 _CACHE_SECONDS = 10
-# Long enough for one check to read it once.
+# The pinned pool is cached for long enough that one check reads it once.
 _POOL_SECONDS = 3
 # The price of a shallower pool costs too little to move.
-_LEAST_DOLLARS = 1000
+_MIN_DOLLARS = 1000
 
 
 async def dollars_per_unit(context: TokenContext, stablecoin: str) -> Fraction:
@@ -55,7 +55,7 @@ class SolPrice:
         return await pinned_pool(self._rpc)
 
     async def _in_pinned_pool(self) -> Fraction | None:
-        return _deepest(await self.pinned_pool(), USDC, Fraction(1, MICRO_DOLLARS))
+        return _price_in_deepest(await self.pinned_pool(), USDC, Fraction(1, MICRO_DOLLARS))
 
     async def _from_jupiter(self) -> Fraction | None:
         quote = await self._sources.client(Jupiter).quote(WRAPPED_SOL, USDC, LAMPORTS)
@@ -67,7 +67,7 @@ class SolPrice:
         for coin in self._chain.stablecoins[:1]:
             with closing(TokenContext(self._chain, self._sources, coin)) as context:
                 await context.mint()
-                return _deepest(
+                return _price_in_deepest(
                     await find_pools(context), coin, await dollars_per_unit(context, coin)
                 )
         return None
@@ -78,7 +78,8 @@ async def pinned_pool(rpc: SolanaRpc) -> DecodedPools:
     return await read_pools(rpc, subject, (await rpc.accounts([SOL_USDC_POOL])).found)
 
 
-def _deepest(found: DecodedPools, stablecoin: str, unit: Fraction) -> Fraction | None:
+def _price_in_deepest(found: DecodedPools, stablecoin: str, unit: Fraction) -> Fraction | None:
+    """Return a lamport's price in the deepest pool of SOL and this stablecoin."""
     facing = (pool.facing(WRAPPED_SOL) for pool in found.pools)
     pools = [
         pool
@@ -86,7 +87,7 @@ def _deepest(found: DecodedPools, stablecoin: str, unit: Fraction) -> Fraction |
         if (pool.token.mint, pool.quote.mint) == (WRAPPED_SOL, stablecoin)
         and pool.trading
         and min(Fraction(pool.quote.reserve), pool.token.reserve * pool.price) * unit
-        >= _LEAST_DOLLARS
+        >= _MIN_DOLLARS
     ]
     best = max(pools, key=lambda pool: pool.quote.reserve, default=None)
     return best.price * unit if best else None

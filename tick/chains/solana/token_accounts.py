@@ -1,4 +1,4 @@
-"""The accounts of the two token programs: mints, holders' accounts and multisigs."""
+"""Decodes the accounts of the two token programs: mints, token accounts and multisigs."""
 
 from dataclasses import dataclass
 
@@ -89,7 +89,7 @@ def read_multisig(account: AccountInfo) -> Multisig | None:
 
 
 def _is_kind(account: AccountInfo, plain_size: int, kind: int) -> bool:
-    """Plain accounts are told apart by size; extended ones by a byte after zero padding."""
+    """Tell a plain account's type by its size, and an extended one's by its account-type byte."""
     data = account.data
     if len(data) == plain_size:
         return account.owner in TOKEN_PROGRAMS

@@ -1,8 +1,8 @@
-"""What the reads of one mint share."""
+"""The state and memoised reads that all facts about one mint share."""
 
 import asyncio
 import time
-from collections.abc import Awaitable, Coroutine
+from collections.abc import Coroutine
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, TypeVar
@@ -19,20 +19,23 @@ from tick.chains.solana.transfer_fee import TransferFee, fee_schedule
 from tick.chains.solana.venues.venue import TargetToken
 from tick.config.chain import Chain
 from tick.domain.figure import Source
-from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
+from tick.domain.unread import Unread, UnreadableError
 from tick.sources.base import Sources
+from tick.sources.deadline import now, read_by
 
 _CLOCK = at_offsets(epoch=(16, Int64ul), time=(32, OneOf(Int64sl, range(2**35))))
 
 
 @dataclass(frozen=True)
 class AddressSnapshot:
+    """An address's account, its Metaplex metadata and the chain's clock, read in one request."""
+
     source: Source
     account: AccountInfo | None
     mint: Mint | None
     metaplex: AccountInfo | None
     epoch: int | None
-    """None, like the source's time, where the node does not serve the clock."""
+    """None if the node does not serve the clock. The source then has no time either."""
 
 
 async def take_snapshot(rpc: SolanaRpc, address: str) -> AddressSnapshot:
@@ -52,7 +55,7 @@ async def take_snapshot(rpc: SolanaRpc, address: str) -> AddressSnapshot:
 
 T = TypeVar("T")
 SLOW_READ_SECONDS = 2.5
-"""How long an answer waits for a scan that it can do without."""
+"""How long an answer waits for a slow read that it can do without."""
 
 _NO_EPOCH = "the epoch could not be read, so Tick cannot tell which of the token's fees applies"
 
@@ -60,28 +63,18 @@ _NO_EPOCH = "the epoch could not be read, so Tick cannot tell which of the token
 def attempt(
     reading: Coroutine[Any, Any, T], seconds: float | None = None
 ) -> asyncio.Task[T | Unread]:
-    """A read whose failure or lateness is a value."""
-    task = asyncio.create_task(_attempt(reading, seconds))
+    """Start a read as a task whose result is `Unread` if it fails or takes over `seconds`."""
+    task = asyncio.create_task(read_by(None if seconds is None else now() + seconds, reading))
     # A task that is cancelled before it starts would leave the read never awaited.
     task.add_done_callback(lambda _: reading.close())
     return task
-
-
-async def _attempt(reading: Awaitable[T], seconds: float | None) -> T | Unread:
-    try:
-        async with asyncio.timeout(seconds):
-            return await reading
-    except TimeoutError:
-        return TIMED_OUT
-    except UnreadableError as error:
-        return error.unread
 
 
 class TokenContext(SharedReads):
     def __init__(
         self, chain: Chain, sources: Sources, address: str, snapshot: AddressSnapshot | None = None
     ) -> None:
-        """`snapshot` is one that was taken a moment ago, if any was."""
+        """Pass `snapshot` if one was taken a moment ago, to save a request."""
         super().__init__()
         self.chain = chain
         self.sources = sources
@@ -89,12 +82,12 @@ class TokenContext(SharedReads):
         self.address = address
         self.mint_history = MintHistory(sources, address)
         self.notes: set[str] = set()
-        """Sentences on how the facts were read, and on what was not."""
+        """Sentences for the result's method: how the facts were read, and what was not."""
         self._snapshot = snapshot
         self._others: dict[str, TokenContext] = {}
 
     def at(self, mint: str) -> "TokenContext":
-        """A look at another mint, which closes with this one."""
+        """Return the context of another mint, which is closed together with this one."""
         if mint not in self._others:
             self._others[mint] = TokenContext(self.chain, self.sources, mint)
         return self._others[mint]
@@ -116,15 +109,18 @@ class TokenContext(SharedReads):
 
     async def subject(self) -> TargetToken:
         mint, clock = await self.mint(), (await self.snapshot()).source.time
-        now = clock.timestamp() if clock else time.time()
-        return TargetToken(self.address, mint.program, mint.supply, int(now))
+        timestamp = clock.timestamp() if clock else time.time()
+        return TargetToken(self.address, mint.program, mint.supply, int(timestamp))
 
     async def transfer_fee(self) -> TransferFee:
         return fee_schedule(await self.mint()).in_epoch(await self.fee_epoch())
 
     @once
     async def fee_epoch(self) -> int:
-        """The epoch, which is read only if the fee depends on it."""
+        """Return the epoch that selects the transfer fee.
+
+        It is read only if the fee depends on it.
+        """
         schedule = fee_schedule(await self.mint())
         if not schedule.depends_on_epoch:
             return schedule.switch_epoch

@@ -1,4 +1,4 @@
-"""A mint's transfer fee as a tax. A buy and a sale are each one transfer."""
+"""A Token-2022 mint's transfer fee, reported as a tax. A buy and a sale each pay it once."""
 
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -21,7 +21,7 @@ class TransferFee:
         return share(self.bps, WHOLE_BPS)
 
     def net(self, amount: int) -> int:
-        """What arrives of one transfer."""
+        """Return how much of a transfer arrives after the fee."""
         return amount - min(self.most, -(-amount * self.bps // WHOLE_BPS))
 
 

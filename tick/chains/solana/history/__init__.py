@@ -1,1 +1,1 @@
-"""From Solana transactions to launches, transfers, trades and funding."""
+"""Turns Solana transactions into launches, transfers, trades and funding."""

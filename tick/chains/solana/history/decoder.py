@@ -1,4 +1,7 @@
-"""From one transaction to the facts that it holds, whichever router made it."""
+"""Decodes one transaction into trades, transfers, liquidity changes and new mints.
+
+A trade is attributed to the wallet whose tokens moved, whichever router made it.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -24,7 +27,7 @@ class MintCreation:
     launch: Launch
     program: str
     is_coin: bool
-    """Not an NFT, and not a pool's LP token."""
+    """False for an NFT and for a pool's LP token."""
 
 
 def creations(transaction: ParsedTransaction) -> Iterator[MintCreation]:
@@ -39,7 +42,9 @@ def creations(transaction: ParsedTransaction) -> Iterator[MintCreation]:
     signers = set(transaction.signers) - {call.accounts[0] for call in mints}
     for call in mints:
         named = (
-            wallet for wallet in _candidates(transaction, call) if wallet and wallet in signers
+            wallet
+            for wallet in _deployer_candidates(transaction, call)
+            if wallet and wallet in signers
         )
         deployer = next(named, transaction.keys[0])
         venue = BY_PROGRAM.get(call.parent.program) if call.parent else None
@@ -48,8 +53,13 @@ def creations(transaction: ParsedTransaction) -> Iterator[MintCreation]:
         yield MintCreation(launch, call.program, is_coin=call.data[1] > 0 and not by_pool)
 
 
-def _candidates(transaction: ParsedTransaction, initializing: ProgramCall) -> Iterator[str | None]:
-    """The fee payer comes only after these, since it may be a sponsor."""
+def _deployer_candidates(
+    transaction: ParsedTransaction, initializing: ProgramCall
+) -> Iterator[str | None]:
+    """Yield the possible deployers, likeliest first.
+
+    The fee payer is not one: it may be a sponsor.
+    """
     for caller in initializing.callers():
         if (venue := BY_PROGRAM.get(caller.program)) and venue.deployer_account:
             yield caller.account(venue.deployer_account(caller.data))
@@ -59,22 +69,25 @@ def _candidates(transaction: ParsedTransaction, initializing: ProgramCall) -> It
             yield call.accounts[0]
 
 
-# A router's cut is at most one part in this many.
-_FEE_PARTS = 40
+# A router's fee is at most 1/40 of a trade.
+_ROUTER_FEE_DIVISOR = 40
 
 
 def trades(
     transaction: ParsedTransaction, moves: list[TokenMove], found: PoolLegs
 ) -> Iterator[tuple[TokenMove, Trade]]:
-    """Adds the moves to and from routers, and their fees, to `found.claimed`."""
+    """Attribute each pool's trade legs to the wallets that traded.
+
+    The movements to and from routers, and their fees, are added to `found.claimed`.
+    """
     routes: defaultdict[tuple[ProgramCall | None, str, str, bool], list[PoolLeg]] = defaultdict(
         list
     )
     for leg in found.legs:
         if leg.is_trade:
-            routes[_instruction(leg.move), leg.move.mint, leg.party, leg.outgoing].append(leg)
+            routes[_top_instruction(leg.move), leg.move.mint, leg.party, leg.outgoing].append(leg)
     for (instruction, mint, party, is_buy), legs in routes.items():
-        in_route = [move for move in moves if instruction and _instruction(move) is instruction]
+        in_route = [move for move in moves if instruction and _top_instruction(move) is instruction]
         free = [
             move
             for move in in_route
@@ -83,30 +96,34 @@ def trades(
         weights = [leg.amount for leg in legs]
         total = sum(weights)
         if party in transaction.signers:
-            shares, used = _less_fees(party, total, free, is_buy=is_buy)
+            shares, used = _net_of_fees(party, total, free, is_buy=is_buy)
         else:
-            shares, used = _behind_router(party, total, free, is_buy=is_buy)
+            shares, used = _traders_behind_router(party, total, free, is_buy=is_buy)
             if not used and (instruction, mint, party, not is_buy) in routes:
-                # Only a step on the way, taken for whoever set the route going.
+                # This token is only an intermediate hop, so it goes to whoever started the route.
                 shares = {next(_signed_by(in_route), party): total}
         found.claimed.update(used)
         yield from _split(transaction, legs, shares)
 
 
-def _less_fees(
+def _net_of_fees(
     party: str, total: int, free: list[TokenMove], *, is_buy: bool
 ) -> tuple[dict[str, int], list[TokenMove]]:
+    """Adjust a signer's trade by the small fees that it paid in the token."""
     fees = [move for move in free if move.sender == party]
     cut = sum(move.sent for move in fees)
-    if cut * _FEE_PARTS > total:
+    if cut * _ROUTER_FEE_DIVISOR > total:
         return {party: total}, []
     return {party: total - cut if is_buy else total + cut}, fees
 
 
-def _behind_router(
+def _traders_behind_router(
     router: str, total: int, free: list[TokenMove], *, is_buy: bool
 ) -> tuple[dict[str, int], list[TokenMove]]:
-    """It is a router if about as much passed between it and others as between it and the pool."""
+    """Find the wallets that a router traded for. Return their amounts, and the movements used.
+
+    A party is a router if about as much passed between it and others as between it and the pool.
+    """
     passed = [move for move in free if (move.sender if is_buy else move.recipient) == router]
     shares: Counter[str] = Counter()
     for move in passed:
@@ -116,17 +133,17 @@ def _behind_router(
     if not 4 * total <= 5 * shares.total() <= 6 * total or not shares:
         return {router: total}, []
     fees = [] if is_buy else [move for move in free if move.sender == router]
-    if sum(move.sent for move in fees) * _FEE_PARTS > total:
+    if sum(move.sent for move in fees) * _ROUTER_FEE_DIVISOR > total:
         fees = []
     [(main, most)] = shares.most_common(1)
-    only_fees_beside = is_buy and (shares.total() - most) * _FEE_PARTS <= total
+    only_fees_beside = is_buy and (shares.total() - most) * _ROUTER_FEE_DIVISOR <= total
     return {main: most} if only_fees_beside else shares, passed + fees
 
 
 def _split(
     transaction: ParsedTransaction, legs: list[PoolLeg], shares: dict[str, int]
 ) -> Iterator[tuple[TokenMove, Trade]]:
-    """Each trader gets a part of each pool's leg."""
+    """Divide each pool's leg among the traders, in proportion to their shares."""
     weights = [leg.amount for leg in legs]
     amounts = [apportion(share, weights) for share in shares.values()]
     for position, leg in enumerate(legs):
@@ -151,8 +168,8 @@ def _signed_by(moves: list[TokenMove]) -> Iterator[str]:
     return (move.sender for move in moves if move.sender and not move.by_program)
 
 
-def _instruction(move: TokenMove) -> ProgramCall | None:
-    """The transaction's own instruction under which it happened."""
+def _top_instruction(move: TokenMove) -> ProgramCall | None:
+    """Return the top-level instruction under which a movement happened."""
     return move.call and [move.call, *move.call.callers()][-1]
 
 
@@ -162,14 +179,17 @@ DecodedEvent = Transfer | Trade | LiquidityChange
 @dataclass(frozen=True, slots=True)
 class DecodedTransaction(ChainEvent):
     events: Mapping[str, Sequence[DecodedEvent]]
-    """By mint, or NATIVE, in their order. A swap is a sale under one mint and a buy under the
-    other. A trade's quote in SOL is named as wrapped SOL."""
+    """The events in order, by mint or NATIVE.
+
+    A swap is a sale under one mint and a buy under the other. A quote in SOL is named as wrapped
+    SOL.
+    """
     position: tuple[int, float]
-    """Its slot and its place there: last, where the node does not tell."""
+    """The slot and the index in it. It sorts last in its slot if the node gives no index."""
     lamports: Mapping[str, int]
-    """What each account had before it."""
+    """Each account's lamports before the transaction."""
     holdings: Mapping[str, AccountBalance]
-    """The token accounts that it names."""
+    """The token accounts that the transaction names."""
     created: Sequence[MintCreation]
 
     def of(self, asset: str) -> Sequence[DecodedEvent]:

@@ -1,7 +1,8 @@
-"""Finds the moves that are a pool's: swaps, and changes of liquidity.
+"""Finds which token movements of a transaction are swaps or changes of liquidity.
 
 A pool is proven by an instruction that Tick knows, or by its derived address. Under any other
-instruction a swap is still told by its shape, but its other side is only a guess."""
+instruction a swap is still recognised by its shape, but its pool is only a guess.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -21,19 +22,19 @@ _MULTI_HOP = instruction_discriminator("multi_hop_swap")
 # PumpSwap's multi-hop swap has sixteen fixed accounts, then five for each hop, of which the third
 # is the hop's pool or curve.
 _HOPS = slice(18, None, 5)
-# More than the rent that an escrow takes or gives back.
-_LEAST_LAMPORTS_PAID = 10**7
+# A payment must exceed the rent that an escrow takes or gives back.
+_MIN_LAMPORTS_PAID = 10**7
 
 
 @dataclass(eq=False, slots=True)
 class PoolLeg:
-    """Tokens between a pool and whoever dealt with it, who may be a router."""
+    """One side of a swap or a liquidity change, between a pool and a party that may be a router."""
 
     move: TokenMove
     pool: str
     party: str
     outgoing: bool
-    """Out of the pool."""
+    """True if the tokens leave the pool."""
     is_trade: bool
     amount: int
     quote: str | None = None
@@ -50,41 +51,41 @@ class PoolLegs:
             self._direct[move.call.parent if move.call else next(iter(venues), None)].append(move)
         self.legs: list[PoolLeg] = []
         self.claimed: set[TokenMove] = set()
-        """The legs, and the fees that came with them."""
+        """The movements that are explained: the legs, and the fees that came with them."""
         self.pools: dict[str, str] = {}
-        """The proven ones, by the owner of their vaults."""
+        """The proven pools, by the owner of their vaults."""
         for instruction in transaction.instructions:
             self._visit(instruction)
 
     def _visit(self, call: ProgramCall) -> list[TokenMove]:
-        """Innermost calls first. Gives the moves that are left for its caller to explain."""
+        """Classify a call's movements, inner calls first. Return those left for its caller."""
         moves = [left for child in call.children for left in self._visit(child)]
         moves += self._direct.get(call, ())
-        # A route's tokens pass from pool to curve, so only the whole of it makes sense.
+        # In a multi-hop swap tokens pass from pool to curve, so the hops are classified together.
         if not moves or _is_multi_hop(call.parent):
             return moves
         transfers = [move for move in moves if move.sender and move.recipient]
         parties = list(dict.fromkeys(p for m in moves for p in (m.sender, m.recipient) if p))
         named = [pool for pool in _named_pools(call) if pool not in self._transaction.signers]
         if call.program == meteora_damm_v1.VENUE.program and transfers and named:
-            self._in_shared_vaults(named[0], transfers)
+            self._classify_in_shared_vaults(named[0], transfers)
         elif pools := _proven_pools(call, named, parties, moves):
-            self._in_venue(call, pools, transfers)
+            self._classify_in_venue(call, pools, transfers)
         else:
-            self._in_unknown_program(transfers)
+            self._classify_in_unknown_program(transfers)
         return [move for move in moves if move not in self.claimed]
 
-    def _in_shared_vaults(self, pool: str, transfers: list[TokenMove]) -> None:
-        """Each token of such a pool lies in a vault of its own, which other pools use too."""
+    def _classify_in_shared_vaults(self, pool: str, transfers: list[TokenMove]) -> None:
+        """Classify a Meteora DAMM v1 call, whose pools share one vault for each token."""
         first = transfers[0]
         pays_in = not first.by_program or transfers[-1].recipient == first.sender
         into = [move for move in transfers if pays_in and move.sender == first.sender]
         out = [move for move in transfers if move not in into]
-        if not self._swap(pool, into, out):
-            self._add(pool, into, out)
+        if not self._add_swap(pool, into, out):
+            self._add_liquidity_legs(pool, into, out)
         self.claimed.update(transfers)
 
-    def _in_venue(
+    def _classify_in_venue(
         self, call: ProgramCall, pools: dict[str, str], transfers: list[TokenMove]
     ) -> None:
         self.pools |= pools
@@ -93,22 +94,25 @@ class PoolLegs:
             _EMPTYING_A_CURVE
         )
         for owner, pool in pools.items():
-            into, out = _through(owner, transfers)
-            if self._swap(pool, into, out):
+            into, out = _in_and_out(owner, transfers)
+            if self._add_swap(pool, into, out):
                 self.claimed.update(transfers)
             elif on_curve or _is_multi_hop(call):
-                self._on_curve(pool, into, out)
+                self._add_curve_trades(pool, into, out)
             else:
-                self._add(pool, into, out)
+                self._add_liquidity_legs(pool, into, out)
         # What one pool of a route pays the next is bought and sold by the route's trader.
         ends = (party for move in transfers for party in (move.sender, move.recipient))
         if trader := next((party for party in ends if party not in pools), None):
             for leg in self.legs[first:]:
                 leg.party = trader if leg.party in pools else leg.party
 
-    def _in_unknown_program(self, moves: list[TokenMove]) -> None:
-        """A pool pays out of what it already held. So may a router, but that ends up as it was
-        and is itself a party to a pool."""
+    def _classify_in_unknown_program(self, moves: list[TokenMove]) -> None:
+        """Guess the swaps under a program that Tick does not know.
+
+        A pool pays out of what it already held. A router may too, but its balance ends where it
+        began, and it is itself a party to a pool.
+        """
         first = len(self.legs)
         payouts = [m for m in moves if m.by_program and m.held >= m.sent and _is_derived(m.sender)]
         payouts.sort(key=lambda move: (not self._drains(move), move is moves[0]))
@@ -116,19 +120,20 @@ class PoolLegs:
             if any(leg.party == pool for leg in self.legs):
                 continue
             free = [move for move in moves if move not in self.claimed]
-            into, out = _through(pool, free)
+            into, out = _in_and_out(pool, free)
             # An order book may keep each side in a vault that owns itself.
             takers = {move.recipient for move in out}
             into = into or [m for m in free if m.sender in takers and self._is_vault(m.recipient)]
-            if self._swap(pool, into, out):
+            if self._add_swap(pool, into, out):
                 self.claimed.update(into, out)
         for move in moves:
             if move not in self.claimed:
-                self._against_sol(move)
+                self._guess_curve_trade(move)
         for leg in self.legs[first:]:
             leg.is_guess = True
 
     def _drains(self, move: TokenMove) -> bool:
+        """Return whether the sender's balance fell by more than half of what it sent."""
         held = self._transaction.holdings.values()
         own = (each for each in held if (each.owner, each.mint) == (move.sender, move.mint))
         return 2 * sum(each.before - each.after for each in own) > move.sent
@@ -136,32 +141,38 @@ class PoolLegs:
     def _is_vault(self, owner: str | None) -> bool:
         return owner in self._transaction.holdings
 
-    def _against_sol(self, move: TokenMove) -> None:
-        """A launch curve of another maker: a program's account whose SOL goes the other way."""
+    def _guess_curve_trade(self, move: TokenMove) -> None:
+        """Recognise a trade on an unknown launch curve.
+
+        That is a program's account whose SOL moves the opposite way to the tokens.
+        """
         gains, sender, recipient = self._transaction.gains, str(move.sender), str(move.recipient)
         if move.mint == WRAPPED_SOL:
             return
-        if gains.get(sender, 0) > _LEAST_LAMPORTS_PAID and _is_derived(sender):
-            self._trade(sender, [move], WRAPPED_SOL, gains[sender], outgoing=True)
-        elif gains.get(recipient, 0) < -_LEAST_LAMPORTS_PAID and _is_derived(recipient):
-            self._trade(recipient, [move], WRAPPED_SOL, -gains[recipient], outgoing=False)
+        if gains.get(sender, 0) > _MIN_LAMPORTS_PAID and _is_derived(sender):
+            self._add_trade(sender, [move], WRAPPED_SOL, gains[sender], outgoing=True)
+        elif gains.get(recipient, 0) < -_MIN_LAMPORTS_PAID and _is_derived(recipient):
+            self._add_trade(recipient, [move], WRAPPED_SOL, -gains[recipient], outgoing=False)
 
-    def _swap(self, pool: str, into: list[TokenMove], out: list[TokenMove]) -> bool:
+    def _add_swap(self, pool: str, into: list[TokenMove], out: list[TokenMove]) -> bool:
+        """Record a swap if one token enters the pool and another leaves it. Return whether so."""
         # Whatever else leaves the pool is a fee, and may be in either token.
         paid = {move.mint for move in into}
-        bought = max(_payments([m for m in out if m.mint not in paid]), key=_size, default=None)
+        bought = max(
+            _grouped([m for m in out if m.mint not in paid]), key=_total_sent, default=None
+        )
         if not bought or not into:
             return False
-        sold = max(_payments(into), key=_size)
-        self._trade(pool, sold, bought[0].mint, sum(m.received for m in bought), outgoing=False)
-        self._trade(pool, bought, sold[0].mint, _size(sold), outgoing=True)
+        sold = max(_grouped(into), key=_total_sent)
+        self._add_trade(pool, sold, bought[0].mint, sum(m.received for m in bought), outgoing=False)
+        self._add_trade(pool, bought, sold[0].mint, _total_sent(sold), outgoing=True)
         return True
 
-    def _on_curve(self, curve: str, into: list[TokenMove], out: list[TokenMove]) -> None:
+    def _add_curve_trades(self, curve: str, into: list[TokenMove], out: list[TokenMove]) -> None:
         for moves, is_buy in ((into, False), (out, True)):
-            for parts in _payments(moves):
-                lamports = self._pump.take(parts[0].mint, _size(parts), is_buy=is_buy) or None
-                self._trade(
+            for parts in _grouped(moves):
+                lamports = self._pump.take(parts[0].mint, _total_sent(parts), is_buy=is_buy) or None
+                self._add_trade(
                     curve, parts, WRAPPED_SOL if lamports else None, lamports, outgoing=is_buy
                 )
 
@@ -169,7 +180,7 @@ class PoolLegs:
     def _pump(self) -> PumpEvents:
         return PumpEvents(self._transaction)
 
-    def _trade(
+    def _add_trade(
         self,
         pool: str,
         parts: list[TokenMove],
@@ -179,12 +190,12 @@ class PoolLegs:
         outgoing: bool,
     ) -> None:
         party = str(parts[0].recipient if outgoing else parts[0].sender)
-        amount = sum(move.received for move in parts) if outgoing else _size(parts)
+        amount = sum(move.received for move in parts) if outgoing else _total_sent(parts)
         self.legs.append(PoolLeg(parts[0], pool, party, outgoing, True, amount, quote, paid))
         self.claimed.update(parts)
 
-    def _add(self, pool: str, into: list[TokenMove], out: list[TokenMove]) -> None:
-        """As changes of liquidity."""
+    def _add_liquidity_legs(self, pool: str, into: list[TokenMove], out: list[TokenMove]) -> None:
+        """Record the movements as changes of liquidity."""
         self.legs += (
             PoolLeg(move, pool, str(move.sender), False, False, move.sent) for move in into
         )
@@ -208,7 +219,7 @@ def _named_pools(call: ProgramCall) -> list[str]:
 def _proven_pools(
     call: ProgramCall, named: list[str], parties: list[str], moves: list[TokenMove]
 ) -> dict[str, str]:
-    """Those that took part, by the owner of their vaults."""
+    """Return the proven pools that took part in a call, by the owner of their vaults."""
     venue = BY_PROGRAM.get(call.program)
     if venue and venue.authority:
         pool = next((each for each in named if each not in parties), venue.authority)
@@ -219,22 +230,26 @@ def _proven_pools(
 
 
 def _is_derived(owner: str | None) -> bool:
-    """Whoever has the key of an address can sign for its tokens, so it is never a pool."""
+    """Return whether the owner can be a pool. An address with a private key never is."""
     return owner is not None and not can_have_a_private_key(owner)
 
 
-def _through(owner: str, moves: list[TokenMove]) -> Iterator[list[TokenMove]]:
+def _in_and_out(owner: str, moves: list[TokenMove]) -> Iterator[list[TokenMove]]:
+    """Yield the movements into the owner, and then those out of it."""
     yield [move for move in moves if move.recipient == owner]
     yield [move for move in moves if move.sender == owner]
 
 
-def _payments(moves: list[TokenMove]) -> list[list[TokenMove]]:
-    """Grouped by token and parties: the buy that completes a curve may come in two parts."""
+def _grouped(moves: list[TokenMove]) -> list[list[TokenMove]]:
+    """Group movements by token and parties.
+
+    The buy that completes a curve may come in two parts.
+    """
     groups = defaultdict(list)
     for move in moves:
         groups[move.mint, move.sender, move.recipient].append(move)
     return list(groups.values())
 
 
-def _size(parts: list[TokenMove]) -> int:
+def _total_sent(parts: list[TokenMove]) -> int:
     return sum(move.sent for move in parts)

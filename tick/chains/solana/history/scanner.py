@@ -1,4 +1,7 @@
-"""Bounded reads of an address's transactions: by Helius's history call, or by standard ones."""
+"""Reads a bounded part of an address's transactions, and decodes them.
+
+Each read tries Helius's history call first, and falls back to the standard calls.
+"""
 
 import asyncio
 import time
@@ -28,17 +31,17 @@ from tick.sources.deadline import now
 from tick.sources.limiter import Priority
 
 STEP_SECONDS = 3
-"""The most that one step of a scan may take, so that the steps after it still fit the deadline."""
+"""The longest that one step of a scan may take, so that the later steps still fit the deadline."""
 OPENING_TRANSACTIONS = 10
-"""Transactions: the start of an address is nearly always among this many."""
+"""An address's creation or first funding is nearly always among this many first transactions."""
 
 
-_MOST_LISTED = 5 * SIGNATURES_PER_PAGE
-_FEWEST, _SMALL_BUDGET = 3, 12
+_MAX_LISTED = 5 * SIGNATURES_PER_PAGE
+_MIN_BUDGET, _SMALL_BUDGET = 3, 12
 _YOUNG_SECONDS = 30 * 24 * 3600
-# An archive starts in the chain's first epoch.
+# An archive node's first slot is in the chain's first epoch.
 _ARCHIVE_START = 432_000
-_WITH_TOKENS = {"tokenAccounts": "balanceChanged"}
+_WITH_TOKEN_ACCOUNTS = {"tokenAccounts": "balanceChanged"}
 _TOO_FAR_BACK = "its first transactions are further back than the standard calls reach"
 
 _PagedRead = tuple[list[DecodedTransaction], bool]
@@ -48,21 +51,21 @@ _PagedRead = tuple[list[DecodedTransaction], bool]
 @dataclass(frozen=True)
 class TransactionRange:
     transactions: Sequence[DecodedTransaction]
-    """Successful ones, oldest first."""
+    """The successful transactions, oldest first."""
     gap: tuple[int, int] | None = None
-    """The times between which some were not read; from zero if the first one was not."""
+    """The times between which some were not read. It starts at zero if the first was not read."""
 
 
 @dataclass(frozen=True)
 class SignatureList:
     successes: Sequence[SignatureInfo]
-    """Newest first."""
-    whole: bool
+    """The successful transactions' signatures, newest first."""
+    complete: bool
 
 
 class TransactionScanner:
     def __init__(self, sources: Sources) -> None:
-        self._calls = sources.client(TransactionClient)
+        self._client = sources.client(TransactionClient)
         self._chain = sources.settings.chains[SOLANA]
         self._cache = TransactionCache(sources, decode, 4096, MAX_CONCURRENT_READS)
         # The token's launch and its history share this read while it is in flight.
@@ -73,79 +76,93 @@ class TransactionScanner:
     async def oldest(
         self, address: str, count: int, *, is_wallet: bool = False
     ) -> TransactionRange:
-        """A wallet's include those that name only its token accounts, where the node can. The
-        standard calls cost a request for each, so they read a tenth as many."""
+        """Read an address's first transactions.
+
+        For a wallet, the history call also returns those that name only its token accounts. The
+        standard calls cost a request for each transaction, so they read a tenth as many.
+        """
         with suppress(NotOfferedError):
             if is_wallet:
-                return _from_the_start(*await self._read_pages(address, "asc", count, _WITH_TOKENS))
-            return _from_the_start(*await self._start_of(address, count))
-        listing = await self.listing(address, _MOST_LISTED)
-        if not listing.whole:
+                return _range_from_start(
+                    *await self._read_pages(address, "asc", count, _WITH_TOKEN_ACCOUNTS)
+                )
+            return _range_from_start(*await self._start_of(address, count))
+        listing = await self.listing(address, _MAX_LISTED)
+        if not listing.complete:
             raise UnreadableError(_TOO_FAR_BACK, NEEDS_HELIUS)
         read = await self.fetch(listing.successes[::-1][: max(1, count // 10)])
-        return _from_the_start(read, len(read) == len(listing.successes))
+        return _range_from_start(read, len(read) == len(listing.successes))
 
     async def newest(self, address: str, count: int) -> TransactionRange:
-        """Fewer under a rate. A sample that a failure cut short would pass for a quiet address,
-        so that raises."""
+        """Read an address's latest transactions, or fewer where the node has a rate limit.
+
+        A failure raises, because a sample that was cut short would pass for a quiet address.
+        """
         try:
-            read, whole = await self._read_pages(address, "desc", count, {})
+            read, complete = await self._read_pages(address, "desc", count, {})
         except NotOfferedError:
             listing = await self.listing(address)
-            budget = max(_FEWEST, self._budget())
+            budget = max(_MIN_BUDGET, self._budget())
             wanted = _signatures(self._affordable(listing.successes[:count], budget))
             read, cause = await self._cache.get_many(wanted, inf)
             if cause:
                 raise UnreadableError.of(cause) from None
-            whole = listing.whole and len(read) == len(listing.successes)
-        return TransactionRange(read[::-1], None if whole else (0, _last_time(read)))
+            complete = listing.complete and len(read) == len(listing.successes)
+        return TransactionRange(read[::-1], None if complete else (0, _last_time(read)))
 
     async def both_ends(
         self, address: str, count: int, *, is_mint: bool = False
     ) -> TransactionRange:
-        """Up to `count` from the first transaction forward, and as many from the head backward."""
+        """Read up to `count` of an address's first transactions, and as many of its latest."""
         try:
-            first, whole = await (
+            first, complete = await (
                 self._start_of(address, count)
                 if is_mint
                 else self._read_pages(address, "asc", count, {})
             )
         except NotOfferedError:
             return await self._both_ends_by_signature(address, count)
-        if whole or not first:
-            return _from_the_start(first, whole)
+        if complete or not first:
+            return _range_from_start(first, complete)
         last: list[DecodedTransaction] = []
         with suppress(UnreadableError, TimeoutError):
             async with asyncio.timeout(STEP_SECONDS):
-                last, whole = await self._from_slot(address, first[-1].block, count, "desc")
-        whole = whole or first[-1].transaction in {each.transaction for each in last}
+                last, complete = await self._from_slot(address, first[-1].block, count, "desc")
+        complete = complete or first[-1].transaction in {each.transaction for each in last}
         gap = (first[-1].time, max(first[-1].time, _last_time(last)))
-        return TransactionRange(merge_in_order(first, last[::-1]), None if whole else gap)
+        return TransactionRange(merge_in_order(first, last[::-1]), None if complete else gap)
 
-    async def beyond(self, address: str, known: Collection[str], count: int) -> TransactionRange:
-        """Its newest transactions but the known ones: a credit each, and seldom any."""
+    async def newest_except(
+        self, address: str, known: Collection[str], count: int
+    ) -> TransactionRange:
+        """Read an address's latest transactions that are not `known`. There are seldom any."""
         listing = await self.listing(address)
         missing = [each for each in listing.successes if each.signature not in known]
         read = await self.fetch(self._affordable(missing[:count], self._budget()))
-        whole = listing.whole and len(read) == len(missing)
-        return TransactionRange(read[::-1], None if whole else (0, _last_time(read)))
+        complete = listing.complete and len(read) == len(missing)
+        return TransactionRange(read[::-1], None if complete else (0, _last_time(read)))
 
     async def drops_old_blocks(self) -> bool:
-        """Helius's history call reads an archive."""
-        return not self._calls.has_history_call and await self._calls.first_slot() > _ARCHIVE_START
+        """Return whether the node lacks old history. Helius's history call reads an archive."""
+        return (
+            not self._client.has_history_call and await self._client.first_slot() > _ARCHIVE_START
+        )
 
     async def listing(self, address: str, most: int = SIGNATURES_PER_PAGE) -> SignatureList:
         """List the address's successful transactions, reading about `most` signatures."""
         if self._chain.pinned_asset(address):
             # A pinned asset has so many transactions that no number of pages reaches its start.
             most = SIGNATURES_PER_PAGE
-        rows, whole = await self._calls.list_signatures(
+        rows, complete = await self._client.list_signatures(
             address, most, seconds=STEP_SECONDS / 2, cached=True
         )
-        return SignatureList([row for row in rows if row.err is None], whole)
+        return SignatureList([row for row in rows if row.err is None], complete)
 
     async def fetch(self, listed: Sequence[SignatureInfo]) -> list[DecodedTransaction]:
-        """Those before the first that fails or is late. If that is the very first, it raises."""
+        """Fetch transactions up to the first that fails or is late.
+
+        Raise if the very first fails.
+        """
         if not (signatures := _signatures(listed)):
             return []
         end = now() + STEP_SECONDS
@@ -156,12 +173,12 @@ class TransactionScanner:
         return [first, *rest]
 
     async def _both_ends_by_signature(self, address: str, count: int) -> TransactionRange:
-        listing = await self.listing(address, _MOST_LISTED)
+        listing = await self.listing(address, _MAX_LISTED)
         listed, budget = listing.successes, self._budget()
         if len(self._affordable(listed, budget)) < len(listed):
-            # One is left for the launch or the dev, which may lie between the ends.
+            # Keep one request for the launch or the dev, which may lie between the ends.
             budget = max(0, budget - 1)
-        oldest_first = listed[::-1][: count * 4 // 3] if listing.whole else []
+        oldest_first = listed[::-1][: count * 4 // 3] if listing.complete else []
         # A young token is judged by its opening, which needs nearly all of a small budget.
         times = [each.block_time or 0 for each in (*listed[:1], *listed[-1:])] or [0]
         is_tight = budget < _SMALL_BUDGET and times[0] - times[-1] < _YOUNG_SECONDS
@@ -169,23 +186,23 @@ class TransactionScanner:
         rest = listed[: min(2 * count, len(listed)) - len(forward)]
         backward = self._affordable(rest, budget - self._cost(forward))
         first, last = await asyncio.gather(self.fetch(forward), self.fetch(backward))
-        if listing.whole and len(first) + len(last) == len(listed):
+        if listing.complete and len(first) + len(last) == len(listed):
             return TransactionRange([*first, *last[::-1]])
-        # Nothing happened between the last that was read and the next that is listed.
+        # The gap starts just before the next listed transaction, since nothing happened until then.
         start = max(first[-1].time, (listed[-len(first) - 1].block_time or 0) - 1) if first else 0
         return TransactionRange([*first, *last[::-1]], (start, max(start, _last_time(last))))
 
     async def _start_of(self, mint: str, count: int) -> _PagedRead:
         """Read a token's first transactions: at least `count`, if it has that many."""
-        first, whole = await self._first_page(mint)
-        if whole or len(first) >= count or not first:
-            return first, whole
+        first, complete = await self._first_page(mint)
+        if complete or len(first) >= count or not first:
+            return first, complete
         slot = first[-1].block
         rest = count - sum(each.block < slot for each in first)
-        more, whole = await self._next_pages(mint, slot, rest)
-        if whole or len(more) < rest:
+        more, complete = await self._next_pages(mint, slot, rest)
+        if complete or len(more) < rest:
             self._next_pages.cache_invalidate(mint, slot, rest)
-        return merge_in_order(first, more), whole
+        return merge_in_order(first, more), complete
 
     async def _read_first_page(self, mint: str) -> _PagedRead:
         return await self._read_pages(mint, "asc", ROWS_PER_CHARGE, {}, Priority.OPENING)
@@ -210,21 +227,24 @@ class TransactionScanner:
             # A short page may still carry a cursor, which a read of the opening does not follow.
             return count <= OPENING_TRANSACTIONS or now() > stop
 
-        whole = await self._calls.read_pages(
+        complete = await self._client.read_pages(
             address, order, count, filters, decode, into=read, until=is_enough, priority=priority
         )
-        return read, whole
+        return read, complete
 
     def _budget(self) -> float:
-        """How many transactions one step may ask for."""
-        rate = self._calls.node.provider.rate
-        share = max(_FEWEST, int(rate * STEP_SECONDS / 2)) if rate else inf
-        return min(share, self._calls.node.provider.allowance("getTransaction", STEP_SECONDS))
+        """Return how many transactions one step may fetch."""
+        rate = self._client.node.provider.rate
+        share = max(_MIN_BUDGET, int(rate * STEP_SECONDS / 2)) if rate else inf
+        return min(share, self._client.node.provider.allowance("getTransaction", STEP_SECONDS))
 
     def _affordable(
         self, listed: Sequence[SignatureInfo], budget: float
     ) -> Sequence[SignatureInfo]:
-        """The first ones. Those that were read before are free, so asking again gets further."""
+        """Return the first rows that fit the budget.
+
+        Cached ones are free, so a retry gets further.
+        """
         costs = accumulate(self._cost([each]) for each in listed)
         return listed[: sum(cost <= budget for cost in costs)]
 
@@ -236,11 +256,11 @@ def _signatures(listed: Sequence[SignatureInfo]) -> list[str]:
     return [each.signature for each in listed]
 
 
-def _from_the_start(read: list[DecodedTransaction], whole: bool) -> TransactionRange:
+def _range_from_start(read: list[DecodedTransaction], complete: bool) -> TransactionRange:
     start = read[-1].time if read else 0
-    return TransactionRange(read, None if whole else (start, max(start, int(time.time()))))
+    return TransactionRange(read, None if complete else (start, max(start, int(time.time()))))
 
 
 def _last_time(read: Sequence[DecodedTransaction]) -> int:
-    """Where a read from the head backward stopped."""
+    """Return the time at which a newest-first read stopped."""
     return read[-1].time if read else int(time.time())

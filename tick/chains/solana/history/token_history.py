@@ -1,4 +1,4 @@
-"""One token's past, for the probe."""
+"""Reads one token's launch, and the history of its trades and transfers."""
 
 import asyncio
 from collections.abc import Collection, Iterable, Sequence
@@ -29,12 +29,15 @@ from tick.domain.history import History, Launch, LiquidityChange, Trade
 from tick.domain.unread import UnreadableError
 from tick.sources.base import Sources
 
-# Others can name a mint's address before it is created.
-_BEFORE_CREATION = (OPENING_TRANSACTIONS, 200)
+# How many transactions to search, in turn. Others can name a mint before it is created.
+_CREATION_SEARCH_SIZES = (OPENING_TRANSACTIONS, 200)
 
 
 class CreationFinder:
-    """A creation cannot change, so it outlives the probe that read it."""
+    """Finds the transaction that created a mint.
+
+    It cannot change, so all probes share the cache.
+    """
 
     def __init__(self, sources: Sources) -> None:
         self._scanner = sources.client(TransactionScanner)
@@ -42,17 +45,17 @@ class CreationFinder:
 
     async def _read(self, mint: str) -> MintCreation:
         try:
-            return await self._among_first_of(mint, mint)
+            return await self._search(mint, mint)
         except UnreadableError as error:
             if error.unread.remedy != NEEDS_HELIUS or error.unread == TOO_SLOW:
                 raise
-            # Its metadata was made with it, and few transactions name that.
+            # The mint's metadata account was created with it, and has far fewer transactions.
             with suppress(UnreadableError):
-                return await self._among_first_of(metaplex_address(mint), mint)
+                return await self._search(metaplex_address(mint), mint)
             raise
 
-    async def _among_first_of(self, address: str, mint: str) -> MintCreation:
-        for count in _BEFORE_CREATION:
+    async def _search(self, address: str, mint: str) -> MintCreation:
+        for count in _CREATION_SEARCH_SIZES:
             first = await self._scanner.oldest(address, count)
             for each in first.transactions:
                 for created in each.created:
@@ -63,11 +66,12 @@ class CreationFinder:
         raise UnreadableError("the node's history lacks the token's creation", NEEDS_HELIUS)
 
 
-# Transactions at each end. Helius charges a credit for every ten.
-_OF_THE_TOKEN, _OF_AN_ACCOUNT = 500, 100
-_MOST_MENDED, _MOST_MISSED = 4, 20
-# One part in this many of the largest balance, which at a launch is about the supply.
-_NEGLIGIBLE = 200
+# How many transactions to read at each end. Helius charges a credit for every ten.
+_MINT_TRANSACTIONS, _ACCOUNT_TRANSACTIONS = 500, 100
+_MAX_RECHECKED_ACCOUNTS, _MAX_MISSED = 4, 20
+# Unexplained balance changes are ignored below 1/200 of the largest balance, which at a launch is
+# about the supply.
+_JUMP_DIVISOR = 200
 
 _DECODED = (
     "Trades and transfers were decoded from the token moves in successful transactions, "
@@ -90,7 +94,7 @@ class MintHistory(SharedReads):
         self._mint = mint
         self._scanner = sources.client(TransactionScanner)
         self._creations = sources.client(CreationFinder)
-        self._calls = sources.client(TransactionClient)
+        self._client = sources.client(TransactionClient)
         self._accounts: dict[str, set[str]] = {}
         """The token accounts seen so far, by owner."""
         self.method = ""
@@ -101,7 +105,7 @@ class MintHistory(SharedReads):
     @once
     async def history(self) -> History:
         scan, _ = await asyncio.gather(
-            self._scanner.both_ends(self._mint, _OF_THE_TOKEN, is_mint=True),
+            self._scanner.both_ends(self._mint, _MINT_TRANSACTIONS, is_mint=True),
             self._deployer_accounts(),
         )
         read, gap = scan.transactions, scan.gap
@@ -110,25 +114,25 @@ class MintHistory(SharedReads):
         if not any(created.launch.token == self._mint for each in read for created in each.created):
             # The node has dropped the start, or the scan did not get back to it.
             gap = (0, gap[1] if gap else _first_time(read))
-        missed = await self._missed(read, whole=not gap)
-        read = merge_in_order(read, *(stretch.transactions for stretch in missed))
-        unfinished = any(stretch.gap for stretch in missed) or self._still_jumps(read)
+        missed = await self._find_missed(read, complete=not gap)
+        read = merge_in_order(read, *(span.transactions for span in missed))
+        unfinished = any(span.gap for span in missed) or self._has_balance_jumps(read)
         self._describe(gap, unfinished=unfinished)
         if not gap and unfinished:
             gap = (read[0].time, read[-1].time)
         return self._history(read, gap)
 
     async def history_of(self, owners: Collection[str], program: str) -> History:
-        # Each was asked about for a transaction that is missing, but the dev may have none.
-        if len(owners) > max(1, self._calls.allowance()):
+        """Read the events of these owners, from their own token accounts' transactions."""
+        # Each owner takes at least one request. A single one is always tried: the dev may need
+        # none.
+        if len(owners) > max(1, self._client.allowance()):
             raise UnreadableError.of(TOO_SLOW)
         accounts = {account for owner in owners for account in self._accounts_of(owner, program)}
-        stretches = await asyncio.gather(
-            *(self._of_account(account) for account in sorted(accounts))
-        )
-        gaps = [stretch.gap for stretch in stretches if stretch.gap]
+        spans = await asyncio.gather(*(self._of_account(account) for account in sorted(accounts)))
+        gaps = [span.gap for span in spans if span.gap]
         gap = (min(start for start, _ in gaps), max(end for _, end in gaps)) if gaps else None
-        history = self._history(merge_in_order(*(each.transactions for each in stretches)), gap)
+        history = self._history(merge_in_order(*(each.transactions for each in spans)), gap)
         wanted = set(owners)
         own = [event for event in history.events if not wanted.isdisjoint(_parties(event))]
         return replace(history, events=own)
@@ -138,14 +142,12 @@ class MintHistory(SharedReads):
         return await self._creations.of(self._mint)
 
     async def _of_account(self, account: str) -> TransactionRange:
-        stretch = await self._scanner.both_ends(account, _OF_AN_ACCOUNT)
-        for first in stretch.transactions[:1]:
+        span = await self._scanner.both_ends(account, _ACCOUNT_TRANSACTIONS)
+        for first in span.transactions[:1]:
             if account in first.holdings and first.holdings[account].before:
                 # The node has dropped the transactions that filled it.
-                return TransactionRange(
-                    stretch.transactions, (0, (stretch.gap or (0, first.time))[1])
-                )
-        return stretch
+                return TransactionRange(span.transactions, (0, (span.gap or (0, first.time))[1]))
+        return span
 
     def _accounts_of(self, owner: str, program: str) -> set[str]:
         return {associated_account(owner, self._mint, program), *self._accounts.get(owner, ())}
@@ -157,31 +159,37 @@ class MintHistory(SharedReads):
             return set()
         return self._accounts_of(creation.launch.deployer, creation.program)
 
-    async def _missed(
-        self, read: Sequence[DecodedTransaction], *, whole: bool
+    async def _find_missed(
+        self, read: Sequence[DecodedTransaction], *, complete: bool
     ) -> list[TransactionRange]:
-        """A plain transfer and a Raydium v4 swap name only token accounts, and so are not among
-        the mint's transactions. In a cut scan, `history_of` is what reads on."""
-        jumps = self._follow_balances(read)
-        if not whole:
+        """Look for transactions that move the token without naming its mint.
+
+        A plain transfer and a Raydium v4 swap name only token accounts. If the scan was incomplete,
+        `history_of` reads on instead.
+        """
+        jumps = self._balance_jumps(read)
+        if not complete:
             return []
-        largest = sorted(jumps, key=jumps.__getitem__, reverse=True)[:_MOST_MENDED]
+        largest = sorted(jumps, key=jumps.__getitem__, reverse=True)[:_MAX_RECHECKED_ACCOUNTS]
         known = {each.transaction for each in read}
         accounts = sorted({*largest, *await self._deployer_accounts()})
-        return await asyncio.gather(*(self._beyond(account, known) for account in accounts))
+        return await asyncio.gather(
+            *(self._unseen_transactions(account, known) for account in accounts)
+        )
 
-    async def _beyond(self, account: str, known: set[str]) -> TransactionRange:
+    async def _unseen_transactions(self, account: str, known: set[str]) -> TransactionRange:
         try:
-            return await self._scanner.beyond(account, known, _MOST_MISSED)
+            return await self._scanner.newest_except(account, known, _MAX_MISSED)
         except UnreadableError:
             return TransactionRange((), (0, 0))
 
-    def _still_jumps(self, read: Sequence[DecodedTransaction]) -> bool:
+    def _has_balance_jumps(self, read: Sequence[DecodedTransaction]) -> bool:
+        """Return whether the balances still change by more than the transactions explain."""
         held = (h.after for each in read for h in each.holdings.values() if h.mint == self._mint)
-        return sum(self._follow_balances(read).values()) * _NEGLIGIBLE > max(held, default=0)
+        return sum(self._balance_jumps(read).values()) * _JUMP_DIVISOR > max(held, default=0)
 
-    def _follow_balances(self, read: Sequence[DecodedTransaction]) -> dict[str, int]:
-        """How far each account's balance moved between the transactions read."""
+    def _balance_jumps(self, read: Sequence[DecodedTransaction]) -> dict[str, int]:
+        """Return how far each account's balance changed between the transactions that were read."""
         balances: dict[str, int] = {}
         jumps: dict[str, int] = {}
         for each in read:
@@ -195,7 +203,7 @@ class MintHistory(SharedReads):
 
     def _describe(self, gap: tuple[int, int] | None, *, unfinished: bool) -> None:
         if gap:
-            slow = [] if self._calls.has_history_call else [_SLOW]
+            slow = [] if self._client.has_history_call else [_SLOW]
             sentences = [_CUT if gap[0] else _NO_START, *slow]
         else:
             sentences = [_WHOLE, _UNNAMED, *([_MISSED] if unfinished else [])]
@@ -204,7 +212,7 @@ class MintHistory(SharedReads):
     def _history(self, read: Sequence[DecodedTransaction], gap: tuple[int, int] | None) -> History:
         events = (event for each in read for event in each.of(self._mint))
         source = Source(upstream=UPSTREAM, block=read[-1].block if read else None)
-        why = TOO_SLOW if gap and not self._calls.has_history_call else None
+        why = TOO_SLOW if gap and not self._client.has_history_call else None
         return History(source, [e for e in events if MAYHEM_AGENT not in _parties(e)], gap, why)
 
 

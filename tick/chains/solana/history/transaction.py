@@ -1,4 +1,4 @@
-"""A transaction with its accounts named and its instructions as a tree of calls."""
+"""A transaction with its account indexes resolved, and its instructions as a tree of calls."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,8 +9,8 @@ from base58 import b58decode_int
 from tick.chains.solana.addresses import SYSTEM_PROGRAM, TOKEN_PROGRAMS
 from tick.chains.solana.rpc.transaction import Instruction, RawTransaction
 
-_LEAVES = (SYSTEM_PROGRAM, *TOKEN_PROGRAMS)
-_DEEPEST = 9
+_LEAF_PROGRAMS = (SYSTEM_PROGRAM, *TOKEN_PROGRAMS)
+_MAX_CALL_DEPTH = 9
 
 
 @dataclass(eq=False)
@@ -28,6 +28,7 @@ class ProgramCall:
         return number.to_bytes(len(self.encoded) - len(digits) + (number.bit_length() + 7) // 8)
 
     def number(self, offset: int) -> int:
+        """Read the u64 at this offset of the instruction's data."""
         return int.from_bytes(self.data[offset : offset + 8], "little")
 
     def account(self, position: int) -> str | None:
@@ -39,7 +40,7 @@ class ProgramCall:
             yield from child.walk()
 
     def callers(self) -> Iterator["ProgramCall"]:
-        """Innermost first."""
+        """Yield the calls that led to this one, innermost first."""
         call = self.parent
         while call:
             yield call
@@ -48,14 +49,14 @@ class ProgramCall:
 
 @dataclass(slots=True)
 class AccountBalance:
-    """A token account."""
+    """A token account's balance before and after the transaction."""
 
     mint: str
     owner: str
     before: int = 0
     after: int = 0
     former_owners: tuple[str, ...] = ()
-    """Those who signed it away in this transaction."""
+    """The owners who handed the account to another during this transaction."""
 
 
 class ParsedTransaction:
@@ -74,12 +75,12 @@ class ParsedTransaction:
 
     @property
     def stamp(self) -> tuple[str, int, int]:
-        """The fields that every event starts with."""
+        """The signature, slot and time, which are the first fields of every event."""
         return self.raw.signature, self.raw.slot, self.raw.block_time
 
     @cached_property
     def gains(self) -> dict[str, int]:
-        """Each account's change in lamports, apart from the network's fee."""
+        """Each account's change in lamports, not counting the network's fee."""
         meta = self.raw.meta
         balances = zip(self.keys, meta.pre_balances, meta.post_balances, strict=True)
         gains = {key: after - before for key, before, after in balances}
@@ -90,10 +91,10 @@ class ParsedTransaction:
         stack = [self._call(outer)]
         for instruction in inner:
             call = self._call(instruction)
-            # Old transactions give no heights: there a transfer belongs to the last program.
-            guess = min(len(stack) + (stack[-1].program not in _LEAVES), 3)
-            height = instruction.stack_height or (guess if call.program in _LEAVES else 2)
-            del stack[min(max(height - 1, 1), _DEEPEST) :]
+            # Old transactions give no stack heights. There, a transfer belongs to the last program.
+            guess = min(len(stack) + (stack[-1].program not in _LEAF_PROGRAMS), 3)
+            height = instruction.stack_height or (guess if call.program in _LEAF_PROGRAMS else 2)
+            del stack[min(max(height - 1, 1), _MAX_CALL_DEPTH) :]
             call.parent = stack[-1]
             call.parent.children.append(call)
             stack.append(call)
@@ -104,7 +105,7 @@ class ParsedTransaction:
         return ProgramCall(self.keys[instruction.program_id_index], accounts, instruction.data)
 
     def _holdings(self) -> dict[str, AccountBalance]:
-        """Each under the owner that it had first."""
+        """Collect the token accounts, each under the owner that it had first."""
         found: dict[str, AccountBalance] = {}
         for balance in self.raw.meta.pre_token_balances:
             key, amount = self.keys[balance.account_index], balance.ui_token_amount.amount

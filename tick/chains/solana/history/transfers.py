@@ -1,4 +1,8 @@
-"""Plain payments in SOL."""
+"""Extracts a transaction's token movements and SOL transfers.
+
+The instructions give their order and parties. Where the balances disagree on an amount, the
+balances win.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,13 +19,17 @@ from tick.domain.quote import NATIVE
 
 
 def apportion(total: int, weights: Sequence[int]) -> list[int]:
+    """Split `total` in proportion to the weights, without losing a unit to rounding."""
     whole = sum(weights) or 1
     marks = [total * weight // whole for weight in accumulate(weights, initial=0)]
     return [upper - lower for lower, upper in pairwise(marks)]
 
 
 def pair_off(changes: Mapping[str, int]) -> Iterator[tuple[str | None, str | None, int]]:
-    """Who lost how much to whom, the largest first. None stands in where one side runs out."""
+    """Match losses with gains, largest first, and yield (loser, gainer, amount).
+
+    A party is None where one side runs out.
+    """
     left = dict(changes)
     losers = sorted((key for key in left if left[key] < 0), key=left.__getitem__)
     gainers = sorted((key for key in left if left[key] > 0), key=lambda key: -left[key])
@@ -40,8 +48,9 @@ def pair_off(changes: Mapping[str, int]) -> Iterator[tuple[str | None, str | Non
         yield loser, None, -left[loser]
 
 
-# By instruction: where its source and destination are among its accounts. An authority follows.
-_MOVES: dict[bytes, tuple[int | None, int | None]] = {
+# By token instruction: the positions of its source and destination accounts. The authority comes
+# after them.
+_MOVE_INSTRUCTIONS: dict[bytes, tuple[int | None, int | None]] = {
     b"\x03": (0, 1),
     b"\x0c": (0, 2),
     b"\x1a\x01": (0, 2),
@@ -56,18 +65,20 @@ _NEW_OWNER = b"\x06\x02\x01"
 
 @dataclass(eq=False, slots=True)
 class TokenMove:
+    """A transfer, mint or burn. A mint has no sender, and a burn has no recipient."""
+
     mint: str
     sender: str | None
     recipient: str | None
     sent: int
     received: int
-    """Less than was sent where the mint takes a fee."""
+    """Less than `sent` if the mint takes a transfer fee."""
     call: ProgramCall | None = None
-    """The token program's; None for a move that only the balances show."""
+    """The token program's call, or None for a movement that only the balances show."""
     by_program: bool = False
-    """No signer of the transaction allowed it."""
+    """True if a program authorised it, and not a signer of the transaction."""
     held: int = 0
-    """What its source held before the transaction."""
+    """The source account's balance before the transaction."""
 
 
 def token_moves(transaction: ParsedTransaction) -> list[TokenMove]:
@@ -80,6 +91,8 @@ def token_moves(transaction: ParsedTransaction) -> list[TokenMove]:
 
 
 class _Replay:
+    """Replays a transaction's token instructions, and then corrects them by its balances."""
+
     def __init__(self, transaction: ParsedTransaction) -> None:
         self._transaction = transaction
         self._holdings = transaction.holdings
@@ -89,8 +102,8 @@ class _Replay:
 
     def run(self, call: ProgramCall) -> None:
         data, account = call.data, call.accounts[0]
-        tag = data[:2] if data[:2] in _MOVES else data[:1]
-        if tag in _MOVES and len(call.accounts) > 2:
+        tag = data[:2] if data[:2] in _MOVE_INSTRUCTIONS else data[:1]
+        if tag in _MOVE_INSTRUCTIONS and len(call.accounts) > 2:
             self._move(call, tag)
         elif tag == _OPEN and len(call.accounts) > 2:
             self._open(account, call.accounts[1], call.accounts[2])
@@ -98,21 +111,26 @@ class _Replay:
             self._open(account, call.accounts[1], str(Pubkey(data[1:33])))
         elif data.startswith(_NEW_OWNER) and len(data) >= 35 and account in self._holdings:
             # Handing over the account moves its tokens without a transfer.
-            holding, heir = self._holdings[account], str(Pubkey(data[3:35]))
+            holding, new_owner = self._holdings[account], str(Pubkey(data[3:35]))
             amount = max(self._balances[account], 0)
-            self.moves.append(TokenMove(holding.mint, holding.owner, heir, amount, amount, call))
+            self.moves.append(
+                TokenMove(holding.mint, holding.owner, new_owner, amount, amount, call)
+            )
             holding.former_owners += (holding.owner,)
-            holding.owner = heir
+            holding.owner = new_owner
 
     def reconcile(self) -> None:
-        """Wrapped SOL is left out: its balances also follow its accounts' lamports."""
+        """Account for the balance changes that no instruction explains.
+
+        Wrapped SOL is left out, because its balances also follow its accounts' lamports.
+        """
         gaps: defaultdict[str, dict[str, int]] = defaultdict(dict)
         for key, holding in self._holdings.items():
             if holding.mint != WRAPPED_SOL and (gap := holding.after - self._balances[key]):
                 gaps[holding.mint][key] = gap
         for mint, by_account in gaps.items():
             if max(by_account.values()) < 0:
-                by_account = {key: self._less_fee(key, gap) for key, gap in by_account.items()}
+                by_account = {key: self._deduct_fee(key, gap) for key, gap in by_account.items()}
             for source, target, amount in pair_off(by_account):
                 sender, recipient = (key and self._holdings[key].owner for key in (source, target))
                 unsigned = sender is not None and sender not in self._transaction.signers
@@ -120,8 +138,11 @@ class _Replay:
                     TokenMove(mint, sender, recipient, amount, amount, None, unsigned)
                 )
 
-    def _less_fee(self, account: str, gap: int) -> int:
-        """Takes a shortfall off what arrived. Gives what that does not explain."""
+    def _deduct_fee(self, account: str, gap: int) -> int:
+        """Deduct an account's shortfall from what it received, as a fee.
+
+        Return what remains of it.
+        """
         arrivals = self._arrivals[account]
         sizes = [move.sent for move in arrivals]
         fee = min(-gap, sum(sizes))
@@ -130,11 +151,11 @@ class _Replay:
         return gap + fee
 
     def _open(self, account: str, mint: str, owner: str) -> None:
-        """One that is closed again in the same transaction is in neither list of balances."""
+        """Record a new token account. One that is closed again is in neither list of balances."""
         self._holdings.setdefault(account, AccountBalance(mint, owner)).owner = owner
 
     def _move(self, call: ProgramCall, tag: bytes) -> None:
-        places = _MOVES[tag]
+        places = _MOVE_INSTRUCTIONS[tag]
         source, target = (None if at is None else call.accounts[at] for at in places)
         sides = [self._holdings[key] for key in (source, target) if key in self._holdings]
         if len(sides) < 2 - places.count(None) or sides[0].mint != sides[-1].mint:
@@ -153,21 +174,21 @@ class _Replay:
         self.moves.append(move)
 
 
-# By instruction: where its recipient is. Creating an account pays it like a transfer.
-_PAYING = {b"\x00\0\0\0": 1, b"\x02\0\0\0": 1, b"\x0b\0\0\0": 2}
+# By system instruction: the position of its recipient. Creating an account pays it too.
+_RECIPIENT_POSITION = {b"\x00\0\0\0": 1, b"\x02\0\0\0": 1, b"\x0b\0\0\0": 2}
 _CREATE, _OWNER = b"\0\0\0\0", slice(20, 52)
 
 
 def sol_transfers(transaction: ParsedTransaction, pools: set[str]) -> Iterator[Transfer]:
-    """Rent and wrapping are none. `pools` are those that the transaction dealt with."""
-    unexplained, rented = Counter(transaction.gains), set(transaction.holdings)
+    """Yield the plain SOL transfers, leaving out rent, wrapping and payments to or from `pools`."""
+    unexplained, rent_accounts = Counter(transaction.gains), set(transaction.holdings)
     for call in transaction.calls:
-        if call.program != SYSTEM_PROGRAM or not (place := _PAYING.get(call.data[:4])):
+        if call.program != SYSTEM_PROGRAM or not (place := _RECIPIENT_POSITION.get(call.data[:4])):
             continue
         recipient, lamports = call.account(place), call.number(4)
         if recipient and call.data[:4] == _CREATE and any(call.data[_OWNER]):
-            rented.add(recipient)
-        if not recipient or recipient in rented or recipient == call.accounts[0]:
+            rent_accounts.add(recipient)
+        if not recipient or recipient in rent_accounts or recipient == call.accounts[0]:
             continue
         unexplained[call.accounts[0]] += lamports
         unexplained[recipient] -= lamports
@@ -175,17 +196,20 @@ def sol_transfers(transaction: ParsedTransaction, pools: set[str]) -> Iterator[T
         if lamports and not in_trade and pools.isdisjoint((recipient, call.accounts[0])):
             yield Transfer(*transaction.stamp, NATIVE, call.accounts[0], recipient, lamports)
     if not pools:
-        yield from _unannounced(transaction, unexplained, rented)
+        yield from _transfers_in_balances(transaction, unexplained, rent_accounts)
 
 
-def _unannounced(
-    transaction: ParsedTransaction, unexplained: Counter[str], rented: set[str]
+def _transfers_in_balances(
+    transaction: ParsedTransaction, unexplained: Counter[str], rent_accounts: set[str]
 ) -> Iterator[Transfer]:
-    """A program can pay out of its own account, and wrapped SOL can be unwrapped to a stranger."""
+    """Yield the SOL transfers that only the balances show.
+
+    A program can pay out of its own account, and wrapped SOL can be unwrapped to a stranger.
+    """
     changes: Counter[str] = Counter()
     for key, gain in unexplained.items():
         holding = transaction.holdings.get(key)
-        if gain < 0 or key not in rented:
+        if gain < 0 or key not in rent_accounts:
             changes[holding.owner if holding else key] += gain
     for sender, recipient, lamports in pair_off(changes):
         if sender and recipient:

@@ -1,4 +1,4 @@
-"""Wallets' pasts, for the reader."""
+"""Reads who first funded a wallet, whether that funder is a hub, and what a deployer launched."""
 
 import asyncio
 from collections import Counter
@@ -25,13 +25,15 @@ from tick.domain.quote import NATIVE
 from tick.domain.unread import Unread, UnreadableError, or_unread
 from tick.sources.base import Sources
 
-_SAMPLE = 100
-# It pays someone new in at least one of this many transactions.
-_EVERY = 5
-_FEWEST_PAYEES = 3
+_HUB_SAMPLE = 100
+# A hub pays someone new in at least one of this many of its transactions.
+_TRANSACTIONS_PER_PAYEE = 5
+_MIN_PAYEES = 3
 
 
 class HubDetector:
+    """Tells a funder that pays the public from one that pays its own wallets."""
+
     def __init__(self, sources: Sources) -> None:
         self._scanner = sources.client(TransactionScanner)
         self.is_busy = alru_cache(maxsize=10_000, ttl=3600)(self._is_busy)
@@ -41,26 +43,32 @@ class HubDetector:
         return self._opening.cache_contains(funder)
 
     async def known_opening(self, funder: str) -> Sequence[SignatureInfo] | None:
-        """Its first transaction, if asking whether it is busy has just shown it."""
+        """Return the funder's first transaction, if `is_busy` has just listed it."""
         return await self._opening(funder) if self.has_listed(funder) else None
 
     async def _list(self, funder: str) -> Sequence[SignatureInfo] | None:
         listing = await self._scanner.listing(funder)
-        return listing.successes[-1:] if listing.whole else None
+        return listing.successes[-1:] if listing.complete else None
 
     async def _is_busy(self, funder: str) -> bool:
-        """It takes a thousand transactions or more, far beyond a bundler's needs, and many payees
-        among the latest, which a trading bot with as many does not have."""
+        """Return whether a funder is a hub.
+
+        A hub has a thousand transactions or more, far beyond a bundler's needs. It also has many
+        payees among the latest, which an equally active trading bot does not.
+        """
         if await self._opening(funder) is not None:
             return False
-        latest = (await self._scanner.newest(funder, _SAMPLE)).transactions
-        # Anyone can send it dust, so only its own doings are counted.
+        latest = (await self._scanner.newest(funder, _HUB_SAMPLE)).transactions
+        # Anyone can send it dust, so only its own transactions count.
         own = [payees for each in latest if (payees := _payees(funder, each)) is not None]
-        return len(set().union(*own)) >= max(_FEWEST_PAYEES, len(own) // _EVERY)
+        return len(set().union(*own)) >= max(_MIN_PAYEES, len(own) // _TRANSACTIONS_PER_PAYEE)
 
 
 def _payees(funder: str, transaction: DecodedTransaction) -> set[str] | None:
-    """None if it neither paid nor traded. What goes with a trade is a fee or a tip."""
+    """Return whom the funder paid, or None if it neither paid nor traded.
+
+    A payment that comes with a trade is a fee or a tip, and does not count.
+    """
     events = [event for each in transaction.events.values() for event in each]
     if any(isinstance(event, Trade) and event.trader == funder for event in events):
         return set()
@@ -68,11 +76,11 @@ def _payees(funder: str, transaction: DecodedTransaction) -> set[str] | None:
     return {event.recipient for event in paid if event.recipient} or None
 
 
-# Address poisoners and airdrops send less, and no wallet can open an account and trade on it.
+# Address poisoners and airdrops send less than this, which is too little to trade on.
 _DUST_LAMPORTS = 3_000_000
 STABLECOIN_DECIMALS = 6
-# Transactions read from the start: most wallets begin with their funding.
-_ATTEMPTS = (OPENING_TRANSACTIONS, 100)
+# How many of a wallet's first transactions to read, in turn. Most begin with their funding.
+_SEARCH_SIZES = (OPENING_TRANSACTIONS, 100)
 
 
 @dataclass(frozen=True)
@@ -80,15 +88,17 @@ class FirstFunding:
     payment: Transfer
     funder: str
     funder_lamports: int | None = None
-    """What the funder had at the time."""
+    """The funder's balance at the time of the payment."""
     from_exchange: bool = False
 
 
 class _NeverFundedError(Exception):
-    """An exception, so that it is not cached: the money may yet come."""
+    """Raised in place of a result, so that it is not cached: the wallet may yet be funded."""
 
 
 class FunderFinder:
+    """Finds the first payment to a wallet that is more than dust."""
+
     def __init__(self, sources: Sources) -> None:
         self._scanner = sources.client(TransactionScanner)
         self._hubs = sources.client(HubDetector)
@@ -107,7 +117,7 @@ class FunderFinder:
             return None
 
     async def _find(self, wallet: str) -> FirstFunding:
-        # Where a listing has been made anyway, this costs a tenth of a search.
+        # If the hub check has already listed the wallet, this costs a tenth of a search.
         if opening := await self._hubs.known_opening(wallet):
             first = TransactionRange(await self._scanner.fetch(opening))
             await self._require_the_start(wallet, first)
@@ -116,7 +126,8 @@ class FunderFinder:
         try:
             return await self._search(wallet)
         except UnreadableError:
-            # It costs ten times a search, and knows neither stablecoins nor dust.
+            # Helius's answer comes last: it costs ten searches, and handles neither stablecoins nor
+            # dust.
             known = await self._helius.funded_by(wallet)
             if known is None or known.lamports < _DUST_LAMPORTS:
                 raise
@@ -125,7 +136,7 @@ class FunderFinder:
             return FirstFunding(payment, known.funder, None, known.funder_type == "exchange")
 
     async def _search(self, wallet: str) -> FirstFunding:
-        for count in _ATTEMPTS:
+        for count in _SEARCH_SIZES:
             first = await self._scanner.oldest(wallet, count, is_wallet=True)
             await self._require_the_start(wallet, first)
             if found := self._first(wallet, first.transactions):
@@ -137,7 +148,10 @@ class FunderFinder:
         )
 
     async def _require_the_start(self, wallet: str, first: TransactionRange) -> None:
-        """A node that drops old blocks would pass off a later payment as the first."""
+        """Raise if the node has dropped the wallet's start.
+
+        A later payment would pass for the first.
+        """
         had_money = any(each.lamports.get(wallet) for each in first.transactions[:1])
         if had_money and await self._scanner.drops_old_blocks():
             raise UnreadableError("the node keeps only recent history", NEEDS_HELIUS)
@@ -158,14 +172,14 @@ class FunderFinder:
         return None
 
 
-_LATEST_OF_A_DEPLOYER = 300
-# No service that pays the public runs on less.
-_FLOAT_LAMPORTS = 25 * 10**9
+_DEPLOYER_TRANSACTIONS = 300
+# No service that pays the public keeps a smaller balance than this.
+_MIN_HUB_LAMPORTS = 25 * 10**9
 
 
 class WalletHistory:
     def __init__(self, sources: Sources) -> None:
-        self._calls = sources.client(TransactionClient)
+        self._client = sources.client(TransactionClient)
         self._scanner = sources.client(TransactionScanner)
         self._finder = sources.client(FunderFinder)
         self._hubs = sources.client(HubDetector)
@@ -180,11 +194,13 @@ class WalletHistory:
         firsts |= zip(traced, read, strict=True)
         found = {wallet: each for wallet, each in firsts.items() if isinstance(each, FirstFunding)}
         funded = Counter(each.funder for each in found.values())
-        rate = self._calls.node.provider.rate
+        rate = self._client.node.provider.rate
         hurried = 0 < rate <= FREE_RATE and len(funded) > rate * spare_seconds
         fundings = await asyncio.gather(
             *(
-                self._funding(w, each, funded[each.funder] > 1 or self._asks(w, each, hurried))
+                self._funding(
+                    w, each, funded[each.funder] > 1 or self._needs_hub_check(w, each, hurried)
+                )
                 for w, each in found.items()
             )
         )
@@ -192,14 +208,18 @@ class WalletHistory:
         return without | dict(zip(found, fundings, strict=True))
 
     def _traceable(self, wallets: Collection[str]) -> list[str]:
-        """Each new wallet takes a transaction or more, and one of many can show no link."""
+        """Choose the wallets that there is time to trace.
+
+        Each new wallet costs a transaction or more. One traced wallet out of many can show no link,
+        so none is then started.
+        """
         known = [wallet for wallet in wallets if self._finder.is_known(wallet)]
         new = [wallet for wallet in wallets if wallet not in known]
-        traced = known + new[: int(min(len(new), self._calls.allowance()))]
+        traced = known + new[: int(min(len(new), self._client.allowance()))]
         return traced if len(traced) >= min(2, len(wallets)) else known
 
     async def _launches_by(self, deployer: str) -> Sequence[Launch]:
-        latest = await self._scanner.newest(deployer, _LATEST_OF_A_DEPLOYER)
+        latest = await self._scanner.newest(deployer, _DEPLOYER_TRANSACTIONS)
         return [
             created.launch
             for transaction in reversed(latest.transactions)
@@ -207,11 +227,11 @@ class WalletHistory:
             if created.is_coin and created.launch.deployer == deployer
         ]
 
-    async def _funding(self, wallet: str, first: FirstFunding, ask: bool) -> Funding | Unread:
+    async def _funding(self, wallet: str, first: FirstFunding, check_hub: bool) -> Funding | Unread:
         payment, funder = first.payment, first.funder
         is_exchange = first.from_exchange or funder in EXCHANGES
         try:
-            is_busy = is_exchange or (ask and await self._hubs.is_busy(funder))
+            is_busy = is_exchange or (check_hub and await self._hubs.is_busy(funder))
         except UnreadableError as error:
             return error.unread
         usd = None if payment.asset == NATIVE else whole_units(payment.amount, STABLECOIN_DECIMALS)
@@ -220,8 +240,13 @@ class WalletHistory:
             *stamp, wallet, funder, payment.asset, payment.amount, usd, is_exchange, is_busy
         )
 
-    def _asks(self, wallet: str, first: FirstFunding, hurried: bool) -> bool:
-        """A small funder of a single wallet is asked about only for the listing, which makes the
-        next hop cheap and takes a request more. A funder's funder needs none."""
-        small = first.payment.asset == NATIVE and 0 < (first.funder_lamports or 0) < _FLOAT_LAMPORTS
+    def _needs_hub_check(self, wallet: str, first: FirstFunding, hurried: bool) -> bool:
+        """Return whether to check that a single wallet's funder is a hub.
+
+        A funder with a small balance is no hub. It is checked only because listing it makes the
+        next hop cheap, so that request is saved in a hurry, and for a funder's funder.
+        """
+        small = (
+            first.payment.asset == NATIVE and 0 < (first.funder_lamports or 0) < _MIN_HUB_LAMPORTS
+        )
         return not (small and (hurried or self._hubs.has_listed(wallet)))

@@ -1,4 +1,4 @@
-"""Lets reads of accounts that wait for the same rate limit travel as one request."""
+"""Merges concurrent account reads into one getMultipleAccounts call."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
@@ -10,10 +10,10 @@ from tick.sources.transient_failures import track_request
 
 T = TypeVar("T")
 KEYS_PER_CALL = 100
-# Reads that one reply sets off begin within this time of each other.
+# Reads that are triggered by the same reply start within this time of each other.
 _GATHER_SECONDS = 0.001
 Keys = Callable[[], list[str]]
-"""Asked for when the request is about to be sent."""
+"""Returns a batch's addresses. It is called just before the request is sent."""
 
 
 @dataclass(eq=False)
@@ -25,14 +25,17 @@ class _Batch(Generic[T]):
 
 
 class AccountBatcher(Generic[T]):
-    """A batch takes more keys only until it is sent, so nobody gets an older state by sharing."""
+    """Collects addresses into batches.
+
+    A batch takes more addresses only until it is sent, so no reader gets older state by sharing.
+    """
 
     def __init__(self, send: Callable[[Keys], Awaitable[T]]) -> None:
         self._send = send
         self._open: list[_Batch[T]] = []
 
     async def read(self, keys: Sequence[str]) -> T:
-        """A batch that holds all of these, and perhaps others."""
+        """Return the reply to a batch that holds all of `keys`, and perhaps other addresses."""
         with_room = (batch for batch in self._open if len(batch.keys.union(keys)) <= KEYS_PER_CALL)
         batch = next(with_room, None) or self._new_batch()
         batch.keys.update(keys)
@@ -49,16 +52,16 @@ class AccountBatcher(Generic[T]):
             if not batch.waiting:
                 self._close(batch)
                 batch.reading.cancel()
-        # Another reader's huge account must not cost this one its answer.
+        # A shared batch failed. Retry alone, since another reader's huge account may be the cause.
         return await self._send(lambda: list(keys))
 
     def _new_batch(self) -> _Batch[T]:
         batch = _Batch[T]()
-        batch.reading = asyncio.ensure_future(self._gathered(batch))
+        batch.reading = asyncio.ensure_future(self._send_after_wait(batch))
         self._open.append(batch)
         return batch
 
-    async def _gathered(self, batch: _Batch[T]) -> T:
+    async def _send_after_wait(self, batch: _Batch[T]) -> T:
         await asyncio.sleep(_GATHER_SECONDS)
         return await self._send(lambda: self._close(batch))
 

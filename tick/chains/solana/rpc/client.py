@@ -1,4 +1,4 @@
-"""Solana's standard RPC methods. Accounts always come as raw bytes."""
+"""Typed calls for accounts, program scans and simulation. Accounts are always read as raw bytes."""
 
 import asyncio
 from base64 import b64decode, b64encode
@@ -30,7 +30,7 @@ LARGEST_LISTED = 20
 ROWS_PER_PAGE = 1000
 _LISTED_PER_SUCCESS = 10
 # A page covers this many of the program's accounts before the filters, and costs a credit.
-_SCANNED_PER_PAGE, _MOST_SCAN_PAGES = 10_000, 8
+_SCANNED_PER_PAGE, _MAX_SCAN_PAGES = 10_000, 8
 _PARTLY_SCANNED = Unread(
     f"a venue has more accounts than {NODE} will search", "Check it elsewhere before you trade."
 )
@@ -46,27 +46,26 @@ _Address = Annotated[str, AfterValidator(lambda text: str(Pubkey.from_string(tex
 
 class AccountInfo(BaseModel, frozen=True):
     owner: str
-    """The program that owns it."""
+    """The program that owns the account."""
     data: Annotated[bytes, BeforeValidator(_decoded)]
     executable: bool = False
     lamports: int = 0
     space: int | None = None
-    """The length of all its data, of which `data` may be only the head."""
+    """The full length of the account's data, of which `data` may be only the start."""
 
 
 @dataclass(frozen=True)
 class Accounts:
     slot: int
     found: dict[str, AccountInfo]
-    """By address. An address without an account is left out."""
+    """The accounts by address. An address without an account is left out."""
 
 
 @dataclass(frozen=True)
 class ProgramScan:
     found: dict[str, AccountInfo]
-    """By address."""
     unread: Unread | None = None
-    """Why there may be more."""
+    """Why the scan may have missed some accounts."""
 
 
 class IndexedAccount(BaseModel):
@@ -83,11 +82,11 @@ class Simulation(BaseModel):
     logs: list[str] | None = None
 
 
-class _Ranked(BaseModel):
+class _LargestAccount(BaseModel):
     address: _Address
 
 
-class _Page(BaseModel):
+class _IndexPage(BaseModel):
     token_accounts: list[IndexedAccount]
 
 
@@ -96,16 +95,16 @@ class _ScanPage(BaseModel):
     next: str | None = Field(alias="paginationKey")
 
 
-class _Context(BaseModel):
+class _ReplyContext(BaseModel):
     slot: int
 
 
 class _AtSlot(BaseModel, Generic[T]):
-    context: _Context
+    context: _ReplyContext
     value: T
 
 
-class _Keyed(BaseModel):
+class _KeyedAccount(BaseModel):
     pubkey: str
     account: AccountInfo
 
@@ -115,12 +114,12 @@ class _EpochInfo(BaseModel):
 
 
 _MULTIPLE = TypeAdapter(_AtSlot[list[AccountInfo | None]])
-_KEYED = TypeAdapter(_AtSlot[list[_Keyed]])
+_KEYED = TypeAdapter(_AtSlot[list[_KeyedAccount]])
 _UNCHECKED = TypeAdapter(list[Any])
-_LARGEST = TypeAdapter(_AtSlot[list[_Ranked]])
+_LARGEST = TypeAdapter(_AtSlot[list[_LargestAccount]])
 _SIGNATURES = TypeAdapter(list[SignatureInfo])
 _TRANSACTION: TypeAdapter[RawTransaction | None] = TypeAdapter(RawTransaction | None)
-_PAGE = TypeAdapter(_Page)
+_INDEX_PAGE = TypeAdapter(_IndexPage)
 _SCAN_PAGE = TypeAdapter(_ScanPage)
 _SIMULATION = TypeAdapter(_AtSlot[Simulation])
 _EPOCH_INFO = TypeAdapter(_EpochInfo)
@@ -135,19 +134,22 @@ class SolanaRpc:
         """
         self._always_batch = always_batch
         self._node = sources.client(SolanaNode)
-        self._batcher = cache(lambda head: AccountBatcher(partial(self._read_page, head)))
+        self._batcher = cache(lambda head: AccountBatcher(partial(self._read_accounts, head)))
         # The several checks of one wallet ask within a moment of each other.
         self.token_accounts_of = alru_cache(maxsize=16, ttl=1)(self._token_accounts_of)
         self._paged: TTLCache[str, bool] = TTLCache(64, REMEMBER_SECONDS)
-        """The programs that the node scans only in pages."""
+        """The programs that the node will scan only in pages."""
 
     async def accounts(self, addresses: Sequence[str], *, head: int | None = None) -> Accounts:
-        """One or more accounts; up to a hundred are read at one slot. `head` asks for only their
-        first bytes, since an account that a stranger names can hold ten megabytes."""
+        """Read one or more accounts. Each hundred are read at one slot.
+
+        `head` limits the read to their first bytes, since an account that a stranger names can hold
+        ten megabytes.
+        """
         keys = list(dict.fromkeys(addresses))
         pages = await asyncio.gather(
             *(
-                self._page(keys[start : start + KEYS_PER_CALL], head)
+                self._read_batched(keys[start : start + KEYS_PER_CALL], head)
                 for start in range(0, len(keys), KEYS_PER_CALL)
             )
         )
@@ -158,10 +160,11 @@ class SolanaRpc:
         return await self._by_owner(owner, {"programId": program}, Priority.VERDICT)
 
     async def holdings_in(self, mint: str, owner: str) -> Accounts:
+        """Read an owner's token accounts for one mint."""
         return await self._by_owner(owner, {"mint": mint}, Priority.BULK)
 
     async def largest_accounts(self, mint: str, priority: Priority = Priority.VERDICT) -> list[str]:
-        """Token accounts, not owners, and empty ones too."""
+        """List the addresses of a mint's largest token accounts, which may include empty ones."""
         params = [mint, CONFIRMED]
         reply = await self._node.call(
             "getTokenLargestAccounts", params, _LARGEST, alone=True, priority=priority
@@ -171,27 +174,35 @@ class SolanaRpc:
     async def indexed_accounts(
         self, mint: str, page: int, *, empty_too: bool = False
     ) -> list[IndexedAccount]:
-        """Helius only. Pages count from one, and are in no order of size."""
+        """Read a page of a mint's token accounts from Helius's index.
+
+        Pages count from one, and are not sorted by balance.
+        """
         params: dict[str, Any] = {"mint": mint, "page": page, "limit": ROWS_PER_PAGE}
         params |= {"options": {"showZeroBalance": True}} if empty_too else {}
-        return (await self._node.call("getTokenAccounts", params, _PAGE, alone=True)).token_accounts
+        return (
+            await self._node.call("getTokenAccounts", params, _INDEX_PAGE, alone=True)
+        ).token_accounts
 
     def scans_within(self, seconds: float) -> float:
+        """Return how many program scans the rate limit allows within these seconds."""
         return self._node.provider.allowance(SCAN, seconds)
 
     async def scan(
         self,
         program: str,
-        holding: Mapping[int, bytes],
+        matching: Mapping[int, bytes],
         part: range | None = None,
         *,
         size: int | None = None,
         priority: Priority = Priority.BULK,
     ) -> ProgramScan:
-        """The program's accounts that hold these bytes at these offsets, and have this size.
-        `part` asks for only those of their bytes."""
+        """Find a program's accounts of this `size` that have given bytes at given offsets.
+
+        `part` limits the bytes of each account that are returned.
+        """
         filters: list[Any] = [{"dataSize": size}] if size else []
-        for offset, wanted in holding.items():
+        for offset, wanted in matching.items():
             filters.append({"memcmp": {"offset": offset, "bytes": b58encode(wanted).decode()}})
         config = _encoding(part) | {"filters": filters}
         if program not in self._paged:
@@ -207,7 +218,7 @@ class SolanaRpc:
         return await self._scan_pages(program, config | {"limit": _SCANNED_PER_PAGE}, priority)
 
     async def latest_transactions(self, address: str, count: int) -> list[RawTransaction]:
-        """A few successful ones, read ahead of the bulk reads of a history."""
+        """Read an address's few latest successful transactions, ahead of any bulk reads."""
         params = [address, CONFIRMED | {"limit": count * _LISTED_PER_SUCCESS}]
         rows = await self._node.call("getSignaturesForAddress", params, _SIGNATURES)
         wanted = [row.signature for row in rows if row.err is None][:count]
@@ -230,9 +241,9 @@ class SolanaRpc:
     async def _scan_pages(
         self, program: str, config: dict[str, Any], priority: Priority
     ) -> ProgramScan:
-        """An empty page is not the end."""
+        """Scan in pages until the node gives no cursor. An empty page is not the end."""
         found: dict[str, AccountInfo] = {}
-        for _ in range(_MOST_SCAN_PAGES):
+        for _ in range(_MAX_SCAN_PAGES):
             params = [program, config]
             page = await self._node.call(
                 PAGED_SCAN, params, _SCAN_PAGE, alone=True, priority=priority
@@ -248,14 +259,14 @@ class SolanaRpc:
         reply = await self._node.call("getTokenAccountsByOwner", params, _KEYED, priority=priority)
         return Accounts(reply.context.slot, {row.pubkey: row.account for row in reply.value})
 
-    async def _page(self, keys: list[str], head: int | None) -> Accounts:
+    async def _read_batched(self, keys: list[str], head: int | None) -> Accounts:
         if self._node.provider.rate or (self._always_batch and head is None):
             page = await self._batcher(head).read(keys)
         else:
-            page = await self._read_page(head, lambda: keys)
+            page = await self._read_accounts(head, lambda: keys)
         return Accounts(page.slot, {key: page.found[key] for key in keys if key in page.found})
 
-    async def _read_page(self, head: int | None, keys: Keys) -> Accounts:
+    async def _read_accounts(self, head: int | None, keys: Keys) -> Accounts:
         config = _encoding(None if head is None else range(head))
         reply = await self._node.call("getMultipleAccounts", lambda: [keys(), config], _MULTIPLE)
         if len(reply.value) != len(asked := keys()):
@@ -273,12 +284,15 @@ def _encoding(part: range | None = None) -> dict[str, Any]:
 
 def _by_address(rows: list[Any]) -> dict[str, AccountInfo]:
     try:
-        return {row.pubkey: row.account for row in map(_Keyed.model_validate, rows)}
+        return {row.pubkey: row.account for row in map(_KeyedAccount.model_validate, rows)}
     except ValueError:
         raise malformed_reply(NODE) from None
 
 
 def _is_cut_off(account: AccountInfo, head: int | None) -> bool:
-    """A mint cut between two extensions would pass for a whole one that lacks the rest."""
+    """Return whether the node sent less data than was asked for.
+
+    A mint that is cut between two extensions would pass for a whole one without the rest.
+    """
     size = account.space or 0
     return len(account.data) < min(size, head or size)

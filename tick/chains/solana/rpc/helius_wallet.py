@@ -1,4 +1,4 @@
-"""Helius's Wallet API, which only paid plans have."""
+"""Asks Helius's Wallet API who funded a wallet. Only paid plans have that API."""
 
 from pydantic import Field
 
@@ -27,7 +27,10 @@ class HeliusWallet:
         self._node = sources.client(SolanaNode)
 
     async def funded_by(self, wallet: str) -> FundedBy | None:
-        """Its first SOL, dust included. None where Helius does not know, or cannot be asked."""
+        """Return the wallet's first SOL, even dust.
+
+        None means that Helius cannot say or be asked.
+        """
         sources = self._sources
         key = sources.settings.environment.helius_api_key
         is_offered = self._node.provider.offers(FUNDED_BY) and not self._node.why_spent()

@@ -1,5 +1,8 @@
-"""Every call to the Solana node, counted in Helius's credits. While those are spent, calls go
-where they would without a key."""
+"""Sends JSON-RPC calls to Solana's providers, within their plans.
+
+Every call is counted in Helius's credits. While those are spent, calls go to the node that would be
+used without a key.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -34,16 +37,17 @@ T = TypeVar("T")
 NEEDS_HELIUS = "That takes a HELIUS_API_KEY with credits left, which the operator can get for free."
 
 REMEMBER_SECONDS = 300
-"""A plan can be upgraded or refilled while Tick runs."""
+"""How long a refusal is remembered. A plan can be upgraded or refilled while Tick runs."""
 ONE_CHECK_SECONDS = 8
-"""How long a refusal is remembered that may be an outage."""
+"""How long a refusal is remembered if it may be only an outage."""
 _NO_SUCH_METHOD, _NOT_ON_PLAN = -32601, -32403
-# With a request or its parameters refused, a key left out of an index, and no history kept.
+# The other codes mean an invalid request, invalid parameters, a key that is left out of an index,
+# and no history kept.
 _LIMITS = (_NO_SUCH_METHOD, _NOT_ON_PLAN, -32600, -32602, -32010, -32011)
 # The public endpoint's headers give its limits, but not the seconds over which it counts.
 _PUBLIC_WINDOW = 10
 _NEVER_PUBLIC = "getTokenLargestAccounts"
-# A header tells a method's limit only once it has been called, and these come in bursts.
+# A header gives a method's limit only after the first call, and these methods come in bursts.
 _PUBLIC_LIMITS = {"getTransaction": 10, "getSignaturesForAddress": 10, SCAN: 10}
 
 
@@ -55,6 +59,8 @@ class NotOfferedError(UpstreamError):
 
 
 class _SolanaDialect(Dialect):
+    """Recognises the limits and refusals of Helius and of Solana's public endpoint."""
+
     def __init__(self, remember_refusal: Callable[[str], None]) -> None:
         self._remember_refusal = remember_refusal
 
@@ -93,10 +99,10 @@ class _SolanaDialect(Dialect):
         limiter.set_rate(limit / _PUBLIC_WINDOW, _PUBLIC_WINDOW)
         if (remaining := header_number(headers, "x-ratelimit-method-remaining")) is not None:
             limiter.set_remaining(remaining)
-        of_all = header_number(headers, "x-ratelimit-rps-limit")
-        if of_all and not scheduler.limiter.rate:
-            scheduler.limiter.set_rate(of_all / _PUBLIC_WINDOW, _PUBLIC_WINDOW)
-        # It counts each call of a batch, where the limiter counted one request.
+        overall = header_number(headers, "x-ratelimit-rps-limit")
+        if overall and not scheduler.limiter.rate:
+            scheduler.limiter.set_rate(overall / _PUBLIC_WINDOW, _PUBLIC_WINDOW)
+        # The endpoint counts each call of a batch, where the limiter counted one request.
         if (remaining := header_number(headers, "x-ratelimit-rps-remaining")) is not None:
             scheduler.limiter.set_remaining(remaining)
 
@@ -149,13 +155,13 @@ class Provider:
                     method, params_if_offered, shape, alone=alone, group=method
                 )
         except UpstreamError as error:
-            raise self._learned(method, error) from None
+            raise self._note_refusal(method, error) from None
 
     def _raise_if_refused(self, method: str) -> None:
         if not self.offers(method):
             raise NotOfferedError
 
-    def _learned(self, method: str, error: UpstreamError) -> UpstreamError:
+    def _note_refusal(self, method: str, error: UpstreamError) -> UpstreamError:
         if isinstance(error, RpcError) and error.code in (_NO_SUCH_METHOD, _NOT_ON_PLAN):
             error = NotOfferedError()
         if isinstance(error, NotOfferedError):
@@ -171,7 +177,7 @@ class SolanaNode:
         self._main = Provider(sources.settings.chains[SOLANA], sources.transport)
         self._credits = sources.client(Credits)
         self._spent: tuple[float, Unread] | None = None
-        """Until when the main provider is left alone, and why."""
+        """Until when the main provider's credits count as spent, and the reason to report."""
 
     @property
     def provider(self) -> Provider:
@@ -188,7 +194,10 @@ class SolanaNode:
         priority: Priority = Priority.VERDICT,
         transactions: Callable[[T], int] = lambda _: 0,
     ) -> T:
-        """`transactions` counts those in the result, where they are charged for."""
+        """Call a method.
+
+        `transactions` counts those in the result, where Helius charges by them.
+        """
         if not (spent := self.why_spent()):
             try:
                 result = await self._main.call(
@@ -215,8 +224,10 @@ class SolanaNode:
 
 
 def without_helius(settings: Settings) -> Chain:
-    """Solana on the operator's other nodes, or else on the built-in one. It has no node where
-    Helius is not in use, and a name of its own, which no budget has."""
+    """Return the chain's settings for the fallback: the operator's other nodes, or the built-in.
+
+    It has no node if Helius is not in use. Its name differs, so that no credit budget applies.
+    """
     chain, helius = settings.chains[SOLANA], settings.sources["helius"].url
     if not helius or settings.budget_of(SOLANA) != "helius":
         return chain.model_copy(update={"rpc_url": ()})

@@ -1,4 +1,4 @@
-"""A transaction as a node gives it in the `json` encoding, of any version."""
+"""A transaction of any version, as a node returns it in the `json` encoding."""
 
 from typing import Annotated, Any, Self
 
@@ -20,7 +20,7 @@ class Instruction(ApiModel):
     stack_height: int | None = None
 
 
-class _Inner(ApiModel):
+class _InnerInstructions(ApiModel):
     index: _Index
     instructions: list[Instruction]
 
@@ -35,7 +35,7 @@ class _Message(ApiModel):
     instructions: list[Instruction]
 
 
-class _Signed(ApiModel):
+class _SignedTransaction(ApiModel):
     signatures: Annotated[list[Signature], Field(min_length=1)]
     message: _Message
 
@@ -48,7 +48,7 @@ class TokenBalance(ApiModel):
     account_index: _Index
     mint: Address
     owner: Address | None = None
-    """Missing from the oldest transactions."""
+    """The oldest transactions do not give the owner."""
     ui_token_amount: _Amount
 
 
@@ -57,14 +57,14 @@ class Loaded(ApiModel):
     readonly: tuple[Address, ...] = ()
 
 
-class _Meta(ApiModel):
+class _TransactionMeta(ApiModel):
     err: Any
     fee: RawAmount
     pre_balances: list[RawAmount]
     post_balances: list[RawAmount]
     pre_token_balances: list[TokenBalance]
     post_token_balances: list[TokenBalance]
-    inner_instructions: list[_Inner] | None = None
+    inner_instructions: list[_InnerInstructions] | None = None
     log_messages: list[str] | None = None
     loaded_addresses: Loaded | None = None
 
@@ -73,8 +73,8 @@ class RawTransaction(ApiModel):
     slot: _Index
     block_time: Time
     transaction_index: int | None = None
-    transaction: _Signed
-    meta: _Meta
+    transaction: _SignedTransaction
+    meta: _TransactionMeta
 
     @property
     def signature(self) -> str:

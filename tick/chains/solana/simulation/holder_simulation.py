@@ -1,4 +1,4 @@
-"""What real holders and real sales show of whether a mint can be sold."""
+"""Tests whether real holders can sell a mint, by simulating their transfers to its pool."""
 
 import asyncio
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ from tick.chains.solana.holder_accounts import (
     listed_accounts,
     recently_used_accounts,
 )
-from tick.chains.solana.market import PricedPool, ranked_pools, trial_spend
+from tick.chains.solana.market import PricedPool, ranked_pools, size_test_buy
 from tick.chains.solana.owners import kind_from_address
 from tick.chains.solana.simulation.transfers import SimulatedTransfer, can_transfer
 from tick.chains.solana.token_accounts import Mint, TokenAccount
@@ -27,8 +27,8 @@ from tick.sources.errors import UpstreamError
 from tick.sources.jsonrpc import RpcError
 
 
-def wallets(accounts: TokenAccounts, insiders: Iterable[str] = ()) -> TokenAccounts:
-    """One account for each wallet that holds some: its first, which is its largest."""
+def _wallet_accounts(accounts: TokenAccounts, insiders: Iterable[str] = ()) -> TokenAccounts:
+    """Keep the first, and so the largest, account of each wallet that holds some of the token."""
     skipped, chosen = set(insiders), {}
     for address, holding in accounts.items():
         is_wallet = holding.amount and kind_from_address(holding.owner) is HolderKind.WALLET
@@ -38,27 +38,29 @@ def wallets(accounts: TokenAccounts, insiders: Iterable[str] = ()) -> TokenAccou
     return chosen
 
 
-def thawed(accounts: TokenAccounts) -> TokenAccounts:
+def _unfrozen(accounts: TokenAccounts) -> TokenAccounts:
     return {address: holding for address, holding in accounts.items() if not holding.frozen}
 
 
-def some_of(accounts: TokenAccounts, count: int) -> TokenAccounts:
-    """From the first to the last, since the largest holders may all be the dev's."""
+def _sample_evenly(accounts: TokenAccounts, count: int) -> TokenAccounts:
+    """Sample evenly from first to last, since the largest holders may all be the dev's."""
     return dict(even_sample(list(accounts.items()), count))
 
 
-def count_frozen(source: Source, sample: TokenAccounts) -> HoldersTried:
+def _count_frozen(source: Source, sample: TokenAccounts) -> HoldersTried:
     frozen = [holding.owner for holding in sample.values() if holding.frozen]
     example = next(iter(frozen), None)
     return HoldersTried(source, len(sample), len(frozen), len(frozen), example, True)
 
 
-async def try_holders(
+async def _try_holders(
     context: TokenContext, sample: TokenAccounts, known: TokenAccounts
 ) -> HoldersTried | Unread:
     ranked = await attempt(ranked_pools(context))
     best = ranked[0] if ranked and not isinstance(ranked, Unread) else None
-    outcomes = await _outcomes(context, [_sale(best, *holder, known) for holder in sample.items()])
+    outcomes = await _outcomes(
+        context, [_sale_transfer(best, *holder, known) for holder in sample.items()]
+    )
     gaps = [outcome for outcome in outcomes if isinstance(outcome, Unread)]
     if gaps and len(gaps) == len(outcomes):
         return gaps[0]
@@ -72,17 +74,23 @@ async def try_holders(
 async def _outcomes(
     context: TokenContext, sales: list[SimulatedTransfer | None]
 ) -> list[bool | Unread]:
-    """Without a hook one transfer cannot help another, so all pass if they pass together."""
+    """Return whether each sale's transfer succeeds.
+
+    Without a hook one transfer cannot help another, so all pass if they pass in one transaction.
+    """
     moves = [move for move in sales if move]
     hook = (await context.mint()).extensions.field(Extension.TRANSFER_HOOK, "program")
-    if len(moves) > 1 and not hook and (outcome := await _together(context, moves)):
+    if len(moves) > 1 and not hook and (outcome := await _try_together(context, moves)):
         return [outcome if move else False for move in sales]
     alone = iter(await asyncio.gather(*(attempt(can_transfer(context, move)) for move in moves)))
     return [next(alone) if move else False for move in sales]
 
 
-async def _together(context: TokenContext, moves: list[SimulatedTransfer]) -> bool | Unread:
-    """False sends each to be tried alone. A node that is down would only use up the deadline."""
+async def _try_together(context: TokenContext, moves: list[SimulatedTransfer]) -> bool | Unread:
+    """Try all transfers in one transaction. On False, the caller tries each alone.
+
+    A node that is down gives `Unread` instead, since more tries would only use up the deadline.
+    """
     try:
         return await can_transfer(context, *moves)
     except UnreadableError as error:
@@ -90,12 +98,15 @@ async def _together(context: TokenContext, moves: list[SimulatedTransfer]) -> bo
         return error.unread if is_down else False
 
 
-def _sale(
+def _sale_transfer(
     best: PricedPool | None, address: str, holding: TokenAccount, known: TokenAccounts
 ) -> SimulatedTransfer | None:
-    """None if the pool could not take it or pay for it."""
+    """Build the transfer of a holder's sale.
+
+    Return None if the pool could not take or pay for it.
+    """
     amount = holding.amount
-    if best and best.pool.price and (spend := trial_spend(best)):
+    if best and best.pool.price and (spend := size_test_buy(best)):
         amount = min(amount, max(1, spend // best.pool.price))
     # In mayhem mode a curve's price is reset, and can promise more than the curve holds.
     if best and best.pool.formula and best.pool.formula.sell(amount) is None:
@@ -104,7 +115,7 @@ def _sale(
     vault = best.pool.token.vault if best else None
     if vault in known and known[vault].frozen:
         return None
-    others = (key for key in thawed(known) if key != address)
+    others = (key for key in _unfrozen(known) if key != address)
     return SimulatedTransfer(address, holding.owner, vault or next(others, address), amount)
 
 
@@ -124,11 +135,11 @@ class HolderEvidence:
     holders: HoldersTried | Unread
     recent_sales: RecentSales | Unread | None = None
     gap: Unread | None = None
-    """Why a few blocked holders may stand for more."""
+    """Why the few blocked holders that were found may stand for more."""
 
 
 async def simulate_holders(context: TokenContext) -> HolderEvidence:
-    """The slower reads of the history are waited for only where they can change the result."""
+    """Try a sale as real holders. Wait for the slower history only if it can change the result."""
     mint = await context.mint()
     context.notes.add(_METHOD)
     if _is_selective(mint):
@@ -138,7 +149,9 @@ async def simulate_holders(context: TokenContext) -> HolderEvidence:
     # A freeze outlasts the authority that made it.
     if isinstance(known, Unread) or any(holding.frozen for holding in known.values()):
         return await _try_selective(context, known, await _traders(context))
-    tried = await try_holders(context, some_of(wallets(known), _PLAIN_SAMPLE), known)
+    tried = await _try_holders(
+        context, _sample_evenly(_wallet_accounts(known), _PLAIN_SAMPLE), known
+    )
     if isinstance(tried, HoldersTried) and tried.tried and not tried.failed:
         return HolderEvidence(tried)
     return HolderEvidence(tried, _sales(await _traders(context)))
@@ -149,15 +162,16 @@ async def _known_accounts(context: TokenContext) -> TokenAccounts | Unread:
     if not isinstance(top, Unread):
         return top.accounts
     latest = await attempt(recently_used_accounts(context), _LATEST_SECONDS)
-    return top if isinstance(latest, Unread) or not wallets(latest) else latest
+    return top if isinstance(latest, Unread) or not _wallet_accounts(latest) else latest
 
 
 def _is_selective(mint: Mint) -> bool:
-    return bool(mint.freeze_authority) or _may_favour(mint)
+    """Return whether the mint can treat some holders differently from others."""
+    return bool(mint.freeze_authority) or _may_allowlist(mint)
 
 
-def _may_favour(mint: Mint) -> bool:
-    """The dev's wallets may be the only ones that can transfer, with nobody frozen yet."""
+def _may_allowlist(mint: Mint) -> bool:
+    """Return whether only the dev's wallets may be able to transfer, with nobody frozen yet."""
     hook = mint.extensions.field(Extension.TRANSFER_HOOK, "program")
     return bool(hook) or starts_frozen(mint.extensions)
 
@@ -182,6 +196,7 @@ async def _try_selective(
     known: TokenAccounts | Unread,
     traders: Traders | Unread,
 ) -> HolderEvidence:
+    """Try recent buyers and large holders who are not insiders, and report the worst sample."""
     sales, source = _sales(traders), (await context.snapshot()).source
     if isinstance(sales, Unread):
         context.notes.add(_DEV_UNKNOWN)
@@ -191,17 +206,17 @@ async def _try_selective(
         attempt(associated_accounts(context, buyers)), attempt(listed_accounts(context))
     )
     groups = [{} if isinstance(read, Unread) else read for read in (known, *reads)]
-    large, recent, everyone = (wallets(group, insiders) for group in groups)
+    large, recent, everyone = (_wallet_accounts(group, insiders) for group in groups)
     if isinstance(known, Unread) and not recent:
         return HolderEvidence(known, sales)
-    strangers = _sample(recent, large or everyone)
-    tried = await try_holders(context, strangers or _sample({}, groups[0]), groups[0] | groups[1])
+    outsiders = _sample(recent, large or everyone)
+    tried = await _try_holders(context, outsiders or _sample({}, groups[0]), groups[0] | groups[1])
     passed = isinstance(tried, HoldersTried) and not tried.failed
-    if passed and not strangers and _may_favour(await context.mint()):
+    if passed and not outsiders and _may_allowlist(await context.mint()):
         tried = HoldersTried(source, 0, 0)
-    # Counted apart, so that dust sent to many wallets cannot dilute a freeze of the real buyers.
-    samples = (large, recent, everyone, wallets(groups[0]))
-    counts = [tried, *(count_frozen(source, sample) for sample in samples)]
+    # Each sample is counted apart, so that dust sent to many wallets cannot hide frozen buyers.
+    samples = (large, recent, everyone, _wallet_accounts(groups[0]))
+    counts = [tried, *(_count_frozen(source, sample) for sample in samples)]
     failures = [each for each in counts if isinstance(each, HoldersTried) and each.failed]
     if not failures:
         return HolderEvidence(tried, sales)
@@ -211,13 +226,16 @@ async def _try_selective(
 
 
 async def _why_buyers_unknown(context: TokenContext, traders: Traders | Unread) -> Unread | None:
-    """Without the buyers, a few blocked holders among the dev's many wallets look like bots."""
+    """Return why the buyers are unknown, if they are.
+
+    Without them, a few blocked holders among the dev's many wallets look like blocked bots.
+    """
     if context.chain.pinned_asset(context.address):
         return None
     return traders if isinstance(traders, Unread) else (await context.mint_history.history()).unread
 
 
 def _sample(recent: TokenAccounts, large: TokenAccounts) -> TokenAccounts:
-    sample = some_of(thawed(recent), _SELECTIVE_SAMPLE // 2)
-    others = wallets(thawed(large), {holding.owner for holding in sample.values()})
-    return sample | some_of(others, _SELECTIVE_SAMPLE - len(sample))
+    sample = _sample_evenly(_unfrozen(recent), _SELECTIVE_SAMPLE // 2)
+    others = _wallet_accounts(_unfrozen(large), {holding.owner for holding in sample.values()})
+    return sample | _sample_evenly(others, _SELECTIVE_SAMPLE - len(sample))

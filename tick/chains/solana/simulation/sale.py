@@ -1,4 +1,8 @@
-"""Whether a mint can be sold: a priced round trip, and what real wallets show."""
+"""Finds out whether a mint can be sold.
+
+A buy and an immediate sale are priced, by the pool's formula or by an aggregator's quotes. Beside
+that, real holders' transfers are simulated.
+"""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -10,7 +14,7 @@ from functools import partial
 from tick.chains.solana.addresses import USDC, WRAPPED_SOL
 from tick.chains.solana.discovery import VENUE_NAMES, find_pools
 from tick.chains.solana.extensions import why_transfers_fail
-from tick.chains.solana.market import PricedPool, ranked_pools, read_sol_price, trial_spend
+from tick.chains.solana.market import PricedPool, ranked_pools, read_sol_price, size_test_buy
 from tick.chains.solana.powers import unread_extensions
 from tick.chains.solana.simulation.holder_simulation import simulate_holders
 from tick.chains.solana.sol_price import MICRO_DOLLARS
@@ -36,7 +40,7 @@ from tick.sources.jupiter import Jupiter
 from tick.sources.zerox import ZeroX
 
 _Quoter = Callable[[str, str, int], Awaitable[Quote | Unread]]
-_SMALLER_TRIALS = (1, 10, 100)
+_SIZE_DIVISORS = (1, 10, 100)
 _NO_AGGREGATOR = Unread(
     "pricing a trade in its pool takes Jupiter or 0x, and neither is switched on",
     "The operator can give sources.jupiter a url, or set ZEROX_API_KEY.",
@@ -44,18 +48,20 @@ _NO_AGGREGATOR = Unread(
 _NOTHING_QUOTED = Unread("the aggregator quoted nothing in return")
 
 
-def by_formula(
-    valued: PricedPool, fee: TransferFee, source: Source
+def _by_formula(
+    market: PricedPool, fee: TransferFee, source: Source
 ) -> RoundTrip | BuyFailed | None:
-    """From SOL or a stablecoin and back, as far as the pools on the way have formulas. None for
-    a pool without one, or whose quote asset cannot size a trade."""
-    trip, worth = _in_one_pool(valued, fee, source), valued.worth
+    """Price a round trip from SOL or a stablecoin, as far as the pools on the way have formulas.
+
+    Return None if this pool has no formula, or its quote asset has no price to size the trade by.
+    """
+    trip, worth = _in_one_pool(market, fee, source), market.worth
     if not (isinstance(trip, RoundTrip) and worth and worth.pool):
         return trip
     # The quote coin's own tax is also paid into this pool and out of it.
-    spend = trial_spend(valued) or 1
+    spend = size_test_buy(market) or 1
     taxed = share(spend - worth.tax.net(worth.tax.net(spend)), spend)
-    onward = by_formula(worth.pool, worth.tax, source)
+    onward = _by_formula(worth.pool, worth.tax, source)
     loss, pool_fee = (
         (onward.loss, onward.pool_fee) if isinstance(onward, RoundTrip) else (taxed, None)
     )
@@ -67,14 +73,14 @@ def by_formula(
 
 
 def _in_one_pool(
-    valued: PricedPool, fee: TransferFee, source: Source
+    market: PricedPool, fee: TransferFee, source: Source
 ) -> RoundTrip | BuyFailed | None:
-    pool, usual = valued.pool, trial_spend(valued)
+    pool, usual = market.pool, size_test_buy(market)
     if usual is None or (pool.trading and pool.formula is None):
         return None
-    size, coin = (Decimal(TEST_BUY_USD), None) if valued.worth else (whole_units(usual, 9), "SOL")
+    size, coin = (Decimal(TEST_BUY_USD), None) if market.worth else (whole_units(usual, 9), "SOL")
     # A curve that is nearly sold out has too few tokens left for the usual size.
-    for part in _SMALLER_TRIALS:
+    for part in _SIZE_DIVISORS:
         spend = usual // part
         swap = pool.formula.buy(spend) if pool.formula and pool.trading else None
         if not swap or not swap[0]:
@@ -95,9 +101,12 @@ def _in_one_pool(
     return BuyFailed(SimulatedBuy(source, pool.venue, pool.address, size, coin))
 
 
-async def by_aggregator(context: TokenContext, backing: Fraction | None) -> Quoted | Unread:
-    """Against SOL, then USDC. No route and no refusal says anything about the token.
-    `backing` is the dollars in its best pool, if one is known."""
+async def _by_aggregator(context: TokenContext, backing: Fraction | None) -> Quoted | Unread:
+    """Price a round trip by quotes against SOL, then against USDC.
+
+    A missing route or a refusal says nothing about the token. `backing` is the dollars in the
+    token's best pool, if one is known.
+    """
     # A reported impact may hold fees and tax too, so only what the depth explains is believed.
     most_impact = percent(TEST_BUY_USD / (backing + TEST_BUY_USD)) if backing else Decimal(0)
     jupiter, zerox = context.sources.client(Jupiter), context.sources.client(ZeroX)
@@ -131,8 +140,8 @@ async def _quoted(
     impacts = (
         min(max(leg.price_impact or Decimal(0), Decimal(0)), most_impact) for leg in (buy, sale)
     )
-    not_the_tokens = kept(buy.service_fee, sale.service_fee, *impacts)
-    back = share(sale.amount_out, spend) / not_the_tokens
+    after_other_costs = kept(buy.service_fee, sale.service_fee, *impacts)
+    back = share(sale.amount_out, spend) / after_other_costs
     fee = await context.transfer_fee()
     tax = share(buy.amount_out - fee.net(fee.net(buy.amount_out)), buy.amount_out)
     return Quoted(sale.source, name, Decimal(TEST_BUY_USD), max(100 - back, tax))
@@ -157,17 +166,17 @@ async def simulate_sale(context: TokenContext) -> Sale:
 async def _price(context: TokenContext) -> _Priced:
     ranked, source = await ranked_pools(context), (await context.snapshot()).source
     fee = await context.transfer_fee()
-    live = [valued for valued in ranked if not _is_empty(valued)]
-    if live and (priced := by_formula(live[0], fee, source)):
+    live = [market for market in ranked if not _is_empty(market)]
+    if live and (priced := _by_formula(live[0], fee, source)):
         return priced
     quoted = await attempt(
-        by_aggregator(context, live[0].backing if live else None), _QUOTE_SECONDS
+        _by_aggregator(context, live[0].backing if live else None), _QUOTE_SECONDS
     )
     if isinstance(quoted, Quoted):
         return quoted
-    for valued in live[1:]:
-        usable = not valued.is_trap and (valued.backing or 0) >= TEST_BUY_USD
-        if usable and isinstance(priced := by_formula(valued, fee, source), RoundTrip):
+    for market in live[1:]:
+        usable = not market.is_trap and (market.backing or 0) >= TEST_BUY_USD
+        if usable and isinstance(priced := _by_formula(market, fee, source), RoundTrip):
             return priced
     if live:
         return Unpriced(quoted)
@@ -176,9 +185,9 @@ async def _price(context: TokenContext) -> _Priced:
     return NoPool(source, VENUE_NAMES, only_empty=bool(ranked))
 
 
-def _is_empty(valued: PricedPool) -> bool:
-    """A new curve holds nothing yet, and still sells and buys back."""
-    pool, backing = valued.pool, valued.backing
+def _is_empty(market: PricedPool) -> bool:
+    """Return whether a pool is empty. A new curve is not: it holds nothing yet, but trades."""
+    pool, backing = market.pool, market.backing
     if pool.is_curve:
         return False
     return pool.redeemed or not pool.quote.reserve or (backing is not None and backing < _EMPTY_USD)

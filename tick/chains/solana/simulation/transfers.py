@@ -1,4 +1,7 @@
-"""Simulates a holder's transfer, which is the part of a sale that a token can refuse."""
+"""Simulates a holder's transfer, which is the part of a sale that a token can refuse.
+
+If the mint has a transfer hook, the extra accounts that the hook requires are resolved first.
+"""
 
 import struct
 from collections.abc import Sequence
@@ -35,14 +38,14 @@ from tick.chains.solana.token_context import TokenContext, attempt
 from tick.domain.unread import Unread, UnreadableError
 
 EXECUTE = sha256(b"spl-transfer-hook-interface:execute").digest()[:8]
-# More would not fit a transaction.
-_MOST_EXTRAS = 24
-# Both an offset and a length are one byte.
+# More extra accounts than this would not fit a transaction.
+_MAX_EXTRAS = 24
+# A seed's offset and length are one byte each, so it lies within these first bytes.
 _HEAD_BYTES = 512
 _FIXED, _DERIVED, _STORED, _DERIVED_ELSEWHERE = 0, 1, 2, 128
 _LITERAL, _IN_CALL, _KEY_OF, _IN_ACCOUNT = 1, 2, 3, 4
 _STORED_IN_CALL = 1
-_LONGEST_SEED, _MOST_SEEDS = 32, 15
+_LONGEST_SEED, _MAX_SEEDS = 32, 15
 
 _EXTRA = Struct("kind" / Int8ul, "config" / Bytes(32), Padding(1), "writable" / Flag)
 _LIST = Struct(Const(EXECUTE), Padding(4), "extras" / PrefixedArray(Int32ul, _EXTRA))
@@ -65,15 +68,17 @@ def list_address(program: str, mint: str) -> str:
 
 
 class TransferHook:
+    """Resolves the extra accounts that a mint's transfer hook lists for every transfer."""
+
     def __init__(self, rpc: SolanaRpc, program: str, listed_at: str, extras: Sequence[Any]) -> None:
         self.program = program
         self._rpc = rpc
-        self._listed_at = listed_at
+        self._list_address = listed_at
         self._extras = extras
 
     async def accounts(self, transfer: Sequence[str], amount: int) -> list[AccountMeta]:
-        """`transfer` is the source, the mint, the destination and the owner."""
-        keys, call = [*transfer, self._listed_at], EXECUTE + amount.to_bytes(8, "little")
+        """Return the extra accounts. `transfer` is the source, mint, destination and owner."""
+        keys, call = [*transfer, self._list_address], EXECUTE + amount.to_bytes(8, "little")
         metas = []
         for extra in self._extras:
             try:
@@ -81,7 +86,7 @@ class TransferHook:
             except (IndexError, ValueError):
                 raise _unresolved() from None
             metas.append((keys[-1], extra.writable))
-        metas += [(self.program, False), (self._listed_at, False)]
+        metas += [(self.program, False), (self._list_address, False)]
         return [AccountMeta(Pubkey.from_string(key), False, writable) for key, writable in metas]
 
     async def _resolve(self, kind: int, config: bytes, keys: list[str], call: bytes) -> str:
@@ -95,7 +100,7 @@ class TransferHook:
             raise _unresolved()
         program = self.program if kind == _DERIVED else keys[kind - _DERIVED_ELSEWHERE]
         seeds = [await self._seed(s.kind, s.fields, keys, call) for s in _SEEDS.parse(config)]
-        if len(seeds) > _MOST_SEEDS or any(len(seed) > _LONGEST_SEED for seed in seeds):
+        if len(seeds) > _MAX_SEEDS or any(len(seed) > _LONGEST_SEED for seed in seeds):
             raise _unresolved()
         return derive(program, *seeds)
 
@@ -114,7 +119,7 @@ class TransferHook:
 
 async def read_hook(rpc: SolanaRpc, program: str, mint: str) -> TransferHook:
     address = list_address(program, mint)
-    head = 16 + _EXTRA.sizeof() * _MOST_EXTRAS
+    head = 16 + _EXTRA.sizeof() * _MAX_EXTRAS
     account = (await rpc.accounts([address], head=head)).found.get(address)
     if account is None:
         return TransferHook(rpc, program, address, ())
@@ -140,7 +145,7 @@ _TRANSFER_CHECKED = 12
 _FROZEN, _NON_TRANSFERABLE, _PAUSED = 17, 37, 67
 _REFUSALS = [{"Custom": code} for code in (_FROZEN, _NON_TRANSFERABLE, _PAUSED)]
 _NO_PROGRAM = ["UnsupportedProgramId", "AccountNotExecutable"]
-_NO_FEE = (
+_FEE_ERRORS = (
     "AccountNotFound",
     "InsufficientFundsForFee",
     "InvalidAccountForFee",
@@ -150,7 +155,7 @@ _INCONCLUSIVE = "the simulated transfers failed for a reason that is not the tok
 
 
 class SimulatedTransfer(NamedTuple):
-    """Between token accounts."""
+    """A transfer between two token accounts, signed by `owner`."""
 
     source: str
     owner: str
@@ -159,13 +164,15 @@ class SimulatedTransfer(NamedTuple):
 
 
 async def can_transfer(context: TokenContext, *moves: SimulatedTransfer) -> bool:
-    """Whether all go through, in one transaction. A failure that is not the token's doing
-    raises."""
+    """Return whether all the transfers succeed in one transaction.
+
+    A failure that the token did not cause raises UnreadableError.
+    """
     hook = await transfer_hook(context)
     transfers = [await _instruction(context, hook, move) for move in moves]
     outcome = await _simulate(context, transfers, moves[0].owner)
-    if any(name in str(outcome.err) for name in _NO_FEE):
-        outcome = await _simulate(context, transfers, await _sponsor(context))
+    if any(name in str(outcome.err) for name in _FEE_ERRORS):
+        outcome = await _simulate(context, transfers, await _fee_payer(context))
     if outcome.err is None:
         return True
     if _is_refusal(outcome, hook):
@@ -196,8 +203,8 @@ async def _simulate(context: TokenContext, transfers: list[Instruction], payer: 
 
 
 @once
-async def _sponsor(context: TokenContext) -> str:
-    """Any wallet with SOL can stand as the payer, since nothing is signed."""
+async def _fee_payer(context: TokenContext) -> str:
+    """Find a wallet to pay the fee. Any with SOL will do, since a simulation needs no signature."""
     top = await attempt(largest_accounts(context))
     owners = [] if isinstance(top, Unread) else [each.owner for each in top.accounts.values()]
     found = (await context.rpc.accounts([*EXCHANGES, *owners], head=1)).found

@@ -1,1 +1,1 @@
-"""Pools and launch curves, one venue a file."""
+"""Pools and launch curves. A module that defines `VENUE` is found by `catalog`."""

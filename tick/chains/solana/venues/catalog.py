@@ -1,4 +1,4 @@
-"""From accounts that may be pools of a token to those pools, in one more request."""
+"""Finds the venues in this package, and decodes accounts into their pools."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -31,7 +31,7 @@ LARGEST_POOL_BYTES = max(venue.size for venue in VENUES)
 
 
 def venue_of(account: AccountInfo) -> Venue | None:
-    """The venue of which this account is a pool or a curve."""
+    """Return the venue of which this account is a pool or a curve, if any."""
     return next((venue for venue in VENUES if venue.has_pool(account)), None)
 
 
@@ -43,8 +43,8 @@ _MALFORMED = Unread("one of its pools holds figures that make no sense", "Treat 
 class DecodedPools:
     pools: tuple[Pool, ...] = ()
     migrated: frozenset[str] = frozenset()
-    """The vault owners of its curves that have migrated."""
-    explained: frozenset[str] = frozenset()
+    """The vault owners of the token's launch curves that have migrated."""
+    addresses: frozenset[str] = frozenset()
     """The addresses of all these pools and curves, and of their vaults."""
     unread: Unread | None = None
 
@@ -53,7 +53,7 @@ class DecodedPools:
         return DecodedPools(
             tuple(pools.values()),
             self.migrated | other.migrated,
-            self.explained | other.explained,
+            self.addresses | other.addresses,
             self.unread or other.unread,
         )
 
@@ -61,16 +61,21 @@ class DecodedPools:
 async def read_pools(
     rpc: SolanaRpc, subject: TargetToken, accounts: Mapping[str, AccountInfo]
 ) -> DecodedPools:
+    """Decode those accounts that are pools of the token. One more request reads their vaults."""
     states = [
-        state for address in accounts if (state := _state(address, accounts[address], subject))
+        state
+        for address in accounts
+        if (state := _pool_account(address, accounts[address], subject))
     ]
-    needed = [key for state in states for key in (*_named(state), *state.venue.linked(state))]
+    needed = [
+        key for state in states for key in (*_named_accounts(state), *state.venue.linked(state))
+    ]
     linked = (await rpc.accounts(needed)).found if needed else {}
     return sum((_decode(replace(state, accounts=linked)) for state in states), DecodedPools())
 
 
-def _state(address: str, account: AccountInfo, subject: TargetToken) -> PoolAccount | None:
-    """None unless it is a pool of this token: anyone can send tokens to another's pool."""
+def _pool_account(address: str, account: AccountInfo, subject: TargetToken) -> PoolAccount | None:
+    """Parse an account if it is a pool of this token. Anyone can send tokens to another's pool."""
     if not (venue := venue_of(account)):
         return None
     fields = venue.layout.parse(account.data)
@@ -81,21 +86,21 @@ def _state(address: str, account: AccountInfo, subject: TargetToken) -> PoolAcco
     return PoolAccount(venue, address, fields, subject) if belongs and venue.decode else None
 
 
-def _named(state: PoolAccount) -> list[str]:
+def _named_accounts(state: PoolAccount) -> list[str]:
     return [state.fields[name] for name in _NAMED_ACCOUNTS if name in state.fields]
 
 
 def _decode(state: PoolAccount) -> DecodedPools:
-    explained = frozenset([state.address, *_named(state)])
+    addresses = frozenset([state.address, *_named_accounts(state)])
     try:
         pool = state.venue.decode and state.venue.decode(state)
     except UnreadableError as error:
-        return DecodedPools(explained=explained, unread=error.unread)
+        return DecodedPools(addresses=addresses, unread=error.unread)
     except ArithmeticError:
-        return DecodedPools(explained=explained, unread=_MALFORMED)
+        return DecodedPools(addresses=addresses, unread=_MALFORMED)
     if pool is None:
-        return DecodedPools((), frozenset([state.venue.authority or state.address]), explained)
+        return DecodedPools((), frozenset([state.venue.authority or state.address]), addresses)
     # Another coin's curve is no market for the coin that it is quoted in.
     if pool.is_curve and pool.token.mint != state.subject.address:
-        return DecodedPools(explained=explained)
-    return DecodedPools((pool.facing(state.subject.address),), explained=explained)
+        return DecodedPools(addresses=addresses)
+    return DecodedPools((pool.facing(state.subject.address),), addresses=addresses)

@@ -22,7 +22,7 @@ from tick.domain.amounts import share
 from tick.domain.liquidity import Custody, LpStake
 
 _PROGRAM = "cpamdpZCGKUy5JxQXB4dcpGPiikHawvSWAd6mEn1sGG"
-# Those to which Meteora's bonding curves graduate.
+# The configs of the pools to which Meteora's bonding curves graduate.
 _CONFIGS = (
     "7F6dnUcRuyM2TwR8myT1dYypFXpPSxqwKNSFNkxyNESd",
     "2nHK1kju6XjphBLbNxpM5XRGFj7p9U8vvNzyZiha1z6k",
@@ -44,7 +44,7 @@ def _usual_pools(token: str, quote: str) -> list[str]:
 
 
 async def _unlocked(state: PoolAccount, rpc: SolanaRpc) -> list[LpPosition]:
-    """All positions span the pool's one range. What is vesting is left out."""
+    """Read the unlocked part of each position. All positions span the pool's one price range."""
     sides, whole = state.sides(*state.fields.owed), state.fields.liquidity
     return [
         LpPosition({side.mint: side.reserve * each.unlocked // whole for side in sides}, each.nft)

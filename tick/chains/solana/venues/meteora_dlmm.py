@@ -1,4 +1,4 @@
-"""Meteora's DLMM pairs."""
+"""Meteora's DLMM pairs, and their positions, which are shares of price bins."""
 
 import asyncio
 import struct
@@ -23,10 +23,10 @@ from tick.chains.solana.venues.venue import (
     instructions_by_position,
 )
 
-# Of a bin array, and of a position before any extension, which is left out.
+# The number of bins in a bin array, and in a position. A position's extension is not read.
 _BINS = 70
-_MOST_ARRAYS = 50
-# A position takes eight kilobytes, with what is needed at both ends.
+_MAX_ARRAYS = 50
+# A position takes eight kilobytes, so its two useful ends are read separately.
 _ENDS = PositionAccounts(
     "PositionV2",
     8,
@@ -38,18 +38,18 @@ _HEAD, _HEAD_BYTES = at_offsets(owner=(40, KEY), shares=(72, U128[_BINS])), 1192
 _BIN, _BINS_START = struct.Struct("<QQ16x16s96x"), 56
 
 _Bins = dict[int, tuple[int, int, int]]
-"""By number: the two amounts, and all the shares in them."""
+"""By bin number: the two token amounts, and the total shares."""
 
 
-async def read_positions(state: PoolAccount, rpc: SolanaRpc) -> list[LpPosition]:
-    """Those with a lock are left out, since its end may be a slot or a time."""
+async def _read_positions(state: PoolAccount, rpc: SolanaRpc) -> list[LpPosition]:
+    """Read the positions without a lock. A lock's end may be a slot or a time, so it is unknown."""
     listed = await _ENDS.read(state, rpc)
     starts = {address: each.first_bin for address, each in listed.items() if not each.locked_until}
     if not starts:
         return []
     spanned = {(start + step) // _BINS for start in starts.values() for step in (0, _BINS - 1)}
     nearest = sorted(spanned, key=lambda index: abs(index - state.fields.active_bin // _BINS))
-    arrays = {index: _array_address(state, index) for index in nearest[:_MOST_ARRAYS]}
+    arrays = {index: _array_address(state, index) for index in nearest[:_MAX_ARRAYS]}
     heads, found = await asyncio.gather(
         rpc.accounts(list(starts), head=_HEAD_BYTES), rpc.accounts(list(arrays.values()))
     )
@@ -96,7 +96,7 @@ def _decode(state: PoolAccount) -> Pool:
         state.sides(*pair.owed),
         Fraction(price),
         fee,
-        positions=partial(read_positions, state),
+        positions=partial(_read_positions, state),
         trading=not pair.disabled,
     )
 

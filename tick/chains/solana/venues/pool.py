@@ -1,4 +1,4 @@
-"""A pool or a launch curve, decoded. Amounts are raw units."""
+"""A decoded pool or launch curve, and the constant-product formula. Amounts are raw units."""
 
 import math
 from collections.abc import Awaitable, Callable, Mapping
@@ -23,12 +23,12 @@ class FeeOn(Enum):
 class ConstantProduct:
     token: int
     quote: int
-    """These two set the price, and may be partly virtual."""
+    """`token` and `quote` set the price, and may be partly virtual."""
     real_token: int
     real_quote: int
-    """These two are the most that can leave."""
+    """The real reserves are the most that can leave the pool."""
     fees: tuple[Fraction, ...]
-    """Each is rounded up by itself."""
+    """The fee rates. Each fee is rounded up by itself."""
     fee_on: FeeOn = FeeOn.INPUT
 
     @property
@@ -44,7 +44,7 @@ class ConstantProduct:
         return sum(math.ceil(amount * fee) for fee in self.fees)
 
     def buy(self, spend: int) -> tuple[int, Self] | None:
-        """The tokens bought and the pool afterwards. None where it has too few."""
+        """Return the tokens bought and the pool afterwards, or None if it has too few."""
         paid = {
             FeeOn.INPUT: spend - self.charge(spend),
             FeeOn.QUOTE: (spend - 1) // (1 + self.fee),
@@ -58,7 +58,7 @@ class ConstantProduct:
         return max(bought - fees, 0), self.moved(-bought, paid)
 
     def sell(self, tokens: int) -> int | None:
-        """None where the pool's real reserve cannot pay it."""
+        """Return what a sale pays, or None if the pool's real reserve cannot pay it."""
         swap = self.flipped().buy(tokens)
         return swap[0] if swap else None
 
@@ -85,23 +85,23 @@ class PoolSide:
     vault: str | None
     """None for a curve's SOL, which sits in the curve itself."""
     reserve: int
-    """What is really there, without fees that are owed."""
+    """The real balance, without the fees that are owed from it."""
 
 
 @dataclass(frozen=True)
 class LpToken:
     mint: str
     issued: int
-    """As the pool counts them: burning lowers only `supply`."""
+    """The LP tokens issued, as the pool counts them. Burning lowers only `supply`."""
     supply: int
 
 
 @dataclass(frozen=True)
 class LpPosition:
     amounts: Mapping[str, int]
-    """By mint."""
+    """The position's amount of each token, by mint."""
     key: str
-    """The mint of the NFT whose holder owns it, or else its owner."""
+    """The mint of the position's NFT, or the position's owner if it has no NFT."""
     has_nft: bool = True
 
 
@@ -113,27 +113,28 @@ class Pool:
     token: PoolSide
     quote: PoolSide
     price: Fraction
-    """Of the token in the quote asset; zero where it has none."""
+    """The token's price in the quote asset, or zero if it has none."""
     fee: Fraction | None
     formula: ConstantProduct | None = None
     lp: LpToken | None = None
     stakes: tuple[LpStake, ...] = ()
-    """Those that the pool's own bytes show."""
+    """The stakes that the pool's own account shows."""
     positions: Callable[[SolanaRpc], Awaitable[list[LpPosition]]] | None = None
-    """Reads the rest. It leaves out a position, or a part of one, whose terms it cannot tell."""
+    """Reads the other stakes. It leaves out any part of a position whose terms it cannot tell."""
     freezes_to_lock: bool = False
-    """A position whose NFT is frozen is locked for good."""
+    """True if a position whose NFT is frozen is locked permanently."""
     trading: bool = True
     redeemed: bool = False
-    """Its providers have taken out all that they put in."""
+    """True if the providers have withdrawn all that they put in."""
     assumed_fee: bool = False
-    """Its fee account is missing, so the published rates stand in."""
+    """True if the fee account is missing, so that the published rates were used."""
 
     @property
     def is_curve(self) -> bool:
         return self.stakes == ON_CURVE
 
     def facing(self, token: str) -> Self:
+        """Return the pool with this mint as its token, and the other as its quote asset."""
         if self.token.mint == token:
             return self
         return replace(

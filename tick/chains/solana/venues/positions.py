@@ -1,4 +1,4 @@
-"""What providers have in a pool that issues no LP token."""
+"""Reads the liquidity positions of a pool that issues no LP token."""
 
 import asyncio
 from collections.abc import Mapping
@@ -16,7 +16,7 @@ from tick.chains.solana.venues.venue import PoolAccount, account_discriminators
 from tick.domain.unread import UnreadableError
 
 _ROOT_STEP = Decimal("1.0001").sqrt()
-_MOST_TICK = 443_636
+_MAX_TICK = 443_636
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,10 @@ class PositionAccounts:
     most: int = 3_000
 
     async def read(self, state: PoolAccount, rpc: SolanaRpc) -> dict[str, Any]:
-        """By address. Shares are of the vaults, so what a partial scan misses stays unread."""
+        """Scan for a pool's positions, and return them by address.
+
+        Shares are measured against the vaults, so what a partial scan misses stays unread.
+        """
         holding = {
             0: account_discriminators(self.account_type)[0],
             self.pool_offset: key_bytes(state.address),
@@ -45,7 +48,7 @@ class PositionAccounts:
         return await asyncio.to_thread(self._parsed, accounts)
 
     async def in_ranges(self, state: PoolAccount, rpc: SolanaRpc) -> list[LpPosition]:
-        """For positions that each have an NFT, and liquidity between two ticks."""
+        """Read positions that each have an NFT, and liquidity between two ticks."""
         listed = (await self.read(state, rpc)).values()
         return await asyncio.to_thread(
             lambda: [_in_range(state.fields, each) for each in listed if each.liquidity]
@@ -57,7 +60,7 @@ class PositionAccounts:
 
 
 def _in_range(pool: Any, position: Any) -> LpPosition:
-    low, high = (_ROOT_STEP ** max(-_MOST_TICK, min(tick, _MOST_TICK)) for tick in position.ticks)
+    low, high = (_ROOT_STEP ** max(-_MAX_TICK, min(tick, _MAX_TICK)) for tick in position.ticks)
     root = min(max(Decimal(pool.root_price) / 2**64, low), high)
     first, second = 1 / root - 1 / high, max(root - low, Decimal(0))
     amounts = {pool.first_mint: first, pool.second_mint: second}

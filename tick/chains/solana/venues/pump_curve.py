@@ -37,8 +37,10 @@ def curve_address(mint: str) -> str:
 
 
 async def _mint_of_curve(rpc: SolanaRpc, address: str, _curve: Any) -> tuple[str, ...]:
-    """A curve does not store its mint, but holds some. Anyone can send it other tokens, so only
-    the mint from which its address derives counts."""
+    """Find a curve's mint among the tokens that it holds, since the curve does not store it.
+
+    Anyone can send it other tokens, so only the mint from which its address derives counts.
+    """
     replies = await asyncio.gather(
         *(rpc.token_accounts_of(address, program) for program in TOKEN_PROGRAMS)
     )

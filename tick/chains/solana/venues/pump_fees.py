@@ -34,7 +34,10 @@ def config_address(program: str) -> str:
 def live_rates(
     program: str, accounts: Mapping[str, AccountInfo], quote: str | None, market_value: int
 ) -> Rates | None:
-    """`quote` is None for a pool that pump.fun did not open. None without a fee account."""
+    """Return the current rates, or None if the fee account is missing.
+
+    `quote` is None for a pool that pump.fun did not open.
+    """
     account = accounts.get(config_address(program))
     config = parse(_CONFIG, account.data) if account and account.owner == PROGRAM else None
     if not config or not config.sol:
@@ -49,7 +52,7 @@ def live_rates(
 
 
 def charged(rates: Rates, coin: Any) -> tuple[Fraction, ...]:
-    """A coin may set its own creator fee, and one without a creator pays none."""
+    """Return the fees charged. A coin may set its own creator fee, or have no creator to pay."""
     providers, protocol, creator = rates
     creator = (coin.creator_fee or creator) if coin.fee_recipient else 0
     return tuple(Fraction(bps, WHOLE_BPS) for bps in (providers, protocol, creator))

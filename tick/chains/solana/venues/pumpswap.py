@@ -20,7 +20,7 @@ from tick.chains.solana.venues.venue import (
 PROGRAM = "pAMMBay6oceH9fJKBRHGP5D4bD4sWpmSwMn52FMfXEA"
 UNMINTED_LP = 100
 PUBLISHED_RATES = (25, 5, 0)
-_DEAREST_GRADUATE_RATES = (2, 93, 30)
+_HIGHEST_CANONICAL_RATES = (2, 93, 30)
 
 
 def migrator(mint: str) -> str:
@@ -32,7 +32,7 @@ def pool_address(creator: str, mint: str, quote: str) -> str:
 
 
 def graduate(mint: str, accounts: Mapping[str, AccountInfo]) -> list[str]:
-    """Where its pool is, if its curve is among the accounts, complete and not quoted in SOL."""
+    """Return the address of a coin's pool, if its curve is complete and not quoted in SOL."""
     account = accounts.get(pump_curve.curve_address(mint))
     if not account or not pump_curve.VENUE.has_pool(account):
         return []
@@ -42,11 +42,12 @@ def graduate(mint: str, accounts: Mapping[str, AccountInfo]) -> list[str]:
 
 
 def _is_canonical(pool: Any) -> bool:
+    """Return whether pump.fun opened this pool when the coin graduated."""
     return bool(pool.creator == migrator(pool.first_mint))
 
 
 async def _mints(_rpc: SolanaRpc, _address: str, pool: Any) -> tuple[str, ...]:
-    """A graduate's own pool is its coin's, whatever the quote. Others may be either way round."""
+    """Return the coin of a canonical pool, and both mints of any other, which has no set order."""
     return (pool.first_mint,) if _is_canonical(pool) else (pool.first_mint, pool.second_mint)
 
 
@@ -60,7 +61,7 @@ def _decode(state: PoolAccount) -> Pool:
     value = priced_quote * supply // max(base.reserve, 1)
     canonical = _is_canonical(pool)
     rates = pump_fees.live_rates(PROGRAM, state.accounts, quote.mint if canonical else None, value)
-    published = _DEAREST_GRADUATE_RATES if canonical else PUBLISHED_RATES
+    published = _HIGHEST_CANONICAL_RATES if canonical else PUBLISHED_RATES
     return state.constant_product(
         (base, quote),
         pump_fees.charged(rates or published, pool),

@@ -26,6 +26,7 @@ def config_address(program: str, index: int) -> str:
 
 
 def usual_pools(program: str, token: str, quote: str) -> list[str]:
+    """Derive a pair's pools in Raydium CPMM or CLMM: one for each numbered fee configuration."""
     pair = sorted_keys(token, quote)
     return [
         derive(program, b"pool", key_bytes(config_address(program, index)), *pair)

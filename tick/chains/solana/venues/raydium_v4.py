@@ -12,7 +12,7 @@ from tick.chains.solana.venues.venue import PoolAccount, Venue
 SOL_USDC_POOL = "58oQChx4yWmvKdwLLZzBi4ChoCc2fqCUWBkwMihLYQo2"
 _SWAPPING = (1, 6)
 _WAITING = 7
-_MOST_DECIMALS = 19
+_MAX_DECIMALS = 19
 
 
 def _decode(state: PoolAccount) -> Pool:
@@ -24,7 +24,7 @@ def _decode(state: PoolAccount) -> Pool:
         lp=state.lp_token(),
         trading=pool.status in _SWAPPING or opened,
         # One whole LP token is counted and never minted.
-        redeemed=pool.lp_issued <= 10 ** min(pool.decimals, _MOST_DECIMALS),
+        redeemed=pool.lp_issued <= 10 ** min(pool.decimals, _MAX_DECIMALS),
     )
 
 
@@ -49,7 +49,7 @@ VENUE = Venue(
         lp_issued=(720, Int64ul),
     ),
     decode=_decode,
-    # A pool's address comes from an order book's, so only a known one can be named.
+    # A pool's address derives from an order book's, so only a pinned pool can be named.
     derived=lambda *pair: [SOL_USDC_POOL] if set(pair) == {WRAPPED_SOL, USDC} else [],
     authority="5Q544fKrFoe6tsEbD7S8EmxGTJYAKtTVhAW5Q5pge4j1",
     # Position 1: deposit, withdraw and the four swaps. Position 4: creating the pool.

@@ -1,4 +1,4 @@
-"""What every venue declares, and what it is given to decode a pool."""
+"""What a venue declares, and the helpers with which it decodes a pool's account."""
 
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -19,12 +19,12 @@ MILLION = 10**6
 
 
 def account_discriminators(*account_types: str) -> tuple[bytes, ...]:
-    """The first bytes of the Anchor accounts with these type names."""
+    """Return the first bytes of the Anchor accounts with these type names."""
     return tuple(sha256(f"account:{name}".encode()).digest()[:8] for name in account_types)
 
 
 def instruction_discriminator(name: str) -> bytes:
-    """The first bytes of the Anchor instruction with this name."""
+    """Return the first bytes of the Anchor instruction with this name."""
     return sha256(f"global:{name}".encode()).digest()[:8]
 
 
@@ -38,7 +38,7 @@ def sorted_keys(*mints: str) -> list[bytes]:
 
 
 def price_from_sqrt(root: int) -> Fraction:
-    """A price from its square root in 64.64 fixed point."""
+    """Return a price, given its square root in 64.64 fixed point."""
     return Fraction(root, 2**64) ** 2
 
 
@@ -47,7 +47,7 @@ async def both_mints(_rpc: SolanaRpc, _address: str, pool: Any) -> tuple[str, ..
 
 
 async def launched_mint(_rpc: SolanaRpc, _address: str, curve: Any) -> tuple[str, ...]:
-    """A launch curve is its base token's, whatever it is quoted in."""
+    """Return only the base token, which a launch curve stands for whatever it is quoted in."""
     return (curve.first_mint,)
 
 
@@ -63,14 +63,17 @@ class TargetToken:
 
 @dataclass(frozen=True)
 class PoolAccount:
+    """A pool's parsed account, with the other accounts that are needed to decode it."""
+
     venue: "Venue"
     address: str
     fields: Any
     subject: TargetToken
     accounts: Mapping[str, AccountInfo] = field(default_factory=dict)
-    """The pool's vaults and the others that it names, read at one slot."""
+    """The pool's vaults and the other accounts that it names, read at one slot."""
 
     def linked(self, address: str, layout: Construct) -> Any:
+        """Parse another account of the venue's program, such as its fee configuration."""
         account = self.accounts.get(address)
         owned = account and account.owner == self.venue.program
         return _required(parse(layout, account.data) if account and owned else None)
@@ -80,6 +83,7 @@ class PoolAccount:
         return int(_required(account and read_token_account(account)).amount)
 
     def sides(self, first_owed: int = 0, second_owed: int = 0) -> tuple[PoolSide, PoolSide]:
+        """Return both sides of the pool: the vaults' balances, less the fees owed from them."""
         pool = self.fields
         first, second = self.held(pool.first_vault), self.held(pool.second_vault)
         return (
@@ -106,7 +110,7 @@ class PoolAccount:
         virtual: tuple[int, int] | None = None,
         **rest: Any,
     ) -> Pool:
-        """`virtual` are the reserves that set the price, where the real ones do not."""
+        """Build a constant-product pool. `virtual` reserves set the price in place of the real."""
         real = (sides[0].reserve, sides[1].reserve)
         token, quote = virtual or real
         formula = ConstantProduct(token, quote, *real, fees, fee_on)
@@ -117,23 +121,32 @@ class PoolAccount:
 
 @dataclass(frozen=True)
 class Venue:
+    """A DEX or launchpad program.
+
+    The layout names `first_mint` and `second_mint`, and usually `first_vault`, `second_vault` and
+    `lp_mint`. Discovery and decoding rely on those names.
+    """
+
     name: str
     program: str
     """Discriminators collide across programs, so only the owner tells venues apart."""
     discriminators: tuple[bytes, ...]
     size: int
-    """The least, since programs grow their accounts. Exact where there is no discriminator."""
+    """The minimum account size, as programs grow their accounts. Exact without a discriminator."""
     layout: Construct
     decode: Callable[[PoolAccount], Pool | None] | None = None
-    """It gives None for a curve that has migrated. Without it, pools are only identified."""
+    """Decodes a pool, or returns None for a migrated curve.
+
+    Without it, pools are only identified.
+    """
     linked: Callable[[PoolAccount], Iterable[str]] = lambda _: ()
     """The accounts that `decode` needs besides the vaults and the LP mint."""
     derived: Callable[[str, str], Iterable[str]] = lambda _token, _quote: ()
-    """Where the usual pools of a token and a quote asset would be."""
+    """Derives the addresses at which the usual pools of a token and a quote asset would be."""
     authority: str | None = None
-    """Owns the vaults of all its pools. Without one, each pool owns its own."""
+    """The owner of all its pools' vaults. Without one, each pool owns its own vaults."""
     mints: Callable[[SolanaRpc, str, Any], Awaitable[tuple[str, ...]]] = both_mints
-    """From a pool's address and parsed layout to the tokens that it may stand for."""
+    """Returns the tokens that a pool may stand for, given its address and parsed fields."""
     pool_account: Mapping[int, tuple[bytes, ...]] = field(default_factory=dict)
     """Where instructions name their pool: by account position, the instructions' discriminators.
 

@@ -1,4 +1,4 @@
-"""The latest transactions of one address, as digests: by Helius's history call, or one by one."""
+"""Reads an address's latest transactions for the stablecoin payments in them."""
 
 import asyncio
 from collections.abc import Sequence
@@ -20,46 +20,50 @@ from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
 from tick.sources import deadline as clock
 from tick.sources.base import Sources
 
-# Before the period: a quiet wallet's whole life fits, and costs a busy one little.
-_MOST_OLDER = 20
-# Slots are no shorter than this, so a count of them gives the least time that they span.
+# How many transactions from before the period to read. That covers a quiet wallet's whole life, and
+# costs a busy one little.
+_MAX_OLDER = 20
+# Slots come no faster than this, so a count of them gives the least time that they span.
 _SLOTS_A_SECOND = 5
 
 
 @dataclass(frozen=True)
 class Latest:
     digests: Sequence[Digest]
-    """Newest first."""
+    """The transactions, newest first."""
     unread: Unread | None = None
     overflows: bool = False
-    """The period has more than were asked for."""
+    """True if the period has more transactions than were asked for."""
 
 
 class DigestReader:
     def __init__(self, sources: Sources) -> None:
-        self._calls, self._scanner = (
+        self._client, self._scanner = (
             sources.client(TransactionClient),
             sources.client(TransactionScanner),
         )
         self._cache = TransactionCache(sources, digest_of)
 
     async def why_short(self, slot: int, seconds: int) -> Unread | None:
-        """Whether a node at this slot may have dropped history from the last `seconds`."""
+        """Return a reason if a node at this slot may have dropped history of the last `seconds`."""
         if not await self._scanner.drops_old_blocks():
             return None
-        kept = slot - await self._calls.first_slot()
+        kept = slot - await self._client.first_slot()
         return RECENT_ONLY if kept < seconds * _SLOTS_A_SECOND else None
 
     async def since(self, address: str, time: int, most: int, end: float, *, older: bool) -> Latest:
-        """`older` adds a few from before `time`. It never raises for a failed read."""
-        extra = _MOST_OLDER if older else 0
+        """Read the transactions since `time`. With `older`, add a few from before it.
+
+        A failed read is reported in the result, and never raised.
+        """
+        extra = _MAX_OLDER if older else 0
         try:
-            return await self._indexed(address, time, most, end, extra)
+            return await self._by_history_call(address, time, most, end, extra)
         except NotOfferedError:
-            return await self._listed(address, time, most, end, extra)
+            return await self._by_signatures(address, time, most, end, extra)
 
     async def first(self, address: str, end: float) -> Latest:
-        """Its first few, where the node reaches them."""
+        """Read the address's first few transactions, as far back as the node's listing reaches."""
         try:
             async with asyncio.timeout(end - clock.now()):
                 return Latest((await self._first(address))[::-1])
@@ -70,22 +74,26 @@ class DigestReader:
 
     async def _first(self, address: str) -> list[Digest]:
         with suppress(NotOfferedError):
-            page = await self._calls.page(address, "asc", OPENING_TRANSACTIONS, None, {})
+            page = await self._client.page(address, "asc", OPENING_TRANSACTIONS, None, {})
             return parse_rows(page.data, digest_of)
         listed = (await self._scanner.listing(address)).successes[::-1][:OPENING_TRANSACTIONS]
         return await asyncio.gather(*(self._cache.get(row.signature) for row in listed))
 
-    async def _indexed(self, address: str, time: int, most: int, end: float, extra: int) -> Latest:
+    async def _by_history_call(
+        self, address: str, time: int, most: int, end: float, extra: int
+    ) -> Latest:
         filters = {} if extra else {"blockTime": {"gte": time}}
         read, cause = await read_latest(
-            self._calls, address, filters, digest_of, most, end, lambda last: last.time < time
+            self._client, address, filters, digest_of, most, end, lambda last: last.time < time
         )
         return Latest(read, cause, overflows=cause is not None and len(read) >= most)
 
-    async def _listed(self, address: str, time: int, most: int, end: float, extra: int) -> Latest:
+    async def _by_signatures(
+        self, address: str, time: int, most: int, end: float, extra: int
+    ) -> Latest:
         try:
             async with asyncio.timeout(end - clock.now()):
-                rows, _ = await self._calls.list_signatures(
+                rows, _ = await self._client.list_signatures(
                     address, most + 1, until=lambda page: not page[-1].is_since(time)
                 )
         except TimeoutError:

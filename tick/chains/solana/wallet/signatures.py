@@ -1,5 +1,8 @@
-"""A wallet's transactions by the standard calls. A token transfer need not name the wallet, so
-its token accounts are listed too: those it has, and those that its transactions show it had."""
+"""Reads a wallet's transactions with the standard RPC calls.
+
+A token transfer need not name the wallet, so its token accounts are listed too: those that it has,
+and those that its transactions show it once had.
+"""
 
 import asyncio
 from collections.abc import Sequence
@@ -25,7 +28,7 @@ from tick.sources.base import Sources
 from tick.sources.deadline import read_in_time
 
 MOST_ACCOUNTS = 200
-# Of the time, for listing token accounts. The rest is for the transactions.
+# The share of the time that goes to listing token accounts. The rest is for the transactions.
 _LISTING_SHARE = 0.35
 _UNLISTED = Unread(
     "the wallet has more token accounts than the standard calls can list in time", NEEDS_HELIUS
@@ -38,7 +41,7 @@ def _wallet_transactions(sources: Sources) -> TransactionCache[WalletView]:
 
 class SignatureWalk:
     def __init__(self, sources: Sources, wallet: str, since: int, now: int, end: float) -> None:
-        self._calls, self._rpc = sources.client(TransactionClient), sources.client(SolanaRpc)
+        self._client, self._rpc = sources.client(TransactionClient), sources.client(SolanaRpc)
         self._transactions = sources.client(_wallet_transactions)
         self._money = sources.settings.chains[SOLANA].quote_assets
         self._wallet, self._since, self._now, self._end = wallet, since, now, end
@@ -47,11 +50,13 @@ class SignatureWalk:
         self._seen: dict[str, WalletView] = {}
         self._gaps: list[Gap] = []
         self.saw_the_start = False
-        """The node's history reaches the start of the window, or of the wallet."""
+        """True if the node's history reaches the start of the period, or of the wallet."""
 
     async def read(self) -> tuple[list[WalletView], list[Gap]]:
-        """Newest first."""
-        own, accounts = await asyncio.gather(self._calls.signatures(self._wallet), self._accounts())
+        """Return the wallet's transactions, newest first, and the gaps in them."""
+        own, accounts = await asyncio.gather(
+            self._client.signatures(self._wallet), self._accounts()
+        )
         self._add(own, TransferKind.ALL)
         while True:
             await self._list(accounts)
@@ -68,7 +73,7 @@ class SignatureWalk:
         return [seen for row in newest_first if (seen := self._seen.get(row.signature))], self._gaps
 
     async def _accounts(self) -> list[str]:
-        """Those that hold money come first."""
+        """List the wallet's token accounts, those of quote assets first."""
         replies = await asyncio.gather(
             *(self._rpc.token_accounts_of(self._wallet, program) for program in TOKEN_PROGRAMS)
         )
@@ -85,7 +90,7 @@ class SignatureWalk:
         self._asked.update(accounts)
         end = now + (self._end - now) * _LISTING_SHARE
         pages, cause = await read_in_time(
-            self._calls.signatures, accounts[:room], end, MAX_CONCURRENT_READS
+            self._client.signatures, accounts[:room], end, MAX_CONCURRENT_READS
         )
         for page in pages:
             self._add(page, TransferKind.TOKENS)
@@ -101,7 +106,7 @@ class SignatureWalk:
             self._gaps.append(Gap(part, page[-1].block_time or self._now, TOO_SLOW))
 
     async def _fetch(self) -> bool:
-        """Whether all that are listed have been read."""
+        """Fetch the listed transactions, and return whether all of them were read."""
         rows = [row for row in self._listed.values() if row.signature not in self._seen]
         rows.sort(key=lambda row: -row.slot)
         signatures = [row.signature for row in rows[:SIGNATURES_PER_PAGE]]
@@ -115,7 +120,10 @@ class SignatureWalk:
         return not missing
 
     def _last_use(self, accounts: Sequence[str]) -> int:
-        """These are closed, which the wallet signs for, so they got nothing after that."""
+        """Return when closed accounts were last used.
+
+        The wallet signed the closing, so it was seen.
+        """
         seen = self._seen.values()
         return max(each.tx.time for each in seen if not each.accounts.isdisjoint(accounts))
 
