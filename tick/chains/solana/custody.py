@@ -92,7 +92,7 @@ async def _is_worth_a_scan(context: TokenContext, priced: PricedPool, best: Pric
 
 async def _lp_token_stakes(context: TokenContext, lp: LpToken) -> PoolStakes:
     balances = by_owner((await read_largest(context, lp.mint)).accounts.values())
-    accounts, now = await read_owner_accounts(context.rpc, balances), (await context.subject()).now
+    accounts, now = await read_owner_accounts(context.rpc, balances), (await context.target()).now
     whole = max(lp.issued, lp.supply, balances.total())
     stakes = tuple(
         replace(_stake_of(owner, accounts, now), share=share(balance, whole))
@@ -120,7 +120,7 @@ async def _position_stakes(context: TokenContext, pool: Pool) -> PoolStakes:
     read = with_nft[:_MAX_NFTS] + [each for each in positions if not each.has_nft]
     owners = await asyncio.gather(*(_position_owner(context, each) for each in read))
     accounts = await read_owner_accounts(context.rpc, {owner for owner, _ in owners if owner})
-    now = (await context.subject()).now
+    now = (await context.target()).now
     held = [
         (position, _stake_of(owner, accounts, now, locked=frozen and pool.freezes_to_lock))
         for position, (owner, frozen) in zip(read, owners, strict=True)

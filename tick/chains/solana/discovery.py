@@ -110,7 +110,7 @@ async def derived_pools(context: TokenContext) -> DecodedPools:
     addresses = [key for venue in DECODED_VENUES for pair in pairs for key in venue.derived(*pair)]
     accounts = (await context.rpc.accounts(addresses)).found
     found, graduate = await asyncio.gather(
-        read_pools(context.rpc, await context.subject(), accounts),
+        read_pools(context.rpc, await context.target(), accounts),
         _pools_at(
             context,
             [key for key in pumpswap.graduate(context.address, accounts) if key not in addresses],
@@ -156,7 +156,7 @@ async def _pools_at(context: TokenContext, addresses: Sequence[str]) -> DecodedP
     if not addresses:
         return DecodedPools()
     accounts = await context.rpc.accounts(addresses)
-    return await read_pools(context.rpc, await context.subject(), accounts.found)
+    return await read_pools(context.rpc, await context.target(), accounts.found)
 
 
 async def _add_pools_holding(
@@ -178,7 +178,7 @@ async def _pools_among_owners(
     if not (unclassified := [owner for owner in owners if kind_from_address(owner) is None]):
         return DecodedPools()
     accounts = await read(context, unclassified[:_MAX_OWNERS])
-    found = await read_pools(context.rpc, await context.subject(), accounts)
+    found = await read_pools(context.rpc, await context.target(), accounts)
     return found + DecodedPools(unread=_TOO_MANY if unclassified[_MAX_OWNERS:] else None)
 
 
@@ -234,5 +234,5 @@ async def _scan(context: TokenContext, known: DecodedPools) -> DecodedPools:
             gap = gap or reply.unread
             accounts |= {k: each for k, each in reply.found.items() if k not in known.addresses}
     kept = dict(list(accounts.items())[:_MAX_SCANNED])
-    found = await read_pools(context.rpc, await context.subject(), kept)
+    found = await read_pools(context.rpc, await context.target(), kept)
     return found + DecodedPools(unread=_TOO_MANY if len(kept) < len(accounts) else gap)

@@ -106,7 +106,7 @@ def _max_unlisted_balance(top: LargestAccounts, seen: TokenAccounts, unseen: int
 async def _holder_kinds(
     context: TokenContext, balances: Counter[str], top: LargestAccounts
 ) -> dict[str, HolderKind]:
-    curve, now = curve_address(context.address), (await context.subject()).now
+    curve, now = curve_address(context.address), (await context.target()).now
     in_top = {holding.owner for holding in top.accounts.values()}
     rest = [owner for owner, _ in balances.most_common() if owner not in in_top]
     unclassified = [owner for owner in rest if kind_from_address(owner) is None][:_MAX_LOOKED_UP]

@@ -81,8 +81,8 @@ def _with_removal(
     if taken < supply * _HUNDREDTH or taken < pool.token.reserve * _REMOVED_TO_LEFT:
         return depth
     # What rounding leaves in an emptied pool has no true price.
-    worth = None if pool.redeemed else priced.worth
-    usd = dollars(2 * taken * pool.price * worth.per_unit) if worth else None
+    quote_price = None if pool.redeemed else priced.quote_price
+    usd = dollars(2 * taken * pool.price * quote_price.per_unit) if quote_price else None
     return replace(depth, removed=True, removed_usd=usd)
 
 
@@ -96,6 +96,10 @@ def _is_lasting_market(depth: PoolDepth, *, pinned: bool) -> bool:
 
 
 def _price(best: PricedPool, decimals: int) -> Decimal | None:
-    if not best.worth or not best.pool.price or not (best.pool.is_curve or best.pool.quote.reserve):
+    if (
+        not best.quote_price
+        or not best.pool.price
+        or not (best.pool.is_curve or best.pool.quote.reserve)
+    ):
         return None
-    return dollars(best.pool.price * best.worth.per_unit * 10**decimals)
+    return dollars(best.pool.price * best.quote_price.per_unit * 10**decimals)

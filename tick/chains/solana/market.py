@@ -40,7 +40,7 @@ class QuoteAssetPrice:
 @dataclass(frozen=True)
 class PricedPool:
     pool: Pool
-    worth: QuoteAssetPrice | None
+    quote_price: QuoteAssetPrice | None
 
     @property
     def fee(self) -> Decimal | None:
@@ -49,25 +49,25 @@ class PricedPool:
     @property
     def backing(self) -> Fraction | None:
         """The dollars that sellers could take out of the pool."""
-        if self.worth is None:
+        if self.quote_price is None:
             return None
-        held = self.pool.quote.reserve * self.worth.per_unit
-        return held if self.worth.backing is None else min(held, self.worth.backing)
+        held = self.pool.quote.reserve * self.quote_price.per_unit
+        return held if self.quote_price.backing is None else min(held, self.quote_price.backing)
 
     @property
     def usd(self) -> Fraction | None:
         """The pool's depth in dollars. The token's side counts for no more than the quote's."""
         pool, backing = self.pool, self.backing
-        if self.worth is None or backing is None:
+        if self.quote_price is None or backing is None:
             return None
         if not pool.price:
             return 2 * backing if pool.token.reserve else backing
-        return backing + min(backing, pool.token.reserve * pool.price * self.worth.per_unit)
+        return backing + min(backing, pool.token.reserve * pool.price * self.quote_price.per_unit)
 
     @property
     def onward(self) -> list["PricedPool"]:
         """The pools that lead from this pool's quote asset to SOL or a stablecoin."""
-        pool = self.worth.pool if self.worth else None
+        pool = self.quote_price.pool if self.quote_price else None
         return [pool, *pool.onward] if pool else []
 
     @property
@@ -78,8 +78,8 @@ class PricedPool:
 
 def size_test_buy(priced: PricedPool) -> int | None:
     """Return the size of a test buy, in raw units of the pool's quote asset."""
-    if priced.worth:
-        return max(1, TEST_BUY_USD // priced.worth.per_unit)
+    if priced.quote_price:
+        return max(1, TEST_BUY_USD // priced.quote_price.per_unit)
     return _UNPRICED_TEST_BUY if priced.pool.quote.mint == WRAPPED_SOL else None
 
 
@@ -141,9 +141,9 @@ async def _price_quote_asset(
         if pool.price
     ]
     best = max(own, key=_rank, default=None)
-    if best is None or best.worth is None or why_transfers_fail(mint.extensions):
+    if best is None or best.quote_price is None or why_transfers_fail(mint.extensions):
         return None
-    per_unit = best.pool.price * best.worth.per_unit
+    per_unit = best.pool.price * best.quote_price.per_unit
     return QuoteAssetPrice(per_unit, best.backing, best, await coin.transfer_fee())
 
 

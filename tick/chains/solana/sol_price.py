@@ -74,8 +74,8 @@ class SolPrice:
 
 
 async def pinned_pool(rpc: SolanaRpc) -> DecodedPools:
-    subject = TargetToken(WRAPPED_SOL, TOKEN_PROGRAM, 0, int(time.time()))
-    return await read_pools(rpc, subject, (await rpc.accounts([SOL_USDC_POOL])).found)
+    target = TargetToken(WRAPPED_SOL, TOKEN_PROGRAM, 0, int(time.time()))
+    return await read_pools(rpc, target, (await rpc.accounts([SOL_USDC_POOL])).found)
 
 
 def _price_in_deepest(found: DecodedPools, stablecoin: str, unit: Fraction) -> Fraction | None:

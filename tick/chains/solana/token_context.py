@@ -107,7 +107,7 @@ class TokenContext(SharedReads):
             return mint
         raise UnreadableError("the node has no token at that address", "Check the address.")
 
-    async def subject(self) -> TargetToken:
+    async def target(self) -> TargetToken:
         mint, clock = await self.mint(), (await self.snapshot()).source.time
         timestamp = clock.timestamp() if clock else time.time()
         return TargetToken(self.address, mint.program, mint.supply, int(timestamp))

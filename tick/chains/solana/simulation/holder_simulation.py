@@ -184,7 +184,7 @@ async def _traders(context: TokenContext) -> Traders | Unread:
     if isinstance(history, Unread):
         return history
     dev = launch if isinstance(launch, Unread) else [launch.deployer]
-    return independent_traders(history, dev, (await context.subject()).now)
+    return independent_traders(history, dev, (await context.target()).now)
 
 
 def _sales(traders: Traders | Unread) -> RecentSales | Unread:

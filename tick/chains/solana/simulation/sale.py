@@ -55,13 +55,13 @@ def _by_formula(
 
     Return None if this pool has no formula, or its quote asset has no price to size the trade by.
     """
-    trip, worth = _in_one_pool(market, fee, source), market.worth
-    if not (isinstance(trip, RoundTrip) and worth and worth.pool):
+    trip, quote_price = _in_one_pool(market, fee, source), market.quote_price
+    if not (isinstance(trip, RoundTrip) and quote_price and quote_price.pool):
         return trip
     # The quote coin's own tax is also paid into this pool and out of it.
     spend = size_test_buy(market) or 1
-    taxed = share(spend - worth.tax.net(worth.tax.net(spend)), spend)
-    onward = _by_formula(worth.pool, worth.tax, source)
+    taxed = share(spend - quote_price.tax.net(quote_price.tax.net(spend)), spend)
+    onward = _by_formula(quote_price.pool, quote_price.tax, source)
     loss, pool_fee = (
         (onward.loss, onward.pool_fee) if isinstance(onward, RoundTrip) else (taxed, None)
     )
@@ -78,7 +78,9 @@ def _in_one_pool(
     pool, usual = market.pool, size_test_buy(market)
     if usual is None or (pool.trading and pool.formula is None):
         return None
-    size, coin = (Decimal(TEST_BUY_USD), None) if market.worth else (whole_units(usual, 9), "SOL")
+    size, coin = (
+        (Decimal(TEST_BUY_USD), None) if market.quote_price else (whole_units(usual, 9), "SOL")
+    )
     # A curve that is nearly sold out has too few tokens left for the usual size.
     for part in _SIZE_DIVISORS:
         spend = usual // part

@@ -59,13 +59,13 @@ class DecodedPools:
 
 
 async def read_pools(
-    rpc: SolanaRpc, subject: TargetToken, accounts: Mapping[str, AccountInfo]
+    rpc: SolanaRpc, target: TargetToken, accounts: Mapping[str, AccountInfo]
 ) -> DecodedPools:
     """Decode those accounts that are pools of the token. One more request reads their vaults."""
     states = [
         state
         for address in accounts
-        if (state := _pool_account(address, accounts[address], subject))
+        if (state := _pool_account(address, accounts[address], target))
     ]
     needed = [
         key for state in states for key in (*_named_accounts(state), *state.venue.linked(state))
@@ -74,16 +74,16 @@ async def read_pools(
     return sum((_decode(replace(state, accounts=linked)) for state in states), DecodedPools())
 
 
-def _pool_account(address: str, account: AccountInfo, subject: TargetToken) -> PoolAccount | None:
+def _pool_account(address: str, account: AccountInfo, target: TargetToken) -> PoolAccount | None:
     """Parse an account if it is a pool of this token. Anyone can send tokens to another's pool."""
     if not (venue := venue_of(account)):
         return None
     fields = venue.layout.parse(account.data)
     if venue is pump_curve.VENUE:
-        belongs = address == pump_curve.curve_address(subject.address)
+        belongs = address == pump_curve.curve_address(target.address)
     else:
-        belongs = subject.address in (fields.first_mint, fields.get("second_mint"))
-    return PoolAccount(venue, address, fields, subject) if belongs and venue.decode else None
+        belongs = target.address in (fields.first_mint, fields.get("second_mint"))
+    return PoolAccount(venue, address, fields, target) if belongs and venue.decode else None
 
 
 def _named_accounts(state: PoolAccount) -> list[str]:
@@ -101,6 +101,6 @@ def _decode(state: PoolAccount) -> DecodedPools:
     if pool is None:
         return DecodedPools((), frozenset([state.venue.authority or state.address]), addresses)
     # Another coin's curve is no market for the coin that it is quoted in.
-    if pool.is_curve and pool.token.mint != state.subject.address:
+    if pool.is_curve and pool.token.mint != state.target.address:
         return DecodedPools(addresses=addresses)
-    return DecodedPools((pool.facing(state.subject.address),), addresses=addresses)
+    return DecodedPools((pool.facing(state.target.address),), addresses=addresses)

@@ -54,7 +54,7 @@ async def _mint_of_curve(rpc: SolanaRpc, address: str, _curve: Any) -> tuple[str
 
 
 def _decode(state: PoolAccount) -> Pool | None:
-    curve, token = state.fields, state.subject
+    curve, token = state.fields, state.target
     if not curve.virtual_token:
         return None
     quote = curve.quote_mint or WRAPPED_SOL

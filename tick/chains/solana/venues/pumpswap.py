@@ -56,8 +56,8 @@ def _decode(state: PoolAccount) -> Pool:
     # Fees wait in the vault until they are swept, and the virtual reserve is already net of them.
     base, quote = state.sides(0, sum(pool.unswept_fees or ()))
     priced_quote = state.held(pool.second_vault) + (pool.virtual_quote or 0)
-    own_supply = base.mint == state.subject.address and not pool.mayhem
-    supply = state.subject.supply if own_supply else pump_fees.STANDARD_SUPPLY
+    own_supply = base.mint == state.target.address and not pool.mayhem
+    supply = state.target.supply if own_supply else pump_fees.STANDARD_SUPPLY
     value = priced_quote * supply // max(base.reserve, 1)
     canonical = _is_canonical(pool)
     rates = pump_fees.live_rates(PROGRAM, state.accounts, quote.mint if canonical else None, value)

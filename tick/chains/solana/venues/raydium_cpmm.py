@@ -48,7 +48,7 @@ def _decode(state: PoolAccount) -> Pool:
         state.sides(sum(owed[0::2]), sum(owed[1::2])),
         (Fraction(config.trade_fee + config.creator_fee * pool.pays_creator, MILLION),),
         lp=state.lp_token(),
-        trading=not pool.status & _SWAPS_OFF and pool.opens <= state.subject.now,
+        trading=not pool.status & _SWAPS_OFF and pool.opens <= state.target.now,
         redeemed=pool.lp_issued <= _UNMINTED_LP,
     )
 

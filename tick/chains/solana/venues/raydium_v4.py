@@ -17,7 +17,7 @@ _MAX_DECIMALS = 19
 
 def _decode(state: PoolAccount) -> Pool:
     pool = state.fields
-    opened = pool.status == _WAITING and pool.opens <= state.subject.now
+    opened = pool.status == _WAITING and pool.opens <= state.target.now
     return state.constant_product(
         state.sides(pool.first_owed, pool.second_owed),
         (Fraction(pool.fee_numerator, pool.fee_denominator or 1),),

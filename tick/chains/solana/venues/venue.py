@@ -68,7 +68,7 @@ class PoolAccount:
     venue: "Venue"
     address: str
     fields: Any
-    subject: TargetToken
+    target: TargetToken
     accounts: Mapping[str, AccountInfo] = field(default_factory=dict)
     """The pool's vaults and the other accounts that it names, read at one slot."""
 

@@ -1,5 +1,6 @@
 """Prices a Solana wallet's tokens in the pools of Tick's own venues, today and a day ago."""
 
+from tick.chains.solana.rpc.history import SignatureInfo
 import asyncio
 from collections.abc import Iterable
 from decimal import Decimal
@@ -72,7 +73,7 @@ class SolanaAppraiser:
             return facts, Worthless.UNSELLABLE if is_forever else Worthless.FROZEN
         if (facts.supply, facts.decimals) == (1, 0):
             return facts, _NFT
-        found = await read_pools(self._rpc, await context.subject(), accounts.found)
+        found = await read_pools(self._rpc, await context.target(), accounts.found)
         pools = [await self._priced(pool) for pool in found.pools]
         return facts, await self._price(context, pools, amount) or found.unread or NO_MARKET
 
@@ -129,7 +130,7 @@ class SolanaAppraiser:
         sent, source = (await context.transfer_fee()).net(amount), (await context.snapshot()).source
         offers = []
         for priced in funded:
-            pool, unit = priced.pool, priced.worth.per_unit if priced.worth else Fraction()
+            pool, unit = priced.pool, priced.quote_price.per_unit if priced.quote_price else Fraction()
             paid = pool.formula.sell(sent) if pool.formula and pool.trading else None
             basis = PriceBasis.ESTIMATED if paid is None else PriceBasis.QUOTED
             out = pool.price * sent if paid is None else paid
@@ -161,7 +162,7 @@ async def _growth_in_pool(context: TokenContext, pool: Pool) -> Fraction | None:
     vault, quote_vault = pool.token.vault, pool.quote.vault or pool.address
     if not (pool.formula and vault and (pool.quote.vault or pool.quote.mint == WRAPPED_SOL)):
         return None
-    row, has_any = await _last_before(context, vault, (await context.subject()).now - _DAY)
+    row, has_any = await _last_before(context, vault, (await context.target()).now - _DAY)
     if not has_any:
         is_whole = not await context.sources.client(TransactionScanner).drops_old_blocks()
         return Fraction(1) if is_whole else None
@@ -194,13 +195,13 @@ async def _last_before(context: TokenContext, vault: str, start: int) -> tuple[A
             return older.data[0], True
         return None, bool((await calls.page(vault, "desc", 1, None, {})).data)
     except NotOfferedError:
-        before = None
-    for _ in range(_MAX_PAGES):
-        rows = await calls.signatures(vault, before)
-        for row in rows:
-            if row.err is None and row.block_time is not None and row.block_time <= start:
-                return await calls.transaction(row.signature), True
-        if len(rows) < SIGNATURES_PER_PAGE:
-            return None, bool(rows or before)
-        before = rows[-1].signature
-    return None, True
+        pass
+
+    def is_older(row: SignatureInfo) -> bool:
+        return row.err is None and not row.is_since(start + 1)
+
+    rows, _ = await calls.list_signatures(
+        vault, _MAX_PAGES * SIGNATURES_PER_PAGE, until=lambda page: any(map(is_older, page))
+    )
+    last = next(filter(is_older, rows), None)
+    return (await calls.transaction(last.signature) if last else None), bool(rows)
