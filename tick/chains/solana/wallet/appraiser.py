@@ -1,6 +1,5 @@
 """Prices a Solana wallet's tokens in the pools of Tick's own venues, today and a day ago."""
 
-from tick.chains.solana.rpc.history import SignatureInfo
 import asyncio
 from collections.abc import Iterable
 from decimal import Decimal
@@ -16,7 +15,7 @@ from tick.chains.solana.history.transaction import ParsedTransaction
 from tick.chains.solana.market import PricedPool, QuoteAssetPrice, ranked_pools, read_sol_price
 from tick.chains.solana.probe import SolanaProbe
 from tick.chains.solana.rpc.client import SolanaRpc
-from tick.chains.solana.rpc.history import SIGNATURES_PER_PAGE, TransactionClient
+from tick.chains.solana.rpc.history import SIGNATURES_PER_PAGE, SignatureInfo, TransactionClient
 from tick.chains.solana.rpc.node import NotOfferedError
 from tick.chains.solana.rpc.transaction import RawTransaction
 from tick.chains.solana.simulation.transfers import SimulatedTransfer, can_transfer
@@ -130,7 +129,10 @@ class SolanaAppraiser:
         sent, source = (await context.transfer_fee()).net(amount), (await context.snapshot()).source
         offers = []
         for priced in funded:
-            pool, unit = priced.pool, priced.quote_price.per_unit if priced.quote_price else Fraction()
+            pool, unit = (
+                priced.pool,
+                priced.quote_price.per_unit if priced.quote_price else Fraction(),
+            )
             paid = pool.formula.sell(sent) if pool.formula and pool.trading else None
             basis = PriceBasis.ESTIMATED if paid is None else PriceBasis.QUOTED
             out = pool.price * sent if paid is None else paid
