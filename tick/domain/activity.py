@@ -37,10 +37,7 @@ class WalletTransfer:
 def is_swap(transfers: Sequence[WalletTransfer]) -> bool:
     """Return whether something came in and something went out, in more than one asset."""
     moved = [transfer for transfer in transfers if transfer.amount]
-    return (
-        len({transfer.is_inflow for transfer in moved}) > 1
-        and len({transfer.asset for transfer in moved}) > 1
-    )
+    return len({t.is_inflow for t in moved}) > 1 and len({t.asset for t in moved}) > 1
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,11 +30,7 @@ async def is_deposit_address(
     if isinstance(moved, Unread):
         return False
     transfers = (transfer for transfer in moved if transfer.asset in assets)
-    onward = {
-        transfer.counterparty or address
-        for transfer in transfers
-        if transfer.amount and not transfer.is_inflow
-    }
+    onward = {t.counterparty or address for t in transfers if t.amount and not t.is_inflow}
     if not 0 < len(onward) <= _MAX_HOT_WALLETS:
         return False
     kinds = await read_kinds(payer.reader, onward, deadline)

@@ -63,8 +63,7 @@ def events_in(history: PricedActivity) -> list[WalletEvent]:
     for tx in reversed(history.activity.transactions):
         traded = is_trade(tx, history.activity.wallet, usd_of)
         events += [
-            WalletEvent(history, tx, transfer, traded and transfer.is_trade, usd_of(transfer))
-            for transfer in tx.transfers
+            WalletEvent(history, tx, t, traded and t.is_trade, usd_of(t)) for t in tx.transfers
         ]
     return events
 

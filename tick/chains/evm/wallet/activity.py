@@ -25,8 +25,7 @@ from tick.chains.evm.wallet.wallet_transactions import (
 from tick.domain.activity import TOO_ACTIVE, Activity, Gap, TransferKind, WalletTransfer
 from tick.domain.quote import NATIVE
 from tick.domain.unread import TIMED_OUT
-from tick.sources import deadline as clock
-from tick.sources.deadline import read_each, read_in_time
+from tick.sources.deadline import Deadline, read_each, read_in_time
 
 MAX_RECEIPTS = 1_000
 _MAX_SENDERS, _FEW_RECORDS = 200, 5
@@ -34,6 +33,7 @@ _CONCURRENCY = 100
 # Listing the transfers gets this share of the time. The rest is for finding who signed them.
 _LISTING_SHARE = 0.65
 
+# The log budget for a counterparty's latest transfers.
 _LATEST_REQUESTS, _LATEST_CALLS, _LATEST_LOGS = 20, 25, 2_000
 
 
@@ -42,7 +42,7 @@ async def read_activity(context: WalletContext, seconds: int | None, end: float)
     now = snapshot.head.block.timestamp
     since = max(0, now - seconds) if seconds else 0
     blocks = context.blocks[await _block_before(history, snapshot.block, since) :]
-    listed_by = clock.now() + (end - clock.now()) * _LISTING_SHARE
+    listed_by = Deadline(end).part(_LISTING_SHARE).at
     hints = partial(_logged_blocks, context) if blocks == context.blocks else None
     code, tokens, coin = await asyncio.gather(
         snapshot.code(wallet),
@@ -66,9 +66,9 @@ async def read_activity(context: WalletContext, seconds: int | None, end: float)
         gaps += [gap._replace(kind=TransferKind.COIN) for gap in coin.gaps]
     builders += (builder for builder in approvals if builder.transfers)
     transactions = [
-        builder.build(wallet, context.chain.wrapped_native, times[builder.block])
-        for builder in sorted(builders, key=lambda builder: (builder.block, builder.position))
-        if times[builder.block] >= since and (builder.signer or not builder.has_outflow)
+        b.build(wallet, context.chain.wrapped_native, times[b.block])
+        for b in sorted(builders, key=lambda b: (b.block, b.position))
+        if times[b.block] >= since and (b.signer or not b.has_outflow)
     ]
     time_gaps = [Gap(c.kind, times[c.block], c.unread) for c in gaps if times[c.block] >= since]
     moving = [tx for tx in transactions if tx.transfers]
@@ -167,7 +167,7 @@ async def _approval_builders(
     ):
         return []
     seen = {builder.transaction for builder in builders}
-    logs = await approval_transactions(context, (clock.now() + end) / 2)
+    logs = await approval_transactions(context, Deadline(end).part(0.5).at)
     return [
         TransactionBuilder(log.transaction, log.block, log.position, log.time)
         for log in reversed(logs)
@@ -188,9 +188,7 @@ async def _find_outflow_signers(
     # Forged outflows must not use up the receipts that real ones need.
     money = {NATIVE, *context.chain.quote_assets}
     outflows.sort(
-        key=lambda builder: money.isdisjoint(
-            transfer.asset for transfer in builder.transfers if transfer.amount
-        )
+        key=lambda builder: money.isdisjoint(t.asset for t in builder.transfers if t.amount)
     )
     # With the coin unread, only its receipt shows that a token left in a sale.
     sales = [
@@ -242,9 +240,7 @@ def _worth_reading(
     if not context.history.logs.drops_history:
         return builders
     return [
-        builder
-        for place, builder in enumerate(builders)
-        if place < _FEW_RECORDS or builder.block <= coin_unread_to
+        b for place, b in enumerate(builders) if place < _FEW_RECORDS or b.block <= coin_unread_to
     ]
 
 
@@ -293,7 +289,9 @@ async def latest_transfers(
     async def of_tokens() -> FoundTransfers:
         if not (tokens := set(assets) - {NATIVE}):
             return FoundTransfers()
-        budget = LogBudget(_LATEST_REQUESTS, end - clock.now(), _LATEST_LOGS, _LATEST_CALLS)
+        budget = LogBudget(
+            _LATEST_REQUESTS, Deadline(end).seconds_left, _LATEST_LOGS, _LATEST_CALLS
+        )
         query = transfer_query(tokens, senders=[context.address])
         scan = await context.history.logs.read(query, context.blocks, budget)
         return FoundTransfers(transfers_in(context.address, [*scan.logs, *scan.partial]))

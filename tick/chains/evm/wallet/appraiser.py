@@ -26,7 +26,7 @@ from tick.domain.unread import UnreadableError
 _MAX_POOLS = 3
 
 _DAY = 86_400
-_PROBES = 20
+_BLOCK_SEARCH_PROBES = 20
 # No chain makes fewer blocks in a day than Ethereum.
 _MIN_BLOCKS_A_DAY = 7_000
 
@@ -155,7 +155,7 @@ async def _day_ago(coin: TokenContext) -> tuple[Snapshot, Prices]:
     async def is_later(block: int) -> bool:
         return await history.records.time(block) > start
 
-    if not (after := await first_block(is_later, now.block, _PROBES)):
+    if not (after := await first_block(is_later, now.block, _BLOCK_SEARCH_PROBES)):
         raise UnreadableError("the chain has no block of a day ago")
     head = replace(now.head, block=await history.state.block(after - 1))
     then = Snapshot(coin.chain, history.state, head)

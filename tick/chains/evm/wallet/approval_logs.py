@@ -14,8 +14,7 @@ from tick.chains.evm.wallet.holdings import main_tokens
 from tick.chains.evm.wallet.known_contracts import permit2_of, position_managers
 from tick.domain.exposure import ApprovalKind
 from tick.domain.unread import Unread
-from tick.sources import deadline as clock
-from tick.sources.deadline import read_each
+from tick.sources.deadline import Deadline, now, read_each
 
 _APPROVAL = Event("Approval(address indexed,address indexed,uint256)")
 _NFT_APPROVAL = Event("Approval(address indexed,address indexed,uint256 indexed)")
@@ -78,9 +77,7 @@ async def read_candidates(context: WalletContext, end: float) -> LoggedApprovals
         )
 
     gap = any_token.cause or through_permit2.cause
-    return LoggedApprovals(
-        {candidate: raised[candidate] for candidate in sorted(raised, key=spam_rank)}, gap
-    )
+    return LoggedApprovals({c: raised[c] for c in sorted(raised, key=spam_rank)}, gap)
 
 
 async def approval_transactions(context: WalletContext, end: float) -> list[MinedLog]:
@@ -108,7 +105,7 @@ async def _permit2_approvals(context: WalletContext, end: float) -> LogScan:
     async def allowance(token: str) -> object:
         return await snapshot.view(token, erc20.ALLOWANCE, context.address, permit2, multicall=True)
 
-    held = await main_tokens(context, (clock.now() + end) / 2)
+    held = await main_tokens(context, Deadline(end).part(0.5).at)
     allowances, cause = await read_each(allowance, held, end, _CONCURRENCY)
     if not cause and not any(allowances.values()):
         return scan
@@ -127,7 +124,7 @@ async def _token_approvals(context: WalletContext, end: float) -> tuple[LogScan,
     async def balance(token: str) -> object:
         return await snapshot.view(token, erc20.BALANCE_OF, context.address, multicall=True)
 
-    soon = clock.now() + (end - clock.now()) * _ANY_TOKEN_SHARE
+    soon = Deadline(end).part(_ANY_TOKEN_SHARE).at
     any_token, (balances, _) = await asyncio.gather(
         context.shared(_any_token, soon),
         read_each(balance, [*pinned, *managers], soon, _CONCURRENCY),
@@ -142,7 +139,7 @@ async def _token_approvals(context: WalletContext, end: float) -> tuple[LogScan,
         return [*scan.logs, *scan.partial]
 
     async def on_other_tokens() -> list[MinedLog]:
-        held = await main_tokens(context, (clock.now() + end) / 2)
+        held = await main_tokens(context, Deadline(end).part(0.5).at)
         tokens = {*pinned, *held} - money
         calls = max(_LONG_SCAN_CALLS, _CALLS_A_TOKEN * len(tokens))
         return await named(tokens, [_APPROVAL.topic], min(calls, _MAX_CALLS))
@@ -171,7 +168,7 @@ async def _scan(
     query = LogQuery(emitters, [events or None, context.topic])
     # The first scans share no batch with those of transfers, which may be slow to answer.
     group = "approvals" if blocks == context.blocks and calls < _LONG_SCAN_CALLS else None
-    budget = LogBudget(_REQUESTS, end - clock.now(), calls=calls, group=group)
+    budget = LogBudget(_REQUESTS, end - now(), calls=calls, group=group)
     return await context.history.logs.read(query, blocks, budget)
 
 

@@ -34,14 +34,13 @@ from tick.domain.exposure import (
     SpenderKind,
 )
 from tick.domain.unread import Unread, UnreadableError
-from tick.sources import deadline as clock
-from tick.sources.deadline import read_each
+from tick.sources.deadline import Deadline, now, read_each
 from tick.sources.jsonrpc import NODE
 
 MAX_CANDIDATES = 400
 # The logs get this share of the time. The rest is for reading what each approval allows now.
 _LISTING_SHARE = 0.5
-_MAX_STRANGERS = _FEW_SPENDERS = 10
+_MAX_UNKNOWN_SPENDERS = _FEW_SPENDERS = 10
 _STEP_SECONDS = 4
 _CONCURRENCY = 100
 _TOO_MANY = Unread("more approvals are logged than one check reads", "Check them elsewhere too.")
@@ -50,12 +49,12 @@ _LOGS_MISSING = Unread(
     "The operator can name an RPC node that keeps all logs.",
 )
 
-_PERMITTED = Function("allowance(address,address,address)", "uint160,uint48,uint48")
-_OPERATES = Function("isApprovedForAll(address,address)", "bool")
-_APPROVED = Function("getApproved(uint256)", "address")
+_PERMIT2_ALLOWANCE = Function("allowance(address,address,address)", "uint160,uint48,uint48")
+_IS_APPROVED_FOR_ALL = Function("isApprovedForAll(address,address)", "bool")
+_GET_APPROVED = Function("getApproved(uint256)", "address")
 # Some tokens count an unlimited allowance down, and UNI keeps it in 96 bits.
 _UNLIMITED, _UNLIMITED_IN_96_BITS = 2**128, 2**96 - 1
-_NEVER = 2**36
+_NEVER_EXPIRES = 2**36
 
 _NONCES = Function("nonces(address)", "uint256")
 _APPROVING_FUNCTIONS = (
@@ -64,67 +63,51 @@ _APPROVING_FUNCTIONS = (
     Function("setApprovalForAll(address,bool)"),
 )
 
-_SIDES = (Function("token0()", "address"), Function("token1()", "address"))
+_PAIR_TOKENS = (Function("token0()", "address"), Function("token1()", "address"))
 
 
 async def read_approvals(context: WalletContext, end: float) -> ApprovalScan:
     """Return the live approvals that were read by `end`, and why there may be more."""
-    reading, chain = _ApprovalReader(context, end), context.chain
+    reader, chain = _ApprovalReader(context, end), context.chain
     logged, (probed, probe_gap) = await asyncio.gather(
-        read_candidates(context, clock.now() + (end - clock.now()) * _LISTING_SHARE),
-        reading.read_live(
-            _pairs(ApprovalKind.ALLOWANCE, chain.quote_assets, known_spenders(chain))
-        ),
+        read_candidates(context, Deadline(end).part(_LISTING_SHARE).at),
+        reader.read_live(_pairs(ApprovalKind.ALLOWANCE, chain.quote_assets, known_spenders(chain))),
     )
     candidates = dict(list(logged.candidates.items())[:MAX_CANDIDATES])
     skipped = len(logged.candidates) - len(candidates)
     # A node that has dropped old logs may answer with none. Some tokens trust Permit2 by design.
-    unlogged = any(
-        candidate not in logged.candidates and candidate.spender != permit2_of(chain)
-        for candidate in probed
-    )
+    unlogged = any(c not in logged.candidates and c.spender != permit2_of(chain) for c in probed)
     gap = logged.gap or (_LOGS_MISSING if unlogged else None) or (_TOO_MANY if skipped else None)
 
     async def probe_unlogged() -> dict[ApprovalCandidate, Approval]:
-        return await _probe_unlogged(context, reading, candidates, probed, end) if gap else {}
+        return await _probe_unlogged(context, reader, candidates, probed, end) if gap else {}
 
-    (live, live_gap), more = await asyncio.gather(reading.read_live(candidates), probe_unlogged())
-    approvals = [
-        *live.values(),
-        *(approval for candidate, approval in more.items() if candidate not in live),
-    ]
+    (live, live_gap), more = await asyncio.gather(reader.read_live(candidates), probe_unlogged())
+    approvals = [*live.values(), *(a for c, a in more.items() if c not in live)]
     return ApprovalScan(context.snapshot.source, approvals, gap or live_gap or probe_gap, skipped)
 
 
 async def _probe_unlogged(
     context: WalletContext,
-    reading: "_ApprovalReader",
+    reader: "_ApprovalReader",
     candidates: Iterable[ApprovalCandidate],
     probed: dict[ApprovalCandidate, Approval],
     end: float,
 ) -> dict[ApprovalCandidate, Approval]:
     """Find approvals whose logs are out of reach, by trying likely tokens and spenders."""
     pinned, known = context.pinned_tokens, known_spenders(context.chain)
-    held = await main_tokens(context, min(clock.now() + _STEP_SECONDS, end))
+    held = await main_tokens(context, min(now() + _STEP_SECONDS, end))
     # A phishing site asks for several tokens, so unknown spenders are tried on others too. Only
     # pinned tokens are trusted to answer truly about them.
-    strangers = list(
-        dict.fromkeys(
-            candidate.spender for candidate in candidates if candidate.spender not in known
-        )
-    )
-    strangers = strangers[:_MAX_STRANGERS]
-    outer, _ = await reading.read_live(
-        _pairs(ApprovalKind.ALLOWANCE, pinned, strangers)
+    unknown = list(dict.fromkeys(c.spender for c in candidates if c.spender not in known))
+    unknown = unknown[:_MAX_UNKNOWN_SPENDERS]
+    outer, _ = await reader.read_live(
+        _pairs(ApprovalKind.ALLOWANCE, pinned, unknown)
         | _pairs(ApprovalKind.ALLOWANCE, held, known)
     )
     found = probed | outer
-    permitted = {
-        candidate.token for candidate in found if candidate.spender == permit2_of(context.chain)
-    }
-    inner, _ = await reading.read_live(
-        _pairs(ApprovalKind.PERMIT2, permitted, [*known, *strangers])
-    )
+    permitted = {c.token for c in found if c.spender == permit2_of(context.chain)}
+    inner, _ = await reader.read_live(_pairs(ApprovalKind.PERMIT2, permitted, [*known, *unknown]))
     return found | inner
 
 
@@ -151,7 +134,7 @@ class _ApprovalReader:
         approvals, gap = await read_each(
             lambda candidate: self._approval(candidate, candidates[candidate]),
             list(candidates),
-            min(clock.now() + _STEP_SECONDS, self._end),
+            min(now() + _STEP_SECONDS, self._end),
             _CONCURRENCY,
         )
         return {candidate: approval for candidate, approval in approvals.items() if approval}, gap
@@ -239,12 +222,13 @@ async def _read_allowance(
         case ApprovalKind.COLLECTION:
             return (
                 _Allowance(None)
-                if await view(token, _OPERATES, wallet, candidate.spender)
+                if await view(token, _IS_APPROVED_FOR_ALL, wallet, candidate.spender)
                 else None
             )
         case ApprovalKind.NFT:
             parties = await asyncio.gather(
-                view(token, erc20.OWNER_OF, candidate.item), view(token, _APPROVED, candidate.item)
+                view(token, erc20.OWNER_OF, candidate.item),
+                view(token, _GET_APPROVED, candidate.item),
             )
             return _Allowance(1) if tuple(parties) == (wallet, candidate.spender) else None
         case _:
@@ -258,14 +242,14 @@ async def _through_permit2(
     permit2 = permit2_of(snapshot.chain)
     inner, outer = await asyncio.gather(
         snapshot.view(
-            permit2, _PERMITTED, wallet, candidate.token, candidate.spender, multicall=True
+            permit2, _PERMIT2_ALLOWANCE, wallet, candidate.token, candidate.spender, multicall=True
         ),
         snapshot.view(candidate.token, erc20.ALLOWANCE, wallet, permit2),
     )
     allowed, expiry, _ = inner or (0, 0, 0)
     if not allowed or expiry <= snapshot.head.block.timestamp:
         return None
-    expires = datetime.fromtimestamp(expiry, UTC) if expiry < _NEVER else None
+    expires = datetime.fromtimestamp(expiry, UTC) if expiry < _NEVER_EXPIRES else None
     return _Allowance(_limit(allowed), expires, outer or 0)
 
 
@@ -317,9 +301,9 @@ class _LpToken:
 
 async def _read_lp_token(snapshot: Snapshot, token: str) -> _LpToken | None:
     """Return None unless a configured venue confirms that the token is one of its pairs."""
-    if not (first := await snapshot.view(token, _SIDES[0])):
+    if not (first := await snapshot.view(token, _PAIR_TOKENS[0])):
         return None
-    if not (second := await snapshot.view(token, _SIDES[1])):
+    if not (second := await snapshot.view(token, _PAIR_TOKENS[1])):
         return None
     assets = (first, second)
     vouched, supply, held = await asyncio.gather(

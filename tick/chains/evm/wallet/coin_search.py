@@ -23,8 +23,7 @@ from tick.chains.evm.wallet.wallet_transactions import (
 from tick.domain.activity import TransferKind, WalletTransfer
 from tick.domain.quote import NATIVE
 from tick.domain.unread import TIMED_OUT, Unread
-from tick.sources import deadline as clock
-from tick.sources.deadline import read_in_time
+from tick.sources.deadline import Deadline, read_in_time
 from tick.sources.jsonrpc import RpcError
 
 
@@ -110,7 +109,7 @@ class CoinSearch:
         )
 
     async def _search(self) -> None:
-        end = clock.now() + (self._end - clock.now()) * _SEARCH_SHARE
+        end = Deadline(self._end).part(_SEARCH_SHARE).at
         try:
             async with asyncio.timeout_at(end):
                 oldest = await self._context.history.oldest_state(self._head)

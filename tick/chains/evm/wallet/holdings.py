@@ -28,16 +28,17 @@ from tick.config.chain import Chain, V4Entry
 from tick.domain.holding import TOO_MANY_TOKENS, Balance, Holdings, is_round
 from tick.domain.quote import NATIVE
 from tick.domain.unread import TIMED_OUT, Unread, UnreadableError
-from tick.sources import deadline as clock
-from tick.sources.deadline import read_each, read_in_time
+from tick.sources.deadline import Deadline, now, read_each, read_in_time
 from tick.sources.token_lists import TokenLists
 
 MAX_MAIN_TOKENS = 15
+# Shares of the time left: for naming the tokens, and for a read that must end before its caller.
 _LISTING_SHARE, _MAIN_TOKENS_SHARE = 0.6, 0.9
 # Fewer tokens than this are all priced, in any order.
 _MANY = 50
 _CONCURRENCY = 4
 
+# The budgets for naming tokens: pages of the index, and the scan of all contracts' logs.
 _MAX_PAGES = 4
 _REQUESTS, _CALLS = 30, 48
 _MAX_LOGS = 20_000
@@ -58,8 +59,8 @@ async def read_holdings(context: WalletContext, end: float) -> Holdings:
 async def main_tokens(context: WalletContext, end: float) -> list[str]:
     """Return the held tokens likeliest to have value, or none if they are not known by `end`."""
     with suppress(UnreadableError, TimeoutError):
-        async with asyncio.timeout(end - clock.now()):
-            soon = clock.now() + (end - clock.now()) * _MAIN_TOKENS_SHARE
+        async with asyncio.timeout(end - now()):
+            soon = Deadline(end).part(_MAIN_TOKENS_SHARE).at
             balances = (await read_holdings(context, soon)).balances
             return [each.asset for each in balances if each.asset != NATIVE][:MAX_MAIN_TOKENS]
     return []
@@ -71,11 +72,11 @@ async def _read(context: WalletContext, end: float) -> Holdings:
     coin, known, found = await asyncio.gather(
         snapshot.node.balance(wallet, snapshot.block),
         asyncio.gather(*(_pinned_balance(snapshot, wallet, token) for token in pinned)),
-        _candidate_tokens(context, clock.now() + (end - clock.now()) * _LISTING_SHARE),
+        _candidate_tokens(context, Deadline(end).part(_LISTING_SHARE).at),
     )
     candidates = list(found.tokens)
     if found.unread:
-        soon = clock.now() + (end - clock.now()) * _LISTING_SHARE
+        soon = Deadline(end).part(_LISTING_SHARE).at
         listed, traded = await asyncio.gather(_listed(context, soon), _just_traded(context, soon))
         candidates[:0] = [*traded, *listed]
     tokens = [token for token in dict.fromkeys(candidates) if token not in pinned]
@@ -108,7 +109,7 @@ async def _listed(context: WalletContext, end: float) -> list[str]:
             stocks.extend(await stock_tokens(context.sources, chain))
 
     with suppress(TimeoutError):
-        async with asyncio.timeout(end - clock.now()):
+        async with asyncio.timeout(end - now()):
             await asyncio.gather(load_stocks(), *map(load, tokens))
     return [*stocks, *(token for listed in tokens.values() for token in listed)]
 
@@ -171,7 +172,7 @@ async def scan_any_token(
     context: WalletContext, query: LogQuery, blocks: range, end: float
 ) -> LogScan:
     """Scan with a small budget, since public nodes serve few blocks when no contract is named."""
-    budget = LogBudget(_REQUESTS, end - clock.now(), _MAX_LOGS, _CALLS)
+    budget = LogBudget(_REQUESTS, end - now(), _MAX_LOGS, _CALLS)
     return await context.history.logs.read(query, blocks, budget)
 
 
@@ -180,7 +181,7 @@ async def _indexed(context: WalletContext, end: float) -> tuple[list[str], bool]
     tokens: list[str] = []
     after = None
     with suppress(UnreadableError, TimeoutError):
-        async with asyncio.timeout((end - clock.now()) / 2):
+        async with asyncio.timeout((end - now()) / 2):
             for _ in range(_MAX_PAGES):
                 page = await context.history.index.tokens_of(context.address, after=after)
                 tokens += [item.token for item in page.items]

@@ -22,7 +22,7 @@ from tick.chains.evm.wallet.wallet_transactions import (
 from tick.domain.activity import TOO_ACTIVE, TransferKind
 from tick.domain.quote import NATIVE
 from tick.domain.unread import TIMED_OUT, UnreadableError
-from tick.sources import deadline as clock
+from tick.sources.deadline import now
 
 R = TypeVar("R", IndexedTransaction, InternalTransfer, TokenTransfer)
 MAX_PAGES = 20
@@ -96,7 +96,7 @@ class IndexedTransfers:
         rows: list[R] = []
         after, reached, cause = None, self._blocks[-1], TOO_ACTIVE
         try:
-            async with asyncio.timeout(self._end - clock.now()):
+            async with asyncio.timeout(self._end - now()):
                 for _ in range(MAX_PAGES):
                     page = await fetch(after)
                     for row in page.items:

@@ -13,7 +13,7 @@ from tick.chains.evm.wallet.context import WalletContext
 from tick.chains.evm.wallet.holdings import incoming_transfers, main_tokens, scan_any_token
 from tick.chains.evm.wallet.wallet_transactions import BlockGap, FoundTransfers, transfers_in
 from tick.domain.activity import TOO_ACTIVE, TransferKind
-from tick.sources import deadline as clock
+from tick.sources.deadline import Deadline, now
 
 MAX_TRANSFERS = 10_000
 """The most transfers that are read in each direction."""
@@ -27,7 +27,7 @@ _Parties = tuple[Collection[str], Collection[str]]
 
 
 async def logged_transfers(context: WalletContext, blocks: range, end: float) -> FoundTransfers:
-    wallet, soon = context.address, clock.now() + (end - clock.now()) * _ANY_TOKEN_SHARE
+    wallet, soon = context.address, Deadline(end).part(_ANY_TOKEN_SHARE).at
     out: _Parties = ([wallet], [])
     into: _Parties = ([], [wallet])
     if blocks == context.blocks:
@@ -73,11 +73,11 @@ async def _one_way(
     tokens = set(context.pinned_tokens)
     # A flood of logs may come from a token that the wallet holds, and would crowd out pinned ones.
     if all(gap.unread != TOO_ACTIVE for gap in gaps):
-        tokens |= set(await main_tokens(context, (clock.now() + end) / 2))
+        tokens |= set(await main_tokens(context, Deadline(end).part(0.5).at))
     if tokens:
         older = range(first, max(gap.block for gap in gaps) + 1)
         calls = max(_MIN_CALLS, _CALLS_A_TOKEN * len(tokens))
-        budget = LogBudget(_NAMED_REQUESTS, end - clock.now(), MAX_TRANSFERS, calls)
+        budget = LogBudget(_NAMED_REQUESTS, end - now(), MAX_TRANSFERS, calls)
         named = await context.history.logs.read(transfer_query(tokens, *parties), older, budget)
         known = {(log.block, log.index) for log in logs}
         found = (*named.logs[-MAX_TRANSFERS:], *named.partial[-MAX_TRANSFERS:])

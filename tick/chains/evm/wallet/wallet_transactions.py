@@ -129,10 +129,7 @@ class TransactionBuilder:
 
     def build(self, wallet: str, wrapped: str | None, time: int) -> WalletTransaction:
         moved = [transfer for transfer in self.transfers if transfer.amount]
-        wraps = any(
-            transfer.asset == NATIVE and wrapped and transfer.counterparty == wrapped
-            for transfer in moved
-        )
+        wraps = any(t.asset == NATIVE and wrapped and t.counterparty == wrapped for t in moved)
         if is_swap(moved) or (self.signer == wallet and (self.has_swap or wraps)):
             transfers = [replace(transfer, is_trade=True) for transfer in _netted(moved)]
             return WalletTransaction(self.transaction, self.block, time, transfers, self.signer)
@@ -144,10 +141,7 @@ def _is_authorized(wallet: str, receipt: Receipt, transfers: Sequence[WalletTran
 
     Anyone can emit these events, so each counts only from the contract that verified the signature.
     """
-    own, sent = (
-        as_topic(wallet),
-        {transfer.asset for transfer in transfers if not transfer.is_inflow},
-    )
+    own, sent = (as_topic(wallet), {t.asset for t in transfers if not t.is_inflow})
     vouching = {log.address for log in receipt.logs if log.topics[:2] == (AUTHORIZED, own)}
     return (
         receipt.sender == wallet

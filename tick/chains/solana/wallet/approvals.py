@@ -53,13 +53,9 @@ async def read_approvals(chain: Chain, sources: Sources, wallet: str) -> Approva
     approvals = await asyncio.to_thread(
         lambda: list(_approvals_in(wallet, accounts | former.found))
     )
-    spenders = list(dict.fromkeys(approval.spender.address for approval in approvals))[
-        :_MAX_LOOKED_UP
-    ]
+    spenders = list(dict.fromkeys(a.spender.address for a in approvals))[:_MAX_LOOKED_UP]
     spender_accounts = (await rpc.accounts(spenders, head=HEAD_BYTES)).found if spenders else {}
-    live = [
-        judged for approval in approvals if (judged := _with_spender(approval, spender_accounts))
-    ]
+    live = [judged for a in approvals if (judged := _with_spender(a, spender_accounts))]
     return ApprovalScan(Source(upstream=UPSTREAM, block=owned[0].slot), live, gap)
 
 

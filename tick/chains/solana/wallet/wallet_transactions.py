@@ -42,9 +42,7 @@ def wallet_view(wallet: str, raw: RawTransaction) -> WalletView:
         transfers += _traded(wallet, transaction, transfers, pools[0])
     elif is_swap([transfer for transfer in transfers if _is_vault(transfer.counterparty)]):
         # A venue that the decoder does not know: its vaults are addresses without a key.
-        transfers = [
-            replace(transfer, is_trade=_is_vault(transfer.counterparty)) for transfer in transfers
-        ]
+        transfers = [replace(t, is_trade=_is_vault(t.counterparty)) for t in transfers]
     own = (
         key for key, h in transaction.holdings.items() if h.owner == wallet and h.before | h.after
     )

@@ -34,9 +34,9 @@ SOME, MOST, NEARLY_ALL = 10, 50, 80
 # A sweeper bot reacts within a block or two, and passes on everything but the fee.
 SWEEP_SECONDS = 60
 SWEPT_PERCENT = (50, 110)
+# A transfer worth at most this may be a top-up for gas.
 GAS_USD = Decimal(250)
 MIN_SWEEPS = 2
-
 
 _MAX_DESTINATIONS = 20
 
@@ -88,13 +88,7 @@ class Loss:
 def outflows_to_strangers(activity: Activity, usd_of: UsdValue, held_usd: Decimal) -> list[Outflow]:
     """Return the recent outflows to the largest of the addresses that the wallet did not know."""
     gains = [
-        sum(
-            (
-                usd_of(transfer) if transfer.is_inflow else -usd_of(transfer)
-                for transfer in tx.transfers
-            ),
-            Decimal(0),
-        )
+        sum((usd_of(t) if t.is_inflow else -usd_of(t) for t in tx.transfers), Decimal(0))
         for tx in activity.transactions
     ]
     had, received = held_usd - sum(gains), Decimal(0)
@@ -103,9 +97,7 @@ def outflows_to_strangers(activity: Activity, usd_of: UsdValue, held_usd: Decima
     for tx, gain in zip(activity.transactions, gains, strict=True):
         is_signed = tx.signer == activity.wallet
         may_be_signed = is_signed or activity.runs_code
-        sent = [
-            transfer for transfer in tx.transfers if not transfer.is_inflow and usd_of(transfer)
-        ]
+        sent = [t for t in tx.transfers if not t.is_inflow and usd_of(t)]
         if gain < 0 and tx.time >= activity.now - LOOKBACK_SECONDS:
             lost = -gain / sum(map(usd_of, sent))
             outflows += (
@@ -239,11 +231,7 @@ def sweeps(activity: Activity, usd_of: UsdValue, coin_held: int) -> list[Sweeps]
     swept: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
     waiting, arrived = 0, 0
     for tx in activity.transactions:
-        coin = (
-            transfer
-            for transfer in tx.transfers
-            if transfer.asset == NATIVE and transfer.amount and not transfer.is_trade
-        )
+        coin = (t for t in tx.transfers if t.asset == NATIVE and t.amount and not t.is_trade)
         for transfer in sorted(coin, key=lambda transfer: not transfer.is_inflow):
             if tx.time - arrived > SWEEP_SECONDS:
                 waiting = 0

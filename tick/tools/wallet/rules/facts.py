@@ -24,9 +24,7 @@ class HistoryFacts:
         """Whether any asset was seen to move, or the history is still being read."""
         if isinstance(self.activity, Unread):
             return self.activity == STILL_READING
-        return any(
-            transfer.amount for tx in self.activity.transactions for transfer in tx.transfers
-        )
+        return any(t.amount for tx in self.activity.transactions for t in tx.transfers)
 
 
 @dataclass

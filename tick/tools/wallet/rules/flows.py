@@ -35,9 +35,7 @@ def payments(
 ) -> Iterator[tuple[WalletTransaction, WalletTransfer]]:
     for tx in activity.transactions:
         traded = is_trade(tx, activity.wallet, usd_of)
-        yield from (
-            (tx, transfer) for transfer in tx.transfers if not (traded and transfer.is_trade)
-        )
+        yield from ((tx, t) for t in tx.transfers if not (traded and t.is_trade))
 
 
 def sum_flows(

@@ -111,7 +111,7 @@ def poisoning_of(activity: Activity, usd_of: UsdValue) -> Poisoning:
         elif each.payments and each.is_close:
             unbaited.append(each)
     paid = {
-        each.address: sum((usd_of(transfer) for _, transfer in each.payments), Decimal(0))
+        each.address: sum((usd_of(t) for _, t in each.payments), Decimal(0))
         for each in search.lookalikes
     }
     return Poisoning(activity, search.payees, baited, unbaited, paid)

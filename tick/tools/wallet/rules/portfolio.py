@@ -153,14 +153,12 @@ def _trade_totals(
 ) -> dict[str, _TradeTotals]:
     by_token: defaultdict[str, _TradeTotals] = defaultdict(_TradeTotals)
     for tx in transactions:
-        tokens = [
-            transfer for transfer in tx.transfers if transfer.asset not in cash and transfer.amount
-        ]
+        tokens = [t for t in tx.transfers if t.asset not in cash and t.amount]
         traded = [transfer for transfer in tokens if transfer.is_trade]
         money = sum(
-            cash[transfer.asset].usd(transfer.amount) * (1 if transfer.is_inflow else -1)
-            for transfer in tx.transfers
-            if transfer.is_trade and transfer.asset in cash
+            cash[t.asset].usd(t.amount) * (1 if t.is_inflow else -1)
+            for t in tx.transfers
+            if t.is_trade and t.asset in cash
         )
         for transfer in tokens:
             totals = by_token[transfer.asset]
