@@ -36,50 +36,6 @@ from tick.sources.base import Sources
 
 _VAULT_FIELDS = ("first_vault", "second_vault")
 
-
-class VaultResolver:
-    """Finds the pool of a vault, on venues where one authority owns the vaults of all pools."""
-
-    def __init__(self, sources: Sources) -> None:
-        self._rpc = sources.client(SolanaRpc)
-        # A vault never changes pools.
-        self.pool_of = alru_cache(maxsize=4096)(self._pool_of)
-
-    async def _pool_of(self, vault: str, authority: str) -> str:
-        """Look in the vault's latest transaction first, and scan the program only if that fails.
-
-        A trade names both the vault and its pool, and costs a third of a scan to read.
-        """
-        venue = BY_AUTHORITY[authority]
-        candidates = await attempt(self._accounts_used_with(vault))
-        if not isinstance(candidates, Unread) and (
-            pool := _pool_with_vault(venue, vault, candidates)
-        ):
-            return pool
-        for offset in venue.offsets(*_VAULT_FIELDS):
-            scanned = await self._rpc.scan(venue.program, {offset: key_bytes(vault)})
-            if pool := _pool_with_vault(venue, vault, scanned.found):
-                return pool
-        raise UnreadableError(
-            "a venue holds some of the token in a pool that could not be found",
-            "Check it elsewhere before you trade.",
-        )
-
-    async def _accounts_used_with(self, vault: str) -> dict[str, AccountInfo]:
-        """Read the accounts that the vault's latest transaction names."""
-        keys = [key for it in await self._rpc.latest_transactions(vault, 1) for key in it.keys]
-        return (await self._rpc.accounts(keys, head=LARGEST_POOL_BYTES)).found if keys else {}
-
-
-def _pool_with_vault(venue: Venue, vault: str, accounts: dict[str, AccountInfo]) -> str | None:
-    for address, account in accounts.items():
-        if venue.has_pool(account) and vault in map(
-            venue.layout.parse(account.data).get, _VAULT_FIELDS
-        ):
-            return address
-    return None
-
-
 VENUE_NAMES = tuple(venue.name for venue in DECODED_VENUES)
 
 _ReadOwners = Callable[[TokenContext, list[str]], Awaitable[dict[str, AccountInfo]]]
@@ -236,3 +192,46 @@ async def _scan(context: TokenContext, known: DecodedPools) -> DecodedPools:
     kept = dict(list(accounts.items())[:_MAX_SCANNED])
     found = await read_pools(context.rpc, await context.target(), kept)
     return found + DecodedPools(unread=_TOO_MANY if len(kept) < len(accounts) else gap)
+
+
+class VaultResolver:
+    """Finds the pool of a vault, on venues where one authority owns the vaults of all pools."""
+
+    def __init__(self, sources: Sources) -> None:
+        self._rpc = sources.client(SolanaRpc)
+        # A vault never changes pools.
+        self.pool_of = alru_cache(maxsize=4096)(self._pool_of)
+
+    async def _pool_of(self, vault: str, authority: str) -> str:
+        """Look in the vault's latest transaction first, and scan the program only if that fails.
+
+        A trade names both the vault and its pool, and costs a third of a scan to read.
+        """
+        venue = BY_AUTHORITY[authority]
+        candidates = await attempt(self._accounts_used_with(vault))
+        if not isinstance(candidates, Unread) and (
+            pool := _pool_with_vault(venue, vault, candidates)
+        ):
+            return pool
+        for offset in venue.offsets(*_VAULT_FIELDS):
+            scanned = await self._rpc.scan(venue.program, {offset: key_bytes(vault)})
+            if pool := _pool_with_vault(venue, vault, scanned.found):
+                return pool
+        raise UnreadableError(
+            "a venue holds some of the token in a pool that could not be found",
+            "Check it elsewhere before you trade.",
+        )
+
+    async def _accounts_used_with(self, vault: str) -> dict[str, AccountInfo]:
+        """Read the accounts that the vault's latest transaction names."""
+        keys = [key for it in await self._rpc.latest_transactions(vault, 1) for key in it.keys]
+        return (await self._rpc.accounts(keys, head=LARGEST_POOL_BYTES)).found if keys else {}
+
+
+def _pool_with_vault(venue: Venue, vault: str, accounts: dict[str, AccountInfo]) -> str | None:
+    for address, account in accounts.items():
+        if venue.has_pool(account) and vault in map(
+            venue.layout.parse(account.data).get, _VAULT_FIELDS
+        ):
+            return address
+    return None

@@ -43,6 +43,12 @@ _SCANNED_PART, _SCANNED = range(32, 109), struct.Struct("<32sQ36xB")
 _UNINITIALIZED, _FROZEN = 0, 2
 _NOT_LISTED = f"{NODE} does not list a token's holders"
 
+_MAX_SEARCHED = 10
+_ASSOCIATED_ONLY = (
+    "Named wallets' balances come from their usual token accounts and from the listed ones, so "
+    "tokens that one keeps in a further small account may be missed."
+)
+
 
 @dataclass(frozen=True)
 class LargestAccounts:
@@ -198,13 +204,6 @@ async def _add_pages(context: TokenContext, seen: TokenAccounts, supply: int) ->
         too_slow = (left - missing) * (_MAX_PAGES + 1) < left * page
         if len(rows) < ROWS_PER_PAGE or missing <= 0 or too_slow:
             return
-
-
-_MAX_SEARCHED = 10
-_ASSOCIATED_ONLY = (
-    "Named wallets' balances come from their usual token accounts and from the listed ones, so "
-    "tokens that one keeps in a further small account may be missed."
-)
 
 
 async def read_balances(context: TokenContext, owners: Collection[str]) -> dict[str, int]:

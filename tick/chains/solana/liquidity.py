@@ -1,15 +1,18 @@
 """Reads the depth of a mint's pools, who can withdraw them, and whether someone already has."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 
+from tick.chains.migration import TokenMovement, Withdrawal, is_new_market
 from tick.chains.solana.custody import PoolStakes, read_stakes
 from tick.chains.solana.discovery import VENUE_NAMES, find_pools
+from tick.chains.solana.holders import read_holders
 from tick.chains.solana.market import PricedPool, dollars, ranked_pools
-from tick.chains.solana.migration import has_migrated
 from tick.chains.solana.token_context import SLOW_READ_SECONDS, TokenContext, attempt
-from tick.domain.history import History, LiquidityChange
+from tick.domain.history import History, LiquidityChange, sender_and_recipient
+from tick.domain.holders import HolderKind
 from tick.domain.liquidity import MOVED, Custody, Liquidity, PoolDepth
 from tick.domain.unread import Unread
 
@@ -34,7 +37,7 @@ async def read_liquidity(context: TokenContext) -> Liquidity:
         pairs = zip(depths, ranked, strict=True)
         depths = [_with_removal(*pair, history, mint.supply) for pair in pairs]
         if isinstance(history, History) and any(depth.removed for depth in depths):
-            moved = await attempt(has_migrated(context, history), SLOW_READ_SECONDS)
+            moved = await attempt(_has_migrated(context, history), SLOW_READ_SECONDS)
             if isinstance(moved, Unread):
                 unread = unread or moved
             elif moved:
@@ -103,3 +106,27 @@ def _price(best: PricedPool, decimals: int) -> Decimal | None:
     ):
         return None
     return dollars(best.pool.price * best.quote_price.per_unit * 10**decimals)
+
+
+async def _has_migrated(context: TokenContext, history: History) -> bool:
+    """Return whether the largest withdrawal went to a market that Tick does not read."""
+    changes = [event for event in history.events if isinstance(event, LiquidityChange)]
+    largest = min(changes, key=lambda change: change.amount, default=None)
+    if largest is None or largest.amount >= 0:
+        return False
+    transfers = [
+        (event.block, event.transaction, *sender_and_recipient(event))
+        for event in history.events
+        if not isinstance(event, LiquidityChange)
+    ]
+
+    async def read_transfers() -> tuple[Iterable[TokenMovement], None]:
+        return transfers, None
+
+    withdrawal = Withdrawal(largest.block, -largest.amount)
+    for holder in (await read_holders(context)).largest:
+        if holder.kind is HolderKind.CONTRACT and await is_new_market(
+            holder, withdrawal, read_transfers, has_money=None
+        ):
+            return True
+    return False

@@ -25,6 +25,12 @@ from tick.sources.deadline import now, read_by
 
 _CLOCK = at_offsets(epoch=(16, Int64ul), time=(32, OneOf(Int64sl, range(2**35))))
 
+T = TypeVar("T")
+SLOW_READ_SECONDS = 2.5
+"""How long an answer waits for a slow read that it can do without."""
+
+_NO_EPOCH = "the epoch could not be read, so Tick cannot tell which of the token's fees applies"
+
 
 @dataclass(frozen=True)
 class AddressSnapshot:
@@ -51,13 +57,6 @@ async def take_snapshot(rpc: SolanaRpc, address: str) -> AddressSnapshot:
         accounts.found.get(metaplex),
         clock.epoch if clock else None,
     )
-
-
-T = TypeVar("T")
-SLOW_READ_SECONDS = 2.5
-"""How long an answer waits for a slow read that it can do without."""
-
-_NO_EPOCH = "the epoch could not be read, so Tick cannot tell which of the token's fees applies"
 
 
 def attempt(

@@ -21,6 +21,11 @@ from tick.domain.quote import NATIVE
 
 _INITIALIZE_MINT = (b"\x00", b"\x14")
 
+# A router's fee is at most 1/40 of a trade.
+_ROUTER_FEE_DIVISOR = 40
+
+DecodedEvent = Transfer | Trade | LiquidityChange
+
 
 @dataclass(frozen=True, slots=True)
 class MintCreation:
@@ -30,7 +35,67 @@ class MintCreation:
     """False for an NFT and for a pool's LP token."""
 
 
-def creations(transaction: ParsedTransaction) -> Iterator[MintCreation]:
+@dataclass(frozen=True, slots=True)
+class DecodedTransaction(ChainEvent):
+    events: Mapping[str, Sequence[DecodedEvent]]
+    """The events in order, by mint or NATIVE.
+
+    A swap is a sale under one mint and a buy under the other. A quote in SOL is named as wrapped
+    SOL.
+    """
+    position: tuple[int, float]
+    """The slot and the index in it. It sorts last in its slot if the node gives no index."""
+    lamports: Mapping[str, int]
+    """Each account's lamports before the transaction."""
+    holdings: Mapping[str, AccountBalance]
+    """The token accounts that the transaction names."""
+    created: Sequence[MintCreation]
+
+    def of(self, asset: str) -> Sequence[DecodedEvent]:
+        return self.events.get(asset, ())
+
+
+def merge_in_order(*runs: Iterable[DecodedTransaction]) -> list[DecodedTransaction]:
+    unique = {each.transaction: each for run in runs for each in run}
+    return sorted(unique.values(), key=lambda each: each.position)
+
+
+def decode(raw: RawTransaction) -> DecodedTransaction:
+    position = (raw.slot, inf if raw.transaction_index is None else raw.transaction_index)
+    if raw.meta.err is not None:
+        return DecodedTransaction(raw.signature, raw.slot, raw.block_time, {}, position, {}, {}, ())
+    transaction = ParsedTransaction(raw)
+    moves = token_moves(transaction)
+    found = PoolLegs(transaction, moves)
+    facts: defaultdict[TokenMove, list[DecodedEvent]] = defaultdict(list)
+    for move, trade in _trades(transaction, moves, found):
+        facts[move].append(trade)
+    for leg in found.legs:
+        if not leg.is_trade:
+            amount = -leg.amount if leg.outgoing else leg.amount
+            facts[leg.move].append(LiquidityChange(*transaction.stamp, leg.party, leg.pool, amount))
+
+    events: defaultdict[str, list[DecodedEvent]] = defaultdict(list)
+    for move in moves:
+        if move in found.claimed:
+            events[move.mint] += facts[move]
+        else:
+            recipient = found.pools.get(move.recipient or "", move.recipient)
+            events[move.mint].append(
+                Transfer(*transaction.stamp, move.mint, move.sender, recipient, move.received)
+            )
+    events[NATIVE] += sol_transfers(transaction, {leg.pool for leg in found.legs})
+    return DecodedTransaction(
+        *transaction.stamp,
+        {asset: each for asset, each in events.items() if each},
+        position,
+        dict(zip(transaction.keys, raw.meta.pre_balances, strict=True)),
+        transaction.holdings,
+        list(_creations(transaction)),
+    )
+
+
+def _creations(transaction: ParsedTransaction) -> Iterator[MintCreation]:
     mints = [
         call
         for call in transaction.calls
@@ -69,11 +134,7 @@ def _deployer_candidates(
             yield call.accounts[0]
 
 
-# A router's fee is at most 1/40 of a trade.
-_ROUTER_FEE_DIVISOR = 40
-
-
-def trades(
+def _trades(
     transaction: ParsedTransaction, moves: list[TokenMove], found: PoolLegs
 ) -> Iterator[tuple[TokenMove, Trade]]:
     """Attribute each pool's trade legs to the wallets that traded.
@@ -171,66 +232,3 @@ def _signed_by(moves: list[TokenMove]) -> Iterator[str]:
 def _top_instruction(move: TokenMove) -> ProgramCall | None:
     """Return the top-level instruction under which a movement happened."""
     return move.call and [move.call, *move.call.callers()][-1]
-
-
-DecodedEvent = Transfer | Trade | LiquidityChange
-
-
-@dataclass(frozen=True, slots=True)
-class DecodedTransaction(ChainEvent):
-    events: Mapping[str, Sequence[DecodedEvent]]
-    """The events in order, by mint or NATIVE.
-
-    A swap is a sale under one mint and a buy under the other. A quote in SOL is named as wrapped
-    SOL.
-    """
-    position: tuple[int, float]
-    """The slot and the index in it. It sorts last in its slot if the node gives no index."""
-    lamports: Mapping[str, int]
-    """Each account's lamports before the transaction."""
-    holdings: Mapping[str, AccountBalance]
-    """The token accounts that the transaction names."""
-    created: Sequence[MintCreation]
-
-    def of(self, asset: str) -> Sequence[DecodedEvent]:
-        return self.events.get(asset, ())
-
-
-def merge_in_order(*runs: Iterable[DecodedTransaction]) -> list[DecodedTransaction]:
-    unique = {each.transaction: each for run in runs for each in run}
-    return sorted(unique.values(), key=lambda each: each.position)
-
-
-def decode(raw: RawTransaction) -> DecodedTransaction:
-    position = (raw.slot, inf if raw.transaction_index is None else raw.transaction_index)
-    if raw.meta.err is not None:
-        return DecodedTransaction(raw.signature, raw.slot, raw.block_time, {}, position, {}, {}, ())
-    transaction = ParsedTransaction(raw)
-    moves = token_moves(transaction)
-    found = PoolLegs(transaction, moves)
-    facts: defaultdict[TokenMove, list[DecodedEvent]] = defaultdict(list)
-    for move, trade in trades(transaction, moves, found):
-        facts[move].append(trade)
-    for leg in found.legs:
-        if not leg.is_trade:
-            amount = -leg.amount if leg.outgoing else leg.amount
-            facts[leg.move].append(LiquidityChange(*transaction.stamp, leg.party, leg.pool, amount))
-
-    events: defaultdict[str, list[DecodedEvent]] = defaultdict(list)
-    for move in moves:
-        if move in found.claimed:
-            events[move.mint] += facts[move]
-        else:
-            recipient = found.pools.get(move.recipient or "", move.recipient)
-            events[move.mint].append(
-                Transfer(*transaction.stamp, move.mint, move.sender, recipient, move.received)
-            )
-    events[NATIVE] += sol_transfers(transaction, {leg.pool for leg in found.legs})
-    return DecodedTransaction(
-        *transaction.stamp,
-        {asset: each for asset, each in events.items() if each},
-        position,
-        dict(zip(transaction.keys, raw.meta.pre_balances, strict=True)),
-        transaction.holdings,
-        list(creations(transaction)),
-    )

@@ -101,7 +101,7 @@ class PoolLegs:
                 self._add_curve_trades(pool, into, out)
             else:
                 self._add_liquidity_legs(pool, into, out)
-        # What one pool of a route pays the next is bought and sold by the route's trader.
+        # A payment from one pool of a route to the next counts as the trader's buy and sale.
         ends = (party for move in transfers for party in (move.sender, move.recipient))
         if trader := next((party for party in ends if party not in pools), None):
             for leg in self.legs[first:]:

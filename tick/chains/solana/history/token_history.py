@@ -32,40 +32,6 @@ from tick.sources.base import Sources
 # How many transactions to search, in turn. Others can name a mint before it is created.
 _CREATION_SEARCH_SIZES = (OPENING_TRANSACTIONS, 200)
 
-
-class CreationFinder:
-    """Finds the transaction that created a mint.
-
-    It cannot change, so all probes share the cache.
-    """
-
-    def __init__(self, sources: Sources) -> None:
-        self._scanner = sources.client(TransactionScanner)
-        self.of = alru_cache(maxsize=10_000)(self._read)
-
-    async def _read(self, mint: str) -> MintCreation:
-        try:
-            return await self._search(mint, mint)
-        except UnreadableError as error:
-            if error.unread.remedy != NEEDS_HELIUS or error.unread == TOO_SLOW:
-                raise
-            # The mint's metadata account was created with it, and has far fewer transactions.
-            with suppress(UnreadableError):
-                return await self._search(metaplex_address(mint), mint)
-            raise
-
-    async def _search(self, address: str, mint: str) -> MintCreation:
-        for count in _CREATION_SEARCH_SIZES:
-            first = await self._scanner.oldest(address, count)
-            for each in first.transactions:
-                for created in each.created:
-                    if created.launch.token == mint:
-                        return created
-            if not first.gap:
-                break
-        raise UnreadableError("the node's history lacks the token's creation", NEEDS_HELIUS)
-
-
 # How many transactions to read at each end. Helius charges a credit for every ten.
 _MINT_TRANSACTIONS, _ACCOUNT_TRANSACTIONS = 500, 100
 _MAX_RECHECKED_ACCOUNTS, _MAX_MISSED = 4, 20
@@ -228,3 +194,36 @@ def _parties(event: DecodedEvent) -> Iterable[str | None]:
     if isinstance(event, LiquidityChange):
         return (event.provider,)
     return event.sender, event.recipient
+
+
+class CreationFinder:
+    """Finds the transaction that created a mint.
+
+    It cannot change, so all probes share the cache.
+    """
+
+    def __init__(self, sources: Sources) -> None:
+        self._scanner = sources.client(TransactionScanner)
+        self.of = alru_cache(maxsize=10_000)(self._read)
+
+    async def _read(self, mint: str) -> MintCreation:
+        try:
+            return await self._search(mint, mint)
+        except UnreadableError as error:
+            if error.unread.remedy != NEEDS_HELIUS or error.unread == TOO_SLOW:
+                raise
+            # The mint's metadata account was created with it, and has far fewer transactions.
+            with suppress(UnreadableError):
+                return await self._search(metaplex_address(mint), mint)
+            raise
+
+    async def _search(self, address: str, mint: str) -> MintCreation:
+        for count in _CREATION_SEARCH_SIZES:
+            first = await self._scanner.oldest(address, count)
+            for each in first.transactions:
+                for created in each.created:
+                    if created.launch.token == mint:
+                        return created
+            if not first.gap:
+                break
+        raise UnreadableError("the node's history lacks the token's creation", NEEDS_HELIUS)

@@ -17,37 +17,6 @@ from tick.chains.solana.venues.catalog import BY_PROGRAM
 from tick.domain.history import Transfer
 from tick.domain.quote import NATIVE
 
-
-def apportion(total: int, weights: Sequence[int]) -> list[int]:
-    """Split `total` in proportion to the weights, without losing a unit to rounding."""
-    whole = sum(weights) or 1
-    marks = [total * weight // whole for weight in accumulate(weights, initial=0)]
-    return [upper - lower for lower, upper in pairwise(marks)]
-
-
-def pair_off(changes: Mapping[str, int]) -> Iterator[tuple[str | None, str | None, int]]:
-    """Match losses with gains, largest first, and yield (loser, gainer, amount).
-
-    A party is None where one side runs out.
-    """
-    left = dict(changes)
-    losers = sorted((key for key in left if left[key] < 0), key=left.__getitem__)
-    gainers = sorted((key for key in left if left[key] > 0), key=lambda key: -left[key])
-    for gainer in gainers:
-        while losers and left[gainer]:
-            loser = losers[0]
-            amount = min(left[gainer], -left[loser])
-            yield loser, gainer, amount
-            left[gainer] -= amount
-            left[loser] += amount
-            if not left[loser]:
-                del losers[0]
-        if left[gainer]:
-            yield None, gainer, left[gainer]
-    for loser in losers:
-        yield loser, None, -left[loser]
-
-
 # By token instruction: the positions of its source and destination accounts. The authority comes
 # after them.
 _MOVE_INSTRUCTIONS: dict[bytes, tuple[int | None, int | None]] = {
@@ -61,6 +30,10 @@ _MOVE_INSTRUCTIONS: dict[bytes, tuple[int | None, int | None]] = {
 }
 _OPEN, _OPEN_WITH_OWNER = b"\x01", (b"\x10", b"\x12")
 _NEW_OWNER = b"\x06\x02\x01"
+
+# By system instruction: the position of its recipient. Creating an account pays it too.
+_RECIPIENT_POSITION = {b"\x00\0\0\0": 1, b"\x02\0\0\0": 1, b"\x0b\0\0\0": 2}
+_CREATE, _OWNER = b"\0\0\0\0", slice(20, 52)
 
 
 @dataclass(eq=False, slots=True)
@@ -131,7 +104,7 @@ class _Replay:
         for mint, by_account in gaps.items():
             if max(by_account.values()) < 0:
                 by_account = {key: self._deduct_fee(key, gap) for key, gap in by_account.items()}
-            for source, target, amount in pair_off(by_account):
+            for source, target, amount in _pair_off(by_account):
                 sender, recipient = (key and self._holdings[key].owner for key in (source, target))
                 unsigned = sender is not None and sender not in self._transaction.signers
                 self.moves.append(
@@ -174,11 +147,6 @@ class _Replay:
         self.moves.append(move)
 
 
-# By system instruction: the position of its recipient. Creating an account pays it too.
-_RECIPIENT_POSITION = {b"\x00\0\0\0": 1, b"\x02\0\0\0": 1, b"\x0b\0\0\0": 2}
-_CREATE, _OWNER = b"\0\0\0\0", slice(20, 52)
-
-
 def sol_transfers(transaction: ParsedTransaction, pools: set[str]) -> Iterator[Transfer]:
     """Yield the plain SOL transfers, leaving out rent, wrapping and payments to or from `pools`."""
     unexplained, rent_accounts = Counter(transaction.gains), set(transaction.holdings)
@@ -211,6 +179,36 @@ def _transfers_in_balances(
         holding = transaction.holdings.get(key)
         if gain < 0 or key not in rent_accounts:
             changes[holding.owner if holding else key] += gain
-    for sender, recipient, lamports in pair_off(changes):
+    for sender, recipient, lamports in _pair_off(changes):
         if sender and recipient:
             yield Transfer(*transaction.stamp, NATIVE, sender, recipient, lamports)
+
+
+def apportion(total: int, weights: Sequence[int]) -> list[int]:
+    """Split `total` in proportion to the weights, without losing a unit to rounding."""
+    whole = sum(weights) or 1
+    marks = [total * weight // whole for weight in accumulate(weights, initial=0)]
+    return [upper - lower for lower, upper in pairwise(marks)]
+
+
+def _pair_off(changes: Mapping[str, int]) -> Iterator[tuple[str | None, str | None, int]]:
+    """Match losses with gains, largest first, and yield (loser, gainer, amount).
+
+    A party is None where one side runs out.
+    """
+    left = dict(changes)
+    losers = sorted((key for key in left if left[key] < 0), key=left.__getitem__)
+    gainers = sorted((key for key in left if left[key] > 0), key=lambda key: -left[key])
+    for gainer in gainers:
+        while losers and left[gainer]:
+            loser = losers[0]
+            amount = min(left[gainer], -left[loser])
+            yield loser, gainer, amount
+            left[gainer] -= amount
+            left[loser] += amount
+            if not left[loser]:
+                del losers[0]
+        if left[gainer]:
+            yield None, gainer, left[gainer]
+    for loser in losers:
+        yield loser, None, -left[loser]

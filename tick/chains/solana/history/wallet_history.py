@@ -30,57 +30,15 @@ _HUB_SAMPLE = 100
 _TRANSACTIONS_PER_PAYEE = 5
 _MIN_PAYEES = 3
 
-
-class HubDetector:
-    """Tells a funder that pays the public from one that pays its own wallets."""
-
-    def __init__(self, sources: Sources) -> None:
-        self._scanner = sources.client(TransactionScanner)
-        self.is_busy = alru_cache(maxsize=10_000, ttl=3600)(self._is_busy)
-        self._opening = alru_cache(maxsize=10_000, ttl=30)(self._list)
-
-    def has_listed(self, funder: str) -> bool:
-        return self._opening.cache_contains(funder)
-
-    async def known_opening(self, funder: str) -> Sequence[SignatureInfo] | None:
-        """Return the funder's first transaction, if `is_busy` has just listed it."""
-        return await self._opening(funder) if self.has_listed(funder) else None
-
-    async def _list(self, funder: str) -> Sequence[SignatureInfo] | None:
-        listing = await self._scanner.listing(funder)
-        return listing.successes[-1:] if listing.complete else None
-
-    async def _is_busy(self, funder: str) -> bool:
-        """Return whether a funder is a hub.
-
-        A hub has a thousand transactions or more, far beyond a bundler's needs. It also has many
-        payees among the latest, which an equally active trading bot does not.
-        """
-        if await self._opening(funder) is not None:
-            return False
-        latest = (await self._scanner.newest(funder, _HUB_SAMPLE)).transactions
-        # Anyone can send it dust, so only its own transactions count.
-        own = [payees for each in latest if (payees := _payees(funder, each)) is not None]
-        return len(set().union(*own)) >= max(_MIN_PAYEES, len(own) // _TRANSACTIONS_PER_PAYEE)
-
-
-def _payees(funder: str, transaction: DecodedTransaction) -> set[str] | None:
-    """Return whom the funder paid, or None if it neither paid nor traded.
-
-    A payment that comes with a trade is a fee or a tip, and does not count.
-    """
-    events = [event for each in transaction.events.values() for event in each]
-    if any(isinstance(event, Trade) and event.trader == funder for event in events):
-        return set()
-    paid = (event for event in events if isinstance(event, Transfer) and event.sender == funder)
-    return {event.recipient for event in paid if event.recipient} or None
-
-
 # Address poisoners and airdrops send less than this, which is too little to trade on.
 _DUST_LAMPORTS = 3_000_000
 STABLECOIN_DECIMALS = 6
 # How many of a wallet's first transactions to read, in turn. Most begin with their funding.
 _SEARCH_SIZES = (OPENING_TRANSACTIONS, 100)
+
+_DEPLOYER_TRANSACTIONS = 300
+# No service that pays the public keeps a smaller balance than this.
+_MIN_HUB_LAMPORTS = 25 * 10**9
 
 
 @dataclass(frozen=True)
@@ -90,6 +48,81 @@ class FirstFunding:
     funder_lamports: int | None = None
     """The funder's balance at the time of the payment."""
     from_exchange: bool = False
+
+
+class WalletHistory:
+    def __init__(self, sources: Sources) -> None:
+        self._client = sources.client(TransactionClient)
+        self._scanner = sources.client(TransactionScanner)
+        self._finder = sources.client(FunderFinder)
+        self._hubs = sources.client(HubDetector)
+        self.launches_by = alru_cache(maxsize=1000, ttl=30)(self._launches_by)
+
+    async def funding(
+        self, wallets: Collection[str], spare_seconds: float = 0
+    ) -> Mapping[str, Funding | Unread | None]:
+        traced = self._traceable(wallets)
+        firsts: dict[str, FirstFunding | Unread | None] = dict.fromkeys(wallets, TOO_SLOW)
+        read = await asyncio.gather(*(or_unread(self._finder.of(wallet)) for wallet in traced))
+        firsts |= zip(traced, read, strict=True)
+        found = {wallet: each for wallet, each in firsts.items() if isinstance(each, FirstFunding)}
+        funded = Counter(each.funder for each in found.values())
+        rate = self._client.node.provider.rate
+        hurried = 0 < rate <= FREE_RATE and len(funded) > rate * spare_seconds
+        fundings = await asyncio.gather(
+            *(
+                self._funding(
+                    w, each, funded[each.funder] > 1 or self._needs_hub_check(w, each, hurried)
+                )
+                for w, each in found.items()
+            )
+        )
+        without = {w: each for w, each in firsts.items() if not isinstance(each, FirstFunding)}
+        return without | dict(zip(found, fundings, strict=True))
+
+    def _traceable(self, wallets: Collection[str]) -> list[str]:
+        """Choose the wallets that there is time to trace.
+
+        Each new wallet costs a transaction or more. One traced wallet out of many can show no link,
+        so none is then started.
+        """
+        known = [wallet for wallet in wallets if self._finder.is_known(wallet)]
+        new = [wallet for wallet in wallets if wallet not in known]
+        traced = known + new[: int(min(len(new), self._client.allowance()))]
+        return traced if len(traced) >= min(2, len(wallets)) else known
+
+    async def _launches_by(self, deployer: str) -> Sequence[Launch]:
+        latest = await self._scanner.newest(deployer, _DEPLOYER_TRANSACTIONS)
+        return [
+            created.launch
+            for transaction in reversed(latest.transactions)
+            for created in transaction.created
+            if created.is_coin and created.launch.deployer == deployer
+        ]
+
+    async def _funding(self, wallet: str, first: FirstFunding, check_hub: bool) -> Funding | Unread:
+        payment, funder = first.payment, first.funder
+        is_exchange = first.from_exchange or funder in EXCHANGES
+        try:
+            is_busy = is_exchange or (check_hub and await self._hubs.is_busy(funder))
+        except UnreadableError as error:
+            return error.unread
+        usd = None if payment.asset == NATIVE else whole_units(payment.amount, STABLECOIN_DECIMALS)
+        stamp = (payment.transaction, payment.block, payment.time)
+        return Funding(
+            *stamp, wallet, funder, payment.asset, payment.amount, usd, is_exchange, is_busy
+        )
+
+    def _needs_hub_check(self, wallet: str, first: FirstFunding, hurried: bool) -> bool:
+        """Return whether to check that a single wallet's funder is a hub.
+
+        A funder with a small balance is no hub. It is checked only because listing it makes the
+        next hop cheap, so that request is saved in a hurry, and for a funder's funder.
+        """
+        small = (
+            first.payment.asset == NATIVE and 0 < (first.funder_lamports or 0) < _MIN_HUB_LAMPORTS
+        )
+        return not (small and (hurried or self._hubs.has_listed(wallet)))
 
 
 class _NeverFundedError(Exception):
@@ -172,81 +205,46 @@ class FunderFinder:
         return None
 
 
-_DEPLOYER_TRANSACTIONS = 300
-# No service that pays the public keeps a smaller balance than this.
-_MIN_HUB_LAMPORTS = 25 * 10**9
+class HubDetector:
+    """Tells a funder that pays the public from one that pays its own wallets."""
 
-
-class WalletHistory:
     def __init__(self, sources: Sources) -> None:
-        self._client = sources.client(TransactionClient)
         self._scanner = sources.client(TransactionScanner)
-        self._finder = sources.client(FunderFinder)
-        self._hubs = sources.client(HubDetector)
-        self.launches_by = alru_cache(maxsize=1000, ttl=30)(self._launches_by)
+        self.is_busy = alru_cache(maxsize=10_000, ttl=3600)(self._is_busy)
+        self._opening = alru_cache(maxsize=10_000, ttl=30)(self._list)
 
-    async def funding(
-        self, wallets: Collection[str], spare_seconds: float = 0
-    ) -> Mapping[str, Funding | Unread | None]:
-        traced = self._traceable(wallets)
-        firsts: dict[str, FirstFunding | Unread | None] = dict.fromkeys(wallets, TOO_SLOW)
-        read = await asyncio.gather(*(or_unread(self._finder.of(wallet)) for wallet in traced))
-        firsts |= zip(traced, read, strict=True)
-        found = {wallet: each for wallet, each in firsts.items() if isinstance(each, FirstFunding)}
-        funded = Counter(each.funder for each in found.values())
-        rate = self._client.node.provider.rate
-        hurried = 0 < rate <= FREE_RATE and len(funded) > rate * spare_seconds
-        fundings = await asyncio.gather(
-            *(
-                self._funding(
-                    w, each, funded[each.funder] > 1 or self._needs_hub_check(w, each, hurried)
-                )
-                for w, each in found.items()
-            )
-        )
-        without = {w: each for w, each in firsts.items() if not isinstance(each, FirstFunding)}
-        return without | dict(zip(found, fundings, strict=True))
+    def has_listed(self, funder: str) -> bool:
+        return self._opening.cache_contains(funder)
 
-    def _traceable(self, wallets: Collection[str]) -> list[str]:
-        """Choose the wallets that there is time to trace.
+    async def known_opening(self, funder: str) -> Sequence[SignatureInfo] | None:
+        """Return the funder's first transaction, if `is_busy` has just listed it."""
+        return await self._opening(funder) if self.has_listed(funder) else None
 
-        Each new wallet costs a transaction or more. One traced wallet out of many can show no link,
-        so none is then started.
+    async def _list(self, funder: str) -> Sequence[SignatureInfo] | None:
+        listing = await self._scanner.listing(funder)
+        return listing.successes[-1:] if listing.complete else None
+
+    async def _is_busy(self, funder: str) -> bool:
+        """Return whether a funder is a hub.
+
+        A hub has a thousand transactions or more, far beyond a bundler's needs. It also has many
+        payees among the latest, which an equally active trading bot does not.
         """
-        known = [wallet for wallet in wallets if self._finder.is_known(wallet)]
-        new = [wallet for wallet in wallets if wallet not in known]
-        traced = known + new[: int(min(len(new), self._client.allowance()))]
-        return traced if len(traced) >= min(2, len(wallets)) else known
+        if await self._opening(funder) is not None:
+            return False
+        latest = (await self._scanner.newest(funder, _HUB_SAMPLE)).transactions
+        # Anyone can send it dust, so only its own transactions count.
+        own = [payees for each in latest if (payees := _payees(funder, each)) is not None]
+        return len(set().union(*own)) >= max(_MIN_PAYEES, len(own) // _TRANSACTIONS_PER_PAYEE)
 
-    async def _launches_by(self, deployer: str) -> Sequence[Launch]:
-        latest = await self._scanner.newest(deployer, _DEPLOYER_TRANSACTIONS)
-        return [
-            created.launch
-            for transaction in reversed(latest.transactions)
-            for created in transaction.created
-            if created.is_coin and created.launch.deployer == deployer
-        ]
 
-    async def _funding(self, wallet: str, first: FirstFunding, check_hub: bool) -> Funding | Unread:
-        payment, funder = first.payment, first.funder
-        is_exchange = first.from_exchange or funder in EXCHANGES
-        try:
-            is_busy = is_exchange or (check_hub and await self._hubs.is_busy(funder))
-        except UnreadableError as error:
-            return error.unread
-        usd = None if payment.asset == NATIVE else whole_units(payment.amount, STABLECOIN_DECIMALS)
-        stamp = (payment.transaction, payment.block, payment.time)
-        return Funding(
-            *stamp, wallet, funder, payment.asset, payment.amount, usd, is_exchange, is_busy
-        )
+def _payees(funder: str, transaction: DecodedTransaction) -> set[str] | None:
+    """Return whom the funder paid, or None if it neither paid nor traded.
 
-    def _needs_hub_check(self, wallet: str, first: FirstFunding, hurried: bool) -> bool:
-        """Return whether to check that a single wallet's funder is a hub.
-
-        A funder with a small balance is no hub. It is checked only because listing it makes the
-        next hop cheap, so that request is saved in a hurry, and for a funder's funder.
-        """
-        small = (
-            first.payment.asset == NATIVE and 0 < (first.funder_lamports or 0) < _MIN_HUB_LAMPORTS
-        )
-        return not (small and (hurried or self._hubs.has_listed(wallet)))
+    A payment that comes with a trade is a fee or a tip, and does not count.
+    """
+    events = [event for each in transaction.events.values() for event in each]
+    if any(isinstance(event, Trade) and event.trader == funder for event in events):
+        return set()
+    paid = (event for event in events if isinstance(event, Transfer) and event.sender == funder)
+    return {event.recipient for event in paid if event.recipient} or None

@@ -29,7 +29,7 @@ UPSTREAM = "solana rpc"
 LARGEST_LISTED = 20
 ROWS_PER_PAGE = 1000
 _LISTED_PER_SUCCESS = 10
-# A page covers this many of the program's accounts before the filters, and costs a credit.
+# A scan's page covers this many of the program's accounts before the filters, for one credit.
 _SCANNED_PER_PAGE, _MAX_SCAN_PAGES = 10_000, 8
 _PARTLY_SCANNED = Unread(
     f"a venue has more accounts than {NODE} will search", "Check it elsewhere before you trade."
@@ -135,7 +135,7 @@ class SolanaRpc:
         self._always_batch = always_batch
         self._node = sources.client(SolanaNode)
         self._batcher = cache(lambda head: AccountBatcher(partial(self._read_accounts, head)))
-        # The several checks of one wallet ask within a moment of each other.
+        # A wallet's checks all list its token accounts within a moment of each other.
         self.token_accounts_of = alru_cache(maxsize=16, ttl=1)(self._token_accounts_of)
         self._paged: TTLCache[str, bool] = TTLCache(64, REMEMBER_SECONDS)
         """The programs that the node will scan only in pages."""

@@ -200,7 +200,7 @@ class TransactionClient:
             if self.has_history_call:
                 raise
             # Asking again would meet the same limit.
-            raise UpstreamError(TOO_SLOW.cause, TOO_SLOW.remedy) from None
+            raise UpstreamError.of(TOO_SLOW) from None
 
 
 class TransactionCache(Generic[T]):

@@ -88,7 +88,7 @@ class _SolanaDialect(Dialect):
         if not (limit := header_number(headers, "x-ratelimit-method-limit")):
             return
         if headers.get("x-ratelimit-tier") == "free":
-            # Solana's public endpoint, where asking for these would only cost a round trip.
+            # This is Solana's public endpoint, where asking for these only wastes a round trip.
             for never_served in (_NEVER_PUBLIC, HISTORY):
                 self._remember_refusal(never_served)
         limiters = scheduler.method_limiters

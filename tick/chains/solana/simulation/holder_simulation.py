@@ -26,99 +26,6 @@ from tick.domain.unread import Unread, UnreadableError
 from tick.sources.errors import UpstreamError
 from tick.sources.jsonrpc import RpcError
 
-
-def _wallet_accounts(accounts: TokenAccounts, insiders: Iterable[str] = ()) -> TokenAccounts:
-    """Keep the first, and so the largest, account of each wallet that holds some of the token."""
-    skipped, chosen = set(insiders), {}
-    for address, holding in accounts.items():
-        is_wallet = holding.amount and kind_from_address(holding.owner) is HolderKind.WALLET
-        if is_wallet and holding.owner not in skipped:
-            skipped.add(holding.owner)
-            chosen[address] = holding
-    return chosen
-
-
-def _unfrozen(accounts: TokenAccounts) -> TokenAccounts:
-    return {address: holding for address, holding in accounts.items() if not holding.frozen}
-
-
-def _sample_evenly(accounts: TokenAccounts, count: int) -> TokenAccounts:
-    """Sample evenly from first to last, since the largest holders may all be the dev's."""
-    return dict(even_sample(list(accounts.items()), count))
-
-
-def _count_frozen(source: Source, sample: TokenAccounts) -> HoldersTried:
-    frozen = [holding.owner for holding in sample.values() if holding.frozen]
-    example = next(iter(frozen), None)
-    return HoldersTried(source, len(sample), len(frozen), len(frozen), example, True)
-
-
-async def _try_holders(
-    context: TokenContext, sample: TokenAccounts, known: TokenAccounts
-) -> HoldersTried | Unread:
-    ranked = await attempt(ranked_pools(context))
-    best = ranked[0] if ranked and not isinstance(ranked, Unread) else None
-    outcomes = await _outcomes(
-        context, [_sale_transfer(best, *holder, known) for holder in sample.items()]
-    )
-    gaps = [outcome for outcome in outcomes if isinstance(outcome, Unread)]
-    if gaps and len(gaps) == len(outcomes):
-        return gaps[0]
-    pairs = zip(sample.values(), outcomes, strict=True)
-    failed = [holding.owner for holding, outcome in pairs if outcome is False]
-    source, example = (await context.snapshot()).source, next(iter(failed), None)
-    tried = len(outcomes) - len(gaps)
-    return HoldersTried(source, tried, len(failed), 0, example, only_transfers=not failed)
-
-
-async def _outcomes(
-    context: TokenContext, sales: list[SimulatedTransfer | None]
-) -> list[bool | Unread]:
-    """Return whether each sale's transfer succeeds.
-
-    Without a hook one transfer cannot help another, so all pass if they pass in one transaction.
-    """
-    moves = [move for move in sales if move]
-    hook = (await context.mint()).extensions.field(Extension.TRANSFER_HOOK, "program")
-    if len(moves) > 1 and not hook and (outcome := await _try_together(context, moves)):
-        return [outcome if move else False for move in sales]
-    alone = iter(await asyncio.gather(*(attempt(can_transfer(context, move)) for move in moves)))
-    return [next(alone) if move else False for move in sales]
-
-
-async def _try_together(context: TokenContext, moves: list[SimulatedTransfer]) -> bool | Unread:
-    """Try all transfers in one transaction. On False, the caller tries each alone.
-
-    A node that is down gives `Unread` instead, since more tries would only use up the deadline.
-    """
-    try:
-        return await can_transfer(context, *moves)
-    except UnreadableError as error:
-        is_down = isinstance(error, UpstreamError) and not isinstance(error, RpcError)
-        return error.unread if is_down else False
-
-
-def _sale_transfer(
-    best: PricedPool | None, address: str, holding: TokenAccount, known: TokenAccounts
-) -> SimulatedTransfer | None:
-    """Build the transfer of a holder's sale.
-
-    Return None if the pool could not take or pay for it.
-    """
-    amount = holding.amount
-    if best and best.pool.price and (spend := size_test_buy(best)):
-        amount = min(amount, max(1, spend // best.pool.price))
-    # In mayhem mode a curve's price is reset, and can promise more than the curve holds.
-    if best and best.pool.formula and best.pool.formula.sell(amount) is None:
-        return None
-    # A hook may refuse only transfers to the pool.
-    vault = best.pool.token.vault if best else None
-    if vault in known and known[vault].frozen:
-        return None
-    others = (key for key in _unfrozen(known) if key != address)
-    return SimulatedTransfer(address, holding.owner, vault or next(others, address), amount)
-
-
 # A mint with no hook or freeze treats all holders alike, so few need trying.
 _PLAIN_SAMPLE, _SELECTIVE_SAMPLE = 3, 6
 _RECENT_BUYERS = 20
@@ -239,3 +146,95 @@ def _sample(recent: TokenAccounts, large: TokenAccounts) -> TokenAccounts:
     sample = _sample_evenly(_unfrozen(recent), _SELECTIVE_SAMPLE // 2)
     others = _wallet_accounts(_unfrozen(large), {holding.owner for holding in sample.values()})
     return sample | _sample_evenly(others, _SELECTIVE_SAMPLE - len(sample))
+
+
+def _wallet_accounts(accounts: TokenAccounts, insiders: Iterable[str] = ()) -> TokenAccounts:
+    """Keep the first, and so the largest, account of each wallet that holds some of the token."""
+    skipped, chosen = set(insiders), {}
+    for address, holding in accounts.items():
+        is_wallet = holding.amount and kind_from_address(holding.owner) is HolderKind.WALLET
+        if is_wallet and holding.owner not in skipped:
+            skipped.add(holding.owner)
+            chosen[address] = holding
+    return chosen
+
+
+def _unfrozen(accounts: TokenAccounts) -> TokenAccounts:
+    return {address: holding for address, holding in accounts.items() if not holding.frozen}
+
+
+def _sample_evenly(accounts: TokenAccounts, count: int) -> TokenAccounts:
+    """Sample evenly from first to last, since the largest holders may all be the dev's."""
+    return dict(even_sample(list(accounts.items()), count))
+
+
+def _count_frozen(source: Source, sample: TokenAccounts) -> HoldersTried:
+    frozen = [holding.owner for holding in sample.values() if holding.frozen]
+    example = next(iter(frozen), None)
+    return HoldersTried(source, len(sample), len(frozen), len(frozen), example, True)
+
+
+async def _try_holders(
+    context: TokenContext, sample: TokenAccounts, known: TokenAccounts
+) -> HoldersTried | Unread:
+    ranked = await attempt(ranked_pools(context))
+    best = ranked[0] if ranked and not isinstance(ranked, Unread) else None
+    outcomes = await _outcomes(
+        context, [_sale_transfer(best, *holder, known) for holder in sample.items()]
+    )
+    gaps = [outcome for outcome in outcomes if isinstance(outcome, Unread)]
+    if gaps and len(gaps) == len(outcomes):
+        return gaps[0]
+    pairs = zip(sample.values(), outcomes, strict=True)
+    failed = [holding.owner for holding, outcome in pairs if outcome is False]
+    source, example = (await context.snapshot()).source, next(iter(failed), None)
+    tried = len(outcomes) - len(gaps)
+    return HoldersTried(source, tried, len(failed), 0, example, only_transfers=not failed)
+
+
+async def _outcomes(
+    context: TokenContext, sales: list[SimulatedTransfer | None]
+) -> list[bool | Unread]:
+    """Return whether each sale's transfer succeeds.
+
+    Without a hook one transfer cannot help another, so all pass if they pass in one transaction.
+    """
+    moves = [move for move in sales if move]
+    hook = (await context.mint()).extensions.field(Extension.TRANSFER_HOOK, "program")
+    if len(moves) > 1 and not hook and (outcome := await _try_together(context, moves)):
+        return [outcome if move else False for move in sales]
+    alone = iter(await asyncio.gather(*(attempt(can_transfer(context, move)) for move in moves)))
+    return [next(alone) if move else False for move in sales]
+
+
+async def _try_together(context: TokenContext, moves: list[SimulatedTransfer]) -> bool | Unread:
+    """Try all transfers in one transaction. On False, the caller tries each alone.
+
+    A node that is down gives `Unread` instead, since more tries would only use up the deadline.
+    """
+    try:
+        return await can_transfer(context, *moves)
+    except UnreadableError as error:
+        is_down = isinstance(error, UpstreamError) and not isinstance(error, RpcError)
+        return error.unread if is_down else False
+
+
+def _sale_transfer(
+    best: PricedPool | None, address: str, holding: TokenAccount, known: TokenAccounts
+) -> SimulatedTransfer | None:
+    """Build the transfer of a holder's sale.
+
+    Return None if the pool could not take or pay for it.
+    """
+    amount = holding.amount
+    if best and best.pool.price and (spend := size_test_buy(best)):
+        amount = min(amount, max(1, spend // best.pool.price))
+    # In mayhem mode a curve's price is reset, and can promise more than the curve holds.
+    if best and best.pool.formula and best.pool.formula.sell(amount) is None:
+        return None
+    # A hook may refuse only transfers to the pool.
+    vault = best.pool.token.vault if best else None
+    if vault in known and known[vault].frozen:
+        return None
+    others = (key for key in _unfrozen(known) if key != address)
+    return SimulatedTransfer(address, holding.owner, vault or next(others, address), amount)

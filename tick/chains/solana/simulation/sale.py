@@ -47,6 +47,51 @@ _NO_AGGREGATOR = Unread(
 )
 _NOTHING_QUOTED = Unread("the aggregator quoted nothing in return")
 
+_Priced = RoundTrip | Quoted | BuyFailed | NoPool | Unpriced
+_EMPTY_USD = 1
+_QUOTE_SECONDS = 3
+
+
+async def simulate_sale(context: TokenContext) -> Sale:
+    extensions = (await context.mint()).extensions
+    if reason := why_transfers_fail(extensions):
+        return TransfersBlocked((await context.snapshot()).source, reason)
+    priced, seen = await asyncio.gather(attempt(_price(context)), simulate_holders(context))
+    sale = Unpriced(priced) if isinstance(priced, Unread) else priced
+    if isinstance(sale, RoundTrip | Quoted):
+        sale = replace(sale, gap=seen.gap or unread_extensions(extensions))
+    return replace(sale, holders=seen.holders, recent_sales=seen.recent_sales)
+
+
+async def _price(context: TokenContext) -> _Priced:
+    ranked, source = await ranked_pools(context), (await context.snapshot()).source
+    fee = await context.transfer_fee()
+    live = [market for market in ranked if not _is_empty(market)]
+    if live and (priced := _by_formula(live[0], fee, source)):
+        return priced
+    quoted = await attempt(
+        _by_aggregator(context, live[0].backing if live else None), _QUOTE_SECONDS
+    )
+    if isinstance(quoted, Quoted):
+        return quoted
+    for market in live[1:]:
+        usable = not market.is_trap and (market.backing or 0) >= TEST_BUY_USD
+        if usable and isinstance(priced := _by_formula(market, fee, source), RoundTrip):
+            return priced
+    if live:
+        return Unpriced(quoted)
+    if unread := (await find_pools(context)).unread:
+        return Unpriced(unread)
+    return NoPool(source, VENUE_NAMES, only_empty=bool(ranked))
+
+
+def _is_empty(market: PricedPool) -> bool:
+    """Return whether a pool is empty. A new curve is not: it holds nothing yet, but trades."""
+    pool, backing = market.pool, market.backing
+    if pool.is_curve:
+        return False
+    return pool.redeemed or not pool.quote.reserve or (backing is not None and backing < _EMPTY_USD)
+
 
 def _by_formula(
     market: PricedPool, fee: TransferFee, source: Source
@@ -147,49 +192,3 @@ async def _quoted(
     fee = await context.transfer_fee()
     tax = share(buy.amount_out - fee.net(fee.net(buy.amount_out)), buy.amount_out)
     return Quoted(sale.source, name, Decimal(TEST_BUY_USD), max(100 - back, tax))
-
-
-_Priced = RoundTrip | Quoted | BuyFailed | NoPool | Unpriced
-_EMPTY_USD = 1
-_QUOTE_SECONDS = 3
-
-
-async def simulate_sale(context: TokenContext) -> Sale:
-    extensions = (await context.mint()).extensions
-    if reason := why_transfers_fail(extensions):
-        return TransfersBlocked((await context.snapshot()).source, reason)
-    priced, seen = await asyncio.gather(attempt(_price(context)), simulate_holders(context))
-    sale = Unpriced(priced) if isinstance(priced, Unread) else priced
-    if isinstance(sale, RoundTrip | Quoted):
-        sale = replace(sale, gap=seen.gap or unread_extensions(extensions))
-    return replace(sale, holders=seen.holders, recent_sales=seen.recent_sales)
-
-
-async def _price(context: TokenContext) -> _Priced:
-    ranked, source = await ranked_pools(context), (await context.snapshot()).source
-    fee = await context.transfer_fee()
-    live = [market for market in ranked if not _is_empty(market)]
-    if live and (priced := _by_formula(live[0], fee, source)):
-        return priced
-    quoted = await attempt(
-        _by_aggregator(context, live[0].backing if live else None), _QUOTE_SECONDS
-    )
-    if isinstance(quoted, Quoted):
-        return quoted
-    for market in live[1:]:
-        usable = not market.is_trap and (market.backing or 0) >= TEST_BUY_USD
-        if usable and isinstance(priced := _by_formula(market, fee, source), RoundTrip):
-            return priced
-    if live:
-        return Unpriced(quoted)
-    if unread := (await find_pools(context)).unread:
-        return Unpriced(unread)
-    return NoPool(source, VENUE_NAMES, only_empty=bool(ranked))
-
-
-def _is_empty(market: PricedPool) -> bool:
-    """Return whether a pool is empty. A new curve is not: it holds nothing yet, but trades."""
-    pool, backing = market.pool, market.backing
-    if pool.is_curve:
-        return False
-    return pool.redeemed or not pool.quote.reserve or (backing is not None and backing < _EMPTY_USD)

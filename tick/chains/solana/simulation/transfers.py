@@ -62,6 +62,18 @@ _SEEDS = GreedyRange(
     )
 )
 
+_TRANSFER_CHECKED = 12
+_FROZEN, _NON_TRANSFERABLE, _PAUSED = 17, 37, 67
+_REFUSALS = [{"Custom": code} for code in (_FROZEN, _NON_TRANSFERABLE, _PAUSED)]
+_NO_PROGRAM = ["UnsupportedProgramId", "AccountNotExecutable"]
+_FEE_ERRORS = (
+    "AccountNotFound",
+    "InsufficientFundsForFee",
+    "InvalidAccountForFee",
+    "InsufficientFundsForRent",
+)
+_INCONCLUSIVE = "the simulated transfers failed for a reason that is not the token's"
+
 
 def list_address(program: str, mint: str) -> str:
     return derive(program, b"extra-account-metas", key_bytes(mint))
@@ -117,7 +129,7 @@ class TransferHook:
         return account.data if account else b""
 
 
-async def read_hook(rpc: SolanaRpc, program: str, mint: str) -> TransferHook:
+async def _read_hook(rpc: SolanaRpc, program: str, mint: str) -> TransferHook:
     address = list_address(program, mint)
     head = 16 + _EXTRA.sizeof() * _MAX_EXTRAS
     account = (await rpc.accounts([address], head=head)).found.get(address)
@@ -141,19 +153,6 @@ def _unresolved() -> UnreadableError:
     )
 
 
-_TRANSFER_CHECKED = 12
-_FROZEN, _NON_TRANSFERABLE, _PAUSED = 17, 37, 67
-_REFUSALS = [{"Custom": code} for code in (_FROZEN, _NON_TRANSFERABLE, _PAUSED)]
-_NO_PROGRAM = ["UnsupportedProgramId", "AccountNotExecutable"]
-_FEE_ERRORS = (
-    "AccountNotFound",
-    "InsufficientFundsForFee",
-    "InvalidAccountForFee",
-    "InsufficientFundsForRent",
-)
-_INCONCLUSIVE = "the simulated transfers failed for a reason that is not the token's"
-
-
 class SimulatedTransfer(NamedTuple):
     """A transfer between two token accounts, signed by `owner`."""
 
@@ -168,7 +167,7 @@ async def can_transfer(context: TokenContext, *moves: SimulatedTransfer) -> bool
 
     A failure that the token did not cause raises UnreadableError.
     """
-    hook = await transfer_hook(context)
+    hook = await _transfer_hook(context)
     transfers = [await _instruction(context, hook, move) for move in moves]
     outcome = await _simulate(context, transfers, moves[0].owner)
     if any(name in str(outcome.err) for name in _FEE_ERRORS):
@@ -181,9 +180,9 @@ async def can_transfer(context: TokenContext, *moves: SimulatedTransfer) -> bool
 
 
 @once
-async def transfer_hook(context: TokenContext) -> TransferHook | None:
+async def _transfer_hook(context: TokenContext) -> TransferHook | None:
     program = (await context.mint()).extensions.field(Extension.TRANSFER_HOOK, "program")
-    return await read_hook(context.rpc, program, context.address) if program else None
+    return await _read_hook(context.rpc, program, context.address) if program else None
 
 
 async def _instruction(

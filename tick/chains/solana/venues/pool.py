@@ -12,6 +12,8 @@ from tick.chains.solana.rpc.client import SolanaRpc
 from tick.domain.amounts import share
 from tick.domain.liquidity import Custody, LpStake
 
+ON_CURVE = (LpStake(Custody.CURVE, Decimal(100)),)
+
 
 class FeeOn(Enum):
     INPUT = auto()
@@ -70,9 +72,6 @@ class ConstantProduct:
             real_token=self.real_token + tokens,
             real_quote=self.real_quote + quote,
         )
-
-
-ON_CURVE = (LpStake(Custody.CURVE, Decimal(100)),)
 
 
 def percent(part: Fraction) -> Decimal:

@@ -79,7 +79,7 @@ VENUE = Venue(
     program=PROGRAM,
     discriminators=account_discriminators("BondingCurve"),
     size=49,
-    # Older curves end sooner.
+    # Older curves' accounts are shorter, and lack the optional fields.
     layout=at_offsets(
         virtual_token=(8, Int64ul),
         virtual_quote=(16, Int64ul),

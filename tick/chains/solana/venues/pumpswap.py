@@ -78,7 +78,7 @@ VENUE = Venue(
     program=PROGRAM,
     discriminators=account_discriminators("Pool"),
     size=211,
-    # Older pools end sooner.
+    # Older pools' accounts are shorter, and lack the optional fields.
     layout=at_offsets(
         creator=(11, KEY),
         first_mint=(43, KEY),

@@ -1,4 +1,4 @@
-"""Raydium's constant-product pools."""
+"""Raydium's constant-product pools, whose addresses derive as those of its CLMM pools do."""
 
 from fractions import Fraction
 from functools import cache, partial
@@ -19,6 +19,11 @@ from tick.chains.solana.venues.venue import (
 
 _USUAL_CONFIGS = 6
 
+_PROGRAM = "CPMMoo8L3F4NbTegBCKVNunggL7H1ZpdTHKxQB5qKP1C"
+_CONFIG = at_offsets(trade_fee=(12, Int64ul), creator_fee=(108, Int64ul))
+_SWAPS_OFF = 0b100
+_UNMINTED_LP = 100
+
 
 @cache
 def config_address(program: str, index: int) -> str:
@@ -32,12 +37,6 @@ def usual_pools(program: str, token: str, quote: str) -> list[str]:
         derive(program, b"pool", key_bytes(config_address(program, index)), *pair)
         for index in range(_USUAL_CONFIGS)
     ]
-
-
-_PROGRAM = "CPMMoo8L3F4NbTegBCKVNunggL7H1ZpdTHKxQB5qKP1C"
-_CONFIG = at_offsets(trade_fee=(12, Int64ul), creator_fee=(108, Int64ul))
-_SWAPS_OFF = 0b100
-_UNMINTED_LP = 100
 
 
 def _decode(state: PoolAccount) -> Pool:

@@ -23,7 +23,7 @@ def _decode(state: PoolAccount) -> Pool:
         (Fraction(pool.fee_numerator, pool.fee_denominator or 1),),
         lp=state.lp_token(),
         trading=pool.status in _SWAPPING or opened,
-        # One whole LP token is counted and never minted.
+        # The pool counts one whole LP token that it never mints.
         redeemed=pool.lp_issued <= 10 ** min(pool.decimals, _MAX_DECIMALS),
     )
 
