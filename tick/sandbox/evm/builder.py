@@ -90,7 +90,7 @@ class EvmStage:
 
     def wait(self, seconds: int) -> None:
         rpc = self._sandbox.rpc
-        now = int(rpc("eth_getBlockByNumber", "latest", False)["timestamp"], 16)
+        now = self._sandbox.now()
         rpc("evm_setAutomine", False)
         try:
             hashes = self._submit()

@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 from typing import Any, Self
 
-import httpx
+from requests import Session
 
 from tick.sandbox.evm.artifacts import compile_contract, packaged
 from tick.sandbox.evm.client import ETHER, SandboxClient
@@ -24,7 +24,7 @@ class LocalEvm(SandboxClient):
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             url = stack.enter_context(running_anvil(self.chain_id, self._kept_states))
-            self.connect(url, stack.enter_context(httpx.Client(timeout=60, trust_env=False)))
+            self.connect(url, stack.enter_context(Session()))
             self._deploy_basics()
             self._running = stack.pop_all()
         return self

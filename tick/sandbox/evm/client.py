@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from itertools import count
-from operator import itemgetter
 from typing import Any
 
-import httpx
-from eth_utils.crypto import keccak
+from requests import Session
+from requests.adapters import HTTPAdapter
+from web3 import HTTPProvider, Web3
+from web3.exceptions import Web3RPCError
+from web3.types import RPCEndpoint
 
 from tick.chains.evm.rpc.abi import Function
 from tick.chains.evm.rpc.calls import Outcome
@@ -15,35 +17,45 @@ from tick.sandbox.evm.toolchain import SandboxError
 
 ETHER = 10**18
 _GAS = 15_000_000
+_CONNECTIONS = 64
 
 
 class SandboxClient:
-    def connect(self, url: str, http: httpx.Client) -> None:
+    """Helpers over web3. Replies stay raw JSON-RPC and addresses stay in lower case, as Tick
+    reads them."""
+
+    def connect(self, url: str, session: Session) -> None:
+        # A proxy from the environment could not reach loopback.
+        session.trust_env = False
+        session.mount(url, HTTPAdapter(pool_maxsize=_CONNECTIONS))
+        # A retry could send a transaction twice.
+        self._provider = HTTPProvider(url, {"timeout": 60}, session, None)
+        # The default middleware adds requests to each transaction, and tests send thousands.
+        self.web3 = Web3(self._provider, middleware=[])
         self.url = url
-        self._http = http
         self._wallets = count()
         self.deployer = self.new_wallet(10**9 * ETHER)
-        """The sender wherever none is named."""
+        """The default sender of transactions."""
 
     def reply(self, method: str, *params: Any) -> dict[str, Any]:
-        """The node's whole answer to one call, with its `result` or its `error`."""
-        request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
-        return dict(self._http.post(self.url, json=request).json())
+        """Return the node's whole response to one call, with its `result` or its `error`."""
+        return dict(self._provider.make_request(RPCEndpoint(method), params))
 
-    def replies(self, calls: Sequence[tuple[str, Sequence[Any]]]) -> list[dict[str, Any]]:
-        """The answers to several (method, params), in their order, from one request."""
-        batch = [
-            {"jsonrpc": "2.0", "id": number, "method": method, "params": params}
-            for number, (method, params) in enumerate(calls)
-        ]
-        replies = self._http.post(self.url, json=batch).json() if batch else []
-        return sorted(replies, key=itemgetter("id"))
+    def replies(self, calls: Sequence[tuple[str, Sequence[Any]]]) -> list[Any]:
+        """Send (method, params) pairs as one batch, and return the responses in their order."""
+        batch = [(RPCEndpoint(method), params) for method, params in calls]
+        return list(self._provider.make_batch_request(batch)) if batch else []
 
     def rpc(self, method: str, *params: Any) -> Any:
-        reply = self.reply(method, *params)
-        if "error" in reply:
-            raise SandboxError(f"{method}: {reply['error']['message']}")
-        return reply["result"]
+        """Return the result of one call, or raise SandboxError."""
+        try:
+            return self.web3.manager.request_blocking(RPCEndpoint(method), params)
+        except Web3RPCError as error:
+            raise SandboxError(f"{method}: {error.message}") from error
+
+    def now(self) -> int:
+        """Return the timestamp of the latest block."""
+        return self.web3.eth.get_block("latest")["timestamp"]
 
     def wait(self, seconds: int) -> None:
         """Mine an empty block that much later."""
@@ -52,7 +64,7 @@ class SandboxClient:
 
     def new_wallet(self, coins: int = 10**6 * ETHER) -> str:
         """The same addresses in the same order on every run."""
-        wallet = "0x" + keccak(text=f"sandbox wallet {next(self._wallets)}")[:20].hex()
+        wallet = "0x" + Web3.keccak(text=f"sandbox wallet {next(self._wallets)}")[:20].hex()
         self.rpc("anvil_setBalance", wallet, hex(coins))
         return wallet
 

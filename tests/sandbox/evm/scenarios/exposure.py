@@ -17,8 +17,7 @@ def permit(
 ) -> None:
     """Permit2's own layer only. The token's allowance for Permit2 is a grant apart."""
     _ = sandbox.v4  # It brings Permit2.
-    now = int(sandbox.rpc("eth_getBlockByNumber", "latest", False)["timestamp"], 16)
-    terms = (token, spender, 2**160 - 1, now + seconds)
+    terms = (token, spender, 2**160 - 1, sandbox.now() + seconds)
     sandbox.send(PERMIT2, "approve(address,address,uint160,uint48)", *terms, sender=owner)
 
 
