@@ -3,7 +3,8 @@ from mnemonic import Mnemonic
 from solders.keypair import Keypair
 
 from tests.support.chat import refuse, relayed_solana, running_tick
-from tests.support.solana import plant_recorded, solana_sandbox
+from tests.support.solana import solana_sandbox
+from tick.chains.solana.addresses import USDC
 from tick.sandbox.solana.minting import create_mint
 
 
@@ -123,7 +124,9 @@ def test_a_question_on_the_same_token_keeps_it(keyless, risky, message):
 
 
 def test_a_pinned_asset_may_be_named_by_ticker(keyless):
-    usdc = plant_recorded("mint_usdc_base64")
+    sandbox = solana_sandbox()
+    made = sandbox.account(create_mint(sandbox).address)
+    usdc = sandbox.plant(USDC, str(made.owner), made.data)
     answer = keyless.ask("is usdc safe?")
     assert answer["stamps"][0]["subject"]["address"] == usdc
     assert "at another address is not" in answer["say"]

@@ -2,7 +2,6 @@
 
 from decimal import Decimal
 
-import httpx
 import pytest
 
 from tests.sandbox.evm.pons import THRESHOLD
@@ -10,6 +9,7 @@ from tests.support.environment import check_of, run_tool
 from tests.support.evm import evm_entry, on, token_risk, value
 from tests.support.evm_provider import without
 from tests.support.pools import DEAD, DEEP, SUPPLY, link, minted, near
+from tests.support.rest import FAKE_URL, RestFakes
 from tick.sandbox.evm.client import ETHER
 
 pytestmark = pytest.mark.anyio
@@ -76,14 +76,14 @@ async def test_the_creators_charge_in_the_pool_is_a_tax(sandbox):
     assert check_of(result, "tax").severity == "caution"
 
 
-class WithIssuer(httpx.AsyncHTTPTransport):
+class WithIssuer(RestFakes):
     """Answers as Robinhood's API, which lists one stock at $100 and many that are never used."""
 
     def __init__(self, stock, chain_id):
         super().__init__()
         addresses = [stock, *(f"0x{'5ca1ab1e' * 4}{number:08x}" for number in range(200))]
         self.unused, self.asked = addresses[1][2:], b""
-        self._assets = [
+        assets = [
             {
                 "tokenSymbol": "NVDA",
                 "tokenName": "NVIDIA",
@@ -95,22 +95,19 @@ class WithIssuer(httpx.AsyncHTTPTransport):
             }
             for address in addresses
         ]
+        quote = {"bid": "99", "ask": "101", "currency": "USD", "isTradingHalt": False}
+        quote["generatedAt"] = "2027-01-02T00:00:00Z"
+        self.router.get("/rhj/assets").respond(json={"assets": assets})
+        self.router.get("/rhj/prices/NVDA").respond(json={"quotes": [quote]})
 
     async def handle_async_request(self, request):
-        if request.url.path == "/rhj/assets":
-            return httpx.Response(200, json={"assets": self._assets})
-        if request.url.path == "/rhj/prices/NVDA":
-            quote = {"bid": "99", "ask": "101", "currency": "USD", "isTradingHalt": False}
-            return httpx.Response(
-                200, json={"quotes": [quote | {"generatedAt": "2027-01-02T00:00:00Z"}]}
-            )
         self.asked += request.content
         return await super().handle_async_request(request)
 
 
 async def on_robinhood(sandbox, address, stock):
     chain = evm_entry() | on("v3", "v4", "pons")
-    config = {"chains": {"robinhood": chain}, "sources": {"robinhood": {"url": sandbox.url}}}
+    config = {"chains": {"robinhood": chain}, "sources": {"robinhood": {"url": FAKE_URL}}}
     issuer = WithIssuer(stock, sandbox.chain_id)
     result = await run_tool(config, "token_risk", {"address": address}, issuer)
     assert issuer.unused.encode() not in issuer.asked

@@ -2,7 +2,6 @@
 
 from datetime import datetime
 
-import httpx
 import pytest
 from eth_abi import encode
 
@@ -12,6 +11,7 @@ from tests.support.environment import check_of, local_settings, run_tool
 from tests.support.evm import Meddler, evm_config, on, token_risk, value
 from tests.support.evm_provider import no_logs, node, without
 from tests.support.pools import DEAD, DEEP, SUPPLY, minted, near
+from tests.support.rest import FAKE_URL, RestFakes
 from tick.sandbox.evm.client import ETHER
 from tick.tools.toolbox import Toolbox
 
@@ -231,17 +231,12 @@ async def test_pools_are_forgotten_when_the_chain_is_wound_back(sandbox):
 
 
 async def with_index(sandbox, token, usd):
-    class Index(httpx.AsyncHTTPTransport):
-        async def handle_async_request(self, request):
-            if request.method == "POST":
-                return await super().handle_async_request(request)
-            if "token-pairs" not in request.url.path:
-                return httpx.Response(200, json={"pairs": []})
-            pair = {"chainId": "sandbox", "baseToken": {"address": token}}
-            return httpx.Response(200 if usd else 403, json=[pair | {"liquidity": {"usd": usd}}])
-
-    config = evm_config() | {"sources": {"dexscreener": {"url": sandbox.url}}}
-    return await run_tool(config, "token_risk", {"address": token}, Index())
+    index, pair = RestFakes(), {"chainId": "sandbox", "baseToken": {"address": token}}
+    pairs = [pair | {"liquidity": {"usd": usd}}]
+    index.router.get(path__regex="token-pairs").respond(200 if usd else 403, json=pairs)
+    index.router.get().respond(json={"pairs": []})
+    config = evm_config() | {"sources": {"dexscreener": {"url": FAKE_URL}}}
+    return await run_tool(config, "token_risk", {"address": token}, index)
 
 
 async def test_an_index_shows_a_market_only_where_a_contract_has_the_tokens(sandbox):

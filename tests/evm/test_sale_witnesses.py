@@ -9,6 +9,7 @@ from tests.support.environment import check_of, run_tool
 from tests.support.evm import evm_config, token_risk, unlimited_node, value
 from tests.support.evm_provider import limits, no_log_times, node, without
 from tests.support.pools import minted
+from tests.support.rest import FAKE_URL, RestFakes
 from tick.sandbox.evm.client import ETHER
 from tick.sandbox.evm.scenarios import draw_buyers
 
@@ -117,17 +118,10 @@ async def test_without_logs_a_sale_clears_only_if_the_code_treats_holders_alike(
     assert check_of(trap, "sell").status == "unknown"
 
 
-class ZeroX(httpx.AsyncHTTPTransport):
-    """Answers for 0x, and passes the rest on to the sandbox."""
-
-    def __init__(self, reply):
-        super().__init__()
-        self._reply = reply
-
-    async def handle_async_request(self, request):
-        if request.url.path.startswith("/swap/"):
-            return self._reply(request.url.params)
-        return await super().handle_async_request(request)
+def zerox(reply):
+    fakes = RestFakes()
+    fakes.router.get(path__startswith="/swap/").mock(side_effect=lambda ask: reply(ask.url.params))
+    return fakes
 
 
 def price(percent_back, sell_tax_bps):
@@ -147,9 +141,9 @@ def price(percent_back, sell_tax_bps):
 
 
 async def with_zerox(sandbox, token, reply):
-    config = evm_config() | {"sources": {"zerox": {"url": sandbox.url}}}
+    config = evm_config() | {"sources": {"zerox": {"url": FAKE_URL}}}
     arguments = {"address": token}
-    return await run_tool(config, "token_risk", arguments, ZeroX(reply), ZEROX_API_KEY="key")
+    return await run_tool(config, "token_risk", arguments, zerox(reply), ZEROX_API_KEY="key")
 
 
 @pytest.mark.parametrize(("percent_back", "loss"), [(99, "1.99"), (50, "75")])

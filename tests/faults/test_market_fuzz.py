@@ -1,14 +1,13 @@
 """Whatever shape a market API's JSON takes, a tool ends in a result with no read broken."""
 
-import httpx
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from evals.faults.faults import places_in
 from tests.markets import aggregators, issuers
-from tests.markets.hyperliquid import USER, Hyperliquid, recorded
-from tests.markets.upstreams import Upstreams
+from tests.markets.hyperliquid import USER, Hyperliquid, invented
+from tests.markets.upstreams import Upstreams, as_response
 from tick.domain.errors import InputError
 
 pytestmark = pytest.mark.anyio
@@ -18,8 +17,8 @@ ODD = [GONE, None, True, 0, -1, 10**30, "", "0", "-1", "NaN", "1e70", "?", [], [
 
 def perps():
     return Hyperliquid(
-        states={"": recorded("clearinghouseState_old")},
-        userFills=recorded("userFillsByTime_testnet")[:3],
+        states={"": invented("clearinghouseState")},
+        userFills=invented("userFillsByTime")[:3],
     )
 
 
@@ -38,10 +37,10 @@ def on_solana():
 
 def damaged(answer, dice):
     def respond(request):
-        body = answer(request)
-        if isinstance(body, httpx.Response) or dice.random() < 0.5:
-            return body
-        root = [httpx.Response(200, json=body).json()]
+        response = as_response(answer(request))
+        if response.is_error or dice.random() < 0.5:
+            return response
+        root = [response.json()]
         # Of a long list, only the first rows are likely to be shown.
         holder, key = dice.choice([*places_in(root)][: dice.choice([10, 40, 10_000])])
         if (odd := dice.choice(ODD)) is GONE:

@@ -2,7 +2,8 @@
 
 import json
 
-from tests.support.environment import reference
+import httpx
+import respx
 
 SOL = "So11111111111111111111111111111111111111112"
 USDC = "EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v"
@@ -16,41 +17,55 @@ def paid_out(reserves, sell, buy, amount):
 
 
 def jupiter(reserves=None, **fields):
-    """A million dollars a side, and SOL at $200."""
+    """By default the pool has a million dollars a side, and SOL is at $200."""
     reserves = reserves or {SOL: 5_000 * 10**9, USDC: 10**12}
 
-    def answer(request):
-        assert request.url.path == "/jupiter/swap/v2/order"
+    def order(request):
         query = request.url.params
         sell, buy, amount = query["inputMint"], query["outputMint"], int(query["amount"])
         assert "taker" not in query
-        return {
+        body = {
             "inAmount": str(amount),
             "outAmount": str(paid_out(reserves, sell, buy, amount)),
             "priceImpact": -100 * amount / (reserves[sell] + amount),
             "feeBps": 0,
             "routePlan": [{"swapInfo": {"label": "Whirlpool"}, "percent": 100}],
             "transaction": CALLDATA,
-        } | fields
+        }
+        return httpx.Response(200, json=body | fields)
 
-    return answer
+    api = respx.Router()
+    api.get(path="/jupiter/swap/v2/order").mock(side_effect=order)
+    return api.handler
 
 
 def zerox(reserves=None, **fields):
-    """A million dollars a side, and ETH at $2,000."""
+    """By default the pool has a million dollars a side, and ETH is at $2,000."""
     reserves = reserves or {ETH: 500 * 10**18, BASE_USDC: 10**12}
 
-    def answer(request):
-        assert request.url.path == "/zerox/swap/allowance-holder/price"
-        assert request.headers["0x-api-key"] == "zerox-key"
-        assert request.headers["0x-version"] == "v2"
+    def price(request):
         query = request.url.params
-        amount = int(query["sellAmount"])
-        bought = paid_out(reserves, query["sellToken"], query["buyToken"], amount)
-        own = {"sellAmount": str(amount), "buyAmount": str(bought), "transaction": CALLDATA}
-        return reference("evm-data/0x/price-example") | own | fields
+        sell, buy, amount = query["sellToken"], query["buyToken"], int(query["sellAmount"])
+        untaxed = {"buyTaxBps": "0", "sellTaxBps": "0"}
+        fill = {"from": sell, "to": buy, "source": "Lakeside", "proportionBps": "10000"}
+        body = {
+            "liquidityAvailable": True,
+            "blockNumber": "31000500",
+            "sellToken": sell,
+            "sellAmount": str(amount),
+            "buyToken": buy,
+            "buyAmount": str(paid_out(reserves, sell, buy, amount)),
+            "fees": {"integratorFee": None, "zeroExFee": None, "gasFee": None},
+            "totalNetworkFee": str(6 * 10**14),
+            "route": {"fills": [fill]},
+            "tokenMetadata": {"buyToken": untaxed, "sellToken": untaxed},
+            "transaction": CALLDATA,
+        }
+        return httpx.Response(200, json=body | fields)
 
-    return answer
+    api, headers = respx.Router(), {"0x-api-key": "zerox-key", "0x-version": "v2"}
+    api.get(path="/zerox/swap/allowance-holder/price", headers=headers).mock(side_effect=price)
+    return api.handler
 
 
 def zerox_on_solana(request):

@@ -1,18 +1,35 @@
-"""Hyperliquid's info API, answering from the recordings."""
+"""Hyperliquid's info API, answering from made-up data or from the recordings."""
 
 import json
 
-import httpx
+import pytest
+import respx
 
-from tests.markets.upstreams import Upstreams
+from tests.markets.hyperliquid_data import REPLIES
+from tests.markets.upstreams import Upstreams, as_response
 from tests.support.environment import reference
 
 USER = "0x5e9ee1089755c3435139848e47e6635505d5a13a"
 BAD_BODY = "Failed to deserialize the JSON body into the target type"
+_RECORDINGS = {
+    "l2Book": "l2Book_old",
+    "fundingHistory": "fundingHistory_old",
+    "clearinghouseState": "clearinghouseState_old",
+    "userFills": "userFills_old",
+    "userFillsByTime": "userFillsByTime_testnet",
+    "spotClearinghouseState": "spotClearinghouseState_testnet",
+}
 
 
 def recorded(name):
-    return reference(f"evm-data/hyperliquid/{name}")["response"]
+    return reference(f"evm-data/hyperliquid/{_RECORDINGS.get(name, name)}")["response"]
+
+
+def invented(name):
+    return REPLIES[name]
+
+
+on_both = pytest.mark.parametrize("data", [invented, recorded])
 
 
 def dex(*markets, collateral=0):
@@ -40,32 +57,49 @@ def account(*positions, equity="1000"):
 
 
 class Hyperliquid(Upstreams):
-    """A keyword replaces the answer to a request type. `metas` and `states` go by dex."""
+    """A keyword replaces the answer to a request type. `metas` and `states` are keyed by dex."""
 
-    def __init__(self, metas=None, states=None, **answers):
-        super().__init__(hyperliquid=self._answer)
-        self._own, self._metas, self._states = answers, metas or {}, states or {}
-        self.bodies = []
+    def __init__(self, metas=None, states=None, data=invented, **answers):
+        self._metas, self._states, self._data = metas or {}, states or {}, data
+        defaults = {
+            "metaAndAssetCtxs": self._meta,
+            "clearinghouseState": self._state,
+            "l2Book": lambda _: data("l2Book"),
+            "fundingHistory": lambda _: data("fundingHistory"),
+            "perpDexs": lambda _: data("perpDexs"),
+            "spotMetaAndAssetCtxs": lambda _: data("spotMetaAndAssetCtxs"),
+            "portfolio": lambda _: data("portfolio"),
+            "userAbstraction": "default",
+            "spotClearinghouseState": {"balances": []},
+            "userFills": [],
+            "userNonFundingLedgerUpdates": [],
+            "userRole": {"role": "user"},
+        }
+        api = respx.Router()
+        for kind, answer in (defaults | answers).items():
+            api.post(path="/hyperliquid/info", json__type=kind).mock(side_effect=_replying(answer))
+        api.post(path="/hyperliquid/info").respond(422, text=BAD_BODY)
+        super().__init__(hyperliquid=api.handler)
+
+    @property
+    def bodies(self):
+        return [json.loads(request.content) for request in self.requests]
 
     def asked(self, kind):
         return [body for body in self.bodies if body["type"] == kind]
 
-    def _answer(self, request):
-        assert (request.method, request.url.path) == ("POST", "/hyperliquid/info")
-        self.bodies.append(body := json.loads(request.content))
-        kind, name = body["type"], body.get("dex")
-        if kind in self._own:
-            return self._own[kind](body) if callable(self._own[kind]) else self._own[kind]
-        if kind == "metaAndAssetCtxs":
-            if name in self._metas or name not in ("", "xyz"):
-                return self._metas.get(name, dex())
-            return recorded(f"metaAndAssetCtxs_{name or 'main'}")
-        if kind == "clearinghouseState":
-            return self._states.get(name) or recorded("clearinghouseState_empty")
-        files = {"l2Book": "l2Book_old", "fundingHistory": "fundingHistory_old"}
-        files |= {same: same for same in ("perpDexs", "spotMetaAndAssetCtxs", "portfolio")}
-        plain = {"userAbstraction": "default", "spotClearinghouseState": {"balances": []}}
-        plain |= {"userFills": [], "userNonFundingLedgerUpdates": [], "userRole": {"role": "user"}}
-        if kind in files:
-            return recorded(files[kind])
-        return plain.get(kind, httpx.Response(422, text=BAD_BODY))
+    def _meta(self, body):
+        name = body.get("dex")
+        if name in self._metas or name not in ("", "xyz"):
+            return self._metas.get(name, dex())
+        return self._data(f"metaAndAssetCtxs_{name or 'main'}")
+
+    def _state(self, body):
+        return self._states.get(body.get("dex")) or self._data("clearinghouseState_empty")
+
+
+def _replying(answer):
+    """`answer` is a reply, or a function of the request's body that returns one."""
+    return lambda request: as_response(
+        answer(json.loads(request.content)) if callable(answer) else answer
+    )

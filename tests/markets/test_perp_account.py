@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.markets.hyperliquid import USER, Hyperliquid, account, recorded
+from tests.markets.hyperliquid import USER, Hyperliquid, account, invented, on_both, recorded
 from tests.markets.upstreams import near, value
 from tests.support.environment import check_of, notes
 from tick.domain.errors import InputError
@@ -27,11 +27,27 @@ def month(values, pnls):
 
 
 def fill(**fields):
-    return recorded("userFillsByTime_testnet")[0] | fields
+    return invented("userFillsByTime")[0] | fields
+
+
+async def test_long_and_short_positions():
+    result = await look(states={"": invented("clearinghouseState")})
+    assert (value(result, "positions"), value(result, "account_value_usd")) == (3, 20_000)
+    assert value(result, "position_value_usd") == 41_000 + 10_400 + 7_000
+    assert value(result, "leverage") == near("2.92")
+    rows = {row["market"].value: row for row in result.data["positions"]}
+    assert (rows["BTC"]["side"], rows["ETH"]["side"]) == ("short", "long")
+    assert value(rows["BTC"], "mark_price") == 82_000
+    assert value(rows["BTC"], "return_on_margin") == near("-12.5")
+    assert value(rows["BTC"], "liquidation_distance") == 50
+    assert (rows["ETH"]["liquidation_price"], rows["ETH"]["liquidation_distance"]) == (None, None)
+    assert result.figures["nearest_market"].value == "SOL"
+    assert value(result, "liquidation_distance") == 30
+    assert "funding_paid_usd" not in result.figures
 
 
 async def test_the_recorded_positions():
-    result = await look(states={"": recorded("clearinghouseState_old")})
+    result = await look(data=recorded, states={"": recorded("clearinghouseState")})
     assert value(result, "positions") == 12
     assert value(result, "account_value_usd") == near("1182.312496")
     # Hyperliquid's own total, which the tool does not read.
@@ -131,10 +147,11 @@ async def test_an_outage_is_not_an_empty_account():
     assert not result.figures
 
 
-async def test_the_recorded_portfolio():
-    rows = {row["period"]: row for row in (await look()).data["performance"]}
+@on_both
+async def test_the_portfolio(data):
+    rows = {row["period"]: row for row in (await look(data=data)).data["performance"]}
     assert list(rows) == ["day", "week", "month", "allTime"]
-    for period, series in recorded("portfolio")[:4]:
+    for period, series in data("portfolio")[:4]:
         values = [float(v) for _, v in series["accountValueHistory"]]
         gains = [float(b[1]) - float(a[1]) for a, b in pairwise(series["pnlHistory"])]
         flows = [b - a - gain for (a, b), gain in zip(pairwise(values), gains, strict=True)]
@@ -170,9 +187,10 @@ async def test_a_gain_on_capital_that_was_never_seen_has_no_return():
     assert "return" not in result.figures
 
 
-@pytest.mark.parametrize("name", ["userFills_old", "userFillsByTime_testnet"])
-async def test_the_recorded_fills(name):
-    fills = recorded(name)
+@pytest.mark.parametrize("name", ["userFills", "userFillsByTime"])
+@on_both
+async def test_the_fills(data, name):
+    fills = data(name)
     result = await look(userFills=fills)
     assert value(result, "fills") == len(fills)
     volume = sum(float(row["px"]) * float(row["sz"]) for row in fills)
@@ -199,22 +217,36 @@ async def test_a_full_page_of_fills_is_said_to_be_cut_off():
     assert "cut off" in notes(await look(userFills=[fill()] * 2_000))
 
 
-async def test_spot_prices_are_joined_by_name():
-    meta, contexts = recorded("spotMetaAndAssetCtxs")
+@on_both
+async def test_spot_prices_are_joined_by_name(data):
+    meta, contexts = data("spotMetaAndAssetCtxs")
     hype = next(token["index"] for token in meta["tokens"] if token["name"] == "HYPE")
     place, pair = next((n, p) for n, p in enumerate(meta["universe"]) if p["tokens"] == [hype, 0])
     own = next(context for context in contexts if context["coin"] == pair["name"])
     assert contexts[place] is not own
     balances = [{"coin": "HYPE", "token": hype, "total": "2"}, {"coin": "+1", "total": "5"}]
-    result = await look(spotClearinghouseState={"balances": balances})
+    result = await look(data=data, spotClearinghouseState={"balances": balances})
     assert value(result, "spot_value_usd") == near(2 * float(own["markPx"]))
     assert result.data["spot"][1]["value_usd"] is None
     assert "no price" in notes(result)
 
 
+async def test_balances_ledger_and_role():
+    result = await look(
+        spotClearinghouseState=invented("spotClearinghouseState"),
+        userNonFundingLedgerUpdates=invented("userNonFundingLedgerUpdates"),
+        userRole=invented("userRole"),
+    )
+    assert value(result, "spot_value_usd") == near("42.5")
+    assert value(result, "deposited_usd") == near("2000.25")
+    assert value(result, "withdrawn_usd") == 120
+    assert "vault" in notes(result)
+
+
 async def test_the_recorded_balances_ledger_and_role():
     result = await look(
-        spotClearinghouseState=recorded("spotClearinghouseState_testnet"),
+        data=recorded,
+        spotClearinghouseState=recorded("spotClearinghouseState"),
         userNonFundingLedgerUpdates=recorded("userNonFundingLedgerUpdates"),
         userRole=recorded("userRole"),
     )

@@ -4,7 +4,8 @@ from fractions import Fraction
 import httpx
 import pytest
 
-from tests.markets.hyperliquid import BAD_BODY, Hyperliquid, book, dex, recorded
+from tests.markets.hyperliquid import BAD_BODY, Hyperliquid, book, dex, invented, on_both, recorded
+from tests.markets.hyperliquid_data import BTC_MARK
 from tests.markets.upstreams import near, value
 from tests.support.environment import check_of, notes, run_tool
 from tick.domain.errors import InputError
@@ -16,8 +17,21 @@ async def quote(coin, **answers):
     return await Hyperliquid(**answers).run("perp_quote", coin=coin)
 
 
-async def test_the_recorded_bitcoin_market():
+async def test_a_market():
     result = await quote("BTC")
+    assert result.headline.text == (
+        "“BTC” is at $81,250 on Hyperliquid, a change of -4.41% in a day. "
+        "Funding is -4.38% a year, so shorts pay longs. Open interest is $1.3B."
+    )
+    assert value(result, "funding_hourly") == near("-0.0005")
+    assert value(result, "open_interest_usd") == 16_000 * BTC_MARK
+    assert value(result, "volume_usd") == 2_400_000_000
+    assert not result.warnings
+    assert not result.unknown_core
+
+
+async def test_the_recorded_bitcoin_market():
+    result = await quote("BTC", data=recorded)
     assert result.headline.text == (
         "“BTC” is at $66,344 on Hyperliquid, a change of -4.62% in a day. "
         "Funding is -3.23% a year, so shorts pay longs. Open interest is $1.51B."
@@ -50,8 +64,11 @@ async def test_funding_is_hourly_and_longs_pay_when_it_is_positive():
         ("silver", "xyz:SILVER"),
     ],
 )
-async def test_a_coin_is_found_as_typed_and_asked_for_as_the_exchange_spells_it(typed, market):
-    exchange = Hyperliquid()
+@on_both
+async def test_a_coin_is_found_as_typed_and_asked_for_as_the_exchange_spells_it(
+    data, typed, market
+):
+    exchange = Hyperliquid(data=data)
     result = await exchange.run("perp_quote", coin=typed)
     assert result.subject.name == market
     assert {body["coin"] for body in exchange.bodies if "coin" in body} == {market}
@@ -82,21 +99,23 @@ async def test_only_the_dexes_that_settle_it_are_read(coin, dexes):
     assert [body["dex"] for body in exchange.asked("metaAndAssetCtxs")] == dexes
 
 
-async def test_a_ticker_on_several_dexes_is_said_so_and_the_busiest_is_quoted():
-    assert "“hyna:BTC”" in notes(await quote("BTC"))
-    assert "“flx:TSLA”" in notes(await quote("xyz:TSLA"))
+@on_both
+async def test_a_ticker_on_several_dexes_is_said_so_and_the_busiest_is_quoted(data):
+    assert "“hyna:BTC”" in notes(await quote("BTC", data=data))
+    assert "“flx:TSLA”" in notes(await quote("xyz:TSLA", data=data))
     busier = dex(("flx:TSLA", {"dayNtlVlm": "1e12"}), collateral=360)
-    result = await quote("TSLA", metas={"flx": busier})
+    result = await quote("TSLA", data=data, metas={"flx": busier})
     assert result.subject.name == "flx:TSLA"
     assert "several dexes" in notes(result)
     assert "“xyz:TSLA”" in notes(result)
     assert "collateral is not USDC" in notes(result)
-    assert "several dexes" not in notes(await quote("DOGE"))
+    assert "several dexes" not in notes(await quote("DOGE", data=data))
 
 
 @pytest.mark.parametrize("coin", ["MATIC", "LLY"])
-async def test_a_delisted_market_has_no_price_but_a_stale_one(coin):
-    exchange = Hyperliquid()
+@on_both
+async def test_a_delisted_market_has_no_price_but_a_stale_one(data, coin):
+    exchange = Hyperliquid(data=data)
     result = await exchange.run("perp_quote", coin=coin)
     assert check_of(result, "delisting").severity == "high"
     assert "is delisted" in result.headline.text
@@ -120,19 +139,20 @@ async def test_a_mark_far_from_the_oracle(mark, severity):
     assert ("oracle" in result.headline.text) == bool(severity)
 
 
-async def test_the_recorded_book_and_funding_history():
-    result = await quote("DYDX")
+@pytest.mark.parametrize(("data", "spread"), [(invented, 0.001 / 0.5), (recorded, 0.0014 / 2.1117)])
+async def test_the_book_and_funding_history(data, spread):
+    result = await quote("DYDX", data=data)
     sides = [
         [(Fraction(level["px"]), Fraction(level["sz"])) for level in side]
-        for side in recorded("l2Book_old")["levels"]
+        for side in data("l2Book")["levels"]
     ]
     mid = (sides[0][0][0] + sides[1][0][0]) / 2
     for key, side in zip(("bid_depth_usd", "ask_depth_usd"), sides, strict=True):
         depth = sum(px * sz for px, sz in side if mid * 49 / 50 <= px <= mid * 51 / 50)
         assert value(result, key) == near(float(depth))
-    assert value(result, "spread") == near(0.0014 / 2.1117 * 100)
+    assert value(result, "spread") == near(spread * 100)
     # Its first rows are eight hours apart, so a mean of rows would be wrong.
-    rows = recorded("fundingHistory_old")
+    rows = data("fundingHistory")
     years = (rows[-1]["time"] - rows[0]["time"]) / 3_600_000 / 8_760
     paid = sum(float(row["fundingRate"]) for row in rows[1:])
     assert value(result, "average_funding_apr") == near(100 * paid / years, "1e-6")
@@ -155,7 +175,7 @@ async def test_a_null_failure_of_funding_history_is_not_retried():
     assert len(exchange.asked("fundingHistory")) == 1
     assert check_of(result, "past_funding").status == "unknown"
     assert "average_funding_apr" not in result.figures
-    assert value(result, "mark_price") == 66_344
+    assert value(result, "mark_price") == BTC_MARK
 
 
 @pytest.mark.parametrize(
@@ -222,7 +242,7 @@ async def test_a_market_name_stays_text():
 
 async def test_repeated_questions_share_reads_and_stay_under_the_weight_limit():
     exchange = Hyperliquid(fundingHistory=[])
-    universe = recorded("metaAndAssetCtxs_main")[0]["universe"]
+    universe = invented("metaAndAssetCtxs_main")[0]["universe"]
     listed = [market["name"] for market in universe if not market.get("isDelisted")][:70]
     async with exchange.toolbox() as toolbox:
         results = [await toolbox.run("perp_quote", {"coin": coin}) for coin in listed]

@@ -1,7 +1,7 @@
 import httpx
 import pytest
 
-from tests.markets.hyperliquid import Hyperliquid, recorded
+from tests.markets.hyperliquid import Hyperliquid, on_both
 from tests.markets.upstreams import near, value
 from tests.support.environment import notes
 from tick.domain.errors import InputError
@@ -9,7 +9,7 @@ from tick.domain.errors import InputError
 pytestmark = pytest.mark.anyio
 
 
-def recorded_markets():
+def expected_markets(data):
     """Worked out in floats, apart from the code under test."""
     return {
         listing["name"]: {
@@ -19,15 +19,16 @@ def recorded_markets():
             "open_interest_usd": float(context["openInterest"]) * mark,
             "volume_usd": float(context["dayNtlVlm"]),
         }
-        for meta, contexts in map(recorded, ("metaAndAssetCtxs_main", "metaAndAssetCtxs_xyz"))
+        for meta, contexts in map(data, ("metaAndAssetCtxs_main", "metaAndAssetCtxs_xyz"))
         for listing, context in zip(meta["universe"], contexts, strict=True)
         if not listing.get("isDelisted")
     }
 
 
-async def test_every_recorded_market_is_joined_to_its_own_context():
-    expected = recorded_markets()
-    result = await Hyperliquid().run("perps_markets", limit=1_000)
+@on_both
+async def test_every_market_is_joined_to_its_own_context(data):
+    expected = expected_markets(data)
+    result = await Hyperliquid(data=data).run("perps_markets", limit=1_000)
     rows = {row["market"].value: row for row in result.data["markets"]}
     assert rows.keys() == expected.keys()
     for name, figures in expected.items():
@@ -50,10 +51,11 @@ async def test_every_recorded_market_is_joined_to_its_own_context():
         ("lowest_funding", "funding_apr", 1),
     ],
 )
-async def test_the_ranking(sort, key, sign):
-    expected = recorded_markets()
+@on_both
+async def test_the_ranking(data, sort, key, sign):
+    expected = expected_markets(data)
     top = sorted(expected, key=lambda name: sign * expected[name][key])[:3]
-    result = await Hyperliquid().run("perps_markets", sort=sort, limit=3)
+    result = await Hyperliquid(data=data).run("perps_markets", sort=sort, limit=3)
     assert [row["market"].value for row in result.data["markets"]] == top
     assert all(f"“{name}” (" in result.headline.text for name in top)
 

@@ -1,7 +1,17 @@
 import httpx
 import pytest
 
-from tests.markets.issuers import ASML, NVDA, TSLAX, robinhood, xstock, xstocks
+from tests.markets.issuers import (
+    ASML,
+    ASML_MULTIPLIER,
+    NVDA,
+    TSLAX,
+    invented_robinhood,
+    recorded_robinhood,
+    robinhood,
+    xstock,
+    xstocks,
+)
 from tests.markets.upstreams import Upstreams, near, value
 from tests.support.environment import check_of, notes, reference
 from tick.config.stocks import price_feed, shipped_xstocks
@@ -69,12 +79,16 @@ def test_the_shipped_addresses_agree_with_the_reference():
     assert {issuer[mint] for mint in mints if mint in issuer} == {"xStock"}
 
 
-async def test_both_issuers_are_listed_with_their_addresses():
-    result = await issuers().run("stocks_list")
+@pytest.mark.parametrize(
+    ("data", "multiplier"),
+    [(invented_robinhood, ASML_MULTIPLIER), (recorded_robinhood, "1.000101323251417769")],
+)
+async def test_both_issuers_are_listed_with_their_addresses(data, multiplier):
+    result = await issuers(robinhood=robinhood(data=data)).run("stocks_list")
     rows = {row["symbol"].value: row for row in result.data["stocks"]}
     assert list(rows) == ["ASML", "NVDA", "RBLX", "SPCXx", "TSLAx"]
     assert (rows["NVDA"]["address"].value, rows["NVDA"]["issuer"]) == (NVDA, "Robinhood")
-    assert value(rows["ASML"], "multiplier") == near("1.000101323251417769", "1e-18")
+    assert value(rows["ASML"], "multiplier") == near(multiplier, "1e-18")
     assert rows["TSLAx"]["address"].subject.address == TSLAX
     assert (value(result, "robinhood_stocks"), value(result, "xstocks_stocks")) == (3, 2)
 

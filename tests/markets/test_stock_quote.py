@@ -5,10 +5,20 @@ import httpx
 import pytest
 
 from tests.markets.aggregators import USDC, jupiter
-from tests.markets.issuers import ASML, NVDA, TSLAX, robinhood, xstock, xstocks
+from tests.markets.issuers import (
+    ASML,
+    ASML_MULTIPLIER,
+    NVDA,
+    TSLAX,
+    invented_robinhood,
+    recorded_robinhood,
+    robinhood,
+    xstock,
+    xstocks,
+)
 from tests.markets.upstreams import Upstreams, near, value
 from tests.sandbox.evm.artifacts import compiled
-from tests.support.environment import check_of, notes, reference
+from tests.support.environment import check_of, notes
 from tests.support.evm import evm_entry, evm_sandbox
 from tests.support.solana import solana_config, solana_sandbox
 from tick.config.stocks import price_feed
@@ -62,11 +72,15 @@ async def tesla(tool="stock_quote", *, price=400, asset=None, **arguments):
 
 
 @pytest.mark.parametrize("typed", ["ASML", " $asml", "ASML Holding", ASML.upper()])
-async def test_the_recorded_multiplier_goes_on_the_issuers_price(typed):
-    result = await Upstreams(robinhood=robinhood()).run("stock_quote", symbol=typed)
+@pytest.mark.parametrize(
+    ("data", "multiplier"),
+    [(invented_robinhood, ASML_MULTIPLIER), (recorded_robinhood, "1.000101323251417769")],
+)
+async def test_the_multiplier_goes_on_the_issuers_price(typed, data, multiplier):
+    result = await Upstreams(robinhood=robinhood(data=data)).run("stock_quote", symbol=typed)
     assert result.subject.address == ASML
     assert value(result, "share_price") == near(SHARE)
-    assert value(result, "token_price") == near(SHARE * 1.000101323251417769)
+    assert value(result, "token_price") == near(SHARE * float(multiplier))
     assert check_of(result, "premium").status == "unknown"
 
 
@@ -103,9 +117,10 @@ async def test_a_feed_without_a_price_is_not_zero():
     assert value(result, "token_price") == near(2 * SHARE)
 
 
-async def test_the_recorded_price_is_stale_by_now():
-    time = reference("evm-data/robinhood/rhj-prices-NVDA")["quotes"][0]["generatedAt"]
-    result = await Upstreams(robinhood=robinhood(generatedAt=time)).run(
+@pytest.mark.parametrize("data", [invented_robinhood, recorded_robinhood])
+async def test_an_old_price_is_stale(data):
+    time = data()[1]["generatedAt"]
+    result = await Upstreams(robinhood=robinhood(data=data, generatedAt=time)).run(
         "stock_quote", symbol="RBLX"
     )
     assert check_of(result, "stale_price").severity == "caution"

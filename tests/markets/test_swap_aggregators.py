@@ -55,6 +55,14 @@ async def test_the_example_in_the_0x_specification():
     assert (query["chainId"], query["sellToken"]) == ("1", example["sellToken"])
 
 
+async def test_a_0x_quote():
+    result = await on_base("125")
+    assert result.headline.text.endswith("on Base, through “Lakeside”.")
+    assert value(result, "amount_out") == 200_000
+    assert value(result, "network_fee") == near("0.0006")
+    assert result.figures["amount_out"].source.block == 31_000_500
+
+
 async def test_a_jupiter_quote():
     result = await on_solana("50", jupiter=jupiter(feeBps=10))
     assert value(result, "amount_out") == near("9900.990099")

@@ -8,10 +8,9 @@ import httpx
 import pytest
 
 from tests.support.environment import local_settings
+from tests.support.rest import RestFakes, fake_source
 from tests.support.wording import assert_well_formed
 from tick.tools.toolbox import Toolbox
-
-_STAND_IN = "http://127.0.0.1:1"
 
 
 def value(holder, key):
@@ -20,30 +19,29 @@ def value(holder, key):
 
 
 def near(number, tolerance="1e-9"):
-
     return pytest.approx(Decimal(str(number)), rel=Decimal(tolerance))
 
 
-class Upstreams(httpx.AsyncHTTPTransport):
+def as_response(answer):
+    if isinstance(answer, httpx.Response):
+        return answer
+    return httpx.Response(200, content=json.dumps(answer))
+
+
+class Upstreams(RestFakes):
     """`Upstreams(jupiter=answer)`: `answer(request)` gives a JSON body or an httpx.Response."""
 
     def __init__(self, chains=None, **answers):
         super().__init__()
         self.answers = answers
         self.chains = chains or {}
-        self.requests = []
+        self.router.route(path__regex=r"^/(?P<source>\w+)").mock(side_effect=self._respond)
 
-    async def handle_async_request(self, request):
-        if request.url.port != 1:
-            return await super().handle_async_request(request)
-        self.requests.append(request)
-        answer = self.answers[request.url.path.split("/")[1]](request)
-        if isinstance(answer, httpx.Response):
-            return answer
-        return httpx.Response(200, content=json.dumps(answer))
+    def _respond(self, request, source):
+        return as_response(self.answers[source](request))
 
     def toolbox(self, **variables):
-        sources = {n: {"url": f"{_STAND_IN}/{n}", "requests_per_second": 0} for n in self.answers}
+        sources = {name: fake_source(f"/{name}") for name in self.answers}
         keys = {"zerox_api_key": "zerox-key"} if "zerox" in self.answers else {}
         config = {"sources": sources, "chains": self.chains}
         return Toolbox(local_settings(config, **keys | variables), self)

@@ -1,15 +1,14 @@
 """Runs wallet_risk, with stand-ins for the publishers of lists."""
 
-import re
-
 import httpx
 
 from tests.support import environment
 from tests.support.environment import run_tool
 from tests.support.evm import evm_config
+from tests.support.rest import FAKE_URL, RestFakes
 from tests.support.wording import assert_well_formed
 
-LISTS_URL = "http://127.0.0.1:9/lists"
+LISTS_URL = f"{FAKE_URL}/lists"
 LISTS = {name: {"url": f"{LISTS_URL}/{name}"} for name in ("ofac", "scamsniffer")}
 _SOMEONE = "0x" + "5a" * 20
 
@@ -30,25 +29,22 @@ def grants(result):
     return [(row["kind"], row["spender"].value, row["risk"]) for row in result.data["approvals"]]
 
 
-class Publishers(httpx.AsyncHTTPTransport):
-    """`files` has a body or a status by file name. Other requests go on to the sandbox."""
+class Publishers(RestFakes):
+    """The publishers of the address lists. `files` has a body or a status by file name."""
 
     def __init__(self, headers=None, **files):
         super().__init__()
-        self._files = {
-            "ETH": [_SOMEONE],
-            "USDT": [_SOMEONE],
-            "all": {"address": [_SOMEONE]},
-        } | files
-        self._headers = headers
-        self.asked = []
+        files = {"ETH": [_SOMEONE], "USDT": [_SOMEONE], "all": {"address": [_SOMEONE]}} | files
 
-    async def handle_async_request(self, request):
-        if not str(request.url).startswith(LISTS_URL):
-            return await super().handle_async_request(request)
-        self.asked.append(request.url.path)
-        name = re.search(r"(?:sanctioned_addresses_|scamsniffer/)(\w+)\.json$", request.url.path)[1]
-        body = self._files.get(name, [])
-        if isinstance(body, int):
-            return httpx.Response(body)
-        return httpx.Response(200, json=body, headers=self._headers)
+        def serve(_request, name):
+            body = files.get(name, [])
+            if isinstance(body, int):
+                return httpx.Response(body)
+            return httpx.Response(200, json=body, headers=headers)
+
+        path = r"(?:sanctioned_addresses_|scamsniffer/)(?P<name>\w+)\.json$"
+        self.router.get(path__regex=path).mock(side_effect=serve)
+
+    @property
+    def asked(self):
+        return [request.url.path for request in self.requests]

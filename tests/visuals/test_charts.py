@@ -8,7 +8,7 @@ import pytest
 from pydantic import BaseModel
 
 from tests.markets.aggregators import jupiter
-from tests.markets.hyperliquid import USER, Hyperliquid, recorded
+from tests.markets.hyperliquid import USER, Hyperliquid, invented
 from tests.markets.issuers import TSLAX, robinhood, xstock, xstocks
 from tests.markets.upstreams import Upstreams
 from tests.support.chat import risky_mint
@@ -32,7 +32,7 @@ def issuers():
 
 
 def positions():
-    apis = Hyperliquid(states={"": recorded("clearinghouseState_old")})
+    apis = Hyperliquid(states={"": invented("clearinghouseState")})
     return run(apis, "perp_account", address=USER)
 
 

@@ -3,10 +3,10 @@ from decimal import Decimal
 import httpx
 
 from tests.support.environment import run_tool
+from tests.support.rest import RestFakes, fake_source
 from tests.support.wording import assert_well_formed
 
 DAY = 86_400
-INDEX_URL = "http://127.0.0.1:9/dexscreener"
 
 
 async def holdings(config, wallet, http=None, **variables):
@@ -43,26 +43,27 @@ def pair(token, quote, usd, backing, change=None):
     }
 
 
-class Markets(httpx.AsyncHTTPTransport):
-    """Stands in for DexScreener and for Jupiter, which pays `lamports` for anything."""
+class Markets(RestFakes):
+    """Fakes DexScreener, and Jupiter, which pays `lamports` for anything."""
 
     def __init__(self, *pairs, lamports=None):
         super().__init__()
-        self._pairs, self._lamports = pairs, lamports
-        self.orders = []
-        service = {"url": INDEX_URL, "requests_per_second": 0}
-        self.config = {
-            "sources": {"dexscreener": service} | ({"jupiter": service} if lamports else {})
-        }
+        names = ["dexscreener", "jupiter"] if lamports else ["dexscreener"]
+        self.config = {"sources": {name: fake_source(f"/{name}") for name in names}}
 
-    async def handle_async_request(self, request):
-        if not str(request.url).startswith(INDEX_URL):
-            return await super().handle_async_request(request)
-        if request.url.path.endswith("/order"):
-            self.orders.append(request.url.params)
-            order = {"inAmount": request.url.params["amount"], "outAmount": str(self._lamports)}
-            return httpx.Response(200, json=order)
-        asked = request.url.path.rsplit("/", 1)[1].split(",")
-        return httpx.Response(
-            200, json=[p for p in self._pairs if p["baseToken"]["address"] in asked]
-        )
+        def order(request):
+            amounts = {"inAmount": request.url.params["amount"], "outAmount": str(lamports)}
+            return httpx.Response(200, json=amounts)
+
+        def pools(_request, tokens):
+            asked = tokens.split(",")
+            return httpx.Response(
+                200, json=[p for p in pairs if p["baseToken"]["address"] in asked]
+            )
+
+        self._order = self.router.get(path__regex=r"^/jupiter/.*/order$").mock(side_effect=order)
+        self.router.get(path__regex=r"^/dexscreener/.*/(?P<tokens>[^/]+)$").mock(side_effect=pools)
+
+    @property
+    def orders(self):
+        return [call.request.url.params for call in self._order.calls]

@@ -248,8 +248,20 @@ async def test_the_search_lists_and_marks_but_never_picks():
     assert len((await run("token_search", apis, query="frog", chain="bsc")).data["candidates"]) == 1
 
 
-async def test_the_search_reads_the_recorded_pair_and_puts_the_issuers_asset_first():
-    real = reference("evm-data/dexscreener/pairs-v4")["pairs"][0]
+def invented_pair():
+    token = {"address": "0x" + "Ac" * 20, "name": "NVIDIA • Robinhood Token", "symbol": "NVDA"}
+    return {"chainId": "robinhood", "baseToken": token, "liquidity": {"usd": 42_000.75}}
+
+
+def recorded_pair():
+    return reference("evm-data/dexscreener/pairs-v4")["pairs"][0]
+
+
+@pytest.mark.parametrize(
+    ("read", "usd"), [(invented_pair, "42000.75"), (recorded_pair, "17890.52")]
+)
+async def test_the_search_reads_a_pair_and_puts_the_issuers_asset_first(read, usd):
+    real = read()
     address = real["baseToken"]["address"].lower()
     fake = real | {"baseToken": real["baseToken"] | {"address": ELDER}, "liquidity": {"usd": 10**7}}
     apis = Upstreams(dexscreener=index([fake, real]), robinhood=robinhood(address))
@@ -259,7 +271,7 @@ async def test_the_search_reads_the_recorded_pair_and_puts_the_issuers_asset_fir
         (address, True, None),
         (ELDER, False, "name"),
     ]
-    assert rows[0]["liquidity_usd"].value == "17890.52"
+    assert rows[0]["liquidity_usd"].value == usd
 
 
 async def test_a_search_without_the_index_says_so():
