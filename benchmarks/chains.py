@@ -5,14 +5,14 @@ from functools import cached_property
 from typing import Any
 
 from evals.endpoints.evm_chain import LocalChain, local_chain
-from tests.sandbox import launches as stories
+from tests.sandbox import launches
 from tests.sandbox.evm.profiles import PROFILES
 from tests.sandbox.solana.chain import SolanaSandbox
 from tests.sandbox.solana.endpoint import Endpoint
 from tests.sandbox.solana.plans import HELIUS_FREE
 from tick.config.settings import Settings, load_settings
-from tick.sandbox.evm.builder import EvmStage
-from tick.sandbox.solana.builder import SolanaStage
+from tick.sandbox.evm.builder import EvmLaunchBuilder
+from tick.sandbox.solana.builder import SolanaLaunchBuilder
 
 UPSTREAM_SECONDS = 0.05
 RATE_WINDOW_SECONDS = 1.5
@@ -34,17 +34,17 @@ class Chains(ExitStack):
         return self.enter_context(local_chain(EVM_CHAIN))
 
     @cached_property
-    def solana_stage(self) -> SolanaStage:
-        return SolanaStage(self.solana)
+    def solana_stage(self) -> SolanaLaunchBuilder:
+        return SolanaLaunchBuilder(self.solana)
 
     @cached_property
     def solana_token(self) -> str:
         """A plain one: no powers, one pool, one page of history."""
-        return stories.organic(self.solana_stage)
+        return launches.organic(self.solana_stage)
 
     @cached_property
     def evm_token(self) -> str:
-        return stories.organic(EvmStage(self.evm.sandbox))
+        return launches.organic(EvmLaunchBuilder(self.evm.sandbox))
 
     def helius(self, latency: float = UPSTREAM_SECONDS) -> Endpoint:
         """A new account on the free plan."""

@@ -15,7 +15,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from benchmarks.subjects import Case
-from evals.chat.world import World
+from evals.chat.fixture import ChatFixture
 from evals.replay import replaying
 from tests.sandbox.solana.plans import UNLIMITED
 from tick.config.chain import SOLANA
@@ -23,7 +23,7 @@ from tick.config.settings import load_settings
 from tick.sandbox.loopback import serve
 from tick.tools.toolbox import Toolbox
 
-Plant = Callable[[World, int], Iterable[Case]]
+Plant = Callable[[ChatFixture, int], Iterable[Case]]
 # A wallet check reads old state, and the largest wallet takes about 600 blocks to plant.
 _KEPT_STATES = 800
 
@@ -32,11 +32,11 @@ _KEPT_STATES = 800
 def planted(plants: Iterable[Plant], size: int) -> Iterator[tuple[dict[str, Any], list[Case]]]:
     """The configuration of new sandboxes, and the cases that are planted on them."""
     with ExitStack() as stack:
-        world = World(stack, _KEPT_STATES)
-        cases = [case for plant in plants for case in plant(world, size)]
-        config = world.config()
+        fixture = ChatFixture(stack, _KEPT_STATES)
+        cases = [case for plant in plants for case in plant(fixture, size)]
+        config = fixture.config()
         # The large subjects have more history than the free plan serves within a deadline.
-        config["chains"][SOLANA] |= {"rpc_url": world.solana.endpoint(UNLIMITED).url}
+        config["chains"][SOLANA] |= {"rpc_url": fixture.solana.endpoint(UNLIMITED).url}
         http = stack.enter_context(httpx.Client(timeout=60, trust_env=False))
         for chain in config["chains"].values():
             chain["rpc_url"] = stack.enter_context(serve(_from_memory(http, chain["rpc_url"])))

@@ -10,7 +10,7 @@ from benchmarks.client import Timing, ask, session
 from benchmarks.model import scripted_model, thinking_for
 from benchmarks.row import Row
 from benchmarks.servers import CONTENDERS, PEERS, TICK, running
-from tests.sandbox import launches as stories
+from tests.sandbox import launches
 from tests.sandbox.evm.artifacts import compiled
 from tick.sandbox.evm.scenarios import launch
 
@@ -21,7 +21,7 @@ _ROUNDS = 3
 async def latency(chains: Chains) -> AsyncIterator[Row]:
     """Each round has new servers. They have answered about other tokens, with other code."""
     minter = launch(chains.evm.sandbox, compiled("Powers.sol", "HiddenMinter"))
-    others = stories.bundled(chains.solana_stage), minter.token
+    others = launches.bundled(chains.solana_stage), minter.token
     tokens = {"Solana": chains.solana_token, "EVM": chains.evm_token}
     config = chains.solana_config() | chains.evm_config(chains.evm_url())
     timings: dict[tuple[str, str], list[Timing]] = defaultdict(list)

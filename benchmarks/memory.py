@@ -11,7 +11,7 @@ from benchmarks.client import ask, repeat, session
 from benchmarks.model import scripted_model
 from benchmarks.row import Row, require
 from benchmarks.servers import CONTENDERS, PEERS, TICK, running
-from tests.sandbox import launches as stories
+from tests.sandbox import launches
 
 _STREAMS = 1_000
 _PATIENCE_SECONDS = 120
@@ -73,7 +73,7 @@ async def _with_open_streams(
 
 async def soak(chains: Chains) -> AsyncIterator[Row]:
     """Results expire as by default, so the tokens are read again throughout."""
-    tokens = [stories.organic(chains.solana_stage) for _ in range(_SOAK_TOKENS)]
+    tokens = [launches.organic(chains.solana_stage) for _ in range(_SOAK_TOKENS)]
     sizes, step = [], _SOAK_TURNS // _SOAK_SAMPLES
     with scripted_model() as model, running(TICK, chains.solana_config(0), model) as tick:
         async with session() as http:

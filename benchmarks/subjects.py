@@ -6,17 +6,16 @@ from decimal import Decimal
 from typing import Any
 
 from benchmarks.row import require
+from evals.chat.fixture import ChatFixture
 from evals.chat.markets import TRADER
-from evals.chat.world import World
-from tests.sandbox import launches as stories
-from tests.sandbox import misuse as misuse_stories
+from tests.sandbox import launches, misuse
 from tests.sandbox.evm.artifacts import compiled
 from tests.sandbox.sellers import scenarios as sellers
-from tests.sandbox.sellers.solana import SolanaMarket
-from tests.sandbox.solana import airdrops
+from tests.sandbox.sellers.solana import SolanaSellerBuilder
+from tests.sandbox.solana import wallets as airdrops
 from tests.sandbox.solana.payments import SolanaPayments
 from tick.chains.evm.rpc import erc20
-from tick.sandbox.evm.builder import EvmStage
+from tick.sandbox.evm.builder import EvmLaunchBuilder
 from tick.sandbox.evm.chain import DOLLAR
 from tick.sandbox.evm.client import ETHER
 from tick.sandbox.evm.scenarios import UNLIMITED
@@ -55,20 +54,20 @@ class Case:
             require(is_known, f"{check['id']} is unknown: {check['template']}")
 
 
-def token(world: World, size: int, family: str) -> Iterator[Case]:
+def token(fixture: ChatFixture, size: int, family: str) -> Iterator[Case]:
     """A bundled launch. Then `size` more holders come, of whom a quarter buy and pay the rest."""
-    stage = world.solana_stage if family == SOLANA else EvmStage(world.evm)
-    payments, address = _payments(world, family), stories.bundled(stage)
+    builder = fixture.solana_stage if family == SOLANA else EvmLaunchBuilder(fixture.evm)
+    payments, address = _payments(fixture, family), launches.bundled(builder)
     for number in range(size // 4):
-        buyer = stage.wallet()
-        stage.buy(address, [(buyer, 4 * _SHARE)])
+        buyer = builder.wallet()
+        builder.buy(address, [(buyer, 4 * _SHARE)])
         for _ in range(3):
-            stage.transfer(address, buyer, payments.address(), _SHARE)
+            builder.transfer(address, buyer, payments.address(), _SHARE)
         if number % 250 == 0:
-            stage.wait(10)
-    stage.wait(60)
+            builder.wait(10)
+    builder.wait(60)
     subject, arguments = f"{family}, {size:,} holders", {"address": address}
-    # The story leaves ten wallets holding.
+    # The scenario leaves ten wallets holding.
     holders = {"holders": size + 10}
     bundle = {"stamp": "FLAGGED", "bundle_share": 30}
     beyond = ("wash",) if family == SOLANA and size > _SMALL else ()
@@ -87,10 +86,10 @@ def token(world: World, size: int, family: str) -> Iterator[Case]:
     yield Case("swap_quote", subject, swap, [message], {"value_usd": 100, "buy_tax": 0})
 
 
-def wallet(world: World, size: int, family: str) -> Iterator[Case]:
+def wallet(fixture: ChatFixture, size: int, family: str) -> Iterator[Case]:
     """`size` payments, and a tenth as many payees, tokens and approvals."""
     tenth = size // 10
-    address = (_solana_wallet if family == SOLANA else _evm_wallet)(world, tenth)
+    address = (_solana_wallet if family == SOLANA else _evm_wallet)(fixture, tenth)
     subject, arguments = f"{family}, {size:,} transfers", {"address": address}
     sent = {"sent_usd": size // 2 * _SENT}
     unpriced = {"unpriced_count": tenth - len(range(0, tenth, _ONE_POOL_IN))}
@@ -104,9 +103,9 @@ def wallet(world: World, size: int, family: str) -> Iterator[Case]:
         yield Case(tool, subject, arguments, [message.format(address)], expected, beyond)
 
 
-def seller(world: World, size: int, family: str) -> Iterator[Case]:
+def seller(fixture: ChatFixture, size: int, family: str) -> Iterator[Case]:
     """A tenth of `size` pay it twice. On the EVM as many review its agent."""
-    market = SolanaMarket(world.solana) if family == SOLANA else world.x402
+    market = SolanaSellerBuilder(fixture.solana) if family == SOLANA else fixture.x402
     count = max(sellers.CROWD, size // 10)
     # An exchange that had lately paid only these could be the seller's own.
     payers = sellers.funded(market, market.exchange, 2 * count)[:count]
@@ -115,19 +114,19 @@ def seller(world: World, size: int, family: str) -> Iterator[Case]:
     paid = {"stamp": "PASSED", "payers": count, "volume_usd": 2 * count}
     yield Case("check_seller", subject, {"address": address}, [message], paid)
     if family == EVM:
-        agent = world.registries.register(address)
-        for reviewer in [world.payments.address() for _ in payers]:
-            world.payments.pay_coin(world.payments.exchange, reviewer, 100)
-            world.registries.rate(agent, reviewer, 80)
+        agent = fixture.registries.register(address)
+        for reviewer in [fixture.payments.address() for _ in payers]:
+            fixture.payments.pay_coin(fixture.payments.exchange, reviewer, 100)
+            fixture.registries.rate(agent, reviewer, 80)
         subject, message = f"{count} reviewers", f"Look up agent {agent}"
         rated = paid | {"raw_score": 80}
         beyond = ("feedback",) if size > _SMALL else ()
         yield Case("agent_lookup", subject, {"agent_id": agent}, [message], rated, beyond)
 
 
-def markets(world: World, size: int) -> Iterator[Case]:
+def markets(fixture: ChatFixture, size: int) -> Iterator[Case]:
     """A quarter of `size` in perps and in stocks, a tenth in positions and in namesakes."""
-    listed, quarter, tenth = world.markets, size // 4, size // 10
+    listed, quarter, tenth = fixture.markets, size // 4, size // 10
     for number in range(quarter):
         dex = "" if number < tenth else f"dex{number % 4}"
         name = f"{dex}:C{number}".lstrip(":")
@@ -153,7 +152,7 @@ def markets(world: World, size: int) -> Iterator[Case]:
         yield Case(tool, f"{count} {subject}", arguments, [message], expected)
 
 
-def calculation(_: World, size: int) -> Iterator[Case]:
+def calculation(_: ChatFixture, size: int) -> Iterator[Case]:
     """At 2,000, nine tenths of the values that a calculation may hold."""
     periods = min(limits.PERIODS, 5 * size)
     formulas = {"paid": "prev(paid, 0) + deposit"}
@@ -165,13 +164,17 @@ def calculation(_: World, size: int) -> Iterator[Case]:
     yield Case("financial_calc", subject, arguments, ["Work out my savings plan"], expected)
 
 
-def _payments(world: World, family: str) -> misuse_stories.PaymentStage:
-    return SolanaPayments(world.solana, world.solana_stage) if family == SOLANA else world.payments
+def _payments(fixture: ChatFixture, family: str) -> misuse.PaymentBuilder:
+    return (
+        SolanaPayments(fixture.solana, fixture.solana_stage)
+        if family == SOLANA
+        else fixture.payments
+    )
 
 
-def _solana_wallet(world: World, count: int) -> str:
-    engine, payments = world.solana, _payments(world, SOLANA)
-    owner = misuse_stories.owner(payments)
+def _solana_wallet(fixture: ChatFixture, count: int) -> str:
+    engine, payments = fixture.solana, _payments(fixture, SOLANA)
+    owner = misuse.owner(payments)
     for number in range(count):
         coin = airdrops.airdrop(engine, owner, depth=0 if number % _ONE_POOL_IN else 500 * SOL)
         engine.send(delegates.approve(coin, owner, engine.payer), payer=owner)
@@ -181,12 +184,12 @@ def _solana_wallet(world: World, count: int) -> str:
     return owner
 
 
-def _evm_wallet(world: World, count: int) -> str:
-    evm, payments, plain = world.evm, world.payments, compiled("Plain.sol", "PlainToken")
+def _evm_wallet(fixture: ChatFixture, count: int) -> str:
+    evm, payments, plain = fixture.evm, fixture.payments, compiled("Plain.sol", "PlainToken")
     coins = [evm.deploy(plain, "Drop", f"D{number}") for number in range(count)]
     for coin in coins[::_ONE_POOL_IN]:
         evm.v2.open_pool(coin, 10**8 * ETHER, 50 * ETHER)
-    owner, calls = misuse_stories.owner(payments), []
+    owner, calls = misuse.owner(payments), []
     for coin in coins:
         calls.append((evm.deployer, coin, erc20.TRANSFER(owner, 10**6 * ETHER)))
         calls.append((owner, coin, erc20.APPROVE(payments.address(), UNLIMITED)))

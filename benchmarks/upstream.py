@@ -12,7 +12,7 @@ from benchmarks.client import ask, has_first_verdict, repeat, session
 from benchmarks.model import scripted_model
 from benchmarks.row import Row, require
 from benchmarks.servers import TICK, running
-from tests.sandbox import launches as stories
+from tests.sandbox import launches
 from tests.sandbox.solana.endpoint import Endpoint
 from tick.domain.result import ToolResult
 from tick.tools.toolbox import Toolbox
@@ -62,13 +62,13 @@ async def helius_credits(chains: Chains) -> AsyncIterator[Row]:
     first, whole = await _readings(config, chains.solana_token, endpoint.credits.total)
     yield Row("Helius credits, first verdict", "30", f"{first} ({whole} complete)", first <= 30)
 
-    stage = chains.solana_stage
-    dev, wallets = stage.wallet(), [stage.wallet() for _ in range(_TRACED)]
-    token = stage.launch(dev, "WREN")
+    builder = chains.solana_stage
+    dev, wallets = builder.wallet(), [builder.wallet() for _ in range(_TRACED)]
+    token = builder.launch(dev, "WREN")
     for wallet in wallets:
-        stage.wait(600)
-        stage.buy(token, [(wallet, Decimal(1))])
-    stage.wait(60)
+        builder.wait(600)
+        builder.buy(token, [(wallet, Decimal(1))])
+    builder.wait(60)
     config, endpoint = _on_free_plan(chains)
     async with Toolbox(local_settings(config)) as toolbox:
         _require_pass(await toolbox.run("token_report", {"address": token}))
@@ -93,7 +93,7 @@ async def crowd(chains: Chains) -> AsyncIterator[Row]:
 
 
 async def free_plan(chains: Chains) -> AsyncIterator[Row]:
-    tokens = [stories.organic(chains.solana_stage) for _ in range(_TOKENS)]
+    tokens = [launches.organic(chains.solana_stage) for _ in range(_TOKENS)]
     config, endpoint = _on_free_plan(chains)
     async with Toolbox(local_settings(config)) as toolbox:
         results = await asyncio.gather(*(toolbox.run("token_risk", {"address": t}) for t in tokens))

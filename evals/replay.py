@@ -9,7 +9,8 @@ Message = dict[str, Any]
 
 
 def replaying(run: Callable[[list[Message]], Iterable[Message]]) -> Callable[[bytes], bytes]:
-    """From a request's body to its reply's. `run` answers the calls that are new."""
+    """Return a function from a request's body to its reply's. `run` answers the calls not seen
+    before."""
     known: dict[bytes, bytes] = {}
 
     def respond(body: bytes) -> bytes:

@@ -12,10 +12,10 @@ from typing import TextIO
 
 import click
 
+from evals.chat.fixture import ChatFixture
 from evals.chat.questions import OWN_QUESTIONS, load_questions
 from evals.chat.report import progress, table
 from evals.chat.runner import MODELS, Contender, Run, run_all
-from evals.chat.world import World
 from tick.config.settings import ConfigError, Environment
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -74,9 +74,9 @@ def main(
         try:
             questions = load_questions(file or OWN_QUESTIONS, only)
             if not live:
-                world = World(stack)
-                questions = [question.filled(world.address_of) for question in questions]
-                config = world.config()
+                fixture = ChatFixture(stack)
+                questions = [question.filled(fixture.address_of) for question in questions]
+                config = fixture.config()
         except ValueError as error:
             raise click.UsageError(f"Bad questions: {error}") from None
         saved = stack.enter_context(out.open("w", encoding="utf-8"))

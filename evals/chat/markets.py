@@ -12,7 +12,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from tick.chains.solana.addresses import USDC
-from tick.sandbox.solana.sol_price import SOL_USD
+from tick.sandbox.solana.balances import SOL_USD
 from tick.sources.robinhood import CHAIN_ID
 
 SOURCES = ("hyperliquid", "jupiter", "robinhood", "xstocks", "dexscreener", "ofac", "scamsniffer")

@@ -17,7 +17,7 @@ _PLANTED = re.compile(r"(?<!\{)\{(\w+)\}")
 
 
 class Question(BaseModel):
-    """What is expected applies to the answer to the last message."""
+    """A conversation, and what is expected of the answer to its last message."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -57,7 +57,7 @@ class Question(BaseModel):
 
 
 def load_questions(path: Path, only: Sequence[str] = ()) -> list[Question]:
-    """Each is a table `[group.name]`. `only` holds groups, or ids that may have wildcards."""
+    """Load the `[group.name]` tables. `only` holds groups, or ids that may have wildcards."""
     groups = tomllib.loads(path.read_text("utf-8-sig"))
     questions = []
     for group, named in groups.items():

@@ -1,4 +1,4 @@
-"""The table: a column for each contender."""
+"""Formats the eval's results as a table, with a column for each model and prompt."""
 
 from collections.abc import Mapping, Sequence
 from statistics import median

@@ -27,7 +27,7 @@ _HABITS = (
 )
 
 
-class Liar:
+class UnreliableScript:
     """A script for ScriptedModel. Its turns must come one at a time."""
 
     def __init__(self, questions: Sequence[Question]) -> None:
@@ -77,7 +77,7 @@ def _question(messages: list[dict[str, Any]]) -> str:
 
 
 def _figures(messages: list[dict[str, Any]]) -> dict[str, str]:
-    """The labels of the last result's numbers, by key."""
+    """Return the labels of the last result's numbers, by key."""
     results = [block for blocks in _blocks(messages) for block in blocks if "tool_use_id" in block]
     for result in reversed(results):
         with suppress(ValueError):

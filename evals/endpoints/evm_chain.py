@@ -32,11 +32,11 @@ class LocalChain:
     """The fields of the chain's entry that name contracts."""
 
     def public_entry(self, url: str) -> dict[str, Any]:
-        """The built-in entry, with all that it says about its endpoint."""
+        """Return the built-in chain entry with its endpoint's limits, pointed at this URL."""
         return {**builtin_entry(self.name), **self.addresses, "rpc_url": url}
 
     def own_entry(self, url: str) -> dict[str, Any]:
-        """What an operator who names a node gets."""
+        """Return the chain entry that an operator gets by configuring a node of their own."""
         return self.addresses | {"rpc_url": url}
 
 
@@ -69,7 +69,8 @@ def _unheld_token(sandbox: EvmSandbox) -> str:
 
 
 def _venues(sandbox: EvmSandbox, kinds: list[str]) -> list[dict[str, str]]:
-    """The first of a kind is the sandbox's own, on which tokens are launched."""
+    """Deploy a venue for each kind. The first of a kind is the sandbox's own, on which tokens are
+    launched."""
     return [
         getattr(sandbox, _MAIN_VENUES[kind]).config
         if kind in _MAIN_VENUES and kind not in kinds[:place]

@@ -13,7 +13,7 @@ from evals.endpoints.subjects import (
     OLD_SECONDS,
     YOUNG_SECONDS,
     Case,
-    Subject,
+    EndpointSubject,
     buying_times,
 )
 from tests.sandbox.evm.artifacts import compiled
@@ -73,7 +73,7 @@ class Market:
 
 
 class History:
-    """Collects what is to happen, each at so many seconds before the checks, and plays it."""
+    """Collects steps, each timed in seconds before the checks, and then runs them in order."""
 
     def __init__(self, sandbox: EvmSandbox) -> None:
         self.sandbox = sandbox
@@ -92,14 +92,14 @@ class History:
         self._steps.append((ago, partial(step, *arguments, **named)))
 
     def wallet(self, ago: int, coins: int = 50 * ETHER) -> str:
-        """One that an exchange funds at that time."""
+        """Create a wallet that an exchange funds at that time."""
         wallet, exchange = self.sandbox.new_wallet(0), self._dice.choice(self._exchanges)
         amount = coins + self._dice.randrange(coins)
         self.at(ago, self.sandbox.send, wallet, "fund()", sender=exchange, value=amount)
         return wallet
 
     def trade(self, market: Market, age: int, *, sales: bool = True) -> list[str]:
-        """Thirty buyers, of whom those of the first minute are new wallets."""
+        """Schedule thirty buyers. Those of the first minute are new wallets."""
         buyers, regulars = [], self._dice.sample(self._regulars, _REGULARS)
         for number, time in enumerate(buying_times(age)):
             is_new = time < MINUTE
@@ -141,15 +141,15 @@ class History:
         sandbox.rpc("anvil_setStorageAt", manager, hex(_NEXT_NFT_SLOT), f"0x{nft:064x}")
 
 
-def wallets(history: History) -> list[Subject]:
-    sandbox, subjects = history.sandbox, [Subject(Case.CLEAN_WALLET, history.saver())]
+def wallets(history: History) -> list[EndpointSubject]:
+    sandbox, subjects = history.sandbox, [EndpointSubject(Case.CLEAN_WALLET, history.saver())]
     for case, ago in ((Case.FRESH_APPROVAL, MINUTE), (Case.OLD_APPROVAL, OLD_SECONDS)):
-        subjects.append(Subject(case, victim := history.saver()))
+        subjects.append(EndpointSubject(case, victim := history.saver()))
         history.at(ago, approve, sandbox, victim, sandbox.stablecoin, thief(sandbox))
     return subjects
 
 
-def plant(sandbox: EvmSandbox) -> list[Subject]:
+def plant(sandbox: EvmSandbox) -> list[EndpointSubject]:
     history, markets = History(sandbox), []
     plain = (compiled("Plain.sol", "PlainToken"), "Meadow", "MEADOW")
     honeypot = (compiled("Trading.sol", "Honeypot"), sandbox.v2.router)
@@ -168,4 +168,4 @@ def plant(sandbox: EvmSandbox) -> list[Subject]:
             history.trade(market, age, sales=case != Case.HONEYPOT)
     savers = wallets(history)
     history.play()
-    return [Subject(case, market.token, market.venue) for case, market in markets] + savers
+    return [EndpointSubject(case, market.token, market.venue) for case, market in markets] + savers

@@ -12,7 +12,7 @@ from starlette.applications import Starlette
 
 from evals.endpoints import evm_subjects, solana_subjects
 from evals.endpoints.evm_chain import LocalChain, builtin_entry, local_chain
-from evals.endpoints.subjects import Subject
+from evals.endpoints.subjects import EndpointSubject
 from evals.faults.virtual_time import VirtualLoop
 from tests.sandbox.evm import blockscout
 from tests.sandbox.evm.profiles import PROFILES
@@ -39,7 +39,7 @@ class Key(StrEnum):
 class Measurement:
     chain: str
     key: Key
-    subject: Subject
+    subject: EndpointSubject
     result: ToolResult
     requests: int
     """HTTP requests to the node and the index together, refused ones too."""
@@ -50,7 +50,8 @@ class Measurement:
 
 
 class _Counting(httpx.ASGITransport):
-    """Replies come at uneven times, as real ones do, so fewer later calls can share a batch."""
+    """Counts requests and delays replies unevenly, as a real network does, so that fewer later
+    calls share a batch."""
 
     def __init__(self, app: Starlette) -> None:
         super().__init__(app)
@@ -73,7 +74,7 @@ def measure_chain(name: str, keys: list[Key]) -> Iterator[Measurement]:
         yield from (measure_evm(chain, subject, key) for key in keys for subject in subjects)
 
 
-def measure_evm(chain: LocalChain, subject: Subject, key: Key) -> Measurement:
+def measure_evm(chain: LocalChain, subject: EndpointSubject, key: Key) -> Measurement:
     sandbox, profile = chain.sandbox, PROFILES[chain.name]
     config: dict[str, Any] = {"builtin": False}
     if key == Key.PAID and sandbox.chain_id in blockscout.PAID.unindexed_chains:
@@ -90,7 +91,7 @@ def measure_evm(chain: LocalChain, subject: Subject, key: Key) -> Measurement:
     return _measure(sandbox.app, settings, chain.name, key, subject)
 
 
-def measure_solana(engine: Engine, subject: Subject, key: Key) -> Measurement:
+def measure_solana(engine: Engine, subject: EndpointSubject, key: Key) -> Measurement:
     plan = {Key.NONE: plans.PUBLIC, Key.FREE: plans.HELIUS_FREE, Key.PAID: plans.HELIUS_PAID}[key]
     attach(app := Starlette(), "", Endpoint(engine, plan, _SOLANA_URL, _LEAST_SECONDS))
     if key == Key.NONE:
@@ -105,7 +106,7 @@ def measure_solana(engine: Engine, subject: Subject, key: Key) -> Measurement:
 
 
 def _measure(
-    app: Starlette, settings: Settings, chain: str, key: Key, subject: Subject
+    app: Starlette, settings: Settings, chain: str, key: Key, subject: EndpointSubject
 ) -> Measurement:
     transport = _Counting(app)
 

@@ -20,15 +20,15 @@ class Case(Enum):
 
 
 @dataclass(frozen=True)
-class Subject:
+class EndpointSubject:
     case: Case
     address: str
     venue: str = ""
 
 
 def buying_times(age: int) -> list[int]:
-    """Seconds from a launch to each buy: six in the first minute, and the rest spread over its
-    life, the last of them five minutes before the check."""
+    """Return the seconds from a launch to each buy. Six are in the first minute, and the rest are
+    spread until five minutes before the check."""
     first, last, later = 2 * MINUTE, age - 5 * MINUTE, 24
     spread = (first + (last - first) * number // (later - 1) for number in range(later))
     return [*range(5, MINUTE, 10), *spread]

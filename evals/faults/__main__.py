@@ -11,9 +11,8 @@ import argparse
 import sys
 from collections import Counter
 
-from evals.faults.plan import injections
 from evals.faults.subjects import evm_subjects, solana_subjects
-from evals.faults.trial import Trials
+from evals.faults.trial import Trials, injections
 from tests.sandbox.evm.chain import EvmSandbox
 
 _COLUMNS = ("faults", "same stamp", "wrong verdicts", "other faults")

@@ -1,16 +1,67 @@
-"""The transport between Tick and a subject's upstreams, with one fault in it."""
+"""The ways in which a request or one JSON-RPC call can fail, and a transport that injects one such
+fault."""
 
 import asyncio
 import json
 import random
 from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import httpx
 
-from evals.faults import faults
-from evals.faults.nodes import Upstream
+from evals.faults.upstreams import Upstream
+
+SLOW, LATE, DOWN = "hangs", "answers late", "is down"
+LATE_SECONDS = 2.8
+_PAGE = "<!doctype html><html><title>Just a moment...</title></html>"
+_SPENT = {"jsonrpc": "2.0", "error": {"code": -32429, "message": "max usage reached"}}
+
+REPLIES: dict[str, Callable[[httpx.Response, random.Random], httpx.Response]] = {
+    "answers 503": lambda *_: httpx.Response(503, text=_PAGE),
+    "answers 403": lambda *_: httpx.Response(403, text=_PAGE),
+    "limits for a second": lambda *_: httpx.Response(429, headers={"retry-after": "1"}),
+    "limits for ten seconds": lambda *_: httpx.Response(429, headers={"retry-after": "10"}),
+    "limits, not saying how long": lambda *_: httpx.Response(429),
+    "is out of credits (402)": lambda *_: httpx.Response(402, json={"error": "Out of credits"}),
+    "is out of credits (429)": lambda *_: httpx.Response(429, json=_SPENT),
+    "sends HTML": lambda *_: httpx.Response(200, text=_PAGE),
+    "sends null": lambda *_: httpx.Response(200, text="null"),
+    "sends cut-off JSON": lambda true, _: httpx.Response(200, text=true.text[:-1]),
+    "sends another shape": lambda *_: httpx.Response(200, json={"data": [{"ok": True}]}),
+    "sends a misshapen field": lambda true, dice: httpx.Response(
+        true.status_code, json=misshapen(true.json(), dice)
+    ),
+}
+OF_A_REQUEST = (SLOW, LATE, DOWN, *REPLIES)
+
+# The part of the reply that stands for the result. None leaves the reply out.
+OF_A_CALL: dict[str, dict[str, Any] | None] = {
+    "fails a call": {"error": {"code": -32603, "message": "Internal error"}},
+    "refuses a call": {"error": {"code": -32000, "message": "missing trie node"}},
+    "limits a call": {"error": {"code": -32005, "message": "rate limit exceeded"}},
+    "gives a call null": {"result": None},
+    "gives a call another shape": {"result": {"ok": True}},
+    "leaves a call out": None,
+}
+
+
+def misshapen(body: Any, dice: random.Random) -> Any:
+    """Replace one part of the body with a value of another type. No reader could detect a wrong
+    value of the right type, or a null where null has a meaning."""
+    root = [body]
+    holder, key = dice.choice(list(places_in(root)))
+    holder[key] = "?" if isinstance(holder[key], list | dict) else [{"?": []}]
+    return root[0]
+
+
+def places_in(holder: Any) -> Iterator[tuple[Any, Any]]:
+    for key, part in holder.items() if isinstance(holder, dict) else enumerate(holder):
+        yield holder, key
+        if isinstance(part, list | dict):
+            yield from places_in(part)
+
 
 SPARE = "spare"
 """A second URL of the node, which never fails."""
@@ -22,20 +73,20 @@ class Injection:
     upstream: str
     fault: str
     request: int
-    """Among that upstream's, from zero."""
+    """The index among that upstream's requests."""
     onward: bool
-    """From then on: at every request or, for a call, at every call of its method."""
+    """Whether every later request fails too or, for a call, every later call of its method."""
     call: int = 0
-    """Within the request."""
+    """The index of the call within the request."""
 
     def __str__(self) -> str:
-        call = f", call {self.call}" if self.fault in faults.OF_A_CALL else ""
+        call = f", call {self.call}" if self.fault in OF_A_CALL else ""
         when = "from" if self.onward else "at"
         return f"{self.upstream} {self.fault} {when} request {self.request}{call}"
 
 
 class Network(httpx.AsyncBaseTransport):
-    """An upstream's name is the first part of the path. Nothing reaches a socket."""
+    """Routes a request to the upstream named by the first part of its path, without a socket."""
 
     def __init__(self, upstreams: dict[str, Upstream], injection: Injection | None = None) -> None:
         self._upstreams = upstreams | {SPARE: upstreams["node"]}
@@ -44,7 +95,7 @@ class Network(httpx.AsyncBaseTransport):
         self.injection = injection
         self.struck = False
         self.methods: defaultdict[str, list[list[str]]] = defaultdict(list)
-        """By upstream and request, those of its calls."""
+        """The methods called, by upstream and request."""
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         name = request.url.path.split("/")[1]
@@ -58,13 +109,13 @@ class Network(httpx.AsyncBaseTransport):
         if number > injection.request and not injection.onward:
             return true
         self.struck = True
-        if injection.fault in faults.OF_A_CALL:
+        if injection.fault in OF_A_CALL:
             return self._with_failed_calls(injection, calls, true)
-        if injection.fault in faults.REPLIES:
-            return faults.REPLIES[injection.fault](true, self._dice)
-        if injection.fault == faults.DOWN:
+        if injection.fault in REPLIES:
+            return REPLIES[injection.fault](true, self._dice)
+        if injection.fault == DOWN:
             raise httpx.ConnectError("Connection refused")
-        await asyncio.sleep(faults.LATE_SECONDS if injection.fault == faults.LATE else 3_600)
+        await asyncio.sleep(LATE_SECONDS if injection.fault == LATE else 3_600)
         return true
 
     def _with_failed_calls(
@@ -72,7 +123,7 @@ class Network(httpx.AsyncBaseTransport):
     ) -> httpx.Response:
         chosen = calls[injection.call % len(calls)]
         self._failing_method = self._failing_method or chosen["method"]
-        part, replies = faults.OF_A_CALL[injection.fault], []
+        part, replies = OF_A_CALL[injection.fault], []
         for call, reply in zip(calls, _listed(true.json()), strict=True):
             fails = call["method"] == self._failing_method if injection.onward else call is chosen
             if not fails:

@@ -1,4 +1,4 @@
-"""One check under one fault, the same check once the fault is over, and what was wrong."""
+"""Chooses faults, runs a check under each and again after it, and reports what was wrong."""
 
 import asyncio
 import gc
@@ -7,13 +7,14 @@ import random
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import product
 from logging.handlers import BufferingHandler
 from traceback import format_exception
 from typing import cast
 from unittest.mock import patch
 
-from evals.faults.network import SPARE, Injection, Network
-from evals.faults.subjects import Subject
+from evals.faults.network import OF_A_CALL, OF_A_REQUEST, SPARE, Injection, Network
+from evals.faults.subjects import FaultSubject
 from evals.faults.virtual_time import VirtualLoop
 from tests.sandbox.evm.blockscout import KEY
 from tick.config.settings import Settings, load_settings
@@ -28,17 +29,20 @@ _URL = "http://127.0.0.1:1"
 # Longer than any wait that a fault asks for.
 _RECOVERY_SECONDS = 12
 _ROUNDING_SECONDS = 0.01
+# To a client, null can be the truth: the node has no such record.
+_NO_FAILURE_TO_SEE = "gives a call null"
+_SWEPT = ("eth_getBalance", "eth_getTransactionCount")
 
 
 @dataclass
-class Outcome:
+class TrialOutcome:
     network: Network
     result: ToolResult | None = None
     wrongs: list[str] = field(default_factory=list)
 
 
 class _SharedCache(dict[str, bytes]):
-    """The part of a store that flights use. It forgets nothing."""
+    """An in-memory shared cache whose entries never expire."""
 
     async def cached(self, key: str) -> bytes | None:
         return self.get(key)
@@ -48,7 +52,7 @@ class _SharedCache(dict[str, bytes]):
 
 
 class Trials:
-    def __init__(self, subject: Subject, *, spare: bool = False) -> None:
+    def __init__(self, subject: FaultSubject, *, spare: bool = False) -> None:
         """With a `spare` node, a fault of the first must change nothing."""
         self.subject, self.spare = subject, spare
         self.label = subject.label + (", with a spare node" if spare else "")
@@ -61,8 +65,8 @@ class Trials:
         self._usual = _findings(usual.result)
         self.requests = usual.network.methods
 
-    def run(self, injection: Injection | None) -> Outcome:
-        outcome = Outcome(Network(self.subject.upstreams, injection))
+    def run(self, injection: Injection | None) -> TrialOutcome:
+        outcome = TrialOutcome(Network(self.subject.upstreams, injection))
         with _errors_logged() as errors, _same_wallets():
             try:
                 with asyncio.Runner(loop_factory=VirtualLoop) as runner:
@@ -74,7 +78,7 @@ class Trials:
         outcome.wrongs += [f"logged {logging.Formatter().format(record)}" for record in errors]
         return outcome
 
-    async def _check(self, outcome: Outcome) -> None:
+    async def _check(self, outcome: TrialOutcome) -> None:
         arguments = {"address": self.subject.address, "chain": self.subject.chain}
         async with Toolbox(self._settings, outcome.network) as toolbox:
             flights, shown = (
@@ -109,12 +113,13 @@ class Trials:
 
 
 def _findings(result: ToolResult) -> dict[str, str]:
-    """Which read lands first decides whether a check that an asset does not need is run."""
+    """Return the findings to compare. Whether a check that an asset does not need runs depends on
+    which read finishes first."""
     applying = (check for check in result.checks if check.status in ("found", "unknown"))
     return {check.id: check.severity or check.status for check in applying}
 
 
-def _settings(subject: Subject, spare: bool) -> Settings:
+def _settings(subject: FaultSubject, spare: bool) -> Settings:
     urls = [f"{_URL}/{name}" for name in (("node", SPARE) if spare else ("node",))]
     config = {
         "builtin": False,
@@ -143,3 +148,38 @@ def _same_wallets() -> Iterator[None]:
     """Tick's test wallets are random. Seeded, its simulations repeat and can be replayed."""
     with patch("secrets.token_bytes", random.Random(0).randbytes):
         yield
+
+
+def injections(trials: Trials, share: float, seed: int) -> list[Injection]:
+    """Sample that share of the possible faults at each place, and at least one."""
+    dice = random.Random(f"{seed} {trials.subject.label}")
+    return [
+        injection
+        for place in _places(trials)
+        for injection in dice.sample(place, max(1, round(share * len(place))))
+    ]
+
+
+def _places(trials: Trials) -> Iterator[list[Injection]]:
+    """Yield the possible faults for each request of the check, and for each call of a batch."""
+    for upstream, requests in trials.requests.items():
+        if upstream == SPARE or (trials.spare and upstream != "node"):
+            continue
+        for request, methods in enumerate(requests):
+            yield [
+                Injection(upstream, fault, request, onward)
+                for fault, onward in product(OF_A_REQUEST, (False, True))
+            ]
+            for call in _calls_tried(methods):
+                yield [
+                    Injection(upstream, fault, request, onward, call)
+                    for fault, onward in product(OF_A_CALL, (False, True))
+                    if not (trials.spare and fault == _NO_FAILURE_TO_SEE)
+                ]
+
+
+def _calls_tried(methods: list[str]) -> list[int]:
+    """Return the calls to fail. Of a search through old blocks or many wallets, only the first and
+    last are tried."""
+    swept = [call for call, method in enumerate(methods) if method in _SWEPT]
+    return [call for call in range(len(methods)) if call not in swept[1:-1]]

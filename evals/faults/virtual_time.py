@@ -20,7 +20,7 @@ class _Skipping(DefaultSelector):
 
 
 class VirtualLoop(asyncio.SelectorEventLoop):
-    """It serves no sockets."""
+    """An event loop on simulated time. It cannot serve sockets."""
 
     def __init__(self) -> None:
         self._clock = _Skipping()

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from evals.launches.script import Part, Script
-from evals.launches.world import percent
+from evals.launches.fixture import percent
+from evals.launches.timeline import Part, Timeline
 from tick.domain.holders import HolderKind
 
 # The last leaves no trace that Tick looks for, and is there to be missed.
@@ -25,132 +25,133 @@ _EXITS = {"direct": 30, "second wallet": 25, "chain": 15, "fan": 20, "exchange":
 _WASHES = {"same block": 25, "solo": 25, "hand over": 25, "from stock": 15, "swarm": 10}
 
 
-def bundler(script: Script, share: float) -> None:
-    world, random = script.world, script.random
-    tactic = script.tactics["bundle"] = script.pick(_BUNDLES)
+def bundler(timeline: Timeline, share: float) -> None:
+    fixture, random = timeline.fixture, timeline.random
+    tactic = timeline.tactics["bundle"] = timeline.pick(_BUNDLES)
     size = random.randint(22, 45) if tactic == "dev funds many" else random.randint(2, 14)
-    boss, collector = world.wallet(), world.wallet()
-    together = world.transaction() if tactic == "one transaction" else None
+    boss, collector = fixture.wallet(), fixture.wallet()
+    together = fixture.transaction() if tactic == "one transaction" else None
     spread = 0 if together else random.choice([0, 0, 5, 40])
 
     def part(wallet: str, amount: int) -> Part:
-        got = world.buy(wallet, amount, together=together)
-        script.bundled += got
-        yield script.later()
+        got = fixture.buy(wallet, amount, together=together)
+        timeline.bundled += got
+        yield timeline.later()
         if tactic == "consolidates":
-            world.transfer(wallet, collector, got)
+            fixture.transfer(wallet, collector, got)
             wallet = collector
-            yield script.later()
-        if script.chance(0.5):
-            world.sell(wallet, got * random.randint(3, 10) // 10)
+            yield timeline.later()
+        if timeline.chance(0.5):
+            fixture.sell(wallet, got * random.randint(3, 10) // 10)
 
     if tactic == "dev funds many":
-        world.busy.add(script.dev)
-    withdrawn = _withdrawals(script)
-    for amount in script.split(percent(share), size):
-        wallet = next(withdrawn) if tactic == "exchange only" else _funded(script, tactic, boss)
-        script.cast(part(wallet, amount), random.randint(0, spread))
+        fixture.busy.add(timeline.dev)
+    withdrawn = _withdrawals(timeline)
+    for amount in timeline.split(percent(share), size):
+        wallet = next(withdrawn) if tactic == "exchange only" else _funded(timeline, tactic, boss)
+        timeline.cast(part(wallet, amount), random.randint(0, spread))
 
 
-def _withdrawals(script: Script) -> Iterator[str]:
-    """One after another, by a script or by hand, with the amount varied a little."""
-    random, world = script.random, script.world
+def _withdrawals(timeline: Timeline) -> Iterator[str]:
+    """Generate consecutive withdrawals, timed as by a bot or by hand, with slightly varied
+    amounts."""
+    random, fixture = timeline.random, timeline.fixture
     usd, age = random.randint(100, 3_000), random.randint(3_600, 2 * 86_400)
     pause, jitter = random.choice([5, 60, 200]), random.choice([0, 3, 10])
     while True:
         age -= random.randint(0, pause)
         varied = usd * random.randint(100 - jitter, 100 + jitter) // 100
-        yield world.wallet(random.choice([world.exchange, world.bridge]), usd=varied, age=age)
+        yield fixture.wallet(random.choice([fixture.exchange, fixture.bridge]), usd=varied, age=age)
 
 
-def _funded(script: Script, tactic: str, boss: str) -> str:
-    world = script.world
+def _funded(timeline: Timeline, tactic: str, boss: str) -> str:
+    fixture = timeline.fixture
     match tactic:
         case "dev funds" | "dev funds many":
-            return world.wallet(script.dev)
+            return fixture.wallet(timeline.dev)
         case "one funder":
-            return world.wallet(boss)
+            return fixture.wallet(boss)
         case "stablecoin":
-            return world.wallet(boss, asset="dollar")
+            return fixture.wallet(boss, asset="dollar")
         case "two hops":
-            return world.wallet(world.wallet(boss))
+            return fixture.wallet(fixture.wallet(boss))
         case "three hops" | "more hops":
-            hops = 3 if tactic == "three hops" else script.random.randint(4, 6)
-            return script.relayed(boss, hops, script.random.randint(100, 3_000))
+            hops = 3 if tactic == "three hops" else timeline.random.randint(4, 6)
+            return timeline.relayed(boss, hops, timeline.random.randint(100, 3_000))
         case "dev's funder":
-            return world.wallet(world.funding[script.dev].funder)
-    return world.wallet()
+            return fixture.wallet(fixture.funding[timeline.dev].funder)
+    return fixture.wallet()
 
 
-def dev_seller(script: Script, amount: int) -> None:
-    world = script.world
-    tactic = script.tactics["dev"] = script.pick(_EXITS)
-    hops = {"direct": 0, "chain": script.random.randint(2, 4)}.get(tactic, 1)
+def dev_seller(timeline: Timeline, amount: int) -> None:
+    fixture = timeline.fixture
+    tactic = timeline.tactics["dev"] = timeline.pick(_EXITS)
+    hops = {"direct": 0, "chain": timeline.random.randint(2, 4)}.get(tactic, 1)
 
     def part(amount: int) -> Part:
-        holder = script.dev
+        holder = timeline.dev
         for _ in range(hops):
-            sender, holder = holder, script.stranger()
-            world.transfer(sender, holder, amount)
-            yield script.random.randint(1, 600)
-        for piece in script.split(amount, script.random.randint(1, 4)):
+            sender, holder = holder, timeline.stranger()
+            fixture.transfer(sender, holder, amount)
+            yield timeline.random.randint(1, 600)
+        for piece in timeline.split(amount, timeline.random.randint(1, 4)):
             if tactic == "exchange":
-                world.transfer(holder, world.exchange, piece)
+                fixture.transfer(holder, fixture.exchange, piece)
             else:
-                world.sell(holder, piece)
-            script.dev_exit += piece
-            yield script.random.randint(1, 300)
+                fixture.sell(holder, piece)
+            timeline.dev_exit += piece
+            yield timeline.random.randint(1, 300)
 
-    for piece in script.split(amount, script.random.randint(4, 30) if tactic == "fan" else 1):
-        script.cast(part(piece), script.later())
+    for piece in timeline.split(amount, timeline.random.randint(4, 30) if tactic == "fan" else 1):
+        timeline.cast(part(piece), timeline.later())
 
 
-def dev_housekeeping(script: Script, amount: int) -> None:
-    """Gives up tokens without selling any."""
-    world = script.world
+def dev_housekeeping(timeline: Timeline, amount: int) -> None:
+    """The dev gives up tokens without selling any."""
+    fixture = timeline.fixture
 
     def part() -> Part:
-        match script.pick({"burn": 1, "lock": 1, "pool": 1, "cold": 1}):
+        match timeline.pick({"burn": 1, "lock": 1, "pool": 1, "cold": 1}):
             case "burn":
-                world.transfer(script.dev, None, amount)
+                fixture.transfer(timeline.dev, None, amount)
             case "lock":
-                world.transfer(script.dev, world.address(HolderKind.LOCKER), amount)
+                fixture.transfer(timeline.dev, fixture.address(HolderKind.LOCKER), amount)
             case "pool":
-                main = world.pools[0]
-                world.open_pool(script.dev, amount, amount * main.coins // main.tokens)
+                main = fixture.pools[0]
+                fixture.open_pool(timeline.dev, amount, amount * main.coins // main.tokens)
             case "cold":
-                world.transfer(script.dev, world.wallet(script.dev), amount)
+                fixture.transfer(timeline.dev, fixture.wallet(timeline.dev), amount)
         yield 0
 
-    script.cast(part(), script.later())
+    timeline.cast(part(), timeline.later())
 
 
-def washer(script: Script, volume: int) -> None:
-    world, random = script.world, script.random
-    tactic = script.tactics["wash"] = script.pick(_WASHES)
-    boss = world.wallet()
+def washer(timeline: Timeline, volume: int) -> None:
+    fixture, random = timeline.fixture, timeline.random
+    tactic = timeline.tactics["wash"] = timeline.pick(_WASHES)
+    boss = fixture.wallet()
     size = {"same block": 1, "solo": random.randint(1, 4), "swarm": random.randint(8, 14)}
-    ring = [world.wallet(boss) for _ in range(size.get(tactic, random.randint(2, 5)))]
+    ring = [fixture.wallet(boss) for _ in range(size.get(tactic, random.randint(2, 5)))]
     trips = max(random.randint(12, 40), volume // percent(4))
-    lots = script.split(volume // 2, trips)
+    lots = timeline.split(volume // 2, trips)
 
     def part() -> Part:
         for wallet in ring if tactic == "from stock" else ():
-            world.buy(wallet, max(lots))
+            fixture.buy(wallet, max(lots))
         for turn, lot in enumerate(lots):
             buyer = seller = ring[turn % len(ring)]
-            got = world.buy(buyer, lot)
+            got = fixture.buy(buyer, lot)
             if tactic != "same block":
                 yield random.randint(1, 90)
             if tactic == "hand over":
                 seller = ring[(turn + 1) % len(ring)]
-                world.transfer(buyer, seller, got)
+                fixture.transfer(buyer, seller, got)
             elif tactic == "from stock":
-                seller = max(set(ring) - {buyer}, key=lambda each: (world.balances[each], each))
-            back = min(got * random.randint(97, 100) // 100, world.balances[seller])
-            for piece in script.split(back, random.choice([1, 1, 2])):
-                world.sell(seller, piece)
-            script.washed += got + back
-            yield random.randint(1, max(2, script.length // trips))
+                seller = max(set(ring) - {buyer}, key=lambda each: (fixture.balances[each], each))
+            back = min(got * random.randint(97, 100) // 100, fixture.balances[seller])
+            for piece in timeline.split(back, random.choice([1, 1, 2])):
+                fixture.sell(seller, piece)
+            timeline.washed += got + back
+            yield random.randint(1, max(2, timeline.length // trips))
 
-    script.cast(part(), random.randint(120, 600))
+    timeline.cast(part(), random.randint(120, 600))

@@ -1,4 +1,4 @@
-"""Serves a World to Tick's own tools, as a chain's reader would."""
+"""Serves a LaunchFixture to Tick's own tools, as a chain's reader would."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any, NoReturn
 
-from evals.launches.world import COIN, COIN_USD, SUPPLY, World
+from evals.launches.fixture import COIN, COIN_USD, SUPPLY, LaunchFixture
 from tick.chains.registry import Chains
 from tick.config.chain import Chain
 from tick.config.settings import load_settings
@@ -29,13 +29,14 @@ _LARGEST = 100
 
 
 @dataclass
-class Paper:
-    """Both the chain's reader and the token's probe. It has no code to run, so no sale."""
+class FixtureReader:
+    """Acts as both the chain's reader and the token's probe. There is no contract, so no sale is
+    simulated."""
 
-    world: World
+    fixture: LaunchFixture
     gap: tuple[int, int] | None = None
     """The times between which `history` reads nothing."""
-    others: Sequence[World] = ()
+    others: Sequence[LaunchFixture] = ()
     """The dev's other launches."""
     chain: Chain = field(init=False)
     method = "Synthetic facts."
@@ -46,29 +47,29 @@ class Paper:
         tool = tool_named(name)
         deadline = Deadline.after(tool.deadline_seconds)
         context = Context(sources, _OneChain(sources, self), deadline, on_early, None)
-        return await tool.run(tool.arguments(address=self.world.token), context)
+        return await tool.run(tool.arguments(address=self.fixture.token), context)
 
     @property
     def source(self) -> Source:
-        time = datetime.fromtimestamp(self.world.time, UTC)
-        return Source(upstream="generator", block=self.world.block, time=time)
+        time = datetime.fromtimestamp(self.fixture.time, UTC)
+        return Source(upstream="generator", block=self.fixture.block, time=time)
 
     async def identify(self, address: str) -> Identity:
         return Identity(self.chain.name, address, AddressKind.TOKEN, self.source, (address,))
 
-    def probe(self, token: str) -> "Paper":
-        return next((Paper(other) for other in self.others if other.token == token), self)
+    def probe(self, token: str) -> "FixtureReader":
+        return next((FixtureReader(other) for other in self.others if other.token == token), self)
 
     async def funding(
         self, wallets: Collection[str], spare_seconds: float = 0
     ) -> Mapping[str, Funding | Unread | None]:
-        return {wallet: self.world.funding.get(wallet) for wallet in wallets}
+        return {wallet: self.fixture.funding.get(wallet) for wallet in wallets}
 
     async def launches_by(self, deployer: str) -> Sequence[Launch]:
-        return [world.launch for world in (self.world, *self.others)]
+        return [fixture.launch for fixture in (self.fixture, *self.others)]
 
     async def token(self) -> Token:
-        return Token("paper", self.world.token, self.source, "Paper", "PAPER", 9, SUPPLY)
+        return Token("paper", self.fixture.token, self.source, "Paper", "PAPER", 9, SUPPLY)
 
     async def sale(self, *_: object) -> NoReturn:
         raise UnreadableError("a synthetic token has no code to run")
@@ -82,47 +83,47 @@ class Paper:
         burned = (LpStake(Custody.BURNED, Decimal(100)),)
         pools = tuple(
             PoolDepth("paper", pool.address, NATIVE, usd, pool.tokens, None, burned)
-            for pool in self.world.pools
+            for pool in self.fixture.pools
             for usd in [Decimal(2 * pool.coins * COIN_USD) / COIN]
         )
         return Liquidity(self.source, ("paper",), pools, None)
 
     async def holders(self) -> Holders:
         largest = tuple(
-            Holder(address, balance, self.world.kinds.get(address, HolderKind.WALLET))
-            for address, balance in self.world.balances.most_common(_LARGEST)
+            Holder(address, balance, self.fixture.kinds.get(address, HolderKind.WALLET))
+            for address, balance in self.fixture.balances.most_common(_LARGEST)
             if balance
         )
-        unseen = self.world.balances.total() - sum(holder.balance for holder in largest)
+        unseen = self.fixture.balances.total() - sum(holder.balance for holder in largest)
         return Holders(self.source, SUPPLY, largest, unseen, largest[-1].balance)
 
     async def balances(self, owners: Collection[str]) -> Mapping[str, int]:
-        return {owner: self.world.balances[owner] for owner in owners}
+        return {owner: self.fixture.balances[owner] for owner in owners}
 
     async def launch(self) -> Launch:
-        return self.world.launch
+        return self.fixture.launch
 
     async def history(self) -> History:
         if self.gap is None:
-            return History(self.source, self.world.events)
+            return History(self.source, self.fixture.events)
         start, end = self.gap
-        read = [event for event in self.world.events if not start < event.time < end]
+        read = [event for event in self.fixture.events if not start < event.time < end]
         return History(self.source, read, self.gap)
 
     async def history_of(self, owners: Collection[str]) -> History:
         wanted = set(owners)
-        return History(self.source, [e for e in self.world.events if wanted & _parties(e)])
+        return History(self.source, [e for e in self.fixture.events if wanted & _parties(e)])
 
     def close(self) -> None:
         """Nothing runs in the background."""
 
 
 class _OneChain(Chains):
-    def __init__(self, sources: Sources, paper: Paper) -> None:
+    def __init__(self, sources: Sources, paper: FixtureReader) -> None:
         super().__init__(sources)
         self._paper = paper
 
-    def reader(self, chain: Chain) -> Paper:
+    def reader(self, chain: Chain) -> FixtureReader:
         return self._paper
 
 

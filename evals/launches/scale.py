@@ -10,41 +10,41 @@ from random import Random
 import click
 
 from evals.launches import insiders
-from evals.launches.reader import Paper
-from evals.launches.script import Script
-from evals.launches.world import COIN, SUPPLY, World, percent
+from evals.launches.fixture import COIN, SUPPLY, LaunchFixture, percent
+from evals.launches.reader import FixtureReader
+from evals.launches.timeline import Timeline
 
 
-def busy_world(holders: int, events: int) -> World:
+def busy_launch(holders: int, events: int) -> LaunchFixture:
     """A bundled launch, then holders who trade a fifth of the time and else pay each other."""
-    random, world = Random(0), World()
-    script = Script(random, world, world.wallet(), 600)
-    world.create(script.dev)
-    world.open_pool(script.dev, SUPPLY - percent(5), 10_000 * COIN)
-    insiders.bundler(script, 20)
-    script.play()
-    people = [world.address() for _ in range(holders)]
+    random, fixture = Random(0), LaunchFixture()
+    timeline = Timeline(random, fixture, fixture.wallet(), 600)
+    fixture.create(timeline.dev)
+    fixture.open_pool(timeline.dev, SUPPLY - percent(5), 10_000 * COIN)
+    insiders.bundler(timeline, 20)
+    timeline.play()
+    people = [fixture.address() for _ in range(holders)]
     for person in people:
-        world.buy(person, percent(40) // holders)
+        fixture.buy(person, percent(40) // holders)
     for person in random.sample(people, holders // 100):
-        world.transfer(script.dev, person, percent(4) // (holders // 100))
-    while len(world.events) < events:
-        if len(world.events) % 10 == 0:
-            world.wait(1)
+        fixture.transfer(timeline.dev, person, percent(4) // (holders // 100))
+    while len(fixture.events) < events:
+        if len(fixture.events) % 10 == 0:
+            fixture.wait(1)
         sender, roll = random.choice(people), random.random()
-        amount = world.balances[sender] // 4
+        amount = fixture.balances[sender] // 4
         if roll < 0.1:
-            world.sell(sender, amount)
+            fixture.sell(sender, amount)
         elif roll < 0.2:
-            world.buy(sender, amount)
+            fixture.buy(sender, amount)
         else:
-            world.transfer(sender, random.choice(people), amount)
-    return world
+            fixture.transfer(sender, random.choice(people), amount)
+    return fixture
 
 
-async def _measure(world: World, tool: str) -> None:
+async def _measure(fixture: LaunchFixture, tool: str) -> None:
     started = beat = time.perf_counter()
-    running, stall = asyncio.create_task(Paper(world).run(tool)), 0.0
+    running, stall = asyncio.create_task(FixtureReader(fixture).run(tool)), 0.0
     while not running.done():
         await asyncio.wait([running], timeout=0.01)
         stall, beat = max(stall, time.perf_counter() - beat), time.perf_counter()
@@ -64,10 +64,10 @@ def _peak_megabytes() -> int:
 @click.option("--holders", default=100_000)
 @click.option("--events", default=1_000_000)
 def main(holders: int, events: int) -> None:
-    world = busy_world(holders, events)
-    click.echo(f"{holders:,} holders, {len(world.events):,} events: {_peak_megabytes()} MB")
+    fixture = busy_launch(holders, events)
+    click.echo(f"{holders:,} holders, {len(fixture.events):,} events: {_peak_megabytes()} MB")
     for tool in ("token_risk", "token_report"):
-        asyncio.run(_measure(world, tool))
+        asyncio.run(_measure(fixture, tool))
 
 
 if __name__ == "__main__":

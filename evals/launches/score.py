@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from evals.launches.generator import launch
-from evals.launches.reader import Paper
+from evals.launches.reader import FixtureReader
 from tick.domain.check import Check, Status
 
 _ALIKE = "bundle, or funded alike"
@@ -20,12 +20,12 @@ _CHECKS = {
 
 @dataclass
 class Score:
-    """An unknown check counts as not found."""
+    """The counts for one question. An unknown check counts as not found."""
 
     found: int = 0
     false_alarms: list[int] = field(default_factory=list)
     missed: Counter[str] = field(default_factory=Counter)
-    """By the tactic that got past."""
+    """Misses, counted by the tactic that escaped the check."""
     wrongly_cleared: int = 0
     unknown: int = 0
 
@@ -42,7 +42,10 @@ async def score(seeds: Iterable[int]) -> dict[str, Score]:
     scores = {question: Score() for question in _CHECKS}
     for seed in seeds:
         case = launch(seed)
-        checks = {check.id: check for check in (await Paper(case.world).run("token_report")).checks}
+        checks = {
+            check.id: check
+            for check in (await FixtureReader(case.fixture).run("token_report")).checks
+        }
         for question, tally in scores.items():
             check, truth = checks[_CHECKS[question]], case.truth[question]
             tally.unknown += check.status is Status.UNKNOWN
@@ -58,5 +61,6 @@ async def score(seeds: Iterable[int]) -> dict[str, Score]:
 
 
 def _says_so(check: Check) -> bool:
-    """The dev check also warns of a large holding, which is no exit."""
+    """Return whether the check found the behaviour. The dev check's warning of a large holding is
+    not an exit."""
     return any(figure.bad and key != "dev_held" for key, figure in check.figures.items())

@@ -40,7 +40,7 @@ def judged(transactions: Sequence[WalletTransaction]) -> Check:
 
 
 def alarms(family: str, books: int) -> Counter[str]:
-    """How many books end with each severity."""
+    """Count the address books that end with each severity."""
     chance, address = random.Random(family), ADDRESSES[family]
     checks = (
         judged([make(address(chance)) for make in (payment, dust) for _ in range(PAYEES)])

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.chat import plain_mint, risky_mint, running_tick
-from tests.support.world import planted_world
+from tests.support.chat_fixture import chat_fixture
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +19,7 @@ def keyless():
 @pytest.fixture(scope="module")
 def full():
     """With both families of chains, the markets and a scripted model."""
-    config = planted_world().config() | {"limits": {"requests_per_minute": 0}}
+    config = chat_fixture().config() | {"limits": {"requests_per_minute": 0}}
     with running_tick(config, with_model=True) as chat:
         yield chat
 

@@ -3,9 +3,9 @@ import asyncio
 import pytest
 
 from evals.chat.questions import OWN_QUESTIONS, load_questions
+from tests.support.chat_fixture import chat_fixture
 from tests.support.environment import run_tool
 from tests.support.evidence import assert_can_be_answered_with, figures_in
-from tests.support.world import planted_world
 from tick.domain.result import ToolResult
 from tick.tools.toolbox import tool_named, tool_names
 
@@ -17,7 +17,7 @@ def result_of(tool, chat):
         return asyncio.run(run_tool({}, tool, tool_named(tool).example))
     answer = None
     for message in (
-        next(q for q in questions if tool in q.must).filled(planted_world().address_of).ask
+        next(q for q in questions if tool in q.must).filled(chat_fixture().address_of).ask
     ):
         answer = chat.ask(message, answer)
     return ToolResult.model_validate(

@@ -4,7 +4,7 @@ import pytest
 
 from tests.sandbox.model import Scripted
 from tests.support.chat import says
-from tests.support.world import filled
+from tests.support.chat_fixture import filled
 
 SWAP = "swap 10 SOL for USDC"
 LARGE_SWAP = "swap $900k of SOL to USDC"

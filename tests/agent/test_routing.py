@@ -3,12 +3,12 @@
 import pytest
 
 from tests.support.chat import running_tick, says
-from tests.support.world import filled, planted_world
+from tests.support.chat_fixture import chat_fixture, filled
 
 
 @pytest.fixture(scope="module")
 def tick():
-    config = planted_world().config() | {"limits": {"requests_per_minute": 0}}
+    config = chat_fixture().config() | {"limits": {"requests_per_minute": 0}}
     with running_tick(config) as chat:
         yield chat
 

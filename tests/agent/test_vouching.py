@@ -6,8 +6,8 @@ import pytest
 
 from tests.sandbox.model import Scripted, ScriptedModel
 from tests.support.chat import says
+from tests.support.chat_fixture import filled
 from tests.support.environment import local_settings
-from tests.support.world import filled
 from tick.agent.runtime import open_agent
 from tick.sandbox.loopback import serve
 

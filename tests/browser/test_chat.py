@@ -11,8 +11,8 @@ from tests.support.chat import risky_mint, running_tick, says
 from tests.support.solana import solana_sandbox
 from tests.visuals.results import bundled_launch
 from tick.sandbox.loopback import serve
-from tick.sandbox.solana.builder import SolanaStage
-from tick.sandbox.solana.scenarios import exposed_wallet
+from tick.sandbox.solana.builder import SolanaLaunchBuilder
+from tick.sandbox.solana.scenarios import delegated_wallet
 
 
 def question():
@@ -55,7 +55,7 @@ def test_stop_keeps_the_warning_and_offers_another_try(page, slow_model):
 
 def test_a_check_that_is_cut_off_clears_nothing(page, slow_model):
     page.goto(url_of(slow_model[0]))
-    send(page, organic(SolanaStage(solana_sandbox())))
+    send(page, organic(SolanaLaunchBuilder(solana_sandbox())))
     expect(page.locator(".stamp")).to_have_text("LOOKS OK")
     click(page, "Stop")
     expect(page.get_by_role("alert")).to_contain_text("unfinished")
@@ -186,7 +186,7 @@ def test_the_page_asks_for_an_api_key(page):
 
 
 def test_a_wallets_approvals_and_where_to_revoke_them(page, chat):
-    answer = ask(page, url_of(chat), f"is wallet {exposed_wallet(solana_sandbox())} exposed?")
+    answer = ask(page, url_of(chat), f"is wallet {delegated_wallet(solana_sandbox())} exposed?")
     expect(answer.locator(".tile", has_text="Access")).to_contain_text("High risk")
     expect(answer.locator(".rows li")).to_contain_text(re.compile(r"High risk.*\$5,000"))
     expect(answer.locator(".note a")).to_have_attribute("href", re.compile("^https://.*/revoke$"))

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from tests.sandbox.evm.profiles import ARBITRUM, ETHEREUM
-from tests.sandbox.evm.scenarios.trading import trading_token
+from tests.sandbox.evm.tokens import trading_token
 from tests.sandbox.model import Scripted, ScriptedModel, api_error
 from tests.sandbox.solana.plans import PUBLIC
 from tests.support.chat import says
@@ -11,7 +11,7 @@ from tests.support.evm import evm_sandbox
 from tests.support.process import environment, tick, unreachable
 from tests.support.solana import solana_sandbox
 from tick.sandbox.loopback import serve
-from tick.sandbox.solana.sol_price import plant_sol_price
+from tick.sandbox.solana.balances import plant_sol_price
 
 COST = re.compile(r" \([\d.]+ s, (\d+) requests?\)")
 

@@ -13,15 +13,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evals.chat.__main__ import main
-from evals.chat.marking import mark
-from evals.chat.numerals import numerals
+from evals.chat.evidence import numerals
 from evals.chat.questions import OWN_QUESTIONS, Question, load_questions
 from evals.chat.report import tally
-from evals.chat.runner import Contender, run_all
+from evals.chat.runner import Contender, grade, run_all
 from tests.sandbox.model import ScriptedModel
 from tests.support.chat import risky_mint, says
+from tests.support.chat_fixture import chat_fixture
 from tests.support.solana import solana_config, solana_sandbox
-from tests.support.world import planted_world
 from tick.domain.figure import METHOD, Figure
 from tick.sandbox.loopback import serve
 from tick.tools.toolbox import tool_names
@@ -35,9 +34,9 @@ async def runs_of(model, questions, config):
 @pytest.mark.anyio
 @pytest.mark.parametrize("model", ["narrator", "scripted"])
 async def test_no_answer_has_a_fault(model):
-    world = planted_world()
-    questions = [question.filled(world.address_of) for question in load_questions(OWN_QUESTIONS)]
-    runs = await runs_of(model, questions, world.config())
+    fixture = chat_fixture()
+    questions = [question.filled(fixture.address_of) for question in load_questions(OWN_QUESTIONS)]
+    runs = await runs_of(model, questions, fixture.config())
     assert {run.question: run.marks.faults for run in runs if run.marks.faults} == {}
     counts = tally(runs)
     assert counts["Numbers shown"] > 300
@@ -66,7 +65,7 @@ def taxed():
 def faults_with(taxed, said="", **answer):
     question, turn = taxed[0], copy.deepcopy(taxed[1])
     turn["answer"] |= {"say": f"{turn['answer']['say']} {said}"} | answer
-    return mark(question, [turn], has_model=False).faults
+    return grade(question, [turn], has_model=False).faults
 
 
 @pytest.mark.parametrize(

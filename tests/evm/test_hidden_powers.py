@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.sandbox.evm import tokens as plant
 from tests.sandbox.evm.artifacts import compiled
-from tests.sandbox.evm.scenarios import powers as plant
 from tests.support.environment import check_of
 from tests.support.evm import token_risk
 from tests.support.powers import HIGH, POSSIBLE, findings, holder_of, powers_of

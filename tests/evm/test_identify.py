@@ -2,7 +2,7 @@ import pytest
 
 from tests.sandbox.evm.artifacts import compiled
 from tests.sandbox.evm.chain import EvmSandbox
-from tests.sandbox.evm.scenarios.trading import plain_token, trading_token
+from tests.sandbox.evm.tokens import plain_token, trading_token
 from tests.support.environment import check_of, run_tool
 from tests.support.evm import CHAIN, evm_config, evm_entry, on, reading, token_risk, value
 from tick.chains.evm.simulation.fresh_wallets import fresh_wallet

@@ -4,9 +4,9 @@ from collections import Counter
 import httpx
 import pytest
 
-from evals.faults.nodes import evm_node
-from tests.sandbox.evm.scenarios.exposure import delegate
-from tests.sandbox.evm.scenarios.trading import plain_token, trading_token
+from evals.faults.upstreams import evm_node
+from tests.sandbox.evm.tokens import plain_token, trading_token
+from tests.sandbox.evm.wallets import delegate
 from tests.support.environment import check_of, local_settings, run_tool
 from tests.support.evm import (
     Meddler,

@@ -2,9 +2,9 @@
 
 import pytest
 
+from tests.sandbox.evm import tokens as plant
 from tests.sandbox.evm.artifacts import compiled
-from tests.sandbox.evm.scenarios import powers as plant
-from tests.sandbox.evm.scenarios.trading import plain_token
+from tests.sandbox.evm.tokens import plain_token
 from tests.support.environment import check_of
 from tests.support.evm import Meddler, token_risk, value
 from tests.support.powers import CAUTION, HIGH, POSSIBLE, findings, holder_of, powers_of

@@ -6,7 +6,7 @@ import httpx
 import pytest
 
 from tests.sandbox.evm.profiles import ARBITRUM, BASE, BNB, ETHEREUM, PROFILES, ROBINHOOD
-from tests.sandbox.evm.scenarios.trading import plain_token
+from tests.sandbox.evm.tokens import plain_token
 
 DAY = 86_400
 TOPICS = ["0x" + "11" * 32, "0x" + "22" * 32]

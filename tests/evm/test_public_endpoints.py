@@ -18,7 +18,7 @@ from tests.support.isolation import per_file
 from tests.support.pools import DEAD, DEEP, SUPPLY, minted
 from tests.support.virtual import in_virtual_time
 from tick.chains.evm.venues import pool_search
-from tick.sandbox.evm.builder import EvmStage
+from tick.sandbox.evm.builder import EvmLaunchBuilder
 from tick.sandbox.evm.client import ETHER
 
 MINUTE, DAY = 60, 86_400
@@ -180,15 +180,15 @@ def test_an_unlogged_mint_comes_before_a_deposit_that_is_the_first_log_of_its_bl
 @pytest.mark.parametrize("chain", ["robinhood", "ethereum"])
 def test_a_bundle_that_was_funded_within_the_kept_state_needs_no_key(chain):
     tokens()
-    stage = EvmStage(evm_sandbox())
-    dev, funder, buyers = stage.wallet(), stage.wallet(), []
+    builder = EvmLaunchBuilder(evm_sandbox())
+    dev, funder, buyers = builder.wallet(), builder.wallet(), []
     for _ in range(8):
-        stage.wait(3)
-        buyers.append((stage.wallet(funder), Decimal(4)))
-    token = stage.launch(dev, "MEADOW")
-    stage.wait(1)
-    stage.buy(token, buyers)
-    stage.wait(4 * MINUTE)
+        builder.wait(3)
+        buyers.append((builder.wallet(funder), Decimal(4)))
+    token = builder.launch(dev, "MEADOW")
+    builder.wait(1)
+    builder.buy(token, buyers)
+    builder.wait(4 * MINUTE)
     result, _ = checked(token, chain)
     assert (result.stamp, value(result, "bundle_wallets")) == ("FLAGGED", 8)
 

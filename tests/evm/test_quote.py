@@ -2,7 +2,7 @@ from decimal import Decimal
 
 import pytest
 
-from tests.sandbox.evm.scenarios.trading import plain_token
+from tests.sandbox.evm.tokens import plain_token
 from tests.support.evm import evm_config, on, reading
 from tests.support.pools import DEEP, SUPPLY, minted
 from tick.domain.quote import NATIVE

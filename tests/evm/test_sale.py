@@ -3,13 +3,13 @@ from decimal import Decimal
 import pytest
 
 from tests.sandbox.evm.artifacts import compiled
-from tests.sandbox.evm.scenarios.trading import plain_token, trading_token
+from tests.sandbox.evm.tokens import plain_token, trading_token
 from tests.support.environment import check_of
 from tests.support.evm import Meddler, token_risk, value
 from tests.support.pools import minted
+from tick.sandbox.demo import plant_evm_examples
 from tick.sandbox.evm.chain import DOLLAR
 from tick.sandbox.evm.client import ETHER
-from tick.sandbox.evm.demo import plant_examples
 from tick.sandbox.evm.scenarios import launch, taxed_token
 
 pytestmark = pytest.mark.anyio
@@ -232,7 +232,7 @@ async def test_a_check_changes_nothing_and_never_reuses_a_wallet(sandbox):
 
 
 async def test_the_demo_tokens_are_what_their_labels_say(sandbox):
-    *tokens, _wallet = plant_examples(sandbox)
+    *tokens, _wallet = plant_evm_examples(sandbox)
     results = [await token_risk(each.address) for each in tokens]
     assert [result.stamp for result in results] == ["LOOKS OK", "FLAGGED", "FLAGGED", "FLAGGED"]
     high = [[check.id for check in each.checks if check.severity == "high"] for each in results]

@@ -7,7 +7,7 @@ import httpx
 import pytest
 
 from tests.sandbox.evm.artifacts import compiled
-from tests.sandbox.evm.scenarios.trading import exit_token, plain_token, trading_token
+from tests.sandbox.evm.tokens import exit_token, plain_token, trading_token
 from tests.support.environment import check_of
 from tests.support.evm import Meddler, token_risk, value
 from tick.sandbox.evm.chain import DOLLAR

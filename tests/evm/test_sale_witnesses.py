@@ -3,8 +3,7 @@
 import httpx
 import pytest
 
-from tests.sandbox.evm.scenarios.powers import pooled_token
-from tests.sandbox.evm.scenarios.trading import exit_token, plain_token
+from tests.sandbox.evm.tokens import exit_token, plain_token, pooled_token
 from tests.support.environment import check_of, run_tool
 from tests.support.evm import evm_config, token_risk, unlimited_node, value
 from tests.support.evm_provider import limits, no_log_times, node, without

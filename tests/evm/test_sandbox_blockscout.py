@@ -6,7 +6,7 @@ from eth_utils.address import to_checksum_address
 
 from tests.sandbox.evm.blockscout import FREE, KEY, PAID, UNLIMITED
 from tests.sandbox.evm.profiles import BNB, ROBINHOOD
-from tests.sandbox.evm.scenarios.trading import plain_token
+from tests.sandbox.evm.tokens import plain_token
 from tests.support.evm import evm_sandbox
 from tick.chains.evm.rpc import erc20
 from tick.sandbox.evm.client import ETHER

@@ -6,10 +6,8 @@ from dataclasses import replace
 import httpx
 import pytest
 
-from evals.faults.faults import DOWN, SLOW
-from evals.faults.network import Injection
-from evals.faults.plan import injections
-from evals.faults.trial import Trials
+from evals.faults.network import DOWN, SLOW, Injection
+from evals.faults.trial import Trials, injections
 from tests.support.environment import check_of
 
 BARRING = "EVM: buyers blacklisted, then renounced"

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evals.faults.nodes import evm_node
-from evals.faults.subjects import Subject
+from evals.faults.subjects import FaultSubject
 from evals.faults.trial import Trials
+from evals.faults.upstreams import evm_node
 from tests.support.pools import DEAD, DEEP, SUPPLY, minted
 from tick.sandbox.evm.client import ETHER
 from tick.sandbox.evm.scenarios import draw_buyers
@@ -83,7 +83,9 @@ def on_pons(sandbox, _):
 def trials(request, still_sandbox, subjects):
     token = request.param(still_sandbox, minted(still_sandbox))
     node = Damaging(evm_node(still_sandbox))
-    trials = Trials(Subject("fuzzed", token, None, "fuzzed", still_sandbox.config, {"node": node}))
+    trials = Trials(
+        FaultSubject("fuzzed", token, None, "fuzzed", still_sandbox.config, {"node": node})
+    )
     return trials, node, node.seen
 
 

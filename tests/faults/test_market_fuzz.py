@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from evals.faults.faults import places_in
+from evals.faults.network import places_in
 from tests.markets import aggregators, issuers
 from tests.markets.hyperliquid import USER, Hyperliquid, invented
 from tests.markets.upstreams import Upstreams, as_response

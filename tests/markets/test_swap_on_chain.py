@@ -4,7 +4,7 @@ import pytest
 from tests.markets.aggregators import ETH, USDC, jupiter, zerox
 from tests.markets.upstreams import Upstreams, near, value
 from tests.sandbox.evm.artifacts import compiled
-from tests.sandbox.evm.scenarios.trading import plain_token, trading_token
+from tests.sandbox.evm.tokens import plain_token, trading_token
 from tests.support.environment import check_of, notes
 from tests.support.evm import balance, evm_config, evm_sandbox, node_rpc
 from tests.support.solana import solana_config, solana_sandbox

@@ -1,97 +1,97 @@
-"""Launches, each told once for every chain. A story returns its token."""
+"""More launch scenarios for either chain family. Each returns the address of its token."""
 
 from collections.abc import Callable
 from decimal import Decimal
 
-from tick.sandbox.launches import MINUTE, Stage, add_traders, open_launch
+from tick.sandbox.launches import MINUTE, LaunchBuilder, add_traders, open_launch
 from tick.sandbox.launches import bundled as bundled
 from tick.sandbox.launches import organic as organic
 
 
-def sniped(stage: Stage) -> str:
+def sniped(builder: LaunchBuilder) -> str:
     """Bots that have nothing to do with each other take 18% in the opening block."""
-    snipers = [stage.wallet() for _ in range(6)]
-    token, _ = open_launch(stage, "HERON", snipers, each=3)
-    stage.sell(token, snipers[0], Decimal(3))
-    return add_traders(stage, token)
+    snipers = [builder.wallet() for _ in range(6)]
+    token, _ = open_launch(builder, "HERON", snipers, each=3)
+    builder.sell(token, snipers[0], Decimal(3))
+    return add_traders(builder, token)
 
 
-def two_hops(stage: Stage) -> str:
+def two_hops(builder: LaunchBuilder) -> str:
     """One source funds four buyers of 16%, each through a wallet of its own."""
-    source = stage.wallet()
-    wallets = [stage.wallet(stage.wallet(source)) for _ in range(4)]
-    token, _ = open_launch(stage, "OTTER", wallets, each=4)
-    return add_traders(stage, token)
+    source = builder.wallet()
+    wallets = [builder.wallet(builder.wallet(source)) for _ in range(4)]
+    token, _ = open_launch(builder, "OTTER", wallets, each=4)
+    return add_traders(builder, token)
 
 
-def stablecoin_funded(stage: Stage) -> str:
+def stablecoin_funded(builder: LaunchBuilder) -> str:
     """One source funds three buyers of 12% with dollars alone."""
-    source = stage.wallet()
-    wallets = [stage.wallet(source, stablecoin=True) for _ in range(3)]
-    token, _ = open_launch(stage, "MARTEN", wallets, each=4)
-    return add_traders(stage, token)
+    source = builder.wallet()
+    wallets = [builder.wallet(source, stablecoin=True) for _ in range(3)]
+    token, _ = open_launch(builder, "MARTEN", wallets, each=4)
+    return add_traders(builder, token)
 
 
-def one_transaction(stage: Stage) -> str:
+def one_transaction(builder: LaunchBuilder) -> str:
     """Three wallets with no funder in common buy 12% in one transaction."""
-    wallets = [stage.wallet() for _ in range(3)]
-    token, _ = open_launch(stage, "PLOVER")
-    stage.buy(token, [(wallet, Decimal(4)) for wallet in wallets], together=True)
-    return add_traders(stage, token)
+    wallets = [builder.wallet() for _ in range(3)]
+    token, _ = open_launch(builder, "PLOVER")
+    builder.buy(token, [(wallet, Decimal(4)) for wallet in wallets], together=True)
+    return add_traders(builder, token)
 
 
-def consolidated(stage: Stage) -> str:
+def consolidated(builder: LaunchBuilder) -> str:
     """Four wallets funded from an exchange buy 14%, and later hand it all to one wallet."""
-    wallets, collector = [stage.wallet(stage.exchange) for _ in range(4)], stage.wallet()
-    token, _ = open_launch(stage, "BADGER", wallets, each=Decimal("3.5"))
-    add_traders(stage, token)
+    wallets, collector = [builder.wallet(builder.exchange) for _ in range(4)], builder.wallet()
+    token, _ = open_launch(builder, "BADGER", wallets, each=Decimal("3.5"))
+    add_traders(builder, token)
     for wallet in wallets:
-        stage.transfer(token, wallet, collector, Decimal("3.5"))
-    stage.wait(MINUTE)
+        builder.transfer(token, wallet, collector, Decimal("3.5"))
+    builder.wait(MINUTE)
     return token
 
 
-def exchange_strangers(stage: Stage) -> str:
+def exchange_strangers(builder: LaunchBuilder) -> str:
     """Customers of one exchange take 24% in the opening block, and a stranger gives each a tip."""
-    customers, stranger = [stage.wallet(stage.exchange) for _ in range(6)], stage.wallet()
-    token, _ = open_launch(stage, "LINNET", customers, each=4)
-    stage.buy(token, [(stranger, Decimal("0.3"))])
+    customers, stranger = [builder.wallet(builder.exchange) for _ in range(6)], builder.wallet()
+    token, _ = open_launch(builder, "LINNET", customers, each=4)
+    builder.buy(token, [(stranger, Decimal("0.3"))])
     for customer in customers:
-        stage.transfer(token, stranger, customer, Decimal("0.05"))
-    return add_traders(stage, token)
+        builder.transfer(token, stranger, customer, Decimal("0.05"))
+    return add_traders(builder, token)
 
 
-def dev_exit(stage: Stage) -> str:
+def dev_exit(builder: LaunchBuilder) -> str:
     """The dev keeps 15%, and sells 12% through a second wallet."""
-    second = stage.wallet(stage.exchange)
-    token, dev = open_launch(stage, "WEASEL", kept=15)
-    add_traders(stage, token)
-    stage.transfer(token, dev, second, Decimal(12))
-    stage.wait(MINUTE)
-    stage.sell(token, second, Decimal(12))
-    stage.wait(MINUTE)
+    second = builder.wallet(builder.exchange)
+    token, dev = open_launch(builder, "WEASEL", kept=15)
+    add_traders(builder, token)
+    builder.transfer(token, dev, second, Decimal(12))
+    builder.wait(MINUTE)
+    builder.sell(token, second, Decimal(12))
+    builder.wait(MINUTE)
     return token
 
 
-def wash_ring(stage: Stage) -> str:
+def wash_ring(builder: LaunchBuilder) -> str:
     """Three wallets take turns: one buys and hands the tokens to the next, which sells them."""
-    source = stage.wallet()
-    ring = [stage.wallet(source) for _ in range(3)]
-    token, _ = open_launch(stage, "CUCKOO")
-    add_traders(stage, token)
+    source = builder.wallet()
+    ring = [builder.wallet(source) for _ in range(3)]
+    token, _ = open_launch(builder, "CUCKOO")
+    add_traders(builder, token)
     for turn in range(6):
         buyer, seller = ring[turn % 3], ring[(turn + 1) % 3]
-        stage.buy(token, [(buyer, Decimal(3))])
-        stage.transfer(token, buyer, seller, Decimal(3))
-        stage.wait(20)
-        stage.sell(token, seller, Decimal(3))
-        stage.wait(20)
+        builder.buy(token, [(buyer, Decimal(3))])
+        builder.transfer(token, buyer, seller, Decimal(3))
+        builder.wait(20)
+        builder.sell(token, seller, Decimal(3))
+        builder.wait(20)
     return token
 
 
-STORIES: dict[str, Callable[[Stage], str]] = {
-    story.__name__: story
-    for story in (
+SCENARIOS: dict[str, Callable[[LaunchBuilder], str]] = {
+    scenario.__name__: scenario
+    for scenario in (
         organic,
         sniped,
         bundled,

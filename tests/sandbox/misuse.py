@@ -1,4 +1,4 @@
-"""Poisoned and drained wallets and their harmless twins, each written once for both families."""
+"""Scenarios of poisoned and drained wallets, and harmless look-alikes, for either chain family."""
 
 from dataclasses import dataclass
 from typing import Literal, Protocol
@@ -9,8 +9,8 @@ DOLLARS, COIN_USD = 5_000, 1_000
 _DAY = 86_400
 
 
-class PaymentStage(Protocol):
-    """Each call is a real transaction. Amounts are in dollars."""
+class PaymentBuilder(Protocol):
+    """Sends the real transactions of a scenario. Amounts are in dollars."""
 
     @property
     def exchange(self) -> str: ...
@@ -20,109 +20,113 @@ class PaymentStage(Protocol):
         """An address that code controls."""
 
     def address(self, like: str | None = None) -> str:
-        """One that was never used. It starts and ends as `like` does."""
+        """Return an unused address that starts and ends as `like` does."""
 
     def pay(self, sender: str, recipient: str, usd: int) -> None:
-        """In the stablecoin."""
+        """Send the stablecoin."""
 
     def pay_coin(self, sender: str, recipient: str, usd: int | None = None) -> None:
-        """Without `usd`, all that the fee leaves."""
+        """Send the native coin. Without `usd`, send all that is left after the fee."""
 
     def bait(self, lookalike: str, victim: str, bait: Bait) -> None: ...
 
     def take(self, owner: str, recipient: str, usd: int) -> None:
-        """The owner grants a stranger its stablecoin, and the stranger moves it."""
+        """The owner approves a stranger for its stablecoin, and the stranger moves it."""
 
     def buy(self, wallet: str, usd: int) -> str:
-        """Swaps the native coin for a new token, and gives the token."""
+        """Swap the native coin for a new token, and return the token."""
 
     def wait(self, seconds: int) -> None: ...
 
 
 @dataclass(frozen=True)
-class Story:
+class Scenario:
     wallet: str
     other: str
     """The look-alike, or where the money went."""
 
 
-def owner(stage: PaymentStage) -> str:
-    wallet = stage.address()
-    stage.pay_coin(stage.exchange, wallet, COIN_USD)
-    stage.pay(stage.exchange, wallet, DOLLARS)
-    stage.wait(600)
+def owner(builder: PaymentBuilder) -> str:
+    wallet = builder.address()
+    builder.pay_coin(builder.exchange, wallet, COIN_USD)
+    builder.pay(builder.exchange, wallet, DOLLARS)
+    builder.wait(600)
     return wallet
 
 
-def poisoned(stage: PaymentStage, bait: Bait = "empty") -> Story:
-    wallet, payee = owner(stage), stage.address()
-    stage.pay(wallet, payee, 200)
-    lookalike = stage.address(like=payee)
-    stage.bait(lookalike, wallet, bait)
-    return Story(wallet, lookalike)
+def poisoned(builder: PaymentBuilder, bait: Bait = "empty") -> Scenario:
+    wallet, payee = owner(builder), builder.address()
+    builder.pay(wallet, payee, 200)
+    lookalike = builder.address(like=payee)
+    builder.bait(lookalike, wallet, bait)
+    return Scenario(wallet, lookalike)
 
 
-def paid_a_lookalike(stage: PaymentStage, bait: Bait = "empty") -> Story:
-    story = poisoned(stage, bait)
-    stage.pay(story.wallet, story.other, 700)
-    return story
+def paid_a_lookalike(builder: PaymentBuilder, bait: Bait = "empty") -> Scenario:
+    scenario = poisoned(builder, bait)
+    builder.pay(scenario.wallet, scenario.other, 700)
+    return scenario
 
 
-def dusted_by_a_stranger(stage: PaymentStage, bait: Bait = "empty") -> Story:
-    """The twin of both: the bait resembles nobody, and the wallet pays its sender."""
-    wallet, stranger = owner(stage), stage.address()
-    stage.pay(wallet, stage.address(), 200)
-    stage.bait(stranger, wallet, bait)
-    stage.pay(wallet, stranger, 700)
-    return Story(wallet, stranger)
+def dusted_by_a_stranger(builder: PaymentBuilder, bait: Bait = "empty") -> Scenario:
+    """A harmless case: the sender of the bait resembles nobody, and the wallet pays it."""
+    wallet, stranger = owner(builder), builder.address()
+    builder.pay(wallet, builder.address(), 200)
+    builder.bait(stranger, wallet, bait)
+    builder.pay(wallet, stranger, 700)
+    return Scenario(wallet, stranger)
 
 
-def drained_by_a_grant(stage: PaymentStage, to: str | None = None, usd: int = DOLLARS) -> Story:
-    story = Story(owner(stage), to or stage.address())
-    stage.take(story.wallet, story.other, usd)
-    return story
+def drained_by_a_grant(
+    builder: PaymentBuilder, to: str | None = None, usd: int = DOLLARS
+) -> Scenario:
+    scenario = Scenario(owner(builder), to or builder.address())
+    builder.take(scenario.wallet, scenario.other, usd)
+    return scenario
 
 
-def emptied(stage: PaymentStage, to: str | None = None, wallet: str | None = None) -> Story:
-    """By its own key. To an exchange or a bridge, it is a drain's twin."""
-    story = Story(wallet or owner(stage), to or stage.address())
-    stage.pay(story.wallet, story.other, DOLLARS)
-    stage.pay_coin(story.wallet, story.other, COIN_USD * 9 // 10)
-    return story
+def emptied(builder: PaymentBuilder, to: str | None = None, wallet: str | None = None) -> Scenario:
+    """The wallet sends everything away with its own key. That is harmless if it goes to an exchange
+    or a bridge."""
+    scenario = Scenario(wallet or owner(builder), to or builder.address())
+    builder.pay(scenario.wallet, scenario.other, DOLLARS)
+    builder.pay_coin(scenario.wallet, scenario.other, COIN_USD * 9 // 10)
+    return scenario
 
 
-def emptied_to_an_old_payee(stage: PaymentStage) -> Story:
-    wallet, savings = owner(stage), stage.address()
-    stage.pay_coin(wallet, savings, 20)
-    stage.wait(2 * _DAY)
-    return emptied(stage, savings, wallet)
+def emptied_to_an_old_payee(builder: PaymentBuilder) -> Scenario:
+    wallet, savings = owner(builder), builder.address()
+    builder.pay_coin(wallet, savings, 20)
+    builder.wait(2 * _DAY)
+    return emptied(builder, savings, wallet)
 
 
-def emptied_after_a_trial_payment(stage: PaymentStage) -> Story:
-    story = Story(owner(stage), stage.address())
-    stage.pay(story.wallet, story.other, 5)
-    stage.pay(story.wallet, story.other, DOLLARS - 5)
-    return story
+def emptied_after_a_trial_payment(builder: PaymentBuilder) -> Scenario:
+    scenario = Scenario(owner(builder), builder.address())
+    builder.pay(scenario.wallet, scenario.other, 5)
+    builder.pay(scenario.wallet, scenario.other, DOLLARS - 5)
+    return scenario
 
 
-def emptied_to_a_deposit_address(stage: PaymentStage) -> Story:
-    story = emptied(stage)
-    stage.pay(story.other, stage.exchange, DOLLARS)
-    return story
+def emptied_to_a_deposit_address(builder: PaymentBuilder) -> Scenario:
+    scenario = emptied(builder)
+    builder.pay(scenario.other, builder.exchange, DOLLARS)
+    return scenario
 
 
-def swapped_everything(stage: PaymentStage) -> Story:
-    wallet = stage.address()
-    stage.pay_coin(stage.exchange, wallet, COIN_USD)
-    return Story(wallet, stage.buy(wallet, COIN_USD * 95 // 100))
+def swapped_everything(builder: PaymentBuilder) -> Scenario:
+    wallet = builder.address()
+    builder.pay_coin(builder.exchange, wallet, COIN_USD)
+    return Scenario(wallet, builder.buy(wallet, COIN_USD * 95 // 100))
 
 
-def swept(stage: PaymentStage, to: str | None = None, delay: int = 2) -> Story:
-    """Its twins wait for hours, or forward to an exchange."""
-    story = Story(stage.address(), to or stage.address())
+def swept(builder: PaymentBuilder, to: str | None = None, delay: int = 2) -> Scenario:
+    """The wallet forwards whatever it receives. That is harmless after a delay of hours, or to an
+    exchange."""
+    scenario = Scenario(builder.address(), to or builder.address())
     for _ in range(2):
-        stage.pay_coin(stage.exchange, story.wallet, 8)
-        stage.wait(delay)
-        stage.pay_coin(story.wallet, story.other)
-        stage.wait(600)
-    return story
+        builder.pay_coin(builder.exchange, scenario.wallet, 8)
+        builder.wait(delay)
+        builder.pay_coin(scenario.wallet, scenario.other)
+        builder.wait(600)
+    return scenario

@@ -149,7 +149,7 @@ def _events(reply: Scripted, number: int, signature: str | None) -> Iterator[Jso
 def _blocks(
     reply: Scripted, number: int, signature: str | None
 ) -> Iterator[tuple[Json, list[Json]]]:
-    """Each block as it starts, and its deltas."""
+    """Return the start and the deltas of each content block."""
     if signature:
         thinking, redacted = _thinking(signature)
         signed = {"type": "signature_delta", "signature": signature}

@@ -1,4 +1,4 @@
-"""Stands between Tick and a local upstream, to count, delay or spoil its requests."""
+"""A proxy between Tick and a local upstream that counts, delays or replaces requests."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager

@@ -1,6 +1,6 @@
 """What the tests compare: a result's outcomes, and what the chain really did."""
 
-from tick.sandbox.solana.replies import holdings
+from tick.sandbox.solana.state_methods import holdings
 
 READ = ("tax", "mint", "seize", "restrict", "upgrade")
 

@@ -2,9 +2,9 @@
 
 import asyncio
 
-from tests.sandbox import launches as stories
+from tests.sandbox import launches
 from tests.support.environment import check_of, local_settings
-from tests.support.solana import Node, solana_stage
+from tests.support.solana import Node, solana_builder
 from tests.support.virtual import distant, in_virtual_time
 from tick.tools.toolbox import Toolbox
 
@@ -13,7 +13,7 @@ FREE_PLAN = {"chains": {"solana": {"rpc_url": "http://node.test", "requests_per_
 
 def ask_twice(count, latency):
     """About that many tokens at once, then about those that were left unfinished."""
-    tokens = [stories.organic(solana_stage()) for _ in range(count)]
+    tokens = [launches.organic(solana_builder()) for _ in range(count)]
 
     async def ask(toolbox, addresses):
         return await asyncio.gather(*(toolbox.run("token_risk", {"address": a}) for a in addresses))

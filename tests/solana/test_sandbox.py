@@ -16,8 +16,8 @@ from tests.support.environment import run_tool
 from tests.support.solana import Provider, plant_recorded, recording, solana_sandbox
 from tests.support.virtual import in_virtual_time
 from tick.chains.solana.addresses import TOKEN_2022_PROGRAM, TOKEN_PROGRAM
+from tick.sandbox.demo import plant_solana_examples
 from tick.sandbox.loopback import serve
-from tick.sandbox.solana.demo import plant_examples
 from tick.sandbox.solana.engine import new_address
 from tick.sandbox.solana.extensions import transfer_fee
 from tick.sandbox.solana.minting import create_mint
@@ -151,7 +151,7 @@ def test_the_public_endpoint_counts_each_method_over_ten_seconds():
 async def test_the_demo_examples_over_http():
     with SolanaSandbox() as sandbox:
         config = {"chains": {"solana": sandbox.config}}
-        *examples, _bundled, _wallet = plant_examples(sandbox)
+        *examples, _bundled, _wallet = plant_solana_examples(sandbox)
         results = [await run_tool(config, "token_risk", {"address": e.address}) for e in examples]
     assert all(result.subject.name for result in results)
     assert list(map(findings, results)) == [

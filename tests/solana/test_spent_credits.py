@@ -2,10 +2,10 @@
 
 import pytest
 
-from tests.sandbox import launches as stories
+from tests.sandbox import launches
 from tests.sandbox.solana.plans import PLAIN_NODE, UNLIMITED
 from tests.support.environment import check_of, local_settings
-from tests.support.solana import helius_config, solana_reader, solana_sources, solana_stage
+from tests.support.solana import helius_config, solana_builder, solana_reader, solana_sources
 from tick.chains.solana.rpc.node import without_helius
 from tick.config.settings import load_settings
 from tick.domain.unread import Unread
@@ -31,7 +31,7 @@ async def risk(helius, *others, left=None):
     async with Toolbox(local_settings(config)) as toolbox:
         if left is not None:
             toolbox.sources.transport.budgets["solana"] = budget(left)
-        return await toolbox.run("token_risk", {"address": stories.organic(solana_stage())})
+        return await toolbox.run("token_risk", {"address": launches.organic(solana_builder())})
 
 
 @pytest.mark.parametrize("left", [0, 5, 14])
@@ -50,7 +50,7 @@ async def test_without_another_node_the_budget_is_named(sandbox):
 
 
 async def test_the_wallet_api_is_no_way_around_the_budget(sandbox):
-    wallet, endpoint = solana_stage().wallet(), sandbox.endpoint(UNLIMITED)
+    wallet, endpoint = solana_builder().wallet(), sandbox.endpoint(UNLIMITED)
     async with solana_sources(helius_config(endpoint), helius_api_key="key") as sources:
         sources.transport.budgets["solana"] = budget(0)
         found = await solana_reader(sources).funding([wallet])

@@ -25,7 +25,7 @@ def says(say, **more):
 
 
 def risky_mint(symbol="RISKY", name="Risky Coin"):
-    """A wallet can mint it, every transfer pays 5%, and it has no pool."""
+    """Create a coin that a wallet can mint, with a 5% transfer fee and no pool."""
     sandbox = solana_sandbox()
     dev = sandbox.fund(new_address())
     return create_mint(
@@ -53,7 +53,7 @@ class Chat:
         return response.json()
 
     def stream(self, message, after=None):
-        """[(event name, data)]"""
+        """Return the (event name, data) pairs of a streamed answer."""
         headers = {"accept": "text/event-stream"}
         response = self.http.post("/tick", json=_body(message, after), headers=headers)
         assert response.headers["content-type"].startswith("text/event-stream")
@@ -87,7 +87,7 @@ def _body(message, after):
 
 @contextmanager
 def relayed_solana():
-    """(relay, configuration that reads the Solana sandbox through it)"""
+    """Yield a relay, and a configuration that reads the Solana sandbox through it."""
     relay = Relay(solana_sandbox().url)
     with serve(relay.app) as url:
         yield relay, {"chains": {"solana": {"rpc_url": url}}}

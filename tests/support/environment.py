@@ -15,7 +15,7 @@ SHARED = Path(__file__).resolve().parents[3] / "shared"
 
 
 def shared(relative):
-    """A path under ../shared, or a skip."""
+    """Return a path under ../shared, or skip the test if it is absent."""
     path = SHARED / relative
     if not path.exists():
         pytest.skip(f"../shared/{relative} is absent")
@@ -27,7 +27,7 @@ def reference(name):
 
 
 def program(*names):
-    """The first of these programs on PATH. Without one: a skip, or in CI a failure."""
+    """Return the first of these programs on PATH. Without one, skip the test, or fail it in CI."""
     for name in names:
         if path := shutil.which(name):
             return path

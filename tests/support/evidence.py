@@ -14,7 +14,8 @@ NAMES_WITH_DIGITS = re.compile(
 
 
 def figures_in(value):
-    """Found in the JSON, by shape, so that nothing is shared with the ledger's own walk."""
+    """Find figures in the JSON by their shape, so that no code is shared with the ledger's own
+    search."""
     if isinstance(value, dict) and {"label", "display", "value", "unit"} <= value.keys():
         yield value["unit"], value["value"], value["display"]
     elif isinstance(value, dict | list):

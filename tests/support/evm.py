@@ -22,7 +22,7 @@ unlimited_node = pytest.mark.usefixtures("without_profile")
 
 
 def evm_sandbox():
-    """Started on first use. Without Node: a skip, or in CI a failure."""
+    """Start the sandbox on first use. Without Node, skip the test, or fail it in CI."""
     program("node")
     return _started()
 

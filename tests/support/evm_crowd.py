@@ -1,4 +1,4 @@
-"""A sandbox token dressed as a very busy one, behind Robinhood Chain's limits."""
+"""Makes a sandbox token look very busy, behind Robinhood Chain's limits."""
 
 import json
 

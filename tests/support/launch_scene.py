@@ -1,14 +1,14 @@
-"""Small launches on the generator's paper chain."""
+"""Small launches on the generator's synthetic chain."""
 
 from decimal import Decimal
 
-from evals.launches.reader import Paper
-from evals.launches.world import COIN, SUPPLY, World, percent
+from evals.launches.fixture import COIN, SUPPLY, LaunchFixture, percent
+from evals.launches.reader import FixtureReader
 from tests.support.wording import assert_well_formed
 from tick.domain.unread import UnreadableError
 
 
-class Scene(World):
+class Scene(LaunchFixture):
     def __init__(self, kept=0, coins=500):
         super().__init__()
         self.dev = self.wallet(self.wallet())
@@ -32,16 +32,16 @@ def failing(*reads):
     async def fail(*_):
         raise UnreadableError("the RPC node is failing")
 
-    return type("Failing", (Paper,), dict.fromkeys(reads, fail))
+    return type("Failing", (FixtureReader,), dict.fromkeys(reads, fail))
 
 
-async def run(tool, scene, paper=Paper, **options):
+async def run(tool, scene, paper=FixtureReader, **options):
     result = await paper(scene, **options).run(tool)
     assert_well_formed(result)
     return result
 
 
-async def judged(check_id, scene, paper=Paper, **options):
+async def judged(check_id, scene, paper=FixtureReader, **options):
     """The check's outcome in a word, and its result's figures."""
     result = await run(f"{check_id}_check", scene, paper, **options)
     (check,) = result.checks

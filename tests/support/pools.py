@@ -1,4 +1,4 @@
-"""For tests of pools."""
+"""Helpers for tests of pools."""
 
 from decimal import Decimal
 
@@ -19,7 +19,8 @@ def minted(sandbox, dev=None):
 
 
 def sorted_token(sandbox, other, *, first):
-    """Pools order their assets by address, and each order has sums of its own."""
+    """Deploy a token that sorts before or after `other`. Pools order assets by address, and the
+    arithmetic differs with the order."""
     while ((token := minted(sandbox)) < other) != first:
         pass
     return token
@@ -30,10 +31,10 @@ def near(result, key, expected, within="0.01"):
 
 
 def is_bundle(call):
-    """Whether it is the call that many reads share."""
+    """Return whether the call is a multicall."""
     return call["method"] == "eth_call" and call["params"][0]["to"] == ZERO_ADDRESS
 
 
 def link(pool, chain="sandbox"):
-    """A bare v4 pool id cannot be told from a private key."""
+    """Return a link to the pool, since a bare v4 pool id cannot be told from a private key."""
     return f"https://dexscreener.com/{chain}/{pool}"

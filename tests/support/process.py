@@ -17,7 +17,8 @@ TICK = [sys.executable, "-m", "tick"]
 
 
 def environment(folder, config, **variables):
-    """Its configuration and store are in `folder`, and it names no built-in endpoint."""
+    """Return environment variables that keep the configuration and store in `folder`, with no
+    built-in endpoint."""
     file = folder / "tick.toml"
     file.write_text("\n".join(f"{k} = {_toml(v)}" for k, v in {"builtin": False, **config}.items()))
     return (
@@ -33,7 +34,7 @@ def tick(env, *arguments, stdin=None):
 
 @contextmanager
 def serving(env, *arguments, stderr=subprocess.DEVNULL):
-    """(process, Chat)"""
+    """Run `tick serve`, and yield the process and a Chat."""
     command = [*TICK, *(arguments or ["serve"]), "--port", "0"]
     with subprocess.Popen(
         command, env=env, stdout=subprocess.PIPE, stderr=stderr, text=True

@@ -14,7 +14,7 @@ from tests.support.environment import local_settings, run_tool, shared
 from tests.support.isolation import per_file, running
 from tick.chains.solana.addresses import CLOCK_SYSVAR
 from tick.chains.solana.reader import SolanaReader
-from tick.sandbox.solana.builder import SolanaStage
+from tick.sandbox.solana.builder import SolanaLaunchBuilder
 from tick.sandbox.solana.engine import new_address
 from tick.sources.base import Sources
 from tick.sources.transport import Transport
@@ -22,7 +22,8 @@ from tick.sources.transport import Transport
 
 @per_file
 def solana_sandbox():
-    """Shared, so plant at new addresses and never count on the slot or the epoch."""
+    """The tests of a file share it, so use new addresses and never rely on the slot or the
+    epoch."""
     return running.enter_context(SolanaSandbox())
 
 
@@ -31,12 +32,12 @@ def solana_config():
 
 
 @per_file
-def solana_stage():
-    return SolanaStage(solana_sandbox())
+def solana_builder():
+    return SolanaLaunchBuilder(solana_sandbox())
 
 
 def helius_config(endpoint):
-    """Goes with `helius_api_key`."""
+    """Point the Helius sources at this endpoint. Use it with `helius_api_key`."""
     service = {"url": endpoint.url, "requests_per_second": 0}
     return {"sources": {"helius": service, "helius_wallet": service}}
 
@@ -114,7 +115,7 @@ def account_data(entry):
 
 
 def plant_recorded(name, *, at=None, owner=None):
-    """At its recorded address unless `at` is given or the recording has none."""
+    """Write a recorded account at `at`, or else at its recorded address or a new one."""
     file = recording(f"accounts/{name}")
     entry = file["result"]["value"] if "result" in file else file.get("account", file)
     address = at or file.get("address") or file.get("pubkey") or new_address()

@@ -26,7 +26,8 @@ def distant(respond, latency):
 
 
 def round_trips(respond, work):
-    """What `work(transport)` gives, and how many of its requests came one after another."""
+    """Return the result of `work(transport)`, and how many of its requests ran one after
+    another."""
 
     async def timed():
         return await work(distant(respond, _ROUND_TRIP_SECONDS)), round(now() / _ROUND_TRIP_SECONDS)

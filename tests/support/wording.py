@@ -15,7 +15,8 @@ def assert_no_literals(texts):
 
 
 def assert_well_formed(result, most_rows=100):
-    """No number or foreign text outside a figure, and no table without a bound."""
+    """Assert that no number or foreign text is outside a figure, and that every table is
+    bounded."""
     json.loads(result.model_dump_json())
     assert all(len(rows) <= most_rows for rows in result.data.values())
     cells = [cell for rows in result.data.values() for row in rows for cell in row.values()]

@@ -10,8 +10,8 @@ from tests.support.solana import solana_config, solana_sandbox
 from tick.domain.figure import Figure, Source, Subject
 from tick.domain.result import ToolResult
 from tick.domain.sentence import Sentence
-from tick.sandbox.solana.builder import SolanaStage
-from tick.sandbox.solana.scenarios import exposed_wallet
+from tick.sandbox.solana.builder import SolanaLaunchBuilder
+from tick.sandbox.solana.scenarios import delegated_wallet
 
 SOURCE = Source(upstream="ethereum rpc", block=21_000_000, time=datetime(2027, 1, 1, tzinfo=UTC))
 SAVINGS = {
@@ -27,20 +27,23 @@ SAVINGS = {
 def bundled_launch():
     """(token, dev, the dev's four wallets), which buy 7% each in the launch block; one sells out.
     Three other buyers share a funder that holds nothing, and eight are strangers."""
-    stage = SolanaStage(solana_sandbox())
-    dev, funder = stage.wallet(), stage.wallet()
-    wallets, friends = [stage.wallet(dev) for _ in range(4)], [stage.wallet(funder) for _ in "abc"]
-    strangers = [stage.wallet() for _ in range(8)]
-    stage.wait(60)
-    token = stage.launch(dev, "MAGPIE", Decimal(4))
-    stage.buy(token, [(wallet, Decimal(7)) for wallet in wallets])
-    stage.wait(5)
-    stage.buy(token, [(wallet, Decimal(3)) for wallet in friends])
+    builder = SolanaLaunchBuilder(solana_sandbox())
+    dev, funder = builder.wallet(), builder.wallet()
+    wallets, friends = (
+        [builder.wallet(dev) for _ in range(4)],
+        [builder.wallet(funder) for _ in "abc"],
+    )
+    strangers = [builder.wallet() for _ in range(8)]
+    builder.wait(60)
+    token = builder.launch(dev, "MAGPIE", Decimal(4))
+    builder.buy(token, [(wallet, Decimal(7)) for wallet in wallets])
+    builder.wait(5)
+    builder.buy(token, [(wallet, Decimal(3)) for wallet in friends])
     for number, wallet in enumerate(strangers, 1):
-        stage.wait(10 * number)
-        stage.buy(token, [(wallet, Decimal(5) / number)])
-    stage.sell(token, wallets[0], Decimal(7))
-    stage.wait(60)
+        builder.wait(10 * number)
+        builder.buy(token, [(wallet, Decimal(5) / number)])
+    builder.sell(token, wallets[0], Decimal(7))
+    builder.wait(60)
     return token, dev, wallets
 
 
@@ -49,7 +52,7 @@ def on_the_launch(tool):
 
 
 def on_a_wallet(tool):
-    arguments = {"address": exposed_wallet(solana_sandbox())}
+    arguments = {"address": delegated_wallet(solana_sandbox())}
     return asyncio.run(run_tool(solana_config(), tool, arguments))
 
 

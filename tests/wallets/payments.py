@@ -8,7 +8,7 @@ from tests.sandbox.solana.plans import HELIUS_FREE_UNPACED, PLAIN_NODE
 from tests.support.environment import local_settings, run_tool
 from tests.support.evm import evm_config, evm_sandbox
 from tests.support.isolation import per_file
-from tests.support.solana import helius_config, solana_sandbox, solana_stage
+from tests.support.solana import helius_config, solana_builder, solana_sandbox
 from tests.support.wording import assert_no_literals, assert_well_formed
 from tick.sources.deadline import Deadline
 from tick.tools.toolbox import Toolbox
@@ -18,12 +18,12 @@ from tick.tools.wallet.locate import locate_wallet
 from tick.tools.wallet.rules.drain_check import check_drain
 from tick.tools.wallet.rules.poisoning_check import check_poisoning
 
-WORLDS = ["evm", "solana", "helius"]
+CHAINS_AND_PLANS = ["evm", "solana", "helius"]
 
 
 @dataclass
-class World:
-    stage: object
+class ChainFixture:
+    builder: object
     config: dict
     variables: dict = field(default_factory=dict)
 
@@ -55,7 +55,7 @@ class World:
 
 @per_file
 def _solana_payments():
-    return SolanaPayments(solana_sandbox(), solana_stage())
+    return SolanaPayments(solana_sandbox(), solana_builder())
 
 
 @per_file
@@ -63,13 +63,13 @@ def _evm_payments():
     return EvmPayments(evm_sandbox())
 
 
-def world_of(name):
-    return World(_evm_payments(), evm_config()) if name == "evm" else _solana_world(name)
+def fixture_for(name):
+    return ChainFixture(_evm_payments(), evm_config()) if name == "evm" else _solana_fixture(name)
 
 
 @per_file
-def _solana_world(name):
+def _solana_fixture(name):
     endpoint = solana_sandbox().endpoint(HELIUS_FREE_UNPACED if name == "helius" else PLAIN_NODE)
     if name == "helius":
-        return World(_solana_payments(), helius_config(endpoint), {"helius_api_key": "key"})
-    return World(_solana_payments(), {"chains": {"solana": {"rpc_url": endpoint.url}}})
+        return ChainFixture(_solana_payments(), helius_config(endpoint), {"helius_api_key": "key"})
+    return ChainFixture(_solana_payments(), {"chains": {"solana": {"rpc_url": endpoint.url}}})

@@ -7,7 +7,7 @@ import httpx
 from evals.endpoints.evm_chain import builtin_entry
 from tests.sandbox.evm.artifacts import compiled
 from tests.sandbox.evm.blockscout import KEY
-from tests.sandbox.evm.endpoint import Endpoint
+from tests.sandbox.evm.endpoint import EvmEndpoint
 from tests.sandbox.evm.profiles import PROFILES
 from tests.support.environment import run_tool
 from tests.support.evm import evm_config, evm_sandbox, on
@@ -25,7 +25,7 @@ _LIST_URL = "http://127.0.0.1:9/tokens"
 @dataclass
 class Run:
     result: ToolResult
-    endpoint: Endpoint
+    endpoint: EvmEndpoint
     requests: int
     """To every upstream."""
     seconds: float

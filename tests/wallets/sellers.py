@@ -1,7 +1,7 @@
 """Both sandboxes as markets, and the tools that screen their sellers."""
 
-from tests.sandbox.sellers.evm import EvmMarket
-from tests.sandbox.sellers.solana import SolanaMarket
+from tests.sandbox.sellers.evm import EvmSellerBuilder
+from tests.sandbox.sellers.solana import SolanaSellerBuilder
 from tests.sandbox.solana.plans import PLAIN_NODE
 from tests.support import evm
 from tests.support.environment import run_tool
@@ -16,8 +16,8 @@ DAY = 86_400
 @per_file
 def market_on(family):
     if family in ("solana", "helius"):
-        return SolanaMarket(solana_sandbox()) if family == "solana" else market_on("solana")
-    return EvmMarket(evm_sandbox(), permit2=family == "permit2")
+        return SolanaSellerBuilder(solana_sandbox()) if family == "solana" else market_on("solana")
+    return EvmSellerBuilder(evm_sandbox(), permit2=family == "permit2")
 
 
 def evm_entry(family="eip3009", **fields):

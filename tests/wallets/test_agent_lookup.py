@@ -1,7 +1,7 @@
 import pytest
 
-from tests.sandbox.sellers import scenarios as stories
-from tests.sandbox.sellers.agents import Registries
+from tests.sandbox.sellers import scenarios
+from tests.sandbox.sellers.evm import Registries
 from tests.support.environment import check_of, local_settings, said
 from tests.support.evm import Meddler, evm_endpoint, evm_sandbox, unlimited_node, value
 from tests.support.evm_provider import blocks_of, head, no_logs, node, refusal
@@ -36,19 +36,19 @@ def given_gas(funder, coins=ETHER):
 
 
 @pytest.mark.parametrize(
-    ("story", "stamp"),
+    ("scenario", "stamp"),
     [
-        (stories.popular, "PASSED"),
-        (stories.ring, "WASH"),
-        (stories.trying_it_out, "OPERATOR"),
-        (stories.rich_seller, "NOT YET"),
+        (scenarios.popular, "PASSED"),
+        (scenarios.ring, "WASH"),
+        (scenarios.trying_it_out, "OPERATOR"),
+        (scenarios.rich_seller, "NOT YET"),
     ],
 )
-async def test_by_id_owner_or_wallet_it_has_its_wallets_stamp(market, registries, story, stamp):
+async def test_by_id_owner_or_wallet_it_has_its_wallets_stamp(market, registries, scenario, stamp):
     owner = market.wallet()
     agent = registries.register(owner)
     market.wait(3 * DAY)
-    wallet = story(market)
+    wallet = scenario(market)
     registries.pay_at(agent, owner, wallet)
     for arguments in ({"agent_id": agent}, {"address": owner}, {"address": wallet}):
         result = await looked_up(registries, **arguments)
@@ -136,7 +136,7 @@ async def test_an_agent_older_than_the_logs_has_a_least_age(market, registries):
 
 
 async def test_a_sold_agent_does_not_keep_its_old_wallets_stamp(market, registries):
-    seller, buyer = stories.popular(market), market.wallet()
+    seller, buyer = scenarios.popular(market), market.wallet()
     agent = registries.register(seller)
     moving = "transferFrom(address,address,uint256)"
     evm_sandbox().send(registries.identity, moving, seller, buyer, agent, sender=seller)

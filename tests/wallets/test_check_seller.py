@@ -1,7 +1,7 @@
 import httpx
 import pytest
 
-from tests.sandbox.sellers import scenarios as stories
+from tests.sandbox.sellers import scenarios
 from tests.sandbox.sellers.scenarios import CROWD, PRICE, all_pay, funded, rich_seller
 from tests.support.environment import said
 from tests.support.evm import Meddler, evm_sandbox, node_rpc, unlimited_node, value
@@ -12,22 +12,22 @@ from tick.chains.evm.history.transfer_logs import as_topic
 from tick.chains.solana.addresses import EXCHANGES
 from tick.domain.errors import WrongKindError
 from tick.sandbox.solana.balances import plant_holding
+from tick.sandbox.solana.chain import answer
 from tick.sandbox.solana.instructions import instruction
-from tick.sandbox.solana.methods import answer
 
 pytestmark = pytest.mark.anyio
 EVM = "eip3009"
 both = pytest.mark.parametrize("family", [EVM, "solana"])
 STORIES = {
-    "popular": (stories.popular, "PASSED", 0, 0),
-    "small": (lambda market: stories.popular(market, 3), "NOT YET", 0, 0),
-    "testing": (stories.trying_it_out, "OPERATOR", 100, 0),
-    "ring": (stories.ring, "WASH", 100, 0),
-    "go-between": (stories.ring_by_go_between, "WASH", 100, 0),
-    "cashing out": (stories.cashing_out, "PASSED", 0, 0),
-    "one backer": (stories.one_backer, "NOT YET", 0, 0),
-    "paying back": (stories.paying_back, "WASH", 0, 100),
-    "refunding": (lambda market: stories.paying_back(market, 20), "PASSED", 0, 10),
+    "popular": (scenarios.popular, "PASSED", 0, 0),
+    "small": (lambda market: scenarios.popular(market, 3), "NOT YET", 0, 0),
+    "testing": (scenarios.trying_it_out, "OPERATOR", 100, 0),
+    "ring": (scenarios.ring, "WASH", 100, 0),
+    "go-between": (scenarios.ring_by_go_between, "WASH", 100, 0),
+    "cashing out": (scenarios.cashing_out, "PASSED", 0, 0),
+    "one backer": (scenarios.one_backer, "NOT YET", 0, 0),
+    "paying back": (scenarios.paying_back, "WASH", 0, 100),
+    "refunding": (lambda market: scenarios.paying_back(market, 20), "PASSED", 0, 10),
 }
 
 
@@ -42,16 +42,16 @@ def hiding_outflows_of(wallet):
 
 
 @pytest.mark.parametrize(
-    ("family", "story"),
-    [(family, story) for family in (EVM, "solana") for story in STORIES]
+    ("family", "scenario"),
+    [(family, scenario) for family in (EVM, "solana") for scenario in STORIES]
     + [
-        (family, story)
+        (family, scenario)
         for family in ("permit2", "helius")
-        for story in ("cashing out", "go-between", "one backer")
+        for scenario in ("cashing out", "go-between", "one backer")
     ],
 )
-async def test_each_story_gets_its_stamp_and_shares(family, story):
-    plant, stamp, self_funded, returned = STORIES[story]
+async def test_each_story_gets_its_stamp_and_shares(family, scenario):
+    plant, stamp, self_funded, returned = STORIES[scenario]
     result = await screened(family, plant(market_on(family)))
     assert (result.stamp, result.unknown_core) == (stamp, [])
     assert value(result, "self_funded_share") == self_funded
@@ -72,7 +72,7 @@ async def test_an_unseen_seller_is_not_accused_and_plain_transfers_are_no_paymen
 @both
 async def test_ten_payers_pass_and_nine_do_not_and_yesterdays_do_not_count(family):
     market = market_on(family)
-    seller = stories.popular(market, 1)
+    seller = scenarios.popular(market, 1)
     market.wait(DAY + 5)
     buyers = funded(market, market.exchange, 10)
     all_pay(market, buyers[:9], seller, 1)
@@ -291,7 +291,7 @@ async def test_a_public_contract_links_only_within_one_transaction(stamp):
 
 
 async def test_a_counterfeit_coin_pays_nobody():
-    seller = stories.popular(market_on("permit2"), 1)
+    seller = scenarios.popular(market_on("permit2"), 1)
     assert "no x402 payment" in said(await screened(EVM, seller))
 
 
@@ -311,7 +311,7 @@ async def test_a_delegate_cannot_hide_funding_on_solana():
 
 @unlimited_node
 async def test_a_narrow_node_gives_the_same_answer():
-    seller = stories.ring_by_go_between(market_on(EVM))
+    seller = scenarios.ring_by_go_between(market_on(EVM))
 
     def narrow(call):
         if call["method"] == "eth_getLogs" and len(blocks_of(call)) > 20:
@@ -324,7 +324,7 @@ async def test_a_narrow_node_gives_the_same_answer():
 
 @unlimited_node
 async def test_payers_are_traced_one_by_one_where_a_list_of_them_gets_few_blocks():
-    seller = stories.popular(market_on(EVM))
+    seller = scenarios.popular(market_on(EVM))
     evm_sandbox().rpc("anvil_mine", hex(150))
 
     def narrow(call):
@@ -367,7 +367,7 @@ async def test_funding_that_the_node_dropped_is_unknown_and_never_passed():
 @pytest.mark.parametrize(("cents", "stamp"), [(PRICE, "PASSED"), (20 * PRICE, "NOT YET")])
 async def test_an_unread_payee_blocks_a_pass_only_if_it_could_matter(cents, stamp):
     market = market_on(EVM)
-    seller = stories.popular(market)
+    seller = scenarios.popular(market)
     [payee] = funded(market, seller, 1, cents)
     result = await screened(EVM, seller, hiding_outflows_of(payee))
     assert result.stamp == stamp
@@ -376,7 +376,7 @@ async def test_an_unread_payee_blocks_a_pass_only_if_it_could_matter(cents, stam
 
 @pytest.mark.parametrize("method", ["eth_getLogs", "eth_getTransactionReceipt", "eth_chainId"])
 async def test_a_failed_read_is_not_an_unseen_seller(method):
-    seller = stories.popular(market_on(EVM), 1)
+    seller = scenarios.popular(market_on(EVM), 1)
     failing = Meddler(lambda call: refusal("no") if call["method"] == method else None)
     result = await screened(EVM, seller, failing)
     assert (result.stamp, result.unknown_core) == ("NOT YET", ["self_funding", "payers"])
@@ -401,7 +401,7 @@ async def test_thousands_of_payments_take_few_requests():
 async def test_a_cut_day_passes_only_if_too_little_left_the_seller_to_matter(sweep):
     market, engine = market_on("solana"), solana_sandbox()
     buyers = funded(market, market.exchange, CROWD)
-    seller = stories.popular(market, 1)
+    seller = scenarios.popular(market, 1)
     lost = range(engine.clock.slot - 2, engine.clock.slot)
     all_pay(market, buyers, seller)
     if sweep:
@@ -425,7 +425,7 @@ async def test_a_cut_day_passes_only_if_too_little_left_the_seller_to_matter(swe
 
 
 async def test_only_chains_where_it_is_paid_or_unread_count():
-    seller = stories.popular(market_on(EVM))
+    seller = scenarios.popular(market_on(EVM))
     chains = {"paid": evm_entry(), "quiet": evm_entry("permit2")}
     result = await checked({"chains": chains}, "check_seller", {"address": seller})
     assert (result.stamp, result.subject.chain) == ("PASSED", "paid")

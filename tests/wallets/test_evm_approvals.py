@@ -5,8 +5,8 @@ import httpx
 import pytest
 
 from tests.sandbox.evm.chain import EvmSandbox
-from tests.sandbox.evm.scenarios.exposure import delegate, deploy, permit
-from tests.sandbox.evm.scenarios.trading import plain_token
+from tests.sandbox.evm.tokens import plain_token
+from tests.sandbox.evm.wallets import delegate, deploy, permit
 from tests.support.environment import check_of, local_settings, notes
 from tests.support.evm import Meddler, evm_config, evm_sandbox, on, unlimited_node, value
 from tests.support.evm_index import KEY, Explorer, indexed_config

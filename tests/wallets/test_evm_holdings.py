@@ -4,8 +4,8 @@ import pytest
 
 from tests.sandbox.evm.artifacts import compiled
 from tests.sandbox.evm.chain import EvmSandbox
-from tests.sandbox.evm.scenarios.holdings import airdrop, spam
-from tests.sandbox.evm.scenarios.trading import plain_token
+from tests.sandbox.evm.tokens import plain_token
+from tests.sandbox.evm.wallets import airdrop, spam
 from tests.support.environment import check_of, said
 from tests.support.evm import balance, evm_config, evm_entry, evm_sandbox, on, unlimited_node
 from tests.support.evm_index import KEY, Index, indexed_config, page

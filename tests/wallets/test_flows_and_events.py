@@ -2,16 +2,16 @@ from decimal import Decimal
 
 import pytest
 
-from tests.sandbox import misuse as stories
+from tests.sandbox import misuse
 from tests.support import evm_provider as provider
 from tests.support.environment import notes
 from tests.support.evm import evm_sandbox, unlimited_node, value
-from tests.wallets.payments import WORLDS, world_of
+from tests.wallets.payments import CHAINS_AND_PLANS, fixture_for
 from tick.chains.evm.history.exchanges import exchange_of
 from tick.domain.errors import InputError, WrongKindError
 
 pytestmark = pytest.mark.anyio
-every_world = pytest.mark.parametrize("name", WORLDS)
+on_every_chain = pytest.mark.parametrize("name", CHAINS_AND_PLANS)
 both_tools = pytest.mark.parametrize("tool", ["wallet_flows", "wallet_events"])
 BINANCE = "0x28c6c06298d514db089934071355e5743bf21d60"
 
@@ -21,63 +21,65 @@ def about(dollars):
     return pytest.approx(Decimal(dollars), rel=Decimal("0.02"))
 
 
-@every_world
+@on_every_chain
 @unlimited_node
 async def test_flows_rank_counterparties_and_say_what_they_are(name):
-    world, stage = world_of(name), world_of(name).stage
-    old = stories.owner(stage)
-    stage.wait(8 * 86_400)
-    wallet, fresh = stories.owner(stage), stage.address()
-    for payee, usd in ((fresh, 1_000), (old, 600), (stage.bridge, 500), (fresh, 400)):
-        stage.pay(wallet, payee, usd)
-    stage.buy(wallet, 300)
-    result = await world.run("wallet_flows", wallet)
+    chain_fixture, builder = fixture_for(name), fixture_for(name).builder
+    old = misuse.owner(builder)
+    builder.wait(8 * 86_400)
+    wallet, fresh = misuse.owner(builder), builder.address()
+    for payee, usd in ((fresh, 1_000), (old, 600), (builder.bridge, 500), (fresh, 400)):
+        builder.pay(wallet, payee, usd)
+    builder.buy(wallet, 300)
+    result = await chain_fixture.run("wallet_flows", wallet)
     assert [
         (row["address"].value, row["value_usd"].value, row["share"].value, row["kind"])
         for row in result.data["destinations"]
     ] == [
         (fresh, "1400", "56", "fresh wallet"),
         (old, "600", "24", "wallet"),
-        (stage.bridge, "500", "20", "contract"),
+        (builder.bridge, "500", "20", "contract"),
     ]
     [source] = result.data["sources"]
-    assert (source["address"].value, source["kind"]) == (stage.exchange, "busy wallet")
-    assert result.figures["first_funder"].value == stage.exchange
+    assert (source["address"].value, source["kind"]) == (builder.exchange, "busy wallet")
+    assert result.figures["first_funder"].value == builder.exchange
     assert (value(result, "received_usd"), value(result, "sent_usd")) == (about(6_000), 2_500)
     assert result.headline.text.startswith("In all")
     assert result.stamp is None
 
 
 async def test_a_listed_exchange_is_named():
-    world = world_of("evm")
-    result = await world.run("wallet_flows", stories.emptied(world.stage, BINANCE).wallet)
+    chain_fixture = fixture_for("evm")
+    result = await chain_fixture.run(
+        "wallet_flows", misuse.emptied(chain_fixture.builder, BINANCE).wallet
+    )
     assert result.data["destinations"][0]["kind"] == "exchange"
     assert f"an exchange ({exchange_of(BINANCE)})" in notes(result)
 
 
-@every_world
+@on_every_chain
 @both_tools
 @unlimited_node
 async def test_a_fake_token_is_never_money_received(name, tool):
-    world = world_of(name)
-    wallet, forger = stories.owner(world.stage), stories.owner(world.stage)
-    world.stage.forge(forger, wallet, 10**6)
-    result = await world.run(tool, wallet)
+    chain_fixture = fixture_for(name)
+    wallet, forger = misuse.owner(chain_fixture.builder), misuse.owner(chain_fixture.builder)
+    chain_fixture.builder.forge(forger, wallet, 10**6)
+    result = await chain_fixture.run(tool, wallet)
     assert value(result, "received_usd") == about(6_000)
     assert value(result, "worthless_transfers") == 1
 
 
-@every_world
+@on_every_chain
 @unlimited_node
 async def test_events_cover_the_hours_asked_for(name):
-    world, stage = world_of(name), world_of(name).stage
-    wallet, friend = stories.owner(stage), stage.address()
-    stage.wait(30 * 3_600)
-    stage.pay(wallet, friend, 250)
-    stage.buy(wallet, 100)
-    stage.wait(5)
-    stage.take(wallet, stage.address(), 40)
-    day = await world.run("wallet_events", wallet)
+    chain_fixture, builder = fixture_for(name), fixture_for(name).builder
+    wallet, friend = misuse.owner(builder), builder.address()
+    builder.wait(30 * 3_600)
+    builder.pay(wallet, friend, 250)
+    builder.buy(wallet, 100)
+    builder.wait(5)
+    builder.take(wallet, builder.address(), 40)
+    day = await chain_fixture.run("wallet_events", wallet)
     assert [value(day, key) for key in ("received_usd", "sent_usd", "trades")] == [0, 290, 1]
     assert value(day, "unsigned_usd") == 40
     assert day.data["events"][0]["kind"] == "moved out by another"
@@ -86,31 +88,31 @@ async def test_events_cover_the_hours_asked_for(name):
         "gave in a trade",
         "got in a trade",
     }
-    longer = await world.run("wallet_events", wallet, hours=48)
+    longer = await chain_fixture.run("wallet_events", wallet, hours=48)
     assert value(longer, "received_usd") == about(6_000)
 
 
-@every_world
+@on_every_chain
 async def test_a_quiet_wallet_is_said_to_be_quiet(name):
-    world = world_of(name)
-    result = await world.run("wallet_events", world.stage.address())
+    chain_fixture = fixture_for(name)
+    result = await chain_fixture.run("wallet_events", chain_fixture.builder.address())
     assert result.headline.text.endswith("no money moved in or out of this wallet.")
 
 
 @both_tools
 async def test_what_a_node_hides_is_said(tool):
-    world = world_of("evm")
-    wallet = stories.emptied(world.stage).wallet
-    result = await world.run(tool, wallet, provider.node(provider.no_old_state))
+    chain_fixture = fixture_for("evm")
+    wallet = misuse.emptied(chain_fixture.builder).wallet
+    result = await chain_fixture.run(tool, wallet, provider.node(provider.no_old_state))
     assert "was read" in result.headline.text
     assert "transfers of the native coin up to" in notes(result)
 
 
 @both_tools
 async def test_a_node_that_is_down_gives_no_totals(tool):
-    world = world_of("evm")
-    result = await world.run(
-        tool, world.stage.address(), provider.node(lambda _: provider.refusal("down"))
+    chain_fixture = fixture_for("evm")
+    result = await chain_fixture.run(
+        tool, chain_fixture.builder.address(), provider.node(lambda _: provider.refusal("down"))
     )
     assert result.headline.text.startswith("Nothing could be checked")
     assert "received_usd" not in result.figures
@@ -118,9 +120,9 @@ async def test_a_node_that_is_down_gives_no_totals(tool):
 
 @unlimited_node
 async def test_fifty_thousand_transfers_are_cut_and_it_is_said():
-    world = world_of("evm")
-    wallet = stories.owner(world.stage)
-    world.stage.forge(world.stage.address(), wallet, 1)
+    chain_fixture = fixture_for("evm")
+    wallet = misuse.owner(chain_fixture.builder)
+    chain_fixture.builder.forge(chain_fixture.builder.address(), wallet, 1)
     template = evm_sandbox().rpc("eth_getLogs", {"fromBlock": "latest"})[0]
     flood = [
         template | {"transactionHash": f"0x{n:064x}", "logIndex": hex(n)} for n in range(50_000)
@@ -130,7 +132,7 @@ async def test_fifty_thousand_transfers_are_cut_and_it_is_said():
         is_inward = call["method"] == "eth_getLogs" and len(call["params"][0]["topics"]) == 3
         return {"result": flood} if is_inward else None
 
-    result = await world.run("wallet_events", wallet, provider.node(flooded))
+    result = await chain_fixture.run("wallet_events", wallet, provider.node(flooded))
     assert "incoming token transfers up to" in notes(result)
     assert "more activity than one check reads" in notes(result)
     assert len(result.data["events"]) == 50
@@ -139,14 +141,14 @@ async def test_fifty_thousand_transfers_are_cut_and_it_is_said():
 @both_tools
 @pytest.mark.parametrize("name", ["evm", "solana"])
 async def test_a_tokens_address_is_said_to_be_one(name, tool):
-    world = world_of(name)
-    token = stories.swapped_everything(world.stage).other
+    chain_fixture = fixture_for(name)
+    token = misuse.swapped_everything(chain_fixture.builder).other
     with pytest.raises(WrongKindError, match=r"is a token on .*, not a wallet"):
-        await world.run(tool, token)
+        await chain_fixture.run(tool, token)
 
 
 @pytest.mark.parametrize("hours", [0, -1, 10**9, "soon"])
 async def test_hours_out_of_range_are_refused(hours):
-    world = world_of("solana")
+    chain_fixture = fixture_for("solana")
     with pytest.raises(InputError, match="hours"):
-        await world.run("wallet_events", world.stage.address(), hours=hours)
+        await chain_fixture.run("wallet_events", chain_fixture.builder.address(), hours=hours)

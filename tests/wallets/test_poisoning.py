@@ -6,15 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evals.poisoning.false_alarms import alarms, dust, judged, payment
-from tests.sandbox import misuse as stories
+from tests.sandbox import misuse
 from tests.support import evm_provider as provider
 from tests.support.environment import shared
 from tests.support.evm import evm_sandbox, unlimited_node
-from tests.wallets.payments import WORLDS, world_of
+from tests.wallets.payments import CHAINS_AND_PLANS, fixture_for
 from tick.domain.activity import WalletTransaction, WalletTransfer
 
 pytestmark = pytest.mark.anyio
-every_world = pytest.mark.parametrize("name", WORLDS)
+on_every_chain = pytest.mark.parametrize("name", CHAINS_AND_PLANS)
 every_bait = pytest.mark.parametrize("bait", ["empty", "dust", "counterfeit"])
 PAYEE, FAKE = ("0xabc" + middle * 33 + "1234" for middle in "57")
 
@@ -23,34 +23,36 @@ def named(check):
     return check.figures["lookalike"].value, check.figures["real_payee"].value
 
 
-@every_world
+@on_every_chain
 @every_bait
 @unlimited_node
 async def test_an_attempt_is_information_that_names_the_lookalike(name, bait):
-    world = world_of(name)
-    story = stories.poisoned(world.stage, bait)
-    poisoning, drain = await world.misuse(story.wallet)
-    assert (poisoning.severity, named(poisoning)[0]) == ("info", story.other)
+    chain_fixture = fixture_for(name)
+    scenario = misuse.poisoned(chain_fixture.builder, bait)
+    poisoning, drain = await chain_fixture.misuse(scenario.wallet)
+    assert (poisoning.severity, named(poisoning)[0]) == ("info", scenario.other)
     assert drain.status == "clear"
 
 
-@every_world
+@on_every_chain
 @every_bait
 async def test_a_payment_to_a_lookalike_is_high(name, bait):
-    world = world_of(name)
-    story = stories.paid_a_lookalike(world.stage, bait)
-    poisoning, _ = await world.misuse(story.wallet)
+    chain_fixture = fixture_for(name)
+    scenario = misuse.paid_a_lookalike(chain_fixture.builder, bait)
+    poisoning, _ = await chain_fixture.misuse(scenario.wallet)
     assert (poisoning.severity, poisoning.confidence) == ("high", "proven")
-    assert named(poisoning)[0] == story.other
+    assert named(poisoning)[0] == scenario.other
     assert Decimal(poisoning.figures["lookalike_paid"].value) == 700
 
 
-@every_world
+@on_every_chain
 @every_bait
 @unlimited_node
 async def test_bait_that_resembles_no_payee_is_nothing(name, bait):
-    world = world_of(name)
-    poisoning, _ = await world.misuse(stories.dusted_by_a_stranger(world.stage, bait).wallet)
+    chain_fixture = fixture_for(name)
+    poisoning, _ = await chain_fixture.misuse(
+        misuse.dusted_by_a_stranger(chain_fixture.builder, bait).wallet
+    )
     assert poisoning.status == "clear"
     assert "whole history" in poisoning.summary
 
@@ -58,39 +60,39 @@ async def test_bait_that_resembles_no_payee_is_nothing(name, bait):
 @pytest.mark.parametrize("is_paid", [True, False])
 @unlimited_node
 async def test_a_smart_accounts_sponsored_payments_are_its_own(is_paid):
-    world, stage = world_of("evm"), world_of("evm").stage
-    wallet, payee = stories.owner(stage), stage.address()
-    evm_sandbox().rpc("anvil_setCode", wallet, "0xef0100" + stage.bridge[2:])
-    stage.take(wallet, payee, 200)
-    stage.bait(lookalike := stage.address(like=payee), wallet, "counterfeit")
+    chain_fixture, builder = fixture_for("evm"), fixture_for("evm").builder
+    wallet, payee = misuse.owner(builder), builder.address()
+    evm_sandbox().rpc("anvil_setCode", wallet, "0xef0100" + builder.bridge[2:])
+    builder.take(wallet, payee, 200)
+    builder.bait(lookalike := builder.address(like=payee), wallet, "counterfeit")
     if is_paid:
-        stage.take(wallet, lookalike, 700)
-    poisoning, _ = await world.misuse(wallet)
+        builder.take(wallet, lookalike, 700)
+    poisoning, _ = await chain_fixture.misuse(wallet)
     assert poisoning.severity == ("high" if is_paid else "info")
     assert named(poisoning) == (lookalike, payee)
 
 
 async def test_an_attempt_clears_nothing_where_payments_were_not_read():
-    world = world_of("evm")
-    story = stories.poisoned(world.stage)
-    world.stage.pay_coin(story.wallet, world.stage.address(), 10)
-    poisoning, _ = await world.misuse(story.wallet, provider.node(provider.no_old_state))
-    assert (poisoning.status, named(poisoning)[0]) == ("unknown", story.other)
+    chain_fixture = fixture_for("evm")
+    scenario = misuse.poisoned(chain_fixture.builder)
+    chain_fixture.builder.pay_coin(scenario.wallet, chain_fixture.builder.address(), 10)
+    poisoning, _ = await chain_fixture.misuse(scenario.wallet, provider.node(provider.no_old_state))
+    assert (poisoning.status, named(poisoning)[0]) == ("unknown", scenario.other)
 
 
 @unlimited_node
 async def test_a_cut_history_clears_the_window_that_it_names():
-    world = world_of("evm")
-    wallet = stories.owner(world.stage)
+    chain_fixture = fixture_for("evm")
+    wallet = misuse.owner(chain_fixture.builder)
     first = provider.head()
-    world.stage.wait(10 * 86_400)
-    world.stage.pay(wallet, world.stage.address(), 10)
+    chain_fixture.builder.wait(10 * 86_400)
+    chain_fixture.builder.pay(wallet, chain_fixture.builder.address(), 10)
 
     def recent_only(call):
         is_crowded = call["method"] == "eth_getLogs" and first in provider.blocks_of(call)
         return is_crowded and provider.refusal("query returned more than 10000 results")
 
-    for check in await world.misuse(wallet, provider.node(recent_only)):
+    for check in await chain_fixture.misuse(wallet, provider.node(recent_only)):
         assert check.status == "clear"
         assert check.summary.startswith("Since ")
 

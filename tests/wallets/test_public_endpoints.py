@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import pytest
 
-from tests.sandbox import misuse as misuse_stories
+from tests.sandbox import misuse
 from tests.sandbox.evm.blockscout import FREE
 from tests.sandbox.evm.payments import EvmPayments
 from tests.sandbox.evm.profiles import PROFILES
-from tests.sandbox.evm.scenarios.exposure import deploy, permit
-from tests.sandbox.evm.scenarios.trading import plain_token
-from tests.sandbox.sellers import scenarios as stories
-from tests.sandbox.sellers.agents import Registries
+from tests.sandbox.evm.tokens import plain_token
+from tests.sandbox.evm.wallets import deploy, permit
+from tests.sandbox.sellers import scenarios
+from tests.sandbox.sellers.evm import Registries
 from tests.support.environment import check_of, outcome, said
 from tests.support.evm import evm_sandbox, value
 from tests.support.exposure import grants
@@ -90,9 +90,9 @@ def test_an_archive_node_clears_a_clean_wallet_without_a_key(wallet):
 
 
 def test_a_key_whose_plan_lacks_the_chain_loses_nothing_and_names_the_plan(box):
-    story = misuse_stories.drained_by_a_grant(EvmPayments(box))
+    scenario = misuse.drained_by_a_grant(EvmPayments(box))
     box.wait(3 * DAY)
-    result = wallet_risk("base", story.wallet, plan=replace(FREE, paid_chains=[box.chain_id]))
+    result = wallet_risk("base", scenario.wallet, plan=replace(FREE, paid_chains=[box.chain_id]))
     assert outcome(result, "drain") == "high"
     assert all("plan" in check_of(result, name).remedy for name in ("approvals", "poisoning"))
 
@@ -131,11 +131,11 @@ def test_a_thiefs_fresh_grant_leads_to_its_older_one_whose_log_is_gone(box, wall
 
 
 @pytest.mark.parametrize(
-    ("story", "check"),
-    [(misuse_stories.drained_by_a_grant, "drain"), (misuse_stories.paid_a_lookalike, "poisoning")],
+    ("scenario", "check"),
+    [(misuse.drained_by_a_grant, "drain"), (misuse.paid_a_lookalike, "poisoning")],
 )
-def test_a_fresh_loss_is_flagged_everywhere(box, story, check):
-    victim = story(EvmPayments(box)).wallet
+def test_a_fresh_loss_is_flagged_everywhere(box, scenario, check):
+    victim = scenario(EvmPayments(box)).wallet
     box.wait(60)
     for chain in PROFILES:
         assert outcome(wallet_risk(chain, victim), check) == "high", chain
@@ -184,7 +184,7 @@ def test_a_ring_is_wash_everywhere_and_a_seller_passes_where_a_month_of_logs_is_
 @per_file
 def sellers():
     market = market_on("eip3009")
-    return stories.ring(market), stories.popular(market)
+    return scenarios.ring(market), scenarios.popular(market)
 
 
 @pytest.mark.parametrize("chain", WITH_OLD_LOGS)

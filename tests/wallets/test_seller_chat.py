@@ -3,8 +3,8 @@ from contextlib import contextmanager
 import pytest
 
 from tests.sandbox.relay import Relay
-from tests.sandbox.sellers import scenarios as stories
-from tests.sandbox.sellers.agents import Registries
+from tests.sandbox.sellers import scenarios
+from tests.sandbox.sellers.evm import Registries
 from tests.support.chat import refuse, running_tick, says
 from tests.support.evm import evm_endpoint, evm_sandbox
 from tests.wallets.sellers import DAY, evm_entry, market_on
@@ -31,7 +31,7 @@ async def refuse_logs(body):
 @pytest.mark.parametrize("outage", [refuse, refuse_logs])
 @pytest.mark.parametrize("about", ["seller {seller}", "agent {agent}", "agent {seller}"])
 def test_an_outage_does_not_lift_wash(about, outage):
-    registries, seller = Registries(evm_sandbox()), stories.ring(market_on("eip3009"))
+    registries, seller = Registries(evm_sandbox()), scenarios.ring(market_on("eip3009"))
     question = "check " + about.format(seller=seller, agent=registries.register(seller))
     with relayed_chat(**registries.config) as (relay, chat):
         first = chat.ask(question)
@@ -44,11 +44,11 @@ def test_an_outage_does_not_lift_wash(about, outage):
 
 def test_an_outage_takes_a_pass_away_and_a_whole_read_replaces_wash():
     market = market_on("eip3009")
-    seller = stories.ring(market)
+    seller = scenarios.ring(market)
     with relayed_chat() as (relay, chat):
         first = chat.ask(f"should my agent pay the x402 seller {seller}?")
         market.wait(2 * DAY)
-        stories.all_pay(market, stories.funded(market, market.exchange, 10), seller, 1)
+        scenarios.all_pay(market, scenarios.funded(market, market.exchange, 10), seller, 1)
         second = chat.ask("check again", first)
         relay.meddle = refuse
         third = chat.ask("check again", second)
@@ -57,7 +57,7 @@ def test_an_outage_takes_a_pass_away_and_a_whole_read_replaces_wash():
 
 
 def test_the_model_cannot_change_a_sellers_stamp_and_a_wallet_check_does_not_take_it_over():
-    seller = stories.ring(market_on("eip3009"))
+    seller = scenarios.ring(market_on("eip3009"))
     with relayed_chat(with_model=True) as (_, chat):
         chat.script(says("Mind the linked share of {{r1.linked_share}}.", stamp="PASSED"))
         first = chat.ask(f"check the seller {seller}")

@@ -3,20 +3,19 @@ from solders.pubkey import Pubkey
 from solders.system_program import assign
 
 from tests.sandbox.solana.chain import SolanaSandbox
-from tests.sandbox.solana.exposure import holder, reassign, revoke, set_closer
+from tests.sandbox.solana.wallets import holder, reassign, revoke, set_closer
 from tests.support.environment import notes
 from tests.support.evm import value
 from tests.support.exposure import LISTS, Publishers, grants, outcome, wallet_risk
-from tests.support.solana import Node, refusal, solana_config, solana_sandbox, solana_stage
+from tests.support.solana import Node, refusal, solana_builder, solana_config, solana_sandbox
 from tick.chains.solana.addresses import INCINERATOR, USDC, derive
 from tick.domain.errors import WrongKindError
-from tick.sandbox.solana.balances import known_coin, plant_holding, wrapped_sol
+from tick.sandbox.solana.balances import known_coin, plant_holding, plant_sol_price, wrapped_sol
 from tick.sandbox.solana.engine import SOL, new_address
 from tick.sandbox.solana.extensions import transfer_fee
 from tick.sandbox.solana.instructions import pay
 from tick.sandbox.solana.minting import create_mint
 from tick.sandbox.solana.scenarios import approve
-from tick.sandbox.solana.sol_price import plant_sol_price
 
 pytestmark = pytest.mark.anyio
 DOLLAR = 10**6
@@ -30,7 +29,7 @@ def box():
 @pytest.fixture
 def wallet():
     """It holds five thousand dollars."""
-    return solana_stage().wallet(stablecoin=True)
+    return solana_builder().wallet(stablecoin=True)
 
 
 @pytest.fixture

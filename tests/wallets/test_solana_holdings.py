@@ -2,29 +2,28 @@ from decimal import Decimal
 
 import pytest
 
-from tests.sandbox.solana.airdrops import SUPPLY, airdrop, spam
 from tests.sandbox.solana.chain import SolanaSandbox
 from tests.sandbox.solana.plans import HELIUS_PAID, PLAIN_NODE
+from tests.sandbox.solana.wallets import SUPPLY, airdrop, spam
 from tests.support.chat import running_tick
 from tests.support.environment import check_of, said
-from tests.support.solana import Node, refusal, solana_config, solana_sandbox, solana_stage
+from tests.support.solana import Node, refusal, solana_builder, solana_config, solana_sandbox
 from tests.wallets.portfolios import DAY, Markets, holdings, is_near, number, pair, row_of
 from tick.chains.solana.addresses import TOKEN_2022_PROGRAM, USDC, WRAPPED_SOL
 from tick.chains.solana.venues import pumpswap
 from tick.domain.errors import WrongKindError
 from tick.sandbox.solana import extensions
-from tick.sandbox.solana.balances import balance_of, known_coin, plant_holding, wrapped_sol
-from tick.sandbox.solana.builder import SolanaStage
+from tick.sandbox.solana.balances import SOL_USD, balance_of, known_coin, plant_holding, wrapped_sol
+from tick.sandbox.solana.builder import SolanaLaunchBuilder
 from tick.sandbox.solana.engine import SOL, new_address
 from tick.sandbox.solana.minting import create_mint
-from tick.sandbox.solana.sol_price import SOL_USD
 
 pytestmark = pytest.mark.anyio
 
 
 @pytest.fixture
 def engine():
-    solana_stage()
+    solana_builder()
     return solana_sandbox()
 
 
@@ -42,14 +41,14 @@ def value(result, coin):
 
 
 async def test_a_coin_is_worth_what_really_selling_it_brings(engine):
-    stage = solana_stage()
-    wallet, token = stage.wallet(), stage.launch(stage.wallet(), "MOON")
-    stage.buy(token, [(wallet, Decimal(20))])
+    builder = solana_builder()
+    wallet, token = builder.wallet(), builder.launch(builder.wallet(), "MOON")
+    builder.buy(token, [(wallet, Decimal(20))])
 
     row = row_of(await holdings(solana_config(), wallet), token)
 
     before = lamports(engine, wallet)
-    stage.sell(token, wallet, Decimal(20))
+    builder.sell(token, wallet, Decimal(20))
     paid = Decimal(lamports(engine, wallet) - before) / SOL * SOL_USD
     assert is_near(row["value_usd"], paid, "0.01")
     assert (row["mark"], row["name"].value) == ("quoted", "MOON")
@@ -136,17 +135,17 @@ async def test_value_in_a_coin_that_a_wallet_can_mint_is_flagged(engine, wallet)
 
 @pytest.mark.parametrize("plan", [PLAIN_NODE, HELIUS_PAID])
 async def test_each_holding_is_told_with_its_own_day_and_profit(engine, plan):
-    stage = solana_stage()
-    wallet, dev = stage.wallet(), stage.wallet()
-    up, down = stage.launch(dev, "UP"), stage.launch(dev, "DOWN", Decimal(30))
+    builder = solana_builder()
+    wallet, dev = builder.wallet(), builder.wallet()
+    up, down = builder.launch(dev, "UP"), builder.launch(dev, "DOWN", Decimal(30))
     for token in (up, down):
-        stage.buy(token, [(wallet, Decimal(5))])
-    curves = [stage.curves[token] for token in (up, down)]
+        builder.buy(token, [(wallet, Decimal(5))])
+    curves = [builder.curves[token] for token in (up, down)]
     cost = Decimal(curves[0].formula.real_quote) / SOL * SOL_USD
     before = [Decimal(curve.formula.quote) / curve.formula.token for curve in curves]
-    stage.wait(DAY + 60)
-    stage.buy(up, [(dev, Decimal(30))])
-    stage.sell(down, dev, Decimal(30))
+    builder.wait(DAY + 60)
+    builder.buy(up, [(dev, Decimal(30))])
+    builder.sell(down, dev, Decimal(30))
     config = {"chains": {"solana": {"rpc_url": engine.endpoint(plan).url}}}
 
     result = await holdings(config, wallet)
@@ -183,9 +182,9 @@ async def test_a_token_program_that_goes_unread_is_said(engine, wallet):
 
 async def test_a_purchase_is_found_among_5000_spam_tokens():
     with SolanaSandbox() as engine:
-        stage = SolanaStage(engine)
-        wallet, token = stage.wallet(), stage.launch(stage.wallet(), "REAL")
-        stage.buy(token, [(wallet, Decimal("1.2345678901234"))])
+        builder = SolanaLaunchBuilder(engine)
+        wallet, token = builder.wallet(), builder.launch(builder.wallet(), "REAL")
+        builder.buy(token, [(wallet, Decimal("1.2345678901234"))])
         spam(engine, wallet, 5_000)
         result = await holdings({"chains": {"solana": engine.config}}, wallet)
     assert row_of(result, token)["mark"] == "quoted"

@@ -5,7 +5,7 @@ import pytest
 from eth_utils import to_checksum_address
 
 from tests.sandbox.evm.chain import EvmSandbox
-from tests.sandbox.evm.scenarios.exposure import delegate, deploy
+from tests.sandbox.evm.wallets import delegate, deploy
 from tests.support.environment import check_of, local_settings, notes, run_tool, shared
 from tests.support.evm import Meddler, evm_config, evm_sandbox, unlimited_node
 from tests.support.evm_provider import node, refusal

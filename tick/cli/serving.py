@@ -69,22 +69,21 @@ def _serve(app: Starlette, listener: socket.socket) -> None:
 
 
 def _start_chains(running: ExitStack) -> tuple[dict[str, Any], list[Suggestion]]:
-    from tick.sandbox.evm import demo as evm_demo
+    from tick.sandbox.demo import plant_evm_examples, plant_solana_examples
     from tick.sandbox.evm.chain import LocalEvm
     from tick.sandbox.evm.toolchain import NodeMissingError
-    from tick.sandbox.solana import demo as solana_demo
     from tick.sandbox.solana.chain import LocalSolana
 
     click.echo("Starting the test chains. The first run installs the EVM tools with npm.")
     solana = running.enter_context(LocalSolana())
-    examples = [("Solana", example) for example in solana_demo.plant_examples(solana)]
+    examples = [("Solana", example) for example in plant_solana_examples(solana)]
     chains = {"solana": solana.config | {"title": "Solana sandbox"}}
     try:
         evm = running.enter_context(LocalEvm())
     except NodeMissingError:
         click.echo("Node.js was not found, so the demo runs its Solana half only.")
     else:
-        examples += [("EVM", example) for example in evm_demo.plant_examples(evm)]
+        examples += [("EVM", example) for example in plant_evm_examples(evm)]
         chains["sandbox"] = evm.config | {"title": "EVM sandbox"}
     return chains, [
         Suggestion(f"{family}: {example.label}", f"Is {example.address} safe?")

@@ -1,1 +1,1 @@
-"""Local chains with planted scenarios, for the demo and the tests."""
+"""The local chains and example tokens of `tick demo`. Tests extend them in tests/sandbox."""

@@ -1,59 +1,58 @@
-"""What a launch story needs of a chain, so that each story is written once for both."""
+"""Token launch scenarios that run on either chain family. Each returns the address of its token."""
 
 from collections.abc import Sequence
 from decimal import Decimal
 from typing import Protocol
 
+MINUTE = 60
 
-class Stage(Protocol):
-    """Each call is a real transaction. Shares are percent of the token's supply."""
+
+class LaunchBuilder(Protocol):
+    """Sends the real transactions of a scenario. Shares are percentages of the token's supply."""
 
     @property
     def exchange(self) -> str:
-        """A funded wallet that deals with very many others."""
+        """The address of a funded wallet that has very many counterparties."""
 
     def wallet(self, funder: str | None = None, *, stablecoin: bool = False) -> str:
-        """A new wallet, funded enough to trade and to fund others. Without `funder`, its money
-        comes from a source that it shares with nobody."""
+        """Create a wallet with enough money to trade and to fund others. Without `funder`, no other
+        wallet shares its source of funds."""
 
     def launch(self, dev: str, symbol: str, kept: Decimal = Decimal(0)) -> str:
-        """A plain token with no powers. The dev ends up with `kept`; the rest is in a pool or
-        curve, deep enough to raise no warning, that nobody can withdraw."""
+        """Launch a plain token, of which the dev keeps `kept`. The rest goes into a pool or curve
+        that nobody can withdraw and that is deep enough to raise no warning."""
 
     def buy(
         self, token: str, buyers: Sequence[tuple[str, Decimal]], *, together: bool = False
     ) -> None:
-        """All in the current block; with `together`, in one transaction."""
+        """Buy in the current block, and with `together` in a single transaction."""
 
     def sell(self, token: str, seller: str, share: Decimal) -> None: ...
 
     def transfer(self, token: str, sender: str, recipient: str, share: Decimal) -> None: ...
 
     def wait(self, seconds: int) -> None:
-        """Ends the current block, and lets time pass. Call it before reading the chain."""
+        """End the current block and let time pass. Call it before reading the chain."""
 
 
-MINUTE = 60
+def organic(builder: LaunchBuilder) -> str:
+    """Strangers buy the token over an hour, and some of them sell."""
+    token, _ = open_launch(builder, "MEADOW", kept=2)
+    return add_traders(builder, token)
 
 
-def organic(stage: Stage) -> str:
-    """Strangers find it over an hour, and some of them sell."""
-    token, _ = open_launch(stage, "MEADOW", kept=2)
-    return add_traders(stage, token)
-
-
-def bundled(stage: Stage) -> str:
+def bundled(builder: LaunchBuilder) -> str:
     """The dev funds six wallets, which take 30% in the opening block and sell a third of it."""
-    dev = stage.wallet()
-    wallets = [stage.wallet(dev) for _ in range(6)]
-    token, _ = open_launch(stage, "MAGPIE", wallets, each=5, dev=dev)
+    dev = builder.wallet()
+    wallets = [builder.wallet(dev) for _ in range(6)]
+    token, _ = open_launch(builder, "MAGPIE", wallets, each=5, dev=dev)
     for wallet in wallets[:2]:
-        stage.sell(token, wallet, Decimal(5))
-    return add_traders(stage, token)
+        builder.sell(token, wallet, Decimal(5))
+    return add_traders(builder, token)
 
 
 def open_launch(
-    stage: Stage,
+    builder: LaunchBuilder,
     symbol: str,
     buyers: Sequence[str] = (),
     *,
@@ -61,24 +60,24 @@ def open_launch(
     kept: int = 0,
     dev: str | None = None,
 ) -> tuple[str, str]:
-    """The token and its dev. `buyers` buy in the block of the launch."""
-    dev = dev or stage.wallet()
-    stage.wait(MINUTE)
-    token = stage.launch(dev, symbol, Decimal(kept))
+    """Launch a token, and return it and its dev. `buyers` buy in the launch block."""
+    dev = dev or builder.wallet()
+    builder.wait(MINUTE)
+    token = builder.launch(dev, symbol, Decimal(kept))
     if buyers:
-        stage.buy(token, [(buyer, Decimal(each)) for buyer in buyers])
-    stage.wait(5)
+        builder.buy(token, [(buyer, Decimal(each)) for buyer in buyers])
+    builder.wait(5)
     return token, dev
 
 
-def add_traders(stage: Stage, token: str) -> str:
+def add_traders(builder: LaunchBuilder, token: str) -> str:
     """Six strangers buy 13.5% between them, and two sell a part."""
-    people = [stage.wallet() for _ in range(6)]
+    people = [builder.wallet() for _ in range(6)]
     for number, person in enumerate(people):
-        stage.wait(10 * MINUTE)
-        stage.buy(token, [(person, Decimal(20 + number) / 10)])
-    stage.wait(MINUTE)
+        builder.wait(10 * MINUTE)
+        builder.buy(token, [(person, Decimal(20 + number) / 10)])
+    builder.wait(MINUTE)
     for person in people[:2]:
-        stage.sell(token, person, Decimal("0.5"))
-    stage.wait(MINUTE)
+        builder.sell(token, person, Decimal("0.5"))
+    builder.wait(MINUTE)
     return token

@@ -11,7 +11,7 @@ import uvicorn
 
 @contextmanager
 def serve(app: Callable[..., Any]) -> Iterator[str]:
-    """Yields the base URL, without a final slash, once the app's lifespan has started."""
+    """Start the app, and yield its base URL, without a final slash."""
     config = uvicorn.Config(
         app,
         log_config=None,

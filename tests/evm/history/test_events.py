@@ -12,7 +12,7 @@ from tests.evm.history.planting import (
     told,
 )
 from tests.sandbox.evm.artifacts import compiled
-from tests.sandbox.evm.scenarios.trading import trading_token
+from tests.sandbox.evm.tokens import trading_token
 from tests.support.environment import check_of
 from tests.support.evm import balance, node_rpc, value
 from tests.support.evm_crowd import Crowd

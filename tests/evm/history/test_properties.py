@@ -21,9 +21,9 @@ PARTY = st.sampled_from(["0x" + digit * 40 for digit in "12345"])
 @given(st.lists(st.tuples(PARTY, PARTY, st.integers(1, 100)), min_size=1, max_size=30))
 def test_seeing_through_routers_changes_nobodys_balance(sent):
     moves = [TransferLog(1, order, 1, "0x1", 0, TOKEN, *each) for order, each in enumerate(sent)]
-    story = EventDecoder(TOKEN, frozenset(), {1: 1})
-    story.read(moves, [])
-    assert Counter(net_amounts(story.events)) == net_amounts(moves)
+    decoder = EventDecoder(TOKEN, frozenset(), {1: 1})
+    decoder.read(moves, [])
+    assert Counter(net_amounts(decoder.events)) == net_amounts(moves)
 
 
 @given(

@@ -54,11 +54,11 @@ class BlockNumbers:
         return self._mined[height].number
 
     def to_anvil(self, number: int) -> int:
-        """The last mined block at or before this one, whose state it has."""
+        """Return anvil's number for the last mined block at or before this one."""
         return max(0, bisect_right(self._mined, number, key=lambda block: block.number) - 1)
 
     def mined_within(self, blocks: range) -> range:
-        """Anvil's numbers of the mined blocks among these."""
+        """Return anvil's numbers for the mined blocks in this range."""
         start, stop = (
             bisect_left(self._mined, edge, key=lambda block: block.number)
             for edge in (blocks.start, blocks.stop)

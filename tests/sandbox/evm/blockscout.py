@@ -32,32 +32,37 @@ _RPC_METHODS = (
 
 
 @dataclass(frozen=True)
-class Plan:
-    """None is no limit. Chains are told apart by the id in a request's path."""
+class BlockscoutPlan:
+    """A plan's limits, where None means no limit. A request's path gives its chain id."""
 
     requests_per_second: int | None = None
     credits: int | None = None
     paid_chains: Collection[int] = ()
-    """Those that need a better plan."""
+    """The ids of the chains that need a better plan."""
     unindexed_chains: Collection[int] = (_BNB_CHAIN,)
 
 
-UNLIMITED = Plan()
-FREE = Plan(requests_per_second=5, credits=100_000, paid_chains=(_BASE,))
-PAID = Plan(requests_per_second=15, credits=100_000_000)
+UNLIMITED = BlockscoutPlan()
+FREE = BlockscoutPlan(requests_per_second=5, credits=100_000, paid_chains=(_BASE,))
+PAID = BlockscoutPlan(requests_per_second=15, credits=100_000_000)
 
 
-class Blockscout:
+class FakeBlockscout:
     def __init__(
-        self, index: Indexer, node: Callable[..., Any], plan: Plan, url: str, latency: float
+        self,
+        index: Indexer,
+        node: Callable[..., Any],
+        plan: BlockscoutPlan,
+        url: str,
+        latency: float,
     ) -> None:
         """`node(method, *params)` is an archive node's reply, in the index's block numbers."""
         self._index, self._node, self._plan, self._latency = index, node, plan, latency
         self.url = url
         self.requests: list[httpx.URL] = []
-        """With the refused ones."""
+        """Every request, including the refused ones."""
         self.refusals: Counter[str] = Counter()
-        """By the limit that was met."""
+        """Refusals, counted by the limit that caused them."""
         self.credits = 0
         self._window_end, self._in_window = 0.0, 0
 

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from eth_utils.address import to_checksum_address
 
-from tests.sandbox.evm.indexer import Entry, Indexer
+from tests.sandbox.evm.indexer import IndexEntry, Indexer
 
 T = TypeVar("T")
 Query = Mapping[str, str]
@@ -23,7 +23,7 @@ _HASH = re.compile(r"0x[0-9a-f]{64}")
 
 
 def rest(index: Indexer, path: str, query: Query) -> tuple[int, Any]:
-    """The status and body for what follows `api/v2/`."""
+    """Return the status and body for a path under `api/v2/`."""
     kind, _, remainder = path.lower().partition("/")
     subject, _, part = remainder.partition("/")
     route = _ROUTES.get((kind, part))
@@ -35,7 +35,8 @@ def rest(index: Indexer, path: str, query: Query) -> tuple[int, Any]:
 
 
 def get_logs(index: Indexer, query: Query) -> Any:
-    """The oldest thousand. A filter has one value, and each pair of topics needs an operator."""
+    """Return the oldest thousand matching logs. A filter has one value, and each pair of topics
+    needs an operator."""
     topics = {at: query[f"topic{at}"].lower() for at in _TOPICS if f"topic{at}" in query}
     operators = {pair: "topic{}_{}_opr".format(*pair) for pair in combinations(topics, 2)}
     missing = [name for name in ("fromBlock", "toBlock", *operators.values()) if name not in query]
@@ -53,7 +54,7 @@ def get_logs(index: Indexer, query: Query) -> Any:
         for name in ("fromBlock", "toBlock")
     )
 
-    def matches(log: Entry) -> bool:
+    def matches(log: IndexEntry) -> bool:
         hits = {at: log.topics[at : at + 1] == (topic,) for at, topic in topics.items()}
         pairs = [
             (any if query[name] == "or" else all)(hits[at] for at in pair)
@@ -72,7 +73,7 @@ def _failure(message: str) -> dict[str, Any]:
     return {"message": message, "result": None, "status": "0"}
 
 
-def _log(log: Entry) -> Any:
+def _log(log: IndexEntry) -> Any:
     return {
         "address": log.to,
         "topics": [*log.topics, *[None] * (len(_TOPICS) - len(log.topics))],
@@ -139,7 +140,7 @@ def _transactions(index: Indexer, address: str, query: Query) -> Any:
 
 
 def _internal_transactions(index: Indexer, address: str, query: Query) -> Any:
-    def row(call: Entry) -> Any:
+    def row(call: IndexEntry) -> Any:
         place = {"transaction_hash": call.transaction, "transaction_index": call.position}
         return _call(index, call) | place | {"index": call.index, "success": call.succeeded}
 
@@ -158,8 +159,8 @@ def _one_transaction(index: Indexer, transaction: str, _: Query) -> Any:
     return next((_transaction(index, each) for each in found), None)
 
 
-def _involving(entries: list[Entry], address: str, query: Query) -> list[Entry]:
-    """Newest first."""
+def _involving(entries: list[IndexEntry], address: str, query: Query) -> list[IndexEntry]:
+    """Return the entries that involve the address, newest first."""
     direction = query.get("filter")
     return [
         each
@@ -188,7 +189,7 @@ def _token_summary(token: str) -> dict[str, Any]:
     return {"address_hash": to_checksum_address(token), "type": "ERC-20"}
 
 
-def _movement(index: Indexer, entry: Entry) -> dict[str, Any]:
+def _movement(index: Indexer, entry: IndexEntry) -> dict[str, Any]:
     return {
         "from": _account(index, entry.sender),
         "to": entry.to and _account(index, entry.to),
@@ -197,18 +198,18 @@ def _movement(index: Indexer, entry: Entry) -> dict[str, Any]:
     }
 
 
-def _call(index: Indexer, call: Entry) -> dict[str, Any]:
+def _call(index: Indexer, call: IndexEntry) -> dict[str, Any]:
     created = call.created and _account(index, call.created)
     return _movement(index, call) | {"value": str(call.value), "created_contract": created}
 
 
-def _transaction(index: Indexer, sent: Entry) -> Any:
+def _transaction(index: Indexer, sent: IndexEntry) -> Any:
     status = "ok" if sent.succeeded else "error"
     place = {"hash": sent.transaction, "position": sent.position}
     return _call(index, sent) | place | {"status": status}
 
 
-def _token_transfer(index: Indexer, transfer: Entry) -> Any:
+def _token_transfer(index: Indexer, transfer: IndexEntry) -> Any:
     return _movement(index, transfer) | {
         "transaction_hash": transfer.transaction,
         "log_index": transfer.index,

@@ -7,8 +7,8 @@ from typing import Any
 from starlette.applications import Starlette
 
 from tests.sandbox.evm.block_numbers import BlockNumbers
-from tests.sandbox.evm.blockscout import Blockscout, Plan
-from tests.sandbox.evm.endpoint import Endpoint
+from tests.sandbox.evm.blockscout import BlockscoutPlan, FakeBlockscout
+from tests.sandbox.evm.endpoint import EvmEndpoint
 from tests.sandbox.evm.forks import Aerodrome, PancakeSwapV3, Slipstream
 from tests.sandbox.evm.indexer import Indexer
 from tests.sandbox.evm.lockers import Lockers
@@ -42,28 +42,28 @@ class EvmSandbox(LocalEvm):
             | ({"pons": [self.pons.locker]} if "pons" in deployed else {}),
         }
 
-    def endpoint(self, profile: Profile, latency: float = 0) -> Endpoint:
-        """Another way to the same chain, with limits and counts of its own. `latency` is seconds
-        added to each reply."""
+    def endpoint(self, profile: Profile, latency: float = 0) -> EvmEndpoint:
+        """Serve the same chain at a new URL, with a profile's limits and its own counters.
+        `latency` is seconds added to each reply."""
         pace = profile.block_seconds, profile.first_block
         blocks = self._numberings.setdefault(pace, BlockNumbers(self.rpc, *pace))
         blocks.refresh()
         path = f"/{len(self.app.routes)}"
-        endpoint = Endpoint(self, profile, blocks, self._app_url + path, latency)
+        endpoint = EvmEndpoint(self, profile, blocks, self._app_url + path, latency)
         self.app.add_route(path, endpoint.rpc, ["POST"])
         return endpoint
 
     def blockscout(
-        self, plan: Plan, endpoint: Endpoint | None = None, latency: float = 0
-    ) -> Blockscout:
-        """An index of the chain, in the block numbers of `endpoint` or else in anvil's own. It
-        has read the chain so far, and reads later blocks when it is next asked."""
+        self, plan: BlockscoutPlan, endpoint: EvmEndpoint | None = None, latency: float = 0
+    ) -> FakeBlockscout:
+        """Serve an index of the chain, in the block numbers of `endpoint` or else anvil's. It
+        catches up with new blocks on each request."""
         blocks = endpoint.blocks if endpoint else None
         index = self._indexes.setdefault(blocks, Indexer(self, blocks))
         index.update()
         node = self.endpoint(endpoint.profile.archive()) if endpoint else self
         path = f"/{len(self.app.routes)}"
-        blockscout = Blockscout(index, node.reply, plan, self._app_url + path, latency)
+        blockscout = FakeBlockscout(index, node.reply, plan, self._app_url + path, latency)
         self.app.add_route(path + "/{chain_id:int}/{path:path}", blockscout.serve, ["GET", "POST"])
         return blockscout
 

@@ -1,4 +1,4 @@
-"""Anvil as a public endpoint would serve it: renumbered, and with a profile's refusals."""
+"""Serves anvil as a public endpoint would, with a profile's block numbers and limits."""
 
 import asyncio
 from collections import Counter, deque
@@ -44,10 +44,11 @@ class _RefusedError(Exception):
         self.error = {"code": code, "message": message}
 
     def reply(self, call_id: Any = None) -> dict[str, Any]:
+        """Answer one call without counting it or limiting its rate."""
         return {"jsonrpc": "2.0", "id": call_id, "error": self.error}
 
 
-class Endpoint:
+class EvmEndpoint:
     def __init__(
         self, anvil: SandboxClient, profile: Profile, blocks: BlockNumbers, url: str, latency: float
     ) -> None:
@@ -56,7 +57,7 @@ class Endpoint:
         self.requests: list[list[Any]] = []
         """The calls of each HTTP request, with the refused ones."""
         self.refusals: Counter[str] = Counter()
-        """By the limit that was met."""
+        """Refusals, counted by the limit that caused them."""
         self._arrivals: deque[float] = deque(maxlen=profile.requests_per_second or 0)
         self._open = 0
 

@@ -1,7 +1,7 @@
 """PancakeSwap v3 and Aerodrome on the local chain, with stand-ins for what is not published."""
 
 from tests.sandbox.evm.artifacts import compiled
-from tests.sandbox.evm.ranges import FULL, Opening
+from tests.sandbox.evm.ranges import FULL, PositionTerms
 from tests.sandbox.evm.uniswap_v3 import UniswapV3
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
 from tick.sandbox.evm.artifacts import packaged
@@ -26,9 +26,10 @@ class PancakeSwapV3:
         return {"kind": "pancakeswap_v3", "factory": self.factory, **periphery}
 
     def open_pool(self, token: str, tokens: int, depth: int, *, lp_to: str) -> str:
-        """Against the coin, at PancakeSwap's own fee tier. The position is no NFT."""
+        """Open a pool against the wrapped coin at PancakeSwap's own fee tier. The position has no
+        NFT."""
         client, key = self._client, (token, self._coin, 2_500)
-        opening = Opening.of(tokens, depth, 50, FULL, token_first=token < self._coin)
+        opening = PositionTerms.of(tokens, depth, 50, FULL, token_first=token < self._coin)
         client.send(self.factory, "createPool(address,address,uint24)", *key)
         pool: str = client.call(self.factory, "getPool(address,address,uint24)", "address", *key)
         client.send(pool, "initialize(uint160)", opening.root_x96)

@@ -14,16 +14,16 @@ _TRANSFER_TOPIC = "0x" + erc20.TRANSFERRED.topic.hex()
 
 
 @dataclass(frozen=True)
-class Entry:
+class IndexEntry:
     """A transaction, an internal call, a log or a token transfer."""
 
     block: int
     time: int
     transaction: str
     position: int
-    """Of the transaction in its block."""
+    """The index of the transaction in its block."""
     index: int
-    """Of a log in its block, or of a call in its transaction."""
+    """The index of a log in its block, or of a call in its transaction."""
     sender: str
     to: str | None
     """For a log, its emitter. None where a contract is created."""
@@ -40,8 +40,8 @@ class Entry:
 
 
 class Indexer:
-    """Its lists are in the chain's order, as of the last `update`. Without `blocks`, block
-    numbers are anvil's own."""
+    """Keeps lists in chain order, as of the last `update`. Without `blocks`, it uses anvil's block
+    numbers."""
 
     def __init__(self, client: SandboxClient, blocks: BlockNumbers | None = None) -> None:
         self._client, self._blocks = client, blocks
@@ -67,7 +67,7 @@ class Indexer:
             self._add_block(number)
 
     def holders(self, token: str) -> dict[str, int]:
-        """As an explorer does, it asks for the balance of whoever a transfer has named."""
+        """Read the balance of everyone who has received the token, as an explorer does."""
         owners = {each.to for each in self.token_transfers if each.token == token}
         held = {owner: self._balance(token, owner) for owner in owners - {ZERO_ADDRESS} if owner}
         return {owner: amount for owner, amount in held.items() if amount}
@@ -89,11 +89,11 @@ class Indexer:
 
     def _clear(self) -> None:
         self._hashes: list[str] = []
-        self.transactions: list[Entry] = []
-        self.internal_calls: list[Entry] = []
-        self.logs: list[Entry] = []
-        self.token_transfers: list[Entry] = []
-        self.creations: dict[str, Entry] = {}
+        self.transactions: list[IndexEntry] = []
+        self.internal_calls: list[IndexEntry] = []
+        self.logs: list[IndexEntry] = []
+        self.token_transfers: list[IndexEntry] = []
+        self.creations: dict[str, IndexEntry] = {}
 
     def _add_block(self, number: int) -> None:
         rpc = self._client.rpc
@@ -109,13 +109,13 @@ class Indexer:
             place = (self.head, int(block["timestamp"], 16), sent["hash"], position)
             succeeded = receipt["status"] == "0x1"
             parties = (sent["from"], sent["to"], int(sent["value"], 16))
-            entry = Entry(*place, 0, *parties, receipt["contractAddress"], succeeded)
+            entry = IndexEntry(*place, 0, *parties, receipt["contractAddress"], succeeded)
             self._add_call(self.transactions, entry)
             self._add_traces(place, rpc("trace_transaction", sent["hash"]))
             for log in receipt["logs"]:
                 self._add_log(place, sent["from"], log)
 
-    def _add_call(self, calls: list[Entry], call: Entry) -> None:
+    def _add_call(self, calls: list[IndexEntry], call: IndexEntry) -> None:
         calls.append(call)
         if call.created and call.succeeded:
             self.creations[call.created] = call
@@ -131,12 +131,16 @@ class Indexer:
                 parties = (action["from"], action.get("to"), int(action["value"], 16) * moves_coin)
             created = (trace.get("result") or {}).get("address")
             succeeded = not any(path[: len(parent)] == parent for parent in failed)
-            self._add_call(self.internal_calls, Entry(*place, index, *parties, created, succeeded))
+            self._add_call(
+                self.internal_calls, IndexEntry(*place, index, *parties, created, succeeded)
+            )
 
     def _add_log(self, place: tuple[int, int, str, int], sender: str, log: Any) -> None:
         index, topics, data = int(log["logIndex"], 16), tuple(log["topics"]), log["data"]
-        self.logs.append(Entry(*place, index, sender, log["address"], topics=topics, data=data))
+        self.logs.append(
+            IndexEntry(*place, index, sender, log["address"], topics=topics, data=data)
+        )
         # With a fourth topic it moves an NFT.
         if len(topics) == 3 and topics[0] == _TRANSFER_TOPIC:
             parties = ("0x" + topics[1][-40:], "0x" + topics[2][-40:], int(data[2:66] or "0", 16))
-            self.token_transfers.append(Entry(*place, index, *parties, token=log["address"]))
+            self.token_transfers.append(IndexEntry(*place, index, *parties, token=log["address"]))

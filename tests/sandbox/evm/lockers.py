@@ -27,7 +27,7 @@ class Lockers:
         }
 
     def lock(self, name: str, asset: str, amount_or_nft: int, seconds: int, owner: str) -> int:
-        """Gives the time at which the lock ends. `name` is a contract of Lockers.sol."""
+        """Lock a position in the contract `name` of Lockers.sol, and return when the lock ends."""
         client, locker = self._client, self.addresses[name]
         until = int(client.rpc("eth_getBlockByNumber", "latest", False)["timestamp"], 16) + seconds
         client.send(asset, "approve(address,uint256)", locker, amount_or_nft, sender=owner)

@@ -65,7 +65,7 @@ class EvmPayments:
             self.forge(victim, lookalike, 5_000)
 
     def forge(self, sender: str, recipient: str, usd: int, times: int = 1) -> None:
-        """Transfers that only the counterfeit's logs claim."""
+        """Emit Transfer logs from a counterfeit token, for transfers that never happened."""
         claim = (sender, recipient, usd * DOLLAR, times)
         self._sandbox.send(self.counterfeit, "claim(address,address,uint256,uint256)", *claim)
 

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 from tests.sandbox.evm.artifacts import compiled
-from tests.sandbox.evm.ranges import Position
+from tests.sandbox.evm.ranges import LpPosition
 from tests.sandbox.evm.uniswap_v4 import UniswapV4
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
 from tick.sandbox.evm.client import ETHER, SandboxClient
 
 THRESHOLD = 42 * ETHER // 10
-"""Of the quote asset: where a curve is complete."""
+"""The amount of the quote asset at which a curve is complete."""
 _FEE_BPS = 100
 
 
@@ -54,7 +54,7 @@ class Pons:
         buy = ("buy(uint256,uint256,address)", amount, 0, buyer)
         send(launch.curve, *buy, sender=buyer, value=0 if launch.quote else amount)
 
-    def graduate(self, launch: CurveLaunch) -> Position:
+    def graduate(self, launch: CurveLaunch) -> LpPosition:
         """Moves what the curve holds to a hooked pool, whose position goes to the locker."""
         client, token = self._client, launch.token
         virtual, tokens = client.call(launch.curve, "getReserves()", "uint256,uint256")

@@ -6,7 +6,8 @@ from fractions import Fraction
 
 @dataclass(frozen=True)
 class Profile:
-    """None is no limit. Depths and spans count the profile's own blocks."""
+    """An endpoint's limits, where None means no limit. Depths and spans count the profile's own
+    blocks."""
 
     block_seconds: Fraction
     first_block: int
@@ -32,11 +33,11 @@ class Profile:
     """One in this many requests reaches a backend that is a block behind."""
 
     def archive(self) -> "Profile":
-        """The same chain on a node that refuses nothing."""
+        """Return the same chain with no limits."""
         return Profile(self.block_seconds, self.first_block, self.nitro, traces=True)
 
     def unpaced(self) -> "Profile":
-        """What the endpoint refuses however slowly it is asked."""
+        """Return the profile without its limits on rate and concurrency."""
         return replace(self, requests_per_second=None, requests_at_once=None)
 
 

@@ -1,4 +1,4 @@
-"""The sums for opening a position of concentrated liquidity."""
+"""The arithmetic for opening a position of concentrated liquidity."""
 
 from dataclasses import dataclass
 from decimal import Decimal
@@ -13,8 +13,8 @@ FULL: Band = (None, None)
 
 
 @dataclass(frozen=True)
-class Opening:
-    """In the order of the pool's own assets."""
+class PositionTerms:
+    """The price, ticks and amounts of a new position, in the order of the pool's assets."""
 
     root_x96: int
     lower: int
@@ -23,7 +23,8 @@ class Opening:
 
     @classmethod
     def of(cls, tokens: int, depth: int, spacing: int, band: Band, *, token_first: bool) -> Self:
-        """The price is `depth` for `tokens`. The band takes no more of either than it needs."""
+        """Price the pool at `depth` for `tokens`. The band takes no more of either than it
+        needs."""
         side = 1 if token_first else -1
         first, second = (tokens, depth)[::side]
         tick = floor((Decimal(second) / first).ln() / Decimal("1.0001").ln())
@@ -44,7 +45,7 @@ class Opening:
 
 
 @dataclass(frozen=True)
-class Position:
+class LpPosition:
     pool: str
     """Its address, or in v4 its id."""
     nft: int

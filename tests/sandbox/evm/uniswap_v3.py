@@ -1,6 +1,6 @@
 """Uniswap v3 on the local chain."""
 
-from tests.sandbox.evm.ranges import FULL, Band, Opening, Position
+from tests.sandbox.evm.ranges import FULL, Band, LpPosition, PositionTerms
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
 from tick.chains.evm.venues.venue import NO_DEADLINE
 from tick.sandbox.evm.artifacts import packaged
@@ -50,13 +50,13 @@ class UniswapV3:
         band: Band = FULL,
         provider: str | None = None,
         lp_to: str | None = None,
-    ) -> Position:
-        """As in v2. In a pool that is already open, it adds a position."""
+    ) -> LpPosition:
+        """Open a pool as `UniswapV2.open_pool` does, or add a position if it is already open."""
         client, provider = self._client, provider or self._client.deployer
         quote = quote or self._coin
         assets = sorted((token, quote))
         spacing = client.call(self.factory, "feeAmountTickSpacing(uint24)", "int24", fee)
-        opening = Opening.of(tokens, depth, spacing, band, token_first=token < quote)
+        opening = PositionTerms.of(tokens, depth, spacing, band, token_first=token < quote)
         create = "createAndInitializePoolIfNecessary(address,address,uint24,uint160)"
         client.send(self.positions, create, *assets, fee, opening.root_x96, sender=provider)
         if quote == self._coin:
@@ -72,9 +72,9 @@ class UniswapV3:
             sender=provider,
         )
         pool = client.call(self.factory, "getPool(address,address,uint24)", "address", *assets, fee)
-        return Position(pool, int(receipt["logs"][-1]["topics"][1], 16))
+        return LpPosition(pool, int(receipt["logs"][-1]["topics"][1], 16))
 
-    def withdraw(self, position: Position, provider: str) -> None:
+    def withdraw(self, position: LpPosition, provider: str) -> None:
         client, nft, most = self._client, position.nft, 2**128 - 1
         liquidity = client.call(self.positions, "positions(uint256)", "bytes32[7],uint128", nft)[1]
         for signature, terms in (

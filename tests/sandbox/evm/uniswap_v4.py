@@ -6,7 +6,7 @@ from typing import Any
 from eth_abi.abi import encode
 
 from tests.sandbox.evm.artifacts import compiled
-from tests.sandbox.evm.ranges import FULL, Band, Opening, Position
+from tests.sandbox.evm.ranges import FULL, Band, LpPosition, PositionTerms
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
 from tick.chains.evm.venues.v4_pool import KEY, PoolKey, plan, step
 from tick.chains.evm.venues.venue import NO_DEADLINE, Permission
@@ -57,7 +57,7 @@ class UniswapV4:
         }
 
     def hook(self, permissions: Permission = TAKES_A_CUT) -> str:
-        """One that does nothing until `charge` tells it to."""
+        """Deploy a hook that does nothing until `charge` is called."""
         original = self._client.deploy(compiled("Hooks.sol", "ChargingHook"))
         address = f"{original[:-4]}{permissions:04x}"
         code = self._client.rpc("eth_getCode", original, "latest")
@@ -65,7 +65,8 @@ class UniswapV4:
         return address
 
     def charge(self, hook: str, token: str, *, buy: int = 0, sell: int = 0) -> None:
-        """In basis points of what a swap pays. Over the whole, the swap is refused."""
+        """Set the hook's fees, in basis points of what a swap pays. Above 100%, it refuses the
+        swap."""
         self._client.send(hook, "charge(address,uint256,uint256)", token, buy, sell)
 
     def open_pool(
@@ -81,11 +82,12 @@ class UniswapV4:
         band: Band = FULL,
         provider: str | None = None,
         lp_to: str | None = None,
-    ) -> Position:
-        """As in v3. Without `quote` it trades against the unwrapped coin."""
+    ) -> LpPosition:
+        """Open a pool as `UniswapV3.open_pool` does. Without `quote` it trades against the native
+        coin."""
         client, provider = self._client, provider or self._client.deployer
         key = PoolKey.between(token, quote or ZERO_ADDRESS, fee, spacing, hook)
-        opening = Opening.of(tokens, depth, spacing, band, token_first=token == key.currency0)
+        opening = PositionTerms.of(tokens, depth, spacing, band, token_first=token == key.currency0)
         create = f"initializePool({KEY},uint160)"
         client.send(self.positions, create, key, opening.root_x96, sender=provider)
         if quote == self._coin:
@@ -102,9 +104,9 @@ class UniswapV4:
         ]
         self._modify(plan(actions), provider, 0 if quote else depth)
         self._keys[pool := "0x" + key.id.hex()] = key
-        return Position(pool, nft)
+        return LpPosition(pool, nft)
 
-    def withdraw(self, position: Position, provider: str) -> None:
+    def withdraw(self, position: LpPosition, provider: str) -> None:
         actions = [
             step(_BURN, "uint256,uint128,uint128,bytes", position.nft, 0, 0, b""),
             step(_TAKE_PAIR, "address,address,address", *self._keys[position.pool][:2], provider),
@@ -112,7 +114,7 @@ class UniswapV4:
         self._modify(plan(actions), provider, 0)
 
     def swap(self, pool: str, amount: int, trader: str, sell: str = ZERO_ADDRESS) -> None:
-        """As Uniswap's guide has it. By default it sells the coin."""
+        """Swap through the Universal Router. By default it sells the native coin."""
         key = self._keys[pool]
         if sell != ZERO_ADDRESS:
             self._permit(sell, self.router, trader)

@@ -1,4 +1,4 @@
-"""x402 payments on anvil."""
+"""x402 payments, and ERC-8004 agents and reviews, on anvil."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -9,15 +9,41 @@ from tests.sandbox.evm.artifacts import compiled
 from tick.chains.evm.wallet.x402 import PROXIES
 from tick.sandbox.evm.client import SandboxClient
 
-_CENT = 10**4
+_FEEDBACK = "giveFeedback(uint256,int128,uint8,string,string,string,string,bytes32)"
 _NO_DEADLINE = 2**64
+_CENT = 10**4
 _BUSY_NONCE = 1_000_000
 _RUSH = 200
 _AUTHORIZED = "transferWithAuthorization(address,address,uint256,uint256,uint256,bytes32,bytes)"
 _SETTLE = "settle(((address,uint256),uint256,uint256),address,(address,uint256),bytes)"
 
 
-class EvmMarket:
+class Registries:
+    def __init__(self, sandbox: SandboxClient) -> None:
+        self._sandbox = sandbox
+        self.identity = sandbox.deploy(compiled("Registries.sol", "Identities"))
+        self.reputation = sandbox.deploy(compiled("Registries.sol", "Reputations"), self.identity)
+
+    @property
+    def config(self) -> dict[str, Any]:
+        """The fields to set in the sandbox's `[chains.NAME]` entry."""
+        return {"identity_registry": self.identity, "reputation_registry": self.reputation}
+
+    def register(self, owner: str, uri: str = "") -> int:
+        """Register an agent that is paid at its owner's address, and return its id."""
+        receipt = self._sandbox.send(self.identity, "register(string)", uri, sender=owner)
+        return int(receipt["logs"][0]["topics"][3], 16)
+
+    def pay_at(self, agent: int, owner: str, wallet: str) -> None:
+        setting = "setAgentWallet(uint256,address,uint256,bytes)"
+        self._sandbox.send(self.identity, setting, agent, wallet, _NO_DEADLINE, b"", sender=owner)
+
+    def rate(self, agent: int, reviewer: str, value: int, tag: str = "starred") -> None:
+        terms = (agent, value, 0, tag, "", "", "", bytes(32))
+        self._sandbox.send(self.reputation, _FEEDBACK, *terms, sender=reviewer)
+
+
+class EvmSellerBuilder:
     def __init__(self, sandbox: SandboxClient, *, permit2: bool = False) -> None:
         """Buyers pay by EIP-3009, or with `permit2` through the x402 proxy."""
         self._sandbox, self._permit2, self._numbers = sandbox, permit2, count(1)
@@ -57,14 +83,14 @@ class EvmMarket:
             send(self.dollar, _AUTHORIZED, buyer, seller, *terms, sender=self.facilitator)
 
     def spread(self, sender: str, payees: Sequence[str], cents: int) -> None:
-        """To each, through a public contract."""
+        """Pay each payee through a public batch-transfer contract."""
         send, each = self._sandbox.send, cents * _CENT
         send(self.dollar, "approve(address,uint256)", self._spreader, 2**255, sender=sender)
         spread = "spread(address,address[],uint256)"
         send(self._spreader, spread, self.dollar, payees, each, sender=sender)
 
     def rush(self, seller: str, payers: int, cents: int) -> None:
-        """So many new wallets pay once each."""
+        """Let that many new wallets pay the seller once each."""
         rush, first = self._deploy("Rush"), int(self.wallet(), 16)
         for done in range(0, payers, _RUSH):
             terms = (seller, first + done, min(_RUSH, payers - done), cents * _CENT)

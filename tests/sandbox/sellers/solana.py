@@ -10,7 +10,7 @@ _CENT = 10**4
 _CUSTOMERS = 1_000
 
 
-class SolanaMarket:
+class SolanaSellerBuilder:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self.dollar = known_coin(engine, USDC, 6)

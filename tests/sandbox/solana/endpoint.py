@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import operator
 from collections import Counter, defaultdict, deque
 from typing import Any
 
@@ -18,13 +19,14 @@ from tick.chains.solana.rpc.plan import (
     SCAN,
     credits_for,
 )
-from tick.sandbox.solana.engine import Engine
-from tick.sandbox.solana.methods import answer, error
-from tick.sandbox.solana.past import funded_by
+from tick.sandbox.solana.chain import answer, error
+from tick.sandbox.solana.engine import SOL, Engine
+from tick.sandbox.solana.state_methods import Json
 from tick.sources.deadline import now
 
 _NOT_ON_PLAN = -32403
 _CONNECTIONS = 40
+_NATIVE_MINT = "So11111111111111111111111111111111111111111"
 _USE_PAGES = (
     "Too many accounts requested ({} pubkeys), Please use getProgramAccountsV2 with pagination to "
     "handle large datasets."
@@ -44,9 +46,9 @@ class Endpoint:
         self._counted: defaultdict[str, deque[float]] = defaultdict(deque)
         self.url = url
         self.exchanges: set[str] = set()
-        """The funders that it labels."""
+        """The funders that it labels as exchanges."""
         self.requests: Counter[str] = Counter()
-        """By method, with the refused ones."""
+        """Calls by method, including the refused ones."""
         self.refusals: Counter[str] = Counter()
         self.credits: Counter[str] = Counter()
 
@@ -60,7 +62,8 @@ class Endpoint:
         return response
 
     def respond(self, body: Any) -> Response:
-        """To one call or a batch. Rates follow the running loop's clock, which may be virtual."""
+        """Answer one call or a batch. Rates follow the running loop's clock, which may be
+        virtual."""
         headers: dict[str, str] = {}
         try:
             if not isinstance(body, list):
@@ -101,7 +104,7 @@ class Endpoint:
         return reply
 
     def _too_large(self, params: Any) -> int | None:
-        """The size of the scanned program, if the plan refuses it whatever the filters."""
+        """Return the size of the scanned program, if the plan refuses to scan one so large."""
         program = params[0] if isinstance(params, list) and params else None
         size, most = self._engine.program_sizes.get(str(program), 0), self._plan.most_scanned
         return size if most is not None and size > most else None
@@ -127,8 +130,8 @@ class Endpoint:
             calls.append(now())
 
     def _count_publicly(self, method: str, limit: int, headers: dict[str, str]) -> None:
-        """As Solana's public endpoint does: what remains goes below zero, and no header says how
-        long the window is."""
+        """Count a call as Solana's public endpoint does: the remainder goes below zero, and no
+        header gives the window's length."""
         of_method, of_all = self._recent(method), self._recent("all")
         of_method.append(now())
         of_all.append(now())
@@ -165,3 +168,27 @@ def attach(app: Starlette, path: str, endpoint: Endpoint) -> None:
     for rpc_path in {path or "/", path + "/"}:
         app.add_route(rpc_path, endpoint.rpc, ["POST"])
     app.add_route(path + "/v1/wallet/{wallet}/funded-by", endpoint.funded_by)
+
+
+def funded_by(engine: Engine, wallet: str, exchanges: set[str]) -> Json | None:
+    """Find the first transaction in which the wallet gained SOL, however little."""
+    for entry in engine.ledger.naming.get(wallet, []):
+        row, meta = entry.row, entry.row["meta"]
+        keys = row["transaction"]["message"]["accountKeys"] + meta["loadedAddresses"]["writable"]
+        changes = dict(
+            zip(keys, map(operator.sub, meta["postBalances"], meta["preBalances"]), strict=False)
+        )
+        if (gain := changes.get(wallet, 0)) > 0:
+            funder = min(changes, key=changes.__getitem__)
+            return {
+                "funder": funder,
+                "funderName": "Exchange" if funder in exchanges else None,
+                "funderType": "exchange" if funder in exchanges else None,
+                "mint": _NATIVE_MINT,
+                "amount": gain / SOL,
+                "amountRaw": str(gain),
+                "signature": entry.signature,
+                "timestamp": row["blockTime"],
+                "slot": row["slot"],
+            }
+    return None

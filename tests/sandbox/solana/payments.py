@@ -12,13 +12,12 @@ from tick.chains.solana.addresses import (
     key_bytes,
 )
 from tick.sandbox.solana import trades
-from tick.sandbox.solana.balances import balance_of, known_coin, plant_holding
-from tick.sandbox.solana.builder import SolanaStage
+from tick.sandbox.solana.balances import SOL_USD, balance_of, known_coin, plant_holding
+from tick.sandbox.solana.builder import SolanaLaunchBuilder
 from tick.sandbox.solana.engine import SOL, Engine, new_address
 from tick.sandbox.solana.instructions import Coin, pay
 from tick.sandbox.solana.minting import create_mint
 from tick.sandbox.solana.scenarios import approve
-from tick.sandbox.solana.sol_price import SOL_USD
 
 _DOLLAR = 10**6
 _FEE = 5_000
@@ -27,8 +26,8 @@ _OPENING_RATE = Decimal(3_400)
 
 
 class SolanaPayments:
-    def __init__(self, engine: Engine, stage: SolanaStage) -> None:
-        self._engine, self._stage = engine, stage
+    def __init__(self, engine: Engine, builder: SolanaLaunchBuilder) -> None:
+        self._engine, self._stage = engine, builder
         self.usdc = known_coin(engine, USDC, 6)
 
     @cached_property

@@ -1,4 +1,4 @@
-"""What a provider lets its customer do."""
+"""The limits of each Solana provider and plan."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -15,12 +15,12 @@ class Plan:
     window: float = 1
     rate: int | None = None
     method_rate: int | None = None
-    """Of each method that `method_rates` does not name. Replies then have `x-ratelimit-*`
-    headers, and refused calls count too."""
+    """The limit on each method that `method_rates` does not name. Replies then have
+    `x-ratelimit-*` headers, and refused calls count too."""
     method_rates: Mapping[str, int] = field(default_factory=dict)
     das_rate: int | None = None
     scan_rate: int | None = None
-    """Of getProgramAccounts."""
+    """The limit on getProgramAccounts."""
     most_scanned: int | None = None
     """getProgramAccounts is refused on a program with more accounts."""
     paid_only: tuple[str, ...] = ()
@@ -44,5 +44,5 @@ PUBLIC = Plan(
 )
 HELIUS_PAID = Plan(rate=50, das_rate=10, scan_rate=25, most_scanned=10**7, credits=10**7)
 HELIUS_FREE_UNPACED = Plan(wallet_api=False, batches=False, most_scanned=10**7)
-"""What the free plan refuses however slowly it is asked."""
+"""The free plan without its rate limits."""
 HELIUS_FREE = replace(HELIUS_FREE_UNPACED, rate=10, das_rate=2, scan_rate=5, credits=10**6)

@@ -1,12 +1,12 @@
 import pytest
 
 from tests.sandbox.solana.plans import HELIUS_FREE_UNPACED, PLAIN_NODE
-from tests.support.solana import helius_config, solana_reader, solana_sources, solana_stage
+from tests.support.solana import helius_config, solana_builder, solana_reader, solana_sources
 
 
 @pytest.fixture
 def stage():
-    return solana_stage()
+    return solana_builder()
 
 
 @pytest.fixture(params=[HELIUS_FREE_UNPACED, PLAIN_NODE], ids=["helius", "plain node"])

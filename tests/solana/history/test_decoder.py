@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from solders.keypair import Keypair
 
-from tests.support.solana import solana_sandbox, solana_stage
+from tests.support.solana import solana_builder, solana_sandbox
 from tick.chains.solana.addresses import derive, key_bytes
 from tick.chains.solana.history.decoder import decode
 from tick.chains.solana.history.transaction import ProgramCall
@@ -23,9 +23,9 @@ from tick.sandbox.solana.balances import balance_of, plant_holding, wrapped_sol
 from tick.sandbox.solana.engine import SOL, TransactionFailedError, new_address
 from tick.sandbox.solana.extensions import transfer_fee
 from tick.sandbox.solana.instructions import instruction, pay
-from tick.sandbox.solana.invocation import Invocation
 from tick.sandbox.solana.minting import create_mint
 from tick.sandbox.solana.trades import call_of
+from tick.sandbox.solana.transactions import Invocation
 
 ROUTER = str(Keypair().pubkey())
 LOT = 10**10
@@ -59,7 +59,7 @@ def program_account(program=ROUTER):
 
 
 def new_curve():
-    stage = solana_stage()
+    stage = solana_builder()
     return stage.curves[stage.launch(rich(), "COIN")]
 
 
@@ -235,7 +235,7 @@ _ACTION = st.tuples(
 def test_the_facts_are_what_was_done_and_add_up_to_the_balances(actions, version):
     sandbox, curve, wallets = solana_sandbox(), new_curve(), [rich() for _ in range(3)]
     coin, done, steps = curve.coin, [], []
-    solana_stage().buy(coin.address, [(wallet, Decimal(1)) for wallet in wallets])
+    solana_builder().buy(coin.address, [(wallet, Decimal(1)) for wallet in wallets])
     with curve.trading():
         for kind, first, second, amount, routed in actions:
             actor, other = wallets[first], wallets[second]

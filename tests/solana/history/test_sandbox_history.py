@@ -10,7 +10,7 @@ from solders.rpc import responses
 from tests.sandbox.solana.plans import HELIUS_FREE, PUBLIC
 from tests.support.solana_transactions import recorded
 from tick.chains.solana.addresses import TOKEN_PROGRAM
-from tick.sandbox.solana.methods import answer
+from tick.sandbox.solana.chain import answer
 
 ANY_VERSION = {"maxSupportedTransactionVersion": 1}
 

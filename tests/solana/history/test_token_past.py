@@ -6,7 +6,7 @@ from functools import cache
 
 import pytest
 
-from tests.support.solana import Node, refusal, solana_reader, solana_sources, solana_stage
+from tests.support.solana import Node, refusal, solana_builder, solana_reader, solana_sources
 from tick.chains.solana.addresses import key_bytes, metaplex_address
 from tick.chains.solana.venues import pump_curve
 from tick.domain.history import Trade, Transfer
@@ -14,8 +14,8 @@ from tick.domain.unread import UnreadableError
 from tick.sandbox.solana import trades
 from tick.sandbox.solana.engine import new_address
 from tick.sandbox.solana.instructions import Coin, instruction, pay
-from tick.sandbox.solana.invocation import Invocation
 from tick.sandbox.solana.minting import create_mint
+from tick.sandbox.solana.transactions import Invocation
 
 pytestmark = pytest.mark.anyio
 PERCENT = 10**13
@@ -25,7 +25,7 @@ HISTORY = "getTransactionsForAddress"
 @cache
 def busy_token():
     """Its dev sells in the middle, between hundreds of other trades."""
-    stage = solana_stage()
+    stage = solana_builder()
     dev, trader = stage.wallet(), stage.wallet()
     token = stage.launch(dev, "BUSY", Decimal(5))
     for half in range(2):

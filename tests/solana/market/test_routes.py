@@ -21,8 +21,8 @@ from tick.sandbox.solana.balances import balance_of, plant_holding, wrapped_sol
 from tick.sandbox.solana.engine import SOL, new_address
 from tick.sandbox.solana.extensions import transfer_fee
 from tick.sandbox.solana.instructions import instruction, pay
-from tick.sandbox.solana.invocation import Invocation
 from tick.sandbox.solana.pump import Pool
+from tick.sandbox.solana.transactions import Invocation
 from tick.tools.launch.rules.record import TokenActivity
 
 pytestmark = pytest.mark.anyio

@@ -12,11 +12,10 @@ from tests.support.virtual import round_trips
 from tick.chains.solana.addresses import derive, key_bytes
 from tick.chains.solana.venues.pump_curve import curve_address
 from tick.sandbox.solana import trades
-from tick.sandbox.solana.balances import plant_holding
+from tick.sandbox.solana.balances import plant_holding, plant_sol_price
 from tick.sandbox.solana.engine import SOL, Engine, new_address
 from tick.sandbox.solana.minting import create_mint
 from tick.sandbox.solana.pump import Curve
-from tick.sandbox.solana.sol_price import plant_sol_price
 from tick.tools.toolbox import Toolbox
 
 SUPPLY = 10**15

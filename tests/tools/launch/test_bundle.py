@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evals.launches.reader import Paper
-from evals.launches.world import START, percent
+from evals.launches.fixture import START, percent
+from evals.launches.reader import FixtureReader
 from tests.support.launch_scene import Scene, failing, judged, run
 from tick.domain.holders import HolderKind
 from tick.domain.unread import TIMED_OUT
@@ -47,7 +47,7 @@ async def test_hubs_and_dust_funding_make_no_link():
     assert (outcome, figures["bundle_share"]) == ("unknown", 0)
 
 
-async def confidence_and_share(scene, paper=Paper):
+async def confidence_and_share(scene, paper=FixtureReader):
     (check,) = (await run("bundle_check", scene, paper)).checks
     took = check.figures.get("bundle_possible_share") or check.figures.get("alike_share")
     return check.severity or check.status, check.confidence, took and took.display

@@ -2,11 +2,11 @@
 
 import pytest
 
-from tests.sandbox import launches as stories
+from tests.sandbox import launches
 from tests.sandbox.solana.chain import SolanaSandbox
 from tests.sandbox.solana.plans import UNLIMITED
 from tests.support.environment import local_settings
-from tick.sandbox.solana.builder import SolanaStage
+from tick.sandbox.solana.builder import SolanaLaunchBuilder
 from tick.tools.toolbox import Toolbox
 
 pytestmark = pytest.mark.anyio
@@ -14,8 +14,8 @@ pytestmark = pytest.mark.anyio
 
 async def test_a_further_token_takes_one_simulation_and_no_new_price_of_sol():
     with SolanaSandbox() as sandbox:
-        stage, endpoint = SolanaStage(sandbox), sandbox.endpoint(UNLIMITED)
-        tokens = [stories.organic(stage) for _ in range(2)]
+        builder, endpoint = SolanaLaunchBuilder(sandbox), sandbox.endpoint(UNLIMITED)
+        tokens = [launches.organic(builder) for _ in range(2)]
         settings = local_settings({"chains": {"solana": {"rpc_url": endpoint.url}}})
         async with Toolbox(settings) as toolbox:
             for token in tokens:

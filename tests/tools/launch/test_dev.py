@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from evals.launches.reader import Paper
-from evals.launches.world import COIN, START, SUPPLY, World, percent
+from evals.launches.fixture import COIN, START, SUPPLY, LaunchFixture, percent
+from evals.launches.reader import FixtureReader
 from tests.support.environment import check_of
 from tests.support.launch_scene import Scene, failing, judged, run
 from tick.domain.holders import HolderKind
@@ -64,15 +64,15 @@ async def test_a_holding_hidden_as_dust_in_many_wallets():
 
 
 async def test_an_allocation_minted_straight_to_another_wallet():
-    world = World()
-    dev, friend = world.wallet(), world.wallet()
-    world.create(dev)
-    world.transfer(dev, None, percent(15))
-    world.transfer(None, friend, percent(15))
-    world.open_pool(dev, percent(85), 100 * COIN)
-    world.wait(600)
-    world.sell(friend, percent(15))
-    assert (await judged("dev", world))[0] == "high"
+    fixture = LaunchFixture()
+    dev, friend = fixture.wallet(), fixture.wallet()
+    fixture.create(dev)
+    fixture.transfer(dev, None, percent(15))
+    fixture.transfer(None, friend, percent(15))
+    fixture.open_pool(dev, percent(85), 100 * COIN)
+    fixture.wait(600)
+    fixture.sell(friend, percent(15))
+    assert (await judged("dev", fixture))[0] == "high"
 
 
 async def test_selling_the_same_tokens_again_adds_nothing_and_buying_back_undoes_nothing():
@@ -145,13 +145,13 @@ async def test_a_token_of_unknown_age_is_young():
 
 
 async def test_a_token_made_long_before_its_market_is_still_judged():
-    world = World()
-    dev = world.wallet()
-    world.create(dev)
-    world.wait(40 * DAY)
-    world.open_pool(dev, SUPPLY - percent(20), 100 * COIN)
-    world.sell(dev, percent(20))
-    assert check_of(await run("token_risk", world), "dev").severity == "high"
+    fixture = LaunchFixture()
+    dev = fixture.wallet()
+    fixture.create(dev)
+    fixture.wait(40 * DAY)
+    fixture.open_pool(dev, SUPPLY - percent(20), 100 * COIN)
+    fixture.sell(dev, percent(20))
+    assert check_of(await run("token_risk", fixture), "dev").severity == "high"
 
 
 async def test_the_report_judges_an_old_launch_and_the_first_result_comes_early():
@@ -159,6 +159,6 @@ async def test_the_report_judges_an_old_launch_and_the_first_result_comes_early(
     scene.sell(scene.dev, percent(12))
     scene.wait(400 * DAY)
     early = []
-    result = await Paper(scene).run("token_report", early.append)
+    result = await FixtureReader(scene).run("token_report", early.append)
     assert (result.stamp, result.complete) == ("FLAGGED", True)
     assert [(each.complete, check_of(each, "dev").status) for each in early] == [(False, "unknown")]

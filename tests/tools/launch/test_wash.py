@@ -1,6 +1,6 @@
 import pytest
 
-from evals.launches.world import COIN, START, percent
+from evals.launches.fixture import COIN, START, percent
 from tests.support.launch_scene import Scene, failing, judged
 
 pytestmark = pytest.mark.anyio

@@ -5,8 +5,8 @@ from decimal import Decimal
 
 import pytest
 
-from evals.launches.reader import Paper
-from evals.launches.world import COIN, SUPPLY, World, percent
+from evals.launches.fixture import COIN, SUPPLY, LaunchFixture, percent
+from evals.launches.reader import FixtureReader
 from tests.support.environment import check_of
 from tests.support.launch_scene import Scene, failing, run
 from tick.domain.holders import HolderKind
@@ -23,7 +23,7 @@ def outcome(result, check_id="concentration"):
 def with_stakes(number, *stakes):
     """A paper chain on which that pool is held so."""
 
-    class Held(Paper):
+    class Held(FixtureReader):
         async def liquidity(self):
             read = await super().liquidity()
             pools = list(read.pools)
@@ -138,10 +138,10 @@ async def test_a_contract_that_wallets_pay_into_and_withdraw_from_is_no_market()
 
 
 async def test_without_any_pool_the_largest_contract_may_be_a_new_curve():
-    world = World()
-    world.create(dev := world.wallet())
-    world.transfer(dev, world.address(HolderKind.CONTRACT), SUPPLY)
-    result = await run("token_report", world)
+    fixture = LaunchFixture()
+    fixture.create(dev := fixture.wallet())
+    fixture.transfer(dev, fixture.address(HolderKind.CONTRACT), SUPPLY)
+    result = await run("token_report", fixture)
     assert [outcome(result, each) for each in ("concentration", "dev")] == [("unknown", None)] * 2
 
 

@@ -16,7 +16,7 @@ from tests.support.solana import solana_sandbox
 from tests.support.wording import assert_well_formed
 from tick.domain.errors import InputError
 from tick.sandbox.evm.scenarios import launch
-from tick.sandbox.solana.builder import SolanaStage
+from tick.sandbox.solana.builder import SolanaLaunchBuilder
 from tick.sandbox.solana.engine import new_address
 from tick.sandbox.solana.minting import create_mint
 
@@ -153,7 +153,7 @@ async def test_only_an_old_token_is_cleared_without_its_past(days, stamp):
                 return down(request)
             return await super().handle_async_request(request)
 
-    token = organic(SolanaStage(solana_sandbox()))
+    token = organic(SolanaLaunchBuilder(solana_sandbox()))
     listed = index(own=[pair(token, "MEADOW", days=days, usd=10**5, chain="solana")])
     apis = NoPast({"solana": solana_sandbox().config}, dexscreener=listed)
     assert (await run("token_risk", apis, address=token)).stamp == stamp

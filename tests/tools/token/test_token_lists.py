@@ -7,10 +7,10 @@ import pytest
 
 from tests.markets.upstreams import Upstreams
 from tests.sandbox.evm.artifacts import compiled
-from tests.sandbox.solana.airdrops import airdrop
+from tests.sandbox.solana.wallets import airdrop
 from tests.support.environment import check_of
 from tests.support.evm import evm_entry, evm_sandbox
-from tests.support.solana import solana_sandbox, solana_stage
+from tests.support.solana import solana_builder, solana_sandbox
 from tests.tools.token.test_names import ELDER, down, index, pair, run
 from tests.wallets.portfolios import row_of
 from tick.sandbox.evm.scenarios import launch
@@ -167,7 +167,7 @@ async def test_the_search_marks_only_unlisted_namesakes():
     [(True, ["quoted", "look-alike"]), (False, ["unpriced", "unpriced"])],
 )
 async def test_a_listed_holding_is_valued_and_a_failed_list_zeroes_none(list_loads, marks):
-    solana_stage()
+    solana_builder()
     engine = solana_sandbox()
     wallet = engine.fund(new_address(), SOL)
     real, fake = (airdrop(engine, wallet, names=("USD Coin", "USDC")).address for _ in range(2))

@@ -1,1 +1,1 @@
-"""A local EVM chain: anvil, Uniswap's own contracts and planted tokens."""
+"""A local EVM chain: anvil, Uniswap's own contracts and example tokens."""

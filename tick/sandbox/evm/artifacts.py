@@ -45,7 +45,7 @@ class Artifact:
 
 @cache
 def packaged(path: str) -> Artifact:
-    """A Waffle, Hardhat or Foundry artifact, by its path under `node_modules`."""
+    """Load a Waffle, Hardhat or Foundry artifact by its path under `node_modules`."""
     built = json.loads((installed() / "node_modules" / path).read_bytes())
     code = built["bytecode"]
     return Artifact.of(built["abi"], code if isinstance(code, str) else code["object"])

@@ -1,4 +1,5 @@
-"""Launch stories on anvil and Uniswap v2. Transactions wait in line until their block ends."""
+"""Runs launch scenarios on anvil and Uniswap v2. Transactions are queued until `wait` mines
+them."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -23,19 +24,19 @@ _SELL = Function("swapExactTokensForETH(uint256,uint256,address[],address,uint25
 _SUPPLY = 10**9 * ETHER
 _DEPTH = 50 * ETHER
 # A funder passes on a part of what it has, so this must last for several hops.
-_GRANT = 10**8 * ETHER
+_FUNDING = 10**8 * ETHER
 _PART = 30
-_STABLE_GRANT = 1_000 * DOLLAR
+_STABLE_FUNDING = 1_000 * DOLLAR
 _BUSY_NONCE = 1_000_000
 _GAS = 6_000_000
 
 
-class EvmStage:
+class EvmLaunchBuilder:
     def __init__(self, sandbox: LocalEvm) -> None:
         self._sandbox = sandbox
-        self._line: list[dict[str, Any]] = []
+        self._queue: list[dict[str, Any]] = []
         self._funds: dict[str, int] = {}
-        self._in_line: Counter[str] = Counter()
+        self._queued_by: Counter[str] = Counter()
 
     @cached_property
     def exchange(self) -> str:
@@ -46,14 +47,14 @@ class EvmStage:
         funder = funder or self._busy_wallet()
         if stablecoin:
             dollar = self._sandbox.stablecoin
-            self._send(self._sandbox.deployer, dollar, erc20.TRANSFER(funder, _STABLE_GRANT))
-            self._send(funder, dollar, erc20.TRANSFER(wallet, _STABLE_GRANT))
+            self._send(self._sandbox.deployer, dollar, erc20.TRANSFER(funder, _STABLE_FUNDING))
+            self._send(funder, dollar, erc20.TRANSFER(wallet, _STABLE_FUNDING))
             funder = self._busy_wallet()
-        grant = self._funds[funder] // _PART if funder in self._funds else _GRANT
+        amount = self._funds[funder] // _PART if funder in self._funds else _FUNDING
         if funder in self._funds:
-            self._funds[funder] -= grant
-        self._funds[wallet] = grant
-        self._send(funder, wallet, value=grant)
+            self._funds[funder] -= amount
+        self._funds[wallet] = amount
+        self._send(funder, wallet, value=amount)
         return wallet
 
     def launch(self, dev: str, symbol: str, kept: Decimal = Decimal(0)) -> str:
@@ -107,41 +108,43 @@ class EvmStage:
 
     @cached_property
     def _basket(self) -> str:
-        # Not by the sandbox's deployer, whose next nonce may be in line already.
-        builder = self._sandbox.new_wallet()
-        self._send(builder, None, compile_contract("Basket.sol", "Basket").creation())
-        return created_address(builder, 0)
+        # It is not deployed by the sandbox's deployer, whose next nonce may already be queued.
+        creator = self._sandbox.new_wallet()
+        self._send(creator, None, compile_contract("Basket.sol", "Basket").creation())
+        return created_address(creator, 0)
 
     def _busy_wallet(self) -> str:
-        """Where a trace of funds ends, as it does at an exchange or a bridge."""
-        wallet = self._sandbox.new_wallet(_GRANT * _BUSY_NONCE)
+        """Create a wallet with so high a nonce that Tick stops tracing funds at it, as at an
+        exchange."""
+        wallet = self._sandbox.new_wallet(_FUNDING * _BUSY_NONCE)
         self._sandbox.rpc("anvil_setNonce", wallet, hex(_BUSY_NONCE))
         return wallet
 
     def _spendable(self, wallet: str) -> int:
-        return min(self._funds.get(wallet, _GRANT) // 2, 10**4 * ETHER)
+        return min(self._funds.get(wallet, _FUNDING) // 2, 10**4 * ETHER)
 
     def _next_nonce(self, sender: str) -> int:
         mined = int(self._sandbox.rpc("eth_getTransactionCount", sender, "latest"), 16)
-        return mined + self._in_line[sender]
+        return mined + self._queued_by[sender]
 
     def _send(self, sender: str, to: str | None, data: bytes = b"", value: int = 0) -> None:
-        self._in_line[sender] += 1
-        self._line.append(
+        self._queued_by[sender] += 1
+        self._queue.append(
             {"from": sender, "to": to, "data": "0x" + data.hex(), "value": hex(value)}
         )
 
     def _submit(self) -> list[str]:
-        """anvil refuses a sender that has no coin yet, so each is lent some until all are in."""
-        rpc, line = self._sandbox.rpc, self._line
-        owned = {sender: rpc("eth_getBalance", sender, "latest") for sender in self._in_line}
-        self._line, self._in_line = [], Counter()
+        """Send the queued transactions. anvil refuses a sender with no balance, so each sender is
+        lent one until all are in the mempool."""
+        rpc, queue = self._sandbox.rpc, self._queue
+        owned = {sender: rpc("eth_getBalance", sender, "latest") for sender in self._queued_by}
+        self._queue, self._queued_by = [], Counter()
         for sender in owned:
-            rpc("anvil_setBalance", sender, hex(_GRANT * _BUSY_NONCE))
+            rpc("anvil_setBalance", sender, hex(_FUNDING * _BUSY_NONCE))
         # At one price, anvil keeps the order of arrival.
         terms = {"gas": hex(_GAS), "gasPrice": hex(10**11)}
         try:
-            return [rpc("eth_sendTransaction", transaction | terms) for transaction in line]
+            return [rpc("eth_sendTransaction", transaction | terms) for transaction in queue]
         finally:
             for sender, balance in owned.items():
                 rpc("anvil_setBalance", sender, balance)

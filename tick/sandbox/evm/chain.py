@@ -11,7 +11,7 @@ from tick.sandbox.evm.toolchain import running_anvil
 from tick.sandbox.evm.uniswap_v2 import UniswapV2
 
 DOLLAR = 10**6
-"""In raw units of the stablecoin."""
+"""One dollar in raw units of the stablecoin."""
 COIN_PRICE_USD = 2_000
 
 

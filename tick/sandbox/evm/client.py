@@ -1,4 +1,4 @@
-"""Deploys to and transacts on a local chain. Each transaction is mined at once."""
+"""Deploys contracts and sends transactions on anvil, which mines each one at once."""
 
 from collections.abc import Sequence
 from itertools import count
@@ -58,12 +58,12 @@ class SandboxClient:
         return self.web3.eth.get_block("latest")["timestamp"]
 
     def wait(self, seconds: int) -> None:
-        """Mine an empty block that much later."""
+        """Mine an empty block that many seconds later."""
         self.rpc("evm_increaseTime", seconds)
         self.rpc("evm_mine")
 
     def new_wallet(self, coins: int = 10**6 * ETHER) -> str:
-        """The same addresses in the same order on every run."""
+        """Create a funded wallet. The addresses are the same on every run."""
         wallet = "0x" + Web3.keccak(text=f"sandbox wallet {next(self._wallets)}")[:20].hex()
         self.rpc("anvil_setBalance", wallet, hex(coins))
         return wallet
@@ -75,11 +75,12 @@ class SandboxClient:
     def send(
         self, to: str, signature: str, *arguments: Any, sender: str | None = None, value: int = 0
     ) -> Any:
-        """`send(token, "transfer(address,uint256)", friend, 1)` gives the receipt."""
+        """Send a transaction and return its receipt: `send(token, "transfer(address,uint256)",
+        friend, 1)`."""
         return self._transact(to, Function(signature)(*arguments), sender, value)
 
     def call(self, to: str, signature: str, returns: str, *arguments: Any) -> Any:
-        """`call(token, "balanceOf(address)", "uint256", holder)`."""
+        """Call a view function: `call(token, "balanceOf(address)", "uint256", holder)`."""
         function = Function(signature, returns)
         data = self.rpc("eth_call", {"to": to, "data": "0x" + function(*arguments).hex()}, "latest")
         return function.result(Outcome(True, bytes.fromhex(data[2:])))

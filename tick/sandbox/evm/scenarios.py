@@ -1,4 +1,4 @@
-"""The usual life of a planted token: deployed, then given a pool."""
+"""Builds the tokens and wallets of the demo on the local EVM chain."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +8,8 @@ from tick.sandbox.evm.chain import DOLLAR, LocalEvm
 from tick.sandbox.evm.client import ETHER
 
 BURN_ADDRESS = "0x000000000000000000000000000000000000dead"
+UNLIMITED = 2**256 - 1
+_LURES_AT_ONCE = 125
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ def launch(
     depth: int = 50 * ETHER,
     quote: str | None = None,
 ) -> Launch:
-    """All that the deployer gets goes into a v2 pool, whose LP tokens are burned."""
+    """Deploy a token, put the deployer's whole balance into a v2 pool, and burn the LP tokens."""
     token = sandbox.deploy(artifact, *arguments)
     held = sandbox.call(token, "balanceOf(address)", "uint256", sandbox.deployer)
     return Launch(token, sandbox.v2.open_pool(token, held, depth, quote=quote, lp_to=BURN_ADDRESS))
@@ -32,13 +34,13 @@ def launch(
 def taxed_token(
     sandbox: LocalEvm, *, buy: int = 0, sell: int = 0, transfer: int = 0, **pool: Any
 ) -> Launch:
-    """Rates are in basis points."""
+    """Launch a token with these tax rates, in basis points."""
     artifact = compile_contract("Demo.sol", "TaxToken")
     return launch(sandbox, artifact, sandbox.v2.router, buy, sell, transfer, **pool)
 
 
 def draw_buyers(sandbox: LocalEvm, token: str, count: int, coins: int = ETHER // 10) -> list[str]:
-    """New wallets, each of which has bought in the v2 pool."""
+    """Create wallets that each buy the token in its v2 pool."""
     buyers = [sandbox.new_wallet() for _ in range(count)]
     for buyer in buyers:
         sandbox.v2.buy(token, coins, buyer)
@@ -50,12 +52,8 @@ def renounce(sandbox: LocalEvm, contract: str) -> str:
     return contract
 
 
-UNLIMITED = 2**256 - 1
-_LURES_AT_ONCE = 125
-
-
 def saver(sandbox: LocalEvm, dollars: int = 1_000) -> str:
-    """A wallet that was sent coin and dollars."""
+    """Create a wallet that was sent the native coin and the stablecoin."""
     wallet = sandbox.new_wallet(0)
     sandbox.send(wallet, "fund()", value=ETHER)
     sandbox.send(sandbox.stablecoin, "transfer(address,uint256)", wallet, dollars * DOLLAR)
@@ -63,7 +61,7 @@ def saver(sandbox: LocalEvm, dollars: int = 1_000) -> str:
 
 
 def thief(sandbox: LocalEvm) -> str:
-    """A plain wallet that has sent a transaction."""
+    """Create a plain wallet that has sent a transaction."""
     wallet = sandbox.new_wallet()
     sandbox.send(wallet, "ping()", sender=wallet)
     return wallet
@@ -76,6 +74,7 @@ def approve(
 
 
 def spray_lures(sandbox: LocalEvm, victim: str, count: int) -> None:
+    """Deploy tokens that each report an approval which the victim never gave."""
     mill, spender = sandbox.deploy(compile_contract("Demo.sol", "LureMill")), thief(sandbox)
     for done in range(0, count, _LURES_AT_ONCE):
         batch = min(_LURES_AT_ONCE, count - done)
@@ -83,7 +82,8 @@ def spray_lures(sandbox: LocalEvm, victim: str, count: int) -> None:
 
 
 def exposed_wallet(sandbox: LocalEvm) -> str:
-    """A real grant to a stranger, among a router's and some lures."""
+    """Create a wallet with an unlimited approval to a stranger, a limited one to the router, and
+    three fake ones."""
     wallet = saver(sandbox, 12_500)
     approve(sandbox, wallet, sandbox.stablecoin, sandbox.v2.router, 500 * DOLLAR)
     approve(sandbox, wallet, sandbox.stablecoin, thief(sandbox))

@@ -1,4 +1,4 @@
-"""anvil, solc and the exchanges' and OpenZeppelin's contracts, from their makers' npm packages."""
+"""Installs anvil, solc and published contracts from their makers' npm packages, and runs anvil."""
 
 import hashlib
 import json
@@ -13,7 +13,7 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 # Stops anvil when its own stdin closes, which happens even if Python is killed outright.
-_KEEPER = """
+_SUPERVISOR = """
 const [program, ...options] = process.argv.slice(1);
 const anvil = require("child_process").spawn(program, options, { stdio: ["ignore", "pipe", 2] });
 const stop = () => anvil.kill("SIGKILL");
@@ -26,26 +26,6 @@ require("readline").createInterface({ input: anvil.stdout }).on("line", (line) =
   if (listening) console.log(listening[1]);
 });
 """
-
-
-@contextmanager
-def running_anvil(chain_id: int, kept_states: int = 128) -> Iterator[str]:
-    """Yields its URL. Any address can send transactions on it, with no key."""
-    options = [
-        *("--host", "127.0.0.1", "--port", "0", "--chain-id", str(chain_id)),
-        *("--auto-impersonate", "--accounts", "1"),
-        # Without it anvil writes old states into the user's home folder.
-        *("--prune-history", str(kept_states)),
-    ]
-    command = [node_program(), "-e", _KEEPER, str(anvil_program()), *options]
-    pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as keeper:
-        address = keeper.stdout and keeper.stdout.readline().strip()
-        if not address:
-            raise SandboxError("anvil did not start.")
-        yield f"http://{address}"
-
-
 PACKAGES = {
     "@foundry-rs/anvil": "1.7.1",
     "@openzeppelin/contracts": "5.7.0",
@@ -60,6 +40,25 @@ PACKAGES = {
     "@uniswap/v4-periphery": "1.0.3",
     "solc": "0.8.39",
 }
+
+
+@contextmanager
+def running_anvil(chain_id: int, kept_states: int = 128) -> Iterator[str]:
+    """Run anvil on a free loopback port, and yield its URL. Any address can send transactions
+    without a key."""
+    options = [
+        *("--host", "127.0.0.1", "--port", "0", "--chain-id", str(chain_id)),
+        *("--auto-impersonate", "--accounts", "1"),
+        # Without it anvil writes old states into the user's home folder.
+        *("--prune-history", str(kept_states)),
+    ]
+    command = [node_program(), "-e", _SUPERVISOR, str(anvil_program()), *options]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as supervisor:
+        address = supervisor.stdout and supervisor.stdout.readline().strip()
+        if not address:
+            raise SandboxError("anvil did not start.")
+        yield f"http://{address}"
 
 
 class SandboxError(Exception):
@@ -91,7 +90,7 @@ def run(command: list[str], folder: Path, stdin: str = "") -> str:
 
 @cache
 def installed() -> Path:
-    """The folder that holds `node_modules`, installed on first use."""
+    """Install the packages on first use, and return the folder that holds `node_modules`."""
     manifest = json.dumps({"private": True, "dependencies": PACKAGES})
     folder = user_cache_path("tick") / f"evm-{fingerprint(manifest)}"
     folder.mkdir(parents=True, exist_ok=True)
@@ -110,7 +109,7 @@ def installed() -> Path:
 
 
 def anvil_program() -> Path:
-    """npm installs only the build for this system."""
+    """Find the anvil binary. npm installs only the build for this system."""
     for program in installed().glob("node_modules/@foundry-rs/anvil-*/bin/anvil*"):
         return program
     raise SandboxError("anvil has no build for this system.")

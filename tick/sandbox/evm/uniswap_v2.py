@@ -23,7 +23,8 @@ class UniswapV2:
         return {"kind": "uniswap_v2", "factory": self.factory, "router": self.router}
 
     def pair(self, token: str, quote: str | None = None) -> str:
-        """Its address, created empty if need be. The quote asset defaults to the native coin."""
+        """Return the pair's address, creating the pair if needed. The quote asset defaults to the
+        wrapped coin."""
         assets = (token, quote or self._wrapped_native)
         lookup = (self.factory, "getPair(address,address)", "address", *assets)
         if not int(self._client.call(*lookup), 16):

@@ -1,1 +1,1 @@
-"""A local Solana: the real token programs behind a small JSON-RPC and Helius front."""
+"""A local Solana: the real token programs on LiteSVM, behind a small JSON-RPC server."""

@@ -1,5 +1,6 @@
 """The local Solana, served over JSON-RPC on loopback."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any, Self
 
@@ -8,8 +9,50 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 
 from tick.sandbox.loopback import serve
+from tick.sandbox.solana import history_methods, state_methods
 from tick.sandbox.solana.engine import Engine
-from tick.sandbox.solana.methods import answer
+from tick.sandbox.solana.state_methods import INVALID_PARAMS, Json, RpcMethodError
+
+_METHODS: dict[str, Callable[..., Any]] = {
+    "getMultipleAccounts": state_methods.multiple_accounts,
+    "getEpochInfo": state_methods.epoch_info,
+    "getSlot": state_methods.head_slot,
+    "getTokenLargestAccounts": state_methods.largest_accounts,
+    "getTokenAccountsByOwner": state_methods.accounts_by_owner,
+    "getProgramAccounts": state_methods.program_accounts,
+    "getProgramAccountsV2": state_methods.program_accounts_page,
+    "getSignaturesForAddress": history_methods.signatures,
+    "getFirstAvailableBlock": lambda _engine: 0,
+    "getTransaction": history_methods.transaction,
+    "getTransactionsForAddress": history_methods.transactions_for,
+    "simulateTransaction": state_methods.simulate,
+    "getTokenAccounts": state_methods.token_accounts,
+}
+
+
+def answer(engine: Engine, call: Any) -> Json:
+    """Return the response to one JSON-RPC call."""
+    if not isinstance(call, dict) or not isinstance(call.get("method"), str):
+        return error(None, -32600, "Invalid request")
+    number, params = call.get("id"), call.get("params") or []
+    if not (method := _METHODS.get(call["method"])):
+        return error(number, -32601, "Method not found")
+    try:
+        # The lock is held throughout, so that a reply reads a single slot.
+        with engine.lock:
+            if isinstance(params, dict):
+                result = method(engine, **params)
+            else:
+                result = method(engine, *params)
+    except RpcMethodError as refusal:
+        return error(number, refusal.code, str(refusal))
+    except (TypeError, ValueError, KeyError, AttributeError) as fault:
+        return error(number, INVALID_PARAMS, f"Invalid params: {fault}")
+    return {"jsonrpc": "2.0", "result": result, "id": number}
+
+
+def error(number: object, code: int, message: str) -> Json:
+    return {"jsonrpc": "2.0", "error": {"code": code, "message": message}, "id": number}
 
 
 class LocalSolana(Engine):

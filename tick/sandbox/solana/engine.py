@@ -1,4 +1,4 @@
-"""LiteSVM, shared between the thread that plants and the thread that serves."""
+"""Wraps LiteSVM with a lock, because one thread sends transactions while another serves reads."""
 
 import threading
 import time
@@ -16,9 +16,7 @@ from solders.transaction import Transaction
 from solders.transaction_metadata import FailedTransactionMetadata
 
 from tick.chains.solana.venues import pump_curve, pumpswap
-from tick.sandbox.solana.invocation import Step, runnable
-from tick.sandbox.solana.ledger import Ledger
-from tick.sandbox.solana.receipt import Receipt, Version
+from tick.sandbox.solana.transactions import Receipt, Step, TransactionIndex, Version, runnable
 
 SLOTS_PER_EPOCH = 432_000
 SLOTS_PER_SECOND = 5
@@ -26,11 +24,11 @@ SOL = 10**9
 
 
 class TransactionFailedError(Exception):
-    """Its text is the programs' log."""
+    """The message is the transaction's log."""
 
 
 def new_address() -> str:
-    """One that a private key could sign for."""
+    """Return a random address that is on the curve, as a wallet is."""
     return str(Keypair().pubkey())
 
 
@@ -41,7 +39,7 @@ class Engine:
     def __init__(self) -> None:
         self.lock = threading.RLock()
         self.svm = LiteSVM().with_sigverify(False).with_blockhash_check(False)
-        self.ledger = Ledger()
+        self.ledger = TransactionIndex()
         self.program_sizes = dict.fromkeys((pump_curve.PROGRAM, pumpswap.PROGRAM), 10_000_001)
         """How many accounts these programs are taken to have, as on the real chain."""
         self.payer = new_address()
@@ -79,13 +77,13 @@ class Engine:
             return self.svm.minimum_balance_for_rent_exemption(size)
 
     def plant(self, address: str, owner: str, data: bytes, lamports: int = 0) -> str:
-        """Writes an account as given. `lamports` come on top of its rent."""
+        """Write an account directly. It holds its rent plus `lamports`."""
         balance = self.rent(len(data)) + lamports
         self._set(address, Account(balance, data, Pubkey.from_string(owner)))
         return address
 
     def fund(self, address: str, lamports: int = SOL) -> str:
-        """Makes the address a wallet with this balance."""
+        """Make the address a wallet with this balance."""
         self._set(address, Account(lamports, b"", Pubkey.default()))
         return address
 
@@ -97,8 +95,8 @@ class Engine:
         return Transaction.populate(message, [Signature.new_unique() for _ in signers])
 
     def send(self, *steps: Step, payer: str | None = None, version: Version = "legacy") -> str:
-        """Gives its signature. One that fails is on the ledger too. `version` is how the ledger
-        shows it."""
+        """Run a transaction and return its signature. A failed one is recorded too. `version` is
+        the transaction version that the record shows."""
         transaction = self.transaction(list(runnable(steps)), payer)
         with self.lock:
             receipt = Receipt(self.svm, transaction, steps, version)

@@ -12,7 +12,7 @@ NO_CAP = 2**64 - 1
 @dataclass(frozen=True)
 class MintExtension:
     size: int
-    """Of its value in the mint."""
+    """The bytes that its value takes in the mint."""
     initialize: bytes
     """The instruction's data."""
 

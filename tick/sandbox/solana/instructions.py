@@ -64,7 +64,7 @@ class Coin:
         return associated_account(owner, self.address, self.program)
 
     def open_account(self, owner: str, payer: str) -> Instruction:
-        """Does nothing where the account exists."""
+        """Create the owner's associated token account, unless it exists."""
         account = self.account_of(owner)
         keys = (payer, account, owner, self.address, SYSTEM_PROGRAM, self.program)
         return instruction(
@@ -100,7 +100,7 @@ class Coin:
         return self.on_mint(bytes([6, role]) + tagged_key(to), by)
 
     def set_fee(self, bps: int, most: int, by: str) -> Instruction:
-        """Takes effect two epochs later."""
+        """Schedule a transfer fee, which takes effect two epochs later."""
         return self.on_mint(struct.pack("<BBHQ", 26, 5, bps, most), by)
 
     def pause(self, by: str) -> Instruction:

@@ -79,7 +79,7 @@ def create_multisig(
 
 
 def plant_metaplex(engine: Engine, mint: str, name: str, symbol: str) -> str:
-    """Written directly, since LiteSVM lacks the Metaplex program."""
+    """Write a metadata account directly, since LiteSVM lacks the Metaplex program."""
     texts = text(name.ljust(32, "\0")) + text(symbol.ljust(10, "\0")) + text("\0" * 200)
     data = b"\x04" + key_bytes(engine.payer) + key_bytes(mint) + texts
     return engine.plant(metaplex_address(mint), METAPLEX_PROGRAM, data.ljust(_METAPLEX_SIZE, b"\0"))

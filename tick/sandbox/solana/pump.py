@@ -21,11 +21,10 @@ from tick.chains.solana.extensions import WHOLE_BPS
 from tick.chains.solana.venues import pump_curve, pump_fees, pumpswap
 from tick.chains.solana.venues.pool import ConstantProduct, FeeOn
 from tick.chains.solana.venues.venue import account_discriminators
-from tick.sandbox.solana.balances import balance_of, plant_holding, wrapped_sol
+from tick.sandbox.solana.balances import balance_of, plant_holding, plant_sol_price, wrapped_sol
 from tick.sandbox.solana.engine import SOL, Engine, new_address
 from tick.sandbox.solana.instructions import Coin, instruction, key_or_zero, pay
 from tick.sandbox.solana.minting import create_mint
-from tick.sandbox.solana.sol_price import plant_sol_price
 
 FEE_RECIPIENT = "CebN5WGQ4jvEPvsVU4EoHEpgzq1VV7AbicfhtW4xC9iM"
 POOL_RATES = (20, 5, 95)
@@ -37,7 +36,7 @@ _FOR_SALE = Fraction(7931, 10_000)
 
 
 def plant_fees(engine: Engine, program: str, tiers: Sequence[tuple[int, pump_fees.Rates]]) -> None:
-    """Each tier starts at a market value in lamports."""
+    """Write the program's fee tiers. Each starts at a market value in lamports."""
     rows = b"".join(struct.pack("<Q8x3Q", value, *rates) for value, rates in tiers)
     head = account_discriminators("FeeConfig")[0] + struct.pack(
         "<33x3QI", *pumpswap.PUBLISHED_RATES, len(tiers)
@@ -46,7 +45,7 @@ def plant_fees(engine: Engine, program: str, tiers: Sequence[tuple[int, pump_fee
 
 
 def cost_of(formula: ConstantProduct, tokens: int) -> int:
-    """What buying exactly these tokens pays into the pool, before fees."""
+    """Return what a buy of exactly these tokens pays into the pool, before fees."""
     return tokens * formula.quote // (formula.token - tokens) + 1
 
 
@@ -112,7 +111,7 @@ class Market(ABC):
 
 
 class Curve(Market):
-    """For a coin whose whole supply `pump_curve.curve_address` holds, as `launch_curve` makes."""
+    """A pump.fun bonding curve. The curve's address must already hold the coin's whole supply."""
 
     def __init__(
         self, engine: Engine, coin: Coin, creator: str, virtual_sol: int = 30 * SOL
@@ -163,8 +162,8 @@ class Curve(Market):
 
 
 class Pool(Market):
-    """Takes its tokens from `holder`. With `provider`, it is that wallet's own pool, and the
-    wallet holds the LP tokens; without, it is the canonical pool and they are burned."""
+    """A PumpSwap pool, filled with `holder`'s tokens. With `provider`, that wallet creates it and
+    holds the LP tokens. Otherwise it is the canonical pool, and they are burned."""
 
     def __init__(
         self,
@@ -196,7 +195,7 @@ class Pool(Market):
         self._settle()
 
     def withdraw(self, provider: str, lp_tokens: int) -> list[Instruction]:
-        """Like a trade, it is sent inside `trading`."""
+        """Build a withdrawal of liquidity, to be sent inside `trading`."""
         part = Fraction(lp_tokens, self._issued)
         tokens, lamports = int(self.formula.token * part), int(self.formula.quote * part)
         self._issued -= lp_tokens
@@ -247,7 +246,7 @@ class Pool(Market):
 def launch_curve(
     engine: Engine, dev: str, names: tuple[str, str] | None = None, virtual_sol: int = 30 * SOL
 ) -> Curve:
-    """A plain coin that `dev` creates, all of it on its curve."""
+    """Create a plain coin as `dev`, with its whole supply on its curve."""
     mint = new_address()
     curve = pump_curve.curve_address(mint)
     coin = create_mint(engine, names=names, holder=curve, address=mint, creator=dev)

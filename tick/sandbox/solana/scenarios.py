@@ -1,4 +1,4 @@
-"""Wallets that have let another spend from their token accounts."""
+"""Builds wallets that have a delegate on a token account."""
 
 import struct
 
@@ -6,7 +6,7 @@ from solders.instruction import Instruction
 
 from tick.chains.solana.addresses import USDC
 from tick.sandbox.solana.balances import known_coin
-from tick.sandbox.solana.builder import SolanaStage
+from tick.sandbox.solana.builder import SolanaLaunchBuilder
 from tick.sandbox.solana.engine import Engine, new_address
 from tick.sandbox.solana.instructions import Coin, instruction
 
@@ -18,9 +18,9 @@ def approve(coin: Coin, owner: str, delegate: str, amount: int = UNLIMITED) -> I
     return on_account(coin, owner, struct.pack("<BQ", _APPROVE, amount), delegate)
 
 
-def exposed_wallet(engine: Engine) -> str:
-    """It has made a stranger the delegate of its dollars."""
-    wallet = SolanaStage(engine).wallet(stablecoin=True)
+def delegated_wallet(engine: Engine) -> str:
+    """Create a wallet whose USDC account has a stranger as its delegate."""
+    wallet = SolanaLaunchBuilder(engine).wallet(stablecoin=True)
     engine.send(approve(known_coin(engine, USDC, 6), wallet, new_address()), payer=wallet)
     return wallet
 

@@ -7,14 +7,14 @@ from hashlib import sha256
 from tick.chains.solana.addresses import key_bytes
 from tick.chains.solana.venues import pump_curve, pumpswap
 from tick.sandbox.solana.instructions import instruction
-from tick.sandbox.solana.invocation import Invocation, Step
 from tick.sandbox.solana.pump import Curve, Market
+from tick.sandbox.solana.transactions import Invocation, Step
 
 _EVENT_CALL = bytes.fromhex("e445a52e51cb9a1d")
 
 
 def buy(market: Market, buyer: str, tokens: int) -> Invocation:
-    """Send it inside `market.trading()`."""
+    """Build a buy, to be sent inside `market.trading()`."""
     return _trade(market, buyer, tokens, is_buy=True)
 
 
@@ -23,7 +23,7 @@ def sell(market: Market, seller: str, tokens: int) -> Invocation:
 
 
 def call_of(program: str, name: str, *accounts: str, steps: list[Step]) -> Invocation:
-    """An Anchor program's instruction of this name."""
+    """Build a call of the Anchor instruction with this name."""
     return Invocation(instruction(program, _tag(f"global:{name}"), *accounts), steps)
 
 
@@ -33,7 +33,7 @@ def trade_event(mint: str, trader: str, tokens: int, lamports: int, *, is_buy: b
 
 
 def rest_of_buy_event(mint: str, tokens: int, lamports: int) -> bytes:
-    """What the buy that completes a curve took beyond it."""
+    """Encode the event for the part of a buy that went beyond the end of its curve."""
     amounts = struct.pack("<72xQQ72x", tokens, lamports)
     return _tag("event:PostCompleteBuyEvent") + bytes(32) + key_bytes(mint) + amounts
 
@@ -43,8 +43,8 @@ def event_call(event: bytes) -> Invocation:
 
 
 def multi_hop(trader: str, pools: Sequence[str], steps: list[Step]) -> Invocation:
-    """PumpSwap's route through these pools and curves. The accounts that Tick does not read are
-    stood in for by the program's own."""
+    """Build a PumpSwap route through these pools and curves. The program's address fills the
+    accounts that Tick does not read."""
     other = pumpswap.PROGRAM
     hops = (key for pool in pools for key in (other, other, pool, other, other))
     return call_of(pumpswap.PROGRAM, "multi_hop_swap", trader, *[other] * 15, *hops, steps=steps)

@@ -1,8 +1,10 @@
-"""One transaction as a node records it, with the balances read before and after it ran."""
+"""Records and indexes transactions as a node does, which LiteSVM does not."""
 
 import json
 from base64 import b64encode
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from base58 import b58encode
@@ -15,13 +17,35 @@ from solders.transaction_metadata import FailedTransactionMetadata, TransactionM
 from tick.chains.solana.addresses import TOKEN_PROGRAMS
 from tick.chains.solana.token_accounts import MULTISIG_SIZE, TOKEN_ACCOUNT_SIZE
 from tick.domain.amounts import whole_units
-from tick.sandbox.solana.invocation import Invocation, Step
 
 Json = dict[str, Any]
 Version = Literal["legacy", 0, 1]
 _LOOKUP_TABLE = str(Pubkey(bytes(range(32))))
 _DECIMALS_AT = 44
 _LIMITS = ("priorityFee", "computeUnitLimit", "heapSize", "loadedAccountsDataSizeLimit")
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """A call of a program that LiteSVM lacks, replaced by the instructions that it would issue."""
+
+    instruction: Instruction
+    """What the transaction shows. It is not run."""
+    steps: Sequence["Step"] = ()
+    """These are run, and show as its inner instructions."""
+    logged: Sequence[bytes] = ()
+    """Events that it writes to the log."""
+
+
+Step = Instruction | Invocation
+
+
+def runnable(steps: Sequence[Step]) -> Iterator[Instruction]:
+    for step in steps:
+        if isinstance(step, Invocation):
+            yield from runnable(step.steps)
+        else:
+            yield step
 
 
 def token_amount(raw: int, decimals: int) -> Json:
@@ -35,7 +59,8 @@ def token_amount(raw: int, decimals: int) -> Json:
 
 
 class Receipt:
-    """Made just before the transaction runs."""
+    """Builds the record of one transaction. Create it just before the transaction runs, because it
+    reads the balances."""
 
     def __init__(
         self, svm: LiteSVM, sent: Transaction, steps: Sequence[Step], version: Version
@@ -195,3 +220,45 @@ def _by_instruction(outcome: TransactionMetadata) -> Iterator[list[str]]:
             groups.append([])
         groups[-1].append(line)
     return iter(groups)
+
+
+@dataclass(frozen=True, eq=False)
+class IndexedTransaction:
+    position: tuple[int, int]
+    """Its slot, and its index there."""
+    row: dict[str, Any]
+    """As getTransaction gives it."""
+
+    @property
+    def signature(self) -> str:
+        return str(self.row["transaction"]["signatures"][0])
+
+
+class TransactionIndex:
+    def __init__(self) -> None:
+        self.by_signature: dict[str, IndexedTransaction] = {}
+        self.naming: defaultdict[str, list[IndexedTransaction]] = defaultdict(list)
+        self.touching_tokens_of: defaultdict[str, list[IndexedTransaction]] = defaultdict(list)
+        self.changing_tokens_of: defaultdict[str, list[IndexedTransaction]] = defaultdict(list)
+        self._in_slot: Counter[int] = Counter()
+
+    def add(self, row: dict[str, Any]) -> None:
+        slot, meta = row["slot"], row["meta"]
+        entry = IndexedTransaction((slot, self._in_slot[slot]), row)
+        self._in_slot[slot] += 1
+        self.by_signature[entry.signature] = entry
+        loaded = meta["loadedAddresses"]
+        named = row["transaction"]["message"]["accountKeys"]
+        for address in (*named, *loaded["writable"], *loaded["readonly"]):
+            self.naming[address].append(entry)
+        before, after = (
+            {
+                (each["owner"], each["accountIndex"], each["uiTokenAmount"]["amount"])
+                for each in side
+            }
+            for side in (meta["preTokenBalances"], meta["postTokenBalances"])
+        )
+        for owner in {owner for owner, _, _ in before | after}:
+            self.touching_tokens_of[owner].append(entry)
+        for owner in {owner for owner, _, _ in before ^ after}:
+            self.changing_tokens_of[owner].append(entry)

@@ -4,20 +4,20 @@ import atexit
 from contextlib import ExitStack
 from functools import cache
 
+from evals.chat.fixture import ChatFixture
 from evals.chat.questions import Question
-from evals.chat.world import World
 from tests.support.environment import program
 
 
 @cache
-def planted_world():
+def chat_fixture():
     program("node")
     stack = ExitStack()
     atexit.register(stack.close)
-    return World(stack)
+    return ChatFixture(stack)
 
 
 def filled(message):
-    """With planted addresses in place of its {names}."""
+    """Replace the {names} in a message with the addresses of the fixture."""
     question = Question(id="", ask=[message], stamp="any")
-    return question.filled(planted_world().address_of).ask[0]
+    return question.filled(chat_fixture().address_of).ask[0]

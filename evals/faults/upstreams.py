@@ -1,13 +1,39 @@
-"""Working stand-ins for the aggregators, DexScreener and the issuers' lists."""
+"""The working upstreams of the fault eval: the sandboxes' nodes, and fakes of the REST services."""
 
 import json
 import time
+from collections.abc import Callable
 
 import httpx
 
-from evals.faults.nodes import Upstream
+from evals.replay import Message, replaying
+from tests.sandbox.evm.chain import EvmSandbox
+from tests.sandbox.evm.endpoint import EvmEndpoint
+from tick.chains.solana.rpc.plan import DAS_METHODS, HISTORY
+from tick.sandbox.solana.chain import answer, error
+from tick.sandbox.solana.engine import Engine
 
+Upstream = Callable[[httpx.Request], httpx.Response]
 _NOT_FOUND = {"message": "Not found"}
+
+
+def evm_node(node: EvmEndpoint | EvmSandbox) -> Upstream:
+    """Serve the node with its endpoint's limits, except those on rate and concurrency."""
+    return _node(lambda call: node.reply(call["method"], *call["params"]) | {"id": call["id"]})
+
+
+def solana_node(engine: Engine, *, helius: bool) -> Upstream:
+    def run(call: Message) -> Message:
+        if not helius and call["method"] in (*DAS_METHODS, HISTORY):
+            return error(call["id"], -32601, "Method not found")
+        return answer(engine, call)
+
+    return _node(run)
+
+
+def _node(run: Callable[[Message], Message]) -> Upstream:
+    respond = replaying(lambda calls: map(run, calls))
+    return lambda request: httpx.Response(200, content=respond(request.content))
 
 
 def jupiter(request: httpx.Request) -> httpx.Response:

@@ -1,17 +1,17 @@
-"""The same stories give the same findings on both sandboxes."""
+"""The same scenarios give the same findings on both sandboxes."""
 
 from decimal import Decimal
 from functools import cache
 
 import pytest
 
-from tests.sandbox.launches import STORIES
+from tests.sandbox.launches import SCENARIOS
 from tests.support.environment import run_tool
 from tests.support.evm import evm_config, evm_sandbox, unlimited_node
 from tests.support.solana import solana_config, solana_sandbox
 from tests.support.wording import assert_well_formed
-from tick.sandbox.evm.builder import EvmStage
-from tick.sandbox.solana.builder import SolanaStage
+from tick.sandbox.evm.builder import EvmLaunchBuilder
+from tick.sandbox.solana.builder import SolanaLaunchBuilder
 
 pytestmark = pytest.mark.anyio
 
@@ -59,17 +59,17 @@ EXPECTED = {
 @cache
 def staged(family):
     if family == "solana":
-        return SolanaStage(solana_sandbox()), solana_config()
-    return EvmStage(evm_sandbox()), evm_config()
+        return SolanaLaunchBuilder(solana_sandbox()), solana_config()
+    return EvmLaunchBuilder(evm_sandbox()), evm_config()
 
 
 @pytest.mark.parametrize("family", ["solana", "evm"])
-@pytest.mark.parametrize("story", STORIES)
+@pytest.mark.parametrize("scenario", SCENARIOS)
 @unlimited_node
-async def test_story(story, family):
-    stage, config = staged(family)
-    arguments = {"address": STORIES[story](stage)}
-    stamp, warnings, figures, reasons = EXPECTED[story]
+async def test_story(scenario, family):
+    builder, config = staged(family)
+    arguments = {"address": SCENARIOS[scenario](builder)}
+    stamp, warnings, figures, reasons = EXPECTED[scenario]
 
     report = await run_tool(config, "token_report", arguments)
     assert [check.summary for check in report.checks if check.status == "unknown"] == []
@@ -79,7 +79,7 @@ async def test_story(story, family):
     assert {link["reason"] for link in report.data.get("links", [])} == reasons
     market = {"price_usd", "market_value_usd", "age", "volume_usd", "top10_linked_share"}
     assert market <= report.figures.keys()
-    if story == "organic":
+    if scenario == "organic":
         # 14.5% of the supply changed hands, nearly all of it below today's price.
         volume, worth = (
             Decimal(report.figures[f"{k}_usd"].value) for k in ("volume", "market_value")

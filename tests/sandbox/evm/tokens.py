@@ -1,4 +1,4 @@
-"""Tokens over which someone has a power, and the accounts that can hold one."""
+"""Builds tokens with taxes, traps and owner powers, and the accounts that can hold a power."""
 
 from typing import Any
 
@@ -13,13 +13,27 @@ _DAY = 86_400
 _INITIALIZE = Function("initialize(address)")
 
 
+def plain_token(sandbox: EvmSandbox, **pool: Any) -> Launch:
+    return launch(sandbox, compiled("Plain.sol", "PlainToken"), "Plain Token", "PLAIN", **pool)
+
+
+def trading_token(sandbox: EvmSandbox, contract: str, *arguments: Any, **pool: Any) -> Launch:
+    """Launch a contract of Trading.sol. `arguments` follow the router in its constructor."""
+    return launch(sandbox, compiled("Trading.sol", contract), sandbox.v2.router, *arguments, **pool)
+
+
+def exit_token(sandbox: EvmSandbox, contract: str, *arguments: Any, **pool: Any) -> Launch:
+    """Launch a contract of Exits.sol. `arguments` follow the router in its constructor."""
+    return launch(sandbox, compiled("Exits.sol", contract), sandbox.v2.router, *arguments, **pool)
+
+
 def powers_token(sandbox: EvmSandbox, contract: str, *arguments: Any) -> str:
-    """A contract of Powers.sol, with no pool."""
+    """Deploy a contract of Powers.sol, with no pool."""
     return sandbox.deploy(compiled("Powers.sol", contract), *arguments)
 
 
 def pooled_token(sandbox: EvmSandbox, file: str, contract: str, *arguments: Any) -> Launch:
-    """For a token that is told its pool."""
+    """Launch a token, and pass it its pool's address through `setPool`."""
     launched = launch(sandbox, compiled(file, contract), *arguments)
     sandbox.send(launched.token, "setPool(address)", launched.pool)
     return launched
@@ -34,7 +48,7 @@ def logic(sandbox: EvmSandbox, contract: str = "Logic") -> str:
 
 
 def proxy(sandbox: EvmSandbox, contract: str, *arguments: Any) -> str:
-    """One of OpenZeppelin's. `arguments` are those before the initializer's data."""
+    """Deploy one of OpenZeppelin's proxies. `arguments` come before the initializer's data."""
     return sandbox.deploy(openzeppelin(contract), *arguments, _INITIALIZE(sandbox.deployer))
 
 
@@ -44,7 +58,7 @@ def initialized(sandbox: EvmSandbox, token: str) -> str:
 
 
 def clone(sandbox: EvmSandbox, target: str) -> str:
-    """As EIP-1167 lays it out."""
+    """Deploy an EIP-1167 minimal proxy, and initialize it."""
     code = f"3d602d80600a3d3981f3363d3d373d3d3d363d73{target[2:]}5af43d82803e903d91602b57fd5bf3"
     return initialized(sandbox, sandbox.deploy(Artifact(bytes.fromhex(code), ())))
 

@@ -1,4 +1,4 @@
-"""A launch in the making: actors book their moves, and the clock plays them in order."""
+"""Runs the actors of a synthetic launch in time order, and records what each was told to do."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -6,16 +6,16 @@ from heapq import heappop, heappush
 from itertools import count
 from random import Random
 
-from evals.launches.world import START, World
+from evals.launches.fixture import START, LaunchFixture
 
 Part = Iterator[int]
 """An actor's moves. It yields the seconds until its next one."""
 
 
 @dataclass
-class Script:
+class Timeline:
     random: Random
-    world: World
+    fixture: LaunchFixture
     dev: str
     length: int
     """Seconds over which the public trades."""
@@ -37,11 +37,11 @@ class Script:
     def play(self) -> None:
         while self._queue:
             time, _, part = heappop(self._queue)
-            if time > self.world.time:
-                self.world.wait(time - self.world.time)
+            if time > self.fixture.time:
+                self.fixture.wait(time - self.fixture.time)
             if (pause := next(part, None)) is not None:
                 self.cast(part, time - START + pause)
-        self.world.wait(60)
+        self.fixture.wait(60)
 
     def chance(self, probability: float) -> bool:
         return self.random.random() < probability
@@ -54,20 +54,23 @@ class Script:
         return self.random.choices(list(weights), list(weights.values()))[0]
 
     def stranger(self) -> str:
-        """Funded from an exchange, a bridge or a main wallet of its own."""
-        world = self.world
-        return self.customer(self.random.choice([world.exchange, world.bridge, world.wallet()]))
+        """Create a wallet funded from an exchange, a bridge or a main wallet of its own."""
+        fixture = self.fixture
+        return self.customer(
+            self.random.choice([fixture.exchange, fixture.bridge, fixture.wallet()])
+        )
 
     def customer(self, funder: str) -> str:
-        """Its first money is a usual sum, from minutes to a year before the launch."""
+        """Create a wallet funded with a usual sum, from minutes to a year before the launch."""
         usd = self.random.choice([50, 100, 100, 150, 200, 300, 500, 1_000, 3_000])
-        return self.world.wallet(funder, usd=usd, age=int(10 ** self.random.uniform(2, 7.5)))
+        return self.fixture.wallet(funder, usd=usd, age=int(10 ** self.random.uniform(2, 7.5)))
 
     def relayed(self, source: str, hops: int, usd: int) -> str:
-        """The last of a chain of new wallets, each of which passes on nearly all that it got."""
+        """Fund a chain of new wallets, each passing on nearly all that it got, and return the
+        last."""
         age = self.random.randint(600, 40_000)
         for _ in range(hops):
-            source = self.world.wallet(source, usd=usd, age=age)
+            source = self.fixture.wallet(source, usd=usd, age=age)
             usd, age = usd * self.random.randint(90, 100) // 100, self.random.randint(age // 2, age)
         return source
 

@@ -1,4 +1,4 @@
-"""The methods that read the ledger: the standard ones and Helius's."""
+"""The JSON-RPC methods that read past transactions, including Helius's."""
 
 import operator
 from bisect import bisect_left, bisect_right
@@ -9,13 +9,12 @@ from typing import Any
 from solders.signature import Signature
 
 from tick.chains.solana.addresses import key_bytes
-from tick.sandbox.solana.engine import SOL, Engine
-from tick.sandbox.solana.ledger import Entry
-from tick.sandbox.solana.replies import INVALID_PARAMS, Json, RefusalError
+from tick.sandbox.solana.engine import Engine
+from tick.sandbox.solana.state_methods import INVALID_PARAMS, Json, RpcMethodError
+from tick.sandbox.solana.transactions import IndexedTransaction
 
 _MOST_ROWS = 1000
 _UNSUPPORTED_VERSION = -32015
-_NATIVE_MINT = "So11111111111111111111111111111111111111111"
 _BOUNDS: dict[str, Callable[[int, int], bool]] = {
     "gt": operator.gt,
     "gte": operator.ge,
@@ -46,7 +45,7 @@ def transaction(engine: Engine, signature: str, config: Json | None = None) -> J
 def transactions_for(engine: Engine, address: str, config: Json | None = None) -> Json:
     config = _checked(address, config)
     filters, ledger = config.get("filters", {}), engine.ledger
-    by_owner: dict[str, list[Entry]] = {
+    by_owner: dict[str, list[IndexedTransaction]] = {
         "none": {},
         "balanceChanged": ledger.changing_tokens_of,
         "all": ledger.touching_tokens_of,
@@ -74,33 +73,9 @@ def transactions_for(engine: Engine, address: str, config: Json | None = None) -
     }
 
 
-def funded_by(engine: Engine, wallet: str, exchanges: set[str]) -> Json | None:
-    """The first transaction in which the wallet gained SOL, however little."""
-    for entry in engine.ledger.naming.get(wallet, []):
-        row, meta = entry.row, entry.row["meta"]
-        keys = row["transaction"]["message"]["accountKeys"] + meta["loadedAddresses"]["writable"]
-        changes = dict(
-            zip(keys, map(operator.sub, meta["postBalances"], meta["preBalances"]), strict=False)
-        )
-        if (gain := changes.get(wallet, 0)) > 0:
-            funder = min(changes, key=changes.__getitem__)
-            return {
-                "funder": funder,
-                "funderName": "Exchange" if funder in exchanges else None,
-                "funderType": "exchange" if funder in exchanges else None,
-                "mint": _NATIVE_MINT,
-                "amount": gain / SOL,
-                "amountRaw": str(gain),
-                "signature": entry.signature,
-                "timestamp": row["blockTime"],
-                "slot": row["slot"],
-            }
-    return None
-
-
 def _committed(config: Json | None) -> Json:
     if (config or {}).get("commitment") == "processed":
-        raise RefusalError(INVALID_PARAMS, "Method does not support commitment below `confirmed`")
+        raise RpcMethodError(INVALID_PARAMS, "Method does not support commitment below `confirmed`")
     return config or {}
 
 
@@ -108,11 +83,11 @@ def _checked(address: str, config: Json | None) -> Json:
     key_bytes(address)
     config = {"limit": _MOST_ROWS} | _committed(config)
     if not 0 < config["limit"] <= _MOST_ROWS:
-        raise RefusalError(INVALID_PARAMS, f"Invalid limit; max {_MOST_ROWS}")
+        raise RpcMethodError(INVALID_PARAMS, f"Invalid limit; max {_MOST_ROWS}")
     return config
 
 
-def _passes(entry: Entry, filters: Json) -> bool:
+def _passes(entry: IndexedTransaction, filters: Json) -> bool:
     return bool(entry.row["meta"]["err"]) in _FAILED[filters.get("status", "any")] and all(
         _BOUNDS[bound](entry.row[field], limit)
         for field in ("slot", "blockTime")
@@ -120,7 +95,7 @@ def _passes(entry: Entry, filters: Json) -> bool:
     )
 
 
-def _summary(entry: Entry) -> Json:
+def _summary(entry: IndexedTransaction) -> Json:
     return {
         "signature": entry.signature,
         "slot": entry.row["slot"],
@@ -131,12 +106,12 @@ def _summary(entry: Entry) -> Json:
     }
 
 
-def _in_full(entry: Entry, config: Json) -> dict[str, Any]:
+def _in_full(entry: IndexedTransaction, config: Json) -> dict[str, Any]:
     if config.get("encoding", "json") != "json":
-        raise RefusalError(INVALID_PARAMS, "Invalid params: the sandbox encodes only json")
+        raise RpcMethodError(INVALID_PARAMS, "Invalid params: the sandbox encodes only json")
     version, supported = entry.row["version"], config.get("maxSupportedTransactionVersion")
     if version != "legacy" and (supported is None or version > supported):
-        raise RefusalError(
+        raise RpcMethodError(
             _UNSUPPORTED_VERSION,
             f"Transaction version ({version}) is not supported by the requesting client",
         )

@@ -1,4 +1,5 @@
-"""One token on a chain that exists only as facts, with constant-product pools."""
+"""A synthetic launch: one token, its constant-product pools and its events, with no chain behind
+them."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -27,7 +28,7 @@ class Pool:
     fee_bps: int
 
 
-class World:
+class LaunchFixture:
     def __init__(self) -> None:
         self.time, self.block = START, 1
         self.events: list[Transfer | Trade | LiquidityChange] = []
@@ -57,7 +58,8 @@ class World:
     def wallet(
         self, funder: str | None = None, asset: str = NATIVE, usd: int = 200, age: int = 10**7
     ) -> str:
-        """Funded `age` seconds before the launch, by default long ago and from the exchange."""
+        """Create a wallet funded `age` seconds before the launch, by default long ago and from the
+        exchange."""
         wallet, funder = self.address(), funder or self.exchange
         event, amount = (self.transaction(), 0, START - age), usd * COIN // COIN_USD
         flags = funder == self.exchange, funder in self.busy
@@ -77,7 +79,8 @@ class World:
         return pool
 
     def buy(self, trader: str, amount: int, pool: int = 0, together: str | None = None) -> int:
-        """Returns what it got, as no pool gives most of its reserve at once."""
+        """Buy, and return the tokens received. That may be less than `amount`, as no pool sells
+        most of its reserve at once."""
         at = self.pools[pool]
         amount = min(amount, at.tokens // 2)
         cost = at.coins * amount // (at.tokens - amount)

@@ -1,1 +1,0 @@
-"""Tokens to plant, one file for each area."""
