@@ -163,7 +163,7 @@ class _TransactionDecoder:
             self._plain[path.origin].append(path)
 
     def _is_pool_fee(self, path: TransferPath) -> bool:
-        """Aerodrome moves each swap's fee out of the pool."""
+        """Return whether this is a swap's fee, which Aerodrome moves out of the pool."""
         swap = self._swapped.get(path.origin)
         return swap is not None and path.amount * _CUT_DIVISOR < swap.tokens
 

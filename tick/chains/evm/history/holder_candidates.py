@@ -43,6 +43,7 @@ class HolderCandidates:
 
 
 async def find_holder_candidates(context: TokenContext) -> HolderCandidates:
+    """Prefer the Transfer logs if all can be read, and otherwise Blockscout's list."""
     client = history_client(context.sources, context.chain)
     try:
         indexed = await _indexed(client, context.address) if client.index.available else None

@@ -34,6 +34,7 @@ _EARLY_SCAN_BUDGET = LogBudget(requests=16, seconds=1.5, logs=3_000)
 
 @once
 async def read_launch(context: TokenContext) -> Launch:
+    """Find the launch through Blockscout, the first transfer or old state, in that order."""
     client = history_client(context.sources, context.chain)
     if launch := client.launches.get(context.address):
         return launch

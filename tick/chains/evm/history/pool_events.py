@@ -165,6 +165,7 @@ def _event(log: MinedLog, log_source: PoolLogSource) -> PoolEvent | None:
 
 @once
 async def read_log_sources(context: TokenContext) -> list[PoolLogSource]:
+    """Return the log sources of the token's pools, and of its launch curve if it had one."""
     market, record = await asyncio.gather(read_whole_market(context), read_launch_record(context))
     log_sources = [
         _log_source(pool) for pool in (*market.pools, *market.traps) if not pool.is_curve

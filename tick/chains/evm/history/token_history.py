@@ -65,6 +65,7 @@ class _Segment:
 
 @once
 async def read_history(context: TokenContext) -> History:
+    """Read the whole history or, if the logs run out, its start and its end with a gap."""
     head = (await context.snapshot()).block
     scan, log_sources, _ = await asyncio.gather(
         read_scan(context), read_log_sources(context), _scan_times(context)

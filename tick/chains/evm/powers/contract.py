@@ -86,6 +86,7 @@ class Contract:
         return is_delegation(call) and call.target not in self.delegates
 
     def stored(self, field: StorageField) -> Interval:
+        """Return the field's current value, or its whole range if that was not read."""
         word = self.slots.get(field.variable[0]) if len(field.variable) == 1 else None
         if not self.has_state:
             return anything(field)
@@ -157,6 +158,7 @@ class Contract:
         return {flow: dict.fromkeys(flow.between(flow.endings, allows)) for flow in self.flows}
 
     def changes(self, field: StorageField) -> list[FieldChange]:
+        """Return the writes to a field that can still happen."""
         return [
             change._replace(nodes=nodes)
             for change in self._writers(field)

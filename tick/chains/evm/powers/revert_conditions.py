@@ -34,10 +34,12 @@ class RevertCondition(NamedTuple):
 
     @property
     def is_sized(self) -> bool:
+        """Whether it depends on the amount transferred."""
         return self.method.amount in leaves(self.branch.condition)
 
     @property
     def is_timed(self) -> bool:
+        """Whether it depends on the block's time or number."""
         return not {TIME, BLOCK}.isdisjoint(leaves(self.branch.condition))
 
 
@@ -130,6 +132,7 @@ class RevertConditions:
                     yield RevertCondition(method, node, branch, successor)
 
     def is_party_guard(self, method: TokenMethod, branch: BranchCondition) -> bool:
+        """Return whether only particular senders or recipients pass the branch."""
         parties = (method.sender, method.recipient, *SENDERS)
         return find_guard(branch, parties, self._model.variables) is not None
 
@@ -167,11 +170,11 @@ class RevertConditions:
         return revert.method.amount in used and condition.op == "lt" and self.is_met(revert.branch)
 
     def is_met(self, branch: BranchCondition) -> bool:
+        """Return whether a large, ordinary transfer can take the branch."""
         return self.sample(branch).allows(branch)
 
     def choices_before(self, revert: RevertCondition) -> Iterator[BranchCondition]:
-        """Yield the branches on every path to `revert` whose other side also lets transfers
-        work."""
+        """Yield the branches on every path to `revert` whose other side does not revert."""
         passed = revert.method.flow.always_passed(revert.node)
         return (branch for branch in passed if branch.opposite in self._working)
 

@@ -55,6 +55,7 @@ class TokenModel:
     token: Contract
 
     def returned(self, getter: Function) -> list[Value]:
+        """Return the terms that a getter can return."""
         flow = self.token.function(getter)
         return [ending.returned or 0 for ending in flow.endings.values()] if flow else []
 
@@ -79,6 +80,7 @@ class TokenModel:
 
     @cached_property
     def variables(self) -> set[Variable]:
+        """The accounting variables: balances, the lengths of their checkpoints, and allowances."""
         roots = {field.variable[0] for field in self.balances}
         lengths = {(root, 0) for root in roots}
         return {field.variable for field in self.balances} | lengths | self.allowances
@@ -101,6 +103,7 @@ class TokenModel:
 
     @cached_property
     def counts_shares(self) -> bool:
+        """Whether `balanceOf` scales a stored number, as reflection and rebasing tokens do."""
         return any(each.op in ("mul", "div") for each in subterms(self.returned(erc20.BALANCE_OF)))
 
     @cached_property
@@ -187,6 +190,7 @@ class TokenModel:
 
 
 def summed(value: Value, factor: int = 1) -> LinearSum:
+    """Flatten additions, subtractions and constant factors into a linear combination."""
     total: LinearSum = Counter()
     waiting = [(value, factor)]
     for count, (each, factor) in enumerate(waiting):

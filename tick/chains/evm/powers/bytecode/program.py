@@ -58,7 +58,10 @@ async def program_of(code: bytes) -> Program:
 
 @cached(LRUCache(maxsize=128), key=keccak, condition=Condition())
 def _analysed(code: bytes) -> Program:
-    """Explore the code. The result is cached, as launchpads deploy the same code many times."""
+    """Explore the code, and cross-check the sampled functions' writes against evmole's.
+
+    The result is cached, since launchpads deploy the same code thousands of times.
+    """
     disassembly = Disassembly.of(code)
     is_small = len(contract_info(code, selectors=True).functions or []) <= _MOST_FUNCTIONS
     info = contract_info(code, selectors=True, arguments=is_small)

@@ -51,6 +51,7 @@ def fields(value: Value) -> frozenset[StorageField]:
 
 @lru_cache(maxsize=4096)
 def locate(slot: Value) -> StorageLocation:
+    """Return the variable and the keys of a slot, by undoing the compiler's hashing."""
     if isinstance(slot, int):
         return StorageLocation((slot,))
     if slot.op == "hash":

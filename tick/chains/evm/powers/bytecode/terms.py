@@ -147,6 +147,7 @@ def shifted(word: int, left: int) -> int:
 
 
 def bit_slices(value: Value) -> tuple[int, tuple[BitSlice, ...]]:
+    """Split a value into its constant bits and the shifted, masked terms that are ORed in."""
     if isinstance(value, int):
         return value, ()
     return (value.args[0], value.args[1:]) if value.op == "pack" else (0, ((value, 0, value.bits),))

@@ -26,6 +26,8 @@ _MOST_CALLS = 4
 
 
 class ExternalCode:
+    """Finds upgrades, and changes to the contracts whose replies decide a transfer or its tax."""
+
     def __init__(self, loader: ContractLoader) -> None:
         self._loader = loader
 

@@ -82,6 +82,7 @@ class Mints:
         return [node for node in creating if node in reached]
 
     def _creates(self, flow: FlowGraph, node: Node, ending: Ending) -> bool:
+        """Return whether this ending can leave holders with more tokens in total."""
         updates = self._model.balance_updates(ending)
         if self._writes_raw_slot(ending):
             return True

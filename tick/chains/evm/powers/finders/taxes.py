@@ -128,6 +128,7 @@ class TaxAnalysis:
         return []
 
     def _options(self, changes: Setter, settings: Settings) -> Iterator[_Option]:
+        """Yield calls of one setter that it accepts, each with the rates that result."""
         flow = changes[0][1].flow
         nodes = [node for _, change in changes for node in change.nodes]
         words = numeric_words(flow)[:_MOST_WORDS]

@@ -41,6 +41,8 @@ class Caller(NamedTuple):
 
 
 class Callers(SharedReads):
+    """Finds, and caches for one check, the accounts that can reach a `PowerSite`."""
+
     def __init__(self, context: TokenContext, stranger: str) -> None:
         super().__init__()
         self._stranger = stranger

@@ -100,6 +100,7 @@ class Harness:
     def taxes(
         self, transfers: Sequence[TestTransfer], outcomes: Sequence[Outcome]
     ) -> TransferResults:
+        """Read each transfer's tax from the five calls that `calls_for` made for it."""
         taxes: TransferResults = {}
         for index, transfer in enumerate(transfers):
             *before, sent, mine, theirs = outcomes[5 * index : 5 * index + 5]

@@ -112,6 +112,7 @@ class Prover(SharedReads):
     async def prove(
         self, candidate: Candidate, site: PowerSite, caller: Caller, steps: Sequence[Step]
     ) -> Proof:
+        """Make the calls as `caller`, and return how far their effect proves the candidate."""
         value = _PAYMENT if candidate.kind is PowerKind.MINT and candidate.limited else 0
         calls = [
             Call(site.contract.address, calldata_for(step), caller.address, value, ACTION_GAS)
