@@ -85,7 +85,7 @@ async def _largest_holders(context: TokenContext) -> tuple[Holders, list[Pool]]:
     # The list is complete if no unseen holding can exceed the largest that the logs leave unread.
     # The factor of two allows for a rebase.
     is_explained = not unseen or (
-        candidates.is_everyone and unseen_each <= 2 * max(small, default=0)
+        candidates.is_complete and unseen_each <= 2 * max(small, default=0)
     )
     count = sum(holder.kind.is_owner for holder in holders) + (len(small) if unseen else 0)
     unread = None if is_explained else candidates.unread or _UNEXPLAINED
