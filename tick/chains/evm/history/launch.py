@@ -20,7 +20,7 @@ from tick.chains.evm.history.transfer_scan import (
 from tick.chains.evm.rpc.logs.query import NO_OLD_LOGS, LogBudget
 from tick.chains.evm.rpc.records import Receipt
 from tick.chains.evm.token_context import TokenContext, read_metadata
-from tick.chains.evm.venues.pons import LaunchRecord, Pons
+from tick.chains.evm.venues.pons import Pons, PonsLaunch
 from tick.chains.shared_reads import once
 from tick.domain.history import Launch
 from tick.domain.unread import Unread, UnreadableError
@@ -120,7 +120,7 @@ async def _at_first_transfer(context: TokenContext, client: HistoryClient) -> La
 
 
 @once
-async def read_launch_record(context: TokenContext) -> LaunchRecord | None:
+async def read_launch_record(context: TokenContext) -> PonsLaunch | None:
     """Return what a launchpad's factory has recorded about the token, if any has."""
     snapshot = await context.snapshot()
     asked = (

@@ -46,7 +46,7 @@ _ON_CURVE, _IN_POOL = 0, 2
 _USUAL_TIER = (0, 200)
 
 
-class LaunchRecord(NamedTuple):
+class PonsLaunch(NamedTuple):
     token: str
     curve: str
     deployer: str
@@ -151,11 +151,11 @@ class Pons(Venue):
         launch = await self.record_of(snapshot, token) if token else None
         return (launch.token,) if launch and launch.curve == pool else ()
 
-    async def record_of(self, snapshot: Snapshot, token: str) -> LaunchRecord | None:
-        launch = LaunchRecord(*await venue_view(snapshot, self._entry.factory, _LAUNCH, token))
+    async def record_of(self, snapshot: Snapshot, token: str) -> PonsLaunch | None:
+        launch = PonsLaunch(*await venue_view(snapshot, self._entry.factory, _LAUNCH, token))
         return launch if launch.token == token else None
 
-    async def _curve(self, snapshot: Snapshot, launch: LaunchRecord) -> PonsCurve | None:
+    async def _curve(self, snapshot: Snapshot, launch: PonsLaunch) -> PonsCurve | None:
         view = partial(venue_view, snapshot, launch.curve)
         (virtual_quote, tokens), backing, sellable, fee, snipe_tax = await asyncio.gather(
             *map(view, (_RESERVES, _REAL_QUOTE, _SELLABLE, _FEE)), view(_SNIPE_TAX, ZERO_ADDRESS)
@@ -187,7 +187,7 @@ class Pons(Venue):
         )
 
     async def _graduated(
-        self, snapshot: Snapshot, launch: LaunchRecord, reading: Awaitable[list[V4Pool]]
+        self, snapshot: Snapshot, launch: PonsLaunch, reading: Awaitable[list[V4Pool]]
     ) -> list[Pool]:
         pools, fee = await asyncio.gather(reading, venue_view(snapshot, launch.curve, _FEE))
         charges = {"fee": Decimal(fee).scaleb(-2), "levy": Decimal(launch.creator_bps).scaleb(-2)}
