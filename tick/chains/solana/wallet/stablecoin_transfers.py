@@ -14,8 +14,7 @@ from tick.chains.solana.addresses import EXCHANGES, associated_account
 from tick.chains.solana.rpc.client import SolanaRpc
 from tick.chains.solana.token_accounts import read_mint
 from tick.chains.solana.token_context import take_snapshot
-from tick.chains.solana.wallet.digest_reader import DigestReader, Latest
-from tick.chains.solana.wallet.x402 import DigestTransfer
+from tick.chains.solana.wallet.x402 import DigestReader, DigestTransfer, RecentDigests
 from tick.config.chain import Chain
 from tick.domain.activity import TOO_ACTIVE
 from tick.domain.amounts import whole_units
@@ -127,12 +126,12 @@ class SolanaPaymentsReader:
         unread = await self._unread([own, *more], TRACE_SECONDS)
         return TransferHistory(moves, unread or skipped, own.overflows)
 
-    async def _unread(self, reads: Iterable[Latest], seconds: int) -> Unread | None:
+    async def _unread(self, reads: Iterable[RecentDigests], seconds: int) -> Unread | None:
         cut = next((read.unread for read in reads if read.unread), None)
         return cut or await self.reader.why_short(self.source.block or 0, seconds)
 
     def _transfers(
-        self, reads: Iterable[Latest], wanted: Callable[[DigestTransfer], bool]
+        self, reads: Iterable[RecentDigests], wanted: Callable[[DigestTransfer], bool]
     ) -> list[StablecoinTransfer]:
         unique = {digest.signature: digest for read in reads for digest in read.digests}
         return [
