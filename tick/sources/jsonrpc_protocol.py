@@ -29,16 +29,16 @@ _NULL_IF_UNSEEN = ("eth_getBlockByNumber", "eth_getTransactionByHash", "eth_getT
 class RpcError(UpstreamError):
     """A node's error for one call.
 
-    The message and `data` are for matching, never for showing: a node may echo its URL, and a
+    `message` and `data` are for matching, never for showing: a node may echo its URL, and a
     contract writes its own revert reason."""
 
     attempts = 6
     """Only a call that met a lagging backend is retried."""
 
-    def __init__(self, code: int, said: str, data: Any = None) -> None:
+    def __init__(self, code: int, message: str, data: Any = None) -> None:
         super().__init__(f"{NODE} refused the request")
         self.code = code
-        self.said = said
+        self.message = message
         self.data = data
 
 
@@ -57,7 +57,7 @@ class Dialect:
 
     def is_lag(self, error: RpcError) -> bool:
         """Whether a backend behind a load balancer has yet to see the block that was named."""
-        return bool(_LAG.search(error.said))
+        return bool(_LAG.search(error.message))
 
     def may_be_lag(self, method: str) -> bool:
         """Whether a lagging backend answers this method with null."""
@@ -70,7 +70,7 @@ class Dialect:
 
     def is_limit(self, error: RpcError) -> bool:
         """Whether the error is a fixed limit of this node, as opposed to an outage."""
-        return error.code != _INTERNAL_ERROR and not _TRANSIENT.search(error.said)
+        return error.code != _INTERNAL_ERROR and not _TRANSIENT.search(error.message)
 
 
 def results_in(reply: Reply, count: int) -> list[Any] | None:

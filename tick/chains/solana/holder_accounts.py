@@ -85,7 +85,7 @@ async def read_largest(
     except NotOfferedError:
         return await _by_scan(context if mint == context.address else context.at(mint), priority)
     except RpcError as error:
-        if "too many accounts" not in error.said.lower():
+        if "too many accounts" not in error.message.lower():
             raise
         raise UnreadableError(
             f"the token has more holders than {NODE} will rank", "Check them in an explorer."

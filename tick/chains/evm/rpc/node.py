@@ -83,7 +83,9 @@ class _EvmDialect(Dialect):
 
     def is_lag(self, error: RpcError) -> bool:
         """A pruned node reports missing old state in the same words as one that lags."""
-        return not self.old_state and (super().is_lag(error) or bool(_NO_STATE.search(error.said)))
+        return not self.old_state and (
+            super().is_lag(error) or bool(_NO_STATE.search(error.message))
+        )
 
 
 class EvmNode:
@@ -185,7 +187,7 @@ class EvmNode:
         try:
             return await self._simulations.call("eth_simulateV1", params, _SIMULATION)
         except RpcError as error:
-            if error.code == _NO_SUCH_METHOD or _METHOD_DISABLED.search(error.said):
+            if error.code == _NO_SUCH_METHOD or _METHOD_DISABLED.search(error.message):
                 raise SimulationUnsupportedError from None
             raise
 
@@ -200,7 +202,7 @@ async def _outcome(rpc: JsonRpc, params: Params) -> Outcome:
 
 
 def _is_revert(error: RpcError) -> bool:
-    return error.code == _REVERTED or bool(_EXECUTION_FAILED.search(error.said))
+    return error.code == _REVERTED or bool(_EXECUTION_FAILED.search(error.message))
 
 
 def _block_request(block: SimulatedBlock, head: Head, time: int) -> dict[str, Any]:

@@ -50,7 +50,7 @@ class EnsResolver:
         except RpcError as error:
             if _OFF_CHAIN in str(error.data)[:200]:
                 raise _refusal("off_chain_name", _ELSEWHERE, name) from None
-            if "revert" in error.said.lower():
+            if "revert" in error.message.lower():
                 raise _refusal("unknown_name", _UNSET, name) from None
             raise
         if not (resolved := _RESOLVE.result(Outcome(True, reply))):

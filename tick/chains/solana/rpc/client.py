@@ -212,7 +212,7 @@ class SolanaRpc:
                 )
                 return ProgramScan(await asyncio.to_thread(_by_address, rows))
             except RpcError as error:
-                if PAGED_SCAN.lower() not in error.said.lower():
+                if PAGED_SCAN.lower() not in error.message.lower():
                     raise
                 self._paged[program] = True
         return await self._scan_pages(program, config | {"limit": _SCANNED_PER_PAGE}, priority)

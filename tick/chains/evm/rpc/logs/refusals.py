@@ -78,4 +78,4 @@ def suggested_last_block(error: UpstreamError) -> int | None:
 
 
 def _words(error: UpstreamError) -> str:
-    return f"{error.said} {error.data}"[:1000] if isinstance(error, RpcError) else str(error)
+    return f"{error.message} {error.data}"[:1000] if isinstance(error, RpcError) else str(error)
