@@ -111,7 +111,7 @@ async def test_a_node_without_old_state_says_that_the_coin_was_not_read():
     scenario = misuse.emptied(chain_fixture.builder)
     activity = await chain_fixture.activity(scenario.wallet, provider.node(provider.no_old_state))
     [gap] = activity.gaps
-    assert (gap.part, gap.until) == (TransferKind.COIN, activity.now)
+    assert (gap.kind, gap.until) == (TransferKind.COIN, activity.now)
     assert "BLOCKSCOUT_API_KEY" in gap.unread.remedy
     assert [leg.amount for leg in legs(activity)] == [misuse.DOLLARS * DOLLAR] * 2
 
@@ -123,7 +123,7 @@ async def test_without_old_state_the_nonce_shows_how_far_back_payments_of_coin_a
     chain_fixture.builder.buy(wallet, 100)
     chain_fixture.builder.take(wallet, chain_fixture.builder.address(), 1)
     activity = await chain_fixture.activity(wallet, pruned)
-    assert [gap.part for gap in activity.gaps] == [TransferKind.COIN_IN]
+    assert [gap.kind for gap in activity.gaps] == [TransferKind.COIN_IN]
     assert [leg.amount for leg in legs(activity) if leg.asset == NATIVE] == [ETHER // 20]
 
     chain_fixture.builder.pay_coin(wallet, chain_fixture.builder.address(), 10)
@@ -144,7 +144,7 @@ async def test_a_node_without_logs_says_that_tokens_were_not_read():
     activity = await chain_fixture.activity(
         misuse.owner(chain_fixture.builder), provider.node(provider.no_logs)
     )
-    assert {gap.part for gap in activity.gaps} == {TransferKind.TOKENS_IN, TransferKind.TOKENS_OUT}
+    assert {gap.kind for gap in activity.gaps} == {TransferKind.TOKENS_IN, TransferKind.TOKENS_OUT}
     assert [leg.asset for leg in legs(activity)] == [NATIVE]
 
 
@@ -170,7 +170,7 @@ async def test_a_status_that_tick_does_not_know_is_a_gap_in_the_coin_alone():
     wallet = misuse.owner(fixture_for("evm").builder)
     poor = provider.node(provider.no_logs, provider.no_old_state)
     activity = await indexed().activity(wallet, Odd(poor))
-    assert [gap.part for gap in activity.gaps] == [TransferKind.COIN]
+    assert [gap.kind for gap in activity.gaps] == [TransferKind.COIN]
     assert [leg.asset == NATIVE for leg in legs(activity)] == [False]
 
 
@@ -203,7 +203,7 @@ async def test_a_flood_of_incoming_transfers_does_not_hide_what_left():
             chain_fixture.builder.address(), scenario.wallet, 1, times=4_000
         )
     activity = await chain_fixture.activity(scenario.wallet)
-    assert [(gap.part, gap.unread) for gap in activity.gaps] == [
+    assert [(gap.kind, gap.unread) for gap in activity.gaps] == [
         (TransferKind.TOKENS_IN, TOO_ACTIVE)
     ]
     assert scenario.other in {leg.counterparty for leg in legs(activity)}
