@@ -15,6 +15,7 @@ from tests.sandbox.evm.tokens import trading_token
 from tests.sandbox.sellers import scenarios as sellers
 from tests.sandbox.sellers.evm import EvmSellerBuilder, Registries
 from tests.sandbox.solana.chain import SolanaSandbox
+from tests.sandbox.solana.extensions import scaled_amount, transfer_fee
 from tick.chains.evm.wallet.ens import UNIVERSAL_RESOLVER
 from tick.chains.solana.addresses import INCINERATOR
 from tick.sandbox.evm.builder import EvmLaunchBuilder
@@ -29,7 +30,6 @@ from tick.sandbox.evm.scenarios import (
 from tick.sandbox.loopback import serve
 from tick.sandbox.solana.builder import SolanaLaunchBuilder
 from tick.sandbox.solana.engine import new_address
-from tick.sandbox.solana.extensions import scaled_amount, transfer_fee
 from tick.sandbox.solana.minting import create_mint
 from tick.tools.token.rules.age import YOUNG_SECONDS
 

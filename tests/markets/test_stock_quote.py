@@ -18,13 +18,13 @@ from tests.markets.issuers import (
 )
 from tests.markets.upstreams import Upstreams, near, value
 from tests.sandbox.evm.artifacts import compiled
+from tests.sandbox.solana.extensions import scaled_amount
 from tests.support.environment import check_of, notes
 from tests.support.evm import evm_entry, evm_sandbox
 from tests.support.solana import solana_config, solana_sandbox
 from tick.config.stocks import price_feed
 from tick.sandbox.evm.chain import DOLLAR
 from tick.sandbox.evm.client import ETHER
-from tick.sandbox.solana.extensions import scaled_amount
 from tick.sandbox.solana.minting import create_mint
 
 pytestmark = pytest.mark.anyio

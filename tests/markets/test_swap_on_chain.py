@@ -5,6 +5,7 @@ from tests.markets.aggregators import ETH, USDC, jupiter, zerox
 from tests.markets.upstreams import Upstreams, near, value
 from tests.sandbox.evm.artifacts import compiled
 from tests.sandbox.evm.tokens import plain_token, trading_token
+from tests.sandbox.solana.extensions import scaled_amount, transfer_fee
 from tests.support.environment import check_of, notes
 from tests.support.evm import balance, evm_config, evm_sandbox, node_rpc
 from tests.support.solana import solana_config, solana_sandbox
@@ -13,7 +14,6 @@ from tick.domain.errors import InputError
 from tick.sandbox.evm.client import ETHER
 from tick.sandbox.evm.scenarios import launch, taxed_token
 from tick.sandbox.solana.engine import new_address
-from tick.sandbox.solana.extensions import scaled_amount, transfer_fee
 from tick.sandbox.solana.minting import create_mint
 from tick.sandbox.solana.pump import Curve
 

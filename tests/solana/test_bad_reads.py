@@ -11,13 +11,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.sandbox.solana import extensions as ext
 from tests.solana.outcomes import READ, findings
 from tests.support.environment import check_of
 from tests.support.solana import Node, refusal, solana_sandbox, token_risk, without_clock
 from tick.chains.solana.addresses import TOKEN_2022_PROGRAM, TOKEN_PROGRAMS
 from tick.chains.solana.venues.catalog import VENUES
 from tick.domain.errors import InputError
-from tick.sandbox.solana import extensions as ext
 from tick.sandbox.solana.engine import new_address
 from tick.sandbox.solana.instructions import Role
 from tick.sandbox.solana.minting import create_mint

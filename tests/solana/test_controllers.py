@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.sandbox.solana.extensions import close_authority
+from tests.sandbox.solana.wallets import create_multisig
 from tests.solana.outcomes import findings, pay
 from tests.support.environment import check_of
 from tests.support.solana import token_risk
@@ -13,9 +15,8 @@ from tick.chains.solana.addresses import (
     derive,
 )
 from tick.sandbox.solana.engine import TransactionFailedError, new_address
-from tick.sandbox.solana.extensions import close_authority
 from tick.sandbox.solana.instructions import instruction
-from tick.sandbox.solana.minting import create_mint, create_multisig
+from tick.sandbox.solana.minting import create_mint
 
 pytestmark = pytest.mark.anyio
 DERIVED = derive(TOKEN_PROGRAM, b"any seed")

@@ -5,12 +5,12 @@ from decimal import Decimal
 
 import pytest
 
+from tests.sandbox.solana import extensions as ext
 from tests.solana.outcomes import findings, pay
 from tests.support.environment import check_of, run_tool
 from tests.support.solana import Node, token_risk
 from tick.chains.solana.addresses import INCINERATOR, UPGRADEABLE_LOADER, key_bytes
 from tick.chains.solana.controllers import program_data_address
-from tick.sandbox.solana import extensions as ext
 from tick.sandbox.solana.engine import SLOTS_PER_EPOCH, TransactionFailedError, new_address
 from tick.sandbox.solana.instructions import Role
 from tick.sandbox.solana.minting import create_mint

@@ -2,6 +2,7 @@ from hashlib import sha256
 
 import pytest
 
+from tests.sandbox.solana.extensions import transfer_fee
 from tests.support.environment import local_settings, reference
 from tests.support.solana import (
     Node,
@@ -15,7 +16,6 @@ from tick.chains.solana.addresses import CLOCK_SYSVAR, TOKEN_PROGRAM, key_bytes
 from tick.chains.solana.venues import pump_curve
 from tick.domain.errors import InputError
 from tick.sandbox.solana.engine import new_address
-from tick.sandbox.solana.extensions import transfer_fee
 from tick.sandbox.solana.minting import create_mint
 from tick.tools.toolbox import Toolbox
 

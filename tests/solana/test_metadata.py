@@ -2,11 +2,11 @@ from hashlib import sha256
 
 import pytest
 
+from tests.sandbox.solana.extensions import close_authority, metadata_pointer
 from tests.solana.outcomes import findings
 from tests.support.solana import Node, refusal, token_risk
 from tick.chains.solana.addresses import METAPLEX_PROGRAM, key_bytes, metaplex_address
 from tick.sandbox.solana.engine import new_address
-from tick.sandbox.solana.extensions import close_authority, metadata_pointer
 from tick.sandbox.solana.instructions import text
 from tick.sandbox.solana.minting import create_mint, plant_metaplex
 

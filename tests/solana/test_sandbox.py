@@ -10,6 +10,7 @@ from solders.rpc import responses
 from starlette.applications import Starlette
 
 from tests.sandbox.solana.chain import SolanaSandbox
+from tests.sandbox.solana.extensions import transfer_fee
 from tests.sandbox.solana.plans import HELIUS_PAID, PUBLIC
 from tests.solana.outcomes import findings, pay
 from tests.support.environment import run_tool
@@ -19,7 +20,6 @@ from tick.chains.solana.addresses import TOKEN_2022_PROGRAM, TOKEN_PROGRAM
 from tick.sandbox.demo import plant_solana_examples
 from tick.sandbox.loopback import serve
 from tick.sandbox.solana.engine import new_address
-from tick.sandbox.solana.extensions import transfer_fee
 from tick.sandbox.solana.minting import create_mint
 
 BASE64 = {"encoding": "base64"}

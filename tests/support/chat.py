@@ -10,12 +10,12 @@ from starlette.responses import Response
 
 from tests.sandbox.model import Scripted, ScriptedModel
 from tests.sandbox.relay import Relay
+from tests.sandbox.solana.extensions import transfer_fee
 from tests.support.environment import local_settings
 from tests.support.solana import solana_config, solana_sandbox
 from tick.chains.solana.addresses import INCINERATOR
 from tick.sandbox.loopback import serve
 from tick.sandbox.solana.engine import new_address
-from tick.sandbox.solana.extensions import transfer_fee
 from tick.sandbox.solana.minting import create_mint
 from tick.server.app import create_app
 

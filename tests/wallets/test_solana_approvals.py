@@ -3,6 +3,7 @@ from solders.pubkey import Pubkey
 from solders.system_program import assign
 
 from tests.sandbox.solana.chain import SolanaSandbox
+from tests.sandbox.solana.extensions import transfer_fee
 from tests.sandbox.solana.wallets import holder, reassign, revoke, set_closer
 from tests.support.environment import notes
 from tests.support.evm import value
@@ -12,7 +13,6 @@ from tick.chains.solana.addresses import INCINERATOR, USDC, derive
 from tick.domain.errors import WrongKindError
 from tick.sandbox.solana.balances import known_coin, plant_holding, plant_sol_price, wrapped_sol
 from tick.sandbox.solana.engine import SOL, new_address
-from tick.sandbox.solana.extensions import transfer_fee
 from tick.sandbox.solana.instructions import pay
 from tick.sandbox.solana.minting import create_mint
 from tick.sandbox.solana.scenarios import approve

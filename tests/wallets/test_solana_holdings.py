@@ -2,6 +2,7 @@ from decimal import Decimal
 
 import pytest
 
+from tests.sandbox.solana import extensions
 from tests.sandbox.solana.chain import SolanaSandbox
 from tests.sandbox.solana.plans import HELIUS_PAID, PLAIN_NODE
 from tests.sandbox.solana.wallets import SUPPLY, airdrop, spam
@@ -12,7 +13,6 @@ from tests.wallets.portfolios import DAY, Markets, holdings, is_near, number, pa
 from tick.chains.solana.addresses import TOKEN_2022_PROGRAM, USDC, WRAPPED_SOL
 from tick.chains.solana.venues import pumpswap
 from tick.domain.errors import WrongKindError
-from tick.sandbox.solana import extensions
 from tick.sandbox.solana.balances import SOL_USD, balance_of, known_coin, plant_holding, wrapped_sol
 from tick.sandbox.solana.builder import SolanaLaunchBuilder
 from tick.sandbox.solana.engine import SOL, new_address

@@ -12,8 +12,13 @@ from tick.sandbox.evm.scenarios import draw_buyers, exposed_wallet, launch, reno
 from tick.sandbox.solana.builder import SolanaLaunchBuilder
 from tick.sandbox.solana.chain import LocalSolana
 from tick.sandbox.solana.engine import SOL, new_address
-from tick.sandbox.solana.extensions import NO_CAP, MintExtension, permanent_delegate, transfer_fee
-from tick.sandbox.solana.minting import create_mint
+from tick.sandbox.solana.minting import (
+    NO_CAP,
+    MintExtension,
+    create_mint,
+    permanent_delegate,
+    transfer_fee,
+)
 from tick.sandbox.solana.pump import Curve
 from tick.sandbox.solana.scenarios import delegated_wallet
 

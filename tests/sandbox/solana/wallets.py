@@ -1,15 +1,19 @@
-"""Builds wallets with airdrops and changed token accounts on the local Solana."""
+"""Builds multisigs, and wallets with airdrops or changed token accounts, on the local Solana."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from solders.instruction import Instruction
 
+from tests.sandbox.solana.pumpswap import Pool
+from tick.chains.solana.addresses import (
+    TOKEN_PROGRAM,
+)
+from tick.chains.solana.token_accounts import MULTISIG_SIZE
 from tick.sandbox.solana.balances import known_coin, plant_holding
 from tick.sandbox.solana.engine import SOL, Engine, new_address
-from tick.sandbox.solana.extensions import MintExtension
-from tick.sandbox.solana.instructions import Coin, tagged_key
-from tick.sandbox.solana.minting import create_mint
-from tick.sandbox.solana.pump import Pool
+from tick.sandbox.solana.instructions import Coin, instruction, tagged_key
+from tick.sandbox.solana.minting import MintExtension, allocate, create_mint
 from tick.sandbox.solana.scenarios import on_account
 
 SUPPLY = 10**15
@@ -54,3 +58,14 @@ def holder(engine: Engine, coin: Coin, amount: int) -> str:
         coin.open_account(wallet, engine.payer), coin.transfer(engine.payer, wallet, amount)
     )
     return wallet
+
+
+def create_multisig(
+    engine: Engine, needed: int, signers: Sequence[str], program: str = TOKEN_PROGRAM
+) -> str:
+    address = new_address()
+    engine.send(
+        allocate(engine, engine.payer, address, program, MULTISIG_SIZE),
+        instruction(program, bytes([19, needed]), address, *signers, write=[address]),
+    )
+    return address

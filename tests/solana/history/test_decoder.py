@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from solders.keypair import Keypair
 
+from tests.sandbox.solana.extensions import transfer_fee
 from tests.support.solana import solana_builder, solana_sandbox
 from tick.chains.solana.addresses import derive, key_bytes
 from tick.chains.solana.history.decoder import decode
@@ -21,7 +22,6 @@ from tick.domain.quote import NATIVE
 from tick.sandbox.solana import trades
 from tick.sandbox.solana.balances import balance_of, plant_holding, wrapped_sol
 from tick.sandbox.solana.engine import SOL, TransactionFailedError, new_address
-from tick.sandbox.solana.extensions import transfer_fee
 from tick.sandbox.solana.instructions import instruction, pay
 from tick.sandbox.solana.minting import create_mint
 from tick.sandbox.solana.trades import call_of

@@ -4,7 +4,9 @@ import asyncio
 from dataclasses import dataclass
 from itertools import pairwise
 
+from tests.sandbox.solana import extensions
 from tests.sandbox.solana.endpoint import Endpoint
+from tests.sandbox.solana.pumpswap import Pool, migrate
 from tests.solana.market import planted
 from tests.solana.market.test_sale import EXTRAS, hooked
 from tests.solana.market.world import PERCENT, scatter
@@ -14,11 +16,10 @@ from tests.support.virtual import in_virtual_time
 from tick.chains.solana.addresses import EXCHANGES, USDC
 from tick.config.settings import load_settings
 from tick.domain.result import ToolResult
-from tick.sandbox.solana import extensions, trades
+from tick.sandbox.solana import trades
 from tick.sandbox.solana.balances import known_coin, plant_holding
 from tick.sandbox.solana.engine import SLOTS_PER_SECOND, SOL, new_address
 from tick.sandbox.solana.instructions import Role, pay
-from tick.sandbox.solana.pump import Pool
 from tick.sandbox.solana.scenarios import approve
 from tick.sources.deadline import now
 from tick.tools.toolbox import Toolbox
@@ -156,7 +157,7 @@ def busy_new_coin(world):
 def old_graduate(world):
     curve = world.curve(virtual_sol=3_000 * SOL)
     traded(world, curve, 30, PERCENT)
-    pool = curve.migrate()
+    pool = migrate(curve)
     aged(world, 60 * DAY)
     traded(world, pool, 15)
     return pool.coin

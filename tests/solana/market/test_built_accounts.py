@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.sandbox.solana.extensions import pausable, scaled_amount
 from tests.solana.market import planted
 from tests.solana.market.world import packed
 from tick.chains.solana import venues
@@ -16,7 +17,6 @@ from tick.domain.token import AddressKind
 from tick.domain.unread import UnreadableError
 from tick.sandbox.solana.balances import known_coin, plant_holding
 from tick.sandbox.solana.engine import SOL, new_address
-from tick.sandbox.solana.extensions import pausable, scaled_amount
 from tick.sandbox.solana.pump import plant_fees
 
 pytestmark = pytest.mark.anyio

@@ -1,12 +1,12 @@
 import pytest
 
+from tests.sandbox.solana.pumpswap import Pool
 from tests.solana.market import planted
 from tests.solana.market.world import PERCENT, SUPPLY, packed, program_address, scatter, value
 from tests.support.environment import outcome
 from tick.chains.solana.addresses import EXCHANGES, INCINERATOR
 from tick.chains.solana.venues.pump_curve import MAYHEM_AGENT
 from tick.sandbox.solana.engine import SOL, new_address
-from tick.sandbox.solana.pump import Pool
 
 pytestmark = pytest.mark.anyio
 

@@ -1,6 +1,7 @@
 import pytest
 from solders.pubkey import Pubkey
 
+from tests.sandbox.solana.pumpswap import Pool, migrate
 from tests.solana.market import planted
 from tests.solana.market.world import PERCENT, packed, program_address, value
 from tests.support.environment import check_of, outcome
@@ -12,7 +13,7 @@ from tick.domain.quote import NATIVE
 from tick.sandbox.solana import trades
 from tick.sandbox.solana.balances import balance_of
 from tick.sandbox.solana.engine import SOL, new_address
-from tick.sandbox.solana.pump import Pool, plant_fees
+from tick.sandbox.solana.pump import plant_fees
 
 pytestmark = pytest.mark.anyio
 YEAR = 365 * 24 * 3600
@@ -136,7 +137,7 @@ async def test_a_migration_is_no_removal(world):
     world.buyers(curve, 10, 7931 * PERCENT // 1000)
     waiting = await world.risk(curve.coin)
     assert (outcome(waiting, "sell"), outcome(waiting, "liquidity")) == ("unknown", "clear")
-    pool = curve.migrate()
+    pool = migrate(curve)
     result = await world.risk(curve.coin)
     assert (outcome(result, "sell"), outcome(result, "liquidity")) == ("clear", "clear")
     assert (result.figures["sale_pool"].value, value(result, "lp_burned")) == (pool.address, 100)

@@ -4,7 +4,9 @@ from dataclasses import replace
 
 import pytest
 
+from tests.sandbox.solana.extensions import transfer_fee
 from tests.sandbox.solana.plans import HELIUS_FREE, PUBLIC
+from tests.sandbox.solana.pumpswap import Pool
 from tests.solana.market import planted, scenes
 from tests.solana.market.scenes import checks
 from tests.solana.market.world import PERCENT, scatter, value
@@ -14,8 +16,6 @@ from tests.support.virtual import in_virtual_time
 from tick.chains.solana.addresses import TOKEN_2022_PROGRAM, key_bytes
 from tick.chains.solana.rpc.client import SolanaRpc
 from tick.sandbox.solana.engine import SOL, new_address
-from tick.sandbox.solana.extensions import transfer_fee
-from tick.sandbox.solana.pump import Pool
 
 PLANS = (PUBLIC, HELIUS_FREE)
 SCAN, PAGED_SCAN = "getProgramAccounts", "getProgramAccountsV2"

@@ -7,6 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.sandbox.solana.extensions import transfer_fee
+from tests.sandbox.solana.pumpswap import Pool, migrate, multi_hop, rest_of_buy_event
 from tests.solana.market.test_liquidity import requote
 from tests.solana.market.world import PERCENT, SUPPLY, World, packed, program_address, value
 from tests.support.environment import outcome
@@ -19,9 +21,7 @@ from tick.domain.history import Trade
 from tick.sandbox.solana import trades
 from tick.sandbox.solana.balances import balance_of, plant_holding, wrapped_sol
 from tick.sandbox.solana.engine import SOL, new_address
-from tick.sandbox.solana.extensions import transfer_fee
 from tick.sandbox.solana.instructions import instruction, pay
-from tick.sandbox.solana.pump import Pool
 from tick.sandbox.solana.transactions import Invocation
 from tick.tools.launch.rules.record import TokenActivity
 
@@ -44,7 +44,7 @@ def on_curves(*steps):
 
 def one_hop(world, pool, wallet):
     with pool.trading():
-        world.send(trades.multi_hop(wallet, [pool.address], pool.buy(wallet, SPECK)), payer=wallet)
+        world.send(multi_hop(wallet, [pool.address], pool.buy(wallet, SPECK)), payer=wallet)
 
 
 def swap_with_a_friend(program):
@@ -86,7 +86,7 @@ async def test_bundled_wallets_cannot_pass_for_pools(world, disguise, has_key):
             world.send(trades.buy(curve, wallet, 8 * PERCENT))
     world.advance(1_000)
     world.buyers(curve, each=SPECK)
-    pool = curve.migrate()
+    pool = migrate(curve)
     for wallet in wallets:
         disguise(world, pool, wallet)
     result = await world.risk(curve.coin)
@@ -137,7 +137,7 @@ def test_one_hop_through_a_pool(world):
     coin, trader = world.coin(holder=world.dev), world.wallet()
     pool = Pool(world, coin, world.dev, 20 * PERCENT, 100 * SOL)
     with pool.trading():
-        route = trades.multi_hop(trader, [pool.address], pool.buy(trader, PERCENT))
+        route = multi_hop(trader, [pool.address], pool.buy(trader, PERCENT))
         facts = decoded(world, route, payer=trader)
     paid = pool.formula.quote - 100 * SOL
     assert told(facts.of(coin.address)) == [
@@ -149,7 +149,7 @@ def test_one_hop_through_a_pool(world):
 def test_two_hops_there_and_back_are_the_traders_own(world, graduated):
     first, last, trader, sol = world.curve(), world.curve(), world.wallet(), wrapped_sol(world)
     world.buyers(first)
-    near, far = first.migrate().address if graduated else first.address, last.address
+    near, far = migrate(first).address if graduated else first.address, last.address
     middle, coin = first.coin, last.coin
     plant_holding(world, sol, trader, SOL)
     world.send(middle.open_account(far, trader), coin.open_account(trader, trader))
@@ -167,7 +167,7 @@ def test_two_hops_there_and_back_are_the_traders_own(world, graduated):
     else:
         buy, sell = [on_curves(on, event(True), got)], [on_curves(gave, back, event(False))]
     for is_buy, pools, steps in ((True, [near, far], buy), (False, [far, near], sell)):
-        facts = decoded(world, trades.multi_hop(trader, pools, steps), payer=trader)
+        facts = decoded(world, multi_hop(trader, pools, steps), payer=trader)
         assert told(facts.of(coin.address)) == [(trader, far, is_buy, 70, middle.address, 500)]
         assert set(told(facts.of(middle.address))) == {
             (trader, near, is_buy, 500, WRAPPED_SOL, SOL),
@@ -182,7 +182,7 @@ def test_the_buy_that_completes_a_curve_is_one_trade(world, parts, logged):
     coin = curve.coin
     events = [
         trades.trade_event(coin.address, buyer, 600, 2 * SOL, is_buy=True),
-        trades.rest_of_buy_event(coin.address, 300, SOL),
+        rest_of_buy_event(coin.address, 300, SOL),
     ]
     steps = [
         coin.open_account(buyer, buyer),

@@ -7,6 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.sandbox.solana.extensions import transfer_fee, transfer_hook
+from tests.sandbox.solana.pumpswap import Pool, migrate
 from tests.solana.market import planted
 from tests.solana.market.programs import deploy
 from tests.solana.market.world import PERCENT, value
@@ -17,8 +19,6 @@ from tick.chains.solana.simulation.transfers import EXECUTE, list_address
 from tick.chains.solana.venues import pump_curve
 from tick.chains.solana.venues.pool import ConstantProduct, FeeOn
 from tick.sandbox.solana.engine import SOL
-from tick.sandbox.solana.extensions import transfer_fee, transfer_hook
-from tick.sandbox.solana.pump import Pool
 
 pytestmark = pytest.mark.anyio
 
@@ -277,7 +277,7 @@ def test_a_plain_sale_takes_four_round_trips(world, migrated):
     curve = world.curve()
     world.buyers(curve, 25)
     if migrated:
-        curve.migrate()
+        migrate(curve)
     assert world.round_trips(curve.coin.address, "sale") == 4
     assert len(world.calls) <= 10
 

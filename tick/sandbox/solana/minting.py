@@ -1,6 +1,7 @@
-"""Makes mints and multisigs by running the token programs."""
+"""Creates mints, with or without Token-2022 extensions, by running the token programs."""
 
-from collections.abc import Sequence
+import struct
+from dataclasses import dataclass
 from hashlib import sha256
 
 from solders.instruction import Instruction
@@ -16,13 +17,34 @@ from tick.chains.solana.addresses import (
 )
 from tick.chains.solana.token_accounts import EXTENSIONS_START, MINT_SIZE, MULTISIG_SIZE
 from tick.sandbox.solana.engine import Engine, new_address
-from tick.sandbox.solana.extensions import MintExtension, metadata_pointer
-from tick.sandbox.solana.instructions import Coin, Role, instruction, tagged_key, text
+from tick.sandbox.solana.instructions import Coin, Role, instruction, key_or_zero, tagged_key, text
 
 _INITIALIZE_METADATA = sha256(b"spl_token_metadata_interface:initialize_account").digest()[:8]
+NO_CAP = 2**64 - 1
 _METAPLEX_SIZE = 679
 # Rent for the metadata that the program appends to a mint, apart from its texts.
 _METADATA_ROOM = 100
+
+
+@dataclass(frozen=True)
+class MintExtension:
+    size: int
+    """The bytes that its value takes in the mint."""
+    initialize: bytes
+    """The instruction's data."""
+
+
+def transfer_fee(bps: int, most: int = NO_CAP, authority: str | None = None) -> MintExtension:
+    keys = tagged_key(authority) * 2
+    return MintExtension(108, bytes([26, 0]) + keys + struct.pack("<HQ", bps, most))
+
+
+def permanent_delegate(delegate: str) -> MintExtension:
+    return MintExtension(32, bytes([35]) + key_bytes(delegate))
+
+
+def metadata_pointer(address: str) -> MintExtension:
+    return MintExtension(64, bytes([39, 0]) + key_or_zero(None) + key_bytes(address))
 
 
 def create_mint(
@@ -56,7 +78,7 @@ def create_mint(
     room = _METADATA_ROOM + len("".join(names or ()).encode())
     minting = [coin.open_account(owner, payer), coin.mint_to(owner, supply, payer)]
     engine.send(
-        _create_account(engine, payer, coin.address, coin.program, size, room),
+        allocate(engine, payer, coin.address, coin.program, size, room),
         *(coin.on_mint(extension.initialize) for extension in extensions),
         coin.on_mint(bytes([20, decimals]) + key_bytes(payer) + tagged_key(freeze_authority)),
         *naming,
@@ -65,17 +87,6 @@ def create_mint(
         payer=payer,
     )
     return coin
-
-
-def create_multisig(
-    engine: Engine, needed: int, signers: Sequence[str], program: str = TOKEN_PROGRAM
-) -> str:
-    address = new_address()
-    engine.send(
-        _create_account(engine, engine.payer, address, program, MULTISIG_SIZE),
-        instruction(program, bytes([19, needed]), address, *signers, write=[address]),
-    )
-    return address
 
 
 def plant_metaplex(engine: Engine, mint: str, name: str, symbol: str) -> str:
@@ -91,7 +102,7 @@ def _embed_metadata(coin: Coin, authority: str, name: str, symbol: str) -> Instr
     return instruction(coin.program, data, *keys, write=[coin.address], sign=[authority])
 
 
-def _create_account(
+def allocate(
     engine: Engine, payer: str, address: str, program: str, size: int, room: int = 0
 ) -> Instruction:
     return create_account(

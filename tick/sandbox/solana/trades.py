@@ -1,7 +1,6 @@
 """Trades on planted markets, shown as the calls and events of pump.fun and PumpSwap."""
 
 import struct
-from collections.abc import Sequence
 from hashlib import sha256
 
 from tick.chains.solana.addresses import key_bytes
@@ -24,30 +23,22 @@ def sell(market: Market, seller: str, tokens: int) -> Invocation:
 
 def call_of(program: str, name: str, *accounts: str, steps: list[Step]) -> Invocation:
     """Build a call of the Anchor instruction with this name."""
-    return Invocation(instruction(program, _tag(f"global:{name}"), *accounts), steps)
+    return Invocation(instruction(program, discriminator(f"global:{name}"), *accounts), steps)
 
 
 def trade_event(mint: str, trader: str, tokens: int, lamports: int, *, is_buy: bool) -> bytes:
     amounts = struct.pack("<QQ?", lamports, tokens, is_buy)
-    return _tag("event:TradeEvent") + key_bytes(mint) + amounts + key_bytes(trader) + bytes(40)
-
-
-def rest_of_buy_event(mint: str, tokens: int, lamports: int) -> bytes:
-    """Encode the event for the part of a buy that went beyond the end of its curve."""
-    amounts = struct.pack("<72xQQ72x", tokens, lamports)
-    return _tag("event:PostCompleteBuyEvent") + bytes(32) + key_bytes(mint) + amounts
+    return (
+        discriminator("event:TradeEvent")
+        + key_bytes(mint)
+        + amounts
+        + key_bytes(trader)
+        + bytes(40)
+    )
 
 
 def event_call(event: bytes) -> Invocation:
     return Invocation(instruction(pump_curve.PROGRAM, _EVENT_CALL + event))
-
-
-def multi_hop(trader: str, pools: Sequence[str], steps: list[Step]) -> Invocation:
-    """Build a PumpSwap route through these pools and curves. The program's address fills the
-    accounts that Tick does not read."""
-    other = pumpswap.PROGRAM
-    hops = (key for pool in pools for key in (other, other, pool, other, other))
-    return call_of(pumpswap.PROGRAM, "multi_hop_swap", trader, *[other] * 15, *hops, steps=steps)
 
 
 def _trade(market: Market, trader: str, tokens: int, *, is_buy: bool) -> Invocation:
@@ -62,5 +53,5 @@ def _trade(market: Market, trader: str, tokens: int, *, is_buy: bool) -> Invocat
     return Invocation(call.instruction, steps, [event])
 
 
-def _tag(name: str) -> bytes:
+def discriminator(name: str) -> bytes:
     return sha256(name.encode()).digest()[:8]

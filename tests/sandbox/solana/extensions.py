@@ -1,25 +1,14 @@
-"""The instructions that give a new Token-2022 mint its extensions."""
+"""The instructions for every Token-2022 mint extension, including those that the demo uses."""
 
 import struct
-from dataclasses import dataclass
 
 from tick.chains.solana.addresses import key_bytes
 from tick.sandbox.solana.instructions import key_or_zero, tagged_key
-
-NO_CAP = 2**64 - 1
-
-
-@dataclass(frozen=True)
-class MintExtension:
-    size: int
-    """The bytes that its value takes in the mint."""
-    initialize: bytes
-    """The instruction's data."""
-
-
-def transfer_fee(bps: int, most: int = NO_CAP, authority: str | None = None) -> MintExtension:
-    keys = tagged_key(authority) * 2
-    return MintExtension(108, bytes([26, 0]) + keys + struct.pack("<HQ", bps, most))
+from tick.sandbox.solana.minting import NO_CAP as NO_CAP
+from tick.sandbox.solana.minting import MintExtension
+from tick.sandbox.solana.minting import metadata_pointer as metadata_pointer
+from tick.sandbox.solana.minting import permanent_delegate as permanent_delegate
+from tick.sandbox.solana.minting import transfer_fee as transfer_fee
 
 
 def close_authority(authority: str | None) -> MintExtension:
@@ -46,16 +35,8 @@ def interest(bps: int, authority: str | None = None) -> MintExtension:
     return MintExtension(52, bytes([33, 0]) + key_or_zero(authority) + struct.pack("<h", bps))
 
 
-def permanent_delegate(delegate: str) -> MintExtension:
-    return MintExtension(32, bytes([35]) + key_bytes(delegate))
-
-
 def transfer_hook(program: str | None, authority: str | None = None) -> MintExtension:
     return MintExtension(64, bytes([36, 0]) + key_or_zero(authority) + key_or_zero(program))
-
-
-def metadata_pointer(address: str) -> MintExtension:
-    return MintExtension(64, bytes([39, 0]) + key_or_zero(None) + key_bytes(address))
 
 
 def scaled_amount(multiplier: float, authority: str | None = None) -> MintExtension:
