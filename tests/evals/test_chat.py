@@ -14,9 +14,10 @@ from hypothesis import strategies as st
 
 from evals.chat.__main__ import main
 from evals.chat.evidence import numerals
+from evals.chat.grading import grade
 from evals.chat.questions import OWN_QUESTIONS, Question, load_questions
 from evals.chat.report import tally
-from evals.chat.runner import Contender, grade, run_all
+from evals.chat.runner import Contender, run_all
 from tests.sandbox.model import ScriptedModel
 from tests.support.chat import risky_mint, says
 from tests.support.chat_fixture import chat_fixture
@@ -138,7 +139,7 @@ def test_a_figure_as_shown_traces_to_its_value_and_not_to_a_far_one(make, digits
 
 
 def test_the_audit_loads_none_of_the_guard():
-    code = "import sys, evals.chat.marking; print([m for m in sys.modules if 'agent.guard' in m])"
+    code = "import sys, evals.chat.grading; print([m for m in sys.modules if 'agent.guard' in m])"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
 
 
