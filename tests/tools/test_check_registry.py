@@ -1,4 +1,4 @@
-"""A check is added by adding its file, and nothing else."""
+"""A check is added by adding its file, as the recipe in the docs does, and nothing else."""
 
 import json
 import os
@@ -13,32 +13,8 @@ import tick
 from tick.tools.check_registry import check_kinds, rules
 from tick.tools.toolbox import tool_names
 
-NEW_CHECK = """
-from tick.domain.check import CheckKind, Confidence, Severity
-from tick.domain.figure import METHOD, Figure
-from tick.domain.unread import Unread
-from tick.tools.shared.rules.declaration import Rule
-from tick.tools.token.rules.facts import FULL_CHECK_TOOLS
-
-DECIMALS = CheckKind(
-    "decimals",
-    "number of decimals",
-    "High with over two decimals.",
-    topic=r"divisib\\w+",
-    thresholds={"most_decimals": Figure.count("Most decimals", 2, METHOD)},
-)
-
-
-def check_decimals(facts):
-    if isinstance(facts.token, Unread):
-        return DECIMALS.unknown(facts.token)
-    if facts.token.decimals > 2:
-        return DECIMALS.found(Severity.HIGH, Confidence.PROVEN, "It has many decimals.")
-    return DECIMALS.clear("It has few decimals.")
-
-
-RULE = Rule(DECIMALS, run=check_decimals, tools=FULL_CHECK_TOOLS, order=15)
-"""
+RECIPES = (Path(__file__).parents[2] / "docs/extending.md").read_text("utf-8")
+NEW_CHECK = RECIPES.split("```python\n")[1].split("```")[0]
 PROGRAM = """
 import asyncio, json, sys
 from tests.support.launch_scene import Scene, failing, run

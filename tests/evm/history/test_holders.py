@@ -5,13 +5,15 @@ import pytest
 
 from tests.evm.history.planting import PERCENT, give, pool, probed, run, spread, strangers
 from tests.sandbox.evm.artifacts import compiled
-from tests.support.environment import check_of
-from tests.support.evm import evm_sandbox, reading, unlimited_node, value
+from tests.support.environment import check_of, local_settings
+from tests.support.evm import CHAIN, evm_config, evm_sandbox, unlimited_node, value
 from tests.support.evm_index import KEY, Index, holding, indexed_config, page
 from tests.support.evm_provider import PROVIDERS, blocks_of, head, limits, logs_from, no_logs, node
 from tests.support.pools import minted
+from tick.chains.registry import Chains
 from tick.sandbox.evm.client import ETHER
 from tick.sandbox.evm.scenarios import BURN_ADDRESS
+from tick.tools.toolbox import Toolbox
 
 pytestmark = pytest.mark.anyio
 BINANCE = "0xbe0eb53f46cd790cd13851d5eff43d12404d33e8"
@@ -215,18 +217,19 @@ async def test_a_second_check_reads_only_new_blocks_and_survives_a_reorg(sandbox
     fork = sandbox.rpc("evm_snapshot")
     give(sandbox, token, 60)
 
-    async def shares(reader):
+    async def shares(sources):
+        reader = Chains(sources).reader(sources.settings.chains[CHAIN])
         await reader.identify(token)
         probe = reader.probe(token)
         holders, history = await probe.holders(), await probe.history()
         probe.close()
         return [each.balance // PERCENT for each in holders.largest], len(history.events)
 
-    async with reading(http) as reader:
-        assert await shares(reader) == ([60, 30, 10], 3)
+    async with Toolbox(local_settings(evm_config()), http) as toolbox:
+        assert await shares(toolbox.sources) == ([60, 30, 10], 3)
         sandbox.rpc("evm_revert", fork)
         give(sandbox, token, 20)
         give(sandbox, token, 5)
         http.calls.clear()
-        assert await shares(reader) == ([45, 30, 20, 5], 4)
+        assert await shares(toolbox.sources) == ([45, 30, 20, 5], 4)
     assert min(blocks_of(c).start for c in http.calls if c["method"] == "eth_getLogs") > settled

@@ -184,7 +184,9 @@ def test_a_launchpad_names_the_deployer_whoever_pays(program, name, position):
     assert (created.launch.token, created.launch.deployer, created.is_coin) == (COIN, USER, True)
 
 
-@pytest.mark.parametrize(("signers", "deployer"), [([USER], USER), ([], PAYER)])
+@pytest.mark.parametrize(
+    ("signers", "deployer"), [([USER], USER), ([], PAYER)], ids=["opener signs", "only payer signs"]
+)
 def test_a_mint_of_a_program_was_deployed_by_the_signer_that_opened_it(signers, deployer):
     opening = SYSTEM_PROGRAM, struct.pack("<IQQ", 0, 1, 82) + key_bytes(TOKEN_PROGRAM)
     row = Builder(*signers).row((*opening, [USER, COIN], []), initialize_mint(POOL))
