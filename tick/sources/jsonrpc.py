@@ -16,7 +16,7 @@ from tick.sources.jsonrpc_protocol import NODE as NODE
 from tick.sources.jsonrpc_protocol import Dialect
 from tick.sources.jsonrpc_protocol import RpcError as RpcError
 from tick.sources.scheduler import retried
-from tick.sources.transient_failures import track_request
+from tick.sources.transient_failures import record_failure, track_request
 from tick.sources.transport import Transport, Upstream, malformed_reply
 
 T = TypeVar("T")
@@ -86,8 +86,9 @@ class JsonRpc:
         return result
 
     async def _ask_in_order(self, call: _Call) -> None:
-        """Try the nodes, healthy ones first. A healthy node's lasting refusal is returned without
-        waiting for the unhealthy ones."""
+        """Try the nodes, healthy ones first.
+
+        Once one has refused the call for good, the others get only a moment to answer it."""
         asking: set[asyncio.Task[None]] = set()
 
         async def wait(seconds: float | None) -> None:
@@ -96,15 +97,21 @@ class JsonRpc:
             for ask in done:
                 ask.result()
 
+        were_healthy = not any(map(_unhealthy_until, self.nodes))
         try:
             for node in sorted(self.nodes, key=_unhealthy_until):
-                if not (call.is_answered or (_unhealthy_until(node) and call.is_refused)):
+                if not call.is_answered:
                     asking.add(ask := asyncio.create_task(self._ask(node, call)))
                     await wait(_HEDGE_SECONDS)
                     if not (ask.done() or call.is_answered):
                         node.unhealthy_until = now() + _UNHEALTHY_SECONDS
             while asking and not (call.is_answered or call.is_refused):
                 await wait(None)
+            if asking and were_healthy and not call.is_answered:
+                await wait(_HEDGE_SECONDS)
+            if not call.is_answered and any(map(_unhealthy_until, self.nodes)):
+                # The failing node may answer next time, so no result that lacks this is cached.
+                record_failure()
         finally:
             for ask in asking:
                 ask.cancel()

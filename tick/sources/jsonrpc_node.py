@@ -45,9 +45,13 @@ class _Queue:
     calls: list[_Call] = field(default_factory=list)
     sender: asyncio.Task[None] | None = None
     """The task that waits for a slot to send the next batch."""
-    priority: Priority = Priority.OPENING
+    priority: Priority = Priority.NEW_SCAN
     in_flight: set[asyncio.Task[None]] = field(default_factory=set)
     """The senders whose batches have been sent and not yet answered."""
+
+
+class _EmptyBatchError(Exception):
+    """Every caller gave up. Raised so that the unused slot does not count as accepted."""
 
 
 class RpcNode:
@@ -143,8 +147,12 @@ class RpcNode:
         try:
             async with self.scheduler.slot():
                 fill()
-                if not batch or await self._exchange(batch):
+                if not batch:
+                    raise _EmptyBatchError
+                if not (refusal := await self._exchange(batch)):
                     return True
+        except _EmptyBatchError:
+            return True
         except UpstreamError as error:
             if not batch:
                 fill()
@@ -156,11 +164,13 @@ class RpcNode:
         halves = batch[: len(batch) // 2], batch[len(batch) // 2 :]
         whole = await asyncio.gather(*map(self._send_batch, halves))
         if all(whole) and not any(map(_has_failed, batch)):
-            # No call was at fault, so the size was.
-            self._learn_batch_size(len(halves[1]), _REMEMBER_SECONDS)
+            # No call was at fault, so the size was, unless the node only failed for a moment.
+            seconds = _GUESS_SECONDS if refusal.is_outage else _REMEMBER_SECONDS
+            self._learn_batch_size(len(halves[1]), seconds)
         return False
 
-    async def _exchange(self, batch: list[_Call]) -> bool:
+    async def _exchange(self, batch: list[_Call]) -> RpcError | None:
+        """Send the batch and settle its calls, or return the node's refusal of it."""
         messages = [
             {
                 "jsonrpc": "2.0",
@@ -173,7 +183,7 @@ class RpcNode:
         body = json.dumps(messages if len(batch) > 1 else messages[0], separators=(",", ":"))
         dialect, methods = batch[0].dialect, [call.method for call in batch]
 
-        def parse(reply: Reply) -> list[Any] | None:
+        def parse(reply: Reply) -> list[Any] | RpcError:
             dialect.screen(methods, reply)
             return results_in(reply, len(batch))
 
@@ -182,13 +192,13 @@ class RpcNode:
             parse,
             lambda headers: dialect.learn_limits(self.scheduler, methods[-1], headers),
         )
-        if results is None:
-            return False
+        if isinstance(results, RpcError):
+            return results
         for call, result in zip(batch, results, strict=True):
             _settle([call], result)
         if limited := next((each for each in results if isinstance(each, RateLimitError)), None):
             raise limited
-        return True
+        return None
 
     def _learn_batch_size(self, size: int, seconds: float) -> None:
         if size:

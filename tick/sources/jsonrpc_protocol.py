@@ -16,7 +16,8 @@ _RATE_LIMIT = re.compile(
 )
 _INTERNAL_ERROR = -32603
 _TRANSIENT = re.compile(
-    r"busy|overload|unhealthy|temporar|try again|timed? ?out|internal|credits|quota|capacity",
+    r"busy|overload|unhealthy|temporar|try again|timed? ?out|internal|credits|quota|capacity"
+    r"|deadline|cancell?ed|service unavailable|connection",
     re.IGNORECASE,
 )
 _LAG = re.compile(
@@ -40,6 +41,11 @@ class RpcError(UpstreamError):
         self.code = code
         self.message = message
         self.data = data
+
+    @property
+    def is_outage(self) -> bool:
+        """Whether the node says that it is failing for now."""
+        return self.code == _INTERNAL_ERROR or bool(_TRANSIENT.search(self.message))
 
 
 class Dialect:
@@ -70,11 +76,11 @@ class Dialect:
 
     def is_limit(self, error: RpcError) -> bool:
         """Whether the error is a fixed limit of this node, as opposed to an outage."""
-        return error.code != _INTERNAL_ERROR and not _TRANSIENT.search(error.message)
+        return not error.is_outage
 
 
-def results_in(reply: Reply, count: int) -> list[Any] | None:
-    """Return each call's result or error, in order, or None if the node refused the batch."""
+def results_in(reply: Reply, count: int) -> list[Any] | RpcError:
+    """Return each call's result or error, in order, or the node's refusal of the whole batch."""
     is_rpc = b'"jsonrpc"' in reply.body
     # This is how Cloudflare turns away an address that has sent too much.
     if reply.status == 403 and not is_rpc and b"cloudflare" in reply.body.lower():
@@ -86,10 +92,12 @@ def results_in(reply: Reply, count: int) -> list[Any] | None:
     if isinstance(body, dict):
         if isinstance(result := _result(body), RateLimitError):
             raise result
-        return None if count > 1 else [result]
+        if count == 1:
+            return [result]
+        return result if isinstance(result, RpcError) else RpcError(0, "")
     by_id = {message["id"]: _result(message) for message in body}
     if count > 1 and by_id.keys() != set(range(count)):
-        return None
+        return RpcError(0, "")
     return [by_id[number] for number in range(count)]
 
 

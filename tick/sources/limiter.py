@@ -3,7 +3,7 @@
 import asyncio
 import heapq
 import math
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum, auto
@@ -19,9 +19,10 @@ _LONGEST_PAUSE_SECONDS = 60
 # One refusal may be chance, so it at most halves the rate. This is assumed if it is unknown.
 _ASSUMED_RATE = 10
 # A learned limit holds for a while, and then doubles at the same interval until the next refusal.
-# It holds longer each time that it is confirmed.
+# It holds longer each time that it is confirmed, and is dropped once it has doubled many times.
 _FIRST_HOLD_SECONDS, _LONGEST_HOLD_SECONDS = 3, 60
 _HOLD_GROWTH = 5
+_MOST_DOUBLINGS = 5
 _FORGET_SECONDS = 600
 _BULK_BURSTS_PER_WINDOW = 3
 
@@ -33,7 +34,7 @@ class Priority(IntEnum):
     VERDICT = auto()
     BULK = auto()
     """One of many reads that a first verdict does not wait for."""
-    OPENING = auto()
+    NEW_SCAN = auto()
     """The first read of a token's history. It comes after the bulk reads that it leads to, so
     that under load some tokens are finished, rather than all begun."""
 
@@ -95,7 +96,7 @@ class Limiter:
     @property
     def rate(self) -> float:
         """The limit in requests a second, or zero if none is known."""
-        size = self._limit(self._size, self._learned_size)
+        size = self._current_limit(self._size, self._learned_size)
         return 0 if size == math.inf else size / self.window
 
     def set_rate(self, rate: float, window: float) -> None:
@@ -110,12 +111,18 @@ class Limiter:
 
     def allowance(self, deadline: float) -> float:
         """Return how many more requests can be sent by the deadline."""
-        start, size = max(now(), self._paused_until), self._limit(self._size, self._learned_size)
+        start = max(now(), self._paused_until)
+        size = self._current_limit(self._size, self._learned_size)
         if start > deadline or size == math.inf:
             return 0 if start > deadline else size
         taken = sorted(max(start, each.counts_from + self.window) for each in self._in_window())
-        free_at = ([start] * int(size) + taken)[-int(size) :]
-        return sum((deadline - time) // self.window + 1 for time in free_at if time <= deadline)
+        free_at = Counter(taken[-int(size) :])
+        free_at[start] += int(size) - free_at.total()
+        return sum(
+            slots * ((deadline - time) // self.window + 1)
+            for time, slots in free_at.items()
+            if time <= deadline
+        )
 
     async def acquire(self, priority: Priority, deadline: float) -> Permit:
         """Wait until a request may be sent, or raise `TooLateError`. Release the permit after."""
@@ -188,13 +195,13 @@ class Limiter:
         return (
             1
             if self.refusals_in_a_row
-            else self._limit(self._concurrency, self._learned_concurrency)
+            else self._current_limit(self._concurrency, self._learned_concurrency)
         )
 
     def _free_at(self, priority: Priority) -> float:
         while self._permits and self._permits[0].arrived + self.window <= now():
             self._permits.popleft()
-        size = self._limit(self._size, self._learned_size)
+        size = self._current_limit(self._size, self._learned_size)
         if size == math.inf:
             return self._paused_until
         counted = [permit for permit in self._in_window() if not permit.refused]
@@ -217,8 +224,8 @@ class Limiter:
         explain the refusal, since a wrong guess at it costs less."""
         if not (accepted := [permit for permit in permits if not permit.refused]):
             return
-        size = self._limit(self._size, self._learned_size)
-        at_once = self._limit(self._concurrency, self._learned_concurrency)
+        size = self._current_limit(self._size, self._learned_size)
+        at_once = self._current_limit(self._concurrency, self._learned_concurrency)
         if (peak := _peak_concurrency(accepted)) < min(at_once, _peak_concurrency(permits)):
             at_once = peak
         else:
@@ -231,10 +238,12 @@ class Limiter:
             self._hold = min(_HOLD_GROWTH * self._hold, _LONGEST_HOLD_SECONDS)
         self._learned_size, self._learned_concurrency, self._learned_at = size, at_once, now()
 
-    def _limit(self, configured: float, learned: float) -> float:
-        if learned == math.inf or (age := now() - self._learned_at) > _FORGET_SECONDS:
+    def _current_limit(self, configured: float, learned: float) -> float:
+        """Return the lower of the two limits, with the learned one loosened as it ages."""
+        doublings = max(0, (now() - self._learned_at) / self._hold - 1)
+        if learned == math.inf or doublings > _MOST_DOUBLINGS:
             return configured
-        return min(configured, int(learned * 2 ** max(0, age / self._hold - 1)))
+        return min(configured, int(learned * 2**doublings))
 
 
 def _full_until(times: list[float], size: float, window: float) -> float:

@@ -146,10 +146,15 @@ class Transport:
         raise `UpstreamError` or a parsing error. Only parsed values are cached, keyed by the
         request and `parse`, and concurrent callers of a cached request share one fetch."""
         if cache_seconds and cache_seconds not in self._caches:
-            self._caches[cache_seconds] = alru_cache(maxsize=1024, ttl=cache_seconds)(self._fetch)
+            self._caches[cache_seconds] = alru_cache(maxsize=1024, ttl=cache_seconds)(self._attempt)
+
+        async def attempt() -> T:
+            parsed: T = await self._caches.get(cache_seconds, self._attempt)(request, parse)
+            return parsed
+
         with track_request():
-            parsed: T = await self._caches.get(cache_seconds, self._fetch)(request, parse)
-        return parsed
+            # Each caller of a shared attempt retries by itself, within its own deadline.
+            return await retried(attempt)
 
     async def aclose(self) -> None:
         """Cancel the requests under way, since a shared read can outlive its callers."""
@@ -171,12 +176,9 @@ class Transport:
             self._schedulers[upstream] = Scheduler(upstream.title, limiter)
         return self._schedulers[upstream]
 
-    async def _fetch(self, request: Request, parse: Callable[[Reply], T]) -> T:
-        async def attempt() -> T:
-            async with self.scheduler(request.upstream).slot():
-                return await self.send(request, parse)
-
-        return await retried(attempt)
+    async def _attempt(self, request: Request, parse: Callable[[Reply], T]) -> T:
+        async with self.scheduler(request.upstream).slot():
+            return await self.send(request, parse)
 
     async def send(
         self,
