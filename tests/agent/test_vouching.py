@@ -86,4 +86,4 @@ async def test_earlier_messages_are_read_only_as_far_as_a_model_sees_them(key, m
             with cProfile.Profile() as profile:
                 await agent.answer(await agent.accept("what is a honeypot?", conversation))
     counts = {getattr(each.code, "co_name", ""): each.callcount for each in profile.getstats()}
-    assert counts["read_message"] == most_read
+    assert counts["parse_message"] == most_read

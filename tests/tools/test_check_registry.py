@@ -27,6 +27,7 @@ loaded = {name.split(".")[2] for name in checks}
 
 from tick.agent.guard.claims import _topics
 from tick.agent.method import thresholds
+from tick.agent.topics import checks_asked
 
 print(json.dumps({
     "risk": risk.model_dump(mode="json"),
@@ -34,6 +35,7 @@ print(json.dumps({
     "loaded": sorted(loaded),
     "narrow": [check.id for check in narrow.checks],
     "topics": [id for id, topic in _topics().items() if topic.search("It is divisible.")],
+    "asked": checks_asked("how many decimals?"),
     "thresholds": list(thresholds()["token"]),
 }))
 """
@@ -78,6 +80,10 @@ def test_only_the_tools_that_it_names_run_it(seen):
 def test_the_guard_knows_its_topic_and_its_threshold(seen):
     assert seen["topics"] == ["decimals"]
     assert "most_decimals" in seen["thresholds"]
+
+
+def test_a_question_about_it_is_recognised(seen):
+    assert seen["asked"] == ["decimals"]
 
 
 def test_a_token_tool_loads_no_other_features_checks(seen):

@@ -84,7 +84,7 @@ class Ledger:
         return self.tool_runs[-1]
 
     def add(self, prefix: str, figures: Mapping[str, Figure]) -> list[LedgerEntry]:
-        entries = keyed(prefix, figures)
+        entries = entries_under(prefix, figures)
         self.include(entries)
         return list(entries.values())
 
@@ -104,7 +104,7 @@ class Ledger:
     @property
     def current(self) -> list[ToolRun]:
         """The newest run for each tool and subject."""
-        return list({_question(tool_run): tool_run for tool_run in self.tool_runs}.values())
+        return list({_dedup_key(tool_run): tool_run for tool_run in self.tool_runs}.values())
 
     def entry(self, key: str) -> LedgerEntry | None:
         call_id, _, name = key.partition(".")
@@ -127,12 +127,14 @@ class Ledger:
         return None
 
 
-def keyed(prefix: str, figures: Mapping[str, Figure]) -> dict[str, LedgerEntry]:
+def entries_under(prefix: str, figures: Mapping[str, Figure]) -> dict[str, LedgerEntry]:
+    """Make a ledger entry for each figure, with the key `PREFIX.NAME`."""
     entries = (LedgerEntry(f"{prefix}.{name}", figure) for name, figure in figures.items())
     return {entry.key: entry for entry in entries}
 
 
-def _question(tool_run: ToolRun) -> tuple[object, ...]:
+def _dedup_key(tool_run: ToolRun) -> tuple[object, ...]:
+    """Return a key that is equal for two runs if the later one replaces the earlier."""
     result = tool_run.result
     about = result.subject.identity if result.stamp else repr(tool_run.call.arguments)
     return result.tool, about

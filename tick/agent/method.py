@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 
-from tick.agent.ledger import Ledger, LedgerEntry, ToolRun, keyed
+from tick.agent.ledger import Ledger, LedgerEntry, ToolRun, entries_under
 from tick.domain.figure import Figure
 from tick.domain.perp import EXCHANGE
 from tick.tools.check_registry import threshold_figures
@@ -33,4 +33,4 @@ def enter_thresholds(evidence: Sequence[ToolRun], ledger: Ledger) -> list[Ledger
 
 @cache
 def _entries() -> dict[str, dict[str, LedgerEntry]]:
-    return {kind: keyed("method", figures) for kind, figures in thresholds().items()}
+    return {kind: entries_under("method", figures) for kind, figures in thresholds().items()}

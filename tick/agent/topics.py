@@ -2,33 +2,11 @@
 
 import re
 from collections.abc import Mapping
+from functools import cache
 
 from tick.domain.figure import Figure
+from tick.tools.check_registry import check_kinds
 
-_CHECK_RULES = {
-    "sell": r"sell(?!\w* tax|er)|sold|honey ?pot|exit|cash out|get out|round.?trip",
-    "tax": r"tax|\bfees?\b",
-    "mint": r"\bmint|inflat|print more|create more",
-    "seize": r"seiz|delegate|take (my|the|your)|burn my|confiscat|steal",
-    "restrict": r"freez|frozen|black.?list|paus|\bblock(ed)? |hook|restrict",
-    "upgrade": r"upgrad|proxy|renounc|change the (code|contract|rules)",
-    "liquidity": r"liquid|\blp\b|locked|\bpools?\b|depth",
-    "concentration": r"who holds|holders?|bubble|linked|whale"
-    r"|concentrat|distribut|who owns|top.?(10|ten)|owners\b",
-    "impersonation": r"fake|\breal\b|official|copy|imperson|genuine",
-    "bundle": r"bundl|snip|insider|launch",
-    "dev": r"\bdevs?\b|developer|deployer|creator|team|who (made|created)",
-    "wash": r"\bwash|(fake|real|organic|bot) volume|volume .*\b(fake|real|organic|bots?)\b",
-    "approvals": r"approv|allowance|revoke",
-    "delegation": r"delegation|7702",
-    "poisoning": r"poison|look-?alike|wrong address",
-    "drain": r"drain|sweep",
-    "sanctions": r"sanction|ofac",
-    "payers": r"payers|customers",
-    "self_funding": r"self.?fund|own money|\bwash",
-    "feedback": r"feedback|reviewers|reviews|ratings?\b|reputation",
-}
-_CHECKS = {check_id: re.compile(rule) for check_id, rule in _CHECK_RULES.items()}
 # "Has the dev sold?" does not ask for a test sale, nor "is the volume real?" about copycats.
 _OVERRULED_BY = {"sell": ("dev", "bundle"), "impersonation": ("wash", "payers", "feedback")}
 POWERS = ("mint", "seize", "restrict", "upgrade")
@@ -78,8 +56,13 @@ _ADVICE = re.compile(
 )
 
 
+@cache
+def _questions() -> dict[str, re.Pattern[str]]:
+    return {kind.id: re.compile(kind.question) for kind in check_kinds().values() if kind.question}
+
+
 def checks_asked(words: str) -> list[str]:
-    asked = [check_id for check_id, rule in _CHECKS.items() if rule.search(words)]
+    asked = [check_id for check_id, rule in _questions().items() if rule.search(words)]
     if re.search(r"control|authorit|powers?\b|admin|\bowner\b", words) and not asked:
         return list(POWERS)
     return [one for one in asked if set(asked).isdisjoint(_OVERRULED_BY.get(one, ()))]

@@ -69,6 +69,8 @@ class CheckKind:
     """A noun phrase in lower case that fits "Not checked: ...", such as "mint power"."""
     about: str
     """For the docs: what it looks at, and when it is caution or high."""
+    question: str = ""
+    """A pattern for a user's question about this check, in lower case."""
     topic: str = ""
     """A pattern for prose on this check's topic. The model must back such prose with a key."""
     thresholds: Mapping[str, Figure] = field(default_factory=dict, compare=False)

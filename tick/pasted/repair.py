@@ -25,14 +25,13 @@ def repair_addresses(text: str) -> tuple[str, list[InputError]]:
     if INVISIBLE.search(text):
         text = INVISIBLE.sub("", _HIDDEN_GAPS.sub(_close_gaps, text))
     if not text.isascii():
-        text = WORD.sub(_part_scripts, text)
+        text = WORD.sub(_split_alphabets, text)
     unclear: list[InputError] = []
     return WRAPPED.sub(lambda wrapped: _join_lines(wrapped, unclear), text), unclear
 
 
 def _close_gaps(run: regex.Match[str]) -> str:
-    """Join the pieces between invisible characters, unless those are all that parts an address from
-    the word beside it."""
+    """Remove invisible characters. One that separates an address from a word becomes a space."""
     pieces = INVISIBLE.split(run[0])
     joined = "".join(pieces)
     # Longer runs are several addresses, or a signature or a pool id that must stay whole.
@@ -40,8 +39,8 @@ def _close_gaps(run: regex.Match[str]) -> str:
     return " ".join(pieces) if parted or all(map(is_whole, pieces)) else joined
 
 
-def _part_scripts(word: regex.Match[str]) -> str:
-    """Sets an address apart from a Russian or Greek word that touches it."""
+def _split_alphabets(word: regex.Match[str]) -> str:
+    """Put a space between an address and a Russian or Greek word that touches it."""
     runs = _SCRIPT_RUN.findall(word[0])
     # A Solana address whose first or last letter is a look-alike can leave another valid one.
     parted = any(is_whole(run) and (len(word[0]) > 44 or run[:2].lower() == "0x") for run in runs)

@@ -18,6 +18,8 @@ from tick.tools.calculator.syntax import literal, name_of, operands
 
 @dataclass(frozen=True)
 class Scale:
+    """What is known of a value's unit, such as that it is money or runs from 0 to 100."""
+
     points: int = 0
     """How many more percentages from 0 to 100 were multiplied in than divided out."""
     kind: Literal["money", "count", "fraction"] | None = None
@@ -59,6 +61,8 @@ def factors(node: ast.expr, power: int = 1) -> Iterator[tuple[ast.expr, int]]:
 
 
 class Scales:
+    """Works out the `Scale` of each formula, and raises FormulaError where two do not fit."""
+
     def __init__(
         self, steps: Sequence[Step], inputs: Mapping[str, Input], units: Mapping[str, Unit]
     ) -> None:
@@ -91,11 +95,11 @@ class Scales:
         scales = [self.of(operand) for operand in operands(node)]
         match node:
             case ast.BinOp(op=ast.Add() | ast.Sub()) | ast.UnaryOp(op=ast.USub() | ast.UAdd()):
-                return _either(scales)
+                return _common_scale(scales)
             case ast.BinOp(op=ast.Pow()) if scales[0].kind == "fraction":
                 return Scale(kind="fraction")
             case ast.IfExp():
-                return _either(scales[1:])
+                return _common_scale(scales[1:])
             case ast.Call():
                 return _of_call(name_of(node.func), scales)
         return Scale()
@@ -140,13 +144,14 @@ def _of_call(function: str, arguments: list[Scale]) -> Scale:
     if function == "npv":
         if arguments[0].points > 0:
             raise FormulaError("percent_scale", _UNDIVIDED)
-        return _either(arguments[1:])
+        return _common_scale(arguments[1:])
     if function in ("sqrt", "ln", "log10", "exp"):
         return Scale()
-    return _either(arguments[:1] if function == "round" else arguments)
+    return _common_scale(arguments[:1] if function == "round" else arguments)
 
 
-def _either(scales: list[Scale]) -> Scale:
+def _common_scale(scales: list[Scale]) -> Scale:
+    """Return the scale of a value that may be any one of these, as the result of `max` is."""
     points = max(scale.points for scale in scales)
     kind = next((scale.kind for scale in scales if scale.kind), None)
     if points > 0 and any(scale.kind == "fraction" for scale in scales):

@@ -25,21 +25,24 @@ _NO_TERMS = Unread(
 async def read_stakes(
     snapshot: Snapshot, logs: PoolLogs, pool: Pool
 ) -> tuple[tuple[LpStake, ...], Unread | None]:
-    """Return the pool's stakes, largest first, and the reason if they may not cover the pool."""
+    """Return each provider's share of the pool and whether it can be withdrawn, largest first.
+
+    The second value says why the shares may not cover the whole pool."""
     try:
         holders = await pool.lp_holders(snapshot, logs)
         if max((each.size for each in holders.holdings), default=0) > holders.total:
             return (), _EXCEEDS_POOL
-        return await stakes_in(snapshot, logs, pool, holders)
+        return await classify_holders(snapshot, logs, pool, holders)
     except UnreadableError as error:
         return (), error.unread
 
 
-async def stakes_in(
+async def classify_holders(
     snapshot: Snapshot, logs: PoolLogs, pool: Pool, holders: LpHolders
 ) -> tuple[tuple[LpStake, ...], Unread | None]:
+    """Like `read_stakes`, for liquidity providers that have been read already."""
     parts = await asyncio.gather(
-        *(_stakes(snapshot, logs, pool, each, holders.total) for each in holders.holdings)
+        *(_classify_holding(snapshot, logs, pool, each, holders.total) for each in holders.holdings)
     )
     read = (stake for part in parts if not isinstance(part, Unread) for stake in part)
     stakes = sorted(read, key=lambda stake: -stake.share)
@@ -49,7 +52,7 @@ async def stakes_in(
     return tuple(stakes), holders.unread or unread
 
 
-async def _stakes(
+async def _classify_holding(
     snapshot: Snapshot, logs: PoolLogs, pool: Pool, holding: LpHolding, total: int
 ) -> list[LpStake] | Unread:
     holder, part = holding.holder, share(holding.size, total)

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 
-from tick.chains.evm.custody.stakes import stakes_in
+from tick.chains.evm.custody.stakes import classify_holders
 from tick.chains.evm.history.transfer_scan import pool_logs
 from tick.chains.evm.market import read_whole_market
 from tick.chains.evm.token_context import TokenContext, read_balances
@@ -22,16 +22,16 @@ from tick.domain.unread import UnreadableError
 _MOST_POOLS = 4
 
 
-class _WholeRange(Spot):
+class _SpotCountingWholePositions(Spot):
     def amounts(self, liquidity: int, lower: int, upper: int) -> tuple[int, int]:
         """Count the whole position: tokens can be parked at a price that no buyer reaches."""
         return self.whole_amounts(liquidity, lower, upper)
 
 
 async def market_supply(context: TokenContext) -> list[PooledSupply]:
-    """Read the market's pools, except a main pool with LP tokens.
+    """Return who can withdraw the tokens that sit in each of the token's pools.
 
-    The two sides of such a pool have the same owners, whom the liquidity check reports.
+    A main pool with LP tokens is left out, since the liquidity check already reports its owners.
     """
     market = await read_whole_market(context)
     pools = [
@@ -67,11 +67,11 @@ async def _supply_in(context: TokenContext, pool: Pool) -> PooledSupply:
     snapshot, logs = await context.snapshot(), pool_logs(context)
     if isinstance(pool, ConcentratedPool):
         # A pool without backing weighs its positions by their tokens.
-        pool = replace(pool, backing=0, spot=_WholeRange(**vars(pool.spot)))
+        pool = replace(pool, backing=0, spot=_SpotCountingWholePositions(**vars(pool.spot)))
     try:
         provision = await pool.lp_holders(snapshot, logs)
         total = max(provision.total, sum(holding.size for holding in provision.holdings))
-        stakes, _ = await stakes_in(snapshot, logs, pool, replace(provision, total=total))
+        stakes, _ = await classify_holders(snapshot, logs, pool, replace(provision, total=total))
     except UnreadableError:
         return PooledSupply(pool.id, pool.tokens)
     return PooledSupply(

@@ -114,7 +114,7 @@ class PoolLegs:
         began, and it is itself a party to a pool.
         """
         first = len(self.legs)
-        payouts = [m for m in moves if m.by_program and m.held >= m.sent and _is_derived(m.sender)]
+        payouts = [m for m in moves if m.by_program and m.held >= m.sent and _is_pda(m.sender)]
         payouts.sort(key=lambda move: (not self._drains(move), move is moves[0]))
         for pool in dict.fromkeys(str(move.sender) for move in payouts):
             if any(leg.party == pool for leg in self.legs):
@@ -149,9 +149,9 @@ class PoolLegs:
         gains, sender, recipient = self._transaction.gains, str(move.sender), str(move.recipient)
         if move.mint == WRAPPED_SOL:
             return
-        if gains.get(sender, 0) > _MIN_LAMPORTS_PAID and _is_derived(sender):
+        if gains.get(sender, 0) > _MIN_LAMPORTS_PAID and _is_pda(sender):
             self._add_trade(sender, [move], WRAPPED_SOL, gains[sender], outgoing=True)
-        elif gains.get(recipient, 0) < -_MIN_LAMPORTS_PAID and _is_derived(recipient):
+        elif gains.get(recipient, 0) < -_MIN_LAMPORTS_PAID and _is_pda(recipient):
             self._add_trade(recipient, [move], WRAPPED_SOL, -gains[recipient], outgoing=False)
 
     def _add_swap(self, pool: str, into: list[TokenMove], out: list[TokenMove]) -> bool:
@@ -171,13 +171,15 @@ class PoolLegs:
     def _add_curve_trades(self, curve: str, into: list[TokenMove], out: list[TokenMove]) -> None:
         for moves, is_buy in ((into, False), (out, True)):
             for parts in _grouped(moves):
-                lamports = self._pump.take(parts[0].mint, _total_sent(parts), is_buy=is_buy) or None
+                lamports = (
+                    self._pump_events.take(parts[0].mint, _total_sent(parts), is_buy=is_buy) or None
+                )
                 self._add_trade(
                     curve, parts, WRAPPED_SOL if lamports else None, lamports, outgoing=is_buy
                 )
 
     @cached_property
-    def _pump(self) -> PumpEvents:
+    def _pump_events(self) -> PumpEvents:
         return PumpEvents(self._transaction)
 
     def _add_trade(
@@ -226,11 +228,11 @@ def _proven_pools(
         return {venue.authority: pool} if venue.authority in parties else {}
     if call.program == pump_curve.PROGRAM:
         named = [pump_curve.curve_address(mint) for mint in dict.fromkeys(m.mint for m in moves)]
-    return {pool: pool for pool in named if pool in parties and _is_derived(pool)}
+    return {pool: pool for pool in named if pool in parties and _is_pda(pool)}
 
 
-def _is_derived(owner: str | None) -> bool:
-    """Return whether the owner can be a pool. An address with a private key never is."""
+def _is_pda(owner: str | None) -> bool:
+    """Return whether the owner is a program-derived address. Only such an address is a pool."""
     return owner is not None and not can_have_a_private_key(owner)
 
 

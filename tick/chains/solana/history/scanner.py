@@ -205,7 +205,7 @@ class TransactionScanner:
         return merge_in_order(first, more), complete
 
     async def _read_first_page(self, mint: str) -> _PagedRead:
-        return await self._read_pages(mint, "asc", ROWS_PER_CHARGE, {}, Priority.OPENING)
+        return await self._read_pages(mint, "asc", ROWS_PER_CHARGE, {}, Priority.NEW_SCAN)
 
     async def _from_slot(
         self, address: str, slot: int, count: int, order: str = "asc"

@@ -41,6 +41,7 @@ WASH = CheckKind(
     "and sandwiches (in and out within a block, for a gain or between pools) are told apart. "
     f"Caution over {WASH_SHARE.caution}%, high over {WASH_SHARE.high}%. Unknown where "
     "trades that were not read, or links that were not traced, could change that.",
+    question=r"\bwash|(fake|real|organic|bot) volume|volume .*\b(fake|real|organic|bots?)\b",
     topic=r"wash(ed|ing|es)?|(fake|real|organic|inflated) (volume|trad\w+)|volume (is|looks) \w+"
     r"|volume bots?",
     thresholds=WASH_SHARE.figures("wash_share")

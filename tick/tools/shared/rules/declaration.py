@@ -40,6 +40,7 @@ class Threshold:
     caution: int
     high: int
     high_includes_limit: bool = False
+    """Whether a share of exactly `high` is high too."""
 
     def severity(self, percent: Decimal) -> Severity | None:
         if percent > self.high or (self.high_includes_limit and percent == self.high):

@@ -36,6 +36,7 @@ APPROVALS = CheckKind(
         "on wrapped SOL). A known router is information. An approval that a token logged without "
         "the owner is left out. Without all the logs the check cannot be clear."
     ),
+    question=r"approv|allowance|revoke",
     topic=r"\bapprovals?\b|\ballowances?\b|\bpermit2\b|\bspenders?\b|\bclose authorit",
     thresholds={
         "real_money": Figure.usd("Value at which any approval counts", REAL_MONEY_USD, METHOD)

@@ -29,6 +29,7 @@ TEST_PAYMENT_RATIO = 10
 # In percent of the wallet's value. Drainers split their take between two or three addresses, while
 # each payee of a payroll stays below MAJOR_DESTINATION.
 MAJOR_DESTINATION = 5
+# The shares of the wallet's value from which `drain_check.py` warns, by the kind of loss.
 SOME, MOST, NEARLY_ALL = 10, 50, 80
 
 # A sweeper bot reacts within a block or two, and passes on everything but the fee.
@@ -253,7 +254,7 @@ def sweeps(activity: Activity, usd_of: UsdValue, coin_held: int) -> list[Sweeps]
 
 @dataclass(frozen=True)
 class Drain:
-    """What the `drain` check judges."""
+    """The large losses and the sweeps that were found in a wallet's activity."""
 
     activity: Activity
     losses: Sequence[Loss] = ()

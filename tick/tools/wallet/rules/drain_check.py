@@ -46,6 +46,7 @@ DRAIN = CheckKind(
     "as bridges do not count. Nor do earlier payees, unless one takes "
     f"{TEST_PAYMENT_RATIO} times what it had been paid. NFTs are not valued. Unknown unless the "
     f"last {MIN_WINDOW // DAY} days were read.",
+    question=r"drain|sweep",
     topic=r"drain(ed|er|ers|ing)?|sweep(er|ers|ing)|swept|(wallet|key) (is|was|has been) "
     r"(not )?(hacked|compromised|emptied|stolen)",
     thresholds={

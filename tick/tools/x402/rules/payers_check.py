@@ -21,6 +21,7 @@ PAYERS = CheckKind(
     "half their own. Wallets whose stablecoins came from one private wallet, within two hops, "
     "count once. Clear from ten; fewer is information and leaves the seller at NOT YET. It is "
     "unknown where what was not read could move the count across ten.",
+    question=r"payers|customers",
     topic=r"(independent|real|genuine|organic) (payers|customers)",
     thresholds={"fewest_payers": _FEWEST_PAYERS_FIGURE},
 )

@@ -93,7 +93,9 @@ class Term:
 
 
 class Varying(int):
-    """A concrete number that another array length or loop iteration would change."""
+    """A concrete number that another array length or loop iteration would change.
+
+    A branch on one is explored both ways, since a real caller could take either."""
 
     __slots__ = ()
 
@@ -143,6 +145,7 @@ def subterms(values: Iterable[Value]) -> Iterator[Term]:
 
 
 def shifted(word: int, left: int) -> int:
+    """Shift a 256-bit word left, or right if `left` is negative."""
     return (word << left if left >= 0 else word >> -left) & WORD
 
 
