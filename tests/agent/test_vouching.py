@@ -27,14 +27,15 @@ def tries(chat, message, tool, after=None, **arguments):
 @pytest.mark.parametrize(
     ("message", "refusal"),
     [
-        ("people keep telling me about the frog coin", NO_SEARCH),
-        ("my research says that frog will be big", NO_SEARCH),
-        ("could you search for the frog coin?", None),
-        ("busca el token frog", None),
+        ("people keep telling me about the toad coin", NO_SEARCH),
+        ("my research says that toad will be big", NO_SEARCH),
+        ("could you search for the toad coin?", None),
+        ("busca el token toad", None),
     ],
 )
 def test_a_search_needs_the_users_asking(full, message, refusal):
-    assert tries(full, message, "token_search", query="frog") == refusal
+    # Not the name that the next test plants, whose search would find this result in the cache.
+    assert tries(full, message, "token_search", query="toad") == refusal
 
 
 def test_a_candidate_needs_the_users_choice(full):

@@ -112,7 +112,7 @@ def two_calls(*nodes):
         ((FAILS, ANSWERS), (True, [0, 1, 1], 0, False)),
         (({"result": []}, ANSWERS), (True, [0, 1, 1], 0, False)),
         ((REFUSES, ANSWERS), (True, [0, 1, 0, 1], 0, False)),
-        ((HANGS, REFUSES), ("the RPC node refused the request", [0, 1, 1], 1, False)),
+        ((HANGS, REFUSES), ("the RPC node refused the request", [0, 1, 1, 0], 3, True)),
         ((FAILS,), ("the RPC node refused the request", [0, 0], 0, True)),
         ((HANGS,), ("the RPC node did not answer in time", [0, 0], 12, True)),
     ],
