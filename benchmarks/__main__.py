@@ -1,10 +1,12 @@
 """`python -m benchmarks [NAME]...`: prints the results as rows of a Markdown table."""
 
 import asyncio
+import compileall
 import sys
 
 import click
 
+import tick
 from benchmarks.cached import turn_cpu
 from benchmarks.chains import Chains
 from benchmarks.every_tool import every_tool
@@ -51,6 +53,8 @@ async def _run(names: tuple[str, ...]) -> bool:
 @click.argument("names", nargs=-1, type=click.Choice(list(_BENCHMARKS)))
 def main(names: tuple[str, ...]) -> None:
     """Runs the named benchmarks, or all. Exits with 1 if a target is missed."""
+    # An installed package has its bytecode, and a checkout may not.
+    compileall.compile_dir(tick.__path__[0], quiet=1)
     sys.exit(not asyncio.run(_run(names or tuple(_BENCHMARKS))))
 
 

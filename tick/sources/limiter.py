@@ -56,6 +56,7 @@ class Permit:
     is infinite while the request waits in another queue."""
     answered: float = math.inf
     refused: bool = False
+    is_bulk: bool = False
 
     @property
     def counts_from(self) -> float:
@@ -188,7 +189,8 @@ class Limiter:
                 return
             else:
                 self._in_flight += 1
-                self._permits.append(permit := Permit(now(), now() + _MAX_DELAY))
+                permit = Permit(now(), now() + _MAX_DELAY, is_bulk=waiter.priority >= Priority.BULK)
+                self._permits.append(permit)
                 waiter.permit.set_result(permit)
 
     def _max_in_flight(self) -> float:
@@ -209,7 +211,7 @@ class Limiter:
         if priority >= Priority.BULK and self.window <= 1:
             # Spread evenly, so that a more urgent request never waits out a whole window.
             burst = max(1, size // _BULK_BURSTS_PER_WINDOW)
-            sent = [permit.sent for permit in counted]
+            sent = [permit.sent for permit in counted if permit.is_bulk]
             free_at = max(free_at, _full_until(sent, burst, self.window * burst / size))
         return max(free_at, self._paused_until)
 
