@@ -9,6 +9,7 @@ FOLDER/.truth, until the token or the way of finding it changes.
 
 import argparse
 import asyncio
+import gc
 import json
 from collections import Counter
 from collections.abc import Iterator
@@ -28,6 +29,7 @@ from tick.config.settings import load_settings
 from tick.domain.result import ToolResult
 from tick.sandbox.evm.chain import LocalEvm
 from tick.sandbox.evm.toolchain import fingerprint
+from tick.server.app import GC_THRESHOLD
 from tick.tools.toolbox import Toolbox
 
 _PLAIN = {"transfer", "transferFrom", "approve", "increaseAllowance", "decreaseAllowance"}
@@ -104,6 +106,9 @@ def main() -> None:
     with LocalEvm() as chain:
         # The first check imports Tick, which is no token's cost.
         check(chain, chain.stablecoin)
+        # A server collects its garbage in this way.
+        gc.freeze()
+        gc.set_threshold(GC_THRESHOLD)
         for file in files:
             try:
                 for case in cases_of(chain, file):

@@ -369,14 +369,9 @@ class Search:
 
     async def _go_deeper(self) -> None:
         """For each candidate that has no proof, try more arguments, and other calls before it."""
-        proved = {(harm.kind, flow, harm.limited) for harm, _, flow in self.proofs}
         groups, delayed, as_wallets = [], [], []
         for each in (*self._plan.suspicions.candidates, *self._suspected.values()):
-            if (
-                not each.site
-                or self.is_overcharge(USUAL_HARM[each.kind], each.site.flow)
-                or proved & {(each.kind, each.site.flow, n) for n in (False, each.limited)}
-            ):
+            if not each.site or self._is_settled(each, each.site.flow):
                 continue
             if (key := (each.site.flow, *each.partners)) not in self._deepened:
                 self._deepened.add(key)
@@ -395,6 +390,20 @@ class Search:
             self._try(delayed, _WAITS[1], as_wallets=True),
             self._try(as_wallets, as_wallets=True),
             self._confirm(),
+        )
+
+    def _is_settled(self, candidate: Candidate, flow: FlowGraph) -> bool:
+        """Return whether as grave a power is proved, of this function or of all who can call it."""
+        proofs = [
+            (caller, by)
+            for harm, caller, by in self.proofs
+            if harm.kind is candidate.kind and harm.limited <= candidate.limited
+        ]
+        callers = {each.address for each in self._plan.entries[flow].callers}
+        return (
+            any(by is flow for _, by in proofs)
+            or (bool(callers) and callers <= {caller for caller, _ in proofs})
+            or self.is_overcharge(USUAL_HARM[candidate.kind], flow)
         )
 
     def _pairs(

@@ -2,12 +2,12 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 from evmole import contract_info
 
 _NUMBERED = re.compile(r"(push|dup|swap|log)(\d+)")
-_LONGEST_INSTRUCTION = 33
 _LONGEST_RUN = 64
 
 
@@ -29,31 +29,22 @@ class InstructionRun(NamedTuple):
 @dataclass(frozen=True)
 class Disassembly:
     code: bytes
-    instructions: list[tuple[str, int, int]]
-    """By offset: the opcode's name, its immediate or index, and the next instruction's offset."""
+    texts: dict[int, str]
+    """Each instruction as evmole writes it, by offset."""
     jump_targets: frozenset[int]
     runs: dict[int, InstructionRun] = field(default_factory=dict)
     """The runs computed so far, by offset."""
 
     @classmethod
     def of(cls, code: bytes) -> Self:
-        instructions = [("stop", 0, 0)] * (len(code) + _LONGEST_INSTRUCTION)
-        for offset, text in contract_info(code, disassemble=True).disassembled or []:
-            op, number, size = text.split()[0].lower(), 0, 1
-            if numbered := _NUMBERED.fullmatch(op):
-                op, number = numbered[1], int(numbered[2])
-            if op == "push":
-                size += number
-                number = int.from_bytes(code[offset + 1 : offset + size])
-            elif op in ("pc", "codesize"):
-                op, number = "push", offset if op == "pc" else len(code)
-            instructions[offset] = ("invalid" if op == "?" else op, number, offset + size)
-        targets = (offset for offset, (op, _, _) in enumerate(instructions) if op == "jumpdest")
-        return cls(code, instructions, frozenset(targets))
+        texts = dict(contract_info(code, disassemble=True).disassembled or [])
+        return cls(code, texts, frozenset(at for at, text in texts.items() if text == "JUMPDEST"))
 
     @property
     def constants(self) -> list[int]:
-        return [number for op, number, _ in self.instructions if op == "push"]
+        """The numbers that it pushes, each once."""
+        decoded = map(_decoded, dict.fromkeys(self.texts.values()))
+        return [number for op, number, _ in decoded if op == "push"]
 
     def run_from(self, start: int) -> InstructionRun:
         constants: list[int] = []
@@ -62,7 +53,10 @@ class Disassembly:
         top: list[int] = []
         depth, steps, offset = 0, 0, start
         while True:
-            op, number, offset = self.instructions[offset]
+            op, number, size = _decoded(self.texts.get(offset, "STOP"))
+            if op in ("pc", "codesize"):
+                op, number = "push", offset if op == "pc" else len(self.code)
+            offset += size
             steps += 1
             while len(top) < {"dup": number, "swap": number + 1, "pop": 1}.get(op, 0):
                 depth += 1
@@ -88,3 +82,14 @@ class Disassembly:
         picks = [each - len(constants) for each in top]
         self.runs[start] = InstructionRun(constants, replaced, picks, steps, op, number, offset)
         return self.runs[start]
+
+
+@lru_cache(maxsize=4096)
+def _decoded(text: str) -> tuple[str, int, int]:
+    """Return an instruction's name, its immediate or index, and its size."""
+    op, _, immediate = text.lower().partition(" ")
+    if not (numbered := _NUMBERED.fullmatch(op)):
+        return "invalid" if op == "?" else op, 0, 1
+    if numbered[1] == "push":
+        return "push", int(immediate or "0", 16), 1 + int(numbered[2])
+    return numbered[1], int(numbered[2]), 1

@@ -10,6 +10,7 @@ from typing import Any
 from tick.chains.evm.powers.bytecode.cpu_budget import CpuBudget
 from tick.chains.evm.powers.bytecode.disassembly import Disassembly
 from tick.chains.evm.powers.bytecode.flow import BranchCondition, Ending, FlowGraph, Node, Write
+from tick.chains.evm.powers.bytecode.joins import InternalCall, Joiner
 from tick.chains.evm.powers.bytecode.loops import (
     LoopUnroller,
     begin_iteration,
@@ -38,6 +39,7 @@ from tick.chains.evm.powers.bytecode.terms import (
 _SIZE = term("calldatasize")
 # The dispatcher's checks on the size of calldata, each with its result when a selector is given.
 _HAS_SELECTOR = {_SIZE: True, apply_op("lt", _SIZE, 4): False, apply_op("lt", 3, _SIZE): True}
+_GOING_ON = Stop.BRANCH, Stop.LEAVE
 _MOST_ITERATIONS = 64
 # The cost of a fork, in machine steps.
 _FORK_STEPS = 40
@@ -61,13 +63,14 @@ class Explorer:
         self._targets = disassembly.jump_targets
         self._flow = flow
         self._selectors = selectors
-        self._worklist = [State(flow.start)]
+        self._worklist: list[State | InternalCall] = [State(flow.start)]
         if Varying in map(type, flow.words):
             empty, full = State(Node(), has_empty_lists=True), State(Node())
             flow.start.edges += [(None, empty.node), (None, full.node)]
             self._worklist = [empty, full]
         self._merger = StateMerger()
         self._loops = LoopUnroller()
+        self._joiner = Joiner(flow, self.machine.reads)
         self._reverting_sides: set[object] = set()
         """The branch sides that are known to revert whatever the state."""
         self._reverted = Node()
@@ -75,14 +78,19 @@ class Explorer:
 
     def run(self) -> None:
         while self._worklist:
-            self._follow(self._worklist.pop())
-            self._worklist = self._worklist or self._loops.deferred_paths()
+            if isinstance(work := self._worklist.pop(), InternalCall):
+                self._worklist += self._joiner.join(work)
+            else:
+                self._follow(work)
+            self._worklist = self._worklist or [*self._loops.deferred_paths()]
         _shorten(self._flow)
 
     def _follow(self, state: State) -> None:
-        while (
-            stop := Stop.BRANCH if state.pending else self.machine.advance(state)
-        ) is Stop.BRANCH:
+        while (stop := Stop.BRANCH if state.pending else self.machine.advance(state)) in _GOING_ON:
+            if stop is Stop.LEAVE:
+                if not self._leave(state):
+                    return
+                continue
             target, condition = state.pending or (state.stack.pop(), state.stack.pop())
             state.pending = None
             if len(state.stack) > _DEEPEST_STACK or not self._branch(state, target, condition):
@@ -99,6 +107,11 @@ class Explorer:
             ending = Ending(writes, state.returned, stop is Stop.DESTROY, state.stale, state.zero)
             state.node.edges.append((None, self._endings.setdefault(ending, Node(ending=ending))))
 
+    def _leave(self, state: State) -> bool:
+        """Handle a return from an internal call. Returns False if the path waits for the others."""
+        outer = filter(self._targets.__contains__, state.stack)
+        return self._joiner.leave(state, (*outer, state.pc))
+
     def _branch(self, state: State, target: Value, condition: Any) -> bool:
         """Handle a JUMPI. Returns False if the path ended, or forked into queued paths."""
         self.machine.steps -= len(state.stack) // 8
@@ -109,6 +122,8 @@ class Explorer:
         if site in state.visits:
             jumps = self._revisit(state, site, target, condition, jumps)
         if jumps is None:
+            if not _is_in_call(state, site) and self._joiner.skip(state, site, condition):
+                return self._leave(state)
             self._fork(state, site, target, condition)
             return False
         if type(condition) is Varying:
@@ -173,6 +188,8 @@ class Explorer:
                 forget_iteration(state, site)
             return bool(jumps)
         self._flow.truncates_loops = True
+        if _is_in_call(state, site):
+            state.call.has_loop = True
         if self._reverts(state, site, target, not last.jumps):
             return last.jumps
         loop_key = site, tuple(filter(FLAGS.__contains__, state.stack))
@@ -205,7 +222,9 @@ class Explorer:
         )
         begin_iteration(iteration, site)
         if self._take(iteration, site, target, jumps):
-            self._worklist.insert(0, iteration)
+            call = iteration.call
+            is_open = call and call.returned is not None
+            self._worklist.insert(self._worklist.index(call) + 1 if is_open else 0, iteration)
 
     def _note_loop_bound(self, branch: BranchCondition) -> None:
         if branch.condition.op == "lt" and any(
@@ -235,6 +254,10 @@ class Explorer:
         live_sides = [jumps for jumps in sides if (site, flags, jumps) not in self._reverting_sides]
         node, is_new = self._merger.merge(state, site, condition, splits=len(live_sides) > 1)
         state.node.edges.append((None, node))
+        if is_new and len(live_sides) > 1 and len(site) > 1 and not _is_in_call(state, site):
+            self._worklist.append(self._joiner.enter(state, site, condition, node))
+        if state.call:
+            state.call.note(condition)
         for jumps in sides if is_new else ():
             branch, successor = (
                 BranchCondition(tested, holds == jumps),
@@ -253,6 +276,11 @@ class Explorer:
                     side.was_deferred = False
                     _learn(side, branch)
                     self._worklist.append(side)
+
+
+def _is_in_call(state: State, site: BranchSite) -> bool:
+    """Return whether the path has already forked in the routine that this branch is in."""
+    return bool(state.call) and state.call.site[1:] == site[1:]
 
 
 def _learn(state: State, branch: BranchCondition) -> None:
@@ -274,12 +302,20 @@ def _learn(state: State, branch: BranchCondition) -> None:
 
 
 def _shorten(flow: FlowGraph) -> None:
-    """Bypass nodes that have no calls and a single unconditional edge."""
-    waiting, seen = [flow.start], {flow.start}
-    for node in waiting:
-        for index, (branch, target) in enumerate(node.edges):
-            if len(target.edges) == 1 and not target.edges[0][0] and not target.calls:
-                node.edges[index] = (branch, target := target.edges[0][1])
-            if target not in seen:
-                seen.add(target)
-                waiting.append(target)
+    """Bypass the nodes that only lead on, and keep one of those that lead the same way."""
+    same: dict[Node, Node] = {}
+    kept: dict[object, Node] = {}
+    waiting, seen = [flow.start], set[Node]()
+    while waiting:
+        node = waiting[-1]
+        if node not in seen:
+            seen.add(node)
+            waiting += [target for _, target in node.edges if target not in seen]
+        elif waiting.pop() not in same:
+            edges = [*dict.fromkeys([(branch, same.get(to, to)) for branch, to in node.edges])]
+            node.edges = edges
+            if len(edges) == 1 and not edges[0][0] and not node.calls:
+                same[node] = edges[0][1]
+            else:
+                same[node] = kept.setdefault((*edges, *node.calls, node.ending), node)
+    flow.start = same[flow.start]

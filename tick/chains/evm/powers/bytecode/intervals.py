@@ -1,6 +1,7 @@
 """Interval analysis: bounds a term's value from the bounds assumed for its leaves."""
 
 from collections.abc import Callable, Mapping, Set
+from functools import reduce
 from typing import NamedTuple
 
 from tick.chains.evm.powers.bytecode.flow import BranchCondition
@@ -93,6 +94,8 @@ class IntervalEnv:
             return self._stored(StorageField(locate(value.args[0]).variable, WORD))
         if value.op == "pack":
             return self._packed(value)
+        if value.op == "either":
+            return reduce(Interval.widened, map(self.interval, value.args))
         if value.op == "extcodesize" and self.exact(value.args[0]) == 0:
             return exactly(0)
         if value.op not in ARITHMETIC and value.op != "hash":

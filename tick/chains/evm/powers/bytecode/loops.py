@@ -8,13 +8,11 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable
 from typing import Any
 
-from tick.chains.evm.powers.bytecode.state import BranchSite, State, Visit
+from tick.chains.evm.powers.bytecode.state import FIRST_ALLOCATED_WORD, BranchSite, State, Visit
 from tick.chains.evm.powers.bytecode.terms import Varying
 
 _MOST_UNROLLINGS = 4
 _MOST_DEFERRED = 3
-# Lower words are Solidity's scratch space, free memory pointer and zero slot.
-_FIRST_ALLOCATED_WORD = 4
 
 
 class LoopUnroller:
@@ -62,7 +60,7 @@ def mark_varying(state: State, since: Visit) -> None:
         if type(new) is int and new != old:
             state.stack[index] = Varying(new)
     for at, word in state.memory.items():
-        if type(word) is int and at >= _FIRST_ALLOCATED_WORD and since.memory.get(at, word) != word:
+        if type(word) is int and at >= FIRST_ALLOCATED_WORD and since.memory.get(at, word) != word:
             state.memory[at] = Varying(word)
     for slot, word in state.storage.items():
         if type(word) is int and since.storage.get(slot, word) != word:

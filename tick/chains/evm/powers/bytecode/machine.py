@@ -37,6 +37,8 @@ _ECRECOVER = 1
 
 class Stop(Enum):
     BRANCH = auto()
+    LEAVE = auto()
+    """A return from an internal call."""
     RETURN = auto()
     DESTROY = auto()
     REVERT = auto()
@@ -57,6 +59,8 @@ class Machine:
     ) -> None:
         self.steps = steps
         """The steps that remain."""
+        self.reads: list[Value] = []
+        """The slots that all paths have read, in order."""
         self._budget = budget
         """Steps alone do not bound the time, since hostile code can make each one expensive."""
         self._disassembly = disassembly
@@ -82,6 +86,9 @@ class Machine:
                 if op == "jump":
                     if (pc := pop()) not in disassembly.jump_targets:
                         return self.after_bad_jump(pc)
+                    if state.call and pc in state.call.site:
+                        state.pc = pc
+                        return Stop.LEAVE
                 elif (operands := _OPERANDS.get(op)) == 2:
                     push(apply_op(op, pop(), pop()))
                 elif operands:
@@ -148,6 +155,7 @@ class Machine:
         slot, state.stateless_side = _symbolic_slot(state.stack.pop(), state.memory), None
         if op == "sload":
             state.maybe_aliased[slot] = False
+            self.reads.append(slot)
             self._flow.read.add(locate(slot).variable[0])
             state.stack.append(state.storage[slot] if slot in state.storage else load(slot))
         elif op == "sstore":

@@ -84,7 +84,7 @@ def explore(code: bytes, budget: CpuBudget, *, is_brief: bool = False) -> Progra
         flow.complete &= written is not None
         by_evmole = {slot for selector, slot in written or () if selector == flow.selector}
         flow.missed = frozenset(by_evmole - flow.written)
-    return Program(tuple(flows.values()), tuple(dict.fromkeys(disassembly.constants)))
+    return Program(tuple(flows.values()), tuple(disassembly.constants))
 
 
 def _explored(

@@ -21,6 +21,8 @@ BranchSite = tuple[int, ...]
 """A branch in its calling context: its offset, then the return addresses on the stack."""
 
 _FREE_POINTER = 0x40
+FIRST_ALLOCATED_WORD = 4
+"""Lower words are Solidity's scratch space, free memory pointer and zero slot."""
 _SYMBOLIC_ALLOCATION = 0x200
 MOST_WORDS = 12
 """At most this many words of one hash, copy or call are tracked."""
@@ -28,6 +30,11 @@ MOST_WORDS = 12
 
 class Memory(dict[int, Value]):
     """A call's memory, in aligned words. Only data at a concrete offset can be read back."""
+
+    @property
+    def allocated(self) -> int:
+        pointer = self.get(_FREE_POINTER // 32)
+        return pointer if isinstance(pointer, int) else 0
 
     def read(self, offset: Value) -> Value:
         if not isinstance(offset, int):
@@ -93,7 +100,7 @@ class Visit(NamedTuple):
     storage: dict[Value, Value]
 
 
-@dataclass
+@dataclass(eq=False)
 class State:
     node: Node
     has_empty_lists: bool = False
@@ -116,6 +123,8 @@ class State:
     visits: dict[BranchSite, Visit] = field(default_factory=dict)
     unrolled_loops: frozenset[BranchSite] = frozenset()
     """The loops in which the path is on its second iteration."""
+    call: Any = None
+    """The innermost `InternalCall` in which the path forked."""
     pending: tuple[Value, Value] | None = None
     """The target and the condition of a JUMPI that the path has yet to execute."""
     last_branch: tuple[Node, BranchCondition] | None = None

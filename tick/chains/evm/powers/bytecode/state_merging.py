@@ -7,7 +7,7 @@ from itertools import count, starmap
 from operator import or_
 
 from tick.chains.evm.powers.bytecode.flow import Node
-from tick.chains.evm.powers.bytecode.state import State
+from tick.chains.evm.powers.bytecode.state import FIRST_ALLOCATED_WORD, State
 from tick.chains.evm.powers.bytecode.storage_layout import ANYWHERE, fields, locate
 from tick.chains.evm.powers.bytecode.terms import Term, Value, leaves, term
 
@@ -20,7 +20,6 @@ _TOO_MANY_PATHS = 7
 # With this many, also merge paths that differ in the fee wallets paid, or in which fees are zero.
 _CROWD = 10
 _SOURCE_BITS = 256
-_SCRATCH_WORDS = 4
 # The bottom of the stack seldom changes, so its sources are cached in chunks of this many words.
 _CHUNK = 8
 _ACCOUNTS = object()
@@ -78,7 +77,9 @@ class StateMerger:
         known = state.has_empty_lists, state.zero, has_many_paths or state.nonzero
         point = self._points[site, flags, entries, known]
         memory = {
-            at: w for at, w in state.memory.items() if type(w) is Term and at >= _SCRATCH_WORDS
+            at: w
+            for at, w in state.memory.items()
+            if type(w) is Term and at >= FIRST_ALLOCATED_WORD
         }
         net = {at: word for at, word in memory.items() if _is_net_amount(word)}
         held = (*stack, *state.storage.values(), *net.values())

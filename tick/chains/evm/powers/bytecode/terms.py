@@ -79,7 +79,7 @@ class Term:
                     for base, shift, mask in args[1:]
                 )
             )
-        elif op in ARITHMETIC or op == "hash":
+        elif op in ARITHMETIC or op in ("hash", "either"):
             self.leaves = frozenset().union(*(each.leaves for each in inner))
         elif op == "too_deep":
             self.leaves = args[0]
@@ -125,6 +125,17 @@ ITERATION = term("round")
 SELECTOR = term("selector", bits=0xFFFFFFFF)
 
 
+def either(*values: Value) -> Term:
+    """Return a term that can be any of the values."""
+    choices: dict[Value, None] = {}
+    bits = 0
+    for each in values:
+        inner = each.args if isinstance(each, Term) and each.op == "either" else (each,)
+        choices |= dict.fromkeys(inner)
+        bits |= each.bits if isinstance(each, Term) else each
+    return term("either", *choices, bits=bits)
+
+
 @_memoized
 def leaves(value: Value, *ops: str) -> frozenset[Term]:
     """Return the leaves that `value` is computed from, only those of `ops` if any are given."""
@@ -138,7 +149,7 @@ def subterms(values: Iterable[Value]) -> Iterator[Term]:
     seen = set(waiting)
     while waiting:
         yield (current := waiting.pop())
-        if current.op in ARITHMETIC or current.op in ("pack", "hash"):
+        if current.op in ARITHMETIC or current.op in ("pack", "hash", "either"):
             fresh = set(current.operands()) - seen
             seen |= fresh
             waiting += fresh
