@@ -16,7 +16,7 @@ _DEAD = "0xdead000000000000000042069420694206942069"
 _SUPPORTS = Function("supportsInterface(bytes4)", "bool")
 _ERC721, _ERC1155, _NO_INTERFACE = map(bytes.fromhex, ("80ac58cd", "d9b67a26", "ffffffff"))
 PAIR_GETTERS = Function("token0()", "address"), Function("token1()", "address")
-_DELEGATION = bytes.fromhex("ef0100")
+DELEGATION_PREFIX = bytes.fromhex("ef0100")
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def is_burn(address: str) -> bool:
 def is_wallet_code(code: bytes) -> bool:
     """Return whether a private key controls the account: it has no code, or only an EIP-7702
     delegation."""
-    return not code or (len(code) == 23 and code.startswith(_DELEGATION))
+    return not code or (len(code) == 23 and code.startswith(DELEGATION_PREFIX))
 
 
 async def classify(node: EvmNode, address: str) -> Classification:

@@ -12,7 +12,7 @@ from tick.chains.evm.powers.callers import Caller, Callers
 from tick.chains.evm.powers.candidate import Candidate
 from tick.chains.evm.powers.contract import Contract
 from tick.chains.evm.powers.controllers import controller_of
-from tick.chains.evm.powers.effects.harms import USUAL_HARM
+from tick.chains.evm.powers.effects.harms import REFUSES, USUAL_HARM
 from tick.chains.evm.powers.effects.harness import Wallets
 from tick.chains.evm.powers.limits import read_limits
 from tick.chains.evm.powers.loading import ContractLoader, address_of, token_contract
@@ -199,6 +199,9 @@ def _proven(search: Search, plan: Plan, names: _Controllers) -> Iterator[Power]:
         for c in plan.suspicions.candidates
         if c.site and c.kind not in (PowerKind.SEIZE, PowerKind.MINT)
     }
+    for wallet in search.refusers:
+        controller = names.of(Caller(wallet))
+        yield Power(REFUSES.kind, REFUSES.action, controller, Confidence.PROVEN, REFUSES.limited)
     open_to_all = {
         (harm, flow) for (harm, _, flow), a in search.proofs.items() if a.caller.is_anyone
     }

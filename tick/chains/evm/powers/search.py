@@ -12,6 +12,7 @@ from decimal import Decimal
 from itertools import combinations, product
 from typing import NamedTuple
 
+from tick.chains.evm.identify import DELEGATION_PREFIX, is_wallet_code
 from tick.chains.evm.powers.bytecode.flow import FlowGraph
 from tick.chains.evm.powers.bytecode.storage_layout import locate
 from tick.chains.evm.powers.bytecode.terms import ORIGIN, leaves
@@ -44,6 +45,7 @@ from tick.chains.evm.powers.effects.harms import (
 from tick.chains.evm.powers.effects.harness import Observation
 from tick.chains.evm.powers.finders.settings import Setter
 from tick.chains.evm.powers.plan import Attempt, Entry, Plan
+from tick.chains.evm.rpc.calls import Override
 from tick.chains.evm.simulation.clock import BlockClock
 from tick.chains.evm.snapshot import Snapshot
 from tick.domain.power import PowerKind
@@ -80,6 +82,8 @@ class Search:
         self._snapshot, self._plan, self._harness, self._clock = snapshot, plan, plan.harness, clock
         self.proofs: dict[tuple[Harm, str, FlowGraph], Attempt] = {}
         """A call sequence for each harm, caller and function."""
+        self.refusers: set[str] = set()
+        """The wallets that were shown to stop sales by refusing a payment."""
         self.stood_in = False
         """Whether a proof rests on contracts that stood in for the callers."""
         self._suspected: dict[tuple[Harm, FlowGraph | None], Candidate] = {}
@@ -108,7 +112,8 @@ class Search:
         async def first_round() -> None:
             await asyncio.gather(self._try_states(), self._try(in_turn(first)))
 
-        await asyncio.gather(first_round(), self._let_time_pass())
+        paid = dict.fromkeys(each.account for each in plan.suspicions.candidates if each.account)
+        await asyncio.gather(first_round(), self._let_time_pass(), *map(self._try_refusal, paid))
         if not self._can_trade() and await self._find_a_way_to_trade():
             self._planted, self._tried = {}, {}
             await first_round()
@@ -284,6 +289,25 @@ class Search:
             self._suspect([DRAINS_POOL], None)
         elif None in results[: len(waits) + 1] and plan.inputs.deadlines:
             self._suspect([BLOCKS], None)
+
+    async def _try_refusal(self, wallet: str) -> None:
+        """Have a wallet delegate, by EIP-7702, to code that accepts payments and to code that does
+        not. On a chain without EIP-7702 both refuse, which proves nothing."""
+        experiment, stubs = self._experiment(True), self._harness.wallets
+
+        async def delegated_to(stub: str) -> Observation | None:
+            own = {wallet: Override(code=DELEGATION_PREFIX + bytes.fromhex(stub[2:]))}
+            changed = replace(experiment, overrides={**experiment.overrides, **own})
+            return await self._replay(changed, Trial(), 0)
+
+        with suppress(UnreadableError):
+            if not is_wallet_code(await self._snapshot.code(wallet)):
+                return
+            accepting, refusing = await asyncio.gather(
+                delegated_to(stubs.fake_implementation), delegated_to(stubs.reverter)
+            )
+            if accepting and refusing and BLOCKS in harms(self._harness, accepting, refusing):
+                self.refusers.add(wallet)
 
     def _suspect(
         self, shown: Iterable[Harm], setter: Setter | None, partners: Sequence[Setter] = ()

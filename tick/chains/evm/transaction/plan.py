@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from tick.chains.evm.identify import DELEGATION_PREFIX
 from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.abi import Function
 from tick.chains.evm.rpc.calls import ZERO_ADDRESS
@@ -19,7 +20,6 @@ from tick.domain.signing import EvmCall, EvmTransaction
 from tick.domain.unread import Unread
 
 DO_NOT_SIGN = "Sign it only if you trust the site."
-DELEGATION_PREFIX = bytes.fromhex("ef0100")
 _MOST_CALLS = 60
 
 _SAFE_EXECUTE = Function(

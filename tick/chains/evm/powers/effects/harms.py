@@ -37,6 +37,12 @@ TAKES_RESERVE = Harm(
 )
 BLOCKS = Harm(PowerKind.RESTRICT, "block or limit holders' transfers")
 HINDERS = Harm(PowerKind.RESTRICT, "limit the size or pace of transfers, or stop buys", True)
+# Only a caution: nearly every token that sells its tax has it, and the wallet must take on code.
+REFUSES = Harm(
+    PowerKind.RESTRICT,
+    "block sales by refusing the payment that the token makes to it during a sale",
+    limited=True,
+)
 TAXES = Harm(PowerKind.RAISE_TAX, "raise the tax to a high level")
 UPGRADES = Harm(PowerKind.UPGRADE, "replace this token's code")
 USUAL_HARM = {harm.kind: harm for harm in (MINTS, SEIZES, BLOCKS, TAXES, UPGRADES)}

@@ -152,7 +152,9 @@ class Mints:
                 (given if change > 0 else taken)[mapping] += abs(change)
             # Up to 1% more may be rounding.
             mappings = +taken if counts_shares else given
-            if any(100 * given[mapping] > 101 * taken[mapping] for mapping in mappings):
+            # Only some accounts have a second record in tokens, so its debits can be incomplete.
+            least = amount * counts_shares
+            if any(100 * given[each] > 101 * max(least, taken[each]) for each in mappings):
                 return True
         return False
 

@@ -15,6 +15,7 @@ from tick.chains.evm.powers.bytecode.terms import THIS, Value, leaves
 from tick.chains.evm.powers.candidate import Candidate, PowerSite
 from tick.chains.evm.powers.contract import POSSIBLE_SENDERS, Contract, is_delegation, is_fixed
 from tick.chains.evm.powers.controllers import shared_wallet_kind, trusted_contracts
+from tick.chains.evm.powers.effects.harms import REFUSES
 from tick.chains.evm.powers.finders.external_code import ExternalCode, gather_candidates
 from tick.chains.evm.powers.guards import Access, privileged_writes
 from tick.chains.evm.powers.loading import ContractLoader, address_of, resolve
@@ -24,7 +25,6 @@ from tick.chains.evm.rpc.abi import Function
 from tick.domain.power import ControllerKind, PowerKind
 
 _BLOCKS = "block sales through an address that the token calls or pays during a transfer"
-_REFUSES = "block sales by refusing the payment that the token makes to it during a sale"
 # The router pays the fourth argument of these, and fails if that account refuses.
 _SALES_FOR_COIN = {
     int.from_bytes(Function(f"{name}(uint256,uint256,address[],address,uint256)").selector)
@@ -84,7 +84,7 @@ class RequiredCalls:
         )
         if is_wallet_code(code) or shared in (ControllerKind.WALLET, ControllerKind.MULTISIG):
             # Its keys can give it any code: a plain wallet's by EIP-7702, a Safe's by an upgrade.
-            return [Candidate(PowerKind.RESTRICT, action=_REFUSES, account=address)]
+            return [Candidate(PowerKind.RESTRICT, action=REFUSES.action, account=address)]
         if not (callee := await self._loader.load(address)):
             return []
         if callee.is_opaque:
