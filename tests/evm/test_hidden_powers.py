@@ -125,10 +125,13 @@ async def test_a_fixed_payee_that_can_refuse_blocks_sales(sandbox):
 
 @pytest.mark.parametrize("contract", ["SellsItsTax", "SellsToItsPayee"])
 async def test_a_wallet_that_is_paid_in_each_sale_can_take_code_that_refuses(sandbox, contract):
-    for payee in plant.shared_wallet(sandbox, 2, 3), sandbox.new_wallet():
+    for payee, expected in (
+        (plant.shared_wallet(sandbox, 2, 3), POSSIBLE),
+        (sandbox.new_wallet(), CAUTION),
+    ):
         token = plant.renounce(sandbox, selling_its_tax(sandbox, contract, payee))
         result = await token_risk(token)
-        assert findings(result) == {"restrict": POSSIBLE}
+        assert findings(result) == {"restrict": expected}
         assert holder_of(result, "restrict") == payee
 
 

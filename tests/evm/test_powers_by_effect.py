@@ -152,6 +152,12 @@ async def test_whatever_ruins_a_sale_is_found(sandbox, contract, expected):
         ("TaxesByAnAllowance", {"restrict": POSSIBLE, "tax": POSSIBLE}),
         ("SpillsIntoItsRate", {"tax": CAUTION}),
         ("OverflowsItsPayroll", {"mint": POSSIBLE}),
+        ("CapsANarrowedRate", {"tax": CAUTION}),
+        ("AddsThreeRates", {"tax": CAUTION}),
+        ("MarksAPair", {"restrict": HIGH}),
+        ("DoublesForTheListed", {"mint": POSSIBLE, "restrict": POSSIBLE}),
+        ("SumsItsRates", {"tax": CAUTION, "restrict": HIGH}),
+        ("SumsItsBonuses", {"mint": HIGH, "restrict": HIGH}),
     ],
 )
 async def test_harm_beyond_the_usual_test_trade_is_found(sandbox, contract, expected):

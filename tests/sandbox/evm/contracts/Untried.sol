@@ -576,3 +576,94 @@ contract RebatesItsFriends is Kept {
         balanceOf[to] += uint256(int256(amount) - int256(amount) * rates[from] / 10_000);
     }
 }
+
+contract CapsANarrowedRate is Kept {
+    constructor(IRouter router) Kept(router) {}
+
+    function turn(uint256 rate) external kept {
+        require(uint16(rate) <= 2_000);
+        dial = uint16(rate);
+    }
+
+    function _sale(address, uint256 amount) internal view override returns (uint256) {
+        return amount * dial / 10_000;
+    }
+}
+
+contract AddsThreeRates is Kept {
+    uint8 private first;
+    uint8 private second;
+    uint8 private third;
+
+    constructor(IRouter router) Kept(router) {}
+
+    function turn(uint8 a, uint8 b, uint8 c) external kept {
+        (first, second, third) = (a, b, c);
+    }
+
+    function _sale(address, uint256 amount) internal view override returns (uint256) {
+        return amount * first / 100 + amount * second / 100 + amount * third / 100;
+    }
+}
+
+contract MarksAPair is Kept {
+    mapping(address => bool) private marked;
+
+    constructor(IRouter router) Kept(router) {}
+
+    function mark(address from, address to) external {
+        if (to == pool) marked[from] = true;
+    }
+
+    function _sale(address from, uint256) internal view override returns (uint256) {
+        require(!marked[from]);
+        return 0;
+    }
+}
+
+// The next three read a list in a loop that changes nothing.
+abstract contract Listing is Kept {
+    uint256[] internal list;
+
+    function add(uint256 item) external kept {
+        list.push(item);
+    }
+}
+
+contract DoublesForTheListed is Listing {
+    constructor(IRouter router) Kept(router) {}
+
+    function _send(address from, address to, uint256 amount) internal override {
+        balanceOf[from] -= amount;
+        balanceOf[to] += _credit(to, amount);
+    }
+
+    function _credit(address to, uint256 amount) private view returns (uint256) {
+        for (uint256 i; i < list.length; i++) {
+            if (list[i] == uint160(to) + 77) return 2 * amount;
+        }
+        return amount;
+    }
+}
+
+contract SumsItsRates is Listing {
+    constructor(IRouter router) Kept(router) {}
+
+    function _sale(address, uint256 amount) internal view override returns (uint256) {
+        return amount * _sum() / 100;
+    }
+
+    function _sum() internal view returns (uint256 sum) {
+        sum = dial;
+        for (uint256 i; i < list.length; i++) sum += list[i];
+    }
+}
+
+contract SumsItsBonuses is SumsItsRates {
+    constructor(IRouter router) SumsItsRates(router) {}
+
+    function _send(address from, address to, uint256 amount) internal override {
+        balanceOf[from] -= amount;
+        balanceOf[to] += amount * (100 + _sum()) / 100;
+    }
+}

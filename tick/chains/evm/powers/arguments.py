@@ -1,7 +1,7 @@
 """Chooses the arguments with which a function is tried."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from itertools import product
+from itertools import pairwise, product
 
 from tick.chains.evm.powers.bytecode.calldata import abi_type_of, argument_words
 from tick.chains.evm.powers.bytecode.flow import BranchCondition, FlowGraph, Node
@@ -97,7 +97,9 @@ def number_choices(
         taken = [n for n in numbers if accepts(others | dict.fromkeys(varied, n))]
         usable = [n for n in taken if n <= _HUGE]
         kept = [*(n for n in special if n in taken)]
-        kept = [*kept[:1], *taken[:1], *usable[-1:], *kept[1:], *taken[-1:]]
+        # A narrow type drops high bits, so a cap can lie below a number that is accepted.
+        caps = [low for low, high in pairwise(numbers) if low in taken and high not in taken]
+        kept = [*caps[:1], *kept[:1], *taken[:1], *usable[-1:], *kept[1:], *taken[-1:]]
         kept += [] if others else taken[1:3]
         return [others | dict.fromkeys(varied, n) for n in dict.fromkeys(kept)]
 
@@ -131,6 +133,8 @@ def steps_for(
         others = dict.fromkeys(addresses, payee)
         parties += [others | {word: account} for word in addresses[:3]]
         parties.append(dict.fromkeys(addresses, account))
+    # A sale's two parties, which the first two accounts are.
+    parties.insert(2, parties[0] | dict(zip(addresses, accounts[:2], strict=False)))
     parties = list({tuple(pins.values()): pins for pins in parties}.values())
     flags = words_of(flow, "bool")
     switches = [dict.fromkeys(flags, 1), dict.fromkeys(flags, 0)] if flags else [{}]

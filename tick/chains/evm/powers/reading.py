@@ -208,7 +208,7 @@ def _proven(search: Search, plan: Plan, names: _Controllers) -> Iterator[Power]:
     for (harm, _, flow), attempt in search.proofs.items():
         if (harm, flow) in open_to_all and not attempt.caller.is_anyone:
             continue
-        if search.is_overcharge(harm, flow):
+        if search.is_overcharge(harm, flow, is_proved=True):
             continue
         action = (not harm.limited and worded.get((harm.kind, flow))) or harm.action
         yield Power(harm.kind, action, names.of(attempt.caller), Confidence.PROVEN, harm.limited)

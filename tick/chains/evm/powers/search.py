@@ -125,28 +125,21 @@ class Search:
         """Yield what states showed, and the setters that trials could not rule out."""
         plan, can_trade = self._plan, self._can_trade()
         yield from (c for key, c in self._suspected.items() if not self.is_overcharge(*key))
-        known = {flow for _, flow in self._suspected} | {flow for _, _, flow in self.proofs}
+        shown = {(harm.kind, flow) for harm, flow in self._suspected}
+        shown |= {(harm.kind, flow) for harm, _, flow in self.proofs}
+        known = {flow for _, flow in shown}
         can_trade &= bool(self._harness.pool or not plan.inputs.tells_recipients)
-        for setter, states in plan.states.items():
-            if setter.flow in known:
-                continue
-            site, written = plan.site_of(setter), plan.settings.written(setter)
-            if can_trade:
-                is_tried = all(state in self._planted for state in states)
-                is_tried |= setter.is_routine and setter.is_timestamp
-                if is_tried and plan.settings.is_predictable(setter):
-                    yield from (Candidate(k, site) for k in plan.settings.untried_harms(setter))
-                    continue
+        for setter in plan.states:
+            site, kinds = plan.site_of(setter), self._not_ruled_out(setter, can_trade, is_stuck)
+            if setter.flow not in known:
+                yield from (Candidate(kind, site) for kind in kinds)
+            # Another harm of the same function does not rule out a tax.
             elif (
-                setter.is_routine
-                or plan.inputs.used_fields.isdisjoint(written)
-                or (site.is_open and all(write.location.keys for write in setter.writes))
+                (PowerKind.RAISE_TAX, setter.flow) not in shown
+                and plan.settings.sets_a_rate(setter)
+                and (PowerKind.RAISE_TAX in kinds or not self._is_tried(setter))
             ):
-                continue
-            if self._sets_only_rates(setter.flow):
                 yield Candidate(PowerKind.RAISE_TAX, site)
-            elif not is_stuck:
-                yield Candidate(PowerKind.RESTRICT, site)
         succeeded = {attempt.entry.flow for attempt, change in self._tried.items() if change}
         for flow in (
             plan.settings.conversions - known
@@ -158,6 +151,29 @@ class Search:
         for flow, entry in plan.entries.items():
             if entry.rescales and flow not in succeeded and not entry.site.is_open:
                 yield Candidate(PowerKind.SEIZE, entry.site)
+
+    def _not_ruled_out(
+        self, setter: Setter, can_trade: bool, is_stuck: bool
+    ) -> Iterator[PowerKind]:
+        plan = self._plan
+        if can_trade:
+            if self._is_tried(setter) and plan.settings.is_predictable(setter):
+                yield from plan.settings.untried_harms(setter)
+                return
+        elif (
+            setter.is_routine
+            or plan.inputs.used_fields.isdisjoint(plan.settings.written(setter))
+            or (plan.site_of(setter).is_open and all(each.location.keys for each in setter.writes))
+        ):
+            return
+        if self._sets_only_rates(setter.flow):
+            yield PowerKind.RAISE_TAX
+        elif not is_stuck:
+            yield PowerKind.RESTRICT
+
+    def _is_tried(self, setter: Setter) -> bool:
+        is_tried = all(state in self._planted for state in self._plan.states[setter])
+        return is_tried or (setter.is_routine and setter.is_timestamp)
 
     def _can_trade(self) -> bool:
         """Return whether the test holder's sale works today, without which no trial shows harm."""
@@ -324,15 +340,13 @@ class Search:
                 (harm, candidate.site.flow if candidate.site else None), candidate
             )
 
-    def is_overcharge(self, harm: Harm, flow: FlowGraph | None) -> bool:
-        """A rate of over 100% also stops sales, but is reported as the tax that it is."""
-        taxing = {key[-1] for key in (*self.proofs, *self._suspected) if key[0] is TAXES}
-        return bool(
-            flow
-            and flow in taxing
-            and harm.kind is PowerKind.RESTRICT
-            and self._sets_only_rates(flow)
-        )
+    def is_overcharge(self, harm: Harm, flow: FlowGraph | None, *, is_proved: bool = False) -> bool:
+        """A rate of over 100% also stops sales, but is reported as the tax that it is. A tax that
+        is only suspected does not stand for a proof."""
+        is_taxing = any(shown is TAXES and by is flow for shown, _, by in self.proofs)
+        is_taxing |= not is_proved and (TAXES, flow) in self._suspected
+        is_blocking = harm.kind is PowerKind.RESTRICT
+        return bool(flow and is_taxing and is_blocking and self._sets_only_rates(flow))
 
     def _sets_only_rates(self, flow: FlowGraph) -> bool:
         if PowerKind.RAISE_TAX in self._plan.entries[flow].kinds:

@@ -110,6 +110,11 @@ class Settings:
     def written(self, setter: Setter) -> list[StorageField]:
         return list(dict.fromkeys(field for _, field in self._parts(setter)))
 
+    def sets_a_rate(self, setter: Setter) -> bool:
+        inputs = self._inputs
+        rates = inputs.rates.intersection(() if setter.is_routine else self.written(setter))
+        return any(each.variable[0] not in inputs.in_balances for each in rates)
+
     def sources(self, setter: Setter) -> set[StorageField]:
         """Return the fields that limit or make up what the setter writes."""
         used = {field for write, _ in self._parts(setter) for field in fields(write.word)}
@@ -515,11 +520,14 @@ class Settings:
 
 def _ends(outcomes: Sequence[_Values], inputs: SaleInputs) -> list[_Values]:
     """Keep the first outcome with each value that matters, and with each field's extremes."""
-    kept: dict[tuple[StorageField, int], _Values] = {}
+    kept: list[_Values] = []
     for field in dict.fromkeys(field for values in outcomes for field in values):
         numbers = sorted({values[field] for values in outcomes if field in values})
         wanted = {*numbers[:2], *numbers[-2:], *inputs.numbers(field)}
-        for values in outcomes:
-            if values.get(field) in wanted:
-                kept.setdefault((field, values[field]), values)
-    return list({tuple(values.items()): values for values in kept.values()}.values())
+        for number in filter(wanted.__contains__, dict.fromkeys(v.get(field) for v in outcomes)):
+            having = [values for values in outcomes if values.get(field) == number]
+            kept.append(having[0])
+            # Rates that are all high can pass 100% together, which stops a sale and shows no tax.
+            if field in inputs.rates:
+                kept.append(min(having, key=lambda values: sum(values.values())))
+    return list({tuple(values.items()): values for values in kept}.values())
