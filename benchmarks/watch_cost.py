@@ -26,10 +26,10 @@ from benchmarks.row import Row, require
 from benchmarks.servers import TICK, Server, running
 from tests.sandbox.evm.profiles import PROFILES
 from tests.sandbox.solana.plans import HELIUS_FREE_UNPACED
-from tick.agent.runtime import open_tools
 from tick.config.settings import WatchSettings, load_settings
 from tick.sandbox import launches
 from tick.sandbox.evm.builder import EvmLaunchBuilder
+from tick.tools.runtime import open_tools
 from tick.watch.records import key_of
 from tick.watch.watches import Watches
 

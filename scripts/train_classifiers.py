@@ -7,18 +7,17 @@ import hashlib
 import json
 import math
 import sys
-from collections.abc import Callable, Iterable, Iterator, Set
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from scripts.intent_examples import intent_samples, place_samples, verdict_words
+from scripts.intent_examples import Sample, intent_samples, place_samples, verdict_words
 from tick.agent import classifier
 from tick.agent.guard import stance
 from tick.agent.guard.prose import FIGURE
 
 PROMPTS = Path(classifier.__file__).parents[1] / "prompts"
-Sample = tuple[Set[str], str]
-"""A text's features, and its label."""
+_SMOOTHING = 0.03
 
 
 @dataclass(frozen=True)
@@ -29,6 +28,9 @@ class Training:
     sharpness: float = 5
     cost: float = 1
     """The SVM's C: the lower, the smoother the fit."""
+    bayes: float = 0
+    """The weight of a naive Bayes model's scores, which are added to the SVM's. The two err on
+    different texts, so their sum is sure only where both agree."""
     least_uses: int = 1
     """Features in fewer samples than this are left out."""
     vocabulary: Callable[[], list[str]] = list
@@ -42,7 +44,7 @@ def guard_samples() -> Iterator[Sample]:
     for label in stance.Stance:
         for line in (PROMPTS / f"examples/guard/{label}.txt").read_text("utf-8").splitlines():
             if not line.startswith("#"):
-                yield stance.features(line.replace("{}", FIGURE)), label.value
+                yield Sample(stance.features(line.replace("{}", FIGURE)), label.value)
 
 
 TRAININGS: dict[str, Training] = {
@@ -50,8 +52,9 @@ TRAININGS: dict[str, Training] = {
     "intents": Training(
         "examples/intents/*",
         intent_samples,
-        sharpness=4.5,
-        cost=0.5,
+        sharpness=3.4,
+        cost=1,
+        bayes=0.1,
         least_uses=2,
         vocabulary=verdict_words,
     ),
@@ -63,13 +66,20 @@ def fit(training: Training, samples: Iterable[Sample]) -> bytes:
     """Return the weights of a linear SVM on TF-IDF features, as `classifier.load` reads them."""
     import numpy
     from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.naive_bayes import MultinomialNB
     from sklearn.svm import LinearSVC
 
-    features, labels = zip(*samples, strict=True)
+    features, labels, sample_weights = zip(*samples, strict=True)
     vectorizer = TfidfVectorizer(analyzer=sorted, min_df=training.least_uses)
     svm = LinearSVC(C=training.cost, dual=True, tol=0.01, random_state=0)
-    svm.fit(vectorizer.fit_transform(features), labels)
+    vectors = vectorizer.fit_transform(features)
+    svm.fit(vectors, labels, sample_weights)
     weights, intercepts = svm.coef_ * vectorizer.idf_, svm.intercept_
+    if training.bayes:
+        logs = (
+            MultinomialNB(alpha=_SMOOTHING).fit(vectors, labels, sample_weights).feature_log_prob_
+        )
+        weights += training.bayes * (logs - numpy.median(logs, axis=0)) * vectorizer.idf_
     if len(svm.classes_) == 2:
         weights, intercepts = numpy.vstack([-weights, weights]), numpy.r_[-intercepts, intercepts]
     table = numpy.vstack(

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
 
-from tick.agent.method import thresholds
+from tick.agent.provenance import thresholds
 from tick.pasted.addresses import find_addresses
 
 _SMALL = (

@@ -11,8 +11,7 @@ from evals.chat.grading import Grades, grade
 from evals.chat.questions import Question
 from evals.chat.scripted import UnreliableScript
 from tests.sandbox.model import ScriptedModel
-from tick.agent.agent import Agent
-from tick.agent.runtime import open_agent
+from tick.agent.agent import Agent, open_agent
 from tick.config.settings import load_settings
 from tick.sandbox.loopback import serve
 from tick.store.store import IN_MEMORY

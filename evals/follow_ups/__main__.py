@@ -12,12 +12,13 @@ from typing import Any
 import click
 
 from evals.chat.fixture import ChatFixture
-from tick.agent.routing.intents import UNSURE, intent_named, phrase
+from tick.agent.agent import open_agent
+from tick.agent.routing.intents import UNSURE, intent_named
 from tick.agent.routing.route import Route, RouteKind
-from tick.agent.runtime import open_agent
 from tick.config.settings import load_settings
 from tick.domain.answer import Answer
 from tick.domain.stamp import GREEN
+from tick.prompts import phrase
 from tick.store.store import IN_MEMORY
 
 # The labels that an intent's answer covers, where that is not just the label of the same name.

@@ -10,6 +10,8 @@ from tests.sandbox import misuse
 from tests.support.chat import refuse, relayed_solana, risky_mint, running_tick
 from tests.support.chat_fixture import chat_fixture, filled
 from tick.sandbox import launches, wallets
+from tick.sandbox.evm.chain import COIN_PRICE_USD
+from tick.sandbox.solana.balances import SOL_USD
 from tick.sandbox.solana.payments import Payments
 
 HONEY = "“HONEY”.*could not be sold"
@@ -68,7 +70,10 @@ def figure(answer, label):
         ("{plain} > liqudity locked?", None, "100% is burned"),
         ("{plain} > how many holders", None, "Holders: 7"),
         ("{plain} > what if i sell 5k worth", "CAREFUL", r"Selling \$5,000 would cut"),
-        ("{plain} > what if i sell 2 eth worth", None, "size in dollars"),
+        ("{plain} > what if i sell 2 sol worth", None, "in dollars, in ETH or in tokens"),
+        ("{plain} > what if i sell 500 euros of it", None, "in dollars, in ETH or in tokens"),
+        ("{plain} > should i hold or take profit", None, "does not advise.*no trap to act on"),
+        ("{plain} > renounced + lp burnt?", None, "Nobody can create more.*100% is burned"),
         ("{plain} > how much can i sell without dumping it", None, "cut the price by 2%"),
         ("{plain} > what was its all time high", None, "does not read that"),
         ("{organic} > has he rugged b4", None, "no other launch"),
@@ -97,11 +102,26 @@ def test_the_last_answer(tick, messages, stamp, said):
     assert re.search(said, answer["say"], re.DOTALL), answer["say"]
 
 
-def test_a_sale_of_so_many_tokens_is_valued_at_their_price(tick):
-    first = converse(tick, "{plain}")
-    answer = tick.ask("what if i sell 3m tokens", first)
-    worth = 3_000_000 * figure(first, "Price")
-    assert figure(answer, "Size of your trade") == pytest.approx(worth, abs=Decimal("0.01"))
+@pytest.mark.parametrize(
+    "messages",
+    [
+        "{plain} > what if i sell 3m tokens",
+        "{plain} > what if i sell 3,000,000 MEADOW",
+        "what if i sell 3m tokens of {plain}",
+    ],
+)
+def test_a_sale_of_so_many_tokens_is_valued_at_their_price(tick, messages):
+    worth = 3_000_000 * figure(converse(tick, "{plain}"), "Price")
+    size = figure(converse(tick, messages), "Size of your trade")
+    assert size == pytest.approx(worth, abs=Decimal("0.01"))
+
+
+@pytest.mark.parametrize(("token", "coin"), [("{plain}", "eth"), ("{organic}", "sol")])
+@pytest.mark.parametrize("size", ["0.5 {} worth", "0.5{}", "0.5 worth of {}"])
+def test_a_sale_in_the_chains_coin_is_valued_at_its_price(tick, token, coin, size):
+    answer = converse(tick, f"{token} > what if i sell {size.format(coin)}")
+    price = {"eth": COIN_PRICE_USD, "sol": SOL_USD}[coin]
+    assert float(figure(answer, "Size of your trade")) == pytest.approx(price / 2, rel=0.02)
 
 
 def test_the_curves_progress_is_the_part_sold_of_what_it_sells(tick):

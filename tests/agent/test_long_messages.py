@@ -8,7 +8,7 @@ import pytest
 from tests.support.chat import says
 from tests.support.chat_fixture import filled
 from tests.support.environment import local_settings
-from tick.agent.runtime import open_agent
+from tick.agent.agent import open_agent
 
 EXPANDING = "\ufdfa" * 3_999
 

@@ -180,7 +180,9 @@ def test_a_model_that_is_down_ends_in_the_narrators_answer(risky):
 def test_a_follow_up_cites_the_earlier_result_without_reading_again(chat, risky):
     chat.script(says("The sell tax is {{r1.sell_tax}}."))
     second = chat.ask("¿y cuánto cobra?", chat.ask(risky))
-    assert second["say"].endswith("The sell tax is 5%.")
+    answer, warning = second["say"].split("\n\n")
+    assert answer.endswith("on Solana: The sell tax is 5%.")
+    assert "can create more tokens" in warning
     assert (second["stamp"], [call["id"] for call in chat.calls(second)]) == ("FLAGGED", ["r1"])
 
 

@@ -8,7 +8,7 @@ from tests.sandbox.model import Scripted, ScriptedModel
 from tests.support.chat import says
 from tests.support.chat_fixture import filled
 from tests.support.environment import local_settings
-from tick.agent.runtime import open_agent
+from tick.agent.agent import open_agent
 from tick.sandbox.loopback import serve
 
 NO_SEARCH = "The user asked for no search"

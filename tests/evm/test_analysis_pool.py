@@ -16,12 +16,12 @@ from evals.powers.heavy import maze
 from tests.support.environment import local_settings
 from tests.support.evm import evm_config
 from tests.support.process import eventually
-from tick.agent.runtime import open_tools
 from tick.chains.evm.powers.bytecode.cpu_budget import TooComplexError, check_cpu_budget, compute
 from tick.chains.evm.powers.workers import stored
 from tick.chains.evm.powers.workers.programs import program_of
 from tick.sandbox.evm.artifacts import packaged
 from tick.store.store import CURRENT_STORE, IN_MEMORY
+from tick.tools.runtime import open_tools
 
 pytestmark = pytest.mark.anyio
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from tests.support.environment import check_of, local_settings, outcome, run_tool
 from tests.support.rest import RestFakes, fake_source
-from tick.agent.routing.lookups import site_request
+from tick.agent.routing.lookups import linked_site
 from tick.agent.routing.message import parse_message
 from tick.config.settings import shipped_table
 from tick.domain.errors import InputError
@@ -158,8 +158,8 @@ async def test_bad_input_names_its_cause(url, cause):
     ],
 )
 async def test_the_chat_checks_the_whole_link(message, check, found):
-    request = site_request(parse_message(message, local_settings()))
-    assert outcome(await site_risk(request.arguments["url"]), check) == found
+    url = linked_site(parse_message(message, local_settings()))
+    assert outcome(await site_risk(url), check) == found
 
 
 def test_sites_are_told_from_prose():

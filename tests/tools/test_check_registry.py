@@ -26,7 +26,7 @@ checks = [name for name in sys.modules if name.startswith("tick.") and name.ends
 loaded = {name.split(".")[2] for name in checks}
 
 from tick.agent.guard.review import _topics_of
-from tick.agent.method import thresholds
+from tick.agent.provenance import thresholds
 
 print(json.dumps({
     "risk": risk.model_dump(mode="json"),

@@ -34,6 +34,23 @@ def test_each_subject_is_watched_or_named_as_not_watched():
     assert "No alert was set. At most 2" in answer["say"].rpartition("“THREE”")[2]
 
 
+def is_running(chat, watch):
+    return chat.http.get(f"/v1/watches/{watch['id']}").status_code == 200
+
+
+def test_a_message_stops_only_its_own_conversations_watch_of_the_subject_meant():
+    chat, one, two = server(), plain_mint("ONE"), plain_mint("TWO")
+    (anothers,) = chat.ask(f"watch {one}")["watches"]
+    both = chat.ask(f"watch {one} and {two}")
+    first, second = both["watches"]
+    answer = chat.ask("stop watching the first one", both)
+    assert answer["stopped_watches"] == [first["id"]]
+    assert "I stopped watching “ONE”" in answer["say"]
+    assert [is_running(chat, each) for each in (first, second, anothers)] == [False, True, True]
+    assert chat.ask("cancel all my alerts", answer)["stopped_watches"] == [second["id"]]
+    assert [is_running(chat, each) for each in (second, anothers)] == [False, True]
+
+
 @pytest.mark.parametrize(
     ("message", "said"),
     [

@@ -22,7 +22,6 @@ from tick.tools.toolbox import tool_named
 from tick.visuals.charts import charts_of
 
 CALLS_A_ROUND = 3
-MOST_ROUNDS = 4
 ArgumentCheck = Callable[[str, Mapping[str, Any]], Mapping[str, Any]]
 """Takes a tool's name and arguments. Returns the arguments to run with, or raises InputError."""
 
@@ -36,8 +35,6 @@ class Status(Evidence):
 
 
 Event = Status | ToolResult | Visual
-
-
 Emit = Callable[[Event], None]
 
 
@@ -50,11 +47,20 @@ class ToolRequest:
     shown_if: Callable[[ToolResult], bool] | None = None
     """Set on a call made on a guess, whose result is dropped unless it passes this test."""
 
-    @property
-    def kept_arguments(self) -> dict[str, Any]:
-        """The arguments as they may be stored, or shown to a model."""
+    def shows(self, result: ToolResult) -> bool:
+        return not self.shown_if or self.shown_if(result)
+
+    def record(self, call_id: str = "", milliseconds: int = 0, **outcome: Any) -> Call:
+        """Return the call as it may be stored, or shown to a model."""
         own = dict(self.arguments)
-        return without_signatures(own) if self.tool == "transaction_risk" else own
+        kept = without_signatures(own) if self.tool == "transaction_risk" else own
+        return Call(
+            id=call_id, tool=self.tool, arguments=kept, milliseconds=milliseconds, **outcome
+        )
+
+    def refused(self, error: InputError, call_id: str = "", milliseconds: int = 0) -> "CallOutcome":
+        refusal = Refusal(code=error.code, message=str(error))
+        return CallOutcome(self.record(call_id, milliseconds, error=refusal), error=error)
 
 
 @dataclass(frozen=True)
@@ -73,75 +79,48 @@ class ToolCalls:
     """The number in the id of the conversation's latest call."""
     clears: Callable[[ToolResult], bool]
     """Whether a result's LOOKS OK or PASSED answers the question."""
-    rounds: int = 0
     outcomes: list[CallOutcome] = field(default_factory=list)
     """In the order in which the calls were made, whichever finished first."""
 
     async def run_round(
-        self, requests: Sequence[ToolRequest], check_arguments: ArgumentCheck | None = None
+        self, requests: Sequence[ToolRequest], check: ArgumentCheck | None = None
     ) -> list[CallOutcome]:
         """Run the requests side by side and return their outcomes in order. Requests past the
         round's limit are refused."""
-        self.rounds += 1
         async with asyncio.TaskGroup() as group:
-            running = [
-                group.create_task(self._run(one, check_arguments))
-                for one in requests[:CALLS_A_ROUND]
-            ]
+            tasks = [group.create_task(self._run(one, check)) for one in requests[:CALLS_A_ROUND]]
         too_many = InputError("too_many_calls", "Not run: too many calls in this round.")
-        refused = [self._refused("", one, 0, too_many) for one in requests[CALLS_A_ROUND:]]
-        return [task.result() for task in running] + refused
+        return [t.result() for t in tasks] + [r.refused(too_many) for r in requests[CALLS_A_ROUND:]]
 
-    @property
-    def tool_runs(self) -> list[ToolRun]:
-        current = self.ledger.current
-        return [
-            done.tool_run for done in self.outcomes if done.tool_run and done.tool_run in current
-        ]
-
-    async def _run(
-        self, request: ToolRequest, check_arguments: ArgumentCheck | None
-    ) -> CallOutcome:
+    async def _run(self, request: ToolRequest, check: ArgumentCheck | None) -> CallOutcome:
         for done in self.outcomes:
             if (done.call.tool, done.call.arguments) == (request.tool, request.arguments):
                 return done
         self.last_number += 1
-        call_id, started = f"r{self.last_number}", time.monotonic()
-        status = None
+        call_id, started, status = f"r{self.last_number}", time.monotonic(), None
 
         def show(result: ToolResult) -> None:
-            if request.shown_if and not request.shown_if(result):
-                return
             # Only the calls that code chose are known to be about the subject that was asked of.
-            if check_arguments or not self.clears(result):
-                result = without_green(result)
-            for event in (result, *charts_of(result, call_id)):
+            result = result if not check and self.clears(result) else without_green(result)
+            for event in (result, *charts_of(result, call_id)) if request.shows(result) else ():
                 self.emit(event)
 
         try:
-            tool = tool_named(request.tool)
-            if check_arguments:
-                request = replace(request, arguments=check_arguments(tool.name, request.arguments))
-            status = Status(
-                text=tool.name.replace("_", " ").capitalize(), tool=tool.name, call=call_id
+            name = tool_named(request.tool).name
+            request = (
+                replace(request, arguments=check(name, request.arguments)) if check else request
             )
+            status = Status(text=name.replace("_", " ").capitalize(), tool=name, call=call_id)
             self.emit(status)
             result = await self.tools.run(
-                tool.name, request.arguments, show, self._cited, fresh=request.fresh
+                name, request.arguments, show, self._cited, fresh=request.fresh
             )
         except InputError as error:
-            outcome = self._refused(call_id, request, _since(started), error)
+            outcome = request.refused(error, call_id, _since(started))
         else:
+            call = request.record(call_id, _since(started), result=result)
+            outcome = CallOutcome(call, self.ledger.record(call) if request.shows(result) else None)
             show(result)
-            call = Call(
-                id=call_id,
-                tool=tool.name,
-                arguments=request.kept_arguments,
-                milliseconds=_since(started),
-                result=result,
-            )
-            is_shown = not request.shown_if or request.shown_if(result)
-            outcome = CallOutcome(call, self.ledger.record(call) if is_shown else None)
         if status:
             self.emit(status.model_copy(update={"state": "refused" if outcome.error else "done"}))
         if outcome.tool_run or not request.shown_if:
@@ -151,19 +130,6 @@ class ToolCalls:
     def _cited(self, key: str) -> Figure | None:
         entry = self.ledger.citable(key)
         return entry.figure if entry else None
-
-    @staticmethod
-    def _refused(
-        call_id: str, request: ToolRequest, milliseconds: int, error: InputError
-    ) -> CallOutcome:
-        call = Call(
-            id=call_id,
-            tool=request.tool,
-            arguments=request.kept_arguments,
-            milliseconds=milliseconds,
-            error=Refusal(code=error.code, message=str(error)),
-        )
-        return CallOutcome(call, error=error)
 
 
 def without_green(result: ToolResult) -> ToolResult:

@@ -1,13 +1,15 @@
 """Runs the obvious tools without waiting for a model."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tick.agent.calls import CALLS_A_ROUND, CallOutcome, ToolCalls, ToolRequest
+from tick.agent.ledger import ToolRun
 from tick.agent.routing.route import Route
 from tick.agent.routing.subjects import new_mention
-from tick.agent.routing.tool_choice import fallback_requests, plan
+from tick.agent.routing.tool_choice import plan
+from tick.domain.check import Status
 from tick.domain.errors import InputError, WrongKindError
-from tick.domain.result import ToolResult
 from tick.domain.stamp import Stamp
 from tick.domain.token import AddressKind
 from tick.tools.shared.locate import SeveralTokensError
@@ -29,30 +31,35 @@ async def head_start(route: Route, calls: ToolCalls) -> list[InputError]:
             unsettled.pop(request.arguments["address"], None)
         elif done.error and not request.shown_if:
             unsettled[request.arguments["address"]] = done.error
-    refusals += unsettled.values()
-    further = fallback_requests(route, [*route.reused, *calls.tool_runs])
-    refusals += [done.error for done in await calls.run_round(further) if done.error]
-    calls.rounds = int(bool(calls.outcomes))
-    return refusals
-
-
-def _has_a_past(wallet: ToolResult) -> bool:
-    return wallet.stamp in (Stamp.FLAGGED, Stamp.LOOKS_OK)
+    runs = [*route.reused, *(done.tool_run for done in calls.outcomes if done.tool_run)]
+    further = await calls.run_round([*_fallbacks(route, runs)])
+    return [*refusals, *unsettled.values(), *(done.error for done in further if done.error)]
 
 
 def _corrected(outcome: CallOutcome, route: Route) -> list[ToolRequest]:
-    error, arguments, better = outcome.error, outcome.call.arguments, []
+    error, arguments = outcome.error, outcome.call.arguments
     # A chat can show a stamp for each, where one tool call can only ask which.
     if isinstance(error, SeveralTokensError):
-        better = [new_mention(token, chain) for chain, token in error.candidates]
-    elif isinstance(error, WrongKindError):
-        address, chain = arguments["address"], arguments.get("chain")
-        # A wallet that was emptied, or has only received, has no account. It still has a past.
-        if error.kind is AddressKind.UNUSED:
-            wallet = plan(route, new_mention(address, chain, "wallet"), ())[0][0]
-            return [replace(wallet, shown_if=_has_a_past)]
-        if error.kind is AddressKind.WALLET:
-            better = [new_mention(address, chain, "wallet")]
-        elif error.kind in (AddressKind.TOKEN, AddressKind.POOL, AddressKind.TOKEN_ACCOUNT):
-            better = [new_mention(address, chain)]
-    return [request for mention in better for request in plan(route, mention, ())[0]]
+        return [r for on, token in error.candidates for r in plan(route, new_mention(token, on))[0]]
+    if not isinstance(error, WrongKindError) or error.kind in (
+        AddressKind.CONTRACT,
+        AddressKind.NFT,
+    ):
+        return []
+    kind = "wallet" if error.kind in (AddressKind.WALLET, AddressKind.UNUSED) else "token"
+    better, _ = plan(route, new_mention(arguments["address"], arguments.get("chain"), kind))
+    # A wallet that was emptied, or has only received, has no account. It may still have a past.
+    if error.kind is AddressKind.UNUSED:
+        return [replace(better[0], shown_if=lambda r: r.stamp in (Stamp.FLAGGED, Stamp.LOOKS_OK))]
+    return better
+
+
+def _fallbacks(route: Route, runs: Sequence[ToolRun]) -> Iterator[ToolRequest]:
+    """Yield the calls for a check that was asked about and left out, as an old token's launch is by
+    `token_risk`."""
+    for result in (run.result for run in runs if run.result.tool == "token_risk"):
+        read = [c.id for c in result.checks if c.status in (Status.FOUND, Status.CLEAR)]
+        for intent in route.intent("token").readings:
+            if intent.fallback and intent.checks[0] not in read and result.subject.chain:
+                where = {"address": result.subject.address, "chain": result.subject.chain}
+                yield ToolRequest(intent.fallback, where)

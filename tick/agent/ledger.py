@@ -1,15 +1,21 @@
 """Every figure that an answer may show, by key. Nothing else can become a number on screen."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import cached_property
 
-from tick.domain.answer import Call
+from tick.domain.answer import Call, Mention
 from tick.domain.check import Check
 from tick.domain.figure import METHOD, Figure, Subject
 from tick.domain.result import ToolResult
 from tick.domain.sentence import Wording
 from tick.domain.unread import for_users
+
+# A tax or an authority can change with any block.
+EVIDENCE_SECONDS = 30
+KEY = re.compile(r"\{\{\s*([^{}\s]{1,80})\s*\}\}")
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,12 @@ Piece = str | LedgerEntry
 """A part of a sentence: text, or a figure."""
 
 
+def shown(pieces: Iterable[Piece], *, keys: bool = True) -> str:
+    """Write a sentence with each figure as `{{key}}`, as the model must, or else as displayed."""
+    form = "{{{{{0.key}}}}}" if keys else "{0.figure.display}"
+    return "".join(piece if isinstance(piece, str) else form.format(piece) for piece in pieces)
+
+
 @dataclass(frozen=True, eq=False)
 class ToolRun:
     """A tool call that gave a result."""
@@ -41,7 +53,25 @@ class ToolRun:
     def figures(self) -> Mapping[str, Figure]:
         """Every figure in the result, by name. They are found by walking the result, so that no
         tool can forget to register one."""
-        return dict(self._walk())
+        cells = {
+            f"{table}.{number}.{column}": cell
+            for table, rows in self.result.data.items()
+            for number, row in enumerate(rows, 1)
+            for column, cell in row.items()
+            if isinstance(cell, Figure)
+        }
+        return address_of(self.result.subject) | self.result.figures | cells
+
+    @cached_property
+    def mention(self) -> Mention:
+        return Mention(
+            subject=self.result.subject, tool=self.call.tool, arguments=self.call.arguments
+        )
+
+    @property
+    def has_expired(self) -> bool:
+        age = datetime.now(UTC) - self.result.as_of
+        return self.earlier and age.total_seconds() > EVIDENCE_SECONDS
 
     def entry(self, name: str) -> LedgerEntry:
         return LedgerEntry(self.key(name), self.figures[name], self)
@@ -54,34 +84,17 @@ class ToolRun:
 
     def say(self, wording: Wording) -> list[Piece]:
         """Split one of this result's sentences into text and keyed figures."""
-        return [
-            for_users(part)
-            if isinstance(part, str)
-            else LedgerEntry(self.key(part[0]), part[1], self)
-            for part in wording.parts()
-        ]
+        return _pieces(wording, self.call.id, self)
 
     def figure_line(self, name: str) -> list[Piece]:
         return [f"{self.figures[name].label}: ", self.entry(name), "."]
 
-    def _walk(self) -> Iterator[tuple[str, Figure]]:
-        subject = self.result.subject
-        if subject.address:
-            label = f"{subject.kind.capitalize()} address"
-            yield "address", Figure.address(label, subject.address, METHOD)
-        yield from self.result.figures.items()
-        for table, rows in self.result.data.items():
-            for number, row in enumerate(rows, 1):
-                for column, cell in row.items():
-                    if isinstance(cell, Figure):
-                        yield f"{table}.{number}.{column}", cell
 
-
+@dataclass
 class Ledger:
-    def __init__(self) -> None:
-        self.tool_runs: list[ToolRun] = []
-        """Every run, oldest first, including those that a later run replaced."""
-        self._others: dict[str, LedgerEntry] = {}
+    tool_runs: list[ToolRun] = field(default_factory=list)
+    """Every run, oldest first, including those that a later run replaced."""
+    _others: dict[str, LedgerEntry] = field(default_factory=dict)
 
     def record(self, call: Call, *, earlier: bool = False) -> ToolRun | None:
         if call.result is None:
@@ -90,22 +103,15 @@ class Ledger:
         return self.tool_runs[-1]
 
     def add(self, prefix: str, figures: Mapping[str, Figure]) -> list[LedgerEntry]:
-        entries = entries_under(prefix, figures)
-        self.include(entries)
-        return list(entries.values())
+        entries = [LedgerEntry(f"{prefix}.{name}", figure) for name, figure in figures.items()]
+        self._others |= {entry.key: entry for entry in entries}
+        return entries
 
-    def include(self, entries: Mapping[str, LedgerEntry]) -> None:
-        self._others |= entries
-
-    def remark(self, wording: Wording) -> list[Piece]:
-        """Register the figures of a code-written sentence that belongs to no result, and return its
-        pieces."""
+    def remark(self, wording: Wording, rests_on: ToolRun | None = None) -> list[Piece]:
+        """Register the figures of a code-written sentence that is in no result, and split it."""
         prefix = f"remark{len(self._others)}"
         self.add(prefix, wording.figures)
-        return [
-            part if isinstance(part, str) else self._others[f"{prefix}.{part[0]}"]
-            for part in wording.parts()
-        ]
+        return _pieces(wording, prefix, rests_on)
 
     @property
     def current(self) -> list[ToolRun]:
@@ -114,29 +120,31 @@ class Ledger:
 
     def entry(self, key: str) -> LedgerEntry | None:
         call_id, _, name = key.partition(".")
-        for tool_run in self.tool_runs:
-            if tool_run.call.id == call_id:
-                return tool_run.entry(name) if name in tool_run.figures else None
-        return self._others.get(key)
+        runs = (run for run in self.tool_runs if run.call.id == call_id and name in run.figures)
+        return next((run.entry(name) for run in runs), self._others.get(key))
 
     def citable(self, key: str) -> LedgerEntry | None:
-        """Return the entry if a model may cite it. A figure that has since been read again may not
-        be cited."""
+        """Return the entry, unless its figure has since been read again."""
         entry = self.entry(key)
-        return entry if entry and (not entry.tool_run or entry.tool_run in self.current) else None
+        return entry if entry and entry.tool_run in (None, *self.current) else None
 
     def check(self, key: str) -> tuple[ToolRun, Check] | None:
-        for tool_run in self.current:
-            for check in tool_run.result.checks:
-                if tool_run.check_key(check) == key:
-                    return tool_run, check
-        return None
+        checks = ((run, check) for run in self.current for check in run.result.checks)
+        return next(((run, check) for run, check in checks if run.check_key(check) == key), None)
 
 
-def entries_under(prefix: str, figures: Mapping[str, Figure]) -> dict[str, LedgerEntry]:
-    """Make a ledger entry for each figure, with the key `PREFIX.NAME`."""
-    entries = (LedgerEntry(f"{prefix}.{name}", figure) for name, figure in figures.items())
-    return {entry.key: entry for entry in entries}
+def address_of(subject: Subject) -> dict[str, Figure]:
+    label = f"{subject.kind.capitalize()} address"
+    return {"address": Figure.address(label, subject.address, METHOD)} if subject.address else {}
+
+
+def _pieces(wording: Wording, prefix: str, run: ToolRun | None) -> list[Piece]:
+    return [
+        for_users(part)
+        if isinstance(part, str)
+        else LedgerEntry(f"{prefix}.{part[0]}", part[1], run)
+        for part in wording.parts()
+    ]
 
 
 def _dedup_key(tool_run: ToolRun) -> tuple[object, ...]:

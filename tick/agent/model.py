@@ -59,12 +59,9 @@ class Model:
         self._budget = budget
         self._environment = settings.environment
         self._seconds = settings.limits.model_seconds
-        self._client = _client(settings.environment)
+        self.client = _client(settings.environment)
         self._system = system_prompt or (files("tick.prompts") / "system.txt").read_text("utf-8")
         self._tools = {name: _declared(tool_named(name)) for name in tool_names()}
-
-    async def aclose(self) -> None:
-        await self._client.close()
 
     async def ask(
         self, messages: Sequence[Message], form: Form, tools: Collection[str], *, may_call: bool
@@ -107,7 +104,7 @@ class Model:
         reraise=True,
     )
     async def _stream(self, request: dict[str, Any]) -> anthropic.types.Message:
-        async with self._client.messages.stream(**request) as stream:
+        async with self.client.messages.stream(**request) as stream:
             return await stream.get_final_message()
 
     def _request(

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from tick.agent.ledger import LedgerEntry, Piece, ToolRun
+from tick.agent.ledger import LedgerEntry, ToolRun, shown
 from tick.domain.figure import Figure, Subject, Unit
 from tick.domain.result import Row
 from tick.tools.for_models import plain_word
@@ -65,11 +65,6 @@ def result_view(tool_run: ToolRun, *, brief: bool = False) -> str:
 
 def listed(entries: Iterable[LedgerEntry]) -> dict[str, str]:
     return {entry.key: _described(entry.figure) for entry in entries}
-
-
-def shown(pieces: Iterable[Piece]) -> str:
-    """Write a sentence with `{{key}}` in place of each figure, as the model must write it."""
-    return "".join(piece if isinstance(piece, str) else f"{{{{{piece.key}}}}}" for piece in pieces)
 
 
 def value_for_model(figure: Figure) -> str:

@@ -1,12 +1,12 @@
 """Works out a subject's stamp over a conversation. Only a check that ran again lifts a warning."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 
 from tick.agent.ledger import Ledger, ToolRun
 from tick.domain.check import Check, Status
 from tick.domain.figure import Subject
-from tick.domain.stamp import Stamp, stamp_of, worst
+from tick.domain.stamp import GREEN, Stamp, stamp_of, worst
 
 _MOST_TOLD = 3
 _WORST_FIRST = [*Stamp, None]
@@ -26,59 +26,52 @@ class SubjectVerdict:
     @property
     def warnings(self) -> list[tuple[ToolRun, Check]]:
         """The warnings of this answer and those carried over, worst first."""
-        own = [
-            (tool_run, check) for tool_run in self.tool_runs for check in tool_run.result.warnings
-        ]
-        by_id = {check.id: (tool_run, check) for tool_run, check in own + self.carried}
+        own = [(run, check) for run in self.tool_runs for check in run.result.warnings]
+        by_id = {check.id: (run, check) for run, check in own + self.carried}
         return sorted(by_id.values(), key=lambda pair: pair[1].severity != "high")
 
 
 def verdicts_of(shown: Sequence[ToolRun], ledger: Ledger) -> list[SubjectVerdict]:
     """Return a verdict for each subject that the answer is about, worst first."""
-    by_subject: dict[object, list[ToolRun]] = {}
-    for tool_run in shown:
-        by_subject.setdefault(tool_run.result.subject.identity, []).append(tool_run)
-    each = [_verdict(tool_runs, ledger) for tool_runs in by_subject.values()]
+    subjects = dict.fromkeys(run.result.subject.identity for run in shown)
+    each = (
+        _verdict([r for r in shown if r.result.subject.identity == s], ledger) for s in subjects
+    )
     return sorted(each, key=lambda verdict: _WORST_FIRST.index(verdict.stamp))
 
 
-def _verdict(tool_runs: list[ToolRun], ledger: Ledger) -> SubjectVerdict:
-    tool_runs = sorted(tool_runs, key=lambda tool_run: _WORST_FIRST.index(tool_run.result.stamp))
-    subject = tool_runs[0].result.subject
-    runs = [
-        run for run in ledger.tool_runs if run.result.stamp and _same(run.result.subject, subject)
-    ]
+def with_earned_stamps(
+    each: Sequence[SubjectVerdict], cleared: Collection[ToolRun]
+) -> list[SubjectVerdict]:
+    """Take away each green stamp that was not earned. Beside a subject that has no stamp at all, it
+    would be taken for that subject's too."""
+    green = {run for run in cleared if run.result.stamp in GREEN}
+    earned = [v for v in each if v.stamp and (v.stamp not in GREEN or green & {*v.tool_runs})]
+    checked = {v.subject.address for v in each if v.subject.kind != "calculation"}
+    is_whole = checked <= {v.subject.address for v in earned}
+    kept = [v for v in earned if is_whole or v.stamp not in GREEN]
+    return [v if v in kept else replace(v, stamp=None) for v in each]
+
+
+def _verdict(own: list[ToolRun], ledger: Ledger) -> SubjectVerdict:
+    own = sorted(own, key=lambda run: _WORST_FIRST.index(run.result.stamp))
+    subject, size = own[0].result.subject, own[0].call.arguments.get("size_usd")
+    runs = [r for r in ledger.tool_runs if r.result.stamp and _same(r.result.subject, subject)]
     # A warning about a trade of one size says nothing of another.
-    size = tool_runs[0].call.arguments.get("size_usd")
     runs = [run for run in runs if run.call.arguments.get("size_usd") in (None, size)]
-    latest_by_tool = {run.result.tool: run for run in runs}
-    decided = {
-        (run.result.tool, check.id): (run, check)
-        for run in runs
-        for check in run.result.checks
-        if check.status is not Status.UNKNOWN
-    }
-    warned = {check.id for tool_run in tool_runs for check in tool_run.result.warnings}
-    warnings = [(run, check) for run, check in decided.values() if check.is_warning]
-    carried = [(run, check) for run, check in warnings if run not in tool_runs]
-    stamps = [run.result.stamp for run in latest_by_tool.values()]
-    # A warning that was not decided again weighs what it did in the run that found it.
-    stamps += [
-        stamp_of(subject, [check], run.result.unknown_core, complete=True) for run, check in carried
+    checks = ((run, c) for run in runs for c in run.result.checks if c.status != Status.UNKNOWN)
+    decided = {(run.result.tool, check.id): (run, check) for run, check in checks}
+    carried = [
+        (run, check) for run, check in decided.values() if check.is_warning and run not in own
     ]
-    fresh = [tool_run for tool_run in tool_runs if not tool_run.earlier]
-    repeated = (
-        run
-        for run in reversed(runs)
-        if run.earlier and not size and any(run.result.tool == own.result.tool for own in fresh)
-    )
-    return SubjectVerdict(
-        subject,
-        tool_runs,
-        worst(stamps),
-        [(run, check) for run, check in carried if check.id not in warned],
-        next(repeated, None),
-    )
+    stamps = [*{run.result.tool: run.result.stamp for run in runs}.values()]
+    # A warning that was not decided again weighs what it did in the run that found it.
+    stamps += (stamp_of(subject, [c], run.result.unknown_core, complete=True) for run, c in carried)
+    warned = {check.id for run in own for check in run.result.warnings}
+    carried = [(run, check) for run, check in carried if check.id not in warned]
+    fresh = {run.result.tool for run in own if not (run.earlier or size)}
+    replaced = (run for run in reversed(runs) if run.earlier and run.result.tool in fresh)
+    return SubjectVerdict(subject, own, worst(stamps), carried, next(replaced, None))
 
 
 def _same(earlier: Subject, subject: Subject) -> bool:
@@ -102,10 +95,8 @@ def changes(verdict: SubjectVerdict) -> list[str]:
     ]
     if verdict.stamp not in (before.result.stamp, None):
         changed.insert(0, f"the stamp went from {before.result.stamp} to {verdict.stamp}")
-    if len(changed) > _MOST_TOLD:
-        changed[_MOST_TOLD:] = ["other checks changed too"]
-    return changed
+    return changed[:_MOST_TOLD] + ["other checks changed too"] * bool(changed[_MOST_TOLD:])
 
 
 def _outcome(check: Check) -> str:
-    return str(check.severity if check.status is Status.FOUND else check.status).replace("_", " ")
+    return str(check.severity or check.status).replace("_", " ")

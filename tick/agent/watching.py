@@ -1,49 +1,55 @@
-"""Starts the watches that a message asks for, and says what came of each."""
+"""Starts or stops the watches that a message asks for, and says what came of each."""
 
 from collections.abc import Sequence
 
 from tick.agent.ledger import Piece, ToolRun
-from tick.agent.phrasing import Phrasing, joined
-from tick.agent.routing.intents import phrase
+from tick.agent.phrasing import Phrasing
+from tick.agent.routing.intents import meanings
+from tick.agent.routing.route import Route
 from tick.domain.errors import InputError
 from tick.domain.figure import METHOD, Figure
-from tick.domain.result import ToolResult
-from tick.domain.watch import StartWatch, Watch
+from tick.domain.watch import Watcher
+from tick.prompts import phrase
 from tick.store.store import StoreDownError
 
 
-async def start_watches(
-    evidence: Sequence[ToolRun], start: StartWatch | None, phrasing: Phrasing
-) -> tuple[list[Watch], list[list[Piece]]]:
-    """Watch each result's subject. Return the watches, and a remark for each subject."""
-    if not start:
-        return [], [[phrase("cannot_watch")]]
-    results = {run.result.subject.identity: run.result for run in evidence}
-    watches, remarks = [], []
-    for result in results.values():
-        watch, said = await _start(result, start, phrasing)
-        watches += [watch] if watch else []
-        name = [*phrasing.name_of(result.subject), ": "] if len(results) > 1 else []
-        remarks.append([*name, *said])
-    if any(watch.subject.kind == "token" for watch in watches):
-        remarks.append([phrase("no_price_alerts")])
-    return watches, remarks
-
-
-async def _start(
-    result: ToolResult, start: StartWatch, phrasing: Phrasing
-) -> tuple[Watch | None, list[Piece]]:
-    if not result.subject.address:
-        return None, [phrase("not_watchable")]
+async def change_watches(
+    route: Route,
+    evidence: Sequence[ToolRun],
+    watcher: Watcher | None,
+    chat: str,
+    phrasing: Phrasing,
+) -> tuple[dict[str, object], list[list[Piece]]]:
+    """Return the Answer's fields on watches, and the remarks. `chat` is the conversation's id."""
+    results = {run.result.subject.identity: run.result for run in evidence}.values()
+    asked, watches, remarks = route.intent().name, [], list[list[Piece]]()
+    if not watcher:
+        return {}, [[phrase(f"cannot_{asked}")]]
     try:
-        watch = await start(result.subject.address, result.subject.chain)
-    except InputError as error:
-        return None, ["No alert was set. ", *phrasing.ledger.remark(error.sentence)]
+        if asked == "unwatch":
+            is_all = "whole" in meanings(route.parsed.words)
+            stopped = await watcher.stop(None if is_all else [r.subject for r in results], chat)
+            remarks = [["I stopped watching ", *phrasing.name_of(s), "."] for s in stopped.values()]
+            return {"stopped_watches": [*stopped]}, remarks or [[phrase("not_watching")]]
+        for result in results:
+            try:
+                watch = await watcher.start(
+                    result.subject.address or "", result.subject.chain, chat
+                )
+            except InputError as error:
+                said = ["No alert was set. ", *phrasing.ledger.remark(error.sentence)]
+            else:
+                watches.append(watch)
+                blind = ", ".join(
+                    check.title for check in result.checks if check.id in watch.unknown
+                )
+                said = phrasing.remark(
+                    phrase("watching") + phrase("watch_is_blind") * bool(blind),
+                    until=Figure.time("End of the watch", watch.expires_at, METHOD),
+                    checks=Figure.words("Checks not read", blind),
+                )
+            remarks.append(phrasing.owned(result.subject, said) if len(results) > 1 else said)
     except StoreDownError:
-        return None, [phrase("watch_failed")]
-    until = Figure.time("End of the watch", watch.expires_at, METHOD)
-    said = [phrasing.remark(phrase("watching"), until=until)]
-    if blind := [check.title for check in result.checks if check.id in watch.unknown]:
-        checks = Figure.words("Checks not read", ", ".join(blind))
-        said.append(phrasing.remark(phrase("watch_is_blind"), checks=checks))
-    return watch, joined(said)
+        remarks.append([phrase(f"{asked}_failed")])
+    has_a_token = any(watch.subject.kind == "token" for watch in watches)
+    return {"watches": watches}, [*remarks, [phrase("no_price_alerts")] * has_a_token]

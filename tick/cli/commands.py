@@ -158,8 +158,8 @@ def demo(host: str, port: int) -> None:
 @main.command()
 def mcp() -> None:
     """Serve the tools over MCP on standard input and output."""
-    from tick.agent.runtime import open_tools
     from tick.server.mcp import over_stdio
+    from tick.tools.runtime import open_tools
 
     async def run() -> None:
         async with open_tools(load_settings()) as tools:
@@ -193,7 +193,7 @@ async def _run_tool(name: str, arguments: dict[str, Any]) -> ToolResult:
 
 
 async def _answer(message: str, conversation: str | None) -> Answer:
-    from tick.agent.runtime import open_agent
+    from tick.agent.agent import open_agent
 
     async with open_agent(load_settings()) as agent:
         return await agent.answer(await agent.accept(message, conversation))

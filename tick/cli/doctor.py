@@ -14,9 +14,8 @@ from typing import Literal
 import click
 from solders.keypair import Keypair
 
-from tick.agent.agent import Agent
+from tick.agent.agent import Agent, open_agent
 from tick.agent.request_forms import Form
-from tick.agent.runtime import open_agent
 from tick.agent.transcript import OVER_BUDGET, REJECTED, UNAVAILABLE
 from tick.chains.evm.rpc.blockscout import Blockscout
 from tick.cli.report import wrapped

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import click
 
-from tick.agent.runtime import open_tools
 from tick.cli.report import styled_stamp, wrapped
 from tick.config.settings import Settings
 from tick.domain import display
@@ -12,6 +11,7 @@ from tick.domain.errors import InputError
 from tick.domain.watch import Alert
 from tick.pasted.addresses import one_address
 from tick.pasted.lists import Entry
+from tick.tools.runtime import open_tools
 from tick.watch.runtime import open_watches
 from tick.watch.watches import Watches
 from tick.watch.wording import describe, name_of, title_of

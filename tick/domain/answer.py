@@ -74,6 +74,8 @@ class Answer(Evidence):
     """Whether the message may have held a secret, so that a client must not keep or show it."""
     watches: list[Watch] = Field(default_factory=list)
     """Those that the message started. They are not stored, as an id lets anyone delete a watch."""
+    stopped_watches: list[str] = Field(default_factory=list)
+    """The ids of those that the message stopped."""
     stored: bool = True
     """False if the store could not write it. It then has no receipt and no `conversation_id`."""
 

@@ -1,8 +1,8 @@
 """A watch and its alerts, as clients get them."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Protocol
 
 from pydantic import Field
 
@@ -59,3 +59,15 @@ class Watch(Evidence):
 StartWatch = Callable[[str, str | None], Awaitable[Watch]]
 """Starts a watch for whoever is asking, given a token's or wallet's address and its chain, if that
 is known. It raises `InputError` if it cannot."""
+
+
+class Watcher(Protocol):
+    """Starts and stops the watches of whoever is asking in a conversation."""
+
+    async def start(self, address: str, chain: str | None, conversation: str) -> Watch:
+        """Watch a token or wallet, or raise `InputError`."""
+
+    async def stop(
+        self, subjects: Sequence[Subject] | None, conversation: str
+    ) -> dict[str, Subject]:
+        """Stop the asker's watches of these subjects, or of all. Return their subjects by id."""

@@ -40,6 +40,12 @@ def site_at(host: str) -> Site | None:
     return None
 
 
+def is_for_sharing(host: str) -> bool:
+    """Return whether people link to this host's pages to share a token, and not the site."""
+    host = host.removeprefix("www.")
+    return host in _sites()["sharing"] or site_at(host) is not None
+
+
 def known_chain(spelling: str) -> str | None:
     return _chain_names().get(_key(spelling))
 

@@ -16,9 +16,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from tick.agent import classifier
-from tick.agent.agent import Agent
+from tick.agent.agent import Agent, open_agent
 from tick.agent.english import is_english
-from tick.agent.runtime import open_agent
 from tick.config.settings import Server, Settings, load_settings
 from tick.server.admission import Admission, RateLimit
 from tick.server.completions import completions, models

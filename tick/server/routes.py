@@ -19,6 +19,7 @@ from tick.domain.result import ToolResult
 from tick.server.http_io import INTERNAL, EventStream, event, json_response, read_object
 from tick.tools.declaration import validated
 from tick.visuals.charts import charts_of
+from tick.watch.from_chat import ChatWatcher
 
 _log = logging.getLogger(__name__)
 
@@ -50,7 +51,7 @@ async def chat(request: Request) -> Response:
         asked.message,
         asked.conversation_id,
         reply_to=asked.reply_to,
-        start_watch=request.state.watches.starter(request.state.client),
+        watcher=ChatWatcher(request.state.watches, request.state.client),
         streamed=streamed,
     )
     if streamed:
@@ -60,7 +61,7 @@ async def chat(request: Request) -> Response:
 
 async def _events(agent: Agent, question: Question) -> AsyncGenerator[ServerSentEvent]:
     events: asyncio.Queue[Event | None] = asyncio.Queue()
-    events.put_nowait(Status(text="Reading the message", conversation_id=question.conversation_id))
+    events.put_nowait(Status(text="Reading the message", conversation_id=question.conversation.id))
     answering = asyncio.create_task(agent.answer(question, events.put_nowait))
     answering.add_done_callback(lambda _: events.put_nowait(None))
     try:

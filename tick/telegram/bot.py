@@ -7,7 +7,7 @@ from functools import partial
 from telebot import asyncio_helper, types
 from telebot.async_telebot import AsyncTeleBot
 
-from tick.agent.runtime import open_agent
+from tick.agent.agent import open_agent
 from tick.config.settings import ConfigError, Settings
 from tick.telegram.conversations import Conversations
 from tick.telegram.handlers import Handlers, deliver

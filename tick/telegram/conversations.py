@@ -10,7 +10,7 @@ from tick.agent.calls import Event
 from tick.domain.answer import Turn
 from tick.domain.errors import NotFoundError
 from tick.domain.result import ToolResult
-from tick.domain.watch import StartWatch
+from tick.domain.watch import Watcher
 from tick.store.store import StoreDownError
 from tick.telegram import cards
 from tick.telegram.incoming import Asker
@@ -32,9 +32,9 @@ class Conversations:
         self._unwritten = LRUCache[str, str](_MOST_UNWRITTEN)
         """What the store refused. Without it, "it" would mean an older conversation's subject."""
 
-    async def answer(self, asker: Asker, text: str, start_watch: StartWatch) -> None:
+    async def answer(self, asker: Asker, text: str, watcher: Watcher) -> None:
         question, live = (
-            await self._accept(asker, text, start_watch),
+            await self._accept(asker, text, watcher),
             _LiveCard(self._outbox, asker),
         )
         answering = asyncio.create_task(self._agent.answer(question, live.take))
@@ -78,17 +78,15 @@ class Conversations:
         is_served = answer_id and self._public_url
         return f"{self._public_url}/tick/receipts/{answer_id}" if is_served else None
 
-    async def _accept(self, asker: Asker, text: str, start_watch: StartWatch) -> Question:
+    async def _accept(self, asker: Asker, text: str, watcher: Watcher) -> Question:
         """Continue the member's conversation. A reply to a card that is not from it starts a new
         one, so that "it" is that card's subject and nobody writes in another's conversation."""
         own, turn = await self._kept(_member_key(asker)), await self.turn_of_card(asker)
         if not asker.card or (turn and turn.answer.conversation_id == own):
             with suppress(NotFoundError):
                 reply_to = turn.answer.id if turn else None
-                return await self._agent.accept(
-                    text, own, reply_to=reply_to, start_watch=start_watch
-                )
-        return await self._agent.accept(text, after=turn, start_watch=start_watch)
+                return await self._agent.accept(text, own, reply_to=reply_to, watcher=watcher)
+        return await self._agent.accept(text, after=turn, watcher=watcher)
 
     async def _kept(self, key: str) -> str | None:
         if key in self._unwritten:

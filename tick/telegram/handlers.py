@@ -14,7 +14,7 @@ from telebot.async_telebot import AsyncTeleBot
 
 from tick.domain.answer import Turn
 from tick.domain.errors import InputError
-from tick.domain.watch import Alert, StartWatch, Watch
+from tick.domain.watch import Alert, Watch
 from tick.pasted.addresses import find_addresses
 from tick.store.store import StoreDownError
 from tick.telegram import cards
@@ -22,6 +22,7 @@ from tick.telegram.conversations import Conversations
 from tick.telegram.incoming import COMMANDS, Asker, place_of, read_message
 from tick.telegram.outbox import Outbox, Place, SendError, call
 from tick.watch.errors import DeliveryError
+from tick.watch.from_chat import ChatWatcher
 from tick.watch.records import WatchRecord, digest
 from tick.watch.watches import Watches
 from tick.watch.wording import name_of
@@ -69,7 +70,7 @@ class Handlers:
             return
         async with self._turn_of(asker):
             if asked.command == "check" and text:
-                await self._conversations.answer(asker, text, self._starter(asker))
+                await self._conversations.answer(asker, text, self._watcher(asker))
             elif asked.command == "watch":
                 await self._watch(asker, text)
             elif asked.command == "watches":
@@ -112,7 +113,7 @@ class Handlers:
         follow = {str(n): text for n, text in enumerate(turn.answer.follow)}
         subjects = {str(n): each for n, each in enumerate(cards.watchable(turn.answer))}
         if action == "follow" and argument in follow:
-            await self._conversations.answer(asker, follow[argument], self._starter(asker))
+            await self._conversations.answer(asker, follow[argument], self._watcher(asker))
         elif action == "watch" and (subject := subjects.get(argument)):
             await self._start(asker, [(subject.address or "", subject.chain)])
         elif action == "details":
@@ -134,7 +135,7 @@ class Handlers:
         started, closing = list[Watch](), "If anything gets worse, the alert comes here."
         try:
             for address, chain in subjects:
-                started.append(await self._starter(asker)(address, chain))
+                started.append(await self._watcher(asker).start(address, chain))
         except InputError as error:
             closing = f"No other watch was started. {error}" if started else str(error)
         await self._reply(asker, cards.watches_card(started, closing))
@@ -155,8 +156,8 @@ class Handlers:
         member = await call(self._bot.get_chat_member(asker.place.chat, asker.member))
         return member.status in ("creator", "administrator")
 
-    def _starter(self, asker: Asker) -> StartWatch:
-        return self._watches.starter(_client(asker), "telegram", str(asker.place))
+    def _watcher(self, asker: Asker) -> ChatWatcher:
+        return ChatWatcher(self._watches, _client(asker), "telegram", str(asker.place))
 
     def _is_allowed(self, message: types.Message) -> bool:
         return not self._settings.chats or message.chat.id in self._settings.chats

@@ -126,7 +126,7 @@ class WatchRecord(Evidence):
     """The id of the subject's last notice before the watch began."""
     channel: Channel | None = None
     target: str = ""
-    """A webhook's URL, or a Telegram chat."""
+    """A webhook's URL, a Telegram chat, or a digest of its conversation's id."""
     secret: str | None = None
     delivered: str | None = None
     """The id of the last alert that its channel has taken."""

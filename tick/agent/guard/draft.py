@@ -3,13 +3,10 @@
 import json
 from dataclasses import dataclass
 
-import regex
-
 SAY_LENGTH = 600
 MOST_FACTS = 5
 MOST_FOLLOW = 3
 FOLLOW_LENGTH = 40
-KEY = regex.compile(r"\{\{\s*([^{}\s]{1,80})\s*\}\}")
 
 
 class GuardError(Exception):

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import regex
 
 from tick.agent.guard import labels
-from tick.agent.guard.draft import KEY, GuardError, parse_draft
+from tick.agent.guard.draft import GuardError, parse_draft
 from tick.agent.guard.labels import is_numeric, without_doubled_units
 from tick.agent.guard.language import language_faults
 from tick.agent.guard.literals import literal_faults
 from tick.agent.guard.prose import CHECK, FIGURE, cleaned, is_open_question, sentences, whole_words
 from tick.agent.guard.stance import Stance, likely_reassures, stance_of
-from tick.agent.ledger import Ledger, LedgerEntry, Piece, ToolRun
+from tick.agent.ledger import KEY, Ledger, LedgerEntry, Piece, ToolRun
 from tick.agent.phrasing import AnswerBody, Phrasing, joined
 from tick.agent.verdict_history import verdicts_of
 from tick.domain.check import Check, Status
@@ -174,7 +174,12 @@ class _Reviewer:
         for tool_run, check in checks:
             if tool_run.check_key(check) not in self._printed:
                 self._printed.add(tool_run.check_key(check))
-                yield self.phrasing.own_sentence(tool_run, check, whose=len(self._subjects) > 1)
+                said = tool_run.say(check)
+                yield (
+                    self.phrasing.owned(tool_run.result.subject, said)
+                    if self._subjects[1:]
+                    else said
+                )
 
     def with_figures(self, sentence: str, entries: list[LedgerEntry]) -> list[Piece]:
         if sentence[-1] not in ".!?:\"')":

@@ -1,20 +1,26 @@
 """What a conversation has been about, worked out from its stored turns."""
 
+import secrets
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from tick.agent.ledger import Ledger, ToolRun
 from tick.domain import display
-from tick.domain.answer import Call, Mention, Turn
+from tick.domain.answer import Mention, Turn
 from tick.domain.figure import Unit
 
 UNFINISHED = "unfinished"
 """The route of a turn that is stored when its subject is named, in case no answer follows."""
 
 
+def unguessable_id() -> str:
+    return secrets.token_urlsafe(18)
+
+
 @dataclass
 class Conversation:
+    id: str = field(default_factory=unguessable_id)
     stored: list[Turn] = field(default_factory=list)
     """In the order in which they were asked."""
     ledger: Ledger = field(default_factory=Ledger)
@@ -30,10 +36,9 @@ class Conversation:
     @classmethod
     def of(cls, stored: Sequence[Turn], reply_to: str | None, *, is_whole: bool) -> "Conversation":
         """`reply_to` is the id of the answer that the next message is about, if not the last."""
+        conversation, replied = cls(stored[-1].answer.conversation_id, is_whole=is_whole), None
         # An answered turn replaces the unfinished one that was stored for it.
-        turns = sorted({turn.asked_at: turn for turn in stored}.values(), key=lambda t: t.asked_at)
-        conversation, replied = cls(is_whole=is_whole), None
-        for turn in turns:
+        for _, turn in sorted({turn.asked_at: turn for turn in stored}.items()):
             conversation.add(turn)
             if turn.answer.id == reply_to:
                 replied = conversation.focus, conversation.intent
@@ -43,14 +48,12 @@ class Conversation:
 
     def add(self, turn: Turn) -> None:
         self.stored.append(turn)
-        known = {tool_run.call.id for tool_run in self.ledger.tool_runs}
-        for call in sorted(turn.calls, key=number_of):
-            if call.id not in known:
-                self.ledger.record(call, earlier=True)
+        runs = {run.call.id: run for run in self.ledger.tool_runs}
+        calls = sorted(turn.calls, key=lambda call: int(call.id[1:]))
+        own = [runs.get(call.id) or self.ledger.record(call, earlier=True) for call in calls]
         # Turns of format 1 have only their calls to show what they were about.
-        called = distinct(mention_of(call) for call in turn.calls if call.result)
-        if turn.about is not None or called or turn.route in ("check", "unclear"):
-            self.focus = called if turn.about is None else turn.about
+        if turn.about is not None or any(own) or turn.route in ("check", "unclear"):
+            self.focus = distinct(r.mention for r in own if r) if turn.about is None else turn.about
         self.intent = turn.intent
         checked = (m for m in self.focus if m.subject.kind not in ("market", "calculation"))
         self.subjects = distinct([*self.subjects, *checked])
@@ -61,13 +64,12 @@ class Conversation:
 
     @property
     def last_call(self) -> int:
-        return max((number_of(call) for turn in self.stored for call in turn.calls), default=0)
+        return max((int(call.id[1:]) for turn in self.stored for call in turn.calls), default=0)
 
     def runs_on(self, mention: Mention) -> list[ToolRun]:
         """Return the current results about a subject, oldest first."""
         current = self.ledger.current
-        runs = (tool_run for tool_run in self.ledger.tool_runs if tool_run in current)
-        return [tool_run for tool_run in runs if mention.is_same(mention_of(tool_run.call))]
+        return [r for r in self.ledger.tool_runs if r in current and mention.is_same(r.mention)]
 
     def spelled_out(self, message: str) -> str:
         """Restore the addresses that Tick printed short, unless two of them look the same."""
@@ -80,15 +82,6 @@ class Conversation:
             if uses[short := display.address(address)] == 1:
                 dotted = dotted.replace(short, address)
         return dotted
-
-
-def mention_of(call: Call) -> Mention:
-    assert call.result
-    return Mention(subject=call.result.subject, tool=call.tool, arguments=call.arguments)
-
-
-def number_of(call: Call) -> int:
-    return int(call.id[1:])
 
 
 def distinct(mentions: Iterable[Mention]) -> list[Mention]:

@@ -1,84 +1,69 @@
-"""Tells what a message asks, by a classifier fitted to the examples in `prompts/examples/`."""
+"""Tells what a message asks, by a classifier fitted to the examples in `prompts/examples/`.
+
+Tick answers the likeliest readings of a message together, if they leave little chance that another
+was meant. Otherwise it is unsure."""
 
 import re
-import tomllib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from importlib.resources import files
-from itertools import combinations, islice
-from typing import Any
+from itertools import combinations
 
 from tick.agent import classifier
+from tick.prompts import data
 
-_MEANING_WEIGHT = 4
-SURE = 0.6
-# Two readings that one result can both answer need only be this likely, each and together.
-_EACH_OF_TWO, _BOTH_OF_TWO = 0.12, 0.6
-# No verdict is green while another question is this likely.
-_TOO_LIKELY = 0.25
-# After a wallet's check, a question that only fits a token is this much less likely.
-_IF_OF_ANOTHER_KIND = 0.25
-# A clause has less context than the whole message, so it must be clearer.
+FULL_CHECKS = ("token_risk", "token_report", "wallet_risk")
+# A message with an address gets its card however it is read, but a follow-up gets only its answer.
+SURE, SURE_OF_A_VERDICT, SURE_OF_A_FOLLOW_UP = 0.6, 0.75, 0.98
+# A clause has less context than the whole message.
 _SURE_OF_A_CLAUSE = 0.8
+_MOST_READINGS = 3
+_WORTH_ADDING = 0.003
+# After a wallet's check, a question that only fits a token is this much less likely.
+_IF_OF_ANOTHER_KIND = 0.1
+_MEANING_WEIGHT = 4
 
 
 @dataclass(frozen=True)
 class Intent:
-    """One table of `prompts/intents.toml`."""
+    """One table of `prompts/intents.toml`, which describes the fields."""
 
     name: str
     chip: str = ""
-    """The question as Tick offers it."""
     tools: Mapping[str, str] = field(default_factory=dict)
-    """The tool that answers it, by the kind of subject."""
     general: bool = False
-    """It fits every kind of subject. Where `tools` has none, the subject's last call answers."""
     like: Mapping[str, str] = field(default_factory=dict)
-    """The intent that the same words mean for another kind of subject."""
     part_of: str = ""
-    """A broader intent, which answers when it is unclear which of its parts is meant."""
+    alone: bool = False
+    asks_back: bool = False
     checks: Sequence[str] = ()
     figures: Sequence[str] = ()
     fallback: str = ""
-    """The tool to run if the result lacks the first of `checks`."""
+    estimate: str = ""
+    quiet: bool = False
     verdict: bool = False
-    """It is the question that LOOKS OK or PASSED answers."""
     fresh: bool = False
     by_code: bool = False
-    """No model may word the answer."""
     say: str = ""
-    """What every answer to it says."""
     lookup: str = ""
-    """A tool whose arguments come from the words, and not from a subject."""
     reply: str = ""
-    """The whole answer, where it has no subject."""
     ends_subject: bool = False
     also: Sequence[str] = ()
-    """Further intents that the message holds, whose checks and figures were added."""
+    """Where a message is read in several ways, all the intents that are answered."""
 
     @property
-    def is_listed(self) -> bool:
-        """Whether giving its checks and figures answers it."""
-        return bool(self.checks or self.figures)
+    def readings(self) -> list["Intent"]:
+        """Those of its intents that are about the subject."""
+        return [each for each in map(intent_named, self.also) if not each.reply] or [self]
 
     def fits(self, kind: str | None) -> bool:
         return self.general or kind in self.tools
 
 
 @cache
-def data(name: str) -> dict[str, Any]:
-    return tomllib.loads((files("tick.prompts") / f"{name}.toml").read_text("utf-8"))
-
-
-def phrase(name: str) -> str:
-    return str(data("phrases")[name])
-
-
-@cache
 def intent_named(name: str) -> Intent:
-    return Intent(name, **data("intents").get(name, {}))
+    return Intent(name, **data("intents")[name])
 
 
 UNSURE = Intent("unsure", general=True)
@@ -90,38 +75,59 @@ class Asked:
 
     whole: Mapping[str, float]
     clauses: Sequence[Mapping[str, float]] = ()
+    is_follow_up: bool = False
+    term: str = ""
+    """The explanation of a term that the message holds."""
     _intents: dict[str | None, Intent] = field(default_factory=dict, init=False, compare=False)
 
     @classmethod
-    def of(cls, clauses: Sequence[str]) -> "Asked":
+    def of(cls, clauses: Sequence[str], is_follow_up: bool = False, term: str = "") -> "Asked":
         parts = [_probabilities(clause) for clause in clauses] if clauses[1:] else []
-        return cls(_probabilities(" ".join(clauses)), parts)
+        return cls(_probabilities(" ".join(clauses)), parts, is_follow_up, term)
 
     def intent(self, kind: str | None) -> Intent:
         """Return what is asked of this kind of subject."""
         if kind not in self._intents:
-            self._intents[kind] = self._intent(kind)
+            self._intents[kind] = _together(self._readings(kind), kind, self.term)
         return self._intents[kind]
 
-    def _intent(self, kind: str | None) -> Intent:
-        """A narrow question in any clause outranks a general one, so that "I am sending to this, is
-        it safe?" is about the sending."""
-        whole = _likeliest(self.whole, kind, SURE)
-        parts = [_likeliest(clause, kind, _SURE_OF_A_CLAUSE) for clause in self.clauses]
-        readings = (whole, *parts, *_close_pair(self.whole, kind))
-        narrow = [i for i in readings if i.ends_subject or (i.tools and not i.general)]
-        if not narrow or whole.lookup or whole.name in ("sum", "define"):
-            general = (part for part in reversed(parts) if part.general and part.chip)
-            return next(general, whole) if whole is UNSURE else whole
-        first = next((each for each in narrow if each.ends_subject), narrow[0])
-        if not first.is_listed:
-            return first
-        alike = [each for each in narrow if each.is_listed and {*each.tools} & {*first.tools}]
-        # The verdict's tool has every check, where another has only its own.
-        first = next((each for each in alike if "token_risk" in each.tools.values()), first)
-        checks = dict.fromkeys(check for each in alike for check in each.checks)
-        figures = dict.fromkeys(figure for each in alike for figure in each.figures)
-        return replace(first, checks=[*checks], figures=[*figures], also=[i.name for i in alike])
+    def _readings(self, kind: str | None) -> list[Intent]:
+        (best, most), *_ = ranked = _ranked(self.whole, kind)[:_MOST_READINGS]
+        tops = (_ranked(clause, kind)[0] for clause in self.clauses)
+        clear = [each for each, chance in tops if chance >= _SURE_OF_A_CLAUSE]
+        if ends := [each for each in clear if each.ends_subject and not best.lookup]:
+            return ends[:1]
+        narrow = [each for each in clear if each.tools and not each.general]
+        if not self.is_follow_up:
+            sure = [best] * (most >= (SURE_OF_A_VERDICT if best.verdict else SURE))
+            # "I am sending to this, is it safe?" is about the sending.
+            is_own = (
+                sure
+                and not best.general
+                and (best.tools or best.lookup or best.name in ("sum", "define"))
+            )
+            lead = (
+                sure
+                if is_own
+                else narrow[:1] or sure or [each for each in clear if each.general][-1:]
+            )
+            return lead + [each for each in narrow if each.checks and each.tools == lead[0].tools]
+        if not self._may_join(best, kind):
+            return [best] * (most >= (SURE if best.asks_back else SURE_OF_A_FOLLOW_UP))
+        chosen, covered = [each for each in narrow if self._may_join(each, kind)], 0.0
+        for intent, chance in (pair for pair in ranked if self._may_join(pair[0], kind)):
+            # One more sentence costs little, but beside a verdict it would cost the stamp.
+            is_cheap = not (best.verdict or best.reply or intent.reply)
+            if covered < SURE_OF_A_FOLLOW_UP or (is_cheap and chance >= _WORTH_ADDING):
+                chosen.append(intent)
+                covered += chance
+        return chosen if covered >= SURE_OF_A_FOLLOW_UP else []
+
+    def _may_join(self, intent: Intent, kind: str | None) -> bool:
+        """Return whether it can be answered beside another question."""
+        if intent.name == "define":
+            return bool(self.term)
+        return not intent.alone and (not kind or not intent.tools or intent.fits(kind))
 
     def mentions(self, name: str) -> bool:
         return any(each.get(name, 0) >= _SURE_OF_A_CLAUSE for each in (self.whole, *self.clauses))
@@ -132,18 +138,50 @@ class Asked:
 
     def chips(self, kind: str | None) -> list[str]:
         """Return the likeliest questions about this kind of subject, to offer when unsure."""
-        ranked = map(intent_named, _for_kind(self.whole, kind))
+        ranked = (each for each, _ in _ranked(self.whole, kind))
         return [each.chip for each in ranked if each.chip and (not kind or each.fits(kind))]
 
-    def may_be_narrower(self, kind: str | None) -> bool:
-        """Return whether it may well be a question that a verdict does not answer."""
-        likely = (name for name, p in _for_kind(self.whole, kind).items() if p >= _TOO_LIKELY)
-        return not all(intent_named(name).verdict for name in likely)
 
-    def runners_up(self, kind: str | None) -> list[str]:
-        """Return the second likeliest question, if it is likely enough to offer."""
-        _, second = [*_for_kind(self.whole, kind).values(), 0][:2]
-        return self.chips(kind)[1:2] if second >= _EACH_OF_TWO else []
+def _together(readings: Sequence[Intent], kind: str | None, term: str) -> Intent:
+    """Return one intent that answers every reading. It asks for a verdict only if they all do."""
+    each = sorted(
+        {one.name: one for one in readings}.values(),
+        key=lambda one: bool(one.reply),
+    )
+    if not each[1:]:
+        return each[0] if each else UNSURE
+    says = " ".join(filter(None, (term if i.name == "define" else i.say or i.reply for i in each)))
+    return replace(
+        each[0],
+        also=[*dict.fromkeys(name for one in each for name in one.also or [one.name])],
+        say="" if each[0].reply else says,
+        reply=each[0].reply and says,
+        verdict=all(one.verdict and one.tools.get(kind or "token") in FULL_CHECKS for one in each),
+        fresh=any(one.fresh for one in each),
+        by_code=any(one.by_code for one in each),
+    )
+
+
+def _ranked(probabilities: Mapping[str, float], kind: str | None) -> list[tuple[Intent, float]]:
+    """Return the chances for this kind of subject, likeliest first. The parts of a broader intent
+    count as one: as the part that is clearly meant, or else as the whole."""
+    groups = defaultdict[str, dict[str, float]](lambda: defaultdict(float))
+    for name, chance in probabilities.items():
+        meant = intent_named(intent_named(name).like.get(kind or "", name))
+        is_odd = kind in ("token", "wallet") and meant.tools and not meant.fits(kind)
+        groups[meant.part_of or meant.name][meant.name] += chance * (
+            _IF_OF_ANOTHER_KIND if is_odd else 1
+        )
+    whole, ranked = sum(sum(parts.values()) for parts in groups.values()), []
+    for broad, parts in groups.items():
+        part, total = max(parts, key=parts.__getitem__), sum(parts.values())
+        meant = intent_named(part if parts[part] >= SURE * total else broad)
+        ranked.append((meant, total / whole))
+    return sorted(ranked, key=lambda pair: -pair[1])
+
+
+def _probabilities(text: str) -> dict[str, float]:
+    return classifier.load("intents").probabilities(features(text))
 
 
 def features(text: str) -> set[str]:
@@ -170,43 +208,12 @@ def _synonyms() -> dict[str, re.Pattern[str]]:
     return {name: re.compile("|".join(map(spaced, forms.split()))) for name, forms in lists}
 
 
-def _probabilities(text: str) -> dict[str, float]:
-    return classifier.load("intents").probabilities(features(text))
-
-
-def _for_kind(probabilities: Mapping[str, float], kind: str | None) -> dict[str, float]:
-    merged = defaultdict[str, float](float)
-    for name, probability in probabilities.items():
-        meant = intent_named(intent_named(name).like.get(kind or "", name))
-        is_odd = kind in ("token", "wallet") and meant.tools and not meant.fits(kind)
-        merged[meant.name] += probability * (_IF_OF_ANOTHER_KIND if is_odd else 1)
-    whole = sum(merged.values())
-    return {name: merged[name] / whole for name in sorted(merged, key=lambda n: -merged[n])}
-
-
-def _close_pair(probabilities: Mapping[str, float], kind: str | None) -> list[Intent]:
-    likeliest = dict(islice(_for_kind(probabilities, kind).items(), 2))
-    pair = [intent_named(name) for name, p in likeliest.items() if p >= _EACH_OF_TWO]
-    can_answer = all(each.is_listed and each.fits(kind) for each in pair)
-    return pair if pair[1:] and can_answer and sum(likeliest.values()) >= _BOTH_OF_TWO else []
-
-
-def _likeliest(probabilities: Mapping[str, float], kind: str | None, least: float) -> Intent:
-    merged = _for_kind(probabilities, kind)
-    best = intent_named(next(iter(merged)))
-    if merged[best.name] >= least:
-        return best
-    broad = best.part_of or best.name
-    parts = (p for name, p in merged.items() if broad in (name, intent_named(name).part_of))
-    return intent_named(broad) if sum(parts) >= least else UNSURE
-
-
-def definition(text: str) -> str | None:
+def definition(text: str) -> str:
     """Return Tick's explanation of the longest term in the text, which may be inflected."""
     found = [
-        (len(name), term["say"])
+        (len(name), str(term["say"]))
         for term in data("terms")["term"]
         for name in term["names"]
         if f" {' '.join(classifier.words_of(name))}{' ' * (len(name) < 4)}" in f" {text} "
     ]
-    return max(found)[1] if found else None
+    return max(found, default=(0, ""))[1]

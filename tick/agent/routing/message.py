@@ -25,7 +25,8 @@ _OTHER_CHAINS = re.compile(
 _AFTER_ON = re.compile(r"\b(?:on|en|sur|auf|na|chain[:=]?) (?:the )?(\w+)")
 _NUMBER = re.compile(
     r"(?<![\w.,-])(-?\$?\.?\d(?:[\d.,]*\d)?(?:[kmb]\b| ?(?:thousand|million|billion)\b)?"
-    r"(?: ?(?:%|\$|percent\b|dollars\b))?)(?:u\b|(?!\w))(?= ?([a-z]*))",
+    r"(?: ?(?:%|\$|percent\b|dollars\b))?)(?:u\b|(?!\w)|(?=sol|eth|bnb))"
+    r"(?= ?(?:worth )?(?:of |in )?([a-z]+|.?))",
     re.ASCII,
 )
 _MOST_NUMBERS = 40

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 
 from tick.agent import candidates
 from tick.agent.routing.conversation import Conversation
-from tick.agent.routing.intents import Asked
+from tick.agent.routing.intents import Asked, intent_named
 from tick.agent.routing.message import ParsedMessage
-from tick.agent.routing.tool_choice import VERDICT_TOOLS
 from tick.agent.routing.words import Words
 from tick.config.settings import Settings
 from tick.domain.answer import Mention
@@ -20,53 +19,55 @@ _OWN = re.compile(r"(\b(my|mine|from|mi|minha|desde)\b|我的)[^,.?]{0,16}$")
 def new_mention(address: str, chain: str | None, kind: str = "token") -> Mention:
     subject = Subject.model_validate({"kind": kind, "address": address, "chain": chain})
     arguments = {"address": address} | ({"chain": chain} if chain else {})
-    return Mention(subject=subject, tool=VERDICT_TOOLS[kind], arguments=arguments)
+    return Mention(subject=subject, tool=intent_named("safe").tools[kind], arguments=arguments)
+
+
+def moved(mention: Mention, chain: str) -> Mention:
+    """Return the same address on another chain."""
+    if mention.subject.kind in ("token", "wallet"):
+        return new_mention(str(mention.subject.address), chain, mention.subject.kind)
+    subject, arguments = mention.subject.model_copy(update={"chain": chain}), mention.arguments
+    return Mention(subject=subject, tool=mention.tool, arguments=arguments | {"chain": chain})
 
 
 def pasted_subjects(parsed: ParsedMessage, asked: Asked, settings: Settings) -> list[Mention]:
     """Guess each address's kind from the question. A tool refuses the wrong kind, and the head
     start then runs the other."""
-    of_a_wallet = asked.intent("wallet")
-    is_wallet = not of_a_wallet.general and not asked.intent(None).fits("token")
-    is_wallet &= of_a_wallet.fits("wallet")
-    is_wallet |= of_a_wallet.name in ("send", "approve")
-    is_wallet |= of_a_wallet.general and "wallet" in parsed.words
-    kind, named = "wallet" if is_wallet else "token", settings.chains.get(parsed.chain or "")
+    intent, named = asked.intent("wallet"), settings.chains.get(parsed.chain or "")
+    is_payment = intent.name in ("send", "approve")
+    only_fits = intent.fits("wallet") and not asked.intent(None).fits("token")
+    is_wallet = is_payment or ("wallet" in parsed.words if intent.general else only_fits)
     found = []
     for given in parsed.pasted.addresses:
-        if len(given.address) > _LONGEST_ADDRESS:
-            # Outside a link, a Uniswap v4 pool id looks like a private key and is withheld.
-            link = f"https://dexscreener.com/{given.chain}/{given.address}"
-            found.append(new_mention(link, None))
-            continue
         # A link knows its chain better than the words around it, and so does an address's form.
-        fits = parsed.chain if named is None or named.family == given.family else None
-        found.append(new_mention(given.address, given.chain or fits, kind))
-    return found + [new_mention(name, parsed.chain, "wallet") for name in parsed.ens_names]
+        chain = given.chain or (parsed.chain if not named or named.family == given.family else None)
+        if len(given.address) <= _LONGEST_ADDRESS:
+            found.append(new_mention(given.address, chain, "wallet" if is_wallet else "token"))
+        else:
+            # Outside a link, a Uniswap v4 pool id looks like a private key and is withheld.
+            found.append(new_mention(f"https://dexscreener.com/{chain}/{given.address}", None))
+    found += (new_mention(name, parsed.chain, "wallet") for name in parsed.ens_names)
+    return _payees(found, parsed.message.lower()) if is_payment and found[1:] else found
 
 
-def payees(mentions: Sequence[Mention], message: str) -> list[Mention]:
+def _payees(mentions: list[Mention], text: str) -> list[Mention]:
     """Take the asker's own wallet out of the subjects, and compare the others with its payees."""
-    text = message.lower()
     own = [m for m in mentions if _OWN.search(text.partition(str(m.subject.address).lower())[0])]
-    if len(own) != 1 or not mentions[1:]:
-        return list(mentions)
-    wallet = {"wallet": own[0].subject.address}
-    return [
-        m.model_copy(update={"tool": "counterparty_risk", "arguments": m.arguments | wallet})
-        for m in mentions
-        if m not in own
-    ]
+    if len(own) != 1:
+        return mentions
+    tool, wallet = "counterparty_risk", {"wallet": own[0].subject.address}
+    others = (m for m in mentions if m not in own)
+    return [Mention(subject=m.subject, tool=tool, arguments=m.arguments | wallet) for m in others]
 
 
 def pinned_subjects(ticker: str, chain: str | None, settings: Settings) -> list[Mention]:
     """Only an issuer's pinned asset may be looked up by name."""
+    chains = (c for c in settings.chains.values() if c.rpc_url and chain in (None, c.name))
     return [
-        new_mention(asset.address, each.name)
-        for each in settings.chains.values()
-        if each.rpc_url and chain in (None, each.name)
-        for asset in each.pinned
-        if asset.symbol.lower() == ticker
+        new_mention(a.address, c.name)
+        for c in chains
+        for a in c.pinned
+        if a.symbol.lower() == ticker
     ]
 
 

@@ -3,16 +3,16 @@
 A word that no example uses is never ignored. It is a name if it stands where the examples have
 their subject, and otherwise it keeps the answer from being green."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from functools import cache
 
 import regex
 
 from tick.agent import classifier
-from tick.agent.english import is_english, is_everyday
-from tick.agent.routing.intents import data, meanings
+from tick.agent.english import is_everyday
+from tick.agent.routing.intents import meanings
+from tick.prompts import data
 
 SUBJECT, COIN, BREAK = "it", "sol", "|"
 """What stands for any name, for any coin's ticker, and between clauses."""
@@ -20,7 +20,7 @@ _CLAUSE_END = regex.compile(r"[,.;!?。](?!\d)|(?<=\w) (?:and|y|e|[+&]) (?=\w)")
 _POSSESSIVE = regex.compile(r"\b([A-Za-z]{3,})['\u2019]s\b")
 _LONE_PERCENT = regex.compile(r"(?<!\d ?)%")
 _PRONOUNS = {SUBJECT, "its", "this", "that", "thats"}
-_MOST_WORDS, _MOST_CORRECTED = 60, 8
+_MOST_WORDS = 60
 # How like a subject's place a word's must be, for the word to count as a name.
 _IF_STRANGE, _IF_A_COIN, _IF_ORDINARY = 0.12, 0.5, 0.6
 
@@ -28,7 +28,7 @@ _IF_STRANGE, _IF_A_COIN, _IF_ORDINARY = 0.12, 0.5, 0.6
 @dataclass
 class Words:
     clauses: list[str] = field(default_factory=list)
-    """In lower case, with spelling corrected, and with `SUBJECT` and `COIN` put in."""
+    """In lower case, with `SUBJECT` and `COIN` put in."""
     references: list[str] = field(default_factory=list)
     """The keys in `references.toml` of the phrases found."""
     symbols: list[str] = field(default_factory=list)
@@ -39,8 +39,7 @@ class Words:
     strange: list[str] = field(default_factory=list)
     """The other words that no example uses."""
     odd: list[str] = field(default_factory=list)
-    """The words in which, or in whose place, no example asks for a verdict. Any of them might be a
-    name."""
+    """Those in which, or in whose place, no example asks for a verdict. Each might be a name."""
 
     @property
     def text(self) -> str:
@@ -55,42 +54,38 @@ def read_words(
     text = _POSSESSIVE.sub(lambda at: at[0] if _is_plain(at[1].lower()) else f"${at[1]}", text)
     found, parts = Words(), _CLAUSE_END.split(_LONE_PERCENT.sub(" percent ", text))
     typed = [word for part in parts for word in (*classifier.words_of(part), BREAK)]
-    unread, typed = (
-        typed[_MOST_WORDS:],
-        _without_references([BREAK, *typed[:_MOST_WORDS]], found.references),
+    found.odd, spaced = (
+        [w for w in typed[_MOST_WORDS:] if w != BREAK],
+        " ".join(typed[:_MOST_WORDS]),
     )
+    for key, phrases in _references().items():
+        spaced, count = phrases.subn(SUBJECT, spaced)
+        found.references += [key] * bool(count)
+    typed = spaced.split()
     lowered = [word if word[1:2].isdigit() else word.lstrip("$") for word in map(str.lower, typed)]
-    unknown = [word for word in lowered if not (_is_familiar(word) or word in (*symbols, *known))]
-    spelling = {word: _corrected(word) for word in unknown[:_MOST_CORRECTED]}
-    plain = [COIN if word in coins else spelling.get(word, word) for word in lowered]
-    is_alone = len(typed) - typed.count(BREAK) == 1
+    plain = [COIN if word in coins else word for word in lowered]
+    found.coins = [word for word in lowered if word in coins]
+    is_alone, has_pronoun = len(typed) - typed.count(BREAK) == 1, bool(_PRONOUNS & {*plain})
     for at, (written, word) in enumerate(zip(typed, lowered, strict=True)):
         is_ticker = written[0] == "$" and not word.startswith("$")
         in_capitals = written.isupper() and len(word) > 2 and (is_alone or not text.isupper())
-        is_familiar = _is_familiar(plain[at]) or word in known
-        if word in coins:
-            found.coins.append(word)
-        if word in symbols and (is_ticker or in_capitals or not _is_familiar(word)):
-            found.symbols.append(word)
-        elif is_ticker and word not in coins:
-            found.names.append(word)
-        elif word in known:
-            continue
-        elif (in_capitals or is_alone) and word in unknown and word.isascii() and not is_familiar:
-            found.names.append(word)
-        elif _stands_as_a_name(plain, at, is_familiar=is_familiar, is_marked=in_capitals):
+        is_new = not _is_familiar(plain[at])
+        is_marked = is_ticker or in_capitals or is_new
+        is_name = is_ticker and word not in coins
+        if word not in known and word.isascii():
+            is_name |= is_new and (in_capitals or is_alone)
+            is_name |= _stands_as_a_name(plain, at, is_marked=in_capitals)
+        if is_name or (word in symbols and is_marked):
             (found.symbols if word in symbols else found.names).append(word)
-        else:
-            found.strange += [] if is_familiar else [word]
-            continue
-        plain[at] = SUBJECT
-    asking = {*classifier.load("intents").vocabulary, *known, SUBJECT}
+            plain[at] = SUBJECT
+        elif is_new and word not in known:
+            found.strange.append(word)
+    asking = classifier.load("intents").vocabulary
     # Amounts alone ask for no verdict.
     spoken = [word for word in plain if word[0].isalpha()] or [w for w in plain if w != BREAK]
-    found.odd = [word for word in spoken if word not in asking or not word[0].isalpha()]
-    found.odd += (word for word in unread if word != BREAK)
-    if not {*plain} & _PRONOUNS:
-        found.odd += [word for at, word in enumerate(plain) if _replaces_the_subject(plain, at)]
+    found.odd += (w for w in spoken if not (w[0].isalpha() and (w in asking or w in known)))
+    if not (has_pronoun or SUBJECT in plain):
+        found.odd += (word for at, word in enumerate(plain) if _replaces_the_subject(plain, at))
     found.clauses = [part.strip() for part in " ".join(plain).split(BREAK) if part.strip()]
     return found
 
@@ -103,20 +98,18 @@ def place_features(words: Sequence[str], at: int) -> set[str]:
     return {*spans, f"{far_left} {left} _", f"_ {right} {far_right}"}
 
 
-def _stands_as_a_name(words: Sequence[str], at: int, *, is_familiar: bool, is_marked: bool) -> bool:
-    word = words[at]
-    if not (word.isascii() and word[0].isalpha()) or word == SUBJECT or word in _listed("words"):
+def _stands_as_a_name(words: Sequence[str], at: int, *, is_marked: bool) -> bool:
+    word, (left, right) = words[at], _neighbours(words, at)
+    if not word[0].isalpha() or word == SUBJECT or word in _listed("words"):
         return False
-    left, right = _neighbours(words, at)
-    is_ordinary = is_everyday(word) or bool(meanings(word))
     seen = [_is_seen(left, word), _is_seen(word, right)]
     if word == COIN:
         # After an amount it is a unit, as in "I paid 500 USDC for it".
-        least = 1 if left.startswith("0") else _IF_A_COIN
-    elif is_familiar and (any(seen) if is_ordinary else all(seen)):
+        least = 1 if any(each.lstrip("$")[:1].isdigit() for each in words[:at][-3:]) else _IF_A_COIN
+    elif all(seen) or (any(seen) and (is_everyday(word) or meanings(word))):
         return False
     else:
-        is_usual = is_familiar or is_everyday(word) or word in _listed("places")
+        is_usual = _is_plain(word) or word in _listed("places")
         least = _IF_ORDINARY if is_usual and not is_marked else _IF_STRANGE
     return classifier.load("names").probabilities(place_features(words, at))["name"] >= least
 
@@ -124,13 +117,13 @@ def _stands_as_a_name(words: Sequence[str], at: int, *, is_familiar: bool, is_ma
 def _replaces_the_subject(words: Sequence[str], at: int) -> bool:
     """Return whether examples have the subject here, and never this word: "moon legit?"."""
     word, (left, right) = words[at], _neighbours(words, at)
-    is_filler = word in (*_listed("before"), *_listed("after"), *_listed("subjects"))
-    if is_filler or not (word.isascii() and word.isalpha()) or (left, right) == ("^", "$"):
-        return False
-    if {"safe", "risk", "scam", "again", "overall"} & {*meanings(word)}:
-        return False
+    is_filler = word in _listed("before", "after", "subjects") or (left, right) == ("^", "$")
+    is_asking = {"safe", "risk", "scam", "again", "overall"} & {*meanings(word)}
     is_usual = (left != "^" and _is_seen(left, word)) or (right != "$" and _is_seen(word, right))
-    return not is_usual and _is_seen(left, SUBJECT) and _is_seen(SUBJECT, right)
+    fits = (
+        word.isascii() and word.isalpha() and _is_seen(left, SUBJECT) and _is_seen(SUBJECT, right)
+    )
+    return fits and not (is_filler or is_asking or is_usual)
 
 
 def _neighbours(words: Sequence[str], at: int) -> tuple[str, str]:
@@ -143,9 +136,8 @@ def _is_seen(first: str, second: str) -> bool:
 
 
 def _is_familiar(word: str) -> bool:
-    is_a_word = word[0].isalpha() or word[0] == "_"
-    is_used = f"={classifier.without_digits(word)}" in classifier.load("intents").rows
-    return not is_a_word or is_used or word in _listed("words")
+    is_used = f"={word}" in classifier.load("intents").rows
+    return is_used or word in _listed("words") or not (word[0].isalpha() or word[0] == "_")
 
 
 def _is_plain(word: str) -> bool:
@@ -153,44 +145,17 @@ def _is_plain(word: str) -> bool:
 
 
 @cache
-def _listed(name: str) -> set[str]:
-    return set(data("examples/intents/asides")[name].split())
-
-
-def _corrected(word: str) -> str:
-    if len(word) < 4 or is_english(word) or word in _listed("places"):
-        return word
-    alike = [
-        known for known in _vocabulary(word[0]) if abs(len(known) - len(word)) <= len(word) // 4
-    ]
-    return next(iter(get_close_matches(word, alike, 1, 0.8)), word)
+def _listed(*names: str) -> set[str]:
+    return {word for name in names for word in data("examples/intents/asides")[name].split()}
 
 
 @cache
-def _vocabulary(initial: str) -> list[str]:
-    return [row[1:] for row in classifier.load("intents").rows if row.startswith(f"={initial}")]
+def _references() -> dict[str, "regex.Pattern[str]"]:
+    def spaced(phrase: str) -> str:
+        start, end = r"(?<=^|\| )" * (phrase[0] == "^"), r"(?= \||$)" * (phrase[-1] == "$")
+        return start + " ".join(classifier.words_of(phrase)) + end
 
-
-def _without_references(typed: list[str], references: list[str]) -> list[str]:
-    used = {*map(str.lower, typed)}
-    for phrase, key in _phrases().items():
-        for at in range(len(typed) if used.issuperset(phrase) else 0):
-            if tuple(word.lower() for word in typed[at : at + len(phrase)]) == phrase:
-                references.append(key)
-                start = at - (at > 0 and typed[at - 1].lower() == "the")
-                typed[start : at + len(phrase) - (phrase[-1] == BREAK)] = [SUBJECT]
-                break
-    return typed
-
-
-@cache
-def _phrases() -> Mapping[tuple[str, ...], str]:
-    return {
-        (
-            *[BREAK] * (phrase[0] == "^"),
-            *classifier.words_of(phrase),
-            *[BREAK] * (phrase[-1] == "$"),
-        ): key
-        for key, phrases in data("references").items()
-        for phrase in phrases
+    forms = {
+        key: "|".join(map(spaced, each)) for key, each in data("references")["subjects"].items()
     }
+    return {key: regex.compile(rf"(?i)(?<!\S)(the )?({each})(?!\S)") for key, each in forms.items()}

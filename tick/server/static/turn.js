@@ -5,7 +5,7 @@ import { apiKey, conversation } from "./memory.js";
 import { Refused, ask, causeOf, request } from "./stream.js";
 import { identity } from "./verdict.js";
 import { watchButtons } from "./watch-list.js";
-import { adopt } from "./watches.js";
+import { adopt, drop } from "./watches.js";
 
 const WITHHELD = "Message removed: it may have held a secret.";
 const NOT_KEPT = "Your last message";
@@ -81,6 +81,7 @@ export async function live(node, turn, stopped, retry) {
     const done = { time: turn.time, message: answer.withheld ? null : turn.message, answer, open: view.ranTools };
     if (answer.withheld) asked.replaceWith(question(null));
     watches.forEach(adopt);
+    answer.stopped_watches.forEach((id) => drop({ id }));
     view.finish(answer, done.time, done);
     if (answer.stored) conversation.keep(done);
     else conversation.end();

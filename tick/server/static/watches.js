@@ -57,7 +57,7 @@ function end(watch) {
   return request(`v1/watches/${watch.id}`, { method: "DELETE" }).catch((error) => error.code === "unknown_watch" || Promise.reject(error));
 }
 
-function drop(watch) {
+export function drop(watch) {
   keep(watches().filter((own) => own.id !== watch.id));
 }
 

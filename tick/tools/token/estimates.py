@@ -1,5 +1,6 @@
 """What a sale would do to a token's price, worked out from a result's figures.
 
+Those that answer a question in the chat take the percentage that it holds, if any.
 Each assumes that the main pool keeps a constant product and that nobody else trades."""
 
 from collections.abc import Iterator, Mapping
@@ -17,6 +18,7 @@ _GROUPS = {
     "dev_held": "the dev and its recipients",
 }
 _ESTIMATE = Sentence.of("That is an estimate from the main pool's reserves, before tax and fees.")
+_NO_SIZE = Sentence.of("Tell me the size in dollars, tokens or the chain's coin, and I'll try it.")
 _NO_POOL = Sentence.of("Tick cannot work that out, as it read no priced pool for this token.")
 
 
@@ -32,13 +34,19 @@ def sale_figures(figures: Figures, usd: Decimal) -> dict[str, Figure]:
     }
 
 
-def own_sale(figures: Figures) -> Iterator[Sentence]:
-    if "size_sale_fall" in figures:
-        yield Sentence(
-            template="Selling {size_usd} would cut the price by about {size_sale_fall}, and bring "
-            "in about {size_proceeds} before tax and fees.",
-            figures=dict(figures),
-        )
+def own_sale(figures: Figures, fall: Decimal | None) -> Iterator[Sentence]:
+    """Say what the asker's sale would do or, if it has no size, how much can be sold."""
+    if "size_sale_fall" not in figures:
+        yield from [_NO_SIZE] * bool(_reserve_usd(figures) and "size_usd" not in figures)
+        yield from most_sellable(figures, fall)
+        return
+    yield Sentence.of(
+        "Selling {size} would cut the price by about {fall}, and bring in about {proceeds} before "
+        "tax and fees.",
+        size=figures["size_usd"],
+        fall=figures["size_sale_fall"],
+        proceeds=figures["size_proceeds"],
+    )
 
 
 def most_sellable(figures: Figures, fall: Decimal | None) -> Iterator[Sentence]:
@@ -56,7 +64,7 @@ def most_sellable(figures: Figures, fall: Decimal | None) -> Iterator[Sentence]:
     yield _ESTIMATE
 
 
-def group_sales(figures: Figures) -> Iterator[Sentence]:
+def group_sales(figures: Figures, _: Decimal | None) -> Iterator[Sentence]:
     reserve = figures.get("pool_reserve_share")
     held = [key for key in _GROUPS if key in figures and Decimal(figures[key].value)]
     if not (reserve and Decimal(reserve.value)):

@@ -5,13 +5,13 @@ import time
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from dataclasses import replace
 from decimal import Decimal
-from functools import partial
 from typing import Any, TypeVar
 
 from tick.domain.figure import METHOD, Source
 from tick.domain.history import EarlierLaunch, History, Launch
 from tick.domain.holders import NO_SUPPLY, HolderKind, Holders
 from tick.domain.power import PowerKind, Powers, gravest
+from tick.domain.sale import SizedTrade
 from tick.domain.token import NONE_LISTED, ListedTokens, Listing, PinnedAsset, Token
 from tick.domain.unread import STILL_READING, Unread
 from tick.sources.dexscreener import DexScreener
@@ -32,6 +32,7 @@ from tick.tools.token.rules.facts import Scope, TokenFacts
 from tick.tools.token.rules.impersonation_check import ReferenceAssets, claimed_issuer, original_of
 from tick.tools.token.rules.locks import with_locks
 from tick.tools.token.rules.ownership import large_contracts, with_markets
+from tick.tools.token.trade_size import TradeSize
 from tick.tools.token.volume import day_volume
 
 T = TypeVar("T")
@@ -47,7 +48,7 @@ class TokenReading:
     """The reads that `scope` needs. They all start at once, and the sale has priority."""
 
     def __init__(
-        self, context: Context, location: TokenLocation, scope: Scope, size: Decimal | None = None
+        self, context: Context, location: TokenLocation, scope: Scope, size: TradeSize | None = None
     ) -> None:
         self._sources, self._deadline, self._scope = context.sources, context.deadline, scope
         self._reader = context.chains.reader(location.chain)
@@ -60,7 +61,7 @@ class TokenReading:
         with_past = not (self._pinned and Scope.VERDICT_ONLY in self._scope)
         with scheduled(priority=Priority.SALE):
             self._sale = self._read(probe.sale, with_safety)
-            self._sized = self._read(partial(probe.sized_trade, size)) if size else None
+            self._sized = self._start(self._sized_trade(size, context)) if size else None
         self._token = self._read(probe.token)
         self._tax = self._read(probe.tax, with_safety)
         self._powers = self._read(probe.powers, with_safety)
@@ -104,6 +105,14 @@ class TokenReading:
             for task in self._tasks:
                 task.cancel()
             self.probe.close()
+
+    async def _sized_trade(self, size: TradeSize, context: Context) -> SizedTrade | Unread:
+        usd = await size.usd(context, self._chain, self._liquidity)
+        return (
+            usd
+            if isinstance(usd, Unread)
+            else await self._deadline.read(self.probe.sized_trade(usd))
+        )
 
     async def _with_standing_powers(self) -> Powers | Unread:
         """Add the powers that need the launch, for which the first verdict does not wait."""

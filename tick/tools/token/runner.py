@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from decimal import Decimal
 
 from tick.domain.check import Check, Severity
 from tick.domain.figure import Subject
@@ -19,6 +18,7 @@ from tick.tools.shared.rules.declaration import Rule
 from tick.tools.token.reading import TokenReading
 from tick.tools.token.report import token_figures, token_notes, token_tables
 from tick.tools.token.rules.facts import Scope, TokenFacts
+from tick.tools.token.trade_size import TradeSize
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class TokenToolRunner:
     headline: Callable[[TokenFacts, list[Check]], Sentence] | None = None
 
     async def __call__(
-        self, arguments: AddressArguments, context: Context, size: Decimal | None = None
+        self, arguments: AddressArguments, context: Context, size: TradeSize | None = None
     ) -> ToolResult:
         pasted = one_address(arguments.address)
         location = await locate_token(
@@ -41,6 +41,8 @@ class TokenToolRunner:
         )
         if isinstance(location, Unlocated):
             return self._unlocated(pasted.address, location)
+        if size:
+            size.require_priced_on(location.chain)
         reading = TokenReading(context, location, self.scope, size)
 
         def result(facts: TokenFacts, *, complete: bool) -> ToolResult:

@@ -2,14 +2,13 @@
 
 from pydantic import Field
 
-from tick.domain.errors import InputError
 from tick.domain.result import ToolResult
-from tick.domain.typed_number import MAX_LENGTH, parse_number
+from tick.domain.typed_number import MAX_LENGTH
 from tick.tools.declaration import AddressArguments, Context, Tool
 from tick.tools.token.rules.facts import Scope
 from tick.tools.token.runner import TokenToolRunner
+from tick.tools.token.trade_size import TradeSize
 
-_MOST_USD = 10**9
 _RUNNER = TokenToolRunner(
     "token_risk", Scope.SAFETY | Scope.BUNDLE | Scope.DEV | Scope.VERDICT_ONLY
 )
@@ -19,17 +18,13 @@ class TokenRiskArguments(AddressArguments):
     size_usd: str | None = Field(
         default=None,
         max_length=MAX_LENGTH,
-        description='An intended buy in dollars, such as "5000", to try as well.',
+        description='An intended trade to try as well: "5000" in dollars, "2 SOL" or "3m tokens".',
     )
 
 
 async def token_risk(arguments: TokenRiskArguments, context: Context) -> ToolResult:
-    if arguments.size_usd is None:
-        return await _RUNNER(arguments, context)
-    size = parse_number(arguments.size_usd)
-    if size.unit == "percent" or not 1 <= size.value <= _MOST_USD:
-        raise InputError("invalid_amount", f"size_usd is in dollars, from 1 to {_MOST_USD:,}.")
-    return await _RUNNER(arguments, context, size.value)
+    size = None if arguments.size_usd is None else TradeSize.parse(arguments.size_usd)
+    return await _RUNNER(arguments, context, size)
 
 
 TOOL = Tool(

@@ -15,6 +15,7 @@ from tick.domain.quote import NATIVE
 from tick.domain.token import AddressKind
 from tick.domain.unread import STILL_READING, Unread
 from tick.tools.declaration import Context
+from tick.tools.shared.coin_price import NOBODY, coin_price
 from tick.tools.token.rules.sell_check import check_sell
 from tick.tools.transaction.rules.facts import SigningFacts, arriving
 from tick.tools.wallet.locate import Wallet
@@ -25,8 +26,6 @@ from tick.tools.wallet.screening import Screening
 _MOST_PRICED, _MOST_SOLD, _MOST_SPENDERS = 20, 3, 3
 _UNPRICED_RIGHTS = (RightKind.NFT, RightKind.COLLECTION, RightKind.AUTHORITY)
 _TOO_MANY = Unread("more tokens arrive than one check tests", "Check each by its own address.")
-# Stands in for an unknown signer where only prices are read.
-_NOBODY = {"evm": "0x" + "00" * 19 + "01", "solana": "1" * 32}
 
 
 class LongReads:
@@ -62,11 +61,7 @@ class LongReads:
 
     async def _price_coin(self) -> None:
         """Every request needs this price, and the chain's reader caches what it rests on."""
-        wallets = self._context.chains.reader(self._chain).wallets()
-        read, coin = self._context.deadline.read, self._chain.wrapped_native or NATIVE
-        if not isinstance(probe := await read(wallets.probe(_NOBODY[self._chain.family])), Unread):
-            with closing(probe.appraiser()) as appraiser:
-                await read(appraiser.cash_price(coin))
+        await coin_price(self._context, self._chain)
 
     async def _sell(self, token: str) -> Check:
         reader, deadline = self._context.chains.reader(self._chain), self._context.deadline
@@ -153,7 +148,7 @@ def _unknown_spenders(effects: Effects) -> list[Right]:
 
 async def _wallet(context: Context, chain: Chain, effects: Effects) -> Wallet:
     reader = context.chains.reader(chain).wallets()
-    address = effects.wallet or _NOBODY[chain.family]
+    address = effects.wallet or NOBODY[chain.family]
     probe = await reader.probe(address)
     return Wallet(chain, address, AddressKind.WALLET, effects.source, reader, probe)
 

@@ -1,10 +1,9 @@
-"""Starts and stops everything that an agent needs."""
+"""Starts and stops everything that the tools need."""
 
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 
-from tick.agent.agent import Agent
 from tick.config.settings import Settings
 from tick.sources.meter import Meter
 from tick.sources.scheduler import is_background
@@ -34,22 +33,3 @@ async def open_tools(settings: Settings, meter: Meter | None = None) -> AsyncIte
 def _take(budget: Budget, cost: int) -> bool:
     """Keep the second half of a day's credits from watches, for questions."""
     return budget.take(cost, leave_half=is_background())
-
-
-@asynccontextmanager
-async def open_agent(
-    settings: Settings, meter: Meter | None = None, *, system_prompt: str | None = None
-) -> AsyncIterator[Agent]:
-    async with AsyncExitStack() as stack:
-        tools = await stack.enter_async_context(open_tools(settings, meter))
-        model = None
-        if settings.environment.has_model:
-            # The SDK takes over a second to import.
-            from tick.agent.model import Model
-
-            budget = None
-            if per_day := settings.limits.model_tokens_per_day:
-                budget = await stack.enter_async_context(open_budget(tools.store, "model", per_day))
-            model = Model(settings, budget, system_prompt)
-            stack.push_async_callback(model.aclose)
-        yield Agent(tools, model)
