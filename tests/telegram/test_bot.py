@@ -154,6 +154,14 @@ def test_the_watch_command_takes_the_last_subject_or_several_and_tells_their_sta
     assert len(labels(telegram.ask(private, private, "/unwatch"))) == 3
 
 
+def test_a_message_stops_only_its_senders_watch(telegram, group):
+    mint = plain_mint("MINE")
+    telegram.ask(group, BOB, f"/watch {mint}")
+    assert "stopped none" in telegram.ask(group, CAROL, f"/check stop watching {mint}")["text"]
+    assert "I stopped" in telegram.ask(group, BOB, f"/check stop watching {mint}")["text"]
+    assert telegram.ask(group, BOB, "/watches")["text"].startswith("Nothing")
+
+
 def test_a_reply_waits_as_long_as_a_429_asks(telegram, private):
     before = telegram.refusals[429]
 

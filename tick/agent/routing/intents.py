@@ -117,7 +117,7 @@ class Asked:
         chosen, covered = [each for each in narrow if self._may_join(each, kind)], 0.0
         for intent, chance in (pair for pair in ranked if self._may_join(pair[0], kind)):
             # One more sentence costs little, but beside a verdict it would cost the stamp.
-            is_cheap = not (best.verdict or best.reply or intent.reply)
+            is_cheap = not (best.verdict or best.reply or intent.reply or intent.general)
             if covered < SURE_OF_A_FOLLOW_UP or (is_cheap and chance >= _WORTH_ADDING):
                 chosen.append(intent)
                 covered += chance

@@ -224,7 +224,9 @@ class _Router:
         if not any(map(str.isascii, doubtful)):
             return False
         if intent is not UNSURE:
-            return any(each.verdict for each in intent.readings)
+            return any(
+                each.verdict and each.name not in ("again", "report") for each in intent.readings
+            )
         return best.verdict or best.ends_subject or self._reads_as_a_name(doubtful)
 
     def _reads_as_a_name(self, doubtful: Sequence[str]) -> bool:

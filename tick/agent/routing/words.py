@@ -5,12 +5,13 @@ their subject, and otherwise it keeps the answer from being green."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from functools import cache
 
 import regex
 
 from tick.agent import classifier
-from tick.agent.english import is_everyday
+from tick.agent.english import is_english, is_everyday
 from tick.agent.routing.intents import meanings
 from tick.prompts import data
 
@@ -21,6 +22,8 @@ _POSSESSIVE = regex.compile(r"\b([A-Za-z]{3,})['\u2019]s\b")
 _LONE_PERCENT = regex.compile(r"(?<!\d ?)%")
 _PRONOUNS = {SUBJECT, "its", "this", "that", "thats"}
 _MOST_WORDS = 60
+# A shorter name is too often one letter from a word.
+_CORRECTED_LENGTHS = range(6, 16)
 # How like a subject's place a word's must be, for the word to count as a name.
 _IF_STRANGE, _IF_A_COIN, _IF_ORDINARY = 0.12, 0.5, 0.6
 
@@ -28,7 +31,7 @@ _IF_STRANGE, _IF_A_COIN, _IF_ORDINARY = 0.12, 0.5, 0.6
 @dataclass
 class Words:
     clauses: list[str] = field(default_factory=list)
-    """In lower case, with `SUBJECT` and `COIN` put in."""
+    """In lower case, with spelling corrected, and with `SUBJECT` and `COIN` put in."""
     references: list[str] = field(default_factory=list)
     """The keys in `references.toml` of the phrases found."""
     symbols: list[str] = field(default_factory=list)
@@ -63,7 +66,9 @@ def read_words(
         found.references += [key] * bool(count)
     typed = spaced.split()
     lowered = [word if word[1:2].isdigit() else word.lstrip("$") for word in map(str.lower, typed)]
-    plain = [COIN if word in coins else word for word in lowered]
+    plain = [
+        COIN if w in coins else w if w in symbols or w in known else _corrected(w) for w in lowered
+    ]
     found.coins = [word for word in lowered if word in coins]
     is_alone, has_pronoun = len(typed) - typed.count(BREAK) == 1, bool(_PRONOUNS & {*plain})
     for at, (written, word) in enumerate(zip(typed, lowered, strict=True)):
@@ -142,6 +147,18 @@ def _is_familiar(word: str) -> bool:
 
 def _is_plain(word: str) -> bool:
     return _is_familiar(word) or is_everyday(word)
+
+
+def _corrected(word: str) -> str:
+    if len(word) not in _CORRECTED_LENGTHS or _is_familiar(word) or is_english(word):
+        return word
+    alike = [known for known in _words_from(word[0]) if abs(len(known) - len(word)) <= 1]
+    return next(iter(get_close_matches(word, alike, 1, 0.82)), word)
+
+
+@cache
+def _words_from(initial: str) -> list[str]:
+    return [row[1:] for row in classifier.load("intents").rows if row.startswith(f"={initial}")]
 
 
 @cache
