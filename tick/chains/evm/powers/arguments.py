@@ -6,10 +6,12 @@ from itertools import pairwise, product
 from tick.chains.evm.powers.bytecode.calldata import abi_type_of, argument_words
 from tick.chains.evm.powers.bytecode.flow import BranchCondition, FlowGraph, Node
 from tick.chains.evm.powers.bytecode.intervals import IntervalEnv
+from tick.chains.evm.powers.bytecode.storage_layout import load
 from tick.chains.evm.powers.bytecode.terms import (
     ADDRESS,
     WORD,
     Term,
+    bit_slices,
     leaves,
     shift_and_mask,
     subterms,
@@ -74,7 +76,8 @@ def number_choices(
 ) -> list[Pins]:
     """Return values for `words` that the function accepts: the extremes, and those `wanted`.
 
-    All the words get one number, and then each gets its own, as parts are capped by their sum.
+    All the words get one number. Then each gets its own: beside today's values, since one may be a
+    divisor, and beside low ones, since parts are capped by their sum.
     """
     if not words:
         return [{}] if accepts({}) else []
@@ -103,11 +106,23 @@ def number_choices(
         kept += [] if others else taken[1:3]
         return [others | dict.fromkeys(varied, n) for n in dict.fromkeys(kept)]
 
-    found = chosen(words, {})
+    found, usual = chosen(words, {}), dict.fromkeys(words, 0) | _unchanged(flow, words, env)
     for word in words[:_MOST_VARIED] if len(words) > 1 else ():
-        tries = (chosen([word], dict.fromkeys(words, other)) for other in (0, 1, 10_000))
-        found += next(filter(None, tries), [])
+        alike = (chosen([word], dict.fromkeys(words, other)) for other in (0, 1, 10_000))
+        found += chosen([word], usual) + next(filter(None, alike), [])
     return list({tuple(pins.items()): pins for pins in found}.values())
+
+
+def _unchanged(flow: FlowGraph, words: Sequence[Term], env: IntervalEnv) -> Pins:
+    """Return, for each word that is stored as it is, the value that is there now."""
+    found: Pins = {}
+    for slot, stored in {write for ending in flow.endings.values() for write in ending.writes}:
+        for word, shift, mask in bit_slices(stored)[1]:
+            if word in words:
+                found[word] = (
+                    env.exact(shift_and_mask(load(slot), -shift, mask >> max(0, shift))) or 0
+                )
+    return found
 
 
 def steps_for(

@@ -117,7 +117,7 @@ class Search:
         if not self._can_trade() and await self._find_a_way_to_trade():
             self._planted, self._tried = {}, {}
             await first_round()
-        await asyncio.gather(self._try_states_together(), self._go_deeper())
+        await asyncio.gather(self._try_states_together(), self._try_more_rates(), self._go_deeper())
         await self._go_deeper()
         await self._confirm()
 
@@ -206,10 +206,7 @@ class Search:
             *(self._trade(in_turn(list(timed.values())), wait) for wait in waits),
         )
         for changes in *future, present:
-            self._planted |= changes
-            for setter, states in plan.states.items():
-                for change in filter(None, map(changes.get, states)):
-                    self._suspect(harms(self._harness, *change), setter)
+            self._note(changes)
         for signal in plan.signals:
             shown = trade_harms(self._harness, *seen) if (seen := present.get(signal)) else ()
             # A token may spend a gift of coins on its own tokens, which the pool is paid for.
@@ -217,6 +214,20 @@ class Search:
             self._suspect((h for h in shown if not h.limited and h is not bought), None)
         if (today := present.get(Trial())) and burns_pool(today.before):
             self._suspect([DRAINS_POOL], None)
+
+    async def _try_more_rates(self) -> None:
+        """Try the rates for which the first round had no room, unless a high tax is known."""
+        plan = self._plan
+        if self._can_trade() and all(h is not TAXES for h, *_ in (*self._suspected, *self.proofs)):
+            rates = (some for s, some in plan.states.items() if plan.settings.sets_a_rate(s))
+            if left := [each for each in in_turn(rates) if each not in self._planted]:
+                self._note(await self._trade(left))
+
+    def _note(self, changes: Changes) -> None:
+        self._planted |= changes
+        for setter, states in self._plan.states.items():
+            for change in filter(None, map(changes.get, states)):
+                self._suspect(harms(self._harness, *change), setter)
 
     def _is_timed(self, setter: Setter) -> bool:
         return not self._plan.inputs.timed_fields.isdisjoint(self._plan.settings.written(setter))

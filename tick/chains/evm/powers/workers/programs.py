@@ -17,7 +17,7 @@ from tick.chains.evm.powers.workers import stored
 from tick.chains.evm.powers.workers.pool import Pool
 from tick.store.store import CURRENT_STORE, StoreDownError
 
-_THREAD_SECONDS = 0.6
+_THREAD_SECONDS = 1
 # For each further exploration at the same time, since memory grows by up to 200 MB a second.
 _BUSY_THREAD_SECONDS = 0.05
 _STORED_SECONDS = 7 * 86_400
