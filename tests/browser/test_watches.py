@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.browser.driving import ask, click, stored, url_of
+from tests.browser.driving import answered, ask, click, send, stored, url_of
 from tests.browser.test_accessibility import assert_accessible
 from tests.sandbox.changes import SolanaChanges
 from tests.support.chat import running_tick
@@ -56,3 +56,13 @@ def test_a_watch_alerts_once_in_any_tab_and_after_the_page_was_closed(page):
     # With the server gone, the browser's memory of a clearance is not shown as one.
     click(page, "Watches: 1")
     expect(rows.locator(".outcome")).to_have_text("NOT YET")
+
+
+def test_a_watch_that_a_message_stops_leaves_the_page(page):
+    token = SolanaChanges(solana_sandbox()).tax().address
+    with running_tick(watching(solana_config())) as chat:
+        answer = ask(page, url_of(chat), f"watch {token}")
+        expect(answer.get_by_role("button", name="Watching")).to_be_visible()
+        send(page, "cancel my alert")
+        expect(answered(page)).to_contain_text("I stopped watching")
+        expect(page.get_by_role("button", name="Watching")).to_have_count(0)

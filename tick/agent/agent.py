@@ -12,9 +12,9 @@ from tick.agent.calls import Emit
 from tick.agent.ledger import Ledger
 from tick.agent.routing.conversation import Conversation
 from tick.agent.routing.message import is_too_long
-from tick.agent.routing.route import RouteKind
+from tick.agent.routing.route import Question, RouteKind
 from tick.agent.routing.router import route_message
-from tick.agent.turn import Question, TurnRunner
+from tick.agent.turn import TurnRunner
 from tick.config.settings import Settings
 from tick.domain.answer import Answer, Turn
 from tick.domain.errors import InputError, NotFoundError
@@ -60,9 +60,7 @@ class Agent:
         if not message.strip():
             raise InputError("empty_message", "The message is empty.")
         try:
-            conversation = (
-                await self._stored(conversation_id, reply_to) if conversation_id else Conversation()
-            )
+            conversation = await self._stored(conversation_id, reply_to)
             if after:
                 conversation.add(after)
             route = partial(self._question, message, conversation, watcher)
@@ -102,11 +100,9 @@ class Agent:
         if not earlier or is_too_long(question.message):
             return question
         recent = [_UNREAD if is_too_long(each) else each for each in earlier[-TURNS_REMEMBERED:]]
-        named = list[int]()
+        named, is_whole = list[int](), len(earlier) <= TURNS_REMEMBERED
         for _ in range(2):
-            conversation = Conversation(
-                question.conversation.id, is_whole=len(recent) == len(earlier)
-            )
+            conversation = Conversation(question.conversation.id, is_whole=is_whole)
             looked_up, named = named[-_MOST_REPLAYED:], []
             for at, message in enumerate(recent):
                 await asyncio.sleep(0)
@@ -115,8 +111,9 @@ class Agent:
                 turn = await runner.run(None) if at in looked_up else runner.unfinished()
                 is_new = [*asked.route.about] != [*conversation.focus]
                 named += [at] * (is_new and bool(asked.route.requests))
-                turns = [*conversation.stored, turn]
-                conversation = Conversation.of(turns, None, is_whole=conversation.is_whole)
+                conversation = Conversation.of(
+                    [*conversation.stored, turn], None, is_whole=is_whole
+                )
             route = self._question(question.message, conversation).route
             is_plain = route.parsed.pasted.addresses or route.kind is RouteKind.CONVERSATION
             if is_plain or (route.kind is RouteKind.CHECK and route.intent().fits("token")):
@@ -126,7 +123,9 @@ class Agent:
             conversation = replace(conversation, ledger=Ledger(), stored=[])
         return replace(question, route=route, conversation=conversation)
 
-    async def _stored(self, conversation_id: str, reply_to: str | None) -> Conversation:
+    async def _stored(self, conversation_id: str | None, reply_to: str | None) -> Conversation:
+        if not conversation_id:
+            return Conversation()
         # A turn that names a subject is stored twice: as unfinished, and with its answer.
         most = 2 * TURNS_REMEMBERED
         if stored := await self.tools.store.recent_turns(conversation_id, most):

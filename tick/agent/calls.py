@@ -50,13 +50,11 @@ class ToolRequest:
     def shows(self, result: ToolResult) -> bool:
         return not self.shown_if or self.shown_if(result)
 
-    def record(self, call_id: str = "", milliseconds: int = 0, **outcome: Any) -> Call:
+    def record(self, call_id: str = "", millis: int = 0, **outcome: Any) -> Call:
         """Return the call as it may be stored, or shown to a model."""
         own = dict(self.arguments)
         kept = without_signatures(own) if self.tool == "transaction_risk" else own
-        return Call(
-            id=call_id, tool=self.tool, arguments=kept, milliseconds=milliseconds, **outcome
-        )
+        return Call(id=call_id, tool=self.tool, arguments=kept, milliseconds=millis, **outcome)
 
     def refused(self, error: InputError, call_id: str = "", milliseconds: int = 0) -> "CallOutcome":
         refusal = Refusal(code=error.code, message=str(error))
@@ -107,14 +105,11 @@ class ToolCalls:
 
         try:
             name = tool_named(request.tool).name
-            request = (
-                replace(request, arguments=check(name, request.arguments)) if check else request
-            )
+            arguments = check(name, request.arguments) if check else request.arguments
+            request = replace(request, arguments=arguments)
             status = Status(text=name.replace("_", " ").capitalize(), tool=name, call=call_id)
             self.emit(status)
-            result = await self.tools.run(
-                name, request.arguments, show, self._cited, fresh=request.fresh
-            )
+            result = await self.tools.run(name, arguments, show, self._cited, fresh=request.fresh)
         except InputError as error:
             outcome = request.refused(error, call_id, _since(started))
         else:

@@ -1,7 +1,7 @@
 """Puts an answer together. Code always writes the stamp, the headline and the first fact rows."""
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any
+from typing import Any, Literal
 
 from tick.agent.calls import without_green
 from tick.agent.candidates import candidate_lines
@@ -10,13 +10,13 @@ from tick.agent.ledger import Ledger, LedgerEntry, Piece, ToolRun, shown
 from tick.agent.phrasing import AnswerBody, Phrasing, joined
 from tick.agent.verdict_history import SubjectVerdict, changes, verdicts_of, with_earned_stamps
 from tick.domain import display
-from tick.domain.answer import Fact, FigureSegment, Segment, SubjectStamp, TextSegment
+from tick.domain.answer import Fact, FigureSegment, Passage, Segment, SubjectStamp, TextSegment
 from tick.domain.figure import Subject
 from tick.domain.stamp import GREEN, Stamp, worst
 from tick.prompts import data, phrase
 from tick.visuals.charts import charts_of_answer
 
-_Line = tuple[str, Subject | None, list[Piece]]
+_Line = tuple[Literal["name", "headline", "market", "note", "words"], Subject | None, list[Piece]]
 """A passage's role, its subject and its words."""
 
 
@@ -120,9 +120,7 @@ def _typeset(paragraphs: list[list[_Line]], ledger: Ledger) -> dict[str, Any]:
                         else ""
                     )
                     segments.append(TextSegment(text=before + piece))
-            passages.append(
-                {"role": role, "subject": subject, "start": start, "end": len(segments)}
-            )
+            passages.append(Passage(role=role, subject=subject, start=start, end=len(segments)))
     return {"say": "".join(s.text for s in segments), "segments": segments, "passages": passages}
 
 
@@ -152,9 +150,8 @@ def _facts(
         label = check.title.capitalize() + _owner(run.result.subject if several else None)
         level = "High risk" if check.severity == "high" else "Caution"
         rows += bad[:1] or [Fact(k=label, v=level, bad=True, key=run.check_key(check))]
-    return list({(fact.k, fact.v): fact for fact in (*rows, *map(row, chosen))}.values())[
-        :MOST_FACTS
-    ]
+    rows += map(row, chosen)
+    return list({(fact.k, fact.v): fact for fact in rows}.values())[:MOST_FACTS]
 
 
 def _owner(subject: Subject | None) -> str:

@@ -64,9 +64,8 @@ class ToolRun:
 
     @cached_property
     def mention(self) -> Mention:
-        return Mention(
-            subject=self.result.subject, tool=self.call.tool, arguments=self.call.arguments
-        )
+        call = self.call
+        return Mention(subject=self.result.subject, tool=call.tool, arguments=call.arguments)
 
     @property
     def has_expired(self) -> bool:

@@ -42,14 +42,12 @@ async def converse(
     runs = sorted((run for run in ledger.current if run.earlier), key=route.reused.__contains__)
     known = [CallOutcome(run.call, run) for run in runs[-_EARLIER_RESULTS_SHOWN:]]
     messages = transcript.opening(history, route.parsed.message, given + ([] if brief else levels))
-    messages += transcript.made_by_code(known, brief) + transcript.made_by_code(
-        calls.outcomes, brief
-    )
+    messages += transcript.made_by_code(known, brief)
+    messages += transcript.made_by_code(calls.outcomes, brief)
     # The API wants a tool declared if the messages hold a call of it.
-    offered = {done.call.tool for done in known + calls.outcomes} | tools_for_a_model(
-        route, evidence()
-    )
+    offered = tools_for_a_model(route, evidence()) | {d.call.tool for d in known + calls.outcomes}
 
+    phrasing = Phrasing(ledger, settings.chains)
     records, refused = list[ModelRequest](), list[Form]()
     (form, *plainer), rounds, repairing = model.forms.to_try(), int(bool(calls.outcomes)), False
     messages, may_call = (
@@ -72,9 +70,7 @@ async def converse(
             break
         elif not reply.tool_uses:
             try:
-                return review(
-                    reply.record.text, Phrasing(ledger, settings.chains), evidence()
-                ), records
+                return review(reply.record.text, phrasing, evidence()), records
             except GuardError as error:
                 records[-1] = reply.record.model_copy(update={"faults": error.faults})
                 if repairing:

@@ -2,10 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from tick.agent.ledger import LedgerEntry, ToolRun, shown
+from tick.agent.ledger import KEY, LedgerEntry, ToolRun, shown
 from tick.domain.figure import Figure, Subject, Unit
 from tick.domain.result import Row
 from tick.tools.for_models import plain_word
@@ -19,48 +19,35 @@ def result_view(tool_run: ToolRun, *, brief: bool = False) -> str:
     A brief one has no tables, and only the figures that its sentences cite."""
     result = tool_run.result
     data = {} if brief else result.data
-    view = {
-        "subject": _subject(result.subject),
+    subject, card = _subject(result.subject), (result.headline, *result.notes)
+    view: dict[str, Any] = {
+        "subject": subject,
         "stamp": result.stamp,
         "read_at": result.as_of.isoformat(),
-        "already_shown": [shown(tool_run.say(line)) for line in (result.headline, *result.notes)],
-        "checks": {
-            tool_run.check_key(check): f"[{check.severity or check.status}] "
-            + shown(tool_run.say(check))
-            for check in result.checks
-        },
     }
-    own = dict.fromkeys(["address", *result.figures])
+    view["already_shown"] = [shown(tool_run.say(line)) for line in card]
+    told = ((c, c.severity or c.status, shown(tool_run.say(c))) for c in result.checks)
+    view["checks"] = {tool_run.check_key(check): f"[{level}] {text}" for check, level, text in told}
+    own, cited = dict.fromkeys(["address", *result.figures]), KEY.findall(_json(view))
     figures = [tool_run.entry(name) for name in own if name in tool_run.figures]
-    if brief:
-        sentences = _json(view)
-        figures = [entry for entry in figures if shown([entry]) in sentences]
-    most = max([len(figures), *map(len, data.values())])
-    most_figures, most_rows = len(figures), min(most, RESULT_LENGTH // 20)
+    figures = [entry for entry in figures if entry.key in cited or not brief]
+    most_figures = len(figures)
+    most_rows = min(max(map(len, data.values()), default=0), RESULT_LENGTH // 20)
     while True:
-        tables = {
-            table: [
-                _row(tool_run, f"{table}.{n}", row) for n, row in enumerate(rows[:most_rows], 1)
-            ]
-            for table, rows in data.items()
-        }
-        cut = {table: len(rows) - len(tables[table]) for table, rows in data.items()}
-        cut["figures"] = len(figures[most_figures:])
-        parts = {
-            "figures": listed(figures[:most_figures]),
-            "data": tables,
-            "rows_left_out": {table: count for table, count in cut.items() if count},
-        }
+        tables = {name: [*_rows(tool_run, name, rows[:most_rows])] for name, rows in data.items()}
+        cut = {table: len(rows[most_rows:]) for table, rows in data.items() if rows[most_rows:]}
+        cut |= {"figures": len(figures[most_figures:])} if figures[most_figures:] else {}
+        parts = {"figures": listed(figures[:most_figures]), "data": tables, "rows_left_out": cut}
         text = _json(view | {name: part for name, part in parts.items() if part})
         if len(text) <= RESULT_LENGTH:
             return text
         fits = 0.9 * RESULT_LENGTH / len(text)
-        if most_rows and data:
+        if most_rows:
             most_rows = int(most_rows * fits)
         elif most_figures:
             most_figures = int(most_figures * fits)
         else:
-            return _json({"subject": view["subject"], "left_out": "The result is too long."})
+            return _json({"subject": subject, "left_out": "The result is too long."})
 
 
 def listed(entries: Iterable[LedgerEntry]) -> dict[str, str]:
@@ -83,14 +70,15 @@ def _subject(subject: Subject) -> str:
     return " ".join(filter(None, [subject.kind, name, subject.chain and f"on {subject.chain}"]))
 
 
-def _row(tool_run: ToolRun, path: str, row: Row) -> dict[str, Any]:
-    cells: dict[str, Any] = {}
-    for column, cell in row.items():
-        if isinstance(cell, Figure):
-            cells[tool_run.key(f"{path}.{column}")] = _described(cell)
-        elif not isinstance(cell, str) or _PLAIN_CELL.fullmatch(cell):
-            cells[column] = cell
-    return cells
+def _rows(tool_run: ToolRun, table: str, rows: list[Row]) -> Iterator[dict[str, Any]]:
+    for number, row in enumerate(rows, 1):
+        cells: dict[str, Any] = {}
+        for column, cell in row.items():
+            if isinstance(cell, Figure):
+                cells[tool_run.key(f"{table}.{number}.{column}")] = _described(cell)
+            elif not isinstance(cell, str) or _PLAIN_CELL.fullmatch(cell):
+                cells[column] = cell
+        yield cells
 
 
 def _json(view: object) -> str:

@@ -36,11 +36,9 @@ def narrate(
     for verdict in each:
         intents = route.intent(verdict.subject.kind).readings
         answers = [_Answer(route, intent, verdict, repeated, phrasing) for intent in intents]
-        told = {
-            shown(line, keys=False): (line, a) for a in answers for line in a.lines(not each[1:])
-        }
-        said = joined(line for text, (line, answer) in told.items() if text not in answer.card)
-        lines.append(phrasing.owned(verdict.subject, said) if said and each[1:] else said)
+        own = (line for answer in answers for line in answer.untold(alone=not each[1:]))
+        said = joined({shown(line, keys=False): line for line in own}.values())
+        lines.append(phrasing.owned(verdict.subject if each[1:] else None, said))
         facts += [fact for answer in answers for fact in answer.facts()][: MOST_FACTS // len(each)]
     intent = route.intent(kind := each[0].subject.kind)
     if route.asked and intent is UNSURE and repeated and not lines[-1]:
@@ -66,12 +64,14 @@ class _Answer:
         tools = intent.fallback, intent.tools.get(verdict.subject.kind), "check_seller"
         self.run = max(verdict.tool_runs, key=lambda r: (r.call.tool in tools, int(r.call.id[1:])))
         self.result, self.seen = self.run.result, self.run in repeated
-        self.card = (
-            "" if self.seen else " ".join(map(str, (self.result.headline, *self.result.notes)))
-        )
+        card = () if self.seen else (self.result.headline, *self.result.notes)
+        self.card = " ".join(map(str, card))
         self.checks = [c for own in intent.checks for c in self.result.checks if c.id == own]
 
-    def lines(self, alone: bool) -> Lines:
+    def untold(self, *, alone: bool) -> Lines:
+        return (line for line in self._lines(alone) if shown(line, keys=False) not in self.card)
+
+    def _lines(self, alone: bool) -> Lines:
         intent, result = self.intent, self.result
         if self.route.fresh and not changes(self.verdict):
             yield [phrase("unchanged" if self.verdict.replaced else "no_earlier_reading")]
@@ -110,9 +110,8 @@ class _Answer:
         """Give the figures and checks that were asked about, warnings first."""
         found = [key for key in self.intent.figures if key in self.run.figures]
         yield from map(self.run.figure_line, found)
-        yield [phrase("not_read")] * bool(
-            self.intent.figures and not (found or self.intent.general)
-        )
+        if self.intent.figures and not (found or self.intent.general):
+            yield [phrase("not_read")]
         checks = sorted(self.checks, key=lambda check: not check.is_warning)
         yield from map(self.run.say, checks)
         yield from _explained(checks[:1])

@@ -41,8 +41,8 @@ class Phrasing:
             figures["chain"], slots = Figure.words("Chain", title), slots + " on {chain}"
         return self.remark(slots.strip() or f"the {subject.kind}", **figures)
 
-    def owned(self, subject: Subject, said: Sequence[Piece]) -> list[Piece]:
-        return [*self.name_of(subject), ": ", *said]
+    def owned(self, owner: Subject | None, said: list[Piece]) -> list[Piece]:
+        return [*self.name_of(owner), ": ", *said] if owner and said else said
 
     def read_at(self, tool_run: ToolRun) -> list[Piece]:
         return self.remark("{time}", time=Figure.time("Time read", tool_run.result.as_of, METHOD))

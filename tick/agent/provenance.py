@@ -46,9 +46,8 @@ def thresholds() -> dict[str, dict[str, Figure]]:
 def enter_thresholds(evidence: Sequence[ToolRun], ledger: Ledger) -> list[LedgerEntry]:
     """All become citable. Those that bear on the evidence are returned, to be shown to a model."""
     subjects = (tool_run.result.subject for tool_run in evidence)
-    kinds = {
-        "market" if s.chain == EXCHANGE else s.kind.replace("agent", "seller") for s in subjects
-    }
+    kinds = {"market" if subject.chain == EXCHANGE else subject.kind for subject in subjects}
+    kinds |= {"seller"} if "agent" in kinds else set()
     entered = {kind: ledger.add("method", figures) for kind, figures in thresholds().items()}
     return [entry for kind in entered if kind in kinds or not kinds for entry in entered[kind]]
 
@@ -79,10 +78,8 @@ class ArgumentProvenance:
         for address in (pasted.address for pasted in find_addresses(value).addresses):
             if _holds(self.given, address) or any(c.pinned_asset(address) for c in self.chains):
                 continue
-            tools = {
-                r.call.tool for r in self.ledger.tool_runs if _holds(r.figures.values(), address)
-            }
-            if tools <= {SEARCH}:
+            runs = (run for run in self.ledger.tool_runs if _holds(run.figures.values(), address))
+            if (tools := {run.call.tool for run in runs}) <= {SEARCH}:
                 raise _refusal("candidate_not_chosen" if tools else "address_not_given")
         return value
 

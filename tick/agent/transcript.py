@@ -45,10 +45,9 @@ def opening(history: Sequence[Turn], message: str, given: Sequence[LedgerEntry])
     for turn in history:
         # Figures are left out: their keys may have been replaced, and names are hostile.
         said = "".join(part.text if part.type == "text" else "…" for part in turn.answer.segments)
+        reply = json.dumps({"say": said}, ensure_ascii=False)
         messages.append({"role": "user", "content": turn.message})
-        messages.append(
-            {"role": "assistant", "content": json.dumps({"say": said}, ensure_ascii=False)}
-        )
+        messages.append({"role": "assistant", "content": reply})
     blocks = [_text(message), _text(f"{_SAID['keys']} {json.dumps(listed(given))}")]
     return [*messages, {"role": "user", "content": blocks}]
 
@@ -59,9 +58,8 @@ def made_by_code(outcomes: Sequence[CallOutcome], brief: bool) -> list[Message]:
     for call in (outcome.call for outcome in outcomes):
         # A long request to sign is told by its result alone.
         given = call.arguments if len(str(call.arguments)) <= _LONGEST_ARGUMENTS else {}
-        uses.append(
-            {"type": "tool_use", "id": f"toolu_{call.id}", "name": call.tool, "input": given}
-        )
+        use_id = f"toolu_{call.id}"
+        uses.append({"type": "tool_use", "id": use_id, "name": call.tool, "input": given})
     return exchange(uses, (str(use["id"]) for use in uses), outcomes, brief) if outcomes else []
 
 

@@ -1,8 +1,6 @@
 """Runs one turn: call the route's tools, word the answer, and make the turn's record."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 from tick.agent.calls import Emit, ToolCalls
@@ -12,12 +10,11 @@ from tick.agent.ledger import Piece, ToolRun
 from tick.agent.loop import converse
 from tick.agent.narrator import narrate
 from tick.agent.phrasing import AnswerBody, Phrasing
-from tick.agent.routing.conversation import UNFINISHED, Conversation, distinct, unguessable_id
+from tick.agent.routing.conversation import UNFINISHED, distinct, unguessable_id
 from tick.agent.routing.intents import FULL_CHECKS
-from tick.agent.routing.route import Route, RouteKind
+from tick.agent.routing.route import Question, RouteKind
 from tick.agent.watching import change_watches
 from tick.domain.answer import Answer, Mention, ModelRequest, Turn
-from tick.domain.watch import Watcher
 from tick.prompts import phrase
 from tick.tools.single_flight import SingleFlight
 
@@ -25,28 +22,11 @@ if TYPE_CHECKING:
     from tick.agent.model import Model
 
 
-@dataclass(frozen=True)
-class Question:
-    """A message that has been accepted and routed, in its conversation."""
-
-    message: str = field(repr=False)
-    """As it was sent. Only `route.parsed.message` may be stored or sent to a model."""
-    conversation: Conversation
-    route: Route
-    watcher: Watcher | None = None
-    """None where the asker cannot be sent alerts."""
-    asked_at: datetime = field(default_factory=lambda: datetime.now(UTC))
-
-
 class TurnRunner:
-    def __init__(
-        self, tools: SingleFlight, question: Question, emit: Emit = lambda _: None
-    ) -> None:
-        self._question, self._route, conversation = question, question.route, question.conversation
-        self._ledger = conversation.ledger
-        self._calls = ToolCalls(
-            tools, self._ledger, emit, conversation.last_call, self._route.clears
-        )
+    def __init__(self, tools: SingleFlight, question: Question, emit: Emit = lambda _: None):
+        self._question, self._route = question, question.route
+        self._ledger, last_call = question.conversation.ledger, question.conversation.last_call
+        self._calls = ToolCalls(tools, self._ledger, emit, last_call, self._route.clears)
         self._phrasing = Phrasing(self._ledger, tools.toolbox.settings.chains)
         self._remarks: list[list[Piece]] = []
         self._requests: list[ModelRequest] = []
@@ -56,7 +36,7 @@ class TurnRunner:
         return self._turn(AnswerBody([])).model_copy(update={"route": UNFINISHED})
 
     async def run(self, model: "Model | None") -> Turn:
-        route, conversation, body = self._route, self._question.conversation, None
+        route, body = self._route, None
         self._remarks = [self._ledger.remark(remark) for remark in route.remarks]
         refusals = [self._ledger.remark(e.sentence) for e in await head_start(route, self._calls)]
         evidence, watches = self._evidence(), dict[str, Any]()
@@ -64,27 +44,21 @@ class TurnRunner:
         if not refusals or len(route.about) == 1:
             self._cleared = [r for r in evidence if route.clears(r.result) and not r.has_expired]
         if route.intent().name in ("watch", "unwatch") and evidence:
-            watcher = self._question.watcher
-            watches, said = await change_watches(
-                route, evidence, watcher, conversation.id, self._phrasing
-            )
+            watches, said = await change_watches(self._question, evidence, self._phrasing)
             self._remarks += said
         # Only code answers about Tick itself, whether to buy, and input that could not be used.
         by_code = route.kind in (RouteKind.SECRET, RouteKind.UNCLEAR) or route.intent().by_code
         if model and not by_code and (evidence or route.kind is not RouteKind.CHECK):
-            body, self._requests = await converse(
-                model, route, conversation.turns, self._calls, self._evidence
-            )
+            history, calls = self._question.conversation.turns, self._calls
+            body, self._requests = await converse(model, route, history, calls, self._evidence)
         # Where the rules only guessed at the question, a model may have read it better.
         self._remarks += [] if body and route.kind is RouteKind.OPEN else refusals
         if body:
             is_general = route.kind is RouteKind.CONVERSATION
             self._remarks.append([phrase("may_be_dated") if is_general else route.intent().say])
             return self._turn(body, narrator="model")
-        evidence = self._evidence()
-        return self._turn(
-            narrate(route, evidence, self._repeated(evidence), self._phrasing), **watches
-        )
+        body = narrate(route, self._evidence(), self._repeated(self._evidence()), self._phrasing)
+        return self._turn(body, **watches)
 
     def _evidence(self) -> list[ToolRun]:
         current, own = self._ledger.current, (done.tool_run for done in self._calls.outcomes)
@@ -115,9 +89,8 @@ class TurnRunner:
 
     def _turn(self, body: AnswerBody, narrator: str = "rules", **watches: object) -> Turn:
         route, conversation = self._route, self._question.conversation
-        fields = compose(
-            body, self._phrasing, self._remarks, self._cleared, self._repeated(body.evidence)
-        )
+        repeated = self._repeated(body.evidence)
+        fields = compose(body, self._phrasing, self._remarks, self._cleared, repeated)
         fields |= {"id": unguessable_id(), "conversation_id": conversation.id}
         fields |= {"narrator": narrator, "withheld": route.kind is RouteKind.SECRET, **watches}
         rested_on = [tool_run.call for tool_run in body.evidence if tool_run.earlier]

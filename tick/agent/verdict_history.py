@@ -34,9 +34,8 @@ class SubjectVerdict:
 def verdicts_of(shown: Sequence[ToolRun], ledger: Ledger) -> list[SubjectVerdict]:
     """Return a verdict for each subject that the answer is about, worst first."""
     subjects = dict.fromkeys(run.result.subject.identity for run in shown)
-    each = (
-        _verdict([r for r in shown if r.result.subject.identity == s], ledger) for s in subjects
-    )
+    groups = ([run for run in shown if run.result.subject.identity == each] for each in subjects)
+    each = (_verdict(runs, ledger) for runs in groups)
     return sorted(each, key=lambda verdict: _WORST_FIRST.index(verdict.stamp))
 
 
@@ -61,9 +60,7 @@ def _verdict(own: list[ToolRun], ledger: Ledger) -> SubjectVerdict:
     runs = [run for run in runs if run.call.arguments.get("size_usd") in (None, size)]
     checks = ((run, c) for run in runs for c in run.result.checks if c.status != Status.UNKNOWN)
     decided = {(run.result.tool, check.id): (run, check) for run, check in checks}
-    carried = [
-        (run, check) for run, check in decided.values() if check.is_warning and run not in own
-    ]
+    carried = [(run, c) for run, c in decided.values() if c.is_warning and run not in own]
     stamps = [*{run.result.tool: run.result.stamp for run in runs}.values()]
     # A warning that was not decided again weighs what it did in the run that found it.
     stamps += (stamp_of(subject, [c], run.result.unknown_core, complete=True) for run, c in carried)

@@ -2,17 +2,16 @@
 
 A classifier decides, fitted to the examples in `tick/prompts/examples/guard/`."""
 
-import tomllib
 from collections.abc import Iterator
 from enum import StrEnum
 from functools import cache
-from importlib.resources import files
 from itertools import combinations, pairwise
 
 import regex
 
 from tick.agent import classifier
 from tick.agent.guard.prose import FIGURE
+from tick.prompts import data
 
 # A sentence counts as reassuring unless the chance of that is lower than these.
 _MOST_DOUBT, _MOST_DOUBT_OF_A_DENIAL = 0.15, 0.03
@@ -83,15 +82,13 @@ def _marked(clause: list[str]) -> Iterator[tuple[str, str | None]]:
 
 def _may_deny_harm(clause: list[str]) -> bool:
     roles = [_roles().get(word) for word in clause]
-    starts = [
-        n for n, role in enumerate(roles[:-1]) if role == "negates" and clause[n] != "without"
-    ]
-    return bool(starts) and _DENIABLE.isdisjoint(roles[starts[0] :])
+    denials = [n for n, w in enumerate(clause[:-1]) if roles[n] == "negates" and w != "without"]
+    return bool(denials) and _DENIABLE.isdisjoint(roles[denials[0] :])
 
 
 @cache
 def _roles() -> dict[str, str]:
-    listed = tomllib.loads((files("tick.prompts") / "examples/guard/roles.toml").read_text("utf-8"))
+    listed = data("examples/guard/roles")
     roles = {word: role for role, words in listed.items() for word in words.split()}
     inflected = {
         root + ending: role

@@ -169,9 +169,8 @@ def _ranked(probabilities: Mapping[str, float], kind: str | None) -> list[tuple[
     for name, chance in probabilities.items():
         meant = intent_named(intent_named(name).like.get(kind or "", name))
         is_odd = kind in ("token", "wallet") and meant.tools and not meant.fits(kind)
-        groups[meant.part_of or meant.name][meant.name] += chance * (
-            _IF_OF_ANOTHER_KIND if is_odd else 1
-        )
+        weight = _IF_OF_ANOTHER_KIND if is_odd else 1
+        groups[meant.part_of or meant.name][meant.name] += chance * weight
     whole, ranked = sum(sum(parts.values()) for parts in groups.values()), []
     for broad, parts in groups.items():
         part, total = max(parts, key=parts.__getitem__), sum(parts.values())

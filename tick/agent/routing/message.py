@@ -1,5 +1,4 @@
-"""Parses a message into its addresses, ENS names, numbers and words, and the chain that it
-names."""
+"""Parses a message into its addresses, ENS names, numbers, words and chain."""
 
 import re
 import unicodedata
@@ -13,14 +12,12 @@ from tick.domain import display
 from tick.domain.errors import InputError
 from tick.domain.typed_number import TypedNumber, parse_number
 from tick.pasted.addresses import Pasted, find_addresses
+from tick.prompts import data
 
 # Without its emoji or dollar sign, a name is another's.
 _IN_A_LABEL = r"\w$\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}-"
 _ENS_NAME = regex.compile(
     rf"(?<![.{_IN_A_LABEL}])(?:[{_IN_A_LABEL}]{{1,63}}\.){{1,4}}eth\b(?!\.\w)", regex.IGNORECASE
-)
-_OTHER_CHAINS = re.compile(
-    "polygon|optimism|avalanche|avax|tron|sui|ton|blast|linea|zksync|sepolia|devnet"
 )
 _AFTER_ON = re.compile(r"\b(?:on|en|sur|auf|na|chain[:=]?) (?:the )?(\w+)")
 _NUMBER = re.compile(
@@ -73,6 +70,6 @@ def _chain_named(words: str, settings: Settings) -> str | None:
     for name in (*_AFTER_ON.findall(words), words):
         if chain := name and not name.isdigit() and settings.chain_named(name):
             return chain.name
-        if _OTHER_CHAINS.fullmatch(name):
+        if name in data("references")["arguments"]["other_chains"]:
             return str(name)
     return None

@@ -1,16 +1,19 @@
 """The result of routing: what was asked about what, and the tools to run for it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from enum import StrEnum
 
 from tick.agent.calls import ToolRequest
 from tick.agent.ledger import ToolRun
+from tick.agent.routing.conversation import Conversation
 from tick.agent.routing.intents import UNSURE, Asked, Intent
 from tick.agent.routing.message import ParsedMessage
 from tick.domain.answer import Mention
 from tick.domain.result import ToolResult
 from tick.domain.sentence import Sentence
+from tick.domain.watch import Watcher
 
 _IN_DETAIL = ("report", "compare", "seller", "agent")
 
@@ -60,3 +63,16 @@ class Route:
         kind = result.subject.kind
         intent = self.intent(kind)
         return self.is_certain and intent.verdict and intent.fits(kind)
+
+
+@dataclass(frozen=True)
+class Question:
+    """A message that has been accepted and routed, in its conversation."""
+
+    message: str = field(repr=False)
+    """As it was sent. Only `route.parsed.message` may be stored or sent to a model."""
+    conversation: Conversation
+    route: Route
+    watcher: Watcher | None = None
+    """None where the asker cannot be sent alerts."""
+    asked_at: datetime = field(default_factory=lambda: datetime.now(UTC))

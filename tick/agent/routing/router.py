@@ -21,7 +21,6 @@ from tick.domain.answer import Mention
 from tick.domain.errors import InputError, TooLargeError
 from tick.domain.figure import Figure, Subject
 from tick.domain.sentence import Sentence
-from tick.pasted.addresses import find_addresses
 from tick.pasted.links import LINK
 from tick.pasted.secrets import find_secret, without_signatures
 from tick.pasted.signing_requests import find_request
@@ -84,16 +83,14 @@ class _Router:
         labels = " ".join(figure.label for run in runs for figure in run.result.figures.values())
         known = {*words_of(labels.lower()), parsed.chain or ""}
         text = parsed.text if parsed.words != parsed.chain or parsed.words in coins else ""
-        self.words = read_words(
-            text, {*map(subjects.symbol_of, conversation.subjects)}, coins, known
-        )
+        symbols = {*map(subjects.symbol_of, conversation.subjects)}
+        self.words = words = read_words(text, symbols, coins, known)
         # A subject alone repeats the question. An emoji or "?" alone asks nothing.
         self.asked = Asked({"same" if words_of(parsed.message) else "remark": 1})
-        if self.words.text not in ("", SUBJECT):
-            term = definition(self.words.text) or definition(parsed.words)
-            self.asked = Asked.of(
-                self.words.clauses, bool(conversation.focus) and not self.is_pasted, term
-            )
+        if words.text not in ("", SUBJECT):
+            term = definition(words.text) or definition(parsed.words)
+            is_follow_up = bool(conversation.focus) and not self.is_pasted
+            self.asked = Asked.of(words.clauses, is_follow_up, term)
 
     def route(self) -> Route:
         parsed, words, focus = self.parsed, self.words, self.conversation.focus
@@ -185,16 +182,9 @@ class _Router:
         if intent is UNSURE and not about:
             reply = intent_named("off_topic").reply
             return Route(RouteKind.OPEN, parsed, reply=reply, chips=self.asked.chips(None))
-        if (
-            about
-            and about[0].tool == "swap_quote"
-            and intent.fits("token")
-            and intent is not UNSURE
-        ):
-            traded = find_addresses("{buy} {sell}".format(**about[0].arguments)).addresses
-            about = [
-                subjects.new_mention(a.address, about[0].subject.chain) for a in traded
-            ] or about
+        # After a swap's quote, a question about a token means the one that was traded.
+        if intent.fits("token") and intent is not UNSURE:
+            about = subjects.traded(about) or about
         kinds = {mention.subject.kind for mention in about}
         if not any(map(intent.fits, kinds)) and intent.fits("wallet") and not intent.fits("token"):
             return self._ask(phrase("needs_a_wallet"), "wallet")
@@ -207,10 +197,8 @@ class _Router:
             return Route(RouteKind.UNCLEAR, parsed, about, reply=reply, chips=candidates.chips())
         if not about or self._may_name_another(intent):
             return self._ask(phrase("which"))
-        if parsed.chain:
-            about = subjects.on_chain(about, parsed.chain) or [
-                subjects.moved(about[0], parsed.chain)
-            ]
+        if chain := parsed.chain:
+            about = subjects.on_chain(about, chain) or [subjects.moved(about[0], chain)]
         self._inherit(about[0].subject.kind, is_bare=self.words.text in ("", SUBJECT))
         return self._check(about)
 
@@ -224,9 +212,7 @@ class _Router:
         if not any(map(str.isascii, doubtful)):
             return False
         if intent is not UNSURE:
-            return any(
-                each.verdict and each.name not in ("again", "report") for each in intent.readings
-            )
+            return any(i.verdict and i.name not in ("again", "report") for i in intent.readings)
         return best.verdict or best.ends_subject or self._reads_as_a_name(doubtful)
 
     def _reads_as_a_name(self, doubtful: Sequence[str]) -> bool:
@@ -244,21 +230,14 @@ class _Router:
             self.asked = Asked({"safe" if is_new or not last else last: 1})
 
     def _check(self, about: Sequence[Mention], remarks: Sequence[Sentence] = ()) -> Route:
-        route = Route(
-            RouteKind.CHECK, self.parsed, about[:CALLS_A_ROUND], self.asked, fresh=self.fresh
-        )
-        plans = [
-            plan(route, m, () if self.is_pasted else self.conversation.runs_on(m))
-            for m in route.about
-        ]
-        return replace(
-            route,
-            kind=RouteKind.OPEN if route.intent() is UNSURE and not self.is_pasted else route.kind,
-            requests=[request for own, _ in plans for request in own][:CALLS_A_ROUND],
-            reused=[run for _, own in plans for run in own],
-            remarks=remarks,
-            is_certain=not self.words.odd,
-        )
+        route = Route(RouteKind.CHECK, self.parsed, about[:CALLS_A_ROUND], self.asked)
+        route = replace(route, remarks=remarks, fresh=self.fresh, is_certain=not self.words.odd)
+        if route.intent() is UNSURE and not self.is_pasted:
+            route = replace(route, kind=RouteKind.OPEN)
+        earlier = Conversation() if self.is_pasted else self.conversation
+        plans = [plan(route, mention, earlier.runs_on(mention)) for mention in route.about]
+        requests = [request for own, _ in plans for request in own][:CALLS_A_ROUND]
+        return replace(route, requests=requests, reused=[run for _, own in plans for run in own])
 
     def _aside(self, intent: Intent, about: Sequence[Mention]) -> Route:
         """Answer what needs no subject. The subject stays, unless another may have been named."""
@@ -271,19 +250,16 @@ class _Router:
             return self._ask(intent.reply)
         is_open = intent.name in ("sum", "off_topic") or intent.lookup
         kind = RouteKind.OPEN if is_open else RouteKind.CONVERSATION
-        reply = self.asked.term if intent.name == "define" and not intent.also else ""
-        return Route(
-            kind, self.parsed, [] if names else about, self.asked, reply=reply or intent.reply
-        )
+        reply = (intent.name == "define" and not intent.also and self.asked.term) or intent.reply
+        return Route(kind, self.parsed, [] if names else about, self.asked, reply=reply)
 
     def _ask(self, reply: str, kind: str | None = None) -> Route:
         """Ask for the subject, and offer the latest ones. Until one is given, "it" means none."""
         known = distinct([*self.conversation.focus, *reversed(self.conversation.subjects)])
         names, chips = [subjects.symbol_of(mention) for mention in known], []
-        for name, subject in zip(names, (mention.subject for mention in known), strict=True):
-            if subject.address and kind in (None, subject.kind):
+        for name, mention in zip(names, known, strict=True):
+            if (address := mention.subject.address) and kind in (None, mention.subject.kind):
                 is_plain = plain_word(name) != WITHHELD and names.count(name) == 1
-                chips.append(
-                    f"I mean {f'${name.upper()}' if is_plain else display.address(subject.address)}"
-                )
+                meant = f"${name.upper()}" if is_plain else display.address(address)
+                chips.append(f"I mean {meant}")
         return Route(RouteKind.UNCLEAR, self.parsed, asked=self.asked, reply=reply, chips=chips)

@@ -11,6 +11,7 @@ from tick.agent.routing.words import Words
 from tick.config.settings import Settings
 from tick.domain.answer import Mention
 from tick.domain.figure import Subject
+from tick.pasted.addresses import find_addresses
 
 _LONGEST_ADDRESS = 44
 _OWN = re.compile(r"(\b(my|mine|from|mi|minha|desde)\b|我的)[^,.?]{0,16}$")
@@ -28,6 +29,12 @@ def moved(mention: Mention, chain: str) -> Mention:
         return new_mention(str(mention.subject.address), chain, mention.subject.kind)
     subject, arguments = mention.subject.model_copy(update={"chain": chain}), mention.arguments
     return Mention(subject=subject, tool=mention.tool, arguments=arguments | {"chain": chain})
+
+
+def traded(about: Sequence[Mention]) -> list[Mention]:
+    swaps = [mention for mention in about if mention.tool == "swap_quote"]
+    sides = " ".join("{buy} {sell}".format(**swap.arguments) for swap in swaps)
+    return [new_mention(a.address, swaps[0].subject.chain) for a in find_addresses(sides).addresses]
 
 
 def pasted_subjects(parsed: ParsedMessage, asked: Asked, settings: Settings) -> list[Mention]:

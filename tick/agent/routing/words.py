@@ -66,9 +66,8 @@ def read_words(
         found.references += [key] * bool(count)
     typed = spaced.split()
     lowered = [word if word[1:2].isdigit() else word.lstrip("$") for word in map(str.lower, typed)]
-    plain = [
-        COIN if w in coins else w if w in symbols or w in known else _corrected(w) for w in lowered
-    ]
+    spelt = (word if word in symbols or word in known else _corrected(word) for word in lowered)
+    plain = [COIN if word in coins else word for word in spelt]
     found.coins = [word for word in lowered if word in coins]
     is_alone, has_pronoun = len(typed) - typed.count(BREAK) == 1, bool(_PRONOUNS & {*plain})
     for at, (written, word) in enumerate(zip(typed, lowered, strict=True)):
@@ -125,10 +124,8 @@ def _replaces_the_subject(words: Sequence[str], at: int) -> bool:
     is_filler = word in _listed("before", "after", "subjects") or (left, right) == ("^", "$")
     is_asking = {"safe", "risk", "scam", "again", "overall"} & {*meanings(word)}
     is_usual = (left != "^" and _is_seen(left, word)) or (right != "$" and _is_seen(word, right))
-    fits = (
-        word.isascii() and word.isalpha() and _is_seen(left, SUBJECT) and _is_seen(SUBJECT, right)
-    )
-    return fits and not (is_filler or is_asking or is_usual)
+    fits = _is_seen(left, SUBJECT) and _is_seen(SUBJECT, right)
+    return word.isascii() and word.isalpha() and fits and not (is_filler or is_asking or is_usual)
 
 
 def _neighbours(words: Sequence[str], at: int) -> tuple[str, str]:
@@ -172,7 +169,6 @@ def _references() -> dict[str, "regex.Pattern[str]"]:
         start, end = r"(?<=^|\| )" * (phrase[0] == "^"), r"(?= \||$)" * (phrase[-1] == "$")
         return start + " ".join(classifier.words_of(phrase)) + end
 
-    forms = {
-        key: "|".join(map(spaced, each)) for key, each in data("references")["subjects"].items()
-    }
+    listed = data("references")["subjects"]
+    forms = {key: "|".join(map(spaced, phrases)) for key, phrases in listed.items()}
     return {key: regex.compile(rf"(?i)(?<!\S)(the )?({each})(?!\S)") for key, each in forms.items()}
