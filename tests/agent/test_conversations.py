@@ -80,6 +80,8 @@ def figure(answer, label):
         ("{old} > which wallet did he use", "FLAGGED", r"\(dev recipient\) holds 0% and sold 12%"),
         ("{mintable} > is it renounced?", "FLAGGED", "can create more tokens"),
         ("{mintable} > can the dev rug?", "FLAGGED", "could be rugged.*can create more"),
+        ("{bundled} > what was not checked", "FLAGGED", "too few traders.*full report traces more"),
+        ("{bundled} > is the volume real", "FLAGGED", "no wallet or linked group(?!.*unknown)"),
         ("volume looks botted {washed}", "FLAGGED", "of the volume is wallets"),
         ("site is asking me to approve unlimited usdc to {saver} is that fine", "FLAGGED", "Never"),
         ("{saver} > can i give it an approval?", "FLAGGED", "Never approve it"),

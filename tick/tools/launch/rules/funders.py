@@ -9,7 +9,7 @@ from tick.tools.launch.rules.record import DUST_USD, LaunchRecord
 from tick.tools.shared.rules.funding_graph import FundingGraph, LinkReason, WalletLink
 
 _DUST_ONLY = Unread("only dust was found where a wallet's funding should be", "Check it elsewhere.")
-_BEYOND_BUDGET = Unread(
+BEYOND_BUDGET = Unread(
     "Tick traces the funders of only the largest wallets", "Treat the others as unchecked."
 )
 
@@ -18,7 +18,7 @@ class _LaunchFunding(FundingGraph):
     """The funding graph with the dev as its insider."""
 
     def __init__(self, record: LaunchRecord) -> None:
-        super().__init__(record.funding, _BEYOND_BUDGET, frozenset(filter(None, [record.dev])))
+        super().__init__(record.funding, BEYOND_BUDGET, frozenset(filter(None, [record.dev])))
         self._record = record
 
     def is_hub(self, funding: Funding) -> bool:

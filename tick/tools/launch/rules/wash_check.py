@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from tick.domain.amounts import share
@@ -11,7 +11,7 @@ from tick.domain.figure import METHOD, Figure, Source
 from tick.domain.history import Trade
 from tick.domain.unread import Unread
 from tick.tools.launch.rules.exemptions import excuse_issuer, launch_unread
-from tick.tools.launch.rules.funders import why_untraced
+from tick.tools.launch.rules.funders import BEYOND_BUDGET, why_untraced
 from tick.tools.launch.rules.record import LaunchRecord
 from tick.tools.shared.rules.declaration import Rule, Threshold
 from tick.tools.shared.rules.funding_graph import WalletGroups
@@ -29,6 +29,11 @@ FLAT_GAIN = (-12, 4)
 # must also all cost the same, to within these percentage points, as fees alone would make them.
 MANY_ROUND_TRIPS = 10
 STEADY_GAIN = Decimal("1.5")
+_NOT_TRACED = Unread(
+    "linked wallets could be buying and selling by turns, and this check traced too few traders' "
+    "funders to rule that out",
+    "The full report traces more.",
+)
 
 WASH = CheckKind(
     "wash",
@@ -41,8 +46,10 @@ WASH = CheckKind(
     "and sandwiches (in and out within a block, for a gain or between pools) are told apart. "
     f"Caution over {WASH_SHARE.caution}%, high over {WASH_SHARE.high}%. Unknown where "
     "trades that were not read, or links that were not traced, could change that. `token_risk` "
-    "uses only what it has read for the other checks; `wash_check` also traces the busiest "
-    "traders' funders.",
+    "uses only what it has read for the other checks. That finds a wallet that washes by itself, "
+    "but where many wallets have sold it cannot rule out a group that buys with one wallet and "
+    "sells with another, so it is often unknown there; it is no core check. `wash_check` and "
+    "`token_report` also trace the busiest traders' funders, as the chat does when asked.",
     topic=r"wash(ed|ing|es)?|(fake|real|organic|inflated) (volume|trad\w+)|volume (is|looks) \w+"
     r"|volume bots?",
     thresholds=WASH_SHARE.figures("wash_share")
@@ -240,7 +247,10 @@ def check_wash(wash: WashTrading | Unread) -> Check:
 
 def _run(facts: TokenFacts) -> Check:
     if not isinstance(facts.insiders, Unread):
-        return excuse_issuer(check_wash(facts.insiders.wash), facts)
+        wash = facts.insiders.wash
+        if facts.verdict_only and isinstance(wash, WashTrading) and wash.unread is BEYOND_BUDGET:
+            wash = replace(wash, unread=_NOT_TRACED)
+        return excuse_issuer(check_wash(wash), facts)
     if facts.old_wash and (check := check_wash(facts.old_wash)).status is not Status.UNKNOWN:
         return check
     return launch_unread(WASH, facts, facts.insiders)
