@@ -3,7 +3,7 @@
 Each random choice is seeded by its own example, so an edit changes no other example's samples."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Set
 from functools import cache
 from itertools import product
@@ -22,7 +22,7 @@ _BESIDE_A_VERDICT = ("same", "thanks")
 _SLOT = "xslotx"
 _ASIDES = data("examples/intents/asides")
 _COINS = re.compile(rf"\b(?:{'|'.join(_ASIDES['coins'].split())})\b", re.ASCII)
-_SHORT = 6
+_STOCK, _SHORT = 4, 6
 _KEPT = 0.75
 
 
@@ -87,11 +87,15 @@ def _renamed(text: str, intent: str) -> Iterator[str]:
 
 
 def intent_samples() -> Iterator[Sample]:
+    written = {text: intent for text, intent, _ in examples() if "@" not in text}
     for text, intent, weight in examples():
         choose = Random(f"{intent} {text}")
         # An address leaves no word behind.
         for word in (SUBJECT, "", "this") if "@" in text else ("",):
             plain = text.replace("@", f" {word} ")
+            # "@ ok" without its subject must not take "ok" from the remarks.
+            if "@" in text and written.get(" ".join(plain.split()), intent) != intent:
+                continue
             # One word has few features, and longer examples that hold it would outweigh it.
             if words := words_of(plain):
                 yield Sample(features(plain), intent, weight if words[1:] else 2)
@@ -107,6 +111,17 @@ def intent_samples() -> Iterator[Sample]:
 def _with_asides(text: str, choose: Random) -> str:
     before, after = choose.choice(_BEFORE), choose.choice(_AFTER)
     return choose.choice([f"{before} {text}", f"{text} {after}", f"{before} {text} {after}"])
+
+
+def stock_phrases() -> dict[str, str]:
+    """Return the intent of each short example, unless another intent has the same one."""
+    intents = defaultdict(set)
+    for text, intent, _ in examples():
+        for word in (SUBJECT, "this"):
+            words = words_of(text.replace("@", f" {word} "))
+            if len(words) <= _STOCK:
+                intents[" ".join(words)].add(intent)
+    return {text: each.pop() for text, each in sorted(intents.items()) if len(each) == 1}
 
 
 def verdict_words() -> list[str]:

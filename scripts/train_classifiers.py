@@ -11,7 +11,13 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from scripts.intent_examples import Sample, intent_samples, place_samples, verdict_words
+from scripts.intent_examples import (
+    Sample,
+    intent_samples,
+    place_samples,
+    stock_phrases,
+    verdict_words,
+)
 from tick.agent import classifier
 from tick.agent.guard import stance
 from tick.agent.guard.prose import FIGURE
@@ -34,6 +40,7 @@ class Training:
     least_uses: int = 1
     """Features in fewer samples than this are left out."""
     vocabulary: Callable[[], list[str]] = list
+    stock: Callable[[], dict[str, str]] = dict
 
     def digest(self) -> str:
         texts = (path.read_text("utf-8") for path in sorted(PROMPTS.glob(self.sources)))
@@ -57,6 +64,7 @@ TRAININGS: dict[str, Training] = {
         bayes=0.1,
         least_uses=2,
         vocabulary=verdict_words,
+        stock=stock_phrases,
     ),
     "names": Training("examples/intents/*", place_samples, sharpness=1.5, cost=0.3, least_uses=2),
 }
@@ -92,6 +100,7 @@ def fit(training: Training, samples: Iterable[Sample]) -> bytes:
         "unseen_rarity": round(math.log(len(labels)), 3),
         "examples_digest": training.digest(),
         "vocabulary": training.vocabulary(),
+        "stock": training.stock(),
         "features": vectorizer.get_feature_names_out().tolist(),
     }
     rows: bytes = table.T.round().clip(-127, 127).astype("int8").tobytes()

@@ -6,7 +6,7 @@ import gzip
 import json
 import math
 import unicodedata
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -54,6 +54,8 @@ class Classifier:
     """A row of signed bytes for each feature: its weight for each label, then its rarity (IDF)."""
     vocabulary: Set[str]
     """Words that its user needs to know from the examples."""
+    stock: Mapping[str, str]
+    """The label of each short example, which is too short for its features to settle."""
 
     def probabilities(self, features: Set[str]) -> dict[str, float]:
         """Return each label's probability, likeliest first. Unseen features flatten them."""
@@ -77,5 +79,5 @@ def load(name: str) -> Classifier:
     head, _, table = stored.partition(b"\n")
     fields = json.loads(head)
     rows = {feature: row for row, feature in enumerate(fields.pop("features"))}
-    fields["vocabulary"] = {*fields.get("vocabulary", ())}
+    fields = {"stock": {}} | fields | {"vocabulary": {*fields.get("vocabulary", ())}}
     return Classifier(**fields, rows=rows, table=memoryview(table).cast("b"))

@@ -42,14 +42,15 @@ def compose(
     told = said + shown(piece for card in cards for *_, pieces in card for piece in pieces)
     words: list[_Line] = [("words", None, body.pieces)]
     closing: list[_Line] = [("words", None, joined(r for r in remarks if shown(r) not in told))]
-    if len(each) == 1 and all(tool_run in repeated for tool_run in body.evidence):
+    is_seen = all(tool_run in repeated for tool_run in body.evidence)
+    if len(each) == 1 and (is_seen or all(line[0] == "name" for line in cards[0])):
         name = [line for line in cards[0] if line[0] == "name"]
         words, closing = (words, closing) if body.pieces else (closing, words)
         paragraphs = [name + words, cards[0][len(name) :]]
     else:
         # Of several subjects, the words name each. A name alone would introduce nothing.
         cards = [card for card in cards if not each[1:] or any(line[0] != "name" for line in card)]
-        paragraphs = [words, *cards] if repeated else [*cards, words]
+        paragraphs = [words, *cards] if repeated and each[1:] else [*cards, words]
     green = {run for verdict in each if verdict.stamp in GREEN for run in verdict.tool_runs}
     new = (run for run in body.evidence if run not in repeated)
     charted = {r.call.id: r.result if r in green else without_green(r.result) for r in new}

@@ -65,7 +65,7 @@ class _Answer:
         self.run = max(verdict.tool_runs, key=lambda r: (r.call.tool in tools, int(r.call.id[1:])))
         self.result, self.seen = self.run.result, self.run in repeated
         card = () if self.seen else (self.result.headline, *self.result.notes)
-        self.card = " ".join(map(str, card))
+        self.card = shown(joined(map(self.run.say, card)), keys=False)
         self.checks = [c for own in intent.checks for c in self.result.checks if c.id == own]
 
     def untold(self, *, alone: bool) -> Lines:
@@ -73,6 +73,8 @@ class _Answer:
 
     def _lines(self, alone: bool) -> Lines:
         intent, result = self.intent, self.result
+        # Intents cover a token's and a wallet's check, where a word in common would only mislead.
+        has_no_intents = result.subject.kind != "token" and result.tool != "wallet_risk"
         if self.route.fresh and not changes(self.verdict):
             yield [phrase("unchanged" if self.verdict.replaced else "no_earlier_reading")]
         if result.tool == candidates.SEARCH:
@@ -87,7 +89,9 @@ class _Answer:
             yield from own()
         elif self.checks or intent.figures:
             yield from self._asked()
-        elif self.seen and (keys := self._figures_named()):
+        elif (
+            self.seen and has_no_intents and not intent.verdict and (keys := self._figures_named())
+        ):
             yield from map(self.run.figure_line, keys)
         elif not (intent.quiet or (intent is UNSURE and self.seen)):
             yield from self._overview(alone=alone)
@@ -160,8 +164,7 @@ class _Answer:
         figures, is_unsure = self.result.figures, self.intent is UNSURE
         shared = {key: len(asked & {*words_of(f.label.lower())}) for key, f in figures.items()}
         most = max([*shared.values(), len(asked) if is_unsure else 0, 1])
-        may_be_meant = is_unsure or not (self.intent.verdict or self.result.subject.kind == "token")
-        return [key for key in shared if shared[key] == most and may_be_meant][:_MOST_TOLD]
+        return [key for key in shared if shared[key] == most][:_MOST_TOLD]
 
     def _estimate(self) -> Lines:
         # A pool's depth means nothing to someone who cannot sell.

@@ -118,6 +118,7 @@ class Asked:
         for intent, chance in (pair for pair in ranked if self._may_join(pair[0], kind)):
             # One more sentence costs little, but beside a verdict it would cost the stamp.
             is_cheap = not (best.verdict or best.reply or intent.reply or intent.general)
+            is_cheap &= intent.name != "sale_size"
             if covered < SURE_OF_A_FOLLOW_UP or (is_cheap and chance >= _WORTH_ADDING):
                 chosen.append(intent)
                 covered += chance
@@ -180,7 +181,8 @@ def _ranked(probabilities: Mapping[str, float], kind: str | None) -> list[tuple[
 
 
 def _probabilities(text: str) -> dict[str, float]:
-    return classifier.load("intents").probabilities(features(text))
+    model = classifier.load("intents")
+    return {model.stock[text]: 1} if text in model.stock else model.probabilities(features(text))
 
 
 def features(text: str) -> set[str]:

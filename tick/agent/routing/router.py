@@ -226,7 +226,9 @@ class _Router:
         intent, last = self.asked.intent(kind), self.conversation.intent
         self.fresh = intent.fresh or self.asked.mentions("again")
         if intent.name in ("same", "again") and not intent.also:
-            is_new = last in ("compare", "changed", "same") or (is_bare and self.conversation.focus)
+            # To read it again starts no second watch.
+            once = ("compare", "changed", "same", *("watch", "unwatch") * self.fresh)
+            is_new = last in once or (is_bare and self.conversation.focus)
             self.asked = Asked({"safe" if is_new or not last else last: 1})
 
     def _check(self, about: Sequence[Mention], remarks: Sequence[Sentence] = ()) -> Route:
