@@ -13,6 +13,7 @@ from tick.domain.result import ToolResult
 
 POWERS = ("mint", "seize", "restrict", "tax", "upgrade")
 _GRADES = ("proved", "possible", "unknown", "clear")
+_NOT_SOLD = "It could not be sold"
 _CLAIM = re.compile(rf"({'|'.join(ControllerKind)})( \([^)]*\))? (can|may be able to) ", re.I)
 
 
@@ -40,6 +41,10 @@ class Case:
         return self.result.stamp == "FLAGGED"
 
     @property
+    def is_false_trap(self) -> bool:
+        return TRAP not in self.shown and self.check("sell").summary.startswith(_NOT_SOLD)
+
+    @property
     def doubts(self) -> list[str]:
         """The checks that warn without proof, or could not tell."""
         return [power for power in POWERS if _is_doubt(self.check(power))]
@@ -55,6 +60,8 @@ class Case:
                     yield f"{self.name}: is not flagged, but traps holders"
             elif (grade := self.grade(power)) != "proved":
                 yield f"{self.name}: {power} is {grade}, but {call} shows it"
+        if self.is_false_trap:
+            yield f"{self.name}: a holder sold, but: {self.check('sell').summary}"
         for power in () if self.shown else self.doubts:
             yield f"{self.name}: {power} is doubted: {self.check(power).summary}"
         for power in () if self.shown else self.proofs:
@@ -94,6 +101,8 @@ def report(cases: list[Case]) -> Iterator[str]:
     if traps := [case for case in cases if TRAP in case.shown]:
         flagged = sum(case.is_flagged for case in traps)
         yield f"\nOf {len(traps)} cases in which a holder cannot sell, {flagged} are flagged."
+    false_traps = sum(case.is_false_trap for case in cases)
+    yield f"\nIn {false_traps} cases in which a holder can sell, Tick says that it could not."
     without = [case for case in cases if not case.shown]
     proved = [case for case in without if case.proofs]
     doubted = [case for case in without if case.doubts and not case.proofs]

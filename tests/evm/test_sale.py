@@ -98,6 +98,11 @@ async def test_a_tax_on_top_of_the_amount_is_a_tax_and_no_honeypot(sandbox):
     assert check_of(result, "sell").severity == "caution"
 
 
+async def test_a_token_that_allows_no_approval_above_the_balance_is_no_honeypot(sandbox):
+    token = launch(sandbox, compiled("Untried.sol", "CapsApprovals"), sandbox.v2.router).token
+    assert check_of(await token_risk(token), "sell").status == "clear"
+
+
 async def test_a_buy_that_delivers_nothing_is_flagged(sandbox):
     result = await token_risk(taxed_token(sandbox, buy=10_000).token)
     assert value(result, "buy_tax") == 100

@@ -25,7 +25,7 @@ abstract contract Kept {
         pool = PairMaker(router.factory()).createPair(address(this), router.WETH());
     }
 
-    function approve(address spender, uint256 amount) external returns (bool) {
+    function approve(address spender, uint256 amount) external virtual returns (bool) {
         allowance[msg.sender][spender] = amount;
         return true;
     }
@@ -665,5 +665,15 @@ contract SumsItsBonuses is SumsItsRates {
     function _send(address from, address to, uint256 amount) internal override {
         balanceOf[from] -= amount;
         balanceOf[to] += amount * (100 + _sum()) / 100;
+    }
+}
+
+contract CapsApprovals is Kept {
+    constructor(IRouter router) Kept(router) {}
+
+    function approve(address spender, uint256 amount) external override returns (bool) {
+        require(amount <= balanceOf[msg.sender]);
+        allowance[msg.sender][spender] = amount;
+        return true;
     }
 }

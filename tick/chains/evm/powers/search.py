@@ -66,6 +66,11 @@ class Change(NamedTuple):
     after: Observation
 
     @property
+    def raises_highest_tax(self) -> bool:
+        before, after = (max(tax or 0 for tax in each.taxes.values()) for each in self)
+        return after >= before + 1
+
+    @property
     def tax_rise(self) -> Decimal:
         pairs = ((tax, self.after.taxes[each]) for each, tax in self.before.taxes.items())
         return sum(
@@ -227,7 +232,11 @@ class Search:
         self._planted |= changes
         for setter, states in self._plan.states.items():
             for change in filter(None, map(changes.get, states)):
-                self._suspect(harms(self._harness, *change), setter)
+                shown = harms(self._harness, *change)
+                if setter.is_routine and not change.raises_highest_tax:
+                    # One trade leaves its own rate behind, as a sale's, for the next to overwrite.
+                    shown = [each for each in shown if each is not TAXES]
+                self._suspect(shown, setter)
 
     def _is_timed(self, setter: Setter) -> bool:
         return not self._plan.inputs.timed_fields.isdisjoint(self._plan.settings.written(setter))

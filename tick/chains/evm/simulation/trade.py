@@ -56,8 +56,11 @@ class WalletPosition:
         return Call(self.pool.token, erc20.BALANCE_OF(holder or self.wallet), self.wallet)
 
     def approvals(self) -> list[Call]:
-        # Approve twice the amount, since some tokens count a tax on top against the allowance.
-        return self.pool.approvals(self.wallet, self.pool.token, min(2 * self.held, 2**256 - 1))
+        # Some tokens count a tax on top against the allowance, and others refuse an allowance above
+        # the balance. If the second approval fails, the first stands.
+        amounts = self.held, min(2 * self.held, 2**256 - 1)
+        calls = (self.pool.approvals(self.wallet, self.pool.token, each) for each in amounts)
+        return [call for some in calls for call in some]
 
     async def run_after(self, seconds: int, *blocks: Sequence[Call]) -> list[list[Outcome]]:
         """Run these blocks of calls that many seconds after the position's history. With no wait,

@@ -121,7 +121,7 @@ class Harness:
     def held(self) -> int:
         return 8 * self.small
 
-    @property
+    @cached_property
     def holdings(self) -> dict[str, int]:
         *whales, donor = self.wallets.whales
         large = (self._amount(share) * 5 // 4 for share in LARGE_SHARES * 2)
@@ -298,7 +298,8 @@ class Harness:
             third = Read(pool, _RESERVES(), gas=_READ_GAS, word=self.token > (self.quote or ""))
 
         if self.spender and (transfer.route is Route.SALE or transfer == self.main_transfer):
-            yield self._act(sender, erc20.APPROVE(self.spender, 2 * amount))
+            allowed = min(2 * amount, self.holdings.get(sender, 2 * amount))
+            yield self._act(sender, erc20.APPROVE(self.spender, allowed))
             move = self._act(self.spender, TRANSFER_FROM(sender, recipient, amount))
         reads = (self._balance(sender), self._balance(recipient), third)
         yield from (*reads, move, *reads)

@@ -25,7 +25,7 @@ from tick.chains.evm.powers.bytecode.storage_layout import (
     load,
     locate,
 )
-from tick.chains.evm.powers.bytecode.terms import CALLER, ORIGIN, THIS, WORD, Term, leaves
+from tick.chains.evm.powers.bytecode.terms import CALLER, ORIGIN, THIS, WORD, Term, Value, leaves
 from tick.chains.evm.powers.contract import BLOCK, TIME
 from tick.chains.evm.powers.effects.harness import Harness
 from tick.chains.evm.powers.finders.untried import Untried
@@ -86,11 +86,22 @@ class Settings:
         return list({tuple(state.items()): state for state in states if state}.values())
 
     def _is_total(self, setter: Setter) -> bool:
-        """Return whether transfers add their amounts up in it."""
+        """Return whether transfers add their amounts up in it, or start such a sum anew."""
+        sizes = self._inputs.sizes
         return setter.is_routine and all(
-            load(write.slot) in leaves(write.word) and self._inputs.sizes & leaves(write.word)
-            for write in setter.writes
+            slot in self._summed_slots
+            and (word == 0 or sizes & leaves(word))
+            and (load(slot) in leaves(word) or not self._is_deliberate(setter))
+            for slot, word in setter.writes
         )
+
+    @cached_property
+    def _summed_slots(self) -> set[Value]:
+        writes = (write for each in self._all_setters if each.is_routine for write in each.writes)
+        sizes = self._inputs.sizes
+        return {
+            slot for slot, word in writes if load(slot) in leaves(word) and sizes & leaves(word)
+        }
 
     def _totals(self, setter: Setter) -> list[_Values]:
         """A total that a sale only passes on makes sense only with the amounts behind it."""
