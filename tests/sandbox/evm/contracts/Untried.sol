@@ -677,3 +677,49 @@ contract CapsApprovals is Kept {
         return true;
     }
 }
+
+contract DoublesOnAPassword is Kept {
+    constructor(IRouter router) Kept(router) {}
+
+    function _send(address from, address to, uint256 amount) internal override {
+        if (from == to && amount % 1_000_003 != 7) return;
+        (uint256 sent, uint256 received) = (balanceOf[from] - amount, balanceOf[to] + amount);
+        balanceOf[from] = sent;
+        balanceOf[to] = received;
+    }
+}
+
+contract SkipsTransfersToOneself is Kept {
+    constructor(IRouter router) Kept(router) {}
+
+    function _send(address from, address to, uint256 amount) internal override {
+        if (from == to) return;
+        (uint256 sent, uint256 received) = (balanceOf[from] - amount, balanceOf[to] + amount);
+        balanceOf[from] = sent;
+        balanceOf[to] = received;
+    }
+}
+
+contract ShiftsByAnyonesGifts is Kept {
+    mapping(address => uint256) private gifts;
+
+    constructor(IRouter router) Kept(router) {}
+
+    function _counts(address, uint256 amount) internal view virtual returns (bool) {
+        return amount < 999;
+    }
+
+    function _send(address from, address to, uint256 amount) internal override {
+        if (_counts(from, amount)) gifts[to] += amount;
+        require(amount <= balanceOf[from] >> gifts[from]);
+        super._send(from, to, amount);
+    }
+}
+
+contract ShiftsByItsKeepersGifts is ShiftsByAnyonesGifts {
+    constructor(IRouter router) ShiftsByAnyonesGifts(router) {}
+
+    function _counts(address from, uint256 amount) internal view override returns (bool) {
+        return from == keeper && amount < 999;
+    }
+}

@@ -30,6 +30,7 @@ from tick.chains.evm.powers.bytecode.terms import (
     CALLER,
     THIS,
     WORD,
+    Value,
     leaves,
     signed,
     subterms,
@@ -108,7 +109,8 @@ class Mints:
             return True
         if any(update.slot in ending.stale for update in updates if direction(update.change) > 0):
             # In a transfer to oneself, the credit overwrites the debit.
-            return len(updates) > 1 and not any(map(_compares_parties, flow.branches))
+            holders = {update.holder for update in updates}
+            return len(updates) > 1 and flow.can_reach([node], lambda b: not _parts(holders, b))
         debits = [update for update in updates if direction(update.change) < 0]
         if any(self._can_underflow(flow, node, update) for update in debits):
             return True
@@ -315,10 +317,6 @@ def _is_payment(call: ExternalCall) -> bool:
     return call.selector == _TRANSFER_FROM and is_fixed(call) and call.arguments[:1] == (CALLER,)
 
 
-def _compares_parties(branch: BranchCondition) -> bool:
-    sides = branch.condition.args
-    return (
-        branch.condition.op == "eq"
-        and all(leaves(side, "argument", "caller") for side in sides)
-        and (leaves(sides[0]) != leaves(sides[1]))
-    )
+def _parts(holders: set[Value], branch: BranchCondition) -> bool:
+    """Return whether the branch is taken only if two of the holders differ."""
+    return branch.condition.op == "eq" and not branch.holds and {*branch.condition.args} <= holders

@@ -88,10 +88,8 @@ class Settings:
     def _is_total(self, setter: Setter) -> bool:
         """Return whether transfers add their amounts up in it, or start such a sum anew."""
         sizes = self._inputs.sizes
-        return setter.is_routine and all(
-            slot in self._summed_slots
-            and (word == 0 or sizes & leaves(word))
-            and (load(slot) in leaves(word) or not self._is_deliberate(setter))
+        return not self._is_deliberate(setter) and all(
+            slot in self._summed_slots and (word == 0 or sizes & leaves(word))
             for slot, word in setter.writes
         )
 
@@ -141,24 +139,23 @@ class Settings:
             self._inputs,
             self._access.self_served(setter.flow).keys() & {*setter.nodes},
         )
-        scrambled = {field for leaf in inputs.scrambled for field in fields(leaf)}
+        scrambled = {field.variable for leaf in inputs.scrambled for field in fields(leaf)}
         lengths = {
             f for flow in inputs.flows for b in flow.loop_bounds for f in fields(b.condition)
         }
         for write, field in self._parts(setter):
-            if (is_open and write.location.keys) or field not in inputs.used_fields | lengths:
+            if field not in inputs.used_fields | lengths:
+                continue
+            keys = write.location.keys
+            # An entry that anyone can write is a threat only if it is another's.
+            is_imposed = keys[0] is not CALLER if is_open and keys else self._is_deliberate(setter)
+            is_free = leaves(field.of(write.word), "argument", "reply", "memory")
+            if is_imposed and is_free and not field.is_flag and field.variable in scrambled:
+                return False
+            if is_open and write.location.keys:
                 continue
             if self._is_deliberate(setter) and (
                 field in self._untried.weighed_against_history or words_of(setter.flow, "content")
-            ):
-                return False
-            is_free = not setter.is_routine and leaves(
-                field.of(write.word), "argument", "reply", "memory"
-            )
-            if (
-                is_free
-                and not field.is_flag
-                and any(field.variable == f.variable for f in scrambled)
             ):
                 return False
             if (
