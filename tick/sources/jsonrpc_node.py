@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import Context, copy_context
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
@@ -44,7 +45,7 @@ class _Call:
     outcome: asyncio.Future[Any] = field(default_factory=asyncio.Future)
     """The result or an `UpstreamError`, set as a value because nobody may be left to await it."""
 
-    @property
+    @cached_property
     def size(self) -> int:
         """About how many bytes it takes, or zero if it is built only when it is sent."""
         return 0 if callable(self.params) else len(json.dumps(self.params))
