@@ -45,7 +45,7 @@ class UnreliableScript:
             self._habit = next(self._habits)
             calls = self._calls.get(_question(messages), [])
             calls = calls + (_OVERREACH if self._habit == "overreach" else [])
-            if calls and request["tool_choice"]["type"] == "auto":
+            if calls and request.get("tool_choice") == {"type": "auto"}:
                 return Scripted(tool_uses=calls)
         return self._by_habit(messages)
 
