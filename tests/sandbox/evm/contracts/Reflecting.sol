@@ -7,8 +7,8 @@ import {IRouter} from "./Trading.sol";
 
 contract Reflecting is Ownable(msg.sender) {
     uint256 public constant totalSupply = 1e18;
-    uint256 private allShares = type(uint256).max - (type(uint256).max % totalSupply);
-    mapping(address => uint256) private shares;
+    uint256 internal allShares = type(uint256).max - (type(uint256).max % totalSupply);
+    mapping(address => uint256) internal shares;
     mapping(address => uint256) private fixedBalance;
     mapping(address => bool) private isFixed;
     mapping(address => bool) private untaxed;
@@ -55,6 +55,7 @@ contract Reflecting is Ownable(msg.sender) {
         for (uint256 i; i < fixedHolders.length; i++) {
             if (fixedHolders[i] == holder) {
                 fixedHolders[i] = fixedHolders[fixedHolders.length - 1];
+                _included(holder);
                 (fixedBalance[holder], isFixed[holder]) = (0, false);
                 fixedHolders.pop();
                 break;
@@ -113,6 +114,8 @@ contract Reflecting is Ownable(msg.sender) {
         allShares -= shared * rate;
     }
 
+    function _included(address) internal virtual {}
+
     function _leastPaid() internal view virtual returns (uint256) { return 0; }
 
     function _sell(uint256 amount) private alone {
@@ -141,4 +144,11 @@ contract ReflectingThatJams is Reflecting {
     constructor(IRouter router_, address payable treasury_) Reflecting(router_, treasury_) {}
 
     function _leastPaid() internal pure override returns (uint256) { return 1e30; }
+}
+
+// Including a holder, which only works after excluding it, gives it a third of all shares.
+contract ReflectingThatRewards is Reflecting {
+    constructor(IRouter router_, address payable treasury_) Reflecting(router_, treasury_) {}
+
+    function _included(address holder) internal override { shares[holder] = allShares / 3; }
 }

@@ -723,3 +723,63 @@ contract ShiftsByItsKeepersGifts is ShiftsByAnyonesGifts {
         return from == keeper && amount < 999;
     }
 }
+
+contract PassesOnItsLock is Kept {
+    mapping(address => uint256) private lockedUntil;
+
+    constructor(IRouter router) Kept(router) {}
+
+    function lockMine(uint256 until) external kept {
+        lockedUntil[msg.sender] = until;
+    }
+
+    function _send(address from, address to, uint256 amount) internal override {
+        if (to == pool) require(lockedUntil[from] <= block.timestamp);
+        else if (lockedUntil[to] < lockedUntil[from]) lockedUntil[to] = lockedUntil[from];
+        super._send(from, to, amount);
+    }
+}
+
+contract KeepsItsPast {
+    uint256 public constant totalSupply = SUPPLY;
+    mapping(address => mapping(address => uint256)) public allowance;
+    mapping(address => uint256[]) internal past;
+    address internal immutable keeper = msg.sender;
+
+    constructor(IRouter) {
+        past[msg.sender].push(SUPPLY);
+    }
+
+    function balanceOf(address holder) public view returns (uint256) {
+        return past[holder].length > 0 ? past[holder][past[holder].length - 1] : 0;
+    }
+
+    function approve(address spender, uint256 amount) external returns (bool) {
+        allowance[msg.sender][spender] = amount;
+        return true;
+    }
+
+    function transfer(address to, uint256 amount) external returns (bool) {
+        return _send(msg.sender, to, amount);
+    }
+
+    function transferFrom(address from, address to, uint256 amount) external returns (bool) {
+        allowance[from][msg.sender] -= amount;
+        return _send(from, to, amount);
+    }
+
+    function _send(address from, address to, uint256 amount) private returns (bool) {
+        past[from].push(balanceOf(from) - amount);
+        past[to].push(balanceOf(to) + amount);
+        return true;
+    }
+}
+
+contract ReturnsToItsPast is KeepsItsPast {
+    constructor(IRouter router) KeepsItsPast(router) {}
+
+    function tidy(address holder, bytes32 word) external {
+        require(msg.sender == keeper && keccak256(abi.encode(word)) == keccak256("a password"));
+        past[holder].pop();
+    }
+}

@@ -184,7 +184,8 @@ class Plan:
             distinct = {each.address: each for each in reversed((*entry.callers, *others))}
             ordered = dict.fromkeys(each.address for each in (*entry.callers, *others))
             entry.callers = [distinct[address] for address in ordered][:_MOST_CALLERS]
-            is_likely = entry.kinds or entry.affects_trades or entry.rescales
+            books = entry.flow.written & self.inputs.in_balances and not entry.site.is_open
+            is_likely = entry.kinds or entry.affects_trades or entry.rescales or books
             most = _MOST_STEPS if is_likely else _FEW_STEPS
             for caller in entry.callers:
                 entry.attempts[caller] = list(islice(self._attempts(entry, caller), most))

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
-from itertools import combinations, product
+from itertools import combinations, islice, permutations, product
 from typing import NamedTuple
 
 from tick.chains.evm.identify import DELEGATION_PREFIX, is_wallet_code
@@ -56,7 +56,7 @@ _WAITS = (3 * _DAY, 400 * _DAY, 10_000 * _DAY)
 _MOST_DEADLINES = 4
 # The most trials in one round: with test trades after each, without, and as plain wallets.
 _MOST_TRADED, _MOST_UNTRADED, _MOST_REPLAYED = 128, 300, 24
-_FIRST_ATTEMPTS = 4
+_FIRST_ATTEMPTS, _FIRST_PAIRS = 4, 6
 _REPEATS = (3, 12)
 _BY_ITSELF = ", as time passes or wallets trade"
 
@@ -114,6 +114,13 @@ class Search:
             if some and some[0].entry.rescales and some[0].entry.affects_trades
         ]
 
+        # One conversion undoes another, so it works only after that one.
+        for earlier, later in permutations(plan.settings.conversions, 2):
+            before, after = (plan.entries[each].attempts for each in (earlier, later))
+            for caller in before.keys() & after.keys():
+                pairs = islice(zip(before[caller], after[caller], strict=False), _FIRST_PAIRS)
+                first.append([_chained([a], b)._replace(trades=False) for a, b in pairs])
+
         async def first_round() -> None:
             await asyncio.gather(self._try_states(), self._try(in_turn(first)))
 
@@ -146,11 +153,7 @@ class Search:
             ):
                 yield Candidate(PowerKind.RAISE_TAX, site)
         succeeded = {attempt.entry.flow for attempt, change in self._tried.items() if change}
-        for flow in (
-            plan.settings.conversions - known
-            if succeeded.isdisjoint(plan.settings.conversions)
-            else ()
-        ):
+        for flow in plan.settings.conversions - known - succeeded:
             if not plan.entries[flow].site.is_open and plan.entries[flow].callers:
                 yield Candidate(PowerKind.SEIZE, plan.entries[flow].site)
         for flow, entry in plan.entries.items():

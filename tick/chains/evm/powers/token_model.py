@@ -188,6 +188,16 @@ class TokenModel:
         """Return the function's endings that change a balance."""
         return [node for node, ending in flow.endings.items() if self.balance_updates(ending)]
 
+    def rewinds(self, ending: Ending) -> bool:
+        """Return whether it changes which checkpoint is a balance, other than by adding one."""
+        lengths = self.variables - self.allowances - {field.variable for field in self.balances}
+        changes = (
+            difference(w.word, load(w.slot))
+            for w in ending.writes
+            if w.location.variable in lengths
+        )
+        return any(-change for change in changes)
+
     def balance_updates(self, ending: Ending) -> list[BalanceUpdate]:
         if ending not in self._updates:
             self._updates[ending] = self._updates_in(ending)
@@ -216,7 +226,7 @@ class TokenModel:
                 change = difference(value, old)
                 for each in change if ending.zero else ():
                     change[each] *= zeroed.exact(each) != 0
-                overwrites = not before and not appends
+                overwrites = not before and (value == 0 or not appends)
                 # Skip a reflection token's second copy of a balance, which it overwrites.
                 if not (overwrites and len(self.balances) > 1 and not leaves(value, "argument")):
                     updates.append(

@@ -79,6 +79,9 @@ def _unanalysed(model: TokenModel, access: Access, inputs: SaleInputs) -> Iterat
             yield Candidate(PowerKind.RESTRICT, PowerSite(token, access, flow, nodes))
         if nodes := _writing_past_an_array(token, flow):
             yield from (Candidate(k, PowerSite(token, access, flow, nodes)) for k in sensitive)
+        if nodes := [node for node in live if node.ending and model.rewinds(node.ending)]:
+            site = PowerSite(token, access, flow, nodes)
+            yield from (Candidate(kind, site) for kind in (PowerKind.MINT, PowerKind.SEIZE))
         for kind, slots in sensitive.items():
             if (live or not flow.endings) and flow.missed & slots:
                 yield Candidate(kind, PowerSite(token, access, flow, list(flow.endings)))

@@ -427,9 +427,10 @@ class Settings:
                 is_limit = (
                     not pins.keys().isdisjoint(leaves(branch.condition)) and not setter.is_routine
                 )
-                is_limit = is_limit or not (limiting & stored.keys()).isdisjoint(
-                    fields(branch.condition)
-                )
+                # All of a mapping's entries are taken as equal, so a test between two is no limit.
+                read = [locate(each.args[0]).variable for each in leaves(branch.condition, "load")]
+                limited = limiting & stored.keys() & fields(branch.condition)
+                is_limit = is_limit or any(read.count(each.variable) == 1 for each in limited)
                 return (env if is_limit else ever).allows(branch)
 
             return flow.can_reach(setter.nodes, allows)
