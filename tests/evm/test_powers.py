@@ -193,6 +193,12 @@ async def test_a_reflecting_token_whose_tax_will_jam_sales_is_not_clear(sandbox)
     assert await powers_of(plant.renounce(sandbox, token)) == {"restrict": CAUTION}
 
 
+async def test_a_conversion_that_follows_another_is_tried_after_it(sandbox):
+    arguments = sandbox.v2.router, plant.open_till(sandbox)
+    token = plant.pooled_token(sandbox, "Reflecting.sol", "ReflectingThatRewards", *arguments).token
+    assert (await powers_of(token)).keys() & {"mint", "seize"}
+
+
 async def test_the_powers_of_a_consulted_contract_count(sandbox):
     keeper = sandbox.new_wallet()
     policy = sandbox.deploy(compiled("Restrictions.sol", "Policy"), sender=keeper)

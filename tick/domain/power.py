@@ -49,7 +49,7 @@ class Power:
     controller: Controller
     confidence: Confidence
     limited: bool = False
-    """Whether it is unable to take, trap or dilute anyone's tokens, and so at most a caution."""
+    """Whether it is at most a caution, as when it cannot take, trap or dilute anyone's tokens."""
 
 
 @dataclass(frozen=True)

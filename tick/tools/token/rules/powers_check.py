@@ -39,7 +39,8 @@ RESTRICT = CheckKind(
     "freeze or block power",
     "Whether anyone can freeze, blacklist, pause or limit holders, or run code on each "
     "transfer. That includes doing so through another contract, and a pause, a size limit or a "
-    f"cooldown that is in force. Trading that can only be opened is no power. {_ABOUT}",
+    f"cooldown that is in force. Trading that can only be opened is no power. A fee wallet that "
+    f"can stop sales only by refusing its payment is a caution. {_ABOUT}",
     topic=r"freez\w+|frozen?|(black|block|white)-?list\w*|paus\w+|transfer hook|restrict\w*",
 )
 UPGRADE = CheckKind(
