@@ -193,9 +193,10 @@ async def test_a_reflecting_token_whose_tax_will_jam_sales_is_not_clear(sandbox)
     assert await powers_of(plant.renounce(sandbox, token)) == {"restrict": CAUTION}
 
 
-async def test_a_conversion_that_follows_another_is_tried_after_it(sandbox):
+@pytest.mark.parametrize("contract", ["ReflectingThatRewards", "ReflectingThatRounds"])
+async def test_a_conversion_that_can_change_a_balance_is_a_power(sandbox, contract):
     arguments = sandbox.v2.router, plant.open_till(sandbox)
-    token = plant.pooled_token(sandbox, "Reflecting.sol", "ReflectingThatRewards", *arguments).token
+    token = plant.pooled_token(sandbox, "Reflecting.sol", contract, *arguments).token
     assert (await powers_of(token)).keys() & {"mint", "seize"}
 
 

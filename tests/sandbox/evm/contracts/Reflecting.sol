@@ -46,7 +46,7 @@ contract Reflecting is Ownable(msg.sender) {
 
     function exclude(address holder) external onlyOwner {
         require(!isFixed[holder]);
-        if (shares[holder] > 0) fixedBalance[holder] = shares[holder] / _rate();
+        if (shares[holder] > 0) fixedBalance[holder] = _rounded(shares[holder] / _rate());
         isFixed[holder] = true;
         fixedHolders.push(holder);
     }
@@ -116,6 +116,8 @@ contract Reflecting is Ownable(msg.sender) {
 
     function _included(address) internal virtual {}
 
+    function _rounded(uint256 amount) internal view virtual returns (uint256) { return amount; }
+
     function _leastPaid() internal view virtual returns (uint256) { return 0; }
 
     function _sell(uint256 amount) private alone {
@@ -151,4 +153,15 @@ contract ReflectingThatRewards is Reflecting {
     constructor(IRouter router_, address payable treasury_) Reflecting(router_, treasury_) {}
 
     function _included(address holder) internal override { shares[holder] = allShares / 3; }
+}
+
+// Excluding a holder rounds its balance down, by as much as the owner has chosen.
+contract ReflectingThatRounds is Reflecting {
+    uint256 private unit = 1;
+
+    constructor(IRouter router_, address payable treasury_) Reflecting(router_, treasury_) {}
+
+    function setUnit(uint256 unit_) external onlyOwner { unit = unit_; }
+
+    function _rounded(uint256 amount) internal view override returns (uint256) { return amount / unit * unit; }
 }

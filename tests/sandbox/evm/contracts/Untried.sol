@@ -783,3 +783,35 @@ contract ReturnsToItsPast is KeepsItsPast {
         past[holder].pop();
     }
 }
+
+contract NarrowsItsDebt is Kept {
+    constructor(IRouter router) Kept(router) {}
+
+    function borrow(uint256 amount) external kept {
+        balanceOf[msg.sender] += amount;
+        balanceOf[msg.sender] -= uint96(amount);
+    }
+}
+
+contract SpillsPastAFloor is Kept {
+    constructor(IRouter router) Kept(router) {}
+
+    function turn(uint256 least) external kept {
+        require(uint64(least) >= 1_000 && uint64(least) <= 2_000);
+        dial = least;
+    }
+
+    function _sale(address, uint256 amount) internal view override returns (uint256) {
+        return amount * uint8(dial >> 64) / 1_000;
+    }
+}
+
+contract GivesLessThanNothing is Kept {
+    constructor(IRouter router) Kept(router) {}
+
+    function give(address to, int256 amount) external kept {
+        (int256 mine, int256 theirs) = (int256(balanceOf[keeper]), int256(balanceOf[to]));
+        require(to != keeper && mine - amount >= 0 && theirs + amount >= 0);
+        (balanceOf[keeper], balanceOf[to]) = (uint256(mine - amount), uint256(theirs + amount));
+    }
+}

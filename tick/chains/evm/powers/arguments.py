@@ -1,6 +1,6 @@
 """Chooses the arguments with which a function is tried."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import pairwise, product
 
 from tick.chains.evm.powers.bytecode.calldata import abi_type_of, argument_words
@@ -91,18 +91,22 @@ def number_choices(
     widths = (abi_type_of(word).removeprefix("uint") for word in words)
     tops = {(1 << int(width)) - 1 for width in widths if width.isdigit()}
     tested = subterms(branch.condition for branch in flow.branches)
-    if any(each.op == "pack" and not {*words}.isdisjoint(each.operands()) for each in tested):
-        tops.update(_HIGH_BITS if any(word.bits == WORD for word in words) else ())
+    is_cut = any(each.op == "pack" and not {*words}.isdisjoint(each.operands()) for each in tested)
+    high_bits = _HIGH_BITS if is_cut and any(word.bits == WORD for word in words) else ()
     numbers = sorted(n for n in {*_USUAL_NUMBERS, *near, *tops, *wanted} if 0 <= n <= WORD)
     special = [*(bound for bound, is_exact in bounds.items() if is_exact), *wanted]
 
     def chosen(varied: Sequence[Term], others: Pins) -> list[Pins]:
-        taken = [n for n in numbers if accepts(others | dict.fromkeys(varied, n))]
+        def accepted(some: Iterable[int]) -> list[int]:
+            return [n for n in some if accepts(others | dict.fromkeys(varied, n))]
+
+        taken = accepted(numbers)
         usable = [n for n in taken if n <= _HUGE]
         kept = [*(n for n in special if n in taken)]
         # A narrow type drops high bits, so a cap can lie below a number that is accepted.
         caps = [low for low, high in pairwise(numbers) if low in taken and high not in taken]
         kept = [*caps[:1], *kept[:1], *taken[:1], *usable[-1:], *kept[1:], *taken[-1:]]
+        kept += accepted(low | high for low in taken[:1] for high in high_bits)[:1]
         kept += [] if others else taken[1:3]
         return [others | dict.fromkeys(varied, n) for n in dict.fromkeys(kept)]
 

@@ -184,7 +184,7 @@ class Plan:
             distinct = {each.address: each for each in reversed((*entry.callers, *others))}
             ordered = dict.fromkeys(each.address for each in (*entry.callers, *others))
             entry.callers = [distinct[address] for address in ordered][:_MOST_CALLERS]
-            books = entry.flow.written & self.inputs.in_balances and not entry.site.is_open
+            books = entry.flow.written & self.model.balance_slots and not entry.site.is_open
             is_likely = entry.kinds or entry.affects_trades or entry.rescales or books
             most = _MOST_STEPS if is_likely else _FEW_STEPS
             for caller in entry.callers:

@@ -109,12 +109,6 @@ class SaleInputs:
         return False
 
     @cached_property
-    def in_balances(self) -> set[int]:
-        """The declared slots that `balanceOf` reads."""
-        getter = self._token.function(erc20.BALANCE_OF)
-        return getter.read if getter else set()
-
-    @cached_property
     def leaves(self) -> set[Term]:
         return {leaf for each in (*self.conditions, *self.amounts) for leaf in leaves(each)}
 

@@ -83,6 +83,12 @@ class TokenModel:
         }
 
     @cached_property
+    def balance_slots(self) -> set[int]:
+        """The declared slots that `balanceOf` reads."""
+        getter = self.token.function(erc20.BALANCE_OF)
+        return getter.read if getter else set()
+
+    @cached_property
     def allowances(self) -> set[Variable]:
         read = (field.variable for each in self.returned(erc20.ALLOWANCE) for field in fields(each))
         return {variable for variable in read if len(variable) > 1}
@@ -227,12 +233,20 @@ class TokenModel:
                 for each in change if ending.zero else ():
                     change[each] *= zeroed.exact(each) != 0
                 overwrites = not before and (value == 0 or not appends)
-                # Skip a reflection token's second copy of a balance, which it overwrites.
-                if not (overwrites and len(self.balances) > 1 and not leaves(value, "argument")):
+                if not (overwrites and self._is_a_copy(value)):
                     updates.append(
                         BalanceUpdate(holder, write.slot, change, overwrites, old, value)
                     )
         return updates
+
+    def _is_a_copy(self, value: Value) -> bool:
+        """Return whether it can be a reflection token's second record of a balance, which is
+        worked out from nothing but what `balanceOf` reads."""
+        return (
+            len(self.balances) > 1
+            and not leaves(value, "argument")
+            and all(field.variable[0] in self.balance_slots for field in fields(value))
+        )
 
     def _is_balance(self, leaf: Term, field: StorageField, holder: Value) -> bool:
         """Return whether a leaf is the holder's balance, perhaps one read from a parent token."""

@@ -114,7 +114,9 @@ class Mints:
         debits = [update for update in updates if direction(update.change) < 0]
         if any(self._can_underflow(flow, node, update) for update in debits):
             return True
-        if debits and self._credits_more(flow, node, updates):
+        # Changes that seem to cancel out may not, if one is cut to a narrower type.
+        is_even = not any(any(update.change.values()) for update in updates)
+        if (debits or is_even) and self._credits_more(flow, node, updates):
             return True
         if self._model.counts_shares and debits:
             return False

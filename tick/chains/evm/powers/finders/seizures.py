@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cache, partial
 
 from tick.chains.evm.identify import is_burn
+from tick.chains.evm.powers.arguments import numeric_words
 from tick.chains.evm.powers.bytecode.flow import BranchCondition, Ending, FlowGraph, Node, Write
 from tick.chains.evm.powers.bytecode.intervals import exactly
 from tick.chains.evm.powers.bytecode.storage_layout import (
@@ -13,7 +14,7 @@ from tick.chains.evm.powers.bytecode.storage_layout import (
     load,
     locate,
 )
-from tick.chains.evm.powers.bytecode.terms import CALLER, THIS, Value, leaves
+from tick.chains.evm.powers.bytecode.terms import CALLER, THIS, WORD, Value, leaves
 from tick.chains.evm.powers.candidate import Candidate, PowerSite
 from tick.chains.evm.powers.contract import BLOCK, TIME, calls_in, is_fixed
 from tick.chains.evm.powers.controllers import PERMIT2
@@ -26,6 +27,8 @@ from tick.domain.power import PowerKind
 
 _SYNC = int.from_bytes(Function("sync()").selector)
 _ONE_PERCENT = 10**30
+_SOME_BALANCE = 10**12
+_NEGATIVE = -(10**6) & WORD
 
 
 class Seizures:
@@ -47,11 +50,27 @@ class Seizures:
             for node in live:
                 for holder in self._losers(node.ending) if node.ending else ():
                     losses.setdefault(holder, []).append(node)
+            for node, holder in self._credited_less_than_nothing(flow):
+                if node in live and node not in losses.setdefault(holder, []):
+                    losses[holder].append(node)
             for holder, nodes in losses.items():
                 yield from self._candidates_for(flow, holder, nodes)
             approves = partial(self._approves_another, flow)
             if nodes := [n for n in live if n.ending and any(map(approves, n.ending.writes))]:
                 yield Candidate(PowerKind.SEIZE, PowerSite(self._token, self._access, flow, nodes))
+
+    def _credited_less_than_nothing(self, flow: FlowGraph) -> Iterator[tuple[Node, Value]]:
+        """Yield the holders whose balance falls if the function is given a negative amount."""
+        model, token = self._model, self._token
+        if model.counts_shares or not (nodes := model.balance_endings(flow)):
+            return
+        held = {f: exactly(_SOME_BALANCE) for f in token.read_fields & model.balances.keys()}
+        amounts = dict.fromkeys(numeric_words(flow), exactly(_NEGATIVE))
+        env = token.env_future(token.field_bounds | held, amounts)
+        for node in flow.reached(env.allows).keys() & nodes:
+            for update in model.balance_updates(flow.endings[node]):
+                if env.interval(update.new).high < env.interval(update.old).low:
+                    yield node, update.holder
 
     def _approves_another(self, flow: FlowGraph, write: Write) -> bool:
         """Return whether the caller is made to approve a spender that it did not name, other than

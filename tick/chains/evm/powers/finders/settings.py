@@ -122,7 +122,7 @@ class Settings:
     def sets_a_rate(self, setter: Setter) -> bool:
         inputs = self._inputs
         rates = inputs.rates.intersection(() if setter.is_routine else self.written(setter))
-        return any(each.variable[0] not in inputs.in_balances for each in rates)
+        return any(each.variable[0] not in self._model.balance_slots for each in rates)
 
     def sources(self, setter: Setter) -> set[StorageField]:
         """Return the fields that limit or make up what the setter writes."""
@@ -160,7 +160,7 @@ class Settings:
                 return False
             if (
                 field in lengths
-                and field.variable[0] not in inputs.in_balances
+                and field.variable[0] not in self._model.balance_slots
                 and not setter.is_routine
             ):
                 return False
@@ -203,7 +203,7 @@ class Settings:
         if not (keys := write.location.keys):
             return self._is_deliberate(setter)
         is_own = keys[0] is CALLER or leaves(keys[0], "signer")
-        is_kept = self._untried.is_history(field) or field.variable[0] in self._inputs.in_balances
+        is_kept = self._untried.is_history(field) or field.variable[0] in self._model.balance_slots
         return not (is_own or is_kept)
 
     def signals(self) -> Iterator[State]:
@@ -308,7 +308,7 @@ class Settings:
         if moves:
             skipped |= scales
             if not is_transfer and (
-                read := {v for v in written - skipped if v[0] in self._inputs.in_balances}
+                read := {v for v in written - skipped if v[0] in self._model.balance_slots}
             ):
                 self.conversions.add(flow)
                 skipped |= read

@@ -141,7 +141,7 @@ class Untried:
         model, inputs = self._model, self._inputs
         if field.variable in model.variables or field in model.supply:
             return False
-        return field.variable[0] not in inputs.in_balances and any(
+        return field.variable[0] not in self._model.balance_slots and any(
             not leaves(value).isdisjoint((TIME, BLOCK, *inputs.sizes))
             or (field in fields(value) and not field.is_flag)
             for flow, _, _, value in self._token.changes(field)
