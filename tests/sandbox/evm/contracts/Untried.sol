@@ -815,3 +815,38 @@ contract GivesLessThanNothing is Kept {
         (balanceOf[keeper], balanceOf[to]) = (uint256(mine - amount), uint256(theirs + amount));
     }
 }
+
+contract PaysByASignedWeight is Kept {
+    address private payee;
+    int64 private weight = 1;
+
+    constructor(IRouter router) Kept(router) {}
+
+    function weigh(address payee_, int64 weight_) external kept {
+        (payee, weight) = (payee_, weight_);
+    }
+
+    function pay(uint64 amount) external kept {
+        int256 part = int256(uint256(amount)) * weight;
+        (int256 mine, int256 theirs) = (int256(balanceOf[keeper]), int256(balanceOf[payee]));
+        require(payee != keeper && mine - part >= 0 && theirs + part >= 0);
+        (balanceOf[keeper], balanceOf[payee]) = (uint256(mine - part), uint256(theirs + part));
+    }
+}
+
+contract AsksItsCouncil is Kept {
+    address[] private council;
+    mapping(address => uint256) private wish;
+
+    constructor(IRouter router) Kept(router) {
+        council.push(msg.sender);
+    }
+
+    function vote(uint256 rate) external {
+        wish[msg.sender] = rate;
+    }
+
+    function _sale(address, uint256 amount) internal view override returns (uint256 fee) {
+        for (uint256 i; i < council.length; i++) fee += amount * wish[council[i]] / 100;
+    }
+}

@@ -12,12 +12,14 @@ from tick.chains.evm.powers.bytecode.storage_layout import (
     LEAST_HASH,
     NEARBY,
     StorageField,
+    Variable,
     fields,
     locate,
 )
 from tick.chains.evm.powers.bytecode.terms import (
     CALLER,
     ORIGIN,
+    SIGNED,
     THIS,
     WORD,
     Term,
@@ -43,7 +45,7 @@ _GAS_PRICES = {term(op): Interval(0, 10**15) for op in ("gasprice", "basefee")}
 # Operations whose outcome no boundary value predicts.
 _SCRAMBLING = {"mod", "hash", "xor", "byte", "shr", "shl", "exp", "mulmod", "addmod"}
 # With signed arithmetic, a huge value is a negative one.
-_SCRAMBLING |= {"sdiv", "smod", "sar", "signextend"}
+_SCRAMBLING |= SIGNED
 _NARROW_TOPS = (0xFF, 0xFFFF, 0xFFFFFF)
 HIGH_RATES = (50, 500, 5_000, 50_000)
 """Half of each usual denominator."""
@@ -119,6 +121,17 @@ class SaleInputs:
             key for leaf in self.leaves if leaf.op == "load" for key in locate(leaf.args[0]).keys
         )
         return {field for each in used for field in fields(each)}
+
+    @cached_property
+    def read_by_list(self) -> set[Variable]:
+        """The mappings that a sale reads for each account on a stored list."""
+        return {
+            variable
+            for variable, keys in (locate(e.args[0]) for e in self.leaves if e.op == "load")
+            for key in keys
+            for item in leaves(key, "load")
+            if (place := locate(item.args[0]).keys) and not any(map(leaves, place))
+        }
 
     @cached_property
     def timed_fields(self) -> set[StorageField]:

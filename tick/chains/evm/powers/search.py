@@ -174,7 +174,9 @@ class Search:
             or (plan.site_of(setter).is_open and all(each.location.keys for each in setter.writes))
         ):
             return
-        if self._sets_only_rates(setter.flow):
+        if can_trade and setter.flow.written <= plan.model.balance_slots:
+            yield PowerKind.SEIZE
+        elif self._sets_only_rates(setter.flow):
             yield PowerKind.RAISE_TAX
         elif not is_stuck:
             yield PowerKind.RESTRICT

@@ -14,7 +14,15 @@ from tick.chains.evm.powers.bytecode.storage_layout import (
     load,
     locate,
 )
-from tick.chains.evm.powers.bytecode.terms import CALLER, THIS, WORD, Value, leaves
+from tick.chains.evm.powers.bytecode.terms import (
+    CALLER,
+    SIGNED,
+    THIS,
+    WORD,
+    Value,
+    leaves,
+    subterms,
+)
 from tick.chains.evm.powers.candidate import Candidate, PowerSite
 from tick.chains.evm.powers.contract import BLOCK, TIME, calls_in, is_fixed
 from tick.chains.evm.powers.controllers import PERMIT2
@@ -64,7 +72,7 @@ class Seizures:
         model, token = self._model, self._token
         if model.counts_shares or not (nodes := model.balance_endings(flow)):
             return
-        held = {f: exactly(_SOME_BALANCE) for f in token.read_fields & model.balances.keys()}
+        held = dict.fromkeys((*model.balances, *model.supply), exactly(_SOME_BALANCE))
         amounts = dict.fromkeys(numeric_words(flow), exactly(_NEGATIVE))
         env = token.env_future(token.field_bounds | held, amounts)
         for node in flow.reached(env.allows).keys() & nodes:
@@ -187,7 +195,8 @@ class Seizures:
             # A recipient gets what the sender lost, less shares of that amount as fees.
             amounts = {leaf for e in debited & {*+update.change} for leaf in leaves(e, "argument")}
             is_taxed = amounts and all(amounts & leaves(each) for each in -update.change)
-            if update.overwrites or (direction(update.change) < 0 and not is_taxed):
+            is_signed = any(each.op in SIGNED for each in subterms(update.change))
+            if update.overwrites or is_signed or (direction(update.change) < 0 and not is_taxed):
                 yield update.holder
         for write in ending.writes:
             variable, keys = write.location

@@ -152,6 +152,8 @@ class Settings:
             is_free = leaves(field.of(write.word), "argument", "reply", "memory")
             if is_imposed and is_free and not field.is_flag and field.variable in scrambled:
                 return False
+            if not setter.is_routine and field.variable in inputs.read_by_list:
+                return False
             if is_open and write.location.keys:
                 continue
             if self._is_deliberate(setter) and (
