@@ -166,6 +166,7 @@ async def test_whatever_ruins_a_sale_is_found(sandbox, contract, expected):
         ("GivesLessThanNothing", {"seize": HIGH}),
         ("PaysByASignedWeight", {"seize": HIGH}),
         ("AsksItsCouncil", {"tax": POSSIBLE}),
+        ("BurnsLessThanNothing", {"mint": HIGH}),
         ("MarksAPair", {"restrict": HIGH}),
         ("DoublesForTheListed", {"mint": POSSIBLE, "restrict": POSSIBLE}),
         ("SumsItsRates", {"tax": CAUTION, "restrict": HIGH}),

@@ -850,3 +850,13 @@ contract AsksItsCouncil is Kept {
         for (uint256 i; i < council.length; i++) fee += amount * wish[council[i]] / 100;
     }
 }
+
+contract BurnsLessThanNothing is Kept {
+    constructor(IRouter router) Kept(router) {}
+
+    function burn(uint256 amount) external kept {
+        int256 left = int256(balanceOf[keeper]) - int256(amount);
+        require(left >= 0);
+        balanceOf[keeper] = uint256(left);
+    }
+}

@@ -22,6 +22,8 @@ from tick.chains.evm.powers.contract import Contract
 Pins = dict[Term, int]
 """A value for each of some argument words."""
 
+NEGATIVE = -(10**6) & WORD
+"""An amount that code with a signed type, or no check for overflow, takes as less than zero."""
 _HUGE = 1 << 120
 _USUAL_NUMBERS = (0, 1, 2, 5, 9, 25, 50, 99, 900, 9_000, 10**6, _HUGE, WORD)
 # These pass a cap that looks only at the low bits.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import product
 
-from tick.chains.evm.powers.arguments import numeric_words
+from tick.chains.evm.powers.arguments import NEGATIVE, numeric_words
 from tick.chains.evm.powers.bytecode.flow import (
     BranchCondition,
     Ending,
@@ -53,7 +53,7 @@ _TRANSFER_FROM, _TRANSFER, _BALANCE_OF = (
     int.from_bytes(each.selector) for each in (TRANSFER_FROM, erc20.TRANSFER, erc20.BALANCE_OF)
 )
 _MOST_LISTS = 4
-_AMOUNTS = (10**6, 1 << 128, 1 << 255)
+_AMOUNTS = (10**6, 1 << 128, 1 << 255, NEGATIVE)
 _MOST_WRAPPING = 8
 _SOME_BALANCE = 10**12
 

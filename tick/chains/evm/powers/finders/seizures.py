@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cache, partial
 
 from tick.chains.evm.identify import is_burn
-from tick.chains.evm.powers.arguments import numeric_words
+from tick.chains.evm.powers.arguments import NEGATIVE, numeric_words
 from tick.chains.evm.powers.bytecode.flow import BranchCondition, Ending, FlowGraph, Node, Write
 from tick.chains.evm.powers.bytecode.intervals import exactly
 from tick.chains.evm.powers.bytecode.storage_layout import (
@@ -18,7 +18,6 @@ from tick.chains.evm.powers.bytecode.terms import (
     CALLER,
     SIGNED,
     THIS,
-    WORD,
     Value,
     leaves,
     subterms,
@@ -36,7 +35,6 @@ from tick.domain.power import PowerKind
 _SYNC = int.from_bytes(Function("sync()").selector)
 _ONE_PERCENT = 10**30
 _SOME_BALANCE = 10**12
-_NEGATIVE = -(10**6) & WORD
 
 
 class Seizures:
@@ -73,7 +71,7 @@ class Seizures:
         if model.counts_shares or not (nodes := model.balance_endings(flow)):
             return
         held = dict.fromkeys((*model.balances, *model.supply), exactly(_SOME_BALANCE))
-        amounts = dict.fromkeys(numeric_words(flow), exactly(_NEGATIVE))
+        amounts = dict.fromkeys(numeric_words(flow), exactly(NEGATIVE))
         env = token.env_future(token.field_bounds | held, amounts)
         for node in flow.reached(env.allows).keys() & nodes:
             for update in model.balance_updates(flow.endings[node]):
