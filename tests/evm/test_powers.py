@@ -193,8 +193,10 @@ async def test_a_reflecting_token_whose_tax_will_jam_sales_is_not_clear(sandbox)
     assert await powers_of(plant.renounce(sandbox, token)) == {"restrict": CAUTION}
 
 
-@pytest.mark.parametrize("contract", ["ReflectingThatRewards", "ReflectingThatRounds"])
-async def test_a_conversion_that_can_change_a_balance_is_a_power(sandbox, contract):
+@pytest.mark.parametrize(
+    "contract", ["ReflectingThatRewards", "ReflectingThatRounds", "ReflectingThatResets"]
+)
+async def test_a_change_to_how_balances_are_read_is_a_power(sandbox, contract):
     arguments = sandbox.v2.router, plant.open_till(sandbox)
     token = plant.pooled_token(sandbox, "Reflecting.sol", contract, *arguments).token
     assert (await powers_of(token)).keys() & {"mint", "seize"}

@@ -165,3 +165,13 @@ contract ReflectingThatRounds is Reflecting {
 
     function _rounded(uint256 amount) internal view override returns (uint256) { return amount / unit * unit; }
 }
+
+// Burning puts the shares back at their first worth, which takes every holder's reflections.
+contract ReflectingThatResets is Reflecting {
+    constructor(IRouter router_, address payable treasury_) Reflecting(router_, treasury_) {}
+
+    function burn(uint128 amount) external onlyOwner {
+        shares[msg.sender] -= amount;
+        allShares = type(uint256).max - (type(uint256).max % totalSupply);
+    }
+}

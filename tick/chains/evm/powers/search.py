@@ -157,7 +157,10 @@ class Search:
             if not plan.entries[flow].site.is_open and plan.entries[flow].callers:
                 yield Candidate(PowerKind.SEIZE, plan.entries[flow].site)
         for flow, entry in plan.entries.items():
-            if entry.rescales and flow not in succeeded and not entry.site.is_open:
+            is_unbounded = entry.rescales and (
+                flow not in succeeded or plan.model.resets_scale(flow)
+            )
+            if is_unbounded and not entry.site.is_open:
                 yield Candidate(PowerKind.SEIZE, entry.site)
 
     def _not_ruled_out(

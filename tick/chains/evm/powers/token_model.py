@@ -194,6 +194,14 @@ class TokenModel:
         """Return the function's endings that change a balance."""
         return [node for node, ending in flow.endings.items() if self.balance_updates(ending)]
 
+    def resets_scale(self, flow: FlowGraph) -> bool:
+        """Return whether it sets the rate of all balances anew, and so takes what they gained."""
+        return any(
+            change.flow is flow and field not in fields(change.value)
+            for field in self.scales
+            for change in self.token.changes(field)
+        )
+
     def rewinds(self, ending: Ending) -> bool:
         """Return whether it changes which checkpoint is a balance, other than by adding one."""
         lengths = self.variables - self.allowances - {field.variable for field in self.balances}
