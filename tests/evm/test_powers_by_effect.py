@@ -167,6 +167,7 @@ async def test_whatever_ruins_a_sale_is_found(sandbox, contract, expected):
         ("PaysByASignedWeight", {"seize": HIGH}),
         ("AsksItsCouncil", {"tax": POSSIBLE}),
         ("BurnsLessThanNothing", {"mint": HIGH}),
+        ("ShrinksItsUnit", {"seize": HIGH, "restrict": HIGH}),
         ("MarksAPair", {"restrict": HIGH}),
         ("DoublesForTheListed", {"mint": POSSIBLE, "restrict": POSSIBLE}),
         ("SumsItsRates", {"tax": CAUTION, "restrict": HIGH}),

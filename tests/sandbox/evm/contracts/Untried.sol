@@ -860,3 +860,43 @@ contract BurnsLessThanNothing is Kept {
         balanceOf[keeper] = uint256(left);
     }
 }
+
+contract ShrinksItsUnit {
+    uint256 public totalSupply = SUPPLY;
+    mapping(address => mapping(address => uint256)) public allowance;
+    mapping(address => uint256) private shares;
+    address private immutable keeper = msg.sender;
+
+    constructor(IRouter) {
+        shares[msg.sender] = SUPPLY * 1e20;
+    }
+
+    function balanceOf(address holder) external view returns (uint256) {
+        return shares[holder] / (SUPPLY * 1e20 / totalSupply);
+    }
+
+    function burn(uint256 amount) external {
+        require(msg.sender == keeper);
+        totalSupply -= amount;
+    }
+
+    function approve(address spender, uint256 amount) external returns (bool) {
+        allowance[msg.sender][spender] = amount;
+        return true;
+    }
+
+    function transfer(address to, uint256 amount) external returns (bool) {
+        return _send(msg.sender, to, amount * (SUPPLY * 1e20 / totalSupply));
+    }
+
+    function transferFrom(address from, address to, uint256 amount) external returns (bool) {
+        allowance[from][msg.sender] -= amount;
+        return _send(from, to, amount * (SUPPLY * 1e20 / totalSupply));
+    }
+
+    function _send(address from, address to, uint256 moved) private returns (bool) {
+        shares[from] -= moved;
+        shares[to] += moved;
+        return true;
+    }
+}

@@ -328,6 +328,9 @@ class SaleInputs:
             ):
                 found.update([divisor // 2] if each.op == "div" else [divisor - 1, divisor])
         found.update(HIGH_RATES if field in self.rates else ())
+        if field in self.model.scales and (today := self._token.stored(field).exact):
+            # The extremes of what all balances are scaled by only make them unreadable.
+            found.update((today // 2, 2 * today))
         keys = (
             key for leaf in self.leaves if leaf.op == "load" for key in locate(leaf.args[0]).keys
         )

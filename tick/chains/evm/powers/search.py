@@ -107,11 +107,12 @@ class Search:
             for some in attempts
             if some
         ]
-        # No finder bounds what these do to other balances, so every amount is tried.
+        # No finder bounds what these do to other balances, so every argument is tried.
         first += [
             [each._replace(trades=False) for each in some[_FIRST_ATTEMPTS:]]
             for some in attempts
-            if some and some[0].entry.rescales and some[0].entry.affects_trades
+            if some and (entry := some[0].entry).affects_trades
+            if entry.rescales or entry.flow in plan.settings.conversions
         ]
 
         # One conversion undoes another, so it works only after that one.
