@@ -67,6 +67,8 @@ def harms(
     )
     # Tokens that count in shares round every balance, and pay holders out of any transfer's tax.
     rounding = before.supply // 200 if harness.counts_shares else 0
+    # A rebase can be followed by a seizure, which leaves a larger supply and gives nobody anything.
+    grown *= not found or max(changes.values()) > 0
     if grown > 0 and is_shared:
         found.append(REBASES)
     elif grown > 0 or sum(changes.values()) > rounding:
