@@ -116,8 +116,9 @@ class V4Pool(ConcentratedPool):
         if self.pays_coin(sell):
             return []
         permit = _PERMIT(sell, self.router, min(amount, 2**160 - 1), NO_DEADLINE)
-        # Approve the maximum, as wallets do. Solady tokens refuse any other allowance for Permit2.
+        # Some tokens refuse an allowance above the balance, and Solady's any but the maximum.
         return [
+            Call(sell, erc20.APPROVE(self.permit2, amount), wallet),
             Call(sell, erc20.APPROVE(self.permit2, 2**256 - 1), wallet),
             Call(self.permit2, permit, wallet),
         ]
