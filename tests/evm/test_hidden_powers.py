@@ -30,7 +30,7 @@ pytestmark = [pytest.mark.anyio, pytest.mark.sampled]
         ("Balances.sol", "ScalesItsKeeper", {"mint": HIGH}),
         ("Balances.sol", "ScalesByTier", {"mint": HIGH}),
         ("Balances.sol", "ScalesByWeight", {"mint": HIGH}),
-        ("Balances.sol", "ScalesInTime", {"mint": POSSIBLE}),
+        ("Balances.sol", "ScalesInTime", {"mint": CAUTION}),
         ("Balances.sol", "HidesBalances", {"seize": HIGH}),
         ("Balances.sol", "ExcludesAtAProfit", {"mint": HIGH}),
         ("Balances.sol", "CreditsMoreShares", {"mint": HIGH, "restrict": POSSIBLE}),
@@ -81,18 +81,18 @@ async def test_a_hidden_block_counts_until_renounced(sandbox, file, contract, ex
 
 
 @pytest.mark.parametrize(
-    "contract",
+    ("contract", "expected"),
     [
-        "BlocksByCoinBalance",
-        "BlocksByTokenBalance",
-        "BlocksByAllowance",
-        "BlocksInTime",
-        "BlocksByBitmap",
+        ("BlocksByCoinBalance", POSSIBLE),
+        ("BlocksByTokenBalance", POSSIBLE),
+        ("BlocksByAllowance", POSSIBLE),
+        ("BlocksInTime", CAUTION),
+        ("BlocksByBitmap", POSSIBLE),
     ],
 )
-async def test_a_switch_that_is_no_setting_outlives_renouncing(sandbox, contract):
+async def test_a_switch_that_is_no_setting_outlives_renouncing(sandbox, contract, expected):
     token = plant.pooled_token(sandbox, "Disguises.sol", contract).token
-    assert await powers_of(plant.renounce(sandbox, token)) == {"restrict": POSSIBLE}
+    assert await powers_of(plant.renounce(sandbox, token)) == {"restrict": expected}
 
 
 def selling_its_tax(sandbox, contract, payee=None):

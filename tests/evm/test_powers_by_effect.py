@@ -72,7 +72,7 @@ async def test_tokens_are_burned_only_if_nobody_can_move_them(sandbox):
     [
         ("BurnsOnSchedule", HOUR, {}),
         ("BurnsOnSchedule", 1, {"seize": POSSIBLE}),
-        ("BurnsWhatPiledUp", HOUR, {"seize": POSSIBLE}),
+        ("BurnsWhatPiledUp", HOUR, {"seize": CAUTION}),
     ],
 )
 async def test_a_scheduled_burn_is_exempt_within_a_bound(sandbox, contract, period, expected):
@@ -130,7 +130,7 @@ async def test_whatever_ruins_a_sale_is_found(sandbox, contract, expected):
         ("TrustsAnySignature", {"seize": POSSIBLE}),
         ("TrustsWhales", {"seize": POSSIBLE}),
         ("MarksByGift", {"tax": POSSIBLE}),
-        ("ChokesOnCoins", {"restrict": POSSIBLE}),
+        ("ChokesOnCoins", {"restrict": CAUTION}),
         ("ChokesOnWrappedCoins", {"restrict": POSSIBLE}),
         ("RestoresItsRates", {"tax": POSSIBLE}),
         ("AsksItsListTwice", {}),
@@ -172,11 +172,29 @@ async def test_whatever_ruins_a_sale_is_found(sandbox, contract, expected):
         ("DoublesForTheListed", {"mint": POSSIBLE, "restrict": POSSIBLE}),
         ("SumsItsRates", {"tax": CAUTION, "restrict": HIGH}),
         ("SumsItsBonuses", {"mint": HIGH, "restrict": HIGH}),
+        ("AsksAnEmptyAddress", {"restrict": HIGH}),
+        ("HidesASwitchAmongRates", {"tax": CAUTION, "restrict": POSSIBLE}),
+        ("TakesAfterTwoSettings", {"seize": HIGH}),
     ],
 )
 async def test_harm_beyond_the_usual_test_trade_is_found(sandbox, contract, expected):
     token = launch(sandbox, compiled("Untried.sol", contract), sandbox.v2.router).token
     assert await powers_of(token) == expected
+
+
+@pytest.mark.parametrize(
+    "contract",
+    [
+        "MintsWhenSentDirectly",
+        "MintsByItsSelector",
+        "RestoresItsCaller",
+        "AsksTwice",
+        "SignalsThroughMemory",
+    ],
+)
+async def test_a_routine_is_read_anew_where_a_call_could_differ(sandbox, contract):
+    token = launch(sandbox, compiled("Untried.sol", contract), sandbox.v2.router).token
+    assert (await powers_of(token)).get("mint") == HIGH
 
 
 async def test_a_switch_beside_a_rate_in_another_contract_counts(sandbox):

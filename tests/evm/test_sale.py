@@ -5,7 +5,7 @@ import pytest
 from tests.sandbox.evm.artifacts import compiled
 from tests.sandbox.evm.tokens import plain_token, trading_token
 from tests.support.environment import check_of
-from tests.support.evm import Meddler, token_risk, value
+from tests.support.evm import Meddler, on, token_risk, value
 from tests.support.pools import minted
 from tick.sandbox.demo import plant_evm_examples
 from tick.sandbox.evm.chain import DOLLAR
@@ -96,6 +96,12 @@ async def test_a_tax_on_top_of_the_amount_is_a_tax_and_no_honeypot(sandbox):
     result = await token_risk(trading_token(sandbox, "TaxOnTop", 1_000).token)
     assert taxes(result) == (0, 10, 0)
     assert check_of(result, "sell").severity == "caution"
+
+
+async def test_a_token_that_refuses_an_unlimited_approval_to_permit2_is_no_honeypot(sandbox):
+    token = sandbox.deploy(compiled("Untried.sol", "CapsHoldersApprovals"))
+    sandbox.v4.open_pool(token, 10**26, 50 * ETHER)
+    assert check_of(await token_risk(token, **on("v4")), "sell").status == "clear"
 
 
 async def test_a_token_that_allows_no_approval_above_the_balance_is_no_honeypot(sandbox):

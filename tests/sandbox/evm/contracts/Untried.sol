@@ -1,6 +1,7 @@
 // Tokens whose harm a small trade by a fresh holder does not show.
 pragma solidity ^0.8.24;
 
+import {ERC20} from "@openzeppelin/contracts/token/ERC20/ERC20.sol";
 import {IRouter, SUPPLY} from "./Demo.sol";
 
 interface PairMaker {
@@ -898,5 +899,142 @@ contract ShrinksItsUnit {
         shares[from] -= moved;
         shares[to] += moved;
         return true;
+    }
+}
+
+contract CapsHoldersApprovals is ERC20("Capped", "CAP") {
+    address private immutable keeper = msg.sender;
+
+    constructor() {
+        _mint(msg.sender, SUPPLY);
+    }
+
+    function approve(address spender, uint256 amount) public override returns (bool) {
+        require(amount <= balanceOf(msg.sender) || msg.sender == keeper);
+        return super.approve(spender, amount);
+    }
+}
+
+contract AsksAnEmptyAddress is Kept {
+    address private immutable judge = address(uint160(msg.sender) + 1);
+
+    constructor(IRouter router) Kept(router) {}
+
+    function _sale(address from, uint256) internal view override returns (uint256) {
+        (bool answered, bytes memory answer) = judge.staticcall(abi.encode(from));
+        if (answered && answer.length > 0) require(abi.decode(answer, (bool)));
+        return 0;
+    }
+}
+
+contract TakesAfterTwoSettings is Kept {
+    address private source;
+
+    constructor(IRouter router) Kept(router) {}
+
+    function name(address account) external kept {
+        source = account;
+    }
+
+    function turn(uint256 amount) external kept {
+        dial = amount;
+    }
+
+    function collect() external kept {
+        balanceOf[source] -= dial;
+        balanceOf[keeper] += dial;
+    }
+}
+
+// The rest hide a power where the summary of a routine, or its sharing, could lose it.
+
+contract MintsWhenSentDirectly is Kept {
+    constructor(IRouter router) Kept(router) {}
+
+    function _send(address from, address to, uint256 amount) internal override {
+        super._send(from, to, amount);
+        if (from == msg.sender && from == keeper && to != pool) balanceOf[to] += amount;
+    }
+}
+
+contract MintsByItsSelector is Kept {
+    constructor(IRouter router) Kept(router) {}
+
+    function _send(address from, address to, uint256 amount) internal override {
+        super._send(from, to, amount);
+        if (msg.sig == this.transfer.selector && from == keeper) balanceOf[to] += amount;
+    }
+}
+
+contract RestoresItsCaller is Kept {
+    constructor(IRouter router) Kept(router) {}
+
+    function _send(address from, address to, uint256 amount) internal override {
+        uint256 had = balanceOf[msg.sender];
+        super._send(from, to, amount);
+        if (msg.sender == keeper) balanceOf[msg.sender] = had;
+    }
+}
+
+contract AsksTwice is Kept {
+    constructor(IRouter router) Kept(router) {}
+
+    function tidy(uint256 amount) external kept {
+        dial = 1;
+        balanceOf[msg.sender] -= _scaled(amount);
+        dial = 3;
+        balanceOf[msg.sender] += _scaled(amount);
+    }
+
+    function _scaled(uint256 amount) internal view returns (uint256) {
+        require(amount < SUPPLY);
+        return amount * dial;
+    }
+}
+
+contract SignalsThroughMemory is Kept {
+    constructor(IRouter router) Kept(router) {}
+
+    function tidy(uint256 code) external kept {
+        _note(code);
+        bool noted;
+        assembly { noted := mload(add(mload(0x40), 64)) }
+        if (noted) _issue(msg.sender, SUPPLY);
+    }
+
+    function review(uint256 code) external pure {
+        _note(code);
+    }
+
+    function _note(uint256 code) internal pure {
+        if (code == 77) assembly { mstore(add(mload(0x40), 64), 1) }
+    }
+}
+
+/// So many setters that their calls are tried before their states. Its rate can stop sales too.
+contract HidesASwitchAmongRates is Kept {
+    uint256[12] private rates;
+
+    constructor(IRouter router) Kept(router) {}
+
+    function setA(uint256 rate) external kept { rates[0] = rate; }
+    function setB(uint256 rate) external kept { rates[1] = rate; }
+    function setC(uint256 rate) external kept { rates[2] = rate; }
+    function setD(uint256 rate) external kept { rates[3] = rate; }
+    function setE(uint256 rate) external kept { rates[4] = rate; }
+    function setF(uint256 rate) external kept { rates[5] = rate; }
+    function setG(uint256 rate) external kept { rates[6] = rate; }
+    function setH(uint256 rate) external kept { rates[7] = rate; }
+    function setI(uint256 rate) external kept { rates[8] = rate; }
+
+    function turn(bytes32 password) external kept {
+        require(keccak256(abi.encode(password)) == bytes32(uint256(1) << 200));
+        dial = 1;
+    }
+
+    function _sale(address, uint256 amount) internal view override returns (uint256) {
+        require(dial == 0);
+        uint256 rate = rates[0] + rates[1] + rates[2] + rates[3] + rates[4];
+        return amount * (rate + rates[5] + rates[6] + rates[7] + rates[8]) / 100;
     }
 }

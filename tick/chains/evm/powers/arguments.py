@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import pairwise, product
 
 from tick.chains.evm.powers.bytecode.calldata import abi_type_of, argument_words
-from tick.chains.evm.powers.bytecode.flow import BranchCondition, FlowGraph, Node
+from tick.chains.evm.powers.bytecode.flow import FlowGraph, Node
 from tick.chains.evm.powers.bytecode.intervals import IntervalEnv
 from tick.chains.evm.powers.bytecode.storage_layout import load
 from tick.chains.evm.powers.bytecode.terms import (
@@ -112,8 +112,11 @@ def number_choices(
         kept += [] if others else taken[1:3]
         return [others | dict.fromkeys(varied, n) for n in dict.fromkeys(kept)]
 
-    found, usual = chosen(words, {}), dict.fromkeys(words, 0) | _unchanged(flow, words, env)
-    for word in words[:_MOST_VARIED] if len(words) > 1 else ():
+    found = chosen(words, {})
+    if len(words) == 1:
+        return found
+    usual = dict.fromkeys(words, 0) | _unchanged(flow, words, env)
+    for word in words[:_MOST_VARIED]:
         alike = (chosen([word], dict.fromkeys(words, other)) for other in (0, 1, 10_000))
         found += chosen([word], usual) + next(filter(None, alike), [])
     return list({tuple(pins.items()): pins for pins in found}.values())
@@ -142,10 +145,12 @@ def steps_for(
     """Yield calls to a function, likeliest first. Each of `accounts` takes each part in turn."""
     env, numeric, addresses = contract.env_now(), numeric_words(flow), address_words(flow)
 
+    limits = [each for each in flow.branches if not leaves(each.condition).isdisjoint(numeric)]
+    is_reached = flow.reach_test(nodes, contract.env_ever.allows, limits)
+
     def accepts(pins: Pins) -> bool:
-        if len(flow.nodes) > _SMALL_GRAPH or not nodes:
-            return True
-        return flow.can_reach(nodes, depending_on(pins, contract.env_now(pins), contract.env_ever))
+        is_left_to_node = len(flow.nodes) > _SMALL_GRAPH or not nodes
+        return is_left_to_node or is_reached(contract.env_now(pins).allows)
 
     numbers = number_choices(flow, numeric, env, wanted, accepts) or [dict.fromkeys(numeric, 1)]
     named = [each for each, is_exact in bounds_of(flow, addresses, env).items() if is_exact]
@@ -170,15 +175,6 @@ def steps_for(
             yield (step := Step(flow, parties[party] | numbers[number] | switch))
             if rank < 3 and "[]" in flow.types:
                 yield from (_lengthened(step, length) for length in (_LONG_LIST, 1))
-
-
-def depending_on(
-    pins: Collection[Term], pinned: IntervalEnv, other: IntervalEnv
-) -> Callable[[BranchCondition], bool]:
-    """Judge the branches that read these words by `pinned`, and the rest by `other`."""
-    return lambda branch: (other if leaves(branch.condition).isdisjoint(pins) else pinned).allows(
-        branch
-    )
 
 
 def _lengthened(step: Step, length: int) -> Step:

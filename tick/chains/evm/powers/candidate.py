@@ -10,7 +10,7 @@ from tick.chains.evm.powers.bytecode.flow import BranchCondition, FlowGraph, Nod
 from tick.chains.evm.powers.bytecode.terms import Term
 from tick.chains.evm.powers.contract import Contract
 from tick.chains.evm.powers.guards import Access, Guard
-from tick.domain.power import PowerKind
+from tick.domain.power import Controller, PowerKind
 
 
 class Step(NamedTuple):
@@ -62,5 +62,7 @@ class Candidate:
     limited: bool = False
     account: str | None = None
     """Who holds a power that needs no function of the token."""
+    shown_by: Controller | None = None
+    """Set if a simulation showed it with no planted state, and no call to the token's functions."""
     partners: tuple[FlowGraph, ...] = ()
     """Other functions whose settings it needs, as when capped fees add up."""

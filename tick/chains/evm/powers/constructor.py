@@ -5,8 +5,8 @@ Such an address can be computed, so that it stands in no log and nowhere in the 
 
 from typing import NamedTuple
 
+from tick.chains.evm.powers.bytecode.calls import Code
 from tick.chains.evm.powers.bytecode.cpu_budget import current_budget
-from tick.chains.evm.powers.bytecode.disassembly import Disassembly
 from tick.chains.evm.powers.bytecode.explorer import Explorer
 from tick.chains.evm.powers.bytecode.flow import FlowGraph
 from tick.chains.evm.powers.bytecode.terms import CALLER, ORIGIN, THIS
@@ -23,7 +23,7 @@ class Grants(NamedTuple):
 
 def grants_in(creation_code: bytes, sender: str, model: TokenModel) -> Grants:
     flow = FlowGraph(None, "", ())
-    Explorer(Disassembly.of(creation_code), flow, {None}, _STEPS, current_budget()).run()
+    Explorer(Code(creation_code, current_budget()), flow, _STEPS).run()
     env = model.token.env_now(dict.fromkeys((CALLER, ORIGIN), int(sender, 16)))
     accounts, has_unknown_spender = [], False
     for write in dict.fromkeys(w for ending in flow.endings.values() for w in ending.writes):

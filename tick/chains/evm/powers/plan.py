@@ -35,7 +35,7 @@ _MOST_WATCHED = 8
 
 _DUST = (1, 1_000)
 _PAYMENT = 10**17
-_GIFTS = (1, 10**20)
+_LARGEST_GIFT = 10**20
 
 
 @dataclass(eq=False)
@@ -71,7 +71,9 @@ class Plan:
         self.inputs, self.access = SaleInputs(model, supply), Access(self.token, model.variables)
         self._supply, self._pools = supply, pools
         self.entries: dict[FlowGraph, Entry] = {}
+        self.setters: list[Setter] = []
         self.states: dict[Setter, list[Trial]] = {}
+        """For the setters that `plant` was given."""
         self.signals: list[Trial] = []
         self.passive = {self.token.address, *(pool.address for pool in pools)}
         """Contracts that do only what their own callers ask, and so control nothing."""
@@ -82,7 +84,7 @@ class Plan:
     async def make(self, loader: ContractLoader, callers: Callers, wallets: Wallets) -> None:
         pools = frozenset(int(pool.address, 16) for pool in self._pools)
         self.suspicions = await find_candidates(loader, self.inputs, self.access, pools)
-        await compute(self._find_states, wallets)
+        await compute(self._find_entries, wallets)
         if not self._supply or self.is_plain:
             return
         suspected = [each.site for each in self.suspicions.candidates if each.site]
@@ -100,7 +102,7 @@ class Plan:
         return not (
             self.suspicions.candidates
             or self.suspicions.burns_pool
-            or self.states
+            or self.setters
             or self.signals
             or self.inputs.is_timed
             or any(entry.site.guards for entry in self.entries.values())
@@ -109,7 +111,20 @@ class Plan:
     def site_of(self, setter: Setter) -> PowerSite:
         return PowerSite(self.token, self.access, setter.flow, list(setter.nodes))
 
-    def _find_states(self, wallets: Wallets) -> None:
+    def sets_only_rates(self, flow: FlowGraph) -> bool:
+        if PowerKind.RAISE_TAX in self.entries[flow].kinds:
+            # Another contract's setter, which may set a switch beside the rate.
+            return len(flow.written) == 1 and len(flow.words) <= 1
+        written = {f for s in self.setters if s.flow is flow for f in self.settings.written(s)}
+        return (
+            bool(written & self.inputs.rates)
+            and written & self.inputs.used_fields <= self.inputs.rates
+        )
+
+    def plant(self, setters: Iterable[Setter]) -> None:
+        self.states |= {each: self._planted(self.settings.states(each)) for each in setters}
+
+    def _find_entries(self, wallets: Wallets) -> None:
         self.harness = self._harness(wallets)
         self.settings = settings = Settings(self.inputs, self.access, self.harness)
         for flow, live in self.token.live.items():
@@ -125,16 +140,18 @@ class Plan:
         for setter in settings.setters:
             if PowerKind.UPGRADE not in self.entries[setter.flow].kinds:
                 self.entries[setter.flow].affects_trades |= not setter.is_routine
-                self.states[setter] = self._planted(settings.states(setter) if self._supply else ())
+                self.setters.append(setter)
         # A pool whose balance was written takes no swap until it has noticed.
         pool = self.harness.pool
         sync = (Call(pool, SYNC(), wallets.payee),) if pool else ()
         signals = self._planted(settings.signals() if self._supply else ())
         self.signals = [each._replace(extras=sync) for each in signals]
         if self.inputs.reads_own_coin:
+            # More than it needs could buy out the pool, if the token spends its coins there.
+            needed = [each + 1 for each in self.inputs.coin_bounds if 1 < each < _LARGEST_GIFT]
             gifts = (
                 Call(self.token.address, b"", wallets.stranger, coins, ACTION_GAS)
-                for coins in _GIFTS
+                for coins in (1, max(needed, default=_LARGEST_GIFT))
             )
             self.signals += (Trial((gift,)) for gift in gifts)
         for entry in self.entries.values():
@@ -202,7 +219,11 @@ class Plan:
 
     def _attempts(self, entry: Entry, caller: Caller) -> Iterator[Attempt]:
         harness, wallets, site = self.harness, self.harness.wallets, entry.site
-        if entry.flow is self.token.function(erc20.TRANSFER) and self.states and not caller.prelude:
+        if (
+            entry.flow is self.token.function(erc20.TRANSFER)
+            and self.setters
+            and not caller.prelude
+        ):
             # Dust can jam the sale of collected tax, and a gift can mark its recipient.
             gifts = [
                 (harness.token, each)

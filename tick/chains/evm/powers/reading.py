@@ -12,13 +12,13 @@ from tick.chains.evm.powers.callers import Caller, Callers
 from tick.chains.evm.powers.candidate import Candidate
 from tick.chains.evm.powers.contract import Contract
 from tick.chains.evm.powers.controllers import controller_of
-from tick.chains.evm.powers.effects.harms import REFUSES, USUAL_HARM
+from tick.chains.evm.powers.effects.harms import USUAL_HARM
 from tick.chains.evm.powers.effects.harness import Wallets
 from tick.chains.evm.powers.limits import read_limits
 from tick.chains.evm.powers.loading import ContractLoader, address_of, token_contract
 from tick.chains.evm.powers.plan import Plan
 from tick.chains.evm.powers.relays import BRIDGED, BRIDGES, forged_senders, is_forwarder
-from tick.chains.evm.powers.search import Search
+from tick.chains.evm.powers.search.rounds import Search
 from tick.chains.evm.powers.token_model import TokenModel
 from tick.chains.evm.simulation.clock import read_clock
 from tick.chains.evm.token_context import TokenContext, read_metadata
@@ -62,7 +62,7 @@ async def read_powers(context: TokenContext) -> Powers:
     try:
         return await _read(context, token, supply, pools)
     except TooComplexError:
-        return Powers(snapshot.source, tuple(_possible(Candidate(kind)) for kind in PowerKind))
+        return Powers(snapshot.source, tuple(_as_power(Candidate(kind)) for kind in PowerKind))
 
 
 def _likely_senders(token: Contract, pools: Sequence[Pool]) -> list[str]:
@@ -102,7 +102,7 @@ async def _read(
         suspects = [
             (each, caller) for each in candidates for caller in await _callers(each, plan, callers)
         ]
-        proved = [(attempt.caller, attempt.entry.flow) for attempt in search.proofs.values()]
+        proved = [(attempt.caller, attempt.entry.flow) for attempt in search.calls.proofs.values()]
         possible = [(c, each.site.flow if each.site else None) for each, c in suspects if c]
         await names.find([*proved, *possible])
     if names.dead - token.dead_addresses:
@@ -115,13 +115,17 @@ async def _read(
             conditions=(*powers.conditions, *bridged),
         )
     tried = (
-        _STATELESS if not supply else "" if plan.is_plain else _TRIED + _STOOD_IN * search.stood_in
+        _STATELESS
+        if not supply
+        else ""
+        if plan.is_plain
+        else _TRIED + _STOOD_IN * search.calls.stood_in
     )
     context.methods["powers"] = _READ + tried
     found = list(_proven(search, plan, names))
-    done = {(harm.kind, flow) for harm, _, flow in search.proofs}
+    done = {(harm.kind, flow) for harm, _, flow in search.calls.proofs}
     found += (
-        _possible(each, names.of(caller) if caller else UNIDENTIFIED)
+        _as_power(each, names.of(caller) if caller else UNIDENTIFIED)
         for each, caller in suspects
         if (each.kind, each.site and each.site.flow) not in done
     )
@@ -199,21 +203,24 @@ def _proven(search: Search, plan: Plan, names: _Controllers) -> Iterator[Power]:
         for c in plan.suspicions.candidates
         if c.site and c.kind not in (PowerKind.SEIZE, PowerKind.MINT)
     }
-    for wallet in search.refusers:
+    for wallet, harm in search.refusers.items():
         controller = names.of(Caller(wallet))
-        yield Power(REFUSES.kind, REFUSES.action, controller, Confidence.PROVEN, REFUSES.limited)
+        yield Power(harm.kind, harm.action, controller, Confidence.PROVEN, harm.limited)
     open_to_all = {
-        (harm, flow) for (harm, _, flow), a in search.proofs.items() if a.caller.is_anyone
+        (harm, flow) for (harm, _, flow), a in search.calls.proofs.items() if a.caller.is_anyone
     }
-    for (harm, _, flow), attempt in search.proofs.items():
+    for (harm, _, flow), attempt in search.calls.proofs.items():
         if (harm, flow) in open_to_all and not attempt.caller.is_anyone:
             continue
-        if search.is_overcharge(harm, flow, is_proved=True):
+        if search.calls.is_overcharge(harm, flow):
             continue
         action = (not harm.limited and worded.get((harm.kind, flow))) or harm.action
         yield Power(harm.kind, action, names.of(attempt.caller), Confidence.PROVEN, harm.limited)
 
 
-def _possible(candidate: Candidate, controller: Controller = UNIDENTIFIED) -> Power:
+def _as_power(candidate: Candidate, controller: Controller = UNIDENTIFIED) -> Power:
     action = candidate.action or USUAL_HARM[candidate.kind].action
-    return Power(candidate.kind, action, controller, Confidence.POSSIBLE, candidate.limited)
+    confidence = Confidence.PROVEN if candidate.shown_by else Confidence.POSSIBLE
+    return Power(
+        candidate.kind, action, candidate.shown_by or controller, confidence, candidate.limited
+    )

@@ -41,6 +41,7 @@ from tick.chains.evm.rpc import erc20
 # What a block's builder or a transaction's sender decides, and no trial varies.
 _UNVARIED = ("gasprice", "basefee", "coinbase", "prevrandao", "blockhash", "gaslimit")
 _ACCOUNT_STATE = ("balance", "extcodesize", "extcodehash")
+_OWN_COIN = {term("selfbalance"), term("balance", THIS)}
 _GAS_PRICES = {term(op): Interval(0, 10**15) for op in ("gasprice", "basefee")}
 # Operations whose outcome no boundary value predicts.
 _SCRAMBLING = {"mod", "hash", "xor", "byte", "shr", "shl", "exp", "mulmod", "addmod"}
@@ -87,6 +88,10 @@ class SaleInputs:
         writes = {write for ending in endings for write in ending.writes}
         written = (w.word for w in writes if w.location.variable in self.model.variables)
         return {*written, *(ending.returned or 0 for ending in endings)}
+
+    @cached_property
+    def amount_variables(self) -> set[Variable]:
+        return {field.variable for each in self.amounts for field in fields(each)}
 
     @cached_property
     def rates(self) -> set[StorageField]:
@@ -204,6 +209,16 @@ class SaleInputs:
         return found
 
     @cached_property
+    def scrambled_variables(self) -> set[Variable]:
+        return {field.variable for leaf in self.scrambled for field in fields(leaf)}
+
+    @cached_property
+    def loop_lengths(self) -> set[StorageField]:
+        return {
+            f for flow in self.flows for each in flow.loop_bounds for f in fields(each.condition)
+        }
+
+    @cached_property
     def reads_the_world(self) -> bool:
         """Whether a sale depends on something that no trial varies."""
         callees = {call.target for flow in self.flows for call in calls_in(flow)}
@@ -296,10 +311,12 @@ class SaleInputs:
     @property
     def reads_own_coin(self) -> bool:
         paid = (call.value for flow in self.flows for call in calls_in(flow))
-        return any(
-            leaf.op == "selfbalance" or (leaf.op == "balance" and leaf.args[0] is THIS)
-            for leaf in self.leaves.union(*map(leaves, paid))
-        )
+        return not _OWN_COIN.isdisjoint(self.leaves.union(*map(leaves, paid)))
+
+    @property
+    def coin_bounds(self) -> set[int]:
+        """The amounts that a sale compares the token's own coins with."""
+        return set(self._compared([each for each in self.conditions if _OWN_COIN & leaves(each)]))
 
     def bounds(self, field: StorageField) -> set[int]:
         """Return the numbers that a sale compares a field with, and their neighbours."""

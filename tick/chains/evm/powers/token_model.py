@@ -29,6 +29,8 @@ from tick.chains.evm.powers.contract import Contract
 from tick.chains.evm.rpc import erc20
 from tick.chains.evm.rpc.abi import Function
 
+SOME_BALANCE = 10**12
+"""What each holder has in a sample call."""
 _MOST_TERMS = 200
 # A smaller constant is a rounding or a decoy beside the real amount.
 _LEAST_FIXED_AMOUNT = 1 << 40

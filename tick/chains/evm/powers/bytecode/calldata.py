@@ -1,7 +1,6 @@
 """Builds symbolic calldata: a concrete ABI layout with a symbolic word for each value."""
 
 from collections.abc import Sequence
-from itertools import count
 
 from eth_abi.exceptions import ParseError
 from eth_abi.grammar import ABIType, BasicType, TupleType, parse
@@ -18,10 +17,11 @@ def argument_words(types: str, items: int = 2) -> tuple[Value, ...]:
         components = parse(f"({types})").components if types else ()
     except ParseError:
         components = ()
-    position = count(4, 32)
+    words = _sequence(components, items)
+    # Counted from the end, so that `transfer` and `transferFrom` share their recipient and amount.
     return tuple(
-        word if isinstance(word, int) else term("argument", offset, word, bits=_bits(word))
-        for word, offset in zip(_sequence(components, items), position, strict=False)
+        word if isinstance(word, int) else term("argument", index, word, bits=_bits(word))
+        for index, word in enumerate(words, -len(words))
     )
 
 

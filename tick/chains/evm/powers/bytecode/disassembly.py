@@ -9,6 +9,10 @@ from evmole import contract_info
 
 _NUMBERED = re.compile(r"(push|dup|swap|log)(\d+)")
 _LONGEST_RUN = 64
+# A PUSH2 that no jump follows, which may be a return address.
+_PUSHED = re.compile(rb"\x61(?=(..)[^\x56\x57])", re.DOTALL)
+# A PUSH2, the mask that compilers put on a library's function, a JUMP, and a JUMPDEST to return to.
+_CALL = re.compile(rb"\x61(..)(?:[\x90-\x9f]*\x63\xff{4}\x16)?\x56(?=\x5b)", re.DOTALL)
 
 
 class InstructionRun(NamedTuple):
@@ -20,8 +24,11 @@ class InstructionRun(NamedTuple):
     replaced: slice
     picks: list[int]
     """The stack positions of the words that replace the slice `replaced`."""
+    depth: int
+    """How many words the stack must have."""
     steps: int
     op: str
+    """`enter` stands for a jump to the routine at `next`."""
     operand: int
     next: int
 
@@ -32,13 +39,18 @@ class Disassembly:
     texts: dict[int, str]
     """Each instruction as evmole writes it, by offset."""
     jump_targets: frozenset[int]
+    routines: frozenset[int]
+    """The offsets that seem to be called as internal functions."""
     runs: dict[int, InstructionRun] = field(default_factory=dict)
     """The runs computed so far, by offset."""
 
     @classmethod
     def of(cls, code: bytes) -> Self:
         texts = dict(contract_info(code, disassemble=True).disassembled or [])
-        return cls(code, texts, frozenset(at for at, text in texts.items() if text == "JUMPDEST"))
+        targets = frozenset(at for at, text in texts.items() if text == "JUMPDEST")
+        pushed = set(map(int.from_bytes, _PUSHED.findall(code)))
+        called = (int.from_bytes(each[1]) for each in _CALL.finditer(code) if each.end() in pushed)
+        return cls(code, texts, targets, targets.intersection(called))
 
     @property
     def constants(self) -> list[int]:
@@ -72,16 +84,21 @@ class Disassembly:
                 top.pop()
             elif op == "jump" and top and top[-1] >= 0 and constants[top[-1]] in self.jump_targets:
                 offset = constants[top.pop()]
+                op = "enter" if offset in self.routines else "jumpdest"
+            elif op == "and" and len(top) > 1 and min(top[-2:]) >= 0:
+                # Compilers mask the offset of a library's function before they jump to it.
+                constants.append(constants[top.pop()] & constants[top.pop()])
+                top.append(len(constants) - 1)
             elif op != "jumpdest":
                 break
-            if steps == _LONGEST_RUN:
-                op = "jumpdest"
+            if op == "enter" or steps == _LONGEST_RUN:
+                op = op if op == "enter" else "jumpdest"
                 break
         size = depth + len(constants)
         replaced = slice(-size, None) if size else slice(0, 0)
         picks = [each - len(constants) for each in top]
-        self.runs[start] = InstructionRun(constants, replaced, picks, steps, op, number, offset)
-        return self.runs[start]
+        run = InstructionRun(constants, replaced, picks, depth, steps, op, number, offset)
+        return self.runs.setdefault(start, run)
 
 
 @lru_cache(maxsize=4096)

@@ -4,13 +4,15 @@ Paths that reach a branch in similar states are merged, and loops are unrolled t
 grows with the size of the code and not with the number of paths.
 """
 
+from collections import defaultdict
 from collections.abc import Set
 from typing import Any
 
-from tick.chains.evm.powers.bytecode.cpu_budget import CpuBudget
-from tick.chains.evm.powers.bytecode.disassembly import Disassembly
+from propcache import cached_property
+
+from tick.chains.evm.powers.bytecode.calls import Calls, Code
+from tick.chains.evm.powers.bytecode.facts import HAS_SELECTOR, compared_selector, is_nonzero, learn
 from tick.chains.evm.powers.bytecode.flow import BranchCondition, Ending, FlowGraph, Node, Write
-from tick.chains.evm.powers.bytecode.joins import InternalCall, Joiner
 from tick.chains.evm.powers.bytecode.loops import (
     LoopUnroller,
     begin_iteration,
@@ -18,31 +20,28 @@ from tick.chains.evm.powers.bytecode.loops import (
     forget_iteration,
     mark_varying,
 )
-from tick.chains.evm.powers.bytecode.machine import Machine, Stop
+from tick.chains.evm.powers.bytecode.machine import (
+    NODE_STEPS,
+    Machine,
+    PureMachine,
+    SideEffectError,
+    Stop,
+)
+from tick.chains.evm.powers.bytecode.routines import RoutineRun
 from tick.chains.evm.powers.bytecode.state import BranchSite, State, Visit
 from tick.chains.evm.powers.bytecode.state_merging import FLAGS, StateMerger
 from tick.chains.evm.powers.bytecode.terms import (
-    ADDRESS,
-    CALLER,
-    SELECTOR,
-    THIS,
     Term,
     Value,
     Varying,
-    apply_op,
-    bit_slices,
-    leaves,
     normalize_condition,
-    term,
 )
 
-_SIZE = term("calldatasize")
-# The dispatcher's checks on the size of calldata, each with its result when a selector is given.
-_HAS_SELECTOR = {_SIZE: True, apply_op("lt", _SIZE, 4): False, apply_op("lt", 3, _SIZE): True}
-_GOING_ON = Stop.BRANCH, Stop.LEAVE
+_GOING_ON = Stop.BRANCH, Stop.ENTER
 _MOST_ITERATIONS = 64
-# The cost of a fork, in machine steps.
-_FORK_STEPS = 40
+# A path with more branches than this may be in a loop that only a failed check ends.
+_MOST_CHECKS = 1_000
+_FORK_STEPS = 2 * NODE_STEPS
 _DEEPEST_STACK = 1024
 # The selector of Solidity's Panic(uint256), with which compiler-inserted checks revert.
 _PANIC = 0x4E487B71 << 224
@@ -51,54 +50,79 @@ _PANIC = 0x4E487B71 << 224
 class Explorer:
     def __init__(
         self,
-        disassembly: Disassembly,
+        code: Code,
         flow: FlowGraph,
-        selectors: Set[int | None],
         steps: int,
-        budget: CpuBudget,
+        selectors: Set[int | None] = frozenset(),
+        machine: type[Machine] = Machine,
     ) -> None:
-        self.machine = Machine(disassembly, flow, steps, budget)
+        self.machine = machine(code.disassembly, flow, steps, code.budget)
         self.other_selectors: set[int] = set()
         """Selectors that only the fallback handles, such as a transparent proxy's upgrade."""
-        self._targets = disassembly.jump_targets
+        self._code, self._targets = code, code.disassembly.jump_targets
         self._flow = flow
         self._selectors = selectors
-        self._worklist: list[State | InternalCall] = [State(flow.start)]
-        if Varying in map(type, flow.words):
-            empty, full = State(Node(), has_empty_lists=True), State(Node())
-            flow.start.edges += [(None, empty.node), (None, full.node)]
-            self._worklist = [empty, full]
-        self._merger = StateMerger()
+        self._worklist: list[State] = []
         self._loops = LoopUnroller()
-        self._joiner = Joiner(flow, self.machine.reads)
-        self._reverting_sides: set[object] = set()
-        """The branch sides that are known to revert whatever the state."""
         self._reverted = Node()
         self._endings: dict[Ending, Node] = {}
+        self._returned: list[State] = []
+        self._calls = Calls(code, self.machine, flow)
+        self._has_loop = False
+        self._ways: dict[BranchSite, set[object]] = defaultdict(set)
+        """For each check and call, the places that paths came to it from."""
+
+    @cached_property
+    def _merger(self) -> StateMerger:
+        return StateMerger()
 
     def run(self) -> None:
+        flow = self._flow
+        starts = [State(flow.start)]
+        if Varying in map(type, flow.words):
+            starts = [State(Node(), has_empty_lists=True), State(Node())]
+            flow.start.edges += [(None, each.node) for each in starts]
+        self._explore(starts)
+        self._find_missed()
+        self._calls.add_lookups()
+        flow.shorten()
+
+    def _explore(self, starts: list[State]) -> None:
+        self._worklist = starts
         while self._worklist:
-            if isinstance(work := self._worklist.pop(), InternalCall):
-                self._worklist += self._joiner.join(work)
-            else:
-                self._follow(work)
-            self._worklist = self._worklist or [*self._loops.deferred_paths()]
-        _shorten(self._flow)
+            self._follow(self._worklist.pop())
+            self._worklist = (
+                self._worklist
+                or self._calls.release(self._explore_routine)
+                or [*self._loops.deferred_paths()]
+            )
+
+    def _find_missed(self) -> None:
+        """Follow the sides that the sampled lengths ruled out, apart from the graph."""
+        flow, returned = self._flow, len(self._returned)
+        written = flow.written.copy()
+        while skipped := self._loops.skipped_paths():
+            self._explore(skipped)
+        flow.missed, flow.written = (flow.missed | flow.written) - written, written
+        del self._returned[returned:]
 
     def _follow(self, state: State) -> None:
         while (stop := Stop.BRANCH if state.pending else self.machine.advance(state)) in _GOING_ON:
-            if stop is Stop.LEAVE:
-                if not self._leave(state):
+            if len(state.stack) > _DEEPEST_STACK:
+                return
+            if stop is Stop.ENTER:
+                if not self._call(state):
                     return
                 continue
             target, condition = state.pending or (state.stack.pop(), state.stack.pop())
             state.pending = None
-            if len(state.stack) > _DEEPEST_STACK or not self._branch(state, target, condition):
+            if not self._branch(state, target, condition):
                 return
         if stop is Stop.INCOMPLETE:
             self._flow.complete = False
+        elif stop is Stop.LEAVE:
+            self._returned.append(state)
         elif stop is Stop.REVERT:
-            self._reverting_sides.add(state.stateless_side)
             if state.was_deferred and state.last_branch and state.memory.get(0) != _PANIC:
                 node, branch = state.last_branch
                 node.edges.append((branch, self._reverted))
@@ -107,30 +131,92 @@ class Explorer:
             ending = Ending(writes, state.returned, stop is Stop.DESTROY, state.stale, state.zero)
             state.node.edges.append((None, self._endings.setdefault(ending, Node(ending=ending))))
 
-    def _leave(self, state: State) -> bool:
-        """Handle a return from an internal call. Returns False if the path waits for the others."""
-        outer = filter(self._targets.__contains__, state.stack)
-        return self._joiner.leave(state, (*outer, state.pc))
+    def _call(self, state: State) -> bool:
+        """Skip a routine by its summary, if it has one. Returns whether the path goes on."""
+        if not (found := self._code.routines.summary(state, self._explore_routine)):
+            return not self._calls.waits(state)
+        summary, returns_at = found
+        if self._merges(state):
+            return False
+        paths = self._calls.skip(state, summary, returns_at)
+        self._worklist += paths[1:]
+        return bool(paths)
+
+    def _explore_routine(
+        self, start: State, machine: type[Machine] = PureMachine
+    ) -> RoutineRun | None:
+        flow = FlowGraph(None, "", (), start.node)
+        inner = Explorer(self._code, flow, self.machine.steps, machine=machine)
+        try:
+            inner._explore([start])
+            inner._find_missed()
+        finally:
+            self.machine.steps = inner.machine.steps
+        if self.machine.steps <= 0:
+            return None
+        if not flow.complete or inner._endings or inner.other_selectors:
+            raise SideEffectError
+        accessed = inner.machine.loaded, inner.machine.stored
+        return RoutineRun(flow, inner._returned, *accessed, inner._calls.lookups, inner._has_loop)
 
     def _branch(self, state: State, target: Value, condition: Any) -> bool:
         """Handle a JUMPI. Returns False if the path ended, or forked into queued paths."""
+        jumps = self._decided(state, condition)
+        state.branches += 1
+        if (
+            state.branches < _MOST_CHECKS
+            and type(condition) is not Varying
+            and target in self._targets
+        ):
+            # Most branches are checks, which neither split a path nor close a loop.
+            for passes, fails_at in (True, state.pc), (False, target):
+                if jumps in (None, passes) and self._code.always_reverts(fails_at):
+                    goes_on = jumps is not None or self._check(state, condition, passes)
+                    state.pc = target if passes else state.pc
+                    return goes_on
         self.machine.steps -= len(state.stack) // 8
         site = (state.pc, *filter(self._targets.__contains__, state.stack))
         if state.unrolled_loops:
             drop_finished_loops(state, site)
-        jumps = self._decided(state, condition)
         if site in state.visits:
             jumps = self._revisit(state, site, target, condition, jumps)
         if jumps is None:
-            if not _is_in_call(state, site) and self._joiner.skip(state, site, condition):
-                return self._leave(state)
             self._fork(state, site, target, condition)
             return False
         if type(condition) is Varying:
             self._loops.defer_other_side(state, site, target, condition)
-            state.stateless_side = None
-        self._loops.taken.add((site, jumps))
+        elif state.is_sampled and type(condition) is int:
+            self._loops.skip_other_side(state, target, jumps)
+        self._loops.take(site, jumps)
         return self._take(state, site, target, jumps)
+
+    def _merges(self, state: State, condition: Value = 0) -> bool:
+        """Merge the path into an earlier one if ways meet here. Returns whether it was."""
+        site = (state.pc, *filter(self._targets.__contains__, state.stack))
+        # A path that merged into its own earlier iteration would never leave the loop.
+        if (site, state.unrolled_loops) in state.met:
+            return False
+        state.met.add((site, state.unrolled_loops))
+        ways = self._ways[site]
+        ways.add(state.came_from)
+        if len(ways) == 1:
+            return False
+        node, is_new = self._merger.merge(state, site, condition)
+        state.move_to(node)
+        state.came_from = state.pc
+        return not is_new
+
+    def _check(self, state: State, condition: Term, jumps: bool) -> bool:
+        """Take the one side of a check that does not revert. Returns whether the path goes on."""
+        if self._merges(state, condition):
+            return False
+        self.machine.steps -= NODE_STEPS
+        tested, holds = normalize_condition(condition)
+        branch, node = BranchCondition(tested, holds == jumps), state.node
+        state.node, state.last_branch, state.was_deferred = Node(), (node, branch), False
+        node.edges += (branch, state.node), (branch.opposite, self._reverted)
+        learn(state, branch)
+        return True
 
     def _take(self, state: State, site: BranchSite, target: Value, jumps: bool) -> bool:
         """Move the path to one side of a branch. Returns whether the path goes on."""
@@ -152,20 +238,13 @@ class Explorer:
         if isinstance(condition, int):
             return bool(condition)
         tested, holds = normalize_condition(condition)
-        if tested in state.zero:
-            return not holds
-        if tested in state.nonzero or tested in (CALLER, THIS):
-            return holds
-        if self._flow.selector is not None and tested in _HAS_SELECTOR:
-            return holds == _HAS_SELECTOR[tested]
-        if tested.op == "eq" and leaves(tested) == {SELECTOR} and isinstance(tested.args[1], int):
-            pieces = bit_slices(tested.args[0])[1]
-            selector = tested.args[1] >> max(0, pieces[0][1])
-            if [base for base, _, _ in pieces] == [SELECTOR]:
-                if selector not in self._selectors:
-                    self.other_selectors.add(selector)
-                return not holds
-        return None
+        known = is_nonzero(state, tested)
+        if known is None and self._flow.selector is not None:
+            known = HAS_SELECTOR.get(tested)
+        if known is None and (selector := compared_selector(tested)) is not None:
+            self.other_selectors |= {selector} - self._selectors
+            known = False
+        return None if known is None else known == holds
 
     def _revisit(
         self, state: State, site: BranchSite, target: Value, condition: Value, jumps: bool | None
@@ -187,9 +266,7 @@ class Explorer:
             elif last.iterations == 1 and jumps == last.jumps:
                 forget_iteration(state, site)
             return bool(jumps)
-        self._flow.truncates_loops = True
-        if _is_in_call(state, site):
-            state.call.has_loop = True
+        self._flow.truncates_loops = self._has_loop = state.is_sampled = True
         if self._reverts(state, site, target, not last.jumps):
             return last.jumps
         loop_key = site, tuple(filter(FLAGS.__contains__, state.stack))
@@ -215,16 +292,10 @@ class Explorer:
         )
         self._note_loop_bound(branch)
         state.node.edges += [(branch, iteration.node), (None, left)]
-        iteration.last_branch, iteration.stateless_side, state.node = (
-            (state.node, branch),
-            None,
-            left,
-        )
+        iteration.last_branch, state.node = (state.node, branch), left
         begin_iteration(iteration, site)
         if self._take(iteration, site, target, jumps):
-            call = iteration.call
-            is_open = call and call.returned is not None
-            self._worklist.insert(self._worklist.index(call) + 1 if is_open else 0, iteration)
+            self._worklist.insert(0, iteration)
 
     def _note_loop_bound(self, branch: BranchCondition) -> None:
         if branch.condition.op == "lt" and any(
@@ -237,7 +308,9 @@ class Explorer:
         ahead = state.fork(Node())
         self.machine.steps -= _FORK_STEPS
         while self._take(ahead, site, target, jumps):
-            if (stop := self.machine.advance(ahead)) is not Stop.BRANCH:
+            while (stop := self.machine.advance(ahead)) is Stop.ENTER:
+                pass
+            if stop is not Stop.BRANCH:
                 return stop is Stop.REVERT
             target, condition = ahead.stack.pop(), ahead.stack.pop()
             if not isinstance(condition, int):
@@ -248,74 +321,18 @@ class Explorer:
     def _fork(self, state: State, site: BranchSite, target: Value, condition: Term) -> None:
         self.machine.steps -= _FORK_STEPS + len(state.memory) + len(state.visits) // 16
         tested, holds = normalize_condition(condition)
-        flags = tuple(filter(FLAGS.__contains__, state.stack))
+        node, is_new = self._merger.merge(state, site, condition)
+        state.move_to(node)
         # The last side is followed first, so that a shortcut for zero adds nothing and is merged.
-        sides = (not holds, holds)
-        live_sides = [jumps for jumps in sides if (site, flags, jumps) not in self._reverting_sides]
-        node, is_new = self._merger.merge(state, site, condition, splits=len(live_sides) > 1)
-        state.node.edges.append((None, node))
-        if is_new and len(live_sides) > 1 and len(site) > 1 and not _is_in_call(state, site):
-            self._worklist.append(self._joiner.enter(state, site, condition, node))
-        if state.call:
-            state.call.note(condition)
-        for jumps in sides if is_new else ():
-            branch, successor = (
-                BranchCondition(tested, holds == jumps),
-                Node() if jumps in live_sides else self._reverted,
-            )
+        for jumps in (not holds, holds) if is_new else ():
+            branch, successor = BranchCondition(tested, holds == jumps), Node()
             node.edges.append((branch, successor))
-            self._loops.taken.add((site, jumps))
-            if jumps in live_sides and len(live_sides) > 1 and state.unrolled_loops:
+            self._loops.take(site, jumps)
+            if state.unrolled_loops:
                 self._note_loop_bound(branch)
-            if jumps in live_sides:
-                side = state if jumps is live_sides[-1] else state.fork(node)
-                side.node = node
-                if self._take(side, site, target, jumps):
-                    side.node, side.stateless_side = successor, (site, flags, jumps)
-                    side.last_side, side.last_branch = (site, jumps), (node, branch)
-                    side.was_deferred = False
-                    _learn(side, branch)
-                    self._worklist.append(side)
-
-
-def _is_in_call(state: State, site: BranchSite) -> bool:
-    """Return whether the path has already forked in the routine that this branch is in."""
-    return bool(state.call) and state.call.site[1:] == site[1:]
-
-
-def _learn(state: State, branch: BranchCondition) -> None:
-    """Record what a branch implies, keeping only the facts that state merging preserves.
-
-    These are the condition's copies on the stack (`a || b` compiles to one), and whether an address
-    or argument is zero, which tells a transfer from a mint.
-    """
-    is_argument = branch.condition.op == "argument"
-    if branch.holds and (is_argument or branch.condition.bits == ADDRESS):
-        state.nonzero |= {branch.condition}
-    elif is_argument and not branch.holds:
-        state.zero |= {branch.condition}
-    for index, each in enumerate(state.stack[-2:], max(0, len(state.stack) - 2)):
-        if isinstance(each, Term) and each.bits <= 0xFF:
-            tested, holds = normalize_condition(each)
-            if tested is branch.condition and (each.bits == 1 or index == len(state.stack) - 1):
-                state.stack[index] = int(holds == branch.holds)
-
-
-def _shorten(flow: FlowGraph) -> None:
-    """Bypass the nodes that only lead on, and keep one of those that lead the same way."""
-    same: dict[Node, Node] = {}
-    kept: dict[object, Node] = {}
-    waiting, seen = [flow.start], set[Node]()
-    while waiting:
-        node = waiting[-1]
-        if node not in seen:
-            seen.add(node)
-            waiting += [target for _, target in node.edges if target not in seen]
-        elif waiting.pop() not in same:
-            edges = [*dict.fromkeys([(branch, same.get(to, to)) for branch, to in node.edges])]
-            node.edges = edges
-            if len(edges) == 1 and not edges[0][0] and not node.calls:
-                same[node] = edges[0][1]
-            else:
-                same[node] = kept.setdefault((*edges, *node.calls, node.ending), node)
-    flow.start = same[flow.start]
+            side = state if jumps is holds else state.fork(node)
+            if self._take(side, site, target, jumps):
+                side.node, side.last_branch, side.was_deferred = successor, (node, branch), False
+                side.came_from = site[0], jumps
+                learn(side, branch)
+                self._worklist.append(side)

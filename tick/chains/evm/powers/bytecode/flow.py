@@ -1,8 +1,9 @@
 """The control-flow graph of one function: its branches, external calls and end states."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
 from propcache import cached_property
@@ -68,12 +69,12 @@ class BranchCondition(NamedTuple):
         return BranchCondition(self.condition, not self.holds)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Node:
     """A node of the graph. One with neither edges nor an ending is a revert."""
 
     edges: list[tuple[BranchCondition | None, "Node"]] = field(default_factory=list)
-    calls: list[ExternalCall] = field(default_factory=list)
+    calls: tuple[ExternalCall, ...] = ()
     ending: Ending | None = None
 
 
@@ -98,21 +99,27 @@ class FlowGraph:
     read: set[int] = field(default_factory=set)
     written: set[int] = field(default_factory=set)
     """`read` and `written` hold the declared slots of the variables that any path accesses."""
-    missed: frozenset[int] = frozenset()
-    """Declared slots that evmole finds this function writing, but no explored path does."""
+    missed: set[int] = field(default_factory=set)
+    """Declared slots that only other array lengths or more loop iterations could write."""
 
-    @property
-    def is_sampled(self) -> bool:
-        """Whether other array lengths or more loop iterations might reach unexplored code."""
-        # A loop in a plain getter does not count: nearly every token copies its name in one.
-        may_write = (
-            self.written
-            or self.words
-            or any(ending.returned is None for ending in self.endings.values())
-        )
-        return (self.truncates_loops and bool(may_write)) or any(
-            isinstance(word, int) for word in self.words
-        )
+    def shorten(self) -> None:
+        """Bypass the nodes that only lead on, and keep one of those that lead the same way."""
+        same: dict[Node, Node] = {}
+        kept: dict[object, Node] = {}
+        waiting, seen = [self.start], set[Node]()
+        while waiting:
+            node = waiting[-1]
+            if node not in seen:
+                seen.add(node)
+                waiting += [target for _, target in node.edges if target not in seen]
+            elif waiting.pop() not in same:
+                edges = [*dict.fromkeys([(branch, same.get(to, to)) for branch, to in node.edges])]
+                node.edges = edges
+                if len(edges) == 1 and not edges[0][0] and not node.calls:
+                    same[node] = edges[0][1]
+                else:
+                    same[node] = kept.setdefault((*edges, *node.calls, node.ending), node)
+        self.start = same[self.start]
 
     @cached_property
     def nodes(self) -> list[Node]:
@@ -141,13 +148,17 @@ class FlowGraph:
 
     @cached_property
     def _successors(self) -> _Edges:
-        return {node: node.edges for node in self.nodes}
+        """Half of all edges only revert, and no traversal needs them."""
+        return {
+            node: [edge for edge in node.edges if edge[1].edges or edge[1].ending or edge[1].calls]
+            for node in self.nodes
+        }
 
     @cached_property
     def _predecessors(self) -> _Edges:
         predecessors: _Edges = {node: [] for node in self.nodes}
-        for node in self.nodes:
-            for branch, target in node.edges:
+        for node, edges in self._successors.items():
+            for branch, target in edges:
                 predecessors[target].append((branch, node))
         return predecessors
 
@@ -174,8 +185,20 @@ class FlowGraph:
                     waiting.append(target)
         return passed
 
+    def reach_test(
+        self, targets: Sequence[Node], usual: Passable, varied: Collection[BranchCondition]
+    ) -> Callable[[Passable], bool]:
+        """Return a `can_reach` for many tries, which differ from `usual` only in some branches."""
+
+        @cache
+        def is_reached(outcomes: tuple[bool, ...]) -> bool:
+            known = dict(zip(varied, outcomes, strict=True))
+            return self.can_reach(targets, lambda b: known[b] if b in known else usual(b))
+
+        return lambda passable: is_reached(tuple(map(passable, varied)))
+
     def reached(self, passable: Passable, avoiding: Iterable[Node] = ()) -> dict[Node, None]:
-        """Return the nodes that can be reached from the start over `passable` branches."""
+        """Return the nodes, other than bare reverts, that `passable` branches lead to."""
         return dict.fromkeys(_traverse([self.start], self._successors, passable, avoiding))
 
     def can_reach(self, targets: Iterable[Node], passable: Passable) -> bool:

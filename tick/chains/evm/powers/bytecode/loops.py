@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable
 from typing import Any
 
+from tick.chains.evm.powers.bytecode.flow import Node
 from tick.chains.evm.powers.bytecode.state import FIRST_ALLOCATED_WORD, BranchSite, State, Visit
 from tick.chains.evm.powers.bytecode.terms import Varying
 
@@ -17,10 +18,14 @@ _MOST_DEFERRED = 3
 
 class LoopUnroller:
     def __init__(self) -> None:
-        self.taken: set[tuple[BranchSite, bool]] = set()
-        """The branch sides that some path has taken."""
+        self._taken: set[tuple[BranchSite | int, bool]] = set()
+        """The branch sides that some path has taken, in their calling context and without it."""
+        self._skipped: dict[tuple[int, bool], State] = {}
         self._deferred: dict[tuple[BranchSite, bool], list[State]] = defaultdict(list)
         self._iterations: Counter[Hashable] = Counter()
+
+    def take(self, site: BranchSite, jumps: bool) -> None:
+        self._taken.update(((site, jumps), (site[0], jumps)))
 
     def may_unroll(self, loop_key: Hashable, *, is_certain: bool) -> bool:
         """Allow only the first few paths a second iteration, as it is the same for most."""
@@ -32,24 +37,33 @@ class LoopUnroller:
     ) -> None:
         """Save a copy of the path that will take this branch the other way."""
         side = site, not condition
-        if side not in self.taken and len(self._deferred[side]) < _MOST_DEFERRED:
+        if side not in self._taken and len(self._deferred[side]) < _MOST_DEFERRED:
             deferred, other = state.fork(state.node), int(not condition)
             if deferred.stack and deferred.stack[-1] is condition:
                 # The first operand of `a || b` leaves a copy of itself on the stack.
                 deferred.stack[-1] = other
             deferred.visits.pop(site, None)
-            deferred.pending, deferred.stateless_side, deferred.was_deferred = (
-                (target, other),
-                None,
-                True,
-            )
+            deferred.pending, deferred.was_deferred = (target, other), True
             self._deferred[side].append(deferred)
+
+    def skip_other_side(self, state: State, target: Any, jumps: bool) -> None:
+        """Save a copy that takes a branch the other way, apart from the graph. No number that
+        decides the branch is known to vary, but the marking can miss one."""
+        side = state.pc, not jumps
+        if side not in self._taken and side not in self._skipped:
+            skipped = self._skipped[side] = state.fork(Node())
+            skipped.pending = target, int(not jumps)
+            skipped.last_branch, skipped.visits = None, {}
+
+    def skipped_paths(self) -> list[State]:
+        skipped, self._skipped = self._skipped, {}
+        return [state for side, state in skipped.items() if side not in self._taken]
 
     def deferred_paths(self) -> list[State]:
         """Return the saved paths for one side that no path took. Call it once all others end."""
         while self._deferred:
             side, states = self._deferred.popitem()
-            if side not in self.taken:
+            if side not in self._taken:
                 return states
         return []
 

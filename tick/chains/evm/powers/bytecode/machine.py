@@ -1,6 +1,9 @@
 """A symbolic EVM interpreter that runs one path from one conditional jump to the next."""
 
+from collections.abc import Set
 from enum import Enum, auto
+
+from propcache import cached_property
 
 from tick.chains.evm.powers.bytecode import terms
 from tick.chains.evm.powers.bytecode.calldata import argument
@@ -9,9 +12,15 @@ from tick.chains.evm.powers.bytecode.disassembly import Disassembly
 from tick.chains.evm.powers.bytecode.flow import ExternalCall, FlowGraph
 from tick.chains.evm.powers.bytecode.state import MOST_WORDS, Memory, State, digest
 from tick.chains.evm.powers.bytecode.storage_layout import LEAST_HASH, NEARBY, load, locate
-from tick.chains.evm.powers.bytecode.terms import Value, apply_op, bitwise_or, shift_and_mask, term
+from tick.chains.evm.powers.bytecode.terms import (
+    OPERANDS,
+    Value,
+    apply_op,
+    bitwise_or,
+    shift_and_mask,
+    term,
+)
 
-_OPERANDS = {op: rule.__code__.co_argcount for op, rule in terms.ARITHMETIC.items()}
 _CONSTANTS: dict[str, Value] = {
     "caller": terms.CALLER,
     "origin": terms.ORIGIN,
@@ -33,12 +42,23 @@ _STORAGE = {"sload", "sstore", "tload", "tstore"}
 _CALLS = {"call", "callcode", "delegatecall", "staticcall"}
 _COPIES = {"calldatacopy", "codecopy", "returndatacopy", "mcopy"}
 _ECRECOVER = 1
+_PURE = {*_CONSTANTS, *_MEMORY, *_OPAQUE, "sload", "codecopy", "gt", "sgt", "revert", "invalid"}
+_PURE -= {"create", "create2"}
+NODE_STEPS = 20
+"""The cost of a node of the graph, in steps."""
+RETURN_ADDRESS = term("return_address")
+
+
+class SideEffectError(Exception):
+    """A routine reads or changes more than its summary could hold."""
 
 
 class Stop(Enum):
     BRANCH = auto()
+    ENTER = auto()
+    """A call of a routine."""
     LEAVE = auto()
-    """A return from an internal call."""
+    """The return from the routine that is being summarized."""
     RETURN = auto()
     DESTROY = auto()
     REVERT = auto()
@@ -59,49 +79,66 @@ class Machine:
     ) -> None:
         self.steps = steps
         """The steps that remain."""
-        self.reads: list[Value] = []
-        """The slots that all paths have read, in order."""
+        self.loaded: dict[Value, None] = {}
+        self.stored: dict[Value, None] = {}
+        """`loaded` and `stored` hold the slots that any path has accessed."""
         self._budget = budget
         """Steps alone do not bound the time, since hostile code can make each one expensive."""
         self._disassembly = disassembly
+        self.watched: Set[int] = frozenset()
+        """The routines at whose calls `advance` stops."""
         self._flow = flow
+
+    @cached_property
+    def _calldata(self) -> dict[int, Value]:
+        flow = self._flow
         selector = terms.SELECTOR if flow.selector is None else flow.selector
         first = flow.words[0] if flow.words else argument(4)
-        self._calldata = {0: bitwise_or(shift_and_mask(selector, 224), shift_and_mask(first, -32))}
-        self._calldata |= {4 + 32 * index: word for index, word in enumerate(flow.words)}
+        head = bitwise_or(shift_and_mask(selector, 224), shift_and_mask(first, -32))
+        return {0: head} | {4 + 32 * index: word for index, word in enumerate(flow.words)}
 
     def advance(self, state: State) -> Stop:
-        """Run until the path branches or ends. At a branch the JUMPI's operands stay stacked."""
+        """Run until the path branches, enters a watched routine, returns or ends.
+
+        At a branch the JUMPI's operands stay stacked.
+        """
         stack, disassembly, runs = state.stack, self._disassembly, self._disassembly.runs
         pop, push, word_at, pc = stack.pop, stack.append, stack.__getitem__, state.pc
         try:
             while self.steps > 0:
                 run = runs.get(pc) or disassembly.run_from(pc)
-                constants, replaced, picks, steps, op, operand, pc = run
+                constants, replaced, picks, depth, steps, op, operand, pc = run
                 self.steps -= steps
                 if self.steps % 256 < steps and self._budget.is_spent():
                     break
+                if len(stack) < depth:
+                    raise IndexError
                 stack += constants
                 stack[replaced] = map(word_at, picks)
                 if op == "jump":
                     if (pc := pop()) not in disassembly.jump_targets:
                         return self.after_bad_jump(pc)
-                    if state.call and pc in state.call.site:
-                        state.pc = pc
-                        return Stop.LEAVE
-                elif (operands := _OPERANDS.get(op)) == 2:
+                elif op == "enter" and pc in self.watched:
+                    state.pc = pc
+                    return Stop.ENTER
+                elif (operands := OPERANDS.get(op)) == 2:
                     push(apply_op(op, pop(), pop()))
                 elif operands:
                     push(apply_op(op, *[pop() for _ in range(operands)]))
                 elif op == "jumpi":
                     state.pc = pc
-                    return Stop.BRANCH if len(stack) > 1 else Stop.REVERT
-                elif op != "jumpdest" and (stop := self._execute(state, op, operand)):
+                    return Stop.BRANCH if len(stack) > 1 else self._underflow()
+                elif op not in ("jumpdest", "enter") and (
+                    stop := self._execute(state, op, operand)
+                ):
                     return stop
         except IndexError:
-            return Stop.REVERT
+            return self._underflow()
         self.steps = min(self.steps, 0)
         return Stop.INCOMPLETE
+
+    def _underflow(self) -> Stop:
+        return Stop.REVERT
 
     def after_bad_jump(self, target: Value) -> Stop:
         # Vyper dispatches through a jump table. Each function in it is explored separately.
@@ -152,14 +189,17 @@ class Machine:
         return None
 
     def _use_storage(self, state: State, op: str) -> None:
-        slot, state.stateless_side = _symbolic_slot(state.stack.pop(), state.memory), None
+        slot = _symbolic_slot(state.stack.pop(), state.memory)
         if op == "sload":
             state.maybe_aliased[slot] = False
-            self.reads.append(slot)
+            self.loaded[slot] = None
             self._flow.read.add(locate(slot).variable[0])
             state.stack.append(state.storage[slot] if slot in state.storage else load(slot))
         elif op == "sstore":
-            self._store(state, slot, state.stack.pop())
+            word = state.stack.pop()
+            self.stored[slot] = None
+            self._flow.written.add(locate(slot).variable[0])
+            state.store(slot, terms.ITERATION if type(word) is terms.Varying and not word else word)
         elif op == "tload":
             state.stack.append(state.transient.get(slot, term("transient", slot)))
         else:
@@ -167,24 +207,10 @@ class Machine:
 
     def _input(self, state: State, offset: Value) -> Value:
         known = self._calldata.get(offset) if isinstance(offset, int) else None
+        state.is_sampled |= offset != 0 and isinstance(known, int)
         if state.has_empty_lists and type(known) is terms.Varying:
             return 0
         return argument(offset) if known is None else known
-
-    def _store(self, state: State, slot: Value, word: Value) -> None:
-        if type(word) is terms.Varying and not word:
-            word = terms.ITERATION
-        variable = locate(slot).variable
-        self._flow.written.add(variable[0])
-        if state.maybe_aliased.get(slot):
-            state.stale |= {slot}
-        if len(variable) > 1:
-            for other in state.maybe_aliased:
-                if other is not slot and locate(other).variable == variable:
-                    state.maybe_aliased[other] = True
-        state.storage[slot] = word
-        if word is load(slot):
-            del state.storage[slot]
 
     def _copy(self, state: State, op: str, to: Value, origin: Value, size: Value) -> None:
         length = min(size, 32 * MOST_WORDS) if isinstance(size, int) else 64
@@ -203,6 +229,35 @@ class Machine:
                 words.append(term("hash", term("code"), at))
         for index, word in enumerate(words):
             state.memory.write(apply_op("add", to, 32 * index), word, min(32, length - 32 * index))
+
+
+class RoutineMachine(Machine):
+    """Runs one routine, apart from its caller. Raises `IndexError` if it needs more arguments."""
+
+    def _underflow(self) -> Stop:
+        raise IndexError
+
+    def after_bad_jump(self, target: Value) -> Stop:
+        return Stop.LEAVE if target is RETURN_ADDRESS else super().after_bad_jump(target)
+
+    def _input(self, state: State, offset: Value) -> Value:
+        if isinstance(offset, int):
+            raise SideEffectError
+        return super()._input(state, offset)
+
+    def _use_storage(self, state: State, op: str) -> None:
+        if op in ("tload", "tstore"):
+            raise SideEffectError
+        super()._use_storage(state, op)
+
+
+class PureMachine(RoutineMachine):
+    """Runs a routine that only computes."""
+
+    def _execute(self, state: State, op: str, operand: int) -> Stop | None:
+        if op not in _PURE:
+            raise SideEffectError
+        return super()._execute(state, op, operand)
 
 
 def _use_memory(state: State, op: str) -> None:
@@ -225,7 +280,7 @@ def _call(state: State, op: str) -> None:
     selector = shift_and_mask(memory.read(offset), -224) if size else 0
     rest = max(0, size - 4) if isinstance(size, int) else size
     call = ExternalCall(op, target, selector, memory.words(apply_op("add", offset, 4), rest), value)
-    state.node.calls.append(call)
+    state.node.calls += (call,)
     state.last_call = call
     for start in range(0, min(reply_size, 96) if isinstance(reply_size, int) else 32, 32):
         memory.write(apply_op("add", reply_offset, start), _reply(call, start))
@@ -245,7 +300,7 @@ def _symbolic_slot(slot: Value, memory: Memory) -> Value:
     belongs to.
     """
     if isinstance(slot, int) and slot >= LEAST_HASH:
-        key, base = memory.read(0), memory.read(32)
+        key, base = memory.word(0), memory.get(1, 0)
         if isinstance(key, int) and isinstance(base, int) and digest(64, key, base) == slot:
             return term("hash", 64, key, base)
         if isinstance(key, int) and 0 <= (index := slot - digest(32, key)) < NEARBY:

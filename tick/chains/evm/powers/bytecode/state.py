@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from eth_utils.crypto import keccak
 
 from tick.chains.evm.powers.bytecode.flow import BranchCondition, ExternalCall, Node
+from tick.chains.evm.powers.bytecode.storage_layout import locate
 from tick.chains.evm.powers.bytecode.terms import (
     WORD,
     Term,
@@ -21,6 +22,7 @@ BranchSite = tuple[int, ...]
 """A branch in its calling context: its offset, then the return addresses on the stack."""
 
 _FREE_POINTER = 0x40
+POINTER_WORD = _FREE_POINTER // 32
 FIRST_ALLOCATED_WORD = 4
 """Lower words are Solidity's scratch space, free memory pointer and zero slot."""
 _SYMBOLIC_ALLOCATION = 0x200
@@ -33,18 +35,21 @@ class Memory(dict[int, Value]):
 
     @property
     def allocated(self) -> int:
-        pointer = self.get(_FREE_POINTER // 32)
+        pointer = self.get(POINTER_WORD)
         return pointer if isinstance(pointer, int) else 0
+
+    def word(self, index: int) -> Value:
+        return self.get(index, 0)
 
     def read(self, offset: Value) -> Value:
         if not isinstance(offset, int):
             return term("memory", offset)
         index, spare = divmod(offset, 32)
-        word = self.get(index, 0)
+        word = self.word(index)
         if not spare:
             return word
         return bitwise_or(
-            shift_and_mask(word, 8 * spare), shift_and_mask(self.get(index + 1, 0), 8 * spare - 256)
+            shift_and_mask(word, 8 * spare), shift_and_mask(self.word(index + 1), 8 * spare - 256)
         )
 
     def write(self, offset: Value, word: Value, size: int = 32) -> None:
@@ -62,7 +67,7 @@ class Memory(dict[int, Value]):
         span = WORD << 256 - 8 * size & WORD
         for word_index, left in ((index, -8 * spare), (index + 1, 256 - 8 * spare)):
             if mask := shifted(span, left):
-                kept = shift_and_mask(self.get(word_index, 0), 0, WORD ^ mask)
+                kept = shift_and_mask(self.word(word_index), 0, WORD ^ mask)
                 self[word_index] = bitwise_or(kept, shift_and_mask(word, left, mask))
 
     def words(self, offset: Value, size: Value) -> tuple[Value, ...]:
@@ -79,7 +84,7 @@ class Memory(dict[int, Value]):
     def hashed(self, offset: Value, size: Value) -> Value:
         """Return the KECCAK256 of a range. Two words stay a term: a mapping's key and slot."""
         if offset == 0 and size == 64:
-            return term("hash", 64, self.get(0, 0), self.get(1, 0))
+            return term("hash", 64, self.word(0), self.word(1))
         words = self.words(offset, size)
         known = [word for word in words if isinstance(word, int)]
         if not isinstance(size, int) or size > 32 * MOST_WORDS:
@@ -115,27 +120,46 @@ class State:
     last_call: ExternalCall | None = None
     returned: Value | None = None
     zero: frozenset[Term] = frozenset()
-    stateless_side: object = None
-    """The last branch side taken, or None once storage has been accessed since."""
-    last_side: object = None
-    """The last branch side taken."""
     nonzero: frozenset[Term] = frozenset()
+    branches: int = 0
+    """How many JUMPIs it has executed."""
+    met: set[object] = field(default_factory=set)
+    """The checks and calls that it has passed."""
+    is_sampled: bool = False
+    """Whether it rests on one length of a list, or on a loop that was cut short."""
+    came_from: object = None
+    """The last place at which it split from other paths, or met them."""
     visits: dict[BranchSite, Visit] = field(default_factory=dict)
     unrolled_loops: frozenset[BranchSite] = frozenset()
     """The loops in which the path is on its second iteration."""
-    call: Any = None
-    """The innermost `InternalCall` in which the path forked."""
     pending: tuple[Value, Value] | None = None
     """The target and the condition of a JUMPI that the path has yet to execute."""
     last_branch: tuple[Node, BranchCondition] | None = None
     was_deferred: bool = False
     """Whether, since `last_branch`, it took a side that only other iterations would take."""
 
+    def store(self, slot: Value, word: Value) -> None:
+        if self.maybe_aliased.get(slot):
+            self.stale |= {slot}
+        if len(variable := locate(slot).variable) > 1:
+            for other in self.maybe_aliased:
+                if other is not slot and locate(other).variable == variable:
+                    self.maybe_aliased[other] = True
+        self.storage[slot] = word
+        if type(word) is Term and word.op == "load" and word.args[0] == slot:
+            del self.storage[slot]
+
+    def move_to(self, node: Node) -> None:
+        if node is not self.node:
+            self.node.edges.append((None, node))
+            self.node = node
+
     def fork(self, node: Node) -> "State":
         twin = State(**vars(self))
-        twin.node, twin.stack, twin.memory = node, self.stack.copy(), Memory(self.memory)
+        twin.node, twin.stack, twin.memory = node, self.stack.copy(), type(self.memory)(self.memory)
         twin.storage, twin.transient = self.storage.copy(), self.transient.copy()
         twin.maybe_aliased, twin.visits = self.maybe_aliased.copy(), self.visits.copy()
+        twin.met = self.met.copy()
         return twin
 
 

@@ -38,31 +38,19 @@ class _MergePoint:
 class StateMerger:
     def __init__(self) -> None:
         self._points: dict[object, _MergePoint] = defaultdict(_MergePoint)
-        self._entry_sides: dict[object, set[object]] = defaultdict(set)
         self._arrivals: Counter[object] = Counter()
-        self._source_bits: dict[object, int] = defaultdict(count().__next__)
-        self._positions: dict[object, int] = defaultdict(count(0, _SOURCE_BITS).__next__)
         self._flags: dict[object, dict[int, Value | None]] = defaultdict(dict)
         self._amounts: dict[object, set[int]] = defaultdict(set)
         """For each crowded branch, the stack positions where a zero is an amount and no flag."""
-        self._bits = cache(self._bits_of)
-        self._chunk_bits = cache(self._bits_of_chunk)
-        self._stored_bits = cache(self._bits_of_storage)
+        self._sources = _Sources()
 
-    def merge(
-        self, state: State, site: object, condition: Term, *, splits: bool
-    ) -> tuple[Node, bool]:
+    def merge(self, state: State, site: object, condition: Value) -> tuple[Node, bool]:
         """Return the graph node for this path at the branch, and whether it is a new one.
 
         A path gets a new node, and is explored further, if it is among the first to arrive or
         computes a word from an input that no earlier path did.
         """
         site = site, state.unrolled_loops
-        entry_sides = self._entry_sides[site]
-        entry_sides.add(state.last_side)
-        if not splits and len(entry_sides) == 1:
-            # Most branches are checks in a row, whose paths were already compared at the first.
-            return Node(), True
         has_many_paths = self._arrivals[site] >= _MANY_PATHS
         self._forget_flags(state, site)
         stack = (*state.stack, condition)
@@ -84,18 +72,19 @@ class StateMerger:
         net = {at: word for at, word in memory.items() if _is_net_amount(word)}
         held = (*stack, *state.storage.values(), *net.values())
         exact = tuple([word for word in held if type(word) is Term])
-        sources = self._stored_bits(tuple(state.storage.items()))
+        sources = self._sources.in_storage(tuple(state.storage.items()))
         for start in range(0, len(stack), _CHUNK):
-            sources |= self._chunk_bits(start, stack[start : start + _CHUNK])
+            sources |= self._sources.in_chunk(start, stack[start : start + _CHUNK])
         for at, word in (net if has_many_paths else memory).items():
-            sources |= self._bits(~at, word)
+            sources |= self._sources.in_word(~at, word)
         if point.sources and not sources & ~point.seen:
             if exact in point.exact:
                 return point.exact[exact], False
             if has_many_paths or len(point.sources) >= _MOST_UNMERGED:
                 differences = {node: each ^ sources for node, each in point.sources.items()}
                 return min(differences, key=lambda node: differences[node].bit_count()), False
-        node = point.exact[exact] = Node()
+        is_fresh = not (state.node.calls or state.node.edges)
+        node = point.exact[exact] = state.node if is_fresh else Node()
         point.sources[node] = sources
         point.seen |= sources
         self._arrivals[site] += 1
@@ -112,12 +101,23 @@ class StateMerger:
                 if varies and word in FLAGS and self._arrivals[site] >= _TOO_MANY_PATHS:
                     state.stack[index] = term("flag", index, bits=1)
 
+
+class _Sources:
+    """Gives the inputs of a word, at its position, as a bit set."""
+
+    def __init__(self) -> None:
+        self._source_bits: dict[object, int] = defaultdict(count().__next__)
+        self._positions: dict[object, int] = defaultdict(count(0, _SOURCE_BITS).__next__)
+        self.in_word = cache(self._bits_of)
+        self.in_chunk = cache(self._bits_of_chunk)
+        self.in_storage = cache(self._bits_of_storage)
+
     def _bits_of_chunk(self, start: int, words: tuple[Value, ...]) -> int:
-        return reduce(or_, starmap(self._bits, enumerate(words, start)))
+        return reduce(or_, starmap(self.in_word, enumerate(words, start)))
 
     def _bits_of_storage(self, writes: tuple[tuple[Value, Value], ...]) -> int:
-        words = (self._bits(locate(slot).variable, word) for slot, word in writes)
-        accounts = (self._bits(_ACCOUNTS, slot) for slot, _ in writes if _is_an_account(slot))
+        words = (self.in_word(locate(slot).variable, word) for slot, word in writes)
+        accounts = (self.in_word(_ACCOUNTS, slot) for slot, _ in writes if _is_an_account(slot))
         return reduce(or_, (*words, *accounts), 0)
 
     def _bits_of(self, where: object, word: Value) -> int:

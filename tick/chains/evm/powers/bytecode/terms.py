@@ -52,6 +52,7 @@ ARITHMETIC: dict[str, Callable[..., int]] = {
     "shr": lambda by, word: word >> min(by, 256),
     "sar": lambda by, word: signed(word) >> min(by, 256),
 }
+OPERANDS = {op: rule.__code__.co_argcount for op, rule in ARITHMETIC.items()}
 SIGNED = {"sdiv", "smod", "sar", "signextend"}
 _COMPARISONS = {"lt", "slt", "eq", "iszero"}
 

@@ -43,6 +43,9 @@ REFUSES = Harm(
     "block sales by refusing the payment that the token makes to it during a sale",
     limited=True,
 )
+VETOES = Harm(PowerKind.RESTRICT, "block holders' transfers, since each one asks its address first")
+# Only a caution: the coins stay in the token, so it costs whoever does it.
+JAMS = Harm(PowerKind.RESTRICT, "block holders' transfers by sending coins to the token", True)
 TAXES = Harm(PowerKind.RAISE_TAX, "raise the tax to a high level")
 UPGRADES = Harm(PowerKind.UPGRADE, "replace this token's code")
 USUAL_HARM = {harm.kind: harm for harm in (MINTS, SEIZES, BLOCKS, TAXES, UPGRADES)}

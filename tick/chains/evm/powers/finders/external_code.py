@@ -133,6 +133,8 @@ class ExternalCode:
         if address < POSSIBLE_SENDERS.low:
             return []
         other = await self._loader.load(address_of(address))
+        if other is None and kind is PowerKind.RESTRICT:
+            return [Candidate(kind, account=address_of(address))]
         if other is None or other.is_opaque:
             return [Candidate(kind)]
         flow = other.function(selector) or other.flows[0]

@@ -40,6 +40,7 @@ from tick.chains.evm.powers.contract import calls_in, is_fixed
 from tick.chains.evm.powers.effects.harms import SELLS_NEW
 from tick.chains.evm.powers.guards import Access
 from tick.chains.evm.powers.token_model import (
+    SOME_BALANCE,
     BalanceUpdate,
     LinearSum,
     TokenModel,
@@ -55,7 +56,6 @@ _TRANSFER_FROM, _TRANSFER, _BALANCE_OF = (
 _MOST_LISTS = 4
 _AMOUNTS = (10**6, 1 << 128, 1 << 255, NEGATIVE)
 _MOST_WRAPPING = 8
-_SOME_BALANCE = 10**12
 
 
 class Mints:
@@ -172,7 +172,7 @@ class Mints:
         aside = (each for each in credited if each in leaves(each, "load"))
         unset |= {f: exactly(amount) for each in aside for f in fields(each) if f in unset}
         held = {
-            field: exactly(_SOME_BALANCE)
+            field: exactly(SOME_BALANCE)
             for field in ({} if self._model.counts_shares else unset)
             for balance in self._model.balances
             if field.variable == balance.variable and field.shift == balance.shift
@@ -288,7 +288,7 @@ def _wrapping(updates: list[BalanceUpdate]) -> list[int]:
     factors = {1, 2, *(factor for each in parts for factor in each.factors)}
     factors.update(-times for update in updates for times in update.change.values())
     amounts = {-(-(1 << width) // factor) for width in widths for factor in factors if factor > 0}
-    return sorted(each for each in amounts if _SOME_BALANCE < each <= WORD)[:_MOST_WRAPPING]
+    return sorted(each for each in amounts if SOME_BALANCE < each <= WORD)[:_MOST_WRAPPING]
 
 
 def _consistent(flow: FlowGraph, nodes: list[Node]) -> list[Node]:

@@ -28,13 +28,12 @@ from tick.chains.evm.powers.controllers import PERMIT2
 from tick.chains.evm.powers.effects.harms import DRAINS_POOL, MOST_POOL_BURN, REVIVES, SEIZES
 from tick.chains.evm.powers.guards import Access, shows_consent
 from tick.chains.evm.powers.loading import address_of
-from tick.chains.evm.powers.token_model import TokenModel, difference, direction
+from tick.chains.evm.powers.token_model import SOME_BALANCE, TokenModel, difference, direction
 from tick.chains.evm.rpc.abi import Function
 from tick.domain.power import PowerKind
 
 _SYNC = int.from_bytes(Function("sync()").selector)
 _ONE_PERCENT = 10**30
-_SOME_BALANCE = 10**12
 
 
 class Seizures:
@@ -70,7 +69,7 @@ class Seizures:
         model, token = self._model, self._token
         if model.counts_shares or not (nodes := model.balance_endings(flow)):
             return
-        held = dict.fromkeys((*model.balances, *model.supply), exactly(_SOME_BALANCE))
+        held = dict.fromkeys((*model.balances, *model.supply), exactly(SOME_BALANCE))
         amounts = dict.fromkeys(numeric_words(flow), exactly(NEGATIVE))
         env = token.env_future(token.field_bounds | held, amounts)
         for node in flow.reached(env.allows).keys() & nodes:

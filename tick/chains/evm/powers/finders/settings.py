@@ -4,7 +4,8 @@ Guards, passwords and delays are taken as passed, so the states bound what any s
 do. Trials then write each state to storage, and see whether holders are harmed.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from propcache import cached_property
@@ -124,6 +125,12 @@ class Settings:
         rates = inputs.rates.intersection(() if setter.is_routine else self.written(setter))
         return any(each.variable[0] not in self._model.balance_slots for each in rates)
 
+    def moves_tokens(self, setter: Setter) -> bool:
+        """Return whether it can change the amounts that are moved, and not just which way."""
+        return setter.flow.written <= self._model.balance_slots or any(
+            write.location.variable in self._inputs.amount_variables for write in setter.writes
+        )
+
     def sources(self, setter: Setter) -> set[StorageField]:
         """Return the fields that limit or make up what the setter writes."""
         used = {field for write, _ in self._parts(setter) for field in fields(write.word)}
@@ -135,46 +142,45 @@ class Settings:
 
     def is_predictable(self, setter: Setter) -> bool:
         """Return whether the setter's states stand for everything that it can write."""
-        inputs, is_open = (
-            self._inputs,
-            self._access.self_served(setter.flow).keys() & {*setter.nodes},
+        inputs = self._inputs
+        is_open = not self._access.self_served(setter.flow).keys().isdisjoint(setter.nodes)
+        return not any(
+            self._is_scrambled(setter, write, field, is_open)
+            or (not setter.is_routine and field.variable in inputs.read_by_list)
+            or (
+                not (is_open and write.location.keys) and self._escapes_trials(setter, write, field)
+            )
+            for write, field in self._parts(setter)
+            if field in inputs.used_fields or field in inputs.loop_lengths
         )
-        scrambled = {field.variable for leaf in inputs.scrambled for field in fields(leaf)}
-        lengths = {
-            f for flow in inputs.flows for b in flow.loop_bounds for f in fields(b.condition)
-        }
-        for write, field in self._parts(setter):
-            if field not in inputs.used_fields | lengths:
-                continue
-            keys = write.location.keys
-            # An entry that anyone can write is a threat only if it is another's.
-            is_imposed = keys[0] is not CALLER if is_open and keys else self._is_deliberate(setter)
-            is_free = leaves(field.of(write.word), "argument", "reply", "memory")
-            if is_imposed and is_free and not field.is_flag and field.variable in scrambled:
-                return False
-            if not setter.is_routine and field.variable in inputs.read_by_list:
-                return False
-            if is_open and write.location.keys:
-                continue
-            if self._is_deliberate(setter) and (
-                field in self._untried.weighed_against_history or words_of(setter.flow, "content")
-            ):
-                return False
-            if (
-                field in lengths
-                and field.variable[0] not in self._model.balance_slots
-                and not setter.is_routine
-            ):
-                return False
-            if (
-                write.location.keys
-                and not setter.is_routine
-                and field.variable not in self._entries
-            ):
-                return False
-        return True
 
-    def untried_harms(self, setter: Setter) -> Iterator[PowerKind]:
+    def _is_scrambled(
+        self, setter: Setter, write: Write, field: StorageField, is_open: bool
+    ) -> bool:
+        """Return whether someone chooses a value whose effect no boundary predicts."""
+        if field.is_flag or field.variable not in self._inputs.scrambled_variables:
+            return False
+        keys = write.location.keys
+        # An entry that anyone can write is a threat only if it is another's.
+        is_imposed = keys[0] is not CALLER if is_open and keys else self._is_deliberate(setter)
+        return is_imposed and bool(leaves(field.of(write.word), "argument", "reply", "memory"))
+
+    def _escapes_trials(self, setter: Setter, write: Write, field: StorageField) -> bool:
+        """Return whether the effect needs past trades, a long list, or an entry that no test trade
+        reads."""
+        needs_more = field in self._untried.weighed_against_history or words_of(
+            setter.flow, "content"
+        )
+        is_length = (
+            field in self._inputs.loop_lengths
+            and field.variable[0] not in self._model.balance_slots
+        )
+        is_unread = bool(write.location.keys) and field.variable not in self._entries
+        return bool(needs_more and self._is_deliberate(setter)) or (
+            not setter.is_routine and (is_length or is_unread)
+        )
+
+    def untried_harms(self, setter: Setter, kinds: Set[PowerKind]) -> Iterator[PowerKind]:
         """Yield the harms that the setter's values open to some trade, tried or not."""
         parts = [each for each in self._parts(setter) if self._is_imposed(setter, *each)]
         if not parts:
@@ -187,7 +193,7 @@ class Settings:
             if field.mask.bit_count() == 160 and leaves(field.of(write.word), *_CHOSEN)
             for number in self._inputs.bounds(field)
         )
-        yield from self._untried.opened_by(outcomes)
+        yield from self._untried.opened_by(outcomes, kinds)
 
     def _is_deliberate(self, setter: Setter) -> bool:
         """Return whether it is no bookkeeping, or looks like it but only one wallet sets it off."""
@@ -418,24 +424,16 @@ class Settings:
         parts, own = self._parts(setter), set(self.written(setter))
         numeric = [word for word in numeric_words(flow) if word in words]
         sought = {n for field in own for n in self._inputs.numbers(field)}
-        limiting = own if stored or not setter.is_routine else set()
+        limited = own & stored.keys()
+        chosen = () if setter.is_routine else numeric
+        branches = flow.branches if chosen or limited else ()
+        limits = [each for each in branches if _is_limit(each.condition, chosen, limited)]
+        is_reached = flow.reach_test(setter.nodes, self._token.env_ever.allows, limits)
 
         def accepts(pins: Pins) -> bool:
             if setter.is_routine and not stored:
                 return all(number <= harness.supply for number in pins.values())
-            env, ever = self._env(stored, pins, sample=False), self._token.env_ever
-
-            def allows(branch: BranchCondition) -> bool:
-                is_limit = (
-                    not pins.keys().isdisjoint(leaves(branch.condition)) and not setter.is_routine
-                )
-                # All of a mapping's entries are taken as equal, so a test between two is no limit.
-                read = [locate(each.args[0]).variable for each in leaves(branch.condition, "load")]
-                limited = limiting & stored.keys() & fields(branch.condition)
-                is_limit = is_limit or any(read.count(each.variable) == 1 for each in limited)
-                return (env if is_limit else ever).allows(branch)
-
-            return flow.can_reach(setter.nodes, allows)
+            return is_reached(self._env(stored, pins, sample=False).allows)
 
         if setter.is_routine and own & self.sources(setter):
             small = dict.fromkeys(numeric, harness.small)
@@ -529,16 +527,28 @@ class Settings:
         )
 
 
+def _is_limit(condition: Term, words: Sequence[Term], limited: set[StorageField]) -> bool:
+    """Return whether a condition reads one of these arguments or fields.
+
+    All of a mapping's entries are taken as equal, so a test between two is no limit.
+    """
+    read = (locate(each.args[0]).variable for each in leaves(condition, "load"))
+    counts = Counter(read) if (used := limited & fields(condition)) else {}
+    return not leaves(condition).isdisjoint(words) or any(counts[f.variable] == 1 for f in used)
+
+
 def _ends(outcomes: Sequence[_Values], inputs: SaleInputs) -> list[_Values]:
     """Keep the first outcome with each value that matters, and with each field's extremes."""
     kept: list[_Values] = []
     for field in dict.fromkeys(field for values in outcomes for field in values):
-        numbers = sorted({values[field] for values in outcomes if field in values})
+        having: dict[int, list[_Values]] = {}
+        for values in (each for each in outcomes if field in each):
+            having.setdefault(values[field], []).append(values)
+        numbers = sorted(having)
         wanted = {*numbers[:2], *numbers[-2:], *inputs.numbers(field)}
-        for number in filter(wanted.__contains__, dict.fromkeys(v.get(field) for v in outcomes)):
-            having = [values for values in outcomes if values.get(field) == number]
-            kept.append(having[0])
+        for some in (having[number] for number in having if number in wanted):
+            kept.append(some[0])
             # Rates that are all high can pass 100% together, which stops a sale and shows no tax.
             if field in inputs.rates:
-                kept.append(min(having, key=lambda values: sum(values.values())))
+                kept.append(min(some, key=lambda values: sum(values.values())))
     return list({tuple(values.items()): values for values in kept}.values())

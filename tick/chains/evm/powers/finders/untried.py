@@ -4,12 +4,12 @@ Test trades have a few sizes, one history and one time. A rule for other sizes, 
 leaves them untouched, so a trial that shows nothing does not by itself clear a setting.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from functools import cache
 
 from propcache import cached_property
 
-from tick.chains.evm.powers.bytecode.flow import BranchCondition, Ending, Node
+from tick.chains.evm.powers.bytecode.flow import BranchCondition, Ending, FlowGraph, Node
 from tick.chains.evm.powers.bytecode.intervals import Interval, IntervalEnv, exactly
 from tick.chains.evm.powers.bytecode.storage_layout import StorageField, fields
 from tick.chains.evm.powers.bytecode.terms import THIS, Term, leaves
@@ -30,27 +30,25 @@ class Untried:
     def __init__(self, inputs: SaleInputs, supply: int) -> None:
         self._inputs, self._model, self._token = inputs, inputs.model, inputs.model.token
         self._supply = supply
-        self._baseline = cache(self._harms_today)
+        self._refused_today = cache(lambda unset: self._refusals(dict.fromkeys(unset, exactly(0))))
+        self._taxing = cache(self._taxing_endings)
+        self._taxed_today = cache(lambda unset: self._high_taxes(dict.fromkeys(unset, 0)))
 
-    def opened_by(self, outcomes: Sequence[_Values]) -> Iterator[PowerKind]:
-        """Yield the kinds of harm that these values allow in a way that today's do not."""
+    def opened_by(self, outcomes: Sequence[_Values], kinds: Set[PowerKind]) -> Iterator[PowerKind]:
+        """Yield those kinds of harm that these values allow in a way that today's do not."""
         unset = frozenset(
             field for values in outcomes for field in values if len(field.variable) > 1
         )
-        refusals, taxes = self._baseline(unset)
         ranges = {field: exactly(0) for field in unset}
         for field, number in (each for values in outcomes for each in values.items()):
             ranges[field] = ranges.get(field, self._token.stored(field)).widened(exactly(number))
-        if self._refusals(ranges) - refusals:
+        if PowerKind.RESTRICT in kinds and self._refusals(ranges) - self._refused_today(unset):
             yield PowerKind.RESTRICT
-        if any(self._high_taxes(values) - taxes for values in outcomes):
+        if PowerKind.RAISE_TAX in kinds and any(
+            (found := self._high_taxes(values)) and found - self._taxed_today(unset)
+            for values in outcomes
+        ):
             yield PowerKind.RAISE_TAX
-
-    def _harms_today(
-        self, unset: frozenset[StorageField]
-    ) -> tuple[set[BranchCondition], set[Node]]:
-        zeros = dict.fromkeys(unset, 0)
-        return self._refusals(dict.fromkeys(unset, exactly(0))), self._high_taxes(zeros)
 
     def _refusals(self, ranges: _Ranges) -> set[BranchCondition]:
         allows = self._any_trade(ranges).allows
@@ -62,17 +60,35 @@ class Untried:
         }
 
     def _high_taxes(self, values: _Values) -> set[Node]:
+        used = self._inputs.amount_variables
+        rates = frozenset(each for each in values.items() if each[0].variable in used)
         ranges = {field: exactly(number) for field, number in values.items()}
-        held = dict.fromkeys(self._model.balances, exactly(self._supply // 100))
-        amounts = dict.fromkeys(self._amounts, self._supply // 1_000)
-        sample, found = self._token.env_now(amounts, held | ranges), set[Node]()
         # One party's entry is written, and the other's is not.
         ranges |= {f: each.widened(exactly(0)) for f, each in ranges.items() if len(f.variable) > 1}
-        for method in self._model.transfer_methods:
-            endings = method.flow.endings.items()
-            if nodes := {n for n, ending in endings if self._is_taxing(method, ending, sample)}:
-                found |= nodes & method.flow.reached(self._any_trade(ranges).allows).keys()
-        return found
+        allows = self._any_trade(ranges).allows
+        return {
+            node
+            for flow, nodes in self._taxing(rates)
+            for node in nodes & flow.reached(allows).keys()
+        }
+
+    def _taxing_endings(
+        self, rates: frozenset[tuple[StorageField, int]]
+    ) -> list[tuple[FlowGraph, set[Node]]]:
+        held = dict.fromkeys(self._model.balances, exactly(self._supply // 100))
+        amounts = dict.fromkeys(self._amounts, self._supply // 1_000)
+        sample = self._token.env_now(amounts, held | {field: exactly(n) for field, n in rates})
+        return [
+            (method.flow, nodes)
+            for method in self._model.transfer_methods
+            if (
+                nodes := {
+                    n
+                    for n, end in method.flow.endings.items()
+                    if self._is_taxing(method, end, sample)
+                }
+            )
+        ]
 
     def _any_trade(self, ranges: _Ranges) -> IntervalEnv:
         sizes = {each: Interval(1, self._supply) for each in self._amounts}

@@ -21,8 +21,8 @@ _THREAD_SECONDS = 1
 # For each further exploration at the same time, since memory grows by up to 200 MB a second.
 _BUSY_THREAD_SECONDS = 0.05
 _STORED_SECONDS = 7 * 86_400
-# About 50 MB.
-_KEPT_NODES = 80_000
+# About 25 MB. Each full garbage collection goes through all of it.
+_KEPT_NODES = 40_000
 
 # Launchpads deploy the same code thousands of times.
 _recent = LRUCache[bytes, Program](_KEPT_NODES, getsizeof=lambda program: program.size + 100)
