@@ -197,6 +197,15 @@ async def test_a_routine_is_read_anew_where_a_call_could_differ(sandbox, contrac
     assert (await powers_of(token)).get("mint") == HIGH
 
 
+async def test_an_allowance_that_equals_a_stored_number_is_consent_unless_that_can_be_zero(sandbox):
+    fixed, settable = (
+        launch(sandbox, compiled("Untried.sol", name), sandbox.v2.router).token
+        for name in ("TakesItsSupplyAsUnlimited", "SetsWhatIsUnlimited")
+    )
+    assert await powers_of(fixed) == {}
+    assert "seize" in await powers_of(settable)
+
+
 async def test_a_switch_beside_a_rate_in_another_contract_counts(sandbox):
     dial = sandbox.deploy(compiled("Changing.sol", "Dial"))
     token = launch(sandbox, compiled("Changing.sol", "RemoteToken"), sandbox.v2.router, dial).token

@@ -915,6 +915,26 @@ contract CapsHoldersApprovals is ERC20("Capped", "CAP") {
     }
 }
 
+contract TakesItsSupplyAsUnlimited is Kept {
+    constructor(IRouter router) Kept(router) {
+        dial = SUPPLY;
+    }
+
+    function transferFrom(address from, address to, uint256 amount) public override returns (bool) {
+        if (allowance[from][msg.sender] != dial) allowance[from][msg.sender] -= amount;
+        _send(from, to, amount);
+        return true;
+    }
+}
+
+contract SetsWhatIsUnlimited is TakesItsSupplyAsUnlimited {
+    constructor(IRouter router) TakesItsSupplyAsUnlimited(router) {}
+
+    function turn(uint256 amount) external kept {
+        dial = amount;
+    }
+}
+
 contract AsksAnEmptyAddress is Kept {
     address private immutable judge = address(uint160(msg.sender) + 1);
 

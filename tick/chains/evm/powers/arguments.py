@@ -145,7 +145,7 @@ def steps_for(
     """Yield calls to a function, likeliest first. Each of `accounts` takes each part in turn."""
     env, numeric, addresses = contract.env_now(), numeric_words(flow), address_words(flow)
 
-    limits = [each for each in flow.branches if not leaves(each.condition).isdisjoint(numeric)]
+    limits = {each for each in flow.branches if not leaves(each.condition).isdisjoint(numeric)}
     is_reached = flow.reach_test(nodes, contract.env_ever.allows, limits)
 
     def accepts(pins: Pins) -> bool:

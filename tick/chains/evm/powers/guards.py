@@ -51,7 +51,10 @@ def find_guard(
 
 
 def shows_consent(
-    branch: BranchCondition, holder: Value, is_forgeable: Callable[[StorageField, int], bool]
+    branch: BranchCondition,
+    holder: Value,
+    ever: IntervalEnv,
+    is_forgeable: Callable[[StorageField, int], bool],
 ) -> bool:
     """Return whether passing the branch shows that the holder agreed.
 
@@ -75,6 +78,9 @@ def shows_consent(
             theirs = bool(leaf.args[0]) and leaf.args[0].target is holder
         covers = condition.op == "lt" and condition.args[0] is leaf and not branch.holds
         is_alone = leaves(condition, "load") <= {leaf}
+        # An allowance may count as unlimited when it equals a stored number, such as the supply.
+        is_equated = condition.op == "eq" and branch.holds and leaf in condition.args
+        covers |= is_equated and any(ever.interval(each).low > 0 for each in condition.args)
         if theirs and (covers or (is_alone and _needs(branch, leaf))):
             return True
     return False

@@ -1,7 +1,7 @@
 """The control-flow graph of one function: its branches, external calls and end states."""
 
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
@@ -16,6 +16,8 @@ from tick.chains.evm.powers.bytecode.storage_layout import (
     locate,
 )
 from tick.chains.evm.powers.bytecode.terms import Term, Value
+
+_FEW_BRANCHES = 24
 
 
 class ExternalCall(NamedTuple):
@@ -186,16 +188,21 @@ class FlowGraph:
         return passed
 
     def reach_test(
-        self, targets: Sequence[Node], usual: Passable, varied: Collection[BranchCondition]
+        self, targets: Sequence[Node], usual: Passable, varied: Set[BranchCondition]
     ) -> Callable[[Passable], bool]:
         """Return a `can_reach` for many tries, which differ from `usual` only in some branches."""
 
-        @cache
-        def is_reached(outcomes: tuple[bool, ...]) -> bool:
-            known = dict(zip(varied, outcomes, strict=True))
-            return self.can_reach(targets, lambda b: known[b] if b in known else usual(b))
+        def is_reached(passable: Passable) -> bool:
+            return self.can_reach(targets, lambda b: passable(b) if b in varied else usual(b))
 
-        return lambda passable: is_reached(tuple(map(passable, varied)))
+        @cache
+        def by_outcomes(taken: tuple[bool, ...]) -> bool:
+            return is_reached(dict(zip(varied, taken, strict=True)).__getitem__)
+
+        # A search that ends early asks about fewer branches than a long list of outcomes has.
+        if len(varied) > _FEW_BRANCHES:
+            return is_reached
+        return lambda passable: by_outcomes(tuple(map(passable, varied)))
 
     def reached(self, passable: Passable, avoiding: Iterable[Node] = ()) -> dict[Node, None]:
         """Return the nodes, other than bare reverts, that `passable` branches lead to."""

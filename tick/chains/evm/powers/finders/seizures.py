@@ -107,7 +107,7 @@ class Seizures:
 
         @cache
         def without_consent(branch: BranchCondition) -> bool:
-            agreed = shows_consent(branch, holder, self._is_forgeable)
+            agreed = shows_consent(branch, holder, self._token.env_ever, self._is_forgeable)
             agreed = agreed or _is_permit2(branch) or self._is_relayed(branch)
             return (
                 self._token.env_ever.allows(branch)

@@ -427,7 +427,7 @@ class Settings:
         limited = own & stored.keys()
         chosen = () if setter.is_routine else numeric
         branches = flow.branches if chosen or limited else ()
-        limits = [each for each in branches if _is_limit(each.condition, chosen, limited)]
+        limits = {each for each in branches if _is_limit(each.condition, chosen, limited)}
         is_reached = flow.reach_test(setter.nodes, self._token.env_ever.allows, limits)
 
         def accepts(pins: Pins) -> bool:
