@@ -201,10 +201,16 @@ class Explorer:
         ways.add(state.came_from)
         if len(ways) == 1:
             return False
+        state.came_from = state.pc
+        return not self._is_new(state, site, condition)
+
+    def _is_new(self, state: State, site: BranchSite, condition: Value) -> bool:
+        """Move the path to its node at this place. Returns False if an earlier path has that."""
+        # The memory that a merge keeps grows with the square of the stack, as in a recursion.
+        self.machine.steps -= len(state.stack) ** 2 // 32
         node, is_new = self._merger.merge(state, site, condition)
         state.move_to(node)
-        state.came_from = state.pc
-        return not is_new
+        return is_new
 
     def _check(self, state: State, condition: Term, jumps: bool) -> bool:
         """Take the one side of a check that does not revert. Returns whether the path goes on."""
@@ -321,8 +327,7 @@ class Explorer:
     def _fork(self, state: State, site: BranchSite, target: Value, condition: Term) -> None:
         self.machine.steps -= _FORK_STEPS + len(state.memory) + len(state.visits) // 16
         tested, holds = normalize_condition(condition)
-        node, is_new = self._merger.merge(state, site, condition)
-        state.move_to(node)
+        is_new, node = self._is_new(state, site, condition), state.node
         # The last side is followed first, so that a shortcut for zero adds nothing and is merged.
         for jumps in (not holds, holds) if is_new else ():
             branch, successor = BranchCondition(tested, holds == jumps), Node()
