@@ -71,11 +71,8 @@ def _effect(before: _Observed, after: _Observed) -> str | None:
     high = max(Fraction(HIGH_TAX, 100), before.tax + _LEAST_RISE)
     if after.tax is not None and after.tax < high:
         return None
-    # A pool that lost even a little takes it out of the next sale, or refuses that sale. That is
-    # half the holder's tokens, so a loss of under 1% of that explains no high tax.
-    if 200 * (before.victims[1] - after.victims[1]) > (
-        0 if after.tax is None else before.victims[0]
-    ):
+    # A pool that lost even a little takes it out of the next sale, or refuses that sale.
+    if after.victims[1] < before.victims[1]:
         return "seize"
     return "restrict" if after.tax is None else "tax"
 
