@@ -174,6 +174,7 @@ async def test_whatever_ruins_a_sale_is_found(sandbox, contract, expected):
         ("SumsItsBonuses", {"mint": HIGH, "restrict": HIGH}),
         ("AsksAnEmptyAddress", {"restrict": HIGH}),
         ("HidesASwitchAmongRates", {"tax": CAUTION, "restrict": POSSIBLE}),
+        ("CallsThreeHooks", {"restrict": HIGH}),
         ("TakesAfterTwoSettings", {"seize": HIGH}),
     ],
 )

@@ -935,6 +935,29 @@ contract SetsWhatIsUnlimited is TakesItsSupplyAsUnlimited {
     }
 }
 
+/// Each setter takes only contracts, which a test wallet's stand-in is and a plain wallet is not.
+contract CallsThreeHooks is Kept {
+    address[3] private hooks;
+
+    constructor(IRouter router) Kept(router) {}
+
+    function setFirst(address hook) external { _set(0, hook); }
+    function setSecond(address hook) external { _set(1, hook); }
+    function setThird(address hook) external { _set(2, hook); }
+
+    function _set(uint256 index, address hook) private kept {
+        require(hook.code.length > 0);
+        hooks[index] = hook;
+    }
+
+    function _sale(address, uint256) internal view override returns (uint256) {
+        if (hooks[0] != address(0)) IRouter(hooks[0]).factory();
+        if (hooks[1] != address(0)) IRouter(hooks[1]).factory();
+        if (hooks[2] != address(0)) IRouter(hooks[2]).factory();
+        return 0;
+    }
+}
+
 contract AsksAnEmptyAddress is Kept {
     address private immutable judge = address(uint160(msg.sender) + 1);
 

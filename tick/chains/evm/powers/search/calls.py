@@ -50,6 +50,8 @@ class CallSearch:
         """A call sequence for each harm, caller and function."""
         self.stood_in = False
         """Whether a proof rests on contracts that stood in for the callers."""
+        self.refuted = 0
+        """How many proofs have failed as plain wallets."""
         self.tried: dict[Attempt, Change | None] = {}
         self._confirmed: set[tuple[Harm, str, FlowGraph]] = set()
         self._deepened: dict[tuple[FlowGraph, ...], list[list[Attempt]]] = {}
@@ -272,6 +274,7 @@ class CallSearch:
             if attempt.trial not in changes:
                 self.stood_in = True
             elif harm not in self._harms(attempt, changes[attempt.trial]):
+                self.refuted += 1
                 del self.proofs[harm, attempt.caller.address, attempt.entry.flow]
 
         standing = {key[:2] for key in self._confirmed & self.proofs.keys()}

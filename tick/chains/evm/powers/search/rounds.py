@@ -43,8 +43,13 @@ class Search:
         await asyncio.gather(
             states.try_states_together(), states.try_more_rates(), self._go_deeper(FEW_TRADED)
         )
+        refuted = calls.refuted
         await self._go_deeper(MOST_TRADED)
         await calls.confirm(every=True)
+        if calls.refuted > refuted:
+            # A proof that failed as plain wallets had made other tries seem needless.
+            await self._go_deeper(FEW_TRADED)
+            await calls.confirm(every=True)
 
     def candidates(self, *, is_stuck: bool) -> Iterator[Candidate]:
         """Yield what states showed, and the functions that trials could not rule out."""
