@@ -32,6 +32,7 @@ pytestmark = [pytest.mark.anyio, pytest.mark.sampled]
         ("Balances.sol", "ScalesByWeight", {"mint": HIGH}),
         ("Balances.sol", "ScalesInTime", {"mint": CAUTION}),
         ("Balances.sol", "HidesBalances", {"seize": HIGH}),
+        ("Balances.sol", "ShavesAsItExcludes", {"seize": CAUTION}),
         ("Balances.sol", "ExcludesAtAProfit", {"mint": HIGH}),
         ("Balances.sol", "CreditsMoreShares", {"mint": HIGH, "restrict": POSSIBLE}),
         ("Balances.sol", "HidesWhatIsBurned", {}),

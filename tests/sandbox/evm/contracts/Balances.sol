@@ -154,6 +154,13 @@ contract Excludes is TwoBooks {
     }
 }
 
+contract ShavesAsItExcludes is TwoBooks {
+    function exclude(address holder) external onlyOwner {
+        tokens[holder] = balanceOf(holder) - balanceOf(holder) / 10_000;
+        excluded[holder] = true;
+    }
+}
+
 contract ExcludesAtAProfit is TwoBooks {
     function exclude(address holder) external onlyOwner {
         tokens[holder] = shares[holder] * 1000 / (allShares / totalSupply);

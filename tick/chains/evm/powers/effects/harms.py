@@ -30,6 +30,8 @@ MINTS = Harm(PowerKind.MINT, "create more tokens")
 SELLS_NEW = Harm(PowerKind.MINT, "buy newly created tokens from the token itself", limited=True)
 REBASES = Harm(PowerKind.MINT, "raise every balance and the supply together", limited=True)
 SEIZES = Harm(PowerKind.SEIZE, "take or burn a holder's tokens")
+# Only a caution: one call was seen to take under 1%.
+SHAVES = Harm(PowerKind.SEIZE, "shrink holders' balances", limited=True)
 DRAINS_POOL = Harm(PowerKind.SEIZE, "take or burn the tokens in the pool")
 REVIVES = Harm(PowerKind.SEIZE, "bring back tokens that were sent to a burn address", limited=True)
 TAKES_RESERVE = Harm(
@@ -77,6 +79,12 @@ def harms(
     elif grown > 0 or sum(changes.values()) > rounding:
         found.append(MINTS)
     return found or list(trade_harms(harness, before, after))
+
+
+def shaves(harness: Harness, before: Observation, after: Observation) -> bool:
+    """Return whether the holder lost more than rounding, however little that is."""
+    had, has = (each.balances[harness.wallets.holder] or 0 for each in (before, after))
+    return had - has > had // 10**6 + 1
 
 
 def burns_pool(seen: Observation) -> bool:

@@ -21,11 +21,13 @@ from tick.chains.evm.powers.effects.harms import (
     MOST_POOL_BURN,
     REBASES,
     SELLS_NEW,
+    SHAVES,
     TAXES,
     UPGRADES,
     USUAL_HARM,
     Harm,
     harms,
+    shaves,
 )
 from tick.chains.evm.powers.plan import Attempt, Entry, Plan
 from tick.chains.evm.powers.search.runner import (
@@ -131,6 +133,13 @@ class CallSearch:
         if change is None:
             return []
         shown = harms(self._harness, *change, attempt.caller.address)
+        is_seizing = any(each.kind is PowerKind.SEIZE for each in shown)
+        if (
+            not is_seizing
+            and entry.flow not in plan.model.transfers
+            and shaves(self._harness, *change)
+        ):
+            shown.append(SHAVES)
         if entry.flow in plan.model.transfers and (
             attempt.caller.is_anyone or plan.inputs.is_timed
         ):
