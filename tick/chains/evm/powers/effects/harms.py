@@ -83,8 +83,8 @@ def harms(
 
 def shaves(harness: Harness, before: Observation, after: Observation) -> bool:
     """Return whether the holder lost more than rounding, however little that is."""
-    had, has = (each.balances[harness.wallets.holder] or 0 for each in (before, after))
-    return had - has > had // 10**6 + 1
+    had, has = (each.balances[harness.wallets.holder] for each in (before, after))
+    return had is not None and has is not None and had - has > had // 10**6 + 1
 
 
 def burns_pool(seen: Observation) -> bool:
