@@ -145,11 +145,12 @@ def steps_for(
     """Yield calls to a function, likeliest first. Each of `accounts` takes each part in turn."""
     env, numeric, addresses = contract.env_now(), numeric_words(flow), address_words(flow)
 
-    limits = {each for each in flow.branches if not leaves(each.condition).isdisjoint(numeric)}
+    is_left_to_node = len(flow.nodes) > _SMALL_GRAPH or not nodes
+    branches = () if is_left_to_node else flow.branches
+    limits = {each for each in branches if not leaves(each.condition).isdisjoint(numeric)}
     is_reached = flow.reach_test(nodes, contract.env_ever.allows, limits)
 
     def accepts(pins: Pins) -> bool:
-        is_left_to_node = len(flow.nodes) > _SMALL_GRAPH or not nodes
         return is_left_to_node or is_reached(contract.env_now(pins).allows)
 
     numbers = number_choices(flow, numeric, env, wanted, accepts) or [dict.fromkeys(numeric, 1)]

@@ -17,6 +17,7 @@ from tick.chains.evm.simulation.fresh_wallets import fresh_wallet
 from tick.chains.evm.simulation.tax_rate import tax_rate
 
 DEAD_ADDRESS = f"0x{0xDEAD:040x}"
+REVERTING_CODE = "60006000fd"
 ACTION_GAS = 1_500_000
 SYNC = Function("sync()")
 _RESERVES = Function("getReserves()")
@@ -199,7 +200,7 @@ class Harness:
             setup.append(Call(self.pool, SYNC(), wallets.payee, gas=_READ_GAS))
         erased = self.balance_words.get(wallets.holder, (0, 0))[0]
         stubs = {
-            wallets.reverter: "60006000fd",
+            wallets.reverter: REVERTING_CODE,
             wallets.fake_implementation: f"7f{IMPLEMENTATION_SLOT:064x}60005260206000f3",
             wallets.balance_eraser: f"60007f{erased:064x}5500",
         }

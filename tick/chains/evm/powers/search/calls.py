@@ -237,9 +237,10 @@ class CallSearch:
         working = [
             some for e in setters if (some := list(filter(self.tried.get, self._harmless(e))))
         ]
+        lasts = self._likeliest(entry, 2)
         for rank in range(3) if len(working) > 1 else ():
             chain = [some[min(rank, len(some) - 1)] for some in working]
-            yield from (_chained(chain, last) for last in self._likeliest(entry, 2))
+            yield from (_chained(chain, last) for last in lasts)
 
     def _preparing(self, entry: Entry) -> list[Entry]:
         """Return the other functions that write what this one reads."""

@@ -20,7 +20,7 @@ from tick.chains.evm.powers.effects.harms import (
     harms,
     trade_harms,
 )
-from tick.chains.evm.powers.effects.harness import Observation
+from tick.chains.evm.powers.effects.harness import REVERTING_CODE, Observation
 from tick.chains.evm.powers.plan import Plan
 from tick.chains.evm.powers.search.runner import (
     WAITS,
@@ -36,7 +36,7 @@ from tick.domain.unread import UnreadableError
 _MOST_DEADLINES = 4
 # Code that answers any call with 1, with 0, and by reverting.
 _YES = "600160005260206000f3"
-_REFUSALS = {"60206000f3": VETOES, "60006000fd": REFUSES}
+_REFUSALS = {"60206000f3": VETOES, REVERTING_CODE: REFUSES}
 
 
 async def let_time_pass(plan: Plan, runner: Runner) -> dict[Harm, Candidate]:

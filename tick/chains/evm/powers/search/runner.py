@@ -56,13 +56,17 @@ class Runner:
         self.as_wallets = False
         """Whether test trades work only from plain wallets, and not from stand-ins."""
 
+    def can_trade(self, changes: Changes) -> bool:
+        """Return whether the test holder's sale worked in the trial that changes nothing."""
+        change = changes.get(Trial())
+        return bool(change and change.before.taxes[self._harness.main_transfer] is not None)
+
     async def find_a_way_to_trade(self) -> bool:
         """A planted balance may not be spendable, and a token may bar contracts from selling."""
         ways = [(not self._buys, False), (self._buys, True), (not self._buys, True)]
         tries = (self.observe(self.experiment(True, buys), [Trial()], 0, own) for buys, own in ways)
         for way, changes in zip(ways, await asyncio.gather(*tries), strict=True):
-            change = changes.get(Trial())
-            if change and change.before.taxes[self._harness.main_transfer] is not None:
+            if self.can_trade(changes):
                 self._buys, self.as_wallets = way
                 return True
         return False

@@ -107,8 +107,7 @@ class StateSearch:
 
     def can_trade(self) -> bool:
         """Return whether the test holder's sale works today, without which no trial shows harm."""
-        change = self.planted.get(Trial())
-        return bool(change and change.before.taxes[self._harness.main_transfer] is not None)
+        return self._runner.can_trade(self.planted)
 
     async def try_states(self) -> None:
         plan = self._plan
